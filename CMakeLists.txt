@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.25)
+project(GraphMedic VERSION 0.1.0 LANGUAGES CXX)
+
+option(GRAPHMEDIC_TESTS "Build the tests" ON)
+option(GRAPHMEDIC_WERROR "Treat compiler warnings as errors" OFF)
+
+include(packaging/cmake/Toolchain.cmake)
+include(packaging/cmake/Embed.cmake)
+
+# A layer sees only its own folder and the layers it links, so an include that points the wrong way is not found.
+function(graphmedic_layer name)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
+    add_library(${name} STATIC ${sources})
+    target_include_directories(${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+endfunction()
+
+add_subdirectory(graph)
+add_subdirectory(passes)
+add_subdirectory(views)
+add_subdirectory(app)
+
+if(GRAPHMEDIC_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,19 @@
+find_package(fmt REQUIRED GLOBAL)
+find_package(tl-expected REQUIRED GLOBAL)
+find_package(Protobuf REQUIRED)
+
+graphmedic_layer(graphmedic_graph)
+target_link_libraries(graphmedic_graph PUBLIC fmt::fmt tl::expected Threads::Threads PRIVATE protobuf::libprotobuf)
+
+# Only text files need the schema, and they work through reflection, so it is embedded as data rather than as code.
+set(schema ${CMAKE_CURRENT_BINARY_DIR}/schema.descriptors)
+add_custom_command(
+    OUTPUT ${schema}
+    COMMAND protobuf::protoc --include_imports --descriptor_set_out=${schema}
+            -I${CMAKE_CURRENT_SOURCE_DIR}/tensorflow -I${Protobuf_INCLUDE_DIR} schema.proto
+    DEPENDS tensorflow/schema.proto
+    VERBATIM)
+graphmedic_embed(graphmedic_graph embeddedSchema ${schema})
+
+file(GLOB signatures CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/targets/*.pb)
+graphmedic_embed(graphmedic_graph embeddedSignatures ${signatures})

@@ -1,0 +1,108 @@
+#include "analysis/analysis.h"
+
+#include "analysis/call_inference.h"
+#include "model/op_kinds.h"
+
+namespace gm {
+
+const TensorFacts& GraphAnalysis::facts(Port port) const
+{
+    static const TensorFacts unknown;
+    const int tensor = index.tensorNumber(port);
+    if (tensor < 0)
+        return unknown;
+    return deep.facts.empty() ? imported.facts[tensor] : deep.facts[tensor];
+}
+
+std::optional<std::vector<DType>> GraphAnalysis::expectedTypes(NodeId node) const
+{
+    std::vector<DType> types;
+    if (index[node].role == NodeRole::Result) {
+        const DType* type = index[node].attrs["T"].type();
+        return std::vector{type != nullptr ? *type : DType::Unknown};
+    }
+    const OpSignature* signature = index.signature(node);
+    if (signature == nullptr || !signature->appendTypes(signature->inputs, index[node], types))
+        return std::nullopt;
+    return types;
+}
+
+Analysis::Analysis(Snapshot snapshot, AnalysisOptions options)
+    : m_snapshot(std::move(snapshot)), m_options(std::move(options)), m_ops(m_snapshot, *m_options.target),
+      m_graphs(m_snapshot.graphs.size())
+{
+    const std::vector<bool> isReachable = reachableGraphs(m_snapshot, m_ops);
+    const std::vector<bool> isAlwaysCalled = reachableGraphs(m_snapshot, m_ops, Through::CallsAndLoops);
+    for (const GraphId id : m_snapshot.graphIds()) {
+        m_graphs[id] = std::make_unique<GraphAnalysis>(id, *m_snapshot.graphs[id], m_ops);
+        GraphAnalysis& graph = *m_graphs[id];
+        graph.imported = inferAsImporter(graph.index, id == kMainGraph ? mainSetup() : commonSetup());
+        graph.isAlwaysCalled = isAlwaysCalled[id];
+        graph.isInUse = isReachable[id] || (m_snapshot.metadata && m_snapshot.metadata->hasObjectGraph);
+    }
+    if (m_graphs.size() > 1 || hasHiddenFlow(main().index))
+        refine();
+}
+
+InferenceSetup Analysis::commonSetup() const
+{
+    return {.settings = {.computesWeights = m_options.computesWeights,
+                         .isTensorFlow1 = target().isTensorFlow1,
+                         .producerVersion = m_snapshot.versions.producer},
+            .trustsNotes = m_options.trustsNotes};
+}
+
+InferenceSetup Analysis::mainSetup() const
+{
+    InferenceSetup setup = commonSetup();
+    const GraphIndex& index = main().index;
+    for (const auto& [name, shape] : m_options.inputShapes) {
+        const NodeId id = index.findTensor(name).node;
+        if (id == kNoNode || !isPlaceholder(index[id].op))
+            continue;
+        const Shape declared = declaredInputShape(index[id], m_snapshot.versions);
+        if (const std::optional<Shape> both = unify(declared, shape)) {
+            setup.given[id] = {.shape = *both};
+        } else if (declared.rank() == shape.rank()) {
+            // The notes were recorded for the declared sizes.
+            setup.given[id] = {.shape = shape};
+            setup.trustsNotes = false;
+        }
+    }
+    for (const auto& [id, value] : m_options.assumedValues)
+        setup.given[id] = {.shape = Shape::scalar(), .values = std::make_shared<const Numbers>(1, value)};
+    return setup;
+}
+
+void Analysis::refine()
+{
+    std::vector<CallInference::Body> bodies(m_graphs.size());
+    std::vector<bool> isCalled(m_graphs.size());
+    for (const GraphId id : m_snapshot.graphIds()) {
+        bodies[id] = {&graph(id).index, &graph(id).imported};
+        for (const NodeId node : m_graphs.size() > 1 ? graph(id).index.ids() : std::vector<NodeId>()) {
+            for (const GraphId function : functionsUsedBy(graph(id).index[node], m_ops))
+                isCalled[function] = true;
+        }
+    }
+    CallInference calls(m_ops, std::move(bodies), commonSetup());
+    InferenceSetup setup = mainSetup();
+    setup.evaluateCall = calls.evaluatorFor(kMainGraph);
+    m_graphs[kMainGraph]->deep = inferDeeply(main().index, setup, main().imported);
+    // Functions that nothing calls go first, since their own calls add to what the others are called with.
+    for (const bool takesCalled : {false, true}) {
+        for (const GraphId id : m_snapshot.graphIds()) {
+            if (id != kMainGraph && isCalled[id] == takesCalled)
+                m_graphs[id]->deep = calls.inferForAllCalls(id);
+        }
+    }
+}
+
+Shape declaredInputShape(const Node& placeholder, const Versions& versions)
+{
+    const Shape* shape = placeholder.attrs["shape"].shape();
+    const bool meansUnknown = placeholder.op == "Placeholder" && versions.producer < kFirstVersionWithScalarPlaceholders;
+    return shape == nullptr || (shape->rank() == 0 && meansUnknown) ? Shape() : *shape;
+}
+
+} // namespace gm

@@ -1,0 +1,66 @@
+#include "analysis/calls.h"
+
+#include "model/op_kinds.h"
+
+namespace gm {
+
+std::optional<Call> callOf(const Node& node, const OpLookup& ops)
+{
+    const auto named = [&](const Attr& attr) { return attr.function() != nullptr ? ops.findFunction(attr.function()->name) : kNoGraph; };
+    if (isPartitionedCall(node.op))
+        return Call{CallKind::Plain, {named(node.attrs["f"])}};
+    if (isWhile(node.op))
+        return Call{CallKind::Loop, {named(node.attrs["body"]), named(node.attrs["cond"])}};
+    if (isIf(node.op))
+        return Call{CallKind::Branches, {named(node.attrs["then_branch"]), named(node.attrs["else_branch"])}, 1};
+    if (isCase(node.op)) {
+        Call call{CallKind::Branches, {}, 1};
+        for (const Attr& branch : node.attrs["branches"].items())
+            call.functions.push_back(named(branch));
+        return call;
+    }
+    if (const GraphId function = ops.findFunction(node.op); function != kNoGraph && node.role == NodeRole::Operation)
+        return Call{CallKind::Plain, {function}};
+    return std::nullopt;
+}
+
+std::vector<GraphId> functionsUsedBy(const Node& node, const OpLookup& ops)
+{
+    std::vector<GraphId> functions{ops.findFunction(node.op)};
+    for (const FunctionRef* ref : functionRefs(node))
+        functions.push_back(ops.findFunction(ref->name));
+    std::erase(functions, kNoGraph);
+    return functions;
+}
+
+std::vector<NodeId> nodesWithRole(const Graph& function, NodeRole role)
+{
+    std::vector<NodeId> ids = function.nodes.ids();
+    std::erase_if(ids, [&](NodeId id) { return function.nodes[id].role != role; });
+    return ids;
+}
+
+std::vector<bool> reachableGraphs(const Snapshot& snapshot, const OpLookup& ops, Through through)
+{
+    std::vector<bool> isReachable(snapshot.graphs.size());
+    isReachable[kMainGraph] = true;
+    for (std::vector<GraphId> open{kMainGraph}; !open.empty() && snapshot.graphs.size() > 1;) {
+        const Graph& graph = *snapshot.graphs[open.back()];
+        open.pop_back();
+        for (const NodeId id : graph.nodes.ids()) {
+            if (through == Through::CallsAndLoops) {
+                const std::optional<Call> call = callOf(graph.nodes[id], ops);
+                if (!call || call->kind == CallKind::Branches)
+                    continue;
+            }
+            for (const GraphId function : functionsUsedBy(graph.nodes[id], ops)) {
+                if (!isReachable[function])
+                    open.push_back(function);
+                isReachable[function] = true;
+            }
+        }
+    }
+    return isReachable;
+}
+
+} // namespace gm

@@ -1,0 +1,171 @@
+#include "analysis/endpoints.h"
+
+#include "model/op_kinds.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace {
+
+bool isHousekeeping(std::string_view op)
+{
+    return isVariableWrite(op) || op.find("Summary") != std::string_view::npos || op.starts_with("Restore") ||
+           op.starts_with("Save") || op.starts_with("Sharded") || op.ends_with("Grad") ||
+           op.find("Backprop") != std::string_view::npos || op.starts_with("QueueSize") ||
+           isOneOf(op, {"MergeV2Checkpoints", "VarIsInitializedOp", "IsVariableInitialized", "BroadcastGradientArgs",
+                        "IteratorToStringHandle"});
+}
+
+bool isSavePoint(const GraphIndex& index, NodeId id)
+{
+    return std::ranges::any_of(index.controls(id), [&](NodeId source) {
+        return index[source].op.starts_with("Save") || index[source].op == "MergeV2Checkpoints";
+    });
+}
+
+/// Whether the node only serves a loop or a conditional, whose result others take.
+bool isPlumbing(const GraphAnalysis& graph, NodeId id, const std::vector<bool>& frameHasUsedExit)
+{
+    const GraphIndex& index = graph.index;
+    if (graph.frames.ofOutputs(id) != kRootFrame || isSwitch(index[id].op))
+        return true;
+    if (isExit(index[id].op))
+        return frameHasUsedExit[graph.frames.of(id)];
+    const Port source = index.input(id, 0);
+    if (!isIdentity(index[id].op) || !source.exists())
+        return false;
+    return graph.facts(source).dtype == DType::Bool && isSwitch(index[source.node].op);
+}
+
+std::vector<Port> unconsumedResults(const GraphAnalysis& graph)
+{
+    const GraphIndex& index = graph.index;
+    std::vector<bool> frameHasUsedExit(graph.frames.all().size());
+    std::vector<bool> dependsOnInput(index.idLimit());
+    std::vector<bool> isForTraining(index.idLimit());
+    for (const NodeId id : index.order()) {
+        const std::string& op = index[id].op;
+        if (isExit(op) && !index.uses(id).empty())
+            frameHasUsedExit[graph.frames.of(id)] = true;
+        const auto inherits = [&](const std::vector<bool>& marks) {
+            return std::ranges::any_of(index.inputs(id), [&](Port port) { return port.exists() && marks[port.node]; });
+        };
+        dependsOnInput[id] = isPlaceholder(op) || isPipelineRead(op) || inherits(dependsOnInput);
+        // Transposed convolutions, and what follows a write, can be part of a result.
+        const bool taints = isHousekeeping(op) && !isVariableWrite(op) && op.find("BackpropInput") == std::string::npos;
+        isForTraining[id] = taints || inherits(isForTraining);
+    }
+
+    std::vector<Port> fed;
+    std::vector<Port> unfed;
+    for (const NodeId id : index.ids()) {
+        const std::string& op = index[id].op;
+        if (!index.uses(id).empty() || index.outputTypes(id).empty() || index.inputs(id).empty() || isPlaceholder(op) ||
+            isVariableWrite(op) || isForTraining[id] || isSavePoint(index, id) || isPlumbing(graph, id, frameHasUsedExit))
+            continue;
+        const NodeId source = index.input(id, 0).node;
+        const bool onlyReadsWeights = source != kNoNode && (isIdentity(op) || op == "ReadVariableOp") && isVariable(index[source].op);
+        const bool hasOneResult = isMerge(op) || isFusedBatchNorm(op);
+        for (int output = 0; !onlyReadsWeights && output < (hasOneResult ? 1 : std::ssize(index.outputTypes(id))); ++output)
+            (dependsOnInput[id] ? fed : unfed).push_back({id, output});
+    }
+    return fed.empty() ? unfed : fed;
+}
+
+std::vector<Port> signatureOutputs(const Analysis& analysis)
+{
+    std::vector<Port> outputs;
+    const Snapshot& snapshot = analysis.snapshot();
+    if (!snapshot.metadata)
+        return outputs;
+    for (const ServingSignature& signature : snapshot.metadata->signatures) {
+        for (const SignatureTensor& output : signature.outputs) {
+            const Input named = parseInput(output.tensor);
+            const Port port{analysis.main().index.find(snapshot.presentName(named.node)), named.port};
+            if (analysis.main().index.tensorNumber(port) >= 0 && std::ranges::count(outputs, port) == 0)
+                outputs.push_back(port);
+        }
+    }
+    return outputs;
+}
+
+SignatureTensor describeTensor(const GraphAnalysis& graph, Port port)
+{
+    const TensorFacts& facts = graph.facts(port);
+    const std::string& name = graph.index[port.node].name;
+    return {.key = port.index == 0 ? name : fmt::format("{}_{}", name, port.index),
+            .tensor = fmt::format("{}:{}", name, port.index),
+            .dtype = baseType(facts.dtype),
+            .shape = facts.shape};
+}
+
+} // namespace
+
+Endpoints findEndpoints(const Analysis& analysis)
+{
+    const GraphIndex& index = analysis.main().index;
+    Endpoints endpoints{.outputs = signatureOutputs(analysis)};
+    if (endpoints.outputs.empty())
+        endpoints.outputs = unconsumedResults(analysis.main());
+    const std::vector<bool> isNeeded = upstreamOf(index, nodesOf(endpoints.outputs));
+    for (const NodeId id : index.ids()) {
+        if (isPlaceholder(index[id].op) && (isNeeded[id] || endpoints.outputs.empty()))
+            endpoints.inputs.push_back(id);
+    }
+    return endpoints;
+}
+
+std::vector<bool> upstreamOf(const GraphIndex& index, std::vector<NodeId> roots, Follow follow)
+{
+    std::vector<bool> isUpstream(index.idLimit());
+    while (!roots.empty()) {
+        const NodeId id = roots.back();
+        roots.pop_back();
+        if (id == kNoNode || isUpstream[id])
+            continue;
+        isUpstream[id] = true;
+        for (const Port& port : index.inputs(id))
+            roots.push_back(port.node);
+        if (follow == Follow::DataAndControl)
+            roots.insert(roots.end(), index.controls(id).begin(), index.controls(id).end());
+    }
+    return isUpstream;
+}
+
+std::vector<NodeId> nodesOf(std::span<const Port> ports)
+{
+    std::vector<NodeId> nodes;
+    for (const Port& port : ports)
+        nodes.push_back(port.node);
+    return nodes;
+}
+
+std::vector<NodeId> forwardingPathTo(const GraphIndex& index, Port port)
+{
+    constexpr std::size_t kLongestPath = 256;
+    std::vector<NodeId> path;
+    for (NodeId id = port.node; id != kNoNode && path.size() < kLongestPath;) {
+        path.push_back(id);
+        if (!isForwarder(index[id].op))
+            break;
+        const NodeId first = index.input(id, 0).node;
+        id = first != kNoNode && index.isBackEdge(first, id) ? index.input(id, 1).node : first;
+    }
+    std::ranges::reverse(path);
+    return path;
+}
+
+ServingSignature proposeSignature(const Analysis& analysis)
+{
+    const Endpoints endpoints = findEndpoints(analysis);
+    ServingSignature signature{.name = "serving_default"};
+    for (const NodeId input : endpoints.inputs) {
+        if (analysis.main().index[input].op != "PlaceholderWithDefault")
+            signature.inputs.push_back(describeTensor(analysis.main(), {input, 0}));
+    }
+    for (const Port& output : endpoints.outputs)
+        signature.outputs.push_back(describeTensor(analysis.main(), output));
+    return signature;
+}
+
+} // namespace gm

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "analysis/analysis.h"
+
+namespace gm {
+
+/// What a user of the model feeds and fetches.
+struct Endpoints {
+    std::vector<NodeId> inputs;
+    std::vector<Port> outputs;
+};
+
+/// Goes by the signatures, and without any by structure: results that nothing consumes, other than those of savers,
+/// summaries, training and the plumbing of control flow.
+Endpoints findEndpoints(const Analysis& analysis);
+
+enum class Follow : std::uint8_t { Data, DataAndControl };
+
+/// By node id: the roots and all that they depend on.
+std::vector<bool> upstreamOf(const GraphIndex& index, std::vector<NodeId> roots, Follow follow = Follow::DataAndControl);
+std::vector<NodeId> nodesOf(std::span<const Port> ports);
+
+/// The nodes that hand a tensor on unchanged, from the node that made it to the port's own.
+std::vector<NodeId> forwardingPathTo(const GraphIndex& index, Port port);
+
+/// The default signature of a model that has none.
+ServingSignature proposeSignature(const Analysis& analysis);
+
+} // namespace gm

@@ -1,0 +1,100 @@
+#pragma once
+
+#include "model/snapshot.h"
+
+#include <unordered_map>
+
+namespace gm {
+
+class OpLookup;
+
+/// An edge, seen from its producer.
+struct Use {
+    NodeId node = kNoNode;
+    /// The position among the consumer's data inputs, or kControlPort.
+    int slot = 0;
+    /// The producer's output, or kControlPort.
+    int port = 0;
+
+    bool isControl() const { return port == kControlPort; }
+    friend auto operator<=>(const Use&, const Use&) = default;
+};
+
+/// One list per node, stored end to end.
+template <typename T>
+class PerNode {
+public:
+    std::span<const T> operator[](NodeId id) const { return {items.data() + starts[id], items.data() + starts[id + 1]}; }
+    /// Ends the list of the next node.
+    void close() { starts.push_back(static_cast<int>(items.size())); }
+
+    std::vector<T> items;
+    std::vector<int> starts{0};
+};
+
+/// A graph's edges, resolved from names to ids. The graph must outlive it.
+class GraphIndex {
+public:
+    GraphIndex(const Graph& graph, const OpLookup& ops);
+
+    const Graph& graph() const { return m_graph; }
+    const Node& operator[](NodeId id) const { return m_graph.nodes[id]; }
+    NodeId idLimit() const { return m_graph.nodes.idLimit(); }
+    /// In the order of the file.
+    const std::vector<NodeId>& ids() const { return m_ids; }
+    /// The first node of that name.
+    NodeId find(std::string_view name) const;
+    /// Takes `name` and `name:1`.
+    Port findTensor(std::string_view name) const;
+
+    const OpSignature* signature(NodeId id) const { return m_signatures[id]; }
+    /// The node's own value, else the op's default.
+    const Attr& attr(NodeId id, std::string_view name) const;
+
+    /// One port per data input. It does not exist if the name cannot be resolved.
+    std::span<const Port> inputs(NodeId id) const { return m_inputs[id]; }
+    /// Does not exist if the node has no such input.
+    Port input(NodeId id, int slot) const;
+    std::span<const NodeId> controls(NodeId id) const { return m_controls[id]; }
+    std::span<const Use> uses(NodeId id) const { return m_uses[id]; }
+    /// The tensors that one input of the file stands for: none if it is wrong, several for a whole list.
+    std::optional<std::vector<Port>> resolve(const Input& input) const;
+
+    std::span<const DType> outputTypes(NodeId id) const { return m_outputTypes[id]; }
+    /// Otherwise outputTypes has an unknown type for each output in use.
+    bool hasKnownOutputs(NodeId id) const { return m_hasKnownOutputs[id]; }
+    /// A dense number for each tensor, or -1 for a port that does not exist.
+    int tensorNumber(Port port) const;
+    int tensorCount() const { return static_cast<int>(m_outputTypes.items.size()); }
+
+    /// Producers before consumers, and whole loops before what follows them. Nodes that a cycle holds up come last.
+    const std::vector<NodeId>& order() const { return m_order; }
+    std::span<const NodeId> heldUpByCycles() const { return std::span(m_order).subspan(m_orderedCount); }
+    /// The edge from a NextIteration to a Merge, which closes a loop.
+    bool isBackEdge(NodeId producer, NodeId consumer) const;
+
+private:
+    void indexNodes(const OpLookup& ops);
+    void resolveInputs();
+    void collectUses();
+    void typeOutputs();
+    void sortNodes();
+    bool appendPorts(const Input& input, std::vector<Port>& ports) const;
+
+    const Graph& m_graph;
+    std::vector<NodeId> m_ids;
+    std::unordered_map<std::string_view, NodeId> m_names;
+    std::vector<const OpSignature*> m_signatures;
+    PerNode<Port> m_inputs;
+    PerNode<NodeId> m_controls;
+    PerNode<Use> m_uses;
+    PerNode<DType> m_outputTypes;
+    std::vector<bool> m_hasKnownOutputs;
+    std::vector<NodeId> m_order;
+    std::size_t m_orderedCount = 0;
+};
+
+/// `name` for output 0, else `name:1`.
+std::string tensorName(const GraphIndex& index, Port port);
+
+} // namespace gm

@@ -1,0 +1,277 @@
+#include "analysis/inference.h"
+
+#include "analysis/shapes/rules.h"
+#include "model/op_kinds.h"
+
+#include <algorithm>
+#include <queue>
+
+namespace gm {
+namespace {
+
+/// Applies the rule of one node at a time.
+class NodeEvaluator {
+public:
+    NodeEvaluator(const GraphIndex& index, const InferenceSetup& setup, const RuleSettings& settings)
+        : m_index(index), m_setup(setup), m_settings(settings)
+    {
+    }
+
+    /// `isAvailable` tells the inputs of a Merge that can arrive from those that cannot.
+    template <typename IsAvailable>
+    void gatherInputs(NodeId id, const std::vector<TensorFacts>& facts, const IsAvailable& isAvailable)
+    {
+        const Node& node = m_index[id];
+        const std::span<const Port> ports = m_index.inputs(id);
+        m_expected.clear();
+        if (const OpSignature* signature = m_index.signature(id))
+            signature->appendTypes(signature->inputs, node, m_expected);
+        m_standIns.clear();
+        m_standIns.reserve(ports.size());
+        m_inputs.clear();
+        for (std::size_t slot = 0; slot < ports.size(); ++slot) {
+            const int tensor = m_index.tensorNumber(ports[slot]);
+            if (tensor >= 0 && !isAvailable(tensor))
+                continue;
+            const DType expected = slot < m_expected.size() ? m_expected[slot] : DType::Unknown;
+            m_inputs.push_back(tensor < 0 ? &m_standIns.emplace_back() : asExpected(facts[tensor], expected));
+        }
+        m_hasRightInputCount = m_expected.size() == ports.size();
+    }
+
+    std::optional<ShapeProblem> evaluate(NodeId id, std::vector<TensorFacts>& outputs)
+    {
+        const Node& node = m_index[id];
+        reset(id, outputs);
+        ShapeContext context(node, m_index.signature(id), m_inputs, outputs, m_settings);
+        const ShapeRule* rule = tensorFlowShapeRules().find(node.op);
+        try {
+            // A rule would misread a node whose inputs are out of place, and another check reports those.
+            if (rule != nullptr && m_index.hasKnownOutputs(id) && (m_hasRightInputCount || isConstant(node.op)))
+                (*rule)(context);
+        } catch (const ShapeConflict& conflict) {
+            reset(id, outputs);
+            ShapeProblem problem{id, conflict};
+            for (const TensorFacts* input : m_inputs)
+                problem.inputShapes.push_back(input->shape);
+            return problem;
+        }
+        if (const auto given = m_setup.given.find(id); given != m_setup.given.end() && !outputs.empty())
+            context.setFacts(0, given->second);
+        return std::nullopt;
+    }
+
+    std::vector<TensorFacts> inputs() const
+    {
+        std::vector<TensorFacts> copies;
+        copies.reserve(m_inputs.size());
+        for (const TensorFacts* input : m_inputs)
+            copies.push_back(*input);
+        return copies;
+    }
+
+private:
+    void reset(NodeId id, std::vector<TensorFacts>& outputs) const
+    {
+        outputs.clear();
+        for (const DType type : m_index.outputTypes(id))
+            outputs.push_back({.dtype = type});
+    }
+
+    /// Keeps a dtype fault from also showing as shape faults. A frozen variable stands for the handle that it was.
+    const TensorFacts* asExpected(const TensorFacts& actual, DType expected)
+    {
+        if (expected == DType::Unknown || actual.dtype == DType::Unknown || baseType(expected) == baseType(actual.dtype))
+            return &actual;
+        if (expected == DType::Resource) {
+            const Contents held{.dtype = baseType(actual.dtype), .shape = actual.shape, .isFrozen = true};
+            return &m_standIns.emplace_back(TensorFacts{.dtype = expected, .contents = std::make_shared<const Contents>(held)});
+        }
+        return &m_standIns.emplace_back(TensorFacts{.dtype = expected, .shape = actual.dtype == DType::Resource ? Shape() : actual.shape});
+    }
+
+    const GraphIndex& m_index;
+    const InferenceSetup& m_setup;
+    RuleSettings m_settings;
+    std::vector<DType> m_expected;
+    std::vector<TensorFacts> m_standIns;
+    std::vector<const TensorFacts*> m_inputs;
+    bool m_hasRightInputCount = false;
+};
+
+void applyNotes(const Node& node, NodeId id, std::vector<TensorFacts>& outputs, std::vector<StaleNote>& staleNotes)
+{
+    const std::span<const Attr> notes = node.attrs[kShapeNotes].items();
+    for (int output = 0; output < std::min(std::ssize(notes), std::ssize(outputs)); ++output) {
+        const Shape* recorded = notes[output].shape();
+        if (recorded == nullptr || std::ranges::any_of(recorded->dims(), [](Dim size) { return size < kUnknownDim; }))
+            continue;
+        if (std::optional<Shape> both = unify(outputs[output].shape, *recorded))
+            outputs[output].shape = *std::move(both);
+        else
+            staleNotes.push_back({{id, output}, *recorded, outputs[output].shape});
+    }
+}
+
+/// Optimistic: a tensor counts for nothing until a run could reach it, and a Merge only ever widens.
+class FixedPoint {
+public:
+    FixedPoint(const GraphIndex& index, const InferenceSetup& setup, const Inference& imported)
+        : m_index(index), m_setup(setup), m_imported(imported), m_evaluator(index, setup, deepened(setup.settings)),
+          m_facts(imported.facts), m_isReached(index.tensorCount()), m_position(index.idLimit()),
+          m_isQueued(index.idLimit()), m_hadProblem(index.idLimit())
+    {
+        for (int position = 0; position < std::ssize(index.order()); ++position)
+            m_position[index.order()[position]] = position;
+        for (const ShapeProblem& problem : imported.problems)
+            m_hadProblem[problem.node] = true;
+    }
+
+    Inference run()
+    {
+        const std::vector<NodeId>& order = m_index.order();
+        const auto orderedCount = static_cast<int>(order.size() - m_index.heldUpByCycles().size());
+        for (m_sweep = 0; m_sweep < orderedCount; ++m_sweep) {
+            visit(order[m_sweep]);
+            while (!m_revisits.empty()) {
+                const NodeId id = order[m_revisits.top()];
+                m_revisits.pop();
+                m_isQueued[id] = false;
+                visit(id);
+            }
+        }
+        Inference result{.facts = std::move(m_facts)};
+        for (auto& [id, problem] : m_problems)
+            result.problems.push_back(std::move(problem));
+        return result;
+    }
+
+private:
+    static RuleSettings deepened(RuleSettings settings)
+    {
+        settings.isDeep = true;
+        return settings;
+    }
+
+    bool canRun(NodeId id) const
+    {
+        const auto isReached = [&](Port port) {
+            const int tensor = m_index.tensorNumber(port);
+            return tensor < 0 || m_isReached[tensor];
+        };
+        return isMerge(m_index[id].op) ? std::ranges::any_of(m_index.inputs(id), isReached)
+                                       : std::ranges::all_of(m_index.inputs(id), isReached);
+    }
+
+    void visit(NodeId id)
+    {
+        if (!canRun(id))
+            return;
+        m_evaluator.gatherInputs(id, m_facts, [&](int tensor) { return m_isReached[tensor]; });
+        m_problems.erase(id);
+        std::optional<ShapeProblem> problem = m_evaluator.evaluate(id, m_outputs);
+        if (problem && !m_hadProblem[id]) {
+            // No run gets past this node, so it must not widen what follows.
+            m_problems.emplace(id, *std::move(problem));
+            return;
+        }
+        takeCallResults(id);
+        const std::optional<double> taken = takenBranch(id);
+        for (int output = 0; output < std::ssize(m_outputs); ++output) {
+            if (!taken || *taken == output)
+                store({id, output}, std::move(m_outputs[output]));
+        }
+    }
+
+    void takeCallResults(NodeId id)
+    {
+        if (!m_setup.evaluateCall)
+            return;
+        const std::optional<std::vector<TensorFacts>> results = m_setup.evaluateCall(id, m_evaluator.inputs());
+        for (std::size_t output = 0; results && output < std::min(results->size(), m_outputs.size()); ++output) {
+            if (const DType type = m_outputs[output].dtype; type == (*results)[output].dtype)
+                m_outputs[output] = (*results)[output];
+        }
+    }
+
+    std::optional<double> takenBranch(NodeId id) const
+    {
+        const int predicate = isSwitch(m_index[id].op) ? m_index.tensorNumber(m_index.input(id, 1)) : -1;
+        return predicate < 0 ? std::nullopt : m_facts[predicate].singleValue();
+    }
+
+    void store(Port port, TensorFacts facts)
+    {
+        const int tensor = m_index.tensorNumber(port);
+        const Node& node = m_index[port.node];
+        // What the importer assumes of a While does not hold once the body has been seen to change a shape.
+        const Shape& importedShape = m_imported.facts[tensor].shape;
+        if (std::optional<Shape> both = unify(facts.shape, importedShape); both && (m_setup.trustsNotes || !isWhile(node.op)))
+            facts.shape = *std::move(both);
+        if (m_isReached[tensor] && isMerge(node.op))
+            facts = generalize(m_facts[tensor], facts);
+        if (m_isReached[tensor] && facts == m_facts[tensor])
+            return;
+        m_isReached[tensor] = true;
+        m_facts[tensor] = std::move(facts);
+        for (const Use& use : m_index.uses(port.node)) {
+            if (use.port == port.index && m_position[use.node] <= m_sweep && !m_isQueued[use.node]) {
+                m_isQueued[use.node] = true;
+                m_revisits.push(m_position[use.node]);
+            }
+        }
+    }
+
+    const GraphIndex& m_index;
+    const InferenceSetup& m_setup;
+    const Inference& m_imported;
+    NodeEvaluator m_evaluator;
+    std::vector<TensorFacts> m_facts;
+    std::vector<TensorFacts> m_outputs;
+    std::vector<bool> m_isReached;
+    std::vector<int> m_position;
+    std::vector<bool> m_isQueued;
+    std::vector<bool> m_hadProblem;
+    std::priority_queue<int, std::vector<int>, std::greater<>> m_revisits;
+    std::map<NodeId, ShapeProblem> m_problems;
+    int m_sweep = 0;
+};
+
+} // namespace
+
+Inference inferAsImporter(const GraphIndex& index, const InferenceSetup& setup)
+{
+    Inference result;
+    result.facts.reserve(index.tensorCount());
+    for (const NodeId id : index.ids()) {
+        for (const DType type : index.outputTypes(id))
+            result.facts.push_back({.dtype = type});
+    }
+    NodeEvaluator evaluator(index, setup, setup.settings);
+    std::vector<TensorFacts> outputs;
+    for (const NodeId id : index.order()) {
+        evaluator.gatherInputs(id, result.facts, [](int) { return true; });
+        if (std::optional<ShapeProblem> problem = evaluator.evaluate(id, outputs))
+            result.problems.push_back(*std::move(problem));
+        if (setup.trustsNotes)
+            applyNotes(index[id], id, outputs, result.staleNotes);
+        if (!outputs.empty())
+            std::ranges::move(outputs, result.facts.begin() + index.tensorNumber({id, 0}));
+    }
+    return result;
+}
+
+Inference inferDeeply(const GraphIndex& index, const InferenceSetup& setup, const Inference& imported)
+{
+    return FixedPoint(index, setup, imported).run();
+}
+
+bool hasHiddenFlow(const GraphIndex& index)
+{
+    return std::ranges::any_of(index.ids(), [&](NodeId id) {
+        const std::string& op = index[id].op;
+        return isMerge(op) || isEnter(op) || op.starts_with("TensorArray") || op.starts_with("TensorList") || isPipelineRead(op);
+    });
+}
+
+} // namespace gm

@@ -1,0 +1,79 @@
+#include "analysis/liveness.h"
+
+#include "model/op_kinds.h"
+
+#include <algorithm>
+
+namespace gm {
+
+Liveness::Liveness(const GraphAnalysis& graph, const std::map<NodeId, double>& assumed)
+    : m_graph(graph), m_isDead(graph.index.idLimit()), m_truth(graph.index.idLimit())
+{
+    for (const NodeId id : graph.index.order()) {
+        m_isDead[id] = computeIsDead(id);
+        const auto found = assumed.find(id);
+        m_truth[id] = found != assumed.end() ? found->second != 0 : computeTruth(id);
+    }
+}
+
+bool Liveness::isDead(Port port) const
+{
+    if (!port.exists())
+        return false;
+    const std::optional<int> taken = isSwitch(m_graph.index[port.node].op) ? takenBranch(port.node) : std::nullopt;
+    return m_isDead[port.node] || (taken && *taken != port.index);
+}
+
+std::optional<int> Liveness::takenBranch(NodeId node) const
+{
+    const std::string& op = m_graph.index[node].op;
+    if (!isSwitch(op) && !isIf(op))
+        return std::nullopt;
+    return truthOf(m_graph.index.input(node, isIf(op) ? 0 : 1));
+}
+
+std::optional<bool> Liveness::truthOf(Port port) const
+{
+    if (!port.exists() || (port.index != 0 && !isSwitch(m_graph.index[port.node].op)))
+        return std::nullopt;
+    return m_truth[port.node];
+}
+
+std::optional<bool> Liveness::computeTruth(NodeId id) const
+{
+    const GraphIndex& index = m_graph.index;
+    const std::string& op = index[id].op;
+    // A loop's own Switch nodes stay, even if it never runs.
+    if (op == "LoopCond" || isMerge(op))
+        return std::nullopt;
+    const TensorFacts& facts = m_graph.facts({id, 0});
+    if (const std::optional<double> value = facts.singleValue(); value && facts.dtype == DType::Bool)
+        return *value != 0;
+    const std::optional<bool> first = truthOf(index.input(id, 0));
+    if (isForwarder(op) || op == "Squeeze" || (op == "Cast" && facts.dtype == DType::Bool))
+        return first;
+    if (op == "LogicalNot" && first)
+        return !*first;
+    if (op != "LogicalAnd" && op != "LogicalOr")
+        return std::nullopt;
+    const bool decisive = op == "LogicalOr";
+    const std::optional<bool> second = truthOf(index.input(id, 1));
+    if (first == decisive || second == decisive)
+        return decisive;
+    return first && second ? first : std::nullopt;
+}
+
+bool Liveness::computeIsDead(NodeId id) const
+{
+    const GraphIndex& index = m_graph.index;
+    const std::span<const Port> inputs = index.inputs(id);
+    if (isMerge(index[id].op)) {
+        return !inputs.empty() && std::ranges::all_of(inputs, [&](Port port) {
+            return isDead(port) || (port.exists() && index.isBackEdge(port.node, id));
+        });
+    }
+    return std::ranges::any_of(inputs, [&](Port port) { return isDead(port); }) ||
+           std::ranges::any_of(index.controls(id), [&](NodeId source) { return m_isDead[source]; });
+}
+
+} // namespace gm

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "analysis/analysis.h"
+
+namespace gm {
+
+/// Which branches of conditionals run, given the predicates that are constant and some that are assumed.
+class Liveness {
+public:
+    explicit Liveness(const GraphAnalysis& graph, const std::map<NodeId, double>& assumed = {});
+
+    bool isDead(NodeId node) const { return m_isDead[node]; }
+    bool isDead(Port port) const;
+    /// Where a Switch or an If is sure to go: 1 for true.
+    std::optional<int> takenBranch(NodeId node) const;
+
+private:
+    std::optional<bool> truthOf(Port port) const;
+    std::optional<bool> computeTruth(NodeId id) const;
+    bool computeIsDead(NodeId id) const;
+
+    const GraphAnalysis& m_graph;
+    std::vector<bool> m_isDead;
+    std::vector<std::optional<bool>> m_truth;
+};
+
+} // namespace gm

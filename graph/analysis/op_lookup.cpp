@@ -1,0 +1,39 @@
+#include "analysis/op_lookup.h"
+
+namespace gm {
+
+OpLookup::OpLookup(const Snapshot& snapshot, const Target& target) : m_snapshot(snapshot), m_target(target)
+{
+    for (const GraphId id : snapshot.graphIds()) {
+        if (snapshot.graphs[id]->isFunction())
+            m_functions.emplace(snapshot.graphs[id]->name, id);
+    }
+    if (snapshot.metadata) {
+        for (const OpSignature& op : snapshot.metadata->writerOps)
+            m_writerOps.emplace(op.name, &op);
+    }
+}
+
+GraphId OpLookup::findFunction(std::string_view name) const
+{
+    const auto found = m_functions.find(name);
+    return found == m_functions.end() ? kNoGraph : found->second;
+}
+
+const OpSignature* OpLookup::findSignature(std::string_view op) const
+{
+    if (const GraphId function = findFunction(op); function != kNoGraph)
+        return m_snapshot.graphs[function]->signature.get();
+    if (const OpSignature* own = m_target.findOp(op))
+        return own;
+    const OpSignature* other = findOpInAnyTarget(op);
+    return other != nullptr ? other : findWriterSignature(op);
+}
+
+const OpSignature* OpLookup::findWriterSignature(std::string_view op) const
+{
+    const auto found = m_writerOps.find(op);
+    return found == m_writerOps.end() ? nullptr : found->second;
+}
+
+} // namespace gm

@@ -1,0 +1,179 @@
+// Queues, datasets, tables, parsers, savers and summaries.
+
+#include "analysis/shapes/rules.h"
+
+#include "base/text.h"
+
+namespace gm {
+namespace {
+
+void newQueue(ShapeContext& context)
+{
+    context.setShape(0, context.op().ends_with("V2") ? Shape::scalar() : Shape::of({2}));
+    if (context.op() == "FIFOQueueV2" || context.op() == "RandomShuffleQueueV2" || context.op() == "PaddingFIFOQueueV2")
+        context.setContents(0, {.components = context.shapesAttr("shapes")});
+}
+
+void dequeue(ShapeContext& context)
+{
+    const auto& queue = context.input(0).contents;
+    
+    if (!queue || std::ssize(queue->components) != context.outputCount() || !context.settings().isDeep)
+        return;
+    const Dim count = context.op() == "QueueDequeueManyV2" ? context.integer(1).value_or(kUnknownDim) : kUnknownDim;
+    const Shape batch = context.op() == "QueueDequeueV2" ? Shape::scalar() : Shape::of({count});
+    for (int output = 0; output < context.outputCount(); ++output)
+        context.setShape(output, concatenate(batch, queue->components[output]));
+}
+
+ShapeRule fromShapesAttr(std::string_view name)
+{
+    return [name](ShapeContext& context) {
+        const std::vector<Shape> shapes = context.shapesAttr(name);
+        if (std::ssize(shapes) == context.outputCount())
+            context.setShapes(0, shapes);
+    };
+}
+
+void newTable(ShapeContext& context)
+{
+    context.setShape(0, context.outputType(0) == DType::Resource ? Shape::scalar() : Shape::of({2}));
+    if (context.op().find("HashTable") != std::string::npos && context.op().find("Dense") == std::string::npos)
+        context.setContents(0, {.shape = context.attr("value_shape").isSet() ? context.shapeAttr("value_shape") : Shape::scalar()});
+}
+
+void findInTable(ShapeContext& context)
+{
+    if (const auto& table = context.input(0).contents)
+        context.setShape(0, concatenate(context.shape(1), table->shape));
+}
+
+/// Sets the indices, values and shapes of `count` sparse tensors, and returns the output that follows them.
+int setSparseOutputs(ShapeContext& context, int first, int count, Dim rank)
+{
+    for (int nth = 0; nth < count; ++nth) {
+        context.setShape(first + nth, Shape::of({kUnknownDim, rank}));
+        context.setShape(first + count + nth, Shape::ofRank(1));
+        context.setShape(first + (2 * count) + nth, Shape::of({rank}));
+    }
+    return first + (3 * count);
+}
+
+void parseExamples(ShapeContext& context)
+{
+    Shape batch = context.withRankAtMost(0, 1);
+    if (context.op() == "ParseSingleExample")
+        batch = context.withRank(0, 0);
+    else if (context.op() == "ParseExample")
+        batch = context.withRank(0, 1);
+    if (context.op() == "ParseExample")
+        context.withRank(1, 1);
+    context.setAllShapes(Shape::ofRank(1));
+    const auto sparseCount = static_cast<int>(context.attr("sparse_types").items().size());
+    int output = setSparseOutputs(context, 0, sparseCount, batch.hasRank() ? batch.rank() + 1 : kUnknownDim);
+    for (const Shape& dense : context.shapesAttr("dense_shapes"))
+        context.setShape(output++, concatenate(batch, dense));
+}
+
+void parseSingleSequenceExample(ShapeContext& context)
+{
+    context.withRank(0, 0);
+    int output = 0;
+    for (const std::string part : {"context", "feature_list"}) {
+        const bool isSequence = part != "context";
+        const auto sparseCount = static_cast<int>(context.attr(part + "_sparse_types").items().size());
+        output = setSparseOutputs(context, output, sparseCount, isSequence ? 2 : 1);
+        for (const Shape& dense : context.shapesAttr(part + "_dense_shapes"))
+            context.setShape(output++, concatenate(Shape::ofRank(isSequence ? 1 : 0), dense));
+    }
+}
+
+/// A restored slice is described as "4 2 0,2:-": the full sizes, then one extent per axis.
+Shape shapeOfSlice(std::string_view description)
+{
+    const std::vector<std::string> words = split(description, ' ');
+    const std::vector<std::string> extents = split(words.empty() ? "" : words.back(), ':');
+    if (words.empty() || extents.size() + 1 != words.size())
+        return {};
+    Dims dims;
+    for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+        const std::string size = extents[axis] == "-" ? words[axis] : extents[axis].substr(extents[axis].find(',') + 1);
+        dims.push_back(std::max(parseInteger(size).value_or(kUnknownDim), kUnknownDim));
+    }
+    return Shape(std::move(dims));
+}
+
+void restore(ShapeContext& context)
+{
+    context.withRank(0, 0);
+    context.withShape(2, context.withShape(1, Shape::of({context.outputCount()})));
+    const Tensor* slices = context.input(2).constant;
+    for (int output = 0; slices != nullptr && output < std::ssize(slices->strings); ++output)
+        context.setShape(output, shapeOfSlice(slices->strings[output]));
+}
+
+void save(ShapeContext& context)
+{
+    context.withRank(0, 0);
+    const int firstTensor = context.slotOf(context.op() == "SaveV2" ? "tensors" : "data");
+    for (int slot = 1; slot < firstTensor; ++slot)
+        context.withShape(slot, Shape::of({context.inputCount() - firstTensor}));
+}
+
+void addPipelineRules(ShapeRules& rules)
+{
+    rules.add("FIFOQueue FIFOQueueV2 RandomShuffleQueue RandomShuffleQueueV2 PaddingFIFOQueue PaddingFIFOQueueV2 "
+              "PriorityQueue PriorityQueueV2",
+              newQueue);
+    rules.add("QueueDequeueV2 QueueDequeueManyV2 QueueDequeueUpToV2", dequeue);
+    rules.add("QueueSize QueueSizeV2 QueueIsClosed QueueIsClosedV2 ReaderRead ReaderReadV2 ReaderNumRecordsProducedV2 "
+              "ReaderNumWorkUnitsCompletedV2 WholeFileReaderV2 TextLineReaderV2 FixedLengthRecordReaderV2 "
+              "TFRecordReaderV2 IdentityReaderV2 StageSize MapSize MutexV2 MutexLock",
+              "-> []*");
+    rules.add("WholeFileReader TextLineReader FixedLengthRecordReader TFRecordReader IdentityReader LMDBReader Barrier "
+              "ConditionalAccumulator SparseConditionalAccumulator",
+              "-> [2]");
+    rules.add("ReaderReadUpTo ReaderReadUpToV2 MatchingFiles", "-> [?]*");
+    rules.add("IteratorGetNext IteratorGetNextSync DatasetToSingleElement OptionalGetValue ReduceDataset "
+              "MultiDeviceIteratorGetNextFromShard",
+              fromShapesAttr("output_shapes"));
+    rules.add("InfeedDequeueTuple OutfeedDequeueTuple", fromShapesAttr("shapes"));
+    rules.add("Iterator IteratorV2 OneShotIterator AnonymousIterator AnonymousIteratorV2 AnonymousIteratorV3 "
+              "IteratorToStringHandle IteratorFromStringHandle IteratorFromStringHandleV2 IteratorGetNextAsOptional "
+              "SerializeIterator DummySeedGenerator DummyMemoryCache DummyIterationCounter DatasetCardinality "
+              "BatchDataset BatchDatasetV2 CacheDataset CacheDatasetV2 ConcatenateDataset FilterDataset FlatMapDataset "
+              "FixedLengthRecordDataset FixedLengthRecordDatasetV2 GeneratorDataset GroupByWindowDataset InterleaveDataset "
+              "MapDataset MapAndBatchDataset ModelDataset OptimizeDataset OptionsDataset PaddedBatchDataset "
+              "PaddedBatchDatasetV2 ParallelInterleaveDataset ParallelInterleaveDatasetV2 ParallelInterleaveDatasetV4 "
+              "ParallelMapDataset ParallelMapDatasetV2 PrefetchDataset RangeDataset RepeatDataset ShardDataset "
+              "ShuffleDataset ShuffleDatasetV2 ShuffleDatasetV3 ShuffleAndRepeatDataset SkipDataset TakeDataset "
+              "TensorDataset TensorSliceDataset SparseTensorSliceDataset TextLineDataset TFRecordDataset UnbatchDataset "
+              "WindowDataset ZipDataset ExperimentalMapAndBatchDataset ExperimentalGroupByWindowDataset "
+              "ExperimentalParallelInterleaveDataset ExperimentalParseExampleDataset",
+              "-> []*");
+}
+
+} // namespace
+
+void addInputOutputRules(ShapeRules& rules)
+{
+    addPipelineRules(rules);
+    rules.add("HashTable HashTableV2 MutableHashTable MutableHashTableV2 MutableHashTableOfTensors "
+              "MutableHashTableOfTensorsV2 MutableDenseHashTable MutableDenseHashTableV2",
+              newTable);
+    rules.add("LookupTableFind LookupTableFindV2", findInTable);
+    rules.add("ParseExample ParseExampleV2 ParseSingleExample", parseExamples);
+    rules.add("ParseSingleSequenceExample", parseSingleSequenceExample);
+    rules.add("DecodeCSV", "[S] -> [S]*");
+    rules.add("RestoreV2", restore);
+    rules.add("Restore RestoreSlice", "[]* ->");
+    rules.add("Save SaveSlices SaveV2", save);
+    rules.add("MergeV2Checkpoints", "[?] [] ->");
+    rules.add("ShardedFilename ShardedFilespec ReadFile WriteFile", "[]* -> []");
+    rules.add("ScalarSummary HistogramSummary ImageSummary AudioSummary AudioSummaryV2 MergeSummary TensorSummary "
+              "TensorSummaryV2 SummaryWriter SerializeTensor LookupTableSize LookupTableSizeV2 GetSessionHandle "
+              "GetSessionHandleV2",
+              "-> []");
+}
+
+} // namespace gm

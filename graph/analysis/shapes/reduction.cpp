@@ -1,0 +1,121 @@
+#include "analysis/shapes/rules.h"
+
+#include "base/text.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace gm {
+namespace {
+
+/// Reductions of integers to one number, which is how graphs compute sizes.
+void setReducedValue(ShapeContext& context)
+{
+    if (!context.input(0).hasAllValues() || isFloat(context.outputType(0)))
+        return;
+    const Numbers& values = *context.input(0).values;
+    const std::string& op = context.op();
+    if (op == "Sum")
+        context.setValues(0, {std::accumulate(values.begin(), values.end(), 0.0)});
+    else if (op == "Prod" || op == "All")
+        context.setValues(0, {std::accumulate(values.begin(), values.end(), 1.0, std::multiplies())});
+    else if (isOneOf(op, {"Max", "Any"}) && !values.empty())
+        context.setValues(0, {std::ranges::max(values)});
+    else if (op == "Min" && !values.empty())
+        context.setValues(0, {std::ranges::min(values)});
+}
+
+void reduce(ShapeContext& context)
+{
+    constexpr int kFirstVersionWithFlatAxes = 21;
+    if (context.settings().producerVersion >= kFirstVersionWithFlatAxes)
+        context.withRankAtMost(1, 1);
+    const Shape& shape = context.shape(0);
+    const bool keepsDims = context.boolAttr("keep_dims");
+    const std::optional<Dims> axes = context.integers(1);
+    if (!shape.hasRank())
+        return;
+    if (!axes)
+        return context.setShape(0, keepsDims ? Shape::ofRank(shape.rank()) : Shape());
+    std::vector<bool> isReduced(shape.rank());
+    for (const Dim axis : *axes)
+        isReduced[ShapeContext::axisIn(axis, shape.rank())] = true;
+    Dims dims;
+    for (int axis = 0; axis < shape.rank(); ++axis) {
+        if (!isReduced[axis] || keepsDims)
+            dims.push_back(isReduced[axis] ? 1 : shape.dim(axis));
+    }
+    context.setShape(0, Shape(std::move(dims)));
+    setReducedValue(context);
+}
+
+void positionOfExtreme(ShapeContext& context)
+{
+    context.withRank(1, 0);
+    const Shape& shape = context.shape(0);
+    const std::optional<std::int64_t> givenAxis = context.integer(1);
+    if (!shape.hasRank())
+        return;
+    if (shape.rank() <= 1 || !givenAxis)
+        return context.setShape(0, Shape::ofRank(std::max(shape.rank() - 1, 0)));
+    const int axis = ShapeContext::axisIn(*givenAxis, shape.rank());
+    context.setShape(0, concatenate(shape.slice(0, axis), shape.slice(axis + 1)));
+}
+
+void topK(ShapeContext& context)
+{
+    context.withRank(1, 0);
+    const Shape shape = context.withRankAtLeast(0, 1);
+    const Dim count = context.integer(1).value_or(context.intAttr("k", kUnknownDim));
+    if (shape.dim(-1) >= 0 && count > shape.dim(-1))
+        conflictAt(0, "takes the top {} of {} elements", count, shape.dim(-1));
+    context.setAllShapes(shape.withDim(-1, count));
+}
+
+void unsortedSegments(ShapeContext& context)
+{
+    context.withRank(2, 0);
+    const Shape& ids = context.shape(1);
+    if (!ids.hasRank())
+        return;
+    const Shape data = context.withRankAtLeast(0, ids.rank());
+    ShapeContext::same(data.slice(0, ids.rank()), ids);
+    context.setShape(0, concatenate(Shape::of({context.integer(2).value_or(kUnknownDim)}), data.slice(ids.rank())));
+}
+
+/// `segments` is a pattern that leaves the number of segments open; the input at `slot` tells it.
+ShapeRule withSegmentCount(std::string_view segments, int slot)
+{
+    return [check = pattern(segments), slot](ShapeContext& context) {
+        check(context);
+        context.setShape(0, context.shape(0).withDim(0, context.integer(slot).value_or(kUnknownDim)));
+    };
+}
+
+void denseBincount(ShapeContext& context)
+{
+    context.setShape(0, context.withRankAtMost(0, 2).withDim(-1, context.integer(1).value_or(kUnknownDim)));
+}
+
+} // namespace
+
+void addReductionRules(ShapeRules& rules)
+{
+    rules.add("Sum Prod Mean Min Max All Any EuclideanNorm ReduceJoin", reduce);
+    rules.add("ArgMax ArgMin", positionOfExtreme);
+    rules.add("TopK TopKV2", topK);
+    rules.add("NthElement", "[S,?] [] -> [S]");
+    rules.add("L2Loss", "-> []");
+    rules.add("SegmentSum SegmentMean SegmentProd SegmentMin SegmentMax", "[?,S] [?] -> [?,S]");
+    rules.add("SparseSegmentSum SparseSegmentMean SparseSegmentSqrtN", "[?,S] [n] [n] -> [?,S]");
+    rules.add("SparseSegmentSumWithNumSegments SparseSegmentMeanWithNumSegments SparseSegmentSqrtNWithNumSegments "
+              "SparseSegmentSumGrad SparseSegmentMeanGrad SparseSegmentSqrtNGrad",
+              withSegmentCount("[?,S] [n] [n] [] ->", 3));
+    rules.add("UnsortedSegmentSum UnsortedSegmentProd UnsortedSegmentMin UnsortedSegmentMax UnsortedSegmentJoin",
+              unsortedSegments);
+    rules.add("Bincount", [](ShapeContext& context) { context.setShape(0, Shape::of({context.integer(1).value_or(kUnknownDim)})); });
+    rules.add("DenseBincount", denseBincount);
+    rules.add("HistogramFixedWidth", [](ShapeContext& context) { context.setShape(0, Shape::of({context.integer(2).value_or(kUnknownDim)})); });
+}
+
+} // namespace gm

@@ -1,0 +1,132 @@
+#include "analysis/training.h"
+
+#include "analysis/calls.h"
+#include "analysis/endpoints.h"
+#include "analysis/liveness.h"
+#include "model/op_kinds.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace {
+
+/// Each candidate costs two walks over the graph.
+constexpr int kMostFlagCandidates = 16;
+
+bool isUniformNoise(std::string_view op)
+{
+    return isOneOf(op, {"RandomUniform", "StatelessRandomUniform", "StatelessRandomUniformV2"});
+}
+
+Dropout traceControl(const GraphAnalysis& graph, Dropout dropout)
+{
+    constexpr int kMostSteps = 8;
+    for (int step = 0; step < kMostSteps && dropout.control.exists(); ++step) {
+        const NodeId source = forwardingPathTo(graph.index, dropout.control).front();
+        const std::string& op = graph.index[source].op;
+        const bool isComplement = op == "Sub" && graph.inputFacts(source, 0).singleValue() == 1;
+        if (!isComplement && op != "Cast") {
+            dropout.control = isPlaceholder(op) ? Port{source, 0} : dropout.control;
+            break;
+        }
+        dropout.control = graph.index.input(source, isComplement ? 1 : 0);
+        dropout.neutralValue = isComplement ? 1 - dropout.neutralValue : dropout.neutralValue;
+    }
+    return dropout;
+}
+
+/// Old dropouts compute floor(keep + noise), newer ones noise >= rate. Both may scale the noise first.
+std::optional<Dropout> dropoutOf(const GraphAnalysis& graph, NodeId noise)
+{
+    constexpr int kMostSteps = 4;
+    const GraphIndex& index = graph.index;
+    NodeId current = noise;
+    for (int step = 0; step < kMostSteps && index.uses(current).size() == 1; ++step) {
+        const Use use = index.uses(current).front();
+        const std::string& op = index[use.node].op;
+        const Port other = index.input(use.node, 1 - use.slot);
+        const bool isFloored = std::ranges::any_of(index.uses(use.node), [&](const Use& next) { return index[next.node].op == "Floor"; });
+        if (op == "GreaterEqual" && use.slot == 0)
+            return traceControl(graph, {noise, other, 0});
+        if (isOneOf(op, {"Add", "AddV2"}) && isFloored)
+            return traceControl(graph, {noise, other, 1});
+        if (!isOneOf(op, {"Mul", "Add", "AddV2"}))
+            break;
+        current = use.node;
+    }
+    return std::nullopt;
+}
+
+/// SquaredDifference is how a batch norm that is not fused takes the variance of a batch.
+bool isSignOfTraining(const GraphAnalysis& graph, NodeId id)
+{
+    const std::string& op = graph.index[id].op;
+    return isTrainingBatchNorm(graph.index, id) || isVariableWrite(op) || op == "SquaredDifference" ||
+           op == "RandomStandardNormal" || isUniformNoise(op);
+}
+
+bool holdsTraining(const Analysis& analysis, GraphId function)
+{
+    if (function == kNoGraph)
+        return false;
+    const GraphAnalysis& body = analysis.graph(function);
+    return std::ranges::any_of(body.index.ids(), [&](NodeId id) { return isSignOfTraining(body, id); });
+}
+
+/// Whether giving the flag this value keeps some training from running.
+bool switchesTrainingOff(const Analysis& analysis, const Liveness& unassumed, NodeId flag, double value)
+{
+    const GraphAnalysis& graph = analysis.main();
+    const Liveness liveness(graph, {{flag, value}});
+    return std::ranges::any_of(graph.index.ids(), [&](NodeId id) {
+        if (liveness.isDead(id))
+            return !unassumed.isDead(id) && isSignOfTraining(graph, id);
+        const std::optional<int> taken = isIf(graph.index[id].op) ? liveness.takenBranch(id) : std::nullopt;
+        const std::optional<Call> call = taken ? callOf(graph.index[id], analysis.ops()) : std::nullopt;
+        // The branch for true is listed first, so the taken branch's number is the place of the other.
+        return taken && call && !unassumed.takenBranch(id) && holdsTraining(analysis, call->functions[*taken]);
+    });
+}
+
+} // namespace
+
+std::vector<Dropout> findDropouts(const GraphAnalysis& graph)
+{
+    std::vector<Dropout> dropouts;
+    for (const NodeId id : graph.index.ids()) {
+        if (const std::optional<Dropout> dropout = isUniformNoise(graph.index[id].op) ? dropoutOf(graph, id) : std::nullopt)
+            dropouts.push_back(*dropout);
+    }
+    return dropouts;
+}
+
+bool isTrainingBatchNorm(const GraphIndex& index, NodeId id)
+{
+    return isFusedBatchNorm(index[id].op) && index.attr(id, "is_training") == Attr::ofBool(true);
+}
+
+std::map<NodeId, double> findTrainingFlags(const Analysis& analysis)
+{
+    const GraphAnalysis& graph = analysis.main();
+    std::map<NodeId, double> flags;
+    for (const Dropout& dropout : findDropouts(graph)) {
+        if (dropout.control.exists() && isPlaceholder(graph.index[dropout.control.node].op))
+            flags[dropout.control.node] = dropout.neutralValue;
+    }
+    std::optional<Liveness> unassumed;
+    int candidates = 0;
+    for (const NodeId id : graph.index.ids()) {
+        const TensorFacts& facts = graph.facts({id, 0});
+        if (facts.dtype != DType::Bool || facts.shape.rank() > 0 || !isPlaceholder(graph.index[id].op) ||
+            ++candidates > kMostFlagCandidates)
+            continue;
+        if (!unassumed)
+            unassumed.emplace(graph);
+        const bool whenFalse = switchesTrainingOff(analysis, *unassumed, id, 0);
+        if (whenFalse != switchesTrainingOff(analysis, *unassumed, id, 1))
+            flags[id] = whenFalse ? 0 : 1;
+    }
+    return flags;
+}
+
+} // namespace gm

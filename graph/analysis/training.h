@@ -1,0 +1,24 @@
+#pragma once
+
+// Finds what is left of training in a graph. It goes by what the nodes do, since names may be scrambled.
+
+#include "analysis/analysis.h"
+
+namespace gm {
+
+/// A dropout, by the noise that it draws.
+struct Dropout {
+    NodeId noise = kNoNode;
+    /// The keep probability or the drop rate, traced back as far as it goes.
+    Port control;
+    /// The value of `control` that keeps every element.
+    double neutralValue = 1;
+};
+
+std::vector<Dropout> findDropouts(const GraphAnalysis& graph);
+bool isTrainingBatchNorm(const GraphIndex& index, NodeId id);
+
+/// The scalar placeholders that switch between training and inference, each with its value for inference.
+std::map<NodeId, double> findTrainingFlags(const Analysis& analysis);
+
+} // namespace gm

@@ -1,0 +1,144 @@
+#include "base/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <numeric>
+
+namespace gm {
+namespace {
+
+/// The length of the printable UTF-8 character that starts `text`, or 0.
+std::size_t printableLength(std::string_view text)
+{
+    const auto byte = [&](std::size_t at) { return at < text.size() ? static_cast<unsigned char>(text[at]) : 0; };
+    const int lead = byte(0);
+    if (lead < 0x80)
+        return lead >= 0x20 && lead != 0x7f ? 1 : 0;
+    const int second = byte(1);
+    const bool isControl = lead == 0xc2 && second < 0xa0;
+    const bool isOverlong = lead < 0xc2 || (lead == 0xe0 && second < 0xa0) || (lead == 0xf0 && second < 0x90);
+    const bool isNoCharacter = (lead == 0xed && second >= 0xa0) || (lead == 0xf4 && second >= 0x90) || lead > 0xf4;
+    if (isControl || isOverlong || isNoCharacter)
+        return 0;
+    const std::size_t length = 2 + (lead >= 0xe0 ? 1 : 0) + (lead >= 0xf0 ? 1 : 0);
+    for (std::size_t at = 1; at < length; ++at) {
+        if ((byte(at) & 0xc0) != 0x80)
+            return 0;
+    }
+    return length;
+}
+
+std::size_t editDistance(std::string_view left, std::string_view right)
+{
+    std::vector<std::size_t> row(right.size() + 1);
+    std::iota(row.begin(), row.end(), 0);
+    for (const char letter : left) {
+        std::size_t diagonal = row[0]++;
+        for (std::size_t column = 1; column < row.size(); ++column) {
+            const std::size_t replaced = diagonal + (letter == right[column - 1] ? 0 : 1);
+            diagonal = row[column];
+            row[column] = std::min({replaced, row[column] + 1, row[column - 1] + 1});
+        }
+    }
+    return row.back();
+}
+
+bool differByScope(std::string_view outer, std::string_view inner)
+{
+    return outer.size() > inner.size() && ((outer.starts_with(inner) && outer[inner.size()] == '/') ||
+                                           (outer.ends_with(inner) && outer[outer.size() - inner.size() - 1] == '/'));
+}
+
+} // namespace
+
+std::vector<std::string> split(std::string_view text, char separator)
+{
+    std::vector<std::string> parts;
+    for (std::size_t start = 0; !text.empty() && start <= text.size();) {
+        const std::size_t end = std::min(text.find(separator, start), text.size());
+        parts.emplace_back(text.substr(start, end - start));
+        start = end + 1;
+    }
+    return parts;
+}
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator)
+{
+    std::string whole;
+    for (const std::string& part : parts) {
+        if (&part != parts.data())
+            whole += separator;
+        whole += part;
+    }
+    return whole;
+}
+
+std::string joinFirst(const std::vector<std::string>& parts, std::size_t most)
+{
+    if (parts.size() <= most)
+        return join(parts);
+    const std::vector first(parts.begin(), parts.begin() + static_cast<std::ptrdiff_t>(most));
+    return fmt::format("{} and {} more", join(first), parts.size() - most);
+}
+
+std::string_view trimmed(std::string_view text)
+{
+    constexpr std::string_view kSpace = " \t\r\n";
+    const std::size_t first = text.find_first_not_of(kSpace);
+    return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(kSpace) - first + 1);
+}
+
+std::optional<std::int64_t> parseInteger(std::string_view text)
+{
+    std::int64_t value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc() || end != text.data() + text.size())
+        return std::nullopt;
+    return value;
+}
+
+std::string counted(std::size_t count, std::string_view noun)
+{
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string printable(std::string_view text)
+{
+    std::string safe;
+    safe.reserve(text.size());
+    while (!text.empty()) {
+        const std::size_t length = printableLength(text);
+        if (length == 0)
+            safe += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
+        else
+            safe += text.substr(0, length);
+        text.remove_prefix(std::max<std::size_t>(length, 1));
+    }
+    return safe;
+}
+
+std::vector<std::string> closestNames(std::string_view word, const std::vector<std::string_view>& candidates)
+{
+    constexpr std::size_t kMostEdits = 3;
+    constexpr std::size_t kLongestCompared = 500;
+    std::vector<std::pair<std::size_t, std::string_view>> ranked;
+    for (const std::string_view candidate : candidates) {
+        const auto [shorter, longer] = std::minmax({word.size(), candidate.size()});
+        if (differByScope(word, candidate) || differByScope(candidate, word)) {
+            ranked.emplace_back(1, candidate);
+        } else if (longer - shorter <= kMostEdits && longer <= kLongestCompared) {
+            const std::size_t distance = editDistance(word, candidate);
+            if (distance <= std::min(kMostEdits, shorter / 2))
+                ranked.emplace_back(distance, candidate);
+        }
+    }
+    std::sort(ranked.begin(), ranked.end());
+    std::vector<std::string> names;
+    for (std::size_t place = 0; place < std::min<std::size_t>(ranked.size(), 3); ++place)
+        names.emplace_back(ranked[place].second);
+    return names;
+}
+
+} // namespace gm

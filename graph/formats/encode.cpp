@@ -1,0 +1,140 @@
+#include "formats/encode.h"
+
+#include "formats/origin.h"
+#include "model/op_kinds.h"
+#include "tensorflow/fields.h"
+#include "tensorflow/graph_def.h"
+#include "tensorflow/meta_graph.h"
+#include "tensorflow/text_codec.h"
+#include "tensorflow/wire.h"
+
+namespace gm {
+namespace {
+
+using Warnings = std::vector<std::string>;
+
+Rope metaGraphOf(const Snapshot& snapshot, Warnings& warnings)
+{
+    Rope out;
+    if (snapshot.origin->metaGraph.empty()) {
+        wire::putMessage(out, fields::MetaGraph::kGraph, encodeGraphDef(snapshot));
+        return out;
+    }
+    std::vector<std::string> dropped;
+    out = encodeMetaGraph(snapshot.origin->metaGraph, snapshot, dropped);
+    if (!dropped.empty())
+        warnings.push_back(fmt::format("Left out, since they name nodes that are gone: {}.", joinFirst(dropped, 6)));
+    return out;
+}
+
+Rope inOwnContainer(const Snapshot& snapshot, Warnings& warnings)
+{
+    const Origin& origin = *snapshot.origin;
+    const Rope content = origin.metaGraph.empty() ? encodeGraphDef(snapshot) : metaGraphOf(snapshot, warnings);
+    if (origin.format.container == Container::EventFile)
+        return replaceLoggedGraph(origin.message, origin.logged, content);
+    return origin.metaGraph.empty() ? content : wire::replacePayload(origin.message, origin.metaGraph.view(), content);
+}
+
+Rope asSavedModel(const Snapshot& snapshot, const ServingSignature& signature, Warnings& warnings)
+{
+    const Bytes original(metaGraphOf(snapshot, warnings).flatten());
+    Rope info(original.share(wire::findBytes(original.view(), fields::MetaGraph::kInfo)));
+    if (!snapshot.metadata || snapshot.metadata->tags.empty())
+        info.append(servingTag());
+    Rope metaGraph;
+    wire::putMessage(metaGraph, fields::MetaGraph::kInfo, info);
+    for (const wire::Field& field : wire::Fields(original.view())) {
+        if (field.number != fields::MetaGraph::kInfo)
+            metaGraph.append(original.share(field.whole));
+    }
+    if (!snapshot.metadata || snapshot.metadata->signatures.empty())
+        metaGraph.append(encodeSignature(signature));
+
+    Rope out;
+    wire::putInt(out, fields::SavedModel::kSchemaVersion, 1);
+    wire::putMessage(out, fields::SavedModel::kMetaGraph, metaGraph);
+    return out;
+}
+
+void warnOfLosses(const Snapshot& snapshot, Format format, Warnings& warnings)
+{
+    const Origin& origin = *snapshot.origin;
+    if (origin.format.isText && origin.text.text.view().find('#') != std::string_view::npos)
+        warnings.emplace_back("Comments in the text are not carried into another format.");
+    if (origin.isPartial && format.container != Container::GraphDef)
+        warnings.emplace_back("The object graph and type specifications of a text model are not carried into another "
+                              "format; tf.saved_model.load needs them.");
+    if (origin.format.container == format.container)
+        return;
+    if (origin.format.container == Container::EventFile)
+        warnings.emplace_back("Only the graph of the event file is written, not its summaries.");
+    if (snapshot.metadata && format.container == Container::GraphDef)
+        warnings.emplace_back("A GraphDef cannot hold tags, signatures, savers or collections.");
+    if (snapshot.metadata && !snapshot.metadata->otherTagSets.empty())
+        warnings.push_back(fmt::format("Only the graph tagged \"{}\" is written.", join(snapshot.metadata->tags, ",")));
+
+    std::size_t variables = 0;
+    for (const NodeId id : snapshot.main().nodes.ids())
+        variables += isVariable(snapshot.main().nodes[id].op) ? 1 : 0;
+    const bool valuesLieBeside = origin.format.container == Container::SavedModel;
+    if (variables > 0 && (valuesLieBeside || format.container != Container::MetaGraph))
+        warnings.push_back(fmt::format("The output holds no values for its {}.", counted(variables, "variable")));
+}
+
+Result<Rope> inOwnFormat(const Snapshot& snapshot, Warnings& warnings)
+{
+    const Origin& origin = *snapshot.origin;
+    if (!snapshot.isEdited())
+        return Rope(origin.file.bytes);
+    const Rope message = inOwnContainer(snapshot, warnings);
+    if (!origin.format.isText)
+        return message;
+    return spliceText(messageTypeOf(origin.format.container), origin.text.text.view(), message.flatten())
+        .and_then([&](const std::string& text) { return encodeText(text, origin.text.encoding); })
+        .map([](std::string text) { return Rope(Bytes(std::move(text))); });
+}
+
+Result<Rope> inOtherFormat(const Snapshot& snapshot, Format format, const ServingSignature& signature, Warnings& warnings)
+{
+    warnOfLosses(snapshot, format, warnings);
+    Rope message;
+    if (format.container == snapshot.origin->format.container)
+        message = inOwnContainer(snapshot, warnings);
+    else if (format.container == Container::GraphDef)
+        message = encodeGraphDef(snapshot);
+    else if (format.container == Container::MetaGraph)
+        message = metaGraphOf(snapshot, warnings);
+    else if (format.container == Container::SavedModel)
+        message = asSavedModel(snapshot, signature, warnings);
+    else
+        return fail("only an event file can be saved as one");
+    if (!format.isText)
+        return message;
+    const Result<Conversion> text = wireToText(messageTypeOf(format.container), message.flatten());
+    if (!text)
+        return failure(text);
+    if (text->isPartial)
+        warnings.emplace_back("Fields that GraphMedic has no name for cannot be written as text, and are left out.");
+    return Rope(text->bytes);
+}
+
+} // namespace
+
+Result<Encoded> encodeModel(const Snapshot& snapshot, Format format, const ServingSignature& signature)
+{
+    Warnings warnings;
+    try {
+        Result<Rope> content = format == snapshot.origin->format ? inOwnFormat(snapshot, warnings)
+                                                                 : inOtherFormat(snapshot, format, signature, warnings);
+        if (!content)
+            return failure(content);
+        if (snapshot.isEdited() && format.container != Container::EventFile && content->size() > INT32_MAX)
+            return fail("the model would take {} bytes, and protobuf cannot read more than 2 GiB", content->size());
+        return Encoded{std::move(*content), std::move(warnings)};
+    } catch (const wire::Malformed& damage) {
+        return fail("the original is damaged or was changed on disk ({})", damage.what());
+    }
+}
+
+} // namespace gm

@@ -1,0 +1,197 @@
+#include "formats/open.h"
+
+#include "base/text.h"
+#include "formats/origin.h"
+#include "formats/sniff.h"
+#include "tensorflow/fields.h"
+#include "tensorflow/graph_def.h"
+#include "tensorflow/meta_graph.h"
+#include "tensorflow/text_codec.h"
+#include "tensorflow/wire.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace fs = std::filesystem;
+namespace {
+
+// Errors in this file are the rest of a sentence that starts with the name of the model.
+
+using TagSet = std::vector<std::string>;
+
+Result<> chooseMetaGraph(Origin& origin, const TagSet& wanted, std::vector<TagSet>& others)
+{
+    std::vector<std::string_view> metaGraphs;
+    for (const wire::Field& field : wire::Fields(origin.message.view())) {
+        if (field.number == fields::SavedModel::kMetaGraph) {
+            metaGraphs.push_back(field.bytes());
+            others.push_back(decodeTags(field.bytes()));
+        }
+    }
+    if (metaGraphs.empty())
+        return fail("is a SavedModel without a graph: export it again");
+    const TagSet sought = wanted.empty() ? TagSet{"serve"} : wanted;
+    auto chosen = std::ranges::find_if(others, [&](const TagSet& tags) { return std::ranges::is_permutation(tags, sought); });
+    if (chosen == others.end() && wanted.empty())
+        chosen = others.begin();
+    if (chosen == others.end()) {
+        std::vector<std::string> spelled;
+        spelled.reserve(others.size());
+        for (const TagSet& tags : others)
+            spelled.push_back("\"" + join(tags, ",") + "\"");
+        return fail("has no graph tagged \"{}\": its tag sets are {}", join(wanted, ","), join(spelled));
+    }
+    origin.metaGraph = origin.message.share(metaGraphs[chosen - others.begin()]);
+    others.erase(chosen);
+    return {};
+}
+
+Result<Snapshot> decode(Origin& origin, const OpenOptions& options)
+{
+    Bytes graphDef = origin.message;
+    std::vector<TagSet> otherTagSets;
+    if (origin.format.container == Container::MetaGraph) {
+        origin.metaGraph = origin.message;
+    } else if (origin.format.container == Container::SavedModel) {
+        if (const Result<> chosen = chooseMetaGraph(origin, options.tags, otherTagSets); !chosen)
+            return failure(chosen);
+    } else if (origin.format.container == Container::EventFile) {
+        origin.logged = findLoggedGraph(origin.message.view());
+        if (origin.logged.payload.empty())
+            return fail("is a TensorBoard event file without a graph: open the log that the run wrote first");
+        (origin.logged.isMetaGraph ? origin.metaGraph : graphDef) = origin.message.share(origin.logged.payload);
+    }
+    if (!origin.metaGraph.empty())
+        graphDef = origin.metaGraph.share(wire::findBytes(origin.metaGraph.view(), fields::MetaGraph::kGraph));
+
+    Snapshot snapshot = decodeGraphDef(graphDef);
+    if (snapshot.main().nodes.count() == 0 && snapshot.graphs.size() == 1)
+        return fail("is a {} without nodes: export the model again", toString(origin.format));
+    if (!origin.metaGraph.empty()) {
+        Metadata metadata = decodeMetadata(origin.metaGraph);
+        metadata.otherTagSets = std::move(otherTagSets);
+        snapshot.metadata = std::make_shared<const Metadata>(std::move(metadata));
+    }
+    return snapshot;
+}
+
+Error describeDamage(const Origin& origin, const wire::Malformed& damage)
+{
+    const std::string_view bytes = origin.message.view();
+    if (origin.format.isText)
+        return {fmt::format("is a damaged {}: {}", toString(origin.format), damage.what())};
+    if (wentThroughTextEditor(bytes))
+        return {describeForeignFile(bytes)};
+    const std::size_t offset = damage.position - bytes.data();
+    bool isCutOff = damage.missingBytes > 0;
+    if (origin.format.container != Container::EventFile) {
+        // Only a field of the outermost message can run past the end of the file; inside, it is damage.
+        std::string_view rest = bytes;
+        try {
+            while (rest.data() < damage.position)
+                wire::takeField(rest);
+            isCutOff &= rest.data() == damage.position;
+        } catch (const wire::Malformed& outer) {
+            isCutOff &= outer.position == damage.position;
+        }
+    }
+    if (isCutOff)
+        return {fmt::format("is a {} that is cut off: it ends at byte {}, at least {} short of the part that starts at "
+                            "byte {}; copy or download it again",
+                            toString(origin.format), bytes.size(), counted(damage.missingBytes, "byte"), offset)};
+    return {fmt::format("is a damaged {}: {} at byte {}; get the original again", toString(origin.format), damage.what(), offset)};
+}
+
+Result<> recognise(Origin& origin)
+{
+    const std::string_view bytes = origin.file.bytes.view();
+    if (bytes.empty())
+        return fail("is empty (0 bytes): export or download the model again");
+    if (const std::optional<Container> container = sniffBinary(bytes); container && !looksLikeText(bytes)) {
+        origin.format = {*container};
+        origin.message = origin.file.bytes;
+        return {};
+    }
+    const Result<TextFile> text = decodeText(origin.file.bytes);
+    if (!text)
+        return fail("cannot be read: {}", text.error().message);
+    const std::optional<Container> container = looksLikeText(text->text.view()) ? sniffText(text->text.view()) : std::nullopt;
+    if (!container)
+        return fail("{}", describeForeignFile(text->text.view()));
+    origin.format = {*container, true};
+    const Result<Conversion> translated = textToWire(messageTypeOf(*container), text->text.view());
+    if (!translated)
+        return fail("is a {} with an error at {}", toString(origin.format), translated.error().message);
+    origin.text = *text;
+    origin.message = translated->bytes;
+    origin.isPartial = translated->isPartial;
+    return {};
+}
+
+Result<Snapshot> openContent(FileContent file, const fs::path& path, const OpenOptions& options)
+{
+    auto origin = std::make_shared<Origin>(Origin{.path = path, .file = std::move(file)});
+    if (const Result<> recognised = recognise(*origin); !recognised)
+        return failure(recognised);
+    if (!options.tags.empty() && origin->format.container != Container::SavedModel)
+        return fail("is a {}, and only a SavedModel has tag sets to choose from", toString(origin->format));
+    try {
+        Result<Snapshot> snapshot = decode(*origin, options);
+        if (snapshot)
+            snapshot->origin = origin;
+        return snapshot;
+    } catch (const wire::Malformed& damage) {
+        return tl::unexpected(describeDamage(*origin, damage));
+    }
+}
+
+Result<fs::path> fileInFolder(const fs::path& folder)
+{
+    std::error_code error;
+    for (const char* name : {"saved_model.pb", "saved_model.pbtxt"}) {
+        if (fs::exists(folder / name, error))
+            return folder / name;
+    }
+    for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator(); entry.increment(error)) {
+        std::error_code ignored;
+        if (fs::exists(entry->path() / "saved_model.pb", ignored) || fs::exists(entry->path() / "saved_model.pbtxt", ignored))
+            return fail("is not a SavedModel itself, but holds one: open {}", entry->path().string());
+    }
+    return fail("is a folder without a saved_model.pb: name the model file in it");
+}
+
+Result<Snapshot> named(Result<Snapshot> result, std::string_view name)
+{
+    if (result)
+        return result;
+    const std::string& rest = result.error().message;
+    return fail("{} {}{}", name, rest, rest.ends_with('.') ? "" : ".");
+}
+
+Result<Snapshot> openPath(const fs::path& path, const OpenOptions& options)
+{
+    std::error_code error;
+    if (!fs::exists(path, error) && !error)
+        return fail("does not exist");
+    const Result<fs::path> file = fs::is_directory(path, error) ? fileInFolder(path) : path;
+    if (!file)
+        return failure(file);
+    Result<FileContent> content = readFile(*file);
+    if (!content)
+        return fail("cannot be read: {}", content.error().message);
+    return openContent(std::move(*content), *file, options);
+}
+
+} // namespace
+
+Result<Snapshot> openModel(const fs::path& path, const OpenOptions& options)
+{
+    return named(openPath(path, options), path.string());
+}
+
+Result<Snapshot> openBytes(const Bytes& content, std::string_view name, const OpenOptions& options)
+{
+    return named(openContent({content}, {}, options), name);
+}
+
+} // namespace gm

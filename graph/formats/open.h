@@ -1,0 +1,20 @@
+#pragma once
+
+#include "base/result.h"
+#include "model/snapshot.h"
+
+#include <filesystem>
+
+namespace gm {
+
+struct OpenOptions {
+    /// Which graph of a SavedModel. By default the one tagged "serve", else the first.
+    std::vector<std::string> tags;
+};
+
+/// Opens a file or a SavedModel folder, whatever its name.
+Result<Snapshot> openModel(const std::filesystem::path& path, const OpenOptions& options = {});
+/// Opens a model that is no file. `name` stands for it in messages.
+Result<Snapshot> openBytes(const Bytes& content, std::string_view name, const OpenOptions& options = {});
+
+} // namespace gm

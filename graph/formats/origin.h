@@ -1,0 +1,32 @@
+#pragma once
+
+#include "base/system.h"
+#include "base/text_file.h"
+#include "formats/format.h"
+#include "tensorflow/event_file.h"
+
+namespace gm {
+
+struct Origin {
+    /// The file that holds the graph, also for a SavedModel. Empty for a model that never was a file.
+    std::filesystem::path path;
+    Format format;
+    FileContent file;
+    TextFile text;
+    /// The file in the wire format, which for a text file is a translation.
+    Bytes message;
+    /// The translation lacks parts of the text.
+    bool isPartial = false;
+    /// The chosen MetaGraph inside `message`, if there is one.
+    Bytes metaGraph;
+    LoggedGraph logged;
+
+    /// What the user calls the model: the folder of a SavedModel, else the file.
+    std::filesystem::path modelPath() const
+    {
+        const bool isInFolder = format.container == Container::SavedModel && path.stem() == "saved_model";
+        return isInFolder ? std::filesystem::absolute(path).lexically_normal().parent_path() : path;
+    }
+};
+
+} // namespace gm

@@ -1,0 +1,61 @@
+#pragma once
+
+// Families of ops that analysis, checks and edits treat alike.
+
+#include "base/text.h"
+
+namespace gm {
+
+inline bool isEnter(std::string_view op) { return op == "Enter" || op == "RefEnter"; }
+inline bool isExit(std::string_view op) { return op == "Exit" || op == "RefExit"; }
+inline bool isSwitch(std::string_view op) { return op == "Switch" || op == "RefSwitch"; }
+inline bool isMerge(std::string_view op) { return op == "Merge" || op == "RefMerge"; }
+inline bool isNextIteration(std::string_view op) { return op == "NextIteration" || op == "RefNextIteration"; }
+inline bool isIdentity(std::string_view op) { return op == "Identity" || op == "RefIdentity"; }
+inline bool isConstant(std::string_view op) { return op == "Const" || op == "HostConst"; }
+
+/// Hands its first input on unchanged; a Merge hands on any of its inputs.
+inline bool isForwarder(std::string_view op)
+{
+    return isIdentity(op) || isEnter(op) || isSwitch(op) || isMerge(op) || isNextIteration(op) || isExit(op);
+}
+
+inline bool isPlaceholder(std::string_view op)
+{
+    return isOneOf(op, {"Placeholder", "PlaceholderV2", "PlaceholderWithDefault"});
+}
+
+inline bool isVariable(std::string_view op) { return isOneOf(op, {"VariableV2", "Variable", "VarHandleOp"}); }
+inline bool isPartitionedCall(std::string_view op) { return op == "PartitionedCall" || op == "StatefulPartitionedCall"; }
+inline bool isWhile(std::string_view op) { return op == "While" || op == "StatelessWhile"; }
+inline bool isIf(std::string_view op) { return op == "If" || op == "StatelessIf"; }
+inline bool isCase(std::string_view op) { return op == "Case" || op == "StatelessCase"; }
+
+inline bool isFusedBatchNorm(std::string_view op)
+{
+    return isOneOf(op, {"FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3"});
+}
+
+inline bool isOptimizerStep(std::string_view op)
+{
+    if (op.starts_with("Resource"))
+        op.remove_prefix(std::string_view("Resource").size());
+    return op.starts_with("Apply") || op.starts_with("SparseApply");
+}
+
+/// Changes the variable that is its first input.
+inline bool isVariableWrite(std::string_view op)
+{
+    const bool scattersIntoVariable =
+        op.starts_with("ResourceScatter") || (op.starts_with("Scatter") && !isOneOf(op, {"ScatterNd", "ScatterNdNonAliasingAdd"}));
+    return op.starts_with("Assign") || scattersIntoVariable || isOptimizerStep(op) ||
+           isOneOf(op, {"StridedSliceAssign", "ResourceStridedSliceAssign", "CountUpTo", "ResourceCountUpTo"});
+}
+
+/// Takes the next batch from a queue or a dataset.
+inline bool isPipelineRead(std::string_view op)
+{
+    return op.starts_with("QueueDequeue") || op == "IteratorGetNext" || op == "IteratorGetNextSync";
+}
+
+} // namespace gm

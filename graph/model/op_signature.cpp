@@ -1,0 +1,74 @@
+#include "model/op_signature.h"
+
+namespace gm {
+namespace {
+
+/// A few bytes could otherwise ask for billions of ports.
+constexpr std::int64_t kLongestList = 1 << 17;
+
+DType typeIn(const Attr& attr)
+{
+    const DType* type = attr.type();
+    return type != nullptr && isDefined(*type) && !isRef(*type) ? *type : DType::Unknown;
+}
+
+} // namespace
+
+const AttrSignature* OpSignature::findAttr(std::string_view attrName) const
+{
+    for (const AttrSignature& attr : attrs) {
+        if (attr.name == attrName)
+            return &attr;
+    }
+    return nullptr;
+}
+
+const Attr& OpSignature::valueOf(const Node& node, std::string_view attrName) const
+{
+    if (const Attr* own = node.attrs.find(attrName))
+        return *own;
+    const AttrSignature* declared = findAttr(attrName);
+    return declared != nullptr ? declared->defaultValue : node.attrs[attrName];
+}
+
+std::optional<int> OpSignature::lengthOf(const ArgSignature& arg, const Node& node) const
+{
+    if (!arg.numberAttr.empty()) {
+        const std::int64_t* number = valueOf(node, arg.numberAttr).integer();
+        if (number == nullptr || *number < 0 || *number > kLongestList)
+            return std::nullopt;
+        return static_cast<int>(*number);
+    }
+    if (!arg.typeListAttr.empty()) {
+        const Attr& list = valueOf(node, arg.typeListAttr);
+        // Old writers stored an empty list as an attribute without a value.
+        const bool isOldEmptyList = !list.isSet() && node.attrs.find(arg.typeListAttr) != nullptr;
+        if (!list.isList() && !isOldEmptyList)
+            return std::nullopt;
+        return static_cast<int>(list.items().size());
+    }
+    return 1;
+}
+
+bool OpSignature::appendTypes(std::span<const ArgSignature> args, const Node& node, std::vector<DType>& types) const
+{
+    const std::size_t sizeBefore = types.size();
+    for (const ArgSignature& arg : args) {
+        const std::optional<int> length = lengthOf(arg, node);
+        if (!length) {
+            types.resize(sizeBefore);
+            return false;
+        }
+        const auto decorated = [&](DType type) { return arg.isRef ? refType(type) : type; };
+        if (arg.typeListAttr.empty()) {
+            types.insert(types.end(), *length,
+                         decorated(arg.typeAttr.empty() ? arg.type : typeIn(valueOf(node, arg.typeAttr))));
+            continue;
+        }
+        for (const Attr& item : valueOf(node, arg.typeListAttr).items())
+            types.push_back(decorated(typeIn(item)));
+    }
+    return true;
+}
+
+} // namespace gm

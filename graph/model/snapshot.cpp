@@ -1,0 +1,28 @@
+#include "model/snapshot.h"
+
+#include <algorithm>
+
+namespace gm {
+
+std::vector<GraphId> Snapshot::graphIds() const
+{
+    std::vector<GraphId> ids;
+    for (GraphId id = 0; id < std::ssize(graphs); ++id) {
+        if (graphs[id])
+            ids.push_back(id);
+    }
+    return ids;
+}
+
+bool Snapshot::isEdited() const
+{
+    return std::any_of(graphs.begin(), graphs.end(), [](const auto& graph) { return !graph || graph->isEdited; });
+}
+
+std::string Snapshot::presentName(std::string_view nameInFile) const
+{
+    const auto renamed = renames.find(nameInFile);
+    return renamed == renames.end() ? std::string(nameInFile) : renamed->second;
+}
+
+} // namespace gm

@@ -1,0 +1,84 @@
+#pragma once
+
+#include "model/node_table.h"
+#include "model/op_signature.h"
+
+#include <map>
+
+namespace gm {
+
+/// The model's own graph, or the body of a function.
+struct Graph {
+    /// Empty for the model's own graph.
+    std::string name;
+    NodeTable nodes;
+    /// Only functions have one.
+    std::shared_ptr<const OpSignature> signature;
+    Bytes source;
+    bool isEdited = true;
+
+    bool isFunction() const { return signature != nullptr; }
+};
+
+using GraphId = int;
+constexpr GraphId kMainGraph = 0;
+constexpr GraphId kNoGraph = -1;
+
+struct Versions {
+    int producer = 0;
+    int minConsumer = 0;
+    std::vector<int> badConsumers;
+};
+
+struct SignatureTensor {
+    std::string key;
+    std::string tensor;
+    DType dtype = DType::Unknown;
+    Shape shape;
+};
+
+/// A named way to call a SavedModel.
+struct ServingSignature {
+    std::string name;
+    std::vector<SignatureTensor> inputs;
+    std::vector<SignatureTensor> outputs;
+};
+
+/// What a MetaGraph says beside its graph.
+struct Metadata {
+    std::vector<std::string> tags;
+    /// The tag sets of the other graphs in the same SavedModel.
+    std::vector<std::vector<std::string>> otherTagSets;
+    std::string writerVersion;
+    std::vector<ServingSignature> signatures;
+    /// The writer's own signatures of the ops in use.
+    std::vector<OpSignature> writerOps;
+    /// Nodes that a loader runs or feeds by name: savers, table initializers, assets.
+    std::vector<std::string> loaderNodes;
+    /// A TensorFlow 2 object graph, which refers to every function.
+    bool hasObjectGraph = false;
+};
+
+/// The file that a snapshot was read from, which writers copy from.
+struct Origin;
+
+/// One state of a model. It is cheap to copy, and nothing it points at ever changes, so workers need no locks.
+struct Snapshot {
+    /// The main graph, then the functions. A removed function leaves a null.
+    std::vector<std::shared_ptr<const Graph>> graphs;
+    Versions versions;
+    /// Null for a bare graph.
+    std::shared_ptr<const Metadata> metadata;
+    /// Names in the file that nodes of the main graph no longer have, with their present names.
+    std::map<std::string, std::string, std::less<>> renames;
+    std::shared_ptr<const Origin> origin;
+
+    const Graph& main() const { return *graphs[kMainGraph]; }
+    std::vector<GraphId> graphIds() const;
+    /// Whether anything differs from the file.
+    bool isEdited() const;
+    /// What the node that the metadata calls `nameInFile` is called now.
+    std::string presentName(std::string_view nameInFile) const;
+};
+
+} // namespace gm

@@ -1,0 +1,147 @@
+#include "model/tensor.h"
+
+#include "base/little_endian.h"
+#include "base/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace gm {
+namespace {
+
+constexpr double kNoNumber = std::numeric_limits<double>::quiet_NaN();
+
+double decodeHalf(std::uint16_t bits)
+{
+    const int exponent = (bits >> 10) & 0x1f;
+    const int fraction = bits & 0x3ff;
+    double magnitude = std::ldexp(fraction + 1024, exponent - 25);
+    if (exponent == 0)
+        magnitude = std::ldexp(fraction, -24);
+    else if (exponent == 0x1f)
+        magnitude = fraction == 0 ? std::numeric_limits<double>::infinity() : kNoNumber;
+    return (bits & 0x8000) != 0 ? -magnitude : magnitude;
+}
+
+/// Calls `visit` with a zero of the C++ type that stores `type`, if there is one.
+template <typename Visit>
+bool withStorageType(DType type, const Visit& visit)
+{
+    using enum DType;
+    if (type == Float32)
+        visit(float{});
+    else if (type == Float64)
+        visit(double{});
+    else if (type == Int32 || type == QInt32)
+        visit(std::int32_t{});
+    else if (type == Int64)
+        visit(std::int64_t{});
+    else if (type == UInt8 || type == QUInt8 || type == Bool)
+        visit(std::uint8_t{});
+    else if (type == Int8 || type == QInt8)
+        visit(std::int8_t{});
+    else if (type == Int16 || type == QInt16)
+        visit(std::int16_t{});
+    else if (type == UInt16 || type == QUInt16)
+        visit(std::uint16_t{});
+    else if (type == UInt32)
+        visit(std::uint32_t{});
+    else if (type == UInt64)
+        visit(std::uint64_t{});
+    else
+        return false;
+    return true;
+}
+
+std::string elementText(const Tensor& tensor, std::int64_t index)
+{
+    constexpr std::size_t kLongestString = 80;
+    if (tensor.dtype == DType::String) {
+        const std::string_view text =
+            tensor.strings.empty() ? std::string_view() : tensor.strings[std::min(index, tensor.storedCount() - 1)];
+        return fmt::format("\"{}{}\"", printable(text.substr(0, kLongestString)), text.size() > kLongestString ? "..." : "");
+    }
+    const double number = tensor.numberAt(index);
+    if (tensor.dtype == DType::Bool)
+        return number != 0 ? "true" : "false";
+    return isFloat(tensor.dtype) ? fmt::format("{:.7g}", number) : fmt::format("{:.0f}", number);
+}
+
+} // namespace
+
+std::int64_t Tensor::storedCount() const
+{
+    const int size = elementSize(dtype);
+    return size == 0 ? std::ssize(strings) : static_cast<std::int64_t>(data.size()) / size;
+}
+
+bool Tensor::dataFitsShape() const
+{
+    const Dim count = shape.elementCount();
+    if (count < 0)
+        return false;
+    if (repeatsLast || count == 0)
+        return true;
+    const int size = elementSize(dtype);
+    if (size == 0)
+        return dtype != DType::String || storedCount() == count;
+    return storedCount() == count && data.size() % size == 0;
+}
+
+double Tensor::numberAt(std::int64_t index) const
+{
+    if (elementSize(dtype) == 0)
+        return kNoNumber;
+    const std::int64_t stored = storedCount();
+    if (index >= stored) {
+        if (!repeatsLast)
+            return kNoNumber;
+        if (stored == 0)
+            return 0;
+        index = stored - 1;
+    }
+    if (dtype == DType::Float16)
+        return decodeHalf(loadLittleEndian<std::uint16_t>(data.view(), index));
+    if (dtype == DType::BFloat16)
+        return std::bit_cast<float>(std::uint32_t{loadLittleEndian<std::uint16_t>(data.view(), index)} << 16);
+    double number = kNoNumber;
+    withStorageType(dtype, [&]<typename T>(T) { number = static_cast<double>(loadLittleEndian<T>(data.view(), index)); });
+    return number;
+}
+
+bool isWritableAsNumbers(DType type)
+{
+    return withStorageType(type, [](auto) {});
+}
+
+Tensor makeTensor(DType type, Shape shape, std::span<const double> numbers)
+{
+    std::string data;
+    withStorageType(type, [&]<typename T>(T) {
+        for (const double number : numbers)
+            appendLittleEndian(data, static_cast<T>(number));
+    });
+    Tensor tensor{.dtype = type, .shape = std::move(shape), .data = Bytes(std::move(data))};
+    tensor.repeatsLast = std::ssize(numbers) < tensor.shape.elementCount();
+    return tensor;
+}
+
+std::string toString(const Tensor& tensor, int mostElements)
+{
+    std::string text = toString(tensor.dtype) + " " + toString(tensor.shape);
+    const bool isReadable = tensor.dtype == DType::String || isFloat(tensor.dtype) || isWritableAsNumbers(tensor.dtype);
+    if (!isReadable || !tensor.dataFitsShape())
+        return text;
+    const Dim count = tensor.shape.elementCount();
+    std::vector<std::string> elements;
+    for (std::int64_t index = 0; index < std::min<Dim>(count, mostElements); ++index)
+        elements.push_back(elementText(tensor, index));
+    if (count > mostElements)
+        elements.emplace_back("...");
+    return text + " {" + join(elements) + "}";
+}
+
+} // namespace gm

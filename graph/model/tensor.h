@@ -1,0 +1,39 @@
+#pragma once
+
+#include "base/bytes.h"
+#include "model/dtype.h"
+#include "model/shape.h"
+
+#include <span>
+
+namespace gm {
+
+/// A constant. Its data stays in the file until an element is asked for.
+struct Tensor {
+    DType dtype = DType::Unknown;
+    Shape shape;
+    /// Little-endian, row-major elements.
+    Bytes data;
+    std::vector<std::string> strings;
+    /// The file lists values, and the last one (or zero) stands for all that follow.
+    bool repeatsLast = false;
+    /// The file holds values in the field of another type, which the runtime reads as zeros.
+    bool hasMisplacedValues = false;
+
+    /// The elements that are really stored, which may be far fewer than the shape asks for.
+    std::int64_t storedCount() const;
+    bool dataFitsShape() const;
+    /// NaN for an element that is missing or no real number.
+    double numberAt(std::int64_t index) const;
+
+    friend bool operator==(const Tensor&, const Tensor&) = default;
+};
+
+/// Whether makeTensor can store numbers of this type.
+bool isWritableAsNumbers(DType type);
+Tensor makeTensor(DType type, Shape shape, std::span<const double> numbers);
+
+/// "float32 [2,3] {1, 2, 3, ...}"
+std::string toString(const Tensor& tensor, int mostElements = 6);
+
+} // namespace gm

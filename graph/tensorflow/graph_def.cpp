@@ -1,0 +1,109 @@
+#include "tensorflow/graph_def.h"
+
+#include "tensorflow/fields.h"
+#include "tensorflow/function_codec.h"
+#include "tensorflow/node_codec.h"
+#include "tensorflow/wire.h"
+
+namespace gm {
+namespace {
+
+using Numbers = fields::GraphDef;
+
+void readVersions(std::string_view message, Versions& versions)
+{
+    for (const wire::Field& field : wire::Fields(message)) {
+        if (field.number == fields::Versions::kProducer) {
+            versions.producer = field.int32();
+        } else if (field.number == fields::Versions::kMinConsumer) {
+            versions.minConsumer = field.int32();
+        } else if (field.number == fields::Versions::kBadConsumers) {
+            for (const std::int64_t version : field.varints())
+                versions.badConsumers.push_back(static_cast<int>(version));
+        }
+    }
+}
+
+void readLibrary(const Bytes& message, Snapshot& snapshot)
+{
+    for (const wire::Field& field : wire::Fields(message.view())) {
+        if (field.number == fields::Library::kFunction)
+            snapshot.graphs.push_back(std::make_shared<const Graph>(decodeFunction(message.share(field.bytes()))));
+    }
+}
+
+/// Ids follow the order of the file, so a walk over the original fields meets nodes and functions in id order.
+class GraphDefWriter {
+public:
+    explicit GraphDefWriter(const Snapshot& snapshot) : m_snapshot(snapshot), m_source(snapshot.main().source) {}
+
+    Rope write()
+    {
+        NodeId nodesInFile = 0;
+        for (const wire::Field& field : wire::Fields(m_source.view()))
+            nodesInFile += field.number == Numbers::kNode ? 1 : 0;
+
+        const NodeId idLimit = m_snapshot.main().nodes.idLimit();
+        for (const wire::Field& field : wire::Fields(m_source.view())) {
+            if (field.number == Numbers::kNode)
+                writeNodesBefore(m_nextNode + 1 == nodesInFile ? idLimit : m_nextNode + 1);
+            else if (field.number == Numbers::kLibrary)
+                wire::putMessage(m_out, field.number, rewriteLibrary(field));
+            else
+                m_out.append(m_source.share(field.whole));
+        }
+        writeNodesBefore(idLimit);
+        return std::move(m_out);
+    }
+
+private:
+    void writeNodesBefore(NodeId end)
+    {
+        for (; m_nextNode < end; ++m_nextNode) {
+            if (const Node* node = m_snapshot.main().nodes.find(m_nextNode))
+                encodeNode(m_out, Numbers::kNode, *node);
+        }
+    }
+
+    Rope rewriteLibrary(const wire::Field& original)
+    {
+        Rope library;
+        for (const wire::Field& field : wire::Fields(original)) {
+            if (field.number != fields::Library::kFunction)
+                library.append(field.whole);
+            else if (const auto& function = m_snapshot.graphs[m_nextFunction++])
+                wire::putMessage(library, field.number, encodeFunction(*function));
+        }
+        return library;
+    }
+
+    const Snapshot& m_snapshot;
+    const Bytes& m_source;
+    Rope m_out;
+    NodeId m_nextNode = 0;
+    GraphId m_nextFunction = kMainGraph + 1;
+};
+
+} // namespace
+
+Snapshot decodeGraphDef(const Bytes& message)
+{
+    auto main = std::make_shared<Graph>(Graph{.source = message, .isEdited = false});
+    Snapshot snapshot{.graphs = {main}};
+    for (const wire::Field& field : wire::Fields(message.view())) {
+        if (field.number == Numbers::kNode)
+            main->nodes.add(decodeNode(message.share(field.whole), InputSyntax::Graph));
+        else if (field.number == Numbers::kLibrary)
+            readLibrary(message.share(field.bytes()), snapshot);
+        else if (field.number == Numbers::kVersions)
+            readVersions(field.bytes(), snapshot.versions);
+    }
+    return snapshot;
+}
+
+Rope encodeGraphDef(const Snapshot& snapshot)
+{
+    return snapshot.isEdited() ? GraphDefWriter(snapshot).write() : Rope(snapshot.main().source);
+}
+
+} // namespace gm

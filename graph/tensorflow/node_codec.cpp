@@ -1,0 +1,73 @@
+#include "tensorflow/node_codec.h"
+
+#include "tensorflow/attr_codec.h"
+#include "tensorflow/fields.h"
+#include "tensorflow/wire.h"
+
+namespace gm {
+namespace {
+
+using Numbers = fields::NodeDef;
+
+std::string_view messageIn(const Bytes& field)
+{
+    std::string_view rest = field.view();
+    return rest.empty() ? rest : wire::takeField(rest).bytes();
+}
+
+} // namespace
+
+Node decodeNode(const Bytes& field, InputSyntax syntax)
+{
+    const std::string_view message = messageIn(field);
+    std::size_t inputCount = 0;
+    std::size_t attrCount = 0;
+    for (const wire::Field& part : wire::Fields(message)) {
+        inputCount += part.number == Numbers::kInput ? 1 : 0;
+        attrCount += part.number == Numbers::kAttr ? 1 : 0;
+    }
+
+    Node node{.source = field, .isEdited = false};
+    node.inputs.reserve(inputCount);
+    node.attrs.reserve(attrCount);
+    for (const wire::Field& part : wire::Fields(message)) {
+        if (part.number == Numbers::kName)
+            node.name = part.bytes();
+        else if (part.number == Numbers::kOp)
+            node.op = part.bytes();
+        else if (part.number == Numbers::kInput)
+            node.inputs.push_back(syntax == InputSyntax::Graph ? parseInput(part.bytes()) : parseFunctionInput(part.bytes()));
+        else if (part.number == Numbers::kDevice)
+            node.device = part.bytes();
+        else if (part.number == Numbers::kAttr)
+            node.attrs.set(decodeAttribute(field.share(part.bytes())));
+    }
+    return node;
+}
+
+void encodeNode(Rope& out, int fieldNumber, const Node& node)
+{
+    if (!node.isEdited) {
+        out.append(node.source);
+        return;
+    }
+    Rope message;
+    wire::putBytes(message, Numbers::kName, node.name);
+    wire::putBytes(message, Numbers::kOp, node.op);
+    for (const Input& input : node.inputs)
+        wire::putBytes(message, Numbers::kInput, toString(input));
+    if (!node.device.empty())
+        wire::putBytes(message, Numbers::kDevice, node.device);
+    encodeAttributes(message, Numbers::kAttr, node.attrs);
+
+    const std::string_view original = messageIn(node.source);
+    for (const wire::Field& part : wire::Fields(original)) {
+        // The full type describes the outputs of the op that the node had.
+        const bool isOutdated = part.number == Numbers::kFullType && wire::findBytes(original, Numbers::kOp) != node.op;
+        if (part.number > Numbers::kAttr && !isOutdated)
+            message.append(part.whole);
+    }
+    wire::putMessage(out, fieldNumber, message);
+}
+
+} // namespace gm

@@ -1,0 +1,84 @@
+#pragma once
+
+// The protobuf wire format, read in place. The library's messages would copy weights and reorder map entries.
+
+#include "base/bytes.h"
+
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+
+namespace gm::wire {
+
+enum class Type : std::uint8_t { Varint = 0, Fixed64 = 1, Delimited = 2, Fixed32 = 5 };
+
+/// Thrown by the readers of this folder, and turned into an Error where a file is opened.
+struct Malformed : std::runtime_error {
+    Malformed(const char* what, const char* at, std::uint64_t missing = 0)
+        : std::runtime_error(what), position(at), missingBytes(missing)
+    {
+    }
+    const char* position;
+    /// Above 0 if the bytes end before the field does.
+    std::uint64_t missingBytes;
+};
+
+struct Field {
+    int number = 0;
+    Type type = Type::Varint;
+    std::uint64_t varint = 0;
+    /// What follows the tag and the length.
+    std::string_view payload;
+    /// The tag and all that follows.
+    std::string_view whole;
+
+    /// These throw Malformed if the field has another wire type.
+    std::string_view bytes() const;
+    std::string string() const { return std::string(bytes()); }
+    std::int64_t int64() const;
+    int int32() const { return static_cast<int>(int64()); }
+    bool boolean() const { return int64() != 0; }
+    float real() const;
+    /// The values of a repeated field, packed or not.
+    std::vector<std::int64_t> varints() const;
+};
+
+/// Removes a varint from the front of `bytes`.
+std::uint64_t takeVarint(std::string_view& bytes);
+/// Removes a field from the front of `bytes`.
+Field takeField(std::string_view& bytes);
+
+/// The fields of a message, for a range-based loop.
+class Fields {
+public:
+    explicit Fields(std::string_view message) : m_rest(message) { ++*this; }
+    explicit Fields(const Field& field) : Fields(field.bytes()) {}
+
+    Fields begin() const { return *this; }
+    static std::nullptr_t end() { return nullptr; }
+    bool operator!=(std::nullptr_t) const { return m_field.number != 0; }
+    const Field& operator*() const { return m_field; }
+    Fields& operator++()
+    {
+        m_field = m_rest.empty() ? Field() : takeField(m_rest);
+        return *this;
+    }
+
+private:
+    std::string_view m_rest;
+    Field m_field;
+};
+
+/// The payload of the last field of that number, or nothing.
+std::string_view findBytes(std::string_view message, int number);
+
+/// `message` with `payload`, which is the payload of a field at any depth inside it, replaced.
+Rope replacePayload(const Bytes& message, std::string_view payload, const Rope& replacement);
+
+void putVarint(Rope& out, std::uint64_t value);
+void putInt(Rope& out, int number, std::int64_t value);
+void putFloat(Rope& out, int number, float value);
+void putBytes(Rope& out, int number, std::string_view payload);
+void putMessage(Rope& out, int number, const Rope& payload);
+
+} // namespace gm::wire

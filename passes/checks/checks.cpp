@@ -1,0 +1,91 @@
+#include "checks/checks.h"
+
+#include "base/embedded.h"
+#include "checks/check_context.h"
+
+#include <algorithm>
+#include <array>
+
+namespace gm {
+
+EmbeddedFiles embeddedHelp();
+
+namespace {
+
+enum class Scope : std::uint8_t { MainGraph, EveryGraph };
+
+struct Check {
+    std::string_view name;
+    void (*run)(CheckContext&);
+    Scope scope = Scope::EveryGraph;
+};
+
+/// Causes come before what may follow from them.
+constexpr auto kChecks = std::to_array<Check>({
+    {"graph-version", checkGraphVersion, Scope::MainGraph},
+    {"input-shape", checkInputShape, Scope::MainGraph},
+    {"node-name", checkNodeName, Scope::MainGraph},
+    {"duplicate-name", checkDuplicateName},
+    {"missing-input", checkMissingInput},
+    {"input-order", checkInputOrder},
+    {"cycle", checkCycle},
+    {"unknown-op", checkUnknownOp},
+    {"removed-op", checkRemovedOp},
+    {"unknown-attribute", checkUnknownAttribute},
+    {"missing-attribute", checkMissingAttribute},
+    {"attribute-value", checkAttributeValue},
+    {"input-count", checkInputCount},
+    {"input-dtype", checkInputDtype},
+    {"constant-data", checkConstantData},
+    {"function-call", checkFunctionCall},
+    {"shape-conflict", checkShapeConflict},
+    {"output-shapes", checkOutputShapes},
+    {"colocation", checkColocation},
+    {"loop-frames", checkLoopFrames},
+    {"signature", checkSignature, Scope::MainGraph},
+    {"pinned-device", checkPinnedDevice},
+    {"variable-without-value", checkVariableWithoutValue, Scope::MainGraph},
+    {"training-flag", checkTrainingFlag, Scope::MainGraph},
+    {"training-mode", checkTrainingMode},
+    {"input-pipeline", checkInputPipeline, Scope::MainGraph},
+    {"python-callback", checkPythonCallback},
+    {"non-finite-weights", checkNonFiniteWeights},
+});
+
+} // namespace
+
+Findings runChecks(const Analysis& analysis, const CheckOptions& options)
+{
+    Findings findings;
+    const ModelUse use(analysis);
+    for (const Check& check : kChecks) {
+        for (const GraphId graph : analysis.snapshot().graphIds()) {
+            if (graph != kMainGraph && check.scope == Scope::MainGraph)
+                break;
+            CheckContext context(check.name, analysis, graph, options, use, findings);
+            check.run(context);
+        }
+    }
+    for (Finding& finding : findings) {
+        if (finding.cause.empty())
+            finding.cause = finding.message;
+    }
+    std::ranges::stable_sort(findings, {}, &Finding::severity);
+    return findings;
+}
+
+std::vector<std::string_view> checkNames()
+{
+    std::vector<std::string_view> names;
+    names.reserve(kChecks.size());
+    for (const Check& check : kChecks)
+        names.push_back(check.name);
+    return names;
+}
+
+std::string_view helpOn(std::string_view check)
+{
+    return embeddedContent(embeddedHelp(), std::string(check) + ".md");
+}
+
+} // namespace gm

@@ -1,0 +1,24 @@
+#include "checks/check_context.h"
+
+namespace gm {
+
+void checkColocation(CheckContext& context)
+{
+    // Only the importer resolves these names, and function bodies routinely name nodes of their caller.
+    if (context.graph.id != kMainGraph)
+        return;
+    for (const NodeId id : context.index.ids()) {
+        for (const Attr& item : context.index[id].attrs[kColocation].items()) {
+            const std::optional<std::string_view> name = colocatedName(item);
+            if (!name || context.index.find(*name) != kNoNode)
+                continue;
+            Finding& finding = context.error(id, "{} asks to be placed with {}, and there is no such node", context.nameOf(id), *name);
+            finding.attribute = kColocation;
+            finding.cause = fmt::format("{} was removed or renamed, but nodes still ask to be placed with it", *name);
+            finding.runtimeMessage = fmt::format("Node '{}' expects to be colocated with unknown node '{}'", context.nameOf(id), *name);
+            finding.repairs = {"drop-dangling-colocation"};
+        }
+    }
+}
+
+} // namespace gm

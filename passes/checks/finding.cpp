@@ -1,0 +1,53 @@
+#include "checks/finding.h"
+
+#include "base/text.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace gm {
+
+std::string_view toString(Severity severity)
+{
+    if (severity == Severity::Error)
+        return "error";
+    return severity == Severity::Warning ? "warning" : "note";
+}
+
+std::vector<FindingGroup> groupByCause(const Findings& findings)
+{
+    std::vector<FindingGroup> groups;
+    std::unordered_map<std::string_view, std::size_t> groupOfCause;
+    for (int position = 0; position < std::ssize(findings); ++position) {
+        const Finding& finding = findings[position];
+        const auto [entry, isNew] = groupOfCause.try_emplace(finding.cause, groups.size());
+        if (isNew)
+            groups.push_back({.cause = finding.cause, .severity = finding.severity});
+        FindingGroup& group = groups[entry->second];
+        group.severity = std::min(group.severity, finding.severity);
+        group.members.push_back(position);
+        for (const std::string& repair : finding.repairs) {
+            if (std::ranges::count(group.repairs, repair) == 0)
+                group.repairs.push_back(repair);
+        }
+    }
+    std::ranges::stable_sort(groups, {}, &FindingGroup::severity);
+    return groups;
+}
+
+int countOf(const Findings& findings, Severity severity)
+{
+    return static_cast<int>(std::ranges::count(findings, severity, &Finding::severity));
+}
+
+std::string summarize(const Findings& findings)
+{
+    std::vector<std::string> parts;
+    for (const Severity severity : {Severity::Error, Severity::Warning, Severity::Note}) {
+        if (const int count = countOf(findings, severity); count > 0)
+            parts.push_back(counted(count, toString(severity)));
+    }
+    return parts.empty() ? "no faults" : join(parts);
+}
+
+} // namespace gm

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "model/snapshot.h"
+
+namespace gm {
+
+/// An error is sure to make the target refuse the model or fail on running it. A warning depends on the host or on
+/// what the author meant.
+enum class Severity : std::uint8_t { Error, Warning, Note };
+
+std::string_view toString(Severity severity);
+
+struct Finding {
+    std::string_view check;
+    Severity severity = Severity::Error;
+    GraphId graph = kMainGraph;
+    /// kNoNode for a finding about the whole graph.
+    NodeId node = kNoNode;
+    /// The data input, output or attribute at fault, where there is one.
+    int input = -1;
+    int output = -1;
+    std::string attribute;
+    std::string message;
+    /// Findings with one cause have the same text here.
+    std::string cause;
+    /// What the runtime prints, as far as it is stable.
+    std::string runtimeMessage;
+    /// From the cause to the symptom.
+    std::vector<NodeId> chain;
+    /// Names of passes, in the order to apply them.
+    std::vector<std::string> repairs;
+};
+
+using Findings = std::vector<Finding>;
+
+struct FindingGroup {
+    std::string cause;
+    /// The worst of its members.
+    Severity severity = Severity::Error;
+    /// Positions in the list of findings.
+    std::vector<int> members;
+    std::vector<std::string> repairs;
+};
+
+/// Errors first; otherwise in the order of the findings.
+std::vector<FindingGroup> groupByCause(const Findings& findings);
+int countOf(const Findings& findings, Severity severity);
+/// "3 errors, 1 warning", or "no faults".
+std::string summarize(const Findings& findings);
+
+} // namespace gm

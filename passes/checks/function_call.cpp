@@ -1,0 +1,95 @@
+#include "checks/check_context.h"
+
+#include "analysis/calls.h"
+
+namespace gm {
+namespace {
+
+/// Nothing for a function whose lists depend on the attributes of the call.
+std::optional<std::vector<DType>> boundaryTypes(const Graph& function, NodeRole role)
+{
+    const OpSignature& signature = *function.signature;
+    if (std::ranges::any_of(role == NodeRole::Argument ? signature.inputs : signature.outputs, &ArgSignature::isList))
+        return std::nullopt;
+    std::vector<DType> types;
+    for (const NodeId id : nodesWithRole(function, role)) {
+        const DType* type = function.nodes[id].attrs["T"].type();
+        types.push_back(type != nullptr ? *type : DType::Unknown);
+    }
+    return types;
+}
+
+void compareTypes(CheckContext& context, NodeId id, const Graph& function, NodeRole role, std::span<const DType> ofCall)
+{
+    const std::optional<std::vector<DType>> declared = boundaryTypes(function, role);
+    if (!declared)
+        return;
+    const std::string_view noun = role == NodeRole::Argument ? "argument" : "result";
+    if (declared->size() != ofCall.size()) {
+        context.error(id, "{} counts on {}, but {} has {}", context.nameOf(id), counted(ofCall.size(), noun), function.name, declared->size());
+        return;
+    }
+    for (std::size_t at = 0; at < ofCall.size(); ++at) {
+        const DType type = (*declared)[at];
+        if (type != DType::Unknown && ofCall[at] != DType::Unknown && baseType(type) != baseType(ofCall[at]))
+            context.error(id, "{} takes {} {} of {} for {}, but it is {}", context.nameOf(id), noun, at, function.name, toString(ofCall[at]), toString(type));
+    }
+}
+
+void checkFit(CheckContext& context, NodeId id, const Call& call)
+{
+    const std::optional<std::vector<DType>> inputs = context.graph.expectedTypes(id);
+    if (!inputs || std::ssize(*inputs) < call.firstArgumentSlot || !context.index.hasKnownOutputs(id))
+        return;
+    for (std::size_t nth = 0; nth < call.functions.size(); ++nth) {
+        if (call.functions[nth] == kNoGraph)
+            continue;
+        const Graph& function = *context.analysis.snapshot().graphs[call.functions[nth]];
+        compareTypes(context, id, function, NodeRole::Argument, std::span(*inputs).subspan(call.firstArgumentSlot));
+        if (call.kind != CallKind::Loop || nth == 0)
+            compareTypes(context, id, function, NodeRole::Result, context.index.outputTypes(id));
+    }
+}
+
+void checkFunctionsExist(CheckContext& context, NodeId id)
+{
+    const OpSignature* op = context.index.signature(id);
+    // Attributes that the op does not declare are hints, which may name functions that were left out.
+    Node declared;
+    for (const Attribute& attribute : context.index[id].attrs) {
+        const bool namesFunctions = attribute.value.function() != nullptr || attribute.value.isList();
+        if (namesFunctions && op != nullptr && op->findAttr(attribute.name) != nullptr)
+            declared.attrs.set(attribute);
+    }
+    for (const FunctionRef* ref : functionRefs(declared)) {
+        if (context.analysis.ops().findSignature(ref->name) != nullptr)
+            continue;
+        Finding& finding = context.error(id, "{} calls {}, and the file has no such function", context.nameOf(id), ref->name);
+        finding.cause = context.analysis.snapshot().graphs.size() == 1 ? "The function library is missing" : "";
+        finding.runtimeMessage = fmt::format("Failed to find function \"{}\"", ref->name);
+    }
+}
+
+} // namespace
+
+void checkFunctionCall(CheckContext& context)
+{
+    const Graph& graph = context.index.graph();
+    if (const GraphId first = context.analysis.ops().findFunction(graph.name); graph.isFunction() && first != context.graph.id &&
+        !(context.analysis.snapshot().graphs[first]->source == graph.source))
+        context.error(kNoNode, "Two different functions are called {}", graph.name).severity = Severity::Error;
+
+    for (const NodeId id : context.index.ids()) {
+        const Node& node = context.index[id];
+        if (node.role == NodeRole::Result && node.inputs.empty())
+            context.error(id, "{} returns nothing for its result {}", graph.name, node.name).runtimeMessage =
+                fmt::format("Return {} missing", node.name);
+        if (functionRefs(node).empty())
+            continue;
+        checkFunctionsExist(context, id);
+        if (const std::optional<Call> call = callOf(node, context.analysis.ops()))
+            checkFit(context, id, *call);
+    }
+}
+
+} // namespace gm

@@ -1,0 +1,16 @@
+#include "checks/check_context.h"
+
+namespace gm {
+
+void checkPythonCallback(CheckContext& context)
+{
+    for (const NodeId id : context.index.ids()) {
+        if (!isOneOf(context.index[id].op, {"PyFunc", "PyFuncStateless", "EagerPyFunc"}) || !context.isNeeded(id))
+            continue;
+        Finding& finding = context.warning(id, "{} calls Python code that is not in the file", context.nameOf(id));
+        const std::string* token = context.index[id].attrs["token"].string();
+        finding.runtimeMessage = fmt::format("callback {} is not found", token != nullptr ? *token : "");
+    }
+}
+
+} // namespace gm

@@ -1,0 +1,89 @@
+#include "checks/check_context.h"
+
+namespace gm {
+namespace {
+
+/// From the node where a tensor got its shape, to the tensor's own.
+std::vector<NodeId> pathOfShape(const GraphAnalysis& graph, Port port)
+{
+    constexpr std::size_t kLongestPath = 256;
+    std::vector<NodeId> path;
+    while (port.exists() && path.size() < kLongestPath) {
+        const NodeId id = port.node;
+        path.push_back(id);
+        const Shape& shape = graph.facts(port).shape;
+        const std::span<const Port> inputs = graph.index.inputs(id);
+        const auto same = std::ranges::find_if(inputs, [&](Port input) {
+            const TensorFacts& facts = graph.facts(input);
+            const bool holdsIt = facts.dtype == DType::Resource && graph.index[id].op == "ReadVariableOp";
+            return input.exists() && !graph.index.isBackEdge(input.node, id) && (facts.shape == shape || holdsIt);
+        });
+        port = same == inputs.end() ? Port() : *same;
+    }
+    std::ranges::reverse(path);
+    return path;
+}
+
+/// By node: whether it lies in a branch of a conditional, and so may never run.
+std::vector<bool> conditionalNodes(const GraphIndex& index)
+{
+    std::vector<int> depth(index.idLimit());
+    std::vector<bool> isConditional(index.idLimit());
+    for (const NodeId id : index.order()) {
+        const Port predicate = isSwitch(index[id].op) ? index.input(id, 1) : Port();
+        bool closesBranch = isMerge(index[id].op);
+        for (const Port& port : index.inputs(id)) {
+            depth[id] = std::max(depth[id], port.exists() ? depth[port.node] : 0);
+            closesBranch = closesBranch && port.exists() && !index.isBackEdge(port.node, id);
+        }
+        for (const NodeId source : index.controls(id))
+            depth[id] = std::max(depth[id], depth[source]);
+        if (predicate.exists() && index[predicate.node].op != "LoopCond")
+            ++depth[id];
+        else if (closesBranch && depth[id] > 0)
+            --depth[id];
+        isConditional[id] = depth[id] > 0;
+    }
+    return isConditional;
+}
+
+void report(CheckContext& context, const ShapeProblem& problem, Severity severity)
+{
+    constexpr int kMostShown = 4;
+    const Node& node = context.index[problem.node];
+    const int blamed = problem.conflict.slot;
+    std::vector<std::string> descriptions;
+    std::vector<NodeId> chain;
+    for (int slot = 0; slot < std::ssize(problem.inputShapes); ++slot) {
+        const std::vector<NodeId> path = pathOfShape(context.graph, context.index.input(problem.node, slot));
+        if (path.empty() || (slot >= kMostShown && slot != blamed))
+            continue;
+        descriptions.push_back(fmt::format("input {} is {}, from {}", slot, toString(problem.inputShapes[slot]), context.nameOf(path.front())));
+        if (slot == std::max(blamed, 0))
+            chain = path;
+    }
+    Finding& finding = context.report(severity, problem.node,
+                                      fmt::format("{} ({}) {}{}{}", node.name, node.op, problem.conflict.reason,
+                                                  descriptions.empty() ? "" : ": ", join(descriptions, "; ")));
+    finding.input = descriptions.empty() ? -1 : std::max(blamed, 0);
+    chain.push_back(problem.node);
+    finding.chain = std::move(chain);
+}
+
+} // namespace
+
+void checkShapeConflict(CheckContext& context)
+{
+    for (const ShapeProblem& problem : context.graph.imported.problems)
+        report(context, problem, Severity::Error);
+    if (context.graph.deep.problems.empty())
+        return;
+    const std::vector<bool> isConditional = conditionalNodes(context.index);
+    for (const ShapeProblem& problem : context.graph.deep.problems) {
+        // The importer lets these through, so they are certain only where every run gets to them.
+        const bool isCertain = context.isNeeded(problem.node) && !isConditional[problem.node] && context.graph.isAlwaysCalled;
+        report(context, problem, isCertain ? Severity::Error : Severity::Warning);
+    }
+}
+
+} // namespace gm

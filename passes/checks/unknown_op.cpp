@@ -1,0 +1,30 @@
+#include "checks/check_context.h"
+
+namespace gm {
+
+void checkUnknownOp(CheckContext& context)
+{
+    for (const NodeId id : context.index.ids()) {
+        const Node& node = context.index[id];
+        if (node.role != NodeRole::Operation || context.targetSignature(id) != nullptr)
+            continue;
+        if (node.op.empty()) {
+            context.error(id, "{} has no op", node.name).runtimeMessage = "does not specify an operation";
+            continue;
+        }
+        const auto all = targets();
+        const auto other = std::ranges::find_if(all, [&](const Target& target) { return target.findOp(node.op) != nullptr; });
+        Finding& finding = context.error(id, "{} is a {}, which {} does not have", node.name, node.op, context.target.title);
+        finding.runtimeMessage = fmt::format("Op type not registered '{}'", node.op);
+        if (other != all.end()) {
+            finding.cause = fmt::format("{} lacks the op {}, which {} has", context.target.title, node.op, other->title);
+            finding.repairs = {"lower-newer-ops"};
+        } else {
+            finding.cause = fmt::format("{} is no op of TensorFlow and no function of this file: it needs its own library", node.op);
+        }
+        if (!context.isNeeded(id))
+            finding.repairs.emplace_back("prune");
+    }
+}
+
+} // namespace gm
