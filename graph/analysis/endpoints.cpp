@@ -140,6 +140,14 @@ std::vector<NodeId> nodesOf(std::span<const Port> ports)
     return nodes;
 }
 
+std::vector<Port> firstOutputsOf(std::span<const NodeId> nodes)
+{
+    std::vector<Port> ports;
+    for (const NodeId node : nodes)
+        ports.push_back({node, 0});
+    return ports;
+}
+
 std::vector<NodeId> forwardingPathTo(const GraphIndex& index, Port port)
 {
     constexpr std::size_t kLongestPath = 256;

@@ -19,6 +19,7 @@ enum class Follow : std::uint8_t { Data, DataAndControl };
 /// By node id: the roots and all that they depend on.
 std::vector<bool> upstreamOf(const GraphIndex& index, std::vector<NodeId> roots, Follow follow = Follow::DataAndControl);
 std::vector<NodeId> nodesOf(std::span<const Port> ports);
+std::vector<Port> firstOutputsOf(std::span<const NodeId> nodes);
 
 /// The nodes that hand a tensor on unchanged, from the node that made it to the port's own.
 std::vector<NodeId> forwardingPathTo(const GraphIndex& index, Port port);

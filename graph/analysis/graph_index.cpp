@@ -208,6 +208,16 @@ int GraphIndex::tensorNumber(Port port) const
     return m_outputTypes.starts[port.node] + port.index;
 }
 
+std::vector<Port> GraphIndex::tensors() const
+{
+    std::vector<Port> ports;
+    for (const NodeId id : m_ids) {
+        for (int output = 0; output < std::ssize(outputTypes(id)); ++output)
+            ports.push_back({id, output});
+    }
+    return ports;
+}
+
 std::string tensorName(const GraphIndex& index, Port port)
 {
     return toString(Input{index[port.node].name, port.index});

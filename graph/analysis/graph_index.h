@@ -65,6 +65,7 @@ public:
     bool hasKnownOutputs(NodeId id) const { return m_hasKnownOutputs[id]; }
     /// A dense number for each tensor, or -1 for a port that does not exist.
     int tensorNumber(Port port) const;
+    std::vector<Port> tensors() const;
     int tensorCount() const { return static_cast<int>(m_outputTypes.items.size()); }
 
     /// Producers before consumers, and whole loops before what follows them. Nodes that a cycle holds up come last.

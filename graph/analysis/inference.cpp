@@ -204,9 +204,8 @@ private:
     {
         const int tensor = m_index.tensorNumber(port);
         const Node& node = m_index[port.node];
-        // What the importer assumes of a While does not hold once the body has been seen to change a shape.
-        const Shape& importedShape = m_imported.facts[tensor].shape;
-        if (std::optional<Shape> both = unify(facts.shape, importedShape); both && (m_setup.trustsNotes || !isWhile(node.op)))
+        
+        if (std::optional<Shape> both = unify(facts.shape, m_imported.facts[tensor].shape))
             facts.shape = *std::move(both);
         if (m_isReached[tensor] && isMerge(node.op))
             facts = generalize(m_facts[tensor], facts);
@@ -255,6 +254,8 @@ Inference inferAsImporter(const GraphIndex& index, const InferenceSetup& setup)
             result.problems.push_back(*std::move(problem));
         if (setup.trustsNotes)
             applyNotes(index[id], id, outputs, result.staleNotes);
+        else if (isWhile(index[id].op))
+            continue; // The importer takes it on trust that a loop keeps its shapes.
         if (!outputs.empty())
             std::ranges::move(outputs, result.facts.begin() + index.tensorNumber({id, 0}));
     }

@@ -76,4 +76,26 @@ bool Liveness::computeIsDead(NodeId id) const
            std::ranges::any_of(index.controls(id), [&](NodeId source) { return m_isDead[source]; });
 }
 
+std::vector<bool> conditionalNodes(const GraphIndex& index)
+{
+    std::vector<int> depth(index.idLimit());
+    std::vector<bool> isConditional(index.idLimit());
+    for (const NodeId id : index.order()) {
+        const Port predicate = isSwitch(index[id].op) ? index.input(id, 1) : Port();
+        bool closesBranch = isMerge(index[id].op);
+        for (const Port& port : index.inputs(id)) {
+            depth[id] = std::max(depth[id], port.exists() ? depth[port.node] : 0);
+            closesBranch = closesBranch && port.exists() && !index.isBackEdge(port.node, id);
+        }
+        for (const NodeId source : index.controls(id))
+            depth[id] = std::max(depth[id], depth[source]);
+        if (predicate.exists() && index[predicate.node].op != "LoopCond")
+            ++depth[id];
+        else if (closesBranch && depth[id] > 0)
+            --depth[id];
+        isConditional[id] = depth[id] > 0;
+    }
+    return isConditional;
+}
+
 } // namespace gm

@@ -24,4 +24,7 @@ private:
     std::vector<std::optional<bool>> m_truth;
 };
 
+/// By node: whether it lies in a branch of a conditional, and so may never run.
+std::vector<bool> conditionalNodes(const GraphIndex& index);
+
 } // namespace gm

@@ -25,4 +25,17 @@ std::string Snapshot::presentName(std::string_view nameInFile) const
     return renamed == renames.end() ? std::string(nameInFile) : renamed->second;
 }
 
+std::map<std::string, int> countOps(const Snapshot& snapshot)
+{
+    std::map<std::string, int> counts;
+    for (const GraphId graph : snapshot.graphIds()) {
+        const NodeTable& nodes = snapshot.graphs[graph]->nodes;
+        for (const NodeId id : nodes.ids()) {
+            if (nodes[id].role == NodeRole::Operation)
+                ++counts[nodes[id].op];
+        }
+    }
+    return counts;
+}
+
 } // namespace gm

@@ -81,4 +81,7 @@ struct Snapshot {
     std::string presentName(std::string_view nameInFile) const;
 };
 
+/// How many nodes have each op, those in functions included.
+std::map<std::string, int> countOps(const Snapshot& snapshot);
+
 } // namespace gm

@@ -10,7 +10,7 @@ struct GraphDef { static constexpr int kNode = 1, kLibrary = 2, kVersions = 4; }
 struct Versions { static constexpr int kProducer = 1, kMinConsumer = 2, kBadConsumers = 3; };
 struct Library { static constexpr int kFunction = 1; };
 struct NodeDef { static constexpr int kName = 1, kOp = 2, kInput = 3, kDevice = 4, kAttr = 5, kFullType = 7; };
-struct FunctionDef { static constexpr int kSignature = 1, kNode = 3, kRet = 4, kControlRet = 6, kArgAttr = 7,
+struct FunctionDef { static constexpr int kSignature = 1, kNode = 3, kRet = 4, kAttr = 5, kControlRet = 6, kArgAttr = 7,
                                           kResourceArgId = 8; };
 struct ArgAttrs { static constexpr int kAttr = 1; };
 struct AttrValue { static constexpr int kList = 1, kString = 2, kInt = 3, kFloat = 4, kBool = 5, kType = 6, kShape = 7,

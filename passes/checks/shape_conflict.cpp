@@ -1,5 +1,7 @@
 #include "checks/check_context.h"
 
+#include "analysis/liveness.h"
+
 namespace gm {
 namespace {
 
@@ -22,29 +24,6 @@ std::vector<NodeId> pathOfShape(const GraphAnalysis& graph, Port port)
     }
     std::ranges::reverse(path);
     return path;
-}
-
-/// By node: whether it lies in a branch of a conditional, and so may never run.
-std::vector<bool> conditionalNodes(const GraphIndex& index)
-{
-    std::vector<int> depth(index.idLimit());
-    std::vector<bool> isConditional(index.idLimit());
-    for (const NodeId id : index.order()) {
-        const Port predicate = isSwitch(index[id].op) ? index.input(id, 1) : Port();
-        bool closesBranch = isMerge(index[id].op);
-        for (const Port& port : index.inputs(id)) {
-            depth[id] = std::max(depth[id], port.exists() ? depth[port.node] : 0);
-            closesBranch = closesBranch && port.exists() && !index.isBackEdge(port.node, id);
-        }
-        for (const NodeId source : index.controls(id))
-            depth[id] = std::max(depth[id], depth[source]);
-        if (predicate.exists() && index[predicate.node].op != "LoopCond")
-            ++depth[id];
-        else if (closesBranch && depth[id] > 0)
-            --depth[id];
-        isConditional[id] = depth[id] > 0;
-    }
-    return isConditional;
 }
 
 void report(CheckContext& context, const ShapeProblem& problem, Severity severity)

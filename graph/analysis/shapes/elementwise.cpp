@@ -6,6 +6,12 @@
 namespace gm {
 namespace {
 
+/// False for NaN too. A double rounds the integers beyond this.
+bool isHeldExactly(double value)
+{
+    return std::abs(value) < 0x1p53;
+}
+
 void keepShape(ShapeContext& context)
 {
     context.setShape(0, context.shape(0));
@@ -19,7 +25,7 @@ ShapeRule unary(double (*compute)(double))
             return;
         Numbers values = *context.input(0).values;
         for (double& value : values)
-            value = std::isnan(value) ? value : compute(value);
+            value = isHeldExactly(value) ? compute(value) : kUnknownNumber;
         context.setValues(0, std::move(values));
     };
 }
@@ -47,7 +53,7 @@ ShapeRule binary(double (*compute)(double, double))
         Numbers values = broadcastElements(context.input(0), shape);
         const Numbers others = broadcastElements(context.input(1), shape);
         for (std::size_t at = 0; at < values.size(); ++at) {
-            const bool isKnown = std::isfinite(values[at]) && std::isfinite(others[at]);
+            const bool isKnown = isHeldExactly(values[at]) && isHeldExactly(others[at]);
             values[at] = isKnown ? compute(values[at], others[at]) : kUnknownNumber;
         }
         context.setValues(0, std::move(values));

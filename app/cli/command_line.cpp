@@ -1,0 +1,143 @@
+#include "cli/command_line.h"
+
+#include "cli/commands.h"
+
+#include <CLI/CLI.hpp>
+
+namespace gm {
+namespace {
+
+class Parser {
+public:
+    Parser()
+    {
+        m_app.set_version_flag("--version", "GraphMedic " GRAPHMEDIC_VERSION);
+        m_app.require_subcommand(0, 1);
+        m_app.footer("Exit status: 0 for no errors, 1 for errors found or left, 2 for wrong usage or a file that cannot be "
+                     "read or written.");
+
+        addCheckOptions(addModelCommand("check", "List every fault, grouped by cause", runCheck));
+        addRepairOptions(addModelCommand("repair", "Apply the automatic repairs and any named passes, and save", runRepair));
+
+        CLI::App& inspect = addModelCommand("inspect", "Show inputs, outputs, ops and functions", runInspect);
+        addAnalysisOptions(inspect);
+        inspect.add_flag("--tensors", m_options.listsTensors, "List the dtype and shape of every tensor");
+
+        CLI::App& explain = addModelCommand("explain", "Find the cause of a runtime's error message", runExplain);
+        explain.add_option("ERROR", m_options.errorText, "The message or the whole traceback; - reads standard input")->required();
+        addAnalysisOptions(explain);
+
+        CLI::App& convert = addModelCommand("convert", "Save in another format", runConvert);
+        addOutputOptions(convert)->required();
+
+        addListCommand("passes", "List the built-in passes, or print the script of one", runPasses)
+            .add_option("NAME", m_options.topic, "The pass whose script to print");
+        addListCommand("checks", "List the checks, or print the help on one", runChecksList)
+            .add_option("NAME", m_options.topic, "The check whose help to print");
+        addCommand("targets", "List the runtimes that a model can be checked for", runTargets);
+    }
+
+    int run(std::vector<std::string> arguments, const Console& console)
+    {
+        std::ranges::reverse(arguments);
+        try {
+            m_app.parse(arguments);
+        } catch (const CLI::ParseError& error) {
+            return m_app.exit(error, console.out, console.err) == 0 ? kNoErrors : kCannotWork;
+        }
+        if (m_command == nullptr) {
+            console.err << m_app.help();
+            return kCannotWork;
+        }
+        const Result<int> status = m_command(m_options, console);
+        if (!status)
+            console.tell("graphmedic: " + status.error().message);
+        return status.value_or(kCannotWork);
+    }
+
+private:
+    using Command = Result<int> (*)(const Options&, const Console&);
+
+    CLI::App& addCommand(const std::string& name, const std::string& description, Command command)
+    {
+        return *m_app.add_subcommand(name, description)->callback([this, command] { m_command = command; });
+    }
+
+    CLI::App& addListCommand(const std::string& name, const std::string& description, Command command)
+    {
+        CLI::App& app = addCommand(name, description, command);
+        app.add_flag("--markdown", m_options.isMarkdown, "Print the manual's page");
+        return app;
+    }
+
+    CLI::App& addModelCommand(const std::string& name, const std::string& description, Command command)
+    {
+        CLI::App& app = addCommand(name, description, command);
+        app.add_option("MODEL", m_options.model, "A GraphDef, MetaGraph, SavedModel or event file")->required();
+        app.add_option("--tags", m_options.tags, "The graph to take from a SavedModel that has several")->type_name("TAG,...");
+        return app;
+    }
+
+    void addAnalysisOptions(CLI::App& app)
+    {
+        app.add_option("--target", m_options.target, "The runtime that has to load the model")->type_name("T");
+        app.add_option("--input-shape", m_options.inputShapes, "The shape of an input, batch included")
+            ->type_name("NAME=1,5,24")
+            ->allow_extra_args(false);
+        app.add_flag("--json", m_options.isJson, "Print JSON");
+    }
+
+    void addCheckOptions(CLI::App& app)
+    {
+        addAnalysisOptions(app);
+        app.add_flag("--weights", m_options.readsWeights, "Also read every weight, to find NaN and infinity");
+    }
+
+    CLI::Option* addOutputOptions(CLI::App& app)
+    {
+        app.add_option("--format", m_options.format, "By default the input's, unless the extension asks for another")
+            ->type_name("pb|pbtxt|meta|saved-model");
+        return app.add_option("-o,--output", m_options.output, "Where to save; never the input")->type_name("OUT");
+    }
+
+    void addRepairOptions(CLI::App& app)
+    {
+        addCheckOptions(app);
+        addOutputOptions(app);
+        for (const bool isScript : {false, true}) {
+            // Steps run in the order of the command line, whichever option names them.
+            const auto addStep = [this, isScript](const std::string& text) { m_options.steps.push_back({text, isScript}); };
+            app.add_option_function<std::string>(isScript ? "--script" : "--pass", addStep,
+                                                 isScript ? "Run a Lua script" : "Run a built-in pass")
+                ->type_name(isScript ? "FILE.lua[:KEY=VALUE,...]" : "NAME[:KEY=VALUE,...]")
+                ->trigger_on_parse();
+        }
+        app.add_flag("--no-auto", m_options.skipsAutomatic, "Apply no automatic repairs");
+        app.add_flag("--dry-run", m_options.isDryRun, "Tell what would change, and write nothing");
+        app.add_flag("--force", m_options.isForced, "Write even if errors remain");
+        app.add_option("--time-limit", m_options.timeLimit, "Seconds that one pass may take")->check(CLI::Range(0.001, 1e6))->capture_default_str();
+        app.add_option("--memory-limit", m_options.memoryLimit, "MiB that one script may take")->check(CLI::Range(1, 1 << 20))->capture_default_str();
+    }
+
+    CLI::App m_app{"Finds and repairs what keeps a model from loading.", "graphmedic"};
+    Options m_options;
+    Command m_command = nullptr;
+};
+
+} // namespace
+
+int runCommandLine(std::vector<std::string> arguments, std::ostream& out, std::ostream& err)
+{
+    const Console console{out, err};
+    try {
+        const int status = Parser().run(std::move(arguments), console);
+        if (out.flush())
+            return status;
+        console.tell("graphmedic: The results could not be written.");
+    } catch (const std::bad_alloc&) {
+        console.tell("graphmedic: There is not enough memory for this model.");
+    }
+    return kCannotWork;
+}
+
+} // namespace gm

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "base/result.h"
+
+#include <iosfwd>
+#include <vector>
+
+namespace gm {
+
+constexpr int kNoErrors = 0;
+constexpr int kErrorsFound = 1;
+constexpr int kCannotWork = 2;
+
+/// The command line as it was typed.
+struct Options {
+    struct Step {
+        std::string text;
+        bool isScript = false;
+    };
+
+    std::string model;
+    std::string tags;
+    std::string target;
+    std::vector<std::string> inputShapes;
+    std::string output;
+    std::string format;
+    std::string errorText;
+    std::string topic;
+    std::vector<Step> steps;
+    double timeLimit = 30;
+    int memoryLimit = 1024;
+    bool isJson = false;
+    bool isMarkdown = false;
+    bool readsWeights = false;
+    bool listsTensors = false;
+    bool skipsAutomatic = false;
+    bool isDryRun = false;
+    bool isForced = false;
+};
+
+/// Results go to `out`, and messages to `err`. Lines are escaped, so that text from a model cannot steer a terminal.
+struct Console {
+    std::ostream& out;
+    std::ostream& err;
+
+    void print(std::string_view line) const;
+    void tell(std::string_view line) const;
+
+    template <typename... Args>
+    void line(fmt::format_string<Args...> format, Args&&... args) const
+    {
+        print(fmt::format(format, std::forward<Args>(args)...));
+    }
+};
+
+// Each returns the exit status; an error means kCannotWork.
+Result<int> runCheck(const Options& options, const Console& console);
+Result<int> runRepair(const Options& options, const Console& console);
+Result<int> runInspect(const Options& options, const Console& console);
+Result<int> runExplain(const Options& options, const Console& console);
+Result<int> runConvert(const Options& options, const Console& console);
+Result<int> runPasses(const Options& options, const Console& console);
+Result<int> runChecksList(const Options& options, const Console& console);
+Result<int> runTargets(const Options& options, const Console& console);
+
+} // namespace gm

@@ -1,0 +1,34 @@
+#include "cli/json_output.h"
+#include "cli/model_files.h"
+#include "cli/text_output.h"
+
+#include <iostream>
+#include <iterator>
+
+namespace gm {
+
+Result<int> runExplain(const Options& options, const Console& console)
+{
+    const Result<std::shared_ptr<const Analysis>> opened = openAndAnalyse(options);
+    if (!opened)
+        return failure(opened);
+    const Analysis& analysis = **opened;
+    const std::string text = options.errorText == "-" ? std::string(std::istreambuf_iterator<char>(std::cin), {}) : options.errorText;
+    const Explanation explanation = explainError(analysis, text);
+    if (options.isJson) {
+        printExplainJson(console, analysis, explanation);
+        return kNoErrors;
+    }
+    if (explanation.node != kNoNode) {
+        const Node& node = analysis.graph(explanation.graph).index[explanation.node];
+        console.line("The message is about {} ({}).", node.name, node.op);
+    }
+    if (explanation.target != analysis.target().name)
+        console.line("It comes from a runtime like {0}: use --target {0}.", explanation.target);
+    printFindings(console, analysis.snapshot(), explanation.causes);
+    if (!explanation.advice.empty())
+        console.print(explanation.advice);
+    return kNoErrors;
+}
+
+} // namespace gm

@@ -1,0 +1,76 @@
+#include "cli/json_output.h"
+#include "cli/model_files.h"
+
+#include "analysis/endpoints.h"
+#include "base/text.h"
+#include "formats/origin.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace {
+
+void printTensors(const Console& console, std::string_view title, const GraphAnalysis& graph, const std::vector<Port>& ports)
+{
+    console.line("{}:{}", title, ports.empty() ? " none found" : "");
+    for (const Port& port : ports)
+        console.line("  {}:{}  {}", graph.index[port.node].name, port.index, toString(graph.facts(port)));
+}
+
+void printMetadata(const Console& console, const Metadata& metadata)
+{
+    if (!metadata.writerVersion.empty())
+        console.line("Written by: TensorFlow {}", metadata.writerVersion);
+    if (!metadata.tags.empty())
+        console.line("Tags: {}", join(metadata.tags, ","));
+    for (const std::vector<std::string>& tags : metadata.otherTagSets)
+        console.line("Another graph, for --tags: {}", join(tags, ","));
+    for (const ServingSignature& signature : metadata.signatures) {
+        console.line("Signature {}:", signature.name);
+        for (const auto& [side, tensors] : {std::pair("in ", &signature.inputs), std::pair("out", &signature.outputs)}) {
+            for (const SignatureTensor& tensor : *tensors)
+                console.line("  {} {} = {}  {}", side, tensor.key, tensor.tensor, toString(TensorFacts{tensor.dtype, tensor.shape}));
+        }
+    }
+}
+
+void printOps(const Console& console, const Snapshot& snapshot)
+{
+    const std::map<std::string, int> counts = countOps(snapshot);
+    std::vector<std::pair<std::string, int>> sorted(counts.begin(), counts.end());
+    std::ranges::stable_sort(sorted, std::greater(), &std::pair<std::string, int>::second);
+    console.print("Ops:");
+    for (const auto& [op, count] : sorted)
+        console.line("  {:>6}  {}", count, op);
+}
+
+} // namespace
+
+Result<int> runInspect(const Options& options, const Console& console)
+{
+    const Result<std::shared_ptr<const Analysis>> opened = openAndAnalyse(options);
+    if (!opened)
+        return failure(opened);
+    const Analysis& analysis = **opened;
+    if (options.isJson) {
+        printInspectJson(console, analysis, options.listsTensors);
+        return kNoErrors;
+    }
+    const Snapshot& snapshot = analysis.snapshot();
+    console.line("{}, GraphDef version {}, {}", toString(snapshot.origin->format), snapshot.versions.producer, counted(snapshot.main().nodes.count(), "node"));
+    if (snapshot.metadata)
+        printMetadata(console, *snapshot.metadata);
+    const Endpoints endpoints = findEndpoints(analysis);
+    printTensors(console, "Inputs", analysis.main(), firstOutputsOf(endpoints.inputs));
+    printTensors(console, "Outputs", analysis.main(), endpoints.outputs);
+    for (const GraphId id : snapshot.graphIds()) {
+        if (id != kMainGraph)
+            console.line("Function {}: {}", snapshot.graphs[id]->name, counted(snapshot.graphs[id]->nodes.count(), "node"));
+    }
+    printOps(console, snapshot);
+    if (options.listsTensors)
+        printTensors(console, "Tensors", analysis.main(), analysis.main().index.tensors());
+    return kNoErrors;
+}
+
+} // namespace gm

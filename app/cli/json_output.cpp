@@ -1,0 +1,149 @@
+#include "cli/json_output.h"
+
+#include "analysis/endpoints.h"
+#include "formats/origin.h"
+
+#include <nlohmann/json.hpp>
+
+#include <ostream>
+
+namespace gm {
+namespace {
+
+using Json = nlohmann::json;
+
+void print(const Console& console, const Json& json)
+{
+    // Names need not be valid UTF-8.
+    console.out << json.dump(2, ' ', true, Json::error_handler_t::replace) << '\n';
+}
+
+Json nodeName(const Snapshot& snapshot, GraphId graph, NodeId node)
+{
+    return node == kNoNode ? Json() : Json(snapshot.graphs[graph]->nodes[node].name);
+}
+
+Json toJson(const Snapshot& snapshot, const Findings& findings)
+{
+    Json list = Json::array();
+    for (const Finding& finding : findings) {
+        Json entry{{"check", finding.check},
+                   {"severity", toString(finding.severity)},
+                   {"node", nodeName(snapshot, finding.graph, finding.node)},
+                   {"message", finding.message},
+                   {"cause", finding.cause},
+                   {"repairs", finding.repairs},
+                   {"chain", Json::array()}};
+        for (const NodeId node : finding.chain)
+            entry["chain"].push_back(nodeName(snapshot, finding.graph, node));
+        if (finding.graph != kMainGraph)
+            entry["function"] = snapshot.graphs[finding.graph]->name;
+        if (!finding.runtimeMessage.empty())
+            entry["runtime_message"] = finding.runtimeMessage;
+        list.push_back(std::move(entry));
+    }
+    return list;
+}
+
+Json toJson(DType dtype, const Shape& shape)
+{
+    Json sizes = shape.hasRank() ? Json::array() : Json();
+    for (const Dim size : shape.dims())
+        sizes.push_back(size < 0 ? Json() : Json(size));
+    return {{"dtype", dtype == DType::Unknown ? Json() : Json(toString(dtype))}, {"shape", std::move(sizes)}};
+}
+
+Json toJson(const GraphAnalysis& graph, const std::vector<Port>& ports)
+{
+    Json tensors = Json::object();
+    for (const Port& port : ports)
+        tensors[fmt::format("{}:{}", graph.index[port.node].name, port.index)] = toJson(graph.facts(port).dtype, graph.facts(port).shape);
+    return tensors;
+}
+
+Json toJson(const std::vector<SignatureTensor>& tensors)
+{
+    Json entries = Json::object();
+    for (const SignatureTensor& tensor : tensors) {
+        entries[tensor.key] = toJson(tensor.dtype, tensor.shape);
+        entries[tensor.key]["tensor"] = tensor.tensor;
+    }
+    return entries;
+}
+
+void addMetadata(Json& json, const Metadata& metadata)
+{
+    json["tags"] = metadata.tags;
+    json["other_tag_sets"] = metadata.otherTagSets;
+    json["signatures"] = Json::object();
+    for (const ServingSignature& signature : metadata.signatures)
+        json["signatures"][signature.name] = {{"inputs", toJson(signature.inputs)}, {"outputs", toJson(signature.outputs)}};
+}
+
+Json toJson(const Diagnosis& diagnosis)
+{
+    return {{"target", diagnosis.analysis->target().name}, {"findings", toJson(diagnosis.snapshot(), diagnosis.findings)}};
+}
+
+} // namespace
+
+void printCheckJson(const Console& console, const Diagnosis& diagnosis)
+{
+    print(console, toJson(diagnosis));
+}
+
+void printRepairJson(const Console& console, const Pipeline& pipeline, const std::string& output)
+{
+    Json json = toJson(pipeline.diagnosis());
+    json["output"] = output.empty() ? Json() : Json(output);
+    json["passes"] = Json::array();
+    for (const PassReport& report : pipeline.reports()) {
+        Json changed = Json::array();
+        for (const Change& change : report.changes)
+            changed.push_back(change.name);
+        json["passes"].push_back({{"name", report.pass},
+                                  {"exactness", toString(report.exactness)},
+                                  {"condition", report.condition},
+                                  {"nodes", std::move(changed)},
+                                  {"declined", report.declined},
+                                  {"printed", report.output}});
+    }
+    print(console, json);
+}
+
+void printInspectJson(const Console& console, const Analysis& analysis, bool listsTensors)
+{
+    const Snapshot& snapshot = analysis.snapshot();
+    const GraphAnalysis& main = analysis.main();
+    const Endpoints endpoints = findEndpoints(analysis);
+    
+    Json json{{"format", toString(snapshot.origin->format)},
+              {"producer", snapshot.versions.producer},
+              {"nodes", snapshot.main().nodes.count()},
+              {"inputs", toJson(main, firstOutputsOf(endpoints.inputs))},
+              {"outputs", toJson(main, endpoints.outputs)},
+              {"ops", countOps(snapshot)},
+              {"functions", Json::array()}};
+    for (const GraphId id : snapshot.graphIds()) {
+        if (id != kMainGraph)
+            json["functions"].push_back(snapshot.graphs[id]->name);
+    }
+    if (snapshot.metadata)
+        addMetadata(json, *snapshot.metadata);
+    if (listsTensors)
+        json["tensors"] = toJson(main, main.index.tensors());
+    print(console, json);
+}
+
+void printExplainJson(const Console& console, const Analysis& analysis, const Explanation& explanation)
+{
+    Json json{{"node", nodeName(analysis.snapshot(), explanation.graph, explanation.node)},
+              {"target", explanation.target},
+              {"findings", toJson(analysis.snapshot(), explanation.causes)},
+              {"advice", explanation.advice.empty() ? Json() : Json(explanation.advice)}};
+    if (explanation.graph != kMainGraph)
+        json["function"] = analysis.snapshot().graphs[explanation.graph]->name;
+    print(console, json);
+}
+
+} // namespace gm

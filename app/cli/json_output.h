@@ -1,0 +1,15 @@
+#pragma once
+
+#include "checks/explain.h"
+#include "cli/commands.h"
+#include "pipeline/pipeline.h"
+
+namespace gm {
+
+void printCheckJson(const Console& console, const Diagnosis& diagnosis);
+/// `output` is empty if nothing was written.
+void printRepairJson(const Console& console, const Pipeline& pipeline, const std::string& output);
+void printInspectJson(const Console& console, const Analysis& analysis, bool listsTensors);
+void printExplainJson(const Console& console, const Analysis& analysis, const Explanation& explanation);
+
+} // namespace gm

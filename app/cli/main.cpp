@@ -1,0 +1,8 @@
+#include "cli/command_line.h"
+
+#include <iostream>
+
+int main(int argc, char** argv)
+{
+    return gm::runCommandLine({argv + 1, argv + argc}, std::cout, std::cerr);
+}

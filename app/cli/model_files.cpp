@@ -1,0 +1,72 @@
+#include "cli/model_files.h"
+
+#include "analysis/endpoints.h"
+#include "base/text.h"
+#include "formats/open.h"
+#include "formats/save.h"
+
+namespace gm {
+namespace {
+
+Result<AnalysisOptions> analysisOptionsOf(const Options& options)
+{
+    AnalysisOptions parsed;
+    if (!options.target.empty()) {
+        const Result<const Target*> target = findTarget(options.target);
+        if (!target)
+            return failure(target);
+        parsed.target = *target;
+    }
+    for (const std::string& text : options.inputShapes) {
+        const std::size_t equals = text.rfind('=');
+        const std::optional<Shape> shape = equals == std::string::npos ? std::nullopt : parseShape(text.substr(equals + 1));
+        if (!shape || equals == 0)
+            return fail("--input-shape takes NAME=1,5,24, not \"{}\".", text);
+        parsed.inputShapes[text.substr(0, equals)] = *shape;
+    }
+    return parsed;
+}
+
+} // namespace
+
+Result<std::shared_ptr<const Analysis>> openAndAnalyse(const Options& options)
+{
+    Result<AnalysisOptions> analysisOptions = analysisOptionsOf(options);
+    if (!analysisOptions)
+        return failure(analysisOptions);
+    Result<Snapshot> snapshot = openModel(options.model, {.tags = split(options.tags, ',')});
+    if (!snapshot)
+        return failure(snapshot);
+    return std::make_shared<const Analysis>(*std::move(snapshot), *std::move(analysisOptions));
+}
+
+Result<Diagnosis> openAndDiagnose(const Options& options)
+{
+    const Result<std::shared_ptr<const Analysis>> analysis = openAndAnalyse(options);
+    if (!analysis)
+        return failure(analysis);
+    const CheckOptions checkOptions{.readsWeights = options.readsWeights};
+    return Diagnosis{*analysis, runChecks(**analysis, checkOptions), checkOptions};
+}
+
+Result<> checkOutput(const Options& options, const Snapshot& snapshot)
+{
+    if (!options.format.empty() && !parseFormat(options.format))
+        return fail("A TensorFlow model cannot be saved as \"{}\". The formats are pb, pbtxt, meta and saved-model.", options.format);
+    if (!options.output.empty() && wouldOverwriteSource(snapshot, options.output))
+        return fail("{} is the input, which is never changed. Choose another output.", options.output);
+    return {};
+}
+
+Result<> saveOutput(const Options& options, const Analysis& analysis, const Console& console)
+{
+    const auto warnings = saveModel(analysis.snapshot(), options.output, {parseFormat(options.format), proposeSignature(analysis)});
+    if (!warnings)
+        return failure(warnings);
+    for (const std::string& warning : *warnings)
+        console.tell("warning: " + warning);
+    console.tell("Saved " + options.output);
+    return {};
+}
+
+} // namespace gm

@@ -1,0 +1,60 @@
+#include "cli/text_output.h"
+
+#include "base/text.h"
+
+namespace gm {
+namespace {
+
+constexpr std::size_t kMostListed = 8;
+
+std::string located(const Snapshot& snapshot, const Finding& finding)
+{
+    const std::string place = finding.graph == kMainGraph ? "" : ", in function " + snapshot.graphs[finding.graph]->name;
+    return fmt::format("{}{} [{}]", finding.message, place, finding.check);
+}
+
+void printGroup(const Console& console, const Snapshot& snapshot, const Findings& findings, const FindingGroup& group)
+{
+    const Finding& first = findings[group.members.front()];
+    if (first.message == group.cause) {
+        console.line("{}: {}", toString(group.severity), located(snapshot, first));
+    } else {
+        console.line("{}: {}", toString(group.severity), group.cause);
+        for (std::size_t nth = 0; nth < std::min(group.members.size(), kMostListed); ++nth)
+            console.line("  {}", located(snapshot, findings[group.members[nth]]));
+        if (group.members.size() > kMostListed)
+            console.line("  and {} more; --json lists them all", group.members.size() - kMostListed);
+    }
+    for (const std::string& name : group.repairs) {
+        if (const Result<const Pass*> pass = findPass(name))
+            console.line("  repair: {} ({}{})", name, describeExactness((*pass)->exactness, (*pass)->condition), (*pass)->isAutomatic ? "" : "; ask for it with --pass");
+    }
+}
+
+} // namespace
+
+void printFindings(const Console& console, const Snapshot& snapshot, const Findings& findings)
+{
+    for (const FindingGroup& group : groupByCause(findings))
+        printGroup(console, snapshot, findings, group);
+}
+
+void printVerdict(const Console& console, const Diagnosis& diagnosis)
+{
+    console.line("{}, {}: {} in {}", counted(diagnosis.snapshot().main().nodes.count(), "node"), summarize(diagnosis.findings),
+                 diagnosis.hasErrors() ? "fails" : "loads", diagnosis.analysis->target().title);
+}
+
+void printReports(const Console& console, const std::vector<PassReport>& reports)
+{
+    for (const PassReport& report : reports) {
+        if (!report.changes.empty())
+            console.line("applied {} ({}): {}", report.pass, describeExactness(report.exactness, report.condition), summarize(report.changes));
+        for (const std::string& line : split(trimmed(report.output), '\n'))
+            console.line("  {}", line);
+        for (const std::string& reason : report.declined)
+            console.line("declined {}: {}", report.pass, reason);
+    }
+}
+
+} // namespace gm

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "cli/commands.h"
+#include "pipeline/pipeline.h"
+
+namespace gm {
+
+/// Grouped by cause, each with its repairs.
+void printFindings(const Console& console, const Snapshot& snapshot, const Findings& findings);
+/// "230 nodes, 3 errors: fails in TensorFlow 2.18"
+void printVerdict(const Console& console, const Diagnosis& diagnosis);
+void printReports(const Console& console, const std::vector<PassReport>& reports);
+
+} // namespace gm

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "model/snapshot.h"
+
+namespace gm {
+
+enum class ChangeKind : std::uint8_t { Added, Removed, Changed };
+
+struct Change {
+    ChangeKind kind = ChangeKind::Changed;
+    GraphId graph = kMainGraph;
+    /// kNoNode for a whole function.
+    NodeId node = kNoNode;
+    std::string name;
+};
+
+/// `after` must descend from `before`, so that ids mean the same in both.
+std::vector<Change> changesBetween(const Snapshot& before, const Snapshot& after);
+/// "3 nodes changed, 1 added"
+std::string summarize(const std::vector<Change>& changes);
+/// One line per difference, such as "T: resource → float32".
+std::vector<std::string> describe(const Change& change, const Snapshot& before, const Snapshot& after);
+
+} // namespace gm

@@ -1,0 +1,319 @@
+#include "edits/graph_editor.h"
+
+#include "model/op_kinds.h"
+
+#include <algorithm>
+
+namespace gm {
+
+GraphEditor::GraphEditor(const GraphAnalysis& base, const OpLookup& ops)
+    : m_base(base), m_ops(ops), m_nodes(base.index.graph().nodes)
+{
+    if (base.index.graph().isFunction())
+        numberOutputs();
+}
+
+const Node& GraphEditor::operator[](NodeId id) const
+{
+    if (!has(id))
+        throw EditError("the node does not exist, or has been removed");
+    return m_nodes[id];
+}
+
+NodeId GraphEditor::find(std::string_view name) const
+{
+    const auto bearsName = [&](NodeId id) { return has(id) && m_nodes[id].name == name; };
+    if (const NodeId original = m_base.index.find(name); bearsName(original))
+        return original;
+    const auto later = m_laterOwners.find(std::string(name));
+    if (later == m_laterOwners.end())
+        return kNoNode;
+    const auto found = std::ranges::find_if(later->second, bearsName);
+    return found == later->second.end() ? kNoNode : *found;
+}
+
+const OpSignature* GraphEditor::signature(NodeId id) const
+{
+    const Node& node = (*this)[id];
+    return node.role == NodeRole::Operation ? m_ops.findSignature(node.op) : nullptr;
+}
+
+const Attr& GraphEditor::attr(NodeId id, std::string_view name) const
+{
+    const OpSignature* op = signature(id);
+    return op != nullptr ? op->valueOf((*this)[id], name) : (*this)[id].attrs[name];
+}
+
+std::vector<DType> GraphEditor::outputTypes(NodeId id) const
+{
+    std::vector<DType> types;
+    const Node& node = (*this)[id];
+    if (const DType* type = node.attrs["T"].type(); node.role == NodeRole::Argument)
+        types.push_back(type != nullptr ? *type : DType::Unknown);
+    else if (const OpSignature* op = signature(id))
+        op->appendTypes(op->outputs, node, types);
+    return types;
+}
+
+DType GraphEditor::typeOf(Port port) const
+{
+    const std::vector<DType> types = has(port.node) ? outputTypes(port.node) : std::vector<DType>();
+    return port.index >= 0 && port.index < std::ssize(types) ? types[port.index] : DType::Unknown;
+}
+
+DType GraphEditor::expectedType(NodeId id, int slot) const
+{
+    const Node& node = (*this)[id];
+    std::vector<DType> types;
+    if (const DType* type = node.attrs["T"].type(); node.role == NodeRole::Result && type != nullptr)
+        types.push_back(*type);
+    else if (const OpSignature* op = signature(id))
+        op->appendTypes(op->inputs, node, types);
+    return slot >= 0 && slot < std::ssize(types) ? types[slot] : DType::Unknown;
+}
+
+std::vector<Port> GraphEditor::inputs(NodeId id) const
+{
+    std::vector<Port> ports;
+    for (const Input& input : (*this)[id].inputs) {
+        if (!input.isControl())
+            ports.push_back({find(input.node), input.port});
+    }
+    return ports;
+}
+
+Port GraphEditor::input(NodeId id, int slot) const
+{
+    for (const Input& input : (*this)[id].inputs) {
+        if (!input.isControl() && slot-- == 0)
+            return {find(input.node), input.port};
+    }
+    return {};
+}
+
+std::vector<NodeId> GraphEditor::controls(NodeId id) const
+{
+    std::vector<NodeId> sources;
+    for (const Input& input : (*this)[id].inputs) {
+        if (const NodeId source = input.isControl() ? find(input.node) : kNoNode; source != kNoNode)
+            sources.push_back(source);
+    }
+    return sources;
+}
+
+std::vector<Use> GraphEditor::uses(NodeId id) const
+{
+    const std::string& name = (*this)[id].name;
+    if (find(name) != id)
+        return {};
+    std::vector<NodeId> candidates;
+    if (const NodeId original = m_base.index.find(name); original != kNoNode) {
+        for (const Use& use : m_base.index.uses(original))
+            candidates.push_back(use.node);
+    }
+    if (const auto later = m_laterConsumers.find(name); later != m_laterConsumers.end())
+        candidates.insert(candidates.end(), later->second.begin(), later->second.end());
+    std::ranges::sort(candidates);
+    candidates.erase(std::ranges::unique(candidates).begin(), candidates.end());
+
+    std::vector<Use> found;
+    for (const NodeId consumer : candidates) {
+        int slot = 0;
+        for (const Input& input : has(consumer) ? std::span(m_nodes[consumer].inputs) : std::span<const Input>()) {
+            if (input.node == name)
+                found.push_back({consumer, input.isControl() ? kControlPort : slot, input.port});
+            slot += input.isControl() ? 0 : 1;
+        }
+    }
+    return found;
+}
+
+std::vector<Use> GraphEditor::uses(Port port) const
+{
+    std::vector<Use> found = uses(port.node);
+    std::erase_if(found, [&](const Use& use) { return use.port != port.index; });
+    return found;
+}
+
+void GraphEditor::put(NodeId id, std::shared_ptr<const Node> node)
+{
+    const Node* before = m_nodes.find(id);
+    if (node && node->isAddressable() && (before == nullptr || before->name != node->name))
+        m_laterOwners[node->name].push_back(id);
+    for (std::size_t at = 0; node && at < node->inputs.size(); ++at) {
+        const std::string& source = node->inputs[at].node;
+        if (before == nullptr || at >= before->inputs.size() || before->inputs[at].node != source)
+            m_laterConsumers[source].push_back(id);
+    }
+    m_journal.emplace_back(id, m_nodes.share(id));
+    m_nodes.put(id, std::move(node));
+}
+
+template <typename Edit>
+void GraphEditor::edit(NodeId id, const Edit& change)
+{
+    Node node = (*this)[id];
+    change(node);
+    if (node == m_nodes[id])
+        return;
+    node.isEdited = true;
+    put(id, std::make_shared<const Node>(std::move(node)));
+}
+
+void GraphEditor::rollBack(std::size_t mark)
+{
+    for (; m_journal.size() > mark; m_journal.pop_back()) {
+        m_discarded.push_back(m_nodes.share(m_journal.back().first));
+        m_nodes.put(m_journal.back().first, m_journal.back().second);
+    }
+}
+
+Input GraphEditor::spell(Port source) const
+{
+    if (!(*this)[source.node].isAddressable() || source.index < 0)
+        throw EditError((*this)[source.node].name + " has no such output");
+    return {(*this)[source.node].name, source.index};
+}
+
+std::string GraphEditor::freeName(std::string_view wanted)
+{
+    std::string name(wanted);
+    while (find(name) != kNoNode)
+        name = fmt::format("{}_{}", wanted, ++m_lastSuffix[std::string(wanted)]);
+    return name;
+}
+
+NodeId GraphEditor::add(std::string_view name, std::string op, std::span<const Port> inputs, Attributes attrs)
+{
+    Node node{.name = freeName(name), .op = std::move(op), .attrs = std::move(attrs)};
+    for (const Port& source : inputs)
+        node.inputs.push_back(spell(source));
+    const NodeId id = m_nodes.add({});
+    m_nodes.put(id, nullptr);
+    put(id, std::make_shared<const Node>(std::move(node)));
+    return id;
+}
+
+NodeId GraphEditor::addConstant(std::string_view name, Tensor value)
+{
+    const DType type = value.dtype;
+    return add(name, "Const", {}, {{"dtype", Attr::ofType(type)}, {"value", Attr::ofTensor(std::move(value))}});
+}
+
+void GraphEditor::remove(NodeId id)
+{
+    const NodeRole role = (*this)[id].role;
+    if (role == NodeRole::Argument || role == NodeRole::Result)
+        throw EditError("a function keeps its arguments and results");
+    put(id, nullptr);
+}
+
+void GraphEditor::rename(NodeId id, const std::string& name)
+{
+    const std::string old = (*this)[id].name;
+    if (name == old)
+        return;
+    if (name.empty() || find(name) != kNoNode)
+        throw EditError(name.empty() ? "a node needs a name" : "the name " + name + " is taken");
+    const std::vector<Use> consumers = uses(id);
+    edit(id, [&](Node& node) { node.name = name; });
+    for (const Use& use : consumers) {
+        edit(use.node, [&](Node& node) {
+            for (Input& input : node.inputs)
+                input.node = input.node == old ? name : input.node;
+        });
+    }
+}
+
+void GraphEditor::become(NodeId id, const std::string& op, std::span<const Port> inputs, const Attributes& attrs)
+{
+    const OpSignature* newOp = m_ops.findSignature(op);
+    Attributes kept;
+    for (const Attribute& attribute : (*this)[id].attrs) {
+        const AttrSignature* declared = newOp != nullptr ? newOp->findAttr(attribute.name) : nullptr;
+        // An older runtime may not know an attribute that holds its default.
+        if (attribute.name == kColocation || (declared != nullptr && !(declared->defaultValue == attribute.value)))
+            kept.set(attribute);
+    }
+    for (const Attribute& attribute : attrs)
+        kept.set(attribute);
+    setOp(id, op);
+    edit(id, [&](Node& node) { node.attrs = kept; });
+    setInputs(id, inputs);
+}
+
+void GraphEditor::setOp(NodeId id, std::string op)
+{
+    if ((*this)[id].role != NodeRole::Operation)
+        throw EditError("a function keeps its arguments and results");
+    edit(id, [&](Node& node) { node.op = std::move(op); });
+}
+
+void GraphEditor::setAttr(NodeId id, std::string_view name, Attr value)
+{
+    edit(id, [&](Node& node) { node.attrs.set(name, std::move(value)); });
+}
+
+void GraphEditor::removeAttr(NodeId id, std::string_view name)
+{
+    if ((*this)[id].attrs.find(name) != nullptr)
+        edit(id, [&](Node& node) { node.attrs.remove(name); });
+}
+
+void GraphEditor::setDevice(NodeId id, std::string device)
+{
+    edit(id, [&](Node& node) { node.device = std::move(device); });
+}
+
+void GraphEditor::setInput(NodeId id, int slot, Port source)
+{
+    edit(id, [&](Node& node) {
+        int rest = slot;
+        const auto found = std::ranges::find_if(node.inputs, [&](const Input& input) { return !input.isControl() && rest-- == 0; });
+        if (found == node.inputs.end())
+            throw EditError(fmt::format("{} has no input {}", node.name, slot));
+        *found = spell(source);
+    });
+}
+
+void GraphEditor::setInputs(NodeId id, std::span<const Port> sources)
+{
+    std::vector<Input> inputs;
+    for (const Port& source : sources)
+        inputs.push_back(spell(source));
+    std::ranges::copy_if((*this)[id].inputs, std::back_inserter(inputs), &Input::isControl);
+    edit(id, [&](Node& node) { node.inputs = std::move(inputs); });
+}
+
+void GraphEditor::addControl(NodeId id, NodeId source)
+{
+    const Input control{(*this)[source].name, kControlPort};
+    if (id != source && std::ranges::count((*this)[id].inputs, control) == 0)
+        edit(id, [&](Node& node) { node.inputs.push_back(control); });
+}
+
+void GraphEditor::removeControl(NodeId id, NodeId source)
+{
+    edit(id, [&](Node& node) { std::erase(node.inputs, Input{(*this)[source].name, kControlPort}); });
+}
+
+void GraphEditor::addAnchor(NodeId id, Port source)
+{
+    if (!isSwitch((*this)[source.node].op))
+        return addControl(id, source.node);
+    for (const Use& use : uses(source)) {
+        if (use.node != id && (*this)[use.node].op == "Identity" && (*this)[use.node].inputs.size() == 1)
+            return addControl(id, use.node);
+    }
+    addControl(id, add((*this)[source.node].name + "/Identity", "Identity", std::span(&source, 1), {{"T", Attr::ofType(baseType(typeOf(source)))}}));
+}
+
+void GraphEditor::redirect(Port from, Port to)
+{
+    for (const Use& use : uses(from)) {
+        if (use.node != to.node)
+            setInput(use.node, use.slot, to);
+    }
+}
+
+} // namespace gm

@@ -1,0 +1,112 @@
+#include "edits/pruning.h"
+
+#include "analysis/calls.h"
+#include "model/op_kinds.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace {
+
+bool hasSideEffects(const GraphEditor& graph, NodeId id)
+{
+    const std::string& op = graph[id].op;
+    const OpSignature* signature = graph.signature(id);
+    const bool onlyReads = op.find("Random") != std::string::npos || isOneOf(op, {"ReadVariableOp", "ResourceGather", "TruncatedNormal", "RestoreV2"});
+    return signature == nullptr || isVariableWrite(op) || (signature->isStateful && !onlyReads);
+}
+
+bool isTable(std::string_view op)
+{
+    return op.find("HashTable") != std::string_view::npos;
+}
+
+bool fills(std::string_view op)
+{
+    return op == "Assign" || op == "AssignVariableOp" || op.starts_with("InitializeTable") || op.starts_with("LookupTableImport");
+}
+
+/// The nodes that give the needed variables and tables their contents, without the model's own inputs.
+std::vector<NodeId> fillersOf(const GraphIndex& index, const std::vector<bool>& isNeeded)
+{
+    std::vector<bool> dependsOnData(index.idLimit());
+    std::vector<NodeId> fillers;
+    for (const NodeId id : index.order()) {
+        const std::string& op = index[id].op;
+        dependsOnData[id] = (isPlaceholder(op) && isNeeded[id]) || isPipelineRead(op) ||
+                            std::ranges::any_of(index.inputs(id), [&](Port port) { return port.exists() && dependsOnData[port.node]; });
+        const NodeId target = index.input(id, 0).node;
+        if (fills(op) && target != kNoNode && isNeeded[target] && !dependsOnData[id] && (isVariable(index[target].op) || isTable(index[target].op)))
+            fillers.push_back(id);
+    }
+    return fillers;
+}
+
+} // namespace
+
+void removeIfUnused(Rewriter& rewriter, GraphId graphId, std::vector<NodeId> candidates)
+{
+    GraphEditor& graph = rewriter.graph(graphId);
+    while (!candidates.empty()) {
+        const NodeId id = candidates.back();
+        candidates.pop_back();
+        if (!graph.has(id) || graph[id].role != NodeRole::Operation || rewriter.isPublic(graphId, id) ||
+            hasSideEffects(graph, id) || !graph.uses(id).empty())
+            continue;
+        for (const Input& input : graph[id].inputs)
+            candidates.push_back(graph.find(input.node));
+        graph.remove(id);
+    }
+}
+
+void keepOnly(Rewriter& rewriter, const std::vector<NodeId>& outputs)
+{
+    rewriter.refresh();
+    const GraphIndex& index = rewriter.analysis().main().index;
+    std::vector<bool> isKept = upstreamOf(index, outputs);
+    std::vector<NodeId> roots = fillersOf(index, isKept);
+    const bool hasState = std::ranges::any_of(index.ids(), [&](NodeId id) { return isKept[id] && (isVariable(index[id].op) || isTable(index[id].op)); });
+    const std::vector<NodeId> fillers = roots;
+    for (const NodeId id : hasState ? rewriter.loaderNodes() : std::vector<NodeId>())
+        roots.push_back(rewriter.main().has(id) ? id : kNoNode);
+    roots.insert(roots.end(), outputs.begin(), outputs.end());
+    isKept = upstreamOf(index, roots);
+
+    // The host runs the fillers through the NoOp nodes that group them.
+    GraphEditor& graph = rewriter.main();
+    for (std::vector<NodeId> open = fillers; !open.empty();) {
+        const NodeId id = open.back();
+        open.pop_back();
+        for (const Use& use : index.uses(id)) {
+            if (index[use.node].op == "NoOp" && !isKept[use.node]) {
+                isKept[use.node] = true;
+                open.push_back(use.node);
+            }
+        }
+    }
+    for (const NodeId id : index.ids()) {
+        for (const NodeId source : index.controls(id)) {
+            if (isKept[id] && !isKept[source])
+                graph.removeControl(id, source);
+        }
+    }
+    for (const NodeId id : index.ids()) {
+        if (!isKept[id])
+            graph.remove(id);
+    }
+    removeUnusedFunctions(rewriter);
+}
+
+void removeUnusedFunctions(Rewriter& rewriter)
+{
+    const Snapshot snapshot = rewriter.commit();
+    if (snapshot.metadata && snapshot.metadata->hasObjectGraph)
+        return;
+    const std::vector<bool> isReachable = reachableGraphs(snapshot, OpLookup(snapshot, rewriter.analysis().target()));
+    for (const GraphId id : snapshot.graphIds()) {
+        if (!isReachable[id])
+            rewriter.removeFunction(id);
+    }
+}
+
+} // namespace gm

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "edits/rewriter.h"
+
+namespace gm {
+
+/// Removes those of the nodes that nothing uses, then what only they used, and so on. Inputs, outputs and nodes with
+/// side effects stay.
+void removeIfUnused(Rewriter& rewriter, GraphId graph, std::vector<NodeId> candidates);
+
+/// Removes all of the main graph that the outputs do not need. What fills their variables and tables stays.
+void keepOnly(Rewriter& rewriter, const std::vector<NodeId>& outputs);
+
+void removeUnusedFunctions(Rewriter& rewriter);
+
+} // namespace gm

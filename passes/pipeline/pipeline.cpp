@@ -1,0 +1,148 @@
+#include "pipeline/pipeline.h"
+
+#include "base/text.h"
+#include "model/op_kinds.h"
+
+#include <algorithm>
+#include <set>
+
+namespace gm {
+namespace {
+
+/// A guard against two repairs that undo each other.
+constexpr int kMostRepairs = 200;
+
+/// The first automatic repair on offer that has not been tried on this state of the model.
+const Pass* nextAutomaticRepair(const Findings& findings, const std::set<std::string>& tried)
+{
+    for (const Finding& finding : findings) {
+        for (const std::string& name : finding.severity == Severity::Note ? std::span<const std::string>() : finding.repairs) {
+            if (tried.contains(name))
+                continue;
+            if (const Result<const Pass*> pass = findPass(name); pass && (*pass)->isAutomatic)
+                return *pass;
+        }
+    }
+    return nullptr;
+}
+
+} // namespace
+
+Diagnosis diagnose(Snapshot snapshot, AnalysisOptions analysisOptions, const CheckOptions& checkOptions)
+{
+    auto analysis = std::make_shared<const Analysis>(std::move(snapshot), std::move(analysisOptions));
+    Findings findings = runChecks(*analysis, checkOptions);
+    return {std::move(analysis), std::move(findings), checkOptions};
+}
+
+Result<bool> Pipeline::apply(PassRequest request)
+{
+    request.limits = m_limits;
+    Result<PassResult> result = runPass(m_diagnosis.analysis, request);
+    if (!result)
+        return failure(result);
+    PassReport& report = result->report;
+    const bool hasChanged = !report.changes.empty();
+    // A pass that is tried again declines the same things, or finds that they have been mended.
+    for (PassReport& earlier : m_reports) {
+        if (earlier.pass == report.pass && request.isForFindingsOnly)
+            earlier.declined.clear();
+    }
+    m_reports.push_back(std::move(report));
+    std::erase_if(m_reports, [](const PassReport& old) { return old.changes.empty() && old.declined.empty() && old.output.empty(); });
+    if (hasChanged)
+        m_diagnosis = diagnose(std::move(result->snapshot), m_diagnosis.analysis->options(), m_diagnosis.options);
+    return hasChanged;
+}
+
+Result<> Pipeline::storeInputShapes()
+{
+    const AnalysisOptions tried = m_diagnosis.analysis->options();
+    AnalysisOptions left = tried;
+    for (const auto& [name, shape] : tried.inputShapes) {
+        const GraphIndex& index = m_diagnosis.analysis->main().index;
+        const NodeId id = index.findTensor(name).node;
+        if (id == kNoNode || !isPlaceholder(index[id].op))
+            continue;
+        const Shape declared = declaredInputShape(index[id], m_diagnosis.snapshot().versions);
+        if (declared.hasRank() && declared.rank() != shape.rank())
+            continue;
+        const Shape stored = unify(declared, shape).value_or(shape);
+        if (const Result<> done = run(**findPass("set-input-shape"), {{"name", index[id].name}, {"shape", toString(stored)}}); !done)
+            return done;
+        left.inputShapes.erase(name);
+    }
+    if (left.inputShapes != tried.inputShapes)
+        m_diagnosis = diagnose(m_diagnosis.snapshot(), std::move(left), m_diagnosis.options);
+    return {};
+}
+
+Result<> Pipeline::repairAll()
+{
+    std::set<std::string> tried;
+    for (int count = 0; count < kMostRepairs;) {
+        const Pass* pass = nextAutomaticRepair(m_diagnosis.findings, tried);
+        if (pass == nullptr)
+            return {};
+        PassRequest request{.pass = pass, .isForFindingsOnly = true};
+        std::ranges::copy_if(m_diagnosis.findings, std::back_inserter(request.findings), [](const Finding& finding) { return finding.severity != Severity::Note; });
+        const Result<bool> hasChanged = apply(std::move(request));
+        if (!hasChanged)
+            return failure(hasChanged);
+        tried.insert(pass->name);
+        if (*hasChanged) {
+            tried.clear();
+            ++count;
+        }
+    }
+    return fail("The repairs do not come to an end.");
+}
+
+Result<> Pipeline::repairCause(const std::string& cause)
+{
+    Findings members;
+    std::ranges::copy_if(m_diagnosis.findings, std::back_inserter(members), [&](const Finding& finding) { return finding.cause == cause; });
+    for (const FindingGroup& group : groupByCause(members)) {
+        for (const std::string& name : group.repairs) {
+            const Result<const Pass*> pass = findPass(name);
+            if (!pass)
+                return failure(pass);
+            // Repairs that are not automatic are other ways out, and not further steps.
+            if (!(*pass)->isAutomatic && name != group.repairs.front())
+                continue;
+            if (const Result<bool> applied = apply({.pass = *pass, .findings = members, .isForFindingsOnly = true}); !applied)
+                return failure(applied);
+        }
+    }
+    return {};
+}
+
+Result<> Pipeline::run(const Pass& pass, const PassArguments& arguments)
+{
+    const Result<bool> applied = apply({.pass = &pass, .arguments = arguments, .findings = m_diagnosis.findings});
+    return applied ? Result<>() : failure(applied);
+}
+
+Result<std::pair<std::string, PassArguments>> parsePassCall(std::string_view text)
+{
+    const std::size_t colon = text.find(':');
+    PassArguments arguments;
+    std::string* value = nullptr;
+    for (const std::string& piece : split(colon == std::string_view::npos ? "" : text.substr(colon + 1), ',')) {
+        const std::size_t equals = piece.find('=');
+        if (equals == std::string::npos && value == nullptr)
+            return fail("\"{}\" should read NAME:KEY=VALUE.", text);
+        if (equals == std::string::npos)
+            *value += "," + piece;
+        else
+            value = &(arguments[piece.substr(0, equals)] = piece.substr(equals + 1));
+    }
+    return std::pair(std::string(text.substr(0, colon)), std::move(arguments));
+}
+
+std::string describeExactness(Exactness exactness, const std::string& condition)
+{
+    return condition.empty() ? std::string(toString(exactness)) : fmt::format("{}: {}", toString(exactness), condition);
+}
+
+} // namespace gm

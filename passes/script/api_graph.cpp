@@ -1,0 +1,129 @@
+#include "script/api.h"
+#include "script/lua_attrs.h"
+
+#include <utility>
+
+namespace gm {
+namespace {
+
+int field(const Method& call)
+{
+    const std::string key = call.argument(1).string();
+    const Analysis& analysis = call.rewriter.analysis();
+    const auto& graph = analysis.snapshot().graphs[call.self.graph];
+    if (key == "name")
+        pushString(call.lua, graph ? graph->name : "");
+    else if (key == "target")
+        pushString(call.lua, analysis.target().name);
+    else if (key == "is_function")
+        call.pushBoolean(call.self.graph != kMainGraph);
+    else
+        throw ScriptError("a graph has no field " + key);
+    return 1;
+}
+
+int nodes(const Method& call)
+{
+    std::vector<NodeId> ids = call.graph.ids();
+    std::set<std::string, std::less<>> ops;
+    for (int position = 1; position < call.argumentCount; ++position)
+        ops.insert(call.argument(position).string());
+    if (!ops.empty())
+        std::erase_if(ids, [&](NodeId id) { return !ops.contains(call.graph[id].op); });
+    return call.pushNodes(ids);
+}
+
+int find(const Method& call)
+{
+    return call.pushNode(call.graph.find(call.argument(1).string()));
+}
+
+int tensor(const Method& call)
+{
+    const Port port = call.readTensor(call.argument(1));
+    const std::size_t count = call.graph.outputTypes(port.node).size();
+    if (port.index > 0 && count > 0 && std::cmp_greater_equal(port.index, count))
+        throw ScriptError(fmt::format("{} has no output {}", call.graph[port.node].name, port.index));
+    return call.pushTensor(port);
+}
+
+int graphs(const Method& call)
+{
+    pushList(call.lua, call.rewriter.graphIds(), [&](GraphId id) { pushHandle(call.lua, kGraphType, {id}); });
+    return 1;
+}
+
+int inputs(const Method& call)
+{
+    std::vector<NodeId> ids = call.self.graph == kMainGraph ? call.rewriter.endpoints().inputs : std::vector<NodeId>();
+    std::erase_if(ids, [&](NodeId id) { return !call.graph.has(id); });
+    return call.pushNodes(ids);
+}
+
+int outputs(const Method& call)
+{
+    std::vector<Port> ports = call.self.graph == kMainGraph ? call.rewriter.endpoints().outputs : std::vector<Port>();
+    std::erase_if(ports, [&](Port port) { return !call.graph.has(port.node); });
+    return call.pushTensors(ports);
+}
+
+int signature(const Method& call)
+{
+    const OpSignature* op = call.rewriter.analysis().target().findOp(call.argument(1).string());
+    if (op == nullptr)
+        return 0;
+    pushSignature(call.lua, *op);
+    return 1;
+}
+
+int add(const Method& call)
+{
+    const std::string op = call.argument(2).string();
+    return call.pushNode(call.graph.add(call.argument(1).string(), op, call.readTensors(call.argument(3)), call.readAttributes(call.argument(4), op)));
+}
+
+int constant(const Method& call)
+{
+    return call.pushNode(call.graph.addConstant(call.argument(1).string(), gm::readTensor(call.argument(2), call.argument(3), call.argument(4))));
+}
+
+int remove(const Method& call)
+{
+    const NodeId id = call.readNode(call.argument(1));
+    if (const std::vector<Use> uses = call.graph.uses(id); !uses.empty())
+        throw ScriptError(fmt::format("{} is still used by {}", call.graph[id].name, call.graph[uses.front().node].name));
+    call.graph.remove(id);
+    return 0;
+}
+
+int refresh(const Method& call)
+{
+    call.rewriter.refresh();
+    return 0;
+}
+
+template <int (*Function)(const Method&)>
+constexpr lua_CFunction kBound = method<Function, &kGraphType>;
+
+} // namespace
+
+void defineGraphType(lua_State* lua)
+{
+    std::vector<luaL_Reg> methods = graphPrimitives();
+    methods.insert(methods.end(), {
+                                      {"nodes", kBound<nodes>},
+                                      {"find", kBound<find>},
+                                      {"tensor", kBound<tensor>},
+                                      {"graphs", kBound<graphs>},
+                                      {"inputs", kBound<inputs>},
+                                      {"outputs", kBound<outputs>},
+                                      {"signature", kBound<signature>},
+                                      {"add", kBound<add>},
+                                      {"constant", kBound<constant>},
+                                      {"remove", kBound<remove>},
+                                      {"refresh", kBound<refresh>},
+                                  });
+    defineType(lua, kGraphType, methods, kBound<field>);
+}
+
+} // namespace gm

@@ -1,0 +1,210 @@
+#include "script/api.h"
+#include "script/lua_attrs.h"
+
+#include "analysis/calls.h"
+
+#include <array>
+
+namespace gm {
+namespace {
+
+int field(const Method& call)
+{
+    const std::string key = call.argument(1).string();
+    if (key == "exists")
+        return call.pushBoolean(call.graph.has(call.node));
+    const Node& node = call.graph[call.node];
+    if (key == "name")
+        pushString(call.lua, node.name);
+    else if (key == "op")
+        pushString(call.lua, node.op);
+    else if (key == "device")
+        pushString(call.lua, node.device);
+    else if (key == "is_public")
+        call.pushBoolean(call.rewriter.isPublic(call.self.graph, call.node));
+    else if (key == "is_guarded")
+        call.pushBoolean(call.rewriter.isGuarded(call.self.graph, call.node));
+    else if (key == "is_call")
+        call.pushBoolean(callOf(node, call.rewriter.analysis().ops()).value_or(Call{CallKind::Loop}).kind == CallKind::Plain);
+    else
+        throw ScriptError("a node has no field " + key);
+    return 1;
+}
+
+int assign(const Method& call)
+{
+    const std::string key = call.argument(1).string();
+    if (key == "name")
+        call.graph.rename(call.node, call.argument(2).string());
+    else if (key == "op")
+        call.graph.setOp(call.node, call.argument(2).string());
+    else if (key == "device")
+        call.graph.setDevice(call.node, call.argument(2).string());
+    else
+        throw ScriptError("a node's " + key + " cannot be set");
+    return 0;
+}
+
+int attr(const Method& call)
+{
+    pushAttr(call.lua, call.graph.attr(call.node, call.argument(1).string()));
+    return 1;
+}
+
+int attrNames(const Method& call)
+{
+    pushList(call.lua, call.graph[call.node].attrs, [&](const Attribute& attribute) { pushString(call.lua, attribute.name); });
+    return 1;
+}
+
+int setAttr(const Method& call)
+{
+    const std::string name = call.argument(1).string();
+    if (call.argument(2).isNil())
+        call.graph.removeAttr(call.node, name);
+    else
+        call.graph.setAttr(call.node, name, readAttr(call.argument(2), call.graph.signature(call.node), name, call.graph[call.node].attrs[name]));
+    return 0;
+}
+
+int holdsDefault(const Method& call)
+{
+    const Node& node = call.graph[call.node];
+    const std::string name = call.argument(1).string();
+    const OpLookup& ops = call.rewriter.analysis().ops();
+    for (const OpSignature* op : {call.graph.signature(call.node), ops.findWriterSignature(node.op), findOpInAnyTarget(node.op)}) {
+        if (const AttrSignature* declared = op != nullptr ? op->findAttr(name) : nullptr)
+            return call.pushBoolean(declared->defaultValue.isSet() && declared->defaultValue == op->valueOf(node, name));
+    }
+    return call.pushBoolean(false);
+}
+
+int input(const Method& call)
+{
+    return call.pushTensor(call.graph.input(call.node, call.slotArgument(1)));
+}
+
+int expectedDtype(const Method& call)
+{
+    const DType type = call.graph.expectedType(call.node, call.slotArgument(1));
+    if (type == DType::Unknown)
+        return 0;
+    pushString(call.lua, toString(type));
+    return 1;
+}
+
+int inputs(const Method& call)
+{
+    return call.pushTensors(call.graph.inputs(call.node));
+}
+
+int producer(const Method& call)
+{
+    return call.pushNode(call.graph.input(call.node, call.slotArgument(1)).node);
+}
+
+int output(const Method& call)
+{
+    return call.pushTensor({call.node, call.slotArgument(1)});
+}
+
+int outputs(const Method& call)
+{
+    std::vector<Port> ports(call.graph.outputTypes(call.node).size());
+    for (int index = 0; index < std::ssize(ports); ++index)
+        ports[index] = {call.node, index};
+    return call.pushTensors(ports);
+}
+
+int uses(const Method& call)
+{
+    return call.pushUses(call.graph.uses(call.node));
+}
+
+int controls(const Method& call)
+{
+    return call.pushNodes(call.graph.controls(call.node));
+}
+
+int setInput(const Method& call)
+{
+    call.graph.setInput(call.node, call.slotArgument(1), call.readTensor(call.argument(2)));
+    return 0;
+}
+
+int setInputs(const Method& call)
+{
+    call.graph.setInputs(call.node, call.readTensors(call.argument(1)));
+    return 0;
+}
+
+int addControl(const Method& call)
+{
+    if (call.argument(1).userdata(kTensorType) != nullptr)
+        call.graph.addAnchor(call.node, call.readTensor(call.argument(1)));
+    else
+        call.graph.addControl(call.node, call.readNode(call.argument(1)));
+    return 0;
+}
+
+int removeControl(const Method& call)
+{
+    call.graph.removeControl(call.node, call.readNode(call.argument(1)));
+    return 0;
+}
+
+int become(const Method& call)
+{
+    const std::string op = call.argument(1).string();
+    const std::vector<Port> sources = call.argument(2).isNil() ? call.graph.inputs(call.node) : call.readTensors(call.argument(2));
+    call.graph.become(call.node, op, sources, call.readAttributes(call.argument(3), op));
+    return 0;
+}
+
+int loop(const Method& call)
+{
+    const GraphAnalysis& graph = call.rewriter.analysis().graph(call.self.graph);
+    const FrameId id = graph.index.graph().nodes.find(call.node) != nullptr ? graph.frames.ofInputs(call.node) : kRootFrame;
+    if (id == kRootFrame)
+        return 0;
+    const Frame& frame = graph.frames[id];
+    lua_newtable(call.lua);
+    setField(call.lua, "name", frame.name);
+    call.pushNodes(frame.enters);
+    lua_setfield(call.lua, -2, "enters");
+    call.pushNode(frame.conditions.empty() ? kNoNode : frame.conditions.front());
+    lua_setfield(call.lua, -2, "condition");
+    return 1;
+}
+
+template <int (*Function)(const Method&)>
+constexpr lua_CFunction kBound = method<Function, &kNodeType>;
+
+} // namespace
+
+void defineNodeType(lua_State* lua)
+{
+    constexpr auto kMethods = std::to_array<luaL_Reg>({
+        {"attr", kBound<attr>},
+        {"attr_names", kBound<attrNames>},
+        {"set_attr", kBound<setAttr>},
+        {"holds_default", kBound<holdsDefault>},
+        {"input", kBound<input>},
+        {"inputs", kBound<inputs>},
+        {"expected_dtype", kBound<expectedDtype>},
+        {"producer", kBound<producer>},
+        {"output", kBound<output>},
+        {"outputs", kBound<outputs>},
+        {"uses", kBound<uses>},
+        {"controls", kBound<controls>},
+        {"set_input", kBound<setInput>},
+        {"set_inputs", kBound<setInputs>},
+        {"add_control", kBound<addControl>},
+        {"remove_control", kBound<removeControl>},
+        {"become", kBound<become>},
+        {"loop", kBound<loop>},
+    });
+    defineType(lua, kNodeType, kMethods, kBound<field>, kBound<assign>);
+}
+
+} // namespace gm

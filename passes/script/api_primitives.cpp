@@ -1,0 +1,109 @@
+#include "script/api.h"
+
+#include "analysis/calls.h"
+#include "analysis/training.h"
+#include "edits/dead_branches.h"
+#include "edits/folding.h"
+#include "edits/frozen_chain.h"
+#include "edits/inlining.h"
+#include "edits/pruning.h"
+
+namespace gm {
+namespace {
+
+TrainingWrites& trainingWrites(const Method& call)
+{
+    std::unique_ptr<TrainingWrites>& writes = ScriptRun::of(call.lua).trainingWrites;
+    if (!writes)
+        writes = std::make_unique<TrainingWrites>(call.rewriter);
+    return *writes;
+}
+
+void requireMainGraph(const Method& call)
+{
+    if (call.self.graph != kMainGraph)
+        throw ScriptError("this works on the main graph only");
+}
+
+int retypeChain(const Method& call)
+{
+    retypeFrozenChain(call.rewriter, call.self.graph, call.readNode(call.argument(1)), call.slotArgument(2));
+    return 0;
+}
+
+int writersBehind(const Method& call)
+{
+    return call.pushNodes(trainingWrites(call).writersBehind(call.self.graph, call.readNode(call.argument(1))));
+}
+
+int dropTrainingWrite(const Method& call)
+{
+    pushString(call.lua, trainingWrites(call).drop(call.self.graph, call.readNode(call.argument(1))));
+    return 1;
+}
+
+int trainingFlags(const Method& call)
+{
+    requireMainGraph(call);
+    pushList(call.lua, findTrainingFlags(call.rewriter.analysis()), [&](const std::pair<const NodeId, double>& flag) {
+        lua_newtable(call.lua);
+        call.pushNode(flag.first);
+        lua_setfield(call.lua, -2, "node");
+        lua_pushnumber(call.lua, flag.second);
+        lua_setfield(call.lua, -2, "value");
+    });
+    return 1;
+}
+
+int keepOnlyOutputs(const Method& call)
+{
+    requireMainGraph(call);
+    keepOnly(call.rewriter, nodesOf(call.readTensors(call.argument(1))));
+    return 0;
+}
+
+int sweep(const Method& call)
+{
+    removeIfUnused(call.rewriter, call.self.graph, nodesOf(call.readTensors(call.argument(1))));
+    return 0;
+}
+
+int inlineOne(const Method& call)
+{
+    const NodeId id = call.readNode(call.argument(1));
+    const std::optional<Call> callee = callOf(call.graph[id], call.rewriter.analysis().ops());
+    if (!callee || callee->kind != CallKind::Plain)
+        decline("{} is no plain call", call.graph[id].name);
+    inlineCall(call.rewriter, call.self.graph, id, callee->functions.front());
+    return 0;
+}
+
+template <void (*Edit)(Rewriter&)>
+int wholeModel(const Method& call)
+{
+    Edit(call.rewriter);
+    return 0;
+}
+
+template <int (*Function)(const Method&)>
+constexpr lua_CFunction kBound = method<Function, &kGraphType>;
+
+} // namespace
+
+std::vector<luaL_Reg> graphPrimitives()
+{
+    return {
+        {"retype_chain", kBound<retypeChain>},
+        {"writers_behind", kBound<writersBehind>},
+        {"drop_training_write", kBound<dropTrainingWrite>},
+        {"training_flags", kBound<trainingFlags>},
+        {"keep_only", kBound<keepOnlyOutputs>},
+        {"sweep", kBound<sweep>},
+        {"inline", kBound<inlineOne>},
+        {"remove_unused_functions", kBound<wholeModel<removeUnusedFunctions>>},
+        {"remove_dead_branches", kBound<wholeModel<removeDeadBranches>>},
+        {"fold_constants", kBound<wholeModel<foldConstants>>},
+    };
+}
+
+} // namespace gm

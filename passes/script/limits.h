@@ -1,0 +1,15 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+
+namespace gm {
+
+struct ScriptLimits {
+    std::chrono::milliseconds time = std::chrono::seconds(30);
+    std::size_t memory = std::size_t{1} << 30;
+    /// Another thread may set this to stop the script.
+    const std::atomic<bool>* stop = nullptr;
+};
+
+} // namespace gm

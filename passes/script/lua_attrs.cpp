@@ -1,0 +1,188 @@
+#include "script/lua_attrs.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace gm {
+namespace {
+
+constexpr Dim kMostValuesShown = 1 << 16;
+
+void pushTensor(lua_State* lua, const Tensor& tensor)
+{
+    lua_newtable(lua);
+    setField(lua, "dtype", toString(tensor.dtype));
+    pushShape(lua, tensor.shape);
+    lua_setfield(lua, -2, "shape");
+    const Dim count = tensor.shape.elementCount();
+    if (!tensor.dataFitsShape() || count > kMostValuesShown)
+        return;
+    lua_newtable(lua);
+    for (Dim at = 0; at < count; ++at) {
+        if (tensor.dtype != DType::String)
+            pushNumber(lua, tensor.dtype, tensor.numberAt(at));
+        else
+            pushString(lua, tensor.strings.empty() ? "" : tensor.strings[std::min(at, tensor.storedCount() - 1)]);
+        lua_rawseti(lua, -2, at + 1);
+    }
+    lua_setfield(lua, -2, "values");
+}
+
+void pushArgs(lua_State* lua, const std::vector<ArgSignature>& args, const char* key)
+{
+    pushList(lua, args, [&](const ArgSignature& arg) {
+        lua_newtable(lua);
+        setField(lua, "name", arg.name);
+        for (const auto& [field, text] : {std::pair("dtype", arg.type == DType::Unknown ? "" : toString(arg.type)),
+                                          std::pair("type_attr", arg.typeAttr), std::pair("number_attr", arg.numberAttr),
+                                          std::pair("type_list_attr", arg.typeListAttr)}) {
+            if (!text.empty())
+                setField(lua, field, text);
+        }
+    });
+    lua_setfield(lua, -2, key);
+}
+
+DType readType(const LuaValue& value)
+{
+    const std::optional<DType> type = parseDType(value.string());
+    if (!type)
+        throw ScriptError(fmt::format("\"{}\" is no dtype", value.string()));
+    return *type;
+}
+
+Attr readItem(const LuaValue& value, std::string_view kind)
+{
+    if (kind == "type")
+        return Attr::ofType(readType(value));
+    if (kind == "shape")
+        return Attr::ofShape(readShape(value));
+    if (kind == "tensor")
+        return Attr::ofTensor(readTensor(value["dtype"], value["shape"], value["values"]));
+    if (kind == "func")
+        return Attr::ofFunction({value.isTable() ? value["name"].string() : value.string()});
+    if (kind == "int" || (kind.empty() && value.isInteger()))
+        return Attr::ofInt(value.integer());
+    if (kind == "float" || (kind.empty() && value.type() == LUA_TNUMBER))
+        return Attr::ofFloat(static_cast<float>(value.number()));
+    if (kind == "bool" && value.type() != LUA_TBOOLEAN)
+        value.reject("true or false");
+    return value.type() == LUA_TBOOLEAN && kind != "string" ? Attr::ofBool(value.isTrue()) : Attr::ofString(value.string());
+}
+
+} // namespace
+
+void pushShape(lua_State* lua, const Shape& shape)
+{
+    if (shape.hasRank())
+        pushList(lua, shape.dims(), [&](Dim size) { lua_pushinteger(lua, size); });
+    else
+        pushString(lua, "?");
+}
+
+void pushNumber(lua_State* lua, DType type, double number)
+{
+    if (type == DType::Bool)
+        lua_pushboolean(lua, number != 0 ? 1 : 0);
+    else if (!isFloat(type) && std::abs(number) < 0x1p63)
+        lua_pushinteger(lua, static_cast<lua_Integer>(number));
+    else
+        lua_pushnumber(lua, number);
+}
+
+void pushAttr(lua_State* lua, const Attr& attr)
+{
+    if (attr.isList()) {
+        pushList(lua, attr.items(), [&](const Attr& item) { pushAttr(lua, item); });
+    } else if (const std::string* text = attr.string()) {
+        pushString(lua, *text);
+    } else if (const std::int64_t* integer = attr.integer()) {
+        lua_pushinteger(lua, *integer);
+    } else if (const float* real = attr.real()) {
+        lua_pushnumber(lua, *real);
+    } else if (const bool* boolean = attr.boolean()) {
+        lua_pushboolean(lua, *boolean ? 1 : 0);
+    } else if (const DType* type = attr.type()) {
+        pushString(lua, toString(*type));
+    } else if (const Shape* shape = attr.shape()) {
+        pushShape(lua, *shape);
+    } else if (const Tensor* tensor = attr.tensor()) {
+        pushTensor(lua, *tensor);
+    } else if (const FunctionRef* function = attr.function()) {
+        lua_newtable(lua);
+        setField(lua, "name", function->name);
+    } else if (const AttrPlaceholder* open = attr.placeholder()) {
+        pushString(lua, "$" + open->name);
+    } else {
+        lua_pushnil(lua);
+    }
+}
+
+void pushSignature(lua_State* lua, const OpSignature& op)
+{
+    lua_newtable(lua);
+    pushArgs(lua, op.inputs, "inputs");
+    pushArgs(lua, op.outputs, "outputs");
+    lua_newtable(lua);
+    for (const AttrSignature& attr : op.attrs) {
+        lua_newtable(lua);
+        setField(lua, "kind", attr.kind);
+        pushAttr(lua, attr.defaultValue);
+        lua_setfield(lua, -2, "default");
+        lua_setfield(lua, -2, attr.name.c_str());
+    }
+    lua_setfield(lua, -2, "attrs");
+}
+
+Shape readShape(const LuaValue& value)
+{
+    if (value.isNil() || (value.type() == LUA_TSTRING && value.string() == "?"))
+        return {};
+    Dims dims;
+    value.forEachItem([&](const LuaValue& size) { dims.push_back(std::max(size.integer(), kUnknownDim)); });
+    return Shape(std::move(dims));
+}
+
+Tensor readTensor(const LuaValue& dtype, const LuaValue& shape, const LuaValue& values)
+{
+    Tensor tensor{.dtype = readType(dtype), .shape = readShape(shape)};
+    std::vector<double> numbers;
+    const auto take = [&](const LuaValue& item) {
+        if (tensor.dtype == DType::String)
+            tensor.strings.push_back(item.string());
+        else
+            numbers.push_back(isFloat(tensor.dtype) || item.type() == LUA_TBOOLEAN ? item.number() : static_cast<double>(item.integer()));
+    };
+    if (values.isTable())
+        values.forEachItem(take);
+    else
+        take(values);
+    const auto given = static_cast<Dim>(numbers.size() + tensor.strings.size());
+    if (!tensor.shape.isFullyKnown() || (given != 1 && given != tensor.shape.elementCount()))
+        throw ScriptError(fmt::format("{} values do not fill the shape {}", given, toString(tensor.shape)));
+    tensor.repeatsLast = given < tensor.shape.elementCount();
+    if (tensor.dtype == DType::String)
+        return tensor;
+    if (!isWritableAsNumbers(tensor.dtype))
+        throw ScriptError(fmt::format("a script cannot write {} values; cast a float32 constant", toString(tensor.dtype)));
+    return makeTensor(tensor.dtype, tensor.shape, numbers);
+}
+
+Attr readAttr(const LuaValue& value, const OpSignature* op, std::string_view name, const Attr& present)
+{
+    constexpr std::string_view kListOf = "list(";
+    std::string kind = present.isSet() && present.placeholder() == nullptr ? present.kind() : "";
+    if (const AttrSignature* declared = op != nullptr ? op->findAttr(name) : nullptr)
+        kind = declared->kind;
+    else if (name == kShapeNotes)
+        kind = "list(shape)";
+    if (!kind.starts_with("list") && !(kind.empty() && value.isTable()))
+        return readItem(value, kind);
+    const std::string itemKind = kind.starts_with(kListOf) ? kind.substr(kListOf.size(), kind.size() - kListOf.size() - 1) : "";
+    std::vector<Attr> items;
+    value.forEachItem([&](const LuaValue& item) { items.push_back(readItem(item, itemKind)); });
+    return Attr::ofList(std::move(items));
+}
+
+} // namespace gm

@@ -1,0 +1,104 @@
+#include "script/lua_value.h"
+
+#include <fmt/core.h>
+
+namespace gm {
+
+LuaValue LuaValue::global(lua_State* lua, const char* name)
+{
+    luaL_checkstack(lua, 1, nullptr);
+    lua_getglobal(lua, name);
+    return {lua, -1};
+}
+
+void LuaValue::reject(std::string_view expected) const
+{
+    throw ScriptError(fmt::format("expected {}, but got {}", expected, lua_typename(m_lua, type())));
+}
+
+std::string LuaValue::string() const
+{
+    if (type() != LUA_TSTRING)
+        reject("a string");
+    std::size_t length = 0;
+    const char* text = lua_tolstring(m_lua, m_index, &length);
+    return {text, length};
+}
+
+std::int64_t LuaValue::integer() const
+{
+    int isWhole = 0;
+    const lua_Integer value = type() == LUA_TNUMBER ? lua_tointegerx(m_lua, m_index, &isWhole) : 0;
+    if (isWhole == 0)
+        reject("a whole number");
+    return value;
+}
+
+double LuaValue::number() const
+{
+    if (type() == LUA_TBOOLEAN)
+        return isTrue() ? 1 : 0;
+    if (type() != LUA_TNUMBER)
+        reject("a number");
+    return lua_tonumber(m_lua, m_index);
+}
+
+LuaValue LuaValue::operator[](const char* key) const
+{
+    if (!isTable())
+        reject("a table");
+    luaL_checkstack(m_lua, LUA_MINSTACK, nullptr);
+    lua_getfield(m_lua, m_index, key);
+    return {m_lua, -1};
+}
+
+void LuaValue::forEachItem(const std::function<void(const LuaValue&)>& visit) const
+{
+    if (isNil())
+        return;
+    if (!isTable())
+        reject("a list");
+    luaL_checkstack(m_lua, LUA_MINSTACK, nullptr);
+    const int top = lua_gettop(m_lua);
+    for (lua_Integer position = 1; lua_rawgeti(m_lua, m_index, position) != LUA_TNIL; ++position) {
+        visit({m_lua, -1});
+        lua_settop(m_lua, top);
+    }
+    lua_settop(m_lua, top);
+}
+
+void LuaValue::forEachField(const std::function<void(const std::string&, const LuaValue&)>& visit) const
+{
+    if (isNil())
+        return;
+    if (!isTable())
+        reject("a table");
+    luaL_checkstack(m_lua, LUA_MINSTACK, nullptr);
+    lua_pushnil(m_lua);
+    const int key = lua_gettop(m_lua);
+    while (lua_next(m_lua, m_index) != 0) {
+        visit(LuaValue(m_lua, key).string(), {m_lua, key + 1});
+        lua_settop(m_lua, key);
+    }
+}
+
+void LuaValue::push() const
+{
+    if (isNil())
+        lua_pushnil(m_lua);
+    else
+        lua_pushvalue(m_lua, m_index);
+}
+
+void pushString(lua_State* lua, std::string_view text)
+{
+    lua_pushlstring(lua, text.data(), text.size());
+}
+
+void setField(lua_State* lua, const char* key, std::string_view text)
+{
+    pushString(lua, text);
+    lua_setfield(lua, -2, key);
+}
+
+} // namespace gm

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <lua.hpp>
+
+#include <cstdint>
+#include <functional>
+#include <stdexcept>
+#include <string>
+
+namespace gm {
+
+/// A script's mistake, as a sentence for its author.
+struct ScriptError : std::runtime_error {
+    using std::runtime_error::runtime_error;
+};
+
+/// A value on Lua's stack. What is read from it is pushed too, and stays until the running C function returns.
+class LuaValue {
+public:
+    LuaValue(lua_State* lua, int index) : m_lua(lua), m_index(index > lua_gettop(lua) ? 0 : lua_absindex(lua, index)) {}
+    static LuaValue global(lua_State* lua, const char* name);
+
+    lua_State* state() const { return m_lua; }
+    int type() const { return m_index == 0 ? LUA_TNIL : lua_type(m_lua, m_index); }
+    bool isNil() const { return type() == LUA_TNIL; }
+    bool isTable() const { return type() == LUA_TTABLE; }
+    bool isFunction() const { return type() == LUA_TFUNCTION; }
+    bool isInteger() const { return !isNil() && lua_isinteger(m_lua, m_index) != 0; }
+    bool isTrue() const { return !isNil() && lua_toboolean(m_lua, m_index) != 0; }
+
+    // These throw ScriptError for a value of another type.
+    std::string string() const;
+    std::string stringOr(const std::string& fallback) const { return isNil() ? fallback : string(); }
+    std::int64_t integer() const;
+    double number() const;
+    LuaValue operator[](const char* key) const;
+    /// Nil counts as an empty table.
+    void forEachItem(const std::function<void(const LuaValue&)>& visit) const;
+    void forEachField(const std::function<void(const std::string&, const LuaValue&)>& visit) const;
+
+    /// Null unless it is a userdata of that metatable.
+    const void* userdata(const char* metatable) const { return isNil() ? nullptr : luaL_testudata(m_lua, m_index, metatable); }
+    void push() const;
+    [[noreturn]] void reject(std::string_view expected) const;
+
+private:
+    lua_State* m_lua;
+    int m_index;
+};
+
+void pushString(lua_State* lua, std::string_view text);
+void setField(lua_State* lua, const char* key, std::string_view text);
+
+/// Pushes a table with one entry per item; `pushItem` pushes each.
+template <typename Items, typename PushItem>
+void pushList(lua_State* lua, const Items& items, const PushItem& pushItem)
+{
+    luaL_checkstack(lua, LUA_MINSTACK, nullptr);
+    lua_newtable(lua);
+    lua_Integer position = 0;
+    for (const auto& item : items) {
+        pushItem(item);
+        lua_rawseti(lua, -2, ++position);
+    }
+}
+
+} // namespace gm

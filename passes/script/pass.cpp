@@ -1,0 +1,94 @@
+#include "script/pass.h"
+
+#include "base/embedded.h"
+#include "base/text.h"
+#include "base/text_file.h"
+#include "script/sandbox.h"
+
+#include <algorithm>
+
+namespace gm {
+
+EmbeddedFiles embeddedPasses();
+
+namespace {
+
+Exactness parseExactness(const LuaValue& value)
+{
+    // A script that does not say must not be taken for exact.
+    const std::string word = value.isNil() ? "lossy" : value.string();
+    for (const Exactness exactness : {Exactness::Exact, Exactness::Conditional, Exactness::Lossy}) {
+        if (word == toString(exactness))
+            return exactness;
+    }
+    throw ScriptError("pass.exactness must be exact, conditional or lossy");
+}
+
+void readHeader(const LuaValue& header, Pass& pass)
+{
+    pass.name = header["name"].stringOr(pass.name);
+    pass.summary = header["summary"].stringOr("");
+    pass.exactness = parseExactness(header["exactness"]);
+    pass.condition = header["condition"].stringOr("");
+    pass.isAutomatic = header["automatic"].isTrue();
+    header["checks"].forEachItem([&](const LuaValue& check) { pass.checks.push_back(check.string()); });
+    header["parameters"].forEachItem([&](const LuaValue& entry) {
+        pass.parameters.push_back({entry["name"].string(), entry["kind"].stringOr("string"), entry["help"].stringOr(""), entry["required"].isTrue()});
+        if (!isOneOf(pass.parameters.back().kind, {"string", "list", "number", "boolean", "shape"}))
+            throw ScriptError("a parameter's kind must be string, list, number, boolean or shape");
+    });
+}
+
+} // namespace
+
+std::string_view toString(Exactness exactness)
+{
+    if (exactness == Exactness::Exact)
+        return "exact";
+    return exactness == Exactness::Conditional ? "conditional" : "lossy";
+}
+
+Result<Pass> loadPass(std::string_view source, std::string_view fallbackName)
+{
+    const Result<TextFile> text = decodeText(Bytes(std::string(source)));
+    if (!text)
+        return failure(text);
+    Pass pass{.name = std::string(fallbackName), .source = std::string(text->text.view())};
+    Sandbox sandbox({});
+    const Result<> loaded = sandbox.run([&](lua_State* lua) {
+        sandbox.execute(pass.source, fallbackName);
+        if (const LuaValue header = LuaValue::global(lua, "pass"); !header.isNil())
+            readHeader(header, pass);
+        if (!LuaValue::global(lua, "run").isFunction() && !LuaValue::global(lua, "repair").isFunction())
+            throw ScriptError(fmt::format("{} defines neither run(graph, parameters) nor repair(graph, node, finding)", fallbackName));
+    });
+    if (!loaded)
+        return failure(loaded);
+    return pass;
+}
+
+const std::vector<Pass>& builtInPasses()
+{
+    static const std::vector<Pass> all = [] {
+        std::vector<Pass> passes;
+        for (const EmbeddedFile& file : embeddedPasses())
+            passes.push_back(loadPass(file.content, file.name).value());
+        std::ranges::sort(passes, {}, &Pass::name);
+        return passes;
+    }();
+    return all;
+}
+
+Result<const Pass*> findPass(std::string_view name)
+{
+    std::vector<std::string_view> names;
+    for (const Pass& pass : builtInPasses()) {
+        if (pass.name == name)
+            return &pass;
+        names.push_back(pass.name);
+    }
+    const std::vector<std::string> near = closestNames(name, names);
+    return fail("There is no pass \"{}\". {}", name, near.empty() ? "\"graphmedic passes\" lists them." : "Did you mean " + near.front() + "?");
+}
+
+} // namespace gm

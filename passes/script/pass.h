@@ -1,0 +1,48 @@
+#pragma once
+
+#include "base/result.h"
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+namespace gm {
+
+/// What a pass does to the numbers that a model computes.
+enum class Exactness : std::uint8_t { Exact, Conditional, Lossy };
+
+std::string_view toString(Exactness exactness);
+
+struct PassParameter {
+    std::string name;
+    /// string, list, number, boolean or shape
+    std::string kind;
+    std::string help;
+    bool isRequired = false;
+};
+
+/// A Lua script, and what it says of itself in its `pass` table.
+struct Pass {
+    std::string name;
+    std::string summary;
+    Exactness exactness = Exactness::Lossy;
+    std::string condition;
+    /// "Repair all" applies it wherever a finding offers it.
+    bool isAutomatic = false;
+    /// The checks whose findings its `repair` function takes.
+    std::vector<std::string> checks;
+    std::vector<PassParameter> parameters;
+    std::string source;
+};
+
+/// As the user typed them.
+using PassArguments = std::map<std::string, std::string>;
+
+/// Reads a script as an editor may have saved it. `fallbackName` is for one without a name of its own.
+Result<Pass> loadPass(std::string_view source, std::string_view fallbackName);
+
+/// By name.
+const std::vector<Pass>& builtInPasses();
+Result<const Pass*> findPass(std::string_view name);
+
+} // namespace gm

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "analysis/changes.h"
+#include "checks/finding.h"
+#include "script/limits.h"
+#include "script/pass.h"
+
+namespace gm {
+
+class Analysis;
+
+struct PassReport {
+    std::string pass;
+    Exactness exactness = Exactness::Lossy;
+    std::string condition;
+    std::vector<Change> changes;
+    /// What it left alone, a reason each.
+    std::vector<std::string> declined;
+    /// What the script printed.
+    std::string output;
+};
+
+struct PassResult {
+    Snapshot snapshot;
+    PassReport report;
+};
+
+struct PassRequest {
+    const Pass* pass = nullptr;
+    PassArguments arguments;
+    /// The pass takes those that are meant for it.
+    Findings findings;
+    /// Repair just these findings, even if the pass also has a `run` for the whole graph.
+    bool isForFindingsOnly = false;
+    ScriptLimits limits;
+};
+
+/// One transaction: a script that fails or is stopped changes nothing.
+Result<PassResult> runPass(const std::shared_ptr<const Analysis>& analysis, const PassRequest& request);
+
+} // namespace gm

@@ -1,0 +1,156 @@
+#include "script/sandbox.h"
+
+#include "edits/graph_editor.h"
+
+#include <cstdlib>
+
+namespace gm {
+namespace {
+
+constexpr int kInstructionsBetweenChecks = 2000;
+constexpr std::size_t kLongestOutput = std::size_t{1} << 20;
+
+// Lua runs finalizers and message handlers with hooks switched off, so a loop in one could not be stopped.
+constexpr std::string_view kPrelude = R"(
+dofile, loadfile, load, collectgarbage, warn, string.dump = nil
+local set, get, protect, raise = setmetatable, rawget, pcall, error
+function setmetatable(object, metatable)
+  if type(metatable) == "table" and get(metatable, "__gc") ~= nil then raise("__gc is not available", 2) end
+  return set(object, metatable)
+end
+function xpcall(work, handler, ...)
+  local function finish(succeeded, ...)
+    if succeeded then return true, ... end
+    return false, handler(...)
+  end
+  return finish(protect(work, ...))
+end
+)";
+
+int runWork(lua_State* lua)
+{
+    const auto& work = *static_cast<const std::function<void(lua_State*)>*>(lua_touserdata(lua, 1));
+    work(lua);
+    return 0;
+}
+
+} // namespace
+
+int guardedCall(lua_State* lua, int (*function)(lua_State*))
+{
+    try {
+        return function(lua);
+    } catch (const Declined& declined) {
+        lua_newtable(lua);
+        setField(lua, "reason", declined.reason);
+        luaL_setmetatable(lua, kDeclinedType);
+    } catch (const std::exception& error) {
+        luaL_where(lua, 1);
+        lua_pushstring(lua, error.what());
+        lua_concat(lua, 2);
+    }
+    return lua_error(lua);
+}
+
+Sandbox::Sandbox(const ScriptLimits& limits)
+    : m_limits(limits), m_deadline(std::chrono::steady_clock::now() + limits.time), m_lua(lua_newstate(allocate, this))
+{
+}
+
+Sandbox::~Sandbox()
+{
+    if (m_lua != nullptr)
+        lua_close(m_lua);
+}
+
+Sandbox& Sandbox::of(lua_State* lua)
+{
+    void* self = nullptr;
+    lua_getallocf(lua, &self);
+    return *static_cast<Sandbox*>(self);
+}
+
+void* Sandbox::allocate(void* self, void* block, std::size_t oldSize, std::size_t newSize)
+{
+    Sandbox& sandbox = *static_cast<Sandbox*>(self);
+    const std::size_t others = sandbox.m_memoryInUse - (block != nullptr ? oldSize : 0);
+    if (newSize == 0) {
+        std::free(block);
+        sandbox.m_memoryInUse = others;
+        return nullptr;
+    }
+    void* moved = newSize <= sandbox.m_limits.memory - others ? std::realloc(block, newSize) : nullptr;
+    if (moved != nullptr)
+        sandbox.m_memoryInUse = others + newSize;
+    return moved;
+}
+
+void Sandbox::watch(lua_State* lua, lua_Debug* /*event*/)
+{
+    const Sandbox& sandbox = of(lua);
+    const bool isStopped = sandbox.m_limits.stop != nullptr && *sandbox.m_limits.stop;
+    if (!isStopped && std::chrono::steady_clock::now() < sandbox.m_deadline)
+        return;
+    // From now on every instruction fails, so a pcall cannot carry on.
+    lua_sethook(lua, watch, LUA_MASKCOUNT, 1);
+    pushString(lua, isStopped ? "The script was stopped."
+                              : fmt::format("The script ran past its limit of {:g} seconds.", std::chrono::duration<double>(sandbox.m_limits.time).count()));
+    lua_error(lua);
+}
+
+int Sandbox::print(lua_State* lua)
+{
+    std::string& output = of(lua).m_output;
+    const int count = lua_gettop(lua);
+    for (int argument = 1; argument <= count && output.size() < kLongestOutput; ++argument) {
+        std::size_t length = 0;
+        const char* text = luaL_tolstring(lua, argument, &length);
+        output.append(argument > 1 ? "\t" : "").append(text, std::min(length, kLongestOutput));
+        lua_pop(lua, 1);
+    }
+    if (output.size() < kLongestOutput)
+        output += '\n';
+    return 0;
+}
+
+void Sandbox::openLibraries()
+{
+    for (const luaL_Reg& library : {luaL_Reg{LUA_GNAME, luaopen_base}, luaL_Reg{LUA_STRLIBNAME, luaopen_string},
+                                    luaL_Reg{LUA_TABLIBNAME, luaopen_table}, luaL_Reg{LUA_MATHLIBNAME, luaopen_math},
+                                    luaL_Reg{LUA_UTF8LIBNAME, luaopen_utf8}})
+        luaL_requiref(m_lua, library.name, library.func, 1);
+    luaL_newmetatable(m_lua, kDeclinedType);
+    setField(m_lua, "__metatable", kDeclinedType);
+    lua_register(m_lua, "print", print);
+    execute(kPrelude, "prelude");
+    lua_sethook(m_lua, watch, LUA_MASKCOUNT, kInstructionsBetweenChecks);
+}
+
+void Sandbox::execute(std::string_view source, std::string_view name)
+{
+    // Text only: Lua does not verify compiled chunks.
+    if (luaL_loadbufferx(m_lua, source.data(), source.size(), fmt::format("={}", name).c_str(), "t") != LUA_OK)
+        lua_error(m_lua);
+    lua_call(m_lua, 0, 0);
+}
+
+Result<> Sandbox::run(const std::function<void(lua_State*)>& work)
+{
+    std::function<void(lua_State*)> whole = [&](lua_State* lua) {
+        openLibraries();
+        work(lua);
+    };
+    int status = LUA_ERRMEM;
+    if (m_lua != nullptr) {
+        lua_pushcfunction(m_lua, guarded<runWork>);
+        lua_pushlightuserdata(m_lua, &whole);
+        status = lua_pcall(m_lua, 1, 0, 0);
+    }
+    if (status == LUA_OK)
+        return {};
+    if (status == LUA_ERRMEM)
+        return fail("The script needs more than its limit of {} MiB.", m_limits.memory >> 20);
+    return fail("{}", lua_type(m_lua, -1) == LUA_TSTRING ? lua_tostring(m_lua, -1) : "The script raised an error that is no text.");
+}
+
+} // namespace gm

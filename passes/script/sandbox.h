@@ -1,0 +1,51 @@
+#pragma once
+
+#include "base/result.h"
+#include "script/limits.h"
+#include "script/lua_value.h"
+
+namespace gm {
+
+/// A Lua state that reaches no file, process or network, and keeps to limits of time and memory.
+class Sandbox {
+public:
+    explicit Sandbox(const ScriptLimits& limits);
+    Sandbox(const Sandbox&) = delete;
+    Sandbox& operator=(const Sandbox&) = delete;
+    ~Sandbox();
+
+    /// All use of the state goes through here, since any Lua call can raise an error.
+    Result<> run(const std::function<void(lua_State*)>& work);
+    /// Only inside run.
+    void execute(std::string_view source, std::string_view name);
+
+    /// What the script printed.
+    const std::string& output() const { return m_output; }
+
+private:
+    static Sandbox& of(lua_State* lua);
+    static void* allocate(void* self, void* block, std::size_t oldSize, std::size_t newSize);
+    static void watch(lua_State* lua, lua_Debug* event);
+    static int print(lua_State* lua);
+    void openLibraries();
+
+    ScriptLimits m_limits;
+    std::chrono::steady_clock::time_point m_deadline;
+    std::size_t m_memoryInUse = 0;
+    std::string m_output;
+    lua_State* m_lua;
+};
+
+/// Calls `function` for Lua, and turns what it throws into a Lua error that carries the script's line.
+int guardedCall(lua_State* lua, int (*function)(lua_State*));
+
+template <int (*Function)(lua_State*)>
+int guarded(lua_State* lua)
+{
+    return guardedCall(lua, Function);
+}
+
+/// The metatable of the error that decline raises. Its field `reason` says why.
+constexpr const char* kDeclinedType = "Declined";
+
+} // namespace gm

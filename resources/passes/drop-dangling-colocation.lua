@@ -1,0 +1,18 @@
+pass = {
+  name = "drop-dangling-colocation",
+  summary = "Remove requests to be placed with a node that no longer exists.",
+  exactness = "exact",
+  automatic = true,
+  checks = { "colocation" },
+}
+
+function repair(graph, node)
+  local kept = {}
+  for _, entry in ipairs(node:attr("_class") or {}) do
+    local name = entry:match("^loc:@(.*)$")
+    if not name or graph:find(name) then
+      kept[#kept + 1] = entry
+    end
+  end
+  node:set_attr("_class", #kept > 0 and kept or nil)
+end

@@ -1,0 +1,12 @@
+pass = {
+  name = "drop-repeated-node",
+  summary = "Remove a node that repeats an earlier one in name, op, inputs and attributes.",
+  exactness = "exact",
+  automatic = true,
+  checks = { "duplicate-name" },
+}
+
+-- Inputs go by name, and so all mean the first of the two.
+function repair(graph, node)
+  graph:remove(node)
+end

@@ -1,0 +1,17 @@
+pass = {
+  name = "prune",
+  summary = "Remove all that the outputs do not need: training, summaries, and functions that nothing calls.",
+  exactness = "exact",
+  checks = { "unknown-op" },
+  parameters = {
+    { name = "outputs", kind = "list", help = "the nodes or tensors to keep; by default those that inspect lists" },
+  },
+}
+
+function run(graph, parameters)
+  local outputs = parameters.outputs or graph:outputs()
+  if #outputs == 0 then
+    return decline("no outputs were found; name them")
+  end
+  graph:keep_only(outputs)
+end

@@ -1,0 +1,31 @@
+pass = {
+  name = "rename",
+  summary = "Rename a node or a whole scope. Inputs, colocation, signatures and collections follow.",
+  exactness = "exact",
+  parameters = {
+    { name = "from", required = true, help = "the node, or a scope with a closing /" },
+    { name = "to", required = true, help = "the new name; for a scope it may be empty" },
+  },
+}
+
+local function rename_scope(graph, from, to)
+  to = (to == "" or to:sub(-1) == "/") and to or to .. "/"
+  local found = false
+  for _, node in ipairs(graph:nodes()) do
+    if node.name:sub(1, #from) == from then
+      node.name = to .. node.name:sub(#from + 1)
+      found = true
+    end
+  end
+  if not found then
+    error("no node lies in the scope " .. from, 0)
+  end
+end
+
+function run(graph, parameters)
+  if parameters.from:sub(-1) == "/" then
+    rename_scope(graph, parameters.from, parameters.to)
+  else
+    graph:tensor(parameters.from).node.name = parameters.to
+  end
+end

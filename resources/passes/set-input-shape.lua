@@ -1,0 +1,48 @@
+pass = {
+  name = "set-input-shape",
+  summary = "Store a shape in a placeholder.",
+  exactness = "conditional",
+  condition = "the host feeds that shape",
+  checks = { "input-shape" },
+  parameters = {
+    { name = "name", required = true, help = "the placeholder" },
+    { name = "shape", kind = "shape", required = true, help = "its sizes, batch included, with -1 for an open one" },
+  },
+}
+
+-- Notes further on stay true only if the new shape is one that the old one allowed.
+local function narrows(old, new)
+  if old == "?" then
+    return true
+  end
+  for axis, size in ipairs(old) do
+    if size >= 0 and size ~= new[axis] then
+      return false
+    end
+  end
+  return #old == #new
+end
+
+local function drop_notes_behind(input)
+  local seen, open = { [input] = true }, { input }
+  while #open > 0 do
+    local node = table.remove(open)
+    node:set_attr("_output_shapes", nil)
+    for _, use in ipairs(node:uses()) do
+      if not seen[use.node] then
+        seen[use.node], open[#open + 1] = true, use.node
+      end
+    end
+  end
+end
+
+function run(graph, parameters)
+  local input = graph:tensor(parameters.name).node
+  if not input.op:find("^Placeholder") then
+    error(input.name .. " is a " .. input.op .. ", and no placeholder", 0)
+  end
+  if not narrows(input:attr("shape") or "?", parameters.shape) then
+    drop_notes_behind(input)
+  end
+  input:set_attr("shape", parameters.shape)
+end
