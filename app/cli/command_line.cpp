@@ -13,18 +13,21 @@ public:
     {
         m_app.set_version_flag("--version", "GraphMedic " GRAPHMEDIC_VERSION);
         m_app.require_subcommand(0, 1);
-        m_app.footer("Exit status: 0 for no errors, 1 for errors found or left, 2 for wrong usage or a file that cannot be "
-                     "read or written.");
+        m_app.footer(
+            "Exit status: 0 for no errors, 1 for errors found or left, 2 for wrong usage or a file that cannot be "
+            "read or written.");
 
         addCheckOptions(addModelCommand("check", "List every fault, grouped by cause", runCheck));
-        addRepairOptions(addModelCommand("repair", "Apply the automatic repairs and any named passes, and save", runRepair));
+        addRepairOptions(
+            addModelCommand("repair", "Apply the automatic repairs and any named passes, and save", runRepair));
 
         CLI::App& inspect = addModelCommand("inspect", "Show inputs, outputs, ops and functions", runInspect);
         addAnalysisOptions(inspect);
         inspect.add_flag("--tensors", m_options.listsTensors, "List the dtype and shape of every tensor");
 
         CLI::App& explain = addModelCommand("explain", "Find the cause of a runtime's error message", runExplain);
-        explain.add_option("ERROR", m_options.errorText, "The message or the whole traceback; - reads standard input")->required();
+        explain.add_option("ERROR", m_options.errorText, "The message or the whole traceback; - reads standard input")
+            ->required();
         addAnalysisOptions(explain);
 
         CLI::App& convert = addModelCommand("convert", "Save in another format", runConvert);
@@ -74,7 +77,8 @@ private:
     {
         CLI::App& app = addCommand(name, description, command);
         app.add_option("MODEL", m_options.model, "A GraphDef, MetaGraph, SavedModel or event file")->required();
-        app.add_option("--tags", m_options.tags, "The graph to take from a SavedModel that has several")->type_name("TAG,...");
+        app.add_option("--tags", m_options.tags, "The graph to take from a SavedModel that has several")
+            ->type_name("TAG,...");
         return app;
     }
 
@@ -106,7 +110,9 @@ private:
         addOutputOptions(app);
         for (const bool isScript : {false, true}) {
             // Steps run in the order of the command line, whichever option names them.
-            const auto addStep = [this, isScript](const std::string& text) { m_options.steps.push_back({text, isScript}); };
+            const auto addStep = [this, isScript](const std::string& text) {
+                m_options.steps.push_back({text, isScript});
+            };
             app.add_option_function<std::string>(isScript ? "--script" : "--pass", addStep,
                                                  isScript ? "Run a Lua script" : "Run a built-in pass")
                 ->type_name(isScript ? "FILE.lua[:KEY=VALUE,...]" : "NAME[:KEY=VALUE,...]")
@@ -115,8 +121,12 @@ private:
         app.add_flag("--no-auto", m_options.skipsAutomatic, "Apply no automatic repairs");
         app.add_flag("--dry-run", m_options.isDryRun, "Tell what would change, and write nothing");
         app.add_flag("--force", m_options.isForced, "Write even if errors remain");
-        app.add_option("--time-limit", m_options.timeLimit, "Seconds that one pass may take")->check(CLI::Range(0.001, 1e6))->capture_default_str();
-        app.add_option("--memory-limit", m_options.memoryLimit, "MiB that one script may take")->check(CLI::Range(1, 1 << 20))->capture_default_str();
+        app.add_option("--time-limit", m_options.timeLimit, "Seconds that one pass may take")
+            ->check(CLI::Range(0.001, 1e6))
+            ->capture_default_str();
+        app.add_option("--memory-limit", m_options.memoryLimit, "MiB that one script may take")
+            ->check(CLI::Range(1, 1 << 20))
+            ->capture_default_str();
     }
 
     CLI::App m_app{"Finds and repairs what keeps a model from loading.", "graphmedic"};

@@ -13,7 +13,8 @@ Result<int> runExplain(const Options& options, const Console& console)
     if (!opened)
         return failure(opened);
     const Analysis& analysis = **opened;
-    const std::string text = options.errorText == "-" ? std::string(std::istreambuf_iterator<char>(std::cin), {}) : options.errorText;
+    const std::string text =
+        options.errorText == "-" ? std::string(std::istreambuf_iterator<char>(std::cin), {}) : options.errorText;
     const Explanation explanation = explainError(analysis, text);
     if (options.isJson) {
         printExplainJson(console, analysis, explanation);

@@ -10,7 +10,8 @@
 namespace gm {
 namespace {
 
-void printTensors(const Console& console, std::string_view title, const GraphAnalysis& graph, const std::vector<Port>& ports)
+void printTensors(const Console& console, std::string_view title, const GraphAnalysis& graph,
+                  const std::vector<Port>& ports)
 {
     console.line("{}:{}", title, ports.empty() ? " none found" : "");
     for (const Port& port : ports)
@@ -27,9 +28,11 @@ void printMetadata(const Console& console, const Metadata& metadata)
         console.line("Another graph, for --tags: {}", join(tags, ","));
     for (const ServingSignature& signature : metadata.signatures) {
         console.line("Signature {}:", signature.name);
-        for (const auto& [side, tensors] : {std::pair("in ", &signature.inputs), std::pair("out", &signature.outputs)}) {
+        for (const auto& [side, tensors] :
+             {std::pair("in ", &signature.inputs), std::pair("out", &signature.outputs)}) {
             for (const SignatureTensor& tensor : *tensors)
-                console.line("  {} {} = {}  {}", side, tensor.key, tensor.tensor, toString(TensorFacts{tensor.dtype, tensor.shape}));
+                console.line("  {} {} = {}  {}", side, tensor.key, tensor.tensor,
+                             toString(TensorFacts{tensor.dtype, tensor.shape}));
         }
     }
 }
@@ -57,7 +60,8 @@ Result<int> runInspect(const Options& options, const Console& console)
         return kNoErrors;
     }
     const Snapshot& snapshot = analysis.snapshot();
-    console.line("{}, GraphDef version {}, {}", toString(snapshot.origin->format), snapshot.versions.producer, counted(snapshot.main().nodes.count(), "node"));
+    console.line("{}, GraphDef version {}, {}", toString(snapshot.origin->format), snapshot.versions.producer,
+                 counted(snapshot.main().nodes.count(), "node"));
     if (snapshot.metadata)
         printMetadata(console, *snapshot.metadata);
     const Endpoints endpoints = findEndpoints(analysis);
@@ -65,7 +69,8 @@ Result<int> runInspect(const Options& options, const Console& console)
     printTensors(console, "Outputs", analysis.main(), endpoints.outputs);
     for (const GraphId id : snapshot.graphIds()) {
         if (id != kMainGraph)
-            console.line("Function {}: {}", snapshot.graphs[id]->name, counted(snapshot.graphs[id]->nodes.count(), "node"));
+            console.line("Function {}: {}", snapshot.graphs[id]->name,
+                         counted(snapshot.graphs[id]->nodes.count(), "node"));
     }
     printOps(console, snapshot);
     if (options.listsTensors)

@@ -57,7 +57,8 @@ Json toJson(const GraphAnalysis& graph, const std::vector<Port>& ports)
 {
     Json tensors = Json::object();
     for (const Port& port : ports)
-        tensors[fmt::format("{}:{}", graph.index[port.node].name, port.index)] = toJson(graph.facts(port).dtype, graph.facts(port).shape);
+        tensors[fmt::format("{}:{}", graph.index[port.node].name, port.index)] =
+            toJson(graph.facts(port).dtype, graph.facts(port).shape);
     return tensors;
 }
 
@@ -77,12 +78,14 @@ void addMetadata(Json& json, const Metadata& metadata)
     json["other_tag_sets"] = metadata.otherTagSets;
     json["signatures"] = Json::object();
     for (const ServingSignature& signature : metadata.signatures)
-        json["signatures"][signature.name] = {{"inputs", toJson(signature.inputs)}, {"outputs", toJson(signature.outputs)}};
+        json["signatures"][signature.name] = {{"inputs", toJson(signature.inputs)},
+                                              {"outputs", toJson(signature.outputs)}};
 }
 
 Json toJson(const Diagnosis& diagnosis)
 {
-    return {{"target", diagnosis.analysis->target().name}, {"findings", toJson(diagnosis.snapshot(), diagnosis.findings)}};
+    return {{"target", diagnosis.analysis->target().name},
+            {"findings", toJson(diagnosis.snapshot(), diagnosis.findings)}};
 }
 
 } // namespace
@@ -116,7 +119,7 @@ void printInspectJson(const Console& console, const Analysis& analysis, bool lis
     const Snapshot& snapshot = analysis.snapshot();
     const GraphAnalysis& main = analysis.main();
     const Endpoints endpoints = findEndpoints(analysis);
-    
+
     Json json{{"format", toString(snapshot.origin->format)},
               {"producer", snapshot.versions.producer},
               {"nodes", snapshot.main().nodes.count()},

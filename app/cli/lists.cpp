@@ -24,20 +24,24 @@ void printPassPage(std::ostream& out)
 {
     out << "# Passes\n\n"
            "`graphmedic passes --markdown` writes this page. `repair` applies the automatic passes wherever a finding\n"
-           "offers them; ask for any pass with `--pass NAME:KEY=VALUE,...`. `graphmedic passes NAME` prints its script.\n";
+           "offers them; ask for any pass with `--pass NAME:KEY=VALUE,...`. `graphmedic passes NAME` prints its "
+           "script.\n";
     for (const Pass& pass : builtInPasses()) {
-        out << fmt::format("\n## {}\n\n{}\n\n- Results: {}.\n", pass.name, pass.summary, describeExactness(pass.exactness, pass.condition));
+        out << fmt::format("\n## {}\n\n{}\n\n- Results: {}.\n", pass.name, pass.summary,
+                           describeExactness(pass.exactness, pass.condition));
         if (!pass.checks.empty())
             out << fmt::format("- {} {}.\n", pass.isAutomatic ? "Automatic for" : "Offered by", checkLinks(pass));
         for (const PassParameter& parameter : pass.parameters)
-            out << fmt::format("- `{}` ({}{}): {}.\n", parameter.name, parameter.kind, parameter.isRequired ? ", required" : "", parameter.help);
+            out << fmt::format("- `{}` ({}{}): {}.\n", parameter.name, parameter.kind,
+                               parameter.isRequired ? ", required" : "", parameter.help);
     }
 }
 
 void printCheckPage(std::ostream& out)
 {
     out << "# Checks\n\n"
-           "`graphmedic checks --markdown` writes this page, from the help that the window shows. An *error* is sure to\n"
+           "`graphmedic checks --markdown` writes this page, from the help that the window shows. An *error* is sure "
+           "to\n"
            "make the target refuse the model or fail on running it. A *warning* depends on the host or on intent.\n";
     for (const std::string_view name : checkNames())
         out << "\n## " << name << "\n\n" << helpOn(name);
@@ -58,7 +62,8 @@ Result<int> runPasses(const Options& options, const Console& console)
         return kNoErrors;
     }
     for (const Pass& pass : builtInPasses()) {
-        console.line("{} ({}{})", pass.name, describeExactness(pass.exactness, pass.condition), pass.isAutomatic ? "; automatic" : "");
+        console.line("{} ({}{})", pass.name, describeExactness(pass.exactness, pass.condition),
+                     pass.isAutomatic ? "; automatic" : "");
         console.line("    {}", pass.summary);
         for (const PassParameter& parameter : pass.parameters)
             console.line("    {}: {}", parameter.name, parameter.help);

@@ -19,7 +19,8 @@ Result<AnalysisOptions> analysisOptionsOf(const Options& options)
     }
     for (const std::string& text : options.inputShapes) {
         const std::size_t equals = text.rfind('=');
-        const std::optional<Shape> shape = equals == std::string::npos ? std::nullopt : parseShape(text.substr(equals + 1));
+        const std::optional<Shape> shape =
+            equals == std::string::npos ? std::nullopt : parseShape(text.substr(equals + 1));
         if (!shape || equals == 0)
             return fail("--input-shape takes NAME=1,5,24, not \"{}\".", text);
         parsed.inputShapes[text.substr(0, equals)] = *shape;
@@ -52,7 +53,8 @@ Result<Diagnosis> openAndDiagnose(const Options& options)
 Result<> checkOutput(const Options& options, const Snapshot& snapshot)
 {
     if (!options.format.empty() && !parseFormat(options.format))
-        return fail("A TensorFlow model cannot be saved as \"{}\". The formats are pb, pbtxt, meta and saved-model.", options.format);
+        return fail("A TensorFlow model cannot be saved as \"{}\". The formats are pb, pbtxt, meta and saved-model.",
+                    options.format);
     if (!options.output.empty() && wouldOverwriteSource(snapshot, options.output))
         return fail("{} is the input, which is never changed. Choose another output.", options.output);
     return {};
@@ -60,7 +62,8 @@ Result<> checkOutput(const Options& options, const Snapshot& snapshot)
 
 Result<> saveOutput(const Options& options, const Analysis& analysis, const Console& console)
 {
-    const auto warnings = saveModel(analysis.snapshot(), options.output, {parseFormat(options.format), proposeSignature(analysis)});
+    const auto warnings =
+        saveModel(analysis.snapshot(), options.output, {parseFormat(options.format), proposeSignature(analysis)});
     if (!warnings)
         return failure(warnings);
     for (const std::string& warning : *warnings)

@@ -12,7 +12,7 @@ struct Step {
     PassArguments arguments;
 };
 
-Result<Step> loadStep(const Options::Step& given)
+Result<Step> loadStep(const Options::Step& given, const ScriptLimits& limits)
 {
     std::error_code ignored;
     const bool isWholeName = given.isScript && std::filesystem::exists(given.text, ignored);
@@ -24,7 +24,8 @@ Result<Step> loadStep(const Options::Step& given)
         return findPass(call->first).map([&](const Pass* pass) { return toStep(*pass); });
     const std::filesystem::path path = call->first;
     return readFile(path)
-        .and_then([&](const FileContent& file) { return loadPass(file.bytes.view(), path.filename().string()); })
+        .and_then(
+            [&](const FileContent& file) { return loadPass(file.bytes.view(), path.filename().string(), limits); })
         .map(toStep);
 }
 
@@ -38,7 +39,8 @@ Result<bool> applyAll(Pipeline& pipeline, const Options& options, const std::vec
         const std::size_t before = pipeline.reports().size();
         done = done.and_then([&] { return pipeline.run(step.pass, step.arguments); });
         if (pipeline.reports().size() > before)
-            isRefused = isRefused || (pipeline.reports().back().changes.empty() && !pipeline.reports().back().declined.empty());
+            isRefused =
+                isRefused || (pipeline.reports().back().changes.empty() && !pipeline.reports().back().declined.empty());
     }
     // A pass can uncover faults, as inlining does with the ops of a function.
     if (!steps.empty())
@@ -52,9 +54,11 @@ Result<int> runRepair(const Options& options, const Console& console)
 {
     if (options.output.empty() && !options.isDryRun)
         return fail("repair needs -o OUT, or --dry-run to write nothing.");
+    const ScriptLimits limits{.time = std::chrono::milliseconds(static_cast<std::int64_t>(options.timeLimit * 1000)),
+                              .memory = static_cast<std::size_t>(options.memoryLimit) << 20};
     std::vector<Step> steps;
     for (const Options::Step& given : options.steps) {
-        Result<Step> step = loadStep(given);
+        Result<Step> step = loadStep(given, limits);
         if (!step)
             return failure(step);
         steps.push_back(*std::move(step));
@@ -65,8 +69,7 @@ Result<int> runRepair(const Options& options, const Console& console)
     if (const Result<> usable = checkOutput(options, start->snapshot()); !usable)
         return failure(usable);
 
-    Pipeline pipeline(*std::move(start), {.time = std::chrono::milliseconds(static_cast<std::int64_t>(options.timeLimit * 1000)),
-                                          .memory = static_cast<std::size_t>(options.memoryLimit) << 20});
+    Pipeline pipeline(*std::move(start), limits);
     const Result<bool> isRefused = applyAll(pipeline, options, steps);
     if (!isRefused)
         return failure(isRefused);
@@ -81,7 +84,8 @@ Result<int> runRepair(const Options& options, const Console& console)
     if (const Result<> saved = writes ? saveOutput(options, *result.analysis, console) : Result<>(); !saved)
         return failure(saved);
     if (!writes && !options.isDryRun)
-        console.tell(fmt::format("Nothing was written, since {}. --force writes anyway.", result.hasErrors() ? "errors remain" : "a pass declined"));
+        console.tell(fmt::format("Nothing was written, since {}. --force writes anyway.",
+                                 result.hasErrors() ? "errors remain" : "a pass declined"));
     if (options.isJson)
         printRepairJson(console, pipeline, writes ? options.output : "");
     return hasFailed ? kErrorsFound : kNoErrors;

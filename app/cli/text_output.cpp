@@ -9,7 +9,8 @@ constexpr std::size_t kMostListed = 8;
 
 std::string located(const Snapshot& snapshot, const Finding& finding)
 {
-    const std::string place = finding.graph == kMainGraph ? "" : ", in function " + snapshot.graphs[finding.graph]->name;
+    const std::string place =
+        finding.graph == kMainGraph ? "" : ", in function " + snapshot.graphs[finding.graph]->name;
     return fmt::format("{}{} [{}]", finding.message, place, finding.check);
 }
 
@@ -27,7 +28,8 @@ void printGroup(const Console& console, const Snapshot& snapshot, const Findings
     }
     for (const std::string& name : group.repairs) {
         if (const Result<const Pass*> pass = findPass(name))
-            console.line("  repair: {} ({}{})", name, describeExactness((*pass)->exactness, (*pass)->condition), (*pass)->isAutomatic ? "" : "; ask for it with --pass");
+            console.line("  repair: {} ({}{})", name, describeExactness((*pass)->exactness, (*pass)->condition),
+                         (*pass)->isAutomatic ? "" : "; ask for it with --pass");
     }
 }
 
@@ -41,15 +43,17 @@ void printFindings(const Console& console, const Snapshot& snapshot, const Findi
 
 void printVerdict(const Console& console, const Diagnosis& diagnosis)
 {
-    console.line("{}, {}: {} in {}", counted(diagnosis.snapshot().main().nodes.count(), "node"), summarize(diagnosis.findings),
-                 diagnosis.hasErrors() ? "fails" : "loads", diagnosis.analysis->target().title);
+    console.line("{}, {}: {} in {}", counted(diagnosis.snapshot().main().nodes.count(), "node"),
+                 summarize(diagnosis.findings), diagnosis.hasErrors() ? "fails" : "loads",
+                 diagnosis.analysis->target().title);
 }
 
 void printReports(const Console& console, const std::vector<PassReport>& reports)
 {
     for (const PassReport& report : reports) {
         if (!report.changes.empty())
-            console.line("applied {} ({}): {}", report.pass, describeExactness(report.exactness, report.condition), summarize(report.changes));
+            console.line("applied {} ({}): {}", report.pass, describeExactness(report.exactness, report.condition),
+                         summarize(report.changes));
         for (const std::string& line : split(trimmed(report.output), '\n'))
             console.line("  {}", line);
         for (const std::string& reason : report.declined)

@@ -101,7 +101,8 @@ void Analysis::refine()
 Shape declaredInputShape(const Node& placeholder, const Versions& versions)
 {
     const Shape* shape = placeholder.attrs["shape"].shape();
-    const bool meansUnknown = placeholder.op == "Placeholder" && versions.producer < kFirstVersionWithScalarPlaceholders;
+    const bool meansUnknown =
+        placeholder.op == "Placeholder" && versions.producer < kFirstVersionWithScalarPlaceholders;
     return shape == nullptr || (shape->rank() == 0 && meansUnknown) ? Shape() : *shape;
 }
 

@@ -18,7 +18,10 @@ struct AnalysisOptions {
 
 /// All that is known of one graph.
 struct GraphAnalysis {
-    GraphAnalysis(GraphId graphId, const Graph& graph, const OpLookup& ops) : id(graphId), index(graph, ops), frames(index) {}
+    GraphAnalysis(GraphId graphId, const Graph& graph, const OpLookup& ops)
+        : id(graphId), index(graph, ops), frames(index)
+    {
+    }
     GraphAnalysis(const GraphAnalysis&) = delete;
     GraphAnalysis& operator=(const GraphAnalysis&) = delete;
 

@@ -31,7 +31,8 @@ CallEvaluator CallInference::evaluatorFor(GraphId graph)
     return [this, graph](NodeId id, Tensors inputs) -> std::optional<Tensors> {
         const std::optional<Call> call = callOf((*m_bodies[graph].index)[id], m_ops);
         // Other ops, such as datasets, may call their functions with anything.
-        for (const GraphId function : call ? std::vector<GraphId>() : functionsUsedBy((*m_bodies[graph].index)[id], m_ops))
+        for (const GraphId function :
+             call ? std::vector<GraphId>() : functionsUsedBy((*m_bodies[graph].index)[id], m_ops))
             m_allArguments[function] = Tensors();
         if (!call || call->functions.empty() || std::ranges::count(call->functions, kNoGraph) > 0 ||
             std::ssize(inputs) < call->firstArgumentSlot)

@@ -6,7 +6,9 @@ namespace gm {
 
 std::optional<Call> callOf(const Node& node, const OpLookup& ops)
 {
-    const auto named = [&](const Attr& attr) { return attr.function() != nullptr ? ops.findFunction(attr.function()->name) : kNoGraph; };
+    const auto named = [&](const Attr& attr) {
+        return attr.function() != nullptr ? ops.findFunction(attr.function()->name) : kNoGraph;
+    };
     if (isPartitionedCall(node.op))
         return Call{CallKind::Plain, {named(node.attrs["f"])}};
     if (isWhile(node.op))

@@ -60,7 +60,8 @@ std::string summarize(const std::vector<Change>& changes)
     const auto functions = std::ranges::count(changes, kNoNode, &Change::node);
     for (const auto& [kind, verb] : {std::pair(ChangeKind::Changed, "changed"), std::pair(ChangeKind::Added, "added"),
                                      std::pair(ChangeKind::Removed, "removed")}) {
-        const auto count = std::ranges::count(changes, kind, &Change::kind) - (kind == ChangeKind::Removed ? functions : 0);
+        const auto count =
+            std::ranges::count(changes, kind, &Change::kind) - (kind == ChangeKind::Removed ? functions : 0);
         if (count > 0)
             parts.push_back((parts.empty() ? counted(count, "node") : std::to_string(count)) + " " + verb);
     }

@@ -61,12 +61,15 @@ std::vector<Port> unconsumedResults(const GraphAnalysis& graph)
     for (const NodeId id : index.ids()) {
         const std::string& op = index[id].op;
         if (!index.uses(id).empty() || index.outputTypes(id).empty() || index.inputs(id).empty() || isPlaceholder(op) ||
-            isVariableWrite(op) || isForTraining[id] || isSavePoint(index, id) || isPlumbing(graph, id, frameHasUsedExit))
+            isVariableWrite(op) || isForTraining[id] || isSavePoint(index, id) ||
+            isPlumbing(graph, id, frameHasUsedExit))
             continue;
         const NodeId source = index.input(id, 0).node;
-        const bool onlyReadsWeights = source != kNoNode && (isIdentity(op) || op == "ReadVariableOp") && isVariable(index[source].op);
+        const bool onlyReadsWeights =
+            source != kNoNode && (isIdentity(op) || op == "ReadVariableOp") && isVariable(index[source].op);
         const bool hasOneResult = isMerge(op) || isFusedBatchNorm(op);
-        for (int output = 0; !onlyReadsWeights && output < (hasOneResult ? 1 : std::ssize(index.outputTypes(id))); ++output)
+        for (int output = 0; !onlyReadsWeights && output < (hasOneResult ? 1 : std::ssize(index.outputTypes(id)));
+             ++output)
             (dependsOnInput[id] ? fed : unfed).push_back({id, output});
     }
     return fed.empty() ? unfed : fed;

@@ -17,7 +17,8 @@ Endpoints findEndpoints(const Analysis& analysis);
 enum class Follow : std::uint8_t { Data, DataAndControl };
 
 /// By node id: the roots and all that they depend on.
-std::vector<bool> upstreamOf(const GraphIndex& index, std::vector<NodeId> roots, Follow follow = Follow::DataAndControl);
+std::vector<bool> upstreamOf(const GraphIndex& index, std::vector<NodeId> roots,
+                             Follow follow = Follow::DataAndControl);
 std::vector<NodeId> nodesOf(std::span<const Port> ports);
 std::vector<Port> firstOutputsOf(std::span<const NodeId> nodes);
 

@@ -49,11 +49,13 @@ std::optional<double> TensorFacts::singleValue() const
 
 bool operator==(const TensorFacts& left, const TensorFacts& right)
 {
-    const bool sameValues = left.values == right.values ||
-                            (left.values && right.values && std::ranges::equal(*left.values, *right.values, isSameNumber));
+    const bool sameValues =
+        left.values == right.values ||
+        (left.values && right.values && std::ranges::equal(*left.values, *right.values, isSameNumber));
     const bool sameContents =
         left.contents == right.contents || (left.contents && right.contents && *left.contents == *right.contents);
-    return left.dtype == right.dtype && left.shape == right.shape && left.constant == right.constant && sameValues && sameContents;
+    return left.dtype == right.dtype && left.shape == right.shape && left.constant == right.constant && sameValues &&
+           sameContents;
 }
 
 TensorFacts generalize(const TensorFacts& left, const TensorFacts& right)

@@ -24,7 +24,10 @@ struct Use {
 template <typename T>
 class PerNode {
 public:
-    std::span<const T> operator[](NodeId id) const { return {items.data() + starts[id], items.data() + starts[id + 1]}; }
+    std::span<const T> operator[](NodeId id) const
+    {
+        return {items.data() + starts[id], items.data() + starts[id + 1]};
+    }
     /// Ends the list of the next node.
     void close() { starts.push_back(static_cast<int>(items.size())); }
 

@@ -81,13 +81,16 @@ private:
     /// Keeps a dtype fault from also showing as shape faults. A frozen variable stands for the handle that it was.
     const TensorFacts* asExpected(const TensorFacts& actual, DType expected)
     {
-        if (expected == DType::Unknown || actual.dtype == DType::Unknown || baseType(expected) == baseType(actual.dtype))
+        if (expected == DType::Unknown || actual.dtype == DType::Unknown ||
+            baseType(expected) == baseType(actual.dtype))
             return &actual;
         if (expected == DType::Resource) {
             const Contents held{.dtype = baseType(actual.dtype), .shape = actual.shape, .isFrozen = true};
-            return &m_standIns.emplace_back(TensorFacts{.dtype = expected, .contents = std::make_shared<const Contents>(held)});
+            return &m_standIns.emplace_back(
+                TensorFacts{.dtype = expected, .contents = std::make_shared<const Contents>(held)});
         }
-        return &m_standIns.emplace_back(TensorFacts{.dtype = expected, .shape = actual.dtype == DType::Resource ? Shape() : actual.shape});
+        return &m_standIns.emplace_back(
+            TensorFacts{.dtype = expected, .shape = actual.dtype == DType::Resource ? Shape() : actual.shape});
     }
 
     const GraphIndex& m_index;
@@ -204,7 +207,7 @@ private:
     {
         const int tensor = m_index.tensorNumber(port);
         const Node& node = m_index[port.node];
-        
+
         if (std::optional<Shape> both = unify(facts.shape, m_imported.facts[tensor].shape))
             facts.shape = *std::move(both);
         if (m_isReached[tensor] && isMerge(node.op))
@@ -271,7 +274,8 @@ bool hasHiddenFlow(const GraphIndex& index)
 {
     return std::ranges::any_of(index.ids(), [&](NodeId id) {
         const std::string& op = index[id].op;
-        return isMerge(op) || isEnter(op) || op.starts_with("TensorArray") || op.starts_with("TensorList") || isPipelineRead(op);
+        return isMerge(op) || isEnter(op) || op.starts_with("TensorArray") || op.starts_with("TensorList") ||
+               isPipelineRead(op);
     });
 }
 

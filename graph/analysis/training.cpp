@@ -45,7 +45,8 @@ std::optional<Dropout> dropoutOf(const GraphAnalysis& graph, NodeId noise)
         const Use use = index.uses(current).front();
         const std::string& op = index[use.node].op;
         const Port other = index.input(use.node, 1 - use.slot);
-        const bool isFloored = std::ranges::any_of(index.uses(use.node), [&](const Use& next) { return index[next.node].op == "Floor"; });
+        const bool isFloored =
+            std::ranges::any_of(index.uses(use.node), [&](const Use& next) { return index[next.node].op == "Floor"; });
         if (op == "GreaterEqual" && use.slot == 0)
             return traceControl(graph, {noise, other, 0});
         if (isOneOf(op, {"Add", "AddV2"}) && isFloored)
@@ -94,7 +95,8 @@ std::vector<Dropout> findDropouts(const GraphAnalysis& graph)
 {
     std::vector<Dropout> dropouts;
     for (const NodeId id : graph.index.ids()) {
-        if (const std::optional<Dropout> dropout = isUniformNoise(graph.index[id].op) ? dropoutOf(graph, id) : std::nullopt)
+        if (const std::optional<Dropout> dropout =
+                isUniformNoise(graph.index[id].op) ? dropoutOf(graph, id) : std::nullopt)
             dropouts.push_back(*dropout);
     }
     return dropouts;

@@ -23,7 +23,8 @@ public:
 
     friend bool operator==(const Bytes& left, const Bytes& right)
     {
-        return left.size() == right.size() && (left.m_view.data() == right.m_view.data() || left.m_view == right.m_view);
+        return left.size() == right.size() &&
+               (left.m_view.data() == right.m_view.data() || left.m_view == right.m_view);
     }
 
 private:

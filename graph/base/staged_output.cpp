@@ -40,7 +40,8 @@ Result<> StagedOutput::commit()
     const fs::file_status existing = fs::status(m_destination, ignored);
     if (fs::exists(existing)) {
         if (existing.type() != fs::status(m_staged, ignored).type())
-            return fail("{}", fs::is_directory(existing) ? "It is a folder" : "Something of another kind has that name");
+            return fail("{}",
+                        fs::is_directory(existing) ? "It is a folder" : "Something of another kind has that name");
         fs::permissions(m_staged, existing.permissions(), ignored);
     }
 

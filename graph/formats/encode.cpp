@@ -95,7 +95,8 @@ Result<Rope> inOwnFormat(const Snapshot& snapshot, Warnings& warnings)
         .map([](std::string text) { return Rope(Bytes(std::move(text))); });
 }
 
-Result<Rope> inOtherFormat(const Snapshot& snapshot, Format format, const ServingSignature& signature, Warnings& warnings)
+Result<Rope> inOtherFormat(const Snapshot& snapshot, Format format, const ServingSignature& signature,
+                           Warnings& warnings)
 {
     warnOfLosses(snapshot, format, warnings);
     Rope message;

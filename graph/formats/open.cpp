@@ -31,7 +31,8 @@ Result<> chooseMetaGraph(Origin& origin, const TagSet& wanted, std::vector<TagSe
     if (metaGraphs.empty())
         return fail("is a SavedModel without a graph: export it again");
     const TagSet sought = wanted.empty() ? TagSet{"serve"} : wanted;
-    auto chosen = std::ranges::find_if(others, [&](const TagSet& tags) { return std::ranges::is_permutation(tags, sought); });
+    auto chosen =
+        std::ranges::find_if(others, [&](const TagSet& tags) { return std::ranges::is_permutation(tags, sought); });
     if (chosen == others.end() && wanted.empty())
         chosen = others.begin();
     if (chosen == others.end()) {
@@ -99,7 +100,8 @@ Error describeDamage(const Origin& origin, const wire::Malformed& damage)
         return {fmt::format("is a {} that is cut off: it ends at byte {}, at least {} short of the part that starts at "
                             "byte {}; copy or download it again",
                             toString(origin.format), bytes.size(), counted(damage.missingBytes, "byte"), offset)};
-    return {fmt::format("is a damaged {}: {} at byte {}; get the original again", toString(origin.format), damage.what(), offset)};
+    return {fmt::format("is a damaged {}: {} at byte {}; get the original again", toString(origin.format),
+                        damage.what(), offset)};
 }
 
 Result<> recognise(Origin& origin)
@@ -115,7 +117,8 @@ Result<> recognise(Origin& origin)
     const Result<TextFile> text = decodeText(origin.file.bytes);
     if (!text)
         return fail("cannot be read: {}", text.error().message);
-    const std::optional<Container> container = looksLikeText(text->text.view()) ? sniffText(text->text.view()) : std::nullopt;
+    const std::optional<Container> container =
+        looksLikeText(text->text.view()) ? sniffText(text->text.view()) : std::nullopt;
     if (!container)
         return fail("{}", describeForeignFile(text->text.view()));
     origin.format = {*container, true};
@@ -152,9 +155,11 @@ Result<fs::path> fileInFolder(const fs::path& folder)
         if (fs::exists(folder / name, error))
             return folder / name;
     }
-    for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator(); entry.increment(error)) {
+    for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
+         entry.increment(error)) {
         std::error_code ignored;
-        if (fs::exists(entry->path() / "saved_model.pb", ignored) || fs::exists(entry->path() / "saved_model.pbtxt", ignored))
+        if (fs::exists(entry->path() / "saved_model.pb", ignored) ||
+            fs::exists(entry->path() / "saved_model.pbtxt", ignored))
             return fail("is not a SavedModel itself, but holds one: open {}", entry->path().string());
     }
     return fail("is a folder without a saved_model.pb: name the model file in it");

@@ -15,14 +15,16 @@ bool namesSavedModelFile(const fs::path& path)
 
 bool isSavedModelPart(const fs::path& path)
 {
-    return namesSavedModelFile(path) || isOneOf(path.filename().string(), {"variables", "assets", "assets.extra", "debug",
-                                                                           "fingerprint.pb", "keras_metadata.pb"});
+    return namesSavedModelFile(path) ||
+           isOneOf(path.filename().string(),
+                   {"variables", "assets", "assets.extra", "debug", "fingerprint.pb", "keras_metadata.pb"});
 }
 
 bool liesWithin(const fs::path& inner, const fs::path& outer)
 {
     std::error_code error;
-    for (fs::path step = fs::weakly_canonical(fs::absolute(inner), error); step.has_relative_path(); step = step.parent_path()) {
+    for (fs::path step = fs::weakly_canonical(fs::absolute(inner), error); step.has_relative_path();
+         step = step.parent_path()) {
         if (fs::equivalent(step, outer, error))
             return true;
     }
@@ -82,8 +84,10 @@ Result<std::vector<std::string>> write(const Snapshot& snapshot, const fs::path&
     Result<Encoded> encoded = encodeModel(snapshot, format, options.signature);
     if (!encoded)
         return failure(encoded);
-    if (!isFolder && format.container == Container::SavedModel && fs::exists(snapshot.origin->modelPath() / "variables"))
-        encoded->warnings.emplace_back("Only the graph is written; name a folder to have variables and assets copied too.");
+    if (!isFolder && format.container == Container::SavedModel &&
+        fs::exists(snapshot.origin->modelPath() / "variables"))
+        encoded->warnings.emplace_back(
+            "Only the graph is written; name a folder to have variables and assets copied too.");
 
     StagedOutput staged(output);
     Result<> written = isFolder ? writeFolder(snapshot, format, encoded->content, staged.path())
@@ -109,7 +113,8 @@ Format formatFor(const Snapshot& snapshot, const fs::path& output)
     } else if (extension == origin.path.extension()) {
         return origin.format;
     }
-    return isOneOf(extension, {".pb", ".pbtxt", ".meta"}) ? parseFormat(extension.substr(1)).value_or(origin.format) : origin.format;
+    return isOneOf(extension, {".pb", ".pbtxt", ".meta"}) ? parseFormat(extension.substr(1)).value_or(origin.format)
+                                                          : origin.format;
 }
 
 bool wouldOverwriteSource(const Snapshot& snapshot, const fs::path& output)
@@ -123,7 +128,8 @@ bool wouldOverwriteSource(const Snapshot& snapshot, const fs::path& output)
     const fs::path source = origin.modelPath();
     if (!fs::is_directory(source, error))
         return false;
-    for (fs::directory_iterator entry(source, error); !error && entry != fs::directory_iterator(); entry.increment(error)) {
+    for (fs::directory_iterator entry(source, error); !error && entry != fs::directory_iterator();
+         entry.increment(error)) {
         if (isSavedModelPart(entry->path()) && liesWithin(output, entry->path()))
             return true;
     }
@@ -132,7 +138,9 @@ bool wouldOverwriteSource(const Snapshot& snapshot, const fs::path& output)
 
 Result<std::vector<std::string>> saveModel(const Snapshot& snapshot, const fs::path& output, const SaveOptions& options)
 {
-    const auto named = [&](const std::string& reason) { return Error{fmt::format("Cannot write {}: {}.", output.string(), reason)}; };
+    const auto named = [&](const std::string& reason) {
+        return Error{fmt::format("Cannot write {}: {}.", output.string(), reason)};
+    };
     try {
         return write(snapshot, output, options).map_error([&](const Error& error) { return named(error.message); });
     } catch (const fs::filesystem_error& error) {

@@ -61,7 +61,8 @@ bool hasField(std::string_view message, int number, const Test& test)
 
 bool isName(std::string_view text)
 {
-    return !text.empty() && std::ranges::none_of(text, [](char byte) { return static_cast<unsigned char>(byte) < ' '; });
+    return !text.empty() &&
+           std::ranges::none_of(text, [](char byte) { return static_cast<unsigned char>(byte) < ' '; });
 }
 
 bool looksLikeNode(std::string_view message)
@@ -84,15 +85,17 @@ bool startsWithOpList(std::string_view message)
 {
     return hasField(message, fields::MetaGraph::kInfo, [](std::string_view info) {
         return hasField(info, fields::MetaInfo::kOps, [](std::string_view ops) {
-            return hasField(ops, fields::OpList::kOp, [](std::string_view op) { return hasField(op, fields::OpDef::kName, isName); });
+            return hasField(ops, fields::OpList::kOp,
+                            [](std::string_view op) { return hasField(op, fields::OpDef::kName, isName); });
         });
     });
 }
 
 bool looksLikeLibrary(std::string_view library)
 {
-    return hasField(library, fields::Library::kFunction,
-                    [](std::string_view function) { return hasField(function, fields::FunctionDef::kNode, looksLikeNode); });
+    return hasField(library, fields::Library::kFunction, [](std::string_view function) {
+        return hasField(function, fields::FunctionDef::kNode, looksLikeNode);
+    });
 }
 
 bool looksLikeOnnx(std::string_view bytes)
@@ -118,7 +121,10 @@ constexpr auto kSignatures = std::to_array<Signature>({
     {0, "PK\x03\x04", kUnpackAdvice},
     {0, "\x1f\x8b", kUnpackAdvice},
     {0, "BZh", kUnpackAdvice},
-    {0, "\xfd" "7zXZ", kUnpackAdvice},
+    {0,
+     "\xfd"
+     "7zXZ",
+     kUnpackAdvice},
     {0, "7z\xbc\xaf", kUnpackAdvice},
     {0, "Rar!", kUnpackAdvice},
     {0, "\x28\xb5\x2f\xfd", kUnpackAdvice},
@@ -167,7 +173,9 @@ std::optional<Container> sniffBinary(std::string_view bytes)
         return Container::EventFile;
     if (looksLikeGraph(bytes))
         return Container::GraphDef;
-    const auto isMetaGraph = [](std::string_view message) { return looksLikeMetaGraph(message) || startsWithOpList(message); };
+    const auto isMetaGraph = [](std::string_view message) {
+        return looksLikeMetaGraph(message) || startsWithOpList(message);
+    };
     if (hasField(bytes, fields::SavedModel::kMetaGraph, isMetaGraph))
         return Container::SavedModel;
     if (isMetaGraph(bytes))
@@ -194,7 +202,8 @@ std::string describeForeignFile(std::string_view content)
     if (wentThroughTextEditor(content))
         return "is a binary model that was saved by a text editor or copied as text, which destroyed bytes for good: "
                "get the original again";
-    return "is not a TensorFlow model (GraphDef, MetaGraph, SavedModel or event file): check that it is the file you meant";
+    return "is not a TensorFlow model (GraphDef, MetaGraph, SavedModel or event file): check that it is the file you "
+           "meant";
 }
 
 bool wentThroughTextEditor(std::string_view bytes)

@@ -6,13 +6,34 @@
 
 namespace gm {
 
-inline bool isEnter(std::string_view op) { return op == "Enter" || op == "RefEnter"; }
-inline bool isExit(std::string_view op) { return op == "Exit" || op == "RefExit"; }
-inline bool isSwitch(std::string_view op) { return op == "Switch" || op == "RefSwitch"; }
-inline bool isMerge(std::string_view op) { return op == "Merge" || op == "RefMerge"; }
-inline bool isNextIteration(std::string_view op) { return op == "NextIteration" || op == "RefNextIteration"; }
-inline bool isIdentity(std::string_view op) { return op == "Identity" || op == "RefIdentity"; }
-inline bool isConstant(std::string_view op) { return op == "Const" || op == "HostConst"; }
+inline bool isEnter(std::string_view op)
+{
+    return op == "Enter" || op == "RefEnter";
+}
+inline bool isExit(std::string_view op)
+{
+    return op == "Exit" || op == "RefExit";
+}
+inline bool isSwitch(std::string_view op)
+{
+    return op == "Switch" || op == "RefSwitch";
+}
+inline bool isMerge(std::string_view op)
+{
+    return op == "Merge" || op == "RefMerge";
+}
+inline bool isNextIteration(std::string_view op)
+{
+    return op == "NextIteration" || op == "RefNextIteration";
+}
+inline bool isIdentity(std::string_view op)
+{
+    return op == "Identity" || op == "RefIdentity";
+}
+inline bool isConstant(std::string_view op)
+{
+    return op == "Const" || op == "HostConst";
+}
 
 /// Hands its first input on unchanged; a Merge hands on any of its inputs.
 inline bool isForwarder(std::string_view op)
@@ -25,11 +46,26 @@ inline bool isPlaceholder(std::string_view op)
     return isOneOf(op, {"Placeholder", "PlaceholderV2", "PlaceholderWithDefault"});
 }
 
-inline bool isVariable(std::string_view op) { return isOneOf(op, {"VariableV2", "Variable", "VarHandleOp"}); }
-inline bool isPartitionedCall(std::string_view op) { return op == "PartitionedCall" || op == "StatefulPartitionedCall"; }
-inline bool isWhile(std::string_view op) { return op == "While" || op == "StatelessWhile"; }
-inline bool isIf(std::string_view op) { return op == "If" || op == "StatelessIf"; }
-inline bool isCase(std::string_view op) { return op == "Case" || op == "StatelessCase"; }
+inline bool isVariable(std::string_view op)
+{
+    return isOneOf(op, {"VariableV2", "Variable", "VarHandleOp"});
+}
+inline bool isPartitionedCall(std::string_view op)
+{
+    return op == "PartitionedCall" || op == "StatefulPartitionedCall";
+}
+inline bool isWhile(std::string_view op)
+{
+    return op == "While" || op == "StatelessWhile";
+}
+inline bool isIf(std::string_view op)
+{
+    return op == "If" || op == "StatelessIf";
+}
+inline bool isCase(std::string_view op)
+{
+    return op == "Case" || op == "StatelessCase";
+}
 
 inline bool isFusedBatchNorm(std::string_view op)
 {
@@ -47,7 +83,8 @@ inline bool isOptimizerStep(std::string_view op)
 inline bool isVariableWrite(std::string_view op)
 {
     const bool scattersIntoVariable =
-        op.starts_with("ResourceScatter") || (op.starts_with("Scatter") && !isOneOf(op, {"ScatterNd", "ScatterNdNonAliasingAdd"}));
+        op.starts_with("ResourceScatter") ||
+        (op.starts_with("Scatter") && !isOneOf(op, {"ScatterNd", "ScatterNdNonAliasingAdd"}));
     return op.starts_with("Assign") || scattersIntoVariable || isOptimizerStep(op) ||
            isOneOf(op, {"StridedSliceAssign", "ResourceStridedSliceAssign", "CountUpTo", "ResourceCountUpTo"});
 }

@@ -62,7 +62,8 @@ std::string elementText(const Tensor& tensor, std::int64_t index)
     if (tensor.dtype == DType::String) {
         const std::string_view text =
             tensor.strings.empty() ? std::string_view() : tensor.strings[std::min(index, tensor.storedCount() - 1)];
-        return fmt::format("\"{}{}\"", printable(text.substr(0, kLongestString)), text.size() > kLongestString ? "..." : "");
+        return fmt::format("\"{}{}\"", printable(text.substr(0, kLongestString)),
+                           text.size() > kLongestString ? "..." : "");
     }
     const double number = tensor.numberAt(index);
     if (tensor.dtype == DType::Bool)
@@ -108,7 +109,8 @@ double Tensor::numberAt(std::int64_t index) const
     if (dtype == DType::BFloat16)
         return std::bit_cast<float>(std::uint32_t{loadLittleEndian<std::uint16_t>(data.view(), index)} << 16);
     double number = kNoNumber;
-    withStorageType(dtype, [&]<typename T>(T) { number = static_cast<double>(loadLittleEndian<T>(data.view(), index)); });
+    withStorageType(dtype,
+                    [&]<typename T>(T) { number = static_cast<double>(loadLittleEndian<T>(data.view(), index)); });
     return number;
 }
 

@@ -173,8 +173,8 @@ bool keepsArgumentTypes(const Graph& function, const std::vector<const Node*>& a
 Graph decodeFunction(const Bytes& message)
 {
     Graph function{.source = message, .isEdited = false};
-    function.signature =
-        std::make_shared<const OpSignature>(decodeOpDef(message.share(wire::findBytes(message.view(), Numbers::kSignature))));
+    function.signature = std::make_shared<const OpSignature>(
+        decodeOpDef(message.share(wire::findBytes(message.view(), Numbers::kSignature))));
     function.name = function.signature->name;
     addArguments(function);
     for (const wire::Field& field : wire::Fields(message.view())) {

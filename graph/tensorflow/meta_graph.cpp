@@ -25,7 +25,7 @@ struct NameFields {
 };
 
 struct NameSchema {
-    
+
     NameFields firstThree{{1, 2, 3}};
     NameFields composite{{}, {{2, &tensorInfo}}};
     NameFields tensorInfo{{1}, {{4, &firstThree}, {5, &composite}}};
@@ -63,7 +63,8 @@ struct NameSchema {
 /// Gives the name to write in place of a node's, or nothing if the node is gone.
 using Renamer = std::function<std::optional<std::string>(const std::string&)>;
 
-std::optional<Rope> rewriteNames(std::string_view message, const NameFields& layout, const Renamer& rename, int depth = 0)
+std::optional<Rope> rewriteNames(std::string_view message, const NameFields& layout, const Renamer& rename,
+                                 int depth = 0)
 {
     constexpr int kDeepestNesting = 100;
     if (depth > kDeepestNesting)
@@ -125,7 +126,8 @@ std::string describe(const wire::Field& field)
 
 bool isUsedByLoader(const wire::Field& field)
 {
-    const std::string_view key = field.number == Numbers::kCollection ? wire::findBytes(field.bytes(), fields::Entry::kKey) : "";
+    const std::string_view key =
+        field.number == Numbers::kCollection ? wire::findBytes(field.bytes(), fields::Entry::kKey) : "";
     return field.number != Numbers::kCollection ||
            isOneOf(key, {"saved_model_main_op", "legacy_init_op", "table_initializer", "saved_model_assets"});
 }

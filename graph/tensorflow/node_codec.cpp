@@ -36,7 +36,8 @@ Node decodeNode(const Bytes& field, InputSyntax syntax)
         else if (part.number == Numbers::kOp)
             node.op = part.bytes();
         else if (part.number == Numbers::kInput)
-            node.inputs.push_back(syntax == InputSyntax::Graph ? parseInput(part.bytes()) : parseFunctionInput(part.bytes()));
+            node.inputs.push_back(syntax == InputSyntax::Graph ? parseInput(part.bytes())
+                                                               : parseFunctionInput(part.bytes()));
         else if (part.number == Numbers::kDevice)
             node.device = part.bytes();
         else if (part.number == Numbers::kAttr)

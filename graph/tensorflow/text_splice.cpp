@@ -88,7 +88,8 @@ public:
 
     std::string result()
     {
-        std::ranges::stable_sort(m_edits, {}, [](const Edit& edit) { return std::pair(edit.span.begin, edit.span.end); });
+        std::ranges::stable_sort(m_edits, {},
+                                 [](const Edit& edit) { return std::pair(edit.span.begin, edit.span.end); });
         std::string text;
         std::size_t copied = 0;
         for (const Edit& edit : m_edits) {
@@ -271,7 +272,8 @@ private:
                 m_editor.insertBefore(spans[next], wanted.print(index));
             } else if (const int paired = next++; old.content(paired) == wanted.content(index)) {
                 continue;
-            } else if (old.areMessages() && field.message_type()->well_known_type() != pb::Descriptor::WELLKNOWNTYPE_ANY) {
+            } else if (old.areMessages() &&
+                       field.message_type()->well_known_type() != pb::Descriptor::WELLKNOWNTYPE_ANY) {
                 spliceMessage(old.message(paired), wanted.message(index),
                               *locations.GetTreeForNested(&field, old.position(paired)), spans[paired]);
             } else {

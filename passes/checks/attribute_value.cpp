@@ -58,7 +58,8 @@ void checkAttributeValue(CheckContext& context)
         for (const Attribute& attribute : context.index[id].attrs) {
             const AttrSignature* declared = attribute.name == kColocation ? &colocation : op->findAttr(attribute.name);
             const bool isSetByCaller = attribute.value.placeholder() != nullptr && context.graph.id != kMainGraph;
-            const std::optional<Fault> fault = declared != nullptr && !isSetByCaller ? faultOf(attribute.value, *declared) : std::nullopt;
+            const std::optional<Fault> fault =
+                declared != nullptr && !isSetByCaller ? faultOf(attribute.value, *declared) : std::nullopt;
             if (!fault)
                 continue;
             Finding& finding = context.error(id, "{} has {}={}, which {}", context.nameOf(id), attribute.name,

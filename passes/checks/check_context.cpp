@@ -16,8 +16,8 @@ Finding& CheckContext::report(Severity severity, NodeId node, std::string messag
     // No runtime builds a function that nothing calls.
     if (!graph.isInUse)
         severity = std::max(severity, Severity::Warning);
-    Finding& finding = m_findings.emplace_back(
-        Finding{.check = m_check, .severity = severity, .graph = graph.id, .node = node, .message = std::move(message)});
+    Finding& finding = m_findings.emplace_back(Finding{
+        .check = m_check, .severity = severity, .graph = graph.id, .node = node, .message = std::move(message)});
     if (node != kNoNode)
         finding.chain = {node};
     return finding;
@@ -30,7 +30,8 @@ const OpSignature* CheckContext::targetSignature(NodeId node) const
         return nullptr;
     const auto [entry, isNew] = m_isOfTarget.try_emplace(signature);
     if (isNew)
-        entry->second = target.findOp(signature->name) != nullptr || analysis.ops().findFunction(signature->name) != kNoGraph;
+        entry->second =
+            target.findOp(signature->name) != nullptr || analysis.ops().findFunction(signature->name) != kNoGraph;
     return entry->second ? signature : nullptr;
 }
 

@@ -12,10 +12,12 @@ void checkColocation(CheckContext& context)
             const std::optional<std::string_view> name = colocatedName(item);
             if (!name || context.index.find(*name) != kNoNode)
                 continue;
-            Finding& finding = context.error(id, "{} asks to be placed with {}, and there is no such node", context.nameOf(id), *name);
+            Finding& finding =
+                context.error(id, "{} asks to be placed with {}, and there is no such node", context.nameOf(id), *name);
             finding.attribute = kColocation;
             finding.cause = fmt::format("{} was removed or renamed, but nodes still ask to be placed with it", *name);
-            finding.runtimeMessage = fmt::format("Node '{}' expects to be colocated with unknown node '{}'", context.nameOf(id), *name);
+            finding.runtimeMessage =
+                fmt::format("Node '{}' expects to be colocated with unknown node '{}'", context.nameOf(id), *name);
             finding.repairs = {"drop-dangling-colocation"};
         }
     }

@@ -9,7 +9,8 @@ void checkDuplicateName(CheckContext& context)
         const NodeId first = node.isAddressable() ? context.index.find(node.name) : id;
         if (first == id)
             continue;
-        Finding& finding = context.error(id, "Two nodes are called {}: one is {}, the other {}", node.name, context.index[first].op, node.op);
+        Finding& finding = context.error(id, "Two nodes are called {}: one is {}, the other {}", node.name,
+                                         context.index[first].op, node.op);
         finding.runtimeMessage = fmt::format("Node '{}' is not unique", node.name);
         finding.chain = {first, id};
         if (node == context.index[first])

@@ -25,38 +25,86 @@ const std::vector<ErrorKind>& errorKinds()
          "No edit can supply an op. Ask the model's author which library defines it and load that first, or cut the "
          "graph there with the pass extract."},
         {{"is not available in GraphDef version"}, {"removed-op"}},
-        {{"min consumer version", "disallows consumer version"}, {"graph-version"}, "No edit helps: use a newer runtime, or ask the author to export with an older one."},
+        {{"min consumer version", "disallows consumer version"},
+         {"graph-version"},
+         "No edit helps: use a newer runtime, or ask the author to export with an older one."},
         {{"name contains invalid characters"}, {"node-name"}},
         {{"is not unique", "Duplicate node name"}, {"duplicate-name"}},
-        {{"Unknown input node", "Connecting to invalid output"}, {"missing-input"}, "No edit can tell what the missing node computed. Ask the author for the file as it was before it was trimmed."},
+        {{"Unknown input node", "Connecting to invalid output"},
+         {"missing-input"},
+         "No edit can tell what the missing node computed. Ask the author for the file as it was before it was "
+         "trimmed."},
         {{"Control dependencies must come after"}, {"input-order"}},
         {{"nodes in a cycle"}, {"cycle"}},
-        {{"Graph contains a cycle", "Graph has cycles"}, {"cycle", "loop-frames"}, "The converter did not recognise a loop. That is no fault for TensorFlow. Convert the file as it was before any clean-up script removed Identity nodes, or use a current converter."},
-        {{"not convertible to numpy dtype"}, {}, "The converter cannot read TensorLists, whose dtype is 21. Use a current converter, or ask the author to export with TensorFlow 1 loops."},
-        {{"different frames", "does not have value", "Mismatched parent frames", "must have a frame name", "more than one LoopCond", "corresponding Enter op"}, {"loop-frames"}, "Check that the fetched tensor lies neither inside a loop nor in a branch that is not taken."},
+        {{"Graph contains a cycle", "Graph has cycles"},
+         {"cycle", "loop-frames"},
+         "The converter did not recognise a loop. That is no fault for TensorFlow. Convert the file as it was before "
+         "any clean-up script removed Identity nodes, or use a current converter."},
+        {{"not convertible to numpy dtype"},
+         {},
+         "The converter cannot read TensorLists, whose dtype is 21. Use a current converter, or ask the author to "
+         "export with TensorFlow 1 loops."},
+        {{"different frames", "does not have value", "Mismatched parent frames", "must have a frame name",
+          "more than one LoopCond", "corresponding Enter op"},
+         {"loop-frames"},
+         "Check that the fetched tensor lies neither inside a loop nor in a branch that is not taken."},
         {{"Cannot assign a device"}, {"pinned-device"}},
-        {{"uninitialized value", "reading resource variable", "Could not find variable"}, {"variable-without-value"}, "The weights are not in this file, and running the initializer would make them random. Ask the author for the checkpoint, or for a graph frozen from it."},
-        {{"must feed a value for placeholder"}, {"training-flag"}, "That placeholder is an input that the fetched tensor depends on: feed it."},
+        {{"uninitialized value", "reading resource variable", "Could not find variable"},
+         {"variable-without-value"},
+         "The weights are not in this file, and running the initializer would make them random. Ask the author for the "
+         "checkpoint, or for a graph frozen from it."},
+        {{"must feed a value for placeholder"},
+         {"training-flag"},
+         "That placeholder is an input that the fetched tensor depends on: feed it."},
         {{"iterator has not been initialized", "has insufficient elements"}, {"input-pipeline"}},
-        {{"callback pyfunc", "Could not find callback"}, {"python-callback"}, "No edit helps: the Python code was never saved. Ask the author to rewrite it with TensorFlow ops, or cut around it with the pass extract."},
-        {{"Failed to find function", "is not defined.", "Return "}, {"function-call"}, "No edit can bring a function back. Ask the author for the file as it was before any clean-up script ran."},
-        {{"Type mismatch between value", "Cannot parse tensor"}, {"constant-data"}, "The constant's data is damaged. Ask the author for the file again."},
-        {{"shrink_axis_mask", "is not fully defined", "Cannot infer shapes or values", "None is only supported in the 1st", "dynamic dimension"}, {"input-shape", "shape-conflict"}, "The named node is only where the converter gave up. Give the shape of every input in full, batch included.", true},
-        {{"Cannot feed value of shape"}, {"input-shape"}, "The array that is fed has another shape than the input. A missing batch axis is the usual reason."},
-        {{"must be rank", "must be equal", "must be at least rank", "Incompatible shapes", "Cannot reshape", "Matrix size-incompatible", "Negative dimension size", "Input to reshape is a tensor"}, {"shape-conflict", "input-shape"}},
+        {{"callback pyfunc", "Could not find callback"},
+         {"python-callback"},
+         "No edit helps: the Python code was never saved. Ask the author to rewrite it with TensorFlow ops, or cut "
+         "around it with the pass extract."},
+        {{"Failed to find function", "is not defined.", "Return "},
+         {"function-call"},
+         "No edit can bring a function back. Ask the author for the file as it was before any clean-up script ran."},
+        {{"Type mismatch between value", "Cannot parse tensor"},
+         {"constant-data"},
+         "The constant's data is damaged. Ask the author for the file again."},
+        {{"shrink_axis_mask", "is not fully defined", "Cannot infer shapes or values",
+          "None is only supported in the 1st", "dynamic dimension"},
+         {"input-shape", "shape-conflict"},
+         "The named node is only where the converter gave up. Give the shape of every input in full, batch included.",
+         true},
+        {{"Cannot feed value of shape"},
+         {"input-shape"},
+         "The array that is fed has another shape than the input. A missing batch axis is the usual reason."},
+        {{"must be rank", "must be equal", "must be at least rank", "Incompatible shapes", "Cannot reshape",
+          "Matrix size-incompatible", "Negative dimension size", "Input to reshape is a tensor"},
+         {"shape-conflict", "input-shape"}},
         {{"Tensor had NaN", "Tensor had Inf"}, {"non-finite-weights"}},
-        {{"not found in checkpoint"}, {}, "The graph and the checkpoint name a variable differently. Restoring only the names that match would leave the others random. Ask the author for the graph that the checkpoint was saved from."},
-        {{"No OpKernel was registered"}, {}, "This build of the runtime has no kernel for that op, dtype and device. If the outputs do not need the node, the pass prune removes it. Otherwise no edit helps: ask the author to export without it."},
-        {{"Table not initialized"}, {}, "The host has to run the table's initializer after loading. If the file has none, ask the author for a SavedModel with its assets."},
-        {{"Error parsing message", "Wrong wire type", "Invalid GraphDef"}, {}, "The file opens here, so the loader expects another container. Convert it to the one that the loader reads."},
-        {{"Could not find meta graph def", "MetaGraphDef associated with tags"}, {}, "The loader asks for tags that this file does not have. Inspect it to see its own."},
+        {{"not found in checkpoint"},
+         {},
+         "The graph and the checkpoint name a variable differently. Restoring only the names that match would leave "
+         "the others random. Ask the author for the graph that the checkpoint was saved from."},
+        {{"No OpKernel was registered"},
+         {},
+         "This build of the runtime has no kernel for that op, dtype and device. If the outputs do not need the node, "
+         "the pass prune removes it. Otherwise no edit helps: ask the author to export without it."},
+        {{"Table not initialized"},
+         {},
+         "The host has to run the table's initializer after loading. If the file has none, ask the author for a "
+         "SavedModel with its assets."},
+        {{"Error parsing message", "Wrong wire type", "Invalid GraphDef"},
+         {},
+         "The file opens here, so the loader expects another container. Convert it to the one that the loader reads."},
+        {{"Could not find meta graph def", "MetaGraphDef associated with tags"},
+         {},
+         "The loader asks for tags that this file does not have. Inspect it to see its own."},
     };
     return kinds;
 }
 
 bool isNameCharacter(char symbol)
 {
-    return std::isalnum(static_cast<unsigned char>(symbol)) != 0 || std::string_view("_./->").find(symbol) != std::string_view::npos;
+    return std::isalnum(static_cast<unsigned char>(symbol)) != 0 ||
+           std::string_view("_./->").find(symbol) != std::string_view::npos;
 }
 
 /// Tries the name without one leading scope after another.
@@ -82,11 +130,13 @@ int signsOfBeingAName(std::string_view before, std::string_view word, std::strin
         before.remove_suffix(1);
     if (before.ends_with("File ") || before.ends_with("attr ") || before.ends_with("op: ") || before.ends_with('\\'))
         return 0;
-    for (const std::string_view lead : {"node ", "Node ", "Node: ", "operation ", "layer ", "tensor ", "Tensor ", "value ", "variable "}) {
+    for (const std::string_view lead :
+         {"node ", "Node ", "Node: ", "operation ", "layer ", "tensor ", "Tensor ", "value ", "variable "}) {
         if (before.ends_with(lead))
             return lead.ends_with("ode ") || lead.ends_with("ode: ") || isQuoted ? 3 : 2;
     }
-    const bool isTensor = after.size() > 1 && after[0] == ':' && std::isdigit(static_cast<unsigned char>(after[1])) != 0;
+    const bool isTensor =
+        after.size() > 1 && after[0] == ':' && std::isdigit(static_cast<unsigned char>(after[1])) != 0;
     return isQuoted || isTensor || word.find('/') != std::string_view::npos ? 1 : 0;
 }
 
@@ -114,7 +164,8 @@ const ErrorKind* ErrorText::kind() const
 std::vector<NodeRef> ErrorText::namedNodes(const Analysis& analysis) const
 {
     std::vector<GraphId> graphs = analysis.snapshot().graphIds();
-    std::ranges::stable_partition(graphs, [&](GraphId id) { return id != kMainGraph && contains(analysis.snapshot().graphs[id]->name); });
+    std::ranges::stable_partition(
+        graphs, [&](GraphId id) { return id != kMainGraph && contains(analysis.snapshot().graphs[id]->name); });
 
     std::vector<std::pair<int, NodeRef>> found;
     const std::string_view text = m_text;
@@ -125,7 +176,8 @@ std::vector<NodeRef> ErrorText::namedNodes(const Analysis& analysis) const
         const int signs = signsOfBeingAName(text.substr(0, start), word, text.substr(end));
         while (word.ends_with('.'))
             word.remove_suffix(1);
-        if (const std::optional<NodeRef> node = signs > 0 && !word.empty() ? findNode(analysis, graphs, word) : std::nullopt)
+        if (const std::optional<NodeRef> node =
+                signs > 0 && !word.empty() ? findNode(analysis, graphs, word) : std::nullopt)
             found.emplace_back(signs, *node);
     }
     std::ranges::stable_sort(found, std::greater(), &std::pair<int, NodeRef>::first);

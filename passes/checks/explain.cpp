@@ -72,9 +72,10 @@ std::string adviceWithoutCause(const Analysis& analysis, const Explanation& expl
 {
     if (explanation.node == kNoNode)
         return "The message names no node of this model, and matches none of its faults. It may be about another file.";
-    return fmt::format("The message names {}, but there is no fault at that node or before it. Look at what is fed, and "
-                       "try its shape as an input shape.",
-                       analysis.graph(explanation.graph).index[explanation.node].name);
+    return fmt::format(
+        "The message names {}, but there is no fault at that node or before it. Look at what is fed, and "
+        "try its shape as an input shape.",
+        analysis.graph(explanation.graph).index[explanation.node].name);
 }
 
 } // namespace
@@ -85,7 +86,8 @@ Explanation explainError(const Analysis& analysis, std::string_view errorText)
     const ErrorKind* kind = text.kind();
     const std::vector<NodeRef> named = text.namedNodes(analysis);
     const Relevance relevance(analysis, text, kind, named);
-    const CheckOptions options{.readsWeights = kind != nullptr && std::ranges::count(kind->checks, "non-finite-weights") > 0,
+    const CheckOptions options{.readsWeights =
+                                   kind != nullptr && std::ranges::count(kind->checks, "non-finite-weights") > 0,
                                .needsFixedShapes = kind != nullptr && kind->isAboutOpenSizes};
 
     Explanation explanation{.target = analysis.target().name};
@@ -100,7 +102,8 @@ Explanation explainError(const Analysis& analysis, std::string_view errorText)
             continue;
         AnalysisOptions otherOptions = analysis.options();
         otherOptions.target = &target;
-        auto [others, otherScore] = bestFindings(runChecks(Analysis(analysis.snapshot(), otherOptions), options), relevance);
+        auto [others, otherScore] =
+            bestFindings(runChecks(Analysis(analysis.snapshot(), otherOptions), options), relevance);
         if (otherScore >= score && !others.empty() && others.front().severity == Severity::Error) {
             causes = std::move(others);
             explanation.target = target.name;

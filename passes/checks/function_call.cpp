@@ -26,13 +26,15 @@ void compareTypes(CheckContext& context, NodeId id, const Graph& function, NodeR
         return;
     const std::string_view noun = role == NodeRole::Argument ? "argument" : "result";
     if (declared->size() != ofCall.size()) {
-        context.error(id, "{} counts on {}, but {} has {}", context.nameOf(id), counted(ofCall.size(), noun), function.name, declared->size());
+        context.error(id, "{} counts on {}, but {} has {}", context.nameOf(id), counted(ofCall.size(), noun),
+                      function.name, declared->size());
         return;
     }
     for (std::size_t at = 0; at < ofCall.size(); ++at) {
         const DType type = (*declared)[at];
         if (type != DType::Unknown && ofCall[at] != DType::Unknown && baseType(type) != baseType(ofCall[at]))
-            context.error(id, "{} takes {} {} of {} for {}, but it is {}", context.nameOf(id), noun, at, function.name, toString(ofCall[at]), toString(type));
+            context.error(id, "{} takes {} {} of {} for {}, but it is {}", context.nameOf(id), noun, at, function.name,
+                          toString(ofCall[at]), toString(type));
     }
 }
 
@@ -64,7 +66,8 @@ void checkFunctionsExist(CheckContext& context, NodeId id)
     for (const FunctionRef* ref : functionRefs(declared)) {
         if (context.analysis.ops().findSignature(ref->name) != nullptr)
             continue;
-        Finding& finding = context.error(id, "{} calls {}, and the file has no such function", context.nameOf(id), ref->name);
+        Finding& finding =
+            context.error(id, "{} calls {}, and the file has no such function", context.nameOf(id), ref->name);
         finding.cause = context.analysis.snapshot().graphs.size() == 1 ? "The function library is missing" : "";
         finding.runtimeMessage = fmt::format("Failed to find function \"{}\"", ref->name);
     }
@@ -75,7 +78,8 @@ void checkFunctionsExist(CheckContext& context, NodeId id)
 void checkFunctionCall(CheckContext& context)
 {
     const Graph& graph = context.index.graph();
-    if (const GraphId first = context.analysis.ops().findFunction(graph.name); graph.isFunction() && first != context.graph.id &&
+    if (const GraphId first = context.analysis.ops().findFunction(graph.name);
+        graph.isFunction() && first != context.graph.id &&
         !(context.analysis.snapshot().graphs[first]->source == graph.source))
         context.error(kNoNode, "Two different functions are called {}", graph.name).severity = Severity::Error;
 

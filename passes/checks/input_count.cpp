@@ -24,8 +24,10 @@ void checkInputCount(CheckContext& context)
         std::vector<std::string> types;
         for (const DType type : *expected)
             types.push_back(runtimeName(type));
-        Finding& finding = context.error(id, "{} has {}, and a {} takes {}", node.name, counted(actual, "data input"), node.op, expected->size());
-        finding.runtimeMessage = fmt::format("NodeDef expected inputs '{}' do not match {} inputs specified", join(types), actual);
+        Finding& finding = context.error(id, "{} has {}, and a {} takes {}", node.name, counted(actual, "data input"),
+                                         node.op, expected->size());
+        finding.runtimeMessage =
+            fmt::format("NodeDef expected inputs '{}' do not match {} inputs specified", join(types), actual);
 
         std::vector<DType> newest;
         const OpSignature* newestOp = findOpInAnyTarget(node.op);

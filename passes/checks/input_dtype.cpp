@@ -32,8 +32,9 @@ void explainFrozenVariable(const CheckContext& context, Finding& finding, DType 
     std::string_view user = isSwitch(op) ? "a conditional" : "the graph";
     if (isEnter(op) || isWhile(op))
         user = "the loop";
-    finding.cause = fmt::format("{} was frozen to {}, but {} still {} it as a variable", context.nameOf(finding.chain.front()),
-                                toString(actual), user, isWritten ? "updates" : "reads");
+    finding.cause =
+        fmt::format("{} was frozen to {}, but {} still {} it as a variable", context.nameOf(finding.chain.front()),
+                    toString(actual), user, isWritten ? "updates" : "reads");
     if (isWritten)
         finding.repairs.emplace_back("drop-training-writes");
     finding.repairs.emplace_back("retype-frozen-chain");
@@ -42,12 +43,12 @@ void explainFrozenVariable(const CheckContext& context, Finding& finding, DType 
 void report(CheckContext& context, NodeId id, int slot, DType expected, DType actual)
 {
     const Port source = context.index.input(id, slot);
-    Finding& finding = context.error(id, "{} expects {} at input {}, but {} supplies {}", context.nameOf(id), toString(expected),
-                                     slot, tensorName(context.index, source), toString(actual));
+    Finding& finding = context.error(id, "{} expects {} at input {}, but {} supplies {}", context.nameOf(id),
+                                     toString(expected), slot, tensorName(context.index, source), toString(actual));
     finding.input = slot;
-    finding.runtimeMessage =
-        fmt::format("Input {} of node {} was passed {} from {}:{} incompatible with expected {}.", slot, context.nameOf(id),
-                    runtimeName(actual), context.nameOf(source.node), source.index, runtimeName(expected));
+    finding.runtimeMessage = fmt::format("Input {} of node {} was passed {} from {}:{} incompatible with expected {}.",
+                                         slot, context.nameOf(id), runtimeName(actual), context.nameOf(source.node),
+                                         source.index, runtimeName(expected));
     finding.chain = forwardingPathTo(context.index, source);
     finding.chain.push_back(id);
 
@@ -55,7 +56,8 @@ void report(CheckContext& context, NodeId id, int slot, DType expected, DType ac
     if (wantsVariable && actual != DType::Resource && isConstant(context.index[finding.chain.front()].op)) {
         explainFrozenVariable(context, finding, actual);
     } else if (!wantsVariable && !isRef(expected) && context.index[source.node].op == "Placeholder") {
-        finding.cause = fmt::format("The input {} is {}, but is used as {}", context.nameOf(source.node), toString(actual), toString(expected));
+        finding.cause = fmt::format("The input {} is {}, but is used as {}", context.nameOf(source.node),
+                                    toString(actual), toString(expected));
         finding.repairs = {"retype-placeholder"};
     }
 }

@@ -8,9 +8,11 @@ void checkInputPipeline(CheckContext& context)
         if (!isPipelineRead(context.index[id].op) || !context.isNeeded(id))
             continue;
         const bool isQueue = context.index[id].op.starts_with("Queue");
-        Finding& finding = context.warning(id, "The outputs take their data from {} at {}, which the host would have to {}",
-                                           isQueue ? "a queue" : "a dataset", context.nameOf(id), isQueue ? "fill" : "start");
-        finding.runtimeMessage = isQueue ? "is closed and has insufficient elements" : "the iterator has not been initialized";
+        Finding& finding =
+            context.warning(id, "The outputs take their data from {} at {}, which the host would have to {}",
+                            isQueue ? "a queue" : "a dataset", context.nameOf(id), isQueue ? "fill" : "start");
+        finding.runtimeMessage =
+            isQueue ? "is closed and has insufficient elements" : "the iterator has not been initialized";
         finding.repairs = {"replace-input-pipeline"};
     }
 }

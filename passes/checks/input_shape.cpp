@@ -32,11 +32,12 @@ void checkGivenShape(CheckContext& context, NodeId id, const Shape& given)
     if (unify(declared, given))
         return;
     const bool hasWrongRank = declared.rank() != given.rank();
-    Finding& finding = hasWrongRank
-                           ? context.error(id, "{} has rank {}, and {} is {}: did you mean {}?", toString(given), given.rank(),
-                                           context.nameOf(id), toString(declared), proposal(declared, given))
-                           : context.warning(id, "{} is declared as {}, and takes {} only once that shape is stored in the file",
-                                             context.nameOf(id), toString(declared), toString(given));
+    Finding& finding =
+        hasWrongRank
+            ? context.error(id, "{} has rank {}, and {} is {}: did you mean {}?", toString(given), given.rank(),
+                            context.nameOf(id), toString(declared), proposal(declared, given))
+            : context.warning(id, "{} is declared as {}, and takes {} only once that shape is stored in the file",
+                              context.nameOf(id), toString(declared), toString(given));
     finding.runtimeMessage = "Cannot feed value of shape";
 }
 
@@ -55,9 +56,10 @@ void checkInputShape(CheckContext& context)
         const Shape& shape = context.graph.facts({id, 0}).shape;
         if (!isPlaceholder(context.index[id].op) || shape.isFullyKnown() || context.index.uses(id).empty())
             continue;
-        Finding& finding = context.error(id, "{0} is {1}, and the converter needs every size. Give them, batch included: {0}={2}",
-                                         context.nameOf(id), shape.hasRank() ? toString(shape) : "of unknown rank",
-                                         shape.hasRank() ? proposal(shape, shape) : "SIZES");
+        Finding& finding =
+            context.error(id, "{0} is {1}, and the converter needs every size. Give them, batch included: {0}={2}",
+                          context.nameOf(id), shape.hasRank() ? toString(shape) : "of unknown rank",
+                          shape.hasRank() ? proposal(shape, shape) : "SIZES");
         finding.runtimeMessage = "is not fully defined";
         finding.repairs = {"set-input-shape"};
     }

@@ -12,14 +12,16 @@ void reportStrayInput(CheckContext& context, NodeId id, NodeId producer, int slo
 {
     const Frames& frames = context.graph.frames;
     const FrameId frame = frames.ofInputs(id);
-    Finding& finding = context.error(id, "{} runs {}, but takes {} from {}", context.nameOf(id), describe(frames, frame),
-                                     context.nameOf(producer), frames.ofOutputs(producer) == kRootFrame ? "outside" : "the loop " + frames[frames.ofOutputs(producer)].name);
+    Finding& finding = context.error(
+        id, "{} runs {}, but takes {} from {}", context.nameOf(id), describe(frames, frame), context.nameOf(producer),
+        frames.ofOutputs(producer) == kRootFrame ? "outside" : "the loop " + frames[frames.ofOutputs(producer)].name);
     finding.input = slot;
     finding.chain = {producer, id};
     finding.runtimeMessage = "has inputs from different frames";
     const bool isLooseConstant = isConstant(context.index[producer].op) && context.index.controls(producer).empty();
     if (isLooseConstant)
-        finding.cause = fmt::format("Constants of the loop {} have lost the control edge that keeps them in it", frames[frame].name);
+        finding.cause = fmt::format("Constants of the loop {} have lost the control edge that keeps them in it",
+                                    frames[frame].name);
     if (slot >= 0 && (isLooseConstant || frames.ofOutputs(producer) == frames[frame].parent))
         finding.repairs = {"bring-into-loop"};
 }
@@ -43,15 +45,20 @@ void checkEnter(CheckContext& context, const Frame& frame, NodeId id)
 {
     const GraphIndex& index = context.index;
     if (frame.name.empty())
-        context.error(id, "{} enters a loop without a name", context.nameOf(id)).runtimeMessage = "must have a frame name";
+        context.error(id, "{} enters a loop without a name", context.nameOf(id)).runtimeMessage =
+            "must have a frame name";
     if (context.graph.frames.ofInputs(id) != frame.parent && index.input(id, 0).exists()) {
-        context.error(id, "{} enters {} from {}, and others enter it from {}", context.nameOf(id), frame.name,
-                      describe(context.graph.frames, context.graph.frames.ofInputs(id)), describe(context.graph.frames, frame.parent))
+        context
+            .error(id, "{} enters {} from {}, and others enter it from {}", context.nameOf(id), frame.name,
+                   describe(context.graph.frames, context.graph.frames.ofInputs(id)),
+                   describe(context.graph.frames, frame.parent))
             .runtimeMessage = "Mismatched parent frames";
     }
-    const bool feedsBody = std::ranges::any_of(index.uses(id), [&](const Use& use) { return !use.isControl() && !isMerge(index[use.node].op); });
+    const bool feedsBody = std::ranges::any_of(
+        index.uses(id), [&](const Use& use) { return !use.isControl() && !isMerge(index[use.node].op); });
     if (feedsBody && !frame.conditions.empty() && index.attr(id, "is_constant") == Attr::ofBool(false)) {
-        Finding& finding = context.error(id, "{} is used in every iteration, but with is_constant=false reaches only the first", context.nameOf(id));
+        Finding& finding = context.error(
+            id, "{} is used in every iteration, but with is_constant=false reaches only the first", context.nameOf(id));
         finding.attribute = "is_constant";
         finding.runtimeMessage = "Retval[0] does not have value";
         finding.repairs = {"bring-into-loop"};
@@ -64,7 +71,9 @@ void checkConditions(CheckContext& context, const Frame& frame)
     // The runtime itself exempts the counters of gradient loops, and tells them by name.
     std::erase_if(conditions, [&](NodeId id) { return context.nameOf(id).find("LoopCounter") != std::string::npos; });
     if (conditions.size() > 1) {
-        context.error(conditions[1], "The loop {} has two conditions: {} and {}", frame.name, context.nameOf(conditions[0]), context.nameOf(conditions[1]))
+        context
+            .error(conditions[1], "The loop {} has two conditions: {} and {}", frame.name,
+                   context.nameOf(conditions[0]), context.nameOf(conditions[1]))
             .runtimeMessage = "has more than one LoopCond node";
     }
 }
@@ -76,14 +85,16 @@ void checkLoopFrames(CheckContext& context)
     const GraphIndex& index = context.index;
     const Frames& frames = context.graph.frames;
     // Frames are assigned along edges, so a missing edge or a cycle would show here as many more faults.
-    const bool hasAllEdges = std::ranges::all_of(index.ids(), [&](NodeId id) { return std::ranges::all_of(index.inputs(id), &Port::exists); });
+    const bool hasAllEdges = std::ranges::all_of(
+        index.ids(), [&](NodeId id) { return std::ranges::all_of(index.inputs(id), &Port::exists); });
     if (!hasAllEdges || !index.heldUpByCycles().empty())
         return;
     for (const NodeId id : index.ids()) {
         if (frames.all().size() > 1)
             checkInputsAgree(context, id);
         if (isExit(index[id].op) && frames.of(id) == kRootFrame)
-            context.error(id, "{} leaves a loop, but lies in none", context.nameOf(id)).runtimeMessage = "Cannot find a corresponding Enter op";
+            context.error(id, "{} leaves a loop, but lies in none", context.nameOf(id)).runtimeMessage =
+                "Cannot find a corresponding Enter op";
     }
     for (const Frame& frame : std::span(frames.all()).subspan(1)) {
         for (const NodeId enter : frame.enters)

@@ -12,7 +12,8 @@ void checkMissingAttribute(CheckContext& context)
         for (const AttrSignature& declared : op->attrs) {
             if (declared.defaultValue.isSet() || node.attrs.find(declared.name) != nullptr)
                 continue;
-            Finding& finding = context.error(id, "{} lacks the attribute {}, which {} needs", node.name, declared.name, node.op);
+            Finding& finding =
+                context.error(id, "{} lacks the attribute {}, which {} needs", node.name, declared.name, node.op);
             finding.attribute = declared.name;
             finding.cause = fmt::format("{} nodes lack the attribute {}", node.op, declared.name);
             finding.runtimeMessage = fmt::format("NodeDef missing attr '{}' from Op<name={}", declared.name, node.op);

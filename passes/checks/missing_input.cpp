@@ -43,8 +43,9 @@ void checkMissingInput(CheckContext& context)
             if (!port.exists() || index.tensorNumber(port) >= 0 || !index.hasKnownOutputs(port.node))
                 continue;
             const std::string& producer = context.nameOf(port.node);
-            Finding& finding = context.error(id, "{} takes output {} of {}, which has {}", context.nameOf(id), port.index,
-                                             producer, counted(index.outputTypes(port.node).size(), "output"));
+            Finding& finding =
+                context.error(id, "{} takes output {} of {}, which has {}", context.nameOf(id), port.index, producer,
+                              counted(index.outputTypes(port.node).size(), "output"));
             finding.input = slot;
             finding.chain = {port.node, id};
             finding.runtimeMessage = fmt::format("Node '{}': Connecting to invalid output {} of source node {}",

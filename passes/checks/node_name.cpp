@@ -25,8 +25,11 @@ void checkNodeName(CheckContext& context)
         const std::string& name = context.nameOf(id);
         if (isValidName(name, !context.target.isTensorFlow1))
             continue;
-        Finding& finding = context.error(id, "\"{}\" is no valid name: it must start with a letter, a digit or a dot, and go "
-                                             "on with those, _, / and -", name);
+        Finding& finding =
+            context.error(id,
+                          "\"{}\" is no valid name: it must start with a letter, a digit or a dot, and go "
+                          "on with those, _, / and -",
+                          name);
         finding.cause = "Some node names hold characters that TensorFlow refuses";
         finding.runtimeMessage = fmt::format("Node '{}': Node name contains invalid characters", name);
         finding.repairs = {"legalize-names"};

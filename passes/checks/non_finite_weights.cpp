@@ -20,7 +20,8 @@ void checkNonFiniteWeights(CheckContext& context)
         }
         // A single infinity is a common bound or mask.
         if (nans > 0 || (infinities > 0 && stored > 1))
-            context.warning(id, "{} holds {} NaN and {} infinite values among {}", context.nameOf(id), nans, infinities, stored);
+            context.warning(id, "{} holds {} NaN and {} infinite values among {}", context.nameOf(id), nans, infinities,
+                            stored);
     }
 }
 

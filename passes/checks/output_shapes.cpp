@@ -8,19 +8,35 @@ namespace {
 /// TensorFlow 1 changed the shapes of these handles, and forgives old notes on them.
 bool isForgivenByTensorFlow1(std::string_view op)
 {
-    return (op.starts_with("Ref") && isForwarder(op) && !isExit(op)) ||
-           isOneOf(op, {"RandomShuffleQueue", "PaddingFIFOQueue", "FIFOQueue", "PriorityQueue", "QueueSize", "Stack",
-                        "Barrier", "BarrierReadySize", "BarrierIncompleteSize", "HashTable", "MutableHashTable",
-                        "MutableHashTableOfTensors", "Mutex", "WholeFileReader", "TextLineReader",
-                        "FixedLengthRecordReader", "TFRecordReader", "IdentityReader", "LMDBReader",
-                        "ConditionalAccumulator", "SparseConditionalAccumulator"});
+    return (op.starts_with("Ref") && isForwarder(op) && !isExit(op)) || isOneOf(op, {"RandomShuffleQueue",
+                                                                                     "PaddingFIFOQueue",
+                                                                                     "FIFOQueue",
+                                                                                     "PriorityQueue",
+                                                                                     "QueueSize",
+                                                                                     "Stack",
+                                                                                     "Barrier",
+                                                                                     "BarrierReadySize",
+                                                                                     "BarrierIncompleteSize",
+                                                                                     "HashTable",
+                                                                                     "MutableHashTable",
+                                                                                     "MutableHashTableOfTensors",
+                                                                                     "Mutex",
+                                                                                     "WholeFileReader",
+                                                                                     "TextLineReader",
+                                                                                     "FixedLengthRecordReader",
+                                                                                     "TFRecordReader",
+                                                                                     "IdentityReader",
+                                                                                     "LMDBReader",
+                                                                                     "ConditionalAccumulator",
+                                                                                     "SparseConditionalAccumulator"});
 }
 
 /// Only an importer reads notes, and only the loader of a TensorFlow 2 SavedModel imports function bodies.
 Severity severityIn(const CheckContext& context)
 {
     const auto& metadata = context.analysis.snapshot().metadata;
-    return context.graph.id == kMainGraph || (metadata && metadata->hasObjectGraph) ? Severity::Error : Severity::Warning;
+    return context.graph.id == kMainGraph || (metadata && metadata->hasObjectGraph) ? Severity::Error
+                                                                                    : Severity::Warning;
 }
 
 void reportStale(CheckContext& context, const StaleNote& note)
@@ -28,10 +44,12 @@ void reportStale(CheckContext& context, const StaleNote& note)
     const Node& node = context.index[note.tensor.node];
     Finding& finding = context.report(severityIn(context), note.tensor.node,
                                       fmt::format("{} is noted as {} in _output_shapes, but is {}",
-                                                  tensorName(context.index, note.tensor), toString(note.recorded), toString(note.inferred)));
+                                                  tensorName(context.index, note.tensor), toString(note.recorded),
+                                                  toString(note.inferred)));
     finding.output = note.tensor.index;
-    finding.runtimeMessage = fmt::format("Node '{}' has an _output_shapes attribute inconsistent with the GraphDef for output #{}",
-                                         node.name, note.tensor.index);
+    finding.runtimeMessage =
+        fmt::format("Node '{}' has an _output_shapes attribute inconsistent with the GraphDef for output #{}",
+                    node.name, note.tensor.index);
     finding.chain = forwardingPathTo(context.index, note.tensor);
     finding.repairs = {"drop-stale-shapes"};
     const NodeId source = finding.chain.front();
@@ -55,7 +73,8 @@ void checkOutputShapes(CheckContext& context)
     for (const NodeId id : context.index.ids()) {
         const Attr& notes = context.index[id].attrs[kShapeNotes];
         const std::size_t outputs = context.index.outputTypes(id).size();
-        if (!notes.isList() || notes.items().size() >= outputs || context.targetSignature(id) == nullptr || !context.index.hasKnownOutputs(id))
+        if (!notes.isList() || notes.items().size() >= outputs || context.targetSignature(id) == nullptr ||
+            !context.index.hasKnownOutputs(id))
             continue;
         Finding& finding = context.report(severityIn(context), id,
                                           fmt::format("{} has {}, but _output_shapes notes {}", context.nameOf(id),

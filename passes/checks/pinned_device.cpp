@@ -50,10 +50,13 @@ void checkPinnedDevice(CheckContext& context)
         const Placement placement = placementOf(device);
         if (placement == Placement::Anywhere)
             continue;
-        const std::string who = nodes.size() == 1 ? context.nameOf(nodes.front()) + " is" : fmt::format("{} nodes are", nodes.size());
-        Finding& finding = placement == Placement::Malformed
-                               ? context.error(nodes.front(), "{} pinned to \"{}\", which is no device name", who, device)
-                               : context.warning(nodes.front(), "{} pinned to {}, and a host without it cannot run the model", who, device);
+        const std::string who =
+            nodes.size() == 1 ? context.nameOf(nodes.front()) + " is" : fmt::format("{} nodes are", nodes.size());
+        Finding& finding =
+            placement == Placement::Malformed
+                ? context.error(nodes.front(), "{} pinned to \"{}\", which is no device name", who, device)
+                : context.warning(nodes.front(), "{} pinned to {}, and a host without it cannot run the model", who,
+                                  device);
         finding.runtimeMessage = "Cannot assign a device for operation";
         finding.repairs = {"clear-devices"};
     }

@@ -11,7 +11,8 @@ void checkRemovedOp(CheckContext& context)
             continue;
         Finding& finding = context.error(id, "{} is a {}, which files of GraphDef version {} and later may not hold",
                                          context.nameOf(id), op->name, op->removedInVersion);
-        finding.cause = fmt::format("The op {} is retired, and the file is stamped with version {}", op->name, producer);
+        finding.cause =
+            fmt::format("The op {} is retired, and the file is stamped with version {}", op->name, producer);
         finding.runtimeMessage = fmt::format("Op {} is not available in GraphDef version {}", op->name, producer);
         finding.repairs = {"replace-retired-ops"};
     }

@@ -37,7 +37,8 @@ void report(CheckContext& context, const ShapeProblem& problem, Severity severit
         const std::vector<NodeId> path = pathOfShape(context.graph, context.index.input(problem.node, slot));
         if (path.empty() || (slot >= kMostShown && slot != blamed))
             continue;
-        descriptions.push_back(fmt::format("input {} is {}, from {}", slot, toString(problem.inputShapes[slot]), context.nameOf(path.front())));
+        descriptions.push_back(fmt::format("input {} is {}, from {}", slot, toString(problem.inputShapes[slot]),
+                                           context.nameOf(path.front())));
         if (slot == std::max(blamed, 0))
             chain = path;
     }
@@ -60,7 +61,8 @@ void checkShapeConflict(CheckContext& context)
     const std::vector<bool> isConditional = conditionalNodes(context.index);
     for (const ShapeProblem& problem : context.graph.deep.problems) {
         // The importer lets these through, so they are certain only where every run gets to them.
-        const bool isCertain = context.isNeeded(problem.node) && !isConditional[problem.node] && context.graph.isAlwaysCalled;
+        const bool isCertain =
+            context.isNeeded(problem.node) && !isConditional[problem.node] && context.graph.isAlwaysCalled;
         report(context, problem, isCertain ? Severity::Error : Severity::Warning);
     }
 }

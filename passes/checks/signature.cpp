@@ -14,13 +14,17 @@ void checkTensor(CheckContext& context, const ServingSignature& signature, const
     if (id == kNoNode || (!namesNodeOnly && context.index.tensorNumber({id, named.port}) < 0)) {
         // Saving leaves out a signature whose nodes an edit has removed, and warns of it.
         const Severity severity = context.index.graph().isEdited ? Severity::Warning : Severity::Error;
-        context.report(severity, id, fmt::format("The signature {} names {} as {}, and there is no such tensor", signature.name, entry.tensor, entry.key))
+        context
+            .report(severity, id,
+                    fmt::format("The signature {} names {} as {}, and there is no such tensor", signature.name,
+                                entry.tensor, entry.key))
             .runtimeMessage = "was not found in the graph";
         return;
     }
     const DType actual = baseType(context.graph.facts({id, named.port}).dtype);
     if (actual != DType::Unknown && entry.dtype != DType::Unknown && actual != baseType(entry.dtype))
-        context.warning(id, "The signature {} declares {} as {}, but it is {}", signature.name, entry.key, toString(entry.dtype), toString(actual));
+        context.warning(id, "The signature {} declares {} as {}, but it is {}", signature.name, entry.key,
+                        toString(entry.dtype), toString(actual));
 }
 
 } // namespace
@@ -37,7 +41,9 @@ void checkSignature(CheckContext& context)
             checkTensor(context, signature, entry);
     }
     for (const std::vector<std::string>& tags : metadata->otherTagSets)
-        context.report(Severity::Note, kNoNode, fmt::format("The SavedModel holds another graph, tagged {}, which was not checked", join(tags, ",")));
+        context.report(
+            Severity::Note, kNoNode,
+            fmt::format("The SavedModel holds another graph, tagged {}, which was not checked", join(tags, ",")));
 }
 
 } // namespace gm

@@ -12,8 +12,10 @@ void checkTrainingFlag(CheckContext& context)
         const bool hasRightDefault = context.graph.inputFacts(id, 0).singleValue() == value;
         Finding& finding = context.report(
             hasRightDefault ? Severity::Note : Severity::Warning, id,
-            hasRightDefault ? fmt::format("{} switches training on and off. Its default, {}, is right for inference", context.nameOf(id), spelled)
-                            : fmt::format("{} switches training on and off, and must be fed {} for inference", context.nameOf(id), spelled));
+            hasRightDefault ? fmt::format("{} switches training on and off. Its default, {}, is right for inference",
+                                          context.nameOf(id), spelled)
+                            : fmt::format("{} switches training on and off, and must be fed {} for inference",
+                                          context.nameOf(id), spelled));
         finding.runtimeMessage = fmt::format("You must feed a value for placeholder tensor '{}'", context.nameOf(id));
         finding.repairs = {"fix-training-flag"};
     }

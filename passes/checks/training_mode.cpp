@@ -16,19 +16,24 @@ void checkTrainingMode(CheckContext& context)
         if (value && *value != dropout.neutralValue)
             suspects.push_back(dropout.noise);
     }
-    std::ranges::copy_if(context.index.ids(), std::back_inserter(suspects), [&](NodeId id) { return isTrainingBatchNorm(context.index, id); });
+    std::ranges::copy_if(context.index.ids(), std::back_inserter(suspects),
+                         [&](NodeId id) { return isTrainingBatchNorm(context.index, id); });
     if (suspects.empty())
         return;
 
-    const Liveness liveness(context.graph, context.graph.id == kMainGraph ? context.use.trainingFlags : std::map<NodeId, double>());
+    const Liveness liveness(context.graph,
+                            context.graph.id == kMainGraph ? context.use.trainingFlags : std::map<NodeId, double>());
     for (const NodeId id : suspects) {
         if (liveness.isDead(id) || !context.isNeeded(id))
             continue;
         if (isFusedBatchNorm(context.index[id].op)) {
-            context.warning(id, "{} is in training mode, so it normalizes by each batch and not by what it learnt", context.nameOf(id))
+            context
+                .warning(id, "{} is in training mode, so it normalizes by each batch and not by what it learnt",
+                         context.nameOf(id))
                 .cause = "Batch norm was exported in training mode";
         } else {
-            context.warning(id, "{} drops random elements on every run", context.nameOf(id)).cause = "Dropout was exported switched on";
+            context.warning(id, "{} drops random elements on every run", context.nameOf(id)).cause =
+                "Dropout was exported switched on";
         }
     }
 }

@@ -18,13 +18,13 @@ void report(CheckContext& context, NodeId id, const Attribute& attribute)
     const bool isRefused = context.target.isTensorFlow1 && !(holdsWritersDefault && context.graph.id == kMainGraph);
     const Severity ifAccepted = holdsDefault ? Severity::Note : Severity::Warning;
 
-    Finding& finding = context.report(
-        isRefused ? Severity::Error : ifAccepted, id,
-        fmt::format("{} has {}={}, which the {} of {} {}", node.name, attribute.name, toString(attribute.value), node.op,
-                    context.target.title, isRefused ? "does not know" : "ignores"));
+    Finding& finding = context.report(isRefused ? Severity::Error : ifAccepted, id,
+                                      fmt::format("{} has {}={}, which the {} of {} {}", node.name, attribute.name,
+                                                  toString(attribute.value), node.op, context.target.title,
+                                                  isRefused ? "does not know" : "ignores"));
     finding.attribute = attribute.name;
-    finding.cause = fmt::format("{} does not know the attribute {} of {}{}", context.target.title, attribute.name, node.op,
-                                holdsDefault ? "" : ", and its value may matter");
+    finding.cause = fmt::format("{} does not know the attribute {} of {}{}", context.target.title, attribute.name,
+                                node.op, holdsDefault ? "" : ", and its value may matter");
     finding.runtimeMessage = fmt::format("NodeDef mentions attr '{}' not in Op<name={}", attribute.name, node.op);
     if (isRefused || holdsDefault)
         finding.repairs = {"drop-newer-attributes"};

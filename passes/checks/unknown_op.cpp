@@ -13,14 +13,18 @@ void checkUnknownOp(CheckContext& context)
             continue;
         }
         const auto all = targets();
-        const auto other = std::ranges::find_if(all, [&](const Target& target) { return target.findOp(node.op) != nullptr; });
-        Finding& finding = context.error(id, "{} is a {}, which {} does not have", node.name, node.op, context.target.title);
+        const auto other =
+            std::ranges::find_if(all, [&](const Target& target) { return target.findOp(node.op) != nullptr; });
+        Finding& finding =
+            context.error(id, "{} is a {}, which {} does not have", node.name, node.op, context.target.title);
         finding.runtimeMessage = fmt::format("Op type not registered '{}'", node.op);
         if (other != all.end()) {
-            finding.cause = fmt::format("{} lacks the op {}, which {} has", context.target.title, node.op, other->title);
+            finding.cause =
+                fmt::format("{} lacks the op {}, which {} has", context.target.title, node.op, other->title);
             finding.repairs = {"lower-newer-ops"};
         } else {
-            finding.cause = fmt::format("{} is no op of TensorFlow and no function of this file: it needs its own library", node.op);
+            finding.cause = fmt::format(
+                "{} is no op of TensorFlow and no function of this file: it needs its own library", node.op);
         }
         if (!context.isNeeded(id))
             finding.repairs.emplace_back("prune");

@@ -12,10 +12,11 @@ void checkVariableWithoutValue(CheckContext& context)
     for (const NodeId id : context.index.ids()) {
         if (!isVariable(context.index[id].op) || !context.isNeeded(id))
             continue;
-        Finding& finding = context.warning(id, "{} is a variable, and its value is not in this file", context.nameOf(id));
+        Finding& finding =
+            context.warning(id, "{} is a variable, and its value is not in this file", context.nameOf(id));
         finding.cause = "The outputs depend on variables, whose values must come from a checkpoint";
         finding.runtimeMessage = context.index[id].op == "VarHandleOp" ? "Error while reading resource variable"
-                                                                      : "Attempting to use uninitialized value";
+                                                                       : "Attempting to use uninitialized value";
     }
 }
 

@@ -18,8 +18,8 @@ constexpr int kDeepestNesting = 32;
 class BranchRemover {
 public:
     BranchRemover(Rewriter& rewriter, const Analysis& analysis, GraphId graph)
-        : m_rewriter(rewriter), m_analysis(analysis), m_index(analysis.graph(graph).index), m_graph(rewriter.graph(graph)),
-          m_liveness(analysis.graph(graph))
+        : m_rewriter(rewriter), m_analysis(analysis), m_index(analysis.graph(graph).index),
+          m_graph(rewriter.graph(graph)), m_liveness(analysis.graph(graph))
     {
     }
 
@@ -36,8 +36,10 @@ public:
         }
         removeDeadNodes();
         for (const NodeId id : m_index.ids()) {
-            const std::optional<int> taken = m_graph.has(id) && isIf(m_index[id].op) ? m_liveness.takenBranch(id) : std::nullopt;
-            if (const std::optional<Call> call = taken ? callOf(m_index[id], m_analysis.ops()) : std::nullopt; call && taken)
+            const std::optional<int> taken =
+                m_graph.has(id) && isIf(m_index[id].op) ? m_liveness.takenBranch(id) : std::nullopt;
+            if (const std::optional<Call> call = taken ? callOf(m_index[id], m_analysis.ops()) : std::nullopt;
+                call && taken)
                 inlineCall(m_rewriter, m_graph.id(), id, call->functions[1 - *taken], 1);
         }
         removeIfUnused(m_rewriter, m_graph.id(), std::move(m_loosened));
@@ -66,7 +68,8 @@ private:
             return;
         }
         if (!m_graph.uses(Port{merge, 1}).empty()) {
-            const NodeId index = m_graph.addConstant(m_index[merge].name + "/index", makeTensor(DType::Int32, Shape::scalar(), std::array{position}));
+            const NodeId index = m_graph.addConstant(m_index[merge].name + "/index",
+                                                     makeTensor(DType::Int32, Shape::scalar(), std::array{position}));
             m_graph.addControl(index, merge);
             m_graph.redirect({merge, 1}, {index, 0});
         }

@@ -43,8 +43,8 @@ private:
         const Node& node = m_index[id];
         const OpSignature* op = m_index.signature(id);
         const bool steersControlFlow = (isForwarder(node.op) && node.op != "Identity") || node.op == "LoopCond";
-        if (op == nullptr || op->isStateful || steersControlFlow || isPlaceholder(node.op) || m_index.outputTypes(id).empty() ||
-            callOf(node, m_analysis.ops()))
+        if (op == nullptr || op->isStateful || steersControlFlow || isPlaceholder(node.op) ||
+            m_index.outputTypes(id).empty() || callOf(node, m_analysis.ops()))
             return false;
         // Folding an Identity would copy the weights behind it, or take a loop or a branch its pivot.
         if (node.op == "Identity" && (m_index.input(id, 0).node == kNoNode || !m_isKnown[m_index.input(id, 0).node]))
@@ -79,9 +79,11 @@ private:
     bool isWantedOutside(NodeId id)
     {
         const std::span<const Use> uses = m_index.uses(id);
-        const bool onlyRenamesConstant = m_index[id].op == "Identity" && isConstant(m_index[m_index.input(id, 0).node].op);
-        return !onlyRenamesConstant && (m_rewriter.isPublic(m_graph.id(), id) ||
-                                        std::ranges::any_of(uses, [&](const Use& use) { return !m_isKnown[use.node] || use.isControl(); }));
+        const bool onlyRenamesConstant =
+            m_index[id].op == "Identity" && isConstant(m_index[m_index.input(id, 0).node].op);
+        return !onlyRenamesConstant &&
+               (m_rewriter.isPublic(m_graph.id(), id) ||
+                std::ranges::any_of(uses, [&](const Use& use) { return !m_isKnown[use.node] || use.isControl(); }));
     }
 
     void anchor(NodeId constant, const std::set<Port>& anchors)
@@ -106,13 +108,16 @@ private:
         const std::vector<NodeId> producers = nodesOf(m_graph.inputs(id));
         m_loosened.insert(m_loosened.end(), producers.begin(), producers.end());
         if (outputs == 1) {
-            m_graph.become(id, "Const", {}, {{"dtype", Attr::ofType(m_facts.facts({id, 0}).dtype)}, {"value", Attr::ofTensor(valueOf({id, 0}))}});
+            m_graph.become(
+                id, "Const", {},
+                {{"dtype", Attr::ofType(m_facts.facts({id, 0}).dtype)}, {"value", Attr::ofTensor(valueOf({id, 0}))}});
             return anchor(id, m_anchors[id]);
         }
         for (int output = 0; output < outputs; ++output) {
             if (m_graph.uses(Port{id, output}).empty())
                 continue;
-            const NodeId constant = m_graph.addConstant(fmt::format("{}/folded_{}", m_index[id].name, output), valueOf({id, output}));
+            const NodeId constant =
+                m_graph.addConstant(fmt::format("{}/folded_{}", m_index[id].name, output), valueOf({id, output}));
             anchor(constant, m_anchors[id]);
             m_graph.redirect({id, output}, {constant, 0});
             m_loosened.push_back(constant);
@@ -126,10 +131,12 @@ private:
         const Port target = m_index.input(id, 1);
         const Dims& dims = m_facts.facts({id, 0}).shape.dims();
         if (!target.exists() || !m_index.input(id, 0).exists() || m_isKnown[target.node] || dims.empty() ||
-            std::ranges::count(dims, kUnknownDim) > 1 || std::ranges::count(dims, 0) > 0 || std::ranges::max(dims) > INT32_MAX)
+            std::ranges::count(dims, kUnknownDim) > 1 || std::ranges::count(dims, 0) > 0 ||
+            std::ranges::max(dims) > INT32_MAX)
             return;
         const Numbers sizes(dims.begin(), dims.end());
-        const NodeId constant = m_graph.addConstant(m_index[id].name + "/sizes", makeTensor(m_facts.facts(target).dtype, Shape::of({std::ssize(dims)}), sizes));
+        const NodeId constant = m_graph.addConstant(
+            m_index[id].name + "/sizes", makeTensor(m_facts.facts(target).dtype, Shape::of({std::ssize(dims)}), sizes));
         if (m_rewriter.isGuarded(m_graph.id(), id))
             m_graph.addAnchor(constant, m_graph.input(id, 0));
         m_loosened.push_back(m_graph.input(id, 1).node);

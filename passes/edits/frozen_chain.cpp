@@ -29,13 +29,12 @@ public:
     }
 
 private:
-    
-
     /// The tensor now carries the value, so its consumers are next.
     void follow(GraphEditor& graph, Port port)
     {
         // The recorded shape was that of a scalar handle, and TensorFlow would refuse it.
-        for (const std::string_view note : {kShapeNotes, std::string_view("_handle_dtypes"), std::string_view("_handle_shapes")})
+        for (const std::string_view note :
+             {kShapeNotes, std::string_view("_handle_dtypes"), std::string_view("_handle_shapes")})
             graph.removeAttr(port.node, note);
         for (const Use& use : graph.uses(port))
             m_open.emplace_back(graph.id(), use);
@@ -130,7 +129,8 @@ private:
         for (const GraphId function : call.functions) {
             if (function == kNoGraph || position < 0)
                 decline("{} calls a function that the file lacks", graph[use.node].name);
-            const std::vector<NodeId> arguments = nodesWithRole(*m_rewriter.analysis().snapshot().graphs[function], NodeRole::Argument);
+            const std::vector<NodeId> arguments =
+                nodesWithRole(*m_rewriter.analysis().snapshot().graphs[function], NodeRole::Argument);
             GraphEditor& body = m_rewriter.graph(function);
             if (position >= std::ssize(arguments) || !isVariableType(body.typeOf({arguments[position], 0})))
                 continue;
@@ -145,7 +145,8 @@ private:
     void retypeResult(GraphEditor& body, NodeId result)
     {
         body.setAttr(result, "T", Attr::ofType(m_type));
-        const std::vector<NodeId> results = nodesWithRole(*m_rewriter.analysis().snapshot().graphs[body.id()], NodeRole::Result);
+        const std::vector<NodeId> results =
+            nodesWithRole(*m_rewriter.analysis().snapshot().graphs[body.id()], NodeRole::Result);
         const auto position = static_cast<int>(std::ranges::find(results, result) - results.begin());
         forEachCaller(body.id(), [&](GraphEditor& caller, NodeId id, const Call& call) {
             if (call.kind == CallKind::Branches)
@@ -163,7 +164,8 @@ private:
         const std::vector<Port> inputs = graph.inputs(id);
         const Attr type = Attr::ofType(m_type);
         if (const DType* read = node.attrs["dtype"].type(); read != nullptr && *read != m_type)
-            decline("{} reads the variable as {}, but it was frozen as {}", node.name, toString(*read), toString(m_type));
+            decline("{} reads the variable as {}, but it was frozen as {}", node.name, toString(*read),
+                    toString(m_type));
 
         if (node.op == "ReadVariableOp") {
             graph.become(id, "Identity", inputs, {{"T", type}});
@@ -195,7 +197,8 @@ private:
                 decline("{} counts its batch axes from the end of indices of unknown rank", graph[id].name);
             axis += rank;
         }
-        const NodeId constant = graph.addConstant(graph[id].name + "/axis", makeTensor(DType::Int32, Shape::scalar(), std::array{static_cast<double>(axis)}));
+        const NodeId constant = graph.addConstant(
+            graph[id].name + "/axis", makeTensor(DType::Int32, Shape::scalar(), std::array{static_cast<double>(axis)}));
         if (m_rewriter.isGuarded(graph.id(), id))
             graph.addAnchor(constant, inputs[1]);
         graph.become(id, "GatherV2", std::array{inputs[0], inputs[1], Port{constant, 0}},

@@ -269,7 +269,8 @@ void GraphEditor::setInput(NodeId id, int slot, Port source)
 {
     edit(id, [&](Node& node) {
         int rest = slot;
-        const auto found = std::ranges::find_if(node.inputs, [&](const Input& input) { return !input.isControl() && rest-- == 0; });
+        const auto found =
+            std::ranges::find_if(node.inputs, [&](const Input& input) { return !input.isControl() && rest-- == 0; });
         if (found == node.inputs.end())
             throw EditError(fmt::format("{} has no input {}", node.name, slot));
         *found = spell(source);
@@ -305,7 +306,8 @@ void GraphEditor::addAnchor(NodeId id, Port source)
         if (use.node != id && (*this)[use.node].op == "Identity" && (*this)[use.node].inputs.size() == 1)
             return addControl(id, use.node);
     }
-    addControl(id, add((*this)[source.node].name + "/Identity", "Identity", std::span(&source, 1), {{"T", Attr::ofType(baseType(typeOf(source)))}}));
+    addControl(id, add((*this)[source.node].name + "/Identity", "Identity", std::span(&source, 1),
+                       {{"T", Attr::ofType(baseType(typeOf(source)))}}));
 }
 
 void GraphEditor::redirect(Port from, Port to)

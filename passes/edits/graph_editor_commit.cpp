@@ -14,7 +14,8 @@ void GraphEditor::numberOutputs()
         node.inputs.clear();
         for (const Input& input : index[id].inputs) {
             const NodeId producer = index.find(input.node);
-            const bool isNamed = !input.outputName.empty() && producer != kNoNode && index.signature(producer) != nullptr;
+            const bool isNamed =
+                !input.outputName.empty() && producer != kNoNode && index.signature(producer) != nullptr;
             const std::optional<std::vector<Port>> ports = isNamed ? index.resolve(input) : std::nullopt;
             if (!ports) {
                 node.inputs.push_back(input);

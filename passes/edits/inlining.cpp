@@ -38,7 +38,8 @@ BodyCopy::BodyCopy(Rewriter& rewriter, GraphEditor& into, GraphId function, cons
                 decline("the call does not give its function every argument");
             m_arguments.emplace(id, arguments[m_arguments.size()]);
         } else if (body[id].role == NodeRole::Operation) {
-            m_nodes.push_back(into.add(prefix + "/" + body[id].name, body[id].op, {}, instantiated(body[id], callAttributes)));
+            m_nodes.push_back(
+                into.add(prefix + "/" + body[id].name, body[id].op, {}, instantiated(body[id], callAttributes)));
             m_copies[id] = m_nodes.back();
             into.setDevice(m_nodes.back(), body[id].device);
             // Two copies of a loop must not share a frame.
@@ -62,7 +63,8 @@ Port BodyCopy::copyOf(const GraphEditor& body, Port port) const
 {
     if (!port.exists() || port.index < 0)
         decline("the function has a missing input");
-    return body[port.node].role == NodeRole::Argument ? m_arguments.at(port.node) : Port{m_copies.at(port.node), port.index};
+    return body[port.node].role == NodeRole::Argument ? m_arguments.at(port.node)
+                                                      : Port{m_copies.at(port.node), port.index};
 }
 
 void BodyCopy::connect(GraphEditor& into, const GraphEditor& body, NodeId original)
@@ -99,7 +101,8 @@ void replaceByResults(Rewriter& rewriter, GraphEditor& graph, NodeId node, const
     else
         graph.become(node, "IdentityN", results, {{"T", Attr::ofList(std::move(types))}});
 
-    if (uses.empty() || rewriter.isPublic(graph.id(), node) || !graph.controls(node).empty() || std::ranges::any_of(uses, &Use::isControl))
+    if (uses.empty() || rewriter.isPublic(graph.id(), node) || !graph.controls(node).empty() ||
+        std::ranges::any_of(uses, &Use::isControl))
         return;
     for (int output = 0; output < std::ssize(results); ++output)
         graph.redirect({node, output}, results[output]);
@@ -137,7 +140,8 @@ void inlineCall(Rewriter& rewriter, GraphId graphId, NodeId call, GraphId functi
         }
     }
     const std::vector<const FunctionRef*> refs = functionRefs(node);
-    const BodyCopy copy(rewriter, graph, function, node.name, arguments, refs.empty() ? node.attrs : refs.front()->attrs);
+    const BodyCopy copy(rewriter, graph, function, node.name, arguments,
+                        refs.empty() ? node.attrs : refs.front()->attrs);
     for (const NodeId source : start != kNoNode ? copy.sources() : std::vector<NodeId>())
         graph.addControl(source, start);
     for (const NodeId effect : copy.sideEffects())

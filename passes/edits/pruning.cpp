@@ -12,7 +12,8 @@ bool hasSideEffects(const GraphEditor& graph, NodeId id)
 {
     const std::string& op = graph[id].op;
     const OpSignature* signature = graph.signature(id);
-    const bool onlyReads = op.find("Random") != std::string::npos || isOneOf(op, {"ReadVariableOp", "ResourceGather", "TruncatedNormal", "RestoreV2"});
+    const bool onlyReads = op.find("Random") != std::string::npos ||
+                           isOneOf(op, {"ReadVariableOp", "ResourceGather", "TruncatedNormal", "RestoreV2"});
     return signature == nullptr || isVariableWrite(op) || (signature->isStateful && !onlyReads);
 }
 
@@ -23,7 +24,8 @@ bool isTable(std::string_view op)
 
 bool fills(std::string_view op)
 {
-    return op == "Assign" || op == "AssignVariableOp" || op.starts_with("InitializeTable") || op.starts_with("LookupTableImport");
+    return op == "Assign" || op == "AssignVariableOp" || op.starts_with("InitializeTable") ||
+           op.starts_with("LookupTableImport");
 }
 
 /// The nodes that give the needed variables and tables their contents, without the model's own inputs.
@@ -33,10 +35,12 @@ std::vector<NodeId> fillersOf(const GraphIndex& index, const std::vector<bool>& 
     std::vector<NodeId> fillers;
     for (const NodeId id : index.order()) {
         const std::string& op = index[id].op;
-        dependsOnData[id] = (isPlaceholder(op) && isNeeded[id]) || isPipelineRead(op) ||
-                            std::ranges::any_of(index.inputs(id), [&](Port port) { return port.exists() && dependsOnData[port.node]; });
+        dependsOnData[id] =
+            (isPlaceholder(op) && isNeeded[id]) || isPipelineRead(op) ||
+            std::ranges::any_of(index.inputs(id), [&](Port port) { return port.exists() && dependsOnData[port.node]; });
         const NodeId target = index.input(id, 0).node;
-        if (fills(op) && target != kNoNode && isNeeded[target] && !dependsOnData[id] && (isVariable(index[target].op) || isTable(index[target].op)))
+        if (fills(op) && target != kNoNode && isNeeded[target] && !dependsOnData[id] &&
+            (isVariable(index[target].op) || isTable(index[target].op)))
             fillers.push_back(id);
     }
     return fillers;
@@ -65,7 +69,8 @@ void keepOnly(Rewriter& rewriter, const std::vector<NodeId>& outputs)
     const GraphIndex& index = rewriter.analysis().main().index;
     std::vector<bool> isKept = upstreamOf(index, outputs);
     std::vector<NodeId> roots = fillersOf(index, isKept);
-    const bool hasState = std::ranges::any_of(index.ids(), [&](NodeId id) { return isKept[id] && (isVariable(index[id].op) || isTable(index[id].op)); });
+    const bool hasState = std::ranges::any_of(
+        index.ids(), [&](NodeId id) { return isKept[id] && (isVariable(index[id].op) || isTable(index[id].op)); });
     const std::vector<NodeId> fillers = roots;
     for (const NodeId id : hasState ? rewriter.loaderNodes() : std::vector<NodeId>())
         roots.push_back(rewriter.main().has(id) ? id : kNoNode);

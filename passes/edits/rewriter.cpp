@@ -99,7 +99,8 @@ bool Rewriter::isPublic(GraphId graph, NodeId node)
         for (const std::vector<NodeId>& nodes : {endpoints().inputs, nodesOf(endpoints().outputs), loaderNodes()})
             m_publicNodes->insert(nodes.begin(), nodes.end());
         const Snapshot& snapshot = m_base->snapshot();
-        for (const ServingSignature& signature : snapshot.metadata ? snapshot.metadata->signatures : std::vector<ServingSignature>()) {
+        for (const ServingSignature& signature :
+             snapshot.metadata ? snapshot.metadata->signatures : std::vector<ServingSignature>()) {
             for (const SignatureTensor& input : signature.inputs)
                 m_publicNodes->insert(m_base->main().index.find(snapshot.presentName(parseInput(input.tensor).node)));
         }

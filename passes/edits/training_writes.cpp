@@ -77,7 +77,8 @@ std::vector<NodeId> TrainingWrites::writersBehind(GraphId graphId, NodeId node)
             continue;
         // A write to a reference hands the reference on too.
         for (const Use& use : graph.uses(id)) {
-            const bool takesVariable = use.slot == 0 || isMerge(graph[use.node].op) || isOptimizerStep(graph[use.node].op);
+            const bool takesVariable =
+                use.slot == 0 || isMerge(graph[use.node].op) || isOptimizerStep(graph[use.node].op);
             if (!use.isControl() && takesVariable && seen.insert(use.node).second)
                 open.push_back(use.node);
         }
@@ -94,7 +95,8 @@ NodeId TrainingWrites::variableOf(NodeId write) const
 bool TrainingWrites::changesNothing(NodeId write) const
 {
     const GraphAnalysis& graph = m_inference->main();
-    const NodeId change = addsOrSubtracts(graph.index[write].op) ? makerOf(graph.index, graph.index.input(write, 1)) : kNoNode;
+    const NodeId change =
+        addsOrSubtracts(graph.index[write].op) ? makerOf(graph.index, graph.index.input(write, 1)) : kNoNode;
     if (change == kNoNode)
         return false;
     return graph.facts({change, 0}).singleValue() == 0 ||
@@ -151,22 +153,27 @@ std::string TrainingWrites::whyUnneeded(NodeId write) const
     if (changesNothing(write))
         return "changes nothing in inference";
     if (m_rewriter.endpoints().outputs.empty())
-        decline("{} is all that the graph does, so the variable is real state. Ask for the graph with its variables", name);
+        decline("{} is all that the graph does, so the variable is real state. Ask for the graph with its variables",
+                name);
     const NodeId variable = variableOf(write);
     if (m_isRead[write])
         decline("the outputs use the result of {}, so {} is real state. It has to become an input and an output, which "
-                "only the model's author can decide", name, index[variable].name);
+                "only the model's author can decide",
+                name, index[variable].name);
     if (!m_isRead[variable])
         return "writes what no output reads";
     if (m_isRun[write])
         decline("every run changes {} through {}, and the outputs read it, so it is real state. It has to become an "
-                "input and an output, which only the model's author can decide", index[variable].name, name);
+                "input and an output, which only the model's author can decide",
+                index[variable].name, name);
 
-    const bool countsSteps = std::ranges::any_of(index.controls(write), [&](NodeId source) { return isOptimizerStep(index[source].op); });
+    const bool countsSteps =
+        std::ranges::any_of(index.controls(write), [&](NodeId source) { return isOptimizerStep(index[source].op); });
     if (isOptimizerStep(index[write].op) || isMovingAverage(write) || countsSteps)
         return "is a training step that no output waits for";
     if (!isInitializer(write))
-        decline("{} stores into {} what later runs read, so it is real state that the host updates", name, index[variable].name);
+        decline("{} stores into {} what later runs read, so it is real state that the host updates", name,
+                index[variable].name);
     return "only gives the variable its first value";
 }
 
@@ -190,7 +197,7 @@ std::string TrainingWrites::drop(GraphId graphId, NodeId write)
             graph.become(write, "Identity", std::array{inputs[1]}, {{"T", type}});
         else
             graph.become(write, op.starts_with("AssignAdd") ? "Add" : "Sub", inputs, {{"T", type}});
-        
+
     } else {
         graph.become(write, "Identity", std::array{inputs[0]}, {{"T", type}});
     }

@@ -16,7 +16,8 @@ constexpr int kMostRepairs = 200;
 const Pass* nextAutomaticRepair(const Findings& findings, const std::set<std::string>& tried)
 {
     for (const Finding& finding : findings) {
-        for (const std::string& name : finding.severity == Severity::Note ? std::span<const std::string>() : finding.repairs) {
+        for (const std::string& name :
+             finding.severity == Severity::Note ? std::span<const std::string>() : finding.repairs) {
             if (tried.contains(name))
                 continue;
             if (const Result<const Pass*> pass = findPass(name); pass && (*pass)->isAutomatic)
@@ -49,7 +50,9 @@ Result<bool> Pipeline::apply(PassRequest request)
             earlier.declined.clear();
     }
     m_reports.push_back(std::move(report));
-    std::erase_if(m_reports, [](const PassReport& old) { return old.changes.empty() && old.declined.empty() && old.output.empty(); });
+    std::erase_if(m_reports, [](const PassReport& old) {
+        return old.changes.empty() && old.declined.empty() && old.output.empty();
+    });
     if (hasChanged)
         m_diagnosis = diagnose(std::move(result->snapshot), m_diagnosis.analysis->options(), m_diagnosis.options);
     return hasChanged;
@@ -68,7 +71,9 @@ Result<> Pipeline::storeInputShapes()
         if (declared.hasRank() && declared.rank() != shape.rank())
             continue;
         const Shape stored = unify(declared, shape).value_or(shape);
-        if (const Result<> done = run(**findPass("set-input-shape"), {{"name", index[id].name}, {"shape", toString(stored)}}); !done)
+        if (const Result<> done =
+                run(**findPass("set-input-shape"), {{"name", index[id].name}, {"shape", toString(stored)}});
+            !done)
             return done;
         left.inputShapes.erase(name);
     }
@@ -85,7 +90,8 @@ Result<> Pipeline::repairAll()
         if (pass == nullptr)
             return {};
         PassRequest request{.pass = pass, .isForFindingsOnly = true};
-        std::ranges::copy_if(m_diagnosis.findings, std::back_inserter(request.findings), [](const Finding& finding) { return finding.severity != Severity::Note; });
+        std::ranges::copy_if(m_diagnosis.findings, std::back_inserter(request.findings),
+                             [](const Finding& finding) { return finding.severity != Severity::Note; });
         const Result<bool> hasChanged = apply(std::move(request));
         if (!hasChanged)
             return failure(hasChanged);
@@ -101,7 +107,8 @@ Result<> Pipeline::repairAll()
 Result<> Pipeline::repairCause(const std::string& cause)
 {
     Findings members;
-    std::ranges::copy_if(m_diagnosis.findings, std::back_inserter(members), [&](const Finding& finding) { return finding.cause == cause; });
+    std::ranges::copy_if(m_diagnosis.findings, std::back_inserter(members),
+                         [&](const Finding& finding) { return finding.cause == cause; });
     for (const FindingGroup& group : groupByCause(members)) {
         for (const std::string& name : group.repairs) {
             const Result<const Pass*> pass = findPass(name);
@@ -110,7 +117,8 @@ Result<> Pipeline::repairCause(const std::string& cause)
             // Repairs that are not automatic are other ways out, and not further steps.
             if (!(*pass)->isAutomatic && name != group.repairs.front())
                 continue;
-            if (const Result<bool> applied = apply({.pass = *pass, .findings = members, .isForFindingsOnly = true}); !applied)
+            if (const Result<bool> applied = apply({.pass = *pass, .findings = members, .isForFindingsOnly = true});
+                !applied)
                 return failure(applied);
         }
     }

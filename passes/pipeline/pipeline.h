@@ -21,9 +21,13 @@ Diagnosis diagnose(Snapshot snapshot, AnalysisOptions analysisOptions = {}, cons
 /// Applies passes one after another, and checks the model after each that changed it.
 class Pipeline {
 public:
-    explicit Pipeline(Diagnosis start, const ScriptLimits& limits = {}) : m_diagnosis(std::move(start)), m_limits(limits) {}
+    explicit Pipeline(Diagnosis start, const ScriptLimits& limits = {})
+        : m_diagnosis(std::move(start)), m_limits(limits)
+    {
+    }
 
     const Diagnosis& diagnosis() const { return m_diagnosis; }
+    const ScriptLimits& limits() const { return m_limits; }
     /// Of the passes that changed, declined or printed something.
     const std::vector<PassReport>& reports() const { return m_reports; }
 

@@ -43,7 +43,8 @@ int nameOfObject(lua_State* lua)
     for (const NodeId id : graph.ids())
         names.push_back(graph[id].name);
     const std::vector<std::string> near = closestNames(name, names);
-    throw ScriptError(fmt::format("there is no node {}{}", name, near.empty() ? "" : ". Did you mean " + join(near, " or ") + "?"));
+    throw ScriptError(
+        fmt::format("there is no node {}{}", name, near.empty() ? "" : ". Did you mean " + join(near, " or ") + "?"));
 }
 
 } // namespace
@@ -74,7 +75,8 @@ void pushHandle(lua_State* lua, const char* type, Handle handle)
     lua_pop(lua, 2);
 }
 
-void defineType(lua_State* lua, const char* type, std::span<const luaL_Reg> methods, lua_CFunction field, lua_CFunction assign)
+void defineType(lua_State* lua, const char* type, std::span<const luaL_Reg> methods, lua_CFunction field,
+                lua_CFunction assign)
 {
     luaL_newmetatable(lua, type);
     setField(lua, "__metatable", type);
@@ -105,7 +107,9 @@ Method::Method(lua_State* state, const char* type)
 
 int Method::slotArgument(int position) const
 {
-    return argument(position).isNil() ? 0 : static_cast<int>(std::clamp<std::int64_t>(argument(position).integer(), -1, INT32_MAX));
+    return argument(position).isNil()
+               ? 0
+               : static_cast<int>(std::clamp<std::int64_t>(argument(position).integer(), -1, INT32_MAX));
 }
 
 Port Method::readTensor(const LuaValue& value) const
@@ -140,7 +144,8 @@ Attributes Method::readAttributes(const LuaValue& table, std::string_view op) co
     // Lua walks a table in an order that changes from run to run, and the saved bytes should not.
     std::map<std::string, Attr> sorted;
     const OpSignature* signature = rewriter.analysis().ops().findSignature(op);
-    table.forEachField([&](const std::string& name, const LuaValue& value) { sorted[name] = readAttr(value, signature, name); });
+    table.forEachField(
+        [&](const std::string& name, const LuaValue& value) { sorted[name] = readAttr(value, signature, name); });
     Attributes attrs;
     for (auto& [name, value] : sorted)
         attrs.set(name, std::move(value));

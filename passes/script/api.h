@@ -65,7 +65,8 @@ int method(lua_State* lua)
 }
 
 /// Makes the metatable of `type`. `field` gets the object and any key that is no method.
-void defineType(lua_State* lua, const char* type, std::span<const luaL_Reg> methods, lua_CFunction field, lua_CFunction assign = nullptr);
+void defineType(lua_State* lua, const char* type, std::span<const luaL_Reg> methods, lua_CFunction field,
+                lua_CFunction assign = nullptr);
 
 void defineGraphType(lua_State* lua);
 void defineNodeType(lua_State* lua);

@@ -79,19 +79,22 @@ int signature(const Method& call)
 int add(const Method& call)
 {
     const std::string op = call.argument(2).string();
-    return call.pushNode(call.graph.add(call.argument(1).string(), op, call.readTensors(call.argument(3)), call.readAttributes(call.argument(4), op)));
+    return call.pushNode(call.graph.add(call.argument(1).string(), op, call.readTensors(call.argument(3)),
+                                        call.readAttributes(call.argument(4), op)));
 }
 
 int constant(const Method& call)
 {
-    return call.pushNode(call.graph.addConstant(call.argument(1).string(), gm::readTensor(call.argument(2), call.argument(3), call.argument(4))));
+    return call.pushNode(call.graph.addConstant(call.argument(1).string(),
+                                                gm::readTensor(call.argument(2), call.argument(3), call.argument(4))));
 }
 
 int remove(const Method& call)
 {
     const NodeId id = call.readNode(call.argument(1));
     if (const std::vector<Use> uses = call.graph.uses(id); !uses.empty())
-        throw ScriptError(fmt::format("{} is still used by {}", call.graph[id].name, call.graph[uses.front().node].name));
+        throw ScriptError(
+            fmt::format("{} is still used by {}", call.graph[id].name, call.graph[uses.front().node].name));
     call.graph.remove(id);
     return 0;
 }

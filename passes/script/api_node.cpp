@@ -25,7 +25,8 @@ int field(const Method& call)
     else if (key == "is_guarded")
         call.pushBoolean(call.rewriter.isGuarded(call.self.graph, call.node));
     else if (key == "is_call")
-        call.pushBoolean(callOf(node, call.rewriter.analysis().ops()).value_or(Call{CallKind::Loop}).kind == CallKind::Plain);
+        call.pushBoolean(callOf(node, call.rewriter.analysis().ops()).value_or(Call{CallKind::Loop}).kind ==
+                         CallKind::Plain);
     else
         throw ScriptError("a node has no field " + key);
     return 1;
@@ -53,7 +54,8 @@ int attr(const Method& call)
 
 int attrNames(const Method& call)
 {
-    pushList(call.lua, call.graph[call.node].attrs, [&](const Attribute& attribute) { pushString(call.lua, attribute.name); });
+    pushList(call.lua, call.graph[call.node].attrs,
+             [&](const Attribute& attribute) { pushString(call.lua, attribute.name); });
     return 1;
 }
 
@@ -63,7 +65,9 @@ int setAttr(const Method& call)
     if (call.argument(2).isNil())
         call.graph.removeAttr(call.node, name);
     else
-        call.graph.setAttr(call.node, name, readAttr(call.argument(2), call.graph.signature(call.node), name, call.graph[call.node].attrs[name]));
+        call.graph.setAttr(
+            call.node, name,
+            readAttr(call.argument(2), call.graph.signature(call.node), name, call.graph[call.node].attrs[name]));
     return 0;
 }
 
@@ -72,9 +76,11 @@ int holdsDefault(const Method& call)
     const Node& node = call.graph[call.node];
     const std::string name = call.argument(1).string();
     const OpLookup& ops = call.rewriter.analysis().ops();
-    for (const OpSignature* op : {call.graph.signature(call.node), ops.findWriterSignature(node.op), findOpInAnyTarget(node.op)}) {
+    for (const OpSignature* op :
+         {call.graph.signature(call.node), ops.findWriterSignature(node.op), findOpInAnyTarget(node.op)}) {
         if (const AttrSignature* declared = op != nullptr ? op->findAttr(name) : nullptr)
-            return call.pushBoolean(declared->defaultValue.isSet() && declared->defaultValue == op->valueOf(node, name));
+            return call.pushBoolean(declared->defaultValue.isSet() &&
+                                    declared->defaultValue == op->valueOf(node, name));
     }
     return call.pushBoolean(false);
 }
@@ -156,7 +162,8 @@ int removeControl(const Method& call)
 int become(const Method& call)
 {
     const std::string op = call.argument(1).string();
-    const std::vector<Port> sources = call.argument(2).isNil() ? call.graph.inputs(call.node) : call.readTensors(call.argument(2));
+    const std::vector<Port> sources =
+        call.argument(2).isNil() ? call.graph.inputs(call.node) : call.readTensors(call.argument(2));
     call.graph.become(call.node, op, sources, call.readAttributes(call.argument(3), op));
     return 0;
 }
@@ -164,7 +171,8 @@ int become(const Method& call)
 int loop(const Method& call)
 {
     const GraphAnalysis& graph = call.rewriter.analysis().graph(call.self.graph);
-    const FrameId id = graph.index.graph().nodes.find(call.node) != nullptr ? graph.frames.ofInputs(call.node) : kRootFrame;
+    const FrameId id =
+        graph.index.graph().nodes.find(call.node) != nullptr ? graph.frames.ofInputs(call.node) : kRootFrame;
     if (id == kRootFrame)
         return 0;
     const Frame& frame = graph.frames[id];

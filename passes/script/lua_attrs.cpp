@@ -34,9 +34,10 @@ void pushArgs(lua_State* lua, const std::vector<ArgSignature>& args, const char*
     pushList(lua, args, [&](const ArgSignature& arg) {
         lua_newtable(lua);
         setField(lua, "name", arg.name);
-        for (const auto& [field, text] : {std::pair("dtype", arg.type == DType::Unknown ? "" : toString(arg.type)),
-                                          std::pair("type_attr", arg.typeAttr), std::pair("number_attr", arg.numberAttr),
-                                          std::pair("type_list_attr", arg.typeListAttr)}) {
+        for (const auto& [field, text] :
+             {std::pair("dtype", arg.type == DType::Unknown ? "" : toString(arg.type)),
+              std::pair("type_attr", arg.typeAttr), std::pair("number_attr", arg.numberAttr),
+              std::pair("type_list_attr", arg.typeListAttr)}) {
             if (!text.empty())
                 setField(lua, field, text);
         }
@@ -68,7 +69,8 @@ Attr readItem(const LuaValue& value, std::string_view kind)
         return Attr::ofFloat(static_cast<float>(value.number()));
     if (kind == "bool" && value.type() != LUA_TBOOLEAN)
         value.reject("true or false");
-    return value.type() == LUA_TBOOLEAN && kind != "string" ? Attr::ofBool(value.isTrue()) : Attr::ofString(value.string());
+    return value.type() == LUA_TBOOLEAN && kind != "string" ? Attr::ofBool(value.isTrue())
+                                                            : Attr::ofString(value.string());
 }
 
 } // namespace
@@ -152,7 +154,9 @@ Tensor readTensor(const LuaValue& dtype, const LuaValue& shape, const LuaValue& 
         if (tensor.dtype == DType::String)
             tensor.strings.push_back(item.string());
         else
-            numbers.push_back(isFloat(tensor.dtype) || item.type() == LUA_TBOOLEAN ? item.number() : static_cast<double>(item.integer()));
+            numbers.push_back(isFloat(tensor.dtype) || item.type() == LUA_TBOOLEAN
+                                  ? item.number()
+                                  : static_cast<double>(item.integer()));
     };
     if (values.isTable())
         values.forEachItem(take);
@@ -165,7 +169,8 @@ Tensor readTensor(const LuaValue& dtype, const LuaValue& shape, const LuaValue& 
     if (tensor.dtype == DType::String)
         return tensor;
     if (!isWritableAsNumbers(tensor.dtype))
-        throw ScriptError(fmt::format("a script cannot write {} values; cast a float32 constant", toString(tensor.dtype)));
+        throw ScriptError(
+            fmt::format("a script cannot write {} values; cast a float32 constant", toString(tensor.dtype)));
     return makeTensor(tensor.dtype, tensor.shape, numbers);
 }
 
@@ -179,7 +184,8 @@ Attr readAttr(const LuaValue& value, const OpSignature* op, std::string_view nam
         kind = "list(shape)";
     if (!kind.starts_with("list") && !(kind.empty() && value.isTable()))
         return readItem(value, kind);
-    const std::string itemKind = kind.starts_with(kListOf) ? kind.substr(kListOf.size(), kind.size() - kListOf.size() - 1) : "";
+    const std::string itemKind =
+        kind.starts_with(kListOf) ? kind.substr(kListOf.size(), kind.size() - kListOf.size() - 1) : "";
     std::vector<Attr> items;
     value.forEachItem([&](const LuaValue& item) { items.push_back(readItem(item, itemKind)); });
     return Attr::ofList(std::move(items));

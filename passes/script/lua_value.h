@@ -39,7 +39,10 @@ public:
     void forEachField(const std::function<void(const std::string&, const LuaValue&)>& visit) const;
 
     /// Null unless it is a userdata of that metatable.
-    const void* userdata(const char* metatable) const { return isNil() ? nullptr : luaL_testudata(m_lua, m_index, metatable); }
+    const void* userdata(const char* metatable) const
+    {
+        return isNil() ? nullptr : luaL_testudata(m_lua, m_index, metatable);
+    }
     void push() const;
     [[noreturn]] void reject(std::string_view expected) const;
 

@@ -33,7 +33,8 @@ void readHeader(const LuaValue& header, Pass& pass)
     pass.isAutomatic = header["automatic"].isTrue();
     header["checks"].forEachItem([&](const LuaValue& check) { pass.checks.push_back(check.string()); });
     header["parameters"].forEachItem([&](const LuaValue& entry) {
-        pass.parameters.push_back({entry["name"].string(), entry["kind"].stringOr("string"), entry["help"].stringOr(""), entry["required"].isTrue()});
+        pass.parameters.push_back({entry["name"].string(), entry["kind"].stringOr("string"), entry["help"].stringOr(""),
+                                   entry["required"].isTrue()});
         if (!isOneOf(pass.parameters.back().kind, {"string", "list", "number", "boolean", "shape"}))
             throw ScriptError("a parameter's kind must be string, list, number, boolean or shape");
     });
@@ -48,19 +49,20 @@ std::string_view toString(Exactness exactness)
     return exactness == Exactness::Conditional ? "conditional" : "lossy";
 }
 
-Result<Pass> loadPass(std::string_view source, std::string_view fallbackName)
+Result<Pass> loadPass(std::string_view source, std::string_view fallbackName, const ScriptLimits& limits)
 {
     const Result<TextFile> text = decodeText(Bytes(std::string(source)));
     if (!text)
         return failure(text);
     Pass pass{.name = std::string(fallbackName), .source = std::string(text->text.view())};
-    Sandbox sandbox({});
+    Sandbox sandbox(limits);
     const Result<> loaded = sandbox.run([&](lua_State* lua) {
         sandbox.execute(pass.source, fallbackName);
         if (const LuaValue header = LuaValue::global(lua, "pass"); !header.isNil())
             readHeader(header, pass);
         if (!LuaValue::global(lua, "run").isFunction() && !LuaValue::global(lua, "repair").isFunction())
-            throw ScriptError(fmt::format("{} defines neither run(graph, parameters) nor repair(graph, node, finding)", fallbackName));
+            throw ScriptError(fmt::format("{} defines neither run(graph, parameters) nor repair(graph, node, finding)",
+                                          fallbackName));
     });
     if (!loaded)
         return failure(loaded);
@@ -88,7 +90,8 @@ Result<const Pass*> findPass(std::string_view name)
         names.push_back(pass.name);
     }
     const std::vector<std::string> near = closestNames(name, names);
-    return fail("There is no pass \"{}\". {}", name, near.empty() ? "\"graphmedic passes\" lists them." : "Did you mean " + near.front() + "?");
+    return fail("There is no pass \"{}\". {}", name,
+                near.empty() ? "\"graphmedic passes\" lists them." : "Did you mean " + near.front() + "?");
 }
 
 } // namespace gm

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/result.h"
+#include "script/limits.h"
 
 #include <cstdint>
 #include <map>
@@ -39,7 +40,7 @@ struct Pass {
 using PassArguments = std::map<std::string, std::string>;
 
 /// Reads a script as an editor may have saved it. `fallbackName` is for one without a name of its own.
-Result<Pass> loadPass(std::string_view source, std::string_view fallbackName);
+Result<Pass> loadPass(std::string_view source, std::string_view fallbackName, const ScriptLimits& limits = {});
 
 /// By name.
 const std::vector<Pass>& builtInPasses();

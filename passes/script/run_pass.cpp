@@ -27,7 +27,8 @@ void pushArgument(lua_State* lua, const PassParameter& parameter, const std::str
     } else {
         double number = isOneOf(text, {"true", "yes"}) ? 1 : 0;
         const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), number);
-        if (!isOneOf(text, {"true", "yes", "false", "no"}) && (problem != std::errc() || end != text.data() + text.size()))
+        if (!isOneOf(text, {"true", "yes", "false", "no"}) &&
+            (problem != std::errc() || end != text.data() + text.size()))
             reject(parameter.kind == "number" ? "a number" : "true or false");
         const DType numberType = number == std::trunc(number) ? DType::Int64 : DType::Float64;
         pushNumber(lua, parameter.kind == "boolean" ? DType::Bool : numberType, number);
@@ -49,7 +50,8 @@ LuaValue pushArguments(lua_State* lua, const Pass& pass, const PassArguments& ar
     }
     for (const auto& [name, text] : arguments) {
         if (std::ranges::count(names, name) == 0)
-            throw ScriptError(fmt::format("{} has no parameter {}. It takes {}.", pass.name, name, names.empty() ? "none" : join(names)));
+            throw ScriptError(fmt::format("{} has no parameter {}. It takes {}.", pass.name, name,
+                                          names.empty() ? "none" : join(names)));
     }
     return {lua, -1};
 }
@@ -108,7 +110,8 @@ int attemptFromScript(lua_State* lua)
 /// Checks offer built-in passes by name. Any other pass goes by the checks that it lists.
 bool isMeantFor(const Pass& pass, bool isBuiltIn, const Finding& finding)
 {
-    return finding.node != kNoNode && (isBuiltIn ? std::ranges::count(finding.repairs, pass.name) : std::ranges::count(pass.checks, finding.check)) > 0;
+    return finding.node != kNoNode && (isBuiltIn ? std::ranges::count(finding.repairs, pass.name)
+                                                 : std::ranges::count(pass.checks, finding.check)) > 0;
 }
 
 void callEntryPoint(lua_State* lua, const PassRequest& request)
@@ -128,7 +131,8 @@ void callEntryPoint(lua_State* lua, const PassRequest& request)
     const int top = lua_gettop(lua);
     for (const Finding& finding : request.findings) {
         // An earlier repair may have taken the node with it.
-        if (!isMeantFor(pass, isBuiltIn, finding) || !ScriptRun::of(lua).rewriter.graph(finding.graph).has(finding.node))
+        if (!isMeantFor(pass, isBuiltIn, finding) ||
+            !ScriptRun::of(lua).rewriter.graph(finding.graph).has(finding.node))
             continue;
         repair.push();
         pushHandle(lua, kGraphType, {finding.graph});

@@ -94,7 +94,8 @@ void Sandbox::watch(lua_State* lua, lua_Debug* /*event*/)
     // From now on every instruction fails, so a pcall cannot carry on.
     lua_sethook(lua, watch, LUA_MASKCOUNT, 1);
     pushString(lua, isStopped ? "The script was stopped."
-                              : fmt::format("The script ran past its limit of {:g} seconds.", std::chrono::duration<double>(sandbox.m_limits.time).count()));
+                              : fmt::format("The script ran past its limit of {:g} seconds.",
+                                            std::chrono::duration<double>(sandbox.m_limits.time).count()));
     lua_error(lua);
 }
 
@@ -150,7 +151,8 @@ Result<> Sandbox::run(const std::function<void(lua_State*)>& work)
         return {};
     if (status == LUA_ERRMEM)
         return fail("The script needs more than its limit of {} MiB.", m_limits.memory >> 20);
-    return fail("{}", lua_type(m_lua, -1) == LUA_TSTRING ? lua_tostring(m_lua, -1) : "The script raised an error that is no text.");
+    return fail("{}", lua_type(m_lua, -1) == LUA_TSTRING ? lua_tostring(m_lua, -1)
+                                                         : "The script raised an error that is no text.");
 }
 
 } // namespace gm

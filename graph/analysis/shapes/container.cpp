@@ -104,7 +104,8 @@ void setList(ShapeContext& context, Contents contents)
 
 Shape givenElementShape(const ShapeContext& context)
 {
-    return context.valuesAsShape(context.slotOf("element_shape") < context.inputCount() ? context.slotOf("element_shape") : -1);
+    return context.valuesAsShape(
+        context.slotOf("element_shape") < context.inputCount() ? context.slotOf("element_shape") : -1);
 }
 
 Shape listElement(const ShapeContext& context)
@@ -116,14 +117,18 @@ Shape listElement(const ShapeContext& context)
 void newList(ShapeContext& context)
 {
     const Dim length = context.op() == "EmptyTensorList" ? 0 : context.integer(1).value_or(kUnknownDim);
-    setList(context, {.shape = givenElementShape(context), .length = context.settings().isDeep ? std::max(length, kUnknownDim) : kUnknownDim});
+    setList(context, {.shape = givenElementShape(context),
+                      .length = context.settings().isDeep ? std::max(length, kUnknownDim) : kUnknownDim});
 }
 
 void listFromTensor(ShapeContext& context)
 {
     const Shape tensor = context.withRankAtLeast(0, 1);
     const bool isInOrder = context.op() == "TensorListFromTensor";
-    setList(context, afterWriting(context, {.shape = ShapeContext::same(givenElementShape(context), tensor.slice(1)), .length = isInOrder ? tensor.dim(0) : kUnknownDim}, tensor.slice(1)));
+    setList(context, afterWriting(context,
+                                  {.shape = ShapeContext::same(givenElementShape(context), tensor.slice(1)),
+                                   .length = isInOrder ? tensor.dim(0) : kUnknownDim},
+                                  tensor.slice(1)));
 }
 
 void setListItem(ShapeContext& context)
@@ -163,7 +168,9 @@ void addListRules(ShapeRules& rules)
         context.setShape(1, listElement(context));
     });
     rules.add("TensorListGetItem", [](ShapeContext& context) { context.setShape(0, listElement(context)); });
-    rules.add("TensorListGather", [](ShapeContext& context) { context.setShape(0, stacked(context.shape(1).dim(0), listElement(context))); });
+    rules.add("TensorListGather", [](ShapeContext& context) {
+        context.setShape(0, stacked(context.shape(1).dim(0), listElement(context)));
+    });
     rules.add("TensorListStack", stackList);
     rules.add("TensorListConcat TensorListConcatV2", [](ShapeContext& context) {
         context.setShape(0, contentsOf(context, 0).elementShape().withDim(0, kUnknownDim));
@@ -178,6 +185,7 @@ void addListRules(ShapeRules& rules)
 void addContainerRules(ShapeRules& rules)
 {
     addListRules(rules);
+    rules.add("StackV2", "-> [2]");
     rules.add("TensorArrayV3 TensorArrayV2", newArray);
     rules.add("TensorArrayGradV3 TensorArrayGradV2 TensorArrayGradWithShape", arrayGradient);
     rules.add("TensorArrayWriteV3 TensorArrayWriteV2", [](ShapeContext& context) {
@@ -185,14 +193,16 @@ void addContainerRules(ShapeRules& rules)
         writeArray(context, context.shape(2));
     });
     rules.add("TensorArrayScatterV3 TensorArrayScatterV2", scatterIntoArray);
-    rules.add("TensorArraySplitV3 TensorArraySplitV2", [](ShapeContext& context) { writeArray(context, context.shape(1).withDim(0, kUnknownDim)); });
+    rules.add("TensorArraySplitV3 TensorArraySplitV2",
+              [](ShapeContext& context) { writeArray(context, context.shape(1).withDim(0, kUnknownDim)); });
     rules.add("TensorArrayReadV3 TensorArrayReadV2", readArray);
     rules.add("TensorArrayGatherV3 TensorArrayGatherV2", gatherArray);
     rules.add("TensorArrayConcatV3 TensorArrayConcatV2", [](ShapeContext& context) {
         context.setShape(0, arrayOf(context).elementShape().withDim(0, kUnknownDim));
         context.setShape(1, Shape::ofRank(1));
     });
-    rules.add("TensorArraySizeV3 TensorArraySizeV2", [](ShapeContext& context) { setLength(context, arrayOf(context).length); });
+    rules.add("TensorArraySizeV3 TensorArraySizeV2",
+              [](ShapeContext& context) { setLength(context, arrayOf(context).length); });
     rules.add("TensorArrayCloseV3 TensorArrayCloseV2", "[2] ->");
 }
 

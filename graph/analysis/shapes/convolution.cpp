@@ -61,7 +61,8 @@ public:
         const Dims dilations = perAxis(dilationsName);
         for (int nth = 0; nth < spatialCount(); ++nth) {
             const int axis = spatialAxis(nth);
-            shape = shape.withDim(axis, positions(axis, shape.dim(axis), window.dim(nth), strides[axis], dilations[axis]));
+            shape =
+                shape.withDim(axis, positions(axis, shape.dim(axis), window.dim(nth), strides[axis], dilations[axis]));
         }
         return shape;
     }
@@ -110,7 +111,8 @@ void depthwiseConvolution(ShapeContext& context)
     const Shape input = context.withRank(0, 4);
     const Shape filter = context.withRank(1, 4);
     const Dim channels = ShapeContext::same(input.dim(sliding.channelAxis()), filter.dim(2));
-    context.setShape(0, sliding.slide(input, filter).withDim(sliding.channelAxis(), multiplyDims(channels, filter.dim(3))));
+    context.setShape(
+        0, sliding.slide(input, filter).withDim(sliding.channelAxis(), multiplyDims(channels, filter.dim(3))));
 }
 
 void dilation(ShapeContext& context)
@@ -149,7 +151,8 @@ void extractPatches(ShapeContext& context)
     const Sliding sliding(context, rank);
     const Shape input = context.withRank(0, rank);
     const Shape window = Shape(sliding.perAxis("ksizes")).slice(1, -1);
-    context.setShape(0, sliding.slide(input, window, "rates").withDim(-1, multiplyDims(input.dim(-1), window.elementCount())));
+    context.setShape(
+        0, sliding.slide(input, window, "rates").withDim(-1, multiplyDims(input.dim(-1), window.elementCount())));
 }
 
 /// A gradient that is told the shape of its result by the input at `slot`.
@@ -179,7 +182,8 @@ void addConvolutionRules(ShapeRules& rules)
     rules.add("Conv2D Conv3D QuantizedConv2D _FusedConv2D", convolution);
     rules.add("DepthwiseConv2dNative", depthwiseConvolution);
     rules.add("Dilation2D", dilation);
-    rules.add("AvgPool AvgPool3D MaxPool MaxPoolV2 MaxPool3D MaxPoolWithArgmax QuantizedAvgPool QuantizedMaxPool", pool);
+    rules.add("AvgPool AvgPool3D MaxPool MaxPoolV2 MaxPool3D MaxPoolWithArgmax QuantizedAvgPool QuantizedMaxPool",
+              pool);
     rules.add("ExtractImagePatches ExtractVolumePatches", extractPatches);
     rules.add("Conv2DBackpropInput Conv3DBackpropInputV2 DepthwiseConv2dNativeBackpropInput AvgPoolGrad AvgPool3DGrad",
               shapedByInput(0));
@@ -187,7 +191,8 @@ void addConvolutionRules(ShapeRules& rules)
     rules.add("MaxPoolGrad MaxPoolGradV2 MaxPoolGradWithArgmax Dilation2DBackpropInput FractionalMaxPoolGrad LRN",
               "[a,b,c,d] -> [a,b,c,d]");
     rules.add("MaxPool3DGrad Conv3DBackpropInput", "[a,b,c,d,e] -> [a,b,c,d,e]");
-    rules.add("MaxPoolGradGrad MaxPoolGradGradV2 MaxPool3DGradGrad Dilation2DBackpropFilter Conv3DBackpropFilter", "_ [S] -> [S]");
+    rules.add("MaxPoolGradGrad MaxPoolGradGradV2 MaxPool3DGradGrad Dilation2DBackpropFilter Conv3DBackpropFilter",
+              "_ [S] -> [S]");
     rules.add("LRNGrad", "[a,b,c,d]* -> [a,b,c,d]");
     rules.add("FractionalMaxPool FractionalAvgPool", "[b,?,?,c] -> [b,?,?,c] [?] [?]");
 }

@@ -79,7 +79,8 @@ double floorRemainder(double left, double right)
 void floorDivide(ShapeContext& context)
 {
     // Floats round the quotient before it is floored, which a double would not reproduce.
-    static const ShapeRule onIntegers = binary([](double left, double right) { return std::floor(quotient(left, right)); });
+    static const ShapeRule onIntegers =
+        binary([](double left, double right) { return std::floor(quotient(left, right)); });
     if (isInteger(context.outputType(0)))
         onIntegers(context);
     else
@@ -170,15 +171,16 @@ void addComputedRules(ShapeRules& rules)
 void addElementwiseRules(ShapeRules& rules)
 {
     addComputedRules(rules);
-    rules.add("Acos Acosh Angle Asin Asinh Atan Atanh BesselI0 BesselI0e BesselI1 BesselI1e BesselJ0 BesselJ1 BesselK0 "
-              "BesselK0e BesselK1 BesselK1e BesselY0 BesselY1 Bucketize ClipByValue ComplexAbs Conj Cos Cosh Dawsn "
-              "Digamma Elu Erf Erfc Erfinv Exp Expint Expm1 FresnelCos FresnelSin Imag Inv Invert IsFinite IsInf IsNan "
-              "LeakyRelu Lgamma Log Log1p Ndtri PopulationCount Real Reciprocal Relu Relu6 Rint Round Rsqrt Selu Sigmoid "
-              "Sign Sin Sinh Softplus Softsign Spence Sqrt Tan Tanh CheckNumerics CheckNumericsV2 Print RandomShuffle "
-              "StatelessShuffle DeepCopy DebugIdentity DebugIdentityV2 DebugGradientIdentity Copy CopyHost Cumsum Cumprod "
-              "CumulativeLogsumexp Roll InvGrad ReciprocalGrad SqrtGrad RsqrtGrad TanhGrad SigmoidGrad InplaceAdd "
-              "InplaceSub InplaceUpdate CrossReplicaSum NcclAllReduce CollectiveReduce CollectiveReduceV2",
-              keepShape);
+    rules.add(
+        "Acos Acosh Angle Asin Asinh Atan Atanh BesselI0 BesselI0e BesselI1 BesselI1e BesselJ0 BesselJ1 BesselK0 "
+        "BesselK0e BesselK1 BesselK1e BesselY0 BesselY1 Bucketize ClipByValue ComplexAbs Conj Cos Cosh Dawsn "
+        "Digamma Elu Erf Erfc Erfinv Exp Expint Expm1 FresnelCos FresnelSin Imag Inv Invert IsFinite IsInf IsNan "
+        "LeakyRelu Lgamma Log Log1p Ndtri PopulationCount Real Reciprocal Relu Relu6 Rint Round Rsqrt Selu Sigmoid "
+        "Sign Sin Sinh Softplus Softsign Spence Sqrt Tan Tanh CheckNumerics CheckNumericsV2 Print RandomShuffle "
+        "StatelessShuffle DeepCopy DebugIdentity DebugIdentityV2 DebugGradientIdentity Copy CopyHost Cumsum Cumprod "
+        "CumulativeLogsumexp Roll InvGrad ReciprocalGrad SqrtGrad RsqrtGrad TanhGrad SigmoidGrad InplaceAdd "
+        "InplaceSub InplaceUpdate CrossReplicaSum NcclAllReduce CollectiveReduce CollectiveReduceV2",
+        keepShape);
     rules.add("Atan2 BitwiseAnd BitwiseOr BitwiseXor Complex DivNoNan Igamma Igammac IgammaGradA LeftShift RightShift "
               "MulNoNan NextAfter Polygamma Pow RandomGammaGrad SquaredDifference TruncateDiv Xdivy Xlogy Xlog1py Zeta",
               broadcastBoth);

@@ -17,7 +17,7 @@ void newQueue(ShapeContext& context)
 void dequeue(ShapeContext& context)
 {
     const auto& queue = context.input(0).contents;
-    
+
     if (!queue || std::ssize(queue->components) != context.outputCount() || !context.settings().isDeep)
         return;
     const Dim count = context.op() == "QueueDequeueManyV2" ? context.integer(1).value_or(kUnknownDim) : kUnknownDim;
@@ -39,7 +39,8 @@ void newTable(ShapeContext& context)
 {
     context.setShape(0, context.outputType(0) == DType::Resource ? Shape::scalar() : Shape::of({2}));
     if (context.op().find("HashTable") != std::string::npos && context.op().find("Dense") == std::string::npos)
-        context.setContents(0, {.shape = context.attr("value_shape").isSet() ? context.shapeAttr("value_shape") : Shape::scalar()});
+        context.setContents(
+            0, {.shape = context.attr("value_shape").isSet() ? context.shapeAttr("value_shape") : Shape::scalar()});
 }
 
 void findInTable(ShapeContext& context)
@@ -138,19 +139,20 @@ void addPipelineRules(ShapeRules& rules)
               "MultiDeviceIteratorGetNextFromShard",
               fromShapesAttr("output_shapes"));
     rules.add("InfeedDequeueTuple OutfeedDequeueTuple", fromShapesAttr("shapes"));
-    rules.add("Iterator IteratorV2 OneShotIterator AnonymousIterator AnonymousIteratorV2 AnonymousIteratorV3 "
-              "IteratorToStringHandle IteratorFromStringHandle IteratorFromStringHandleV2 IteratorGetNextAsOptional "
-              "SerializeIterator DummySeedGenerator DummyMemoryCache DummyIterationCounter DatasetCardinality "
-              "BatchDataset BatchDatasetV2 CacheDataset CacheDatasetV2 ConcatenateDataset FilterDataset FlatMapDataset "
-              "FixedLengthRecordDataset FixedLengthRecordDatasetV2 GeneratorDataset GroupByWindowDataset InterleaveDataset "
-              "MapDataset MapAndBatchDataset ModelDataset OptimizeDataset OptionsDataset PaddedBatchDataset "
-              "PaddedBatchDatasetV2 ParallelInterleaveDataset ParallelInterleaveDatasetV2 ParallelInterleaveDatasetV4 "
-              "ParallelMapDataset ParallelMapDatasetV2 PrefetchDataset RangeDataset RepeatDataset ShardDataset "
-              "ShuffleDataset ShuffleDatasetV2 ShuffleDatasetV3 ShuffleAndRepeatDataset SkipDataset TakeDataset "
-              "TensorDataset TensorSliceDataset SparseTensorSliceDataset TextLineDataset TFRecordDataset UnbatchDataset "
-              "WindowDataset ZipDataset ExperimentalMapAndBatchDataset ExperimentalGroupByWindowDataset "
-              "ExperimentalParallelInterleaveDataset ExperimentalParseExampleDataset",
-              "-> []*");
+    rules.add(
+        "Iterator IteratorV2 OneShotIterator AnonymousIterator AnonymousIteratorV2 AnonymousIteratorV3 "
+        "IteratorToStringHandle IteratorFromStringHandle IteratorFromStringHandleV2 IteratorGetNextAsOptional "
+        "SerializeIterator DummySeedGenerator DummyMemoryCache DummyIterationCounter DatasetCardinality "
+        "BatchDataset BatchDatasetV2 CacheDataset CacheDatasetV2 ConcatenateDataset FilterDataset FlatMapDataset "
+        "FixedLengthRecordDataset FixedLengthRecordDatasetV2 GeneratorDataset GroupByWindowDataset InterleaveDataset "
+        "MapDataset MapAndBatchDataset ModelDataset OptimizeDataset OptionsDataset PaddedBatchDataset "
+        "PaddedBatchDatasetV2 ParallelInterleaveDataset ParallelInterleaveDatasetV2 ParallelInterleaveDatasetV4 "
+        "ParallelMapDataset ParallelMapDatasetV2 PrefetchDataset RangeDataset RepeatDataset ShardDataset "
+        "ShuffleDataset ShuffleDatasetV2 ShuffleDatasetV3 ShuffleAndRepeatDataset SkipDataset TakeDataset "
+        "TensorDataset TensorSliceDataset SparseTensorSliceDataset TextLineDataset TFRecordDataset UnbatchDataset "
+        "WindowDataset ZipDataset ExperimentalMapAndBatchDataset ExperimentalGroupByWindowDataset "
+        "ExperimentalParallelInterleaveDataset ExperimentalParseExampleDataset",
+        "-> []*");
 }
 
 } // namespace

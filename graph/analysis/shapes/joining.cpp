@@ -103,7 +103,8 @@ void dynamicStitch(ShapeContext& context)
 void addJoiningRules(ShapeRules& rules)
 {
     rules.add("Concat", [](ShapeContext& context) { concat(context, 0, 1, context.inputCount() - 1); });
-    rules.add("ConcatV2", [](ShapeContext& context) { concat(context, context.inputCount() - 1, 0, context.inputCount() - 1); });
+    rules.add("ConcatV2",
+              [](ShapeContext& context) { concat(context, context.inputCount() - 1, 0, context.inputCount() - 1); });
     rules.add("QuantizedConcat", [](ShapeContext& context) {
         context.setShapes(1, std::vector(2, Shape::scalar()));
         concat(context, 0, 1, context.inputCount() / 3);

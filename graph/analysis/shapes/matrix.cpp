@@ -51,13 +51,15 @@ void einsum(ShapeContext& context)
         const std::size_t dots = labels.find(kEllipsis);
         std::erase(labels, '.');
         const auto count = static_cast<int>(labels.size());
-        const Shape shape = dots == std::string::npos ? context.withRank(slot, count) : context.withRankAtLeast(slot, count);
+        const Shape shape =
+            dots == std::string::npos ? context.withRank(slot, count) : context.withRankAtLeast(slot, count);
         for (int at = 0; at < count; ++at) {
             Dim& size = sizes.try_emplace(labels[at], kUnknownDim).first->second;
             size = ShapeContext::same(size, shape.dim(std::cmp_less(at, dots) ? at : at - count));
         }
         if (dots != std::string::npos)
-            batch = broadcast(batch, shape.slice(static_cast<Dim>(dots), static_cast<Dim>(dots) + shape.rank() - count));
+            batch =
+                broadcast(batch, shape.slice(static_cast<Dim>(dots), static_cast<Dim>(dots) + shape.rank() - count));
     }
     Shape result = Shape::scalar();
     for (std::string_view rest = equation.substr(arrow + 2); !rest.empty();) {
@@ -112,7 +114,8 @@ void triangularSolve(ShapeContext& context)
     const Shape left = context.withRankAtLeast(0, 2);
     const Shape right = context.withRankAtLeast(1, 2);
     const Dim side = ShapeContext::same(ShapeContext::same(left.dim(-2), left.dim(-1)), right.dim(-2));
-    context.setShape(0, concatenate(broadcast(left.slice(0, -2), right.slice(0, -2)), Shape::of({side, right.dim(-1)})));
+    context.setShape(0,
+                     concatenate(broadcast(left.slice(0, -2), right.slice(0, -2)), Shape::of({side, right.dim(-1)})));
 }
 
 void diagonalOfTensor(ShapeContext& context)
@@ -147,7 +150,8 @@ void addMatrixRules(ShapeRules& rules)
     rules.add("Qr", qr);
     rules.add("Svd", svd);
     rules.add("SelfAdjointEigV2 Eig", eigen);
-    rules.add("Cholesky CholeskyGrad MatrixInverse MatrixExponential MatrixLogarithm MatrixSquareRoot", "[B,n,n] -> [B,n,n]");
+    rules.add("Cholesky CholeskyGrad MatrixInverse MatrixExponential MatrixLogarithm MatrixSquareRoot",
+              "[B,n,n] -> [B,n,n]");
     rules.add("MatrixDeterminant LogMatrixDeterminant", "[B,n,n] -> [B]*");
     rules.add("Lu", "[B,n,n] -> [B,n,n] [B,n]");
     rules.add("MatrixSolve", "[B,n,n] [B,n,k] -> [B,n,k]");

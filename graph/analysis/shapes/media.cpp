@@ -38,7 +38,8 @@ void nonMaxSuppression(ShapeContext& context)
 {
     static const ShapeRule unpadded = pattern("[n,4] [n] []* -> [?]");
     unpadded(context);
-    const Shape selected = Shape::of({context.boolAttr("pad_to_max_output_size") ? context.integer(2).value_or(kUnknownDim) : kUnknownDim});
+    const Shape selected = Shape::of(
+        {context.boolAttr("pad_to_max_output_size") ? context.integer(2).value_or(kUnknownDim) : kUnknownDim});
     context.setAllShapes(selected);
     if (context.outputCount() > 1)
         context.setShape(context.outputCount() - 1, Shape::scalar());
@@ -159,7 +160,8 @@ void addMediaRules(ShapeRules& rules)
     rules.add("StringJoin", joinStrings);
     rules.add("StringFormat", "-> []");
     rules.add("StringSplit StringSplitV2", "[?] [] -> [?,2] [?] [2]");
-    rules.add("Substr", [](ShapeContext& context) { context.setShape(0, broadcast(context.shape(0), context.shape(1))); });
+    rules.add("Substr",
+              [](ShapeContext& context) { context.setShape(0, broadcast(context.shape(0), context.shape(1))); });
     rules.add("UnicodeDecode UnicodeDecodeWithOffsets UnicodeEncode", "-> [?]*");
     rules.add("DecodeRaw DecodePaddedRaw", "[S] -> [S,?]");
 }

@@ -122,7 +122,8 @@ void quantizedBinary(ShapeContext& context)
 
 void addQuantizationRules(ShapeRules& rules)
 {
-    rules.add("QuantizeV2 Dequantize QuantizeAndDequantizeV2 QuantizeAndDequantizeV3 QuantizeAndDequantizeV4", quantize);
+    rules.add("QuantizeV2 Dequantize QuantizeAndDequantizeV2 QuantizeAndDequantizeV3 QuantizeAndDequantizeV4",
+              quantize);
     rules.add("QuantizedAdd QuantizedMul", quantizedBinary);
     rules.add("Requantize QuantizeDownAndShrinkRange QuantizedRelu QuantizedRelu6 QuantizedReluX QuantizedInstanceNorm "
               "FakeQuantWithMinMaxVars",

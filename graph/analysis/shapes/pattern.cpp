@@ -49,7 +49,8 @@ public:
     {
         const auto run = std::ranges::find_if(symbols, isRun);
         const auto count = static_cast<int>(symbols.size());
-        const Shape shape = run == symbols.end() ? context.withRank(slot, count) : context.withRankAtLeast(slot, count - 1);
+        const Shape shape =
+            run == symbols.end() ? context.withRank(slot, count) : context.withRankAtLeast(slot, count - 1);
         if (!shape.hasRank())
             return;
         const Shape merged = context.withShape(slot, build(symbols));

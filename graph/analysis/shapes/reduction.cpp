@@ -113,9 +113,13 @@ void addReductionRules(ShapeRules& rules)
               withSegmentCount("[?,S] [n] [n] [] ->", 3));
     rules.add("UnsortedSegmentSum UnsortedSegmentProd UnsortedSegmentMin UnsortedSegmentMax UnsortedSegmentJoin",
               unsortedSegments);
-    rules.add("Bincount", [](ShapeContext& context) { context.setShape(0, Shape::of({context.integer(1).value_or(kUnknownDim)})); });
+    rules.add("Bincount", [](ShapeContext& context) {
+        context.setShape(0, Shape::of({context.integer(1).value_or(kUnknownDim)}));
+    });
     rules.add("DenseBincount", denseBincount);
-    rules.add("HistogramFixedWidth", [](ShapeContext& context) { context.setShape(0, Shape::of({context.integer(2).value_or(kUnknownDim)})); });
+    rules.add("HistogramFixedWidth", [](ShapeContext& context) {
+        context.setShape(0, Shape::of({context.integer(2).value_or(kUnknownDim)}));
+    });
 }
 
 } // namespace gm

@@ -4,6 +4,7 @@
 #include "analysis/shapes/values.h"
 
 #include <algorithm>
+#include <array>
 
 namespace gm {
 namespace {
@@ -141,6 +142,29 @@ void broadcastArgs(ShapeContext& context)
     context.setValues(0, sizesAsValues(shape.dims()));
 }
 
+/// The axes over which each operand's gradient is summed.
+void broadcastGradientArgs(ShapeContext& context)
+{
+    context.withRank(0, 1);
+    context.withRank(1, 1);
+    context.setAllShapes(Shape::ofRank(1));
+    if (!context.input(0).hasAllValues() || !context.input(1).hasAllValues())
+        return;
+    const std::array shapes{context.valuesAsShape(0), context.valuesAsShape(1)};
+    if (!shapes[0].isFullyKnown() || !shapes[1].isFullyKnown())
+        return;
+    const int rank = std::max(shapes[0].rank(), shapes[1].rank());
+    for (int output = 0; output < 2; ++output) {
+        Numbers axes;
+        for (int axis = 0; axis < rank && shapes[0] != shapes[1]; ++axis) {
+            if (rank - axis > shapes[output].rank() || shapes[output].dim(axis - rank) == 1)
+                axes.push_back(axis);
+        }
+        context.setShape(output, Shape::of({std::ssize(axes)}));
+        context.setValues(output, std::move(axes));
+    }
+}
+
 /// The elements added to each axis by the [n,2] list at `slot`.
 Dims paddingPerAxis(const ShapeContext& context, int slot, int axes)
 {
@@ -189,8 +213,9 @@ void moveBetweenSpaceAndBatch(ShapeContext& context)
     const bool toBatch = context.op().starts_with("Space");
     for (int axis = 0; axis < block.rank(); ++axis) {
         const Dim size = shape.dim(axis + 1);
-        shape = shape.withDim(axis + 1, toBatch ? ShapeContext::divideEvenly(addDims(size, margins[axis]), block.dim(axis))
-                                                : subtractDims(multiplyDims(size, block.dim(axis)), margins[axis]));
+        shape =
+            shape.withDim(axis + 1, toBatch ? ShapeContext::divideEvenly(addDims(size, margins[axis]), block.dim(axis))
+                                            : subtractDims(multiplyDims(size, block.dim(axis)), margins[axis]));
     }
     const auto scale = toBatch ? multiplyDims : ShapeContext::divideEvenly;
     context.setShape(0, shape.withDim(0, scale(shape.dim(0), block.elementCount())));
@@ -262,14 +287,15 @@ void invertPermutation(ShapeContext& context)
 void addReshapingRules(ShapeRules& rules)
 {
     rules.add("Reshape QuantizedReshape", reshape);
-    rules.add("EnsureShape", [](ShapeContext& context) { setReshaped(context, context.withShape(0, context.shapeAttr("shape"))); });
+    rules.add("EnsureShape",
+              [](ShapeContext& context) { setReshaped(context, context.withShape(0, context.shapeAttr("shape"))); });
     rules.add("ExpandDims", expandDims);
     rules.add("Squeeze", squeeze);
     rules.add("Transpose ConjugateTranspose", transpose);
     rules.add("Tile", tile);
     rules.add("BroadcastTo", broadcastTo);
     rules.add("BroadcastArgs", broadcastArgs);
-    rules.add("BroadcastGradientArgs", "[?] [?] -> [?] [?]");
+    rules.add("BroadcastGradientArgs", broadcastGradientArgs);
     rules.add("Pad PadV2 MirrorPad MirrorPadGrad", pad);
     rules.add("SpaceToBatch SpaceToBatchND BatchToSpace BatchToSpaceND", moveBetweenSpaceAndBatch);
     rules.add("SpaceToDepth DepthToSpace", moveBetweenSpaceAndDepth);

@@ -123,7 +123,8 @@ void gatherFrom(ShapeContext& context, const Shape& params, std::optional<std::i
     if (!givenAxis)
         return context.setShape(0, Shape::ofRank(params.rank() + indices.rank() - 1 - batchDims));
     const int axis = ShapeContext::axisIn(*givenAxis, params.rank());
-    context.setShape(0, concatenate(params.slice(0, axis), concatenate(indices.slice(batchDims), params.slice(axis + 1))));
+    context.setShape(0,
+                     concatenate(params.slice(0, axis), concatenate(indices.slice(batchDims), params.slice(axis + 1))));
     const std::optional<Dims> picked = context.integers(1);
     if (picked && batchDims == 0 && context.wantsValues(0))
         context.setValues(0, pickAlongAxis(context.input(0), axis, *picked));
@@ -189,7 +190,8 @@ void addSlicingRules(ShapeRules& rules)
     rules.add("GatherNd", [](ShapeContext& context) { gatherNdFrom(context, context.shape(0)); });
     rules.add("ResourceGatherNd", [](ShapeContext& context) { gatherNdFrom(context, variableShape(context)); });
     rules.add("DynamicPartition", dynamicPartition);
-    rules.add("Where", [](ShapeContext& context) { context.setShape(0, Shape::of({kUnknownDim, context.shape(0).rank()})); });
+    rules.add("Where",
+              [](ShapeContext& context) { context.setShape(0, Shape::of({kUnknownDim, context.shape(0).rank()})); });
     rules.add("Unique UniqueWithCounts", "[n] -> [?] [n] [?]");
     rules.add("UniqueV2 UniqueWithCountsV2", uniqueAlongAxis);
     rules.add("ListDiff", "[?] [?] -> [?] [?]");

@@ -24,7 +24,7 @@ void constant(ShapeContext& context)
 
 void placeholder(ShapeContext& context)
 {
-    
+
     const Shape shape = context.shapeAttr("shape");
     if (shape.rank() != 0 || context.settings().producerVersion >= kFirstVersionWithScalarPlaceholders)
         context.setShape(0, shape);
@@ -82,7 +82,8 @@ void range(ShapeContext& context)
     if (*step == 0 || (*limit - *start) / *step < 0)
         conflict("cannot count from {} to {} in steps of {}", *start, *limit, *step);
     const bool isSingle = context.outputType(0) == DType::Float32;
-    const double steps = isSingle ? static_cast<float>(*limit - *start) / static_cast<float>(*step) : (*limit - *start) / *step;
+    const double steps =
+        isSingle ? static_cast<float>(*limit - *start) / static_cast<float>(*step) : (*limit - *start) / *step;
     const Dim count = toInteger(std::ceil(steps));
     context.setShape(0, Shape::of({count}));
     if (context.wantsValues(0) && isInteger(context.outputType(0))) {
@@ -149,13 +150,14 @@ void addSourceRules(ShapeRules& rules)
         context.setShape(0, Shape::of({context.integer(2).value_or(kUnknownDim)}));
     });
     rules.add("OneHot", oneHot);
-    rules.add("Empty RandomUniform RandomUniformInt RandomStandardNormal TruncatedNormal ParameterizedTruncatedNormal "
-              "StatelessRandomUniform StatelessRandomUniformInt StatelessRandomUniformFullInt StatelessRandomNormal "
-              "StatelessTruncatedNormal StatelessRandomUniformV2 StatelessRandomUniformIntV2 StatelessRandomNormalV2 "
-              "StatelessRandomUniformFullIntV2 StatelessTruncatedNormalV2 StatelessRandomGammaV2 StatelessRandomGammaV3 "
-              "StatelessRandomPoisson StatelessRandomBinomial StatelessParameterizedTruncatedNormal StatefulUniform "
-              "StatefulUniformInt StatefulUniformFullInt StatefulStandardNormalV2 StatefulTruncatedNormal",
-              fromShapeInput);
+    rules.add(
+        "Empty RandomUniform RandomUniformInt RandomStandardNormal TruncatedNormal ParameterizedTruncatedNormal "
+        "StatelessRandomUniform StatelessRandomUniformInt StatelessRandomUniformFullInt StatelessRandomNormal "
+        "StatelessTruncatedNormal StatelessRandomUniformV2 StatelessRandomUniformIntV2 StatelessRandomNormalV2 "
+        "StatelessRandomUniformFullIntV2 StatelessTruncatedNormalV2 StatelessRandomGammaV2 StatelessRandomGammaV3 "
+        "StatelessRandomPoisson StatelessRandomBinomial StatelessParameterizedTruncatedNormal StatefulUniform "
+        "StatefulUniformInt StatefulUniformFullInt StatefulStandardNormalV2 StatefulTruncatedNormal",
+        fromShapeInput);
     rules.add("RandomGamma RandomPoisson RandomPoissonV2", fromShapeAndParameter);
     rules.add("Multinomial StatelessMultinomial", multinomial);
     rules.add("StatelessRandomGetKeyCounter", "[2] -> [1] [2]");

@@ -58,8 +58,9 @@ void addSparseRules(ShapeRules& rules)
     rules.add("SparseSlice SparseAdd", "_ _ [r] -> [?,r] [?] [r]");
     rules.add("SparseDenseCwiseMul SparseDenseCwiseDiv SparseDenseCwiseAdd", "[n,?] -> [n]");
     rules.add("SparseSoftmax", "[?,?] [n] [?] -> [n]");
-    rules.add("SparseSparseMaximum SparseSparseMinimum DeserializeSparse DeserializeManySparse TakeManySparseFromTensorsMap",
-              "-> [?,?] [?] [?]");
+    rules.add(
+        "SparseSparseMaximum SparseSparseMinimum DeserializeSparse DeserializeManySparse TakeManySparseFromTensorsMap",
+        "-> [?,?] [?] [?]");
     rules.add("SparseCross SparseCrossV2 SparseCrossHashed", "-> [?,2] [?] [2]");
     rules.add("SparseConcat", sparseConcat);
     rules.add("SerializeSparse", "[?,?] [?] [?] -> [3]");

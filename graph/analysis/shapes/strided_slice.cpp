@@ -39,13 +39,16 @@ Run shrinkAxis(const Entry& entry, Dim size)
 
 Run sliceAxis(const Entry& entry, Dim size)
 {
-    const bool hasBounds = (entry.ignoresBegin || !std::isnan(entry.begin)) && (entry.ignoresEnd || !std::isnan(entry.end));
+    const bool hasBounds =
+        (entry.ignoresBegin || !std::isnan(entry.begin)) && (entry.ignoresEnd || !std::isnan(entry.end));
     if (size < 0 || !hasBounds || std::isnan(entry.stride))
         return {};
     const Dim step = toInteger(entry.stride);
     const Dim lowest = step > 0 ? 0 : -1;
     const Dim highest = step > 0 ? size : size - 1;
-    const auto clamped = [&](double bound) { return std::clamp(toInteger(bound) + (bound < 0 ? size : 0), lowest, highest); };
+    const auto clamped = [&](double bound) {
+        return std::clamp(toInteger(bound) + (bound < 0 ? size : 0), lowest, highest);
+    };
     const Dim start = step > 0 ? lowest : highest;
     const Dim stop = step > 0 ? highest : lowest;
     const Dim first = entry.ignoresBegin ? start : clamped(entry.begin);
@@ -92,8 +95,11 @@ void applyStridedSlice(ShapeContext& context, const SliceMasks& masks)
     };
     for (int at = 0; at < count; ++at) {
         const auto has = [&](std::uint64_t mask) { return ((mask >> at) & 1U) != 0; };
-        const auto bound = [&](int slot) { return context.input(slot).values ? (*context.input(slot).values)[at] : kUnknownNumber; };
-        const Entry entry{bound(1), bound(2), context.inputCount() > 3 ? bound(3) : 1, has(masks.begin), has(masks.end)};
+        const auto bound = [&](int slot) {
+            return context.input(slot).values ? (*context.input(slot).values)[at] : kUnknownNumber;
+        };
+        const Entry entry{bound(1), bound(2), context.inputCount() > 3 ? bound(3) : 1, has(masks.begin),
+                          has(masks.end)};
         if (has(masks.ellipsis)) {
             keepWholeAxes(shape.rank() - slicedAxes);
         } else if (has(masks.newAxis)) {

@@ -94,15 +94,16 @@ void addVariableRules(ShapeRules& rules)
               "ResourceScatterAdd ResourceScatterSub ResourceScatterMul ResourceScatterDiv ResourceScatterMin "
               "ResourceScatterMax",
               scatter);
-    rules.add("ApplyGradientDescent ApplyProximalGradientDescent ApplyAdadelta ApplyAdagrad ApplyAdagradV2 ApplyAdagradDA "
-              "ApplyProximalAdagrad ApplyFtrl ApplyFtrlV2 ApplyMomentum ApplyAdam ApplyAdaMax ApplyRMSProp "
-              "ApplyCenteredRMSProp ApplyAddSign ApplyPowerSign SparseApplyAdadelta SparseApplyAdagrad "
-              "SparseApplyAdagradV2 SparseApplyAdagradDA SparseApplyProximalAdagrad SparseApplyFtrl SparseApplyFtrlV2 "
-              "SparseApplyProximalGradientDescent SparseApplyMomentum SparseApplyRMSProp SparseApplyCenteredRMSProp "
-              "ResourceApplyGradientDescent ResourceApplyAdadelta ResourceApplyAdagrad ResourceApplyAdagradV2 "
-              "ResourceApplyFtrl ResourceApplyMomentum ResourceApplyKerasMomentum ResourceApplyAdam ResourceApplyAdaMax "
-              "ResourceApplyRMSProp ResourceApplyCenteredRMSProp ResourceSparseApplyAdagrad ResourceSparseApplyMomentum",
-              optimizerStep);
+    rules.add(
+        "ApplyGradientDescent ApplyProximalGradientDescent ApplyAdadelta ApplyAdagrad ApplyAdagradV2 ApplyAdagradDA "
+        "ApplyProximalAdagrad ApplyFtrl ApplyFtrlV2 ApplyMomentum ApplyAdam ApplyAdaMax ApplyRMSProp "
+        "ApplyCenteredRMSProp ApplyAddSign ApplyPowerSign SparseApplyAdadelta SparseApplyAdagrad "
+        "SparseApplyAdagradV2 SparseApplyAdagradDA SparseApplyProximalAdagrad SparseApplyFtrl SparseApplyFtrlV2 "
+        "SparseApplyProximalGradientDescent SparseApplyMomentum SparseApplyRMSProp SparseApplyCenteredRMSProp "
+        "ResourceApplyGradientDescent ResourceApplyAdadelta ResourceApplyAdagrad ResourceApplyAdagradV2 "
+        "ResourceApplyFtrl ResourceApplyMomentum ResourceApplyKerasMomentum ResourceApplyAdam ResourceApplyAdaMax "
+        "ResourceApplyRMSProp ResourceApplyCenteredRMSProp ResourceSparseApplyAdagrad ResourceSparseApplyMomentum",
+        optimizerStep);
 }
 
 } // namespace gm

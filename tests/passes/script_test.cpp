@@ -1,0 +1,146 @@
+#include "support/helpers.h"
+
+#include "base/text_file.h"
+
+#include <thread>
+
+namespace gm {
+namespace {
+
+using namespace std::chrono_literals;
+
+const std::string kSketch = "x = Placeholder() {dtype: float32, shape: [?,3]} \n y = Neg(x)";
+
+Outcome runBody(std::string_view body, const ScriptLimits& limits = {})
+{
+    return applyScript(fmt::format("function run(graph)\n{}\nend", body), parseSketch(kSketch), limits);
+}
+
+std::vector<std::string> examplesInTheManual()
+{
+    constexpr std::string_view kFence = "```lua\n";
+    const std::string page = contentOf(sourcePath("docs/scripting.md"));
+    std::vector<std::string> examples;
+    for (std::size_t start = page.find(kFence); start != std::string::npos; start = page.find(kFence, start)) {
+        start += kFence.size();
+        examples.push_back(page.substr(start, page.find("```", start) - start));
+    }
+    return examples;
+}
+
+TEST(Scripts, InTheManualDoWhatItSays)
+{
+    const std::vector<std::string> examples = examplesInTheManual();
+    ASSERT_EQ(examples.size(), 2);
+    EXPECT_THAT(applyScript(examples[0], parseSketch(kSketch)).snapshot, equalsSketch(R"(
+        x        = Placeholder() {dtype: float32, shape: [?,3]}
+        x/factor = Const() {dtype: float32, values: 0.5}
+        x/scaled = Mul(x, x/factor)
+        y        = Neg(x/scaled))"));
+    const Snapshot sample = openOrThrow(samplePath());
+    EXPECT_EQ(describeModel(applyScript(examples[1], sample).snapshot), describeModel(repairAll(sample).snapshot));
+}
+
+TEST(Scripts, SeeNodesTensorsAndTheirOwnEdits)
+{
+    EXPECT_EQ(runBody(R"(
+        local x, y = graph:find("x"), graph:find("y")
+        print(y:producer(0) == x, y:input(0).name, y:input(0).dtype, table.concat(y:output(0).shape, ","), graph:find("z"))
+        x.name = "image"
+        print(y:input(0), #x:uses(), graph:outputs()[1], graph:inputs()[1]))")
+                  .printed,
+              "true\tx:0\tfloat32\t-1,3\tnil\nimage:0\t1\ty:0\timage\n");
+}
+
+TEST(Scripts, ThatFailChangeNothingAndNameTheLine)
+{
+    const std::vector<std::pair<std::string, std::string>> cases{
+        {"nothing()", "mine.lua:3: attempt to call a nil value"},
+        {"graph:remove('z')", "mine.lua:3: z is still used by y"},
+        {"graph:find('y'):set_attr('T', 'floot')", "mine.lua:3: \"floot\" is no dtype"},
+        {"graph:find('y'):set_input(4, 'z')", "mine.lua:3: y has no input 4"},
+        {"graph.find('y')", "call methods with a colon"},
+        {"local y = graph:find('y'); graph:remove(y); print(y.op)", "has been removed"},
+        {"graph:constant('c', 'int32', {3}, {1, 2})", "2 values do not fill the shape [3]"},
+        {"if then", "mine.lua:3:"},
+    };
+    for (const auto& [line, message] : cases) {
+        const Outcome outcome = runBody("graph:find('x').name = 'z'\n" + line);
+        EXPECT_THAT(outcome.error, HasSubstr(message));
+        EXPECT_THAT(outcome.snapshot, equalsSketch(kSketch));
+    }
+}
+
+TEST(Scripts, TakeBackOnlyTheAttemptThatDeclined)
+{
+    const Outcome outcome = runBody(R"(
+        graph:find("y").op = "Abs"
+        attempt(function()
+          graph:find("x").name = "z"
+          graph:add("extra", "NoOp")
+          decline("not today")
+        end)
+        print(graph:find("z"), graph:find("x"), #graph:find("x"):uses()))");
+    EXPECT_EQ(outcome.declined, "not today");
+    EXPECT_EQ(outcome.printed, "nil\tx\t1\n");
+    EXPECT_THAT(outcome.snapshot, equalsSketch("x = Placeholder() {dtype: float32, shape: [?,3]} \n y = Abs(x)"));
+}
+
+TEST(Scripts, HaveNoFilesProcessesOrLoaders)
+{
+    EXPECT_EQ(runBody("print(io, os, package, require, debug, load, loadfile, dofile, string.dump)").printed,
+              "nil\tnil\tnil\tnil\tnil\tnil\tnil\tnil\tnil\n");
+    EXPECT_THAT(applyScript("\x1bLua", parseSketch(kSketch)).error, HasSubstr("binary"));
+}
+
+TEST(Scripts, CannotOutlastTheirTimeLimit)
+{
+    for (const char* body :
+         {"while true do end", "while true do pcall(function() while true do end end) end",
+          "xpcall(function() while true do end end, function() while true do end end)",
+          "local _ <close> = setmetatable({}, {__close = function() while true do end end}); while true do end"})
+        EXPECT_THAT(runBody(body, {.time = 30ms}).error, HasSubstr("ran past its limit")) << body;
+    EXPECT_THAT(runBody("setmetatable({}, {__gc = function() while true do end end})").error,
+                HasSubstr("__gc is not available"));
+}
+
+TEST(Scripts, CannotOutgrowTheirMemoryLimit)
+{
+    EXPECT_THAT(runBody("local s = 'x' while true do s = s .. s end", {.memory = 8 << 20}).error,
+                HasSubstr("limit of 8 MiB"));
+}
+
+TEST(Scripts, StopWhenAsked)
+{
+    std::atomic<bool> stop = false;
+    const std::jthread user([&] { stop = true; });
+    EXPECT_THAT(runBody("while true do end", {.stop = &stop}).error, HasSubstr("stopped"));
+}
+
+TEST(Scripts, LoadAsWindowsEditorsSaveThem)
+{
+    for (const TextEncoding encoding : {TextEncoding::Utf8WithMark, TextEncoding::Utf16Little})
+        EXPECT_EQ(applyScript(encodeText("function run()\r\n  print('hi')\r\nend\r\n", encoding).value(),
+                              parseSketch(kSketch))
+                      .printed,
+                  "hi\n");
+}
+
+TEST(Scripts, ThatDoNotSayAreNotTakenForExact)
+{
+    EXPECT_EQ(loadPass("function run() end", "mine")->exactness, Exactness::Lossy);
+    EXPECT_THAT(loadPass("x = 1", "mine").error().message, HasSubstr("defines neither"));
+}
+
+TEST(PassCalls, TakeListsAsValuesAndRefuseWrongParameters)
+{
+    EXPECT_THAT(parsePassCall("extract:inputs=a:1,b,outputs=c")->second,
+                ElementsAre(std::pair("inputs", "a:1,b"), std::pair("outputs", "c")));
+    EXPECT_THAT(applyPass("rename:from=x", parseSketch(kSketch)).error, HasSubstr("needs the parameter to"));
+    EXPECT_THAT(applyPass("prune:output=y", parseSketch(kSketch)).error,
+                HasSubstr("has no parameter output. It takes outputs"));
+    EXPECT_THAT(applyPass("set-input-shape:name=x,shape=big", parseSketch(kSketch)).error, HasSubstr("sizes such as"));
+}
+
+} // namespace
+} // namespace gm

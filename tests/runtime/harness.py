@@ -1,0 +1,143 @@
+"""Asks graphmedic and the real runtimes about graphs that a test has built."""
+import atexit
+import json
+import os
+import random
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
+
+import numpy as np  # noqa: E402
+import tensorflow as tf  # noqa: E402
+
+v1 = tf.compat.v1
+v1.logging.set_verbosity(v1.logging.ERROR)
+HERE = Path(__file__).resolve().parent
+PROGRAM = os.environ.get("GRAPHMEDIC", str(HERE.parent.parent / "build/bin/graphmedic"))
+RUNTIMES = Path(os.environ.get("GRAPHMEDIC_RUNTIMES", Path.home() / ".cache/graphmedic/runtimes"))
+ALL_RUNTIMES = ("tf-1.10", "tf-1.14", "tf-2.18")
+_workers = {}
+
+
+class Refused(Exception):
+    """A runtime would not load or run a graph."""
+
+
+def _worker(runtime):
+    if runtime not in _workers:
+        command = [str(RUNTIMES / runtime / "bin/python"), "-B", str(HERE / "worker.py")]
+        _workers[runtime] = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                                             stderr=subprocess.DEVNULL, universal_newlines=True)
+        atexit.register(_workers[runtime].kill)
+    return _workers[runtime]
+
+
+def run_in(runtime, graph_def, feeds, fetches):
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "graph.pb").write_bytes(graph_def.SerializeToString())
+        np.savez(os.path.join(folder, "feeds.npz"), *feeds.values())
+        worker = _worker(runtime)
+        print(json.dumps({"folder": folder, "feeds": list(feeds), "fetches": fetches}), file=worker.stdin, flush=True)
+        error = json.loads(worker.stdout.readline())
+        if error:
+            raise Refused("%s: %s" % (runtime, error))
+        with np.load(os.path.join(folder, "results.npz")) as results:
+            return [results["arr_%d" % at] for at in range(len(fetches))]
+
+
+def graphmedic(command, graph_def, *options):
+    """Returns the exit status, the JSON report, and the graph that was written, if any."""
+    with tempfile.TemporaryDirectory() as folder:
+        source, output = Path(folder, "in.pb"), Path(folder, "out.pb")
+        source.write_bytes(graph_def.SerializeToString())
+        destination = ["-o", str(output)] if command == "repair" else []
+        done = subprocess.run([PROGRAM, command, str(source), "--json", *destination, *options],
+                              stdout=subprocess.PIPE, stderr=subprocess.PIPE, universal_newlines=True)
+        if done.returncode not in (0, 1):
+            raise AssertionError("exit status %d: %s" % (done.returncode, done.stderr))
+        written = v1.GraphDef.FromString(output.read_bytes()) if output.exists() else None
+        return done.returncode, json.loads(done.stdout), written
+
+
+def noise(*shape, dtype=np.float32):
+    return np.random.RandomState(sum(shape)).uniform(-1, 1, shape).astype(dtype)
+
+
+def copy_of(graph_def):
+    return v1.GraphDef.FromString(graph_def.SerializeToString())
+
+
+def node_of(graph_def, name):
+    return next(node for node in graph_def.node if node.name == name)
+
+
+def ops_of(graph_def):
+    bodies = [graph_def.node] + [function.node_def for function in graph_def.library.function]
+    return [node.op for body in bodies for node in body]
+
+
+def freeze_naively(session, outputs, add_shapes=False):
+    """Does what the old freezers did: variables become constants, and only their direct reads are rewritten."""
+    graph_def = session.graph.as_graph_def(add_shapes=add_shapes)
+    graph_def = v1.graph_util.extract_sub_graph(graph_def, outputs)
+    values = {variable.op.name: session.run(variable) for variable in session.graph.get_collection("variables")}
+    for node in graph_def.node:
+        dtype = node.attr["dtype"].type if "dtype" in node.attr else None
+        if node.name in values:
+            node.op = "Const"
+            node.ClearField("attr")
+            node.attr["dtype"].type = dtype
+            node.attr["value"].tensor.CopyFrom(v1.make_tensor_proto(values[node.name], dtype))
+        elif node.op == "ReadVariableOp" and node.input[0] in values:
+            node.op = "Identity"
+            node.ClearField("attr")
+            node.attr["T"].type = dtype
+    return graph_def
+
+
+def scramble(graph_def, kept):
+    """Renames every node that is not in `kept`, and shuffles the nodes."""
+    nodes = list(copy_of(graph_def).node)
+    random.Random(len(nodes)).shuffle(nodes)
+    names = {node.name: node.name if node.name in kept else "n%d" % at for at, node in enumerate(nodes)}
+    for node in nodes:
+        node.name = names[node.name]
+        for at, source in enumerate(node.input):
+            name = source.lstrip("^").split(":")[0]
+            node.input[at] = source.replace(name, names[name], 1)
+        if "_class" in node.attr:
+            entries = node.attr["_class"].list.s
+            entries[:] = [("loc:@" + names.get(entry.decode()[5:], "gone")).encode() for entry in entries]
+    scrambled = copy_of(graph_def)
+    del scrambled.node[:]
+    scrambled.node.extend(nodes)
+    return scrambled
+
+
+class RuntimeTest(unittest.TestCase):
+    def repair(self, graph_def, *options, by=None):
+        status, report, repaired = graphmedic("repair", graph_def, *options)
+        self.assertEqual(status, 0, report)
+        if by:
+            self.assertIn(by, [entry["name"] for entry in report["passes"] if entry["nodes"]])
+        return repaired
+
+    def assert_declined(self, graph_def, reason, *options):
+        status, report, written = graphmedic("repair", graph_def, *options)
+        self.assertEqual((status, written), (1, None))
+        self.assertIn(reason, " ".join(text for entry in report["passes"] for text in entry["declined"]))
+
+    def assert_computes(self, graph_def, feeds, fetches, expected, runtimes=ALL_RUNTIMES, tolerance=1e-5):
+        for runtime in runtimes:
+            for name, actual, wanted in zip(fetches, run_in(runtime, graph_def, feeds, fetches), expected):
+                self.assertEqual((actual.shape, actual.dtype), (np.shape(wanted), np.asarray(wanted).dtype), name)
+                np.testing.assert_allclose(actual, wanted, rtol=0, atol=tolerance, err_msg=runtime + " " + name)
+
+    def assert_refused(self, graph_def, feeds, fetches, runtime):
+        """The runtime refuses the graph, and so does check."""
+        with self.assertRaises(Refused):
+            run_in(runtime, graph_def, feeds, fetches)
+        self.assertEqual(graphmedic("check", graph_def, "--target", runtime)[0], 1)

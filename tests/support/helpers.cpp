@@ -1,0 +1,163 @@
+#include "support/helpers.h"
+
+#include "formats/encode.h"
+#include "formats/open.h"
+#include "formats/origin.h"
+
+#include "base/text.h"
+
+#include <fstream>
+#include <random>
+
+namespace gm {
+namespace {
+
+template <typename T>
+T valueOf(Result<T> result)
+{
+    if (!result)
+        throw std::runtime_error(result.error().message);
+    return *std::move(result);
+}
+
+Outcome outcomeOf(const Pipeline& pipeline, const Result<>& result)
+{
+    Outcome outcome{.snapshot = pipeline.diagnosis().snapshot(),
+                    .findings = findingsOf(pipeline.diagnosis()),
+                    .error = result ? "" : result.error().message};
+    for (const PassReport& report : pipeline.reports()) {
+        outcome.declined += join(report.declined);
+        outcome.printed += report.output;
+    }
+    EXPECT_EQ(describeModel(valueOf(openBytes(Bytes(bytesOf(outcome.snapshot)), "saved"))),
+              describeModel(outcome.snapshot));
+    return outcome;
+}
+
+} // namespace
+
+std::filesystem::path sourcePath(std::string_view relative)
+{
+    return std::filesystem::path(GRAPHMEDIC_SOURCE_DIR) / relative;
+}
+
+std::filesystem::path samplePath()
+{
+    return sourcePath("resources/samples/frozen-lstm.pb");
+}
+
+std::string contentOf(const std::filesystem::path& path)
+{
+    return std::string(valueOf(readFile(path)).bytes.view());
+}
+
+Snapshot openOrThrow(const std::filesystem::path& path)
+{
+    return valueOf(openModel(path));
+}
+
+std::string bytesOf(const Snapshot& snapshot)
+{
+    return valueOf(encodeModel(snapshot, snapshot.origin->format)).content.flatten();
+}
+
+Scratch::Scratch()
+    : m_folder(std::filesystem::temp_directory_path() / fmt::format("graphmedic-test-{:x}", std::random_device()()))
+{
+    std::filesystem::create_directory(m_folder);
+}
+
+Scratch::~Scratch()
+{
+    std::error_code ignored;
+    std::filesystem::remove_all(m_folder, ignored);
+}
+
+std::string Scratch::write(std::string_view name, std::string_view content) const
+{
+    std::filesystem::create_directories((m_folder / name).parent_path());
+    std::ofstream(m_folder / name, std::ios::binary) << content;
+    return *this / name;
+}
+
+std::vector<std::string> Scratch::names() const
+{
+    std::vector<std::string> names;
+    for (const auto& entry : std::filesystem::directory_iterator(m_folder))
+        names.push_back(entry.path().filename().string());
+    return names;
+}
+
+Diagnosis diagnoseFor(const Snapshot& snapshot, std::string_view target)
+{
+    return diagnose(snapshot, {.target = valueOf(findTarget(target))});
+}
+
+std::vector<std::string> findingsOf(const Diagnosis& diagnosis)
+{
+    std::vector<std::string> lines;
+    for (const Finding& finding : diagnosis.findings) {
+        const std::string place = finding.node == kNoNode
+                                      ? ""
+                                      : " at " + diagnosis.snapshot().graphs[finding.graph]->nodes[finding.node].name;
+        lines.push_back(fmt::format("{} {}{}", toString(finding.severity), finding.check, place));
+    }
+    return lines;
+}
+
+std::vector<std::string> findingsOf(std::string_view sketch, std::string_view target)
+{
+    return findingsOf(diagnoseFor(parseSketch(sketch), target));
+}
+
+Outcome repairAll(const Snapshot& snapshot, std::string_view target)
+{
+    Pipeline pipeline(diagnoseFor(snapshot, target));
+    Outcome outcome = outcomeOf(pipeline, pipeline.repairAll());
+    EXPECT_EQ(outcome.error, "");
+    EXPECT_TRUE(pipeline.repairAll());
+    EXPECT_EQ(bytesOf(pipeline.diagnosis().snapshot()), bytesOf(outcome.snapshot));
+    return outcome;
+}
+
+Outcome applyPass(std::string_view call, const Snapshot& snapshot, std::string_view target)
+{
+    const auto [name, arguments] = valueOf(parsePassCall(call));
+    Pipeline pipeline(diagnoseFor(snapshot, target));
+    return outcomeOf(pipeline, pipeline.run(*valueOf(findPass(name)), arguments));
+}
+
+Outcome applyScript(std::string_view source, const Snapshot& snapshot, const ScriptLimits& limits)
+{
+    Pipeline pipeline(diagnoseFor(snapshot), limits);
+    return outcomeOf(
+        pipeline, loadPass(source, "mine.lua", limits).and_then([&](const Pass& pass) { return pipeline.run(pass); }));
+}
+
+std::string loopSketch(std::string_view before, std::string_view body)
+{
+    return fmt::format(R"(
+        {}
+        zero     = Const() {{values: 0}}
+        i_enter  = Enter(zero) {{frame_name: loop}}
+        h_enter  = Enter(x) {{frame_name: loop}}
+        i        = Merge(i_enter, i_back)
+        h        = Merge(h_enter, h_back)
+        limit    = Const(^i) {{values: 3}}
+        less     = Less(i, limit)
+        go_on    = LoopCond(less)
+        i_switch = Switch(i, go_on)
+        h_switch = Switch(h, go_on)
+        pivot    = Identity(i_switch:1)
+        body     = Identity(h_switch:1)
+        one      = Const(^pivot) {{values: 1}}
+        i_next   = Add(pivot, one)
+        {}
+        i_back   = NextIteration(i_next)
+        h_back   = NextIteration(next)
+        y        = Exit(h_switch)
+    )",
+                       before, body);
+}
+
+} // namespace gm

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "pipeline/pipeline.h"
+#include "support/sketch.h"
+
+#include <filesystem>
+
+namespace gm {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+using testing::UnorderedElementsAre;
+
+/// A file of the checkout.
+std::filesystem::path sourcePath(std::string_view relative);
+std::filesystem::path samplePath();
+std::string contentOf(const std::filesystem::path& path);
+Snapshot openOrThrow(const std::filesystem::path& path);
+/// The model in its own format.
+std::string bytesOf(const Snapshot& snapshot);
+
+/// A folder that lasts as long as this does.
+class Scratch {
+public:
+    Scratch();
+    Scratch(const Scratch&) = delete;
+    Scratch& operator=(const Scratch&) = delete;
+    ~Scratch();
+
+    std::string operator/(std::string_view name) const { return (m_folder / name).string(); }
+    std::string write(std::string_view name, std::string_view content) const;
+    std::vector<std::string> names() const;
+
+private:
+    std::filesystem::path m_folder;
+};
+
+Diagnosis diagnoseFor(const Snapshot& snapshot, std::string_view target = "tf-2.18");
+/// "error input-dtype at enter"
+std::vector<std::string> findingsOf(const Diagnosis& diagnosis);
+std::vector<std::string> findingsOf(std::string_view sketch, std::string_view target = "tf-2.18");
+
+struct Outcome {
+    Snapshot snapshot;
+    std::vector<std::string> findings;
+    /// The reasons, joined.
+    std::string declined;
+    std::string printed;
+    /// Empty unless a script failed.
+    std::string error;
+};
+
+/// Also asserts that a second run changes nothing, and that the result reads back as it was saved.
+Outcome repairAll(const Snapshot& snapshot, std::string_view target = "tf-2.18");
+/// Takes NAME:KEY=VALUE,...
+Outcome applyPass(std::string_view call, const Snapshot& snapshot, std::string_view target = "tf-2.18");
+Outcome applyScript(std::string_view source, const Snapshot& snapshot, const ScriptLimits& limits = {});
+
+/// A loop over `x` with the variable `h`, for three rounds. A sketch adds `next`, computed from `body`.
+std::string loopSketch(std::string_view before, std::string_view body);
+
+} // namespace gm

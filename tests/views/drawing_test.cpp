@@ -1,0 +1,103 @@
+#include "support/helpers.h"
+
+#include "canvas/compose.h"
+#include "layout/layout_client.h"
+#include "panels/findings_model.h"
+
+#include <QAbstractItemModelTester>
+#include <QFile>
+
+namespace gm {
+namespace {
+
+const std::atomic<bool> kGoOn = false;
+
+Drawing draw(const Snapshot& snapshot, NodeId reveal, LayoutClient&& layouts = LayoutClient())
+{
+    return composeDrawing({.diagnosis = std::make_shared<const Diagnosis>(diagnoseFor(snapshot)),
+                           .reveal = reveal,
+                           .theme = Theme::current()},
+                          layouts, kGoOn);
+}
+
+int overlapsIn(const Drawing& drawing)
+{
+    int count = 0;
+    for (const Box& one : drawing.boxes) {
+        for (const Box& other : drawing.boxes)
+            count += &one < &other && one.depth == other.depth && one.rect.intersects(other.rect) ? 1 : 0;
+    }
+    return count;
+}
+
+QString programThat(const Scratch& scratch, std::string_view command)
+{
+    QString path = QString::fromStdString(scratch.write("layout", fmt::format("#!/bin/sh\n{}\n", command)));
+    QFile::setPermissions(path, QFile::ReadOwner | QFile::WriteOwner | QFile::ExeOwner);
+    return path;
+}
+
+TEST(Layout, FallsBackWhenGraphvizIsMissingFailsOrOverruns)
+{
+    const Scratch scratch;
+    const Snapshot sample = openOrThrow(samplePath());
+    const NodeId inLoop = diagnoseFor(sample).findings.front().node;
+    const Drawing proper = draw(sample, inLoop);
+    EXPECT_FALSE(proper.isFallback);
+    EXPECT_EQ(overlapsIn(proper), 0);
+    for (const std::string_view command : {"", "exit 1", "echo 1 2 nonsense", "exec sleep 60"}) {
+        const Drawing drawing = draw(sample, inLoop,
+                                     LayoutClient(command.empty() ? "missing-program" : programThat(scratch, command),
+                                                  std::chrono::milliseconds(100)));
+        EXPECT_TRUE(drawing.isFallback) << command;
+        EXPECT_EQ(drawing.boxes.size(), proper.boxes.size());
+        EXPECT_EQ(overlapsIn(drawing), 0);
+    }
+}
+
+TEST(Drawing, ShowsAConstantInsideItsConsumer)
+{
+    const Drawing drawing = draw(parseSketch("x = Placeholder() {dtype: float32, shape: [2]} \n c = Const() {dtype: "
+                                             "float32, values: 0.5} \n y = Mul(x, c)"),
+                                 kNoNode);
+    ASSERT_EQ(drawing.boxes.size(), 2);
+    EXPECT_EQ(drawing.boxes[1].rows.at(0).text, "y = 0.5");
+    EXPECT_LT(drawing.boxes[0].rect.bottom(), drawing.boxes[1].rect.top());
+    EXPECT_EQ(drawing.wires.at(0).label, "float32 [2]");
+}
+
+TEST(Drawing, SplitsAFlatGraphSoThatAnyNodeCanBeShown)
+{
+    std::string sketch = "n0 = Placeholder() {dtype: float32}\n";
+    for (int number = 1; number < 12000; ++number)
+        sketch += fmt::format("n{} = Add(n{}, n0)\n", number, number - 1);
+    const Drawing drawing = draw(parseSketch(sketch), 7777);
+    EXPECT_LT(drawing.boxes.size(), 500);
+    EXPECT_TRUE(std::ranges::any_of(drawing.boxes,
+                                    [](const Box& box) { return box.kind == Box::Kind::Node && box.node == 7777; }));
+}
+
+TEST(Drawing, BearsANameWithThousandsOfSlashes)
+{
+    std::string prefix;
+    for (int depth = 0; depth < 10000; ++depth)
+        prefix += "a/";
+    std::string sketch;
+    for (int number = 0; number < 6; ++number)
+        sketch += fmt::format("{}{} = NoOp()\n", prefix, number);
+    EXPECT_EQ(draw(parseSketch(sketch), 0).boxes.size(), 7);
+}
+
+TEST(FindingsModel, ListsCausesWithTheirFindingsBelow)
+{
+    FindingsModel model;
+    const QAbstractItemModelTester tester(&model, QAbstractItemModelTester::FailureReportingMode::Fatal);
+    model.setDiagnosis(
+        std::make_shared<const Diagnosis>(diagnoseFor(parseSketch("a = Neg(gone) \n b = Neg(gone) \n c = Odd()"))));
+    ASSERT_EQ(model.rowCount(), 2);
+    EXPECT_EQ(model.index(0, 0).data().toString(), "The node gone is missing (2)");
+    EXPECT_EQ(model.index(1, 0, model.index(0, 0)).data().toString(), "b takes gone, and there is no such node");
+}
+
+} // namespace
+} // namespace gm

@@ -1,0 +1,271 @@
+#include "canvas/compose.h"
+
+#include "canvas/box_content.h"
+#include "layout/layout_client.h"
+
+namespace gm {
+namespace {
+
+constexpr double kScopeMargin = 14;
+/// A box with more consumers than this in one scope is drawn as a stub at each.
+constexpr int kMostFanOut = 10;
+constexpr std::size_t kBoxesOfFirstPicture = 24;
+
+/// The members of one open scope.
+struct Level {
+    struct Link {
+        int from;
+        int to;
+        NodeId producer;
+        Wire wire;
+        bool isBack = false;
+
+        int port = 0;
+    };
+
+    std::vector<int> boxes;
+    std::vector<Link> links;
+    std::map<std::pair<int, int>, std::size_t> linkBetween;
+    std::map<std::pair<NodeId, int>, int> stubs;
+    Layout layout;
+};
+
+class Composer {
+public:
+    Composer(const DrawingRequest& request, LayoutClient& layouts, const std::atomic<bool>& stop)
+        : m_request(request), m_layouts(layouts), m_stop(stop),
+          m_index(request.diagnosis->analysis->graph(request.graph).index),
+          m_content(*request.diagnosis, request.graph, request.theme), m_tree(m_index, m_content.inlineConstants()),
+          m_faults(m_tree.countFaults(request.diagnosis->findings, request.graph)), m_boxOfNode(m_index.idLimit(), -1),
+          m_boxOfScope(m_tree.size(), -1)
+    {
+    }
+
+    Drawing compose()
+    {
+        m_drawing.graph = m_request.graph;
+        chooseOpenScopes();
+        addMembers(kRootScope);
+        markChanges();
+        for (const NodeId producer : m_index.ids()) {
+            for (const Use& use : m_index.uses(producer))
+                addEdge(producer, use);
+        }
+        m_drawing.bounds = QRectF(QPointF(), layOut(kRootScope));
+        place(kRootScope, {});
+        return std::move(m_drawing);
+    }
+
+private:
+    /// The box that shows the node: its own, a closed scope, or for an inline constant its first consumer's.
+    int boxShowing(NodeId node) const
+    {
+        if (m_tree.scopeOf(node) < 0)
+            node = m_index.uses(node).front().node;
+        if (m_boxOfNode[node] >= 0)
+            return m_boxOfNode[node];
+        ScopeId scope = m_tree.scopeOf(node);
+        while (m_boxOfScope[scope] < 0)
+            scope = m_tree[scope].parent;
+        return m_boxOfScope[scope];
+    }
+
+    void chooseOpenScopes()
+    {
+        std::set<std::string>& open = m_drawing.openScopes;
+        open = m_request.openScopes;
+        if (NodeId node = m_request.reveal; m_index.graph().nodes.find(node) != nullptr) {
+            node = m_tree.scopeOf(node) < 0 ? m_index.uses(node).front().node : node;
+            for (ScopeId id = m_tree.scopeOf(node); id != kRootScope; id = m_tree[id].parent)
+                open.insert(m_tree[id].key);
+        }
+        if (!m_request.opensWhatFits)
+            return;
+        const auto membersOf = [&](ScopeId id) { return m_tree[id].nodes.size() + m_tree[id].children.size(); };
+        // A lone scope at the top says nothing while it is closed.
+        ScopeId top = kRootScope;
+        std::size_t shown = membersOf(top);
+        while (m_tree[top].children.size() == 1 &&
+               (shown <= 3 || shown + membersOf(m_tree[top].children.front()) <= kBoxesOfFirstPicture)) {
+            top = m_tree[top].children.front();
+            shown += membersOf(top);
+            open.insert(m_tree[top].key);
+        }
+    }
+
+    int addBox(ScopeId level, Box box)
+    {
+        box.depth = m_tree[level].depth;
+        m_levels[level].boxes.push_back(static_cast<int>(m_drawing.boxes.size()));
+        m_drawing.boxes.push_back(std::move(box));
+        m_levelOfBox.push_back(level);
+        return m_levels[level].boxes.back();
+    }
+
+    void addMembers(ScopeId id)
+    {
+        m_levels.try_emplace(id);
+        for (const NodeId node : m_tree[id].nodes)
+            m_boxOfNode[node] = addBox(id, m_content.nodeBox(node, m_tree.shortName(node)));
+        for (const ScopeId child : m_tree[id].children) {
+            m_boxOfScope[child] = addBox(id, m_content.scopeBox(m_tree[child], m_faults[child]));
+            if (m_drawing.openScopes.contains(m_tree[child].key)) {
+                m_drawing.boxes.back().kind = Box::Kind::OpenScope;
+                m_drawing.boxes.back().title.replace(0, 1, "▾");
+                addMembers(child);
+            }
+        }
+    }
+
+    void markChanges()
+    {
+        for (const Change& change : m_request.changes) {
+            if (change.graph == m_request.graph && m_index.graph().nodes.find(change.node) != nullptr)
+                m_drawing.boxes[boxShowing(change.node)].isChanged = true;
+        }
+    }
+
+    int stubFor(ScopeId level, NodeId node, int beside, bool leadsOut)
+    {
+        const auto [entry, isNew] = m_levels[level].stubs.try_emplace({node, beside});
+        if (isNew)
+            entry->second = addBox(level, m_content.stubBox(node, leadsOut));
+        return entry->second;
+    }
+
+    void link(ScopeId levelId, int from, int to, NodeId producer, const Use& use)
+    {
+        Level& level = m_levels[levelId];
+        const auto [entry, isNew] = level.linkBetween.try_emplace({from, to}, level.links.size());
+        if (isNew)
+            level.links.push_back({.from = from, .to = to, .producer = kNoNode, .wire = {.isControl = true}});
+        Level::Link& link = level.links[entry->second];
+        // One wire stands for all edges between two boxes, and shows the one that matters most.
+        const bool showsFault = !link.wire.fault.isEmpty();
+        if (isNew || (link.wire.isControl && !use.isControl()) || (!showsFault && m_content.faultAt(use) != nullptr))
+            link = {from,    to, producer, m_content.wire(producer, use), m_index.isBackEdge(producer, use.node),
+                    use.port};
+        else if (!use.isControl() && !showsFault && (link.producer != producer || link.port != use.port))
+            link.wire.label = "several tensors";
+    }
+
+    void addEdge(NodeId producer, const Use& use)
+    {
+        if (m_content.isRow(use, producer) || m_tree.scopeOf(use.node) < 0)
+            return;
+        const int source = boxShowing(producer);
+        const int target = boxShowing(use.node);
+        int from = source;
+        int to = target;
+        while (m_levelOfBox[from] != m_levelOfBox[to]) {
+            int& deeper = m_tree[m_levelOfBox[from]].depth > m_tree[m_levelOfBox[to]].depth ? from : to;
+            deeper = m_boxOfScope[m_levelOfBox[deeper]];
+        }
+        if (from == to)
+            return;
+        link(m_levelOfBox[from], from, to, producer, use);
+        if (use.isControl())
+            return;
+        // Inside an open scope, a stub tells where an edge that crosses its border comes from or goes to.
+        if (target != to)
+            link(m_levelOfBox[target], stubFor(m_levelOfBox[target], producer, -1, false), target, producer, use);
+        if (source != from && m_leaving.insert({source, to}).second)
+            link(m_levelOfBox[source], source, stubFor(m_levelOfBox[source], use.node, source, true), producer,
+                 {use.node, -1, use.port});
+    }
+
+    void replaceHubsByStubs(ScopeId id)
+    {
+        Level& level = m_levels[id];
+        std::map<int, int> fanOut;
+        for (const Level::Link& link : level.links)
+            ++fanOut[link.from];
+        std::erase_if(level.links,
+                      [&](const Level::Link& link) { return link.wire.isControl && fanOut[link.from] > kMostFanOut; });
+        std::set<int> keepsOneLink;
+        for (Level::Link& link : level.links) {
+            if (fanOut[link.from] > kMostFanOut && !keepsOneLink.insert(link.from).second)
+                link.from = stubFor(id, link.producer, link.to, false);
+        }
+    }
+
+    QSizeF layOut(ScopeId id)
+    {
+        for (const ScopeId child : m_tree[id].children) {
+            if (!m_levels.contains(child))
+                continue;
+            const QSizeF inner = layOut(child);
+            QRectF& rect = m_drawing.boxes[m_boxOfScope[child]].rect;
+            rect.setSize({std::max(rect.width(), inner.width() + (2 * kScopeMargin)),
+                          inner.height() + kScopeHeader + (2 * kScopeMargin)});
+        }
+        replaceHubsByStubs(id);
+        Level& level = m_levels[id];
+        LayoutRequest request;
+        std::unordered_map<int, int> positions;
+        for (const int box : level.boxes) {
+            positions[box] = static_cast<int>(request.boxes.size());
+            request.boxes.push_back(m_drawing.boxes[box].rect.size().toSize());
+        }
+        for (const Level::Link& link : level.links) {
+            constexpr int kWeightOfFault = 8;
+            const bool hasStub =
+                m_drawing.boxes[link.from].kind == Box::Kind::Stub || m_drawing.boxes[link.to].kind == Box::Kind::Stub;
+            const int weight = hasStub || !link.wire.fault.isEmpty() ? kWeightOfFault : 2;
+            request.links.push_back({positions[link.from], positions[link.to], m_content.labelSize(link.wire),
+                                     link.isBack, link.wire.isControl || link.isBack ? 1 : weight});
+        }
+        level.layout = m_layouts.layOut(request, m_stop);
+        m_drawing.isFallback = m_drawing.isFallback || level.layout.isFallback;
+        return level.layout.size;
+    }
+
+    void place(ScopeId id, QPointF origin)
+    {
+        Level& level = m_levels[id];
+        for (std::size_t position = 0; position < level.boxes.size(); ++position)
+            m_drawing.boxes[level.boxes[position]].rect.moveCenter(origin + level.layout.centers[position]);
+        for (std::size_t position = 0; position < level.links.size(); ++position) {
+            const Layout::Route& route = level.layout.routes[position];
+            if (route.points.size() < 4)
+                continue;
+            Wire wire = std::move(level.links[position].wire);
+            wire.path.moveTo(route.points.front());
+            for (std::size_t at = 1; at + 2 < route.points.size(); at += 3)
+                wire.path.cubicTo(route.points[at], route.points[at + 1], route.points[at + 2]);
+            wire.path.translate(origin);
+            wire.labelRect = QRectF(QPointF(), m_content.labelSize(wire));
+            wire.labelRect.moveCenter(origin + route.labelCenter);
+            wire.depth = m_tree[id].depth;
+            m_drawing.wires.push_back(std::move(wire));
+        }
+        for (const ScopeId child : m_tree[id].children) {
+            if (m_levels.contains(child))
+                place(child, m_drawing.boxes[m_boxOfScope[child]].rect.topLeft() +
+                                 QPointF(kScopeMargin, kScopeHeader + kScopeMargin));
+        }
+    }
+
+    const DrawingRequest& m_request;
+    LayoutClient& m_layouts;
+    const std::atomic<bool>& m_stop;
+    const GraphIndex& m_index;
+    BoxContent m_content;
+    ScopeTree m_tree;
+    std::vector<FaultCount> m_faults;
+    std::vector<int> m_boxOfNode;
+    std::vector<int> m_boxOfScope;
+    std::vector<ScopeId> m_levelOfBox;
+    std::map<ScopeId, Level> m_levels;
+    std::set<std::pair<int, int>> m_leaving;
+    Drawing m_drawing;
+};
+
+} // namespace
+
+Drawing composeDrawing(const DrawingRequest& request, LayoutClient& layouts, const std::atomic<bool>& stop)
+{
+    return Composer(request, layouts, stop).compose();
+}
+
+} // namespace gm

@@ -1,0 +1,67 @@
+#pragma once
+
+// What the canvas shows, as plain data that a worker can make.
+
+#include "analysis/changes.h"
+#include "canvas/scope_tree.h"
+
+#include <QColor>
+#include <QPainterPath>
+#include <QStringList>
+
+#include <set>
+
+namespace gm {
+
+struct Box {
+    /// A stub stands for a node that is drawn elsewhere, and saves a long edge.
+    enum class Kind : std::uint8_t { Node, Stub, ClosedScope, OpenScope };
+
+    /// A constant, shown inside its consumer.
+    struct Row {
+        NodeId node = kNoNode;
+        QString text;
+    };
+
+    Kind kind = Kind::Node;
+    NodeId node = kNoNode;
+    std::string scopeKey;
+    QString title;
+    QString subtitle;
+    std::vector<Row> rows;
+    QString toolTip;
+    QColor color;
+    FaultCount faults;
+    bool isChanged = false;
+    int depth = 0;
+    QRectF rect;
+};
+
+struct Wire {
+    QPainterPath path;
+    QString label;
+    /// What is wrong, in a few words.
+    QString fault;
+    Severity severity = Severity::Note;
+    QRectF labelRect;
+    bool isControl = false;
+    int depth = 0;
+};
+
+struct Drawing {
+    GraphId graph = kMainGraph;
+    std::vector<Box> boxes;
+    std::vector<Wire> wires;
+    std::set<std::string> openScopes;
+    QRectF bounds;
+    bool isFallback = false;
+};
+
+// Shared by what measures boxes and what paints them.
+constexpr double kBoxPadding = 9;
+constexpr double kLineHeight = 15;
+constexpr double kBadgeSize = 16;
+constexpr double kScopeHeader = 28;
+constexpr double kArrowLength = 7;
+
+} // namespace gm

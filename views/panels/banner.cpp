@@ -1,0 +1,52 @@
+#include "panels/banner.h"
+
+#include "support/theme.h"
+
+#include <QBoxLayout>
+#include <QLabel>
+#include <QPushButton>
+
+namespace gm {
+
+Banner::Banner(QWidget* parent) : QFrame(parent), m_message(new QLabel), m_buttons(new QHBoxLayout)
+{
+    setObjectName("banner");
+    m_message->setTextFormat(Qt::PlainText);
+    m_message->setWordWrap(true);
+    m_message->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    m_message->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    auto* layout = new QHBoxLayout(this);
+    layout->setContentsMargins(10, 5, 6, 5);
+    layout->addWidget(m_message, 1);
+    layout->addLayout(m_buttons);
+    hide();
+}
+
+void Banner::announce(Tone tone, const QString& message, const std::vector<Choice>& choices)
+{
+    const Theme theme = Theme::current();
+    QColor color = tone == Tone::Good ? theme.colorOf(ChangeKind::Added) : theme.accent;
+    if (tone == Tone::Bad)
+        color = theme.colorOf(Severity::Error);
+    setStyleSheet(QString("#banner { background: %1; border-left: 4px solid %2 }")
+                      .arg(theme.tint(color, 0.12).name(), color.name()));
+    m_message->setText(message);
+    while (const std::unique_ptr<QLayoutItem> old{m_buttons->takeAt(0)}) {
+        // The button may be the one whose click led here.
+        old->widget()->setParent(nullptr);
+        old->widget()->deleteLater();
+    }
+    for (const Choice& choice : choices) {
+        auto* button = new QPushButton(choice.text);
+        m_buttons->addWidget(button);
+        connect(button, &QPushButton::clicked, this, choice.action);
+    }
+    show();
+}
+
+QString Banner::message() const
+{
+    return m_message->text();
+}
+
+} // namespace gm

@@ -1,0 +1,57 @@
+#include "panels/error_panel.h"
+
+#include "panels/findings_panel.h"
+#include "support/qt_text.h"
+
+#include <QBoxLayout>
+#include <QPlainTextEdit>
+#include <QTextBrowser>
+#include <QTimer>
+
+namespace gm {
+
+ErrorPanel::ErrorPanel(QWidget* parent) : QWidget(parent), m_input(new QPlainTextEdit), m_answer(new QTextBrowser)
+{
+    constexpr int kPauseMilliseconds = 200;
+    m_input->setObjectName("errorText");
+    m_input->setPlaceholderText("Paste the runtime's error message here, or the whole traceback.");
+    m_input->setTabChangesFocus(true);
+    m_answer->setObjectName("explanation");
+    m_answer->setOpenLinks(false);
+    auto* layout = new QHBoxLayout(this);
+    layout->setContentsMargins(0, 0, 0, 0);
+    layout->addWidget(m_input);
+    layout->addWidget(m_answer);
+    setFocusProxy(m_input);
+
+    auto* pause = new QTimer(this);
+    pause->setSingleShot(true);
+    pause->setInterval(kPauseMilliseconds);
+    connect(m_input, &QPlainTextEdit::textChanged, pause, qOverload<>(&QTimer::start));
+    connect(pause, &QTimer::timeout, this, [this] {
+        m_answer->clear();
+        if (!m_input->toPlainText().trimmed().isEmpty())
+            emit explainRequested(m_input->toPlainText().toStdString());
+    });
+    connect(m_answer, &QTextBrowser::anchorClicked, this, [this] { emit causeChosen(m_cause, m_target); });
+}
+
+void ErrorPanel::showExplanation(const Analysis& analysis, const Explanation& explanation)
+{
+    QString html;
+    if (explanation.node != kNoNode)
+        html += "<p>The message is about " + toHtml(analysis.graph(explanation.graph).index[explanation.node].name) +
+                ".</p>";
+    if (explanation.target != analysis.target().name)
+        html += "<p>It comes from a runtime like " + toHtml(explanation.target) + ".</p>";
+    m_target = explanation.target;
+    if (!explanation.causes.empty()) {
+        m_cause = explanation.causes.front().cause;
+        html += "<p><b>The cause:</b> <a href=\"#cause\">" + toHtml(m_cause) + "</a></p>";
+    }
+    html += explanation.advice.empty() ? "" : "<p>" + toHtml(explanation.advice) + "</p>";
+    m_answer->setHtml(
+        explanation.causes.empty() ? html : html + describeAsHtml(analysis.snapshot(), explanation.causes.front()));
+}
+
+} // namespace gm

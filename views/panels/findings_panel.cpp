@@ -1,0 +1,200 @@
+#include "panels/findings_panel.h"
+
+#include "support/qt_text.h"
+#include "support/theme.h"
+
+#include <QBoxLayout>
+#include <QLabel>
+#include <QPushButton>
+#include <QScopedValueRollback>
+#include <QSplitter>
+#include <QStackedWidget>
+#include <QTextBrowser>
+#include <QTreeView>
+
+namespace gm {
+namespace {
+
+QString helpAsHtml(std::string_view check)
+{
+    QString html;
+    for (const QString& paragraph : QString::fromStdString(std::string(helpOn(check))).toHtmlEscaped().split("\n\n")) {
+        static const QRegularExpression bold(R"(\*\*(.+?)\*\*)");
+        static const QRegularExpression code("`(.+?)`");
+        html += "<p>" + QString(paragraph).replace(bold, "<b>\\1</b>").replace(code, "<code>\\1</code>") + "</p>";
+    }
+    return html;
+}
+
+QString describeRepairs(const FindingGroup& group)
+{
+    const Result<const Pass*> pass = group.repairs.empty() ? fail("") : findPass(group.repairs.front());
+    if (!pass)
+        return "No repair is on offer. The help below says what to do.";
+    return QString("<b>Repair</b> (%1): %2")
+        .arg(toHtml(describeExactness((*pass)->exactness, (*pass)->condition)), toHtml((*pass)->summary));
+}
+
+} // namespace
+
+QString describeAsHtml(const Snapshot& snapshot, const Finding& finding)
+{
+    constexpr std::size_t kMostLinks = 12;
+    const Graph& graph = *snapshot.graphs[finding.graph];
+    QString html = "<p>" + toHtml(finding.message) +
+                   (graph.isFunction() ? ", in the function " + toHtml(graph.name) : "") + "</p>";
+    if (finding.chain.size() > 1) {
+        QStringList links;
+        for (const NodeId id : std::span(finding.chain).first(std::min(finding.chain.size(), kMostLinks)))
+            links << QString("<a href=\"#%1\">%2</a>").arg(QString::number(id), toHtml(graph.nodes[id].name));
+        html += "<p><b>From cause to symptom:</b> " + links.join(" → ") +
+                (finding.chain.size() > kMostLinks ? " → …" : "") + "</p>";
+    }
+    if (!finding.runtimeMessage.empty())
+        html += "<p><b>The runtime says:</b> <code>" + toHtml(finding.runtimeMessage) + "</code></p>";
+    return html + helpAsHtml(finding.check);
+}
+
+FindingsPanel::FindingsPanel(QWidget* parent)
+    : QWidget(parent), m_model(new FindingsModel(this)), m_pages(new QStackedWidget), m_list(new QTreeView),
+      m_allClear(new QLabel)
+{
+    m_list->setObjectName("findings");
+    m_list->setAccessibleName("Findings");
+    m_list->setModel(m_model);
+    m_list->setHeaderHidden(true);
+    m_list->setUniformRowHeights(true);
+    m_list->setStyleSheet("QTreeView::item { padding: 3px 0 }");
+    m_allClear->setAlignment(Qt::AlignCenter);
+
+    auto* splitter = new QSplitter;
+    splitter->addWidget(m_list);
+    splitter->addWidget(makeDetails());
+    splitter->setSizes({500, 540});
+    m_pages->addWidget(m_allClear);
+    m_pages->addWidget(splitter);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(0, 0, 0, 0);
+    layout->addWidget(m_pages);
+    setFocusProxy(m_list);
+
+    connect(m_list->selectionModel(), &QItemSelectionModel::currentChanged, this, [this] {
+        showCurrent();
+        announceCurrent();
+    });
+    connect(m_list, &QTreeView::clicked, this, &FindingsPanel::announceCurrent);
+    connect(m_list, &QTreeView::activated, this, &FindingsPanel::announceCurrent);
+}
+
+QWidget* FindingsPanel::makeDetails()
+{
+    m_repair = new QLabel;
+    m_repair->setTextFormat(Qt::RichText);
+    m_repair->setWordWrap(true);
+    auto* row = new QHBoxLayout;
+    row->addWidget(m_repair, 1);
+    const auto addButton = [&](const QString& text, const char* name, const std::function<void()>& action) {
+        m_buttons.push_back(new QPushButton(text));
+        m_buttons.back()->setObjectName(name);
+        row->addWidget(m_buttons.back());
+        connect(m_buttons.back(), &QPushButton::clicked, this, action);
+    };
+    addButton("&Preview", "preview", [this] { requestPreview(); });
+    addButton("&Apply", "apply", [this] { requestApply(); });
+    addButton("E&dit pass", "editPass", [this] {
+        if (const FindingGroup* group = repairableGroup())
+            emit editRequested(group->repairs.front());
+    });
+
+    m_text = new QTextBrowser;
+    m_text->setObjectName("findingText");
+    m_text->setOpenLinks(false);
+    m_text->document()->setDefaultStyleSheet("p { margin: 0 0 6px 0 }");
+    connect(m_text, &QTextBrowser::anchorClicked, this, [this](const QUrl& link) {
+        if (const Finding* finding = m_model->findingAt(m_list->currentIndex()))
+            emit nodeChosen(finding->graph, link.fragment().toInt());
+    });
+
+    auto* details = new QWidget;
+    auto* layout = new QVBoxLayout(details);
+    layout->setContentsMargins(6, 4, 4, 0);
+    layout->addLayout(row);
+    layout->addWidget(m_text, 1);
+    return details;
+}
+
+void FindingsPanel::setDiagnosis(std::shared_ptr<const Diagnosis> diagnosis)
+{
+    const FindingGroup* current = m_model->groupAt(m_list->currentIndex());
+    const std::string cause = current != nullptr ? current->cause : "";
+    const QScopedValueRollback quiet(m_isQuiet, true);
+    m_diagnosis = diagnosis;
+    m_model->setDiagnosis(std::move(diagnosis));
+    if (!goToCause(cause))
+        m_list->setCurrentIndex(m_model->index(0, 0));
+    m_pages->setCurrentIndex(m_diagnosis->findings.empty() ? 0 : 1);
+    m_allClear->setText(
+        QString("<h3 style=\"color: %1\">✓ No faults for %2</h3>")
+            .arg(Theme::current().colorOf(ChangeKind::Added).name(), toHtml(m_diagnosis->analysis->target().title)));
+    showCurrent();
+}
+
+bool FindingsPanel::goToCause(const std::string& cause)
+{
+    const QModelIndex index = m_model->indexOfCause(cause);
+    if (index == m_list->currentIndex())
+        announceCurrent();
+    else if (index.isValid())
+        m_list->setCurrentIndex(index);
+    return index.isValid();
+}
+
+void FindingsPanel::goToNext(int step)
+{
+    const QModelIndex current = m_list->currentIndex();
+    const int count = m_model->rowCount();
+    const int row = current.parent().isValid() ? current.parent().row() : std::max(current.row(), 0);
+    if (count > 0)
+        goToCause(m_model->groupAt(m_model->index((row + step + count) % count, 0))->cause);
+}
+
+void FindingsPanel::setRepairsEnabled(bool isEnabled)
+{
+    m_areRepairsEnabled = isEnabled;
+    for (QPushButton* button : m_buttons)
+        button->setEnabled(repairableGroup() != nullptr);
+}
+
+const FindingGroup* FindingsPanel::repairableGroup() const
+{
+    const FindingGroup* group = m_model->groupAt(m_list->currentIndex());
+    return group != nullptr && !group->repairs.empty() && m_areRepairsEnabled ? group : nullptr;
+}
+
+void FindingsPanel::requestPreview()
+{
+    if (const FindingGroup* group = repairableGroup())
+        emit previewRequested(group->cause);
+}
+
+void FindingsPanel::requestApply()
+{
+    if (const FindingGroup* group = repairableGroup())
+        emit applyRequested(group->cause);
+}
+
+void FindingsPanel::showCurrent()
+{
+    const Finding* finding = m_model->findingAt(m_list->currentIndex());
+    m_text->setHtml(finding != nullptr ? describeAsHtml(m_diagnosis->snapshot(), *finding) : "");
+    m_repair->setText(finding != nullptr ? describeRepairs(*m_model->groupAt(m_list->currentIndex())) : "");
+    setRepairsEnabled(m_areRepairsEnabled);
+}
+
+void FindingsPanel::announceCurrent()
+{
+    if (const Finding* finding = m_model->findingAt(m_list->currentIndex()); finding != nullptr && !m_isQuiet)
+        emit findingChosen(*finding);
+}
+
+} // namespace gm

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "panels/findings_model.h"
+
+#include <QWidget>
+
+class QLabel;
+class QPushButton;
+class QStackedWidget;
+class QTextBrowser;
+class QTreeView;
+
+namespace gm {
+
+/// The list of findings, and beside it what the current one means and how to repair it.
+class FindingsPanel : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit FindingsPanel(QWidget* parent = nullptr);
+
+    /// Keeps the current cause if it is still there. Jumps nowhere.
+    void setDiagnosis(std::shared_ptr<const Diagnosis> diagnosis);
+    /// Returns whether there is such a cause.
+    bool goToCause(const std::string& cause);
+    void goToNext(int step);
+    void setRepairsEnabled(bool isEnabled);
+
+    void requestPreview();
+    void requestApply();
+
+signals:
+    void findingChosen(const gm::Finding& finding);
+    void nodeChosen(gm::GraphId graph, gm::NodeId node);
+    void previewRequested(const std::string& cause);
+    void applyRequested(const std::string& cause);
+    void editRequested(const std::string& pass);
+
+private:
+    QWidget* makeDetails();
+    void showCurrent();
+    void announceCurrent();
+    const FindingGroup* repairableGroup() const;
+
+    std::shared_ptr<const Diagnosis> m_diagnosis;
+    FindingsModel* m_model;
+    QStackedWidget* m_pages;
+    QTreeView* m_list;
+    QLabel* m_allClear;
+    QTextBrowser* m_text = nullptr;
+    QLabel* m_repair = nullptr;
+    std::vector<QPushButton*> m_buttons;
+    bool m_areRepairsEnabled = true;
+    bool m_isQuiet = false;
+};
+
+/// The finding as rich text, in which the nodes of its chain are links to their ids.
+QString describeAsHtml(const Snapshot& snapshot, const Finding& finding);
+
+} // namespace gm

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "base/text.h"
+
+#include <QString>
+
+namespace gm {
+
+/// For one line of text that may come from a model.
+inline QString toQt(std::string_view text)
+{
+    return QString::fromStdString(printable(text));
+}
+
+/// For rich text, in which a model's names must stay text.
+inline QString toHtml(std::string_view text)
+{
+    return toQt(text).toHtmlEscaped();
+}
+
+/// Tooltips guess whether their text is rich, so it always has to be.
+inline QString asToolTip(const QString& text)
+{
+    return "<qt>" + text.toHtmlEscaped().replace('\n', "<br>") + "</qt>";
+}
+
+} // namespace gm

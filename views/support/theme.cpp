@@ -1,0 +1,140 @@
+#include "support/theme.h"
+
+#include "model/op_kinds.h"
+
+#include <QGuiApplication>
+#include <QPainter>
+#include <QPalette>
+
+#include <array>
+
+namespace gm {
+namespace {
+
+constexpr int kIconSize = 64;
+
+QIcon paintedIcon(const std::function<void(QPainter&)>& paint)
+{
+    QPixmap pixmap(kIconSize, kIconSize);
+    pixmap.fill(Qt::transparent);
+    QPainter painter(&pixmap);
+    painter.setRenderHint(QPainter::Antialiasing);
+    paint(painter);
+    painter.end();
+    QIcon icon(pixmap);
+    icon.addPixmap(pixmap, QIcon::Selected);
+    return icon;
+}
+
+bool mentions(std::string_view op, std::initializer_list<std::string_view> parts)
+{
+    return std::ranges::any_of(parts, [&](std::string_view part) { return op.find(part) != std::string_view::npos; });
+}
+
+} // namespace
+
+Theme Theme::current()
+{
+    Theme theme{.isDark = QGuiApplication::palette().window().color().lightness() < 128};
+    theme.background = theme.isDark ? 0x1b1e23 : 0xf7f8fa;
+    theme.surface = theme.isDark ? 0x292d35 : 0xffffff;
+    theme.text = theme.isDark ? 0xe6e9ee : 0x1f2630;
+    theme.faintText = theme.isDark ? 0x9ba4b1 : 0x5b6675;
+    theme.line = theme.isDark ? 0x6b7483 : 0x9aa4b2;
+    theme.accent = theme.isDark ? 0x6ea8fe : 0x1f63d6;
+    theme.titleFont = QGuiApplication::font();
+    theme.titleFont.setPixelSize(12);
+    theme.titleFont.setBold(true);
+    theme.smallFont = QGuiApplication::font();
+    theme.smallFont.setPixelSize(11);
+    return theme;
+}
+
+QColor Theme::colorOf(Severity severity) const
+{
+    if (severity == Severity::Error)
+        return isDark ? 0xff6b6b : 0xcf222e;
+    if (severity == Severity::Warning)
+        return isDark ? 0xf0b429 : 0xb26a00;
+    return accent;
+}
+
+QColor Theme::colorOf(ChangeKind change) const
+{
+    if (change == ChangeKind::Removed)
+        return colorOf(Severity::Error);
+    return isDark ? 0x56d364 : 0x1a7f37;
+}
+
+QColor Theme::colorOfOp(std::string_view op) const
+{
+    if (isPlaceholder(op) || op.starts_with('_'))
+        return 0x0e9384;
+    if (isConstant(op) || mentions(op, {"Variable", "VarHandle", "Assign"}))
+        return 0xa1824a;
+    if ((isForwarder(op) && !isIdentity(op)) || mentions(op, {"LoopCond", "While", "Call"}) || isIf(op) || isCase(op))
+        return 0x8250df;
+    if (mentions(op, {"MatMul", "Conv", "Pool", "Norm", "Einsum", "LSTM", "RNN"}))
+        return 0x2f6fdb;
+    if (mentions(op, {"Relu", "Sigmoid", "Tanh", "Softmax", "Elu", "Selu"}))
+        return 0x0891b2;
+    return line;
+}
+
+QColor Theme::tint(const QColor& color, double strength) const
+{
+    const auto mix = [&](float base, float added) { return static_cast<float>(base + ((added - base) * strength)); };
+    return QColor::fromRgbF(mix(surface.redF(), color.redF()), mix(surface.greenF(), color.greenF()),
+                            mix(surface.blueF(), color.blueF()));
+}
+
+void paintBadge(QPainter& painter, const QRectF& rect, Severity severity, const Theme& theme)
+{
+    painter.save();
+    painter.translate(rect.center());
+    painter.scale(rect.width() / 16, rect.height() / 16);
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(theme.colorOf(severity));
+    if (severity == Severity::Error)
+        painter.drawPolygon(
+            QPolygonF({{-3.3, -8}, {3.3, -8}, {8, -3.3}, {8, 3.3}, {3.3, 8}, {-3.3, 8}, {-8, 3.3}, {-8, -3.3}}));
+    else if (severity == Severity::Warning)
+        painter.drawPolygon(QPolygonF({{0, -8}, {8, 7.5}, {-8, 7.5}}));
+    else
+        painter.drawEllipse(QPointF(), 7.5, 7.5);
+
+    painter.setPen(QPen(theme.surface, 2, Qt::SolidLine, Qt::RoundCap));
+    if (severity == Severity::Error) {
+        painter.drawLine(QLineF(-3, -3, 3, 3));
+        painter.drawLine(QLineF(-3, 3, 3, -3));
+    } else {
+        const bool isWarning = severity == Severity::Warning;
+        painter.drawLine(isWarning ? QLineF(0, -2.5, 0, 1.5) : QLineF(0, -0.5, 0, 4));
+        painter.drawPoint(QPointF(0, isWarning ? 4.8 : -4));
+    }
+    painter.restore();
+}
+
+QIcon badgeIcon(Severity severity)
+{
+    return paintedIcon([&](QPainter& painter) {
+        paintBadge(painter, QRectF(4, 4, kIconSize - 8, kIconSize - 8), severity, Theme::current());
+    });
+}
+
+QIcon applicationIcon()
+{
+    return paintedIcon([](QPainter& painter) {
+        painter.setPen(Qt::NoPen);
+        painter.setBrush(QColor(0x1f63d6));
+        painter.drawRoundedRect(QRectF(2, 2, 60, 60), 13, 13);
+        painter.setPen(QPen(Qt::white, 6));
+        painter.drawLine(32, 15, 32, 49);
+        painter.drawLine(15, 32, 49, 32);
+        painter.setBrush(Qt::white);
+        for (const QPointF& end : {QPointF(32, 15), QPointF(32, 49), QPointF(15, 32), QPointF(49, 32)})
+            painter.drawEllipse(end, 3.5, 3.5);
+    });
+}
+
+} // namespace gm

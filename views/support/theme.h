@@ -1,0 +1,41 @@
+#pragma once
+
+#include "analysis/changes.h"
+#include "checks/finding.h"
+
+#include <QColor>
+#include <QFont>
+#include <QIcon>
+
+class QPainter;
+
+namespace gm {
+
+/// Colours and fonts, light or dark as the desktop is.
+struct Theme {
+    static Theme current();
+
+    QColor colorOf(Severity severity) const;
+    QColor colorOf(ChangeKind change) const;
+    /// Ops that do the same kind of work share a colour.
+    QColor colorOfOp(std::string_view op) const;
+    /// The colour, faint enough to put text on.
+    QColor tint(const QColor& color, double strength = 0.14) const;
+
+    bool isDark = false;
+    QColor background;
+    QColor surface;
+    QColor text;
+    QColor faintText;
+    QColor line;
+    QColor accent;
+    QFont titleFont;
+    QFont smallFont;
+};
+
+/// Each severity has a shape of its own, since colour alone hides faults from some users.
+void paintBadge(QPainter& painter, const QRectF& rect, Severity severity, const Theme& theme);
+QIcon badgeIcon(Severity severity);
+QIcon applicationIcon();
+
+} // namespace gm
