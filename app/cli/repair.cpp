@@ -24,6 +24,9 @@ Result<Step> loadStep(const Options::Step& given, const ScriptLimits& limits)
         return findPass(call->first).map([&](const Pass* pass) { return toStep(*pass); });
     const std::filesystem::path path = call->first;
     return readFile(path)
+        .map_error([&](const Error& error) {
+            return Error{fmt::format("{} cannot be read: {}.", call->first, error.message)};
+        })
         .and_then(
             [&](const FileContent& file) { return loadPass(file.bytes.view(), path.filename().string(), limits); })
         .map(toStep);

@@ -122,7 +122,7 @@ public:
     FixedPoint(const GraphIndex& index, const InferenceSetup& setup, const Inference& imported)
         : m_index(index), m_setup(setup), m_imported(imported), m_evaluator(index, setup, deepened(setup.settings)),
           m_facts(imported.facts), m_isReached(index.tensorCount()), m_position(index.idLimit()),
-          m_isQueued(index.idLimit()), m_hadProblem(index.idLimit())
+          m_isQueued(index.idLimit()), m_hadProblem(index.idLimit()), m_hasRun(index.idLimit())
     {
         for (int position = 0; position < std::ssize(index.order()); ++position)
             m_position[index.order()[position]] = position;
@@ -162,8 +162,10 @@ private:
             const int tensor = m_index.tensorNumber(port);
             return tensor < 0 || m_isReached[tensor];
         };
-        return isMerge(m_index[id].op) ? std::ranges::any_of(m_index.inputs(id), isReached)
-                                       : std::ranges::all_of(m_index.inputs(id), isReached);
+        if (isMerge(m_index[id].op))
+            return std::ranges::any_of(m_index.inputs(id), isReached);
+        return std::ranges::all_of(m_index.inputs(id), isReached) &&
+               std::ranges::all_of(m_index.controls(id), [&](NodeId source) { return m_hasRun[source]; });
     }
 
     void visit(NodeId id)
@@ -177,6 +179,10 @@ private:
             // No run gets past this node, so it must not widen what follows.
             m_problems.emplace(id, *std::move(problem));
             return;
+        }
+        if (!m_hasRun[id]) {
+            m_hasRun[id] = true;
+            revisitConsumers({id, kControlPort});
         }
         takeCallResults(id);
         const std::optional<double> taken = takenBranch(id);
@@ -216,6 +222,11 @@ private:
             return;
         m_isReached[tensor] = true;
         m_facts[tensor] = std::move(facts);
+        revisitConsumers(port);
+    }
+
+    void revisitConsumers(Port port)
+    {
         for (const Use& use : m_index.uses(port.node)) {
             if (use.port == port.index && m_position[use.node] <= m_sweep && !m_isQueued[use.node]) {
                 m_isQueued[use.node] = true;
@@ -234,6 +245,7 @@ private:
     std::vector<int> m_position;
     std::vector<bool> m_isQueued;
     std::vector<bool> m_hadProblem;
+    std::vector<bool> m_hasRun;
     std::priority_queue<int, std::vector<int>, std::greater<>> m_revisits;
     std::map<NodeId, ShapeProblem> m_problems;
     int m_sweep = 0;

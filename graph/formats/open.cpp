@@ -34,6 +34,8 @@ Result<> chooseMetaGraph(Origin& origin, const TagSet& wanted, std::vector<TagSe
     auto chosen =
         std::ranges::find_if(others, [&](const TagSet& tags) { return std::ranges::is_permutation(tags, sought); });
     if (chosen == others.end() && wanted.empty())
+        chosen = std::ranges::find_if(others, [](const TagSet& tags) { return std::ranges::count(tags, "serve") > 0; });
+    if (chosen == others.end() && wanted.empty())
         chosen = others.begin();
     if (chosen == others.end()) {
         std::vector<std::string> spelled;

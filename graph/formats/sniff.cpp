@@ -158,6 +158,9 @@ std::optional<Container> sniffText(std::string_view text)
     for (text = trimmed(text); text.starts_with('#');)
         text = trimmed(text.substr(std::min(text.find('\n'), text.size())));
     const std::string_view word(text.begin(), std::ranges::find_if_not(text, isWordCharacter));
+    const std::string_view rest = trimmed(text.substr(word.size()));
+    if (!rest.empty() && ":{<[#"sv.find(rest.front()) == std::string_view::npos)
+        return std::nullopt;
     if (isOneOf(word, {"node", "library", "versions", "version", "debug_info"}))
         return Container::GraphDef;
     if (isOneOf(word, {"meta_info_def", "graph_def", "saver_def", "collection_def", "signature_def"}))

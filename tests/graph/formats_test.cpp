@@ -177,7 +177,7 @@ TEST(Formats, AnEventFileOpensAtItsGraph)
     const Snapshot opened = openText(recordOf(3, "brain.Event:2") + recordOf(4, graph));
     EXPECT_EQ(opened.origin->format.container, Container::EventFile);
     EXPECT_THAT(opened, equalsSketch("a = NoOp()"));
-    EXPECT_THAT(errorOf(recordOf(3, "brain.Event:2")), HasSubstr("no graph"));
+    EXPECT_THAT(errorOf(recordOf(3, "brain.Event:2")), HasSubstr("without a graph"));
 }
 
 TEST(Formats, ForeignFilesAreNamedForWhatTheyAre)
@@ -192,7 +192,7 @@ TEST(Formats, ForeignFilesAreNamedForWhatTheyAre)
         {"PK\x03\x04\x14\0\0\0model.pb"s, "archive"},
         {"\x1f\x8b\x08\0\0\0\0\0"s, "archive"},
         {"\x1c\0\0\0TFL3\0\0\0\0"s, "Lite"},
-        {"\x08\x07\x12\x07pytorch\x3a\x04\x12\x02hi\x42\x02\x10\x0d"s, "ONNX"},
+        {"\x08\x07\x12\x07pytorch\x3a\x04\x0a\x02hi\x42\x02\x10\x0d"s, "ONNX"},
     };
     for (const auto& [content, name] : cases)
         EXPECT_THAT(errorOf(content), HasSubstr(name));

@@ -75,7 +75,7 @@ TEST(Inference, TheSampleLstmIsKnownThroughItsLoopAndArraysEvenWhileBroken)
     const GraphAnalysis& graph = analysis.main();
     EXPECT_EQ(toString(graph.facts(graph.index.findTensor("lstm/while/ReadVariableOp"))), "float32 [24,128]");
     EXPECT_EQ(toString(graph.facts(graph.index.findTensor("lstm/while/TensorArrayReadV3"))), "float32 [?,24]");
-    EXPECT_EQ(toString(graph.facts(graph.index.findTensor("lstm/while/Exit_3"))), "float32 [?,32]");
+    EXPECT_EQ(toString(graph.facts(graph.index.findTensor("dense/truediv"))), "float32 [?,?,52]");
 }
 
 TEST(Inference, HandlesCarryTheShapeOfWhatTheyHold)

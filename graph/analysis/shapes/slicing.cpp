@@ -156,6 +156,28 @@ void dynamicPartition(ShapeContext& context)
     context.setAllShapes(concatenate(Shape::ofRank(1), data.slice(partitions.rank())));
 }
 
+/// Tensordot finds its free axes this way.
+void listDifference(ShapeContext& context)
+{
+    context.withRank(0, 1);
+    context.withRank(1, 1);
+    context.setAllShapes(Shape::ofRank(1));
+    if (!context.input(0).hasAllValues() || !context.input(1).hasAllValues())
+        return;
+    const Numbers& all = *context.input(0).values;
+    Numbers kept;
+    Numbers positions;
+    for (int position = 0; position < std::ssize(all); ++position) {
+        if (std::ranges::count(*context.input(1).values, all[position]) == 0) {
+            kept.push_back(all[position]);
+            positions.push_back(position);
+        }
+    }
+    context.setAllShapes(Shape::of({std::ssize(kept)}));
+    context.setValues(0, std::move(kept));
+    context.setValues(1, std::move(positions));
+}
+
 void uniqueAlongAxis(ShapeContext& context)
 {
     context.setAllShapes(Shape::ofRank(1));
@@ -194,7 +216,7 @@ void addSlicingRules(ShapeRules& rules)
               [](ShapeContext& context) { context.setShape(0, Shape::of({kUnknownDim, context.shape(0).rank()})); });
     rules.add("Unique UniqueWithCounts", "[n] -> [?] [n] [?]");
     rules.add("UniqueV2 UniqueWithCountsV2", uniqueAlongAxis);
-    rules.add("ListDiff", "[?] [?] -> [?] [?]");
+    rules.add("ListDiff", listDifference);
     rules.add("LowerBound UpperBound", "[?,?] [b,n] -> [b,n]");
 }
 

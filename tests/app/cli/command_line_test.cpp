@@ -151,7 +151,7 @@ TEST_F(CommandLine, WhatCannotWorkGetsOneLineAndStatus2)
 
 TEST_F(CommandLine, TextFromAModelCannotSteerTheTerminalOrBreakTheJson)
 {
-    const std::string model = scratch.write("m.pb", sketchToBytes("a\x1b[2J\xff = NoOp()"));
+    const std::string model = scratch.write("m.pb", sketchToBytes("a\x1b[2J\xff = NoOp() \n b = NoOp()"));
     EXPECT_THAT(run({"check", model}).out, testing::AllOf(HasSubstr("node-name"), Not(HasSubstr("\x1b"))));
     EXPECT_EQ(run({"check", model, "--json"}).json()["findings"][0]["node"], "a\x1b[2J\xef\xbf\xbd");
 }

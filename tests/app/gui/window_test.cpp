@@ -8,12 +8,13 @@
 #include <QApplication>
 #include <QClipboard>
 #include <QComboBox>
-#include <QDialog>
+#include <QDialogButtonBox>
 #include <QLabel>
 #include <QLineEdit>
 #include <QMessageBox>
 #include <QPlainTextEdit>
 #include <QProcess>
+#include <QPushButton>
 #include <QTest>
 #include <QTextBrowser>
 #include <QTimer>
@@ -75,14 +76,25 @@ protected:
 
     static void type(const QString& text) { QTest::keyClicks(QApplication::focusWidget(), text); }
 
-    /// Presses Ctrl and the key, and types the path into the file dialog that opens.
+    /// Presses Ctrl and the key, and pastes the path into the file dialog that opens.
     void chooseFile(Qt::Key key, const std::string& path)
     {
-        QTimer::singleShot(0, [&] {
+        QTimer user;
+        user.start(1);
+        user.callOnTimeout([&] {
+            if (QApplication::activeModalWidget() == nullptr || !QApplication::activeModalWidget()->isActiveWindow())
+                return;
+            user.stop();
             auto* name = QApplication::activeModalWidget()->findChild<QLineEdit*>("fileNameEdit");
             QTest::keyClick(name, Qt::Key_A, Qt::ControlModifier);
-            QTest::keyClicks(name, QString::fromStdString(path));
-            QTest::keyClick(name, Qt::Key_Return);
+            QApplication::clipboard()->setText(QString::fromStdString(path));
+            QTest::keyClick(name, Qt::Key_V, Qt::ControlModifier);
+            if (QWidget* completions = QApplication::activePopupWidget())
+                QTest::keyClick(completions, Qt::Key_Escape);
+
+            const auto* buttons = QApplication::activeModalWidget()->findChild<QDialogButtonBox*>();
+            QTest::mouseClick(buttons->button(key == Qt::Key_O ? QDialogButtonBox::Open : QDialogButtonBox::Save),
+                              Qt::LeftButton);
         });
         press(key, Qt::ControlModifier);
         activate();

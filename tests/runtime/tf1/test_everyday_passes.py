@@ -26,7 +26,7 @@ def loop_with_branch(x):
 class EverydayPasses(RuntimeTest):
     def apply(self, graph, call, feeds=FEEDS, fetch="y:0"):
         """The pass must change the graph, and not one bit of what it computes."""
-        changed = self.repair(graph, "--pass", call, by=call.split(":")[0])
+        changed = self.repair(graph, "--target", "tf-1.14", "--pass", call, by=call.split(":")[0])
         for runtime in AFTER_1_10:
             self.assert_computes(changed, feeds, [fetch], run_in(runtime, graph, feeds, [fetch]), [runtime], 0)
         return changed
@@ -71,7 +71,8 @@ class EverydayPasses(RuntimeTest):
         graph = graph_of(loop_with_branch)
         renamed = self.repair(graph, "--pass", "rename:from=while/,to=rnn", "--pass", "rename:from=x,to=in", by="rename")
         self.assertFalse([node.name for node in renamed.node if node.name.startswith("while/")])
-        self.assert_computes(renamed, {"in:0": FEEDS["x:0"]}, ["y:0"], run_in("tf-1.14", graph, FEEDS, ["y:0"]))
+        expected = run_in("tf-1.14", graph, FEEDS, ["y:0"])
+        self.assert_computes(renamed, {"in:0": FEEDS["x:0"]}, ["y:0"], expected, AFTER_1_10)
 
     def test_strip_and_add_default_attributes(self):
         graph = graph_of(network)

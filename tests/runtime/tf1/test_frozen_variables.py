@@ -75,7 +75,8 @@ class FrozenVariables(RuntimeTest):
             handle = variable(noise(3)).handle
 
             def step(i, h, carried):
-                return i + 1, h * tf.raw_ops.ReadVariableOp(resource=carried, dtype=tf.float32), carried
+                scale = tf.raw_ops.ReadVariableOp(resource=carried, dtype=tf.float32)
+                return i + 1, h * tf.reshape(scale, [3]), carried
             _, h, carried = tf.while_loop(lambda i, *_: i < 3, step, (0, x, handle))
             return h + tf.raw_ops.ReadVariableOp(resource=carried, dtype=tf.float32)
         self.check(build, noise(2, 3))

@@ -1,6 +1,7 @@
 """Runs stateless ops on random inputs. Whatever TensorFlow really computes, inference must not contradict."""
 import json
 import random
+import signal
 import subprocess
 import sys
 import unittest
@@ -130,11 +131,12 @@ def disagreements(op, seed):
 
 def work(first, seed):
     for op in list(stateless_ops())[first:]:
+        signal.alarm(30)
         print(json.dumps(disagreements(op, seed)), flush=True)
 
 
 def survey(seed):
-    """Some kernels abort on odd input, so the work goes on in a new process behind the op that did."""
+    """Some kernels abort or hang on odd input, so the work goes on in a new process behind the op that did."""
     answers = []
     while len(answers) < len(list(stateless_ops())):
         done = subprocess.run([sys.executable, "-B", __file__, str(len(answers)), seed], capture_output=True, text=True)
