@@ -1,9 +1,10 @@
 find_package(fmt REQUIRED GLOBAL)
 find_package(tl-expected REQUIRED GLOBAL)
 find_package(Protobuf REQUIRED)
+find_package(pugixml REQUIRED GLOBAL)
 
 graphmedic_layer(graphmedic_graph)
-target_link_libraries(graphmedic_graph PUBLIC fmt::fmt tl::expected Threads::Threads PRIVATE protobuf::libprotobuf)
+target_link_libraries(graphmedic_graph PUBLIC fmt::fmt tl::expected Threads::Threads PRIVATE protobuf::libprotobuf pugixml::pugixml)
 
 # Only text files need the schema, and they work through reflection, so it is embedded as data rather than as code.
 set(schema ${CMAKE_CURRENT_BINARY_DIR}/schema.descriptors)
@@ -15,5 +16,5 @@ add_custom_command(
     VERBATIM)
 graphmedic_embed(graphmedic_graph embeddedSchema ${schema})
 
-file(GLOB signatures CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/targets/*.pb)
+file(GLOB signatures CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/targets/*.pb ${PROJECT_SOURCE_DIR}/resources/targets/*.txt)
 graphmedic_embed(graphmedic_graph embeddedSignatures ${signatures})

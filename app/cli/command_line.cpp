@@ -33,6 +33,10 @@ public:
         CLI::App& convert = addModelCommand("convert", "Save in another format", runConvert);
         addOutputOptions(convert)->required();
 
+        CLI::App& diff = addModelCommand("diff", "List the nodes that differ between two models, by name", runDiff);
+        diff.add_option("OTHER", m_options.otherModel, "The model to compare it with")->required();
+        diff.add_flag("--json", m_options.isJson, "Print JSON");
+
         addListCommand("passes", "List the built-in passes, or print the script of one", runPasses)
             .add_option("NAME", m_options.topic, "The pass whose script to print");
         addListCommand("checks", "List the checks, or print the help on one", runChecksList)
@@ -76,7 +80,7 @@ private:
     CLI::App& addModelCommand(const std::string& name, const std::string& description, Command command)
     {
         CLI::App& app = addCommand(name, description, command);
-        app.add_option("MODEL", m_options.model, "A GraphDef, MetaGraph, SavedModel or event file")->required();
+        app.add_option("MODEL", m_options.model, "A GraphDef, MetaGraph, SavedModel, event file or IR")->required();
         app.add_option("--tags", m_options.tags, "The graph to take from a SavedModel that has several")
             ->type_name("TAG,...");
         return app;
@@ -100,7 +104,7 @@ private:
     CLI::Option* addOutputOptions(CLI::App& app)
     {
         app.add_option("--format", m_options.format, "By default the input's, unless the extension asks for another")
-            ->type_name("pb|pbtxt|meta|saved-model");
+            ->type_name("pb|pbtxt|meta|saved-model|ir");
         return app.add_option("-o,--output", m_options.output, "Where to save; never the input")->type_name("OUT");
     }
 

@@ -19,6 +19,7 @@ struct Options {
     };
 
     std::string model;
+    std::string otherModel;
     std::string tags;
     std::string target;
     std::vector<std::string> inputShapes;
@@ -59,6 +60,7 @@ Result<int> runRepair(const Options& options, const Console& console);
 Result<int> runInspect(const Options& options, const Console& console);
 Result<int> runExplain(const Options& options, const Console& console);
 Result<int> runConvert(const Options& options, const Console& console);
+Result<int> runDiff(const Options& options, const Console& console);
 Result<int> runPasses(const Options& options, const Console& console);
 Result<int> runChecksList(const Options& options, const Console& console);
 Result<int> runTargets(const Options& options, const Console& console);

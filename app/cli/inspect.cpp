@@ -60,7 +60,7 @@ Result<int> runInspect(const Options& options, const Console& console)
         return kNoErrors;
     }
     const Snapshot& snapshot = analysis.snapshot();
-    console.line("{}, GraphDef version {}, {}", toString(snapshot.origin->format), snapshot.versions.producer,
+    console.line("{}, version {}, {}", toString(snapshot.origin->format), snapshot.versions.producer,
                  counted(snapshot.main().nodes.count(), "node"));
     if (snapshot.metadata)
         printMetadata(console, *snapshot.metadata);
@@ -69,7 +69,7 @@ Result<int> runInspect(const Options& options, const Console& console)
     printTensors(console, "Outputs", analysis.main(), endpoints.outputs);
     for (const GraphId id : snapshot.graphIds()) {
         if (id != kMainGraph)
-            console.line("Function {}: {}", snapshot.graphs[id]->name,
+            console.line("{} {}: {}", snapshot.graphs[id]->isBody ? "Body" : "Function", snapshot.graphs[id]->name,
                          counted(snapshot.graphs[id]->nodes.count(), "node"));
     }
     printOps(console, snapshot);

@@ -2,6 +2,7 @@
 
 #include "analysis/endpoints.h"
 #include "formats/origin.h"
+#include "model/layer.h"
 
 #include <nlohmann/json.hpp>
 
@@ -20,7 +21,11 @@ void print(const Console& console, const Json& json)
 
 Json nodeName(const Snapshot& snapshot, GraphId graph, NodeId node)
 {
-    return node == kNoNode ? Json() : Json(snapshot.graphs[graph]->nodes[node].name);
+    if (node == kNoNode)
+        return {};
+    const Node& named = snapshot.graphs[graph]->nodes[node];
+    const std::string* sharedName = named.attrs[layer::kSharedName].string();
+    return sharedName != nullptr ? *sharedName : named.name;
 }
 
 Json toJson(const Snapshot& snapshot, const Findings& findings)
@@ -136,6 +141,18 @@ void printInspectJson(const Console& console, const Analysis& analysis, bool lis
     if (listsTensors)
         json["tensors"] = toJson(main, main.index.tensors());
     print(console, json);
+}
+
+void printDiffJson(const Console& console, const std::vector<Difference>& differences)
+{
+    Json list = Json::array();
+    for (const Difference& difference : differences) {
+        list.push_back(
+            {{"change", toString(difference.kind)}, {"node", difference.node}, {"details", difference.details}});
+        if (!difference.function.empty())
+            list.back()["function"] = difference.function;
+    }
+    print(console, {{"differences", std::move(list)}});
 }
 
 void printExplainJson(const Console& console, const Analysis& analysis, const Explanation& explanation)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/differences.h"
 #include "checks/explain.h"
 #include "cli/commands.h"
 #include "pipeline/pipeline.h"
@@ -10,6 +11,7 @@ void printCheckJson(const Console& console, const Diagnosis& diagnosis);
 /// `output` is empty if nothing was written.
 void printRepairJson(const Console& console, const Pipeline& pipeline, const std::string& output);
 void printInspectJson(const Console& console, const Analysis& analysis, bool listsTensors);
+void printDiffJson(const Console& console, const std::vector<Difference>& differences);
 void printExplainJson(const Console& console, const Analysis& analysis, const Explanation& explanation);
 
 } // namespace gm

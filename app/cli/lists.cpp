@@ -29,6 +29,8 @@ void printPassPage(std::ostream& out)
     for (const Pass& pass : builtInPasses()) {
         out << fmt::format("\n## {}\n\n{}\n\n- Results: {}.\n", pass.name, pass.summary,
                            describeExactness(pass.exactness, pass.condition));
+        if (pass.dialect != Dialect::TensorFlow)
+            out << (pass.dialect ? "- For IR.\n" : "- For TensorFlow graphs and IR.\n");
         if (!pass.checks.empty())
             out << fmt::format("- {} {}.\n", pass.isAutomatic ? "Automatic for" : "Offered by", checkLinks(pass));
         for (const PassParameter& parameter : pass.parameters)
@@ -90,7 +92,8 @@ Result<int> runChecksList(const Options& options, const Console& console)
 Result<int> runTargets(const Options& /*options*/, const Console& console)
 {
     for (const Target& target : targets())
-        console.line("{:<12}{}{}", target.name, target.title, &target == &defaultTarget() ? " (default)" : "");
+        console.line("{:<12}{}{}", target.name, target.title,
+                     &target == &defaultTarget(target.dialect) ? " (default)" : "");
     return kNoErrors;
 }
 

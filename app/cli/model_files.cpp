@@ -3,6 +3,7 @@
 #include "analysis/endpoints.h"
 #include "base/text.h"
 #include "formats/open.h"
+#include "formats/origin.h"
 #include "formats/save.h"
 
 namespace gm {
@@ -38,6 +39,9 @@ Result<std::shared_ptr<const Analysis>> openAndAnalyse(const Options& options)
     Result<Snapshot> snapshot = openModel(options.model, {.tags = split(options.tags, ',')});
     if (!snapshot)
         return failure(snapshot);
+    if (!options.target.empty() && analysisOptions->target->dialect != snapshot->dialect)
+        return fail("{} is {}, which the target {} does not read.", options.model, toString(snapshot->origin->format),
+                    options.target);
     return std::make_shared<const Analysis>(*std::move(snapshot), *std::move(analysisOptions));
 }
 
@@ -53,10 +57,9 @@ Result<Diagnosis> openAndDiagnose(const Options& options)
 Result<> checkOutput(const Options& options, const Snapshot& snapshot)
 {
     if (!options.format.empty() && !parseFormat(options.format))
-        return fail("A TensorFlow model cannot be saved as \"{}\". The formats are pb, pbtxt, meta and saved-model.",
-                    options.format);
+        return fail("There is no format \"{}\". The formats are pb, pbtxt, meta, saved-model and ir.", options.format);
     if (!options.output.empty() && wouldOverwriteSource(snapshot, options.output))
-        return fail("{} is the input, which is never changed. Choose another output.", options.output);
+        return fail("{} would replace the input, which is never changed. Choose another output.", options.output);
     return {};
 }
 

@@ -9,8 +9,7 @@ constexpr std::size_t kMostListed = 8;
 
 std::string located(const Snapshot& snapshot, const Finding& finding)
 {
-    const std::string place =
-        finding.graph == kMainGraph ? "" : ", in function " + snapshot.graphs[finding.graph]->name;
+    const std::string place = finding.graph == kMainGraph ? "" : ", in " + snapshot.graphs[finding.graph]->name;
     return fmt::format("{}{} [{}]", finding.message, place, finding.check);
 }
 

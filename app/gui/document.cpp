@@ -35,7 +35,7 @@ Document::Document() = default;
 Document::~Document() = default;
 
 template <typename Work, typename Finish>
-void Document::work(const QString& activity, Work work, Finish finish)
+void Document::work(const QString& activity, const Work& work, const Finish& finish)
 {
     m_activity = activity;
     m_job.start(
@@ -87,6 +87,8 @@ void Document::load(const QString& name, const std::function<Result<Snapshot>()>
         [this, name](Diagnosis diagnosis) {
             m_name = name;
             m_analysisOptions.inputShapes.clear();
+            if (m_analysisOptions.target->dialect != diagnosis.snapshot().dialect)
+                m_analysisOptions.target = &diagnosis.analysis->target();
             m_history.clear();
             m_preview.reset();
             m_current = {.diagnosis = std::make_shared<const Diagnosis>(std::move(diagnosis))};
@@ -98,7 +100,8 @@ void Document::load(const QString& name, const std::function<Result<Snapshot>()>
 
 void Document::setTarget(const Target& target)
 {
-    m_analysisOptions.target = &target;
+    if (!diagnosis() || target.dialect == diagnosis()->snapshot().dialect)
+        m_analysisOptions.target = &target;
     diagnoseAgain();
 }
 

@@ -67,7 +67,7 @@ private:
     class Step;
 
     template <typename Work, typename Finish>
-    void work(const QString& activity, Work work, Finish finish);
+    void work(const QString& activity, const Work& work, const Finish& finish);
     void load(const QString& name, const std::function<Result<Snapshot>()>& read);
     void push(const QString& title, Revision revision);
     void moveTo(Revision revision);

@@ -32,8 +32,9 @@ bool FileActions::mayDropEdits()
 
 void FileActions::openFile()
 {
-    openPath(QFileDialog::getOpenFileName(m_window, "Open a model", {},
-                                          "All files (*);;TensorFlow models (*.pb *.pbtxt *.meta *tfevents*)"));
+    openPath(QFileDialog::getOpenFileName(
+        m_window, "Open a model", {},
+        "All files (*);;TensorFlow models (*.pb *.pbtxt *.meta *tfevents*);;OpenVINO IR (*.xml)"));
 }
 
 void FileActions::openFolder()
@@ -85,8 +86,11 @@ void FileActions::saveAs()
                              "The model still has errors, and " + toQt(m_document.target().title) + " will refuse it.",
                              QMessageBox::Save | QMessageBox::Cancel, QMessageBox::Cancel) != QMessageBox::Save)
         return;
-    const QStringList filters{"As opened, or as the extension says (*)", "Binary GraphDef (*.pb)",
-                              "Text GraphDef (*.pbtxt)", "MetaGraph (*.meta)", "SavedModel folder (*)"};
+    const bool isIr = m_document.diagnosis()->snapshot().dialect == Dialect::OpenVino;
+    const QStringList filters =
+        isIr ? QStringList{"OpenVINO IR (*.xml)"}
+             : QStringList{"As opened, or as the extension says (*)", "Binary GraphDef (*.pb)",
+                           "Text GraphDef (*.pbtxt)", "MetaGraph (*.meta)", "SavedModel folder (*)"};
     const std::vector<std::string_view> formats{"", "pb", "pbtxt", "meta", "saved-model"};
     QString filter;
     const QString path =

@@ -46,7 +46,7 @@ int main(int argc, char** argv)
 {
     QCommandLineParser parser;
     parser.setApplicationDescription("Draws a model, marks its faults and repairs them.");
-    parser.addPositionalArgument("MODEL", "A GraphDef, MetaGraph, SavedModel or event file.", "[MODEL]");
+    parser.addPositionalArgument("MODEL", "A GraphDef, MetaGraph, SavedModel, event file or IR.", "[MODEL]");
     parser.addOptions({{"target", "The runtime that has to load the model.", "T"},
                        {"sample", "Open the built-in broken LSTM."},
                        {"screenshot", "Save the window once all is drawn, and exit.", "FILE.png"}});

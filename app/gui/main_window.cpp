@@ -10,6 +10,7 @@
 #include "panels/findings_panel.h"
 #include "panels/inspector.h"
 #include "panels/outline.h"
+#include "panels/pass_dialog.h"
 #include "panels/pass_editor.h"
 #include "panels/search_box.h"
 #include "support/qt_text.h"
@@ -20,6 +21,7 @@
 #include <QLabel>
 #include <QMimeData>
 #include <QStackedWidget>
+#include <QStandardItemModel>
 #include <QTabWidget>
 
 namespace gm {
@@ -132,6 +134,11 @@ void MainWindow::showOpened()
     m_canvas->reset();
     m_inspector->showNode(kMainGraph, kNoNode);
     m_files->fillTagMenu(*m_tagMenu);
+    const Dialect dialect = m_document.diagnosis()->snapshot().dialect;
+    for (const auto& [action, pass] : m_passActions)
+        action->setVisible(pass->dialect.value_or(dialect) == dialect);
+    for (int row = 0; row < m_targets->count(); ++row)
+        qobject_cast<QStandardItemModel*>(m_targets->model())->item(row)->setEnabled(targets()[row].dialect == dialect);
     showState();
     showTab(m_findings);
     if (m_document.diagnosis()->hasErrors())
@@ -278,8 +285,22 @@ void MainWindow::repairAll()
     m_document.edit("Repair all", [](Pipeline& pipeline) { return pipeline.repairAll(); });
 }
 
+void MainWindow::previewPass(const Pass& pass)
+{
+    if (const std::optional<PassArguments> arguments = askForArguments(this, pass))
+        m_document.edit(
+            toQt(pass.name), [&pass, arguments](Pipeline& pipeline) { return pipeline.run(pass, *arguments); },
+            Document::Mode::Preview);
+}
+
 void MainWindow::repairCause(const std::string& cause, Document::Mode mode)
 {
+    const Findings& findings = m_document.diagnosis()->findings;
+    const auto finding = std::ranges::find(findings, cause, &Finding::cause);
+    const Result<const Pass*> pass =
+        finding == findings.end() || finding->repairs.empty() ? fail("") : findPass(finding->repairs.front());
+    if (pass && std::ranges::any_of((*pass)->parameters, &PassParameter::isRequired))
+        return previewPass(**pass);
     constexpr qsizetype kLongestTitle = 70;
     const QString title =
         toQt(cause).left(kLongestTitle).replace("&", "&&") + (std::ssize(cause) > kLongestTitle ? "…" : "");

@@ -62,6 +62,7 @@ private:
     void goToFinding(const Finding& finding);
     void enterCall(GraphId graph, NodeId node);
     void repairAll();
+    void previewPass(const Pass& pass);
     void repairCause(const std::string& cause, Document::Mode mode);
     void runScript(const std::string& source, const std::string& name, const std::string& arguments);
     void explain(const std::string& errorText);
@@ -88,6 +89,7 @@ private:
     QAction* m_saveAs = nullptr;
     /// Those that need an open model and an idle worker.
     QList<QAction*> m_modelActions;
+    std::vector<std::pair<QAction*, const Pass*>> m_passActions;
     /// A cause to go to once the model has been checked for another target.
     std::string m_awaitedCause;
     bool m_isRunningScript = false;

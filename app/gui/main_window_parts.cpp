@@ -8,7 +8,7 @@
 #include "panels/findings_panel.h"
 #include "panels/inspector.h"
 #include "panels/outline.h"
-#include "panels/pass_dialog.h"
+
 #include "panels/pass_editor.h"
 #include "panels/search_box.h"
 #include "support/qt_text.h"
@@ -30,8 +30,9 @@ namespace gm {
 
 QWidget* MainWindow::makeWelcome()
 {
-    auto* text = new QLabel("<h2>Open a model that will not load</h2>"
-                            "<p>Drop a GraphDef, MetaGraph, SavedModel or event file here. It is never changed.</p>");
+    auto* text =
+        new QLabel("<h2>Open a model that will not load</h2>"
+                   "<p>Drop a GraphDef, MetaGraph, SavedModel, event file or IR here. It is never changed.</p>");
     text->setAlignment(Qt::AlignCenter);
     auto* open = new QPushButton("Open a file…");
     auto* sample = new QPushButton("Try the broken LSTM");
@@ -155,14 +156,9 @@ void MainWindow::makeRepairMenu()
     for (const Pass& pass : builtInPasses()) {
         if (pass.isAutomatic)
             continue;
-        m_modelActions << repair->addAction(
-            toQt(pass.name) + (pass.parameters.empty() ? "" : "…"), this, [this, &pass] {
-                if (const std::optional<PassArguments> arguments = askForArguments(this, pass))
-                    m_document.edit(
-                        toQt(pass.name),
-                        [&pass, arguments](Pipeline& pipeline) { return pipeline.run(pass, *arguments); },
-                        Document::Mode::Preview);
-            });
+        m_modelActions << repair->addAction(toQt(pass.name) + (pass.parameters.empty() ? "" : "…"), this,
+                                            [this, &pass] { previewPass(pass); });
+        m_passActions.emplace_back(m_modelActions.back(), &pass);
         m_modelActions.back()->setToolTip(toQt(pass.summary));
     }
     repair->setToolTipsVisible(true);

@@ -26,8 +26,8 @@ std::string verdictsOf(const Diagnosis& diagnosis, const BackgroundJob::Stop& st
     std::vector<std::string_view> failing;
     std::vector<std::string_view> loading;
     for (const Target& target : targets()) {
-        if (stop)
-            break;
+        if (stop || target.dialect != diagnosis.snapshot().dialect)
+            continue;
         AnalysisOptions options = diagnosis.analysis->options();
         const bool isChosen = std::exchange(options.target, &target) == &target;
         const bool fails = isChosen ? diagnosis.hasErrors() : diagnose(diagnosis.snapshot(), options).hasErrors();

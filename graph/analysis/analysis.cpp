@@ -1,9 +1,20 @@
 #include "analysis/analysis.h"
 
 #include "analysis/call_inference.h"
+#include "analysis/layers/layer_inference.h"
 #include "model/op_kinds.h"
 
 namespace gm {
+namespace {
+
+AnalysisOptions fitted(AnalysisOptions options, Dialect dialect)
+{
+    if (options.target->dialect != dialect)
+        options.target = &defaultTarget(dialect);
+    return options;
+}
+
+} // namespace
 
 const TensorFacts& GraphAnalysis::facts(Port port) const
 {
@@ -28,19 +39,22 @@ std::optional<std::vector<DType>> GraphAnalysis::expectedTypes(NodeId node) cons
 }
 
 Analysis::Analysis(Snapshot snapshot, AnalysisOptions options)
-    : m_snapshot(std::move(snapshot)), m_options(std::move(options)), m_ops(m_snapshot, *m_options.target),
-      m_graphs(m_snapshot.graphs.size())
+    : m_snapshot(std::move(snapshot)), m_options(fitted(std::move(options), m_snapshot.dialect)),
+      m_ops(m_snapshot, *m_options.target), m_graphs(m_snapshot.graphs.size())
 {
     const std::vector<bool> isReachable = reachableGraphs(m_snapshot, m_ops);
     const std::vector<bool> isAlwaysCalled = reachableGraphs(m_snapshot, m_ops, Through::CallsAndLoops);
     for (const GraphId id : m_snapshot.graphIds()) {
         m_graphs[id] = std::make_unique<GraphAnalysis>(id, *m_snapshot.graphs[id], m_ops);
         GraphAnalysis& graph = *m_graphs[id];
-        graph.imported = inferAsImporter(graph.index, id == kMainGraph ? mainSetup() : commonSetup());
+        if (!m_ops.isIr())
+            graph.imported = inferAsImporter(graph.index, id == kMainGraph ? mainSetup() : commonSetup());
         graph.isAlwaysCalled = isAlwaysCalled[id];
         graph.isInUse = isReachable[id] || (m_snapshot.metadata && m_snapshot.metadata->hasObjectGraph);
     }
-    if (m_graphs.size() > 1 || hasHiddenFlow(main().index))
+    if (m_ops.isIr())
+        inferLayers(m_graphs, m_ops, mainSetup());
+    else if (m_graphs.size() > 1 || hasHiddenFlow(main().index))
         refine();
 }
 
@@ -100,6 +114,10 @@ void Analysis::refine()
 
 Shape declaredInputShape(const Node& placeholder, const Versions& versions)
 {
+    if (placeholder.op == "Input")
+        return layer::declaredShape(placeholder, layer::kOutputs, 0);
+    if (placeholder.op == "Parameter")
+        return layer::parseShapeText(layer::textOf(placeholder.attrs["shape"])).value_or(Shape());
     const Shape* shape = placeholder.attrs["shape"].shape();
     const bool meansUnknown =
         placeholder.op == "Placeholder" && versions.producer < kFirstVersionWithScalarPlaceholders;

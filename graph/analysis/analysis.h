@@ -7,6 +7,7 @@
 namespace gm {
 
 struct AnalysisOptions {
+    /// A target of another dialect than the model's gives way to the default of the right one.
     const Target* target = &defaultTarget();
     /// Shapes to try, by the name of a placeholder.
     std::map<std::string, Shape> inputShapes;

@@ -6,6 +6,8 @@ namespace gm {
 
 std::optional<Call> callOf(const Node& node, const OpLookup& ops)
 {
+    if (ops.isIr())
+        return std::nullopt;
     const auto named = [&](const Attr& attr) {
         return attr.function() != nullptr ? ops.findFunction(attr.function()->name) : kNoGraph;
     };

@@ -78,8 +78,12 @@ std::vector<std::string> describe(const Change& change, const Snapshot& before, 
         const Node& node = (change.kind == ChangeKind::Added ? after : before).graphs[change.graph]->nodes[change.node];
         return {node.op + inputsOf(node)};
     }
-    const Node& was = before.graphs[change.graph]->nodes[change.node];
-    const Node& is = after.graphs[change.graph]->nodes[change.node];
+    return describeDifferences(before.graphs[change.graph]->nodes[change.node],
+                               after.graphs[change.graph]->nodes[change.node]);
+}
+
+std::vector<std::string> describeDifferences(const Node& was, const Node& is)
+{
     std::vector<std::string> lines;
     const auto add = [&](std::string_view what, const std::string& from, const std::string& to) {
         lines.push_back(fmt::format("{}: {} → {}", what, from.empty() ? "none" : from, to.empty() ? "none" : to));

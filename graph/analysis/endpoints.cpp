@@ -92,6 +92,20 @@ std::vector<Port> signatureOutputs(const Analysis& analysis)
     return outputs;
 }
 
+/// What the Result layers take. Old IR has none, and its outputs are those that no layer takes.
+std::vector<Port> layerOutputs(const GraphIndex& index)
+{
+    std::vector<Port> results;
+    std::vector<Port> unconsumed;
+    for (const NodeId id : index.ids()) {
+        if (index[id].op == "Result" && index.input(id, 0).exists())
+            results.push_back(index.input(id, 0));
+        else if (index.uses(id).empty() && !index.outputTypes(id).empty())
+            unconsumed.push_back({id, 0});
+    }
+    return results.empty() ? unconsumed : results;
+}
+
 SignatureTensor describeTensor(const GraphAnalysis& graph, Port port)
 {
     const TensorFacts& facts = graph.facts(port);
@@ -107,12 +121,12 @@ SignatureTensor describeTensor(const GraphAnalysis& graph, Port port)
 Endpoints findEndpoints(const Analysis& analysis)
 {
     const GraphIndex& index = analysis.main().index;
-    Endpoints endpoints{.outputs = signatureOutputs(analysis)};
+    Endpoints endpoints{.outputs = analysis.ops().isIr() ? layerOutputs(index) : signatureOutputs(analysis)};
     if (endpoints.outputs.empty())
         endpoints.outputs = unconsumedResults(analysis.main());
     const std::vector<bool> isNeeded = upstreamOf(index, nodesOf(endpoints.outputs));
     for (const NodeId id : index.ids()) {
-        if (isPlaceholder(index[id].op) && (isNeeded[id] || endpoints.outputs.empty()))
+        if (isPlaceholder(index[id].op) && (isNeeded[id] || endpoints.outputs.empty() || analysis.ops().isIr()))
             endpoints.inputs.push_back(id);
     }
     return endpoints;

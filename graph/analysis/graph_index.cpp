@@ -1,6 +1,7 @@
 #include "analysis/graph_index.h"
 
 #include "analysis/op_lookup.h"
+#include "model/layer.h"
 #include "model/op_kinds.h"
 
 #include <algorithm>
@@ -19,7 +20,7 @@ GraphIndex::GraphIndex(const Graph& graph, const OpLookup& ops) : m_graph(graph)
     indexNodes(ops);
     resolveInputs();
     collectUses();
-    typeOutputs();
+    typeOutputs(ops.isIr());
     sortNodes();
 }
 
@@ -47,7 +48,7 @@ bool GraphIndex::appendPorts(const Input& input, std::vector<Port>& ports) const
     if (producer == kNoNode)
         return false;
     const Node& node = (*this)[producer];
-    const bool needsOutputName = m_graph.isFunction() && node.role == NodeRole::Operation;
+    const bool needsOutputName = m_graph.signature != nullptr && node.role == NodeRole::Operation;
     if (needsOutputName == input.outputName.empty())
         return false;
     if (!needsOutputName || signature(producer) == nullptr) {
@@ -122,13 +123,15 @@ void GraphIndex::collectUses()
     }
 }
 
-void GraphIndex::typeOutputs()
+void GraphIndex::typeOutputs(bool isIr)
 {
     m_hasKnownOutputs.assign(idLimit(), true);
     std::vector<DType>& types = m_outputTypes.items;
     for (NodeId id = 0; id < idLimit(); ++id) {
         const Node* node = m_graph.nodes.find(id);
-        if (node != nullptr && node->role == NodeRole::Argument) {
+        if (node != nullptr && isIr) {
+            std::ranges::copy(layer::outputTypes(*node), std::back_inserter(types));
+        } else if (node != nullptr && node->role == NodeRole::Argument) {
             const DType* type = node->attrs["T"].type();
             types.push_back(type != nullptr ? *type : DType::Unknown);
         } else if (node != nullptr && node->role == NodeRole::Operation &&

@@ -81,7 +81,7 @@ private:
     void indexNodes(const OpLookup& ops);
     void resolveInputs();
     void collectUses();
-    void typeOutputs();
+    void typeOutputs(bool isIr);
     void sortNodes();
     bool appendPorts(const Input& input, std::vector<Port>& ports) const;
 

@@ -27,6 +27,8 @@ struct Inference {
     std::vector<TensorFacts> facts;
     std::vector<ShapeProblem> problems;
     std::vector<StaleNote> staleNotes;
+    /// For IR, by tensor number: whether a rule gave the facts, and not just the declared port.
+    std::vector<bool> isDerived;
 };
 
 /// The results of a node that calls functions, or nothing if they cannot be told.

@@ -22,6 +22,8 @@ GraphId OpLookup::findFunction(std::string_view name) const
 
 const OpSignature* OpLookup::findSignature(std::string_view op) const
 {
+    if (isIr())
+        return nullptr;
     if (const GraphId function = findFunction(op); function != kNoGraph)
         return m_snapshot.graphs[function]->signature.get();
     if (const OpSignature* own = m_target.findOp(op))

@@ -12,6 +12,7 @@ class OpLookup {
 public:
     OpLookup(const Snapshot& snapshot, const Target& target);
 
+    bool isIr() const { return m_snapshot.dialect == Dialect::OpenVino; }
     GraphId findFunction(std::string_view name) const;
     /// Falls back on other runtimes and on the writer's own list, so that an op that the target lacks still has
     /// typed ports.

@@ -87,7 +87,7 @@ Result<Rope> inOwnFormat(const Snapshot& snapshot, Warnings& warnings)
     const Origin& origin = *snapshot.origin;
     if (!snapshot.isEdited())
         return Rope(origin.file.bytes);
-    const Rope message = inOwnContainer(snapshot, warnings);
+    Rope message = inOwnContainer(snapshot, warnings);
     if (!origin.format.isText)
         return message;
     return spliceText(messageTypeOf(origin.format.container), origin.text.text.view(), message.flatten())
@@ -124,6 +124,13 @@ Result<Rope> inOtherFormat(const Snapshot& snapshot, Format format, const Servin
 
 Result<Encoded> encodeModel(const Snapshot& snapshot, Format format, const ServingSignature& signature)
 {
+    if ((format.container == Container::Ir) != (snapshot.dialect == Dialect::OpenVino))
+        return fail(
+            "TensorFlow graphs and IR have different ops, and only OpenVINO's converter turns one into the other");
+    if (format.container == Container::Ir)
+        return encodeIr(snapshot, snapshot.origin->text, snapshot.origin->ir).map([](const EncodedIr& ir) {
+            return Encoded{Rope(Bytes(ir.xml))};
+        });
     Warnings warnings;
     try {
         Result<Rope> content = format == snapshot.origin->format ? inOwnFormat(snapshot, warnings)

@@ -12,6 +12,8 @@ std::string toString(Format format)
         return prefix + "MetaGraph";
     case Container::SavedModel:
         return prefix + "SavedModel";
+    case Container::Ir:
+        return "OpenVINO IR";
     case Container::EventFile:
         return "TensorBoard event file";
     }
@@ -22,6 +24,8 @@ std::optional<Format> parseFormat(std::string_view name)
 {
     if (name == "pb" || name == "pbtxt")
         return Format{Container::GraphDef, name == "pbtxt"};
+    if (name == "ir")
+        return Format{Container::Ir, true};
     if (name == "meta")
         return Format{Container::MetaGraph};
     if (name == "saved-model")

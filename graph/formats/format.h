@@ -7,7 +7,7 @@
 
 namespace gm {
 
-enum class Container : std::uint8_t { GraphDef, MetaGraph, SavedModel, EventFile };
+enum class Container : std::uint8_t { GraphDef, MetaGraph, SavedModel, EventFile, Ir };
 
 struct Format {
     Container container = Container::GraphDef;
@@ -18,7 +18,7 @@ struct Format {
 
 /// "text GraphDef"
 std::string toString(Format format);
-/// Takes the names of the command line: pb, pbtxt, meta, saved-model.
+/// Takes the names of the command line: pb, pbtxt, meta, saved-model, ir.
 std::optional<Format> parseFormat(std::string_view name);
 /// The message in schema.proto that a text file of this container holds.
 std::string_view messageTypeOf(Container container);

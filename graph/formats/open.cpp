@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "formats/origin.h"
+#include "formats/save_ir.h"
 #include "formats/sniff.h"
 #include "tensorflow/fields.h"
 #include "tensorflow/graph_def.h"
@@ -49,8 +50,23 @@ Result<> chooseMetaGraph(Origin& origin, const TagSet& wanted, std::vector<TagSe
     return {};
 }
 
+Result<Snapshot> decodeWithWeights(Origin& origin)
+{
+    std::error_code ignored;
+    origin.ir.weightsPath = weightsPathOf(origin.path.empty() ? "model" : origin.path);
+    if (!origin.path.empty() && origin.ir.weightsPath != origin.path && fs::exists(origin.ir.weightsPath, ignored)) {
+        Result<FileContent> weights = readFile(origin.ir.weightsPath);
+        if (!weights)
+            return fail("has a .bin that cannot be read: {}", weights.error().message);
+        origin.ir.weights = *std::move(weights);
+    }
+    return decodeIr(origin.text, origin.ir);
+}
+
 Result<Snapshot> decode(Origin& origin, const OpenOptions& options)
 {
+    if (origin.format.container == Container::Ir)
+        return decodeWithWeights(origin);
     Bytes graphDef = origin.message;
     std::vector<TagSet> otherTagSets;
     if (origin.format.container == Container::MetaGraph) {
@@ -124,10 +140,12 @@ Result<> recognise(Origin& origin)
     if (!container)
         return fail("{}", describeForeignFile(text->text.view()));
     origin.format = {*container, true};
+    origin.text = *text;
+    if (container == Container::Ir)
+        return {};
     const Result<Conversion> translated = textToWire(messageTypeOf(*container), text->text.view());
     if (!translated)
         return fail("is a {} with an error at {}", toString(origin.format), translated.error().message);
-    origin.text = *text;
     origin.message = translated->bytes;
     origin.isPartial = translated->isPartial;
     return {};
@@ -180,6 +198,11 @@ Result<Snapshot> openPath(const fs::path& path, const OpenOptions& options)
     std::error_code error;
     if (!fs::exists(path, error) && !error)
         return fail("does not exist");
+    // The weights of IR have no header to tell them by.
+    const fs::path xml = fs::path(path).replace_extension(".xml");
+    const bool isWeightsOfIr = path.extension() == ".bin" && fs::is_regular_file(xml, error);
+    if (isWeightsOfIr)
+        return openPath(xml, options);
     const Result<fs::path> file = fs::is_directory(path, error) ? fileInFolder(path) : path;
     if (!file)
         return failure(file);

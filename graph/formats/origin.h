@@ -3,6 +3,7 @@
 #include "base/system.h"
 #include "base/text_file.h"
 #include "formats/format.h"
+#include "openvino/ir_file.h"
 #include "tensorflow/event_file.h"
 
 namespace gm {
@@ -20,6 +21,7 @@ struct Origin {
     /// The chosen MetaGraph inside `message`, if there is one.
     Bytes metaGraph;
     LoggedGraph logged;
+    IrFile ir;
 
     /// What the user calls the model: the folder of a SavedModel, else the file.
     std::filesystem::path modelPath() const

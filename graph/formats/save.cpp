@@ -3,6 +3,7 @@
 #include "base/staged_output.h"
 #include "base/text.h"
 #include "formats/origin.h"
+#include "formats/save_ir.h"
 
 namespace gm {
 namespace fs = std::filesystem;
@@ -78,6 +79,8 @@ Result<std::vector<std::string>> write(const Snapshot& snapshot, const fs::path&
     if (wouldOverwriteSource(snapshot, output))
         return fail("that is the original, which is never changed; choose another name");
     const Format format = options.format.value_or(formatFor(snapshot, output));
+    if (format.container == Container::Ir && snapshot.dialect == Dialect::OpenVino)
+        return saveIr(snapshot, output);
     const bool isFolder = format.container == Container::SavedModel && !namesSavedModelFile(output);
     if (const Result<> replaceable = isFolder ? checkReplaceable(output) : Result<>(); !replaceable)
         return failure(replaceable);
@@ -113,6 +116,8 @@ Format formatFor(const Snapshot& snapshot, const fs::path& output)
     } else if (extension == origin.path.extension()) {
         return origin.format;
     }
+    if (extension == ".xml")
+        return {Container::Ir, true};
     return isOneOf(extension, {".pb", ".pbtxt", ".meta"}) ? parseFormat(extension.substr(1)).value_or(origin.format)
                                                           : origin.format;
 }
@@ -125,6 +130,12 @@ bool wouldOverwriteSource(const Snapshot& snapshot, const fs::path& output)
     std::error_code error;
     if (liesWithin(origin.path, output) || fs::equivalent(origin.path, output, error))
         return true;
+    if (origin.format.container == Container::Ir) {
+        return fs::weakly_canonical(weightsPathOf(output), error) ==
+                   fs::weakly_canonical(origin.ir.weightsPath, error) ||
+               fs::equivalent(weightsPathOf(output), origin.ir.weightsPath, error) ||
+               fs::equivalent(output, origin.ir.weightsPath, error);
+    }
     const fs::path source = origin.modelPath();
     if (!fs::is_directory(source, error))
         return false;

@@ -139,11 +139,10 @@ std::string describeText(std::string_view text)
         return "holds only blank space: export or download the model again";
     if (start.starts_with('<') && (contains(start, "<html") || contains(start, "<!doctype html")))
         return "is a web page (HTML), which a failed download leaves behind: download the raw file again";
-    if (start.starts_with('<') && contains(start, "<net"))
-        return "is OpenVINO IR, which this version does not read: open the TensorFlow model that it was converted from";
+
     if (start.starts_with("model_checkpoint_path"))
         return "is the state file of a checkpoint and holds no graph: open the .meta file beside it";
-    return "is text, but no GraphDef, MetaGraph or SavedModel: check that it is the file you meant";
+    return "is text, but no GraphDef, MetaGraph, SavedModel or IR: check that it is the file you meant";
 }
 
 } // namespace
@@ -155,6 +154,9 @@ bool looksLikeText(std::string_view content)
 
 std::optional<Container> sniffText(std::string_view text)
 {
+    if (const std::string_view start = trimmed(text).substr(0, 16 * kSampleSize);
+        start.starts_with('<') && !contains(start, "<html") && (contains(start, "<net") || contains(start, "<Net")))
+        return Container::Ir;
     for (text = trimmed(text); text.starts_with('#');)
         text = trimmed(text.substr(std::min(text.find('\n'), text.size())));
     const std::string_view word(text.begin(), std::ranges::find_if_not(text, isWordCharacter));

@@ -43,6 +43,7 @@ constexpr auto kTraits = std::to_array<Traits>({
     {DType::Float8E4M3, 1, "float8_e4m3fn"},
     {DType::Int4, 1, "int4"},
     {DType::UInt4, 1, "uint4"},
+    {DType::UInt1, 1, "uint1"},
 });
 
 const Traits* traitsOf(DType type)

@@ -36,6 +36,8 @@ enum class DType : int {
     Float8E4M3 = 25,
     Int4 = 29,
     UInt4 = 30,
+    /// Only IR has it.
+    UInt1 = 99,
 };
 
 bool isRef(DType type);

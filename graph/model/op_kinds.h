@@ -43,7 +43,7 @@ inline bool isForwarder(std::string_view op)
 
 inline bool isPlaceholder(std::string_view op)
 {
-    return isOneOf(op, {"Placeholder", "PlaceholderV2", "PlaceholderWithDefault"});
+    return isOneOf(op, {"Placeholder", "PlaceholderV2", "PlaceholderWithDefault", "Parameter", "Input"});
 }
 
 inline bool isVariable(std::string_view op)

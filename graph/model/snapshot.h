@@ -12,19 +12,26 @@ struct Graph {
     /// Empty for the model's own graph.
     std::string name;
     NodeTable nodes;
-    /// Only functions have one.
+    /// Only TensorFlow's functions have one.
     std::shared_ptr<const OpSignature> signature;
     Bytes source;
     bool isEdited = true;
 
-    bool isFunction() const { return signature != nullptr; }
+    /// The body of a layer of IR.
+    bool isBody = false;
+
+    bool isFunction() const { return signature != nullptr || isBody; }
 };
 
 using GraphId = int;
 constexpr GraphId kMainGraph = 0;
 constexpr GraphId kNoGraph = -1;
 
+/// Whose ops and conventions the nodes follow.
+enum class Dialect : std::uint8_t { TensorFlow, OpenVino };
+
 struct Versions {
+    /// The GraphDef version, or the IR version.
     int producer = 0;
     int minConsumer = 0;
     std::vector<int> badConsumers;
@@ -66,6 +73,7 @@ struct Origin;
 struct Snapshot {
     /// The main graph, then the functions. A removed function leaves a null.
     std::vector<std::shared_ptr<const Graph>> graphs;
+    Dialect dialect = Dialect::TensorFlow;
     Versions versions;
     /// Null for a bare graph.
     std::shared_ptr<const Metadata> metadata;

@@ -26,6 +26,17 @@ double decodeHalf(std::uint16_t bits)
     return (bits & 0x8000) != 0 ? -magnitude : magnitude;
 }
 
+double decodeQuarter(std::uint8_t bits, DType type)
+{
+    if (type == DType::Float8E5M2)
+        return decodeHalf(static_cast<std::uint16_t>(bits << 8));
+    const int exponent = (bits >> 3) & 0xf;
+    const double magnitude = exponent == 0 ? std::ldexp(bits & 7, -9) : std::ldexp((bits & 7) + 8, exponent - 10);
+    if ((bits & 0x7f) == 0x7f)
+        return kNoNumber;
+    return (bits & 0x80) != 0 ? -magnitude : magnitude;
+}
+
 /// Calls `visit` with a zero of the C++ type that stores `type`, if there is one.
 template <typename Visit>
 bool withStorageType(DType type, const Visit& visit)
@@ -68,13 +79,16 @@ std::string elementText(const Tensor& tensor, std::int64_t index)
     const double number = tensor.numberAt(index);
     if (tensor.dtype == DType::Bool)
         return number != 0 ? "true" : "false";
-    return isFloat(tensor.dtype) ? fmt::format("{:.7g}", number) : fmt::format("{:.0f}", number);
+    return isFloat(tensor.dtype) || number != std::trunc(number) ? fmt::format("{:.7g}", number)
+                                                                 : fmt::format("{:.0f}", number);
 }
 
 } // namespace
 
 std::int64_t Tensor::storedCount() const
 {
+    if (packedBits != 0)
+        return std::min(std::ssize(data.view()) * (8 / packedBits), shape.elementCount());
     const int size = elementSize(dtype);
     return size == 0 ? std::ssize(strings) : static_cast<std::int64_t>(data.size()) / size;
 }
@@ -104,6 +118,15 @@ double Tensor::numberAt(std::int64_t index) const
             return 0;
         index = stored - 1;
     }
+    if (packedBits == 1)
+        return (loadLittleEndian<std::uint8_t>(data.view(), index / 8) >> (7 - (index % 8))) & 1;
+    if (dtype == DType::Int4 || dtype == DType::UInt4) {
+        const int byte = loadLittleEndian<std::uint8_t>(data.view(), packedBits != 0 ? index / 2 : index);
+        const int nibble = (packedBits != 0 && index % 2 == 1 ? byte >> 4 : byte) & 0xf;
+        return dtype == DType::Int4 && nibble >= 8 ? nibble - 16 : nibble;
+    }
+    if (dtype == DType::Float8E5M2 || dtype == DType::Float8E4M3)
+        return decodeQuarter(loadLittleEndian<std::uint8_t>(data.view(), index), dtype);
     if (dtype == DType::Float16)
         return decodeHalf(loadLittleEndian<std::uint16_t>(data.view(), index));
     if (dtype == DType::BFloat16)
@@ -134,7 +157,9 @@ Tensor makeTensor(DType type, Shape shape, std::span<const double> numbers)
 std::string toString(const Tensor& tensor, int mostElements)
 {
     std::string text = toString(tensor.dtype) + " " + toString(tensor.shape);
-    const bool isReadable = tensor.dtype == DType::String || isFloat(tensor.dtype) || isWritableAsNumbers(tensor.dtype);
+    const bool isReadable =
+        tensor.dtype == DType::String ||
+        (elementSize(tensor.dtype) != 0 && tensor.dtype != DType::Complex64 && tensor.dtype != DType::Complex128);
     if (!isReadable || !tensor.dataFitsShape())
         return text;
     const Dim count = tensor.shape.elementCount();

@@ -19,6 +19,8 @@ struct Tensor {
     bool repeatsLast = false;
     /// The file holds values in the field of another type, which the runtime reads as zeros.
     bool hasMisplacedValues = false;
+    /// 1 or 4 where several elements share a byte.
+    int packedBits = 0;
 
     /// The elements that are really stored, which may be far fewer than the shape asks for.
     std::int64_t storedCount() const;

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "targets/op_catalog.h"
 
+#include <algorithm>
 #include <array>
 
 namespace gm {
@@ -12,7 +13,7 @@ EmbeddedFiles embeddedSignatures();
 
 const OpSignature* Target::findOp(std::string_view op) const
 {
-    return ops->find(op);
+    return ops != nullptr ? ops->find(op) : nullptr;
 }
 
 std::span<const Target> targets()
@@ -24,31 +25,49 @@ std::span<const Target> targets()
         {.name = "tf-1.10", .title = "TensorFlow 1.10", .graphVersion = 26, .isTensorFlow1 = true, .ops = &ops110},
         {.name = "tf-1.14", .title = "TensorFlow 1.14", .graphVersion = 38, .isTensorFlow1 = true, .ops = &ops114},
         {.name = "tf-2.18", .title = "TensorFlow 2.18", .graphVersion = 1994, .ops = &ops218},
+        // It has TensorFlow 1 parse the file and compute the constants.
+        {.name = "mo-2020.1",
+         .title = "Model Optimizer 2020.1",
+         .graphVersion = 38,
+         .isTensorFlow1 = true,
+         .isConverter = true,
+         .ops = &ops114},
+        {.name = "openvino",
+         .title = "OpenVINO 2026.4",
+         .dialect = Dialect::OpenVino,
+         .graphVersion = 11,
+         .oldestIr = 10,
+         .newestOpset = 17},
+        {.name = "myriad",
+         .title = "MYRIAD",
+         .dialect = Dialect::OpenVino,
+         .graphVersion = 11,
+         .oldestIr = 4,
+         .newestOpset = 10,
+         .goesByPorts = true},
     });
     return all;
 }
 
 Result<const Target*> findTarget(std::string_view name)
 {
+    if (const auto found = std::ranges::find(targets(), name, &Target::name); found != targets().end())
+        return &*found;
     std::vector<std::string> names;
-    for (const Target& target : targets()) {
-        if (target.name == name)
-            return &target;
+    for (const Target& target : targets())
         names.emplace_back(target.name);
-    }
     return fail("There is no target \"{}\". The targets are {}.", name, join(names));
 }
 
-const Target& defaultTarget()
+const Target& defaultTarget(Dialect dialect)
 {
-    return **findTarget("tf-2.18");
+    return **findTarget(dialect == Dialect::OpenVino ? "openvino" : "tf-2.18");
 }
 
 const OpSignature* findOpInAnyTarget(std::string_view op)
 {
-    const std::span<const Target> all = targets();
-    for (auto target = all.rbegin(); target != all.rend(); ++target) {
-        if (const OpSignature* signature = target->findOp(op))
+    for (const std::string_view name : {"tf-2.18", "tf-1.14", "tf-1.10"}) {
+        if (const OpSignature* signature = (*findTarget(name))->findOp(op))
             return signature;
     }
     return nullptr;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/result.h"
-#include "model/op_signature.h"
+#include "model/snapshot.h"
 
 namespace gm {
 
@@ -11,11 +11,19 @@ class OpCatalog;
 struct Target {
     std::string_view name;
     std::string_view title;
-    /// The highest GraphDef version that it knows.
+    Dialect dialect = Dialect::TensorFlow;
+    /// The highest GraphDef or IR version that it knows.
     int graphVersion = 0;
     /// Refuses unknown attributes and '>' in names, and forgives wrong shape notes on some ops.
     bool isTensorFlow1 = false;
+    /// It turns graphs into IR, by patterns.
+    bool isConverter = false;
+    /// Null for IR.
     const OpCatalog* ops = nullptr;
+    int oldestIr = 0;
+    int newestOpset = 0;
+    /// The MYRIAD plug-in, whose reader takes shapes from the declared ports.
+    bool goesByPorts = false;
 
     const OpSignature* findOp(std::string_view op) const;
 };
@@ -23,7 +31,7 @@ struct Target {
 /// Oldest first.
 std::span<const Target> targets();
 Result<const Target*> findTarget(std::string_view name);
-const Target& defaultTarget();
+const Target& defaultTarget(Dialect dialect = Dialect::TensorFlow);
 
 /// The op as the newest runtime that has it declares it.
 const OpSignature* findOpInAnyTarget(std::string_view op);

@@ -6,9 +6,15 @@
 namespace gm {
 
 ModelUse::ModelUse(const Analysis& analysis)
-    : isNeeded(upstreamOf(analysis.main().index, nodesOf(findEndpoints(analysis).outputs))),
-      trainingFlags(findTrainingFlags(analysis))
 {
+    const GraphIndex& index = analysis.main().index;
+    std::vector<NodeId> roots = nodesOf(findEndpoints(analysis).outputs);
+    if (analysis.ops().isIr())
+        std::ranges::copy_if(index.ids(), std::back_inserter(roots),
+                             [&](NodeId id) { return isOneOf(index[id].op, {"Result", "Assign", "Parameter"}); });
+    else
+        trainingFlags = findTrainingFlags(analysis);
+    isNeeded = upstreamOf(index, std::move(roots));
 }
 
 Finding& CheckContext::report(Severity severity, NodeId node, std::string message)

@@ -18,17 +18,24 @@ struct Check {
     std::string_view name;
     void (*run)(CheckContext&);
     Scope scope = Scope::EveryGraph;
+    /// Nothing for both.
+    std::optional<Dialect> dialect = Dialect::TensorFlow;
 };
 
 /// Causes come before what may follow from them.
 constexpr auto kChecks = std::to_array<Check>({
     {"graph-version", checkGraphVersion, Scope::MainGraph},
-    {"input-shape", checkInputShape, Scope::MainGraph},
+    {"ir-version", checkIrVersion, Scope::EveryGraph, Dialect::OpenVino},
+    {"ir-structure", checkIrStructure, Scope::EveryGraph, Dialect::OpenVino},
+    {"ir-weights", checkIrWeights, Scope::EveryGraph, Dialect::OpenVino},
+    {"ir-body", checkIrBody, Scope::EveryGraph, Dialect::OpenVino},
+    {"ir-operands", checkIrOperands, Scope::EveryGraph, Dialect::OpenVino},
+    {"input-shape", checkInputShape, Scope::MainGraph, {}},
     {"node-name", checkNodeName, Scope::MainGraph},
     {"duplicate-name", checkDuplicateName},
     {"missing-input", checkMissingInput},
     {"input-order", checkInputOrder},
-    {"cycle", checkCycle},
+    {"cycle", checkCycle, Scope::EveryGraph, {}},
     {"unknown-op", checkUnknownOp},
     {"removed-op", checkRemovedOp},
     {"unknown-attribute", checkUnknownAttribute},
@@ -38,10 +45,14 @@ constexpr auto kChecks = std::to_array<Check>({
     {"input-dtype", checkInputDtype},
     {"constant-data", checkConstantData},
     {"function-call", checkFunctionCall},
-    {"shape-conflict", checkShapeConflict},
+    {"shape-conflict", checkShapeConflict, Scope::EveryGraph, {}},
+    {"ir-ports", checkIrPorts, Scope::EveryGraph, Dialect::OpenVino},
+    {"myriad-limits", checkMyriadLimits, Scope::EveryGraph, Dialect::OpenVino},
     {"output-shapes", checkOutputShapes},
     {"colocation", checkColocation},
     {"loop-frames", checkLoopFrames},
+    {"converter-op", checkConverterOp, Scope::MainGraph},
+    {"converter-loop", checkConverterLoop, Scope::MainGraph},
     {"signature", checkSignature, Scope::MainGraph},
     {"pinned-device", checkPinnedDevice},
     {"variable-without-value", checkVariableWithoutValue, Scope::MainGraph},
@@ -49,7 +60,7 @@ constexpr auto kChecks = std::to_array<Check>({
     {"training-mode", checkTrainingMode},
     {"input-pipeline", checkInputPipeline, Scope::MainGraph},
     {"python-callback", checkPythonCallback},
-    {"non-finite-weights", checkNonFiniteWeights},
+    {"non-finite-weights", checkNonFiniteWeights, Scope::EveryGraph, {}},
 });
 
 } // namespace
@@ -60,7 +71,8 @@ Findings runChecks(const Analysis& analysis, const CheckOptions& options)
     const ModelUse use(analysis);
     for (const Check& check : kChecks) {
         for (const GraphId graph : analysis.snapshot().graphIds()) {
-            if (graph != kMainGraph && check.scope == Scope::MainGraph)
+            if ((graph != kMainGraph && check.scope == Scope::MainGraph) ||
+                (check.dialect && check.dialect != analysis.snapshot().dialect))
                 break;
             CheckContext context(check.name, analysis, graph, options, use, findings);
             check.run(context);

@@ -10,96 +10,99 @@ namespace gm {
 namespace {
 
 /// Specific phrases come before those that they contain or appear beside.
-const std::vector<ErrorKind>& errorKinds()
-{
-    static const std::vector<ErrorKind> kinds{
-        {{"_output_shapes attribute"}, {"output-shapes"}},
-        {{"incompatible with expected", "Cannot find the variable that is an input"}, {"input-dtype"}},
-        {{"colocated with unknown node"}, {"colocation"}},
-        {{"NodeDef mentions attr"}, {"unknown-attribute"}},
-        {{"NodeDef missing attr"}, {"missing-attribute"}},
-        {{"NodeDef expected inputs"}, {"input-count"}},
-        {{"AttrValue ", "list of allowed values", "must be at least minimum"}, {"attribute-value"}},
-        {{"Op type not registered", "No op named", "Unsupported operation"},
-         {"unknown-op"},
-         "No edit can supply an op. Ask the model's author which library defines it and load that first, or cut the "
-         "graph there with the pass extract."},
-        {{"is not available in GraphDef version"}, {"removed-op"}},
-        {{"min consumer version", "disallows consumer version"},
-         {"graph-version"},
-         "No edit helps: use a newer runtime, or ask the author to export with an older one."},
-        {{"name contains invalid characters"}, {"node-name"}},
-        {{"is not unique", "Duplicate node name"}, {"duplicate-name"}},
-        {{"Unknown input node", "Connecting to invalid output"},
-         {"missing-input"},
-         "No edit can tell what the missing node computed. Ask the author for the file as it was before it was "
-         "trimmed."},
-        {{"Control dependencies must come after"}, {"input-order"}},
-        {{"nodes in a cycle"}, {"cycle"}},
-        {{"Graph contains a cycle", "Graph has cycles"},
-         {"cycle", "loop-frames"},
-         "The converter did not recognise a loop. That is no fault for TensorFlow. Convert the file as it was before "
-         "any clean-up script removed Identity nodes, or use a current converter."},
-        {{"not convertible to numpy dtype"},
-         {},
-         "The converter cannot read TensorLists, whose dtype is 21. Use a current converter, or ask the author to "
-         "export with TensorFlow 1 loops."},
-        {{"different frames", "does not have value", "Mismatched parent frames", "must have a frame name",
-          "more than one LoopCond", "corresponding Enter op"},
-         {"loop-frames"},
-         "Check that the fetched tensor lies neither inside a loop nor in a branch that is not taken."},
-        {{"Cannot assign a device"}, {"pinned-device"}},
-        {{"uninitialized value", "reading resource variable", "Could not find variable"},
-         {"variable-without-value"},
-         "The weights are not in this file, and running the initializer would make them random. Ask the author for the "
-         "checkpoint, or for a graph frozen from it."},
-        {{"must feed a value for placeholder"},
-         {"training-flag"},
-         "That placeholder is an input that the fetched tensor depends on: feed it."},
-        {{"iterator has not been initialized", "has insufficient elements"}, {"input-pipeline"}},
-        {{"callback pyfunc", "Could not find callback"},
-         {"python-callback"},
-         "No edit helps: the Python code was never saved. Ask the author to rewrite it with TensorFlow ops, or cut "
-         "around it with the pass extract."},
-        {{"Failed to find function", "is not defined.", "Return "},
-         {"function-call"},
-         "No edit can bring a function back. Ask the author for the file as it was before any clean-up script ran."},
-        {{"Type mismatch between value", "Cannot parse tensor"},
-         {"constant-data"},
-         "The constant's data is damaged. Ask the author for the file again."},
-        {{"shrink_axis_mask", "is not fully defined", "Cannot infer shapes or values",
-          "None is only supported in the 1st", "dynamic dimension"},
-         {"input-shape", "shape-conflict"},
-         "The named node is only where the converter gave up. Give the shape of every input in full, batch included.",
-         true},
-        {{"Cannot feed value of shape"},
-         {"input-shape"},
-         "The array that is fed has another shape than the input. A missing batch axis is the usual reason."},
-        {{"must be rank", "must be equal", "must be at least rank", "Incompatible shapes", "Cannot reshape",
-          "Matrix size-incompatible", "Negative dimension size", "Input to reshape is a tensor"},
-         {"shape-conflict", "input-shape"}},
-        {{"Tensor had NaN", "Tensor had Inf"}, {"non-finite-weights"}},
-        {{"not found in checkpoint"},
-         {},
-         "The graph and the checkpoint name a variable differently. Restoring only the names that match would leave "
-         "the others random. Ask the author for the graph that the checkpoint was saved from."},
-        {{"No OpKernel was registered"},
-         {},
-         "This build of the runtime has no kernel for that op, dtype and device. If the outputs do not need the node, "
-         "the pass prune removes it. Otherwise no edit helps: ask the author to export without it."},
-        {{"Table not initialized"},
-         {},
-         "The host has to run the table's initializer after loading. If the file has none, ask the author for a "
-         "SavedModel with its assets."},
-        {{"Error parsing message", "Wrong wire type", "Invalid GraphDef"},
-         {},
-         "The file opens here, so the loader expects another container. Convert it to the one that the loader reads."},
-        {{"Could not find meta graph def", "MetaGraphDef associated with tags"},
-         {},
-         "The loader asks for tags that this file does not have. Inspect it to see its own."},
-    };
-    return kinds;
-}
+const std::vector<ErrorKind> kErrorKinds{
+    {{"_output_shapes attribute"}, {"output-shapes"}},
+    {{"incompatible with expected", "Cannot find the variable that is an input"}, {"input-dtype"}},
+    {{"colocated with unknown node"}, {"colocation"}},
+    {{"NodeDef mentions attr"}, {"unknown-attribute"}},
+    {{"NodeDef missing attr"}, {"missing-attribute"}},
+    {{"NodeDef expected inputs"}, {"input-count"}},
+    {{"AttrValue ", "list of allowed values", "must be at least minimum"}, {"attribute-value"}},
+    {{"Op type not registered", "No op named", "Unsupported operation"},
+     {"unknown-op"},
+     "No edit can supply an op. Ask the model's author which library defines it and load that first, or cut the "
+     "graph there with the pass extract."},
+    {{"is not available in GraphDef version"}, {"removed-op"}},
+    {{"min consumer version", "disallows consumer version"},
+     {"graph-version"},
+     "No edit helps: use a newer runtime, or ask the author to export with an older one."},
+    {{"name contains invalid characters"}, {"node-name"}},
+    {{"is not unique", "Duplicate node name"}, {"duplicate-name"}},
+    {{"Unknown input node", "Connecting to invalid output"},
+     {"missing-input"},
+     "No edit can tell what the missing node computed. Ask the author for the file as it was before it was "
+     "trimmed."},
+    {{"Control dependencies must come after"}, {"input-order"}},
+    {{"nodes in a cycle"}, {"cycle"}},
+    {{"Graph contains a cycle", "Graph has cycles"},
+     {"converter-loop", "cycle"},
+     "The converter did not recognise a loop. Unroll it, or use a current converter."},
+    {{"not convertible to numpy dtype"}, {"converter-op"}},
+    {{"ieDims.empty", "DynamicToStaticShape"}, {"myriad-limits"}},
+    {{"Incorrect weights in bin", "Empty weights data", "shape size are inconsistent"},
+     {"ir-weights"},
+     "No edit helps: ask for the .bin that was written together with this .xml."},
+    {{"unsupported opset", "contain the operation with type", "cannot parse future versions",
+      "Unable to read the model", "Cannot find reader for model"},
+     {"ir-version", "ir-structure"},
+     "No edit helps: ask the author to convert the model with the tools of your runtime's release."},
+    {{"Can not find output port", "incorrect input with index", "that not in graph"}, {"ir-structure", "cycle"}},
+    {{"same element type", "element types are inconsistent"}, {"ir-operands"}},
+    {{"mismatch dimensions of output port"}, {"ir-ports"}},
+    {{"different frames", "does not have value", "Mismatched parent frames", "must have a frame name",
+      "more than one LoopCond", "corresponding Enter op"},
+     {"loop-frames"},
+     "Check that the fetched tensor lies neither inside a loop nor in a branch that is not taken."},
+    {{"Cannot assign a device"}, {"pinned-device"}},
+    {{"uninitialized value", "reading resource variable", "Could not find variable"},
+     {"variable-without-value"},
+     "The weights are not in this file, and running the initializer would make them random. Ask the author for the "
+     "checkpoint, or for a graph frozen from it."},
+    {{"must feed a value for placeholder"},
+     {"training-flag"},
+     "That placeholder is an input that the fetched tensor depends on: feed it."},
+    {{"iterator has not been initialized", "has insufficient elements"}, {"input-pipeline"}},
+    {{"callback pyfunc", "Could not find callback"},
+     {"python-callback"},
+     "No edit helps: the Python code was never saved. Ask the author to rewrite it with TensorFlow ops, or cut "
+     "around it with the pass extract."},
+    {{"Failed to find function", "is not defined.", "Return "},
+     {"function-call"},
+     "No edit can bring a function back. Ask the author for the file as it was before any clean-up script ran."},
+    {{"Type mismatch between value", "Cannot parse tensor"},
+     {"constant-data"},
+     "The constant's data is damaged. Ask the author for the file again."},
+    {{"shrink_axis_mask", "is not fully defined", "Cannot infer shapes or values", "None is only supported in the 1st",
+      "dynamic dimension"},
+     {"input-shape", "shape-conflict"},
+     "The named node is only where the converter gave up. Give the shape of every input in full, batch included.",
+     true},
+    {{"Cannot feed value of shape"},
+     {"input-shape"},
+     "The array that is fed has another shape than the input. A missing batch axis is the usual reason."},
+    {{"must be rank", "must be equal", "must be at least rank", "Incompatible shapes", "Cannot reshape",
+      "Matrix size-incompatible", "Negative dimension size", "Input to reshape is a tensor"},
+     {"shape-conflict", "input-shape"}},
+    {{"Tensor had NaN", "Tensor had Inf"}, {"non-finite-weights"}},
+    {{"not found in checkpoint"},
+     {},
+     "The graph and the checkpoint name a variable differently. Restoring only the names that match would leave "
+     "the others random. Ask the author for the graph that the checkpoint was saved from."},
+    {{"No OpKernel was registered"},
+     {},
+     "This build of the runtime has no kernel for that op, dtype and device. If the outputs do not need the node, "
+     "the pass prune removes it. Otherwise no edit helps: ask the author to export without it."},
+    {{"Table not initialized"},
+     {},
+     "The host has to run the table's initializer after loading. If the file has none, ask the author for a "
+     "SavedModel with its assets."},
+    {{"Error parsing message", "Wrong wire type", "Invalid GraphDef"},
+     {},
+     "The file opens here, so the loader expects another container. Convert it to the one that the loader reads."},
+    {{"Could not find meta graph def", "MetaGraphDef associated with tags"},
+     {},
+     "The loader asks for tags that this file does not have. Inspect it to see its own."},
+};
 
 bool isNameCharacter(char symbol)
 {
@@ -154,7 +157,7 @@ ErrorText::ErrorText(std::string_view text)
 
 const ErrorKind* ErrorText::kind() const
 {
-    for (const ErrorKind& kind : errorKinds()) {
+    for (const ErrorKind& kind : kErrorKinds) {
         if (std::ranges::any_of(kind.phrases, [&](std::string_view phrase) { return contains(phrase); }))
             return &kind;
     }

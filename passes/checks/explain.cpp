@@ -98,7 +98,7 @@ Explanation explainError(const Analysis& analysis, std::string_view errorText)
     auto [causes, score] = bestFindings(runChecks(analysis, options), relevance);
     for (const Target& target : targets()) {
         const bool isSettled = !causes.empty() && causes.front().severity == Severity::Error;
-        if (isSettled || &target == &analysis.target())
+        if (isSettled || &target == &analysis.target() || target.dialect != analysis.snapshot().dialect)
             continue;
         AnalysisOptions otherOptions = analysis.options();
         otherOptions.target = &target;

@@ -33,6 +33,8 @@ void checkInputCount(CheckContext& context)
         const OpSignature* newestOp = findOpInAnyTarget(node.op);
         if (newestOp != nullptr && newestOp->appendTypes(newestOp->inputs, node, newest) && newest.size() == actual) {
             finding.cause = fmt::format("{} has an older {}, with other inputs", context.target.title, node.op);
+            if (node.op.find("TensorList") != std::string::npos)
+                finding.repairs = {"lower-tensor-lists"};
         } else if (actual > expected->size() && looksLikeLostControlEdge(context, id, expected->size())) {
             finding.input = static_cast<int>(expected->size());
             finding.cause = "A clean-up script turned control edges into data edges";

@@ -52,7 +52,8 @@ void checkInputShape(CheckContext& context)
         else
             checkGivenShape(context, id, given);
     }
-    for (const NodeId id : context.options.needsFixedShapes ? context.index.ids() : std::vector<NodeId>()) {
+    for (const NodeId id :
+         context.options.needsFixedShapes || context.target.isConverter ? context.index.ids() : std::vector<NodeId>()) {
         const Shape& shape = context.graph.facts({id, 0}).shape;
         if (!isPlaceholder(context.index[id].op) || shape.isFullyKnown() || context.index.uses(id).empty())
             continue;

@@ -55,7 +55,8 @@ void report(CheckContext& context, const ShapeProblem& problem, Severity severit
 void checkShapeConflict(CheckContext& context)
 {
     for (const ShapeProblem& problem : context.graph.imported.problems)
-        report(context, problem, Severity::Error);
+        report(context, problem,
+               context.analysis.ops().isIr() && !context.isNeeded(problem.node) ? Severity::Warning : Severity::Error);
     if (context.graph.deep.problems.empty())
         return;
     const std::vector<bool> isConditional = conditionalNodes(context.index);

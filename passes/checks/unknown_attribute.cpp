@@ -15,8 +15,10 @@ void report(CheckContext& context, NodeId id, const Attribute& attribute)
     const bool holdsWritersDefault = holdsDefaultOf(context.analysis.ops().findWriterSignature(node.op), attribute);
     const bool holdsDefault = holdsWritersDefault || holdsDefaultOf(findOpInAnyTarget(node.op), attribute);
     // The loader of a MetaGraph strips what the writer's own list of ops calls a default, but not in functions.
-    const bool isRefused = context.target.isTensorFlow1 && !(holdsWritersDefault && context.graph.id == kMainGraph);
-    const Severity ifAccepted = holdsDefault ? Severity::Note : Severity::Warning;
+    const bool isStripped = holdsWritersDefault && context.graph.id == kMainGraph;
+    const bool isRefused = context.target.isTensorFlow1 && !context.target.isConverter && !isStripped;
+    // The converter itself reads only the attributes that it knows, but the TensorFlow that it calls on may refuse.
+    const Severity ifAccepted = holdsDefault && !context.target.isConverter ? Severity::Note : Severity::Warning;
 
     Finding& finding = context.report(isRefused ? Severity::Error : ifAccepted, id,
                                       fmt::format("{} has {}={}, which the {} of {} {}", node.name, attribute.name,
@@ -26,7 +28,7 @@ void report(CheckContext& context, NodeId id, const Attribute& attribute)
     finding.cause = fmt::format("{} does not know the attribute {} of {}{}", context.target.title, attribute.name,
                                 node.op, holdsDefault ? "" : ", and its value may matter");
     finding.runtimeMessage = fmt::format("NodeDef mentions attr '{}' not in Op<name={}", attribute.name, node.op);
-    if (isRefused || holdsDefault)
+    if (isRefused || holdsDefault || context.target.isConverter)
         finding.repairs = {"drop-newer-attributes"};
 }
 

@@ -21,7 +21,9 @@ void checkUnknownOp(CheckContext& context)
         if (other != all.end()) {
             finding.cause =
                 fmt::format("{} lacks the op {}, which {} has", context.target.title, node.op, other->title);
-            finding.repairs = {"lower-newer-ops"};
+            finding.repairs = {isWhile(node.op) || isIf(node.op) ? "lower-control-flow" : "lower-newer-ops"};
+            if (node.op.find("TensorList") != std::string::npos)
+                finding.repairs = {"lower-tensor-lists"};
         } else {
             finding.cause = fmt::format(
                 "{} is no op of TensorFlow and no function of this file: it needs its own library", node.op);

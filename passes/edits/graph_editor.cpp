@@ -1,5 +1,6 @@
 #include "edits/graph_editor.h"
 
+#include "model/layer.h"
 #include "model/op_kinds.h"
 
 #include <algorithm>
@@ -9,7 +10,7 @@ namespace gm {
 GraphEditor::GraphEditor(const GraphAnalysis& base, const OpLookup& ops)
     : m_base(base), m_ops(ops), m_nodes(base.index.graph().nodes)
 {
-    if (base.index.graph().isFunction())
+    if (base.index.graph().signature)
         numberOutputs();
 }
 
@@ -48,6 +49,8 @@ std::vector<DType> GraphEditor::outputTypes(NodeId id) const
 {
     std::vector<DType> types;
     const Node& node = (*this)[id];
+    if (m_ops.isIr())
+        return layer::outputTypes(node);
     if (const DType* type = node.attrs["T"].type(); node.role == NodeRole::Argument)
         types.push_back(type != nullptr ? *type : DType::Unknown);
     else if (const OpSignature* op = signature(id))
@@ -232,7 +235,9 @@ void GraphEditor::become(NodeId id, const std::string& op, std::span<const Port>
     for (const Attribute& attribute : (*this)[id].attrs) {
         const AttrSignature* declared = newOp != nullptr ? newOp->findAttr(attribute.name) : nullptr;
         // An older runtime may not know an attribute that holds its default.
-        if (attribute.name == kColocation || (declared != nullptr && !(declared->defaultValue == attribute.value)))
+        const bool describesLayer = m_ops.isIr() && isOneOf(attribute.name, {layer::kId, layer::kVersion});
+        if (attribute.name == kColocation || describesLayer ||
+            (declared != nullptr && !(declared->defaultValue == attribute.value)))
             kept.set(attribute);
     }
     for (const Attribute& attribute : attrs)

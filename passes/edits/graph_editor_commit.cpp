@@ -76,10 +76,10 @@ std::shared_ptr<const Graph> GraphEditor::commit() const
     bool hasChanged = false;
     for (NodeId id = 0; id < m_nodes.idLimit(); ++id) {
         const Node* was = original.nodes.find(id);
-        if (has(id) && (original.isFunction() || m_nodes[id].attrs.find(kColocation) != nullptr)) {
+        if (has(id) && (original.signature || m_nodes[id].attrs.find(kColocation) != nullptr)) {
             Node node = m_nodes[id];
             followRenames(node);
-            if (original.isFunction())
+            if (original.signature)
                 nameOutputs(node);
             node.isEdited = true;
             graph->nodes.put(id, std::make_shared<const Node>(std::move(node)));

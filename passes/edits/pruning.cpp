@@ -1,7 +1,10 @@
 #include "edits/pruning.h"
 
 #include "analysis/calls.h"
+#include "model/layer.h"
 #include "model/op_kinds.h"
+
+#include "targets/opsets.h"
 
 #include <algorithm>
 
@@ -11,6 +14,8 @@ namespace {
 bool hasSideEffects(const GraphEditor& graph, NodeId id)
 {
     const std::string& op = graph[id].op;
+    if (graph[id].attrs.find(layer::kId) != nullptr)
+        return isOneOf(op, {"Result", "Assign", "Parameter"});
     const OpSignature* signature = graph.signature(id);
     const bool onlyReads = op.find("Random") != std::string::npos ||
                            isOneOf(op, {"ReadVariableOp", "ResourceGather", "TruncatedNormal", "RestoreV2"});
@@ -46,6 +51,44 @@ std::vector<NodeId> fillersOf(const GraphIndex& index, const std::vector<bool>& 
     return fillers;
 }
 
+/// Each output needs a Result, and each state that is read needs its Assign.
+void keepOnlyLayers(Rewriter& rewriter, const std::vector<Port>& outputs)
+{
+    GraphEditor& graph = rewriter.main();
+    std::vector<NodeId> roots = nodesOf(outputs);
+    for (const Port& output :
+         rewriter.base().snapshot().versions.producer >= kFirstIrWithOpsets ? outputs : std::vector<Port>()) {
+        const std::size_t before = roots.size();
+        for (const Use& use : graph.uses(output)) {
+            if (graph[use.node].op == "Result")
+                roots.push_back(use.node);
+        }
+        if (roots.size() == before && graph[output.node].op != "Result")
+            roots.push_back(graph.add(graph[output.node].name + "/Result", "Result", std::span(&output, 1)));
+    }
+    rewriter.refresh();
+    const GraphIndex& index = rewriter.analysis().main().index;
+    std::vector<bool> isKept;
+    for (std::size_t count = 0; count != roots.size();) {
+        count = roots.size();
+        isKept = upstreamOf(index, roots);
+        std::set<std::string> states;
+        for (const NodeId id : index.ids()) {
+            if (isKept[id] && index[id].op == "ReadValue")
+                states.insert(layer::textOf(index[id].attrs["variable_id"]));
+        }
+        std::ranges::copy_if(index.ids(), std::back_inserter(roots), [&](NodeId id) {
+            return !isKept[id] && index[id].op == "Assign" &&
+                   states.contains(layer::textOf(index[id].attrs["variable_id"]));
+        });
+    }
+    for (const NodeId id : index.ids()) {
+        if (!isKept[id])
+            graph.remove(id);
+    }
+    removeUnusedFunctions(rewriter);
+}
+
 } // namespace
 
 void removeIfUnused(Rewriter& rewriter, GraphId graphId, std::vector<NodeId> candidates)
@@ -63,8 +106,11 @@ void removeIfUnused(Rewriter& rewriter, GraphId graphId, std::vector<NodeId> can
     }
 }
 
-void keepOnly(Rewriter& rewriter, const std::vector<NodeId>& outputs)
+void keepOnly(Rewriter& rewriter, const std::vector<Port>& tensors)
 {
+    if (rewriter.base().ops().isIr())
+        return keepOnlyLayers(rewriter, tensors);
+    const std::vector<NodeId> outputs = nodesOf(tensors);
     rewriter.refresh();
     const GraphIndex& index = rewriter.analysis().main().index;
     std::vector<bool> isKept = upstreamOf(index, outputs);

@@ -8,8 +8,8 @@ namespace gm {
 /// side effects stay.
 void removeIfUnused(Rewriter& rewriter, GraphId graph, std::vector<NodeId> candidates);
 
-/// Removes all of the main graph that the outputs do not need. What fills their variables and tables stays.
-void keepOnly(Rewriter& rewriter, const std::vector<NodeId>& outputs);
+/// Removes all of the main graph that the tensors do not need. What fills their variables and tables stays.
+void keepOnly(Rewriter& rewriter, const std::vector<Port>& tensors);
 
 void removeUnusedFunctions(Rewriter& rewriter);
 

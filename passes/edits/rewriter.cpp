@@ -60,7 +60,8 @@ std::unique_ptr<const Analysis> Rewriter::analyseStrictly(const std::function<vo
 TensorFacts Rewriter::facts(GraphId graphId, Port port)
 {
     TensorFacts facts = m_latest->snapshot().graphs[graphId] ? m_latest->graph(graphId).facts(port) : TensorFacts();
-    facts.dtype = graph(graphId).typeOf(port);
+    if (!m_base->ops().isIr() || facts.dtype == DType::Unknown)
+        facts.dtype = graph(graphId).typeOf(port);
     return facts;
 }
 

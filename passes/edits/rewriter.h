@@ -20,6 +20,7 @@ public:
 
     /// The model as it was when the pass began, or at the last refresh. It does not know later nodes.
     const Analysis& analysis() const { return *m_latest; }
+    const Analysis& base() const { return *m_base; }
     void refresh();
     /// Analyses the edits so far, without trusting recorded shapes.
     std::unique_ptr<const Analysis> analyseStrictly(const std::function<void(AnalysisOptions&)>& adjust = {}) const;

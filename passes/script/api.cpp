@@ -144,8 +144,9 @@ Attributes Method::readAttributes(const LuaValue& table, std::string_view op) co
     // Lua walks a table in an order that changes from run to run, and the saved bytes should not.
     std::map<std::string, Attr> sorted;
     const OpSignature* signature = rewriter.analysis().ops().findSignature(op);
-    table.forEachField(
-        [&](const std::string& name, const LuaValue& value) { sorted[name] = readAttr(value, signature, name); });
+    table.forEachField([&](const std::string& name, const LuaValue& value) {
+        sorted[name] = rewriter.base().ops().isIr() ? readLayerAttr(value, name) : readAttr(value, signature, name);
+    });
     Attributes attrs;
     for (auto& [name, value] : sorted)
         attrs.set(name, std::move(value));

@@ -15,6 +15,8 @@ int field(const Method& call)
         pushString(call.lua, graph ? graph->name : "");
     else if (key == "target")
         pushString(call.lua, analysis.target().name);
+    else if (key == "is_ir")
+        call.pushBoolean(analysis.ops().isIr());
     else if (key == "is_function")
         call.pushBoolean(call.self.graph != kMainGraph);
     else

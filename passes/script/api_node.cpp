@@ -64,6 +64,8 @@ int setAttr(const Method& call)
     const std::string name = call.argument(1).string();
     if (call.argument(2).isNil())
         call.graph.removeAttr(call.node, name);
+    else if (call.rewriter.base().ops().isIr())
+        call.graph.setAttr(call.node, name, readLayerAttr(call.argument(2), name));
     else
         call.graph.setAttr(
             call.node, name,

@@ -2,11 +2,17 @@
 
 #include "analysis/calls.h"
 #include "analysis/training.h"
+#include "edits/array_removal.h"
+#include "edits/control_flow_lowering.h"
 #include "edits/dead_branches.h"
 #include "edits/folding.h"
 #include "edits/frozen_chain.h"
 #include "edits/inlining.h"
+#include "edits/layer_edits.h"
+#include "edits/list_lowering.h"
+#include "edits/loop_form.h"
 #include "edits/pruning.h"
+#include "edits/unrolling.h"
 
 namespace gm {
 namespace {
@@ -58,7 +64,7 @@ int trainingFlags(const Method& call)
 int keepOnlyOutputs(const Method& call)
 {
     requireMainGraph(call);
-    keepOnly(call.rewriter, nodesOf(call.readTensors(call.argument(1))));
+    keepOnly(call.rewriter, call.readTensors(call.argument(1)));
     return 0;
 }
 
@@ -78,9 +84,18 @@ int inlineOne(const Method& call)
     return 0;
 }
 
-template <void (*Edit)(Rewriter&)>
+int countUnrolled(const Method& call)
+{
+    lua_pushinteger(call.lua, countUnrolledNodes(call.rewriter));
+    return 1;
+}
+
+template <auto Edit, Dialect Needed = Dialect::TensorFlow>
 int wholeModel(const Method& call)
 {
+    if (call.rewriter.base().snapshot().dialect != Needed)
+        throw ScriptError(Needed == Dialect::TensorFlow ? "this works on TensorFlow graphs only"
+                                                        : "this works on IR only");
     Edit(call.rewriter);
     return 0;
 }
@@ -102,6 +117,13 @@ std::vector<luaL_Reg> graphPrimitives()
         {"inline", kBound<inlineOne>},
         {"remove_unused_functions", kBound<wholeModel<removeUnusedFunctions>>},
         {"remove_dead_branches", kBound<wholeModel<removeDeadBranches>>},
+        {"lower_control_flow", kBound<wholeModel<lowerControlFlow>>},
+        {"lower_tensor_lists", kBound<wholeModel<lowerTensorLists>>},
+        {"normalize_loops", kBound<wholeModel<normalizeLoops>>},
+        {"count_unrolled_nodes", kBound<countUnrolled>},
+        {"unroll_outer_loops", kBound<wholeModel<unrollOuterLoops>>},
+        {"remove_tensor_arrays", kBound<wholeModel<removeTensorArrays>>},
+        {"declare_ports", kBound<wholeModel<declarePorts, Dialect::OpenVino>>},
         {"fold_constants", kBound<wholeModel<foldConstants>>},
     };
 }

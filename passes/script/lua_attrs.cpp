@@ -1,5 +1,7 @@
 #include "script/lua_attrs.h"
 
+#include "model/layer.h"
+
 #include <fmt/core.h>
 
 #include <cmath>
@@ -172,6 +174,20 @@ Tensor readTensor(const LuaValue& dtype, const LuaValue& shape, const LuaValue& 
         throw ScriptError(
             fmt::format("a script cannot write {} values; cast a float32 constant", toString(tensor.dtype)));
     return makeTensor(tensor.dtype, tensor.shape, numbers);
+}
+
+Attr readLayerAttr(const LuaValue& value, std::string_view name)
+{
+    if (name == "value")
+        return readItem(value, "tensor");
+    if (name == layer::kInputs.dims || name == layer::kOutputs.dims)
+        return readAttr(value, nullptr, kShapeNotes);
+    Attr attr = readAttr(value, nullptr, name);
+    if (name.starts_with('_'))
+        return attr;
+    const std::string text = layer::textOf(attr);
+    const std::optional<DType> type = name.ends_with("_type") ? parseDType(text) : std::nullopt;
+    return Attr::ofString(type ? layer::elementTypeOf(*type) : text);
 }
 
 Attr readAttr(const LuaValue& value, const OpSignature* op, std::string_view name, const Attr& present)

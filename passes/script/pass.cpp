@@ -31,6 +31,11 @@ void readHeader(const LuaValue& header, Pass& pass)
     pass.exactness = parseExactness(header["exactness"]);
     pass.condition = header["condition"].stringOr("");
     pass.isAutomatic = header["automatic"].isTrue();
+    const std::string models = header["models"].stringOr("all");
+    if (!isOneOf(models, {"all", "tensorflow", "ir"}))
+        throw ScriptError("pass.models must be all, tensorflow or ir");
+    if (models != "all")
+        pass.dialect = models == "ir" ? Dialect::OpenVino : Dialect::TensorFlow;
     header["checks"].forEachItem([&](const LuaValue& check) { pass.checks.push_back(check.string()); });
     header["parameters"].forEachItem([&](const LuaValue& entry) {
         pass.parameters.push_back({entry["name"].string(), entry["kind"].stringOr("string"), entry["help"].stringOr(""),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/result.h"
+#include "model/snapshot.h"
 #include "script/limits.h"
 
 #include <cstdint>
@@ -30,6 +31,8 @@ struct Pass {
     std::string condition;
     /// "Repair all" applies it wherever a finding offers it.
     bool isAutomatic = false;
+    /// The models that it is for; nothing for all.
+    std::optional<Dialect> dialect;
     /// The checks whose findings its `repair` function takes.
     std::vector<std::string> checks;
     std::vector<PassParameter> parameters;

@@ -1,6 +1,7 @@
 #include "script/run_pass.h"
 
 #include "base/text.h"
+#include "edits/layer_edits.h"
 #include "script/api.h"
 #include "script/lua_attrs.h"
 
@@ -149,6 +150,8 @@ void callEntryPoint(lua_State* lua, const PassRequest& request)
 Result<PassResult> runPass(const std::shared_ptr<const Analysis>& analysis, const PassRequest& request)
 {
     const Pass& pass = *request.pass;
+    if (pass.dialect && pass.dialect != analysis->snapshot().dialect)
+        return fail("{} is for {} only.", pass.name, pass.dialect == Dialect::OpenVino ? "IR" : "TensorFlow graphs");
     PassReport report{.pass = pass.name, .exactness = pass.exactness, .condition = pass.condition};
     Rewriter rewriter(analysis);
     ScriptRun run{rewriter, report};
@@ -162,6 +165,8 @@ Result<PassResult> runPass(const std::shared_ptr<const Analysis>& analysis, cons
         lua_register(lua, "attempt", guarded<attemptFromScript>);
         sandbox.execute(pass.source, pass.name);
         callEntryPoint(lua, request);
+        if (analysis->ops().isIr())
+            completeLayers(rewriter);
     });
     if (!outcome)
         return failure(outcome);

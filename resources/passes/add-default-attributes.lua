@@ -2,6 +2,7 @@ pass = {
   name = "add-default-attributes",
   summary = "Write out the attributes that the target would fill in, for consumers that know no defaults.",
   exactness = "exact",
+  models = "tensorflow",
 }
 
 local defaults_by_op = {}

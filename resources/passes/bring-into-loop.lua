@@ -3,6 +3,7 @@ pass = {
   summary = "Make a tensor from outside a loop available to each iteration, by a control edge or an Enter.",
   exactness = "exact",
   automatic = true,
+  models = "tensorflow",
   checks = { "loop-frames" },
 }
 

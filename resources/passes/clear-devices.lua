@@ -3,6 +3,7 @@ pass = {
   summary = "Let the runtime place every node, in functions too.",
   exactness = "exact",
   automatic = true,
+  models = "tensorflow",
   checks = { "pinned-device" },
 }
 

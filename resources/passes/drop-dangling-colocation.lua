@@ -3,6 +3,7 @@ pass = {
   summary = "Remove requests to be placed with a node that no longer exists.",
   exactness = "exact",
   automatic = true,
+  models = "tensorflow",
   checks = { "colocation" },
 }
 

@@ -3,6 +3,7 @@ pass = {
   summary = "Remove attributes that the target does not know, where their value makes no difference.",
   exactness = "exact",
   automatic = true,
+  models = "tensorflow",
   checks = { "unknown-attribute" },
 }
 

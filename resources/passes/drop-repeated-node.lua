@@ -3,6 +3,7 @@ pass = {
   summary = "Remove a node that repeats an earlier one in name, op, inputs and attributes.",
   exactness = "exact",
   automatic = true,
+  models = "tensorflow",
   checks = { "duplicate-name" },
 }
 

@@ -4,6 +4,7 @@ pass = {
   exactness = "conditional",
   condition = "the model is run for inference, with any training flag off",
   automatic = true,
+  models = "tensorflow",
   checks = { "input-dtype" },
 }
 

@@ -3,6 +3,7 @@ pass = {
   summary = "Work out a missing dtype or count attribute from the node's inputs.",
   exactness = "exact",
   automatic = true,
+  models = "tensorflow",
   checks = { "missing-attribute" },
 }
 

@@ -3,6 +3,7 @@ pass = {
   summary = "Give the training flags their values for inference, and remove the branches that are then dead.",
   exactness = "conditional",
   condition = "the model is run for inference",
+  models = "tensorflow",
   checks = { "training-flag" },
   parameters = {
     { name = "name", help = "the placeholder to fix; by default every flag that is found" },

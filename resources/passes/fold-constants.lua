@@ -1,7 +1,8 @@
 pass = {
   name = "fold-constants",
-  summary = "Replace shape arithmetic and arithmetic on constants by its result, and drop branches that are never taken.",
+  summary = "Replace arithmetic on shapes and constants by its result, and drop branches that are never taken.",
   exactness = "exact",
+  models = "tensorflow",
 }
 
 function run(graph)

@@ -2,6 +2,7 @@ pass = {
   name = "inline-calls",
   summary = "Replace every call by the body of its function. While and If keep their functions.",
   exactness = "exact",
+  models = "tensorflow",
 }
 
 local DEEPEST_NESTING = 32

@@ -3,6 +3,7 @@ pass = {
   summary = "Rename the nodes whose names TensorFlow refuses.",
   exactness = "exact",
   automatic = true,
+  models = "tensorflow",
   checks = { "node-name" },
 }
 

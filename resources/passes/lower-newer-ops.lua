@@ -3,6 +3,7 @@ pass = {
   summary = "Spell newer ops with older ones. Run by name, it lowers all it can, AddV2 included, whatever the target.",
   exactness = "exact",
   automatic = true,
+  models = "tensorflow",
   checks = { "unknown-op" },
 }
 

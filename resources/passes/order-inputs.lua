@@ -3,6 +3,7 @@ pass = {
   summary = "List a node's control inputs after its data inputs.",
   exactness = "exact",
   automatic = true,
+  models = "tensorflow",
   checks = { "input-order" },
 }
 

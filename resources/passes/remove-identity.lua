@@ -2,6 +2,7 @@ pass = {
   name = "remove-identity",
   summary = "Remove Identity, CheckNumerics and StopGradient nodes, but not those that loops, branches or hosts need.",
   exactness = "exact",
+  models = "tensorflow",
 }
 
 local function is_needed(node)

@@ -3,6 +3,7 @@ pass = {
   summary = "Replace a queue or a dataset by one placeholder per tensor, and remove what filled it.",
   exactness = "conditional",
   condition = "the host feeds what the pipeline produced, preprocessing included",
+  models = "tensorflow",
   checks = { "input-pipeline" },
 }
 

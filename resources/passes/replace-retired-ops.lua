@@ -3,6 +3,7 @@ pass = {
   summary = "Replace ops that TensorFlow has retired by their successors.",
   exactness = "exact",
   automatic = true,
+  models = "tensorflow",
   checks = { "removed-op" },
 }
 

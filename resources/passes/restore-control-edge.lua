@@ -3,6 +3,7 @@ pass = {
   summary = "Turn a surplus data input back into the control edge that a clean-up script made it from.",
   exactness = "exact",
   automatic = true,
+  models = "tensorflow",
   checks = { "input-count" },
 }
 

@@ -4,6 +4,7 @@ pass = {
   exactness = "conditional",
   condition = "the host feeds the dtype that the consumers expect",
   automatic = true,
+  models = "tensorflow",
   checks = { "input-dtype" },
 }
 

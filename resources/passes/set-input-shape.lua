@@ -1,6 +1,6 @@
 pass = {
   name = "set-input-shape",
-  summary = "Store a shape in a placeholder.",
+  summary = "Store a shape in an input. In IR, all ports follow.",
   exactness = "conditional",
   condition = "the host feeds that shape",
   checks = { "input-shape" },
@@ -38,6 +38,13 @@ end
 
 function run(graph, parameters)
   local input = graph:tensor(parameters.name).node
+  if graph.is_ir then
+    if input.op ~= "Parameter" then
+      error(input.name .. " is a " .. input.op .. ", and only the Parameter of IR v10 and later can be reshaped", 0)
+    end
+    input:set_attr("shape", parameters.shape)
+    return graph:declare_ports()
+  end
   if not input.op:find("^Placeholder") then
     error(input.name .. " is a " .. input.op .. ", and no placeholder", 0)
   end

@@ -2,6 +2,7 @@ pass = {
   name = "strip-default-attributes",
   summary = "Remove every attribute that holds its default, so that older runtimes meet none that they do not know.",
   exactness = "exact",
+  models = "tensorflow",
 }
 
 -- A dtype that has a default now may have had none in an older runtime.

@@ -26,7 +26,7 @@ def strip_documentation(op: op_def_pb2.OpDef) -> None:
 
 
 def main(output: str) -> None:
-    ops = op_def_pb2.OpList(op=sorted(registered_ops().op, key=lambda op: op.name))
+    ops = op_def_pb2.OpList(op=sorted(registered_ops().op, key=lambda op: str(op.name)))
     for op in ops.op:
         strip_documentation(op)
     with open(output, "wb") as file:

@@ -1,5 +1,6 @@
 #include "canvas/box_content.h"
 
+#include "analysis/layers/layer_inference.h"
 #include "model/op_kinds.h"
 #include "support/qt_text.h"
 
@@ -45,10 +46,42 @@ BoxContent::BoxContent(const Diagnosis& diagnosis, GraphId graph, const Theme& t
         if (finding.graph == graph && finding.node != kNoNode && finding.severity != Severity::Note)
             m_findings[finding.node].push_back(&finding);
     }
+    if (m_graph.index.graph().isBody)
+        readPortMaps(*diagnosis.analysis);
     for (const NodeId id : m_graph.index.ids()) {
         const std::span<const Use> uses = m_graph.index.uses(id);
         m_isInline[id] = !uses.empty() && std::ranges::all_of(uses, [&](const Use& use) { return isRow(use, id); });
     }
+}
+
+void BoxContent::readPortMaps(const Analysis& analysis)
+{
+    const GraphIndex& body = m_graph.index;
+    const auto read = [&](const Node& owner, const layer::Body& kind) {
+        for (const layer::Record& entry : layer::recordsOf(owner, kind.portMap)) {
+            std::string text = entry.fields.contains("purpose")
+                                   ? entry.fields.at("purpose")
+                                   : fmt::format("{} {}", entry.tag, entry.integer("external_port_id").value_or(-1));
+            if (const std::optional<std::int64_t> axis = entry.integer("axis"))
+                text += fmt::format(", {} axis {}", entry.tag == "input" ? "sliced on" : "joined on", *axis);
+            m_portMapRows.emplace(layerWithId(body, entry.integer("internal_layer_id")),
+                                  m_smallMetrics.elidedText(toQt(text), Qt::ElideRight, kWidestText));
+        }
+        for (const layer::Record& edge : layer::recordsOf(owner, layer::kBackEdges))
+            m_backEdges.emplace_back(layerWithId(body, edge.integer("from-layer")),
+                                     layerWithId(body, edge.integer("to-layer")));
+    };
+    for (const GraphId graph : analysis.snapshot().graphIds()) {
+        const GraphIndex& index = analysis.graph(graph).index;
+        for (const NodeId id : index.ids()) {
+            for (const layer::Body& kind : layer::kBodies) {
+                if (const FunctionRef* name = index[id].attrs[kind.name].function();
+                    name != nullptr && name->name == body.graph().name)
+                    read(index[id], kind);
+            }
+        }
+    }
+    std::erase_if(m_backEdges, [](const auto& edge) { return edge.first == kNoNode || edge.second == kNoNode; });
 }
 
 bool BoxContent::isRow(const Use& use, NodeId producer) const
@@ -109,6 +142,8 @@ Box BoxContent::nodeBox(NodeId node, std::string_view shortName) const
             box.rows.push_back({port.node, rowText(port.node, node, slot)});
         ++slot;
     }
+    for (auto [row, end] = m_portMapRows.equal_range(node); row != end; ++row)
+        box.rows.push_back({node, row->second});
     for (const FunctionRef* function : functionRefs(index[node])) {
         if (std::ssize(box.rows) < kMostRows)
             box.rows.push_back(

@@ -19,6 +19,9 @@ public:
     bool isRow(const Use& use, NodeId producer) const;
     const Finding* faultAt(const Use& use) const;
 
+    /// In the body of a layer: each from a Result to a Parameter.
+    const std::vector<std::pair<NodeId, NodeId>>& backEdges() const { return m_backEdges; }
+
     Box nodeBox(NodeId node, std::string_view shortName) const;
     Box stubBox(NodeId node, bool leadsOut) const;
     Box scopeBox(const Scope& scope, FaultCount faults) const;
@@ -28,6 +31,7 @@ public:
 private:
     QString rowText(NodeId constant, NodeId consumer, int slot) const;
     void measure(Box& box) const;
+    void readPortMaps(const Analysis& analysis);
 
     const GraphAnalysis& m_graph;
     const Theme& m_theme;
@@ -35,6 +39,8 @@ private:
     QFontMetricsF m_smallMetrics;
     std::unordered_map<NodeId, std::vector<const Finding*>> m_findings;
     std::vector<bool> m_isInline;
+    std::vector<std::pair<NodeId, NodeId>> m_backEdges;
+    std::multimap<NodeId, QString> m_portMapRows;
 };
 
 } // namespace gm

@@ -51,6 +51,8 @@ public:
             for (const Use& use : m_index.uses(producer))
                 addEdge(producer, use);
         }
+        for (const auto& [result, parameter] : m_content.backEdges())
+            addBackEdge(result, parameter);
         m_drawing.bounds = QRectF(QPointF(), layOut(kRootScope));
         place(kRootScope, {});
         return std::move(m_drawing);
@@ -149,18 +151,30 @@ private:
             link.wire.label = "several tensors";
     }
 
+    /// The boxes around the two that are members of one scope.
+    std::pair<int, int> siblingsAround(int from, int to) const
+    {
+        while (m_levelOfBox[from] != m_levelOfBox[to]) {
+            int& deeper = m_tree[m_levelOfBox[from]].depth > m_tree[m_levelOfBox[to]].depth ? from : to;
+            deeper = m_boxOfScope[m_levelOfBox[deeper]];
+        }
+        return {from, to};
+    }
+
+    void addBackEdge(NodeId result, NodeId parameter)
+    {
+        if (const auto [from, to] = siblingsAround(boxShowing(result), boxShowing(parameter)); from != to)
+            m_levels[m_levelOfBox[from]].links.push_back(
+                {from, to, result, {.label = "back edge", .isControl = true}, true});
+    }
+
     void addEdge(NodeId producer, const Use& use)
     {
         if (m_content.isRow(use, producer) || m_tree.scopeOf(use.node) < 0)
             return;
         const int source = boxShowing(producer);
         const int target = boxShowing(use.node);
-        int from = source;
-        int to = target;
-        while (m_levelOfBox[from] != m_levelOfBox[to]) {
-            int& deeper = m_tree[m_levelOfBox[from]].depth > m_tree[m_levelOfBox[to]].depth ? from : to;
-            deeper = m_boxOfScope[m_levelOfBox[deeper]];
-        }
+        const auto [from, to] = siblingsAround(source, target);
         if (from == to)
             return;
         link(m_levelOfBox[from], from, to, producer, use);

@@ -41,8 +41,7 @@ QString describeAsHtml(const Snapshot& snapshot, const Finding& finding)
 {
     constexpr std::size_t kMostLinks = 12;
     const Graph& graph = *snapshot.graphs[finding.graph];
-    QString html = "<p>" + toHtml(finding.message) +
-                   (graph.isFunction() ? ", in the function " + toHtml(graph.name) : "") + "</p>";
+    QString html = "<p>" + toHtml(finding.message) + (graph.isFunction() ? ", in " + toHtml(graph.name) : "") + "</p>";
     if (finding.chain.size() > 1) {
         QStringList links;
         for (const NodeId id : std::span(finding.chain).first(std::min(finding.chain.size(), kMostLinks)))

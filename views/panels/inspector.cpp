@@ -2,6 +2,7 @@
 
 #include "analysis/calls.h"
 #include "formats/origin.h"
+#include "model/layer.h"
 #include "model/op_kinds.h"
 #include "panels/node_list.h"
 #include "support/qt_text.h"
@@ -89,7 +90,7 @@ void Inspector::refresh()
 void Inspector::listModel()
 {
     const Snapshot& snapshot = m_diagnosis->snapshot();
-    m_title->setText("<b>" + toHtml(toString(snapshot.origin->format)) + "</b><br>GraphDef version " +
+    m_title->setText("<b>" + toHtml(toString(snapshot.origin->format)) + "</b><br>Version " +
                      QString::number(snapshot.versions.producer));
     for (const ServingSignature& signature :
          snapshot.metadata ? std::span(snapshot.metadata->signatures) : std::span<const ServingSignature>()) {
@@ -139,6 +140,15 @@ void Inspector::listOutputs(const GraphAnalysis& graph)
     for (int output = 0; output < count; ++output) {
         const TensorFacts& facts = graph.facts({m_node, output});
         QTreeWidgetItem* row = m_list->addRow(heading, QString::number(output), toQt(toString(facts)));
+        if (const Node& node = graph.index[m_node]; m_diagnosis->analysis->ops().isIr()) {
+            m_list->addRow(row, "declared",
+                           toQt(toString(TensorFacts{layer::declaredType(node, layer::kOutputs, output),
+                                                     layer::declaredShape(node, layer::kOutputs, output)})));
+            row->setText(0,
+                         QString::number(output) + (graph.imported.isDerived[graph.index.tensorNumber({m_node, output})]
+                                                        ? ", inferred"
+                                                        : ", as declared"));
+        }
         if (facts.hasAllValues() && facts.constant == nullptr)
             m_list->addRow(row, "value", toQt(toString(makeTensor(facts.dtype, facts.shape, *facts.values))));
         for (const Use& use : graph.index.uses(m_node)) {
@@ -157,8 +167,13 @@ void Inspector::listAttributes(const Node& node)
     std::map<std::string_view, const Attr*> sorted;
     for (const Attribute& attribute : node.attrs)
         sorted[attribute.name] = &attribute.value;
-    for (const auto& [name, value] : sorted)
-        m_list->addRow(heading, toQt(name), toQt(toString(*value)));
+    for (const auto& [name, value] : sorted) {
+        QTreeWidgetItem* row = m_list->addRow(heading, toQt(name), toQt(toString(*value)));
+        for (const Attr& item : value->items().first(std::min<std::size_t>(value->items().size(), kMostListed))) {
+            if (item.string() != nullptr)
+                m_list->addRow(row, toQt(*item.string()))->setFirstColumnSpanned(true);
+        }
+    }
     if (!node.device.empty())
         m_list->addRow(heading, "device", toQt(node.device));
 }

@@ -87,7 +87,8 @@ void Outline::showContent(std::shared_ptr<const Content> content)
     }
     fill(addHeading("Graph"), kRootScope);
     const std::vector<GraphId> graphs = analysis.snapshot().graphIds();
-    QTreeWidgetItem* functions = graphs.size() > 1 ? addHeading("Functions") : nullptr;
+    QTreeWidgetItem* functions =
+        graphs.size() > 1 ? addHeading(analysis.ops().isIr() ? "Bodies" : "Functions") : nullptr;
     for (const GraphId id : std::span(graphs).subspan(1)) {
         QTreeWidgetItem* item = addLink(functions, toQt(analysis.snapshot().graphs[id]->name), {}, id, kNoNode);
         if (const auto faults = m_content->functionFaults.find(id); faults != m_content->functionFaults.end())

@@ -72,11 +72,12 @@ QColor Theme::colorOfOp(std::string_view op) const
         return 0x0e9384;
     if (isConstant(op) || mentions(op, {"Variable", "VarHandle", "Assign"}))
         return 0xa1824a;
-    if ((isForwarder(op) && !isIdentity(op)) || mentions(op, {"LoopCond", "While", "Call"}) || isIf(op) || isCase(op))
+    if ((isForwarder(op) && !isIdentity(op)) || mentions(op, {"LoopCond", "While", "Call", "Loop", "TensorIterator"}) ||
+        isIf(op) || isCase(op))
         return 0x8250df;
     if (mentions(op, {"MatMul", "Conv", "Pool", "Norm", "Einsum", "LSTM", "RNN"}))
         return 0x2f6fdb;
-    if (mentions(op, {"Relu", "Sigmoid", "Tanh", "Softmax", "Elu", "Selu"}))
+    if (mentions(op, {"Relu", "ReLU", "SoftMax", "Sigmoid", "Tanh", "Softmax", "Elu", "Selu"}))
         return 0x0891b2;
     return line;
 }

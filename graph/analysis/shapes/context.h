@@ -69,6 +69,8 @@ public:
     static Dim divideEvenly(Dim size, Dim divisor);
 
     DType outputType(int output) const { return output < outputCount() ? m_outputs[output].dtype : DType::Unknown; }
+    std::span<TensorFacts> outputs() const { return m_outputs; }
+    TensorFacts output(int output) const { return output < outputCount() ? m_outputs[output] : TensorFacts(); }
     void setShape(int output, Shape shape);
     void setShapes(int firstOutput, std::span<const Shape> shapes);
     void setAllShapes(const Shape& shape);

@@ -49,6 +49,8 @@ public:
         const Dim reach = window <= 0 ? kUnknownDim : addDims(multiplyDims(window - 1, dilation), 1);
         if (size < 0 || reach < 0)
             return kUnknownDim;
+        if (reach > size && reach <= size + stride && m_context.op().starts_with("Extract"))
+            return 0;
         if (reach > size)
             conflictAt(0, "cannot fit a window of {} into an axis of size {}", reach, size);
         return ((size - reach) / stride) + 1;

@@ -63,7 +63,7 @@ void softmaxCrossEntropy(ShapeContext& context)
     const bool hasRanks = context.shape(0).hasRank() && context.shape(1).hasRank();
     const Shape both = hasRanks ? broadcast(context.shape(0), context.shape(1))
                                 : ShapeContext::same(context.shape(0), context.shape(1));
-    const Shape shape = ShapeContext::same(both, Shape::ofRank(2));
+    const Shape shape = ShapeContext::same(!hasRanks && both.rank() < 2 ? Shape() : both, Shape::ofRank(2));
     context.setShape(0, shape.slice(0, 1));
     context.setShape(1, shape);
 }

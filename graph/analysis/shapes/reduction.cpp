@@ -94,7 +94,9 @@ ShapeRule withSegmentCount(std::string_view segments, int slot)
 
 void denseBincount(ShapeContext& context)
 {
-    context.setShape(0, context.withRankAtMost(0, 2).withDim(-1, context.integer(1).value_or(kUnknownDim)));
+    const Shape values = context.withRankAtMost(0, 2);
+    context.setShape(
+        0, (values.rank() == 0 ? Shape::ofRank(1) : values).withDim(-1, context.integer(1).value_or(kUnknownDim)));
 }
 
 } // namespace

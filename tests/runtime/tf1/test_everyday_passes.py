@@ -69,7 +69,7 @@ class EverydayPasses(RuntimeTest):
 
     def test_rename(self):
         graph = graph_of(loop_with_branch)
-        renamed = self.repair(graph, "--pass", "rename:from=while/,to=rnn", "--pass", "rename:from=x,to=in", by="rename")
+        renamed = self.repair(graph, "--pass", "rename:from=while/,to=rnn", "--pass", "rename:from=x,to=in")
         self.assertFalse([node.name for node in renamed.node if node.name.startswith("while/")])
         expected = run_in("tf-1.14", graph, FEEDS, ["y:0"])
         self.assert_computes(renamed, {"in:0": FEEDS["x:0"]}, ["y:0"], expected, AFTER_1_10)

@@ -94,7 +94,7 @@ class Functions(RuntimeTest):
 
     def test_shapes_are_inferred_through_calls_loops_and_lists(self):
         def build(x):
-            return tf.map_fn(lambda row: tf.concat(halves(row[None])[::-1], 1), tf.transpose(tf.stack([x] * 3), (0, 2, 1))[0, :, :3])
+            return tf.map_fn(lambda row: tf.concat(halves(row[None])[::-1], 1), x)
         graph = graph_of(lambda x: build(tf.ensure_shape(x, (3, 3))))
         (actual,) = run_in("tf-2.18", graph, {"x:0": noise(3, 3)}, ["y:0"])
         self.assertEqual(graphmedic("inspect", graph)[1]["outputs"]["y:0"]["shape"], list(actual.shape))

@@ -58,7 +58,9 @@ class OlderTargets(RuntimeTest):
         self.check("lower-newer-ops", build, noise(9, 4), noise(9))
 
     def test_checks_of_shape_and_numbers(self):
-        self.check("lower-newer-ops", lambda x: raw.CheckNumericsV2(tensor=tf.ensure_shape(x, [3]), message=""), noise(3))
+        def build(x):
+            return raw.CheckNumericsV2(tensor=tf.ensure_shape(x, [3]), message="")
+        self.check("lower-newer-ops", build, noise(3))
 
     def test_add_is_lowered_on_request(self):
         graph, feeds = graph_of(lambda x, y: x + y, noise(2, 3), noise(3))

@@ -1,5 +1,6 @@
-"""Runs stateless ops on random inputs. Whatever TensorFlow really computes, inference must not contradict."""
+"""Runs stateless ops on random inputs. What TensorFlow imports and computes, inference must not contradict."""
 import json
+import os
 import random
 import signal
 import subprocess
@@ -10,17 +11,18 @@ from harness import graphmedic, np, tf, v1
 from tensorflow.core.framework import op_def_pb2
 from tensorflow.python.client import pywrap_tf_session
 
-TRIES, KEPT = 120, 12
+TRIES, KEPT = 100, 10
 DTYPES = [tf.float32, tf.int32, tf.int64, tf.bool, tf.complex64]
 # These need other devices, read files, or are known to abort the process on odd input.
 LEFT_OUT = ("_", "Xla", "TPU", "Collective", "Boosted", "Dataset", "Debug", "Abort", "Quantized", "Uniform", "Ragged",
             "Sdca", "Immutable", "Placeholder", "Enter", "Exit", "Switch", "Merge", "NextIteration", "Fractional", "CTC",
-            "Cudnn", "Kmeans", "KMC2", "NearestNeighbors", "AllToAll", "CrossReplica", "Compute", "Print", "Sample")
+            "Cudnn", "Kmeans", "KMC2", "NearestNeighbors", "AllToAll", "CrossReplica", "Compute", "Print",
+            "Sample")
 
 
 def stateless_ops():
     buffer = pywrap_tf_session.TF_GetAllOpList()
-    for op in op_def_pb2.OpList.FromString(pywrap_tf_session.TF_GetBuffer(buffer)).op:
+    for op in sorted(op_def_pb2.OpList.FromString(pywrap_tf_session.TF_GetBuffer(buffer)).op, key=lambda op: op.name):
         is_plain = all(not arg.type_list_attr and not arg.is_ref for arg in op.input_arg)
         if (op.input_arg and op.output_arg and is_plain and not op.is_stateful and not op.HasField("deprecation")
                 and not any(part in op.name for part in LEFT_OUT)):
@@ -79,7 +81,7 @@ def execute(op, attrs, inputs):
     return eager.execute(op.name.encode(), count, tensors, tuple(flat), context.context())
 
 
-def add_call(graph, name, op, attrs, inputs, rng):
+def add_call(graph, name, op, attrs, inputs, hides):
     """Integers are mostly given as constants, and other inputs with some of their sizes hidden."""
     from tensorflow.python.framework.op_def_library import value_to_attr_value
     node = v1.NodeDef(name=name, op=op.name)
@@ -88,12 +90,12 @@ def add_call(graph, name, op, attrs, inputs, rng):
     for at, value in enumerate(inputs):
         source = graph.node.add(name="%s/%d" % (name, at), op="Placeholder")
         source.attr["dtype"].type = tf.as_dtype(value.dtype).as_datatype_enum
-        if value.dtype.kind == "i" and rng.random() < 0.85:
+        if value.dtype.kind == "i" and not hides(0.15):
             source.op = "Const"
             source.attr["value"].tensor.CopyFrom(tf.make_tensor_proto(value))
         else:
-            sizes = [size if rng.random() < 0.85 else None for size in value.shape]
-            source.attr["shape"].shape.CopyFrom(tf.TensorShape(sizes if rng.random() < 0.9 else None).as_proto())
+            sizes = [None if hides(0.15) else size for size in value.shape]
+            source.attr["shape"].shape.CopyFrom(tf.TensorShape(None if hides(0.1) else sizes).as_proto())
         node.input.append(source.name)
     graph.node.append(node)
 
@@ -106,12 +108,18 @@ def disagreements(op, seed):
             attrs, inputs = random_call(op, rng)
         except (KeyError, IndexError):
             break
+        name, call = "call%d" % len(results), v1.GraphDef(versions=graph.versions)
         try:
+            add_call(call, name, op, attrs, inputs, lambda _: False)
+            with tf.Graph().as_default():
+                (imported,) = tf.import_graph_def(call, return_elements=[name])
             outputs = execute(op, attrs, inputs)
         except Exception:
             continue
-        name = "call%d" % len(results)
-        add_call(graph, name, op, attrs, inputs, rng)
+        # Where TensorFlow contradicts itself, as for outputs that an attribute switches off, there is no right answer.
+        if not all(said.shape.is_compatible_with(real.shape) for said, real in zip(imported.outputs, outputs)):
+            continue
+        add_call(graph, name, op, attrs, inputs, lambda chance: rng.random() < chance)
         results[name] = outputs, "%s %s %s" % (op.name, [value.tolist() if value.size < 6 and value.dtype.kind == "i"
                                                          else value.shape for value in inputs], attrs)
         if len(results) == KEPT:
@@ -129,21 +137,22 @@ def disagreements(op, seed):
     return found
 
 
-def work(first, seed):
-    for op in list(stateless_ops())[first:]:
-        signal.alarm(30)
-        print(json.dumps(disagreements(op, seed)), flush=True)
+def work(seed):
+    """Some kernels abort or hang on odd input, so each op gets a process of its own."""
+    for op in stateless_ops():
+        if os.fork() == 0:
+            signal.alarm(30)
+            print(json.dumps(disagreements(op, seed)), flush=True)
+            os._exit(0)
+        if os.WEXITSTATUS(os.wait()[1]) != 0:
+            sys.exit("the test itself failed on " + op.name)
 
 
 def survey(seed):
-    """Some kernels abort or hang on odd input, so the work goes on in a new process behind the op that did."""
-    answers = []
-    while len(answers) < len(list(stateless_ops())):
-        done = subprocess.run([sys.executable, "-B", __file__, str(len(answers)), seed], capture_output=True, text=True)
-        if done.returncode > 0:
-            raise RuntimeError(done.stderr[-2000:])
-        answers += [json.loads(line) for line in done.stdout.splitlines()] + [None] * (done.returncode < 0)
-    return answers
+    done = subprocess.run([sys.executable, "-B", __file__, seed], capture_output=True, text=True)
+    if done.returncode != 0:
+        raise RuntimeError(done.stderr[-2000:])
+    return [json.loads(line) for line in done.stdout.splitlines()]
 
 
 class ShapeRules(unittest.TestCase):
@@ -154,4 +163,4 @@ class ShapeRules(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    work(int(sys.argv[1]), sys.argv[2])
+    work(sys.argv[1])

@@ -1,0 +1,216 @@
+// Layers that move elements about. Most are a TensorFlow op with its arguments elsewhere.
+
+#include "analysis/layers/layer_rules.h"
+
+#include "analysis/shapes/strided_slice.h"
+#include "analysis/shapes/values.h"
+#include "model/layer.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace {
+
+/// An axis may come as a list of one.
+TensorFacts asScalar(TensorFacts facts)
+{
+    facts.shape = Shape::scalar();
+    if (facts.values && facts.values->size() != 1)
+        facts.values.reset();
+    return facts;
+}
+
+void reshape(ShapeContext& context)
+{
+    TensorFacts sizes = context.input(1);
+    Numbers values = sizes.values ? *sizes.values : Numbers();
+    for (int axis = 0; flagOf(context, "special_zero") && axis < std::ssize(values); ++axis) {
+        if (values[axis] == 0)
+            values[axis] = sizesAsValues({context.shape(0).dim(axis)}).front();
+    }
+    if (sizes.values)
+        sizes = {sizes.dtype, Shape::of({std::ssize(values)}), std::make_shared<const Numbers>(std::move(values))};
+    applyAs(context, "Reshape", {context.input(0), sizes});
+}
+
+void squeeze(ShapeContext& context)
+{
+    const Shape& shape = context.shape(0);
+    const std::optional<Dims> axes = context.inputCount() > 1 ? context.integers(1) : Dims();
+    if (!axes || !shape.hasRank())
+        return;
+    // Unlike TensorFlow, the runtime passes over an axis that is longer than 1.
+    std::vector<Attr> squeezed;
+    for (const Dim axis : *axes) {
+        if (shape.dim(ShapeContext::axisIn(axis, std::max(shape.rank(), 1))) <= 1 && shape.rank() > 0)
+            squeezed.push_back(Attr::ofInt(axis));
+    }
+    if (squeezed.empty() && !axes->empty())
+        return context.forward(0, 0);
+    applyAs(context, "Squeeze", {context.input(0)}, {{"squeeze_dims", Attr::ofList(std::move(squeezed))}});
+}
+
+void unsqueeze(ShapeContext& context)
+{
+    std::optional<Dims> axes = context.integers(1);
+    if (!axes || !context.shape(0).hasRank())
+        return;
+    Dims dims = context.shape(0).dims();
+    for (Dim& axis : *axes)
+        axis = ShapeContext::axisIn(axis, static_cast<int>(dims.size() + axes->size()));
+    std::ranges::sort(*axes);
+    for (const Dim axis : *axes)
+        dims.insert(dims.begin() + std::min(axis, std::ssize(dims)), 1);
+    context.setShape(0, Shape(std::move(dims)));
+    context.keepValues(0, 0);
+}
+
+void concat(ShapeContext& context)
+{
+    std::vector<TensorFacts> inputs;
+    for (int slot = 0; slot < context.inputCount(); ++slot)
+        inputs.push_back(context.input(slot));
+    inputs.push_back(factsOf({integerOf(context, "axis")}, true));
+    applyAs(context, "ConcatV2", inputs);
+}
+
+void transpose(ShapeContext& context)
+{
+    const int rank = std::max(context.shape(0).rank(), 0);
+    applyAs(
+        context, "Transpose",
+        {context.input(0), context.shape(1).dim(0) == 0 ? factsOf(indexRange(rank - 1, rank, -1)) : context.input(1)});
+}
+
+void stridedSlice(ShapeContext& context)
+{
+    const auto mask = [&](std::string_view name) {
+        std::uint64_t bits = 0;
+        const Dims entries = integersOf(context, name);
+        for (std::size_t at = 0; at < std::min<std::size_t>(entries.size(), 63); ++at)
+            bits |= entries[at] != 0 ? std::uint64_t{1} << at : 0;
+        return bits;
+    };
+    const SliceMasks masks{mask("begin_mask"), mask("end_mask"), mask("ellipsis_mask"), mask("new_axis_mask"),
+                           mask("shrink_axis_mask")};
+    applyStridedSlice(context, masks);
+    // With both bits set, the runtime takes index 0, where TensorFlow takes the given one.
+    if ((masks.begin & masks.shrink) != 0)
+        context.setFacts(0, {.shape = context.output(0).shape});
+}
+
+void slice(ShapeContext& context)
+{
+    const int rank = context.shape(0).rank();
+    const std::optional<Dims> axes = context.inputCount() > 4
+                                         ? context.integers(4)
+                                         : indexRange(0, std::min<Dim>(context.shape(1).dim(0), kHighestRank));
+    if (rank < 0 || !axes || axes->empty() || rank > 31)
+        return context.setShape(0, rank < 0 ? Shape() : Shape::ofRank(rank));
+    std::vector<TensorFacts> inputs{context.input(0)};
+    std::int64_t whole = (std::int64_t{1} << rank) - 1;
+    for (int slot = 1; slot <= 3; ++slot) {
+        Numbers bounds(rank, 1);
+        const auto& given = context.input(slot).values;
+        for (std::size_t nth = 0; nth < axes->size(); ++nth) {
+            const int axis = ShapeContext::axisIn((*axes)[nth], rank);
+            bounds[axis] = given && nth < given->size() ? (*given)[nth] : kUnknownNumber;
+            whole &= ~(std::int64_t{1} << axis);
+        }
+        inputs.push_back({DType::Int64, Shape::of({rank}), std::make_shared<const Numbers>(std::move(bounds))});
+    }
+    applyAs(context, "StridedSlice", inputs, {{"begin_mask", Attr::ofInt(whole)}, {"end_mask", Attr::ofInt(whole)}});
+}
+
+void broadcastTo(ShapeContext& context)
+{
+    const Shape target = context.valuesAsShape(1);
+    const bool goesBothWays = layer::textOf(context.attr("mode")) == "bidirectional";
+    if (goesBothWays || context.inputCount() > 2)
+        context.setShape(0, goesBothWays ? broadcast(context.shape(0), target) : target);
+    else
+        applyAs(context, "BroadcastTo", {context.input(0), context.input(1)});
+}
+
+void tile(ShapeContext& context)
+{
+    const Shape repeats = context.valuesAsShape(1);
+    const Shape& shape = context.shape(0);
+    if (!repeats.hasRank() || !shape.hasRank())
+        return;
+    Dims dims;
+    for (int axis = -std::max(repeats.rank(), shape.rank()); axis < 0; ++axis)
+        dims.push_back(
+            multiplyDims(-axis > shape.rank() ? 1 : shape.dim(axis), -axis > repeats.rank() ? 1 : repeats.dim(axis)));
+    context.setShape(0, Shape(std::move(dims)));
+}
+
+void pad(ShapeContext& context)
+{
+    const std::optional<Dims> before = context.integers(1);
+    const std::optional<Dims> after = context.integers(2);
+    Shape shape = context.shape(0);
+    for (int axis = 0; axis < shape.rank(); ++axis) {
+        const bool isKnown =
+            before && after && axis < std::min(std::ssize(*before), std::ssize(*after)) && shape.dim(axis) >= 0;
+        shape = shape.withDim(axis, isKnown ? toInteger(static_cast<double>(shape.dim(axis)) +
+                                                        static_cast<double>((*before)[axis]) +
+                                                        static_cast<double>((*after)[axis]))
+                                            : kUnknownDim);
+    }
+    context.setShape(0, shape);
+}
+
+void topK(ShapeContext& context)
+{
+    const Dim axis = integerOf(context, "axis");
+    const Dim count = context.integer(1).value_or(kUnknownDim);
+    context.setAllShapes(context.shape(0).withDim(
+        axis, std::min(count, context.shape(0).dim(axis) < 0 ? count : context.shape(0).dim(axis))));
+}
+
+void range(ShapeContext& context)
+{
+    const std::optional<double> start = context.input(0).singleValue();
+    const std::optional<double> stop = context.input(1).singleValue();
+    const std::optional<double> step = context.input(2).singleValue();
+    if (start && stop && step && (*stop - *start) * *step < 0)
+        return context.setShape(0, Shape::of({0}));
+    applyAs(context, "Range", {asScalar(context.input(0)), asScalar(context.input(1)), asScalar(context.input(2))});
+}
+
+} // namespace
+
+void addLayerArrayRules(ShapeRules& rules)
+{
+    rules.add("Reshape", reshape);
+    rules.add("Squeeze", squeeze);
+    rules.add("Unsqueeze", unsqueeze);
+    rules.add("Concat", concat);
+    rules.add("Transpose", transpose);
+    rules.add("StridedSlice", stridedSlice);
+    rules.add("Slice", slice);
+    rules.add("Broadcast", broadcastTo);
+    rules.add("Tile", tile);
+    rules.add("Pad", pad);
+    rules.add("TopK", topK);
+    rules.add("Range", range);
+    rules.add("Split",
+              [](ShapeContext& context) { applyAs(context, "Split", {asScalar(context.input(1)), context.input(0)}); });
+    rules.add("VariadicSplit", [](ShapeContext& context) {
+        applyAs(context, "SplitV", {context.input(0), context.input(2), asScalar(context.input(1))});
+    });
+    rules.add("Gather", [](ShapeContext& context) {
+        applyAs(context, "GatherV2", {context.input(0), context.input(1), asScalar(context.input(2))},
+                {{"batch_dims", Attr::ofInt(integerOf(context, "batch_dims"))}});
+    });
+    rules.add("OneHot", [](ShapeContext& context) {
+        if (const Dim axis = integerOf(context, "axis", -1); axis >= -1)
+            applyAs(context, "OneHot", {context.input(0), asScalar(context.input(1))}, {{"axis", Attr::ofInt(axis)}});
+    });
+    rules.add("NonZero", [](ShapeContext& context) {
+        context.setShape(0, Shape::of({context.shape(0).rank() == 0 ? 1 : context.shape(0).rank(), kUnknownDim}));
+    });
+}
+
+} // namespace gm

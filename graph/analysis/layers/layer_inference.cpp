@@ -1,0 +1,186 @@
+#include "analysis/layers/layer_inference.h"
+
+#include "analysis/layers/layer_rules.h"
+#include "targets/opsets.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace {
+
+using Given = std::unordered_map<NodeId, TensorFacts>;
+
+class LayerInference {
+public:
+    LayerInference(std::span<const std::unique_ptr<GraphAnalysis>> graphs, const OpLookup& ops,
+                   const RuleSettings& settings)
+        : m_graphs(graphs), m_ops(ops), m_settings(settings), m_isDone(graphs.size())
+    {
+    }
+
+    /// The reader has bounded the depth of bodies.
+    void infer(GraphId id, const Given& given)
+    {
+        if (m_isDone[id])
+            return;
+        m_isDone[id] = true;
+        GraphAnalysis& graph = *m_graphs[id];
+        graph.imported = {.facts = std::vector<TensorFacts>(graph.index.tensorCount()),
+                          .isDerived = std::vector<bool>(graph.index.tensorCount())};
+        for (const NodeId node : graph.index.order()) {
+            std::vector<TensorFacts> outputs(graph.index.outputTypes(node).size());
+            const bool isDerived = m_settings.producerVersion >= kFirstIrWithOpsets && evaluate(graph, node, outputs);
+            if (const auto found = given.find(node); found != given.end() && !outputs.empty())
+                outputs[0] = {.dtype = found->second.dtype != DType::Unknown ? found->second.dtype : outputs[0].dtype,
+                              .shape = found->second.shape};
+            for (int output = 0; output < std::ssize(outputs); ++output)
+                store(graph, {node, output}, std::move(outputs[output]), isDerived);
+        }
+    }
+
+private:
+    static void store(GraphAnalysis& graph, Port port, TensorFacts facts, bool isDerived)
+    {
+        const Node& node = graph.index[port.node];
+        const Shape declared = layer::declaredShape(node, layer::kOutputs, port.index);
+        if (facts.dtype == DType::Unknown)
+            facts.dtype = layer::declaredType(node, layer::kOutputs, port.index);
+        if (!isDerived && !facts.shape.hasRank() &&
+            std::ranges::none_of(declared.dims(), [](Dim size) { return size < kUnknownDim; }))
+            facts.shape = declared;
+        graph.imported.isDerived[graph.index.tensorNumber(port)] = isDerived;
+        graph.imported.facts[graph.index.tensorNumber(port)] = std::move(facts);
+    }
+
+    bool evaluate(GraphAnalysis& graph, NodeId id, std::vector<TensorFacts>& outputs)
+    {
+        const Node& node = graph.index[id];
+        std::vector<const TensorFacts*> inputs;
+        for (const Port& port : graph.index.inputs(id))
+            inputs.push_back(&graph.facts(port));
+        if (!functionRefs(node).empty())
+            return evaluateBodies(node, inputs, outputs);
+        const ShapeRule* rule = layerShapeRules().find(canonicalLayerType(node.op));
+        if (rule == nullptr)
+            return false;
+        for (int output = 0; output < std::ssize(outputs); ++output)
+            outputs[output].dtype = layerOutputType(node, inputs, output);
+        try {
+            ShapeContext context(node, nullptr, inputs, outputs, m_settings);
+            (*rule)(context);
+        } catch (const ShapeConflict& conflict) {
+            ShapeProblem& problem = graph.imported.problems.emplace_back(ShapeProblem{id, conflict});
+            for (const TensorFacts* input : inputs)
+                problem.inputShapes.push_back(input->shape);
+            for (TensorFacts& output : outputs)
+                output = {.dtype = output.dtype};
+        }
+        return true;
+    }
+
+    /// Returns the number of iterations, if a sliced input tells it.
+    static Dim passInputs(const GraphIndex& body, const std::vector<layer::Record>& map,
+                          std::span<const TensorFacts* const> inputs, Given& given)
+    {
+        Dim iterations = kUnknownDim;
+        for (const layer::Record& entry : map) {
+            const std::int64_t slot = entry.integer("external_port_id").value_or(-1);
+            if (entry.tag != "input" || slot < 0 || slot >= std::ssize(inputs))
+                continue;
+            TensorFacts facts = *inputs[slot];
+            if (const std::optional<std::int64_t> axis = entry.integer("axis")) {
+                const Dim size = facts.shape.dim(*axis);
+                const Dim part = std::max<Dim>(entry.integer("part_size").value_or(1), 1);
+                const auto bound = [&](const char* key, Dim fallback) {
+                    const Dim value =
+                        std::clamp(entry.integer(key).value_or(fallback), -size - 1, std::max<Dim>(size, 0));
+                    return value < 0 ? value + size + 1 : value;
+                };
+                iterations = size < 0 ? iterations : std::abs(bound("end", -1) - bound("start", 0)) / part;
+                facts.shape = facts.shape.withDim(*axis, part);
+            }
+            given[layerWithId(body, entry.integer("internal_layer_id"))] = facts;
+        }
+        return iterations;
+    }
+
+    bool evaluateBodies(const Node& node, std::span<const TensorFacts* const> inputs, std::vector<TensorFacts>& outputs)
+    {
+        bool isFirst = true;
+        for (const layer::Body& kind : layer::kBodies) {
+            const FunctionRef* name = node.attrs[kind.name].function();
+            const GraphId id = name != nullptr ? m_ops.findFunction(name->name) : kNoGraph;
+            if (id == kNoGraph)
+                continue;
+            const GraphAnalysis& body = *m_graphs[id];
+            Given given;
+            Dim iterations = passInputs(body.index, layer::recordsOf(node, kind.portMap), inputs, given);
+            infer(id, given);
+            if (node.op == "Loop")
+                iterations = loopCount(node, body, inputs);
+            const std::vector<layer::Record> map = mappedOutputs(node, kind);
+            if (map.size() != outputs.size())
+                return false;
+            for (std::size_t output = 0; output < map.size(); ++output) {
+                const NodeId result = layerWithId(body.index, map[output].integer("internal_layer_id"));
+                const TensorFacts& inner = result != kNoNode ? body.inputFacts(result, 0) : body.facts({});
+                TensorFacts facts{inner.dtype, inner.shape};
+                if (const std::optional<std::int64_t> axis = map[output].integer("axis"))
+                    facts.shape = facts.shape.withDim(*axis, multiplyDims(facts.shape.dim(*axis), iterations));
+                outputs[output] = isFirst ? facts : generalize(outputs[output], facts);
+            }
+            isFirst = false;
+        }
+        return !isFirst;
+    }
+
+    /// The trip count stands only if the body never stops early.
+    static Dim loopCount(const Node& node, const GraphAnalysis& body, std::span<const TensorFacts* const> inputs)
+    {
+        for (const layer::Record& entry : layer::recordsOf(node, layer::kBodies.front().portMap)) {
+            const NodeId result = entry.fields.contains("purpose") && entry.tag == "output"
+                                      ? layerWithId(body.index, entry.integer("internal_layer_id"))
+                                      : kNoNode;
+            if (result != kNoNode && body.inputFacts(result, 0).singleValue() == 1 && inputs.size() > 1 &&
+                inputs[1]->singleValue() == 1)
+                return std::max(toInteger(inputs[0]->singleValue().value_or(-1)), kUnknownDim);
+        }
+        return kUnknownDim;
+    }
+
+    std::span<const std::unique_ptr<GraphAnalysis>> m_graphs;
+    const OpLookup& m_ops;
+    const RuleSettings& m_settings;
+    std::vector<bool> m_isDone;
+};
+
+} // namespace
+
+void inferLayers(std::span<const std::unique_ptr<GraphAnalysis>> graphs, const OpLookup& ops,
+                 const InferenceSetup& setup)
+{
+    LayerInference inference(graphs, ops, setup.settings);
+    for (GraphId id = 0; id < std::ssize(graphs); ++id) {
+        if (graphs[id])
+            inference.infer(id, id == kMainGraph ? setup.given : Given());
+    }
+}
+
+NodeId layerWithId(const GraphIndex& index, std::optional<std::int64_t> id)
+{
+    const std::vector<NodeId>& ids = index.ids();
+    const auto found = std::find_if(
+        ids.rbegin(), ids.rend(), [&](NodeId node) { return id && index[node].attrs[layer::kId] == Attr::ofInt(*id); });
+    return found == ids.rend() ? kNoNode : *found;
+}
+
+std::vector<layer::Record> mappedOutputs(const Node& node, const layer::Body& body)
+{
+    const auto portOf = [](const layer::Record& entry) { return entry.integer("external_port_id").value_or(-1); };
+    std::vector<layer::Record> map = layer::recordsOf(node, body.portMap);
+    std::erase_if(map, [&](const layer::Record& entry) { return entry.tag != "output" || portOf(entry) < 0; });
+    std::ranges::stable_sort(map, {}, portOf);
+    return map;
+}
+
+} // namespace gm

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "analysis/analysis.h"
+#include "model/layer.h"
+
+namespace gm {
+
+/// Infers an IR model from its Parameters on, through bodies. Where no rule applies, the declared ports stand.
+void inferLayers(std::span<const std::unique_ptr<GraphAnalysis>> graphs, const OpLookup& ops,
+                 const InferenceSetup& setup);
+
+/// The layer that bears the id; of two, the later.
+NodeId layerWithId(const GraphIndex& index, std::optional<std::int64_t> id);
+
+/// The entries of a port map for the outputs, in the order of the layer's outputs.
+std::vector<layer::Record> mappedOutputs(const Node& node, const layer::Body& body);
+
+} // namespace gm

@@ -1,0 +1,140 @@
+#include "analysis/loops.h"
+
+#include "model/op_kinds.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace {
+
+constexpr int kLongestDetour = 64;
+
+std::optional<LoopVariable> variableOf(const GraphIndex& index, NodeId merge, NodeId condition)
+{
+    LoopVariable variable{.merge = merge};
+    for (const Port& port : index.inputs(merge)) {
+        if (port.exists())
+            (isNextIteration(index[port.node].op) ? variable.next : variable.enter) = port.node;
+    }
+    for (const Use& use : index.uses(merge)) {
+        if (use.slot == 0 && isSwitch(index[use.node].op) && index.input(use.node, 1).node == condition)
+            variable.branch = use.node;
+    }
+    if (variable.enter == kNoNode || variable.branch == kNoNode || !isEnter(index[variable.enter].op) ||
+        !index.input(variable.enter, 0).exists() || !index.input(variable.next, 0).exists())
+        return std::nullopt;
+    for (const Use& use : index.uses(variable.branch)) {
+        if (use.port == 0 && isExit(index[use.node].op))
+            variable.exits.push_back(use.node);
+    }
+    return variable;
+}
+
+bool closesLoop(const GraphIndex& index, NodeId id)
+{
+    return std::ranges::any_of(index.inputs(id),
+                               [&](Port port) { return port.exists() && index.isBackEdge(port.node, id); });
+}
+
+/// How often one comparison holds.
+std::optional<std::int64_t> tripsAllowedBy(const GraphAnalysis& graph, const Loop& loop, NodeId comparison)
+{
+    const std::string& op = graph.index[comparison].op;
+    if (!isOneOf(op, {"Less", "LessEqual", "Greater", "GreaterEqual"}))
+        return std::nullopt;
+    for (const int slot : {0, 1}) {
+        const LoopVariable* variable =
+            loop.variableAt(skipIdentities(graph.index, graph.index.input(comparison, slot)).node);
+        const std::optional<Counter> counter = variable != nullptr ? counterOf(graph, *variable) : std::nullopt;
+        const std::optional<double> bound = graph.inputFacts(comparison, 1 - slot).singleValue();
+        if (!counter || !bound)
+            continue;
+        const std::int64_t sign = op.starts_with("Less") == (slot == 0) ? 1 : -1;
+        const std::int64_t distance = (sign * (toInteger(*bound) - counter->start)) + (op.ends_with("Equal") ? 1 : 0);
+        if (distance <= 0)
+            return 0;
+        if (sign * counter->step > 0)
+            return ((distance - 1) / (sign * counter->step)) + 1;
+    }
+    return std::nullopt;
+}
+
+} // namespace
+
+const LoopVariable* Loop::variableAt(NodeId node) const
+{
+    const auto found = std::ranges::find_if(
+        variables, [&](const LoopVariable& variable) { return variable.merge == node || variable.branch == node; });
+    return found == variables.end() ? nullptr : &*found;
+}
+
+std::vector<Loop> findLoops(const GraphAnalysis& graph)
+{
+    const std::vector<Frame>& frames = graph.frames.all();
+    std::vector<Loop> loops(frames.size());
+    for (FrameId id = 1; id < std::ssize(frames); ++id) {
+        const bool hasOneCondition =
+            frames[id].conditions.size() == 1 && graph.index.input(frames[id].conditions.front(), 0).exists();
+        loops[id] = {.frame = id, .condition = hasOneCondition ? frames[id].conditions.front() : kNoNode};
+    }
+    for (const NodeId id : frames.size() > 1 ? graph.index.order() : std::vector<NodeId>()) {
+        for (FrameId frame = graph.frames.of(id); frame != kRootFrame; frame = frames[frame].parent)
+            loops[frame].nodes.push_back(id);
+        Loop& loop = loops[graph.frames.of(id)];
+        if (loop.condition == kNoNode || !closesLoop(graph.index, id))
+            continue;
+        if (std::optional<LoopVariable> variable = variableOf(graph.index, id, loop.condition))
+            loop.variables.push_back(*std::move(variable));
+        else
+            loop.condition = kNoNode;
+    }
+    std::erase_if(loops, [](const Loop& loop) { return loop.condition == kNoNode || loop.variables.empty(); });
+    return loops;
+}
+
+Port skipIdentities(const GraphIndex& index, Port port)
+{
+    for (int step = 0; step < kLongestDetour && port.exists() && index[port.node].op == "Identity"; ++step)
+        port = index.input(port.node, 0);
+    return port;
+}
+
+std::optional<Counter> counterOf(const GraphAnalysis& graph, const LoopVariable& variable)
+{
+    const GraphIndex& index = graph.index;
+    const TensorFacts& first = graph.inputFacts(variable.enter, 0);
+    const std::optional<double> start = first.singleValue();
+    const NodeId sum = skipIdentities(index, index.input(variable.next, 0)).node;
+    if (!start || !isInteger(first.dtype) || first.shape.rank() != 0 || sum == kNoNode ||
+        !isOneOf(index[sum].op, {"Add", "AddV2", "Sub"}))
+        return std::nullopt;
+    const bool subtracts = index[sum].op == "Sub";
+    for (int slot = 0; slot < (subtracts ? 1 : 2); ++slot) {
+        const std::optional<double> step = graph.inputFacts(sum, 1 - slot).singleValue();
+        if (step && *step != 0 && std::abs(*step) + std::abs(*start) < INT32_MAX &&
+            skipIdentities(index, index.input(sum, slot)) == Port{variable.branch, 1})
+            return Counter{toInteger(*start), toInteger(subtracts ? -*step : *step)};
+    }
+    return std::nullopt;
+}
+
+std::optional<std::int64_t> tripCount(const GraphAnalysis& graph, const Loop& loop)
+{
+    std::int64_t fewest = INT64_MAX;
+    std::vector<Port> open{graph.index.input(loop.condition, 0)};
+    for (int step = 0; !open.empty(); ++step) {
+        const NodeId test = skipIdentities(graph.index, open.back()).node;
+        open.pop_back();
+        if (test == kNoNode || step > kLongestDetour)
+            return std::nullopt;
+        if (graph.index[test].op == "LogicalAnd")
+            open.insert(open.end(), graph.index.inputs(test).begin(), graph.index.inputs(test).end());
+        else if (const std::optional<std::int64_t> trips = tripsAllowedBy(graph, loop, test))
+            fewest = std::min(fewest, *trips);
+        else
+            return std::nullopt;
+    }
+    return fewest;
+}
+
+} // namespace gm

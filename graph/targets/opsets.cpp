@@ -1,0 +1,77 @@
+#include "targets/opsets.h"
+
+#include "base/embedded.h"
+#include "base/text.h"
+
+#include <algorithm>
+#include <cctype>
+#include <set>
+#include <unordered_map>
+
+namespace gm {
+
+EmbeddedFiles embeddedSignatures();
+
+namespace {
+
+struct LayerType {
+    std::string name;
+    int firstOpset = 0;
+};
+
+std::vector<std::string> wordsOf(std::string_view file)
+{
+    std::vector<std::string> words;
+    for (const std::string& line : split(embeddedContent(embeddedSignatures(), file), '\n')) {
+        if (!line.starts_with('#'))
+            std::ranges::move(split(line, ' '), std::back_inserter(words));
+    }
+    return words;
+}
+
+std::string lowered(std::string_view text)
+{
+    std::string lower(text);
+    std::ranges::transform(lower, lower.begin(), [](unsigned char letter) { return std::tolower(letter); });
+    return lower;
+}
+
+const LayerType& findLayerType(std::string_view type)
+{
+    static const LayerType none;
+    static const auto types = [] {
+        std::unordered_map<std::string, LayerType> all;
+        int opset = 0;
+        for (const std::string& word : wordsOf("opsets.txt")) {
+            if (const std::optional<std::int64_t> number = parseInteger(word))
+                opset = static_cast<int>(*number);
+            else
+                all[lowered(word)] = {word, opset};
+        }
+        all["const"] = all["constant"];
+        return all;
+    }();
+    const auto found = types.find(lowered(type));
+    return found != types.end() ? found->second : none;
+}
+
+} // namespace
+
+std::string_view canonicalLayerType(std::string_view type)
+{
+    return findLayerType(type).name;
+}
+
+int firstOpsetOf(std::string_view type)
+{
+    return findLayerType(type).firstOpset;
+}
+
+bool isConvertedByModelOptimizer(std::string_view op)
+{
+    static const std::vector<std::string> words = wordsOf("mo-2020.1.txt");
+    static const std::set<std::string_view> ops(words.begin(), words.end());
+    return ops.contains(op);
+}
+
+} // namespace gm

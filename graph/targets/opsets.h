@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string_view>
+
+namespace gm {
+
+constexpr int kFirstIrWithOpsets = 10;
+
+/// The type as the runtime spells it, whatever its case or alias. Empty for one that no opset has.
+std::string_view canonicalLayerType(std::string_view type);
+/// The first opset that has the type, or 0.
+int firstOpsetOf(std::string_view type);
+
+/// Whether Model Optimizer 2020.1 can make layers of the TensorFlow op.
+bool isConvertedByModelOptimizer(std::string_view op);
+
+} // namespace gm

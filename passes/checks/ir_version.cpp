@@ -1,0 +1,40 @@
+#include "checks/check_context.h"
+
+#include "analysis/layers/layer_rules.h"
+#include "model/layer.h"
+#include "targets/opsets.h"
+
+namespace gm {
+
+void checkIrVersion(CheckContext& context)
+{
+    const Target& target = context.target;
+    const int version = context.analysis.snapshot().versions.producer;
+    if (context.graph.id == kMainGraph && (version < target.oldestIr || version > target.graphVersion)) {
+        context
+            .error(kNoNode, "The file is IR v{}, and {} reads v{} to v{}", version, target.title, target.oldestIr,
+                   target.graphVersion)
+            .runtimeMessage = "Unable to read the model";
+    }
+    for (const NodeId id : version >= kFirstIrWithOpsets ? context.index.ids() : std::vector<NodeId>()) {
+        const Node& node = context.index[id];
+        const std::string opset = layer::textOf(node.attrs[layer::kVersion]);
+        const int number = opsetOf(node);
+        const int first = firstOpsetOf(node.op);
+        const bool hasOpset = number >= 1 && number <= target.newestOpset;
+        if (hasOpset && first != 0 && first <= number)
+            continue;
+        // Readers find some early layers under these two names, by rules that have changed between releases.
+        const bool mayBeFound = first != 0 && isOneOf(opset, {"experimental", "extension"});
+        Finding& finding = context.report(context.isNeeded(id) && !mayBeFound ? Severity::Error : Severity::Warning, id,
+                                          fmt::format("{} is a {} of {}, which {} does not have", node.name, node.op,
+                                                      opset.empty() ? "no opset" : opset, target.title));
+        finding.cause = hasOpset ? fmt::format("{} has no layer {}", opset, node.op)
+                                 : fmt::format("{} does not know the opset \"{}\"", target.title, opset);
+        finding.runtimeMessage = hasOpset ? "doesn't contain the operation with type" : "from unsupported opset";
+        if (!context.isNeeded(id))
+            finding.repairs = {"prune"};
+    }
+}
+
+} // namespace gm

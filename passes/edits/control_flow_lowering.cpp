@@ -1,0 +1,191 @@
+#include "edits/control_flow_lowering.h"
+
+#include "analysis/calls.h"
+#include "analysis/loops.h"
+#include "edits/inlining.h"
+#include "edits/node_builder.h"
+#include "edits/pruning.h"
+#include "model/op_kinds.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace {
+
+constexpr int kDeepestNesting = 32;
+
+class Lowering {
+public:
+    Lowering(Rewriter& rewriter, NodeId node, Call call)
+        : m_rewriter(rewriter), m_graph(rewriter.main()), m_node(node), m_name(m_graph[node].name),
+          m_call(std::move(call)), m_inputs(m_graph.inputs(node)), m_controls(m_graph.controls(node)),
+          m_build(m_graph, m_name)
+    {
+        if (std::ranges::count(m_call.functions, kNoGraph) > 0 || m_inputs.empty() ||
+            !std::ranges::all_of(m_inputs, &Port::exists))
+            decline("{} lacks a function or an input", m_name);
+    }
+
+    void lowerWhile()
+    {
+        std::vector<Port> current;
+        std::vector<std::size_t> carried;
+        for (std::size_t at = 0; at < m_inputs.size(); ++at) {
+            const bool isInvariant = isHandedBack(at);
+            current.push_back(afterControls(m_build.enter(m_inputs[at], m_name + "/frame", isInvariant)));
+            if (isInvariant)
+                continue;
+            carried.push_back(at);
+            current.back() = m_build.add("Merge", {current.back(), current.back()}, {{"N", Attr::ofInt(2)}});
+        }
+        if (carried.empty())
+            decline("{} changes none of its variables", m_name);
+        const std::vector<Port> merges = current;
+        const BodyCopy test = copyUnder(m_call.functions[1], "cond", merges, merges[carried.front()].node);
+        if (test.results().size() != 1 || m_graph.typeOf(test.results().front()) != DType::Bool)
+            decline("the condition of {} is no boolean", m_name);
+        const Port condition = m_build.add("LoopCond", test.results());
+        waitFor(condition.node, test.sideEffects());
+
+        std::vector<Port> results = m_inputs;
+        for (const std::size_t at : carried) {
+            const NodeId branch = m_build.add("Switch", {merges[at], condition}).node;
+            current[at] = m_build.add("Identity", {{branch, 1}});
+            results[at] = m_build.add("Exit", {{branch, 0}});
+        }
+        const NodeId pivot = current[carried.front()].node;
+        const BodyCopy body = copyUnder(m_call.functions[0], "body", current, pivot);
+        for (const std::size_t at : carried) {
+            const Port next = m_build.add("NextIteration", {body.results().at(at)});
+            if (isConstantEnter(body.results()[at].node))
+                m_graph.addControl(next.node, pivot);
+            waitFor(next.node, body.sideEffects());
+            m_graph.setInput(merges[at].node, 1, next);
+        }
+        finish(results, !body.sideEffects().empty() ? results[carried.front()].node : kNoNode);
+        removeIfUnused(m_rewriter, kMainGraph, nodesOf(body.results()));
+        removeIfUnused(m_rewriter, kMainGraph, nodesOf(current));
+    }
+
+    void lowerIf()
+    {
+        const Port predicate = m_inputs.front();
+        if (m_graph.typeOf(predicate) != DType::Bool || m_rewriter.facts(kMainGraph, predicate).shape.rank() > 0)
+            decline("the predicate of {} is no scalar boolean", m_name);
+        std::vector<NodeId> switches;
+        for (const Port& input : m_inputs)
+            switches.push_back(afterControls(m_build.add("Switch", {input, predicate})).node);
+
+        std::vector<std::vector<Port>> results;
+        std::vector<Port> done;
+        bool hasSideEffects = false;
+        for (const int side : {1, 0}) {
+            std::vector<Port> arguments;
+            for (const NodeId branch : std::span(switches).subspan(1))
+                arguments.push_back({branch, side});
+            const Port pivot = m_build.add("Identity", {{switches.front(), side}});
+            const BodyCopy branch =
+                copyUnder(m_call.functions[1 - side], side == 1 ? "then" : "else", arguments, pivot.node);
+            results.push_back(branch.results());
+            done.push_back(m_build.add("Identity", {pivot}));
+            waitFor(done.back().node, branch.sideEffects());
+            hasSideEffects = hasSideEffects || !branch.sideEffects().empty();
+        }
+        std::vector<Port> merged;
+        for (std::size_t at = 0; at < std::min(results[0].size(), results[1].size()); ++at)
+            merged.push_back(m_build.add("Merge", {results[1][at], results[0][at]}, {{"N", Attr::ofInt(2)}}));
+        const bool isAwaited = hasSideEffects || merged.empty();
+        finish(merged, isAwaited ? m_build.add("Merge", done, {{"N", Attr::ofInt(2)}}).node : kNoNode);
+        removeIfUnused(m_rewriter, kMainGraph, nodesOf(done));
+        removeIfUnused(m_rewriter, kMainGraph, switches);
+    }
+
+private:
+    /// Whether the loop's body returns this argument as it got it.
+    bool isHandedBack(std::size_t position) const
+    {
+        const GraphIndex& body = m_rewriter.analysis().graph(m_call.functions[0]).index;
+        const std::vector<NodeId> arguments = nodesWithRole(body.graph(), NodeRole::Argument);
+        const std::vector<NodeId> results = nodesWithRole(body.graph(), NodeRole::Result);
+        if (arguments.size() != m_inputs.size() || results.size() != m_inputs.size())
+            decline("{} does not fit its body", m_name);
+        return skipIdentities(body, body.input(results[position], 0)).node == arguments[position];
+    }
+
+    bool isConstantEnter(NodeId id) const
+    {
+        return isEnter(m_graph[id].op) && m_graph[id].attrs["is_constant"] == Attr::ofBool(true);
+    }
+
+    Port afterControls(Port port)
+    {
+        waitFor(port.node, m_controls);
+        return port;
+    }
+
+    void waitFor(NodeId id, const std::vector<NodeId>& sources)
+    {
+        for (const NodeId source : sources)
+            m_graph.addControl(id, source);
+    }
+
+    /// Nodes that no tensor ties to this iteration or branch wait for its pivot.
+    BodyCopy copyUnder(GraphId function, const std::string& scope, const std::vector<Port>& arguments, NodeId pivot)
+    {
+        BodyCopy copy(m_rewriter, m_graph, function, m_name + "/" + scope, arguments);
+        for (const NodeId id : copy.nodes()) {
+            if (std::ranges::all_of(m_graph.inputs(id), [&](Port input) { return isConstantEnter(input.node); }))
+                m_graph.addControl(id, pivot);
+        }
+        return copy;
+    }
+
+    void finish(const std::vector<Port>& results, NodeId sideEffects)
+    {
+        for (const NodeId source : m_controls)
+            m_graph.removeControl(m_node, source);
+        if (sideEffects != kNoNode)
+            m_graph.addControl(m_node, sideEffects);
+        replaceByResults(m_rewriter, m_graph, m_node, results);
+    }
+
+    Rewriter& m_rewriter;
+    GraphEditor& m_graph;
+    NodeId m_node;
+    std::string m_name;
+    Call m_call;
+    std::vector<Port> m_inputs;
+    std::vector<NodeId> m_controls;
+    NodeBuilder m_build;
+};
+
+} // namespace
+
+void lowerControlFlow(Rewriter& rewriter)
+{
+    GraphEditor& graph = rewriter.main();
+    for (int depth = 0; depth < kDeepestNesting; ++depth) {
+        const std::size_t before = graph.mark();
+        for (const NodeId id : graph.ids()) {
+            const std::optional<Call> call =
+                graph.has(id) ? callOf(graph[id], rewriter.analysis().ops()) : std::nullopt;
+            if (!call)
+                continue;
+            if (call->kind == CallKind::Plain)
+                inlineCall(rewriter, kMainGraph, id, call->functions.front());
+            else if (call->kind == CallKind::Loop)
+                Lowering(rewriter, id, *call).lowerWhile();
+            else if (isIf(graph[id].op))
+                Lowering(rewriter, id, *call).lowerIf();
+            else
+                decline("{} is a Case, which is not lowered", graph[id].name);
+        }
+        if (graph.mark() == before)
+            return;
+        removeUnusedFunctions(rewriter);
+        rewriter.refresh();
+    }
+    decline("the functions call each other without end");
+}
+
+} // namespace gm
