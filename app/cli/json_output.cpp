@@ -64,6 +64,12 @@ Json toJson(const GraphAnalysis& graph, const std::vector<Port>& ports)
     for (const Port& port : ports)
         tensors[fmt::format("{}:{}", graph.index[port.node].name, port.index)] =
             toJson(graph.facts(port).dtype, graph.facts(port).shape);
+    for (const Port& port : graph.imported.isDerived.empty() ? std::vector<Port>() : ports) {
+        const Node& node = graph.index[port.node];
+        Json& entry = tensors[fmt::format("{}:{}", node.name, port.index)];
+        entry["declared"] = toJson(layer::declaredType(node, layer::kOutputs, port.index), layer::declaredShape(node, layer::kOutputs, port.index));
+        entry["inferred"] = graph.index.tensorNumber(port) >= 0 && graph.imported.isDerived[graph.index.tensorNumber(port)];
+    }
     return tensors;
 }
 

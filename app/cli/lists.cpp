@@ -25,7 +25,7 @@ void printPassPage(std::ostream& out)
     out << "# Passes\n\n"
            "`graphmedic passes --markdown` writes this page. `repair` applies the automatic passes wherever a finding\n"
            "offers them; ask for any pass with `--pass NAME:KEY=VALUE,...`. `graphmedic passes NAME` prints its "
-           "script.\n";
+           "script.\nA pass is for TensorFlow graphs unless it says otherwise.\n";
     for (const Pass& pass : builtInPasses()) {
         out << fmt::format("\n## {}\n\n{}\n\n- Results: {}.\n", pass.name, pass.summary,
                            describeExactness(pass.exactness, pass.condition));

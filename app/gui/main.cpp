@@ -28,9 +28,11 @@ bool hasDisplay()
 void saveScreenshotWhenSettled(gm::MainWindow& window, const QString& path)
 {
     constexpr int kPollMilliseconds = 5;
-    QObject::connect(&window.document(), &gm::Document::failed, &window,
-                     [](const std::string& message) { QApplication::exit(refuse(message)); });
     auto* timer = new QTimer(&window);
+    QObject::connect(&window.document(), &gm::Document::failed, &window, [timer](const std::string& message) {
+        timer->stop();
+        QApplication::exit(refuse(message));
+    });
     QObject::connect(timer, &QTimer::timeout, &window, [&window, timer, path] {
         if (!window.isSettled())
             return;

@@ -154,7 +154,7 @@ void MainWindow::makeRepairMenu()
                    << repair->addAction("Run the &edited pass", Qt::Key_F5, m_passEditor, &PassEditor::requestRun);
     repair->addSeparator();
     for (const Pass& pass : builtInPasses()) {
-        if (pass.isAutomatic)
+        if (!pass.runsByItself)
             continue;
         m_modelActions << repair->addAction(toQt(pass.name) + (pass.parameters.empty() ? "" : "…"), this,
                                             [this, &pass] { previewPass(pass); });

@@ -21,6 +21,8 @@ public:
         for (const NodeId id : m_loop.nodes) {
             if (m_context.graph.frames.of(id) == m_loop.frame && m_index[id].op == "TensorArrayReadV3")
                 checkSequenceInput(id);
+            if (m_index.uses(id).empty() && !isExit(m_index[id].op) && m_loop.variableAt(producer(id, 0)) == nullptr)
+                report(id, "is used by nothing, so it would become an output inside the loop");
         }
         for (const LoopVariable& variable : m_loop.variables) {
             if (producerIs(variable.next, 0, {"TensorArrayWriteV3"}))

@@ -37,7 +37,7 @@ const std::vector<ErrorKind> kErrorKinds{
     {{"Graph contains a cycle", "Graph has cycles"},
      {"converter-loop", "cycle"},
      "The converter did not recognise a loop. Unroll it, or use a current converter."},
-    {{"not convertible to numpy dtype"}, {"converter-op"}},
+    {{"not convertible to numpy dtype", "during extracting attributes"}, {"converter-op"}},
     {{"ieDims.empty", "DynamicToStaticShape"}, {"myriad-limits"}},
     {{"Incorrect weights in bin", "Empty weights data", "shape size are inconsistent"},
      {"ir-weights"},

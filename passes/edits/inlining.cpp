@@ -1,6 +1,7 @@
 #include "edits/inlining.h"
 
 #include "analysis/calls.h"
+#include "edits/node_builder.h"
 #include "edits/pruning.h"
 #include "model/op_kinds.h"
 
@@ -23,6 +24,34 @@ Attributes instantiated(const Node& node, const Attributes& callAttributes)
             attrs.set(attribute);
     }
     return attrs;
+}
+
+/// Consumers take the results themselves. The node stays only as a NoOp for whatever is ordered through it.
+void dissolve(Rewriter& rewriter, GraphEditor& graph, NodeId node, const std::vector<Port>& results)
+{
+    const bool hasSideEffects = !graph.controls(node).empty();
+    const bool isAwaited = !graph.uses(Port{node, kControlPort}).empty();
+    for (int output = 0; output < std::ssize(results); ++output) {
+        Port result = results[output];
+        if (hasSideEffects && !graph.uses(Port{node, output}).empty()) {
+            result = NodeBuilder(graph, graph[node].name).add("Identity", {result});
+            graph.addControl(result.node, node);
+        }
+        graph.redirect({node, output}, result);
+    }
+    graph.become(node, "NoOp", {});
+    for (const Port& result : isAwaited ? results : std::vector<Port>())
+        graph.addAnchor(node, result);
+    removeIfUnused(rewriter, graph.id(), {node});
+    removeIfUnused(rewriter, graph.id(), nodesOf(results));
+}
+
+/// Freezing leaves functions that still list their former reads of variables as things that must run.
+bool mayHaveSideEffects(const GraphEditor& body)
+{
+    return std::ranges::any_of(body.ids(), [&](NodeId id) {
+        return body[id].role == NodeRole::Operation && (body.signature(id) == nullptr || body.signature(id)->isStateful);
+    });
 }
 
 } // namespace
@@ -54,7 +83,7 @@ BodyCopy::BodyCopy(Rewriter& rewriter, GraphEditor& into, GraphId function, cons
             connect(into, body, id);
         else if (body[id].role == NodeRole::Result)
             m_results.push_back(copyOf(body, body.input(id, 0)));
-        else if (body[id].role == NodeRole::ControlResult && !body.controls(id).empty())
+        else if (body[id].role == NodeRole::ControlResult && !body.controls(id).empty() && mayHaveSideEffects(body))
             m_sideEffects.push_back(copyOf(body, {body.controls(id).front(), 0}).node);
     }
 }
@@ -94,21 +123,16 @@ void replaceByResults(Rewriter& rewriter, GraphEditor& graph, NodeId node, const
     for (const Port& result : results)
         types.push_back(Attr::ofType(baseType(graph.typeOf(result))));
     const std::vector<Use> uses = graph.uses(node);
-    if (results.empty())
+    if (!uses.empty() && !rewriter.isPublic(graph.id(), node))
+        dissolve(rewriter, graph, node, results);
+    else if (results.empty())
         graph.become(node, "NoOp", {});
     else if (results.size() == 1)
         graph.become(node, "Identity", results, {{"T", types.front()}});
     else
         graph.become(node, "IdentityN", results, {{"T", Attr::ofList(std::move(types))}});
 
-    if (uses.empty() || rewriter.isPublic(graph.id(), node) || !graph.controls(node).empty() ||
-        std::ranges::any_of(uses, &Use::isControl))
-        return;
-    for (int output = 0; output < std::ssize(results); ++output)
-        graph.redirect({node, output}, results[output]);
-    if (graph.uses(node).empty())
-        graph.remove(node);
-    removeIfUnused(rewriter, graph.id(), nodesOf(results));
+    
 }
 
 void inlineCall(Rewriter& rewriter, GraphId graphId, NodeId call, GraphId function, int firstArgumentSlot)

@@ -1,5 +1,6 @@
 #include "edits/loop_form.h"
 
+#include "analysis/liveness.h"
 #include "analysis/loops.h"
 #include "edits/node_builder.h"
 #include "edits/pruning.h"
@@ -18,7 +19,9 @@ public:
           m_frame(m_facts.frames[loop.frame]), m_variables(loop.variables)
     {
         std::ranges::copy_if(loop.nodes, std::back_inserter(m_nodes),
-                             [&](NodeId id) { return m_facts.frames.ofInputs(id) == loop.frame; });
+                             [&](NodeId id) { return m_graph.has(id) && m_facts.frames.ofInputs(id) == loop.frame; });
+        for (LoopVariable& variable : m_variables)
+            std::erase_if(variable.exits, [&](NodeId id) { return !m_graph.has(id); });
     }
 
     void run()
@@ -33,6 +36,8 @@ public:
             if (enterAsInvariant(m_variables[at]) || dropIfIdle(m_variables[at]))
                 m_variables.erase(m_variables.begin() + static_cast<std::ptrdiff_t>(at));
         }
+        // The converter takes whatever nothing uses for an output.
+        removeIfUnused(m_rewriter, kMainGraph, m_nodes);
         for (const LoopVariable& variable : m_variables)
             shapeVariable(variable);
         shapeCondition();
@@ -157,11 +162,8 @@ private:
 
     NodeBuilder outsideBuilder(const std::string& scope, Port beside)
     {
-        return {m_graph, scope,
-                m_rewriter.isGuarded(kMainGraph, m_variables.front().exits.empty() ? beside.node
-                                                                                   : m_variables.front().exits.front())
-                    ? beside
-                    : Port()};
+        const bool isGuarded = m_rewriter.isGuarded(kMainGraph, m_facts.index.input(m_variables.front().enter, 0).node);
+        return {m_graph, scope, isGuarded ? beside : Port()};
     }
 
     void shapeCondition()
@@ -235,6 +237,54 @@ void bypassIdentitiesAfterExits(Rewriter& rewriter)
     }
 }
 
+/// Where nothing has a side effect, a control edge matters only to keep a node in its branch or its loop. TensorFlow 2
+/// adds many others, which tie up the Identity nodes that have to go. The loops' own edges are made anew.
+void dropIdleControlEdges(Rewriter& rewriter, const GraphIndex& index)
+{
+    const bool hasSideEffects = std::ranges::any_of(index.ids(), [&](NodeId id) {
+        const std::string& op = index[id].op;
+        const bool isOrderedByFlow = op.starts_with("TensorArray") && !op.starts_with("TensorArrayClose");
+        return index.signature(id) == nullptr || isVariableWrite(op) || (index.signature(id)->isStateful && !isOrderedByFlow);
+    });
+    if (hasSideEffects)
+        return;
+    const std::vector<bool> isConditional = conditionalNodes(index);
+    std::vector<NodeId> loosened;
+    for (const NodeId id : index.ids()) {
+        for (const NodeId source : index.controls(id)) {
+            if (isConditional[source])
+                continue;
+            rewriter.main().removeControl(id, source);
+            // Within loops, each loop sweeps for itself.
+            loosened.push_back(rewriter.isGuarded(kMainGraph, source) ? kNoNode : source);
+        }
+    }
+    removeIfUnused(rewriter, kMainGraph, std::move(loosened));
+}
+
+/// Spells out again the Range that constant folding has made a constant of.
+void restoreRanges(Rewriter& rewriter, const GraphAnalysis& facts)
+{
+    GraphEditor& graph = rewriter.main();
+    for (const NodeId id : facts.index.ids()) {
+        const bool scatters = facts.index[id].op == "TensorArrayScatterV3";
+        const Tensor* indices = scatters || facts.index[id].op == "TensorArrayGatherV3" ? facts.inputFacts(id, 1).constant : nullptr;
+        const auto& array = facts.inputFacts(id, 0).contents;
+        if (indices == nullptr || !array || !graph.has(id) || indices->shape != Shape::of({scatters ? facts.inputFacts(id, 2).shape.dim(0) : array->length}))
+            continue;
+        Dim inOrder = 0;
+        while (inOrder < indices->shape.dim(0) && indices->numberAt(inOrder) == static_cast<double>(inOrder))
+            ++inOrder;
+        if (inOrder != indices->shape.dim(0))
+            continue;
+        const std::vector<Port> inputs = graph.inputs(id);
+        NodeBuilder build(graph, graph[id].name, rewriter.isGuarded(kMainGraph, id) ? inputs.back() : Port());
+        const Port length = scatters ? build.first(build.add("Shape", {inputs[2]})) : build.add("TensorArraySizeV3", {inputs[0], inputs.back()});
+        graph.setInput(id, 1, build.add("Range", {build.scalar(0), length, build.scalar(1)}, {{"Tidx", Attr::ofType(DType::Int32)}}));
+        removeIfUnused(rewriter, kMainGraph, {inputs[1].node});
+    }
+}
+
 } // namespace
 
 void normalizeLoops(Rewriter& rewriter)
@@ -244,9 +294,12 @@ void normalizeLoops(Rewriter& rewriter)
     if (!graph.index.heldUpByCycles().empty())
         decline("the graph has a cycle that is no loop");
     const std::vector<Loop> loops = findLoops(graph);
+    if (loops.size() + 1 == graph.frames.all().size())
+        dropIdleControlEdges(rewriter, graph.index);
     for (auto loop = loops.rbegin(); loop != loops.rend(); ++loop)
         LoopForm(rewriter, *loop).run();
     bypassIdentitiesAfterExits(rewriter);
+    restoreRanges(rewriter, graph);
 }
 
 } // namespace gm

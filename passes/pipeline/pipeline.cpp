@@ -27,6 +27,16 @@ const Pass* nextAutomaticRepair(const Findings& findings, const std::set<std::st
     return nullptr;
 }
 
+std::vector<std::string_view> offersOf(const Pass& pass, const Findings& findings)
+{
+    std::vector<std::string_view> messages;
+    for (const Finding& finding : findings) {
+        if (std::ranges::count(finding.repairs, pass.name) > 0)
+            messages.emplace_back(finding.message);
+    }
+    return messages;
+}
+
 } // namespace
 
 Diagnosis diagnose(Snapshot snapshot, AnalysisOptions analysisOptions, const CheckOptions& checkOptions)
@@ -92,7 +102,14 @@ Result<> Pipeline::repairAll()
         PassRequest request{.pass = pass, .isForFindingsOnly = true};
         std::ranges::copy_if(m_diagnosis.findings, std::back_inserter(request.findings),
                              [](const Finding& finding) { return finding.severity != Severity::Note; });
-        const Result<bool> hasChanged = apply(std::move(request));
+        const Diagnosis before = m_diagnosis;
+        Result<bool> hasChanged = apply(std::move(request));
+        if (hasChanged && *hasChanged && offersOf(*pass, m_diagnosis.findings) == offersOf(*pass, before.findings)) {
+            // An automatic edit has to mend something.
+            m_diagnosis = before;
+            m_reports.back() = {.pass = pass->name, .declined = {"it would leave these faults as they are"}};
+            hasChanged = false;
+        }
         if (!hasChanged)
             return failure(hasChanged);
         tried.insert(pass->name);

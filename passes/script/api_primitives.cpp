@@ -84,6 +84,24 @@ int inlineOne(const Method& call)
     return 0;
 }
 
+int spellOut(const Method& call)
+{
+    constexpr Dim kMostBytes = Dim{1} << 28;
+    const NodeId id = call.readNode(call.argument(1));
+    const Tensor* value = call.graph[id].attrs["value"].tensor();
+    const int size = value != nullptr ? elementSize(value->dtype) : 0;
+    const Dim bytes = size == 0 ? kUnknownDim : multiplyDims(value->storedCount() == 0 ? 1 : value->shape.elementCount(), size);
+    if (bytes < 0 || bytes > kMostBytes)
+        decline("{} is no constant of numbers, or too large to write out", call.graph[id].name);
+    std::string data = value->data.empty() ? std::string(size, '\0') : std::string(value->data.view());
+    for (const std::string last = data.substr(data.size() - size); std::ssize(data) < bytes;)
+        data += last;
+    Tensor spelled{.dtype = value->dtype, .shape = value->shape, .data = Bytes(std::move(data))};
+    spelled.repeatsLast = spelled.storedCount() < spelled.shape.elementCount();
+    call.graph.setAttr(id, "value", Attr::ofTensor(std::move(spelled)));
+    return 0;
+}
+
 int countUnrolled(const Method& call)
 {
     lua_pushinteger(call.lua, countUnrolledNodes(call.rewriter));
@@ -113,6 +131,7 @@ std::vector<luaL_Reg> graphPrimitives()
         {"drop_training_write", kBound<dropTrainingWrite>},
         {"training_flags", kBound<trainingFlags>},
         {"keep_only", kBound<keepOnlyOutputs>},
+        {"spell_out", kBound<spellOut>},
         {"sweep", kBound<sweep>},
         {"inline", kBound<inlineOne>},
         {"remove_unused_functions", kBound<wholeModel<removeUnusedFunctions>>},

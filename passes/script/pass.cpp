@@ -65,7 +65,8 @@ Result<Pass> loadPass(std::string_view source, std::string_view fallbackName, co
         sandbox.execute(pass.source, fallbackName);
         if (const LuaValue header = LuaValue::global(lua, "pass"); !header.isNil())
             readHeader(header, pass);
-        if (!LuaValue::global(lua, "run").isFunction() && !LuaValue::global(lua, "repair").isFunction())
+        pass.runsByItself = LuaValue::global(lua, "run").isFunction();
+        if (!pass.runsByItself && !LuaValue::global(lua, "repair").isFunction())
             throw ScriptError(fmt::format("{} defines neither run(graph, parameters) nor repair(graph, node, finding)",
                                           fallbackName));
     });

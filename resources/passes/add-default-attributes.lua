@@ -2,7 +2,9 @@ pass = {
   name = "add-default-attributes",
   summary = "Write out the attributes that the target would fill in, for consumers that know no defaults.",
   exactness = "exact",
+  automatic = true,
   models = "tensorflow",
+  checks = { "converter-op" },
 }
 
 local defaults_by_op = {}

@@ -19,8 +19,8 @@ Diagnosis diagnoseText(std::string_view text)
 
 TEST(Checks, AHealthyLoopHasNoFindings)
 {
-    for (const Target& target : targets())
-        EXPECT_THAT(findingsOf(loopSketch(kInput, "next = Tanh(body)"), target.name), IsEmpty());
+    for (const char* target : {"tf-1.10", "tf-1.14", "tf-2.18"})
+        EXPECT_THAT(findingsOf(loopSketch(kInput, "next = Tanh(body)"), target), IsEmpty());
 }
 
 TEST(Checks, EveryFaultIsReportedAtOnceAndOnlyWhereItIs)

@@ -66,6 +66,17 @@ TEST(Explain, NoticesThatTheMessageComesFromAnOlderRuntime)
     EXPECT_EQ(explainError(Analysis(model), text).target, "tf-1.10");
 }
 
+TEST(Explain, LeadsFromMessagesThatNameNoNodeToTheRightTarget)
+{
+    EXPECT_THAT(explained(openOrThrow(sourcePath("tests/data/recurrence.xml")),
+                          "RuntimeError: AssertionFailed: !ieDims.empty()"),
+                HasSubstr("myriad-limits at axis"));
+    const Snapshot loop =
+        parseSketch(loopSketch("x = Placeholder() {dtype: float32, shape: [2]}", "next = Add(body, h_switch:1)"));
+    EXPECT_THAT(explained(loop, "[ ERROR ]  Graph contains a cycle. Can not proceed."),
+                HasSubstr("converter-loop at h_switch"));
+}
+
 TEST(Explain, SaysWhatToAskOfTheAuthorWhereNoEditHelps)
 {
     EXPECT_THAT(

@@ -19,6 +19,7 @@ HERE = Path(__file__).resolve().parent
 PROGRAM = os.environ.get("GRAPHMEDIC", str(HERE.parent.parent / "build/bin/graphmedic"))
 RUNTIMES = Path(os.environ.get("GRAPHMEDIC_RUNTIMES", Path.home() / ".cache/graphmedic/runtimes"))
 ALL_RUNTIMES = ("tf-1.10", "tf-1.14", "tf-2.18")
+MODEL_OPTIMIZER = os.environ.get("MODEL_OPTIMIZER")
 _workers = {}
 
 
@@ -46,6 +47,32 @@ def run_in(runtime, graph_def, feeds, fetches):
             raise Refused("%s: %s" % (runtime, error))
         with np.load(os.path.join(folder, "results.npz")) as results:
             return [results["arr_%d" % at] for at in range(len(fetches))]
+
+
+def run_openvino(model, value):
+    """Returns every output of an IR file with one float32 input."""
+    with tempfile.TemporaryDirectory() as folder:
+        np.save(os.path.join(folder, "input.npy"), value)
+        library = sorted((RUNTIMES / "openvino/lib").glob("libopenvino_c.so*"))[0]
+        command = [RUNTIMES / "tf-2.18/bin/python", "-B", HERE / "openvino_worker.py", library, model, folder]
+        done = subprocess.run([str(part) for part in command], stderr=subprocess.PIPE, universal_newlines=True)
+        if done.returncode != 0:
+            raise Refused("openvino: " + done.stderr[-500:])
+        with np.load(os.path.join(folder, "outputs.npz")) as outputs:
+            return [outputs[name] for name in outputs.files]
+
+
+def convert_and_run(graph_def, value):
+    """Has Model Optimizer convert the graph, and OpenVINO run the result."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "model.pb").write_bytes(graph_def.SerializeToString())
+        command = [str(RUNTIMES / "tf-1.14/bin/python"), "-B", os.path.join(MODEL_OPTIMIZER, "mo_tf.py"),
+                   "--input_model", "model.pb"]
+        done = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                              universal_newlines=True)
+        if done.returncode != 0:
+            raise Refused("mo-2020.1: " + " ".join(done.stdout[done.stdout.find("[ ERROR ]"):].split())[:900])
+        return run_openvino(os.path.join(folder, "model.xml"), value)
 
 
 def graphmedic(command, graph_def, *options):
@@ -120,7 +147,7 @@ def scramble(graph_def, kept):
 class RuntimeTest(unittest.TestCase):
     def repair(self, graph_def, *options, by=None):
         status, report, repaired = graphmedic("repair", graph_def, *options)
-        self.assertEqual(status, 0, report)
+        self.assertEqual(status, 0, [entry["declined"] for entry in report["passes"]] + report["findings"])
         if by:
             self.assertIn(by, [entry["name"] for entry in report["passes"] if entry["nodes"]])
         return repaired
@@ -135,6 +162,14 @@ class RuntimeTest(unittest.TestCase):
             for name, actual, wanted in zip(fetches, run_in(runtime, graph_def, feeds, fetches), expected):
                 self.assertEqual((actual.shape, actual.dtype), (np.shape(wanted), np.asarray(wanted).dtype), name)
                 np.testing.assert_allclose(actual, wanted, rtol=0, atol=tolerance, err_msg=runtime + " " + name)
+
+    def assert_converts(self, graph_def, value, expected):
+        """Without Model Optimizer, the caller's other assertions still stand."""
+        with self.subTest("mo-2020.1"):
+            if not MODEL_OPTIMIZER:
+                self.skipTest("MODEL_OPTIMIZER is not set")
+            outputs = [output for output in convert_and_run(graph_def, value) if output.shape == expected.shape]
+            self.assertLess(min(np.abs(output - expected).max() for output in outputs), 1e-4)
 
     def assert_refused(self, graph_def, feeds, fetches, runtime):
         """The runtime refuses the graph, and so does check."""

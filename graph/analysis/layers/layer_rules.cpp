@@ -150,8 +150,8 @@ std::vector<int> operandsOfOneType(const Node& node)
         return {1, 2};
     std::vector<int> slots(node.inputs.size());
     std::iota(slots.begin(), slots.end(), 0);
-    if (isElementwiseLayer(type) || isOneOf(type, {"Concat", "MatMul", "Convolution", "GroupConvolution", "PRelu",
-                                                   "LSTMCell", "GRUCell", "RNNCell"}))
+    if (isElementwiseLayer(type) ||
+        isOneOf(type, {"Concat", "MatMul", "Convolution", "GroupConvolution", "LSTMCell", "GRUCell", "RNNCell"}))
         return slots;
     return {};
 }

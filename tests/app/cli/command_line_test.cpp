@@ -131,6 +131,9 @@ TEST_F(CommandLine, WhatCannotWorkGetsOneLineAndStatus2)
         {{"check", scratch / "."}, "folder"},
         {{"check", sample, "--target", "tf-3"}, "The targets are"},
         {{"check", sample, "--input-shape", "1,2"}, "NAME=1,5,24"},
+        {{"check", sample, "--target", "myriad"}, "does not read"},
+        {{"convert", sample, "-o", scratch / "out.xml"}, "different ops"},
+        {{"repair", sample, "-o", output, "--pass", "renumber-ids"}, "for IR only"},
         {{"repair", sample}, "-o OUT"},
         {{"repair", sample, "-o", sample}, "never changed"},
         {{"repair", sample, "-o", output, "--pass", "prun"}, "Did you mean prune?"},
@@ -154,6 +157,20 @@ TEST_F(CommandLine, TextFromAModelCannotSteerTheTerminalOrBreakTheJson)
     const std::string model = scratch.write("m.pb", sketchToBytes("a\x1b[2J\xff = NoOp() \n b = NoOp()"));
     EXPECT_THAT(run({"check", model}).out, testing::AllOf(HasSubstr("node-name"), Not(HasSubstr("\x1b"))));
     EXPECT_EQ(run({"check", model, "--json"}).json()["findings"][0]["node"], "a\x1b[2J\xef\xbf\xbd");
+}
+
+TEST_F(CommandLine, DiffListsWhatARepairChangedAndIgnoresTheFormat)
+{
+    run({"convert", sample, "-o", scratch / "same.pbtxt"});
+    EXPECT_EQ(run({"diff", sample, scratch / "same.pbtxt"}).status, 0);
+    run({"repair", sourcePath("tests/data/recurrence.xml"), "--target", "myriad", "-o", scratch / "out.xml"});
+    const Answer answer = run({"diff", sourcePath("tests/data/recurrence.xml"), scratch / "out.xml", "--json"});
+    EXPECT_EQ(answer.status, 1);
+    std::vector<std::string> nodes;
+    for (const nlohmann::json& difference : answer.json().flatten())
+        nodes.push_back(difference.is_string() ? difference.get<std::string>() : "");
+    EXPECT_THAT(nodes, testing::IsSupersetOf({"axis", "total", "half", "scale", "steps (body)"}));
+    EXPECT_EQ(answer.json()["differences"].size(), 4);
 }
 
 TEST_F(CommandLine, ListsTargetsAndPasses)

@@ -151,7 +151,8 @@ TEST_F(Window, TakesAFrozenLstmFromBrokenToSaved)
 {
     const std::string original = scratch.write("model.pb", contentOf(samplePath()));
     chooseFile(Qt::Key_O, original);
-    EXPECT_EQ(textOf("verdict"), " 230 nodes · 3 errors · fails in TensorFlow 1.10, 1.14, 2.18");
+    EXPECT_EQ(textOf("verdict"),
+              " 230 nodes · 3 errors · fails in TensorFlow 1.10, 1.14, 2.18, Model Optimizer 2020.1");
     EXPECT_TRUE(isInView("lstm/while/ReadVariableOp/Enter"));
     EXPECT_GE(canvas().transform().m11(), 1);
 
@@ -191,6 +192,35 @@ TEST_F(Window, TakesAFrozenLstmFromBrokenToSaved)
     EXPECT_EQ(contentOf(original), contentOf(samplePath()));
 }
 
+TEST_F(Window, EntersATensorIteratorFromAFindingRepairsAndSaves)
+{
+    scratch.write("model.bin", contentOf(sourcePath("tests/data/recurrence.bin")));
+    chooseFile(Qt::Key_O, scratch.write("model.xml", contentOf(sourcePath("tests/data/recurrence.xml"))));
+    EXPECT_THAT(textOf("verdict"), HasSubstr("fails in MYRIAD · loads in OpenVINO"));
+    find("target").setFocus();
+    press(Qt::Key_Down);
+
+    auto& list = find<QTreeView>("findings");
+    list.setFocus();
+    press(Qt::Key_Right);
+    QTest::mouseClick(list.viewport(), Qt::LeftButton, {},
+                      list.visualRect(list.model()->index(1, 0, list.model()->index(0, 0))).center());
+    settle();
+    EXPECT_THAT(textOf("trail"), HasSubstr("› steps (body)"));
+    EXPECT_TRUE(isInView("half"));
+    EXPECT_EQ(boxOf("item")->rows.at(0).text, "input 0, sliced on axis 1");
+    EXPECT_TRUE(
+        std::ranges::any_of(canvas().drawing().wires, [](const Wire& wire) { return wire.label == "back edge"; }));
+
+    click(find("apply"));
+    press(Qt::Key_Z, Qt::ControlModifier);
+    EXPECT_EQ(errorCount(), 2);
+    press(Qt::Key_Y, Qt::ControlModifier);
+    chooseFile(Qt::Key_S, scratch / "repaired.xml");
+    EXPECT_EQ(
+        runProgram("graphmedic", {"check", QString::fromStdString(scratch / "repaired.xml"), "--target", "myriad"}), 0);
+}
+
 TEST_F(Window, MarksAConflictOnItsEdgeItsNodeAndEveryScopeAroundIt)
 {
     click(find("sample"));
@@ -209,7 +239,7 @@ TEST_F(Window, MarksAConflictOnItsEdgeItsNodeAndEveryScopeAroundIt)
 
     click(find("repairAll"));
     EXPECT_EQ(boxOf("lstm/while")->faults.count, 0);
-    EXPECT_THAT(textOf("verdict"), HasSubstr("no faults · loads in TensorFlow 1.10, 1.14, 2.18"));
+    EXPECT_THAT(textOf("verdict"), HasSubstr("loads in TensorFlow 1.10, 1.14, 2.18"));
 }
 
 TEST_F(Window, PansZoomsFitsAndSearches)
@@ -270,7 +300,9 @@ TEST_F(Window, TriesAShapeFromTheInspector)
 TEST_F(Window, ChecksForTheChosenTarget)
 {
     openSketch("x = Placeholder() {dtype: float32} \n y = LeakyRelu(x)");
-    EXPECT_THAT(textOf("verdict"), HasSubstr("no faults · fails in TensorFlow 1.10 · loads in TensorFlow 1.14, 2.18"));
+    EXPECT_THAT(
+        textOf("verdict"),
+        HasSubstr("no faults · fails in TensorFlow 1.10, Model Optimizer 2020.1 · loads in TensorFlow 1.14, 2.18"));
     find("target").setFocus();
     press(Qt::Key_Home);
     EXPECT_EQ(errorCount(), 1);

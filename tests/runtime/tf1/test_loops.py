@@ -1,0 +1,68 @@
+from harness import RuntimeTest, freeze_naively, graphmedic, noise, ops_of, run_in, scramble, tf, v1
+
+layers = tf.keras.layers
+VALUE = noise(1, 4, 3)
+FEEDS = {"x:0": VALUE}
+CONTROL_FLOW = {"Enter", "Exit", "LoopCond", "NextIteration"}
+
+
+def without_identities(graph_def):
+    """As remove_training_nodes does, it spares those that a control edge hangs on."""
+    kept = {source[1:] for node in graph_def.node for source in node.input if source.startswith("^")} | {"y"}
+    return v1.graph_util.remove_training_nodes(graph_def, protected_nodes=kept)
+
+
+class Loops(RuntimeTest):
+    def freeze(self, build):
+        with tf.Graph().as_default(), v1.Session() as session:
+            tf.identity(build(v1.placeholder(tf.float32, VALUE.shape, "x")), "y")
+            session.run(v1.global_variables_initializer())
+            return self.repair(freeze_naively(session, ["y"])), session.run(["y:0"], FEEDS)
+
+    def check_for_converter(self, build):
+        graph, expected = self.freeze(build)
+        stripped = scramble(without_identities(graph), {"x", "y"})
+        self.assertEqual(graphmedic("check", stripped, "--target", "mo-2020.1")[0], 1)
+        repaired = self.repair(stripped, "--target", "mo-2020.1", by="restore-loop-identities")
+        self.assert_computes(repaired, FEEDS, ["y:0"], expected, ["tf-1.14"])
+        self.assert_converts(repaired, VALUE, expected[0])
+
+    def test_gru_for_the_converter(self):
+        self.check_for_converter(layers.GRU(4, return_sequences=True))
+
+    def test_stacked_simple_cells_for_the_converter(self):
+        self.check_for_converter(lambda x: layers.SimpleRNN(2)(layers.SimpleRNN(4, return_sequences=True)(x)))
+
+    def test_bidirectional_lstm_for_the_converter(self):
+        self.check_for_converter(layers.Bidirectional(layers.LSTM(2, return_sequences=True)))
+
+    def test_folded_loop_for_the_converter(self):
+        graph, expected = self.freeze(layers.GRU(4, return_sequences=True))
+        folded = self.repair(graph, "--pass", "fold-constants")
+        repaired = self.repair(folded, "--target", "mo-2020.1", by="normalize-loops")
+        self.assert_computes(repaired, FEEDS, ["y:0"], expected, ["tf-1.14"])
+        self.assert_converts(repaired, VALUE, expected[0])
+
+    def check_unrolled(self, build):
+        graph, expected = self.freeze(build)
+        unrolled = self.repair(graph, "--target", "tf-1.10", "--pass", "unroll-loops", by="unroll-loops")
+        self.assertFalse([op for op in ops_of(unrolled) if op in CONTROL_FLOW or op.startswith("TensorArray")])
+        self.assert_computes(unrolled, FEEDS, ["y:0"], expected)
+
+    def test_unroll_a_bidirectional_stack(self):
+        self.check_unrolled(lambda x: layers.GRU(2)(layers.Bidirectional(layers.LSTM(2, return_sequences=True))(x)))
+
+    def test_unroll_nested_loops_with_a_branch(self):
+        def outer(i, h):
+            def inner(j, g):
+                return j - 2, tf.cond(tf.reduce_sum(g) > 0, lambda: g - 0.7, lambda: tf.tanh(g) + 0.3)
+            return i + 1, tf.while_loop(lambda j, _: j >= 0, inner, (i * 2, h))[1] * 1.5
+        self.check_unrolled(lambda x: tf.while_loop(lambda i, _: i < 3, outer, (0, x))[1])
+
+    def test_unroll_a_loop_that_never_runs(self):
+        self.check_unrolled(lambda x: tf.while_loop(lambda i, _: i < 0, lambda i, h: (i + 1, h * 2), (0, x))[1])
+
+    def test_loop_that_ends_by_its_data_is_declined(self):
+        graph, _ = self.freeze(lambda x: tf.while_loop(lambda h: tf.reduce_max(h) < 9, lambda h: h + 1, [x]))
+        self.assertEqual(len(run_in("tf-1.14", graph, FEEDS, ["y:0"])), 1)
+        self.assert_declined(graph, "number of iterations", "--pass", "unroll-loops")
