@@ -80,7 +80,11 @@ private:
     CLI::App& addModelCommand(const std::string& name, const std::string& description, Command command)
     {
         CLI::App& app = addCommand(name, description, command);
-        app.add_option("MODEL", m_options.model, "A GraphDef, MetaGraph, SavedModel, event file or IR")->required();
+        app.add_option("MODEL", m_options.model, "A GraphDef, MetaGraph, SavedModel, event file, checkpoint or IR")
+            ->required();
+        app.add_option("--checkpoint", m_options.checkpoint,
+                       "The values of the variables: a prefix, a file or a folder")
+            ->type_name("PREFIX");
         app.add_option("--tags", m_options.tags, "The graph to take from a SavedModel that has several")
             ->type_name("TAG,...");
         return app;
@@ -112,6 +116,12 @@ private:
     {
         addCheckOptions(app);
         addOutputOptions(app);
+        app.add_option("--checkpoint-out", m_options.checkpointOutput,
+                       "Write a checkpoint with the keys that the graph asks for")
+            ->type_name("PREFIX");
+        app.add_option("--map", m_options.keyMaps, "Pair a key or scope of the checkpoint with the graph's")
+            ->type_name("OLD=NEW")
+            ->allow_extra_args(false);
         for (const bool isScript : {false, true}) {
             // Steps run in the order of the command line, whichever option names them.
             const auto addStep = [this, isScript](const std::string& text) {

@@ -23,7 +23,10 @@ struct Options {
     std::string tags;
     std::string target;
     std::vector<std::string> inputShapes;
+    std::string checkpoint;
+    std::vector<std::string> keyMaps;
     std::string output;
+    std::string checkpointOutput;
     std::string format;
     std::string errorText;
     std::string topic;

@@ -3,6 +3,7 @@
 
 #include "analysis/endpoints.h"
 #include "base/text.h"
+#include "checkpoint/checkpoint.h"
 #include "formats/origin.h"
 
 #include <algorithm>
@@ -60,6 +61,14 @@ Result<int> runInspect(const Options& options, const Console& console)
         return kNoErrors;
     }
     const Snapshot& snapshot = analysis.snapshot();
+    if (snapshot.origin->format.container == Container::Checkpoint) {
+        const Checkpoint& checkpoint = *snapshot.variables.checkpoint;
+        console.line("Checkpoint, {}", counted(checkpoint.tensors.size(), "tensor"));
+        for (const auto& [key, tensor] : checkpoint.tensors)
+            console.line("  {}  {}  {}", key, toString(TensorFacts{tensor.dtype, tensor.shape}),
+                         describeValues(checkpoint, key));
+        return kNoErrors;
+    }
     console.line("{}, version {}, {}", toString(snapshot.origin->format), snapshot.versions.producer,
                  counted(snapshot.main().nodes.count(), "node"));
     if (snapshot.metadata)

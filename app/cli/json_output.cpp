@@ -1,6 +1,7 @@
 #include "cli/json_output.h"
 
 #include "analysis/endpoints.h"
+#include "checkpoint/checkpoint.h"
 #include "formats/origin.h"
 #include "model/layer.h"
 
@@ -67,8 +68,10 @@ Json toJson(const GraphAnalysis& graph, const std::vector<Port>& ports)
     for (const Port& port : graph.imported.isDerived.empty() ? std::vector<Port>() : ports) {
         const Node& node = graph.index[port.node];
         Json& entry = tensors[fmt::format("{}:{}", node.name, port.index)];
-        entry["declared"] = toJson(layer::declaredType(node, layer::kOutputs, port.index), layer::declaredShape(node, layer::kOutputs, port.index));
-        entry["inferred"] = graph.index.tensorNumber(port) >= 0 && graph.imported.isDerived[graph.index.tensorNumber(port)];
+        entry["declared"] = toJson(layer::declaredType(node, layer::kOutputs, port.index),
+                                   layer::declaredShape(node, layer::kOutputs, port.index));
+        entry["inferred"] =
+            graph.index.tensorNumber(port) >= 0 && graph.imported.isDerived[graph.index.tensorNumber(port)];
     }
     return tensors;
 }
@@ -144,6 +147,10 @@ void printInspectJson(const Console& console, const Analysis& analysis, bool lis
     }
     if (snapshot.metadata)
         addMetadata(json, *snapshot.metadata);
+    if (const std::shared_ptr<const Checkpoint>& checkpoint = snapshot.variables.checkpoint) {
+        for (const auto& [key, tensor] : checkpoint->tensors)
+            json["checkpoint"][key] = toJson(tensor.dtype, tensor.shape);
+    }
     if (listsTensors)
         json["tensors"] = toJson(main, main.index.tensors());
     print(console, json);

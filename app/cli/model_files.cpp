@@ -36,7 +36,8 @@ Result<std::shared_ptr<const Analysis>> openAndAnalyse(const Options& options)
     Result<AnalysisOptions> analysisOptions = analysisOptionsOf(options);
     if (!analysisOptions)
         return failure(analysisOptions);
-    Result<Snapshot> snapshot = openModel(options.model, {.tags = split(options.tags, ',')});
+    Result<Snapshot> snapshot =
+        openModel(options.model, {.tags = split(options.tags, ','), .checkpoint = options.checkpoint});
     if (!snapshot)
         return failure(snapshot);
     if (!options.target.empty() && analysisOptions->target->dialect != snapshot->dialect)
@@ -50,7 +51,9 @@ Result<Diagnosis> openAndDiagnose(const Options& options)
     const Result<std::shared_ptr<const Analysis>> analysis = openAndAnalyse(options);
     if (!analysis)
         return failure(analysis);
-    const CheckOptions checkOptions{.readsWeights = options.readsWeights};
+    const CheckOptions checkOptions{.readsWeights =
+                                        options.readsWeights ||
+                                        (*analysis)->snapshot().origin->format.container == Container::Checkpoint};
     return Diagnosis{*analysis, runChecks(**analysis, checkOptions), checkOptions};
 }
 

@@ -3,6 +3,7 @@
 #include "cli/text_output.h"
 
 #include "base/system.h"
+#include "checkpoint/checkpoint.h"
 
 namespace gm {
 namespace {
@@ -32,11 +33,38 @@ Result<Step> loadStep(const Options::Step& given, const ScriptLimits& limits)
         .map(toStep);
 }
 
+Result<> pairKeys(Pipeline& pipeline, const Options& options)
+{
+    for (const std::string& text : options.keyMaps) {
+        const std::size_t equals = text.find('=');
+        if (equals == std::string::npos)
+            return fail("--map takes OLD=NEW, not \"{}\".", text);
+        if (Result<> paired = pipeline.mapKeys(text.substr(0, equals), text.substr(equals + 1)); !paired)
+            return paired;
+    }
+    return options.checkpointOutput.empty() ? Result<>() : pipeline.renameCheckpointKeys();
+}
+
+Result<> writeOutputs(const Options& options, const Analysis& analysis, const Console& console)
+{
+    if (!options.checkpointOutput.empty()) {
+        const std::shared_ptr<const Checkpoint>& checkpoint = analysis.snapshot().variables.checkpoint;
+        if (!checkpoint)
+            return fail(
+                "--checkpoint-out needs variables and their values: give --checkpoint, and do not freeze them.");
+        if (Result<> written = writeCheckpoint(*checkpoint, options.checkpointOutput, true); !written)
+            return written;
+        console.tell("Saved " + options.checkpointOutput);
+    }
+    return options.output.empty() ? Result<>() : saveOutput(options, analysis, console);
+}
+
 /// Returns whether a step that was asked for declined to do anything.
 Result<bool> applyAll(Pipeline& pipeline, const Options& options, const std::vector<Step>& steps)
 {
     const auto repairAll = [&] { return options.skipsAutomatic ? Result<>() : pipeline.repairAll(); };
-    Result<> done = pipeline.storeInputShapes().and_then(repairAll);
+    Result<> done =
+        pipeline.storeInputShapes().and_then([&] { return pairKeys(pipeline, options); }).and_then(repairAll);
     bool isRefused = false;
     for (const Step& step : steps) {
         const std::size_t before = pipeline.reports().size();
@@ -55,8 +83,8 @@ Result<bool> applyAll(Pipeline& pipeline, const Options& options, const std::vec
 
 Result<int> runRepair(const Options& options, const Console& console)
 {
-    if (options.output.empty() && !options.isDryRun)
-        return fail("repair needs -o OUT, or --dry-run to write nothing.");
+    if (options.output.empty() && options.checkpointOutput.empty() && !options.isDryRun)
+        return fail("repair needs -o OUT or --checkpoint-out PREFIX, or --dry-run to write nothing.");
     const ScriptLimits limits{.time = std::chrono::milliseconds(static_cast<std::int64_t>(options.timeLimit * 1000)),
                               .memory = static_cast<std::size_t>(options.memoryLimit) << 20};
     std::vector<Step> steps;
@@ -84,7 +112,7 @@ Result<int> runRepair(const Options& options, const Console& console)
         printFindings(console, result.snapshot(), result.findings);
         printVerdict(console, result);
     }
-    if (const Result<> saved = writes ? saveOutput(options, *result.analysis, console) : Result<>(); !saved)
+    if (const Result<> saved = writes ? writeOutputs(options, *result.analysis, console) : Result<>(); !saved)
         return failure(saved);
     if (!writes && !options.isDryRun)
         console.tell(fmt::format("Nothing was written, since {}. --force writes anyway.",

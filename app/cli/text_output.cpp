@@ -53,6 +53,8 @@ void printReports(const Console& console, const std::vector<PassReport>& reports
         if (!report.changes.empty())
             console.line("applied {} ({}): {}", report.pass, describeExactness(report.exactness, report.condition),
                          summarize(report.changes));
+        else if (!report.output.empty())
+            console.line("{}:", report.pass);
         for (const std::string& line : split(trimmed(report.output), '\n'))
             console.line("  {}", line);
         for (const std::string& reason : report.declined)

@@ -50,7 +50,7 @@ Analysis::Analysis(Snapshot snapshot, AnalysisOptions options)
         if (!m_ops.isIr())
             graph.imported = inferAsImporter(graph.index, id == kMainGraph ? mainSetup() : commonSetup());
         graph.isAlwaysCalled = isAlwaysCalled[id];
-        graph.isInUse = isReachable[id] || (m_snapshot.metadata && m_snapshot.metadata->hasObjectGraph);
+        graph.isInUse = isReachable[id] || m_snapshot.hasObjectGraph();
     }
     if (m_ops.isIr())
         inferLayers(m_graphs, m_ops, mainSetup());

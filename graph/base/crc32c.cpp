@@ -1,29 +1,48 @@
 #include "base/crc32c.h"
 
+#include "base/little_endian.h"
+#include "base/system.h"
+
 #include <array>
 #include <bit>
 
 namespace gm {
 namespace {
 
-constexpr std::array<std::uint32_t, 256> kTable = [] {
-    std::array<std::uint32_t, 256> table{};
-    for (std::uint32_t byte = 0; byte < table.size(); ++byte) {
+/// Table n gives what a byte adds when n more bytes follow it, so that eight are taken at a time.
+constexpr auto kTables = [] {
+    std::array<std::array<std::uint32_t, 256>, 8> tables{};
+    for (std::uint32_t byte = 0; byte < 256; ++byte) {
         std::uint32_t remainder = byte;
-        for (int bit = 0; bit < 8; ++bit)
-            remainder = (remainder >> 1) ^ ((remainder & 1) != 0 ? 0x82F63B78U : 0U);
-        table[byte] = remainder;
+        for (auto& table : tables) {
+            for (int bit = 0; bit < 8; ++bit)
+                remainder = (remainder >> 1) ^ ((remainder & 1) != 0 ? 0x82F63B78U : 0U);
+            table[byte] = remainder;
+        }
     }
-    return table;
+    return tables;
 }();
+
+std::uint32_t extend(std::uint32_t crc, std::string_view bytes)
+{
+    for (; bytes.size() >= 8; bytes.remove_prefix(8)) {
+        const std::uint64_t word = loadLittleEndian<std::uint64_t>(bytes) ^ crc;
+        crc = 0;
+#pragma GCC unroll 8
+        for (int byte = 0; byte < 8; ++byte)
+            crc ^= kTables[7 - byte][(word >> (8 * byte)) & 0xff];
+    }
+    for (const char byte : bytes)
+        crc = kTables[0][(crc ^ static_cast<unsigned char>(byte)) & 0xff] ^ (crc >> 8);
+    return crc;
+}
 
 } // namespace
 
 std::uint32_t maskedCrc32c(std::string_view bytes)
 {
     std::uint32_t crc = ~0U;
-    for (const char byte : bytes)
-        crc = kTable[(crc ^ static_cast<unsigned char>(byte)) & 0xff] ^ (crc >> 8);
+    streamThrough(bytes, [&](std::string_view chunk) { crc = extend(crc, chunk); });
     return std::rotr(~crc, 15) + 0xA282EAD8U;
 }
 

@@ -14,6 +14,8 @@
 namespace gm {
 namespace {
 
+constexpr std::size_t kChunkSize = std::size_t{8} << 20;
+
 tl::unexpected<Error> systemFailure()
 {
     return fail("{}", std::generic_category().message(errno));
@@ -159,6 +161,25 @@ Result<FileContent> readFile(const std::filesystem::path& path, std::size_t larg
     return size <= largestCopied ? copyWhole(file.number(), size) : mapWhole(file.number(), status);
 }
 
+void releasePages(std::string_view bytes)
+{
+    for (const GuardedRange& range : guardedRanges) {
+        char* begin = range.begin;
+        if (begin == nullptr || bytes.data() < begin || bytes.data() + bytes.size() > begin + range.size)
+            continue;
+        const auto offset = static_cast<std::size_t>(bytes.data() - begin);
+        madvise(begin + (offset / pageSize * pageSize), bytes.size() + (offset % pageSize), MADV_DONTNEED);
+    }
+}
+
+void streamThrough(std::string_view bytes, const std::function<void(std::string_view)>& read)
+{
+    for (std::size_t done = 0; done < bytes.size(); done += kChunkSize) {
+        read(bytes.substr(done, kChunkSize));
+        releasePages(bytes.substr(done, kChunkSize));
+    }
+}
+
 Result<> writeNewFile(const std::filesystem::path& path, const Rope& content)
 {
     const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
@@ -166,9 +187,10 @@ Result<> writeNewFile(const std::filesystem::path& path, const Rope& content)
         return systemFailure();
     for (std::string_view piece : content.pieces()) {
         while (!piece.empty()) {
-            const ssize_t count = write(file.number(), piece.data(), piece.size());
+            const ssize_t count = write(file.number(), piece.data(), std::min(piece.size(), kChunkSize));
             if (count < 0 && errno != EINTR)
-                return systemFailure();
+                return errno == EFAULT ? fail("its source was cut short on disk while it was open") : systemFailure();
+            releasePages(piece.substr(0, std::max<ssize_t>(count, 0)));
             piece.remove_prefix(std::max<ssize_t>(count, 0));
         }
     }

@@ -5,6 +5,7 @@
 #include "tensorflow/fields.h"
 #include "tensorflow/graph_def.h"
 #include "tensorflow/meta_graph.h"
+#include "tensorflow/saver_fields.h"
 #include "tensorflow/text_codec.h"
 #include "tensorflow/wire.h"
 
@@ -16,12 +17,12 @@ using Warnings = std::vector<std::string>;
 Rope metaGraphOf(const Snapshot& snapshot, Warnings& warnings)
 {
     Rope out;
-    if (snapshot.origin->metaGraph.empty()) {
-        wire::putMessage(out, fields::MetaGraph::kGraph, encodeGraphDef(snapshot));
-        return out;
-    }
     std::vector<std::string> dropped;
-    out = encodeMetaGraph(snapshot.origin->metaGraph, snapshot, dropped);
+    if (snapshot.origin->metaGraph.empty())
+        wire::putMessage(out, fields::MetaGraph::kGraph, encodeGraphDef(snapshot));
+    else
+        out = encodeMetaGraph(snapshot.origin->metaGraph, snapshot, dropped);
+    out.append(encodeAddedVariables(snapshot));
     if (!dropped.empty())
         warnings.push_back(fmt::format("Left out, since they name nodes that are gone: {}.", joinFirst(dropped, 6)));
     return out;
@@ -77,8 +78,9 @@ void warnOfLosses(const Snapshot& snapshot, Format format, Warnings& warnings)
     std::size_t variables = 0;
     for (const NodeId id : snapshot.main().nodes.ids())
         variables += isVariable(snapshot.main().nodes[id].op) ? 1 : 0;
-    const bool valuesLieBeside = origin.format.container == Container::SavedModel;
-    if (variables > 0 && (valuesLieBeside || format.container != Container::MetaGraph))
+    const bool losesValues = format.container == Container::SavedModel ? !snapshot.variables.checkpoint
+                                                                       : format.container != Container::MetaGraph;
+    if (variables > 0 && losesValues)
         warnings.push_back(fmt::format("The output holds no values for its {}.", counted(variables, "variable")));
 }
 
@@ -124,6 +126,8 @@ Result<Rope> inOtherFormat(const Snapshot& snapshot, Format format, const Servin
 
 Result<Encoded> encodeModel(const Snapshot& snapshot, Format format, const ServingSignature& signature)
 {
+    if (snapshot.origin->format.container == Container::Checkpoint)
+        return fail("a checkpoint holds no graph; repair --checkpoint-out writes a copy of it");
     if ((format.container == Container::Ir) != (snapshot.dialect == Dialect::OpenVino))
         return fail(
             "TensorFlow graphs and IR have different ops, and only OpenVINO's converter turns one into the other");

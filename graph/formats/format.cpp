@@ -14,6 +14,8 @@ std::string toString(Format format)
         return prefix + "SavedModel";
     case Container::Ir:
         return "OpenVINO IR";
+    case Container::Checkpoint:
+        return "checkpoint";
     case Container::EventFile:
         return "TensorBoard event file";
     }

@@ -7,7 +7,7 @@
 
 namespace gm {
 
-enum class Container : std::uint8_t { GraphDef, MetaGraph, SavedModel, EventFile, Ir };
+enum class Container : std::uint8_t { GraphDef, MetaGraph, SavedModel, EventFile, Ir, Checkpoint };
 
 struct Format {
     Container container = Container::GraphDef;

@@ -1,6 +1,7 @@
 #include "formats/open.h"
 
 #include "base/text.h"
+#include "checkpoint/checkpoint.h"
 #include "formats/origin.h"
 #include "formats/save_ir.h"
 #include "formats/sniff.h"
@@ -151,6 +152,31 @@ Result<> recognise(Origin& origin)
     return {};
 }
 
+void findVariables(Origin& origin)
+{
+    if (origin.format.container == Container::MetaGraph && origin.path.extension() == ".meta")
+        origin.checkpointBeside = findCheckpoint(origin.path).value_or("");
+    // The graph is worth seeing without them, and a check says that they are not there.
+    if (origin.format.container == Container::SavedModel && !origin.path.empty())
+        origin.ownCheckpoint = openCheckpoint(origin.path.parent_path() / "variables/variables").value_or(nullptr);
+}
+
+Snapshot graphOfVariables(const std::shared_ptr<const Checkpoint>& checkpoint)
+{
+    auto graph = std::make_shared<Graph>(Graph{.isEdited = false});
+    for (const auto& [key, tensor] : checkpoint->tensors)
+        graph->nodes.add({.name = key,
+                          .op = "VariableV2",
+                          .attrs = {{"dtype", Attr::ofType(tensor.dtype)}, {"shape", Attr::ofShape(tensor.shape)}}});
+    // Old GraphDefs take an empty shape for an unknown one.
+    constexpr int kVersionWithScalars = 26;
+    return {.graphs = {std::move(graph)},
+            .versions = {kVersionWithScalars},
+            .variables = {checkpoint},
+            .origin =
+                std::make_shared<const Origin>(Origin{.path = checkpoint->prefix, .format = {Container::Checkpoint}})};
+}
+
 Result<Snapshot> openContent(FileContent file, const fs::path& path, const OpenOptions& options)
 {
     auto origin = std::make_shared<Origin>(Origin{.path = path, .file = std::move(file)});
@@ -160,8 +186,11 @@ Result<Snapshot> openContent(FileContent file, const fs::path& path, const OpenO
         return fail("is a {}, and only a SavedModel has tag sets to choose from", toString(origin->format));
     try {
         Result<Snapshot> snapshot = decode(*origin, options);
-        if (snapshot)
-            snapshot->origin = origin;
+        if (!snapshot)
+            return snapshot;
+        findVariables(*origin);
+        snapshot->variables.checkpoint = origin->ownCheckpoint;
+        snapshot->origin = origin;
         return snapshot;
     } catch (const wire::Malformed& damage) {
         return tl::unexpected(describeDamage(*origin, damage));
@@ -216,7 +245,17 @@ Result<Snapshot> openPath(const fs::path& path, const OpenOptions& options)
 
 Result<Snapshot> openModel(const fs::path& path, const OpenOptions& options)
 {
-    return named(openPath(path, options), path.string());
+    Result<Snapshot> snapshot = named(openPath(path, options), path.string());
+    if (!snapshot && path.extension() != ".meta" && !fileInFolder(path) && findCheckpoint(path))
+        return openCheckpoint(path).map(graphOfVariables);
+    if (!snapshot || options.checkpoint.empty())
+        return snapshot;
+    if (snapshot->dialect != Dialect::TensorFlow)
+        return fail("{} is IR, which has its weights in its .bin and takes no checkpoint.", path.string());
+    return openCheckpoint(options.checkpoint).map([&](const std::shared_ptr<const Checkpoint>& checkpoint) {
+        snapshot->variables.checkpoint = checkpoint;
+        return *std::move(snapshot);
+    });
 }
 
 Result<Snapshot> openBytes(const Bytes& content, std::string_view name, const OpenOptions& options)

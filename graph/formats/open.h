@@ -10,9 +10,11 @@ namespace gm {
 struct OpenOptions {
     /// Which graph of a SavedModel. By default the one tagged "serve", else the first.
     std::vector<std::string> tags;
+    /// Where the values of the variables are. By default a SavedModel has its own.
+    std::filesystem::path checkpoint;
 };
 
-/// Opens a file or a SavedModel folder, whatever its name.
+/// Opens a file or a SavedModel folder, whatever its name. A checkpoint opens as a graph of its variables.
 Result<Snapshot> openModel(const std::filesystem::path& path, const OpenOptions& options = {});
 /// Opens a model that is no file. `name` stands for it in messages.
 Result<Snapshot> openBytes(const Bytes& content, std::string_view name, const OpenOptions& options = {});

@@ -22,6 +22,10 @@ struct Origin {
     Bytes metaGraph;
     LoggedGraph logged;
     IrFile ir;
+    /// The variables of a SavedModel.
+    std::shared_ptr<const Checkpoint> ownCheckpoint;
+    /// The prefix of a checkpoint that goes by the name of a MetaGraph.
+    std::filesystem::path checkpointBeside;
 
     /// What the user calls the model: the folder of a SavedModel, else the file.
     std::filesystem::path modelPath() const

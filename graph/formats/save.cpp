@@ -2,6 +2,7 @@
 
 #include "base/staged_output.h"
 #include "base/text.h"
+#include "checkpoint/checkpoint.h"
 #include "formats/origin.h"
 #include "formats/save_ir.h"
 
@@ -52,10 +53,23 @@ Result<> writeFolder(const Snapshot& snapshot, Format format, const Rope& conten
 {
     fs::create_directory(folder);
     const fs::path source = snapshot.origin->modelPath();
+    const std::shared_ptr<const Checkpoint>& checkpoint = snapshot.variables.checkpoint;
+    const bool hasOtherValues = checkpoint && checkpoint != snapshot.origin->ownCheckpoint;
+    const bool hasOtherGraphs = snapshot.metadata && !snapshot.metadata->otherTagSets.empty();
+    if (hasOtherValues && hasOtherGraphs)
+        return fail("the other graphs of this SavedModel need its variables as they are; save a MetaGraph");
+    const bool dropsVariables = hasOtherValues || (snapshot.variables.areFrozen && !hasOtherGraphs);
+    if (hasOtherValues) {
+        fs::create_directory(folder / "variables");
+        if (Result<> written = writeCheckpoint(*checkpoint, folder / "variables/variables", false); !written)
+            return written;
+    }
     if (fs::is_directory(source)) {
         for (const fs::directory_entry& entry : fs::directory_iterator(source)) {
             // The fingerprint is a hash of the graph as it was.
-            const bool isOutdated = snapshot.isEdited() && entry.path().filename() == "fingerprint.pb";
+            const fs::path name = entry.path().filename();
+            const bool isOutdated = (snapshot.isEdited() && name == "fingerprint.pb") ||
+                                    (dropsVariables && (name == "variables" || name == "keras_metadata.pb"));
             if (!isSavedModelPart(entry.path()) || namesSavedModelFile(entry.path()) || isOutdated)
                 continue;
             // Folders are made anew, since a copy of a read-only one could be neither filled nor removed.
@@ -97,6 +111,13 @@ Result<std::vector<std::string>> write(const Snapshot& snapshot, const fs::path&
                                 : writeNewFile(staged.path(), encoded->content);
     if (!snapshot.origin->file.isIntact())
         return fail("{} was changed on disk since it was opened; open it again", snapshot.origin->path.string());
+    // Values that exist nowhere else yet go beside a MetaGraph, as a saver puts them.
+    const std::shared_ptr<const Checkpoint>& checkpoint = snapshot.variables.checkpoint;
+    const bool needsCheckpoint =
+        checkpoint && (checkpoint->prefix.empty() || checkpoint == snapshot.origin->ownCheckpoint);
+    if (written && format.container == Container::MetaGraph && needsCheckpoint)
+        written = writeCheckpoint(*checkpoint, fs::path(output).replace_extension(),
+                                  !fs::exists(output.parent_path() / "checkpoint"));
     if (written)
         written = staged.commit();
     if (!written)
@@ -125,9 +146,14 @@ Format formatFor(const Snapshot& snapshot, const fs::path& output)
 bool wouldOverwriteSource(const Snapshot& snapshot, const fs::path& output)
 {
     const Origin& origin = *snapshot.origin;
+    std::error_code error;
+    for (const fs::path& part :
+         snapshot.variables.checkpoint ? snapshot.variables.checkpoint->paths : std::vector<fs::path>()) {
+        if (liesWithin(part, output))
+            return true;
+    }
     if (origin.path.empty())
         return false;
-    std::error_code error;
     if (liesWithin(origin.path, output) || fs::equivalent(origin.path, output, error))
         return true;
     if (origin.format.container == Container::Ir) {
@@ -150,7 +176,8 @@ bool wouldOverwriteSource(const Snapshot& snapshot, const fs::path& output)
 Result<std::vector<std::string>> saveModel(const Snapshot& snapshot, const fs::path& output, const SaveOptions& options)
 {
     const auto named = [&](const std::string& reason) {
-        return Error{fmt::format("Cannot write {}: {}.", output.string(), reason)};
+        return Error{reason.starts_with("Cannot write") ? reason
+                                                        : fmt::format("Cannot write {}: {}.", output.string(), reason)};
     };
     try {
         return write(snapshot, output, options).map_error([&](const Error& error) { return named(error.message); });

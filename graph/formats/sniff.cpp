@@ -141,7 +141,7 @@ std::string describeText(std::string_view text)
         return "is a web page (HTML), which a failed download leaves behind: download the raw file again";
 
     if (start.starts_with("model_checkpoint_path"))
-        return "is the state file of a checkpoint and holds no graph: open the .meta file beside it";
+        return "is the state file of a checkpoint that is not there: copy its .index and .data files beside it";
     return "is text, but no GraphDef, MetaGraph, SavedModel or IR: check that it is the file you meant";
 }
 
@@ -199,7 +199,7 @@ std::string describeForeignFile(std::string_view content)
             return std::string(signature.description);
     }
     if (content.ends_with("\x57\xfb\x80\x8b\x24\x75\x47\xdb"))
-        return "is part of a checkpoint and holds no graph: open the .meta file or the SavedModel that it belongs to";
+        return "is the index of a checkpoint: give it back its name, which ends in .index";
     if (looksLikeText(content))
         return describeText(content);
     if (looksLikeOnnx(content))

@@ -66,6 +66,36 @@ struct Metadata {
     bool hasObjectGraph = false;
 };
 
+/// Variables that a pass has made, for a MetaGraph to describe.
+struct AddedVariables {
+    struct Entry {
+        NodeId variable = kNoNode;
+        NodeId initializer = kNoNode;
+        NodeId initialValue = kNoNode;
+        NodeId read = kNoNode;
+        bool isTrainable = false;
+    };
+
+    std::vector<Entry> entries;
+    /// The nodes of their saver.
+    NodeId filename = kNoNode;
+    NodeId save = kNoNode;
+    NodeId restore = kNoNode;
+};
+
+struct Checkpoint;
+
+/// What a model has beside its graph for the sake of its variables.
+struct Variables {
+    /// Null while their values are not known.
+    std::shared_ptr<const Checkpoint> checkpoint;
+    /// The user's pairs, from a key that the graph asks for to one that the checkpoint has.
+    std::map<std::string, std::string> chosenKeys;
+    AddedVariables added;
+    /// They have become constants, so a TensorFlow 2 object graph no longer describes the model.
+    bool areFrozen = false;
+};
+
 /// The file that a snapshot was read from, which writers copy from.
 struct Origin;
 
@@ -79,9 +109,11 @@ struct Snapshot {
     std::shared_ptr<const Metadata> metadata;
     /// Names in the file that nodes of the main graph no longer have, with their present names.
     std::map<std::string, std::string, std::less<>> renames;
+    Variables variables;
     std::shared_ptr<const Origin> origin;
 
     const Graph& main() const { return *graphs[kMainGraph]; }
+    bool hasObjectGraph() const { return metadata && metadata->hasObjectGraph && !variables.areFrozen; }
     std::vector<GraphId> graphIds() const;
     /// Whether anything differs from the file.
     bool isEdited() const;

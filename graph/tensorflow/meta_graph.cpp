@@ -132,6 +132,12 @@ bool isUsedByLoader(const wire::Field& field)
            isOneOf(key, {"saved_model_main_op", "legacy_init_op", "table_initializer", "saved_model_assets"});
 }
 
+bool describesVariables(const wire::Field& field)
+{
+    return field.number == Numbers::kSaver || field.number == Numbers::kObjectGraph ||
+           (field.number == Numbers::kCollection && !isUsedByLoader(field));
+}
+
 SignatureTensor readSignatureTensor(std::string_view entry)
 {
     SignatureTensor tensor{.key = std::string(wire::findBytes(entry, fields::Entry::kKey))};
@@ -228,6 +234,9 @@ Rope encodeMetaGraph(const Bytes& original, const Snapshot& snapshot, std::vecto
             wire::putMessage(out, field.number, encodeGraphDef(snapshot));
             continue;
         }
+        // The saver and the collections of variables that are gone would clash with those of new ones.
+        if (snapshot.variables.areFrozen && describesVariables(field))
+            continue;
         bool isRenamed = false;
         bool isCut = false;
         const Renamer rename = [&](const std::string& nameInFile) {

@@ -62,6 +62,7 @@ private:
 
 // One function per check, each in the file of its name.
 void checkAttributeValue(CheckContext& context);
+void checkCheckpointKeys(CheckContext& context);
 void checkColocation(CheckContext& context);
 void checkConstantData(CheckContext& context);
 void checkConverterLoop(CheckContext& context);

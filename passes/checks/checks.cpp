@@ -2,6 +2,7 @@
 
 #include "base/embedded.h"
 #include "checks/check_context.h"
+#include "formats/origin.h"
 
 #include <algorithm>
 #include <array>
@@ -55,6 +56,7 @@ constexpr auto kChecks = std::to_array<Check>({
     {"converter-loop", checkConverterLoop, Scope::MainGraph},
     {"signature", checkSignature, Scope::MainGraph},
     {"pinned-device", checkPinnedDevice},
+    {"checkpoint-keys", checkCheckpointKeys, Scope::MainGraph},
     {"variable-without-value", checkVariableWithoutValue, Scope::MainGraph},
     {"training-flag", checkTrainingFlag, Scope::MainGraph},
     {"training-mode", checkTrainingMode},
@@ -69,7 +71,10 @@ Findings runChecks(const Analysis& analysis, const CheckOptions& options)
 {
     Findings findings;
     const ModelUse use(analysis);
+    const bool hasNoGraph = analysis.snapshot().origin->format.container == Container::Checkpoint;
     for (const Check& check : kChecks) {
+        if (hasNoGraph && check.run != checkCheckpointKeys)
+            continue;
         for (const GraphId graph : analysis.snapshot().graphIds()) {
             if ((graph != kMainGraph && check.scope == Scope::MainGraph) ||
                 (check.dialect && check.dialect != analysis.snapshot().dialect))

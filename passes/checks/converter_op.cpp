@@ -28,10 +28,12 @@ void checkDefaultsAreSpelledOut(CheckContext& context, NodeId id)
     const OpSignature* op = context.targetSignature(id);
     for (const AttrSignature& declared : op != nullptr ? std::span(op->attrs) : std::span<const AttrSignature>()) {
         const Attr& value = declared.defaultValue;
-        const bool readsTheSame = !value.isSet() || isOneOf(toString(value), {"0", "false", "[]", "\"\""}) || value.shape() != nullptr;
+        const bool readsTheSame =
+            !value.isSet() || isOneOf(toString(value), {"0", "false", "[]", "\"\""}) || value.shape() != nullptr;
         if (readsTheSame || context.index[id].attrs.find(declared.name) != nullptr)
             continue;
-        Finding& finding = context.warning(id, "{} leaves out {}, whose default is {}", context.nameOf(id), declared.name, toString(value));
+        Finding& finding = context.warning(id, "{} leaves out {}, whose default is {}", context.nameOf(id),
+                                           declared.name, toString(value));
         finding.cause = "Attributes are left to their defaults, which Model Optimizer does not know";
         finding.runtimeMessage = "Unexpected exception happened during extracting attributes";
         finding.repairs = {"add-default-attributes"};
@@ -43,9 +45,11 @@ void checkDefaultsAreSpelledOut(CheckContext& context, NodeId id)
 void checkValuesAreSpelledOut(CheckContext& context, NodeId id)
 {
     const Tensor* value = context.index[id].op == "Const" ? context.index[id].attrs["value"].tensor() : nullptr;
-    if (value == nullptr || !value->repeatsLast || value->storedCount() == 1 || value->storedCount() >= value->shape.elementCount())
+    if (value == nullptr || !value->repeatsLast || value->storedCount() == 1 ||
+        value->storedCount() >= value->shape.elementCount())
         return;
-    Finding& finding = context.error(id, "{} lists {} of its {} values", context.nameOf(id), value->storedCount(), value->shape.elementCount());
+    Finding& finding = context.error(id, "{} lists {} of its {} values", context.nameOf(id), value->storedCount(),
+                                     value->shape.elementCount());
     finding.cause = "Constants leave out zeros or repeats, which Model Optimizer cannot fill in";
     finding.runtimeMessage = "operands could not be broadcast together";
     finding.repairs = {"spell-out-constants"};

@@ -84,10 +84,10 @@ const std::vector<ErrorKind> kErrorKinds{
       "Matrix size-incompatible", "Negative dimension size", "Input to reshape is a tensor"},
      {"shape-conflict", "input-shape"}},
     {{"Tensor had NaN", "Tensor had Inf"}, {"non-finite-weights"}},
-    {{"not found in checkpoint"},
-     {},
-     "The graph and the checkpoint name a variable differently. Restoring only the names that match would leave "
-     "the others random. Ask the author for the graph that the checkpoint was saved from."},
+    {{"not found in checkpoint", "requires shapes of both tensors to match", "Checksum does not match"},
+     {"checkpoint-keys"},
+     "The graph and the checkpoint do not fit together, and restoring only what matches would leave the rest random. "
+     "Give the checkpoint too, with --checkpoint or in the Checkpoint tab, to have the keys paired."},
     {{"No OpKernel was registered"},
      {},
      "This build of the runtime has no kernel for that op, dtype and device. If the outputs do not need the node, "

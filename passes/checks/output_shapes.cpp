@@ -34,9 +34,8 @@ bool isForgivenByTensorFlow1(std::string_view op)
 /// Only an importer reads notes, and only the loader of a TensorFlow 2 SavedModel imports function bodies.
 Severity severityIn(const CheckContext& context)
 {
-    const auto& metadata = context.analysis.snapshot().metadata;
-    return context.graph.id == kMainGraph || (metadata && metadata->hasObjectGraph) ? Severity::Error
-                                                                                    : Severity::Warning;
+    return context.graph.id == kMainGraph || context.analysis.snapshot().hasObjectGraph() ? Severity::Error
+                                                                                          : Severity::Warning;
 }
 
 void reportStale(CheckContext& context, const StaleNote& note)

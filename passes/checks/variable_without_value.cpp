@@ -6,15 +6,19 @@ namespace gm {
 
 void checkVariableWithoutValue(CheckContext& context)
 {
-    const auto& origin = context.analysis.snapshot().origin;
-    if (origin && origin->format.container == Container::SavedModel)
+    const Snapshot& snapshot = context.analysis.snapshot();
+    if (snapshot.variables.checkpoint)
         return;
+    const std::filesystem::path& beside = snapshot.origin->checkpointBeside;
     for (const NodeId id : context.index.ids()) {
         if (!isVariable(context.index[id].op) || !context.isNeeded(id))
             continue;
         Finding& finding =
             context.warning(id, "{} is a variable, and its value is not in this file", context.nameOf(id));
         finding.cause = "The outputs depend on variables, whose values must come from a checkpoint";
+        if (!beside.empty())
+            finding.cause += fmt::format(", such as {} beside this file", beside.filename().string());
+        finding.repairs = {"freeze"};
         finding.runtimeMessage = context.index[id].op == "VarHandleOp" ? "Error while reading resource variable"
                                                                        : "Attempting to use uninitialized value";
     }

@@ -122,8 +122,7 @@ private:
 
 std::vector<GraphId> graphsWithKnownCallers(const Rewriter& rewriter)
 {
-    const auto& metadata = rewriter.analysis().snapshot().metadata;
-    return metadata && metadata->hasObjectGraph ? std::vector{kMainGraph} : rewriter.graphIds();
+    return rewriter.base().snapshot().hasObjectGraph() ? std::vector{kMainGraph} : rewriter.graphIds();
 }
 
 void removeDeadBranches(Rewriter& rewriter)

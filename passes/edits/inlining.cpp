@@ -50,7 +50,8 @@ void dissolve(Rewriter& rewriter, GraphEditor& graph, NodeId node, const std::ve
 bool mayHaveSideEffects(const GraphEditor& body)
 {
     return std::ranges::any_of(body.ids(), [&](NodeId id) {
-        return body[id].role == NodeRole::Operation && (body.signature(id) == nullptr || body.signature(id)->isStateful);
+        return body[id].role == NodeRole::Operation &&
+               (body.signature(id) == nullptr || body.signature(id)->isStateful);
     });
 }
 
@@ -131,8 +132,6 @@ void replaceByResults(Rewriter& rewriter, GraphEditor& graph, NodeId node, const
         graph.become(node, "Identity", results, {{"T", types.front()}});
     else
         graph.become(node, "IdentityN", results, {{"T", Attr::ofList(std::move(types))}});
-
-    
 }
 
 void inlineCall(Rewriter& rewriter, GraphId graphId, NodeId call, GraphId function, int firstArgumentSlot)

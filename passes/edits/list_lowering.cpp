@@ -211,7 +211,7 @@ private:
         const Port list = m_graph.input(id, 0);
         m_graph.become(id, "Identity", std::array{op == "TensorListSetItem" ? m_graph.input(id, 2) : list},
                        {{"T", m_type}});
-        if (op == "TensorListSetItem")
+        if (op == "TensorListSetItem" && isEnter(m_graph[m_graph.input(id, 0).node].op))
             m_graph.addAnchor(id, list);
     }
 

@@ -33,11 +33,12 @@ public:
             bypassIfIdentity(id);
         // Going backwards keeps the first variable, should all of them be dispensable.
         for (std::size_t at = m_variables.size(); at-- > 0 && m_variables.size() > 1;) {
-            if (enterAsInvariant(m_variables[at]) || dropIfIdle(m_variables[at]))
+            if (enterAsInvariant(m_variables[at]) || dropIfIdle(m_variables[at]) || dropIfTwin(m_variables[at]))
                 m_variables.erase(m_variables.begin() + static_cast<std::ptrdiff_t>(at));
         }
         // The converter takes whatever nothing uses for an output.
         removeIfUnused(m_rewriter, kMainGraph, m_nodes);
+        removeIfUnused(m_rewriter, kMainGraph, m_frame.enters);
         for (const LoopVariable& variable : m_variables)
             shapeVariable(variable);
         shapeCondition();
@@ -135,6 +136,28 @@ private:
         std::ranges::copy(nodesOf(m_graph.inputs(sum)), std::back_inserter(m_loosened));
         removeVariable(variable);
         m_graph.remove(sum);
+        return true;
+    }
+
+    /// A variable that only keeps the last value of another, as a layer's last output does with its state.
+    bool dropIfTwin(const LoopVariable& variable)
+    {
+        const auto twin = std::ranges::find_if(m_variables, [&](const LoopVariable& other) {
+            return other.merge != variable.merge && m_graph.input(other.next, 0) == m_graph.input(variable.next, 0);
+        });
+        if (twin == m_variables.end() || !m_graph.uses(Port{variable.branch, 1}).empty() ||
+            m_graph.uses(variable.merge).size() != 1 || !hasOnlyDataEdges(variable) ||
+            tripCount(m_facts, m_loop).value_or(0) < 1)
+            return false;
+        for (const NodeId exit : variable.exits) {
+            if (twin->exits.empty()) {
+                m_graph.setInput(exit, 0, {twin->branch, 0});
+                twin->exits.push_back(exit);
+            } else {
+                m_graph.become(exit, "Identity", std::array{Port{twin->exits.front(), 0}});
+            }
+        }
+        removeVariable(variable);
         return true;
     }
 
@@ -244,7 +267,8 @@ void dropIdleControlEdges(Rewriter& rewriter, const GraphIndex& index)
     const bool hasSideEffects = std::ranges::any_of(index.ids(), [&](NodeId id) {
         const std::string& op = index[id].op;
         const bool isOrderedByFlow = op.starts_with("TensorArray") && !op.starts_with("TensorArrayClose");
-        return index.signature(id) == nullptr || isVariableWrite(op) || (index.signature(id)->isStateful && !isOrderedByFlow);
+        return index.signature(id) == nullptr || isVariableWrite(op) ||
+               (index.signature(id)->isStateful && !isOrderedByFlow);
     });
     if (hasSideEffects)
         return;
@@ -268,9 +292,11 @@ void restoreRanges(Rewriter& rewriter, const GraphAnalysis& facts)
     GraphEditor& graph = rewriter.main();
     for (const NodeId id : facts.index.ids()) {
         const bool scatters = facts.index[id].op == "TensorArrayScatterV3";
-        const Tensor* indices = scatters || facts.index[id].op == "TensorArrayGatherV3" ? facts.inputFacts(id, 1).constant : nullptr;
+        const Tensor* indices =
+            scatters || facts.index[id].op == "TensorArrayGatherV3" ? facts.inputFacts(id, 1).constant : nullptr;
         const auto& array = facts.inputFacts(id, 0).contents;
-        if (indices == nullptr || !array || !graph.has(id) || indices->shape != Shape::of({scatters ? facts.inputFacts(id, 2).shape.dim(0) : array->length}))
+        if (indices == nullptr || !array || !graph.has(id) ||
+            indices->shape != Shape::of({scatters ? facts.inputFacts(id, 2).shape.dim(0) : array->length}))
             continue;
         Dim inOrder = 0;
         while (inOrder < indices->shape.dim(0) && indices->numberAt(inOrder) == static_cast<double>(inOrder))
@@ -279,8 +305,11 @@ void restoreRanges(Rewriter& rewriter, const GraphAnalysis& facts)
             continue;
         const std::vector<Port> inputs = graph.inputs(id);
         NodeBuilder build(graph, graph[id].name, rewriter.isGuarded(kMainGraph, id) ? inputs.back() : Port());
-        const Port length = scatters ? build.first(build.add("Shape", {inputs[2]})) : build.add("TensorArraySizeV3", {inputs[0], inputs.back()});
-        graph.setInput(id, 1, build.add("Range", {build.scalar(0), length, build.scalar(1)}, {{"Tidx", Attr::ofType(DType::Int32)}}));
+        const Port length = scatters ? build.first(build.add("Shape", {inputs[2]}))
+                                     : build.add("TensorArraySizeV3", {inputs[0], inputs.back()});
+        graph.setInput(
+            id, 1,
+            build.add("Range", {build.scalar(0), length, build.scalar(1)}, {{"Tidx", Attr::ofType(DType::Int32)}}));
         removeIfUnused(rewriter, kMainGraph, {inputs[1].node});
     }
 }

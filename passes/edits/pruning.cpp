@@ -51,6 +51,16 @@ std::vector<NodeId> fillersOf(const GraphIndex& index, const std::vector<bool>& 
     return fillers;
 }
 
+bool needsVariables(const GraphIndex& index, NodeId root)
+{
+    const std::vector<bool> isNeeded = upstreamOf(index, {root});
+    return std::ranges::any_of(index.ids(), [&](NodeId id) {
+        const bool takesFileName = isPlaceholder(index[id].op) && id != root;
+        return isNeeded[id] &&
+               (isVariable(index[id].op) || takesFileName || isOneOf(index[id].op, {"SaveV2", "RestoreV2"}));
+    });
+}
+
 /// Each output needs a Result, and each state that is read needs its Assign.
 void keepOnlyLayers(Rewriter& rewriter, const std::vector<Port>& outputs)
 {
@@ -118,8 +128,12 @@ void keepOnly(Rewriter& rewriter, const std::vector<Port>& tensors)
     const bool hasState = std::ranges::any_of(
         index.ids(), [&](NodeId id) { return isKept[id] && (isVariable(index[id].op) || isTable(index[id].op)); });
     const std::vector<NodeId> fillers = roots;
-    for (const NodeId id : hasState ? rewriter.loaderNodes() : std::vector<NodeId>())
-        roots.push_back(rewriter.main().has(id) ? id : kNoNode);
+    for (const NodeId id : rewriter.loaderNodes()) {
+        const bool isEmptyInitializer = rewriter.main().has(id) && index[id].op == "NoOp" && index[id].inputs.empty();
+        if (isEmptyInitializer ||
+            (hasState && rewriter.main().has(id) && !(rewriter.variables().areFrozen && needsVariables(index, id))))
+            roots.push_back(id);
+    }
     roots.insert(roots.end(), outputs.begin(), outputs.end());
     isKept = upstreamOf(index, roots);
 
@@ -151,7 +165,7 @@ void keepOnly(Rewriter& rewriter, const std::vector<Port>& tensors)
 void removeUnusedFunctions(Rewriter& rewriter)
 {
     const Snapshot snapshot = rewriter.commit();
-    if (snapshot.metadata && snapshot.metadata->hasObjectGraph)
+    if (snapshot.hasObjectGraph())
         return;
     const std::vector<bool> isReachable = reachableGraphs(snapshot, OpLookup(snapshot, rewriter.analysis().target()));
     for (const GraphId id : snapshot.graphIds()) {

@@ -8,7 +8,8 @@ namespace gm {
 /// side effects stay.
 void removeIfUnused(Rewriter& rewriter, GraphId graph, std::vector<NodeId> candidates);
 
-/// Removes all of the main graph that the tensors do not need. What fills their variables and tables stays.
+/// Removes all of the main graph that the tensors do not need. What fills their variables and tables stays, and
+/// so does the saver of a graph that is not frozen.
 void keepOnly(Rewriter& rewriter, const std::vector<Port>& tensors);
 
 void removeUnusedFunctions(Rewriter& rewriter);

@@ -27,7 +27,10 @@ void recordRenames(const GraphIndex& before, const GraphEditor& after, Snapshot&
 
 } // namespace
 
-Rewriter::Rewriter(std::shared_ptr<const Analysis> base) : m_base(std::move(base)), m_latest(m_base) {}
+Rewriter::Rewriter(std::shared_ptr<const Analysis> base)
+    : m_base(std::move(base)), m_latest(m_base), m_variables(m_base->snapshot().variables)
+{
+}
 
 GraphEditor& Rewriter::graph(GraphId id)
 {
@@ -116,6 +119,7 @@ std::optional<std::string> Rewriter::attempt(const std::function<void()>& edits)
         marks[id] = editor.mark();
     const std::size_t removedCount = m_removedFunctions.size();
     const std::shared_ptr<const Analysis> latest = m_latest;
+    const Variables variables = m_variables;
     try {
         edits();
         return std::nullopt;
@@ -123,6 +127,7 @@ std::optional<std::string> Rewriter::attempt(const std::function<void()>& edits)
         for (auto& [id, editor] : m_editors)
             editor.rollBack(marks[id]);
         m_removedFunctions.resize(removedCount);
+        m_variables = variables;
         if (m_latest != latest)
             m_conditionalNodes.clear();
         m_latest = latest;
@@ -133,6 +138,7 @@ std::optional<std::string> Rewriter::attempt(const std::function<void()>& edits)
 Snapshot Rewriter::commit() const
 {
     Snapshot snapshot = m_base->snapshot();
+    snapshot.variables = m_variables;
     for (const auto& [id, editor] : m_editors) {
         std::shared_ptr<const Graph> graph = editor.commit();
         if (graph && id == kMainGraph)

@@ -18,6 +18,8 @@ public:
     std::vector<GraphId> graphIds() const;
     void removeFunction(GraphId id) { m_removedFunctions.push_back(id); }
 
+    Variables& variables() { return m_variables; }
+
     /// The model as it was when the pass began, or at the last refresh. It does not know later nodes.
     const Analysis& analysis() const { return *m_latest; }
     const Analysis& base() const { return *m_base; }
@@ -45,6 +47,7 @@ private:
     std::shared_ptr<const Analysis> m_latest;
     std::map<GraphId, GraphEditor> m_editors;
     std::vector<GraphId> m_removedFunctions;
+    Variables m_variables;
     std::optional<Endpoints> m_endpoints;
     std::optional<std::set<NodeId>> m_publicNodes;
     std::map<GraphId, std::vector<bool>> m_conditionalNodes;

@@ -1,5 +1,6 @@
 #include "pipeline/pipeline.h"
 
+#include "analysis/key_matching.h"
 #include "base/text.h"
 #include "model/op_kinds.h"
 
@@ -90,6 +91,43 @@ Result<> Pipeline::storeInputShapes()
     if (left.inputShapes != tried.inputShapes)
         m_diagnosis = diagnose(m_diagnosis.snapshot(), std::move(left), m_diagnosis.options);
     return {};
+}
+
+void Pipeline::setVariables(Variables variables)
+{
+    Snapshot snapshot = m_diagnosis.snapshot();
+    snapshot.variables = std::move(variables);
+    m_diagnosis = diagnose(std::move(snapshot), m_diagnosis.analysis->options(), m_diagnosis.options);
+}
+
+Result<> Pipeline::mapKeys(const std::string& one, const std::string& other)
+{
+    Variables variables = m_diagnosis.snapshot().variables;
+    if (!variables.checkpoint)
+        return fail("Keys can be paired only with a checkpoint: give one with --checkpoint.");
+    return resolveKeyMap(*m_diagnosis.analysis, one, other).map([&](std::map<std::string, std::string> chosen) {
+        chosen.merge(variables.chosenKeys);
+        variables.chosenKeys = std::move(chosen);
+        setVariables(std::move(variables));
+    });
+}
+
+Result<> Pipeline::renameCheckpointKeys()
+{
+    Variables variables = m_diagnosis.snapshot().variables;
+    if (!variables.checkpoint)
+        return {};
+    PassReport report{.pass = "rename-checkpoint-keys", .exactness = Exactness::Exact};
+    for (const auto& [wanted, pair] : matchKeys(*m_diagnosis.analysis).pairs) {
+        if (pair.stored != wanted)
+            report.output += fmt::format("{} → {} ({})\n", pair.stored, wanted, pair.rule);
+    }
+    return renamedForGraph(*m_diagnosis.analysis).map([&](Checkpoint renamed) {
+        variables.checkpoint = std::make_shared<const Checkpoint>(std::move(renamed));
+        variables.chosenKeys.clear();
+        setVariables(std::move(variables));
+        m_reports.push_back(std::move(report));
+    });
 }
 
 Result<> Pipeline::repairAll()

@@ -33,6 +33,10 @@ public:
 
     /// Writes the shapes that were being tried into the placeholders. One of the wrong rank stays a finding.
     Result<> storeInputShapes();
+    /// Pairs keys or scopes of the checkpoint with the graph's.
+    Result<> mapKeys(const std::string& one, const std::string& other);
+    /// Gives the checkpoint the keys that the graph asks for, as far as the pairs are certain.
+    Result<> renameCheckpointKeys();
     /// Applies the automatic repairs until none is left.
     Result<> repairAll();
     /// Applies the repairs that are offered for one cause.
@@ -42,6 +46,7 @@ public:
 private:
     /// Returns whether the model changed.
     Result<bool> apply(PassRequest request);
+    void setVariables(Variables variables);
 
     Diagnosis m_diagnosis;
     ScriptLimits m_limits;

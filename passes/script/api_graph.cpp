@@ -55,6 +55,18 @@ int graphs(const Method& call)
     return 1;
 }
 
+int graphNamed(const Method& call)
+{
+    const std::string name = call.argument(1).stringOr("");
+    for (const GraphId id : call.rewriter.graphIds()) {
+        if (call.rewriter.base().snapshot().graphs[id]->name == name) {
+            pushHandle(call.lua, kGraphType, {id});
+            return 1;
+        }
+    }
+    throw ScriptError("there is no function " + name);
+}
+
 int inputs(const Method& call)
 {
     std::vector<NodeId> ids = call.self.graph == kMainGraph ? call.rewriter.endpoints().inputs : std::vector<NodeId>();
@@ -120,6 +132,7 @@ void defineGraphType(lua_State* lua)
                                       {"find", kBound<find>},
                                       {"tensor", kBound<tensor>},
                                       {"graphs", kBound<graphs>},
+                                      {"graph", kBound<graphNamed>},
                                       {"inputs", kBound<inputs>},
                                       {"outputs", kBound<outputs>},
                                       {"signature", kBound<signature>},

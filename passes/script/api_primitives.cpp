@@ -6,12 +6,14 @@
 #include "edits/control_flow_lowering.h"
 #include "edits/dead_branches.h"
 #include "edits/folding.h"
+#include "edits/freezing.h"
 #include "edits/frozen_chain.h"
 #include "edits/inlining.h"
 #include "edits/layer_edits.h"
 #include "edits/list_lowering.h"
 #include "edits/loop_form.h"
 #include "edits/pruning.h"
+#include "edits/unfreezing.h"
 #include "edits/unrolling.h"
 
 namespace gm {
@@ -68,6 +70,25 @@ int keepOnlyOutputs(const Method& call)
     return 0;
 }
 
+int freeze(const Method& call)
+{
+    requireMainGraph(call);
+    freezeVariables(call.rewriter, call.readTensors(call.argument(1)));
+    return 0;
+}
+
+int unfreeze(const Method& call)
+{
+    requireMainGraph(call);
+    std::map<NodeId, bool> constants;
+    for (const bool isTrainable : {true, false}) {
+        for (const Port& constant : call.readTensors(call.argument(isTrainable ? 1 : 2)))
+            constants.emplace(constant.node, isTrainable);
+    }
+    unfreezeConstants(call.rewriter, constants);
+    return 0;
+}
+
 int sweep(const Method& call)
 {
     removeIfUnused(call.rewriter, call.self.graph, nodesOf(call.readTensors(call.argument(1))));
@@ -90,7 +111,8 @@ int spellOut(const Method& call)
     const NodeId id = call.readNode(call.argument(1));
     const Tensor* value = call.graph[id].attrs["value"].tensor();
     const int size = value != nullptr ? elementSize(value->dtype) : 0;
-    const Dim bytes = size == 0 ? kUnknownDim : multiplyDims(value->storedCount() == 0 ? 1 : value->shape.elementCount(), size);
+    const Dim bytes =
+        size == 0 ? kUnknownDim : multiplyDims(value->storedCount() == 0 ? 1 : value->shape.elementCount(), size);
     if (bytes < 0 || bytes > kMostBytes)
         decline("{} is no constant of numbers, or too large to write out", call.graph[id].name);
     std::string data = value->data.empty() ? std::string(size, '\0') : std::string(value->data.view());
@@ -131,6 +153,9 @@ std::vector<luaL_Reg> graphPrimitives()
         {"drop_training_write", kBound<dropTrainingWrite>},
         {"training_flags", kBound<trainingFlags>},
         {"keep_only", kBound<keepOnlyOutputs>},
+        {"freeze", kBound<freeze>},
+        {"unfreeze", kBound<unfreeze>},
+        {"rename_restored_keys", kBound<wholeModel<renameRestoredKeys>>},
         {"spell_out", kBound<spellOut>},
         {"sweep", kBound<sweep>},
         {"inline", kBound<inlineOne>},

@@ -89,6 +89,18 @@ def graphmedic(command, graph_def, *options):
         return done.returncode, json.loads(done.stdout), written
 
 
+def read_graph(path):
+    return v1.GraphDef.FromString(Path(path).read_bytes())
+
+
+def read_checkpoint(runtime, prefix):
+    with tempfile.TemporaryDirectory() as folder:
+        command = [RUNTIMES / runtime / "bin/python", "-B", HERE / "checkpoint_worker.py", prefix, folder + "/all.npz"]
+        subprocess.run([str(part) for part in command], stderr=subprocess.DEVNULL, check=True)
+        with np.load(folder + "/all.npz") as values:
+            return dict(values)
+
+
 def noise(*shape, dtype=np.float32):
     return np.random.RandomState(sum(shape)).uniform(-1, 1, shape).astype(dtype)
 
@@ -176,3 +188,20 @@ class RuntimeTest(unittest.TestCase):
         with self.assertRaises(Refused):
             run_in(runtime, graph_def, feeds, fetches)
         self.assertEqual(graphmedic("check", graph_def, "--target", runtime)[0], 1)
+
+
+class FolderTest(RuntimeTest):
+    """For models of several files."""
+
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = folder.name
+
+    def path(self, name):
+        return os.path.join(self.folder, name)
+
+    def run_program(self, *arguments, status=0):
+        done = subprocess.run([PROGRAM, *map(str, arguments)], stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        self.assertEqual(done.returncode, status, done.stdout.decode())
+        return done.stdout.decode()

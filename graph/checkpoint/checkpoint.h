@@ -1,0 +1,59 @@
+#pragma once
+
+#include "base/system.h"
+#include "model/tensor.h"
+
+#include <map>
+
+namespace gm {
+
+/// A part of a tensor: per axis a start and a length, with -1 for the whole axis. Empty for the whole tensor.
+using Extents = std::vector<std::pair<Dim, Dim>>;
+
+struct StoredTensor {
+    struct Piece {
+        Extents extents;
+        /// As a bundle stores it.
+        Bytes data;
+        std::uint32_t checksum = 0;
+    };
+
+    DType dtype = DType::Unknown;
+    Shape shape;
+    std::vector<Piece> pieces;
+    /// In an object-based checkpoint, the variable's own name.
+    std::string variableName;
+    /// Why its data is not there, if it is not.
+    std::string damage;
+};
+
+/// The values of a model's variables. They stay in their files until one is read.
+struct Checkpoint {
+    /// Empty for one that has not been written.
+    std::filesystem::path prefix;
+    std::map<std::string, StoredTensor> tensors;
+    std::vector<FileContent> files;
+    std::vector<std::filesystem::path> paths;
+};
+
+constexpr std::string_view kObjectGraphKey = "_CHECKPOINTABLE_OBJECT_GRAPH";
+
+/// Takes the prefix, any of its files, the folder or the state file. Nothing if no checkpoint is there.
+std::optional<std::filesystem::path> findCheckpoint(const std::filesystem::path& path);
+Result<std::shared_ptr<const Checkpoint>> openCheckpoint(const std::filesystem::path& path);
+
+/// Verifies its checksums, and puts a partitioned tensor together.
+Result<Tensor> readTensor(const Checkpoint& checkpoint, const std::string& key);
+/// "min -0.5, mean 0.01, max 0.5", or why there are no such numbers.
+std::string describeValues(const Checkpoint& checkpoint, const std::string& key);
+/// Takes the slice that a restore op describes as "4 2 0,2:-".
+Result<Tensor> sliceOf(const Tensor& whole, std::string_view description);
+StoredTensor toStored(const Tensor& tensor);
+
+/// Keys that `newNames` does not list keep theirs. An object graph follows.
+Result<Checkpoint> withKeysRenamed(const Checkpoint& checkpoint, const std::map<std::string, std::string>& newNames);
+
+/// Writes a V2 bundle, a piece at a time, with the checksums that the pieces came with. Refuses its own source.
+Result<> writeCheckpoint(const Checkpoint& checkpoint, const std::filesystem::path& prefix, bool writesStateFile);
+
+} // namespace gm

@@ -1,0 +1,263 @@
+#include "checkpoint/bundle_fields.h"
+
+#include "base/little_endian.h"
+#include "base/text.h"
+#include "base/text_file.h"
+#include "checkpoint/table.h"
+#include "tensorflow/fields.h"
+#include "tensorflow/tensor_codec.h"
+#include "tensorflow/wire.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace fs = std::filesystem;
+namespace {
+
+/// Shards are mapped, so that only what is read takes memory.
+constexpr std::size_t kLargestCopiedShard = std::size_t{4} << 20;
+constexpr std::int64_t kMostShards = 99999;
+
+using Table = std::map<std::string, Bytes>;
+
+bool isFile(const fs::path& path)
+{
+    std::error_code ignored;
+    return fs::is_regular_file(path, ignored);
+}
+
+/// The tables of a V1 checkpoint: the file itself, or its shards.
+std::vector<fs::path> oldFilesOf(const fs::path& prefix)
+{
+    if (const Result<FileContent> file = readFile(prefix, 0); file && looksLikeTable(file->bytes.view()))
+        return {prefix};
+    std::vector<fs::path> shards;
+    std::error_code error;
+    for (fs::directory_iterator entry(fs::absolute(prefix).parent_path(), error);
+         !error && entry != fs::directory_iterator(); entry.increment(error)) {
+        const std::string name = entry->path().filename().string();
+        const std::string stem = prefix.filename().string() + "-";
+        if (name.size() == stem.size() + 14 && name.starts_with(stem) && name.substr(stem.size() + 5, 4) == "-of-")
+            shards.push_back(entry->path());
+    }
+    return shards;
+}
+
+bool isPrefix(const fs::path& prefix)
+{
+    return isFile(prefix.string() + ".index") || !oldFilesOf(prefix).empty();
+}
+
+std::optional<fs::path> prefixInStateFile(const fs::path& path)
+{
+    const Result<TextFile> state =
+        readFile(path, 0).and_then([](const FileContent& file) { return decodeText(file.bytes); });
+    const std::string_view text = state ? trimmed(state->text.view()) : "";
+    const std::vector<std::string> quoted = text.starts_with("model_checkpoint_path")
+                                                ? split(text.substr(0, text.find('\n')), '"')
+                                                : std::vector<std::string>();
+    if (quoted.size() < 3)
+        return std::nullopt;
+    // A path from another machine is stale, and the files have usually moved along with the state file.
+    const fs::path beside = path.parent_path() / quoted[1].substr(quoted[1].find_last_of("/\\") + 1);
+    const bool isAbsolute = fs::path(quoted[1]).is_absolute();
+    for (const fs::path& prefix : {isAbsolute ? beside : path.parent_path() / quoted[1], beside, fs::path(quoted[1])}) {
+        if (isPrefix(prefix))
+            return prefix;
+    }
+    return std::nullopt;
+}
+
+std::optional<fs::path> prefixInFolder(const fs::path& folder)
+{
+    if (std::optional<fs::path> stated = prefixInStateFile(folder / "checkpoint"))
+        return stated;
+    if (isPrefix(folder / "variables/variables"))
+        return folder / "variables/variables";
+    std::vector<fs::path> found;
+    std::error_code error;
+    for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
+         entry.increment(error)) {
+        if (entry->path().extension() == ".index")
+            found.push_back(fs::path(entry->path()).replace_extension());
+    }
+    return found.size() == 1 ? std::optional(found.front()) : std::nullopt;
+}
+
+Result<Table> openTable(const fs::path& path, Checkpoint& checkpoint)
+{
+    checkpoint.paths.push_back(path);
+    return readFile(path)
+        .and_then([](const FileContent& file) { return readTable(file.bytes); })
+        .map_error([&](const Error& error) {
+            return Error{fmt::format("{} cannot be read as a checkpoint: {}.", path.string(), error.message)};
+        });
+}
+
+std::int64_t integerIn(std::string_view message, int number)
+{
+    for (const wire::Field& field : wire::Fields(message)) {
+        if (field.number == number)
+            return field.type == wire::Type::Fixed32 ? loadLittleEndian<std::uint32_t>(field.payload) : field.int64();
+    }
+    return 0;
+}
+
+class BundleReader {
+public:
+    BundleReader(Checkpoint& checkpoint, const Table& index)
+        : m_checkpoint(checkpoint), m_index(index), m_header(index.contains("") ? index.at("").view() : "")
+    {
+    }
+
+    Result<> read()
+    {
+        if (integerIn(m_header, bundle::Header::kEndianness) != 0)
+            return fail("{} was written on a big-endian machine, which is not supported.",
+                        m_checkpoint.prefix.string());
+        for (const auto& [key, entry] : m_index) {
+            if (key.empty() || key.front() == '\0')
+                continue;
+            StoredTensor& tensor = m_checkpoint.tensors[key];
+            tensor.dtype = static_cast<DType>(integerIn(entry.view(), bundle::Entry::kDType));
+            tensor.shape = decodeShape(wire::findBytes(entry.view(), bundle::Entry::kShape));
+            bool isPartitioned = false;
+            for (const wire::Field& field : wire::Fields(entry.view())) {
+                if (field.number != bundle::Entry::kSlices)
+                    continue;
+                isPartitioned = true;
+                const Extents extents = bundle::decodeExtents(field.bytes());
+                if (const auto slice = m_index.find(bundle::sliceKey(key, extents)); slice != m_index.end())
+                    addPiece(tensor, extents, slice->second.view());
+                else
+                    tensor.damage = "one of its slices is not in the index";
+            }
+            if (!isPartitioned)
+                addPiece(tensor, {}, entry.view());
+        }
+        readVariableNames();
+        return {};
+    }
+
+private:
+    void addPiece(StoredTensor& tensor, const Extents& extents, std::string_view entry)
+    {
+        const std::int64_t count = std::min(integerIn(m_header, bundle::Header::kShardCount), kMostShards);
+        const fs::path path = bundle::shardPath(m_checkpoint.prefix, integerIn(entry, bundle::Entry::kShard), count);
+        if (!m_shards.contains(path)) {
+            const Result<FileContent>& shard =
+                m_shards.emplace(path, readFile(path, kLargestCopiedShard)).first->second;
+            m_checkpoint.paths.push_back(path);
+            if (shard)
+                m_checkpoint.files.push_back(*shard);
+        }
+        const Result<FileContent>& shard = m_shards.at(path);
+        const std::int64_t offset = integerIn(entry, bundle::Entry::kOffset);
+        const Dim end = addDims(offset, integerIn(entry, bundle::Entry::kSize));
+        if (!shard || end < 0 || end > std::ssize(shard->bytes.view()))
+            tensor.damage = fmt::format("{} {}", path.filename().string(),
+                                        shard ? "is cut off before it" : "cannot be read: " + shard.error().message);
+        else
+            tensor.pieces.push_back({extents, shard->bytes.share(shard->bytes.view().substr(offset, end - offset)),
+                                     static_cast<std::uint32_t>(integerIn(entry, bundle::Entry::kChecksum))});
+    }
+
+    void readVariableNames()
+    {
+        const Result<Tensor> objects = readTensor(m_checkpoint, std::string(kObjectGraphKey));
+        if (!objects || objects->strings.empty())
+            return;
+        for (const wire::Field& node : wire::Fields(objects->strings.front())) {
+            for (const wire::Field& field : wire::Fields(node.number == bundle::Objects::kNode ? node.bytes() : "")) {
+                const std::string_view attribute = field.number == bundle::Objects::kAttribute ? field.bytes() : "";
+                if (const auto tensor =
+                        m_checkpoint.tensors.find(std::string(wire::findBytes(attribute, bundle::Objects::kKey)));
+                    tensor != m_checkpoint.tensors.end())
+                    tensor->second.variableName = wire::findBytes(attribute, bundle::Objects::kFullName);
+            }
+        }
+    }
+
+    Checkpoint& m_checkpoint;
+    const Table& m_index;
+    std::string_view m_header;
+    std::map<fs::path, Result<FileContent>> m_shards;
+};
+
+/// A V1 table lists its tensors under the empty key, and holds each slice as a TensorProto without type or shape.
+void readOldTable(const Table& table, Checkpoint& checkpoint)
+{
+    constexpr int kList = 1;
+    constexpr int kData = 2;
+    constexpr int kName = 1;
+    constexpr int kShapeOrSlice = 2;
+    constexpr int kTypeOrValues = 3;
+    for (const auto& [key, value] : table) {
+        for (const wire::Field& listed : wire::Fields(key.empty() ? wire::findBytes(value.view(), kList) : "")) {
+            if (listed.number != kList)
+                continue;
+            StoredTensor& tensor = checkpoint.tensors[std::string(wire::findBytes(listed.bytes(), kName))];
+            tensor.shape = decodeShape(wire::findBytes(listed.bytes(), kShapeOrSlice));
+            tensor.dtype = static_cast<DType>(integerIn(listed.bytes(), kTypeOrValues));
+        }
+        const std::string_view slice = wire::findBytes(value.view(), kData);
+        const auto tensor = checkpoint.tensors.find(std::string(wire::findBytes(slice, kName)));
+        if (key.empty() || tensor == checkpoint.tensors.end())
+            continue;
+        Extents extents = bundle::decodeExtents(wire::findBytes(slice, kShapeOrSlice));
+        Rope message;
+        message.append(wire::findBytes(slice, kTypeOrValues));
+        wire::putInt(message, fields::Tensor::kDType, static_cast<int>(tensor->second.dtype));
+        Tensor values = decodeTensor(Bytes(message.flatten()));
+        values.shape = Shape::of({values.storedCount()});
+        if (bundle::shapeOfPiece(tensor->second.shape, extents) == tensor->second.shape)
+            extents.clear();
+        tensor->second.pieces.push_back(toStored(values).pieces.front());
+        tensor->second.pieces.back().extents = std::move(extents);
+    }
+}
+
+} // namespace
+
+std::optional<fs::path> findCheckpoint(const fs::path& path)
+{
+    std::error_code ignored;
+    if (fs::is_directory(path, ignored))
+        return prefixInFolder(path);
+    const std::string extension = path.extension().string();
+    const bool isPartOfOne = extension == ".index" || extension == ".meta" || extension.starts_with(".data-");
+    const std::string name = path.string();
+    const bool isOldShard = name.size() > 15 && name.substr(name.size() - 9, 4) == "-of-" && !isPartOfOne;
+    const fs::path prefix =
+        isOldShard ? fs::path(name.substr(0, name.size() - 15)) : fs::path(path).replace_extension();
+    if ((isPartOfOne || isOldShard) && isPrefix(prefix))
+        return prefix;
+    return isPrefix(path) ? path : prefixInStateFile(path);
+}
+
+Result<std::shared_ptr<const Checkpoint>> openCheckpoint(const fs::path& path)
+{
+    const std::optional<fs::path> prefix = findCheckpoint(path);
+    if (!prefix)
+        return fail("There is no checkpoint at {}. Give its prefix, one of its files, or a folder that holds just one.",
+                    path.string());
+    auto checkpoint = std::make_shared<Checkpoint>(Checkpoint{.prefix = *prefix});
+    const fs::path index = prefix->string() + ".index";
+    try {
+        for (const fs::path& file : isFile(index) ? std::vector{index} : oldFilesOf(*prefix)) {
+            const Result<> done = openTable(file, *checkpoint).and_then([&](const Table& table) {
+                if (file == index)
+                    return BundleReader(*checkpoint, table).read();
+                readOldTable(table, *checkpoint);
+                return Result<>();
+            });
+            if (!done)
+                return failure(done);
+        }
+    } catch (const wire::Malformed& damage) {
+        return fail("The checkpoint {} is damaged: {}.", prefix->string(), damage.what());
+    }
+    return checkpoint;
+}
+
+} // namespace gm

@@ -1,0 +1,80 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from harness import HERE, FolderTest, noise, np, ops_of, read_graph, tf, v1
+
+VALUE = noise(2, 3)
+
+
+class Model(tf.Module):
+    def __init__(self):
+        self.kernel = tf.Variable(noise(3, 3), name="kernel")
+        self.bias = tf.Variable(noise(3), name="bias")
+        self.words = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer([1, 2], [0.5, 0.25]), 0.0)
+
+    @tf.function(input_signature=[tf.TensorSpec((None, 3), name="x")])
+    def plain(self, x):
+        for _ in tf.range(3):
+            x = tf.tanh(tf.nn.bias_add(x @ self.kernel, self.bias))
+        return {"y": tf.cond(tf.reduce_sum(x) > -99, lambda: x @ self.kernel * 2.0, lambda: x)}
+
+    @tf.function(input_signature=[tf.TensorSpec((None, 3), name="x")])
+    def with_table(self, x):
+        return {"y": x @ self.kernel * self.words.lookup(tf.constant(2))}
+
+
+class Variables(FolderTest):
+    def export(self, function):
+        model = Model()
+        tf.saved_model.save(model, self.path("model"), signatures=getattr(model, function))
+        return getattr(model, function)(VALUE)["y"].numpy()
+
+    def assert_serves(self, folder, expected):
+        self.loaded = tf.saved_model.load(self.path(folder))
+        predict = self.loaded.signatures["serving_default"]
+        (actual,) = predict(tf.constant(VALUE)).values()
+        np.testing.assert_allclose(actual, expected, atol=1e-6)
+        return predict
+
+    def test_freeze_variables_in_functions(self):
+        expected = self.export("plain")
+        self.run_program("repair", self.path("model"), "--pass", "freeze", "-o", self.path("out.pb"))
+        frozen = read_graph(self.path("out.pb"))
+        self.assertEqual([op for op in ops_of(frozen) if "Var" in op], [])
+        self.assert_computes(frozen, {"serving_default_x:0": VALUE}, ["StatefulPartitionedCall:0"], [expected],
+                             ["tf-2.18"])
+
+    def test_a_frozen_saved_model_still_fills_its_table(self):
+        expected = self.export("with_table")
+        self.run_program("repair", self.path("model"), "--pass", "freeze", "-o", self.path("out"))
+        self.assertEqual(self.assert_serves("out", expected).variables, ())
+
+    def test_unfrozen_weights_train_as_the_manual_shows(self):
+        expected = self.export("plain")
+        self.run_program("repair", self.path("model"), "--pass", "freeze", "-o", self.path("frozen.pb"))
+        self.run_program("repair", self.path("frozen.pb"), "--pass", "unfreeze", "--format", "saved-model", "-o",
+                         self.path("trainable"))
+        self.assertEqual(len(self.assert_serves("trainable", expected).trainable_variables), 2)
+        (example,) = re.findall(r"```python\n(.*?)```", (HERE.parent.parent / "docs/variables.md").read_text(), re.S)
+        np.savez(self.path("data.npz"), x=VALUE, y=expected + 0.1)
+        printed = subprocess.check_output([sys.executable, "-c", example], cwd=self.folder, text=True)
+        losses = [float(line) for line in printed.split()]
+        self.assertLess(losses[-1], losses[0] / 2)
+
+    def test_unfreeze_into_a_meta_graph_with_a_choice(self):
+        with tf.Graph().as_default() as graph:
+            x = v1.placeholder(tf.float32, (2, 3), "x")
+            x = x @ tf.constant(noise(3, 4), name="first") @ tf.constant(noise(4, 2), name="second")
+            tf.identity(x * tf.constant(3.0, name="scale"), "y")
+        Path(self.path("in.pb")).write_bytes(graph.as_graph_def().SerializeToString())
+        self.run_program("repair", self.path("in.pb"), "--pass", "unfreeze:except=^f,also=scale", "-o",
+                         self.path("out.meta"))
+        with tf.Graph().as_default(), v1.Session() as session:
+            saver = v1.train.import_meta_graph(self.path("out.meta"))
+            saver.restore(session, self.path("out"))
+            self.assertEqual([variable.op.name for variable in v1.trainable_variables()], ["second", "scale"])
+            saver.restore(session, saver.save(session, self.path("again"), write_meta_graph=False))
+            np.testing.assert_allclose(session.run("y:0", {"x:0": VALUE}), VALUE @ noise(3, 4) @ noise(4, 2) * 3,
+                                       atol=1e-5)
