@@ -18,6 +18,7 @@ add_subdirectory(graph)
 add_subdirectory(passes)
 add_subdirectory(views)
 add_subdirectory(app)
+include(packaging/cmake/Install.cmake)
 
 if(GRAPHMEDIC_TESTS)
     enable_testing()

@@ -1,5 +1,5 @@
 find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED GLOBAL)
+
 
 # The commands are a library, so that tests can call them without a process.
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp cli/*.h)
@@ -17,15 +17,23 @@ pkg_check_modules(Graphviz REQUIRED IMPORTED_TARGET libgvc)
 add_executable(graphmedic-layout layout/main.cpp)
 target_link_libraries(graphmedic-layout PRIVATE PkgConfig::Graphviz)
 
+# So does the user's OpenVINO, which may crash or hang.
+add_executable(graphmedic-openvino openvino/main.cpp)
+target_link_libraries(graphmedic-openvino PRIVATE graphmedic_graph nlohmann_json::nlohmann_json)
+add_dependencies(graphmedic graphmedic-layout graphmedic-openvino)
+
 file(GLOB window CONFIGURE_DEPENDS gui/*.cpp gui/*.h)
 list(FILTER window EXCLUDE REGEX "/main.cpp$")
 add_library(graphmedic_window STATIC ${window})
 set_target_properties(graphmedic_window PROPERTIES AUTOMOC ON)
 target_include_directories(graphmedic_window PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(graphmedic_window PUBLIC graphmedic_views)
-graphmedic_embed(graphmedic_window embeddedSamples ${PROJECT_SOURCE_DIR}/resources/samples/frozen-lstm.pb)
+file(GLOB samples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/samples/*)
+graphmedic_embed(graphmedic_window embeddedSamples ${samples})
+graphmedic_embed(graphmedic_window embeddedPages ${PROJECT_SOURCE_DIR}/docs/window.md
+                 ${PROJECT_SOURCE_DIR}/docs/scripting.md ${PROJECT_SOURCE_DIR}/docs/licences.md)
 
 add_executable(graphmedic-gui gui/main.cpp)
 target_compile_definitions(graphmedic-gui PRIVATE GRAPHMEDIC_VERSION="${PROJECT_VERSION}")
 target_link_libraries(graphmedic-gui PRIVATE graphmedic_window)
-add_dependencies(graphmedic-gui graphmedic-layout)
+add_dependencies(graphmedic-gui graphmedic-layout graphmedic-openvino)

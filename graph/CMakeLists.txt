@@ -2,11 +2,11 @@ find_package(fmt REQUIRED GLOBAL)
 find_package(tl-expected REQUIRED GLOBAL)
 find_package(Protobuf REQUIRED)
 find_package(pugixml REQUIRED GLOBAL)
-pkg_check_modules(Snappy REQUIRED IMPORTED_TARGET GLOBAL snappy)
+pkg_check_modules(Codecs REQUIRED IMPORTED_TARGET GLOBAL snappy nettle minizip)
 
 graphmedic_layer(graphmedic_graph)
 target_link_libraries(graphmedic_graph PUBLIC fmt::fmt tl::expected Threads::Threads
-                      PRIVATE protobuf::libprotobuf pugixml::pugixml PkgConfig::Snappy)
+                      PRIVATE protobuf::libprotobuf pugixml::pugixml PkgConfig::Codecs ${CMAKE_DL_LIBS})
 
 # Only text files need the schema, and they work through reflection, so it is embedded as data rather than as code.
 set(schema ${CMAKE_CURRENT_BINARY_DIR}/schema.descriptors)

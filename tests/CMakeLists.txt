@@ -10,9 +10,24 @@ target_link_libraries(graphmedic_test_support PUBLIC graphmedic_passes GTest::gm
 # Optimizing assertions would take longer than running them.
 target_compile_options(graphmedic_test_support PUBLIC -O0)
 
+add_library(graphmedic_fuzzed_readers STATIC fuzz/readers.cpp)
+target_include_directories(graphmedic_fuzzed_readers PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(graphmedic_fuzzed_readers PUBLIC graphmedic_passes)
+# They are declared in every build, so that the linter knows their flags.
+foreach(reader wire text ir checkpoint events recipe)
+    add_executable(fuzz-${reader} EXCLUDE_FROM_ALL fuzz/entry.cpp)
+    target_compile_definitions(fuzz-${reader} PRIVATE GRAPHMEDIC_READER="${reader}")
+    target_link_libraries(fuzz-${reader} PRIVATE graphmedic_fuzzed_readers -fsanitize=fuzzer)
+endforeach()
+
+add_executable(graphmedic-window-benchmark benchmarks/window.cpp)
+target_link_libraries(graphmedic-window-benchmark PRIVATE graphmedic_window)
+
 file(GLOB core CONFIGURE_DEPENDS graph/*.cpp passes/*.cpp app/cli/*.cpp)
 add_executable(graphmedic-tests ${core})
-target_link_libraries(graphmedic-tests PRIVATE graphmedic_test_support graphmedic_cli nlohmann_json::nlohmann_json GTest::gmock_main)
+target_link_libraries(graphmedic-tests PRIVATE graphmedic_test_support graphmedic_cli graphmedic_fuzzed_readers
+                      nlohmann_json::nlohmann_json GTest::gmock_main)
+add_dependencies(graphmedic-tests graphmedic-layout graphmedic-openvino)
 gtest_discover_tests(graphmedic-tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 60)
 
 file(GLOB window CONFIGURE_DEPENDS views/*.cpp app/gui/*.cpp app/gui/*.h)

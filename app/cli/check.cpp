@@ -6,7 +6,7 @@ namespace gm {
 
 Result<int> runCheck(const Options& options, const Console& console)
 {
-    const Result<Diagnosis> diagnosis = openAndDiagnose(options);
+    const Result<Diagnosis> diagnosis = openAndDiagnose(options, console);
     if (!diagnosis)
         return failure(diagnosis);
     if (options.isJson) {

@@ -2,7 +2,12 @@
 
 #include "cli/commands.h"
 
+#include "cli/progress_line.h"
+
 #include <CLI/CLI.hpp>
+
+#include <filesystem>
+#include <optional>
 
 namespace gm {
 namespace {
@@ -33,19 +38,35 @@ public:
         CLI::App& convert = addModelCommand("convert", "Save in another format", runConvert);
         addOutputOptions(convert)->required();
 
-        CLI::App& diff = addModelCommand("diff", "List the nodes that differ between two models, by name", runDiff);
+        CLI::App& diff = addModelCommand("diff", "List the nodes that differ between two models", runDiff);
         diff.add_option("OTHER", m_options.otherModel, "The model to compare it with")->required();
         diff.add_flag("--json", m_options.isJson, "Print JSON");
 
-        addListCommand("passes", "List the built-in passes, or print the script of one", runPasses)
+        CLI::App& render = addModelCommand("render", "Draw the graph with its faults", runRender);
+        render.add_option("-o,--output", m_options.output, "The picture")->type_name("OUT.svg|png|dot")->required();
+        render.add_option("--around", m_options.around, "Draw only what lies near this node")->type_name("NODE");
+        render.add_option("--target", m_options.target, "The runtime whose faults to mark")->type_name("T");
+
+        CLI::App& verify = addModelCommand("verify", "Load and run the model in your own runtime", runVerify);
+        verify.add_option("--against", m_options.otherModel, "Compare the outputs with this model's")
+            ->type_name("ORIGINAL");
+        addAnalysisOptions(verify);
+        addRuntimeOptions(verify);
+
+        addListCommand("passes", "List the passes, or print the script of one", runPasses)
             .add_option("NAME", m_options.topic, "The pass whose script to print");
         addListCommand("checks", "List the checks, or print the help on one", runChecksList)
             .add_option("NAME", m_options.topic, "The check whose help to print");
-        addCommand("targets", "List the runtimes that a model can be checked for", runTargets);
+        CLI::App& targets = addCommand("targets", "List the runtimes that a model can be checked for", runTargets);
+        targets.add_option("--add", m_options.topic, "Add the TensorFlow in your Python under this name")
+            ->type_name("NAME");
+        targets.add_option("--python", m_options.python, "That Python")->type_name("PATH")->capture_default_str();
     }
 
     int run(std::vector<std::string> arguments, const Console& console)
     {
+        m_options.words = arguments;
+        m_options.words.insert(m_options.words.begin(), "graphmedic");
         std::ranges::reverse(arguments);
         try {
             m_app.parse(arguments);
@@ -105,6 +126,24 @@ private:
         app.add_flag("--weights", m_options.readsWeights, "Also read every weight, to find NaN and infinity");
     }
 
+    void addRuntimeOptions(CLI::App& app)
+    {
+        app.add_option("--python", m_options.python, "A Python that has TensorFlow")
+            ->type_name("PATH")
+            ->capture_default_str();
+        app.add_option("--openvino", m_options.openVino, "OpenVINO's C library")
+            ->type_name("LIBRARY")
+            ->capture_default_str();
+        app.add_option("--inputs", m_options.inputs, "An array for each input; by default seeded ones")
+            ->type_name("FILE.npz");
+        app.add_option("--tolerance", m_options.tolerance, "How far outputs up to 1 may differ")
+            ->check(CLI::NonNegativeNumber)
+            ->capture_default_str();
+        app.add_option("--timeout", m_options.runtimeLimit, "Seconds that the runtime may take")
+            ->check(CLI::Range(0.001, 1e6))
+            ->capture_default_str();
+    }
+
     CLI::Option* addOutputOptions(CLI::App& app)
     {
         app.add_option("--format", m_options.format, "By default the input's, unless the extension asks for another")
@@ -128,10 +167,16 @@ private:
                 m_options.steps.push_back({text, isScript});
             };
             app.add_option_function<std::string>(isScript ? "--script" : "--pass", addStep,
-                                                 isScript ? "Run a Lua script" : "Run a built-in pass")
+                                                 isScript ? "Run a Lua script" : "Run a built-in pass, or one of yours")
                 ->type_name(isScript ? "FILE.lua[:KEY=VALUE,...]" : "NAME[:KEY=VALUE,...]")
                 ->trigger_on_parse();
         }
+        app.add_option("--recipe", m_options.recipe, "Replay these steps first")->type_name("FILE");
+        app.add_option("--save-recipe", m_options.recipeOutput, "Save the steps, to replay them on another model")
+            ->type_name("FILE");
+        app.add_option("--report", m_options.report, "Write a page for the deployment team")->type_name("FILE.html");
+        app.add_flag("--verify", m_options.verifies, "Run the result in your own runtime before it is written");
+        addRuntimeOptions(app);
         app.add_flag("--no-auto", m_options.skipsAutomatic, "Apply no automatic repairs");
         app.add_flag("--dry-run", m_options.isDryRun, "Tell what would change, and write nothing");
         app.add_flag("--force", m_options.isForced, "Write even if errors remain");
@@ -150,9 +195,10 @@ private:
 
 } // namespace
 
-int runCommandLine(std::vector<std::string> arguments, std::ostream& out, std::ostream& err)
+int runCommandLine(std::vector<std::string> arguments, std::ostream& out, std::ostream& err, bool showsProgress)
 {
-    const Console console{out, err};
+    std::optional<ProgressLine> progress;
+    const Console console{out, err, showsProgress ? &progress.emplace(err) : nullptr};
     try {
         const int status = Parser().run(std::move(arguments), console);
         if (out.flush())
@@ -160,6 +206,8 @@ int runCommandLine(std::vector<std::string> arguments, std::ostream& out, std::o
         console.tell("graphmedic: The results could not be written.");
     } catch (const std::bad_alloc&) {
         console.tell("graphmedic: There is not enough memory for this model.");
+    } catch (const std::filesystem::filesystem_error& error) {
+        console.tell(fmt::format("graphmedic: {}: {}.", error.path1().string(), error.code().message()));
     }
     return kCannotWork;
 }

@@ -7,6 +7,7 @@
 namespace gm {
 
 /// Runs one command, given without the program's name, and returns the exit status.
-int runCommandLine(std::vector<std::string> arguments, std::ostream& out, std::ostream& err);
+int runCommandLine(std::vector<std::string> arguments, std::ostream& out, std::ostream& err,
+                   bool showsProgress = false);
 
 } // namespace gm

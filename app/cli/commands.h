@@ -2,6 +2,7 @@
 
 #include "base/result.h"
 
+#include <chrono>
 #include <iosfwd>
 #include <vector>
 
@@ -30,7 +31,18 @@ struct Options {
     std::string format;
     std::string errorText;
     std::string topic;
+    std::string around;
+    std::string recipe;
+    std::string recipeOutput;
+    std::string report;
+    std::string python = "python3";
+    std::string openVino = "libopenvino_c.so";
+    std::string inputs;
     std::vector<Step> steps;
+    /// All of it, the program's name included.
+    std::vector<std::string> words;
+    double tolerance = 1e-4;
+    double runtimeLimit = 300;
     double timeLimit = 30;
     int memoryLimit = 1024;
     bool isJson = false;
@@ -40,13 +52,26 @@ struct Options {
     bool skipsAutomatic = false;
     bool isDryRun = false;
     bool isForced = false;
+    bool verifies = false;
 };
+
+inline std::chrono::milliseconds toDuration(double seconds)
+{
+    return std::chrono::milliseconds(static_cast<std::int64_t>(seconds * 1000));
+}
+
+class ProgressLine;
 
 /// Results go to `out`, and messages to `err`. Lines are escaped, so that text from a model cannot steer a terminal.
 struct Console {
     std::ostream& out;
     std::ostream& err;
 
+    /// Null unless `err` is a terminal.
+    ProgressLine* progress = nullptr;
+
+    /// Shows until the next is set, or something is printed.
+    void showActivity(std::string activity) const;
     void print(std::string_view line) const;
     void tell(std::string_view line) const;
 
@@ -64,6 +89,8 @@ Result<int> runInspect(const Options& options, const Console& console);
 Result<int> runExplain(const Options& options, const Console& console);
 Result<int> runConvert(const Options& options, const Console& console);
 Result<int> runDiff(const Options& options, const Console& console);
+Result<int> runRender(const Options& options, const Console& console);
+Result<int> runVerify(const Options& options, const Console& console);
 Result<int> runPasses(const Options& options, const Console& console);
 Result<int> runChecksList(const Options& options, const Console& console);
 Result<int> runTargets(const Options& options, const Console& console);

@@ -4,7 +4,7 @@ namespace gm {
 
 Result<int> runConvert(const Options& options, const Console& console)
 {
-    const Result<std::shared_ptr<const Analysis>> analysis = openAndAnalyse(options);
+    const Result<std::shared_ptr<const Analysis>> analysis = openAndAnalyse(options, console);
     if (!analysis)
         return failure(analysis);
     return checkOutput(options, (*analysis)->snapshot())

@@ -9,7 +9,7 @@ namespace gm {
 
 Result<int> runExplain(const Options& options, const Console& console)
 {
-    const Result<std::shared_ptr<const Analysis>> opened = openAndAnalyse(options);
+    const Result<std::shared_ptr<const Analysis>> opened = openAndAnalyse(options, console);
     if (!opened)
         return failure(opened);
     const Analysis& analysis = **opened;

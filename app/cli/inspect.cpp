@@ -52,7 +52,7 @@ void printOps(const Console& console, const Snapshot& snapshot)
 
 Result<int> runInspect(const Options& options, const Console& console)
 {
-    const Result<std::shared_ptr<const Analysis>> opened = openAndAnalyse(options);
+    const Result<std::shared_ptr<const Analysis>> opened = openAndAnalyse(options, console);
     if (!opened)
         return failure(opened);
     const Analysis& analysis = **opened;

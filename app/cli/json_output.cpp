@@ -16,6 +16,7 @@ using Json = nlohmann::json;
 
 void print(const Console& console, const Json& json)
 {
+    console.showActivity("");
     // Names need not be valid UTF-8.
     console.out << json.dump(2, ' ', true, Json::error_handler_t::replace) << '\n';
 }
@@ -161,11 +162,28 @@ void printDiffJson(const Console& console, const std::vector<Difference>& differ
     Json list = Json::array();
     for (const Difference& difference : differences) {
         list.push_back(
-            {{"change", toString(difference.kind)}, {"node", difference.node}, {"details", difference.details}});
+            {{"change", toString(difference.kind)}, {"node", difference.name()}, {"details", difference.details()}});
+        if (difference.was && difference.was->name != difference.name())
+            list.back()["old_name"] = difference.was->name;
+        if (difference.largestDifference)
+            list.back()["largest_difference"] = *difference.largestDifference;
         if (!difference.function.empty())
             list.back()["function"] = difference.function;
     }
     print(console, {{"differences", std::move(list)}});
+}
+
+void printVerifyJson(const Console& console, const Snapshot& snapshot, const Verification& verification)
+{
+    Json json{{"passed", verification.verdict == Verification::Verdict::Passed},
+              {"seen", verification.seen},
+              {"not_verified", verification.notVerified},
+              {"outputs", Json::object()},
+              {"findings", toJson(snapshot, verification.explanation.causes)}};
+    for (const Verification::Output& output : verification.outputs)
+        json["outputs"][output.name]["largest_difference"] =
+            output.largestDifference ? Json(*output.largestDifference) : Json();
+    print(console, json);
 }
 
 void printExplainJson(const Console& console, const Analysis& analysis, const Explanation& explanation)

@@ -4,6 +4,7 @@
 #include "checks/explain.h"
 #include "cli/commands.h"
 #include "pipeline/pipeline.h"
+#include "verify/verify.h"
 
 namespace gm {
 
@@ -12,6 +13,7 @@ void printCheckJson(const Console& console, const Diagnosis& diagnosis);
 void printRepairJson(const Console& console, const Pipeline& pipeline, const std::string& output);
 void printInspectJson(const Console& console, const Analysis& analysis, bool listsTensors);
 void printDiffJson(const Console& console, const std::vector<Difference>& differences);
+void printVerifyJson(const Console& console, const Snapshot& snapshot, const Verification& verification);
 void printExplainJson(const Console& console, const Analysis& analysis, const Explanation& explanation);
 
 } // namespace gm

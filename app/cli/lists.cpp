@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 #include "pipeline/pipeline.h"
+#include "script/user_passes.h"
+#include "verify/runtime.h"
 
 #include <algorithm>
 #include <ostream>
@@ -54,8 +56,8 @@ void printCheckPage(std::ostream& out)
 Result<int> runPasses(const Options& options, const Console& console)
 {
     if (!options.topic.empty()) {
-        return findPass(options.topic).map([&](const Pass* pass) {
-            console.out << pass->source;
+        return findAnyPass(options.topic).map([&](const Pass& pass) {
+            console.out << pass.source;
             return kNoErrors;
         });
     }
@@ -63,7 +65,11 @@ Result<int> runPasses(const Options& options, const Console& console)
         printPassPage(console.out);
         return kNoErrors;
     }
-    for (const Pass& pass : builtInPasses()) {
+    UserPasses all = loadUserPasses();
+    for (const std::string& problem : all.problems)
+        console.tell("warning: " + problem);
+    all.passes.insert(all.passes.begin(), builtInPasses().begin(), builtInPasses().end());
+    for (const Pass& pass : all.passes) {
         console.line("{} ({}{})", pass.name, describeExactness(pass.exactness, pass.condition),
                      pass.isAutomatic ? "; automatic" : "");
         console.line("    {}", pass.summary);
@@ -89,10 +95,13 @@ Result<int> runChecksList(const Options& options, const Console& console)
     return kNoErrors;
 }
 
-Result<int> runTargets(const Options& /*options*/, const Console& console)
+Result<int> runTargets(const Options& options, const Console& console)
 {
+    if (const auto added = options.topic.empty() ? nullptr : addTargetFromPython(options.topic, {options.python});
+        !added)
+        return failure(added);
     for (const Target& target : targets())
-        console.line("{:<12}{}{}", target.name, target.title,
+        console.line("{:<11} {}{}", target.name, target.title,
                      &target == &defaultTarget(target.dialect) ? " (default)" : "");
     return kNoErrors;
 }

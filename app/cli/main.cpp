@@ -1,8 +1,10 @@
 #include "cli/command_line.h"
 
+#include "base/system.h"
+
 #include <iostream>
 
 int main(int argc, char** argv)
 {
-    return gm::runCommandLine({argv + 1, argv + argc}, std::cout, std::cerr);
+    return gm::runCommandLine({argv + 1, argv + argc}, std::cout, std::cerr, gm::errorsGoToTerminal());
 }

@@ -1,10 +1,13 @@
 #include "cli/model_files.h"
 
 #include "analysis/endpoints.h"
+
 #include "base/text.h"
 #include "formats/open.h"
 #include "formats/origin.h"
 #include "formats/save.h"
+
+#include <set>
 
 namespace gm {
 namespace {
@@ -31,8 +34,9 @@ Result<AnalysisOptions> analysisOptionsOf(const Options& options)
 
 } // namespace
 
-Result<std::shared_ptr<const Analysis>> openAndAnalyse(const Options& options)
+Result<std::shared_ptr<const Analysis>> openAndAnalyse(const Options& options, const Console& console)
 {
+    console.showActivity("Reading the model");
     Result<AnalysisOptions> analysisOptions = analysisOptionsOf(options);
     if (!analysisOptions)
         return failure(analysisOptions);
@@ -46,9 +50,15 @@ Result<std::shared_ptr<const Analysis>> openAndAnalyse(const Options& options)
     return std::make_shared<const Analysis>(*std::move(snapshot), *std::move(analysisOptions));
 }
 
-Result<Diagnosis> openAndDiagnose(const Options& options)
+VerifyOptions verifyOptionsOf(const Options& options)
 {
-    const Result<std::shared_ptr<const Analysis>> analysis = openAndAnalyse(options);
+    return {{options.python, options.openVino, toDuration(options.runtimeLimit)}, options.inputs, options.tolerance};
+}
+
+Result<Diagnosis> openAndDiagnose(const Options& options, const Console& console)
+{
+    const Result<std::shared_ptr<const Analysis>> analysis = openAndAnalyse(options, console);
+    console.showActivity("Checking");
     if (!analysis)
         return failure(analysis);
     const CheckOptions checkOptions{.readsWeights =
@@ -61,13 +71,24 @@ Result<> checkOutput(const Options& options, const Snapshot& snapshot)
 {
     if (!options.format.empty() && !parseFormat(options.format))
         return fail("There is no format \"{}\". The formats are pb, pbtxt, meta, saved-model and ir.", options.format);
-    if (!options.output.empty() && wouldOverwriteSource(snapshot, options.output))
-        return fail("{} would replace the input, which is never changed. Choose another output.", options.output);
+    std::set<std::filesystem::path> taken;
+    for (const std::string& path : {options.output, options.report, options.recipeOutput}) {
+        if (!path.empty() && wouldOverwriteSource(snapshot, path))
+            return fail("{} would replace the input, which is never changed. Choose another output.", path);
+        if (!path.empty() && !taken.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(path))).second)
+            return fail("{} is named for two outputs.", path);
+    }
     return {};
+}
+
+Result<> saveBeside(const Snapshot& source, const std::string& path, std::string_view content, const Console& console)
+{
+    return saveBeside(source, path, content).map([&] { console.tell("Saved " + path); });
 }
 
 Result<> saveOutput(const Options& options, const Analysis& analysis, const Console& console)
 {
+    console.showActivity("Saving");
     const auto warnings =
         saveModel(analysis.snapshot(), options.output, {parseFormat(options.format), proposeSignature(analysis)});
     if (!warnings)

@@ -47,6 +47,15 @@ void printVerdict(const Console& console, const Diagnosis& diagnosis)
                  diagnosis.analysis->target().title);
 }
 
+void printVerification(const Console& console, const Snapshot& snapshot, const Verification& verification)
+{
+    for (const std::string& line : verification.lines())
+        console.print(line);
+    printFindings(console, snapshot, verification.explanation.causes);
+    if (!verification.explanation.advice.empty())
+        console.print(verification.explanation.advice);
+}
+
 void printReports(const Console& console, const std::vector<PassReport>& reports)
 {
     for (const PassReport& report : reports) {

@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "pipeline/pipeline.h"
+#include "verify/verify.h"
 
 namespace gm {
 
@@ -9,6 +10,8 @@ namespace gm {
 void printFindings(const Console& console, const Snapshot& snapshot, const Findings& findings);
 /// "230 nodes, 3 errors: fails in TensorFlow 2.18"
 void printVerdict(const Console& console, const Diagnosis& diagnosis);
+/// With the cause of a refusal.
+void printVerification(const Console& console, const Snapshot& snapshot, const Verification& verification);
 void printReports(const Console& console, const std::vector<PassReport>& reports);
 
 } // namespace gm

@@ -1,19 +1,50 @@
 #include "gui/document.h"
 
-#include "analysis/endpoints.h"
-#include "base/embedded.h"
+#include "checkpoint/checkpoint.h"
+#include "gui/samples.h"
 #include "support/qt_text.h"
 
 namespace gm {
+namespace {
 
-EmbeddedFiles embeddedSamples();
+/// The weakest of its passes counts.
+std::string exactnessOf(const std::vector<PerformedStep>& steps)
+{
+    const PassReport* weakest = nullptr;
+    for (const PerformedStep& performed : steps) {
+        for (const PassReport& report : performed.reports)
+            weakest = weakest == nullptr || report.exactness > weakest->exactness ? &report : weakest;
+    }
+    return weakest != nullptr ? describeExactness(weakest->exactness, weakest->condition) : "exact";
+}
+
+Revision revisionAfter(const Revision& before, const Pipeline& pipeline, Removed removed)
+{
+    Revision after{.diagnosis = std::make_shared<const Diagnosis>(pipeline.diagnosis()),
+                   .steps = std::make_shared<const std::vector<PerformedStep>>(pipeline.steps()),
+                   .reports = std::make_shared<const std::vector<PassReport>>(pipeline.reports()),
+                   .summary = summarize(changesBetween(before.diagnosis->snapshot(), pipeline.diagnosis().snapshot())),
+                   .parent = std::make_shared<const Revision>(before)};
+    after.comparison = std::make_shared<const Comparison>(
+        makeComparison(*before.diagnosis, after.diagnosis,
+                       compareRevisions(before.diagnosis->snapshot(), after.diagnosis->snapshot()), removed));
+    return after;
+}
+
+} // namespace
 
 /// Undo and redo are the same swap.
-class Document::Step : public QUndoCommand {
+class Document::Command : public QUndoCommand {
 public:
-    Step(Document& document, const QString& title, Revision other)
-        : QUndoCommand(title), m_document(document), m_other(std::move(other))
+    Command(Document& document, Revision other) : m_document(document), m_other(std::move(other))
     {
+        constexpr qsizetype kLongestMenuText = 50;
+        // The second line is for the menu.
+        const QString title = m_other.hasChanges() ? toQt(titleOf(m_other.steps->back().step)) : "Use a checkpoint";
+        setText(
+            title +
+            toQt(m_other.hasChanges() ? fmt::format("  —  {}; {}", exactnessOf(*m_other.steps), m_other.summary) : "") +
+            "\n" + title.left(kLongestMenuText).replace("&", "&&"));
     }
 
     void undo() override { swap(); }
@@ -26,76 +57,108 @@ private:
     Revision m_other;
 };
 
-bool Revision::hasChanges() const
-{
-    return std::ranges::any_of(reports, [](const PassReport& report) { return !report.changes.empty(); });
-}
-
 Document::Document() = default;
 Document::~Document() = default;
 
-template <typename Work, typename Finish>
-void Document::work(const QString& activity, const Work& work, const Finish& finish)
+QString Document::name() const
+{
+    return toQt((m_source.path.has_filename() ? m_source.path : m_source.path.parent_path()).filename().string());
+}
+
+const Revision& Document::original() const
+{
+    const Revision* revision = &m_current;
+    while (revision->parent)
+        revision = revision->parent.get();
+    return *revision;
+}
+
+std::vector<PerformedStep> Document::allSteps() const
+{
+    std::vector<PerformedStep> steps;
+    for (const Revision* revision = &m_current; revision->parent; revision = revision->parent.get())
+        steps.insert(steps.end(), revision->steps->rbegin(), revision->steps->rend());
+    std::ranges::reverse(steps);
+    return steps;
+}
+
+Recipe Document::recipe() const
+{
+    Recipe recipe{std::string(target().name)};
+    for (const Revision* revision = &m_current; revision->parent; revision = revision->parent.get())
+        std::transform(revision->steps->rbegin(), revision->steps->rend(), std::back_inserter(recipe.steps),
+                       std::mem_fn(&PerformedStep::step));
+    std::ranges::reverse(recipe.steps);
+    return recipe;
+}
+
+void Document::setActivity(const QString& activity)
 {
     m_activity = activity;
-    m_job.start(
-        [work](const BackgroundJob::Stop& stop) -> decltype(work(stop)) {
-            try {
-                return work(stop);
-            } catch (const std::bad_alloc&) {
-                return fail("There is not enough memory for that.");
-            }
-        },
-        [this, finish](auto result) {
-            m_activity.clear();
-            if (result)
-                finish(*std::move(result));
-            else
-                emit failed(result.error().message);
-            emit activityChanged();
-        });
+    while (m_activity.isEmpty() && !m_waiting.empty()) {
+        const std::function<void()> next = std::move(m_waiting.front());
+        m_waiting.pop_front();
+        next();
+    }
     emit activityChanged();
 }
 
 void Document::cancel()
 {
     m_job.cancel();
-    m_activity.clear();
-    emit activityChanged();
+    m_waiting.clear();
+    setActivity({});
 }
 
-void Document::open(const std::filesystem::path& path, const OpenOptions& options)
+void Document::open(const Source& source, const Recipe& recipe)
 {
-    const std::filesystem::path named = path.has_filename() ? path : path.parent_path();
-    load(toQt(named.filename().string()), [path, options] { return openModel(path, options); });
+    cancel();
+    const auto read = [source, folder = m_samples,
+                       options = AnalysisOptions{findTarget(recipe.target).value_or(&target())},
+                       checks = m_checkOptions](const BackgroundJob::Stop&) {
+        const auto unpacked = source.isSample && !folder ? std::make_shared<const TemporaryFolder>() : folder;
+        const auto located = [&](const std::filesystem::path& path) {
+            return source.isSample && !path.empty() ? unpacked->path() / path : path;
+        };
+        if (source.isSample)
+            unpackSamples(unpacked->path());
+        return openModel(located(source.path), {source.options.tags, located(source.options.checkpoint)})
+            .map(
+                [&](Snapshot snapshot) { return std::pair(diagnose(std::move(snapshot), options, checks), unpacked); });
+    };
+    work("Opening " + toQt(source.path.filename().string()), read, [this, source, recipe](auto result) {
+        m_source = source;
+        m_samples = result.second;
+        m_analysisOptions = result.first.analysis->options();
+        m_history.clear();
+        m_preview.reset();
+        m_current = {.diagnosis = std::make_shared<const Diagnosis>(std::move(result.first))};
+        emit opened();
+        if (!recipe.steps.empty())
+            replay(recipe);
+    });
 }
 
-void Document::openSample()
+void Document::useCheckpoint(const std::filesystem::path& path)
 {
-    const EmbeddedFile& sample = embeddedSamples().front();
-    load(toQt(sample.name), [sample] { return openBytes(Bytes(nullptr, sample.content), sample.name); });
-}
-
-void Document::load(const QString& name, const std::function<Result<Snapshot>()>& read)
-{
-    work(
-        "Opening " + name,
-        [read, target = m_analysisOptions.target, checks = m_checkOptions](const BackgroundJob::Stop&) {
-            return read().map(
-                [&](Snapshot snapshot) { return diagnose(std::move(snapshot), {.target = target}, checks); });
-        },
-        [this, name](Diagnosis diagnosis) {
-            m_name = name;
-            m_analysisOptions.inputShapes.clear();
-            if (m_analysisOptions.target->dialect != diagnosis.snapshot().dialect)
-                m_analysisOptions.target = &diagnosis.analysis->target();
-            m_history.clear();
-            m_preview.reset();
-            m_current = {.diagnosis = std::make_shared<const Diagnosis>(std::move(diagnosis))};
-            m_current.before = m_current.diagnosis->snapshot();
-            emit opened();
-            diagnoseAgain();
+    const auto read = [path, before = m_current](const BackgroundJob::Stop&) {
+        return openCheckpoint(path).map([&](const std::shared_ptr<const Checkpoint>& checkpoint) {
+            Snapshot snapshot = before.diagnosis->snapshot();
+            snapshot.variables.checkpoint = checkpoint;
+            snapshot.variables.chosenKeys.clear();
+            return Revision{
+                .diagnosis = std::make_shared<const Diagnosis>(diagnoseEdited(std::move(snapshot), *before.diagnosis)),
+                .steps = std::make_shared<const std::vector<PerformedStep>>(),
+                .parent = std::make_shared<const Revision>(before)};
         });
+    };
+    work("Opening the checkpoint", read, [this, path](Revision revision) {
+        const bool wasSaved = m_history.isClean();
+        m_source.options.checkpoint = std::filesystem::absolute(path);
+        push(std::move(revision));
+        if (wasSaved)
+            m_history.setClean();
+    });
 }
 
 void Document::setTarget(const Target& target)
@@ -103,6 +166,16 @@ void Document::setTarget(const Target& target)
     if (!diagnosis() || target.dialect == diagnosis()->snapshot().dialect)
         m_analysisOptions.target = &target;
     diagnoseAgain();
+}
+
+void Document::addTarget(const std::string& name, const Runtimes& runtimes)
+{
+    work(
+        "Asking TensorFlow for its ops",
+        [name, runtimes](const BackgroundJob::Stop& stop) {
+            return addTargetFromPython(name, {runtimes.python, "", runtimes.timeLimit, &stop});
+        },
+        [this](const Target* added) { setTarget(*added); });
 }
 
 void Document::tryInputShape(const std::string& input, const Shape& shape)
@@ -122,12 +195,13 @@ void Document::setReadsWeights(bool readsWeights)
 
 void Document::diagnoseAgain()
 {
-    if (!diagnosis())
+    if (!diagnosis() || (diagnosis()->analysis->options() == m_analysisOptions &&
+                         diagnosis()->options.readsWeights == m_checkOptions.readsWeights))
         return;
-    const AnalysisOptions& used = diagnosis()->analysis->options();
-    if (used.target == m_analysisOptions.target && used.inputShapes == m_analysisOptions.inputShapes &&
-        diagnosis()->options.readsWeights == m_checkOptions.readsWeights)
+    if (!m_activity.isEmpty()) {
+        m_waiting.emplace_back([this] { diagnoseAgain(); });
         return;
+    }
     work(
         "Checking",
         [snapshot = diagnosis()->snapshot(), options = m_analysisOptions, checks = m_checkOptions](
@@ -142,50 +216,91 @@ void Document::diagnoseAgain()
 void Document::moveTo(Revision revision)
 {
     // Work that started from the state before would bring it back.
-    cancel();
+    if (m_job.isRunning())
+        cancel();
     m_current = std::move(revision);
     m_preview.reset();
     emit changed();
     diagnoseAgain();
 }
 
-void Document::push(const QString& title, Revision revision)
+void Document::push(Revision revision)
 {
     m_analysisOptions.inputShapes = revision.diagnosis->analysis->options().inputShapes;
-    m_history.push(new Step(*this, title, std::move(revision)));
+    m_history.push(new Command(*this, std::move(revision)));
 }
 
-void Document::edit(const QString& title, const Edit& edit, Mode mode)
+void Document::perform(const Step& step, Mode mode)
 {
+    edit(toQt(titleOf(step)), [step](Pipeline& pipeline) { return pipeline.perform(step); }, mode);
+}
+
+void Document::replay(const Recipe& recipe)
+{
+    if (const Result<const Target*> wanted = findTarget(recipe.target))
+        setTarget(**wanted);
+    for (std::size_t nth = 0; nth < recipe.steps.size(); ++nth)
+        edit(
+            "Replaying the steps",
+            [step = recipe.steps[nth], nth, count = recipe.steps.size()](Pipeline& pipeline) {
+                return pipeline.replayOne(step, nth, count);
+            },
+            Mode::Apply);
+}
+
+void Document::edit(const QString& title, const std::function<Result<>(Pipeline&)>& edit, Mode mode)
+{
+    if (!m_activity.isEmpty()) {
+        m_waiting.emplace_back([=, this] { this->edit(title, edit, mode); });
+        return;
+    }
     if (!diagnosis())
         return;
     work(
         title,
-        [edit, start = diagnosis()](const BackgroundJob::Stop& stop) {
-            Pipeline pipeline(*start, {.stop = &stop});
+        [edit, mode, before = m_current](const BackgroundJob::Stop& stop) {
+            Pipeline pipeline(*before.diagnosis, {.stop = &stop});
             return pipeline.storeInputShapes().and_then([&] { return edit(pipeline); }).map([&] {
-                return Revision{std::make_shared<const Diagnosis>(pipeline.diagnosis()), start->snapshot(),
-                                pipeline.reports()};
+                return revisionAfter(before, pipeline, mode == Mode::Preview ? Removed::Drawn : Removed::Hidden);
             });
         },
-        [this, title, mode](const Revision& revision) {
+        [this, mode](const Revision& revision) {
             if (revision.hasChanges() && mode == Mode::Apply) {
-                push(title, revision);
+                push(revision);
             } else {
                 m_preview = revision.hasChanges() ? std::optional(revision) : std::nullopt;
-                m_previewTitle = title;
                 emit changed();
             }
             emit edited(revision);
         });
 }
 
+void Document::compareWith(const std::filesystem::path& other)
+{
+    const auto compare = [other, present = diagnosis()](const BackgroundJob::Stop&) {
+        return openModel(other).map([&](const Snapshot& snapshot) {
+            auto comparison = std::make_shared<const Comparison>(
+                makeComparison(diagnose(snapshot, {&present->analysis->target()}), present,
+                               compareModels(snapshot, present->snapshot()), Removed::Drawn));
+            return Revision{.diagnosis = present,
+                            .comparison = comparison,
+                            .summary = fmt::format("From {} to this model: {}", other.filename().string(),
+                                                   summarize(comparison->marks))};
+        });
+    };
+    work("Comparing", compare, [this](const Revision& revision) {
+        m_preview = revision;
+        emit changed();
+        emit edited(revision);
+    });
+}
+
 void Document::applyPreview()
 {
-    if (!m_preview)
+    if (!m_preview || !m_preview->hasChanges())
         return;
     const Revision revision = *m_preview;
-    push(m_previewTitle, revision);
+    push(revision);
     emit edited(revision);
 }
 
@@ -195,17 +310,20 @@ void Document::discardPreview()
     emit changed();
 }
 
-void Document::saveAs(const std::filesystem::path& path, std::optional<Format> format)
+void Document::verify(const VerifyOptions& options, bool comparesWithOriginal)
 {
-    work(
-        "Saving",
-        [path, format, analysis = diagnosis()->analysis](const BackgroundJob::Stop&) {
-            return saveModel(analysis->snapshot(), path, {format, proposeSignature(*analysis)});
-        },
-        [this, path](const std::vector<std::string>& warnings) {
-            m_history.setClean();
-            emit saved(toQt(path.string()), warnings);
-        });
+    const auto run = [options, model = diagnosis()->analysis,
+                      first = comparesWithOriginal && m_current.parent ? original().diagnosis->analysis
+                                                                       : nullptr](const BackgroundJob::Stop& stop) {
+        VerifyOptions stoppable = options;
+        stoppable.runtimes.stop = &stop;
+        return verifyModel(*model, first.get(), stoppable);
+    };
+    work("Running the model", run, [this](Verification verification) {
+        m_verification = std::move(verification);
+        m_verified = diagnosis();
+        emit verified();
+    });
 }
 
 } // namespace gm

@@ -1,21 +1,40 @@
 #pragma once
 
+#include "base/temporary_folder.h"
 #include "formats/open.h"
 #include "formats/save.h"
-#include "pipeline/pipeline.h"
+#include "pipeline/comparison.h"
 #include "support/background_job.h"
+#include "verify/verify.h"
 
 #include <QUndoStack>
 
+#include <deque>
+
 namespace gm {
 
-/// A state that some passes led to.
+/// Where a model came from.
+struct Source {
+    std::filesystem::path path;
+    OpenOptions options;
+    /// `path` and the checkpoint then name files among the samples.
+    bool isSample = false;
+};
+
+/// A state of the model. It is cheap to copy.
 struct Revision {
     std::shared_ptr<const Diagnosis> diagnosis;
-    Snapshot before;
-    std::vector<PassReport> reports;
+    /// Against the state before; null for the model as it was opened.
+    std::shared_ptr<const Comparison> comparison;
+    /// What led here from the state before.
+    std::shared_ptr<const std::vector<PerformedStep>> steps;
+    std::shared_ptr<const std::vector<PassReport>> reports;
+    /// "3 nodes changed"
+    std::string summary;
+    /// The state before.
+    std::shared_ptr<const Revision> parent;
 
-    bool hasChanges() const;
+    bool hasChanges() const { return steps && !steps->empty(); }
 };
 
 /// The open model with its history. All slow work runs on a worker, one piece at a time.
@@ -23,7 +42,6 @@ class Document : public QObject {
     Q_OBJECT
 
 public:
-    using Edit = std::function<Result<>(Pipeline&)>;
     enum class Mode : std::uint8_t { Apply, Preview };
 
     Document();
@@ -32,56 +50,119 @@ public:
     /// Null until a model is open.
     const std::shared_ptr<const Diagnosis>& diagnosis() const { return m_current.diagnosis; }
     const Revision& current() const { return m_current; }
-    /// Null while nothing is being previewed.
+    /// Null while nothing is being previewed. A comparison with another model is a preview without steps.
     const Revision* preview() const { return m_preview ? &*m_preview : nullptr; }
-    const QString& name() const { return m_name; }
+    const Source& source() const { return m_source; }
+    QString name() const;
     const Target& target() const { return *m_analysisOptions.target; }
+    /// All steps from the model as it was opened to its present state.
+    Recipe recipe() const;
+    /// Null unless the present state has been verified.
+    const Verification* verification() const
+    {
+        return m_verification && m_verified == diagnosis() ? &*m_verification : nullptr;
+    }
     QUndoStack& history() { return m_history; }
     /// What the worker is doing; empty while it is idle.
     const QString& activity() const { return m_activity; }
 
-    /// The model that is open stays so if this fails.
-    void open(const std::filesystem::path& path, const OpenOptions& options = {});
-    void openSample();
+    /// Then replays the recipe. The model that is open stays so if the other cannot be read.
+    void open(const Source& source, const Recipe& recipe = {});
+    void useCheckpoint(const std::filesystem::path& path);
     void setTarget(const Target& target);
+    void addTarget(const std::string& name, const Runtimes& runtimes);
     void tryInputShape(const std::string& input, const Shape& shape);
     void setReadsWeights(bool readsWeights);
 
     /// One step of the history. Like `repair` on the command line, it first stores the shapes that are being tried.
-    void edit(const QString& title, const Edit& edit, Mode mode = Mode::Apply);
+    /// A step that is asked for during other work waits for its turn.
+    void perform(const Step& step, Mode mode = Mode::Apply);
+    /// Keeps the steps before one that does not fit.
+    void replay(const Recipe& recipe);
+    void compareWith(const std::filesystem::path& other);
     void applyPreview();
     void discardPreview();
-    void saveAs(const std::filesystem::path& path, std::optional<Format> format);
+    void verify(const VerifyOptions& options, bool comparesWithOriginal);
     void cancel();
+
+    // These are in document_output.cpp.
+    void saveAs(const std::filesystem::path& path, std::optional<Format> format);
+    /// Keeps a backup, and opens the result.
+    void saveOverSource();
+    /// Writes the model, and beside it its recipe and a report.
+    void exportForDeployment(const std::filesystem::path& path, std::optional<Format> format);
+    void saveRecipe(const std::filesystem::path& path);
+    /// With the keys that the graph asks for.
+    void saveCheckpoint(const std::filesystem::path& prefix);
+    /// `make` runs on the worker.
+    void savePicture(const std::filesystem::path& path, const std::function<Result<std::string>()>& make);
 
 signals:
     void opened();
     /// The diagnosis or the preview is another.
     void changed();
     void edited(const gm::Revision& revision);
-    void saved(const QString& path, const std::vector<std::string>& warnings);
+    void verified();
+    void saved(const std::string& what, const std::vector<std::string>& warnings);
     void failed(const std::string& message);
     void activityChanged();
 
 private:
-    class Step;
+    class Command;
+    using Warnings = std::vector<std::string>;
 
     template <typename Work, typename Finish>
     void work(const QString& activity, const Work& work, const Finish& finish);
-    void load(const QString& name, const std::function<Result<Snapshot>()>& read);
-    void push(const QString& title, Revision revision);
+    void setActivity(const QString& activity);
+    /// `finish` runs before the user is told.
+    void write(const std::string& what, const std::function<Result<Warnings>()>& write,
+               const std::function<void()>& finish = {});
+    void edit(const QString& title, const std::function<Result<>(Pipeline&)>& edit, Mode mode);
+    void push(Revision revision);
     void moveTo(Revision revision);
     void diagnoseAgain();
+    const Revision& original() const;
+    std::vector<PerformedStep> allSteps() const;
 
-    QString m_name;
+    Source m_source;
     AnalysisOptions m_analysisOptions;
     CheckOptions m_checkOptions;
     Revision m_current;
     std::optional<Revision> m_preview;
-    QString m_previewTitle;
+    std::optional<Verification> m_verification;
+    std::shared_ptr<const Diagnosis> m_verified;
     QString m_activity;
+    std::deque<std::function<void()>> m_waiting;
     QUndoStack m_history;
+    std::shared_ptr<const TemporaryFolder> m_samples;
     BackgroundJob m_job;
 };
+
+template <typename Work, typename Finish>
+void Document::work(const QString& activity, const Work& work, const Finish& finish)
+{
+    m_job.start(
+        [work](const BackgroundJob::Stop& stop) -> decltype(work(stop)) {
+            try {
+                return work(stop);
+            } catch (const std::bad_alloc&) {
+                return fail("There is not enough memory for that.");
+            } catch (const std::filesystem::filesystem_error& error) {
+                return fail("{}: {}.", error.path1().string(), error.code().message());
+            }
+        },
+        [this, finish](auto result) {
+            m_activity.clear();
+            if (result) {
+                finish(*std::move(result));
+            } else {
+                // They counted on this one.
+                m_waiting.clear();
+                emit failed(result.error().message);
+            }
+            setActivity(m_activity);
+        });
+    setActivity(activity);
+}
 
 } // namespace gm

@@ -1,7 +1,13 @@
 #include "gui/file_actions.h"
 
+#include "canvas/canvas.h"
+#include "canvas/picture_export.h"
 #include "formats/origin.h"
 #include "gui/document.h"
+#include "gui/samples.h"
+#include "gui/settings.h"
+#include "panels/banner.h"
+#include "picture/dot.h"
 #include "support/qt_text.h"
 
 #include <QFileDialog>
@@ -9,32 +15,74 @@
 #include <QMessageBox>
 
 namespace gm {
+namespace fs = std::filesystem;
 namespace {
 
-std::filesystem::path toPath(const QString& path)
+constexpr const char* kModelFilters =
+    "All files (*);;TensorFlow models (*.pb *.pbtxt *.meta *.index *tfevents*);;OpenVINO IR (*.xml)";
+constexpr const char* kRecipeFilters = "Recipes (*.json);;All files (*)";
+
+bool confirms(QWidget* window, const QString& title, const QString& text, QMessageBox::StandardButton yes)
 {
-    return QFile::encodeName(path).toStdString();
+    QMessageBox box(QMessageBox::Warning, title, text, yes | QMessageBox::Cancel, window);
+    box.setTextFormat(Qt::PlainText);
+    box.setDefaultButton(QMessageBox::Cancel);
+    return box.exec() == yes;
 }
 
 } // namespace
 
-FileActions::FileActions(Document& document, QWidget* window) : QObject(window), m_document(document), m_window(window)
+FileActions::FileActions(Document& document, Settings& settings, Banner& notice, QWidget* window)
+    : QObject(window), m_document(document), m_settings(settings), m_notice(notice), m_window(window)
 {
+    connect(&document, &Document::opened, this, &FileActions::watchSource);
+    connect(&m_watcher, &QFileSystemWatcher::fileChanged, this, &FileActions::offerReload);
+}
+
+void FileActions::watchSource()
+{
+    if (std::exchange(m_offersReload, false))
+        m_notice.hide();
+    for (const QString& path : m_watcher.files())
+        m_watcher.removePath(path);
+    if (m_document.source().isSample)
+        return;
+    const Origin& origin = *m_document.diagnosis()->snapshot().origin;
+    m_settings.addRecentFile(QFileInfo(toQtPath(origin.modelPath())).absoluteFilePath());
+    m_watcher.addPath(toQtPath(origin.path));
+    if (origin.ir.weights)
+        m_watcher.addPath(toQtPath(origin.ir.weightsPath));
+}
+
+void FileActions::offerReload()
+{
+    std::vector<Banner::Choice> choices{{"Reload", [this] {
+                                             if (mayDropEdits())
+                                                 m_document.open(m_document.source());
+                                         }}};
+    if (m_document.history().index() > 0)
+        choices.push_back(
+            {"Reload and replay my steps", [this] { m_document.open(m_document.source(), m_document.recipe()); }});
+    choices.push_back({"Ignore", [this] { m_notice.hide(); }});
+    m_offersReload = true;
+    m_notice.announce(Banner::Tone::Neutral, m_document.name() + " has changed on the disk.", choices);
 }
 
 bool FileActions::mayDropEdits()
 {
     return m_document.history().isClean() ||
-           QMessageBox::warning(m_window, "Unsaved repairs", "The repairs have not been saved.",
-                                QMessageBox::Discard | QMessageBox::Cancel,
-                                QMessageBox::Cancel) == QMessageBox::Discard;
+           confirms(m_window, "Unsaved repairs", "The repairs have not been saved.", QMessageBox::Discard);
+}
+
+fs::path FileActions::askToOpen(const QString& title, const QString& filters)
+{
+    return toPath(
+        QFileDialog::getOpenFileName(m_window, title, QFileInfo(m_settings.recentFiles().value(0)).path(), filters));
 }
 
 void FileActions::openFile()
 {
-    openPath(QFileDialog::getOpenFileName(
-        m_window, "Open a model", {},
-        "All files (*);;TensorFlow models (*.pb *.pbtxt *.meta *tfevents*);;OpenVINO IR (*.xml)"));
+    openPath(toQtPath(askToOpen("Open a model", kModelFilters)));
 }
 
 void FileActions::openFolder()
@@ -42,16 +90,43 @@ void FileActions::openFolder()
     openPath(QFileDialog::getExistingDirectory(m_window, "Open a SavedModel"));
 }
 
-void FileActions::openSample()
+void FileActions::openSample(const Sample& sample)
 {
     if (mayDropEdits())
-        m_document.openSample();
+        m_document.open({sample.file, {.checkpoint = sample.checkpoint != nullptr ? sample.checkpoint : ""}, true},
+                        {sample.target});
 }
 
 void FileActions::openPath(const QString& path)
 {
     if (!path.isEmpty() && mayDropEdits())
-        m_document.open(toPath(path));
+        m_document.open({toPath(path)});
+}
+
+void FileActions::openCheckpoint(const QString& path)
+{
+    if (const fs::path chosen =
+            path.isEmpty() ? askToOpen("Open a checkpoint", "Checkpoints (*.index checkpoint *.ckpt*);;All files (*)")
+                           : toPath(path);
+        !chosen.empty())
+        m_document.useCheckpoint(chosen);
+}
+
+void FileActions::compare()
+{
+    if (const fs::path other = askToOpen("Compare with an earlier model", kModelFilters); !other.empty())
+        m_document.compareWith(other);
+}
+
+void FileActions::replayRecipe()
+{
+    const fs::path path = askToOpen("Replay a recipe", kRecipeFilters);
+    if (path.empty())
+        return;
+    if (const Result<Recipe> recipe = loadRecipe(path))
+        m_document.replay(*recipe);
+    else
+        emit m_document.failed(recipe.error().message);
 }
 
 void FileActions::fillTagMenu(QMenu& menu)
@@ -60,43 +135,115 @@ void FileActions::fillTagMenu(QMenu& menu)
     const Snapshot& snapshot = m_document.diagnosis()->snapshot();
     for (const std::vector<std::string>& tags :
          snapshot.metadata ? snapshot.metadata->otherTagSets : std::vector<std::vector<std::string>>()) {
-        menu.addAction(toQt(join(tags, ",")).replace("&", "&&"), this, [this, tags, path = snapshot.origin->path] {
+        menu.addAction(toMenuText(join(tags, ",")), this, [this, tags] {
             if (mayDropEdits())
-                m_document.open(path, {tags});
+                m_document.open({m_document.source().path, {tags}});
         });
     }
     menu.setEnabled(!menu.isEmpty());
 }
 
-QString FileActions::suggestedPath() const
+void FileActions::fillRecentMenu(QMenu& menu)
 {
-    const Origin& origin = *m_document.diagnosis()->snapshot().origin;
-    const std::filesystem::path source = origin.path.empty() ? toPath(m_document.name()) : origin.modelPath();
-    const bool isFolder = origin.format.container == Container::SavedModel;
-    const std::string extension = origin.format.container == Container::EventFile ? ".pb" : source.extension().string();
-    const std::string name =
-        isFolder ? source.filename().string() + "-repaired" : source.stem().string() + "-repaired" + extension;
-    return QFile::decodeName((source.parent_path() / name).c_str());
+    menu.clear();
+    for (const QString& path : m_settings.recentFiles())
+        menu.addAction(toMenuText(path.toStdString()), this, [this, path] { openPath(path); });
+    menu.setEnabled(!menu.isEmpty());
+}
+
+QString FileActions::suggestedPath(const std::string& ending) const
+{
+    const fs::path source = m_document.diagnosis()->snapshot().origin->modelPath();
+    const fs::path folder = m_document.source().isSample ? toPath(QDir::homePath()) : source.parent_path();
+    return toQtPath(folder /
+                    ((QFileInfo(toQtPath(source)).isDir() ? source.filename() : source.stem()).string() + ending));
+}
+
+FileActions::Output FileActions::askForOutput(const QString& title)
+{
+    const Snapshot& snapshot = m_document.diagnosis()->snapshot();
+    if (m_document.diagnosis()->hasErrors() &&
+        !confirms(m_window, "Errors remain",
+                  "The model still has errors, and " + toQt(m_document.target().title) + " will refuse it.",
+                  QMessageBox::Save))
+        return {};
+    const QStringList filters =
+        snapshot.dialect == Dialect::OpenVino
+            ? QStringList{"OpenVINO IR (*.xml)"}
+            : QStringList{"As opened, or as the extension says (*)", "Binary GraphDef (*.pb)",
+                          "Text GraphDef (*.pbtxt)", "MetaGraph (*.meta)", "SavedModel folder (*)"};
+    const std::vector<std::string_view> formats{"", "pb", "pbtxt", "meta", "saved-model"};
+    // New variables need a format that holds their values.
+    const bool isTrainable = !snapshot.variables.added.entries.empty();
+    const Container container = snapshot.origin->format.container;
+    const std::string extension =
+        container == Container::EventFile ? ".pb" : snapshot.origin->path.extension().string();
+    QString filter = isTrainable ? filters.back() : filters.front();
+    const QString path = QFileDialog::getSaveFileName(
+        m_window, title,
+        suggestedPath("-repaired" + (isTrainable || container == Container::SavedModel ? "" : extension)),
+        filters.join(";;"), &filter);
+    return {toPath(path), parseFormat(formats[std::max<qsizetype>(filters.indexOf(filter), 0)])};
 }
 
 void FileActions::saveAs()
 {
-    if (m_document.diagnosis()->hasErrors() &&
-        QMessageBox::warning(m_window, "Errors remain",
-                             "The model still has errors, and " + toQt(m_document.target().title) + " will refuse it.",
-                             QMessageBox::Save | QMessageBox::Cancel, QMessageBox::Cancel) != QMessageBox::Save)
+    const auto [path, format] = askForOutput("Save as");
+    if (path.empty())
         return;
-    const bool isIr = m_document.diagnosis()->snapshot().dialect == Dialect::OpenVino;
-    const QStringList filters =
-        isIr ? QStringList{"OpenVINO IR (*.xml)"}
-             : QStringList{"As opened, or as the extension says (*)", "Binary GraphDef (*.pb)",
-                           "Text GraphDef (*.pbtxt)", "MetaGraph (*.meta)", "SavedModel folder (*)"};
-    const std::vector<std::string_view> formats{"", "pb", "pbtxt", "meta", "saved-model"};
-    QString filter;
-    const QString path =
-        QFileDialog::getSaveFileName(m_window, "Save as", suggestedPath(), filters.join(";;"), &filter);
+    const Origin& origin = *m_document.diagnosis()->snapshot().origin;
+    std::error_code ignored;
+    if (!fs::equivalent(path, origin.modelPath(), ignored) && !fs::equivalent(path, origin.path, ignored))
+        m_document.saveAs(path, format);
+    else if (confirms(
+                 m_window, "Replace the original?",
+                 "This is the model that was opened. A backup of it is kept beside it, and the history starts anew.",
+                 QMessageBox::Save))
+        m_document.saveOverSource();
+}
+
+void FileActions::exportForDeployment()
+{
+    if (const auto [path, format] = askForOutput("Export for deployment"); !path.empty())
+        m_document.exportForDeployment(path, format);
+}
+
+void FileActions::saveRecipe()
+{
+    if (const QString path =
+            QFileDialog::getSaveFileName(m_window, "Save the recipe", suggestedPath(".recipe.json"), kRecipeFilters);
+        !path.isEmpty())
+        m_document.saveRecipe(toPath(path));
+}
+
+void FileActions::saveCheckpoint()
+{
+    const QString path = QFileDialog::getSaveFileName(m_window, "Write a new checkpoint",
+                                                      suggestedPath("-renamed.index"), "Checkpoints (*.index)");
     if (!path.isEmpty())
-        m_document.saveAs(toPath(path), parseFormat(formats[std::max<qsizetype>(filters.indexOf(filter), 0)]));
+        m_document.saveCheckpoint(toPath(path.endsWith(".index") ? path.chopped(6) : path));
+}
+
+void FileActions::exportPicture(const Canvas& canvas)
+{
+    QString filter;
+    fs::path path = toPath(QFileDialog::getSaveFileName(m_window, "Export a picture", suggestedPath(""),
+                                                        "SVG (*.svg);;PNG (*.png);;Graphviz (*.dot)", &filter));
+    if (path.empty())
+        return;
+    if (!isOneOf(path.extension().string(), {".svg", ".png", ".dot"})) {
+        path += filter.right(5).chopped(1).toStdString();
+        if (QFile::exists(toQtPath(path)) &&
+            !confirms(m_window, "Export a picture", toQtPath(path) + " exists. Replace it?", QMessageBox::Yes))
+            return;
+    }
+    m_document.savePicture(path,
+                           [extension = path.extension(), drawing = canvas.drawing(), theme = canvas.theme(),
+                            diagnosis = *canvas.diagnosis()]() -> Result<std::string> {
+                               if (extension == ".dot")
+                                   return dotOfGraph(diagnosis, drawing.graph);
+                               return extension == ".svg" ? drawingAsSvg(drawing, theme) : drawingAsPng(drawing, theme);
+                           });
 }
 
 } // namespace gm

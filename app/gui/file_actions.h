@@ -1,33 +1,67 @@
 #pragma once
 
-#include <QObject>
+#include "formats/format.h"
+
+#include <QFileSystemWatcher>
+
+#include <filesystem>
 
 class QMenu;
 
 namespace gm {
 
+class Banner;
+class Canvas;
 class Document;
+class Settings;
+struct Sample;
 
-/// Asks the user for files, and keeps unsaved edits from being lost.
+/// Asks the user for files, watches the open one, and keeps unsaved edits from being lost.
 class FileActions : public QObject {
 public:
-    FileActions(Document& document, QWidget* window);
+    FileActions(Document& document, Settings& settings, Banner& notice, QWidget* window);
 
     void openFile();
     void openFolder();
-    void openSample();
+    void openSample(const Sample& sample);
     void openPath(const QString& path);
+    /// With an empty path, it asks for one.
+    void openCheckpoint(const QString& path);
+    void compare();
+    void replayRecipe();
+
     void saveAs();
+    void exportForDeployment();
+    void saveRecipe();
+    void saveCheckpoint();
+    void exportPicture(const Canvas& canvas);
+
     /// Lists the other graphs of an open SavedModel.
     void fillTagMenu(QMenu& menu);
+    void fillRecentMenu(QMenu& menu);
     /// Asks if there are unsaved edits.
     bool mayDropEdits();
 
 private:
-    QString suggestedPath() const;
+    struct Output {
+        std::filesystem::path path;
+        std::optional<Format> format;
+    };
+
+    /// Its path is empty if the user cancels.
+    Output askForOutput(const QString& title);
+    std::filesystem::path askToOpen(const QString& title, const QString& filters);
+    /// Beside the model, with this behind its name.
+    QString suggestedPath(const std::string& ending) const;
+    void watchSource();
+    void offerReload();
 
     Document& m_document;
+    Settings& m_settings;
+    Banner& m_notice;
     QWidget* m_window;
+    QFileSystemWatcher m_watcher;
+    bool m_offersReload = false;
 };
 
 } // namespace gm

@@ -1,12 +1,15 @@
 #include "gui/main_window.h"
 
-#include "base/text.h"
+#include "gui/samples.h"
+#include "support/qt_text.h"
+#include "support/theme.h"
 
 #include <QApplication>
 #include <QCommandLineParser>
-#include <QFile>
+
 #include <QTimer>
 
+#include <clocale>
 #include <iostream>
 
 namespace {
@@ -25,6 +28,15 @@ bool hasDisplay()
            !qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM");
 }
 
+int saveScreenshot(gm::MainWindow& window, const QString& path)
+{
+    constexpr int kQuickCompression = 80;
+    const auto& diagnosis = window.document().diagnosis();
+    if (diagnosis && gm::wouldOverwriteSource(diagnosis->snapshot(), gm::toPath(path)))
+        return refuse(path.toStdString() + " would replace the model.");
+    return window.grab().save(path, "PNG", kQuickCompression) ? 0 : refuse("Cannot write " + path.toStdString() + ".");
+}
+
 void saveScreenshotWhenSettled(gm::MainWindow& window, const QString& path)
 {
     constexpr int kPollMilliseconds = 5;
@@ -37,7 +49,7 @@ void saveScreenshotWhenSettled(gm::MainWindow& window, const QString& path)
         if (!window.isSettled())
             return;
         timer->stop();
-        QApplication::exit(window.grab().save(path, "PNG") ? 0 : refuse("Cannot write " + path.toStdString() + "."));
+        QApplication::exit(saveScreenshot(window, path));
     });
     timer->start(kPollMilliseconds);
 }
@@ -48,8 +60,11 @@ int main(int argc, char** argv)
 {
     QCommandLineParser parser;
     parser.setApplicationDescription("Draws a model, marks its faults and repairs them.");
-    parser.addPositionalArgument("MODEL", "A GraphDef, MetaGraph, SavedModel, event file or IR.", "[MODEL]");
+    parser.addPositionalArgument("MODEL", "A GraphDef, MetaGraph, SavedModel, event file, checkpoint or IR.",
+                                 "[MODEL]");
     parser.addOptions({{"target", "The runtime that has to load the model.", "T"},
+                       {"checkpoint", "The values of its variables.", "PREFIX"},
+                       {"theme", "The colours, for this run.", "light|dark"},
                        {"sample", "Open the built-in broken LSTM."},
                        {"screenshot", "Save the window once all is drawn, and exit.", "FILE.png"}});
     const QCommandLineOption help = parser.addHelpOption();
@@ -60,7 +75,10 @@ int main(int argc, char** argv)
     if (isHeadless)
         qputenv("QT_QPA_PLATFORM", "offscreen");
     const QApplication application(argc, argv);
+    // Qt takes the user's locale, in which Lua would read and write numbers with a comma.
+    static_cast<void>(std::setlocale(LC_NUMERIC, "C")); // NOLINT(concurrency-mt-unsafe): no worker runs yet.
     QApplication::setApplicationName("GraphMedic");
+    QApplication::setDesktopFileName("graphmedic");
     QApplication::setApplicationVersion(GRAPHMEDIC_VERSION);
     if (!parser.parse(QApplication::arguments()))
         return refuse(parser.errorText().toStdString());
@@ -77,12 +95,16 @@ int main(int argc, char** argv)
     if (!target)
         return refuse(target.error().message);
 
-    gm::MainWindow window;
+    gm::applyTheme(parser.value("theme"));
+    gm::MainWindow window(!parser.isSet("screenshot"));
+    if (parser.isSet("theme"))
+        gm::applyTheme(parser.value("theme"));
     window.document().setTarget(**target);
     if (!parser.positionalArguments().isEmpty())
-        window.document().open(QFile::encodeName(parser.positionalArguments().front()).toStdString());
+        window.document().open(
+            {gm::toPath(parser.positionalArguments().front()), {.checkpoint = gm::toPath(parser.value("checkpoint"))}});
     else if (parser.isSet("sample"))
-        window.document().openSample();
+        window.document().open({.path = gm::samples().front().file, .isSample = true});
     if (parser.isSet("screenshot"))
         saveScreenshotWhenSettled(window, parser.value("screenshot"));
     window.show();

@@ -2,26 +2,30 @@
 
 #include "analysis/calls.h"
 #include "canvas/canvas.h"
+#include "editors/pass_editor.h"
 #include "gui/file_actions.h"
+#include "gui/graph_actions.h"
+#include "gui/recovery.h"
 #include "gui/status_bar.h"
+#include "inspector/inspector.h"
 #include "panels/banner.h"
 #include "panels/changes_panel.h"
+#include "panels/checkpoint_panel.h"
 #include "panels/error_panel.h"
 #include "panels/findings_panel.h"
-#include "panels/inspector.h"
 #include "panels/outline.h"
 #include "panels/pass_dialog.h"
-#include "panels/pass_editor.h"
 #include "panels/search_box.h"
+#include "panels/trail.h"
+#include "panels/verify_panel.h"
 #include "support/qt_text.h"
 
-#include <QBoxLayout>
 #include <QCloseEvent>
 #include <QComboBox>
-#include <QLabel>
+#include <QInputDialog>
+#include <QMessageBox>
 #include <QMimeData>
 #include <QStackedWidget>
-#include <QStandardItemModel>
 #include <QTabWidget>
 
 namespace gm {
@@ -35,42 +39,34 @@ bool offersAutomaticRepair(const Findings& findings)
     });
 }
 
-std::vector<std::string> declinedIn(const std::vector<PassReport>& reports)
-{
-    std::vector<std::string> reasons;
-    for (const PassReport& report : reports)
-        reasons.insert(reasons.end(), report.declined.begin(), report.declined.end());
-    return reasons;
-}
-
 } // namespace
 
-MainWindow::MainWindow()
-    : m_files(new FileActions(m_document, this)), m_canvas(new Canvas), m_banner(new Banner), m_outline(new Outline),
-      m_inspector(new Inspector), m_findings(new FindingsPanel), m_passEditor(new PassEditor),
-      m_changes(new ChangesPanel), m_errors(new ErrorPanel), m_search(new SearchBox), m_status(new StatusBar),
-      m_pages(new QStackedWidget), m_tabs(new QTabWidget), m_trail(new QLabel), m_targets(new QComboBox)
+MainWindow::MainWindow(bool remembers)
+    : m_settings(remembers), m_notice(new Banner("notice")), m_banner(new Banner("banner")),
+      m_files(new FileActions(m_document, m_settings, *m_notice, this)), m_canvas(new Canvas),
+      m_trail(new Trail(*m_canvas)), m_outline(new Outline), m_inspector(new Inspector),
+      m_graphActions(new GraphActions(m_document, *m_canvas, *m_inspector)), m_findings(new FindingsPanel),
+      m_passEditor(new PassEditor), m_changes(new ChangesPanel), m_errors(new ErrorPanel),
+      m_checkpoint(new CheckpointPanel), m_verification(new VerifyPanel), m_search(new SearchBox),
+      m_status(new StatusBar), m_pages(new QStackedWidget), m_workspace(new QMainWindow), m_tabs(new QTabWidget),
+      m_targets(new QComboBox)
 {
     setWindowTitle("GraphMedic");
     setWindowIcon(applicationIcon());
     setAcceptDrops(true);
-    resize(1380, 860);
-    m_pages->addWidget(makeWelcome());
-    m_pages->addWidget(makeWorkspace());
-    setCentralWidget(new QWidget);
-    auto* column = new QVBoxLayout(centralWidget());
-    column->setContentsMargins(0, 0, 0, 0);
-    column->setSpacing(0);
-    column->addWidget(m_banner);
-    column->addWidget(m_pages, 1);
-    setStatusBar(m_status);
-    makeFileAndEditMenus();
+    arrangeWorkspace();
+    makeFileMenu();
+    makeEditMenu();
     makeViewMenu();
     makeRepairMenu();
     makeHelpMenu();
     makeToolBar();
+    connectDocument();
     connectViews();
+    restoreSettings();
     showActivity();
+    if (remembers)
+        m_recovery = std::make_unique<Recovery>(m_document, *m_notice, [this] { return m_files->mayDropEdits(); });
 }
 
 MainWindow::~MainWindow()
@@ -79,87 +75,151 @@ MainWindow::~MainWindow()
     m_document.history().disconnect(this);
 }
 
-void MainWindow::connectViews()
+void MainWindow::connectDocument()
 {
     connect(&m_document, &Document::opened, this, &MainWindow::showOpened);
     connect(&m_document, &Document::changed, this, &MainWindow::showState);
     connect(&m_document, &Document::edited, this, &MainWindow::showEdit);
     connect(&m_document, &Document::failed, this, &MainWindow::showFailure);
     connect(&m_document, &Document::activityChanged, this, &MainWindow::showActivity);
-    connect(&m_document, &Document::saved, this, [this](const QString& path, const std::vector<std::string>& warnings) {
-        m_banner->announce(warnings.empty() ? Banner::Tone::Good : Banner::Tone::Neutral,
-                           "Saved " + path + ". " + toQt(join(warnings, " ")));
-    });
+    connect(&m_document, &Document::verified, this,
+            [this] { m_verification->showVerification(m_document.verification()); });
+    connect(&m_document, &Document::saved, this,
+            [this](const std::string& what, const std::vector<std::string>& warnings) {
+                m_banner->announce(warnings.empty() ? Banner::Tone::Good : Banner::Tone::Neutral,
+                                   toQt(fmt::format("Saved {}. {}", what, join(warnings, " "))));
+            });
     connect(&m_document.history(), &QUndoStack::cleanChanged, this,
             [this](bool isClean) { setWindowModified(!isClean); });
-    connect(m_status, &StatusBar::cancelRequested, &m_document, &Document::cancel);
+    connect(m_status, &StatusBar::cancelRequested, this, [this] {
+        m_document.cancel();
+        if (std::exchange(m_isRunningScript, false))
+            m_passEditor->showOutcome("The script was stopped, and nothing has changed.", false);
+    });
     connect(m_targets, &QComboBox::activated, this, [this](int row) { m_document.setTarget(targets()[row]); });
+}
 
+void MainWindow::connectViews()
+{
     connect(m_canvas, &Canvas::nodeSelected, m_inspector, &Inspector::showNode);
     connect(m_canvas, &Canvas::nodeActivated, this, &MainWindow::enterCall);
     connect(m_canvas, &Canvas::drawingChanged, this, &MainWindow::showActivity);
-    connect(m_trail, &QLabel::linkActivated, this, [this] { goTo(kMainGraph, kNoNode); });
+    connect(m_trail, &Trail::placeChosen, this, [this](GraphId graph, NodeId node) { jumpTo(graph, node); });
     connect(m_outline, &NodeList::nodeChosen, this, &MainWindow::goTo);
-    connect(m_changes, &NodeList::nodeChosen, this, &MainWindow::goTo);
-    connect(m_search, &SearchBox::nodeChosen, this, &MainWindow::goTo);
+    connect(m_changes, &ChangesPanel::nodeChosen, this, &MainWindow::goTo);
+    connect(m_search, &SearchBox::nodeChosen, this, [this](GraphId graph, NodeId node) {
+        goTo(graph, node);
+        m_canvas->setFocus();
+    });
     connect(m_inspector, &Inspector::nodeChosen, this, &MainWindow::goTo);
     connect(m_inspector, &Inspector::shapeTried, &m_document, &Document::tryInputShape);
+    connect(m_inspector, &Inspector::editRequested, this, [this](const Step& step) { m_document.perform(step); });
+    connect(m_inspector, &Inspector::failed, this, &MainWindow::showFailure);
 
     connect(m_findings, &FindingsPanel::nodeChosen, this, &MainWindow::goTo);
     connect(m_findings, &FindingsPanel::findingChosen, this, &MainWindow::goToFinding);
     connect(m_findings, &FindingsPanel::previewRequested, this,
-            [this](const std::string& cause) { repairCause(cause, Document::Mode::Preview); });
+            [this](const Finding& finding) { repair(finding, Document::Mode::Preview); });
     connect(m_findings, &FindingsPanel::applyRequested, this,
-            [this](const std::string& cause) { repairCause(cause, Document::Mode::Apply); });
-    connect(m_findings, &FindingsPanel::editRequested, this, [this](const std::string& pass) {
-        m_passEditor->openPass(pass);
-        showTab(m_passEditor);
+            [this](const Finding& finding) { repair(finding, Document::Mode::Apply); });
+    connect(m_findings, &FindingsPanel::editRequested, m_passEditor, &PassEditor::openPass);
+    connect(m_findings, &FindingsPanel::newPassRequested, m_passEditor, &PassEditor::openNew);
+    connect(m_findings, &FindingsPanel::editRequested, this, [this] { showTab(m_passEditor); });
+    connect(m_findings, &FindingsPanel::newPassRequested, this, [this] { showTab(m_passEditor); });
+    connect(m_passEditor, &PassEditor::passSaved, this, &MainWindow::listPasses);
+    connect(m_passEditor, &PassEditor::runRequested, this, [this](const Step& step) {
+        m_isRunningScript = true;
+        m_document.perform(step);
     });
-    connect(m_passEditor, &PassEditor::runRequested, this, &MainWindow::runScript);
     connect(m_errors, &ErrorPanel::explainRequested, this, &MainWindow::explain);
     connect(m_errors, &ErrorPanel::causeChosen, this, &MainWindow::goToCause);
+    connect(m_checkpoint, &CheckpointPanel::openRequested, m_files, &FileActions::openCheckpoint);
+    connect(m_checkpoint, &CheckpointPanel::writeRequested, m_files, &FileActions::saveCheckpoint);
+    connect(m_checkpoint, &CheckpointPanel::renameInGraphRequested, this,
+            [this] { m_document.perform({Step::Kind::Pass, "rename-restored-keys"}); });
+    connect(m_checkpoint, &CheckpointPanel::keysChosen, this,
+            [this](const PassArguments& pairs) { m_document.perform({Step::Kind::PairKeys, "", pairs}); });
+    connect(m_verification, &VerifyPanel::verifyRequested, m_verify, &QAction::trigger);
+    connect(m_verification, &VerifyPanel::addTargetRequested, this, &MainWindow::addTarget);
+    connect(m_verification, &VerifyPanel::causeChosen, this, &MainWindow::goToCause);
 }
 
 bool MainWindow::isSettled() const
 {
     return m_document.activity().isEmpty() && !m_canvas->isDrawing() && !m_outline->isLoading() &&
-           !m_status->isChecking() && !m_explaining.isRunning();
+           !m_status->isChecking() && !m_explaining.isRunning() && !m_inspector->isLoading() &&
+           !m_search->isSearching() && !m_checkpoint->isMatching() && !(m_recovery && m_recovery->isWriting());
+}
+
+const std::shared_ptr<const Diagnosis>& MainWindow::shownDiagnosis() const
+{
+    return m_document.preview() != nullptr ? m_document.preview()->comparison->shown : m_document.diagnosis();
 }
 
 void MainWindow::showOpened()
 {
-    setWindowTitle(QString(m_document.name()).replace("[*]", "[*][*]") + "[*] – GraphMedic");
-    m_pages->setCurrentIndex(1);
+    setWindowTitle(m_document.name().replace("[*]", "[*][*]") + "[*] – GraphMedic");
+    m_pages->setCurrentWidget(m_workspace);
     m_explaining.cancel();
     m_canvas->reset();
     m_inspector->showNode(kMainGraph, kNoNode);
     m_files->fillTagMenu(*m_tagMenu);
-    const Dialect dialect = m_document.diagnosis()->snapshot().dialect;
-    for (const auto& [action, pass] : m_passActions)
-        action->setVisible(pass->dialect.value_or(dialect) == dialect);
-    for (int row = 0; row < m_targets->count(); ++row)
-        qobject_cast<QStandardItemModel*>(m_targets->model())->item(row)->setEnabled(targets()[row].dialect == dialect);
+    m_files->fillRecentMenu(*m_recentMenu);
+    m_trail->reset(m_document.name());
+    listPasses();
     showState();
     showTab(m_findings);
-    if (m_document.diagnosis()->hasErrors())
-        m_findings->goToCause(m_document.diagnosis()->findings.front().cause);
+    if (const Findings& findings = m_document.diagnosis()->findings; m_document.diagnosis()->hasErrors())
+        m_findings->goToCause(findings.front().cause);
+    m_trail->reset(m_document.name());
 }
 
 void MainWindow::showState()
 {
     const Revision& shown = m_document.preview() != nullptr ? *m_document.preview() : m_document.current();
-    m_canvas->setModel(shown.diagnosis, changesBetween(shown.before, shown.diagnosis->snapshot()));
-    m_inspector->setDiagnosis(shown.diagnosis);
-    m_outline->setDiagnosis(shown.diagnosis);
-    m_search->setDiagnosis(shown.diagnosis);
-    m_changes->showChanges(shown.before, shown.diagnosis->snapshot(), shown.reports);
     m_findings->setDiagnosis(m_document.diagnosis());
-    m_status->setDiagnosis(m_document.diagnosis());
+    m_inspector->setDiagnosis(shownDiagnosis());
+    m_search->setDiagnosis(shownDiagnosis());
+    m_changes->showChanges(shown.comparison, shown.reports);
+    m_checkpoint->setAnalysis(m_document.diagnosis()->analysis);
+    m_verification->showVerification(m_document.verification());
+    listTargets();
     announceState();
+    // These start workers, which would take the cores from the rest.
+    m_canvas->setModel(shownDiagnosis(), shown.comparison ? shown.comparison->marks : std::vector<Change>());
+    m_outline->setDiagnosis(shown.diagnosis);
+    m_status->setDiagnosis(m_document.diagnosis());
     if (m_document.preview() == nullptr && m_tabs->currentWidget() == m_changes && !m_document.current().hasChanges())
         showTab(m_findings);
     if (!m_awaitedCause.empty() && m_findings->goToCause(std::exchange(m_awaitedCause, "")))
         showTab(m_findings);
+}
+
+void MainWindow::announcePreview(const Revision& preview)
+{
+    const auto thenShowFindings = [this](void (Document::*action)()) {
+        return [this, action] {
+            (m_document.*action)();
+            showTab(m_findings);
+        };
+    };
+    if (!preview.hasChanges())
+        return m_banner->announce(Banner::Tone::Neutral, toQt(preview.summary + "."),
+                                  {{"&Close", thenShowFindings(&Document::discardPreview)}});
+    std::vector<Banner::Choice> choices{{"&Keep", thenShowFindings(&Document::applyPreview)},
+                                        {"Dis&card", thenShowFindings(&Document::discardPreview)}};
+    if (const Step& step = preview.steps->back().step; step.name == "unfreeze") {
+        choices.push_back(
+            {"Choose weights…", [this, step, unfrozen = preview.diagnosis->analysis] {
+                 if (const std::optional<PassArguments> arguments = askForWeights(this, *unfrozen, step.arguments))
+                     m_document.perform({step.kind, step.name, *arguments, step.source}, Document::Mode::Preview);
+             }});
+    }
+    m_banner->announce(
+        Banner::Tone::Neutral,
+        toQt(fmt::format("Preview: {}. Before: {}. After: {}.", preview.summary,
+                         summarize(m_document.diagnosis()->findings), summarize(preview.diagnosis->findings))),
+        choices);
 }
 
 void MainWindow::announceState()
@@ -167,18 +227,7 @@ void MainWindow::announceState()
     const Diagnosis& diagnosis = *m_document.diagnosis();
     const std::string_view target = diagnosis.analysis->target().title;
     if (const Revision* preview = m_document.preview()) {
-        const std::string text = fmt::format("Preview: {}. Before: {}. After: {}.",
-                                             summarize(changesBetween(preview->before, preview->diagnosis->snapshot())),
-                                             summarize(diagnosis.findings), summarize(preview->diagnosis->findings));
-        const auto thenShowFindings = [this](void (Document::*action)()) {
-            return [this, action] {
-                (m_document.*action)();
-                showTab(m_findings);
-            };
-        };
-        m_banner->announce(Banner::Tone::Neutral, toQt(text),
-                           {{"&Keep", thenShowFindings(&Document::applyPreview)},
-                            {"Dis&card", thenShowFindings(&Document::discardPreview)}});
+        announcePreview(*preview);
     } else if (diagnosis.hasErrors()) {
         const std::string text = fmt::format("This model fails in {}: {}. {}.", target,
                                              counted(countOf(diagnosis.findings, Severity::Error), "error"),
@@ -188,10 +237,12 @@ void MainWindow::announceState()
             choices.push_back({"Repair all", [this] { m_repairAll->trigger(); }});
         m_banner->announce(Banner::Tone::Bad, toQt(text), choices);
     } else if (diagnosis.snapshot().isEdited()) {
-        const std::string text =
-            fmt::format("No errors are left for {}. The last step is marked in green: {}.", target,
-                        summarize(changesBetween(m_document.current().before, diagnosis.snapshot())));
-        m_banner->announce(Banner::Tone::Good, toQt(text), {{"Save as…", [this] { m_saveAs->trigger(); }}});
+        const std::string last =
+            m_document.current().summary.empty()
+                ? ""
+                : fmt::format(" The last step is marked in green: {}.", m_document.current().summary);
+        m_banner->announce(Banner::Tone::Good, toQt(fmt::format("No errors are left for {}.{}", target, last)),
+                           {{"Save as…", [this] { m_saveAs->trigger(); }}});
     } else {
         m_banner->hide();
     }
@@ -199,15 +250,16 @@ void MainWindow::announceState()
 
 void MainWindow::showEdit(const Revision& revision)
 {
-    const std::vector<std::string> declined = declinedIn(revision.reports);
+    std::string printed;
+    std::vector<std::string> declined;
+    for (const PassReport& report : revision.reports ? std::span(*revision.reports) : std::span<const PassReport>()) {
+        printed += report.output;
+        declined.insert(declined.end(), report.declined.begin(), report.declined.end());
+    }
     if (std::exchange(m_isRunningScript, false)) {
-        std::string text;
-        for (const PassReport& report : revision.reports)
-            text += report.output;
         for (const std::string& reason : declined)
-            text += "Declined: " + printable(reason) + "\n";
-        m_passEditor->showOutcome(text + summarize(changesBetween(revision.before, revision.diagnosis->snapshot())),
-                                  false);
+            printed += "Declined: " + printable(reason) + "\n";
+        m_passEditor->showOutcome(printed + revision.summary, false);
     }
     if (m_document.preview() != nullptr)
         showTab(m_changes);
@@ -221,6 +273,7 @@ void MainWindow::showFailure(const std::string& message)
 {
     if (std::exchange(m_isRunningScript, false))
         m_passEditor->showOutcome(message, true);
+    m_inspector->showFailure(message);
     m_banner->announce(Banner::Tone::Bad, toQt(message));
 }
 
@@ -229,94 +282,64 @@ void MainWindow::showActivity()
     const bool isWorking = !m_document.activity().isEmpty();
     const bool canEdit = m_document.diagnosis() && !isWorking;
     m_status->setActivity(!isWorking && m_canvas->isDrawing() ? "Drawing" : m_document.activity(), isWorking);
-    for (QAction* action : m_modelActions)
+    for (QAction* action : m_modelActions + m_passActions)
         action->setEnabled(canEdit);
     m_findings->setRepairsEnabled(canEdit);
-    m_targets->setEnabled(!isWorking);
     m_targets->setCurrentText(toQt(m_document.target().title));
-    if (!m_document.diagnosis())
-        return;
-    const auto& graphs = m_document.diagnosis()->snapshot().graphs;
-    QString trail = m_document.name().toHtmlEscaped();
-    if (const GraphId graph = m_canvas->graph(); graph != kMainGraph && graph < std::ssize(graphs) && graphs[graph])
-        trail = "<a href=\"#main\">" + trail + "</a> › " + toHtml(graphs[graph]->name);
-    m_trail->setText(trail + (m_canvas->drawing().isFallback
-                                  ? " · <i>simple layout, since Graphviz failed or took too long</i>"
-                                  : ""));
 }
 
 void MainWindow::showTab(QWidget* tab)
 {
+    m_tabs->parentWidget()->show();
     m_tabs->setCurrentWidget(tab);
     tab->setFocus();
 }
 
-void MainWindow::goTo(GraphId graph, NodeId node)
+void MainWindow::jumpTo(GraphId graph, NodeId node, const std::vector<NodeId>& chain)
 {
     if (!m_document.diagnosis() || graph >= std::ssize(m_document.diagnosis()->snapshot().graphs))
         return;
-    m_canvas->reveal(graph, node);
+    m_canvas->reveal(graph, node, chain);
     m_inspector->showNode(graph, node);
+}
+
+void MainWindow::goTo(GraphId graph, NodeId node)
+{
+    m_trail->rememberPlace();
+    jumpTo(graph, node);
 }
 
 void MainWindow::goToFinding(const Finding& finding)
 {
-    m_canvas->reveal(finding.graph, finding.node, finding.chain);
-    m_inspector->showNode(finding.graph, finding.node);
+    m_trail->rememberPlace();
+    jumpTo(finding.graph, finding.node, finding.chain);
 }
 
 void MainWindow::enterCall(GraphId graph, NodeId node)
 {
-    const Analysis& analysis =
-        *(m_document.preview() != nullptr ? m_document.preview()->diagnosis : m_document.diagnosis())->analysis;
-    const Node* call =
-        analysis.snapshot().graphs[graph] ? analysis.snapshot().graphs[graph]->nodes.find(node) : nullptr;
+    const Node* call = ShownNode{shownDiagnosis(), graph, node}.node();
     if (call == nullptr)
         return;
     // A loop's body, or the branch for true, is what people come for.
-    const std::optional<Call> known = callOf(*call, analysis.ops());
-    const std::vector<GraphId> functions = known ? known->functions : functionsUsedBy(*call, analysis.ops());
+    const OpLookup& ops = shownDiagnosis()->analysis->ops();
+    const std::optional<Call> known = callOf(*call, ops);
+    const std::vector<GraphId> functions = known ? known->functions : functionsUsedBy(*call, ops);
     if (!functions.empty() && functions.front() != kNoGraph)
         goTo(functions.front(), kNoNode);
-}
-
-void MainWindow::repairAll()
-{
-    m_document.edit("Repair all", [](Pipeline& pipeline) { return pipeline.repairAll(); });
 }
 
 void MainWindow::previewPass(const Pass& pass)
 {
     if (const std::optional<PassArguments> arguments = askForArguments(this, pass))
-        m_document.edit(
-            toQt(pass.name), [&pass, arguments](Pipeline& pipeline) { return pipeline.run(pass, *arguments); },
-            Document::Mode::Preview);
+        m_document.perform(stepFor(pass, *arguments), Document::Mode::Preview);
 }
 
-void MainWindow::repairCause(const std::string& cause, Document::Mode mode)
+void MainWindow::repair(const Finding& finding, Document::Mode mode)
 {
-    const Findings& findings = m_document.diagnosis()->findings;
-    const auto finding = std::ranges::find(findings, cause, &Finding::cause);
-    const Result<const Pass*> pass =
-        finding == findings.end() || finding->repairs.empty() ? fail("") : findPass(finding->repairs.front());
+    const Result<const Pass*> pass = findPass(finding.repairs.front());
     if (pass && std::ranges::any_of((*pass)->parameters, &PassParameter::isRequired))
         return previewPass(**pass);
-    constexpr qsizetype kLongestTitle = 70;
-    const QString title =
-        toQt(cause).left(kLongestTitle).replace("&", "&&") + (std::ssize(cause) > kLongestTitle ? "…" : "");
-    m_document.edit("Repair: " + title, [cause](Pipeline& pipeline) { return pipeline.repairCause(cause); }, mode);
-}
-
-void MainWindow::runScript(const std::string& source, const std::string& name, const std::string& arguments)
-{
-    m_isRunningScript = true;
-    m_document.edit("Run " + toQt(name), [=](Pipeline& pipeline) {
-        return parsePassCall("script:" + arguments).and_then([&](const auto& call) {
-            return loadPass(source, name, pipeline.limits()).and_then([&](const Pass& pass) {
-                return pipeline.run(pass, call.second);
-            });
-        });
-    });
+    m_document.perform(stepToRepair(m_document.diagnosis()->snapshot(), finding), mode);
 }
 
 void MainWindow::explain(const std::string& errorText)
@@ -342,9 +365,31 @@ void MainWindow::goToCause(const std::string& cause, std::string_view target)
     }
 }
 
+void MainWindow::verify()
+{
+    showTab(m_verification);
+    m_verification->showVerification(nullptr);
+    m_document.verify(m_verification->options(), m_verification->comparesWithOriginal());
+}
+
+void MainWindow::addTarget()
+{
+    const QString name =
+        QInputDialog::getText(this, "Add a target", "A name for this TensorFlow:", QLineEdit::Normal, "my-tensorflow")
+            .trimmed();
+    if (!name.isEmpty() && m_document.activity().isEmpty())
+        m_document.addTarget(name.toStdString(), m_verification->options().runtimes);
+}
+
 void MainWindow::closeEvent(QCloseEvent* event)
 {
-    event->setAccepted(m_files->mayDropEdits());
+    event->setAccepted(m_files->mayDropEdits() &&
+                       (!m_passEditor->hasUnsavedScripts() ||
+                        QMessageBox::warning(this, "Unsaved pass", "A pass in the editor has not been saved.",
+                                             QMessageBox::Discard | QMessageBox::Cancel,
+                                             QMessageBox::Cancel) == QMessageBox::Discard));
+    if (event->isAccepted())
+        storeSettings();
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event)

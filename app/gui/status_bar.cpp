@@ -9,6 +9,9 @@
 namespace gm {
 namespace {
 
+constexpr int kLargeGraph = 20000;
+constexpr int kPauseMilliseconds = 3000;
+
 /// "TensorFlow 1.10, 1.14"
 std::string joinTitles(const std::vector<std::string_view>& titles)
 {
@@ -21,18 +24,12 @@ std::string joinTitles(const std::vector<std::string_view>& titles)
     return join(parts);
 }
 
-std::string verdictsOf(const Diagnosis& diagnosis, const BackgroundJob::Stop& stop)
+std::string describe(const std::vector<Verdict>& verdicts)
 {
     std::vector<std::string_view> failing;
     std::vector<std::string_view> loading;
-    for (const Target& target : targets()) {
-        if (stop || target.dialect != diagnosis.snapshot().dialect)
-            continue;
-        AnalysisOptions options = diagnosis.analysis->options();
-        const bool isChosen = std::exchange(options.target, &target) == &target;
-        const bool fails = isChosen ? diagnosis.hasErrors() : diagnose(diagnosis.snapshot(), options).hasErrors();
-        (fails ? failing : loading).push_back(target.title);
-    }
+    for (const Verdict& verdict : verdicts)
+        (verdict.firstError.empty() ? loading : failing).push_back(verdict.target->title);
     return (failing.empty() ? "" : " · fails in " + joinTitles(failing)) +
            (loading.empty() ? "" : " · loads in " + joinTitles(loading));
 }
@@ -44,6 +41,10 @@ StatusBar::StatusBar(QWidget* parent)
       m_cancel(new QPushButton("Stop"))
 {
     m_verdict->setObjectName("verdict");
+    m_verdict->setTextFormat(Qt::PlainText);
+    m_verdict->setMinimumWidth(1);
+    m_pause.setSingleShot(true);
+    connect(&m_pause, &QTimer::timeout, this, &StatusBar::checkOtherTargets);
     m_cancel->setObjectName("stop");
     m_activity->setTextFormat(Qt::PlainText);
     m_progress->setRange(0, 0);
@@ -63,13 +64,27 @@ void StatusBar::setDiagnosis(const std::shared_ptr<const Diagnosis>& diagnosis)
     const std::string counts =
         " " + counted(diagnosis->snapshot().main().nodes.count(), "node") + " · " + summarize(diagnosis->findings);
     m_verdict->setText(toQt(counts));
-    m_job.start([diagnosis](const BackgroundJob::Stop& stop) { return verdictsOf(*diagnosis, stop); },
-                [this, counts](const std::string& verdicts) { m_verdict->setText(toQt(counts + verdicts)); });
+    m_diagnosis = diagnosis;
+    m_job.cancel();
+    m_pause.stop();
+    if (diagnosis->snapshot().main().nodes.count() > kLargeGraph)
+        m_pause.start(kPauseMilliseconds);
+    else
+        checkOtherTargets();
+}
+
+void StatusBar::checkOtherTargets()
+{
+    m_job.start(
+        [diagnosis = m_diagnosis](const BackgroundJob::Stop& stop) { return describe(verdictsOf(*diagnosis, &stop)); },
+        [this, counts = m_verdict->text().toStdString()](const std::string& verdicts) {
+            m_verdict->setText(toQt(counts + verdicts));
+        });
 }
 
 void StatusBar::setActivity(const QString& activity, bool canCancel)
 {
-    m_activity->setText(activity);
+    m_activity->setText(fontMetrics().elidedText(activity, Qt::ElideRight, width() / 3));
     m_progress->setVisible(!activity.isEmpty());
     m_cancel->setVisible(canCancel);
 }

@@ -4,6 +4,7 @@
 #include "support/background_job.h"
 
 #include <QStatusBar>
+#include <QTimer>
 
 class QLabel;
 class QProgressBar;
@@ -27,10 +28,14 @@ signals:
     void cancelRequested();
 
 private:
+    void checkOtherTargets();
     QLabel* m_verdict;
     QLabel* m_activity;
     QProgressBar* m_progress;
     QPushButton* m_cancel;
+    /// A large model is checked for the other targets once the user pauses.
+    QTimer m_pause;
+    std::shared_ptr<const Diagnosis> m_diagnosis;
     BackgroundJob m_job;
 };
 

@@ -4,6 +4,9 @@
 // Standard output: WIDTH HEIGHT, then per box its centre X Y, then per link its label's centre X Y, COUNT, and that
 //                  many points of a cubic spline.
 
+//
+// With the argument svg or png, it draws the DOT on its standard input instead.
+
 #include <graphviz/gvc.h>
 
 #include <iostream>
@@ -77,11 +80,23 @@ void writeLayout(Agraph_t* graph, const std::vector<Agnode_t*>& nodes, const std
     }
 }
 
+int render(GVC_t* context, const std::string& format)
+{
+    Agraph_t* graph = agread(stdin, nullptr);
+    if (graph != nullptr && format == "png")
+        setDefault(graph, AGRAPH, "size", "160,160");
+    const bool isDrawn = graph != nullptr && gvLayout(context, graph, "dot") == 0 &&
+                         gvRender(context, graph, format.c_str(), stdout) == 0;
+    return isDrawn && std::fflush(stdout) == 0 ? 0 : 2;
+}
+
 } // namespace
 
-int main()
+int main(int argc, char** argv)
 {
     GVC_t* context = gvContext();
+    if (argc > 1)
+        std::_Exit(render(context, argv[1]));
     Agraph_t* graph = agopen(std::string("scope").data(), Agdirected, nullptr);
     setDefault(graph, AGRAPH, "ranksep", "0.3");
     setDefault(graph, AGRAPH, "nodesep", "0.22");

@@ -38,16 +38,28 @@ std::optional<std::vector<DType>> GraphAnalysis::expectedTypes(NodeId node) cons
     return types;
 }
 
-Analysis::Analysis(Snapshot snapshot, AnalysisOptions options)
+bool Analysis::differsOnlyInMainGraph(const Analysis& earlier) const
+{
+    return !m_ops.isIr() && m_options == earlier.m_options && m_snapshot.origin == earlier.m_snapshot.origin &&
+           std::ranges::equal(std::span(m_snapshot.graphs).subspan(1), std::span(earlier.m_snapshot.graphs).subspan(1));
+}
+
+Analysis::Analysis(Snapshot snapshot, AnalysisOptions options, const Analysis* earlier)
     : m_snapshot(std::move(snapshot)), m_options(fitted(std::move(options), m_snapshot.dialect)),
       m_ops(m_snapshot, *m_options.target), m_graphs(m_snapshot.graphs.size())
 {
     const std::vector<bool> isReachable = reachableGraphs(m_snapshot, m_ops);
     const std::vector<bool> isAlwaysCalled = reachableGraphs(m_snapshot, m_ops, Through::CallsAndLoops);
     for (const GraphId id : m_snapshot.graphIds()) {
-        m_graphs[id] = std::make_unique<GraphAnalysis>(id, *m_snapshot.graphs[id], m_ops);
+        const GraphAnalysis* basis =
+            id == kMainGraph && earlier != nullptr && differsOnlyInMainGraph(*earlier) ? &earlier->main() : nullptr;
+        m_graphs[id] = std::make_unique<GraphAnalysis>(id, *m_snapshot.graphs[id], m_ops, basis);
         GraphAnalysis& graph = *m_graphs[id];
-        if (!m_ops.isIr())
+        // A shape that is being tried can change how notes count everywhere, and in a cycle the order counts.
+        if (basis != nullptr && graph.index.isUpdate() && m_options.inputShapes.empty() &&
+            graph.index.heldUpByCycles().empty() && basis->index.heldUpByCycles().empty())
+            graph.imported = inferAsImporter(graph.index, mainSetup(), {&basis->index, &basis->imported});
+        else if (!m_ops.isIr())
             graph.imported = inferAsImporter(graph.index, id == kMainGraph ? mainSetup() : commonSetup());
         graph.isAlwaysCalled = isAlwaysCalled[id];
         graph.isInUse = isReachable[id] || m_snapshot.hasObjectGraph();
@@ -72,7 +84,7 @@ InferenceSetup Analysis::mainSetup() const
     const GraphIndex& index = main().index;
     for (const auto& [name, shape] : m_options.inputShapes) {
         const NodeId id = index.findTensor(name).node;
-        if (id == kNoNode || !isPlaceholder(index[id].op))
+        if (id == kNoNode || !isPlaceholder(index.op(id)))
             continue;
         const Shape declared = declaredInputShape(index[id], m_snapshot.versions);
         if (const std::optional<Shape> both = unify(declared, shape)) {

@@ -15,12 +15,14 @@ struct AnalysisOptions {
     std::map<NodeId, double> assumedValues;
     bool trustsNotes = true;
     bool computesWeights = false;
+
+    friend bool operator==(const AnalysisOptions&, const AnalysisOptions&) = default;
 };
 
 /// All that is known of one graph.
 struct GraphAnalysis {
-    GraphAnalysis(GraphId graphId, const Graph& graph, const OpLookup& ops)
-        : id(graphId), index(graph, ops), frames(index)
+    GraphAnalysis(GraphId graphId, const Graph& graph, const OpLookup& ops, const GraphAnalysis* earlier)
+        : id(graphId), index(graph, ops, earlier != nullptr ? &earlier->index : nullptr), frames(index)
     {
     }
     GraphAnalysis(const GraphAnalysis&) = delete;
@@ -47,7 +49,8 @@ struct GraphAnalysis {
 /// A snapshot with its edges resolved and its dtypes, shapes and loops inferred. It never changes, so threads share it.
 class Analysis {
 public:
-    explicit Analysis(Snapshot snapshot, AnalysisOptions options = {});
+    /// With the analysis of an earlier state of the same model, it works only on what the edits since then reach.
+    explicit Analysis(Snapshot snapshot, AnalysisOptions options = {}, const Analysis* earlier = nullptr);
     Analysis(const Analysis&) = delete;
     Analysis& operator=(const Analysis&) = delete;
 
@@ -62,6 +65,7 @@ private:
     InferenceSetup commonSetup() const;
     InferenceSetup mainSetup() const;
     void refine();
+    bool differsOnlyInMainGraph(const Analysis& earlier) const;
 
     Snapshot m_snapshot;
     AnalysisOptions m_options;

@@ -46,6 +46,8 @@ std::vector<NodeId> nodesWithRole(const Graph& function, NodeRole role)
 
 std::vector<bool> reachableGraphs(const Snapshot& snapshot, const OpLookup& ops, Through through)
 {
+    if (snapshot.graphs.size() == 1)
+        return {true};
     std::vector<bool> isReachable(snapshot.graphs.size());
     isReachable[kMainGraph] = true;
     for (std::vector<GraphId> open{kMainGraph}; !open.empty() && snapshot.graphs.size() > 1;) {

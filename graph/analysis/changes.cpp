@@ -25,21 +25,6 @@ void compareGraphs(GraphId id, const Graph& before, const Graph& after, std::vec
     }
 }
 
-std::string inputsOf(const Node& node)
-{
-    std::vector<std::string> names;
-    names.reserve(node.inputs.size());
-    for (const Input& input : node.inputs)
-        names.push_back(toString(input));
-    return "(" + join(names) + ")";
-}
-
-std::string valueOf(const Node& node, std::string_view attribute)
-{
-    const Attr* value = node.attrs.find(attribute);
-    return value != nullptr ? toString(*value) : "";
-}
-
 } // namespace
 
 std::vector<Change> changesBetween(const Snapshot& before, const Snapshot& after)
@@ -68,43 +53,6 @@ std::string summarize(const std::vector<Change>& changes)
     if (functions > 0)
         parts.push_back(counted(functions, "function") + " removed");
     return parts.empty() ? "no change" : join(parts);
-}
-
-std::vector<std::string> describe(const Change& change, const Snapshot& before, const Snapshot& after)
-{
-    if (change.node == kNoNode)
-        return {"function"};
-    if (change.kind != ChangeKind::Changed) {
-        const Node& node = (change.kind == ChangeKind::Added ? after : before).graphs[change.graph]->nodes[change.node];
-        return {node.op + inputsOf(node)};
-    }
-    return describeDifferences(before.graphs[change.graph]->nodes[change.node],
-                               after.graphs[change.graph]->nodes[change.node]);
-}
-
-std::vector<std::string> describeDifferences(const Node& was, const Node& is)
-{
-    std::vector<std::string> lines;
-    const auto add = [&](std::string_view what, const std::string& from, const std::string& to) {
-        lines.push_back(fmt::format("{}: {} → {}", what, from.empty() ? "none" : from, to.empty() ? "none" : to));
-    };
-    if (was.name != is.name)
-        add("name", was.name, is.name);
-    if (was.op != is.op)
-        add("op", was.op, is.op);
-    if (was.inputs != is.inputs)
-        add("inputs", inputsOf(was), inputsOf(is));
-    if (was.device != is.device)
-        add("device", was.device, is.device);
-    for (const Attribute& attribute : was.attrs) {
-        if (!(attribute.value == is.attrs[attribute.name]))
-            add(attribute.name, toString(attribute.value), valueOf(is, attribute.name));
-    }
-    for (const Attribute& attribute : is.attrs) {
-        if (was.attrs.find(attribute.name) == nullptr)
-            add(attribute.name, "", toString(attribute.value));
-    }
-    return lines;
 }
 
 } // namespace gm

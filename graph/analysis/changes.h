@@ -18,8 +18,5 @@ struct Change {
 std::vector<Change> changesBetween(const Snapshot& before, const Snapshot& after);
 /// "3 nodes changed, 1 added"
 std::string summarize(const std::vector<Change>& changes);
-std::vector<std::string> describeDifferences(const Node& was, const Node& is);
-/// One line per difference, such as "T: resource → float32".
-std::vector<std::string> describe(const Change& change, const Snapshot& before, const Snapshot& after);
 
 } // namespace gm

@@ -19,7 +19,7 @@ bool isHousekeeping(std::string_view op)
 bool isSavePoint(const GraphIndex& index, NodeId id)
 {
     return std::ranges::any_of(index.controls(id), [&](NodeId source) {
-        return index[source].op.starts_with("Save") || index[source].op == "MergeV2Checkpoints";
+        return index.op(source).starts_with("Save") || index.op(source) == "MergeV2Checkpoints";
     });
 }
 
@@ -27,46 +27,47 @@ bool isSavePoint(const GraphIndex& index, NodeId id)
 bool isPlumbing(const GraphAnalysis& graph, NodeId id, const std::vector<bool>& frameHasUsedExit)
 {
     const GraphIndex& index = graph.index;
-    if (graph.frames.ofOutputs(id) != kRootFrame || isSwitch(index[id].op))
+    if (graph.frames.ofOutputs(id) != kRootFrame || isSwitch(index.op(id)))
         return true;
-    if (isExit(index[id].op))
+    if (isExit(index.op(id)))
         return frameHasUsedExit[graph.frames.of(id)];
     const Port source = index.input(id, 0);
-    if (!isIdentity(index[id].op) || !source.exists())
+    if (!isIdentity(index.op(id)) || !source.exists())
         return false;
-    return graph.facts(source).dtype == DType::Bool && isSwitch(index[source.node].op);
+    return graph.facts(source).dtype == DType::Bool && isSwitch(index.op(source.node));
 }
 
 std::vector<Port> unconsumedResults(const GraphAnalysis& graph)
 {
     const GraphIndex& index = graph.index;
     std::vector<bool> frameHasUsedExit(graph.frames.all().size());
-    std::vector<bool> dependsOnInput(index.idLimit());
-    std::vector<bool> isForTraining(index.idLimit());
+    for (const NodeId id : index.withOp(isExit))
+        frameHasUsedExit[graph.frames.of(id)] = frameHasUsedExit[graph.frames.of(id)] || !index.uses(id).empty();
+    std::vector<bool> dependsOnInput =
+        index.markOps([](std::string_view op) { return isPlaceholder(op) || isPipelineRead(op); });
+    // Transposed convolutions, and what follows a write, can be part of a result.
+    std::vector<bool> isForTraining = index.markOps([](std::string_view op) {
+        return isHousekeeping(op) && !isVariableWrite(op) && op.find("BackpropInput") == std::string::npos;
+    });
     for (const NodeId id : index.order()) {
-        const std::string& op = index[id].op;
-        if (isExit(op) && !index.uses(id).empty())
-            frameHasUsedExit[graph.frames.of(id)] = true;
         const auto inherits = [&](const std::vector<bool>& marks) {
             return std::ranges::any_of(index.inputs(id), [&](Port port) { return port.exists() && marks[port.node]; });
         };
-        dependsOnInput[id] = isPlaceholder(op) || isPipelineRead(op) || inherits(dependsOnInput);
-        // Transposed convolutions, and what follows a write, can be part of a result.
-        const bool taints = isHousekeeping(op) && !isVariableWrite(op) && op.find("BackpropInput") == std::string::npos;
-        isForTraining[id] = taints || inherits(isForTraining);
+        dependsOnInput[id] = dependsOnInput[id] || inherits(dependsOnInput);
+        isForTraining[id] = isForTraining[id] || inherits(isForTraining);
     }
 
     std::vector<Port> fed;
     std::vector<Port> unfed;
     for (const NodeId id : index.ids()) {
-        const std::string& op = index[id].op;
+        const std::string& op = index.op(id);
         if (!index.uses(id).empty() || index.outputTypes(id).empty() || index.inputs(id).empty() || isPlaceholder(op) ||
             isVariableWrite(op) || isForTraining[id] || isSavePoint(index, id) ||
             isPlumbing(graph, id, frameHasUsedExit))
             continue;
         const NodeId source = index.input(id, 0).node;
         const bool onlyReadsWeights =
-            source != kNoNode && (isIdentity(op) || op == "ReadVariableOp") && isVariable(index[source].op);
+            source != kNoNode && (isIdentity(op) || op == "ReadVariableOp") && isVariable(index.op(source));
         const bool hasOneResult = isMerge(op) || isFusedBatchNorm(op);
         for (int output = 0; !onlyReadsWeights && output < (hasOneResult ? 1 : std::ssize(index.outputTypes(id)));
              ++output)
@@ -98,7 +99,7 @@ std::vector<Port> layerOutputs(const GraphIndex& index)
     std::vector<Port> results;
     std::vector<Port> unconsumed;
     for (const NodeId id : index.ids()) {
-        if (index[id].op == "Result" && index.input(id, 0).exists())
+        if (index.op(id) == "Result" && index.input(id, 0).exists())
             results.push_back(index.input(id, 0));
         else if (index.uses(id).empty() && !index.outputTypes(id).empty())
             unconsumed.push_back({id, 0});
@@ -125,8 +126,8 @@ Endpoints findEndpoints(const Analysis& analysis)
     if (endpoints.outputs.empty())
         endpoints.outputs = unconsumedResults(analysis.main());
     const std::vector<bool> isNeeded = upstreamOf(index, nodesOf(endpoints.outputs));
-    for (const NodeId id : index.ids()) {
-        if (isPlaceholder(index[id].op) && (isNeeded[id] || endpoints.outputs.empty() || analysis.ops().isIr()))
+    for (const NodeId id : index.withOp(isPlaceholder)) {
+        if (isNeeded[id] || endpoints.outputs.empty() || analysis.ops().isIr())
             endpoints.inputs.push_back(id);
     }
     return endpoints;
@@ -147,6 +148,38 @@ std::vector<bool> upstreamOf(const GraphIndex& index, std::vector<NodeId> roots,
             roots.insert(roots.end(), index.controls(id).begin(), index.controls(id).end());
     }
     return isUpstream;
+}
+
+std::vector<bool> downstreamOf(const GraphIndex& index, std::vector<NodeId> roots)
+{
+    std::vector<bool> isDownstream(index.idLimit());
+    for (const NodeId id : roots)
+        isDownstream[id] = true;
+    while (!roots.empty()) {
+        const std::span<const Use> uses = index.uses(roots.back());
+        roots.pop_back();
+        for (const Use& use : uses) {
+            if (!isDownstream[use.node])
+                roots.push_back(use.node);
+            isDownstream[use.node] = true;
+        }
+    }
+    return isDownstream;
+}
+
+std::vector<NodeId> neighbourhoodOf(const GraphIndex& index, std::vector<NodeId> nodes, int reach, std::size_t most)
+{
+    const auto add = [&](NodeId id) {
+        if (id != kNoNode && nodes.size() < most && std::ranges::count(nodes, id) == 0)
+            nodes.push_back(id);
+    };
+    for (std::size_t next = 0; reach > 0; --reach) {
+        for (const std::size_t end = nodes.size(); next < end; ++next) {
+            std::ranges::for_each(index.inputs(nodes[next]), add, &Port::node);
+            std::ranges::for_each(index.uses(nodes[next]), add, &Use::node);
+        }
+    }
+    return nodes;
 }
 
 std::vector<NodeId> nodesOf(std::span<const Port> ports)
@@ -171,7 +204,7 @@ std::vector<NodeId> forwardingPathTo(const GraphIndex& index, Port port)
     std::vector<NodeId> path;
     for (NodeId id = port.node; id != kNoNode && path.size() < kLongestPath;) {
         path.push_back(id);
-        if (!isForwarder(index[id].op))
+        if (!isForwarder(index.op(id)))
             break;
         const NodeId first = index.input(id, 0).node;
         id = first != kNoNode && index.isBackEdge(first, id) ? index.input(id, 1).node : first;
@@ -185,7 +218,7 @@ ServingSignature proposeSignature(const Analysis& analysis)
     const Endpoints endpoints = findEndpoints(analysis);
     ServingSignature signature{.name = "serving_default"};
     for (const NodeId input : endpoints.inputs) {
-        if (analysis.main().index[input].op != "PlaceholderWithDefault")
+        if (analysis.main().index.op(input) != "PlaceholderWithDefault")
             signature.inputs.push_back(describeTensor(analysis.main(), {input, 0}));
     }
     for (const Port& output : endpoints.outputs)

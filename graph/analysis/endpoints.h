@@ -19,6 +19,10 @@ enum class Follow : std::uint8_t { Data, DataAndControl };
 /// By node id: the roots and all that they depend on.
 std::vector<bool> upstreamOf(const GraphIndex& index, std::vector<NodeId> roots,
                              Follow follow = Follow::DataAndControl);
+/// By node id: the roots and all that depends on them.
+std::vector<bool> downstreamOf(const GraphIndex& index, std::vector<NodeId> roots);
+/// The nodes and what lies within `reach` edges of them, nearest first, and `most` in all.
+std::vector<NodeId> neighbourhoodOf(const GraphIndex& index, std::vector<NodeId> nodes, int reach, std::size_t most);
 std::vector<NodeId> nodesOf(std::span<const Port> ports);
 std::vector<Port> firstOutputsOf(std::span<const NodeId> nodes);
 

@@ -22,8 +22,7 @@ Frames::Frames(const GraphIndex& index)
         }
         m_frameOfInputs[id] = frame;
 
-        const Node& node = index[id];
-        if (const std::string* name = isEnter(node.op) ? node.attrs["frame_name"].string() : nullptr) {
+        if (const std::string* name = isEnter(index.op(id)) ? index[id].attrs["frame_name"].string() : nullptr) {
             const auto [entry, isNew] = byName.try_emplace(*name, static_cast<FrameId>(m_frames.size()));
             if (isNew)
                 m_frames.push_back({.name = *name, .parent = frame, .depth = m_frames[frame].depth + 1});
@@ -35,7 +34,7 @@ Frames::Frames(const GraphIndex& index)
             }
             entered.enters.push_back(id);
             frame = entry->second;
-        } else if (node.op == "LoopCond") {
+        } else if (index.op(id) == "LoopCond") {
             m_frames[frame].conditions.push_back(id);
         }
         m_frameOfNode[id] = frame;
@@ -44,7 +43,7 @@ Frames::Frames(const GraphIndex& index)
 
 FrameId Frames::ofOutputs(NodeId node) const
 {
-    return isExit(m_index[node].op) ? m_frames[of(node)].parent : of(node);
+    return isExit(m_index.op(node)) ? m_frames[of(node)].parent : of(node);
 }
 
 } // namespace gm

@@ -15,31 +15,93 @@ constexpr int kMostAssumedOutputs = 1024;
 
 } // namespace
 
-GraphIndex::GraphIndex(const Graph& graph, const OpLookup& ops) : m_graph(graph), m_ids(graph.nodes.ids())
+GraphIndex::GraphIndex(const Graph& graph, const OpLookup& ops, const GraphIndex* earlier)
+    : m_graph(graph), m_ids(graph.nodes.ids())
 {
-    indexNodes(ops);
-    resolveInputs();
+    m_isUpdate = earlier != nullptr && takeOver(*earlier, ops);
+    if (!m_isUpdate) {
+        m_names = NameTable(m_ids.size());
+        m_isTouched.assign(idLimit(), true);
+        indexNodes(m_ids, ops);
+    }
+    resolveInputs(earlier);
     collectUses();
-    typeOutputs(ops.isIr());
+    typeOutputs(ops.isIr(), earlier);
     sortNodes();
 }
 
-void GraphIndex::indexNodes(const OpLookup& ops)
+bool GraphIndex::takeOver(const GraphIndex& earlier, const OpLookup& ops)
 {
-    m_names.reserve(m_ids.size());
-    m_signatures.resize(idLimit());
-    std::unordered_map<std::string_view, const OpSignature*> signaturesByOp;
-    for (const NodeId id : m_ids) {
-        const Node& node = (*this)[id];
-        if (node.isAddressable())
-            m_names.emplace(node.name, id);
-        if (node.role != NodeRole::Operation)
+    std::vector<NodeId> changed;
+    m_isTouched.assign(std::max(idLimit(), earlier.idLimit()), false);
+    for (NodeId id = 0; id < std::ssize(m_isTouched); ++id) {
+        const bool existed = earlier.m_graph.nodes.find(id) != nullptr;
+        if (m_graph.nodes.find(id) == earlier.m_graph.nodes.find(id)) {
+            // A name that led nowhere may do so now.
+            if (existed && earlier.m_lacksInput[id])
+                m_isTouched[id] = true;
             continue;
-        const auto [entry, isNew] = signaturesByOp.try_emplace(node.op);
-        if (isNew)
-            entry->second = ops.findSignature(node.op);
-        m_signatures[id] = entry->second;
+        }
+        m_isTouched[id] = true;
+        if (m_graph.nodes.find(id) != nullptr)
+            changed.push_back(id);
+        for (const Use& use : existed ? earlier.uses(id) : std::span<const Use>())
+            m_isTouched[use.node] = true;
     }
+    if (earlier.m_hasDuplicates || !earlier.m_names.hasRoomFor(changed.size()))
+        return false;
+    m_names = earlier.m_names;
+    m_ops = earlier.m_ops;
+    m_opOfNode = earlier.m_opOfNode;
+    m_isAnnotated = earlier.m_isAnnotated;
+    indexNodes(changed, ops);
+    return !m_hasDuplicates;
+}
+
+void GraphIndex::indexNodes(std::span<const NodeId> nodes, const OpLookup& ops)
+{
+    m_opOfNode.resize(idLimit());
+    m_isAnnotated.resize(idLimit());
+    std::array<std::unordered_map<std::string_view, int>, 2> numbersOfOps;
+    for (const NodeId id : nodes) {
+        const Node& node = (*this)[id];
+        if (node.isAddressable() && !m_names.add(id, m_graph.nodes))
+            m_hasDuplicates = true;
+        const bool isOperation = node.role == NodeRole::Operation;
+        const auto [entry, isNew] =
+            numbersOfOps[isOperation ? 1 : 0].try_emplace(node.op, static_cast<int>(m_ops.size()));
+        if (isNew)
+            m_ops.push_back({node.op, isOperation ? ops.findSignature(node.op) : nullptr});
+        m_opOfNode[id] = entry->second;
+        m_isAnnotated[id] = !node.device.empty() || std::ranges::any_of(node.attrs, [](const Attribute& attribute) {
+            return attribute.name.starts_with('_');
+        });
+    }
+}
+
+std::vector<bool> GraphIndex::markOps(const std::function<bool(std::string_view)>& test) const
+{
+    std::vector<bool> isMarked(idLimit());
+    for (const NodeId id : withOp(test))
+        isMarked[id] = true;
+    return isMarked;
+}
+
+std::vector<NodeId> GraphIndex::withOp(const std::function<bool(std::string_view)>& test) const
+{
+    std::vector<char> passes(m_ops.size());
+    std::ranges::transform(m_ops, passes.begin(), [&](const Op& op) { return static_cast<char>(test(op.name)); });
+    std::vector<NodeId> nodes;
+    if (std::ranges::count(passes, 1) > 0)
+        std::ranges::copy_if(m_ids, std::back_inserter(nodes), [&](NodeId id) { return passes[m_opOfNode[id]] != 0; });
+    return nodes;
+}
+
+std::vector<NodeId> GraphIndex::annotated() const
+{
+    std::vector<NodeId> nodes;
+    std::ranges::copy_if(m_ids, std::back_inserter(nodes), [&](NodeId id) { return m_isAnnotated[id]; });
+    return nodes;
 }
 
 bool GraphIndex::appendPorts(const Input& input, std::vector<Port>& ports) const
@@ -81,15 +143,24 @@ std::optional<std::vector<Port>> GraphIndex::resolve(const Input& input) const
     return appendPorts(input, ports) ? std::optional(ports) : std::nullopt;
 }
 
-void GraphIndex::resolveInputs()
+void GraphIndex::resolveInputs(const GraphIndex* earlier)
 {
+    m_lacksInput.resize(idLimit());
+    m_inputs.items.reserve(2 * m_ids.size());
     for (NodeId id = 0; id < idLimit(); ++id) {
-        if (const Node* node = m_graph.nodes.find(id)) {
-            for (const Input& input : node->inputs) {
-                if (!input.isControl() && !appendPorts(input, m_inputs.items))
-                    m_inputs.items.emplace_back();
-                if (const NodeId source = input.isControl() ? find(input.node) : kNoNode; source != kNoNode)
-                    m_controls.items.push_back(source);
+        const Node* node = m_graph.nodes.find(id);
+        if (node != nullptr && !m_isTouched[id]) {
+            std::ranges::copy(earlier->inputs(id), std::back_inserter(m_inputs.items));
+            std::ranges::copy(earlier->controls(id), std::back_inserter(m_controls.items));
+        }
+        for (const Input& input :
+             node != nullptr && m_isTouched[id] ? std::span(node->inputs) : std::span<const Input>()) {
+            const NodeId control = input.isControl() ? find(input.node) : kNoNode;
+            if (control != kNoNode) {
+                m_controls.items.push_back(control);
+            } else if (input.isControl() || !appendPorts(input, m_inputs.items)) {
+                m_lacksInput[id] = true;
+                m_inputs.items.resize(m_inputs.items.size() + (input.isControl() ? 0 : 1));
             }
         }
         m_inputs.close();
@@ -123,13 +194,15 @@ void GraphIndex::collectUses()
     }
 }
 
-void GraphIndex::typeOutputs(bool isIr)
+void GraphIndex::typeOutputs(bool isIr, const GraphIndex* earlier)
 {
     m_hasKnownOutputs.assign(idLimit(), true);
     std::vector<DType>& types = m_outputTypes.items;
     for (NodeId id = 0; id < idLimit(); ++id) {
         const Node* node = m_graph.nodes.find(id);
-        if (node != nullptr && isIr) {
+        if (node != nullptr && !m_isTouched[id] && earlier->hasKnownOutputs(id)) {
+            std::ranges::copy(earlier->outputTypes(id), std::back_inserter(types));
+        } else if (node != nullptr && isIr) {
             std::ranges::copy(layer::outputTypes(*node), std::back_inserter(types));
         } else if (node != nullptr && node->role == NodeRole::Argument) {
             const DType* type = node->attrs["T"].type();
@@ -148,7 +221,7 @@ void GraphIndex::typeOutputs(bool isIr)
 
 bool GraphIndex::isBackEdge(NodeId producer, NodeId consumer) const
 {
-    return isMerge((*this)[consumer].op) && isNextIteration((*this)[producer].op);
+    return isMerge(op(consumer)) && isNextIteration(op(producer));
 }
 
 void GraphIndex::sortNodes()
@@ -156,7 +229,7 @@ void GraphIndex::sortNodes()
     std::vector<int> pending(idLimit());
     std::vector<NodeId> exits;
     m_order.reserve(m_ids.size());
-    const auto release = [&](NodeId id) { (isExit((*this)[id].op) ? exits : m_order).push_back(id); };
+    const auto release = [&](NodeId id) { (isExit(op(id)) ? exits : m_order).push_back(id); };
     for (const NodeId id : m_ids) {
         const std::span<const Port> ports = inputs(id);
         const bool closesLoop =
@@ -184,8 +257,7 @@ void GraphIndex::sortNodes()
 
 NodeId GraphIndex::find(std::string_view name) const
 {
-    const auto found = m_names.find(name);
-    return found == m_names.end() ? kNoNode : found->second;
+    return m_names.find(name, m_graph.nodes);
 }
 
 Port GraphIndex::findTensor(std::string_view name) const

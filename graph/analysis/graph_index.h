@@ -1,7 +1,9 @@
 #pragma once
 
+#include "analysis/name_table.h"
 #include "model/snapshot.h"
 
+#include <functional>
 #include <unordered_map>
 
 namespace gm {
@@ -38,7 +40,9 @@ public:
 /// A graph's edges, resolved from names to ids. The graph must outlive it.
 class GraphIndex {
 public:
-    GraphIndex(const Graph& graph, const OpLookup& ops);
+    /// `earlier` is of a graph that this one descends from, with the same ops. What edits did not reach is taken from
+    /// it.
+    GraphIndex(const Graph& graph, const OpLookup& ops, const GraphIndex* earlier = nullptr);
 
     const Graph& graph() const { return m_graph; }
     const Node& operator[](NodeId id) const { return m_graph.nodes[id]; }
@@ -50,7 +54,19 @@ public:
     /// Takes `name` and `name:1`.
     Port findTensor(std::string_view name) const;
 
-    const OpSignature* signature(NodeId id) const { return m_signatures[id]; }
+    // These answer from compact tables. On a large graph, a walk over the nodes themselves takes ten times as long.
+    const std::string& op(NodeId id) const { return m_ops[m_opOfNode[id]].name; }
+    const OpSignature* signature(NodeId id) const { return m_ops[m_opOfNode[id]].signature; }
+    /// By node id: whether its op passes the test.
+    std::vector<bool> markOps(const std::function<bool(std::string_view)>& test) const;
+    std::vector<NodeId> withOp(const std::function<bool(std::string_view)>& test) const;
+    /// The nodes with a device, or with an attribute that no op declares, such as colocation and shape notes.
+    std::vector<NodeId> annotated() const;
+
+    /// Whether parts were taken from an earlier index.
+    bool isUpdate() const { return m_isUpdate; }
+    /// Whether the node, or a node that it takes, is another than in the earlier index. True for all without one.
+    bool isTouched(NodeId id) const { return m_isTouched[id]; }
     /// The node's own value, else the op's default.
     const Attr& attr(NodeId id, std::string_view name) const;
 
@@ -78,17 +94,29 @@ public:
     bool isBackEdge(NodeId producer, NodeId consumer) const;
 
 private:
-    void indexNodes(const OpLookup& ops);
-    void resolveInputs();
+    struct Op {
+        std::string name;
+        const OpSignature* signature = nullptr;
+    };
+
+    void indexNodes(std::span<const NodeId> nodes, const OpLookup& ops);
+    bool takeOver(const GraphIndex& earlier, const OpLookup& ops);
+    void resolveInputs(const GraphIndex* earlier);
     void collectUses();
-    void typeOutputs(bool isIr);
+    void typeOutputs(bool isIr, const GraphIndex* earlier);
     void sortNodes();
     bool appendPorts(const Input& input, std::vector<Port>& ports) const;
 
     const Graph& m_graph;
     std::vector<NodeId> m_ids;
-    std::unordered_map<std::string_view, NodeId> m_names;
-    std::vector<const OpSignature*> m_signatures;
+    NameTable m_names{0};
+    bool m_hasDuplicates = false;
+    bool m_isUpdate = false;
+    std::vector<Op> m_ops;
+    std::vector<int> m_opOfNode;
+    std::vector<bool> m_isAnnotated;
+    std::vector<bool> m_isTouched;
+    std::vector<bool> m_lacksInput;
     PerNode<Port> m_inputs;
     PerNode<NodeId> m_controls;
     PerNode<Use> m_uses;

@@ -116,6 +116,23 @@ void applyNotes(const Node& node, NodeId id, std::vector<TensorFacts>& outputs, 
     }
 }
 
+/// By node. Those with a fault are among them, so that it is reported anew, and so is each Merge, whose inputs may come
+/// after it.
+std::vector<bool> nodesToInfer(const GraphIndex& index, EarlierInference earlier)
+{
+    std::vector<bool> isDue = index.markOps(isMerge);
+    for (const NodeId id : index.ids())
+        isDue[id] = isDue[id] || earlier.index == nullptr || index.isTouched(id) || !index.hasKnownOutputs(id);
+    if (earlier.index == nullptr)
+        return isDue;
+    isDue.resize(std::max(index.idLimit(), earlier.index->idLimit()));
+    for (const ShapeProblem& problem : earlier.inference->problems)
+        isDue[problem.node] = true;
+    for (const StaleNote& note : earlier.inference->staleNotes)
+        isDue[note.tensor.node] = true;
+    return isDue;
+}
+
 /// Optimistic: a tensor counts for nothing until a run could reach it, and a Merge only ever widens.
 class FixedPoint {
 public:
@@ -162,7 +179,7 @@ private:
             const int tensor = m_index.tensorNumber(port);
             return tensor < 0 || m_isReached[tensor];
         };
-        if (isMerge(m_index[id].op))
+        if (isMerge(m_index.op(id)))
             return std::ranges::any_of(m_index.inputs(id), isReached);
         return std::ranges::all_of(m_index.inputs(id), isReached) &&
                std::ranges::all_of(m_index.controls(id), [&](NodeId source) { return m_hasRun[source]; });
@@ -205,7 +222,7 @@ private:
 
     std::optional<double> takenBranch(NodeId id) const
     {
-        const int predicate = isSwitch(m_index[id].op) ? m_index.tensorNumber(m_index.input(id, 1)) : -1;
+        const int predicate = isSwitch(m_index.op(id)) ? m_index.tensorNumber(m_index.input(id, 1)) : -1;
         return predicate < 0 ? std::nullopt : m_facts[predicate].singleValue();
     }
 
@@ -253,8 +270,14 @@ private:
 
 } // namespace
 
-Inference inferAsImporter(const GraphIndex& index, const InferenceSetup& setup)
+Inference inferAsImporter(const GraphIndex& index, const InferenceSetup& setup, EarlierInference earlier)
 {
+    std::vector<bool> isDue = nodesToInfer(index, earlier);
+    const auto earlierFacts = [&](NodeId id) {
+        const int first = earlier.index != nullptr ? earlier.index->tensorNumber({id, 0}) : -1;
+        return first < 0 ? std::span<const TensorFacts>()
+                         : std::span(earlier.inference->facts).subspan(first, earlier.index->outputTypes(id).size());
+    };
     Inference result;
     result.facts.reserve(index.tensorCount());
     for (const NodeId id : index.ids()) {
@@ -264,13 +287,22 @@ Inference inferAsImporter(const GraphIndex& index, const InferenceSetup& setup)
     NodeEvaluator evaluator(index, setup, setup.settings);
     std::vector<TensorFacts> outputs;
     for (const NodeId id : index.order()) {
+        if (!isDue[id]) {
+            std::ranges::copy(earlierFacts(id), result.facts.begin() + std::max(index.tensorNumber({id, 0}), 0));
+            continue;
+        }
         evaluator.gatherInputs(id, result.facts, [](int) { return true; });
         if (std::optional<ShapeProblem> problem = evaluator.evaluate(id, outputs))
             result.problems.push_back(*std::move(problem));
         if (setup.trustsNotes)
             applyNotes(index[id], id, outputs, result.staleNotes);
-        else if (isWhile(index[id].op))
-            continue; // The importer takes it on trust that a loop keeps its shapes.
+        else if (isWhile(index.op(id))) // The importer takes it on trust that a loop keeps its shapes.
+            std::ranges::transform(outputs, outputs.begin(),
+                                   [](const TensorFacts& facts) { return TensorFacts{facts.dtype}; });
+        if (earlier.index != nullptr && !std::ranges::equal(outputs, earlierFacts(id))) {
+            for (const Use& use : index.uses(id))
+                isDue[use.node] = true;
+        }
         if (!outputs.empty())
             std::ranges::move(outputs, result.facts.begin() + index.tensorNumber({id, 0}));
     }
@@ -284,11 +316,12 @@ Inference inferDeeply(const GraphIndex& index, const InferenceSetup& setup, cons
 
 bool hasHiddenFlow(const GraphIndex& index)
 {
-    return std::ranges::any_of(index.ids(), [&](NodeId id) {
-        const std::string& op = index[id].op;
-        return isMerge(op) || isEnter(op) || op.starts_with("TensorArray") || op.starts_with("TensorList") ||
-               isPipelineRead(op);
-    });
+    return !index
+                .withOp([](std::string_view op) {
+                    return isMerge(op) || isEnter(op) || op.starts_with("TensorArray") ||
+                           op.starts_with("TensorList") || isPipelineRead(op);
+                })
+                .empty();
 }
 
 } // namespace gm

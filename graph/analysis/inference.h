@@ -43,8 +43,14 @@ struct InferenceSetup {
     CallEvaluator evaluateCall;
 };
 
+/// What was inferred, with the same setup, for the index that another is an update of.
+struct EarlierInference {
+    const GraphIndex* index = nullptr;
+    const Inference* inference = nullptr;
+};
+
 /// Visits each node once, as TensorFlow's importer does. What this finds wrong, the importer refuses.
-Inference inferAsImporter(const GraphIndex& index, const InferenceSetup& setup);
+Inference inferAsImporter(const GraphIndex& index, const InferenceSetup& setup, EarlierInference earlier = {});
 
 /// Follows loops to a fixed point and calls into their functions, to refine `imported`. It lists only new problems.
 Inference inferDeeply(const GraphIndex& index, const InferenceSetup& setup, const Inference& imported);

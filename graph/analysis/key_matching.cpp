@@ -183,6 +183,21 @@ private:
     std::map<std::string, std::vector<Proposal>> m_rules;
 };
 
+std::map<std::string, std::string> pairsUnder(const Checkpoint& checkpoint, const std::string& inCheckpoint,
+                                              const std::vector<WantedKey>& wantedKeys, const std::string& inGraph)
+{
+    std::map<std::string, std::string> chosen;
+    for (const WantedKey& wanted : wantedKeys) {
+        const std::string rest = wanted.key.starts_with(inGraph) ? wanted.key.substr(inGraph.size()) : "";
+        const bool isInScope = wanted.key == inGraph || rest.starts_with('/') ||
+                               (!rest.empty() && (inGraph.empty() || inGraph.ends_with('/')));
+        std::string stored = inCheckpoint.empty() && rest.starts_with('/') ? rest.substr(1) : inCheckpoint + rest;
+        if (isInScope && checkpoint.tensors.contains(stored))
+            chosen[wanted.key] = std::move(stored);
+    }
+    return chosen;
+}
+
 } // namespace
 
 bool fits(const WantedKey& wanted, const StoredTensor& stored)
@@ -207,25 +222,22 @@ KeyMatching matchKeys(const Analysis& analysis)
     return matching;
 }
 
-Result<std::map<std::string, std::string>> resolveKeyMap(const Analysis& analysis, const std::string& one,
-                                                         const std::string& other)
+Result<std::map<std::string, std::string>> resolveKeyMap(const Analysis& analysis,
+                                                         const std::map<std::string, std::string>& pairs)
 {
-    const std::vector<WantedKey> wantedKeys = findWantedKeys(analysis);
-    for (const auto& [inCheckpoint, inGraph] : {std::pair(one, other), std::pair(other, one)}) {
-        std::map<std::string, std::string> chosen;
-        for (const WantedKey& wanted : wantedKeys) {
-            const std::string rest = wanted.key.starts_with(inGraph) ? wanted.key.substr(inGraph.size()) : "";
-            const bool isInScope = wanted.key == inGraph || rest.starts_with('/') ||
-                                   (!rest.empty() && (inGraph.empty() || inGraph.ends_with('/')));
-            const std::string stored =
-                inCheckpoint.empty() && rest.starts_with('/') ? rest.substr(1) : inCheckpoint + rest;
-            if (isInScope && analysis.snapshot().variables.checkpoint->tensors.contains(stored))
-                chosen[wanted.key] = stored;
-        }
-        if (!chosen.empty())
-            return chosen;
+    const Checkpoint& checkpoint = *analysis.snapshot().variables.checkpoint;
+    const std::vector<WantedKey> wanted = findWantedKeys(analysis);
+    std::map<std::string, std::string> all;
+    for (const auto& [one, other] : pairs) {
+        std::map<std::string, std::string> chosen = pairsUnder(checkpoint, one, wanted, other);
+        if (chosen.empty())
+            chosen = pairsUnder(checkpoint, other, wanted, one);
+        if (chosen.empty())
+            return fail("{}={} pairs no key of the checkpoint with one that the graph asks for.", one, other);
+        for (const auto& [key, stored] : chosen)
+            all[key] = stored;
     }
-    return fail("{}={} pairs no key of the checkpoint with one that the graph asks for.", one, other);
+    return all;
 }
 
 Result<Checkpoint> renamedForGraph(const Analysis& analysis)

@@ -29,8 +29,8 @@ bool fits(const WantedKey& wanted, const StoredTensor& stored);
 
 /// Turns OLD=NEW, of keys or of scopes and with the checkpoint's name on either side, into entries for
 /// Variables::chosenKeys.
-Result<std::map<std::string, std::string>> resolveKeyMap(const Analysis& analysis, const std::string& one,
-                                                         const std::string& other);
+Result<std::map<std::string, std::string>> resolveKeyMap(const Analysis& analysis,
+                                                         const std::map<std::string, std::string>& pairs);
 
 /// The checkpoint with the keys that the graph wants.
 Result<Checkpoint> renamedForGraph(const Analysis& analysis);

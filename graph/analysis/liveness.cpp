@@ -20,13 +20,13 @@ bool Liveness::isDead(Port port) const
 {
     if (!port.exists())
         return false;
-    const std::optional<int> taken = isSwitch(m_graph.index[port.node].op) ? takenBranch(port.node) : std::nullopt;
+    const std::optional<int> taken = isSwitch(m_graph.index.op(port.node)) ? takenBranch(port.node) : std::nullopt;
     return m_isDead[port.node] || (taken && *taken != port.index);
 }
 
 std::optional<int> Liveness::takenBranch(NodeId node) const
 {
-    const std::string& op = m_graph.index[node].op;
+    const std::string& op = m_graph.index.op(node);
     if (!isSwitch(op) && !isIf(op))
         return std::nullopt;
     return truthOf(m_graph.index.input(node, isIf(op) ? 0 : 1));
@@ -34,7 +34,7 @@ std::optional<int> Liveness::takenBranch(NodeId node) const
 
 std::optional<bool> Liveness::truthOf(Port port) const
 {
-    if (!port.exists() || (port.index != 0 && !isSwitch(m_graph.index[port.node].op)))
+    if (!port.exists() || (port.index != 0 && !isSwitch(m_graph.index.op(port.node))))
         return std::nullopt;
     return m_truth[port.node];
 }
@@ -42,7 +42,7 @@ std::optional<bool> Liveness::truthOf(Port port) const
 std::optional<bool> Liveness::computeTruth(NodeId id) const
 {
     const GraphIndex& index = m_graph.index;
-    const std::string& op = index[id].op;
+    const std::string& op = index.op(id);
     // A loop's own Switch nodes stay, even if it never runs.
     if (op == "LoopCond" || isMerge(op))
         return std::nullopt;
@@ -67,7 +67,7 @@ bool Liveness::computeIsDead(NodeId id) const
 {
     const GraphIndex& index = m_graph.index;
     const std::span<const Port> inputs = index.inputs(id);
-    if (isMerge(index[id].op)) {
+    if (isMerge(index.op(id))) {
         return !inputs.empty() && std::ranges::all_of(inputs, [&](Port port) {
             return isDead(port) || (port.exists() && index.isBackEdge(port.node, id));
         });
@@ -81,15 +81,15 @@ std::vector<bool> conditionalNodes(const GraphIndex& index)
     std::vector<int> depth(index.idLimit());
     std::vector<bool> isConditional(index.idLimit());
     for (const NodeId id : index.order()) {
-        const Port predicate = isSwitch(index[id].op) ? index.input(id, 1) : Port();
-        bool closesBranch = isMerge(index[id].op);
+        const Port predicate = isSwitch(index.op(id)) ? index.input(id, 1) : Port();
+        bool closesBranch = isMerge(index.op(id));
         for (const Port& port : index.inputs(id)) {
             depth[id] = std::max(depth[id], port.exists() ? depth[port.node] : 0);
             closesBranch = closesBranch && port.exists() && !index.isBackEdge(port.node, id);
         }
         for (const NodeId source : index.controls(id))
             depth[id] = std::max(depth[id], depth[source]);
-        if (predicate.exists() && index[predicate.node].op != "LoopCond")
+        if (predicate.exists() && index.op(predicate.node) != "LoopCond")
             ++depth[id];
         else if (closesBranch && depth[id] > 0)
             --depth[id];

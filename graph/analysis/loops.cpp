@@ -14,17 +14,17 @@ std::optional<LoopVariable> variableOf(const GraphIndex& index, NodeId merge, No
     LoopVariable variable{.merge = merge};
     for (const Port& port : index.inputs(merge)) {
         if (port.exists())
-            (isNextIteration(index[port.node].op) ? variable.next : variable.enter) = port.node;
+            (isNextIteration(index.op(port.node)) ? variable.next : variable.enter) = port.node;
     }
     for (const Use& use : index.uses(merge)) {
-        if (use.slot == 0 && isSwitch(index[use.node].op) && index.input(use.node, 1).node == condition)
+        if (use.slot == 0 && isSwitch(index.op(use.node)) && index.input(use.node, 1).node == condition)
             variable.branch = use.node;
     }
-    if (variable.enter == kNoNode || variable.branch == kNoNode || !isEnter(index[variable.enter].op) ||
+    if (variable.enter == kNoNode || variable.branch == kNoNode || !isEnter(index.op(variable.enter)) ||
         !index.input(variable.enter, 0).exists() || !index.input(variable.next, 0).exists())
         return std::nullopt;
     for (const Use& use : index.uses(variable.branch)) {
-        if (use.port == 0 && isExit(index[use.node].op))
+        if (use.port == 0 && isExit(index.op(use.node)))
             variable.exits.push_back(use.node);
     }
     return variable;
@@ -39,7 +39,7 @@ bool closesLoop(const GraphIndex& index, NodeId id)
 /// How often one comparison holds.
 std::optional<std::int64_t> tripsAllowedBy(const GraphAnalysis& graph, const Loop& loop, NodeId comparison)
 {
-    const std::string& op = graph.index[comparison].op;
+    const std::string& op = graph.index.op(comparison);
     if (!isOneOf(op, {"Less", "LessEqual", "Greater", "GreaterEqual"}))
         return std::nullopt;
     for (const int slot : {0, 1}) {
@@ -94,7 +94,7 @@ std::vector<Loop> findLoops(const GraphAnalysis& graph)
 
 Port skipIdentities(const GraphIndex& index, Port port)
 {
-    for (int step = 0; step < kLongestDetour && port.exists() && index[port.node].op == "Identity"; ++step)
+    for (int step = 0; step < kLongestDetour && port.exists() && index.op(port.node) == "Identity"; ++step)
         port = index.input(port.node, 0);
     return port;
 }
@@ -106,9 +106,9 @@ std::optional<Counter> counterOf(const GraphAnalysis& graph, const LoopVariable&
     const std::optional<double> start = first.singleValue();
     const NodeId sum = skipIdentities(index, index.input(variable.next, 0)).node;
     if (!start || !isInteger(first.dtype) || first.shape.rank() != 0 || sum == kNoNode ||
-        !isOneOf(index[sum].op, {"Add", "AddV2", "Sub"}))
+        !isOneOf(index.op(sum), {"Add", "AddV2", "Sub"}))
         return std::nullopt;
-    const bool subtracts = index[sum].op == "Sub";
+    const bool subtracts = index.op(sum) == "Sub";
     for (int slot = 0; slot < (subtracts ? 1 : 2); ++slot) {
         const std::optional<double> step = graph.inputFacts(sum, 1 - slot).singleValue();
         if (step && *step != 0 && std::abs(*step) + std::abs(*start) < INT32_MAX &&
@@ -127,7 +127,7 @@ std::optional<std::int64_t> tripCount(const GraphAnalysis& graph, const Loop& lo
         open.pop_back();
         if (test == kNoNode || step > kLongestDetour)
             return std::nullopt;
-        if (graph.index[test].op == "LogicalAnd")
+        if (graph.index.op(test) == "LogicalAnd")
             open.insert(open.end(), graph.index.inputs(test).begin(), graph.index.inputs(test).end());
         else if (const std::optional<std::int64_t> trips = tripsAllowedBy(graph, loop, test))
             fewest = std::min(fewest, *trips);

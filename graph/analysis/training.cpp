@@ -23,7 +23,7 @@ Dropout traceControl(const GraphAnalysis& graph, Dropout dropout)
     constexpr int kMostSteps = 8;
     for (int step = 0; step < kMostSteps && dropout.control.exists(); ++step) {
         const NodeId source = forwardingPathTo(graph.index, dropout.control).front();
-        const std::string& op = graph.index[source].op;
+        const std::string& op = graph.index.op(source);
         const bool isComplement = op == "Sub" && graph.inputFacts(source, 0).singleValue() == 1;
         if (!isComplement && op != "Cast") {
             dropout.control = isPlaceholder(op) ? Port{source, 0} : dropout.control;
@@ -43,10 +43,10 @@ std::optional<Dropout> dropoutOf(const GraphAnalysis& graph, NodeId noise)
     NodeId current = noise;
     for (int step = 0; step < kMostSteps && index.uses(current).size() == 1; ++step) {
         const Use use = index.uses(current).front();
-        const std::string& op = index[use.node].op;
+        const std::string& op = index.op(use.node);
         const Port other = index.input(use.node, 1 - use.slot);
         const bool isFloored =
-            std::ranges::any_of(index.uses(use.node), [&](const Use& next) { return index[next.node].op == "Floor"; });
+            std::ranges::any_of(index.uses(use.node), [&](const Use& next) { return index.op(next.node) == "Floor"; });
         if (op == "GreaterEqual" && use.slot == 0)
             return traceControl(graph, {noise, other, 0});
         if (isOneOf(op, {"Add", "AddV2"}) && isFloored)
@@ -61,7 +61,7 @@ std::optional<Dropout> dropoutOf(const GraphAnalysis& graph, NodeId noise)
 /// SquaredDifference is how a batch norm that is not fused takes the variance of a batch.
 bool isSignOfTraining(const GraphAnalysis& graph, NodeId id)
 {
-    const std::string& op = graph.index[id].op;
+    const std::string& op = graph.index.op(id);
     return isTrainingBatchNorm(graph.index, id) || isVariableWrite(op) || op == "SquaredDifference" ||
            op == "RandomStandardNormal" || isUniformNoise(op);
 }
@@ -82,7 +82,7 @@ bool switchesTrainingOff(const Analysis& analysis, const Liveness& unassumed, No
     return std::ranges::any_of(graph.index.ids(), [&](NodeId id) {
         if (liveness.isDead(id))
             return !unassumed.isDead(id) && isSignOfTraining(graph, id);
-        const std::optional<int> taken = isIf(graph.index[id].op) ? liveness.takenBranch(id) : std::nullopt;
+        const std::optional<int> taken = isIf(graph.index.op(id)) ? liveness.takenBranch(id) : std::nullopt;
         const std::optional<Call> call = taken ? callOf(graph.index[id], analysis.ops()) : std::nullopt;
         // The branch for true is listed first, so the taken branch's number is the place of the other.
         return taken && call && !unassumed.takenBranch(id) && holdsTraining(analysis, call->functions[*taken]);
@@ -94,9 +94,8 @@ bool switchesTrainingOff(const Analysis& analysis, const Liveness& unassumed, No
 std::vector<Dropout> findDropouts(const GraphAnalysis& graph)
 {
     std::vector<Dropout> dropouts;
-    for (const NodeId id : graph.index.ids()) {
-        if (const std::optional<Dropout> dropout =
-                isUniformNoise(graph.index[id].op) ? dropoutOf(graph, id) : std::nullopt)
+    for (const NodeId id : graph.index.withOp(isUniformNoise)) {
+        if (const std::optional<Dropout> dropout = dropoutOf(graph, id))
             dropouts.push_back(*dropout);
     }
     return dropouts;
@@ -104,7 +103,7 @@ std::vector<Dropout> findDropouts(const GraphAnalysis& graph)
 
 bool isTrainingBatchNorm(const GraphIndex& index, NodeId id)
 {
-    return isFusedBatchNorm(index[id].op) && index.attr(id, "is_training") == Attr::ofBool(true);
+    return isFusedBatchNorm(index.op(id)) && index.attr(id, "is_training") == Attr::ofBool(true);
 }
 
 std::map<NodeId, double> findTrainingFlags(const Analysis& analysis)
@@ -112,15 +111,14 @@ std::map<NodeId, double> findTrainingFlags(const Analysis& analysis)
     const GraphAnalysis& graph = analysis.main();
     std::map<NodeId, double> flags;
     for (const Dropout& dropout : findDropouts(graph)) {
-        if (dropout.control.exists() && isPlaceholder(graph.index[dropout.control.node].op))
+        if (dropout.control.exists() && isPlaceholder(graph.index.op(dropout.control.node)))
             flags[dropout.control.node] = dropout.neutralValue;
     }
     std::optional<Liveness> unassumed;
     int candidates = 0;
-    for (const NodeId id : graph.index.ids()) {
+    for (const NodeId id : graph.index.withOp(isPlaceholder)) {
         const TensorFacts& facts = graph.facts({id, 0});
-        if (facts.dtype != DType::Bool || facts.shape.rank() > 0 || !isPlaceholder(graph.index[id].op) ||
-            ++candidates > kMostFlagCandidates)
+        if (facts.dtype != DType::Bool || facts.shape.rank() > 0 || ++candidates > kMostFlagCandidates)
             continue;
         if (!unassumed)
             unassumed.emplace(graph);

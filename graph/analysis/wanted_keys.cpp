@@ -33,7 +33,7 @@ NodeId variableRestoredFrom(const Analysis& analysis, const GraphAnalysis& graph
     std::vector<Port> open{restored};
     for (std::size_t next = 0; next < std::min(open.size(), kMostVisited); ++next) {
         for (const Use& use : graph.index.uses(open[next].node)) {
-            const std::string& op = graph.index[use.node].op;
+            const std::string& op = graph.index.op(use.node);
             if (use.port == open[next].index && isOneOf(op, {"Assign", "AssignVariableOp"}))
                 return variableBehind(analysis, graph, graph.index.input(use.node, 0));
             if (use.port == open[next].index && op == "Identity")
@@ -78,7 +78,7 @@ std::vector<WantedKey> findWantedKeys(const Analysis& analysis)
     for (const GraphId graphId : analysis.snapshot().graphIds()) {
         const GraphAnalysis& graph = analysis.graph(graphId);
         for (const NodeId id : graph.isInUse ? graph.index.ids() : std::vector<NodeId>()) {
-            if (isOneOf(graph.index[id].op, {"RestoreV2", "Restore", "RestoreSlice"}))
+            if (isOneOf(graph.index.op(id), {"RestoreV2", "Restore", "RestoreSlice"}))
                 addRestoredKeys(analysis, graph, id, wanted);
         }
     }
@@ -87,7 +87,7 @@ std::vector<WantedKey> findWantedKeys(const Analysis& analysis)
     // Beside a saver, a variable that it leaves out is local, and gets its value from the host.
     const bool hasSaver = !wanted.empty();
     for (const NodeId id : hasSaver ? std::vector<NodeId>() : main.index.ids()) {
-        const DType* type = isVariable(main.index[id].op) ? main.index[id].attrs["dtype"].type() : nullptr;
+        const DType* type = isVariable(main.index.op(id)) ? main.index[id].attrs["dtype"].type() : nullptr;
         if (type != nullptr)
             wanted.push_back(
                 {.key = main.index[id].name, .dtype = *type, .shape = shapeOfVariable(main, id), .variable = id});

@@ -1,6 +1,9 @@
 #include "base/staged_output.h"
 
+#include "base/system.h"
+
 #include <random>
+#include <span>
 
 namespace gm {
 namespace fs = std::filesystem;
@@ -34,30 +37,47 @@ StagedOutput::~StagedOutput()
     fs::remove_all(m_staged, ignored);
 }
 
-Result<> StagedOutput::commit()
+Result<> StagedOutput::commitTogether(const std::vector<StagedOutput*>& outputs)
 {
     std::error_code ignored;
-    const fs::file_status existing = fs::status(m_destination, ignored);
-    if (fs::exists(existing)) {
-        if (existing.type() != fs::status(m_staged, ignored).type())
+    std::vector<std::pair<fs::path, fs::path>> renames;
+    for (const StagedOutput* output : outputs) {
+        const fs::file_status existing = fs::status(output->m_destination, ignored);
+        if (!fs::exists(existing))
+            continue;
+        if (existing.type() != fs::status(output->m_staged, ignored).type())
             return fail("{}",
                         fs::is_directory(existing) ? "It is a folder" : "Something of another kind has that name");
-        fs::permissions(m_staged, existing.permissions(), ignored);
+        fs::permissions(output->m_staged, existing.permissions(), ignored);
+        // One rename replaces only one file. What steps aside keeps its name in sight, in case of a kill.
+        if (outputs.size() > 1 || fs::is_directory(existing))
+            renames.emplace(renames.begin(), output->m_destination,
+                            fmt::format("{}.earlier-{:08x}", output->m_destination.string(), std::random_device()()));
     }
-
-    // A rename cannot replace a folder that has content, so the old one steps aside first.
-    std::error_code error;
-    const fs::path replaced = unusedNameBeside(m_destination);
-    if (fs::is_directory(existing))
-        fs::rename(m_destination, replaced, error);
-    if (!error)
-        fs::rename(m_staged, m_destination, error);
-    if (error) {
-        fs::rename(replaced, m_destination, ignored);
-        return fail("{}", error.message());
+    const std::size_t steppedAside = renames.size();
+    for (const StagedOutput* output : outputs)
+        renames.emplace_back(output->m_staged, output->m_destination);
+    for (std::size_t done = 0; done < renames.size(); ++done) {
+        std::error_code error;
+        fs::rename(renames[done].first, renames[done].second, error);
+        while (error && done-- > 0)
+            fs::rename(renames[done].second, renames[done].first, ignored);
+        if (error)
+            return fail("{}", error.message());
     }
-    fs::remove_all(replaced, ignored);
+    for (const auto& [place, earlier] : std::span(renames).first(steppedAside))
+        fs::remove_all(earlier, ignored);
     return {};
+}
+
+Result<> replaceFile(const fs::path& path, std::string_view content)
+{
+    StagedOutput staged(path);
+    return writeNewFile(staged.path(), Rope(Bytes(nullptr, content)))
+        .and_then([&] { return staged.commit(); })
+        .map_error([&](const Error& error) {
+            return Error{fmt::format("Cannot write {}: {}.", path.string(), error.message)};
+        });
 }
 
 } // namespace gm

@@ -5,6 +5,8 @@
 #include "base/bytes.h"
 #include "base/result.h"
 
+#include <atomic>
+#include <chrono>
 #include <filesystem>
 #include <functional>
 
@@ -29,6 +31,42 @@ void streamThrough(std::string_view bytes, const std::function<void(std::string_
 
 /// Creates `path`, which must not exist, and flushes it to the disk. Mapped pieces stream through.
 Result<> writeNewFile(const std::filesystem::path& path, const Rope& content);
+
+/// Those with that extension, by name. None if the folder cannot be read.
+std::vector<std::filesystem::path> filesIn(const std::filesystem::path& folder, std::string_view extension);
+
+struct ProcessRequest {
+    /// The program, which is looked up on the search path, and its arguments. No shell sees them.
+    std::vector<std::string> command;
+    std::string input;
+    std::chrono::milliseconds timeLimit{};
+    const std::atomic<bool>* stop = nullptr;
+};
+
+struct ProcessResult {
+    enum class Ending : std::uint8_t { Exited, Crashed, Stopped };
+
+    Ending ending = Ending::Exited;
+    /// The exit status, or the signal.
+    int code = 0;
+    std::string output;
+    std::string errors;
+
+    bool hasSucceeded() const { return ending == Ending::Exited && code == 0; }
+};
+
+Result<ProcessResult> runProcess(ProcessRequest request);
+/// One of our own programs, beside this one or where a package puts it.
+std::filesystem::path helperProgram(std::string_view name);
+/// Where the user's passes, targets and settings are kept. It need not exist.
+std::filesystem::path configurationFolder();
+/// Bytes that the process holds, other than mapped files.
+std::size_t memoryInUse();
+bool errorsGoToTerminal();
+
+/// Gives null for a symbol that the library lacks.
+using SymbolFinder = std::function<void*(const std::string&)>;
+Result<SymbolFinder> loadLibrary(const std::string& name);
 
 /// Converts text between encodings, which go by their usual names: "UTF-8", "UTF-16LE".
 Result<std::string> transcode(std::string_view text, const char* from, const char* to);

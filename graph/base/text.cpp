@@ -99,6 +99,13 @@ std::optional<std::int64_t> parseInteger(std::string_view text)
     return value;
 }
 
+bool isPlainFileName(std::string_view name)
+{
+    return !name.empty() && !name.starts_with('.') && std::ranges::all_of(name, [](unsigned char symbol) {
+        return std::isalnum(symbol) != 0 || symbol > 127 || symbol == '.' || symbol == '-' || symbol == '_';
+    });
+}
+
 std::string counted(std::size_t count, std::string_view noun)
 {
     return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");

@@ -25,6 +25,8 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 std::string joinFirst(const std::vector<std::string>& parts, std::size_t most = 3);
 std::string_view trimmed(std::string_view text);
 std::optional<std::int64_t> parseInteger(std::string_view text);
+/// Letters, digits, '.', '-' and '_', and no dot in front: it cannot lead out of a folder.
+bool isPlainFileName(std::string_view name);
 /// "1 node", "2 nodes"
 std::string counted(std::size_t count, std::string_view noun);
 /// Escapes control characters and invalid UTF-8, so that text from a model cannot steer a terminal.

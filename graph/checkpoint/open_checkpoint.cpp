@@ -74,14 +74,8 @@ std::optional<fs::path> prefixInFolder(const fs::path& folder)
         return stated;
     if (isPrefix(folder / "variables/variables"))
         return folder / "variables/variables";
-    std::vector<fs::path> found;
-    std::error_code error;
-    for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
-         entry.increment(error)) {
-        if (entry->path().extension() == ".index")
-            found.push_back(fs::path(entry->path()).replace_extension());
-    }
-    return found.size() == 1 ? std::optional(found.front()) : std::nullopt;
+    std::vector<fs::path> found = filesIn(folder, ".index");
+    return found.size() == 1 ? std::optional(found.front().replace_extension()) : std::nullopt;
 }
 
 Result<Table> openTable(const fs::path& path, Checkpoint& checkpoint)

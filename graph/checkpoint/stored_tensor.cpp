@@ -3,10 +3,10 @@
 #include "base/crc32c.h"
 #include "base/little_endian.h"
 #include "base/text.h"
+#include "model/statistics.h"
 #include "tensorflow/wire.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace gm {
 namespace {
@@ -117,18 +117,8 @@ std::string describeValues(const Checkpoint& checkpoint, const std::string& key)
     if (!tensor)
         return tensor.error().message;
     const Dim count = tensor->shape.elementCount();
-    if (tensor->dtype == DType::String || count == 0)
-        return counted(count, tensor->dtype == DType::String ? "string" : "value");
-    double lowest = HUGE_VAL;
-    double highest = -HUGE_VAL;
-    double sum = 0;
-    for (Dim at = 0; at < count; ++at) {
-        const double value = tensor->numberAt(at);
-        lowest = std::min(lowest, value);
-        highest = std::max(highest, value);
-        sum += value;
-    }
-    return fmt::format("min {:.6g}, mean {:.6g}, max {:.6g}", lowest, sum / static_cast<double>(count), highest);
+    const std::optional<Statistics> statistics = count > 0 ? statisticsOf(*tensor) : std::nullopt;
+    return statistics ? toString(*statistics) : counted(count, tensor->dtype == DType::String ? "string" : "value");
 }
 
 Result<Tensor> sliceOf(const Tensor& whole, std::string_view description)
@@ -156,17 +146,9 @@ StoredTensor toStored(const Tensor& tensor)
 {
     StoredTensor stored{.dtype = tensor.dtype, .shape = tensor.shape};
     if (tensor.dtype != DType::String) {
-        const std::size_t size = elementSize(tensor.dtype);
-        const std::size_t wanted = std::max<Dim>(tensor.shape.elementCount(), 0) * size;
-        Bytes data = tensor.data.share(tensor.data.view().substr(0, wanted));
-        if (data.size() < wanted) {
-            std::string filled(data.view());
-            for (const std::string last = filled.empty() ? std::string(size, '\0')
-                                                         : filled.substr(filled.size() - size);
-                 filled.size() < wanted;)
-                filled += last;
-            data = Bytes(std::move(filled));
-        }
+        const std::optional<Bytes> whole = spelledOut(tensor);
+        const Bytes data = whole.value_or(Bytes());
+        stored.damage = whole ? "" : "its values are damaged, or too many to write out";
         stored.pieces.push_back({{}, data, maskedCrc32c(data.view())});
         return stored;
     }

@@ -125,7 +125,7 @@ Result<> writeCheckpoint(const Checkpoint& checkpoint, const fs::path& prefix, b
     StagedOutput stagedData(dataPath);
     StagedOutput stagedIndex(indexPath);
     StagedOutput stagedState(statePath);
-    // The index goes last, since nothing is a checkpoint without it.
+
     return writeNewFile(stagedData.path(), content)
         .and_then([&] { return writeNewFile(stagedIndex.path(), index); })
         .and_then([&] {
@@ -134,8 +134,7 @@ Result<> writeCheckpoint(const Checkpoint& checkpoint, const fs::path& prefix, b
                        : fail("its source was changed on disk");
         })
         .and_then([&] { return writeNewFile(stagedState.path(), Rope(Bytes(stateFileFor(prefix)))); })
-        .and_then([&] { return stagedData.commit(); })
-        .and_then([&] { return stagedIndex.commit(); })
+        .and_then([&] { return StagedOutput::commitTogether({&stagedData, &stagedIndex}); })
         .and_then([&] { return writesStateFile ? stagedState.commit() : Result<>(); })
         .map_error([&](const Error& error) {
             return Error{fmt::format("Cannot write the checkpoint {}: {}.", prefix.string(), error.message)};

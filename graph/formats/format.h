@@ -9,6 +9,9 @@ namespace gm {
 
 enum class Container : std::uint8_t { GraphDef, MetaGraph, SavedModel, EventFile, Ir, Checkpoint };
 
+/// In one graph of a file.
+constexpr std::size_t kMostNodes = 2'000'000;
+
 struct Format {
     Container container = Container::GraphDef;
     bool isText = false;

@@ -192,6 +192,8 @@ Result<Snapshot> openContent(FileContent file, const fs::path& path, const OpenO
         snapshot->variables.checkpoint = origin->ownCheckpoint;
         snapshot->origin = origin;
         return snapshot;
+    } catch (const wire::PastLimit& excess) {
+        return fail("is past a limit of GraphMedic: {}", excess.what());
     } catch (const wire::Malformed& damage) {
         return tl::unexpected(describeDamage(*origin, damage));
     }
@@ -235,6 +237,10 @@ Result<Snapshot> openPath(const fs::path& path, const OpenOptions& options)
     const Result<fs::path> file = fs::is_directory(path, error) ? fileInFolder(path) : path;
     if (!file)
         return failure(file);
+    constexpr std::uintmax_t kLargestGraphFile = std::uintmax_t{4} << 30;
+    if (const std::uintmax_t size = fs::file_size(*file, error); !error && size > kLargestGraphFile)
+        return fail(
+            "is past a limit of GraphMedic: it is larger than 4 GiB, and no runtime reads a graph of half that");
     Result<FileContent> content = readFile(*file);
     if (!content)
         return fail("cannot be read: {}", content.error().message);

@@ -90,7 +90,7 @@ Result<> writeFolder(const Snapshot& snapshot, Format format, const Rope& conten
 
 Result<std::vector<std::string>> write(const Snapshot& snapshot, const fs::path& output, const SaveOptions& options)
 {
-    if (wouldOverwriteSource(snapshot, output))
+    if (!options.isBackedUp && wouldOverwriteSource(snapshot, output))
         return fail("that is the original, which is never changed; choose another name");
     const Format format = options.format.value_or(formatFor(snapshot, output));
     if (format.container == Container::Ir && snapshot.dialect == Dialect::OpenVino)
@@ -173,6 +173,21 @@ bool wouldOverwriteSource(const Snapshot& snapshot, const fs::path& output)
     return false;
 }
 
+std::vector<fs::path> filesOfModel(const fs::path& model, Dialect dialect)
+{
+    std::error_code error;
+    std::vector<fs::path> files{model};
+    for (fs::recursive_directory_iterator entry(model, error); !error && entry != end(entry); entry.increment(error))
+        files.push_back(entry->path());
+    if (dialect == Dialect::OpenVino)
+        files.push_back(weightsPathOf(model));
+    if (const auto checkpoint = model.extension() == ".meta" ? openCheckpoint(model).value_or(nullptr) : nullptr)
+        files.insert(files.end(), checkpoint->paths.begin(), checkpoint->paths.end());
+    std::erase_if(files, [&](const fs::path& file) { return !fs::is_regular_file(file, error); });
+    std::sort(files.begin(), files.end());
+    return files;
+}
+
 Result<std::vector<std::string>> saveModel(const Snapshot& snapshot, const fs::path& output, const SaveOptions& options)
 {
     const auto named = [&](const std::string& reason) {
@@ -184,6 +199,35 @@ Result<std::vector<std::string>> saveModel(const Snapshot& snapshot, const fs::p
     } catch (const fs::filesystem_error& error) {
         return tl::unexpected(named(error.code().message()));
     }
+}
+
+Result<> saveBeside(const Snapshot& source, const fs::path& path, std::string_view content)
+{
+    if (wouldOverwriteSource(source, path))
+        return fail("{} would replace the input, which is never changed. Choose another output.", path.string());
+    return replaceFile(path, content);
+}
+
+Result<fs::path> replaceSource(const Snapshot& snapshot)
+{
+    const fs::path model = snapshot.origin->modelPath();
+    const auto nameOf = [](fs::path path, int number) {
+        return path.replace_extension(fmt::format(".backup{}{}", number, path.extension().string()));
+    };
+    std::error_code error;
+    int number = 1;
+    while (fs::exists(nameOf(model, number), error) || fs::exists(nameOf(weightsPathOf(model), number), error))
+        ++number;
+    std::vector<fs::path> parts{model};
+    if (snapshot.origin->ir.weights)
+        parts.push_back(snapshot.origin->ir.weightsPath);
+    for (const fs::path& part : parts) {
+        StagedOutput backup(nameOf(part, number));
+        fs::copy(part, backup.path(), fs::copy_options::recursive, error);
+        if (error || !backup.commit())
+            return fail("No backup of {} could be made, so it was left as it is: {}.", part.string(), error.message());
+    }
+    return saveModel(snapshot, model, {.isBackedUp = true}).map([&](const auto&) { return nameOf(model, number); });
 }
 
 } // namespace gm

@@ -29,25 +29,11 @@ Result<std::vector<std::string>> saveIr(const Snapshot& snapshot, const fs::path
 
     StagedOutput weights(weightsPath);
     written = written.and_then([&] { return writeNewFile(weights.path(), encoded->weights); });
-    if (written && !(origin.file.isIntact() && origin.ir.weights->isIntact()))
+    if (!(origin.file.isIntact() && origin.ir.weights->isIntact()))
         return fail("the original was changed on disk since it was opened; open it again");
-    if (!written)
-        return failure(written);
-
-    // An earlier .bin steps aside, to come back if the .xml cannot follow the new one.
-    StagedOutput earlier(weightsPath);
-    const bool replaces = fs::is_regular_file(weightsPath);
-    if (replaces)
-        fs::rename(fs::canonical(weightsPath), earlier.path());
-    const Result<> placed = weights.commit();
-    written = placed.and_then([&] { return xml.commit(); });
-    if (written)
+    return written.and_then([&] { return StagedOutput::commitTogether({&weights, &xml}); }).map([] {
         return std::vector<std::string>();
-    if (const Result<> restored = replaces ? earlier.commit() : Result<>(); !restored)
-        return failure(restored);
-    if (placed && !replaces)
-        fs::remove(weightsPath);
-    return failure(written);
+    });
 }
 
 } // namespace gm

@@ -137,6 +137,24 @@ double Tensor::numberAt(std::int64_t index) const
     return number;
 }
 
+std::optional<Bytes> spelledOut(const Tensor& tensor)
+{
+    const Dim size = elementSize(tensor.dtype);
+    const Dim wanted = multiplyDims(tensor.shape.elementCount(), size);
+    if (size == 0 || wanted < 0 || tensor.packedBits != 0 || !tensor.dataFitsShape())
+        return std::nullopt;
+    if (wanted <= std::ssize(tensor.data.view()))
+        return tensor.data.share(tensor.data.view().substr(0, wanted));
+    if (wanted > kLargestExpandedTensor)
+        return std::nullopt;
+    std::string data(tensor.data.view().substr(0, tensor.storedCount() * size));
+    data.reserve(wanted);
+    for (const std::string last = data.empty() ? std::string(size, '\0') : data.substr(data.size() - size);
+         std::ssize(data) < wanted;)
+        data += last;
+    return Bytes(std::move(data));
+}
+
 bool isWritableAsNumbers(DType type)
 {
     return withStorageType(type, [](auto) {});

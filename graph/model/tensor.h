@@ -31,6 +31,13 @@ struct Tensor {
     friend bool operator==(const Tensor&, const Tensor&) = default;
 };
 
+/// A few bytes can describe a tensor of any size.
+constexpr Dim kLargestExpandedTensor = Dim{1} << 30;
+
+/// The bytes of all elements, with a last value repeated. Nothing for strings, packed bits and damaged data, and where
+/// the repeats would pass kLargestExpandedTensor.
+std::optional<Bytes> spelledOut(const Tensor& tensor);
+
 /// Whether makeTensor can store numbers of this type.
 bool isWritableAsNumbers(DType type);
 Tensor makeTensor(DType type, Shape shape, std::span<const double> numbers);

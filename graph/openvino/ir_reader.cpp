@@ -1,6 +1,7 @@
 #include "openvino/ir_source.h"
 
 #include "base/text.h"
+#include "formats/format.h"
 #include "model/layer.h"
 
 #include <algorithm>
@@ -80,6 +81,9 @@ public:
         for (std::size_t next = 0; next < m_pending.size(); ++next) { // NOLINT(modernize-loop-convert)
             if (m_pending[next].depth > kDeepestBody)
                 return fail("nests bodies more than {} deep", kDeepestBody);
+            if (std::ranges::distance(m_pending[next].element.child("layers").children("layer")) >
+                static_cast<std::ptrdiff_t>(kMostNodes))
+                return fail("is past a limit of GraphMedic: it has more than 2 million layers");
             readNetwork(Pending(m_pending[next]));
         }
         if (m_snapshot.main().nodes.count() == 0)

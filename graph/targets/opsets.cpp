@@ -62,6 +62,16 @@ std::string_view canonicalLayerType(std::string_view type)
     return findLayerType(type).name;
 }
 
+std::vector<std::string_view> layerTypes()
+{
+    std::vector<std::string_view> types;
+    for (const std::string& word : wordsOf("opsets.txt")) {
+        if (!parseInteger(word))
+            types.push_back(canonicalLayerType(word));
+    }
+    return types;
+}
+
 int firstOpsetOf(std::string_view type)
 {
     return findLayerType(type).firstOpset;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string_view>
+#include <vector>
 
 namespace gm {
 
@@ -8,6 +9,7 @@ constexpr int kFirstIrWithOpsets = 10;
 
 /// The type as the runtime spells it, whatever its case or alias. Empty for one that no opset has.
 std::string_view canonicalLayerType(std::string_view type);
+std::vector<std::string_view> layerTypes();
 /// The first opset that has the type, or 0.
 int firstOpsetOf(std::string_view type);
 

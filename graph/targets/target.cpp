@@ -2,21 +2,19 @@
 
 #include "base/embedded.h"
 #include "base/text.h"
-#include "targets/op_catalog.h"
+#include "targets/user_targets.h"
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 
 namespace gm {
 
 EmbeddedFiles embeddedSignatures();
 
-const OpSignature* Target::findOp(std::string_view op) const
-{
-    return ops != nullptr ? ops->find(op) : nullptr;
-}
+namespace {
 
-std::span<const Target> targets()
+std::span<const Target> builtInTargets()
 {
     static const OpCatalog ops110(embeddedContent(embeddedSignatures(), "tf-1.10.pb"));
     static const OpCatalog ops114(embeddedContent(embeddedSignatures(), "tf-1.14.pb"));
@@ -49,10 +47,67 @@ std::span<const Target> targets()
     return all;
 }
 
+/// It only grows, and never moves what it has, so that workers can read it without a lock.
+class Registry {
+public:
+    Registry() : m_count(builtInTargets().size())
+    {
+        std::ranges::copy(builtInTargets(), m_targets.begin());
+        for (const std::filesystem::path& file : userTargetFiles())
+            static_cast<void>(add(file));
+    }
+
+    std::span<const Target> all() const { return std::span(m_targets).first(m_count); }
+
+    Result<const Target*> add(const std::filesystem::path& file)
+    {
+        const std::scoped_lock lock(m_mutex);
+        Result<std::unique_ptr<UserTarget>> loaded =
+            m_count < m_targets.size() ? UserTarget::load(file) : fail("There are too many targets.");
+        if (!loaded)
+            return failure(loaded);
+        m_targets[m_count] = m_owners.emplace_back(*std::move(loaded))->target();
+        return &m_targets[m_count++];
+    }
+
+private:
+    std::array<Target, 64> m_targets;
+    std::atomic<std::size_t> m_count;
+    std::vector<std::unique_ptr<UserTarget>> m_owners;
+    std::mutex m_mutex;
+};
+
+Registry& registry()
+{
+    static Registry instance;
+    return instance;
+}
+
+} // namespace
+
+const OpSignature* Target::findOp(std::string_view op) const
+{
+    return ops != nullptr ? ops->find(op) : nullptr;
+}
+
+std::span<const Target> targets()
+{
+    return registry().all();
+}
+
+Result<const Target*> registerTarget(const std::filesystem::path& file)
+{
+    return registry().add(file);
+}
+
 Result<const Target*> findTarget(std::string_view name)
 {
     if (const auto found = std::ranges::find(targets(), name, &Target::name); found != targets().end())
         return &*found;
+    for (const std::filesystem::path& file : userTargetFiles()) {
+        if (file.stem() == name)
+            return registerTarget(file);
+    }
     std::vector<std::string> names;
     for (const Target& target : targets())
         names.emplace_back(target.name);

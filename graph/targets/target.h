@@ -3,6 +3,8 @@
 #include "base/result.h"
 #include "model/snapshot.h"
 
+#include <filesystem>
+
 namespace gm {
 
 class OpCatalog;
@@ -28,8 +30,10 @@ struct Target {
     const OpSignature* findOp(std::string_view op) const;
 };
 
-/// Oldest first.
+/// Oldest first, and then the user's own. They last as long as the program.
 std::span<const Target> targets();
+/// Adds the target in one of the user's files.
+Result<const Target*> registerTarget(const std::filesystem::path& file);
 Result<const Target*> findTarget(std::string_view name);
 const Target& defaultTarget(Dialect dialect = Dialect::TensorFlow);
 

@@ -18,7 +18,7 @@ Attribute readAttribute(const Bytes& entry, int depth);
 Attr readFunctionRef(const Bytes& message, int depth)
 {
     if (depth > kDeepestNesting)
-        throw wire::Malformed("attributes are nested more than 32 deep", message.view().data());
+        throw wire::PastLimit("attributes are nested more than 32 deep", message.view().data());
     FunctionRef function;
     for (const wire::Field& field : wire::Fields(message.view())) {
         if (field.number == fields::FunctionRef::kName)

@@ -1,5 +1,7 @@
 #include "tensorflow/graph_def.h"
 
+#include "base/parallel.h"
+#include "formats/format.h"
 #include "tensorflow/fields.h"
 #include "tensorflow/function_codec.h"
 #include "tensorflow/node_codec.h"
@@ -30,6 +32,20 @@ void readLibrary(const Bytes& message, Snapshot& snapshot)
         if (field.number == fields::Library::kFunction)
             snapshot.graphs.push_back(std::make_shared<const Graph>(decodeFunction(message.share(field.bytes()))));
     }
+}
+
+void readNodes(const Bytes& message, const std::vector<std::string_view>& fields, NodeTable& table)
+{
+    constexpr std::size_t kNodesPerBatch = 4096;
+    std::vector<std::shared_ptr<const Node>> nodes(fields.size());
+    forEachInParallel((fields.size() / kNodesPerBatch) + 1, fields.size() > kNodesPerBatch, [&](std::size_t batch) {
+        // An owner per batch keeps the threads from fighting over one reference count.
+        const Bytes owned(std::make_shared<const Bytes>(message), message.view());
+        for (std::size_t at = batch * kNodesPerBatch; at < std::min(fields.size(), (batch + 1) * kNodesPerBatch); ++at)
+            nodes[at] = std::make_shared<const Node>(decodeNode(owned.share(fields[at]), InputSyntax::Graph));
+    });
+    for (std::shared_ptr<const Node>& node : nodes)
+        table.put(table.idLimit(), std::move(node));
 }
 
 /// Ids follow the order of the file, so a walk over the original fields meets nodes and functions in id order.
@@ -90,14 +106,18 @@ Snapshot decodeGraphDef(const Bytes& message)
 {
     auto main = std::make_shared<Graph>(Graph{.source = message, .isEdited = false});
     Snapshot snapshot{.graphs = {main}};
+    std::vector<std::string_view> nodes;
     for (const wire::Field& field : wire::Fields(message.view())) {
+        if (nodes.size() > kMostNodes)
+            throw wire::PastLimit("it has more than 2 million nodes", field.whole.data());
         if (field.number == Numbers::kNode)
-            main->nodes.add(decodeNode(message.share(field.whole), InputSyntax::Graph));
+            nodes.push_back(field.whole);
         else if (field.number == Numbers::kLibrary)
             readLibrary(message.share(field.bytes()), snapshot);
         else if (field.number == Numbers::kVersions)
             readVersions(field.bytes(), snapshot.versions);
     }
+    readNodes(message, nodes, main->nodes);
     return snapshot;
 }
 

@@ -68,7 +68,7 @@ std::optional<Rope> rewriteNames(std::string_view message, const NameFields& lay
 {
     constexpr int kDeepestNesting = 100;
     if (depth > kDeepestNesting)
-        throw wire::Malformed("collections are nested more than 100 deep", message.data());
+        throw wire::PastLimit("collections are nested more than 100 deep", message.data());
     Rope out;
     for (const wire::Field& field : wire::Fields(message)) {
         const auto nested = std::ranges::find(layout.nested, field.number, &std::pair<int, const NameFields*>::first);

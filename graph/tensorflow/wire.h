@@ -23,6 +23,11 @@ struct Malformed : std::runtime_error {
     std::uint64_t missingBytes;
 };
 
+/// For what may be sound, but is more than GraphMedic takes.
+struct PastLimit : Malformed {
+    using Malformed::Malformed;
+};
+
 struct Field {
     int number = 0;
     Type type = Type::Varint;

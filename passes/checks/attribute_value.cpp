@@ -51,7 +51,7 @@ std::optional<Fault> faultOf(const Attr& value, const AttrSignature& declared)
 void checkAttributeValue(CheckContext& context)
 {
     static const AttrSignature colocation{.name = std::string(kColocation), .kind = "list(string)"};
-    for (const NodeId id : context.index.ids()) {
+    for (const NodeId id : context.nodes) {
         const OpSignature* op = context.targetSignature(id);
         if (op == nullptr)
             continue;

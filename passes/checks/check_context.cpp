@@ -11,7 +11,7 @@ ModelUse::ModelUse(const Analysis& analysis)
     std::vector<NodeId> roots = nodesOf(findEndpoints(analysis).outputs);
     if (analysis.ops().isIr())
         std::ranges::copy_if(index.ids(), std::back_inserter(roots),
-                             [&](NodeId id) { return isOneOf(index[id].op, {"Result", "Assign", "Parameter"}); });
+                             [&](NodeId id) { return isOneOf(index.op(id), {"Result", "Assign", "Parameter"}); });
     else
         trainingFlags = findTrainingFlags(analysis);
     isNeeded = upstreamOf(index, std::move(roots));

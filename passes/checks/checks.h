@@ -13,8 +13,8 @@ struct CheckOptions {
     bool needsFixedShapes = false;
 };
 
-/// Every fault at once: errors, then warnings, then notes.
-Findings runChecks(const Analysis& analysis, const CheckOptions& options = {});
+/// Every fault at once: errors, then warnings, then notes. `earlier` are those of the analysis that this one updates.
+Findings runChecks(const Analysis& analysis, const CheckOptions& options = {}, const Findings* earlier = nullptr);
 
 std::vector<std::string_view> checkNames();
 /// Markdown: what the check means, the right repair, and the popular wrong one.

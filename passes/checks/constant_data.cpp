@@ -4,7 +4,7 @@ namespace gm {
 
 void checkConstantData(CheckContext& context)
 {
-    for (const NodeId id : context.index.ids()) {
+    for (const NodeId id : context.nodes) {
         const Node& node = context.index[id];
         const Tensor* tensor = isConstant(node.op) ? node.attrs["value"].tensor() : nullptr;
         if (tensor == nullptr)

@@ -19,9 +19,9 @@ public:
         if (hasIdentities)
             checkCondition();
         for (const NodeId id : m_loop.nodes) {
-            if (m_context.graph.frames.of(id) == m_loop.frame && m_index[id].op == "TensorArrayReadV3")
+            if (m_context.graph.frames.of(id) == m_loop.frame && m_index.op(id) == "TensorArrayReadV3")
                 checkSequenceInput(id);
-            if (m_index.uses(id).empty() && !isExit(m_index[id].op) && m_loop.variableAt(producer(id, 0)) == nullptr)
+            if (m_index.uses(id).empty() && !isExit(m_index.op(id)) && m_loop.variableAt(producer(id, 0)) == nullptr)
                 report(id, "is used by nothing, so it would become an output inside the loop");
         }
         for (const LoopVariable& variable : m_loop.variables) {
@@ -58,7 +58,7 @@ private:
         }
         if (users.size() == 1 && m_index[users.front()].op == "Identity")
             return true;
-        const bool hasAny = std::ranges::any_of(users, [&](NodeId id) { return m_index[id].op == "Identity"; });
+        const bool hasAny = std::ranges::any_of(users, [&](NodeId id) { return m_index.op(id) == "Identity"; });
         report(variable.branch, "needs one Identity between it and the loop's body",
                hasAny ? "normalize-loops" : "restore-loop-identities");
         return false;
@@ -72,7 +72,7 @@ private:
         const NodeId sum = producer(counter->next, 0);
         if (!producerIs(counter->enter, 0, {"Const"}))
             report(counter->enter, "must start its counter from a Const");
-        if (!isOneOf(m_index[sum].op, {"Add", "AddV2"}) || producer(producer(sum, 0), 0) != counter->branch ||
+        if (!isOneOf(m_index.op(sum), {"Add", "AddV2"}) || producer(producer(sum, 0), 0) != counter->branch ||
             !producerIs(sum, 1, {"Const"}))
             report(counter->next, "must take the sum of its counter's Identity and a Const");
         if (!producerIs(less, 1, {"Enter"}))
@@ -83,9 +83,9 @@ private:
     {
         const NodeId test = producer(m_loop.condition, 0);
         const std::vector<NodeId> tests =
-            m_index[test].op == "LogicalAnd" ? std::vector{producer(test, 0), producer(test, 1)} : std::vector{test};
+            m_index.op(test) == "LogicalAnd" ? std::vector{producer(test, 0), producer(test, 1)} : std::vector{test};
         const auto isOp = [&](std::string_view op) {
-            return [&, op](NodeId id) { return id != kNoNode && m_index[id].op == op; };
+            return [&, op](NodeId id) { return id != kNoNode && m_index.op(id) == op; };
         };
         // A decoder's "not all finished" has a pattern of its own.
         if (tests.size() == 2 && std::ranges::any_of(tests, isOp("LogicalNot")))
@@ -120,7 +120,7 @@ private:
     {
         for (const NodeId exit : flow.exits) {
             for (const Use& use : m_index.uses(exit)) {
-                const std::string& op = m_index[use.node].op;
+                const std::string& op = m_index.op(use.node);
                 if (op == "TensorArrayGatherV3" && !countsFromZero(use.node, 1, "TensorArraySizeV3"))
                     report(use.node, "must take its indices from Range(0, TensorArraySizeV3, 1)");
                 else if (!use.isControl() && !op.starts_with("TensorArray"))

@@ -12,7 +12,7 @@ std::vector<bool> nodesThatDependOnInputs(const GraphIndex& index)
 {
     std::vector<bool> depends(index.idLimit());
     for (const NodeId id : index.order()) {
-        const std::string& op = index[id].op;
+        const std::string& op = index.op(id);
         const bool takesOnlyShape = isOneOf(op, {"Shape", "ShapeN", "Size", "Rank"});
         depends[id] = isPlaceholder(op) || isMerge(op) ||
                       (!takesOnlyShape && std::ranges::any_of(index.inputs(id), [&](Port port) {
@@ -44,7 +44,7 @@ void checkDefaultsAreSpelledOut(CheckContext& context, NodeId id)
 /// The converter repeats a single value, and knows no other way in which a list may fall short of its shape.
 void checkValuesAreSpelledOut(CheckContext& context, NodeId id)
 {
-    const Tensor* value = context.index[id].op == "Const" ? context.index[id].attrs["value"].tensor() : nullptr;
+    const Tensor* value = context.index.op(id) == "Const" ? context.index[id].attrs["value"].tensor() : nullptr;
     if (value == nullptr || !value->repeatsLast || value->storedCount() == 1 ||
         value->storedCount() >= value->shape.elementCount())
         return;

@@ -79,11 +79,11 @@ void checkFunctionCall(CheckContext& context)
 {
     const Graph& graph = context.index.graph();
     if (const GraphId first = context.analysis.ops().findFunction(graph.name);
-        graph.isFunction() && first != context.graph.id &&
+        graph.isFunction() && first != context.graph.id && context.nodes.front() == context.index.ids().front() &&
         !(context.analysis.snapshot().graphs[first]->source == graph.source))
         context.error(kNoNode, "Two different functions are called {}", graph.name).severity = Severity::Error;
 
-    for (const NodeId id : context.index.ids()) {
+    for (const NodeId id : context.nodes) {
         const Node& node = context.index[id];
         if (node.role == NodeRole::Result && node.inputs.empty())
             context.error(id, "{} returns nothing for its result {}", graph.name, node.name).runtimeMessage =

@@ -7,7 +7,7 @@ namespace {
 bool looksLikeLostControlEdge(const CheckContext& context, NodeId id, std::size_t expectedCount)
 {
     return std::ranges::all_of(context.index.inputs(id).subspan(expectedCount), [&](Port extra) {
-        return extra.exists() && (expectedCount == 0 || isSwitch(context.index[extra.node].op));
+        return extra.exists() && (expectedCount == 0 || isSwitch(context.index.op(extra.node)));
     });
 }
 
@@ -15,7 +15,7 @@ bool looksLikeLostControlEdge(const CheckContext& context, NodeId id, std::size_
 
 void checkInputCount(CheckContext& context)
 {
-    for (const NodeId id : context.index.ids()) {
+    for (const NodeId id : context.nodes) {
         const auto expected = context.targetSignature(id) != nullptr ? context.graph.expectedTypes(id) : std::nullopt;
         const std::size_t actual = context.index.inputs(id).size();
         if (!expected || expected->size() == actual)

@@ -13,8 +13,8 @@ bool followToUses(const GraphIndex& index, NodeId head, std::vector<NodeId>& cha
     std::vector<NodeId> visited{head};
     for (std::size_t next = 0; next < visited.size() && visited.size() < kMostVisited; ++next) {
         const NodeId id = visited[next];
-        isWritten = isWritten || isVariableWrite(index[id].op);
-        for (const Use& use : isForwarder(index[id].op) ? index.uses(id) : std::span<const Use>()) {
+        isWritten = isWritten || isVariableWrite(index.op(id));
+        for (const Use& use : isForwarder(index.op(id)) ? index.uses(id) : std::span<const Use>()) {
             if (use.isControl() || std::ranges::count(visited, use.node) > 0)
                 continue;
             visited.push_back(use.node);
@@ -27,7 +27,7 @@ bool followToUses(const GraphIndex& index, NodeId head, std::vector<NodeId>& cha
 
 void explainFrozenVariable(const CheckContext& context, Finding& finding, DType actual)
 {
-    const std::string& op = context.index[finding.node].op;
+    const std::string& op = context.index.op(finding.node);
     const bool isWritten = followToUses(context.index, finding.node, finding.chain);
     std::string_view user = isSwitch(op) ? "a conditional" : "the graph";
     if (isEnter(op) || isWhile(op))
@@ -55,7 +55,7 @@ void report(CheckContext& context, NodeId id, int slot, DType expected, DType ac
     const bool wantsVariable = expected == DType::Resource || (isRef(expected) && baseType(expected) == actual);
     if (wantsVariable && actual != DType::Resource && isConstant(context.index[finding.chain.front()].op)) {
         explainFrozenVariable(context, finding, actual);
-    } else if (!wantsVariable && !isRef(expected) && context.index[source.node].op == "Placeholder") {
+    } else if (!wantsVariable && !isRef(expected) && context.index.op(source.node) == "Placeholder") {
         finding.cause = fmt::format("The input {} is {}, but is used as {}", context.nameOf(source.node),
                                     toString(actual), toString(expected));
         finding.repairs = {"retype-placeholder"};
@@ -66,7 +66,7 @@ void report(CheckContext& context, NodeId id, int slot, DType expected, DType ac
 
 void checkInputDtype(CheckContext& context)
 {
-    for (const NodeId id : context.index.ids()) {
+    for (const NodeId id : context.nodes) {
         const std::span<const Port> inputs = context.index.inputs(id);
         const auto expected = inputs.empty() ? std::nullopt : context.graph.expectedTypes(id);
         if (!expected || expected->size() != inputs.size())

@@ -4,7 +4,7 @@ namespace gm {
 
 void checkInputOrder(CheckContext& context)
 {
-    for (const NodeId id : context.index.ids()) {
+    for (const NodeId id : context.nodes) {
         if (std::ranges::is_sorted(context.index[id].inputs, {}, &Input::isControl))
             continue;
         Finding& finding = context.error(id, "{} lists a data input after a control input", context.nameOf(id));

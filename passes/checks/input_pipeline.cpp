@@ -4,10 +4,10 @@ namespace gm {
 
 void checkInputPipeline(CheckContext& context)
 {
-    for (const NodeId id : context.index.ids()) {
-        if (!isPipelineRead(context.index[id].op) || !context.isNeeded(id))
+    for (const NodeId id : context.index.withOp(isPipelineRead)) {
+        if (!context.isNeeded(id))
             continue;
-        const bool isQueue = context.index[id].op.starts_with("Queue");
+        const bool isQueue = context.index.op(id).starts_with("Queue");
         Finding& finding =
             context.warning(id, "The outputs take their data from {} at {}, which the host would have to {}",
                             isQueue ? "a queue" : "a dataset", context.nameOf(id), isQueue ? "fill" : "start");

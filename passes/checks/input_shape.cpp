@@ -19,7 +19,7 @@ void reportUnknownInput(CheckContext& context, const std::string& name)
 {
     std::vector<std::string> inputs;
     for (const NodeId id : context.index.ids()) {
-        if (isPlaceholder(context.index[id].op))
+        if (isPlaceholder(context.index.op(id)))
             inputs.push_back(context.nameOf(id));
     }
     context.error(context.index.findTensor(name).node, "A shape is given for {}, which is no input. {}", name,
@@ -47,7 +47,7 @@ void checkInputShape(CheckContext& context)
 {
     for (const auto& [name, given] : context.analysis.options().inputShapes) {
         const NodeId id = context.index.findTensor(name).node;
-        if (id == kNoNode || !isPlaceholder(context.index[id].op))
+        if (id == kNoNode || !isPlaceholder(context.index.op(id)))
             reportUnknownInput(context, name);
         else
             checkGivenShape(context, id, given);
@@ -55,7 +55,7 @@ void checkInputShape(CheckContext& context)
     for (const NodeId id :
          context.options.needsFixedShapes || context.target.isConverter ? context.index.ids() : std::vector<NodeId>()) {
         const Shape& shape = context.graph.facts({id, 0}).shape;
-        if (!isPlaceholder(context.index[id].op) || shape.isFullyKnown() || context.index.uses(id).empty())
+        if (!isPlaceholder(context.index.op(id)) || shape.isFullyKnown() || context.index.uses(id).empty())
             continue;
         Finding& finding =
             context.error(id, "{0} is {1}, and the converter needs every size. Give them, batch included: {0}={2}",

@@ -39,7 +39,7 @@ public:
             m_context.error(m_id, "The port map of {} gives {}, and the layer has {}", m_node.name,
                             counted(count, "output"), m_context.index.outputTypes(m_id).size());
         for (const NodeId inner : m_body.index.ids()) {
-            if (m_body.index[inner].op == "Parameter" && !mapped.contains(inner) && !mapped.contains(kNoNode))
+            if (m_body.index.op(inner) == "Parameter" && !mapped.contains(inner) && !mapped.contains(kNoNode))
                 m_context.warning(m_id, "The port map of {} gives no value to its body's {}", m_node.name,
                                   m_body.index[inner].name);
         }
@@ -67,11 +67,11 @@ private:
                         std::string_view what)
     {
         const NodeId inner = layerWithId(m_body.index, entry.integer(key));
-        if (inner != kNoNode && (!m_hasOpsets || m_body.index[inner].op == type))
+        if (inner != kNoNode && (!m_hasOpsets || m_body.index.op(inner) == type))
             return inner;
         m_context.error(
             m_id, "A {} of {} names layer {} of its body, which {}", what, m_node.name, entry.integer(key).value_or(-1),
-            inner == kNoNode ? "does not exist" : fmt::format("is a {} and no {}", m_body.index[inner].op, type));
+            inner == kNoNode ? "does not exist" : fmt::format("is a {} and no {}", m_body.index.op(inner), type));
         return kNoNode;
     }
 

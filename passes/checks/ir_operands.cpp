@@ -20,7 +20,7 @@ void checkTypes(CheckContext& context, NodeId id, std::vector<int> slots)
         const NodeId source = context.index.input(id, slot).node;
         Finding& finding = context.report(context.isNeeded(id) ? Severity::Error : Severity::Warning, id,
                                           fmt::format("{} ({}) works on {}, but {} supplies {}", context.nameOf(id),
-                                                      context.index[id].op, toString(wanted), context.nameOf(source),
+                                                      context.index.op(id), toString(wanted), context.nameOf(source),
                                                       toString(actual)));
         finding.input = slot;
         finding.chain = {source, id};

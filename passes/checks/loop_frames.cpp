@@ -18,7 +18,7 @@ void reportStrayInput(CheckContext& context, NodeId id, NodeId producer, int slo
     finding.input = slot;
     finding.chain = {producer, id};
     finding.runtimeMessage = "has inputs from different frames";
-    const bool isLooseConstant = isConstant(context.index[producer].op) && context.index.controls(producer).empty();
+    const bool isLooseConstant = isConstant(context.index.op(producer)) && context.index.controls(producer).empty();
     if (isLooseConstant)
         finding.cause = fmt::format("Constants of the loop {} have lost the control edge that keeps them in it",
                                     frames[frame].name);
@@ -55,7 +55,7 @@ void checkEnter(CheckContext& context, const Frame& frame, NodeId id)
             .runtimeMessage = "Mismatched parent frames";
     }
     const bool feedsBody = std::ranges::any_of(
-        index.uses(id), [&](const Use& use) { return !use.isControl() && !isMerge(index[use.node].op); });
+        index.uses(id), [&](const Use& use) { return !use.isControl() && !isMerge(index.op(use.node)); });
     if (feedsBody && !frame.conditions.empty() && index.attr(id, "is_constant") == Attr::ofBool(false)) {
         Finding& finding = context.error(
             id, "{} is used in every iteration, but with is_constant=false reaches only the first", context.nameOf(id));
@@ -92,7 +92,7 @@ void checkLoopFrames(CheckContext& context)
     for (const NodeId id : index.ids()) {
         if (frames.all().size() > 1)
             checkInputsAgree(context, id);
-        if (isExit(index[id].op) && frames.of(id) == kRootFrame)
+        if (isExit(index.op(id)) && frames.of(id) == kRootFrame)
             context.error(id, "{} leaves a loop, but lies in none", context.nameOf(id)).runtimeMessage =
                 "Cannot find a corresponding Enter op";
     }

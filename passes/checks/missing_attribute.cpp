@@ -4,7 +4,7 @@ namespace gm {
 
 void checkMissingAttribute(CheckContext& context)
 {
-    for (const NodeId id : context.index.ids()) {
+    for (const NodeId id : context.nodes) {
         const OpSignature* op = context.targetSignature(id);
         if (op == nullptr)
             continue;

@@ -35,7 +35,7 @@ void checkNamesResolve(CheckContext& context, NodeId id)
 void checkMissingInput(CheckContext& context)
 {
     const GraphIndex& index = context.index;
-    for (const NodeId id : index.ids()) {
+    for (const NodeId id : context.nodes) {
         checkNamesResolve(context, id);
         int slot = -1;
         for (const Port& port : index.inputs(id)) {

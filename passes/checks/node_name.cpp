@@ -21,7 +21,7 @@ bool isValidName(std::string_view name, bool allowsPieces)
 
 void checkNodeName(CheckContext& context)
 {
-    for (const NodeId id : context.index.ids()) {
+    for (const NodeId id : context.nodes) {
         const std::string& name = context.nameOf(id);
         if (isValidName(name, !context.target.isTensorFlow1))
             continue;

@@ -52,7 +52,7 @@ void reportStale(CheckContext& context, const StaleNote& note)
     finding.chain = forwardingPathTo(context.index, note.tensor);
     finding.repairs = {"drop-stale-shapes"};
     const NodeId source = finding.chain.front();
-    if (note.recorded.rank() == 0 && isConstant(context.index[source].op)) {
+    if (note.recorded.rank() == 0 && isConstant(context.index.op(source))) {
         finding.cause = fmt::format("{} was frozen to {}, but is still noted with the scalar shape of its handle",
                                     context.nameOf(source), toString(note.inferred));
         finding.input = source == finding.node ? -1 : 0;
@@ -66,10 +66,10 @@ void reportStale(CheckContext& context, const StaleNote& note)
 void checkOutputShapes(CheckContext& context)
 {
     for (const StaleNote& note : context.graph.imported.staleNotes) {
-        if (!context.target.isTensorFlow1 || !isForgivenByTensorFlow1(context.index[note.tensor.node].op))
+        if (!context.target.isTensorFlow1 || !isForgivenByTensorFlow1(context.index.op(note.tensor.node)))
             reportStale(context, note);
     }
-    for (const NodeId id : context.index.ids()) {
+    for (const NodeId id : context.index.annotated()) {
         const Attr& notes = context.index[id].attrs[kShapeNotes];
         const std::size_t outputs = context.index.outputTypes(id).size();
         if (!notes.isList() || notes.items().size() >= outputs || context.targetSignature(id) == nullptr ||

@@ -42,7 +42,7 @@ Placement placementOf(std::string_view device)
 void checkPinnedDevice(CheckContext& context)
 {
     std::map<std::string_view, std::vector<NodeId>> nodesByDevice;
-    for (const NodeId id : context.index.ids()) {
+    for (const NodeId id : context.index.annotated()) {
         if (!context.index[id].device.empty())
             nodesByDevice[context.index[id].device].push_back(id);
     }

@@ -4,8 +4,9 @@ namespace gm {
 
 void checkPythonCallback(CheckContext& context)
 {
-    for (const NodeId id : context.index.ids()) {
-        if (!isOneOf(context.index[id].op, {"PyFunc", "PyFuncStateless", "EagerPyFunc"}) || !context.isNeeded(id))
+    for (const NodeId id : context.index.withOp(
+             [](std::string_view op) { return isOneOf(op, {"PyFunc", "PyFuncStateless", "EagerPyFunc"}); })) {
+        if (!context.isNeeded(id))
             continue;
         Finding& finding = context.warning(id, "{} calls Python code that is not in the file", context.nameOf(id));
         const std::string* token = context.index[id].attrs["token"].string();

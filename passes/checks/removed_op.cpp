@@ -5,7 +5,7 @@ namespace gm {
 void checkRemovedOp(CheckContext& context)
 {
     const int producer = context.analysis.snapshot().versions.producer;
-    for (const NodeId id : context.index.ids()) {
+    for (const NodeId id : context.nodes) {
         const OpSignature* op = context.index.signature(id);
         if (op == nullptr || op->removedInVersion == 0 || producer < op->removedInVersion)
             continue;

@@ -17,7 +17,7 @@ std::vector<NodeId> pathOfShape(const GraphAnalysis& graph, Port port)
         const std::span<const Port> inputs = graph.index.inputs(id);
         const auto same = std::ranges::find_if(inputs, [&](Port input) {
             const TensorFacts& facts = graph.facts(input);
-            const bool holdsIt = facts.dtype == DType::Resource && graph.index[id].op == "ReadVariableOp";
+            const bool holdsIt = facts.dtype == DType::Resource && graph.index.op(id) == "ReadVariableOp";
             return input.exists() && !graph.index.isBackEdge(input.node, id) && (facts.shape == shape || holdsIt);
         });
         port = same == inputs.end() ? Port() : *same;

@@ -16,7 +16,7 @@ void checkTrainingMode(CheckContext& context)
         if (value && *value != dropout.neutralValue)
             suspects.push_back(dropout.noise);
     }
-    std::ranges::copy_if(context.index.ids(), std::back_inserter(suspects),
+    std::ranges::copy_if(context.index.withOp(isFusedBatchNorm), std::back_inserter(suspects),
                          [&](NodeId id) { return isTrainingBatchNorm(context.index, id); });
     if (suspects.empty())
         return;
@@ -26,7 +26,7 @@ void checkTrainingMode(CheckContext& context)
     for (const NodeId id : suspects) {
         if (liveness.isDead(id) || !context.isNeeded(id))
             continue;
-        if (isFusedBatchNorm(context.index[id].op)) {
+        if (isFusedBatchNorm(context.index.op(id))) {
             context
                 .warning(id, "{} is in training mode, so it normalizes by each batch and not by what it learnt",
                          context.nameOf(id))

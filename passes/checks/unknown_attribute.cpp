@@ -36,7 +36,7 @@ void report(CheckContext& context, NodeId id, const Attribute& attribute)
 
 void checkUnknownAttribute(CheckContext& context)
 {
-    for (const NodeId id : context.index.ids()) {
+    for (const NodeId id : context.nodes) {
         const OpSignature* op = context.targetSignature(id);
         if (op == nullptr)
             continue;

@@ -4,7 +4,7 @@ namespace gm {
 
 void checkUnknownOp(CheckContext& context)
 {
-    for (const NodeId id : context.index.ids()) {
+    for (const NodeId id : context.nodes) {
         const Node& node = context.index[id];
         if (node.role != NodeRole::Operation || context.targetSignature(id) != nullptr)
             continue;

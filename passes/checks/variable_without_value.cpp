@@ -10,8 +10,8 @@ void checkVariableWithoutValue(CheckContext& context)
     if (snapshot.variables.checkpoint)
         return;
     const std::filesystem::path& beside = snapshot.origin->checkpointBeside;
-    for (const NodeId id : context.index.ids()) {
-        if (!isVariable(context.index[id].op) || !context.isNeeded(id))
+    for (const NodeId id : context.index.withOp(isVariable)) {
+        if (!context.isNeeded(id))
             continue;
         Finding& finding =
             context.warning(id, "{} is a variable, and its value is not in this file", context.nameOf(id));
@@ -19,7 +19,7 @@ void checkVariableWithoutValue(CheckContext& context)
         if (!beside.empty())
             finding.cause += fmt::format(", such as {} beside this file", beside.filename().string());
         finding.repairs = {"freeze"};
-        finding.runtimeMessage = context.index[id].op == "VarHandleOp" ? "Error while reading resource variable"
+        finding.runtimeMessage = context.index.op(id) == "VarHandleOp" ? "Error while reading resource variable"
                                                                        : "Attempting to use uninitialized value";
     }
 }

@@ -171,6 +171,17 @@ void GraphEditor::rollBack(std::size_t mark)
     }
 }
 
+std::vector<NodeId> GraphEditor::editedNodes() const
+{
+    std::vector<NodeId> nodes;
+    nodes.reserve(m_journal.size());
+    for (const auto& [id, before] : m_journal)
+        nodes.push_back(id);
+    std::ranges::sort(nodes);
+    nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
+    return nodes;
+}
+
 Input GraphEditor::spell(Port source) const
 {
     if (!(*this)[source.node].isAddressable() || source.index < 0)
@@ -288,6 +299,11 @@ void GraphEditor::setInputs(NodeId id, std::span<const Port> sources)
     for (const Port& source : sources)
         inputs.push_back(spell(source));
     std::ranges::copy_if((*this)[id].inputs, std::back_inserter(inputs), &Input::isControl);
+    edit(id, [&](Node& node) { node.inputs = std::move(inputs); });
+}
+
+void GraphEditor::setInputsAsSpelled(NodeId id, std::vector<Input> inputs)
+{
     edit(id, [&](Node& node) { node.inputs = std::move(inputs); });
 }
 

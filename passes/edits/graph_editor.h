@@ -64,6 +64,8 @@ public:
     void setInput(NodeId id, int slot, Port source);
     /// Control inputs stay, and follow the new ones.
     void setInputs(NodeId id, std::span<const Port> sources);
+    /// As a file would have them, whether or not the names lead anywhere.
+    void setInputsAsSpelled(NodeId id, std::vector<Input> inputs);
     void addControl(NodeId id, NodeId source);
     void removeControl(NodeId id, NodeId source);
     /// Makes the node wait for one tensor. A control edge cannot choose a branch, so a Switch gets an Identity.
@@ -74,6 +76,8 @@ public:
     /// A point to come back to.
     std::size_t mark() const { return m_journal.size(); }
     void rollBack(std::size_t mark);
+    /// In order. A later edit may have undone an earlier one.
+    std::vector<NodeId> editedNodes() const;
     /// The graph as a file can hold it; null if nothing has changed.
     std::shared_ptr<const Graph> commit() const;
 

@@ -74,7 +74,10 @@ std::shared_ptr<const Graph> GraphEditor::commit() const
     graph->nodes = m_nodes;
     graph->isEdited = true;
     bool hasChanged = false;
-    for (NodeId id = 0; id < m_nodes.idLimit(); ++id) {
+    std::vector<NodeId> candidates;
+    std::ranges::set_union(editedNodes(), original.signature ? m_base.index.ids() : m_base.index.annotated(),
+                           std::back_inserter(candidates));
+    for (const NodeId id : candidates) {
         const Node* was = original.nodes.find(id);
         if (has(id) && (original.signature || m_nodes[id].attrs.find(kColocation) != nullptr)) {
             Node node = m_nodes[id];

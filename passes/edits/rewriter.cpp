@@ -10,7 +10,9 @@ namespace {
 void recordRenames(const GraphIndex& before, const GraphEditor& after, Snapshot& snapshot)
 {
     std::map<std::string_view, std::string_view> newNames;
-    for (const NodeId id : before.ids()) {
+    for (const NodeId id : after.editedNodes()) {
+        if (before.graph().nodes.find(id) == nullptr)
+            continue;
         // A name that another node has taken over still means that node.
         if (after.has(id) && after[id].name != before[id].name && after.find(before[id].name) == kNoNode)
             newNames[before[id].name] = after[id].name;
@@ -48,7 +50,7 @@ std::vector<GraphId> Rewriter::graphIds() const
 
 void Rewriter::refresh()
 {
-    m_latest = std::make_shared<const Analysis>(commit(), m_base->options());
+    m_latest = std::make_shared<const Analysis>(commit(), m_base->options(), m_latest.get());
     m_conditionalNodes.clear();
 }
 

@@ -77,9 +77,8 @@ void unfreezeConstants(Rewriter& rewriter, const std::map<NodeId, bool>& constan
     auto checkpoint = std::make_shared<Checkpoint>();
     for (const auto& [id, isTrainable] : constants) {
         const Tensor* value = graph[id].op == "Const" ? graph[id].attrs["value"].tensor() : nullptr;
-        if (value == nullptr || !isFloat(value->dtype) || !value->dataFitsShape() ||
-            value->shape.elementCount() > INT32_MAX)
-            decline("{} is no constant of floats", graph[id].name);
+        if (value == nullptr || !isFloat(value->dtype) || !spelledOut(*value))
+            decline("{} is no constant of floats, or too large to write out", graph[id].name);
         if (rewriter.isGuarded(kMainGraph, id))
             decline("{} lies inside a loop or a branch, where no variable can", graph[id].name);
         checkpoint->tensors[graph[id].name] = toStored(*value);

@@ -47,6 +47,29 @@ Diagnosis diagnose(Snapshot snapshot, AnalysisOptions analysisOptions, const Che
     return {std::move(analysis), std::move(findings), checkOptions};
 }
 
+Diagnosis diagnoseEdited(Snapshot snapshot, const Diagnosis& earlier)
+{
+    auto analysis =
+        std::make_shared<const Analysis>(std::move(snapshot), earlier.analysis->options(), earlier.analysis.get());
+    Findings findings = runChecks(*analysis, earlier.options, &earlier.findings);
+    return {std::move(analysis), std::move(findings), earlier.options};
+}
+
+std::vector<Verdict> verdictsOf(const Diagnosis& diagnosis, const std::atomic<bool>* stop)
+{
+    std::vector<Verdict> verdicts;
+    for (const Target& target : targets()) {
+        if ((stop != nullptr && *stop) || target.dialect != diagnosis.snapshot().dialect)
+            continue;
+        AnalysisOptions options = diagnosis.analysis->options();
+        const bool isChosen = std::exchange(options.target, &target) == &target;
+        const Diagnosis other = isChosen ? Diagnosis() : diagnose(diagnosis.snapshot(), options);
+        const Diagnosis& judged = isChosen ? diagnosis : other;
+        verdicts.push_back({&target, judged.hasErrors() ? judged.findings.front().cause : ""});
+    }
+    return verdicts;
+}
+
 Result<bool> Pipeline::apply(PassRequest request)
 {
     request.limits = m_limits;
@@ -65,7 +88,7 @@ Result<bool> Pipeline::apply(PassRequest request)
         return old.changes.empty() && old.declined.empty() && old.output.empty();
     });
     if (hasChanged)
-        m_diagnosis = diagnose(std::move(result->snapshot), m_diagnosis.analysis->options(), m_diagnosis.options);
+        m_diagnosis = diagnoseEdited(std::move(result->snapshot), m_diagnosis);
     return hasChanged;
 }
 
@@ -83,7 +106,7 @@ Result<> Pipeline::storeInputShapes()
             continue;
         const Shape stored = unify(declared, shape).value_or(shape);
         if (const Result<> done =
-                run(**findPass("set-input-shape"), {{"name", index[id].name}, {"shape", toString(stored)}});
+                perform({Step::Kind::Pass, "set-input-shape", {{"name", index[id].name}, {"shape", toString(stored)}}});
             !done)
             return done;
         left.inputShapes.erase(name);
@@ -97,15 +120,15 @@ void Pipeline::setVariables(Variables variables)
 {
     Snapshot snapshot = m_diagnosis.snapshot();
     snapshot.variables = std::move(variables);
-    m_diagnosis = diagnose(std::move(snapshot), m_diagnosis.analysis->options(), m_diagnosis.options);
+    m_diagnosis = diagnoseEdited(std::move(snapshot), m_diagnosis);
 }
 
-Result<> Pipeline::mapKeys(const std::string& one, const std::string& other)
+Result<> Pipeline::mapKeys(const std::map<std::string, std::string>& pairs)
 {
     Variables variables = m_diagnosis.snapshot().variables;
     if (!variables.checkpoint)
         return fail("Keys can be paired only with a checkpoint: give one with --checkpoint.");
-    return resolveKeyMap(*m_diagnosis.analysis, one, other).map([&](std::map<std::string, std::string> chosen) {
+    return resolveKeyMap(*m_diagnosis.analysis, pairs).map([&](std::map<std::string, std::string> chosen) {
         chosen.merge(variables.chosenKeys);
         variables.chosenKeys = std::move(chosen);
         setVariables(std::move(variables));
@@ -159,8 +182,14 @@ Result<> Pipeline::repairAll()
     return fail("The repairs do not come to an end.");
 }
 
-Result<> Pipeline::repairCause(const std::string& cause)
+Result<> Pipeline::repairFinding(const Step& step)
 {
+    const auto named = std::ranges::find_if(m_diagnosis.findings, [&](const Finding& finding) {
+        return !finding.repairs.empty() && stepToRepair(m_diagnosis.snapshot(), finding) == step;
+    });
+    if (named == m_diagnosis.findings.end())
+        return fail("the model has no such finding there");
+    const std::string cause = named->cause;
     Findings members;
     std::ranges::copy_if(m_diagnosis.findings, std::back_inserter(members),
                          [&](const Finding& finding) { return finding.cause == cause; });

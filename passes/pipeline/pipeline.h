@@ -2,6 +2,7 @@
 
 #include "analysis/analysis.h"
 #include "checks/checks.h"
+#include "pipeline/recipe.h"
 #include "script/run_pass.h"
 
 namespace gm {
@@ -18,6 +19,28 @@ struct Diagnosis {
 
 Diagnosis diagnose(Snapshot snapshot, AnalysisOptions analysisOptions = {}, const CheckOptions& checkOptions = {});
 
+/// For a later state of the same model. It works only on what the edits reach.
+Diagnosis diagnoseEdited(Snapshot snapshot, const Diagnosis& earlier);
+
+struct Verdict {
+    const Target* target = nullptr;
+    /// The cause; empty if the model loads.
+    std::string firstError;
+};
+
+/// For every target that reads such models, until `stop` is set.
+std::vector<Verdict> verdictsOf(const Diagnosis& diagnosis, const std::atomic<bool>* stop = nullptr);
+
+struct PerformedStep {
+    Step step;
+    /// Of the passes that changed something.
+    std::vector<PassReport> reports;
+};
+
+Recipe recipeOf(const std::vector<PerformedStep>& steps, const Target& target);
+/// The step that applies the repairs on offer for the finding's cause.
+Step stepToRepair(const Snapshot& snapshot, const Finding& finding);
+
 /// Applies passes one after another, and checks the model after each that changed it.
 class Pipeline {
 public:
@@ -31,26 +54,36 @@ public:
     /// Of the passes that changed, declined or printed something.
     const std::vector<PassReport>& reports() const { return m_reports; }
 
+    /// Those that changed something.
+    const std::vector<PerformedStep>& steps() const { return m_steps; }
+
+    Result<> perform(const Step& step);
+    /// Fails at the first step that fails, declines or finds nothing to do, and says which.
+    Result<> replay(const std::vector<Step>& steps);
+    /// `nth` counts from 0, and is only for the message.
+    Result<> replayOne(const Step& step, std::size_t nth, std::size_t count);
     /// Writes the shapes that were being tried into the placeholders. One of the wrong rank stays a finding.
     Result<> storeInputShapes();
     /// Pairs keys or scopes of the checkpoint with the graph's.
-    Result<> mapKeys(const std::string& one, const std::string& other);
+    Result<> mapKeys(const std::map<std::string, std::string>& pairs);
     /// Gives the checkpoint the keys that the graph asks for, as far as the pairs are certain.
     Result<> renameCheckpointKeys();
     /// Applies the automatic repairs until none is left.
     Result<> repairAll();
-    /// Applies the repairs that are offered for one cause.
-    Result<> repairCause(const std::string& cause);
+
     Result<> run(const Pass& pass, const PassArguments& arguments = {});
 
 private:
     /// Returns whether the model changed.
     Result<bool> apply(PassRequest request);
     void setVariables(Variables variables);
+    Result<> carryOut(const Step& step);
+    Result<> repairFinding(const Step& step);
 
     Diagnosis m_diagnosis;
     ScriptLimits m_limits;
     std::vector<PassReport> m_reports;
+    std::vector<PerformedStep> m_steps;
 };
 
 /// Reads NAME[:KEY=VALUE,...]. A piece without = continues the value before it, so that values can be lists.

@@ -115,7 +115,8 @@ int Method::slotArgument(int position) const
 Port Method::readTensor(const LuaValue& value) const
 {
     if (value.type() == LUA_TSTRING) {
-        const Input named = parseInput(value.string());
+        // Names in IR may hold a colon.
+        const Input named = graph.find(value.string()) != kNoNode ? Input{value.string()} : parseInput(value.string());
         if (graph.find(named.node) == kNoNode)
             rejectName(graph, named.node);
         return {graph.find(named.node), std::max(named.port, 0)};

@@ -40,6 +40,17 @@ int find(const Method& call)
     return call.pushNode(call.graph.find(call.argument(1).string()));
 }
 
+int node(const Method& call)
+{
+    // A function's results have names that no input can mean.
+    const std::string name = call.argument(1).string();
+    for (const NodeId id : call.graph.find(name) == kNoNode ? call.graph.ids() : std::vector<NodeId>()) {
+        if (call.graph[id].name == name)
+            return call.pushNode(id);
+    }
+    return call.pushNode(call.readNode(call.argument(1)));
+}
+
 int tensor(const Method& call)
 {
     const Port port = call.readTensor(call.argument(1));
@@ -106,7 +117,7 @@ int constant(const Method& call)
 int remove(const Method& call)
 {
     const NodeId id = call.readNode(call.argument(1));
-    if (const std::vector<Use> uses = call.graph.uses(id); !uses.empty())
+    if (const std::vector<Use> uses = call.graph.uses(id); !uses.empty() && !call.argument(2).isTrue())
         throw ScriptError(
             fmt::format("{} is still used by {}", call.graph[id].name, call.graph[uses.front().node].name));
     call.graph.remove(id);
@@ -130,6 +141,7 @@ void defineGraphType(lua_State* lua)
     methods.insert(methods.end(), {
                                       {"nodes", kBound<nodes>},
                                       {"find", kBound<find>},
+                                      {"node", kBound<node>},
                                       {"tensor", kBound<tensor>},
                                       {"graphs", kBound<graphs>},
                                       {"graph", kBound<graphNamed>},

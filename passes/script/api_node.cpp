@@ -2,6 +2,7 @@
 #include "script/lua_attrs.h"
 
 #include "analysis/calls.h"
+#include "edits/text_edits.h"
 
 #include <array>
 
@@ -70,6 +71,18 @@ int setAttr(const Method& call)
         call.graph.setAttr(
             call.node, name,
             readAttr(call.argument(2), call.graph.signature(call.node), name, call.graph[call.node].attrs[name]));
+    return 0;
+}
+
+int setAttrText(const Method& call)
+{
+    setAttributeText(call.rewriter, call.self.graph, call.node, call.argument(1).string(), call.argument(2).string());
+    return 0;
+}
+
+int setSource(const Method& call)
+{
+    setNodeSource(call.rewriter, call.self.graph, call.node, call.argument(1).string());
     return 0;
 }
 
@@ -198,6 +211,8 @@ void defineNodeType(lua_State* lua)
         {"attr", kBound<attr>},
         {"attr_names", kBound<attrNames>},
         {"set_attr", kBound<setAttr>},
+        {"set_attr_text", kBound<setAttrText>},
+        {"set_source", kBound<setSource>},
         {"holds_default", kBound<holdsDefault>},
         {"input", kBound<input>},
         {"inputs", kBound<inputs>},

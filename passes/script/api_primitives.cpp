@@ -107,18 +107,17 @@ int inlineOne(const Method& call)
 
 int spellOut(const Method& call)
 {
-    constexpr Dim kMostBytes = Dim{1} << 28;
+
     const NodeId id = call.readNode(call.argument(1));
     const Tensor* value = call.graph[id].attrs["value"].tensor();
-    const int size = value != nullptr ? elementSize(value->dtype) : 0;
-    const Dim bytes =
-        size == 0 ? kUnknownDim : multiplyDims(value->storedCount() == 0 ? 1 : value->shape.elementCount(), size);
-    if (bytes < 0 || bytes > kMostBytes)
+    Tensor spelled = value != nullptr ? *value : Tensor();
+    // One zero stands for all.
+    if (spelled.data.empty())
+        spelled.shape = Shape::scalar();
+    const std::optional<Bytes> data = spelledOut(spelled);
+    if (value == nullptr || !data)
         decline("{} is no constant of numbers, or too large to write out", call.graph[id].name);
-    std::string data = value->data.empty() ? std::string(size, '\0') : std::string(value->data.view());
-    for (const std::string last = data.substr(data.size() - size); std::ssize(data) < bytes;)
-        data += last;
-    Tensor spelled{.dtype = value->dtype, .shape = value->shape, .data = Bytes(std::move(data))};
+    spelled = {.dtype = value->dtype, .shape = value->shape, .data = *data};
     spelled.repeatsLast = spelled.storedCount() < spelled.shape.elementCount();
     call.graph.setAttr(id, "value", Attr::ofTensor(std::move(spelled)));
     return 0;

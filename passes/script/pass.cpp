@@ -26,6 +26,11 @@ Exactness parseExactness(const LuaValue& value)
 
 void readHeader(const LuaValue& header, Pass& pass)
 {
+    constexpr int kApiVersion = 1;
+    if (!header["api"].isNil() && header["api"].integer() != kApiVersion)
+        throw ScriptError(fmt::format("the pass is for version {} of the API, and this GraphMedic has version {}",
+                                      header["api"].integer(), kApiVersion));
+    pass.isByHand = header["by_hand"].isTrue();
     pass.name = header["name"].stringOr(pass.name);
     pass.summary = header["summary"].stringOr("");
     pass.exactness = parseExactness(header["exactness"]);

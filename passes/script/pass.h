@@ -31,6 +31,8 @@ struct Pass {
     std::string condition;
     /// "Repair all" applies it wherever a finding offers it.
     bool isAutomatic = false;
+    /// The window runs it for a hand edit, and so does not list it.
+    bool isByHand = false;
     /// It has a `run`, and so needs no finding.
     bool runsByItself = false;
     /// The models that it is for; nothing for all.

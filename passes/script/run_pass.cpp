@@ -145,6 +145,14 @@ void callEntryPoint(lua_State* lua, const PassRequest& request)
     }
 }
 
+/// The line of a built-in pass means nothing to someone who has only asked for it.
+std::string withoutOwnLine(const Pass& pass, const std::string& message)
+{
+    const Result<const Pass*> builtIn = findPass(pass.name);
+    const bool namesLine = builtIn && (*builtIn)->source == pass.source && message.starts_with(pass.name + ":");
+    return namesLine ? message.substr(message.find(' ') + 1) : message;
+}
+
 } // namespace
 
 Result<PassResult> runPass(const std::shared_ptr<const Analysis>& analysis, const PassRequest& request)
@@ -169,7 +177,7 @@ Result<PassResult> runPass(const std::shared_ptr<const Analysis>& analysis, cons
             completeLayers(rewriter);
     });
     if (!outcome)
-        return failure(outcome);
+        return fail("{}", withoutOwnLine(pass, outcome.error().message));
     Snapshot snapshot = rewriter.commit();
     report.changes = changesBetween(analysis->snapshot(), snapshot);
     report.output = sandbox.output();

@@ -1,13 +1,16 @@
 #include "script/sandbox.h"
 
+#include "base/system.h"
 #include "edits/graph_editor.h"
+#include "script/library_guards.h"
 
 #include <cstdlib>
 
 namespace gm {
 namespace {
 
-constexpr int kInstructionsBetweenChecks = 2000;
+constexpr int kInstructionsBetweenChecks = 200;
+constexpr std::chrono::milliseconds kTimeBetweenWeighings{10};
 constexpr std::size_t kLongestOutput = std::size_t{1} << 20;
 
 // Lua runs finalizers and message handlers with hooks switched off, so a loop in one could not be stopped.
@@ -38,6 +41,7 @@ int runWork(lua_State* lua)
 
 int guardedCall(lua_State* lua, int (*function)(lua_State*))
 {
+    Sandbox::watch(lua);
     try {
         return function(lua);
     } catch (const Declined& declined) {
@@ -53,7 +57,8 @@ int guardedCall(lua_State* lua, int (*function)(lua_State*))
 }
 
 Sandbox::Sandbox(const ScriptLimits& limits)
-    : m_limits(limits), m_deadline(std::chrono::steady_clock::now() + limits.time), m_lua(lua_newstate(allocate, this))
+    : m_limits(limits), m_deadline(std::chrono::steady_clock::now() + limits.time),
+      m_nextWeighing(std::chrono::steady_clock::now() + kTimeBetweenWeighings), m_lua(lua_newstate(allocate, this))
 {
 }
 
@@ -85,17 +90,35 @@ void* Sandbox::allocate(void* self, void* block, std::size_t oldSize, std::size_
     return moved;
 }
 
+std::string Sandbox::reasonToEnd()
+{
+    // Other threads take memory too, so this bound is a loose one.
+    constexpr std::size_t kAllowance = std::size_t{512} << 20;
+    const auto now = std::chrono::steady_clock::now();
+    if (m_limits.stop != nullptr && *m_limits.stop)
+        return "The script was stopped.";
+    if (now >= m_deadline)
+        return fmt::format("The script ran past its limit of {:g} seconds.",
+                           std::chrono::duration<double>(m_limits.time).count());
+    if (now < m_nextWeighing)
+        return "";
+    m_nextWeighing = now + kTimeBetweenWeighings;
+    m_baseline = m_baseline == 0 ? memoryInUse() : m_baseline;
+    return memoryInUse() > m_baseline + m_limits.memory + kAllowance
+               ? fmt::format("The script needs more than its limit of {} MiB.", m_limits.memory >> 20)
+               : "";
+}
+
 void Sandbox::watch(lua_State* lua, lua_Debug* /*event*/)
 {
-    const Sandbox& sandbox = of(lua);
-    const bool isStopped = sandbox.m_limits.stop != nullptr && *sandbox.m_limits.stop;
-    if (!isStopped && std::chrono::steady_clock::now() < sandbox.m_deadline)
+    Sandbox& sandbox = of(lua);
+    if (sandbox.m_endedBecause.empty())
+        sandbox.m_endedBecause = sandbox.reasonToEnd();
+    if (sandbox.m_endedBecause.empty())
         return;
     // From now on every instruction fails, so a pcall cannot carry on.
     lua_sethook(lua, watch, LUA_MASKCOUNT, 1);
-    pushString(lua, isStopped ? "The script was stopped."
-                              : fmt::format("The script ran past its limit of {:g} seconds.",
-                                            std::chrono::duration<double>(sandbox.m_limits.time).count()));
+    pushString(lua, sandbox.m_endedBecause);
     lua_error(lua);
 }
 
@@ -123,6 +146,7 @@ void Sandbox::openLibraries()
     luaL_newmetatable(m_lua, kDeclinedType);
     setField(m_lua, "__metatable", kDeclinedType);
     lua_register(m_lua, "print", print);
+    guardLibraries(m_lua);
     execute(kPrelude, "prelude");
     lua_sethook(m_lua, watch, LUA_MASKCOUNT, kInstructionsBetweenChecks);
 }

@@ -22,15 +22,22 @@ public:
     /// What the script printed.
     const std::string& output() const { return m_output; }
 
+    /// Raises an error if the script has to end. Edits take time and memory that Lua's own counts do not show.
+    static void watch(lua_State* lua, lua_Debug* event = nullptr);
+
 private:
     static Sandbox& of(lua_State* lua);
     static void* allocate(void* self, void* block, std::size_t oldSize, std::size_t newSize);
-    static void watch(lua_State* lua, lua_Debug* event);
+    std::string reasonToEnd();
     static int print(lua_State* lua);
     void openLibraries();
 
     ScriptLimits m_limits;
     std::chrono::steady_clock::time_point m_deadline;
+    std::chrono::steady_clock::time_point m_nextWeighing;
+    /// What the process held when it was first weighed.
+    std::size_t m_baseline = 0;
+    std::string m_endedBecause;
     std::size_t m_memoryInUse = 0;
     std::string m_output;
     lua_State* m_lua;

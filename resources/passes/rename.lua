@@ -5,6 +5,7 @@ pass = {
   parameters = {
     { name = "from", required = true, help = "the node, or a scope with a closing /" },
     { name = "to", required = true, help = "the new name; for a scope it may be empty" },
+    { name = "graph", help = "the function or body that holds it; by default the main graph" },
   },
 }
 
@@ -22,10 +23,11 @@ local function rename_scope(graph, from, to)
   end
 end
 
-function run(graph, parameters)
+function run(model, parameters)
+  local graph = model:graph(parameters.graph)
   if parameters.from:sub(-1) == "/" then
     rename_scope(graph, parameters.from, parameters.to)
   else
-    graph:tensor(parameters.from).node.name = parameters.to
+    graph:node(parameters.from).name = parameters.to
   end
 end

@@ -31,7 +31,7 @@ def main(output: str) -> None:
         strip_documentation(op)
     with open(output, "wb") as file:
         file.write(ops.SerializeToString(deterministic=True))
-    print("TensorFlow %s: %d ops" % (tf.__version__, len(ops.op)))
+    print("TensorFlow %s writes GraphDef version %d" % (tf.__version__, tf.Graph().graph_def_versions.producer))
 
 
 if __name__ == "__main__":

@@ -95,8 +95,8 @@ TEST(Keys, ThatFitTwoWaysAreRefusedUntilTheUserChooses)
     EXPECT_THAT(pipeline.diagnosis().findings.at(0).message, HasSubstr("It could be left/bias, right/bias"));
     EXPECT_THAT(applyPass("freeze", pipeline.diagnosis().snapshot()).declined,
                 HasSubstr("no value for fw/bias, bw/bias"));
-    EXPECT_FALSE(pipeline.mapKeys("middle", "fw"));
-    ASSERT_TRUE(pipeline.mapKeys("right", "fw"));
+    EXPECT_FALSE(pipeline.mapKeys({{"middle", "fw"}}));
+    ASSERT_TRUE(pipeline.mapKeys({{"right", "fw"}}));
     EXPECT_THAT(applyPass("freeze", pipeline.diagnosis().snapshot()).snapshot, equalsSketch(R"(
         fw/bias = Const() {dtype: float32, shape: [2], values: [1, 2]}
         bw/bias = Const() {dtype: float32, shape: [2], values: [0, 1]}

@@ -172,7 +172,7 @@ TEST(RepairAll, ClearsFaultsThatHideBehindEachOther)
 TEST(RepairCause, LeavesOtherCausesAlone)
 {
     Pipeline pipeline(diagnoseFor(openOrThrow(samplePath())));
-    ASSERT_TRUE(pipeline.repairCause(pipeline.diagnosis().findings[1].cause));
+    ASSERT_TRUE(pipeline.perform(stepToRepair(pipeline.diagnosis().snapshot(), pipeline.diagnosis().findings[1])));
     EXPECT_THAT(findingsOf(pipeline.diagnosis()),
                 ElementsAre("error input-dtype at lstm/while/ReadVariableOp/Enter",
                             "error input-dtype at lstm/while/ReadVariableOp_8/Enter"));

@@ -110,6 +110,33 @@ TEST(Scripts, CannotOutgrowTheirMemoryLimit)
                 HasSubstr("limit of 8 MiB"));
 }
 
+TEST(Scripts, CannotOutgrowItThroughTheGraph)
+{
+    EXPECT_THAT(runBody("local s = ('x'):rep(1 << 21) while true do graph:add('n', 'NoOp', {}, {_s = s}) end",
+                        {.memory = 8 << 20})
+                    .error,
+                HasSubstr("limit of 8 MiB"));
+}
+
+TEST(Scripts, CannotHideInOneCallOfTheLibrary)
+{
+    for (const char* search : {"find", "match", "gmatch", "gsub"})
+        EXPECT_THAT(runBody(fmt::format("string.{}(('a'):rep(60), ('[^b]*'):rep(30) .. 'b', {})", search,
+                                        search[1] == 's' ? "''" : "1"))
+                        .error,
+                    HasSubstr("could take too long"));
+    EXPECT_THAT(runBody("(''):rep(1 << 62)").error, HasSubstr("too many"));
+    EXPECT_THAT(runBody("table.move({}, 1, 1 << 61, 2)").error, HasSubstr("too long"));
+    EXPECT_THAT(runBody("table.insert(setmetatable({}, {__len = function() return 1 << 61 end}), 1, 0)").error,
+                HasSubstr("__len"));
+    EXPECT_EQ(runBody("print((('layer_1/'):rep(30) .. 'w'):match('^(.-)_(%d+)/.*/(.*)$'))").printed, "layer\t1\tw\n");
+}
+
+TEST(Scripts, ForALaterApiAreRefused)
+{
+    EXPECT_THAT(loadPass("pass = {api = 2} function run() end", "mine").error().message, HasSubstr("version 2"));
+}
+
 TEST(Scripts, StopWhenAsked)
 {
     std::atomic<bool> stop = false;

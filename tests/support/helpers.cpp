@@ -20,6 +20,9 @@ T valueOf(Result<T> result)
     return *std::move(result);
 }
 
+/// No test may see the passes and targets of whoever runs it.
+const OwnConfiguration kForAllTests; // NOLINT(bugprone-throwing-static-initialization)
+
 Outcome outcomeOf(const Pipeline& pipeline, const Result<>& result)
 {
     Outcome outcome{.snapshot = pipeline.diagnosis().snapshot(),
@@ -86,6 +89,11 @@ std::vector<std::string> Scratch::names() const
     for (const auto& entry : std::filesystem::directory_iterator(m_folder))
         names.push_back(entry.path().filename().string());
     return names;
+}
+
+OwnConfiguration::OwnConfiguration()
+{
+    setenv("XDG_CONFIG_HOME", (m_folder / "").c_str(), 1); // NOLINT(concurrency-mt-unsafe): no thread runs yet.
 }
 
 Diagnosis diagnoseFor(const Snapshot& snapshot, std::string_view target)

@@ -38,6 +38,15 @@ private:
     std::filesystem::path m_folder;
 };
 
+/// Gives a test a configuration folder of its own, in place of the user's.
+class OwnConfiguration {
+public:
+    OwnConfiguration();
+
+private:
+    Scratch m_folder;
+};
+
 Diagnosis diagnoseFor(const Snapshot& snapshot, std::string_view target = "tf-2.18");
 /// "error input-dtype at enter"
 std::vector<std::string> findingsOf(const Diagnosis& diagnosis);

@@ -1,7 +1,6 @@
 #include "support/helpers.h"
 
 #include "canvas/compose.h"
-#include "layout/layout_client.h"
 #include "panels/findings_model.h"
 
 #include <QAbstractItemModelTester>
@@ -12,12 +11,14 @@ namespace {
 
 const std::atomic<bool> kGoOn = false;
 
-Drawing draw(const Snapshot& snapshot, NodeId reveal, LayoutClient&& layouts = LayoutClient())
+Drawing draw(const Snapshot& snapshot, NodeId reveal,
+             std::unique_ptr<LayoutClient> layouts = std::make_unique<LayoutClient>())
 {
-    return composeDrawing({.diagnosis = std::make_shared<const Diagnosis>(diagnoseFor(snapshot)),
-                           .reveal = reveal,
-                           .theme = Theme::current()},
-                          layouts, kGoOn);
+    return Draughtsman(std::move(layouts))
+        .draw({.diagnosis = std::make_shared<const Diagnosis>(diagnoseFor(snapshot)),
+               .reveal = reveal,
+               .theme = Theme::current()},
+              kGoOn);
 }
 
 int overlapsIn(const Drawing& drawing)
@@ -46,9 +47,10 @@ TEST(Layout, FallsBackWhenGraphvizIsMissingFailsOrOverruns)
     EXPECT_FALSE(proper.isFallback);
     EXPECT_EQ(overlapsIn(proper), 0);
     for (const std::string_view command : {"", "exit 1", "echo 1 2 nonsense", "exec sleep 60"}) {
-        const Drawing drawing = draw(sample, inLoop,
-                                     LayoutClient(command.empty() ? "missing-program" : programThat(scratch, command),
-                                                  std::chrono::milliseconds(100)));
+        const Drawing drawing =
+            draw(sample, inLoop,
+                 std::make_unique<LayoutClient>(command.empty() ? "missing-program" : programThat(scratch, command),
+                                                std::chrono::milliseconds(100)));
         EXPECT_TRUE(drawing.isFallback) << command;
         EXPECT_EQ(drawing.boxes.size(), proper.boxes.size());
         EXPECT_EQ(overlapsIn(drawing), 0);
@@ -75,6 +77,19 @@ TEST(Drawing, SplitsAFlatGraphSoThatAnyNodeCanBeShown)
     EXPECT_LT(drawing.boxes.size(), 500);
     EXPECT_TRUE(std::ranges::any_of(drawing.boxes,
                                     [](const Box& box) { return box.kind == Box::Kind::Node && box.node == 7777; }));
+}
+
+TEST(Drawing, GroupsAFlatGraphByItsNameStemsAndSaysWhatRepeats)
+{
+    std::string sketch = "step_0_c = Placeholder() {dtype: float32}\n";
+    for (int step = 1; step <= 600; ++step)
+        sketch += fmt::format("step_{0}_a = Neg(step_{1}_c) \n step_{0}_b = MatMul(step_{0}_a, step_{0}_a) \n "
+                              "step_{0}_c = Neg(step_{0}_b)\n",
+                              step, step - 1);
+    const Drawing drawing = draw(parseSketch(sketch), kNoNode);
+    ASSERT_EQ(drawing.boxes.size(), 6);
+    EXPECT_EQ(drawing.boxes[1].title, "▸ step_101 … step_201");
+    EXPECT_EQ(drawing.boxes[1].subtitle, "101 × 3 ops: MatMul, Neg");
 }
 
 TEST(Drawing, BearsANameWithThousandsOfSlashes)

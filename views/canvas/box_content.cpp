@@ -87,8 +87,8 @@ void BoxContent::readPortMaps(const Analysis& analysis)
 bool BoxContent::isRow(const Use& use, NodeId producer) const
 {
     const GraphIndex& index = m_graph.index;
-    return !use.isControl() && use.slot < kMostRows && isConstant(index[producer].op) &&
-           !isConstant(index[use.node].op) && index.inputs(producer).empty() && !m_findings.contains(producer) &&
+    return !use.isControl() && use.slot < kMostRows && isConstant(index.op(producer)) &&
+           !isConstant(index.op(use.node)) && index.inputs(producer).empty() && !m_findings.contains(producer) &&
            faultAt(use) == nullptr;
 }
 
@@ -113,9 +113,10 @@ QString BoxContent::rowText(NodeId constant, NodeId consumer, int slot) const
 void BoxContent::measure(Box& box) const
 {
     box.title = m_titleMetrics.elidedText(box.title, Qt::ElideMiddle, kWidestText);
-    box.subtitle = m_smallMetrics.elidedText(box.subtitle, Qt::ElideLeft, kWidestText);
+    box.subtitle = m_smallMetrics.elidedText(
+        box.subtitle, box.kind == Box::Kind::ClosedScope ? Qt::ElideRight : Qt::ElideLeft, kWidestText);
     // Scopes keep room for a badge, so that the picture does not jump when a fault goes.
-    const double badge = box.kind == Box::Kind::ClosedScope || box.faults.count > 0 ? 2 * kBadgeSize : 0;
+    const double badge = box.kind == Box::Kind::ClosedScope || box.faults.count > 0 ? 2.8 * kBadgeSize : 0;
     double width =
         std::max(m_titleMetrics.horizontalAdvance(box.title) + badge, m_smallMetrics.horizontalAdvance(box.subtitle));
     for (const Box::Row& row : box.rows)
@@ -133,7 +134,8 @@ Box BoxContent::nodeBox(NodeId node, std::string_view shortName) const
             .title = toQt(index[node].op),
             .subtitle = toQt(shortName),
             .toolTip = toQt(index[node].name),
-            .color = m_theme.colorOfOp(index[node].op)};
+            .color = m_theme.colorOfOp(index[node].op),
+            .loopDepth = m_graph.frames[m_graph.frames.of(node)].depth};
     if (role != NodeRole::Operation)
         box.title = role == NodeRole::Argument ? "Argument" : "Result";
     int slot = 0;
@@ -171,12 +173,13 @@ Box BoxContent::stubBox(NodeId node, bool leadsOut) const
     return box;
 }
 
-Box BoxContent::scopeBox(const Scope& scope, FaultCount faults) const
+Box BoxContent::scopeBox(const ScopeTree& tree, ScopeId id, FaultCount faults) const
 {
+    const Scope& scope = tree[id];
     Box box{.kind = Box::Kind::ClosedScope,
             .scopeKey = scope.key,
             .title = "▸ " + toQt(scope.label),
-            .subtitle = toQt(counted(scope.nodeCount, "op")),
+            .subtitle = toQt(tree.summaryOf(id)),
             .toolTip = toQt(scope.label) + "\nDouble-click to open or close",
             .color = m_theme.accent,
             .faults = faults};
@@ -186,7 +189,7 @@ Box BoxContent::scopeBox(const Scope& scope, FaultCount faults) const
 
 Wire BoxContent::wire(NodeId producer, const Use& use) const
 {
-    Wire wire{.isControl = use.isControl()};
+    Wire wire{.isControl = use.isControl(), .edge = use.slot >= 0 ? std::optional(use) : std::nullopt};
     if (!use.isControl())
         wire.label =
             m_smallMetrics.elidedText(toQt(toString(m_graph.facts({producer, use.port}))), Qt::ElideRight, kWidestText);

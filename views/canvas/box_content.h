@@ -24,7 +24,7 @@ public:
 
     Box nodeBox(NodeId node, std::string_view shortName) const;
     Box stubBox(NodeId node, bool leadsOut) const;
-    Box scopeBox(const Scope& scope, FaultCount faults) const;
+    Box scopeBox(const ScopeTree& tree, ScopeId id, FaultCount faults) const;
     Wire wire(NodeId producer, const Use& use) const;
     QSize labelSize(const Wire& wire) const;
 
@@ -34,7 +34,7 @@ private:
     void readPortMaps(const Analysis& analysis);
 
     const GraphAnalysis& m_graph;
-    const Theme& m_theme;
+    Theme m_theme;
     QFontMetricsF m_titleMetrics;
     QFontMetricsF m_smallMetrics;
     std::unordered_map<NodeId, std::vector<const Finding*>> m_findings;

@@ -1,7 +1,8 @@
 #include "canvas/canvas.h"
 
-#include <QKeyEvent>
-#include <QScrollBar>
+#include "canvas/minimap.h"
+
+#include <QEvent>
 
 #include <cmath>
 
@@ -17,13 +18,13 @@ constexpr double kRoomToPan = 4000;
 
 } // namespace
 
-Canvas::Canvas(QWidget* parent) : QGraphicsView(parent), m_look{.theme = Theme::current()}
+Canvas::Canvas(QWidget* parent)
+    : QGraphicsView(parent), m_look{.theme = Theme::current()}, m_minimap(new Minimap(*this))
 {
     setObjectName("canvas");
     setAccessibleName("Graph");
     setScene(&m_scene);
-    setBackgroundBrush(m_look.theme.background);
-    setRenderHint(QPainter::Antialiasing);
+    setContextMenuPolicy(Qt::ActionsContextMenu);
     setFrameShape(QFrame::NoFrame);
     setDragMode(ScrollHandDrag);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
@@ -40,8 +41,7 @@ void Canvas::reset()
     m_openScopes.clear();
     m_graph = kMainGraph;
     m_request = {};
-    m_look.selectedNode = kNoNode;
-    m_look.chain.clear();
+    m_look = {.theme = m_look.theme};
     m_selectedScope.clear();
     m_place = Place::Whole;
     showDrawing({});
@@ -62,15 +62,26 @@ void Canvas::reveal(GraphId graph, NodeId node, const std::vector<NodeId>& chain
     if (!m_request.diagnosis || !m_request.diagnosis->snapshot().graphs[graph])
         return;
     m_graph = graph;
+    m_request.lens = {};
+    m_look.selection = {node};
+    m_look.selection.erase(kNoNode);
     m_look.selectedNode = node;
     m_look.chain = {chain.begin(), chain.end()};
     m_selectedScope.clear();
     redraw(node == kNoNode ? Place::Whole : Place::Selection);
 }
 
-void Canvas::closeAllScopes()
+void Canvas::setLens(Lens::Kind kind)
 {
-    m_openScopes[m_graph].clear();
+    const bool movesAll = kind == Lens::Kind::Neighbourhood || lens() == Lens::Kind::Neighbourhood;
+    m_request.lens = m_look.selectedNode != kNoNode ? Lens{kind, m_look.selectedNode} : Lens();
+    redraw(movesAll ? Place::Selection : Place::Keep);
+}
+
+void Canvas::setOpenScopes(std::set<std::string> keys)
+{
+    m_request.lens = {};
+    m_openScopes[m_graph] = std::move(keys);
     redraw(Place::Whole);
 }
 
@@ -85,7 +96,7 @@ void Canvas::redraw(Place place)
     request.opensWhatFits = !m_openScopes.contains(m_graph);
     request.openScopes = request.opensWhatFits ? std::set<std::string>() : m_openScopes[m_graph];
     request.reveal = place == Place::Selection ? m_look.selectedNode : kNoNode;
-    m_job.start([this, request](const BackgroundJob::Stop& stop) { return composeDrawing(request, m_layouts, stop); },
+    m_job.start([this, request](const BackgroundJob::Stop& stop) { return m_draughtsman.draw(request, stop); },
                 [this](Drawing drawing) {
                     m_openScopes[drawing.graph] = drawing.openScopes;
                     showDrawing(std::move(drawing));
@@ -108,7 +119,7 @@ const Box* Canvas::findBox(NodeId node, const std::string& scopeKey) const
 /// The box that should not move when the drawing changes: the selected one if it is in view, else the most central.
 const Box* Canvas::anchorBox() const
 {
-    const QRectF view = mapToScene(viewport()->rect()).boundingRect();
+    const QRectF view = visibleRect();
     if (m_look.selectedBox != nullptr && view.intersects(m_look.selectedBox->rect))
         return m_look.selectedBox;
     const auto nearest = std::ranges::min_element(m_drawing.boxes, {}, [&](const Box& box) {
@@ -124,14 +135,11 @@ void Canvas::showDrawing(Drawing drawing)
     const Box anchor = oldAnchor != nullptr ? *oldAnchor : Box();
     const QPointF viewCenter = mapToScene(viewport()->rect().center());
 
-    m_scene.clear();
+    m_look.selectedWire = nullptr;
+    m_minimap->forgetPicture();
     m_drawing = std::move(drawing);
     m_look.selectedBox = findBox(m_look.selectedNode, m_selectedScope);
     m_scene.setSceneRect(m_drawing.bounds.adjusted(-kRoomToPan, -kRoomToPan, kRoomToPan, kRoomToPan));
-    for (const Box& box : m_drawing.boxes)
-        m_scene.addItem(new BoxItem(box, m_look));
-    for (const Wire& wire : m_drawing.wires)
-        m_scene.addItem(new WireItem(wire, m_look));
 
     if (const Box* moved = findBox(anchor.node, anchor.scopeKey); moved != nullptr && m_place == Place::Keep) {
         const QPointF offset = viewCenter - anchor.rect.topLeft();
@@ -140,6 +148,8 @@ void Canvas::showDrawing(Drawing drawing)
         centerOn(hasClosed ? moved->rect.center() : moved->rect.topLeft() + offset);
     }
     goToPlace();
+    viewport()->update();
+    m_minimap->followView();
     emit drawingChanged();
 }
 
@@ -170,12 +180,24 @@ void Canvas::goToPlace()
 
 void Canvas::fit()
 {
+    fitRect(m_drawing.bounds);
+}
+
+void Canvas::fitScope(const std::string& key)
+{
+    if (const Box* scope = findBox(kNoNode, key))
+        fitRect(scope->rect);
+}
+
+void Canvas::fitRect(const QRectF& rect)
+{
     m_place = Place::Keep;
-    const QRectF all = m_drawing.bounds.adjusted(-kFitMargin, -kFitMargin, kFitMargin, kFitMargin);
+    const QRectF all = rect.adjusted(-kFitMargin, -kFitMargin, kFitMargin, kFitMargin);
     const double zoom = std::clamp(std::min(viewport()->width() / all.width(), viewport()->height() / all.height()),
                                    kSmallestZoom, 1.0);
     setTransform(QTransform::fromScale(zoom, zoom));
     centerOn(all.center());
+    m_minimap->followView();
 }
 
 void Canvas::zoomBy(double factor)
@@ -184,104 +206,37 @@ void Canvas::zoomBy(double factor)
     const double zoom = transform().m11();
     const double allowed = std::clamp(zoom * factor, kSmallestZoom, kLargestZoom) / zoom;
     scale(allowed, allowed);
+    m_minimap->followView();
 }
 
-const BoxItem* Canvas::boxAt(QPoint position) const
-{
-    for (const QGraphicsItem* item : items(position)) {
-        if (const auto* box = dynamic_cast<const BoxItem*>(item))
-            return box;
-    }
-    return nullptr;
-}
-
-void Canvas::select(const Box* box, NodeId node)
-{
-    m_look.selectedBox = box;
-    m_look.selectedNode = node;
-    m_selectedScope = box != nullptr ? box->scopeKey : "";
-    viewport()->update();
-    emit nodeSelected(m_drawing.graph, node);
-}
-
-void Canvas::activate(const Box& box)
-{
-    if (box.kind == Box::Kind::Node) {
-        emit nodeActivated(m_drawing.graph, box.node);
-    } else if (box.kind == Box::Kind::Stub) {
-        reveal(m_drawing.graph, box.node);
-    } else {
-        select(&box, kNoNode);
-        std::set<std::string>& open = m_openScopes[m_graph];
-        if (open.erase(box.scopeKey) == 0)
-            open.insert(box.scopeKey);
-        redraw(Place::Keep);
-    }
-}
-
-void Canvas::selectTowards(QPointF direction)
-{
-    const Box* from = m_look.selectedBox != nullptr ? m_look.selectedBox : anchorBox();
-    if (from == nullptr)
-        return;
-    const auto spotOf = [](const Box& box) {
-        return box.kind == Box::Kind::OpenScope ? box.rect.topLeft() : box.rect.center();
-    };
-    const auto costOf = [&](const Box& box) {
-        const QPointF step = spotOf(box) - spotOf(*from);
-        const double ahead = QPointF::dotProduct(step, direction);
-        return ahead > 1 ? ahead + (2 * (step - (direction * ahead)).manhattanLength()) : HUGE_VAL;
-    };
-    const Box& best = *std::ranges::min_element(m_drawing.boxes, {}, costOf);
-    const Box* next = m_look.selectedBox != nullptr && std::isfinite(costOf(best)) ? &best : from;
-    select(next, next->node);
-    ensureVisible(QRectF(spotOf(*next), QSizeF(1, 1)), viewport()->width() / 4, viewport()->height() / 4);
-}
-
-void Canvas::wheelEvent(QWheelEvent* event)
-{
-    constexpr double kZoomPerUnit = 1.0015;
-    const QPoint pointer = event->position().toPoint();
-    const QPointF before = mapToScene(pointer);
-    zoomBy(std::pow(kZoomPerUnit, event->angleDelta().y()));
-    const QPoint drift = mapFromScene(before) - pointer;
-    horizontalScrollBar()->setValue(horizontalScrollBar()->value() + drift.x());
-    verticalScrollBar()->setValue(verticalScrollBar()->value() + drift.y());
-}
-
-void Canvas::mousePressEvent(QMouseEvent* event)
+void Canvas::lookAt(QPointF scenePosition)
 {
     m_place = Place::Keep;
-    const BoxItem* item = boxAt(event->pos());
-    // A press on the background, or inside an open scope, only starts a drag.
-    if (event->button() == Qt::LeftButton && item != nullptr && item->box().kind != Box::Kind::OpenScope)
-        select(&item->box(), item->nodeAt(mapToScene(event->pos())));
-    QGraphicsView::mousePressEvent(event);
+    centerOn(scenePosition);
 }
 
-void Canvas::mouseDoubleClickEvent(QMouseEvent* event)
+void Canvas::drawBackground(QPainter* painter, const QRectF& rect)
 {
-    if (const BoxItem* item = boxAt(event->pos()))
-        activate(item->box());
+    paintDrawing(*painter, m_drawing, m_look, rect);
+    if (!m_looseEnd || m_look.selectedWire == nullptr)
+        return;
+    painter->setPen(QPen(theme().accent, 2, Qt::DashLine));
+    painter->drawLine(*m_looseEnd, m_look.selectedWire->path.currentPosition());
 }
 
-void Canvas::keyPressEvent(QKeyEvent* event)
+void Canvas::scrollContentsBy(int dx, int dy)
 {
-    static const std::map<int, QPointF> directions{
-        {Qt::Key_Left, {-1, 0}}, {Qt::Key_Right, {1, 0}}, {Qt::Key_Up, {0, -1}}, {Qt::Key_Down, {0, 1}}};
-    const auto direction = directions.find(event->key());
-    const bool activates =
-        event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter || event->key() == Qt::Key_Space;
-    if (direction != directions.end())
-        m_place = Place::Keep;
-    if (direction != directions.end() && !event->modifiers().testFlag(Qt::ShiftModifier))
-        selectTowards(direction->second);
-    else if (activates && m_look.selectedBox != nullptr)
-        activate(*m_look.selectedBox);
-    else if (event->key() == Qt::Key_Escape)
-        select(nullptr, kNoNode);
-    else
-        QGraphicsView::keyPressEvent(event);
+    QGraphicsView::scrollContentsBy(dx, dy);
+    m_minimap->followView();
+}
+
+void Canvas::changeEvent(QEvent* event)
+{
+    QGraphicsView::changeEvent(event);
+    if (event->type() != QEvent::PaletteChange || Theme::current().isDark == theme().isDark)
+        return;
+    m_look.theme = Theme::current();
+    redraw(m_place);
 }
 
 void Canvas::resizeEvent(QResizeEvent* event)
@@ -289,6 +244,7 @@ void Canvas::resizeEvent(QResizeEvent* event)
     QGraphicsView::resizeEvent(event);
     if (!isDrawing())
         goToPlace();
+    m_minimap->followView();
 }
 
 } // namespace gm

@@ -1,9 +1,58 @@
 #include "canvas/compose.h"
 
+#include "analysis/endpoints.h"
 #include "canvas/box_content.h"
-#include "layout/layout_client.h"
 
 namespace gm {
+
+struct DrawingBasis {
+    explicit DrawingBasis(const DrawingRequest& request)
+        : diagnosis(request.diagnosis), graph(request.graph), lens(request.lens), isDark(request.theme.isDark),
+          index(diagnosis->analysis->graph(graph).index), content(*diagnosis, graph, request.theme),
+          isInLens(nodesInLens()), tree(index, nodesWithoutBox()), faults(tree.countFaults(diagnosis->findings, graph))
+    {
+    }
+
+    bool serves(const DrawingRequest& request) const
+    {
+        return diagnosis == request.diagnosis && graph == request.graph && lens == request.lens &&
+               isDark == request.theme.isDark;
+    }
+    bool isLeftOut(NodeId node) const { return lens.kind == Lens::Kind::Neighbourhood && !isInLens[node]; }
+
+    std::vector<bool> nodesInLens() const
+    {
+        constexpr int kReach = 2;
+        constexpr std::size_t kMostNeighbours = 60;
+        const bool isPlain = lens.kind == Lens::Kind::None || index.graph().nodes.find(lens.node) == nullptr;
+        if (!isPlain && lens.kind != Lens::Kind::Neighbourhood)
+            return lens.kind == Lens::Kind::Inputs ? upstreamOf(index, {lens.node}) : downstreamOf(index, {lens.node});
+        std::vector<bool> isNear(index.idLimit(), isPlain);
+        for (const NodeId id :
+             isPlain ? std::vector<NodeId>() : neighbourhoodOf(index, {lens.node}, kReach, kMostNeighbours))
+            isNear[id] = true;
+        return isNear;
+    }
+
+    std::vector<bool> nodesWithoutBox() const
+    {
+        std::vector<bool> lacksBox = content.inlineConstants();
+        for (const NodeId id : index.ids())
+            lacksBox[id] = lacksBox[id] || isLeftOut(id);
+        return lacksBox;
+    }
+
+    std::shared_ptr<const Diagnosis> diagnosis;
+    GraphId graph;
+    Lens lens;
+    bool isDark;
+    const GraphIndex& index;
+    BoxContent content;
+    std::vector<bool> isInLens;
+    ScopeTree tree;
+    std::vector<FaultCount> faults;
+};
+
 namespace {
 
 constexpr double kScopeMargin = 14;
@@ -21,6 +70,13 @@ struct Level {
         bool isBack = false;
 
         int port = 0;
+
+        void addEdge(NodeId source, const Use& use)
+        {
+            wire.edge.reset();
+            if (producer != source || port != use.port)
+                wire.label = "several tensors";
+        }
     };
 
     std::vector<int> boxes;
@@ -32,11 +88,10 @@ struct Level {
 
 class Composer {
 public:
-    Composer(const DrawingRequest& request, LayoutClient& layouts, const std::atomic<bool>& stop)
-        : m_request(request), m_layouts(layouts), m_stop(stop),
-          m_index(request.diagnosis->analysis->graph(request.graph).index),
-          m_content(*request.diagnosis, request.graph, request.theme), m_tree(m_index, m_content.inlineConstants()),
-          m_faults(m_tree.countFaults(request.diagnosis->findings, request.graph)), m_boxOfNode(m_index.idLimit(), -1),
+    Composer(const DrawingRequest& request, const DrawingBasis& basis, LayoutClient& layouts,
+             const std::atomic<bool>& stop)
+        : m_request(request), m_basis(basis), m_layouts(layouts), m_stop(stop), m_index(basis.index),
+          m_content(basis.content), m_tree(basis.tree), m_boxOfNode(m_index.idLimit(), -1),
           m_boxOfScope(m_tree.size(), -1)
     {
     }
@@ -47,6 +102,7 @@ public:
         chooseOpenScopes();
         addMembers(kRootScope);
         markChanges();
+        dimOutsideLens();
         for (const NodeId producer : m_index.ids()) {
             for (const Use& use : m_index.uses(producer))
                 addEdge(producer, use);
@@ -59,11 +115,19 @@ public:
     }
 
 private:
-    /// The box that shows the node: its own, a closed scope, or for an inline constant its first consumer's.
+    /// The node itself, or for an inline constant its first consumer. kNoNode for one that is not drawn.
+    NodeId hostOf(NodeId node) const
+    {
+        if (m_index.graph().nodes.find(node) == nullptr)
+            return kNoNode;
+        node = m_content.inlineConstants()[node] ? m_index.uses(node).front().node : node;
+        return m_tree.scopeOf(node) < 0 ? kNoNode : node;
+    }
+
+    /// The box that shows a node that is drawn: its own, or a closed scope.
     int boxShowing(NodeId node) const
     {
-        if (m_tree.scopeOf(node) < 0)
-            node = m_index.uses(node).front().node;
+        node = hostOf(node);
         if (m_boxOfNode[node] >= 0)
             return m_boxOfNode[node];
         ScopeId scope = m_tree.scopeOf(node);
@@ -76,8 +140,7 @@ private:
     {
         std::set<std::string>& open = m_drawing.openScopes;
         open = m_request.openScopes;
-        if (NodeId node = m_request.reveal; m_index.graph().nodes.find(node) != nullptr) {
-            node = m_tree.scopeOf(node) < 0 ? m_index.uses(node).front().node : node;
+        if (const NodeId node = hostOf(m_request.reveal); node != kNoNode) {
             for (ScopeId id = m_tree.scopeOf(node); id != kRootScope; id = m_tree[id].parent)
                 open.insert(m_tree[id].key);
         }
@@ -110,8 +173,8 @@ private:
         for (const NodeId node : m_tree[id].nodes)
             m_boxOfNode[node] = addBox(id, m_content.nodeBox(node, m_tree.shortName(node)));
         for (const ScopeId child : m_tree[id].children) {
-            m_boxOfScope[child] = addBox(id, m_content.scopeBox(m_tree[child], m_faults[child]));
-            if (m_drawing.openScopes.contains(m_tree[child].key)) {
+            m_boxOfScope[child] = addBox(id, m_content.scopeBox(m_tree, child, m_basis.faults[child]));
+            if (m_drawing.openScopes.contains(m_tree[child].key) || m_request.lens.kind == Lens::Kind::Neighbourhood) {
                 m_drawing.boxes.back().kind = Box::Kind::OpenScope;
                 m_drawing.boxes.back().title.replace(0, 1, "▾");
                 addMembers(child);
@@ -122,16 +185,32 @@ private:
     void markChanges()
     {
         for (const Change& change : m_request.changes) {
-            if (change.graph == m_request.graph && m_index.graph().nodes.find(change.node) != nullptr)
-                m_drawing.boxes[boxShowing(change.node)].isChanged = true;
+            if (change.graph != m_request.graph || hostOf(change.node) == kNoNode)
+                continue;
+            Box& box = m_drawing.boxes[boxShowing(change.node)];
+            box.change = box.node == change.node ? change.kind : box.change.value_or(ChangeKind::Changed);
+        }
+    }
+
+    void dimOutsideLens()
+    {
+        if (m_request.lens.kind == Lens::Kind::None)
+            return;
+        for (Box& box : m_drawing.boxes)
+            box.isDimmed = box.kind != Box::Kind::OpenScope;
+        for (const NodeId id : m_index.ids()) {
+            if (m_basis.isInLens[id] && hostOf(id) == id)
+                m_drawing.boxes[boxShowing(id)].isDimmed = false;
         }
     }
 
     int stubFor(ScopeId level, NodeId node, int beside, bool leadsOut)
     {
         const auto [entry, isNew] = m_levels[level].stubs.try_emplace({node, beside});
-        if (isNew)
+        if (isNew) {
             entry->second = addBox(level, m_content.stubBox(node, leadsOut));
+            m_drawing.boxes.back().isDimmed = !m_basis.isInLens[node] && !m_basis.isLeftOut(node);
+        }
         return entry->second;
     }
 
@@ -147,8 +226,8 @@ private:
         if (isNew || (link.wire.isControl && !use.isControl()) || (!showsFault && m_content.faultAt(use) != nullptr))
             link = {from,    to, producer, m_content.wire(producer, use), m_index.isBackEdge(producer, use.node),
                     use.port};
-        else if (!use.isControl() && !showsFault && (link.producer != producer || link.port != use.port))
-            link.wire.label = "several tensors";
+        else if (!use.isControl() && !showsFault)
+            link.addEdge(producer, use);
     }
 
     /// The boxes around the two that are members of one scope.
@@ -163,6 +242,8 @@ private:
 
     void addBackEdge(NodeId result, NodeId parameter)
     {
+        if (hostOf(result) == kNoNode || hostOf(parameter) == kNoNode)
+            return;
         if (const auto [from, to] = siblingsAround(boxShowing(result), boxShowing(parameter)); from != to)
             m_levels[m_levelOfBox[from]].links.push_back(
                 {from, to, result, {.label = "back edge", .isControl = true}, true});
@@ -172,8 +253,13 @@ private:
     {
         if (m_content.isRow(use, producer) || m_tree.scopeOf(use.node) < 0)
             return;
-        const int source = boxShowing(producer);
         const int target = boxShowing(use.node);
+        if (hostOf(producer) == kNoNode) {
+            if (!use.isControl())
+                link(m_levelOfBox[target], stubFor(m_levelOfBox[target], producer, -1, false), target, producer, use);
+            return;
+        }
+        const int source = boxShowing(producer);
         const auto [from, to] = siblingsAround(source, target);
         if (from == to)
             return;
@@ -250,7 +336,11 @@ private:
             wire.path.translate(origin);
             wire.labelRect = QRectF(QPointF(), m_content.labelSize(wire));
             wire.labelRect.moveCenter(origin + route.labelCenter);
-            wire.depth = m_tree[id].depth;
+            wire.bounds = wire.path.controlPointRect()
+                              .united(wire.labelRect)
+                              .adjusted(-kArrowLength, -kArrowLength, kArrowLength, kArrowLength);
+            wire.isDimmed = m_drawing.boxes[level.links[position].from].isDimmed ||
+                            m_drawing.boxes[level.links[position].to].isDimmed;
             m_drawing.wires.push_back(std::move(wire));
         }
         for (const ScopeId child : m_tree[id].children) {
@@ -261,12 +351,12 @@ private:
     }
 
     const DrawingRequest& m_request;
+    const DrawingBasis& m_basis;
     LayoutClient& m_layouts;
     const std::atomic<bool>& m_stop;
     const GraphIndex& m_index;
-    BoxContent m_content;
-    ScopeTree m_tree;
-    std::vector<FaultCount> m_faults;
+    const BoxContent& m_content;
+    const ScopeTree& m_tree;
     std::vector<int> m_boxOfNode;
     std::vector<int> m_boxOfScope;
     std::vector<ScopeId> m_levelOfBox;
@@ -277,9 +367,11 @@ private:
 
 } // namespace
 
-Drawing composeDrawing(const DrawingRequest& request, LayoutClient& layouts, const std::atomic<bool>& stop)
+Drawing Draughtsman::draw(const DrawingRequest& request, const std::atomic<bool>& stop)
 {
-    return Composer(request, layouts, stop).compose();
+    if (!m_basis || !m_basis->serves(request))
+        m_basis = std::make_shared<const DrawingBasis>(request);
+    return stop ? Drawing() : Composer(request, *m_basis, *m_layouts, stop).compose();
 }
 
 } // namespace gm

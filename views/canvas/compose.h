@@ -1,12 +1,22 @@
 #pragma once
 
 #include "canvas/drawing.h"
+#include "layout/layout_client.h"
 #include "pipeline/pipeline.h"
 #include "support/theme.h"
 
 namespace gm {
 
-class LayoutClient;
+/// A way to see one node's part of a graph.
+struct Lens {
+    /// A trace dims all else, and a neighbourhood leaves it out.
+    enum class Kind : std::uint8_t { None, Inputs, Outputs, Neighbourhood };
+
+    Kind kind = Kind::None;
+    NodeId node = kNoNode;
+
+    friend bool operator==(const Lens&, const Lens&) = default;
+};
 
 struct DrawingRequest {
     std::shared_ptr<const Diagnosis> diagnosis;
@@ -17,10 +27,27 @@ struct DrawingRequest {
     /// Opens scopes for as long as the picture stays small.
     bool opensWhatFits = false;
     std::vector<Change> changes;
+    Lens lens;
     Theme theme;
 };
 
-/// Lays out each open scope by itself, innermost first. Slow, so it is for workers.
-Drawing composeDrawing(const DrawingRequest& request, LayoutClient& layouts, const std::atomic<bool>& stop);
+/// What does not change when a scope opens.
+struct DrawingBasis;
+
+/// Makes drawings, one at a time, and keeps what the next may need again. Slow, so it is for workers.
+class Draughtsman {
+public:
+    explicit Draughtsman(std::unique_ptr<LayoutClient> layouts = std::make_unique<LayoutClient>())
+        : m_layouts(std::move(layouts))
+    {
+    }
+
+    /// Lays out each open scope by itself, innermost first.
+    Drawing draw(const DrawingRequest& request, const std::atomic<bool>& stop);
+
+private:
+    std::unique_ptr<LayoutClient> m_layouts;
+    std::shared_ptr<const DrawingBasis> m_basis;
+};
 
 } // namespace gm

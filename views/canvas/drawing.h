@@ -3,7 +3,7 @@
 // What the canvas shows, as plain data that a worker can make.
 
 #include "analysis/changes.h"
-#include "canvas/scope_tree.h"
+#include "picture/scope_tree.h"
 
 #include <QColor>
 #include <QPainterPath>
@@ -32,7 +32,10 @@ struct Box {
     QString toolTip;
     QColor color;
     FaultCount faults;
-    bool isChanged = false;
+    std::optional<ChangeKind> change;
+    bool isDimmed = false;
+    /// How many loops it runs in.
+    int loopDepth = 0;
     int depth = 0;
     QRectF rect;
 };
@@ -44,8 +47,12 @@ struct Wire {
     QString fault;
     Severity severity = Severity::Note;
     QRectF labelRect;
+    /// With its label and its arrow.
+    QRectF bounds;
     bool isControl = false;
-    int depth = 0;
+    bool isDimmed = false;
+    /// The one data input that it stands for, if it stands for just one.
+    std::optional<Use> edge;
 };
 
 struct Drawing {

@@ -1,6 +1,7 @@
 #include "layout/layout_client.h"
 
-#include <QCoreApplication>
+#include "base/system.h"
+#include "support/qt_text.h"
 #include <QDeadlineTimer>
 #include <QProcess>
 #include <QTextStream>
@@ -64,7 +65,7 @@ LayoutClient::LayoutClient(QString program, std::chrono::milliseconds deadline)
 
 QString LayoutClient::defaultProgram()
 {
-    return QCoreApplication::applicationDirPath() + "/graphmedic-layout";
+    return toQtPath(helperProgram("graphmedic-layout"));
 }
 
 QByteArray LayoutClient::ask(const QByteArray& question, const std::atomic<bool>& stop) const

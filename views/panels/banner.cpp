@@ -8,9 +8,10 @@
 
 namespace gm {
 
-Banner::Banner(QWidget* parent) : QFrame(parent), m_message(new QLabel), m_buttons(new QHBoxLayout)
+Banner::Banner(const QString& name, QWidget* parent) : QFrame(parent), m_message(new QLabel), m_buttons(new QHBoxLayout)
 {
-    setObjectName("banner");
+    setObjectName(name);
+    setAutoFillBackground(true);
     m_message->setTextFormat(Qt::PlainText);
     m_message->setWordWrap(true);
     m_message->setTextInteractionFlags(Qt::TextSelectableByMouse);
@@ -28,16 +29,20 @@ void Banner::announce(Tone tone, const QString& message, const std::vector<Choic
     QColor color = tone == Tone::Good ? theme.colorOf(ChangeKind::Added) : theme.accent;
     if (tone == Tone::Bad)
         color = theme.colorOf(Severity::Error);
-    setStyleSheet(QString("#banner { background: %1; border-left: 4px solid %2 }")
-                      .arg(theme.tint(color, 0.12).name(), color.name()));
-    m_message->setText(message);
+    QPalette tinted;
+    tinted.setColor(QPalette::Window, theme.tint(color, 0.16));
+    setPalette(tinted);
+    constexpr qsizetype kLongestMessage = 600;
+    m_message->setText(message.size() > kLongestMessage ? message.left(kLongestMessage) + "…" : message);
     while (const std::unique_ptr<QLayoutItem> old{m_buttons->takeAt(0)}) {
         // The button may be the one whose click led here.
-        old->widget()->setParent(nullptr);
+        old->widget()->hide();
+        old->widget()->setObjectName("");
         old->widget()->deleteLater();
     }
     for (const Choice& choice : choices) {
         auto* button = new QPushButton(choice.text);
+        button->setObjectName(QString(choice.text).remove('&'));
         m_buttons->addWidget(button);
         connect(button, &QPushButton::clicked, this, choice.action);
     }

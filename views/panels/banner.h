@@ -20,7 +20,7 @@ public:
         std::function<void()> action;
     };
 
-    explicit Banner(QWidget* parent = nullptr);
+    explicit Banner(const QString& name, QWidget* parent = nullptr);
 
     /// `message` is plain text.
     void announce(Tone tone, const QString& message, const std::vector<Choice>& choices = {});

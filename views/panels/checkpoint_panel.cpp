@@ -3,13 +3,9 @@
 #include "formats/origin.h"
 #include "support/qt_text.h"
 #include "support/theme.h"
+#include "support/widgets.h"
 
-#include <QBoxLayout>
-#include <QFile>
 #include <QHeaderView>
-#include <QLabel>
-#include <QLineEdit>
-#include <QPushButton>
 #include <QTableWidget>
 
 namespace gm {
@@ -20,10 +16,13 @@ constexpr int kStoredColumn = 2;
 } // namespace
 
 CheckpointPanel::CheckpointPanel(QWidget* parent)
-    : QWidget(parent), m_table(new QTableWidget(0, 4)), m_status(new QLabel), m_expression(new QLineEdit),
-      m_replacement(new QLineEdit), m_open(new QPushButton)
+    : QWidget(parent), m_table(new QTableWidget(0, 4)), m_status(new QLabel),
+      m_expression(makeField("keyExpression", "Regular expression on the graph's keys")),
+      m_replacement(makeField("keyReplacement", "Replacement, with \\1; Enter pairs them")), m_open(new QPushButton)
 {
     m_table->setObjectName("keys");
+    m_table->setAccessibleName("Keys");
+    m_table->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 6);
     m_table->setHorizontalHeaderLabels(
         {"The graph asks for", "Dtype and shape", "The checkpoint's key (double-click to choose)", "Why"});
     m_table->horizontalHeader()->setSectionResizeMode(QHeaderView::Stretch);
@@ -34,9 +33,7 @@ CheckpointPanel::CheckpointPanel(QWidget* parent)
     m_status->setObjectName("keyStatus");
     m_status->setTextFormat(Qt::PlainText);
     m_status->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-    m_expression->setObjectName("keyExpression");
-    m_expression->setPlaceholderText("Regular expression on the graph's keys");
-    m_replacement->setPlaceholderText("Replacement, with \\1; Enter pairs them");
+
     m_open->setObjectName("openCheckpoint");
     auto* write = new QPushButton("Write a new checkpoint…");
     write->setObjectName("writeCheckpoint");
@@ -64,7 +61,7 @@ CheckpointPanel::CheckpointPanel(QWidget* parent)
         const std::string stored = item->text().trimmed().toStdString();
         if (m_analysis->snapshot().variables.checkpoint &&
             m_analysis->snapshot().variables.checkpoint->tensors.contains(stored))
-            emit keysChosen({{m_wantedKeys[item->row()], stored}});
+            emit keysChosen({{stored, m_wantedKeys[item->row()]}});
         else
             m_status->setText("The checkpoint has no key " + toQt(stored));
     });
@@ -75,11 +72,23 @@ void CheckpointPanel::setAnalysis(std::shared_ptr<const Analysis> analysis)
     m_analysis = std::move(analysis);
     const Snapshot& snapshot = m_analysis->snapshot();
     const std::filesystem::path beside = snapshot.variables.checkpoint ? "" : snapshot.origin->checkpointBeside;
-    m_offered = QFile::decodeName(beside.c_str());
+    m_offered = toQtPath(beside);
     m_open->setText(beside.empty() ? "Open a checkpoint…"
                                    : "Use " + toQt(beside.filename().string()).replace("&", "&&"));
     for (QWidget* widget : m_needCheckpoint)
         widget->setEnabled(snapshot.variables.checkpoint != nullptr);
+    if (isVisible())
+        match();
+}
+
+void CheckpointPanel::showEvent(QShowEvent* /*event*/)
+{
+    if (m_analysis)
+        match();
+}
+
+void CheckpointPanel::match()
+{
     m_job.start(
         [shown = m_analysis](const BackgroundJob::Stop&) {
             return shown->snapshot().variables.checkpoint ? matchKeys(*shown) : KeyMatching{findWantedKeys(*shown)};
@@ -151,7 +160,7 @@ void CheckpointPanel::chooseByExpression()
             QString::fromStdString(wanted).replace(expression, m_replacement->text()).toStdString();
         if (!wanted.empty() && stored != wanted &&
             m_analysis->snapshot().variables.checkpoint->tensors.contains(stored))
-            chosen[wanted] = stored;
+            chosen[stored] = wanted;
     }
     if (chosen.empty())
         m_status->setText("That turns none of the graph's keys into one of the checkpoint's.");

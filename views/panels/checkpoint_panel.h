@@ -27,10 +27,14 @@ signals:
     void openRequested(const QString& path);
     void writeRequested();
     void renameInGraphRequested();
-    /// From the graph's key to the checkpoint's.
+    /// From the checkpoint's key to the graph's.
     void keysChosen(const std::map<std::string, std::string>& keys);
 
+protected:
+    void showEvent(QShowEvent* event) override;
+
 private:
+    void match();
     void showMatching(const KeyMatching& matching);
     void showValues(int row);
     void chooseByExpression();

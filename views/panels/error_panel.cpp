@@ -17,6 +17,8 @@ ErrorPanel::ErrorPanel(QWidget* parent) : QWidget(parent), m_input(new QPlainTex
     m_input->setPlaceholderText("Paste the runtime's error message here, or the whole traceback.");
     m_input->setTabChangesFocus(true);
     m_answer->setObjectName("explanation");
+    m_input->setAccessibleName("The runtime's error");
+    m_answer->setAccessibleName("Its cause");
     m_answer->setOpenLinks(false);
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins(0, 0, 0, 0);

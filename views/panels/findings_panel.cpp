@@ -2,6 +2,7 @@
 
 #include "support/qt_text.h"
 #include "support/theme.h"
+#include "support/widgets.h"
 
 #include <QBoxLayout>
 #include <QLabel>
@@ -105,7 +106,14 @@ QWidget* FindingsPanel::makeDetails()
             emit editRequested(group->repairs.front());
     });
 
+    row->addWidget(makeButton("newPass", "Ne&w pass", [this] {
+        if (const Finding* finding = m_model->findingAt(m_list->currentIndex()))
+            emit newPassRequested(finding->check);
+    }));
+    row->itemAt(row->count() - 1)->widget()->setToolTip("New pass from this finding");
+
     m_text = new QTextBrowser;
+    m_text->setAccessibleName("About the finding");
     m_text->setObjectName("findingText");
     m_text->setOpenLinks(false);
     m_text->document()->setDefaultStyleSheet("p { margin: 0 0 6px 0 }");
@@ -170,16 +178,22 @@ const FindingGroup* FindingsPanel::repairableGroup() const
     return group != nullptr && !group->repairs.empty() && m_areRepairsEnabled ? group : nullptr;
 }
 
+const Finding& FindingsPanel::repairableMember(const FindingGroup& group) const
+{
+    return m_diagnosis->findings[*std::ranges::find_if(
+        group.members, [&](int member) { return !m_diagnosis->findings[member].repairs.empty(); })];
+}
+
 void FindingsPanel::requestPreview()
 {
     if (const FindingGroup* group = repairableGroup())
-        emit previewRequested(group->cause);
+        emit previewRequested(repairableMember(*group));
 }
 
 void FindingsPanel::requestApply()
 {
     if (const FindingGroup* group = repairableGroup())
-        emit applyRequested(group->cause);
+        emit applyRequested(repairableMember(*group));
 }
 
 void FindingsPanel::showCurrent()

@@ -32,8 +32,10 @@ public:
 signals:
     void findingChosen(const gm::Finding& finding);
     void nodeChosen(gm::GraphId graph, gm::NodeId node);
-    void previewRequested(const std::string& cause);
-    void applyRequested(const std::string& cause);
+    /// Each is for all findings of that one's cause.
+    void previewRequested(const gm::Finding& finding);
+    void applyRequested(const gm::Finding& finding);
+    void newPassRequested(std::string_view check);
     void editRequested(const std::string& pass);
 
 private:
@@ -41,6 +43,7 @@ private:
     void showCurrent();
     void announceCurrent();
     const FindingGroup* repairableGroup() const;
+    const Finding& repairableMember(const FindingGroup& group) const;
 
     std::shared_ptr<const Diagnosis> m_diagnosis;
     FindingsModel* m_model;

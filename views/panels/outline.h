@@ -1,7 +1,7 @@
 #pragma once
 
-#include "canvas/scope_tree.h"
 #include "panels/node_list.h"
+#include "picture/scope_tree.h"
 #include "pipeline/pipeline.h"
 #include "support/background_job.h"
 

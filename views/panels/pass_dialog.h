@@ -8,7 +8,14 @@ class QWidget;
 
 namespace gm {
 
-/// Asks for a pass's parameters, if it has any. Nothing if the user cancels.
+class Analysis;
+
+// Each gives nothing if the user cancels.
+
+/// Asks for a pass's parameters, if it has any.
 std::optional<PassArguments> askForArguments(QWidget* parent, const Pass& pass);
+/// Lists the weights of a model that `unfreeze` has made with `used`, and gives its arguments for the user's choice.
+std::optional<PassArguments> askForWeights(QWidget* parent, const Analysis& unfrozen, const PassArguments& used);
+std::optional<std::string> askForOp(QWidget* parent, const Analysis& analysis);
 
 } // namespace gm

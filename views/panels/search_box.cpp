@@ -4,6 +4,7 @@
 
 #include <QAbstractItemView>
 #include <QCompleter>
+#include <QRegularExpression>
 #include <QStringListModel>
 
 #include <array>
@@ -18,15 +19,53 @@ bool isSameLetter(char left, char right)
     return std::tolower(static_cast<unsigned char>(left)) == std::tolower(static_cast<unsigned char>(right));
 }
 
-/// Lower is better; -1 for no match.
-int rankOf(const Node& node, std::string_view wanted)
+bool holds(std::string_view text, std::string_view part)
 {
-    if (node.name.ends_with(wanted))
-        return node.name.size() == wanted.size() ? 0 : 1;
-    return !std::ranges::search(node.name, wanted, isSameLetter).empty() ||
-                   std::ranges::equal(node.op, wanted, isSameLetter)
-               ? 2
-               : -1;
+    return part.empty() || !std::ranges::search(text, part, isSameLetter).empty();
+}
+
+/// Gives a node's rank, of which a lower is better; -1 for no match.
+std::function<int(const Node&)> rankerFor(const QString& query)
+{
+    if (query.size() > 2 && query.startsWith('/') && query.endsWith('/')) {
+        return [expression = QRegularExpression(query.mid(1).chopped(1))](const Node& node) {
+            return expression.isValid() && expression.match(QString::fromStdString(node.name)).hasMatch() ? 0 : -1;
+        };
+    }
+    if (query.startsWith("op:"))
+        return [op = query.mid(3).trimmed().toStdString()](const Node& node) {
+            return holds(node.op, op) ? static_cast<int>(node.op.size() != op.size()) : -1;
+        };
+    if (query.contains('=')) {
+        return [name = query.section('=', 0, 0).trimmed().toStdString(),
+                value = query.section('=', 1).trimmed().toStdString()](const Node& node) {
+            return node.attrs.find(name) != nullptr && holds(toString(node.attrs[name]), value) ? 0 : -1;
+        };
+    }
+    return [wanted = parseInput(query.toStdString()).node](const Node& node) {
+        if (node.name.ends_with(wanted))
+            return node.name.size() == wanted.size() ? 0 : 1;
+        return holds(node.name, wanted) || std::ranges::equal(node.op, wanted, isSameLetter) ? 2 : -1;
+    };
+}
+
+std::vector<SearchBox::Match> findMatches(const Snapshot& snapshot, const QString& query,
+                                          const BackgroundJob::Stop& stop)
+{
+    const std::function<int(const Node&)> rankOf = rankerFor(query);
+    std::array<std::vector<SearchBox::Match>, 3> ranked;
+    for (const GraphId graphId : query.isEmpty() ? std::vector<GraphId>() : snapshot.graphIds()) {
+        const Graph& graph = *snapshot.graphs[graphId];
+        for (const NodeId id : graph.nodes.ids()) {
+            if (const int rank = stop ? -1 : rankOf(graph.nodes[id]); rank >= 0 && ranked[rank].size() < kMostMatches)
+                ranked[rank].push_back({graphId, id,
+                                        toQt(fmt::format("{}  ({}{})", graph.nodes[id].name, graph.nodes[id].op,
+                                                         graph.isFunction() ? " in " + graph.name : ""))});
+        }
+    }
+    for (const std::vector<SearchBox::Match>& worse : std::span(ranked).subspan(1))
+        ranked[0].insert(ranked[0].end(), worse.begin(), worse.end());
+    return ranked[0];
 }
 
 } // namespace
@@ -36,54 +75,49 @@ SearchBox::SearchBox(QWidget* parent)
 {
     setObjectName("search");
     setAccessibleName("Search");
-    setPlaceholderText("Search nodes and ops");
+    setPlaceholderText("Search: name, op:Conv2D, padding=SAME or /regex/");
     setClearButtonEnabled(true);
     m_popup->setCompletionMode(QCompleter::UnfilteredPopupCompletion);
     m_popup->setMaxVisibleItems(14);
     m_popup->setWidget(this);
-    connect(this, &QLineEdit::textEdited, this, [this] {
-        search();
-        m_popup->complete();
-    });
+    m_popup->popup()->setTextElideMode(Qt::ElideLeft);
+    connect(this, &QLineEdit::textEdited, this, [this] { search(false); });
     connect(m_popup, qOverload<const QModelIndex&>(&QCompleter::activated), this,
             [this](const QModelIndex& index) { choose(index.row()); });
     connect(this, &QLineEdit::returnPressed, this, [this] {
-        const int row = m_popup->popup()->isVisible() ? m_popup->popup()->currentIndex().row() : 0;
-        search();
-        choose(std::max(row, 0));
+        if (m_popup->popup()->isVisible() && !isSearching())
+            choose(std::max(m_popup->popup()->currentIndex().row(), 0));
+        else
+            search(true);
     });
 }
 
-void SearchBox::search()
+void SearchBox::search(bool choosesFirst)
 {
-    const std::string wanted = parseInput(text().trimmed().toStdString()).node;
-    std::array<std::vector<std::pair<GraphId, NodeId>>, 3> ranked;
-    for (const GraphId graph :
-         m_diagnosis && !wanted.empty() ? m_diagnosis->snapshot().graphIds() : std::vector<GraphId>()) {
-        const GraphIndex& index = m_diagnosis->analysis->graph(graph).index;
-        for (const NodeId id : index.ids()) {
-            if (const int rank = rankOf(index[id], wanted); rank >= 0 && ranked[rank].size() < kMostMatches)
-                ranked[rank].emplace_back(graph, id);
-        }
-    }
-    m_matches.clear();
-    QStringList names;
-    for (const auto& matches : ranked) {
-        for (const auto& [graphId, id] : matches) {
-            const Graph& graph = *m_diagnosis->snapshot().graphs[graphId];
-            m_matches.emplace_back(graphId, id);
-            names << toQt(fmt::format("{}  ({}{})", graph.nodes[id].name, graph.nodes[id].op,
-                                      graph.isFunction() ? " in " + graph.name : ""));
-        }
-    }
-    m_names->setStringList(names);
+    if (!m_diagnosis)
+        return;
+    m_job.start(
+        [diagnosis = m_diagnosis, query = text().trimmed()](const BackgroundJob::Stop& stop) {
+            return findMatches(diagnosis->snapshot(), query, stop);
+        },
+        [this, choosesFirst](std::vector<Match> matches) {
+            m_matches = std::move(matches);
+            QStringList names;
+            for (const Match& match : m_matches)
+                names << match.text;
+            m_names->setStringList(names.isEmpty() && !text().isEmpty() ? QStringList{"Nothing matches"} : names);
+            if (choosesFirst && !m_matches.empty())
+                choose(0);
+            else if (hasFocus())
+                m_popup->complete();
+        });
 }
 
 void SearchBox::choose(int row)
 {
     m_popup->popup()->hide();
     if (row >= 0 && row < std::ssize(m_matches))
-        emit nodeChosen(m_matches[row].first, m_matches[row].second);
+        emit nodeChosen(m_matches[row].graph, m_matches[row].node);
 }
 
 } // namespace gm

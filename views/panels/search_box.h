@@ -1,6 +1,7 @@
 #pragma once
 
 #include "pipeline/pipeline.h"
+#include "support/background_job.h"
 
 #include <QLineEdit>
 
@@ -8,12 +9,20 @@ class QStringListModel;
 
 namespace gm {
 
-/// Finds nodes by any part of their name, or by their op, in functions too.
+/// Finds nodes by name, op, attribute or regular expression, in functions too.
 class SearchBox : public QLineEdit {
     Q_OBJECT
 
 public:
+    struct Match {
+        GraphId graph;
+        NodeId node;
+        QString text;
+    };
+
     explicit SearchBox(QWidget* parent = nullptr);
+
+    bool isSearching() const { return m_job.isRunning(); }
 
     void setDiagnosis(std::shared_ptr<const Diagnosis> diagnosis) { m_diagnosis = std::move(diagnosis); }
 
@@ -21,13 +30,14 @@ signals:
     void nodeChosen(gm::GraphId graph, gm::NodeId node);
 
 private:
-    void search();
+    void search(bool choosesFirst);
     void choose(int row);
 
     std::shared_ptr<const Diagnosis> m_diagnosis;
-    std::vector<std::pair<GraphId, NodeId>> m_matches;
+    std::vector<Match> m_matches;
     QStringListModel* m_names;
     QCompleter* m_popup;
+    BackgroundJob m_job;
 };
 
 } // namespace gm

@@ -14,7 +14,13 @@ class BackgroundJob : public QObject {
 public:
     using Stop = std::atomic<bool>;
 
-    BackgroundJob() = default;
+    /// Whether new work may start while the work that it replaces is still giving up.
+    enum class Order : std::uint8_t { Overlapping, OneAtATime };
+
+    explicit BackgroundJob(Order order = Order::Overlapping)
+    {
+        m_threads.setMaxThreadCount(order == Order::OneAtATime ? 1 : 4);
+    }
     BackgroundJob(const BackgroundJob&) = delete;
     BackgroundJob& operator=(const BackgroundJob&) = delete;
     ~BackgroundJob() override

@@ -2,7 +2,9 @@
 
 #include "base/text.h"
 
-#include <QString>
+#include <QFile>
+
+#include <filesystem>
 
 namespace gm {
 
@@ -10,6 +12,22 @@ namespace gm {
 inline QString toQt(std::string_view text)
 {
     return QString::fromStdString(printable(text));
+}
+
+inline std::filesystem::path toPath(const QString& path)
+{
+    return QFile::encodeName(path).toStdString();
+}
+
+inline QString toQtPath(const std::filesystem::path& path)
+{
+    return QFile::decodeName(path.c_str());
+}
+
+/// For the text of a menu or a button, where & would mark a shortcut.
+inline QString toMenuText(std::string_view text)
+{
+    return toQt(text).replace("&", "&&");
 }
 
 /// For rich text, in which a model's names must stay text.

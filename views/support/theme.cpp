@@ -2,7 +2,7 @@
 
 #include "model/op_kinds.h"
 
-#include <QGuiApplication>
+#include <QApplication>
 #include <QPainter>
 #include <QPalette>
 
@@ -64,6 +64,32 @@ QColor Theme::colorOf(ChangeKind change) const
     if (change == ChangeKind::Removed)
         return colorOf(Severity::Error);
     return isDark ? 0x56d364 : 0x1a7f37;
+}
+
+QString signOf(ChangeKind change)
+{
+    return QString("+−~").at(static_cast<int>(change));
+}
+
+void applyTheme(const QString& name)
+{
+    static const QPalette desktops = QApplication::palette();
+    const bool isDark = name == "dark";
+    QPalette palette(QColor(isDark ? 0x363b45 : 0xefefef), QColor(isDark ? 0x24282f : 0xefefef));
+    for (const auto& [role, color] : {std::pair(QPalette::Base, isDark ? 0x1e2127 : 0xffffff),
+                                      {QPalette::AlternateBase, isDark ? 0x292d35 : 0xf7f8fa},
+                                      {QPalette::Highlight, isDark ? 0x2f6fdb : 0x1f63d6},
+                                      {QPalette::HighlightedText, 0xffffff},
+                                      {QPalette::Link, isDark ? 0x6ea8fe : 0x1f63d6},
+                                      {QPalette::PlaceholderText, isDark ? 0x9ba4b1 : 0x6b7483}})
+        palette.setColor(role, color);
+    for (const QPalette::ColorRole role : {QPalette::Text, QPalette::WindowText, QPalette::ButtonText}) {
+        palette.setColor(role, isDark ? 0xe6e9ee : 0x1f2630);
+        palette.setColor(QPalette::Disabled, role, isDark ? 0x7b8493 : 0x9aa4b2);
+    }
+    QApplication::setPalette(isDark || name == "light" ? palette : desktops);
+    // The style that follows a palette everywhere. Setting it also has widgets with style sheets take the new colours.
+    QApplication::setStyle("Fusion");
 }
 
 QColor Theme::colorOfOp(std::string_view op) const

@@ -33,6 +33,11 @@ struct Theme {
     QFont smallFont;
 };
 
+/// "light", "dark", or anything else for the desktop's own colours.
+void applyTheme(const QString& name);
+
+/// Changes too differ by more than their colour.
+QString signOf(ChangeKind change);
 /// Each severity has a shape of its own, since colour alone hides faults from some users.
 void paintBadge(QPainter& painter, const QRectF& rect, Severity severity, const Theme& theme);
 QIcon badgeIcon(Severity severity);

@@ -1,36 +1,7 @@
-#include "support/helpers.h"
-
-#include "cli/command_line.h"
-
-#include <nlohmann/json.hpp>
+#include "app/cli/command_fixture.h"
 
 namespace gm {
 namespace {
-
-struct Answer {
-    int status = 0;
-    std::string out;
-    std::string err;
-
-    nlohmann::json json() const { return nlohmann::json::parse(out); }
-};
-
-Answer run(std::vector<std::string> arguments)
-{
-    std::ostringstream out;
-    std::ostringstream err;
-    const int status = runCommandLine(std::move(arguments), out, err);
-    return {status, out.str(), err.str()};
-}
-
-class CommandLine : public testing::Test {
-protected:
-    const Scratch scratch;
-    const std::string sample = scratch.write("modèle 1.pb", contentOf(samplePath()));
-    const std::string output = scratch / "out.pb";
-    const std::string beyondRepair =
-        scratch.write("bad.pb", sketchToBytes("y = Neg(gone) \n z = NoOp() {device: /gpu:0}"));
-};
 
 TEST_F(CommandLine, CheckPrintsCausesAndExitsWith1)
 {

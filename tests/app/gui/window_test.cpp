@@ -1,21 +1,9 @@
-#include "support/helpers.h"
-
-#include "canvas/canvas.h"
-#include "gui/main_window.h"
-#include "panels/banner.h"
+#include "app/gui/window_fixture.h"
 
 #include <QAbstractButton>
-#include <QApplication>
 #include <QClipboard>
-#include <QComboBox>
-#include <QDialogButtonBox>
-#include <QLabel>
-#include <QLineEdit>
 #include <QMessageBox>
 #include <QPlainTextEdit>
-#include <QProcess>
-#include <QPushButton>
-#include <QTest>
 #include <QTextBrowser>
 #include <QTimer>
 #include <QTreeView>
@@ -23,129 +11,6 @@
 
 namespace gm {
 namespace {
-
-constexpr int kPatienceMilliseconds = 30000;
-
-int runProgram(const QString& name, const QStringList& arguments)
-{
-    return QProcess::execute(QCoreApplication::applicationDirPath() + "/" + name, arguments);
-}
-
-/// Drives the real window as a user does, by mouse and keys.
-class Window : public testing::Test {
-protected:
-    void SetUp() override
-    {
-        window.show();
-        activate();
-    }
-
-    void activate()
-    {
-        window.activateWindow();
-        ASSERT_TRUE(QTest::qWaitForWindowActive(&window));
-    }
-
-    template <typename Widget = QWidget>
-    Widget& find(const char* name)
-    {
-        auto* widget = dynamic_cast<Widget*>(window.findChild<QWidget*>(name));
-        if (widget == nullptr)
-            throw std::runtime_error(std::string("no widget ") + name);
-        return *widget;
-    }
-
-    void settle()
-    {
-        QCoreApplication::processEvents();
-        ASSERT_TRUE(QTest::qWaitFor([&] { return window.isSettled(); }, kPatienceMilliseconds));
-    }
-
-    void click(QWidget& widget)
-    {
-        ASSERT_TRUE(widget.isVisible() && widget.isEnabled()) << widget.objectName().toStdString();
-        QTest::mouseClick(&widget, Qt::LeftButton);
-        settle();
-    }
-
-    void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {})
-    {
-        QTest::keyClick(window.windowHandle(), key, modifiers);
-        settle();
-    }
-
-    static void type(const QString& text) { QTest::keyClicks(QApplication::focusWidget(), text); }
-
-    /// Presses Ctrl and the key, and pastes the path into the file dialog that opens.
-    void chooseFile(Qt::Key key, const std::string& path)
-    {
-        QTimer user;
-        user.start(1);
-        user.callOnTimeout([&] {
-            if (QApplication::activeModalWidget() == nullptr || !QApplication::activeModalWidget()->isActiveWindow())
-                return;
-            user.stop();
-            auto* name = QApplication::activeModalWidget()->findChild<QLineEdit*>("fileNameEdit");
-            QTest::keyClick(name, Qt::Key_A, Qt::ControlModifier);
-            QApplication::clipboard()->setText(QString::fromStdString(path));
-            QTest::keyClick(name, Qt::Key_V, Qt::ControlModifier);
-            if (QWidget* completions = QApplication::activePopupWidget())
-                QTest::keyClick(completions, Qt::Key_Escape);
-
-            const auto* buttons = QApplication::activeModalWidget()->findChild<QDialogButtonBox*>();
-            QTest::mouseClick(buttons->button(key == Qt::Key_O ? QDialogButtonBox::Open : QDialogButtonBox::Save),
-                              Qt::LeftButton);
-        });
-        press(key, Qt::ControlModifier);
-        activate();
-    }
-
-    void openSketch(std::string_view sketch)
-    {
-        chooseFile(Qt::Key_O, scratch.write("sketch.pb", sketchToBytes(sketch)));
-    }
-
-    void replaceScript(const QString& script)
-    {
-        press(Qt::Key_2, Qt::ControlModifier);
-        QApplication::clipboard()->setText(script);
-        press(Qt::Key_A, Qt::ControlModifier);
-        press(Qt::Key_V, Qt::ControlModifier);
-    }
-
-    Canvas& canvas() { return find<Canvas>("canvas"); }
-    int errorCount() { return countOf(window.document().diagnosis()->findings, Severity::Error); }
-    std::string bannerText() { return find<Banner>("banner").message().toStdString(); }
-    std::string textOf(const char* label) { return find<QLabel>(label).text().remove("&#8203;").toStdString(); }
-
-    /// A node by its name, or a scope by its path.
-    const Box* boxOf(const std::string& name)
-    {
-        const NodeId node = window.document().diagnosis()->analysis->graph(canvas().graph()).index.find(name);
-        const std::vector<Box>& boxes = canvas().drawing().boxes;
-        const auto found = std::ranges::find_if(boxes, [&](const Box& box) {
-            return box.kind == Box::Kind::Node ? box.node == node : box.scopeKey == name;
-        });
-        return found == boxes.end() ? nullptr : &*found;
-    }
-
-    QPoint spotOf(const std::string& name)
-    {
-        return boxOf(name) != nullptr ? canvas().mapFromScene(boxOf(name)->rect.topLeft() + QPointF(20, 10))
-                                      : QPoint(-1, -1);
-    }
-    bool isInView(const std::string& name) { return canvas().viewport()->rect().contains(spotOf(name)); }
-
-    void doubleClick(const std::string& name)
-    {
-        ASSERT_TRUE(isInView(name)) << name;
-        QTest::mouseDClick(canvas().viewport(), Qt::LeftButton, {}, spotOf(name));
-        settle();
-    }
-
-    const Scratch scratch;
-    MainWindow window;
-};
 
 TEST_F(Window, TakesAFrozenLstmFromBrokenToSaved)
 {
@@ -164,7 +29,7 @@ TEST_F(Window, TakesAFrozenLstmFromBrokenToSaved)
 
     click(find("preview"));
     EXPECT_EQ(bannerText(), "Preview: 5 nodes changed. Before: 3 errors. After: 2 errors.");
-    EXPECT_TRUE(boxOf("lstm/while/ReadVariableOp_4/Enter")->isChanged);
+    EXPECT_EQ(boxOf("lstm/while/ReadVariableOp_4/Enter")->change, ChangeKind::Changed);
     EXPECT_TRUE(find("changes").isVisible());
     EXPECT_EQ(errorCount(), 3);
 
@@ -173,20 +38,20 @@ TEST_F(Window, TakesAFrozenLstmFromBrokenToSaved)
     EXPECT_EQ(errorCount(), 2);
     press(Qt::Key_Z, Qt::ControlModifier);
     EXPECT_EQ(errorCount(), 3);
-    EXPECT_EQ(bytesOf(window.document().diagnosis()->snapshot()), contentOf(original));
+    EXPECT_EQ(bytesOf(window->document().diagnosis()->snapshot()), contentOf(original));
     press(Qt::Key_Y, Qt::ControlModifier);
     EXPECT_EQ(errorCount(), 2);
 
     click(find("editPass"));
     press(Qt::Key_End, Qt::ControlModifier);
-    type("local inner = repair; function repair(g, n, f) inner(g, n, f); n:set_attr('_mark', 'mine') end");
+    type("local inner = repair; function repair(g, n, f) inner(g, n, f); n:set_attr('_mark', 'mine') end ");
     click(find("runPass"));
     EXPECT_EQ(errorCount(), 0);
     EXPECT_EQ(find<QPlainTextEdit>("passConsole").toPlainText(), "10 nodes changed");
 
     chooseFile(Qt::Key_S, scratch / "repaired.pb");
     EXPECT_THAT(bannerText(), HasSubstr("Saved"));
-    EXPECT_FALSE(window.isWindowModified());
+    EXPECT_FALSE(window->isWindowModified());
     EXPECT_EQ(runProgram("graphmedic", {"check", QString::fromStdString(scratch / "repaired.pb")}), 0);
     EXPECT_THAT(describeModel(openOrThrow(scratch / "repaired.pb")), HasSubstr("_mark: \"mine\""));
     EXPECT_EQ(contentOf(original), contentOf(samplePath()));
@@ -246,9 +111,7 @@ TEST_F(Window, PansZoomsFitsAndSearches)
 {
     click(find("sample"));
     const QPoint before = spotOf("lstm/while/ReadVariableOp/Enter");
-    QTest::mousePress(canvas().viewport(), Qt::LeftButton, {}, {100, 100});
-    QTest::mouseMove(canvas().viewport(), {160, 130});
-    QTest::mouseRelease(canvas().viewport(), Qt::LeftButton, {}, {160, 130});
+    drag(before, before + QPoint(60, 30));
     const QPoint dragged = spotOf("lstm/while/ReadVariableOp/Enter");
     EXPECT_EQ(dragged - before, QPoint(60, 30));
 
@@ -333,11 +196,11 @@ TEST_F(Window, AScriptThatFailsOrIsStoppedChangesNothing)
                 HasSubstr(":3: attempt to call a nil value"));
 
     replaceScript("function run(graph) graph:find('input').name = 'a' while true do end end");
-    QTest::keyClick(window.windowHandle(), Qt::Key_F5);
+    QTest::keyClick(window->windowHandle(), Qt::Key_F5);
     EXPECT_FALSE(find("repairAll").isEnabled());
     click(find("stop"));
     EXPECT_TRUE(find("repairAll").isEnabled());
-    EXPECT_EQ(window.document().history().count(), 0);
+    EXPECT_EQ(window->document().history().count(), 0);
 }
 
 TEST_F(Window, KeepsTheOpenModelWhenAnotherCannotBeRead)
@@ -357,7 +220,7 @@ TEST_F(Window, AsksBeforeClosingWithUnsavedRepairs)
             QTest::mouseClick(qobject_cast<QMessageBox*>(QApplication::activeModalWidget())->button(answer),
                               Qt::LeftButton);
         });
-        EXPECT_EQ(window.close(), answer == QMessageBox::Discard);
+        EXPECT_EQ(window->close(), answer == QMessageBox::Discard);
     }
 }
 
@@ -365,7 +228,7 @@ TEST_F(Window, ShowsMarkupInNamesAsText)
 {
     openSketch("<b>bold</b> = Neg(<i>gone)");
     EXPECT_THAT(find<QTextBrowser>("findingText").toPlainText().toStdString(), HasSubstr("<b>bold</b>"));
-    EXPECT_THAT(textOf("inspectorTitle"), HasSubstr("&lt;b&gt;bold"));
+    EXPECT_THAT(textOf("inspectorTitle"), HasSubstr("<b>bold"));
 }
 
 TEST(Screenshot, IsSavedOnceAllIsDrawnAndRefusedForABadFile)

@@ -1,0 +1,112 @@
+#include "gui/recovery.h"
+
+#include "base/staged_output.h"
+#include "base/system.h"
+#include "gui/document.h"
+#include "panels/banner.h"
+#include "support/qt_text.h"
+
+#include <QUuid>
+
+namespace gm {
+namespace fs = std::filesystem;
+namespace {
+
+std::unique_ptr<QLockFile> tryToLock(const fs::path& file)
+{
+    auto lock = std::make_unique<QLockFile>(toQtPath(file) + ".lock");
+    lock->setStaleLockTime(0);
+    return lock->tryLock() ? std::move(lock) : nullptr;
+}
+
+void removeFile(const fs::path& file)
+{
+    std::error_code ignored;
+    fs::remove(file, ignored);
+}
+
+} // namespace
+
+Recovery::Recovery(Document& document, Banner& notice, std::function<bool()> mayDropEdits)
+    : m_document(document), m_notice(notice), m_mayDropEdits(std::move(mayDropEdits)),
+      m_file(configurationFolder() / "recovery" / (QUuid::createUuid().toString(QUuid::Id128).toStdString() + ".json")),
+      m_job(std::make_unique<BackgroundJob>(BackgroundJob::Order::OneAtATime))
+{
+    std::error_code ignored;
+    fs::create_directories(m_file.parent_path(), ignored);
+    m_lock = tryToLock(m_file);
+    connect(&document.history(), &QUndoStack::indexChanged, this, &Recovery::record);
+    connect(&document.history(), &QUndoStack::cleanChanged, this, &Recovery::record);
+    offerLeftovers();
+}
+
+Recovery::~Recovery()
+{
+    m_job.reset();
+    removeFile(m_file);
+}
+
+void Recovery::record()
+{
+    Recipe recipe = m_document.history().isClean() ? Recipe() : m_document.recipe();
+    const Source& source = m_document.source();
+    std::error_code ignored;
+    const auto whole = [&](const fs::path& path) {
+        return source.isSample || path.empty() ? path : fs::absolute(path, ignored);
+    };
+    recipe.opened = {{source.isSample ? "sample" : "model", whole(source.path)},
+                     {"tags", join(source.options.tags, ",")},
+                     {"checkpoint", whole(source.options.checkpoint)}};
+    m_job->start(
+        [file = m_file, recipe = std::move(recipe)](const BackgroundJob::Stop&) {
+            if (recipe.steps.empty())
+                removeFile(file);
+            return recipe.steps.empty() ? Result<>() : replaceFile(file, encodeRecipe(recipe));
+        },
+        [this](const Result<>& written) {
+            if (!written)
+                m_notice.announce(Banner::Tone::Neutral,
+                                  "Unsaved steps would not survive a crash. " + toQt(written.error().message),
+                                  {{"Close", [this] { m_notice.hide(); }}});
+        });
+}
+
+void Recovery::offerLeftovers()
+{
+    m_notice.hide();
+    for (const fs::path& file : filesIn(m_file.parent_path(), ".json")) {
+        Result<Recipe> recipe = tryToLock(file) ? loadRecipe(file) : fail("");
+        if (!recipe)
+            continue;
+        std::map<std::string, std::string>& opened = recipe->opened;
+        const bool isSample = opened.contains("sample");
+        const Source source{
+            opened[isSample ? "sample" : "model"], {split(opened["tags"], ','), opened["checkpoint"]}, isSample};
+        const auto restore = [this, file, source, steps = *recipe] {
+            if (!m_mayDropEdits())
+                return;
+            m_notice.hide();
+            m_document.open(source, steps);
+            // The file goes only once all its steps are back, and so are in ours.
+            auto* watcher = new QObject(this);
+            connect(&m_document, &Document::activityChanged, watcher, [this, watcher, file, steps] {
+                if (!m_document.activity().isEmpty())
+                    return;
+                if (m_document.recipe().steps == steps.steps)
+                    removeFile(file);
+                m_document.disconnect(watcher);
+            });
+        };
+        const auto discard = [this, file] {
+            removeFile(file);
+            offerLeftovers();
+        };
+        return m_notice.announce(
+            Banner::Tone::Neutral,
+            toQt(fmt::format("GraphMedic ended without saving {} on {}.", counted(recipe->steps.size(), "step"),
+                             source.path.filename().string())),
+            {{"Restore", restore}, {"Discard", discard}});
+    }
+}
+
+} // namespace gm

@@ -1,0 +1,138 @@
+// Loads and runs one model through OpenVINO's C library, for `verify`. passes/verify/runtime.cpp describes the folder.
+//
+// Usage: graphmedic-openvino LIBRARY FOLDER
+
+#include "base/system.h"
+#include "formats/npy.h"
+
+#include <nlohmann/json.hpp>
+
+#include <fstream>
+#include <iostream>
+
+namespace gm {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Sizes {
+    std::int64_t rank = 0;
+    const std::int64_t* sizes = nullptr;
+};
+
+template <typename T>
+T valueOf(Result<T> result)
+{
+    if (!result)
+        throw std::runtime_error(result.error().message);
+    return *std::move(result);
+}
+
+/// Nothing is freed, since the process ends with its one run.
+class Library {
+public:
+    explicit Library(const std::string& name) : m_find(valueOf(loadLibrary(name))) {}
+
+    template <typename Function>
+    Function* find(const std::string& name) const
+    {
+        void* symbol = m_find("ov_" + name);
+        return symbol != nullptr ? reinterpret_cast<Function*>(symbol)
+                                 : throw std::runtime_error("the library has no ov_" + name);
+    }
+
+    void check(int status) const
+    {
+        if (status == 0)
+            return;
+        const char* message =
+            m_find("ov_get_last_err_msg") != nullptr ? find<const char*()>("get_last_err_msg")() : nullptr;
+        throw std::runtime_error(message != nullptr ? message : fmt::format("OpenVINO's status {}", status));
+    }
+
+    /// For the functions that hand their result back through a last argument.
+    template <typename T = void*, typename... Arguments>
+    T get(const std::string& name, Arguments... arguments) const
+    {
+        T result{};
+        check(find<int(Arguments..., T*)>(name)(arguments..., &result));
+        return result;
+    }
+
+private:
+    SymbolFinder m_find;
+};
+
+void feed(const Library& library, void* tensor, const Tensor& value, const std::string& name)
+{
+    if (value.shape.rank() > 0)
+        library.check(library.find<int(void*, Sizes)>("tensor_set_shape")(
+            tensor, {value.shape.rank(), value.shape.dims().data()}));
+    if (library.get<std::size_t>("tensor_get_byte_size", tensor) != value.data.size())
+        throw std::runtime_error(
+            fmt::format("{} does not take {} {}", name, toString(value.dtype), toString(value.shape)));
+    value.data.view().copy(static_cast<char*>(library.get("tensor_data", tensor)), value.data.size());
+}
+
+Tensor fetch(const Library& library, void* tensor, DType type)
+{
+    // The library has no shape for a scalar.
+    Sizes shape;
+    library.find<int(void*, Sizes*)>("tensor_get_shape")(tensor, &shape);
+    const std::string_view data(static_cast<char*>(library.get("tensor_data", tensor)),
+                                library.get<std::size_t>("tensor_get_byte_size", tensor));
+    return {.dtype = type, .shape = Shape(Dims(shape.sizes, shape.sizes + shape.rank)), .data = Bytes(nullptr, data)};
+}
+
+void run(const std::string& libraryName, const fs::path& folder)
+{
+    const auto report = [&](std::string_view line) {
+        std::ofstream(folder / "progress", std::ios::app) << line << '\n';
+    };
+    const Library library(libraryName);
+    const std::string_view version = library.get<std::array<const char*, 2>>("get_openvino_version").front();
+    void* core = library.get("core_create");
+    report(fmt::format("OpenVINO {}", version.substr(0, version.find('-'))));
+    const nlohmann::json request = nlohmann::json::parse(std::ifstream(folder / "request.json"));
+    void* model = library.get("core_read_model", core, request["model"].get<std::string>().c_str(),
+                              static_cast<const char*>(nullptr));
+    void* compiled = nullptr;
+    // Some processors would otherwise compute in 16 bits.
+    library.check(library.find<int(void*, void*, const char*, std::size_t, void**, ...)>("core_compile_model")(
+        core, model, "CPU", 2, &compiled, "INFERENCE_PRECISION_HINT", "f32"));
+    report("loaded");
+    if (request["outputs"].empty())
+        return;
+    void* inference = library.get("compiled_model_create_infer_request", compiled);
+    for (std::size_t nth = 0; nth < request["inputs"].size(); ++nth)
+        feed(library, library.get("infer_request_get_input_tensor_by_index", inference, nth),
+             valueOf(decodeNpy(valueOf(readFile(folder / fmt::format("input-{}.npy", nth))).bytes)),
+             request["inputs"][nth]);
+    library.check(library.find<int(void*)>("infer_request_infer")(inference));
+    for (std::size_t nth = 0; nth < request["outputs"].size(); ++nth) {
+        const DType type = parseDType(request["outputs"][nth]["dtype"].get<std::string>()).value_or(DType::Unknown);
+        const Result<Rope> content =
+            encodeNpy(fetch(library, library.get("infer_request_get_output_tensor_by_index", inference, nth), type));
+        std::ofstream(folder / fmt::format("output-{}.npy", nth), std::ios::binary)
+            << content.value_or(Rope()).flatten();
+    }
+    report("ran");
+}
+
+} // namespace
+} // namespace gm
+
+int main(int argc, char** argv)
+{
+    if (argc != 3) {
+        std::cerr << "graphmedic-openvino serves \"graphmedic verify\".\n";
+        return 2;
+    }
+    try {
+        gm::run(argv[1], argv[2]);
+    } catch (const std::exception& error) {
+        std::ofstream(std::filesystem::path(argv[2]) / "error") << error.what();
+    }
+    // The library's threads may still be at work.
+    std::_Exit(0);
+}

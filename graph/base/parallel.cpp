@@ -1,0 +1,39 @@
+#include "base/parallel.h"
+
+#include <algorithm>
+#include <atomic>
+#include <thread>
+#include <vector>
+
+namespace gm {
+
+void forEachInParallel(std::size_t count, bool isWorthThreads, const std::function<void(std::size_t)>& work)
+{
+    constexpr unsigned kMostThreads = 4;
+    std::vector<std::exception_ptr> failures(count);
+    std::atomic<std::size_t> next = 0;
+    const auto takeTurns = [&] {
+        for (std::size_t number = next++; number < count; number = next++) {
+            try {
+                work(number);
+            } catch (...) {
+                failures[number] = std::current_exception();
+                next = count;
+            }
+        }
+    };
+    std::vector<std::jthread> helpers;
+    try {
+        while (isWorthThreads && helpers.size() + 1 < std::min(std::thread::hardware_concurrency(), kMostThreads))
+            helpers.emplace_back(takeTurns);
+    } catch (const std::system_error&) { // NOLINT(bugprone-empty-catch): this thread then does more of the work.
+    }
+    takeTurns();
+    helpers.clear();
+    for (const std::exception_ptr& failure : failures) {
+        if (failure)
+            std::rethrow_exception(failure);
+    }
+}
+
+} // namespace gm

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <functional>
+
+namespace gm {
+
+/// Calls `work` with each number below `count`, on all cores if `isWorthThreads`. If some throw, so does this, with
+/// the exception of the lowest number.
+void forEachInParallel(std::size_t count, bool isWorthThreads, const std::function<void(std::size_t)>& work);
+
+} // namespace gm

@@ -1,0 +1,145 @@
+#include "formats/npy.h"
+
+#include "base/little_endian.h"
+#include "base/text.h"
+
+#include <fmt/format.h>
+#include <minizip/unzip.h>
+
+#include <algorithm>
+#include <array>
+
+namespace gm {
+namespace {
+
+constexpr std::string_view kMagic = "\x93NUMPY";
+
+struct Code {
+    std::string_view text;
+    DType type;
+};
+
+constexpr auto kCodes = std::to_array<Code>({{"f2", DType::Float16},
+                                             {"f4", DType::Float32},
+                                             {"f8", DType::Float64},
+                                             {"i1", DType::Int8},
+                                             {"i2", DType::Int16},
+                                             {"i4", DType::Int32},
+                                             {"i8", DType::Int64},
+                                             {"u1", DType::UInt8},
+                                             {"u2", DType::UInt16},
+                                             {"u4", DType::UInt32},
+                                             {"u8", DType::UInt64},
+                                             {"b1", DType::Bool},
+                                             {"c8", DType::Complex64},
+                                             {"c16", DType::Complex128}});
+
+/// What stands between `open` and `close` behind a key of the header.
+std::string_view entryOf(std::string_view header, std::string_view key, char open, char close)
+{
+    const std::size_t colon = header.find(':', header.find(key));
+    const std::size_t start = header.find(open, colon);
+    return start == std::string_view::npos ? "?" : header.substr(start + 1, header.find(close, start + 1) - start - 1);
+}
+
+std::string inRowOrder(std::string_view columns, const Shape& shape, Dim size)
+{
+    std::string rows;
+    for (Dim at = 0; at < shape.elementCount(); ++at) {
+        Dim source = 0;
+        Dim rest = at;
+        for (int axis = shape.rank() - 1; axis >= 0; rest /= shape.dim(axis--))
+            source = (source * shape.dim(axis)) + (rest % shape.dim(axis));
+        rows += columns.substr(source * size, size);
+    }
+    return rows;
+}
+
+} // namespace
+
+Result<Tensor> decodeNpy(const Bytes& file)
+{
+    constexpr std::size_t kLengthAt = 8;
+    const std::string_view bytes = file.view();
+    if (!bytes.starts_with(kMagic) || bytes.size() < kLengthAt + 4)
+        return fail("is no .npy file");
+    const bool isShort = bytes[kMagic.size()] == 1;
+    const std::size_t start = kLengthAt + (isShort ? 2 : 4);
+    const std::string_view header =
+        bytes.substr(start, isShort ? loadLittleEndian<std::uint16_t>(bytes.substr(kLengthAt))
+                                    : loadLittleEndian<std::uint32_t>(bytes.substr(kLengthAt)));
+    const std::string_view code = entryOf(header, "descr", '\'', '\'');
+    const auto known = std::ranges::find(kCodes, code.substr(code.empty() ? 0 : 1), &Code::text);
+    const bool isText = code.starts_with("|S");
+    if ((known == kCodes.end() && !isText) || code.starts_with('>'))
+        return fail("holds {}, and only little-endian numbers and byte strings can be read", code);
+    std::string_view sizes = trimmed(entryOf(header, "shape", '(', ')'));
+    sizes.remove_suffix(sizes.ends_with(',') ? 1 : 0);
+    Tensor tensor{.dtype = isText ? DType::String : known->type,
+                  .shape = parseShape(fmt::format("[{}]", sizes)).value_or(Shape()),
+                  .data = file.share(bytes.substr(start + header.size()))};
+    const Dim size = isText ? parseInteger(code.substr(2)).value_or(0) : elementSize(tensor.dtype);
+    if (size <= 0 || multiplyDims(tensor.shape.elementCount(), size) != std::ssize(tensor.data.view()))
+        return fail("is cut off, or its data does not fit its shape");
+    if (entryOf(header, "fortran_order", ' ', ',') == "True")
+        tensor.data = Bytes(inRowOrder(tensor.data.view(), tensor.shape, size));
+    for (std::string_view rest = isText ? tensor.data.view() : ""; !rest.empty(); rest.remove_prefix(size))
+        tensor.strings.emplace_back(rest.substr(0, rest.substr(0, size).find_last_not_of('\0') + 1));
+    if (isText)
+        tensor.data = {};
+    return tensor;
+}
+
+Result<Rope> encodeNpy(const Tensor& tensor)
+{
+    constexpr std::size_t kAlignment = 64;
+    const auto known = std::ranges::find(kCodes, tensor.dtype, &Code::type);
+    std::string code = known != kCodes.end() ? "<" + std::string(known->text) : "";
+    std::optional<Bytes> data = code.empty() ? std::nullopt : spelledOut(tensor);
+    if (tensor.dtype == DType::String && std::ssize(tensor.strings) == tensor.shape.elementCount()) {
+        std::size_t longest = 1;
+        for (const std::string& text : tensor.strings)
+            longest = std::max(longest, text.size());
+        std::string padded;
+        for (const std::string& text : tensor.strings)
+            padded.append(text).append(longest - text.size(), '\0');
+        code = fmt::format("|S{}", longest);
+        data = Bytes(std::move(padded));
+    }
+    if (!data)
+        return fail("cannot hold {} {}", toString(tensor.dtype), toString(tensor.shape));
+    std::string header = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}", code,
+                                     fmt::join(tensor.shape.dims(), ", "), tensor.shape.rank() == 1 ? "," : "");
+    std::string start = std::string(kMagic) + std::string{'\1', '\0'};
+    header.append(kAlignment - 1 - ((start.size() + 2 + header.size()) % kAlignment), ' ').append("\n");
+    appendLittleEndian(start, static_cast<std::uint16_t>(header.size()));
+    Rope file{Bytes(start + header)};
+    file.append(*data);
+    return file;
+}
+
+Result<std::map<std::string, Tensor>> readNpz(const std::filesystem::path& path)
+{
+    const std::unique_ptr<void, int (*)(unzFile)> archive(unzOpen64(path.c_str()), unzClose);
+    if (!archive)
+        return fail("does not exist or is no .npz file");
+    std::map<std::string, Tensor> arrays;
+    for (int status = unzGoToFirstFile(archive.get()); status == UNZ_OK; status = unzGoToNextFile(archive.get())) {
+        unz_file_info64 info{};
+        std::string name(UINT16_MAX, '\0');
+        unzGetCurrentFileInfo64(archive.get(), &info, name.data(), name.size(), nullptr, 0, nullptr, 0);
+        name.resize(info.size_filename);
+        std::string content(std::min<std::uint64_t>(info.uncompressed_size, kLargestExpandedTensor), '\0');
+        if (unzOpenCurrentFile(archive.get()) != UNZ_OK ||
+            unzReadCurrentFile(archive.get(), content.data(), content.size()) < 0 ||
+            unzCloseCurrentFile(archive.get()) != UNZ_OK)
+            return fail("is damaged at {}", name);
+        Result<Tensor> array = decodeNpy(Bytes(std::move(content)));
+        if (!array)
+            return fail("has {}, which {}", name, array.error().message);
+        arrays[name.substr(0, name.rfind(".npy"))] = *std::move(array);
+    }
+    return arrays;
+}
+
+} // namespace gm

@@ -1,0 +1,134 @@
+#include "pipeline/recipe.h"
+
+#include "base/system.h"
+#include "base/text.h"
+#include "base/text_file.h"
+
+#include <nlohmann/json.hpp>
+
+namespace gm {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kVersion = 1;
+constexpr const char* kVersionKey = "graphmedic_recipe";
+constexpr int kDeepestNesting = 16;
+/// In the order of Step::Kind.
+constexpr std::array<std::string_view, 5> kKinds{"repair-all", "repair", "pass", "script", "pair-keys"};
+
+/// Text of several lines is a list of them, so that it can be read.
+Json toJson(const std::string& text)
+{
+    return text.find('\n') == std::string::npos ? Json(text) : Json(split(text, '\n'));
+}
+
+std::string textOf(const Json& json)
+{
+    if (json.is_number() || json.is_boolean())
+        return json.dump();
+    return json.is_array() ? join(json.get<std::vector<std::string>>(), "\n") : json.get<std::string>();
+}
+
+Result<Step> decodeStep(const Json& json)
+{
+    const std::string kind = json.at("do").get<std::string>();
+    const auto known = std::ranges::find(kKinds, kind);
+    if (known == kKinds.end())
+        return fail("\"{}\" is no kind of step", kind);
+    Step step{.kind = static_cast<Step::Kind>(known - kKinds.begin())};
+    for (const auto& [key, value] : json.items()) {
+        if (!isOneOf(key, {"do", "name", "arguments", "source"}))
+            return fail("\"{}\" is no part of a step", key);
+    }
+    step.name = textOf(json.value("name", Json("")));
+    step.source = textOf(json.value("source", Json("")));
+    for (const auto& [key, value] : json.value("arguments", std::map<std::string, Json>()))
+        step.arguments[key] = textOf(value);
+    return step;
+}
+
+} // namespace
+
+Step stepFor(const Pass& pass, PassArguments arguments)
+{
+    const Result<const Pass*> builtIn = findPass(pass.name);
+    if (builtIn && (*builtIn)->source == pass.source)
+        return {Step::Kind::Pass, pass.name, std::move(arguments)};
+    return {Step::Kind::Script, pass.name, std::move(arguments), pass.source};
+}
+
+std::string titleOf(const Step& step)
+{
+    constexpr std::size_t kLongestValue = 80;
+    std::vector<std::string> arguments;
+    for (const auto& [key, value] : step.arguments) {
+        const bool isLong = value.size() > kLongestValue || value.find('\n') != std::string::npos;
+        arguments.push_back(fmt::format("{}={}", key, isLong ? "…" : value));
+    }
+    const std::array<std::string, kKinds.size()> starts{"Repair all", "Repair " + step.name, step.name,
+                                                        "Script " + step.name, "Pair keys"};
+    return starts[static_cast<int>(step.kind)] + (arguments.empty() ? "" : ": " + joinFirst(arguments, 4));
+}
+
+std::string encodeRecipe(const Recipe& recipe)
+{
+    Json json{{kVersionKey, kVersion}, {"target", recipe.target}, {"steps", Json::array()}};
+    for (const Step& step : recipe.steps) {
+        Json entry{{"do", kKinds[static_cast<int>(step.kind)]}};
+        if (!step.name.empty())
+            entry["name"] = step.name;
+        for (const auto& [key, value] : step.arguments)
+            entry["arguments"][key] = toJson(value);
+        if (!step.source.empty())
+            entry["source"] = toJson(step.source);
+        json["steps"].push_back(std::move(entry));
+    }
+    if (!recipe.opened.empty())
+        json["opened"] = recipe.opened;
+    return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+Result<Recipe> decodeRecipe(const Bytes& file)
+{
+    const Result<TextFile> text = decodeText(file);
+    if (!text)
+        return fail("cannot be read: {}", text.error().message);
+    Recipe recipe;
+    std::string place;
+    try {
+        const auto refuseDepth = [](int depth, Json::parse_event_t, Json&) {
+            return depth <= kDeepestNesting ? true : throw std::length_error("it nests too deeply");
+        };
+        const Json json = Json::parse(text->text.view(), refuseDepth, true, true);
+        if (!json.is_object() || !json.contains(kVersionKey))
+            return fail("is no recipe, since it lacks the key {}", kVersionKey);
+        if (json[kVersionKey] != kVersion)
+            return fail("is a recipe of version {}, and this GraphMedic reads version {}", json[kVersionKey].dump(),
+                        kVersion);
+        recipe.target = json.value("target", "");
+        recipe.opened = json.value("opened", recipe.opened);
+        for (const Json& entry : json.at("steps").get<Json::array_t>()) {
+            place = fmt::format(" at step {}", recipe.steps.size() + 1);
+            Result<Step> step = decodeStep(entry);
+            if (!step)
+                return fail("has an error{}: {}", place, step.error().message);
+            recipe.steps.push_back(*std::move(step));
+        }
+    } catch (const std::exception& error) {
+        const std::string_view reason = error.what();
+        return fail("has an error{}: {}", place,
+                    reason.starts_with('[') ? reason.substr(reason.find(' ') + 1) : reason);
+    }
+    return recipe;
+}
+
+Result<Recipe> loadRecipe(const std::filesystem::path& path)
+{
+    return readFile(path)
+        .map_error([](const Error& error) { return Error{"cannot be read: " + error.message}; })
+        .and_then([](const FileContent& file) { return decodeRecipe(file.bytes); })
+        .map_error([&](const Error& error) { return Error{fmt::format("{} {}.", path.string(), error.message)}; });
+}
+
+} // namespace gm

@@ -1,0 +1,174 @@
+#include "report/report.h"
+
+#include "analysis/endpoints.h"
+#include "base/digest.h"
+#include "base/text.h"
+#include "formats/origin.h"
+#include "formats/save.h"
+#include "picture/dot.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace {
+
+constexpr std::size_t kMostCauses = 50;
+constexpr std::size_t kMostPictures = 12;
+
+constexpr std::string_view kHead = R"(<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<style>
+body { font: 15px/1.5 sans-serif; color: #1f2630; max-width: 60em; margin: 2em auto; padding: 0 1em; overflow-wrap: anywhere }
+table { border-collapse: collapse; width: 100% }
+td, th { border-bottom: 1px solid #d8dde4; padding: 4px 12px 4px 0; text-align: left; vertical-align: top }
+pre { background: #f3f6fb; padding: 8px; white-space: pre-wrap }
+img { max-width: 100%; max-height: 36em }
+h3 { font-size: 1em; margin-bottom: 0 }
+</style>
+)";
+
+std::string escaped(std::string_view line)
+{
+    std::string html;
+    for (const char symbol : printable(line))
+        html += std::string_view("<>&\"'").find(symbol) != std::string_view::npos
+                    ? fmt::format("&#{};", static_cast<int>(symbol))
+                    : std::string(1, symbol);
+    return html;
+}
+
+/// `text` may have several lines.
+std::string element(std::string_view tag, std::string_view text)
+{
+    std::vector<std::string> lines = split(text, '\n');
+    std::ranges::transform(lines, lines.begin(), escaped);
+    return fmt::format("<{0}>{1}</{0}>\n", tag, join(lines, tag == "pre" ? "\n" : "<br>"));
+}
+
+/// The first row is the head.
+std::string table(const std::vector<std::vector<std::string>>& rows)
+{
+    std::string html = "<table>\n";
+    for (const std::vector<std::string>& row : rows) {
+        html += "<tr>";
+        for (const std::string& cell : row)
+            html += element(&row == &rows.front() ? "th" : "td", cell);
+        html += "</tr>\n";
+    }
+    return html + "</table>\n";
+}
+
+std::string forShell(const std::string& word)
+{
+    if (!word.empty() && std::ranges::all_of(word, [](unsigned char symbol) {
+            return std::isalnum(symbol) != 0 ||
+                   std::string_view("-_./:=,").find(static_cast<char>(symbol)) != std::string_view::npos;
+        }))
+        return word;
+    return "'" + join(split(word, '\''), R"('\'')") + "'";
+}
+
+std::string describeEndpoints(const Analysis& analysis)
+{
+    const Endpoints endpoints = findEndpoints(analysis);
+    std::vector<std::vector<std::string>> rows{{"", "Tensor", "Dtype and shape"}};
+    for (const auto& [side, ports] :
+         {std::pair("Input", firstOutputsOf(endpoints.inputs)), std::pair("Output", endpoints.outputs)}) {
+        for (const Port& port : ports)
+            rows.push_back({side, tensorName(analysis.main().index, port), toString(analysis.main().facts(port))});
+    }
+    return table(rows);
+}
+
+std::string describeFaults(const Diagnosis& diagnosis)
+{
+    const std::vector<FindingGroup> groups = groupByCause(diagnosis.findings);
+    std::string html =
+        element("p", fmt::format("For {}: {}.", diagnosis.analysis->target().title, summarize(diagnosis.findings)));
+    for (std::size_t nth = 0; nth < std::min(groups.size(), kMostCauses); ++nth) {
+        const Finding& first = diagnosis.findings[groups[nth].members.front()];
+        html += element("h3", fmt::format("{}: {}", toString(first.severity), first.cause));
+        html += element(
+            "p", fmt::format("{} [{}, {}]", first.message, first.check, counted(groups[nth].members.size(), "place")));
+        if (first.node == kNoNode || nth >= kMostPictures)
+            continue;
+        // As an image, the drawing can neither run nor link to anything.
+        const Result<std::string> picture = renderDot(dotAround(diagnosis, first.graph, {first.node}, 1), "svg");
+        html += picture ? fmt::format("<img alt=\"The place of the fault\" src=\"data:image/svg+xml;base64,{}\">\n",
+                                      toBase64(*picture))
+                        : element("p", "There is no picture: " + picture.error().message);
+    }
+    return html + (groups.size() > kMostCauses
+                       ? element("p", fmt::format("And {} more causes.", groups.size() - kMostCauses))
+                       : "");
+}
+
+std::string describeSteps(const std::vector<PerformedStep>& steps)
+{
+    std::vector<std::vector<std::string>> rows{{"Step", "Pass", "Results", "Changes"}};
+    for (const PerformedStep& performed : steps) {
+        if (performed.reports.empty())
+            rows.push_back({titleOf(performed.step), "", "", ""});
+        for (const PassReport& report : performed.reports)
+            rows.push_back({&report == &performed.reports.front() ? titleOf(performed.step) : "", report.pass,
+                            describeExactness(report.exactness, report.condition), summarize(report.changes)});
+    }
+    return steps.empty() ? element("p", "Nothing was changed.") : table(rows);
+}
+
+std::string describeVerdicts(const Diagnosis& diagnosis)
+{
+    std::vector<std::vector<std::string>> rows{{"Target", "By GraphMedic's own checks"}};
+    for (const Verdict& verdict : verdictsOf(diagnosis))
+        rows.push_back({std::string(verdict.target->title),
+                        verdict.firstError.empty() ? "loads" : "fails: " + verdict.firstError});
+    return table(rows);
+}
+
+std::string describeChecksums(const Handover& handover)
+{
+    std::vector<std::vector<std::string>> rows{{"", "File", "SHA-256"}};
+    for (const auto& [role, model] : {std::pair("Original", handover.original.snapshot().origin->modelPath()),
+                                      std::pair("Result", handover.output)}) {
+        for (const std::filesystem::path& file : filesOfModel(model, handover.result.snapshot().dialect)) {
+            const Result<FileContent> content = readFile(file);
+            rows.push_back({role, file.lexically_proximate(model.parent_path()).string(),
+                            content ? sha256(content->bytes.view()) : content.error().message});
+        }
+    }
+    return table(rows);
+}
+
+} // namespace
+
+std::string reportAsHtml(const Handover& handover)
+{
+    const std::filesystem::path& named =
+        handover.output.empty() ? handover.original.snapshot().origin->modelPath() : handover.output;
+    const std::string title = "Repair report: " + named.filename().string();
+    std::vector<std::string> command = handover.command;
+    std::ranges::transform(command, command.begin(), forShell);
+    std::string html =
+        std::string(kHead) + element("title", printable(title)) + "</head><body>\n" + element("h1", title);
+    html += element("p", fmt::format("{} {} in {}.{}", named.filename().string(),
+                                     handover.result.hasErrors() ? "still fails" : "has no errors",
+                                     handover.result.analysis->target().title,
+                                     handover.output.empty() ? " No model was written." : ""));
+    html += element("h2", "Inputs and outputs") + describeEndpoints(*handover.result.analysis);
+    html += element("h2", "What was wrong") + describeFaults(handover.original);
+    html += element("h2", "What was done") + describeSteps(handover.steps);
+    if (!handover.result.findings.empty())
+        html += element("h2", "What is left") + describeFaults(handover.result);
+    html += element("h2", "Where it loads") + describeVerdicts(handover.result);
+    html += element("h2", "What was verified") +
+            element("p", handover.verification ? join(handover.verification->lines(), "\n")
+                                               : "Nothing: the result was not run in a real runtime.");
+    html += element("h2", "Checksums") + describeChecksums(handover);
+    html += element("h2", "To repeat it") + element("pre", join(command, " "));
+    return html + "<details><summary>The steps as a recipe</summary>\n" +
+           element("pre", encodeRecipe(recipeOf(handover.steps, handover.result.analysis->target()))) +
+           "</details>\n</body></html>\n";
+}
+
+} // namespace gm

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "pipeline/pipeline.h"
+#include "verify/verify.h"
+
+namespace gm {
+
+/// What a deployment team is told about a repaired model.
+struct Handover {
+    Diagnosis original;
+    Diagnosis result;
+    std::vector<PerformedStep> steps;
+    std::optional<Verification> verification;
+    /// Empty if nothing was written.
+    std::filesystem::path output;
+    /// The words of the command that repeats it.
+    std::vector<std::string> command;
+};
+
+/// One page that needs no other file and runs no script.
+std::string reportAsHtml(const Handover& handover);
+
+} // namespace gm

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <lua.hpp>
+
+namespace gm {
+
+/// Lua can be stopped only between instructions, so the library functions that could run without end in one call
+/// first have to show that they will not.
+void guardLibraries(lua_State* lua);
+
+} // namespace gm

@@ -1,0 +1,31 @@
+pass = {
+  name = "bypass-nodes",
+  summary = "Remove nodes, and have their consumers take their first input.",
+  exactness = "lossy",
+  by_hand = true,
+  parameters = {
+    { name = "nodes", kind = "list", required = true, help = "the names of the nodes" },
+    { name = "graph", help = "the function or body that holds it; by default the main graph" },
+  },
+}
+
+function run(model, parameters)
+  local graph = model:graph(parameters.graph)
+  for _, name in ipairs(parameters.nodes) do
+    local node = graph:node(name)
+    local source = node:input(0) or decline(name .. " has no input to hand on")
+    local consumers, controls = node:uses(), node:controls()
+    for _, use in ipairs(consumers) do
+      if use.input then
+        use.node:set_input(use.input, source)
+      else
+        use.node:remove_control(node)
+        use.node:add_control(source)
+      end
+      for _, control in ipairs(controls) do
+        use.node:add_control(control)
+      end
+    end
+    graph:remove(node)
+  end
+end

@@ -1,0 +1,199 @@
+#include "canvas/canvas.h"
+
+#include "canvas/minimap.h"
+#include "support/qt_text.h"
+
+#include <QApplication>
+#include <QKeyEvent>
+#include <QScrollBar>
+#include <QToolTip>
+
+#include <cmath>
+
+namespace gm {
+namespace {
+
+/// The constant whose row lies there, else the box's own node.
+NodeId nodeAt(const Box& box, QPointF position)
+{
+    for (int row = 0; row < std::ssize(box.rows); ++row) {
+        if (rowRect(box, row).contains(position))
+            return box.rows[row].node;
+    }
+    return box.node;
+}
+
+} // namespace
+
+const Box* Canvas::boxAt(QPoint position) const
+{
+    const QPointF spot = mapToScene(position);
+    // Members come after their scope.
+    const auto found = std::find_if(m_drawing.boxes.rbegin(), m_drawing.boxes.rend(),
+                                    [&](const Box& box) { return box.rect.contains(spot); });
+    return found == m_drawing.boxes.rend() ? nullptr : &*found;
+}
+
+const Wire* Canvas::wireAt(QPoint position) const
+{
+    constexpr double kGripPixels = 10;
+    // From afar, wires lie so close that every pan would catch one.
+    constexpr double kSmallestZoom = 0.5;
+    const QPointF spot = mapToScene(position);
+    QPainterPathStroker stroker;
+    stroker.setWidth(kGripPixels / transform().m11());
+    const auto found = std::ranges::find_if(m_drawing.wires, [&](const Wire& wire) {
+        return transform().m11() >= kSmallestZoom && wire.edge && wire.bounds.contains(spot) &&
+               (stroker.createStroke(wire.path).contains(spot) ||
+                (!wire.fault.isEmpty() && wire.labelRect.contains(spot)));
+    });
+    return found == m_drawing.wires.end() ? nullptr : &*found;
+}
+
+void Canvas::select(const Box* box, NodeId node, bool adds)
+{
+    if (!adds)
+        m_look.selection.clear();
+    const bool isDropped = m_look.selection.erase(node) > 0;
+    if (!isDropped && node != kNoNode)
+        m_look.selection.insert(node);
+    m_look.selectedBox = isDropped ? nullptr : box;
+    m_look.selectedWire = nullptr;
+    m_look.selectedNode = isDropped ? kNoNode : node;
+    m_selectedScope = box != nullptr ? box->scopeKey : "";
+    viewport()->update();
+    emit nodeSelected(m_drawing.graph, m_look.selectedNode);
+}
+
+void Canvas::activate(const Box& box)
+{
+    if (box.kind == Box::Kind::Node) {
+        emit nodeActivated(m_drawing.graph, box.node);
+    } else if (box.kind == Box::Kind::Stub) {
+        reveal(m_drawing.graph, box.node);
+    } else {
+        select(&box, kNoNode);
+        std::set<std::string>& open = m_openScopes[m_graph];
+        if (open.erase(box.scopeKey) == 0)
+            open.insert(box.scopeKey);
+        redraw(Place::Keep);
+    }
+}
+
+void Canvas::selectTowards(QPointF direction)
+{
+    const Box* from = m_look.selectedBox != nullptr ? m_look.selectedBox : anchorBox();
+    if (from == nullptr)
+        return;
+    const auto spotOf = [](const Box& box) {
+        return box.kind == Box::Kind::OpenScope ? box.rect.topLeft() : box.rect.center();
+    };
+    const auto costOf = [&](const Box& box) {
+        const QPointF step = spotOf(box) - spotOf(*from);
+        const double ahead = QPointF::dotProduct(step, direction);
+        return ahead > 1 ? ahead + (2 * (step - (direction * ahead)).manhattanLength()) : HUGE_VAL;
+    };
+    const Box& best = *std::ranges::min_element(m_drawing.boxes, {}, costOf);
+    const Box* next = m_look.selectedBox != nullptr && std::isfinite(costOf(best)) ? &best : from;
+    select(next, next->node);
+    ensureVisible(QRectF(spotOf(*next), QSizeF(1, 1)), viewport()->width() / 4, viewport()->height() / 4);
+}
+
+bool Canvas::viewportEvent(QEvent* event)
+{
+    const auto* help = event->type() == QEvent::ToolTip ? dynamic_cast<QHelpEvent*>(event) : nullptr;
+    if (help == nullptr)
+        return QGraphicsView::viewportEvent(event);
+    const Box* box = boxAt(help->pos());
+    QString text = wireAt(help->pos()) != nullptr ? "Drag this edge to the node that should feed it" : "";
+    if (box != nullptr && box->kind != Box::Kind::OpenScope)
+        text = asToolTip(box->toolTip);
+    QToolTip::showText(help->globalPos(), text, this);
+    return true;
+}
+
+void Canvas::wheelEvent(QWheelEvent* event)
+{
+    constexpr double kZoomPerUnit = 1.0015;
+    const QPoint pointer = event->position().toPoint();
+    const QPointF before = mapToScene(pointer);
+    zoomBy(std::pow(kZoomPerUnit, event->angleDelta().y()));
+    const QPoint drift = mapFromScene(before) - pointer;
+    horizontalScrollBar()->setValue(horizontalScrollBar()->value() + drift.x());
+    verticalScrollBar()->setValue(verticalScrollBar()->value() + drift.y());
+}
+
+void Canvas::mousePressEvent(QMouseEvent* event)
+{
+    m_place = Place::Keep;
+    const Box* box = boxAt(event->pos());
+    const bool isLeft = event->button() == Qt::LeftButton;
+    if (box != nullptr && box->kind != Box::Kind::OpenScope) {
+        const NodeId node = nodeAt(*box, mapToScene(event->pos()));
+        // The menu is for the whole selection.
+        if (isLeft || !m_look.selection.contains(node))
+            select(box, node, event->modifiers().testFlag(Qt::ControlModifier));
+    } else if (const Wire* wire = wireAt(event->pos())) {
+        select(nullptr, kNoNode);
+        m_look.selectedWire = wire;
+        m_grip = isLeft ? std::optional(event->pos()) : std::nullopt;
+        emit nodeSelected(m_drawing.graph, wire->edge.value_or(Use()).node);
+        return;
+    }
+    // A press on the background, or inside an open scope, only starts a drag.
+    QGraphicsView::mousePressEvent(event);
+}
+
+void Canvas::mouseMoveEvent(QMouseEvent* event)
+{
+    if (!m_grip)
+        return QGraphicsView::mouseMoveEvent(event);
+    if (!m_looseEnd && (event->pos() - *m_grip).manhattanLength() < QApplication::startDragDistance())
+        return;
+    m_looseEnd = mapToScene(event->pos());
+    ensureVisible(QRectF(*m_looseEnd, QSizeF(1, 1)), 0, 0);
+    viewport()->update();
+}
+
+void Canvas::mouseReleaseEvent(QMouseEvent* event)
+{
+    const Box* box = m_looseEnd ? boxAt(event->pos()) : nullptr;
+    const NodeId source = box != nullptr ? nodeAt(*box, mapToScene(event->pos())) : kNoNode;
+    const std::optional<Use> edge = m_look.selectedWire != nullptr ? m_look.selectedWire->edge : std::nullopt;
+    m_grip.reset();
+    m_looseEnd.reset();
+    viewport()->update();
+    QGraphicsView::mouseReleaseEvent(event);
+    if (edge && source != kNoNode && source != edge->node)
+        emit rewired(*edge, source);
+}
+
+void Canvas::mouseDoubleClickEvent(QMouseEvent* event)
+{
+    if (const Box* box = boxAt(event->pos()))
+        activate(*box);
+}
+
+void Canvas::keyPressEvent(QKeyEvent* event)
+{
+    static const std::map<int, QPointF> directions{
+        {Qt::Key_Left, {-1, 0}}, {Qt::Key_Right, {1, 0}}, {Qt::Key_Up, {0, -1}}, {Qt::Key_Down, {0, 1}}};
+    const auto direction = directions.find(event->key());
+    const bool activates =
+        event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter || event->key() == Qt::Key_Space;
+    if (direction != directions.end())
+        m_place = Place::Keep;
+    if (direction != directions.end() && !event->modifiers().testFlag(Qt::ShiftModifier)) {
+        selectTowards(direction->second);
+    } else if (activates && m_look.selectedBox != nullptr) {
+        activate(*m_look.selectedBox);
+    } else if (event->key() == Qt::Key_Escape && lens() != Lens::Kind::None) {
+        setLens(Lens::Kind::None);
+    } else if (event->key() == Qt::Key_Escape) {
+        select(nullptr, kNoNode);
+    } else {
+        QGraphicsView::keyPressEvent(event);
+    }
+}
+
+} // namespace gm

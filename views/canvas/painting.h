@@ -1,0 +1,25 @@
+#pragma once
+
+#include "canvas/drawing.h"
+#include "support/theme.h"
+
+namespace gm {
+
+/// What sets parts of a drawing apart for the moment.
+struct CanvasLook {
+    Theme theme;
+    const Box* selectedBox = nullptr;
+    const Wire* selectedWire = nullptr;
+    /// The one that the inspector shows, and all that an edit would take.
+    NodeId selectedNode = kNoNode;
+    std::set<NodeId> selection;
+    /// The nodes from the cause of the current finding to its symptom.
+    std::set<NodeId> chain;
+};
+
+/// Serves the screen, the minimap and exports. Far out, it paints plain boxes and no text.
+void paintDrawing(QPainter& painter, const Drawing& drawing, const CanvasLook& look, const QRectF& visible);
+
+QRectF rowRect(const Box& box, int row);
+
+} // namespace gm

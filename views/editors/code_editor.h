@@ -1,0 +1,29 @@
+#pragma once
+
+#include <Qsci/qsciscintilla.h>
+
+namespace gm {
+
+/// A text editor in the window's colours.
+class CodeEditor : public QsciScintilla {
+public:
+    enum class Language : std::uint8_t { Lua, TextProto, Xml, Diff };
+
+    CodeEditor(const QString& accessibleName, Language language, QWidget* parent = nullptr);
+
+    void setLanguage(Language language);
+    /// Marks the line that the message names, as in "mine.lua:3:" or "at line 3,". An empty one clears the mark.
+    void markError(const QString& message);
+    /// From 1; 0 for none.
+    int errorLine() const;
+
+protected:
+    void changeEvent(QEvent* event) override;
+
+private:
+    void applyTheme();
+
+    std::optional<Language> m_language;
+};
+
+} // namespace gm

@@ -1,0 +1,194 @@
+#include "editors/pass_editor.h"
+
+#include "editors/code_editor.h"
+#include "editors/find_bar.h"
+#include "pipeline/pipeline.h"
+#include "script/user_passes.h"
+#include "support/qt_text.h"
+#include "support/widgets.h"
+
+#include <QInputDialog>
+#include <QMenu>
+#include <QMessageBox>
+#include <QPlainTextEdit>
+#include <QSplitter>
+#include <QTabWidget>
+
+namespace gm {
+namespace {
+
+constexpr const char* kNameProperty = "passName";
+
+constexpr std::string_view kForGraph = R"(pass = { api = 1, summary = "List the inputs.", exactness = "lossy" }
+
+function run(graph, parameters)
+  for _, input in ipairs(graph:inputs()) do
+    print(input.name, input:output(0).dtype)
+  end
+end
+)";
+
+constexpr std::string_view kForFinding =
+    R"(pass = {{ api = 1, summary = "Repair {0}.", exactness = "lossy", checks = {{ "{0}" }} }}
+
+-- Called for each finding. Edit the node here, as in node:set_attr("T", "float32"), or decline("why not").
+function repair(graph, node, finding)
+  print(node.op, node.name, finding.message)
+  for position, input in ipairs(node:inputs()) do
+    print("", position - 1, input.name, input.dtype)
+  end
+end
+)";
+
+std::string nameOf(const QWidget* editor)
+{
+    return editor->property(kNameProperty).toString().toStdString();
+}
+
+} // namespace
+
+PassEditor::PassEditor(QWidget* parent)
+    : QWidget(parent), m_tabs(new QTabWidget), m_find(new FindBar([this] { return current(); })),
+      m_arguments(makeField("passArguments", "Parameters, as in name=value,other=value")), m_console(new QPlainTextEdit)
+{
+    m_tabs->setObjectName("passTabs");
+    m_tabs->setDocumentMode(true);
+    m_tabs->setTabsClosable(true);
+    m_console->setObjectName("passConsole");
+    m_console->setAccessibleName("What the pass printed");
+    m_console->setReadOnly(true);
+    m_console->setPlaceholderText(
+        "Run applies the text on the left as one step, which Undo takes back. What it prints shows here.");
+    auto* open = makeButton("openPass", "Open", [] {});
+    open->setMenu(new QMenu(open));
+    connect(open->menu(), &QMenu::aboutToShow, this, [this, open] { fillOpenMenu(*open->menu()); });
+
+    auto* buttons = makeRow({makeButton("runPass", "Run (F5)", [this] { requestRun(); }), open,
+                             makeButton("savePass", "Save as my pass…", [this] { save(); }),
+                             makeButton("findInPass", "Find", [this] { openFind(); })});
+    auto* splitter = new QSplitter;
+    splitter->addWidget(widgetOf(makeColumn({m_tabs, m_find})));
+    splitter->addWidget(widgetOf(makeColumn({widgetOf(buttons), m_arguments, m_console})));
+    splitter->setSizes({700, 340});
+    setLayout(makeColumn({splitter}));
+    connect(m_tabs, &QTabWidget::tabCloseRequested, this, &PassEditor::closeTab);
+    connect(m_tabs, &QTabWidget::currentChanged, this, [this] { setFocusProxy(m_tabs->currentWidget()); });
+    openNew();
+}
+
+CodeEditor* PassEditor::current() const
+{
+    return dynamic_cast<CodeEditor*>(m_tabs->currentWidget());
+}
+
+void PassEditor::fillOpenMenu(QMenu& menu)
+{
+    menu.clear();
+    menu.setStyleSheet("QMenu { menu-scrollable: 1 }");
+    menu.addAction("New pass", this, [this] { openNew(); });
+    for (const std::vector<Pass>& passes : {loadUserPasses().passes, builtInPasses()}) {
+        menu.addSeparator();
+        for (const Pass& pass : passes)
+            menu.addAction(toQt(pass.name), this, [this, name = pass.name] { openPass(name); });
+    }
+}
+
+void PassEditor::addTab(const std::string& name, const std::string& source)
+{
+    auto* editor = new CodeEditor("Pass script", CodeEditor::Language::Lua);
+    editor->setProperty(kNameProperty, toQt(name));
+    editor->setText(QString::fromStdString(source));
+    editor->setModified(false);
+    const auto showTitle = [this, editor] {
+        m_tabs->setTabText(m_tabs->indexOf(editor), toQt(nameOf(editor)) + (findPass(nameOf(editor)) ? " (copy)" : "") +
+                                                        (editor->isModified() ? " •" : ""));
+    };
+    connect(editor, &CodeEditor::modificationChanged, this, showTitle);
+    connect(this, &PassEditor::passSaved, editor, showTitle);
+    m_tabs->setCurrentIndex(m_tabs->addTab(editor, ""));
+    showTitle();
+}
+
+void PassEditor::closeTab(int tab)
+{
+    m_tabs->setCurrentIndex(tab);
+    if (current()->isModified() &&
+        QMessageBox::warning(this, "Unsaved pass", "The pass has not been saved.",
+                             QMessageBox::Discard | QMessageBox::Cancel, QMessageBox::Cancel) != QMessageBox::Discard)
+        return;
+    const std::unique_ptr<QWidget> closed(current());
+    if (m_tabs->count() == 1)
+        openNew();
+}
+
+void PassEditor::openPass(const std::string& name)
+{
+    for (int tab = 0; tab < m_tabs->count(); ++tab) {
+        if (nameOf(m_tabs->widget(tab)) == name)
+            return m_tabs->setCurrentIndex(tab);
+    }
+    if (const Result<Pass> pass = findAnyPass(name, {.time = std::chrono::seconds(1)}))
+        addTab(name, pass->source);
+    else
+        showOutcome(pass.error().message, false);
+}
+
+void PassEditor::openNew(std::string_view check)
+{
+    addTab(check.empty() ? "my-pass" : fmt::format("my-{}", check),
+           check.empty() ? std::string(kForGraph) : fmt::format(kForFinding, check));
+}
+
+void PassEditor::openFind()
+{
+    m_find->open();
+}
+
+bool PassEditor::hasUnsavedScripts() const
+{
+    return std::ranges::any_of(m_tabs->findChildren<QsciScintilla*>(), &QsciScintilla::isModified);
+}
+
+void PassEditor::requestRun()
+{
+    const std::string arguments = m_arguments->text().trimmed().toStdString();
+    if (const auto call = parsePassCall(nameOf(current()) + ":" + arguments))
+        emit runRequested({Step::Kind::Script, call->first, call->second, current()->text().toStdString()});
+    else
+        showOutcome(call.error().message, false);
+}
+
+void PassEditor::showOutcome(const std::string& text, bool isError)
+{
+    constexpr std::size_t kLongestShown = 100000;
+    m_console->setPlainText(
+        QString::fromStdString(text.size() > kLongestShown ? "…" + text.substr(text.size() - kLongestShown) : text));
+    current()->markError(isError ? m_console->toPlainText() : "");
+}
+
+void PassEditor::save()
+{
+    const std::string old = nameOf(current());
+    const std::string name = QInputDialog::getText(this, "Save as my pass", "Its name:", QLineEdit::Normal,
+                                                   toQt(findPass(old) ? "my-" + old : old))
+                                 .trimmed()
+                                 .toStdString();
+    const bool replacesAnother = isPlainFileName(name) &&
+                                 !current()->property("isSavedAs").toString().startsWith(toQt(name) + "/") &&
+                                 QFile::exists(toQtPath(userPassPath(name)));
+    if (name.empty() ||
+        (replacesAnother &&
+         QMessageBox::question(this, "Save as my pass", "Replace the pass of that name?") != QMessageBox::Yes))
+        return;
+    if (const Result<> saved = saveUserPass(name, current()->text().toStdString()); !saved)
+        return showOutcome(saved.error().message, false);
+    current()->setProperty(kNameProperty, toQt(name));
+    current()->setProperty("isSavedAs", toQt(name) + "/");
+    current()->setModified(false);
+    showOutcome(fmt::format("Saved as {}. It is in the Repair menu, and \"--pass {}\" runs it.",
+                            userPassPath(name).string(), name),
+                false);
+    emit passSaved();
+}
+
+} // namespace gm

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "inspector/shown_node.h"
+
+#include <QWidget>
+
+class QLabel;
+class QTabWidget;
+
+namespace gm {
+
+class NodeFacts;
+class NodeForm;
+class SourcePage;
+class ValuesPage;
+
+/// All that is known of one node, and the ways to edit it. While none is selected, it is about the model.
+class Inspector : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit Inspector(QWidget* parent = nullptr);
+
+    void setDiagnosis(std::shared_ptr<const Diagnosis> diagnosis);
+    void showNode(GraphId graph, NodeId node);
+    /// Puts the cursor in the node's name.
+    void startEditing();
+    /// Of the edit that was last asked for.
+    void showFailure(const std::string& message);
+    bool isLoading() const;
+
+signals:
+    void nodeChosen(gm::GraphId graph, gm::NodeId node);
+    /// A shape of unknown rank takes the trial back.
+    void shapeTried(const std::string& input, const gm::Shape& shape);
+    void editRequested(const gm::Step& step);
+    void failed(const std::string& message);
+
+private:
+    void refresh();
+
+    ShownNode m_shown;
+    QLabel* m_title;
+    QTabWidget* m_pages;
+    NodeFacts* m_facts;
+    NodeForm* m_form;
+    SourcePage* m_source;
+    ValuesPage* m_values;
+};
+
+} // namespace gm

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "inspector/shown_node.h"
+
+#include <QStringList>
+
+class QLineEdit;
+
+namespace gm {
+
+/// Offers, while the user types, the few names that hold the text behind the last comma.
+void addCompletion(QLineEdit& field, std::function<QStringList(const QString&)> matchesOf);
+
+QStringList opsLike(const Analysis& analysis, const QString& text);
+QStringList tensorsLike(const ShownNode& consumer, const QString& text);
+
+} // namespace gm

@@ -1,0 +1,161 @@
+#include "inspector/node_facts.h"
+
+#include "analysis/calls.h"
+#include "model/layer.h"
+#include "model/op_kinds.h"
+#include "panels/node_list.h"
+#include "support/qt_text.h"
+#include "support/theme.h"
+#include "support/widgets.h"
+
+#include <QToolTip>
+
+namespace gm {
+namespace {
+
+constexpr int kMostListed = 100;
+constexpr int kNameColumnWidth = 150;
+
+} // namespace
+
+NodeFacts::NodeFacts(QWidget* parent)
+    : QWidget(parent), m_shape(makeField("tryShape", "Try a shape, such as 1,5,24")), m_list(new NodeList("Inspector"))
+{
+    m_list->setColumnWidth(0, kNameColumnWidth);
+    setLayout(makeColumn({m_shape, m_list}));
+    setFocusProxy(m_list);
+    connect(m_list, &NodeList::nodeChosen, this, &NodeFacts::nodeChosen);
+    connect(m_shape, &QLineEdit::returnPressed, this, &NodeFacts::tryShape);
+}
+
+void NodeFacts::showNode(const ShownNode& shown)
+{
+    m_shown = shown;
+    m_list->clear();
+    const auto& graphs = m_shown.diagnosis->snapshot().graphs;
+    const Node* node = shown.node();
+    m_shape->setVisible(node != nullptr && m_shown.graph == kMainGraph && isPlaceholder(node->op));
+    if (node == nullptr)
+        return listModel();
+    const auto& tried = m_shown.diagnosis->analysis->options().inputShapes;
+    m_shape->setText(tried.contains(node->name) ? toQt(toString(tried.at(node->name))) : "");
+    const GraphAnalysis& graph = m_shown.diagnosis->analysis->graph(m_shown.graph);
+    listInputs(graph);
+    listOutputs(graph);
+    listAttributes(*node);
+    const std::vector<GraphId> functions = functionsUsedBy(*node, m_shown.diagnosis->analysis->ops());
+    QTreeWidgetItem* calls = functions.empty() ? nullptr : m_list->addHeading("Calls");
+    for (const GraphId function : functions)
+        m_list->addLink(calls, toQt(graphs[function]->name), {}, function, kNoNode)->setFirstColumnSpanned(true);
+}
+
+void NodeFacts::listModel()
+{
+    const Snapshot& snapshot = m_shown.diagnosis->snapshot();
+    for (const ServingSignature& signature :
+         snapshot.metadata ? std::span(snapshot.metadata->signatures) : std::span<const ServingSignature>()) {
+        QTreeWidgetItem* heading = m_list->addHeading("Signature " + toQt(signature.name));
+        for (const auto& [side, tensors] :
+             {std::pair("in: ", &signature.inputs), std::pair("out: ", &signature.outputs)}) {
+            for (const SignatureTensor& tensor : *tensors) {
+                const NodeId node = m_shown.diagnosis->analysis->main().index.find(
+                    snapshot.presentName(parseInput(tensor.tensor).node));
+                m_list->addLink(heading, side + toQt(tensor.key), toQt(tensor.tensor), kMainGraph, node);
+            }
+        }
+    }
+    QTreeWidgetItem* ops = m_list->addHeading("Ops");
+    std::unordered_map<const std::string*, int> perGraph;
+    for (const GraphId graph : snapshot.graphIds()) {
+        const GraphIndex& index = m_shown.diagnosis->analysis->graph(graph).index;
+        for (const NodeId id : index.ids())
+            ++perGraph[&index.op(id)];
+    }
+    std::map<std::string_view, int> counts;
+    for (const auto& [op, count] : perGraph)
+        counts[*op] += count;
+    for (const auto& [op, count] : counts)
+        m_list->addRow(ops, toQt(op), QString::number(count));
+}
+
+void NodeFacts::listInputs(const GraphAnalysis& graph)
+{
+    const std::span<const Port> inputs = graph.index.inputs(m_shown.id);
+    const std::vector<DType> expected = graph.expectedTypes(m_shown.id).value_or(std::vector<DType>());
+    QTreeWidgetItem* heading = graph.index[m_shown.id].inputs.empty() ? nullptr : m_list->addHeading("Inputs");
+    for (int slot = 0; slot < std::min<std::ptrdiff_t>(std::ssize(inputs), kMostListed); ++slot) {
+        if (!inputs[slot].exists()) {
+            m_list->addRow(heading, "missing")->setIcon(0, badgeIcon(Severity::Error));
+            continue;
+        }
+        const TensorFacts& facts = graph.facts(inputs[slot]);
+        QTreeWidgetItem* row = m_list->addLink(heading, toQt(tensorName(graph.index, inputs[slot])),
+                                               toQt(toString(facts)), m_shown.graph, inputs[slot].node);
+        if (slot < std::ssize(expected) && expected[slot] != DType::Unknown && facts.dtype != DType::Unknown &&
+            !accepts(expected[slot], facts.dtype)) {
+            m_list->addRow(row, "expected", toQt(toString(expected[slot])))->setIcon(0, badgeIcon(Severity::Error));
+            row->setExpanded(true);
+        }
+    }
+    const std::span<const NodeId> controls = graph.index.controls(m_shown.id);
+    for (const NodeId source : controls.first(std::min<std::size_t>(controls.size(), kMostListed)))
+        m_list->addLink(heading, toQt(graph.index[source].name), "control", m_shown.graph, source);
+}
+
+void NodeFacts::listOutputs(const GraphAnalysis& graph)
+{
+    const auto count = static_cast<int>(std::min<std::size_t>(graph.index.outputTypes(m_shown.id).size(), kMostListed));
+    QTreeWidgetItem* heading = count == 0 ? nullptr : m_list->addHeading("Outputs");
+    for (int output = 0; output < count; ++output) {
+        const TensorFacts& facts = graph.facts({m_shown.id, output});
+        QTreeWidgetItem* row = m_list->addRow(heading, QString::number(output), toQt(toString(facts)));
+        if (const Node& node = graph.index[m_shown.id]; m_shown.diagnosis->analysis->ops().isIr()) {
+            m_list->addRow(row, "declared",
+                           toQt(toString(TensorFacts{layer::declaredType(node, layer::kOutputs, output),
+                                                     layer::declaredShape(node, layer::kOutputs, output)})));
+            row->setText(0, QString::number(output) +
+                                (graph.imported.isDerived[graph.index.tensorNumber({m_shown.id, output})]
+                                     ? ", inferred"
+                                     : ", as declared"));
+        }
+        if (facts.hasAllValues() && facts.constant == nullptr)
+            m_list->addRow(row, "value", toQt(toString(makeTensor(facts.dtype, facts.shape, *facts.values))));
+        for (const Use& use : graph.index.uses(m_shown.id)) {
+            if (use.port == output && row->childCount() < kMostListed)
+                m_list->addLink(row, "→ " + toQt(graph.index[use.node].name), {}, m_shown.graph, use.node)
+                    ->setFirstColumnSpanned(true);
+        }
+        row->setExpanded(true);
+    }
+}
+
+void NodeFacts::listAttributes(const Node& node)
+{
+    QTreeWidgetItem* heading =
+        node.attrs.size() == 0 && node.device.empty() ? nullptr : m_list->addHeading("Attributes");
+    std::map<std::string_view, const Attr*> sorted;
+    for (const Attribute& attribute : node.attrs)
+        sorted[attribute.name] = &attribute.value;
+    for (const auto& [name, value] : sorted) {
+        QTreeWidgetItem* row = m_list->addRow(heading, toQt(name), toQt(toString(*value)));
+        for (const Attr& item : value->items().first(std::min<std::size_t>(value->items().size(), kMostListed))) {
+            if (item.string() != nullptr)
+                m_list->addRow(row, toQt(*item.string()))->setFirstColumnSpanned(true);
+        }
+    }
+    if (!node.device.empty())
+        m_list->addRow(heading, "device", toQt(node.device));
+}
+
+void NodeFacts::tryShape()
+{
+    const std::optional<Shape> shape =
+        m_shape->text().trimmed().isEmpty() ? Shape() : parseShape(m_shape->text().toStdString());
+    if (shape)
+        emit shapeTried(m_shown.diagnosis->snapshot().main().nodes[m_shown.id].name, *shape);
+    else
+        QToolTip::showText(m_shape->mapToGlobal(m_shape->rect().bottomLeft()),
+                           "Write sizes with commas between them, and ? for an open one.", m_shape);
+}
+
+} // namespace gm

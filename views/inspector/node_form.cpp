@@ -1,0 +1,209 @@
+#include "inspector/node_form.h"
+
+#include "edits/text_edits.h"
+#include "formats/attr_text.h"
+#include "inspector/name_completion.h"
+#include "support/qt_text.h"
+#include "support/widgets.h"
+
+#include <QCheckBox>
+#include <QComboBox>
+#include <QFormLayout>
+#include <QRegularExpressionValidator>
+#include <QScrollBar>
+#include <QToolButton>
+
+namespace gm {
+namespace {
+
+constexpr int kMostInputFields = 12;
+
+/// Empty where any value will do.
+QStringList choicesFor(const std::string& kind, const AttrSignature* declared)
+{
+    QStringList choices;
+    for (const Attr& allowed :
+         declared != nullptr && !kind.starts_with("list") ? declared->allowedValues.items() : std::span<const Attr>())
+        choices << toQt(typedText(allowed, kind).value_or(""));
+    for (int number = 1; kind == "type" && (declared == nullptr || declared->allowedValues.items().empty()) &&
+                         number <= static_cast<int>(DType::UInt64);
+         ++number)
+        choices << toQt(toString(static_cast<DType>(number)));
+    return choices;
+}
+
+QLabel* labelOf(const QString& text)
+{
+    constexpr int kWidestLabel = 105;
+    auto* label = makePlainLabel("");
+    label->setWordWrap(false);
+    label->setMinimumWidth(0);
+    label->setText(label->fontMetrics().elidedText(text, Qt::ElideMiddle, kWidestLabel));
+    label->setToolTip(asToolTip(text));
+    return label;
+}
+
+} // namespace
+
+NodeForm::NodeForm(QWidget* parent) : QScrollArea(parent)
+{
+    setAccessibleName("Edit the node");
+    setWidgetResizable(true);
+    setFrameShape(QFrame::NoFrame);
+    setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+}
+
+void NodeForm::focusOn(const QString& name)
+{
+    if (auto* field = name.isEmpty() ? nullptr : widget()->findChild<QWidget*>(name))
+        field->setFocus(Qt::ShortcutFocusReason);
+}
+
+void NodeForm::showNode(const ShownNode& shown)
+{
+    const bool isSameNode = shown.id == m_shown.id && shown.graph == m_shown.graph;
+    const QString focused =
+        isSameNode && focusWidget() != nullptr && focusWidget()->hasFocus() ? focusWidget()->objectName() : "";
+    const int scrolled = isSameNode ? verticalScrollBar()->value() : 0;
+    m_shown = shown;
+    m_form = new QFormLayout;
+    m_form->setContentsMargins(6, 4, 4, 4);
+    m_form->setVerticalSpacing(3);
+    if (const Node* node = shown.node()) {
+        addField("Name", "editName", node->name, [this](const std::string& name) {
+            return m_shown.inGraph({Step::Kind::Pass, "rename", {{"from", m_shown.node()->name}, {"to", name}}});
+        });
+        addCompletion(*addField("Op", "editOp", node->op,
+                                [this](const std::string& op) { return m_shown.edit("set-op", {{"op", op}}); }),
+                      [this](const QString& text) { return opsLike(*m_shown.diagnosis->analysis, text); });
+        addInputs();
+        addAttributes();
+    } else {
+        m_form->addRow(new QLabel("Select a node to edit it."));
+    }
+    setWidget(widgetOf(m_form));
+    verticalScrollBar()->setValue(scrolled);
+    focusOn(focused);
+}
+
+QLineEdit* NodeForm::addField(const QString& label, const QString& name, const std::string& text,
+                              const std::function<Step(const std::string&)>& stepFor)
+{
+    QLineEdit* field = makeField(name, "");
+    field->setAccessibleName(label);
+    field->setText(toQt(text));
+    field->setToolTip("Enter applies the change");
+    connect(field, &QLineEdit::returnPressed, this, [this, field, text, stepFor] {
+        if (field->text() != toQt(text))
+            emit editRequested(stepFor(field->text().toStdString()));
+    });
+    m_form->addRow(labelOf(label), field);
+    return field;
+}
+
+void NodeForm::addInputs()
+{
+    const GraphIndex& index = m_shown.diagnosis->analysis->graph(m_shown.graph).index;
+    const auto tensors = [this](const QString& text) { return tensorsLike(m_shown, text); };
+    std::vector<std::string> names;
+    for (const Port& port : index.inputs(m_shown.id))
+        names.push_back(port.exists() ? tensorName(index, port) : "");
+    for (int slot = 0; slot < std::min<std::ptrdiff_t>(std::ssize(names), kMostInputFields); ++slot) {
+        QLineEdit* field =
+            addField(QString("Input %1").arg(slot), QString("editInput%1").arg(slot), names[slot],
+                     [this, slot](const std::string& source) {
+                         return m_shown.edit("set-input", {{"input", std::to_string(slot)}, {"source", source}});
+                     });
+        field->setPlaceholderText("missing");
+        addCompletion(*field, tensors);
+    }
+    for (const NodeId control : index.controls(m_shown.id))
+        names.push_back("^" + index[control].name);
+    QLineEdit* all = addField("All inputs", "editInputs", join(names), [this](const std::string& list) {
+        return m_shown.edit("set-inputs", {{"inputs", list}});
+    });
+    all->setPlaceholderText("a, b:1, ^control");
+    addCompletion(*all, tensors);
+}
+
+Step NodeForm::setAttribute(const std::string& name, const std::string& text) const
+{
+    return m_shown.edit("set-attribute", {{"name", name}, {"value", text}});
+}
+
+void NodeForm::addAttributes()
+{
+    const Node& node = *m_shown.node();
+    const OpSignature* op = m_shown.diagnosis->analysis->graph(m_shown.graph).index.signature(m_shown.id);
+    const bool isIr = m_shown.diagnosis->analysis->ops().isIr();
+    std::map<std::string, Attr> all;
+    for (const Attribute& attribute : node.attrs) {
+        if (!isIr || !attribute.name.starts_with('_'))
+            all[attribute.name] = attribute.value;
+    }
+    for (const AttrSignature& declared : op != nullptr ? std::span(op->attrs) : std::span<const AttrSignature>())
+        all.emplace(declared.name, declared.defaultValue);
+    for (const auto& [name, value] : all)
+        addAttribute(name, value, op != nullptr ? op->findAttr(name) : nullptr);
+    if (!isIr)
+        addField("Device", "editDevice", node.device,
+                 [this](const std::string& device) { return setAttribute("device", device); });
+    addField("New attribute", "editNew", "", [this](const std::string& text) {
+        const std::size_t equals = std::min(text.find('='), text.size());
+        return setAttribute(std::string(trimmed(text.substr(0, equals))),
+                            std::string(trimmed(text.substr(std::min(equals + 1, text.size())))));
+    })->setPlaceholderText("name=value");
+}
+
+void NodeForm::addAttribute(const std::string& name, const Attr& value, const AttrSignature* declared)
+{
+    const std::string kind = declared != nullptr ? declared->kind : kindOfAttribute(*m_shown.node(), nullptr, name);
+    const std::optional<std::string> text = value.isSet() ? typedText(value, kind) : "";
+    const auto ask = [this, name](const QString& chosen) {
+        emit editRequested(setAttribute(name, chosen.toStdString()));
+    };
+    QWidget* editor = nullptr;
+    if (const QStringList choices = choicesFor(kind, declared); !choices.isEmpty()) {
+        auto* box = new QComboBox;
+        box->addItems(choices);
+        box->setPlaceholderText(value.isSet() ? toQt(toString(value)) : "missing");
+        box->setCurrentIndex(static_cast<int>(choices.indexOf(toQt(text.value_or("")))));
+        box->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+        connect(box, &QComboBox::textActivated, this, ask);
+        editor = box;
+    } else if (kind == "bool") {
+        auto* box = new QCheckBox;
+        box->setChecked(text == "true");
+        connect(box, &QCheckBox::clicked, this, [ask](bool isOn) { ask(isOn ? "true" : "false"); });
+        editor = box;
+    } else {
+        QLineEdit* field = makeField("", text ? toQt(kind) : toQt(toString(value)));
+        field->setText(toQt(text.value_or("")));
+        field->setCursorPosition(0);
+        if (kind == "int" || kind == "float")
+            field->setValidator(new QRegularExpressionValidator(
+                QRegularExpression(kind == "int" ? R"(-?\d+)" : R"(-?(\d*\.?\d+(e[-+]?\d+)?|inf|nan))"), field));
+        connect(field, &QLineEdit::returnPressed, this, [ask, field] {
+            if (field->isModified())
+                ask(field->text());
+        });
+        editor = field;
+    }
+    editor->setObjectName("attribute " + toQt(name));
+    editor->setAccessibleName(toQt(name));
+    auto* remove = new QToolButton;
+    remove->setObjectName("remove " + toQt(name));
+    remove->setText("×");
+    remove->setAutoRaise(true);
+    remove->setAccessibleName("Remove " + toQt(name));
+    remove->setToolTip("Remove the attribute");
+    remove->setEnabled(m_shown.node()->attrs.find(name) != nullptr);
+    connect(remove, &QToolButton::clicked, this,
+            [this, name] { emit editRequested(m_shown.edit("set-attribute", {{"name", name}})); });
+    QBoxLayout* row = makeRow({editor, remove});
+    row->setContentsMargins(0, 0, 0, 0);
+    row->setStretch(0, 1);
+    m_form->addRow(labelOf(toQt(name)), row);
+}
+
+} // namespace gm

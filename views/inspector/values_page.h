@@ -1,0 +1,42 @@
+#pragma once
+
+#include "inspector/shown_node.h"
+#include "support/background_job.h"
+
+#include <QScrollArea>
+
+class QLabel;
+class QPushButton;
+
+namespace gm {
+
+/// The values of a constant, or of a variable in its checkpoint: statistics, a histogram and a heat map.
+class ValuesPage : public QScrollArea {
+    Q_OBJECT
+
+public:
+    explicit ValuesPage(QWidget* parent = nullptr);
+
+    void showNode(const ShownNode& shown);
+    bool isLoading() const { return m_job.isRunning() || m_transfer.isRunning(); }
+
+signals:
+    void editRequested(const gm::Step& step);
+    void failed(const std::string& message);
+
+private:
+    void importValues();
+    void exportValues();
+
+    ShownNode m_shown;
+    QLabel* m_text;
+    QLabel* m_histogram;
+    QLabel* m_heatMap;
+    QLabel* m_legend;
+    QPushButton* m_import;
+    QPushButton* m_export;
+    BackgroundJob m_job;
+    BackgroundJob m_transfer;
+};
+
+} // namespace gm

@@ -1,0 +1,111 @@
+#include "panels/trail.h"
+
+#include "canvas/canvas.h"
+#include "support/qt_text.h"
+#include "support/widgets.h"
+
+#include <QToolButton>
+
+namespace gm {
+namespace {
+
+QToolButton* makeArrow(const QString& name, Qt::ArrowType direction)
+{
+    auto* button = new QToolButton;
+    button->setObjectName(name.toLower());
+    button->setAccessibleName(name);
+    button->setToolTip(name);
+    button->setArrowType(direction);
+    button->setAutoRaise(true);
+    return button;
+}
+
+QString linkTo(const QString& target, const QString& text)
+{
+    return "<a style=\"text-decoration: none\" href=\"" + target + "\">" + text.toHtmlEscaped() + "</a>";
+}
+
+} // namespace
+
+Trail::Trail(Canvas& canvas, QWidget* parent)
+    : QWidget(parent), m_canvas(canvas), m_backButton(makeArrow("Back", Qt::LeftArrow)),
+      m_forwardButton(makeArrow("Forward", Qt::RightArrow)), m_crumbs(new QLabel)
+{
+    m_crumbs->setObjectName("trail");
+    m_crumbs->setTextFormat(Qt::RichText);
+    m_crumbs->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    QBoxLayout* row = makeRow({m_backButton, m_forwardButton, m_crumbs});
+    row->setContentsMargins(2, 0, 2, 0);
+    row->setStretch(2, 1);
+    setLayout(row);
+    connect(m_backButton, &QToolButton::clicked, this, &Trail::goBack);
+    connect(m_forwardButton, &QToolButton::clicked, this, &Trail::goForward);
+    connect(m_crumbs, &QLabel::linkActivated, this, &Trail::follow);
+    connect(&canvas, &Canvas::drawingChanged, this, &Trail::refresh);
+    connect(&canvas, &Canvas::nodeSelected, this, &Trail::refresh);
+}
+
+void Trail::reset(const QString& modelName)
+{
+    m_modelName = modelName;
+    m_back.clear();
+    m_forward.clear();
+}
+
+void Trail::rememberPlace()
+{
+    const Place here{m_canvas.graph(), m_canvas.look().selectedNode};
+    if (m_back.empty() || m_back.back() != here)
+        m_back.push_back(here);
+    m_forward.clear();
+}
+
+void Trail::go(std::vector<Place>& from, std::vector<Place>& to)
+{
+    const Place here{m_canvas.graph(), m_canvas.look().selectedNode};
+    while (!from.empty() && from.back() == here)
+        from.pop_back();
+    if (from.empty())
+        return refresh();
+    const Place place = from.back();
+    from.pop_back();
+    to.push_back(here);
+    emit placeChosen(place.first, place.second);
+}
+
+void Trail::refresh()
+{
+    m_backButton->setEnabled(!m_back.empty());
+    m_forwardButton->setEnabled(!m_forward.empty());
+    if (m_canvas.diagnosis() == nullptr)
+        return;
+    QString html = linkTo("model", m_modelName);
+    if (m_canvas.graph() != kMainGraph)
+        html += " › " + linkTo("graph", toQt(m_canvas.diagnosis()->snapshot().graphs[m_canvas.graph()]->name));
+    m_scopeKeys.clear();
+    const Box* selected = m_canvas.look().selectedBox;
+    for (const Box& box : m_canvas.drawing().boxes) {
+        if (selected == nullptr || box.kind != Box::Kind::OpenScope || !box.rect.contains(selected->rect))
+            continue;
+        html += " › " + linkTo(QString::number(m_scopeKeys.size()), box.title.mid(2));
+        m_scopeKeys.push_back(box.scopeKey);
+    }
+    constexpr std::array kLenses{"", "what feeds the node", "what the node feeds", "the node's neighbourhood"};
+    if (m_canvas.lens() != Lens::Kind::None)
+        html += QString(" · showing %1 · ").arg(kLenses[static_cast<int>(m_canvas.lens())]) + linkTo("all", "show all");
+    m_crumbs->setText(html + (m_canvas.drawing().isFallback
+                                  ? " · <i>simple layout, since Graphviz failed or took too long</i>"
+                                  : ""));
+}
+
+void Trail::follow(const QString& link)
+{
+    if (link == "all")
+        return m_canvas.setLens(Lens::Kind::None);
+    if (link != "model" && link != "graph")
+        return m_canvas.fitScope(m_scopeKeys[link.toUInt()]);
+    rememberPlace();
+    emit placeChosen(link == "model" ? kMainGraph : m_canvas.graph(), kNoNode);
+}
+
+} // namespace gm

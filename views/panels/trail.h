@@ -1,0 +1,48 @@
+#pragma once
+
+#include "model/snapshot.h"
+
+#include <QWidget>
+
+class QLabel;
+class QToolButton;
+
+namespace gm {
+
+class Canvas;
+
+/// Breadcrumbs to what the canvas shows, with back and forward.
+class Trail : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit Trail(Canvas& canvas, QWidget* parent = nullptr);
+
+    void reset(const QString& modelName);
+    /// Called before each jump.
+    void rememberPlace();
+    void goBack() { go(m_back, m_forward); }
+    void goForward() { go(m_forward, m_back); }
+
+signals:
+    /// A place from the history, which must not be remembered again.
+    void placeChosen(gm::GraphId graph, gm::NodeId node);
+
+private:
+    using Place = std::pair<GraphId, NodeId>;
+
+    void go(std::vector<Place>& from, std::vector<Place>& to);
+    void refresh();
+    void follow(const QString& link);
+
+    Canvas& m_canvas;
+    QString m_modelName;
+    std::vector<Place> m_back;
+    std::vector<Place> m_forward;
+    std::vector<std::string> m_scopeKeys;
+    QToolButton* m_backButton;
+    QToolButton* m_forwardButton;
+    QLabel* m_crumbs;
+};
+
+} // namespace gm

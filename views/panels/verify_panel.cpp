@@ -1,0 +1,100 @@
+#include "panels/verify_panel.h"
+
+#include "support/qt_text.h"
+#include "support/theme.h"
+#include "support/widgets.h"
+
+#include <QCheckBox>
+#include <QFileDialog>
+#include <QFormLayout>
+#include <QTextBrowser>
+
+namespace gm {
+namespace {
+
+QLayout* withBrowseButton(QLineEdit* field)
+{
+    QPushButton* browse = makeButton("", "Browse…", [field] {
+        // A virtual environment's python is a link, and stops being that environment's once it is followed.
+        if (const QString path = QFileDialog::getOpenFileName(field, field->accessibleName(), {}, {}, nullptr,
+                                                              QFileDialog::DontResolveSymlinks);
+            !path.isEmpty())
+            field->setText(path);
+    });
+    QBoxLayout* row = makeRow({field, browse});
+    row->setContentsMargins(0, 0, 0, 0);
+    return row;
+}
+
+} // namespace
+
+VerifyPanel::VerifyPanel(QWidget* parent)
+    : QWidget(parent), m_python(makeField("python", "A Python that has TensorFlow")),
+      m_openVino(makeField("openVino", "OpenVINO's C library")),
+      m_inputs(makeField("inputs", "An .npz; by default seeded values")),
+      m_compares(new QCheckBox("Compare the outputs with the original's")), m_result(new QTextBrowser)
+{
+    m_compares->setChecked(true);
+    m_result->setObjectName("verification");
+    m_result->setAccessibleName("What was verified");
+    m_result->setOpenLinks(false);
+    m_result->setPlaceholderText("Verify loads the model as it is now in your own runtime, and runs it.");
+    m_result->document()->setDefaultStyleSheet("p { margin: 0 0 6px 0 }");
+    auto* form = new QFormLayout;
+    form->setVerticalSpacing(3);
+    form->setContentsMargins(6, 4, 4, 0);
+    form->addRow("Python", withBrowseButton(m_python));
+    form->addRow("OpenVINO", withBrowseButton(m_openVino));
+    form->addRow("Inputs", withBrowseButton(m_inputs));
+    form->addRow("", m_compares);
+    form->addRow(
+        "", makeRow({makeButton("verify", "Verify", [this] { emit verifyRequested(); }),
+                     makeButton("addTarget", "Add this TensorFlow as a target…", [this] { emit addTargetRequested(); }),
+                     nullptr}));
+    QBoxLayout* row = makeRow({widgetOf(form), m_result});
+    row->setStretch(0, 2);
+    row->setStretch(1, 3);
+    setLayout(row);
+    setFocusProxy(m_python);
+    setRuntimes({});
+    connect(m_result, &QTextBrowser::anchorClicked, this,
+            [this] { emit causeChosen(m_explanation.causes.front().cause, m_explanation.target); });
+}
+
+VerifyOptions VerifyPanel::options() const
+{
+    return {{toPath(m_python->text().trimmed()), toPath(m_openVino->text().trimmed())},
+            toPath(m_inputs->text().trimmed())};
+}
+
+void VerifyPanel::setRuntimes(const Runtimes& runtimes)
+{
+    m_python->setText(toQtPath(runtimes.python));
+    m_openVino->setText(toQtPath(runtimes.openVino));
+}
+
+bool VerifyPanel::comparesWithOriginal() const
+{
+    return m_compares->isChecked();
+}
+
+void VerifyPanel::showVerification(const Verification* verification)
+{
+    m_result->clear();
+    if (verification == nullptr)
+        return;
+    const Theme theme = Theme::current();
+    const std::array<std::pair<const char*, QColor>, 3> verdicts{{{"✓ Passed", theme.colorOf(ChangeKind::Added)},
+                                                                  {"✗ Failed", theme.colorOf(Severity::Error)},
+                                                                  {"No runtime", theme.colorOf(Severity::Warning)}}};
+    const auto& [word, color] = verdicts[static_cast<int>(verification->verdict)];
+    QString html = QString("<p style=\"color: %1\"><b>%2</b></p>").arg(color.name(), word);
+    for (const std::string& line : verification->lines())
+        html += "<p>" + toHtml(line) + "</p>";
+    m_explanation = verification->explanation;
+    if (!m_explanation.causes.empty())
+        html += "<p><b>The cause:</b> <a href=\"#cause\">" + toHtml(m_explanation.causes.front().cause) + "</a></p>";
+    m_result->setHtml(html + "<p>" + toHtml(m_explanation.advice) + "</p>");
+}
+
+} // namespace gm

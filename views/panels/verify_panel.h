@@ -1,0 +1,40 @@
+#pragma once
+
+#include "verify/verify.h"
+
+#include <QWidget>
+
+class QCheckBox;
+class QLineEdit;
+class QTextBrowser;
+
+namespace gm {
+
+/// Asks for the user's runtime, and shows what it made of the model.
+class VerifyPanel : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit VerifyPanel(QWidget* parent = nullptr);
+
+    VerifyOptions options() const;
+    void setRuntimes(const Runtimes& runtimes);
+    bool comparesWithOriginal() const;
+    /// Null while the present state of the model has not been verified.
+    void showVerification(const Verification* verification);
+
+signals:
+    void verifyRequested();
+    void addTargetRequested();
+    void causeChosen(const std::string& cause, std::string_view target);
+
+private:
+    QLineEdit* m_python;
+    QLineEdit* m_openVino;
+    QLineEdit* m_inputs;
+    QCheckBox* m_compares;
+    QTextBrowser* m_result;
+    Explanation m_explanation;
+};
+
+} // namespace gm

@@ -1,0 +1,30 @@
+#pragma once
+
+// The few kinds of widget that every panel makes. `name` is the object's, by which tests find it.
+
+#include <QBoxLayout>
+#include <QLabel>
+#include <QLineEdit>
+#include <QPushButton>
+
+#include <functional>
+
+class QDialog;
+
+namespace gm {
+
+QPushButton* makeButton(const char* name, const QString& text, const std::function<void()>& action);
+/// `hint` is also what a screen reader says.
+QLineEdit* makeField(const QString& name, const QString& hint);
+/// For text that may come from a model. It wraps, and never widens its panel.
+QLabel* makePlainLabel(const char* name);
+
+/// Null stands for a stretch.
+QBoxLayout* makeRow(std::initializer_list<QWidget*> widgets);
+QBoxLayout* makeColumn(std::initializer_list<QWidget*> widgets);
+QWidget* widgetOf(QLayout* layout);
+
+/// Adds OK and Cancel to the dialog's layout, and shows it.
+bool isAccepted(QDialog& dialog);
+
+} // namespace gm
