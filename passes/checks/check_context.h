@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/analysis.h"
+#include "checks/check_list.h"
 #include "checks/checks.h"
 #include "model/op_kinds.h"
 
@@ -64,44 +65,7 @@ private:
     mutable std::unordered_map<const OpSignature*, bool> m_isOfTarget;
 };
 
-// One function per check, each in the file of its name.
-void checkAttributeValue(CheckContext& context);
-void checkCheckpointKeys(CheckContext& context);
-void checkColocation(CheckContext& context);
-void checkConstantData(CheckContext& context);
-void checkConverterLoop(CheckContext& context);
-void checkConverterOp(CheckContext& context);
-void checkCycle(CheckContext& context);
-void checkDuplicateName(CheckContext& context);
-void checkFunctionCall(CheckContext& context);
-void checkGraphVersion(CheckContext& context);
-void checkInputCount(CheckContext& context);
-void checkInputDtype(CheckContext& context);
-void checkInputOrder(CheckContext& context);
-void checkInputPipeline(CheckContext& context);
-void checkInputShape(CheckContext& context);
-void checkIrBody(CheckContext& context);
-void checkIrOperands(CheckContext& context);
-void checkIrPorts(CheckContext& context);
-void checkIrStructure(CheckContext& context);
-void checkIrVersion(CheckContext& context);
-void checkIrWeights(CheckContext& context);
-void checkLoopFrames(CheckContext& context);
-void checkMissingAttribute(CheckContext& context);
-void checkMissingInput(CheckContext& context);
-void checkMyriadLimits(CheckContext& context);
-void checkNodeName(CheckContext& context);
-void checkNonFiniteWeights(CheckContext& context);
-void checkOutputShapes(CheckContext& context);
-void checkPinnedDevice(CheckContext& context);
-void checkPythonCallback(CheckContext& context);
-void checkRemovedOp(CheckContext& context);
-void checkShapeConflict(CheckContext& context);
-void checkSignature(CheckContext& context);
-void checkTrainingFlag(CheckContext& context);
-void checkTrainingMode(CheckContext& context);
-void checkUnknownAttribute(CheckContext& context);
-void checkUnknownOp(CheckContext& context);
-void checkVariableWithoutValue(CheckContext& context);
+#define GRAPHMEDIC_DECLARATION(name, function, scope, dialect) void function(CheckContext& context);
+GRAPHMEDIC_CHECKS(GRAPHMEDIC_DECLARATION)
 
 } // namespace gm

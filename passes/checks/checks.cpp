@@ -19,9 +19,8 @@ enum class Scope : std::uint8_t { MainGraph, EveryGraph, EachMainNode, EachNode 
 struct Check {
     std::string_view name;
     void (*run)(CheckContext&);
-    Scope scope = Scope::EveryGraph;
-    /// Nothing for both.
-    std::optional<Dialect> dialect = Dialect::TensorFlow;
+    Scope scope;
+    std::optional<Dialect> dialect;
 
     bool takesNodes() const { return scope == Scope::EachMainNode || scope == Scope::EachNode; }
     bool appliesTo(const Snapshot& snapshot, GraphId graph) const
@@ -33,47 +32,12 @@ struct Check {
     }
 };
 
-/// Causes come before what may follow from them.
-constexpr auto kChecks = std::to_array<Check>({
-    {"graph-version", checkGraphVersion, Scope::MainGraph},
-    {"ir-version", checkIrVersion, Scope::EveryGraph, Dialect::OpenVino},
-    {"ir-structure", checkIrStructure, Scope::EveryGraph, Dialect::OpenVino},
-    {"ir-weights", checkIrWeights, Scope::EveryGraph, Dialect::OpenVino},
-    {"ir-body", checkIrBody, Scope::EveryGraph, Dialect::OpenVino},
-    {"ir-operands", checkIrOperands, Scope::EveryGraph, Dialect::OpenVino},
-    {"input-shape", checkInputShape, Scope::MainGraph, {}},
-    {"node-name", checkNodeName, Scope::EachMainNode},
-    {"duplicate-name", checkDuplicateName, Scope::EachNode},
-    {"missing-input", checkMissingInput, Scope::EachNode},
-    {"input-order", checkInputOrder, Scope::EachNode},
-    {"cycle", checkCycle, Scope::EveryGraph, {}},
-    {"unknown-op", checkUnknownOp, Scope::EachNode},
-    {"removed-op", checkRemovedOp, Scope::EachNode},
-    {"unknown-attribute", checkUnknownAttribute, Scope::EachNode},
-    {"missing-attribute", checkMissingAttribute, Scope::EachNode},
-    {"attribute-value", checkAttributeValue, Scope::EachNode},
-    {"input-count", checkInputCount, Scope::EachNode},
-    {"input-dtype", checkInputDtype, Scope::EachNode},
-    {"constant-data", checkConstantData, Scope::EachNode},
-    {"function-call", checkFunctionCall, Scope::EachNode},
-    {"shape-conflict", checkShapeConflict, Scope::EveryGraph, {}},
-    {"ir-ports", checkIrPorts, Scope::EveryGraph, Dialect::OpenVino},
-    {"myriad-limits", checkMyriadLimits, Scope::EveryGraph, Dialect::OpenVino},
-    {"output-shapes", checkOutputShapes},
-    {"colocation", checkColocation},
-    {"loop-frames", checkLoopFrames},
-    {"converter-op", checkConverterOp, Scope::MainGraph},
-    {"converter-loop", checkConverterLoop, Scope::MainGraph},
-    {"signature", checkSignature, Scope::MainGraph},
-    {"pinned-device", checkPinnedDevice},
-    {"checkpoint-keys", checkCheckpointKeys, Scope::MainGraph},
-    {"variable-without-value", checkVariableWithoutValue, Scope::MainGraph},
-    {"training-flag", checkTrainingFlag, Scope::MainGraph},
-    {"training-mode", checkTrainingMode},
-    {"input-pipeline", checkInputPipeline, Scope::MainGraph},
-    {"python-callback", checkPythonCallback},
-    {"non-finite-weights", checkNonFiniteWeights, Scope::EveryGraph, {}},
-});
+constexpr std::optional kTensorFlow = Dialect::TensorFlow;
+constexpr std::optional kOpenVino = Dialect::OpenVino;
+constexpr std::optional<Dialect> kBoth;
+
+#define GRAPHMEDIC_ENTRY(name, function, scope, dialect) {name, function, Scope::scope, dialect},
+constexpr auto kChecks = std::to_array<Check>({GRAPHMEDIC_CHECKS(GRAPHMEDIC_ENTRY)});
 
 /// Either all checks of whole graphs on one graph, or all checks of single nodes on some of its nodes.
 struct Batch {

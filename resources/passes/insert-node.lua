@@ -25,5 +25,6 @@ function run(model, parameters)
   elseif parameters.op == "Convert" then
     attrs.destination_type = node:output(0).dtype or source.dtype
   end
-  node:set_input(parameters.input, graph:add(source.node.name .. "/" .. parameters.op, parameters.op, { source }, attrs))
+  local name = source.node.name .. "/" .. parameters.op
+  node:set_input(parameters.input, graph:add(name, parameters.op, { source }, attrs))
 end

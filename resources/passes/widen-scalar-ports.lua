@@ -13,7 +13,9 @@ for op in ([[Add Subtract Multiply Divide Power Maximum Minimum Mod FloorMod Squ
   LessEqual Greater GreaterEqual LogicalAnd LogicalOr LogicalXor Select FakeQuantize]]):gmatch("%w+") do
   elementwise[op] = true
 end
-local keeps_shape = { Convert = true, Sqrt = true, Negative = true, Floor = true, Ceiling = true, Abs = true, Exp = true }
+local keeps_shape = {
+  Convert = true, Sqrt = true, Negative = true, Floor = true, Ceiling = true, Abs = true, Exp = true,
+}
 
 -- From this input on, a layer takes axes, counts or other settings, whose rank does not show in its result.
 local first_setting = {

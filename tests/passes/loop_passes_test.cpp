@@ -44,7 +44,8 @@ TEST(Converter, IsToldOfOpenSizesListsFunctionsAndUnknownOps)
                 ElementsAre("error input-shape at x"));
     EXPECT_THAT(findingsOf(kListLoop, "mo-2020.1"),
                 UnorderedElementsAre("error converter-op at in", "error converter-op at out",
-                                     "error converter-op at loop", "error converter-op at y"));
+                                     "error converter-op at loop", "error converter-op at y",
+                                     "warning converter-op at y"));
     EXPECT_THAT(
         findingsOf(kInput +
                        "c = Const() {dtype: float32} \n folded = Lgamma(c) \n sum = Add(x, folded) \n y = Lgamma(sum)",
@@ -58,7 +59,8 @@ TEST(Converter, IsToldWhichPieceOfALoopIsMissing)
     ASSERT_THAT(findingsOf(diagnosis), Contains("error converter-loop at less"));
     EXPECT_EQ(diagnosis.findings.front().message, "less must take its bound straight from an Enter");
     EXPECT_THAT(findingsOf(loopSketch(kInput, "next = Add(body, h_switch:1)"), "mo-2020.1"),
-                ElementsAre("error converter-loop at h_switch"));
+                ElementsAre("error converter-loop at h_switch", "warning converter-op at i_enter",
+                            "warning converter-op at h_enter"));
 }
 
 TEST(LowerTensorLists, GivesTheLoopFormThatTheConverterMatches)

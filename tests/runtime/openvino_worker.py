@@ -24,7 +24,8 @@ def get(kind, function, *before, after=()):
 
 def as_array(tensor):
     # The C interface has no shape for a scalar.
-    shape = get(Shape, "tensor_get_shape", tensor) if get(ctypes.c_size_t, "tensor_get_size", tensor).value > 1 else None
+    size = get(ctypes.c_size_t, "tensor_get_size", tensor).value
+    shape = get(Shape, "tensor_get_shape", tensor) if size > 1 else None
     data = ctypes.cast(get(ctypes.c_void_p, "tensor_data", tensor), ctypes.POINTER(ctypes.c_float))
     count = get(ctypes.c_size_t, "tensor_get_byte_size", tensor).value // 4
     return np.ctypeslib.as_array(data, (count,)).reshape(shape.sizes[:shape.rank] if shape else -1)

@@ -5,6 +5,7 @@
 
 #include <QEvent>
 #include <QFontDatabase>
+#include <QGuiApplication>
 #include <QRegularExpression>
 #include <Qsci/qscilexerdiff.h>
 #include <Qsci/qscilexerlua.h>
@@ -61,7 +62,7 @@ CodeEditor::CodeEditor(const QString& accessibleName, Language language, QWidget
     setScrollWidth(1);
     setScrollWidthTracking(true);
     markerDefine(QsciScintilla::Background, kErrorMarker);
-    setAutoCompletionSource(language == Language::Lua ? AcsAPIs : AcsNone);
+
     setAutoCompletionThreshold(3);
     setCallTipsStyle(CallTipsNoContext);
     setReadOnly(language == Language::Diff);
@@ -110,6 +111,23 @@ void CodeEditor::changeEvent(QEvent* event)
     QsciScintilla::changeEvent(event);
     if (event->type() == QEvent::PaletteChange && lexer() != nullptr)
         applyTheme();
+}
+
+bool CodeEditor::isCaretOnScreen() const
+{
+    const long caret = SendScintilla(SCI_GETCURRENTPOS);
+    const auto x = static_cast<int>(SendScintilla(SCI_POINTXFROMPOSITION, 0, caret));
+    const auto y = static_cast<int>(SendScintilla(SCI_POINTYFROMPOSITION, 0, caret));
+    return std::ranges::all_of(std::array{0, x + fontMetrics().maxWidth()}, [&](int across) {
+        return QGuiApplication::screenAt(viewport()->mapToGlobal(QPoint(across, y))) != nullptr;
+    });
+}
+
+void CodeEditor::keyPressEvent(QKeyEvent* event)
+{
+    // QScintilla crashes when it opens its list at a place that no screen shows.
+    setAutoCompletionSource(m_language == Language::Lua && isCaretOnScreen() ? AcsAPIs : AcsNone);
+    QsciScintilla::keyPressEvent(event);
 }
 
 void CodeEditor::markError(const QString& message)

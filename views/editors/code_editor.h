@@ -19,9 +19,11 @@ public:
 
 protected:
     void changeEvent(QEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
 
 private:
     void applyTheme();
+    bool isCaretOnScreen() const;
 
     std::optional<Language> m_language;
 };

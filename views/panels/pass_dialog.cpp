@@ -9,6 +9,7 @@
 #include <QDialog>
 #include <QFormLayout>
 #include <QListWidget>
+#include <QRegularExpression>
 
 #include <set>
 
@@ -86,8 +87,11 @@ std::optional<PassArguments> askForWeights(QWidget* parent, const Analysis& unfr
     listWeights(*list, unfrozen);
     QLineEdit* pattern = makeField("pattern", "Regular expression");
     const auto setMatching = [&](Qt::CheckState state) {
-        for (QListWidgetItem* item : list->findItems(".*(" + pattern->text() + ").*", Qt::MatchRegularExpression))
-            item->setCheckState(state);
+        const QRegularExpression expression(pattern->text());
+        for (int row = 0; expression.isValid() && row < list->count(); ++row) {
+            if (list->item(row)->data(Qt::UserRole).toString().contains(expression))
+                list->item(row)->setCheckState(state);
+        }
     };
     (new QVBoxLayout(&dialog))
         ->addLayout(makeColumn(

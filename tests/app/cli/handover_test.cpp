@@ -62,7 +62,7 @@ TEST_F(CommandLine, AReportTellsTheWholeStory)
     ASSERT_EQ(run({"repair", sample, "-o", output, "--report", scratch / "report.html"}).status, 0);
     EXPECT_EQ(sha256("abc").substr(0, 16), "ba7816bf8f01cfea");
     EXPECT_THAT(contentOf(scratch / "report.html"),
-                AllOf(HasSubstr("float32 [?,5,24]"), HasSubstr("lstm/kernel was frozen"),
+                AllOf(HasSubstr("float32 [?,?,24]"), HasSubstr("lstm/kernel was frozen"),
                       HasSubstr("data:image/svg+xml;base64,"), HasSubstr("<td>exact</td>"),
                       HasSubstr("TensorFlow 1.10"), HasSubstr(sha256(contentOf(output))),
                       HasSubstr(sha256(contentOf(sample))), HasSubstr("modèle 1.pb&#39; -o ")));

@@ -51,6 +51,10 @@ void Window::activate()
 void Window::settle()
 {
     QCoreApplication::processEvents();
+    // With no window manager, nobody gives the focus back when a list of completions closes.
+    if (!window->isActiveWindow() && QApplication::activeModalWidget() == nullptr &&
+        QApplication::activePopupWidget() == nullptr)
+        activate();
     ASSERT_TRUE(QTest::qWaitFor([&] { return window->isSettled(); }, kPatienceMilliseconds));
     QCoreApplication::processEvents();
 }
@@ -86,6 +90,7 @@ void Window::enter(const QString& field, const QString& text)
 {
     find(field).setFocus();
     paste(text);
+    settle();
     press(Qt::Key_Return);
 }
 

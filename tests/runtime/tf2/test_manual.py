@@ -20,7 +20,8 @@ class Manual(FolderTest):
                              OPENVINO=str(sorted((RUNTIMES / "openvino/lib").glob("libopenvino_c.so*"))[0]))
             blocks = "".join(re.findall(r"```sh\n(.*?)```", page.read_text(), re.S)).replace("\\\n", "")
             for command in re.findall(r"^graphmedic.*", blocks, re.M):
-                done = subprocess.run(["bash", "-c", command], cwd=folder, env=variables, capture_output=True, text=True)
+                done = subprocess.run(["bash", "-c", command], cwd=folder, env=variables, capture_output=True,
+                                      text=True)
                 self.assertEqual(done.returncode, int("# exits with 1" in command), command + done.stdout + done.stderr)
                 count += 1
         self.assertGreater(count, 20)
