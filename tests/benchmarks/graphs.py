@@ -2,9 +2,11 @@
 import sys
 from pathlib import Path
 
+from tensorflow.core.framework.attr_value_pb2 import AttrValue
 from tensorflow.core.framework.graph_pb2 import GraphDef
+from tensorflow.core.framework.types_pb2 import DT_FLOAT
 
-FLOAT = {"type": 1}
+FLOAT = AttrValue(type=DT_FLOAT)
 
 
 def chain(length):
@@ -21,7 +23,8 @@ def calls(functions):
     graph = chain(1)
     for number in range(functions):
         function = graph.library.function.add(signature={
-            "name": "f%d" % number, "input_arg": [{"name": "a", **FLOAT}], "output_arg": [{"name": "b", **FLOAT}]})
+            "name": "f%d" % number, "input_arg": [{"name": "a", "type": DT_FLOAT}],
+            "output_arg": [{"name": "b", "type": DT_FLOAT}]})
         source = "a"
         for step in range(100):
             function.node_def.add(name="n%d" % step, op="Neg", input=[source], attr={"T": FLOAT})
