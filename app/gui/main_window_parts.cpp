@@ -20,6 +20,7 @@
 
 #include <QComboBox>
 #include <QDockWidget>
+#include <QGuiApplication>
 #include <QScreen>
 #include <QStackedWidget>
 #include <QStandardItemModel>
@@ -142,8 +143,13 @@ void MainWindow::listTargets()
 
 void MainWindow::restoreSettings()
 {
-    if (!restoreGeometry(m_settings.value("window/geometry").toByteArray()))
-        resize(QSize(1380, 860).boundedTo(screen()->availableSize().expandedTo({1366, 768})));
+    constexpr QSize kUsualSize(1380, 860);
+    if (!restoreGeometry(m_settings.value("window/geometry").toByteArray())) {
+        resize(kUsualSize.boundedTo(screen()->availableSize().expandedTo({1366, 768})));
+        // With its title bar, it would reach below the screen.
+        if (size() != kUsualSize && QGuiApplication::platformName() != "offscreen")
+            setWindowState(Qt::WindowMaximized);
+    }
     m_workspace->restoreState(m_settings.value("window/docks").toByteArray());
     const Runtimes usual;
     m_verification->setRuntimes({toPath(m_settings.value("runtimes/python", toQtPath(usual.python)).toString()),

@@ -94,11 +94,11 @@ void run(const std::string& libraryName, const fs::path& folder)
     void* core = library.get("core_create");
     report(fmt::format("OpenVINO {}", version.substr(0, version.find('-'))));
     const nlohmann::json request = nlohmann::json::parse(std::ifstream(folder / "request.json"));
-    void* model = library.get("core_read_model", core, request["model"].get<std::string>().c_str(),
-                              static_cast<const char*>(nullptr));
+    const void* model = library.get("core_read_model", core, request["model"].get<std::string>().c_str(),
+                                    static_cast<const char*>(nullptr));
     void* compiled = nullptr;
     // Some processors would otherwise compute in 16 bits.
-    library.check(library.find<int(void*, void*, const char*, std::size_t, void**, ...)>("core_compile_model")(
+    library.check(library.find<int(void*, const void*, const char*, std::size_t, void**, ...)>("core_compile_model")(
         core, model, "CPU", 2, &compiled, "INFERENCE_PRECISION_HINT", "f32"));
     report("loaded");
     if (request["outputs"].empty())

@@ -23,6 +23,13 @@ bool isSavePoint(const GraphIndex& index, NodeId id)
     });
 }
 
+bool onlyReadsWeights(const GraphIndex& index, NodeId id)
+{
+    const NodeId source = index.input(id, 0).node;
+    return source != kNoNode && (isIdentity(index.op(id)) || index.op(id) == "ReadVariableOp") &&
+           isVariable(index.op(source));
+}
+
 /// Whether the node only serves a loop or a conditional, whose result others take.
 bool isPlumbing(const GraphAnalysis& graph, NodeId id, const std::vector<bool>& frameHasUsedExit)
 {
@@ -62,15 +69,11 @@ std::vector<Port> unconsumedResults(const GraphAnalysis& graph)
     for (const NodeId id : index.ids()) {
         const std::string& op = index.op(id);
         if (!index.uses(id).empty() || index.outputTypes(id).empty() || index.inputs(id).empty() || isPlaceholder(op) ||
-            isVariableWrite(op) || isForTraining[id] || isSavePoint(index, id) ||
+            isVariableWrite(op) || isForTraining[id] || isSavePoint(index, id) || onlyReadsWeights(index, id) ||
             isPlumbing(graph, id, frameHasUsedExit))
             continue;
-        const NodeId source = index.input(id, 0).node;
-        const bool onlyReadsWeights =
-            source != kNoNode && (isIdentity(op) || op == "ReadVariableOp") && isVariable(index.op(source));
         const bool hasOneResult = isMerge(op) || isFusedBatchNorm(op);
-        for (int output = 0; !onlyReadsWeights && output < (hasOneResult ? 1 : std::ssize(index.outputTypes(id)));
-             ++output)
+        for (int output = 0; output < (hasOneResult ? 1 : std::ssize(index.outputTypes(id))); ++output)
             (dependsOnInput[id] ? fed : unfed).push_back({id, output});
     }
     return fed.empty() ? unfed : fed;
@@ -131,6 +134,20 @@ Endpoints findEndpoints(const Analysis& analysis)
             endpoints.inputs.push_back(id);
     }
     return endpoints;
+}
+
+std::vector<bool> choresOf(const GraphIndex& index)
+{
+    const auto isChore = [&](NodeId id) {
+        const std::string& op = index.op(id);
+        return isHousekeeping(op) || op == "NoOp" || onlyReadsWeights(index, id) || isSavePoint(index, id);
+    };
+    std::vector<NodeId> results;
+    std::ranges::copy_if(index.ids(), std::back_inserter(results),
+                         [&](NodeId id) { return index.uses(id).empty() && !isChore(id); });
+    std::vector<bool> chores = upstreamOf(index, std::move(results), Follow::Data);
+    chores.flip();
+    return chores;
 }
 
 std::vector<bool> upstreamOf(const GraphIndex& index, std::vector<NodeId> roots, Follow follow)

@@ -14,6 +14,9 @@ struct Endpoints {
 /// summaries, training and the plumbing of control flow.
 Endpoints findEndpoints(const Analysis& analysis);
 
+/// By node id: what serves only to initialize, save, restore or update variables.
+std::vector<bool> choresOf(const GraphIndex& index);
+
 enum class Follow : std::uint8_t { Data, DataAndControl };
 
 /// By node id: the roots and all that they depend on.

@@ -64,7 +64,7 @@ std::optional<std::string> ruleBetween(const Parts& wanted, const Parts& stored)
         to.pop_back();
     }
     if (from.empty() || to.empty())
-        return fmt::format("only the {} has the scope {}", to.empty() ? "graph" : "checkpoint",
+        return fmt::format("only the {} has the scope {}/", to.empty() ? "graph" : "checkpoint",
                            join(to.empty() ? from : to, "/"));
     return fmt::format("the graph's {} is the checkpoint's {}", join(from, "/"), join(to, "/"));
 }

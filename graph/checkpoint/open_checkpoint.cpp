@@ -222,8 +222,7 @@ std::optional<fs::path> findCheckpoint(const fs::path& path)
     const bool isPartOfOne = extension == ".index" || extension == ".meta" || extension.starts_with(".data-");
     const std::string name = path.string();
     const bool isOldShard = name.size() > 15 && name.substr(name.size() - 9, 4) == "-of-" && !isPartOfOne;
-    const fs::path prefix =
-        isOldShard ? fs::path(name.substr(0, name.size() - 15)) : fs::path(path).replace_extension();
+    fs::path prefix = isOldShard ? fs::path(name.substr(0, name.size() - 15)) : fs::path(path).replace_extension();
     if ((isPartOfOne || isOldShard) && isPrefix(prefix))
         return prefix;
     return isPrefix(path) ? path : prefixInStateFile(path);

@@ -163,7 +163,7 @@ private:
 
 void lowerControlFlow(Rewriter& rewriter)
 {
-    GraphEditor& graph = rewriter.main();
+    const GraphEditor& graph = rewriter.main();
     for (int depth = 0; depth < kDeepestNesting; ++depth) {
         const std::size_t before = graph.mark();
         for (const NodeId id : graph.ids()) {

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 namespace gm {
 namespace {
@@ -325,8 +326,8 @@ void normalizeLoops(Rewriter& rewriter)
     const std::vector<Loop> loops = findLoops(graph);
     if (loops.size() + 1 == graph.frames.all().size())
         dropIdleControlEdges(rewriter, graph.index);
-    for (auto loop = loops.rbegin(); loop != loops.rend(); ++loop)
-        LoopForm(rewriter, *loop).run();
+    for (const auto& loop : std::views::reverse(loops))
+        LoopForm(rewriter, loop).run();
     bypassIdentitiesAfterExits(rewriter);
     restoreRanges(rewriter, graph);
 }

@@ -31,7 +31,7 @@ void setAttributeText(Rewriter& rewriter, GraphId graphId, NodeId node, const st
     GraphEditor& graph = rewriter.graph(graphId);
     const bool isIr = rewriter.base().ops().isIr();
     const bool isValue = name == "value" && graph[node].op == "Const";
-    std::string kind = isValue ? "tensor" : kindOfAttribute(graph[node], graph.signature(node), name);
+    const std::string kind = isValue ? "tensor" : kindOfAttribute(graph[node], graph.signature(node), name);
     const Attr value = valueOrThrow(parseAttr(text, kind.empty() && isIr ? "string" : kind));
     graph.setAttr(node, name, value);
     if (isValue && !isIr)

@@ -2,12 +2,13 @@
 
 #include "base/text.h"
 #include "model/op_kinds.h"
+#include "picture/flow.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+
 #include <utility>
 
 namespace gm {
@@ -21,50 +22,6 @@ constexpr int kDeepestScope = 24;
 constexpr std::size_t kMostMembers = 160;
 /// So many fit on a screen, one below the other.
 constexpr std::size_t kFewestParts = 6;
-
-/// Each node just after its inputs, so that a weight lies beside its layer and a block stays together.
-std::vector<NodeId> orderOfUse(const GraphIndex& index)
-{
-    std::vector<NodeId> roots;
-    std::ranges::copy_if(index.ids(), std::back_inserter(roots), [&](NodeId id) { return index.uses(id).empty(); });
-    roots.insert(roots.end(), index.ids().begin(), index.ids().end());
-    std::vector<NodeId> order;
-    std::vector<bool> isSeen(index.idLimit());
-    std::vector<std::pair<NodeId, int>> path;
-    const auto enter = [&](NodeId id) {
-        if (id != kNoNode && !isSeen[id]) {
-            isSeen[id] = true;
-            path.emplace_back(id, 0);
-        }
-    };
-    for (const NodeId root : roots) {
-        for (enter(root); !path.empty();) {
-            const auto [id, slot] = path.back();
-            if (++path.back().second <= std::ssize(index.inputs(id))) {
-                enter(index.input(id, slot).node);
-            } else {
-                order.push_back(id);
-                path.pop_back();
-            }
-        }
-    }
-    return order;
-}
-
-/// By position in the order: how many tensors are in flight behind it.
-std::vector<int> crossingsOf(const GraphIndex& index, const std::vector<int>& positions)
-{
-    std::vector<int> crossings(index.ids().size() + 1);
-    for (const NodeId id : index.ids()) {
-        int last = positions[id];
-        for (const Use& use : index.uses(id))
-            last = std::max(last, positions[use.node]);
-        ++crossings[positions[id]];
-        --crossings[last];
-    }
-    std::partial_sum(crossings.begin(), crossings.end(), crossings.begin());
-    return crossings;
-}
 
 /// A stem ends behind a number, as block_3 does in block_3_conv.
 std::size_t endOfStem(std::string_view name, std::size_t from)
@@ -89,6 +46,14 @@ struct ScopeTree::Named {
     bool isStem = false;
 };
 
+struct ScopeTree::Member {
+    std::string label;
+    int position = 0;
+    bool isChore = false;
+    NodeId node = kNoNode;
+    ScopeId scope = -1;
+};
+
 void FaultCount::add(Severity other)
 {
     if (count == 0 || other < severity)
@@ -100,16 +65,13 @@ void FaultCount::add(Severity other)
 ScopeTree::ScopeTree(const GraphIndex& index, const std::vector<bool>& isLeftOut)
     : m_index(index), m_scopeOfNode(index.idLimit(), -1)
 {
-    std::vector<NodeId> ids = orderOfUse(index);
-    std::vector<int> positions(index.idLimit());
-    for (int position = 0; position < std::ssize(ids); ++position)
-        positions[ids[position]] = position;
+    const Flow flow(index);
+    std::vector<NodeId> ids = flow.order;
     std::erase_if(ids, [&](NodeId id) { return !isLeftOut.empty() && isLeftOut[id]; });
     m_scopes[kRootScope].nodeCount = static_cast<int>(ids.size());
     adopt(sortByName(ids), 0, kRootScope);
-    const std::vector<int> crossings = crossingsOf(index, positions);
     for (ScopeId id = 0; id < size(); ++id)
-        splitIfHuge(id, positions, crossings);
+        splitIfHuge(id, flow);
     for (std::vector<ScopeId> open{kRootScope}; !open.empty();) {
         const ScopeId id = open.back();
         open.pop_back();
@@ -149,7 +111,7 @@ std::vector<ScopeTree::Named> ScopeTree::sortByName(const std::vector<NodeId>& i
     int latest = 0;
     for (const NodeId id : ids) {
         const std::string& name = m_index[id].name;
-        while (latest != 0 && !(name.starts_with(named[latest].path) && name[named[latest].path.size()] == '/'))
+        while (latest != 0 && (!name.starts_with(named[latest].path) || name[named[latest].path.size()] != '/'))
             latest = named[latest].parent;
         latest = place(id, latest, false);
     }
@@ -192,80 +154,107 @@ void ScopeTree::adopt(const std::vector<Named>& named, int source, ScopeId into)
     }
 }
 
-void ScopeTree::splitIfHuge(ScopeId id, const std::vector<int>& positions, const std::vector<int>& crossings)
+std::vector<ScopeTree::Member> ScopeTree::takeMembers(ScopeId id, const Flow& flow)
 {
-    struct Member {
-        int position;
-        NodeId node;
-        ScopeId scope;
-    };
+    const std::size_t prefixSize = m_scopes[id].prefix.size();
+    std::vector<Member> members;
+    for (const NodeId node : std::exchange(m_scopes[id].nodes, {})) {
+        const std::string& name = m_index[node].name;
+        members.push_back({name.substr(prefixSize, name.find('/', prefixSize + 1) - prefixSize), flow.positions[node],
+                           flow.isChore[node], node});
+    }
+    for (const ScopeId child : std::exchange(m_scopes[id].children, {})) {
+        Member member{.label = m_scopes[child].label, .isChore = true, .scope = child};
+        forEachNodeIn(child, [&](NodeId node) {
+            member.position = std::max(member.position, flow.positions[node]);
+            member.isChore = member.isChore && flow.isChore[node];
+        });
+        members.push_back(std::move(member));
+    }
+    std::ranges::sort(members, {}, &Member::position);
+    return members;
+}
+
+void ScopeTree::addMembers(ScopeId id, std::span<const Member> members)
+{
+    for (const Member& member : members) {
+        if (member.node != kNoNode)
+            m_scopes[id].nodes.push_back(member.node);
+        else
+            m_scopes[id].children.push_back(member.scope);
+    }
+}
+
+void ScopeTree::addPart(ScopeId whole, std::string label, std::span<const Member> members)
+{
+    const ScopeId part = addScope({.key = m_scopes[whole].key + "\n" + std::to_string(m_scopes[whole].children.size()),
+                                   .label = std::move(label),
+                                   .prefix = m_scopes[whole].prefix});
+    m_scopes[whole].children.push_back(part);
+    addMembers(part, members);
+    for (const Member& member : members)
+        m_scopes[part].nodeCount += member.node != kNoNode ? 1 : m_scopes[member.scope].nodeCount;
+}
+
+void ScopeTree::splitIfHuge(ScopeId id, const Flow& flow)
+{
     if (m_scopes[id].nodes.size() + m_scopes[id].children.size() <= kMostMembers)
         return;
-    const Scope whole = m_scopes[id];
-    std::vector<Member> members;
-    for (const NodeId node : whole.nodes)
-        members.push_back({positions[node], node, -1});
-    for (const ScopeId child : whole.children) {
-        ScopeId inner = child;
-        while (m_scopes[inner].nodes.empty())
-            inner = m_scopes[inner].children.back();
-        members.push_back({positions[m_scopes[inner].nodes.back()], kNoNode, child});
+    std::vector<Member> members = takeMembers(id, flow);
+    // Initializers and savers, a few for each variable, would bury the model itself.
+    const auto chores = std::ranges::stable_partition(members, std::logical_not(), &Member::isChore);
+    std::span<const Member> rest = members;
+    if (chores.size() >= kSmallestScope && chores.size() < members.size()) {
+        addPart(id, "initializers and savers", chores);
+        rest = rest.first(members.size() - chores.size());
     }
-    // Runs in the order of execution keep most edges inside one part. A part that is still huge is split in its turn.
-    std::ranges::sort(members, {}, &Member::position);
-    // There are enough parts for three clicks to reach any node.
+    if (rest.size() < kMostMembers)
+        return addMembers(id, rest);
+
+    // Runs in the order of execution keep most edges inside one part. A part that is still huge is split in its turn,
+    // and there are enough parts for three clicks to reach any node.
     const auto fewest =
-        static_cast<std::size_t>(std::ceil(std::cbrt(static_cast<double>(members.size()) / kMostMembers))) + 1;
-    const std::size_t partSize = (members.size() / std::max(kFewestParts, fewest)) + 1;
-    const auto labelOf = [&](const Member& member) {
-        return member.node != kNoNode ? m_index[member.node].name.substr(whole.prefix.size())
-                                      : m_scopes[member.scope].label;
-    };
-    m_scopes[id].nodes.clear();
-    m_scopes[id].children.clear();
-    for (std::span<const Member> rest = members; !rest.empty();) {
+        static_cast<std::size_t>(std::ceil(std::cbrt(static_cast<double>(rest.size()) / kMostMembers))) + 1;
+    const std::size_t partSize = (rest.size() / std::max(kFewestParts, fewest)) + 1;
+    while (!rest.empty()) {
         // A part ends at the narrowest place near its due length.
         const std::span<const Member> ends =
             rest.size() > partSize * 5 / 4 ? rest.subspan(partSize - 1, (partSize / 8) + 1) : rest.last(1);
         const Member& last =
-            *std::ranges::min_element(ends, {}, [&](const Member& member) { return crossings[member.position]; });
+            *std::ranges::min_element(ends, {}, [&](const Member& member) { return flow.crossings[member.position]; });
         const std::span<const Member> run = rest.first(&last - rest.data() + 1);
+        addPart(id, run.front().label + " … " + run.back().label, run);
         rest = rest.subspan(run.size());
-        Scope part{.key = whole.key + "\n" + std::to_string(m_scopes[id].children.size()),
-                   .label = labelOf(run.front()) + " … " + labelOf(run.back()),
-                   .prefix = whole.prefix};
-        for (const Member& member : run) {
-            (member.node != kNoNode ? part.nodes : part.children)
-                .push_back(member.node != kNoNode ? member.node : member.scope);
-            part.nodeCount += member.node != kNoNode ? 1 : m_scopes[member.scope].nodeCount;
-        }
-        const ScopeId added = addScope(std::move(part));
-        m_scopes[id].children.push_back(added);
+    }
+}
+
+void ScopeTree::forEachNodeIn(ScopeId id, const std::function<void(NodeId)>& visit) const
+{
+    for (std::vector<ScopeId> open{id}; !open.empty();) {
+        const Scope& scope = m_scopes[open.back()];
+        open.pop_back();
+        open.insert(open.end(), scope.children.begin(), scope.children.end());
+        std::ranges::for_each(scope.nodes, visit);
     }
 }
 
 std::string_view ScopeTree::shortName(NodeId node) const
 {
     const std::string_view name = m_index[node].name;
-    return scopeOf(node) < 0 ? name : name.substr(m_scopes[scopeOf(node)].prefix.size());
+    const std::size_t known = scopeOf(node) < 0 ? 0 : m_scopes[scopeOf(node)].prefix.size();
+    return known < name.size() ? name.substr(known) : name;
 }
 
 std::string ScopeTree::summaryOf(ScopeId id) const
 {
-    std::unordered_map<const std::string*, int> counts;
-    for (std::vector<ScopeId> open{id}; !open.empty();) {
-        const Scope& scope = m_scopes[open.back()];
-        open.pop_back();
-        open.insert(open.end(), scope.children.begin(), scope.children.end());
-        for (const NodeId node : scope.nodes)
-            ++counts[&m_index.op(node)];
-    }
+    std::unordered_map<std::string_view, int> counts;
+    forEachNodeIn(id, [&](NodeId node) { ++counts[m_index.op(node)]; });
     // The ops that do the heavy work say most about a block.
     std::map<std::string, int> weights;
     for (const auto& [op, count] : counts) {
-        const bool isHeavy = op->find("Conv") != std::string::npos || op->find("MatMul") != std::string::npos;
-        if (!isConstant(*op) && !isForwarder(*op))
-            weights[*op] += count * (isHeavy && *op != "Convert" ? 10 : 1);
+        const bool isHeavy = op.find("Conv") != std::string::npos || op.find("MatMul") != std::string::npos;
+        if (!isConstant(op) && !isForwarder(op))
+            weights[std::string(op)] = count * (isHeavy && op != "Convert" ? 10 : 1);
     }
     std::vector<std::string> ops;
     while (ops.size() < 2 && !weights.empty())

@@ -3,7 +3,11 @@
 #include "analysis/graph_index.h"
 #include "checks/finding.h"
 
+#include <functional>
+
 namespace gm {
+
+struct Flow;
 
 using ScopeId = int;
 constexpr ScopeId kRootScope = 0;
@@ -31,7 +35,7 @@ struct FaultCount {
 };
 
 /// A graph's name scopes, tidied for showing: tiny ones dissolve into their parent, and huge ones are split by
-/// the stems of their names, and else into runs that few edges join.
+/// the stems of their names, then into the model and its chores, and else into runs that few edges join.
 class ScopeTree {
 public:
     /// `isLeftOut` is by node id, and may be empty.
@@ -51,10 +55,16 @@ public:
 private:
     /// A scope as the names spell it.
     struct Named;
+    /// A node or a scope, as a huge scope is split.
+    struct Member;
 
     std::vector<Named> sortByName(const std::vector<NodeId>& ids) const;
     void adopt(const std::vector<Named>& named, int source, ScopeId into);
-    void splitIfHuge(ScopeId id, const std::vector<int>& positions, const std::vector<int>& crossings);
+    void splitIfHuge(ScopeId id, const Flow& flow);
+    std::vector<Member> takeMembers(ScopeId id, const Flow& flow);
+    void addMembers(ScopeId id, std::span<const Member> members);
+    void addPart(ScopeId whole, std::string label, std::span<const Member> members);
+    void forEachNodeIn(ScopeId id, const std::function<void(NodeId)>& visit) const;
     ScopeId addScope(Scope scope);
 
     const GraphIndex& m_index;

@@ -92,6 +92,18 @@ TEST(Drawing, GroupsAFlatGraphByItsNameStemsAndSaysWhatRepeats)
     EXPECT_EQ(drawing.boxes[1].subtitle, "101 × 3 ops: MatMul, Neg");
 }
 
+TEST(Drawing, SetsHundredsOfInitializersAsideAndShowsTheModel)
+{
+    std::string sketch =
+        "x = Placeholder() {dtype: float32} \n w = VariableV2() {dtype: float32, shape: []} \n y = Mul(x, w)\n";
+    for (int number = 0; number < 200; ++number)
+        sketch += fmt::format("p{0} = Placeholder() {{dtype: float32}} \n a{0} = Assign(w, p{0})\n", number);
+    std::set<std::string> titles;
+    for (const Box& box : draw(parseSketch(sketch), kNoNode).boxes)
+        titles.insert(box.title.toStdString());
+    EXPECT_THAT(titles, ElementsAre("Mul", "Placeholder", "VariableV2", "▸ initializers and savers"));
+}
+
 TEST(Drawing, BearsANameWithThousandsOfSlashes)
 {
     std::string prefix;

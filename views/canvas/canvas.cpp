@@ -16,6 +16,12 @@ constexpr double kFitMargin = 24;
 /// Room around the drawing, so that a box at its rim can come to the middle.
 constexpr double kRoomToPan = 4000;
 
+/// Where to put the middle of a view, so that it shows as little as possible outside of the drawing.
+double middleNear(double wanted, double from, double to, double viewSize)
+{
+    return to - from <= viewSize ? (from + to) / 2 : std::clamp(wanted, from + (viewSize / 2), to - (viewSize / 2));
+}
+
 } // namespace
 
 Canvas::Canvas(QWidget* parent)
@@ -160,7 +166,10 @@ void Canvas::goToPlace()
     if (m_place == Place::Selection && m_look.selectedBox != nullptr) {
         if (transform().m11() < 1)
             resetTransform();
-        return centerOn(m_look.selectedBox->rect.center());
+        const QRectF all = m_drawing.bounds.adjusted(-kFitMargin, -kFitMargin, kFitMargin, kFitMargin);
+        const QPointF wanted = m_look.selectedBox->rect.center();
+        return centerOn(middleNear(wanted.x(), all.left(), all.right(), visibleRect().width()),
+                        middleNear(wanted.y(), all.top(), all.bottom(), visibleRect().height()));
     }
     fit();
     m_place = Place::Whole;

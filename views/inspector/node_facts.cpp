@@ -134,8 +134,15 @@ void NodeFacts::listAttributes(const Node& node)
     QTreeWidgetItem* heading =
         node.attrs.size() == 0 && node.device.empty() ? nullptr : m_list->addHeading("Attributes");
     std::map<std::string_view, const Attr*> sorted;
-    for (const Attribute& attribute : node.attrs)
-        sorted[attribute.name] = &attribute.value;
+    // A layer keeps its ports in attributes of ours, which the lists above show.
+    const bool isIr = m_shown.diagnosis->analysis->ops().isIr();
+    for (const Attribute& attribute : node.attrs) {
+        const std::string_view name = attribute.name;
+        if (!isIr || !name.starts_with('_'))
+            sorted[name] = &attribute.value;
+        else if (isOneOf(name, {"_id", "_version"}))
+            sorted[name.substr(1)] = &attribute.value;
+    }
     for (const auto& [name, value] : sorted) {
         QTreeWidgetItem* row = m_list->addRow(heading, toQt(name), toQt(toString(*value)));
         for (const Attr& item : value->items().first(std::min<std::size_t>(value->items().size(), kMostListed))) {

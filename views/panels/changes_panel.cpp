@@ -22,8 +22,9 @@ ChangesPanel::ChangesPanel(QWidget* parent)
     : QSplitter(parent), m_list(new NodeList("Changes")),
       m_text(new CodeEditor("The changes as text", CodeEditor::Language::Diff))
 {
-    constexpr int kNameColumnWidth = 330;
+    constexpr int kNameColumnWidth = 290;
     m_list->setColumnWidth(0, kNameColumnWidth);
+    m_list->setTextElideMode(Qt::ElideRight);
     m_text->setObjectName("textDiff");
     addWidget(m_list);
     addWidget(m_text);

@@ -21,7 +21,7 @@ QString helpAsHtml(std::string_view check)
     QString html;
     for (const QString& paragraph : QString::fromStdString(std::string(helpOn(check))).toHtmlEscaped().split("\n\n")) {
         static const QRegularExpression bold(R"(\*\*(.+?)\*\*)");
-        static const QRegularExpression code("`(.+?)`");
+        static const QRegularExpression code("`([^`]+)`");
         html += "<p>" + QString(paragraph).replace(bold, "<b>\\1</b>").replace(code, "<code>\\1</code>") + "</p>";
     }
     return html;
@@ -92,7 +92,7 @@ QWidget* FindingsPanel::makeDetails()
     m_repair->setTextFormat(Qt::RichText);
     m_repair->setWordWrap(true);
     auto* row = new QHBoxLayout;
-    row->addWidget(m_repair, 1);
+
     const auto addButton = [&](const QString& text, const char* name, const std::function<void()>& action) {
         m_buttons.push_back(new QPushButton(text));
         m_buttons.back()->setObjectName(name);
@@ -111,6 +111,7 @@ QWidget* FindingsPanel::makeDetails()
             emit newPassRequested(finding->check);
     }));
     row->itemAt(row->count() - 1)->widget()->setToolTip("New pass from this finding");
+    row->addStretch();
 
     m_text = new QTextBrowser;
     m_text->setAccessibleName("About the finding");
@@ -125,6 +126,8 @@ QWidget* FindingsPanel::makeDetails()
     auto* details = new QWidget;
     auto* layout = new QVBoxLayout(details);
     layout->setContentsMargins(6, 4, 4, 0);
+    layout->setSpacing(4);
+    layout->addWidget(m_repair);
     layout->addLayout(row);
     layout->addWidget(m_text, 1);
     return details;

@@ -1,6 +1,7 @@
 #include "panels/outline.h"
 
 #include "analysis/endpoints.h"
+#include "canvas/box_content.h"
 #include "support/qt_text.h"
 #include "support/theme.h"
 
@@ -13,13 +14,17 @@ namespace {
 
 constexpr int kScopeRole = Qt::UserRole + 2;
 constexpr std::size_t kMostEndpoints = 50;
-constexpr int kCountColumnWidth = 46;
+constexpr int kCountColumnWidth = 56;
+/// More would push the graph itself out of sight.
+constexpr std::size_t kMostOpenEndpoints = 8;
 
 } // namespace
 
 struct Outline::Content {
-    explicit Content(std::shared_ptr<const Diagnosis> shown)
-        : diagnosis(std::move(shown)), tree(diagnosis->analysis->main().index),
+    /// The canvas leaves the same constants out, so that both have the same groups.
+    Content(std::shared_ptr<const Diagnosis> shown, const Theme& theme)
+        : diagnosis(std::move(shown)),
+          tree(diagnosis->analysis->main().index, BoxContent(*diagnosis, kMainGraph, theme).inlineConstants()),
           scopeFaults(tree.countFaults(diagnosis->findings, kMainGraph)), endpoints(findEndpoints(*diagnosis->analysis))
     {
         for (const Finding& finding : diagnosis->findings) {
@@ -57,8 +62,8 @@ Outline::Outline(QWidget* parent) : NodeList("Outline", parent)
 
 void Outline::setDiagnosis(std::shared_ptr<const Diagnosis> diagnosis)
 {
-    m_job.start([diagnosis = std::move(diagnosis)](
-                    const BackgroundJob::Stop&) { return std::make_shared<const Content>(diagnosis); },
+    m_job.start([diagnosis = std::move(diagnosis), theme = Theme::current()](
+                    const BackgroundJob::Stop&) { return std::make_shared<const Content>(diagnosis, theme); },
                 [this](std::shared_ptr<const Content> content) { showContent(std::move(content)); });
 }
 
@@ -67,7 +72,7 @@ void Outline::markFaults(QTreeWidgetItem* item, FaultCount faults) const
     if (faults.count == 0)
         return;
     item->setIcon(1, badgeIcon(faults.severity));
-    item->setText(1, QString::number(faults.count));
+    item->setText(1, faults.count > 99 ? "99+" : QString::number(faults.count));
 }
 
 void Outline::showContent(std::shared_ptr<const Content> content)
@@ -79,6 +84,10 @@ void Outline::showContent(std::shared_ptr<const Content> content)
     for (const auto& [title, ports] : {std::pair("Inputs", firstOutputsOf(m_content->endpoints.inputs)),
                                        std::pair("Outputs", m_content->endpoints.outputs)}) {
         QTreeWidgetItem* heading = ports.empty() ? nullptr : addHeading(title);
+        if (ports.size() > kMostOpenEndpoints) {
+            heading->setText(0, QString("%1 (%2)").arg(title).arg(ports.size()));
+            heading->setExpanded(false);
+        }
         for (const Port& port : std::span(ports).first(std::min(ports.size(), kMostEndpoints))) {
             const std::string text =
                 tensorName(analysis.main().index, port) + "  " + toString(analysis.main().facts(port).shape);

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "analysis/graph_index.h"
+
+namespace gm {
+
+/// A graph laid out in one line, which tells where it is best cut into parts.
+struct Flow {
+    explicit Flow(const GraphIndex& index);
+
+    /// Each node just after its inputs, so that a weight lies beside its layer and a block stays together.
+    std::vector<NodeId> order;
+    /// By node id: its place in the order.
+    std::vector<int> positions;
+    /// By place: how many tensors are in flight behind it.
+    std::vector<int> crossings;
+    /// By node id.
+    std::vector<bool> isChore;
+};
+
+} // namespace gm
