@@ -9,10 +9,10 @@
 #include "panels/banner.h"
 #include "picture/dot.h"
 #include "support/qt_text.h"
+#include "support/widgets.h"
 
 #include <QFileDialog>
 #include <QMenu>
-#include <QMessageBox>
 
 namespace gm {
 namespace fs = std::filesystem;
@@ -21,14 +21,6 @@ namespace {
 constexpr const char* kModelFilters =
     "All files (*);;TensorFlow models (*.pb *.pbtxt *.meta *.index *tfevents*);;OpenVINO IR (*.xml)";
 constexpr const char* kRecipeFilters = "Recipes (*.json);;All files (*)";
-
-bool confirms(QWidget* window, const QString& title, const QString& text, QMessageBox::StandardButton yes)
-{
-    QMessageBox box(QMessageBox::Warning, title, text, yes | QMessageBox::Cancel, window);
-    box.setTextFormat(Qt::PlainText);
-    box.setDefaultButton(QMessageBox::Cancel);
-    return box.exec() == yes;
-}
 
 } // namespace
 

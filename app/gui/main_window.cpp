@@ -19,27 +19,16 @@
 #include "panels/trail.h"
 #include "panels/verify_panel.h"
 #include "support/qt_text.h"
+#include "support/widgets.h"
 
 #include <QCloseEvent>
 #include <QComboBox>
 #include <QInputDialog>
-#include <QMessageBox>
 #include <QMimeData>
 #include <QStackedWidget>
 #include <QTabWidget>
 
 namespace gm {
-namespace {
-
-bool offersAutomaticRepair(const Findings& findings)
-{
-    return std::ranges::any_of(findings, [](const Finding& finding) {
-        const Result<const Pass*> pass = finding.repairs.empty() ? fail("") : findPass(finding.repairs.front());
-        return finding.severity != Severity::Note && pass && (*pass)->isAutomatic;
-    });
-}
-
-} // namespace
 
 MainWindow::MainWindow(bool remembers)
     : m_settings(remembers), m_notice(new Banner("notice")), m_banner(new Banner("banner")),
@@ -195,88 +184,6 @@ void MainWindow::showState()
         showTab(m_findings);
 }
 
-void MainWindow::announcePreview(const Revision& preview)
-{
-    const auto thenShowFindings = [this](void (Document::*action)()) {
-        return [this, action] {
-            (m_document.*action)();
-            showTab(m_findings);
-        };
-    };
-    if (!preview.hasChanges())
-        return m_banner->announce(Banner::Tone::Neutral, toQt(preview.summary + "."),
-                                  {{"&Close", thenShowFindings(&Document::discardPreview)}});
-    std::vector<Banner::Choice> choices{{"&Keep", thenShowFindings(&Document::applyPreview)},
-                                        {"Dis&card", thenShowFindings(&Document::discardPreview)}};
-    if (const Step& step = preview.steps->back().step; step.name == "unfreeze") {
-        choices.push_back(
-            {"Choose weights…", [this, step, unfrozen = preview.diagnosis->analysis] {
-                 if (const std::optional<PassArguments> arguments = askForWeights(this, *unfrozen, step.arguments))
-                     m_document.perform({step.kind, step.name, *arguments, step.source}, Document::Mode::Preview);
-             }});
-    }
-    m_banner->announce(
-        Banner::Tone::Neutral,
-        toQt(fmt::format("Preview: {}. Before: {}. After: {}.", preview.summary,
-                         summarize(m_document.diagnosis()->findings), summarize(preview.diagnosis->findings))),
-        choices);
-}
-
-void MainWindow::announceState()
-{
-    const Diagnosis& diagnosis = *m_document.diagnosis();
-    const std::string_view target = diagnosis.analysis->target().title;
-    if (const Revision* preview = m_document.preview()) {
-        announcePreview(*preview);
-    } else if (diagnosis.hasErrors()) {
-        const std::string text = fmt::format("This model fails in {}: {}. {}.", target,
-                                             counted(countOf(diagnosis.findings, Severity::Error), "error"),
-                                             diagnosis.findings.front().cause);
-        std::vector<Banner::Choice> choices;
-        if (offersAutomaticRepair(diagnosis.findings))
-            choices.push_back({"Repair all", [this] { m_repairAll->trigger(); }});
-        m_banner->announce(Banner::Tone::Bad, toQt(text), choices);
-    } else if (diagnosis.snapshot().isEdited()) {
-        const std::string last =
-            m_document.current().summary.empty()
-                ? ""
-                : fmt::format(" The last step is marked in green: {}.", m_document.current().summary);
-        m_banner->announce(Banner::Tone::Good, toQt(fmt::format("No errors are left for {}.{}", target, last)),
-                           {{"Save as…", [this] { m_saveAs->trigger(); }}});
-    } else {
-        m_banner->hide();
-    }
-}
-
-void MainWindow::showEdit(const Revision& revision)
-{
-    std::string printed;
-    std::vector<std::string> declined;
-    for (const PassReport& report : revision.reports ? std::span(*revision.reports) : std::span<const PassReport>()) {
-        printed += report.output;
-        declined.insert(declined.end(), report.declined.begin(), report.declined.end());
-    }
-    if (std::exchange(m_isRunningScript, false)) {
-        for (const std::string& reason : declined)
-            printed += "Declined: " + printable(reason) + "\n";
-        m_passEditor->showOutcome(printed + revision.summary, false);
-    }
-    if (m_document.preview() != nullptr)
-        showTab(m_changes);
-    else if (!declined.empty())
-        m_banner->announce(Banner::Tone::Bad, toQt("Declined: " + joinFirst(declined, 1) + "."));
-    else if (!revision.hasChanges())
-        m_banner->announce(Banner::Tone::Neutral, "There was nothing to change.");
-}
-
-void MainWindow::showFailure(const std::string& message)
-{
-    if (std::exchange(m_isRunningScript, false))
-        m_passEditor->showOutcome(message, true);
-    m_inspector->showFailure(message);
-    m_banner->announce(Banner::Tone::Bad, toQt(message));
-}
-
 void MainWindow::showActivity()
 {
     const bool isWorking = !m_document.activity().isEmpty();
@@ -383,11 +290,10 @@ void MainWindow::addTarget()
 
 void MainWindow::closeEvent(QCloseEvent* event)
 {
-    event->setAccepted(m_files->mayDropEdits() &&
-                       (!m_passEditor->hasUnsavedScripts() ||
-                        QMessageBox::warning(this, "Unsaved pass", "A pass in the editor has not been saved.",
-                                             QMessageBox::Discard | QMessageBox::Cancel,
-                                             QMessageBox::Cancel) == QMessageBox::Discard));
+    event->setAccepted(
+        m_files->mayDropEdits() &&
+        (!m_passEditor->hasUnsavedScripts() ||
+         confirms(this, "Unsaved pass", "A pass in the editor has not been saved.", QMessageBox::Discard)));
     if (event->isAccepted())
         storeSettings();
 }

@@ -28,7 +28,8 @@ class StatusBar;
 class Trail;
 class VerifyPanel;
 
-/// Connects the views to the document. main_window_parts.cpp arranges them, and main_window_menus.cpp has the commands.
+/// Connects the views to the document. main_window_parts.cpp arranges them, main_window_menus.cpp has the commands,
+/// and main_window_banner.cpp tells the user what has happened.
 class MainWindow : public QMainWindow {
     Q_OBJECT
 

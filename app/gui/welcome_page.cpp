@@ -22,6 +22,7 @@ void addCard(QGridLayout& grid, const QString& name, const QString& title, const
     card->setDescription(card->fontMetrics().elidedText(detail, Qt::ElideLeft, kCardWidth - 50));
     card->setObjectName(name);
     card->setIcon({});
+    card->setCursor(Qt::PointingHandCursor);
     card->setFixedSize(kCardWidth, (2 * card->fontMetrics().height()) + 28);
     QObject::connect(card, &QPushButton::clicked, card, action);
     grid.addWidget(card, grid.count() / kColumns, grid.count() % kColumns);

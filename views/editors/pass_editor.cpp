@@ -9,7 +9,6 @@
 
 #include <QInputDialog>
 #include <QMenu>
-#include <QMessageBox>
 #include <QPlainTextEdit>
 #include <QSplitter>
 #include <QTabWidget>
@@ -18,6 +17,7 @@ namespace gm {
 namespace {
 
 constexpr const char* kNameProperty = "passName";
+constexpr const char* kSavedAsProperty = "savedAs";
 
 constexpr std::string_view kForGraph = R"(pass = { api = 1, summary = "List the inputs.", exactness = "lossy" }
 
@@ -113,8 +113,7 @@ void PassEditor::closeTab(int tab)
 {
     m_tabs->setCurrentIndex(tab);
     if (current()->isModified() &&
-        QMessageBox::warning(this, "Unsaved pass", "The pass has not been saved.",
-                             QMessageBox::Discard | QMessageBox::Cancel, QMessageBox::Cancel) != QMessageBox::Discard)
+        !confirms(this, "Unsaved pass", "The pass has not been saved.", QMessageBox::Discard))
         return;
     const std::unique_ptr<QWidget> closed(current());
     if (m_tabs->count() == 1)
@@ -173,17 +172,15 @@ void PassEditor::save()
                                                    toQt(findPass(old) ? "my-" + old : old))
                                  .trimmed()
                                  .toStdString();
-    const bool replacesAnother = isPlainFileName(name) &&
-                                 !current()->property("isSavedAs").toString().startsWith(toQt(name) + "/") &&
+    const bool replacesAnother = isPlainFileName(name) && current()->property(kSavedAsProperty) != toQt(name) &&
                                  QFile::exists(toQtPath(userPassPath(name)));
     if (name.empty() ||
-        (replacesAnother &&
-         QMessageBox::question(this, "Save as my pass", "Replace the pass of that name?") != QMessageBox::Yes))
+        (replacesAnother && !confirms(this, "Save as my pass", "Replace the pass of that name?", QMessageBox::Yes)))
         return;
     if (const Result<> saved = saveUserPass(name, current()->text().toStdString()); !saved)
         return showOutcome(saved.error().message, false);
     current()->setProperty(kNameProperty, toQt(name));
-    current()->setProperty("isSavedAs", toQt(name) + "/");
+    current()->setProperty(kSavedAsProperty, toQt(name));
     current()->setModified(false);
     showOutcome(fmt::format("Saved as {}. It is in the Repair menu, and \"--pass {}\" runs it.",
                             userPassPath(name).string(), name),

@@ -77,4 +77,12 @@ bool isAccepted(QDialog& dialog)
     return dialog.exec() == QDialog::Accepted;
 }
 
+bool confirms(QWidget* window, const QString& title, const QString& text, QMessageBox::StandardButton yes)
+{
+    QMessageBox box(QMessageBox::Warning, title, text, yes | QMessageBox::Cancel, window);
+    box.setTextFormat(Qt::PlainText);
+    box.setDefaultButton(QMessageBox::Cancel);
+    return box.exec() == yes;
+}
+
 } // namespace gm

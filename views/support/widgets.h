@@ -5,6 +5,7 @@
 #include <QBoxLayout>
 #include <QLabel>
 #include <QLineEdit>
+#include <QMessageBox>
 #include <QPushButton>
 
 #include <functional>
@@ -26,5 +27,7 @@ QWidget* widgetOf(QLayout* layout);
 
 /// Adds OK and Cancel to the dialog's layout, and shows it.
 bool isAccepted(QDialog& dialog);
+/// Asks before something is lost. Cancel is the default.
+bool confirms(QWidget* window, const QString& title, const QString& text, QMessageBox::StandardButton yes);
 
 } // namespace gm

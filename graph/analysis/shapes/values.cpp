@@ -32,11 +32,6 @@ Numbers elementsAt(const Numbers& values, const std::vector<Dims>& offsetsPerAxi
 
 } // namespace
 
-Numbers valuesOrUnknown(const TensorFacts& tensor)
-{
-    return tensor.values ? *tensor.values : Numbers(std::max<Dim>(tensor.shape.elementCount(), 0), kUnknownNumber);
-}
-
 Dims indexRange(Dim first, Dim count, Dim step)
 {
     Dims indices;

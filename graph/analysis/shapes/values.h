@@ -8,9 +8,6 @@
 
 namespace gm {
 
-/// The tensor's values, or one unknown per element. Its shape must be fully known.
-Numbers valuesOrUnknown(const TensorFacts& tensor);
-
 /// The indices first, first + step, and so on.
 Dims indexRange(Dim first, Dim count, Dim step = 1);
 
