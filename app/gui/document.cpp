@@ -18,14 +18,30 @@ std::string exactnessOf(const std::vector<PerformedStep>& steps)
     return weakest != nullptr ? describeExactness(weakest->exactness, weakest->condition) : "exact";
 }
 
+/// Freeing what is known of a huge model would stall the window.
+template <typename Large>
+std::shared_ptr<const Large> freedOnWorker(Large value)
+{
+    return {new Large(std::move(value)),
+            [](const Large* unused) { QThreadPool::globalInstance()->start([unused] { delete unused; }); }};
+}
+
+Revision withDiagnosis(Revision revision, Diagnosis diagnosis)
+{
+    revision.groups = freedOnWorker(groupByCause(diagnosis.findings));
+    revision.diagnosis = freedOnWorker(std::move(diagnosis));
+    return revision;
+}
+
 Revision revisionAfter(const Revision& before, const Pipeline& pipeline, Removed removed)
 {
-    Revision after{.diagnosis = std::make_shared<const Diagnosis>(pipeline.diagnosis()),
-                   .steps = std::make_shared<const std::vector<PerformedStep>>(pipeline.steps()),
-                   .reports = std::make_shared<const std::vector<PassReport>>(pipeline.reports()),
-                   .summary = summarize(changesBetween(before.diagnosis->snapshot(), pipeline.diagnosis().snapshot())),
-                   .parent = std::make_shared<const Revision>(before)};
-    after.comparison = std::make_shared<const Comparison>(
+    Revision after = withDiagnosis(
+        {.steps = std::make_shared<const std::vector<PerformedStep>>(pipeline.steps()),
+         .reports = std::make_shared<const std::vector<PassReport>>(pipeline.reports()),
+         .summary = summarize(changesBetween(before.diagnosis->snapshot(), pipeline.diagnosis().snapshot())),
+         .parent = std::make_shared<const Revision>(before)},
+        pipeline.diagnosis());
+    after.comparison = freedOnWorker(
         makeComparison(*before.diagnosis, after.diagnosis,
                        compareRevisions(before.diagnosis->snapshot(), after.diagnosis->snapshot()), removed));
     return after;
@@ -123,16 +139,17 @@ void Document::open(const Source& source, const Recipe& recipe)
         if (source.isSample)
             unpackSamples(unpacked->path());
         return openModel(located(source.path), {source.options.tags, located(source.options.checkpoint)})
-            .map(
-                [&](Snapshot snapshot) { return std::pair(diagnose(std::move(snapshot), options, checks), unpacked); });
+            .map([&](Snapshot snapshot) {
+                return std::pair(withDiagnosis({}, diagnose(std::move(snapshot), options, checks)), unpacked);
+            });
     };
     work("Opening " + toQt(source.path.filename().string()), read, [this, source, recipe](auto result) {
         m_source = source;
         m_samples = result.second;
-        m_analysisOptions = result.first.analysis->options();
+        m_analysisOptions = result.first.diagnosis->analysis->options();
         m_history.clear();
         m_preview.reset();
-        m_current = {.diagnosis = std::make_shared<const Diagnosis>(std::move(result.first))};
+        m_current = std::move(result.first);
         emit opened();
         if (!recipe.steps.empty())
             replay(recipe);
@@ -146,10 +163,9 @@ void Document::useCheckpoint(const std::filesystem::path& path)
             Snapshot snapshot = before.diagnosis->snapshot();
             snapshot.variables.checkpoint = checkpoint;
             snapshot.variables.chosenKeys.clear();
-            return Revision{
-                .diagnosis = std::make_shared<const Diagnosis>(diagnoseEdited(std::move(snapshot), *before.diagnosis)),
-                .steps = std::make_shared<const std::vector<PerformedStep>>(),
-                .parent = std::make_shared<const Revision>(before)};
+            return withDiagnosis({.steps = std::make_shared<const std::vector<PerformedStep>>(),
+                                  .parent = std::make_shared<const Revision>(before)},
+                                 diagnoseEdited(std::move(snapshot), *before.diagnosis));
         });
     };
     work("Opening the checkpoint", read, [this, path](Revision revision) {
@@ -204,13 +220,10 @@ void Document::diagnoseAgain()
     }
     work(
         "Checking",
-        [snapshot = diagnosis()->snapshot(), options = m_analysisOptions, checks = m_checkOptions](
-            const BackgroundJob::Stop&) { return Result<Diagnosis>(diagnose(snapshot, options, checks)); },
-        [this](Diagnosis fresh) {
-            Revision revision = m_current;
-            revision.diagnosis = std::make_shared<const Diagnosis>(std::move(fresh));
-            moveTo(std::move(revision));
-        });
+        [before = m_current, options = m_analysisOptions, checks = m_checkOptions](const BackgroundJob::Stop&) {
+            return Result<Revision>(withDiagnosis(before, diagnose(before.diagnosis->snapshot(), options, checks)));
+        },
+        [this](Revision revision) { moveTo(std::move(revision)); });
 }
 
 void Document::moveTo(Revision revision)

@@ -24,6 +24,8 @@ struct Source {
 /// A state of the model. It is cheap to copy.
 struct Revision {
     std::shared_ptr<const Diagnosis> diagnosis;
+    /// The findings by cause.
+    std::shared_ptr<const std::vector<FindingGroup>> groups;
     /// Against the state before; null for the model as it was opened.
     std::shared_ptr<const Comparison> comparison;
     /// What led here from the state before.

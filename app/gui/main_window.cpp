@@ -166,7 +166,7 @@ void MainWindow::showOpened()
 void MainWindow::showState()
 {
     const Revision& shown = m_document.preview() != nullptr ? *m_document.preview() : m_document.current();
-    m_findings->setDiagnosis(m_document.diagnosis());
+    m_findings->setDiagnosis(m_document.diagnosis(), m_document.current().groups);
     m_inspector->setDiagnosis(shownDiagnosis());
     m_search->setDiagnosis(shownDiagnosis());
     m_changes->showChanges(shown.comparison, shown.reports);

@@ -65,15 +65,12 @@ void NodeFacts::listModel()
         }
     }
     QTreeWidgetItem* ops = m_list->addHeading("Ops");
-    std::unordered_map<const std::string*, int> perGraph;
+    std::map<std::string_view, int> counts;
     for (const GraphId graph : snapshot.graphIds()) {
         const GraphIndex& index = m_shown.diagnosis->analysis->graph(graph).index;
         for (const NodeId id : index.ids())
-            ++perGraph[&index.op(id)];
+            ++counts[index.op(id)];
     }
-    std::map<std::string_view, int> counts;
-    for (const auto& [op, count] : perGraph)
-        counts[*op] += count;
     for (const auto& [op, count] : counts)
         m_list->addRow(ops, toQt(op), QString::number(count));
 }

@@ -13,17 +13,17 @@ FindingsModel::FindingsModel(QObject* parent)
 {
 }
 
-void FindingsModel::setDiagnosis(std::shared_ptr<const Diagnosis> diagnosis)
+void FindingsModel::setDiagnosis(std::shared_ptr<const Diagnosis> diagnosis, std::shared_ptr<const Groups> groups)
 {
     beginResetModel();
     m_diagnosis = std::move(diagnosis);
-    m_groups = groupByCause(m_diagnosis->findings);
+    m_groups = std::move(groups);
     endResetModel();
 }
 
 const FindingGroup* FindingsModel::groupAt(const QModelIndex& index) const
 {
-    return index.isValid() ? &m_groups[index.internalId() == 0 ? index.row() : index.internalId() - 1] : nullptr;
+    return index.isValid() ? &(*m_groups)[index.internalId() == 0 ? index.row() : index.internalId() - 1] : nullptr;
 }
 
 const Finding* FindingsModel::findingAt(const QModelIndex& index) const
@@ -35,7 +35,7 @@ const Finding* FindingsModel::findingAt(const QModelIndex& index) const
 
 QModelIndex FindingsModel::indexOfCause(const std::string& cause) const
 {
-    return index(static_cast<int>(std::ranges::find(m_groups, cause, &FindingGroup::cause) - m_groups.begin()), 0);
+    return index(static_cast<int>(std::ranges::find(*m_groups, cause, &FindingGroup::cause) - m_groups->begin()), 0);
 }
 
 QModelIndex FindingsModel::index(int row, int column, const QModelIndex& parent) const
@@ -53,7 +53,7 @@ QModelIndex FindingsModel::parent(const QModelIndex& child) const
 int FindingsModel::rowCount(const QModelIndex& parent) const
 {
     if (!parent.isValid())
-        return static_cast<int>(m_groups.size());
+        return static_cast<int>(m_groups->size());
     const auto members = static_cast<int>(groupAt(parent)->members.size());
     return parent.internalId() == 0 && members > 1 ? members : 0;
 }

@@ -14,7 +14,9 @@ class FindingsModel : public QAbstractItemModel {
 public:
     explicit FindingsModel(QObject* parent = nullptr);
 
-    void setDiagnosis(std::shared_ptr<const Diagnosis> diagnosis);
+    using Groups = std::vector<FindingGroup>;
+
+    void setDiagnosis(std::shared_ptr<const Diagnosis> diagnosis, std::shared_ptr<const Groups> groups);
     /// For a cause, its first finding. Null for an invalid index.
     const Finding* findingAt(const QModelIndex& index) const;
     const FindingGroup* groupAt(const QModelIndex& index) const;
@@ -28,7 +30,7 @@ public:
 
 private:
     std::shared_ptr<const Diagnosis> m_diagnosis;
-    std::vector<FindingGroup> m_groups;
+    std::shared_ptr<const Groups> m_groups = std::make_shared<const Groups>();
     std::array<QIcon, 3> m_icons;
 };
 

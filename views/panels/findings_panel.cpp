@@ -133,13 +133,14 @@ QWidget* FindingsPanel::makeDetails()
     return details;
 }
 
-void FindingsPanel::setDiagnosis(std::shared_ptr<const Diagnosis> diagnosis)
+void FindingsPanel::setDiagnosis(std::shared_ptr<const Diagnosis> diagnosis,
+                                 std::shared_ptr<const FindingsModel::Groups> groups)
 {
     const FindingGroup* current = m_model->groupAt(m_list->currentIndex());
     const std::string cause = current != nullptr ? current->cause : "";
     const QScopedValueRollback quiet(m_isQuiet, true);
     m_diagnosis = diagnosis;
-    m_model->setDiagnosis(std::move(diagnosis));
+    m_model->setDiagnosis(std::move(diagnosis), std::move(groups));
     if (!goToCause(cause))
         m_list->setCurrentIndex(m_model->index(0, 0));
     m_pages->setCurrentIndex(m_diagnosis->findings.empty() ? 0 : 1);

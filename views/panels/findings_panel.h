@@ -20,7 +20,7 @@ public:
     explicit FindingsPanel(QWidget* parent = nullptr);
 
     /// Keeps the current cause if it is still there. Jumps nowhere.
-    void setDiagnosis(std::shared_ptr<const Diagnosis> diagnosis);
+    void setDiagnosis(std::shared_ptr<const Diagnosis> diagnosis, std::shared_ptr<const FindingsModel::Groups> groups);
     /// Returns whether there is such a cause.
     bool goToCause(const std::string& cause);
     void goToNext(int step);
