@@ -41,6 +41,8 @@ struct ProcessRequest {
     std::string input;
     std::chrono::milliseconds timeLimit{};
     const std::atomic<bool>* stop = nullptr;
+    /// Where the child looks for shared libraries first.
+    std::filesystem::path libraryFolder;
 };
 
 struct ProcessResult {

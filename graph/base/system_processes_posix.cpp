@@ -30,6 +30,30 @@ std::string contentOf(const Stream& stream)
     return text;
 }
 
+std::vector<std::string> environmentFor(const ProcessRequest& request)
+{
+    constexpr std::string_view kLibraries = "LD_LIBRARY_PATH=";
+    std::vector<std::string> variables;
+    std::string libraries = std::string(kLibraries) + request.libraryFolder.string();
+    for (char* const* entry = environ; *entry != nullptr; ++entry) {
+        const std::string_view variable = *entry;
+        if (request.libraryFolder.empty() || !variable.starts_with(kLibraries))
+            variables.emplace_back(variable);
+        else if (variable != kLibraries)
+            libraries.append(":").append(variable.substr(kLibraries.size()));
+    }
+    if (!request.libraryFolder.empty())
+        variables.push_back(libraries);
+    return variables;
+}
+
+std::vector<char*> pointersTo(std::vector<std::string>& words)
+{
+    std::vector<char*> pointers(words.size() + 1);
+    std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
+    return pointers;
+}
+
 ProcessResult waitFor(pid_t child, const ProcessRequest& request)
 {
     const auto deadline = std::chrono::steady_clock::now() + request.timeLimit;
@@ -60,11 +84,10 @@ Result<ProcessResult> runProcess(ProcessRequest request)
     posix_spawn_file_actions_init(&actions);
     for (int number = 0; number < std::ssize(streams); ++number)
         posix_spawn_file_actions_adddup2(&actions, fileno(streams[number].get()), number);
-    std::vector<char*> arguments(request.command.size() + 1);
-    std::ranges::transform(request.command, arguments.begin(), [](std::string& word) { return word.data(); });
+    std::vector<std::string> variables = environmentFor(request);
     pid_t child = 0;
-    const int error =
-        posix_spawnp(&child, request.command.front().c_str(), &actions, nullptr, arguments.data(), environ);
+    const int error = posix_spawnp(&child, request.command.front().c_str(), &actions, nullptr,
+                                   pointersTo(request.command).data(), pointersTo(variables).data());
     posix_spawn_file_actions_destroy(&actions);
     if (error != 0)
         return fail("{} cannot be started: {}", request.command.front(), std::generic_category().message(error));

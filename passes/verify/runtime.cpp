@@ -113,11 +113,13 @@ Result<RunResult> run(const Analysis& model, const RunRequest& request, const Ru
 {
     const TemporaryFolder folder;
     const Result<ProcessResult> process = writeRequest(model, request, folder.path()).and_then([&] {
+        // OpenVINO may come with a newer C++ library than the system's, which must then be the one that is loaded.
         if (model.ops().isIr())
             return runProcess({{helperProgram("graphmedic-openvino"), runtimes.openVino, folder.path()},
                                "",
                                runtimes.timeLimit,
-                               runtimes.stop});
+                               runtimes.stop,
+                               fs::path(runtimes.openVino).parent_path()});
         return runPython("run_tensorflow.py", folder.path(), runtimes);
     });
     if (!process)

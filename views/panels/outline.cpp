@@ -25,12 +25,16 @@ struct Outline::Content {
     Content(std::shared_ptr<const Diagnosis> shown, const Theme& theme)
         : diagnosis(std::move(shown)),
           tree(diagnosis->analysis->main().index, BoxContent(*diagnosis, kMainGraph, theme).inlineConstants()),
-          scopeFaults(tree.countFaults(diagnosis->findings, kMainGraph)), endpoints(findEndpoints(*diagnosis->analysis))
+          scopeFaults(tree.countFaults(diagnosis->findings, kMainGraph)),
+          endpoints(findEndpoints(*diagnosis->analysis)), nodeFaults(diagnosis->analysis->main().index.idLimit())
     {
         for (const Finding& finding : diagnosis->findings) {
-            if (finding.severity != Severity::Note)
-                (finding.graph == kMainGraph ? nodeFaults[finding.node] : functionFaults[finding.graph])
-                    .add(finding.severity);
+            if (finding.severity == Severity::Note)
+                continue;
+            if (finding.graph != kMainGraph)
+                functionFaults[finding.graph].add(finding.severity);
+            else if (finding.node != kNoNode)
+                nodeFaults[finding.node].add(finding.severity);
         }
     }
 
@@ -38,7 +42,7 @@ struct Outline::Content {
     ScopeTree tree;
     std::vector<FaultCount> scopeFaults;
     Endpoints endpoints;
-    std::map<NodeId, FaultCount> nodeFaults;
+    std::vector<FaultCount> nodeFaults;
     std::map<GraphId, FaultCount> functionFaults;
 };
 
@@ -121,11 +125,8 @@ void Outline::fill(QTreeWidgetItem* item, ScopeId scope)
         const auto chosen = m_isExpanded.find(tree[child].key);
         row->setExpanded(chosen != m_isExpanded.end() ? chosen->second : leadsToFirstFault);
     }
-    for (const NodeId node : tree[scope].nodes) {
-        QTreeWidgetItem* row = addLink(item, toQt(tree.shortName(node)), {}, kMainGraph, node);
-        if (const auto faults = m_content->nodeFaults.find(node); faults != m_content->nodeFaults.end())
-            markFaults(row, faults->second);
-    }
+    for (const NodeId node : tree[scope].nodes)
+        markFaults(addLink(item, toQt(tree.shortName(node)), {}, kMainGraph, node), m_content->nodeFaults[node]);
 }
 
 } // namespace gm
