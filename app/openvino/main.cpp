@@ -63,11 +63,30 @@ private:
     SymbolFinder m_find;
 };
 
-void feed(const Library& library, void* tensor, const Tensor& value, const std::string& name)
+/// For IR v10, OpenVINO takes and gives 32-bit types in place of some that the file declares.
+DType typeHeld(const Library& library, void* tensor, DType declared)
+{
+    if (library.get<std::size_t>("tensor_get_byte_size", tensor) ==
+        library.get<std::size_t>("tensor_get_size", tensor) * elementSize(declared))
+        return declared;
+    return declared == DType::Int64 || declared == DType::UInt64 ? DType::Int32 : DType::Float32;
+}
+
+Tensor converted(const Tensor& value, DType type)
+{
+    std::vector<double> numbers(value.storedCount());
+    for (std::int64_t at = 0; at < std::ssize(numbers); ++at)
+        numbers[at] = value.numberAt(at);
+    return makeTensor(type, value.shape, numbers);
+}
+
+void feed(const Library& library, void* tensor, Tensor value, const std::string& name)
 {
     if (value.shape.rank() > 0)
         library.check(library.find<int(void*, Sizes)>("tensor_set_shape")(
             tensor, {value.shape.rank(), value.shape.dims().data()}));
+    if (const DType type = typeHeld(library, tensor, value.dtype); type != value.dtype)
+        value = converted(value, type);
     if (library.get<std::size_t>("tensor_get_byte_size", tensor) != value.data.size())
         throw std::runtime_error(
             fmt::format("{} does not take {} {}", name, toString(value.dtype), toString(value.shape)));
@@ -81,7 +100,9 @@ Tensor fetch(const Library& library, void* tensor, DType type)
     library.find<int(void*, Sizes*)>("tensor_get_shape")(tensor, &shape);
     const std::string_view data(static_cast<char*>(library.get("tensor_data", tensor)),
                                 library.get<std::size_t>("tensor_get_byte_size", tensor));
-    return {.dtype = type, .shape = Shape(Dims(shape.sizes, shape.sizes + shape.rank)), .data = Bytes(nullptr, data)};
+    return {.dtype = typeHeld(library, tensor, type),
+            .shape = Shape(Dims(shape.sizes, shape.sizes + shape.rank)),
+            .data = Bytes(nullptr, data)};
 }
 
 void run(const std::string& libraryName, const fs::path& folder)

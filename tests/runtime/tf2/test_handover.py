@@ -42,6 +42,14 @@ class Handover(FolderTest):
             other = self.verify(self.path("changed.pb"), "--against", good, "--python", python_of(runtime), status=1)
             self.assertGreater(max(output["largest_difference"] for output in other["outputs"].values()), 1e-3)
 
+    def test_verify_feeds_old_ir_of_half_precision(self):
+        model = HERE.parent.parent / "resources/samples/scalar-ports.xml"
+        library = sorted((RUNTIMES / "openvino/lib").glob("libopenvino_c.so*"))[0]
+        self.run_program("repair", model, "-o", self.path("other.xml"), "--pass",
+                         "set-op:node=dense/BiasAdd/Add,op=Multiply")
+        other = self.verify(self.path("other.xml"), "--against", model, "--openvino", library, status=1)
+        self.assertTrue(1e-4 < other["outputs"]["dense/BiasAdd/Add"]["largest_difference"] < 10)
+
     def test_verify_catches_a_changed_weight_in_openvino(self):
         model = HERE.parent / "data/recurrence.xml"
         library = ("--openvino", sorted((RUNTIMES / "openvino/lib").glob("libopenvino_c.so*"))[0])
