@@ -136,8 +136,7 @@ Result<> recognise(Origin& origin)
     const Result<TextFile> text = decodeText(origin.file.bytes);
     if (!text)
         return fail("cannot be read: {}", text.error().message);
-    const std::optional<Container> container =
-        looksLikeText(text->text.view()) ? sniffText(text->text.view()) : std::nullopt;
+    const std::optional<Container> container = sniffText(text->text.view());
     if (!container)
         return fail("{}", describeForeignFile(text->text.view()));
     origin.format = {*container, true};

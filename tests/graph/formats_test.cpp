@@ -128,6 +128,12 @@ TEST(Formats, TextOpensAndSavesAsWindowsWritesIt)
     }
 }
 
+TEST(Formats, TextWithAControlCharacterIsStillText)
+{
+    EXPECT_EQ(describeModel(openText(replaced(std::string(kText), "node {", "node {\v"))),
+              describeModel(openText(kText)));
+}
+
 TEST(Formats, EveryConversionKeepsTheGraph)
 {
     const Scratch scratch;
