@@ -12,6 +12,7 @@ namespace {
 
 /// Bounds the outputs that a file can make us assume for an op that nobody declares.
 constexpr int kMostAssumedOutputs = 1024;
+constexpr std::size_t kSpareOutputs = 1 << 18;
 
 } // namespace
 
@@ -198,6 +199,18 @@ void GraphIndex::typeOutputs(bool isIr, const GraphIndex* earlier)
 {
     m_hasKnownOutputs.assign(idLimit(), true);
     std::vector<DType>& types = m_outputTypes.items;
+    // A few bytes can declare thousands of outputs, so there is a ration for those that nothing takes.
+    const std::size_t ration =
+        (m_graph.isFunction() ? kSpareOutputs / 16 : kSpareOutputs) + (8 * m_ids.size()) + m_uses.items.size();
+    const auto appendDeclared = [&](NodeId id) {
+        const std::size_t before = types.size();
+        const bool isDeclared =
+            signature(id) != nullptr && signature(id)->appendTypes(signature(id)->outputs, (*this)[id], types);
+        const bool fits = types.size() <= ration || types.size() - before <= 8 + uses(id).size();
+        if (!fits)
+            types.resize(before);
+        return isDeclared && fits;
+    };
     for (NodeId id = 0; id < idLimit(); ++id) {
         const Node* node = m_graph.nodes.find(id);
         if (node != nullptr && !m_isTouched[id] && earlier->hasKnownOutputs(id)) {
@@ -207,8 +220,7 @@ void GraphIndex::typeOutputs(bool isIr, const GraphIndex* earlier)
         } else if (node != nullptr && node->role == NodeRole::Argument) {
             const DType* type = node->attrs["T"].type();
             types.push_back(type != nullptr ? *type : DType::Unknown);
-        } else if (node != nullptr && node->role == NodeRole::Operation &&
-                   (signature(id) == nullptr || !signature(id)->appendTypes(signature(id)->outputs, *node, types))) {
+        } else if (node != nullptr && node->role == NodeRole::Operation && !appendDeclared(id)) {
             m_hasKnownOutputs[id] = false;
             int lastUsed = 0;
             for (const Use& use : uses(id))

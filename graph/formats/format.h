@@ -11,6 +11,7 @@ enum class Container : std::uint8_t { GraphDef, MetaGraph, SavedModel, EventFile
 
 /// In one graph of a file.
 constexpr std::size_t kMostNodes = 2'000'000;
+constexpr std::size_t kMostFunctions = 100'000;
 
 struct Format {
     Container container = Container::GraphDef;

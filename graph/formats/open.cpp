@@ -123,6 +123,17 @@ Error describeDamage(const Origin& origin, const wire::Malformed& damage)
                         damage.what(), offset)};
 }
 
+/// Parsing them would take more memory than the refusal is worth.
+bool namesTooManyOps(std::string_view text)
+{
+    constexpr std::string_view kField = "op:";
+    std::size_t count = 0;
+    for (std::size_t at = text.find(kField); at != std::string_view::npos && count <= kMostNodes;
+         at = text.find(kField, at + 1))
+        ++count;
+    return count > kMostNodes;
+}
+
 Result<> recognise(Origin& origin)
 {
     const std::string_view bytes = origin.file.bytes.view();
@@ -143,6 +154,8 @@ Result<> recognise(Origin& origin)
     origin.text = *text;
     if (container == Container::Ir)
         return {};
+    if (namesTooManyOps(text->text.view()))
+        return fail("is past a limit of GraphMedic: it has more than 2 million nodes");
     const Result<Conversion> translated = textToWire(messageTypeOf(*container), text->text.view());
     if (!translated)
         return fail("is a {} with an error at {}", toString(origin.format), translated.error().message);

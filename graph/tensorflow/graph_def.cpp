@@ -26,6 +26,28 @@ void readVersions(std::string_view message, Versions& versions)
     }
 }
 
+/// Counts before anything is decoded, so that a refusal takes no memory.
+void checkLimits(std::string_view graphDef)
+{
+    std::size_t nodes = 0;
+    std::size_t functions = 0;
+    const auto countNode = [&](const wire::Field& field, int number) {
+        if (field.number == number && ++nodes > kMostNodes)
+            throw wire::PastLimit("it has more than 2 million nodes", field.whole.data());
+    };
+    for (const wire::Field& field : wire::Fields(graphDef)) {
+        countNode(field, Numbers::kNode);
+        for (const wire::Field& entry : wire::Fields(field.number == Numbers::kLibrary ? field.bytes() : "")) {
+            if (entry.number != fields::Library::kFunction)
+                continue;
+            if (++functions > kMostFunctions)
+                throw wire::PastLimit("it has more than 100,000 functions", entry.whole.data());
+            for (const wire::Field& part : wire::Fields(entry))
+                countNode(part, fields::FunctionDef::kNode);
+        }
+    }
+}
+
 void readLibrary(const Bytes& message, Snapshot& snapshot)
 {
     for (const wire::Field& field : wire::Fields(message.view())) {
@@ -104,12 +126,11 @@ private:
 
 Snapshot decodeGraphDef(const Bytes& message)
 {
+    checkLimits(message.view());
     auto main = std::make_shared<Graph>(Graph{.source = message, .isEdited = false});
     Snapshot snapshot{.graphs = {main}};
     std::vector<std::string_view> nodes;
     for (const wire::Field& field : wire::Fields(message.view())) {
-        if (nodes.size() > kMostNodes)
-            throw wire::PastLimit("it has more than 2 million nodes", field.whole.data());
         if (field.number == Numbers::kNode)
             nodes.push_back(field.whole);
         else if (field.number == Numbers::kLibrary)

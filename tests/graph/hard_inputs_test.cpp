@@ -172,9 +172,30 @@ TEST(Limits, TooManyNodesOrBytesAreRefusedByName)
         many += one;
     EXPECT_EQ(openBytes(Bytes(many), "m").error().message,
               "m is past a limit of GraphMedic: it has more than 2 million nodes.");
+    std::string text;
+    for (std::size_t count = 0; count <= kMostNodes; ++count)
+        text += "node { op: 'A' }";
+    EXPECT_THAT(openBytes(Bytes(text), "m").error().message, HasSubstr("more than 2 million nodes"));
+    std::string functions = sketchToBytes("a = NoOp()");
+    for (std::size_t count = 0; count <= kMostFunctions; ++count)
+        functions.append("\x12\x02\x0a\x00", 4);
+    EXPECT_THAT(openBytes(Bytes(functions), "m").error().message, HasSubstr("more than 100,000 functions"));
     const Scratch scratch;
     fs::resize_file(scratch.write("big.pb", sketchToBytes("a = NoOp()")), std::uintmax_t{5} << 30);
     EXPECT_THAT(openModel(scratch / "big.pb").error().message, HasSubstr("larger than 4 GiB"));
+}
+
+TEST(Limits, MillionsOfOutputsThatNothingTakesStayUnknown)
+{
+    std::string sketch = "x = Placeholder() {dtype: float32}\n";
+    for (int number = 0; number < 40; ++number)
+        sketch += fmt::format("u{} = Unpack(x) {{num: 60000}}\n", number);
+    const Diagnosis diagnosis = diagnoseFor(parseSketch(sketch + "y = Neg(x)"));
+    const GraphIndex& index = diagnosis.analysis->main().index;
+    EXPECT_EQ(index.outputTypes(index.find("u0")).size(), 60000);
+    EXPECT_FALSE(index.hasKnownOutputs(index.find("u39")));
+    EXPECT_THAT(index.outputTypes(index.find("y")), ElementsAre(DType::Float32));
+    EXPECT_THAT(findingsOf(diagnosis), IsEmpty());
 }
 
 TEST(Limits, ALongChainNeedsNoStack)
