@@ -34,6 +34,8 @@
     CHECK("converter-loop", checkConverterLoop, MainGraph, kTensorFlow)                                                \
     CHECK("signature", checkSignature, MainGraph, kTensorFlow)                                                         \
     CHECK("pinned-device", checkPinnedDevice, EveryGraph, kTensorFlow)                                                 \
+    CHECK("channels-first", checkChannelsFirst, EveryGraph, kTensorFlow)                                               \
+    CHECK("table-initializer", checkTableInitializer, MainGraph, kTensorFlow)                                          \
     CHECK("checkpoint-keys", checkCheckpointKeys, MainGraph, kTensorFlow)                                              \
     CHECK("variable-without-value", checkVariableWithoutValue, MainGraph, kTensorFlow)                                 \
     CHECK("training-flag", checkTrainingFlag, MainGraph, kTensorFlow)                                                  \

@@ -92,8 +92,9 @@ const std::vector<ErrorKind> kErrorKinds{
      {},
      "This build of the runtime has no kernel for that op, dtype and device. If the outputs do not need the node, "
      "the pass prune removes it. Otherwise no edit helps: ask the author to export without it."},
+    {{"only supports NHWC", "supports the NHWC tensor format"}, {"channels-first"}},
     {{"Table not initialized"},
-     {},
+     {"table-initializer"},
      "The host has to run the table's initializer after loading. If the file has none, ask the author for a "
      "SavedModel with its assets."},
     {{"Error parsing message", "Wrong wire type", "Invalid GraphDef"},

@@ -284,6 +284,29 @@ TEST(Hosts, AreWarnedOfPipelinesAndPython)
                 ElementsAre("warning input-pipeline at x", "warning python-callback at y"));
 }
 
+TEST(ChannelsFirst, IsAWarningThatItsPassClears)
+{
+    const std::string sketch = R"(
+        x = Placeholder() {dtype: float32, shape: [1,3,8,6]}
+        y = MaxPool(x) {data_format: NCHW, ksize: [1,1,2,3], strides: [1,1,2,3], padding: VALID})";
+    EXPECT_THAT(findingsOf(sketch), ElementsAre("warning channels-first at y"));
+    const Diagnosis after = diagnoseFor(applyPass("channels-last", parseSketch(sketch)).snapshot);
+    EXPECT_THAT(findingsOf(after), IsEmpty());
+    const GraphAnalysis& graph = after.analysis->main();
+    EXPECT_EQ(toString(graph.facts({graph.index.find("y"), 0})), "float32 [1,3,4,2]");
+}
+
+TEST(TableInitializer, IsMissedOnlyWhereNothingCanFillTheTable)
+{
+    const std::string sketch = R"(
+        x = Placeholder() {dtype: int64}
+        t = HashTableV2() {key_dtype: int64, value_dtype: int64}
+        y = LookupTableFindV2(t, x, x)
+        )";
+    EXPECT_THAT(findingsOf(sketch), ElementsAre("warning table-initializer at t"));
+    EXPECT_THAT(findingsOf(sketch + "fill = LookupTableImportV2(t, x, x)"), IsEmpty());
+}
+
 TEST(NonFiniteWeights, AreLookedForOnlyOnRequest)
 {
     const Snapshot model =

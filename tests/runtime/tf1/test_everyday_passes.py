@@ -45,6 +45,25 @@ class EverydayPasses(RuntimeTest):
             return tf.while_loop(lambda i, _: i < 3, step, (0, x))[1]
         self.assertNotIn("Exp", ops_of(self.apply(graph_of(lambda x: build(tf.tanh(x))), "fold-constants")))
 
+    def test_channels_last_computes_what_a_twin_in_nhwc_does(self):
+        """These runtimes cannot run the original, for which the pass exists."""
+        def layers(x, layout):
+            def along(height, width, batch=1, channels=1):
+                return [{"N": batch, "H": height, "W": width, "C": channels}[axis] for axis in layout]
+            h = tf.nn.conv2d(x, noise(2, 2, 3, 4), along(1, 1), "SAME", data_format=layout, dilations=along(2, 1))
+            h = tf.nn.bias_add(h, noise(4), layout)
+            h, mean, _ = tf.nn.fused_batch_norm(h, noise(4), noise(4), data_format=layout)
+            h = tf.nn.conv2d_transpose(h, noise(2, 2, 4, 4), along(8, 4, 2, 4), along(2, 1), data_format=layout)
+            h = tf.while_loop(lambda i, _: i < 2, lambda i, h: (
+                i + 1, tf.nn.avg_pool(h, along(2, 3), along(1, 1), "SAME", layout)), (0, h))[1]
+            h = tf.nn.max_pool(h, along(3, 2), along(2, 1), "VALID", layout)
+            return tf.nn.depth_to_space(h, 2, data_format=layout) + tf.reduce_sum(mean)
+        first = graph_of(lambda x: tf.transpose(layers(tf.transpose(x, [0, 3, 1, 2]), "NCHW"), [0, 2, 3, 1]))
+        changed = self.repair(first, "--target", "tf-1.10", "--pass", "channels-last", by="channels-last")
+        self.assertNotIn(b"NCHW", changed.SerializeToString())
+        expected = run_in("tf-1.14", graph_of(lambda x: layers(x, "NHWC")), FEEDS, ["y:0"])
+        self.assert_computes(changed, FEEDS, ["y:0"], expected)
+
     def test_remove_identity(self):
         ops = ops_of(self.apply(graph_of(network), "remove-identity"))
         self.assertEqual((ops.count("Identity"), ops.count("CheckNumerics")), (1, 0))

@@ -1,0 +1,22 @@
+#include "checks/check_context.h"
+
+namespace gm {
+
+void checkChannelsFirst(CheckContext& context)
+{
+    const auto takesImages = [](std::string_view op) {
+        return isFusedBatchNorm(op) || isOneOf(op, {"Conv2D", "Conv2DBackpropInput", "DepthwiseConv2dNative", "MaxPool",
+                                                    "AvgPool", "BiasAdd", "DepthToSpace", "SpaceToDepth"});
+    };
+    for (const NodeId id : context.index.withOp(takesImages)) {
+        const std::string* format = context.index[id].attrs["data_format"].string();
+        if (format == nullptr || *format != "NCHW" || !context.isNeeded(id))
+            continue;
+        Finding& finding = context.warning(id, "{} takes its channels first (NCHW)", context.nameOf(id));
+        finding.cause = "The model has its channels first, which many builds for the CPU cannot run";
+        finding.runtimeMessage = "only supports NHWC";
+        finding.repairs = {"channels-last"};
+    }
+}
+
+} // namespace gm
