@@ -33,12 +33,12 @@ std::vector<fs::path> oldFilesOf(const fs::path& prefix)
         return {prefix};
     std::vector<fs::path> shards;
     std::error_code error;
-    for (fs::directory_iterator entry(fs::absolute(prefix).parent_path(), error);
+    for (fs::directory_iterator entry(prefix.has_parent_path() ? prefix.parent_path() : ".", error);
          !error && entry != fs::directory_iterator(); entry.increment(error)) {
         const std::string name = entry->path().filename().string();
         const std::string stem = prefix.filename().string() + "-";
         if (name.size() == stem.size() + 14 && name.starts_with(stem) && name.substr(stem.size() + 5, 4) == "-of-")
-            shards.push_back(entry->path());
+            shards.push_back(prefix.parent_path() / name);
     }
     return shards;
 }

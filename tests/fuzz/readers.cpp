@@ -4,6 +4,7 @@
 #include "base/crc32c.h"
 #include "base/little_endian.h"
 #include "base/temporary_folder.h"
+#include "base/text.h"
 #include "base/text_file.h"
 #include "checkpoint/checkpoint.h"
 #include "checkpoint/table.h"
@@ -13,6 +14,7 @@
 #include "picture/dot.h"
 #include "tensorflow/wire.h"
 
+#include <algorithm>
 #include <fstream>
 
 namespace gm {
@@ -24,8 +26,10 @@ void saveAndOpen(const Snapshot& snapshot)
 {
     const Result<Encoded> saved = encodeModel(snapshot, snapshot.origin->format);
     const Result<Snapshot> again = saved ? openBytes(Bytes(saved->content.flatten()), "saved") : failure(saved);
-    // A repair may leave nothing of a graph, and then nothing opens.
-    if (saved && !again && snapshot.main().nodes.count() > 0)
+    // A repair may leave nothing by which a graph could be told, and then nothing opens.
+    const NodeTable& nodes = snapshot.main().nodes;
+    const auto hasOp = [&](NodeId id) { return !nodes[id].op.empty() && printable(nodes[id].op) == nodes[id].op; };
+    if (saved && !again && std::ranges::any_of(nodes.ids(), hasOp))
         throw std::logic_error(again.error().message);
 }
 
