@@ -44,6 +44,25 @@ bool isPlumbing(const GraphAnalysis& graph, NodeId id, const std::vector<bool>& 
     return graph.facts(source).dtype == DType::Bool && isSwitch(index.op(source.node));
 }
 
+/// In a graph that was exported with its gradients, they take every result.
+std::vector<Port> resultsBeforeTraining(const GraphAnalysis& graph, const std::vector<bool>& dependsOnInput,
+                                        const std::vector<bool>& isForTraining)
+{
+    const GraphIndex& index = graph.index;
+    const auto leadsOn = [&](const Use& use) {
+        return !isForTraining[use.node] && isFloat(graph.facts({use.node, 0}).dtype);
+    };
+    std::vector<Port> results;
+    for (const NodeId id : index.ids()) {
+        if (dependsOnInput[id] && !isForTraining[id] && !index.inputs(id).empty() && !index.uses(id).empty() &&
+            isFloat(graph.facts({id, 0}).dtype) && graph.frames.ofOutputs(id) == kRootFrame &&
+            std::ranges::none_of(index.uses(id), leadsOn) &&
+            std::ranges::any_of(index.uses(id), [&](const Use& use) { return isForTraining[use.node]; }))
+            results.push_back({id, 0});
+    }
+    return results;
+}
+
 std::vector<Port> unconsumedResults(const GraphAnalysis& graph)
 {
     const GraphIndex& index = graph.index;
@@ -76,6 +95,8 @@ std::vector<Port> unconsumedResults(const GraphAnalysis& graph)
         for (int output = 0; output < (hasOneResult ? 1 : std::ssize(index.outputTypes(id))); ++output)
             (dependsOnInput[id] ? fed : unfed).push_back({id, output});
     }
+    if (fed.empty())
+        fed = resultsBeforeTraining(graph, dependsOnInput, isForTraining);
     return fed.empty() ? unfed : fed;
 }
 

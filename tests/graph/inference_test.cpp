@@ -141,6 +141,18 @@ TEST(Inference, ALongChainNeedsNoDeepStack)
     EXPECT_EQ(factsOf(sketch, "n50000"), "float32 [3]");
 }
 
+TEST(Endpoints, AreWhatGradientsTakeWhereNothingElseIsLeft)
+{
+    const Analysis analysis(parseSketch(R"(
+        x      = Placeholder() {dtype: float32, shape: [2]}
+        seed   = Placeholder() {dtype: float32, shape: [2]}
+        hidden = Relu(x)
+        y      = Sigmoid(hidden)
+        back   = SigmoidGrad(y, seed)
+        first  = ReluGrad(back, hidden))"));
+    EXPECT_THAT(nodesOf(findEndpoints(analysis).outputs), ElementsAre(analysis.main().index.find("y")));
+}
+
 TEST(Endpoints, LeaveOutTrainingSaversAndPlumbing)
 {
     const Analysis analysis(parseSketch(R"(

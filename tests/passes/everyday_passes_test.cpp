@@ -183,6 +183,16 @@ TEST(RemoveIdentity, SparesPivotsOutputsAndControlEdges)
         equalsSketch(loopSketch(kInput, "b = Identity(body, ^one) \n next = Neg(b, ^body)") + "out = Identity(y)"));
 }
 
+TEST(RemoveIdentity, SparesOneThatMakesACallRun)
+{
+    const std::string sketch = kInput + R"(
+        guard = PartitionedCall(x) {Tout: [float32], f: checked}
+        done  = Identity(guard)
+        y     = Neg(x, ^done)
+        function checked(a: float32) -> (b: float32 = a))";
+    EXPECT_THAT(after("remove-identity", sketch), equalsSketch(sketch));
+}
+
 TEST(InlineCalls, KeepsTheNameAndNumbersOfAnOutput)
 {
     EXPECT_THAT(after("inline-calls", kInput + R"(
