@@ -52,9 +52,12 @@ std::vector<Port> resultsBeforeTraining(const GraphAnalysis& graph, const std::v
     const auto leadsOn = [&](const Use& use) {
         return !isForTraining[use.node] && isFloat(graph.facts({use.node, 0}).dtype);
     };
+    const auto passesInputOn = [&](NodeId id) {
+        return isPlaceholder(index.op(forwardingPathTo(index, {id, 0}).front()));
+    };
     std::vector<Port> results;
     for (const NodeId id : index.ids()) {
-        if (dependsOnInput[id] && !isForTraining[id] && !index.inputs(id).empty() && !index.uses(id).empty() &&
+        if (dependsOnInput[id] && !isForTraining[id] && !index.inputs(id).empty() && !passesInputOn(id) &&
             isFloat(graph.facts({id, 0}).dtype) && graph.frames.ofOutputs(id) == kRootFrame &&
             std::ranges::none_of(index.uses(id), leadsOn) &&
             std::ranges::any_of(index.uses(id), [&](const Use& use) { return isForTraining[use.node]; }))

@@ -87,6 +87,9 @@ std::optional<Rope> rewriteNames(std::string_view message, const NameFields& lay
         else if (!layout.isList)
             return std::nullopt;
     }
+    // A loader that finds a collection of init ops insists on one.
+    if (out.size() == 0 && !message.empty())
+        return std::nullopt;
     return out;
 }
 

@@ -10,6 +10,9 @@ void checkTensor(CheckContext& context, const ServingSignature& signature, const
         return;
     const Input named = parseInput(entry.tensor);
     const NodeId id = context.index.find(context.analysis.snapshot().presentName(named.node));
+    // An edit removes the init op only where it has nothing left to do.
+    if (id == kNoNode && context.index.graph().isEdited && signature.name == "__saved_model_init_op")
+        return;
     const bool namesNodeOnly = entry.tensor.find(':') == std::string::npos;
     if (id == kNoNode || (!namesNodeOnly && context.index.tensorNumber({id, named.port}) < 0)) {
         // Saving leaves out a signature whose nodes an edit has removed, and warns of it.

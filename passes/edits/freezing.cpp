@@ -79,10 +79,15 @@ void freezeVariables(Rewriter& rewriter, const std::vector<Port>& outputs)
     GraphEditor& graph = rewriter.main();
     std::vector<NodeId> variables = graph.ids();
     std::erase_if(variables, [&](NodeId id) { return !isNeeded[id] || !isVariable(graph[id].op); });
-    if (variables.empty())
-        decline("the outputs depend on no variable");
-    attachCheckpoint(rewriter);
-    for (auto& [id, value] : readValues(rewriter.analysis(), variables)) {
+    for (const GraphId function : rewriter.graphIds()) {
+        const GraphAnalysis& body = rewriter.analysis().graph(function);
+        if (variables.empty() && function != kMainGraph && body.isInUse && !body.index.withOp(isVariable).empty())
+            decline("the only variables are those that {} makes for itself", body.index.graph().name);
+    }
+    if (!variables.empty())
+        attachCheckpoint(rewriter);
+    for (auto& [id, value] :
+         variables.empty() ? std::map<NodeId, Tensor>() : readValues(rewriter.analysis(), variables)) {
         const DType type = value.dtype;
         graph.become(id, "Const", {}, {{"dtype", Attr::ofType(type)}, {"value", Attr::ofTensor(std::move(value))}});
         graph.removeAttr(id, kColocation);

@@ -148,7 +148,8 @@ TEST(Endpoints, AreWhatGradientsTakeWhereNothingElseIsLeft)
         seed   = Placeholder() {dtype: float32, shape: [2]}
         hidden = Relu(x)
         y      = Sigmoid(hidden)
-        back   = SigmoidGrad(y, seed)
+        start  = Identity(seed)
+        back   = SigmoidGrad(y, start)
         first  = ReluGrad(back, hidden))"));
     EXPECT_THAT(nodesOf(findEndpoints(analysis).outputs), ElementsAre(analysis.main().index.find("y")));
 }

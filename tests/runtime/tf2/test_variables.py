@@ -3,7 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from harness import HERE, FolderTest, noise, np, ops_of, read_graph, tf, v1
+from harness import HERE, RUNTIMES, FolderTest, noise, np, ops_of, read_graph, tf, v1
 
 VALUE = noise(2, 3)
 
@@ -45,6 +45,18 @@ class Variables(FolderTest):
         self.assertEqual([op for op in ops_of(frozen) if "Var" in op], [])
         self.assert_computes(frozen, {"serving_default_x:0": VALUE}, ["StatefulPartitionedCall:0"], [expected],
                              ["tf-2.18"])
+
+    def test_a_frozen_saved_model_loads_without_its_init_op_even_if_it_had_no_weights(self):
+        for name, weight in (("weighted", lambda: v1.Variable(2.0)), ("bare", lambda: 2.0)):
+            with tf.Graph().as_default(), v1.Session() as session:
+                x = v1.placeholder(tf.float32, (None, 3), "x")
+                y, label = x * weight(), v1.Variable("")
+                session.run(v1.global_variables_initializer())
+                v1.saved_model.simple_save(session, self.path(name), {"x": x}, {"y": y}, tf.group(label.assign("a")))
+            self.run_program("repair", self.path(name), "--pass", "freeze", "-o", self.path(name + "-frozen"))
+            self.assert_serves(name + "-frozen", VALUE * 2)
+            self.run_program("verify", self.path(name + "-frozen"), "--against", self.path(name), "--python",
+                             RUNTIMES / "tf-1.14/bin/python")
 
     def test_a_frozen_saved_model_still_fills_its_table(self):
         expected = self.export("with_table")
