@@ -72,18 +72,16 @@ std::vector<Port> unconsumedResults(const GraphAnalysis& graph)
     std::vector<bool> frameHasUsedExit(graph.frames.all().size());
     for (const NodeId id : index.withOp(isExit))
         frameHasUsedExit[graph.frames.of(id)] = frameHasUsedExit[graph.frames.of(id)] || !index.uses(id).empty();
-    std::vector<bool> dependsOnInput =
-        index.markOps([](std::string_view op) { return isPlaceholder(op) || isPipelineRead(op); });
+    const std::vector<bool> dependsOnInput =
+        downstreamOf(index, index.withOp([](std::string_view op) { return isPlaceholder(op) || isPipelineRead(op); }));
     // Transposed convolutions, and what follows a write, can be part of a result.
     std::vector<bool> isForTraining = index.markOps([](std::string_view op) {
         return isHousekeeping(op) && !isVariableWrite(op) && op.find("BackpropInput") == std::string::npos;
     });
     for (const NodeId id : index.order()) {
-        const auto inherits = [&](const std::vector<bool>& marks) {
-            return std::ranges::any_of(index.inputs(id), [&](Port port) { return port.exists() && marks[port.node]; });
-        };
-        dependsOnInput[id] = dependsOnInput[id] || inherits(dependsOnInput);
-        isForTraining[id] = isForTraining[id] || inherits(isForTraining);
+        isForTraining[id] = isForTraining[id] || std::ranges::any_of(index.inputs(id), [&](Port port) {
+                                return port.exists() && isForTraining[port.node];
+                            });
     }
 
     std::vector<Port> fed;

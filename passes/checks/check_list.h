@@ -34,6 +34,7 @@
     CHECK("converter-loop", checkConverterLoop, MainGraph, kTensorFlow)                                                \
     CHECK("signature", checkSignature, MainGraph, kTensorFlow)                                                         \
     CHECK("pinned-device", checkPinnedDevice, EveryGraph, kTensorFlow)                                                 \
+    CHECK("softmax-rank", checkSoftmaxRank, EveryGraph, kTensorFlow)                                                   \
     CHECK("channels-first", checkChannelsFirst, EveryGraph, kTensorFlow)                                               \
     CHECK("table-initializer", checkTableInitializer, MainGraph, kTensorFlow)                                          \
     CHECK("checkpoint-keys", checkCheckpointKeys, MainGraph, kTensorFlow)                                              \

@@ -93,6 +93,9 @@ const std::vector<ErrorKind> kErrorKinds{
      "This build of the runtime has no kernel for that op, dtype and device. If the outputs do not need the node, "
      "the pass prune removes it. Otherwise no edit helps: ask the author to export without it."},
     {{"only supports NHWC", "supports the NHWC tensor format"}, {"channels-first"}},
+    {{"logits must be 2-dimensional"},
+     {"softmax-rank"},
+     "The runtime is older than the model. Repair the model with --target tf-1.10."},
     {{"Table not initialized"},
      {"table-initializer"},
      "The host has to run the table's initializer after loading. If the file has none, ask the author for a "

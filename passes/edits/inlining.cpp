@@ -1,11 +1,13 @@
 #include "edits/inlining.h"
 
 #include "analysis/calls.h"
+#include "analysis/endpoints.h"
 #include "edits/node_builder.h"
 #include "edits/pruning.h"
 #include "model/op_kinds.h"
 
 #include <algorithm>
+#include <set>
 
 namespace gm {
 namespace {
@@ -55,13 +57,33 @@ bool mayHaveSideEffects(const GraphEditor& body)
     });
 }
 
+/// A runtime never runs the rest, and outside the function it would pass for outputs.
+std::vector<NodeId> nodesThatRun(const GraphEditor& body)
+{
+    std::vector<NodeId> open;
+    std::ranges::copy_if(body.ids(), std::back_inserter(open), [&](NodeId id) {
+        const OpSignature* op = body.signature(id);
+        return body[id].role != NodeRole::Operation || ((op == nullptr || op->isStateful) && body.uses(id).empty());
+    });
+    std::set<NodeId> running;
+    while (!open.empty()) {
+        const NodeId id = open.back();
+        open.pop_back();
+        if (id == kNoNode || !running.insert(id).second)
+            continue;
+        std::ranges::copy(nodesOf(body.inputs(id)), std::back_inserter(open));
+        std::ranges::copy(body.controls(id), std::back_inserter(open));
+    }
+    return {running.begin(), running.end()};
+}
+
 } // namespace
 
 BodyCopy::BodyCopy(Rewriter& rewriter, GraphEditor& into, GraphId function, const std::string& prefix,
                    const std::vector<Port>& arguments, const Attributes& callAttributes)
 {
     const GraphEditor& body = rewriter.graph(function);
-    const std::vector<NodeId> ids = body.ids();
+    const std::vector<NodeId> ids = nodesThatRun(body);
     for (const NodeId id : ids) {
         if (body[id].role == NodeRole::Argument) {
             if (m_arguments.size() >= arguments.size() || !arguments[m_arguments.size()].exists())

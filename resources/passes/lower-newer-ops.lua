@@ -122,6 +122,69 @@ function lower.BatchMatMulV2(build, node)
 end
 lower.BatchMatMulV3 = lower.BatchMatMulV2
 
+-- The labels of an Einsum's operands and result, with a digit for each axis that "..." stands for.
+local function einsum_labels(node)
+  local terms = { node:attr("equation"):gsub(" ", ""):match("^([^,]*),([^,]*)%->(.*)$") }
+  if #terms ~= 3 or node:attr("equation"):match("%.%.%..*,.*%.%.%..*%->") then
+    decline(node.name .. " is no product of two operands of which at most one has an ellipsis")
+  end
+  local hidden = ""
+  for position, operand in ipairs(node:inputs()) do
+    if terms[position]:find("%.%.%.") then
+      local count = #(operand.shape or decline(node.name .. " takes a tensor of unknown rank")) - #terms[position] + 3
+      hidden = count >= 0 and count <= 10 and ("0123456789"):sub(1, count) or decline(node.name .. " has a wrong rank")
+    end
+  end
+  for position, term in ipairs(terms) do
+    terms[position] = term:gsub("%.%.%.", hidden)
+    if not terms[position]:match("^%w*$") or terms[position]:match("(.).*%1") then
+      decline(node.name .. " takes a diagonal")
+    end
+  end
+  return table.unpack(terms)
+end
+
+function lower.Einsum(build, node)
+  local left, right, result = einsum_labels(node)
+  local same = { T = node:attr("T") }
+  local function those_of(labels, in_one, one, in_other, other)
+    return (labels:gsub(".", function(label)
+      return (one:find(label) ~= nil) == in_one and (other:find(label) ~= nil) == in_other and label or ""
+    end))
+  end
+  local batch, summed = those_of(left, true, right, true, result), those_of(left, true, right, false, result)
+  local rows, columns = those_of(left, false, right, true, result), those_of(right, false, left, true, result)
+  if #batch + #summed + #rows ~= #left or #batch + #summed + #columns ~= #right
+    or #batch + #rows + #columns ~= #result then
+    decline(node.name .. " sums an axis that only one operand has")
+  end
+  local function axes(labels, among)
+    local places = {}
+    for label in labels:gmatch(".") do
+      places[#places + 1] = among:find(label) - 1
+    end
+    return build.constant("int32", { #places }, places)
+  end
+  local function sizes(operand, labels, among)
+    return build.op("Gather", { build.shape(operand), axes(labels, among) }, { Tparams = "int32", Tindices = "int32" })
+  end
+  local function as_matrices(operand, among, groups)
+    local products = {}
+    for position, group in ipairs(groups) do
+      local factors = { sizes(operand, group, among), build.constant("int32", {}, 0) }
+      products[position] = build.op("Prod", factors, { T = "int32" })
+    end
+    local ordered = build.op("Transpose", { operand, axes(table.concat(groups), among) }, same)
+    return build.op("Reshape", { ordered, build.op("Pack", products, { T = "int32", N = 3 }) }, same)
+  end
+  local a, b = node:input(0), node:input(1)
+  local matrices = { as_matrices(a, left, { batch, rows, summed }), as_matrices(b, right, { batch, summed, columns }) }
+  local parts = { sizes(a, batch .. rows, left), sizes(b, columns, right), build.constant("int32", {}, 0) }
+  local shape = build.op("ConcatV2", parts, { T = "int32", N = 2 })
+  local product = build.op("Reshape", { build.op("BatchMatMul", matrices, same), shape }, same)
+  node:become("Transpose", { product, axes(result, batch .. rows .. columns) }, same)
+end
+
 function lower.SelectV2(build, node)
   local inputs = node:inputs()
   if same_sizes(inputs[1].shape, {}) then

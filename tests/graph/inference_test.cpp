@@ -154,6 +154,14 @@ TEST(Endpoints, AreWhatGradientsTakeWhereNothingElseIsLeft)
     EXPECT_THAT(nodesOf(findEndpoints(analysis).outputs), ElementsAre(analysis.main().index.find("y")));
 }
 
+TEST(Endpoints, IncludeWhatALoopTakesFromAnInputOnItsWay)
+{
+    const Analysis analysis(parseSketch(
+        loopSketch("x = Const() {dtype: float32} \n fed = Placeholder() {dtype: float32} \n other = Neg(fed)\n",
+                   "inside = Enter(fed) {frame_name: loop, is_constant: true} \n next = Add(body, inside)")));
+    EXPECT_THAT(nodesOf(findEndpoints(analysis).outputs), Contains(analysis.main().index.find("y")));
+}
+
 TEST(Endpoints, LeaveOutTrainingSaversAndPlumbing)
 {
     const Analysis analysis(parseSketch(R"(

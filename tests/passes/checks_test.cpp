@@ -296,6 +296,14 @@ TEST(ChannelsFirst, IsAWarningThatItsPassClears)
     EXPECT_EQ(toString(graph.facts({graph.index.find("y"), 0})), "float32 [1,3,4,2]");
 }
 
+TEST(SoftmaxRank, MattersOnlyToTheOldestRuntime)
+{
+    const std::string sketch = "x = Placeholder() {dtype: float32, shape: [?,3,4]} \n y = Softmax(x)";
+    EXPECT_THAT(findingsOf(sketch, "tf-1.10"), ElementsAre("warning softmax-rank at y"));
+    EXPECT_THAT(findingsOf(sketch, "tf-1.14"), IsEmpty());
+    EXPECT_THAT(repairAll(parseSketch(sketch), "tf-1.10").findings, IsEmpty());
+}
+
 TEST(TableInitializer, IsMissedOnlyWhereNothingCanFillTheTable)
 {
     const std::string sketch = R"(

@@ -193,6 +193,16 @@ TEST(RemoveIdentity, SparesOneThatMakesACallRun)
     EXPECT_THAT(after("remove-identity", sketch), equalsSketch(sketch));
 }
 
+TEST(InlineCalls, LeavesBehindWhatNoResultNeeds)
+{
+    EXPECT_THAT(after("inline-calls", kInput + R"(
+        y = PartitionedCall(x) {Tout: [float32], f: twice}
+        function twice(a: float32) -> (b: float32 = sum:z:0)
+        sum  = Add(a, a)
+        idle = Neg(sum:z:0))"),
+                equalsSketch(kInput + "y = Identity(y/sum) \n y/sum = Add(x, x)"));
+}
+
 TEST(InlineCalls, KeepsTheNameAndNumbersOfAnOutput)
 {
     EXPECT_THAT(after("inline-calls", kInput + R"(

@@ -1,4 +1,4 @@
-from harness import RuntimeTest, noise, np, ops_of, run_in, tf, v1
+from harness import Refused, RuntimeTest, noise, np, ops_of, run_in, tf, v1
 
 raw = tf.raw_ops
 
@@ -30,6 +30,24 @@ class OlderTargets(RuntimeTest):
         for left, right in [((2, 3, 4), (2, 5, 4)), ((2, 1, 3, 4), (6, 5, 4)), ((3, 4), (2, 5, 4))]:
             self.check("lower-newer-ops", lambda x, y: raw.BatchMatMulV2(x=x, y=y, adj_y=True), noise(*left),
                        noise(*right), tolerance=1e-6)
+
+    def test_einsum(self):
+        for equation, left, right in [("btnh,bsnh->bnts", (2, 3, 4, 5), (2, 6, 4, 5)), ("a,b->ba", (2,), (3,)),
+                                      ("abc,cde->abde", (2, 3, 4), (4, 5, 6)), ("ab,ab->", (2, 3), (2, 3))]:
+            self.check("lower-newer-ops", lambda a, b: raw.Einsum(inputs=[a, b], equation=equation), noise(*left),
+                       noise(*right), tolerance=1e-6)
+        graph, feeds = graph_of(lambda a, b: tf.einsum("...c,cd->...d", a, b), noise(2, 3, 4), noise(4, 5))
+        self.assert_computes(self.repair(graph, "--target", "tf-1.10"), feeds, ["y:0"], [noise(2, 3, 4) @ noise(4, 5)])
+        graph, _ = graph_of(lambda a: raw.Einsum(inputs=[a, a], equation="aa,ab->b"), noise(3, 3))
+        self.assert_declined(graph, "takes a diagonal", "--target", "tf-1.10")
+
+    def test_softmax_of_other_ranks(self):
+        for shape in ((4,), (2, 3, 4)):
+            graph, feeds = graph_of(lambda x: raw.Softmax(logits=x) + raw.LogSoftmax(logits=x), noise(*shape))
+            with self.assertRaisesRegex(Refused, "2-dimensional"):
+                run_in("tf-1.10", graph, feeds, ["y:0"])
+            flat = self.repair(graph, "--target", "tf-1.10", by="flatten-softmax")
+            self.assert_computes(flat, feeds, ["y:0"], run_in("tf-2.18", graph, feeds, ["y:0"]))
 
     def test_select(self):
         for condition, then, otherwise in [((2, 3), (2, 3), (2, 3)), ((3,), (3, 3), ()), ((), (2, 1), (3,))]:
