@@ -55,6 +55,22 @@ void checkValuesAreSpelledOut(CheckContext& context, NodeId id)
     finding.repairs = {"spell-out-constants"};
 }
 
+void checkHasLayer(CheckContext& context, NodeId id, bool dependsOnInputs)
+{
+    const Node& node = context.index[id];
+    const bool lacksLayer =
+        dependsOnInputs && !isConvertedByModelOptimizer(node.op) && !context.index.outputTypes(id).empty();
+    if (!lacksLayer && node.op != "NoOp")
+        return;
+    Finding& finding = context.error(id, "{} is a {}, which the converter has no layer for", node.name, node.op);
+    finding.cause = fmt::format("Model Optimizer does not support {}", node.op);
+    if (isOneOf(node.op, {"NoOp", "IdentityN"}))
+        finding.repairs = {"dissolve-groups"};
+    if (isOneOf(node.op,
+                {"SelectV2", "DivNoNan", "MulNoNan", "BatchMatMulV3", "Einsum", "EnsureShape", "NonMaxSuppressionV5"}))
+        finding.repairs = {"lower-newer-ops"};
+}
+
 } // namespace
 
 void checkConverterOp(CheckContext& context)
@@ -82,10 +98,8 @@ void checkConverterOp(CheckContext& context)
             finding.cause = "Some placeholders are not used";
             finding.severity = context.graph.facts({id, 0}).shape.isFullyKnown() ? Severity::Warning : Severity::Error;
             finding.repairs = {"drop-unused-inputs"};
-        } else if (dependsOnInputs[id] && !liveness.isDead(id) && context.isNeeded(id) &&
-                   !isConvertedByModelOptimizer(node.op) && !context.index.outputTypes(id).empty()) {
-            context.error(id, "{} is a {}, which the converter has no layer for", node.name, node.op).cause =
-                fmt::format("Model Optimizer does not support {}", node.op);
+        } else if (!liveness.isDead(id) && context.isNeeded(id)) {
+            checkHasLayer(context, id, dependsOnInputs[id]);
         }
     }
 }

@@ -4,7 +4,7 @@ pass = {
   exactness = "exact",
   automatic = true,
   models = "tensorflow",
-  checks = { "unknown-op" },
+  checks = { "unknown-op", "converter-op" },
 }
 
 local function same_sizes(left, right, skipped)

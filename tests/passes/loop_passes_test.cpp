@@ -53,6 +53,19 @@ TEST(Converter, IsToldOfOpenSizesListsFunctionsAndUnknownOps)
         ElementsAre("error converter-op at y"));
 }
 
+TEST(Converter, GetsNoGroupsAndStillWaitsForRealWork)
+{
+    const Outcome outcome = repairAll(parseSketch(kInput + R"(
+        w     = Const() {dtype: float32}
+        read  = Identity(w)
+        work  = Neg(x)
+        group = NoOp(^read, ^work)
+        both  = IdentityN(w, x) {T: [float32, float32]}
+        y     = Tanh(both:1, ^group))"),
+                                      "mo-2020.1");
+    EXPECT_THAT(outcome.snapshot, equalsSketch(kInput + "work = Neg(x) \n y = Tanh(x, ^work)"));
+}
+
 TEST(Converter, IsToldWhichPieceOfALoopIsMissing)
 {
     const Diagnosis diagnosis = diagnoseFor(parseSketch(loopSketch(kInput, "next = Tanh(body)")), "mo-2020.1");

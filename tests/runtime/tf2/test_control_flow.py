@@ -39,6 +39,14 @@ class ControlFlow(RuntimeTest):
                 self.assertFalse([op for op in ops_of(unrolled) if op == "Enter" or op.startswith("Tensor")])
                 self.assert_computes(unrolled, FEEDS, FETCH, expected)
 
+    def test_attention_without_any_loop_reaches_the_converter(self):
+        attention, dense = layers.MultiHeadAttention(2, 2), layers.Dense(2, "swish")
+        graph, expected = frozen(lambda x: tf.where(x[..., :2] > 0, dense(attention(x, x)), 0.5), False)
+        for_converter = self.repair(graph, "--target", "mo-2020.1", by="dissolve-groups")
+        self.assertFalse({"NoOp", "IdentityN", "Einsum", "SelectV2"} & set(ops_of(for_converter)))
+        self.assert_computes(for_converter, FEEDS, FETCH, expected, ["tf-1.14"])
+        self.assert_converts(for_converter, VALUE, expected[0])
+
     def test_lstm_that_returns_its_last_output(self):
         self.check_recurrent(layers.LSTM(2))
 
