@@ -37,6 +37,16 @@ TEST(Inference, StridedSliceFollowsEveryMask)
     EXPECT_EQ(sliced("[0,4,-100]", "[1,0,100]", "[1,-3,1]", "shrink_axis_mask: 1"), "float32 [2,6]");
 }
 
+TEST(Inference, AStackHandsOnWhatIsPushed)
+{
+    EXPECT_EQ(factsOf(R"(
+        x     = Placeholder() {dtype: float32, shape: [?,3]}
+        size  = Const() {values: -1}
+        stack = StackV2(size) {elem_type: float32}
+        y     = StackPushV2(stack, x))"),
+              "float32 [?,3]");
+}
+
 TEST(Inference, SizesFlowThroughShapeArithmetic)
 {
     constexpr std::string_view kSketch = R"(

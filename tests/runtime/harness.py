@@ -68,7 +68,9 @@ def convert_and_run(graph_def, value):
         Path(folder, "model.pb").write_bytes(graph_def.SerializeToString())
         command = [str(RUNTIMES / "tf-1.14/bin/python"), "-B", os.path.join(MODEL_OPTIMIZER, "mo_tf.py"),
                    "--input_model", "model.pb"]
-        done = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+        # Importing TensorFlow 2 sets a variable that would turn the converter's TensorFlow 1 eager.
+        variables = {name: value for name, value in os.environ.items() if name != "TF2_BEHAVIOR"}
+        done = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=variables,
                               universal_newlines=True)
         if done.returncode != 0:
             raise Refused("mo-2020.1: " + " ".join(done.stdout[done.stdout.find("[ ERROR ]"):].split())[:900])

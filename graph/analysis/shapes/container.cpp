@@ -186,6 +186,8 @@ void addContainerRules(ShapeRules& rules)
 {
     addListRules(rules);
     rules.add("StackV2", "-> [2]");
+    rules.add("StackPush StackPushV2", "_ [S] -> [S]");
+    rules.add("EmptyTensorMap TensorMapErase TensorMapHasKey TensorMapInsert TensorMapSize", "-> []");
     rules.add("TensorArrayV3 TensorArrayV2", newArray);
     rules.add("TensorArrayGradV3 TensorArrayGradV2 TensorArrayGradWithShape", arrayGradient);
     rules.add("TensorArrayWriteV3 TensorArrayWriteV2", [](ShapeContext& context) {

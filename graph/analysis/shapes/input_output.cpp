@@ -20,8 +20,10 @@ void dequeue(ShapeContext& context)
 
     if (!queue || std::ssize(queue->components) != context.outputCount() || !context.settings().isDeep)
         return;
-    const Dim count = context.op() == "QueueDequeueManyV2" ? context.integer(1).value_or(kUnknownDim) : kUnknownDim;
-    const Shape batch = context.op() == "QueueDequeueV2" ? Shape::scalar() : Shape::of({count});
+    const Dim count =
+        context.op().starts_with("QueueDequeueMany") ? context.integer(1).value_or(kUnknownDim) : kUnknownDim;
+    const Shape batch =
+        isOneOf(context.op(), {"QueueDequeue", "QueueDequeueV2"}) ? Shape::scalar() : Shape::of({count});
     for (int output = 0; output < context.outputCount(); ++output)
         context.setShape(output, concatenate(batch, queue->components[output]));
 }
@@ -126,7 +128,15 @@ void addPipelineRules(ShapeRules& rules)
     rules.add("FIFOQueue FIFOQueueV2 RandomShuffleQueue RandomShuffleQueueV2 PaddingFIFOQueue PaddingFIFOQueueV2 "
               "PriorityQueue PriorityQueueV2",
               newQueue);
-    rules.add("QueueDequeueV2 QueueDequeueManyV2 QueueDequeueUpToV2", dequeue);
+    rules.add("QueueDequeue QueueDequeueV2 QueueDequeueMany QueueDequeueManyV2 QueueDequeueUpTo QueueDequeueUpToV2",
+              dequeue);
+    rules.add("ReaderNumRecordsProduced ReaderNumWorkUnitsCompleted ReaderSerializeState ReaderSerializeStateV2 "
+              "AccumulatorNumAccumulated BarrierReadySize BarrierIncompleteSize MapIncompleteSize OrderedMapSize "
+              "OrderedMapIncompleteSize AnonymousHashTable AnonymousMutableHashTable MultiDeviceIterator "
+              "MultiDeviceIteratorInit MultiDeviceIteratorToStringHandle MultiDeviceIteratorFromStringHandle ToBool",
+              "-> []");
+    rules.add("Fingerprint", "[n,S] -> [n,?]");
+    rules.add("StringNGrams", "[?] [n] -> [?] [n]");
     rules.add("QueueSize QueueSizeV2 QueueIsClosed QueueIsClosedV2 ReaderRead ReaderReadV2 ReaderNumRecordsProducedV2 "
               "ReaderNumWorkUnitsCompletedV2 WholeFileReaderV2 TextLineReaderV2 FixedLengthRecordReaderV2 "
               "TFRecordReaderV2 IdentityReaderV2 StageSize MapSize MutexV2 MutexLock",

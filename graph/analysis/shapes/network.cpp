@@ -162,7 +162,9 @@ void addNetworkRules(ShapeRules& rules)
     rules.add("CudnnRNNCanonicalToParams CudnnRNNCanonicalToParamsV2", "-> [?]");
     rules.add("LSTMBlockCell BlockLSTM BlockLSTMV2", blockLstm);
     rules.add("BlockLSTMGrad BlockLSTMGradV2", "_ [A] [B] [C] [D] [E] [F] [G] [H] -> [A] [B] [C] [D] [E] [F] [G] [H]");
+    rules.add("LSTMBlockCellGrad", "[b,?] [c,n] -> [b,n] [b,?] [n] [n] [n]");
     rules.add("GRUBlockCell", gruCell);
+    rules.add("GRUBlockCellGrad", "[b,i] [c,n] -> [b,i] [b,n] [b,n] [b,?]");
 }
 
 } // namespace gm

@@ -109,6 +109,7 @@ void addReductionRules(ShapeRules& rules)
     rules.add("NthElement", "[S,?] [] -> [S]");
     rules.add("L2Loss", "-> []");
     rules.add("SegmentSum SegmentMean SegmentProd SegmentMin SegmentMax", "[?,S] [?] -> [?,S]");
+    rules.add("SegmentSumV2 SegmentProdV2 SegmentMinV2 SegmentMaxV2", "[?,S] [?] -> [?,S]");
     rules.add("SparseSegmentSum SparseSegmentMean SparseSegmentSqrtN", "[?,S] [n] [n] -> [?,S]");
     rules.add("SparseSegmentSumWithNumSegments SparseSegmentMeanWithNumSegments SparseSegmentSqrtNWithNumSegments "
               "SparseSegmentSumGrad SparseSegmentMeanGrad SparseSegmentSqrtNGrad",

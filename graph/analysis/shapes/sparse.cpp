@@ -17,6 +17,23 @@ void sparseTimesDense(ShapeContext& context)
     context.setShape(0, Shape::of({left.dim(flipsLeft), right.dim(1 - flipsRight)}));
 }
 
+void sparseSplit(ShapeContext& context)
+{
+    const int count = context.outputCount() / 3;
+    for (int part = 0; part < count; ++part) {
+        context.setShape(part, Shape::of({kUnknownDim, context.shape(3).elementCount()}));
+        context.setShape(count + part, Shape::ofRank(1));
+        context.setShape((2 * count) + part, context.shape(3));
+    }
+}
+
+void raggedGather(ShapeContext& context)
+{
+    context.setAllShapes(Shape::ofRank(1));
+    context.setShape(context.outputCount() - 1,
+                     context.withRankAtLeast(context.slotOf("params_dense_values"), 1).withDim(0, kUnknownDim));
+}
+
 void setOperation(ShapeContext& context)
 {
     Dim rank = context.shape(context.inputCount() - 1).dim(0);
@@ -71,7 +88,11 @@ void addSparseRules(ShapeRules& rules)
     rules.add("EditDistance", [](ShapeContext& context) {
         context.setShape(0, generalize(context.valuesAsShape(2), context.valuesAsShape(5)).slice(0, -1));
     });
+    rules.add("SparseSliceGrad", "_ [n,?] -> [n]");
+    rules.add("SparseAddGrad", "_ [a,?] [b,?] -> [a] [b]");
+    rules.add("SparseSplit", sparseSplit);
     rules.add("RaggedRange", "-> [?] [?]");
+    rules.add("RaggedGather", raggedGather);
     rules.add("RaggedTensorToSparse", "-> [?,?] [?] [?]");
 }
 
