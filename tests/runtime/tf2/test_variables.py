@@ -3,7 +3,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import keras
 from harness import HERE, RUNTIMES, FolderTest, noise, np, ops_of, read_graph, tf, v1
+from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 VALUE = noise(2, 3)
 
@@ -74,6 +76,22 @@ class Variables(FolderTest):
         printed = subprocess.check_output([sys.executable, "-c", example], cwd=self.folder, text=True)
         losses = [float(line) for line in printed.split()]
         self.assertLess(losses[-1], losses[0] / 2)
+
+    def test_unfreeze_finds_the_weights_that_keras_had(self):
+        layers = keras.layers
+        image = keras.Input((6, 6, 3))
+        h = layers.BatchNormalization(scale=False)(layers.Conv2DTranspose(4, 2)(layers.SeparableConv2D(2, 3)(image)))
+        h = layers.PReLU()(layers.Conv1D(8, 2, dilation_rate=2)(layers.Reshape((25, 4))(h)))
+        h = layers.BatchNormalization()(layers.LayerNormalization()(layers.MultiHeadAttention(2, 3)(h, h)))
+        model = keras.Model(image, layers.Dense(2, "gelu")(h))
+        concrete = tf.function(model).get_concrete_function(tf.TensorSpec((1, 6, 6, 3)))
+        graph = convert_variables_to_constants_v2(concrete).graph.as_graph_def()
+        Path(self.path("in.pb")).write_bytes(graph.SerializeToString())
+        self.run_program("repair", self.path("in.pb"), "--pass", "unfreeze", "--format", "saved-model", "-o",
+                         self.path("out"))
+        loaded = tf.saved_model.load(self.path("out"))
+        self.assertCountEqual([(tuple(weight.shape), weight.trainable) for weight in loaded.variables],
+                              [(tuple(weight.shape), weight.trainable) for weight in model.weights])
 
     def test_unfreeze_into_a_meta_graph_with_a_choice(self):
         with tf.Graph().as_default() as graph:
