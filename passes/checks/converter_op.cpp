@@ -55,11 +55,19 @@ void checkValuesAreSpelledOut(CheckContext& context, NodeId id)
     finding.repairs = {"spell-out-constants"};
 }
 
+/// The converter knows this op only as the start of a dilated convolution, and not of one over a single axis.
+bool isLoneSpaceToBatch(const GraphIndex& index, NodeId id)
+{
+    return index.op(id) == "SpaceToBatchND" && std::ranges::none_of(index.uses(id), [&](const Use& use) {
+               return isOneOf(index.op(use.node), {"Conv2D", "Conv3D", "DepthwiseConv2dNative", "Identity"});
+           });
+}
+
 void checkHasLayer(CheckContext& context, NodeId id, bool dependsOnInputs)
 {
     const Node& node = context.index[id];
-    const bool lacksLayer =
-        dependsOnInputs && !isConvertedByModelOptimizer(node.op) && !context.index.outputTypes(id).empty();
+    const bool lacksLayer = dependsOnInputs && !context.index.outputTypes(id).empty() &&
+                            (!isConvertedByModelOptimizer(node.op) || isLoneSpaceToBatch(context.index, id));
     if (!lacksLayer && node.op != "NoOp")
         return;
     Finding& finding = context.error(id, "{} is a {}, which the converter has no layer for", node.name, node.op);

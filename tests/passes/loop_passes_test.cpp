@@ -53,6 +53,19 @@ TEST(Converter, IsToldOfOpenSizesListsFunctionsAndUnknownOps)
         ElementsAre("error converter-op at y"));
 }
 
+TEST(Converter, KnowsSpaceToBatchOnlyBeforeAConvolution)
+{
+    const std::string spread = R"(
+        x      = Placeholder() {dtype: float32, shape: [1,4,4,1]}
+        blocks = Const() {values: [2, 2]}
+        pads   = Const() {dtype: int32, shape: [2,2], values: [0, 0, 0, 0]}
+        spread = SpaceToBatchND(x, blocks, pads)
+        )";
+    EXPECT_THAT(findingsOf(spread + "y = Neg(spread)", "mo-2020.1"), Contains("error converter-op at spread"));
+    EXPECT_THAT(findingsOf(spread + "y = Conv2D(spread, x) {strides: [1,1,1,1], padding: SAME}", "mo-2020.1"),
+                testing::Not(Contains("error converter-op at spread")));
+}
+
 TEST(Converter, GetsNoGroupsAndStillWaitsForRealWork)
 {
     const Outcome outcome = repairAll(parseSketch(kInput + R"(
