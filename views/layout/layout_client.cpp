@@ -2,8 +2,7 @@
 
 #include "base/system.h"
 #include "support/qt_text.h"
-#include <QDeadlineTimer>
-#include <QProcess>
+
 #include <QTextStream>
 
 #include <optional>
@@ -14,7 +13,6 @@ namespace {
 constexpr int kMostCachedBoxes = 200000;
 /// Past this, Graphviz is sure to overrun.
 constexpr std::size_t kMostLinks = 4000;
-constexpr int kPollMilliseconds = 20;
 
 // app/layout/main.cpp describes both messages. QTextStream writes and reads numbers in the C locale.
 QByteArray encode(const LayoutRequest& request)
@@ -70,17 +68,8 @@ QString LayoutClient::defaultProgram()
 
 QByteArray LayoutClient::ask(const QByteArray& question, const std::atomic<bool>& stop) const
 {
-    QProcess process;
-    process.setStandardErrorFile(QProcess::nullDevice());
-    process.start(m_program, QStringList());
-    process.write(question);
-    process.closeWriteChannel();
-    const QDeadlineTimer deadline(m_deadline);
-    while (process.state() != QProcess::NotRunning && !process.waitForFinished(kPollMilliseconds)) {
-        if (stop || deadline.hasExpired())
-            process.kill();
-    }
-    return process.exitStatus() == QProcess::NormalExit && process.exitCode() == 0 ? process.readAll() : QByteArray();
+    const Result<ProcessResult> process = runProcess({{toPath(m_program)}, question.toStdString(), m_deadline, &stop});
+    return process && process->hasSucceeded() ? QByteArray::fromStdString(process->output) : QByteArray();
 }
 
 Layout LayoutClient::layOut(const LayoutRequest& request, const std::atomic<bool>& stop)
@@ -88,12 +77,12 @@ Layout LayoutClient::layOut(const LayoutRequest& request, const std::atomic<bool
     if (request.boxes.empty())
         return {.size = {0, 0}};
     const QByteArray question = encode(request);
-    if (const QMutexLocker lock(&m_mutex); const Layout* known = m_cache.object(question))
+    if (const std::scoped_lock lock(m_mutex); const Layout* known = m_cache.object(question))
         return *known;
     const bool isWorthAsking = !stop && request.links.size() <= kMostLinks;
     std::optional<Layout> drawn = isWorthAsking ? decode(ask(question, stop), request) : std::nullopt;
     Layout layout = drawn ? *std::move(drawn) : layOutInLayers(request);
-    if (const QMutexLocker lock(&m_mutex); !stop)
+    if (const std::scoped_lock lock(m_mutex); !stop)
         m_cache.insert(question, new Layout(layout), std::ssize(request.boxes));
     return layout;
 }

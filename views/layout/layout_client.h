@@ -3,11 +3,12 @@
 #include "layout/layout.h"
 
 #include <QCache>
-#include <QMutex>
+
 #include <QString>
 
 #include <atomic>
 #include <chrono>
+#include <mutex>
 
 namespace gm {
 
@@ -26,7 +27,7 @@ private:
 
     QString m_program;
     std::chrono::milliseconds m_deadline;
-    QMutex m_mutex;
+    std::mutex m_mutex;
     /// By structure, so repeated blocks and unchanged scopes are laid out once.
     QCache<QByteArray, Layout> m_cache;
 };

@@ -1,5 +1,6 @@
 #include "app/gui/window_fixture.h"
 
+#include "base/system.h"
 #include "panels/banner.h"
 
 #include <QAbstractButton>
@@ -7,10 +8,12 @@
 #include <QDialogButtonBox>
 #include <QLabel>
 #include <QLineEdit>
-#include <QProcess>
+
 #include <QTabBar>
 #include <QTextDocumentFragment>
 #include <QTimer>
+
+#include <iostream>
 
 namespace gm {
 namespace {
@@ -25,7 +28,13 @@ void closePopup()
 
 int runProgram(const QString& name, const QStringList& arguments)
 {
-    return QProcess::execute(QCoreApplication::applicationDirPath() + "/" + name, arguments);
+    ProcessRequest request{.command = {helperProgram(name.toStdString())},
+                           .timeLimit = std::chrono::milliseconds(kPatienceMilliseconds)};
+    for (const QString& argument : arguments)
+        request.command.push_back(argument.toStdString());
+    const ProcessResult result = runProcess(request).value();
+    std::cerr << result.errors;
+    return result.ending == ProcessResult::Ending::Exited ? result.code : -1;
 }
 
 void Window::SetUp()
