@@ -106,8 +106,7 @@ void MainWindow::makeToolBar()
     QToolBar* bar = addToolBar("Tools");
     bar->setMovable(false);
     bar->toggleViewAction()->setVisible(false);
-    bar->layout()->setSpacing(8);
-    bar->layout()->setContentsMargins(6, 3, 6, 3);
+    bar->setStyleSheet("QToolBar { border: none; padding: 3px 6px 5px 6px; spacing: 8px }");
     m_targets->setObjectName("target");
     m_targets->setAccessibleName("Target");
     m_targets->setSizeAdjustPolicy(QComboBox::AdjustToContents);

@@ -53,6 +53,18 @@ protected:
     const std::string weights = contentOf(sourcePath("tests/data/recurrence.bin"));
 };
 
+TEST_F(Ir, BelievesTheTypeThatADetectionOutputDeclares)
+{
+    const Analysis analysis(open(R"(<net name="a" version="10"><layers>
+        <layer id="0" name="x" type="Parameter" version="opset1"><data shape="1,8" element_type="f16"/>
+          <output><port id="0" precision="FP16"><dim>1</dim><dim>8</dim></port></output></layer>
+        <layer id="1" name="y" type="DetectionOutput" version="opset1"><data keep_top_k="5"/>
+          <input><port id="0"><dim>1</dim><dim>8</dim></port></input>
+          <output><port id="1" precision="FP32"><dim>1</dim><dim>1</dim><dim>5</dim><dim>7</dim></port></output></layer>
+        </layers><edges><edge from-layer="0" from-port="0" to-layer="1" to-port="0"/></edges></net>)"));
+    EXPECT_EQ(toString(analysis.main().facts({1, 0})), "float32 [1,1,5,7]");
+}
+
 TEST_F(Ir, OpensByEitherFileAndSavesBothUnchanged)
 {
     open(xml);

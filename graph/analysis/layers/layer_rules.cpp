@@ -172,6 +172,9 @@ DType layerOutputType(const Node& node, std::span<const TensorFacts* const> inpu
         return named("index_element_type", type == "TopK" ? DType::Int32 : DType::Int64);
     if (isOneOf(type, {"PriorBox", "PriorBoxClustered"}))
         return DType::Float32;
+    // Old releases gave f32 whatever it took, and newer ones keep the type.
+    if (type == "DetectionOutput" && like(0) != DType::Float32)
+        return DType::Unknown;
     if (isOneOf(type, {"Select", "ConvertLike", "OneHot"}))
         return like(type == "OneHot" ? 2 : 1);
     return named(type == "Convert" ? "destination_type" : "output_type",
