@@ -21,7 +21,8 @@ void checkUnknownOp(CheckContext& context)
         if (other != all.end()) {
             finding.cause =
                 fmt::format("{} lacks the op {}, which {} has", context.target.title, node.op, other->title);
-            finding.repairs = {isWhile(node.op) || isIf(node.op) ? "lower-control-flow" : "lower-newer-ops"};
+            finding.repairs = {isWhile(node.op) || isIf(node.op) || isCase(node.op) ? "lower-control-flow"
+                                                                                    : "lower-newer-ops"};
             if (node.op.find("TensorList") != std::string::npos)
                 finding.repairs = {"lower-tensor-lists"};
         } else {

@@ -72,35 +72,76 @@ public:
         const Port predicate = m_inputs.front();
         if (m_graph.typeOf(predicate) != DType::Bool || m_rewriter.facts(kMainGraph, predicate).shape.rank() > 0)
             decline("the predicate of {} is no scalar boolean", m_name);
-        std::vector<NodeId> switches;
-        for (const Port& input : m_inputs)
-            switches.push_back(afterControls(m_build.add("Switch", {input, predicate})).node);
+        const std::vector<NodeId> switches = switchInputsBy(predicate);
+        lowerBranches({{m_call.functions[1], "else", switches, 0}, {m_call.functions[0], "then", switches, 1}});
+    }
 
-        std::vector<std::vector<Port>> results;
-        std::vector<Port> done;
-        bool hasSideEffects = false;
-        for (const int side : {1, 0}) {
-            std::vector<Port> arguments;
-            for (const NodeId branch : std::span(switches).subspan(1))
-                arguments.push_back({branch, side});
-            const Port pivot = m_build.add("Identity", {{switches.front(), side}});
-            const BodyCopy branch =
-                copyUnder(m_call.functions[1 - side], side == 1 ? "then" : "else", arguments, pivot.node);
-            results.push_back(branch.results());
-            done.push_back(m_build.add("Identity", {pivot}));
-            waitFor(done.back().node, branch.sideEffects());
-            hasSideEffects = hasSideEffects || !branch.sideEffects().empty();
+    void lowerCase()
+    {
+        if (m_call.functions.empty())
+            decline("{} has no branches", m_name);
+        const Port index = m_inputs.front();
+        NodeBuilder build(m_graph, m_name, index);
+        std::vector<Branch> branches;
+        for (const GraphId function : m_call.functions) {
+            const Port number = build.scalar(std::ssize(branches));
+            // The last branch also takes every index that is out of range.
+            const Port isTaken = branches.size() + 1 < m_call.functions.size()
+                                     ? build.add("Equal", {index, number})
+                                     : build.add("LogicalOr", {build.add("GreaterEqual", {index, number}),
+                                                               build.add("Less", {index, build.scalar(0)})});
+            branches.push_back({function, fmt::format("branch{}", branches.size()), switchInputsBy(isTaken), 1});
         }
-        std::vector<Port> merged;
-        for (std::size_t at = 0; at < std::min(results[0].size(), results[1].size()); ++at)
-            merged.push_back(m_build.add("Merge", {results[1][at], results[0][at]}, {{"N", Attr::ofInt(2)}}));
-        const bool isAwaited = hasSideEffects || merged.empty();
-        finish(merged, isAwaited ? m_build.add("Merge", done, {{"N", Attr::ofInt(2)}}).node : kNoNode);
-        removeIfUnused(m_rewriter, kMainGraph, nodesOf(done));
-        removeIfUnused(m_rewriter, kMainGraph, switches);
+        lowerBranches(branches);
     }
 
 private:
+    struct Branch {
+        GraphId function;
+        std::string scope;
+        /// One for each input, with the output that leads into this branch.
+        std::vector<NodeId> switches;
+        int side;
+    };
+
+    std::vector<NodeId> switchInputsBy(Port predicate)
+    {
+        std::vector<NodeId> switches;
+        for (const Port& input : m_inputs)
+            switches.push_back(afterControls(m_build.add("Switch", {input, predicate})).node);
+        return switches;
+    }
+
+    void lowerBranches(const std::vector<Branch>& branches)
+    {
+        std::vector<std::vector<Port>> choices(m_rewriter.analysis().main().index.outputTypes(m_node).size());
+        std::vector<Port> done;
+        bool hasSideEffects = false;
+        for (const auto& [function, scope, switches, side] : branches) {
+            std::vector<Port> arguments;
+            for (const NodeId gate : std::span(switches).subspan(1))
+                arguments.push_back({gate, side});
+            const Port pivot = m_build.add("Identity", {{switches.front(), side}});
+            const BodyCopy copy = copyUnder(function, scope, arguments, pivot.node);
+            if (copy.results().size() != choices.size())
+                decline("{} does not fit its branches", m_name);
+            for (std::size_t at = 0; at < choices.size(); ++at)
+                choices[at].push_back(copy.results()[at]);
+            done.push_back(m_build.add("Identity", {pivot}));
+            waitFor(done.back().node, copy.sideEffects());
+            hasSideEffects = hasSideEffects || !copy.sideEffects().empty();
+        }
+        const auto merge = [&](const std::vector<Port>& ports) {
+            return m_build.add("Merge", ports, {{"N", Attr::ofInt(std::ssize(ports))}});
+        };
+        std::vector<Port> merged;
+        std::ranges::transform(choices, std::back_inserter(merged), merge);
+        finish(merged, hasSideEffects || merged.empty() ? merge(done).node : kNoNode);
+        removeIfUnused(m_rewriter, kMainGraph, nodesOf(done));
+        for (const Branch& branch : branches)
+            removeIfUnused(m_rewriter, kMainGraph, branch.switches);
+    }
+
     /// Whether the loop's body returns this argument as it got it.
     bool isHandedBack(std::size_t position) const
     {
@@ -178,7 +219,7 @@ void lowerControlFlow(Rewriter& rewriter)
             else if (isIf(graph[id].op))
                 Lowering(rewriter, id, *call).lowerIf();
             else
-                decline("{} is a Case, which is not lowered", graph[id].name);
+                Lowering(rewriter, id, *call).lowerCase();
         }
         if (graph.mark() == before)
             return;

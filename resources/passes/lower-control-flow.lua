@@ -1,6 +1,6 @@
 pass = {
   name = "lower-control-flow",
-  summary = "Inline every call, and spell While and If with Enter, Switch and Merge.",
+  summary = "Inline every call, and spell While, If and Case with Enter, Switch and Merge.",
   exactness = "exact",
   automatic = true,
   models = "tensorflow",

@@ -86,6 +86,7 @@ local function builder(graph, node)
   return build
 end
 
+-- By op. A function returns true if other nodes have taken the node's place.
 local lower = {}
 
 for newer, older in pairs({
@@ -220,6 +221,25 @@ function lower.NonMaxSuppressionV5(_, node)
   node:become("NonMaxSuppressionV3", inputs)
 end
 
+-- TensorFlow's freezer spells a Case with it. The last output also takes every index that is out of range.
+function lower._SwitchN(build, node)
+  local data, index, last = node:input(0), node:input(1), node:attr("num_outs") - 1
+  local function compared(op, number)
+    return build.op(op, { index, build.constant("int32", {}, number) }, { T = "int32" })
+  end
+  for branch = 0, last do
+    local is_taken = branch < last and compared("Equal", branch)
+      or build.op("LogicalOr", { compared("GreaterEqual", last), compared("Less", 0) })
+    local gate = build.op("Switch", { data, is_taken }, { T = node:attr("T") }).node
+    for _, control in ipairs(node:controls()) do
+      gate:add_control(control)
+    end
+    node:output(branch):replace_with(gate:output(1))
+  end
+  node:become("Identity", { data })
+  return #node:uses() == 0
+end
+
 function lower.DisableCopyOnRead(_, node)
   local variable = node:input(0)
   node:become("NoOp", {})
@@ -234,9 +254,12 @@ function repair(graph, node)
   if not lower[node.op] then
     return decline("no older op does what " .. node.op .. " does; use a newer runtime")
   end
-  lower[node.op](builder(graph, node), node)
+  local is_replaced = lower[node.op](builder(graph, node), node)
   if not graph:signature(node.op) then
     decline(graph.target .. " lacks " .. node.op .. " too")
+  end
+  if is_replaced then
+    graph:remove(node)
   end
 end
 

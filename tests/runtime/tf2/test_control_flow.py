@@ -57,6 +57,17 @@ class ControlFlow(RuntimeTest):
     def test_bidirectional_gru(self):
         self.check_recurrent(layers.Bidirectional(layers.GRU(2, return_sequences=True)))
 
+    def test_case_takes_each_branch_and_the_last_for_any_other_index(self):
+        def build(x):
+            def step(i, h):
+                return i + 1, tf.switch_case(i, [lambda: h * 2, lambda: tf.ones_like(h) + 3, lambda: h - x]) + h
+            return tf.while_loop(lambda i, _: i < 5, step, (-1, x))[1]
+        as_frozen, expected = frozen(build, False)
+        as_traced = tf.function(build).get_concrete_function(tf.TensorSpec(VALUE.shape, name="x")).graph.as_graph_def()
+        for graph, op in ((as_frozen, "_SwitchN"), (as_traced, "StatelessCase")):
+            self.assertIn(op, ops_of(graph))
+            self.assert_computes(self.repair(graph, "--target", "tf-1.10"), FEEDS, FETCH, expected)
+
     def test_nested_while_and_if(self):
         graph, expected = frozen(nested, False)
         lowered = self.repair(graph, "--pass", "lower-control-flow", by="lower-control-flow")

@@ -102,5 +102,5 @@ class OlderTargets(RuntimeTest):
         self.assert_declined(graph, "half_pixel_centers", "--target", "tf-1.10")
 
     def test_op_without_an_older_spelling_is_declined(self):
-        graph, _ = graph_of(lambda x: tf.einsum("ij,kj->ik", x, x), noise(2, 3))
-        self.assert_declined(graph, "Einsum", "--target", "tf-1.14")
+        graph, _ = graph_of(tf.math.special.dawsn, noise(2, 3))
+        self.assert_declined(graph, "Dawsn", "--target", "tf-1.14")
