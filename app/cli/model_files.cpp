@@ -73,9 +73,11 @@ Result<> checkOutput(const Options& options, const Snapshot& snapshot)
         return fail("There is no format \"{}\". The formats are pb, pbtxt, meta, saved-model and ir.", options.format);
     std::set<std::filesystem::path> taken;
     for (const std::string& path : {options.output, options.report, options.recipeOutput}) {
-        if (!path.empty() && wouldOverwriteSource(snapshot, path))
-            return fail("{} would replace the input, which is never changed. Choose another output.", path);
-        if (!path.empty() && !taken.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(path))).second)
+        if (path.empty())
+            continue;
+        if (Result<> spared = checkSparesSource(snapshot, path); !spared)
+            return spared;
+        if (!taken.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(path))).second)
             return fail("{} is named for two outputs.", path);
     }
     return {};

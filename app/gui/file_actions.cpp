@@ -231,9 +231,9 @@ void FileActions::exportPicture(const Canvas& canvas)
     }
     m_document.savePicture(path,
                            [extension = path.extension(), drawing = canvas.drawing(), theme = canvas.theme(),
-                            diagnosis = *canvas.diagnosis()]() -> Result<std::string> {
+                            diagnosis = canvas.diagnosis()]() -> Result<std::string> {
                                if (extension == ".dot")
-                                   return dotOfGraph(diagnosis, drawing.graph);
+                                   return dotOfGraph(*diagnosis, drawing.graph);
                                return extension == ".svg" ? drawingAsSvg(drawing, theme) : drawingAsPng(drawing, theme);
                            });
 }

@@ -11,17 +11,6 @@
 #include <QAction>
 
 namespace gm {
-namespace {
-
-bool offersAutomaticRepair(const Findings& findings)
-{
-    return std::ranges::any_of(findings, [](const Finding& finding) {
-        const Result<const Pass*> pass = finding.repairs.empty() ? fail("") : findPass(finding.repairs.front());
-        return finding.severity != Severity::Note && pass && (*pass)->isAutomatic;
-    });
-}
-
-} // namespace
 
 void MainWindow::announcePreview(const Revision& preview)
 {

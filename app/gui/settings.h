@@ -10,7 +10,6 @@ public:
     /// Without `isKept`, nothing is read or written, as for a screenshot.
     explicit Settings(bool isKept);
 
-    bool isKept() const { return m_file != nullptr; }
     QVariant value(const QString& key, const QVariant& fallback = {}) const
     {
         return m_file ? m_file->value(key, fallback) : fallback;

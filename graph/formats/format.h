@@ -9,7 +9,7 @@ namespace gm {
 
 enum class Container : std::uint8_t { GraphDef, MetaGraph, SavedModel, EventFile, Ir, Checkpoint };
 
-/// In one graph of a file.
+/// In a GraphDef with its functions, or in one network or body of IR.
 constexpr std::size_t kMostNodes = 2'000'000;
 constexpr std::size_t kMostFunctions = 100'000;
 

@@ -201,11 +201,16 @@ Result<std::vector<std::string>> saveModel(const Snapshot& snapshot, const fs::p
     }
 }
 
-Result<> saveBeside(const Snapshot& source, const fs::path& path, std::string_view content)
+Result<> checkSparesSource(const Snapshot& source, const fs::path& path)
 {
     if (wouldOverwriteSource(source, path))
         return fail("{} would replace the input, which is never changed. Choose another output.", path.string());
-    return replaceFile(path, content);
+    return {};
+}
+
+Result<> saveBeside(const Snapshot& source, const fs::path& path, std::string_view content)
+{
+    return checkSparesSource(source, path).and_then([&] { return replaceFile(path, content); });
 }
 
 Result<fs::path> replaceSource(const Snapshot& snapshot)

@@ -28,6 +28,8 @@ std::vector<std::filesystem::path> filesOfModel(const std::filesystem::path& mod
 Result<std::vector<std::string>> saveModel(const Snapshot& snapshot, const std::filesystem::path& output,
                                            const SaveOptions& options = {});
 
+/// Refuses a path that would replace the model, or a part of it.
+Result<> checkSparesSource(const Snapshot& source, const std::filesystem::path& path);
 /// For a picture, a recipe or a report, which must not replace the model that it is about.
 Result<> saveBeside(const Snapshot& source, const std::filesystem::path& path, std::string_view content);
 

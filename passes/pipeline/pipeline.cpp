@@ -55,6 +55,11 @@ Diagnosis diagnoseEdited(Snapshot snapshot, const Diagnosis& earlier)
     return {std::move(analysis), std::move(findings), earlier.options};
 }
 
+bool offersAutomaticRepair(const Findings& findings)
+{
+    return nextAutomaticRepair(findings, {}) != nullptr;
+}
+
 std::vector<Verdict> verdictsOf(const Diagnosis& diagnosis, const std::atomic<bool>* stop)
 {
     std::vector<Verdict> verdicts;

@@ -22,6 +22,9 @@ Diagnosis diagnose(Snapshot snapshot, AnalysisOptions analysisOptions = {}, cons
 /// For a later state of the same model. It works only on what the edits reach.
 Diagnosis diagnoseEdited(Snapshot snapshot, const Diagnosis& earlier);
 
+/// Whether "Repair all" has anything to try.
+bool offersAutomaticRepair(const Findings& findings);
+
 struct Verdict {
     const Target* target = nullptr;
     /// The cause; empty if the model loads.

@@ -172,7 +172,6 @@ Result<Verification> verifyModel(const Analysis& model, const Analysis* original
     if (run.ending != Ending::Finished) {
         verification.verdict = Verification::Verdict::Failed;
         verification.seen.push_back(run.runtime + " " + describeFailure(run, options.runtimes));
-        verification.refusal = run.ending == Ending::Refused ? run.message : "";
         verification.explanation = run.ending == Ending::Refused ? explainError(model, run.message) : Explanation();
         return verification;
     }

@@ -29,8 +29,7 @@ struct Verification {
     std::vector<std::string> seen;
     std::vector<std::string> notVerified;
     std::vector<Output> outputs;
-    /// The runtime's own words, and what they come down to.
-    std::string refusal;
+    /// What a refusal comes down to.
     Explanation explanation;
 
     /// `seen` and `notVerified`.

@@ -39,7 +39,7 @@ public:
     GraphId graph() const { return m_graph; }
     const Drawing& drawing() const { return m_drawing; }
     /// Null until a model is set.
-    const Diagnosis* diagnosis() const { return m_request.diagnosis.get(); }
+    const std::shared_ptr<const Diagnosis>& diagnosis() const { return m_request.diagnosis; }
     const CanvasLook& look() const { return m_look; }
     const Theme& theme() const { return m_look.theme; }
     Lens::Kind lens() const { return m_request.lens.kind; }
