@@ -82,8 +82,9 @@ Result<int> runInspect(const Options& options, const Console& console)
                          counted(snapshot.graphs[id]->nodes.count(), "node"));
     }
     printOps(console, snapshot);
-    if (options.listsTensors)
-        printTensors(console, "Tensors", analysis.main(), analysis.main().index.tensors());
+    for (const GraphId id : options.listsTensors ? snapshot.graphIds() : std::vector<GraphId>())
+        printTensors(console, id == kMainGraph ? "Tensors" : "Tensors in " + snapshot.graphs[id]->name,
+                     analysis.graph(id), analysis.graph(id).index.tensors());
     return kNoErrors;
 }
 

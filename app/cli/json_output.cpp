@@ -143,8 +143,11 @@ void printInspectJson(const Console& console, const Analysis& analysis, bool lis
               {"ops", countOps(snapshot)},
               {"functions", Json::array()}};
     for (const GraphId id : snapshot.graphIds()) {
-        if (id != kMainGraph)
-            json["functions"].push_back(snapshot.graphs[id]->name);
+        if (id == kMainGraph)
+            continue;
+        json["functions"].push_back(snapshot.graphs[id]->name);
+        if (const GraphAnalysis& body = analysis.graph(id); listsTensors)
+            json["function_tensors"][snapshot.graphs[id]->name] = toJson(body, body.index.tensors());
     }
     if (snapshot.metadata)
         addMetadata(json, *snapshot.metadata);

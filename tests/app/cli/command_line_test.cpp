@@ -83,6 +83,18 @@ TEST_F(CommandLine, InspectListsEveryTensorOfABrokenModel)
         "y:0": {"dtype": "float32", "shape": [null]}, "y:1": {"dtype": "int32", "shape": [null]}})"));
 }
 
+TEST_F(CommandLine, InspectListsTheTensorsOfFunctionsToo)
+{
+    const std::string model = scratch.write("m.pb", sketchToBytes(R"(
+        x = Placeholder() {dtype: float32, shape: [2,3]}
+        y = act(x)
+        function act(in: float32) -> (out: float32 = t:y:0)
+        t = Tanh(in))"));
+    EXPECT_EQ(run({"inspect", model, "--tensors", "--json"}).json()["function_tensors"]["act"]["t:0"],
+              nlohmann::json::parse(R"({"dtype": "float32", "shape": [2, 3]})"));
+    EXPECT_THAT(run({"inspect", model, "--tensors"}).out, HasSubstr("Tensors in act"));
+}
+
 TEST_F(CommandLine, ExplainLeadsToTheCause)
 {
     const Answer answer = run({"explain", sample,
