@@ -74,7 +74,8 @@ InferenceSetup Analysis::commonSetup() const
 {
     return {.settings = {.computesWeights = m_options.computesWeights,
                          .isTensorFlow1 = target().isTensorFlow1,
-                         .producerVersion = m_snapshot.versions.producer},
+                         .producerVersion = m_snapshot.versions.producer,
+                         .mostTrackedReals = m_ops.isIr() ? 8 : 1},
             .trustsNotes = m_options.trustsNotes};
 }
 

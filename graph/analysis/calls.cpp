@@ -37,20 +37,13 @@ std::vector<GraphId> functionsUsedBy(const Node& node, const OpLookup& ops)
     return functions;
 }
 
-std::vector<NodeId> nodesWithRole(const Graph& function, NodeRole role)
-{
-    std::vector<NodeId> ids = function.nodes.ids();
-    std::erase_if(ids, [&](NodeId id) { return function.nodes[id].role != role; });
-    return ids;
-}
-
 std::vector<bool> reachableGraphs(const Snapshot& snapshot, const OpLookup& ops, Through through)
 {
     if (snapshot.graphs.size() == 1)
         return {true};
     std::vector<bool> isReachable(snapshot.graphs.size());
     isReachable[kMainGraph] = true;
-    for (std::vector<GraphId> open{kMainGraph}; !open.empty() && snapshot.graphs.size() > 1;) {
+    for (std::vector<GraphId> open{kMainGraph}; !open.empty();) {
         const Graph& graph = *snapshot.graphs[open.back()];
         open.pop_back();
         for (const NodeId id : graph.nodes.ids()) {

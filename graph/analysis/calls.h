@@ -22,8 +22,6 @@ std::optional<Call> callOf(const Node& node, const OpLookup& ops);
 /// Every function of the library that the node names, in whatever way.
 std::vector<GraphId> functionsUsedBy(const Node& node, const OpLookup& ops);
 
-std::vector<NodeId> nodesWithRole(const Graph& function, NodeRole role);
-
 enum class Through : std::uint8_t { AnyMention, CallsAndLoops };
 
 /// By graph id: whether the main graph can lead to it.

@@ -51,6 +51,14 @@ bool differByScope(std::string_view outer, std::string_view inner)
                                            (outer.ends_with(inner) && outer[outer.size() - inner.size() - 1] == '/'));
 }
 
+template <typename Number>
+std::optional<Number> parseWhole(std::string_view text)
+{
+    Number value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+}
+
 } // namespace
 
 std::vector<std::string> split(std::string_view text, char separator)
@@ -90,13 +98,22 @@ std::string_view trimmed(std::string_view text)
     return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(kSpace) - first + 1);
 }
 
+std::string lowered(std::string_view text)
+{
+    std::string lower(text);
+    for (char& letter : lower)
+        letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+    return lower;
+}
+
 std::optional<std::int64_t> parseInteger(std::string_view text)
 {
-    std::int64_t value = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc() || end != text.data() + text.size())
-        return std::nullopt;
-    return value;
+    return parseWhole<std::int64_t>(text);
+}
+
+std::optional<double> parseNumber(std::string_view text)
+{
+    return parseWhole<double>(text);
 }
 
 bool isPlainFileName(std::string_view name)

@@ -24,7 +24,10 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 /// "a, b, c and 4 more"
 std::string joinFirst(const std::vector<std::string>& parts, std::size_t most = 3);
 std::string_view trimmed(std::string_view text);
+/// Only the letters of ASCII change.
+std::string lowered(std::string_view text);
 std::optional<std::int64_t> parseInteger(std::string_view text);
+std::optional<double> parseNumber(std::string_view text);
 /// Letters, digits, '.', '-' and '_', and no dot in front: it cannot lead out of a folder.
 bool isPlainFileName(std::string_view name);
 /// "1 node", "2 nodes"

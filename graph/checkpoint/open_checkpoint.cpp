@@ -1,6 +1,5 @@
 #include "checkpoint/bundle_fields.h"
 
-#include "base/little_endian.h"
 #include "base/text.h"
 #include "base/text_file.h"
 #include "checkpoint/table.h"
@@ -88,15 +87,6 @@ Result<Table> openTable(const fs::path& path, Checkpoint& checkpoint)
         });
 }
 
-std::int64_t integerIn(std::string_view message, int number)
-{
-    for (const wire::Field& field : wire::Fields(message)) {
-        if (field.number == number)
-            return field.type == wire::Type::Fixed32 ? loadLittleEndian<std::uint32_t>(field.payload) : field.int64();
-    }
-    return 0;
-}
-
 class BundleReader {
 public:
     BundleReader(Checkpoint& checkpoint, const Table& index)
@@ -106,14 +96,14 @@ public:
 
     Result<> read()
     {
-        if (integerIn(m_header, bundle::Header::kEndianness) != 0)
+        if (wire::findInt(m_header, bundle::Header::kEndianness) != 0)
             return fail("{} was written on a big-endian machine, which is not supported.",
                         m_checkpoint.prefix.string());
         for (const auto& [key, entry] : m_index) {
             if (key.empty() || key.front() == '\0')
                 continue;
             StoredTensor& tensor = m_checkpoint.tensors[key];
-            tensor.dtype = static_cast<DType>(integerIn(entry.view(), bundle::Entry::kDType));
+            tensor.dtype = static_cast<DType>(wire::findInt(entry.view(), bundle::Entry::kDType));
             tensor.shape = decodeShape(wire::findBytes(entry.view(), bundle::Entry::kShape));
             bool isPartitioned = false;
             for (const wire::Field& field : wire::Fields(entry.view())) {
@@ -136,8 +126,9 @@ public:
 private:
     void addPiece(StoredTensor& tensor, const Extents& extents, std::string_view entry)
     {
-        const std::int64_t count = std::min(integerIn(m_header, bundle::Header::kShardCount), kMostShards);
-        const fs::path path = bundle::shardPath(m_checkpoint.prefix, integerIn(entry, bundle::Entry::kShard), count);
+        const std::int64_t count = std::min(wire::findInt(m_header, bundle::Header::kShardCount), kMostShards);
+        const fs::path path =
+            bundle::shardPath(m_checkpoint.prefix, wire::findInt(entry, bundle::Entry::kShard), count);
         if (!m_shards.contains(path)) {
             const Result<FileContent>& shard =
                 m_shards.emplace(path, readFile(path, kLargestCopiedShard)).first->second;
@@ -146,14 +137,14 @@ private:
                 m_checkpoint.files.push_back(*shard);
         }
         const Result<FileContent>& shard = m_shards.at(path);
-        const std::int64_t offset = integerIn(entry, bundle::Entry::kOffset);
-        const Dim end = addDims(offset, integerIn(entry, bundle::Entry::kSize));
+        const std::int64_t offset = wire::findInt(entry, bundle::Entry::kOffset);
+        const Dim end = addDims(offset, wire::findInt(entry, bundle::Entry::kSize));
         if (!shard || end < 0 || end > std::ssize(shard->bytes.view()))
             tensor.damage = fmt::format("{} {}", path.filename().string(),
                                         shard ? "is cut off before it" : "cannot be read: " + shard.error().message);
         else
             tensor.pieces.push_back({extents, shard->bytes.share(shard->bytes.view().substr(offset, end - offset)),
-                                     static_cast<std::uint32_t>(integerIn(entry, bundle::Entry::kChecksum))});
+                                     static_cast<std::uint32_t>(wire::findInt(entry, bundle::Entry::kChecksum))});
     }
 
     void readVariableNames()
@@ -192,7 +183,7 @@ void readOldTable(const Table& table, Checkpoint& checkpoint)
                 continue;
             StoredTensor& tensor = checkpoint.tensors[std::string(wire::findBytes(listed.bytes(), kName))];
             tensor.shape = decodeShape(wire::findBytes(listed.bytes(), kShapeOrSlice));
-            tensor.dtype = static_cast<DType>(integerIn(listed.bytes(), kTypeOrValues));
+            tensor.dtype = static_cast<DType>(wire::findInt(listed.bytes(), kTypeOrValues));
         }
         const std::string_view slice = wire::findBytes(value.view(), kData);
         const auto tensor = checkpoint.tensors.find(std::string(wire::findBytes(slice, kName)));

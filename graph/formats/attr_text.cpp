@@ -5,7 +5,6 @@
 #include "formats/npy.h"
 #include "model/statistics.h"
 
-#include <charconv>
 #include <cmath>
 
 namespace gm {
@@ -14,13 +13,11 @@ namespace {
 constexpr std::string_view kListOf = "list(";
 constexpr int kMostTypedElements = 64;
 
-std::optional<double> parseNumber(std::string_view text)
+std::optional<double> parseElement(std::string_view text)
 {
     if (text == "true" || text == "false")
         return text == "true" ? 1 : 0;
-    double number = 0;
-    const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), number);
-    return problem == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+    return parseNumber(text);
 }
 
 /// Splits at the commas outside of brackets.
@@ -53,7 +50,7 @@ Result<Tensor> parseTensor(std::string_view text)
     const Shape shape = parseShape(trimmed(text.substr(bracket, brace - bracket))).value_or(Shape());
     std::vector<double> numbers;
     for (const std::string_view item : itemsIn(text.substr(brace + 1, text.size() - brace - 2))) {
-        const std::optional<double> number = parseNumber(item);
+        const std::optional<double> number = parseElement(item);
         const bool fits = number && (isFloat(*type) ||
                                      (std::abs(*number) < 0x1p53 &&
                                       makeTensor(*type, Shape::scalar(), std::array{*number}).numberAt(0) == *number));
@@ -71,7 +68,7 @@ std::string_view guessKind(std::string_view text)
 {
     if (text == "true" || text == "false")
         return "bool";
-    if (parseNumber(text))
+    if (parseElement(text))
         return parseInteger(text) ? "int" : "float";
     return "string";
 }
@@ -88,7 +85,7 @@ Result<Attr> parseItem(std::string_view whole, std::string_view kind)
         return Attr::ofFunction({std::string(text.substr(text.starts_with('@') ? 1 : 0))});
     if (const std::optional<std::int64_t> integer = parseInteger(text); integer && kind == "int")
         return Attr::ofInt(*integer);
-    if (const std::optional<double> number = parseNumber(text); number && kind == "float")
+    if (const std::optional<double> number = parseElement(text); number && kind == "float")
         return Attr::ofFloat(static_cast<float>(*number));
     if (kind == "bool" && guessKind(text) == "bool")
         return Attr::ofBool(text == "true");

@@ -133,8 +133,7 @@ constexpr auto kSignatures = std::to_array<Signature>({
 
 std::string describeText(std::string_view text)
 {
-    std::string start(trimmed(text.substr(0, kSampleSize)));
-    std::ranges::transform(start, start.begin(), [](unsigned char letter) { return std::tolower(letter); });
+    const std::string start = lowered(trimmed(text.substr(0, kSampleSize)));
     if (start.empty())
         return "holds only blank space: export or download the model again";
     if (start.starts_with('<') && (contains(start, "<html") || contains(start, "<!doctype html")))

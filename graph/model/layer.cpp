@@ -82,6 +82,14 @@ DType parseElementType(std::string_view text)
     return found != kElementTypes.end() ? found->type : DType::Unknown;
 }
 
+bool namesElementType(std::string_view text)
+{
+    const std::string name = lowered(text);
+    return parseElementType(text) != DType::Unknown || parseElementType(name) != DType::Unknown ||
+           isOneOf(name, {"unspecified", "dynamic", "undefined", "nf4", "u2", "u3", "u6", "f4e2m1", "f8e8m0", "mixed",
+                          "q78"});
+}
+
 std::string elementTypeOf(DType type)
 {
     return std::string(entryOf(type).name);
@@ -132,6 +140,14 @@ Dims integersIn(const Attr& attr)
     for (const std::string& item : split(textOf(attr), ','))
         values.push_back(parseInteger(trimmed(item)).value_or(0));
     return values;
+}
+
+int opsetOf(const Node& node)
+{
+    const std::string version = textOf(node.attrs[kVersion]);
+    return version.starts_with("opset")
+               ? static_cast<int>(std::clamp<std::int64_t>(parseInteger(version.substr(5)).value_or(0), 0, INT32_MAX))
+               : 0;
 }
 
 int portCount(const Node& node, const Side& side)

@@ -59,6 +59,8 @@ std::vector<Record> recordsOf(const Node& node, std::string_view list);
 
 /// Takes both spellings: f32 and FP32.
 DType parseElementType(std::string_view text);
+/// Also true for the types that no DType stands for, such as nf4.
+bool namesElementType(std::string_view text);
 std::string elementTypeOf(DType type);
 std::string precisionOf(DType type);
 /// 0 for strings and for types that are not known.
@@ -70,6 +72,8 @@ std::string textOf(const Attr& attr);
 std::optional<Shape> parseShapeText(std::string_view text);
 Dims integersIn(const Attr& attr);
 
+/// The number of the layer's opset, or 0.
+int opsetOf(const Node& node);
 int portCount(const Node& node, const Side& side);
 /// As declared. A layer that an edit has just added has one output, unless it is a Result.
 std::vector<DType> outputTypes(const Node& node);

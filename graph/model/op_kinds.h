@@ -3,6 +3,7 @@
 // Families of ops that analysis, checks and edits treat alike.
 
 #include "base/text.h"
+#include "model/node.h"
 
 namespace gm {
 
@@ -35,10 +36,21 @@ inline bool isConstant(std::string_view op)
     return op == "Const" || op == "HostConst";
 }
 
+/// Makes its input available to every iteration, and not just to the first.
+inline bool isInvariantEnter(const Node& node)
+{
+    return isEnter(node.op) && node.attrs["is_constant"] == Attr::ofBool(true);
+}
+
 /// Hands its first input on unchanged; a Merge hands on any of its inputs.
 inline bool isForwarder(std::string_view op)
 {
     return isIdentity(op) || isEnter(op) || isSwitch(op) || isMerge(op) || isNextIteration(op) || isExit(op);
+}
+
+inline bool isTensorListOp(std::string_view op)
+{
+    return op.find("TensorList") != std::string_view::npos;
 }
 
 inline bool isPlaceholder(std::string_view op)

@@ -4,6 +4,13 @@
 
 namespace gm {
 
+std::vector<NodeId> nodesWithRole(const Graph& function, NodeRole role)
+{
+    std::vector<NodeId> ids = function.nodes.ids();
+    std::erase_if(ids, [&](NodeId id) { return function.nodes[id].role != role; });
+    return ids;
+}
+
 std::vector<GraphId> Snapshot::graphIds() const
 {
     std::vector<GraphId> ids;

@@ -23,6 +23,8 @@ struct Graph {
     bool isFunction() const { return signature != nullptr || isBody; }
 };
 
+std::vector<NodeId> nodesWithRole(const Graph& function, NodeRole role);
+
 using GraphId = int;
 constexpr GraphId kMainGraph = 0;
 constexpr GraphId kNoGraph = -1;

@@ -116,11 +116,7 @@ private:
         if (tensor == nullptr || (old != nullptr && old->data == tensor->data))
             return node;
         const std::size_t offset = m_weights.size();
-        const std::string_view data = tensor->data.view();
-        m_weights.append(tensor->data);
-        for (Dim count = tensor->storedCount();
-             tensor->repeatsLast && !data.empty() && count < tensor->shape.elementCount(); ++count)
-            m_weights.append(data.substr(data.size() - elementSize(tensor->dtype)));
+        m_weights.append(spelledOut(*tensor).value_or(tensor->data));
         node.attrs.set("offset", Attr::ofString(std::to_string(offset)));
         node.attrs.set("size", Attr::ofString(std::to_string(m_weights.size() - offset)));
         return node;

@@ -4,7 +4,6 @@
 #include "base/text.h"
 
 #include <algorithm>
-#include <cctype>
 #include <set>
 #include <unordered_map>
 
@@ -27,13 +26,6 @@ std::vector<std::string> wordsOf(std::string_view file)
             std::ranges::move(split(line, ' '), std::back_inserter(words));
     }
     return words;
-}
-
-std::string lowered(std::string_view text)
-{
-    std::string lower(text);
-    std::ranges::transform(lower, lower.begin(), [](unsigned char letter) { return std::tolower(letter); });
-    return lower;
 }
 
 const LayerType& findLayerType(std::string_view type)

@@ -8,7 +8,7 @@
 namespace gm {
 namespace {
 
-using Numbers = fields::AttrValue;
+using FieldNumbers = fields::AttrValue;
 
 /// Function attributes nest; the protobuf library gives up at about the same depth.
 constexpr int kDeepestNesting = 32;
@@ -31,14 +31,15 @@ Attr readFunctionRef(const Bytes& message, int depth)
 
 Attr ofVarint(int fieldNumber, std::int64_t value)
 {
-    if (fieldNumber == Numbers::kInt)
+    if (fieldNumber == FieldNumbers::kInt)
         return Attr::ofInt(value);
-    return fieldNumber == Numbers::kBool ? Attr::ofBool(value != 0) : Attr::ofType(static_cast<DType>(value));
+    return fieldNumber == FieldNumbers::kBool ? Attr::ofBool(value != 0) : Attr::ofType(static_cast<DType>(value));
 }
 
 bool holdsVarint(const wire::Field& field)
 {
-    return field.number == Numbers::kInt || field.number == Numbers::kBool || field.number == Numbers::kType;
+    return field.number == FieldNumbers::kInt || field.number == FieldNumbers::kBool ||
+           field.number == FieldNumbers::kType;
 }
 
 /// Reads the kinds that a value and a list number alike.
@@ -47,13 +48,13 @@ Attr readItem(const Bytes& message, const wire::Field& field)
     if (holdsVarint(field))
         return ofVarint(field.number, field.int64());
     switch (field.number) {
-    case Numbers::kString:
+    case FieldNumbers::kString:
         return Attr::ofString(field.string());
-    case Numbers::kFloat:
+    case FieldNumbers::kFloat:
         return Attr::ofFloat(field.real());
-    case Numbers::kShape:
+    case FieldNumbers::kShape:
         return Attr::ofShape(decodeShape(field.bytes()));
-    case Numbers::kTensor:
+    case FieldNumbers::kTensor:
         return Attr::ofTensor(decodeTensor(message.share(field.bytes())));
     default:
         return {};
@@ -67,10 +68,10 @@ Attr readList(const Bytes& message, int depth)
         if (holdsVarint(field)) {
             for (const std::int64_t value : field.varints())
                 items.push_back(ofVarint(field.number, value));
-        } else if (field.number == Numbers::kFloat) {
+        } else if (field.number == FieldNumbers::kFloat) {
             for (std::size_t index = 0; index < field.payload.size() / sizeof(float); ++index)
                 items.push_back(Attr::ofFloat(loadLittleEndian<float>(field.payload, index)));
-        } else if (field.number == Numbers::kFunctionInList) {
+        } else if (field.number == FieldNumbers::kFunctionInList) {
             items.push_back(readFunctionRef(message.share(field.bytes()), depth));
         } else if (Attr item = readItem(message, field); item.isSet()) {
             items.push_back(std::move(item));
@@ -83,11 +84,11 @@ Attr readValue(const Bytes& message, int depth)
 {
     Attr value;
     for (const wire::Field& field : wire::Fields(message.view())) {
-        if (field.number == Numbers::kList)
+        if (field.number == FieldNumbers::kList)
             value = readList(message.share(field.bytes()), depth);
-        else if (field.number == Numbers::kFunction)
+        else if (field.number == FieldNumbers::kFunction)
             value = readFunctionRef(message.share(field.bytes()), depth);
-        else if (field.number == Numbers::kPlaceholder)
+        else if (field.number == FieldNumbers::kPlaceholder)
             value = Attr::ofPlaceholder(field.string());
         else if (Attr item = readItem(message, field); item.isSet())
             value = std::move(item);
@@ -110,19 +111,19 @@ Attribute readAttribute(const Bytes& entry, int depth)
 void writeItem(Rope& out, const Attr& item, int functionField)
 {
     if (const std::string* text = item.string()) {
-        wire::putBytes(out, Numbers::kString, *text);
+        wire::putBytes(out, FieldNumbers::kString, *text);
     } else if (const std::int64_t* integer = item.integer()) {
-        wire::putInt(out, Numbers::kInt, *integer);
+        wire::putInt(out, FieldNumbers::kInt, *integer);
     } else if (const float* real = item.real()) {
-        wire::putFloat(out, Numbers::kFloat, *real);
+        wire::putFloat(out, FieldNumbers::kFloat, *real);
     } else if (const bool* boolean = item.boolean()) {
-        wire::putInt(out, Numbers::kBool, *boolean ? 1 : 0);
+        wire::putInt(out, FieldNumbers::kBool, *boolean ? 1 : 0);
     } else if (const DType* type = item.type()) {
-        wire::putInt(out, Numbers::kType, static_cast<int>(*type));
+        wire::putInt(out, FieldNumbers::kType, static_cast<int>(*type));
     } else if (const Shape* shape = item.shape()) {
-        wire::putMessage(out, Numbers::kShape, encodeShape(*shape));
+        wire::putMessage(out, FieldNumbers::kShape, encodeShape(*shape));
     } else if (const Tensor* tensor = item.tensor()) {
-        wire::putMessage(out, Numbers::kTensor, encodeTensor(*tensor));
+        wire::putMessage(out, FieldNumbers::kTensor, encodeTensor(*tensor));
     } else if (const FunctionRef* function = item.function()) {
         Rope message;
         wire::putBytes(message, fields::FunctionRef::kName, function->name);
@@ -137,12 +138,12 @@ Rope writeValue(const Attr& value)
     if (value.isList()) {
         Rope list;
         for (const Attr& item : value.items())
-            writeItem(list, item, Numbers::kFunctionInList);
-        wire::putMessage(out, Numbers::kList, list);
+            writeItem(list, item, FieldNumbers::kFunctionInList);
+        wire::putMessage(out, FieldNumbers::kList, list);
     } else if (const AttrPlaceholder* placeholder = value.placeholder()) {
-        wire::putBytes(out, Numbers::kPlaceholder, placeholder->name);
+        wire::putBytes(out, FieldNumbers::kPlaceholder, placeholder->name);
     } else {
-        writeItem(out, value, Numbers::kFunction);
+        writeItem(out, value, FieldNumbers::kFunction);
     }
     return out;
 }
@@ -162,12 +163,10 @@ Attribute decodeAttribute(const Bytes& entry)
 void encodeAttributes(Rope& out, int fieldNumber, const Attributes& attributes)
 {
     for (const Attribute& attribute : attributes) {
-        Rope entry(attribute.source);
-        if (attribute.source.empty()) {
-            wire::putBytes(entry, fields::Entry::kKey, attribute.name);
-            wire::putMessage(entry, fields::Entry::kValue, writeValue(attribute.value));
-        }
-        wire::putMessage(out, fieldNumber, entry);
+        if (attribute.source.empty())
+            wire::putMapEntry(out, fieldNumber, attribute.name, writeValue(attribute.value));
+        else
+            wire::putMessage(out, fieldNumber, Rope(attribute.source));
     }
 }
 

@@ -11,16 +11,12 @@
 namespace gm {
 namespace {
 
-using Numbers = fields::FunctionDef;
+using FieldNumbers = fields::FunctionDef;
 
 /// The key of an entry in a map from argument positions.
 std::int64_t positionOf(const wire::Field& entry)
 {
-    for (const wire::Field& field : wire::Fields(entry)) {
-        if (field.number == fields::Entry::kKey)
-            return field.int64();
-    }
-    return 0;
+    return wire::findInt(entry.bytes(), fields::Entry::kKey);
 }
 
 Node boundaryNode(const ArgSignature& arg, NodeRole role)
@@ -39,7 +35,7 @@ void addArguments(Graph& function)
     for (const ArgSignature& arg : function.signature->inputs)
         arguments.push_back(boundaryNode(arg, NodeRole::Argument));
     for (const wire::Field& entry : wire::Fields(function.source.view())) {
-        const std::int64_t position = entry.number == Numbers::kArgAttr ? positionOf(entry) : -1;
+        const std::int64_t position = entry.number == FieldNumbers::kArgAttr ? positionOf(entry) : -1;
         if (position < 0 || position >= std::ssize(arguments))
             continue;
         for (const wire::Field& field : wire::Fields(wire::findBytes(entry.bytes(), fields::Entry::kValue))) {
@@ -57,11 +53,11 @@ void addResults(Graph& function)
     std::map<std::string_view, std::string_view> returned;
     std::vector<Node> controlResults;
     for (const wire::Field& entry : wire::Fields(function.source.view())) {
-        if (entry.number != Numbers::kRet && entry.number != Numbers::kControlRet)
+        if (entry.number != FieldNumbers::kRet && entry.number != FieldNumbers::kControlRet)
             continue;
         const std::string_view key = wire::findBytes(entry.bytes(), fields::Entry::kKey);
         const std::string_view value = wire::findBytes(entry.bytes(), fields::Entry::kValue);
-        if (entry.number == Numbers::kRet)
+        if (entry.number == FieldNumbers::kRet)
             returned[key] = value;
         else
             controlResults.push_back({.name = std::string(key),
@@ -80,13 +76,11 @@ void addResults(Graph& function)
         function.nodes.add(std::move(result));
 }
 
-std::vector<const Node*> nodesWithRole(const Graph& function, NodeRole role)
+std::vector<const Node*> nodesOf(const Graph& function, NodeRole role)
 {
     std::vector<const Node*> nodes;
-    for (const NodeId id : function.nodes.ids()) {
-        if (function.nodes[id].role == role)
-            nodes.push_back(&function.nodes[id]);
-    }
+    for (const NodeId id : nodesWithRole(function, role))
+        nodes.push_back(&function.nodes[id]);
     return nodes;
 }
 
@@ -110,13 +104,13 @@ Rope writeArg(const wire::Field& original, const Node& node)
 
 Rope writeSignature(const Graph& function)
 {
-    const std::vector<const Node*> arguments = nodesWithRole(function, NodeRole::Argument);
-    const std::vector<const Node*> results = nodesWithRole(function, NodeRole::Result);
+    const std::vector<const Node*> arguments = nodesOf(function, NodeRole::Argument);
+    const std::vector<const Node*> results = nodesOf(function, NodeRole::Result);
     std::size_t nextArgument = 0;
     std::size_t nextResult = 0;
     Rope out;
     wire::putBytes(out, fields::OpDef::kName, function.name);
-    for (const wire::Field& field : wire::Fields(wire::findBytes(function.source.view(), Numbers::kSignature))) {
+    for (const wire::Field& field : wire::Fields(wire::findBytes(function.source.view(), FieldNumbers::kSignature))) {
         if (field.number == fields::OpDef::kInput)
             wire::putMessage(out, field.number, writeArg(field, *arguments.at(nextArgument++)));
         else if (field.number == fields::OpDef::kOutput)
@@ -124,7 +118,7 @@ Rope writeSignature(const Graph& function)
         else if (field.number != fields::OpDef::kName && field.number != fields::OpDef::kControlOutput)
             out.append(field.whole);
     }
-    for (const Node* result : nodesWithRole(function, NodeRole::ControlResult)) {
+    for (const Node* result : nodesOf(function, NodeRole::ControlResult)) {
         if (!result->inputs.empty())
             wire::putBytes(out, fields::OpDef::kControlOutput, result->name);
     }
@@ -133,14 +127,14 @@ Rope writeSignature(const Graph& function)
 
 void writeResults(Rope& out, const Graph& function, NodeRole role)
 {
-    for (const Node* result : nodesWithRole(function, role)) {
+    for (const Node* result : nodesOf(function, role)) {
         if (result->inputs.empty())
             continue;
         const Input& input = result->inputs.front();
         Rope entry;
         wire::putBytes(entry, fields::Entry::kKey, result->name);
         wire::putBytes(entry, fields::Entry::kValue, role == NodeRole::Result ? toString(input) : input.node);
-        wire::putMessage(out, role == NodeRole::Result ? Numbers::kRet : Numbers::kControlRet, entry);
+        wire::putMessage(out, role == NodeRole::Result ? FieldNumbers::kRet : FieldNumbers::kControlRet, entry);
     }
 }
 
@@ -156,7 +150,7 @@ void writeArgumentAttributes(Rope& out, const std::vector<const Node*>& argument
         Rope entry;
         wire::putInt(entry, fields::Entry::kKey, static_cast<std::int64_t>(position));
         wire::putMessage(entry, fields::Entry::kValue, value);
-        wire::putMessage(out, Numbers::kArgAttr, entry);
+        wire::putMessage(out, FieldNumbers::kArgAttr, entry);
     }
 }
 
@@ -174,11 +168,11 @@ Graph decodeFunction(const Bytes& message)
 {
     Graph function{.source = message, .isEdited = false};
     function.signature = std::make_shared<const OpSignature>(
-        decodeOpDef(message.share(wire::findBytes(message.view(), Numbers::kSignature))));
+        decodeOpDef(message.share(wire::findBytes(message.view(), FieldNumbers::kSignature))));
     function.name = function.signature->name;
     addArguments(function);
     for (const wire::Field& field : wire::Fields(message.view())) {
-        if (field.number == Numbers::kNode)
+        if (field.number == FieldNumbers::kNode)
             function.nodes.add(decodeNode(message.share(field.whole), InputSyntax::Function));
     }
     addResults(function);
@@ -189,24 +183,25 @@ Rope encodeFunction(const Graph& function)
 {
     if (!function.isEdited)
         return Rope(function.source);
-    const std::vector<const Node*> arguments = nodesWithRole(function, NodeRole::Argument);
+    const std::vector<const Node*> arguments = nodesOf(function, NodeRole::Argument);
     Rope out;
-    wire::putMessage(out, Numbers::kSignature, writeSignature(function));
-    for (const Node* node : nodesWithRole(function, NodeRole::Operation))
-        encodeNode(out, Numbers::kNode, *node);
+    wire::putMessage(out, FieldNumbers::kSignature, writeSignature(function));
+    for (const Node* node : nodesOf(function, NodeRole::Operation))
+        encodeNode(out, FieldNumbers::kNode, *node);
     writeResults(out, function, NodeRole::Result);
     writeResults(out, function, NodeRole::ControlResult);
     writeArgumentAttributes(out, arguments);
 
     for (const wire::Field& field : wire::Fields(function.source.view())) {
-        bool isKept = field.number != Numbers::kSignature && field.number != Numbers::kNode &&
-                      field.number != Numbers::kRet && field.number != Numbers::kControlRet &&
-                      field.number != Numbers::kArgAttr;
-        if (field.number == Numbers::kResourceArgId) {
+        bool isKept = field.number != FieldNumbers::kSignature && field.number != FieldNumbers::kNode &&
+                      field.number != FieldNumbers::kRet && field.number != FieldNumbers::kControlRet &&
+                      field.number != FieldNumbers::kArgAttr;
+        if (field.number == FieldNumbers::kResourceArgId) {
             const auto position = static_cast<std::size_t>(positionOf(field));
             isKept = position < arguments.size() && arguments[position]->attrs["T"] == Attr::ofType(DType::Resource);
         }
-        if (field.number == Numbers::kAttr && wire::findBytes(field.bytes(), fields::Entry::kKey) == "_input_shapes")
+        if (field.number == FieldNumbers::kAttr &&
+            wire::findBytes(field.bytes(), fields::Entry::kKey) == "_input_shapes")
             isKept = keepsArgumentTypes(function, arguments);
         if (isKept)
             out.append(field.whole);

@@ -10,7 +10,7 @@
 namespace gm {
 namespace {
 
-using Numbers = fields::GraphDef;
+using FieldNumbers = fields::GraphDef;
 
 void readVersions(std::string_view message, Versions& versions)
 {
@@ -36,8 +36,8 @@ void checkLimits(std::string_view graphDef)
             throw wire::PastLimit("it has more than 2 million nodes", field.whole.data());
     };
     for (const wire::Field& field : wire::Fields(graphDef)) {
-        countNode(field, Numbers::kNode);
-        for (const wire::Field& entry : wire::Fields(field.number == Numbers::kLibrary ? field.bytes() : "")) {
+        countNode(field, FieldNumbers::kNode);
+        for (const wire::Field& entry : wire::Fields(field.number == FieldNumbers::kLibrary ? field.bytes() : "")) {
             if (entry.number != fields::Library::kFunction)
                 continue;
             if (++functions > kMostFunctions)
@@ -79,13 +79,13 @@ public:
     {
         NodeId nodesInFile = 0;
         for (const wire::Field& field : wire::Fields(m_source.view()))
-            nodesInFile += field.number == Numbers::kNode ? 1 : 0;
+            nodesInFile += field.number == FieldNumbers::kNode ? 1 : 0;
 
         const NodeId idLimit = m_snapshot.main().nodes.idLimit();
         for (const wire::Field& field : wire::Fields(m_source.view())) {
-            if (field.number == Numbers::kNode)
+            if (field.number == FieldNumbers::kNode)
                 writeNodesBefore(m_nextNode + 1 == nodesInFile ? idLimit : m_nextNode + 1);
-            else if (field.number == Numbers::kLibrary)
+            else if (field.number == FieldNumbers::kLibrary)
                 wire::putMessage(m_out, field.number, rewriteLibrary(field));
             else
                 m_out.append(m_source.share(field.whole));
@@ -99,7 +99,7 @@ private:
     {
         for (; m_nextNode < end; ++m_nextNode) {
             if (const Node* node = m_snapshot.main().nodes.find(m_nextNode))
-                encodeNode(m_out, Numbers::kNode, *node);
+                encodeNode(m_out, FieldNumbers::kNode, *node);
         }
     }
 
@@ -131,11 +131,11 @@ Snapshot decodeGraphDef(const Bytes& message)
     Snapshot snapshot{.graphs = {main}};
     std::vector<std::string_view> nodes;
     for (const wire::Field& field : wire::Fields(message.view())) {
-        if (field.number == Numbers::kNode)
+        if (field.number == FieldNumbers::kNode)
             nodes.push_back(field.whole);
-        else if (field.number == Numbers::kLibrary)
+        else if (field.number == FieldNumbers::kLibrary)
             readLibrary(message.share(field.bytes()), snapshot);
-        else if (field.number == Numbers::kVersions)
+        else if (field.number == FieldNumbers::kVersions)
             readVersions(field.bytes(), snapshot.versions);
     }
     readNodes(message, nodes, main->nodes);

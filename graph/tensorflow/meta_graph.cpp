@@ -3,142 +3,41 @@
 #include "base/text.h"
 #include "tensorflow/fields.h"
 #include "tensorflow/graph_def.h"
+#include "tensorflow/node_mentions.h"
 #include "tensorflow/op_def_codec.h"
 #include "tensorflow/tensor_codec.h"
 #include "tensorflow/wire.h"
 
 #include <algorithm>
-#include <functional>
 #include <set>
 
 namespace gm {
 namespace {
 
-using Numbers = fields::MetaGraph;
-
-/// Where a message holds names of nodes or tensors.
-struct NameFields {
-    std::vector<int> names;
-    std::vector<std::pair<int, const NameFields*>> nested;
-    /// Its fields are separate entries: one that names a removed node goes, and the others stay.
-    bool isList = false;
-};
-
-struct NameSchema {
-
-    NameFields firstThree{{1, 2, 3}};
-    NameFields composite{{}, {{2, &tensorInfo}}};
-    NameFields tensorInfo{{1}, {{4, &firstThree}, {5, &composite}}};
-    NameFields tensorInfoEntry{{}, {{2, &tensorInfo}}};
-    NameFields signature{{}, {{1, &tensorInfoEntry}, {2, &tensorInfoEntry}}};
-    NameFields signatureEntry{{}, {{2, &signature}}};
-    NameFields asset{{}, {{1, &tensorInfo}}};
-    NameFields packedAsset{{}, {{2, &asset}}};
-    NameFields variable{{1, 2, 3, 6}};
-    NameFields queueRunner{{1, 2, 3, 4}};
-    NameFields namePair{{1, 2}};
-    NameFields contextValues{{1}, {{2, &namePair}}, true};
-    NameFields nestedContext{{}, {{1, &condContext}, {2, &whileContext}}};
-    NameFields condContext{{2, 3}, {{5, &contextValues}, {6, &nestedContext}}};
-    NameFields whileContext{{5, 6, 7, 8, 10, 11}, {{9, &contextValues}, {12, &nestedContext}}};
-    NameFields nodeList{{1}, {}, true};
-
-    /// The message that a collection of that name holds, where it is one of TensorFlow's own.
-    const NameFields* itemsOf(std::string_view collection) const
-    {
-        if (collection.ends_with("variables") || collection == "global_step")
-            return &variable;
-        if (collection == "cond_context")
-            return &condContext;
-        if (collection == "while_context")
-            return &whileContext;
-        if (collection == "queue_runners")
-            return &queueRunner;
-        if (collection == "savers")
-            return &firstThree;
-        return collection == "saved_model_assets" ? &packedAsset : nullptr;
-    }
-};
-
-/// Gives the name to write in place of a node's, or nothing if the node is gone.
-using Renamer = std::function<std::optional<std::string>(const std::string&)>;
-
-std::optional<Rope> rewriteNames(std::string_view message, const NameFields& layout, const Renamer& rename,
-                                 int depth = 0)
-{
-    constexpr int kDeepestNesting = 100;
-    if (depth > kDeepestNesting)
-        throw wire::PastLimit("collections are nested more than 100 deep", message.data());
-    Rope out;
-    for (const wire::Field& field : wire::Fields(message)) {
-        const auto nested = std::ranges::find(layout.nested, field.number, &std::pair<int, const NameFields*>::first);
-        std::optional<Rope> payload;
-        if (nested != layout.nested.end()) {
-            payload = rewriteNames(field.bytes(), *nested->second, rename, depth + 1);
-        } else if (std::ranges::count(layout.names, field.number) == 0 || field.payload.empty()) {
-            out.append(field.whole);
-            continue;
-        } else if (const std::string node = parseInput(field.bytes()).node; const auto name = rename(node)) {
-            std::string text = field.string();
-            payload.emplace().append(text.replace(text.find(node), node.size(), *name));
-        }
-        if (payload)
-            wire::putMessage(out, field.number, *payload);
-        else if (!layout.isList)
-            return std::nullopt;
-    }
-    // A loader that finds a collection of init ops insists on one.
-    if (out.size() == 0 && !message.empty())
-        return std::nullopt;
-    return out;
-}
-
-/// Rewrites one top-level field of a MetaGraph; nothing if all of it has to go.
-std::optional<Rope> rewriteField(const wire::Field& field, const Renamer& rename)
-{
-    static const NameSchema schema;
-    if (field.number == Numbers::kSaver)
-        return rewriteNames(field.bytes(), schema.firstThree, rename);
-    if (field.number == Numbers::kSignature)
-        return rewriteNames(field.bytes(), schema.signatureEntry, rename);
-    if (field.number == Numbers::kAsset)
-        return rewriteNames(field.bytes(), schema.asset, rename);
-
-    const NameFields* items = schema.itemsOf(wire::findBytes(field.bytes(), fields::Entry::kKey));
-    const NameFields itemList{{}, {{1, items}}, true};
-    NameFields collection{{}, {{1, &schema.nodeList}}};
-    if (items != nullptr)
-        collection.nested.emplace_back(items == &schema.packedAsset ? 5 : 2, &itemList);
-    return rewriteNames(field.bytes(), {{}, {{fields::Entry::kValue, &collection}}}, rename);
-}
-
-bool namesNodes(const wire::Field& field)
-{
-    return field.number >= Numbers::kSaver && field.number <= Numbers::kAsset;
-}
+using FieldNumbers = fields::MetaGraph;
 
 std::string describe(const wire::Field& field)
 {
-    if (field.number == Numbers::kSaver)
+    if (field.number == FieldNumbers::kSaver)
         return "the saver";
-    if (field.number == Numbers::kAsset)
+    if (field.number == FieldNumbers::kAsset)
         return "an asset";
     const std::string key(wire::findBytes(field.bytes(), fields::Entry::kKey));
-    return (field.number == Numbers::kSignature ? "the signature " : "entries of the collection ") + key;
+    return (field.number == FieldNumbers::kSignature ? "the signature " : "entries of the collection ") + key;
 }
 
 bool isUsedByLoader(const wire::Field& field)
 {
     const std::string_view key =
-        field.number == Numbers::kCollection ? wire::findBytes(field.bytes(), fields::Entry::kKey) : "";
-    return field.number != Numbers::kCollection ||
+        field.number == FieldNumbers::kCollection ? wire::findBytes(field.bytes(), fields::Entry::kKey) : "";
+    return field.number != FieldNumbers::kCollection ||
            isOneOf(key, {"saved_model_main_op", "legacy_init_op", "table_initializer", "saved_model_assets"});
 }
 
 bool describesVariables(const wire::Field& field)
 {
-    return field.number == Numbers::kSaver || field.number == Numbers::kObjectGraph ||
-           (field.number == Numbers::kCollection && !isUsedByLoader(field));
+    return field.number == FieldNumbers::kSaver || field.number == FieldNumbers::kObjectGraph ||
+           (field.number == FieldNumbers::kCollection && !isUsedByLoader(field));
 }
 
 SignatureTensor readSignatureTensor(std::string_view entry)
@@ -169,14 +68,6 @@ ServingSignature readSignature(std::string_view entry)
     return signature;
 }
 
-Rope mapEntry(std::string_view key, const Rope& value)
-{
-    Rope entry;
-    wire::putBytes(entry, fields::Entry::kKey, key);
-    wire::putMessage(entry, fields::Entry::kValue, value);
-    return entry;
-}
-
 void writeSignatureTensors(Rope& out, int fieldNumber, const std::vector<SignatureTensor>& tensors)
 {
     for (const SignatureTensor& tensor : tensors) {
@@ -184,7 +75,7 @@ void writeSignatureTensors(Rope& out, int fieldNumber, const std::vector<Signatu
         wire::putBytes(info, fields::TensorInfo::kName, tensor.tensor);
         wire::putInt(info, fields::TensorInfo::kDType, static_cast<int>(tensor.dtype));
         wire::putMessage(info, fields::TensorInfo::kShape, encodeShape(tensor.shape));
-        wire::putMessage(out, fieldNumber, mapEntry(tensor.key, info));
+        wire::putMapEntry(out, fieldNumber, tensor.key, info);
     }
 }
 
@@ -193,7 +84,7 @@ void writeSignatureTensors(Rope& out, int fieldNumber, const std::vector<Signatu
 std::vector<std::string> decodeTags(std::string_view metaGraph)
 {
     std::vector<std::string> tags;
-    for (const wire::Field& field : wire::Fields(wire::findBytes(metaGraph, Numbers::kInfo))) {
+    for (const wire::Field& field : wire::Fields(wire::findBytes(metaGraph, FieldNumbers::kInfo))) {
         if (field.number == fields::MetaInfo::kTags)
             tags.push_back(field.string());
     }
@@ -202,19 +93,19 @@ std::vector<std::string> decodeTags(std::string_view metaGraph)
 
 Metadata decodeMetadata(const Bytes& metaGraph)
 {
-    const std::string_view info = wire::findBytes(metaGraph.view(), Numbers::kInfo);
+    const std::string_view info = wire::findBytes(metaGraph.view(), FieldNumbers::kInfo);
     Metadata metadata{.tags = decodeTags(metaGraph.view()),
                       .writerVersion = std::string(wire::findBytes(info, fields::MetaInfo::kWriterVersion))};
     for (const wire::Field& op : wire::Fields(wire::findBytes(info, fields::MetaInfo::kOps)))
         metadata.writerOps.push_back(decodeOpDef(metaGraph.share(op.bytes())));
 
     for (const wire::Field& field : wire::Fields(metaGraph.view())) {
-        metadata.hasObjectGraph |= field.number == Numbers::kObjectGraph;
-        if (field.number == Numbers::kSignature)
+        metadata.hasObjectGraph |= field.number == FieldNumbers::kObjectGraph;
+        if (field.number == FieldNumbers::kSignature)
             metadata.signatures.push_back(readSignature(field.bytes()));
-        if (!namesNodes(field) || !isUsedByLoader(field))
+        if (!mentionsNodes(field) || !isUsedByLoader(field))
             continue;
-        rewriteField(field, [&](const std::string& name) {
+        rewriteMentions(field, [&](const std::string& name) {
             metadata.loaderNodes.push_back(name);
             return name;
         });
@@ -233,7 +124,7 @@ Rope encodeMetaGraph(const Bytes& original, const Snapshot& snapshot, std::vecto
 
     Rope out;
     for (const wire::Field& field : wire::Fields(original.view())) {
-        if (field.number == Numbers::kGraph) {
+        if (field.number == FieldNumbers::kGraph) {
             wire::putMessage(out, field.number, encodeGraphDef(snapshot));
             continue;
         }
@@ -248,7 +139,7 @@ Rope encodeMetaGraph(const Bytes& original, const Snapshot& snapshot, std::vecto
             isCut |= !present.contains(name);
             return present.contains(name) ? std::optional(name) : std::nullopt;
         };
-        const std::optional<Rope> rewritten = namesNodes(field) ? rewriteField(field, rename) : std::nullopt;
+        const std::optional<Rope> rewritten = mentionsNodes(field) ? rewriteMentions(field, rename) : std::nullopt;
         if (!isRenamed && !isCut)
             out.append(original.share(field.whole));
         else if (rewritten)
@@ -273,7 +164,7 @@ Rope encodeSignature(const ServingSignature& signature)
     writeSignatureTensors(definition, fields::Signature::kOutputs, signature.outputs);
     wire::putBytes(definition, fields::Signature::kMethod, "tensorflow/serving/predict");
     Rope out;
-    wire::putMessage(out, Numbers::kSignature, mapEntry(signature.name, definition));
+    wire::putMapEntry(out, FieldNumbers::kSignature, signature.name, definition);
     return out;
 }
 

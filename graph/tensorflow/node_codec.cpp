@@ -7,7 +7,7 @@
 namespace gm {
 namespace {
 
-using Numbers = fields::NodeDef;
+using FieldNumbers = fields::NodeDef;
 
 std::string_view messageIn(const Bytes& field)
 {
@@ -23,24 +23,24 @@ Node decodeNode(const Bytes& field, InputSyntax syntax)
     std::size_t inputCount = 0;
     std::size_t attrCount = 0;
     for (const wire::Field& part : wire::Fields(message)) {
-        inputCount += part.number == Numbers::kInput ? 1 : 0;
-        attrCount += part.number == Numbers::kAttr ? 1 : 0;
+        inputCount += part.number == FieldNumbers::kInput ? 1 : 0;
+        attrCount += part.number == FieldNumbers::kAttr ? 1 : 0;
     }
 
     Node node{.source = field, .isEdited = false};
     node.inputs.reserve(inputCount);
     node.attrs.reserve(attrCount);
     for (const wire::Field& part : wire::Fields(message)) {
-        if (part.number == Numbers::kName)
+        if (part.number == FieldNumbers::kName)
             node.name = part.bytes();
-        else if (part.number == Numbers::kOp)
+        else if (part.number == FieldNumbers::kOp)
             node.op = part.bytes();
-        else if (part.number == Numbers::kInput)
+        else if (part.number == FieldNumbers::kInput)
             node.inputs.push_back(syntax == InputSyntax::Graph ? parseInput(part.bytes())
                                                                : parseFunctionInput(part.bytes()));
-        else if (part.number == Numbers::kDevice)
+        else if (part.number == FieldNumbers::kDevice)
             node.device = part.bytes();
-        else if (part.number == Numbers::kAttr)
+        else if (part.number == FieldNumbers::kAttr)
             node.attrs.set(decodeAttribute(field.share(part.bytes())));
     }
     return node;
@@ -53,19 +53,20 @@ void encodeNode(Rope& out, int fieldNumber, const Node& node)
         return;
     }
     Rope message;
-    wire::putBytes(message, Numbers::kName, node.name);
-    wire::putBytes(message, Numbers::kOp, node.op);
+    wire::putBytes(message, FieldNumbers::kName, node.name);
+    wire::putBytes(message, FieldNumbers::kOp, node.op);
     for (const Input& input : node.inputs)
-        wire::putBytes(message, Numbers::kInput, toString(input));
+        wire::putBytes(message, FieldNumbers::kInput, toString(input));
     if (!node.device.empty())
-        wire::putBytes(message, Numbers::kDevice, node.device);
-    encodeAttributes(message, Numbers::kAttr, node.attrs);
+        wire::putBytes(message, FieldNumbers::kDevice, node.device);
+    encodeAttributes(message, FieldNumbers::kAttr, node.attrs);
 
     const std::string_view original = messageIn(node.source);
     for (const wire::Field& part : wire::Fields(original)) {
         // The full type describes the outputs of the op that the node had.
-        const bool isOutdated = part.number == Numbers::kFullType && wire::findBytes(original, Numbers::kOp) != node.op;
-        if (part.number > Numbers::kAttr && !isOutdated)
+        const bool isOutdated =
+            part.number == FieldNumbers::kFullType && wire::findBytes(original, FieldNumbers::kOp) != node.op;
+        if (part.number > FieldNumbers::kAttr && !isOutdated)
             message.append(part.whole);
     }
     wire::putMessage(out, fieldNumber, message);

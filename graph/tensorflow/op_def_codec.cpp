@@ -9,20 +9,20 @@ namespace {
 
 ArgSignature readArg(std::string_view message)
 {
-    using Numbers = fields::ArgDef;
+    using FieldNumbers = fields::ArgDef;
     ArgSignature arg;
     for (const wire::Field& field : wire::Fields(message)) {
-        if (field.number == Numbers::kName)
+        if (field.number == FieldNumbers::kName)
             arg.name = field.bytes();
-        else if (field.number == Numbers::kType)
+        else if (field.number == FieldNumbers::kType)
             arg.type = static_cast<DType>(field.int32());
-        else if (field.number == Numbers::kTypeAttr)
+        else if (field.number == FieldNumbers::kTypeAttr)
             arg.typeAttr = field.bytes();
-        else if (field.number == Numbers::kNumberAttr)
+        else if (field.number == FieldNumbers::kNumberAttr)
             arg.numberAttr = field.bytes();
-        else if (field.number == Numbers::kTypeListAttr)
+        else if (field.number == FieldNumbers::kTypeListAttr)
             arg.typeListAttr = field.bytes();
-        else if (field.number == Numbers::kIsRef)
+        else if (field.number == FieldNumbers::kIsRef)
             arg.isRef = field.boolean();
     }
     return arg;
@@ -30,22 +30,22 @@ ArgSignature readArg(std::string_view message)
 
 AttrSignature readAttr(const Bytes& message)
 {
-    using Numbers = fields::AttrDef;
+    using FieldNumbers = fields::AttrDef;
     AttrSignature attr;
     bool hasMinimum = false;
     std::int64_t minimum = 0;
     for (const wire::Field& field : wire::Fields(message.view())) {
-        if (field.number == Numbers::kName)
+        if (field.number == FieldNumbers::kName)
             attr.name = field.bytes();
-        else if (field.number == Numbers::kKind)
+        else if (field.number == FieldNumbers::kKind)
             attr.kind = field.bytes();
-        else if (field.number == Numbers::kDefault)
+        else if (field.number == FieldNumbers::kDefault)
             attr.defaultValue = decodeAttr(message.share(field.bytes()));
-        else if (field.number == Numbers::kAllowed)
+        else if (field.number == FieldNumbers::kAllowed)
             attr.allowedValues = decodeAttr(message.share(field.bytes()));
-        else if (field.number == Numbers::kHasMinimum)
+        else if (field.number == FieldNumbers::kHasMinimum)
             hasMinimum = field.boolean();
-        else if (field.number == Numbers::kMinimum)
+        else if (field.number == FieldNumbers::kMinimum)
             minimum = field.int64();
     }
     if (hasMinimum)
@@ -53,33 +53,24 @@ AttrSignature readAttr(const Bytes& message)
     return attr;
 }
 
-int readRemovalVersion(std::string_view message)
-{
-    for (const wire::Field& field : wire::Fields(message)) {
-        if (field.number == fields::OpDef::kDeprecationVersion)
-            return field.int32();
-    }
-    return 0;
-}
-
 } // namespace
 
 OpSignature decodeOpDef(const Bytes& message)
 {
-    using Numbers = fields::OpDef;
+    using FieldNumbers = fields::OpDef;
     OpSignature op;
     for (const wire::Field& field : wire::Fields(message.view())) {
-        if (field.number == Numbers::kName)
+        if (field.number == FieldNumbers::kName)
             op.name = field.bytes();
-        else if (field.number == Numbers::kInput)
+        else if (field.number == FieldNumbers::kInput)
             op.inputs.push_back(readArg(field.bytes()));
-        else if (field.number == Numbers::kOutput)
+        else if (field.number == FieldNumbers::kOutput)
             op.outputs.push_back(readArg(field.bytes()));
-        else if (field.number == Numbers::kAttr)
+        else if (field.number == FieldNumbers::kAttr)
             op.attrs.push_back(readAttr(message.share(field.bytes())));
-        else if (field.number == Numbers::kDeprecation)
-            op.removedInVersion = readRemovalVersion(field.bytes());
-        else if (field.number == Numbers::kIsStateful)
+        else if (field.number == FieldNumbers::kDeprecation)
+            op.removedInVersion = static_cast<int>(wire::findInt(field.bytes(), FieldNumbers::kDeprecationVersion));
+        else if (field.number == FieldNumbers::kIsStateful)
             op.isStateful = field.boolean();
     }
     return op;

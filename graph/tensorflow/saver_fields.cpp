@@ -51,10 +51,7 @@ Rope encodeAddedVariables(const Snapshot& snapshot)
         }
         Rope collection;
         wire::putMessage(collection, Collection::kBytesList, list);
-        Rope mapEntry;
-        wire::putBytes(mapEntry, fields::Entry::kKey, name);
-        wire::putMessage(mapEntry, fields::Entry::kValue, collection);
-        wire::putMessage(out, fields::MetaGraph::kCollection, mapEntry);
+        wire::putMapEntry(out, fields::MetaGraph::kCollection, name, collection);
     }
     return out;
 }

@@ -9,49 +9,50 @@
 namespace gm {
 namespace {
 
-using Numbers = fields::Tensor;
+using FieldNumbers = fields::Tensor;
 
 int listFieldOf(DType type)
 {
     switch (type) {
     case DType::Float32:
-        return Numbers::kFloats;
+        return FieldNumbers::kFloats;
     case DType::Float64:
-        return Numbers::kDoubles;
+        return FieldNumbers::kDoubles;
     case DType::String:
-        return Numbers::kStrings;
+        return FieldNumbers::kStrings;
     case DType::Complex64:
-        return Numbers::kComplex64s;
+        return FieldNumbers::kComplex64s;
     case DType::Int64:
-        return Numbers::kInt64s;
+        return FieldNumbers::kInt64s;
     case DType::Bool:
-        return Numbers::kBools;
+        return FieldNumbers::kBools;
     case DType::Complex128:
-        return Numbers::kComplex128s;
+        return FieldNumbers::kComplex128s;
     case DType::Float16:
     case DType::BFloat16:
-        return Numbers::kHalves;
+        return FieldNumbers::kHalves;
     case DType::Resource:
-        return Numbers::kResources;
+        return FieldNumbers::kResources;
     case DType::Variant:
-        return Numbers::kVariants;
+        return FieldNumbers::kVariants;
     case DType::UInt32:
-        return Numbers::kUInt32s;
+        return FieldNumbers::kUInt32s;
     case DType::UInt64:
-        return Numbers::kUInt64s;
+        return FieldNumbers::kUInt64s;
     case DType::Float8E5M2:
     case DType::Float8E4M3:
-        return Numbers::kFloat8s;
+        return FieldNumbers::kFloat8s;
     default:
-        return Numbers::kInts;
+        return FieldNumbers::kInts;
     }
 }
 
 /// Such a list is laid out as raw content is.
 bool hasFixedWidth(int listField)
 {
-    return listField == Numbers::kFloats || listField == Numbers::kDoubles || listField == Numbers::kComplex64s ||
-           listField == Numbers::kComplex128s || listField == Numbers::kFloat8s;
+    return listField == FieldNumbers::kFloats || listField == FieldNumbers::kDoubles ||
+           listField == FieldNumbers::kComplex64s || listField == FieldNumbers::kComplex128s ||
+           listField == FieldNumbers::kFloat8s;
 }
 
 /// All the lengths come first, then all the text.
@@ -85,8 +86,8 @@ void readListedValues(const Bytes& message, Tensor& tensor)
     bool hasOtherValues = false;
     for (const wire::Field& field : wire::Fields(message.view())) {
         if (field.number != listField) {
-            hasOtherValues |= field.number >= Numbers::kFloats && field.number <= Numbers::kFloat8s;
-        } else if (listField == Numbers::kStrings) {
+            hasOtherValues |= field.number >= FieldNumbers::kFloats && field.number <= FieldNumbers::kFloat8s;
+        } else if (listField == FieldNumbers::kStrings) {
             tensor.strings.push_back(field.string());
         } else if (hasFixedWidth(listField)) {
             fixedPieces.push_back(field.payload);
@@ -120,7 +121,7 @@ void writeListedValues(Rope& out, const Tensor& tensor)
     for (std::int64_t index = 0; index < tensor.storedCount(); ++index) {
         std::uint64_t bits = 0;
         std::memcpy(&bits, tensor.data.view().data() + (index * size), size);
-        const bool needsSign = listField == Numbers::kInts && tensor.numberAt(index) < 0;
+        const bool needsSign = listField == FieldNumbers::kInts && tensor.numberAt(index) < 0;
         wire::putVarint(packed, needsSign ? bits | (~std::uint64_t{0} << (8 * size)) : bits);
     }
     wire::putMessage(out, listField, packed);
@@ -168,11 +169,11 @@ Tensor decodeTensor(const Bytes& message)
     Tensor tensor{.shape = Shape::scalar()};
     std::string_view content;
     for (const wire::Field& field : wire::Fields(message.view())) {
-        if (field.number == Numbers::kDType)
+        if (field.number == FieldNumbers::kDType)
             tensor.dtype = static_cast<DType>(field.int32());
-        else if (field.number == Numbers::kShape)
+        else if (field.number == FieldNumbers::kShape)
             tensor.shape = decodeShape(field.bytes());
-        else if (field.number == Numbers::kContent)
+        else if (field.number == FieldNumbers::kContent)
             content = field.bytes();
     }
     if (content.empty())
@@ -187,17 +188,17 @@ Tensor decodeTensor(const Bytes& message)
 Rope encodeTensor(const Tensor& tensor)
 {
     Rope out;
-    wire::putInt(out, Numbers::kDType, static_cast<int>(tensor.dtype));
-    wire::putMessage(out, Numbers::kShape, encodeShape(tensor.shape));
+    wire::putInt(out, FieldNumbers::kDType, static_cast<int>(tensor.dtype));
+    wire::putMessage(out, FieldNumbers::kShape, encodeShape(tensor.shape));
     for (const std::string& text : tensor.strings)
-        wire::putBytes(out, Numbers::kStrings, text);
+        wire::putBytes(out, FieldNumbers::kStrings, text);
     if (tensor.data.empty())
         return out;
     // Single values go in the list, as Python writes them, because some converters look nowhere else.
     if (tensor.repeatsLast || tensor.storedCount() == 1 || tensor.dtype == DType::Bool)
         writeListedValues(out, tensor);
     else
-        wire::putMessage(out, Numbers::kContent, Rope(tensor.data));
+        wire::putMessage(out, FieldNumbers::kContent, Rope(tensor.data));
     return out;
 }
 

@@ -1,6 +1,7 @@
 #include "tensorflow/wire.h"
 
 #include "base/little_endian.h"
+#include "tensorflow/fields.h"
 
 #include <array>
 
@@ -102,6 +103,16 @@ std::string_view findBytes(std::string_view message, int number)
     return found;
 }
 
+std::int64_t findInt(std::string_view message, int number)
+{
+    std::int64_t found = 0;
+    for (const Field& field : Fields(message)) {
+        if (field.number == number)
+            found = field.type == Type::Fixed32 ? loadLittleEndian<std::uint32_t>(field.payload) : field.int64();
+    }
+    return found;
+}
+
 Rope replacePayload(const Bytes& message, std::string_view payload, const Rope& replacement)
 {
     if (message.view().data() == payload.data())
@@ -152,6 +163,14 @@ void putMessage(Rope& out, int number, const Rope& payload)
     putTag(out, number, Type::Delimited);
     putVarint(out, payload.size());
     out.append(payload);
+}
+
+void putMapEntry(Rope& out, int number, std::string_view key, const Rope& value)
+{
+    Rope entry;
+    putBytes(entry, fields::Entry::kKey, key);
+    putMessage(entry, fields::Entry::kValue, value);
+    putMessage(out, number, entry);
 }
 
 } // namespace gm::wire

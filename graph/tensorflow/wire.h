@@ -76,6 +76,8 @@ private:
 
 /// The payload of the last field of that number, or nothing.
 std::string_view findBytes(std::string_view message, int number);
+/// The last field of that number, a varint or 32 fixed bits, or else 0.
+std::int64_t findInt(std::string_view message, int number);
 
 /// `message` with `payload`, which is the payload of a field at any depth inside it, replaced.
 Rope replacePayload(const Bytes& message, std::string_view payload, const Rope& replacement);
@@ -85,5 +87,7 @@ void putInt(Rope& out, int number, std::int64_t value);
 void putFloat(Rope& out, int number, float value);
 void putBytes(Rope& out, int number, std::string_view payload);
 void putMessage(Rope& out, int number, const Rope& payload);
+/// An entry of a map from strings to messages.
+void putMapEntry(Rope& out, int number, std::string_view key, const Rope& value);
 
 } // namespace gm::wire

@@ -47,6 +47,14 @@ public:
         return report(Severity::Warning, node, fmt::format(format, std::forward<Args>(args)...));
     }
 
+    /// OpenVINO builds only the layers that an output needs, so a fault in another is a warning.
+    template <typename... Args>
+    Finding& errorIfNeeded(NodeId node, fmt::format_string<Args...> format, Args&&... args)
+    {
+        return report(isNeeded(node) ? Severity::Error : Severity::Warning, node,
+                      fmt::format(format, std::forward<Args>(args)...));
+    }
+
     const std::string& nameOf(NodeId node) const { return index[node].name; }
     /// The op as the target declares it; null for an op that it lacks, and for arguments and results.
     const OpSignature* targetSignature(NodeId node) const;

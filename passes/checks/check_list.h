@@ -8,6 +8,7 @@
     CHECK("ir-structure", checkIrStructure, EveryGraph, kOpenVino)                                                     \
     CHECK("ir-weights", checkIrWeights, EveryGraph, kOpenVino)                                                         \
     CHECK("ir-body", checkIrBody, EveryGraph, kOpenVino)                                                               \
+    CHECK("ir-attributes", checkIrAttributes, EveryGraph, kOpenVino)                                                   \
     CHECK("ir-operands", checkIrOperands, EveryGraph, kOpenVino)                                                       \
     CHECK("input-shape", checkInputShape, MainGraph, kBoth)                                                            \
     CHECK("node-name", checkNodeName, EachMainNode, kTensorFlow)                                                       \
@@ -28,7 +29,7 @@
     CHECK("ir-ports", checkIrPorts, EveryGraph, kOpenVino)                                                             \
     CHECK("myriad-limits", checkMyriadLimits, EveryGraph, kOpenVino)                                                   \
     CHECK("output-shapes", checkOutputShapes, EveryGraph, kTensorFlow)                                                 \
-    CHECK("colocation", checkColocation, EveryGraph, kTensorFlow)                                                      \
+    CHECK("colocation", checkColocation, MainGraph, kTensorFlow)                                                       \
     CHECK("loop-frames", checkLoopFrames, EveryGraph, kTensorFlow)                                                     \
     CHECK("converter-op", checkConverterOp, MainGraph, kTensorFlow)                                                    \
     CHECK("converter-loop", checkConverterLoop, MainGraph, kTensorFlow)                                                \

@@ -2,11 +2,9 @@
 
 namespace gm {
 
+// Only the importer resolves these names, and function bodies routinely name nodes of their caller.
 void checkColocation(CheckContext& context)
 {
-    // Only the importer resolves these names, and function bodies routinely name nodes of their caller.
-    if (context.graph.id != kMainGraph)
-        return;
     for (const NodeId id : context.index.annotated()) {
         for (const Attr& item : context.index[id].attrs[kColocation].items()) {
             const std::optional<std::string_view> name = colocatedName(item);

@@ -91,7 +91,7 @@ void checkConverterOp(CheckContext& context)
         const Node& node = context.index[id];
         checkDefaultsAreSpelledOut(context, id);
         checkValuesAreSpelledOut(context, id);
-        if (node.op.find("TensorList") != std::string::npos) {
+        if (isTensorListOp(node.op)) {
             Finding& finding = context.error(id, "{} works on a TensorList", node.name);
             finding.cause = "Model Optimizer cannot read TensorLists, whose dtype is variant";
             finding.runtimeMessage = "Tensorflow type 21 not convertible to numpy dtype";

@@ -48,6 +48,8 @@ const std::vector<ErrorKind> kErrorKinds{
      "No edit helps: ask the author to convert the model with the tools of your runtime's release."},
     {{"Can not find output port", "incorrect input with index", "that not in graph"}, {"ir-structure", "cycle"}},
     {{"same element type", "element types are inconsistent"}, {"ir-operands"}},
+    {{"is not a member of enum", "Missing attribute '", "missing mandatory attribute", "Cannot parse '"},
+     {"ir-attributes"}},
     {{"mismatch dimensions of output port"}, {"ir-ports"}},
     {{"different frames", "does not have value", "Mismatched parent frames", "must have a frame name",
       "more than one LoopCond", "corresponding Enter op"},

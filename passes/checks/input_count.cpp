@@ -33,7 +33,7 @@ void checkInputCount(CheckContext& context)
         const OpSignature* newestOp = findOpInAnyTarget(node.op);
         if (newestOp != nullptr && newestOp->appendTypes(newestOp->inputs, node, newest) && newest.size() == actual) {
             finding.cause = fmt::format("{} has an older {}, with other inputs", context.target.title, node.op);
-            if (node.op.find("TensorList") != std::string::npos)
+            if (isTensorListOp(node.op))
                 finding.repairs = {"lower-tensor-lists"};
         } else if (actual > expected->size() && looksLikeLostControlEdge(context, id, expected->size())) {
             finding.input = static_cast<int>(expected->size());

@@ -1,9 +1,11 @@
 #include "checks/check_context.h"
 
+#include "analysis/layers/layer_types.h"
 #include "model/layer.h"
 #include "targets/opsets.h"
 
 #include <set>
+#include <utility>
 
 namespace gm {
 namespace {
@@ -39,10 +41,17 @@ void checkEdges(CheckContext& context, NodeId id, const std::set<std::int64_t>& 
     const bool allowsOpenPorts =
         context.graph.id != kMainGraph && context.analysis.snapshot().versions.producer < kFirstIrWithOpsets;
     const std::span<const Port> inputs = context.index.inputs(id);
+    const LayerSignature* signature = signatureOfLayer(node);
     for (int slot = 0; strays.empty() && !allowsOpenPorts && slot < std::ssize(inputs); ++slot) {
-        if (context.index.tensorNumber(inputs[slot]) < 0)
-            context.report(severity, id, fmt::format("No edge leads into input {} of {}", slot, node.name)).input =
-                slot;
+        if (context.index.tensorNumber(inputs[slot]) >= 0)
+            continue;
+        // The reader counts edges and not ports, so a last operand that may be left out is then left out.
+        const bool isLeftOut = signature != nullptr && std::cmp_greater_equal(slot, signature->fewestOperands) &&
+                               std::ranges::none_of(inputs.subspan(slot), &Port::exists);
+        context
+            .report(isLeftOut ? Severity::Warning : severity, id,
+                    fmt::format("No edge leads into input {} of {}", slot, node.name))
+            .input = slot;
     }
 }
 
@@ -55,9 +64,7 @@ void checkDeclarations(CheckContext& context, NodeId id)
                                                        [](Dim size) { return size < kUnknownDim; });
             const std::span<const Attr> precisions = node.attrs[side.precisions].items();
             const std::string precision = port < std::ssize(precisions) ? layer::textOf(precisions[port]) : "";
-            const bool isKnown = layer::parseElementType(precision) != DType::Unknown ||
-                                 isOneOf(precision, {"UNSPECIFIED", "DYNAMIC", "dynamic", "undefined", "NF4", "U2",
-                                                     "U3", "U6", "F4E2M1", "F8E8M0", "MIXED", "Q78"});
+            const bool isKnown = layer::namesElementType(precision);
             if (hasBadDim || (!isKnown && side.ids == layer::kOutputs.ids)) {
                 context
                     .error(id, "{} {} of {} has {}", side.element, port, node.name,

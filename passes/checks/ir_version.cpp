@@ -1,6 +1,5 @@
 #include "checks/check_context.h"
 
-#include "analysis/layers/layer_rules.h"
 #include "model/layer.h"
 #include "targets/opsets.h"
 
@@ -19,7 +18,7 @@ void checkIrVersion(CheckContext& context)
     for (const NodeId id : version >= kFirstIrWithOpsets ? context.index.ids() : std::vector<NodeId>()) {
         const Node& node = context.index[id];
         const std::string opset = layer::textOf(node.attrs[layer::kVersion]);
-        const int number = opsetOf(node);
+        const int number = layer::opsetOf(node);
         const int first = firstOpsetOf(node.op);
         const bool hasOpset = number >= 1 && number <= target.newestOpset;
         if (hasOpset && first != 0 && first <= number)

@@ -31,17 +31,13 @@ void checkRange(CheckContext& context, NodeId id, Range range, Dim fileSize)
     const Dim count = layer::parseShapeText(layer::textOf(node.attrs["shape"])).value_or(Shape()).elementCount();
     const Dim bits =
         multiplyDims(count, layer::bitsPerElement(layer::parseElementType(layer::textOf(node.attrs["element_type"]))));
-    const Severity severity = context.isNeeded(id) ? Severity::Error : Severity::Warning;
     if (const Dim end = addDims(range.offset, range.size); end < 0 || end > fileSize) {
-        Finding& finding = context.report(severity, id,
-                                          fmt::format("{} takes {} bytes from offset {}, and the .bin has {}",
-                                                      node.name, range.size, range.offset, fileSize));
+        Finding& finding = context.errorIfNeeded(id, "{} takes {} bytes from offset {}, and the .bin has {}", node.name,
+                                                 range.size, range.offset, fileSize);
         finding.cause = "The .bin is cut off, or belongs to another model or precision";
         finding.runtimeMessage = "Incorrect weights in bin file!";
     } else if (node.op == "Const" && bits > multiplyDims(range.size, 8)) {
-        context
-            .report(severity, id,
-                    fmt::format("{} has {} bytes, too few for its {} elements", node.name, range.size, count))
+        context.errorIfNeeded(id, "{} has {} bytes, too few for its {} elements", node.name, range.size, count)
             .runtimeMessage = "Attribute and shape size are inconsistent";
     }
 }

@@ -23,7 +23,7 @@ void checkUnknownOp(CheckContext& context)
                 fmt::format("{} lacks the op {}, which {} has", context.target.title, node.op, other->title);
             finding.repairs = {isWhile(node.op) || isIf(node.op) || isCase(node.op) ? "lower-control-flow"
                                                                                     : "lower-newer-ops"};
-            if (node.op.find("TensorList") != std::string::npos)
+            if (isTensorListOp(node.op))
                 finding.repairs = {"lower-tensor-lists"};
         } else {
             finding.cause = fmt::format(

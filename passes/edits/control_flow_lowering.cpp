@@ -57,7 +57,7 @@ public:
         const BodyCopy body = copyUnder(m_call.functions[0], "body", current, pivot);
         for (const std::size_t at : carried) {
             const Port next = m_build.add("NextIteration", {body.results().at(at)});
-            if (isConstantEnter(body.results()[at].node))
+            if (isInvariantEnter(m_graph[body.results()[at].node]))
                 m_graph.addControl(next.node, pivot);
             waitFor(next.node, body.sideEffects());
             m_graph.setInput(merges[at].node, 1, next);
@@ -153,11 +153,6 @@ private:
         return skipIdentities(body, body.input(results[position], 0)).node == arguments[position];
     }
 
-    bool isConstantEnter(NodeId id) const
-    {
-        return isEnter(m_graph[id].op) && m_graph[id].attrs["is_constant"] == Attr::ofBool(true);
-    }
-
     Port afterControls(Port port)
     {
         waitFor(port.node, m_controls);
@@ -175,7 +170,8 @@ private:
     {
         BodyCopy copy(m_rewriter, m_graph, function, m_name + "/" + scope, arguments);
         for (const NodeId id : copy.nodes()) {
-            if (std::ranges::all_of(m_graph.inputs(id), [&](Port input) { return isConstantEnter(input.node); }))
+            if (std::ranges::all_of(m_graph.inputs(id),
+                                    [&](Port input) { return isInvariantEnter(m_graph[input.node]); }))
                 m_graph.addControl(id, pivot);
         }
         return copy;

@@ -120,11 +120,6 @@ private:
 
 } // namespace
 
-std::vector<GraphId> graphsWithKnownCallers(const Rewriter& rewriter)
-{
-    return rewriter.base().snapshot().hasObjectGraph() ? std::vector{kMainGraph} : rewriter.graphIds();
-}
-
 void removeDeadBranches(Rewriter& rewriter)
 {
     bool hasChanged = true;
@@ -132,7 +127,7 @@ void removeDeadBranches(Rewriter& rewriter)
         hasChanged = false;
         rewriter.refresh();
         const std::unique_ptr<const Analysis> analysis = rewriter.analyseStrictly();
-        for (const GraphId graph : graphsWithKnownCallers(rewriter)) {
+        for (const GraphId graph : rewriter.graphsWithKnownCallers()) {
             const std::size_t before = rewriter.graph(graph).mark();
             BranchRemover(rewriter, *analysis, graph).run();
             hasChanged = hasChanged || rewriter.graph(graph).mark() != before;

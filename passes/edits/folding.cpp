@@ -1,7 +1,6 @@
 #include "edits/folding.h"
 
 #include "analysis/calls.h"
-#include "edits/dead_branches.h"
 #include "edits/pruning.h"
 #include "model/op_kinds.h"
 
@@ -159,7 +158,7 @@ void foldConstants(Rewriter& rewriter)
 {
     rewriter.refresh();
     const auto analysis = rewriter.analyseStrictly([](AnalysisOptions& options) { options.computesWeights = true; });
-    for (const GraphId graph : graphsWithKnownCallers(rewriter))
+    for (const GraphId graph : rewriter.graphsWithKnownCallers())
         Folder(rewriter, *analysis, graph).run();
 }
 

@@ -1,6 +1,8 @@
 #include "edits/layer_edits.h"
 
+#include "analysis/changes.h"
 #include "model/layer.h"
+#include "model/op_kinds.h"
 #include "targets/opsets.h"
 
 #include <algorithm>
@@ -33,12 +35,24 @@ void declarePort(GraphEditor& graph, NodeId id, const layer::Side& side, int pos
         setItem(graph, id, side.precisions, position, Attr::ofString(layer::precisionOf(facts.dtype)));
 }
 
-void declareLayer(GraphEditor& graph, const GraphAnalysis& facts, NodeId id)
+/// What becomes of a declared size that inference leaves open.
+enum class OpenSizes : std::uint8_t { Keep, Drop };
+
+TensorFacts toDeclare(const GraphAnalysis& graph, Port port, OpenSizes openSizes)
+{
+    TensorFacts facts = graph.facts(port);
+    if (openSizes == OpenSizes::Keep && port.exists() && !isPlaceholder(graph.index.op(port.node)))
+        facts.shape = unify(facts.shape, layer::declaredShape(graph.index[port.node], layer::kOutputs, port.index))
+                          .value_or(facts.shape);
+    return facts;
+}
+
+void declareLayer(GraphEditor& graph, const GraphAnalysis& facts, NodeId id, OpenSizes openSizes)
 {
     for (int slot = 0; slot < layer::portCount(graph[id], layer::kInputs); ++slot)
-        declarePort(graph, id, layer::kInputs, slot, facts.inputFacts(id, slot));
+        declarePort(graph, id, layer::kInputs, slot, toDeclare(facts, facts.index.input(id, slot), openSizes));
     for (int output = 0; output < layer::portCount(graph[id], layer::kOutputs); ++output)
-        declarePort(graph, id, layer::kOutputs, output, facts.facts({id, output}));
+        declarePort(graph, id, layer::kOutputs, output, toDeclare(facts, {id, output}, openSizes));
     // The runtime takes these from outside, and old readers from here.
     if (const Shape& shape = facts.facts({id, 0}).shape;
         graph[id].op == "Parameter" && graph.id() != kMainGraph && shape.hasRank() &&
@@ -107,11 +121,14 @@ std::vector<NodeId> completeGraph(GraphEditor& graph, const Graph& original, boo
 
 void declarePorts(Rewriter& rewriter)
 {
+    // Old readers need every size, and the declared ones hold for as long as nothing has changed.
+    const OpenSizes openSizes =
+        changesBetween(rewriter.base().snapshot(), rewriter.commit()).empty() ? OpenSizes::Keep : OpenSizes::Drop;
     completeLayers(rewriter);
     rewriter.refresh();
     for (const GraphId id : rewriter.graphIds()) {
         for (const NodeId node : rewriter.graph(id).ids())
-            declareLayer(rewriter.graph(id), rewriter.analysis().graph(id), node);
+            declareLayer(rewriter.graph(id), rewriter.analysis().graph(id), node, openSizes);
     }
 }
 
@@ -129,7 +146,7 @@ void completeLayers(Rewriter& rewriter)
     rewriter.refresh();
     for (const auto& [id, nodes] : completed) {
         for (const NodeId node : nodes)
-            declareLayer(rewriter.graph(id), rewriter.analysis().graph(id), node);
+            declareLayer(rewriter.graph(id), rewriter.analysis().graph(id), node, OpenSizes::Drop);
     }
 }
 

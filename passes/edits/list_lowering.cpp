@@ -242,7 +242,7 @@ void lowerTensorLists(Rewriter& rewriter)
             ListLowering(rewriter, loops, id).run();
     }
     for (const NodeId id : rewriter.main().ids()) {
-        if (const Node& node = rewriter.main()[id]; node.op.find("TensorList") != std::string::npos)
+        if (const Node& node = rewriter.main()[id]; isTensorListOp(node.op))
             decline("{} does {} with a list, which no TensorArray can", node.name, node.op);
     }
 }

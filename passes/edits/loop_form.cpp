@@ -49,10 +49,6 @@ public:
 
 private:
     const std::string& opOf(NodeId id) const { return m_graph[id].op; }
-    bool isInvariantEnter(NodeId id) const
-    {
-        return isEnter(opOf(id)) && m_graph[id].attrs["is_constant"] == Attr::ofBool(true);
-    }
     Attr parallelIterations() const { return m_facts.index[m_frame.enters.front()].attrs["parallel_iterations"]; }
 
     /// Edges that only say "in this iteration" go; anchorLooseNodes puts back the few that are needed.
@@ -201,7 +197,7 @@ private:
             NodeBuilder build = outsideBuilder(m_graph[less].name, inLoop);
             const Tensor* value =
                 bound != kNoNode && opOf(bound) == "Const" ? m_graph[bound].attrs["value"].tensor() : nullptr;
-            if (value == nullptr && (bound == kNoNode || !isInvariantEnter(bound)))
+            if (value == nullptr && (bound == kNoNode || !isInvariantEnter(m_graph[bound])))
                 continue;
             Port length = value != nullptr ? build.constant(*value) : m_graph.input(bound, 0);
             if (opOf(length.node) != "StridedSlice")
@@ -217,15 +213,16 @@ private:
         for (std::vector<NodeId> open{m_loop.condition}; !open.empty();) {
             const NodeId id = open.back();
             open.pop_back();
-            if (id != kNoNode && m_loop.variableAt(id) == nullptr && !isInvariantEnter(id) &&
+            if (id != kNoNode && m_loop.variableAt(id) == nullptr && !isInvariantEnter(m_graph[id]) &&
                 inCondition.insert(id).second)
                 std::ranges::copy(nodesOf(m_graph.inputs(id)), std::back_inserter(open));
         }
         for (const NodeId id : m_nodes) {
             if (!m_graph.has(id) || !m_graph.controls(id).empty() || (opOf(id) == "NoOp" && m_graph.uses(id).empty()))
                 continue;
-            if (std::ranges::all_of(m_graph.inputs(id),
-                                    [&](Port input) { return input.exists() && isInvariantEnter(input.node); }))
+            if (std::ranges::all_of(m_graph.inputs(id), [&](Port input) {
+                    return input.exists() && isInvariantEnter(m_graph[input.node]);
+                }))
                 m_graph.addControl(id, inCondition.contains(id) ? m_variables.front().merge : m_pivots.front());
         }
     }

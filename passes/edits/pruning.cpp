@@ -3,7 +3,6 @@
 #include "analysis/calls.h"
 #include "model/layer.h"
 #include "model/op_kinds.h"
-
 #include "targets/opsets.h"
 
 #include <algorithm>

@@ -48,6 +48,11 @@ std::vector<GraphId> Rewriter::graphIds() const
     return ids;
 }
 
+std::vector<GraphId> Rewriter::graphsWithKnownCallers() const
+{
+    return m_base->snapshot().hasObjectGraph() ? std::vector{kMainGraph} : graphIds();
+}
+
 void Rewriter::refresh()
 {
     m_latest = std::make_shared<const Analysis>(commit(), m_base->options(), m_latest.get());

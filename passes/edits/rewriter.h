@@ -16,6 +16,9 @@ public:
     GraphEditor& main() { return graph(kMainGraph); }
     /// Without the functions that were removed.
     std::vector<GraphId> graphIds() const;
+    /// The graphs in which what the analysis knows holds for every run. A loader may call the functions of an object
+    /// graph with anything.
+    std::vector<GraphId> graphsWithKnownCallers() const;
     void removeFunction(GraphId id) { m_removedFunctions.push_back(id); }
 
     Variables& variables() { return m_variables; }

@@ -197,7 +197,6 @@ std::string TrainingWrites::drop(GraphId graphId, NodeId write)
             graph.become(write, "Identity", std::array{inputs[1]}, {{"T", type}});
         else
             graph.become(write, op.starts_with("AssignAdd") ? "Add" : "Sub", inputs, {{"T", type}});
-
     } else {
         graph.become(write, "Identity", std::array{inputs[0]}, {{"T", type}});
     }

@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <cmath>
-
 #include <utility>
 
 namespace gm {

@@ -2,6 +2,7 @@
 #include "script/lua_attrs.h"
 
 #include "analysis/calls.h"
+#include "analysis/layers/layer_types.h"
 #include "edits/text_edits.h"
 
 #include <array>
@@ -107,7 +108,11 @@ int input(const Method& call)
 
 int expectedDtype(const Method& call)
 {
-    const DType type = call.graph.expectedType(call.node, call.slotArgument(1));
+    const GraphAnalysis& analysed = call.rewriter.analysis().graph(call.self.graph);
+    const bool isKnownLayer =
+        call.rewriter.base().ops().isIr() && analysed.index.graph().nodes.find(call.node) != nullptr;
+    const DType type = isKnownLayer ? expectedOperandType(analysed, call.node, call.slotArgument(1))
+                                    : call.graph.expectedType(call.node, call.slotArgument(1));
     if (type == DType::Unknown)
         return 0;
     pushString(call.lua, toString(type));

@@ -107,7 +107,6 @@ int inlineOne(const Method& call)
 
 int spellOut(const Method& call)
 {
-
     const NodeId id = call.readNode(call.argument(1));
     const Tensor* value = call.graph[id].attrs["value"].tensor();
     Tensor spelled = value != nullptr ? *value : Tensor();

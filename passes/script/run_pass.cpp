@@ -6,7 +6,6 @@
 #include "script/lua_attrs.h"
 
 #include <algorithm>
-#include <charconv>
 
 namespace gm {
 namespace {
@@ -26,10 +25,8 @@ void pushArgument(lua_State* lua, const PassParameter& parameter, const std::str
     } else if (parameter.kind == "string") {
         pushString(lua, text);
     } else {
-        double number = isOneOf(text, {"true", "yes"}) ? 1 : 0;
-        const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), number);
-        if (!isOneOf(text, {"true", "yes", "false", "no"}) &&
-            (problem != std::errc() || end != text.data() + text.size()))
+        const double number = parseNumber(text).value_or(isOneOf(text, {"true", "yes"}) ? 1 : 0);
+        if (!parseNumber(text) && !isOneOf(text, {"true", "yes", "false", "no"}))
             reject(parameter.kind == "number" ? "a number" : "true or false");
         const DType numberType = number == std::trunc(number) ? DType::Int64 : DType::Float64;
         pushNumber(lua, parameter.kind == "boolean" ? DType::Bool : numberType, number);

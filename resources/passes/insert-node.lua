@@ -23,7 +23,7 @@ function run(model, parameters)
   if parameters.op == "Cast" then
     attrs.DstT = node:expected_dtype(parameters.input) or source.dtype
   elseif parameters.op == "Convert" then
-    attrs.destination_type = node:output(0).dtype or source.dtype
+    attrs.destination_type = node:expected_dtype(parameters.input) or source.dtype
   end
   local name = source.node.name .. "/" .. parameters.op
   node:set_input(parameters.input, graph:add(name, parameters.op, { source }, attrs))

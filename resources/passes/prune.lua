@@ -2,7 +2,7 @@ pass = {
   name = "prune",
   summary = "Remove all that the outputs do not need: training, summaries, and functions that nothing calls.",
   exactness = "exact",
-  checks = { "unknown-op" },
+  checks = { "unknown-op", "ir-version" },
   parameters = {
     { name = "outputs", kind = "list", help = "the nodes or tensors to keep; by default those that inspect lists" },
   },

@@ -3,7 +3,7 @@ pass = {
   summary = "Store a shape in an input. In IR, all ports follow.",
   exactness = "conditional",
   condition = "the host feeds that shape",
-  checks = { "input-shape" },
+  checks = { "input-shape", "myriad-limits" },
   parameters = {
     { name = "name", required = true, help = "the placeholder" },
     { name = "shape", kind = "shape", required = true, help = "its sizes, batch included, with -1 for an open one" },

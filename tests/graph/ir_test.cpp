@@ -184,6 +184,33 @@ TEST_F(Ir, OperandsMustAgree)
     EXPECT_THAT(findingsWith("shape=\"1,5,2\"", "shape=\"1,5,3\""), Contains("error shape-conflict at sum"));
 }
 
+TEST_F(Ir, OperandsMustBeOfTheNumberKindAndRankThatTheLayerTakes)
+{
+    EXPECT_THAT(findingsWith(R"(type="Tanh")", R"(type="Add")"), Contains("error ir-operands at squash"));
+    EXPECT_THAT(findingsWith(R"(element_type="i64" shape="")", R"(element_type="f32" shape="")"),
+                Contains("error ir-operands at total"));
+    EXPECT_THAT(findingsWith(R"(element_type="i64" shape="")", R"(element_type="i64" shape="1,1")"),
+                Contains("error ir-operands at total"));
+    EXPECT_THAT(findingsWith(R"(element_type="i64" shape="")", R"(element_type="u8" shape="")"), IsEmpty());
+}
+
+TEST_F(Ir, AFloatAxisIsConvertedToAnIntegerAndNotToTheTypeOfTheData)
+{
+    Pipeline pipeline(diagnoseFor(open(with(R"(element_type="i64" shape="")", R"(element_type="f32" shape="")"))));
+    ASSERT_TRUE(pipeline.run(*findPass("insert-convert").value(), {}));
+    EXPECT_THAT(saved(pipeline.run(*findPass("rewrite-ports").value(), {}), pipeline),
+                HasSubstr(R"(destination_type="i64")"));
+}
+
+TEST_F(Ir, AttributesMustBeThereAndReadable)
+{
+    EXPECT_THAT(findingsWith(R"( offset="8")", ""), Contains("error ir-attributes at half"));
+    EXPECT_THAT(findingsWith(R"(element_type="f32")", R"(element_type="float")"), Contains("error ir-attributes at x"));
+    const std::string sum = R"(type="Add" version="opset1">)";
+    EXPECT_THAT(findingsWith(sum, sum + R"(<data auto_broadcast="all"/>)"), ElementsAre("error ir-attributes at sum"));
+    EXPECT_THAT(findingsWith(sum, sum + R"(<data auto_broadcast="NUMPY" unheard_of="x"/>)"), IsEmpty());
+}
+
 TEST_F(Ir, PortMapsAndBackEdgesMustFitTheBody)
 {
     for (const auto& [from, to] : {std::pair("internal_layer_id=\"11\"", "internal_layer_id=\"99\""),

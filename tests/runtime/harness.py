@@ -49,12 +49,16 @@ def run_in(runtime, graph_def, feeds, fetches):
             return [results["arr_%d" % at] for at in range(len(fetches))]
 
 
+def openvino_library():
+    return sorted((RUNTIMES / "openvino/lib").glob("libopenvino_c.so*"))[0]
+
+
 def run_openvino(model, value):
     """Returns every output of an IR file with one float32 input."""
     with tempfile.TemporaryDirectory() as folder:
         np.save(os.path.join(folder, "input.npy"), value)
-        library = sorted((RUNTIMES / "openvino/lib").glob("libopenvino_c.so*"))[0]
-        command = [RUNTIMES / "tf-2.18/bin/python", "-B", HERE / "openvino_worker.py", library, model, folder]
+        worker = HERE / "openvino_worker.py"
+        command = [RUNTIMES / "tf-2.18/bin/python", "-B", worker, openvino_library(), model, folder]
         done = subprocess.run([str(part) for part in command], stderr=subprocess.PIPE, universal_newlines=True)
         if done.returncode != 0:
             raise Refused("openvino: " + done.stderr[-500:])

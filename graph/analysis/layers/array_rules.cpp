@@ -4,21 +4,13 @@
 
 #include "analysis/shapes/strided_slice.h"
 #include "analysis/shapes/values.h"
+#include "base/text.h"
 #include "model/layer.h"
 
 #include <algorithm>
 
 namespace gm {
 namespace {
-
-/// An axis may come as a list of one.
-TensorFacts asScalar(TensorFacts facts)
-{
-    facts.shape = Shape::scalar();
-    if (facts.values && facts.values->size() != 1)
-        facts.values.reset();
-    return facts;
-}
 
 void reshape(ShapeContext& context)
 {
@@ -67,9 +59,7 @@ void unsqueeze(ShapeContext& context)
 
 void concat(ShapeContext& context)
 {
-    std::vector<TensorFacts> inputs;
-    for (int slot = 0; slot < context.inputCount(); ++slot)
-        inputs.push_back(context.input(slot));
+    std::vector<TensorFacts> inputs = inputsOf(context);
     inputs.push_back(factsOf({integerOf(context, "axis")}, true));
     applyAs(context, "ConcatV2", inputs);
 }
@@ -145,11 +135,24 @@ void tile(ShapeContext& context)
     context.setShape(0, Shape(std::move(dims)));
 }
 
+void setPaddedValues(ShapeContext& context, Dim before)
+{
+    const auto& inner = context.input(0).values;
+    if (!inner || lowered(layer::textOf(context.attr("pad_mode"))) != "constant")
+        return;
+    const double filler = context.inputCount() > 3 ? context.input(3).singleValue().value_or(kUnknownNumber) : 0;
+    Numbers values(context.output(0).shape.dim(0));
+    for (Dim at = 0; at < std::ssize(values); ++at)
+        values[at] = at >= before && at - before < std::ssize(*inner) ? (*inner)[at - before] : filler;
+    context.setValues(0, std::move(values));
+}
+
 void pad(ShapeContext& context)
 {
     const std::optional<Dims> before = context.integers(1);
     const std::optional<Dims> after = context.integers(2);
     Shape shape = context.shape(0);
+    context.withShape(2, context.withShape(1, Shape::of({shape.rank()})));
     for (int axis = 0; axis < shape.rank(); ++axis) {
         const bool isKnown =
             before && after && axis < std::min(std::ssize(*before), std::ssize(*after)) && shape.dim(axis) >= 0;
@@ -159,6 +162,8 @@ void pad(ShapeContext& context)
                                             : kUnknownDim);
     }
     context.setShape(0, shape);
+    if (shape.rank() == 1 && before && context.wantsValues(0))
+        setPaddedValues(context, before->front());
 }
 
 void topK(ShapeContext& context)
@@ -167,6 +172,13 @@ void topK(ShapeContext& context)
     const Dim count = context.integer(1).value_or(kUnknownDim);
     context.setAllShapes(context.shape(0).withDim(
         axis, std::min(count, context.shape(0).dim(axis) < 0 ? count : context.shape(0).dim(axis))));
+}
+
+void eye(ShapeContext& context)
+{
+    const Shape matrix =
+        Shape::of({context.integer(0).value_or(kUnknownDim), context.integer(1).value_or(kUnknownDim)});
+    context.setShape(0, context.inputCount() > 3 ? concatenate(context.valuesAsShape(3), matrix) : matrix);
 }
 
 void range(ShapeContext& context)
@@ -200,10 +212,13 @@ void addLayerArrayRules(ShapeRules& rules)
     rules.add("VariadicSplit", [](ShapeContext& context) {
         applyAs(context, "SplitV", {context.input(0), context.input(2), asScalar(context.input(1))});
     });
-    rules.add("Gather", [](ShapeContext& context) {
-        applyAs(context, "GatherV2", {context.input(0), context.input(1), asScalar(context.input(2))},
-                {{"batch_dims", Attr::ofInt(integerOf(context, "batch_dims"))}});
+    rules.add("Reverse Roll ShuffleChannels SliceScatter", "[S] -> [S]");
+    rules.add("ReverseSequence", [](ShapeContext& context) {
+        applyAs(context, "ReverseSequence", inputsOf(context),
+                {{"batch_dim", Attr::ofInt(integerOf(context, "batch_axis"))},
+                 {"seq_dim", Attr::ofInt(integerOf(context, "seq_axis", 1))}});
     });
+    rules.add("Eye", eye);
     rules.add("OneHot", [](ShapeContext& context) {
         if (const Dim axis = integerOf(context, "axis", -1); axis >= -1)
             applyAs(context, "OneHot", {context.input(0), asScalar(context.input(1))}, {{"axis", Attr::ofInt(axis)}});

@@ -1,6 +1,7 @@
 #include "analysis/layers/layer_inference.h"
 
 #include "analysis/layers/layer_rules.h"
+#include "analysis/layers/layer_types.h"
 #include "targets/opsets.h"
 
 #include <algorithm>
@@ -10,20 +11,26 @@ namespace {
 
 using Given = std::unordered_map<NodeId, TensorFacts>;
 
+/// For each body. Loops inside loops would multiply their rounds without end.
+constexpr int kMostRounds = 64;
+
 class LayerInference {
 public:
     LayerInference(std::span<const std::unique_ptr<GraphAnalysis>> graphs, const OpLookup& ops,
                    const RuleSettings& settings)
-        : m_graphs(graphs), m_ops(ops), m_settings(settings), m_isDone(graphs.size())
+        : m_graphs(graphs), m_ops(ops), m_settings(settings), m_isOpen(graphs.size()), m_rounds(graphs.size())
     {
     }
+
+    bool isDone(GraphId id) const { return m_rounds[id] > 0; }
 
     /// The reader has bounded the depth of bodies.
     void infer(GraphId id, const Given& given)
     {
-        if (m_isDone[id])
+        if (m_isOpen[id] || m_rounds[id] >= kMostRounds)
             return;
-        m_isDone[id] = true;
+        m_isOpen[id] = true;
+        ++m_rounds[id];
         GraphAnalysis& graph = *m_graphs[id];
         graph.imported = {.facts = std::vector<TensorFacts>(graph.index.tensorCount()),
                           .isDerived = std::vector<bool>(graph.index.tensorCount())};
@@ -36,6 +43,7 @@ public:
             for (int output = 0; output < std::ssize(outputs); ++output)
                 store(graph, {node, output}, std::move(outputs[output]), isDerived);
         }
+        m_isOpen[id] = false;
     }
 
 private:
@@ -116,6 +124,9 @@ private:
             Given given;
             Dim iterations = passInputs(body.index, layer::recordsOf(node, kind.portMap), inputs, given);
             infer(id, given);
+            while (node.op == "Loop" && !m_isOpen[id] && m_rounds[id] < kMostRounds &&
+                   widenByBackEdges(node, body, given))
+                infer(id, given);
             if (node.op == "Loop")
                 iterations = loopCount(node, body, inputs);
             const std::vector<layer::Record> map = mappedOutputs(node, kind);
@@ -134,6 +145,45 @@ private:
         return !isFirst;
     }
 
+    /// A Loop may change the shapes that it carries. Returns whether any Parameter has to allow more than it did.
+    static bool widenByBackEdges(const Node& node, const GraphAnalysis& body, Given& given)
+    {
+        bool hasWidened = false;
+        for (const layer::Record& edge : layer::recordsOf(node, layer::kBackEdges)) {
+            const NodeId from = layerWithId(body.index, edge.integer("from-layer"));
+            const auto to = given.find(layerWithId(body.index, edge.integer("to-layer")));
+            // What a conflict left unknown must not hide that conflict in the next round.
+            if (from == kNoNode || to == given.end() || !body.imported.problems.empty())
+                continue;
+            const Shape both = generalize(to->second.shape, body.inputFacts(from, 0).shape);
+            hasWidened = hasWidened || both != to->second.shape;
+            to->second.shape = both;
+        }
+        return hasWidened;
+    }
+
+    /// Whether the Result is a constant true, or hands on a Parameter that starts as true and that nothing else sets.
+    static bool staysTrue(const Node& node, const GraphAnalysis& body, NodeId result,
+                          std::span<const TensorFacts* const> inputs)
+    {
+        const NodeId source = body.index.input(result, 0).node;
+        const auto isSource = [&](const layer::Record& entry, const char* key) {
+            return source != kNoNode && layerWithId(body.index, entry.integer(key)) == source;
+        };
+        const auto startsAsTrue = [&](const layer::Record& entry) {
+            const std::int64_t slot = entry.integer("external_port_id").value_or(-1);
+            return entry.tag == "input" && isSource(entry, "internal_layer_id") && slot >= 0 &&
+                   slot < std::ssize(inputs) && inputs[slot]->singleValue() == 1;
+        };
+        const auto setsAnew = [&](const layer::Record& edge) {
+            const NodeId from = layerWithId(body.index, edge.integer("from-layer"));
+            return isSource(edge, "to-layer") && (from == kNoNode || body.index.input(from, 0).node != source);
+        };
+        return body.inputFacts(result, 0).singleValue() == 1 ||
+               (std::ranges::any_of(layer::recordsOf(node, layer::kBodies.front().portMap), startsAsTrue) &&
+                std::ranges::none_of(layer::recordsOf(node, layer::kBackEdges), setsAnew));
+    }
+
     /// The trip count stands only if the body never stops early.
     static Dim loopCount(const Node& node, const GraphAnalysis& body, std::span<const TensorFacts* const> inputs)
     {
@@ -141,7 +191,7 @@ private:
             const NodeId result = entry.fields.contains("purpose") && entry.tag == "output"
                                       ? layerWithId(body.index, entry.integer("internal_layer_id"))
                                       : kNoNode;
-            if (result != kNoNode && body.inputFacts(result, 0).singleValue() == 1 && inputs.size() > 1 &&
+            if (result != kNoNode && staysTrue(node, body, result, inputs) && inputs.size() > 1 &&
                 inputs[1]->singleValue() == 1)
                 return std::max(toInteger(inputs[0]->singleValue().value_or(-1)), kUnknownDim);
         }
@@ -151,7 +201,8 @@ private:
     std::span<const std::unique_ptr<GraphAnalysis>> m_graphs;
     const OpLookup& m_ops;
     const RuleSettings& m_settings;
-    std::vector<bool> m_isDone;
+    std::vector<bool> m_isOpen;
+    std::vector<int> m_rounds;
 };
 
 } // namespace
@@ -161,7 +212,7 @@ void inferLayers(std::span<const std::unique_ptr<GraphAnalysis>> graphs, const O
 {
     LayerInference inference(graphs, ops, setup.settings);
     for (GraphId id = 0; id < std::ssize(graphs); ++id) {
-        if (graphs[id])
+        if (graphs[id] && !inference.isDone(id))
             inference.infer(id, id == kMainGraph ? setup.given : Given());
     }
 }

@@ -1,31 +1,37 @@
-// Convolution, pooling, resizing and detection, all with channels first.
+// Convolution, pooling and resizing, all with channels first.
 
 #include "analysis/layers/layer_rules.h"
 
 #include "base/text.h"
 #include "model/layer.h"
+#include "targets/opsets.h"
 
 namespace gm {
 namespace {
 
-Dim entryOf(const ShapeContext& context, std::string_view name, int nth, Dim fallback)
+/// How often a window fits into an axis that has been padded.
+Dim countPositions(const ShapeContext& context, Dim paddedSize, Dim reach, Dim stride, Dim endPad)
 {
-    const Dims values = integersOf(context, name);
-    return nth < std::ssize(values) ? std::clamp<Dim>(values[nth], -INT32_MAX, INT32_MAX) : fallback;
+    const std::string rounding = lowered(layer::textOf(context.attr("rounding_type")));
+    if (paddedSize < reach)
+        conflictAt(0, "cannot fit a window of {} into an axis of size {}", reach, paddedSize);
+    const Dim last = (paddedSize - reach + (rounding.starts_with("ceil") ? stride - 1 : 0)) / stride;
+    const bool startsInPadding = last * stride >= paddedSize - endPad;
+    return rounding == "ceil_torch" && startsInPadding ? last : last + 1;
 }
 
 /// The sizes behind batch and channels.
 Shape slide(const ShapeContext& context, const Shape& window, bool isTransposed = false)
 {
-    const std::string padding = layer::textOf(context.attr("auto_pad"));
-    const bool roundsUp = layer::textOf(context.attr("rounding_type")).starts_with("ceil");
+    const std::string padding = lowered(layer::textOf(context.attr("auto_pad")));
+    const std::string_view dilations = context.attr("rates").isSet() ? "rates" : "dilations";
     Dims sizes;
     for (int nth = 0; nth < window.rank(); ++nth) {
         const Dim size = context.shape(0).dim(nth + 2);
         const Dim stride = entryOf(context, "strides", nth, 1);
-        const Dim reach = addDims(multiplyDims(window.dim(nth) - 1, entryOf(context, "dilations", nth, 1)), 1);
-        const Dim pads =
-            padding == "valid" ? 0 : entryOf(context, "pads_begin", nth, 0) + entryOf(context, "pads_end", nth, 0);
+        const Dim reach = addDims(multiplyDims(window.dim(nth) - 1, entryOf(context, dilations, nth, 1)), 1);
+        const Dim endPad = padding == "valid" ? 0 : entryOf(context, "pads_end", nth, 0);
+        const Dim pads = padding == "valid" ? 0 : entryOf(context, "pads_begin", nth, 0) + endPad;
         if (stride <= 0)
             conflict("has a stride below 1");
         if (size < 0 || size > INT32_MAX || reach < 0 || reach > INT32_MAX)
@@ -35,10 +41,8 @@ Shape slide(const ShapeContext& context, const Shape& window, bool isTransposed 
                             entryOf(context, "output_padding", nth, 0));
         else if (padding.starts_with("same"))
             sizes.push_back((size + stride - 1) / stride);
-        else if (size + pads < reach)
-            conflictAt(0, "cannot fit a window of {} into an axis of size {}", reach, size + pads);
         else
-            sizes.push_back(((size + pads - reach + (roundsUp ? stride - 1 : 0)) / stride) + 1);
+            sizes.push_back(countPositions(context, size + pads, reach, stride, endPad));
     }
     return window.hasRank() ? Shape(std::move(sizes)) : Shape();
 }
@@ -74,7 +78,7 @@ void interpolate(ShapeContext& context)
     Shape shape = context.shape(0);
     if (!shape.hasRank())
         return;
-    const int opset = opsetOf(context.node());
+    const int opset = layer::opsetOf(context.node());
     const bool byScales = layer::textOf(context.attr("shape_calculation_mode")) == "scales";
     const int axesSlot = opset >= 11 ? 2 : 3;
     std::optional<Dims> axes = opset < 4 ? integersOf(context, "axes") : context.integers(axesSlot);
@@ -83,53 +87,78 @@ void interpolate(ShapeContext& context)
     if (!axes)
         return context.setShape(0, Shape::ofRank(shape.rank()));
     const Shape sizes = byScales ? Shape() : context.valuesAsShape(1);
-    const Tensor* scales = byScales ? context.input(opset >= 11 ? 1 : 2).constant : nullptr;
+    const auto& given = context.input(opset >= 11 ? 1 : 2).values;
+    const Numbers scales = byScales && given ? *given : Numbers();
     for (int axis = 0; axis < shape.rank(); ++axis)
         shape = shape.withDim(axis, addDims(shape.dim(axis), opset < 4 ? 0
                                                                        : entryOf(context, "pads_begin", axis, 0) +
                                                                              entryOf(context, "pads_end", axis, 0)));
     for (int nth = 0; nth < std::ssize(*axes); ++nth) {
         const Dim size = shape.dim((*axes)[nth]);
-        const double scaled = scales != nullptr && size >= 0
-                                  ? std::floor((static_cast<double>(size) * scales->numberAt(nth)) + 1e-5)
+        const double scaled = nth < std::ssize(scales) && size >= 0
+                                  ? std::floor((static_cast<double>(size) * scales[nth]) + 1e-5)
                                   : kUnknownNumber;
         shape = shape.withDim((*axes)[nth], scaled >= 0 ? toInteger(scaled) : sizes.dim(nth));
     }
     context.setShape(0, shape);
 }
 
-void clusteredPriors(ShapeContext& context)
+void extractPatches(ShapeContext& context)
 {
-    const auto widths = std::ssize(split(layer::textOf(context.attr("width")), ','));
-    context.setShape(0, Shape::of({2, multiplyDims(context.valuesAsShape(0).elementCount(), 4 * widths)}));
-}
-
-void detectionOutput(ShapeContext& context)
-{
-    const Dim kept = entryOf(context, "keep_top_k", 0, kUnknownDim);
-    context.setShape(0, Shape::of({1, 1, kept > 0 ? multiplyDims(context.shape(0).dim(0), kept) : kUnknownDim, 7}));
+    const Shape input = context.withRank(0, 4);
+    const Shape window(integersOf(context, "sizes"));
+    context.setShape(0, concatenate(Shape::of({input.dim(0), multiplyDims(input.dim(1), window.elementCount())}),
+                                    slide(context, window)));
 }
 
 void moveBetweenSpaceAndDepth(ShapeContext& context)
 {
-    if (context.shape(0).rank() == 4)
-        applyAs(context, context.op(), {context.input(0)},
-                {{"block_size", Attr::ofInt(integerOf(context, "block_size", 1))},
-                 {"data_format", Attr::ofString("NCHW")}});
+    Shape shape = context.withRankAtLeast(0, 3);
+    const Dim side = integerOf(context, "block_size", 1);
+    const bool toDepth = canonicalLayerType(context.op()) == "SpaceToDepth";
+    const auto scaleSpace = toDepth ? ShapeContext::divideEvenly : multiplyDims;
+    const auto scaleDepth = toDepth ? multiplyDims : ShapeContext::divideEvenly;
+    for (int axis = 2; axis < shape.rank(); ++axis)
+        shape = shape.withDim(axis, scaleSpace(shape.dim(axis), side)).withDim(1, scaleDepth(shape.dim(1), side));
+    context.setShape(0, shape);
+}
+
+/// TensorFlow's op leaves the batch out of its lists, and has both margins in one.
+void moveBetweenSpaceAndBatch(ShapeContext& context)
+{
+    const std::optional<Dims> block = context.integers(1);
+    const std::optional<Dims> before = context.integers(2);
+    const std::optional<Dims> after = context.integers(3);
+    if (!block || !before || !after || block->empty())
+        return context.setShape(0, context.shape(0).hasRank() ? Shape::ofRank(context.shape(0).rank()) : Shape());
+    ShapeContext::same(context.withShape(3, context.withShape(2, context.shape(1))).dim(0), context.shape(0).rank());
+    Dims margins;
+    for (std::size_t axis = 1; axis < block->size(); ++axis)
+        margins.insert(margins.end(), {(*before)[axis], (*after)[axis]});
+    TensorFacts pairs = factsOf(margins);
+    pairs.shape = Shape::of({std::ssize(*block) - 1, 2});
+    applyAs(context, std::string(canonicalLayerType(context.op())) + "ND",
+            {context.input(0), factsOf(Dims(block->begin() + 1, block->end())), pairs});
 }
 
 } // namespace
 
 void addLayerWindowRules(ShapeRules& rules)
 {
-    rules.add("Convolution GroupConvolution ConvolutionBackpropData GroupConvolutionBackpropData", convolution);
+    rules.add("Convolution BinaryConvolution GroupConvolution ConvolutionBackpropData GroupConvolutionBackpropData",
+              convolution);
     rules.add("MaxPool AvgPool", pool);
     rules.add("AdaptiveAvgPool AdaptiveMaxPool", [](ShapeContext& context) {
         context.setAllShapes(concatenate(context.shape(0).slice(0, 2), context.valuesAsShape(1)));
     });
     rules.add("Interpolate", interpolate);
-    rules.add("PriorBoxClustered", clusteredPriors);
-    rules.add("DetectionOutput", detectionOutput);
+    rules.add("GridSample", "[b,c,?,?] [b,h,w,2] -> [b,c,h,w]");
+    rules.add("DeformableConvolution", [](ShapeContext& context) {
+        context.setShape(0, concatenate(Shape::of({context.shape(0).dim(0), context.shape(2).dim(0)}),
+                                        slide(context, context.shape(2).slice(2))));
+    });
+    rules.add("ExtractImagePatches", extractPatches);
+    rules.add("SpaceToBatch BatchToSpace", moveBetweenSpaceAndBatch);
     rules.add("SpaceToDepth DepthToSpace", moveBetweenSpaceAndDepth);
 }
 

@@ -212,7 +212,7 @@ bool ShapeContext::wantsValues(int output) const
     if (!isReal && type != Int32 && type != Int64 && type != Bool)
         return false;
     const Dim count = m_outputs[output].shape.elementCount();
-    const Dim usualLimit = isReal ? 1 : kMostTrackedElements;
+    const Dim usualLimit = isReal ? m_settings.mostTrackedReals : kMostTrackedElements;
     return count >= 0 && count <= (m_settings.computesWeights ? kMostComputedElements : usualLimit);
 }
 

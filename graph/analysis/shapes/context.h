@@ -22,6 +22,8 @@ struct RuleSettings {
     bool computesWeights = false;
     bool isTensorFlow1 = false;
     int producerVersion = 0;
+    /// IR computes sizes from lists of scales, where TensorFlow has single factors.
+    Dim mostTrackedReals = 1;
 };
 
 /// What a shape rule sees of one node. Inputs and outputs that the node lacks are unknown, so a rule need not count.

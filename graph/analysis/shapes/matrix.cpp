@@ -40,7 +40,9 @@ void einsum(ShapeContext& context)
     constexpr std::string_view kEllipsis = "...";
     const std::string_view equation = context.stringAttr("equation");
     const std::size_t arrow = equation.find("->");
-    const std::vector<std::string> terms = split(equation.substr(0, arrow), ',');
+    std::vector<std::string> terms = split(equation.substr(0, arrow), ',');
+    // A single scalar has no labels at all.
+    terms.resize(std::max<std::size_t>(terms.size(), 1));
     if (arrow == std::string_view::npos || std::ssize(terms) != context.inputCount())
         conflict("has an equation that does not fit its {}", counted(context.inputCount(), "input"));
 

@@ -108,8 +108,9 @@ void addReductionRules(ShapeRules& rules)
     rules.add("TopK TopKV2", topK);
     rules.add("NthElement", "[S,?] [] -> [S]");
     rules.add("L2Loss", "-> []");
-    rules.add("SegmentSum SegmentMean SegmentProd SegmentMin SegmentMax", "[?,S] [?] -> [?,S]");
-    rules.add("SegmentSumV2 SegmentProdV2 SegmentMinV2 SegmentMaxV2", "[?,S] [?] -> [?,S]");
+    rules.add(
+        "SegmentSum SegmentMean SegmentProd SegmentMin SegmentMax SegmentSumV2 SegmentProdV2 SegmentMinV2 SegmentMaxV2",
+        "[?,S] [?] -> [?,S]");
     rules.add("SparseSegmentSum SparseSegmentMean SparseSegmentSqrtN", "[?,S] [n] [n] -> [?,S]");
     rules.add("SparseSegmentSumWithNumSegments SparseSegmentMeanWithNumSegments SparseSegmentSqrtNWithNumSegments "
               "SparseSegmentSumGrad SparseSegmentMeanGrad SparseSegmentSqrtNGrad",

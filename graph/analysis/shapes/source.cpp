@@ -24,7 +24,6 @@ void constant(ShapeContext& context)
 
 void placeholder(ShapeContext& context)
 {
-
     const Shape shape = context.shapeAttr("shape");
     if (shape.rank() != 0 || context.settings().producerVersion >= kFirstVersionWithScalarPlaceholders)
         context.setShape(0, shape);

@@ -1,0 +1,111 @@
+#include "tensorflow/node_mentions.h"
+
+#include "model/node.h"
+#include "tensorflow/fields.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace {
+
+using FieldNumbers = fields::MetaGraph;
+
+/// Where a message holds names of nodes or tensors.
+struct NameFields {
+    std::vector<int> names;
+    std::vector<std::pair<int, const NameFields*>> nested;
+    /// Its fields are separate entries: one that names a removed node goes, and the others stay.
+    bool isList = false;
+};
+
+struct NameSchema {
+    NameFields firstThree{{1, 2, 3}};
+    NameFields composite{{}, {{2, &tensorInfo}}};
+    NameFields tensorInfo{{1}, {{4, &firstThree}, {5, &composite}}};
+    NameFields tensorInfoEntry{{}, {{2, &tensorInfo}}};
+    NameFields signature{{}, {{1, &tensorInfoEntry}, {2, &tensorInfoEntry}}};
+    NameFields signatureEntry{{}, {{2, &signature}}};
+    NameFields asset{{}, {{1, &tensorInfo}}};
+    NameFields packedAsset{{}, {{2, &asset}}};
+    NameFields variable{{1, 2, 3, 6}};
+    NameFields queueRunner{{1, 2, 3, 4}};
+    NameFields namePair{{1, 2}};
+    NameFields contextValues{{1}, {{2, &namePair}}, true};
+    NameFields nestedContext{{}, {{1, &condContext}, {2, &whileContext}}};
+    NameFields condContext{{2, 3}, {{5, &contextValues}, {6, &nestedContext}}};
+    NameFields whileContext{{5, 6, 7, 8, 10, 11}, {{9, &contextValues}, {12, &nestedContext}}};
+    NameFields nodeList{{1}, {}, true};
+
+    /// The message that a collection of that name holds, where it is one of TensorFlow's own.
+    const NameFields* itemsOf(std::string_view collection) const
+    {
+        if (collection.ends_with("variables") || collection == "global_step")
+            return &variable;
+        if (collection == "cond_context")
+            return &condContext;
+        if (collection == "while_context")
+            return &whileContext;
+        if (collection == "queue_runners")
+            return &queueRunner;
+        if (collection == "savers")
+            return &firstThree;
+        return collection == "saved_model_assets" ? &packedAsset : nullptr;
+    }
+};
+
+std::optional<Rope> rewriteNames(std::string_view message, const NameFields& layout, const Renamer& rename,
+                                 int depth = 0)
+{
+    constexpr int kDeepestNesting = 100;
+    if (depth > kDeepestNesting)
+        throw wire::PastLimit("collections are nested more than 100 deep", message.data());
+    Rope out;
+    for (const wire::Field& field : wire::Fields(message)) {
+        const auto nested = std::ranges::find(layout.nested, field.number, &std::pair<int, const NameFields*>::first);
+        std::optional<Rope> payload;
+        if (nested != layout.nested.end()) {
+            payload = rewriteNames(field.bytes(), *nested->second, rename, depth + 1);
+        } else if (std::ranges::count(layout.names, field.number) == 0 || field.payload.empty()) {
+            out.append(field.whole);
+            continue;
+        } else if (const std::string node = parseInput(field.bytes()).node; const auto name = rename(node)) {
+            std::string text = field.string();
+            payload.emplace().append(text.replace(text.find(node), node.size(), *name));
+        }
+        if (payload)
+            wire::putMessage(out, field.number, *payload);
+        else if (!layout.isList)
+            return std::nullopt;
+    }
+    // A loader that finds a collection of init ops insists on one.
+    if (out.size() == 0 && !message.empty())
+        return std::nullopt;
+    return out;
+}
+
+} // namespace
+
+std::optional<Rope> rewriteMentions(const wire::Field& field, const Renamer& rename)
+{
+    static const NameSchema schema;
+    if (field.number == FieldNumbers::kSaver)
+        return rewriteNames(field.bytes(), schema.firstThree, rename);
+    if (field.number == FieldNumbers::kSignature)
+        return rewriteNames(field.bytes(), schema.signatureEntry, rename);
+    if (field.number == FieldNumbers::kAsset)
+        return rewriteNames(field.bytes(), schema.asset, rename);
+
+    const NameFields* items = schema.itemsOf(wire::findBytes(field.bytes(), fields::Entry::kKey));
+    const NameFields itemList{{}, {{1, items}}, true};
+    NameFields collection{{}, {{1, &schema.nodeList}}};
+    if (items != nullptr)
+        collection.nested.emplace_back(items == &schema.packedAsset ? 5 : 2, &itemList);
+    return rewriteNames(field.bytes(), {{}, {{fields::Entry::kValue, &collection}}}, rename);
+}
+
+bool mentionsNodes(const wire::Field& field)
+{
+    return field.number >= FieldNumbers::kSaver && field.number <= FieldNumbers::kAsset;
+}
+
+} // namespace gm
