@@ -1,6 +1,7 @@
 #pragma once
 
-#include "base/result.h"
+#include "script/limits.h"
+#include "verify/verify.h"
 
 #include <chrono>
 #include <iosfwd>
@@ -35,16 +36,16 @@ struct Options {
     std::string recipe;
     std::string recipeOutput;
     std::string report;
-    std::string python = "python3";
-    std::string openVino = "libopenvino_c.so";
+    std::string python = Runtimes().python;
+    std::string openVino = Runtimes().openVino;
     std::string inputs;
     std::vector<Step> steps;
     /// All of it, the program's name included.
     std::vector<std::string> words;
-    double tolerance = 1e-4;
-    double runtimeLimit = 300;
-    double timeLimit = 30;
-    int memoryLimit = 1024;
+    double tolerance = VerifyOptions().tolerance;
+    double runtimeLimit = std::chrono::duration<double>(Runtimes().timeLimit).count();
+    double timeLimit = std::chrono::duration<double>(ScriptLimits().time).count();
+    int memoryLimit = static_cast<int>(ScriptLimits().memory >> 20);
     bool isJson = false;
     bool isMarkdown = false;
     bool readsWeights = false;

@@ -18,6 +18,7 @@
 #include "panels/search_box.h"
 #include "panels/trail.h"
 #include "panels/verify_panel.h"
+#include "support/icons.h"
 #include "support/qt_text.h"
 #include "support/widgets.h"
 

@@ -93,8 +93,8 @@ TEST(Saving, InAReadOnlyFolderSaysSo)
 {
     for (const Writer& write : writers()) {
         const Scratch scratch;
-        fs::permissions(scratch / "", fs::perms::owner_write | fs::perms::group_write | fs::perms::others_write,
-                        fs::perm_options::remove);
+        fs::permissions(scratch / "",
+                        fs::perms::all & ~(fs::perms::owner_write | fs::perms::group_write | fs::perms::others_write));
         const auto save = [&] {
             constexpr uid_t kNobody = 65534;
             if (geteuid() != 0 || seteuid(kNobody) == 0)

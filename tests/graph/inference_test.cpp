@@ -143,14 +143,6 @@ TEST(Inference, AFunctionThatCallsItselfEnds)
               "float32");
 }
 
-TEST(Inference, ALongChainNeedsNoDeepStack)
-{
-    std::string sketch = "n0 = Placeholder() {dtype: float32, shape: [3]}\n";
-    for (int number = 1; number <= 50000; ++number)
-        sketch += fmt::format("n{} = Neg(n{})\n", number, number - 1);
-    EXPECT_EQ(factsOf(sketch, "n50000"), "float32 [3]");
-}
-
 TEST(Endpoints, AreWhatGradientsTakeWhereNothingElseIsLeft)
 {
     const Analysis analysis(parseSketch(R"(

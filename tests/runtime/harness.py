@@ -111,6 +111,10 @@ def noise(*shape, dtype=np.float32):
     return np.random.RandomState(sum(shape)).uniform(-1, 1, shape).astype(dtype)
 
 
+def repeat(count, step, start):
+    return tf.while_loop(lambda i, _: i < count, lambda i, value: (i + 1, step(i, value)), (0, start))[1]
+
+
 def copy_of(graph_def):
     return v1.GraphDef.FromString(graph_def.SerializeToString())
 

@@ -1,13 +1,11 @@
 #include "support/helpers.h"
 
+#include "base/text.h"
 #include "formats/encode.h"
 #include "formats/open.h"
 #include "formats/origin.h"
 
-#include "base/text.h"
-
 #include <fstream>
-#include <random>
 
 namespace gm {
 namespace {
@@ -64,29 +62,24 @@ std::string bytesOf(const Snapshot& snapshot)
     return valueOf(encodeModel(snapshot, snapshot.origin->format)).content.flatten();
 }
 
-Scratch::Scratch()
-    : m_folder(std::filesystem::temp_directory_path() / fmt::format("graphmedic-test-{:x}", std::random_device()()))
-{
-    std::filesystem::create_directory(m_folder);
-}
-
-Scratch::~Scratch()
-{
-    std::error_code ignored;
-    std::filesystem::remove_all(m_folder, ignored);
-}
-
 std::string Scratch::write(std::string_view name, std::string_view content) const
 {
-    std::filesystem::create_directories((m_folder / name).parent_path());
-    std::ofstream(m_folder / name, std::ios::binary) << content;
+    std::filesystem::create_directories((m_folder.path() / name).parent_path());
+    std::ofstream(m_folder.path() / name, std::ios::binary) << content;
     return *this / name;
+}
+
+std::string Scratch::writeProgram(std::string_view name, std::string_view commands) const
+{
+    std::string path = write(name, fmt::format("#!/bin/sh\n{}\n", commands));
+    std::filesystem::permissions(path, std::filesystem::perms::owner_all);
+    return path;
 }
 
 std::vector<std::string> Scratch::names() const
 {
     std::vector<std::string> names;
-    for (const auto& entry : std::filesystem::directory_iterator(m_folder))
+    for (const auto& entry : std::filesystem::directory_iterator(m_folder.path()))
         names.push_back(entry.path().filename().string());
     return names;
 }

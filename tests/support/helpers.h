@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/temporary_folder.h"
 #include "pipeline/pipeline.h"
 #include "support/sketch.h"
 
@@ -25,17 +26,14 @@ std::string bytesOf(const Snapshot& snapshot);
 /// A folder that lasts as long as this does.
 class Scratch {
 public:
-    Scratch();
-    Scratch(const Scratch&) = delete;
-    Scratch& operator=(const Scratch&) = delete;
-    ~Scratch();
-
-    std::string operator/(std::string_view name) const { return (m_folder / name).string(); }
+    std::string operator/(std::string_view name) const { return (m_folder.path() / name).string(); }
     std::string write(std::string_view name, std::string_view content) const;
+    /// A shell script.
+    std::string writeProgram(std::string_view name, std::string_view commands) const;
     std::vector<std::string> names() const;
 
 private:
-    std::filesystem::path m_folder;
+    TemporaryFolder m_folder;
 };
 
 /// Gives a test a configuration folder of its own, in place of the user's.

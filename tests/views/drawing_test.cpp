@@ -4,7 +4,6 @@
 #include "panels/findings_model.h"
 
 #include <QAbstractItemModelTester>
-#include <QFile>
 
 namespace gm {
 namespace {
@@ -31,13 +30,6 @@ int overlapsIn(const Drawing& drawing)
     return count;
 }
 
-QString programThat(const Scratch& scratch, std::string_view command)
-{
-    QString path = QString::fromStdString(scratch.write("layout", fmt::format("#!/bin/sh\n{}\n", command)));
-    QFile::setPermissions(path, QFile::ReadOwner | QFile::WriteOwner | QFile::ExeOwner);
-    return path;
-}
-
 TEST(Layout, FallsBackWhenGraphvizIsMissingFailsOrOverruns)
 {
     const Scratch scratch;
@@ -47,10 +39,11 @@ TEST(Layout, FallsBackWhenGraphvizIsMissingFailsOrOverruns)
     EXPECT_FALSE(proper.isFallback);
     EXPECT_EQ(overlapsIn(proper), 0);
     for (const std::string_view command : {"", "exit 1", "echo 1 2 nonsense", "exec sleep 60"}) {
-        const Drawing drawing =
-            draw(sample, inLoop,
-                 std::make_unique<LayoutClient>(command.empty() ? "missing-program" : programThat(scratch, command),
-                                                std::chrono::milliseconds(100)));
+        const Drawing drawing = draw(
+            sample, inLoop,
+            std::make_unique<LayoutClient>(
+                QString::fromStdString(command.empty() ? "missing-program" : scratch.writeProgram("layout", command)),
+                std::chrono::milliseconds(100)));
         EXPECT_TRUE(drawing.isFallback) << command;
         EXPECT_EQ(drawing.boxes.size(), proper.boxes.size());
         EXPECT_EQ(overlapsIn(drawing), 0);

@@ -1,58 +1,9 @@
 #include "canvas/compose.h"
 
 #include "analysis/endpoints.h"
-#include "canvas/box_content.h"
+#include "canvas/drawing_basis.h"
 
 namespace gm {
-
-struct DrawingBasis {
-    explicit DrawingBasis(const DrawingRequest& request)
-        : diagnosis(request.diagnosis), graph(request.graph), lens(request.lens), isDark(request.theme.isDark),
-          index(diagnosis->analysis->graph(graph).index), content(*diagnosis, graph, request.theme),
-          isInLens(nodesInLens()), tree(index, nodesWithoutBox()), faults(tree.countFaults(diagnosis->findings, graph))
-    {
-    }
-
-    bool serves(const DrawingRequest& request) const
-    {
-        return diagnosis == request.diagnosis && graph == request.graph && lens == request.lens &&
-               isDark == request.theme.isDark;
-    }
-    bool isLeftOut(NodeId node) const { return lens.kind == Lens::Kind::Neighbourhood && !isInLens[node]; }
-
-    std::vector<bool> nodesInLens() const
-    {
-        constexpr int kReach = 2;
-        constexpr std::size_t kMostNeighbours = 60;
-        const bool isPlain = lens.kind == Lens::Kind::None || index.graph().nodes.find(lens.node) == nullptr;
-        if (!isPlain && lens.kind != Lens::Kind::Neighbourhood)
-            return lens.kind == Lens::Kind::Inputs ? upstreamOf(index, {lens.node}) : downstreamOf(index, {lens.node});
-        std::vector<bool> isNear(index.idLimit(), isPlain);
-        for (const NodeId id :
-             isPlain ? std::vector<NodeId>() : neighbourhoodOf(index, {lens.node}, kReach, kMostNeighbours))
-            isNear[id] = true;
-        return isNear;
-    }
-
-    std::vector<bool> nodesWithoutBox() const
-    {
-        std::vector<bool> lacksBox = content.inlineConstants();
-        for (const NodeId id : index.ids())
-            lacksBox[id] = lacksBox[id] || isLeftOut(id);
-        return lacksBox;
-    }
-
-    std::shared_ptr<const Diagnosis> diagnosis;
-    GraphId graph;
-    Lens lens;
-    bool isDark;
-    const GraphIndex& index;
-    BoxContent content;
-    std::vector<bool> isInLens;
-    ScopeTree tree;
-    std::vector<FaultCount> faults;
-};
-
 namespace {
 
 constexpr double kScopeMargin = 14;

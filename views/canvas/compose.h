@@ -31,7 +31,6 @@ struct DrawingRequest {
     Theme theme;
 };
 
-/// What does not change when a scope opens.
 struct DrawingBasis;
 
 /// Makes drawings, one at a time, and keeps what the next may need again. Slow, so it is for workers.

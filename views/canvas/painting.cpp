@@ -1,5 +1,7 @@
 #include "canvas/painting.h"
 
+#include "support/icons.h"
+
 #include <QPainter>
 
 namespace gm {

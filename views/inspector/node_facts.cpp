@@ -4,8 +4,8 @@
 #include "model/layer.h"
 #include "model/op_kinds.h"
 #include "panels/node_list.h"
+#include "support/icons.h"
 #include "support/qt_text.h"
-#include "support/theme.h"
 #include "support/widgets.h"
 
 #include <QToolTip>

@@ -3,7 +3,6 @@
 #include "layout/layout.h"
 
 #include <QCache>
-
 #include <QString>
 
 #include <atomic>

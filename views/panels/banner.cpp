@@ -1,20 +1,15 @@
 #include "panels/banner.h"
 
 #include "support/theme.h"
-
-#include <QBoxLayout>
-#include <QLabel>
-#include <QPushButton>
+#include "support/widgets.h"
 
 namespace gm {
 
-Banner::Banner(const QString& name, QWidget* parent) : QFrame(parent), m_message(new QLabel), m_buttons(new QHBoxLayout)
+Banner::Banner(const QString& name, QWidget* parent)
+    : QFrame(parent), m_message(makePlainLabel("message")), m_buttons(new QHBoxLayout)
 {
     setObjectName(name);
     setAutoFillBackground(true);
-    m_message->setTextFormat(Qt::PlainText);
-    m_message->setWordWrap(true);
-    m_message->setTextInteractionFlags(Qt::TextSelectableByMouse);
     m_message->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins(10, 5, 6, 5);
@@ -40,12 +35,8 @@ void Banner::announce(Tone tone, const QString& message, const std::vector<Choic
         old->widget()->setObjectName("");
         old->widget()->deleteLater();
     }
-    for (const Choice& choice : choices) {
-        auto* button = new QPushButton(choice.text);
-        button->setObjectName(QString(choice.text).remove('&'));
-        m_buttons->addWidget(button);
-        connect(button, &QPushButton::clicked, this, choice.action);
-    }
+    for (const Choice& choice : choices)
+        m_buttons->addWidget(makeButton(QString(choice.text).remove('&'), choice.text, choice.action));
     show();
 }
 

@@ -2,8 +2,8 @@
 
 #include "editors/code_editor.h"
 #include "panels/node_list.h"
+#include "support/icons.h"
 #include "support/qt_text.h"
-#include "support/theme.h"
 
 namespace gm {
 namespace {

@@ -1,8 +1,8 @@
 #include "panels/checkpoint_panel.h"
 
 #include "formats/origin.h"
+#include "support/icons.h"
 #include "support/qt_text.h"
-#include "support/theme.h"
 #include "support/widgets.h"
 
 #include <QHeaderView>
@@ -18,7 +18,8 @@ constexpr int kStoredColumn = 2;
 CheckpointPanel::CheckpointPanel(QWidget* parent)
     : QWidget(parent), m_table(new QTableWidget(0, 4)), m_status(new QLabel),
       m_expression(makeField("keyExpression", "Regular expression on the graph's keys")),
-      m_replacement(makeField("keyReplacement", "Replacement, with \\1; Enter pairs them")), m_open(new QPushButton)
+      m_replacement(makeField("keyReplacement", "Replacement, with \\1; Enter pairs them")),
+      m_open(makeButton("openCheckpoint", "", [this] { emit openRequested(m_offered); }))
 {
     m_table->setObjectName("keys");
     m_table->setAccessibleName("Keys");
@@ -34,26 +35,12 @@ CheckpointPanel::CheckpointPanel(QWidget* parent)
     m_status->setTextFormat(Qt::PlainText);
     m_status->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
 
-    m_open->setObjectName("openCheckpoint");
-    auto* write = new QPushButton("Write a new checkpoint…");
-    write->setObjectName("writeCheckpoint");
-    auto* rename = new QPushButton("Change the graph");
+    QPushButton* write = makeButton("writeCheckpoint", "Write a new checkpoint…", [this] { emit writeRequested(); });
+    QPushButton* rename = makeButton("renameInGraph", "Change the graph", [this] { emit renameInGraphRequested(); });
     m_needCheckpoint = {m_expression, m_replacement, write, rename};
-
-    auto* row = new QHBoxLayout;
-    row->addWidget(m_open);
-    for (QWidget* widget : m_needCheckpoint)
-        row->addWidget(widget);
-    auto* column = new QVBoxLayout(this);
-    column->setContentsMargins(4, 4, 4, 2);
-    column->addLayout(row);
-    column->addWidget(m_table);
-    column->addWidget(m_status);
+    setLayout(makeColumn({widgetOf(makeRow({m_open, m_expression, m_replacement, write, rename})), m_table, m_status}));
     setFocusProxy(m_table);
 
-    connect(m_open, &QPushButton::clicked, this, [this] { emit openRequested(m_offered); });
-    connect(write, &QPushButton::clicked, this, &CheckpointPanel::writeRequested);
-    connect(rename, &QPushButton::clicked, this, &CheckpointPanel::renameInGraphRequested);
     for (const QLineEdit* field : {m_expression, m_replacement})
         connect(field, &QLineEdit::returnPressed, this, &CheckpointPanel::chooseByExpression);
     connect(m_table, &QTableWidget::currentCellChanged, this, &CheckpointPanel::showValues);
@@ -73,8 +60,7 @@ void CheckpointPanel::setAnalysis(std::shared_ptr<const Analysis> analysis)
     const Snapshot& snapshot = m_analysis->snapshot();
     const std::filesystem::path beside = snapshot.variables.checkpoint ? "" : snapshot.origin->checkpointBeside;
     m_offered = toQtPath(beside);
-    m_open->setText(beside.empty() ? "Open a checkpoint…"
-                                   : "Use " + toQt(beside.filename().string()).replace("&", "&&"));
+    m_open->setText(beside.empty() ? "Open a checkpoint…" : "Use " + toMenuText(beside.filename().string()));
     for (QWidget* widget : m_needCheckpoint)
         widget->setEnabled(snapshot.variables.checkpoint != nullptr);
     if (isVisible())

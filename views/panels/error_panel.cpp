@@ -1,9 +1,10 @@
 #include "panels/error_panel.h"
 
-#include "panels/findings_panel.h"
+#include "analysis/analysis.h"
+#include "panels/finding_text.h"
 #include "support/qt_text.h"
+#include "support/widgets.h"
 
-#include <QBoxLayout>
 #include <QPlainTextEdit>
 #include <QTextBrowser>
 #include <QTimer>
@@ -20,10 +21,7 @@ ErrorPanel::ErrorPanel(QWidget* parent) : QWidget(parent), m_input(new QPlainTex
     m_input->setAccessibleName("The runtime's error");
     m_answer->setAccessibleName("Its cause");
     m_answer->setOpenLinks(false);
-    auto* layout = new QHBoxLayout(this);
-    layout->setContentsMargins(0, 0, 0, 0);
-    layout->addWidget(m_input);
-    layout->addWidget(m_answer);
+    setLayout(makeRow({m_input, m_answer}));
     setFocusProxy(m_input);
 
     auto* pause = new QTimer(this);
@@ -49,7 +47,7 @@ void ErrorPanel::showExplanation(const Analysis& analysis, const Explanation& ex
     m_target = explanation.target;
     if (!explanation.causes.empty()) {
         m_cause = explanation.causes.front().cause;
-        html += "<p><b>The cause:</b> <a href=\"#cause\">" + toHtml(m_cause) + "</a></p>";
+        html += linkToCause(explanation.causes.front());
     }
     html += explanation.advice.empty() ? "" : "<p>" + toHtml(explanation.advice) + "</p>";
     m_answer->setHtml(

@@ -1,7 +1,7 @@
 #include "panels/findings_model.h"
 
+#include "support/icons.h"
 #include "support/qt_text.h"
-#include "support/theme.h"
 
 namespace gm {
 

@@ -1,12 +1,10 @@
 #include "panels/findings_panel.h"
 
+#include "panels/finding_text.h"
 #include "support/qt_text.h"
 #include "support/theme.h"
 #include "support/widgets.h"
 
-#include <QBoxLayout>
-#include <QLabel>
-#include <QPushButton>
 #include <QScopedValueRollback>
 #include <QSplitter>
 #include <QStackedWidget>
@@ -15,17 +13,6 @@
 
 namespace gm {
 namespace {
-
-QString helpAsHtml(std::string_view check)
-{
-    QString html;
-    for (const QString& paragraph : QString::fromStdString(std::string(helpOn(check))).toHtmlEscaped().split("\n\n")) {
-        static const QRegularExpression bold(R"(\*\*(.+?)\*\*)");
-        static const QRegularExpression code("`([^`]+)`");
-        html += "<p>" + QString(paragraph).replace(bold, "<b>\\1</b>").replace(code, "<code>\\1</code>") + "</p>";
-    }
-    return html;
-}
 
 QString describeRepairs(const FindingGroup& group)
 {
@@ -37,23 +24,6 @@ QString describeRepairs(const FindingGroup& group)
 }
 
 } // namespace
-
-QString describeAsHtml(const Snapshot& snapshot, const Finding& finding)
-{
-    constexpr std::size_t kMostLinks = 12;
-    const Graph& graph = *snapshot.graphs[finding.graph];
-    QString html = "<p>" + toHtml(finding.message) + (graph.isFunction() ? ", in " + toHtml(graph.name) : "") + "</p>";
-    if (finding.chain.size() > 1) {
-        QStringList links;
-        for (const NodeId id : std::span(finding.chain).first(std::min(finding.chain.size(), kMostLinks)))
-            links << QString("<a href=\"#%1\">%2</a>").arg(QString::number(id), toHtml(graph.nodes[id].name));
-        html += "<p><b>From cause to symptom:</b> " + links.join(" → ") +
-                (finding.chain.size() > kMostLinks ? " → …" : "") + "</p>";
-    }
-    if (!finding.runtimeMessage.empty())
-        html += "<p><b>The runtime says:</b> <code>" + toHtml(finding.runtimeMessage) + "</code></p>";
-    return html + helpAsHtml(finding.check);
-}
 
 FindingsPanel::FindingsPanel(QWidget* parent)
     : QWidget(parent), m_model(new FindingsModel(this)), m_pages(new QStackedWidget), m_list(new QTreeView),
@@ -73,9 +43,7 @@ FindingsPanel::FindingsPanel(QWidget* parent)
     splitter->setSizes({500, 540});
     m_pages->addWidget(m_allClear);
     m_pages->addWidget(splitter);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(0, 0, 0, 0);
-    layout->addWidget(m_pages);
+    setLayout(makeColumn({m_pages}));
     setFocusProxy(m_list);
 
     connect(m_list->selectionModel(), &QItemSelectionModel::currentChanged, this, [this] {
@@ -91,26 +59,22 @@ QWidget* FindingsPanel::makeDetails()
     m_repair = new QLabel;
     m_repair->setTextFormat(Qt::RichText);
     m_repair->setWordWrap(true);
-    auto* row = new QHBoxLayout;
 
-    const auto addButton = [&](const QString& text, const char* name, const std::function<void()>& action) {
-        m_buttons.push_back(new QPushButton(text));
-        m_buttons.back()->setObjectName(name);
-        row->addWidget(m_buttons.back());
-        connect(m_buttons.back(), &QPushButton::clicked, this, action);
-    };
-    addButton("&Preview", "preview", [this] { requestPreview(); });
-    addButton("&Apply", "apply", [this] { requestApply(); });
-    addButton("E&dit pass", "editPass", [this] {
-        if (const FindingGroup* group = repairableGroup())
-            emit editRequested(group->repairs.front());
-    });
-
-    row->addWidget(makeButton("newPass", "Ne&w pass", [this] {
+    m_buttons = {makeButton("preview", "&Preview", [this] { requestPreview(); }),
+                 makeButton("apply", "&Apply", [this] { requestApply(); }),
+                 makeButton("editPass", "E&dit pass", [this] {
+                     if (const FindingGroup* group = repairableGroup())
+                         emit editRequested(group->repairs.front());
+                 })};
+    QPushButton* newPass = makeButton("newPass", "Ne&w pass", [this] {
         if (const Finding* finding = m_model->findingAt(m_list->currentIndex()))
             emit newPassRequested(finding->check);
-    }));
-    row->itemAt(row->count() - 1)->widget()->setToolTip("New pass from this finding");
+    });
+    newPass->setToolTip("New pass from this finding");
+    auto* row = new QHBoxLayout;
+    for (QPushButton* button : m_buttons)
+        row->addWidget(button);
+    row->addWidget(newPass);
     row->addStretch();
 
     m_text = new QTextBrowser;

@@ -57,7 +57,4 @@ private:
     bool m_isQuiet = false;
 };
 
-/// The finding as rich text, in which the nodes of its chain are links to their ids.
-QString describeAsHtml(const Snapshot& snapshot, const Finding& finding);
-
 } // namespace gm

@@ -2,8 +2,8 @@
 
 #include "analysis/endpoints.h"
 #include "canvas/box_content.h"
+#include "support/icons.h"
 #include "support/qt_text.h"
-#include "support/theme.h"
 
 #include <QHeaderView>
 #include <QScopedValueRollback>

@@ -92,6 +92,14 @@ SearchBox::SearchBox(QWidget* parent)
     });
 }
 
+void SearchBox::setDiagnosis(std::shared_ptr<const Diagnosis> diagnosis)
+{
+    m_diagnosis = std::move(diagnosis);
+    m_job.cancel();
+    m_matches.clear();
+    m_popup->popup()->hide();
+}
+
 void SearchBox::search(bool choosesFirst)
 {
     if (!m_diagnosis)

@@ -24,7 +24,8 @@ public:
 
     bool isSearching() const { return m_job.isRunning(); }
 
-    void setDiagnosis(std::shared_ptr<const Diagnosis> diagnosis) { m_diagnosis = std::move(diagnosis); }
+    /// Drops the matches, whose ids may mean nothing in the new model.
+    void setDiagnosis(std::shared_ptr<const Diagnosis> diagnosis);
 
 signals:
     void nodeChosen(gm::GraphId graph, gm::NodeId node);

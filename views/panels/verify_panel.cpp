@@ -1,5 +1,6 @@
 #include "panels/verify_panel.h"
 
+#include "panels/finding_text.h"
 #include "support/qt_text.h"
 #include "support/theme.h"
 #include "support/widgets.h"
@@ -93,7 +94,7 @@ void VerifyPanel::showVerification(const Verification* verification)
         html += "<p>" + toHtml(line) + "</p>";
     m_explanation = verification->explanation;
     if (!m_explanation.causes.empty())
-        html += "<p><b>The cause:</b> <a href=\"#cause\">" + toHtml(m_explanation.causes.front().cause) + "</a></p>";
+        html += linkToCause(m_explanation.causes.front());
     m_result->setHtml(html + "<p>" + toHtml(m_explanation.advice) + "</p>");
 }
 

@@ -5,9 +5,6 @@
 
 #include <QColor>
 #include <QFont>
-#include <QIcon>
-
-class QPainter;
 
 namespace gm {
 
@@ -38,9 +35,5 @@ void applyTheme(const QString& name);
 
 /// Changes too differ by more than their colour.
 QString signOf(ChangeKind change);
-/// Each severity has a shape of its own, since colour alone hides faults from some users.
-void paintBadge(QPainter& painter, const QRectF& rect, Severity severity, const Theme& theme);
-QIcon badgeIcon(Severity severity);
-QIcon applicationIcon();
 
 } // namespace gm

@@ -22,7 +22,7 @@ QBoxLayout* makeBox(QBoxLayout::Direction direction, std::initializer_list<QWidg
 
 } // namespace
 
-QPushButton* makeButton(const char* name, const QString& text, const std::function<void()>& action)
+QPushButton* makeButton(const QString& name, const QString& text, const std::function<void()>& action)
 {
     auto* button = new QPushButton(text);
     button->setObjectName(name);

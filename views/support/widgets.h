@@ -14,7 +14,7 @@ class QDialog;
 
 namespace gm {
 
-QPushButton* makeButton(const char* name, const QString& text, const std::function<void()>& action);
+QPushButton* makeButton(const QString& name, const QString& text, const std::function<void()>& action);
 /// `hint` is also what a screen reader says.
 QLineEdit* makeField(const QString& name, const QString& hint);
 /// For text that may come from a model. It wraps, and never widens its panel.

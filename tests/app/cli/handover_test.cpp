@@ -8,13 +8,6 @@ namespace {
 
 using testing::AllOf;
 
-std::string programThat(const Scratch& scratch, std::string_view commands)
-{
-    const std::string path = scratch.write("python", fmt::format("#!/bin/sh\n{}\n", commands));
-    std::filesystem::permissions(path, std::filesystem::perms::owner_all);
-    return path;
-}
-
 TEST_F(CommandLine, ARecipeReplaysPassesAndScriptsAsEditorsSaveIt)
 {
     const std::string script = scratch.write("mine.lua", "function run(graph)\n  graph:find('a').name = 'b'\nend\n");
@@ -117,10 +110,10 @@ TEST_F(CommandLine, VerifySaysWhatItCouldNotDo)
     EXPECT_EQ(missing.status, 2);
     EXPECT_THAT(missing.out, HasSubstr("Not verified: Nothing was loaded or run"));
     const std::string starts = "echo 'TensorFlow 9' > \"$2/progress\"; ";
-    const Answer crashed = verify(programThat(scratch, starts + "kill -SEGV $$"));
+    const Answer crashed = verify(scratch.writeProgram("python", starts + "kill -SEGV $$"));
     EXPECT_EQ(crashed.status, 1);
     EXPECT_THAT(crashed.out, HasSubstr("TensorFlow 9 crashed on loading it: signal 11"));
-    EXPECT_THAT(verify(programThat(scratch, starts + "echo loaded >> \"$2/progress\"; exec sleep 60")).out,
+    EXPECT_THAT(verify(scratch.writeProgram("python", starts + "echo loaded >> \"$2/progress\"; exec sleep 60")).out,
                 HasSubstr("hung on running it"));
     EXPECT_THAT(run({"verify", sourcePath("tests/data/recurrence.xml"), "--openvino", scratch / "none.so"}).out,
                 HasSubstr("gave no OpenVINO"));

@@ -78,10 +78,9 @@ TEST_F(Window, VerifiesLeadsFromARefusalToItsCauseAndExports)
 {
     // It answers as a runner does. tests/runtime has the real ones.
     const QString python = QString::fromStdString(
-        scratch.write("python", "#!/bin/sh\necho 'TensorFlow 9' > \"$2/progress\"\n"
-                                "echo 'Input 0 of node lstm/while/ReadVariableOp_4/Enter was passed float from "
-                                "lstm/bias:0 incompatible with expected resource.' > \"$2/error\"\n"));
-    QFile::setPermissions(python, QFile::ReadOwner | QFile::ExeOwner);
+        scratch.writeProgram("python", "echo 'TensorFlow 9' > \"$2/progress\"\n"
+                                       "echo 'Input 0 of node lstm/while/ReadVariableOp_4/Enter was passed float from "
+                                       "lstm/bias:0 incompatible with expected resource.' > \"$2/error\"\n"));
     chooseFile(Qt::Key_O, samplePath());
     press(Qt::Key_7, Qt::ControlModifier);
     paste(python);
@@ -155,6 +154,18 @@ TEST_F(Window, SearchesByOpAttributeAndExpressionAndGoesBackAndForward)
     EXPECT_EQ(textOf("inspectorTitle"), "Neg\nb");
     press(Qt::Key_Right, Qt::AltModifier);
     EXPECT_EQ(textOf("inspectorTitle"), "Exp\ny");
+}
+
+TEST_F(Window, OffersNoMatchFromAModelThatIsGone)
+{
+    openSketch("y = f() \n function f() -> (b: int32 = inner:output:0) \n inner = Const()");
+    press(Qt::Key_F, Qt::ControlModifier);
+    type("inner");
+    settle();
+    ASSERT_NE(QApplication::activePopupWidget(), nullptr);
+    window->document().open({scratch.write("other.pb", sketchToBytes("a = NoOp()"))});
+    settle();
+    EXPECT_EQ(QApplication::activePopupWidget(), nullptr);
 }
 
 TEST_F(Window, TracesAndFocuses)

@@ -1,4 +1,4 @@
-from harness import RuntimeTest, freeze_naively, graphmedic, noise, np, ops_of, scramble, tf, v1
+from harness import RuntimeTest, freeze_naively, graphmedic, noise, np, ops_of, repeat, scramble, tf, v1
 
 layers = tf.keras.layers
 VARIABLE_OPS = {"ReadVariableOp", "ResourceGather", "RefSwitch", "RefEnter", "AssignSub", "AssignSubVariableOp"}
@@ -6,10 +6,6 @@ VARIABLE_OPS = {"ReadVariableOp", "ResourceGather", "RefSwitch", "RefEnter", "As
 
 def variable(value, **options):
     return v1.Variable(value, use_resource=options.pop("use_resource", True), **options)
-
-
-def repeat(count, step, start):
-    return tf.while_loop(lambda i, _: i < count, lambda i, value: (i + 1, step(i, value)), (0, start))[1]
 
 
 class FrozenVariables(RuntimeTest):

@@ -1,4 +1,4 @@
-from harness import RuntimeTest, freeze_naively, graphmedic, noise, np, ops_of, run_in, tf, v1
+from harness import RuntimeTest, freeze_naively, graphmedic, noise, np, ops_of, repeat, run_in, tf, v1
 
 FEEDS = {"x:0": noise(2, 3)}
 NEWEST = ["tf-2.18"]
@@ -8,10 +8,6 @@ def graph_of(build):
     with tf.Graph().as_default() as graph:
         tf.identity(build(v1.placeholder(tf.float32, (None, 3), "x")), "y")
     return graph.as_graph_def()
-
-
-def repeat(count, step, start):
-    return tf.while_loop(lambda i, _: i < count, lambda i, value: (i + 1, step(i, value)), (0, start))[1]
 
 
 @tf.function(autograph=False)

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 from unittest import mock
 
-from harness import HERE, RUNTIMES, FolderTest, node_of, noise, np, read_graph, run_in, tf, v1
+from harness import HERE, RUNTIMES, FolderTest, node_of, noise, np, openvino_library, read_graph, run_in, tf, v1
 
 SAMPLE = HERE.parent.parent / "resources/samples/frozen-lstm.pb"
 
@@ -44,15 +44,14 @@ class Handover(FolderTest):
 
     def test_verify_feeds_old_ir_of_half_precision(self):
         model = HERE.parent.parent / "resources/samples/scalar-ports.xml"
-        library = sorted((RUNTIMES / "openvino/lib").glob("libopenvino_c.so*"))[0]
         self.run_program("repair", model, "-o", self.path("other.xml"), "--pass",
                          "set-op:node=dense/BiasAdd/Add,op=Multiply")
-        other = self.verify(self.path("other.xml"), "--against", model, "--openvino", library, status=1)
+        other = self.verify(self.path("other.xml"), "--against", model, "--openvino", openvino_library(), status=1)
         self.assertTrue(1e-4 < other["outputs"]["dense/BiasAdd/Add"]["largest_difference"] < 10)
 
     def test_verify_catches_a_changed_weight_in_openvino(self):
         model = HERE.parent / "data/recurrence.xml"
-        library = ("--openvino", sorted((RUNTIMES / "openvino/lib").glob("libopenvino_c.so*"))[0])
+        library = ("--openvino", openvino_library())
         self.run_program("repair", model, "--target", "myriad", "-o", self.path("same.xml"))
         self.assertTrue(self.verify(self.path("same.xml"), "--against", model, *library)["passed"])
         self.run_program("repair", model, "-o", self.path("other.xml"), "--pass",

@@ -4,7 +4,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from harness import HERE, PROGRAM, RUNTIMES, FolderTest
+from harness import HERE, PROGRAM, RUNTIMES, FolderTest, openvino_library
 
 ROOT = HERE.parent.parent
 
@@ -17,7 +17,7 @@ class Manual(FolderTest):
             folder = shutil.copytree(ROOT / "resources/samples", self.path(page.name))
             variables = dict(os.environ, PATH=str(Path(PROGRAM).parent) + os.pathsep + os.environ["PATH"],
                              XDG_CONFIG_HOME=folder, PYTHON=str(RUNTIMES / "tf-2.18/bin/python"),
-                             OPENVINO=str(sorted((RUNTIMES / "openvino/lib").glob("libopenvino_c.so*"))[0]))
+                             OPENVINO=str(openvino_library()))
             blocks = "".join(re.findall(r"```sh\n(.*?)```", page.read_text(), re.S)).replace("\\\n", "")
             for command in re.findall(r"^graphmedic.*", blocks, re.M):
                 done = subprocess.run(["bash", "-c", command], cwd=folder, env=variables, capture_output=True,

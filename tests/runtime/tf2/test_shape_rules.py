@@ -16,8 +16,7 @@ DTYPES = [tf.float32, tf.int32, tf.int64, tf.bool, tf.complex64]
 # These need other devices, read files, or are known to abort the process on odd input.
 LEFT_OUT = ("_", "Xla", "TPU", "Collective", "Boosted", "Dataset", "Debug", "Abort", "Quantized", "Uniform", "Ragged",
             "Sdca", "Immutable", "Placeholder", "Enter", "Exit", "Switch", "Merge", "NextIteration", "Fractional",
-            "CTC",
-            "Cudnn", "Kmeans", "KMC2", "NearestNeighbors", "AllToAll", "CrossReplica", "Compute", "Print",
+            "CTC", "Cudnn", "Kmeans", "KMC2", "NearestNeighbors", "AllToAll", "CrossReplica", "Compute", "Print",
             "Sample")
 
 

@@ -1,0 +1,46 @@
+#include "panels/finding_text.h"
+
+#include "pipeline/pipeline.h"
+#include "support/qt_text.h"
+
+#include <QRegularExpression>
+
+namespace gm {
+namespace {
+
+QString helpAsHtml(std::string_view check)
+{
+    QString html;
+    for (const QString& paragraph : QString::fromStdString(std::string(helpOn(check))).toHtmlEscaped().split("\n\n")) {
+        static const QRegularExpression bold(R"(\*\*(.+?)\*\*)");
+        static const QRegularExpression code("`([^`]+)`");
+        html += "<p>" + QString(paragraph).replace(bold, "<b>\\1</b>").replace(code, "<code>\\1</code>") + "</p>";
+    }
+    return html;
+}
+
+} // namespace
+
+QString describeAsHtml(const Snapshot& snapshot, const Finding& finding)
+{
+    constexpr std::size_t kMostLinks = 12;
+    const Graph& graph = *snapshot.graphs[finding.graph];
+    QString html = "<p>" + toHtml(finding.message) + (graph.isFunction() ? ", in " + toHtml(graph.name) : "") + "</p>";
+    if (finding.chain.size() > 1) {
+        QStringList links;
+        for (const NodeId id : std::span(finding.chain).first(std::min(finding.chain.size(), kMostLinks)))
+            links << QString("<a href=\"#%1\">%2</a>").arg(QString::number(id), toHtml(graph.nodes[id].name));
+        html += "<p><b>From cause to symptom:</b> " + links.join(" → ") +
+                (finding.chain.size() > kMostLinks ? " → …" : "") + "</p>";
+    }
+    if (!finding.runtimeMessage.empty())
+        html += "<p><b>The runtime says:</b> <code>" + toHtml(finding.runtimeMessage) + "</code></p>";
+    return html + helpAsHtml(finding.check);
+}
+
+QString linkToCause(const Finding& finding)
+{
+    return "<p><b>The cause:</b> <a href=\"#cause\">" + toHtml(finding.cause) + "</a></p>";
+}
+
+} // namespace gm

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "checks/finding.h"
+
+#include <QString>
+
+namespace gm {
+
+/// The finding as rich text, in which the nodes of its chain are links to their ids.
+QString describeAsHtml(const Snapshot& snapshot, const Finding& finding);
+QString linkToCause(const Finding& finding);
+
+} // namespace gm
