@@ -59,10 +59,15 @@ std::optional<Dropout> dropoutOf(const GraphAnalysis& graph, NodeId noise)
 }
 
 /// SquaredDifference is how a batch norm that is not fused takes the variance of a batch.
+bool usesOwnStatistics(const GraphIndex& index, NodeId id)
+{
+    return isFusedBatchNorm(index.op(id)) && index.attr(id, "is_training") == Attr::ofBool(true);
+}
+
 bool isSignOfTraining(const GraphAnalysis& graph, NodeId id)
 {
     const std::string& op = graph.index.op(id);
-    return isTrainingBatchNorm(graph.index, id) || isVariableWrite(op) || op == "SquaredDifference" ||
+    return isTrainingBatchNorm(graph, id) || isVariableWrite(op) || op == "SquaredDifference" ||
            op == "RandomStandardNormal" || isUniformNoise(op);
 }
 
@@ -101,9 +106,18 @@ std::vector<Dropout> findDropouts(const GraphAnalysis& graph)
     return dropouts;
 }
 
-bool isTrainingBatchNorm(const GraphIndex& index, NodeId id)
+bool isTrainingBatchNorm(const GraphAnalysis& graph, NodeId id)
 {
-    return isFusedBatchNorm(index.op(id)) && index.attr(id, "is_training") == Attr::ofBool(true);
+    return usesOwnStatistics(graph.index, id) && !isLayerNorm(graph, id);
+}
+
+bool isLayerNorm(const GraphAnalysis& graph, NodeId id)
+{
+    if (!usesOwnStatistics(graph.index, id) || graph.index.attr(id, "data_format") != Attr::ofString("NCHW"))
+        return false;
+    const Shape& shape = graph.inputFacts(id, 0).shape;
+    return shape.rank() == 4 && shape.dim(0) == 1 && shape.dim(3) == 1 &&
+           graph.inputFacts(id, 3).shape == Shape::of({0});
 }
 
 std::map<NodeId, double> findTrainingFlags(const Analysis& analysis)

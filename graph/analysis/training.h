@@ -16,7 +16,10 @@ struct Dropout {
 };
 
 std::vector<Dropout> findDropouts(const GraphAnalysis& graph);
-bool isTrainingBatchNorm(const GraphIndex& index, NodeId id);
+/// Not counting a layer norm, which has nothing to do with training.
+bool isTrainingBatchNorm(const GraphAnalysis& graph, NodeId id);
+/// Keras spells it as a batch norm in training mode, of one image whose channels are the rows to normalize.
+bool isLayerNorm(const GraphAnalysis& graph, NodeId id);
 
 /// The scalar placeholders that switch between training and inference, each with its value for inference.
 std::map<NodeId, double> findTrainingFlags(const Analysis& analysis);

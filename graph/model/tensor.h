@@ -17,6 +17,8 @@ struct Tensor {
     std::vector<std::string> strings;
     /// The file lists values, and the last one (or zero) stands for all that follow.
     bool repeatsLast = false;
+    /// The file lists all values of two or more axes one by one, which some converters cannot read.
+    bool isFlatList = false;
     /// The file holds values in the field of another type, which the runtime reads as zeros.
     bool hasMisplacedValues = false;
     /// 1 or 4 where several elements share a byte.

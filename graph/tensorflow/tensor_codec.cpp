@@ -106,6 +106,7 @@ void readListedValues(const Bytes& message, Tensor& tensor)
         tensor.data = Bytes(std::move(data));
     }
     tensor.repeatsLast = tensor.storedCount() != tensor.shape.elementCount();
+    tensor.isFlatList = size > 0 && !tensor.repeatsLast && tensor.shape.rank() > 1 && tensor.storedCount() > 1;
     tensor.hasMisplacedValues = hasOtherValues && tensor.storedCount() == 0;
 }
 
@@ -195,7 +196,8 @@ Rope encodeTensor(const Tensor& tensor)
     if (tensor.data.empty())
         return out;
     // Single values go in the list, as Python writes them, because some converters look nowhere else.
-    if (tensor.repeatsLast || tensor.storedCount() == 1 || tensor.dtype == DType::Bool)
+    if (tensor.repeatsLast || tensor.isFlatList || tensor.storedCount() == 1 ||
+        (tensor.dtype == DType::Bool && tensor.shape.rank() == 1))
         writeListedValues(out, tensor);
     else
         wire::putMessage(out, FieldNumbers::kContent, Rope(tensor.data));

@@ -1,5 +1,7 @@
 #include "checks/check_context.h"
 
+#include "analysis/training.h"
+
 namespace gm {
 
 void checkChannelsFirst(CheckContext& context)
@@ -12,10 +14,14 @@ void checkChannelsFirst(CheckContext& context)
         const std::string* format = context.index[id].attrs["data_format"].string();
         if (format == nullptr || *format != "NCHW" || !context.isNeeded(id))
             continue;
+        // TensorFlow 2 runs a layer norm on any device.
+        const bool normalizesLayer = isLayerNorm(context.graph, id);
+        if (normalizesLayer && !context.target.isTensorFlow1)
+            continue;
         Finding& finding = context.warning(id, "{} takes its channels first (NCHW)", context.nameOf(id));
         finding.cause = "The model has its channels first, which many builds for the CPU cannot run";
         finding.runtimeMessage = "only supports NHWC";
-        finding.repairs = {"channels-last"};
+        finding.repairs = {normalizesLayer ? "spell-out-batch-norms" : "channels-last"};
     }
 }
 

@@ -1,9 +1,32 @@
 #include "checks/check_context.h"
 
 #include "analysis/endpoints.h"
+#include "analysis/liveness.h"
 #include "analysis/training.h"
 
 namespace gm {
+
+namespace {
+
+std::vector<bool> nodesThatBecomeLayers(const GraphAnalysis& graph, const ModelUse& use)
+{
+    const Liveness liveness(graph, use.trainingFlags);
+    std::vector<bool> isLayer(graph.index.idLimit());
+    for (const NodeId id : graph.index.order()) {
+        const std::string& op = graph.index.op(id);
+        const bool takesValues = !isOneOf(op, {"Shape", "ShapeN", "Size", "Rank"});
+        const bool takesLayer =
+            std::ranges::any_of(graph.index.inputs(id), [&](Port port) { return port.exists() && isLayer[port.node]; });
+        // The converter puts in the default of a flag.
+        const bool isInput =
+            isPlaceholder(op) && (op != "PlaceholderWithDefault" || graph.inputFacts(id, 0).shape.rank() != 0);
+        isLayer[id] =
+            use.isNeeded[id] && !liveness.isDead(id) && (isInput || isMerge(op) || (takesValues && takesLayer));
+    }
+    return isLayer;
+}
+
+} // namespace
 
 ModelUse::ModelUse(const Analysis& analysis)
 {
@@ -15,6 +38,17 @@ ModelUse::ModelUse(const Analysis& analysis)
     else
         trainingFlags = findTrainingFlags(analysis);
     isNeeded = upstreamOf(index, std::move(roots));
+    if (analysis.target().isConverter)
+        becomesLayer = nodesThatBecomeLayers(analysis.main(), *this);
+}
+
+std::vector<NodeId> CheckContext::convertedNodes(std::initializer_list<std::string_view> ops) const
+{
+    if (!target.isConverter || graph.id != kMainGraph)
+        return {};
+    std::vector<NodeId> ids = index.withOp([&](std::string_view op) { return isOneOf(op, ops); });
+    std::erase_if(ids, [&](NodeId id) { return !use.becomesLayer[id]; });
+    return ids;
 }
 
 Finding& CheckContext::report(Severity severity, NodeId node, std::string message)

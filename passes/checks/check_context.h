@@ -16,6 +16,9 @@ struct ModelUse {
     /// By node of the main graph: whether the outputs depend on it.
     std::vector<bool> isNeeded;
     std::map<NodeId, double> trainingFlags;
+    /// For a converter only, by node of the main graph: inference runs it, and its values depend on what is fed.
+    /// The converter has TensorFlow compute all the rest.
+    std::vector<bool> becomesLayer;
 };
 
 /// What one check sees of one graph, and where it reports. A check reads and never edits.
@@ -59,6 +62,8 @@ public:
     /// The op as the target declares it; null for an op that it lacks, and for arguments and results.
     const OpSignature* targetSignature(NodeId node) const;
     bool isNeeded(NodeId node) const { return graph.id == kMainGraph ? use.isNeeded[node] : graph.isInUse; }
+    /// The nodes with one of these ops that the target turns into layers. None, unless it is a converter.
+    std::vector<NodeId> convertedNodes(std::initializer_list<std::string_view> ops) const;
 
     const Analysis& analysis;
     const Target& target;

@@ -33,9 +33,17 @@
     CHECK("loop-frames", checkLoopFrames, EveryGraph, kTensorFlow)                                                     \
     CHECK("converter-op", checkConverterOp, MainGraph, kTensorFlow)                                                    \
     CHECK("converter-loop", checkConverterLoop, MainGraph, kTensorFlow)                                                \
+    CHECK("converter-iterator", checkConverterIterator, MainGraph, kTensorFlow)                                        \
+    CHECK("converter-branch", checkConverterBranch, MainGraph, kTensorFlow)                                            \
+    CHECK("converter-slice", checkConverterSlice, MainGraph, kTensorFlow)                                              \
+    CHECK("converter-layout", checkConverterLayout, MainGraph, kTensorFlow)                                            \
+    CHECK("converter-image", checkConverterImage, MainGraph, kTensorFlow)                                              \
+    CHECK("converter-fusion", checkConverterFusion, MainGraph, kTensorFlow)                                            \
     CHECK("signature", checkSignature, MainGraph, kTensorFlow)                                                         \
     CHECK("pinned-device", checkPinnedDevice, EveryGraph, kTensorFlow)                                                 \
     CHECK("softmax-rank", checkSoftmaxRank, EveryGraph, kTensorFlow)                                                   \
+    CHECK("empty-split", checkEmptySplit, EveryGraph, kTensorFlow)                                                     \
+    CHECK("grouped-convolution", checkGroupedConvolution, EveryGraph, kTensorFlow)                                     \
     CHECK("channels-first", checkChannelsFirst, EveryGraph, kTensorFlow)                                               \
     CHECK("table-initializer", checkTableInitializer, MainGraph, kTensorFlow)                                          \
     CHECK("checkpoint-keys", checkCheckpointKeys, MainGraph, kTensorFlow)                                              \

@@ -2,25 +2,11 @@
 
 #include "analysis/calls.h"
 #include "analysis/liveness.h"
+#include "analysis/loops.h"
 #include "targets/opsets.h"
 
 namespace gm {
 namespace {
-
-/// By node: whether its values depend on what is fed. The converter has TensorFlow compute all the rest.
-std::vector<bool> nodesThatDependOnInputs(const GraphIndex& index)
-{
-    std::vector<bool> depends(index.idLimit());
-    for (const NodeId id : index.order()) {
-        const std::string& op = index.op(id);
-        const bool takesOnlyShape = isOneOf(op, {"Shape", "ShapeN", "Size", "Rank"});
-        depends[id] = isPlaceholder(op) || isMerge(op) ||
-                      (!takesOnlyShape && std::ranges::any_of(index.inputs(id), [&](Port port) {
-                          return port.exists() && depends[port.node];
-                      }));
-    }
-    return depends;
-}
 
 /// The converter reads an absent attribute as zero or as empty, whatever the op's default.
 void checkDefaultsAreSpelledOut(CheckContext& context, NodeId id)
@@ -41,42 +27,98 @@ void checkDefaultsAreSpelledOut(CheckContext& context, NodeId id)
     }
 }
 
-/// The converter repeats a single value, and knows no other way in which a list may fall short of its shape.
+/// The converter broadcasts a list of values, which is right only for a single value or a single row.
 void checkValuesAreSpelledOut(CheckContext& context, NodeId id)
 {
     const Tensor* value = context.index.op(id) == "Const" ? context.index[id].attrs["value"].tensor() : nullptr;
-    if (value == nullptr || !value->repeatsLast || value->storedCount() == 1 ||
-        value->storedCount() >= value->shape.elementCount())
+    if (value == nullptr || value->storedCount() == 1)
         return;
-    Finding& finding = context.error(id, "{} lists {} of its {} values", context.nameOf(id), value->storedCount(),
-                                     value->shape.elementCount());
-    finding.cause = "Constants leave out zeros or repeats, which Model Optimizer cannot fill in";
+    const bool fallsShort = value->repeatsLast && value->storedCount() < value->shape.elementCount();
+    if (!fallsShort && !(value->isFlatList && value->storedCount() != value->shape.dims().back()))
+        return;
+    Finding& finding = context.error(id, "{} lists {} values for the shape {}", context.nameOf(id),
+                                     value->storedCount(), toString(value->shape));
+    finding.cause = "Constants give their values as a list, which Model Optimizer cannot bring into shape";
     finding.runtimeMessage = "operands could not be broadcast together";
     finding.repairs = {"spell-out-constants"};
 }
 
-/// The converter knows this op only as the start of a dilated convolution, and not of one over a single axis.
-bool isLoneSpaceToBatch(const GraphIndex& index, NodeId id)
+/// The converter knows SpaceToBatchND and BatchToSpaceND only right before and after a convolution.
+bool isPartOfDilatedConvolution(const GraphIndex& index, NodeId id)
 {
-    return index.op(id) == "SpaceToBatchND" && std::ranges::none_of(index.uses(id), [&](const Use& use) {
-               return isOneOf(index.op(use.node), {"Conv2D", "Conv3D", "DepthwiseConv2dNative", "Identity"});
-           });
+    const auto before = [&](NodeId node) { return skipIdentities(index, index.input(node, 0)).node; };
+    const auto startBefore = [&](NodeId end) {
+        const NodeId middle = before(end);
+        const bool convolves =
+            middle != kNoNode && isOneOf(index.op(middle), {"Conv2D", "Conv3D", "DepthwiseConv2dNative"});
+        return convolves && before(middle) != kNoNode && index.op(before(middle)) == "SpaceToBatchND" ? before(middle)
+                                                                                                      : kNoNode;
+    };
+    if (index.op(id) == "BatchToSpaceND")
+        return startBefore(id) != kNoNode;
+    return std::ranges::any_of(index.withOp([](std::string_view op) { return op == "BatchToSpaceND"; }),
+                               [&](NodeId end) { return startBefore(end) == id; });
 }
 
-void checkHasLayer(CheckContext& context, NodeId id, bool dependsOnInputs)
+/// The converter knows GatherNd only with constant indices of which one axis varies, and the others have size 1.
+bool gathersAlongOneAxis(const CheckContext& context, NodeId id)
+{
+    const Shape& data = context.graph.inputFacts(id, 0).shape;
+    const Port indices = context.index.input(id, 1);
+    const Dim depth = context.graph.inputFacts(id, 1).shape.dim(-1);
+    const auto isLong = [](Dim size) { return size != 1; };
+    return indices.exists() && !context.use.becomesLayer[indices.node] &&
+           (depth < 0 || std::ranges::count_if(data.slice(0, depth).dims(), isLong) <= 1);
+}
+
+bool hasLayer(const CheckContext& context, NodeId id)
+{
+    const std::string& op = context.index.op(id);
+    if (op == "SpaceToBatchND" || op == "BatchToSpaceND")
+        return isPartOfDilatedConvolution(context.index, id);
+    if (op == "GatherNd")
+        return gathersAlongOneAxis(context, id);
+    return isConvertedByModelOptimizer(op) || context.index.outputTypes(id).empty();
+}
+
+const char* repairOfMissingLayer(std::string_view op)
+{
+    if (isOneOf(op, {"NoOp", "IdentityN"}))
+        return "dissolve-groups";
+    if (isOneOf(op,
+                {"SelectV2", "DivNoNan", "MulNoNan", "BatchMatMulV3", "Einsum", "EnsureShape", "NonMaxSuppressionV5"}))
+        return "lower-newer-ops";
+    if (op == "CheckNumerics")
+        return "remove-identity";
+    if (isOneOf(op, {"Any", "ArgMin", "BatchToSpaceND", "BroadcastTo", "Ceil", "Expm1", "Floor", "FloorDiv", "GatherNd",
+                     "L2Loss", "Min", "OnesLike", "PadV2", "Selu", "Snapshot", "Softplus", "SpaceToBatchND"}))
+        return "replace-missing-layers";
+    return nullptr;
+}
+
+void checkHasLayer(CheckContext& context, NodeId id)
 {
     const Node& node = context.index[id];
-    const bool lacksLayer = dependsOnInputs && !context.index.outputTypes(id).empty() &&
-                            (!isConvertedByModelOptimizer(node.op) || isLoneSpaceToBatch(context.index, id));
-    if (!lacksLayer && node.op != "NoOp")
+    if (node.op != "NoOp" && (!context.use.becomesLayer[id] || hasLayer(context, id)))
         return;
     Finding& finding = context.error(id, "{} is a {}, which the converter has no layer for", node.name, node.op);
     finding.cause = fmt::format("Model Optimizer does not support {}", node.op);
-    if (isOneOf(node.op, {"NoOp", "IdentityN"}))
-        finding.repairs = {"dissolve-groups"};
-    if (isOneOf(node.op,
-                {"SelectV2", "DivNoNan", "MulNoNan", "BatchMatMulV3", "Einsum", "EnsureShape", "NonMaxSuppressionV5"}))
-        finding.repairs = {"lower-newer-ops"};
+    if (const char* repair = repairOfMissingLayer(node.op))
+        finding.repairs = {repair};
+}
+
+void checkConditionOfSelect(CheckContext& context, NodeId id)
+{
+    const NodeId condition = context.index.op(id) == "Select" ? context.index.input(id, 0).node : kNoNode;
+    const Shape& shape = context.graph.inputFacts(id, 0).shape;
+    if (condition == kNoNode || context.use.becomesLayer[condition] || !shape.isFullyKnown() ||
+        shape.elementCount() < 2)
+        return;
+    Finding& finding =
+        context.error(id, "{} chooses by {} constant conditions", context.nameOf(id), shape.elementCount());
+    finding.cause = "Model Optimizer takes the condition of a Select, if it is constant, for a single value";
+    finding.runtimeMessage = "Stopped shape/value propagation";
+    finding.repairs = {"replace-missing-layers"};
 }
 
 } // namespace
@@ -85,8 +127,7 @@ void checkConverterOp(CheckContext& context)
 {
     if (!context.target.isConverter)
         return;
-    const std::vector<bool> dependsOnInputs = nodesThatDependOnInputs(context.index);
-    const Liveness liveness(context.graph);
+    const Liveness liveness(context.graph, context.use.trainingFlags);
     for (const NodeId id : context.index.ids()) {
         const Node& node = context.index[id];
         checkDefaultsAreSpelledOut(context, id);
@@ -107,7 +148,8 @@ void checkConverterOp(CheckContext& context)
             finding.severity = context.graph.facts({id, 0}).shape.isFullyKnown() ? Severity::Warning : Severity::Error;
             finding.repairs = {"drop-unused-inputs"};
         } else if (!liveness.isDead(id) && context.isNeeded(id)) {
-            checkHasLayer(context, id, dependsOnInputs[id]);
+            checkHasLayer(context, id);
+            checkConditionOfSelect(context, id);
         }
     }
 }

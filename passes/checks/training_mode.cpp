@@ -17,7 +17,7 @@ void checkTrainingMode(CheckContext& context)
             suspects.push_back(dropout.noise);
     }
     std::ranges::copy_if(context.index.withOp(isFusedBatchNorm), std::back_inserter(suspects),
-                         [&](NodeId id) { return isTrainingBatchNorm(context.index, id); });
+                         [&](NodeId id) { return isTrainingBatchNorm(context.graph, id); });
     if (suspects.empty())
         return;
 

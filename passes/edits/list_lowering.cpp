@@ -93,10 +93,12 @@ private:
                                                      : Port()};
     }
 
-    /// Each index must be written at most once: at a constant outside loops, or at the counter of one loop.
+    /// Each index must be written at most once: at a constant outside loops, or at the counter of one loop that moves
+    /// away from those constants.
     void requireDistinctWrites() const
     {
         std::set<double> written;
+        std::optional<Counter> counter;
         for (const NodeId write : m_writes) {
             const FrameId frame = m_facts.frames.of(write);
             const std::optional<double> index = m_facts.inputFacts(write, 1).singleValue();
@@ -104,12 +106,17 @@ private:
             const LoopVariable* variable = loop != m_loops.end()
                                                ? loop->variableAt(skipIdentities(m_index, m_index.input(write, 1)).node)
                                                : nullptr;
-            const bool isOnce = frame == m_facts.frames.of(m_origin)
-                                    ? index && written.insert(*index).second
-                                    : m_writes.size() == 1 &&
-                                          m_facts.frames[frame].parent == m_facts.frames.of(m_origin) &&
-                                          variable != nullptr && counterOf(m_facts, *variable);
-            if (!isOnce || !isReserved())
+            bool isOnce = false;
+            if (frame == m_facts.frames.of(m_origin)) {
+                isOnce = index && written.insert(*index).second;
+            } else if (!counter && variable != nullptr && m_facts.frames[frame].parent == m_facts.frames.of(m_origin)) {
+                counter = counterOf(m_facts, *variable);
+                isOnce = counter.has_value();
+            }
+            const auto isReached = [&](double at) {
+                return (toInteger(at) >= counter->start) == (counter->step > 0) || toInteger(at) == counter->start;
+            };
+            if (!isOnce || !isReserved() || (counter && std::ranges::any_of(written, isReached)))
                 decline("{} may overwrite an element, which no TensorArray allows", m_index[write].name);
         }
     }

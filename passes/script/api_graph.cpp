@@ -110,8 +110,8 @@ int add(const Method& call)
 
 int constant(const Method& call)
 {
-    return call.pushNode(call.graph.addConstant(call.argument(1).string(),
-                                                gm::readTensor(call.argument(2), call.argument(3), call.argument(4))));
+    Tensor value = gm::readTensor(readType(call.argument(2)), call.argument(3), call.argument(4));
+    return call.pushNode(call.graph.addConstant(call.argument(1).string(), std::move(value)));
 }
 
 int remove(const Method& call)

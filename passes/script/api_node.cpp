@@ -3,6 +3,7 @@
 
 #include "analysis/calls.h"
 #include "analysis/layers/layer_types.h"
+#include "edits/node_builder.h"
 #include "edits/text_edits.h"
 
 #include <array>
@@ -188,6 +189,32 @@ int become(const Method& call)
     return 0;
 }
 
+NodeBuilder builderBeside(const Method& call)
+{
+    if (call.rewriter.base().ops().isIr())
+        throw ScriptError("in IR, use the graph's add and constant");
+    const bool isGuarded = call.rewriter.isGuarded(call.self.graph, call.node);
+    return {call.graph, call.graph[call.node].name, isGuarded ? call.graph.input(call.node, 0) : Port()};
+}
+
+int add(const Method& call)
+{
+    const std::string op = call.argument(1).string();
+    return call.pushTensor(
+        builderBeside(call).add(op, call.readTensors(call.argument(2)), call.readAttributes(call.argument(3), op)));
+}
+
+int constant(const Method& call)
+{
+    NodeBuilder build = builderBeside(call);
+    const DType type = readType(call.argument(1));
+    if (isWritableAsNumbers(type) || !isFloat(type))
+        return call.pushTensor(build.constant(gm::readTensor(type, call.argument(2), call.argument(3))));
+    const Port single = build.constant(gm::readTensor(DType::Float32, call.argument(2), call.argument(3)));
+    return call.pushTensor(
+        build.add("Cast", {single}, {{"SrcT", Attr::ofType(DType::Float32)}, {"DstT", Attr::ofType(type)}}));
+}
+
 int loop(const Method& call)
 {
     const GraphAnalysis& graph = call.rewriter.analysis().graph(call.self.graph);
@@ -232,6 +259,8 @@ void defineNodeType(lua_State* lua)
         {"add_control", kBound<addControl>},
         {"remove_control", kBound<removeControl>},
         {"become", kBound<become>},
+        {"add", kBound<add>},
+        {"constant", kBound<constant>},
         {"loop", kBound<loop>},
     });
     defineType(lua, kNodeType, kMethods, kBound<field>, kBound<assign>);

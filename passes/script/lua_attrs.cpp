@@ -47,14 +47,6 @@ void pushArgs(lua_State* lua, const std::vector<ArgSignature>& args, const char*
     lua_setfield(lua, -2, key);
 }
 
-DType readType(const LuaValue& value)
-{
-    const std::optional<DType> type = parseDType(value.string());
-    if (!type)
-        throw ScriptError(fmt::format("\"{}\" is no dtype", value.string()));
-    return *type;
-}
-
 Attr readItem(const LuaValue& value, std::string_view kind)
 {
     if (kind == "type")
@@ -62,7 +54,7 @@ Attr readItem(const LuaValue& value, std::string_view kind)
     if (kind == "shape")
         return Attr::ofShape(readShape(value));
     if (kind == "tensor")
-        return Attr::ofTensor(readTensor(value["dtype"], value["shape"], value["values"]));
+        return Attr::ofTensor(readTensor(readType(value["dtype"]), value["shape"], value["values"]));
     if (kind == "func")
         return Attr::ofFunction({value.isTable() ? value["name"].string() : value.string()});
     if (kind == "int" || (kind.empty() && value.isInteger()))
@@ -148,9 +140,17 @@ Shape readShape(const LuaValue& value)
     return Shape(std::move(dims));
 }
 
-Tensor readTensor(const LuaValue& dtype, const LuaValue& shape, const LuaValue& values)
+DType readType(const LuaValue& value)
 {
-    Tensor tensor{.dtype = readType(dtype), .shape = readShape(shape)};
+    const std::optional<DType> type = parseDType(value.string());
+    if (!type)
+        throw ScriptError(fmt::format("\"{}\" is no dtype", value.string()));
+    return *type;
+}
+
+Tensor readTensor(DType dtype, const LuaValue& shape, const LuaValue& values)
+{
+    Tensor tensor{.dtype = dtype, .shape = readShape(shape)};
     std::vector<double> numbers;
     const auto take = [&](const LuaValue& item) {
         if (tensor.dtype == DType::String)

@@ -14,7 +14,8 @@ void pushNumber(lua_State* lua, DType type, double number);
 void pushSignature(lua_State* lua, const OpSignature& op);
 
 Shape readShape(const LuaValue& value);
-Tensor readTensor(const LuaValue& dtype, const LuaValue& shape, const LuaValue& values);
+DType readType(const LuaValue& value);
+Tensor readTensor(DType dtype, const LuaValue& shape, const LuaValue& values);
 /// The attributes of a layer's <data> become text, and dtypes among them take IR's spelling.
 Attr readLayerAttr(const LuaValue& value, std::string_view name);
 /// Goes by what the op declares, else by the kind of `present`, else by the value's own type.

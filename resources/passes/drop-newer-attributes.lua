@@ -4,7 +4,7 @@ pass = {
   exactness = "exact",
   automatic = true,
   models = "tensorflow",
-  checks = { "unknown-attribute" },
+  checks = { "unknown-attribute", "converter-image" },
 }
 
 -- These steer speed, placement or debugging, and never a result.
@@ -21,23 +21,20 @@ local function is_irrelevant(node, name)
 end
 
 -- A convolution pads with zeros, as Pad does.
-local function pad_beforehand(graph, node)
-  local paddings = graph:constant(node.name .. "/paddings", "int32", { 4, 2 }, node:attr("explicit_paddings"))
-  if node.is_guarded then
-    paddings:add_control(node:input(0))
-  end
-  node:set_input(0, graph:add(node.name .. "/Pad", "Pad", { node:input(0), paddings }, { T = node:attr("T") }))
+local function pad_beforehand(node)
+  local paddings = node:constant("int32", { 4, 2 }, node:attr("explicit_paddings"))
+  node:set_input(0, node:add("Pad", { node:input(0), paddings }))
   node:set_attr("padding", "VALID")
 end
 
-function repair(graph, node, finding)
+function repair(_, node, finding)
   local name = finding.attribute
   if not node:holds_default(name) and not is_irrelevant(node, name) then
     local convolves = node.op == "Conv2D" or node.op == "DepthwiseConv2dNative"
     if name ~= "explicit_paddings" or not convolves or #node:attr(name) ~= 8 then
       return decline(name .. " of " .. node.name .. " does not hold its default, so dropping it could change results")
     end
-    pad_beforehand(graph, node)
+    pad_beforehand(node)
   end
   node:set_attr(name, nil)
 end

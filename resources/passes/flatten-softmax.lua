@@ -7,20 +7,10 @@ pass = {
   checks = { "softmax-rank" },
 }
 
-function repair(graph, node)
-  local logits, same = node:input(0), { T = node:attr("T") }
-  local function add(op, inputs, attrs)
-    return graph:add(node.name .. "/" .. op, op, inputs, attrs)
-  end
-  local function integer(value)
-    local constant = graph:constant(node.name .. "/Const", "int32", {}, value)
-    if node.is_guarded then
-      constant:add_control(logits)
-    end
-    return constant
-  end
-  local shape = add("Shape", { logits }, same)
-  local width = add("Gather", { shape, integer(#logits.shape - 1) }, { Tparams = "int32", Tindices = "int32" })
-  local rows = add("Reshape", { logits, add("Pack", { integer(-1), width }, { T = "int32", N = 2 }) }, same)
-  node:become("Reshape", { add(node.op, { rows }, same), shape }, same)
+function repair(_, node)
+  local logits = node:input(0)
+  local shape, last = node:add("Shape", { logits }), node:constant("int32", {}, #logits.shape - 1)
+  local width = node:add("Gather", { shape, last }, { Tparams = "int32", Tindices = "int32" })
+  local rows = node:add("Reshape", { logits, node:add("Pack", { node:constant("int32", {}, -1), width }, { N = 2 }) })
+  node:become("Reshape", { node:add(node.op, { rows }), shape })
 end

@@ -53,7 +53,7 @@ TEST(Converter, IsToldOfOpenSizesListsFunctionsAndUnknownOps)
         ElementsAre("error converter-op at y"));
 }
 
-TEST(Converter, KnowsSpaceToBatchOnlyBeforeAConvolution)
+TEST(Converter, KnowsSpaceToBatchOnlyAroundAConvolution)
 {
     const std::string spread = R"(
         x      = Placeholder() {dtype: float32, shape: [1,4,4,1]}
@@ -62,8 +62,21 @@ TEST(Converter, KnowsSpaceToBatchOnlyBeforeAConvolution)
         spread = SpaceToBatchND(x, blocks, pads)
         )";
     EXPECT_THAT(findingsOf(spread + "y = Neg(spread)", "mo-2020.1"), Contains("error converter-op at spread"));
-    EXPECT_THAT(findingsOf(spread + "y = Conv2D(spread, x) {strides: [1,1,1,1], padding: SAME}", "mo-2020.1"),
+    const std::string convolved = spread + "y = Conv2D(spread, x) {strides: [1,1,1,1], padding: SAME}\n";
+    EXPECT_THAT(findingsOf(convolved, "mo-2020.1"), Contains("error converter-op at spread"));
+    EXPECT_THAT(findingsOf(convolved + "z = BatchToSpaceND(y, blocks, pads)", "mo-2020.1"),
                 testing::Not(Contains("error converter-op at spread")));
+}
+
+TEST(Converter, SettlesABranchOnlyByADefault)
+{
+    const std::string branches = R"(
+        gate = Switch(x, choice)
+        y    = Merge(gate, gate:1))";
+    EXPECT_THAT(findingsOf(kInput + "choice = Placeholder() {dtype: bool, shape: []}" + branches, "mo-2020.1"),
+                ElementsAre("error converter-branch at gate"));
+    const std::string withDefault = "no = Const() {dtype: bool} \n choice = PlaceholderWithDefault(no) {shape: []}";
+    EXPECT_THAT(findingsOf(kInput + withDefault + branches, "mo-2020.1"), IsEmpty());
 }
 
 TEST(Converter, GetsNoGroupsAndStillWaitsForRealWork)
@@ -85,8 +98,8 @@ TEST(Converter, IsToldWhichPieceOfALoopIsMissing)
     ASSERT_THAT(findingsOf(diagnosis), Contains("error converter-loop at less"));
     EXPECT_EQ(diagnosis.findings.front().message, "less must take its bound straight from an Enter");
     EXPECT_THAT(findingsOf(loopSketch(kInput, "next = Add(body, h_switch:1)"), "mo-2020.1"),
-                ElementsAre("error converter-loop at h_switch", "warning converter-op at i_enter",
-                            "warning converter-op at h_enter"));
+                ElementsAre("error converter-loop at h_switch", "error converter-iterator at go_on",
+                            "warning converter-op at i_enter", "warning converter-op at h_enter"));
 }
 
 TEST(LowerTensorLists, GivesTheLoopFormThatTheConverterMatches)

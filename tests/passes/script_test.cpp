@@ -41,6 +41,25 @@ TEST(Scripts, InTheManualDoWhatItSays)
     EXPECT_EQ(describeModel(applyScript(examples[1], sample).snapshot), describeModel(repairAll(sample).snapshot));
 }
 
+TEST(Scripts, AddNodesBesideAnotherAndKeepThemInItsBranch)
+{
+    const std::string branch = R"(
+        x     = Placeholder() {dtype: float16}
+        flag  = Placeholder() {dtype: bool}
+        gate  = Switch(x, flag)
+        taken = Identity(gate:1)
+        )";
+    const std::string script = R"(function run(graph)
+        local y = graph:find("y")
+        y:set_input(0, y:add("Mul", { y:input(0), y:constant("float16", {}, 2) }))
+    end)";
+    EXPECT_THAT(applyScript(script, parseSketch(branch + "y = Neg(taken)")).snapshot, equalsSketch(branch + R"(
+        y/Const = Const(^taken) {dtype: float32, values: 2}
+        y/Cast  = Cast(y/Const) {DstT: float16}
+        y/Mul   = Mul(taken, y/Cast)
+        y       = Neg(y/Mul))"));
+}
+
 TEST(Scripts, SeeNodesTensorsAndTheirOwnEdits)
 {
     EXPECT_EQ(runBody(R"(

@@ -1,5 +1,6 @@
 """Asks graphmedic and the real runtimes about graphs that a test has built."""
 import atexit
+import contextlib
 import json
 import os
 import random
@@ -81,6 +82,13 @@ def convert_and_run(graph_def, value):
         return run_openvino(os.path.join(folder, "model.xml"), value)
 
 
+def error_after_conversion(graph_def, value, expected):
+    """The IR has the channels of images first, and may have further outputs."""
+    value, expected = (np.moveaxis(array, -1, 1) if array.ndim > 3 else array for array in (value, expected))
+    outputs = [output for output in convert_and_run(graph_def, value) if output.shape == expected.shape]
+    return min((np.abs(output - expected).max() for output in outputs), default=np.inf)
+
+
 def graphmedic(command, graph_def, *options):
     """Returns the exit status, the JSON report, and the graph that was written, if any."""
     with tempfile.TemporaryDirectory() as folder:
@@ -109,6 +117,13 @@ def read_checkpoint(runtime, prefix):
 
 def noise(*shape, dtype=np.float32):
     return np.random.RandomState(sum(shape)).uniform(-1, 1, shape).astype(dtype)
+
+
+def graph_of(build, shape):
+    """From the placeholder x to the Identity y."""
+    with tf.Graph().as_default() as graph:
+        tf.identity(build(v1.placeholder(tf.float32, shape, "x")), "y")
+    return graph.as_graph_def()
 
 
 def repeat(count, step, start):
@@ -185,13 +200,19 @@ class RuntimeTest(unittest.TestCase):
                 self.assertEqual((actual.shape, actual.dtype), (np.shape(wanted), np.asarray(wanted).dtype), name)
                 np.testing.assert_allclose(actual, wanted, rtol=0, atol=tolerance, err_msg=runtime + " " + name)
 
+    def assert_misconverts(self, graph_def, value, expected):
+        with self.subTest("mo-2020.1"):
+            if not MODEL_OPTIMIZER:
+                self.skipTest("MODEL_OPTIMIZER is not set")
+            with contextlib.suppress(Refused):
+                self.assertGreater(error_after_conversion(graph_def, value, expected), 1e-3)
+
     def assert_converts(self, graph_def, value, expected):
         """Without Model Optimizer, the caller's other assertions still stand."""
         with self.subTest("mo-2020.1"):
             if not MODEL_OPTIMIZER:
                 self.skipTest("MODEL_OPTIMIZER is not set")
-            outputs = [output for output in convert_and_run(graph_def, value) if output.shape == expected.shape]
-            self.assertLess(min(np.abs(output - expected).max() for output in outputs), 1e-4)
+            self.assertLess(error_after_conversion(graph_def, value, expected), 1e-4)
 
     def assert_refused(self, graph_def, feeds, fetches, runtime):
         """The runtime refuses the graph, and so does check."""

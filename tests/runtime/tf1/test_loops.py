@@ -36,6 +36,16 @@ class Loops(RuntimeTest):
     def test_bidirectional_lstm_for_the_converter(self):
         self.check_for_converter(layers.Bidirectional(layers.LSTM(2, return_sequences=True)))
 
+    def test_gru_cell_for_the_converter(self):
+        self.check_for_converter(lambda x: tf.nn.dynamic_rnn(tf.nn.rnn_cell.GRUCell(4), x, dtype=tf.float32)[0])
+
+    def test_short_sequence_for_the_converter(self):
+        self.check_for_converter(lambda x: tf.nn.dynamic_rnn(tf.nn.rnn_cell.LSTMCell(2), x, [3], dtype=tf.float32)[0])
+
+    def test_masked_lstm_with_dropout_for_the_converter(self):
+        graph, expected = self.freeze(lambda x: layers.LSTM(2, "softplus", dropout=0.5)(layers.Masking()(x)))
+        self.assert_converts(self.repair(graph, "--target", "mo-2020.1"), VALUE, expected[0])
+
     def test_folded_loop_for_the_converter(self):
         graph, expected = self.freeze(layers.GRU(4, return_sequences=True))
         folded = self.repair(graph, "--pass", "fold-constants")

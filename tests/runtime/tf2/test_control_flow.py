@@ -86,6 +86,16 @@ class ControlFlow(RuntimeTest):
         self.assert_computes(repaired, FEEDS, FETCH, expected)
         self.assert_converts(repaired, VALUE, expected[0])
 
+    def test_scan_writes_its_first_element_before_the_loop(self):
+        graph, expected = frozen(lambda x: tf.scan(lambda total, row: total * 0.5 + row, x[0]), False)
+        self.assert_computes(self.repair(graph, "--target", "tf-1.10"), FEEDS, FETCH, expected)
+
+    def test_write_before_a_loop_that_the_loop_repeats_is_declined(self):
+        def build(x):
+            items = tf.TensorArray(tf.float32, 4).write(2, x)
+            return tf.while_loop(lambda i, _: i < 4, lambda i, rest: (i + 1, rest.write(i, -x)), (0, items))[1].stack()
+        self.assert_declined(frozen(build, False)[0], "may overwrite", "--target", "tf-1.10")
+
     def test_list_that_is_overwritten_is_declined(self):
         def build(x):
             def step(i, items):

@@ -1,13 +1,8 @@
-from harness import RuntimeTest, freeze_naively, graphmedic, noise, np, ops_of, repeat, run_in, tf, v1
+from harness import RuntimeTest, freeze_naively, graph_of, graphmedic, noise, np, ops_of, repeat, run_in, tf, v1
 
+ROWS = (None, 3)
 FEEDS = {"x:0": noise(2, 3)}
 NEWEST = ["tf-2.18"]
-
-
-def graph_of(build):
-    with tf.Graph().as_default() as graph:
-        tf.identity(build(v1.placeholder(tf.float32, (None, 3), "x")), "y")
-    return graph.as_graph_def()
 
 
 @tf.function(autograph=False)
@@ -53,11 +48,11 @@ class Functions(RuntimeTest):
         return changed
 
     def test_inline_nested_calls(self):
-        inlined = self.apply(graph_of(lambda x: swapped(swapped(x))), "inline-calls")
+        inlined = self.apply(graph_of(lambda x: swapped(swapped(x)), ROWS), "inline-calls")
         self.assertFalse([op for op in ops_of(inlined) if op.endswith("Call")])
 
     def test_inline_into_a_function_body(self):
-        inlined = self.apply(graph_of(lambda x: repeat(2, lambda _, h: swapped(h), x)), "inline-calls")
+        inlined = self.apply(graph_of(lambda x: repeat(2, lambda _, h: swapped(h), x), ROWS), "inline-calls")
         self.assertFalse([op for op in ops_of(inlined) if op.endswith("Call")])
 
     def test_inline_into_an_old_loop_and_branch(self):
@@ -66,23 +61,23 @@ class Functions(RuntimeTest):
 
         def step(i, h):
             return tf.cond(i < 1, lambda: tf.concat(halves(h)[::-1], 1), lambda: h + halves(h)[0])
-        self.assertFalse(self.apply(graph_of(lambda x: repeat(3, step, x)), "inline-calls").library.function)
+        self.assertFalse(self.apply(graph_of(lambda x: repeat(3, step, x), ROWS), "inline-calls").library.function)
 
     def test_inline_keeps_side_effects(self):
-        inlined = self.apply(graph_of(lambda x: swapped(x)), "inline-calls")
+        inlined = self.apply(graph_of(lambda x: swapped(x), ROWS), "inline-calls")
         self.assertIn("Assert", ops_of(inlined))
 
     def test_fold_and_remove_identity_inside_functions(self):
         def step(_, h):
             return tf.identity(h) * tf.cast(tf.shape(h)[1] + 1, tf.float32)
-        graph = graph_of(lambda x: repeat(2, step, x))
+        graph = graph_of(lambda x: repeat(2, step, x), ROWS)
         self.assertNotIn("Shape", ops_of(self.apply(graph, "fold-constants")))
         self.assertLess(ops_of(self.apply(graph, "remove-identity")).count("Identity"), ops_of(graph).count("Identity"))
 
     def test_fix_training_flag_of_an_if(self):
         def build(x):
             return tf.cond(v1.placeholder(tf.bool, (), "flag"), lambda: tf.nn.dropout(x, 0.5), lambda: x * 3)
-        graph = graph_of(build)
+        graph = graph_of(build, ROWS)
         fixed = self.repair(graph, "--pass", "fix-training-flag", by="fix-training-flag")
         self.assertFalse(fixed.library.function)
         expected = run_in("tf-2.18", graph, dict(FEEDS, **{"flag:0": np.False_}), ["y:0"])
@@ -91,6 +86,6 @@ class Functions(RuntimeTest):
     def test_shapes_are_inferred_through_calls_loops_and_lists(self):
         def build(x):
             return tf.map_fn(lambda row: tf.concat(halves(row[None])[::-1], 1), x)
-        graph = graph_of(lambda x: build(tf.ensure_shape(x, (3, 3))))
+        graph = graph_of(lambda x: build(tf.ensure_shape(x, (3, 3))), ROWS)
         (actual,) = run_in("tf-2.18", graph, {"x:0": noise(3, 3)}, ["y:0"])
         self.assertEqual(graphmedic("inspect", graph)[1]["outputs"]["y:0"]["shape"], list(actual.shape))

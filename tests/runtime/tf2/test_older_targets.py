@@ -3,7 +3,7 @@ from harness import Refused, RuntimeTest, noise, np, ops_of, run_in, tf, v1
 raw = tf.raw_ops
 
 
-def graph_of(build, *values, known_sizes=True):
+def graph_and_feeds(build, *values, known_sizes=True):
     with tf.Graph().as_default() as graph:
         inputs = [v1.placeholder(value.dtype, value.shape if known_sizes else None) for value in values]
         tf.identity(build(*inputs), "y")
@@ -14,7 +14,7 @@ class OlderTargets(RuntimeTest):
     def check(self, by, build, *values, tolerance=0):
         for known_sizes in (True, False):
             with self.subTest(known_sizes=known_sizes):
-                graph, feeds = graph_of(build, *values, known_sizes=known_sizes)
+                graph, feeds = graph_and_feeds(build, *values, known_sizes=known_sizes)
                 self.assert_refused(graph, feeds, ["y:0"], "tf-1.10")
                 expected = run_in("tf-2.18", graph, feeds, ["y:0"])
                 lowered = self.repair(graph, "--target", "tf-1.10", by=by)
@@ -36,14 +36,14 @@ class OlderTargets(RuntimeTest):
                                       ("abc,cde->abde", (2, 3, 4), (4, 5, 6)), ("ab,ab->", (2, 3), (2, 3))]:
             self.check("lower-newer-ops", lambda a, b: raw.Einsum(inputs=[a, b], equation=equation), noise(*left),
                        noise(*right), tolerance=1e-6)
-        graph, feeds = graph_of(lambda a, b: tf.einsum("...c,cd->...d", a, b), noise(2, 3, 4), noise(4, 5))
+        graph, feeds = graph_and_feeds(lambda a, b: tf.einsum("...c,cd->...d", a, b), noise(2, 3, 4), noise(4, 5))
         self.assert_computes(self.repair(graph, "--target", "tf-1.10"), feeds, ["y:0"], [noise(2, 3, 4) @ noise(4, 5)])
-        graph, _ = graph_of(lambda a: raw.Einsum(inputs=[a, a], equation="aa,ab->b"), noise(3, 3))
+        graph, _ = graph_and_feeds(lambda a: raw.Einsum(inputs=[a, a], equation="aa,ab->b"), noise(3, 3))
         self.assert_declined(graph, "takes a diagonal", "--target", "tf-1.10")
 
     def test_softmax_of_other_ranks(self):
         for shape in ((4,), (2, 3, 4)):
-            graph, feeds = graph_of(lambda x: raw.Softmax(logits=x) + raw.LogSoftmax(logits=x), noise(*shape))
+            graph, feeds = graph_and_feeds(lambda x: raw.Softmax(logits=x) + raw.LogSoftmax(logits=x), noise(*shape))
             with self.assertRaisesRegex(Refused, "2-dimensional"):
                 run_in("tf-1.10", graph, feeds, ["y:0"])
             flat = self.repair(graph, "--target", "tf-1.10", by="flatten-softmax")
@@ -81,7 +81,7 @@ class OlderTargets(RuntimeTest):
         self.check("lower-newer-ops", build, noise(3))
 
     def test_add_is_lowered_on_request(self):
-        graph, feeds = graph_of(lambda x, y: x + y, noise(2, 3), noise(3))
+        graph, feeds = graph_and_feeds(lambda x, y: x + y, noise(2, 3), noise(3))
         lowered = self.repair(graph, "--pass", "lower-newer-ops")
         self.assertIn("Add", ops_of(lowered))
         self.assert_computes(lowered, feeds, ["y:0"], run_in("tf-2.18", graph, feeds, ["y:0"]), tolerance=0)
@@ -98,9 +98,38 @@ class OlderTargets(RuntimeTest):
         self.check("drop-newer-attributes", build, noise(1, 4, 4, 3), tolerance=1e-6)
 
     def test_attribute_that_matters_is_declined(self):
-        graph, _ = graph_of(lambda x: tf.image.resize(x, (8, 8)), noise(1, 4, 4, 1))
+        graph, _ = graph_and_feeds(lambda x: tf.image.resize(x, (8, 8)), noise(1, 4, 4, 1))
         self.assert_declined(graph, "half_pixel_centers", "--target", "tf-1.10")
 
+    def test_resize_with_half_pixel_centres_is_written_out_on_request(self):
+        for method in ("bilinear", "nearest"):
+            for size in ((8, 12), (3, 11), (1, 5)):
+                graph, feeds = graph_and_feeds(lambda x: tf.image.resize(x, size, method), noise(2, 4, 6, 3))
+                spelled = self.repair(graph, "--target", "tf-1.10", "--pass", "spell-out-resizes")
+                self.assert_computes(spelled, feeds, ["y:0"], run_in("tf-2.18", graph, feeds, ["y:0"]), tolerance=1e-6)
+
+    def check_on_the_cpu(self, by, build, value):
+        graph, feeds = graph_and_feeds(build, value)
+        with self.assertRaises(Refused):
+            run_in("tf-1.10", graph, feeds, ["y:0"])
+        repaired = self.repair(graph, "--target", "tf-1.10", by=by)
+        self.assert_computes(repaired, feeds, ["y:0"], run_in("tf-2.18", graph, feeds, ["y:0"]))
+
+    def test_grouped_convolution(self):
+        for kernel in ((2, 3, 2, 9), (2, 3, 1, 12)):
+            for strides in ((2, 2), (1, 2)):
+                self.check_on_the_cpu("split-grouped-convolutions",
+                                      lambda x: tf.nn.conv2d(x, noise(*kernel), strides, "SAME"), noise(2, 4, 5, 6))
+
+    def test_split_without_a_remainder(self):
+        self.check_on_the_cpu("spell-out-split-sizes", lambda x: tf.split(x, [1, 3, -1], 1)[1], noise(2, 4))
+
+    def test_layer_norm(self):
+        def build(x):
+            rows = tf.reshape(x, (1, 6, 4, 1))
+            return v1.nn.fused_batch_norm(rows, noise(6), noise(6) * 2, data_format="NCHW")[0]
+        self.check_on_the_cpu("spell-out-batch-norms", build, noise(2, 3, 4))
+
     def test_op_without_an_older_spelling_is_declined(self):
-        graph, _ = graph_of(tf.math.special.dawsn, noise(2, 3))
+        graph, _ = graph_and_feeds(tf.math.special.dawsn, noise(2, 3))
         self.assert_declined(graph, "Dawsn", "--target", "tf-1.14")

@@ -1,0 +1,110 @@
+#include "checks/check_context.h"
+
+#include "analysis/loops.h"
+
+namespace gm {
+namespace {
+
+/// Follows a chain of ops back from `id`, through whichever input has the next op. kNoNode if it is not there.
+NodeId behind(const GraphIndex& index, NodeId id, std::initializer_list<std::string_view> ops)
+{
+    for (const std::string_view op : ops) {
+        NodeId found = kNoNode;
+        for (const Port input : id != kNoNode ? index.inputs(id) : std::span<const Port>()) {
+            const NodeId source = skipIdentities(index, input).node;
+            if (source != kNoNode && (index.op(source) == op || (op == "Add" && index.op(source) == "AddV2")))
+                found = source;
+        }
+        id = found;
+    }
+    return id;
+}
+
+/// Sorted and counted from the front. Empty if they are not known.
+Dims reducedAxes(const CheckContext& context, NodeId reduction)
+{
+    const TensorFacts& given = context.graph.inputFacts(reduction, 1);
+    Dims axes;
+    for (const double axis : given.hasAllValues() ? *given.values : Numbers())
+        axes.push_back(toInteger(axis) + (axis < 0 ? context.graph.inputFacts(reduction, 0).shape.rank() : 0));
+    std::ranges::sort(axes);
+    return axes;
+}
+
+void report(CheckContext& context, NodeId id, std::string_view layer)
+{
+    Finding& finding = context.error(id, "{} is part of what the converter takes for {}", context.nameOf(id), layer);
+    finding.cause = "Model Optimizer fuses ops into layers that do not compute the same";
+    finding.repairs = {"prevent-fusions"};
+}
+
+/// The fused layer works along the channels, and cuts every other edge from the node before it.
+void checkUnitNorm(CheckContext& context, NodeId product)
+{
+    const GraphIndex& index = context.index;
+    const NodeId maximum = behind(index, product, {"Rsqrt", "Maximum"});
+    const NodeId sum = behind(index, maximum, {"Sum"});
+    const NodeId square = behind(index, sum, {"Square"});
+    if (square == kNoNode)
+        return;
+    const Port source = skipIdentities(index, index.input(square, 0));
+    const auto isSource = [&](Port input) { return skipIdentities(index, input) == source; };
+    const auto isScalar = [&](Port input) { return context.graph.facts(input).shape.rank() == 0; };
+    if (!source.exists() || std::ranges::none_of(index.inputs(product), isSource) ||
+        std::ranges::none_of(index.inputs(maximum), isScalar))
+        return;
+    const int rank = context.graph.facts(source).shape.rank();
+    const bool runsAlongChannels = rank <= 4 && reducedAxes(context, sum) == Dims{rank == 4 ? 3 : 1};
+    const bool isOnlyUse = source.index == 0 && index.uses(source.node).size() == 2;
+    if (!runsAlongChannels || !isOnlyUse)
+        report(context, square, "an L2 normalization of the channels");
+}
+
+/// The fused layer works along height and width.
+void checkStandardScore(CheckContext& context, NodeId quotient)
+{
+    const NodeId stop = behind(context.index, quotient, {"Pow", "Add", "Mean", "SquaredDifference", "StopGradient"});
+    const NodeId mean = behind(context.index, stop, {"Mean"});
+    if (mean != kNoNode && mean == behind(context.index, quotient, {"Sub", "Mean"}) &&
+        (context.graph.inputFacts(mean, 0).shape.rank() != 4 || reducedAxes(context, mean) != Dims{1, 2}))
+        report(context, stop, "a normalization of each image plane");
+}
+
+/// A pool skips its own padding, while the zeros of a Pad count.
+void checkPaddedPool(CheckContext& context, NodeId pool)
+{
+    const GraphIndex& index = context.index;
+    const NodeId pad = behind(index, pool, {"Pad"});
+    if (pad == kNoNode)
+        return;
+    const bool mayBeNegative = behind(index, pad, {"Relu"}) == kNoNode && behind(index, pad, {"Relu6"}) == kNoNode;
+    if (index.op(pool).starts_with("Max") ? mayBeNegative : index.attr(pool, "padding") == Attr::ofString("SAME"))
+        report(context, pad, "the padding of a pool");
+}
+
+/// TensorFlow 1 writes a GRUCell so. It converts, but OpenVINO then fuses it, and expects the biases in another shape.
+void checkGatedUnit(CheckContext& context, NodeId product)
+{
+    if (behind(context.index, product, {"Sub", "Split", "Sigmoid", "BiasAdd", "MatMul", "ConcatV2"}) == kNoNode)
+        return;
+    Finding& finding = context.warning(product, "{} is part of a GRU cell", context.nameOf(product));
+    finding.cause = "Today's OpenVINO fails to compile such a cell as Model Optimizer 2020.1 writes it";
+    finding.runtimeMessage = "CALLBACK HAS THROWN";
+    finding.repairs = {"prevent-fusions"};
+}
+
+} // namespace
+
+void checkConverterFusion(CheckContext& context)
+{
+    for (const NodeId id : context.convertedNodes({"Mul"})) {
+        checkUnitNorm(context, id);
+        checkGatedUnit(context, id);
+    }
+    for (const NodeId id : context.convertedNodes({"RealDiv", "Div"}))
+        checkStandardScore(context, id);
+    for (const NodeId id : context.convertedNodes({"MaxPool", "MaxPool3D", "AvgPool", "AvgPool3D"}))
+        checkPaddedPool(context, id);
+}
+
+} // namespace gm

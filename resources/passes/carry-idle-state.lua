@@ -1,0 +1,34 @@
+pass = {
+  name = "carry-idle-state",
+  summary = "Give a loop without state one that stays zero, since Model Optimizer knows a loop by its state.",
+  exactness = "exact",
+  automatic = true,
+  models = "tensorflow",
+  checks = { "converter-iterator" },
+}
+
+local function write_of_floats(graph, loop)
+  for _, write in ipairs(graph:nodes("TensorArrayWriteV3")) do
+    local value = write:input(2)
+    if (write:loop() or {}).name == loop.name and value.dtype == "float32" and #(value.shape or {}) > 0 then
+      return write
+    end
+  end
+  return decline("the loop " .. loop.name .. " writes no sequence of float32 tensors")
+end
+
+function repair(graph, condition)
+  local loop = condition:loop()
+  local write, other = write_of_floats(graph, loop), loop.enters[1]
+  if other:producer(0).is_guarded then
+    return decline("the loop " .. loop.name .. " lies in a branch or in another loop")
+  end
+  local zero = graph:constant(condition.name .. "/zero", "float32", { 1 }, 0)
+  local enter = condition:add("Enter", { zero },
+    { frame_name = loop.name, is_constant = false, parallel_iterations = other:attr("parallel_iterations") })
+  local merge = condition:add("Merge", { enter, enter }, { N = 2 })
+  local state = condition:add("Identity", { condition:add("Switch", { merge, condition }).node:output(1) })
+  merge.node:set_input(1, condition:add("NextIteration", { condition:add("Relu", { state }) }))
+  -- The converter drops a state that nothing takes.
+  write:set_input(2, write:add("Sub", { write:input(2), state }))
+end

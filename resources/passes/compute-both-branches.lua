@@ -1,0 +1,100 @@
+pass = {
+  name = "compute-both-branches",
+  summary = "Replace each conditional by a Select between the results of both its branches.",
+  exactness = "conditional",
+  condition = "the branch that is not taken can run without failing",
+  models = "tensorflow",
+  checks = { "converter-branch" },
+}
+
+local function source_of(tensor)
+  while tensor.node.op == "Identity" do
+    tensor = tensor.node:input(0)
+  end
+  return tensor
+end
+
+local function is_gate(node)
+  return node.op == "Switch" and source_of(node:input(1)).node.op ~= "LoopCond"
+end
+
+local function is_join(node)
+  local inputs = node:inputs()
+  return node.op == "Merge" and inputs[1].node.op ~= "NextIteration" and inputs[#inputs].node.op ~= "NextIteration"
+end
+
+-- By node name: the branch that it lies in, as { gate, is_true, outer, depth }, or false.
+local branches = {}
+
+local function branch_of(tensor)
+  local outer = branches[tensor.node.name]
+  if not is_gate(tensor.node) then
+    return outer
+  end
+  return { gate = tensor.node, is_true = tensor.index == 1, outer = outer, depth = outer and outer.depth + 1 or 1 }
+end
+
+local function place(node)
+  local deepest, sources = false, node:inputs()
+  for _, control in ipairs(node:controls()) do
+    sources[#sources + 1] = { node = control }
+  end
+  for _, source in ipairs(sources) do
+    if branches[source.node.name] == nil and source.node.op ~= "NextIteration" then
+      return source.node
+    end
+    local branch = branch_of(source)
+    deepest = branch and (not deepest or branch.depth > deepest.depth) and branch or deepest
+  end
+  branches[node.name] = deepest and is_join(node) and deepest.outer or not is_join(node) and deepest
+end
+
+local function place_all(graph)
+  for _, start in ipairs(graph:nodes()) do
+    local open = { start }
+    while #open > 0 do
+      local needed = place(open[#open])
+      open[needed and #open + 1 or #open] = needed
+    end
+  end
+end
+
+local function has_side_effect(node)
+  return node.is_call or node.op:find("Assign") or node.op:find("Apply") or node.op:find("Scatter")
+    or node.op:find("^TensorArrayWrite") or node.op:find("Queue") or node.op:find("Assert") or node.op:find("Print")
+end
+
+local function selection_for(join)
+  local inputs = join:inputs()
+  local one, other = branch_of(inputs[1]), #inputs == 2 and branch_of(inputs[2])
+  if not one or not other or one.is_true == other.is_true or #join:output(1):uses() > 0
+    or source_of(one.gate:input(1)) ~= source_of(other.gate:input(1)) then
+    decline(join.name .. " does not just join the two branches of one condition")
+  end
+  local shape = join:output(0).shape
+  if not shape or math.min(0, table.unpack(shape)) < 0 then
+    decline("the results that " .. join.name .. " joins are not known to have one shape")
+  end
+  return { one.gate:input(1), inputs[one.is_true and 1 or 2], inputs[one.is_true and 2 or 1] }
+end
+
+function run(graph)
+  graph:lower_control_flow()
+  place_all(graph)
+  local selections, gates = {}, {}
+  for _, node in ipairs(graph:nodes()) do
+    if branches[node.name] and has_side_effect(node) then
+      return decline(node.name .. " has a side effect, so it must run only in its own branch")
+    end
+    gates[#gates + 1] = is_gate(node) and node or nil
+    selections[#selections + 1] = is_join(node) and { node, selection_for(node) } or nil
+  end
+  for _, selection in ipairs(selections) do
+    selection[1]:become("Select", selection[2])
+  end
+  for _, gate in ipairs(gates) do
+    gate:output(1):replace_with(gate:output(0))
+    gate:become("Identity", { gate:input(0) })
+  end
+  graph:sweep(graph:nodes("Identity"))
+end

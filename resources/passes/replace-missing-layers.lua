@@ -1,0 +1,223 @@
+pass = {
+  name = "replace-missing-layers",
+  summary = "Spell ops that Model Optimizer has no layer for with ops that it converts.",
+  exactness = "exact",
+  automatic = true,
+  models = "tensorflow",
+  checks = { "converter-op" },
+}
+
+local function scalar(node, value)
+  return node:constant(node:output(0).dtype, {}, value)
+end
+
+local function vector(node, values)
+  return node:constant("int32", { #values }, values)
+end
+
+local function require_floats(node, tensor)
+  if not tensor.dtype:find("float") then
+    decline(node.name .. " takes " .. tensor.dtype .. ", and its replacement is right for floats only")
+  end
+end
+
+local function sizes_of(node, tensor)
+  local shape = tensor.shape
+  if not shape or math.min(0, table.unpack(shape)) < 0 then
+    decline("the sizes around " .. node.name .. " are not known")
+  end
+  return shape
+end
+
+local function values_of(node, tensor)
+  return tensor.values or decline(node.name .. " takes " .. tensor.name .. ", whose values are not known")
+end
+
+local function negated(node, x)
+  require_floats(node, x)
+  return node:add("Neg", { x })
+end
+
+-- From 2^53 on every float is whole. Clamping there keeps infinities from becoming NaN.
+local function floor(node, x)
+  require_floats(node, x)
+  local limit = x.dtype == "float16" and 2 ^ 11 or 2 ^ 53
+  local clamped = node:add("Minimum", { node:add("Maximum", { x, scalar(node, -limit) }), scalar(node, limit) })
+  return node:add("Sub", { x, node:add("FloorMod", { clamped, scalar(node, 1) }) })
+end
+
+local function filled(node, shape, value)
+  return node:add("Fill", { shape, value }, { T = value.dtype, index_type = shape.dtype })
+end
+
+-- Moves every block-th element of an axis to an entry of the batch of its own, or back. The sizes are those without.
+local function move_blocks(node, x, sizes, blocks, to_batch)
+  local split, order, ahead = { sizes[1] }, {}, {}
+  for axis = 2, #sizes do
+    split[#split + 1] = sizes[axis] // (blocks[axis - 1] or 1)
+    order[#order + 1] = #split - 1
+    if blocks[axis - 1] then
+      split[#split + 1] = blocks[axis - 1]
+      ahead[#ahead + 1] = #split - 1
+    end
+  end
+  ahead[#ahead + 1] = 0
+  order = table.move(order, 1, #order, #ahead + 1, ahead)
+  local moved, back = {}, {}
+  for place, axis in ipairs(order) do
+    moved[place], back[axis + 1] = split[axis + 1], place - 1
+  end
+  local parts = node:add("Reshape", { x, vector(node, to_batch and split or moved) })
+  parts = node:add("Transpose", { parts, vector(node, to_batch and order or back) })
+  return node:add("Reshape", { parts, vector(node, to_batch and node:output(0).shape or sizes) })
+end
+
+-- Sizes with a margin on both sides of the axes after the first, and those margins for all axes.
+local function with_margins(sizes, margins)
+  local all = {}
+  for axis = 1, #sizes do
+    all[2 * axis - 1], all[2 * axis] = margins[2 * axis - 3] or 0, margins[2 * axis - 2] or 0
+    sizes[axis] = sizes[axis] + all[2 * axis - 1] + all[2 * axis]
+  end
+  return sizes, all
+end
+
+-- By op: a tensor that equals its result.
+local spelled = { Floor = floor }
+
+function spelled.Snapshot(_, x)
+  return x
+end
+
+function spelled.Ceil(node, x)
+  return negated(node, floor(node, negated(node, x)))
+end
+
+function spelled.FloorDiv(node, x, y)
+  return floor(node, node:add("RealDiv", { x, y }))
+end
+
+function spelled.Softplus(node, x)
+  local tail = node:add("Log1p", { node:add("Exp", { negated(node, node:add("Abs", { x })) }) })
+  return node:add("Add", { node:add("Relu", { x }), tail })
+end
+
+function spelled.Selu(node, x)
+  local scale, alpha = 1.0507009873554805, 1.6732632423543772
+  local below = node:add("Elu", { node:add("Minimum", { x, scalar(node, 0) }) })
+  local both = node:add("Add", { node:add("Relu", { x }), node:add("Mul", { below, scalar(node, alpha) }) })
+  return node:add("Mul", { both, scalar(node, scale) })
+end
+
+function spelled.Expm1(node, x)
+  -- Near zero, exp(x) - 1 would lose its digits.
+  local half = node:add("Tanh", { node:add("Mul", { x, scalar(node, 0.5) }) })
+  return node:add("Mul", { half, node:add("Add", { node:add("Exp", { x }), scalar(node, 1) }) })
+end
+
+function spelled.L2Loss(node, x)
+  local squares = node:add("Reshape", { node:add("Mul", { x, x }), vector(node, { -1 }) })
+  return node:add("Mul", { node:add("Sum", { squares, vector(node, { 0 }) }), scalar(node, 0.5) })
+end
+
+function spelled.Min(node, x, axes)
+  local attrs = { keep_dims = node:attr("keep_dims"), Tidx = axes.dtype }
+  return negated(node, node:add("Max", { negated(node, x), axes }, attrs))
+end
+
+function spelled.ArgMin(node, x, axis)
+  return node:add("ArgMax", { negated(node, x), axis }, { Tidx = axis.dtype, output_type = node:attr("output_type") })
+end
+
+function spelled.Any(node, x, axes)
+  local ones = node:add("Cast", { x }, { SrcT = "bool", DstT = "float32" })
+  local count = node:add("Sum", { ones, axes }, { keep_dims = node:attr("keep_dims"), Tidx = axes.dtype })
+  return node:add("Greater", { count, node:constant("float32", {}, 0) })
+end
+
+function spelled.OnesLike(node, x)
+  return filled(node, node:add("Shape", { x }), scalar(node, 1))
+end
+
+function spelled.BroadcastTo(node, x, shape)
+  local ones = filled(node, shape, scalar(node, 1))
+  return node:add(x.dtype == "bool" and "LogicalAnd" or "Mul", { x, ones })
+end
+
+function spelled.GatherNd(node, x, indices)
+  local sizes, result, all = sizes_of(node, x), sizes_of(node, node:output(0)), sizes_of(node, indices)
+  local depth, strides, count = all[#all], {}, 1
+  for axis = depth, 1, -1 do
+    strides[axis], count = count, count * sizes[axis]
+  end
+  local places = node:add("Reshape", { indices, vector(node, { -1, depth }) })
+  places = node:add("Mul", { places, node:constant(indices.dtype, { depth }, strides) })
+  places = node:add("Sum", { places, vector(node, { 1 }) })
+  local rows = node:add("Reshape", { x, vector(node, { count, -1 }) })
+  rows = node:add("Gather", { rows, places }, { Tparams = x.dtype, Tindices = indices.dtype })
+  return node:add("Reshape", { rows, vector(node, result) })
+end
+
+function spelled.PadV2(node, x, paddings, value)
+  local sizes, margins = sizes_of(node, x), values_of(node, paddings)
+  for axis, size in ipairs(sizes) do
+    local parts = { x }
+    for side = 0, 1 do
+      sizes[axis] = margins[2 * axis - 1 + side]
+      if sizes[axis] > 0 then
+        table.insert(parts, side == 0 and 1 or #parts + 1, filled(node, vector(node, sizes), value))
+      end
+    end
+    sizes[axis] = size + margins[2 * axis - 1] + margins[2 * axis]
+    local count = #parts
+    parts[count + 1] = count > 1 and node:constant("int32", {}, axis - 1) or nil
+    x = count > 1 and node:add("ConcatV2", parts, { N = count }) or x
+  end
+  return x
+end
+
+function spelled.SpaceToBatchND(node, x, blocks, paddings)
+  local sizes, margins = with_margins(sizes_of(node, x), values_of(node, paddings))
+  local padded = node:add("Pad", { x, node:constant("int32", { #sizes, 2 }, margins) })
+  return move_blocks(node, padded, sizes, values_of(node, blocks), true)
+end
+
+function spelled.BatchToSpaceND(node, x, blocks, crops)
+  local sizes, margins = with_margins(sizes_of(node, node:output(0)), values_of(node, crops))
+  local first = {}
+  for axis = 1, #sizes do
+    first[axis] = margins[2 * axis - 1]
+  end
+  local whole = move_blocks(node, x, sizes, values_of(node, blocks), false)
+  return node:add("Slice", { whole, vector(node, first), vector(node, node:output(0).shape) }, { Index = "int32" })
+end
+
+-- Stacks the rows of both operands, and has the constant conditions say which to take.
+function spelled.Select(node, conditions, if_true, if_false)
+  local count = 1
+  for _, size in ipairs(sizes_of(node, conditions)) do
+    count = count * size
+  end
+  local function integer(value)
+    return node:constant("int32", {}, value)
+  end
+  local function rows(tensor)
+    return node:add("Reshape", { tensor, vector(node, { count, -1 }) })
+  end
+  local flat = node:add("Reshape", { conditions, vector(node, { -1 }) })
+  local offsets = node:add("Mul", { node:add("Cast", { flat }, { SrcT = "bool", DstT = "int32" }), integer(count) })
+  local indices = node:add("Add", { offsets, node:add("Range", { integer(0), integer(count), integer(1) }) })
+  local both = node:add("ConcatV2", { rows(if_false), rows(if_true), integer(0) }, { N = 2 })
+  local chosen = node:add("Gather", { both, indices }, { Tparams = if_true.dtype, Tindices = "int32" })
+  return node:add("Reshape", { chosen, node:add("Shape", { if_true }) })
+end
+
+function repair(graph, node)
+  local inputs = node:inputs()
+  local result = spelled[node.op](node, table.unpack(inputs))
+  node:become("Identity", { result }, { T = result.dtype })
+  for position, input in ipairs(inputs) do
+    inputs[position] = input.node
+  end
+  graph:sweep(inputs)
+end
