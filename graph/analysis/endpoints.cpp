@@ -30,6 +30,15 @@ bool onlyReadsWeights(const GraphIndex& index, NodeId id)
            isVariable(index.op(source));
 }
 
+/// TensorFlow 2 puts an Identity behind each result of a While, its counters and lists included.
+bool isLeftOverFromWhile(const GraphAnalysis& graph, Port source)
+{
+    const TensorFacts& facts = graph.facts(source);
+    const auto leadsOn = [&](const Use& use) { return !graph.index.uses(use.node).empty(); };
+    return isWhile(graph.index.op(source.node)) && std::ranges::any_of(graph.index.uses(source.node), leadsOn) &&
+           (facts.dtype == DType::Variant || (isInteger(facts.dtype) && facts.shape.rank() == 0));
+}
+
 /// Whether the node only serves a loop or a conditional, whose result others take.
 bool isPlumbing(const GraphAnalysis& graph, NodeId id, const std::vector<bool>& frameHasUsedExit)
 {
@@ -41,7 +50,8 @@ bool isPlumbing(const GraphAnalysis& graph, NodeId id, const std::vector<bool>& 
     const Port source = index.input(id, 0);
     if (!isIdentity(index.op(id)) || !source.exists())
         return false;
-    return graph.facts(source).dtype == DType::Bool && isSwitch(index.op(source.node));
+    return isLeftOverFromWhile(graph, source) ||
+           (graph.facts(source).dtype == DType::Bool && isSwitch(index.op(source.node)));
 }
 
 /// In a graph that was exported with its gradients, they take every result.

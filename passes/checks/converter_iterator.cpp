@@ -25,6 +25,12 @@ public:
             return report(m_loop.condition, "ends a loop that reads no sequence, which gives no number of steps");
         for (const NodeId read : reads)
             checkRead(read);
+        for (const LoopVariable& variable : m_loop.variables) {
+            for (const NodeId exit : counterOf(m_context.graph, variable) ? variable.exits : std::vector<NodeId>()) {
+                if (m_context.isNeeded(exit))
+                    report(exit, "hands out the number of steps");
+            }
+        }
         if (std::ranges::none_of(m_loop.variables, [&](const LoopVariable& variable) { return isState(variable); }))
             report(m_loop.condition, "ends a loop that carries no state from one step to the next", "carry-idle-state");
     }

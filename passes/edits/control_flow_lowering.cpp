@@ -62,7 +62,14 @@ public:
             waitFor(next.node, body.sideEffects());
             m_graph.setInput(merges[at].node, 1, next);
         }
+        // What nothing takes would pass for an output, and keep the converter from recognising the loop.
+        std::vector<NodeId> takers;
+        for (const Use& use : m_graph.uses(m_node)) {
+            if (m_graph[use.node].op == "Identity")
+                takers.push_back(use.node);
+        }
         finish(results, !body.sideEffects().empty() ? results[carried.front()].node : kNoNode);
+        removeIfUnused(m_rewriter, kMainGraph, std::move(takers));
         removeIfUnused(m_rewriter, kMainGraph, nodesOf(body.results()));
         removeIfUnused(m_rewriter, kMainGraph, nodesOf(current));
     }

@@ -244,8 +244,10 @@ void lowerTensorLists(Rewriter& rewriter)
     const GraphIndex& index = rewriter.analysis().main().index;
     const std::vector<Loop> loops = findLoops(rewriter.analysis().main());
     for (const NodeId id : index.ids()) {
-        if (rewriter.main().has(id) && isOneOf(index[id].op, {"TensorListReserve", "TensorListFromTensor"}) &&
-            index.inputs(id).size() == 2)
+        if (!isOneOf(index[id].op, {"TensorListReserve", "TensorListFromTensor"}) || index.inputs(id).size() != 2)
+            continue;
+        removeIfUnused(rewriter, kMainGraph, {id});
+        if (rewriter.main().has(id))
             ListLowering(rewriter, loops, id).run();
     }
     for (const NodeId id : rewriter.main().ids()) {

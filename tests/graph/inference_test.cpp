@@ -164,6 +164,21 @@ TEST(Endpoints, IncludeWhatALoopTakesFromAnInputOnItsWay)
     EXPECT_THAT(nodesOf(findEndpoints(analysis).outputs), Contains(analysis.main().index.find("y")));
 }
 
+TEST(Endpoints, LeaveOutTheCounterOfAWhileWhoseResultIsTaken)
+{
+    const Analysis analysis(parseSketch(R"(
+        x     = Placeholder() {dtype: float32, shape: [2]}
+        zero  = Const() {values: 0}
+        loop  = StatelessWhile(zero, x) {cond: more, body: step}
+        count = Identity(loop)
+        last  = Identity(loop:1)
+        y     = Neg(last)
+        function more(i: int32, h: float32) -> (go: bool = less:z:0)
+        less  = Less(i, i)
+        function step(i: int32, h: float32) -> (i2: int32 = i, h2: float32 = h))"));
+    EXPECT_THAT(nodesOf(findEndpoints(analysis).outputs), ElementsAre(analysis.main().index.find("y")));
+}
+
 TEST(Endpoints, LeaveOutTrainingSaversAndPlumbing)
 {
     const Analysis analysis(parseSketch(R"(
