@@ -70,8 +70,9 @@ void pushFinding(lua_State* lua, const Finding& finding)
     }
 }
 
-/// Calls the function that lies under its arguments on the stack. Returns false if it declined.
-bool attemptCall(lua_State* lua, int argumentCount)
+/// Calls the function that lies under its arguments on the stack. Returns false if it declined. Given an excuse, an
+/// error in the script declines too.
+bool attemptCall(lua_State* lua, int argumentCount, std::string_view excuse = {})
 {
     ScriptRun& run = ScriptRun::of(lua);
     const std::optional<std::string> reason = run.rewriter.attempt([&] {
@@ -84,6 +85,10 @@ bool attemptCall(lua_State* lua, int argumentCount)
             lua_pop(lua, 2);
             if (isDecline)
                 throw Declined{LuaValue(lua, -1)["reason"].string()};
+        }
+        if (!excuse.empty() && status == LUA_ERRRUN && lua_type(lua, -1) == LUA_TSTRING) {
+            Sandbox::watch(lua);
+            decline("{} ({})", excuse, lua_tostring(lua, -1));
         }
         lua_error(lua);
     });
@@ -118,26 +123,30 @@ void callEntryPoint(lua_State* lua, const PassRequest& request)
     const LuaValue arguments = pushArguments(lua, pass, request.arguments);
     const LuaValue run = LuaValue::global(lua, "run");
     const LuaValue repair = LuaValue::global(lua, "repair");
+    const bool isBuiltIn = std::ranges::count(builtInPasses(), pass.name, &Pass::name) > 0;
+    // Repairs count on nodes that are whole. One that is not has findings of its own, and must not stop the others.
+    const bool goesOn = isBuiltIn && request.isForFindingsOnly && (*findPass(pass.name))->source == pass.source;
     if (run.isFunction() && !(request.isForFindingsOnly && repair.isFunction())) {
         run.push();
         pushHandle(lua, kGraphType, {});
         arguments.push();
-        attemptCall(lua, 2);
+        attemptCall(lua, 2, goesOn ? "a node that it works on is damaged" : "");
         return;
     }
-    const bool isBuiltIn = std::ranges::count(builtInPasses(), pass.name, &Pass::name) > 0;
     const int top = lua_gettop(lua);
     for (const Finding& finding : request.findings) {
         // An earlier repair may have taken the node with it.
         if (!isMeantFor(pass, isBuiltIn, finding) ||
             !ScriptRun::of(lua).rewriter.graph(finding.graph).has(finding.node))
             continue;
+        const std::string excuse = fmt::format("{} or a node that it takes is damaged",
+                                               ScriptRun::of(lua).rewriter.graph(finding.graph)[finding.node].name);
         repair.push();
         pushHandle(lua, kGraphType, {finding.graph});
         pushHandle(lua, kNodeType, {finding.graph, {finding.node, 0}});
         pushFinding(lua, finding);
         arguments.push();
-        attemptCall(lua, 4);
+        attemptCall(lua, 4, goesOn ? excuse : "");
         lua_settop(lua, top);
     }
 }

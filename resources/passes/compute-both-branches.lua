@@ -8,7 +8,9 @@ pass = {
 }
 
 local function source_of(tensor)
-  while tensor.node.op == "Identity" do
+  local seen = {}
+  while tensor.node.op == "Identity" and not seen[tensor.name] do
+    seen[tensor.name] = true
     tensor = tensor.node:input(0)
   end
   return tensor
@@ -50,9 +52,13 @@ local function place(node)
 end
 
 local function place_all(graph)
-  for _, start in ipairs(graph:nodes()) do
+  local nodes = graph:nodes()
+  for _, start in ipairs(nodes) do
     local open = { start }
     while #open > 0 do
+      if #open > #nodes then
+        decline("the graph has a cycle that is no loop")
+      end
       local needed = place(open[#open])
       open[needed and #open + 1 or #open] = needed
     end

@@ -49,7 +49,7 @@ end
 
 function repair(graph, node)
   local image, size = node:input(0), node:input(1)
-  local old, new = image.shape or {}, size.values or {}
+  local old, new = image and image.shape or {}, size and size.values or {}
   if #old ~= 4 or #new ~= 2 or math.min(old[2], old[3], new[1], new[2]) < 1 then
     return decline("the sizes before and after " .. node.name .. " are not known; give the input's shape")
   end

@@ -79,6 +79,13 @@ TEST(Converter, SettlesABranchOnlyByADefault)
     EXPECT_THAT(findingsOf(kInput + withDefault + branches, "mo-2020.1"), IsEmpty());
 }
 
+TEST(Converter, GetsOtherRepairsWhereOneNodeIsDamaged)
+{
+    const Outcome outcome = repairAll(parseSketch(kInput + "a = Min(x) \n b = Snapshot(x)"), "mo-2020.1");
+    EXPECT_THAT(outcome.findings, Contains("error input-count at a"));
+    EXPECT_EQ(countOps(outcome.snapshot).count("Snapshot"), 0);
+}
+
 TEST(Converter, GetsNoGroupsAndStillWaitsForRealWork)
 {
     const Outcome outcome = repairAll(parseSketch(kInput + R"(
