@@ -57,8 +57,8 @@ void checkConverterImage(CheckContext& context)
     for (const NodeId id : context.convertedNodes({"ResizeBilinear", "ResizeNearestNeighbor"})) {
         if (!isResizedDifferently(context, id))
             continue;
-        Finding& finding = context.error(id, "{} would take other pixels once it is converted", context.nameOf(id));
-        finding.cause = "Model Optimizer converts such resizes without a word, but to another rule";
+        Finding& finding = context.error(id, "{} takes other pixels once it is converted", context.nameOf(id));
+        finding.cause = "Model Optimizer converts these resizes wrongly, and does not say so";
         finding.repairs = {"spell-out-resizes"};
     }
     for (const NodeId id : context.convertedNodes({"FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3"})) {
@@ -72,7 +72,7 @@ void checkConverterImage(CheckContext& context)
         if (!cropsUnevenly(context, id))
             continue;
         Finding& finding = context.warning(id, "{} crops one side more than the other", context.nameOf(id));
-        finding.cause = "Model Optimizer names the side in a way that today's OpenVINO takes for the other one";
+        finding.cause = "Once converted, these transposed convolutions are off by a pixel in today's OpenVINO";
         finding.repairs = {"crop-transposed-convolutions"};
     }
     for (const NodeId id : context.convertedNodes({"ExtractImagePatches"}))

@@ -39,7 +39,7 @@ private:
     void report(NodeId id, std::string_view fault, const char* repair = "unroll-loops")
     {
         Finding& finding = m_context.error(id, "{} {}", m_context.nameOf(id), fault);
-        finding.cause = fmt::format("The loop {} is no walk along whole sequences, as a TensorIterator is",
+        finding.cause = fmt::format("The loop {} does not just walk along whole sequences, as Model Optimizer assumes",
                                     m_context.graph.frames[m_loop.frame].name);
         finding.repairs = {repair};
     }
@@ -65,8 +65,13 @@ private:
         if (!masksSteps && array && trips && array->length != kUnknownDim && *trips != array->length)
             return report(read, fmt::format("reads {} of {} elements", *trips, array->length));
         const int rank = m_context.graph.facts({read, 0}).shape.rank();
-        if (rank == 0 || rank > 3)
-            return report(read, fmt::format("reads elements of rank {}, and not of rank 1 to 3", rank));
+        if (rank == 0)
+            return report(read, "reads scalars");
+        if (rank > 3) {
+            Finding& finding = m_context.warning(read, "{} reads images", m_context.nameOf(read));
+            finding.cause = "Model Optimizer may mix up the axes of images that a loop carries";
+            finding.repairs = {"unroll-loops"};
+        }
         for (const NodeId id : users) {
             if (!isOneOf(m_index.op(id), {"TensorArrayReadV3", "TensorArrayWriteV3", "GreaterEqual"}) &&
                 m_reported.insert(id).second)

@@ -26,7 +26,6 @@ void checkConverterLayout(CheckContext& context)
                                          toString(context.graph.inputFacts(id, 0).shape),
                                          toString(context.graph.facts({id, 0}).shape));
         finding.cause = "Model Optimizer loses track of the axes of products, gathers and reversals of such ranks";
-        finding.runtimeMessage = "After partial shape inference were found shape collision";
         finding.repairs = {"fold-axes"};
     }
 }

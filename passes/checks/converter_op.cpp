@@ -34,7 +34,8 @@ void checkValuesAreSpelledOut(CheckContext& context, NodeId id)
     if (value == nullptr || value->storedCount() == 1)
         return;
     const bool fallsShort = value->repeatsLast && value->storedCount() < value->shape.elementCount();
-    if (!fallsShort && !(value->isFlatList && value->storedCount() != value->shape.dims().back()))
+    const bool hasSeveralRows = value->isFlatList && value->storedCount() != value->shape.dim(-1);
+    if (!fallsShort && !hasSeveralRows)
         return;
     Finding& finding = context.error(id, "{} lists {} values for the shape {}", context.nameOf(id),
                                      value->storedCount(), toString(value->shape));

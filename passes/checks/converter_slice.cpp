@@ -74,8 +74,9 @@ private:
         const auto size = static_cast<double>(sizeAt(entry));
         if (has("shrink_axis_mask", entry))
             return size != 1;
-        return !(has("begin_mask", entry) || bound(1, entry) == 0 || bound(1, entry) == -size) ||
-               !(has("end_mask", entry) || bound(2, entry) == size);
+        const bool keepsFirst = has("begin_mask", entry) || bound(1, entry) == 0 || bound(1, entry) == -size;
+        const bool keepsLast = has("end_mask", entry) || bound(2, entry) == size;
+        return !keepsFirst || !keepsLast;
     }
 
     /// Other code converts a slice of one axis in steps of one, unless another stands beside or before it.
@@ -125,7 +126,6 @@ void checkConverterSlice(CheckContext& context)
             if (const char* fault = SliceEntries(context, id).fault()) {
                 Finding& finding = context.error(id, "{} {}", context.nameOf(id), fault);
                 finding.cause = "Model Optimizer refuses or misreads slices that use shorthands";
-                finding.runtimeMessage = "'NoneType' object has no attribute 'step'";
                 finding.repairs = {"simplify-slices"};
             }
         }

@@ -1,6 +1,6 @@
 pass = {
   name = "prevent-fusions",
-  summary = "Spell a normalization, a padded pool or a GRU cell so that OpenVINO does not take it for a layer of its own.",
+  summary = "Spell a normalization, a padded pool or a GRU cell so that OpenVINO does not fuse it wrongly.",
   exactness = "exact",
   automatic = true,
   models = "tensorflow",

@@ -1,6 +1,6 @@
 pass = {
   name = "spell-out-constants",
-  summary = "Write out the values that a constant leaves to be filled in with zeros or with its last value.",
+  summary = "Store all values of a constant as bytes, also those that it leaves to be filled in.",
   exactness = "exact",
   automatic = true,
   models = "tensorflow",

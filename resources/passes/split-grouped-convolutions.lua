@@ -18,7 +18,8 @@ function repair(_, node)
     return node:become("DepthwiseConv2dNative", { image, node:add("Reshape", { kernel, sizes }) })
   end
   local function split(tensor, axis)
-    return node:add("Split", { node:constant("int32", {}, axis), tensor }, { T = tensor.dtype, num_split = groups }).node
+    local inputs = { node:constant("int32", {}, axis), tensor }
+    return node:add("Split", inputs, { T = tensor.dtype, num_split = groups }).node
   end
   local attrs = {}
   for _, name in ipairs(node:attr_names()) do

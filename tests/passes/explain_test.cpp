@@ -28,6 +28,15 @@ import/lstm/bias:0 incompatible with expected resource.)"),
               "lstm/while/ReadVariableOp_4/Enter: input-dtype at lstm/while/ReadVariableOp_4/Enter");
 }
 
+TEST(Explain, FindsTheSliceBehindAConverterCrashThatNamesNoNode)
+{
+    const Snapshot model = parseSketch(R"(
+        x   = Placeholder() {dtype: float32, shape: [3]}
+        one = Const() {values: [1]}
+        y   = StridedSlice(x, one, one, one) {new_axis_mask: 1})");
+    EXPECT_EQ(explained(model, "AttributeError: 'NoneType' object has no attribute 'step'"), "-: converter-slice at y");
+}
+
 TEST(Explain, TakesMessagesOfOtherBindingsAndScopes)
 {
     const Snapshot model =
