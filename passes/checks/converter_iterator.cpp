@@ -27,7 +27,7 @@ public:
             checkRead(read);
         for (const LoopVariable& variable : m_loop.variables) {
             for (const NodeId exit : counterOf(m_context.graph, variable) ? variable.exits : std::vector<NodeId>()) {
-                if (m_context.isNeeded(exit))
+                if (!onlyFindsLastElement(exit))
                     report(exit, "hands out the number of steps");
             }
         }
@@ -48,6 +48,16 @@ private:
     {
         const NodeId last = skipIdentities(m_index, m_index.input(variable.next, 0)).node;
         return !counterOf(m_context.graph, variable) && last != kNoNode && m_index.op(last) != "TensorArrayWriteV3";
+    }
+
+    /// Older Keras reads its last output at the final count less one, which the converter knows.
+    bool onlyFindsLastElement(NodeId exit) const
+    {
+        const auto readsArray = [&](const Use& use) { return m_index.op(use.node) == "TensorArrayReadV3"; };
+        return std::ranges::all_of(m_index.uses(exit), [&](const Use& use) {
+            return !m_context.isNeeded(use.node) ||
+                   (m_index.op(use.node) == "Sub" && std::ranges::all_of(m_index.uses(use.node), readsArray));
+        });
     }
 
     void checkRead(NodeId read)

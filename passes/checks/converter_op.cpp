@@ -91,8 +91,9 @@ const char* repairOfMissingLayer(std::string_view op)
         return "lower-newer-ops";
     if (op == "CheckNumerics")
         return "remove-identity";
-    if (isOneOf(op, {"Any", "ArgMin", "BatchToSpaceND", "BroadcastTo", "Ceil", "Expm1", "Floor", "FloorDiv", "GatherNd",
-                     "L2Loss", "Min", "OnesLike", "PadV2", "Selu", "Snapshot", "Softplus", "SpaceToBatchND"}))
+    if (isOneOf(op, {"Any", "ArgMin", "BatchToSpaceND", "BroadcastTo", "Ceil", "ClipByValue", "Expm1", "Floor",
+                     "FloorDiv", "GatherNd", "IsFinite", "L2Loss", "Min", "OnesLike", "PadV2", "Selu", "Snapshot",
+                     "Softplus", "SpaceToBatchND"}))
         return "replace-missing-layers";
     return nullptr;
 }

@@ -93,6 +93,14 @@ function spelled.Ceil(node, x)
   return negated(node, floor(node, negated(node, x)))
 end
 
+function spelled.ClipByValue(node, x, lowest, highest)
+  return node:add("Maximum", { node:add("Minimum", { x, highest }), lowest })
+end
+
+function spelled.IsFinite(node, x)
+  return node:add("Less", { node:add("Abs", { x }), node:constant(x.dtype, {}, math.huge) })
+end
+
 function spelled.FloorDiv(node, x, y)
   return floor(node, node:add("RealDiv", { x, y }))
 end

@@ -75,6 +75,9 @@ TEST(Converter, SettlesABranchOnlyByADefault)
         y    = Merge(gate, gate:1))";
     EXPECT_THAT(findingsOf(kInput + "choice = Placeholder() {dtype: bool, shape: []}" + branches, "mo-2020.1"),
                 ElementsAre("error converter-branch at gate"));
+    EXPECT_THAT(findingsOf(kInput + "choice = Placeholder() {dtype: bool, shape: []}" + branches + "\n z = Neg(x, ^y)",
+                           "mo-2020.1"),
+                IsEmpty());
     const std::string withDefault = "no = Const() {dtype: bool} \n choice = PlaceholderWithDefault(no) {shape: []}";
     EXPECT_THAT(findingsOf(kInput + withDefault + branches, "mo-2020.1"), IsEmpty());
 }

@@ -36,6 +36,20 @@ class Loops(RuntimeTest):
     def test_bidirectional_lstm_for_the_converter(self):
         self.check_for_converter(layers.Bidirectional(layers.LSTM(2, return_sequences=True)))
 
+    def test_last_output_read_by_the_final_count_for_the_converter(self):
+        def build(x):
+            steps = tf.transpose(x, [1, 0, 2])
+            count = tf.shape(steps)[0]
+            rows = tf.TensorArray(tf.float32, count).unstack(steps)
+
+            def step(i, state, written):
+                state = tf.tanh(state + rows.read(i))
+                return i + 1, state, written.write(i, state)
+            start = (0, tf.zeros((1, 3)), tf.TensorArray(tf.float32, count))
+            last, _, outputs = tf.while_loop(lambda i, *_: i < count, step, start, maximum_iterations=4)
+            return outputs.read(last - 1)
+        self.check_for_converter(build)
+
     def test_gru_cell_for_the_converter(self):
         self.check_for_converter(lambda x: tf.nn.dynamic_rnn(tf.nn.rnn_cell.GRUCell(4), x, dtype=tf.float32)[0])
 

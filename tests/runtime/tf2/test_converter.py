@@ -96,23 +96,27 @@ class Converter(RuntimeTest):
             return (tf.reduce_min(x, 1) + tf.cast(tf.argmin(x, 1), tf.float32) + tf.nn.l2_loss(x)
                     + tf.cast(tf.reduce_any(x > 0.8, 1), tf.float32))
 
+        def clipped(x):
+            return tf.raw_ops.ClipByValue(t=x, clip_value_min=-0.2, clip_value_max=0.5)
+
         def copies(x):
             ones = tf.raw_ops.OnesLike(x=tf.raw_ops.Snapshot(input=x))
             return tf.pad(tf.broadcast_to(x + ones, SEQUENCES), [[0, 0], [1, 2], [0, 1]], constant_values=0.5)
         self.check_each(
             "converter-op", "replace-missing-layers", (ROWS, reductions), (ROWS, copies),
             (ROWS, lambda x: tf.nn.softplus(x) + tf.nn.selu(x) + tf.math.expm1(x)),
+            (ROWS, lambda x: tf.reduce_logsumexp(clipped(x), 1)),
             (ROWS, lambda x: tf.floor(x * 3) + tf.math.ceil(x * 5) * 10 + x // 0.3 * 100),
             (SEQUENCES, lambda x: tf.gather_nd(x, [[[0, 1], [1, 2]], [[1, 0], [0, 0]]])),
             (ROWS, lambda x: v1.where(noise(*ROWS) > 0, x, x * 3)),
             ((2, 7, 3), lambda x: tf.nn.convolution(x, noise(2, 3, 2), padding="SAME", dilations=3)))
 
     def test_replacements_hold_for_extreme_values(self):
-        for function in (tf.floor, tf.math.ceil, tf.nn.softplus, tf.nn.selu, tf.math.expm1):
+        for function in (tf.floor, tf.math.ceil, tf.nn.softplus, tf.nn.selu, tf.math.expm1, tf.math.is_finite):
             graph = graph_of(function, EDGES.shape)
             repaired = self.repair(graph, *TARGET, by="replace-missing-layers")
             actual, expected = (run_in("tf-2.18", each, {"x:0": EDGES}, ["y:0"])[0] for each in (repaired, graph))
-            np.testing.assert_allclose(actual, expected, rtol=1e-6, atol=1e-15, err_msg=function.__name__)
+            np.testing.assert_allclose(actual * 1.0, expected * 1.0, rtol=1e-6, atol=1e-15, err_msg=function.__name__)
 
     def test_whole_division_is_declined(self):
         self.assert_declined(graph_of(lambda x: tf.cast(x, tf.int32) // 2, ROWS), "floats only", *TARGET)
