@@ -182,7 +182,8 @@ std::string TrainingWrites::drop(GraphId graphId, NodeId write)
     GraphEditor& graph = m_rewriter.graph(graphId);
     if (graphId != kMainGraph)
         decline("{} writes inside a function; inline the calls first", graph[write].name);
-    if (m_inference->snapshot().main().nodes.find(write) == nullptr || graph.inputs(write).size() < 2)
+    if (m_inference->snapshot().main().nodes.find(write) == nullptr || graph.inputs(write).size() < 2 ||
+        variableOf(write) == kNoNode)
         decline("{} is no write that can be judged", graph[write].name);
     std::string reason = whyUnneeded(write);
 

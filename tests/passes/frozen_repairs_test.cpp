@@ -133,6 +133,15 @@ TEST(DropTrainingWrites, TakesOutInitializersAndOptimizerSteps)
                 equalsSketch(kInputs + "y = MatMul(x, w)"));
 }
 
+TEST(DropTrainingWrites, DeclinesAWriteWhoseVariableIsMissing)
+{
+    const Outcome outcome = repairAll(parseSketch(kInputs + R"(
+        y    = MatMul(x, w)
+        rate = Const() {dtype: float32}
+        step = ApplyMomentum(gone, w, rate, w, rate) {T: float32})"));
+    EXPECT_THAT(outcome.declined, HasSubstr("step is no write that can be judged"));
+}
+
 TEST(DropTrainingWrites, DeclinesStateThatInferenceDependsOn)
 {
     const std::string sum = "sum = Add(x, w) \n";
