@@ -86,7 +86,7 @@ QWidget* MainWindow::makeHistory()
     const auto whenIdle = [this](void (FileActions::*action)()) {
         return [this, action] {
             if (m_document.activity().isEmpty())
-                (m_files->*action)();
+                std::invoke(action, *m_files);
         };
     };
     QBoxLayout* row = makeRow(
