@@ -3,6 +3,7 @@
 #include "cli/text_output.h"
 
 #include "checkpoint/checkpoint.h"
+#include "formats/save.h"
 #include "report/report.h"
 #include "script/user_passes.h"
 
@@ -118,8 +119,10 @@ Result<int> conclude(const Options& options, const Pipeline& pipeline, Handover 
     const Diagnosis& result = handover.result;
     if (options.verifies) {
         console.showActivity("Running the model");
-        Result<Verification> verification =
-            verifyModel(*result.analysis, handover.original.analysis.get(), verifyOptionsOf(options));
+        VerifyOptions asSaved = verifyOptionsOf(options);
+        if (!options.output.empty())
+            asSaved.format = parseFormat(options.format).value_or(formatFor(result.snapshot(), options.output));
+        Result<Verification> verification = verifyModel(*result.analysis, handover.original.analysis.get(), asSaved);
         if (!verification)
             return failure(verification);
         handover.verification = *std::move(verification);

@@ -3,6 +3,7 @@
 
 #include "verify/runtime.h"
 
+#include "analysis/endpoints.h"
 #include "base/embedded.h"
 #include "base/temporary_folder.h"
 #include "base/text.h"
@@ -44,34 +45,41 @@ std::string lastLineOf(std::string_view text)
     return std::string(text.substr(text.rfind('\n') + 1));
 }
 
-/// The runtime gets the user's very file, unless that is not what the snapshot holds.
-Result<nlohmann::json> describeModel(const Snapshot& snapshot, const fs::path& folder)
+/// The runtime gets the user's very file, unless that is not what the snapshot holds, or not in the wanted format.
+Result<nlohmann::json> describeModel(const Analysis& model, std::optional<Format> wanted, const fs::path& folder)
 {
+    const Snapshot& snapshot = model.snapshot();
     const Origin& origin = *snapshot.origin;
     const std::shared_ptr<const Checkpoint>& checkpoint = snapshot.variables.checkpoint;
     fs::path path = origin.modelPath();
     fs::path prefix = checkpoint ? checkpoint->prefix : origin.checkpointBeside;
-    Format format = origin.format;
+    Format format = wanted.value_or(origin.format);
+    const bool changesContainer = format.container != origin.format.container;
     const bool isInFolder = format.container == Container::SavedModel;
-    if (snapshot.isEdited() || path.empty() || format.container == Container::EventFile ||
+    if (snapshot.isEdited() || path.empty() || format != origin.format || format.container == Container::EventFile ||
         (isInFolder && (checkpoint != origin.ownCheckpoint || !fs::is_directory(path)))) {
-        if (!isInFolder && format.container != Container::Ir)
+        // Only a MetaGraph leads the runner to the checkpoint that the user keeps beside the file.
+        if (!changesContainer &&
+            (format.container == Container::EventFile || (format.container == Container::GraphDef && checkpoint)))
             format = {checkpoint || snapshot.metadata ? Container::MetaGraph : Container::GraphDef};
         path = folder / "model.saved";
         prefix = checkpoint && prefix.empty() ? folder / "model" : prefix;
-        if (const auto saved = saveModel(snapshot, path, {format}); !saved)
+        if (const auto saved = saveModel(snapshot, path, {format, proposeSignature(model)}); !saved)
             return failure(saved);
     }
+    std::vector<std::string> tags = snapshot.metadata ? snapshot.metadata->tags : std::vector<std::string>();
+    if (changesContainer && tags.empty())
+        tags = {"serve"};
     return nlohmann::json{{"model", fs::absolute(path).string()},
                           {"kind", toString(Format{format.container})},
                           {"is_text", format.isText},
-                          {"tags", snapshot.metadata ? snapshot.metadata->tags : std::vector<std::string>()},
+                          {"tags", tags},
                           {"checkpoint", prefix.empty() ? "" : fs::absolute(prefix).string()}};
 }
 
 Result<> writeRequest(const Analysis& model, const RunRequest& request, const fs::path& folder)
 {
-    Result<nlohmann::json> json = describeModel(model.snapshot(), folder);
+    Result<nlohmann::json> json = describeModel(model, request.format, folder);
     if (!json)
         return failure(json);
     (*json)["inputs"] = (*json)["outputs"] = nlohmann::json::array();

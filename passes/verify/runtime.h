@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/analysis.h"
+#include "formats/format.h"
 
 #include <atomic>
 #include <chrono>
@@ -22,6 +23,8 @@ struct RunRequest {
     NamedTensors inputs;
     /// With none, the model is only loaded.
     std::vector<Port> outputs;
+    /// What the model is going to be saved as. By default its own format.
+    std::optional<Format> format;
 };
 
 struct RunResult {

@@ -157,7 +157,9 @@ Result<Verification> verifyModel(const Analysis& model, const Analysis* original
         requestFor(model, *given, given->size() == 1 ? NamedTensors(given->begin(), given->end()) : NamedTensors());
     if (!request && !given->empty())
         return fail("The model cannot be run: {}.", request.error().message);
-    const RunResult run = runInRuntime(model, request.value_or(RunRequest()), options.runtimes);
+    RunRequest asSaved = request.value_or(RunRequest());
+    asSaved.format = options.format;
+    const RunResult run = runInRuntime(model, asSaved, options.runtimes);
     Verification verification;
     if (run.stage == Stage::NoRuntime) {
         verification.verdict = Verification::Verdict::NoRuntime;

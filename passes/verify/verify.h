@@ -13,6 +13,8 @@ struct VerifyOptions {
     std::filesystem::path inputs;
     /// For outputs up to 1; it grows with larger ones.
     double tolerance = 1e-4;
+    /// What the model is going to be saved as. Another format than its own may hold less of it.
+    std::optional<Format> format;
 };
 
 struct Verification {

@@ -87,6 +87,24 @@ class Handover(FolderTest):
                                    "--verify", "--python", python_of("tf-2.18"))
         self.assertIn("y agrees with the original", printed)
 
+    def test_a_repair_is_verified_in_the_format_that_is_written(self):
+        with tf.Graph().as_default(), v1.Session() as session:
+            x = v1.placeholder(tf.float32, (None, 3), "x")
+            y = tf.identity(x @ v1.Variable(noise(3, 2)), "y")
+            session.run(v1.global_variables_initializer())
+            v1.saved_model.simple_save(session, self.path("model"), {"x": x}, {"y": y})
+
+        def repair(source, output, *options, status=0):
+            return self.run_program("repair", self.path(source), "-o", self.path(output), *options, "--verify",
+                                    "--python", python_of("tf-2.18"), status=status)
+        self.assertIn("failed on running", repair("model", "bare.pb", status=1))
+        self.assertFalse(os.path.exists(self.path("bare.pb")))
+        for arguments in (("model", "kept.meta"),
+                          ("kept.meta", "again", "--format", "saved-model", "--checkpoint", self.path("kept")),
+                          ("model", "frozen.pbtxt", "--pass", "freeze"),
+                          ("frozen.pbtxt", "served", "--format", "saved-model")):
+            self.assertIn("y agrees with the original", repair(*arguments))
+
     def test_a_python_becomes_a_target(self):
         with mock.patch.dict(os.environ, XDG_CONFIG_HOME=self.folder):
             self.assertIn("TensorFlow 1.10.0 (old)",
