@@ -45,12 +45,12 @@ std::optional<Dropout> dropoutOf(const GraphAnalysis& graph, NodeId noise)
         const Use use = index.uses(current).front();
         const std::string& op = index.op(use.node);
         const Port other = index.input(use.node, 1 - use.slot);
-        const bool isFloored =
-            std::ranges::any_of(index.uses(use.node), [&](const Use& next) { return index.op(next.node) == "Floor"; });
+        const auto uses = index.uses(use.node);
+        const auto floor = std::ranges::find_if(uses, [&](const Use& next) { return index.op(next.node) == "Floor"; });
         if (op == "GreaterEqual" && use.slot == 0)
-            return traceControl(graph, {noise, other, 0});
-        if (isOneOf(op, {"Add", "AddV2"}) && isFloored)
-            return traceControl(graph, {noise, other, 1});
+            return traceControl(graph, {noise, use.node, other, 0});
+        if (isOneOf(op, {"Add", "AddV2"}) && floor != uses.end())
+            return traceControl(graph, {noise, floor->node, other, 1});
         if (!isOneOf(op, {"Mul", "Add", "AddV2"}))
             break;
         current = use.node;
@@ -58,12 +58,12 @@ std::optional<Dropout> dropoutOf(const GraphAnalysis& graph, NodeId noise)
     return std::nullopt;
 }
 
-/// SquaredDifference is how a batch norm that is not fused takes the variance of a batch.
 bool usesOwnStatistics(const GraphIndex& index, NodeId id)
 {
     return isFusedBatchNorm(index.op(id)) && index.attr(id, "is_training") == Attr::ofBool(true);
 }
 
+/// SquaredDifference is how a batch norm that is not fused takes the variance of a batch.
 bool isSignOfTraining(const GraphAnalysis& graph, NodeId id)
 {
     const std::string& op = graph.index.op(id);

@@ -9,6 +9,8 @@ namespace gm {
 /// A dropout, by the noise that it draws.
 struct Dropout {
     NodeId noise = kNoNode;
+    /// The Floor or the comparison that makes ones and zeros of the noise.
+    NodeId mask = kNoNode;
     /// The keep probability or the drop rate, traced back as far as it goes.
     Port control;
     /// The value of `control` that keeps every element.

@@ -20,8 +20,8 @@ std::vector<bool> nodesThatBecomeLayers(const GraphAnalysis& graph, const ModelU
         // The converter puts in the default of a flag.
         const bool isInput =
             isPlaceholder(op) && (op != "PlaceholderWithDefault" || graph.inputFacts(id, 0).shape.rank() != 0);
-        isLayer[id] =
-            use.isNeeded[id] && !liveness.isDead(id) && (isInput || isMerge(op) || (takesValues && takesLayer));
+        const bool isNeverFolded = isInput || isMerge(op) || op == "RandomUniform";
+        isLayer[id] = use.isNeeded[id] && !liveness.isDead(id) && (isNeverFolded || (takesValues && takesLayer));
     }
     return isLayer;
 }

@@ -5,6 +5,8 @@
 namespace gm {
 namespace {
 
+constexpr std::size_t kLongestProduct = 16;
+
 /// Follows a chain of ops back from `id`, through whichever input has the next op. kNoNode if it is not there.
 NodeId behind(const GraphIndex& index, NodeId id, std::initializer_list<std::string_view> ops)
 {
@@ -82,6 +84,35 @@ void checkPaddedPool(CheckContext& context, NodeId pool)
         report(context, pad, "the padding of a pool");
 }
 
+/// The constant that `scaled` is `source` times, if only products with single values lie between them.
+std::optional<double> factorBetween(const CheckContext& context, Port source, Port scaled)
+{
+    const GraphIndex& index = context.index;
+    double factor = 1;
+    for (std::size_t steps = 0; scaled.exists() && steps < kLongestProduct; ++steps) {
+        if (scaled == source)
+            return factor;
+        const std::string& op = index.op(scaled.node);
+        const auto valueAt = [&](int slot) { return context.graph.inputFacts(scaled.node, slot).singleValue(); };
+        const int varying = op == "Mul" && valueAt(0) ? 1 : 0;
+        const std::optional<double> operand = op == "Neg" ? -1 : valueAt(1 - varying);
+        if (!operand || !isOneOf(op, {"Mul", "Neg", "RealDiv", "Div"}))
+            break;
+        factor *= op.ends_with("Div") ? 1 / *operand : *operand;
+        scaled = skipIdentities(index, index.input(scaled.node, varying));
+    }
+    return std::nullopt;
+}
+
+/// The fused layer scales the negative values, while the maximum with a factor above 1 scales the positive ones.
+void checkSteepMaximum(CheckContext& context, NodeId maximum)
+{
+    const Port first = skipIdentities(context.index, context.index.input(maximum, 0));
+    const Port second = skipIdentities(context.index, context.index.input(maximum, 1));
+    if (factorBetween(context, first, second) > 1 || factorBetween(context, second, first) > 1)
+        report(context, maximum, "a leaky ReLU");
+}
+
 /// TensorFlow 1 writes a GRUCell so. It converts, but OpenVINO then fuses it, and expects the biases in another shape.
 void checkGatedUnit(CheckContext& context, NodeId product)
 {
@@ -105,6 +136,8 @@ void checkConverterFusion(CheckContext& context)
         checkStandardScore(context, id);
     for (const NodeId id : context.convertedNodes({"MaxPool", "MaxPool3D", "AvgPool", "AvgPool3D"}))
         checkPaddedPool(context, id);
+    for (const NodeId id : context.convertedNodes({"Maximum"}))
+        checkSteepMaximum(context, id);
 }
 
 } // namespace gm

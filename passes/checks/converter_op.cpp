@@ -3,7 +3,10 @@
 #include "analysis/calls.h"
 #include "analysis/liveness.h"
 #include "analysis/loops.h"
+#include "analysis/training.h"
 #include "targets/opsets.h"
+
+#include <set>
 
 namespace gm {
 namespace {
@@ -91,11 +94,38 @@ const char* repairOfMissingLayer(std::string_view op)
         return "lower-newer-ops";
     if (op == "CheckNumerics")
         return "remove-identity";
-    if (isOneOf(op, {"Any", "ArgMin", "BatchToSpaceND", "BroadcastTo", "Ceil", "ClipByValue", "Expm1", "Floor",
-                     "FloorDiv", "GatherNd", "IsFinite", "L2Loss", "Min", "OnesLike", "PadV2", "Selu", "Snapshot",
-                     "Softplus", "SpaceToBatchND"}))
+    if (isOneOf(
+            op,
+            {"Any",   "ArgMin", "BatchToSpaceND", "BroadcastTo", "Ceil",          "ClipByValue", "Cumprod",  "Cumsum",
+             "Erfc",  "Expm1",  "Floor",          "FloorDiv",    "GatherNd",      "Inv",         "IsFinite", "IsInf",
+             "IsNan", "L2Loss", "MatrixBandPart", "Min",         "OnesLike",      "PadV2",       "Rint",     "Roll",
+             "Round", "Selu",   "Snapshot",       "Softplus",    "SpaceToBatchND"}))
         return "replace-missing-layers";
     return nullptr;
+}
+
+/// Returns the nodes that its findings stand for. Spelling out those one by one would hide the dropout.
+std::set<NodeId> checkDropouts(CheckContext& context)
+{
+    std::set<NodeId> reported;
+    for (const Dropout& dropout : findDropouts(context.graph)) {
+        if (!context.use.becomesLayer[dropout.noise])
+            continue;
+        reported.insert({dropout.noise, dropout.mask});
+        for (const Use& use : context.index.uses(dropout.mask)) {
+            if (context.index.op(use.node) == "SelectV2")
+                reported.insert(use.node);
+        }
+        Finding& finding =
+            context.error(dropout.noise, "{} draws the noise of a dropout", context.nameOf(dropout.noise));
+        finding.cause = "Model Optimizer has no layer for random numbers";
+        finding.runtimeMessage = "List of operations that cannot be converted to Inference Engine IR";
+        if (context.use.trainingFlags.contains(dropout.control.node))
+            finding.repairs = {"fix-training-flag"};
+        else if (context.graph.facts(dropout.control).singleValue() == dropout.neutralValue)
+            finding.repairs = {"remove-dropout"};
+    }
+    return reported;
 }
 
 void checkHasLayer(CheckContext& context, NodeId id)
@@ -130,6 +160,7 @@ void checkConverterOp(CheckContext& context)
     if (!context.target.isConverter)
         return;
     const Liveness liveness(context.graph, context.use.trainingFlags);
+    const std::set<NodeId> dropouts = checkDropouts(context);
     for (const NodeId id : context.index.ids()) {
         const Node& node = context.index[id];
         checkDefaultsAreSpelledOut(context, id);
@@ -149,7 +180,7 @@ void checkConverterOp(CheckContext& context)
             finding.cause = "Some placeholders are not used";
             finding.severity = context.graph.facts({id, 0}).shape.isFullyKnown() ? Severity::Warning : Severity::Error;
             finding.repairs = {"drop-unused-inputs"};
-        } else if (!liveness.isDead(id) && context.isNeeded(id)) {
+        } else if (!liveness.isDead(id) && context.isNeeded(id) && !dropouts.contains(id)) {
             checkHasLayer(context, id);
             checkConditionOfSelect(context, id);
         }

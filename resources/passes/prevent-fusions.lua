@@ -1,6 +1,6 @@
 pass = {
   name = "prevent-fusions",
-  summary = "Spell a normalization, a padded pool or a GRU cell so that OpenVINO does not fuse it wrongly.",
+  summary = "Spell a normalization, a maximum, a padded pool or a GRU cell so that OpenVINO does not fuse it wrongly.",
   exactness = "exact",
   automatic = true,
   models = "tensorflow",
@@ -29,6 +29,9 @@ function repair(graph, node, finding)
     node:become("Mul", { node:input(0), node:input(0) })
   elseif node.op == "StopGradient" then
     node:become("Identity")
+  elseif node.op == "Maximum" then
+    local a, b = table.unpack(node:inputs())
+    node:become("Select", { node:add("Greater", { a, b }), a, b })
   elseif node.op == "Pad" then
     node:become("PadV2", { node:input(0), node:input(1), node:constant(node:attr("T"), {}, 0) })
   end

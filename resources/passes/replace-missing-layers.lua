@@ -11,8 +11,16 @@ local function scalar(node, value)
   return node:constant(node:output(0).dtype, {}, value)
 end
 
+local function integer(node, value)
+  return node:constant("int32", {}, value)
+end
+
 local function vector(node, values)
   return node:constant("int32", { #values }, values)
+end
+
+local function range(node, first, count)
+  return node:add("Range", { integer(node, first), integer(node, first + count), integer(node, 1) })
 end
 
 local function require_floats(node, tensor)
@@ -101,6 +109,41 @@ function spelled.IsFinite(node, x)
   return node:add("Less", { node:add("Abs", { x }), node:constant(x.dtype, {}, math.huge) })
 end
 
+function spelled.IsInf(node, x)
+  return node:add("Equal", { node:add("Abs", { x }), node:constant(x.dtype, {}, math.huge) })
+end
+
+function spelled.IsNan(node, x)
+  return node:add("NotEqual", { x, x })
+end
+
+function spelled.Inv(node, x)
+  return node:add("Reciprocal", { x })
+end
+
+-- Past 2, 1 - erf(x) loses its digits. There eight terms of a continued fraction give five of them.
+function spelled.Erfc(node, x)
+  local fraction = x
+  for term = 8, 1, -1 do
+    fraction = node:add("Add", { x, node:add("RealDiv", { scalar(node, term / 2), fraction }) })
+  end
+  local bell = node:add("Exp", { negated(node, node:add("Mul", { x, x })) })
+  local tail = node:add("RealDiv", { bell, node:add("Mul", { fraction, scalar(node, math.sqrt(math.pi)) }) })
+  local body = node:add("Sub", { scalar(node, 1), node:add("Erf", { x }) })
+  return node:add("Select", { node:add("Greater", { x, scalar(node, 2) }), tail, body }, { T = x.dtype })
+end
+
+-- A half goes to the even neighbour.
+function spelled.Round(node, x)
+  local below, half = floor(node, x), scalar(node, 0.5)
+  local rest = node:add("Sub", { x, below })
+  local is_odd = node:add("Greater", { node:add("FloorMod", { below, scalar(node, 2) }), half })
+  local is_tie = node:add("LogicalAnd", { node:add("Equal", { rest, half }), is_odd })
+  local goes_up = node:add("LogicalOr", { node:add("Greater", { rest, half }), is_tie })
+  return node:add("Select", { goes_up, node:add("Add", { below, scalar(node, 1) }), below }, { T = x.dtype })
+end
+spelled.Rint = spelled.Round
+
 function spelled.FloorDiv(node, x, y)
   return floor(node, node:add("RealDiv", { x, y }))
 end
@@ -166,6 +209,78 @@ function spelled.GatherNd(node, x, indices)
   return node:add("Reshape", { rows, vector(node, result) })
 end
 
+local function axis_of(node, sizes, given)
+  return given >= -#sizes and given < #sizes and given % #sizes + 1 or decline(node.name .. " has no axis " .. given)
+end
+
+-- Moves the elements along an axis towards its end. What falls off comes in again, unless there is a filler.
+local function shifted(node, x, sizes, axis, distance, filler)
+  local function part(first, count, value)
+    local starts, lengths = {}, {}
+    for each, size in ipairs(sizes) do
+      starts[each], lengths[each] = each == axis and first or 0, each == axis and count or size
+    end
+    return value and filled(node, vector(node, lengths), value)
+      or node:add("Slice", { x, vector(node, starts), vector(node, lengths) }, { Index = "int32" })
+  end
+  local size = sizes[axis]
+  if filler and math.abs(distance) >= size then
+    return part(0, size, filler)
+  elseif size == 0 or distance % size == 0 then
+    return x
+  end
+  local cut = -distance % size
+  local front, back = part(cut, size - cut, distance > 0 and filler), part(0, cut, distance < 0 and filler)
+  return node:add("ConcatV2", { front, back, integer(node, axis - 1) }, { N = 2 })
+end
+
+function spelled.Roll(node, x, distances, axes)
+  local sizes = sizes_of(node, x)
+  for position, axis in ipairs(values_of(node, axes)) do
+    local distance = values_of(node, distances)[position] or decline(node.name .. " has more axes than shifts")
+    x = shifted(node, x, sizes, axis_of(node, sizes, axis), distance)
+  end
+  return x
+end
+
+-- Each round doubles the stretch that an element covers, so the nodes grow with the logarithm of the length.
+for op, step in pairs({ Cumsum = { "Add", 0 }, Cumprod = { "Mul", 1 } }) do
+  spelled[op] = function(node, x, given)
+    local sizes, neutral = sizes_of(node, x), scalar(node, step[2])
+    local axis, distance = axis_of(node, sizes, values_of(node, given)[1]), node:attr("reverse") and -1 or 1
+    x = node:attr("exclusive") and shifted(node, x, sizes, axis, distance, neutral) or x
+    while math.abs(distance) < sizes[axis] do
+      x, distance = node:add(step[1], { x, shifted(node, x, sizes, axis, distance, neutral) }), 2 * distance
+    end
+    return x
+  end
+end
+
+-- Gathers from each matrix with a zero in front, since a product with a mask would turn infinities into NaN.
+function spelled.MatrixBandPart(node, x, below, above)
+  local sizes, count = sizes_of(node, x), 1
+  local rows, columns = sizes[#sizes - 1], sizes[#sizes]
+  for axis = 1, #sizes - 2 do
+    count = count * sizes[axis]
+  end
+  local function lies_within(from, to, width)
+    width = values_of(node, width)[1]
+    width = width < 0 and rows + columns or math.min(width, rows + columns)
+    return node:add("LessEqual", { node:add("Sub", { from, to }), integer(node, width) })
+  end
+  local row = node:add("Reshape", { range(node, 0, rows), vector(node, { rows, 1 }) })
+  local column = range(node, 0, columns)
+  local is_kept = node:add("LogicalAnd", { lies_within(row, column, below), lies_within(column, row, above) })
+  local places = range(node, 1, rows * columns)
+  local kept = node:add("Cast", { is_kept }, { SrcT = "bool", DstT = "int32" })
+  places = node:add("Mul", { places, node:add("Reshape", { kept, vector(node, { -1 }) }) })
+  local flat = node:add("Reshape", { x, vector(node, { count, rows * columns }) })
+  flat = node:add("ConcatV2", { node:constant(x.dtype, { count, 1 }, 0), flat, integer(node, 1) }, { N = 2 })
+  flat = node:add("GatherV2", { flat, places, integer(node, 1) },
+    { Tparams = x.dtype, Tindices = "int32", Taxis = "int32" })
+  return node:add("Reshape", { flat, vector(node, sizes) })
+end
+
 function spelled.PadV2(node, x, paddings, value)
   local sizes, margins = sizes_of(node, x), values_of(node, paddings)
   for axis, size in ipairs(sizes) do
@@ -178,7 +293,7 @@ function spelled.PadV2(node, x, paddings, value)
     end
     sizes[axis] = size + margins[2 * axis - 1] + margins[2 * axis]
     local count = #parts
-    parts[count + 1] = count > 1 and node:constant("int32", {}, axis - 1) or nil
+    parts[count + 1] = count > 1 and integer(node, axis - 1) or nil
     x = count > 1 and node:add("ConcatV2", parts, { N = count }) or x
   end
   return x
@@ -206,16 +321,14 @@ function spelled.Select(node, conditions, if_true, if_false)
   for _, size in ipairs(sizes_of(node, conditions)) do
     count = count * size
   end
-  local function integer(value)
-    return node:constant("int32", {}, value)
-  end
   local function rows(tensor)
     return node:add("Reshape", { tensor, vector(node, { count, -1 }) })
   end
   local flat = node:add("Reshape", { conditions, vector(node, { -1 }) })
-  local offsets = node:add("Mul", { node:add("Cast", { flat }, { SrcT = "bool", DstT = "int32" }), integer(count) })
-  local indices = node:add("Add", { offsets, node:add("Range", { integer(0), integer(count), integer(1) }) })
-  local both = node:add("ConcatV2", { rows(if_false), rows(if_true), integer(0) }, { N = 2 })
+  local ones = node:add("Cast", { flat }, { SrcT = "bool", DstT = "int32" })
+  local offsets = node:add("Mul", { ones, integer(node, count) })
+  local indices = node:add("Add", { offsets, range(node, 0, count) })
+  local both = node:add("ConcatV2", { rows(if_false), rows(if_true), integer(node, 0) }, { N = 2 })
   local chosen = node:add("Gather", { both, indices }, { Tparams = if_true.dtype, Tindices = "int32" })
   return node:add("Reshape", { chosen, node:add("Shape", { if_true }) })
 end

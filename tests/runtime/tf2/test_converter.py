@@ -4,6 +4,10 @@ from harness import RuntimeTest, graph_of, graphmedic, noise, np, ops_of, repeat
 TARGET = ("--target", "mo-2020.1")
 ROWS, SEQUENCES, IMAGE = (3, 5), (2, 3, 5), (1, 4, 6, 3)
 EDGES = np.array([[-np.inf, -1e30, -90, -2, -1e-9], [0, 1e-9, 0.5, 3, 90], [2 ** 23 + 1, 1e30, np.inf, -0.3, 7.7]], "f")
+# As TensorFlow has spelled it over the years.
+DROPOUTS = (lambda x, keep: x / keep * tf.floor(keep + tf.random.uniform(tf.shape(x))),
+            lambda x, keep: x * (1 / keep) * tf.cast(tf.random.uniform(x.shape[-1:]) >= 1 - keep, tf.float32),
+            lambda x, keep: tf.where(tf.random.uniform(tf.shape(x)) >= 1 - keep, x / keep, 0.0))
 
 
 def standard_score(x):
@@ -25,10 +29,10 @@ class Converter(RuntimeTest):
     def findings_of(self, graph):
         return graphmedic("check", graph, *TARGET)[1]["findings"]
 
-    def check(self, check, by, build, shape, *options):
+    def check(self, check, by, build, shape, *options, reference="tf-2.18"):
         """The fault is found and is real, and the repair computes the same, also once it is converted."""
         graph, value = graph_of(build, shape), noise(*shape)
-        expected = run_in("tf-2.18", graph, {"x:0": value}, ["y:0"])
+        expected = run_in(reference, graph, {"x:0": value}, ["y:0"])
         self.assertIn((check, by), [(found["check"], name) for found in self.findings_of(graph)
                                     for name in found["repairs"]])
         self.assert_misconverts(graph, value, expected[0])
@@ -43,7 +47,8 @@ class Converter(RuntimeTest):
 
     def test_forms_that_convert_are_left_alone(self):
         def build(x):
-            pooled = tf.nn.max_pool2d(padded(tf.nn.relu(x[..., 1:])), 2, 2, "VALID")
+            pooled = tf.nn.max_pool2d(padded(tf.nn.relu(x[..., 1:])), 2, 2, "VALID") - 0.6
+            pooled = tf.maximum(pooled, pooled * 0.2)
             spread = tf.nn.atrous_conv2d(tf.image.resize(pooled, (6, 9), "nearest"), noise(2, 2, 2, 3), 2, "SAME")
             return tf.gather(tf.nn.l2_normalize(spread, -1)[:, -1], [2, 0], axis=1)[:, ::-1]
         graph, value = graph_of(build, IMAGE), noise(*IMAGE)
@@ -67,6 +72,11 @@ class Converter(RuntimeTest):
                         (ROWS, lambda x: tf.nn.l2_normalize(x, -1) + x), (SEQUENCES, standard_score),
                         (IMAGE, lambda x: tf.nn.max_pool2d(padded(x), 2, 2, "VALID")),
                         (IMAGE, lambda x: tf.nn.avg_pool2d(padded(x), 3, 2, "SAME")))
+
+    def test_a_steep_maximum_is_no_leaky_relu(self):
+        # TensorFlow 2.18 fuses it in the same wrong way, so it cannot be the reference.
+        for build, shape in ((lambda x: tf.maximum(x, x * 2), ROWS), (lambda x: tf.maximum(0.5 * x / 0.1, x), IMAGE)):
+            self.check("converter-fusion", "prevent-fusions", build, shape, reference="tf-1.14")
 
     def test_resizes(self):
         self.check_each("converter-image", "spell-out-resizes", (IMAGE, lambda x: tf.image.resize(x, (3, 9))),
@@ -107,16 +117,53 @@ class Converter(RuntimeTest):
             (ROWS, lambda x: tf.nn.softplus(x) + tf.nn.selu(x) + tf.math.expm1(x)),
             (ROWS, lambda x: tf.reduce_logsumexp(clipped(x), 1)),
             (ROWS, lambda x: tf.floor(x * 3) + tf.math.ceil(x * 5) * 10 + x // 0.3 * 100),
+            (ROWS, lambda x: tf.round(x * 7) + tf.math.rint(x * 3) * 10 + tf.raw_ops.Inv(x=x + 2)),
+            (IMAGE, lambda x: tf.math.log(tf.math.erfc(x * 6))),
+            (ROWS, lambda x: v1.where(tf.math.is_nan(tf.sqrt(x)) | tf.math.is_inf(1 / tf.nn.relu(x - 0.5)), x, -x)),
+            (SEQUENCES, lambda x: tf.cumsum(x, -1) + tf.cumsum(x, 1, exclusive=True, reverse=True)),
+            (IMAGE, lambda x: tf.math.cumprod(x, 2, exclusive=True) + tf.cumsum(x, 3, reverse=True)),
+            (IMAGE, lambda x: tf.roll(x, [-1, 8, 1, 3], [1, 2, 2, -1])),
+            (SEQUENCES, lambda x: tf.linalg.band_part(x, -1, 0) + tf.linalg.band_part(x, 1, 2)),
             (SEQUENCES, lambda x: tf.gather_nd(x, [[[0, 1], [1, 2]], [[1, 0], [0, 0]]])),
             (ROWS, lambda x: v1.where(noise(*ROWS) > 0, x, x * 3)),
             ((2, 7, 3), lambda x: tf.nn.convolution(x, noise(2, 3, 2), padding="SAME", dilations=3)))
 
     def test_replacements_hold_for_extreme_values(self):
-        for function in (tf.floor, tf.math.ceil, tf.nn.softplus, tf.nn.selu, tf.math.expm1, tf.math.is_finite):
+        for function in (tf.floor, tf.math.ceil, tf.nn.softplus, tf.nn.selu, tf.math.expm1, tf.math.is_finite,
+                         tf.math.is_inf, tf.round, tf.math.erfc, lambda x: tf.round(x * 5), lambda x: tf.cumsum(x, 1),
+                         lambda x: tf.linalg.band_part(x, 0, 1)):
             graph = graph_of(function, EDGES.shape)
             repaired = self.repair(graph, *TARGET, by="replace-missing-layers")
             actual, expected = (run_in("tf-2.18", each, {"x:0": EDGES}, ["y:0"])[0] for each in (repaired, graph))
             np.testing.assert_allclose(actual * 1.0, expected * 1.0, rtol=1e-6, atol=1e-15, err_msg=function.__name__)
+
+    def test_dropouts_that_keep_everything_are_removed(self):
+        def by_addition(x, keep):
+            return x + tf.floor(keep + tf.random.uniform(x.shape))
+        for number, drop in enumerate((*DROPOUTS, by_addition)):
+            with self.subTest(number):
+                self.check("converter-op", "remove-dropout", lambda x: tf.tanh(drop(x * 2, tf.identity(1.0))), IMAGE)
+
+    def test_a_keep_probability_is_fixed_and_its_dropout_removed(self):
+        def build(x):
+            keep = v1.placeholder(tf.float32, (), "keep")
+            rows = tf.TensorArray(tf.float32, 6).unstack(drop(x, keep))
+            return repeat(6, lambda i, h: tf.tanh(h + drop(rows.read(i), keep)), tf.zeros(x.shape[1:]))
+        for drop in DROPOUTS:
+            graph, value = graph_of(build, (6, 2, 3)), noise(6, 2, 3)
+            expected = run_in("tf-2.18", graph, {"x:0": value, "keep:0": np.float32(1)}, ["y:0"])
+            self.assertEqual(graphmedic("repair", graph, *TARGET)[0], 1)
+            repaired = self.repair(graph, *TARGET, "--pass", "fix-training-flag", by="remove-dropout")
+            self.assertFalse({"Floor", "GreaterEqual", "RandomUniform"} & set(ops_of(repaired)))
+            self.assert_computes(repaired, {"x:0": value}, ["y:0"], expected, ["tf-1.14", "tf-2.18"])
+            self.assert_converts(repaired, value, expected[0])
+
+    def test_noise_that_counts_is_an_error_with_no_repair(self):
+        for build in (lambda x: DROPOUTS[0](x, tf.identity(0.7)), lambda x: x + tf.random.uniform(ROWS)):
+            graph = graph_of(build, ROWS)
+            errors = [found for found in self.findings_of(graph) if found["severity"] == "error"]
+            self.assertEqual([(found["check"], found["repairs"]) for found in errors], [("converter-op", [])])
+            self.assert_misconverts(graph, noise(*ROWS), noise(*ROWS))
 
     def test_whole_division_is_declined(self):
         self.assert_declined(graph_of(lambda x: tf.cast(x, tf.int32) // 2, ROWS), "floats only", *TARGET)
