@@ -32,11 +32,12 @@ Result<> chooseMetaGraph(Origin& origin, const TagSet& wanted, std::vector<TagSe
     }
     if (metaGraphs.empty())
         return fail("is a SavedModel without a graph: export it again");
-    const TagSet sought = wanted.empty() ? TagSet{"serve"} : wanted;
+    const TagSet sought = wanted.empty() ? TagSet{kServingTag} : wanted;
     auto chosen =
         std::ranges::find_if(others, [&](const TagSet& tags) { return std::ranges::is_permutation(tags, sought); });
     if (chosen == others.end() && wanted.empty())
-        chosen = std::ranges::find_if(others, [](const TagSet& tags) { return std::ranges::count(tags, "serve") > 0; });
+        chosen =
+            std::ranges::find_if(others, [](const TagSet& tags) { return std::ranges::count(tags, kServingTag) > 0; });
     if (chosen == others.end() && wanted.empty())
         chosen = others.begin();
     if (chosen == others.end()) {

@@ -153,7 +153,7 @@ Rope encodeMetaGraph(const Bytes& original, const Snapshot& snapshot, std::vecto
 Rope servingTag()
 {
     Rope tags;
-    wire::putBytes(tags, fields::MetaInfo::kTags, "serve");
+    wire::putBytes(tags, fields::MetaInfo::kTags, kServingTag);
     return tags;
 }
 

@@ -12,6 +12,7 @@
 #include "formats/origin.h"
 #include "formats/save.h"
 #include "targets/user_targets.h"
+#include "tensorflow/meta_graph.h"
 
 #include <nlohmann/json.hpp>
 
@@ -69,7 +70,7 @@ Result<nlohmann::json> describeModel(const Analysis& model, std::optional<Format
     }
     std::vector<std::string> tags = snapshot.metadata ? snapshot.metadata->tags : std::vector<std::string>();
     if (changesContainer && tags.empty())
-        tags = {"serve"};
+        tags = {kServingTag};
     return nlohmann::json{{"model", fs::absolute(path).string()},
                           {"kind", toString(Format{format.container})},
                           {"is_text", format.isText},

@@ -37,6 +37,14 @@ local function sizes_of(node, tensor)
   return shape
 end
 
+local function product(sizes, last)
+  local count = 1
+  for axis = 1, last or #sizes do
+    count = count * sizes[axis]
+  end
+  return count
+end
+
 local function values_of(node, tensor)
   return tensor.values or decline(node.name .. " takes " .. tensor.name .. ", whose values are not known")
 end
@@ -258,11 +266,8 @@ end
 
 -- Gathers from each matrix with a zero in front, since a product with a mask would turn infinities into NaN.
 function spelled.MatrixBandPart(node, x, below, above)
-  local sizes, count = sizes_of(node, x), 1
-  local rows, columns = sizes[#sizes - 1], sizes[#sizes]
-  for axis = 1, #sizes - 2 do
-    count = count * sizes[axis]
-  end
+  local sizes = sizes_of(node, x)
+  local count, rows, columns = product(sizes, #sizes - 2), sizes[#sizes - 1], sizes[#sizes]
   local function lies_within(from, to, width)
     width = values_of(node, width)[1]
     width = width < 0 and rows + columns or math.min(width, rows + columns)
@@ -317,10 +322,7 @@ end
 
 -- Stacks the rows of both operands, and has the constant conditions say which to take.
 function spelled.Select(node, conditions, if_true, if_false)
-  local count = 1
-  for _, size in ipairs(sizes_of(node, conditions)) do
-    count = count * size
-  end
+  local count = product(sizes_of(node, conditions))
   local function rows(tensor)
     return node:add("Reshape", { tensor, vector(node, { count, -1 }) })
   end
