@@ -27,7 +27,7 @@ file(GLOB core CONFIGURE_DEPENDS graph/*.cpp passes/*.cpp app/cli/*.cpp)
 add_executable(graphmedic-tests ${core})
 target_link_libraries(graphmedic-tests PRIVATE graphmedic_test_support graphmedic_cli graphmedic_fuzzed_readers
                       nlohmann_json::nlohmann_json GTest::gmock_main)
-add_dependencies(graphmedic-tests graphmedic-layout graphmedic-openvino)
+add_dependencies(graphmedic-tests graphmedic)
 gtest_discover_tests(graphmedic-tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 60)
 
 file(GLOB window CONFIGURE_DEPENDS views/*.cpp app/gui/*.cpp app/gui/*.h)

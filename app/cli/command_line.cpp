@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 
+#include "base/system.h"
 #include "cli/progress_line.h"
 
 #include <CLI/CLI.hpp>
@@ -136,7 +137,8 @@ private:
             ->capture_default_str();
         app.add_option("--inputs", m_options.inputs, "An array for each input; by default seeded ones")
             ->type_name("FILE.npz");
-        app.add_option("--tolerance", m_options.tolerance, "How far outputs up to 1 may differ")
+        app.add_option("--tolerance", m_options.tolerance,
+                       "How far floats may differ, as a share of the output's largest")
             ->check(CLI::NonNegativeNumber)
             ->capture_default_str();
         app.add_option("--timeout", m_options.runtimeLimit, "Seconds that the runtime may take")
@@ -203,6 +205,7 @@ int runCommandLine(std::vector<std::string> arguments, std::ostream& out, std::o
         const int status = Parser().run(std::move(arguments), console);
         if (out.flush())
             return status;
+        endIfPipeWasClosed();
         console.tell("graphmedic: The results could not be written.");
     } catch (const std::bad_alloc&) {
         console.tell("graphmedic: There is not enough memory for this model.");

@@ -1,5 +1,8 @@
 #include "cli/model_files.h"
 
+#include "analysis/endpoints.h"
+#include "formats/save.h"
+
 namespace gm {
 
 Result<int> runConvert(const Options& options, const Console& console)
@@ -7,9 +10,17 @@ Result<int> runConvert(const Options& options, const Console& console)
     const Result<std::shared_ptr<const Analysis>> analysis = openAndAnalyse(options, console);
     if (!analysis)
         return failure(analysis);
-    return checkOutput(options, (*analysis)->snapshot())
-        .and_then([&] { return saveOutput(options, **analysis, console); })
-        .map([] { return kNoErrors; });
+    console.showActivity("Saving");
+    return formatOf(options)
+        .and_then([&](std::optional<Format> format) {
+            return saveModel((*analysis)->snapshot(), options.output, {format, proposeSignature(**analysis)});
+        })
+        .map([&](const std::vector<std::string>& warnings) {
+            for (const std::string& warning : warnings)
+                console.tell("warning: " + warning);
+            console.tell("Saved " + options.output);
+            return kNoErrors;
+        });
 }
 
 } // namespace gm

@@ -99,8 +99,27 @@ void addMetadata(Json& json, const Metadata& metadata)
 
 Json toJson(const Diagnosis& diagnosis)
 {
-    return {{"target", diagnosis.analysis->target().name},
+    const Target& target = diagnosis.analysis->target();
+    return {{"target", target.name},
+            {"caveat", target.caveat.empty() ? Json() : Json(target.caveat)},
             {"findings", toJson(diagnosis.snapshot(), diagnosis.findings)}};
+}
+
+Json toJson(const Snapshot& snapshot, const Verification& verification)
+{
+    // In the order of Verification::Verdict.
+    constexpr std::array kVerdicts{"passed", "incomplete", "failed", "no-runtime"};
+    Json json{{"passed", verification.verdict == Verification::Verdict::Passed},
+              {"verdict", kVerdicts[static_cast<int>(verification.verdict)]},
+              {"runtime", verification.runtime.empty() ? Json() : Json(verification.runtime)},
+              {"seen", verification.seen},
+              {"not_verified", verification.notVerified},
+              {"outputs", Json::object()},
+              {"findings", toJson(snapshot, verification.explanation.causes)}};
+    for (const Verification::Output& output : verification.outputs)
+        json["outputs"][output.name]["largest_difference"] =
+            output.largestDifference ? Json(*output.largestDifference) : Json();
+    return json;
 }
 
 } // namespace
@@ -110,12 +129,14 @@ void printCheckJson(const Console& console, const Diagnosis& diagnosis)
     print(console, toJson(diagnosis));
 }
 
-void printRepairJson(const Console& console, const Pipeline& pipeline, const std::string& output)
+void printRepairJson(const Console& console, const std::vector<PassReport>& reports, const Handover& handover,
+                     const std::string& output)
 {
-    Json json = toJson(pipeline.diagnosis());
+    Json json = toJson(handover.result);
+    json["verification"] = handover.verification ? toJson(handover.result.snapshot(), *handover.verification) : Json();
     json["output"] = output.empty() ? Json() : Json(output);
     json["passes"] = Json::array();
-    for (const PassReport& report : pipeline.reports()) {
+    for (const PassReport& report : reports) {
         Json changed = Json::array();
         for (const Change& change : report.changes)
             changed.push_back(change.name);
@@ -178,15 +199,7 @@ void printDiffJson(const Console& console, const std::vector<Difference>& differ
 
 void printVerifyJson(const Console& console, const Snapshot& snapshot, const Verification& verification)
 {
-    Json json{{"passed", verification.verdict == Verification::Verdict::Passed},
-              {"seen", verification.seen},
-              {"not_verified", verification.notVerified},
-              {"outputs", Json::object()},
-              {"findings", toJson(snapshot, verification.explanation.causes)}};
-    for (const Verification::Output& output : verification.outputs)
-        json["outputs"][output.name]["largest_difference"] =
-            output.largestDifference ? Json(*output.largestDifference) : Json();
-    print(console, json);
+    print(console, toJson(snapshot, verification));
 }
 
 void printExplainJson(const Console& console, const Analysis& analysis, const Explanation& explanation)

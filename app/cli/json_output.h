@@ -3,14 +3,15 @@
 #include "analysis/differences.h"
 #include "checks/explain.h"
 #include "cli/commands.h"
-#include "pipeline/pipeline.h"
+#include "report/report.h"
 #include "verify/verify.h"
 
 namespace gm {
 
 void printCheckJson(const Console& console, const Diagnosis& diagnosis);
 /// `output` is empty if nothing was written.
-void printRepairJson(const Console& console, const Pipeline& pipeline, const std::string& output);
+void printRepairJson(const Console& console, const std::vector<PassReport>& reports, const Handover& handover,
+                     const std::string& output);
 void printInspectJson(const Console& console, const Analysis& analysis, bool listsTensors);
 void printDiffJson(const Console& console, const std::vector<Difference>& differences);
 void printVerifyJson(const Console& console, const Snapshot& snapshot, const Verification& verification);

@@ -101,8 +101,9 @@ Result<int> runTargets(const Options& options, const Console& console)
         !added)
         return failure(added);
     for (const Target& target : targets())
-        console.line("{:<11} {}{}", target.name, target.title,
+        console.line("{:<14} {}{}{}{}", target.name, target.title, target.caveat.empty() ? "" : ", ", target.caveat,
                      &target == &defaultTarget(target.dialect) ? " (default)" : "");
+    console.line("{:<14} {}", eitherMyriad().name, eitherMyriad().title);
     return kNoErrors;
 }
 

@@ -6,5 +6,6 @@
 
 int main(int argc, char** argv)
 {
+    gm::takeOverSignals();
     return gm::runCommandLine({argv + 1, argv + argc}, std::cout, std::cerr, gm::errorsGoToTerminal());
 }

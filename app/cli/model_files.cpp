@@ -1,13 +1,8 @@
 #include "cli/model_files.h"
 
-#include "analysis/endpoints.h"
-
 #include "base/text.h"
 #include "formats/open.h"
 #include "formats/origin.h"
-#include "formats/save.h"
-
-#include <set>
 
 namespace gm {
 namespace {
@@ -52,7 +47,10 @@ Result<std::shared_ptr<const Analysis>> openAndAnalyse(const Options& options, c
 
 VerifyOptions verifyOptionsOf(const Options& options)
 {
-    return {{options.python, options.openVino, toDuration(options.runtimeLimit)}, options.inputs, options.tolerance};
+    return {{options.python, options.openVino, toDuration(options.runtimeLimit)},
+            options.inputs,
+            options.tolerance,
+            !options.target.empty()};
 }
 
 Result<Diagnosis> openAndDiagnose(const Options& options, const Console& console)
@@ -67,38 +65,11 @@ Result<Diagnosis> openAndDiagnose(const Options& options, const Console& console
     return Diagnosis{*analysis, runChecks(**analysis, checkOptions), checkOptions};
 }
 
-Result<> checkOutput(const Options& options, const Snapshot& snapshot)
+Result<std::optional<Format>> formatOf(const Options& options)
 {
     if (!options.format.empty() && !parseFormat(options.format))
         return fail("There is no format \"{}\". The formats are pb, pbtxt, meta, saved-model and ir.", options.format);
-    std::set<std::filesystem::path> taken;
-    for (const std::string& path : {options.output, options.report, options.recipeOutput}) {
-        if (path.empty())
-            continue;
-        if (Result<> spared = checkSparesSource(snapshot, path); !spared)
-            return spared;
-        if (!taken.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(path))).second)
-            return fail("{} is named for two outputs.", path);
-    }
-    return {};
-}
-
-Result<> saveBeside(const Snapshot& source, const std::string& path, std::string_view content, const Console& console)
-{
-    return saveBeside(source, path, content).map([&] { console.tell("Saved " + path); });
-}
-
-Result<> saveOutput(const Options& options, const Analysis& analysis, const Console& console)
-{
-    console.showActivity("Saving");
-    const auto warnings =
-        saveModel(analysis.snapshot(), options.output, {parseFormat(options.format), proposeSignature(analysis)});
-    if (!warnings)
-        return failure(warnings);
-    for (const std::string& warning : *warnings)
-        console.tell("warning: " + warning);
-    console.tell("Saved " + options.output);
-    return {};
+    return parseFormat(options.format);
 }
 
 } // namespace gm

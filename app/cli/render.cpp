@@ -1,6 +1,7 @@
 #include "cli/model_files.h"
 
 #include "base/text.h"
+#include "formats/save.h"
 #include "picture/dot.h"
 
 namespace gm {
@@ -36,10 +37,12 @@ Result<int> runRender(const Options& options, const Console& console)
     console.showActivity("Drawing");
     return dotFor(*diagnosis, options.around)
         .and_then([&](const std::string& dot) { return renderDot(dot, extension.substr(1)); })
-        .and_then([&](const std::string& picture) {
-            return saveBeside(diagnosis->snapshot(), options.output, picture, console);
-        })
-        .map([] { return kNoErrors; });
+        .and_then(
+            [&](const std::string& picture) { return saveBeside(diagnosis->snapshot(), options.output, picture); })
+        .map([&] {
+            console.tell("Saved " + options.output);
+            return kNoErrors;
+        });
 }
 
 } // namespace gm

@@ -2,9 +2,9 @@
 #include "cli/model_files.h"
 #include "cli/text_output.h"
 
-#include "checkpoint/checkpoint.h"
+#include "base/temporary_folder.h"
 #include "formats/save.h"
-#include "report/report.h"
+#include "report/export.h"
 #include "script/user_passes.h"
 
 namespace gm {
@@ -16,16 +16,19 @@ struct Plan {
     Recipe recipe;
     Step keys{Step::Kind::PairKeys};
     std::vector<Step> steps;
+    ExportRequest outputs;
 };
 
-Result<Step> loadStep(const Options::Step& given, const ScriptLimits& limits)
+Result<> addStep(Plan& plan, const Options::Step& given)
 {
     std::error_code ignored;
     const bool isWholeName = given.isScript && std::filesystem::exists(given.text, ignored);
     return (isWholeName ? std::pair(given.text, PassArguments()) : parsePassCall(given.text))
         .and_then([&](const std::pair<std::string, PassArguments>& call) {
-            return (given.isScript ? loadPassFile(call.first, limits) : findAnyPass(call.first, limits))
-                .map([&](const Pass& pass) { return stepFor(pass, call.second); });
+            plan.outputs.inputs.push_back(given.isScript ? std::filesystem::path(call.first)
+                                                         : userPassPath(call.first));
+            return (given.isScript ? loadPassFile(call.first, plan.limits) : findAnyPass(call.first, plan.limits))
+                .map([&](const Pass& pass) { plan.steps.push_back(stepFor(pass, call.second)); });
         });
 }
 
@@ -34,11 +37,18 @@ Result<Plan> planOf(const Options& options)
     if (options.output.empty() && options.checkpointOutput.empty() && !options.isDryRun)
         return fail("repair needs -o OUT or --checkpoint-out PREFIX, or --dry-run to write nothing.");
     Plan plan{{.time = toDuration(options.timeLimit), .memory = static_cast<std::size_t>(options.memoryLimit) << 20}};
+    const Result<std::optional<Format>> format = formatOf(options);
+    if (!format)
+        return failure(format);
+    plan.outputs = {.model = options.output,
+                    .format = *format,
+                    .checkpoint = options.checkpointOutput,
+                    .recipe = options.recipeOutput,
+                    .report = options.report,
+                    .inputs = {options.recipe, options.inputs}};
     for (const Options::Step& given : options.steps) {
-        Result<Step> step = loadStep(given, plan.limits);
-        if (!step)
-            return failure(step);
-        plan.steps.push_back(*std::move(step));
+        if (const Result<> added = addStep(plan, given); !added)
+            return failure(added);
     }
     for (const std::string& text : options.keyMaps) {
         const std::size_t equals = text.find('=');
@@ -64,43 +74,23 @@ Result<bool> applyAll(Pipeline& pipeline, const Options& options, const Plan& pl
             .and_then([&] { return options.checkpointOutput.empty() ? Result<>() : pipeline.renameCheckpointKeys(); })
             .and_then(repairAll);
     bool isRefused = false;
-    for (const Step& step : plan.steps) {
+    const auto perform = [&](const Step& step) {
         const std::size_t before = pipeline.reports().size();
-        done = done.and_then([&] { return pipeline.perform(step); });
-        if (pipeline.reports().size() > before)
-            isRefused =
-                isRefused || (pipeline.reports().back().changes.empty() && !pipeline.reports().back().declined.empty());
-    }
+        return pipeline.perform(step).map([&] {
+            isRefused = isRefused || (pipeline.reports().size() > before && pipeline.reports().back().changes.empty() &&
+                                      !pipeline.reports().back().declined.empty());
+        });
+    };
+    for (const Step& step : plan.steps)
+        done = done.and_then([&] { return perform(step); });
     // A pass can uncover faults, as inlining does with the ops of a function.
     if (!plan.steps.empty())
         done = done.and_then(repairAll);
+    if (const std::optional<Step> freeze = done && !isRefused && !options.skipsAutomatic
+                                               ? stepToKeepValues(*pipeline.diagnosis().analysis, plan.outputs)
+                                               : std::nullopt)
+        done = perform(*freeze).and_then(repairAll);
     return done.map([&] { return isRefused; });
-}
-
-Result<> writeModel(const Options& options, const Analysis& analysis, const Console& console)
-{
-    if (!options.checkpointOutput.empty()) {
-        const std::shared_ptr<const Checkpoint>& checkpoint = analysis.snapshot().variables.checkpoint;
-        if (!checkpoint)
-            return fail(
-                "--checkpoint-out needs variables and their values: give --checkpoint, and do not freeze them.");
-        console.showActivity("Writing the checkpoint");
-        if (Result<> written = writeCheckpoint(*checkpoint, options.checkpointOutput, true); !written)
-            return written;
-        console.tell("Saved " + options.checkpointOutput);
-    }
-    return options.output.empty() ? Result<>() : saveOutput(options, analysis, console);
-}
-
-Result<> writeRecords(const Options& options, const Handover& handover, const Console& console)
-{
-    const Snapshot& source = handover.original.snapshot();
-    Result<> written;
-    if (!options.recipeOutput.empty())
-        written = saveBeside(source, options.recipeOutput,
-                             encodeRecipe(recipeOf(handover.steps, handover.result.analysis->target())), console);
-    return written && !options.report.empty() ? saveBeside(source, options.report, reportAsHtml(handover), console)
-                                              : written;
 }
 
 /// Why nothing is to be written; empty if all is well.
@@ -108,44 +98,77 @@ std::string objectionTo(const Handover& handover, bool isRefused)
 {
     if (handover.result.hasErrors() || isRefused)
         return handover.result.hasErrors() ? "errors remain" : "a pass declined";
-    return handover.verification && handover.verification->verdict != Verification::Verdict::Passed
+    // A broken original cannot be compared with, and that is the usual case.
+    return handover.verification && handover.verification->verdict > Verification::Verdict::Incomplete
                ? "the result was not verified"
                : "";
 }
 
-Result<int> conclude(const Options& options, const Pipeline& pipeline, Handover handover, bool isRefused,
-                     const Console& console)
+/// The same model, for a run that is to leave nothing beside the outputs.
+ExportRequest rehearsalOf(const ExportRequest& request, const Snapshot& snapshot, const TemporaryFolder& folder)
+{
+    if (request.model.empty())
+        return {};
+    return {.model = folder.path() / placeOf(request.model).filename(),
+            .format = request.format.value_or(formatFor(snapshot, request.model)),
+            .checkpoint = request.checkpoint.empty() ? "" : folder.path() / "values"};
+}
+
+/// From here on, the result is the file.
+Result<> stageAndVerify(Export& files, Handover& handover, const Options& options, const Console& console)
+{
+    console.showActivity("Saving");
+    Result<Diagnosis> written = files.stage(handover.result);
+    if (!written)
+        return failure(written);
+    handover.result = *std::move(written);
+    if (!options.verifies)
+        return {};
+    console.showActivity("Running the model");
+    return files.verify(handover.original.analysis.get(), verifyOptionsOf(options)).map([&](Verification verification) {
+        handover.verification = std::move(verification);
+    });
+}
+
+void printOutcome(const Console& console, const Pipeline& pipeline, const Handover& handover)
 {
     const Diagnosis& result = handover.result;
-    if (options.verifies) {
-        console.showActivity("Running the model");
-        VerifyOptions asSaved = verifyOptionsOf(options);
-        if (!options.output.empty())
-            asSaved.format = parseFormat(options.format).value_or(formatFor(result.snapshot(), options.output));
-        Result<Verification> verification = verifyModel(*result.analysis, handover.original.analysis.get(), asSaved);
-        if (!verification)
-            return failure(verification);
-        handover.verification = *std::move(verification);
+    printReports(console, pipeline.reports());
+    printFindings(console, result.snapshot(), result.findings);
+    printVerdict(console, result);
+    if (handover.verification)
+        printVerification(console, result.snapshot(), *handover.verification);
+}
+
+Result<int> conclude(const Options& options, const Plan& plan, const Pipeline& pipeline, Handover handover,
+                     bool isRefused, const Console& console)
+{
+    std::string objection = objectionTo(handover, isRefused);
+    const bool mayWrite = !options.isDryRun && (objection.empty() || options.isForced);
+    const bool rehearses = !mayWrite && (objection.empty() || options.verifies);
+    std::optional<TemporaryFolder> scratch;
+    Export files(rehearses ? rehearsalOf(plan.outputs, handover.result.snapshot(), scratch.emplace()) : plan.outputs);
+    if (const Result<> staged = mayWrite || rehearses ? stageAndVerify(files, handover, options, console) : Result<>();
+        !staged)
+        return failure(staged);
+    objection = objection.empty() ? objectionTo(handover, isRefused) : objection;
+    const bool writes = mayWrite && (objection.empty() || options.isForced);
+    // The files come first, since whoever reads the printed lines may be gone.
+    if (const Result<> committed = writes ? files.commit(handover) : Result<>(); !committed)
+        return failure(committed);
+
+    if (options.isJson)
+        printRepairJson(console, pipeline.reports(), handover, writes ? options.output : "");
+    else
+        printOutcome(console, pipeline, handover);
+    for (const std::string& warning : writes || options.isDryRun ? files.warnings() : std::vector<std::string>())
+        console.tell("warning: " + warning);
+    for (const std::string& path : {options.checkpointOutput, options.output, options.recipeOutput, options.report}) {
+        if (writes && !path.empty())
+            console.tell("Saved " + path);
     }
-    if (!options.isJson) {
-        printReports(console, pipeline.reports());
-        printFindings(console, result.snapshot(), result.findings);
-        printVerdict(console, result);
-        printVerification(console, result.snapshot(), handover.verification.value_or(Verification()));
-    }
-    const std::string objection = objectionTo(handover, isRefused);
-    const bool writes = !options.isDryRun && (objection.empty() || options.isForced);
-    handover.output = writes ? options.output : "";
-    if (const Result<> saved = writes ? writeModel(options, *result.analysis, console).and_then([&] {
-            return writeRecords(options, handover, console);
-        })
-                                      : Result<>();
-        !saved)
-        return failure(saved);
     if (!writes && !options.isDryRun)
         console.tell(fmt::format("Nothing was written, since {}. --force writes anyway.", objection));
-    if (options.isJson)
-        printRepairJson(console, pipeline, handover.output);
     return objection.empty() ? kNoErrors : kErrorsFound;
 }
 
@@ -161,7 +184,7 @@ Result<int> runRepair(const Options& options, const Console& console)
     Result<Diagnosis> start = openAndDiagnose(opening, console);
     if (!start)
         return failure(start);
-    if (const Result<> usable = checkOutput(options, start->snapshot()); !usable)
+    if (const Result<> usable = checkSparesInputs(start->snapshot(), plan->outputs); !usable)
         return failure(usable);
 
     // A large model's first analysis is kept only for those who ask about it.
@@ -179,7 +202,7 @@ Result<int> runRepair(const Options& options, const Console& console)
     handover.result = pipeline.diagnosis();
     handover.original = needsOriginal ? handover.original : handover.result;
     handover.steps = pipeline.steps();
-    return conclude(options, pipeline, std::move(handover), *isRefused, console);
+    return conclude(opening, *plan, pipeline, std::move(handover), *isRefused, console);
 }
 
 } // namespace gm

@@ -42,9 +42,10 @@ void printFindings(const Console& console, const Snapshot& snapshot, const Findi
 
 void printVerdict(const Console& console, const Diagnosis& diagnosis)
 {
-    console.line("{}, {}: {} in {}", counted(diagnosis.snapshot().main().nodes.count(), "node"),
-                 summarize(diagnosis.findings), diagnosis.hasErrors() ? "fails" : "loads",
-                 diagnosis.analysis->target().title);
+    const Target& target = diagnosis.analysis->target();
+    console.line("{}, {}: {} in {}{}{}", counted(diagnosis.snapshot().main().nodes.count(), "node"),
+                 summarize(diagnosis.findings), diagnosis.hasErrors() ? "fails" : "loads", target.title,
+                 target.caveat.empty() ? "" : ", ", target.caveat);
 }
 
 void printVerification(const Console& console, const Snapshot& snapshot, const Verification& verification)
@@ -54,6 +55,7 @@ void printVerification(const Console& console, const Snapshot& snapshot, const V
     printFindings(console, snapshot, verification.explanation.causes);
     if (!verification.explanation.advice.empty())
         console.print(verification.explanation.advice);
+    console.print(verification.headline() + ".");
 }
 
 void printReports(const Console& console, const std::vector<PassReport>& reports)

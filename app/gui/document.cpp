@@ -1,6 +1,5 @@
 #include "gui/document.h"
 
-#include "checkpoint/checkpoint.h"
 #include "gui/samples.h"
 #include "support/qt_text.h"
 
@@ -112,25 +111,67 @@ void Document::setActivity(const QString& activity)
 {
     m_activity = activity;
     while (m_activity.isEmpty() && !m_waiting.empty()) {
-        const std::function<void()> next = std::move(m_waiting.front());
+        const Request next = std::move(m_waiting.front());
         m_waiting.pop_front();
-        next();
+        next.start();
     }
     emit activityChanged();
 }
 
-void Document::cancel()
+void Document::request(Work kind, std::function<void()> start)
 {
-    m_job.cancel();
+    if (m_activity.isEmpty())
+        start();
+    else
+        m_waiting.push_back({kind, std::move(start)});
+}
+
+bool Document::isBusyWith(Work kind) const
+{
+    return (!m_activity.isEmpty() && m_work == kind) || std::ranges::count(m_waiting, kind, &Request::kind) > 0;
+}
+
+std::string Document::dropWaiting()
+{
+    const bool hadSave = std::ranges::count(m_waiting, Work::Saving, &Request::kind) > 0;
+    const bool hadOthers = std::ranges::count(m_waiting, Work::Checking, &Request::kind) < std::ssize(m_waiting);
     m_waiting.clear();
+    // The target that was waiting to be checked for must not show beside the findings of another.
+    if (diagnosis())
+        m_analysisOptions = diagnosis()->analysis->options();
+    if (hadSave)
+        return " Nothing was saved.";
+    return hadOthers ? " What was to follow it was not done either." : "";
+}
+
+void Document::abandon(std::string_view reason)
+{
+    const bool isWorthTelling = !m_activity.isEmpty() && m_work != Work::Checking;
+    m_job.cancel();
+    const std::string rest = dropWaiting();
+    if (isWorthTelling || !rest.empty())
+        emit stopped(
+            fmt::format("\"{}\" was stopped{}, and has changed nothing.{}", m_activity.toStdString(), reason, rest));
     setActivity({});
+}
+
+void Document::stop()
+{
+    if (!m_activity.isEmpty() && m_work == Work::Saving)
+        m_job.requestStop();
+    else
+        abandon("");
 }
 
 void Document::open(const Source& source, const Recipe& recipe)
 {
-    cancel();
+    if (isSaving() && !m_activity.isEmpty())
+        return request(Work::Reading, [=, this] { open(source, recipe); });
+    const Target* chosen = &target();
+    if (!m_activity.isEmpty())
+        abandon(" to open a model");
     const auto read = [source, folder = m_samples,
-                       options = AnalysisOptions{findTarget(recipe.target).value_or(&target())},
+                       options = AnalysisOptions{findTarget(recipe.target).value_or(chosen)},
                        checks = m_checkOptions](const BackgroundJob::Stop&) {
         const auto unpacked = source.isSample && !folder ? std::make_shared<const TemporaryFolder>() : folder;
         const auto located = [&](const std::filesystem::path& path) {
@@ -143,9 +184,10 @@ void Document::open(const Source& source, const Recipe& recipe)
                 return std::pair(withDiagnosis({}, diagnose(std::move(snapshot), options, checks)), unpacked);
             });
     };
-    work("Opening " + toQt(source.path.filename().string()), read, [this, source, recipe](auto result) {
+    work(Work::Reading, "Opening " + toQt(source.path.filename().string()), read, [this, source, recipe](auto result) {
         m_source = source;
         m_samples = result.second;
+        m_laterSources.clear();
         m_analysisOptions = result.first.diagnosis->analysis->options();
         m_history.clear();
         m_preview.reset();
@@ -158,17 +200,17 @@ void Document::open(const Source& source, const Recipe& recipe)
 
 void Document::useCheckpoint(const std::filesystem::path& path)
 {
+    if (!m_activity.isEmpty())
+        return request(Work::Editing, [=, this] { useCheckpoint(path); });
     const auto read = [path, before = m_current](const BackgroundJob::Stop&) {
-        return openCheckpoint(path).map([&](const std::shared_ptr<const Checkpoint>& checkpoint) {
-            Snapshot snapshot = before.diagnosis->snapshot();
-            snapshot.variables.checkpoint = checkpoint;
-            snapshot.variables.chosenKeys.clear();
+        return withCheckpoint(before.diagnosis->snapshot(), path).map([&](Snapshot snapshot) {
             return withDiagnosis({.steps = std::make_shared<const std::vector<PerformedStep>>(),
                                   .parent = std::make_shared<const Revision>(before)},
                                  diagnoseEdited(std::move(snapshot), *before.diagnosis));
         });
     };
-    work("Opening the checkpoint", read, [this, path](Revision revision) {
+    work(Work::Editing, "Opening the checkpoint", read, [this, path](Revision revision) {
+        std::ranges::copy(*revision.diagnosis->snapshot().sources, std::back_inserter(m_laterSources));
         const bool wasSaved = m_history.isClean();
         m_source.options.checkpoint = std::filesystem::absolute(path);
         push(std::move(revision));
@@ -180,14 +222,16 @@ void Document::useCheckpoint(const std::filesystem::path& path)
 void Document::setTarget(const Target& target)
 {
     if (!diagnosis() || target.dialect == diagnosis()->snapshot().dialect)
-        m_analysisOptions.target = &target;
+        m_analysisOptions.target = diagnosis() ? &targetFor(diagnosis()->snapshot(), target) : &target;
     diagnoseAgain();
 }
 
 void Document::addTarget(const std::string& name, const Runtimes& runtimes)
 {
+    if (!m_activity.isEmpty())
+        return request(Work::Reading, [=, this] { addTarget(name, runtimes); });
     work(
-        "Asking TensorFlow for its ops",
+        Work::Reading, "Asking TensorFlow for its ops",
         [name, runtimes](const BackgroundJob::Stop& stop) {
             return addTargetFromPython(name, {runtimes.python, "", runtimes.timeLimit, &stop});
         },
@@ -214,12 +258,10 @@ void Document::diagnoseAgain()
     if (!diagnosis() || (diagnosis()->analysis->options() == m_analysisOptions &&
                          diagnosis()->options.readsWeights == m_checkOptions.readsWeights))
         return;
-    if (!m_activity.isEmpty()) {
-        m_waiting.emplace_back([this] { diagnoseAgain(); });
-        return;
-    }
+    if (!m_activity.isEmpty())
+        return request(Work::Checking, [this] { diagnoseAgain(); });
     work(
-        "Checking",
+        Work::Checking, "Checking",
         [before = m_current, options = m_analysisOptions, checks = m_checkOptions](const BackgroundJob::Stop&) {
             return Result<Revision>(withDiagnosis(before, diagnose(before.diagnosis->snapshot(), options, checks)));
         },
@@ -228,12 +270,19 @@ void Document::diagnoseAgain()
 
 void Document::moveTo(Revision revision)
 {
-    // Work that started from the state before would bring it back.
-    if (m_job.isRunning())
-        cancel();
     m_current = std::move(revision);
     m_preview.reset();
     emit changed();
+    // An edit or a check that started from the state before would bring it back. Other work has its own snapshot.
+    if (m_job.isRunning() && m_work == Work::Editing) {
+        const AnalysisOptions chosen = m_analysisOptions;
+        abandon(", since the history has moved");
+        m_analysisOptions = chosen;
+    } else if (m_job.isRunning() && m_work == Work::Checking) {
+        m_job.cancel();
+        m_waiting.push_front({Work::Checking, [this] { diagnoseAgain(); }});
+        setActivity({});
+    }
     diagnoseAgain();
 }
 
@@ -263,14 +312,12 @@ void Document::replay(const Recipe& recipe)
 
 void Document::edit(const QString& title, const std::function<Result<>(Pipeline&)>& edit, Mode mode)
 {
-    if (!m_activity.isEmpty()) {
-        m_waiting.emplace_back([=, this] { this->edit(title, edit, mode); });
-        return;
-    }
+    if (!m_activity.isEmpty())
+        return request(Work::Editing, [=, this] { this->edit(title, edit, mode); });
     if (!diagnosis())
         return;
     work(
-        title,
+        Work::Editing, title,
         [edit, mode, before = m_current](const BackgroundJob::Stop& stop) {
             Pipeline pipeline(*before.diagnosis, {.stop = &stop});
             return pipeline.storeInputShapes().and_then([&] { return edit(pipeline); }).map([&] {
@@ -290,6 +337,8 @@ void Document::edit(const QString& title, const std::function<Result<>(Pipeline&
 
 void Document::compareWith(const std::filesystem::path& other)
 {
+    if (!m_activity.isEmpty())
+        return request(Work::Reading, [=, this] { compareWith(other); });
     const auto compare = [other, present = diagnosis()](const BackgroundJob::Stop&) {
         return openModel(other).map([&](const Snapshot& snapshot) {
             auto comparison = std::make_shared<const Comparison>(
@@ -301,7 +350,9 @@ void Document::compareWith(const std::filesystem::path& other)
                                                    summarize(comparison->marks))};
         });
     };
-    work("Comparing", compare, [this](const Revision& revision) {
+    work(Work::Reading, "Comparing", compare, [this](const Revision& revision) {
+        if (revision.diagnosis != diagnosis())
+            return;
         m_preview = revision;
         emit changed();
         emit edited(revision);
@@ -325,16 +376,23 @@ void Document::discardPreview()
 
 void Document::verify(const VerifyOptions& options, bool comparesWithOriginal)
 {
-    const auto run = [options, model = diagnosis()->analysis,
-                      first = comparesWithOriginal && m_current.parent ? original().diagnosis->analysis
-                                                                       : nullptr](const BackgroundJob::Stop& stop) {
-        VerifyOptions stoppable = options;
+    if (!m_activity.isEmpty())
+        return request(Work::Reading, [=, this] { verify(options, comparesWithOriginal); });
+    m_verification.reset();
+    m_verifyOptions = options;
+    m_verifyOptions.isForTarget = true;
+    m_comparesWithOriginal = comparesWithOriginal;
+    const std::shared_ptr<const Diagnosis> model = shown().diagnosis;
+    const bool hasOriginal = comparesWithOriginal && model->analysis != original().diagnosis->analysis;
+    const auto run = [chosen = m_verifyOptions, model,
+                      first = hasOriginal ? original().diagnosis->analysis : nullptr](const BackgroundJob::Stop& stop) {
+        VerifyOptions stoppable = chosen;
         stoppable.runtimes.stop = &stop;
-        return verifyModel(*model, first.get(), stoppable);
+        return verifyModel(*model->analysis, first.get(), stoppable);
     };
-    work("Running the model", run, [this](Verification verification) {
+    work(Work::Reading, "Running the model", run, [this, model](Verification verification) {
         m_verification = std::move(verification);
-        m_verified = diagnosis();
+        m_verified = model;
         emit verified();
     });
 }

@@ -2,10 +2,9 @@
 
 #include "base/temporary_folder.h"
 #include "formats/open.h"
-#include "formats/save.h"
 #include "pipeline/comparison.h"
+#include "report/export.h"
 #include "support/background_job.h"
-#include "verify/verify.h"
 
 #include <QUndoStack>
 
@@ -39,7 +38,17 @@ struct Revision {
     bool hasChanges() const { return steps && !steps->empty(); }
 };
 
-/// The open model with its history. All slow work runs on a worker, one piece at a time.
+/// What a save has written.
+struct Saved {
+    std::string what;
+    std::vector<std::string> warnings;
+    /// Of the model that was written, read back; null for a file that is no model.
+    std::shared_ptr<const Diagnosis> model;
+    std::optional<Verification> verification;
+};
+
+/// The open model with its history. All slow work runs on a worker, one piece at a time: what is asked for during other
+/// work waits for its turn.
 class Document : public QObject {
     Q_OBJECT
 
@@ -59,14 +68,19 @@ public:
     const Target& target() const { return *m_analysisOptions.target; }
     /// All steps from the model as it was opened to its present state.
     Recipe recipe() const;
-    /// Null unless the present state has been verified.
+    /// The preview while there is one, else the present state.
+    const Revision& shown() const { return m_preview ? *m_preview : m_current; }
+    /// Null unless what is shown has been verified.
     const Verification* verification() const
     {
-        return m_verification && m_verified == diagnosis() ? &*m_verification : nullptr;
+        return m_verification && m_verified == shown().diagnosis ? &*m_verification : nullptr;
     }
     QUndoStack& history() { return m_history; }
     /// What the worker is doing; empty while it is idle.
     const QString& activity() const { return m_activity; }
+    /// Whether an edit or a save is under way or waiting, whose outcome the user has yet to be told.
+    bool isEditing() const { return isBusyWith(Work::Editing); }
+    bool isSaving() const { return isBusyWith(Work::Saving); }
 
     /// Then replays the recipe. The model that is open stays so if the other cannot be read.
     void open(const Source& source, const Recipe& recipe = {});
@@ -77,21 +91,22 @@ public:
     void setReadsWeights(bool readsWeights);
 
     /// One step of the history. Like `repair` on the command line, it first stores the shapes that are being tried.
-    /// A step that is asked for during other work waits for its turn.
     void perform(const Step& step, Mode mode = Mode::Apply);
     /// Keeps the steps before one that does not fit.
     void replay(const Recipe& recipe);
     void compareWith(const std::filesystem::path& other);
     void applyPreview();
     void discardPreview();
+    /// Runs what is shown.
     void verify(const VerifyOptions& options, bool comparesWithOriginal);
-    void cancel();
+    /// A save that is already bringing its files into place still ends, and says so.
+    void stop();
 
-    // These are in document_output.cpp.
+    // These are in document_output.cpp. A model whose output cannot hold its variables is first frozen, as a step.
     void saveAs(const std::filesystem::path& path, std::optional<Format> format);
     /// Keeps a backup, and opens the result.
     void saveOverSource();
-    /// Writes the model, and beside it its recipe and a report.
+    /// Writes the model, and beside it its recipe and a report. If the state was verified, so is the file.
     void exportForDeployment(const std::filesystem::path& path, std::optional<Format> format);
     void saveRecipe(const std::filesystem::path& path);
     /// With the keys that the graph asks for.
@@ -105,20 +120,35 @@ signals:
     void changed();
     void edited(const gm::Revision& revision);
     void verified();
-    void saved(const std::string& what, const std::vector<std::string>& warnings);
+    void saved(const gm::Saved& saved);
+    /// Work has ended early because of something that the user did.
+    void stopped(const std::string& message);
     void failed(const std::string& message);
     void activityChanged();
 
 private:
     class Command;
-    using Warnings = std::vector<std::string>;
 
-    template <typename Work, typename Finish>
-    void work(const QString& activity, const Work& work, const Finish& finish);
+    /// Checking is done anew whenever it is needed, so only that may be dropped without a word.
+    enum class Work : std::uint8_t { Checking, Reading, Editing, Saving };
+
+    struct Request {
+        Work kind = Work::Checking;
+        std::function<void()> start;
+    };
+
+    template <typename Task, typename Finish>
+    void work(Work kind, const QString& activity, const Task& task, const Finish& finish);
+    /// `start` looks at the state only when its turn has come.
+    void request(Work kind, std::function<void()> start);
+    bool isBusyWith(Work kind) const;
     void setActivity(const QString& activity);
-    /// `finish` runs before the user is told.
-    void write(const std::string& what, const std::function<Result<Warnings>()>& write,
-               const std::function<void()>& finish = {});
+    /// Returns a sentence about the requests, if any mattered.
+    std::string dropWaiting();
+    void abandon(std::string_view reason);
+    void saveModel(const ExportRequest& files);
+    void writeModel(const ExportRequest& files, bool verifies);
+    void saveText(const std::filesystem::path& path, const std::function<Result<std::string>()>& make);
     void edit(const QString& title, const std::function<Result<>(Pipeline&)>& edit, Mode mode);
     void push(Revision revision);
     void moveTo(Revision revision);
@@ -133,20 +163,26 @@ private:
     std::optional<Revision> m_preview;
     std::optional<Verification> m_verification;
     std::shared_ptr<const Diagnosis> m_verified;
+    VerifyOptions m_verifyOptions;
+    bool m_comparesWithOriginal = false;
+    /// The files of checkpoints that were opened later, also by steps that have been undone.
+    std::vector<std::filesystem::path> m_laterSources;
     QString m_activity;
-    std::deque<std::function<void()>> m_waiting;
+    Work m_work = Work::Checking;
+    std::deque<Request> m_waiting;
     QUndoStack m_history;
     std::shared_ptr<const TemporaryFolder> m_samples;
     BackgroundJob m_job;
 };
 
-template <typename Work, typename Finish>
-void Document::work(const QString& activity, const Work& work, const Finish& finish)
+template <typename Task, typename Finish>
+void Document::work(Work kind, const QString& activity, const Task& task, const Finish& finish)
 {
+    m_work = kind;
     m_job.start(
-        [work](const BackgroundJob::Stop& stop) -> decltype(work(stop)) {
+        [task](const BackgroundJob::Stop& stop) -> decltype(task(stop)) {
             try {
-                return work(stop);
+                return task(stop);
             } catch (const std::bad_alloc&) {
                 return fail("There is not enough memory for that.");
             } catch (const std::filesystem::filesystem_error& error) {
@@ -155,13 +191,10 @@ void Document::work(const QString& activity, const Work& work, const Finish& fin
         },
         [this, finish](auto result) {
             m_activity.clear();
-            if (result) {
+            if (result)
                 finish(*std::move(result));
-            } else {
-                // They counted on this one.
-                m_waiting.clear();
-                emit failed(result.error().message);
-            }
+            else
+                emit failed(result.error().message + dropWaiting());
             setActivity(m_activity);
         });
     setActivity(activity);

@@ -53,8 +53,10 @@ void FileActions::offerReload()
                                                  m_document.open(m_document.source());
                                          }}};
     if (m_document.history().index() > 0)
-        choices.push_back(
-            {"Reload and replay my steps", [this] { m_document.open(m_document.source(), m_document.recipe()); }});
+        choices.push_back({"Reload and replay my steps", [this] {
+                               if (!(m_document.isEditing() || m_document.isSaving()) || mayDropEdits())
+                                   m_document.open(m_document.source(), m_document.recipe());
+                           }});
     choices.push_back({"Ignore", [this] { m_notice.hide(); }});
     m_offersReload = true;
     m_notice.announce(Banner::Tone::Neutral, m_document.name() + " has changed on the disk.", choices);
@@ -62,6 +64,13 @@ void FileActions::offerReload()
 
 bool FileActions::mayDropEdits()
 {
+    if (m_document.isSaving()) {
+        QMessageBox::information(m_window, "Saving", "A save is under way. Try again when it has ended.");
+        return false;
+    }
+    if (m_document.isEditing())
+        return confirms(m_window, "A repair is running", "It will be stopped, and unsaved repairs will be lost.",
+                        QMessageBox::Discard);
     return m_document.history().isClean() ||
            confirms(m_window, "Unsaved repairs", "The repairs have not been saved.", QMessageBox::Discard);
 }
@@ -185,7 +194,8 @@ void FileActions::saveAs()
         return;
     const Origin& origin = *m_document.diagnosis()->snapshot().origin;
     std::error_code ignored;
-    if (!fs::equivalent(path, origin.modelPath(), ignored) && !fs::equivalent(path, origin.path, ignored))
+    if (!fs::equivalent(placeOf(path), origin.modelPath(), ignored) &&
+        !fs::equivalent(placeOf(path), origin.path, ignored))
         m_document.saveAs(path, format);
     else if (confirms(
                  m_window, "Replace the original?",

@@ -1,12 +1,14 @@
 #include "gui/main_window.h"
 
+#include "base/system.h"
+#include "formats/save.h"
 #include "gui/samples.h"
 #include "support/qt_text.h"
 #include "support/theme.h"
 
 #include <QApplication>
+#include <QBuffer>
 #include <QCommandLineParser>
-
 #include <QTimer>
 
 #include <clocale>
@@ -31,10 +33,12 @@ bool hasDisplay()
 int saveScreenshot(gm::MainWindow& window, const QString& path)
 {
     constexpr int kQuickCompression = 80;
+    QBuffer picture;
+    window.grab().save(&picture, "PNG", kQuickCompression);
     const auto& diagnosis = window.document().diagnosis();
-    if (diagnosis && gm::wouldOverwriteSource(diagnosis->snapshot(), gm::toPath(path)))
-        return refuse(path.toStdString() + " would replace the model.");
-    return window.grab().save(path, "PNG", kQuickCompression) ? 0 : refuse("Cannot write " + path.toStdString() + ".");
+    const gm::Result<> saved = gm::saveBeside(diagnosis ? diagnosis->snapshot() : gm::Snapshot(), gm::toPath(path),
+                                              picture.data().toStdString());
+    return saved ? 0 : refuse(saved.error().message);
 }
 
 void saveScreenshotWhenSettled(gm::MainWindow& window, const QString& path)
@@ -58,6 +62,7 @@ void saveScreenshotWhenSettled(gm::MainWindow& window, const QString& path)
 
 int main(int argc, char** argv)
 {
+    gm::takeOverSignals();
     QCommandLineParser parser;
     parser.setApplicationDescription("Draws a model, marks its faults and repairs them.");
     parser.addPositionalArgument("MODEL", "A GraphDef, MetaGraph, SavedModel, event file, checkpoint or IR.",

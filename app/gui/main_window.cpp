@@ -74,18 +74,11 @@ void MainWindow::connectDocument()
     connect(&m_document, &Document::activityChanged, this, &MainWindow::showActivity);
     connect(&m_document, &Document::verified, this,
             [this] { m_verification->showVerification(m_document.verification()); });
-    connect(&m_document, &Document::saved, this,
-            [this](const std::string& what, const std::vector<std::string>& warnings) {
-                m_banner->announce(warnings.empty() ? Banner::Tone::Good : Banner::Tone::Neutral,
-                                   toQt(fmt::format("Saved {}. {}", what, join(warnings, " "))));
-            });
+    connect(&m_document, &Document::saved, this, &MainWindow::showSaved);
+    connect(&m_document, &Document::stopped, this, &MainWindow::showStopped);
     connect(&m_document.history(), &QUndoStack::cleanChanged, this,
             [this](bool isClean) { setWindowModified(!isClean); });
-    connect(m_status, &StatusBar::cancelRequested, this, [this] {
-        m_document.cancel();
-        if (std::exchange(m_isRunningScript, false))
-            m_passEditor->showOutcome("The script was stopped, and nothing has changed.", false);
-    });
+    connect(m_status, &StatusBar::cancelRequested, &m_document, &Document::stop);
     connect(m_targets, &QComboBox::activated, this, [this](int row) { m_document.setTarget(targets()[row]); });
 }
 
@@ -166,7 +159,7 @@ void MainWindow::showOpened()
 
 void MainWindow::showState()
 {
-    const Revision& shown = m_document.preview() != nullptr ? *m_document.preview() : m_document.current();
+    const Revision& shown = m_document.shown();
     m_findings->setDiagnosis(m_document.diagnosis(), m_document.current().groups);
     m_inspector->setDiagnosis(shownDiagnosis());
     m_search->setDiagnosis(shownDiagnosis());
@@ -285,7 +278,7 @@ void MainWindow::addTarget()
     const QString name =
         QInputDialog::getText(this, "Add a target", "A name for this TensorFlow:", QLineEdit::Normal, "my-tensorflow")
             .trimmed();
-    if (!name.isEmpty() && m_document.activity().isEmpty())
+    if (!name.isEmpty())
         m_document.addTarget(name.toStdString(), m_verification->options().runtimes);
 }
 

@@ -69,6 +69,8 @@ private:
     void showState();
     void showEdit(const Revision& revision);
     void showFailure(const std::string& message);
+    void showSaved(const Saved& saved);
+    void showStopped(const std::string& message);
     void showActivity();
     void showTab(QWidget* tab);
     void announceState();

@@ -94,4 +94,31 @@ void MainWindow::showFailure(const std::string& message)
     m_banner->announce(Banner::Tone::Bad, toQt(message));
 }
 
+void MainWindow::showStopped(const std::string& message)
+{
+    if (std::exchange(m_isRunningScript, false))
+        m_passEditor->showOutcome("The script was stopped, and nothing has changed.", false);
+    m_banner->announce(Banner::Tone::Neutral, toQt(message));
+}
+
+void MainWindow::showSaved(const Saved& saved)
+{
+    std::vector<std::string> sentences{fmt::format("Saved {}.", saved.what)};
+    const bool hasErrors = saved.model && saved.model->hasErrors();
+    if (saved.model)
+        sentences.push_back(fmt::format("Read back for {}, it has {}.", saved.model->analysis->target().title,
+                                        summarize(saved.model->findings)));
+    if (hasErrors)
+        sentences.push_back(saved.model->findings.front().cause + ".");
+    if (saved.verification)
+        sentences.push_back(saved.verification->headline() + ".");
+    sentences.insert(sentences.end(), saved.warnings.begin(), saved.warnings.end());
+    const auto verdict = saved.verification ? saved.verification->verdict : Verification::Verdict::Passed;
+    const bool isClear = saved.warnings.empty() && verdict == Verification::Verdict::Passed &&
+                         !(saved.model && countOf(saved.model->findings, Severity::Warning) > 0);
+    const Banner::Tone calm = isClear ? Banner::Tone::Good : Banner::Tone::Neutral;
+    m_banner->announce(hasErrors || verdict == Verification::Verdict::Failed ? Banner::Tone::Bad : calm,
+                       toQt(join(sentences, " ")));
+}
+
 } // namespace gm

@@ -83,18 +83,12 @@ QWidget* MainWindow::makeHistory()
     list->setAccessibleName("History");
     list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     list->setTextElideMode(Qt::ElideMiddle);
-    const auto whenIdle = [this](void (FileActions::*action)()) {
-        return [this, action] {
-            if (m_document.activity().isEmpty())
-                std::invoke(action, *m_files);
-        };
-    };
     QBoxLayout* row = makeRow(
         {list,
          widgetOf(makeColumn(
-             {makeButton("saveRecipe", "Save as a recipe…", whenIdle(&FileActions::saveRecipe)),
-              makeButton("replayRecipe", "Replay a recipe…", whenIdle(&FileActions::replayRecipe)),
-              makeButton("export", "Export for deployment…", whenIdle(&FileActions::exportForDeployment)), nullptr}))});
+             {makeButton("saveRecipe", "Save as a recipe…", [this] { m_files->saveRecipe(); }),
+              makeButton("replayRecipe", "Replay a recipe…", [this] { m_files->replayRecipe(); }),
+              makeButton("export", "Export for deployment…", [this] { m_files->exportForDeployment(); }), nullptr}))});
     QWidget* page = widgetOf(row);
     page->setFocusProxy(list);
     return page;

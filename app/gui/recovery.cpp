@@ -1,7 +1,7 @@
 #include "gui/recovery.h"
 
-#include "base/staged_output.h"
 #include "base/system.h"
+#include "base/write_plan.h"
 #include "gui/document.h"
 #include "panels/banner.h"
 #include "support/qt_text.h"

@@ -19,7 +19,7 @@ std::span<const Sample> samples()
         {"open-batch.pb", "An open batch size", "Shape [-1 1 21] is not fully defined", "mo-2020.1"},
         {"tensor-lists.pb", "TensorLists", "Tensorflow type 21 not convertible", "mo-2020.1"},
         {"stacked-lstm.pb", "Stacked LSTMs", "Graph contains a cycle", "mo-2020.1"},
-        {"scalar-ports.xml", "IR on a Neural Compute Stick", "AssertionFailed: !ieDims.empty()", "myriad"},
+        {"scalar-ports.xml", "IR on a Neural Compute Stick", "AssertionFailed: !ieDims.empty()", "myriad-2020.1"},
         {"decoder.meta", "Checkpoint keys", "Key while/… not found in checkpoint", "tf-2.18", "trained"},
         {"half-frozen.pb", "A half-frozen graph", "Error while reading resource variable", "tf-2.18", "weights"},
         {"cnn.pb", "Train a frozen graph", "Repair > unfreeze makes its variables", "tf-2.18"},

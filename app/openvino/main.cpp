@@ -105,6 +105,25 @@ Tensor fetch(const Library& library, void* tensor, DType type)
             .data = Bytes(nullptr, data)};
 }
 
+void infer(const Library& library, void* inference, const nlohmann::json& request, const fs::path& folder, int run)
+{
+    for (std::size_t nth = 0; nth < request["inputs"].size(); ++nth)
+        feed(library, library.get("infer_request_get_input_tensor_by_index", inference, nth),
+             valueOf(decodeNpy(valueOf(readFile(folder / fmt::format("input-{}-{}.npy", run, nth))).bytes)),
+             request["inputs"][nth]);
+    library.check(library.find<int(void*)>("infer_request_infer")(inference));
+    for (std::size_t nth = 0; nth < request["outputs"].size(); ++nth) {
+        const DType type = parseDType(request["outputs"][nth]["dtype"].get<std::string>()).value_or(DType::Unknown);
+        // Without a file, the output counts as one that holds no plain values.
+        if (elementSize(type) == 0)
+            continue;
+        const Result<Rope> content =
+            encodeNpy(fetch(library, library.get("infer_request_get_output_tensor_by_index", inference, nth), type));
+        std::ofstream(folder / fmt::format("output-{}-{}.npy", run, nth), std::ios::binary)
+            << content.value_or(Rope()).flatten();
+    }
+}
+
 void run(const std::string& libraryName, const fs::path& folder)
 {
     const auto report = [&](std::string_view line) {
@@ -122,22 +141,11 @@ void run(const std::string& libraryName, const fs::path& folder)
     library.check(library.find<int(void*, const void*, const char*, std::size_t, void**, ...)>("core_compile_model")(
         core, model, "CPU", 2, &compiled, "INFERENCE_PRECISION_HINT", "f32"));
     report("loaded");
-    if (request["outputs"].empty())
-        return;
     void* inference = library.get("compiled_model_create_infer_request", compiled);
-    for (std::size_t nth = 0; nth < request["inputs"].size(); ++nth)
-        feed(library, library.get("infer_request_get_input_tensor_by_index", inference, nth),
-             valueOf(decodeNpy(valueOf(readFile(folder / fmt::format("input-{}.npy", nth))).bytes)),
-             request["inputs"][nth]);
-    library.check(library.find<int(void*)>("infer_request_infer")(inference));
-    for (std::size_t nth = 0; nth < request["outputs"].size(); ++nth) {
-        const DType type = parseDType(request["outputs"][nth]["dtype"].get<std::string>()).value_or(DType::Unknown);
-        const Result<Rope> content =
-            encodeNpy(fetch(library, library.get("infer_request_get_output_tensor_by_index", inference, nth), type));
-        std::ofstream(folder / fmt::format("output-{}.npy", nth), std::ios::binary)
-            << content.value_or(Rope()).flatten();
+    for (int number = 0; number < request["runs"].get<int>(); ++number) {
+        infer(library, inference, request, folder, number);
+        report("ran");
     }
-    report("ran");
 }
 
 } // namespace

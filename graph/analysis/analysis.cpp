@@ -7,10 +7,9 @@
 namespace gm {
 namespace {
 
-AnalysisOptions fitted(AnalysisOptions options, Dialect dialect)
+AnalysisOptions fitted(AnalysisOptions options, const Snapshot& snapshot)
 {
-    if (options.target->dialect != dialect)
-        options.target = &defaultTarget(dialect);
+    options.target = &targetFor(snapshot, *options.target);
     return options;
 }
 
@@ -45,7 +44,7 @@ bool Analysis::differsOnlyInMainGraph(const Analysis& earlier) const
 }
 
 Analysis::Analysis(Snapshot snapshot, AnalysisOptions options, const Analysis* earlier)
-    : m_snapshot(std::move(snapshot)), m_options(fitted(std::move(options), m_snapshot.dialect)),
+    : m_snapshot(std::move(snapshot)), m_options(fitted(std::move(options), m_snapshot)),
       m_ops(m_snapshot, *m_options.target), m_graphs(m_snapshot.graphs.size())
 {
     const std::vector<bool> isReachable = reachableGraphs(m_snapshot, m_ops);
@@ -74,6 +73,7 @@ InferenceSetup Analysis::commonSetup() const
 {
     return {.settings = {.computesWeights = m_options.computesWeights,
                          .isTensorFlow1 = target().isTensorFlow1,
+                         .constantsGoByPorts = target().myriad == MyriadRelease::Of2020,
                          .producerVersion = m_snapshot.versions.producer,
                          .mostTrackedReals = m_ops.isIr() ? 8 : 1},
             .trustsNotes = m_options.trustsNotes};

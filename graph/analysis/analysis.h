@@ -7,7 +7,7 @@
 namespace gm {
 
 struct AnalysisOptions {
-    /// A target of another dialect than the model's gives way to the default of the right one.
+    /// It gives way to targetFor the model.
     const Target* target = &defaultTarget();
     /// Shapes to try, by the name of a placeholder.
     std::map<std::string, Shape> inputShapes;

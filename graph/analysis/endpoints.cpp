@@ -114,14 +114,11 @@ std::vector<Port> unconsumedResults(const GraphAnalysis& graph)
 std::vector<Port> signatureOutputs(const Analysis& analysis)
 {
     std::vector<Port> outputs;
-    const Snapshot& snapshot = analysis.snapshot();
-    if (!snapshot.metadata)
-        return outputs;
-    for (const ServingSignature& signature : snapshot.metadata->signatures) {
-        for (const SignatureTensor& output : signature.outputs) {
-            const Input named = parseInput(output.tensor);
-            const Port port{analysis.main().index.find(snapshot.presentName(named.node)), named.port};
-            if (analysis.main().index.tensorNumber(port) >= 0 && std::ranges::count(outputs, port) == 0)
+    const std::shared_ptr<const Metadata>& metadata = analysis.snapshot().metadata;
+    for (const ServingSignature& signature :
+         metadata ? std::span(metadata->signatures) : std::span<const ServingSignature>()) {
+        for (const Port& port : outputsOfSignature(analysis, signature.name)) {
+            if (std::ranges::count(outputs, port) == 0)
                 outputs.push_back(port);
         }
     }
@@ -153,6 +150,25 @@ SignatureTensor describeTensor(const GraphAnalysis& graph, Port port)
 }
 
 } // namespace
+
+std::vector<Port> outputsOfSignature(const Analysis& analysis, std::string_view name)
+{
+    std::vector<Port> outputs;
+    const Snapshot& snapshot = analysis.snapshot();
+    if (!snapshot.metadata)
+        return outputs;
+    for (const ServingSignature& signature : snapshot.metadata->signatures) {
+        if (signature.name != name)
+            continue;
+        for (const SignatureTensor& output : signature.outputs) {
+            const Input named = parseInput(output.tensor);
+            const Port port{analysis.main().index.find(snapshot.presentName(named.node)), named.port};
+            if (analysis.main().index.tensorNumber(port) >= 0)
+                outputs.push_back(port);
+        }
+    }
+    return outputs;
+}
 
 Endpoints findEndpoints(const Analysis& analysis)
 {
@@ -265,7 +281,7 @@ std::vector<NodeId> forwardingPathTo(const GraphIndex& index, Port port)
 ServingSignature proposeSignature(const Analysis& analysis)
 {
     const Endpoints endpoints = findEndpoints(analysis);
-    ServingSignature signature{.name = "serving_default"};
+    ServingSignature signature{.name = std::string(kDefaultSignature)};
     for (const NodeId input : endpoints.inputs) {
         if (analysis.main().index.op(input) != "PlaceholderWithDefault")
             signature.inputs.push_back(describeTensor(analysis.main(), {input, 0}));

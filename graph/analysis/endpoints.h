@@ -14,6 +14,9 @@ struct Endpoints {
 /// summaries, training and the plumbing of control flow.
 Endpoints findEndpoints(const Analysis& analysis);
 
+/// Those that the graph still has. None if there is no signature of that name.
+std::vector<Port> outputsOfSignature(const Analysis& analysis, std::string_view name);
+
 /// By node id: what serves only to initialize, save, restore or update variables.
 std::vector<bool> choresOf(const GraphIndex& index);
 

@@ -9,6 +9,8 @@
 #include <chrono>
 #include <filesystem>
 #include <functional>
+#include <mutex>
+#include <optional>
 
 namespace gm {
 
@@ -31,6 +33,11 @@ void streamThrough(std::string_view bytes, const std::function<void(std::string_
 
 /// Creates `path`, which must not exist, and flushes it to the disk. Mapped pieces stream through.
 Result<> writeNewFile(const std::filesystem::path& path, const Rope& content);
+
+/// The same for all names of one file: its device and its number there.
+using FileIdentity = std::pair<std::uint64_t, std::uint64_t>;
+/// Nothing for a file that does not exist.
+std::optional<FileIdentity> identityOf(const std::filesystem::path& path);
 
 /// Those with that extension, by name. None if the folder cannot be read.
 std::vector<std::filesystem::path> filesIn(const std::filesystem::path& folder, std::string_view extension);
@@ -57,6 +64,7 @@ struct ProcessResult {
     bool hasSucceeded() const { return ending == Ending::Exited && code == 0; }
 };
 
+/// Whatever the child has started ends with it.
 Result<ProcessResult> runProcess(ProcessRequest request);
 /// One of our own programs, beside this one or where a package puts it.
 std::filesystem::path helperProgram(std::string_view name);
@@ -65,6 +73,26 @@ std::filesystem::path configurationFolder();
 /// Bytes that the process holds, other than mapped files.
 std::size_t memoryInUse();
 bool errorsGoToTerminal();
+
+/// For the start of a program, before it has threads. Ctrl-C, SIGTERM and SIGHUP then run every OnInterruption before
+/// they end it, and a file size limit or a closed pipe only fails the write that meets it.
+void takeOverSignals();
+/// Ends the program quietly, as is the custom, if it has written to a closed pipe.
+void endIfPipeWasClosed();
+/// An interruption waits for as long as the lock is held.
+std::unique_lock<std::recursive_mutex> delayInterruption();
+
+/// What to undo if the program is interrupted while this exists. It runs on another thread.
+class OnInterruption {
+public:
+    explicit OnInterruption(std::function<void()> undo);
+    OnInterruption(const OnInterruption&) = delete;
+    OnInterruption& operator=(const OnInterruption&) = delete;
+    ~OnInterruption();
+
+private:
+    std::function<void()> m_undo;
+};
 
 /// Gives null for a symbol that the library lacks.
 using SymbolFinder = std::function<void*(const std::string&)>;

@@ -200,6 +200,14 @@ Result<> writeNewFile(const std::filesystem::path& path, const Rope& content)
     return {};
 }
 
+std::optional<FileIdentity> identityOf(const std::filesystem::path& path)
+{
+    struct stat status{};
+    if (stat(path.c_str(), &status) != 0)
+        return std::nullopt;
+    return FileIdentity(status.st_dev, status.st_ino);
+}
+
 std::vector<std::filesystem::path> filesIn(const std::filesystem::path& folder, std::string_view extension)
 {
     std::vector<std::filesystem::path> files;

@@ -60,7 +60,7 @@ ProcessResult waitFor(pid_t child, const ProcessRequest& request)
     int status = 0;
     while (waitpid(child, &status, WNOHANG) == 0) {
         if (std::chrono::steady_clock::now() > deadline || (request.stop != nullptr && *request.stop)) {
-            kill(child, SIGKILL);
+            kill(-child, SIGKILL);
             waitpid(child, &status, 0);
             return {.ending = ProcessResult::Ending::Stopped};
         }
@@ -85,13 +85,29 @@ Result<ProcessResult> runProcess(ProcessRequest request)
     for (int number = 0; number < std::ssize(streams); ++number)
         posix_spawn_file_actions_adddup2(&actions, fileno(streams[number].get()), number);
     std::vector<std::string> variables = environmentFor(request);
+    // A group of its own, so that a wrapper script cannot leave the real runtime running.
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    sigset_t noSignals;
+    sigemptyset(&noSignals);
+    posix_spawnattr_setsigmask(&attributes, &noSignals);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
     pid_t child = 0;
-    const int error = posix_spawnp(&child, request.command.front().c_str(), &actions, nullptr,
+    const auto endGroup = [&child] {
+        if (child > 0)
+            kill(-child, SIGKILL);
+    };
+    const OnInterruption guard(endGroup);
+    std::unique_lock starting = delayInterruption();
+    const int error = posix_spawnp(&child, request.command.front().c_str(), &actions, &attributes,
                                    pointersTo(request.command).data(), pointersTo(variables).data());
+    starting.unlock();
+    posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     if (error != 0)
         return fail("{} cannot be started: {}", request.command.front(), std::generic_category().message(error));
     ProcessResult result = waitFor(child, request);
+    endGroup();
     result.output = contentOf(streams[1]);
     result.errors = contentOf(streams[2]);
     return result;

@@ -53,7 +53,21 @@ StoredTensor toStored(const Tensor& tensor);
 /// Keys that `newNames` does not list keep theirs. An object graph follows.
 Result<Checkpoint> withKeysRenamed(const Checkpoint& checkpoint, const std::map<std::string, std::string>& newNames);
 
-/// Writes a V2 bundle, a piece at a time, with the checksums that the pieces came with. Refuses its own source.
+class WritePlan;
+
+struct CheckpointOutput {
+    std::filesystem::path prefix;
+    /// The folder's state file is written only where there is none, since it belongs to whoever trains there.
+    bool hasStateFile = true;
+    /// The file that the user has named, if that is not the checkpoint.
+    std::filesystem::path beside;
+};
+
+/// Plans a V2 bundle. It is written a piece at a time, with the checksums that the pieces came with.
+Result<> planCheckpoint(WritePlan& plan, const Checkpoint& checkpoint, const CheckpointOutput& output);
+/// A plan of the checkpoint alone, which spares its own source.
 Result<> writeCheckpoint(const Checkpoint& checkpoint, const std::filesystem::path& prefix, bool writesStateFile);
+/// The index and the shards that go by the prefix, whether or not they can be read.
+std::vector<std::filesystem::path> filesOfCheckpoint(const std::filesystem::path& prefix);
 
 } // namespace gm

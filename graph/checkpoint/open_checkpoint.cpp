@@ -219,6 +219,22 @@ std::optional<fs::path> findCheckpoint(const fs::path& path)
     return isPrefix(path) ? path : prefixInStateFile(path);
 }
 
+std::vector<fs::path> filesOfCheckpoint(const fs::path& prefix)
+{
+    std::vector<fs::path> files = oldFilesOf(prefix);
+    const std::string stem = prefix.filename().string();
+    std::error_code error;
+    for (fs::directory_iterator entry(prefix.has_parent_path() ? prefix.parent_path() : ".", error);
+         !error && entry != end(entry); entry.increment(error)) {
+        const std::string name = entry->path().filename().string();
+        const bool isShard =
+            name.starts_with(stem + ".data-") && name.size() == bundle::shardPath(stem, 0, 1).string().size();
+        if (isShard || name == stem + ".index")
+            files.push_back(prefix.parent_path() / name);
+    }
+    return files;
+}
+
 Result<std::shared_ptr<const Checkpoint>> openCheckpoint(const fs::path& path)
 {
     const std::optional<fs::path> prefix = findCheckpoint(path);

@@ -1,7 +1,7 @@
 #include "checkpoint/bundle_fields.h"
 
 #include "base/little_endian.h"
-#include "base/staged_output.h"
+#include "base/write_plan.h"
 #include "checkpoint/table.h"
 #include "tensorflow/tensor_codec.h"
 #include "tensorflow/wire.h"
@@ -102,43 +102,39 @@ Result<Checkpoint> withKeysRenamed(const Checkpoint& checkpoint, const std::map<
     return renamed;
 }
 
-Result<> writeCheckpoint(const Checkpoint& checkpoint, const fs::path& prefix, bool writesStateFile)
+Result<> planCheckpoint(WritePlan& plan, const Checkpoint& checkpoint, const CheckpointOutput& output)
 {
-    const fs::path indexPath = prefix.string() + ".index";
-    const fs::path dataPath = bundle::shardPath(prefix, 0, 1);
-    const fs::path statePath = prefix.parent_path() / "checkpoint";
-    std::error_code ignored;
-    for (const fs::path& source : checkpoint.paths) {
-        if (fs::equivalent(source, indexPath, ignored) || fs::equivalent(source, dataPath, ignored))
-            return fail("{} is the checkpoint that was opened, which is never changed. Choose another prefix.",
-                        prefix.string());
-        // The state file beside the source is the user's too.
-        writesStateFile = writesStateFile && !fs::equivalent(source.parent_path() / "checkpoint", statePath, ignored);
-    }
     for (const auto& [key, tensor] : checkpoint.tensors) {
         if (!tensor.damage.empty())
             return fail("{} cannot be copied: {}.", key, tensor.damage);
     }
-    Rope content;
-    const Rope index{Bytes(layOut(checkpoint, content))};
+    Rope data;
+    const Rope index{Bytes(layOut(checkpoint, data))};
+    const auto write = [&](const fs::path& file, const Rope& content) {
+        if (output.beside.empty())
+            plan.write(file, WritePlan::writerOf(content));
+        else
+            plan.writeBeside(output.beside, file, WritePlan::writerOf(content));
+    };
+    write(bundle::shardPath(output.prefix, 0, 1), data);
+    write(output.prefix.string() + ".index", index);
+    if (output.hasStateFile)
+        plan.writeIfVacant(output.prefix.parent_path() / "checkpoint",
+                           WritePlan::writerOf(Rope(Bytes(stateFileFor(output.prefix)))));
+    plan.require([files = checkpoint.files] {
+        return std::ranges::all_of(files, [](const FileContent& file) { return file.isIntact(); })
+                   ? Result<>()
+                   : fail("The checkpoint was changed on disk since it was opened. Open it again.");
+    });
+    return {};
+}
 
-    StagedOutput stagedData(dataPath);
-    StagedOutput stagedIndex(indexPath);
-    StagedOutput stagedState(statePath);
-
-    return writeNewFile(stagedData.path(), content)
-        .and_then([&] { return writeNewFile(stagedIndex.path(), index); })
-        .and_then([&] {
-            return std::ranges::all_of(checkpoint.files, [](const FileContent& file) { return file.isIntact(); })
-                       ? Result<>()
-                       : fail("its source was changed on disk");
-        })
-        .and_then([&] { return writeNewFile(stagedState.path(), Rope(Bytes(stateFileFor(prefix)))); })
-        .and_then([&] { return StagedOutput::commitTogether({&stagedData, &stagedIndex}); })
-        .and_then([&] { return writesStateFile ? stagedState.commit() : Result<>(); })
-        .map_error([&](const Error& error) {
-            return Error{fmt::format("Cannot write the checkpoint {}: {}.", prefix.string(), error.message)};
-        });
+Result<> writeCheckpoint(const Checkpoint& checkpoint, const fs::path& prefix, bool writesStateFile)
+{
+    WritePlan plan;
+    for (const fs::path& source : checkpoint.paths)
+        plan.spare(source);
+    return planCheckpoint(plan, checkpoint, {prefix, writesStateFile}).and_then([&] { return plan.commit(); });
 }
 
 } // namespace gm

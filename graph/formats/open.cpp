@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "checkpoint/checkpoint.h"
+#include "formats/model_files.h"
 #include "formats/origin.h"
-#include "formats/save_ir.h"
 #include "formats/sniff.h"
 #include "tensorflow/fields.h"
 #include "tensorflow/graph_def.h"
@@ -260,21 +260,40 @@ Result<Snapshot> openPath(const fs::path& path, const OpenOptions& options)
     return openContent(std::move(*content), *file, options);
 }
 
+Snapshot withSources(Snapshot snapshot, const std::vector<fs::path>& paths)
+{
+    std::vector<std::string> sources = snapshot.sources ? *snapshot.sources : std::vector<std::string>();
+    for (const fs::path& path : paths)
+        sources.push_back(fs::absolute(path));
+    snapshot.sources = std::make_shared<const std::vector<std::string>>(std::move(sources));
+    return snapshot;
+}
+
 } // namespace
+
+Result<Snapshot> withCheckpoint(Snapshot snapshot, const fs::path& path)
+{
+    return openCheckpoint(path).map([&](const std::shared_ptr<const Checkpoint>& checkpoint) {
+        snapshot.variables.checkpoint = checkpoint;
+        snapshot.variables.chosenKeys.clear();
+        return withSources(std::move(snapshot), sourcesOfCheckpoint(checkpoint->prefix, path));
+    });
+}
 
 Result<Snapshot> openModel(const fs::path& path, const OpenOptions& options)
 {
     Result<Snapshot> snapshot = named(openPath(path, options), path.string());
     if (!snapshot && path.extension() != ".meta" && !fileInFolder(path) && findCheckpoint(path))
-        return openCheckpoint(path).map(graphOfVariables);
+        return openCheckpoint(path).map([&](const std::shared_ptr<const Checkpoint>& checkpoint) {
+            return withSources(graphOfVariables(checkpoint), sourcesOfCheckpoint(checkpoint->prefix, path));
+        });
+    if (snapshot)
+        snapshot = withSources(*snapshot, sourcesOf(*snapshot->origin));
     if (!snapshot || options.checkpoint.empty())
         return snapshot;
     if (snapshot->dialect != Dialect::TensorFlow)
         return fail("{} is IR, which has its weights in its .bin and takes no checkpoint.", path.string());
-    return openCheckpoint(options.checkpoint).map([&](const std::shared_ptr<const Checkpoint>& checkpoint) {
-        snapshot->variables.checkpoint = checkpoint;
-        return *std::move(snapshot);
-    });
+    return withCheckpoint(*std::move(snapshot), options.checkpoint);
 }
 
 Result<Snapshot> openBytes(const Bytes& content, std::string_view name, const OpenOptions& options)

@@ -16,6 +16,8 @@ struct OpenOptions {
 
 /// Opens a file or a SavedModel folder, whatever its name. A checkpoint opens as a graph of its variables.
 Result<Snapshot> openModel(const std::filesystem::path& path, const OpenOptions& options = {});
+/// Takes the values of the variables from there.
+Result<Snapshot> withCheckpoint(Snapshot snapshot, const std::filesystem::path& path);
 /// Opens a model that is no file. `name` stands for it in messages.
 Result<Snapshot> openBytes(const Bytes& content, std::string_view name, const OpenOptions& options = {});
 

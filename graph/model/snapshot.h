@@ -46,6 +46,8 @@ struct SignatureTensor {
     Shape shape;
 };
 
+constexpr std::string_view kDefaultSignature = "serving_default";
+
 /// A named way to call a SavedModel.
 struct ServingSignature {
     std::string name;
@@ -113,6 +115,8 @@ struct Snapshot {
     std::map<std::string, std::string, std::less<>> renames;
     Variables variables;
     std::shared_ptr<const Origin> origin;
+    /// Every file and folder that has gone into it, also those that it no longer needs. No output may touch them.
+    std::shared_ptr<const std::vector<std::string>> sources;
 
     const Graph& main() const { return *graphs[kMainGraph]; }
     bool hasObjectGraph() const { return metadata && metadata->hasObjectGraph && !variables.areFrozen; }

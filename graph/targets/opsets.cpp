@@ -76,4 +76,19 @@ bool isConvertedByModelOptimizer(std::string_view op)
     return ops.contains(op);
 }
 
+bool isListed(MyriadList list, std::string_view type)
+{
+    static const auto lists = [] {
+        std::vector<std::set<std::string>> all;
+        for (const std::string& word : wordsOf("myriad-2020.1.txt")) {
+            if (word.ends_with(':'))
+                all.emplace_back();
+            else
+                all.back().insert(lowered(word));
+        }
+        return all;
+    }();
+    return lists[static_cast<std::size_t>(list)].contains(lowered(type));
+}
+
 } // namespace gm

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 #include <vector>
 
@@ -15,5 +16,9 @@ int firstOpsetOf(std::string_view type);
 
 /// Whether Model Optimizer 2020.1 can make layers of the TensorFlow op.
 bool isConvertedByModelOptimizer(std::string_view op);
+
+/// The lists of resources/targets/myriad-2020.1.txt, in its order.
+enum class MyriadList : std::uint8_t { Read, Refused, Unfolded, Legacy };
+bool isListed(MyriadList list, std::string_view type);
 
 } // namespace gm

@@ -2,6 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/text.h"
+#include "model/layer.h"
 #include "targets/user_targets.h"
 
 #include <algorithm>
@@ -36,13 +37,22 @@ std::span<const Target> builtInTargets()
          .graphVersion = 11,
          .oldestIr = 10,
          .newestOpset = 17},
-        {.name = "myriad",
-         .title = "MYRIAD",
+        {.name = "myriad-2020.1",
+         .title = "MYRIAD 2020.1",
+         .dialect = Dialect::OpenVino,
+         .graphVersion = 10,
+         .oldestIr = 2,
+         .newestOpset = 1,
+         .myriad = MyriadRelease::Of2020,
+         .caveat = "by rules from its compiler, which was not run on a device"},
+        {.name = "myriad-2022.3",
+         .title = "MYRIAD 2022.3",
          .dialect = Dialect::OpenVino,
          .graphVersion = 11,
-         .oldestIr = 4,
+         .oldestIr = 10,
          .newestOpset = 10,
-         .goesByPorts = true},
+         .myriad = MyriadRelease::Of2022,
+         .caveat = "by the published rules, which were not measured"},
     });
     return all;
 }
@@ -104,6 +114,8 @@ Result<const Target*> findTarget(std::string_view name)
 {
     if (const auto found = std::ranges::find(targets(), name, &Target::name); found != targets().end())
         return &*found;
+    if (name == eitherMyriad().name)
+        return &eitherMyriad();
     for (const std::filesystem::path& file : userTargetFiles()) {
         if (file.stem() == name)
             return registerTarget(file);
@@ -112,6 +124,31 @@ Result<const Target*> findTarget(std::string_view name)
     for (const Target& target : targets())
         names.emplace_back(target.name);
     return fail("There is no target \"{}\". The targets are {}.", name, join(names));
+}
+
+const Target& eitherMyriad()
+{
+    static const Target either{.name = "myriad",
+                               .title = "MYRIAD 2020.1 if that reads the file's IR version and opsets, else 2022.3",
+                               .dialect = Dialect::OpenVino,
+                               .myriad = MyriadRelease::Either};
+    return either;
+}
+
+const Target& targetFor(const Snapshot& snapshot, const Target& asked)
+{
+    if (asked.dialect != snapshot.dialect)
+        return defaultTarget(snapshot.dialect);
+    if (asked.myriad != MyriadRelease::Either)
+        return asked;
+    const Target& older = **findTarget("myriad-2020.1");
+    bool isRead = snapshot.versions.producer <= older.graphVersion;
+    for (const GraphId graph : snapshot.graphIds()) {
+        const NodeTable& layers = snapshot.graphs[graph]->nodes;
+        for (const NodeId id : layers.ids())
+            isRead = isRead && layer::opsetOf(layers[id]) <= older.newestOpset;
+    }
+    return isRead ? older : **findTarget("myriad-2022.3");
 }
 
 const Target& defaultTarget(Dialect dialect)

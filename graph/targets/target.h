@@ -9,6 +9,9 @@ namespace gm {
 
 class OpCatalog;
 
+/// Either stands for the older of the two that reads a model, until there is a model.
+enum class MyriadRelease : std::uint8_t { None, Either, Of2020, Of2022 };
+
 /// A consumer of models: its op signatures, and the rules in which it differs from the others.
 struct Target {
     std::string_view name;
@@ -24,8 +27,9 @@ struct Target {
     const OpCatalog* ops = nullptr;
     int oldestIr = 0;
     int newestOpset = 0;
-    /// The MYRIAD plug-in, whose reader takes shapes from the declared ports.
-    bool goesByPorts = false;
+    MyriadRelease myriad = MyriadRelease::None;
+    /// What its verdict rests on, where that is less than running it.
+    std::string_view caveat;
 
     const OpSignature* findOp(std::string_view op) const;
 };
@@ -35,6 +39,10 @@ std::span<const Target> targets();
 /// Adds the target in one of the user's files.
 Result<const Target*> registerTarget(const std::filesystem::path& file);
 Result<const Target*> findTarget(std::string_view name);
+/// `myriad`, which is not among the targets, but can be found.
+const Target& eitherMyriad();
+/// The target that is meant for this model: the default for one of another dialect, and one release for `myriad`.
+const Target& targetFor(const Snapshot& snapshot, const Target& asked);
 const Target& defaultTarget(Dialect dialect = Dialect::TensorFlow);
 
 /// The op as the newest runtime that has it declares it.

@@ -1,8 +1,8 @@
 #include "targets/user_targets.h"
 
-#include "base/staged_output.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "base/write_plan.h"
 #include "tensorflow/op_def_codec.h"
 #include "tensorflow/wire.h"
 

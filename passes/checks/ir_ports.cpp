@@ -21,8 +21,7 @@ bool agree(DType declared, DType inferred)
 
 Finding& report(CheckContext& context, NodeId id, bool isAboutDims, std::string message)
 {
-    const bool matters = isAboutDims && (context.target.goesByPorts ||
-                                         context.analysis.snapshot().versions.producer < kFirstIrWithOpsets);
+    const bool matters = isAboutDims && context.analysis.snapshot().versions.producer < kFirstIrWithOpsets;
     Finding& finding = context.report(matters ? Severity::Error : Severity::Warning, id, std::move(message));
     finding.cause = matters ? "Declared ports are wrong, and the reader goes by them"
                             : "Declared ports are wrong, which this reader ignores";

@@ -85,8 +85,9 @@ void checkIrStructure(CheckContext& context)
         if (number == nullptr || *number < 0) {
             context.error(id, "{} has no id", context.nameOf(id)).repairs = {"renumber-ids"};
         } else if (!ids.insert(*number).second) {
+            const bool isRefused = context.analysis.snapshot().versions.producer < kFirstIrWithOpsets;
             context
-                .report(context.target.goesByPorts ? Severity::Error : Severity::Warning, id,
+                .report(isRefused ? Severity::Error : Severity::Warning, id,
                         fmt::format("{} has the id {} of an earlier layer, and silently takes its edges",
                                     context.nameOf(id), *number))
                 .repairs = {"renumber-ids"};

@@ -13,7 +13,8 @@ void checkIrVersion(CheckContext& context)
         context
             .error(kNoNode, "The file is IR v{}, and {} reads v{} to v{}", version, target.title, target.oldestIr,
                    target.graphVersion)
-            .runtimeMessage = "Unable to read the model";
+            .runtimeMessage =
+            target.myriad == MyriadRelease::Of2020 ? "cannot parse future versions" : "Unable to read the model";
     }
     for (const NodeId id : version >= kFirstIrWithOpsets ? context.index.ids() : std::vector<NodeId>()) {
         const Node& node = context.index[id];
@@ -21,16 +22,21 @@ void checkIrVersion(CheckContext& context)
         const int number = layer::opsetOf(node);
         const int first = firstOpsetOf(node.op);
         const bool hasOpset = number >= 1 && number <= target.newestOpset;
-        if (hasOpset && first != 0 && first <= number)
+        const bool isOld = target.myriad == MyriadRelease::Of2020;
+        const bool isOutsideOpsets = isOneOf(opset, {"experimental", "extension"});
+        if (isOld ? isOutsideOpsets || (hasOpset && isListed(MyriadList::Read, node.op))
+                  : hasOpset && first != 0 && first <= number)
             continue;
         // Readers find some early layers under these two names, by rules that have changed between releases.
-        const bool mayBeFound = first != 0 && isOneOf(opset, {"experimental", "extension"});
+        const bool mayBeFound = first != 0 && isOutsideOpsets;
         Finding& finding = context.report(context.isNeeded(id) && !mayBeFound ? Severity::Error : Severity::Warning, id,
                                           fmt::format("{} is a {} of {}, which {} does not have", node.name, node.op,
                                                       opset.empty() ? "no opset" : opset, target.title));
         finding.cause = hasOpset ? fmt::format("{} has no layer {}", opset, node.op)
                                  : fmt::format("{} does not know the opset \"{}\"", target.title, opset);
         finding.runtimeMessage = hasOpset ? "doesn't contain the operation with type" : "from unsupported opset";
+        if (isOld)
+            finding.runtimeMessage = fmt::format("Cannot create {} layer", node.op);
         if (!context.isNeeded(id))
             finding.repairs = {"prune"};
     }

@@ -3,8 +3,8 @@
 #include "analysis/endpoints.h"
 #include "base/digest.h"
 #include "base/text.h"
+#include "formats/model_files.h"
 #include "formats/origin.h"
-#include "formats/save.h"
 #include "picture/dot.h"
 
 #include <algorithm>
@@ -121,7 +121,7 @@ std::string describeVerdicts(const Diagnosis& diagnosis)
 {
     std::vector<std::vector<std::string>> rows{{"Target", "By GraphMedic's own checks"}};
     for (const Verdict& verdict : verdictsOf(diagnosis))
-        rows.push_back({std::string(verdict.target->title),
+        rows.push_back({fmt::format("{}\n{}", verdict.target->title, verdict.target->caveat),
                         verdict.firstError.empty() ? "loads" : "fails: " + verdict.firstError});
     return table(rows);
 }
@@ -129,11 +129,13 @@ std::string describeVerdicts(const Diagnosis& diagnosis)
 std::string describeChecksums(const Handover& handover)
 {
     std::vector<std::vector<std::string>> rows{{"", "File", "SHA-256"}};
-    for (const auto& [role, model] : {std::pair("Original", handover.original.snapshot().origin->modelPath()),
-                                      std::pair("Result", handover.output)}) {
+    const std::filesystem::path source = handover.original.snapshot().origin->modelPath();
+    for (const auto& [role, name, model] :
+         {std::tuple("Original", source, source), std::tuple("Result", handover.output, handover.stagedOutput)}) {
         for (const std::filesystem::path& file : filesOfModel(model, handover.result.snapshot().dialect)) {
             const Result<FileContent> content = readFile(file);
-            rows.push_back({role, file.lexically_proximate(model.parent_path()).string(),
+            rows.push_back({role,
+                            is_directory(model) ? name.filename() / file.lexically_relative(model) : file.filename(),
                             content ? sha256(content->bytes.view()) : content.error().message});
         }
     }
@@ -151,10 +153,13 @@ std::string reportAsHtml(const Handover& handover)
     std::ranges::transform(command, command.begin(), forShell);
     std::string html =
         std::string(kHead) + element("title", printable(title)) + "</head><body>\n" + element("h1", title);
-    html += element("p", fmt::format("{} {} in {}.{}", named.filename().string(),
+    html += element("p", fmt::format("{} {} in {}, by GraphMedic's own checks. {}.{}", named.filename().string(),
                                      handover.result.hasErrors() ? "still fails" : "has no errors",
                                      handover.result.analysis->target().title,
+                                     handover.verification ? handover.verification->headline() : "It was not run",
                                      handover.output.empty() ? " No model was written." : ""));
+    for (const std::string& warning : handover.warnings)
+        html += element("p", warning);
     html += element("h2", "Inputs and outputs") + describeEndpoints(*handover.result.analysis);
     html += element("h2", "What was wrong") + describeFaults(handover.original);
     html += element("h2", "What was done") + describeSteps(handover.steps);

@@ -8,11 +8,16 @@ namespace gm {
 /// What a deployment team is told about a repaired model.
 struct Handover {
     Diagnosis original;
+    /// Of the written file, read back.
     Diagnosis result;
     std::vector<PerformedStep> steps;
     std::optional<Verification> verification;
     /// Empty if nothing was written.
     std::filesystem::path output;
+    /// Where its bytes lie while the report is made.
+    std::filesystem::path stagedOutput;
+    /// What its format cannot hold.
+    std::vector<std::string> warnings;
     /// The words of the command that repeats it.
     std::vector<std::string> command;
 };

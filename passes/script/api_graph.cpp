@@ -88,6 +88,8 @@ int inputs(const Method& call)
 int outputs(const Method& call)
 {
     std::vector<Port> ports = call.self.graph == kMainGraph ? call.rewriter.endpoints().outputs : std::vector<Port>();
+    if (call.self.graph == kMainGraph && !call.argument(1).isNil())
+        ports = outputsOfSignature(call.rewriter.base(), call.argument(1).string());
     std::erase_if(ports, [&](Port port) { return !call.graph.has(port.node); });
     return call.pushTensors(ports);
 }
@@ -112,6 +114,18 @@ int constant(const Method& call)
 {
     Tensor value = gm::readTensor(readType(call.argument(2)), call.argument(3), call.argument(4));
     return call.pushNode(call.graph.addConstant(call.argument(1).string(), std::move(value)));
+}
+
+int reshaped(const Method& call)
+{
+    const Node& constant = call.graph[call.readNode(call.argument(1))];
+    const Tensor* value = constant.attrs["value"].tensor();
+    const Shape shape = readShape(call.argument(2));
+    if (value == nullptr || value->shape.elementCount() != shape.elementCount())
+        decline("{} is no constant that fills {}", constant.name, toString(shape));
+    Tensor copy = *value;
+    copy.shape = shape;
+    return call.pushNode(call.graph.addConstant(constant.name + "/reshaped", std::move(copy)));
 }
 
 int remove(const Method& call)
@@ -150,6 +164,7 @@ void defineGraphType(lua_State* lua)
                                       {"signature", kBound<signature>},
                                       {"add", kBound<add>},
                                       {"constant", kBound<constant>},
+                                      {"reshaped", kBound<reshaped>},
                                       {"remove", kBound<remove>},
                                       {"refresh", kBound<refresh>},
                                   });

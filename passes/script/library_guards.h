@@ -1,6 +1,6 @@
 #pragma once
 
-#include <lua.hpp>
+#include "script/lua_headers.h"
 
 namespace gm {
 

@@ -31,6 +31,7 @@ void readHeader(const LuaValue& header, Pass& pass)
         throw ScriptError(fmt::format("the pass is for version {} of the API, and this GraphMedic has version {}",
                                       header["api"].integer(), kApiVersion));
     pass.isByHand = header["by_hand"].isTrue();
+    pass.declaredName = header["name"].stringOr("");
     pass.name = header["name"].stringOr(pass.name);
     pass.summary = header["summary"].stringOr("");
     pass.exactness = parseExactness(header["exactness"]);
@@ -48,6 +49,16 @@ void readHeader(const LuaValue& header, Pass& pass)
         if (!isOneOf(pass.parameters.back().kind, {"string", "list", "number", "boolean", "shape"}))
             throw ScriptError("a parameter's kind must be string, list, number, boolean or shape");
     });
+}
+
+/// Without its name, and without what an editor changes on saving.
+std::string codeOf(const Pass& pass)
+{
+    std::string code = pass.source;
+    if (const std::size_t at = code.find('"' + pass.declaredName + '"'); at != std::string::npos)
+        code.erase(at, pass.declaredName.size() + 2);
+    std::erase_if(code, [](unsigned char symbol) { return std::isspace(symbol) != 0; });
+    return code;
 }
 
 } // namespace
@@ -90,6 +101,17 @@ const std::vector<Pass>& builtInPasses()
         return passes;
     }();
     return all;
+}
+
+const Pass* originalOf(const Pass& pass)
+{
+    const std::vector<Pass>& all = builtInPasses();
+    auto found = std::ranges::find(all, pass.declaredName, &Pass::name);
+    if (found == all.end())
+        found = std::ranges::find(all, codeOf(pass), codeOf);
+    if (found == all.end())
+        found = std::ranges::find(all, pass.name, &Pass::name);
+    return found != all.end() ? &*found : nullptr;
 }
 
 Result<const Pass*> findPass(std::string_view name)

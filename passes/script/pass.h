@@ -26,6 +26,8 @@ struct PassParameter {
 /// A Lua script, and what it says of itself in its `pass` table.
 struct Pass {
     std::string name;
+    /// What its `pass` table calls it, which a copy keeps under whatever name it is saved.
+    std::string declaredName;
     std::string summary;
     Exactness exactness = Exactness::Lossy;
     std::string condition;
@@ -52,5 +54,7 @@ Result<Pass> loadPass(std::string_view source, std::string_view fallbackName, co
 /// By name.
 const std::vector<Pass>& builtInPasses();
 Result<const Pass*> findPass(std::string_view name);
+/// The built-in pass that this is, or was copied from; null for a script of the user's own.
+const Pass* originalOf(const Pass& pass);
 
 } // namespace gm

@@ -60,6 +60,8 @@ void pushFinding(lua_State* lua, const Finding& finding)
     setField(lua, "check", finding.check);
     setField(lua, "severity", toString(finding.severity));
     setField(lua, "message", finding.message);
+    pushList(lua, finding.chain, [&](NodeId id) { pushHandle(lua, kNodeType, {finding.graph, {id, 0}}); });
+    lua_setfield(lua, -2, "chain");
     if (!finding.attribute.empty())
         setField(lua, "attribute", finding.attribute);
     for (const auto& [key, position] : {std::pair("input", finding.input), std::pair("output", finding.output)}) {
@@ -110,11 +112,16 @@ int attemptFromScript(lua_State* lua)
     return 1;
 }
 
-/// Checks offer built-in passes by name. Any other pass goes by the checks that it lists.
-bool isMeantFor(const Pass& pass, bool isBuiltIn, const Finding& finding)
+/// Checks offer built-in passes by name, and a copy stands for its original. Any other pass goes by the checks that it
+/// lists, as does a copy for those that were added to it.
+bool isMeantFor(const Pass& pass, const Pass* original, const Finding& finding)
 {
-    return finding.node != kNoNode && (isBuiltIn ? std::ranges::count(finding.repairs, pass.name)
-                                                 : std::ranges::count(pass.checks, finding.check)) > 0;
+    if (finding.node == kNoNode)
+        return false;
+    if (original != nullptr && std::ranges::count(finding.repairs, original->name) > 0)
+        return true;
+    return std::ranges::count(pass.checks, finding.check) > 0 &&
+           (original == nullptr || std::ranges::count(original->checks, finding.check) == 0);
 }
 
 void callEntryPoint(lua_State* lua, const PassRequest& request)
@@ -123,9 +130,9 @@ void callEntryPoint(lua_State* lua, const PassRequest& request)
     const LuaValue arguments = pushArguments(lua, pass, request.arguments);
     const LuaValue run = LuaValue::global(lua, "run");
     const LuaValue repair = LuaValue::global(lua, "repair");
-    const bool isBuiltIn = std::ranges::count(builtInPasses(), pass.name, &Pass::name) > 0;
+    const Pass* original = originalOf(pass);
     // Repairs count on nodes that are whole. One that is not has findings of its own, and must not stop the others.
-    const bool goesOn = isBuiltIn && request.isForFindingsOnly && (*findPass(pass.name))->source == pass.source;
+    const bool goesOn = original != nullptr && request.isForFindingsOnly && original->source == pass.source;
     if (run.isFunction() && !(request.isForFindingsOnly && repair.isFunction())) {
         run.push();
         pushHandle(lua, kGraphType, {});
@@ -136,8 +143,7 @@ void callEntryPoint(lua_State* lua, const PassRequest& request)
     const int top = lua_gettop(lua);
     for (const Finding& finding : request.findings) {
         // An earlier repair may have taken the node with it.
-        if (!isMeantFor(pass, isBuiltIn, finding) ||
-            !ScriptRun::of(lua).rewriter.graph(finding.graph).has(finding.node))
+        if (!isMeantFor(pass, original, finding) || !ScriptRun::of(lua).rewriter.graph(finding.graph).has(finding.node))
             continue;
         const std::string excuse = fmt::format("{} or a node that it takes is damaged",
                                                ScriptRun::of(lua).rewriter.graph(finding.graph)[finding.node].name);

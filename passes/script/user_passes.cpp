@@ -1,8 +1,8 @@
 #include "script/user_passes.h"
 
-#include "base/staged_output.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "base/write_plan.h"
 
 namespace gm {
 namespace fs = std::filesystem;

@@ -1,5 +1,5 @@
-// A runner gets a folder with request.json and input-N.npy. It writes output-N.npy, an `error` if it is refused, and in
-// `progress` a line with the runtime's name, one when the model has loaded and one when it has run.
+// A runner gets a folder with request.json and input-RUN-N.npy. It writes output-RUN-N.npy, an `error` if it is
+// refused, and in `progress` a line with the runtime's name, one when the model has loaded and one after each run.
 
 #include "verify/runtime.h"
 
@@ -12,7 +12,6 @@
 #include "formats/origin.h"
 #include "formats/save.h"
 #include "targets/user_targets.h"
-#include "tensorflow/meta_graph.h"
 
 #include <nlohmann/json.hpp>
 
@@ -46,51 +45,50 @@ std::string lastLineOf(std::string_view text)
     return std::string(text.substr(text.rfind('\n') + 1));
 }
 
-/// The runtime gets the user's very file, unless that is not what the snapshot holds, or not in the wanted format.
-Result<nlohmann::json> describeModel(const Analysis& model, std::optional<Format> wanted, const fs::path& folder)
+/// The runtime gets the very file, unless that is not what the snapshot holds.
+Result<nlohmann::json> describeModel(const Analysis& model, const fs::path& folder)
 {
     const Snapshot& snapshot = model.snapshot();
     const Origin& origin = *snapshot.origin;
     const std::shared_ptr<const Checkpoint>& checkpoint = snapshot.variables.checkpoint;
     fs::path path = origin.modelPath();
     fs::path prefix = checkpoint ? checkpoint->prefix : origin.checkpointBeside;
-    Format format = wanted.value_or(origin.format);
-    const bool changesContainer = format.container != origin.format.container;
+    Format format = origin.format;
     const bool isInFolder = format.container == Container::SavedModel;
-    if (snapshot.isEdited() || path.empty() || format != origin.format || format.container == Container::EventFile ||
+    if (snapshot.isEdited() || path.empty() || format.container == Container::EventFile ||
         (isInFolder && (checkpoint != origin.ownCheckpoint || !fs::is_directory(path)))) {
         // Only a MetaGraph leads the runner to the checkpoint that the user keeps beside the file.
-        if (!changesContainer &&
-            (format.container == Container::EventFile || (format.container == Container::GraphDef && checkpoint)))
+        if (format.container == Container::EventFile || (format.container == Container::GraphDef && checkpoint))
             format = {checkpoint || snapshot.metadata ? Container::MetaGraph : Container::GraphDef};
         path = folder / "model.saved";
         prefix = checkpoint && prefix.empty() ? folder / "model" : prefix;
         if (const auto saved = saveModel(snapshot, path, {format, proposeSignature(model)}); !saved)
             return failure(saved);
     }
-    std::vector<std::string> tags = snapshot.metadata ? snapshot.metadata->tags : std::vector<std::string>();
-    if (changesContainer && tags.empty())
-        tags = {kServingTag};
     return nlohmann::json{{"model", fs::absolute(path).string()},
                           {"kind", toString(Format{format.container})},
                           {"is_text", format.isText},
-                          {"tags", tags},
+                          {"tags", snapshot.metadata ? snapshot.metadata->tags : std::vector<std::string>()},
                           {"checkpoint", prefix.empty() ? "" : fs::absolute(prefix).string()}};
 }
 
 Result<> writeRequest(const Analysis& model, const RunRequest& request, const fs::path& folder)
 {
-    Result<nlohmann::json> json = describeModel(model, request.format, folder);
+    Result<nlohmann::json> json = describeModel(model, folder);
     if (!json)
         return failure(json);
+    (*json)["runs"] = request.feeds.size();
     (*json)["inputs"] = (*json)["outputs"] = nlohmann::json::array();
-    for (const auto& [name, value] : request.inputs) {
-        const fs::path file = folder / fmt::format("input-{}.npy", (*json)["inputs"].size());
-        if (Result<> written =
-                encodeNpy(value).and_then([&](const Rope& content) { return writeNewFile(file, content); });
-            !written)
-            return fail("the file for {} {}", name, written.error().message);
-        (*json)["inputs"].push_back(name);
+    for (std::size_t run = 0; run < request.feeds.size(); ++run) {
+        (*json)["inputs"].clear();
+        for (const auto& [name, value] : request.feeds[run]) {
+            const fs::path file = folder / fmt::format("input-{}-{}.npy", run, (*json)["inputs"].size());
+            if (Result<> written =
+                    encodeNpy(value).and_then([&](const Rope& content) { return writeNewFile(file, content); });
+                !written)
+                return fail("the file for {} {}", name, written.error().message);
+            (*json)["inputs"].push_back(name);
+        }
     }
     for (const Port& port : request.outputs)
         (*json)["outputs"].push_back({{"name", fmt::format("{}:{}", model.main().index[port.node].name, port.index)},
@@ -105,6 +103,7 @@ RunResult readResult(const ProcessResult& process, const fs::path& folder)
     RunResult result{.stage = static_cast<RunResult::Stage>(std::min<std::size_t>(progress.size(), 3)),
                      .runtime = progress.empty() ? "" : progress.front(),
                      .message = textIn(folder / "error")};
+    result.outputs.resize(std::max<std::size_t>(progress.size(), 2) - 2);
     if (process.ending == ProcessResult::Ending::Stopped) {
         result.ending = RunResult::Ending::TimedOut;
     } else if (!result.message.empty()) {
@@ -134,9 +133,12 @@ Result<RunResult> run(const Analysis& model, const RunRequest& request, const Ru
     if (!process)
         return failure(process);
     RunResult result = readResult(*process, folder.path());
-    for (std::size_t nth = 0; result.stage == RunResult::Stage::Ran && nth < request.outputs.size(); ++nth) {
-        const Result<Tensor> value = decodeNpy(Bytes(textIn(folder.path() / fmt::format("output-{}.npy", nth))));
-        result.outputs.emplace_back(tensorName(model.main().index, request.outputs[nth]), value.value_or(Tensor()));
+    for (std::size_t finished = 0; finished < result.outputs.size(); ++finished) {
+        for (std::size_t nth = 0; nth < request.outputs.size(); ++nth) {
+            const fs::path file = folder.path() / fmt::format("output-{}-{}.npy", finished, nth);
+            result.outputs[finished].emplace_back(tensorName(model.main().index, request.outputs[nth]),
+                                                  decodeNpy(Bytes(textIn(file))).value_or(Tensor()));
+        }
     }
     return result;
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "analysis/analysis.h"
-#include "formats/format.h"
 
 #include <atomic>
 #include <chrono>
@@ -20,11 +19,10 @@ struct Runtimes {
 using NamedTensors = std::vector<std::pair<std::string, Tensor>>;
 
 struct RunRequest {
-    NamedTensors inputs;
+    /// A run for each, in one session. All have the same names in the same order.
+    std::vector<NamedTensors> feeds;
     /// With none, the model is only loaded.
     std::vector<Port> outputs;
-    /// What the model is going to be saved as. By default its own format.
-    std::optional<Format> format;
 };
 
 struct RunResult {
@@ -37,7 +35,8 @@ struct RunResult {
     /// "TensorFlow 1.14.0"
     std::string runtime;
     std::string message;
-    NamedTensors outputs;
+    /// For each run that came to its end.
+    std::vector<NamedTensors> outputs;
 };
 
 /// Runs the model in a child process, so that a crash or a hang takes only that down.

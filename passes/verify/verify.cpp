@@ -4,75 +4,17 @@
 #include "base/text.h"
 #include "formats/npy.h"
 #include "model/statistics.h"
+#include "verify/agreement.h"
+#include "verify/feeds.h"
 
 #include <algorithm>
-#include <random>
 
 namespace gm {
 namespace {
 
 using Stage = RunResult::Stage;
 using Ending = RunResult::Ending;
-using Arrays = std::map<std::string, Tensor>;
-
-/// Open sizes become 1 for the batch, and otherwise enough for a few poolings.
-std::optional<Tensor> seededValue(const TensorFacts& facts, std::mt19937& random)
-{
-    constexpr Dim kOpenSize = 32;
-    constexpr Dim kMostElements = 1 << 26;
-    Shape shape = facts.shape;
-    for (int axis = 0; axis < shape.rank(); ++axis)
-        shape = shape.dim(axis) >= 0 ? shape : shape.withDim(axis, axis == 0 ? 1 : kOpenSize);
-    const bool isHalf = facts.dtype == DType::Float16;
-    if (shape.elementCount() < 0 || shape.elementCount() > kMostElements ||
-        !(isHalf || isWritableAsNumbers(facts.dtype)))
-        return std::nullopt;
-    // Positive floats suit logarithms, and 0 and 1 are indices into any table. False leaves training off.
-    std::vector<double> numbers(shape.elementCount());
-    for (double& number : numbers) {
-        constexpr unsigned kBitsOfAQuarter = 0x3400;
-        if (isHalf)
-            number = static_cast<double>(kBitsOfAQuarter + (random() % 0x800));
-        else if (facts.dtype != DType::Bool)
-            number = isFloat(facts.dtype) ? std::ldexp(static_cast<double>(random()), -32)
-                                          : static_cast<double>(random() % 2);
-    }
-    Tensor value = makeTensor(isHalf ? DType::UInt16 : facts.dtype, shape, numbers);
-    value.dtype = facts.dtype;
-    return value;
-}
-
-/// Takes values by name, else by position, else seeds them. The error says which input has none.
-Result<RunRequest> requestFor(const Analysis& model, const Arrays& named, const NamedTensors& ordered)
-{
-    const GraphAnalysis& main = model.main();
-    Endpoints endpoints = findEndpoints(model);
-    const std::vector<bool> isNeeded = upstreamOf(main.index, nodesOf(endpoints.outputs));
-    const auto valueFor = [&](NodeId id) {
-        const auto found = named.find(main.index[id].name);
-        return found != named.end() ? found : named.find(main.index[id].name + ":0");
-    };
-    std::erase_if(endpoints.inputs, [&](NodeId id) {
-        return !model.ops().isIr() &&
-               (!isNeeded[id] || (main.index[id].op == "PlaceholderWithDefault" && valueFor(id) == named.end()));
-    });
-    if (endpoints.outputs.empty())
-        return fail("no outputs were found");
-    RunRequest request{.outputs = endpoints.outputs};
-    std::mt19937 random(endpoints.inputs.size());
-    for (const NodeId id : endpoints.inputs) {
-        std::optional<Tensor> value = valueFor(id) != named.end() ? std::optional(valueFor(id)->second) : std::nullopt;
-        if (!value && ordered.size() == endpoints.inputs.size())
-            value = ordered[request.inputs.size()].second;
-        if (!value && named.empty())
-            value = seededValue(main.facts({id, 0}), random);
-        if (!value)
-            return fail("{} ({}) needs a value from an .npz file, under its name", main.index[id].name,
-                        toString(main.facts({id, 0})));
-        request.inputs.emplace_back(main.index[id].name, *std::move(value));
-    }
-    return request;
-}
+using Verdict = Verification::Verdict;
 
 /// The rest of a sentence that starts with the runtime.
 std::string describeFailure(const RunResult& run, const Runtimes& runtimes)
@@ -88,57 +30,244 @@ std::string describeFailure(const RunResult& run, const Runtimes& runtimes)
                        join(split(trimmed(run.message.substr(0, kLongestMessage)), '\n'), " "));
 }
 
-void compareOutputs(const NamedTensors& outputs, const NamedTensors& originals, double tolerance,
-                    Verification& verification)
+bool isTargetItself(const Target& target, const std::string& runtime)
 {
-    const auto originalOf = [&](const auto& output) {
-        return std::ranges::find(originals, output.first, &NamedTensors::value_type::first);
-    };
-    const bool goesByPosition =
-        outputs.size() == originals.size() &&
-        std::ranges::all_of(outputs, [&](const auto& output) { return originalOf(output) == originals.end(); });
-    for (std::size_t nth = 0; nth < outputs.size(); ++nth) {
-        const auto& [name, value] = outputs[nth];
-        const auto original =
-            goesByPosition ? originals.begin() + static_cast<std::ptrdiff_t>(nth) : originalOf(outputs[nth]);
-        if (original == originals.end() || value.dtype == DType::Unknown) {
-            verification.notVerified.push_back(fmt::format(
-                "{} was not compared, since {}.", name,
-                original == originals.end() ? "the original has no such output" : "it holds no plain values"));
-            continue;
-        }
-        const Tensor& expected = original->second;
-        const double difference = largestDifference(value, expected).value_or(value == expected ? 0 : HUGE_VAL);
-        const Statistics range = statisticsOf(expected).value_or(Statistics());
-        const bool agrees = difference <= tolerance * std::max({1.0, -range.lowest, range.highest});
-        verification.outputs[nth].largestDifference = difference;
-        verification.seen.push_back(value.shape != expected.shape
-                                        ? fmt::format("{} DIFFERS: it is {}, and was {}.", name, toString(value.shape),
-                                                      toString(expected.shape))
-                                        : fmt::format("{} {}: the largest difference is {:.3g}.", name,
-                                                      agrees ? "agrees with the original" : "DIFFERS from the original",
-                                                      difference));
-        if (!agrees)
-            verification.verdict = Verification::Verdict::Failed;
-    }
+    if (target.isConverter || target.myriad != MyriadRelease::None)
+        return false;
+    // "TensorFlow 1.10" has patch releases, a user's own is "TensorFlow 1.10.0 (mine)", and IR has one CPU target.
+    return target.dialect == Dialect::OpenVino || runtime.starts_with(std::string(target.title) + ".") ||
+           target.title.starts_with(runtime + " ");
 }
 
-void compareWith(const Analysis& original, const RunRequest& used, const RunResult& run, const VerifyOptions& options,
-                 Verification& verification)
+bool hasNonFinite(const Tensor& value)
 {
-    const Result<RunRequest> request = requestFor(original, {used.inputs.begin(), used.inputs.end()}, used.inputs);
-    const RunResult before = runInRuntime(original, request.value_or(RunRequest()), options.runtimes);
-    if (before.stage == Stage::Ran)
-        return compareOutputs(run.outputs, before.outputs, options.tolerance, verification);
-    std::string reason = before.stage == Stage::NoRuntime
-                             ? "there is no runtime for it: " + before.message
-                             : before.runtime + " " + describeFailure(before, options.runtimes);
-    if (before.ending == Ending::Finished && !request)
-        reason = request.error().message;
-    verification.notVerified.push_back("The outputs were not compared with the original's, since " + reason);
+    return statisticsOf(value).value_or(Statistics()).others > 0;
 }
+
+class Verifier {
+public:
+    Verifier(const Analysis& model, const VerifyOptions& options) : m_model(model), m_options(options) {}
+
+    Result<Verification> verify(const Analysis* original)
+    {
+        if (const Result<> prepared = prepare(original != nullptr); !prepared)
+            return failure(prepared);
+        m_run = runInRuntime(m_model, m_request, m_options.runtimes);
+        if (m_run.stage == Stage::NoRuntime) {
+            const bool isIr = m_model.ops().isIr();
+            m_result.verdict = Verdict::NoRuntime;
+            m_result.notVerified.push_back(fmt::format("Nothing was loaded or run, since {} gave no {}: {}",
+                                                       isIr ? m_options.runtimes.openVino : m_options.runtimes.python,
+                                                       isIr ? "OpenVINO" : "TensorFlow",
+                                                       m_run.ending == Ending::TimedOut ? "it hung" : m_run.message));
+        } else if (describeRun() && original != nullptr) {
+            compareWith(*original);
+        } else if (!m_run.outputs.empty()) {
+            m_result.notVerified.emplace_back("The outputs were compared with no original.");
+        }
+        const Target& target = m_model.target();
+        if (m_options.isForTarget && !m_result.runtime.empty() && !isTargetItself(target, m_result.runtime))
+            leaveOpen(fmt::format("The target, {}, was not asked: only {} was.", target.title, m_result.runtime));
+        return m_result;
+    }
+
+private:
+    void leaveOpen(std::string reason)
+    {
+        m_result.notVerified.push_back(std::move(reason));
+        m_result.verdict = std::max(m_result.verdict, Verdict::Incomplete);
+    }
+
+    void reportFailure(std::string sentence)
+    {
+        m_result.seen.push_back(std::move(sentence));
+        m_result.verdict = Verdict::Failed;
+    }
+
+    /// Fails only for values that the user gave. Without values of its own, the model is still loaded.
+    Result<> prepare(bool isCompared)
+    {
+        const Result<Arrays> given = m_options.inputs.empty() ? Arrays() : readNpz(m_options.inputs);
+        if (!given)
+            return fail("{} {}.", m_options.inputs.string(), given.error().message);
+        std::vector<Port> outputs;
+        for (const std::string& name : m_options.outputs)
+            outputs.push_back(m_model.main().index.findTensor(name));
+        if (outputs.empty() || m_model.ops().isIr() || !std::ranges::all_of(outputs, &Port::exists))
+            outputs = findEndpoints(m_model).outputs;
+        m_inputs = inputsToFeed(m_model, outputs, *given);
+        m_isSeeded = given->empty();
+        const Result<NamedTensors> feeds =
+            m_isSeeded ? seededFeeds(m_model, m_inputs, Signs::Positive)
+                       : fittedFeeds(m_model, m_inputs, {given->begin(), given->end()}, Order::Unknown);
+        if (!feeds && !m_isSeeded)
+            return fail("The model cannot be run: {}.", feeds.error().message);
+        const auto isText = [&](NodeId id) { return m_model.main().facts({id, 0}).dtype == DType::String; };
+        if (m_model.ops().isIr() && std::ranges::any_of(m_inputs, isText))
+            m_obstacle = "GraphMedic cannot feed strings to OpenVINO";
+        else if (outputs.empty() || !feeds)
+            m_obstacle = outputs.empty() ? "no outputs were found" : feeds.error().message;
+        else
+            m_request = {{*feeds}, std::move(outputs)};
+        if (m_obstacle.empty() && m_isSeeded && isCompared)
+            m_request.feeds.push_back(*seededFeeds(m_model, m_inputs, Signs::Mixed));
+        return {};
+    }
+
+    /// Returns whether there are outputs.
+    bool describeRun()
+    {
+        m_result.runtime = m_run.runtime;
+        if (m_run.stage >= Stage::Loaded)
+            m_result.seen.push_back(m_run.runtime + " loads the model.");
+        if (m_run.outputs.empty() && m_run.ending != Ending::Finished) {
+            reportFailure(m_run.runtime + " " + describeFailure(m_run, m_options.runtimes));
+            if (m_run.ending == Ending::Refused)
+                m_result.explanation = explainError(m_model, m_run.message);
+            const std::vector<std::string> guessed = guessedShapes(m_model, m_inputs);
+            if (m_run.stage >= Stage::Loaded && m_isSeeded && !guessed.empty())
+                m_result.notVerified.push_back(fmt::format(
+                    "The open sizes were guessed, as {}. The model may run with others.", joinFirst(guessed)));
+            return false;
+        }
+        if (m_run.outputs.empty()) {
+            leaveOpen(fmt::format("The model was not run{}.", m_obstacle.empty() ? "" : ", since " + m_obstacle));
+            return false;
+        }
+        std::vector<std::string> results;
+        for (const auto& [name, value] : m_run.outputs.front()) {
+            m_result.outputs.push_back({name});
+            results.push_back(fmt::format("{} {}{}", name, toString(value.shape),
+                                          hasNonFinite(value) ? " with NaN or infinity" : ""));
+        }
+        m_result.seen.push_back(fmt::format("It runs on {} inputs, and gives {}.", m_isSeeded ? "seeded" : "the given",
+                                            joinFirst(results, 8)));
+        return true;
+    }
+
+    /// For each of the model's outputs, the original's tensor of that name. Without any, they pair by position.
+    std::vector<Port> counterpartsIn(const Analysis& original, const std::vector<Port>& own) const
+    {
+        std::vector<Port> counterparts;
+        for (const Verification::Output& output : m_result.outputs) {
+            const Port port = original.main().index.findTensor(output.name);
+            // OpenVINO hands out only what a Result takes.
+            const bool canFetch = original.ops().isIr() ? std::ranges::count(own, port) > 0
+                                                        : original.main().index.tensorNumber(port) >= 0;
+            counterparts.push_back(canFetch ? port : Port());
+        }
+        return own.size() == counterparts.size() && std::ranges::none_of(counterparts, &Port::exists) ? own
+                                                                                                      : counterparts;
+    }
+
+    /// A model that serves one whole signature of the original need not have the others.
+    void noteMissingOutputs(const Analysis& original, const std::vector<Port>& own,
+                            const std::vector<Port>& counterparts)
+    {
+        const auto isCompared = [&](Port port) { return std::ranges::count(counterparts, port) > 0; };
+        std::vector<std::string> missing;
+        for (const Port& port : own) {
+            if (!isCompared(port))
+                missing.push_back(tensorName(original.main().index, port));
+        }
+        if (missing.empty())
+            return;
+        std::string sentence = fmt::format("The model has no output for the original's {}.", joinFirst(missing));
+        const std::vector<Port> served = outputsOfSignature(original, kDefaultSignature);
+        if (!served.empty() && std::ranges::all_of(served, isCompared))
+            m_result.notVerified.push_back(std::move(sentence));
+        else
+            leaveOpen(std::move(sentence));
+    }
+
+    Result<RunResult> runOriginal(const Analysis& original, const std::vector<Port>& outputs) const
+    {
+        const NamedTensors& first = m_request.feeds.front();
+        const std::vector<NodeId> inputs = inputsToFeed(original, outputs, {first.begin(), first.end()});
+        RunRequest request{.outputs = outputs};
+        for (const NamedTensors& feeds : m_request.feeds) {
+            Result<NamedTensors> fitted = fittedFeeds(original, inputs, feeds, Order::OfInputs);
+            if (!fitted)
+                return failure(fitted);
+            request.feeds.push_back(*std::move(fitted));
+        }
+        RunResult run = runInRuntime(original, request, m_options.runtimes);
+        if (!run.outputs.empty())
+            return run;
+        if (run.stage == Stage::NoRuntime)
+            return fail("there is no runtime for it: {}", run.message);
+        return fail("{} {}", run.runtime, describeFailure(run, m_options.runtimes));
+    }
+
+    void compareWith(const Analysis& original)
+    {
+        const std::vector<Port> own = findEndpoints(original).outputs;
+        const std::vector<Port> counterparts = counterpartsIn(original, own);
+        std::vector<Port> fetched = original.ops().isIr() ? own : counterparts;
+        std::erase(fetched, Port());
+        const Result<RunResult> before =
+            fetched.empty() ? fail("it has none of that name") : runOriginal(original, fetched);
+        if (!before)
+            return leaveOpen("The outputs were not compared with the original's, since " + before.error().message);
+        m_result.seen.push_back(before->runtime + " runs the original on the same inputs.");
+        if (before->outputs.size() > m_run.outputs.size())
+            reportFailure(fmt::format("With negative inputs, which the original takes, {} {}", m_run.runtime,
+                                      describeFailure(m_run, m_options.runtimes)));
+        for (std::size_t nth = 0; nth < counterparts.size(); ++nth) {
+            if (counterparts[nth].exists())
+                compareOne(nth, *before, std::ranges::find(fetched, counterparts[nth]) - fetched.begin());
+            else
+                leaveOpen(m_result.outputs[nth].name + " was not compared, since the original has no such output.");
+        }
+        noteMissingOutputs(original, own, counterparts);
+    }
+
+    void compareOne(std::size_t nth, const RunResult& before, std::size_t counterpart)
+    {
+        Agreement worst;
+        for (std::size_t run = 0; run < std::min(m_run.outputs.size(), before.outputs.size()); ++run) {
+            const Tensor& expected = before.outputs[run][counterpart].second;
+            // Negative inputs may lie outside of what the model is for.
+            if (run > 0 && hasNonFinite(expected))
+                continue;
+            Agreement next = compareOutput(m_run.outputs[run][nth].second, expected, m_options.tolerance);
+            const auto rank = [](const Agreement& one) {
+                return std::pair(one.kind == Agreement::Kind::Differs, one.largestDifference);
+            };
+            if (run == 0 || rank(next) > rank(worst))
+                worst = std::move(next);
+        }
+        Verification::Output& output = m_result.outputs[nth];
+        output.largestDifference = worst.largestDifference;
+        if (worst.kind == Agreement::Kind::Unknown)
+            leaveOpen(fmt::format("{} was not compared, since {}.", output.name, worst.detail));
+        else if (worst.kind == Agreement::Kind::Differs)
+            reportFailure(fmt::format("{} DIFFERS from the original: {}.", output.name, worst.detail));
+        else
+            m_result.seen.push_back(fmt::format("{} agrees with the original: {}.", output.name, worst.detail));
+    }
+
+    const Analysis& m_model;
+    const VerifyOptions& m_options;
+    std::vector<NodeId> m_inputs;
+    bool m_isSeeded = true;
+    /// Why the model can only be loaded, if so.
+    std::string m_obstacle;
+    RunRequest m_request;
+    RunResult m_run;
+    Verification m_result;
+};
 
 } // namespace
+
+std::string Verification::headline() const
+{
+    if (verdict == Verdict::NoRuntime)
+        return "Not verified: there is no runtime";
+    if (verdict == Verdict::Incomplete)
+        return "Only partly verified, in " + runtime;
+    return (verdict == Verdict::Passed ? "Passed in " : "Failed in ") + runtime;
+}
 
 std::vector<std::string> Verification::lines() const
 {
@@ -150,50 +279,7 @@ std::vector<std::string> Verification::lines() const
 
 Result<Verification> verifyModel(const Analysis& model, const Analysis* original, const VerifyOptions& options)
 {
-    const Result<Arrays> given = options.inputs.empty() ? Arrays() : readNpz(options.inputs);
-    if (!given)
-        return fail("{} {}.", options.inputs.string(), given.error().message);
-    const Result<RunRequest> request =
-        requestFor(model, *given, given->size() == 1 ? NamedTensors(given->begin(), given->end()) : NamedTensors());
-    if (!request && !given->empty())
-        return fail("The model cannot be run: {}.", request.error().message);
-    RunRequest asSaved = request.value_or(RunRequest());
-    asSaved.format = options.format;
-    const RunResult run = runInRuntime(model, asSaved, options.runtimes);
-    Verification verification;
-    if (run.stage == Stage::NoRuntime) {
-        verification.verdict = Verification::Verdict::NoRuntime;
-        verification.notVerified.push_back(fmt::format(
-            "Nothing was loaded or run, since {} gave no {}: {}",
-            model.ops().isIr() ? options.runtimes.openVino : options.runtimes.python,
-            model.ops().isIr() ? "OpenVINO" : "TensorFlow", run.ending == Ending::TimedOut ? "it hung" : run.message));
-        return verification;
-    }
-    if (run.stage >= Stage::Loaded)
-        verification.seen.push_back(run.runtime + " loads the model.");
-    if (run.ending != Ending::Finished) {
-        verification.verdict = Verification::Verdict::Failed;
-        verification.seen.push_back(run.runtime + " " + describeFailure(run, options.runtimes));
-        verification.explanation = run.ending == Ending::Refused ? explainError(model, run.message) : Explanation();
-        return verification;
-    }
-    if (!request) {
-        verification.notVerified.push_back(fmt::format("The model was not run, since {}.", request.error().message));
-        return verification;
-    }
-    std::vector<std::string> results;
-    for (const auto& [name, value] : run.outputs) {
-        verification.outputs.push_back({name});
-        const bool hasNan = statisticsOf(value).value_or(Statistics()).others > 0;
-        results.push_back(fmt::format("{} {}{}", name, toString(value.shape), hasNan ? " with NaN or infinity" : ""));
-    }
-    verification.seen.push_back(fmt::format("It runs on {} inputs, and gives {}.",
-                                            given->empty() ? "seeded" : "the given", joinFirst(results, 8)));
-    if (original != nullptr)
-        compareWith(*original, *request, run, options, verification);
-    else
-        verification.notVerified.emplace_back("The outputs were compared with no original.");
-    return verification;
+    return Verifier(model, options).verify(original);
 }
 
 } // namespace gm

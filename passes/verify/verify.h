@@ -11,14 +11,17 @@ struct VerifyOptions {
     Runtimes runtimes;
     /// An .npz with an array for each input. Without it, inputs are seeded.
     std::filesystem::path inputs;
-    /// For outputs up to 1; it grows with larger ones.
+    /// How far floats may differ, as a share of the output's largest magnitude.
     double tolerance = 1e-4;
-    /// What the model is going to be saved as. Another format than its own may hold less of it.
-    std::optional<Format> format;
+    /// The user has chosen the target, so a run in any other runtime proves nothing for it.
+    bool isForTarget = false;
+    /// The tensors to fetch, for a file that has lost the signature that named them. By default the model's outputs.
+    std::vector<std::string> outputs;
 };
 
 struct Verification {
-    enum class Verdict : std::uint8_t { Passed, Failed, NoRuntime };
+    /// Incomplete: nothing went wrong, but a part of what was asked could not be done.
+    enum class Verdict : std::uint8_t { Passed, Incomplete, Failed, NoRuntime };
 
     struct Output {
         std::string name;
@@ -27,6 +30,8 @@ struct Verification {
     };
 
     Verdict verdict = Verdict::Passed;
+    /// "TensorFlow 1.14.0"; empty if none answered.
+    std::string runtime;
     /// What was seen, a sentence each.
     std::vector<std::string> seen;
     std::vector<std::string> notVerified;
@@ -34,6 +39,8 @@ struct Verification {
     /// What a refusal comes down to.
     Explanation explanation;
 
+    /// "Passed in TensorFlow 1.14.0"
+    std::string headline() const;
     /// `seen` and `notVerified`.
     std::vector<std::string> lines() const;
 };

@@ -6,13 +6,15 @@ pass = {
   checks = { "variable-without-value" },
   parameters = {
     { name = "outputs", kind = "list", help = "the nodes or tensors to keep; by default those that inspect lists" },
+    { name = "signature", help = "keep only the outputs of this signature" },
   },
 }
 
 function run(graph, parameters)
-  local outputs = parameters.outputs or graph:outputs()
+  local outputs = parameters.outputs or graph:outputs(parameters.signature)
   if #outputs == 0 then
-    return decline("no outputs were found; name them")
+    return decline(parameters.signature and "there is no signature " .. parameters.signature
+      or "no outputs were found; name them")
   end
   graph:freeze(outputs)
 end

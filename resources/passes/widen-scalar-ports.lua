@@ -1,59 +1,89 @@
 pass = {
   name = "widen-scalar-ports",
-  summary = "Declare both ends of each 0-D edge as [1], for MYRIAD. This has not been run on a device.",
+  summary = "Make [1] of each 0-D constant on which MYRIAD 2020.1 asserts. Readers that need a scalar keep one.",
   exactness = "conditional",
-  condition = "no result changes its rank, which is proved for each edge",
+  condition = "no output changes its rank, which is proved for each edge",
   automatic = true,
   models = "ir",
   checks = { "myriad-limits" },
 }
 
 local elementwise = {}
-for op in ([[Add Subtract Multiply Divide Power Maximum Minimum Mod FloorMod SquaredDifference Equal NotEqual Less
-  LessEqual Greater GreaterEqual LogicalAnd LogicalOr LogicalXor Select FakeQuantize]]):gmatch("%w+") do
+for op in ([[Add Subtract Multiply Divide Power Maximum Minimum FloorMod SquaredDifference Equal NotEqual Less
+  LessEqual Greater GreaterEqual Eltwise]]):gmatch("%w+") do
   elementwise[op] = true
 end
-local keeps_shape = {
-  Convert = true, Sqrt = true, Negative = true, Floor = true, Ceiling = true, Abs = true, Exp = true,
-}
 
--- From this input on, a layer takes axes, counts or other settings, whose rank does not show in its result.
-local first_setting = {
-  Split = 1, VariadicSplit = 1, Squeeze = 1, Unsqueeze = 1, Gather = 2, TopK = 1, Pad = 3, OneHot = 1, CumSum = 1,
-  Range = 0, Reshape = 0, Broadcast = 0, NonMaxSuppression = 2, NormalizeL2 = 1, PReLU = 1, HardSigmoid = 1, Swish = 1,
-}
-
--- Declines if a result's rank would change. Returns whether the tensor itself may become [1], and not only its ports.
-local function check_uses(tensor)
-  local may_widen = true
-  for _, use in ipairs(tensor:uses()) do
-    local op, result = use.node.op, use.node:outputs()[1]
-    local broadcasts = elementwise[op] and (use.node:attr("auto_broadcast") or "numpy"):lower() == "numpy"
-    if (broadcasts or keeps_shape[op]) and result.shape and #result.shape == 0 then
-      check_uses(result)
-      may_widen = false
-    elseif use.input >= (first_setting[op] or (op:find("^Reduce") and 1) or math.huge) then
-      may_widen = false
-    elseif not (broadcasts and result.shape) then
-      decline("making " .. tensor.node.name .. " 1-D would change the rank of " .. use.node.name)
-    end
-  end
-  return may_widen
+local function broadcasts(node)
+  return elementwise[node.op] and (node:attr("auto_broadcast") or "numpy"):lower() == "numpy"
 end
 
-local function widen(node, list, port)
+-- Whether the reader's result stays as it is when a scalar operand becomes [1].
+local function absorbs(reader)
+  local shape = reader:output(0).shape
+  return broadcasts(reader) and shape and #shape > 0
+end
+
+-- A scalar result becomes [1] too, which is harmless only if a broadcast takes that back.
+local function check_result(source, reader)
+  if absorbs(reader) then
+    return
+  elseif not broadcasts(reader) or not reader:output(0).shape or #reader:uses() == 0 then
+    decline("making " .. source.name .. " 1-D would change the rank at " .. reader.name)
+  end
+  for _, use in ipairs(reader:uses()) do
+    check_result(source, use.node)
+  end
+end
+
+local function widen_port(node, list, port)
   local shapes = node:attr(list)
   shapes[port + 1] = { 1 }
   node:set_attr(list, shapes)
 end
 
-function repair(_, node, finding)
-  local tensor = node:output(finding.output)
-  if check_uses(tensor) and node.op == "Const" and node:attr("shape") then
-    node:set_attr("shape", "1")
+local function widen_in_place(constant)
+  if constant:attr("shape") then
+    constant:set_attr("shape", "1")
   end
-  widen(node, "_output_dims", tensor.index)
-  for _, use in ipairs(tensor:uses()) do
-    widen(use.node, "_input_dims", use.input)
+  widen_port(constant, "_output_dims", 0)
+  for _, use in ipairs(constant:uses()) do
+    widen_port(use.node, "_input_dims", use.input)
+  end
+end
+
+function repair(graph, node, finding)
+  local scalar, reader = node:output(finding.output), finding.chain[2]
+  local slots, is_shared = {}, false
+  for _, use in ipairs(scalar:uses()) do
+    if use.node == reader then
+      slots[#slots + 1] = use.input
+    else
+      is_shared = is_shared or not absorbs(use.node)
+    end
+  end
+  if #slots == 0 or (node.op == "Const" and #node:attr("_output_dims")[1] > 0) then
+    return
+  end
+  -- The others take it as axes.
+  local grows = elementwise[reader.op] and not absorbs(reader)
+  if grows then
+    check_result(node, reader)
+  end
+  if node.op == "Const" and not is_shared then
+    widen_in_place(node)
+  elseif not node:attr("_version") then
+    decline(node.name .. " is computed, or shared with a layer that needs a scalar; convert the model to IR v10")
+  else
+    -- The compiler folds the Reshape.
+    local wide = node.op == "Const" and graph:reshaped(node, { 1 })
+      or graph:add(node.name .. "/1d", "Reshape", { scalar, graph:constant(node.name .. "/shape", "int64", { 1 }, 1) },
+        { special_zero = "False" })
+    for _, slot in ipairs(slots) do
+      reader:set_input(slot, wide)
+    end
+  end
+  if grows and node:attr("_version") then
+    graph:declare_ports()
   end
 end

@@ -50,13 +50,14 @@ def main() -> None:
     with tf.Graph().as_default(), v1.Session() as session:
         load(v1, session, request)
         report("loaded")
-        if not request["outputs"]:
-            return
-        feeds = {name + ":0": np.load(str(FOLDER / ("input-%d.npy" % at))) for at, name in enumerate(request["inputs"])}
-        for at, value in enumerate(session.run([output["name"] for output in request["outputs"]], feeds)):
-            array = np.asarray(value)
-            np.save(str(FOLDER / ("output-%d.npy" % at)), array.astype(bytes) if array.dtype == object else array)
-        report("ran")
+        for run in range(request["runs"]):
+            feeds = {name + ":0": np.load(str(FOLDER / ("input-%d-%d.npy" % (run, at))))
+                     for at, name in enumerate(request["inputs"])}
+            for at, value in enumerate(session.run([output["name"] for output in request["outputs"]], feeds)):
+                array = np.asarray(value)
+                np.save(str(FOLDER / ("output-%d-%d.npy" % (run, at))),
+                        array.astype(bytes) if array.dtype == object else array)
+            report("ran")
 
 
 try:

@@ -2,6 +2,7 @@
 
 #include "base/system.h"
 #include "checkpoint/checkpoint.h"
+#include "formats/model_files.h"
 #include "formats/open.h"
 #include "formats/origin.h"
 #include "formats/save.h"

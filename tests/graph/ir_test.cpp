@@ -174,7 +174,10 @@ TEST_F(Ir, WrongDimsMatterOnlyWhereTheReaderGoesByThem)
 {
     EXPECT_THAT(findingsWith("<dim>5</dim>", "<dim>4</dim>"),
                 UnorderedElementsAre("warning ir-ports at x", "warning ir-ports at steps"));
-    EXPECT_THAT(findingsWith("<dim>5</dim>", "<dim>4</dim>", "myriad"), Contains("error ir-ports at steps"));
+    EXPECT_THAT(findingsWith("<dim>5</dim>", "<dim>4</dim>", "myriad"), Not(Contains(HasSubstr("error"))));
+    std::string old = with("<dim>5</dim>", "<dim>4</dim>");
+    old.replace(old.find(R"(version="11")"), 12, R"(version="7")");
+    EXPECT_THAT(findingsOf(diagnoseFor(open(old), "myriad")), Contains("error ir-ports at steps"));
 }
 
 TEST_F(Ir, OperandsMustAgree)
@@ -218,24 +221,6 @@ TEST_F(Ir, PortMapsAndBackEdgesMustFitTheBody)
                                    {"<edge from-layer=\"16\" to", "<edge from-layer=\"15\" to"},
                                    {"<input axis=\"1\"", "<input axis=\"3\""}})
         EXPECT_THAT(findingsWith(from, to), Contains("error ir-body at steps")) << to;
-}
-
-TEST_F(Ir, ScalarsAreWidenedAtBothEndsAndAConstantOnlyWhereNoResultChanges)
-{
-    EXPECT_THAT(findingsOf(diagnoseFor(open(xml), "myriad")),
-                testing::IsSupersetOf({"error myriad-limits at axis", "error myriad-limits at half"}));
-    const std::string repaired = afterPass(xml, "widen-scalar-ports", "myriad");
-    EXPECT_THAT(findingsOf(diagnoseFor(openOrThrow(scratch / "out.xml"), "myriad")), Not(Contains(HasSubstr("error"))));
-    EXPECT_THAT(repaired, HasSubstr(R"(element_type="f32" shape="1" offset="8")"));
-    EXPECT_THAT(repaired, HasSubstr(R"(element_type="i64" shape="" offset="12")"));
-    EXPECT_EQ(contentOf(scratch / "out.bin"), weights);
-}
-
-TEST_F(Ir, AScalarIndexIsDeclinedSinceItWouldChangeARank)
-{
-    Pipeline pipeline(diagnoseFor(open(with("type=\"ReduceSum\"", "type=\"Gather\"")), "myriad"));
-    ASSERT_TRUE(pipeline.run(*findPass("widen-scalar-ports").value()));
-    EXPECT_THAT(pipeline.reports().at(0).declined, ElementsAre("making axis 1-D would change the rank of total"));
 }
 
 TEST_F(Ir, ReshapingAnInputRewritesEveryPort)

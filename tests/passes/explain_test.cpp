@@ -77,9 +77,9 @@ TEST(Explain, NoticesThatTheMessageComesFromAnOlderRuntime)
 
 TEST(Explain, LeadsFromMessagesThatNameNoNodeToTheRightTarget)
 {
-    EXPECT_THAT(explained(openOrThrow(sourcePath("tests/data/recurrence.xml")),
-                          "RuntimeError: AssertionFailed: !ieDims.empty()"),
-                HasSubstr("myriad-limits at axis"));
+    EXPECT_THAT(
+        explained(openOrThrow(writeModelForMyriad(Scratch())), "RuntimeError: AssertionFailed: !ieDims.empty()"),
+        HasSubstr("myriad-limits at half"));
     const Snapshot loop =
         parseSketch(loopSketch("x = Placeholder() {dtype: float32, shape: [2]}", "next = Add(body, h_switch:1)"));
     EXPECT_THAT(explained(loop, "[ ERROR ]  Graph contains a cycle. Can not proceed."),

@@ -1,6 +1,5 @@
 """Asks graphmedic and the real runtimes about graphs that a test has built."""
 import atexit
-import contextlib
 import json
 import os
 import random
@@ -20,7 +19,8 @@ HERE = Path(__file__).resolve().parent
 PROGRAM = os.environ.get("GRAPHMEDIC", str(HERE.parent.parent / "build/bin/graphmedic"))
 RUNTIMES = Path(os.environ.get("GRAPHMEDIC_RUNTIMES", Path.home() / ".cache/graphmedic/runtimes"))
 ALL_RUNTIMES = ("tf-1.10", "tf-1.14", "tf-2.18")
-MODEL_OPTIMIZER = os.environ.get("MODEL_OPTIMIZER")
+MODEL_OPTIMIZER = Path(os.environ.get("MODEL_OPTIMIZER", RUNTIMES / "model-optimizer-2020.1"))
+HAS_MODEL_OPTIMIZER = (MODEL_OPTIMIZER / "mo_tf.py").exists()
 _workers = {}
 
 
@@ -67,19 +67,23 @@ def run_openvino(model, value):
             return [outputs[name] for name in outputs.files]
 
 
+def convert(model, *options):
+    """Has Model Optimizer write the .xml beside the file, and returns its path."""
+    command = [str(RUNTIMES / "tf-1.14/bin/python"), "-B", str(MODEL_OPTIMIZER / "mo_tf.py"), "--input_model",
+               model.name, *options]
+    # Importing TensorFlow 2 sets a variable that would turn the converter's TensorFlow 1 eager.
+    variables = {name: value for name, value in os.environ.items() if name != "TF2_BEHAVIOR"}
+    done = subprocess.run(command, cwd=str(model.parent), stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                          env=variables, universal_newlines=True)
+    if done.returncode != 0:
+        raise Refused("mo-2020.1: " + " ".join(done.stdout[max(done.stdout.find("[ ERROR ]"), 0):].split())[:4000])
+    return model.with_suffix(".xml")
+
+
 def convert_and_run(graph_def, value):
-    """Has Model Optimizer convert the graph, and OpenVINO run the result."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "model.pb").write_bytes(graph_def.SerializeToString())
-        command = [str(RUNTIMES / "tf-1.14/bin/python"), "-B", os.path.join(MODEL_OPTIMIZER, "mo_tf.py"),
-                   "--input_model", "model.pb"]
-        # Importing TensorFlow 2 sets a variable that would turn the converter's TensorFlow 1 eager.
-        variables = {name: value for name, value in os.environ.items() if name != "TF2_BEHAVIOR"}
-        done = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=variables,
-                              universal_newlines=True)
-        if done.returncode != 0:
-            raise Refused("mo-2020.1: " + " ".join(done.stdout[done.stdout.find("[ ERROR ]"):].split())[:900])
-        return run_openvino(os.path.join(folder, "model.xml"), value)
+        return run_openvino(convert(Path(folder, "model.pb")), value)
 
 
 def error_after_conversion(graph_def, value, expected):
@@ -200,18 +204,23 @@ class RuntimeTest(unittest.TestCase):
                 self.assertEqual((actual.shape, actual.dtype), (np.shape(wanted), np.asarray(wanted).dtype), name)
                 np.testing.assert_allclose(actual, wanted, rtol=0, atol=tolerance, err_msg=runtime + " " + name)
 
-    def assert_misconverts(self, graph_def, value, expected):
+    def assert_misconverts(self, graph_def, value, expected, *refusals):
+        """The numbers are wrong, or a refusal has words that check foretells or that the caller expects."""
         with self.subTest("mo-2020.1"):
-            if not MODEL_OPTIMIZER:
-                self.skipTest("MODEL_OPTIMIZER is not set")
-            with contextlib.suppress(Refused):
+            if not HAS_MODEL_OPTIMIZER:
+                self.skipTest("there is no Model Optimizer")
+            try:
                 self.assertGreater(error_after_conversion(graph_def, value, expected), 1e-3)
+            except Refused as refusal:
+                findings = graphmedic("check", graph_def, "--target", "mo-2020.1")[1]["findings"]
+                foretold = [found["runtime_message"] for found in findings if "runtime_message" in found]
+                self.assertTrue(any(words in str(refusal) for words in [*foretold, *refusals]), (foretold, refusal))
 
     def assert_converts(self, graph_def, value, expected):
         """Without Model Optimizer, the caller's other assertions still stand."""
         with self.subTest("mo-2020.1"):
-            if not MODEL_OPTIMIZER:
-                self.skipTest("MODEL_OPTIMIZER is not set")
+            if not HAS_MODEL_OPTIMIZER:
+                self.skipTest("there is no Model Optimizer")
             self.assertLess(error_after_conversion(graph_def, value, expected), 1e-4)
 
     def assert_refused(self, graph_def, feeds, fetches, runtime):

@@ -84,6 +84,16 @@ std::vector<std::string> Scratch::names() const
     return names;
 }
 
+std::string writeModelForMyriad(const Scratch& scratch)
+{
+    std::string xml = contentOf(sourcePath("tests/data/recurrence.xml"));
+    for (const auto& [from, to] : {std::pair<std::string, std::string>(R"(version="11")", R"(version="10")"),
+                                   {R"(type="Multiply")", R"(type="Maximum")"}})
+        xml.replace(xml.find(from), from.size(), to);
+    scratch.write("model.bin", contentOf(sourcePath("tests/data/recurrence.bin")));
+    return scratch.write("model.xml", xml);
+}
+
 OwnConfiguration::OwnConfiguration()
 {
     setenv("XDG_CONFIG_HOME", (m_folder / "").c_str(), 1); // NOLINT(concurrency-mt-unsafe): no thread runs yet.

@@ -36,6 +36,9 @@ private:
     TemporaryFolder m_folder;
 };
 
+/// tests/data/recurrence.xml as IR v10, with a Maximum in the body that takes the 0-D constant `half`.
+std::string writeModelForMyriad(const Scratch& scratch);
+
 /// Gives a test a configuration folder of its own, in place of the user's.
 class OwnConfiguration {
 public:

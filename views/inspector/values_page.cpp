@@ -2,7 +2,6 @@
 
 #include "analysis/key_matching.h"
 #include "base/digest.h"
-#include "base/staged_output.h"
 #include "formats/attr_text.h"
 #include "formats/npy.h"
 #include "formats/save.h"

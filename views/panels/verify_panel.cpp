@@ -39,7 +39,7 @@ VerifyPanel::VerifyPanel(QWidget* parent)
     m_result->setObjectName("verification");
     m_result->setAccessibleName("What was verified");
     m_result->setOpenLinks(false);
-    m_result->setPlaceholderText("Verify loads the model as it is now in your own runtime, and runs it.");
+    m_result->setPlaceholderText("Verify loads the model as it is shown in your own runtime, and runs it.");
     m_result->document()->setDefaultStyleSheet("p { margin: 0 0 6px 0 }");
     auto* form = new QFormLayout;
     form->setVerticalSpacing(3);
@@ -85,11 +85,14 @@ void VerifyPanel::showVerification(const Verification* verification)
     if (verification == nullptr)
         return;
     const Theme theme = Theme::current();
-    const std::array<std::pair<const char*, QColor>, 3> verdicts{{{"✓ Passed", theme.colorOf(ChangeKind::Added)},
-                                                                  {"✗ Failed", theme.colorOf(Severity::Error)},
-                                                                  {"No runtime", theme.colorOf(Severity::Warning)}}};
-    const auto& [word, color] = verdicts[static_cast<int>(verification->verdict)];
-    QString html = QString("<p style=\"color: %1\"><b>%2</b></p>").arg(color.name(), word);
+    // In the order of Verification::Verdict.
+    const std::array<std::pair<const char*, QColor>, 4> verdicts{{{"✓ ", theme.colorOf(ChangeKind::Added)},
+                                                                  {"? ", theme.colorOf(Severity::Warning)},
+                                                                  {"✗ ", theme.colorOf(Severity::Error)},
+                                                                  {"? ", theme.colorOf(Severity::Warning)}}};
+    const auto& [mark, color] = verdicts[static_cast<int>(verification->verdict)];
+    QString html =
+        QString("<p style=\"color: %1\"><b>%2%3</b></p>").arg(color.name(), mark, toHtml(verification->headline()));
     for (const std::string& line : verification->lines())
         html += "<p>" + toHtml(line) + "</p>";
     m_explanation = verification->explanation;

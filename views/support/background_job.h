@@ -34,15 +34,15 @@ public:
     void start(Work work, Finish finish)
     {
         cancel();
-        m_stop = std::make_shared<Stop>(false);
-        m_threads.start([this, stop = m_stop, work = std::move(work), finish = std::move(finish)] {
-            if (*stop)
+        m_request = std::make_shared<Request>();
+        m_threads.start([this, request = m_request, work = std::move(work), finish = std::move(finish)] {
+            if (request->isCancelled)
                 return;
-            auto result = std::make_shared<decltype(work(*stop))>(work(*stop));
-            QMetaObject::invokeMethod(this, [this, stop, result, finish] {
-                if (*stop)
+            auto result = std::make_shared<decltype(work(request->stop))>(work(request->stop));
+            QMetaObject::invokeMethod(this, [this, request, result, finish] {
+                if (request->isCancelled)
                     return;
-                m_stop.reset();
+                m_request.reset();
                 finish(std::move(*result));
             });
         });
@@ -50,15 +50,28 @@ public:
 
     void cancel()
     {
-        if (m_stop)
-            *m_stop = true;
-        m_stop.reset();
+        requestStop();
+        if (m_request)
+            m_request->isCancelled = true;
+        m_request.reset();
     }
 
-    bool isRunning() const { return m_stop != nullptr; }
+    /// Tells the work to give up, and still hands back its result.
+    void requestStop()
+    {
+        if (m_request)
+            m_request->stop = true;
+    }
+
+    bool isRunning() const { return m_request != nullptr; }
 
 private:
-    std::shared_ptr<Stop> m_stop;
+    struct Request {
+        Stop stop = false;
+        std::atomic<bool> isCancelled = false;
+    };
+
+    std::shared_ptr<Request> m_request;
     QThreadPool m_threads;
 };
 

@@ -11,9 +11,12 @@ namespace {
 void source(ShapeContext& context)
 {
     constexpr Dim kMostFollowedElements = 64;
-    const std::optional<Shape> shape = layer::parseShapeText(layer::textOf(context.attr("shape")));
+    std::optional<Shape> shape = layer::parseShapeText(layer::textOf(context.attr("shape")));
     if (!shape)
         conflict("has a shape that cannot be read");
+    if (const Shape port = layer::declaredShape(context.node(), layer::kOutputs, 0);
+        context.settings().constantsGoByPorts && context.op() != "Parameter" && port.isFullyKnown())
+        shape = port;
     context.setShape(0, *shape);
     const Tensor* value = context.attr("value").tensor();
     if (value == nullptr || value->shape.elementCount() != shape->elementCount())

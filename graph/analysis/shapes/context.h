@@ -21,6 +21,8 @@ struct RuleSettings {
     /// Work out the values of weights too, not only of sizes and scalars.
     bool computesWeights = false;
     bool isTensorFlow1 = false;
+    /// The first reader of IR v10 takes the shape of a Const from its port.
+    bool constantsGoByPorts = false;
     int producerVersion = 0;
     /// IR computes sizes from lists of scales, where TensorFlow has single factors.
     Dim mostTrackedReals = 1;

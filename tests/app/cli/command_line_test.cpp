@@ -146,14 +146,14 @@ TEST_F(CommandLine, DiffListsWhatARepairChangedAndIgnoresTheFormat)
 {
     run({"convert", sample, "-o", scratch / "same.pbtxt"});
     EXPECT_EQ(run({"diff", sample, scratch / "same.pbtxt"}).status, 0);
-    run({"repair", sourcePath("tests/data/recurrence.xml"), "--target", "myriad", "-o", scratch / "out.xml"});
-    const Answer answer = run({"diff", sourcePath("tests/data/recurrence.xml"), scratch / "out.xml", "--json"});
+    run({"repair", writeModelForMyriad(scratch), "--target", "myriad", "-o", scratch / "out.xml"});
+    const Answer answer = run({"diff", scratch / "model.xml", scratch / "out.xml", "--json"});
     EXPECT_EQ(answer.status, 1);
     std::vector<std::string> nodes;
     for (const nlohmann::json& difference : answer.json().flatten())
         nodes.push_back(difference.is_string() ? difference.get<std::string>() : "");
-    EXPECT_THAT(nodes, testing::IsSupersetOf({"axis", "total", "half", "scale", "steps (body)"}));
-    EXPECT_EQ(answer.json()["differences"].size(), 4);
+    EXPECT_THAT(nodes, testing::IsSupersetOf({"half", "scale", "steps (body)"}));
+    EXPECT_EQ(answer.json()["differences"].size(), 2);
 }
 
 TEST_F(CommandLine, ListsTargetsAndPasses)

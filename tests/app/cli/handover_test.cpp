@@ -1,7 +1,9 @@
 #include "app/cli/command_fixture.h"
 
 #include "base/digest.h"
+#include "base/system.h"
 #include "base/text_file.h"
+#include "script/user_passes.h"
 
 namespace gm {
 namespace {
@@ -118,6 +120,37 @@ TEST_F(CommandLine, VerifySaysWhatItCouldNotDo)
     EXPECT_THAT(run({"verify", sourcePath("tests/data/recurrence.xml"), "--openvino", scratch / "none.so"}).out,
                 HasSubstr("gave no OpenVINO"));
     EXPECT_THAT(run({"verify", sample, "--inputs", sample}).err, HasSubstr("no .npz"));
+}
+
+TEST_F(CommandLine, ATimeLimitEndsAllThatTheRuntimeHasStarted)
+{
+    const std::string python =
+        scratch.writeProgram("python", fmt::format("sleep 50 & echo $! > {}; wait", scratch / "pid"));
+    run({"verify", sample, "--python", python, "--timeout", "1"});
+    const std::string waitForItsEnd =
+        R"(for _ in {1..200}; do grep -qs sleep /proc/$(<"$0")/cmdline || exit 0; sleep 0.1; done; exit 1)";
+    EXPECT_TRUE(
+        runProcess({{"bash", "-c", waitForItsEnd, scratch / "pid"}, "", std::chrono::seconds(40)})->hasSucceeded());
+}
+
+TEST_F(CommandLine, ACopyOfAPassDoesWhatItsOriginalDoes)
+{
+    const std::string model = scratch.write("atan.pb", sketchToBytes(R"(
+        x = Placeholder() {dtype: float32, shape: [1,3]}
+        a = Atan(x)
+        y = Neg(a, ^group)
+        group = NoOp(^x))"));
+    const auto resultOf = [&](const std::string& option, const std::string& pass) {
+        run({"repair", model, "--target", "mo-2020.1", "--no-auto", option, pass, "--force", "-o", output});
+        return describeModel(openOrThrow(output));
+    };
+    const std::string expected = resultOf("--pass", "dissolve-groups");
+    EXPECT_THAT(expected, AllOf(HasSubstr("Atan"), Not(HasSubstr("NoOp"))));
+    std::string source = run({"passes", "dissolve-groups"}).out;
+    ASSERT_TRUE(saveUserPass("my-dissolve-groups", source));
+    EXPECT_EQ(resultOf("--pass", "my-dissolve-groups"), expected);
+    source.insert(source.find("dissolve-groups"), "renamed-");
+    EXPECT_EQ(resultOf("--script", scratch.write("renamed.lua", source)), expected);
 }
 
 } // namespace

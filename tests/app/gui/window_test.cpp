@@ -59,17 +59,14 @@ TEST_F(Window, TakesAFrozenLstmFromBrokenToSaved)
 
 TEST_F(Window, EntersATensorIteratorFromAFindingRepairsAndSaves)
 {
-    scratch.write("model.bin", contentOf(sourcePath("tests/data/recurrence.bin")));
-    chooseFile(Qt::Key_O, scratch.write("model.xml", contentOf(sourcePath("tests/data/recurrence.xml"))));
-    EXPECT_THAT(textOf("verdict"), HasSubstr("fails in MYRIAD · loads in OpenVINO"));
+    chooseFile(Qt::Key_O, writeModelForMyriad(scratch));
+    EXPECT_THAT(textOf("verdict"), HasSubstr("fails in MYRIAD 2020.1 · loads in OpenVINO 2026.4, MYRIAD 2022.3"));
     find("target").setFocus();
     press(Qt::Key_Down);
 
     auto& list = find<QTreeView>("findings");
     list.setFocus();
-    press(Qt::Key_Right);
-    QTest::mouseClick(list.viewport(), Qt::LeftButton, {},
-                      list.visualRect(list.model()->index(1, 0, list.model()->index(0, 0))).center());
+    QTest::mouseClick(list.viewport(), Qt::LeftButton, {}, list.visualRect(list.model()->index(0, 0)).center());
     settle();
     EXPECT_THAT(textOf("trail"), HasSubstr("› steps (body)"));
     EXPECT_TRUE(isInView("half"));
@@ -79,7 +76,7 @@ TEST_F(Window, EntersATensorIteratorFromAFindingRepairsAndSaves)
 
     click(find("apply"));
     press(Qt::Key_Z, Qt::ControlModifier);
-    EXPECT_EQ(errorCount(), 2);
+    EXPECT_EQ(errorCount(), 1);
     press(Qt::Key_Y, Qt::ControlModifier);
     chooseFile(Qt::Key_S, scratch / "repaired.xml");
     EXPECT_EQ(

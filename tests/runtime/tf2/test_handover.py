@@ -97,13 +97,23 @@ class Handover(FolderTest):
         def repair(source, output, *options, status=0):
             return self.run_program("repair", self.path(source), "-o", self.path(output), *options, "--verify",
                                     "--python", python_of("tf-2.18"), status=status)
-        self.assertIn("failed on running", repair("model", "bare.pb", status=1))
+        self.assertIn("failed on running", repair("model", "bare.pb", "--no-auto", status=1))
         self.assertFalse(os.path.exists(self.path("bare.pb")))
-        for arguments in (("model", "kept.meta"),
-                          ("kept.meta", "again", "--format", "saved-model", "--checkpoint", self.path("kept")),
-                          ("model", "frozen.pbtxt", "--pass", "freeze"),
+        for arguments in (("model", "kept.meta"), ("kept.meta", "again", "--format", "saved-model"),
+                          ("model", "frozen.pbtxt"),
                           ("frozen.pbtxt", "served", "--format", "saved-model")):
             self.assertIn("y agrees with the original", repair(*arguments))
+
+    def test_a_keras_3_model_is_frozen_through_its_default_signature(self):
+        model = tf.keras.Sequential([tf.keras.Input((3,)), tf.keras.layers.Dense(2, "tanh")])
+        model.export(self.path("model"), verbose=False)
+        self.run_program("repair", self.path("model"), "-o", self.path("out.pb"))
+        seen = json.loads(self.run_program("inspect", self.path("out.pb"), "--json"))
+        (fed,), (fetched,) = seen["inputs"], seen["outputs"]
+        self.assert_computes(read_graph(self.path("out.pb")), {fed: noise(4, 3)}, [fetched],
+                             [model(noise(4, 3)).numpy()], ["tf-2.18"])
+        self.assertTrue(self.verify(self.path("out.pb"), "--against", self.path("model"), "--python",
+                                    python_of("tf-2.18"))["passed"])
 
     def test_a_python_becomes_a_target(self):
         with mock.patch.dict(os.environ, XDG_CONFIG_HOME=self.folder):

@@ -43,7 +43,22 @@ class Ir(unittest.TestCase):
         np.testing.assert_allclose(self.expected, np.sum(steps, 0), atol=1e-5)
 
     def test_scalar_ports(self):
+        self.damage('version="11"', 'version="10"')
+        self.damage('type="Multiply"', 'type="Maximum"')
+        (self.expected,) = run_openvino(self.model, VALUE)
         self.assert_same(self.repair("widen-scalar-ports", "--target", "myriad"))
+
+    def test_widened_axis(self):
+        axis = 'type="Const" version="opset1"><data element_type="i64" shape="1" offset="12" size="8"/>'
+        split = (f'<layer id="60" name="one" {axis}<output><port id="0" precision="I64"><dim>1</dim></port></output>'
+                 '</layer><layer id="61" name="whole" type="Split" version="opset1"><data num_splits="1"/><input>'
+                 '<port id="0"/><port id="1"/></input><output><port id="2" precision="FP32"/></output></layer>')
+        self.damage('version="11"', 'version="10"')
+        self.damage('<layer id="50"', split + '<layer id="50"')
+        self.damage('to-layer="50" to-port="0"/>',
+                    'to-layer="61" to-port="0"/><edge from-layer="60" from-port="0" to-layer="61" to-port="1"/>'
+                    '<edge from-layer="61" from-port="2" to-layer="50" to-port="0"/>')
+        self.assert_same(self.repair("restore-scalar-ports", "--target", "myriad"))
 
     def test_port_without_precision(self):
         self.damage(r'(name="total".*?) precision="FP32"', r"\1")

@@ -1,0 +1,197 @@
+#include "report/export.h"
+
+#include "analysis/endpoints.h"
+#include "checkpoint/checkpoint.h"
+#include "formats/model_files.h"
+#include "formats/open.h"
+#include "formats/origin.h"
+#include "formats/save.h"
+#include "model/op_kinds.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace fs = std::filesystem;
+namespace {
+
+Format formatOf(const Snapshot& snapshot, const ExportRequest& request)
+{
+    return request.format.value_or(formatFor(snapshot, request.model));
+}
+
+bool losesValues(const Snapshot& snapshot, const ExportRequest& request)
+{
+    return !request.model.empty() && request.checkpoint.empty() && snapshot.dialect == Dialect::TensorFlow &&
+           !holdsVariables(formatOf(snapshot, request), request.model);
+}
+
+std::vector<Port> servedOutputs(const Analysis& model)
+{
+    std::vector<Port> outputs = outputsOfSignature(model, kDefaultSignature);
+    return outputs.empty() ? findEndpoints(model).outputs : outputs;
+}
+
+void spareInputs(WritePlan& plan, const Snapshot& source, const ExportRequest& request)
+{
+    if (!request.replacesSource)
+        spareSources(plan, source);
+    for (const fs::path& input : request.inputs)
+        plan.spare(input);
+}
+
+/// A warning elsewhere, since a checkpoint may be at hand. Here the values were in the model, and are gone.
+void blameLostValues(Findings& findings)
+{
+    for (Finding& finding : findings) {
+        if (finding.check != "variable-without-value")
+            continue;
+        finding.severity = Severity::Error;
+        finding.cause = "The output cannot hold the values of the variables, and they were not frozen";
+    }
+    std::ranges::stable_sort(findings, {}, &Finding::severity);
+}
+
+} // namespace
+
+std::optional<Step> stepToKeepValues(const Analysis& model, const ExportRequest& request)
+{
+    const Snapshot& snapshot = model.snapshot();
+    const bool hasValues = snapshot.variables.checkpoint || !snapshot.origin->checkpointBeside.empty();
+    // The user has asked for the variables that unfreezing makes, and their initializers hold the values.
+    if (!hasValues || !snapshot.variables.added.entries.empty() || !losesValues(snapshot, request))
+        return std::nullopt;
+    const GraphIndex& index = model.main().index;
+    const std::vector<bool> isNeeded = upstreamOf(index, nodesOf(servedOutputs(model)));
+    if (std::ranges::none_of(index.withOp(isVariable), [&](NodeId id) { return isNeeded[id]; }))
+        return std::nullopt;
+    Step step{Step::Kind::Pass, "freeze"};
+    if (!outputsOfSignature(model, kDefaultSignature).empty())
+        step.arguments["signature"] = kDefaultSignature;
+    return step;
+}
+
+Result<> checkSparesInputs(const Snapshot& source, const ExportRequest& request)
+{
+    WritePlan plan;
+    spareInputs(plan, source, request);
+    if (!request.model.empty() && formatOf(source, request).container == Container::SavedModel &&
+        !namesSavedModelFile(placeOf(request.model))) {
+        plan.makeFolder(request.model);
+        plan.reserve(placeOf(request.model) / kSavedModelGraphs.front());
+    } else if (!request.model.empty()) {
+        plan.reserve(request.model);
+    }
+    for (const fs::path& file : {request.recipe, request.report}) {
+        if (!file.empty())
+            plan.reserve(file);
+    }
+    return plan.check();
+}
+
+Result<> Export::plan(const Snapshot& snapshot, const ServingSignature& signature)
+{
+    spareInputs(m_plan, snapshot, m_request);
+    if (m_request.replacesSource)
+        m_backup = planBackup(m_plan, snapshot);
+    if (!m_request.checkpoint.empty()) {
+        if (!snapshot.variables.checkpoint)
+            return fail(
+                "--checkpoint-out needs variables and their values: give --checkpoint, and do not freeze them.");
+        if (Result<> planned = planCheckpoint(m_plan, *snapshot.variables.checkpoint, {m_request.checkpoint}); !planned)
+            return planned;
+    }
+    if (!m_request.model.empty()) {
+        auto warnings = planModel(m_plan, snapshot, m_request.model, {m_request.format, signature});
+        if (!warnings)
+            return failure(warnings);
+        m_warnings = *std::move(warnings);
+    }
+    for (const fs::path& file : {m_request.recipe, m_request.report}) {
+        if (!file.empty())
+            m_plan.reserve(file);
+    }
+    return {};
+}
+
+fs::path Export::checkpointForReadBack(const Snapshot& saved, Format format) const
+{
+    const auto staged = [&](const fs::path& prefix) { return m_plan.stagedPath(prefix.string() + ".index"); };
+    const fs::path place = m_request.model.empty() ? fs::path() : placeOf(m_request.model);
+    if (format.container == Container::SavedModel && !place.empty())
+        return namesSavedModelFile(place) ? findCheckpoint(place.parent_path() / "variables/variables").value_or("")
+                                          : "";
+    if (!m_request.checkpoint.empty())
+        return staged(m_request.checkpoint);
+    if (format.container != Container::MetaGraph || !saved.variables.checkpoint)
+        return {};
+    const fs::path beside = staged(fs::path(place).replace_extension());
+    return beside.empty() ? saved.variables.checkpoint->prefix : beside;
+}
+
+Result<Snapshot> Export::readBack(const Snapshot& saved) const
+{
+    if (m_request.model.empty())
+        return m_request.checkpoint.empty() ? saved : withCheckpoint(saved, checkpointForReadBack(saved, {}));
+    const Format format = formatOf(saved, m_request);
+    OpenOptions options{.checkpoint = checkpointForReadBack(saved, format)};
+    if (format.container == Container::SavedModel && saved.metadata)
+        options.tags = saved.metadata->tags;
+    return openModel(m_plan.stagedPath(m_request.model), options).map_error([&](const Error& error) {
+        return Error{fmt::format("{} was not written, since it would not open again: {}", m_request.model.string(),
+                                 error.message)};
+    });
+}
+
+Result<Diagnosis> Export::stage(const Diagnosis& edited)
+{
+    Result<Snapshot> saved = edited.snapshot();
+    const Origin& origin = *edited.snapshot().origin;
+    const bool needsValuesBeside = !saved->variables.checkpoint && !saved->variables.areFrozen;
+    m_valuesBesideSource = needsValuesBeside ? origin.checkpointBeside : "";
+    if (!m_valuesBesideSource.empty() && !m_request.model.empty() &&
+        formatOf(*saved, m_request).container == Container::SavedModel)
+        saved = withCheckpoint(*saved, m_valuesBesideSource);
+    if (!saved)
+        return failure(saved);
+    const Analysis& analysis = *edited.analysis;
+    for (const Port& port : findEndpoints(analysis).outputs)
+        m_outputs.push_back(tensorName(analysis.main().index, port));
+    return plan(*saved, proposeSignature(analysis))
+        .and_then([&] { return m_plan.stage(); })
+        .and_then([&] { return readBack(*saved); })
+        .map([&](Snapshot written) {
+            m_written = diagnose(std::move(written), analysis.options(), edited.options);
+            if (origin.ownCheckpoint && saved->variables.added.entries.empty() && losesValues(*saved, m_request))
+                blameLostValues(m_written.findings);
+            return m_written;
+        });
+}
+
+Result<Verification> Export::verify(const Analysis* original, VerifyOptions options) const
+{
+    options.outputs = m_outputs;
+    const Snapshot& written = m_written.snapshot();
+    if (written.variables.checkpoint || m_valuesBesideSource.empty() ||
+        written.origin->format.container != Container::MetaGraph)
+        return verifyModel(*m_written.analysis, original, options);
+    return withCheckpoint(written, m_valuesBesideSource).and_then([&](Snapshot withValues) {
+        return verifyModel(Analysis(std::move(withValues), m_written.analysis->options()), original, options);
+    });
+}
+
+Result<> Export::commit(Handover handover)
+{
+    handover.result = m_written;
+    handover.warnings = m_warnings;
+    if (!m_request.model.empty()) {
+        handover.output = placeOf(m_request.model);
+        handover.stagedOutput = m_plan.stagedPath(m_request.model);
+    }
+    if (!m_request.recipe.empty())
+        m_plan.fill(m_request.recipe, encodeRecipe(recipeOf(handover.steps, m_written.analysis->target())));
+    if (!m_request.report.empty())
+        m_plan.fill(m_request.report, reportAsHtml(handover));
+    return m_plan.commit();
+}
+
+} // namespace gm

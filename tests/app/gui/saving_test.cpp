@@ -1,0 +1,128 @@
+#include "app/gui/window_fixture.h"
+
+#include "formats/save.h"
+
+#include <QAbstractButton>
+#include <QLineEdit>
+#include <QTextBrowser>
+
+namespace gm {
+namespace {
+
+using testing::AllOf;
+
+class Saving : public Window {
+protected:
+    void openSavedModel()
+    {
+        const Snapshot frozen = parseSketch(R"(
+            x = Placeholder() {dtype: float32, shape: [1,2]}
+            w = Const() {dtype: float32, shape: [2,2], values: 3}
+            y = MatMul(x, w))");
+        const ServingSignature signature{"serving_default", {{"x", "x:0"}}, {{"y", "y:0"}}};
+        ASSERT_TRUE(
+            saveModel(applyPass("unfreeze", frozen).snapshot, scratch / "sm", {parseFormat("saved-model"), signature}));
+        window->document().open({scratch / "sm"});
+        settle();
+    }
+
+    /// It says that it is TensorFlow of that version, and has run the model.
+    void usePython(const std::string& version)
+    {
+        const std::string python = scratch.writeProgram(
+            "python", fmt::format(R"(printf 'TensorFlow {}\nloaded\nran\n' > "$2/progress")", version));
+        find<QLineEdit>("python").setText(QString::fromStdString(python));
+    }
+
+    std::string verification() { return find<QTextBrowser>("verification").toPlainText().toStdString(); }
+    Document& document() { return window->document(); }
+
+    const Step endless{Step::Kind::Script, "endless", {}, "function run() while true do end end"};
+};
+
+TEST_F(Saving, AsAGraphDefFreezesFirstAndSpeaksOfTheFile)
+{
+    openSavedModel();
+    document().exportForDeployment(scratch / "out.pb", std::nullopt);
+    settle();
+    EXPECT_THAT(bannerText(), HasSubstr("Read back for TensorFlow 2.18, it has no faults."));
+    EXPECT_THAT(describeModel(openOrThrow(scratch / "out.pb")),
+                AllOf(Not(HasSubstr("VarHandleOp")), HasSubstr("{3, 3")));
+    EXPECT_THAT(contentOf(scratch / "out.pb.recipe.json"), HasSubstr("freeze"));
+}
+
+TEST_F(Saving, WritesNoPartOfAnExportThatCannotBeWhole)
+{
+    chooseFile(Qt::Key_O, scratch.write("out.pb.html", contentOf(samplePath())));
+    document().exportForDeployment(scratch / "out.pb", std::nullopt);
+    settle();
+    EXPECT_THAT(bannerText(), HasSubstr("never changed"));
+    EXPECT_THAT(scratch.names(), ElementsAre("out.pb.html"));
+}
+
+TEST_F(Saving, KeepsItsFailureWhateverIsDoneMeanwhile)
+{
+    chooseFile(Qt::Key_O, samplePath());
+    click(find("repairAll"));
+    for (const Action& meanwhile : std::vector<Action>{
+             [&] { document().history().undo(); }, [&] { document().verify({}, false); },
+             [&] { document().useCheckpoint(sourcePath("resources/samples/weights")); },
+             [&] { document().saveRecipe(scratch / "steps.json"); }, [&] { document().open({samplePath()}); },
+             [&] { find<QAbstractButton>("stop").click(); }}) {
+        document().saveAs(scratch / "nowhere/out.pb", std::nullopt);
+        meanwhile();
+        settle();
+        EXPECT_THAT(bannerText(), HasSubstr("Cannot write"));
+        document().discardPreview();
+    }
+}
+
+TEST_F(Saving, OfAnEarlierStateLeavesThePresentOneUnsaved)
+{
+    chooseFile(Qt::Key_O, samplePath());
+    click(find("apply"));
+    click(find("repairAll"));
+    document().saveAs(scratch / "out.pb", std::nullopt);
+    document().history().undo();
+    settle();
+    EXPECT_THAT(bannerText(), HasSubstr("Saved"));
+    EXPECT_THAT(findingsOf(diagnose(openOrThrow(scratch / "out.pb"))), IsEmpty());
+    EXPECT_TRUE(window->isWindowModified());
+}
+
+TEST_F(Saving, WaitsForARepairAndSaysSoIfThatIsStopped)
+{
+    chooseFile(Qt::Key_O, samplePath());
+    document().perform({Step::Kind::RepairAll});
+    document().saveAs(scratch / "out.pb", std::nullopt);
+    settle();
+    EXPECT_THAT(findingsOf(diagnose(openOrThrow(scratch / "out.pb"))), IsEmpty());
+
+    document().perform(endless);
+    document().saveAs(scratch / "later.pb", std::nullopt);
+    document().history().undo();
+    settle();
+    EXPECT_THAT(bannerText(),
+                AllOf(HasSubstr("was stopped, since the history has moved"), HasSubstr("Nothing was saved")));
+}
+
+TEST_F(Saving, APreviewIsNotCalledVerifiedForTheStateBehindIt)
+{
+    openSketch("x = Placeholder() {dtype: float32, shape: [2]} \n i = Identity(x) \n y = Neg(i)");
+    usePython("2.18.0");
+    press(Qt::Key_F6);
+    EXPECT_THAT(verification(), HasSubstr("Passed"));
+    command("remove-identity");
+    EXPECT_EQ(verification(), "");
+}
+
+TEST_F(Saving, AnotherRuntimeThanTheTargetIsNoPass)
+{
+    openSketch("x = Placeholder() {dtype: float32, shape: [2]} \n y = Neg(x)");
+    usePython("1.14.0");
+    press(Qt::Key_F6);
+    EXPECT_THAT(verification(), AllOf(Not(HasSubstr("Passed")), HasSubstr("TensorFlow 2.18, was not asked")));
+}
+
+} // namespace
+} // namespace gm

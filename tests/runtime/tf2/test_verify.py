@@ -1,0 +1,89 @@
+"""What verify calls passed has been shown, and what it calls failed is the model's fault."""
+import json
+from pathlib import Path
+
+from harness import RUNTIMES, FolderTest, graph_of, np, openvino_library, tf
+
+PYTHON = ("--python", RUNTIMES / "tf-1.10/bin/python")
+LAYERS = """<net name="m" version="11"><layers>
+<layer id="0" name="x" type="Parameter" version="opset1"><data shape="{shape}" element_type="{dtype}"/>
+<output><port id="0" precision="{precision}"/></output></layer>
+<layer id="1" name="y" type="{op}" version="opset1"><input><port id="0"/></input>
+<output><port id="1" precision="{result}"/></output></layer>
+<layer id="2" name="out" type="Result" version="opset1"><input><port id="0"/></input></layer></layers><edges>
+<edge from-layer="0" from-port="0" to-layer="1" to-port="0"/>
+<edge from-layer="1" from-port="1" to-layer="2" to-port="0"/></edges></net>"""
+
+
+class Verify(FolderTest):
+    def graph(self, name, build):
+        Path(self.path(name)).write_bytes(graph_of(build, (1, 8)).SerializeToString())
+        return self.path(name)
+
+    def ir(self, op, shape="1,4", dtype="f32", precision="FP32", result=None):
+        path = Path(self.path(op + ".xml"))
+        path.write_text(LAYERS.format(op=op, shape=shape, dtype=dtype, precision=precision, result=result or precision))
+        return (path, "--openvino", openvino_library())
+
+    def inputs(self, value):
+        np.savez(self.path("inputs.npz"), x=value)
+        return ("--inputs", self.path("inputs.npz"))
+
+    def verify(self, *arguments, status):
+        return json.loads(self.run_program("verify", *arguments, "--json", status=status))
+
+    def assert_told_apart(self, one, other):
+        seen = self.verify(self.graph("one.pb", one), "--against", self.graph("other.pb", other), *PYTHON, status=1)
+        self.assertIn("DIFFERS", " ".join(seen["seen"]))
+
+    def test_integers_have_to_be_equal(self):
+        for number in (30000, 2 ** 60):
+            self.assert_told_apart(lambda x: tf.add(tf.cast(x, tf.int64), number),
+                                   lambda x: tf.add(tf.cast(x, tf.int64), number + 2))
+
+    def test_floats_are_judged_against_their_own_scale(self):
+        self.assert_told_apart(lambda x: x * 1e-5, lambda x: x * -1e-5)
+
+    def test_negative_inputs_are_tried_too(self):
+        self.assert_told_apart(tf.nn.relu, tf.abs)
+
+    def test_a_logarithm_agrees_with_itself_and_nothing_but_nan_proves_nothing(self):
+        logarithm, nan = self.graph("log.pb", tf.math.log), self.graph("nan.pb", lambda x: tf.math.log(-1 * x))
+        self.assertTrue(self.verify(logarithm, "--against", logarithm, *PYTHON, status=0)["passed"])
+        never = self.graph("never.pb", lambda x: x * np.nan)
+        self.assertFalse(self.verify(never, "--against", never, *PYTHON, status=1)["passed"])
+        self.assertFalse(self.verify(nan, "--against", logarithm, *PYTHON, status=1)["passed"])
+
+    def test_a_comparison_that_could_not_be_made_is_no_pass(self):
+        too_new = self.graph("new.pb", lambda x: tf.raw_ops.AddV2(x=x, y=x))
+        seen = self.verify(self.graph("old.pb", lambda x: x * 2), "--against", too_new, *PYTHON, status=1)
+        self.assertFalse(seen["passed"])
+        self.assertIn("were not compared", seen["not_verified"][0])
+
+    def test_another_runtime_than_the_target_is_no_pass(self):
+        model = self.graph("model.pb", tf.atan)
+        self.assertEqual(self.verify(model, "--target", "tf-1.10", *PYTHON, status=0)["runtime"], "TensorFlow 1.10.0")
+        for target, title in (("tf-1.14", "TensorFlow 1.14"), ("mo-2020.1", "Model Optimizer 2020.1")):
+            self.assertIn("The target, %s, was not asked: only TensorFlow 1.10.0 was." % title,
+                          self.verify(model, "--target", target, *PYTHON, status=1)["not_verified"])
+
+    def test_given_arrays_get_the_dtype_of_the_port(self):
+        integers = self.inputs(np.array([[200, -100, 3, 0]], np.int32))
+        for dtype, precision in (("f32", "FP32"), ("f16", "FP16")):
+            seen = self.verify(*self.ir("ReLU", dtype=dtype, precision=precision), "--against",
+                               self.ir("Negative", dtype=dtype, precision=precision)[0], *integers, status=1)
+            self.assertEqual(seen["outputs"]["y"]["largest_difference"], 400)
+
+    def test_arrays_that_do_not_fit_are_refused_before_the_runtime_sees_them(self):
+        for model, value in ((self.ir("Abs", dtype="i32", precision="I32"), np.full((1, 4), 0.5)),
+                             (self.ir("ReLU"), np.ones((1, 5), "f"))):
+            self.assertIn("cannot take the values", self.run_program("verify", *model, *self.inputs(value), status=2))
+
+    def test_seeded_sizes_stay_within_their_bounds(self):
+        self.assertIn("gives y [2,10]", self.verify(*self.ir("ReLU", "2..4,1..10"), status=0)["seen"][1])
+
+    def test_strings_are_not_held_against_openvino(self):
+        model = self.ir("ShapeOf", "2", "string", "STRING", "I64")
+        seen = self.verify(*model, *self.inputs(np.array([b"a", b"bc"])), status=1)
+        self.assertNotIn("failed", " ".join(seen["seen"]))
+        self.assertIn("cannot feed strings", seen["not_verified"][0])
