@@ -63,7 +63,7 @@ Result<Plan> planOf(const Options& options)
 }
 
 /// Returns whether a step that was asked for declined to do anything.
-Result<bool> applyAll(Pipeline& pipeline, const Options& options, const Plan& plan)
+Result<bool> applyAll(Pipeline& pipeline, const Options& options, const Plan& plan, const Console& console)
 {
     const auto repairAll = [&] {
         return options.skipsAutomatic ? Result<>() : pipeline.perform({Step::Kind::RepairAll});
@@ -79,6 +79,8 @@ Result<bool> applyAll(Pipeline& pipeline, const Options& options, const Plan& pl
         return pipeline.perform(step).map([&] {
             isRefused = isRefused || (pipeline.reports().size() > before && pipeline.reports().back().changes.empty() &&
                                       !pipeline.reports().back().declined.empty());
+            if (pipeline.reports().size() == before)
+                console.tell(fmt::format("{} found nothing to do.", step.name));
         });
     };
     for (const Step& step : plan.steps)
@@ -196,7 +198,7 @@ Result<int> runRepair(const Options& options, const Console& console)
         console.tell(replayed.error().message + " Nothing was written.");
         return kErrorsFound;
     }
-    const Result<bool> isRefused = applyAll(pipeline, options, *plan);
+    const Result<bool> isRefused = applyAll(pipeline, options, *plan, console);
     if (!isRefused)
         return failure(isRefused);
     handover.result = pipeline.diagnosis();

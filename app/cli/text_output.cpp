@@ -27,7 +27,7 @@ void printGroup(const Console& console, const Snapshot& snapshot, const Findings
     }
     for (const std::string& name : group.repairs) {
         if (const Result<const Pass*> pass = findPass(name))
-            console.line("  repair: {} ({}{})", name, describeExactness((*pass)->exactness, (*pass)->condition),
+            console.line("  repair: {} ({}{})", name, describeRepair(**pass, group),
                          (*pass)->isAutomatic ? "" : "; ask for it with --pass");
     }
 }

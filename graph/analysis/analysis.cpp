@@ -1,8 +1,12 @@
 #include "analysis/analysis.h"
 
+#include "model/layer.h"
 #include "analysis/call_inference.h"
 #include "analysis/layers/layer_inference.h"
+#include "analysis/roots.h"
 #include "model/op_kinds.h"
+
+#include <algorithm>
 
 namespace gm {
 namespace {
@@ -11,6 +15,13 @@ AnalysisOptions fitted(AnalysisOptions options, const Snapshot& snapshot)
 {
     options.target = &targetFor(snapshot, *options.target);
     return options;
+}
+
+bool hasBoundedSizes(const Graph& graph)
+{
+    return std::ranges::any_of(graph.nodes.ids(), [&](NodeId id) {
+        return graph.nodes[id].op == "Parameter" && layer::textOf(graph.nodes[id].attrs["shape"]).find("..") != std::string::npos;
+    });
 }
 
 } // namespace
@@ -74,6 +85,7 @@ InferenceSetup Analysis::commonSetup() const
     return {.settings = {.computesWeights = m_options.computesWeights,
                          .isTensorFlow1 = target().isTensorFlow1,
                          .constantsGoByPorts = target().myriad == MyriadRelease::Of2020,
+                         .hasBoundedSizes = m_ops.isIr() && hasBoundedSizes(m_snapshot.main()),
                          .producerVersion = m_snapshot.versions.producer,
                          .mostTrackedReals = m_ops.isIr() ? 8 : 1},
             .trustsNotes = m_options.trustsNotes};
@@ -96,6 +108,10 @@ InferenceSetup Analysis::mainSetup() const
             setup.trustsNotes = false;
         }
     }
+    for (const NodeId id : rootsOf(m_snapshot, index, Root::Kind::Input)) {
+        if (!isPlaceholder(index.op(id)))
+            setup.fed.insert(id);
+    }
     for (const auto& [id, value] : m_options.assumedValues)
         setup.given[id] = {.shape = Shape::scalar(), .values = std::make_shared<const Numbers>(1, value)};
     return setup;
@@ -113,6 +129,8 @@ void Analysis::refine()
         }
     }
     CallInference calls(m_ops, std::move(bodies), commonSetup());
+    for (const GraphId function : gradientFunctions(m_snapshot, m_ops))
+        calls.allowAnyArguments(function);
     InferenceSetup setup = mainSetup();
     setup.evaluateCall = calls.evaluatorFor(kMainGraph);
     m_graphs[kMainGraph]->deep = inferDeeply(main().index, setup, main().imported);
@@ -121,6 +139,15 @@ void Analysis::refine()
         for (const GraphId id : m_snapshot.graphIds()) {
             if (id != kMainGraph && isCalled[id] == takesCalled)
                 m_graphs[id]->deep = calls.inferForAllCalls(id);
+        }
+    }
+    // A call that was past the limits has told its own callees nothing. What is known only ever shrinks, so this ends.
+    for (bool hasChanged = true; std::exchange(hasChanged, false);) {
+        for (const GraphId id : m_snapshot.graphIds()) {
+            if (id != kMainGraph && calls.isStale(id)) {
+                m_graphs[id]->deep = calls.inferForAllCalls(id);
+                hasChanged = true;
+            }
         }
     }
 }

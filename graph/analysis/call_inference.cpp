@@ -20,7 +20,7 @@ std::vector<TensorFacts> generalizeAll(std::vector<TensorFacts> left, const std:
 
 CallInference::CallInference(const OpLookup& ops, std::vector<Body> bodies, InferenceSetup common)
     : m_ops(ops), m_bodies(std::move(bodies)), m_common(std::move(common)), m_evaluations(m_bodies.size()),
-      m_allArguments(m_bodies.size())
+      m_allArguments(m_bodies.size()), m_inferredArguments(m_bodies.size())
 {
 }
 
@@ -33,7 +33,7 @@ CallEvaluator CallInference::evaluatorFor(GraphId graph)
         // Other ops, such as datasets, may call their functions with anything.
         for (const GraphId function :
              call ? std::vector<GraphId>() : functionsUsedBy((*m_bodies[graph].index)[id], m_ops))
-            m_allArguments[function] = Tensors();
+            allowAnyArguments(function);
         if (!call || call->functions.empty() || std::ranges::count(call->functions, kNoGraph) > 0 ||
             std::ssize(inputs) < call->firstArgumentSlot)
             return std::nullopt;
@@ -110,6 +110,7 @@ Inference CallInference::infer(GraphId function, const Tensors& arguments)
 
 Inference CallInference::inferForAllCalls(GraphId function)
 {
+    m_inferredArguments[function] = m_allArguments[function];
     return infer(function, m_allArguments[function].value_or(Tensors()));
 }
 

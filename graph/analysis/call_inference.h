@@ -19,6 +19,9 @@ public:
     CallEvaluator evaluatorFor(GraphId graph);
     /// Refines a function's facts by what holds for all calls seen so far.
     Inference inferForAllCalls(GraphId function);
+    /// Whether the function has been met with further arguments since that.
+    bool isStale(GraphId function) const { return m_allArguments[function] != m_inferredArguments[function]; }
+    void allowAnyArguments(GraphId function) { m_allArguments[function] = Tensors(); }
 
 private:
     using Tensors = std::vector<TensorFacts>;
@@ -38,6 +41,7 @@ private:
     InferenceSetup m_common;
     std::vector<std::vector<Evaluation>> m_evaluations;
     std::vector<std::optional<Tensors>> m_allArguments;
+    std::vector<std::optional<Tensors>> m_inferredArguments;
     std::vector<GraphId> m_stack;
 };
 

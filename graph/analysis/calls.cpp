@@ -2,6 +2,8 @@
 
 #include "model/op_kinds.h"
 
+#include <algorithm>
+
 namespace gm {
 
 std::optional<Call> callOf(const Node& node, const OpLookup& ops)
@@ -46,17 +48,22 @@ std::vector<bool> reachableGraphs(const Snapshot& snapshot, const OpLookup& ops,
     for (std::vector<GraphId> open{kMainGraph}; !open.empty();) {
         const Graph& graph = *snapshot.graphs[open.back()];
         open.pop_back();
+        const auto reach = [&](GraphId function) {
+            if (function != kNoGraph && !isReachable[function]) {
+                isReachable[function] = true;
+                open.push_back(function);
+            }
+        };
+        const auto [first, last] = snapshot.gradients.equal_range(graph.name);
+        for (auto entry = first; through == Through::AnyMention && entry != last; ++entry)
+            reach(ops.findFunction(entry->second));
         for (const NodeId id : graph.nodes.ids()) {
             if (through == Through::CallsAndLoops) {
                 const std::optional<Call> call = callOf(graph.nodes[id], ops);
                 if (!call || call->kind == CallKind::Branches)
                     continue;
             }
-            for (const GraphId function : functionsUsedBy(graph.nodes[id], ops)) {
-                if (!isReachable[function])
-                    open.push_back(function);
-                isReachable[function] = true;
-            }
+            std::ranges::for_each(functionsUsedBy(graph.nodes[id], ops), reach);
         }
     }
     return isReachable;

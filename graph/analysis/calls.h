@@ -24,7 +24,7 @@ std::vector<GraphId> functionsUsedBy(const Node& node, const OpLookup& ops);
 
 enum class Through : std::uint8_t { AnyMention, CallsAndLoops };
 
-/// By graph id: whether the main graph can lead to it.
+/// By graph id: whether the main graph can lead to it. A function mentions its gradient.
 std::vector<bool> reachableGraphs(const Snapshot& snapshot, const OpLookup& ops, Through through = Through::AnyMention);
 
 } // namespace gm

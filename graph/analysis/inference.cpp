@@ -1,5 +1,6 @@
 #include "analysis/inference.h"
 
+#include "analysis/effects.h"
 #include "analysis/shapes/rules.h"
 #include "model/op_kinds.h"
 
@@ -8,6 +9,18 @@
 
 namespace gm {
 namespace {
+
+/// From here on, a double stands for several integers.
+bool isRounded(double value)
+{
+    return std::abs(value) >= 0x1p53;
+}
+
+/// Slices take the largest integer for "to the end", so such values have to get as far as those.
+bool bearsRoundedValues(std::string_view op)
+{
+    return isForwarder(op) || isOneOf(op, {"StridedSlice", "Slice", "Pack", "ConcatV2"});
+}
 
 /// Applies the rule of one node at a time.
 class NodeEvaluator {
@@ -35,6 +48,10 @@ public:
                 continue;
             const DType expected = slot < m_expected.size() ? m_expected[slot] : DType::Unknown;
             m_inputs.push_back(tensor < 0 ? &m_standIns.emplace_back() : asExpected(facts[tensor], expected));
+            if (const TensorFacts& input = *m_inputs.back(); input.values && isInteger(input.dtype) &&
+                                                             std::ranges::any_of(*input.values, isRounded) &&
+                                                             !bearsRoundedValues(node.op))
+                m_inputs.back() = &m_standIns.emplace_back(TensorFacts{input.dtype, input.shape});
         }
         m_hasRightInputCount = m_expected.size() == ports.size();
     }
@@ -58,7 +75,16 @@ public:
         }
         if (const auto given = m_setup.given.find(id); given != m_setup.given.end() && !outputs.empty())
             context.setFacts(0, given->second);
+        forgetIfFed(id, outputs);
         return std::nullopt;
+    }
+
+    void forgetIfFed(NodeId id, std::vector<TensorFacts>& outputs) const
+    {
+        if (!m_setup.fed.contains(id))
+            return;
+        for (TensorFacts& output : outputs)
+            output = {output.dtype, output.shape};
     }
 
     std::vector<TensorFacts> inputs() const
@@ -179,6 +205,8 @@ private:
             const int tensor = m_index.tensorNumber(port);
             return tensor < 0 || m_isReached[tensor];
         };
+        if (runsWhenDead(m_index.op(id)))
+            return true;
         if (isMerge(m_index.op(id)))
             return std::ranges::any_of(m_index.inputs(id), isReached);
         return std::ranges::all_of(m_index.inputs(id), isReached) &&
@@ -202,6 +230,7 @@ private:
             revisitConsumers({id, kControlPort});
         }
         takeCallResults(id);
+        m_evaluator.forgetIfFed(id, m_outputs);
         const std::optional<double> taken = takenBranch(id);
         for (int output = 0; output < std::ssize(m_outputs); ++output) {
             if (!taken || *taken == output)

@@ -4,6 +4,7 @@
 #include "analysis/shapes/context.h"
 
 #include <functional>
+#include <set>
 
 namespace gm {
 
@@ -40,6 +41,8 @@ struct InferenceSetup {
     bool trustsNotes = true;
     /// What is known of a placeholder or an argument from outside. It refines what the node declares.
     std::unordered_map<NodeId, TensorFacts> given;
+    /// Nodes that a caller may feed, whatever they would compute.
+    std::set<NodeId> fed;
     CallEvaluator evaluateCall;
 };
 

@@ -10,7 +10,7 @@ namespace {
 
 /// Past this many pairs of equal shape, the user has to say.
 constexpr std::size_t kMostPairs = 2000000;
-constexpr std::string_view kNumbered = "a number is added to a name, or dropped";
+constexpr const char* kChosen = "it was chosen";
 
 using Parts = std::vector<std::string>;
 using Proposal = std::pair<std::string, std::string>;
@@ -55,7 +55,7 @@ std::optional<std::string> ruleBetween(const Parts& wanted, const Parts& stored)
     if (wanted == stored)
         return "weights and biases are called kernel and bias";
     if (withoutNumbers(wanted) == withoutNumbers(stored))
-        return std::string(kNumbered);
+        return "a number is added to a name, or dropped";
     auto [left, right] = std::ranges::mismatch(wanted, stored);
     Parts from(left, wanted.end());
     Parts to(right, stored.end());
@@ -93,6 +93,7 @@ public:
                 break;
             applyRulesOfStrength(best);
         }
+        withdrawShifts();
         for (auto& [wanted, candidates] : m_matching.candidates)
             std::erase_if(candidates, [&](const std::string& stored) { return m_taken.contains(stored); });
         std::erase_if(m_matching.candidates, [&](const auto& entry) { return m_matching.pairs.contains(entry.first); });
@@ -117,13 +118,48 @@ private:
         return explained.size();
     }
 
-    /// If the numbering has shifted, the keys that match by name belong to other layers too.
-    bool mayHaveShifted(const WantedKey& wanted) const
+    /// Keys that differ only in their numbers, and hold the same dtype and shape.
+    static std::string familyOf(const std::string& key, const StoredTensor& stored)
     {
-        const Parts stem = withoutNumbers(partsOf(wanted.key));
-        return std::ranges::any_of(m_matching.pairs, [&](const auto& entry) {
-            return entry.second.rule.empty() && fits(wanted, m_checkpoint.tensors.at(entry.first)) &&
-                   withoutNumbers(partsOf(entry.first)) == stem;
+        return fmt::format("{} {} {}", join(withoutNumbers(partsOf(key)), "/"), toString(stored.dtype), toString(stored.shape));
+    }
+
+    std::string storedFamilyOf(const std::string& key) const
+    {
+        const StoredTensor& stored = m_checkpoint.tensors.at(key);
+        return familyOf(stored.variableName.empty() ? key : stored.variableName, stored);
+    }
+
+    /// Where the numbering of layers has shifted, some names still fit, and belong to other layers. So a family is paired
+    /// only if one rule pairs all of it, on both sides.
+    void withdrawShifts()
+    {
+        std::map<std::string, std::set<std::string>> rules;
+        const auto familiesOf = [&](const std::string& wanted, const std::string& stored) {
+            return std::array{"graph " + familyOf(wanted, m_checkpoint.tensors.at(stored)), storedFamilyOf(stored)};
+        };
+        for (const auto& [wanted, pair] : m_matching.pairs) {
+            for (const std::string& family : familiesOf(wanted, pair.stored)) {
+                if (pair.rule != kChosen)
+                    rules[family].insert(pair.rule);
+            }
+        }
+        for (const auto& [wanted, candidates] : m_matching.candidates) {
+            if (!m_matching.pairs.contains(wanted) && !candidates.empty())
+                rules[familiesOf(wanted, candidates.front()).front()].insert("no pair");
+        }
+        for (const auto& [key, stored] : m_checkpoint.tensors) {
+            if (!m_taken.contains(key))
+                rules[storedFamilyOf(key)].insert("no pair");
+        }
+        std::erase_if(m_matching.pairs, [&](const auto& entry) {
+            const auto& [wanted, pair] = entry;
+            const bool isDoubtful = !pair.rule.empty() && pair.rule != kChosen &&
+                                    std::ranges::any_of(familiesOf(wanted, pair.stored),
+                                                        [&](const std::string& family) { return rules[family].size() > 1; });
+            if (isDoubtful)
+                m_taken.erase(pair.stored);
+            return isDoubtful;
         });
     }
 
@@ -145,7 +181,7 @@ private:
                 std::optional<std::string> rule = ruleBetween(parts, partsOf(isByObject ? stored.variableName : key));
                 if (stored.variableName == wanted.key)
                     rule = "the checkpoint names its keys by objects";
-                if (rule && (*rule != kNumbered || !mayHaveShifted(wanted)))
+                if (rule)
                     m_rules[*rule].emplace_back(wanted.key, key);
             }
         }
@@ -210,12 +246,16 @@ KeyMatching matchKeys(const Analysis& analysis)
     const Snapshot& snapshot = analysis.snapshot();
     KeyMatching matching{.wanted = findWantedKeys(analysis)};
     Matcher matcher(*snapshot.variables.checkpoint, matching);
+    std::set<std::string_view> givenAway;
+    for (const auto& [wanted, stored] : snapshot.variables.chosenKeys)
+        givenAway.insert(stored);
     for (const WantedKey& wanted : matching.wanted) {
         const auto chosen = snapshot.variables.chosenKeys.find(wanted.key);
         if (chosen != snapshot.variables.chosenKeys.end() && chosen->second != wanted.key &&
             snapshot.variables.checkpoint->tensors.contains(chosen->second))
-            matcher.pair(wanted.key, chosen->second, "it was chosen");
-        else if (snapshot.variables.checkpoint->tensors.contains(wanted.key))
+            matcher.pair(wanted.key, chosen->second, kChosen);
+        else if (snapshot.variables.checkpoint->tensors.contains(wanted.key) &&
+                 (chosen != snapshot.variables.chosenKeys.end() || !givenAway.contains(wanted.key)))
             matcher.pair(wanted.key, wanted.key, "");
     }
     matcher.infer();

@@ -1,5 +1,6 @@
 #include "analysis/liveness.h"
 
+#include "analysis/effects.h"
 #include "model/op_kinds.h"
 
 #include <algorithm>
@@ -28,6 +29,9 @@ std::optional<int> Liveness::takenBranch(NodeId node) const
 {
     const std::string& op = m_graph.index.op(node);
     if (!isSwitch(op) && !isIf(op))
+        return std::nullopt;
+    // An If takes any tensor with an axis for true, unless it is empty.
+    if (isIf(op) && m_graph.inputFacts(node, 0).shape.rank() > 0)
         return std::nullopt;
     return truthOf(m_graph.index.input(node, isIf(op) ? 0 : 1));
 }
@@ -67,6 +71,8 @@ bool Liveness::computeIsDead(NodeId id) const
 {
     const GraphIndex& index = m_graph.index;
     const std::span<const Port> inputs = index.inputs(id);
+    if (runsWhenDead(index.op(id)))
+        return false;
     if (isMerge(index.op(id))) {
         return !inputs.empty() && std::ranges::all_of(inputs, [&](Port port) {
             return isDead(port) || (port.exists() && index.isBackEdge(port.node, id));
@@ -76,26 +82,42 @@ bool Liveness::computeIsDead(NodeId id) const
            std::ranges::any_of(index.controls(id), [&](NodeId source) { return m_isDead[source]; });
 }
 
-std::vector<bool> conditionalNodes(const GraphIndex& index)
+namespace {
+
+enum class Loops : std::uint8_t { Count, Ignore };
+
+std::vector<int> depthsOf(const GraphIndex& index, Loops loops)
 {
     std::vector<int> depth(index.idLimit());
-    std::vector<bool> isConditional(index.idLimit());
     for (const NodeId id : index.order()) {
-        const Port predicate = isSwitch(index.op(id)) ? index.input(id, 1) : Port();
-        bool closesBranch = isMerge(index.op(id));
+        const std::string& op = index.op(id);
+        const Port predicate = opensBranch(op) ? index.input(id, 1) : Port();
+        bool closesBranch = isMerge(op);
         for (const Port& port : index.inputs(id)) {
             depth[id] = std::max(depth[id], port.exists() ? depth[port.node] : 0);
             closesBranch = closesBranch && port.exists() && !index.isBackEdge(port.node, id);
         }
         for (const NodeId source : index.controls(id))
             depth[id] = std::max(depth[id], depth[source]);
-        if (predicate.exists() && index.op(predicate.node) != "LoopCond")
+        if (predicate.exists() && (loops == Loops::Count || index.op(predicate.node) != "LoopCond"))
             ++depth[id];
-        else if (closesBranch && depth[id] > 0)
+        else if ((closesBranch || (loops == Loops::Count && isExit(op))) && depth[id] > 0)
             --depth[id];
-        isConditional[id] = depth[id] > 0;
     }
-    return isConditional;
+    return depth;
+}
+
+} // namespace
+
+std::vector<int> guardDepths(const GraphIndex& index)
+{
+    return depthsOf(index, Loops::Count);
+}
+
+std::vector<bool> conditionalNodes(const GraphIndex& index)
+{
+    const std::vector<int> depths = depthsOf(index, Loops::Ignore);
+    return {depths.begin(), depths.end()};
 }
 
 } // namespace gm

@@ -24,6 +24,8 @@ private:
     std::vector<std::optional<bool>> m_truth;
 };
 
+/// By node: in how many branches of conditionals and bodies of loops its outputs lie. Those of a Switch count its own.
+std::vector<int> guardDepths(const GraphIndex& index);
 /// By node: whether it lies in a branch of a conditional, and so may never run.
 std::vector<bool> conditionalNodes(const GraphIndex& index);
 

@@ -124,8 +124,12 @@ std::map<NodeId, double> findTrainingFlags(const Analysis& analysis)
 {
     const GraphAnalysis& graph = analysis.main();
     std::map<NodeId, double> flags;
-    for (const Dropout& dropout : findDropouts(graph)) {
-        if (dropout.control.exists() && isPlaceholder(graph.index.op(dropout.control.node)))
+    // A model's data may meet noise in the same way, but is no single number, and is not all that it takes.
+    const bool hasOtherInputs =
+        graph.index.withOp([](std::string_view op) { return isPlaceholder(op) || isPipelineRead(op); }).size() > 1;
+    for (const Dropout& dropout : hasOtherInputs ? findDropouts(graph) : std::vector<Dropout>()) {
+        if (dropout.control.exists() && isPlaceholder(graph.index.op(dropout.control.node)) &&
+            graph.facts(dropout.control).shape.rank() <= 0)
             flags[dropout.control.node] = dropout.neutralValue;
     }
     std::optional<Liveness> unassumed;

@@ -3,6 +3,7 @@
 #include "analysis/calls.h"
 #include "analysis/endpoints.h"
 #include "analysis/loops.h"
+#include "analysis/roots.h"
 #include "model/op_kinds.h"
 
 #include <algorithm>
@@ -70,17 +71,40 @@ void addRestoredKeys(const Analysis& analysis, const GraphAnalysis& graph, NodeI
     }
 }
 
+/// Other restores serve a warm start, moving averages or a file that the caller names, and not the model's checkpoint.
+/// Only a file without a `saver_def` leaves all of them in question.
+std::vector<std::pair<GraphId, NodeId>> nodesOfSaver(const Analysis& analysis)
+{
+    const Snapshot& snapshot = analysis.snapshot();
+    const GraphIndex& main = analysis.main().index;
+    std::vector<NodeId> roots = rootsOf(snapshot, main, Root::Kind::Restore);
+    if (snapshot.variables.added.restore != kNoNode && main.graph().nodes.find(snapshot.variables.added.restore) != nullptr)
+        roots.push_back(snapshot.variables.added.restore);
+    const std::vector<bool> isRun = upstreamOf(main, roots.empty() ? main.ids() : roots);
+    std::vector<std::pair<GraphId, NodeId>> nodes;
+    for (const NodeId id : main.ids()) {
+        if (isRun[id])
+            nodes.emplace_back(kMainGraph, id);
+    }
+    std::set<GraphId> seen;
+    for (std::size_t next = 0; snapshot.graphs.size() > 1 && next < nodes.size(); ++next) {
+        const Node& node = analysis.graph(nodes[next].first).index[nodes[next].second];
+        for (const GraphId function : functionsUsedBy(node, analysis.ops())) {
+            for (const NodeId id : seen.insert(function).second ? analysis.graph(function).index.ids() : std::vector<NodeId>())
+                nodes.emplace_back(function, id);
+        }
+    }
+    return nodes;
+}
+
 } // namespace
 
 std::vector<WantedKey> findWantedKeys(const Analysis& analysis)
 {
     std::vector<WantedKey> wanted;
-    for (const GraphId graphId : analysis.snapshot().graphIds()) {
-        const GraphAnalysis& graph = analysis.graph(graphId);
-        for (const NodeId id : graph.isInUse ? graph.index.ids() : std::vector<NodeId>()) {
-            if (isOneOf(graph.index.op(id), {"RestoreV2", "Restore", "RestoreSlice"}))
-                addRestoredKeys(analysis, graph, id, wanted);
-        }
+    for (const auto& [graph, id] : nodesOfSaver(analysis)) {
+        if (isOneOf(analysis.graph(graph).index.op(id), {"RestoreV2", "Restore", "RestoreSlice"}))
+            addRestoredKeys(analysis, analysis.graph(graph), id, wanted);
     }
 
     const GraphAnalysis& main = analysis.main();

@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "model/node.h"
 
+#include <array>
+
 namespace gm {
 
 inline bool isEnter(std::string_view op)
@@ -18,6 +20,11 @@ inline bool isExit(std::string_view op)
 inline bool isSwitch(std::string_view op)
 {
     return op == "Switch" || op == "RefSwitch";
+}
+/// A Switch, or the one with many outputs that TensorFlow makes of a Case.
+inline bool opensBranch(std::string_view op)
+{
+    return isSwitch(op) || op == "_SwitchN";
 }
 inline bool isMerge(std::string_view op)
 {
@@ -61,6 +68,19 @@ inline bool isPlaceholder(std::string_view op)
 inline bool isVariable(std::string_view op)
 {
     return isOneOf(op, {"VariableV2", "Variable", "VarHandleOp"});
+}
+inline bool isTable(std::string_view op)
+{
+    return op.find("HashTable") != std::string_view::npos;
+}
+inline bool isTableRead(std::string_view op)
+{
+    return op.starts_with("LookupTableFind") || op.starts_with("LookupTableSize") || op.starts_with("LookupTableExport");
+}
+/// Gives the table that is its first input all of its contents.
+inline bool isTableFill(std::string_view op)
+{
+    return op.starts_with("InitializeTable") || op.starts_with("LookupTableImport");
 }
 inline bool isPartitionedCall(std::string_view op)
 {
@@ -106,5 +126,36 @@ inline bool isPipelineRead(std::string_view op)
 {
     return op.starts_with("QueueDequeue") || op == "IteratorGetNext" || op == "IteratorGetNextSync";
 }
+
+struct OpFamily {
+    std::string_view name;
+    bool (*has)(std::string_view op);
+};
+
+/// As scripts name them.
+inline constexpr auto kOpFamilies = std::to_array<OpFamily>({
+    {"batch_norm", isFusedBatchNorm},
+    {"case", isCase},
+    {"constant", isConstant},
+    {"enter", isEnter},
+    {"exit", isExit},
+    {"forwarder", isForwarder},
+    {"identity", isIdentity},
+    {"if", isIf},
+    {"merge", isMerge},
+    {"next_iteration", isNextIteration},
+    {"optimizer_step", isOptimizerStep},
+    {"partitioned_call", isPartitionedCall},
+    {"pipeline_read", isPipelineRead},
+    {"placeholder", isPlaceholder},
+    {"switch", opensBranch},
+    {"table", isTable},
+    {"table_fill", isTableFill},
+    {"table_read", isTableRead},
+    {"tensor_list", isTensorListOp},
+    {"variable", isVariable},
+    {"variable_write", isVariableWrite},
+    {"while", isWhile},
+});
 
 } // namespace gm

@@ -55,6 +55,32 @@ struct ServingSignature {
     std::vector<SignatureTensor> outputs;
 };
 
+/// A node of the main graph that the file names from outside its nodes.
+struct Root {
+    enum class Kind : std::uint8_t {
+        /// Of a signature. A caller may feed an input whatever its op.
+        Input,
+        Output,
+        /// What a loader runs after it has restored the variables.
+        InitOp,
+        /// A loader feeds it a path.
+        Asset,
+        /// The op of `saver_def` that restores, and the other nodes that it names. Freezing ends these and all below.
+        Restore,
+        Saver,
+        /// A constant that the object graph of TensorFlow 2 reads.
+        ObjectConstant,
+        /// The initializer, the initial value or the read of a variable in a collection.
+        VariablePart,
+    };
+
+    Kind kind = Kind::Input;
+    /// As the file has it.
+    std::string node;
+    /// The signature, or the variable, that it belongs to.
+    std::string owner;
+};
+
 /// What a MetaGraph says beside its graph.
 struct Metadata {
     std::vector<std::string> tags;
@@ -64,8 +90,7 @@ struct Metadata {
     std::vector<ServingSignature> signatures;
     /// The writer's own signatures of the ops in use.
     std::vector<OpSignature> writerOps;
-    /// Nodes that a loader runs or feeds by name: savers, table initializers, assets.
-    std::vector<std::string> loaderNodes;
+    std::vector<Root> roots;
     /// A TensorFlow 2 object graph, which refers to every function.
     bool hasObjectGraph = false;
 };
@@ -96,7 +121,7 @@ struct Variables {
     /// The user's pairs, from a key that the graph asks for to one that the checkpoint has.
     std::map<std::string, std::string> chosenKeys;
     AddedVariables added;
-    /// They have become constants, so a TensorFlow 2 object graph no longer describes the model.
+    /// They have become constants, or were made anew, so the saver and the object graph of the file no longer hold.
     bool areFrozen = false;
 };
 
@@ -109,6 +134,8 @@ struct Snapshot {
     std::vector<std::shared_ptr<const Graph>> graphs;
     Dialect dialect = Dialect::TensorFlow;
     Versions versions;
+    /// From a function to the one that the library names as its gradient. Those for ops stand under an empty name.
+    std::multimap<std::string, std::string> gradients;
     /// Null for a bare graph.
     std::shared_ptr<const Metadata> metadata;
     /// Names in the file that nodes of the main graph no longer have, with their present names.

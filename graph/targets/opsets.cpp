@@ -69,6 +69,18 @@ int firstOpsetOf(std::string_view type)
     return findLayerType(type).firstOpset;
 }
 
+bool isInOpset(std::string_view type, int opset)
+{
+    const LayerType& found = findLayerType(type);
+    return found.firstOpset != 0 && found.firstOpset <= opset && (opset == 1 || !isOneOf(found.name, {"Reverse", "Xor"}));
+}
+
+bool isFoundOutsideOpsets(std::string_view type)
+{
+    const std::string_view name = canonicalLayerType(type);
+    return name.starts_with("ExperimentalDetectron") || isOneOf(name, {"GRUCell", "RNNCell", "Proposal"});
+}
+
 bool isConvertedByModelOptimizer(std::string_view op)
 {
     static const std::vector<std::string> words = wordsOf("mo-2020.1.txt");

@@ -13,6 +13,10 @@ std::string_view canonicalLayerType(std::string_view type);
 std::vector<std::string_view> layerTypes();
 /// The first opset that has the type, or 0.
 int firstOpsetOf(std::string_view type);
+/// Most types are in every opset from their first on.
+bool isInOpset(std::string_view type, int opset);
+/// Whether today's reader finds the type under the versions "experimental" and "extension" too.
+bool isFoundOutsideOpsets(std::string_view type);
 
 /// Whether Model Optimizer 2020.1 can make layers of the TensorFlow op.
 bool isConvertedByModelOptimizer(std::string_view op);

@@ -8,7 +8,8 @@ namespace gm::fields {
 struct Entry { static constexpr int kKey = 1, kValue = 2; };
 struct GraphDef { static constexpr int kNode = 1, kLibrary = 2, kVersions = 4; };
 struct Versions { static constexpr int kProducer = 1, kMinConsumer = 2, kBadConsumers = 3; };
-struct Library { static constexpr int kFunction = 1; };
+struct Library { static constexpr int kFunction = 1, kGradient = 2, kRegisteredGradient = 3; };
+struct Gradient { static constexpr int kFunction = 1, kGradient = 2, kRegisteredFunction = 1; };
 struct NodeDef { static constexpr int kName = 1, kOp = 2, kInput = 3, kDevice = 4, kAttr = 5, kFullType = 7; };
 struct FunctionDef { static constexpr int kSignature = 1, kNode = 3, kRet = 4, kAttr = 5, kControlRet = 6, kArgAttr = 7,
                                           kResourceArgId = 8; };
@@ -31,6 +32,9 @@ struct AttrDef { static constexpr int kName = 1, kKind = 2, kDefault = 3, kHasMi
 struct SavedModel { static constexpr int kSchemaVersion = 1, kMetaGraph = 2; };
 struct MetaGraph { static constexpr int kInfo = 1, kGraph = 2, kSaver = 3, kCollection = 4, kSignature = 5, kAsset = 6,
                                         kObjectGraph = 7; };
+struct Saver { static constexpr int kRestore = 3; };
+struct Collection { static constexpr int kBytes = 2; };
+struct Variable { static constexpr int kName = 1, kInitializer = 2, kSnapshot = 3, kInitialValue = 6; };
 struct MetaInfo { static constexpr int kOps = 2, kTags = 4, kWriterVersion = 5; };
 struct Signature { static constexpr int kInputs = 1, kOutputs = 2, kMethod = 3; };
 struct TensorInfo { static constexpr int kName = 1, kDType = 2, kShape = 3; };

@@ -7,6 +7,8 @@
 #include "tensorflow/node_codec.h"
 #include "tensorflow/wire.h"
 
+#include <set>
+
 namespace gm {
 namespace {
 
@@ -53,6 +55,11 @@ void readLibrary(const Bytes& message, Snapshot& snapshot)
     for (const wire::Field& field : wire::Fields(message.view())) {
         if (field.number == fields::Library::kFunction)
             snapshot.graphs.push_back(std::make_shared<const Graph>(decodeFunction(message.share(field.bytes()))));
+        else if (field.number == fields::Library::kGradient)
+            snapshot.gradients.emplace(wire::findBytes(field.bytes(), fields::Gradient::kFunction),
+                                       wire::findBytes(field.bytes(), fields::Gradient::kGradient));
+        else if (field.number == fields::Library::kRegisteredGradient)
+            snapshot.gradients.emplace("", wire::findBytes(field.bytes(), fields::Gradient::kRegisteredFunction));
     }
 }
 
@@ -106,7 +113,14 @@ private:
     Rope rewriteLibrary(const wire::Field& original)
     {
         Rope library;
+        std::set<std::string_view> present;
+        for (const GraphId id : m_snapshot.graphIds())
+            present.insert(m_snapshot.graphs[id]->name);
         for (const wire::Field& field : wire::Fields(original)) {
+            // A gradient goes with its function.
+            if (field.number == fields::Library::kGradient &&
+                !present.contains(wire::findBytes(field.bytes(), fields::Gradient::kFunction)))
+                continue;
             if (field.number != fields::Library::kFunction)
                 library.append(field.whole);
             else if (const auto& function = m_snapshot.graphs[m_nextFunction++])

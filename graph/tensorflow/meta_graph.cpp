@@ -22,6 +22,8 @@ std::string describe(const wire::Field& field)
         return "the saver";
     if (field.number == FieldNumbers::kAsset)
         return "an asset";
+    if (field.number == FieldNumbers::kObjectGraph)
+        return "the object graph";
     const std::string key(wire::findBytes(field.bytes(), fields::Entry::kKey));
     return (field.number == FieldNumbers::kSignature ? "the signature " : "entries of the collection ") + key;
 }
@@ -38,6 +40,46 @@ bool describesVariables(const wire::Field& field)
 {
     return field.number == FieldNumbers::kSaver || field.number == FieldNumbers::kObjectGraph ||
            (field.number == FieldNumbers::kCollection && !isUsedByLoader(field));
+}
+
+void addVariableParts(std::string_view collection, std::vector<Root>& roots)
+{
+    for (const wire::Field& entry : wire::Fields(wire::findBytes(collection, fields::Collection::kBytes))) {
+        const auto nodeIn = [&](int number) { return parseInput(wire::findBytes(entry.bytes(), number)).node; };
+        for (const int part : {fields::Variable::kInitializer, fields::Variable::kSnapshot, fields::Variable::kInitialValue})
+            roots.push_back({Root::Kind::VariablePart, nodeIn(part), nodeIn(fields::Variable::kName)});
+    }
+}
+
+void addRoots(const wire::Field& field, std::vector<Root>& roots)
+{
+    using Kind = Root::Kind;
+    const auto add = [&](const wire::Field& part, Kind kind, const std::string& owner) {
+        rewriteMentions(part, [&](const std::string& name) { return roots.emplace_back(Root{kind, name, owner}).node; });
+    };
+    const bool hasKey = field.number == FieldNumbers::kCollection || field.number == FieldNumbers::kSignature;
+    const std::string key(hasKey ? wire::findBytes(field.bytes(), fields::Entry::kKey) : "");
+    if (field.number == FieldNumbers::kSaver) {
+        roots.push_back({Kind::Restore, parseInput(wire::findBytes(field.bytes(), fields::Saver::kRestore)).node});
+        add(field, Kind::Saver, "");
+    } else if (field.number == FieldNumbers::kObjectGraph) {
+        add(field, Kind::ObjectConstant, "");
+    } else if (field.number == FieldNumbers::kAsset || key == "saved_model_assets") {
+        add(field, Kind::Asset, "");
+    } else if (field.number == FieldNumbers::kSignature && key != "__saved_model_init_op") {
+        // The inputs stand before the outputs only by custom, so each side is read by itself.
+        for (const wire::Field& side : wire::Fields(wire::findBytes(field.bytes(), fields::Entry::kValue))) {
+            const bool isInput = side.number == fields::Signature::kInputs;
+            for (const std::string& name : isInput || side.number == fields::Signature::kOutputs
+                                               ? nodesInTensorEntry(side.bytes())
+                                               : std::vector<std::string>())
+                roots.push_back({isInput ? Kind::Input : Kind::Output, name, key});
+        }
+    } else if (isUsedByLoader(field)) {
+        add(field, Kind::InitOp, "");
+    } else if (key == "variables" || key == "local_variables") {
+        addVariableParts(wire::findBytes(field.bytes(), fields::Entry::kValue), roots);
+    }
 }
 
 SignatureTensor readSignatureTensor(std::string_view entry)
@@ -103,12 +145,8 @@ Metadata decodeMetadata(const Bytes& metaGraph)
         metadata.hasObjectGraph |= field.number == FieldNumbers::kObjectGraph;
         if (field.number == FieldNumbers::kSignature)
             metadata.signatures.push_back(readSignature(field.bytes()));
-        if (!mentionsNodes(field) || !isUsedByLoader(field))
-            continue;
-        rewriteMentions(field, [&](const std::string& name) {
-            metadata.loaderNodes.push_back(name);
-            return name;
-        });
+        if (mentionsNodes(field))
+            addRoots(field, metadata.roots);
     }
     std::ranges::sort(metadata.signatures, {}, &ServingSignature::name);
     return metadata;

@@ -35,6 +35,9 @@ struct NameSchema {
     NameFields condContext{{2, 3}, {{5, &contextValues}, {6, &nestedContext}}};
     NameFields whileContext{{5, 6, 7, 8, 10, 11}, {{9, &contextValues}, {12, &nestedContext}}};
     NameFields nodeList{{1}, {}, true};
+    NameFields constant{{1}};
+    NameFields object{{}, {{9, &constant}}};
+    NameFields objectGraph{{}, {{1, &object}}};
 
     /// The message that a collection of that name holds, where it is one of TensorFlow's own.
     const NameFields* itemsOf(std::string_view collection) const
@@ -94,6 +97,8 @@ std::optional<Rope> rewriteMentions(const wire::Field& field, const Renamer& ren
         return rewriteNames(field.bytes(), schema.signatureEntry, rename);
     if (field.number == FieldNumbers::kAsset)
         return rewriteNames(field.bytes(), schema.asset, rename);
+    if (field.number == FieldNumbers::kObjectGraph)
+        return rewriteNames(field.bytes(), schema.objectGraph, rename);
 
     const NameFields* items = schema.itemsOf(wire::findBytes(field.bytes(), fields::Entry::kKey));
     const NameFields itemList{{}, {{1, items}}, true};
@@ -103,9 +108,17 @@ std::optional<Rope> rewriteMentions(const wire::Field& field, const Renamer& ren
     return rewriteNames(field.bytes(), {{}, {{fields::Entry::kValue, &collection}}}, rename);
 }
 
+std::vector<std::string> nodesInTensorEntry(std::string_view entry)
+{
+    static const NameSchema schema;
+    std::vector<std::string> names;
+    rewriteNames(entry, schema.tensorInfoEntry, [&](const std::string& name) { return names.emplace_back(name); });
+    return names;
+}
+
 bool mentionsNodes(const wire::Field& field)
 {
-    return field.number >= FieldNumbers::kSaver && field.number <= FieldNumbers::kAsset;
+    return field.number >= FieldNumbers::kSaver && field.number <= FieldNumbers::kObjectGraph;
 }
 
 } // namespace gm

@@ -1,6 +1,6 @@
 #pragma once
 
-// The places where a MetaGraph names nodes of its graph: savers, collections, signatures and assets.
+// The places where a MetaGraph names nodes of its graph: savers, collections, signatures, assets and the object graph.
 
 #include "tensorflow/wire.h"
 
@@ -15,5 +15,7 @@ using Renamer = std::function<std::optional<std::string>(const std::string&)>;
 bool mentionsNodes(const wire::Field& field);
 /// The new payload of such a field; nothing if all of it has to go.
 std::optional<Rope> rewriteMentions(const wire::Field& field, const Renamer& rename);
+/// For one input or output of a signature, which may be sparse or composite.
+std::vector<std::string> nodesInTensorEntry(std::string_view entry);
 
 } // namespace gm

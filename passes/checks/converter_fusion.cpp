@@ -2,6 +2,8 @@
 
 #include "analysis/loops.h"
 
+#include <cmath>
+
 namespace gm {
 namespace {
 
@@ -124,6 +126,30 @@ void checkGatedUnit(CheckContext& context, NodeId product)
     finding.repairs = {"prevent-fusions"};
 }
 
+/// The converter folds the factor into what it takes for weights. Whether it then crashes changes from run to run.
+void checkScaledGramMatrix(CheckContext& context, NodeId product)
+{
+    const GraphIndex& index = context.index;
+    const auto isConstantFactor = [&](Port input) { return input.exists() && !context.use.becomesLayer[input.node]; };
+    for (const char* op : {"MatMul", "BatchMatMul", "BatchMatMulV2"}) {
+        const NodeId gram = behind(index, product, {op});
+        if (gram != kNoNode && std::ranges::any_of(index.inputs(product), isConstantFactor) &&
+            skipIdentities(index, index.input(gram, 0)) == skipIdentities(index, index.input(gram, 1)))
+            report(context, gram, "a product with weights");
+    }
+}
+
+/// The IR is right, but the CPU plugin of OpenVINO 2026.4 computes with a whole number for the bias.
+void checkResponseNormalization(CheckContext& context, NodeId id)
+{
+    const float* bias = context.index.attr(id, "bias").real();
+    if (bias == nullptr || *bias == std::floor(*bias))
+        return;
+    Finding& finding = context.warning(id, "{} has the bias {:g}", context.nameOf(id), *bias);
+    finding.cause = "Today's OpenVINO gives other numbers on the CPU for an LRN whose bias is no whole number";
+    finding.repairs = {"prevent-fusions"};
+}
+
 } // namespace
 
 void checkConverterFusion(CheckContext& context)
@@ -132,6 +158,10 @@ void checkConverterFusion(CheckContext& context)
         checkUnitNorm(context, id);
         checkGatedUnit(context, id);
     }
+    for (const NodeId id : context.convertedNodes({"Mul", "RealDiv", "Div"}))
+        checkScaledGramMatrix(context, id);
+    for (const NodeId id : context.convertedNodes({"LRN"}))
+        checkResponseNormalization(context, id);
     for (const NodeId id : context.convertedNodes({"RealDiv", "Div"}))
         checkStandardScore(context, id);
     for (const NodeId id : context.convertedNodes({"MaxPool", "MaxPool3D", "AvgPool", "AvgPool3D"}))

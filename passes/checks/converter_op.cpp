@@ -1,6 +1,7 @@
 #include "checks/check_context.h"
 
 #include "analysis/calls.h"
+#include "analysis/endpoints.h"
 #include "analysis/liveness.h"
 #include "analysis/loops.h"
 #include "analysis/training.h"
@@ -19,7 +20,7 @@ void checkDefaultsAreSpelledOut(CheckContext& context, NodeId id)
         const Attr& value = declared.defaultValue;
         const bool readsTheSame =
             !value.isSet() || isOneOf(toString(value), {"0", "false", "[]", "\"\""}) || value.shape() != nullptr;
-        if (readsTheSame || context.index[id].attrs.find(declared.name) != nullptr)
+        if (readsTheSame || declared.name == "dilations" || declared.name == "use_cudnn_on_gpu" || context.index[id].attrs.find(declared.name) != nullptr)
             continue;
         Finding& finding = context.warning(id, "{} leaves out {}, whose default is {}", context.nameOf(id),
                                            declared.name, toString(value));
@@ -99,7 +100,7 @@ const char* repairOfMissingLayer(std::string_view op)
             {"Any",   "ArgMin", "BatchToSpaceND", "BroadcastTo", "Ceil",          "ClipByValue", "Cumprod",  "Cumsum",
              "Erfc",  "Expm1",  "Floor",          "FloorDiv",    "GatherNd",      "Inv",         "IsFinite", "IsInf",
              "IsNan", "L2Loss", "MatrixBandPart", "Min",         "OnesLike",      "PadV2",       "Rint",     "Roll",
-             "Round", "Selu",   "Snapshot",       "Softplus",    "SpaceToBatchND"}))
+             "Round", "Selu", "ShapeN", "Snapshot",       "Softplus",    "SpaceToBatchND"}))
         return "replace-missing-layers";
     return nullptr;
 }
@@ -131,12 +132,64 @@ std::set<NodeId> checkDropouts(CheckContext& context)
 void checkHasLayer(CheckContext& context, NodeId id)
 {
     const Node& node = context.index[id];
-    if (node.op != "NoOp" && (!context.use.becomesLayer[id] || hasLayer(context, id)))
+    // TensorFlow computes an op for the converter only from values, and not from shapes.
+    const bool takesLayer = node.op == "ShapeN" && std::ranges::any_of(context.index.inputs(id), [&](Port input) {
+        return input.exists() && context.use.becomesLayer[input.node];
+    });
+    if (node.op != "NoOp" && !takesLayer && (!context.use.becomesLayer[id] || hasLayer(context, id)))
         return;
     Finding& finding = context.error(id, "{} is a {}, which the converter has no layer for", node.name, node.op);
     finding.cause = fmt::format("Model Optimizer does not support {}", node.op);
     if (const char* repair = repairOfMissingLayer(node.op))
         finding.repairs = {repair};
+    if (node.op == "Erfc")
+        finding.loss = "Erfc is approximated";
+}
+
+void checkLayerIsRead(CheckContext& context, NodeId id)
+{
+    const std::string& op = context.index.op(id);
+    if (!context.use.becomesLayer[id] || !isConvertedByModelOptimizer(op) ||
+        (!isOneOf(op, {"Unique", "Bucketize"}) && !op.starts_with("Sparse")))
+        return;
+    Finding& finding = context.error(id, "{} becomes a layer outside every opset", context.nameOf(id));
+    finding.cause = fmt::format("Model Optimizer converts {}, but today's OpenVINO refuses that IR", op);
+    finding.runtimeMessage = "from unsupported opset";
+}
+
+/// The converter has layers of its own for these, and so does not have TensorFlow compute them, but cannot either.
+NodeId uncomputedSourceOf(const CheckContext& context, Port port)
+{
+    std::set<NodeId> seen;
+    for (std::vector<NodeId> open{port.node}; !open.empty();) {
+        const NodeId id = open.back();
+        open.pop_back();
+        if (id == kNoNode || !seen.insert(id).second || isOneOf(context.index.op(id), {"Shape", "Size", "Rank"}))
+            continue;
+        if (isOneOf(context.index.op(id), {"ArgMax", "TopK", "TopKV2", "OneHot"}) || isPlaceholder(context.index.op(id)))
+            return id;
+        if (!isMerge(context.index.op(id)))
+            std::ranges::copy(nodesOf(context.index.inputs(id)), std::back_inserter(open));
+    }
+    return kNoNode;
+}
+
+void checkAxesAreComputed(CheckContext& context, NodeId id)
+{
+    const std::string& op = context.index.op(id);
+    if (!context.use.becomesLayer[id] || !isOneOf(op, {"Sum", "Mean", "Max", "Min", "Prod", "All", "Any", "ArgMax", "ExpandDims",
+                                                      "Transpose", "Reshape", "Tile", "Pad", "ConcatV2", "GatherV2", "Split"}))
+        return;
+    const int slot = op == "Split" ? 0 : static_cast<int>(context.index.inputs(id).size()) - 1;
+    const NodeId source = uncomputedSourceOf(context, context.index.input(id, slot));
+    if (source == kNoNode || context.index.op(source) == "PlaceholderWithDefault")
+        return;
+    Finding& finding = context.error(id, "The axes or sizes of {} come from {} ({})", context.nameOf(id),
+                                     context.nameOf(source), context.index.op(source));
+    finding.cause = "Model Optimizer needs axes and sizes that it can compute before the model runs";
+    finding.runtimeMessage = "Stopped shape/value propagation";
+    if (context.graph.inputFacts(id, slot).hasAllValues())
+        finding.repairs = {"fold-constants"};
 }
 
 void checkConditionOfSelect(CheckContext& context, NodeId id)
@@ -182,6 +235,8 @@ void checkConverterOp(CheckContext& context)
             finding.repairs = {"drop-unused-inputs"};
         } else if (!liveness.isDead(id) && context.isNeeded(id) && !dropouts.contains(id)) {
             checkHasLayer(context, id);
+            checkLayerIsRead(context, id);
+            checkAxesAreComputed(context, id);
             checkConditionOfSelect(context, id);
         }
     }

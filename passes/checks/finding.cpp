@@ -22,7 +22,7 @@ std::vector<FindingGroup> groupByCause(const Findings& findings)
         const Finding& finding = findings[position];
         const auto [entry, isNew] = groupOfCause.try_emplace(finding.cause, groups.size());
         if (isNew)
-            groups.push_back({.cause = finding.cause, .severity = finding.severity});
+            groups.push_back({.cause = finding.cause, .severity = finding.severity, .loss = finding.loss});
         FindingGroup& group = groups[entry->second];
         group.severity = std::min(group.severity, finding.severity);
         group.members.push_back(position);

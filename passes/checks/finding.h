@@ -29,6 +29,8 @@ struct Finding {
     std::vector<NodeId> chain;
     /// Names of passes, in the order to apply them.
     std::vector<std::string> repairs;
+    /// What the repair loses here, if its pass is otherwise exact.
+    std::string loss;
 };
 
 using Findings = std::vector<Finding>;
@@ -40,6 +42,7 @@ struct FindingGroup {
     /// Positions in the list of findings.
     std::vector<int> members;
     std::vector<std::string> repairs;
+    std::string loss;
 };
 
 /// Errors first; otherwise in the order of the findings.

@@ -5,24 +5,18 @@
 namespace gm {
 namespace {
 
-bool onlyReads(std::string_view op)
-{
-    return op.starts_with("LookupTableFind") || op.starts_with("LookupTableSize") ||
-           op.starts_with("LookupTableExport");
-}
-
 /// Whatever else takes the handle, such as a call, may fill the table.
 bool isOnlyRead(const GraphIndex& index, NodeId table)
 {
-    return std::ranges::all_of(index.uses(table), [&](const Use& use) { return onlyReads(index.op(use.node)); });
+    return std::ranges::all_of(index.uses(table), [&](const Use& use) { return isTableRead(index.op(use.node)); });
 }
 
 } // namespace
 
 void checkTableInitializer(CheckContext& context)
 {
-    const auto isTable = [](std::string_view op) { return isOneOf(op, {"HashTable", "HashTableV2"}); };
-    const std::vector<NodeId> tables = context.index.withOp(isTable);
+    const auto isStaticTable = [](std::string_view op) { return isOneOf(op, {"HashTable", "HashTableV2"}); };
+    const std::vector<NodeId> tables = context.index.withOp(isStaticTable);
     // Nodes with the same shared name are one table.
     const auto sharedName = [&](NodeId id) {
         const std::string* name = context.index[id].attrs["shared_name"].string();

@@ -43,10 +43,17 @@ public:
         for (const NodeId id : users) {
             std::ranges::copy(nodesOf(m_graph.inputs(id)), std::back_inserter(loosened));
             loosened.push_back(id);
+            const std::vector<Port> awaited = m_rewriter.awaitedInputs(kMainGraph, id);
             replace(id);
+            m_graph.addAnchorsUnlessTaken(id, awaited);
         }
         // What still takes the flow only passes it on, or waits for it.
         m_graph.redirect({m_array, 1}, {m_array, 0});
+        const Port size = m_graph.input(m_array, 0);
+        if (m_rewriter.isGuarded(kMainGraph, m_array))
+            m_graph.addAnchor(m_array, size);
+        else
+            m_rewriter.keepWaiting(kMainGraph, m_array, size);
         m_graph.become(m_array, "Const", {},
                        {{"dtype", Attr::ofType(DType::Float32)},
                         {"value", Attr::ofTensor(makeTensor(DType::Float32, Shape::scalar(), std::array{0.0}))}});

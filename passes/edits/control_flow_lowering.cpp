@@ -24,6 +24,9 @@ public:
         if (std::ranges::count(m_call.functions, kNoGraph) > 0 || m_inputs.empty() ||
             !std::ranges::all_of(m_inputs, &Port::exists))
             decline("{} lacks a function or an input", m_name);
+        m_awaited = rewriter.awaitedInputs(kMainGraph, node);
+        for (const Port& input : rewriter.analysis().main().index.inputs(node))
+            m_depths.push_back(rewriter.guardDepth(kMainGraph, input.node));
     }
 
     void lowerWhile()
@@ -32,7 +35,7 @@ public:
         std::vector<std::size_t> carried;
         for (std::size_t at = 0; at < m_inputs.size(); ++at) {
             const bool isInvariant = isHandedBack(at);
-            current.push_back(afterControls(m_build.enter(m_inputs[at], m_name + "/frame", isInvariant)));
+            current.push_back(inPlaceOfNode(m_build.enter(m_inputs[at], m_name + "/frame", isInvariant), m_depths[at]));
             if (isInvariant)
                 continue;
             carried.push_back(at);
@@ -46,8 +49,14 @@ public:
             decline("the condition of {} is no boolean", m_name);
         const Port condition = m_build.add("LoopCond", test.results());
         waitFor(condition.node, test.sideEffects());
+        if (isInvariantEnter(m_graph[test.results().front().node]))
+            m_graph.addControl(condition.node, merges[carried.front()].node);
 
         std::vector<Port> results = m_inputs;
+        for (std::size_t at = 0; at < results.size(); ++at) {
+            if (!std::ranges::binary_search(carried, at) && hasMoreToWaitFor(m_depths[at]))
+                results[at] = inPlaceOfNode(m_build.add("Identity", {results[at]}), m_depths[at]);
+        }
         for (const std::size_t at : carried) {
             const NodeId branch = m_build.add("Switch", {merges[at], condition}).node;
             current[at] = m_build.add("Identity", {{branch, 1}});
@@ -68,7 +77,8 @@ public:
             if (m_graph[use.node].op == "Identity")
                 takers.push_back(use.node);
         }
-        finish(results, !body.sideEffects().empty() ? results[carried.front()].node : kNoNode);
+        const bool hasSideEffects = !body.sideEffects().empty() || !test.sideEffects().empty();
+        finish(results, hasSideEffects ? results[carried.front()].node : kNoNode);
         removeIfUnused(m_rewriter, kMainGraph, std::move(takers));
         removeIfUnused(m_rewriter, kMainGraph, nodesOf(body.results()));
         removeIfUnused(m_rewriter, kMainGraph, nodesOf(current));
@@ -114,8 +124,10 @@ private:
     std::vector<NodeId> switchInputsBy(Port predicate)
     {
         std::vector<NodeId> switches;
-        for (const Port& input : m_inputs)
-            switches.push_back(afterControls(m_build.add("Switch", {input, predicate})).node);
+        for (std::size_t at = 0; at < m_inputs.size(); ++at) {
+            const Port gate = m_build.add("Switch", {m_inputs[at], predicate});
+            switches.push_back(inPlaceOfNode(gate, std::max(m_depths[at], m_depths.front())).node);
+        }
         return switches;
     }
 
@@ -160,9 +172,19 @@ private:
         return skipIdentities(body, body.input(results[position], 0)).node == arguments[position];
     }
 
-    Port afterControls(Port port)
+    bool hasMoreToWaitFor(int depth) const
+    {
+        return !m_controls.empty() || !m_awaited.empty() || depth < std::ranges::max(m_depths);
+    }
+
+    /// Has a new node run when and where the old one did. Its own inputs may lie outside the loop's body or the branch:
+    /// a Switch on what a loop never changes would fire in the loop's last test too, and start another round.
+    Port inPlaceOfNode(Port port, int depthOfInputs)
     {
         waitFor(port.node, m_controls);
+        m_graph.addAnchorsUnlessTaken(port.node, m_awaited);
+        if (const auto deepest = std::ranges::max_element(m_depths); depthOfInputs < *deepest)
+            m_graph.addAnchor(port.node, m_inputs[deepest - m_depths.begin()]);
         return port;
     }
 
@@ -176,9 +198,12 @@ private:
     BodyCopy copyUnder(GraphId function, const std::string& scope, const std::vector<Port>& arguments, NodeId pivot)
     {
         BodyCopy copy(m_rewriter, m_graph, function, m_name + "/" + scope, arguments);
+        const auto isInvariantArgument = [&](NodeId source) {
+            return isInvariantEnter(m_graph[source]) && std::ranges::count(arguments, source, &Port::node) > 0;
+        };
         for (const NodeId id : copy.nodes()) {
-            if (std::ranges::all_of(m_graph.inputs(id),
-                                    [&](Port input) { return isInvariantEnter(m_graph[input.node]); }))
+            if (std::ranges::all_of(nodesOf(m_graph.inputs(id)), isInvariantArgument) &&
+                std::ranges::all_of(m_graph.controls(id), isInvariantArgument))
                 m_graph.addControl(id, pivot);
         }
         return copy;
@@ -201,6 +226,9 @@ private:
     std::vector<Port> m_inputs;
     std::vector<NodeId> m_controls;
     NodeBuilder m_build;
+    std::vector<Port> m_awaited;
+    /// By input: in how many branches and loops it lies.
+    std::vector<int> m_depths;
 };
 
 } // namespace

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 namespace gm {
 namespace {
@@ -29,6 +30,8 @@ public:
             if (!m_graph.has(id) || m_liveness.isDead(id))
                 continue;
             const std::optional<int> taken = m_liveness.takenBranch(id);
+            if (isMerge(m_index[id].op) || runsWhenDead(m_index[id].op))
+                waitPastDeadNodes(id);
             if (isMerge(m_index[id].op))
                 keepLiveInputs(id);
             else if (taken && isSwitch(m_index[id].op))
@@ -46,6 +49,30 @@ public:
     }
 
 private:
+    /// What leads into a dead branch still runs, and a ControlTrigger has nothing else to keep it in its loop.
+    void waitPastDeadNodes(NodeId id)
+    {
+        const Frames& frames = m_analysis.graph(m_graph.id()).frames;
+        std::set<NodeId> seen;
+        for (std::vector<NodeId> open{id}; !open.empty();) {
+            const NodeId next = open.back();
+            open.pop_back();
+            std::vector<Port> sources(m_index.inputs(next).begin(), m_index.inputs(next).end());
+            for (const NodeId control : m_index.controls(next))
+                sources.push_back({control, kControlPort});
+            for (const Port& source : sources) {
+                const bool isDead = source.index == kControlPort ? m_liveness.isDead(source.node) : m_liveness.isDead(source);
+                if (!source.exists() || (next == id && !isDead) || !seen.insert(source.node).second)
+                    continue;
+                if (m_liveness.isDead(source.node))
+                    open.push_back(source.node);
+                else if (frames.ofOutputs(source.node) == frames.ofInputs(id) &&
+                         (runsWhenDead(m_index[id].op) || m_rewriter.order(m_graph.id()).mustWait(id, source.node)))
+                    m_graph.addControl(id, source.node);
+            }
+        }
+    }
+
     void keepLiveInputs(NodeId merge)
     {
         const std::span<const Port> before = m_index.inputs(merge);
@@ -89,6 +116,8 @@ private:
         // The predicate may be all that keeps the branch inside an enclosing loop or branch.
         if (inputs[1] != inputs[0] && m_rewriter.isGuarded(m_graph.id(), inputs[1].node))
             m_graph.addAnchor(id, inputs[1]);
+        else if (inputs[1] != inputs[0])
+            m_rewriter.keepWaiting(m_graph.id(), id, inputs[1]);
         m_loosened.insert(m_loosened.end(), {id, inputs[1].node});
     }
 

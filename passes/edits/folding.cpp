@@ -40,9 +40,8 @@ private:
     bool canFold(NodeId id) const
     {
         const Node& node = m_index[id];
-        const OpSignature* op = m_index.signature(id);
-        const bool steersControlFlow = (isForwarder(node.op) && node.op != "Identity") || node.op == "LoopCond";
-        if (op == nullptr || op->isStateful || steersControlFlow || isPlaceholder(node.op) ||
+        const bool steersControlFlow = (isForwarder(node.op) && node.op != "Identity") || opensBranch(node.op) || node.op == "LoopCond";
+        if (node.role != NodeRole::Operation || !m_rewriter.effects().of(node).isPure() || steersControlFlow || isPlaceholder(node.op) ||
             m_index.outputTypes(id).empty() || callOf(node, m_analysis.ops()))
             return false;
         // Folding an Identity would copy the weights behind it, or take a loop or a branch its pivot.
@@ -69,7 +68,7 @@ private:
         for (const Port& port : m_index.inputs(id)) {
             if (port.exists() && m_isKnown[port.node])
                 anchors.insert(m_anchors[port.node].begin(), m_anchors[port.node].end());
-            else if (port.exists() && m_rewriter.isGuarded(m_graph.id(), port.node))
+            else if (port.exists() && (m_rewriter.isGuarded(m_graph.id(), port.node) || m_rewriter.order(m_graph.id()).mustWait(id, port.node)))
                 anchors.insert(port);
         }
         return anchors;
@@ -133,6 +132,9 @@ private:
             std::ranges::count(dims, kUnknownDim) > 1 || std::ranges::count(dims, 0) > 0 ||
             std::ranges::max(dims) > INT32_MAX)
             return;
+        if (m_rewriter.guardDepth(m_graph.id(), target.node) > m_rewriter.guardDepth(m_graph.id(), m_index.input(id, 0).node))
+            return;
+        m_rewriter.keepWaiting(m_graph.id(), id, m_graph.input(id, 1));
         const Numbers sizes(dims.begin(), dims.end());
         const NodeId constant = m_graph.addConstant(
             m_index[id].name + "/sizes", makeTensor(m_facts.facts(target).dtype, Shape::of({std::ssize(dims)}), sizes));

@@ -182,6 +182,14 @@ std::vector<NodeId> GraphEditor::editedNodes() const
     return nodes;
 }
 
+std::map<NodeId, const Node*> GraphEditor::nodesAt(std::size_t mark) const
+{
+    std::map<NodeId, const Node*> nodes;
+    for (const auto& [id, before] : std::span(m_journal).subspan(std::min(mark, m_journal.size())))
+        nodes.emplace(id, before.get());
+    return nodes;
+}
+
 Input GraphEditor::spell(Port source) const
 {
     if (!(*this)[source.node].isAddressable() || source.index < 0)
@@ -241,10 +249,23 @@ void GraphEditor::rename(NodeId id, const std::string& name)
 
 void GraphEditor::become(NodeId id, const std::string& op, std::span<const Port> inputs, const Attributes& attrs)
 {
-    const OpSignature* newOp = m_ops.findSignature(op);
+    // An attribute that only the target's op lacks stays, and becomes a finding: dropping it would change results.
+    const auto declarationOf = [&](const std::string& name) -> const AttrSignature* {
+        for (const OpSignature* known : {m_ops.findSignature(op), m_ops.isIr() ? nullptr : findOpInAnyTarget(op)}) {
+            if (const AttrSignature* declared = known != nullptr ? known->findAttr(name) : nullptr)
+                return declared;
+        }
+        return nullptr;
+    };
+    Attributes had = (*this)[id].attrs;
+    const OpSignature* oldOp = signature(id);
+    for (const AttrSignature& old : oldOp != nullptr ? std::span(oldOp->attrs) : std::span<const AttrSignature>()) {
+        if (had.find(old.name) == nullptr && old.defaultValue.isSet())
+            had.set(old.name, old.defaultValue);
+    }
     Attributes kept;
-    for (const Attribute& attribute : (*this)[id].attrs) {
-        const AttrSignature* declared = newOp != nullptr ? newOp->findAttr(attribute.name) : nullptr;
+    for (const Attribute& attribute : had) {
+        const AttrSignature* declared = declarationOf(attribute.name);
         // An older runtime may not know an attribute that holds its default.
         const bool describesLayer = m_ops.isIr() && isOneOf(attribute.name, {layer::kId, layer::kVersion});
         if (attribute.name == kColocation || describesLayer ||
@@ -321,7 +342,7 @@ void GraphEditor::removeControl(NodeId id, NodeId source)
 
 void GraphEditor::addAnchor(NodeId id, Port source)
 {
-    if (!isSwitch((*this)[source.node].op))
+    if (!opensBranch((*this)[source.node].op))
         return addControl(id, source.node);
     for (const Use& use : uses(source)) {
         if (use.node != id && (*this)[use.node].op == "Identity" && (*this)[use.node].inputs.size() == 1)
@@ -329,6 +350,14 @@ void GraphEditor::addAnchor(NodeId id, Port source)
     }
     addControl(id, add((*this)[source.node].name + "/Identity", "Identity", std::span(&source, 1),
                        {{"T", Attr::ofType(baseType(typeOf(source)))}}));
+}
+
+void GraphEditor::addAnchorsUnlessTaken(NodeId id, std::span<const Port> sources)
+{
+    for (const Port& source : sources) {
+        if (source.exists() && std::ranges::count(inputs(id), source) == 0)
+            addAnchor(id, source);
+    }
 }
 
 void GraphEditor::redirect(Port from, Port to)

@@ -54,7 +54,7 @@ public:
     /// The caller sees to the node's consumers.
     void remove(NodeId id);
     void rename(NodeId id, const std::string& name);
-    /// Changes the op, and keeps the name, the control inputs and the attributes that the new op needs.
+    /// Changes the op, and keeps the name, the control inputs and the attributes that the new op has in any runtime.
     void become(NodeId id, const std::string& op, std::span<const Port> inputs, const Attributes& attrs = {});
     void setOp(NodeId id, std::string op);
     void setAttr(NodeId id, std::string_view name, Attr value);
@@ -70,6 +70,8 @@ public:
     void removeControl(NodeId id, NodeId source);
     /// Makes the node wait for one tensor. A control edge cannot choose a branch, so a Switch gets an Identity.
     void addAnchor(NodeId id, Port source);
+    /// The same for those of the tensors that are none of its inputs.
+    void addAnchorsUnlessTaken(NodeId id, std::span<const Port> sources);
     /// Moves the consumers of `from`, other than the node of `to`.
     void redirect(Port from, Port to);
 
@@ -78,6 +80,8 @@ public:
     void rollBack(std::size_t mark);
     /// In order. A later edit may have undone an earlier one.
     std::vector<NodeId> editedNodes() const;
+    /// What the nodes that were edited since the mark were then; null for one that has been added.
+    std::map<NodeId, const Node*> nodesAt(std::size_t mark) const;
     /// The graph as a file can hold it; null if nothing has changed.
     std::shared_ptr<const Graph> commit() const;
 

@@ -12,6 +12,8 @@
 namespace gm {
 namespace {
 
+constexpr std::int64_t kMostInlinedNodes = 2'000'000;
+
 Attributes instantiated(const Node& node, const Attributes& callAttributes)
 {
     Attributes attrs;
@@ -48,22 +50,12 @@ void dissolve(Rewriter& rewriter, GraphEditor& graph, NodeId node, const std::ve
     removeIfUnused(rewriter, graph.id(), nodesOf(results));
 }
 
-/// Freezing leaves functions that still list their former reads of variables as things that must run.
-bool mayHaveSideEffects(const GraphEditor& body)
-{
-    return std::ranges::any_of(body.ids(), [&](NodeId id) {
-        return body[id].role == NodeRole::Operation &&
-               (body.signature(id) == nullptr || body.signature(id)->isStateful);
-    });
-}
-
 /// A runtime never runs the rest, and outside the function it would pass for outputs.
-std::vector<NodeId> nodesThatRun(const GraphEditor& body)
+std::vector<NodeId> nodesThatRun(const GraphEditor& body, const EffectAccount& effects)
 {
     std::vector<NodeId> open;
     std::ranges::copy_if(body.ids(), std::back_inserter(open), [&](NodeId id) {
-        const OpSignature* op = body.signature(id);
-        return body[id].role != NodeRole::Operation || ((op == nullptr || op->isStateful) && body.uses(id).empty());
+        return body[id].role != NodeRole::Operation || effects.of(body[id]).mustRun();
     });
     std::set<NodeId> running;
     while (!open.empty()) {
@@ -83,7 +75,10 @@ BodyCopy::BodyCopy(Rewriter& rewriter, GraphEditor& into, GraphId function, cons
                    const std::vector<Port>& arguments, const Attributes& callAttributes)
 {
     const GraphEditor& body = rewriter.graph(function);
-    const std::vector<NodeId> ids = nodesThatRun(body);
+    if (const std::int64_t size = rewriter.effects().inlinedSize(function); size > kMostInlinedNodes)
+        decline("{} leads to {}", prefix, size == INT64_MAX ? "a function that calls itself, so inlining would not end"
+                                                             : "so many calls that they would make millions of nodes");
+    const std::vector<NodeId> ids = nodesThatRun(body, rewriter.effects());
     for (const NodeId id : ids) {
         if (body[id].role == NodeRole::Argument) {
             if (m_arguments.size() >= arguments.size() || !arguments[m_arguments.size()].exists())
@@ -106,8 +101,25 @@ BodyCopy::BodyCopy(Rewriter& rewriter, GraphEditor& into, GraphId function, cons
             connect(into, body, id);
         else if (body[id].role == NodeRole::Result)
             m_results.push_back(copyOf(body, body.input(id, 0)));
-        else if (body[id].role == NodeRole::ControlResult && !body.controls(id).empty() && mayHaveSideEffects(body))
+    }
+    // Freezing leaves functions that still list their former reads of variables as things that must run.
+    if (!rewriter.effects().ofFunction(function).isPure())
+        findSideEffects(rewriter, body, ids);
+}
+
+void BodyCopy::findSideEffects(Rewriter& rewriter, const GraphEditor& body, const std::vector<NodeId>& ids)
+{
+    for (const NodeId id : ids) {
+        if (body[id].role == NodeRole::ControlResult && !body.controls(id).empty())
             m_sideEffects.push_back(copyOf(body, {body.controls(id).front(), 0}).node);
+    }
+    const bool listsThem = !m_sideEffects.empty();
+    for (const NodeId id : ids) {
+        if (body[id].role == NodeRole::Result && !listsThem && rewriter.order(body.id()).followsEffect(id))
+            m_sideEffects.push_back(copyOf(body, body.input(id, 0)).node);
+        else if (rewriter.effects().of(body[id]).mustRun() &&
+                 std::ranges::none_of(body.uses(id), [&](const Use& use) { return std::ranges::binary_search(ids, use.node); }))
+            m_sideEffects.push_back(m_copies.at(id));
     }
 }
 
@@ -134,9 +146,6 @@ void BodyCopy::connect(GraphEditor& into, const GraphEditor& body, NodeId origin
     }
     if (body[original].inputs.empty())
         m_sources.push_back(copy);
-    const OpSignature* op = body.signature(original);
-    if (op != nullptr && op->isStateful && body.uses(original).empty())
-        m_sideEffects.push_back(copy);
 }
 
 void replaceByResults(Rewriter& rewriter, GraphEditor& graph, NodeId node, const std::vector<Port>& results)
@@ -169,14 +178,15 @@ void inlineCall(Rewriter& rewriter, GraphId graphId, NodeId call, GraphId functi
 
     // The whole body runs when and where the call would have.
     const bool isGuarded = rewriter.isGuarded(graphId, call);
+    const std::vector<Port> awaited = isGuarded ? inputs : rewriter.awaitedInputs(graphId, call);
     NodeId start = kNoNode;
-    if (isGuarded || !graph.controls(call).empty()) {
+    if (!awaited.empty() || !graph.controls(call).empty()) {
         start = graph.add(node.name + "/start", "NoOp", {});
         for (const NodeId source : graph.controls(call)) {
             graph.addControl(start, source);
             graph.removeControl(call, source);
         }
-        for (const Port& input : isGuarded ? inputs : std::vector<Port>())
+        for (const Port& input : awaited)
             graph.addAnchor(start, input);
         for (Port& argument : arguments) {
             const Attr type = Attr::ofType(baseType(graph.typeOf(argument)));
@@ -191,6 +201,8 @@ void inlineCall(Rewriter& rewriter, GraphId graphId, NodeId call, GraphId functi
         graph.addControl(source, start);
     for (const NodeId effect : copy.sideEffects())
         graph.addControl(call, effect);
+    if (start != kNoNode && copy.results().empty())
+        graph.addControl(call, start);
     replaceByResults(rewriter, graph, call, copy.results());
     removeIfUnused(rewriter, graphId, nodesOf(arguments));
     removeIfUnused(rewriter, graphId, nodesOf(inputs));

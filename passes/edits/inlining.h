@@ -20,6 +20,7 @@ public:
 
 private:
     void connect(GraphEditor& into, const GraphEditor& body, NodeId original);
+    void findSideEffects(Rewriter& rewriter, const GraphEditor& body, const std::vector<NodeId>& ids);
     Port copyOf(const GraphEditor& body, Port port) const;
 
     std::map<NodeId, Port> m_arguments;

@@ -1,6 +1,7 @@
 #include "edits/list_lowering.h"
 
 #include "analysis/loops.h"
+#include "edits/list_versions.h"
 #include "edits/node_builder.h"
 #include "edits/pruning.h"
 #include "model/op_kinds.h"
@@ -38,10 +39,12 @@ public:
             startArray();
         for (const NodeId id : m_users) {
             std::ranges::copy(nodesOf(m_graph.inputs(id)), std::back_inserter(loosened));
+            const std::vector<Port> awaited = m_rewriter.awaitedInputs(kMainGraph, id);
             if (isSingle)
                 useTensor(id);
             else
                 useArray(id);
+            m_graph.addAnchorsUnlessTaken(id, awaited);
         }
         removeIfUnused(m_rewriter, kMainGraph, std::move(loosened));
     }
@@ -93,37 +96,11 @@ private:
                                                      : Port()};
     }
 
-    /// Each index must be written at most once: at a constant outside loops, or at the counter of one loop that moves
-    /// away from those constants.
-    void requireDistinctWrites() const
-    {
-        std::set<double> written;
-        std::optional<Counter> counter;
-        for (const NodeId write : m_writes) {
-            const FrameId frame = m_facts.frames.of(write);
-            const std::optional<double> index = m_facts.inputFacts(write, 1).singleValue();
-            const auto loop = std::ranges::find(m_loops, frame, &Loop::frame);
-            const LoopVariable* variable = loop != m_loops.end()
-                                               ? loop->variableAt(skipIdentities(m_index, m_index.input(write, 1)).node)
-                                               : nullptr;
-            bool isOnce = false;
-            if (frame == m_facts.frames.of(m_origin)) {
-                isOnce = index && written.insert(*index).second;
-            } else if (!counter && variable != nullptr && m_facts.frames[frame].parent == m_facts.frames.of(m_origin)) {
-                counter = counterOf(m_facts, *variable);
-                isOnce = counter.has_value();
-            }
-            const auto isReached = [&](double at) {
-                return (toInteger(at) >= counter->start) == (counter->step > 0) || toInteger(at) == counter->start;
-            };
-            if (!isOnce || !isReserved() || (counter && std::ranges::any_of(written, isReached)))
-                decline("{} may overwrite an element, which no TensorArray allows", m_index[write].name);
-        }
-    }
-
     void startArray()
     {
-        requireDistinctWrites();
+        std::vector<NodeId> reads = m_users;
+        std::erase_if(reads, [&](NodeId id) { return m_index[id].op == "TensorListSetItem"; });
+        requireUseAsArray(m_facts, m_loops, m_origin, m_writes, reads);
         NodeBuilder build = builderAt(m_origin);
         const Port tensor = m_graph.input(m_origin, 0);
         const Port length = isReserved() ? m_graph.input(m_origin, 1) : build.first(build.add("Shape", {tensor}));

@@ -27,6 +27,11 @@ public:
 
     void run()
     {
+        for (const NodeId id : m_nodes) {
+            if (const Effects effects = m_rewriter.effects().of(m_facts.index[id]); effects.writesState || effects.actsOutside)
+                decline("{} ({}) has an effect in the loop {}, whose order of work so has to stay", m_facts.index[id].name,
+                        m_facts.index[id].op, m_frame.name);
+        }
         dropPivotEdges();
         for (const NodeId id : m_frame.enters)
             skipIdentitiesBefore(id, 0);
@@ -77,7 +82,7 @@ private:
              source != kNoNode && opOf(source) == "Identity" && m_graph.controls(source).empty();
              source = m_graph.input(id, slot).node) {
             const Port before = m_graph.input(source, 0);
-            if (!before.exists() || isSwitch(opOf(before.node)) || isRef(m_graph.typeOf(before)))
+            if (!before.exists() || opensBranch(opOf(before.node)) || isRef(m_graph.typeOf(before)))
                 break;
             m_graph.setInput(id, slot, before);
             m_loosened.push_back(source);
@@ -144,7 +149,7 @@ private:
         });
         if (twin == m_variables.end() || !m_graph.uses(Port{variable.branch, 1}).empty() ||
             m_graph.uses(variable.merge).size() != 1 || !hasOnlyDataEdges(variable) ||
-            tripCount(m_facts, m_loop).value_or(0) < 1)
+            m_rewriter.order(kMainGraph).followsEffect(variable.enter) || tripCount(m_facts, m_loop).value_or(0) < 1)
             return false;
         for (const NodeId exit : variable.exits) {
             if (twin->exits.empty()) {
@@ -176,8 +181,20 @@ private:
         std::ranges::copy(nodesOf(m_graph.inputs(sum)), std::back_inserter(m_loosened));
         m_loosened.push_back(start.node);
         m_graph.setInput(variable.enter, 0, outsideBuilder(scope, start).scalar(counter->start, type));
+        m_rewriter.keepWaiting(kMainGraph, variable.enter, start);
+        for (const Port& step : m_graph.inputs(sum)) {
+            if (step != identity)
+                keepWaitingForConstant(sum, step);
+        }
         m_graph.become(sum, "Add",
                        std::array{identity, NodeBuilder(m_graph, scope, identity).scalar(counter->step, type)});
+    }
+
+    /// One that has no edge left followed effects only as the whole loop does.
+    void keepWaitingForConstant(NodeId id, Port constant)
+    {
+        if (!m_graph[constant.node].inputs.empty())
+            m_rewriter.keepWaiting(kMainGraph, id, constant);
     }
 
     NodeBuilder outsideBuilder(const std::string& scope, Port beside)
@@ -202,6 +219,8 @@ private:
             Port length = value != nullptr ? build.constant(*value) : m_graph.input(bound, 0);
             if (opOf(length.node) != "StridedSlice")
                 length = build.first(build.add("Reshape", {length, build.vector({1})}));
+            if (value != nullptr)
+                keepWaitingForConstant(less, {bound, 0});
             m_graph.setInput(less, 1, build.enter(length, m_frame.name, true, parallelIterations()));
             m_loosened.push_back(bound);
         }
@@ -218,11 +237,10 @@ private:
                 std::ranges::copy(nodesOf(m_graph.inputs(id)), std::back_inserter(open));
         }
         for (const NodeId id : m_nodes) {
-            if (!m_graph.has(id) || !m_graph.controls(id).empty() || (opOf(id) == "NoOp" && m_graph.uses(id).empty()))
+            if (!m_graph.has(id) || (opOf(id) == "NoOp" && m_graph.uses(id).empty()))
                 continue;
-            if (std::ranges::all_of(m_graph.inputs(id), [&](Port input) {
-                    return input.exists() && isInvariantEnter(m_graph[input.node]);
-                }))
+            const auto isInvariant = [&](NodeId source) { return source != kNoNode && isInvariantEnter(m_graph[source]); };
+            if (std::ranges::all_of(nodesOf(m_graph.inputs(id)), isInvariant) && std::ranges::all_of(m_graph.controls(id), isInvariant))
                 m_graph.addControl(id, inCondition.contains(id) ? m_variables.front().merge : m_pivots.front());
         }
     }
@@ -262,13 +280,7 @@ void bypassIdentitiesAfterExits(Rewriter& rewriter)
 /// adds many others, which tie up the Identity nodes that have to go. The loops' own edges are made anew.
 void dropIdleControlEdges(Rewriter& rewriter, const GraphIndex& index)
 {
-    const bool hasSideEffects = std::ranges::any_of(index.ids(), [&](NodeId id) {
-        const std::string& op = index[id].op;
-        const bool isOrderedByFlow = op.starts_with("TensorArray") && !op.starts_with("TensorArrayClose");
-        return index.signature(id) == nullptr || isVariableWrite(op) ||
-               (index.signature(id)->isStateful && !isOrderedByFlow);
-    });
-    if (hasSideEffects)
+    if (!std::ranges::all_of(index.ids(), [&](NodeId id) { return rewriter.effects().of(index[id]).isOrderedByData(); }))
         return;
     const std::vector<bool> isConditional = conditionalNodes(index);
     std::vector<NodeId> loosened;

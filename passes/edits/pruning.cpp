@@ -1,6 +1,7 @@
 #include "edits/pruning.h"
 
 #include "analysis/calls.h"
+#include "analysis/roots.h"
 #include "model/layer.h"
 #include "model/op_kinds.h"
 #include "targets/opsets.h"
@@ -10,26 +11,15 @@
 namespace gm {
 namespace {
 
-bool hasSideEffects(const GraphEditor& graph, NodeId id)
+bool isDispensable(Rewriter& rewriter, const GraphEditor& graph, NodeId id)
 {
-    const std::string& op = graph[id].op;
-    if (graph[id].attrs.find(layer::kId) != nullptr)
-        return isOneOf(op, {"Result", "Assign", "Parameter"});
-    const OpSignature* signature = graph.signature(id);
-    const bool onlyReads = op.find("Random") != std::string::npos ||
-                           isOneOf(op, {"ReadVariableOp", "ResourceGather", "TruncatedNormal", "RestoreV2"});
-    return signature == nullptr || isVariableWrite(op) || (signature->isStateful && !onlyReads);
-}
-
-bool isTable(std::string_view op)
-{
-    return op.find("HashTable") != std::string_view::npos;
+    const bool isEndOfIr = rewriter.base().ops().isIr() && isOneOf(graph[id].op, {"Result", "Parameter"});
+    return !isEndOfIr && rewriter.effectsOf(graph.id(), id).isDispensable();
 }
 
 bool fills(std::string_view op)
 {
-    return op == "Assign" || op == "AssignVariableOp" || op.starts_with("InitializeTable") ||
-           op.starts_with("LookupTableImport");
+    return op == "Assign" || op == "AssignVariableOp" || isTableFill(op);
 }
 
 /// The nodes that give the needed variables and tables their contents, without the model's own inputs.
@@ -50,14 +40,56 @@ std::vector<NodeId> fillersOf(const GraphIndex& index, const std::vector<bool>& 
     return fillers;
 }
 
-bool needsVariables(const GraphIndex& index, NodeId root)
+/// What a loader needs of the rest, if it is to load the part that is kept.
+std::vector<NodeId> rootsToKeep(Rewriter& rewriter, const std::vector<bool>& isKept)
 {
-    const std::vector<bool> isNeeded = upstreamOf(index, {root});
-    return std::ranges::any_of(index.ids(), [&](NodeId id) {
-        const bool takesFileName = isPlaceholder(index[id].op) && id != root;
-        return isNeeded[id] &&
-               (isVariable(index[id].op) || takesFileName || isOneOf(index[id].op, {"SaveV2", "RestoreV2"}));
-    });
+    const Snapshot& snapshot = rewriter.analysis().snapshot();
+    const GraphIndex& index = rewriter.analysis().main().index;
+    const std::vector<LocatedRoot> roots = rootsOf(snapshot, index);
+    const bool hasState = std::ranges::any_of(
+        index.ids(), [&](NodeId id) { return isKept[id] && rewriter.effects().of(index[id]).holdsState; });
+    std::set<std::string_view> cutSignatures;
+    for (const auto& [root, node] : roots) {
+        if (root->kind == Root::Kind::Output && !isKept[node])
+            cutSignatures.insert(root->owner);
+    }
+    std::vector<NodeId> kept;
+    for (const auto& [root, node] : roots) {
+        const bool isEmptyInitOp = root->kind == Root::Kind::InitOp && index[node].inputs.empty();
+        if (root->kind == Root::Kind::Input || root->kind == Root::Kind::Output
+                ? !cutSignatures.contains(root->owner)
+                : root->kind != Root::Kind::VariablePart && (hasState || snapshot.hasObjectGraph() || isEmptyInitOp))
+            kept.push_back(node);
+    }
+    return kept;
+}
+
+/// A loader makes a variable of a collection's entry only if all of its parts are there.
+std::vector<NodeId> partsOfKeptVariables(const Snapshot& snapshot, const GraphIndex& index, const std::vector<bool>& isKept)
+{
+    std::vector<NodeId> parts;
+    for (const auto& [root, node] : rootsOf(snapshot, index)) {
+        const NodeId variable = root->kind == Root::Kind::VariablePart ? index.find(snapshot.presentName(root->owner)) : kNoNode;
+        if (variable != kNoNode && isKept[variable])
+            parts.push_back(node);
+    }
+    return parts;
+}
+
+/// Anything that nothing takes may be an output to the host, even a constant.
+void noteDroppedResults(Rewriter& rewriter, const std::vector<bool>& isKept)
+{
+    const GraphIndex& index = rewriter.analysis().main().index;
+    const std::vector<bool> isChore = choresOf(index);
+    std::vector<std::string> names;
+    for (const NodeId id : index.ids()) {
+        if (!isKept[id] && !isChore[id] && index.uses(id).empty() && !index.outputTypes(id).empty() &&
+            !rewriter.isGuarded(kMainGraph, id))
+            names.push_back(index[id].name);
+    }
+    if (!names.empty())
+        rewriter.note(fmt::format("Dropped, though the host may fetch them: {}. To keep one, name it among the outputs.",
+                                  joinFirst(names, 12)));
 }
 
 /// Each output needs a Result, and each state that is read needs its Assign.
@@ -107,7 +139,7 @@ void removeIfUnused(Rewriter& rewriter, GraphId graphId, std::vector<NodeId> can
         const NodeId id = candidates.back();
         candidates.pop_back();
         if (!graph.has(id) || graph[id].role != NodeRole::Operation || rewriter.isPublic(graphId, id) ||
-            hasSideEffects(graph, id) || !graph.uses(id).empty())
+            !graph.uses(id).empty() || !isDispensable(rewriter, graph, id))
             continue;
         for (const Input& input : graph[id].inputs)
             candidates.push_back(graph.find(input.node));
@@ -124,16 +156,11 @@ void keepOnly(Rewriter& rewriter, const std::vector<Port>& tensors)
     const GraphIndex& index = rewriter.analysis().main().index;
     std::vector<bool> isKept = upstreamOf(index, outputs);
     std::vector<NodeId> roots = fillersOf(index, isKept);
-    const bool hasState = std::ranges::any_of(
-        index.ids(), [&](NodeId id) { return isKept[id] && (isVariable(index[id].op) || isTable(index[id].op)); });
     const std::vector<NodeId> fillers = roots;
-    for (const NodeId id : rewriter.loaderNodes()) {
-        const bool isEmptyInitializer = rewriter.main().has(id) && index[id].op == "NoOp" && index[id].inputs.empty();
-        if (isEmptyInitializer ||
-            (hasState && rewriter.main().has(id) && !(rewriter.variables().areFrozen && needsVariables(index, id))))
-            roots.push_back(id);
-    }
+    std::ranges::copy(rootsToKeep(rewriter, isKept), std::back_inserter(roots));
     roots.insert(roots.end(), outputs.begin(), outputs.end());
+    std::ranges::copy(partsOfKeptVariables(rewriter.analysis().snapshot(), index, upstreamOf(index, roots)),
+                      std::back_inserter(roots));
     isKept = upstreamOf(index, roots);
 
     // The host runs the fillers through the NoOp nodes that group them.
@@ -148,6 +175,7 @@ void keepOnly(Rewriter& rewriter, const std::vector<Port>& tensors)
             }
         }
     }
+    noteDroppedResults(rewriter, isKept);
     for (const NodeId id : index.ids()) {
         for (const NodeId source : index.controls(id)) {
             if (isKept[id] && !isKept[source])

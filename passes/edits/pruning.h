@@ -9,7 +9,7 @@ namespace gm {
 void removeIfUnused(Rewriter& rewriter, GraphId graph, std::vector<NodeId> candidates);
 
 /// Removes all of the main graph that the tensors do not need. What fills their variables and tables stays, and
-/// so does the saver of a graph that is not frozen.
+/// so do the roots that a loader needs for them.
 void keepOnly(Rewriter& rewriter, const std::vector<Port>& tensors);
 
 void removeUnusedFunctions(Rewriter& rewriter);

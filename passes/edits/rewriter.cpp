@@ -1,6 +1,8 @@
 #include "edits/rewriter.h"
 
 #include "analysis/liveness.h"
+#include "analysis/roots.h"
+#include "edits/exactness_guard.h"
 
 #include <algorithm>
 
@@ -55,8 +57,14 @@ std::vector<GraphId> Rewriter::graphsWithKnownCallers() const
 
 void Rewriter::refresh()
 {
-    m_latest = std::make_shared<const Analysis>(commit(), m_base->options(), m_latest.get());
-    m_conditionalNodes.clear();
+    setLatest(std::make_shared<const Analysis>(commit(), m_base->options(), m_latest.get()));
+}
+
+void Rewriter::setLatest(std::shared_ptr<const Analysis> analysis)
+{
+    if (analysis != m_latest)
+        m_derived = std::make_unique<Derived>();
+    m_latest = std::move(analysis);
 }
 
 std::unique_ptr<const Analysis> Rewriter::analyseStrictly(const std::function<void(AnalysisOptions&)>& adjust) const
@@ -80,10 +88,45 @@ bool Rewriter::isGuarded(GraphId graphId, NodeId node)
     const GraphAnalysis& graph = m_latest->graph(graphId);
     if (graph.index.graph().nodes.find(node) == nullptr)
         return true;
-    const auto [entry, isNew] = m_conditionalNodes.try_emplace(graphId);
+    return graph.frames.ofOutputs(node) != kRootFrame || guardDepth(graphId, node) > 0;
+}
+
+int Rewriter::guardDepth(GraphId graph, NodeId node)
+{
+    const auto [entry, isNew] = m_derived->depths.try_emplace(graph);
     if (isNew)
-        entry->second = conditionalNodes(graph.index);
-    return entry->second[node] || graph.frames.ofOutputs(node) != kRootFrame;
+        entry->second = guardDepths(m_latest->graph(graph).index);
+    return node >= 0 && node < std::ssize(entry->second) ? entry->second[node] : 0;
+}
+
+const EffectAccount& Rewriter::effects()
+{
+    return m_derived->effects ? *m_derived->effects : m_derived->effects.emplace(*m_latest);
+}
+
+const EffectOrder& Rewriter::order(GraphId graph)
+{
+    return m_derived->orders.try_emplace(graph, m_latest->graph(graph).index, effects()).first->second;
+}
+
+void Rewriter::keepWaiting(GraphId graphId, NodeId node, Port source)
+{
+    if (source.exists() && order(graphId).mustWait(node, source.node))
+        graph(graphId).addAnchor(node, source);
+}
+
+std::vector<Port> Rewriter::awaitedInputs(GraphId graphId, NodeId node)
+{
+    const GraphIndex& analysed = m_latest->graph(graphId).index;
+    const std::vector<Port> inputs = graph(graphId).inputs(node);
+    // The analysis knows more of what an input stands for than of the node that has taken its place.
+    const bool isKnown = analysed.graph().nodes.find(node) != nullptr && analysed.inputs(node).size() == inputs.size();
+    std::vector<Port> awaited;
+    for (int slot = 0; slot < std::ssize(inputs); ++slot) {
+        if (order(graphId).mustWait(node, (isKnown ? analysed.input(node, slot) : inputs[slot]).node))
+            awaited.push_back(inputs[slot]);
+    }
+    return awaited;
 }
 
 const Endpoints& Rewriter::endpoints()
@@ -93,51 +136,74 @@ const Endpoints& Rewriter::endpoints()
     return *m_endpoints;
 }
 
-std::vector<NodeId> Rewriter::loaderNodes()
-{
-    std::vector<NodeId> nodes;
-    const Snapshot& snapshot = m_base->snapshot();
-    for (const std::string& name : snapshot.metadata ? snapshot.metadata->loaderNodes : std::vector<std::string>())
-        nodes.push_back(m_base->main().index.find(snapshot.presentName(parseInput(name).node)));
-    std::erase(nodes, kNoNode);
-    return nodes;
-}
-
 bool Rewriter::isPublic(GraphId graph, NodeId node)
 {
     if (!m_publicNodes) {
         m_publicNodes.emplace();
-        for (const std::vector<NodeId>& nodes : {endpoints().inputs, nodesOf(endpoints().outputs), loaderNodes()})
+        for (const std::vector<NodeId>& nodes : {endpoints().inputs, nodesOf(endpoints().outputs)})
             m_publicNodes->insert(nodes.begin(), nodes.end());
-        const Snapshot& snapshot = m_base->snapshot();
-        for (const ServingSignature& signature :
-             snapshot.metadata ? snapshot.metadata->signatures : std::vector<ServingSignature>()) {
-            for (const SignatureTensor& input : signature.inputs)
-                m_publicNodes->insert(m_base->main().index.find(snapshot.presentName(parseInput(input.tensor).node)));
-        }
+        for (const LocatedRoot& root : rootsOf(m_base->snapshot(), m_base->main().index))
+            m_publicNodes->insert(root.node);
     }
     return graph == kMainGraph && m_publicNodes->contains(node);
 }
 
+Rewriter::Marks Rewriter::marks() const
+{
+    Marks all;
+    for (const auto& [id, editor] : m_editors)
+        all[id] = editor.mark();
+    return all;
+}
+
+void Rewriter::checkUncheckedEdits()
+{
+    for (const auto& [id, editor] : m_editors) {
+        if (m_isGuarding && editor.mark() > m_checked[id] && m_latest->snapshot().graphs[id])
+            requireExact(*this, id, m_checked[id]);
+        m_checked[id] = editor.mark();
+    }
+}
+
+void Rewriter::trust(const std::function<void()>& primitive)
+{
+    checkUncheckedEdits();
+    const bool wasGuarding = std::exchange(m_isGuarding, false);
+    try {
+        primitive();
+    } catch (...) {
+        m_isGuarding = wasGuarding;
+        throw;
+    }
+    m_isGuarding = wasGuarding;
+    m_checked = marks();
+}
+
 std::optional<std::string> Rewriter::attempt(const std::function<void()>& edits)
 {
-    std::map<GraphId, std::size_t> marks;
-    for (const auto& [id, editor] : m_editors)
-        marks[id] = editor.mark();
+    checkUncheckedEdits();
+    Marks before = marks();
     const std::size_t removedCount = m_removedFunctions.size();
+    const std::size_t noteCount = m_notes.size();
+    const std::size_t caveatCount = m_caveats.size();
     const std::shared_ptr<const Analysis> latest = m_latest;
     const Variables variables = m_variables;
     try {
         edits();
+        // A rewrite that owns up to being lossy is as free as a lossy pass.
+        if (std::ranges::any_of(std::span(m_caveats).subspan(caveatCount), &Caveat::isLossy))
+            m_checked = marks();
+        checkUncheckedEdits();
         return std::nullopt;
     } catch (const Declined& declined) {
         for (auto& [id, editor] : m_editors)
-            editor.rollBack(marks[id]);
+            editor.rollBack(before[id]);
+        m_checked = std::move(before);
         m_removedFunctions.resize(removedCount);
+        m_notes.resize(noteCount);
+        m_caveats.resize(caveatCount);
         m_variables = variables;
-        if (m_latest != latest)
-            m_conditionalNodes.clear();
-        m_latest = latest;
+        setLatest(latest);
         return declined.reason;
     }
 }

@@ -1,11 +1,17 @@
 #pragma once
 
+#include "analysis/effects.h"
 #include "analysis/endpoints.h"
 #include "edits/graph_editor.h"
 
 #include <set>
 
 namespace gm {
+
+struct Caveat {
+    bool isLossy = false;
+    std::string text;
+};
 
 /// One transaction on a model. The snapshot that it starts from never changes.
 class Rewriter {
@@ -34,18 +40,54 @@ public:
     /// Whether the node may run any number of times, and not just once: it lies in a loop or a branch.
     bool isGuarded(GraphId graph, NodeId node);
 
+    /// In how many branches and bodies of loops the node's outputs lie.
+    int guardDepth(GraphId graph, NodeId node);
+
+    /// Of the node as it is now.
+    Effects effectsOf(GraphId graph, NodeId node) { return effects().of(this->graph(graph)[node]); }
+    /// These two are as of the analysis.
+    const EffectAccount& effects();
+    const EffectOrder& order(GraphId graph);
+    /// Has `node` wait for a tensor that it no longer takes, if that orders it after an effect or before a write.
+    void keepWaiting(GraphId graph, NodeId node, Port source);
+    /// The present inputs that order the node after an effect or before a write.
+    std::vector<Port> awaitedInputs(GraphId graph, NodeId node);
+
     /// The inputs and outputs when the pass began.
     const Endpoints& endpoints();
     /// Whether a host knows the node by its name, so that it must keep that name and its meaning.
     bool isPublic(GraphId graph, NodeId node);
-    /// The nodes that a loader runs or feeds by name.
-    std::vector<NodeId> loaderNodes();
+
+    /// A line for the pass's report.
+    void note(std::string line) { m_notes.push_back(std::move(line)); }
+    const std::vector<std::string>& notes() const { return m_notes; }
+    /// The edits so far hold only under a condition, or change results.
+    void weaken(Caveat caveat) { m_caveats.push_back(std::move(caveat)); }
+    const std::vector<Caveat>& caveats() const { return m_caveats; }
+
+    /// From now on, an attempt whose edits lose an effect, an order, a branch's anchor or a root is declined.
+    void guardExactness() { m_isGuarding = true; }
+    /// For a primitive that asks the account of effects itself, and may drop what it has shown never to run.
+    void trust(const std::function<void()>& primitive);
 
     /// Runs `edits`. If they decline, takes them back and returns the reason.
     std::optional<std::string> attempt(const std::function<void()>& edits);
     Snapshot commit() const;
 
 private:
+    using Marks = std::map<GraphId, std::size_t>;
+
+    /// What is worked out from the analysis on first use.
+    struct Derived {
+        std::optional<EffectAccount> effects;
+        std::map<GraphId, EffectOrder> orders;
+        std::map<GraphId, std::vector<int>> depths;
+    };
+
+    Marks marks() const;
+    void setLatest(std::shared_ptr<const Analysis> analysis);
+    void checkUncheckedEdits();
+
     std::shared_ptr<const Analysis> m_base;
     std::shared_ptr<const Analysis> m_latest;
     std::map<GraphId, GraphEditor> m_editors;
@@ -53,7 +95,12 @@ private:
     Variables m_variables;
     std::optional<Endpoints> m_endpoints;
     std::optional<std::set<NodeId>> m_publicNodes;
-    std::map<GraphId, std::vector<bool>> m_conditionalNodes;
+    std::unique_ptr<Derived> m_derived = std::make_unique<Derived>();
+    std::vector<std::string> m_notes;
+    std::vector<Caveat> m_caveats;
+    bool m_isGuarding = false;
+    /// Up to here, edits have been checked or trusted.
+    Marks m_checked;
 };
 
 } // namespace gm

@@ -1,5 +1,6 @@
 #include "edits/unfreezing.h"
 
+#include "analysis/roots.h"
 #include "checkpoint/checkpoint.h"
 #include "edits/node_builder.h"
 #include "model/op_kinds.h"
@@ -17,13 +18,16 @@ Tensor stringsOf(std::vector<std::string> strings, bool isScalar = false)
             .strings = std::move(strings)};
 }
 
-AddedVariables::Entry makeVariable(GraphEditor& graph, NodeId id, const Tensor& value, bool isTrainable)
+/// `isFetched`: the host knows the constant by its name, so that name goes on meaning the value, and not the handle.
+AddedVariables::Entry makeVariable(GraphEditor& graph, NodeId constant, const Tensor& value, bool isTrainable, bool isFetched)
 {
-    const std::string name = graph[id].name;
     const Attributes type{{"dtype", Attr::ofType(value.dtype)}};
+    const NodeId id = isFetched ? graph.add(graph[constant].name + "/variable", "NoOp", {}) : constant;
+    const std::string name = graph[id].name;
     const Port handle{id, 0};
-    const NodeId read = graph.add(name + "/Read/ReadVariableOp", "ReadVariableOp", std::array{handle}, type);
+    const NodeId read = isFetched ? constant : graph.add(name + "/Read/ReadVariableOp", "NoOp", {});
     graph.redirect(handle, {read, 0});
+    graph.become(read, "ReadVariableOp", std::array{handle}, type);
     graph.become(id, "VarHandleOp", {},
                  {{"dtype", Attr::ofType(value.dtype)},
                   {"shape", Attr::ofShape(value.shape)},
@@ -71,6 +75,12 @@ void unfreezeConstants(Rewriter& rewriter, const std::map<NodeId, bool>& constan
     GraphEditor& graph = rewriter.main();
     if (std::ranges::any_of(graph.ids(), [&](NodeId id) { return isVariable(graph[id].op); }))
         decline("the graph has variables already; freeze it first");
+    const Snapshot& snapshot = rewriter.analysis().snapshot();
+    const GraphIndex& index = rewriter.analysis().main().index;
+    for (const NodeId id : rootsOf(snapshot, index, Root::Kind::Restore)) {
+        if (rewriter.order(kMainGraph).followsEffect(id))
+            decline("the checkpoint has the contents of a table, which a new saver would lose");
+    }
     if (constants.empty())
         decline("no weights were found; name them");
     AddedVariables added;
@@ -81,12 +91,13 @@ void unfreezeConstants(Rewriter& rewriter, const std::map<NodeId, bool>& constan
             decline("{} is no constant of floats, or too large to write out", graph[id].name);
         if (rewriter.isGuarded(kMainGraph, id))
             decline("{} lies inside a loop or a branch, where no variable can", graph[id].name);
-        checkpoint->tensors[graph[id].name] = toStored(*value);
-        added.entries.push_back(makeVariable(graph, id, *value, isTrainable));
+        if (!graph.controls(id).empty() && rewriter.order(kMainGraph).followsEffect(id))
+            decline("{} waits for an effect, which restoring a variable must not run", graph[id].name);
+        added.entries.push_back(makeVariable(graph, id, *value, isTrainable, rewriter.isPublic(kMainGraph, id)));
+        checkpoint->tensors[graph[added.entries.back().variable].name] = toStored(*value);
     }
     addSaver(graph, added);
-    rewriter.variables().added = std::move(added);
-    rewriter.variables().checkpoint = std::move(checkpoint);
+    rewriter.variables() = {.checkpoint = std::move(checkpoint), .added = std::move(added), .areFrozen = true};
 }
 
 } // namespace gm

@@ -38,6 +38,22 @@ std::vector<std::string_view> offersOf(const Pass& pass, const Findings& finding
     return messages;
 }
 
+/// In a model with errors, a repair may bring to light what else the target lacks. Only damage is then its own.
+const Finding* firstNewError(const Diagnosis& before, const Diagnosis& after)
+{
+    std::set<std::string_view> known;
+    for (const Finding& finding : before.findings) {
+        if (finding.severity == Severity::Error)
+            known.insert(finding.check);
+    }
+    const auto found = std::ranges::find_if(after.findings, [&](const Finding& finding) {
+        const bool isDamage = isOneOf(finding.check, {"missing-input", "input-count", "input-dtype", "duplicate-name", "cycle",
+                                                      "loop-frames", "missing-attribute", "function-call", "signature"});
+        return finding.severity == Severity::Error && !known.contains(finding.check) && (known.empty() || isDamage);
+    });
+    return found != after.findings.end() ? &*found : nullptr;
+}
+
 } // namespace
 
 Diagnosis diagnose(Snapshot snapshot, AnalysisOptions analysisOptions, const CheckOptions& checkOptions)
@@ -75,6 +91,16 @@ std::vector<Verdict> verdictsOf(const Diagnosis& diagnosis, const std::atomic<bo
     return verdicts;
 }
 
+std::optional<std::string> Pipeline::lastingErrorIn(const Diagnosis& edited) const
+{
+    if (m_isTrial || firstNewError(m_diagnosis, edited) == nullptr)
+        return std::nullopt;
+    Pipeline trial(edited, m_limits);
+    trial.m_isTrial = true;
+    const Finding* error = firstNewError(m_diagnosis, trial.repairAll() ? trial.m_diagnosis : edited);
+    return error != nullptr ? std::optional(error->message) : std::nullopt;
+}
+
 Result<bool> Pipeline::apply(PassRequest request)
 {
     request.limits = m_limits;
@@ -82,6 +108,11 @@ Result<bool> Pipeline::apply(PassRequest request)
     if (!result)
         return failure(result);
     PassReport& report = result->report;
+    Diagnosis edited = report.changes.empty() ? m_diagnosis : diagnoseEdited(std::move(result->snapshot), m_diagnosis);
+    if (report.exactness == Exactness::Exact && !request.pass->isByHand && !report.changes.empty()) {
+        if (std::optional<std::string> error = lastingErrorIn(edited))
+            report = {.pass = report.pass, .declined = {"it would make an error that no repair clears: " + *error}};
+    }
     const bool hasChanged = !report.changes.empty();
     // A pass that is tried again declines the same things, or finds that they have been mended.
     for (PassReport& earlier : m_reports) {
@@ -93,7 +124,7 @@ Result<bool> Pipeline::apply(PassRequest request)
         return old.changes.empty() && old.declined.empty() && old.output.empty();
     });
     if (hasChanged)
-        m_diagnosis = diagnoseEdited(std::move(result->snapshot), m_diagnosis);
+        m_diagnosis = std::move(edited);
     return hasChanged;
 }
 
@@ -240,6 +271,12 @@ Result<std::pair<std::string, PassArguments>> parsePassCall(std::string_view tex
 std::string describeExactness(Exactness exactness, const std::string& condition)
 {
     return condition.empty() ? std::string(toString(exactness)) : fmt::format("{}: {}", toString(exactness), condition);
+}
+
+std::string describeRepair(const Pass& pass, const FindingGroup& group)
+{
+    return group.loss.empty() ? describeExactness(pass.exactness, pass.condition)
+                              : describeExactness(Exactness::Lossy, group.loss);
 }
 
 } // namespace gm

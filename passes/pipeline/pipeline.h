@@ -79,6 +79,8 @@ public:
 private:
     /// Returns whether the model changed.
     Result<bool> apply(PassRequest request);
+    /// An error that the edit has made, and that the automatic repairs would leave.
+    std::optional<std::string> lastingErrorIn(const Diagnosis& edited) const;
     void setVariables(Variables variables);
     Result<> carryOut(const Step& step);
     Result<> repairFinding(const Step& step);
@@ -87,6 +89,7 @@ private:
     ScriptLimits m_limits;
     std::vector<PassReport> m_reports;
     std::vector<PerformedStep> m_steps;
+    bool m_isTrial = false;
 };
 
 /// Reads NAME[:KEY=VALUE,...]. A piece without = continues the value before it, so that values can be lists.
@@ -94,5 +97,7 @@ Result<std::pair<std::string, PassArguments>> parsePassCall(std::string_view tex
 
 /// "conditional: inference never runs the write"
 std::string describeExactness(Exactness exactness, const std::string& condition);
+/// The same for what the pass would do about these findings.
+std::string describeRepair(const Pass& pass, const FindingGroup& group);
 
 } // namespace gm

@@ -3,13 +3,60 @@
 
 #include "analysis/calls.h"
 #include "analysis/layers/layer_types.h"
+#include "analysis/older_kernels.h"
 #include "edits/node_builder.h"
 #include "edits/text_edits.h"
+#include "model/op_kinds.h"
+
+#include <fmt/ranges.h>
 
 #include <array>
+#include <ranges>
 
 namespace gm {
 namespace {
+
+void pushEffects(lua_State* lua, const Effects& effects)
+{
+    lua_newtable(lua);
+    for (const auto& [name, value] : std::to_array<std::pair<const char*, bool>>({
+             {"reads_state", effects.readsState},
+             {"writes_state", effects.writesState},
+             {"holds_state", effects.holdsState},
+             {"uses_array", effects.usesArray},
+             {"draws_random", effects.drawsRandom},
+             {"is_seeded", effects.isSeeded},
+             {"acts_outside", effects.actsOutside},
+             {"asserts", effects.asserts},
+             {"is_pure", effects.isPure()},
+             {"must_run", effects.mustRun()},
+             {"is_ordered", effects.isOrdered()},
+         })) {
+        lua_pushboolean(lua, value ? 1 : 0);
+        lua_setfield(lua, -2, name);
+    }
+}
+
+int isOfFamily(const Method& call)
+{
+    const std::string name = call.argument(1).string();
+    const auto* const family = std::ranges::find(kOpFamilies, name, &OpFamily::name);
+    if (family == kOpFamilies.end())
+        throw ScriptError(fmt::format("there is no family of ops {}. There are {}.", name,
+                                      fmt::join(kOpFamilies | std::views::transform(&OpFamily::name), ", ")));
+    return call.pushBoolean(family->has(call.graph[call.node].op));
+}
+
+int mustWaitFor(const Method& call)
+{
+    return call.pushBoolean(call.rewriter.order(call.self.graph).mustWait(call.node, call.readNode(call.argument(1))));
+}
+
+int keepWaiting(const Method& call)
+{
+    call.rewriter.keepWaiting(call.self.graph, call.node, call.readTensor(call.argument(1)));
+    return 0;
+}
 
 int field(const Method& call)
 {
@@ -27,6 +74,10 @@ int field(const Method& call)
         call.pushBoolean(call.rewriter.isPublic(call.self.graph, call.node));
     else if (key == "is_guarded")
         call.pushBoolean(call.rewriter.isGuarded(call.self.graph, call.node));
+    else if (key == "effects")
+        pushEffects(call.lua, call.rewriter.effectsOf(call.self.graph, call.node));
+    else if (key == "follows_effect")
+        call.pushBoolean(call.rewriter.order(call.self.graph).followsEffect(call.node));
     else if (key == "is_call")
         call.pushBoolean(callOf(node, call.rewriter.analysis().ops()).value_or(Call{CallKind::Loop}).kind ==
                          CallKind::Plain);
@@ -100,6 +151,14 @@ int holdsDefault(const Method& call)
                                     declared->defaultValue == op->valueOf(node, name));
     }
     return call.pushBoolean(false);
+}
+
+int isSameWithout(const Method& call)
+{
+    const std::optional<ChangedDefault> changed = changedDefaultOf(call.graph[call.node]);
+    return changed && changed->attribute == call.argument(1).string()
+               ? call.pushBoolean(changed->actsAsFormerly(call.graph[call.node]))
+               : holdsDefault(call);
 }
 
 int input(const Method& call)
@@ -200,8 +259,14 @@ NodeBuilder builderBeside(const Method& call)
 int add(const Method& call)
 {
     const std::string op = call.argument(1).string();
-    return call.pushTensor(
-        builderBeside(call).add(op, call.readTensors(call.argument(2)), call.readAttributes(call.argument(3), op)));
+    const std::vector<Port> sources = call.readTensors(call.argument(2));
+    const Port added = builderBeside(call).add(op, sources, call.readAttributes(call.argument(3), op));
+    // A reference is read by what takes it, which so has to wait as the node did.
+    if (std::ranges::any_of(sources, [&](Port source) { return isRef(call.graph.typeOf(source)); })) {
+        for (const NodeId control : call.graph.controls(call.node))
+            call.graph.addControl(added.node, control);
+    }
+    return call.pushTensor(added);
 }
 
 int constant(const Method& call)
@@ -240,12 +305,16 @@ constexpr lua_CFunction kBound = method<Function, &kNodeType>;
 void defineNodeType(lua_State* lua)
 {
     constexpr auto kMethods = std::to_array<luaL_Reg>({
+        {"is", kBound<isOfFamily>},
+        {"must_wait_for", kBound<mustWaitFor>},
+        {"keep_waiting", kBound<keepWaiting>},
         {"attr", kBound<attr>},
         {"attr_names", kBound<attrNames>},
         {"set_attr", kBound<setAttr>},
         {"set_attr_text", kBound<setAttrText>},
         {"set_source", kBound<setSource>},
         {"holds_default", kBound<holdsDefault>},
+        {"is_same_without", kBound<isSameWithout>},
         {"input", kBound<input>},
         {"inputs", kBound<inputs>},
         {"expected_dtype", kBound<expectedDtype>},

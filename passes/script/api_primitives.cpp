@@ -139,7 +139,16 @@ int wholeModel(const Method& call)
 }
 
 template <int (*Function)(const Method&)>
-constexpr lua_CFunction kBound = method<Function, &kGraphType>;
+int trusted(const Method& call)
+{
+    int resultCount = 0;
+    call.rewriter.trust([&] { resultCount = Function(call); });
+    return resultCount;
+}
+
+/// These ask the account of effects themselves.
+template <int (*Function)(const Method&)>
+constexpr lua_CFunction kBound = method<trusted<Function>, &kGraphType>;
 
 } // namespace
 
@@ -155,7 +164,7 @@ std::vector<luaL_Reg> graphPrimitives()
         {"unfreeze", kBound<unfreeze>},
         {"rename_restored_keys", kBound<wholeModel<renameRestoredKeys>>},
         {"spell_out", kBound<spellOut>},
-        {"sweep", kBound<sweep>},
+        {"sweep", method<sweep, &kGraphType>},
         {"inline", kBound<inlineOne>},
         {"remove_unused_functions", kBound<wholeModel<removeUnusedFunctions>>},
         {"remove_dead_branches", kBound<wholeModel<removeDeadBranches>>},

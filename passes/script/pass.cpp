@@ -6,6 +6,8 @@
 #include "script/sandbox.h"
 
 #include <algorithm>
+#include <filesystem>
+#include <mutex>
 
 namespace gm {
 
@@ -61,6 +63,21 @@ std::string codeOf(const Pass& pass)
     return code;
 }
 
+/// Reads only that script, since reading them all takes longer than most commands.
+const Pass* builtInPassNamed(std::string_view name)
+{
+    static std::mutex mutex;
+    static std::map<std::string, Pass, std::less<>> loaded;
+    const std::scoped_lock lock(mutex);
+    if (const auto found = loaded.find(name); found != loaded.end())
+        return &found->second;
+    for (const EmbeddedFile& file : embeddedPasses()) {
+        if (std::filesystem::path(file.name).stem() == name)
+            return &loaded.emplace(name, loadPass(file.content, file.name).value()).first->second;
+    }
+    return nullptr;
+}
+
 } // namespace
 
 std::string_view toString(Exactness exactness)
@@ -105,10 +122,10 @@ const std::vector<Pass>& builtInPasses()
 
 const Pass* originalOf(const Pass& pass)
 {
+    if (const Pass* named = builtInPassNamed(pass.declaredName))
+        return named;
     const std::vector<Pass>& all = builtInPasses();
-    auto found = std::ranges::find(all, pass.declaredName, &Pass::name);
-    if (found == all.end())
-        found = std::ranges::find(all, codeOf(pass), codeOf);
+    auto found = std::ranges::find(all, codeOf(pass), codeOf);
     if (found == all.end())
         found = std::ranges::find(all, pass.name, &Pass::name);
     return found != all.end() ? &*found : nullptr;
@@ -116,12 +133,11 @@ const Pass* originalOf(const Pass& pass)
 
 Result<const Pass*> findPass(std::string_view name)
 {
+    if (const Pass* pass = builtInPassNamed(name))
+        return pass;
     std::vector<std::string_view> names;
-    for (const Pass& pass : builtInPasses()) {
-        if (pass.name == name)
-            return &pass;
+    for (const Pass& pass : builtInPasses())
         names.push_back(pass.name);
-    }
     const std::vector<std::string> near = closestNames(name, names);
     return fail("There is no pass \"{}\". {}", name,
                 near.empty() ? "\"graphmedic passes\" lists them." : "Did you mean " + near.front() + "?");

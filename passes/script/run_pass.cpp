@@ -105,6 +105,24 @@ int declineFromScript(lua_State* lua)
     throw Declined{LuaValue(lua, 1).string()};
 }
 
+int weakenFromScript(lua_State* lua)
+{
+    const std::string level = LuaValue(lua, 1).string();
+    if (!isOneOf(level, {"conditional", "lossy"}))
+        throw ScriptError("a rewrite can own up to being conditional or lossy, not " + level);
+    ScriptRun::of(lua).rewriter.weaken({.isLossy = level == "lossy", .text = LuaValue(lua, 2).string()});
+    return 0;
+}
+
+void addCaveats(const std::vector<Caveat>& caveats, PassReport& report)
+{
+    for (const Caveat& caveat : caveats) {
+        report.exactness = std::max(report.exactness, caveat.isLossy ? Exactness::Lossy : Exactness::Conditional);
+        if (report.condition.find(caveat.text) == std::string::npos)
+            report.condition += (report.condition.empty() ? "" : "; ") + caveat.text;
+    }
+}
+
 int attemptFromScript(lua_State* lua)
 {
     luaL_checktype(lua, 1, LUA_TFUNCTION);
@@ -174,6 +192,8 @@ Result<PassResult> runPass(const std::shared_ptr<const Analysis>& analysis, cons
         return fail("{} is for {} only.", pass.name, pass.dialect == Dialect::OpenVino ? "IR" : "TensorFlow graphs");
     PassReport report{.pass = pass.name, .exactness = pass.exactness, .condition = pass.condition};
     Rewriter rewriter(analysis);
+    if (pass.exactness == Exactness::Exact && !pass.isByHand)
+        rewriter.guardExactness();
     ScriptRun run{rewriter, report};
     Sandbox sandbox(request.limits);
     const Result<> outcome = sandbox.run([&](lua_State* lua) {
@@ -183,6 +203,7 @@ Result<PassResult> runPass(const std::shared_ptr<const Analysis>& analysis, cons
         defineTensorType(lua);
         lua_register(lua, "decline", guarded<declineFromScript>);
         lua_register(lua, "attempt", guarded<attemptFromScript>);
+        lua_register(lua, "exactness", guarded<weakenFromScript>);
         sandbox.execute(pass.source, pass.name);
         callEntryPoint(lua, request);
         if (analysis->ops().isIr())
@@ -193,6 +214,9 @@ Result<PassResult> runPass(const std::shared_ptr<const Analysis>& analysis, cons
     Snapshot snapshot = rewriter.commit();
     report.changes = changesBetween(analysis->snapshot(), snapshot);
     report.output = sandbox.output();
+    for (const std::string& note : rewriter.notes())
+        report.output += note + '\n';
+    addCaveats(rewriter.caveats(), report);
     return PassResult{std::move(snapshot), std::move(report)};
 }
 

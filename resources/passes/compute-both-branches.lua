@@ -66,8 +66,9 @@ local function place_all(graph)
 end
 
 local function has_side_effect(node)
-  return node.is_call or node.op:find("Assign") or node.op:find("Apply") or node.op:find("Scatter")
-    or node.op:find("^TensorArrayWrite") or node.op:find("Queue") or node.op:find("Assert") or node.op:find("Print")
+  local effects = node.effects
+  local changes_array = effects.uses_array and (node.op:find("Write") or node.op:find("Scatter") or node.op:find("Split"))
+  return effects.must_run or effects.is_ordered or changes_array or node.op == "ControlTrigger"
 end
 
 local function selection_for(join)
@@ -77,7 +78,10 @@ local function selection_for(join)
     or source_of(one.gate:input(1)) ~= source_of(other.gate:input(1)) then
     decline(join.name .. " does not just join the two branches of one condition")
   end
-  local shape = join:output(0).shape
+  local shape, dtype = join:output(0).shape, join:output(0).dtype
+  if dtype == "resource" or dtype == "variant" then
+    decline(join.name .. " joins " .. dtype .. " tensors, between which Select cannot choose")
+  end
   if not shape or math.min(0, table.unpack(shape)) < 0 then
     decline("the results that " .. join.name .. " joins are not known to have one shape")
   end
@@ -100,7 +104,12 @@ function run(graph)
   end
   for _, gate in ipairs(gates) do
     gate:output(1):replace_with(gate:output(0))
-    gate:become("Identity", { gate:input(0) })
+    local data, predicate = table.unpack(gate:inputs())
+    gate:become("Identity", { data })
+    -- What a loop never changes is there in its last test too.
+    if data ~= predicate and data.node:is("enter") then
+      gate:add_control(predicate)
+    end
   end
   graph:sweep(graph:nodes("Identity"))
 end

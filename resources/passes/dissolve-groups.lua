@@ -23,6 +23,11 @@ function repair(graph, node)
   for _, use in ipairs(node:uses()) do
     if use.input then
       use.node:set_input(use.input, inputs[use.output + 1])
+      for position, input in ipairs(inputs) do
+        if position ~= use.output + 1 then
+          use.node:keep_waiting(input)
+        end
+      end
     else
       use.node:remove_control(node)
       for _, input in ipairs(inputs) do

@@ -11,6 +11,7 @@ pass = {
 local hints = {
   allowed_devices = true, config = true, config_proto = true, debug_name = true, executor_type = true,
   grad_a = true, grad_b = true, grad_x = true, grad_y = true, metadata = true, parallel_iterations = true,
+  _lower_using_switch_merge = true,
 }
 
 local function is_irrelevant(node, name)
@@ -27,14 +28,48 @@ local function pad_beforehand(node)
   node:set_attr("padding", "VALID")
 end
 
+-- Whether or not a kernel counts the batch in, the remainder is the position within one image.
+local function index_within_image(node)
+  if node.is_public and #node:output(1):uses() == 0 then
+    decline("the host may fetch the indices of " .. node.name .. ", in which the older kernel counts the batch")
+  end
+  local image, dtype = node:input(0), node:output(1).dtype
+  local uses = node:output(1):uses()
+  if #uses > 0 then
+    local sizes = node:add("Shape", { image }, { out_type = dtype })
+    local inner = node:add("Slice", { sizes, node:constant("int32", { 1 }, 1), node:constant("int32", { 1 }, 3) },
+      { Index = "int32" })
+    local within = node:add("FloorMod", { node:output(1), node:add("Prod", { inner, node:constant("int32", {}, 0) }) })
+    for _, use in ipairs(uses) do
+      use.node:set_input(use.input, within)
+    end
+  end
+end
+
+local function make_dispensable(node, name)
+  local convolves = node.op == "Conv2D" or node.op == "DepthwiseConv2dNative"
+  if name == "explicit_paddings" and convolves and #node:attr(name) == 8 then
+    pad_beforehand(node)
+  elseif name == "include_batch_in_index" and node.op == "MaxPoolWithArgmax" then
+    index_within_image(node)
+  elseif node:holds_default(name) then
+    decline("the older " .. node.op .. " does not do what the default of " .. name .. " says, so " .. node.name
+      .. " would give other numbers; use a newer runtime")
+  else
+    decline(name .. " of " .. node.name .. " does not hold its default, so dropping it could change results")
+  end
+end
+
 function repair(_, node, finding)
   local name = finding.attribute
-  if not node:holds_default(name) and not is_irrelevant(node, name) then
-    local convolves = node.op == "Conv2D" or node.op == "DepthwiseConv2dNative"
-    if name ~= "explicit_paddings" or not convolves or #node:attr(name) ~= 8 then
-      return decline(name .. " of " .. node.name .. " does not hold its default, so dropping it could change results")
-    end
-    pad_beforehand(node)
+  local is_changed = node:holds_default(name) ~= node:is_same_without(name)
+  if not node:is_same_without(name) and not is_irrelevant(node, name) then
+    make_dispensable(node, name)
+  elseif is_changed then
+    exactness("conditional", "it runs on the CPU of a runtime that lacks " .. name)
   end
   node:set_attr(name, nil)
+  if is_changed then
+    node:set_attr("_fits_older_kernel", true)
+  end
 end

@@ -1,6 +1,6 @@
 pass = {
   name = "prevent-fusions",
-  summary = "Spell a normalization, a maximum, a padded pool or a GRU cell so that OpenVINO does not fuse it wrongly.",
+  summary = "Respell normalizations, maxima, padded pools, Gram matrices and GRU cells that OpenVINO gets wrong.",
   exactness = "exact",
   automatic = true,
   models = "tensorflow",
@@ -22,8 +22,22 @@ local function multiply_out(graph, product)
   end
 end
 
+-- x / (bias + alpha * sum) ^ beta is x / (1 + alpha / bias * sum) ^ beta, divided by bias ^ beta.
+local function factor_out_bias(node)
+  local bias, beta = node:attr("bias"), node:attr("beta")
+  if bias <= 0 then
+    decline("the bias of " .. node.name .. " is not positive")
+  end
+  local attrs = { bias = 1, alpha = node:attr("alpha") / bias, beta = beta, depth_radius = node:attr("depth_radius") }
+  node:become("Mul", { node:add("LRN", node:inputs(), attrs), node:constant(node:attr("T"), {}, bias ^ -beta) })
+end
+
 function repair(graph, node, finding)
-  if finding.severity == "warning" then
+  if node.op == "LRN" then
+    factor_out_bias(node)
+  elseif node.op:find("MatMul") then
+    node:set_input(1, node:add("Reshape", { node:input(1), node:add("Shape", { node:input(1) }) }))
+  elseif finding.severity == "warning" then
     multiply_out(graph, node)
   elseif node.op == "Square" then
     node:become("Mul", { node:input(0), node:input(0) })

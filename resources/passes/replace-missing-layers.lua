@@ -131,6 +131,7 @@ end
 
 -- Past 2, 1 - erf(x) loses its digits. There eight terms of a continued fraction give five of them.
 function spelled.Erfc(node, x)
+  exactness("lossy", "Erfc is approximated, to about 6e-6 of its value")
   local fraction = x
   for term = 8, 1, -1 do
     fraction = node:add("Add", { x, node:add("RealDiv", { scalar(node, term / 2), fraction }) })
@@ -335,7 +336,19 @@ function spelled.Select(node, conditions, if_true, if_false)
   return node:add("Reshape", { chosen, node:add("Shape", { if_true }) })
 end
 
+local function take_shapes_one_by_one(graph, node)
+  local shapes = {}
+  for position, input in ipairs(node:inputs()) do
+    shapes[position] = node:add("Shape", { input }, { out_type = node:attr("out_type") })
+    node:output(position - 1):replace_with(shapes[position])
+  end
+  graph:sweep({ node, table.unpack(shapes) })
+end
+
 function repair(graph, node)
+  if node.op == "ShapeN" then
+    return take_shapes_one_by_one(graph, node)
+  end
   local inputs = node:inputs()
   local result = spelled[node.op](node, table.unpack(inputs))
   node:become("Identity", { result }, { T = result.dtype })

@@ -15,7 +15,7 @@ function run(model)
   for _, graph in ipairs(model:graphs()) do
     for _, node in ipairs(graph:nodes()) do
       for _, name in ipairs(node:attr_names()) do
-        if node:holds_default(name) and not is_old_dtype(graph, node, name) then
+        if node:holds_default(name) and node:is_same_without(name) and not is_old_dtype(graph, node, name) then
           node:set_attr(name, nil)
         end
       end

@@ -20,7 +20,7 @@ QString describeRepairs(const FindingGroup& group)
     if (!pass)
         return "No repair is on offer. The help below says what to do.";
     return QString("<b>Repair</b> (%1): %2")
-        .arg(toHtml(describeExactness((*pass)->exactness, (*pass)->condition)), toHtml((*pass)->summary));
+        .arg(toHtml(describeRepair(**pass, group)), toHtml((*pass)->summary));
 }
 
 } // namespace

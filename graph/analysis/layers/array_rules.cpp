@@ -31,10 +31,16 @@ void squeeze(ShapeContext& context)
     const std::optional<Dims> axes = context.inputCount() > 1 ? context.integers(1) : Dims();
     if (!axes || !shape.hasRank())
         return;
-    // Unlike TensorFlow, the runtime passes over an axis that is longer than 1.
+    // Unlike TensorFlow, the runtime passes over an axis whose size is not 1.
     std::vector<Attr> squeezed;
     for (const Dim axis : *axes) {
-        if (shape.dim(ShapeContext::axisIn(axis, std::max(shape.rank(), 1))) <= 1 && shape.rank() > 0)
+        const Dim size = shape.dim(ShapeContext::axisIn(axis, std::max(shape.rank(), 1)));
+        if (size < 0 && shape.rank() > 0 && flagOf(context, "allow_axis_skip"))
+            return;
+        // Only the port still tells whether the bounds of the size allow a 1.
+        const bool mayBeOne = !context.settings().hasBoundedSizes ||
+                              layer::declaredShape(context.node(), layer::kOutputs, 0).rank() != shape.rank();
+        if ((size == 1 || (size < 0 && mayBeOne)) && shape.rank() > 0)
             squeezed.push_back(Attr::ofInt(axis));
     }
     if (squeezed.empty() && !axes->empty())
@@ -48,6 +54,8 @@ void unsqueeze(ShapeContext& context)
     if (!axes || !context.shape(0).hasRank())
         return;
     Dims dims = context.shape(0).dims();
+    std::ranges::sort(*axes);
+    axes->erase(std::ranges::unique(*axes).begin(), axes->end());
     for (Dim& axis : *axes)
         axis = ShapeContext::axisIn(axis, static_cast<int>(dims.size() + axes->size()));
     std::ranges::sort(*axes);
@@ -72,6 +80,19 @@ void transpose(ShapeContext& context)
         {context.input(0), context.shape(1).dim(0) == 0 ? factsOf(indexRange(rank - 1, rank, -1)) : context.input(1)});
 }
 
+/// Going backwards, TensorFlow takes nothing from before the first element, and the runtime takes that element.
+TensorFacts startsWithinAxes(TensorFacts starts, const TensorFacts& steps, const Dims& sizes)
+{
+    Numbers values = starts.values && steps.values ? *starts.values : Numbers();
+    for (std::size_t at = 0; at < values.size() && at < std::min(sizes.size(), steps.values->size()); ++at) {
+        if ((*steps.values)[at] < 0 && sizes[at] > 0 && values[at] < static_cast<double>(-sizes[at]))
+            values[at] = 0;
+    }
+    if (!values.empty())
+        starts.values = std::make_shared<const Numbers>(std::move(values));
+    return starts;
+}
+
 void stridedSlice(ShapeContext& context)
 {
     const auto mask = [&](std::string_view name) {
@@ -83,7 +104,16 @@ void stridedSlice(ShapeContext& context)
     };
     const SliceMasks masks{mask("begin_mask"), mask("end_mask"), mask("ellipsis_mask"), mask("new_axis_mask"),
                            mask("shrink_axis_mask")};
-    applyStridedSlice(context, masks);
+    std::vector<TensorFacts> inputs = inputsOf(context);
+    if (Numbers steps = inputs.size() > 3 && inputs[3].values ? *inputs[3].values : Numbers(); !steps.empty()) {
+        // The stride of a single index does not count.
+        for (std::size_t at = 0; at < std::min<std::size_t>(steps.size(), 63); ++at)
+            steps[at] = (masks.shrink >> at & 1U) != 0 ? 1 : steps[at];
+        inputs[3].values = std::make_shared<const Numbers>(std::move(steps));
+        if ((masks.ellipsis | masks.newAxis | masks.shrink) == 0)
+            inputs[1] = startsWithinAxes(inputs[1], inputs[3], context.shape(0).dims());
+    }
+    applyWith(context, inputs, context.node(), [&](ShapeContext& inner) { applyStridedSlice(inner, masks); });
     // With both bits set, the runtime takes index 0, where TensorFlow takes the given one.
     if ((masks.begin & masks.shrink) != 0)
         context.setFacts(0, {.shape = context.output(0).shape});
@@ -109,13 +139,14 @@ void slice(ShapeContext& context)
         }
         inputs.push_back({DType::Int64, Shape::of({rank}), std::make_shared<const Numbers>(std::move(bounds))});
     }
+    inputs[1] = startsWithinAxes(inputs[1], inputs[3], context.shape(0).dims());
     applyAs(context, "StridedSlice", inputs, {{"begin_mask", Attr::ofInt(whole)}, {"end_mask", Attr::ofInt(whole)}});
 }
 
 void broadcastTo(ShapeContext& context)
 {
     const Shape target = context.valuesAsShape(1);
-    const bool goesBothWays = layer::textOf(context.attr("mode")) == "bidirectional";
+    const bool goesBothWays = lowered(layer::textOf(context.attr("mode"))) == "bidirectional";
     if (goesBothWays || context.inputCount() > 2)
         context.setShape(0, goesBothWays ? broadcast(context.shape(0), target) : target);
     else
@@ -124,7 +155,10 @@ void broadcastTo(ShapeContext& context)
 
 void tile(ShapeContext& context)
 {
-    const Shape repeats = context.valuesAsShape(1);
+    Dims counts = context.integers(1).value_or(Dims());
+    for (Dim& count : counts)
+        count = std::max<Dim>(count, 0);
+    const Shape repeats = counts.empty() ? context.valuesAsShape(1) : Shape(counts);
     const Shape& shape = context.shape(0);
     if (!repeats.hasRank() || !shape.hasRank())
         return;
@@ -170,8 +204,7 @@ void topK(ShapeContext& context)
 {
     const Dim axis = integerOf(context, "axis");
     const Dim count = context.integer(1).value_or(kUnknownDim);
-    context.setAllShapes(context.shape(0).withDim(
-        axis, std::min(count, context.shape(0).dim(axis) < 0 ? count : context.shape(0).dim(axis))));
+    context.setAllShapes(context.shape(0).withDim(axis, count));
 }
 
 void eye(ShapeContext& context)
@@ -183,12 +216,23 @@ void eye(ShapeContext& context)
 
 void range(ShapeContext& context)
 {
-    const std::optional<double> start = context.input(0).singleValue();
-    const std::optional<double> stop = context.input(1).singleValue();
-    const std::optional<double> step = context.input(2).singleValue();
-    if (start && stop && step && (*stop - *start) * *step < 0)
-        return context.setShape(0, Shape::of({0}));
-    applyAs(context, "Range", {asScalar(context.input(0)), asScalar(context.input(1)), asScalar(context.input(2))});
+    context.setShape(0, Shape::ofRank(1));
+    const bool isWhole = isInteger(context.outputType(0));
+    const auto bound = [&](int slot) {
+        const double value = context.input(slot).singleValue().value_or(kUnknownNumber);
+        return isWhole ? std::floor(value) : value;
+    };
+    const double steps = (bound(1) - bound(0)) / bound(2);
+    if (bound(2) == 0 && layer::opsetOf(context.node()) < 4)
+        conflictAt(2, "is given a step of 0");
+    if (!std::isfinite(steps))
+        return;
+    const Dim count = toInteger(std::max(std::ceil(steps), 0.0));
+    context.setShape(0, Shape::of({count}));
+    if (isWhole && context.wantsValues(0)) {
+        const Dims values = indexRange(toInteger(bound(0)), count, toInteger(bound(2)));
+        context.setValues(0, Numbers(values.begin(), values.end()));
+    }
 }
 
 } // namespace

@@ -64,7 +64,7 @@ ShapeRule unaryAs(const char* op)
 void softmax(ShapeContext& context)
 {
     if (context.shape(0).hasRank() && context.attr("axis").isSet())
-        ShapeContext::axisIn(integerOf(context, "axis"), context.shape(0).rank());
+        ShapeContext::axisIn(integerOf(context, "axis"), std::max(context.shape(0).rank(), 1));
     context.setShape(0, context.shape(0));
 }
 
@@ -82,6 +82,11 @@ void batchNorm(ShapeContext& context)
 
 void reduce(ShapeContext& context)
 {
+    if (context.shape(0).rank() == 0) {
+        for (const Dim axis : context.integers(1).value_or(Dims()))
+            ShapeContext::axisIn(axis, 1);
+        return context.setShape(0, Shape::scalar());
+    }
     const std::string op = context.op().substr(std::string_view("Reduce").size());
     applyAs(context, isOneOf(op, {"Sum", "Prod", "Min", "Max"}) ? op : "Mean", {context.input(0), context.input(1)},
             {{"keep_dims", Attr::ofBool(flagOf(context, "keep_dims"))}});

@@ -37,14 +37,18 @@ std::vector<TensorFacts> inputsOf(const ShapeContext& context)
     return inputs;
 }
 
-void applyAs(ShapeContext& context, const std::string& op, const std::vector<TensorFacts>& inputs, Attributes attrs)
+void applyWith(ShapeContext& context, const std::vector<TensorFacts>& inputs, const Node& node, const ShapeRule& rule)
 {
-    const Node node{.op = op, .attrs = std::move(attrs)};
     std::vector<const TensorFacts*> pointers;
     for (const TensorFacts& input : inputs)
         pointers.push_back(&input);
     ShapeContext inner(node, nullptr, pointers, context.outputs(), context.settings());
-    (*tensorFlowShapeRules().find(op))(inner);
+    rule(inner);
+}
+
+void applyAs(ShapeContext& context, const std::string& op, const std::vector<TensorFacts>& inputs, Attributes attrs)
+{
+    applyWith(context, inputs, {.op = op, .attrs = std::move(attrs)}, *tensorFlowShapeRules().find(op));
 }
 
 TensorFacts factsOf(const Dims& values, bool isScalar)

@@ -22,6 +22,8 @@ Dims integersOf(const ShapeContext& context, std::string_view name);
 Dim entryOf(const ShapeContext& context, std::string_view name, int nth, Dim fallback);
 bool flagOf(const ShapeContext& context, std::string_view name);
 std::vector<TensorFacts> inputsOf(const ShapeContext& context);
+/// Applies a rule as if the layer were that node with those inputs.
+void applyWith(ShapeContext& context, const std::vector<TensorFacts>& inputs, const Node& node, const ShapeRule& rule);
 /// Applies the rule of a TensorFlow op to some of the layer's inputs.
 void applyAs(ShapeContext& context, const std::string& op, const std::vector<TensorFacts>& inputs,
              Attributes attrs = {});

@@ -79,7 +79,7 @@ void interpolate(ShapeContext& context)
     if (!shape.hasRank())
         return;
     const int opset = layer::opsetOf(context.node());
-    const bool byScales = layer::textOf(context.attr("shape_calculation_mode")) == "scales";
+    const bool byScales = lowered(layer::textOf(context.attr("shape_calculation_mode"))) == "scales";
     const int axesSlot = opset >= 11 ? 2 : 3;
     std::optional<Dims> axes = opset < 4 ? integersOf(context, "axes") : context.integers(axesSlot);
     for (int axis = 0; opset >= 4 && axesSlot >= context.inputCount() && axis < shape.rank(); ++axis)
@@ -96,7 +96,7 @@ void interpolate(ShapeContext& context)
     for (int nth = 0; nth < std::ssize(*axes); ++nth) {
         const Dim size = shape.dim((*axes)[nth]);
         const double scaled = nth < std::ssize(scales) && size >= 0
-                                  ? std::floor((static_cast<double>(size) * scales[nth]) + 1e-5)
+                                  ? std::floor((static_cast<float>(size) * static_cast<float>(scales[nth])) + 1e-6F)
                                   : kUnknownNumber;
         shape = shape.withDim((*axes)[nth], scaled >= 0 ? toInteger(scaled) : sizes.dim(nth));
     }

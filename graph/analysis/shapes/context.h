@@ -23,6 +23,8 @@ struct RuleSettings {
     bool isTensorFlow1 = false;
     /// The first reader of IR v10 takes the shape of a Const from its port.
     bool constantsGoByPorts = false;
+    /// An input of the IR has a size such as 2..10. Facts hold that as unknown, though it cannot be 1.
+    bool hasBoundedSizes = false;
     int producerVersion = 0;
     /// IR computes sizes from lists of scales, where TensorFlow has single factors.
     Dim mostTrackedReals = 1;

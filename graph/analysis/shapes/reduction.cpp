@@ -15,7 +15,8 @@ void setReducedValue(ShapeContext& context)
         return;
     const Numbers& values = *context.input(0).values;
     const std::string& op = context.op();
-    if (op == "Sum")
+    const auto addMagnitude = [](double total, double value) { return total + std::abs(value); };
+    if (op == "Sum" && std::accumulate(values.begin(), values.end(), 0.0, addMagnitude) < 0x1p53)
         context.setValues(0, {std::accumulate(values.begin(), values.end(), 0.0)});
     else if (op == "Prod" || op == "All")
         context.setValues(0, {std::accumulate(values.begin(), values.end(), 1.0, std::multiplies())});
@@ -56,8 +57,17 @@ void positionOfExtreme(ShapeContext& context)
     const std::optional<std::int64_t> givenAxis = context.integer(1);
     if (!shape.hasRank())
         return;
-    if (shape.rank() <= 1 || !givenAxis)
-        return context.setShape(0, Shape::ofRank(std::max(shape.rank() - 1, 0)));
+    if (shape.rank() <= 1 || !givenAxis) {
+        context.setShape(0, Shape::ofRank(std::max(shape.rank() - 1, 0)));
+        if (shape.rank() == 1 && shape.dim(0) > 0 && context.input(0).hasAllValues()) {
+            const Numbers& values = *context.input(0).values;
+            const auto extreme = context.op() == "ArgMax" ? std::ranges::max_element(values) : std::ranges::min_element(values);
+            // Which of equal values it takes is left open.
+            if (std::ranges::count(values, *extreme) == 1)
+                context.setValues(0, {static_cast<double>(extreme - values.begin())});
+        }
+        return;
+    }
     const int axis = ShapeContext::axisIn(*givenAxis, shape.rank());
     context.setShape(0, concatenate(shape.slice(0, axis), shape.slice(axis + 1)));
 }

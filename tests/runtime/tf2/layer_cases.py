@@ -185,6 +185,33 @@ DETECTORS = [
     *cases("NonMaxSuppression", 9, *BOXES, output_type="i32", outputs=3),
 ]
 
+SLICE_MASKS = dict(begin_mask="0", end_mask="0", new_axis_mask="0", ellipsis_mask="0")
+# Values at which the runtime's rules part from TensorFlow's, or from exact arithmetic.
+CORNERS = [
+    *(case for size, scale in ((640, 0.9), (10, 0.7), (100, 0.29), (3, 1 / 3), (1000, 1.001), (49, 3 / 7))
+      for case in cases("Interpolate", 11, fed(1, 1, size, 4), reals([scale]), ints([2]), mode="nearest",
+                        shape_calculation_mode="SCALES", pads_begin="0,0,0,0", pads_end="0,0,0,0")),
+    *cases("Broadcast", 3, fed(3, 1), ints([1, 4]), mode="BIDIRECTIONAL"),
+    *cases("ReduceSum ReduceMax", 1, fed(), ints([0]), keep_dims="false"),
+    *cases("ReduceMean", 1, fed(), ints([-1]), keep_dims="true"),
+    *cases("Softmax", 8, fed(), axis=0),
+    *(case for size in (0, "2..10", "1..10", "?") for case in cases("Squeeze", 1, fed(size, 3), ints([0]))),
+    *(case for size in (1, 4, "?") for case in cases("Squeeze", 15, fed(size, 3), ints([0]), allow_axis_skip="true")),
+    *cases("Tile", 1, fed(2, 3), ints([-1, 1])),
+    *cases("Tile", 1, fed(2, 3), ints([2, -5])),
+    *cases("StridedSlice", 1, fed(5, 2), ints([1]), ints([2]), ints([-1]), shrink_axis_mask="1", **SLICE_MASKS),
+    *(case for start in (-9, -6, -5, 9) for stop in (-100, 0) for case in (
+        *cases("Slice", 8, fed(2, 5), ints([start]), ints([stop]), ints([-1]), ints([1])),
+        *cases("StridedSlice", 1, fed(5, 2), ints([start]), ints([stop]), ints([-1]), shrink_axis_mask="0",
+               **SLICE_MASKS))),
+    *(case for bounds in ((0, 1, 0.01), (0, 0.3, 0.1), (0.5, 5.5, 1.9), (-0.5, -7.5, -1.5), (3, 1, 1))
+      for type in ("f32", "i32") if type == "f32" or abs(bounds[2]) >= 1
+      for case in cases("Range", 4, *map(reals, bounds), output_type=type)),
+    *cases("TopK", 11, fed(2, 3), ints(5), outputs=2, axis=-1, mode="max", sort="value", index_element_type="i32"),
+    *cases("Unsqueeze", 1, fed(2, 3), ints([0, 0])),
+    *cases("Unsqueeze", 1, fed(2, 3), ints([-1, 1, -1])),
+]
+
 # Further opsets in which a type has another version that takes the same.
 OTHER_OPSETS = {
     ("Gather", 8): [7], ("TopK", 11): [1, 3], ("Squeeze", 1): [15], ("Softmax", 8): [1],

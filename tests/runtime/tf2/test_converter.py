@@ -8,6 +8,16 @@ EDGES = np.array([[-np.inf, -1e30, -90, -2, -1e-9], [0, 1e-9, 0.5, 3, 90], [2 **
 DROPOUTS = (lambda x, keep: x / keep * tf.floor(keep + tf.random.uniform(tf.shape(x))),
             lambda x, keep: x * (1 / keep) * tf.cast(tf.random.uniform(x.shape[-1:]) >= 1 - keep, tf.float32),
             lambda x, keep: tf.where(tf.random.uniform(tf.shape(x)) >= 1 - keep, x / keep, 0.0))
+# What the converter, or OpenVINO on reading its IR, says of each fault. A refusal in other words proves nothing.
+REFUSALS = {
+    "converter-op": ("cannot be converted to Inference Engine IR", "incompatible with expected bool", "GatherNdNormalize"),
+    "converter-slice": ("ConvertGroupedStridedSlice", "shape collision for node strided_slice", "is not fully defined"),
+    "converter-layout": ("shape collision for node Gather", "Incompatible MatMul matrix", 'propagation at "ReverseV2"'),
+    "converter-fusion": ("data type for in port 1 of node", "/MVN_"),
+    "converter-image": ("shape collision for node Add2_", "Original exception message: b'EXPLICIT'"),
+    "converter-iterator": ("TensorIteratorMerge",),
+    "grouped-convolution": ("does not match filter input channel count",),
+}
 
 
 def standard_score(x):
@@ -35,7 +45,7 @@ class Converter(RuntimeTest):
         expected = run_in(reference, graph, {"x:0": value}, ["y:0"])
         self.assertIn((check, by), [(found["check"], name) for found in self.findings_of(graph)
                                     for name in found["repairs"]])
-        self.assert_misconverts(graph, value, expected[0])
+        self.assert_misconverts(graph, value, expected[0], *REFUSALS[check])
         repaired = self.repair(graph, *TARGET, *options, by=by)
         self.assert_computes(repaired, {"x:0": value}, ["y:0"], expected, ["tf-1.14", "tf-2.18"])
         self.assert_converts(repaired, value, expected[0])
@@ -163,7 +173,7 @@ class Converter(RuntimeTest):
             graph = graph_of(build, ROWS)
             errors = [found for found in self.findings_of(graph) if found["severity"] == "error"]
             self.assertEqual([(found["check"], found["repairs"]) for found in errors], [("converter-op", [])])
-            self.assert_misconverts(graph, noise(*ROWS), noise(*ROWS))
+            self.assert_misconverts(graph, noise(*ROWS), noise(*ROWS), *REFUSALS["converter-op"])
 
     def test_whole_division_is_declined(self):
         self.assert_declined(graph_of(lambda x: tf.cast(x, tf.int32) // 2, ROWS), "floats only", *TARGET)
@@ -179,7 +189,7 @@ class Converter(RuntimeTest):
                 status, report, as_loop = graphmedic("repair", graph, *TARGET, "--force")
                 self.assertEqual((status, {found["check"] for found in report["findings"]
                                            if found["severity"] == "error"}), (1, {"converter-iterator"}))
-                self.assert_misconverts(as_loop, value, expected)
+                self.assert_misconverts(as_loop, value, expected, *REFUSALS["converter-iterator"])
                 self.assert_converts(self.repair(graph, *TARGET, "--pass", "unroll-loops"), value, expected)
         self.assertIn("LoopCond", ops_of(self.repair(graph_of(walk, (6, 2, 3)), *TARGET)))
 

@@ -7,7 +7,7 @@ import xml.etree.ElementTree as xml
 from pathlib import Path
 
 from harness import HERE, PROGRAM, FolderTest, np, openvino_library
-from layer_cases import ALL, fed
+from layer_cases import ALL, CORNERS, cases, fed, ints
 
 NUMPY_TYPES = {"f32": "float32", "f16": "float16", "i32": "int32", "i64": "int64", "boolean": "bool"}
 # As ov_element_type_e numbers them.
@@ -72,19 +72,43 @@ class LayerRules(FolderTest):
     def ask_program(self, *arguments):
         return json.loads(subprocess.run([PROGRAM, *arguments, self.model, "--json"], stdout=subprocess.PIPE).stdout)
 
+    def declare_rank(self, rank):
+        """Bounds are not followed, so what hangs on them is taken from the port, which OpenVINO's writer fills in."""
+        net = xml.parse(self.model)
+        port = net.findall("layers/layer")[-2].find("output/port")
+        for _ in range(rank):
+            xml.SubElement(port, "dim").text = "-1"
+        net.write(self.model)
+
     def errors(self):
         return [entry["message"] for entry in self.ask_program("check")["findings"] if entry["severity"] == "error"]
 
     def test_outputs_are_inferred_as_the_runtime_infers_them(self):
-        for case in ALL:
-            with self.subTest(case.type, opset=case.opset):
+        for case in ALL + CORNERS:
+            with self.subTest(case.type, opset=case.opset, operands=case.operands):
                 write_model(case, self.model)
                 theirs = self.ask_runtime("read")
                 self.assertIsInstance(theirs, list)
+                if any(".." in str(operand.shape) for operand in case.operands):
+                    self.declare_rank(len(theirs[0][0]))
                 ours = self.ask_program("inspect")["outputs"].values()
                 self.assertEqual([(output["shape"], output["dtype"]) for output in ours],
                                  [(shape, RUNTIME_TYPES[type]) for shape, type in theirs])
                 self.assertEqual(self.errors(), [])
+
+    def test_layers_that_an_opset_lacks_are_errors(self):
+        flags = fed(2, type="boolean")
+        for case in (*cases("Reverse", 8, fed(2), ints([0]), mode="index"), *cases("Xor", 2, flags, flags)):
+            write_model(case, self.model)
+            self.assertIn("doesn't contain the operation", self.ask_runtime("read"))
+            self.assertIn("does not have", self.errors()[0])
+
+    def test_layers_of_an_extension_are_errors(self):
+        write_model(*cases("StringTensorUnpack", 15, fed(2, type="string"), outputs=3), self.model)
+        self.model.write_text(self.model.read_text().replace("opset15", "extension"))
+        self.assertIn("unsupported opset", self.ask_runtime("read"))
+        (finding,) = [entry for entry in self.ask_program("check")["findings"] if entry["severity"] == "error"]
+        self.assertIn("openvino_tokenizers", finding["cause"])
 
     def test_damage_is_an_error_only_where_the_runtime_refuses(self):
         refused, missed, alarms = 0, 0, []

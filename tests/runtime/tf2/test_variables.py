@@ -58,7 +58,7 @@ class Variables(FolderTest):
             self.run_program("repair", self.path(name), "--pass", "freeze", "-o", self.path(name + "-frozen"))
             self.assert_serves(name + "-frozen", VALUE * 2)
             self.run_program("verify", self.path(name + "-frozen"), "--against", self.path(name), "--python",
-                             RUNTIMES / "tf-1.14/bin/python")
+                             sys.executable)
 
     def test_a_frozen_saved_model_still_fills_its_table(self):
         expected = self.export("with_table")

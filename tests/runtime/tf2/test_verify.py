@@ -1,5 +1,6 @@
 """What verify calls passed has been shown, and what it calls failed is the model's fault."""
 import json
+import sys
 from pathlib import Path
 
 from harness import RUNTIMES, FolderTest, graph_of, np, openvino_library, tf
@@ -33,7 +34,8 @@ class Verify(FolderTest):
         return json.loads(self.run_program("verify", *arguments, "--json", status=status))
 
     def assert_told_apart(self, one, other):
-        seen = self.verify(self.graph("one.pb", one), "--against", self.graph("other.pb", other), *PYTHON, status=1)
+        seen = self.verify(self.graph("one.pb", one), "--against", self.graph("other.pb", other), "--python",
+                           sys.executable, status=1)
         self.assertIn("DIFFERS", " ".join(seen["seen"]))
 
     def test_integers_have_to_be_equal(self):
@@ -55,7 +57,7 @@ class Verify(FolderTest):
         self.assertFalse(self.verify(nan, "--against", logarithm, *PYTHON, status=1)["passed"])
 
     def test_a_comparison_that_could_not_be_made_is_no_pass(self):
-        too_new = self.graph("new.pb", lambda x: tf.raw_ops.AddV2(x=x, y=x))
+        too_new = self.graph("new.pb", lambda x: tf.raw_ops.DivNoNan(x=x, y=0.5))
         seen = self.verify(self.graph("old.pb", lambda x: x * 2), "--against", too_new, *PYTHON, status=1)
         self.assertFalse(seen["passed"])
         self.assertIn("were not compared", seen["not_verified"][0])

@@ -1,0 +1,201 @@
+#include "analysis/effects.h"
+
+#include "analysis/calls.h"
+#include "analysis/endpoints.h"
+#include "model/op_kinds.h"
+
+#include <algorithm>
+#include <set>
+
+namespace gm {
+namespace {
+
+bool onlyReadsState(std::string_view op)
+{
+    return isTableRead(op) ||
+           isOneOf(op, {"ReadVariableOp", "_ReadVariablesOp", "ResourceGather", "ResourceGatherNd", "VariableShape",
+                        "VarIsInitializedOp", "IsVariableInitialized", "DisableCopyOnRead", "QueueSize", "QueueSizeV2",
+                        "Restore", "RestoreSlice", "RestoreV2"});
+}
+
+bool hasSeed(const Node& node)
+{
+    return std::ranges::any_of(std::array{"seed", "seed2"}, [&](const char* name) {
+        return node.attrs[name].integer() != nullptr && *node.attrs[name].integer() != 0;
+    });
+}
+
+Effects effectsOfOp(const Node& node, const OpSignature& signature)
+{
+    const std::string& op = node.op;
+    // Ops on references change them without being declared stateful.
+    const bool takesReference = std::ranges::any_of(signature.inputs, &ArgSignature::isRef);
+    if (op.starts_with("Fractional") && signature.findAttr("seed") != nullptr)
+        return {.drawsRandom = true, .isSeeded = hasSeed(node)};
+    if ((!signature.isStateful && !takesReference) || isForwarder(op) || op == "RefSelect")
+        return {};
+    if (isVariable(op) || isTable(op))
+        return {.holdsState = true};
+    if (onlyReadsState(op))
+        return {.readsState = true};
+    if (op.starts_with("TensorArray") && !op.starts_with("TensorArrayClose"))
+        return {.usesArray = true};
+    if (op == "Assert")
+        return {.asserts = true};
+    if (signature.findAttr("seed2") != nullptr && signature.findAttr("shared_name") == nullptr &&
+        op.find("Dataset") == std::string::npos)
+        return {.drawsRandom = true, .isSeeded = hasSeed(node)};
+    if (isVariableWrite(op) || isTableFill(op) || op.starts_with("LookupTable") || op.starts_with("Stack"))
+        return {.readsState = true, .writesState = true};
+    return Effects::all();
+}
+
+bool isHandle(DType type)
+{
+    return type == DType::Resource || isRef(type);
+}
+
+} // namespace
+
+Effects& Effects::operator|=(const Effects& other)
+{
+    for (const auto member : {&Effects::readsState, &Effects::writesState, &Effects::holdsState, &Effects::usesArray,
+                              &Effects::drawsRandom, &Effects::isSeeded, &Effects::actsOutside, &Effects::asserts})
+        this->*member = this->*member || other.*member;
+    return *this;
+}
+
+bool runsWhenDead(std::string_view op)
+{
+    return op == "ControlTrigger";
+}
+
+EffectAccount::EffectAccount(const Analysis& analysis)
+    : m_ops(analysis.ops()), m_functions(analysis.snapshot().graphs.size())
+{
+    // Callees first. What never gets its turn calls itself, and keeps every effect.
+    std::vector<std::vector<GraphId>> callers(m_functions.size());
+    std::vector<int> awaited(m_functions.size());
+    std::vector<GraphId> ready;
+    for (const GraphId id : analysis.snapshot().graphIds()) {
+        if (id == kMainGraph)
+            continue;
+        const GraphIndex& body = analysis.graph(id).index;
+        for (const NodeId node : body.ids()) {
+            for (const GraphId callee : functionsUsedBy(body[node], m_ops)) {
+                callers[callee].push_back(id);
+                ++awaited[id];
+            }
+        }
+        if (awaited[id] == 0)
+            ready.push_back(id);
+    }
+    while (!ready.empty()) {
+        const GraphId id = ready.back();
+        ready.pop_back();
+        summarize(analysis.graph(id).index, m_functions[id]);
+        std::ranges::copy_if(callers[id], std::back_inserter(ready), [&](GraphId caller) { return --awaited[caller] == 0; });
+    }
+}
+
+void EffectAccount::summarize(const GraphIndex& body, Function& function) const
+{
+    constexpr std::int64_t kHuge = INT64_MAX / 4;
+    function = {.effects = {}, .inlinedSize = std::ssize(body.ids())};
+    for (const NodeId id : body.ids()) {
+        function.effects |= of(body[id]);
+        for (const GraphId callee : functionsUsedBy(body[id], m_ops))
+            function.inlinedSize = std::min(function.inlinedSize + inlinedSize(callee), kHuge);
+    }
+    const std::vector<NodeId> written = stateWrittenBy(body, body.ids());
+    std::vector<bool> writesArgument;
+    for (const NodeId argument : nodesWithRole(body.graph(), NodeRole::Argument))
+        writesArgument.push_back(std::ranges::binary_search(written, argument));
+    function.writesArgument = std::move(writesArgument);
+}
+
+Effects EffectAccount::of(const Node& node) const
+{
+    if (m_ops.isIr())
+        return {.readsState = node.op == "ReadValue", .writesState = node.op == "Assign"};
+    if (node.role != NodeRole::Operation)
+        return {};
+    Effects effects;
+    const std::optional<Call> call = callOf(node, m_ops);
+    if (const OpSignature* signature = call ? nullptr : m_ops.findSignature(node.op); !call)
+        effects = signature != nullptr ? effectsOfOp(node, *signature) : Effects::all();
+    for (const GraphId function : call ? call->functions : functionsUsedBy(node, m_ops))
+        effects |= function != kNoGraph ? ofFunction(function) : Effects::all();
+    return effects;
+}
+
+bool EffectAccount::writesInput(const Node& node, int slot) const
+{
+    const std::optional<Call> call = callOf(node, m_ops);
+    if (!call)
+        return true;
+    const int position = slot - call->firstArgumentSlot;
+    return std::ranges::any_of(call->functions, [&](GraphId function) {
+        if (function == kNoGraph)
+            return true;
+        const std::optional<std::vector<bool>>& written = m_functions[function].writesArgument;
+        return !written || (position >= 0 && position < std::ssize(*written) && (*written)[position]);
+    });
+}
+
+std::vector<NodeId> EffectAccount::stateWrittenBy(const GraphIndex& index, std::span<const NodeId> nodes) const
+{
+    const auto isHandlePort = [&](Port port) {
+        return index.tensorNumber(port) >= 0 && isHandle(index.outputTypes(port.node)[port.index]);
+    };
+    std::vector<Port> open;
+    for (const NodeId id : nodes) {
+        const bool writesFirstOnly = isVariableWrite(index.op(id)) && !isOptimizerStep(index.op(id));
+        const int count = writesFirstOnly ? 1 : static_cast<int>(index.inputs(id).size());
+        for (int slot = 0; slot < count && of(index[id]).writesState; ++slot) {
+            if (isHandlePort(index.input(id, slot)) && writesInput(index[id], slot))
+                open.push_back(index.input(id, slot));
+        }
+    }
+    std::set<Port> seen;
+    std::set<NodeId> holders;
+    while (!open.empty()) {
+        const Port handle = open.back();
+        open.pop_back();
+        if (!seen.insert(handle).second)
+            continue;
+        const std::size_t before = open.size();
+        const std::string& op = index.op(handle.node);
+        if (isWhile(op) || op == "IdentityN")
+            open.push_back(index.input(handle.node, handle.index));
+        else
+            std::ranges::copy(index.inputs(handle.node), std::back_inserter(open));
+        open.erase(std::remove_if(open.begin() + static_cast<std::ptrdiff_t>(before), open.end(), std::not_fn(isHandlePort)),
+                   open.end());
+        if (open.size() == before)
+            holders.insert(handle.node);
+    }
+    return {holders.begin(), holders.end()};
+}
+
+EffectOrder::EffectOrder(const GraphIndex& index, const EffectAccount& account)
+{
+    std::vector<NodeId> effects;
+    std::vector<NodeId> reads;
+    std::vector<NodeId> writes;
+    for (const NodeId id : index.ids()) {
+        const Effects own = account.of(index[id]);
+        if (own.mustRun())
+            effects.push_back(id);
+        // A reference is read by whatever takes it.
+        if (own.readsState || (own.holdsState && std::ranges::any_of(index.outputTypes(id), isRef)))
+            reads.push_back(id);
+        if (own.writesState)
+            writes.push_back(id);
+    }
+    m_followsEffect = {downstreamOf(index, effects), !effects.empty()};
+    m_followsRead = {downstreamOf(index, reads), !reads.empty()};
+    m_precedesWrite = {upstreamOf(index, writes), !writes.empty()};
+}
+
+} // namespace gm

@@ -1,0 +1,38 @@
+#include "analysis/roots.h"
+
+namespace gm {
+
+std::vector<LocatedRoot> rootsOf(const Snapshot& snapshot, const GraphIndex& main)
+{
+    std::vector<LocatedRoot> roots;
+    if (!snapshot.metadata)
+        return roots;
+    for (const Root& root : snapshot.metadata->roots) {
+        const bool servesVariables = root.kind >= Root::Kind::Restore;
+        const NodeId node = main.find(snapshot.presentName(root.node));
+        if (node != kNoNode && !(servesVariables && snapshot.variables.areFrozen))
+            roots.push_back({&root, node});
+    }
+    return roots;
+}
+
+std::vector<NodeId> rootsOf(const Snapshot& snapshot, const GraphIndex& main, Root::Kind kind)
+{
+    std::vector<NodeId> nodes;
+    for (const auto& [root, node] : rootsOf(snapshot, main)) {
+        if (root->kind == kind)
+            nodes.push_back(node);
+    }
+    return nodes;
+}
+
+std::vector<GraphId> gradientFunctions(const Snapshot& snapshot, const OpLookup& ops)
+{
+    std::vector<GraphId> functions;
+    for (const auto& [function, gradient] : snapshot.gradients)
+        functions.push_back(ops.findFunction(gradient));
+    std::erase(functions, kNoGraph);
+    return functions;
+}
+
+} // namespace gm

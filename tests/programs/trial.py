@@ -1,0 +1,117 @@
+"""Gives one program to graphmedic, and holds each result that it calls sound against the real runtimes."""
+import collections
+import hashlib
+import json
+import os
+import select
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+HERE = Path(__file__).resolve().parent
+PROGRAM = os.environ.get("GRAPHMEDIC", str(HERE.parent.parent / "build/bin/graphmedic"))
+RUNTIMES = Path(os.environ.get("GRAPHMEDIC_RUNTIMES", Path.home() / ".cache/graphmedic/runtimes"))
+WRITERS = {"tf1": "tf-1.14", "tf2": "tf-2.18"}
+ENDINGS = {"graph": ".pb", "frozen": ".pb", "meta": ".meta", "saved": ""}
+TIME_LIMIT = 60
+# Their condition is that nothing trains, and here every write counts.
+FOR_INFERENCE = {"drop-training-writes", "fix-training-flag"}
+_workers = {}
+
+
+class Refused(Exception):
+    """A runtime failed, crashed or did not end."""
+
+
+def ask(runtime, *request):
+    if runtime not in _workers:
+        variables = dict(os.environ, TF_ENABLE_ONEDNN_OPTS="0")
+        _workers[runtime] = subprocess.Popen([RUNTIMES / runtime / "bin/python", "-B", HERE / "worker.py"], text=True,
+                                             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
+                                             env=variables)
+    worker = _workers[runtime]
+    print(json.dumps(request, default=str), file=worker.stdin, flush=True)
+    line = worker.stdout.readline() if select.select([worker.stdout], [], [], TIME_LIMIT)[0] else ""
+    answer = json.loads(line) if line else {"error": "it crashed, or did not end"}
+    if not line or "DeadlineExceeded" in answer.get("error", ""):
+        stop_workers([runtime])
+    if "error" in answer:
+        raise Refused("%s: %s" % (runtime, answer["error"]))
+    return answer["value"]
+
+
+def stop_workers(runtimes=None):
+    for runtime in runtimes or list(_workers):
+        with _workers.pop(runtime) as worker:
+            worker.kill()
+
+
+def agree(one, other):
+    return len(one) == len(other) and all(np.shape(a) == np.shape(b) and np.allclose(a, b, rtol=1e-4, atol=1e-5)
+                                          for a, b in zip(one, other))
+
+
+class Trial:
+    """A job is a target and a list of passes. Raises Refused if TensorFlow does not take the program itself."""
+
+    def __init__(self, program, counts=None):
+        self.program, self.writer = program, WRITERS[program["style"]]
+        self.counts = collections.Counter() if counts is None else counts
+        self.folder = tempfile.TemporaryDirectory()
+        self.original = Path(self.folder.name, "original" + ENDINGS[program["form"]])
+        ask(self.writer, "saving", "save", [program, self.original])
+        self.expected = self.run(self.writer, self.original)
+        self.seen = set()
+        self.results = 0
+
+    def run(self, runtime, path, optimizes=True):
+        return ask(runtime, "loading", "run_in_session", [path, self.original.with_suffix(""), optimizes])
+
+    def has_one_meaning(self):
+        """TensorFlow's own optimizers change some programs, and the order of some effects is open."""
+        try:
+            return all(agree(self.expected, self.run(self.writer, self.original, optimizes))
+                       for optimizes in (False, True, False))
+        except Refused:
+            return False
+
+    def fault_in(self, target, passes):
+        """What went wrong, or None."""
+        self.results += 1
+        result = self.original.with_stem("result%d" % self.results)
+        command = [PROGRAM, "repair", self.original, "--target", target, "--json", "--force", "-o", result]
+        try:
+            done = subprocess.run(command + [word for name in passes for word in ("--pass", name)], text=True,
+                                  capture_output=True, timeout=TIME_LIMIT)
+        except subprocess.TimeoutExpired:
+            return "graphmedic did not end"
+        if done.returncode not in (0, 1):
+            return "graphmedic exits with %d: %s" % (done.returncode, done.stderr.strip().splitlines()[-1:])
+        report = json.loads(done.stdout)
+        applied = {entry["name"] for entry in report["passes"] if entry["nodes"]}
+        self.counts["pass runs that changed something"] += sum(bool(entry["nodes"]) for entry in report["passes"])
+        self.counts["declines"] += sum(bool(entry["declined"]) for entry in report["passes"])
+        if any(finding["severity"] == "error" for finding in report["findings"]):
+            self.counts["results that were said to fail"] += 1
+            return None
+        if applied & FOR_INFERENCE or (not applied and target == self.writer):
+            return None
+        return self.fault_of(result, target)
+
+    def fault_of(self, result, runtime):
+        content = (result / "saved_model.pb" if result.is_dir() else result).read_bytes()
+        key = (runtime, hashlib.sha1(content).digest())
+        if key in self.seen:
+            return None
+        self.seen.add(key)
+        self.counts["results that were run"] += 1
+        try:
+            answers = [self.run(runtime, result)]
+            if result.is_dir() and runtime == "tf-2.18":
+                answers.append(ask(runtime, "loading", "run_as_objects", [result]))
+        except Refused as refusal:
+            return str(refusal)
+        wrong = [answer for answer in answers if not agree(answer, self.expected)]
+        return "%s gives %s for %s" % (runtime, wrong[0], self.expected) if wrong else None
