@@ -1,9 +1,9 @@
 #include "analysis/analysis.h"
 
-#include "model/layer.h"
 #include "analysis/call_inference.h"
 #include "analysis/layers/layer_inference.h"
 #include "analysis/roots.h"
+#include "model/layer.h"
 #include "model/op_kinds.h"
 
 #include <algorithm>
@@ -20,7 +20,8 @@ AnalysisOptions fitted(AnalysisOptions options, const Snapshot& snapshot)
 bool hasBoundedSizes(const Graph& graph)
 {
     return std::ranges::any_of(graph.nodes.ids(), [&](NodeId id) {
-        return graph.nodes[id].op == "Parameter" && layer::textOf(graph.nodes[id].attrs["shape"]).find("..") != std::string::npos;
+        return graph.nodes[id].op == "Parameter" &&
+               layer::textOf(graph.nodes[id].attrs["shape"]).find("..") != std::string::npos;
     });
 }
 

@@ -40,7 +40,7 @@ Effects effectsOfOp(const Node& node, const OpSignature& signature)
         return {.readsState = true};
     if (op.starts_with("TensorArray") && !op.starts_with("TensorArrayClose"))
         return {.usesArray = true};
-    if (op == "Assert")
+    if (op == "Assert" || op.starts_with("CheckNumerics"))
         return {.asserts = true};
     if (signature.findAttr("seed2") != nullptr && signature.findAttr("shared_name") == nullptr &&
         op.find("Dataset") == std::string::npos)
@@ -94,7 +94,8 @@ EffectAccount::EffectAccount(const Analysis& analysis)
         const GraphId id = ready.back();
         ready.pop_back();
         summarize(analysis.graph(id).index, m_functions[id]);
-        std::ranges::copy_if(callers[id], std::back_inserter(ready), [&](GraphId caller) { return --awaited[caller] == 0; });
+        std::ranges::copy_if(callers[id], std::back_inserter(ready),
+                             [&](GraphId caller) { return --awaited[caller] == 0; });
     }
 }
 
@@ -170,8 +171,9 @@ std::vector<NodeId> EffectAccount::stateWrittenBy(const GraphIndex& index, std::
             open.push_back(index.input(handle.node, handle.index));
         else
             std::ranges::copy(index.inputs(handle.node), std::back_inserter(open));
-        open.erase(std::remove_if(open.begin() + static_cast<std::ptrdiff_t>(before), open.end(), std::not_fn(isHandlePort)),
-                   open.end());
+        open.erase(
+            std::remove_if(open.begin() + static_cast<std::ptrdiff_t>(before), open.end(), std::not_fn(isHandlePort)),
+            open.end());
         if (open.size() == before)
             holders.insert(handle.node);
     }

@@ -121,7 +121,8 @@ private:
     /// Keys that differ only in their numbers, and hold the same dtype and shape.
     static std::string familyOf(const std::string& key, const StoredTensor& stored)
     {
-        return fmt::format("{} {} {}", join(withoutNumbers(partsOf(key)), "/"), toString(stored.dtype), toString(stored.shape));
+        return fmt::format("{} {} {}", join(withoutNumbers(partsOf(key)), "/"), toString(stored.dtype),
+                           toString(stored.shape));
     }
 
     std::string storedFamilyOf(const std::string& key) const
@@ -130,8 +131,8 @@ private:
         return familyOf(stored.variableName.empty() ? key : stored.variableName, stored);
     }
 
-    /// Where the numbering of layers has shifted, some names still fit, and belong to other layers. So a family is paired
-    /// only if one rule pairs all of it, on both sides.
+    /// Where the numbering of layers has shifted, some names still fit, and belong to other layers. So a family is
+    /// paired only if one rule pairs all of it, on both sides.
     void withdrawShifts()
     {
         std::map<std::string, std::set<std::string>> rules;
@@ -154,9 +155,10 @@ private:
         }
         std::erase_if(m_matching.pairs, [&](const auto& entry) {
             const auto& [wanted, pair] = entry;
-            const bool isDoubtful = !pair.rule.empty() && pair.rule != kChosen &&
-                                    std::ranges::any_of(familiesOf(wanted, pair.stored),
-                                                        [&](const std::string& family) { return rules[family].size() > 1; });
+            const bool isDoubtful =
+                !pair.rule.empty() && pair.rule != kChosen &&
+                std::ranges::any_of(familiesOf(wanted, pair.stored),
+                                    [&](const std::string& family) { return rules[family].size() > 1; });
             if (isDoubtful)
                 m_taken.erase(pair.stored);
             return isDoubtful;

@@ -78,7 +78,8 @@ std::vector<std::pair<GraphId, NodeId>> nodesOfSaver(const Analysis& analysis)
     const Snapshot& snapshot = analysis.snapshot();
     const GraphIndex& main = analysis.main().index;
     std::vector<NodeId> roots = rootsOf(snapshot, main, Root::Kind::Restore);
-    if (snapshot.variables.added.restore != kNoNode && main.graph().nodes.find(snapshot.variables.added.restore) != nullptr)
+    if (snapshot.variables.added.restore != kNoNode &&
+        main.graph().nodes.find(snapshot.variables.added.restore) != nullptr)
         roots.push_back(snapshot.variables.added.restore);
     const std::vector<bool> isRun = upstreamOf(main, roots.empty() ? main.ids() : roots);
     std::vector<std::pair<GraphId, NodeId>> nodes;
@@ -90,7 +91,8 @@ std::vector<std::pair<GraphId, NodeId>> nodesOfSaver(const Analysis& analysis)
     for (std::size_t next = 0; snapshot.graphs.size() > 1 && next < nodes.size(); ++next) {
         const Node& node = analysis.graph(nodes[next].first).index[nodes[next].second];
         for (const GraphId function : functionsUsedBy(node, analysis.ops())) {
-            for (const NodeId id : seen.insert(function).second ? analysis.graph(function).index.ids() : std::vector<NodeId>())
+            for (const NodeId id :
+                 seen.insert(function).second ? analysis.graph(function).index.ids() : std::vector<NodeId>())
                 nodes.emplace_back(function, id);
         }
     }

@@ -75,7 +75,8 @@ inline bool isTable(std::string_view op)
 }
 inline bool isTableRead(std::string_view op)
 {
-    return op.starts_with("LookupTableFind") || op.starts_with("LookupTableSize") || op.starts_with("LookupTableExport");
+    return op.starts_with("LookupTableFind") || op.starts_with("LookupTableSize") ||
+           op.starts_with("LookupTableExport");
 }
 /// Gives the table that is its first input all of its contents.
 inline bool isTableFill(std::string_view op)

@@ -72,7 +72,8 @@ int firstOpsetOf(std::string_view type)
 bool isInOpset(std::string_view type, int opset)
 {
     const LayerType& found = findLayerType(type);
-    return found.firstOpset != 0 && found.firstOpset <= opset && (opset == 1 || !isOneOf(found.name, {"Reverse", "Xor"}));
+    return found.firstOpset != 0 && found.firstOpset <= opset &&
+           (opset == 1 || !isOneOf(found.name, {"Reverse", "Xor"}));
 }
 
 bool isFoundOutsideOpsets(std::string_view type)

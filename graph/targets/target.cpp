@@ -141,14 +141,14 @@ const Target& targetFor(const Snapshot& snapshot, const Target& asked)
         return defaultTarget(snapshot.dialect);
     if (asked.myriad != MyriadRelease::Either)
         return asked;
-    const Target& older = **findTarget("myriad-2020.1");
+    const Target& older = *findTarget("myriad-2020.1").value();
     bool isRead = snapshot.versions.producer <= older.graphVersion;
     for (const GraphId graph : snapshot.graphIds()) {
         const NodeTable& layers = snapshot.graphs[graph]->nodes;
         for (const NodeId id : layers.ids())
             isRead = isRead && layer::opsetOf(layers[id]) <= older.newestOpset;
     }
-    return isRead ? older : **findTarget("myriad-2022.3");
+    return isRead ? older : *findTarget("myriad-2022.3").value();
 }
 
 const Target& defaultTarget(Dialect dialect)

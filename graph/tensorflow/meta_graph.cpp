@@ -46,7 +46,8 @@ void addVariableParts(std::string_view collection, std::vector<Root>& roots)
 {
     for (const wire::Field& entry : wire::Fields(wire::findBytes(collection, fields::Collection::kBytes))) {
         const auto nodeIn = [&](int number) { return parseInput(wire::findBytes(entry.bytes(), number)).node; };
-        for (const int part : {fields::Variable::kInitializer, fields::Variable::kSnapshot, fields::Variable::kInitialValue})
+        for (const int part :
+             {fields::Variable::kInitializer, fields::Variable::kSnapshot, fields::Variable::kInitialValue})
             roots.push_back({Root::Kind::VariablePart, nodeIn(part), nodeIn(fields::Variable::kName)});
     }
 }
@@ -55,7 +56,8 @@ void addRoots(const wire::Field& field, std::vector<Root>& roots)
 {
     using Kind = Root::Kind;
     const auto add = [&](const wire::Field& part, Kind kind, const std::string& owner) {
-        rewriteMentions(part, [&](const std::string& name) { return roots.emplace_back(Root{kind, name, owner}).node; });
+        rewriteMentions(part,
+                        [&](const std::string& name) { return roots.emplace_back(Root{kind, name, owner}).node; });
     };
     const bool hasKey = field.number == FieldNumbers::kCollection || field.number == FieldNumbers::kSignature;
     const std::string key(hasKey ? wire::findBytes(field.bytes(), fields::Entry::kKey) : "");

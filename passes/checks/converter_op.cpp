@@ -20,7 +20,8 @@ void checkDefaultsAreSpelledOut(CheckContext& context, NodeId id)
         const Attr& value = declared.defaultValue;
         const bool readsTheSame =
             !value.isSet() || isOneOf(toString(value), {"0", "false", "[]", "\"\""}) || value.shape() != nullptr;
-        if (readsTheSame || declared.name == "dilations" || declared.name == "use_cudnn_on_gpu" || context.index[id].attrs.find(declared.name) != nullptr)
+        if (readsTheSame || declared.name == "dilations" || declared.name == "use_cudnn_on_gpu" ||
+            context.index[id].attrs.find(declared.name) != nullptr)
             continue;
         Finding& finding = context.warning(id, "{} leaves out {}, whose default is {}", context.nameOf(id),
                                            declared.name, toString(value));
@@ -95,12 +96,11 @@ const char* repairOfMissingLayer(std::string_view op)
         return "lower-newer-ops";
     if (op == "CheckNumerics")
         return "remove-identity";
-    if (isOneOf(
-            op,
-            {"Any",   "ArgMin", "BatchToSpaceND", "BroadcastTo", "Ceil",          "ClipByValue", "Cumprod",  "Cumsum",
-             "Erfc",  "Expm1",  "Floor",          "FloorDiv",    "GatherNd",      "Inv",         "IsFinite", "IsInf",
-             "IsNan", "L2Loss", "MatrixBandPart", "Min",         "OnesLike",      "PadV2",       "Rint",     "Roll",
-             "Round", "Selu", "ShapeN", "Snapshot",       "Softplus",    "SpaceToBatchND"}))
+    if (isOneOf(op,
+                {"Any",   "ArgMin", "BatchToSpaceND", "BroadcastTo", "Ceil",     "ClipByValue",   "Cumprod",  "Cumsum",
+                 "Erfc",  "Expm1",  "Floor",          "FloorDiv",    "GatherNd", "Inv",           "IsFinite", "IsInf",
+                 "IsNan", "L2Loss", "MatrixBandPart", "Min",         "OnesLike", "PadV2",         "Rint",     "Roll",
+                 "Round", "Selu",   "ShapeN",         "Snapshot",    "Softplus", "SpaceToBatchND"}))
         return "replace-missing-layers";
     return nullptr;
 }
@@ -134,8 +134,8 @@ void checkHasLayer(CheckContext& context, NodeId id)
     const Node& node = context.index[id];
     // TensorFlow computes an op for the converter only from values, and not from shapes.
     const bool takesLayer = node.op == "ShapeN" && std::ranges::any_of(context.index.inputs(id), [&](Port input) {
-        return input.exists() && context.use.becomesLayer[input.node];
-    });
+                                return input.exists() && context.use.becomesLayer[input.node];
+                            });
     if (node.op != "NoOp" && !takesLayer && (!context.use.becomesLayer[id] || hasLayer(context, id)))
         return;
     Finding& finding = context.error(id, "{} is a {}, which the converter has no layer for", node.name, node.op);
@@ -166,7 +166,8 @@ NodeId uncomputedSourceOf(const CheckContext& context, Port port)
         open.pop_back();
         if (id == kNoNode || !seen.insert(id).second || isOneOf(context.index.op(id), {"Shape", "Size", "Rank"}))
             continue;
-        if (isOneOf(context.index.op(id), {"ArgMax", "TopK", "TopKV2", "OneHot"}) || isPlaceholder(context.index.op(id)))
+        if (isOneOf(context.index.op(id), {"ArgMax", "TopK", "TopKV2", "OneHot"}) ||
+            isPlaceholder(context.index.op(id)))
             return id;
         if (!isMerge(context.index.op(id)))
             std::ranges::copy(nodesOf(context.index.inputs(id)), std::back_inserter(open));
@@ -177,8 +178,9 @@ NodeId uncomputedSourceOf(const CheckContext& context, Port port)
 void checkAxesAreComputed(CheckContext& context, NodeId id)
 {
     const std::string& op = context.index.op(id);
-    if (!context.use.becomesLayer[id] || !isOneOf(op, {"Sum", "Mean", "Max", "Min", "Prod", "All", "Any", "ArgMax", "ExpandDims",
-                                                      "Transpose", "Reshape", "Tile", "Pad", "ConcatV2", "GatherV2", "Split"}))
+    if (!context.use.becomesLayer[id] ||
+        !isOneOf(op, {"Sum", "Mean", "Max", "Min", "Prod", "All", "Any", "ArgMax", "ExpandDims", "Transpose", "Reshape",
+                      "Tile", "Pad", "ConcatV2", "GatherV2", "Split"}))
         return;
     const int slot = op == "Split" ? 0 : static_cast<int>(context.index.inputs(id).size()) - 1;
     const NodeId source = uncomputedSourceOf(context, context.index.input(id, slot));

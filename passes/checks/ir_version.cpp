@@ -10,8 +10,9 @@ namespace {
 
 bool isOfTokenizers(std::string_view type)
 {
-    return std::ranges::any_of(std::array{"StringTensor", "Tokenizer", "Detokenizer", "Regex", "Ragged", "Vocab", "Sentencepiece",
-                                          "CombineSegments", "SpecialTokensSplit", "CaseFold", "NormalizeUnicode"},
+    return std::ranges::any_of(std::array{"StringTensor", "Tokenizer", "Detokenizer", "Regex", "Ragged", "Vocab",
+                                          "Sentencepiece", "CombineSegments", "SpecialTokensSplit", "CaseFold",
+                                          "NormalizeUnicode"},
                                [&](const char* word) { return type.find(word) != std::string_view::npos; });
 }
 
@@ -46,8 +47,9 @@ void checkIrVersion(CheckContext& context)
                                  : fmt::format("{} does not know the opset \"{}\"", target.title, opset);
         finding.runtimeMessage = hasOpset ? "doesn't contain the operation with type" : "from unsupported opset";
         if (opset == "extension" && !mayBeFound) {
-            finding.cause = fmt::format("{} refuses the model until the host adds the extension that has {}", target.title,
-                                        isOfTokenizers(node.op) ? "its tokenizer layers: import openvino_tokenizers" : node.op);
+            finding.cause =
+                fmt::format("{} refuses the model until the host adds the extension that has {}", target.title,
+                            isOfTokenizers(node.op) ? "its tokenizer layers: import openvino_tokenizers" : node.op);
         }
         if (isOld)
             finding.runtimeMessage = fmt::format("Cannot create {} layer", node.op);

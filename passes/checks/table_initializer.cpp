@@ -1,5 +1,6 @@
 #include "checks/check_context.h"
 
+#include "analysis/loops.h"
 #include <set>
 
 namespace gm {
@@ -11,10 +12,25 @@ bool isOnlyRead(const GraphIndex& index, NodeId table)
     return std::ranges::all_of(index.uses(table), [&](const Use& use) { return isTableRead(index.op(use.node)); });
 }
 
+void checkImportsAreKnown(CheckContext& context)
+{
+    const GraphIndex& index = context.index;
+    for (const NodeId id : index.withOp([](std::string_view op) { return op == "LookupTableImportV2"; })) {
+        const NodeId table = skipIdentities(index, index.input(id, 0)).node;
+        if (context.target.name != "tf-1.10" || table == kNoNode || index.op(table) != "HashTableV2")
+            continue;
+        Finding& finding = context.error(id, "{} imports values into {}", context.nameOf(id), context.nameOf(table));
+        finding.cause = fmt::format("{} fills a HashTable only with InitializeTable", context.target.title);
+        finding.runtimeMessage = "ImportValues not supported by InitializableLookupTable implementations";
+        finding.repairs = {"lower-newer-ops"};
+    }
+}
+
 } // namespace
 
 void checkTableInitializer(CheckContext& context)
 {
+    checkImportsAreKnown(context);
     const auto isStaticTable = [](std::string_view op) { return isOneOf(op, {"HashTable", "HashTableV2"}); };
     const std::vector<NodeId> tables = context.index.withOp(isStaticTable);
     // Nodes with the same shared name are one table.

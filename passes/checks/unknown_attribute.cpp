@@ -46,26 +46,28 @@ void reportStrippedDefault(CheckContext& context, NodeId id, const OpSignature& 
     const Node& node = context.index[id];
     const std::optional<ChangedDefault> changed = changedDefaultOf(node);
     if (!changed || node.attrs.find(changed->attribute) != nullptr || op.findAttr(changed->attribute) != nullptr ||
-        context.analysis.snapshot().versions.producer <= context.target.graphVersion || node.attrs.find(kActsAsWritten) != nullptr)
+        context.analysis.snapshot().versions.producer <= context.target.graphVersion ||
+        node.attrs.find(kActsAsWritten) != nullptr)
         return;
     Finding& finding = context.report(Severity::Warning, id,
-                                      fmt::format("{} was written for {}={}, but the {} of {} acts as with {}", node.name,
-                                                  changed->attribute, toString(changed->now), node.op,
+                                      fmt::format("{} was written for {}={}, but the {} of {} acts as with {}",
+                                                  node.name, changed->attribute, toString(changed->now), node.op,
                                                   context.target.title, toString(changed->formerly)));
     finding.attribute = changed->attribute;
-    finding.cause = fmt::format("{} computes {} in an older way, and gives other numbers", context.target.title, node.op);
+    finding.cause =
+        fmt::format("{} computes {} in an older way, and gives other numbers", context.target.title, node.op);
     finding.repairs = {"drop-newer-attributes"};
 }
 
 void reportRequestToLower(CheckContext& context, NodeId id)
 {
     constexpr std::string_view kRequest = "_lower_using_switch_merge";
-    if (!context.target.isTensorFlow1 || context.target.isConverter || !isCase(context.index.op(id)) ||
+    if (!context.target.isTensorFlow1 || context.target.isConverter || isOneOf(context.index.op(id), {"If", "While"}) ||
         context.index[id].attrs[kRequest] != Attr::ofBool(true))
         return;
     Finding& finding = context.error(id, "{} has {}=true", context.nameOf(id), kRequest);
     finding.attribute = kRequest;
-    finding.cause = fmt::format("{} runs a Case, but cannot lower it", context.target.title);
+    finding.cause = fmt::format("{} runs a {}, but cannot lower it", context.target.title, context.index.op(id));
     finding.runtimeMessage = "attr set but it does not support lowering";
     finding.repairs = {"drop-newer-attributes"};
 }

@@ -9,9 +9,10 @@ bool needsContrib(std::string_view op, const Target& target)
     return op.starts_with("Gcs") || op.find("BigQueryReader") != std::string_view::npos ||
            isOneOf(op, {"BlockLSTM", "BlockLSTMGrad", "GRUBlockCell", "GRUBlockCellGrad", "LSTMBlockCell",
                         "LSTMBlockCellGrad", "RemoteFusedGraphExecute", "Rpc", "TryRpc"}) ||
-           (target.name == "tf-1.10" && isOneOf(op, {"Batch", "BatchFunction", "DecodeProtoV2", "EncodeProto", "StatelessMultinomial",
-                                       "StatelessRandomNormal", "StatelessRandomUniform", "StatelessTruncatedNormal",
-                                       "Unbatch", "UnbatchGrad"}));
+           (target.name == "tf-1.10" &&
+            isOneOf(op, {"Batch", "BatchFunction", "DecodeProtoV2", "EncodeProto", "StatelessMultinomial",
+                         "StatelessRandomNormal", "StatelessRandomUniform", "StatelessTruncatedNormal", "Unbatch",
+                         "UnbatchGrad"}));
 }
 
 void checkContribIsLoaded(CheckContext& context, NodeId id)

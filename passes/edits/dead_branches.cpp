@@ -61,7 +61,8 @@ private:
             for (const NodeId control : m_index.controls(next))
                 sources.push_back({control, kControlPort});
             for (const Port& source : sources) {
-                const bool isDead = source.index == kControlPort ? m_liveness.isDead(source.node) : m_liveness.isDead(source);
+                const bool isDead =
+                    source.index == kControlPort ? m_liveness.isDead(source.node) : m_liveness.isDead(source);
                 if (!source.exists() || (next == id && !isDead) || !seen.insert(source.node).second)
                     continue;
                 if (m_liveness.isDead(source.node))

@@ -70,10 +70,12 @@ private:
         const NodeId heir = m_graph.find(was.name);
         if (m_added.contains(was.op) || (heir != kNoNode && m_graph[heir].op == was.op))
             return;
-        if (opensBranch(was.op) && !m_added.contains("Switch") && (hadConsumers(id) || (m_graph.has(id) && !m_graph.uses(id).empty())) &&
+        if (opensBranch(was.op) && !m_added.contains("Switch") &&
+            (hadConsumers(id) || (m_graph.has(id) && !m_graph.uses(id).empty())) &&
             !(m_graph.has(id) && opensBranch(m_graph[id].op)))
             decline("it would have the branch behind {} run always", was.name);
-        if (!m_rewriter.effects().of(was).mustRun() || (m_graph.has(id) && m_rewriter.effectsOf(m_graph.id(), id).mustRun()))
+        if (!m_rewriter.effects().of(was).mustRun() ||
+            (m_graph.has(id) && m_rewriter.effectsOf(m_graph.id(), id).mustRun()))
             return;
         const bool isUnknown = m_rewriter.analysis().ops().findSignature(was.op) == nullptr;
         if (!isUnknown || !(m_graph.has(id) ? m_graph[id].op != "NoOp" : hadConsumers(id)))
@@ -129,14 +131,17 @@ private:
         const auto pushInputs = [&](const Node& node, const Step& from) {
             for (const Input& input : node.inputs) {
                 const Step step{earlierSource(input), from.isBehindControl || input.isControl(), from.isBehindJoin};
-                if (step.source.exists() && (m_order.mustWait(id, step.source.node) || (isGuarded && !step.isBehindJoin)))
+                if (step.source.exists() &&
+                    (m_order.mustWait(id, step.source.node) || (isGuarded && !step.isBehindJoin)))
                     open.push_back(step);
             }
         };
         pushInputs(was, {});
         const std::set<Port> nearby = open.empty() ? std::set<Port>() : presentSources(id, kNearby);
         std::optional<std::set<Port>> all;
-        const auto upstream = [&]() -> const std::set<Port>& { return all ? *all : all.emplace(presentSources(id, SIZE_MAX)); };
+        const auto upstream = [&]() -> const std::set<Port>& {
+            return all ? *all : all.emplace(presentSources(id, SIZE_MAX));
+        };
         for (std::set<Step> seen; !open.empty();) {
             Step step = open.back();
             open.pop_back();
@@ -149,7 +154,8 @@ private:
                 !liesInBranch(upstream(), step.source))
                 decline("it would take {} out of its branch behind {}", was.name, node.name);
             const Effects effects = m_rewriter.effects().of(node);
-            const bool isAwaited = effects.mustRun() || (effects.readsState && step.isBehindControl && m_order.precedesWrite(id));
+            const bool isAwaited =
+                effects.mustRun() || (effects.readsState && step.isBehindControl && m_order.precedesWrite(id));
             const bool stillExists = m_graph.has(source) && m_graph[source].op == node.op;
             if (isAwaited && stillExists && !hasNode(upstream(), source))
                 decline("{} would no longer wait for {} ({})", was.name, node.name, node.op);

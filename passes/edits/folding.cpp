@@ -40,9 +40,10 @@ private:
     bool canFold(NodeId id) const
     {
         const Node& node = m_index[id];
-        const bool steersControlFlow = (isForwarder(node.op) && node.op != "Identity") || opensBranch(node.op) || node.op == "LoopCond";
-        if (node.role != NodeRole::Operation || !m_rewriter.effects().of(node).isPure() || steersControlFlow || isPlaceholder(node.op) ||
-            m_index.outputTypes(id).empty() || callOf(node, m_analysis.ops()))
+        const bool steersControlFlow =
+            (isForwarder(node.op) && node.op != "Identity") || opensBranch(node.op) || node.op == "LoopCond";
+        if (node.role != NodeRole::Operation || !m_rewriter.effects().of(node).isPure() || steersControlFlow ||
+            isPlaceholder(node.op) || m_index.outputTypes(id).empty() || callOf(node, m_analysis.ops()))
             return false;
         // Folding an Identity would copy the weights behind it, or take a loop or a branch its pivot.
         if (node.op == "Identity" && (m_index.input(id, 0).node == kNoNode || !m_isKnown[m_index.input(id, 0).node]))
@@ -68,7 +69,8 @@ private:
         for (const Port& port : m_index.inputs(id)) {
             if (port.exists() && m_isKnown[port.node])
                 anchors.insert(m_anchors[port.node].begin(), m_anchors[port.node].end());
-            else if (port.exists() && (m_rewriter.isGuarded(m_graph.id(), port.node) || m_rewriter.order(m_graph.id()).mustWait(id, port.node)))
+            else if (port.exists() && (m_rewriter.isGuarded(m_graph.id(), port.node) ||
+                                       m_rewriter.order(m_graph.id()).mustWait(id, port.node)))
                 anchors.insert(port);
         }
         return anchors;
@@ -132,7 +134,8 @@ private:
             std::ranges::count(dims, kUnknownDim) > 1 || std::ranges::count(dims, 0) > 0 ||
             std::ranges::max(dims) > INT32_MAX)
             return;
-        if (m_rewriter.guardDepth(m_graph.id(), target.node) > m_rewriter.guardDepth(m_graph.id(), m_index.input(id, 0).node))
+        if (m_rewriter.guardDepth(m_graph.id(), target.node) >
+            m_rewriter.guardDepth(m_graph.id(), m_index.input(id, 0).node))
             return;
         m_rewriter.keepWaiting(m_graph.id(), id, m_graph.input(id, 1));
         const Numbers sizes(dims.begin(), dims.end());

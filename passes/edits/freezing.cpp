@@ -61,7 +61,8 @@ std::vector<Port> withoutTraining(Rewriter& rewriter, const std::vector<Port>& o
     }
     if (serving.empty() || training.empty())
         return outputs;
-    rewriter.weaken({.text = fmt::format("the signature {} is not needed; it changes variables, and is dropped", join(training))});
+    rewriter.weaken(
+        {.text = fmt::format("the signature {} is not needed; it changes variables, and is dropped", join(training))});
     return serving;
 }
 
@@ -90,7 +91,8 @@ std::vector<NodeId> variablesToFreeze(Rewriter& rewriter, const std::vector<Port
     for (const NodeId id : index.withOp(isVariable)) {
         const bool isInitialized = std::ranges::binary_search(initialized, id);
         if (isInitialized && (isServed[id] || isSetUp[id]) && std::ranges::binary_search(restored, id))
-            decline("the init op changes {} after it is restored, so the checkpoint does not have its value", index[id].name);
+            decline("the init op changes {} after it is restored, so the checkpoint does not have its value",
+                    index[id].name);
         if (!isInitialized && (isServed[id] || isSetUp[id]))
             variables.push_back(id);
     }
@@ -107,7 +109,8 @@ void notePairing(Rewriter& rewriter, const KeyMatching& matching)
             rewriter.note(fmt::format("{} → {} ({})", pair.stored, wanted, pair.rule));
     }
     if (byName > 0)
-        rewriter.note(fmt::format("The checkpoint has {} under the name that the graph asks for.", counted(byName, "key")));
+        rewriter.note(
+            fmt::format("The checkpoint has {} under the name that the graph asks for.", counted(byName, "key")));
 }
 
 std::map<NodeId, Tensor> readValues(Rewriter& rewriter, const std::vector<NodeId>& variables)
@@ -141,7 +144,7 @@ std::map<NodeId, Tensor> readValues(Rewriter& rewriter, const std::vector<NodeId
     // An initializer would give random weights without a word.
     if (!valueless.empty())
         decline("the checkpoint has no value for {}{}", joinFirst(valueless, 8),
- matching.unused.empty() ? "" : " that is certain; pair its keys with --map OLD=NEW");
+                matching.unused.empty() ? "" : " that is certain; pair its keys with --map OLD=NEW");
     Dim total = 0;
     for (const auto& [key, size] : sizes)
         total = addDims(total, size);
@@ -176,15 +179,16 @@ void freezeVariables(Rewriter& rewriter, const std::vector<Port>& asked)
     }
     if (!variables.empty())
         attachCheckpoint(rewriter);
-    for (auto& [id, value] :
-         variables.empty() ? std::map<NodeId, Tensor>() : readValues(rewriter, variables)) {
+    for (auto& [id, value] : variables.empty() ? std::map<NodeId, Tensor>() : readValues(rewriter, variables)) {
         const DType type = value.dtype;
         graph.become(id, "Const", {}, {{"dtype", Attr::ofType(type)}, {"value", Attr::ofTensor(std::move(value))}});
         graph.removeAttr(id, kColocation);
     }
 
-    // Without the object graph, tf.saved_model.load takes the model for one of TensorFlow 1, whose assets are constants.
-    for (const NodeId id : rootsOf(rewriter.analysis().snapshot(), rewriter.analysis().main().index, Root::Kind::Asset)) {
+    // Without the object graph, tf.saved_model.load takes the model for one of TensorFlow 1, whose assets are
+    // constants.
+    for (const NodeId id :
+         rootsOf(rewriter.analysis().snapshot(), rewriter.analysis().main().index, Root::Kind::Asset)) {
         const Tensor path{.dtype = DType::String, .shape = Shape::scalar(), .strings = {""}};
         if (graph[id].op == "Placeholder")
             graph.become(id, "Const", {}, {{"dtype", Attr::ofType(path.dtype)}, {"value", Attr::ofTensor(path)}});

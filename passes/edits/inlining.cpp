@@ -76,8 +76,9 @@ BodyCopy::BodyCopy(Rewriter& rewriter, GraphEditor& into, GraphId function, cons
 {
     const GraphEditor& body = rewriter.graph(function);
     if (const std::int64_t size = rewriter.effects().inlinedSize(function); size > kMostInlinedNodes)
-        decline("{} leads to {}", prefix, size == INT64_MAX ? "a function that calls itself, so inlining would not end"
-                                                             : "so many calls that they would make millions of nodes");
+        decline("{} leads to {}", prefix,
+                size == INT64_MAX ? "a function that calls itself, so inlining would go on without end"
+                                  : "so many calls that they would make millions of nodes");
     const std::vector<NodeId> ids = nodesThatRun(body, rewriter.effects());
     for (const NodeId id : ids) {
         if (body[id].role == NodeRole::Argument) {
@@ -117,8 +118,9 @@ void BodyCopy::findSideEffects(Rewriter& rewriter, const GraphEditor& body, cons
     for (const NodeId id : ids) {
         if (body[id].role == NodeRole::Result && !listsThem && rewriter.order(body.id()).followsEffect(id))
             m_sideEffects.push_back(copyOf(body, body.input(id, 0)).node);
-        else if (rewriter.effects().of(body[id]).mustRun() &&
-                 std::ranges::none_of(body.uses(id), [&](const Use& use) { return std::ranges::binary_search(ids, use.node); }))
+        else if (rewriter.effects().of(body[id]).mustRun() && std::ranges::none_of(body.uses(id), [&](const Use& use) {
+                     return std::ranges::binary_search(ids, use.node);
+                 }))
             m_sideEffects.push_back(m_copies.at(id));
     }
 }

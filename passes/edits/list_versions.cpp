@@ -39,9 +39,10 @@ public:
         for (const NodeId read : reads) {
             const bool isInLoop = m_loop != nullptr && liesIn(read, m_frame);
             if ((isInLoop || stale.contains(read)) && !missesLaterWrites(read, isInLoop, stale.contains(read)))
-                decline("{} reads the list as it was before {} writes to it, and a TensorArray keeps no earlier version. "
-                        "Read it after the last write, or use a runtime that has TensorLists",
-                        m_index[read].name, m_index[m_node].name);
+                decline(
+                    "{} reads the list as it was before {} writes to it, and a TensorArray keeps no earlier version. "
+                    "Read it after the last write, or use a runtime that has TensorLists",
+                    m_index[read].name, m_index[m_node].name);
         }
     }
 
@@ -101,7 +102,10 @@ private:
     }
 
     bool carriesList(Port port) const { return port.exists() && m_graph.facts(port).dtype == DType::Variant; }
-    bool closesOwnLoop(NodeId id) const { return isNextIteration(m_index.op(id)) && liesIn(m_node, m_graph.frames.of(id)); }
+    bool closesOwnLoop(NodeId id) const
+    {
+        return isNextIteration(m_index.op(id)) && liesIn(m_node, m_graph.frames.of(id));
+    }
 
     /// Those through which the list comes to the write.
     std::set<std::pair<Port, int>> branchesTaken() const

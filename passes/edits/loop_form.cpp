@@ -28,9 +28,10 @@ public:
     void run()
     {
         for (const NodeId id : m_nodes) {
-            if (const Effects effects = m_rewriter.effects().of(m_facts.index[id]); effects.writesState || effects.actsOutside)
-                decline("{} ({}) has an effect in the loop {}, whose order of work so has to stay", m_facts.index[id].name,
-                        m_facts.index[id].op, m_frame.name);
+            if (const Effects effects = m_rewriter.effects().of(m_facts.index[id]);
+                effects.writesState || effects.actsOutside)
+                decline("{} ({}) has an effect in the loop {}, whose order of work so has to stay",
+                        m_facts.index[id].name, m_facts.index[id].op, m_frame.name);
         }
         dropPivotEdges();
         for (const NodeId id : m_frame.enters)
@@ -239,8 +240,11 @@ private:
         for (const NodeId id : m_nodes) {
             if (!m_graph.has(id) || (opOf(id) == "NoOp" && m_graph.uses(id).empty()))
                 continue;
-            const auto isInvariant = [&](NodeId source) { return source != kNoNode && isInvariantEnter(m_graph[source]); };
-            if (std::ranges::all_of(nodesOf(m_graph.inputs(id)), isInvariant) && std::ranges::all_of(m_graph.controls(id), isInvariant))
+            const auto isInvariant = [&](NodeId source) {
+                return source != kNoNode && isInvariantEnter(m_graph[source]);
+            };
+            if (std::ranges::all_of(nodesOf(m_graph.inputs(id)), isInvariant) &&
+                std::ranges::all_of(m_graph.controls(id), isInvariant))
                 m_graph.addControl(id, inCondition.contains(id) ? m_variables.front().merge : m_pivots.front());
         }
     }
@@ -280,7 +284,8 @@ void bypassIdentitiesAfterExits(Rewriter& rewriter)
 /// adds many others, which tie up the Identity nodes that have to go. The loops' own edges are made anew.
 void dropIdleControlEdges(Rewriter& rewriter, const GraphIndex& index)
 {
-    if (!std::ranges::all_of(index.ids(), [&](NodeId id) { return rewriter.effects().of(index[id]).isOrderedByData(); }))
+    if (!std::ranges::all_of(index.ids(),
+                             [&](NodeId id) { return rewriter.effects().of(index[id]).isOrderedByData(); }))
         return;
     const std::vector<bool> isConditional = conditionalNodes(index);
     std::vector<NodeId> loosened;

@@ -65,11 +65,13 @@ std::vector<NodeId> rootsToKeep(Rewriter& rewriter, const std::vector<bool>& isK
 }
 
 /// A loader makes a variable of a collection's entry only if all of its parts are there.
-std::vector<NodeId> partsOfKeptVariables(const Snapshot& snapshot, const GraphIndex& index, const std::vector<bool>& isKept)
+std::vector<NodeId> partsOfKeptVariables(const Snapshot& snapshot, const GraphIndex& index,
+                                         const std::vector<bool>& isKept)
 {
     std::vector<NodeId> parts;
     for (const auto& [root, node] : rootsOf(snapshot, index)) {
-        const NodeId variable = root->kind == Root::Kind::VariablePart ? index.find(snapshot.presentName(root->owner)) : kNoNode;
+        const NodeId variable =
+            root->kind == Root::Kind::VariablePart ? index.find(snapshot.presentName(root->owner)) : kNoNode;
         if (variable != kNoNode && isKept[variable])
             parts.push_back(node);
     }
@@ -88,8 +90,9 @@ void noteDroppedResults(Rewriter& rewriter, const std::vector<bool>& isKept)
             names.push_back(index[id].name);
     }
     if (!names.empty())
-        rewriter.note(fmt::format("Dropped, though the host may fetch them: {}. To keep one, name it among the outputs.",
-                                  joinFirst(names, 12)));
+        rewriter.note(
+            fmt::format("Dropped, though the host may fetch them: {}. To keep one, name it among the outputs.",
+                        joinFirst(names, 12)));
 }
 
 /// Each output needs a Result, and each state that is read needs its Assign.

@@ -190,8 +190,8 @@ std::optional<std::string> Rewriter::attempt(const std::function<void()>& edits)
     const Variables variables = m_variables;
     try {
         edits();
-        // A rewrite that owns up to being lossy is as free as a lossy pass.
-        if (std::ranges::any_of(std::span(m_caveats).subspan(caveatCount), &Caveat::isLossy))
+        // A rewrite that owns up to not being exact is as free as a pass that does.
+        if (m_caveats.size() > caveatCount)
             m_checked = marks();
         checkUncheckedEdits();
         return std::nullopt;

@@ -19,7 +19,8 @@ Tensor stringsOf(std::vector<std::string> strings, bool isScalar = false)
 }
 
 /// `isFetched`: the host knows the constant by its name, so that name goes on meaning the value, and not the handle.
-AddedVariables::Entry makeVariable(GraphEditor& graph, NodeId constant, const Tensor& value, bool isTrainable, bool isFetched)
+AddedVariables::Entry makeVariable(GraphEditor& graph, NodeId constant, const Tensor& value, bool isTrainable,
+                                   bool isFetched)
 {
     const Attributes type{{"dtype", Attr::ofType(value.dtype)}};
     const NodeId id = isFetched ? graph.add(graph[constant].name + "/variable", "NoOp", {}) : constant;

@@ -76,8 +76,10 @@ private:
         for (const NodeId id : m_loop.nodes) {
             const Effects effects = m_rewriter.effects().of(m_index[id]);
             if (m_trips > 1 && effects.isSeeded && !effects.actsOutside)
-                decline("{} draws seeded random numbers, and each copy would draw the same ones. Remove its seed, or use "
-                        "a stateless random op", m_index[id].name);
+                decline(
+                    "{} draws seeded random numbers, and each copy would draw the same ones. Remove its seed, or use "
+                    "a stateless random op",
+                    m_index[id].name);
             if (m_trips > 1 && (effects.holdsState || effects.isSeeded))
                 decline("{} ({}) may hold state from one iteration to the next, which its copies would not share",
                         m_index[id].name, m_index[id].op);

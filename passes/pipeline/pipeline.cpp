@@ -47,8 +47,9 @@ const Finding* firstNewError(const Diagnosis& before, const Diagnosis& after)
             known.insert(finding.check);
     }
     const auto found = std::ranges::find_if(after.findings, [&](const Finding& finding) {
-        const bool isDamage = isOneOf(finding.check, {"missing-input", "input-count", "input-dtype", "duplicate-name", "cycle",
-                                                      "loop-frames", "missing-attribute", "function-call", "signature"});
+        const bool isDamage =
+            isOneOf(finding.check, {"missing-input", "input-count", "input-dtype", "duplicate-name", "cycle",
+                                    "loop-frames", "missing-attribute", "function-call", "signature"});
         return finding.severity == Severity::Error && !known.contains(finding.check) && (known.empty() || isDamage);
     });
     return found != after.findings.end() ? &*found : nullptr;

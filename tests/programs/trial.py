@@ -1,5 +1,6 @@
 """Gives one program to graphmedic, and holds each result that it calls sound against the real runtimes."""
 import collections
+import functools
 import hashlib
 import json
 import os
@@ -69,6 +70,14 @@ class Trial:
     def run(self, runtime, path, optimizes=True):
         return ask(runtime, "loading", "run_in_session", [path, self.original.with_suffix(""), optimizes])
 
+    @functools.cached_property
+    def loads_as_objects(self):
+        """tf.saved_model.load fails on some functions of TensorFlow 1 that a session runs."""
+        try:
+            return self.writer == "tf-2.18" or agree(ask("tf-2.18", "loading", "run_as_objects", [self.original]), self.expected)
+        except Refused:
+            return False
+
     def has_one_meaning(self):
         """TensorFlow's own optimizers change some programs, and the order of some effects is open."""
         try:
@@ -109,7 +118,7 @@ class Trial:
         self.counts["results that were run"] += 1
         try:
             answers = [self.run(runtime, result)]
-            if result.is_dir() and runtime == "tf-2.18":
+            if result.is_dir() and runtime == "tf-2.18" and self.loads_as_objects:
                 answers.append(ask(runtime, "loading", "run_as_objects", [result]))
         except Refused as refusal:
             return str(refusal)

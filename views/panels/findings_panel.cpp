@@ -19,8 +19,7 @@ QString describeRepairs(const FindingGroup& group)
     const Result<const Pass*> pass = group.repairs.empty() ? fail("") : findPass(group.repairs.front());
     if (!pass)
         return "No repair is on offer. The help below says what to do.";
-    return QString("<b>Repair</b> (%1): %2")
-        .arg(toHtml(describeRepair(**pass, group)), toHtml((*pass)->summary));
+    return QString("<b>Repair</b> (%1): %2").arg(toHtml(describeRepair(**pass, group)), toHtml((*pass)->summary));
 }
 
 } // namespace

@@ -61,7 +61,8 @@ void positionOfExtreme(ShapeContext& context)
         context.setShape(0, Shape::ofRank(std::max(shape.rank() - 1, 0)));
         if (shape.rank() == 1 && shape.dim(0) > 0 && context.input(0).hasAllValues()) {
             const Numbers& values = *context.input(0).values;
-            const auto extreme = context.op() == "ArgMax" ? std::ranges::max_element(values) : std::ranges::min_element(values);
+            const auto extreme =
+                context.op() == "ArgMax" ? std::ranges::max_element(values) : std::ranges::min_element(values);
             // Which of equal values it takes is left open.
             if (std::ranges::count(values, *extreme) == 1)
                 context.setValues(0, {static_cast<double>(extreme - values.begin())});
