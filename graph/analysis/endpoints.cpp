@@ -94,12 +94,19 @@ std::vector<Port> unconsumedResults(const GraphAnalysis& graph)
                             });
     }
 
+    // Where no optimizer takes them, gradients can be what the model is for, as in a saliency map.
+    const bool hasOptimizer = !index.withOp(isOptimizerStep).empty();
+    const std::vector<bool> followsGradient = downstreamOf(index, index.withOp([](std::string_view op) {
+        return op.ends_with("Grad") || op.find("Backprop") != std::string_view::npos || op == "BroadcastGradientArgs";
+    }));
+    const auto isNamedGradient = [&](NodeId id) { return !hasOptimizer && followsGradient[id] && index.op(id) == "Identity"; };
+
     std::vector<Port> fed;
     std::vector<Port> unfed;
     for (const NodeId id : index.ids()) {
         const std::string& op = index.op(id);
         if (!index.uses(id).empty() || index.outputTypes(id).empty() || index.inputs(id).empty() || isPlaceholder(op) ||
-            isVariableWrite(op) || isForTraining[id] || isSavePoint(index, id) || onlyReadsWeights(index, id) ||
+            isVariableWrite(op) || (isForTraining[id] && !isNamedGradient(id)) || isSavePoint(index, id) || onlyReadsWeights(index, id) ||
             isPlumbing(graph, id, frameHasUsedExit))
             continue;
         const bool hasOneResult = isMerge(op) || isFusedBatchNorm(op);

@@ -123,6 +123,22 @@ void writeSignatureTensors(Rope& out, int fieldNumber, const std::vector<Signatu
     }
 }
 
+bool describesControlFlow(const wire::Field& field)
+{
+    return field.number == FieldNumbers::kCollection &&
+           isOneOf(wire::findBytes(field.bytes(), fields::Entry::kKey), {"cond_context", "while_context"});
+}
+
+std::map<std::string_view, std::string_view> opsByName(std::string_view metaGraph)
+{
+    std::map<std::string_view, std::string_view> ops;
+    for (const wire::Field& node : wire::Fields(wire::findBytes(metaGraph, FieldNumbers::kGraph))) {
+        if (node.number == fields::GraphDef::kNode)
+            ops.emplace(wire::findBytes(node.bytes(), fields::NodeDef::kName), wire::findBytes(node.bytes(), fields::NodeDef::kOp));
+    }
+    return ops;
+}
+
 } // namespace
 
 std::vector<std::string> decodeTags(std::string_view metaGraph)
@@ -158,9 +174,10 @@ Rope encodeMetaGraph(const Bytes& original, const Snapshot& snapshot, std::vecto
 {
     if (!snapshot.isEdited())
         return Rope(original);
-    std::set<std::string_view> present;
+    std::map<std::string_view, std::string_view> present;
     for (const NodeId id : snapshot.main().nodes.ids())
-        present.insert(snapshot.main().nodes[id].name);
+        present.emplace(snapshot.main().nodes[id].name, snapshot.main().nodes[id].op);
+    const std::map<std::string_view, std::string_view> opsInFile = opsByName(original.view());
 
     Rope out;
     for (const wire::Field& field : wire::Fields(original.view())) {
@@ -176,8 +193,11 @@ Rope encodeMetaGraph(const Bytes& original, const Snapshot& snapshot, std::vecto
         const Renamer rename = [&](const std::string& nameInFile) {
             const std::string name = snapshot.presentName(nameInFile);
             isRenamed |= name != nameInFile;
-            isCut |= !present.contains(name);
-            return present.contains(name) ? std::optional(name) : std::nullopt;
+            // A loader looks up every output that a context lists, and another op may have fewer.
+            const bool isThere = present.contains(name) && (!describesControlFlow(field) || !opsInFile.contains(nameInFile) ||
+                                                            opsInFile.at(nameInFile) == present.at(name));
+            isCut |= !isThere;
+            return isThere ? std::optional(name) : std::nullopt;
         };
         const std::optional<Rope> rewritten = mentionsNodes(field) ? rewriteMentions(field, rename) : std::nullopt;
         if (!isRenamed && !isCut)

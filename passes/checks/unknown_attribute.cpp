@@ -69,7 +69,8 @@ void reportRequestToLower(CheckContext& context, NodeId id)
     finding.attribute = kRequest;
     finding.cause = fmt::format("{} runs a {}, but cannot lower it", context.target.title, context.index.op(id));
     finding.runtimeMessage = "attr set but it does not support lowering";
-    finding.repairs = {"drop-newer-attributes"};
+    // Left as it is, without the request, a call inside it can crash TensorFlow 1.14.
+    finding.repairs = {"lower-control-flow"};
 }
 
 } // namespace

@@ -35,7 +35,8 @@ public:
                           : std::min(copies, INT64_MAX / 1024) + std::ssize(m_invariant) - std::ssize(m_loop.nodes);
     }
 
-    void run()
+    /// Returns the nodes that may be left without a use.
+    std::vector<NodeId> run()
     {
         for (const NodeId enter : frame().enters) {
             m_graph.become(enter, m_index[enter].op == "RefEnter" ? "RefIdentity" : "Identity", m_graph.inputs(enter));
@@ -61,7 +62,7 @@ public:
                 m_graph.remove(id);
         }
         m_added.insert(m_added.end(), kept.begin(), kept.end());
-        removeIfUnused(m_rewriter, kMainGraph, std::move(m_added));
+        return std::move(m_added);
     }
 
 private:
@@ -289,8 +290,11 @@ bool unrollOuterLoops(Rewriter& rewriter)
     rewriter.refresh();
     const auto analysis = rewriter.analyseStrictly();
     std::vector<Unroller> unrollers = unrollersFor(rewriter, analysis->main());
+    std::vector<NodeId> loosened;
     for (Unroller& unroller : unrollers)
-        unroller.run();
+        std::ranges::copy(unroller.run(), std::back_inserter(loosened));
+    // Not sooner, since a sweep may reach into a loop that still waits.
+    removeIfUnused(rewriter, kMainGraph, std::move(loosened));
     return !unrollers.empty();
 }
 

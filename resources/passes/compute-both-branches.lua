@@ -17,7 +17,7 @@ local function source_of(tensor)
 end
 
 local function is_gate(node)
-  return node.op == "Switch" and source_of(node:input(1)).node.op ~= "LoopCond"
+  return node:is("switch") and source_of(node:input(1)).node.op ~= "LoopCond"
 end
 
 local function is_join(node)
@@ -67,7 +67,8 @@ end
 
 local function has_side_effect(node)
   local effects = node.effects
-  local changes_array = effects.uses_array and (node.op:find("Write") or node.op:find("Scatter") or node.op:find("Split"))
+  local changes_array = effects.uses_array
+    and (node.op:find("Write") or node.op:find("Scatter") or node.op:find("Split"))
   return effects.must_run or effects.is_ordered or changes_array or node.op == "ControlTrigger"
 end
 
@@ -96,6 +97,9 @@ function run(graph)
     if branches[node.name] and has_side_effect(node) then
       return decline(node.name .. " has a side effect, so it must run only in its own branch")
     end
+    if node.op == "_SwitchN" or (node.op == "RefMerge" and not node:loop()) then
+      return decline(node.name .. " (" .. node.op .. ") chooses in a way that Select cannot")
+    end
     gates[#gates + 1] = is_gate(node) and node or nil
     selections[#selections + 1] = is_join(node) and { node, selection_for(node) } or nil
   end
@@ -105,7 +109,7 @@ function run(graph)
   for _, gate in ipairs(gates) do
     gate:output(1):replace_with(gate:output(0))
     local data, predicate = table.unpack(gate:inputs())
-    gate:become("Identity", { data })
+    gate:become(gate.op == "RefSwitch" and "RefIdentity" or "Identity", { data })
     -- What a loop never changes is there in its last test too.
     if data ~= predicate and data.node:is("enter") then
       gate:add_control(predicate)

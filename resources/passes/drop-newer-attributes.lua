@@ -11,7 +11,6 @@ pass = {
 local hints = {
   allowed_devices = true, config = true, config_proto = true, debug_name = true, executor_type = true,
   grad_a = true, grad_b = true, grad_x = true, grad_y = true, metadata = true, parallel_iterations = true,
-  _lower_using_switch_merge = true,
 }
 
 local function is_irrelevant(node, name)

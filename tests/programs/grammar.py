@@ -13,6 +13,8 @@ EFFECTS = ("assign", "assign_add", "read", "insert", "find", "vocabulary", "rand
 CARRIERS = ("identity", "constant", "shape", "predicate", "group", "step")
 PREDICATES = ("data", "input", "counter", "true", "false", "folded")
 DEEPEST = 3
+# Folders are slow to write and to load.
+FORMS = ("graph",) * 6 + ("frozen",) * 3 + ("meta",) * 2 + ("saved",)
 
 
 class Grammar:
@@ -24,7 +26,7 @@ class Grammar:
 
     def program(self):
         pick = self.random.choice
-        return {"style": self.style, "form": pick(("graph", "graph", "graph", "frozen", "meta", "saved")),
+        return {"style": self.style, "form": pick(FORMS),
                 "resources": self.style == "tf2" or pick((True, False)), "body": self.block(0, "any", 1)}
 
     def block(self, depth, allowed, least=0):
@@ -41,7 +43,8 @@ class Grammar:
         if kind == "arithmetic":
             return {"do": pick(DIFFERENTIABLE if allowed == "differentiable" else ARITHMETIC)}
         if kind == "effect":
-            return {"do": pick(self.effects), "by": pick(CARRIERS), "on": pick("ab"), "seed": self.random.randint(1, 99)}
+            return {"do": pick(self.effects), "by": pick(CARRIERS), "on": pick("ab"),
+                    "seed": self.random.randint(1, 99)}
         if kind == "array":
             return {"do": "array", "how": pick(ARRAYS)}
         return self.nesting(kind, depth + 1, allowed)
@@ -56,7 +59,8 @@ class Grammar:
             allowed = "pure"
         how = {"while": pick((0, 1, 2, 3, 3, "input")), "cond": pick(PREDICATES), "case": pick(("input", "counter", 1))}
         count = {"cond": 2, "case": 3}.get(kind, 1)
-        return {"do": kind, "how": how.get(kind), "blocks": [self.block(depth, allowed, count == 1) for _ in range(count)]}
+        blocks = [self.block(depth, allowed, count == 1) for _ in range(count)]
+        return {"do": kind, "how": how.get(kind), "blocks": blocks}
 
 
 def statements_in(block):

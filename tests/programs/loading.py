@@ -13,7 +13,9 @@ TIME_LIMIT_MS = 5000
 def config_of(optimizes):
     config = v1.ConfigProto(operation_timeout_in_ms=TIME_LIMIT_MS, intra_op_parallelism_threads=1)
     if not optimizes:
-        config.graph_options.rewrite_options.disable_meta_optimizer = True
+        # TensorFlow 1.10 has no such switch.
+        if hasattr(config.graph_options.rewrite_options, "disable_meta_optimizer"):
+            config.graph_options.rewrite_options.disable_meta_optimizer = True
         config.graph_options.optimizer_options.opt_level = v1.OptimizerOptions.L0
     return config
 
@@ -42,8 +44,8 @@ def load(session, path, checkpoint):
 def run_in_session(path, checkpoint, optimizes):
     with tf.Graph().as_default(), v1.Session(config=config_of(optimizes)) as session:
         tensors = load(session, path, checkpoint)
-        results = [session.run([tensors["y"], tensors["z"]], {tensors[name]: feeds[name] for name in feeds if name in tensors})
-                   for feeds in FEEDS]
+        fed = [{tensors[name]: feeds[name] for name in feeds if name in tensors} for feeds in FEEDS]
+        results = [session.run([tensors["y"], tensors["z"]], feeds) for feeds in fed]
         results.append([session.run(tensors["state"])] if "state" in tensors else [])
     return [value.tolist() for result in results for value in result]
 

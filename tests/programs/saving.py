@@ -13,7 +13,6 @@ class State(tf.Module):
     def __init__(self, program):
         super().__init__()
         used = {statement["do"] for statement in statements_in(program["body"])}
-        self.is_changed = bool(used & {"assign", "assign_add", "insert"})
         self.weight = self.total = self.table = None
 
         def variable(name, *values):
@@ -41,7 +40,8 @@ class State(tf.Module):
 def function_of(program, state):
     def serve(x, n, p):
         y, z = run_block(program["body"], x, x * 0.5 + 0.25, Scope(x, n, p, n, state))
-        return {"y": y, "z": z}
+        # A constant that nothing takes is not known for an output.
+        return {"y": y + x, "z": z - x}
     specs = [tf.TensorSpec(shape, dtype, name) for name, dtype, shape in INPUTS]
     return tf.function(serve, specs, autograph=False) if IS_TF2 else serve
 
@@ -72,9 +72,10 @@ def save_session(program, path):
         inputs = {name: v1.placeholder(dtype, shape, name) for name, dtype, shape in INPUTS}
         state = State(program)
         outputs = {name: tf.identity(value, name) for name, value in function_of(program, state)(**inputs).items()}
-        shown = tf.identity(state.show(), "state")
-        tables = v1.tables_initializer("tables")
-        init = tf.group(v1.global_variables_initializer(), name="init")
+        # Each thing to fetch costs a run of Grappler, so there is none that would do nothing.
+        shown = tf.identity(state.show(), "state") if form == "saved" or not state.can_freeze else None
+        tables = v1.tables_initializer("tables") if graph.get_collection(v1.GraphKeys.TABLE_INITIALIZERS) else None
+        init = tf.group(v1.global_variables_initializer(), name="init") if v1.global_variables() else []
         if form == "graph" or (form == "frozen" and not state.can_freeze):
             return write(graph.as_graph_def(), path)
         with v1.Session() as session:

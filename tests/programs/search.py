@@ -30,7 +30,7 @@ def quiet_passes():
 
 
 def jobs_for(program, seed, quiet):
-    own, choices = WRITERS[program["style"]], random.Random(seed)
+    own, choices = WRITERS[program["style"]], random.Random("jobs %d" % seed)
     # A GraphDef has no place for the values of new variables, and one with its initializers has none to freeze.
     busy = [name for name in BUSY if program["form"] in ("meta", "saved") or name not in ("freeze", "unfreeze")]
     jobs = [(own, [name]) for name in busy] + [(own, quiet)] + [(target, []) for target in TARGETS]

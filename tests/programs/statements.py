@@ -106,7 +106,8 @@ def branch(statement, a, b, scope):
     branches = [lambda block=block: list(run_block(block, a, b, scope)) for block in statement["blocks"]]
     how = statement["how"]
     if statement["do"] == "case":
-        return tuple(tf.switch_case(tf.convert_to_tensor({"input": scope.n, "counter": scope.i}.get(how, how)), branches))
+        index = tf.convert_to_tensor({"input": scope.n, "counter": scope.i}.get(how, how))
+        return tuple(tf.switch_case(index, branches))
     predicate = {"data": lambda: scope.x[0] + tf.sign(a[0]) * 0 > 0, "input": lambda: scope.p,
                  "counter": lambda: tf.equal(scope.i % 2, 0), "folded": lambda: tf.constant(2) * 3 > 5}
     return tuple(tf.cond(predicate.get(how, lambda: tf.constant(how == "true"))(), *branches))

@@ -7,6 +7,7 @@ import os
 import select
 import subprocess
 import tempfile
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +28,7 @@ class Refused(Exception):
 
 
 def ask(runtime, *request):
-    if runtime not in _workers:
+    if runtime not in _workers or _workers[runtime].poll() is not None:
         variables = dict(os.environ, TF_ENABLE_ONEDNN_OPTS="0")
         _workers[runtime] = subprocess.Popen([RUNTIMES / runtime / "bin/python", "-B", HERE / "worker.py"], text=True,
                                              stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
@@ -45,8 +46,9 @@ def ask(runtime, *request):
 
 def stop_workers(runtimes=None):
     for runtime in runtimes or list(_workers):
-        with _workers.pop(runtime) as worker:
-            worker.kill()
+        worker = _workers.pop(runtime)
+        worker.kill()
+        worker.wait()
 
 
 def agree(one, other):
@@ -70,11 +72,14 @@ class Trial:
     def run(self, runtime, path, optimizes=True):
         return ask(runtime, "loading", "run_in_session", [path, self.original.with_suffix(""), optimizes])
 
+    def run_as_objects(self, path):
+        return ask("tf-2.18", "loading", "run_as_objects", [path])
+
     @functools.cached_property
     def loads_as_objects(self):
         """tf.saved_model.load fails on some functions of TensorFlow 1 that a session runs."""
         try:
-            return self.writer == "tf-2.18" or agree(ask("tf-2.18", "loading", "run_as_objects", [self.original]), self.expected)
+            return self.writer == "tf-2.18" or agree(self.run_as_objects(self.original), self.expected)
         except Refused:
             return False
 
@@ -107,9 +112,11 @@ class Trial:
             return None
         if applied & FOR_INFERENCE or (not applied and target == self.writer):
             return None
-        return self.fault_of(result, target)
+        # Grappler takes most of the time, and hides some faults as it brings out others.
+        is_drawn = zlib.crc32(json.dumps([self.program, passes], sort_keys=True).encode()) % 5 == 0
+        return self.fault_of(result, target, optimizes=is_drawn or not passes)
 
-    def fault_of(self, result, runtime):
+    def fault_of(self, result, runtime, optimizes):
         content = (result / "saved_model.pb" if result.is_dir() else result).read_bytes()
         key = (runtime, hashlib.sha1(content).digest())
         if key in self.seen:
@@ -117,9 +124,9 @@ class Trial:
         self.seen.add(key)
         self.counts["results that were run"] += 1
         try:
-            answers = [self.run(runtime, result)]
+            answers = [self.run(runtime, result, optimizes)]
             if result.is_dir() and runtime == "tf-2.18" and self.loads_as_objects:
-                answers.append(ask(runtime, "loading", "run_as_objects", [result]))
+                answers.append(self.run_as_objects(result))
         except Refused as refusal:
             return str(refusal)
         wrong = [answer for answer in answers if not agree(answer, self.expected)]

@@ -10,7 +10,8 @@ DROPOUTS = (lambda x, keep: x / keep * tf.floor(keep + tf.random.uniform(tf.shap
             lambda x, keep: tf.where(tf.random.uniform(tf.shape(x)) >= 1 - keep, x / keep, 0.0))
 # What the converter, or OpenVINO on reading its IR, says of each fault. A refusal in other words proves nothing.
 REFUSALS = {
-    "converter-op": ("cannot be converted to Inference Engine IR", "incompatible with expected bool", "GatherNdNormalize"),
+    "converter-op": ("cannot be converted to Inference Engine IR", "incompatible with expected bool",
+                     "GatherNdNormalize"),
     "converter-slice": ("ConvertGroupedStridedSlice", "shape collision for node strided_slice", "is not fully defined"),
     "converter-layout": ("shape collision for node Gather", "Incompatible MatMul matrix", 'propagation at "ReverseV2"'),
     "converter-fusion": ("data type for in port 1 of node", "/MVN_"),

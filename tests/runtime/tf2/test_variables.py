@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import keras
-from harness import HERE, RUNTIMES, FolderTest, noise, np, ops_of, read_graph, tf, v1
+from harness import HERE, FolderTest, noise, np, ops_of, read_graph, tf, v1
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 VALUE = noise(2, 3)
