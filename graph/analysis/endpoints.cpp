@@ -99,15 +99,17 @@ std::vector<Port> unconsumedResults(const GraphAnalysis& graph)
     const std::vector<bool> followsGradient = downstreamOf(index, index.withOp([](std::string_view op) {
         return op.ends_with("Grad") || op.find("Backprop") != std::string_view::npos || op == "BroadcastGradientArgs";
     }));
-    const auto isNamedGradient = [&](NodeId id) { return !hasOptimizer && followsGradient[id] && index.op(id) == "Identity"; };
+    const auto isNamedGradient = [&](NodeId id) {
+        return !hasOptimizer && followsGradient[id] && index.op(id) == "Identity";
+    };
 
     std::vector<Port> fed;
     std::vector<Port> unfed;
     for (const NodeId id : index.ids()) {
         const std::string& op = index.op(id);
         if (!index.uses(id).empty() || index.outputTypes(id).empty() || index.inputs(id).empty() || isPlaceholder(op) ||
-            isVariableWrite(op) || (isForTraining[id] && !isNamedGradient(id)) || isSavePoint(index, id) || onlyReadsWeights(index, id) ||
-            isPlumbing(graph, id, frameHasUsedExit))
+            isVariableWrite(op) || (isForTraining[id] && !isNamedGradient(id)) || isSavePoint(index, id) ||
+            onlyReadsWeights(index, id) || isPlumbing(graph, id, frameHasUsedExit))
             continue;
         const bool hasOneResult = isMerge(op) || isFusedBatchNorm(op);
         for (int output = 0; output < (hasOneResult ? 1 : std::ssize(index.outputTypes(id))); ++output)

@@ -134,7 +134,8 @@ std::map<std::string_view, std::string_view> opsByName(std::string_view metaGrap
     std::map<std::string_view, std::string_view> ops;
     for (const wire::Field& node : wire::Fields(wire::findBytes(metaGraph, FieldNumbers::kGraph))) {
         if (node.number == fields::GraphDef::kNode)
-            ops.emplace(wire::findBytes(node.bytes(), fields::NodeDef::kName), wire::findBytes(node.bytes(), fields::NodeDef::kOp));
+            ops.emplace(wire::findBytes(node.bytes(), fields::NodeDef::kName),
+                        wire::findBytes(node.bytes(), fields::NodeDef::kOp));
     }
     return ops;
 }
@@ -194,8 +195,9 @@ Rope encodeMetaGraph(const Bytes& original, const Snapshot& snapshot, std::vecto
             const std::string name = snapshot.presentName(nameInFile);
             isRenamed |= name != nameInFile;
             // A loader looks up every output that a context lists, and another op may have fewer.
-            const bool isThere = present.contains(name) && (!describesControlFlow(field) || !opsInFile.contains(nameInFile) ||
-                                                            opsInFile.at(nameInFile) == present.at(name));
+            const bool isThere =
+                present.contains(name) && (!describesControlFlow(field) || !opsInFile.contains(nameInFile) ||
+                                           opsInFile.at(nameInFile) == present.at(name));
             isCut |= !isThere;
             return isThere ? std::optional(name) : std::nullopt;
         };

@@ -28,8 +28,7 @@ public:
     void run()
     {
         for (const NodeId id : m_nodes) {
-            if (const Effects effects = m_rewriter.effects().of(m_facts.index[id]);
-                effects.writesState || effects.actsOutside)
+            if (m_rewriter.effects().of(m_facts.index[id]).isOrdered())
                 decline("{} ({}) has an effect in the loop {}, whose order of work so has to stay",
                         m_facts.index[id].name, m_facts.index[id].op, m_frame.name);
         }

@@ -112,6 +112,10 @@ class Trial:
             return None
         if applied & FOR_INFERENCE or (not applied and target == self.writer):
             return None
+        if not applied and self.fault_of(self.original, target, optimizes=True):
+            # No pass has had a hand in it, so this is between the two TensorFlows.
+            self.counts["originals that another TensorFlow fails on, unforeseen"] += 1
+            return None
         # Grappler takes most of the time, and hides some faults as it brings out others.
         is_drawn = zlib.crc32(json.dumps([self.program, passes], sort_keys=True).encode()) % 5 == 0
         return self.fault_of(result, target, optimizes=is_drawn or not passes)

@@ -1,5 +1,8 @@
 """What Model Optimizer 2020.1 refuses or gets wrong, and the repairs that make it convert."""
-from harness import RuntimeTest, graph_of, graphmedic, noise, np, ops_of, repeat, run_in, tf, v1
+import os
+from unittest import mock
+
+from harness import RuntimeTest, graph_of, graphmedic, node_of, noise, np, ops_of, repeat, run_in, tf, v1
 
 TARGET = ("--target", "mo-2020.1")
 ROWS, SEQUENCES, IMAGE = (3, 5), (2, 3, 5), (1, 4, 6, 3)
@@ -88,6 +91,41 @@ class Converter(RuntimeTest):
         # TensorFlow 2.18 fuses it in the same wrong way, so it cannot be the reference.
         for build, shape in ((lambda x: tf.maximum(x, x * 2), ROWS), (lambda x: tf.maximum(0.5 * x / 0.1, x), IMAGE)):
             self.check("converter-fusion", "prevent-fusions", build, shape, reference="tf-1.14")
+
+    def test_a_bias_of_a_response_normalization_that_is_no_whole_number(self):
+        self.check("converter-fusion", "prevent-fusions", lambda x: tf.nn.lrn(x, 2, 0.5, 0.4, 0.75), (1, 2, 2, 8))
+
+    def test_a_scaled_gram_matrix_converts_whatever_the_hash_seed(self):
+        def build(x):
+            rows = tf.nn.bias_add(x, noise(5))
+            norms = tf.reshape(tf.reduce_sum(tf.square(rows), -1), (2, 3, 1))
+            return norms - 2 * tf.raw_ops.BatchMatMulV2(x=tf.identity(rows), y=tf.identity(rows), adj_y=True)
+        graph, value = graph_of(build, SEQUENCES), noise(*SEQUENCES)
+        repaired = self.repair(graph, *TARGET, by="prevent-fusions")
+        for seed in "0123":
+            with mock.patch.dict(os.environ, PYTHONHASHSEED=seed):
+                self.assert_converts(repaired, value, run_in("tf-2.18", graph, {"x:0": value}, ["y:0"])[0])
+
+    def test_shapes_that_are_taken_together(self):
+        self.check("converter-op", "replace-missing-layers",
+                   lambda x: tf.reshape(x, tf.raw_ops.ShapeN(input=[x, tf.transpose(x)])[1]), ROWS)
+
+    def test_an_axis_that_the_converter_cannot_compute(self):
+        graph, value = graph_of(lambda x: tf.reduce_sum(x, tf.argmax([3, 5], output_type=tf.int32)), ROWS), noise(*ROWS)
+        self.assertEqual(graphmedic("check", graph, *TARGET)[0], 1)
+        self.assert_misconverts(graph, value, value.sum(1))
+        self.assert_converts(self.repair(graph, *TARGET, "--pass", "fold-constants"), value, value.sum(1))
+
+    def test_a_layer_that_openvino_no_longer_reads(self):
+        graph = graph_of(lambda x: tf.unique(x).y, (6,))
+        self.assertEqual(graphmedic("check", graph, *TARGET)[0], 1)
+        self.assert_misconverts(graph, noise(6), noise(6))
+
+    def test_dilations_may_be_left_out(self):
+        graph, value = graph_of(lambda x: tf.nn.conv2d(x, noise(2, 2, 3, 2), 1, "SAME"), IMAGE), noise(*IMAGE)
+        del node_of(graph, "Conv2D").attr["dilations"]
+        self.assertEqual(self.findings_of(graph), [])
+        self.assert_converts(graph, value, run_in("tf-2.18", graph, {"x:0": value}, ["y:0"])[0])
 
     def test_resizes(self):
         self.check_each("converter-image", "spell-out-resizes", (IMAGE, lambda x: tf.image.resize(x, (3, 9))),

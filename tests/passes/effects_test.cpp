@@ -1,0 +1,132 @@
+#include "support/helpers.h"
+
+namespace gm {
+namespace {
+
+const std::string kInput = "x = Placeholder() {dtype: float32, shape: [2]}\n";
+const std::string kWriting = kInput + R"(
+    v     = VarHandleOp() {dtype: float32, shape: [2]}
+    write = AssignVariableOp(v, x) {dtype: float32}
+    after = Identity(x, ^write)
+    y     = Neg(after))";
+const std::string kBranching = kInput + R"(
+    p     = Placeholder() {dtype: bool, shape: []}
+    gate  = Switch(x, p)
+    pivot = Identity(gate:1)
+    one   = Const(^pivot) {dtype: float32, value: float32 [] {1}}
+    other = Neg(gate)
+    join  = Merge(one, other) {N: 2}
+    y     = Identity(join))";
+
+Outcome edit(std::string_view exactness, std::string_view body, const std::string& sketch)
+{
+    return applyScript(fmt::format("pass = {{ exactness = '{}' }} function run(graph) {} end", exactness, body),
+                       parseSketch(sketch));
+}
+
+TEST(ExactScripts, CannotLoseAnEffectAnOrderAnAnchorOrAnOutput)
+{
+    const std::string unorder = "graph:node('after'):remove_control(graph:node('write'))";
+    for (const auto& [body, sketch, reason] : std::vector<std::array<std::string, 3>>{
+             {unorder, kWriting, "after would no longer wait for write"},
+             {"graph:node('y'):set_input(0, 'x')", kWriting, "y would no longer wait for write"},
+             {"graph:node('write'):become('NoOp', {})", kWriting, "lose the effect of write"},
+             {"graph:remove(graph:node('y'))", kWriting, "remove y, which the host knows"},
+             {"graph:node('one'):remove_control(graph:node('pivot'))", kBranching, "take one out of its branch"}}) {
+        const Outcome outcome = edit("exact", body, sketch);
+        EXPECT_THAT(outcome.declined, HasSubstr(reason));
+        EXPECT_THAT(outcome.snapshot, equalsSketch(sketch));
+        EXPECT_EQ(edit("lossy", body, sketch).declined, "") << body;
+        EXPECT_EQ(edit("exact", "exactness('lossy', 'I say so') " + body, sketch).declined, "") << body;
+    }
+}
+
+TEST(ExactScripts, MayMoveAnOrderToAnotherEdge)
+{
+    const Outcome outcome =
+        edit("exact", "local y = graph:node('y') y:set_input(0, 'x') y:keep_waiting('after')", kWriting);
+    EXPECT_EQ(outcome.error + outcome.declined, "");
+    EXPECT_THAT(outcome.snapshot, equalsSketch(kWriting.substr(0, kWriting.rfind("Neg")) + "Neg(x, ^after)"));
+}
+
+TEST(Scripts, AskTheAccountOfEffects)
+{
+    const Outcome outcome = edit("lossy", R"(
+        for _, name in ipairs({ "write", "y", "noise", "strange" }) do
+          local node = graph:node(name)
+          print(name, node.effects.must_run, node.effects.is_seeded, node.follows_effect, node:is("variable_write"))
+        end)",
+                                 kWriting + R"(
+        size    = Const() {dtype: int32, value: int32 [1] {2}}
+        noise   = RandomUniform(size) {dtype: float32, seed: 3}
+        strange = NobodyKnows(x))");
+    EXPECT_EQ(outcome.printed, "write\ttrue\tfalse\ttrue\ttrue\ny\tfalse\tfalse\ttrue\tfalse\n"
+                               "noise\tfalse\ttrue\tfalse\tfalse\nstrange\ttrue\ttrue\ttrue\tfalse\n");
+    EXPECT_THAT(edit("lossy", "graph:node('y'):is('fish')", kWriting).error, HasSubstr("no family of ops fish"));
+}
+
+TEST(ExactPasses, AreTakenBackIfTheyMakeAnErrorThatNoRepairClears)
+{
+    const Snapshot model = parseSketch(kInput + "y = Neg(x)");
+    for (const std::string exactness : {"exact", "lossy"}) {
+        Pipeline pipeline(diagnoseFor(model));
+        const std::string source =
+            "pass = { exactness = '" + exactness + "' } function run(g) g:node('y'):become('Add') end";
+        ASSERT_TRUE(pipeline.run(loadPass(source, "mine").value()));
+        EXPECT_EQ(pipeline.diagnosis().hasErrors(), exactness == "lossy");
+        EXPECT_EQ(pipeline.reports().back().declined.size(), exactness == "exact" ? 1 : 0);
+    }
+}
+
+TEST(Rewrites, SayWhenTheyAreLessExactThanTheirPass)
+{
+    for (const auto& [op, exactness] : {std::pair("Erfc", Exactness::Lossy), {"Softplus", Exactness::Exact}}) {
+        Pipeline pipeline(diagnoseFor(parseSketch(kInput + "y = " + op + "(x)"), "mo-2020.1"));
+        const FindingGroup offer = groupByCause(pipeline.diagnosis().findings).front();
+        EXPECT_THAT(describeRepair(*findPass(offer.repairs.front()).value(), offer),
+                    testing::StartsWith(std::string(toString(exactness))));
+        ASSERT_TRUE(pipeline.repairAll());
+        EXPECT_EQ(pipeline.reports().front().exactness, exactness);
+    }
+}
+
+TEST(UnrollLoops, DeclinesALoopCondWithoutALoop)
+{
+    const Snapshot model = parseSketch("p = Placeholder() {dtype: bool} \n stray = LoopCond(p)");
+    EXPECT_THAT(applyPass("unroll-loops", model).declined, HasSubstr("stray is a LoopCond that belongs to no whole"));
+}
+
+TEST(LowerControlFlow, DeclinesCallsThatMultiplyWithoutEnd)
+{
+    const Snapshot model = parseSketch(kInput + R"(y = f(x)
+        function f(a: float32) -> (b: float32 = sum:z:0)
+        left  = f(a)
+        right = f(a)
+        sum   = Add(left:b:0, right:b:0))");
+    EXPECT_THAT(applyPass("lower-control-flow", model).declined, HasSubstr("a function that calls itself"));
+}
+
+TEST(Prune, NamesAConstantThatItDrops)
+{
+    const Snapshot model = parseSketch(kInput + "y = Neg(x) \n release = Const() {dtype: int32, value: int32 [] {3}}");
+    EXPECT_THAT(applyPass("prune", model).printed, HasSubstr("the host may fetch them: release"));
+}
+
+TEST(TrainingFlags, AreNotTheDataThatMeetsNoise)
+{
+    const std::string noisy = R"(
+        size  = Const() {dtype: int32, value: int32 [1] {2}}
+        noise = RandomUniform(size) {dtype: float32}
+        sum   = Add(keep, noise)
+        mask  = Floor(sum))";
+    const auto flagsIn = [](const std::string& sketch) {
+        return edit("lossy", "print(#graph:training_flags())", sketch).printed;
+    };
+    EXPECT_EQ(flagsIn("keep = Placeholder() {dtype: float32}" + noisy), "0\n");
+    EXPECT_EQ(flagsIn(kInput + "keep = Placeholder() {dtype: float32, shape: [2]}" + noisy + "\n y = Mul(x, mask)"),
+              "0\n");
+    EXPECT_EQ(flagsIn(kInput + "keep = Placeholder() {dtype: float32}" + noisy + "\n y = Mul(x, mask)"), "1\n");
+}
+
+} // namespace
+} // namespace gm
