@@ -115,7 +115,7 @@ void MainWindow::showSaved(const Saved& saved)
     sentences.insert(sentences.end(), saved.warnings.begin(), saved.warnings.end());
     const auto verdict = saved.verification ? saved.verification->verdict : Verification::Verdict::Passed;
     const bool isClear = saved.warnings.empty() && verdict == Verification::Verdict::Passed &&
-                         !(saved.model && countOf(saved.model->findings, Severity::Warning) > 0);
+                         (!saved.model || countOf(saved.model->findings, Severity::Warning) == 0);
     const Banner::Tone calm = isClear ? Banner::Tone::Good : Banner::Tone::Neutral;
     m_banner->announce(hasErrors || verdict == Verification::Verdict::Failed ? Banner::Tone::Bad : calm,
                        toQt(join(sentences, " ")));

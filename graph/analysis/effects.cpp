@@ -30,6 +30,8 @@ Effects effectsOfOp(const Node& node, const OpSignature& signature)
     const std::string& op = node.op;
     // Ops on references change them without being declared stateful.
     const bool takesReference = std::ranges::any_of(signature.inputs, &ArgSignature::isRef);
+    if (op == "Assert" || op.starts_with("CheckNumerics"))
+        return {.asserts = true};
     if (op.starts_with("Fractional") && signature.findAttr("seed") != nullptr)
         return {.drawsRandom = true, .isSeeded = hasSeed(node)};
     if ((!signature.isStateful && !takesReference) || isForwarder(op) || op == "RefSelect")
@@ -40,8 +42,6 @@ Effects effectsOfOp(const Node& node, const OpSignature& signature)
         return {.readsState = true};
     if (op.starts_with("TensorArray") && !op.starts_with("TensorArrayClose"))
         return {.usesArray = true};
-    if (op == "Assert" || op.starts_with("CheckNumerics"))
-        return {.asserts = true};
     if (signature.findAttr("seed2") != nullptr && signature.findAttr("shared_name") == nullptr &&
         op.find("Dataset") == std::string::npos)
         return {.drawsRandom = true, .isSeeded = hasSeed(node)};

@@ -140,7 +140,7 @@ const Target& targetFor(const Snapshot& snapshot, const Target& asked)
     if (asked.dialect != snapshot.dialect)
         return defaultTarget(snapshot.dialect);
     if (asked.myriad != MyriadRelease::Either)
-        return asked;
+        return asked; // NOLINT(bugprone-return-const-ref-from-parameter): targets live as long as the program
     const Target& older = *findTarget("myriad-2020.1").value();
     bool isRead = snapshot.versions.producer <= older.graphVersion;
     for (const GraphId graph : snapshot.graphIds()) {

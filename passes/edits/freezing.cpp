@@ -90,7 +90,10 @@ std::vector<NodeId> variablesToFreeze(Rewriter& rewriter, const std::vector<Port
     std::vector<NodeId> variables;
     for (const NodeId id : index.withOp(isVariable)) {
         const bool isInitialized = std::ranges::binary_search(initialized, id);
-        if (isInitialized && (isServed[id] || isSetUp[id]) && std::ranges::binary_search(restored, id))
+        const bool isReadInSetUp = std::ranges::any_of(index.uses(id), [&](const Use& use) {
+            return isSetUp[use.node] && !isOneOf(index.op(use.node), {"Assign", "AssignVariableOp"});
+        });
+        if (isInitialized && (isServed[id] || isReadInSetUp) && std::ranges::binary_search(restored, id))
             decline("the init op changes {} after it is restored, so the checkpoint does not have its value",
                     index[id].name);
         if (!isInitialized && (isServed[id] || isSetUp[id]))

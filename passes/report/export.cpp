@@ -27,7 +27,7 @@ bool losesValues(const Snapshot& snapshot, const ExportRequest& request)
 
 std::vector<Port> servedOutputs(const Analysis& model)
 {
-    std::vector<Port> outputs = outputsOfSignature(model, kDefaultSignature);
+    const std::vector<Port> outputs = outputsOfSignature(model, kDefaultSignature);
     return outputs.empty() ? findEndpoints(model).outputs : outputs;
 }
 

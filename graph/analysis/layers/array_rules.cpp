@@ -220,7 +220,7 @@ void range(ShapeContext& context)
     const bool isWhole = isInteger(context.outputType(0));
     const auto bound = [&](int slot) {
         const double value = context.input(slot).singleValue().value_or(kUnknownNumber);
-        return isWhole ? std::floor(value) : value;
+        return isWhole ? std::trunc(value) : value;
     };
     const double steps = (bound(1) - bound(0)) / bound(2);
     if (bound(2) == 0 && layer::opsetOf(context.node()) < 4)

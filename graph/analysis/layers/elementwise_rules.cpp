@@ -82,7 +82,7 @@ void batchNorm(ShapeContext& context)
 
 void reduce(ShapeContext& context)
 {
-    if (context.shape(0).rank() == 0) {
+    if (context.shape(0).rank() == 0 && !flagOf(context, "keep_dims")) {
         for (const Dim axis : context.integers(1).value_or(Dims()))
             ShapeContext::axisIn(axis, 1);
         return context.setShape(0, Shape::scalar());

@@ -193,7 +193,7 @@ CORNERS = [
                         shape_calculation_mode="SCALES", pads_begin="0,0,0,0", pads_end="0,0,0,0")),
     *cases("Broadcast", 3, fed(3, 1), ints([1, 4]), mode="BIDIRECTIONAL"),
     *cases("ReduceSum ReduceMax", 1, fed(), ints([0]), keep_dims="false"),
-    *cases("ReduceMean", 1, fed(), ints([-1]), keep_dims="true"),
+    *cases("ReduceMean", 1, fed(), ints([-1]), keep_dims="false"),
     *cases("Softmax", 8, fed(), axis=0),
     *(case for size in (0, "2..10", "1..10", "?") for case in cases("Squeeze", 1, fed(size, 3), ints([0]))),
     *(case for size in (1, 4, "?") for case in cases("Squeeze", 15, fed(size, 3), ints([0]), allow_axis_skip="true")),
