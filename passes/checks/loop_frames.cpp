@@ -1,5 +1,7 @@
 #include "checks/check_context.h"
 
+#include "analysis/liveness.h"
+
 namespace gm {
 namespace {
 
@@ -78,6 +80,24 @@ void checkConditions(CheckContext& context, const Frame& frame)
     }
 }
 
+/// Grappler may take the Merge out of such a loop and leave the rest. Which loops it breaks depends on their neighbours.
+void checkDeadLoops(CheckContext& context)
+{
+    if (!context.target.isTensorFlow1 || context.target.isConverter || context.graph.frames.all().size() == 1)
+        return;
+    const Liveness liveness(context.graph);
+    for (const Frame& frame : std::span(context.graph.frames.all()).subspan(1)) {
+        if (frame.conditions.empty() || !liveness.isDead(frame.conditions.front()) ||
+            !context.isNeeded(frame.conditions.front()))
+            continue;
+        Finding& finding =
+            context.warning(frame.conditions.front(), "The loop {} lies in a branch that is never taken", frame.name);
+        finding.cause = fmt::format("Grappler in {} can break a loop in a dead branch", context.target.title);
+        finding.runtimeMessage = "Most likely indicates a bug in deadness analysis";
+        finding.repairs = {"remove-dead-branches"};
+    }
+}
+
 } // namespace
 
 void checkLoopFrames(CheckContext& context)
@@ -101,6 +121,7 @@ void checkLoopFrames(CheckContext& context)
             checkEnter(context, frame, enter);
         checkConditions(context, frame);
     }
+    checkDeadLoops(context);
 }
 
 } // namespace gm
