@@ -1,12 +1,13 @@
 find_package(fmt REQUIRED GLOBAL)
 find_package(tl-expected REQUIRED GLOBAL)
+find_package(nlohmann_json REQUIRED GLOBAL)
 find_package(Protobuf REQUIRED)
 find_package(pugixml REQUIRED GLOBAL)
 pkg_check_modules(Codecs REQUIRED IMPORTED_TARGET GLOBAL snappy nettle minizip)
 
 graphmedic_layer(graphmedic_graph)
 target_link_libraries(graphmedic_graph PUBLIC fmt::fmt tl::expected Threads::Threads
-                      PRIVATE protobuf::libprotobuf pugixml::pugixml PkgConfig::Codecs ${CMAKE_DL_LIBS})
+                      PRIVATE protobuf::libprotobuf pugixml::pugixml nlohmann_json::nlohmann_json PkgConfig::Codecs ${CMAKE_DL_LIBS})
 
 # Only text files need the schema, and they work through reflection, so it is embedded as data rather than as code.
 set(schema ${CMAKE_CURRENT_BINARY_DIR}/schema.descriptors)
@@ -18,5 +19,5 @@ add_custom_command(
     VERBATIM)
 graphmedic_embed(graphmedic_graph embeddedSchema ${schema})
 
-file(GLOB signatures CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/targets/*.pb ${PROJECT_SOURCE_DIR}/resources/targets/*.txt)
-graphmedic_embed(graphmedic_graph embeddedSignatures ${signatures})
+graphmedic_embed_folder(graphmedic_graph embeddedSignatures signatures)
+graphmedic_embed_folder(graphmedic_graph embeddedTargets targets)

@@ -6,6 +6,6 @@ cd "$(dirname "$0")/.."
 # shellcheck source=packaging/common.sh
 source packaging/common.sh
 
-install_packages locales
+install_packages locales python3-numpy
 build all
 ctest --preset release --parallel "$(nproc)" "$@"

@@ -12,7 +12,7 @@ Result<int> runCheck(const Options& options, const Console& console)
     if (options.isJson) {
         printCheckJson(console, *diagnosis);
     } else {
-        printFindings(console, diagnosis->snapshot(), diagnosis->findings);
+        printFindings(console, *options.library, diagnosis->snapshot(), diagnosis->findings);
         printVerdict(console, *diagnosis);
     }
     return diagnosis->hasErrors() ? kErrorsFound : kNoErrors;

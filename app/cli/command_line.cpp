@@ -4,6 +4,7 @@
 
 #include "base/system.h"
 #include "cli/progress_line.h"
+#include "script/library.h"
 
 #include <CLI/CLI.hpp>
 
@@ -54,18 +55,17 @@ public:
         addAnalysisOptions(verify);
         addRuntimeOptions(verify);
 
-        addListCommand("passes", "List the passes, or print the script of one", runPasses)
-            .add_option("NAME", m_options.topic, "The pass whose script to print");
+        CLI::App& passes = addListCommand("passes", "List the passes, or print the script of one", runPasses);
+        passes.add_option("NAME", m_options.topic, "The pass whose script to print");
+        passes.add_flag("--json", m_options.isJson, "List them as JSON, with their rules");
         addListCommand("checks", "List the checks, or print the help on one", runChecksList)
             .add_option("NAME", m_options.topic, "The check whose help to print");
-        CLI::App& targets = addCommand("targets", "List the runtimes that a model can be checked for", runTargets);
-        targets.add_option("--add", m_options.topic, "Add the TensorFlow in your Python under this name")
-            ->type_name("NAME");
-        targets.add_option("--python", m_options.python, "That Python")->type_name("PATH")->capture_default_str();
+        addTargetOptions(addCommand("targets", "List the runtimes that a model can be checked for", runTargets));
     }
 
     int run(std::vector<std::string> arguments, const Console& console)
     {
+        m_options.library = std::make_shared<const Library>(configurationFolder());
         m_options.words = arguments;
         m_options.words.insert(m_options.words.begin(), "graphmedic");
         std::ranges::reverse(arguments);
@@ -121,6 +121,16 @@ private:
         app.add_flag("--json", m_options.isJson, "Print JSON");
     }
 
+    void addTargetOptions(CLI::App& app)
+    {
+        app.add_option("--add", m_options.topic, "Add the TensorFlow in your Python under this name")
+            ->type_name("NAME");
+        app.add_option("--python", m_options.python, "That Python; by default python3")->type_name("PATH");
+        CLI::Option* use = app.add_option("--use", m_options.target, "Remember where this target's runtime is");
+        use->type_name("T")->needs(
+            app.add_option("--runtime", m_options.runtime, "What its runner needs")->type_name("PATH")->needs(use));
+    }
+
     void addCheckOptions(CLI::App& app)
     {
         addAnalysisOptions(app);
@@ -129,12 +139,12 @@ private:
 
     void addRuntimeOptions(CLI::App& app)
     {
-        app.add_option("--python", m_options.python, "A Python that has TensorFlow")
-            ->type_name("PATH")
-            ->capture_default_str();
-        app.add_option("--openvino", m_options.openVino, "OpenVINO's C library")
-            ->type_name("LIBRARY")
-            ->capture_default_str();
+        app.add_option("--runtime", m_options.runtime, "What the target's runner needs, such as a Python or a library")
+            ->type_name("PATH");
+        app.add_option("--python", m_options.python, "A Python that has TensorFlow; by default python3")
+            ->type_name("PATH");
+        app.add_option("--openvino", m_options.openVino, "OpenVINO's C library; by default libopenvino_c.so")
+            ->type_name("LIBRARY");
         app.add_option("--inputs", m_options.inputs, "An array for each input; by default seeded ones")
             ->type_name("FILE.npz");
         app.add_option("--tolerance", m_options.tolerance,

@@ -36,10 +36,12 @@ struct Options {
     std::string recipe;
     std::string recipeOutput;
     std::string report;
-    std::string python = Runtimes().python;
-    std::string openVino = Runtimes().openVino;
+    std::string python;
+    std::string openVino;
+    std::string runtime;
     std::string inputs;
     std::vector<Step> steps;
+    std::shared_ptr<const Library> library;
     /// All of it, the program's name included.
     std::vector<std::string> words;
     double tolerance = VerifyOptions().tolerance;

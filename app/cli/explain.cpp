@@ -15,7 +15,7 @@ Result<int> runExplain(const Options& options, const Console& console)
     const Analysis& analysis = **opened;
     const std::string text =
         options.errorText == "-" ? std::string(std::istreambuf_iterator<char>(std::cin), {}) : options.errorText;
-    const Explanation explanation = explainError(analysis, text);
+    const Explanation explanation = explainError(*opened, options.library, text);
     if (options.isJson) {
         printExplainJson(console, analysis, explanation);
         return kNoErrors;
@@ -26,7 +26,7 @@ Result<int> runExplain(const Options& options, const Console& console)
     }
     if (explanation.target != analysis.target().name)
         console.line("It comes from a runtime like {0}: use --target {0}.", explanation.target);
-    printFindings(console, analysis.snapshot(), explanation.causes);
+    printFindings(console, *options.library, analysis.snapshot(), explanation.causes);
     if (!explanation.advice.empty())
         console.print(explanation.advice);
     return kNoErrors;

@@ -116,9 +116,15 @@ Json toJson(const Snapshot& snapshot, const Verification& verification)
               {"not_verified", verification.notVerified},
               {"outputs", Json::object()},
               {"findings", toJson(snapshot, verification.explanation.causes)}};
-    for (const Verification::Output& output : verification.outputs)
-        json["outputs"][output.name]["largest_difference"] =
-            output.largestDifference ? Json(*output.largestDifference) : Json();
+    for (const Verification::Output& output : verification.outputs) {
+        // In the order of Agreement::Kind.
+        constexpr std::array kKinds{"agrees", "differs", "not-compared"};
+        const Agreement& agreement = output.agreement;
+        Json& record = json["outputs"][output.name] = toJson(output.dtype, output.shape);
+        record["verdict"] = kKinds[static_cast<int>(agreement.kind)];
+        record["largest_difference"] = agreement.largestDifference ? Json(*agreement.largestDifference) : Json();
+        record["scale"] = agreement.scale ? Json(*agreement.scale) : Json();
+    }
     return json;
 }
 
@@ -179,6 +185,25 @@ void printInspectJson(const Console& console, const Analysis& analysis, bool lis
     if (listsTensors)
         json["tensors"] = toJson(main, main.index.tensors());
     print(console, json);
+}
+
+void printPassesJson(const Console& console, const std::vector<Pass>& passes)
+{
+    Json list = Json::array();
+    for (const Pass& pass : passes) {
+        Json rules = Json::array();
+        for (const Rule& rule : pass.rules)
+            rules.push_back({{rule.isFault ? "fault" : "op", rule.name}, {"exactness", toString(rule.exactness)}});
+        const char* models = pass.dialect == Dialect::OpenVino ? "ir" : "tensorflow";
+        list.push_back({{"name", pass.name},
+                        {"title", pass.title},
+                        {"summary", pass.summary},
+                        {"exactness", toString(pass.exactness)},
+                        {"automatic", pass.isAutomatic},
+                        {"models", pass.dialect ? models : "all"},
+                        {"rules", std::move(rules)}});
+    }
+    print(console, {{"passes", std::move(list)}});
 }
 
 void printDiffJson(const Console& console, const std::vector<Difference>& differences)

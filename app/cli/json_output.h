@@ -1,8 +1,8 @@
 #pragma once
 
-#include "analysis/differences.h"
-#include "checks/explain.h"
 #include "cli/commands.h"
+#include "diff/differences.h"
+#include "explain/explain.h"
 #include "report/report.h"
 #include "verify/verify.h"
 
@@ -13,6 +13,7 @@ void printCheckJson(const Console& console, const Diagnosis& diagnosis);
 void printRepairJson(const Console& console, const std::vector<PassReport>& reports, const Handover& handover,
                      const std::string& output);
 void printInspectJson(const Console& console, const Analysis& analysis, bool listsTensors);
+void printPassesJson(const Console& console, const std::vector<Pass>& passes);
 void printDiffJson(const Console& console, const std::vector<Difference>& differences);
 void printVerifyJson(const Console& console, const Snapshot& snapshot, const Verification& verification);
 void printExplainJson(const Console& console, const Analysis& analysis, const Explanation& explanation);

@@ -3,9 +3,9 @@
 #include "cli/commands.h"
 
 #include "base/text.h"
+#include "cli/json_output.h"
 #include "pipeline/pipeline.h"
-#include "script/user_passes.h"
-#include "verify/runtime.h"
+#include "script/library.h"
 
 #include <algorithm>
 #include <ostream>
@@ -16,10 +16,29 @@ namespace {
 std::string checkLinks(const Pass& pass)
 {
     std::vector<std::string> links;
-    links.reserve(pass.checks.size());
-    for (const std::string& check : pass.checks)
+    for (const std::string& check : pass.offeringChecks())
         links.push_back(fmt::format("[{0}](checks.md#{0})", check));
     return join(links);
+}
+
+/// With their rules.
+std::vector<Pass> wholeBuiltInPasses()
+{
+    std::vector<Pass> passes = builtInPasses();
+    for (const Pass& whole : builtInRewrites())
+        *std::ranges::find(passes, whole.name, &Pass::name) = whole;
+    return passes;
+}
+
+std::string describeRules(const Pass& pass)
+{
+    std::vector<std::string> names;
+    names.reserve(pass.rules.size());
+    for (const Rule& rule : pass.rules)
+        names.push_back(rule.name +
+                        (rule.exactness == pass.exactness ? "" : fmt::format(" ({})", toString(rule.exactness))));
+    std::ranges::sort(names);
+    return join(names);
 }
 
 void printPassPage(std::ostream& out)
@@ -28,13 +47,17 @@ void printPassPage(std::ostream& out)
            "`graphmedic passes --markdown` writes this page. `repair` applies the automatic passes wherever a finding\n"
            "offers them; ask for any pass with `--pass NAME:KEY=VALUE,...`. `graphmedic passes NAME` prints its "
            "script.\nA pass is for TensorFlow graphs unless it says otherwise.\n";
-    for (const Pass& pass : builtInPasses()) {
-        out << fmt::format("\n## {}\n\n{}\n\n- Results: {}.\n", pass.name, pass.summary,
+    for (const Pass& pass : wholeBuiltInPasses()) {
+        out << fmt::format("\n## {}\n\n*{}.* {}\n\n- Results: {}.\n", pass.name, pass.title, pass.summary,
                            describeExactness(pass.exactness, pass.condition));
         if (pass.dialect != Dialect::TensorFlow)
             out << (pass.dialect ? "- For IR.\n" : "- For TensorFlow graphs and IR.\n");
-        if (!pass.checks.empty())
+        if (pass.hasRules)
+            out << fmt::format("- Rewrites {}.\n", describeRules(pass));
+        if (!pass.offeringChecks().empty())
             out << fmt::format("- {} {}.\n", pass.isAutomatic ? "Automatic for" : "Offered by", checkLinks(pass));
+        if (!pass.repairs.empty())
+            out << fmt::format("- Repairs `{}`.\n", join(pass.repairs, "`, `"));
         for (const PassParameter& parameter : pass.parameters)
             out << fmt::format("- `{}` ({}{}): {}.\n", parameter.name, parameter.kind,
                                parameter.isRequired ? ", required" : "", parameter.help);
@@ -56,7 +79,7 @@ void printCheckPage(std::ostream& out)
 Result<int> runPasses(const Options& options, const Console& console)
 {
     if (!options.topic.empty()) {
-        return findAnyPass(options.topic).map([&](const Pass& pass) {
+        return options.library->readPass(options.topic).map([&](const Pass& pass) {
             console.out << pass.source;
             return kNoErrors;
         });
@@ -65,14 +88,22 @@ Result<int> runPasses(const Options& options, const Console& console)
         printPassPage(console.out);
         return kNoErrors;
     }
-    UserPasses all = loadUserPasses();
+    UserPasses all = options.library->userPasses();
     for (const std::string& problem : all.problems)
         console.tell("warning: " + problem);
-    all.passes.insert(all.passes.begin(), builtInPasses().begin(), builtInPasses().end());
+    const std::vector<Pass> builtIn = wholeBuiltInPasses();
+    all.passes.insert(all.passes.begin(), builtIn.begin(), builtIn.end());
+    if (options.isJson) {
+        printPassesJson(console, all.passes);
+        return kNoErrors;
+    }
     for (const Pass& pass : all.passes) {
         console.line("{} ({}{})", pass.name, describeExactness(pass.exactness, pass.condition),
                      pass.isAutomatic ? "; automatic" : "");
-        console.line("    {}", pass.summary);
+        if (!pass.summary.empty())
+            console.line("    {}", pass.summary);
+        if (pass.hasRules)
+            console.line("    Rules: {}", describeRules(pass));
         for (const PassParameter& parameter : pass.parameters)
             console.line("    {}: {}", parameter.name, parameter.help);
     }
@@ -81,15 +112,19 @@ Result<int> runPasses(const Options& options, const Console& console)
 
 Result<int> runChecksList(const Options& options, const Console& console)
 {
-    const std::vector<std::string_view> names = checkNames();
-    if (!options.topic.empty() && std::ranges::count(names, options.topic) == 0)
-        return fail(R"(There is no check "{}". "graphmedic checks" lists them.)", options.topic);
     if (!options.topic.empty()) {
-        console.out << helpOn(options.topic);
-    } else if (options.isMarkdown) {
+        for (const TargetPtr& target : options.library->targets().all()) {
+            if (const std::string_view help = helpOn(options.topic, target.get()); !help.empty()) {
+                console.out << help;
+                return kNoErrors;
+            }
+        }
+        return fail(R"(There is no check "{}". "graphmedic checks" lists them.)", options.topic);
+    }
+    if (options.isMarkdown) {
         printCheckPage(console.out);
     } else {
-        for (const std::string_view name : names)
+        for (const std::string_view name : checkNames())
             console.line("{:<24}{}", name, helpOn(name).substr(0, helpOn(name).find('\n')));
     }
     return kNoErrors;
@@ -97,13 +132,32 @@ Result<int> runChecksList(const Options& options, const Console& console)
 
 Result<int> runTargets(const Options& options, const Console& console)
 {
-    if (const auto added = options.topic.empty() ? nullptr : addTargetFromPython(options.topic, {options.python});
-        !added)
-        return failure(added);
-    for (const Target& target : targets())
-        console.line("{:<14} {}{}{}{}", target.name, target.title, target.caveat.empty() ? "" : ", ", target.caveat,
-                     &target == &defaultTarget(target.dialect) ? " (default)" : "");
-    console.line("{:<14} {}", eitherMyriad().name, eitherMyriad().title);
+    const TargetRegistry& registry = options.library->targets();
+    const auto remember = [&](const TargetPtr& target) -> Result<> {
+        if (!target->choices.empty())
+            return fail("{} stands for other targets. Name one of those.", target->name);
+        return rememberRuntime(*target, options.runtime);
+    };
+    const auto runtimes =
+        (options.topic.empty() ? TargetPtr() : addTargetFromPython(registry, options.topic, {options.python}))
+            .and_then([&](const TargetPtr&) {
+                return options.target.empty() ? Result<>() : registry.find(options.target).and_then(remember);
+            })
+            .and_then(rememberedRuntimes);
+    if (!runtimes)
+        return failure(runtimes);
+    for (const std::string& problem : registry.problems())
+        console.tell("warning: " + problem);
+    std::vector<TargetPtr> targets = registry.all();
+    std::ranges::copy_if(builtInTargets(), std::back_inserter(targets),
+                         [](const TargetPtr& target) { return !target->choices.empty(); });
+    for (const TargetPtr& target : targets) {
+        const bool isDefault = target == defaultTarget(target->versions.begin()->first);
+        console.line("{:<14} {}{}{}{}", target->name, target->title, target->caveat.empty() ? "" : ", ", target->caveat,
+                     isDefault ? " (default)" : "");
+        if (const auto runtime = runtimes->find(target->name); runtime != runtimes->end())
+            console.line("{:<14} runtime: {}", "", runtime->second);
+    }
     return kNoErrors;
 }
 

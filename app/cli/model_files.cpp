@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "formats/open.h"
 #include "formats/origin.h"
+#include "script/library.h"
 
 namespace gm {
 namespace {
@@ -11,7 +12,7 @@ Result<AnalysisOptions> analysisOptionsOf(const Options& options)
 {
     AnalysisOptions parsed;
     if (!options.target.empty()) {
-        const Result<const Target*> target = findTarget(options.target);
+        const Result<TargetPtr> target = options.library->targets().find(options.target);
         if (!target)
             return failure(target);
         parsed.target = *target;
@@ -39,18 +40,22 @@ Result<std::shared_ptr<const Analysis>> openAndAnalyse(const Options& options, c
         openModel(options.model, {.tags = split(options.tags, ','), .checkpoint = options.checkpoint});
     if (!snapshot)
         return failure(snapshot);
-    if (!options.target.empty() && analysisOptions->target->dialect != snapshot->dialect)
+    if (!options.target.empty() && !analysisOptions->target->reads(snapshot->dialect))
         return fail("{} is {}, which the target {} does not read.", options.model, toString(snapshot->origin->format),
                     options.target);
     return std::make_shared<const Analysis>(*std::move(snapshot), *std::move(analysisOptions));
 }
 
-VerifyOptions verifyOptionsOf(const Options& options)
+Result<VerifyOptions> verifyOptionsOf(const Options& options)
 {
-    return {{options.python, options.openVino, toDuration(options.runtimeLimit)},
-            options.inputs,
-            options.tolerance,
-            !options.target.empty()};
+    return rememberedRuntimes().map([&](std::map<std::string, std::string> remembered) {
+        return VerifyOptions{.runtimes = {options.python, options.openVino, options.runtime, std::move(remembered),
+                                          toDuration(options.runtimeLimit)},
+                             .inputs = options.inputs,
+                             .tolerance = options.tolerance,
+                             .isForTarget = !options.target.empty(),
+                             .library = options.library};
+    });
 }
 
 Result<Diagnosis> openAndDiagnose(const Options& options, const Console& console)
@@ -62,7 +67,7 @@ Result<Diagnosis> openAndDiagnose(const Options& options, const Console& console
     const CheckOptions checkOptions{.readsWeights =
                                         options.readsWeights ||
                                         (*analysis)->snapshot().origin->format.container == Container::Checkpoint};
-    return Diagnosis{*analysis, runChecks(**analysis, checkOptions), checkOptions};
+    return diagnose(*analysis, checkOptions, options.library);
 }
 
 Result<std::optional<Format>> formatOf(const Options& options)

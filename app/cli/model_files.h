@@ -9,7 +9,7 @@ namespace gm {
 
 Result<std::shared_ptr<const Analysis>> openAndAnalyse(const Options& options, const Console& console);
 Result<Diagnosis> openAndDiagnose(const Options& options, const Console& console);
-VerifyOptions verifyOptionsOf(const Options& options);
+Result<VerifyOptions> verifyOptionsOf(const Options& options);
 
 /// Fails for a --format that there is not.
 Result<std::optional<Format>> formatOf(const Options& options);

@@ -5,7 +5,7 @@
 #include "base/temporary_folder.h"
 #include "formats/save.h"
 #include "report/export.h"
-#include "script/user_passes.h"
+#include "script/library.h"
 
 namespace gm {
 namespace {
@@ -19,7 +19,7 @@ struct Plan {
     ExportRequest outputs;
 };
 
-Result<> addStep(Plan& plan, const Options::Step& given)
+Result<> addStep(Plan& plan, const Options::Step& given, const Library& library)
 {
     std::error_code ignored;
     const bool isWholeName = given.isScript && std::filesystem::exists(given.text, ignored);
@@ -27,7 +27,7 @@ Result<> addStep(Plan& plan, const Options::Step& given)
         .and_then([&](const std::pair<std::string, PassArguments>& call) {
             plan.outputs.inputs.push_back(given.isScript ? std::filesystem::path(call.first)
                                                          : userPassPath(call.first));
-            return (given.isScript ? loadPassFile(call.first, plan.limits) : findAnyPass(call.first, plan.limits))
+            return (given.isScript ? loadPassFile(call.first, plan.limits) : library.readPass(call.first, plan.limits))
                 .map([&](const Pass& pass) { plan.steps.push_back(stepFor(pass, call.second)); });
         });
 }
@@ -47,7 +47,7 @@ Result<Plan> planOf(const Options& options)
                     .report = options.report,
                     .inputs = {options.recipe, options.inputs}};
     for (const Options::Step& given : options.steps) {
-        if (const Result<> added = addStep(plan, given); !added)
+        if (const Result<> added = addStep(plan, given, *options.library); !added)
             return failure(added);
     }
     for (const std::string& text : options.keyMaps) {
@@ -127,19 +127,19 @@ Result<> stageAndVerify(Export& files, Handover& handover, const Options& option
     if (!options.verifies)
         return {};
     console.showActivity("Running the model");
-    return files.verify(handover.original.analysis.get(), verifyOptionsOf(options)).map([&](Verification verification) {
-        handover.verification = std::move(verification);
-    });
+    return verifyOptionsOf(options)
+        .and_then([&](const VerifyOptions& chosen) { return files.verify(handover.original.analysis.get(), chosen); })
+        .map([&](Verification verification) { handover.verification = std::move(verification); });
 }
 
 void printOutcome(const Console& console, const Pipeline& pipeline, const Handover& handover)
 {
     const Diagnosis& result = handover.result;
     printReports(console, pipeline.reports());
-    printFindings(console, result.snapshot(), result.findings);
+    printFindings(console, *result.library, result.snapshot(), result.findings);
     printVerdict(console, result);
     if (handover.verification)
-        printVerification(console, result.snapshot(), *handover.verification);
+        printVerification(console, *result.library, result.snapshot(), *handover.verification);
 }
 
 Result<int> conclude(const Options& options, const Plan& plan, const Pipeline& pipeline, Handover handover,

@@ -1,6 +1,7 @@
 #include "cli/text_output.h"
 
 #include "base/text.h"
+#include "script/library.h"
 
 namespace gm {
 namespace {
@@ -13,7 +14,8 @@ std::string located(const Snapshot& snapshot, const Finding& finding)
     return fmt::format("{}{} [{}]", finding.message, place, finding.check);
 }
 
-void printGroup(const Console& console, const Snapshot& snapshot, const Findings& findings, const FindingGroup& group)
+void printGroup(const Console& console, const Library& library, const Snapshot& snapshot, const Findings& findings,
+                const FindingGroup& group)
 {
     const Finding& first = findings[group.members.front()];
     if (first.message == group.cause) {
@@ -26,18 +28,18 @@ void printGroup(const Console& console, const Snapshot& snapshot, const Findings
             console.line("  and {} more; --json lists them all", group.members.size() - kMostListed);
     }
     for (const std::string& name : group.repairs) {
-        if (const Result<const Pass*> pass = findPass(name))
+        if (const Result<const Pass*> pass = library.findPass(name))
             console.line("  repair: {} ({}{})", name, describeRepair(**pass, group),
-                         (*pass)->isAutomatic ? "" : "; ask for it with --pass");
+                         isAutomatic(**pass, group.rule) ? "" : "; ask for it with --pass");
     }
 }
 
 } // namespace
 
-void printFindings(const Console& console, const Snapshot& snapshot, const Findings& findings)
+void printFindings(const Console& console, const Library& library, const Snapshot& snapshot, const Findings& findings)
 {
     for (const FindingGroup& group : groupByCause(findings))
-        printGroup(console, snapshot, findings, group);
+        printGroup(console, library, snapshot, findings, group);
 }
 
 void printVerdict(const Console& console, const Diagnosis& diagnosis)
@@ -48,11 +50,12 @@ void printVerdict(const Console& console, const Diagnosis& diagnosis)
                  target.caveat.empty() ? "" : ", ", target.caveat);
 }
 
-void printVerification(const Console& console, const Snapshot& snapshot, const Verification& verification)
+void printVerification(const Console& console, const Library& library, const Snapshot& snapshot,
+                       const Verification& verification)
 {
     for (const std::string& line : verification.lines())
         console.print(line);
-    printFindings(console, snapshot, verification.explanation.causes);
+    printFindings(console, library, snapshot, verification.explanation.causes);
     if (!verification.explanation.advice.empty())
         console.print(verification.explanation.advice);
     console.print(verification.headline() + ".");

@@ -7,11 +7,12 @@
 namespace gm {
 
 /// Grouped by cause, each with its repairs.
-void printFindings(const Console& console, const Snapshot& snapshot, const Findings& findings);
+void printFindings(const Console& console, const Library& library, const Snapshot& snapshot, const Findings& findings);
 /// "230 nodes, 3 errors: fails in TensorFlow 2.18"
 void printVerdict(const Console& console, const Diagnosis& diagnosis);
 /// With the cause of a refusal.
-void printVerification(const Console& console, const Snapshot& snapshot, const Verification& verification);
+void printVerification(const Console& console, const Library& library, const Snapshot& snapshot,
+                       const Verification& verification);
 void printReports(const Console& console, const std::vector<PassReport>& reports);
 
 } // namespace gm

@@ -14,15 +14,16 @@ Result<int> runVerify(const Options& options, const Console& console)
     if (!original)
         return failure(original);
     console.showActivity("Running the model");
-    const Result<Verification> verification = verifyModel(**model, original->get(), verifyOptionsOf(options));
+    const Result<Verification> verification = verifyOptionsOf(options).and_then(
+        [&](const VerifyOptions& chosen) { return verifyModel(**model, original->get(), chosen); });
     if (!verification)
         return failure(verification);
     if (options.isJson)
         printVerifyJson(console, (*model)->snapshot(), *verification);
     else
-        printVerification(console, (*model)->snapshot(), *verification);
+        printVerification(console, *options.library, (*model)->snapshot(), *verification);
     if (verification->verdict == Verification::Verdict::NoRuntime)
-        return fail("Name the runtime with --python PATH or --openvino LIBRARY.");
+        return fail("Name the runtime with --runtime PATH, --python PATH or --openvino LIBRARY.");
     return verification->verdict == Verification::Verdict::Passed ? kNoErrors : kErrorsFound;
 }
 

@@ -1,178 +1,68 @@
 #include "gui/document.h"
 
+#include "base/system.h"
 #include "gui/samples.h"
+#include "script/library.h"
 #include "support/qt_text.h"
 
 namespace gm {
 namespace {
 
-/// The weakest of its passes counts.
-std::string exactnessOf(const std::vector<PerformedStep>& steps)
-{
-    const PassReport* weakest = nullptr;
-    for (const PerformedStep& performed : steps) {
-        for (const PassReport& report : performed.reports)
-            weakest = weakest == nullptr || report.exactness > weakest->exactness ? &report : weakest;
-    }
-    return weakest != nullptr ? describeExactness(weakest->exactness, weakest->condition) : "exact";
-}
+using Work = WorkQueue::Kind;
 
-/// Freeing what is known of a huge model would stall the window.
-template <typename Large>
-std::shared_ptr<const Large> freedOnWorker(Large value)
+std::shared_ptr<const Library> readLibrary()
 {
-    return {new Large(std::move(value)),
-            [](const Large* unused) { QThreadPool::globalInstance()->start([unused] { delete unused; }); }};
-}
-
-Revision withDiagnosis(Revision revision, Diagnosis diagnosis)
-{
-    revision.groups = freedOnWorker(groupByCause(diagnosis.findings));
-    revision.diagnosis = freedOnWorker(std::move(diagnosis));
-    return revision;
-}
-
-Revision revisionAfter(const Revision& before, const Pipeline& pipeline, Removed removed)
-{
-    Revision after = withDiagnosis(
-        {.steps = std::make_shared<const std::vector<PerformedStep>>(pipeline.steps()),
-         .reports = std::make_shared<const std::vector<PassReport>>(pipeline.reports()),
-         .summary = summarize(changesBetween(before.diagnosis->snapshot(), pipeline.diagnosis().snapshot())),
-         .parent = std::make_shared<const Revision>(before)},
-        pipeline.diagnosis());
-    after.comparison = freedOnWorker(
-        makeComparison(*before.diagnosis, after.diagnosis,
-                       compareRevisions(before.diagnosis->snapshot(), after.diagnosis->snapshot()), removed));
-    return after;
+    return std::make_shared<const Library>(configurationFolder());
 }
 
 } // namespace
 
-/// Undo and redo are the same swap.
-class Document::Command : public QUndoCommand {
-public:
-    Command(Document& document, Revision other) : m_document(document), m_other(std::move(other))
-    {
-        constexpr qsizetype kLongestMenuText = 50;
-        // The second line is for the menu.
-        const QString title = m_other.hasChanges() ? toQt(titleOf(m_other.steps->back().step)) : "Use a checkpoint";
-        setText(
-            title +
-            toQt(m_other.hasChanges() ? fmt::format("  —  {}; {}", exactnessOf(*m_other.steps), m_other.summary) : "") +
-            "\n" + title.left(kLongestMenuText).replace("&", "&&"));
-    }
+Document::Document() : m_library(readLibrary())
+{
+    connect(&m_history, &History::moved, this, &Document::followHistory);
+    // The target that was waiting to be checked for must not show beside the findings of another.
+    connect(&m_queue, &WorkQueue::waitingDropped, this, [this] {
+        if (diagnosis())
+            m_analysisOptions = diagnosis()->analysis->options();
+    });
+}
 
-    void undo() override { swap(); }
-    void redo() override { swap(); }
-
-private:
-    void swap() { m_document.moveTo(std::exchange(m_other, m_document.m_current)); }
-
-    Document& m_document;
-    Revision m_other;
-};
-
-Document::Document() = default;
 Document::~Document() = default;
+
+const std::shared_ptr<const Diagnosis>& Document::drawnDiagnosis() const
+{
+    return m_preview ? m_preview->comparison->shown : diagnosis();
+}
+
+const Verification* Document::verificationOf(const Revision& revision) const
+{
+    return m_verification && m_verified == revision.diagnosis ? &*m_verification : nullptr;
+}
 
 QString Document::name() const
 {
     return toQt((m_source.path.has_filename() ? m_source.path : m_source.path.parent_path()).filename().string());
 }
 
-const Revision& Document::original() const
-{
-    const Revision* revision = &m_current;
-    while (revision->parent)
-        revision = revision->parent.get();
-    return *revision;
-}
-
-std::vector<PerformedStep> Document::allSteps() const
-{
-    std::vector<PerformedStep> steps;
-    for (const Revision* revision = &m_current; revision->parent; revision = revision->parent.get())
-        steps.insert(steps.end(), revision->steps->rbegin(), revision->steps->rend());
-    std::ranges::reverse(steps);
-    return steps;
-}
-
 Recipe Document::recipe() const
 {
     Recipe recipe{std::string(target().name)};
-    for (const Revision* revision = &m_current; revision->parent; revision = revision->parent.get())
+    for (const Revision* revision = &current(); revision->parent; revision = revision->parent.get())
         std::transform(revision->steps->rbegin(), revision->steps->rend(), std::back_inserter(recipe.steps),
                        std::mem_fn(&PerformedStep::step));
     std::ranges::reverse(recipe.steps);
     return recipe;
 }
 
-void Document::setActivity(const QString& activity)
-{
-    m_activity = activity;
-    while (m_activity.isEmpty() && !m_waiting.empty()) {
-        const Request next = std::move(m_waiting.front());
-        m_waiting.pop_front();
-        next.start();
-    }
-    emit activityChanged();
-}
-
-void Document::request(Work kind, std::function<void()> start)
-{
-    if (m_activity.isEmpty())
-        start();
-    else
-        m_waiting.push_back({kind, std::move(start)});
-}
-
-bool Document::isBusyWith(Work kind) const
-{
-    return (!m_activity.isEmpty() && m_work == kind) || std::ranges::count(m_waiting, kind, &Request::kind) > 0;
-}
-
-std::string Document::dropWaiting()
-{
-    const bool hadSave = std::ranges::count(m_waiting, Work::Saving, &Request::kind) > 0;
-    const bool hadOthers = std::ranges::count(m_waiting, Work::Checking, &Request::kind) < std::ssize(m_waiting);
-    m_waiting.clear();
-    // The target that was waiting to be checked for must not show beside the findings of another.
-    if (diagnosis())
-        m_analysisOptions = diagnosis()->analysis->options();
-    if (hadSave)
-        return " Nothing was saved.";
-    return hadOthers ? " What was to follow it was not done either." : "";
-}
-
-void Document::abandon(std::string_view reason)
-{
-    const bool isWorthTelling = !m_activity.isEmpty() && m_work != Work::Checking;
-    m_job.cancel();
-    const std::string rest = dropWaiting();
-    if (isWorthTelling || !rest.empty())
-        emit stopped(
-            fmt::format("\"{}\" was stopped{}, and has changed nothing.{}", m_activity.toStdString(), reason, rest));
-    setActivity({});
-}
-
-void Document::stop()
-{
-    if (!m_activity.isEmpty() && m_work == Work::Saving)
-        m_job.requestStop();
-    else
-        abandon("");
-}
-
 void Document::open(const Source& source, const Recipe& recipe)
 {
-    if (isSaving() && !m_activity.isEmpty())
-        return request(Work::Reading, [=, this] { open(source, recipe); });
-    const Target* chosen = &target();
-    if (!m_activity.isEmpty())
-        abandon(" to open a model");
-    const auto read = [source, folder = m_samples,
-                       options = AnalysisOptions{findTarget(recipe.target).value_or(chosen)},
-                       checks = m_checkOptions](const BackgroundJob::Stop&) {
+    if (m_queue.isRunning(Work::Saving))
+        return m_queue.enqueue(Work::Reading, [=, this] { open(source, recipe); });
+    const TargetPtr chosen = m_library->targets().find(recipe.target).value_or(m_analysisOptions.target);
+    if (!m_queue.isIdle())
+        m_queue.abandon(" to open a model");
+    const auto read = [source, folder = m_samples, options = AnalysisOptions{chosen}, checks = m_checkOptions,
+                       library = m_library](const BackgroundJob::Stop&) {
         const auto unpacked = source.isSample && !folder ? std::make_shared<const TemporaryFolder>() : folder;
         const auto located = [&](const std::filesystem::path& path) {
             return source.isSample && !path.empty() ? unpacked->path() / path : path;
@@ -181,61 +71,72 @@ void Document::open(const Source& source, const Recipe& recipe)
             unpackSamples(unpacked->path());
         return openModel(located(source.path), {source.options.tags, located(source.options.checkpoint)})
             .map([&](Snapshot snapshot) {
-                return std::pair(withDiagnosis({}, diagnose(std::move(snapshot), options, checks)), unpacked);
+                return std::pair(withDiagnosis({}, diagnose(std::move(snapshot), options, checks, library)), unpacked);
             });
     };
-    work(Work::Reading, "Opening " + toQt(source.path.filename().string()), read, [this, source, recipe](auto result) {
-        m_source = source;
-        m_samples = result.second;
-        m_laterSources.clear();
-        m_analysisOptions = result.first.diagnosis->analysis->options();
-        m_history.clear();
-        m_preview.reset();
-        m_current = std::move(result.first);
-        emit opened();
-        if (!recipe.steps.empty())
-            replay(recipe);
-    });
+    m_queue.run(Work::Reading, "Opening " + toQt(source.path.filename().string()), read,
+                [this, source, recipe](auto result) {
+                    m_source = source;
+                    m_samples = result.second;
+                    m_laterSources.clear();
+                    m_analysisOptions = result.first.diagnosis->analysis->options();
+                    m_preview.reset();
+                    m_history.startAt(std::move(result.first));
+                    emit opened();
+                    if (!recipe.steps.empty())
+                        replay(recipe);
+                });
 }
 
 void Document::useCheckpoint(const std::filesystem::path& path)
 {
-    if (!m_activity.isEmpty())
-        return request(Work::Editing, [=, this] { useCheckpoint(path); });
-    const auto read = [path, before = m_current](const BackgroundJob::Stop&) {
+    if (!m_queue.isIdle())
+        return m_queue.enqueue(Work::Editing, [=, this] { useCheckpoint(path); });
+    const auto read = [path, before = current()](const BackgroundJob::Stop&) {
         return withCheckpoint(before.diagnosis->snapshot(), path).map([&](Snapshot snapshot) {
             return withDiagnosis({.steps = std::make_shared<const std::vector<PerformedStep>>(),
                                   .parent = std::make_shared<const Revision>(before)},
                                  diagnoseEdited(std::move(snapshot), *before.diagnosis));
         });
     };
-    work(Work::Editing, "Opening the checkpoint", read, [this, path](Revision revision) {
+    m_queue.run(Work::Editing, "Opening the checkpoint", read, [this, path](Revision revision) {
         std::ranges::copy(*revision.diagnosis->snapshot().sources, std::back_inserter(m_laterSources));
         const bool wasSaved = m_history.isClean();
         m_source.options.checkpoint = std::filesystem::absolute(path);
-        push(std::move(revision));
+        append(std::move(revision));
         if (wasSaved)
             m_history.setClean();
     });
 }
 
-void Document::setTarget(const Target& target)
+void Document::setTarget(const TargetPtr& target)
 {
-    if (!diagnosis() || target.dialect == diagnosis()->snapshot().dialect)
-        m_analysisOptions.target = diagnosis() ? &targetFor(diagnosis()->snapshot(), target) : &target;
+    if (!diagnosis() || target->reads(diagnosis()->snapshot().dialect))
+        m_analysisOptions.target = diagnosis() ? targetFor(diagnosis()->snapshot(), target) : target;
     diagnoseAgain();
 }
 
 void Document::addTarget(const std::string& name, const Runtimes& runtimes)
 {
-    if (!m_activity.isEmpty())
-        return request(Work::Reading, [=, this] { addTarget(name, runtimes); });
-    work(
-        Work::Reading, "Asking TensorFlow for its ops",
-        [name, runtimes](const BackgroundJob::Stop& stop) {
-            return addTargetFromPython(name, {runtimes.python, "", runtimes.timeLimit, &stop});
-        },
-        [this](const Target* added) { setTarget(*added); });
+    if (!m_queue.isIdle())
+        return m_queue.enqueue(Work::Reading, [=, this] { addTarget(name, runtimes); });
+    const auto add = [name, runtimes, library = m_library](const BackgroundJob::Stop& stop) {
+        Runtimes stoppable = runtimes;
+        stoppable.stop = &stop;
+        return addTargetFromPython(library->targets(), name, stoppable);
+    };
+    m_queue.run(Work::Reading, "Asking TensorFlow for its ops", add, [this](const TargetPtr& added) {
+        if (!diagnosis() || added->reads(diagnosis()->snapshot().dialect))
+            m_analysisOptions.target = added;
+        reloadLibrary();
+    });
+}
+
+void Document::reloadLibrary()
+{
+    m_library = readLibrary();
+    setTarget(m_library->targets().find(target().name).value_or(m_analysisOptions.target));
+    emit libraryChanged();
 }
 
 void Document::tryInputShape(const std::string& input, const Shape& shape)
@@ -255,41 +156,38 @@ void Document::setReadsWeights(bool readsWeights)
 
 void Document::diagnoseAgain()
 {
-    if (!diagnosis() || (diagnosis()->analysis->options() == m_analysisOptions &&
+    if (!diagnosis() || (diagnosis()->analysis->options() == m_analysisOptions && diagnosis()->library == m_library &&
                          diagnosis()->options.readsWeights == m_checkOptions.readsWeights))
         return;
-    if (!m_activity.isEmpty())
-        return request(Work::Checking, [this] { diagnoseAgain(); });
-    work(
-        Work::Checking, "Checking",
-        [before = m_current, options = m_analysisOptions, checks = m_checkOptions](const BackgroundJob::Stop&) {
-            return Result<Revision>(withDiagnosis(before, diagnose(before.diagnosis->snapshot(), options, checks)));
-        },
-        [this](Revision revision) { moveTo(std::move(revision)); });
+    if (!m_queue.isIdle())
+        return m_queue.enqueue(Work::Checking, [this] { diagnoseAgain(); });
+    const auto check = [before = current(), options = m_analysisOptions, checks = m_checkOptions,
+                        library = m_library](const BackgroundJob::Stop&) -> Result<Revision> {
+        return withDiagnosis(before, diagnose(before.diagnosis->snapshot(), options, checks, library));
+    };
+    m_queue.run(Work::Checking, "Checking", check,
+                [this](Revision revision) { m_history.replaceCurrent(std::move(revision)); });
 }
 
-void Document::moveTo(Revision revision)
+void Document::followHistory()
 {
-    m_current = std::move(revision);
     m_preview.reset();
     emit changed();
     // An edit or a check that started from the state before would bring it back. Other work has its own snapshot.
-    if (m_job.isRunning() && m_work == Work::Editing) {
+    if (m_queue.isRunning(Work::Editing)) {
         const AnalysisOptions chosen = m_analysisOptions;
-        abandon(", since the history has moved");
+        m_queue.abandon(", since the history has moved");
         m_analysisOptions = chosen;
-    } else if (m_job.isRunning() && m_work == Work::Checking) {
-        m_job.cancel();
-        m_waiting.push_front({Work::Checking, [this] { diagnoseAgain(); }});
-        setActivity({});
+    } else if (m_queue.isRunning(Work::Checking)) {
+        m_queue.restart([this] { diagnoseAgain(); });
     }
     diagnoseAgain();
 }
 
-void Document::push(Revision revision)
+void Document::append(Revision revision)
 {
     m_analysisOptions.inputShapes = revision.diagnosis->analysis->options().inputShapes;
-    m_history.push(new Command(*this, std::move(revision)));
+    m_history.append(std::move(revision));
 }
 
 void Document::perform(const Step& step, Mode mode)
@@ -299,8 +197,8 @@ void Document::perform(const Step& step, Mode mode)
 
 void Document::replay(const Recipe& recipe)
 {
-    if (const Result<const Target*> wanted = findTarget(recipe.target))
-        setTarget(**wanted);
+    if (const Result<TargetPtr> wanted = m_library->targets().find(recipe.target))
+        setTarget(*wanted);
     for (std::size_t nth = 0; nth < recipe.steps.size(); ++nth)
         edit(
             "Replaying the steps",
@@ -312,13 +210,13 @@ void Document::replay(const Recipe& recipe)
 
 void Document::edit(const QString& title, const std::function<Result<>(Pipeline&)>& edit, Mode mode)
 {
-    if (!m_activity.isEmpty())
-        return request(Work::Editing, [=, this] { this->edit(title, edit, mode); });
+    if (!m_queue.isIdle())
+        return m_queue.enqueue(Work::Editing, [=, this] { this->edit(title, edit, mode); });
     if (!diagnosis())
         return;
-    work(
+    m_queue.run(
         Work::Editing, title,
-        [edit, mode, before = m_current](const BackgroundJob::Stop& stop) {
+        [edit, mode, before = current()](const BackgroundJob::Stop& stop) {
             Pipeline pipeline(*before.diagnosis, {.stop = &stop});
             return pipeline.storeInputShapes().and_then([&] { return edit(pipeline); }).map([&] {
                 return revisionAfter(before, pipeline, mode == Mode::Preview ? Removed::Drawn : Removed::Hidden);
@@ -326,7 +224,7 @@ void Document::edit(const QString& title, const std::function<Result<>(Pipeline&
         },
         [this, mode](const Revision& revision) {
             if (revision.hasChanges() && mode == Mode::Apply) {
-                push(revision);
+                append(revision);
             } else {
                 m_preview = revision.hasChanges() ? std::optional(revision) : std::nullopt;
                 emit changed();
@@ -337,12 +235,12 @@ void Document::edit(const QString& title, const std::function<Result<>(Pipeline&
 
 void Document::compareWith(const std::filesystem::path& other)
 {
-    if (!m_activity.isEmpty())
-        return request(Work::Reading, [=, this] { compareWith(other); });
+    if (!m_queue.isIdle())
+        return m_queue.enqueue(Work::Reading, [=, this] { compareWith(other); });
     const auto compare = [other, present = diagnosis()](const BackgroundJob::Stop&) {
         return openModel(other).map([&](const Snapshot& snapshot) {
             auto comparison = std::make_shared<const Comparison>(
-                makeComparison(diagnose(snapshot, {&present->analysis->target()}), present,
+                makeComparison(diagnose(snapshot, {present->analysis->options().target}, {}, present->library), present,
                                compareModels(snapshot, present->snapshot()), Removed::Drawn));
             return Revision{.diagnosis = present,
                             .comparison = comparison,
@@ -350,7 +248,7 @@ void Document::compareWith(const std::filesystem::path& other)
                                                    summarize(comparison->marks))};
         });
     };
-    work(Work::Reading, "Comparing", compare, [this](const Revision& revision) {
+    m_queue.run(Work::Reading, "Comparing", compare, [this](const Revision& revision) {
         if (revision.diagnosis != diagnosis())
             return;
         m_preview = revision;
@@ -364,7 +262,7 @@ void Document::applyPreview()
     if (!m_preview || !m_preview->hasChanges())
         return;
     const Revision revision = *m_preview;
-    push(revision);
+    append(revision);
     emit edited(revision);
 }
 
@@ -374,23 +272,28 @@ void Document::discardPreview()
     emit changed();
 }
 
-void Document::verify(const VerifyOptions& options, bool comparesWithOriginal)
+void Document::verify(const VerifyRequest& request)
 {
-    if (!m_activity.isEmpty())
-        return request(Work::Reading, [=, this] { verify(options, comparesWithOriginal); });
+    if (!m_queue.isIdle())
+        return m_queue.enqueue(Work::Reading, [=, this] { verify(request); });
     m_verification.reset();
-    m_verifyOptions = options;
-    m_verifyOptions.isForTarget = true;
-    m_comparesWithOriginal = comparesWithOriginal;
+    const Result<std::map<std::string, std::string>> remembered = rememberedRuntimes();
+    if (!remembered)
+        return emit m_queue.failed(remembered.error().message);
+    m_verifyRequest = request;
+    m_verifyRequest.options.runtimes.remembered = *remembered;
+    m_verifyRequest.options.isForTarget = true;
+    m_verifyRequest.options.library = m_library;
     const std::shared_ptr<const Diagnosis> model = shown().diagnosis;
-    const bool hasOriginal = comparesWithOriginal && model->analysis != original().diagnosis->analysis;
-    const auto run = [chosen = m_verifyOptions, model,
-                      first = hasOriginal ? original().diagnosis->analysis : nullptr](const BackgroundJob::Stop& stop) {
+    const std::shared_ptr<const Analysis>& original = m_history.original().diagnosis->analysis;
+    const bool hasOriginal = request.comparesWithOriginal && model->analysis != original;
+    const auto run = [chosen = m_verifyRequest.options, model,
+                      first = hasOriginal ? original : nullptr](const BackgroundJob::Stop& stop) {
         VerifyOptions stoppable = chosen;
         stoppable.runtimes.stop = &stop;
         return verifyModel(*model->analysis, first.get(), stoppable);
     };
-    work(Work::Reading, "Running the model", run, [this, model](Verification verification) {
+    m_queue.run(Work::Reading, "Running the model", run, [this, model](Verification verification) {
         m_verification = std::move(verification);
         m_verified = model;
         emit verified();

@@ -1,15 +1,16 @@
-// All that a Document writes.
+#include "gui/document_output.h"
 
-#include "gui/document.h"
-
-#include "analysis/key_matching.h"
 #include "base/text.h"
 #include "formats/origin.h"
 #include "formats/save.h"
+#include "gui/document.h"
+#include "keys/key_matching.h"
 
 namespace gm {
 namespace fs = std::filesystem;
 namespace {
+
+using Work = WorkQueue::Kind;
 
 /// All that the worker needs, as it was when the save began.
 struct SaveJob {
@@ -86,75 +87,82 @@ std::vector<std::string> commandToRepeat(const Source& source, const fs::path& r
 
 } // namespace
 
-void Document::saveModel(const ExportRequest& files)
+void DocumentOutput::saveModel(const ExportRequest& files)
 {
-    if (!m_activity.isEmpty())
-        return request(Work::Saving, [=, this] { saveModel(files); });
-    const std::optional<Step> freeze = stepToKeepValues(*diagnosis()->analysis, files);
-    const bool verifies = m_verification && m_verified == diagnosis() && !files.report.empty();
+    if (!m_document.queue().isIdle())
+        return m_document.queue().enqueue(Work::Saving, [=, this] { saveModel(files); });
+    const std::optional<Step> freeze = stepToKeepValues(*m_document.diagnosis()->analysis, files);
+    const bool verifies = m_document.verificationOf(m_document.current()) != nullptr && !files.report.empty();
     if (!freeze)
         return writeModel(files, verifies);
-    edit("Freezing", [=](Pipeline& pipeline) { return freezeFor(pipeline, *freeze, files.model); }, Mode::Apply);
-    m_waiting.push_front({Work::Saving, [=, this] { writeModel(files, verifies); }});
+    m_document.edit(
+        "Freezing", [=](Pipeline& pipeline) { return freezeFor(pipeline, *freeze, files.model); },
+        Document::Mode::Apply);
+    m_document.queue().enqueueFirst(Work::Saving, [=, this] { writeModel(files, verifies); });
 }
 
-void Document::writeModel(const ExportRequest& files, bool verifies)
+void DocumentOutput::writeModel(const ExportRequest& files, bool verifies)
 {
-    SaveJob job{files, {.original = *original().diagnosis, .result = *diagnosis(), .steps = allSteps()}};
-    job.files.inputs = m_laterSources;
-    job.files.inputs.push_back(m_verifyOptions.inputs);
-    job.handover.command = commandToRepeat(m_source, files.recipe, files.model, files.format);
+    SaveJob job{files,
+                {.original = *m_document.history().original().diagnosis,
+                 .result = *m_document.diagnosis(),
+                 .steps = m_document.history().steps()}};
+    const VerifyRequest& verified = m_document.lastVerifyRequest();
+    job.files.inputs = m_document.laterSources();
+    job.files.inputs.push_back(verified.options.inputs);
+    job.handover.command = commandToRepeat(m_document.source(), files.recipe, files.model, files.format);
     if (verifies)
-        job.verifying = m_verifyOptions;
-    job.comparesWithOriginal = m_comparesWithOriginal;
-    work(
+        job.verifying = verified.options;
+    job.comparesWithOriginal = verified.comparesWithOriginal;
+    m_document.queue().run(
         Work::Saving, "Saving", [job](const BackgroundJob::Stop& stop) { return carryOut(job, stop); },
-        [this, files, state = m_current.steps](const Saved& written) {
-            if (state == m_current.steps)
-                m_history.setClean();
+        [this, files, state = m_document.current().steps](const Saved& written) {
+            if (state == m_document.current().steps)
+                m_document.history().setClean();
             if (!files.replacesSource)
                 return emit saved(written);
             // The history leads back to a file that is no longer there.
-            open(m_source);
-            m_waiting.push_front({Work::Reading, [this, written] { emit saved(written); }});
+            m_document.open(m_document.source());
+            m_document.queue().enqueueFirst(Work::Reading, [this, written] { emit saved(written); });
         });
 }
 
-void Document::saveAs(const fs::path& path, std::optional<Format> format)
+void DocumentOutput::saveAs(const fs::path& path, std::optional<Format> format)
 {
     saveModel({.model = path, .format = format});
 }
 
-void Document::saveOverSource()
+void DocumentOutput::saveOverSource()
 {
-    const Origin& origin = *diagnosis()->snapshot().origin;
+    const Origin& origin = *m_document.diagnosis()->snapshot().origin;
     saveModel({.model = origin.modelPath(), .format = origin.format, .replacesSource = true});
 }
 
-void Document::exportForDeployment(const fs::path& path, std::optional<Format> format)
+void DocumentOutput::exportForDeployment(const fs::path& path, std::optional<Format> format)
 {
     const std::string name = placeOf(path);
     saveModel({.model = path, .format = format, .recipe = name + ".recipe.json", .report = name + ".html"});
 }
 
-void Document::saveCheckpoint(const fs::path& prefix)
+void DocumentOutput::saveCheckpoint(const fs::path& prefix)
 {
-    if (!m_activity.isEmpty())
-        return request(Work::Saving, [=, this] { saveCheckpoint(prefix); });
-    const auto write = [files = ExportRequest{.checkpoint = prefix, .inputs = m_laterSources},
-                        present = diagnosis()](const BackgroundJob::Stop& stop) -> Result<Saved> {
+    if (!m_document.queue().isIdle())
+        return m_document.queue().enqueue(Work::Saving, [=, this] { saveCheckpoint(prefix); });
+    const auto write = [files = ExportRequest{.checkpoint = prefix, .inputs = m_document.laterSources()},
+                        present = m_document.diagnosis()](const BackgroundJob::Stop& stop) -> Result<Saved> {
         if (const KeyMatching matching = matchKeys(*present->analysis); !matching.candidates.empty())
             return fail("{} has no key in the checkpoint yet. Pair it first.", matching.candidates.begin()->first);
         Pipeline pipeline(*present);
         return pipeline.renameCheckpointKeys().and_then(
             [&] { return carryOut({files, {.result = pipeline.diagnosis()}}, stop); });
     };
-    work(Work::Saving, "Saving", write, [this](const Saved& written) { emit saved(written); });
+    m_document.queue().run(Work::Saving, "Saving", write, [this](const Saved& written) { emit saved(written); });
 }
 
-void Document::saveText(const fs::path& path, const std::function<Result<std::string>()>& make)
+void DocumentOutput::writeText(const fs::path& path, const std::function<Result<std::string>()>& make)
 {
-    const auto write = [path, make, present = diagnosis(), later = m_laterSources](const BackgroundJob::Stop& stop) {
+    const auto write = [path, make, present = m_document.diagnosis(),
+                        later = m_document.laterSources()](const BackgroundJob::Stop& stop) {
         return make().and_then([&](std::string content) -> Result<Saved> {
             WritePlan plan;
             spareSources(plan, present->snapshot());
@@ -164,17 +172,18 @@ void Document::saveText(const fs::path& path, const std::function<Result<std::st
             return stop ? saveWasStopped() : plan.commit().map([&] { return Saved{path}; });
         });
     };
-    work(Work::Saving, "Saving", write, [this](const Saved& written) { emit saved(written); });
+    m_document.queue().run(Work::Saving, "Saving", write, [this](const Saved& written) { emit saved(written); });
 }
 
-void Document::saveRecipe(const fs::path& path)
+void DocumentOutput::saveRecipe(const fs::path& path)
 {
-    request(Work::Saving, [=, this] { saveText(path, [steps = recipe()] { return encodeRecipe(steps); }); });
+    m_document.queue().enqueue(
+        Work::Saving, [=, this] { writeText(path, [steps = m_document.recipe()] { return encodeRecipe(steps); }); });
 }
 
-void Document::savePicture(const fs::path& path, const std::function<Result<std::string>()>& make)
+void DocumentOutput::savePicture(const fs::path& path, const std::function<Result<std::string>()>& make)
 {
-    request(Work::Saving, [=, this] { saveText(path, make); });
+    m_document.queue().enqueue(Work::Saving, [=, this] { writeText(path, make); });
 }
 
 } // namespace gm

@@ -4,6 +4,7 @@
 #include "canvas/picture_export.h"
 #include "formats/origin.h"
 #include "gui/document.h"
+#include "gui/document_output.h"
 #include "gui/samples.h"
 #include "gui/settings.h"
 #include "panels/banner.h"
@@ -24,11 +25,17 @@ constexpr const char* kRecipeFilters = "Recipes (*.json);;All files (*)";
 
 } // namespace
 
-FileActions::FileActions(Document& document, Settings& settings, Banner& notice, QWidget* window)
-    : QObject(window), m_document(document), m_settings(settings), m_notice(notice), m_window(window)
+FileActions::FileActions(Document& document, DocumentOutput& output, Settings& settings, Banner& notice,
+                         QWidget* window)
+    : QObject(window), m_document(document), m_output(output), m_settings(settings), m_notice(notice), m_window(window)
 {
     connect(&document, &Document::opened, this, &FileActions::watchSource);
     connect(&m_watcher, &QFileSystemWatcher::fileChanged, this, &FileActions::offerReload);
+}
+
+bool FileActions::isBusyWith(WorkQueue::Kind kind) const
+{
+    return m_document.queue().isRunningOrWaiting(kind);
 }
 
 void FileActions::watchSource()
@@ -54,7 +61,8 @@ void FileActions::offerReload()
                                          }}};
     if (m_document.history().index() > 0)
         choices.push_back({"Reload and replay my steps", [this] {
-                               if (!(m_document.isEditing() || m_document.isSaving()) || mayDropEdits())
+                               if (!(isBusyWith(WorkQueue::Kind::Editing) || isBusyWith(WorkQueue::Kind::Saving)) ||
+                                   mayDropEdits())
                                    m_document.open(m_document.source(), m_document.recipe());
                            }});
     choices.push_back({"Ignore", [this] { m_notice.hide(); }});
@@ -64,11 +72,11 @@ void FileActions::offerReload()
 
 bool FileActions::mayDropEdits()
 {
-    if (m_document.isSaving()) {
+    if (isBusyWith(WorkQueue::Kind::Saving)) {
         QMessageBox::information(m_window, "Saving", "A save is under way. Try again when it has ended.");
         return false;
     }
-    if (m_document.isEditing())
+    if (isBusyWith(WorkQueue::Kind::Editing))
         return confirms(m_window, "A repair is running", "It will be stopped, and unsaved repairs will be lost.",
                         QMessageBox::Discard);
     return m_document.history().isClean() ||
@@ -127,7 +135,7 @@ void FileActions::replayRecipe()
     if (const Result<Recipe> recipe = loadRecipe(path))
         m_document.replay(*recipe);
     else
-        emit m_document.failed(recipe.error().message);
+        emit m_document.queue().failed(recipe.error().message);
 }
 
 void FileActions::fillTagMenu(QMenu& menu)
@@ -196,18 +204,18 @@ void FileActions::saveAs()
     std::error_code ignored;
     if (!fs::equivalent(placeOf(path), origin.modelPath(), ignored) &&
         !fs::equivalent(placeOf(path), origin.path, ignored))
-        m_document.saveAs(path, format);
+        m_output.saveAs(path, format);
     else if (confirms(
                  m_window, "Replace the original?",
                  "This is the model that was opened. A backup of it is kept beside it, and the history starts anew.",
                  QMessageBox::Save))
-        m_document.saveOverSource();
+        m_output.saveOverSource();
 }
 
 void FileActions::exportForDeployment()
 {
     if (const auto [path, format] = askForOutput("Export for deployment"); !path.empty())
-        m_document.exportForDeployment(path, format);
+        m_output.exportForDeployment(path, format);
 }
 
 void FileActions::saveRecipe()
@@ -215,7 +223,7 @@ void FileActions::saveRecipe()
     if (const QString path =
             QFileDialog::getSaveFileName(m_window, "Save the recipe", suggestedPath(".recipe.json"), kRecipeFilters);
         !path.isEmpty())
-        m_document.saveRecipe(toPath(path));
+        m_output.saveRecipe(toPath(path));
 }
 
 void FileActions::saveCheckpoint()
@@ -223,7 +231,7 @@ void FileActions::saveCheckpoint()
     const QString path = QFileDialog::getSaveFileName(m_window, "Write a new checkpoint",
                                                       suggestedPath("-renamed.index"), "Checkpoints (*.index)");
     if (!path.isEmpty())
-        m_document.saveCheckpoint(toPath(path.endsWith(".index") ? path.chopped(6) : path));
+        m_output.saveCheckpoint(toPath(path.endsWith(".index") ? path.chopped(6) : path));
 }
 
 void FileActions::exportPicture(const Canvas& canvas)
@@ -239,13 +247,13 @@ void FileActions::exportPicture(const Canvas& canvas)
             !confirms(m_window, "Export a picture", toQtPath(path) + " exists. Replace it?", QMessageBox::Yes))
             return;
     }
-    m_document.savePicture(path,
-                           [extension = path.extension(), drawing = canvas.drawing(), theme = canvas.theme(),
-                            diagnosis = canvas.diagnosis()]() -> Result<std::string> {
-                               if (extension == ".dot")
-                                   return dotOfGraph(*diagnosis, drawing.graph);
-                               return extension == ".svg" ? drawingAsSvg(drawing, theme) : drawingAsPng(drawing, theme);
-                           });
+    m_output.savePicture(path,
+                         [extension = path.extension(), drawing = canvas.drawing(), theme = canvas.theme(),
+                          diagnosis = canvas.diagnosis()]() -> Result<std::string> {
+                             if (extension == ".dot")
+                                 return dotOfGraph(*diagnosis, drawing.graph);
+                             return extension == ".svg" ? drawingAsSvg(drawing, theme) : drawingAsPng(drawing, theme);
+                         });
 }
 
 } // namespace gm

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "formats/format.h"
+#include "gui/work_queue.h"
 
 #include <QFileSystemWatcher>
 
@@ -13,13 +14,14 @@ namespace gm {
 class Banner;
 class Canvas;
 class Document;
+class DocumentOutput;
 class Settings;
 struct Sample;
 
 /// Asks the user for files, watches the open one, and keeps unsaved edits from being lost.
 class FileActions : public QObject {
 public:
-    FileActions(Document& document, Settings& settings, Banner& notice, QWidget* window);
+    FileActions(Document& document, DocumentOutput& output, Settings& settings, Banner& notice, QWidget* window);
 
     void openFile();
     void openFolder();
@@ -53,10 +55,12 @@ private:
     std::filesystem::path askToOpen(const QString& title, const QString& filters);
     /// Beside the model, with this behind its name.
     QString suggestedPath(const std::string& ending) const;
+    bool isBusyWith(WorkQueue::Kind kind) const;
     void watchSource();
     void offerReload();
 
     Document& m_document;
+    DocumentOutput& m_output;
     Settings& m_settings;
     Banner& m_notice;
     QWidget* m_window;

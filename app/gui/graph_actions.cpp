@@ -2,9 +2,9 @@
 
 #include "base/text.h"
 #include "canvas/canvas.h"
+#include "dialogs/pass_dialog.h"
 #include "gui/document.h"
 #include "inspector/inspector.h"
-#include "panels/pass_dialog.h"
 
 #include <QMenu>
 

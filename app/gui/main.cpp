@@ -3,6 +3,7 @@
 #include "base/system.h"
 #include "formats/save.h"
 #include "gui/samples.h"
+#include "script/library.h"
 #include "support/qt_text.h"
 #include "support/theme.h"
 
@@ -45,7 +46,7 @@ void saveScreenshotWhenSettled(gm::MainWindow& window, const QString& path)
 {
     constexpr int kPollMilliseconds = 5;
     auto* timer = new QTimer(&window);
-    QObject::connect(&window.document(), &gm::Document::failed, &window, [timer](const std::string& message) {
+    QObject::connect(&window.document().queue(), &gm::WorkQueue::failed, &window, [timer](const std::string& message) {
         timer->stop();
         QApplication::exit(refuse(message));
     });
@@ -95,16 +96,17 @@ int main(int argc, char** argv)
         return refuse("Give one model at a time.");
     if (isHeadless && !parser.isSet("screenshot"))
         return refuse("There is no display. \"graphmedic\" does the same work on the command line.");
-    const gm::Result<const gm::Target*> target =
-        parser.isSet("target") ? gm::findTarget(parser.value("target").toStdString()) : &gm::defaultTarget();
-    if (!target)
-        return refuse(target.error().message);
-
     gm::applyTheme(parser.value("theme"));
     gm::MainWindow window(!parser.isSet("screenshot"));
     if (parser.isSet("theme"))
         gm::applyTheme(parser.value("theme"));
-    window.document().setTarget(**target);
+    if (parser.isSet("target")) {
+        const gm::Result<gm::TargetPtr> target =
+            window.document().library()->targets().find(parser.value("target").toStdString());
+        if (!target)
+            return refuse(target.error().message);
+        window.document().setTarget(*target);
+    }
     if (!parser.positionalArguments().isEmpty())
         window.document().open(
             {gm::toPath(parser.positionalArguments().front()), {.checkpoint = gm::toPath(parser.value("checkpoint"))}});

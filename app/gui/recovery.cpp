@@ -89,12 +89,12 @@ void Recovery::offerLeftovers()
             m_document.open(source, steps);
             // The file goes only once all its steps are back, and so are in ours.
             auto* watcher = new QObject(this);
-            connect(&m_document, &Document::activityChanged, watcher, [this, watcher, file, steps] {
-                if (!m_document.activity().isEmpty())
+            connect(&m_document.queue(), &WorkQueue::activityChanged, watcher, [this, watcher, file, steps] {
+                if (!m_document.queue().isIdle())
                     return;
                 if (m_document.recipe().steps == steps.steps)
                     removeFile(file);
-                m_document.disconnect(watcher);
+                m_document.queue().disconnect(watcher);
             });
         };
         const auto discard = [this, file] {

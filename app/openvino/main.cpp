@@ -1,4 +1,4 @@
-// Loads and runs one model through OpenVINO's C library, for `verify`. passes/verify/runtime.cpp describes the folder.
+// Loads and runs models through OpenVINO's C library, for `verify`. passes/verify/runner.h describes the folder.
 //
 // Usage: graphmedic-openvino LIBRARY FOLDER
 
@@ -28,7 +28,7 @@ T valueOf(Result<T> result)
     return *std::move(result);
 }
 
-/// Nothing is freed, since the process ends with its one run.
+/// Nothing is freed, since the process ends with its few requests.
 class Library {
 public:
     explicit Library(const std::string& name) : m_find(valueOf(loadLibrary(name))) {}
@@ -117,8 +117,9 @@ void infer(const Library& library, void* inference, const nlohmann::json& reques
         // Without a file, the output counts as one that holds no plain values.
         if (elementSize(type) == 0)
             continue;
-        const Result<Rope> content =
-            encodeNpy(fetch(library, library.get("infer_request_get_output_tensor_by_index", inference, nth), type));
+        const auto position = request["outputs"][nth]["position"].get<std::size_t>();
+        const Result<Rope> content = encodeNpy(
+            fetch(library, library.get("infer_request_get_output_tensor_by_index", inference, position), type));
         std::ofstream(folder / fmt::format("output-{}-{}.npy", run, nth), std::ios::binary)
             << content.value_or(Rope()).flatten();
     }
@@ -157,10 +158,14 @@ int main(int argc, char** argv)
         std::cerr << "graphmedic-openvino serves \"graphmedic verify\".\n";
         return 2;
     }
-    try {
-        gm::run(argv[1], argv[2]);
-    } catch (const std::exception& error) {
-        std::ofstream(std::filesystem::path(argv[2]) / "error") << error.what();
+    const std::filesystem::path folder = argv[2];
+    for (std::string line; std::getline(std::cin, line);) {
+        try {
+            gm::run(argv[1], folder);
+        } catch (const std::exception& error) {
+            std::ofstream(folder / "error") << error.what();
+        }
+        std::ofstream(folder / "done").flush();
     }
     // The library's threads may still be at work.
     std::_Exit(0);

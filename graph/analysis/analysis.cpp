@@ -7,13 +7,14 @@
 #include "model/op_kinds.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace gm {
 namespace {
 
 AnalysisOptions fitted(AnalysisOptions options, const Snapshot& snapshot)
 {
-    options.target = &targetFor(snapshot, *options.target);
+    options.target = targetFor(snapshot, options.target);
     return options;
 }
 
@@ -51,44 +52,54 @@ std::optional<std::vector<DType>> GraphAnalysis::expectedTypes(NodeId node) cons
 
 bool Analysis::differsOnlyInMainGraph(const Analysis& earlier) const
 {
-    return !m_ops.isIr() && m_options == earlier.m_options && m_snapshot.origin == earlier.m_snapshot.origin &&
-           std::ranges::equal(std::span(m_snapshot.graphs).subspan(1), std::span(earlier.m_snapshot.graphs).subspan(1));
+    return !ops().isIr() && m_options == earlier.m_options && snapshot().origin == earlier.snapshot().origin &&
+           std::ranges::equal(std::span(snapshot().graphs).subspan(1), std::span(earlier.snapshot().graphs).subspan(1));
 }
 
-Analysis::Analysis(Snapshot snapshot, AnalysisOptions options, const Analysis* earlier)
-    : m_snapshot(std::move(snapshot)), m_options(fitted(std::move(options), m_snapshot)),
-      m_ops(m_snapshot, *m_options.target), m_graphs(m_snapshot.graphs.size())
+Analysis::Analysis(Snapshot model, AnalysisOptions options, const Analysis* earlier)
+    : m_options(fitted(std::move(options), model)), m_model(std::make_shared<Model>(std::move(model), target()))
 {
-    const std::vector<bool> isReachable = reachableGraphs(m_snapshot, m_ops);
-    const std::vector<bool> isAlwaysCalled = reachableGraphs(m_snapshot, m_ops, Through::CallsAndLoops);
-    for (const GraphId id : m_snapshot.graphIds()) {
+    const std::vector<bool> isReachable = reachableGraphs(snapshot(), ops());
+    const std::vector<bool> isAlwaysCalled = reachableGraphs(snapshot(), ops(), Through::CallsAndLoops);
+    for (const GraphId id : snapshot().graphIds()) {
         const GraphAnalysis* basis =
             id == kMainGraph && earlier != nullptr && differsOnlyInMainGraph(*earlier) ? &earlier->main() : nullptr;
-        m_graphs[id] = std::make_unique<GraphAnalysis>(id, *m_snapshot.graphs[id], m_ops, basis);
-        GraphAnalysis& graph = *m_graphs[id];
+        m_model->graphs[id] = std::make_unique<GraphAnalysis>(id, *snapshot().graphs[id], ops(), basis);
+        GraphAnalysis& graph = *m_model->graphs[id];
         // A shape that is being tried can change how notes count everywhere, and in a cycle the order counts.
         if (basis != nullptr && graph.index.isUpdate() && m_options.inputShapes.empty() &&
             graph.index.heldUpByCycles().empty() && basis->index.heldUpByCycles().empty())
             graph.imported = inferAsImporter(graph.index, mainSetup(), {&basis->index, &basis->imported});
-        else if (!m_ops.isIr())
+        else if (!ops().isIr())
             graph.imported = inferAsImporter(graph.index, id == kMainGraph ? mainSetup() : commonSetup());
         graph.isAlwaysCalled = isAlwaysCalled[id];
-        graph.isInUse = isReachable[id] || m_snapshot.hasObjectGraph();
+        graph.isInUse = isReachable[id] || snapshot().hasObjectGraph();
     }
-    if (m_ops.isIr())
-        inferLayers(m_graphs, m_ops, mainSetup());
-    else if (m_graphs.size() > 1 || hasHiddenFlow(main().index))
+    if (ops().isIr())
+        inferLayers(m_model->graphs, ops(), mainSetup());
+    else if (m_model->graphs.size() > 1 || hasHiddenFlow(main().index))
         refine();
+}
+
+std::shared_ptr<const Analysis> Analysis::forTarget(const TargetPtr& other) const
+{
+    AnalysisOptions options = m_options;
+    options.target = targetFor(snapshot(), other);
+    if (!options.target->infersLike(target()))
+        return std::make_shared<const Analysis>(snapshot(), std::move(options));
+    const std::shared_ptr<Analysis> shared(new Analysis(*this));
+    shared->m_options = std::move(options);
+    return shared;
 }
 
 InferenceSetup Analysis::commonSetup() const
 {
     return {.settings = {.computesWeights = m_options.computesWeights,
-                         .isTensorFlow1 = target().isTensorFlow1,
-                         .constantsGoByPorts = target().myriad == MyriadRelease::Of2020,
-                         .hasBoundedSizes = m_ops.isIr() && hasBoundedSizes(m_snapshot.main()),
-                         .producerVersion = m_snapshot.versions.producer,
-                         .mostTrackedReals = m_ops.isIr() ? 8 : 1},
+                         .fillsUnusedBatchNormOutputs = target().has(Trait::FillsUnusedBatchNormOutputs),
+                         .constantShapesFromPorts = target().has(Trait::ConstantShapesFromPorts),
+                         .hasBoundedSizes = ops().isIr() && hasBoundedSizes(snapshot().main()),
+                         .producerVersion = snapshot().versions.producer,
+                         .mostTrackedReals = ops().isIr() ? 8 : 1},
             .trustsNotes = m_options.trustsNotes};
 }
 
@@ -100,7 +111,7 @@ InferenceSetup Analysis::mainSetup() const
         const NodeId id = index.findTensor(name).node;
         if (id == kNoNode || !isPlaceholder(index.op(id)))
             continue;
-        const Shape declared = declaredInputShape(index[id], m_snapshot.versions);
+        const Shape declared = declaredInputShape(index[id], snapshot().versions);
         if (const std::optional<Shape> both = unify(declared, shape)) {
             setup.given[id] = {.shape = *both};
         } else if (declared.rank() == shape.rank()) {
@@ -109,7 +120,7 @@ InferenceSetup Analysis::mainSetup() const
             setup.trustsNotes = false;
         }
     }
-    for (const NodeId id : rootsOf(m_snapshot, index, Root::Kind::Input)) {
+    for (const NodeId id : rootsOf(snapshot(), index, Root::Kind::Input)) {
         if (!isPlaceholder(index.op(id)))
             setup.fed.insert(id);
     }
@@ -120,33 +131,33 @@ InferenceSetup Analysis::mainSetup() const
 
 void Analysis::refine()
 {
-    std::vector<CallInference::Body> bodies(m_graphs.size());
-    std::vector<bool> isCalled(m_graphs.size());
-    for (const GraphId id : m_snapshot.graphIds()) {
+    std::vector<CallInference::Body> bodies(m_model->graphs.size());
+    std::vector<bool> isCalled(m_model->graphs.size());
+    for (const GraphId id : snapshot().graphIds()) {
         bodies[id] = {&graph(id).index, &graph(id).imported};
-        for (const NodeId node : m_graphs.size() > 1 ? graph(id).index.ids() : std::vector<NodeId>()) {
-            for (const GraphId function : functionsUsedBy(graph(id).index[node], m_ops))
+        for (const NodeId node : m_model->graphs.size() > 1 ? graph(id).index.ids() : std::vector<NodeId>()) {
+            for (const GraphId function : functionsUsedBy(graph(id).index[node], ops()))
                 isCalled[function] = true;
         }
     }
-    CallInference calls(m_ops, std::move(bodies), commonSetup());
-    for (const GraphId function : gradientFunctions(m_snapshot, m_ops))
+    CallInference calls(ops(), std::move(bodies), commonSetup());
+    for (const GraphId function : gradientFunctions(snapshot(), ops()))
         calls.allowAnyArguments(function);
     InferenceSetup setup = mainSetup();
     setup.evaluateCall = calls.evaluatorFor(kMainGraph);
-    m_graphs[kMainGraph]->deep = inferDeeply(main().index, setup, main().imported);
+    m_model->graphs[kMainGraph]->deep = inferDeeply(main().index, setup, main().imported);
     // Functions that nothing calls go first, since their own calls add to what the others are called with.
     for (const bool takesCalled : {false, true}) {
-        for (const GraphId id : m_snapshot.graphIds()) {
+        for (const GraphId id : snapshot().graphIds()) {
             if (id != kMainGraph && isCalled[id] == takesCalled)
-                m_graphs[id]->deep = calls.inferForAllCalls(id);
+                m_model->graphs[id]->deep = calls.inferForAllCalls(id);
         }
     }
     // A call that was past the limits has told its own callees nothing. What is known only ever shrinks, so this ends.
     for (bool hasChanged = true; std::exchange(hasChanged, false);) {
-        for (const GraphId id : m_snapshot.graphIds()) {
+        for (const GraphId id : snapshot().graphIds()) {
             if (id != kMainGraph && calls.isStale(id)) {
-                m_graphs[id]->deep = calls.inferForAllCalls(id);
+                m_model->graphs[id]->deep = calls.inferForAllCalls(id);
                 hasChanged = true;
             }
         }

@@ -3,12 +3,13 @@
 #include "analysis/frames.h"
 #include "analysis/inference.h"
 #include "analysis/op_lookup.h"
+#include "targets/target.h"
 
 namespace gm {
 
 struct AnalysisOptions {
-    /// It gives way to targetFor the model.
-    const Target* target = &defaultTarget();
+    /// It gives way to targetFor the model, so null means the default.
+    TargetPtr target;
     /// Shapes to try, by the name of a placeholder.
     std::map<std::string, Shape> inputShapes;
     /// Values to assume for scalar placeholders.
@@ -50,27 +51,40 @@ struct GraphAnalysis {
 class Analysis {
 public:
     /// With the analysis of an earlier state of the same model, it works only on what the edits since then reach.
-    explicit Analysis(Snapshot snapshot, AnalysisOptions options = {}, const Analysis* earlier = nullptr);
-    Analysis(const Analysis&) = delete;
+    explicit Analysis(Snapshot model, AnalysisOptions options = {}, const Analysis* earlier = nullptr);
     Analysis& operator=(const Analysis&) = delete;
 
-    const Snapshot& snapshot() const { return m_snapshot; }
+    /// The same model for another target. Where that infers alike, the two share all their work.
+    std::shared_ptr<const Analysis> forTarget(const TargetPtr& other) const;
+
+    const Snapshot& snapshot() const { return m_model->snapshot; }
     const AnalysisOptions& options() const { return m_options; }
     const Target& target() const { return *m_options.target; }
-    const OpLookup& ops() const { return m_ops; }
-    const GraphAnalysis& graph(GraphId id) const { return *m_graphs[id]; }
+    const OpLookup& ops() const { return m_model->ops; }
+    const GraphAnalysis& graph(GraphId id) const { return *m_model->graphs[id]; }
     const GraphAnalysis& main() const { return graph(kMainGraph); }
 
 private:
+    struct Model {
+        Model(Snapshot analysed, const Target& target)
+            : snapshot(std::move(analysed)), ops(snapshot, target.signatures), graphs(snapshot.graphs.size())
+        {
+        }
+
+        Snapshot snapshot;
+        OpLookup ops;
+        std::vector<std::unique_ptr<GraphAnalysis>> graphs;
+    };
+
+    Analysis(const Analysis&) = default;
+
     InferenceSetup commonSetup() const;
     InferenceSetup mainSetup() const;
     void refine();
     bool differsOnlyInMainGraph(const Analysis& earlier) const;
 
-    Snapshot m_snapshot;
     AnalysisOptions m_options;
-    OpLookup m_ops;
-    std::vector<std::unique_ptr<GraphAnalysis>> m_graphs;
+    std::shared_ptr<Model> m_model;
 };
 
 /// The shape that a placeholder allows, minding that old files wrote "unknown" as they now write "scalar".

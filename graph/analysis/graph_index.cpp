@@ -119,7 +119,7 @@ bool GraphIndex::appendPorts(const Input& input, std::vector<Port>& ports) const
         return true;
     }
     // The writer's runtime may have given the op outputs that the target's lacks.
-    for (const OpSignature* op : {signature(producer), findOpInAnyTarget(node.op)}) {
+    for (const OpSignature* op : {signature(producer), findNewestSignature(node.op)}) {
         int first = 0;
         for (const ArgSignature& output : op != nullptr ? std::span(op->outputs) : std::span<const ArgSignature>()) {
             const int length = op->lengthOf(output, node).value_or(1);

@@ -2,7 +2,8 @@
 
 namespace gm {
 
-OpLookup::OpLookup(const Snapshot& snapshot, const Target& target) : m_snapshot(snapshot), m_target(target)
+OpLookup::OpLookup(const Snapshot& snapshot, std::shared_ptr<const OpCatalog> signatures)
+    : m_snapshot(snapshot), m_signatures(std::move(signatures))
 {
     for (const GraphId id : snapshot.graphIds()) {
         if (snapshot.graphs[id]->isFunction())
@@ -26,9 +27,9 @@ const OpSignature* OpLookup::findSignature(std::string_view op) const
         return nullptr;
     if (const GraphId function = findFunction(op); function != kNoGraph)
         return m_snapshot.graphs[function]->signature.get();
-    if (const OpSignature* own = m_target.findOp(op))
+    if (const OpSignature* own = m_signatures ? m_signatures->find(op) : nullptr)
         return own;
-    const OpSignature* other = findOpInAnyTarget(op);
+    const OpSignature* other = findNewestSignature(op);
     return other != nullptr ? other : findWriterSignature(op);
 }
 

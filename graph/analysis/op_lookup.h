@@ -1,7 +1,8 @@
 #pragma once
 
+#include "base/result.h"
 #include "model/snapshot.h"
-#include "targets/target.h"
+#include "targets/op_catalog.h"
 
 #include <unordered_map>
 
@@ -10,7 +11,8 @@ namespace gm {
 /// Finds what a node's op stands for in one model: a function of its library, or an op.
 class OpLookup {
 public:
-    OpLookup(const Snapshot& snapshot, const Target& target);
+    /// Without `signatures`, each op is as the newest runtime has it.
+    explicit OpLookup(const Snapshot& snapshot, std::shared_ptr<const OpCatalog> signatures = nullptr);
 
     bool isIr() const { return m_snapshot.dialect == Dialect::OpenVino; }
     GraphId findFunction(std::string_view name) const;
@@ -22,7 +24,7 @@ public:
 
 private:
     const Snapshot& m_snapshot;
-    const Target& m_target;
+    std::shared_ptr<const OpCatalog> m_signatures;
     std::unordered_map<std::string_view, GraphId> m_functions;
     std::unordered_map<std::string_view, const OpSignature*> m_writerOps;
 };

@@ -5,6 +5,14 @@ namespace gm {
 std::vector<LocatedRoot> rootsOf(const Snapshot& snapshot, const GraphIndex& main)
 {
     std::vector<LocatedRoot> roots;
+    static const Root kSaver{Root::Kind::Saver};
+    static const Root kRestore{Root::Kind::Restore};
+    const AddedVariables& added = snapshot.variables.added;
+    for (const LocatedRoot& root :
+         {LocatedRoot{&kSaver, added.filename}, {&kSaver, added.save}, {&kRestore, added.restore}}) {
+        if (root.node != kNoNode && main.graph().nodes.find(root.node) != nullptr)
+            roots.push_back(root);
+    }
     if (!snapshot.metadata)
         return roots;
     for (const Root& root : snapshot.metadata->roots) {

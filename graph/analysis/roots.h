@@ -13,6 +13,7 @@ struct LocatedRoot {
 };
 
 /// Those that the main graph still has, and that still hold: after freezing, no saver and no object graph does.
+/// The saver that unfreezing has added is among them.
 std::vector<LocatedRoot> rootsOf(const Snapshot& snapshot, const GraphIndex& main);
 std::vector<NodeId> rootsOf(const Snapshot& snapshot, const GraphIndex& main, Root::Kind kind);
 

@@ -20,7 +20,7 @@ struct Dropout {
 std::vector<Dropout> findDropouts(const GraphAnalysis& graph);
 /// Not counting a layer norm, which has nothing to do with training.
 bool isTrainingBatchNorm(const GraphAnalysis& graph, NodeId id);
-/// Keras spells it as a batch norm in training mode, of one image whose channels are the rows to normalize.
+/// Keras writes it as a batch norm in training mode, of one image whose channels are the rows to normalize.
 bool isLayerNorm(const GraphAnalysis& graph, NodeId id);
 
 /// The scalar placeholders that switch between training and inference, each with its value for inference.

@@ -64,7 +64,29 @@ struct ProcessResult {
     bool hasSucceeded() const { return ending == Ending::Exited && code == 0; }
 };
 
-/// Whatever the child has started ends with it.
+/// A child that may serve many requests. It ends with this object, and whatever it has started ends with it.
+class ChildProcess {
+public:
+    enum class Input : std::uint8_t { FromRequest, Lines };
+
+    static Result<std::unique_ptr<ChildProcess>> start(ProcessRequest request, Input input);
+    ChildProcess(const ChildProcess&) = delete;
+    ChildProcess& operator=(const ChildProcess&) = delete;
+    ~ChildProcess();
+
+    /// An empty one.
+    void sendLine() const;
+    /// How it ended, or nothing if `isDone` holds first. The time limit counts anew with each call.
+    std::optional<ProcessResult> wait(const std::function<bool()>& isDone);
+
+private:
+    struct State;
+
+    ChildProcess();
+
+    std::unique_ptr<State> m_state;
+};
+
 Result<ProcessResult> runProcess(ProcessRequest request);
 /// One of our own programs, beside this one or where a package puts it.
 std::filesystem::path helperProgram(std::string_view name);

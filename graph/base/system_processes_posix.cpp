@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <spawn.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -54,36 +55,13 @@ std::vector<char*> pointersTo(std::vector<std::string>& words)
     return pointers;
 }
 
-ProcessResult waitFor(pid_t child, const ProcessRequest& request)
+/// Returns the error number.
+int spawn(pid_t& child, ProcessRequest& request, const std::array<int, 3>& streams)
 {
-    const auto deadline = std::chrono::steady_clock::now() + request.timeLimit;
-    int status = 0;
-    while (waitpid(child, &status, WNOHANG) == 0) {
-        if (std::chrono::steady_clock::now() > deadline || (request.stop != nullptr && *request.stop)) {
-            kill(-child, SIGKILL);
-            waitpid(child, &status, 0);
-            return {.ending = ProcessResult::Ending::Stopped};
-        }
-        std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    }
-    if (WIFSIGNALED(status))
-        return {.ending = ProcessResult::Ending::Crashed, .code = WTERMSIG(status)};
-    return {.code = WEXITSTATUS(status)};
-}
-
-} // namespace
-
-Result<ProcessResult> runProcess(ProcessRequest request)
-{
-    // Files in place of pipes, so that neither side can ever wait for the other.
-    const std::array streams{Stream(std::tmpfile()), Stream(std::tmpfile()), Stream(std::tmpfile())};
-    if (!streams[0] || !streams[1] || !streams[2] ||
-        pwrite(fileno(streams[0].get()), request.input.data(), request.input.size(), 0) != std::ssize(request.input))
-        return fail("no temporary file could be made");
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     for (int number = 0; number < std::ssize(streams); ++number)
-        posix_spawn_file_actions_adddup2(&actions, fileno(streams[number].get()), number);
+        posix_spawn_file_actions_adddup2(&actions, streams[number], number);
     std::vector<std::string> variables = environmentFor(request);
     // A group of its own, so that a wrapper script cannot leave the real runtime running.
     posix_spawnattr_t attributes;
@@ -92,25 +70,100 @@ Result<ProcessResult> runProcess(ProcessRequest request)
     sigemptyset(&noSignals);
     posix_spawnattr_setsigmask(&attributes, &noSignals);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
-    pid_t child = 0;
-    const auto endGroup = [&child] {
-        if (child > 0)
-            kill(-child, SIGKILL);
-    };
-    const OnInterruption guard(endGroup);
-    std::unique_lock starting = delayInterruption();
+    const std::unique_lock starting = delayInterruption();
     const int error = posix_spawnp(&child, request.command.front().c_str(), &actions, &attributes,
                                    pointersTo(request.command).data(), pointersTo(variables).data());
-    starting.unlock();
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
-    if (error != 0)
+    return error;
+}
+
+} // namespace
+
+struct ChildProcess::State {
+    void endGroup() const
+    {
+        if (child > 0)
+            kill(-child, SIGKILL);
+    }
+
+    ProcessRequest request;
+    // Files in place of pipes, so that neither side can ever wait for the other.
+    std::array<Stream, 3> streams{Stream(std::tmpfile()), Stream(std::tmpfile()), Stream(std::tmpfile())};
+    /// A socket, since writing to the pipe of a child that has ended raises a signal.
+    std::array<int, 2> lines{-1, -1};
+    pid_t child = 0;
+    OnInterruption guard{[this] { endGroup(); }};
+};
+
+ChildProcess::ChildProcess() : m_state(std::make_unique<State>()) {}
+
+ChildProcess::~ChildProcess()
+{
+    m_state->endGroup();
+    if (m_state->child > 0)
+        waitpid(m_state->child, nullptr, 0);
+    for (const int end : m_state->lines) {
+        if (end >= 0)
+            close(end);
+    }
+}
+
+Result<std::unique_ptr<ChildProcess>> ChildProcess::start(ProcessRequest request, Input input)
+{
+    std::unique_ptr<ChildProcess> process(new ChildProcess);
+    State& state = *process->m_state;
+    const auto& [in, out, errors] = state.streams;
+    if (!in || !out || !errors ||
+        pwrite(fileno(in.get()), request.input.data(), request.input.size(), 0) != std::ssize(request.input) ||
+        (input == Input::Lines && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, state.lines.data()) != 0))
+        return fail("no temporary file could be made");
+    const int source = input == Input::Lines ? state.lines[0] : fileno(in.get());
+    if (const int error = spawn(state.child, request, {source, fileno(out.get()), fileno(errors.get())}); error != 0)
         return fail("{} cannot be started: {}", request.command.front(), std::generic_category().message(error));
-    ProcessResult result = waitFor(child, request);
-    endGroup();
-    result.output = contentOf(streams[1]);
-    result.errors = contentOf(streams[2]);
+    state.request = std::move(request);
+    return process;
+}
+
+void ChildProcess::sendLine() const
+{
+    send(m_state->lines[1], "\n", 1, MSG_NOSIGNAL);
+}
+
+std::optional<ProcessResult> ChildProcess::wait(const std::function<bool()>& isDone)
+{
+    State& state = *m_state;
+    const auto deadline = std::chrono::steady_clock::now() + state.request.timeLimit;
+    ProcessResult result;
+    int status = 0;
+    while (waitpid(state.child, &status, WNOHANG) == 0) {
+        if (isDone())
+            return std::nullopt;
+        if (std::chrono::steady_clock::now() > deadline || (state.request.stop != nullptr && *state.request.stop)) {
+            state.endGroup();
+            result.ending = ProcessResult::Ending::Stopped;
+        }
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    {
+        const std::unique_lock ending = delayInterruption();
+        state.endGroup();
+        state.child = 0;
+    }
+    if (result.ending != ProcessResult::Ending::Stopped && WIFSIGNALED(status))
+        result = {.ending = ProcessResult::Ending::Crashed, .code = WTERMSIG(status)};
+    else if (result.ending != ProcessResult::Ending::Stopped)
+        result.code = WEXITSTATUS(status);
+    result.output = contentOf(state.streams[1]);
+    result.errors = contentOf(state.streams[2]);
     return result;
+}
+
+Result<ProcessResult> runProcess(ProcessRequest request)
+{
+    return ChildProcess::start(std::move(request), ChildProcess::Input::FromRequest).map([](const auto& child) {
+        return child->wait([] { return false; }).value_or(ProcessResult());
+    });
 }
 
 std::filesystem::path helperProgram(std::string_view name)

@@ -146,7 +146,7 @@ StoredTensor toStored(const Tensor& tensor)
 {
     StoredTensor stored{.dtype = tensor.dtype, .shape = tensor.shape};
     if (tensor.dtype != DType::String) {
-        const std::optional<Bytes> whole = spelledOut(tensor);
+        const std::optional<Bytes> whole = denseData(tensor);
         const Bytes data = whole.value_or(Bytes());
         stored.damage = whole ? "" : "its values are damaged, or too many to write out";
         stored.pieces.push_back({{}, data, maskedCrc32c(data.view())});

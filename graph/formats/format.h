@@ -9,10 +9,6 @@ namespace gm {
 
 enum class Container : std::uint8_t { GraphDef, MetaGraph, SavedModel, EventFile, Ir, Checkpoint };
 
-/// In a GraphDef with its functions, or in one network or body of IR.
-constexpr std::size_t kMostNodes = 2'000'000;
-constexpr std::size_t kMostFunctions = 100'000;
-
 struct Format {
     Container container = Container::GraphDef;
     bool isText = false;

@@ -95,7 +95,7 @@ Result<Rope> encodeNpy(const Tensor& tensor)
     constexpr std::size_t kAlignment = 64;
     const auto known = std::ranges::find(kCodes, tensor.dtype, &Code::type);
     std::string code = known != kCodes.end() ? "<" + std::string(known->text) : "";
-    std::optional<Bytes> data = code.empty() ? std::nullopt : spelledOut(tensor);
+    std::optional<Bytes> data = code.empty() ? std::nullopt : denseData(tensor);
     if (tensor.dtype == DType::String && std::ssize(tensor.strings) == tensor.shape.elementCount()) {
         std::size_t longest = 1;
         for (const std::string& text : tensor.strings)

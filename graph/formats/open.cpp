@@ -5,6 +5,7 @@
 #include "formats/model_files.h"
 #include "formats/origin.h"
 #include "formats/sniff.h"
+#include "model/limits.h"
 #include "tensorflow/fields.h"
 #include "tensorflow/graph_def.h"
 #include "tensorflow/meta_graph.h"
@@ -41,11 +42,11 @@ Result<> chooseMetaGraph(Origin& origin, const TagSet& wanted, std::vector<TagSe
     if (chosen == others.end() && wanted.empty())
         chosen = others.begin();
     if (chosen == others.end()) {
-        std::vector<std::string> spelled;
-        spelled.reserve(others.size());
+        std::vector<std::string> quoted;
+        quoted.reserve(others.size());
         for (const TagSet& tags : others)
-            spelled.push_back("\"" + join(tags, ",") + "\"");
-        return fail("has no graph tagged \"{}\": its tag sets are {}", join(wanted, ","), join(spelled));
+            quoted.push_back("\"" + join(tags, ",") + "\"");
+        return fail("has no graph tagged \"{}\": its tag sets are {}", join(wanted, ","), join(quoted));
     }
     origin.metaGraph = origin.message.share(metaGraphs[chosen - others.begin()]);
     others.erase(chosen);

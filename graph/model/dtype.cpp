@@ -56,7 +56,7 @@ const Traits* traitsOf(DType type)
     return nullptr;
 }
 
-std::string spell(DType type, std::string_view Traits::* spelling)
+std::string nameIn(DType type, std::string_view Traits::* spelling)
 {
     const Traits* traits = traitsOf(type);
     if (traits == nullptr)
@@ -111,12 +111,12 @@ bool accepts(DType expected, DType actual)
 
 std::string toString(DType type)
 {
-    return spell(type, &Traits::name);
+    return nameIn(type, &Traits::name);
 }
 
 std::string runtimeName(DType type)
 {
-    return spell(type, &Traits::runtimeName);
+    return nameIn(type, &Traits::runtimeName);
 }
 
 std::optional<DType> parseDType(std::string_view name)

@@ -137,7 +137,7 @@ double Tensor::numberAt(std::int64_t index) const
     return number;
 }
 
-std::optional<Bytes> spelledOut(const Tensor& tensor)
+std::optional<Bytes> denseData(const Tensor& tensor)
 {
     const Dim size = elementSize(tensor.dtype);
     const Dim wanted = multiplyDims(tensor.shape.elementCount(), size);

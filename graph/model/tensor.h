@@ -38,7 +38,7 @@ constexpr Dim kLargestExpandedTensor = Dim{1} << 30;
 
 /// The bytes of all elements, with a last value repeated. Nothing for strings, packed bits and damaged data, and where
 /// the repeats would pass kLargestExpandedTensor.
-std::optional<Bytes> spelledOut(const Tensor& tensor);
+std::optional<Bytes> denseData(const Tensor& tensor);
 
 /// Whether makeTensor can store numbers of this type.
 bool isWritableAsNumbers(DType type);

@@ -1,8 +1,8 @@
 #include "openvino/ir_source.h"
 
 #include "base/text.h"
-#include "formats/format.h"
 #include "model/layer.h"
+#include "model/limits.h"
 
 #include <algorithm>
 #include <set>

@@ -116,7 +116,7 @@ private:
         if (tensor == nullptr || (old != nullptr && old->data == tensor->data))
             return node;
         const std::size_t offset = m_weights.size();
-        m_weights.append(spelledOut(*tensor).value_or(tensor->data));
+        m_weights.append(denseData(*tensor).value_or(tensor->data));
         node.attrs.set("offset", Attr::ofString(std::to_string(offset)));
         node.attrs.set("size", Attr::ofString(std::to_string(m_weights.size() - offset)));
         return node;

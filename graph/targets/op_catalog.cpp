@@ -1,16 +1,40 @@
 #include "targets/op_catalog.h"
 
+#include "base/embedded.h"
 #include "tensorflow/fields.h"
 #include "tensorflow/op_def_codec.h"
 #include "tensorflow/wire.h"
 
+#include <map>
+#include <ranges>
+
 namespace gm {
+
+EmbeddedFiles embeddedSignatures();
+
+namespace {
+
+/// Their names sort from the oldest to the newest.
+const auto& builtInCatalogs()
+{
+    static const auto all = [] {
+        std::map<std::string_view, std::shared_ptr<const OpCatalog>> catalogs;
+        for (const auto& [name, content] : embeddedSignatures()) {
+            if (name.ends_with(".pb"))
+                catalogs[name.substr(0, name.rfind('.'))] = std::make_shared<const OpCatalog>(Bytes(nullptr, content));
+        }
+        return catalogs;
+    }();
+    return all;
+}
+
+} // namespace
 
 void OpCatalog::buildIndex() const
 {
     if (!m_entries.empty())
         return;
-    for (const wire::Field& op : wire::Fields(m_opList))
+    for (const wire::Field& op : wire::Fields(m_opList.view()))
         m_entries[wire::findBytes(op.bytes(), fields::OpDef::kName)].message = op.bytes();
 }
 
@@ -23,7 +47,7 @@ const OpSignature* OpCatalog::find(std::string_view op) const
         return nullptr;
     Entry& entry = found->second;
     if (!entry.decoded)
-        entry.decoded = std::make_unique<const OpSignature>(decodeOpDef(Bytes(nullptr, entry.message)));
+        entry.decoded = std::make_unique<const OpSignature>(decodeOpDef(m_opList.share(entry.message)));
     return entry.decoded.get();
 }
 
@@ -36,6 +60,21 @@ std::vector<std::string_view> OpCatalog::names() const
     for (const auto& [name, entry] : m_entries)
         all.push_back(name);
     return all;
+}
+
+std::shared_ptr<const OpCatalog> builtInSignatures(std::string_view name)
+{
+    const auto found = builtInCatalogs().find(name);
+    return found != builtInCatalogs().end() ? found->second : nullptr;
+}
+
+const OpSignature* findNewestSignature(std::string_view op)
+{
+    for (const auto& [name, catalog] : builtInCatalogs() | std::views::reverse) {
+        if (const OpSignature* signature = catalog->find(op))
+            return signature;
+    }
+    return nullptr;
 }
 
 } // namespace gm

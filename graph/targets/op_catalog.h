@@ -10,8 +10,8 @@ namespace gm {
 /// The op signatures of one runtime. Each is decoded when it is first asked for, which keeps start-up short.
 class OpCatalog {
 public:
-    /// `opList` is a serialized OpList that outlives the catalog.
-    explicit OpCatalog(std::string_view opList) : m_opList(opList) {}
+    /// Takes a serialized OpList.
+    explicit OpCatalog(Bytes opList) : m_opList(std::move(opList)) {}
 
     const OpSignature* find(std::string_view op) const;
     std::vector<std::string_view> names() const;
@@ -24,9 +24,14 @@ private:
 
     void buildIndex() const;
 
-    std::string_view m_opList;
+    Bytes m_opList;
     mutable std::mutex m_mutex;
     mutable std::unordered_map<std::string_view, Entry> m_entries;
 };
+
+/// Those of resources/signatures, by the file's stem; null for another name.
+std::shared_ptr<const OpCatalog> builtInSignatures(std::string_view name);
+/// The op as the newest runtime that has it declares it.
+const OpSignature* findNewestSignature(std::string_view op);
 
 } // namespace gm

@@ -4,7 +4,6 @@
 #include "base/text.h"
 
 #include <algorithm>
-#include <set>
 #include <unordered_map>
 
 namespace gm {
@@ -80,28 +79,6 @@ bool isFoundOutsideOpsets(std::string_view type)
 {
     const std::string_view name = canonicalLayerType(type);
     return name.starts_with("ExperimentalDetectron") || isOneOf(name, {"GRUCell", "RNNCell", "Proposal"});
-}
-
-bool isConvertedByModelOptimizer(std::string_view op)
-{
-    static const std::vector<std::string> words = wordsOf("mo-2020.1.txt");
-    static const std::set<std::string_view> ops(words.begin(), words.end());
-    return ops.contains(op);
-}
-
-bool isListed(MyriadList list, std::string_view type)
-{
-    static const auto lists = [] {
-        std::vector<std::set<std::string>> all;
-        for (const std::string& word : wordsOf("myriad-2020.1.txt")) {
-            if (word.ends_with(':'))
-                all.emplace_back();
-            else
-                all.back().insert(lowered(word));
-        }
-        return all;
-    }();
-    return lists[static_cast<std::size_t>(list)].contains(lowered(type));
 }
 
 } // namespace gm

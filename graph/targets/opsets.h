@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <string_view>
 #include <vector>
 
@@ -17,12 +16,5 @@ int firstOpsetOf(std::string_view type);
 bool isInOpset(std::string_view type, int opset);
 /// Whether today's reader finds the type under the versions "experimental" and "extension" too.
 bool isFoundOutsideOpsets(std::string_view type);
-
-/// Whether Model Optimizer 2020.1 can make layers of the TensorFlow op.
-bool isConvertedByModelOptimizer(std::string_view op);
-
-/// The lists of resources/targets/myriad-2020.1.txt, in its order.
-enum class MyriadList : std::uint8_t { Read, Refused, Unfolded, Legacy };
-bool isListed(MyriadList list, std::string_view type);
 
 } // namespace gm

@@ -3,166 +3,106 @@
 #include "base/embedded.h"
 #include "base/text.h"
 #include "model/layer.h"
-#include "targets/user_targets.h"
+#include "targets/op_catalog.h"
+#include "targets/opsets.h"
+#include "targets/target_folder.h"
 
 #include <algorithm>
-#include <array>
-#include <atomic>
 
 namespace gm {
 
-EmbeddedFiles embeddedSignatures();
+EmbeddedFiles embeddedTargets();
 
 namespace {
 
-std::span<const Target> builtInTargets()
+std::vector<TargetPtr> readBuiltInTargets()
 {
-    static const OpCatalog ops110(embeddedContent(embeddedSignatures(), "tf-1.10.pb"));
-    static const OpCatalog ops114(embeddedContent(embeddedSignatures(), "tf-1.14.pb"));
-    static const OpCatalog ops218(embeddedContent(embeddedSignatures(), "tf-2.18.pb"));
-    static const auto all = std::to_array<Target>({
-        {.name = "tf-1.10", .title = "TensorFlow 1.10", .graphVersion = 26, .isTensorFlow1 = true, .ops = &ops110},
-        {.name = "tf-1.14", .title = "TensorFlow 1.14", .graphVersion = 38, .isTensorFlow1 = true, .ops = &ops114},
-        {.name = "tf-2.18", .title = "TensorFlow 2.18", .graphVersion = 1994, .ops = &ops218},
-        // It has TensorFlow 1 parse the file and compute the constants.
-        {.name = "mo-2020.1",
-         .title = "Model Optimizer 2020.1",
-         .graphVersion = 38,
-         .isTensorFlow1 = true,
-         .isConverter = true,
-         .ops = &ops114},
-        {.name = "openvino",
-         .title = "OpenVINO 2026.4",
-         .dialect = Dialect::OpenVino,
-         .graphVersion = 11,
-         .oldestIr = 10,
-         .newestOpset = 17},
-        {.name = "myriad-2020.1",
-         .title = "MYRIAD 2020.1",
-         .dialect = Dialect::OpenVino,
-         .graphVersion = 10,
-         .oldestIr = 2,
-         .newestOpset = 1,
-         .myriad = MyriadRelease::Of2020,
-         .caveat = "by rules from its compiler, which was not run on a device"},
-        {.name = "myriad-2022.3",
-         .title = "MYRIAD 2022.3",
-         .dialect = Dialect::OpenVino,
-         .graphVersion = 11,
-         .oldestIr = 10,
-         .newestOpset = 10,
-         .myriad = MyriadRelease::Of2022,
-         .caveat = "by the published rules, which were not measured"},
-    });
+    std::map<std::string, TargetFiles> folders;
+    for (const EmbeddedFile& file : embeddedTargets()) {
+        const std::size_t slash = file.name.find('/');
+        folders[std::string(file.name.substr(0, slash))].emplace(file.name.substr(slash + 1),
+                                                                 Bytes(nullptr, file.content));
+    }
+    std::vector<TargetPtr> all;
+    const TargetFinder find = [&](const std::string& name) {
+        const auto known = std::ranges::find(all, name, &Target::name);
+        return known != all.end() ? *known : all.emplace_back(readTarget(name, folders.at(name), find).value());
+    };
+    for (const auto& [name, files] : folders)
+        find(name);
+    std::ranges::sort(all, {}, &Target::position);
     return all;
 }
 
-/// It only grows, and never moves what it has, so that workers can read it without a lock.
-class Registry {
-public:
-    Registry() : m_count(builtInTargets().size())
-    {
-        std::ranges::copy(builtInTargets(), m_targets.begin());
-        for (const std::filesystem::path& file : userTargetFiles())
-            static_cast<void>(add(file));
-    }
-
-    std::span<const Target> all() const { return std::span(m_targets).first(m_count); }
-
-    Result<const Target*> add(const std::filesystem::path& file)
-    {
-        const std::scoped_lock lock(m_mutex);
-        Result<std::unique_ptr<UserTarget>> loaded =
-            m_count < m_targets.size() ? UserTarget::load(file) : fail("There are too many targets.");
-        if (!loaded)
-            return failure(loaded);
-        m_targets[m_count] = m_owners.emplace_back(*std::move(loaded))->target();
-        return &m_targets[m_count++];
-    }
-
-private:
-    std::array<Target, 64> m_targets;
-    std::atomic<std::size_t> m_count;
-    std::vector<std::unique_ptr<UserTarget>> m_owners;
-    std::mutex m_mutex;
-};
-
-Registry& registry()
+bool readsVersionsOf(const Target& target, const Snapshot& snapshot)
 {
-    static Registry instance;
-    return instance;
+    if (!target.reads(snapshot.dialect))
+        return false;
+    const ReadVersions& versions = target.versions.at(snapshot.dialect);
+    bool isRead = snapshot.versions.producer <= versions.newest;
+    for (const GraphId graph : snapshot.graphIds()) {
+        const NodeTable& layers = snapshot.graphs[graph]->nodes;
+        for (const NodeId id : layers.ids())
+            isRead = isRead && layer::opsetOf(layers[id]) <= versions.newestOpset;
+    }
+    return isRead;
 }
 
 } // namespace
 
 const OpSignature* Target::findOp(std::string_view op) const
 {
-    return ops != nullptr ? ops->find(op) : nullptr;
+    return signatures ? signatures->find(op) : nullptr;
 }
 
-std::span<const Target> targets()
+bool Target::lists(std::string_view op, std::string_view label) const
 {
-    return registry().all();
+    const auto list = opLists.find(label);
+    return list != opLists.end() && list->second.contains(lowered(op));
 }
 
-Result<const Target*> registerTarget(const std::filesystem::path& file)
+bool Target::takes(Dialect dialect, std::string_view op) const
 {
-    return registry().add(file);
+    if (!reads(dialect) || (hasOpList() && !lists(op)))
+        return false;
+    return dialect == Dialect::TensorFlow ? findOp(op) != nullptr
+                                          : isInOpset(op, std::min(firstOpsetOf(op), versions.at(dialect).newestOpset));
 }
 
-Result<const Target*> findTarget(std::string_view name)
+std::string_view Target::file(const std::string& path) const
 {
-    if (const auto found = std::ranges::find(targets(), name, &Target::name); found != targets().end())
-        return &*found;
-    if (name == eitherMyriad().name)
-        return &eitherMyriad();
-    for (const std::filesystem::path& file : userTargetFiles()) {
-        if (file.stem() == name)
-            return registerTarget(file);
-    }
-    std::vector<std::string> names;
-    for (const Target& target : targets())
-        names.emplace_back(target.name);
-    return fail("There is no target \"{}\". The targets are {}.", name, join(names));
+    const auto found = files.find(path);
+    return found != files.end() ? found->second.view() : "";
 }
 
-const Target& eitherMyriad()
+bool Target::infersLike(const Target& other) const
 {
-    static const Target either{.name = "myriad",
-                               .title = "MYRIAD 2020.1 if that reads the file's IR version and opsets, else 2022.3",
-                               .dialect = Dialect::OpenVino,
-                               .myriad = MyriadRelease::Either};
-    return either;
+    const auto agrees = [&](Trait trait) { return has(trait) == other.has(trait); };
+    return signatures == other.signatures && agrees(Trait::FillsUnusedBatchNormOutputs) &&
+           agrees(Trait::ConstantShapesFromPorts);
 }
 
-const Target& targetFor(const Snapshot& snapshot, const Target& asked)
+const std::vector<TargetPtr>& builtInTargets()
 {
-    if (asked.dialect != snapshot.dialect)
+    static const std::vector<TargetPtr> all = readBuiltInTargets();
+    return all;
+}
+
+const TargetPtr& defaultTarget(Dialect dialect)
+{
+    return *std::ranges::find_if(builtInTargets(),
+                                 [&](const TargetPtr& target) { return target->isDefault && target->reads(dialect); });
+}
+
+TargetPtr targetFor(const Snapshot& snapshot, const TargetPtr& asked)
+{
+    if (!asked || !asked->reads(snapshot.dialect))
         return defaultTarget(snapshot.dialect);
-    if (asked.myriad != MyriadRelease::Either)
-        return asked; // NOLINT(bugprone-return-const-ref-from-parameter): targets live as long as the program
-    const Target& older = *findTarget("myriad-2020.1").value();
-    bool isRead = snapshot.versions.producer <= older.graphVersion;
-    for (const GraphId graph : snapshot.graphIds()) {
-        const NodeTable& layers = snapshot.graphs[graph]->nodes;
-        for (const NodeId id : layers.ids())
-            isRead = isRead && layer::opsetOf(layers[id]) <= older.newestOpset;
+    for (const TargetPtr& choice : asked->choices) {
+        if (choice == asked->choices.back() || readsVersionsOf(*choice, snapshot))
+            return choice->reads(snapshot.dialect) ? choice : defaultTarget(snapshot.dialect);
     }
-    return isRead ? older : *findTarget("myriad-2022.3").value();
-}
-
-const Target& defaultTarget(Dialect dialect)
-{
-    return **findTarget(dialect == Dialect::OpenVino ? "openvino" : "tf-2.18");
-}
-
-const OpSignature* findOpInAnyTarget(std::string_view op)
-{
-    for (const std::string_view name : {"tf-2.18", "tf-1.14", "tf-1.10"}) {
-        if (const OpSignature* signature = (*findTarget(name))->findOp(op))
-            return signature;
-    }
-    return nullptr;
+    return asked;
 }
 
 } // namespace gm

@@ -1,51 +1,105 @@
 #pragma once
 
-#include "base/result.h"
+#include "base/bytes.h"
 #include "model/snapshot.h"
 
-#include <filesystem>
+#include <set>
 
 namespace gm {
 
 class OpCatalog;
+struct Target;
 
-/// Either stands for the older of the two that reads a model, until there is a model.
-enum class MyriadRelease : std::uint8_t { None, Either, Of2020, Of2022 };
+using TargetPtr = std::shared_ptr<const Target>;
 
-/// A consumer of models: its op signatures, and the rules in which it differs from the others.
-struct Target {
-    std::string_view name;
-    std::string_view title;
-    Dialect dialect = Dialect::TensorFlow;
-    /// The highest GraphDef or IR version that it knows.
-    int graphVersion = 0;
-    /// Refuses unknown attributes and '>' in names, and forgives wrong shape notes on some ops.
-    bool isTensorFlow1 = false;
-    /// It turns graphs into IR, by patterns.
-    bool isConverter = false;
-    /// Null for IR.
-    const OpCatalog* ops = nullptr;
-    int oldestIr = 0;
-    int newestOpset = 0;
-    MyriadRelease myriad = MyriadRelease::None;
-    /// What its verdict rests on, where that is less than running it.
-    std::string_view caveat;
-
-    const OpSignature* findOp(std::string_view op) const;
+/// A behaviour that checks or inference ask about. docs/targets.md has their names in a manifest.
+enum class Trait : std::uint8_t {
+    RefusesUnknownAttributes,
+    MayRefuseUnknownAttributes,
+    LowersOnlyIfAndWhile,
+    RunsGrappler,
+    BreaksDeadLoops,
+    PlainNodeNames,
+    ForgivesHandleShapes,
+    FillsUnusedBatchNormOutputs,
+    NoChannelsFirstLayerNorm,
+    NoGroupedConvolution,
+    NoImportIntoHashTable,
+    CrashesInPartitionedCall,
+    NeedsFixedShapes,
+    FoldsConstants,
+    ConstantShapesFromPorts,
+    LegacyIrReader,
+    MeasuredMyriadRules,
+    PublishedMyriadRules,
 };
 
-/// Oldest first, and then the user's own. They last as long as the program.
-std::span<const Target> targets();
-/// Adds the target in one of the user's files.
-Result<const Target*> registerTarget(const std::filesystem::path& file);
-Result<const Target*> findTarget(std::string_view name);
-/// `myriad`, which is not among the targets, but can be found.
-const Target& eitherMyriad();
-/// The target that is meant for this model: the default for one of another dialect, and one release for `myriad`.
-const Target& targetFor(const Snapshot& snapshot, const Target& asked);
-const Target& defaultTarget(Dialect dialect = Dialect::TensorFlow);
+/// Which versions of GraphDef or IR a target reads.
+struct ReadVersions {
+    int oldest = 0;
+    int newest = 0;
+    int newestOpset = 0;
+};
 
-/// The op as the newest runtime that has it declares it.
-const OpSignature* findOpInAnyTarget(std::string_view op);
+/// What loads and runs a model in a target's runtime. Targets that extend another may share its runner.
+struct Runner {
+    /// The text of run.py; empty if `program` does the work.
+    Bytes script;
+    /// One of our own, which is given a library.
+    std::string program;
+    /// "a Python that has TensorFlow"
+    std::string needs;
+    /// The runtime to try if the user names none.
+    std::string usualRuntime;
+    /// The target that loads what this one converts, or null.
+    TargetPtr next;
+};
+
+/// A consumer of models, as its folder describes it.
+struct Target {
+    using Words = std::set<std::string, std::less<>>;
+
+    bool has(Trait trait) const { return traits.contains(trait); }
+    bool reads(Dialect dialect) const { return versions.contains(dialect); }
+    const OpSignature* findOp(std::string_view op) const;
+    /// Whether ops.txt limits it to some ops.
+    bool hasOpList() const { return opLists.contains(""); }
+    /// In the list of ops.txt with that label; the ops that it takes have none.
+    bool lists(std::string_view op, std::string_view label = "") const;
+    /// Whether it has the op or layer at all. It may still refuse some forms of it.
+    bool takes(Dialect dialect, std::string_view op) const;
+    /// Empty for a file that its own folder lacks.
+    std::string_view file(const std::string& path) const;
+    /// Whether an analysis for one holds for the other.
+    bool infersLike(const Target& other) const;
+
+    std::string name;
+    std::string title;
+    /// What its verdict rests on, where that is less than running it.
+    std::string caveat;
+    bool isDefault = false;
+    int position = 0;
+    std::map<Dialect, ReadVersions> versions;
+    std::shared_ptr<const OpCatalog> signatures;
+    std::set<Trait> traits;
+    /// By check: on, off, error, warning or note.
+    std::map<std::string, std::string, std::less<>> checks;
+    /// By label, in lower case.
+    std::map<std::string, Words, std::less<>> opLists;
+    std::shared_ptr<const Runner> runner;
+    /// How the runtime's name starts where it is this target. Empty for any; nothing if the runner is another's.
+    std::optional<std::string> runtimeName;
+    std::map<std::string, Bytes> files;
+    /// The target that it extends, whose rules, error texts and help hold for it too.
+    TargetPtr base;
+    /// If there are any, it only stands for the first of these that reads a model's versions.
+    std::vector<TargetPtr> choices;
+};
+
+/// Those of resources/targets.
+const std::vector<TargetPtr>& builtInTargets();
+const TargetPtr& defaultTarget(Dialect dialect = Dialect::TensorFlow);
+/// The target that is meant for this model: the default if `asked` does not read it, or one of its choices.
+TargetPtr targetFor(const Snapshot& snapshot, const TargetPtr& asked);
 
 } // namespace gm

@@ -1,7 +1,7 @@
 #include "tensorflow/graph_def.h"
 
 #include "base/parallel.h"
-#include "formats/format.h"
+#include "model/limits.h"
 #include "tensorflow/fields.h"
 #include "tensorflow/function_codec.h"
 #include "tensorflow/node_codec.h"

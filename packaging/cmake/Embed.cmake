@@ -4,7 +4,7 @@ function(graphmedic_embed target function)
     set(output ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
     add_custom_command(
         OUTPUT ${output}
-        COMMAND ${CMAKE_COMMAND} -DOUTPUT=${output} -DFUNCTION=${function} "-DFILES=${ARGN}"
+        COMMAND ${CMAKE_COMMAND} -DOUTPUT=${output} -DFUNCTION=${function} -DBASE=${embed_base} "-DFILES=${ARGN}"
                 -P ${CMAKE_CURRENT_FUNCTION_LIST_FILE}
         DEPENDS ${ARGN} ${CMAKE_CURRENT_FUNCTION_LIST_FILE}
         COMMENT "Embedding ${function}"
@@ -13,10 +13,21 @@ function(graphmedic_embed target function)
     set_source_files_properties(${output} PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
 endfunction()
 
+# graphmedic_embed_folder(TARGET FUNCTION FOLDER) does so for all below resources/FOLDER, listed by their paths there.
+function(graphmedic_embed_folder target function folder)
+    set(embed_base ${PROJECT_SOURCE_DIR}/resources/${folder})
+    file(GLOB_RECURSE files CONFIGURE_DEPENDS ${embed_base}/*)
+    list(FILTER files EXCLUDE REGEX "/__pycache__/")
+    graphmedic_embed(${target} ${function} ${files})
+endfunction()
+
 if(CMAKE_SCRIPT_MODE_FILE)
     set(entries "")
     foreach(path IN LISTS FILES)
         get_filename_component(name "${path}" NAME)
+        if(BASE)
+            file(RELATIVE_PATH name "${BASE}" "${path}")
+        endif()
         file(SIZE "${path}" size)
         file(READ "${path}" hex HEX)
         string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")

@@ -38,13 +38,13 @@ ModelUse::ModelUse(const Analysis& analysis)
     else
         trainingFlags = findTrainingFlags(analysis);
     isNeeded = upstreamOf(index, std::move(roots));
-    if (analysis.target().isConverter)
-        becomesLayer = nodesThatBecomeLayers(analysis.main(), *this);
+    becomesLayer =
+        analysis.target().has(Trait::FoldsConstants) ? nodesThatBecomeLayers(analysis.main(), *this) : isNeeded;
 }
 
 std::vector<NodeId> CheckContext::convertedNodes(std::initializer_list<std::string_view> ops) const
 {
-    if (!target.isConverter || graph.id != kMainGraph)
+    if (graph.id != kMainGraph)
         return {};
     std::vector<NodeId> ids = index.withOp([&](std::string_view op) { return isOneOf(op, ops); });
     std::erase_if(ids, [&](NodeId id) { return !use.becomesLayer[id]; });
@@ -56,8 +56,11 @@ Finding& CheckContext::report(Severity severity, NodeId node, std::string messag
     // No runtime builds a function that nothing calls.
     if (!graph.isInUse)
         severity = std::max(severity, Severity::Warning);
-    Finding& finding = m_findings.emplace_back(Finding{
-        .check = m_check, .severity = severity, .graph = graph.id, .node = node, .message = std::move(message)});
+    Finding& finding = m_findings.emplace_back(Finding{.check = std::string(m_check),
+                                                       .severity = severity,
+                                                       .graph = graph.id,
+                                                       .node = node,
+                                                       .message = std::move(message)});
     if (node != kNoNode)
         finding.chain = {node};
     return finding;

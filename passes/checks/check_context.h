@@ -2,7 +2,8 @@
 
 #include "analysis/analysis.h"
 #include "checks/check_list.h"
-#include "checks/checks.h"
+#include "checks/check_options.h"
+#include "checks/finding.h"
 #include "model/op_kinds.h"
 
 #include <algorithm>
@@ -16,8 +17,8 @@ struct ModelUse {
     /// By node of the main graph: whether the outputs depend on it.
     std::vector<bool> isNeeded;
     std::map<NodeId, double> trainingFlags;
-    /// For a converter only, by node of the main graph: inference runs it, and its values depend on what is fed.
-    /// The converter has TensorFlow compute all the rest.
+    /// By node of the main graph: inference runs it and, where the target folds constants, its values depend on what is
+    /// fed.
     std::vector<bool> becomesLayer;
 };
 
@@ -58,11 +59,13 @@ public:
                       fmt::format(format, std::forward<Args>(args)...));
     }
 
+    /// Those that the target reads, of this kind of model.
+    const ReadVersions& versions() const { return target.versions.at(analysis.snapshot().dialect); }
     const std::string& nameOf(NodeId node) const { return index[node].name; }
     /// The op as the target declares it; null for an op that it lacks, and for arguments and results.
     const OpSignature* targetSignature(NodeId node) const;
     bool isNeeded(NodeId node) const { return graph.id == kMainGraph ? use.isNeeded[node] : graph.isInUse; }
-    /// The nodes with one of these ops that the target turns into layers. None, unless it is a converter.
+    /// The nodes with one of these ops that the target turns into layers.
     std::vector<NodeId> convertedNodes(std::initializer_list<std::string_view> ops) const;
 
     const Analysis& analysis;
@@ -78,7 +81,7 @@ private:
     mutable std::unordered_map<const OpSignature*, bool> m_isOfTarget;
 };
 
-#define GRAPHMEDIC_DECLARATION(name, function, scope, dialect) void function(CheckContext& context);
+#define GRAPHMEDIC_DECLARATION(name, function, scope, dialect, use) void function(CheckContext& context);
 GRAPHMEDIC_CHECKS(GRAPHMEDIC_DECLARATION)
 
 } // namespace gm

@@ -1,55 +1,56 @@
 #pragma once
 
-/// Every check: its name, its function in the file of that name, what it looks at, and in which kind of model.
-/// Causes come before what may follow from them.
+/// Every check: its name, its function in the file of that name, what it looks at, in which kind of model, and
+/// whether a target has to turn it on. Causes come before what may follow from them.
 #define GRAPHMEDIC_CHECKS(CHECK)                                                                                       \
-    CHECK("graph-version", checkGraphVersion, MainGraph, kTensorFlow)                                                  \
-    CHECK("ir-version", checkIrVersion, EveryGraph, kOpenVino)                                                         \
-    CHECK("ir-structure", checkIrStructure, EveryGraph, kOpenVino)                                                     \
-    CHECK("ir-weights", checkIrWeights, EveryGraph, kOpenVino)                                                         \
-    CHECK("ir-body", checkIrBody, EveryGraph, kOpenVino)                                                               \
-    CHECK("ir-attributes", checkIrAttributes, EveryGraph, kOpenVino)                                                   \
-    CHECK("ir-operands", checkIrOperands, EveryGraph, kOpenVino)                                                       \
-    CHECK("input-shape", checkInputShape, MainGraph, kBoth)                                                            \
-    CHECK("node-name", checkNodeName, EachMainNode, kTensorFlow)                                                       \
-    CHECK("duplicate-name", checkDuplicateName, EachNode, kTensorFlow)                                                 \
-    CHECK("missing-input", checkMissingInput, EachNode, kTensorFlow)                                                   \
-    CHECK("input-order", checkInputOrder, EachNode, kTensorFlow)                                                       \
-    CHECK("cycle", checkCycle, EveryGraph, kBoth)                                                                      \
-    CHECK("unknown-op", checkUnknownOp, EachNode, kTensorFlow)                                                         \
-    CHECK("removed-op", checkRemovedOp, EachNode, kTensorFlow)                                                         \
-    CHECK("unknown-attribute", checkUnknownAttribute, EachNode, kTensorFlow)                                           \
-    CHECK("missing-attribute", checkMissingAttribute, EachNode, kTensorFlow)                                           \
-    CHECK("attribute-value", checkAttributeValue, EachNode, kTensorFlow)                                               \
-    CHECK("input-count", checkInputCount, EachNode, kTensorFlow)                                                       \
-    CHECK("input-dtype", checkInputDtype, EachNode, kTensorFlow)                                                       \
-    CHECK("constant-data", checkConstantData, EachNode, kTensorFlow)                                                   \
-    CHECK("function-call", checkFunctionCall, EachNode, kTensorFlow)                                                   \
-    CHECK("shape-conflict", checkShapeConflict, EveryGraph, kBoth)                                                     \
-    CHECK("ir-ports", checkIrPorts, EveryGraph, kOpenVino)                                                             \
-    CHECK("myriad-limits", checkMyriadLimits, EveryGraph, kOpenVino)                                                   \
-    CHECK("output-shapes", checkOutputShapes, EveryGraph, kTensorFlow)                                                 \
-    CHECK("colocation", checkColocation, MainGraph, kTensorFlow)                                                       \
-    CHECK("loop-frames", checkLoopFrames, EveryGraph, kTensorFlow)                                                     \
-    CHECK("converter-op", checkConverterOp, MainGraph, kTensorFlow)                                                    \
-    CHECK("converter-loop", checkConverterLoop, MainGraph, kTensorFlow)                                                \
-    CHECK("converter-iterator", checkConverterIterator, MainGraph, kTensorFlow)                                        \
-    CHECK("converter-branch", checkConverterBranch, MainGraph, kTensorFlow)                                            \
-    CHECK("converter-slice", checkConverterSlice, MainGraph, kTensorFlow)                                              \
-    CHECK("converter-layout", checkConverterLayout, MainGraph, kTensorFlow)                                            \
-    CHECK("converter-image", checkConverterImage, MainGraph, kTensorFlow)                                              \
-    CHECK("converter-fusion", checkConverterFusion, MainGraph, kTensorFlow)                                            \
-    CHECK("signature", checkSignature, MainGraph, kTensorFlow)                                                         \
-    CHECK("pinned-device", checkPinnedDevice, EveryGraph, kTensorFlow)                                                 \
-    CHECK("softmax-rank", checkSoftmaxRank, EveryGraph, kTensorFlow)                                                   \
-    CHECK("empty-split", checkEmptySplit, EveryGraph, kTensorFlow)                                                     \
-    CHECK("grouped-convolution", checkGroupedConvolution, EveryGraph, kTensorFlow)                                     \
-    CHECK("channels-first", checkChannelsFirst, EveryGraph, kTensorFlow)                                               \
-    CHECK("table-initializer", checkTableInitializer, MainGraph, kTensorFlow)                                          \
-    CHECK("checkpoint-keys", checkCheckpointKeys, MainGraph, kTensorFlow)                                              \
-    CHECK("variable-without-value", checkVariableWithoutValue, MainGraph, kTensorFlow)                                 \
-    CHECK("training-flag", checkTrainingFlag, MainGraph, kTensorFlow)                                                  \
-    CHECK("training-mode", checkTrainingMode, EveryGraph, kTensorFlow)                                                 \
-    CHECK("input-pipeline", checkInputPipeline, MainGraph, kTensorFlow)                                                \
-    CHECK("python-callback", checkPythonCallback, EveryGraph, kTensorFlow)                                             \
-    CHECK("non-finite-weights", checkNonFiniteWeights, EveryGraph, kBoth)
+    CHECK("graph-version", checkGraphVersion, MainGraph, kTensorFlow, Usual)                                           \
+    CHECK("ir-version", checkIrVersion, EveryGraph, kOpenVino, Usual)                                                  \
+    CHECK("ir-structure", checkIrStructure, EveryGraph, kOpenVino, Usual)                                              \
+    CHECK("ir-weights", checkIrWeights, EveryGraph, kOpenVino, Usual)                                                  \
+    CHECK("ir-body", checkIrBody, EveryGraph, kOpenVino, Usual)                                                        \
+    CHECK("ir-attributes", checkIrAttributes, EveryGraph, kOpenVino, Usual)                                            \
+    CHECK("ir-operands", checkIrOperands, EveryGraph, kOpenVino, Usual)                                                \
+    CHECK("input-shape", checkInputShape, MainGraph, kBoth, Usual)                                                     \
+    CHECK("node-name", checkNodeName, EachMainNode, kTensorFlow, Usual)                                                \
+    CHECK("duplicate-name", checkDuplicateName, EachNode, kTensorFlow, Usual)                                          \
+    CHECK("missing-input", checkMissingInput, EachNode, kTensorFlow, Usual)                                            \
+    CHECK("input-order", checkInputOrder, EachNode, kTensorFlow, Usual)                                                \
+    CHECK("cycle", checkCycle, EveryGraph, kBoth, Usual)                                                               \
+    CHECK("unknown-op", checkUnknownOp, EachNode, kTensorFlow, Usual)                                                  \
+    CHECK("unsupported-op", checkUnsupportedOp, EveryGraph, kBoth, Usual)                                              \
+    CHECK("removed-op", checkRemovedOp, EachNode, kTensorFlow, Usual)                                                  \
+    CHECK("unknown-attribute", checkUnknownAttribute, EachNode, kTensorFlow, Usual)                                    \
+    CHECK("missing-attribute", checkMissingAttribute, EachNode, kTensorFlow, Usual)                                    \
+    CHECK("attribute-value", checkAttributeValue, EachNode, kTensorFlow, Usual)                                        \
+    CHECK("input-count", checkInputCount, EachNode, kTensorFlow, Usual)                                                \
+    CHECK("input-dtype", checkInputDtype, EachNode, kTensorFlow, Usual)                                                \
+    CHECK("constant-data", checkConstantData, EachNode, kTensorFlow, Usual)                                            \
+    CHECK("function-call", checkFunctionCall, EachNode, kTensorFlow, Usual)                                            \
+    CHECK("shape-conflict", checkShapeConflict, EveryGraph, kBoth, Usual)                                              \
+    CHECK("ir-ports", checkIrPorts, EveryGraph, kOpenVino, Usual)                                                      \
+    CHECK("myriad-limits", checkMyriadLimits, EveryGraph, kOpenVino, Optional)                                         \
+    CHECK("output-shapes", checkOutputShapes, EveryGraph, kTensorFlow, Usual)                                          \
+    CHECK("colocation", checkColocation, MainGraph, kTensorFlow, Usual)                                                \
+    CHECK("loop-frames", checkLoopFrames, EveryGraph, kTensorFlow, Usual)                                              \
+    CHECK("converter-op", checkConverterOp, MainGraph, kTensorFlow, Optional)                                          \
+    CHECK("converter-loop", checkConverterLoop, MainGraph, kTensorFlow, Optional)                                      \
+    CHECK("converter-iterator", checkConverterIterator, MainGraph, kTensorFlow, Optional)                              \
+    CHECK("converter-branch", checkConverterBranch, MainGraph, kTensorFlow, Optional)                                  \
+    CHECK("converter-slice", checkConverterSlice, MainGraph, kTensorFlow, Optional)                                    \
+    CHECK("converter-layout", checkConverterLayout, MainGraph, kTensorFlow, Optional)                                  \
+    CHECK("converter-image", checkConverterImage, MainGraph, kTensorFlow, Optional)                                    \
+    CHECK("converter-fusion", checkConverterFusion, MainGraph, kTensorFlow, Optional)                                  \
+    CHECK("signature", checkSignature, MainGraph, kTensorFlow, Usual)                                                  \
+    CHECK("pinned-device", checkPinnedDevice, EveryGraph, kTensorFlow, Usual)                                          \
+    CHECK("softmax-rank", checkSoftmaxRank, EveryGraph, kTensorFlow, Optional)                                         \
+    CHECK("empty-split", checkEmptySplit, EveryGraph, kTensorFlow, Optional)                                           \
+    CHECK("grouped-convolution", checkGroupedConvolution, EveryGraph, kTensorFlow, Usual)                              \
+    CHECK("channels-first", checkChannelsFirst, EveryGraph, kTensorFlow, Usual)                                        \
+    CHECK("table-initializer", checkTableInitializer, MainGraph, kTensorFlow, Usual)                                   \
+    CHECK("checkpoint-keys", checkCheckpointKeys, MainGraph, kTensorFlow, Usual)                                       \
+    CHECK("variable-without-value", checkVariableWithoutValue, MainGraph, kTensorFlow, Usual)                          \
+    CHECK("training-flag", checkTrainingFlag, MainGraph, kTensorFlow, Usual)                                           \
+    CHECK("training-mode", checkTrainingMode, EveryGraph, kTensorFlow, Usual)                                          \
+    CHECK("input-pipeline", checkInputPipeline, MainGraph, kTensorFlow, Usual)                                         \
+    CHECK("python-callback", checkPythonCallback, EveryGraph, kTensorFlow, Usual)                                      \
+    CHECK("non-finite-weights", checkNonFiniteWeights, EveryGraph, kBoth, Usual)

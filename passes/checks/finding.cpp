@@ -14,6 +14,15 @@ std::string_view toString(Severity severity)
     return severity == Severity::Warning ? "warning" : "note";
 }
 
+std::optional<Severity> parseSeverity(std::string_view word)
+{
+    for (const Severity severity : {Severity::Error, Severity::Warning, Severity::Note}) {
+        if (word == toString(severity))
+            return severity;
+    }
+    return std::nullopt;
+}
+
 std::vector<FindingGroup> groupByCause(const Findings& findings)
 {
     std::vector<FindingGroup> groups;
@@ -22,10 +31,12 @@ std::vector<FindingGroup> groupByCause(const Findings& findings)
         const Finding& finding = findings[position];
         const auto [entry, isNew] = groupOfCause.try_emplace(finding.cause, groups.size());
         if (isNew)
-            groups.push_back({.cause = finding.cause, .severity = finding.severity, .loss = finding.loss});
+            groups.push_back({.cause = finding.cause, .severity = finding.severity});
         FindingGroup& group = groups[entry->second];
         group.severity = std::min(group.severity, finding.severity);
         group.members.push_back(position);
+        if (group.repairs.empty())
+            group.rule = finding.rule;
         for (const std::string& repair : finding.repairs) {
             if (std::ranges::count(group.repairs, repair) == 0)
                 group.repairs.push_back(repair);

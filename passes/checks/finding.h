@@ -1,5 +1,6 @@
 #pragma once
 
+#include "checks/rule.h"
 #include "model/snapshot.h"
 
 namespace gm {
@@ -9,9 +10,10 @@ namespace gm {
 enum class Severity : std::uint8_t { Error, Warning, Note };
 
 std::string_view toString(Severity severity);
+std::optional<Severity> parseSeverity(std::string_view word);
 
 struct Finding {
-    std::string_view check;
+    std::string check;
     Severity severity = Severity::Error;
     GraphId graph = kMainGraph;
     /// kNoNode for a finding about the whole graph.
@@ -27,10 +29,14 @@ struct Finding {
     std::string runtimeMessage;
     /// From the cause to the symptom.
     std::vector<NodeId> chain;
-    /// Names of passes, in the order to apply them.
+    /// What is wrong, in the terms by which passes say what they repair. In the order to repair them.
+    std::vector<std::string_view> kinds;
+    /// The target lacks the node's op, or this form of it, so a rewrite may help.
+    bool isUnsupportedOp = false;
+    /// Names of passes, in the order to apply them. Checks leave this to offerRepairs.
     std::vector<std::string> repairs;
-    /// What the repair loses here, if its pass is otherwise exact.
-    std::string loss;
+    /// The rule of the first of them that is on offer, if it goes by rules.
+    std::optional<Rule> rule;
 };
 
 using Findings = std::vector<Finding>;
@@ -42,7 +48,7 @@ struct FindingGroup {
     /// Positions in the list of findings.
     std::vector<int> members;
     std::vector<std::string> repairs;
-    std::string loss;
+    std::optional<Rule> rule;
 };
 
 /// Errors first; otherwise in the order of the findings.

@@ -190,7 +190,7 @@ std::map<NodeId, const Node*> GraphEditor::nodesAt(std::size_t mark) const
     return nodes;
 }
 
-Input GraphEditor::spell(Port source) const
+Input GraphEditor::inputFor(Port source) const
 {
     if (!(*this)[source.node].isAddressable() || source.index < 0)
         throw EditError((*this)[source.node].name + " has no such output");
@@ -209,7 +209,7 @@ NodeId GraphEditor::add(std::string_view name, std::string op, std::span<const P
 {
     Node node{.name = freeName(name), .op = std::move(op), .attrs = std::move(attrs)};
     for (const Port& source : inputs)
-        node.inputs.push_back(spell(source));
+        node.inputs.push_back(inputFor(source));
     const NodeId id = m_nodes.add({});
     m_nodes.put(id, nullptr);
     put(id, std::make_shared<const Node>(std::move(node)));
@@ -251,7 +251,7 @@ void GraphEditor::become(NodeId id, const std::string& op, std::span<const Port>
 {
     // An attribute that only the target's op lacks stays, and becomes a finding: dropping it would change results.
     const auto declarationOf = [&](const std::string& name) -> const AttrSignature* {
-        for (const OpSignature* known : {m_ops.findSignature(op), m_ops.isIr() ? nullptr : findOpInAnyTarget(op)}) {
+        for (const OpSignature* known : {m_ops.findSignature(op), m_ops.isIr() ? nullptr : findNewestSignature(op)}) {
             if (const AttrSignature* declared = known != nullptr ? known->findAttr(name) : nullptr)
                 return declared;
         }
@@ -310,7 +310,7 @@ void GraphEditor::setInput(NodeId id, int slot, Port source)
             std::ranges::find_if(node.inputs, [&](const Input& input) { return !input.isControl() && rest-- == 0; });
         if (found == node.inputs.end())
             throw EditError(fmt::format("{} has no input {}", node.name, slot));
-        *found = spell(source);
+        *found = inputFor(source);
     });
 }
 
@@ -318,12 +318,12 @@ void GraphEditor::setInputs(NodeId id, std::span<const Port> sources)
 {
     std::vector<Input> inputs;
     for (const Port& source : sources)
-        inputs.push_back(spell(source));
+        inputs.push_back(inputFor(source));
     std::ranges::copy_if((*this)[id].inputs, std::back_inserter(inputs), &Input::isControl);
     edit(id, [&](Node& node) { node.inputs = std::move(inputs); });
 }
 
-void GraphEditor::setInputsAsSpelled(NodeId id, std::vector<Input> inputs)
+void GraphEditor::setInputsByName(NodeId id, std::vector<Input> inputs)
 {
     edit(id, [&](Node& node) { node.inputs = std::move(inputs); });
 }

@@ -65,7 +65,7 @@ public:
     /// Control inputs stay, and follow the new ones.
     void setInputs(NodeId id, std::span<const Port> sources);
     /// As a file would have them, whether or not the names lead anywhere.
-    void setInputsAsSpelled(NodeId id, std::vector<Input> inputs);
+    void setInputsByName(NodeId id, std::vector<Input> inputs);
     void addControl(NodeId id, NodeId source);
     void removeControl(NodeId id, NodeId source);
     /// Makes the node wait for one tensor. A control edge cannot choose a branch, so a Switch gets an Identity.
@@ -89,7 +89,7 @@ private:
     template <typename Edit>
     void edit(NodeId id, const Edit& change);
     void put(NodeId id, std::shared_ptr<const Node> node);
-    Input spell(Port source) const;
+    Input inputFor(Port source) const;
     std::string freeName(std::string_view wanted);
     void numberOutputs();
     void nameOutputs(Node& node) const;

@@ -69,7 +69,7 @@ void Rewriter::setLatest(std::shared_ptr<const Analysis> analysis)
 
 std::unique_ptr<const Analysis> Rewriter::analyseStrictly(const std::function<void(AnalysisOptions&)>& adjust) const
 {
-    AnalysisOptions options{.target = &m_base->target(), .trustsNotes = false};
+    AnalysisOptions options{.target = m_base->options().target, .trustsNotes = false};
     if (adjust)
         adjust(options);
     return std::make_unique<const Analysis>(commit(), std::move(options));

@@ -39,7 +39,7 @@ Comparison makeComparison(const Diagnosis& before, const std::shared_ptr<const D
         both.graphs[id] = std::make_shared<const Graph>(std::move(graph));
     comparison.shown = std::make_shared<const Diagnosis>(
         Diagnosis{std::make_shared<const Analysis>(std::move(both), after->analysis->options()), after->findings,
-                  after->options});
+                  after->options, after->library});
     return comparison;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/differences.h"
+#include "diff/differences.h"
 #include "pipeline/pipeline.h"
 
 namespace gm {

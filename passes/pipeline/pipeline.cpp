@@ -1,8 +1,9 @@
 #include "pipeline/pipeline.h"
 
-#include "analysis/key_matching.h"
 #include "base/text.h"
+#include "keys/key_matching.h"
 #include "model/op_kinds.h"
+#include "script/library.h"
 
 #include <algorithm>
 #include <set>
@@ -14,14 +15,15 @@ namespace {
 constexpr int kMostRepairs = 200;
 
 /// The first automatic repair on offer that has not been tried on this state of the model.
-const Pass* nextAutomaticRepair(const Findings& findings, const std::set<std::string>& tried)
+const Pass* nextAutomaticRepair(const Diagnosis& diagnosis, const std::set<std::string>& tried)
 {
-    for (const Finding& finding : findings) {
+    for (const Finding& finding : diagnosis.findings) {
         for (const std::string& name :
              finding.severity == Severity::Note ? std::span<const std::string>() : finding.repairs) {
             if (tried.contains(name))
                 continue;
-            if (const Result<const Pass*> pass = findPass(name); pass && (*pass)->isAutomatic)
+            if (const Result<const Pass*> pass = diagnosis.library->findPass(name);
+                pass && isAutomatic(**pass, finding.rule))
                 return *pass;
         }
     }
@@ -57,39 +59,14 @@ const Finding* firstNewError(const Diagnosis& before, const Diagnosis& after)
 
 } // namespace
 
-Diagnosis diagnose(Snapshot snapshot, AnalysisOptions analysisOptions, const CheckOptions& checkOptions)
+bool offersAutomaticRepair(const Diagnosis& diagnosis)
 {
-    auto analysis = std::make_shared<const Analysis>(std::move(snapshot), std::move(analysisOptions));
-    Findings findings = runChecks(*analysis, checkOptions);
-    return {std::move(analysis), std::move(findings), checkOptions};
+    return nextAutomaticRepair(diagnosis, {}) != nullptr;
 }
 
-Diagnosis diagnoseEdited(Snapshot snapshot, const Diagnosis& earlier)
+bool isAutomatic(const Pass& pass, const std::optional<Rule>& rule)
 {
-    auto analysis =
-        std::make_shared<const Analysis>(std::move(snapshot), earlier.analysis->options(), earlier.analysis.get());
-    Findings findings = runChecks(*analysis, earlier.options, &earlier.findings);
-    return {std::move(analysis), std::move(findings), earlier.options};
-}
-
-bool offersAutomaticRepair(const Findings& findings)
-{
-    return nextAutomaticRepair(findings, {}) != nullptr;
-}
-
-std::vector<Verdict> verdictsOf(const Diagnosis& diagnosis, const std::atomic<bool>* stop)
-{
-    std::vector<Verdict> verdicts;
-    for (const Target& target : targets()) {
-        if ((stop != nullptr && *stop) || target.dialect != diagnosis.snapshot().dialect)
-            continue;
-        AnalysisOptions options = diagnosis.analysis->options();
-        const bool isChosen = std::exchange(options.target, &target) == &target;
-        const Diagnosis other = isChosen ? Diagnosis() : diagnose(diagnosis.snapshot(), options);
-        const Diagnosis& judged = isChosen ? diagnosis : other;
-        verdicts.push_back({&target, judged.hasErrors() ? judged.findings.front().cause : ""});
-    }
-    return verdicts;
+    return pass.isAutomatic || (pass.hasRules && rule && rule->exactness == Exactness::Exact);
 }
 
 std::optional<std::string> Pipeline::lastingErrorIn(const Diagnosis& edited) const
@@ -149,7 +126,7 @@ Result<> Pipeline::storeInputShapes()
         left.inputShapes.erase(name);
     }
     if (left.inputShapes != tried.inputShapes)
-        m_diagnosis = diagnose(m_diagnosis.snapshot(), std::move(left), m_diagnosis.options);
+        m_diagnosis = diagnose(m_diagnosis.snapshot(), std::move(left), m_diagnosis.options, m_diagnosis.library);
     return {};
 }
 
@@ -194,12 +171,13 @@ Result<> Pipeline::repairAll()
 {
     std::set<std::string> tried;
     for (int count = 0; count < kMostRepairs;) {
-        const Pass* pass = nextAutomaticRepair(m_diagnosis.findings, tried);
+        const Pass* pass = nextAutomaticRepair(m_diagnosis, tried);
         if (pass == nullptr)
             return {};
         PassRequest request{.pass = pass, .isForFindingsOnly = true};
-        std::ranges::copy_if(m_diagnosis.findings, std::back_inserter(request.findings),
-                             [](const Finding& finding) { return finding.severity != Severity::Note; });
+        std::ranges::copy_if(m_diagnosis.findings, std::back_inserter(request.findings), [&](const Finding& finding) {
+            return finding.severity != Severity::Note && isAutomatic(*pass, finding.rule);
+        });
         const Diagnosis before = m_diagnosis;
         Result<bool> hasChanged = apply(std::move(request));
         if (hasChanged && *hasChanged && offersOf(*pass, m_diagnosis.findings) == offersOf(*pass, before.findings)) {
@@ -232,11 +210,11 @@ Result<> Pipeline::repairFinding(const Step& step)
                          [&](const Finding& finding) { return finding.cause == cause; });
     for (const FindingGroup& group : groupByCause(members)) {
         for (const std::string& name : group.repairs) {
-            const Result<const Pass*> pass = findPass(name);
+            const Result<const Pass*> pass = m_diagnosis.library->findPass(name);
             if (!pass)
                 return failure(pass);
             // Repairs that are not automatic are other ways out, and not further steps.
-            if (!(*pass)->isAutomatic && name != group.repairs.front())
+            if (!isAutomatic(**pass, group.rule) && name != group.repairs.front())
                 continue;
             if (const Result<bool> applied = apply({.pass = *pass, .findings = members, .isForFindingsOnly = true});
                 !applied)
@@ -276,8 +254,8 @@ std::string describeExactness(Exactness exactness, const std::string& condition)
 
 std::string describeRepair(const Pass& pass, const FindingGroup& group)
 {
-    return group.loss.empty() ? describeExactness(pass.exactness, pass.condition)
-                              : describeExactness(Exactness::Lossy, group.loss);
+    return group.rule && pass.hasRules ? describeExactness(group.rule->exactness, group.rule->caveat)
+                                       : describeExactness(pass.exactness, pass.condition);
 }
 
 } // namespace gm

@@ -1,38 +1,15 @@
 #pragma once
 
-#include "analysis/analysis.h"
-#include "checks/checks.h"
+#include "diagnosis/diagnosis.h"
 #include "pipeline/recipe.h"
 #include "script/run_pass.h"
 
 namespace gm {
 
-/// A snapshot with all that is known of it.
-struct Diagnosis {
-    std::shared_ptr<const Analysis> analysis;
-    Findings findings;
-    CheckOptions options;
-
-    const Snapshot& snapshot() const { return analysis->snapshot(); }
-    bool hasErrors() const { return countOf(findings, Severity::Error) > 0; }
-};
-
-Diagnosis diagnose(Snapshot snapshot, AnalysisOptions analysisOptions = {}, const CheckOptions& checkOptions = {});
-
-/// For a later state of the same model. It works only on what the edits reach.
-Diagnosis diagnoseEdited(Snapshot snapshot, const Diagnosis& earlier);
-
 /// Whether "Repair all" has anything to try.
-bool offersAutomaticRepair(const Findings& findings);
-
-struct Verdict {
-    const Target* target = nullptr;
-    /// The cause; empty if the model loads.
-    std::string firstError;
-};
-
-/// For every target that reads such models, until `stop` is set.
-std::vector<Verdict> verdictsOf(const Diagnosis& diagnosis, const std::atomic<bool>* stop = nullptr);
+bool offersAutomaticRepair(const Diagnosis& diagnosis);
+/// Whether "Repair all" applies the pass to findings that offer it, with this rule or none.
+bool isAutomatic(const Pass& pass, const std::optional<Rule>& rule);
 
 struct PerformedStep {
     Step step;

@@ -1,19 +1,15 @@
 #include "pipeline/recipe.h"
 
+#include "base/json.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "base/text_file.h"
 
-#include <nlohmann/json.hpp>
-
 namespace gm {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 constexpr int kVersion = 1;
 constexpr const char* kVersionKey = "graphmedic_recipe";
-constexpr int kDeepestNesting = 16;
 /// In the order of Step::Kind.
 constexpr std::array<std::string_view, 5> kKinds{"repair-all", "repair", "pass", "script", "pair-keys"};
 
@@ -52,7 +48,7 @@ Result<Step> decodeStep(const Json& json)
 
 Step stepFor(const Pass& pass, PassArguments arguments)
 {
-    const Result<const Pass*> builtIn = findPass(pass.name);
+    const Result<const Pass*> builtIn = findBuiltInPass(pass.name);
     if (builtIn && (*builtIn)->source == pass.source)
         return {Step::Kind::Pass, pass.name, std::move(arguments)};
     return {Step::Kind::Script, pass.name, std::move(arguments), pass.source};
@@ -97,10 +93,7 @@ Result<Recipe> decodeRecipe(const Bytes& file)
     Recipe recipe;
     std::string place;
     try {
-        const auto refuseDepth = [](int depth, Json::parse_event_t, Json&) {
-            return depth <= kDeepestNesting ? true : throw std::length_error("it nests too deeply");
-        };
-        const Json json = Json::parse(text->text.view(), refuseDepth, true, true);
+        const Json json = parseJson(text->text.view());
         if (!json.is_object() || !json.contains(kVersionKey))
             return fail("is no recipe, since it lacks the key {}", kVersionKey);
         if (json[kVersionKey] != kVersion)
@@ -116,9 +109,7 @@ Result<Recipe> decodeRecipe(const Bytes& file)
             recipe.steps.push_back(*std::move(step));
         }
     } catch (const std::exception& error) {
-        const std::string_view reason = error.what();
-        return fail("has an error{}: {}", place,
-                    reason.starts_with('[') ? reason.substr(reason.find(' ') + 1) : reason);
+        return fail("has an error{}: {}", place, reasonOf(error));
     }
     return recipe;
 }

@@ -10,7 +10,7 @@ namespace gm {
 
 Recipe recipeOf(const std::vector<PerformedStep>& steps, const Target& target)
 {
-    Recipe recipe{std::string(target.name)};
+    Recipe recipe{target.name};
     for (const PerformedStep& performed : steps)
         recipe.steps.push_back(performed.step);
     return recipe;
@@ -18,7 +18,7 @@ Recipe recipeOf(const std::vector<PerformedStep>& steps, const Target& target)
 
 Step stepToRepair(const Snapshot& snapshot, const Finding& finding)
 {
-    Step step{Step::Kind::Repair, std::string(finding.check)};
+    Step step{Step::Kind::Repair, finding.check};
     const Graph& graph = *snapshot.graphs[finding.graph];
     if (finding.node != kNoNode)
         step.arguments["node"] = graph.nodes[finding.node].name;
@@ -39,7 +39,7 @@ Result<> Pipeline::carryOut(const Step& step)
     case Step::Kind::Repair:
         return repairFinding(step);
     case Step::Kind::Pass:
-        return findPass(step.name).and_then([&](const Pass* pass) { return run(*pass, step.arguments); });
+        return findBuiltInPass(step.name).and_then([&](const Pass* pass) { return run(*pass, step.arguments); });
     case Step::Kind::Script:
         return loadPass(step.source, step.name, m_limits).and_then([&](Pass pass) {
             pass.name = step.name;

@@ -160,7 +160,7 @@ Result<Diagnosis> Export::stage(const Diagnosis& edited)
         .and_then([&] { return m_plan.stage(); })
         .and_then([&] { return readBack(*saved); })
         .map([&](Snapshot written) {
-            m_written = diagnose(std::move(written), analysis.options(), edited.options);
+            m_written = diagnose(std::move(written), analysis.options(), edited.options, edited.library);
             if (origin.ownCheckpoint && saved->variables.added.entries.empty() && losesValues(*saved, m_request))
                 blameLostValues(m_written.findings);
             return m_written;
@@ -170,6 +170,7 @@ Result<Diagnosis> Export::stage(const Diagnosis& edited)
 Result<Verification> Export::verify(const Analysis* original, VerifyOptions options) const
 {
     options.outputs = m_outputs;
+    options.library = m_written.library;
     const Snapshot& written = m_written.snapshot();
     if (written.variables.checkpoint || m_valuesBesideSource.empty() ||
         written.origin->format.container != Container::MetaGraph)

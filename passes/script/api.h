@@ -2,7 +2,7 @@
 
 // What the bindings of graphs, nodes and tensors share.
 
-#include "edits/training_writes.h"
+#include "edits/variables/training_writes.h"
 #include "script/run_pass.h"
 #include "script/sandbox.h"
 

@@ -96,7 +96,9 @@ int outputs(const Method& call)
 
 int signature(const Method& call)
 {
-    const OpSignature* op = call.rewriter.analysis().target().findOp(call.argument(1).string());
+    const std::string name = call.argument(1).string();
+    const Analysis& model = call.rewriter.analysis();
+    const OpSignature* op = call.argument(2).isTrue() ? model.ops().findSignature(name) : model.target().findOp(name);
     if (op == nullptr)
         return 0;
     pushSignature(call.lua, *op);

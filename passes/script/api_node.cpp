@@ -4,8 +4,9 @@
 #include "analysis/calls.h"
 #include "analysis/layers/layer_types.h"
 #include "analysis/older_kernels.h"
-#include "edits/node_builder.h"
-#include "edits/text_edits.h"
+#include "edits/nodes/node_builder.h"
+#include "edits/nodes/replacement.h"
+#include "edits/nodes/text_edits.h"
 #include "model/op_kinds.h"
 
 #include <fmt/ranges.h>
@@ -64,6 +65,10 @@ int field(const Method& call)
     const std::string key = call.argument(1).string();
     if (key == "exists")
         return call.pushBoolean(call.graph.has(call.node));
+    if (key == "graph") {
+        pushHandle(call.lua, kGraphType, {call.self.graph});
+        return 1;
+    }
     const Node& node = call.graph[call.node];
     if (key == "name")
         pushString(call.lua, node.name);
@@ -146,7 +151,7 @@ int holdsDefault(const Method& call)
     const std::string name = call.argument(1).string();
     const OpLookup& ops = call.rewriter.analysis().ops();
     for (const OpSignature* op :
-         {call.graph.signature(call.node), ops.findWriterSignature(node.op), findOpInAnyTarget(node.op)}) {
+         {call.graph.signature(call.node), ops.findWriterSignature(node.op), findNewestSignature(node.op)}) {
         if (const AttrSignature* declared = op != nullptr ? op->findAttr(name) : nullptr)
             return call.pushBoolean(declared->defaultValue.isSet() &&
                                     declared->defaultValue == op->valueOf(node, name));
@@ -249,11 +254,18 @@ int become(const Method& call)
     return 0;
 }
 
+int replace(const Method& call)
+{
+    std::vector<Port> results;
+    for (int position = 1; position == 1 || position < call.argumentCount; ++position)
+        results.push_back(call.readTensor(call.argument(position)));
+    replaceNode(call.rewriter, call.self.graph, call.node, results);
+    return 0;
+}
+
 NodeBuilder builderBeside(const Method& call)
 {
-    if (call.rewriter.base().ops().isIr())
-        throw ScriptError("in IR, use the graph's add and constant");
-    const bool isGuarded = call.rewriter.isGuarded(call.self.graph, call.node);
+    const bool isGuarded = !call.rewriter.base().ops().isIr() && call.rewriter.isGuarded(call.self.graph, call.node);
     return {call.graph, call.graph[call.node].name, isGuarded ? call.graph.input(call.node, 0) : Port()};
 }
 
@@ -261,7 +273,10 @@ int add(const Method& call)
 {
     const std::string op = call.argument(1).string();
     const std::vector<Port> sources = call.readTensors(call.argument(2));
-    const Port added = builderBeside(call).add(op, sources, call.readAttributes(call.argument(3), op));
+    const Attributes attrs = call.readAttributes(call.argument(3), op);
+    if (call.rewriter.base().ops().isIr())
+        return call.pushTensor({call.graph.add(call.graph[call.node].name + "/" + op, op, sources, attrs), 0});
+    const Port added = builderBeside(call).add(op, sources, attrs);
     // A reference is read by what takes it, which so has to wait as the node did.
     if (std::ranges::any_of(sources, [&](Port source) { return isRef(call.graph.typeOf(source)); })) {
         for (const NodeId control : call.graph.controls(call.node))
@@ -274,7 +289,7 @@ int constant(const Method& call)
 {
     NodeBuilder build = builderBeside(call);
     const DType type = readType(call.argument(1));
-    if (isWritableAsNumbers(type) || !isFloat(type))
+    if (isWritableAsNumbers(type) || !isFloat(type) || call.rewriter.base().ops().isIr())
         return call.pushTensor(build.constant(gm::readTensor(type, call.argument(2), call.argument(3))));
     const Port single = build.constant(gm::readTensor(DType::Float32, call.argument(2), call.argument(3)));
     return call.pushTensor(
@@ -329,6 +344,7 @@ void defineNodeType(lua_State* lua)
         {"add_control", kBound<addControl>},
         {"remove_control", kBound<removeControl>},
         {"become", kBound<become>},
+        {"replace", kBound<replace>},
         {"add", kBound<add>},
         {"constant", kBound<constant>},
         {"loop", kBound<loop>},

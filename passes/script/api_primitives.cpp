@@ -2,19 +2,19 @@
 
 #include "analysis/calls.h"
 #include "analysis/training.h"
-#include "edits/array_removal.h"
-#include "edits/control_flow_lowering.h"
-#include "edits/dead_branches.h"
-#include "edits/folding.h"
-#include "edits/freezing.h"
-#include "edits/frozen_chain.h"
-#include "edits/inlining.h"
-#include "edits/layer_edits.h"
-#include "edits/list_lowering.h"
-#include "edits/loop_form.h"
-#include "edits/pruning.h"
-#include "edits/unfreezing.h"
-#include "edits/unrolling.h"
+#include "edits/cleanup/folding.h"
+#include "edits/cleanup/pruning.h"
+#include "edits/control_flow/control_flow_lowering.h"
+#include "edits/control_flow/dead_branches.h"
+#include "edits/control_flow/inlining.h"
+#include "edits/control_flow/loop_form.h"
+#include "edits/control_flow/unrolling.h"
+#include "edits/lists/array_removal.h"
+#include "edits/lists/list_lowering.h"
+#include "edits/nodes/layer_edits.h"
+#include "edits/variables/freezing.h"
+#include "edits/variables/frozen_chain.h"
+#include "edits/variables/unfreezing.h"
 
 namespace gm {
 namespace {
@@ -105,20 +105,20 @@ int inlineOne(const Method& call)
     return 0;
 }
 
-int spellOut(const Method& call)
+int makeDense(const Method& call)
 {
     const NodeId id = call.readNode(call.argument(1));
     const Tensor* value = call.graph[id].attrs["value"].tensor();
-    Tensor spelled = value != nullptr ? *value : Tensor();
+    Tensor dense = value != nullptr ? *value : Tensor();
     // One zero stands for all.
-    if (spelled.data.empty())
-        spelled.shape = Shape::scalar();
-    const std::optional<Bytes> data = spelledOut(spelled);
+    if (dense.data.empty())
+        dense.shape = Shape::scalar();
+    const std::optional<Bytes> data = denseData(dense);
     if (value == nullptr || !data)
         decline("{} is no constant of numbers, or too large to write out", call.graph[id].name);
-    spelled = {.dtype = value->dtype, .shape = value->shape, .data = *data};
-    spelled.repeatsLast = spelled.storedCount() < spelled.shape.elementCount();
-    call.graph.setAttr(id, "value", Attr::ofTensor(std::move(spelled)));
+    dense = {.dtype = value->dtype, .shape = value->shape, .data = *data};
+    dense.repeatsLast = dense.storedCount() < dense.shape.elementCount();
+    call.graph.setAttr(id, "value", Attr::ofTensor(std::move(dense)));
     return 0;
 }
 
@@ -163,7 +163,7 @@ std::vector<luaL_Reg> graphPrimitives()
         {"freeze", kBound<freeze>},
         {"unfreeze", kBound<unfreeze>},
         {"rename_restored_keys", kBound<wholeModel<renameRestoredKeys>>},
-        {"spell_out", kBound<spellOut>},
+        {"spell_out", kBound<makeDense>},
         {"sweep", method<sweep, &kGraphType>},
         {"inline", kBound<inlineOne>},
         {"remove_unused_functions", kBound<wholeModel<removeUnusedFunctions>>},

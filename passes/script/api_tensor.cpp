@@ -1,5 +1,6 @@
 #include "script/api.h"
 #include "script/lua_attrs.h"
+#include "script/prelude.h"
 
 #include <array>
 
@@ -41,6 +42,17 @@ int replaceWith(const Method& call)
     return 0;
 }
 
+/// The prelude builds the op that an operator stands for.
+int applyOperator(lua_State* lua)
+{
+    pushPreludeFunction(lua, "apply_operator");
+    lua_pushvalue(lua, lua_upvalueindex(1));
+    lua_pushvalue(lua, 1);
+    lua_pushvalue(lua, 2);
+    lua_call(lua, 3, 1);
+    return 1;
+}
+
 } // namespace
 
 void defineTensorType(lua_State* lua)
@@ -50,6 +62,14 @@ void defineTensorType(lua_State* lua)
         {"replace_with", method<replaceWith, &kTensorType>},
     });
     defineType(lua, kTensorType, kMethods, method<field, &kTensorType>);
+    luaL_getmetatable(lua, kTensorType);
+    for (const char* event :
+         {"__add", "__sub", "__mul", "__div", "__idiv", "__mod", "__pow", "__unm", "__band", "__bor", "__bnot"}) {
+        lua_pushstring(lua, event);
+        lua_pushcclosure(lua, guarded<applyOperator>, 1);
+        lua_setfield(lua, -2, event);
+    }
+    lua_pop(lua, 1);
 }
 
 } // namespace gm

@@ -91,14 +91,14 @@ double mostStepsOf(std::string_view subject, std::string_view pattern)
     double steps = 0;
     for (const Item& item : itemsOf(pattern.substr(isAnchored ? 1 : 0))) {
         const bool mayBeEmpty = item.repeat != 0 && item.repeat != '+';
-        const bool goesOn = item.repeat != 0 && item.repeat != '?';
+        const bool repeats = item.repeat != 0 && item.repeat != '?';
         double running = 0;
         for (std::size_t at = 0; at < ways.size(); ++at) {
             const double arriving = ways[at];
             ways[at] = running + (mayBeEmpty ? arriving : 0);
             steps += ways[at];
             const bool fits = at < subject.size() && item.accepted[static_cast<unsigned char>(subject[at])];
-            running = fits ? arriving + (goesOn ? running : 0) : 0;
+            running = fits ? arriving + (repeats ? running : 0) : 0;
         }
     }
     return steps;

@@ -1,6 +1,7 @@
 #include "script/lua_attrs.h"
 
 #include "model/layer.h"
+#include "model/rounding.h"
 
 #include <fmt/core.h>
 
@@ -170,10 +171,11 @@ Tensor readTensor(DType dtype, const LuaValue& shape, const LuaValue& values)
     tensor.repeatsLast = given < tensor.shape.elementCount();
     if (tensor.dtype == DType::String)
         return tensor;
-    if (!isWritableAsNumbers(tensor.dtype))
+    std::optional<Tensor> rounded = roundedTensor(tensor.dtype, tensor.shape, std::move(numbers));
+    if (!rounded)
         throw ScriptError(
             fmt::format("a script cannot write {} values; cast a float32 constant", toString(tensor.dtype)));
-    return makeTensor(tensor.dtype, tensor.shape, numbers);
+    return *std::move(rounded);
 }
 
 Attr readLayerAttr(const LuaValue& value, std::string_view name)

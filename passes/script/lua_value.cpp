@@ -6,8 +6,12 @@ namespace gm {
 
 LuaValue LuaValue::global(lua_State* lua, const char* name)
 {
-    luaL_checkstack(lua, 1, nullptr);
-    lua_getglobal(lua, name);
+    // Raw, since a name that is missing would load the prelude.
+    luaL_checkstack(lua, 2, nullptr);
+    lua_pushglobaltable(lua);
+    lua_pushstring(lua, name);
+    lua_rawget(lua, -2);
+    lua_remove(lua, -2);
     return {lua, -1};
 }
 

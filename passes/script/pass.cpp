@@ -3,11 +3,12 @@
 #include "base/embedded.h"
 #include "base/text.h"
 #include "base/text_file.h"
+#include "model/op_kinds.h"
+#include "script/prelude.h"
 #include "script/sandbox.h"
+#include "targets/opsets.h"
 
 #include <algorithm>
-#include <filesystem>
-#include <mutex>
 
 namespace gm {
 
@@ -28,13 +29,15 @@ Exactness parseExactness(const LuaValue& value)
 
 void readHeader(const LuaValue& header, Pass& pass)
 {
-    constexpr int kApiVersion = 1;
-    if (!header["api"].isNil() && header["api"].integer() != kApiVersion)
+    constexpr int kApiVersion = 2;
+    if (!header["api"].isNil() && (header["api"].integer() < 1 || header["api"].integer() > kApiVersion))
         throw ScriptError(fmt::format("the pass is for version {} of the API, and this GraphMedic has version {}",
                                       header["api"].integer(), kApiVersion));
     pass.isByHand = header["by_hand"].isTrue();
     pass.declaredName = header["name"].stringOr("");
     pass.name = header["name"].stringOr(pass.name);
+    pass.title = header["title"].stringOr("");
+    pass.isForFindingsOnly = header["findings_only"].isTrue();
     pass.summary = header["summary"].stringOr("");
     pass.exactness = parseExactness(header["exactness"]);
     pass.condition = header["condition"].stringOr("");
@@ -44,7 +47,9 @@ void readHeader(const LuaValue& header, Pass& pass)
         throw ScriptError("pass.models must be all, tensorflow or ir");
     if (models != "all")
         pass.dialect = models == "ir" ? Dialect::OpenVino : Dialect::TensorFlow;
-    header["checks"].forEachItem([&](const LuaValue& check) { pass.checks.push_back(check.string()); });
+    for (const auto& [key, list] :
+         {std::pair("checks", &pass.checks), {"repairs", &pass.repairs}, {"replaces", &pass.replaces}})
+        header[key].forEachItem([list = list](const LuaValue& item) { list->push_back(item.string()); });
     header["parameters"].forEachItem([&](const LuaValue& entry) {
         pass.parameters.push_back({entry["name"].string(), entry["kind"].stringOr("string"), entry["help"].stringOr(""),
                                    entry["required"].isTrue()});
@@ -63,19 +68,47 @@ std::string codeOf(const Pass& pass)
     return code;
 }
 
-/// Reads only that script, since reading them all takes longer than most commands.
+/// Each starts with its `pass` table. Reading the rest too would take longer than most commands.
+std::vector<Pass> readBuiltInHeaders()
+{
+    std::vector<Pass> passes;
+    Sandbox sandbox({});
+    for (const EmbeddedFile& file : embeddedPasses()) {
+        const std::string_view source = file.content;
+        Pass& pass = passes.emplace_back(Pass{.source = std::string(source)});
+        const Result<> read = sandbox.run([&](lua_State* lua) {
+            sandbox.execute(source.substr(0, source.find("\n}\n") + 2), file.name);
+            readHeader(LuaValue::global(lua, "pass"), pass);
+        });
+        if (!read)
+            throw std::logic_error(read.error().message);
+        pass.hasRules = source.find("\nrewrite \"") != std::string_view::npos;
+        pass.runsByItself =
+            source.find("\nfunction run(") != std::string_view::npos || (pass.hasRules && !pass.isForFindingsOnly);
+    }
+    std::ranges::sort(passes, {}, &Pass::name);
+    return passes;
+}
+
 const Pass* builtInPassNamed(std::string_view name)
 {
-    static std::mutex mutex;
-    static std::map<std::string, Pass, std::less<>> loaded;
-    const std::scoped_lock lock(mutex);
-    if (const auto found = loaded.find(name); found != loaded.end())
-        return &found->second;
-    for (const EmbeddedFile& file : embeddedPasses()) {
-        if (std::filesystem::path(file.name).stem() == name)
-            return &loaded.emplace(name, loadPass(file.content, file.name).value()).first->second;
-    }
-    return nullptr;
+    const auto found = std::ranges::find(builtInPasses(), name, &Pass::name);
+    return found != builtInPasses().end() ? &*found : nullptr;
+}
+
+void readBody(lua_State* lua, Pass& pass, std::string_view name)
+{
+    const bool hasRun = LuaValue::global(lua, "run").isFunction();
+    const bool hasFunction = hasRun || LuaValue::global(lua, "repair").isFunction();
+    pass.rules = readRules(lua, pass);
+    pass.hasRules = !pass.rules.empty();
+    pass.runsByItself = hasRun || (pass.hasRules && !pass.isForFindingsOnly);
+    if (!hasFunction && !pass.hasRules)
+        throw ScriptError(fmt::format(
+            "{} defines neither run(graph, parameters) nor repair(graph, node, finding), and has no rewrite", name));
+    // Each rule then owns up to being less exact than the best.
+    if (!hasFunction && pass.exactness == Exactness::Lossy)
+        pass.exactness = std::ranges::min(pass.rules, {}, &Rule::exactness).exactness;
 }
 
 } // namespace
@@ -85,6 +118,33 @@ std::string_view toString(Exactness exactness)
     if (exactness == Exactness::Exact)
         return "exact";
     return exactness == Exactness::Conditional ? "conditional" : "lossy";
+}
+
+bool Pass::replacesOp(std::string_view op) const
+{
+    return std::ranges::any_of(replaces, [&](const std::string& entry) {
+        const auto* const family = std::ranges::find(kOpFamilies, entry, &OpFamily::name);
+        return family != kOpFamilies.end() ? family->has(op) : entry == op;
+    });
+}
+
+std::vector<std::string> Pass::offeringChecks() const
+{
+    std::vector<std::string> names;
+    if ((hasRules || !replaces.empty()) && dialect == Dialect::OpenVino)
+        names = {"unsupported-op", "ir-version", "myriad-limits"};
+    else if (hasRules || !replaces.empty())
+        names = {"unsupported-op", "unknown-op", "converter-op"};
+    for (const std::string& entry : repairs) {
+        if (std::string check = entry.substr(0, entry.find('/')); std::ranges::count(names, check) == 0)
+            names.push_back(std::move(check));
+    }
+    return names;
+}
+
+bool rewritesOp(const Rule& rule, Dialect dialect, std::string_view op)
+{
+    return !rule.isFault && rule.name == (dialect == Dialect::OpenVino ? canonicalLayerType(op) : op);
 }
 
 Result<Pass> loadPass(std::string_view source, std::string_view fallbackName, const ScriptLimits& limits)
@@ -98,10 +158,7 @@ Result<Pass> loadPass(std::string_view source, std::string_view fallbackName, co
         sandbox.execute(pass.source, fallbackName);
         if (const LuaValue header = LuaValue::global(lua, "pass"); !header.isNil())
             readHeader(header, pass);
-        pass.runsByItself = LuaValue::global(lua, "run").isFunction();
-        if (!pass.runsByItself && !LuaValue::global(lua, "repair").isFunction())
-            throw ScriptError(fmt::format("{} defines neither run(graph, parameters) nor repair(graph, node, finding)",
-                                          fallbackName));
+        readBody(lua, pass, fallbackName);
     });
     if (!loaded)
         return failure(loaded);
@@ -110,11 +167,18 @@ Result<Pass> loadPass(std::string_view source, std::string_view fallbackName, co
 
 const std::vector<Pass>& builtInPasses()
 {
+    static const std::vector<Pass> all = readBuiltInHeaders();
+    return all;
+}
+
+const std::vector<Pass>& builtInRewrites()
+{
     static const std::vector<Pass> all = [] {
         std::vector<Pass> passes;
-        for (const EmbeddedFile& file : embeddedPasses())
-            passes.push_back(loadPass(file.content, file.name).value());
-        std::ranges::sort(passes, {}, &Pass::name);
+        for (const Pass& pass : builtInPasses()) {
+            if (pass.hasRules)
+                passes.push_back(loadPass(pass.source, pass.name).value());
+        }
         return passes;
     }();
     return all;
@@ -131,7 +195,7 @@ const Pass* originalOf(const Pass& pass)
     return found != all.end() ? &*found : nullptr;
 }
 
-Result<const Pass*> findPass(std::string_view name)
+Result<const Pass*> findBuiltInPass(std::string_view name)
 {
     if (const Pass* pass = builtInPassNamed(name))
         return pass;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/result.h"
+#include "checks/rule.h"
 #include "model/snapshot.h"
 #include "script/limits.h"
 
@@ -9,9 +10,6 @@
 #include <vector>
 
 namespace gm {
-
-/// What a pass does to the numbers that a model computes.
-enum class Exactness : std::uint8_t { Exact, Conditional, Lossy };
 
 std::string_view toString(Exactness exactness);
 
@@ -25,9 +23,16 @@ struct PassParameter {
 
 /// A Lua script, and what it says of itself in its `pass` table.
 struct Pass {
+    /// Whether `replaces` has the op, or its family.
+    bool replacesOp(std::string_view op) const;
+    /// Those whose findings may offer it.
+    std::vector<std::string> offeringChecks() const;
+
     std::string name;
     /// What its `pass` table calls it, which a copy keeps under whatever name it is saved.
     std::string declaredName;
+    /// For menus.
+    std::string title;
     std::string summary;
     Exactness exactness = Exactness::Lossy;
     std::string condition;
@@ -35,15 +40,27 @@ struct Pass {
     bool isAutomatic = false;
     /// The window runs it for a hand edit, and so does not list it.
     bool isByHand = false;
-    /// It has a `run`, and so needs no finding.
+    /// It needs no finding: it has a `run`, or rules that it applies everywhere.
     bool runsByItself = false;
+    /// Its rules are not applied everywhere, unless their ops are named.
+    bool isForFindingsOnly = false;
+    bool hasRules = false;
     /// The models that it is for; nothing for all.
     std::optional<Dialect> dialect;
-    /// The checks whose findings its `repair` function takes.
+    /// The checks of which it takes every finding when it is run.
     std::vector<std::string> checks;
+    /// The findings on which it is offered, as CHECK/KIND.
+    std::vector<std::string> repairs;
+    /// Ops and families of ops for which it is offered where the target lacks them.
+    std::vector<std::string> replaces;
+    /// Empty in builtInPasses, which reads only the `pass` tables.
+    std::vector<Rule> rules;
     std::vector<PassParameter> parameters;
     std::string source;
 };
+
+/// IR spells its types in any case.
+bool rewritesOp(const Rule& rule, Dialect dialect, std::string_view op);
 
 /// As the user typed them.
 using PassArguments = std::map<std::string, std::string>;
@@ -53,7 +70,9 @@ Result<Pass> loadPass(std::string_view source, std::string_view fallbackName, co
 
 /// By name.
 const std::vector<Pass>& builtInPasses();
-Result<const Pass*> findPass(std::string_view name);
+/// Those that have rules, read in full.
+const std::vector<Pass>& builtInRewrites();
+Result<const Pass*> findBuiltInPass(std::string_view name);
 /// The built-in pass that this is, or was copied from; null for a script of the user's own.
 const Pass* originalOf(const Pass& pass);
 

@@ -1,118 +1,14 @@
 #include "script/run_pass.h"
 
 #include "base/text.h"
-#include "edits/layer_edits.h"
-#include "script/api.h"
-#include "script/lua_attrs.h"
+#include "edits/nodes/layer_edits.h"
+#include "script/loaded_script.h"
+#include "script/lua_arguments.h"
 
 #include <algorithm>
 
 namespace gm {
 namespace {
-
-void pushArgument(lua_State* lua, const PassParameter& parameter, const std::string& text)
-{
-    const auto reject = [&](std::string_view expected) {
-        throw ScriptError(fmt::format("{} must be {}, not \"{}\"", parameter.name, expected, text));
-    };
-    if (parameter.kind == "list") {
-        pushList(lua, split(text, ','), [&](const std::string& item) { pushString(lua, trimmed(item)); });
-    } else if (parameter.kind == "shape") {
-        const std::optional<Shape> shape = parseShape(text);
-        if (!shape)
-            reject("sizes such as 1,5,24");
-        pushShape(lua, shape.value_or(Shape()));
-    } else if (parameter.kind == "string") {
-        pushString(lua, text);
-    } else {
-        const double number = parseNumber(text).value_or(isOneOf(text, {"true", "yes"}) ? 1 : 0);
-        if (!parseNumber(text) && !isOneOf(text, {"true", "yes", "false", "no"}))
-            reject(parameter.kind == "number" ? "a number" : "true or false");
-        const DType numberType = number == std::trunc(number) ? DType::Int64 : DType::Float64;
-        pushNumber(lua, parameter.kind == "boolean" ? DType::Bool : numberType, number);
-    }
-}
-
-LuaValue pushArguments(lua_State* lua, const Pass& pass, const PassArguments& arguments)
-{
-    std::vector<std::string> names;
-    lua_newtable(lua);
-    for (const PassParameter& parameter : pass.parameters) {
-        names.push_back(parameter.name);
-        if (const auto given = arguments.find(parameter.name); given != arguments.end()) {
-            pushArgument(lua, parameter, given->second);
-            lua_setfield(lua, -2, parameter.name.c_str());
-        } else if (parameter.isRequired) {
-            throw ScriptError(fmt::format("{} needs the parameter {}: {}", pass.name, parameter.name, parameter.help));
-        }
-    }
-    for (const auto& [name, text] : arguments) {
-        if (std::ranges::count(names, name) == 0)
-            throw ScriptError(fmt::format("{} has no parameter {}. It takes {}.", pass.name, name,
-                                          names.empty() ? "none" : join(names)));
-    }
-    return {lua, -1};
-}
-
-void pushFinding(lua_State* lua, const Finding& finding)
-{
-    lua_newtable(lua);
-    setField(lua, "check", finding.check);
-    setField(lua, "severity", toString(finding.severity));
-    setField(lua, "message", finding.message);
-    pushList(lua, finding.chain, [&](NodeId id) { pushHandle(lua, kNodeType, {finding.graph, {id, 0}}); });
-    lua_setfield(lua, -2, "chain");
-    if (!finding.attribute.empty())
-        setField(lua, "attribute", finding.attribute);
-    for (const auto& [key, position] : {std::pair("input", finding.input), std::pair("output", finding.output)}) {
-        if (position >= 0) {
-            lua_pushinteger(lua, position);
-            lua_setfield(lua, -2, key);
-        }
-    }
-}
-
-/// Calls the function that lies under its arguments on the stack. Returns false if it declined. Given an excuse, an
-/// error in the script declines too.
-bool attemptCall(lua_State* lua, int argumentCount, std::string_view excuse = {})
-{
-    ScriptRun& run = ScriptRun::of(lua);
-    const std::optional<std::string> reason = run.rewriter.attempt([&] {
-        const int status = lua_pcall(lua, argumentCount, 0, 0);
-        if (status == LUA_OK)
-            return;
-        if (lua_getmetatable(lua, -1) != 0) {
-            luaL_getmetatable(lua, kDeclinedType);
-            const bool isDecline = lua_rawequal(lua, -1, -2) != 0;
-            lua_pop(lua, 2);
-            if (isDecline)
-                throw Declined{LuaValue(lua, -1)["reason"].string()};
-        }
-        if (!excuse.empty() && status == LUA_ERRRUN && lua_type(lua, -1) == LUA_TSTRING) {
-            Sandbox::watch(lua);
-            decline("{} ({})", excuse, lua_tostring(lua, -1));
-        }
-        lua_error(lua);
-    });
-    std::vector<std::string>& declined = run.report.declined;
-    if (reason && std::ranges::count(declined, *reason) == 0)
-        declined.push_back(*reason);
-    return !reason;
-}
-
-int declineFromScript(lua_State* lua)
-{
-    throw Declined{LuaValue(lua, 1).string()};
-}
-
-int weakenFromScript(lua_State* lua)
-{
-    const std::string level = LuaValue(lua, 1).string();
-    if (!isOneOf(level, {"conditional", "lossy"}))
-        throw ScriptError("a rewrite can own up to being conditional or lossy, not " + level);
-    ScriptRun::of(lua).rewriter.weaken({.isLossy = level == "lossy", .text = LuaValue(lua, 2).string()});
-    return 0;
-}
 
 void addCaveats(const std::vector<Caveat>& caveats, PassReport& report)
 {
@@ -123,62 +19,132 @@ void addCaveats(const std::vector<Caveat>& caveats, PassReport& report)
     }
 }
 
-int attemptFromScript(lua_State* lua)
-{
-    luaL_checktype(lua, 1, LUA_TFUNCTION);
-    lua_pushboolean(lua, attemptCall(lua, lua_gettop(lua) - 1) ? 1 : 0);
-    return 1;
-}
-
-/// Checks offer built-in passes by name, and a copy stands for its original. Any other pass goes by the checks that it
-/// lists, as does a copy for those that were added to it.
-bool isMeantFor(const Pass& pass, const Pass* original, const Finding& finding)
-{
-    if (finding.node == kNoNode)
-        return false;
-    if (original != nullptr && std::ranges::count(finding.repairs, original->name) > 0)
-        return true;
-    return std::ranges::count(pass.checks, finding.check) > 0 &&
-           (original == nullptr || std::ranges::count(original->checks, finding.check) == 0);
-}
-
-void callEntryPoint(lua_State* lua, const PassRequest& request)
-{
-    const Pass& pass = *request.pass;
-    const LuaValue arguments = pushArguments(lua, pass, request.arguments);
-    const LuaValue run = LuaValue::global(lua, "run");
-    const LuaValue repair = LuaValue::global(lua, "repair");
-    const Pass* original = originalOf(pass);
-    // Repairs count on nodes that are whole. One that is not has findings of its own, and must not stop the others.
-    const bool goesOn = original != nullptr && request.isForFindingsOnly && original->source == pass.source;
-    if (run.isFunction() && !(request.isForFindingsOnly && repair.isFunction())) {
-        run.push();
-        pushHandle(lua, kGraphType, {});
-        arguments.push();
-        attemptCall(lua, 2, goesOn ? "a node that it works on is damaged" : "");
-        return;
+/// Calls whichever of `run`, the rules and `repair` the request is for.
+class Dispatcher {
+public:
+    Dispatcher(lua_State* lua, LoadedScript& script, const PassRequest& request)
+        : m_lua(lua), m_script(script), m_request(request), m_pass(*request.pass), m_original(originalOf(m_pass)),
+          m_rewriter(ScriptRun::of(lua).rewriter), m_arguments(pushArguments(lua, m_pass, request.arguments)),
+          m_excusesErrors(m_original != nullptr && request.isForFindingsOnly && m_original->source == m_pass.source)
+    {
     }
-    const int top = lua_gettop(lua);
-    for (const Finding& finding : request.findings) {
-        // An earlier repair may have taken the node with it.
-        if (!isMeantFor(pass, original, finding) || !ScriptRun::of(lua).rewriter.graph(finding.graph).has(finding.node))
-            continue;
-        const std::string excuse = fmt::format("{} or a node that it takes is damaged",
-                                               ScriptRun::of(lua).rewriter.graph(finding.graph)[finding.node].name);
-        repair.push();
-        pushHandle(lua, kGraphType, {finding.graph});
-        pushHandle(lua, kNodeType, {finding.graph, {finding.node, 0}});
-        pushFinding(lua, finding);
-        arguments.push();
-        attemptCall(lua, 4, goesOn ? excuse : "");
-        lua_settop(lua, top);
+
+    void dispatch()
+    {
+        const LuaValue run = LuaValue::global(m_lua, "run");
+        const bool hasRules = !m_script.rules().empty();
+        const bool takesFindings = hasRules || LuaValue::global(m_lua, "repair").isFunction();
+        if (run.isFunction() && !(m_request.isForFindingsOnly && takesFindings)) {
+            run.push();
+            pushHandle(m_lua, kGraphType, {});
+            m_arguments.push();
+            attemptCall(m_lua, 2, m_excusesErrors ? "a node that it works on is damaged" : "");
+        } else if (hasRules && !m_request.isForFindingsOnly &&
+                   (!m_pass.isForFindingsOnly || m_request.arguments.contains("ops"))) {
+            for (const GraphId graph : m_rewriter.graphIds())
+                applyRulesIn(graph);
+        } else {
+            for (const Finding& finding : m_request.findings) {
+                // An earlier repair may have taken the node with it.
+                if (finding.node != kNoNode && m_rewriter.graph(finding.graph).has(finding.node) && takes(finding))
+                    repair(finding);
+            }
+        }
     }
-}
+
+private:
+    bool rewrites(const Rule& rule, GraphId graph, NodeId node) const
+    {
+        return rewritesOp(rule, m_rewriter.base().snapshot().dialect, m_rewriter.graph(graph)[node].op);
+    }
+
+    void applyRulesIn(GraphId graph)
+    {
+        std::vector<Rule> rules = m_script.rules();
+        if (const auto named = m_request.arguments.find("ops"); named != m_request.arguments.end()) {
+            const std::vector<std::string> ops = split(named->second, ',');
+            std::erase_if(rules, [&](const Rule& rule) { return std::ranges::count(ops, rule.name, trimmed) == 0; });
+        }
+        for (const NodeId node : m_rewriter.graph(graph).ids()) {
+            for (const Rule& rule : rules) {
+                if (!m_rewriter.graph(graph).has(node) ||
+                    (rewrites(rule, graph, node) && m_script.applyRule(rule, graph, node, "", true)))
+                    break;
+            }
+        }
+        for (const Rule& rule : rules) {
+            for (const NodeId node : rule.isFault ? m_script.matchesOf(rule, graph) : std::vector<NodeId>()) {
+                if (m_rewriter.graph(graph).has(node))
+                    m_script.applyRule(rule, graph, node);
+            }
+        }
+    }
+
+    const Rule* ruleThatRaised(const Finding& finding) const
+    {
+        const auto found = std::ranges::find_if(
+            m_script.rules(), [&](const Rule& rule) { return finding.rule && rule.isSameAs(*finding.rule); });
+        return found != m_script.rules().end() ? &*found : nullptr;
+    }
+
+    /// A copy stands for its original, and gets all findings only of the checks that were added to it.
+    bool takes(const Finding& finding) const
+    {
+        const auto isOffered = [&](const Pass* pass) {
+            return pass != nullptr && std::ranges::count(finding.repairs, pass->name) > 0;
+        };
+        const auto isListed = [&](std::string_view kind) {
+            return std::ranges::count(m_pass.repairs, fmt::format("{}/{}", finding.check, kind)) > 0;
+        };
+        // "Repair all" hands each finding to the pass that was chosen for it, and to no other.
+        if (isOffered(&m_pass) || m_request.isForFindingsOnly)
+            return isOffered(&m_pass);
+        if (isOffered(m_original) || ruleThatRaised(finding) != nullptr ||
+            std::ranges::any_of(finding.kinds, isListed) ||
+            (finding.isUnsupportedOp && m_pass.replacesOp(m_rewriter.graph(finding.graph)[finding.node].op)))
+            return true;
+        return std::ranges::count(m_pass.checks, finding.check) > 0 &&
+               (m_original == nullptr || std::ranges::count(m_original->offeringChecks(), finding.check) == 0);
+    }
+
+    void repair(const Finding& finding)
+    {
+        const std::string& name = m_rewriter.graph(finding.graph)[finding.node].name;
+        const std::string excuse = m_excusesErrors ? name + " or a node that it takes is damaged" : "";
+        const Rule* rule = ruleThatRaised(finding);
+        for (const Rule& other : m_script.rules())
+            rule = rule == nullptr && rewrites(other, finding.graph, finding.node) ? &other : rule;
+        const int top = lua_gettop(m_lua);
+        if (rule != nullptr) {
+            // Two checks may have asked for it.
+            if (rule->isFault || rewrites(*rule, finding.graph, finding.node))
+                m_script.applyRule(*rule, finding.graph, finding.node, excuse);
+        } else if (LuaValue::global(m_lua, "repair").isFunction()) {
+            setCurrentNode(m_lua, finding.graph, finding.node);
+            pushHandle(m_lua, kGraphType, {finding.graph});
+            pushHandle(m_lua, kNodeType, {finding.graph, {finding.node, 0}});
+            pushFinding(m_lua, finding);
+            m_arguments.push();
+            attemptCall(m_lua, 4, excuse);
+        }
+        lua_settop(m_lua, top);
+    }
+
+    lua_State* m_lua;
+    LoadedScript& m_script;
+    const PassRequest& m_request;
+    const Pass& m_pass;
+    const Pass* m_original;
+    Rewriter& m_rewriter;
+    LuaValue m_arguments;
+    /// Repairs count on nodes that are whole. One that is not has findings of its own, and must not stop the others.
+    bool m_excusesErrors;
+};
 
 /// The line of a built-in pass means nothing to someone who has only asked for it.
 std::string withoutOwnLine(const Pass& pass, const std::string& message)
 {
-    const Result<const Pass*> builtIn = findPass(pass.name);
+    const Result<const Pass*> builtIn = findBuiltInPass(pass.name);
     const bool namesLine = builtIn && (*builtIn)->source == pass.source && message.starts_with(pass.name + ":");
     return namesLine ? message.substr(message.find(' ') + 1) : message;
 }
@@ -194,18 +160,9 @@ Result<PassResult> runPass(const std::shared_ptr<const Analysis>& analysis, cons
     Rewriter rewriter(analysis);
     if (pass.exactness == Exactness::Exact && !pass.isByHand)
         rewriter.guardExactness();
-    ScriptRun run{rewriter, report};
-    Sandbox sandbox(request.limits);
-    const Result<> outcome = sandbox.run([&](lua_State* lua) {
-        *static_cast<ScriptRun**>(lua_getextraspace(lua)) = &run;
-        defineGraphType(lua);
-        defineNodeType(lua);
-        defineTensorType(lua);
-        lua_register(lua, "decline", guarded<declineFromScript>);
-        lua_register(lua, "attempt", guarded<attemptFromScript>);
-        lua_register(lua, "exactness", guarded<weakenFromScript>);
-        sandbox.execute(pass.source, pass.name);
-        callEntryPoint(lua, request);
+    LoadedScript script(pass, rewriter, report, request.limits);
+    const Result<> outcome = script.run([&](lua_State* lua) {
+        Dispatcher(lua, script, request).dispatch();
         if (analysis->ops().isIr())
             completeLayers(rewriter);
     });
@@ -213,7 +170,7 @@ Result<PassResult> runPass(const std::shared_ptr<const Analysis>& analysis, cons
         return fail("{}", withoutOwnLine(pass, outcome.error().message));
     Snapshot snapshot = rewriter.commit();
     report.changes = changesBetween(analysis->snapshot(), snapshot);
-    report.output = sandbox.output();
+    report.output = script.output();
     for (const std::string& note : rewriter.notes())
         report.output += note + '\n';
     addCaveats(rewriter.caveats(), report);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/changes.h"
 #include "checks/finding.h"
+#include "diff/changes.h"
 #include "script/limits.h"
 #include "script/pass.h"
 

@@ -3,6 +3,7 @@
 #include "base/system.h"
 #include "edits/graph_editor.h"
 #include "script/library_guards.h"
+#include "script/prelude.h"
 
 #include <cstdlib>
 
@@ -14,7 +15,7 @@ constexpr std::chrono::milliseconds kTimeBetweenWeighings{10};
 constexpr std::size_t kLongestOutput = std::size_t{1} << 20;
 
 // Lua runs finalizers and message handlers with hooks switched off, so a loop in one could not be stopped.
-constexpr std::string_view kPrelude = R"(
+constexpr std::string_view kRestrictions = R"(
 dofile, loadfile, load, collectgarbage, warn, string.dump = nil
 local set, get, protect, raise = setmetatable, rawget, pcall, error
 function setmetatable(object, metatable)
@@ -49,7 +50,7 @@ int guardedCall(lua_State* lua, int (*function)(lua_State*))
         setField(lua, "reason", declined.reason);
         luaL_setmetatable(lua, kDeclinedType);
     } catch (const std::exception& error) {
-        luaL_where(lua, 1);
+        luaL_where(lua, levelOfScript(lua));
         lua_pushstring(lua, error.what());
         lua_concat(lua, 2);
     }
@@ -147,7 +148,8 @@ void Sandbox::openLibraries()
     setField(m_lua, "__metatable", kDeclinedType);
     lua_register(m_lua, "print", print);
     guardLibraries(m_lua);
-    execute(kPrelude, "prelude");
+    execute(kRestrictions, "restrictions");
+    installPrelude(m_lua);
     lua_sethook(m_lua, watch, LUA_MASKCOUNT, kInstructionsBetweenChecks);
 }
 
@@ -162,11 +164,13 @@ void Sandbox::execute(std::string_view source, std::string_view name)
 Result<> Sandbox::run(const std::function<void(lua_State*)>& work)
 {
     std::function<void(lua_State*)> whole = [&](lua_State* lua) {
-        openLibraries();
+        if (!std::exchange(m_isOpen, true))
+            openLibraries();
         work(lua);
     };
     int status = LUA_ERRMEM;
     if (m_lua != nullptr) {
+        lua_settop(m_lua, 0);
         lua_pushcfunction(m_lua, guarded<runWork>);
         lua_pushlightuserdata(m_lua, &whole);
         status = lua_pcall(m_lua, 1, 0, 0);

@@ -14,7 +14,7 @@ public:
     Sandbox& operator=(const Sandbox&) = delete;
     ~Sandbox();
 
-    /// All use of the state goes through here, since any Lua call can raise an error.
+    /// All use of the state goes through here, since any Lua call can raise an error. It does not nest.
     Result<> run(const std::function<void(lua_State*)>& work);
     /// Only inside run.
     void execute(std::string_view source, std::string_view name);
@@ -40,6 +40,7 @@ private:
     std::string m_endedBecause;
     std::size_t m_memoryInUse = 0;
     std::string m_output;
+    bool m_isOpen = false;
     lua_State* m_lua;
 };
 

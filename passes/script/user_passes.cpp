@@ -22,27 +22,31 @@ Result<Pass> loadPassFile(const fs::path& path, const ScriptLimits& limits)
             [&](const FileContent& file) { return loadPass(file.bytes.view(), path.filename().string(), limits); });
 }
 
-Result<Pass> findAnyPass(const std::string& name, const ScriptLimits& limits)
+bool hasUserPass(const fs::path& folder, const std::string& name)
 {
-    const Result<const Pass*> builtIn = findPass(name);
     std::error_code ignored;
-    if (builtIn || !isPlainFileName(name) || !fs::exists(userPassPath(name), ignored))
-        return builtIn.map([](const Pass* pass) { return *pass; });
-    return loadPassFile(userPassPath(name), limits).map([&](Pass pass) {
+    return !folder.empty() && isPlainFileName(name) && fs::exists(folder / (name + ".lua"), ignored);
+}
+
+Result<Pass> loadUserPass(const fs::path& folder, const std::string& name, const ScriptLimits& limits)
+{
+    return loadPassFile(folder / (name + ".lua"), limits).map([&](Pass pass) {
         pass.name = name;
-        pass.isAutomatic = false;
+        // One that no finding offers is never applied unasked.
+        pass.isAutomatic = pass.isAutomatic && !pass.offeringChecks().empty();
         return pass;
     });
 }
 
-UserPasses loadUserPasses()
+UserPasses loadUserPasses(const fs::path& folder)
 {
     // Only the head of each script runs here, and a list must not wait for one that never ends.
     const ScriptLimits brief{.time = std::chrono::milliseconds(200)};
     UserPasses all;
-    for (const fs::path& file : filesIn(userPassPath("").parent_path(), ".lua")) {
+    for (const fs::path& file : filesIn(folder, ".lua")) {
         const std::string name = file.stem().string();
-        if (Result<Pass> pass = findPass(name) ? fail("a built-in pass has that name") : findAnyPass(name, brief))
+        if (Result<Pass> pass =
+                findBuiltInPass(name) ? fail("a built-in pass has that name") : loadUserPass(folder, name, brief))
             all.passes.push_back(*std::move(pass));
         else
             all.problems.push_back(fmt::format("{} is left out: {}", file.string(), pass.error().message));
@@ -54,7 +58,7 @@ Result<> saveUserPass(const std::string& name, std::string_view source)
 {
     if (!isPlainFileName(name))
         return fail("The name of a pass is made of letters, digits, '.', '-' and '_'.");
-    if (findPass(name))
+    if (findBuiltInPass(name))
         return fail("A built-in pass is called {}. Choose another name.", name);
     std::error_code ignored;
     fs::create_directories(userPassPath(name).parent_path(), ignored);

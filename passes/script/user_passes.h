@@ -14,10 +14,10 @@ struct UserPasses {
 };
 
 std::filesystem::path userPassPath(const std::string& name);
-UserPasses loadUserPasses();
+UserPasses loadUserPasses(const std::filesystem::path& folder);
+bool hasUserPass(const std::filesystem::path& folder, const std::string& name);
+Result<Pass> loadUserPass(const std::filesystem::path& folder, const std::string& name, const ScriptLimits& limits);
 Result<Pass> loadPassFile(const std::filesystem::path& path, const ScriptLimits& limits = {});
-/// A built-in pass, or else one of the user's.
-Result<Pass> findAnyPass(const std::string& name, const ScriptLimits& limits = {});
 Result<> saveUserPass(const std::string& name, std::string_view source);
 
 } // namespace gm

@@ -30,7 +30,7 @@ Agreement compareFloats(const Tensor& value, const Tensor& original, double tole
     if (difference == 0 && range.count == 0 && range.others > 0)
         return {Kind::Unknown, std::nullopt, "it is NaN or infinite throughout, in both"};
     return {difference <= tolerance * scale ? Kind::Agrees : Kind::Differs, difference,
-            fmt::format("the largest difference is {:.3g}, in values of up to {:.3g}", difference, scale)};
+            fmt::format("the largest difference is {:.3g}, in values of up to {:.3g}", difference, scale), scale};
 }
 
 } // namespace

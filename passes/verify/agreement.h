@@ -6,7 +6,7 @@
 
 namespace gm {
 
-/// How one output compares with the original's.
+/// How one tensor compares with the original's.
 struct Agreement {
     enum class Kind : std::uint8_t { Agrees, Differs, Unknown };
 
@@ -15,6 +15,8 @@ struct Agreement {
     std::optional<double> largestDifference;
     /// The rest of a sentence about the output.
     std::string detail;
+    /// The largest finite magnitude in the original, for floats.
+    std::optional<double> scale;
 };
 
 /// Floats may differ by `tolerance` times the largest magnitude in the original. All else has to be equal.

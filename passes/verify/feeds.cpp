@@ -3,6 +3,7 @@
 #include "analysis/endpoints.h"
 #include "base/text.h"
 #include "model/layer.h"
+#include "model/rounding.h"
 
 #include <algorithm>
 #include <random>
@@ -52,30 +53,6 @@ bool takesShape(const GraphAnalysis& main, NodeId input, const Shape& shape)
     return unify(main.facts({input, 0}).shape, shape).has_value();
 }
 
-double bitsOfHalf(double number)
-{
-    constexpr double kSign = 0x8000;
-    constexpr double kInfinity = 0x7c00;
-    constexpr int kLowestExponent = -14;
-    if (!std::isfinite(number))
-        return std::isnan(number) ? kInfinity + 1 : kInfinity + (number < 0 ? kSign : 0);
-    // A significand that rounds up to 2 carries into the exponent, as it should.
-    const int exponent = number == 0 ? kLowestExponent : std::max(std::ilogb(number), kLowestExponent);
-    const double bits =
-        std::nearbyint(std::ldexp(std::abs(number), 10 - exponent)) + ((exponent - kLowestExponent) << 10);
-    return std::min(bits, kInfinity) + (std::signbit(number) ? kSign : 0);
-}
-
-std::optional<Tensor> tensorOf(DType type, const Shape& shape, std::vector<double> numbers)
-{
-    if (type != DType::Float16)
-        return isWritableAsNumbers(type) ? std::optional(makeTensor(type, shape, numbers)) : std::nullopt;
-    std::ranges::transform(numbers, numbers.begin(), bitsOfHalf);
-    Tensor value = makeTensor(DType::UInt16, shape, numbers);
-    value.dtype = type;
-    return value;
-}
-
 /// Floats may be rounded. Any other type has to hold every value as it is.
 std::optional<Tensor> converted(const Tensor& value, DType type)
 {
@@ -86,7 +63,7 @@ std::optional<Tensor> converted(const Tensor& value, DType type)
     std::vector<double> numbers(value.storedCount());
     for (std::int64_t at = 0; at < std::ssize(numbers); ++at)
         numbers[at] = value.numberAt(at);
-    std::optional<Tensor> result = tensorOf(type, value.shape, numbers);
+    std::optional<Tensor> result = roundedTensor(type, value.shape, numbers);
     for (std::int64_t at = 0; result && !isFloat(type) && at < std::ssize(numbers); ++at) {
         if (result->numberAt(at) != numbers[at])
             return std::nullopt;
@@ -134,7 +111,7 @@ Result<NamedTensors> seededFeeds(const Analysis& model, const std::vector<NodeId
             else if (type != DType::Bool)
                 number = std::round(share);
         }
-        std::optional<Tensor> value = tensorOf(type, shape, std::move(numbers));
+        std::optional<Tensor> value = roundedTensor(type, shape, std::move(numbers));
         if (!value)
             return lacksValue(main, id);
         feeds.emplace_back(main.index[id].name, *std::move(value));

@@ -2,7 +2,7 @@
 
 // What a model is fed when it is verified. Errors are the rest of a sentence.
 
-#include "verify/runtime.h"
+#include "verify/runner.h"
 
 namespace gm {
 

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "formats/npy.h"
 #include "model/statistics.h"
-#include "verify/agreement.h"
+#include "script/library.h"
 #include "verify/feeds.h"
 
 #include <algorithm>
@@ -19,7 +19,8 @@ using Verdict = Verification::Verdict;
 /// The rest of a sentence that starts with the runtime.
 std::string describeFailure(const RunResult& run, const Runtimes& runtimes)
 {
-    const std::string_view task = run.stage < Stage::Loaded ? "loading" : "running";
+    std::string_view task = run.stage < Stage::Loaded ? "loading" : "running";
+    task = run.stage == Stage::Converting ? "converting" : task;
     if (run.ending == Ending::TimedOut)
         return fmt::format("hung on {} it, and was stopped after {:g} seconds", task,
                            std::chrono::duration<double>(runtimes.timeLimit).count());
@@ -32,11 +33,9 @@ std::string describeFailure(const RunResult& run, const Runtimes& runtimes)
 
 bool isTargetItself(const Target& target, const std::string& runtime)
 {
-    if (target.isConverter || target.myriad != MyriadRelease::None)
-        return false;
-    // "TensorFlow 1.10" has patch releases, a user's own is "TensorFlow 1.10.0 (mine)", and IR has one CPU target.
-    return target.dialect == Dialect::OpenVino || runtime.starts_with(std::string(target.title) + ".") ||
-           target.title.starts_with(runtime + " ");
+    // A version has patch releases.
+    return target.runtimeName &&
+           (target.runtimeName->empty() || (runtime + ".").starts_with(*target.runtimeName + "."));
 }
 
 bool hasNonFinite(const Tensor& value)
@@ -46,32 +45,55 @@ bool hasNonFinite(const Tensor& value)
 
 class Verifier {
 public:
-    Verifier(const Analysis& model, const VerifyOptions& options) : m_model(model), m_options(options) {}
+    Verifier(const Analysis& model, const VerifyOptions& options)
+        : m_model(model), m_options(options), m_runners(options.runtimes)
+    {
+    }
 
     Result<Verification> verify(const Analysis* original)
     {
-        if (const Result<> prepared = prepare(original != nullptr); !prepared)
+        const Target& target = m_model.target();
+        Launch launch = launchFor(target, m_model.snapshot().dialect, m_options.runtimes);
+        const Launch reference = referenceFor(m_model);
+        const bool isOtherConsumer = launch.runner != reference.runner;
+        if (const Result<> prepared = prepare(original != nullptr || isOtherConsumer); !prepared)
             return failure(prepared);
-        m_run = runInRuntime(m_model, m_request, m_options.runtimes);
+        m_run = m_runners.run(launch, m_model, m_request);
+        std::string lack;
+        if (m_run.stage == Stage::NoRuntime && isOtherConsumer && !launch.isChosen) {
+            lack = fmt::format(" Name {} with --runtime.", launch.runner->needs);
+            launch = reference;
+            m_run = m_runners.run(launch, m_model, m_request);
+        }
+        conclude(launch, original == nullptr && launch.runner != reference.runner ? &m_model : original);
+        if (m_options.isForTarget && !m_result.runtime.empty() &&
+            (!lack.empty() || !isTargetItself(target, m_run.runtime)))
+            leaveOpen(
+                fmt::format("The target, {}, was not asked: only {} was.{}", target.title, m_result.runtime, lack));
+        return m_result;
+    }
+
+private:
+    Launch referenceFor(const Analysis& model) const
+    {
+        return referenceLaunch(m_model.target(), model.snapshot().dialect, m_options.runtimes);
+    }
+
+    void conclude(const Launch& launch, const Analysis* original)
+    {
         if (m_run.stage == Stage::NoRuntime) {
-            const bool isIr = m_model.ops().isIr();
             m_result.verdict = Verdict::NoRuntime;
-            m_result.notVerified.push_back(fmt::format("Nothing was loaded or run, since {} gave no {}: {}",
-                                                       isIr ? m_options.runtimes.openVino : m_options.runtimes.python,
-                                                       isIr ? "OpenVINO" : "TensorFlow",
+            m_result.notVerified.push_back(fmt::format("Nothing was loaded or run, since {} is not {}: {}",
+                                                       launch.location.empty() ? launch.runtime : launch.location,
+                                                       launch.runner->needs,
                                                        m_run.ending == Ending::TimedOut ? "it hung" : m_run.message));
         } else if (describeRun() && original != nullptr) {
             compareWith(*original);
         } else if (!m_run.outputs.empty()) {
             m_result.notVerified.emplace_back("The outputs were compared with no original.");
         }
-        const Target& target = m_model.target();
-        if (m_options.isForTarget && !m_result.runtime.empty() && !isTargetItself(target, m_result.runtime))
-            leaveOpen(fmt::format("The target, {}, was not asked: only {} was.", target.title, m_result.runtime));
-        return m_result;
     }
 
-private:
     void leaveOpen(std::string reason)
     {
         m_result.notVerified.push_back(std::move(reason));
@@ -117,13 +139,21 @@ private:
     /// Returns whether there are outputs.
     bool describeRun()
     {
-        m_result.runtime = m_run.runtime;
+        m_result.runtime = m_run.runtime + (m_run.loader.empty() ? "" : " and " + m_run.loader);
+        if (m_run.hasConverted)
+            m_result.seen.push_back(m_run.runtime + " converts the model.");
         if (m_run.stage >= Stage::Loaded)
-            m_result.seen.push_back(m_run.runtime + " loads the model.");
+            m_result.seen.push_back((m_run.loader.empty() ? m_run.runtime : m_run.loader) + " loads the model.");
+        if (m_run.outputs.empty() && m_run.ending == Ending::LacksRuntime) {
+            leaveOpen("The model was not run: " + m_run.message);
+            return false;
+        }
         if (m_run.outputs.empty() && m_run.ending != Ending::Finished) {
             reportFailure(m_run.runtime + " " + describeFailure(m_run, m_options.runtimes));
             if (m_run.ending == Ending::Refused)
-                m_result.explanation = explainError(m_model, m_run.message);
+                m_result.explanation = explainError(
+                    m_model.forTarget(m_model.options().target),
+                    m_options.library ? m_options.library : std::make_shared<const Library>(), m_run.message);
             const std::vector<std::string> guessed = guessedShapes(m_model, m_inputs);
             if (m_run.stage >= Stage::Loaded && m_isSeeded && !guessed.empty())
                 m_result.notVerified.push_back(fmt::format(
@@ -136,7 +166,7 @@ private:
         }
         std::vector<std::string> results;
         for (const auto& [name, value] : m_run.outputs.front()) {
-            m_result.outputs.push_back({name});
+            m_result.outputs.push_back({name, value.dtype, value.shape});
             results.push_back(fmt::format("{} {}{}", name, toString(value.shape),
                                           hasNonFinite(value) ? " with NaN or infinity" : ""));
         }
@@ -151,10 +181,7 @@ private:
         std::vector<Port> counterparts;
         for (const Verification::Output& output : m_result.outputs) {
             const Port port = original.main().index.findTensor(output.name);
-            // OpenVINO hands out only what a Result takes.
-            const bool canFetch = original.ops().isIr() ? std::ranges::count(own, port) > 0
-                                                        : original.main().index.tensorNumber(port) >= 0;
-            counterparts.push_back(canFetch ? port : Port());
+            counterparts.push_back(original.main().index.tensorNumber(port) >= 0 ? port : Port());
         }
         return own.size() == counterparts.size() && std::ranges::none_of(counterparts, &Port::exists) ? own
                                                                                                       : counterparts;
@@ -180,7 +207,7 @@ private:
             leaveOpen(std::move(sentence));
     }
 
-    Result<RunResult> runOriginal(const Analysis& original, const std::vector<Port>& outputs) const
+    Result<RunResult> runOriginal(const Analysis& original, const std::vector<Port>& outputs)
     {
         const NamedTensors& first = m_request.feeds.front();
         const std::vector<NodeId> inputs = inputsToFeed(original, outputs, {first.begin(), first.end()});
@@ -191,7 +218,7 @@ private:
                 return failure(fitted);
             request.feeds.push_back(*std::move(fitted));
         }
-        RunResult run = runInRuntime(original, request, m_options.runtimes);
+        RunResult run = m_runners.run(referenceFor(original), original, request);
         if (!run.outputs.empty())
             return run;
         if (run.stage == Stage::NoRuntime)
@@ -203,7 +230,7 @@ private:
     {
         const std::vector<Port> own = findEndpoints(original).outputs;
         const std::vector<Port> counterparts = counterpartsIn(original, own);
-        std::vector<Port> fetched = original.ops().isIr() ? own : counterparts;
+        std::vector<Port> fetched = counterparts;
         std::erase(fetched, Port());
         const Result<RunResult> before =
             fetched.empty() ? fail("it has none of that name") : runOriginal(original, fetched);
@@ -238,7 +265,7 @@ private:
                 worst = std::move(next);
         }
         Verification::Output& output = m_result.outputs[nth];
-        output.largestDifference = worst.largestDifference;
+        output.agreement = worst;
         if (worst.kind == Agreement::Kind::Unknown)
             leaveOpen(fmt::format("{} was not compared, since {}.", output.name, worst.detail));
         else if (worst.kind == Agreement::Kind::Differs)
@@ -249,6 +276,7 @@ private:
 
     const Analysis& m_model;
     const VerifyOptions& m_options;
+    Runners m_runners;
     std::vector<NodeId> m_inputs;
     bool m_isSeeded = true;
     /// Why the model can only be loaded, if so.

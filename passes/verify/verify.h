@@ -1,7 +1,8 @@
 #pragma once
 
-#include "checks/explain.h"
-#include "verify/runtime.h"
+#include "explain/explain.h"
+#include "verify/agreement.h"
+#include "verify/runner.h"
 
 #include <filesystem>
 
@@ -17,6 +18,8 @@ struct VerifyOptions {
     bool isForTarget = false;
     /// The tensors to fetch, for a file that has lost the signature that named them. By default the model's outputs.
     std::vector<std::string> outputs;
+    /// For explaining a refusal; by default the built-in targets and passes.
+    std::shared_ptr<const Library> library;
 };
 
 struct Verification {
@@ -25,8 +28,10 @@ struct Verification {
 
     struct Output {
         std::string name;
-        /// Nothing if it was not compared. Infinite for another shape.
-        std::optional<double> largestDifference;
+        DType dtype = DType::Unknown;
+        Shape shape;
+        /// The worst over all runs; unknown if it was not compared.
+        Agreement agreement;
     };
 
     Verdict verdict = Verdict::Passed;
@@ -45,7 +50,8 @@ struct Verification {
     std::vector<std::string> lines() const;
 };
 
-/// Loads and runs the model in the user's runtime, and compares it with `original` unless that is null.
+/// Has the target's runner load and run the model, and compares it with `original`. If that is null and the target is
+/// no plain runtime of the format, the model itself in such a runtime is the original.
 Result<Verification> verifyModel(const Analysis& model, const Analysis* original, const VerifyOptions& options);
 
 } // namespace gm

@@ -48,7 +48,7 @@ public:
             const std::string& name = index[index.ids()[index.ids().size() * nth / 10]].name;
             times.push_back(timeUntil(
                 [&] { document.perform({Step::Kind::Pass, "rename", {{"from", name}, {"to", name + "_b"}}}); },
-                [&] { return document.activity().isEmpty(); }));
+                [&] { return document.queue().isIdle(); }));
             undos.push_back(timeUntil([&] { document.history().undo(); }, [] { return true; }));
         }
         print("edit", times, 0.5);

@@ -1,6 +1,5 @@
 #include "fuzz/readers.h"
 
-#include "analysis/differences.h"
 #include "base/crc32c.h"
 #include "base/little_endian.h"
 #include "base/temporary_folder.h"
@@ -8,6 +7,7 @@
 #include "base/text_file.h"
 #include "checkpoint/checkpoint.h"
 #include "checkpoint/table.h"
+#include "diff/differences.h"
 #include "formats/encode.h"
 #include "formats/open.h"
 #include "formats/origin.h"
@@ -37,7 +37,8 @@ void examine(const Result<Snapshot>& opened, std::size_t choice)
 {
     if (!opened)
         return;
-    Pipeline pipeline(diagnose(*opened, {&targets()[choice % targets().size()]}, {.readsWeights = true}), kBrief);
+    Pipeline pipeline(diagnose(*opened, {builtInTargets()[choice % builtInTargets().size()]}, {.readsWeights = true}),
+                      kBrief);
     static_cast<void>(pipeline.repairAll());
     dotOfGraph(pipeline.diagnosis());
     compareModels(*opened, pipeline.diagnosis().snapshot());

@@ -1,7 +1,7 @@
 #include "support/helpers.h"
 
-#include "analysis/key_matching.h"
 #include "base/text.h"
+#include "keys/key_matching.h"
 
 namespace gm {
 namespace {

@@ -7,6 +7,7 @@
 #include "formats/origin.h"
 #include "formats/save.h"
 #include "fuzz/readers.h"
+#include "model/limits.h"
 #include "model/statistics.h"
 
 #include <sys/resource.h>

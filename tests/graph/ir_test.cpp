@@ -45,7 +45,7 @@ protected:
     {
         Pipeline pipeline(diagnoseFor(open(text), target));
         const auto [name, arguments] = parsePassCall(call).value();
-        return saved(pipeline.run(*findPass(name).value(), arguments), pipeline);
+        return saved(pipeline.run(*findBuiltInPass(name).value(), arguments), pipeline);
     }
 
     const Scratch scratch;
@@ -200,8 +200,8 @@ TEST_F(Ir, OperandsMustBeOfTheNumberKindAndRankThatTheLayerTakes)
 TEST_F(Ir, AFloatAxisIsConvertedToAnIntegerAndNotToTheTypeOfTheData)
 {
     Pipeline pipeline(diagnoseFor(open(with(R"(element_type="i64" shape="")", R"(element_type="f32" shape="")"))));
-    ASSERT_TRUE(pipeline.run(*findPass("insert-convert").value(), {}));
-    EXPECT_THAT(saved(pipeline.run(*findPass("rewrite-ports").value(), {}), pipeline),
+    ASSERT_TRUE(pipeline.run(*findBuiltInPass("insert-convert").value(), {}));
+    EXPECT_THAT(saved(pipeline.run(*findBuiltInPass("rewrite-ports").value(), {}), pipeline),
                 HasSubstr(R"(destination_type="i64")"));
 }
 

@@ -114,7 +114,7 @@ TEST(LayerInference, RewritingPortsKeepsADeclaredSizeUntilAnInputChanges)
     const auto declaredAfter = [&](std::string_view call) {
         Pipeline pipeline(diagnose(net.open()));
         const auto [name, arguments] = parsePassCall(call).value();
-        EXPECT_TRUE(pipeline.run(*findPass(name).value(), arguments));
+        EXPECT_TRUE(pipeline.run(*findBuiltInPass(name).value(), arguments));
         return toString(layer::declaredShape(pipeline.diagnosis().snapshot().main().nodes[found], layer::kOutputs, 0));
     };
 

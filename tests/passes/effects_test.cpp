@@ -83,11 +83,91 @@ TEST(Rewrites, SayWhenTheyAreLessExactThanTheirPass)
     for (const auto& [op, exactness] : {std::pair("Erfc", Exactness::Lossy), {"Softplus", Exactness::Exact}}) {
         Pipeline pipeline(diagnoseFor(parseSketch(kInput + "y = " + op + "(x)"), "mo-2020.1"));
         const FindingGroup offer = groupByCause(pipeline.diagnosis().findings).front();
-        EXPECT_THAT(describeRepair(*findPass(offer.repairs.front()).value(), offer),
+        EXPECT_THAT(describeRepair(*findBuiltInPass(offer.repairs.front()).value(), offer),
                     testing::StartsWith(std::string(toString(exactness))));
         ASSERT_TRUE(pipeline.repairAll());
         EXPECT_EQ(pipeline.reports().front().exactness, exactness);
     }
+}
+
+TEST(InlineCalls, SparesTensorFlow110ItsPartitionedCall)
+{
+    const Snapshot model = parseSketch(kInput + R"(
+        y = PartitionedCall(x) {Tin: [float32], Tout: [float32], f: f}
+        function f(a: float32) -> (b: float32 = n:y:0)
+        n = Neg(a))");
+    EXPECT_THAT(findingsOf(diagnoseFor(model, "tf-1.14")), IsEmpty());
+    EXPECT_THAT(findingsOf(diagnoseFor(model, "tf-1.10")), ElementsAre("warning function-call at y"));
+    EXPECT_THAT(findingsOf(diagnoseFor(repairAll(model, "tf-1.10").snapshot, "tf-1.10")), IsEmpty());
+}
+
+TEST(InlineCalls, TakesCallsOutOfAnIfThatTensorFlow114DoesNotLower)
+{
+    const Snapshot model = parseSketch(kInput + R"(
+        p = Placeholder() {dtype: bool, shape: []}
+        y = If(p, x) {Tout: [float32], then_branch: outer, else_branch: inner}
+        function outer(a: float32) -> (b: float32 = call:output:0)
+        call = PartitionedCall(a) {Tin: [float32], Tout: [float32], f: inner}
+        function inner(a: float32) -> (b: float32 = a))");
+    EXPECT_THAT(findingsOf(diagnoseFor(model, "tf-1.14")), ElementsAre("warning function-call at y"));
+    EXPECT_THAT(describeModel(repairAll(model, "tf-1.14").snapshot), Not(HasSubstr("PartitionedCall")));
+}
+
+TEST(MoveEnterControls, HidesAConstantFromGrappler)
+{
+    const auto loopFrom = [](const std::string& entry) {
+        return kInput + "zero = Const() {values: 0} \n limit = Const() {values: 3} \n" + entry + R"(
+            merge = Merge(enter, next) {N: 2}
+            three = Const(^merge) {values: 3}
+            less  = Less(merge, three)
+            cond  = LoopCond(less)
+            turn  = Switch(merge, cond)
+            next  = NextIteration(turn:1)
+            y     = Exit(turn))";
+    };
+    EXPECT_THAT(repairAll(parseSketch(loopFrom("enter = Enter(zero, ^limit) {frame_name: \"loop\"}"))).snapshot,
+                equalsSketch(loopFrom("enter/Identity = Identity(zero, ^limit) \n"
+                                      "enter = Enter(enter/Identity) {frame_name: \"loop\"}")));
+    EXPECT_THAT(findingsOf(loopFrom("enter = Enter(zero, ^x) {frame_name: \"loop\"}")), IsEmpty());
+}
+
+TEST(Prune, KeepsTheSaverThatUnfreezingHasAdded)
+{
+    const Snapshot frozen = parseSketch("x = Placeholder() {dtype: float32, shape: [1,2]} \n"
+                                        "w = Const() {dtype: float32, shape: [2,2], values: [1,2,3,4]} \n"
+                                        "y = MatMul(x, w)");
+    const Snapshot unfrozen = applyPass("unfreeze", frozen).snapshot;
+    ASSERT_THAT(describeModel(unfrozen), HasSubstr("SaveV2"));
+    EXPECT_EQ(describeModel(applyPass("prune", unfrozen).snapshot), describeModel(unfrozen));
+}
+
+TEST(Rewrites, OfShapeNGoOnWaitingForAllItsInputs)
+{
+    const Outcome outcome = applyPass("replace-missing-layers:ops=ShapeN",
+                                      parseSketch(kWriting + "\n both = ShapeN(x, after) \n z = Add(both, both:1)"));
+    EXPECT_EQ(outcome.declined, "");
+    EXPECT_THAT(describeModel(outcome.snapshot), HasSubstr("both = Shape(x, ^after)"));
+}
+
+TEST(RemoveDeadBranches, TakesALoopThatNeverRunsAwayFromTensorFlow114)
+{
+    const Snapshot model = parseSketch(kInput + R"(
+        never = Const() {dtype: bool, values: 0}
+        gate  = Switch(x, never)
+        enter = Enter(gate:1) {frame_name: "loop"}
+        merge = Merge(enter, next) {N: 2}
+        stop  = Const(^merge) {dtype: bool, values: 0}
+        cond  = LoopCond(stop)
+        turn  = Switch(merge, cond)
+        next  = NextIteration(turn:1)
+        exit  = Exit(turn)
+        join  = Merge(gate, exit) {N: 2}
+        y     = Neg(join))");
+    EXPECT_THAT(findingsOf(diagnoseFor(model, "tf-1.14")), ElementsAre("warning loop-frames at cond"));
+    const Snapshot repaired = repairAll(model, "tf-1.14").snapshot;
+    EXPECT_THAT(findingsOf(diagnoseFor(repaired, "tf-1.14")), IsEmpty());
+    for (const NodeId id : repaired.main().nodes.ids())
+        EXPECT_THAT(repaired.main().nodes[id].op, testing::AnyOf("Placeholder", "Identity", "Neg", "Const"));
 }
 
 TEST(UnrollLoops, DeclinesALoopCondWithoutALoop)

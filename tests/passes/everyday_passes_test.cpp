@@ -29,7 +29,7 @@ TEST(Passes, ThatCallThemselvesExactAreTestedInTheRealRuntime)
 TEST(Passes, NameOnlyChecksThatExistAndStateTheirCondition)
 {
     for (const Pass& pass : builtInPasses()) {
-        EXPECT_THAT(pass.checks, testing::IsSubsetOf(checkNames())) << pass.name;
+        EXPECT_THAT(pass.offeringChecks(), testing::IsSubsetOf(checkNames())) << pass.name;
         EXPECT_EQ(pass.condition.empty(), pass.exactness != Exactness::Conditional) << pass.name;
     }
 }

@@ -1,14 +1,20 @@
 #include "support/helpers.h"
 
-#include "checks/explain.h"
+#include "explain/explain.h"
 
 namespace gm {
 namespace {
 
+Explanation explain(const Snapshot& snapshot, std::string_view text)
+{
+    const Diagnosis model = diagnose(snapshot);
+    return explainError(model.analysis, model.library, text);
+}
+
 /// "node named: check at node | advice"
 std::string explained(const Snapshot& snapshot, std::string_view text)
 {
-    const Explanation explanation = explainError(Analysis(snapshot), text);
+    const Explanation explanation = explain(snapshot, text);
     const auto nameOf = [&](GraphId graph, NodeId node) {
         return node == kNoNode ? "-" : snapshot.graphs[graph]->nodes[node].name;
     };
@@ -72,7 +78,7 @@ TEST(Explain, NoticesThatTheMessageComesFromAnOlderRuntime)
     const std::string text = "NodeDef mentions attr 'Truncate' not in Op<name=Cast; signature=x:SrcT -> y:DstT>; "
                              "NodeDef: {{node y}} = Cast[]";
     EXPECT_EQ(explained(model, text), "y: unknown-attribute at y");
-    EXPECT_EQ(explainError(Analysis(model), text).target, "tf-1.10");
+    EXPECT_EQ(explain(model, text).target, "tf-1.10");
 }
 
 TEST(Explain, LeadsFromMessagesThatNameNoNodeToTheRightTarget)

@@ -31,14 +31,19 @@ std::vector<std::string> examplesInTheManual()
 TEST(Scripts, InTheManualDoWhatItSays)
 {
     const std::vector<std::string> examples = examplesInTheManual();
-    ASSERT_EQ(examples.size(), 2);
-    EXPECT_THAT(applyScript(examples[0], parseSketch(kSketch)).snapshot, equalsSketch(R"(
+    ASSERT_EQ(examples.size(), 4);
+    const std::string input = "x = Placeholder() {dtype: float32} \n c = Const() {dtype: float32, values: 2} \n";
+    EXPECT_THAT(describeModel(applyScript(examples[0], parseSketch(input + "y = Softsign(x)")).snapshot),
+                HasSubstr("y = RealDiv(x, "));
+    EXPECT_THAT(describeModel(applyScript(examples[1], parseSketch(input + "y = Sub(c, x)")).snapshot),
+                HasSubstr("y = Add("));
+    EXPECT_THAT(applyScript(examples[2], parseSketch(kSketch)).snapshot, equalsSketch(R"(
         x        = Placeholder() {dtype: float32, shape: [?,3]}
         x/factor = Const() {dtype: float32, values: 0.5}
         x/scaled = Mul(x, x/factor)
         y        = Neg(x/scaled))"));
     const Snapshot sample = openOrThrow(samplePath());
-    EXPECT_EQ(describeModel(applyScript(examples[1], sample).snapshot), describeModel(repairAll(sample).snapshot));
+    EXPECT_EQ(describeModel(applyScript(examples[3], sample).snapshot), describeModel(repairAll(sample).snapshot));
 }
 
 TEST(Scripts, AddNodesBesideAnotherAndKeepThemInItsBranch)
@@ -153,7 +158,7 @@ TEST(Scripts, CannotHideInOneCallOfTheLibrary)
 
 TEST(Scripts, ForALaterApiAreRefused)
 {
-    EXPECT_THAT(loadPass("pass = {api = 2} function run() end", "mine").error().message, HasSubstr("version 2"));
+    EXPECT_THAT(loadPass("pass = {api = 3} function run() end", "mine").error().message, HasSubstr("version 3"));
 }
 
 TEST(Scripts, StopWhenAsked)

@@ -4,6 +4,7 @@
 #include "formats/encode.h"
 #include "formats/open.h"
 #include "formats/origin.h"
+#include "targets/target_registry.h"
 
 #include <fstream>
 
@@ -99,9 +100,23 @@ OwnConfiguration::OwnConfiguration()
     setenv("XDG_CONFIG_HOME", (m_folder / "").c_str(), 1); // NOLINT(concurrency-mt-unsafe): no thread runs yet.
 }
 
+std::filesystem::path OwnConfiguration::addAbacus() const
+{
+    std::filesystem::path folder = m_folder / "graphmedic/targets/abacus";
+    std::filesystem::create_directories(folder);
+    std::filesystem::copy(sourcePath("tests/data/abacus"), folder);
+    return folder;
+}
+
+void OwnConfiguration::addPass(const std::string& name, std::string_view source) const
+{
+    std::filesystem::create_directories(m_folder / "graphmedic/passes");
+    m_folder.write("graphmedic/passes/" + name + ".lua", source);
+}
+
 Diagnosis diagnoseFor(const Snapshot& snapshot, std::string_view target)
 {
-    return diagnose(snapshot, {.target = valueOf(findTarget(target))});
+    return diagnose(snapshot, {.target = valueOf(TargetRegistry({}).find(std::string(target)))});
 }
 
 std::vector<std::string> findingsOf(const Diagnosis& diagnosis)
@@ -135,7 +150,7 @@ Outcome applyPass(std::string_view call, const Snapshot& snapshot, std::string_v
 {
     const auto [name, arguments] = valueOf(parsePassCall(call));
     Pipeline pipeline(diagnoseFor(snapshot, target));
-    return outcomeOf(pipeline, pipeline.run(*valueOf(findPass(name)), arguments));
+    return outcomeOf(pipeline, pipeline.run(*valueOf(findBuiltInPass(name)), arguments));
 }
 
 Outcome applyScript(std::string_view source, const Snapshot& snapshot, const ScriptLimits& limits)

@@ -44,6 +44,10 @@ class OwnConfiguration {
 public:
     OwnConfiguration();
 
+    /// Copies tests/data/abacus into it as a target, and returns that folder.
+    std::filesystem::path addAbacus() const;
+    void addPass(const std::string& name, std::string_view source) const;
+
 private:
     Scratch m_folder;
 };

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "formats/open.h"
+#include "targets/op_catalog.h"
 #include "targets/target.h"
 #include "tensorflow/fields.h"
 #include "tensorflow/node_codec.h"
@@ -12,14 +13,16 @@
 namespace gm {
 namespace {
 
-/// Splits at the commas that no bracket encloses.
+/// Splits at the commas that no bracket and no quotes enclose.
 std::vector<std::string> splitList(std::string_view text)
 {
     std::vector<std::string> items(trimmed(text).empty() ? 0 : 1);
     int depth = 0;
+    bool isQuoted = false;
     for (const char symbol : trimmed(text)) {
         depth += static_cast<int>(symbol == '[') - static_cast<int>(symbol == ']');
-        if (symbol == ',' && depth == 0)
+        isQuoted = isQuoted != (symbol == '"');
+        if (symbol == ',' && depth == 0 && !isQuoted)
             items.emplace_back();
         else if (symbol != ' ' || !items.back().empty())
             items.back() += symbol;
@@ -167,7 +170,7 @@ private:
         if (node.op == "Const")
             makeConstant(node, given);
 
-        const OpSignature* op = findOpInAnyTarget(node.op);
+        const OpSignature* op = findNewestSignature(node.op);
         for (const auto& [name, text] : given) {
             const AttrSignature* declared = op != nullptr ? op->findAttr(name) : nullptr;
             const std::string undeclaredKind = name == kShapeNotes ? "list(shape)" : "list()";

@@ -13,7 +13,7 @@ const std::atomic<bool> kGoOn = false;
 Drawing draw(const Snapshot& snapshot, NodeId reveal,
              std::unique_ptr<LayoutClient> layouts = std::make_unique<LayoutClient>())
 {
-    return Draughtsman(std::move(layouts))
+    return DrawingComposer(std::move(layouts))
         .draw({.diagnosis = std::make_shared<const Diagnosis>(diagnoseFor(snapshot)),
                .reveal = reveal,
                .theme = Theme::current()},

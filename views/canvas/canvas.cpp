@@ -102,7 +102,7 @@ void Canvas::redraw(Place place)
     request.opensWhatFits = !m_openScopes.contains(m_graph);
     request.openScopes = request.opensWhatFits ? std::set<std::string>() : m_openScopes[m_graph];
     request.reveal = place == Place::Selection ? m_look.selectedNode : kNoNode;
-    m_job.start([this, request](const BackgroundJob::Stop& stop) { return m_draughtsman.draw(request, stop); },
+    m_job.start([this, request](const BackgroundJob::Stop& stop) { return m_composer.draw(request, stop); },
                 [this](Drawing drawing) {
                     m_openScopes[drawing.graph] = drawing.openScopes;
                     showDrawing(std::move(drawing));

@@ -96,7 +96,7 @@ private:
     std::optional<QPointF> m_looseEnd;
     QGraphicsScene m_scene;
     Minimap* m_minimap;
-    Draughtsman m_draughtsman;
+    DrawingComposer m_composer;
     BackgroundJob m_job{BackgroundJob::Order::OneAtATime};
 };
 

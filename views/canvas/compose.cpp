@@ -318,7 +318,7 @@ private:
 
 } // namespace
 
-Drawing Draughtsman::draw(const DrawingRequest& request, const std::atomic<bool>& stop)
+Drawing DrawingComposer::draw(const DrawingRequest& request, const std::atomic<bool>& stop)
 {
     if (!m_basis || !m_basis->serves(request))
         m_basis = std::make_shared<const DrawingBasis>(request);

@@ -34,9 +34,9 @@ struct DrawingRequest {
 struct DrawingBasis;
 
 /// Makes drawings, one at a time, and keeps what the next may need again. Slow, so it is for workers.
-class Draughtsman {
+class DrawingComposer {
 public:
-    explicit Draughtsman(std::unique_ptr<LayoutClient> layouts = std::make_unique<LayoutClient>())
+    explicit DrawingComposer(std::unique_ptr<LayoutClient> layouts = std::make_unique<LayoutClient>())
         : m_layouts(std::move(layouts))
     {
     }

@@ -2,7 +2,7 @@
 
 // What the canvas shows, as plain data that a worker can make.
 
-#include "analysis/changes.h"
+#include "diff/changes.h"
 #include "picture/scope_tree.h"
 
 #include <QColor>

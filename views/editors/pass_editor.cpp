@@ -3,7 +3,7 @@
 #include "editors/code_editor.h"
 #include "editors/find_bar.h"
 #include "pipeline/pipeline.h"
-#include "script/user_passes.h"
+#include "script/library.h"
 #include "support/qt_text.h"
 #include "support/widgets.h"
 
@@ -19,7 +19,10 @@ namespace {
 constexpr const char* kNameProperty = "passName";
 constexpr const char* kSavedAsProperty = "savedAs";
 
-constexpr std::string_view kForGraph = R"(pass = { api = 1, summary = "List the inputs.", exactness = "lossy" }
+/// Scripts are read on the window's thread.
+constexpr ScriptLimits kBrief{.time = std::chrono::seconds(1)};
+
+constexpr std::string_view kForGraph = R"(pass = { api = 2, summary = "List the inputs.", exactness = "lossy" }
 
 function run(graph, parameters)
   for _, input in ipairs(graph:inputs()) do
@@ -29,7 +32,7 @@ end
 )";
 
 constexpr std::string_view kForFinding =
-    R"(pass = {{ api = 1, summary = "Repair {0}.", exactness = "lossy", checks = {{ "{0}" }} }}
+    R"(pass = {{ api = 2, summary = "Repair {0}.", exactness = "lossy", checks = {{ "{0}" }} }}
 
 -- Called for each finding. Edit the node here, as in node:set_attr("T", "float32"), or decline("why not").
 function repair(graph, node, finding)
@@ -86,10 +89,10 @@ void PassEditor::fillOpenMenu(QMenu& menu)
     menu.clear();
     menu.setStyleSheet("QMenu { menu-scrollable: 1 }");
     menu.addAction("New pass", this, [this] { openNew(); });
-    for (const std::vector<Pass>& passes : {loadUserPasses().passes, builtInPasses()}) {
+    for (const std::vector<Pass>& passes : {m_library->userPasses().passes, builtInPasses()}) {
         menu.addSeparator();
         for (const Pass& pass : passes)
-            menu.addAction(toQt(pass.name), this, [this, name = pass.name] { openPass(name); });
+            menu.addAction(toQt(pass.name), this, [this, name = pass.name] { showPass(name); });
     }
 }
 
@@ -100,7 +103,8 @@ void PassEditor::addTab(const std::string& name, const std::string& source)
     editor->setText(QString::fromStdString(source));
     editor->setModified(false);
     const auto showTitle = [this, editor] {
-        m_tabs->setTabText(m_tabs->indexOf(editor), toQt(nameOf(editor)) + (findPass(nameOf(editor)) ? " (copy)" : "") +
+        m_tabs->setTabText(m_tabs->indexOf(editor), toQt(nameOf(editor)) +
+                                                        (findBuiltInPass(nameOf(editor)) ? " (copy)" : "") +
                                                         (editor->isModified() ? " •" : ""));
     };
     connect(editor, &CodeEditor::modificationChanged, this, showTitle);
@@ -120,16 +124,33 @@ void PassEditor::closeTab(int tab)
         openNew();
 }
 
-void PassEditor::openPass(const std::string& name)
+bool PassEditor::showPass(const std::string& name)
 {
     for (int tab = 0; tab < m_tabs->count(); ++tab) {
-        if (nameOf(m_tabs->widget(tab)) == name)
-            return m_tabs->setCurrentIndex(tab);
+        if (nameOf(m_tabs->widget(tab)) == name) {
+            m_tabs->setCurrentIndex(tab);
+            return true;
+        }
     }
-    if (const Result<Pass> pass = findAnyPass(name, {.time = std::chrono::seconds(1)}))
+    const Result<Pass> pass = m_library->readPass(name, kBrief);
+    if (pass)
         addTab(name, pass->source);
     else
         showOutcome(pass.error().message, false);
+    return pass.has_value();
+}
+
+void PassEditor::openPass(const std::string& name, const std::optional<Rule>& rule)
+{
+    if (!showPass(name) || !rule)
+        return;
+    // Edits in the tab may have moved the rule.
+    int line = rule->line;
+    const Pass edited = loadPass(current()->text().toStdString(), name, kBrief).value_or(Pass());
+    for (const Rule& own : edited.rules)
+        line = own.isSameAs(*rule) ? own.line : line;
+    current()->setCursorPosition(line - 1, 0);
+    current()->setFirstVisibleLine(std::max(line - 2, 0));
 }
 
 void PassEditor::openNew(std::string_view check)
@@ -169,7 +190,7 @@ void PassEditor::save()
 {
     const std::string old = nameOf(current());
     const std::string name = QInputDialog::getText(this, "Save as my pass", "Its name:", QLineEdit::Normal,
-                                                   toQt(findPass(old) ? "my-" + old : old))
+                                                   toQt(findBuiltInPass(old) ? "my-" + old : old))
                                  .trimmed()
                                  .toStdString();
     const bool replacesAnother = isPlainFileName(name) && current()->property(kSavedAsProperty) != toQt(name) &&

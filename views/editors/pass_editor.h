@@ -13,6 +13,7 @@ namespace gm {
 
 class CodeEditor;
 class FindBar;
+class Library;
 
 /// Edits passes, a tab each. A built-in one opens as a copy.
 class PassEditor : public QWidget {
@@ -21,7 +22,9 @@ class PassEditor : public QWidget {
 public:
     explicit PassEditor(QWidget* parent = nullptr);
 
-    void openPass(const std::string& name);
+    void setLibrary(std::shared_ptr<const Library> library) { m_library = std::move(library); }
+    /// With the caret on the rule, if one is given.
+    void openPass(const std::string& name, const std::optional<Rule>& rule);
     /// From a template for the findings of the check, or with none for the whole graph.
     void openNew(std::string_view check = {});
     void openFind();
@@ -37,10 +40,13 @@ signals:
 private:
     CodeEditor* current() const;
     void addTab(const std::string& name, const std::string& source);
+    /// Returns whether there is a tab for it.
+    bool showPass(const std::string& name);
     void closeTab(int tab);
     void fillOpenMenu(QMenu& menu);
     void save();
 
+    std::shared_ptr<const Library> m_library;
     QTabWidget* m_tabs;
     FindBar* m_find;
     QLineEdit* m_arguments;

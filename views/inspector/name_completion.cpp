@@ -42,7 +42,7 @@ void addCompletion(QLineEdit& field, std::function<QStringList(const QString&)> 
 QStringList opsLike(const Analysis& analysis, const QString& text)
 {
     QStringList ops;
-    for (const std::string_view op : analysis.ops().isIr() ? layerTypes() : analysis.target().ops->names()) {
+    for (const std::string_view op : analysis.ops().isIr() ? layerTypes() : analysis.target().signatures->names()) {
         if (const QString name = toQt(op); name.contains(text, Qt::CaseInsensitive) && !name.startsWith('_'))
             ops << name;
     }

@@ -3,8 +3,8 @@
 #include "analysis/calls.h"
 #include "model/layer.h"
 #include "model/op_kinds.h"
-#include "panels/node_list.h"
 #include "support/icons.h"
+#include "support/node_list.h"
 #include "support/qt_text.h"
 #include "support/widgets.h"
 

@@ -1,6 +1,6 @@
 #include "inspector/node_form.h"
 
-#include "edits/text_edits.h"
+#include "edits/nodes/text_edits.h"
 #include "formats/attr_text.h"
 #include "inspector/name_completion.h"
 #include "support/qt_text.h"

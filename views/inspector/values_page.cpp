@@ -1,11 +1,11 @@
 #include "inspector/values_page.h"
 
-#include "analysis/key_matching.h"
 #include "base/digest.h"
 #include "formats/attr_text.h"
 #include "formats/npy.h"
 #include "formats/save.h"
 #include "inspector/tensor_pictures.h"
+#include "keys/key_matching.h"
 #include "support/qt_text.h"
 #include "support/widgets.h"
 

@@ -1,8 +1,8 @@
 #include "panels/changes_panel.h"
 
 #include "editors/code_editor.h"
-#include "panels/node_list.h"
 #include "support/icons.h"
+#include "support/node_list.h"
 #include "support/qt_text.h"
 
 namespace gm {

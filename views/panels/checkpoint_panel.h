@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/key_matching.h"
+#include "keys/key_matching.h"
 #include "support/background_job.h"
 
 #include <QWidget>

@@ -1,7 +1,8 @@
 #include "panels/error_panel.h"
 
-#include "analysis/analysis.h"
+#include "diagnosis/diagnosis.h"
 #include "panels/finding_text.h"
+#include "script/library.h"
 #include "support/qt_text.h"
 #include "support/widgets.h"
 
@@ -36,8 +37,10 @@ ErrorPanel::ErrorPanel(QWidget* parent) : QWidget(parent), m_input(new QPlainTex
     connect(m_answer, &QTextBrowser::anchorClicked, this, [this] { emit causeChosen(m_cause, m_target); });
 }
 
-void ErrorPanel::showExplanation(const Analysis& analysis, const Explanation& explanation)
+void ErrorPanel::showExplanation(const Diagnosis& model, const Explanation& explanation)
 {
+    const Analysis& analysis = *model.analysis;
+    const TargetPtr target = model.library->targets().find(explanation.target).value_or(nullptr);
     QString html;
     if (explanation.node != kNoNode)
         html += "<p>The message is about " + toHtml(analysis.graph(explanation.graph).index[explanation.node].name) +
@@ -50,8 +53,9 @@ void ErrorPanel::showExplanation(const Analysis& analysis, const Explanation& ex
         html += linkToCause(explanation.causes.front());
     }
     html += explanation.advice.empty() ? "" : "<p>" + toHtml(explanation.advice) + "</p>";
-    m_answer->setHtml(
-        explanation.causes.empty() ? html : html + describeAsHtml(analysis.snapshot(), explanation.causes.front()));
+    m_answer->setHtml(explanation.causes.empty()
+                          ? html
+                          : html + describeAsHtml(analysis.snapshot(), explanation.causes.front(), target.get()));
 }
 
 } // namespace gm

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "checks/explain.h"
+#include "explain/explain.h"
 
 #include <QWidget>
 
@@ -9,6 +9,8 @@ class QTextBrowser;
 
 namespace gm {
 
+struct Diagnosis;
+
 /// Takes a runtime's error message, and shows its cause.
 class ErrorPanel : public QWidget {
     Q_OBJECT
@@ -16,7 +18,7 @@ class ErrorPanel : public QWidget {
 public:
     explicit ErrorPanel(QWidget* parent = nullptr);
 
-    void showExplanation(const Analysis& analysis, const Explanation& explanation);
+    void showExplanation(const Diagnosis& model, const Explanation& explanation);
 
 signals:
     void explainRequested(const std::string& errorText);

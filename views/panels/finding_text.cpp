@@ -1,6 +1,6 @@
 #include "panels/finding_text.h"
 
-#include "pipeline/pipeline.h"
+#include "diagnosis/run_checks.h"
 #include "support/qt_text.h"
 
 #include <QRegularExpression>
@@ -8,10 +8,10 @@
 namespace gm {
 namespace {
 
-QString helpAsHtml(std::string_view check)
+QString helpAsHtml(std::string_view help)
 {
     QString html;
-    for (const QString& paragraph : QString::fromStdString(std::string(helpOn(check))).toHtmlEscaped().split("\n\n")) {
+    for (const QString& paragraph : QString::fromStdString(std::string(help)).toHtmlEscaped().split("\n\n")) {
         static const QRegularExpression bold(R"(\*\*(.+?)\*\*)");
         static const QRegularExpression code("`([^`]+)`");
         html += "<p>" + QString(paragraph).replace(bold, "<b>\\1</b>").replace(code, "<code>\\1</code>") + "</p>";
@@ -21,7 +21,7 @@ QString helpAsHtml(std::string_view check)
 
 } // namespace
 
-QString describeAsHtml(const Snapshot& snapshot, const Finding& finding)
+QString describeAsHtml(const Snapshot& snapshot, const Finding& finding, const Target* target)
 {
     constexpr std::size_t kMostLinks = 12;
     const Graph& graph = *snapshot.graphs[finding.graph];
@@ -35,7 +35,7 @@ QString describeAsHtml(const Snapshot& snapshot, const Finding& finding)
     }
     if (!finding.runtimeMessage.empty())
         html += "<p><b>The runtime says:</b> <code>" + toHtml(finding.runtimeMessage) + "</code></p>";
-    return html + helpAsHtml(finding.check);
+    return html + helpAsHtml(helpOn(finding.check, target));
 }
 
 QString linkToCause(const Finding& finding)

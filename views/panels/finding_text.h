@@ -6,8 +6,10 @@
 
 namespace gm {
 
+struct Target;
+
 /// The finding as rich text, in which the nodes of its chain are links to their ids.
-QString describeAsHtml(const Snapshot& snapshot, const Finding& finding);
+QString describeAsHtml(const Snapshot& snapshot, const Finding& finding, const Target* target);
 QString linkToCause(const Finding& finding);
 
 } // namespace gm

@@ -1,6 +1,7 @@
 #include "panels/findings_panel.h"
 
 #include "panels/finding_text.h"
+#include "script/library.h"
 #include "support/qt_text.h"
 #include "support/theme.h"
 #include "support/widgets.h"
@@ -14,9 +15,9 @@
 namespace gm {
 namespace {
 
-QString describeRepairs(const FindingGroup& group)
+QString describeRepairs(const Library& library, const FindingGroup& group)
 {
-    const Result<const Pass*> pass = group.repairs.empty() ? fail("") : findPass(group.repairs.front());
+    const Result<const Pass*> pass = group.repairs.empty() ? fail("") : library.findPass(group.repairs.front());
     if (!pass)
         return "No repair is on offer. The help below says what to do.";
     return QString("<b>Repair</b> (%1): %2").arg(toHtml(describeRepair(**pass, group)), toHtml((*pass)->summary));
@@ -63,7 +64,7 @@ QWidget* FindingsPanel::makeDetails()
                  makeButton("apply", "&Apply", [this] { requestApply(); }),
                  makeButton("editPass", "E&dit pass", [this] {
                      if (const FindingGroup* group = repairableGroup())
-                         emit editRequested(group->repairs.front());
+                         emit editRequested(group->repairs.front(), group->rule);
                  })};
     QPushButton* newPass = makeButton("newPass", "Ne&w pass", [this] {
         if (const Finding* finding = m_model->findingAt(m_list->currentIndex()))
@@ -166,8 +167,10 @@ void FindingsPanel::requestApply()
 void FindingsPanel::showCurrent()
 {
     const Finding* finding = m_model->findingAt(m_list->currentIndex());
-    m_text->setHtml(finding != nullptr ? describeAsHtml(m_diagnosis->snapshot(), *finding) : "");
-    m_repair->setText(finding != nullptr ? describeRepairs(*m_model->groupAt(m_list->currentIndex())) : "");
+    m_text->setHtml(
+        finding != nullptr ? describeAsHtml(m_diagnosis->snapshot(), *finding, &m_diagnosis->analysis->target()) : "");
+    m_repair->setText(
+        finding != nullptr ? describeRepairs(*m_diagnosis->library, *m_model->groupAt(m_list->currentIndex())) : "");
     setRepairsEnabled(m_areRepairsEnabled);
 }
 

@@ -36,7 +36,7 @@ signals:
     void previewRequested(const gm::Finding& finding);
     void applyRequested(const gm::Finding& finding);
     void newPassRequested(std::string_view check);
-    void editRequested(const std::string& pass);
+    void editRequested(const std::string& pass, const std::optional<gm::Rule>& rule);
 
 private:
     QWidget* makeDetails();

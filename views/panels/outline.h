@@ -1,9 +1,9 @@
 #pragma once
 
-#include "panels/node_list.h"
 #include "picture/scope_tree.h"
 #include "pipeline/pipeline.h"
 #include "support/background_job.h"
+#include "support/node_list.h"
 
 #include <set>
 

@@ -32,6 +32,7 @@ QLayout* withBrowseButton(QLineEdit* field)
 VerifyPanel::VerifyPanel(QWidget* parent)
     : QWidget(parent), m_python(makeField("python", "A Python that has TensorFlow")),
       m_openVino(makeField("openVino", "OpenVINO's C library")),
+      m_runtime(makeField("runtime", "The target's runtime")), m_form(new QFormLayout),
       m_inputs(makeField("inputs", "An .npz; by default seeded values")),
       m_compares(new QCheckBox("Compare the outputs with the original's")), m_result(new QTextBrowser)
 {
@@ -41,37 +42,51 @@ VerifyPanel::VerifyPanel(QWidget* parent)
     m_result->setOpenLinks(false);
     m_result->setPlaceholderText("Verify loads the model as it is shown in your own runtime, and runs it.");
     m_result->document()->setDefaultStyleSheet("p { margin: 0 0 6px 0 }");
-    auto* form = new QFormLayout;
-    form->setVerticalSpacing(3);
-    form->setContentsMargins(6, 4, 4, 0);
-    form->addRow("Python", withBrowseButton(m_python));
-    form->addRow("OpenVINO", withBrowseButton(m_openVino));
-    form->addRow("Inputs", withBrowseButton(m_inputs));
-    form->addRow("", m_compares);
-    form->addRow(
+    m_form->setVerticalSpacing(3);
+    m_form->setContentsMargins(6, 4, 4, 0);
+    m_form->addRow("Python", withBrowseButton(m_python));
+    m_form->addRow("OpenVINO", withBrowseButton(m_openVino));
+    m_form->addRow("Runtime", withBrowseButton(m_runtime));
+    m_form->addRow("Inputs", withBrowseButton(m_inputs));
+    m_form->addRow("", m_compares);
+    m_form->addRow(
         "", makeRow({makeButton("verify", "Verify", [this] { emit verifyRequested(); }),
                      makeButton("addTarget", "Add this TensorFlow as a target…", [this] { emit addTargetRequested(); }),
                      nullptr}));
-    QBoxLayout* row = makeRow({widgetOf(form), m_result});
+    QBoxLayout* row = makeRow({widgetOf(m_form), m_result});
     row->setStretch(0, 2);
     row->setStretch(1, 3);
     setLayout(row);
     setFocusProxy(m_python);
-    setRuntimes({});
     connect(m_result, &QTextBrowser::anchorClicked, this,
             [this] { emit causeChosen(m_explanation.causes.front().cause, m_explanation.target); });
 }
 
 VerifyOptions VerifyPanel::options() const
 {
-    return {{toPath(m_python->text().trimmed()), toPath(m_openVino->text().trimmed())},
-            toPath(m_inputs->text().trimmed())};
+    return {
+        {toPath(m_python->text().trimmed()), toPath(m_openVino->text().trimmed()), toPath(m_runtime->text().trimmed())},
+        toPath(m_inputs->text().trimmed())};
 }
 
 void VerifyPanel::setRuntimes(const Runtimes& runtimes)
 {
-    m_python->setText(toQtPath(runtimes.python));
-    m_openVino->setText(toQtPath(runtimes.openVino));
+    // Settings of version 1 hold the usual runtime where the user chose none.
+    const auto chosen = [](const std::string& path, Dialect dialect) {
+        return path == defaultTarget(dialect)->runner->usualRuntime ? "" : toQtPath(path);
+    };
+    m_python->setText(chosen(runtimes.python, Dialect::TensorFlow));
+    m_openVino->setText(chosen(runtimes.openVino, Dialect::OpenVino));
+}
+
+void VerifyPanel::setTarget(const Target& target, Dialect dialect)
+{
+    constexpr int kRuntimeRow = 2;
+    if (std::exchange(m_targetName, target.name) != target.name)
+        m_runtime->clear();
+    const bool hasOwnRunner = target.runner && target.runner != defaultTarget(dialect)->runner;
+    m_runtime->setPlaceholderText(hasOwnRunner ? toQt(target.runner->needs) : "");
+    m_form->setRowVisible(kRuntimeRow, hasOwnRunner);
 }
 
 bool VerifyPanel::comparesWithOriginal() const

@@ -5,6 +5,7 @@
 #include <QWidget>
 
 class QCheckBox;
+class QFormLayout;
 class QLineEdit;
 class QTextBrowser;
 
@@ -19,6 +20,8 @@ public:
 
     VerifyOptions options() const;
     void setRuntimes(const Runtimes& runtimes);
+    /// A target with a runner of its own gets a field for its runtime.
+    void setTarget(const Target& target, Dialect dialect);
     bool comparesWithOriginal() const;
     /// Null while the present state of the model has not been verified.
     void showVerification(const Verification* verification);
@@ -31,10 +34,13 @@ signals:
 private:
     QLineEdit* m_python;
     QLineEdit* m_openVino;
+    QLineEdit* m_runtime;
+    QFormLayout* m_form;
     QLineEdit* m_inputs;
     QCheckBox* m_compares;
     QTextBrowser* m_result;
     Explanation m_explanation;
+    std::string m_targetName;
 };
 
 } // namespace gm

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/changes.h"
 #include "checks/finding.h"
+#include "diff/changes.h"
 
 #include <QColor>
 #include <QFont>

@@ -15,7 +15,7 @@ void source(ShapeContext& context)
     if (!shape)
         conflict("has a shape that cannot be read");
     if (const Shape port = layer::declaredShape(context.node(), layer::kOutputs, 0);
-        context.settings().constantsGoByPorts && context.op() != "Parameter" && port.isFullyKnown())
+        context.settings().constantShapesFromPorts && context.op() != "Parameter" && port.isFullyKnown())
         shape = port;
     context.setShape(0, *shape);
     const Tensor* value = context.attr("value").tensor();

@@ -20,9 +20,9 @@ struct RuleSettings {
     bool isDeep = false;
     /// Work out the values of weights too, not only of sizes and scalars.
     bool computesWeights = false;
-    bool isTensorFlow1 = false;
+    bool fillsUnusedBatchNormOutputs = false;
     /// The first reader of IR v10 takes the shape of a Const from its port.
-    bool constantsGoByPorts = false;
+    bool constantShapesFromPorts = false;
     /// An input of the IR has a size such as 2..10. Facts hold that as unknown, though it cannot be 1.
     bool hasBoundedSizes = false;
     int producerVersion = 0;

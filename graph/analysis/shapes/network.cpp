@@ -52,7 +52,7 @@ void fusedBatchNormGrad(ShapeContext& context)
     for (int slot = 2; slot < 5; ++slot)
         perChannel = context.withShape(slot, perChannel);
     // Without training, TensorFlow 1 gives the two unused outputs the size of a channel list.
-    const bool fillsUnused = context.settings().isTensorFlow1 && !context.boolAttr("is_training");
+    const bool fillsUnused = context.settings().fillsUnusedBatchNormOutputs && !context.boolAttr("is_training");
     context.setAllShapes(fillsUnused ? perChannel : Shape::of({0}));
     context.setShape(0, gradient.withDim(axis, perChannel.dim(0)));
     context.setShapes(1, std::vector(2, perChannel));

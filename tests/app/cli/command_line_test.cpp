@@ -160,7 +160,7 @@ TEST_F(CommandLine, ListsTargetsAndPasses)
 {
     EXPECT_THAT(run({"targets"}).out, HasSubstr("TensorFlow 2.18 (default)"));
     EXPECT_THAT(run({"passes"}).out, HasSubstr("retype-frozen-chain (exact; automatic)"));
-    EXPECT_EQ(run({"passes", "prune"}).out, contentOf(sourcePath("resources/passes/prune.lua")));
+    EXPECT_EQ(run({"passes", "prune"}).out, contentOf(sourcePath("resources/passes/cleanup/prune.lua")));
 }
 
 TEST_F(CommandLine, TheManualsListsAreCurrent)

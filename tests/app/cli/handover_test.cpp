@@ -118,7 +118,7 @@ TEST_F(CommandLine, VerifySaysWhatItCouldNotDo)
     EXPECT_THAT(verify(scratch.writeProgram("python", starts + "echo loaded >> \"$2/progress\"; exec sleep 60")).out,
                 HasSubstr("hung on running it"));
     EXPECT_THAT(run({"verify", sourcePath("tests/data/recurrence.xml"), "--openvino", scratch / "none.so"}).out,
-                HasSubstr("gave no OpenVINO"));
+                HasSubstr("is not OpenVINO's C library"));
     EXPECT_THAT(run({"verify", sample, "--inputs", sample}).err, HasSubstr("no .npz"));
 }
 

@@ -179,7 +179,7 @@ TEST_F(Window, CompletesOurApiAndShowsCallTips)
     click(find("sample"));
     replaceScript("-- ");
     auto& editor = dynamic_cast<CodeEditor&>(*find<QTabWidget>("passTabs").currentWidget());
-    type("\rtensor:repl");
+    type("\rtensor:replace_");
     ASSERT_TRUE(editor.isListActive());
     QTest::keyClick(&editor, Qt::Key_Tab);
     QTest::keyClicks(&editor, "(");

@@ -43,7 +43,7 @@ protected:
 TEST_F(Saving, AsAGraphDefFreezesFirstAndSpeaksOfTheFile)
 {
     openSavedModel();
-    document().exportForDeployment(scratch / "out.pb", std::nullopt);
+    window->output().exportForDeployment(scratch / "out.pb", std::nullopt);
     settle();
     EXPECT_THAT(bannerText(), HasSubstr("Read back for TensorFlow 2.18, it has no faults."));
     EXPECT_THAT(describeModel(openOrThrow(scratch / "out.pb")),
@@ -54,7 +54,7 @@ TEST_F(Saving, AsAGraphDefFreezesFirstAndSpeaksOfTheFile)
 TEST_F(Saving, WritesNoPartOfAnExportThatCannotBeWhole)
 {
     chooseFile(Qt::Key_O, scratch.write("out.pb.html", contentOf(samplePath())));
-    document().exportForDeployment(scratch / "out.pb", std::nullopt);
+    window->output().exportForDeployment(scratch / "out.pb", std::nullopt);
     settle();
     EXPECT_THAT(bannerText(), HasSubstr("never changed"));
     EXPECT_THAT(scratch.names(), ElementsAre("out.pb.html"));
@@ -65,11 +65,11 @@ TEST_F(Saving, KeepsItsFailureWhateverIsDoneMeanwhile)
     chooseFile(Qt::Key_O, samplePath());
     click(find("repairAll"));
     for (const Action& meanwhile : std::vector<Action>{
-             [&] { document().history().undo(); }, [&] { document().verify({}, false); },
+             [&] { document().history().undo(); }, [&] { document().verify({}); },
              [&] { document().useCheckpoint(sourcePath("resources/samples/weights")); },
-             [&] { document().saveRecipe(scratch / "steps.json"); }, [&] { document().open({samplePath()}); },
+             [&] { window->output().saveRecipe(scratch / "steps.json"); }, [&] { document().open({samplePath()}); },
              [&] { find<QAbstractButton>("stop").click(); }}) {
-        document().saveAs(scratch / "nowhere/out.pb", std::nullopt);
+        window->output().saveAs(scratch / "nowhere/out.pb", std::nullopt);
         meanwhile();
         settle();
         EXPECT_THAT(bannerText(), HasSubstr("Cannot write"));
@@ -82,7 +82,7 @@ TEST_F(Saving, OfAnEarlierStateLeavesThePresentOneUnsaved)
     chooseFile(Qt::Key_O, samplePath());
     click(find("apply"));
     click(find("repairAll"));
-    document().saveAs(scratch / "out.pb", std::nullopt);
+    window->output().saveAs(scratch / "out.pb", std::nullopt);
     document().history().undo();
     settle();
     EXPECT_THAT(bannerText(), HasSubstr("Saved"));
@@ -94,12 +94,12 @@ TEST_F(Saving, WaitsForARepairAndSaysSoIfThatIsStopped)
 {
     chooseFile(Qt::Key_O, samplePath());
     document().perform({Step::Kind::RepairAll});
-    document().saveAs(scratch / "out.pb", std::nullopt);
+    window->output().saveAs(scratch / "out.pb", std::nullopt);
     settle();
     EXPECT_THAT(findingsOf(diagnose(openOrThrow(scratch / "out.pb"))), IsEmpty());
 
     document().perform(endless);
-    document().saveAs(scratch / "later.pb", std::nullopt);
+    window->output().saveAs(scratch / "later.pb", std::nullopt);
     document().history().undo();
     settle();
     EXPECT_THAT(bannerText(),

@@ -1,4 +1,5 @@
-from harness import RuntimeTest, freeze_naively, graphmedic, noise, ops_of, run_in, scramble, tf, v1
+from harness import (Refused, RuntimeTest, freeze_naively, graphmedic, node_of, noise, ops_of, repeat, run_in, scramble,
+                     tf, v1)
 
 layers = tf.keras.layers
 VALUE = noise(1, 4, 3)
@@ -26,6 +27,27 @@ class Loops(RuntimeTest):
         repaired = self.repair(stripped, "--target", "mo-2020.1", by="restore-loop-identities")
         self.assert_computes(repaired, FEEDS, ["y:0"], expected, ["tf-1.14"])
         self.assert_converts(repaired, VALUE, expected[0])
+
+    def test_a_constant_that_an_enter_waits_for_is_not_taken_for_the_start(self):
+        with tf.Graph().as_default() as graph:
+            x = v1.placeholder(tf.float32, VALUE.shape, "x")
+            with tf.control_dependencies([x]):
+                tf.constant(7, name="seven")
+            tf.identity(tf.while_loop(lambda i, _: i < 3, lambda i, h: (i + 1, h * 2), (0, x))[1], "y")
+        waiting = graph.as_graph_def()
+        node_of(waiting, "while/Enter").input.append("^seven")
+        for runtime in ("tf-1.14", "tf-2.18"):
+            with self.assertRaisesRegex(Refused, "does not have value"):
+                run_in(runtime, waiting, FEEDS, ["y:0"])
+        self.assert_computes(self.repair(waiting, by="move-enter-controls"), FEEDS, ["y:0"], [VALUE * 8])
+
+    def test_a_loop_in_a_dead_branch_goes(self):
+        with tf.Graph().as_default() as graph:
+            x = v1.placeholder(tf.float32, VALUE.shape, "x")
+            tf.identity(tf.cond(tf.constant(False), lambda: repeat(3, lambda _, h: h * 2, x), lambda: -x), "y")
+        repaired = self.repair(graph.as_graph_def(), "--target", "tf-1.14", by="remove-dead-branches")
+        self.assertFalse(CONTROL_FLOW & set(ops_of(repaired)))
+        self.assert_computes(repaired, FEEDS, ["y:0"], [-VALUE])
 
     def test_gru_for_the_converter(self):
         self.check_for_converter(layers.GRU(4, return_sequences=True))

@@ -1,4 +1,4 @@
-from harness import Refused, RuntimeTest, noise, np, ops_of, run_in, tf, v1
+from harness import Refused, RuntimeTest, graphmedic, noise, np, ops_of, run_in, tf, v1
 
 raw = tf.raw_ops
 
@@ -130,6 +130,8 @@ class OlderTargets(RuntimeTest):
             return v1.nn.fused_batch_norm(rows, noise(6), noise(6) * 2, data_format="NCHW")[0]
         self.check_on_the_cpu("spell-out-batch-norms", build, noise(2, 3, 4))
 
-    def test_op_without_an_older_spelling_is_declined(self):
+    def test_op_without_a_rewrite_gets_no_offer(self):
         graph, _ = graph_and_feeds(tf.math.special.dawsn, noise(2, 3))
-        self.assert_declined(graph, "Dawsn", "--target", "tf-1.14")
+        status, report, written = graphmedic("repair", graph, "--target", "tf-1.14")
+        self.assertEqual((status, written), (1, None))
+        self.assertEqual([(found["node"], found["repairs"]) for found in report["findings"]], [("dawsn/Dawsn", [])])

@@ -1,9 +1,11 @@
 """What verify calls passed has been shown, and what it calls failed is the model's fault."""
 import json
 import sys
+import unittest
 from pathlib import Path
 
-from harness import RUNTIMES, FolderTest, graph_of, np, openvino_library, tf
+from harness import (HAS_MODEL_OPTIMIZER, MODEL_OPTIMIZER, RUNTIMES, FolderTest, graph_of, noise, np, openvino_library,
+                     tf)
 
 PYTHON = ("--python", RUNTIMES / "tf-1.10/bin/python")
 LAYERS = """<net name="m" version="11"><layers>
@@ -17,8 +19,8 @@ LAYERS = """<net name="m" version="11"><layers>
 
 
 class Verify(FolderTest):
-    def graph(self, name, build):
-        Path(self.path(name)).write_bytes(graph_of(build, (1, 8)).SerializeToString())
+    def graph(self, name, build, shape=(1, 8)):
+        Path(self.path(name)).write_bytes(graph_of(build, shape).SerializeToString())
         return self.path(name)
 
     def ir(self, op, shape="1,4", dtype="f32", precision="FP32", result=None):
@@ -67,7 +69,21 @@ class Verify(FolderTest):
         self.assertEqual(self.verify(model, "--target", "tf-1.10", *PYTHON, status=0)["runtime"], "TensorFlow 1.10.0")
         for target, title in (("tf-1.14", "TensorFlow 1.14"), ("mo-2020.1", "Model Optimizer 2020.1")):
             self.assertIn("The target, %s, was not asked: only TensorFlow 1.10.0 was." % title,
-                          self.verify(model, "--target", target, *PYTHON, status=1)["not_verified"])
+                          " ".join(self.verify(model, "--target", target, *PYTHON, status=1)["not_verified"]))
+
+    @unittest.skipUnless(HAS_MODEL_OPTIMIZER, "there is no Model Optimizer")
+    def test_model_optimizer_really_converts(self):
+        options = ("--target", "mo-2020.1", "--runtime", MODEL_OPTIMIZER, "--python", RUNTIMES / "tf-1.14/bin/python",
+                   "--openvino", openvino_library())
+        pooled = self.graph("pooled.pb", lambda x: tf.nn.avg_pool2d(x, 2, 2, "VALID") * noise(3), (1, 4, 6, 3))
+        self.run_program("repair", pooled, "--target", "mo-2020.1", "-o", self.path("ready.pb"))
+        seen = self.verify(self.path("ready.pb"), *options, status=0)
+        self.assertIn("converts the model", seen["seen"][0])
+        self.assertLess(seen["outputs"]["y"]["largest_difference"], 1e-6)
+        refused = self.verify(self.graph("atan.pb", tf.atan), *options, status=1)
+        self.assertEqual((refused["verdict"], refused["findings"][0]["node"]), ("failed", "Atan"))
+        steep = self.verify(self.graph("steep.pb", lambda x: tf.maximum(x, x * 2)), *options, status=1)
+        self.assertIn("DIFFERS", " ".join(steep["seen"]))
 
     def test_given_arrays_get_the_dtype_of_the_port(self):
         integers = self.inputs(np.array([[200, -100, 3, 0]], np.int32))

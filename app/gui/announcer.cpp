@@ -1,0 +1,137 @@
+#include "gui/announcer.h"
+
+#include "dialogs/pass_dialog.h"
+#include "editors/pass_editor.h"
+#include "gui/document.h"
+#include "gui/document_output.h"
+#include "gui/workspace.h"
+#include "inspector/inspector.h"
+#include "panels/banner.h"
+#include "panels/changes_panel.h"
+#include "panels/findings_panel.h"
+#include "support/qt_text.h"
+
+namespace gm {
+
+Announcer::Announcer(Document& document, DocumentOutput& output, Workspace& workspace, Banner& banner)
+    : m_document(document), m_workspace(workspace), m_views(workspace.views()), m_banner(banner)
+{
+    connect(&document, &Document::edited, this, &Announcer::announceEdit);
+    connect(&document.queue(), &WorkQueue::failed, this, &Announcer::announceFailure);
+    connect(&document.queue(), &WorkQueue::stopped, this, &Announcer::announceStop);
+    connect(&output, &DocumentOutput::saved, this, &Announcer::announceSave);
+    connect(m_views.inspector, &Inspector::failed, this, &Announcer::announceFailure);
+    connect(m_views.passEditor, &PassEditor::runRequested, this, [this] { m_isRunningScript = true; });
+}
+
+void Announcer::announcePreview(const Revision& preview)
+{
+    const auto thenShowFindings = [this](void (Document::*action)()) {
+        return [this, action] {
+            (m_document.*action)();
+            m_workspace.showTab(m_views.findings);
+        };
+    };
+    if (!preview.hasChanges())
+        return m_banner.announce(Banner::Tone::Neutral, toQt(preview.summary + "."),
+                                 {{"&Close", thenShowFindings(&Document::discardPreview)}});
+    std::vector<Banner::Choice> choices{{"&Keep", thenShowFindings(&Document::applyPreview)},
+                                        {"Dis&card", thenShowFindings(&Document::discardPreview)}};
+    if (const Step& step = preview.steps->back().step; step.name == "unfreeze") {
+        choices.push_back({"Choose weights…", [this, step, unfrozen = preview.diagnosis->analysis] {
+                               if (const std::optional<PassArguments> arguments =
+                                       askForWeights(m_workspace.window(), *unfrozen, step.arguments))
+                                   m_document.perform({step.kind, step.name, *arguments, step.source},
+                                                      Document::Mode::Preview);
+                           }});
+    }
+    m_banner.announce(
+        Banner::Tone::Neutral,
+        toQt(fmt::format("Preview: {}. Before: {}. After: {}.", preview.summary,
+                         summarize(m_document.diagnosis()->findings), summarize(preview.diagnosis->findings))),
+        choices);
+}
+
+void Announcer::announceState()
+{
+    const Diagnosis& diagnosis = *m_document.diagnosis();
+    const std::string_view target = diagnosis.analysis->target().title;
+    if (const Revision* preview = m_document.preview()) {
+        announcePreview(*preview);
+    } else if (diagnosis.hasErrors()) {
+        const std::string text = fmt::format("This model fails in {}: {}. {}.", target,
+                                             counted(countOf(diagnosis.findings, Severity::Error), "error"),
+                                             diagnosis.findings.front().cause);
+        std::vector<Banner::Choice> choices;
+        if (offersAutomaticRepair(diagnosis))
+            choices.push_back({"Repair all", [this] { emit repairAllRequested(); }});
+        m_banner.announce(Banner::Tone::Bad, toQt(text), choices);
+    } else if (diagnosis.snapshot().isEdited()) {
+        const std::string last =
+            m_document.current().summary.empty()
+                ? ""
+                : fmt::format(" The last step is marked in green: {}.", m_document.current().summary);
+        m_banner.announce(Banner::Tone::Good, toQt(fmt::format("No errors are left for {}.{}", target, last)),
+                          {{"Save as…", [this] { emit saveRequested(); }}});
+    } else {
+        m_banner.hide();
+    }
+}
+
+void Announcer::announceEdit(const Revision& revision)
+{
+    std::string printed;
+    std::vector<std::string> declined;
+    for (const PassReport& report : revision.reports ? std::span(*revision.reports) : std::span<const PassReport>()) {
+        printed += report.output;
+        declined.insert(declined.end(), report.declined.begin(), report.declined.end());
+    }
+    if (std::exchange(m_isRunningScript, false)) {
+        for (const std::string& reason : declined)
+            printed += "Declined: " + printable(reason) + "\n";
+        m_views.passEditor->showOutcome(printed + revision.summary, false);
+    }
+    if (m_document.preview() != nullptr)
+        m_workspace.showTab(m_views.changes);
+    else if (!declined.empty())
+        m_banner.announce(Banner::Tone::Bad, toQt("Declined: " + joinFirst(declined, 1) + "."));
+    else if (!revision.hasChanges())
+        m_banner.announce(Banner::Tone::Neutral, "There was nothing to change.");
+}
+
+void Announcer::announceFailure(const std::string& message)
+{
+    if (std::exchange(m_isRunningScript, false))
+        m_views.passEditor->showOutcome(message, true);
+    m_views.inspector->showFailure(message);
+    m_banner.announce(Banner::Tone::Bad, toQt(message));
+}
+
+void Announcer::announceStop(const std::string& message)
+{
+    if (std::exchange(m_isRunningScript, false))
+        m_views.passEditor->showOutcome("The script was stopped, and nothing has changed.", false);
+    m_banner.announce(Banner::Tone::Neutral, toQt(message));
+}
+
+void Announcer::announceSave(const Saved& saved)
+{
+    std::vector<std::string> sentences{fmt::format("Saved {}.", saved.what)};
+    const bool hasErrors = saved.model && saved.model->hasErrors();
+    if (saved.model)
+        sentences.push_back(fmt::format("Read back for {}, it has {}.", saved.model->analysis->target().title,
+                                        summarize(saved.model->findings)));
+    if (hasErrors)
+        sentences.push_back(saved.model->findings.front().cause + ".");
+    if (saved.verification)
+        sentences.push_back(saved.verification->headline() + ".");
+    sentences.insert(sentences.end(), saved.warnings.begin(), saved.warnings.end());
+    const auto verdict = saved.verification ? saved.verification->verdict : Verification::Verdict::Passed;
+    const bool isClear = saved.warnings.empty() && verdict == Verification::Verdict::Passed &&
+                         (!saved.model || countOf(saved.model->findings, Severity::Warning) == 0);
+    const Banner::Tone calm = isClear ? Banner::Tone::Good : Banner::Tone::Neutral;
+    m_banner.announce(hasErrors || verdict == Verification::Verdict::Failed ? Banner::Tone::Bad : calm,
+                      toQt(join(sentences, " ")));
+}
+
+} // namespace gm

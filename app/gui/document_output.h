@@ -1,0 +1,50 @@
+#pragma once
+
+#include "report/export.h"
+
+#include <QObject>
+
+namespace gm {
+
+class Document;
+
+/// What a save has written.
+struct Saved {
+    std::string what;
+    std::vector<std::string> warnings;
+    /// Of the model that was written, read back; null for a file that is no model.
+    std::shared_ptr<const Diagnosis> model;
+    std::optional<Verification> verification;
+};
+
+/// Writes all files of a document, through its work queue. A model whose output cannot hold its variables is first
+/// frozen, as a step of the history.
+class DocumentOutput : public QObject {
+    Q_OBJECT
+
+public:
+    explicit DocumentOutput(Document& document) : m_document(document) {}
+
+    void saveAs(const std::filesystem::path& path, std::optional<Format> format);
+    /// Keeps a backup, and opens the result.
+    void saveOverSource();
+    /// Writes the model, and beside it its recipe and a report. If the state was verified, so is the file.
+    void exportForDeployment(const std::filesystem::path& path, std::optional<Format> format);
+    void saveRecipe(const std::filesystem::path& path);
+    /// With the keys that the graph asks for.
+    void saveCheckpoint(const std::filesystem::path& prefix);
+    /// `make` runs on the worker.
+    void savePicture(const std::filesystem::path& path, const std::function<Result<std::string>()>& make);
+
+signals:
+    void saved(const gm::Saved& saved);
+
+private:
+    void saveModel(const ExportRequest& files);
+    void writeModel(const ExportRequest& files, bool verifies);
+    void writeText(const std::filesystem::path& path, const std::function<Result<std::string>()>& make);
+
+    Document& m_document;
+};
+
+} // namespace gm

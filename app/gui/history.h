@@ -1,0 +1,56 @@
+#pragma once
+
+#include "pipeline/comparison.h"
+#include "pipeline/pipeline.h"
+
+#include <QUndoStack>
+
+namespace gm {
+
+/// A state of the model. It is cheap to copy.
+struct Revision {
+    std::shared_ptr<const Diagnosis> diagnosis;
+    /// The findings by cause.
+    std::shared_ptr<const std::vector<FindingGroup>> groups;
+    /// Against the state before; null for the model as it was opened.
+    std::shared_ptr<const Comparison> comparison;
+    /// What led here from the state before.
+    std::shared_ptr<const std::vector<PerformedStep>> steps;
+    std::shared_ptr<const std::vector<PassReport>> reports;
+    /// "3 nodes changed"
+    std::string summary;
+    /// The state before.
+    std::shared_ptr<const Revision> parent;
+
+    bool hasChanges() const { return steps && !steps->empty(); }
+};
+
+Revision withDiagnosis(Revision revision, Diagnosis diagnosis);
+Revision revisionAfter(const Revision& before, const Pipeline& pipeline, Removed removed);
+
+/// The states of the open model, one of which is current.
+class History : public QUndoStack {
+    Q_OBJECT
+
+public:
+    const Revision& current() const { return m_current; }
+    const Revision& original() const;
+    /// From the model as it was opened to the current state.
+    std::vector<PerformedStep> steps() const;
+
+    /// Forgets all other states, and does not emit `moved`.
+    void startAt(Revision opened);
+    void append(Revision revision);
+    /// For the same state, checked in another way.
+    void replaceCurrent(Revision revision);
+
+signals:
+    void moved();
+
+private:
+    class Command;
+
+    Revision m_current;
+};
+
+} // namespace gm

@@ -1,0 +1,73 @@
+#include "gui/work_queue.h"
+
+#include <algorithm>
+
+namespace gm {
+
+bool WorkQueue::isRunningOrWaiting(Kind kind) const
+{
+    return isRunning(kind) || std::ranges::count(m_waiting, kind, &Request::kind) > 0;
+}
+
+void WorkQueue::enqueue(Kind kind, std::function<void()> start)
+{
+    if (isIdle())
+        start();
+    else
+        m_waiting.push_back({kind, std::move(start)});
+}
+
+void WorkQueue::enqueueFirst(Kind kind, std::function<void()> start)
+{
+    m_waiting.push_front({kind, std::move(start)});
+}
+
+void WorkQueue::setActivity(const QString& activity)
+{
+    m_activity = activity;
+    while (isIdle() && !m_waiting.empty()) {
+        const Request next = std::move(m_waiting.front());
+        m_waiting.pop_front();
+        next.start();
+    }
+    emit activityChanged();
+}
+
+std::string WorkQueue::dropWaiting()
+{
+    const bool hadSave = std::ranges::count(m_waiting, Kind::Saving, &Request::kind) > 0;
+    const bool hadOthers = std::ranges::count(m_waiting, Kind::Checking, &Request::kind) < std::ssize(m_waiting);
+    m_waiting.clear();
+    emit waitingDropped();
+    if (hadSave)
+        return " Nothing was saved.";
+    return hadOthers ? " What was to follow it was not done either." : "";
+}
+
+void WorkQueue::stop()
+{
+    if (isRunning(Kind::Saving))
+        m_job.requestStop();
+    else
+        abandon("");
+}
+
+void WorkQueue::abandon(std::string_view reason)
+{
+    const bool isWorthTelling = !isIdle() && m_kind != Kind::Checking;
+    m_job.cancel();
+    const std::string rest = dropWaiting();
+    if (isWorthTelling || !rest.empty())
+        emit stopped(
+            fmt::format("\"{}\" was stopped{}, and has changed nothing.{}", m_activity.toStdString(), reason, rest));
+    setActivity({});
+}
+
+void WorkQueue::restart(std::function<void()> start)
+{
+    m_job.cancel();
+    enqueueFirst(m_kind, std::move(start));
+    setActivity({});
+}
+
+} // namespace gm

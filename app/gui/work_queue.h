@@ -1,0 +1,89 @@
+#pragma once
+
+#include "base/result.h"
+#include "support/background_job.h"
+
+#include <deque>
+#include <filesystem>
+
+namespace gm {
+
+/// Runs a document's slow work on a worker, one piece at a time. What is asked for during other work waits its turn.
+class WorkQueue : public QObject {
+    Q_OBJECT
+
+public:
+    /// Checking is done anew whenever it is needed, so only that may be dropped without a word.
+    enum class Kind : std::uint8_t { Checking, Reading, Editing, Saving };
+
+    /// What the worker is doing; empty while it is idle.
+    const QString& activity() const { return m_activity; }
+    bool isIdle() const { return m_activity.isEmpty(); }
+    bool isRunning(Kind kind) const { return !isIdle() && m_kind == kind; }
+    bool isRunningOrWaiting(Kind kind) const;
+
+    /// Calls `start` when its turn has come, so that it sees the state of that moment.
+    void enqueue(Kind kind, std::function<void()> start);
+    /// The same, directly after the work that is running.
+    void enqueueFirst(Kind kind, std::function<void()> start);
+    /// For a `start` to call. `task` returns a Result, whose value `finish` gets on the window's thread.
+    template <typename Task, typename Finish>
+    void run(Kind kind, const QString& activity, const Task& task, const Finish& finish);
+
+    /// A save that is already bringing its files into place still ends, and says so.
+    void stop();
+    /// Drops all work. `reason` goes into the middle of the sentence that tells the user.
+    void abandon(std::string_view reason);
+    /// Drops the running work in silence, for `start`.
+    void restart(std::function<void()> start);
+
+signals:
+    void activityChanged();
+    /// Work has ended early because of something that the user did.
+    void stopped(const std::string& message);
+    void failed(const std::string& message);
+    /// Comes before `stopped` and `failed`.
+    void waitingDropped();
+
+private:
+    struct Request {
+        Kind kind = Kind::Checking;
+        std::function<void()> start;
+    };
+
+    void setActivity(const QString& activity);
+    /// Returns a sentence about the requests, if any mattered.
+    std::string dropWaiting();
+
+    QString m_activity;
+    Kind m_kind = Kind::Checking;
+    std::deque<Request> m_waiting;
+    BackgroundJob m_job;
+};
+
+template <typename Task, typename Finish>
+void WorkQueue::run(Kind kind, const QString& activity, const Task& task, const Finish& finish)
+{
+    m_kind = kind;
+    m_job.start(
+        [task](const BackgroundJob::Stop& stop) -> decltype(task(stop)) {
+            try {
+                return task(stop);
+            } catch (const std::bad_alloc&) {
+                return fail("There is not enough memory for that.");
+            } catch (const std::filesystem::filesystem_error& error) {
+                return fail("{}: {}.", error.path1().string(), error.code().message());
+            }
+        },
+        [this, finish](auto result) {
+            m_activity.clear();
+            if (result)
+                finish(*std::move(result));
+            else
+                emit failed(result.error().message + dropWaiting());
+            setActivity(m_activity);
+        });
+    setActivity(activity);
+}
+
+} // namespace gm

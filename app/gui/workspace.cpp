@@ -1,0 +1,161 @@
+#include "gui/workspace.h"
+
+#include "canvas/canvas.h"
+#include "editors/pass_editor.h"
+#include "gui/document.h"
+#include "gui/file_actions.h"
+#include "inspector/inspector.h"
+#include "panels/changes_panel.h"
+#include "panels/checkpoint_panel.h"
+#include "panels/error_panel.h"
+#include "panels/findings_panel.h"
+#include "panels/outline.h"
+#include "panels/search_box.h"
+#include "panels/trail.h"
+#include "panels/verify_panel.h"
+#include "support/widgets.h"
+
+#include <QDockWidget>
+#include <QTabWidget>
+#include <QUndoView>
+
+namespace gm {
+namespace {
+
+QDockWidget* addDock(QMainWindow& workspace, const QString& title, QWidget* content, Qt::DockWidgetArea area)
+{
+    auto* dock = new QDockWidget(title);
+    dock->setObjectName(title + " dock");
+    dock->setWidget(content);
+    workspace.addDockWidget(area, dock);
+    return dock;
+}
+
+Views makeViews()
+{
+    auto* canvas = new Canvas;
+    return {canvas,         new Trail(*canvas), new Outline,    new Inspector,       new FindingsPanel,
+            new PassEditor, new ChangesPanel,   new ErrorPanel, new CheckpointPanel, new VerifyPanel,
+            new SearchBox};
+}
+
+} // namespace
+
+Workspace::Workspace(Document& document, FileActions& files)
+    : m_document(document), m_files(files), m_views(makeViews()), m_tabs(new QTabWidget)
+{
+    arrange();
+    connectEdits();
+    m_views.passEditor->setLibrary(m_document.library());
+    connect(&m_document, &Document::libraryChanged, this,
+            [this] { m_views.passEditor->setLibrary(m_document.library()); });
+    connect(&m_document, &Document::verified, this,
+            [this] { m_views.verification->showVerification(m_document.verificationOf(m_document.shown())); });
+}
+
+void Workspace::arrange()
+{
+    m_tabs->setDocumentMode(true);
+    m_tabs->addTab(m_views.findings, "Findings");
+    m_tabs->addTab(m_views.passEditor, "Pass editor");
+    m_tabs->addTab(m_views.changes, "Changes");
+    m_tabs->addTab(m_views.errors, "Paste an error");
+    m_tabs->addTab(makeHistory(), "History");
+    m_tabs->addTab(m_views.checkpoint, "Checkpoint");
+    m_tabs->addTab(m_views.verification, "Verify");
+
+    // A window inside the window, so that the banners span the docks too.
+    setWindowFlags(Qt::Widget);
+    setCentralWidget(widgetOf(makeColumn({m_views.trail, m_views.canvas})));
+    centralWidget()->layout()->setSpacing(0);
+    setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
+    QDockWidget* tabs = addDock(*this, "Tabs", m_tabs, Qt::BottomDockWidgetArea);
+    tabs->setTitleBarWidget(new QWidget);
+    resizeDocks({addDock(*this, "Outline", m_views.outline, Qt::LeftDockWidgetArea),
+                 addDock(*this, "Inspector", m_views.inspector, Qt::RightDockWidgetArea)},
+                {220, 310}, Qt::Horizontal);
+    resizeDocks({tabs}, {235}, Qt::Vertical);
+}
+
+QWidget* Workspace::makeHistory()
+{
+    auto* list = new QUndoView(&m_document.history());
+    list->setObjectName("history");
+    list->setEmptyLabel("As opened");
+    list->setAccessibleName("History");
+    list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    list->setTextElideMode(Qt::ElideMiddle);
+    QBoxLayout* row = makeRow(
+        {list,
+         widgetOf(makeColumn({makeButton("saveRecipe", "Save as a recipe…", [this] { m_files.saveRecipe(); }),
+                              makeButton("replayRecipe", "Replay a recipe…", [this] { m_files.replayRecipe(); }),
+                              makeButton("export", "Export for deployment…", [this] { m_files.exportForDeployment(); }),
+                              nullptr}))});
+    QWidget* page = widgetOf(row);
+    page->setFocusProxy(list);
+    return page;
+}
+
+void Workspace::connectEdits()
+{
+    connect(m_views.canvas, &Canvas::nodeSelected, m_views.inspector, &Inspector::showNode);
+    connect(m_views.inspector, &Inspector::shapeTried, &m_document, &Document::tryInputShape);
+    connect(m_views.inspector, &Inspector::editRequested, this, [this](const Step& step) { m_document.perform(step); });
+    connect(m_views.findings, &FindingsPanel::editRequested, m_views.passEditor, &PassEditor::openPass);
+    connect(m_views.findings, &FindingsPanel::newPassRequested, m_views.passEditor, &PassEditor::openNew);
+    connect(m_views.findings, &FindingsPanel::editRequested, this, [this] { showTab(m_views.passEditor); });
+    connect(m_views.findings, &FindingsPanel::newPassRequested, this, [this] { showTab(m_views.passEditor); });
+    connect(m_views.passEditor, &PassEditor::passSaved, &m_document, &Document::reloadLibrary);
+    connect(m_views.checkpoint, &CheckpointPanel::openRequested, &m_files, &FileActions::openCheckpoint);
+    connect(m_views.checkpoint, &CheckpointPanel::writeRequested, &m_files, &FileActions::saveCheckpoint);
+    connect(m_views.checkpoint, &CheckpointPanel::renameInGraphRequested, this,
+            [this] { m_document.perform({Step::Kind::Pass, "rename-restored-keys"}); });
+    connect(m_views.checkpoint, &CheckpointPanel::keysChosen, this,
+            [this](const PassArguments& pairs) { m_document.perform({Step::Kind::PairKeys, "", pairs}); });
+}
+
+bool Workspace::isSettled() const
+{
+    return !m_views.canvas->isDrawing() && !m_views.outline->isLoading() && !m_views.inspector->isLoading() &&
+           !m_views.search->isSearching() && !m_views.checkpoint->isMatching();
+}
+
+void Workspace::showTab(QWidget* tab)
+{
+    m_tabs->parentWidget()->show();
+    m_tabs->setCurrentWidget(tab);
+    tab->setFocus();
+}
+
+void Workspace::showOpened()
+{
+    m_views.canvas->reset();
+    m_views.inspector->showNode(kMainGraph, kNoNode);
+    m_views.trail->reset(m_document.name());
+    showState();
+    showTab(m_views.findings);
+    if (const Findings& findings = m_document.diagnosis()->findings; m_document.diagnosis()->hasErrors())
+        m_views.findings->goToCause(findings.front().cause);
+    m_views.trail->reset(m_document.name());
+}
+
+void Workspace::showState()
+{
+    const Revision& shown = m_document.shown();
+    m_views.findings->setDiagnosis(m_document.diagnosis(), m_document.current().groups);
+    m_views.inspector->setDiagnosis(m_document.drawnDiagnosis());
+    m_views.search->setDiagnosis(m_document.drawnDiagnosis());
+    m_views.changes->showChanges(shown.comparison, shown.reports);
+    m_views.checkpoint->setAnalysis(m_document.diagnosis()->analysis);
+    m_views.verification->setTarget(m_document.target(), m_document.diagnosis()->snapshot().dialect);
+    m_views.verification->showVerification(m_document.verificationOf(shown));
+    // These start workers, which would take the cores from the rest.
+    m_views.canvas->setModel(m_document.drawnDiagnosis(),
+                             shown.comparison ? shown.comparison->marks : std::vector<Change>());
+    m_views.outline->setDiagnosis(shown.diagnosis);
+    if (m_document.preview() == nullptr && m_tabs->currentWidget() == m_views.changes &&
+        !m_document.current().hasChanges())
+        showTab(m_views.findings);
+}
+
+} // namespace gm

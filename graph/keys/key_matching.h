@@ -1,0 +1,38 @@
+#pragma once
+
+#include "checkpoint/checkpoint.h"
+#include "keys/wanted_keys.h"
+
+namespace gm {
+
+/// How the keys that a graph wants relate to those that its checkpoint has.
+struct KeyMatching {
+    struct Pair {
+        std::string stored;
+        /// Why, as in "the scope while is dropped". Empty where the names are equal.
+        std::string rule;
+    };
+
+    std::vector<WantedKey> wanted;
+    /// By wanted key. Only what is certain: equal names, the user's choices, and rules that have no rival.
+    std::map<std::string, Pair> pairs;
+    /// For each wanted key without a pair, the free keys of its dtype and shape.
+    std::map<std::string, std::vector<std::string>> candidates;
+    /// Without the slots of optimizers.
+    std::vector<std::string> unused;
+};
+
+/// The snapshot must have a checkpoint.
+KeyMatching matchKeys(const Analysis& analysis);
+
+bool fits(const WantedKey& wanted, const StoredTensor& stored);
+
+/// Turns OLD=NEW, of keys or of scopes and with the checkpoint's name on either side, into entries for
+/// Variables::chosenKeys.
+Result<std::map<std::string, std::string>> resolveKeyMap(const Analysis& analysis,
+                                                         const std::map<std::string, std::string>& pairs);
+
+/// The checkpoint with the keys that the graph wants.
+Result<Checkpoint> renamedForGraph(const Analysis& analysis);
+
+} // namespace gm

@@ -1,0 +1,198 @@
+// Makes a Target of the files of its folder.
+
+#include "targets/target_folder.h"
+
+#include "base/json.h"
+#include "base/text.h"
+#include "targets/op_catalog.h"
+#include "tensorflow/op_def_codec.h"
+#include "tensorflow/wire.h"
+
+#include <array>
+#include <sstream>
+
+namespace gm {
+namespace {
+
+constexpr int kVersion = 1;
+/// In the order of Trait.
+constexpr auto kTraitNames = std::to_array<std::string_view>({
+    "refuses-unknown-attributes",
+    "may-refuse-unknown-attributes",
+    "lowers-only-if-and-while",
+    "runs-grappler",
+    "breaks-dead-loops",
+    "plain-node-names",
+    "forgives-handle-shapes",
+    "fills-unused-batch-norm-outputs",
+    "no-channels-first-layer-norm",
+    "no-grouped-convolution",
+    "no-import-into-hash-table",
+    "crashes-in-partitioned-call",
+    "needs-fixed-shapes",
+    "folds-constants",
+    "constant-shapes-from-ports",
+    "legacy-ir-reader",
+    "measured-myriad-rules",
+    "published-myriad-rules",
+});
+
+std::map<std::string, Target::Words, std::less<>> readOpLists(std::string_view text)
+{
+    std::map<std::string, Target::Words, std::less<>> lists;
+    std::string label;
+    for (const std::string& line : split(lowered(text), '\n')) {
+        std::istringstream words(line.substr(0, line.find('#')));
+        for (std::string word; words >> word;) {
+            if (word.ends_with(':'))
+                label = word.substr(0, word.size() - 1);
+            else
+                lists[label].insert(word.substr(0, word.find(',')));
+        }
+    }
+    return lists;
+}
+
+std::shared_ptr<const OpCatalog> readSignatures(const Bytes& opList)
+{
+    // The catalog decodes on first use, when it is too late to refuse.
+    for (const wire::Field& op : wire::Fields(opList.view()))
+        decodeOpDef(opList.share(op.bytes()));
+    return std::make_shared<const OpCatalog>(opList);
+}
+
+/// Throws a std::exception for what is wrong with the manifest.
+class ManifestReader {
+public:
+    ManifestReader(const Json& manifest, const TargetFinder& findOther) : m_manifest(manifest), m_findOther(findOther)
+    {
+    }
+
+    Target read(const std::string& name, TargetFiles files)
+    {
+        requireKeys(m_manifest, {"graphmedic_target", "title", "caveat", "default", "position", "extends", "chooses",
+                                 "reads", "signatures", "traits", "checks", "runner", "runtime_name"});
+        m_target.name = name;
+        m_target.files = std::move(files);
+        m_target.title = m_manifest.value("title", name);
+        m_target.caveat = m_manifest.value("caveat", "");
+        m_target.isDefault = m_manifest.value("default", false);
+        m_target.position = m_manifest.value("position", 0);
+        if (m_manifest.contains("extends"))
+            inherit(other(m_manifest["extends"]));
+        readFormats();
+        readBehaviour();
+        readRunner();
+        return std::move(m_target);
+    }
+
+private:
+    TargetPtr other(const Json& name) const
+    {
+        TargetPtr found = m_findOther(name.get<std::string>());
+        if (!found || !found->choices.empty())
+            throw std::invalid_argument(name.dump() + " is no built-in target");
+        return found;
+    }
+
+    void inherit(TargetPtr base)
+    {
+        m_target.versions = base->versions;
+        m_target.signatures = base->signatures;
+        m_target.traits = base->traits;
+        m_target.checks = base->checks;
+        m_target.opLists = base->opLists;
+        m_target.runner = base->runner;
+        m_target.base = std::move(base);
+    }
+
+    void readFormats()
+    {
+        for (const Json& name : m_manifest.value("chooses", Json::array()))
+            m_target.versions = m_target.choices.emplace_back(other(name))->versions;
+        if (m_manifest.contains("reads")) {
+            requireKeys(m_manifest["reads"], {"tensorflow", "ir"});
+            m_target.versions.clear();
+            for (const auto& [format, range] : m_manifest["reads"].items()) {
+                requireKeys(range, {"oldest", "newest", "newest_opset"});
+                m_target.versions[format == "ir" ? Dialect::OpenVino : Dialect::TensorFlow] = {
+                    range.value("oldest", 0), range.at("newest").get<int>(), range.value("newest_opset", 0)};
+            }
+        }
+        if (m_target.versions.empty())
+            throw std::invalid_argument(R"(it needs "extends" or "reads")");
+        if (m_manifest.contains("signatures")) {
+            m_target.signatures = builtInSignatures(m_manifest["signatures"].get<std::string>());
+            if (!m_target.signatures)
+                throw std::invalid_argument("there are no signatures of " + m_manifest["signatures"].dump());
+        } else if (m_target.files.contains("signatures.pb")) {
+            m_target.signatures = readSignatures(m_target.files["signatures.pb"]);
+        } else if (!m_target.signatures && m_target.reads(Dialect::TensorFlow)) {
+            m_target.signatures = defaultTarget()->signatures;
+        }
+    }
+
+    void readBehaviour()
+    {
+        for (const auto& [name, isSet] : m_manifest.value("traits", std::map<std::string, bool>())) {
+            const auto* const known = std::ranges::find(kTraitNames, name);
+            if (known == kTraitNames.end())
+                throw std::invalid_argument(fmt::format("there is no trait \"{}\"", name));
+            if (const auto trait = static_cast<Trait>(known - kTraitNames.begin()); isSet)
+                m_target.traits.insert(trait);
+            else
+                m_target.traits.erase(trait);
+        }
+        for (const auto& [check, use] : m_manifest.value("checks", std::map<std::string, std::string>())) {
+            if (!isOneOf(use, {"on", "off", "error", "warning", "note"}))
+                throw std::invalid_argument(fmt::format("{} has to be on, off, error, warning or note", check));
+            m_target.checks[check] = use;
+        }
+        if (m_target.files.contains("ops.txt"))
+            m_target.opLists = readOpLists(m_target.file("ops.txt"));
+    }
+
+    void readRunner()
+    {
+        const Json described = m_manifest.value("runner", Json::object());
+        requireKeys(described, {"program", "needs", "usual", "next"});
+        if (m_target.files.contains("run.py") || described.contains("program")) {
+            m_target.runner = std::make_shared<const Runner>(
+                Runner{.script = described.contains("program") ? Bytes() : m_target.files["run.py"],
+                       .program = described.value("program", ""),
+                       .needs = described.value("needs", "a Python"),
+                       .usualRuntime = described.value("usual", "python3"),
+                       .next = described.contains("next") ? other(described["next"]) : nullptr});
+            m_target.runtimeName = "";
+            const TargetPtr& next = m_target.runner->next;
+            if (next && next->runner->program.empty())
+                throw std::invalid_argument(next->name + " cannot load what another runner converts");
+            if (described.contains("program") && !isPlainFileName(m_target.runner->program))
+                throw std::invalid_argument("a program is one of GraphMedic's own, and has no path");
+        }
+        if (m_manifest.contains("runtime_name"))
+            m_target.runtimeName = m_manifest["runtime_name"].get<std::string>();
+    }
+
+    const Json& m_manifest;
+    const TargetFinder& m_findOther;
+    Target m_target;
+};
+
+} // namespace
+
+Result<TargetPtr> readTarget(const std::string& name, TargetFiles files, const TargetFinder& findOther)
+{
+    if (!files.contains("target.json"))
+        return fail("it has no target.json");
+    try {
+        const Json manifest = parseVersionedJson(files["target.json"].view(), "graphmedic_target", kVersion);
+        return std::make_shared<const Target>(ManifestReader(manifest, findOther).read(name, std::move(files)));
+    } catch (const wire::Malformed& damage) {
+        return fail("its signatures are damaged: {}", damage.what());
+    } catch (const std::exception& error) {
+        return fail("target.json has an error: {}", reasonOf(error));
+    }
+}
+
+} // namespace gm

@@ -1,0 +1,19 @@
+#include "checks/check_context.h"
+
+namespace gm {
+
+void checkSoftmaxRank(CheckContext& context)
+{
+    for (const NodeId id :
+         context.index.withOp([](std::string_view op) { return isOneOf(op, {"Softmax", "LogSoftmax"}); })) {
+        const Shape& shape = context.graph.inputFacts(id, 0).shape;
+        if (!shape.hasRank() || shape.rank() == 0 || shape.rank() == 2 || !context.isNeeded(id))
+            continue;
+        Finding& finding = context.warning(id, "{} takes {}", context.nameOf(id), toString(shape));
+        finding.cause = fmt::format("{} runs Softmax and LogSoftmax only on logits of rank 2", context.target.title);
+        finding.runtimeMessage = "logits must be 2-dimensional";
+        finding.kinds = {"not-a-matrix"};
+    }
+}
+
+} // namespace gm

@@ -1,0 +1,46 @@
+#include "checks/check_context.h"
+
+namespace gm {
+namespace {
+
+/// Clean-up scripts splice out an Identity, and leave what hung on it with the Identity's input as a data input.
+bool looksLikeLostControlEdge(const CheckContext& context, NodeId id, std::size_t expectedCount)
+{
+    return std::ranges::all_of(context.index.inputs(id).subspan(expectedCount), [&](Port extra) {
+        return extra.exists() && (expectedCount == 0 || isSwitch(context.index.op(extra.node)));
+    });
+}
+
+} // namespace
+
+void checkInputCount(CheckContext& context)
+{
+    for (const NodeId id : context.nodes) {
+        const auto expected = context.targetSignature(id) != nullptr ? context.graph.expectedTypes(id) : std::nullopt;
+        const std::size_t actual = context.index.inputs(id).size();
+        if (!expected || expected->size() == actual)
+            continue;
+        const Node& node = context.index[id];
+        std::vector<std::string> types;
+        for (const DType type : *expected)
+            types.push_back(runtimeName(type));
+        Finding& finding = context.error(id, "{} has {}, and a {} takes {}", node.name, counted(actual, "data input"),
+                                         node.op, expected->size());
+        finding.runtimeMessage =
+            fmt::format("NodeDef expected inputs '{}' do not match {} inputs specified", join(types), actual);
+
+        std::vector<DType> newest;
+        const OpSignature* newestOp = findNewestSignature(node.op);
+        if (newestOp != nullptr && newestOp->appendTypes(newestOp->inputs, node, newest) && newest.size() == actual) {
+            finding.cause = fmt::format("{} has an older {}, with other inputs", context.target.title, node.op);
+            if (isTensorListOp(node.op))
+                finding.kinds = {"tensor-list"};
+        } else if (actual > expected->size() && looksLikeLostControlEdge(context, id, expected->size())) {
+            finding.input = static_cast<int>(expected->size());
+            finding.cause = "A clean-up script turned control edges into data edges";
+            finding.kinds = {"lost-control-edge"};
+        }
+    }
+}
+
+} // namespace gm

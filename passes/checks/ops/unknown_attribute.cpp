@@ -1,0 +1,95 @@
+#include "checks/check_context.h"
+
+#include "analysis/older_kernels.h"
+
+namespace gm {
+namespace {
+
+/// Left by drop-newer-attributes on a node that gives the right numbers in older kernels. Runtimes ignore it.
+constexpr std::string_view kActsAsWritten = "_fits_older_kernel";
+
+bool holdsDefaultOf(const OpSignature* op, const Attribute& attribute)
+{
+    const AttrSignature* declared = op != nullptr ? op->findAttr(attribute.name) : nullptr;
+    return declared != nullptr && declared->defaultValue == attribute.value;
+}
+
+void report(CheckContext& context, NodeId id, const Attribute& attribute)
+{
+    const Node& node = context.index[id];
+    const bool holdsWritersDefault = holdsDefaultOf(context.analysis.ops().findWriterSignature(node.op), attribute);
+    const std::optional<ChangedDefault> changed = changedDefaultOf(node);
+    const bool hasChanged = changed && changed->attribute == attribute.name;
+    const bool holdsDefault = hasChanged
+                                  ? changed->actsAsFormerly(node)
+                                  : holdsWritersDefault || holdsDefaultOf(findNewestSignature(node.op), attribute);
+    // The loader of a MetaGraph strips what the writer's own list of ops calls a default, but not in functions.
+    const bool isStripped = holdsWritersDefault && context.graph.id == kMainGraph;
+    const bool isRefused = context.target.has(Trait::RefusesUnknownAttributes) && !isStripped;
+    // A converter itself reads only the attributes that it knows, but the TensorFlow that it calls on may refuse.
+    const bool mayBeRefused = context.target.has(Trait::MayRefuseUnknownAttributes);
+    const Severity ifAccepted = holdsDefault && !mayBeRefused ? Severity::Note : Severity::Warning;
+
+    Finding& finding = context.report(isRefused ? Severity::Error : ifAccepted, id,
+                                      fmt::format("{} has {}={}, which the {} of {} {}", node.name, attribute.name,
+                                                  toString(attribute.value), node.op, context.target.title,
+                                                  isRefused ? "does not know" : "ignores"));
+    finding.attribute = attribute.name;
+    finding.cause = fmt::format("{} does not know the attribute {} of {}{}", context.target.title, attribute.name,
+                                node.op, holdsDefault ? "" : ", and its value may matter");
+    finding.runtimeMessage = fmt::format("NodeDef mentions attr '{}' not in Op<name={}", attribute.name, node.op);
+    if (isRefused || holdsDefault || hasChanged || mayBeRefused)
+        finding.kinds = {"newer-attribute"};
+}
+
+/// A newer TensorFlow that leaves an attribute out means its own default.
+void reportStrippedDefault(CheckContext& context, NodeId id, const OpSignature& op)
+{
+    const Node& node = context.index[id];
+    const std::optional<ChangedDefault> changed = changedDefaultOf(node);
+    if (!changed || node.attrs.find(changed->attribute) != nullptr || op.findAttr(changed->attribute) != nullptr ||
+        context.analysis.snapshot().versions.producer <= context.versions().newest ||
+        node.attrs.find(kActsAsWritten) != nullptr)
+        return;
+    Finding& finding = context.report(Severity::Warning, id,
+                                      fmt::format("{} was written for {}={}, but the {} of {} acts as with {}",
+                                                  node.name, changed->attribute, toString(changed->now), node.op,
+                                                  context.target.title, toString(changed->formerly)));
+    finding.attribute = changed->attribute;
+    finding.cause =
+        fmt::format("{} computes {} in an older way, and gives other numbers", context.target.title, node.op);
+    finding.kinds = {"newer-attribute"};
+}
+
+void reportRequestToLower(CheckContext& context, NodeId id)
+{
+    constexpr std::string_view kRequest = "_lower_using_switch_merge";
+    if (!context.target.has(Trait::LowersOnlyIfAndWhile) || isOneOf(context.index.op(id), {"If", "While"}) ||
+        context.index[id].attrs[kRequest] != Attr::ofBool(true))
+        return;
+    Finding& finding = context.error(id, "{} has {}=true", context.nameOf(id), kRequest);
+    finding.attribute = kRequest;
+    finding.cause = fmt::format("{} runs a {}, but cannot lower it", context.target.title, context.index.op(id));
+    finding.runtimeMessage = "attr set but it does not support lowering";
+    // Left as it is, without the request, a call inside it can crash TensorFlow 1.14.
+    finding.kinds = {"function"};
+}
+
+} // namespace
+
+void checkUnknownAttribute(CheckContext& context)
+{
+    for (const NodeId id : context.nodes) {
+        const OpSignature* op = context.targetSignature(id);
+        if (op == nullptr)
+            continue;
+        reportStrippedDefault(context, id, *op);
+        reportRequestToLower(context, id);
+        for (const Attribute& attribute : context.index[id].attrs) {
+            if (!attribute.name.starts_with('_') && op->findAttr(attribute.name) == nullptr)
+                report(context, id, attribute);
+        }
+    }
+}
+
+} // namespace gm

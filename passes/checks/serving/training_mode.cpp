@@ -1,0 +1,43 @@
+#include "checks/check_context.h"
+
+#include "analysis/liveness.h"
+#include "analysis/training.h"
+
+namespace gm {
+
+void checkTrainingMode(CheckContext& context)
+{
+    // A function may be a branch that inference never takes.
+    if (!context.graph.isAlwaysCalled)
+        return;
+    std::vector<NodeId> suspects;
+    for (const Dropout& dropout : findDropouts(context.graph)) {
+        const std::optional<double> value = context.graph.facts(dropout.control).singleValue();
+        if (value && *value != dropout.neutralValue)
+            suspects.push_back(dropout.noise);
+    }
+    std::ranges::copy_if(context.index.withOp(isFusedBatchNorm), std::back_inserter(suspects),
+                         [&](NodeId id) { return isTrainingBatchNorm(context.graph, id); });
+    if (suspects.empty())
+        return;
+
+    const Liveness liveness(context.graph,
+                            context.graph.id == kMainGraph ? context.use.trainingFlags : std::map<NodeId, double>());
+    for (const NodeId id : suspects) {
+        if (liveness.isDead(id) || !context.isNeeded(id))
+            continue;
+        if (isFusedBatchNorm(context.index.op(id))) {
+            context
+                .warning(
+                    id,
+                    "{} has is_training=true, so it normalizes by each batch and not by its moving mean and variance",
+                    context.nameOf(id))
+                .cause = "Batch norm was exported in training mode";
+        } else {
+            context.warning(id, "{} drops random elements on every run", context.nameOf(id)).cause =
+                "Dropout was exported switched on";
+        }
+    }
+}
+
+} // namespace gm

@@ -1,0 +1,83 @@
+#include "checks/check_context.h"
+
+#include "analysis/endpoints.h"
+
+namespace gm {
+namespace {
+
+/// Goes on from a node that takes a frozen variable to the first node that uses it. Returns whether any writes to it.
+bool followToUses(const GraphIndex& index, NodeId head, std::vector<NodeId>& chain)
+{
+    constexpr std::size_t kMostVisited = 512;
+    bool isWritten = false;
+    std::vector<NodeId> visited{head};
+    for (std::size_t next = 0; next < visited.size() && visited.size() < kMostVisited; ++next) {
+        const NodeId id = visited[next];
+        isWritten = isWritten || isVariableWrite(index.op(id));
+        for (const Use& use : isForwarder(index.op(id)) ? index.uses(id) : std::span<const Use>()) {
+            if (use.isControl() || std::ranges::count(visited, use.node) > 0)
+                continue;
+            visited.push_back(use.node);
+            if (chain.back() == id)
+                chain.push_back(use.node);
+        }
+    }
+    return isWritten;
+}
+
+void explainFrozenVariable(const CheckContext& context, Finding& finding, DType actual)
+{
+    const std::string& op = context.index.op(finding.node);
+    const bool isWritten = followToUses(context.index, finding.node, finding.chain);
+    std::string_view user = isSwitch(op) ? "a conditional" : "the graph";
+    if (isEnter(op) || isWhile(op))
+        user = "the loop";
+    finding.cause =
+        fmt::format("{} was frozen to {}, but {} still {} it as a variable", context.nameOf(finding.chain.front()),
+                    toString(actual), user, isWritten ? "updates" : "reads");
+    if (isWritten)
+        finding.kinds.emplace_back("frozen-write");
+    finding.kinds.emplace_back("frozen-chain");
+}
+
+void report(CheckContext& context, NodeId id, int slot, DType expected, DType actual)
+{
+    const Port source = context.index.input(id, slot);
+    Finding& finding = context.error(id, "{} expects {} at input {}, but {} supplies {}", context.nameOf(id),
+                                     toString(expected), slot, tensorName(context.index, source), toString(actual));
+    finding.input = slot;
+    finding.runtimeMessage = fmt::format("Input {} of node {} was passed {} from {}:{} incompatible with expected {}.",
+                                         slot, context.nameOf(id), runtimeName(actual), context.nameOf(source.node),
+                                         source.index, runtimeName(expected));
+    finding.chain = forwardingPathTo(context.index, source);
+    finding.chain.push_back(id);
+
+    const bool wantsVariable = expected == DType::Resource || (isRef(expected) && baseType(expected) == actual);
+    if (wantsVariable && actual != DType::Resource && isConstant(context.index[finding.chain.front()].op)) {
+        explainFrozenVariable(context, finding, actual);
+    } else if (!wantsVariable && !isRef(expected) && context.index.op(source.node) == "Placeholder") {
+        finding.cause = fmt::format("The input {} is {}, but is used as {}", context.nameOf(source.node),
+                                    toString(actual), toString(expected));
+        finding.kinds = {"placeholder-dtype"};
+    }
+}
+
+} // namespace
+
+void checkInputDtype(CheckContext& context)
+{
+    for (const NodeId id : context.nodes) {
+        const std::span<const Port> inputs = context.index.inputs(id);
+        const auto expected = inputs.empty() ? std::nullopt : context.graph.expectedTypes(id);
+        if (!expected || expected->size() != inputs.size())
+            continue;
+        for (int slot = 0; slot < std::ssize(inputs); ++slot) {
+            const DType actual = context.graph.facts(inputs[slot]).dtype;
+            const DType wanted = (*expected)[slot];
+            if (actual != DType::Unknown && wanted != DType::Unknown && !accepts(wanted, actual))
+                report(context, id, slot, wanted, actual);
+        }
+    }
+}
+
+} // namespace gm

@@ -1,0 +1,146 @@
+#include "diagnosis/run_checks.h"
+
+#include "base/embedded.h"
+#include "base/parallel.h"
+#include "checks/check_context.h"
+#include "formats/origin.h"
+
+#include <algorithm>
+#include <array>
+
+namespace gm {
+
+EmbeddedFiles embeddedHelp();
+
+namespace {
+
+enum class Scope : std::uint8_t { MainGraph, EveryGraph, EachMainNode, EachNode };
+enum class Adoption : std::uint8_t { Usual, Optional };
+
+struct Check {
+    std::string_view name;
+    void (*run)(CheckContext&);
+    Scope scope;
+    std::optional<Dialect> dialect;
+    Adoption adoption;
+
+    /// on, off, or the severity of all its findings
+    std::string_view settingIn(const Target& target) const
+    {
+        if (const auto found = target.checks.find(name); found != target.checks.end())
+            return found->second;
+        return adoption == Adoption::Usual ? "on" : "off";
+    }
+
+    bool takesNodes() const { return scope == Scope::EachMainNode || scope == Scope::EachNode; }
+    bool appliesTo(const Snapshot& snapshot, GraphId graph) const
+    {
+        if (snapshot.origin->format.container == Container::Checkpoint)
+            return run == checkCheckpointKeys;
+        return dialect.value_or(snapshot.dialect) == snapshot.dialect &&
+               (graph == kMainGraph || scope == Scope::EveryGraph || scope == Scope::EachNode);
+    }
+};
+
+constexpr std::optional kTensorFlow = Dialect::TensorFlow;
+constexpr std::optional kOpenVino = Dialect::OpenVino;
+constexpr std::optional<Dialect> kBoth;
+
+#define GRAPHMEDIC_ENTRY(name, function, scope, dialect, use) {name, function, Scope::scope, dialect, Adoption::use},
+constexpr auto kChecks = std::to_array<Check>({GRAPHMEDIC_CHECKS(GRAPHMEDIC_ENTRY)});
+
+/// Either all checks of whole graphs on one graph, or all checks of single nodes on some of its nodes.
+struct Batch {
+    GraphId graph = kMainGraph;
+    std::vector<NodeId> nodes;
+    std::array<Findings, kChecks.size()> findings;
+};
+
+/// Each is small enough for its nodes to stay in the cache from one check to the next.
+std::vector<Batch> batchesOf(const Analysis& analysis, const Findings* earlier)
+{
+    constexpr std::size_t kNodesPerBatch = 256;
+    std::vector<Batch> batches;
+    for (const GraphId graph : analysis.snapshot().graphIds()) {
+        const GraphIndex& index = analysis.graph(graph).index;
+        std::vector<bool> hadFault(index.idLimit(), earlier == nullptr);
+        for (const Finding& finding :
+             earlier != nullptr && index.isUpdate() ? std::span(*earlier) : std::span<const Finding>()) {
+            if (finding.graph == graph && finding.node >= 0 && finding.node < index.idLimit())
+                hadFault[finding.node] = true;
+        }
+        batches.push_back({graph});
+        for (const NodeId id : index.ids()) {
+            if (!hadFault[id] && !index.isTouched(id))
+                continue;
+            if (batches.back().nodes.size() % kNodesPerBatch == 0)
+                batches.push_back({graph});
+            batches.back().nodes.push_back(id);
+        }
+    }
+    return batches;
+}
+
+} // namespace
+
+Findings runChecks(const Analysis& analysis, const CheckOptions& options, const Findings* earlier)
+{
+    constexpr std::size_t kFewestBatchesForThreads = 16;
+    const ModelUse use(analysis);
+    std::vector<Batch> batches = batchesOf(analysis, earlier);
+    std::array<std::string_view, kChecks.size()> settings;
+    std::ranges::transform(kChecks, settings.begin(),
+                           [&](const Check& check) { return check.settingIn(analysis.target()); });
+    forEachInParallel(batches.size(), batches.size() >= kFewestBatchesForThreads, [&](std::size_t number) {
+        Batch& batch = batches[number];
+        for (std::size_t nth = 0; nth < kChecks.size(); ++nth) {
+            if (kChecks[nth].takesNodes() == batch.nodes.empty() || settings[nth] == "off" ||
+                !kChecks[nth].appliesTo(analysis.snapshot(), batch.graph))
+                continue;
+            CheckContext context(kChecks[nth].name, analysis, batch.graph, options, use, batch.findings[nth]);
+            context.nodes = batch.nodes;
+            kChecks[nth].run(context);
+            if (const std::optional<Severity> severity = parseSeverity(settings[nth]);
+                severity && context.graph.isInUse)
+                std::ranges::for_each(batch.findings[nth], [&](Finding& finding) { finding.severity = *severity; });
+        }
+    });
+    Findings findings;
+    for (std::size_t nth = 0; nth < kChecks.size(); ++nth) {
+        for (Batch& batch : batches)
+            std::ranges::move(batch.findings[nth], std::back_inserter(findings));
+    }
+    for (const auto& [name, setting] : analysis.target().checks) {
+        if (std::ranges::count(kChecks, name, &Check::name) == 0)
+            findings.push_back({.check = std::string(kTargetRules),
+                                .message = fmt::format("target.json of {} names {}, which is no check",
+                                                       analysis.target().name, name)});
+    }
+    return findings;
+}
+
+std::vector<std::string_view> checkNames()
+{
+    std::vector<std::string_view> names;
+    names.reserve(kChecks.size() + 1);
+    for (const Check& check : kChecks)
+        names.push_back(check.name);
+    names.push_back(kTargetRules);
+    return names;
+}
+
+std::string_view helpOn(std::string_view check, const Target* target)
+{
+    const std::string page = fmt::format("help/{}.md", check);
+    for (; target != nullptr; target = target->base.get()) {
+        if (!target->file(page).empty())
+            return target->file(page);
+    }
+    for (const TargetPtr& builtIn : builtInTargets()) {
+        if (!builtIn->file(page).empty())
+            return builtIn->file(page);
+    }
+    return embeddedContent(embeddedHelp(), fmt::format("{}.md", check));
+}
+
+} // namespace gm

@@ -1,0 +1,44 @@
+#include "diagnosis/target_faults.h"
+
+#include "analysis/endpoints.h"
+#include "diagnosis/run_checks.h"
+#include "script/library.h"
+#include "script/loaded_script.h"
+
+namespace gm {
+namespace {
+
+Result<Findings> faultsBy(const Pass& rules, const std::shared_ptr<const Analysis>& analysis)
+{
+    Rewriter rewriter(analysis);
+    PassReport unread;
+    LoadedScript script(rules, rewriter, unread, {});
+    return script.findFaults().map([&](Findings findings) {
+        const std::vector<bool> isNeeded =
+            findings.empty() ? std::vector<bool>()
+                             : upstreamOf(analysis->main().index, nodesOf(rewriter.endpoints().outputs));
+        std::erase_if(findings, [&](const Finding& finding) {
+            return finding.graph == kMainGraph ? !isNeeded[finding.node] : !analysis->graph(finding.graph).isInUse;
+        });
+        return findings;
+    });
+}
+
+} // namespace
+
+Findings findTargetFaults(const std::shared_ptr<const Analysis>& analysis, const Library& library)
+{
+    Findings all;
+    for (const Result<const Pass*>& rules : library.rulesOf(analysis->target())) {
+        Result<Findings> found = rules.and_then([&](const Pass* pass) { return faultsBy(*pass, analysis); });
+        if (found)
+            std::ranges::move(*found, std::back_inserter(all));
+        else
+            all.push_back({.check = std::string(kTargetRules),
+                           .message = fmt::format("rules.lua of {} has an error: {}", analysis->target().name,
+                                                  found.error().message)});
+    }
+    return all;
+}
+
+} // namespace gm

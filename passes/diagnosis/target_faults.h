@@ -1,0 +1,13 @@
+#pragma once
+
+#include "checks/finding.h"
+
+namespace gm {
+
+class Analysis;
+class Library;
+
+/// What the `fault` rules of the target match, each with its fix on offer. It starts no Lua for a target without rules.
+Findings findTargetFaults(const std::shared_ptr<const Analysis>& analysis, const Library& library);
+
+} // namespace gm

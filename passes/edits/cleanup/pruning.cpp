@@ -1,0 +1,207 @@
+#include "edits/cleanup/pruning.h"
+
+#include "analysis/calls.h"
+#include "analysis/roots.h"
+#include "model/layer.h"
+#include "model/op_kinds.h"
+#include "targets/opsets.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace {
+
+bool isDispensable(Rewriter& rewriter, const GraphEditor& graph, NodeId id)
+{
+    const bool isEndOfIr = rewriter.base().ops().isIr() && isOneOf(graph[id].op, {"Result", "Parameter"});
+    return !isEndOfIr && rewriter.effectsOf(graph.id(), id).isDispensable();
+}
+
+bool fills(std::string_view op)
+{
+    return op == "Assign" || op == "AssignVariableOp" || isTableFill(op);
+}
+
+/// The nodes that give the needed variables and tables their contents, without the model's own inputs.
+std::vector<NodeId> fillersOf(const GraphIndex& index, const std::vector<bool>& isNeeded)
+{
+    std::vector<bool> dependsOnData(index.idLimit());
+    std::vector<NodeId> fillers;
+    for (const NodeId id : index.order()) {
+        const std::string& op = index[id].op;
+        dependsOnData[id] =
+            (isPlaceholder(op) && isNeeded[id]) || isPipelineRead(op) ||
+            std::ranges::any_of(index.inputs(id), [&](Port port) { return port.exists() && dependsOnData[port.node]; });
+        const NodeId target = index.input(id, 0).node;
+        if (fills(op) && target != kNoNode && isNeeded[target] && !dependsOnData[id] &&
+            (isVariable(index[target].op) || isTable(index[target].op)))
+            fillers.push_back(id);
+    }
+    return fillers;
+}
+
+/// What a loader needs of the rest, if it is to load the part that is kept.
+std::vector<NodeId> rootsToKeep(Rewriter& rewriter, const std::vector<bool>& isKept)
+{
+    const Snapshot& snapshot = rewriter.analysis().snapshot();
+    const GraphIndex& index = rewriter.analysis().main().index;
+    const std::vector<LocatedRoot> roots = rootsOf(snapshot, index);
+    const bool hasState = std::ranges::any_of(
+        index.ids(), [&](NodeId id) { return isKept[id] && rewriter.effects().of(index[id]).holdsState; });
+    std::set<std::string_view> cutSignatures;
+    for (const auto& [root, node] : roots) {
+        if (root->kind == Root::Kind::Output && !isKept[node])
+            cutSignatures.insert(root->owner);
+    }
+    std::vector<NodeId> kept;
+    for (const auto& [root, node] : roots) {
+        const bool isEmptyInitOp = root->kind == Root::Kind::InitOp && index[node].inputs.empty();
+        if (root->kind == Root::Kind::Input || root->kind == Root::Kind::Output
+                ? !cutSignatures.contains(root->owner)
+                : root->kind != Root::Kind::VariablePart && (hasState || snapshot.hasObjectGraph() || isEmptyInitOp))
+            kept.push_back(node);
+    }
+    return kept;
+}
+
+/// A loader makes a variable of a collection's entry only if all of its parts are there.
+std::vector<NodeId> partsOfKeptVariables(const Snapshot& snapshot, const GraphIndex& index,
+                                         const std::vector<bool>& isKept)
+{
+    std::vector<NodeId> parts;
+    for (const auto& [root, node] : rootsOf(snapshot, index)) {
+        const NodeId variable =
+            root->kind == Root::Kind::VariablePart ? index.find(snapshot.presentName(root->owner)) : kNoNode;
+        if (variable != kNoNode && isKept[variable])
+            parts.push_back(node);
+    }
+    return parts;
+}
+
+/// Anything that nothing takes may be an output to the host, even a constant.
+void noteDroppedResults(Rewriter& rewriter, const std::vector<bool>& isKept)
+{
+    const GraphIndex& index = rewriter.analysis().main().index;
+    const std::vector<bool> isChore = choresOf(index);
+    std::vector<std::string> names;
+    for (const NodeId id : index.ids()) {
+        if (!isKept[id] && !isChore[id] && index.uses(id).empty() && !index.outputTypes(id).empty() &&
+            !rewriter.isGuarded(kMainGraph, id))
+            names.push_back(index[id].name);
+    }
+    if (!names.empty())
+        rewriter.note(
+            fmt::format("Dropped, though the host may fetch them: {}. To keep one, name it among the outputs.",
+                        joinFirst(names, 12)));
+}
+
+/// Each output needs a Result, and each state that is read needs its Assign.
+void keepOnlyLayers(Rewriter& rewriter, const std::vector<Port>& outputs)
+{
+    GraphEditor& graph = rewriter.main();
+    std::vector<NodeId> roots = nodesOf(outputs);
+    for (const Port& output :
+         rewriter.base().snapshot().versions.producer >= kFirstIrWithOpsets ? outputs : std::vector<Port>()) {
+        const std::size_t before = roots.size();
+        for (const Use& use : graph.uses(output)) {
+            if (graph[use.node].op == "Result")
+                roots.push_back(use.node);
+        }
+        if (roots.size() == before && graph[output.node].op != "Result")
+            roots.push_back(graph.add(graph[output.node].name + "/Result", "Result", std::span(&output, 1)));
+    }
+    rewriter.refresh();
+    const GraphIndex& index = rewriter.analysis().main().index;
+    std::vector<bool> isKept;
+    for (std::size_t count = 0; count != roots.size();) {
+        count = roots.size();
+        isKept = upstreamOf(index, roots);
+        std::set<std::string> states;
+        for (const NodeId id : index.ids()) {
+            if (isKept[id] && index[id].op == "ReadValue")
+                states.insert(layer::textOf(index[id].attrs["variable_id"]));
+        }
+        std::ranges::copy_if(index.ids(), std::back_inserter(roots), [&](NodeId id) {
+            return !isKept[id] && index[id].op == "Assign" &&
+                   states.contains(layer::textOf(index[id].attrs["variable_id"]));
+        });
+    }
+    for (const NodeId id : index.ids()) {
+        if (!isKept[id])
+            graph.remove(id);
+    }
+    removeUnusedFunctions(rewriter);
+}
+
+} // namespace
+
+void removeIfUnused(Rewriter& rewriter, GraphId graphId, std::vector<NodeId> candidates)
+{
+    GraphEditor& graph = rewriter.graph(graphId);
+    while (!candidates.empty()) {
+        const NodeId id = candidates.back();
+        candidates.pop_back();
+        if (!graph.has(id) || graph[id].role != NodeRole::Operation || rewriter.isPublic(graphId, id) ||
+            !graph.uses(id).empty() || !isDispensable(rewriter, graph, id))
+            continue;
+        for (const Input& input : graph[id].inputs)
+            candidates.push_back(graph.find(input.node));
+        graph.remove(id);
+    }
+}
+
+void keepOnly(Rewriter& rewriter, const std::vector<Port>& tensors)
+{
+    if (rewriter.base().ops().isIr())
+        return keepOnlyLayers(rewriter, tensors);
+    const std::vector<NodeId> outputs = nodesOf(tensors);
+    rewriter.refresh();
+    const GraphIndex& index = rewriter.analysis().main().index;
+    std::vector<bool> isKept = upstreamOf(index, outputs);
+    std::vector<NodeId> roots = fillersOf(index, isKept);
+    const std::vector<NodeId> fillers = roots;
+    std::ranges::copy(rootsToKeep(rewriter, isKept), std::back_inserter(roots));
+    roots.insert(roots.end(), outputs.begin(), outputs.end());
+    std::ranges::copy(partsOfKeptVariables(rewriter.analysis().snapshot(), index, upstreamOf(index, roots)),
+                      std::back_inserter(roots));
+    isKept = upstreamOf(index, roots);
+
+    // The host runs the fillers through the NoOp nodes that group them.
+    GraphEditor& graph = rewriter.main();
+    for (std::vector<NodeId> open = fillers; !open.empty();) {
+        const NodeId id = open.back();
+        open.pop_back();
+        for (const Use& use : index.uses(id)) {
+            if (index[use.node].op == "NoOp" && !isKept[use.node]) {
+                isKept[use.node] = true;
+                open.push_back(use.node);
+            }
+        }
+    }
+    noteDroppedResults(rewriter, isKept);
+    for (const NodeId id : index.ids()) {
+        for (const NodeId source : index.controls(id)) {
+            if (isKept[id] && !isKept[source])
+                graph.removeControl(id, source);
+        }
+    }
+    for (const NodeId id : index.ids()) {
+        if (!isKept[id])
+            graph.remove(id);
+    }
+    removeUnusedFunctions(rewriter);
+}
+
+void removeUnusedFunctions(Rewriter& rewriter)
+{
+    const Snapshot snapshot = rewriter.commit();
+    if (snapshot.hasObjectGraph())
+        return;
+    const std::vector<bool> isReachable = reachableGraphs(snapshot, OpLookup(snapshot));
+    for (const GraphId id : snapshot.graphIds()) {
+        if (!isReachable[id])
+            rewriter.removeFunction(id);
+    }
+}
+
+} // namespace gm

@@ -1,0 +1,263 @@
+#include "edits/control_flow/control_flow_lowering.h"
+
+#include "analysis/calls.h"
+#include "analysis/loops.h"
+#include "edits/cleanup/pruning.h"
+#include "edits/control_flow/inlining.h"
+#include "edits/nodes/node_builder.h"
+#include "model/op_kinds.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace {
+
+constexpr int kDeepestNesting = 32;
+
+class Lowering {
+public:
+    Lowering(Rewriter& rewriter, NodeId node, Call call)
+        : m_rewriter(rewriter), m_graph(rewriter.main()), m_node(node), m_name(m_graph[node].name),
+          m_call(std::move(call)), m_inputs(m_graph.inputs(node)), m_controls(m_graph.controls(node)),
+          m_build(m_graph, m_name)
+    {
+        if (std::ranges::count(m_call.functions, kNoGraph) > 0 || m_inputs.empty() ||
+            !std::ranges::all_of(m_inputs, &Port::exists))
+            decline("{} lacks a function or an input", m_name);
+        m_awaited = rewriter.awaitedInputs(kMainGraph, node);
+        for (const Port& input : rewriter.analysis().main().index.inputs(node))
+            m_depths.push_back(rewriter.guardDepth(kMainGraph, input.node));
+    }
+
+    void lowerWhile()
+    {
+        std::vector<Port> current;
+        std::vector<std::size_t> carried;
+        for (std::size_t at = 0; at < m_inputs.size(); ++at) {
+            const bool isInvariant = isHandedBack(at);
+            current.push_back(inPlaceOfNode(m_build.enter(m_inputs[at], m_name + "/frame", isInvariant), m_depths[at]));
+            if (isInvariant)
+                continue;
+            carried.push_back(at);
+            current.back() = m_build.add("Merge", {current.back(), current.back()}, {{"N", Attr::ofInt(2)}});
+        }
+        if (carried.empty())
+            decline("{} changes none of its variables", m_name);
+        const std::vector<Port> merges = current;
+        const BodyCopy test = copyUnder(m_call.functions[1], "cond", merges, merges[carried.front()].node);
+        if (test.results().size() != 1 || m_graph.typeOf(test.results().front()) != DType::Bool)
+            decline("the condition of {} is no boolean", m_name);
+        const Port condition = m_build.add("LoopCond", test.results());
+        waitFor(condition.node, test.sideEffects());
+        if (isInvariantEnter(m_graph[test.results().front().node]))
+            m_graph.addControl(condition.node, merges[carried.front()].node);
+
+        std::vector<Port> results = m_inputs;
+        for (std::size_t at = 0; at < results.size(); ++at) {
+            if (!std::ranges::binary_search(carried, at) && hasMoreToWaitFor(m_depths[at]))
+                results[at] = inPlaceOfNode(m_build.add("Identity", {results[at]}), m_depths[at]);
+        }
+        for (const std::size_t at : carried) {
+            const NodeId branch = m_build.add("Switch", {merges[at], condition}).node;
+            current[at] = m_build.add("Identity", {{branch, 1}});
+            results[at] = m_build.add("Exit", {{branch, 0}});
+        }
+        const NodeId pivot = current[carried.front()].node;
+        const BodyCopy body = copyUnder(m_call.functions[0], "body", current, pivot);
+        for (const std::size_t at : carried) {
+            const Port next = m_build.add("NextIteration", {body.results().at(at)});
+            if (isInvariantEnter(m_graph[body.results()[at].node]))
+                m_graph.addControl(next.node, pivot);
+            waitFor(next.node, body.sideEffects());
+            m_graph.setInput(merges[at].node, 1, next);
+        }
+        // What nothing takes would pass for an output, and keep the converter from recognising the loop.
+        std::vector<NodeId> takers;
+        for (const Use& use : m_graph.uses(m_node)) {
+            if (m_graph[use.node].op == "Identity")
+                takers.push_back(use.node);
+        }
+        const bool hasSideEffects = !body.sideEffects().empty() || !test.sideEffects().empty();
+        finish(results, hasSideEffects ? results[carried.front()].node : kNoNode);
+        removeIfUnused(m_rewriter, kMainGraph, std::move(takers));
+        removeIfUnused(m_rewriter, kMainGraph, nodesOf(body.results()));
+        removeIfUnused(m_rewriter, kMainGraph, nodesOf(current));
+    }
+
+    void lowerIf()
+    {
+        const Port predicate = m_inputs.front();
+        if (m_graph.typeOf(predicate) != DType::Bool || m_rewriter.facts(kMainGraph, predicate).shape.rank() > 0)
+            decline("the predicate of {} is no scalar boolean", m_name);
+        const std::vector<NodeId> switches = switchInputsBy(predicate);
+        lowerBranches({{m_call.functions[1], "else", switches, 0}, {m_call.functions[0], "then", switches, 1}});
+    }
+
+    void lowerCase()
+    {
+        if (m_call.functions.empty())
+            decline("{} has no branches", m_name);
+        const Port index = m_inputs.front();
+        NodeBuilder build(m_graph, m_name, index);
+        std::vector<Branch> branches;
+        for (const GraphId function : m_call.functions) {
+            const Port number = build.scalar(std::ssize(branches));
+            // The last branch also takes every index that is out of range.
+            const Port isTaken = branches.size() + 1 < m_call.functions.size()
+                                     ? build.add("Equal", {index, number})
+                                     : build.add("LogicalOr", {build.add("GreaterEqual", {index, number}),
+                                                               build.add("Less", {index, build.scalar(0)})});
+            branches.push_back({function, fmt::format("branch{}", branches.size()), switchInputsBy(isTaken), 1});
+        }
+        lowerBranches(branches);
+    }
+
+private:
+    struct Branch {
+        GraphId function;
+        std::string scope;
+        /// One for each input, with the output that leads into this branch.
+        std::vector<NodeId> switches;
+        int side;
+    };
+
+    std::vector<NodeId> switchInputsBy(Port predicate)
+    {
+        std::vector<NodeId> switches;
+        for (std::size_t at = 0; at < m_inputs.size(); ++at) {
+            const Port gate = m_build.add("Switch", {m_inputs[at], predicate});
+            switches.push_back(inPlaceOfNode(gate, std::max(m_depths[at], m_depths.front())).node);
+        }
+        return switches;
+    }
+
+    void lowerBranches(const std::vector<Branch>& branches)
+    {
+        std::vector<std::vector<Port>> choices(m_rewriter.analysis().main().index.outputTypes(m_node).size());
+        std::vector<Port> done;
+        bool hasSideEffects = false;
+        for (const auto& [function, scope, switches, side] : branches) {
+            std::vector<Port> arguments;
+            for (const NodeId gate : std::span(switches).subspan(1))
+                arguments.push_back({gate, side});
+            const Port pivot = m_build.add("Identity", {{switches.front(), side}});
+            const BodyCopy copy = copyUnder(function, scope, arguments, pivot.node);
+            if (copy.results().size() != choices.size())
+                decline("{} does not fit its branches", m_name);
+            for (std::size_t at = 0; at < choices.size(); ++at)
+                choices[at].push_back(copy.results()[at]);
+            done.push_back(m_build.add("Identity", {pivot}));
+            waitFor(done.back().node, copy.sideEffects());
+            hasSideEffects = hasSideEffects || !copy.sideEffects().empty();
+        }
+        const auto merge = [&](const std::vector<Port>& ports) {
+            return m_build.add("Merge", ports, {{"N", Attr::ofInt(std::ssize(ports))}});
+        };
+        std::vector<Port> merged;
+        std::ranges::transform(choices, std::back_inserter(merged), merge);
+        finish(merged, hasSideEffects || merged.empty() ? merge(done).node : kNoNode);
+        removeIfUnused(m_rewriter, kMainGraph, nodesOf(done));
+        for (const Branch& branch : branches)
+            removeIfUnused(m_rewriter, kMainGraph, branch.switches);
+    }
+
+    /// Whether the loop's body returns this argument as it got it.
+    bool isHandedBack(std::size_t position) const
+    {
+        const GraphIndex& body = m_rewriter.analysis().graph(m_call.functions[0]).index;
+        const std::vector<NodeId> arguments = nodesWithRole(body.graph(), NodeRole::Argument);
+        const std::vector<NodeId> results = nodesWithRole(body.graph(), NodeRole::Result);
+        if (arguments.size() != m_inputs.size() || results.size() != m_inputs.size())
+            decline("{} does not fit its body", m_name);
+        return skipIdentities(body, body.input(results[position], 0)).node == arguments[position];
+    }
+
+    bool hasMoreToWaitFor(int depth) const
+    {
+        return !m_controls.empty() || !m_awaited.empty() || depth < std::ranges::max(m_depths);
+    }
+
+    /// Has a new node run when and where the old one did. Its own inputs may lie outside the loop's body or the branch:
+    /// a Switch on what a loop never changes would fire in the loop's last test too, and start another round.
+    Port inPlaceOfNode(Port port, int depthOfInputs)
+    {
+        waitFor(port.node, m_controls);
+        m_graph.addAnchorsUnlessTaken(port.node, m_awaited);
+        if (const auto deepest = std::ranges::max_element(m_depths); depthOfInputs < *deepest)
+            m_graph.addAnchor(port.node, m_inputs[deepest - m_depths.begin()]);
+        return port;
+    }
+
+    void waitFor(NodeId id, const std::vector<NodeId>& sources)
+    {
+        for (const NodeId source : sources)
+            m_graph.addControl(id, source);
+    }
+
+    /// Nodes that no tensor ties to this iteration or branch wait for its pivot.
+    BodyCopy copyUnder(GraphId function, const std::string& scope, const std::vector<Port>& arguments, NodeId pivot)
+    {
+        BodyCopy copy(m_rewriter, m_graph, function, m_name + "/" + scope, arguments);
+        const auto isInvariantArgument = [&](NodeId source) {
+            return isInvariantEnter(m_graph[source]) && std::ranges::count(arguments, source, &Port::node) > 0;
+        };
+        for (const NodeId id : copy.nodes()) {
+            if (std::ranges::all_of(nodesOf(m_graph.inputs(id)), isInvariantArgument) &&
+                std::ranges::all_of(m_graph.controls(id), isInvariantArgument))
+                m_graph.addControl(id, pivot);
+        }
+        return copy;
+    }
+
+    void finish(const std::vector<Port>& results, NodeId sideEffects)
+    {
+        for (const NodeId source : m_controls)
+            m_graph.removeControl(m_node, source);
+        if (sideEffects != kNoNode)
+            m_graph.addControl(m_node, sideEffects);
+        replaceByResults(m_rewriter, m_graph, m_node, results);
+    }
+
+    Rewriter& m_rewriter;
+    GraphEditor& m_graph;
+    NodeId m_node;
+    std::string m_name;
+    Call m_call;
+    std::vector<Port> m_inputs;
+    std::vector<NodeId> m_controls;
+    NodeBuilder m_build;
+    std::vector<Port> m_awaited;
+    /// By input: in how many branches and loops it lies.
+    std::vector<int> m_depths;
+};
+
+} // namespace
+
+void lowerControlFlow(Rewriter& rewriter)
+{
+    const GraphEditor& graph = rewriter.main();
+    for (int depth = 0; depth < kDeepestNesting; ++depth) {
+        const std::size_t before = graph.mark();
+        for (const NodeId id : graph.ids()) {
+            const std::optional<Call> call =
+                graph.has(id) ? callOf(graph[id], rewriter.analysis().ops()) : std::nullopt;
+            if (!call)
+                continue;
+            if (call->kind == CallKind::Plain)
+                inlineCall(rewriter, kMainGraph, id, call->functions.front());
+            else if (call->kind == CallKind::Loop)
+                Lowering(rewriter, id, *call).lowerWhile();
+            else if (isIf(graph[id].op))
+                Lowering(rewriter, id, *call).lowerIf();
+            else
+                Lowering(rewriter, id, *call).lowerCase();
+        }
+        if (graph.mark() == before)
+            return;
+        removeUnusedFunctions(rewriter);
+        rewriter.refresh();
+    }
+    decline("the functions call each other without end");
+}
+
+} // namespace gm

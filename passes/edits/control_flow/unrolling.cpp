@@ -1,0 +1,301 @@
+#include "edits/control_flow/unrolling.h"
+
+#include "analysis/loops.h"
+#include "edits/cleanup/pruning.h"
+#include "edits/nodes/node_builder.h"
+#include "model/op_kinds.h"
+
+#include <algorithm>
+#include <array>
+
+namespace gm {
+namespace {
+
+class Unroller {
+public:
+    Unroller(Rewriter& rewriter, const GraphAnalysis& facts, Loop loop)
+        : m_rewriter(rewriter), m_facts(facts), m_index(facts.index), m_graph(rewriter.main()), m_loop(std::move(loop))
+    {
+        const std::optional<std::int64_t> trips = tripCount(facts, m_loop);
+        if (!trips)
+            decline("the number of iterations of {} is not known. Give the input's shape in full",
+                    facts.frames[m_loop.frame].name);
+        m_trips = *trips;
+        m_keepsOrder = needsOrder();
+        if (m_keepsOrder)
+            splitAtSwitches();
+        else
+            sortNodes();
+    }
+
+    std::int64_t growth() const
+    {
+        const Dim copies = multiplyDims(m_trips, std::ssize(m_varying) + std::ssize(m_test) + 1);
+        return copies < 0 ? INT64_MAX / 1024
+                          : std::min(copies, INT64_MAX / 1024) + std::ssize(m_invariant) - std::ssize(m_loop.nodes);
+    }
+
+    /// Returns the nodes that may be left without a use.
+    std::vector<NodeId> run()
+    {
+        for (const NodeId enter : frame().enters) {
+            m_graph.become(enter, m_index[enter].op == "RefEnter" ? "RefIdentity" : "Identity", m_graph.inputs(enter));
+            m_copies[enter] = enter;
+        }
+        for (const LoopVariable& variable : m_loop.variables)
+            m_current[variable.merge] = {variable.enter, 0};
+        copy(m_invariant, "once");
+        for (std::int64_t trip = 0; trip < m_trips; ++trip)
+            copyIteration(trip);
+        copy(m_test, "last");
+        std::set<NodeId> kept(frame().enters.begin(), frame().enters.end());
+        for (const LoopVariable& variable : m_loop.variables) {
+            for (const NodeId exit : variable.exits) {
+                m_graph.become(exit, "Identity", std::array{mapped({variable.branch, 0})});
+                for (const NodeId enter : m_keepsOrder ? std::vector<NodeId>() : frame().enters)
+                    m_rewriter.keepWaiting(kMainGraph, exit, {enter, 0});
+                kept.insert(exit);
+            }
+        }
+        for (const NodeId id : m_loop.nodes) {
+            if (!kept.contains(id))
+                m_graph.remove(id);
+        }
+        m_added.insert(m_added.end(), kept.begin(), kept.end());
+        return std::move(m_added);
+    }
+
+private:
+    const Frame& frame() const { return m_facts.frames[m_loop.frame]; }
+
+    /// Whether the copies have to wait for each other as the iterations did, and not just for the values they take.
+    bool needsOrder() const
+    {
+        bool isNeeded = std::ranges::any_of(frame().enters, [&](NodeId id) {
+            return m_rewriter.guardDepth(kMainGraph, id) > 0 || m_index[id].op == "RefEnter";
+        });
+        for (const NodeId id : m_loop.nodes) {
+            const Effects effects = m_rewriter.effects().of(m_index[id]);
+            if (m_trips > 1 && effects.isSeeded && !effects.actsOutside)
+                decline(
+                    "{} draws seeded random numbers, and each copy would draw the same ones. Remove its seed, or use "
+                    "a stateless random op",
+                    m_index[id].name);
+            if (m_trips > 1 && (effects.holdsState || effects.isSeeded))
+                decline("{} ({}) may hold state from one iteration to the next, which its copies would not share",
+                        m_index[id].name, m_index[id].op);
+            isNeeded = isNeeded || !effects.isOrderedByData() || runsWhenDead(m_index[id].op);
+        }
+        for (const LoopVariable& variable : m_loop.variables) {
+            if (m_index[variable.merge].op == "RefMerge" || !m_index.controls(variable.merge).empty())
+                decline("{} carries a reference or a control edge around its loop", m_index[variable.merge].name);
+        }
+        return isNeeded;
+    }
+
+    /// The variable whose present value the node is or hands on.
+    const LoopVariable* variableBehind(NodeId id) const
+    {
+        if (m_keepsOrder)
+            return isMerge(m_index[id].op) ? m_loop.variableAt(id) : nullptr;
+        const bool onlyHandsOn =
+            m_index[id].op == "Identity" &&
+            std::ranges::all_of(m_index.controls(id), [&](NodeId source) { return m_pivots.contains(source); });
+        return m_loop.variableAt(onlyHandsOn ? m_index.input(id, 0).node : id);
+    }
+
+    /// What one iteration runs for that member of each variable.
+    std::set<NodeId> neededFor(NodeId LoopVariable::* member) const
+    {
+        std::set<NodeId> needed;
+        std::vector<NodeId> open;
+        for (const LoopVariable& variable : m_loop.variables)
+            open.push_back(variable.*member);
+        while (!open.empty()) {
+            const NodeId id = open.back();
+            open.pop_back();
+            if (id == kNoNode)
+                decline("the loop {} has a missing input", frame().name);
+            if ((m_loop.variableAt(id) != nullptr && (!m_keepsOrder || isMerge(m_index[id].op))) ||
+                (isEnter(m_index[id].op) && m_facts.frames.of(id) == m_loop.frame) || !needed.insert(id).second)
+                continue;
+            std::ranges::copy(nodesOf(m_index.inputs(id)), std::back_inserter(open));
+            std::ranges::copy(m_index.controls(id), std::back_inserter(open));
+        }
+        return needed;
+    }
+
+    /// Every node is copied, and those up to the Switch nodes once more than the body.
+    void splitAtSwitches()
+    {
+        const std::set<NodeId> test = neededFor(&LoopVariable::branch);
+        const std::set<NodeId> body = neededFor(&LoopVariable::next);
+        for (const NodeId id : m_loop.nodes) {
+            if (test.contains(id) || body.contains(id))
+                (test.contains(id) ? m_test : m_varying).push_back(id);
+        }
+    }
+
+    /// Finds the nodes that the next iteration needs, and which of them differ from one iteration to the next.
+    void sortNodes()
+    {
+        const std::set<NodeId> needed = neededFor(&LoopVariable::next);
+        std::set<NodeId> varying;
+        for (const NodeId id : m_loop.nodes) {
+            const auto isPivot = [&](NodeId source) { return m_pivots.contains(source); };
+            const bool isEmpty = m_index[id].op == "NoOp" && std::ranges::all_of(m_index.controls(id), isPivot);
+            if (variableBehind(id) != nullptr || isEmpty)
+                m_pivots.insert(id);
+            if (!needed.contains(id) || isPivot(id) ||
+                (isNextIteration(m_index[id].op) && m_facts.frames.of(id) == m_loop.frame))
+                continue;
+            const bool varies =
+                !m_rewriter.effects().of(m_index[id]).isPure() || m_facts.frames.of(id) != m_loop.frame ||
+                std::ranges::any_of(m_index.inputs(id),
+                                    [&](Port port) { return isPivot(port.node) || varying.contains(port.node); }) ||
+                std::ranges::any_of(m_index.controls(id), [&](NodeId source) { return varying.contains(source); });
+            (varies ? m_varying : m_invariant).push_back(id);
+            if (varies)
+                varying.insert(id);
+        }
+    }
+
+    Port mapped(Port port) const
+    {
+        if (const LoopVariable* variable = variableBehind(port.node))
+            return m_current.at(variable->merge);
+        if (!m_copies.contains(port.node))
+            decline("{} is used in the loop {}, but lies outside it", m_index[port.node].name, frame().name);
+        return {m_copies.at(port.node), m_loop.variableAt(port.node) != nullptr ? 0 : port.index};
+    }
+
+    void copyControls(NodeId original, NodeId copy)
+    {
+        for (const NodeId source : m_index.controls(original)) {
+            if (!m_pivots.contains(source))
+                m_graph.addControl(copy, mapped({source, 0}).node);
+        }
+    }
+
+    void copy(const std::vector<NodeId>& nodes, const std::string& suffix)
+    {
+        for (const NodeId id : nodes) {
+            Attributes attrs = m_index[id].attrs;
+            attrs.remove(kColocation);
+            if (const std::string* inner = isEnter(m_index[id].op) ? m_index[id].attrs["frame_name"].string() : nullptr)
+                attrs.set("frame_name", Attr::ofString(*inner + "_" + suffix));
+            m_copies[id] = m_graph.add(m_index[id].name + "_" + suffix, m_index[id].op, {}, std::move(attrs));
+            m_graph.setDevice(m_copies[id], m_index[id].device);
+            m_added.push_back(m_copies[id]);
+        }
+        for (const NodeId id : nodes) {
+            std::vector<Port> inputs;
+            for (const Port& input : m_index.inputs(id))
+                inputs.push_back(mapped(input));
+            m_graph.setInputs(m_copies[id], inputs);
+            copyControls(id, m_copies[id]);
+        }
+        for (const NodeId id : m_keepsOrder ? nodes : std::vector<NodeId>())
+            straighten(id);
+    }
+
+    /// The copies of the loop's own LoopCond, Switch and NextIteration nodes only hand their value on.
+    void straighten(NodeId original)
+    {
+        const bool isNext = isNextIteration(m_index[original].op) && m_facts.frames.of(original) == m_loop.frame;
+        if (!isNext && original != m_loop.condition && m_loop.variableAt(original) == nullptr)
+            return;
+        const NodeId id = m_copies.at(original);
+        const std::vector<Port> inputs = m_graph.inputs(id);
+        m_graph.become(id, "Identity", std::span(inputs).first(1), {{"T", Attr::ofType(m_graph.typeOf({id, 0}))}});
+        if (inputs.size() > 1)
+            m_graph.addControl(id, inputs[1].node);
+    }
+
+    void copyIteration(std::int64_t trip)
+    {
+        const std::string suffix = fmt::format("step{}", trip);
+        copy(m_test, suffix);
+        copy(m_varying, suffix);
+        std::map<NodeId, Port> next;
+        for (const LoopVariable& variable : m_loop.variables) {
+            if (m_keepsOrder) {
+                next[variable.merge] = mapped({variable.next, 0});
+                continue;
+            }
+            NodeBuilder build(m_graph, m_index[variable.next].name + "_" + suffix);
+            Port value = mapped(m_index.input(variable.next, 0));
+            if (const std::optional<Counter> counter = counterOf(m_facts, variable);
+                counter && m_graph.controls(value.node).empty())
+                value = build.scalar(counter->start + ((trip + 1) * counter->step), m_graph.typeOf(value));
+            if (!std::ranges::all_of(m_index.controls(variable.next),
+                                     [&](NodeId source) { return m_pivots.contains(source); })) {
+                value = build.add("Identity", {value});
+                copyControls(variable.next, value.node);
+            }
+            m_added.push_back(value.node);
+            next[variable.merge] = value;
+        }
+        m_current = std::move(next);
+    }
+
+    Rewriter& m_rewriter;
+    const GraphAnalysis& m_facts;
+    const GraphIndex& m_index;
+    GraphEditor& m_graph;
+    Loop m_loop;
+    std::int64_t m_trips = 0;
+    bool m_keepsOrder = false;
+    /// Nodes that only say "in this iteration".
+    std::set<NodeId> m_pivots;
+    std::vector<NodeId> m_invariant;
+    std::vector<NodeId> m_test;
+    std::vector<NodeId> m_varying;
+    std::map<NodeId, NodeId> m_copies;
+    /// By the Merge of each variable.
+    std::map<NodeId, Port> m_current;
+    std::vector<NodeId> m_added;
+};
+
+std::vector<Unroller> unrollersFor(Rewriter& rewriter, const GraphAnalysis& graph)
+{
+    std::vector<Unroller> unrollers;
+    std::vector<Loop> loops = findLoops(graph);
+    if (loops.size() + 1 != graph.frames.all().size())
+        decline("some Enter nodes belong to no whole loop");
+    for (const NodeId id : graph.index.withOp([](std::string_view op) { return op == "LoopCond"; })) {
+        if (std::ranges::count(loops, id, &Loop::condition) == 0)
+            decline("{} is a LoopCond that belongs to no whole loop", graph.index[id].name);
+    }
+    for (Loop& loop : loops) {
+        if (graph.frames[loop.frame].parent == kRootFrame)
+            unrollers.emplace_back(rewriter, graph, std::move(loop));
+    }
+    return unrollers;
+}
+
+} // namespace
+
+std::int64_t countUnrolledNodes(Rewriter& rewriter)
+{
+    const auto analysis = rewriter.analyseStrictly();
+    std::int64_t count = analysis->snapshot().main().nodes.count();
+    for (const Unroller& unroller : unrollersFor(rewriter, analysis->main()))
+        count = std::min(count + unroller.growth(), INT64_MAX / 1024);
+    return count;
+}
+
+bool unrollOuterLoops(Rewriter& rewriter)
+{
+    rewriter.refresh();
+    const auto analysis = rewriter.analyseStrictly();
+    std::vector<Unroller> unrollers = unrollersFor(rewriter, analysis->main());
+    std::vector<NodeId> loosened;
+    for (Unroller& unroller : unrollers)
+        std::ranges::copy(unroller.run(), std::back_inserter(loosened));
+    // Not sooner, since a sweep may reach into a loop that still waits.
+    removeIfUnused(rewriter, kMainGraph, std::move(loosened));
+    return !unrollers.empty();
+}
+
+} // namespace gm

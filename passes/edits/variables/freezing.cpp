@@ -1,0 +1,244 @@
+#include "edits/variables/freezing.h"
+
+#include "analysis/roots.h"
+#include "edits/cleanup/pruning.h"
+#include "edits/variables/frozen_chain.h"
+#include "formats/origin.h"
+#include "keys/key_matching.h"
+#include "model/op_kinds.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace {
+
+/// What protobuf can read.
+constexpr Dim kLargestGraph = INT32_MAX;
+
+void attachCheckpoint(Rewriter& rewriter)
+{
+    const Snapshot& snapshot = rewriter.analysis().snapshot();
+    if (snapshot.variables.checkpoint)
+        return;
+    if (snapshot.origin->checkpointBeside.empty())
+        decline("the values of the variables are not in this file; give their checkpoint");
+    const Result<std::shared_ptr<const Checkpoint>> beside = openCheckpoint(snapshot.origin->checkpointBeside);
+    if (!beside)
+        decline("{}", beside.error().message);
+    rewriter.variables().checkpoint = *beside;
+    rewriter.refresh();
+}
+
+std::vector<NodeId> marked(const GraphIndex& index, const std::vector<bool>& marks)
+{
+    std::vector<NodeId> ids = index.ids();
+    std::erase_if(ids, [&](NodeId id) { return !marks[id]; });
+    return ids;
+}
+
+std::vector<NodeId> stateWrittenFor(Rewriter& rewriter, std::vector<NodeId> roots)
+{
+    const GraphIndex& index = rewriter.analysis().main().index;
+    return rewriter.effects().stateWrittenBy(index, marked(index, upstreamOf(index, std::move(roots))));
+}
+
+/// Without the outputs of signatures that change variables, as long as another signature is left.
+std::vector<Port> withoutTraining(Rewriter& rewriter, const std::vector<Port>& outputs)
+{
+    const Analysis& analysis = rewriter.analysis();
+    if (!analysis.snapshot().metadata || outputs != rewriter.endpoints().outputs)
+        return outputs;
+    std::vector<Port> serving;
+    std::vector<std::string> training;
+    for (const ServingSignature& signature : analysis.snapshot().metadata->signatures) {
+        const std::vector<Port> own = outputsOfSignature(analysis, signature.name);
+        const bool writes = std::ranges::any_of(stateWrittenFor(rewriter, nodesOf(own)),
+                                                [&](NodeId id) { return isVariable(analysis.main().index.op(id)); });
+        if (writes && signature.name != kDefaultSignature)
+            training.push_back(signature.name);
+        else
+            serving.insert(serving.end(), own.begin(), own.end());
+    }
+    if (serving.empty() || training.empty())
+        return outputs;
+    rewriter.weaken(
+        {.text = fmt::format("the signature {} is not needed; it changes variables, and is dropped", join(training))});
+    return serving;
+}
+
+/// Those that the outputs read, or that the init op fills a table from. One that the init op itself fills stays.
+std::vector<NodeId> variablesToFreeze(Rewriter& rewriter, const std::vector<Port>& outputs)
+{
+    const Snapshot& snapshot = rewriter.analysis().snapshot();
+    const GraphIndex& index = rewriter.analysis().main().index;
+    const std::vector<bool> isServed = upstreamOf(index, nodesOf(outputs));
+    const std::vector<NodeId> initOps = rootsOf(snapshot, index, Root::Kind::InitOp);
+    const std::vector<NodeId> initialized = stateWrittenFor(rewriter, initOps);
+    std::vector<NodeId> restores = rootsOf(snapshot, index, Root::Kind::Restore);
+    for (const NodeId id : restores.empty() ? index.withOp(isTableFill) : std::vector<NodeId>()) {
+        if (const NodeId source = index.input(id, 1).node; source != kNoNode && index.op(source).starts_with("Restore"))
+            restores.push_back(id);
+    }
+    const std::vector<NodeId> restored = stateWrittenFor(rewriter, restores);
+    for (const NodeId id : restored) {
+        if (isServed[id] && !isVariable(index.op(id)))
+            decline("the contents of {} ({}) lie in the checkpoint, and no constant can stand for them; keep the model "
+                    "as a SavedModel or a MetaGraph",
+                    index[id].name, index.op(id));
+    }
+    const std::vector<bool> isSetUp = upstreamOf(index, initOps);
+    std::vector<NodeId> variables;
+    for (const NodeId id : index.withOp(isVariable)) {
+        const bool isInitialized = std::ranges::binary_search(initialized, id);
+        const bool isReadInSetUp = std::ranges::any_of(index.uses(id), [&](const Use& use) {
+            return isSetUp[use.node] && !isOneOf(index.op(use.node), {"Assign", "AssignVariableOp"});
+        });
+        if (isInitialized && (isServed[id] || isReadInSetUp) && std::ranges::binary_search(restored, id))
+            decline("the init op changes {} after it is restored, so the checkpoint does not have its value",
+                    index[id].name);
+        if (!isInitialized && (isServed[id] || isSetUp[id]))
+            variables.push_back(id);
+    }
+    return variables;
+}
+
+void notePairing(Rewriter& rewriter, const KeyMatching& matching)
+{
+    std::size_t byName = 0;
+    for (const auto& [wanted, pair] : matching.pairs) {
+        if (pair.rule.empty())
+            ++byName;
+        else
+            rewriter.note(fmt::format("{} → {} ({})", pair.stored, wanted, pair.rule));
+    }
+    if (byName > 0)
+        rewriter.note(
+            fmt::format("The checkpoint has {} under the name that the graph asks for.", counted(byName, "key")));
+}
+
+std::map<NodeId, Tensor> readValues(Rewriter& rewriter, const std::vector<NodeId>& variables)
+{
+    const Analysis& analysis = rewriter.analysis();
+    const Checkpoint& checkpoint = *analysis.snapshot().variables.checkpoint;
+    const KeyMatching matching = matchKeys(analysis);
+    std::map<NodeId, const WantedKey*> keys;
+    for (const WantedKey& wanted : matching.wanted) {
+        if (!matching.pairs.contains(wanted.key) ||
+            !fits(wanted, checkpoint.tensors.at(matching.pairs.at(wanted.key).stored)))
+            continue;
+        const std::string& first = keys.emplace(wanted.variable, &wanted).first->second->key;
+        if (matching.pairs.at(first).stored != matching.pairs.at(wanted.key).stored &&
+            std::ranges::count(variables, wanted.variable) > 0)
+            decline("one saver fills {0} from {1} and another from {2}, and the file does not say which counts; "
+                    "remove the other's Assign with delete-nodes, or give the MetaGraph whose saver_def names one",
+                    analysis.main().index[wanted.variable].name, first, wanted.key);
+    }
+    notePairing(rewriter, matching);
+    std::vector<std::string> valueless;
+    std::map<std::string, Dim> sizes;
+    for (const NodeId id : variables) {
+        if (!keys.contains(id)) {
+            valueless.push_back(analysis.main().index[id].name);
+            continue;
+        }
+        const StoredTensor& stored = checkpoint.tensors.at(matching.pairs.at(keys[id]->key).stored);
+        sizes[keys[id]->key] = multiplyDims(stored.shape.elementCount(), elementSize(stored.dtype));
+    }
+    // An initializer would give random weights without a word.
+    if (!valueless.empty())
+        decline("the checkpoint has no value for {}{}", joinFirst(valueless, 8),
+                matching.unused.empty() ? "" : " that is certain; pair its keys with --map OLD=NEW");
+    Dim total = 0;
+    for (const auto& [key, size] : sizes)
+        total = addDims(total, size);
+    if (total < 0 || total > kLargestGraph)
+        decline("the weights would not fit in a GraphDef, which protobuf cannot read past 2 GiB");
+
+    std::map<NodeId, Tensor> values;
+    for (const NodeId id : variables) {
+        Result<Tensor> value =
+            readTensor(checkpoint, matching.pairs.at(keys[id]->key).stored).and_then([&](const Tensor& whole) {
+                return sliceOf(whole, keys[id]->slice);
+            });
+        if (!value)
+            decline("{}", value.error().message);
+        values[id] = *std::move(value);
+    }
+    return values;
+}
+
+} // namespace
+
+void freezeVariables(Rewriter& rewriter, const std::vector<Port>& asked)
+{
+    rewriter.refresh();
+    const std::vector<Port> outputs = withoutTraining(rewriter, asked);
+    const std::vector<NodeId> variables = variablesToFreeze(rewriter, outputs);
+    GraphEditor& graph = rewriter.main();
+    for (const GraphId function : rewriter.graphIds()) {
+        const GraphAnalysis& body = rewriter.analysis().graph(function);
+        if (variables.empty() && function != kMainGraph && body.isInUse && !body.index.withOp(isVariable).empty())
+            decline("the only variables are those that {} makes for itself", body.index.graph().name);
+    }
+    if (!variables.empty())
+        attachCheckpoint(rewriter);
+    for (auto& [id, value] : variables.empty() ? std::map<NodeId, Tensor>() : readValues(rewriter, variables)) {
+        const DType type = value.dtype;
+        graph.become(id, "Const", {}, {{"dtype", Attr::ofType(type)}, {"value", Attr::ofTensor(std::move(value))}});
+        graph.removeAttr(id, kColocation);
+    }
+
+    // Without the object graph, tf.saved_model.load takes the model for one of TensorFlow 1, whose assets are
+    // constants.
+    for (const NodeId id :
+         rootsOf(rewriter.analysis().snapshot(), rewriter.analysis().main().index, Root::Kind::Asset)) {
+        const Tensor path{.dtype = DType::String, .shape = Shape::scalar(), .strings = {""}};
+        if (graph[id].op == "Placeholder")
+            graph.become(id, "Const", {}, {{"dtype", Attr::ofType(path.dtype)}, {"value", Attr::ofTensor(path)}});
+    }
+    rewriter.variables() = {.areFrozen = true};
+    keepOnly(rewriter, outputs);
+    rewriter.refresh();
+    for (const NodeId id : variables) {
+        for (const Use& use : graph.has(id) ? graph.uses(Port{id, 0}) : std::vector<Use>()) {
+            // What still writes to a variable stays a finding, for drop-training-writes to judge.
+            if (graph.has(use.node) && graph.input(use.node, use.slot).node == id)
+                rewriter.attempt([&] { retypeFrozenChain(rewriter, kMainGraph, use.node, use.slot); });
+        }
+    }
+}
+
+void renameRestoredKeys(Rewriter& rewriter)
+{
+    const Analysis& analysis = rewriter.analysis();
+    if (!analysis.snapshot().variables.checkpoint)
+        decline("no checkpoint is given");
+    const KeyMatching matching = matchKeys(analysis);
+    notePairing(rewriter, matching);
+    std::set<std::pair<GraphId, NodeId>> restores;
+    for (const WantedKey& wanted : matching.wanted) {
+        if (wanted.restore != kNoNode)
+            restores.emplace(wanted.graph, wanted.restore);
+    }
+    // Savers change too, so that the graph reads what it writes.
+    for (const GraphId graph : rewriter.graphIds()) {
+        for (const NodeId id : analysis.graph(graph).index.ids()) {
+            if (isOneOf(analysis.graph(graph).index[id].op, {"SaveV2", "Save", "SaveSlices"}))
+                restores.emplace(graph, id);
+        }
+    }
+    for (const auto& [graphId, id] : restores) {
+        const GraphAnalysis& facts = analysis.graph(graphId);
+        const Tensor* names = facts.inputFacts(id, 1).constant;
+        if (names == nullptr)
+            continue;
+        Tensor renamed = *names;
+        for (std::string& key : renamed.strings)
+            key = matching.pairs.contains(key) ? matching.pairs.at(key).stored : key;
+        rewriter.graph(graphId).setAttr(forwardingPathTo(facts.index, facts.index.input(id, 1)).front(), "value",
+                                        Attr::ofTensor(std::move(renamed)));
+    }
+    rewriter.variables().chosenKeys.clear();
+}
+
+} // namespace gm

@@ -1,0 +1,224 @@
+#include "edits/variables/frozen_chain.h"
+
+#include "analysis/calls.h"
+#include "model/op_kinds.h"
+
+#include <algorithm>
+#include <array>
+
+namespace gm {
+namespace {
+
+bool isVariableType(DType type)
+{
+    return type == DType::Resource || isRef(type);
+}
+
+class ChainRetyper {
+public:
+    ChainRetyper(Rewriter& rewriter, DType type) : m_rewriter(rewriter), m_type(type) {}
+
+    void run(GraphId graph, NodeId node, int slot)
+    {
+        m_open.push_back({graph, {node, slot}});
+        while (!m_open.empty()) {
+            const auto [graphId, use] = m_open.back();
+            m_open.pop_back();
+            retypeUse(m_rewriter.graph(graphId), use);
+        }
+    }
+
+private:
+    /// The tensor now carries the value, so its consumers are next.
+    void follow(GraphEditor& graph, Port port)
+    {
+        // The recorded shape was that of a scalar handle, and TensorFlow would refuse it.
+        for (const std::string_view note :
+             {kShapeNotes, std::string_view("_handle_dtypes"), std::string_view("_handle_shapes")})
+            graph.removeAttr(port.node, note);
+        for (const Use& use : graph.uses(port))
+            m_open.emplace_back(graph.id(), use);
+    }
+
+    /// Where several tensors meet, all of them must be this frozen variable's like.
+    void requireFrozen(GraphEditor& graph, Port port, NodeId meeting)
+    {
+        const TensorFacts facts = m_rewriter.facts(graph.id(), port);
+        const bool isFrozenHandle = facts.contents && facts.contents->isFrozen && facts.contents->dtype == m_type;
+        const bool closesLoop = port.exists() && isNextIteration(graph[port.node].op);
+        if (baseType(facts.dtype) != m_type && !isFrozenHandle && !closesLoop)
+            decline("{} also takes a variable that was not frozen", graph[meeting].name);
+    }
+
+    void retypeUse(GraphEditor& graph, const Use& use)
+    {
+        const Node& node = graph[use.node];
+        const DType expected = graph.expectedType(use.node, use.slot);
+        if (expected == DType::Unknown)
+            decline("{} ({}) takes the variable, and what it needs is unknown", node.name, node.op);
+        if (!isVariableType(expected))
+            return;
+        if (node.role == NodeRole::Result)
+            retypeResult(graph, use.node);
+        else if (isForwarder(node.op))
+            retypeForwarder(graph, use.node);
+        else if (node.op == "IdentityN")
+            retypeListed(graph, use.node, "T", use.slot, true);
+        else if (const std::optional<Call> call = callOf(node, m_rewriter.analysis().ops()))
+            retypeCall(graph, use, *call);
+        else if (isVariableWrite(node.op))
+            decline("{} ({}) still writes to the variable", node.name, node.op);
+        else
+            replaceReader(graph, use.node);
+    }
+
+    void retypeForwarder(GraphEditor& graph, NodeId id)
+    {
+        const std::string op = graph[id].op;
+        for (const Port& input : isMerge(op) ? graph.inputs(id) : std::vector<Port>())
+            requireFrozen(graph, input, id);
+        if (op.starts_with("Ref"))
+            graph.setOp(id, op.substr(std::string_view("Ref").size()));
+        graph.setAttr(id, "T", Attr::ofType(m_type));
+        follow(graph, {id, 0});
+        if (isSwitch(op))
+            follow(graph, {id, 1});
+    }
+
+    void retypeListed(GraphEditor& graph, NodeId id, std::string_view attribute, int position, bool isOutput)
+    {
+        const std::span<const Attr> items = graph[id].attrs[attribute].items();
+        std::vector<Attr> types(items.begin(), items.end());
+        if (position >= std::ssize(types) || types[position] == Attr::ofType(m_type))
+            return;
+        types[position] = Attr::ofType(m_type);
+        graph.setAttr(id, attribute, Attr::ofList(std::move(types)));
+        graph.removeAttr(id, "_read_only_resource_inputs");
+        if (!isOutput)
+            return;
+        const std::span<const Attr> declared = graph[id].attrs["output_shapes"].items();
+        if (std::vector<Attr> shapes(declared.begin(), declared.end()); position < std::ssize(shapes)) {
+            shapes[position] = Attr::ofShape({});
+            graph.setAttr(id, "output_shapes", Attr::ofList(std::move(shapes)));
+        }
+        follow(graph, {id, position});
+    }
+
+    /// Calls `visit` with each node that calls the function.
+    template <typename Visit>
+    void forEachCaller(GraphId function, const Visit& visit)
+    {
+        const Analysis& analysis = m_rewriter.analysis();
+        for (const GraphId callerGraph : m_rewriter.graphIds()) {
+            const GraphIndex& index = analysis.graph(callerGraph).index;
+            for (const NodeId id : index.ids()) {
+                if (std::ranges::count(functionsUsedBy(index[id], analysis.ops()), function) == 0)
+                    continue;
+                const std::optional<Call> call = callOf(index[id], analysis.ops());
+                if (!call)
+                    decline("{} uses the same function, and needs it unchanged", index[id].name);
+                visit(m_rewriter.graph(callerGraph), id, *call);
+            }
+        }
+    }
+
+    void retypeCall(GraphEditor& graph, const Use& use, const Call& call)
+    {
+        const int position = use.slot - call.firstArgumentSlot;
+        retypeListed(graph, use.node, call.kind == CallKind::Loop ? "T" : "Tin", position, call.kind == CallKind::Loop);
+        for (const GraphId function : call.functions) {
+            if (function == kNoGraph || position < 0)
+                decline("{} calls a function that the file lacks", graph[use.node].name);
+            const std::vector<NodeId> arguments =
+                nodesWithRole(*m_rewriter.analysis().snapshot().graphs[function], NodeRole::Argument);
+            GraphEditor& body = m_rewriter.graph(function);
+            if (position >= std::ssize(arguments) || !isVariableType(body.typeOf({arguments[position], 0})))
+                continue;
+            forEachCaller(function, [&](GraphEditor& caller, NodeId id, const Call& other) {
+                requireFrozen(caller, caller.input(id, position + other.firstArgumentSlot), id);
+            });
+            body.setAttr(arguments[position], "T", Attr::ofType(m_type));
+            follow(body, {arguments[position], 0});
+        }
+    }
+
+    void retypeResult(GraphEditor& body, NodeId result)
+    {
+        body.setAttr(result, "T", Attr::ofType(m_type));
+        const std::vector<NodeId> results =
+            nodesWithRole(*m_rewriter.analysis().snapshot().graphs[body.id()], NodeRole::Result);
+        const auto position = static_cast<int>(std::ranges::find(results, result) - results.begin());
+        forEachCaller(body.id(), [&](GraphEditor& caller, NodeId id, const Call& call) {
+            if (call.kind == CallKind::Branches)
+                requireFrozen(caller, {id, position}, id);
+            if (caller[id].attrs.find("Tout") != nullptr)
+                retypeListed(caller, id, "Tout", position, true);
+            else if (call.kind == CallKind::Plain)
+                follow(caller, {id, position});
+        });
+    }
+
+    void replaceReader(GraphEditor& graph, NodeId id)
+    {
+        const Node& node = graph[id];
+        const std::vector<Port> inputs = graph.inputs(id);
+        const Attr type = Attr::ofType(m_type);
+        if (const DType* read = node.attrs["dtype"].type(); read != nullptr && *read != m_type)
+            decline("{} reads the variable as {}, but it was frozen as {}", node.name, toString(*read),
+                    toString(m_type));
+
+        if (node.op == "ReadVariableOp") {
+            graph.become(id, "Identity", inputs, {{"T", type}});
+        } else if (node.op == "ResourceGather" && inputs.size() == 2) {
+            replaceGather(graph, id, inputs);
+        } else if (node.op == "ResourceGatherNd") {
+            graph.become(id, "GatherNd", inputs, {{"Tparams", type}});
+        } else if (node.op == "VariableShape") {
+            graph.become(id, "Shape", inputs, {{"T", type}});
+        } else if (node.op == "VarIsInitializedOp" || node.op == "IsVariableInitialized") {
+            const Tensor yes = makeTensor(DType::Bool, Shape::scalar(), std::array{1.0});
+            graph.become(id, "Const", {}, {{"dtype", Attr::ofType(DType::Bool)}, {"value", Attr::ofTensor(yes)}});
+            graph.addAnchor(id, inputs.front());
+        } else if (node.op == "DisableCopyOnRead" || node.op == "DestroyResourceOp") {
+            graph.become(id, "NoOp", {});
+            graph.addAnchor(id, inputs.front());
+        } else {
+            decline("{} ({}) needs a resource, and no constant can stand for that", node.name, node.op);
+        }
+    }
+
+    void replaceGather(GraphEditor& graph, NodeId id, const std::vector<Port>& inputs)
+    {
+        const std::int64_t* given = graph.attr(id, "batch_dims").integer();
+        std::int64_t axis = given != nullptr ? *given : 0;
+        if (axis < 0) {
+            const int rank = m_rewriter.facts(graph.id(), inputs[1]).shape.rank();
+            if (rank < 0)
+                decline("{} counts its batch axes from the end of indices of unknown rank", graph[id].name);
+            axis += rank;
+        }
+        const NodeId constant = graph.addConstant(
+            graph[id].name + "/axis", makeTensor(DType::Int32, Shape::scalar(), std::array{static_cast<double>(axis)}));
+        if (m_rewriter.isGuarded(graph.id(), id))
+            graph.addAnchor(constant, inputs[1]);
+        graph.become(id, "GatherV2", std::array{inputs[0], inputs[1], Port{constant, 0}},
+                     {{"Tparams", Attr::ofType(m_type)}, {"Taxis", Attr::ofType(DType::Int32)}});
+    }
+
+    Rewriter& m_rewriter;
+    DType m_type;
+    std::vector<std::pair<GraphId, Use>> m_open;
+};
+
+} // namespace
+
+void retypeFrozenChain(Rewriter& rewriter, GraphId graph, NodeId node, int slot)
+{
+    const GraphEditor& editor = rewriter.graph(graph);
+    const DType type = editor.typeOf(editor.input(node, slot));
+    if (type == DType::Unknown || isVariableType(type))
+        decline("input {} of {} is no frozen value", slot, editor[node].name);
+    ChainRetyper(rewriter, type).run(graph, node, slot);
+}
+
+} // namespace gm

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "script/user_passes.h"
+#include "targets/target_registry.h"
+
+namespace gm {
+
+/// The targets and passes at hand: the built-in ones and the user's. Each is read on first use and then stays as it is,
+/// so threads share a library, and whoever changes the user's files makes a new one.
+class Library {
+public:
+    /// Without a configuration folder, it has only the built-in ones.
+    explicit Library(const std::filesystem::path& configuration = {});
+
+    const TargetRegistry& targets() const { return m_targets; }
+    const UserPasses& userPasses() const;
+    /// rules.lua of the target and of those that it extends, each as the pass TARGET-rules.
+    std::vector<Result<const Pass*>> rulesOf(const Target& target) const;
+    /// Those with rules or with `replaces`, in the order in which they are preferred.
+    std::vector<const Pass*> passesThatRewrite(const Target& target) const;
+
+    /// Any pass that a finding may offer.
+    Result<const Pass*> findPass(const std::string& name) const;
+    /// The same for one that the user asks for. It is read anew, and an error in it is told.
+    Result<Pass> readPass(const std::string& name, const ScriptLimits& limits = {}) const;
+
+private:
+    std::filesystem::path m_passFolder;
+    TargetRegistry m_targets;
+    mutable std::mutex m_mutex;
+    mutable std::optional<UserPasses> m_userPasses;
+    mutable std::map<std::string, Result<Pass>> m_rules;
+};
+
+} // namespace gm

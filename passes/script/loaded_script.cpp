@@ -1,0 +1,179 @@
+#include "script/loaded_script.h"
+
+#include "base/text.h"
+#include "script/prelude.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace {
+
+int declineFromScript(lua_State* lua)
+{
+    throw Declined{LuaValue(lua, 1).string()};
+}
+
+int weakenFromScript(lua_State* lua)
+{
+    const std::string level = LuaValue(lua, 1).string();
+    if (!isOneOf(level, {"conditional", "lossy"}))
+        throw ScriptError("a rewrite can own up to being conditional or lossy, not " + level);
+    ScriptRun::of(lua).rewriter.weaken({.isLossy = level == "lossy", .text = LuaValue(lua, 2).string()});
+    return 0;
+}
+
+int attemptFromScript(lua_State* lua)
+{
+    luaL_checktype(lua, 1, LUA_TFUNCTION);
+    lua_pushboolean(lua, attemptCall(lua, lua_gettop(lua) - 1) ? 1 : 0);
+    return 1;
+}
+
+} // namespace
+
+bool attemptCall(lua_State* lua, int argumentCount, std::string_view excuse, const std::function<void()>& finish)
+{
+    ScriptRun& run = ScriptRun::of(lua);
+    const std::optional<std::string> reason = run.rewriter.attempt([&] {
+        const int status = lua_pcall(lua, argumentCount, 0, 0);
+        if (status == LUA_OK)
+            return finish ? finish() : void();
+        if (lua_getmetatable(lua, -1) != 0) {
+            luaL_getmetatable(lua, kDeclinedType);
+            const bool isDecline = lua_rawequal(lua, -1, -2) != 0;
+            lua_pop(lua, 2);
+            if (isDecline)
+                throw Declined{LuaValue(lua, -1)["reason"].string()};
+        }
+        if (!excuse.empty() && status == LUA_ERRRUN && lua_type(lua, -1) == LUA_TSTRING) {
+            Sandbox::watch(lua);
+            decline("{} ({})", excuse, lua_tostring(lua, -1));
+        }
+        lua_error(lua);
+    });
+    std::vector<std::string>& declined = run.report.declined;
+    if (reason && std::ranges::count(declined, *reason) == 0)
+        declined.push_back(*reason);
+    return !reason;
+}
+
+void setCurrentNode(lua_State* lua, GraphId graph, NodeId node)
+{
+    hostTable(lua);
+    pushHandle(lua, kNodeType, {graph, {node, 0}});
+    lua_setfield(lua, -2, "this");
+    lua_pop(lua, 1);
+}
+
+LoadedScript::LoadedScript(const Pass& pass, Rewriter& rewriter, PassReport& report, const ScriptLimits& limits)
+    : m_pass(pass), m_run{rewriter, report}, m_sandbox(limits)
+{
+}
+
+Result<> LoadedScript::run(const std::function<void(lua_State*)>& work)
+{
+    return m_sandbox.run([&](lua_State* lua) {
+        if (std::exchange(m_lua, lua) == nullptr) {
+            *static_cast<ScriptRun**>(lua_getextraspace(lua)) = &m_run;
+            defineGraphType(lua);
+            defineNodeType(lua);
+            defineTensorType(lua);
+            lua_register(lua, "decline", guarded<declineFromScript>);
+            lua_register(lua, "attempt", guarded<attemptFromScript>);
+            lua_register(lua, "exactness", guarded<weakenFromScript>);
+            m_sandbox.execute(m_pass.source, m_pass.name);
+            m_rules = m_pass.rules.empty() ? readRules(lua, m_pass) : m_pass.rules;
+        }
+        work(lua);
+    });
+}
+
+void LoadedScript::pushRule(const Rule& rule)
+{
+    const auto own = std::ranges::find_if(m_rules, [&](const Rule& one) { return one.isSameAs(rule); });
+    const int top = lua_gettop(m_lua);
+    if (!hostTable(m_lua)["rules"].isTable() || lua_rawgeti(m_lua, -1, own - m_rules.begin() + 1) != LUA_TTABLE)
+        throw ScriptError("the script does not declare the same rules on every run");
+    lua_replace(m_lua, top + 1);
+    lua_settop(m_lua, top + 1);
+}
+
+std::vector<NodeId> LoadedScript::matchesOf(const Rule& rule, GraphId graph)
+{
+    const int top = lua_gettop(m_lua);
+    pushPreludeFunction(m_lua, "find_matches");
+    pushRule(rule);
+    pushHandle(m_lua, kGraphType, {graph});
+    lua_call(m_lua, 2, 1);
+    std::vector<NodeId> nodes;
+    LuaValue(m_lua, -1).forEachItem([&](const LuaValue& item) {
+        if (const auto* handle = static_cast<const Handle*>(item.userdata(kNodeType)))
+            nodes.push_back(handle->port.node);
+    });
+    lua_settop(m_lua, top);
+    return nodes;
+}
+
+bool LoadedScript::applyRule(const Rule& rule, GraphId graphId, NodeId node, std::string_view excuse, bool isForTarget)
+{
+    const int top = lua_gettop(m_lua);
+    const GraphEditor& graph = m_run.rewriter.graph(graphId);
+    const std::size_t mark = graph.mark();
+    setCurrentNode(m_lua, graphId, node);
+    pushPreludeFunction(m_lua, "apply_rule");
+    pushRule(rule);
+    const bool isApplied = attemptCall(m_lua, 1, excuse, [&] {
+        const Analysis& model = m_run.rewriter.base();
+        if (isForTarget && !model.ops().isIr() && graph.has(node) && model.target().findOp(graph[node].op) == nullptr)
+            decline("{} lacks {} too", model.target().name, graph[node].op);
+        if (rule.exactness != Exactness::Exact && graph.mark() > mark)
+            m_run.rewriter.weaken({.isLossy = rule.exactness == Exactness::Lossy, .text = rule.caveat});
+    });
+    lua_settop(m_lua, top);
+    return isApplied;
+}
+
+Result<bool> LoadedScript::tryRule(const Rule& rule, GraphId graph, NodeId node)
+{
+    bool isApplied = false;
+    return run([&](lua_State*) { isApplied = applyRule(rule, graph, node); }).map([&] { return isApplied; });
+}
+
+Result<Findings> LoadedScript::findFaults()
+{
+    Findings findings;
+    const auto findAll = [&](const Rule& rule) {
+        pushRule(rule);
+        const LuaValue declared = LuaValue(m_lua, -1)["declared"];
+        const std::optional<Severity> severity = parseSeverity(declared["severity"].stringOr("error"));
+        if (!severity)
+            throw ScriptError(fmt::format("the severity of {} must be error, warning or note", rule.name));
+        Finding finding{.check = rule.name,
+                        .severity = *severity,
+                        .cause = declared["cause"].string(),
+                        .runtimeMessage = declared["runtime_message"].stringOr("")};
+        if (declared["fix"].isFunction()) {
+            finding.repairs = {m_pass.name};
+            finding.rule = rule;
+        }
+        for (const GraphId graph : m_run.rewriter.graphIds()) {
+            for (const NodeId node : matchesOf(rule, graph)) {
+                finding.graph = graph;
+                finding.node = node;
+                finding.chain = {node};
+                finding.message = fmt::format("{}: {}", m_run.rewriter.graph(graph)[node].name, finding.cause);
+                findings.push_back(finding);
+            }
+        }
+    };
+    const Dialect dialect = m_run.rewriter.base().snapshot().dialect;
+    const Result<> searched = run([&](lua_State*) {
+        for (const Rule& rule : m_rules) {
+            if (rule.isFault && m_pass.dialect.value_or(dialect) == dialect)
+                findAll(rule);
+        }
+    });
+    return searched.map([&] { return std::move(findings); });
+}
+
+} // namespace gm

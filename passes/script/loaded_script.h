@@ -1,0 +1,46 @@
+#pragma once
+
+#include "script/api.h"
+
+namespace gm {
+
+/// A pass in its sandbox, with the whole API, at work on one rewriter. The script is executed on first use.
+class LoadedScript {
+public:
+    /// All three must outlive it. Reasons to decline go into `report`.
+    LoadedScript(const Pass& pass, Rewriter& rewriter, PassReport& report, const ScriptLimits& limits);
+
+    Result<> run(const std::function<void(lua_State*)>& work);
+    const std::string& output() const { return m_sandbox.output(); }
+
+    /// Returns false if the rule declined.
+    Result<bool> tryRule(const Rule& rule, GraphId graph, NodeId node);
+    /// Every match of its `fault` rules.
+    Result<Findings> findFaults();
+
+    // The rest is for use inside `run`.
+    const std::vector<Rule>& rules() const { return m_rules; }
+    /// The nodes that a rule of this script is for.
+    std::vector<NodeId> matchesOf(const Rule& rule, GraphId graph);
+    /// Returns false if the rule declined. `isForTarget` has it decline a result that the target lacks.
+    bool applyRule(const Rule& rule, GraphId graph, NodeId node, std::string_view excuse = {},
+                   bool isForTarget = false);
+
+private:
+    void pushRule(const Rule& rule);
+
+    const Pass& m_pass;
+    ScriptRun m_run;
+    Sandbox m_sandbox;
+    lua_State* m_lua = nullptr;
+    std::vector<Rule> m_rules;
+};
+
+/// Calls the function that lies under its arguments on the stack, and then `finish`. Returns false if either declined.
+/// Given an excuse, an error in the script declines too.
+bool attemptCall(lua_State* lua, int argumentCount, std::string_view excuse = {},
+                 const std::function<void()>& finish = {});
+/// The node beside which op constructors build, and which scripts know as `this`.
+void setCurrentNode(lua_State* lua, GraphId graph, NodeId node);
+
+} // namespace gm

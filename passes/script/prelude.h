@@ -1,0 +1,21 @@
+#pragma once
+
+// The part of the API that is written in Lua: resources/prelude. It is loaded when a script first asks for a name of
+// it.
+
+#include "script/lua_value.h"
+#include "script/pass.h"
+
+namespace gm {
+
+void installPrelude(lua_State* lua);
+/// The table through which the prelude and the host reach each other. This does not load the prelude.
+LuaValue hostTable(lua_State* lua);
+/// Pushes a function that the prelude has put there.
+void pushPreludeFunction(lua_State* lua, const char* name);
+/// The innermost caller that is the script itself, and so has a line that its author knows.
+int levelOfScript(lua_State* lua);
+/// Those that the script has declared. `header` has what its `pass` table says.
+std::vector<Rule> readRules(lua_State* lua, const Pass& header);
+
+} // namespace gm

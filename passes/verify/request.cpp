@@ -1,0 +1,100 @@
+#include "verify/request.h"
+
+#include "analysis/endpoints.h"
+#include "base/system.h"
+#include "checkpoint/checkpoint.h"
+#include "edits/nodes/layer_edits.h"
+#include "formats/npy.h"
+#include "formats/origin.h"
+#include "formats/save.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace fs = std::filesystem;
+namespace {
+
+/// The runtime gets the very file, unless that is not what the snapshot holds.
+Result<Json> describeModel(const Analysis& model, const fs::path& folder)
+{
+    const Snapshot& snapshot = model.snapshot();
+    const Origin& origin = *snapshot.origin;
+    const std::shared_ptr<const Checkpoint>& checkpoint = snapshot.variables.checkpoint;
+    fs::path path = origin.modelPath();
+    fs::path prefix = checkpoint ? checkpoint->prefix : origin.checkpointBeside;
+    Format format = origin.format;
+    const bool isInFolder = format.container == Container::SavedModel;
+    if (snapshot.isEdited() || path.empty() || format.container == Container::EventFile ||
+        (isInFolder && (checkpoint != origin.ownCheckpoint || !fs::is_directory(path)))) {
+        // Only a MetaGraph leads the runner to the checkpoint that the user keeps beside the file.
+        if (format.container == Container::EventFile || (format.container == Container::GraphDef && checkpoint))
+            format = {checkpoint || snapshot.metadata ? Container::MetaGraph : Container::GraphDef};
+        path = folder / "model.saved";
+        prefix = checkpoint && prefix.empty() ? folder / "model" : prefix;
+        if (const auto saved = saveModel(snapshot, path, {format, proposeSignature(model)}); !saved)
+            return failure(saved);
+    }
+    return Json{{"model", fs::absolute(path).string()},
+                {"kind", toString(Format{format.container})},
+                {"is_text", format.isText},
+                {"tags", snapshot.metadata ? snapshot.metadata->tags : std::vector<std::string>()},
+                {"checkpoint", prefix.empty() ? "" : fs::absolute(prefix).string()}};
+}
+
+/// OpenVINO hands out only what a Result takes.
+std::shared_ptr<const Analysis> withResultsFor(const Analysis& model, const std::vector<Port>& tensors)
+{
+    std::shared_ptr<const Analysis> same = model.forTarget(model.options().target);
+    if (!model.ops().isIr())
+        return same;
+    Rewriter rewriter(same);
+    for (const Port& tensor : tensors) {
+        if (std::ranges::count(rewriter.endpoints().outputs, tensor) == 0)
+            rewriter.main().add(rewriter.main()[tensor.node].name + "/Result", "Result", std::span(&tensor, 1));
+    }
+    if (rewriter.main().mark() == 0)
+        return same;
+    completeLayers(rewriter);
+    return std::make_shared<const Analysis>(rewriter.commit(), model.options());
+}
+
+Result<> stageInputs(const RunRequest& request, const fs::path& folder)
+{
+    for (std::size_t run = 0; run < request.feeds.size(); ++run) {
+        for (std::size_t nth = 0; nth < request.feeds[run].size(); ++nth) {
+            const auto& [name, value] = request.feeds[run][nth];
+            const fs::path file = folder / fmt::format("input-{}-{}.npy", run, nth);
+            if (Result<> written =
+                    encodeNpy(value).and_then([&](const Rope& content) { return writeNewFile(file, content); });
+                !written)
+                return fail("the file for {} {}", name, written.error().message);
+        }
+    }
+    return {};
+}
+
+} // namespace
+
+Result<Json> stageRequest(const Analysis& model, const RunRequest& request, const fs::path& folder)
+{
+    const std::shared_ptr<const Analysis> served = withResultsFor(model, request.outputs);
+    return stageInputs(request, folder).and_then([&] { return describeModel(*served, folder); }).map([&](Json json) {
+        json["runs"] = request.feeds.size();
+        json["inputs"] = Json::array();
+        json["outputs"] = Json::array();
+        json["input_shapes"] = Json::object();
+        for (const auto& [name, value] : request.feeds.empty() ? NamedTensors() : request.feeds.front()) {
+            json["inputs"].push_back(name);
+            if (!model.options().inputShapes.empty())
+                json["input_shapes"][name] = value.shape.dims();
+        }
+        const std::vector<Port> own = findEndpoints(*served).outputs;
+        for (const Port& port : request.outputs)
+            json["outputs"].push_back({{"name", fmt::format("{}:{}", model.main().index[port.node].name, port.index)},
+                                       {"position", std::ranges::find(own, port) - own.begin()},
+                                       {"dtype", toString(model.main().facts(port).dtype)}});
+        return json;
+    });
+}
+
+} // namespace gm

@@ -1,0 +1,56 @@
+#pragma once
+
+// A runner gets a folder, and a line on its standard input whenever that holds request.json and input-RUN-N.npy. It
+// writes output-RUN-N.npy; `error` if it is refused, or `unavailable` if it lacks a runtime; and last `done`. Meanwhile
+// it adds lines to `progress`: the runtime's name, "converting", "converted", "loaded", and "ran" after each run.
+
+#include "analysis/analysis.h"
+#include "verify/runtimes.h"
+
+namespace gm {
+
+using NamedTensors = std::vector<std::pair<std::string, Tensor>>;
+
+struct RunRequest {
+    /// A run for each, in one session. All have the same names in the same order.
+    std::vector<NamedTensors> feeds;
+    /// With none, the model is only loaded.
+    std::vector<Port> outputs;
+};
+
+struct RunResult {
+    enum class Stage : std::uint8_t { NoRuntime, Started, Converting, Converted, Loaded, Ran };
+    enum class Ending : std::uint8_t { Finished, Refused, LacksRuntime, Crashed, TimedOut };
+
+    /// How far it came.
+    Stage stage = Stage::NoRuntime;
+    Ending ending = Ending::Finished;
+    /// "TensorFlow 1.14.0"
+    std::string runtime;
+    /// What loaded the converted model, if that is another runtime.
+    std::string loader;
+    bool hasConverted = false;
+    std::string message;
+    /// For each run that came to its end.
+    std::vector<NamedTensors> outputs;
+};
+
+/// Runs models in child processes, so that a crash or a hang takes only that down. Each is started once, and serves
+/// every later request for its runtime.
+class Runners {
+public:
+    explicit Runners(const Runtimes& runtimes);
+    Runners(const Runners&) = delete;
+    Runners& operator=(const Runners&) = delete;
+    ~Runners();
+
+    RunResult run(const Launch& launch, const Analysis& model, const RunRequest& request);
+
+private:
+    class Server;
+
+    const Runtimes& m_runtimes;
+    std::vector<std::unique_ptr<Server>> m_servers;
+};
+
+} // namespace gm

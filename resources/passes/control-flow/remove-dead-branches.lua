@@ -1,0 +1,12 @@
+pass = {
+  name = "remove-dead-branches", title = "Remove dead branches",
+  summary = "Replace each conditional whose predicate is constant by the branch that it takes.",
+  exactness = "exact",
+  automatic = true,
+  models = "tensorflow",
+  repairs = { "loop-frames/dead-loop" },
+}
+
+function run(graph)
+  graph:remove_dead_branches()
+end

@@ -1,0 +1,33 @@
+pass = {
+  name = "fix-training-flag", title = "Set the training flag for inference",
+  summary = "Give the training flags their values for inference, and remove the branches that are then dead.",
+  exactness = "conditional",
+  condition = "the model is run for inference",
+  models = "tensorflow",
+  repairs = { "converter-branch/flag", "converter-op/flag", "training-flag/flag" },
+  parameters = {
+    { name = "name", help = "the placeholder to fix; by default every flag that is found" },
+    { name = "value", kind = "number", help = "its value; by default the one found, else false" },
+  },
+}
+
+function run(graph, parameters)
+  local flags = graph:training_flags()
+  if parameters.name then
+    local named = { node = graph:tensor(parameters.name).node, value = 0 }
+    for _, flag in ipairs(flags) do
+      named = flag.node == named.node and flag or named
+    end
+    flags = { named }
+  end
+  if #flags == 0 then
+    return decline("no training flag was found; name it")
+  end
+  for _, flag in ipairs(flags) do
+    local dtype, defaults = flag.node:output(0).dtype, flag.node:inputs()
+    local value = { dtype = dtype, shape = {}, values = parameters.value or flag.value }
+    flag.node:become("Const", {}, { dtype = dtype, value = value })
+    graph:sweep(defaults)
+  end
+  graph:remove_dead_branches()
+end

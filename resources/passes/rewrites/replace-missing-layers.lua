@@ -1,0 +1,202 @@
+pass = {
+  name = "replace-missing-layers", title = "Decompose unsupported ops",
+  summary = "Decompose ops that the target lacks into ops that it has.",
+  exactness = "exact",
+  automatic = true,
+  findings_only = true,
+  models = "tensorflow",
+  parameters = { { name = "ops", kind = "list", help = "decompose every node with these ops, whatever the target" } },
+}
+
+rewrite "ClipByValue" { function(x, lowest, highest) return Maximum(Minimum(x, highest), lowest) end }
+rewrite "Inv" { function(x) return Reciprocal(x) end }
+rewrite "IsFinite" { function(x) return Less(Abs(x), math.huge) end }
+rewrite "IsInf" { function(x) return Equal(Abs(x), math.huge) end }
+rewrite "IsNan" { function(x) return NotEqual(x, x) end }
+rewrite "L2Loss" { function(x) return Sum(Reshape(x * x, { -1 }), { 0 }) * 0.5 end }
+rewrite "OnesLike" { function(x) return Fill(Shape(x), 1) end }
+rewrite "Snapshot" { function(x) return x end }
+rewrite "Softplus" { dtypes = floats, function(x) return Relu(x) + Log1p(Exp(-Abs(x))) end }
+rewrite "Selu" { function(x) return (Relu(x) + Elu(Minimum(x, 0)) * 1.6732632423543772) * 1.0507009873554805 end }
+-- Near zero, exp(x) - 1 would lose its digits.
+rewrite "Expm1" { dtypes = floats, function(x) return Tanh(x * 0.5) * (Exp(x) + 1) end }
+
+local function keep_dims() return { keep_dims = this:attr("keep_dims") } end
+
+rewrite "Min" { dtypes = floats, function(x, axes) return -Max(-x, axes, keep_dims()) end }
+rewrite "ArgMin" { dtypes = floats, function(x, axis) return ArgMax(-x, axis, this:attr("output_type")) end }
+rewrite "Any" { function(x, axes) return Greater(Sum(Cast(x, "float32"), axes, keep_dims()), 0) end }
+rewrite "BroadcastTo" { function(x, shape) return (x.dtype == "bool" and LogicalAnd or Mul)(x, Fill(shape, 1)) end }
+
+-- From 2^53 on every float is whole. Clamping there keeps infinities from becoming NaN.
+local function floor(x)
+  local limit = x.dtype == "float16" and 2 ^ 11 or 2 ^ 53
+  return x - Minimum(Maximum(x, -limit), limit) % 1
+end
+
+rewrite "Floor" { dtypes = floats, floor }
+rewrite "Ceil" { dtypes = floats, function(x) return -floor(-x) end }
+rewrite "FloorDiv" { dtypes = floats, function(x, y) return floor(x / y) end }
+
+-- A half goes to the even neighbour.
+rewrite "Round Rint" { dtypes = floats, function(x)
+  local below, half = floor(x), Constant(0.5)
+  local rest = x - below
+  return Select(Greater(rest, half) | Equal(rest, half) & Greater(below % 2, half), below + 1, below)
+end }
+
+-- Past 2, 1 - erf(x) loses its digits. There eight terms of a continued fraction give five of them.
+rewrite "Erfc" { dtypes = floats, loss = "Erfc is approximated, to about 6e-6 of its value", function(x)
+  local fraction = x
+  for term = 8, 1, -1 do
+    fraction = x + term / 2 / fraction
+  end
+  return Select(Greater(x, 2), Exp(-(x * x)) / (fraction * math.sqrt(math.pi)), 1 - Erf(x))
+end }
+
+rewrite "ShapeN" { function(...)
+  local shapes = {}
+  for position, input in ipairs({ ... }) do
+    shapes[position] = Shape(input, this:attr("out_type"))
+    for _, other in ipairs({ ... }) do
+      shapes[position].node:keep_waiting(other)
+    end
+  end
+  return table.unpack(shapes)
+end }
+
+rewrite "GatherNd" { function(x, indices)
+  local sizes, all = lib.sizes(x), lib.sizes(indices)
+  local depth, strides = all[#all], {}
+  for axis = 1, depth do
+    strides[axis] = lib.product(sizes, axis + 1, depth)
+  end
+  local places = Sum(Reshape(indices, { -1, depth }) * strides, { 1 })
+  return Reshape(Gather(Reshape(x, { lib.product(sizes, 1, depth), -1 }), places), lib.sizes(this:output(0)))
+end }
+
+local function axis_of(sizes, given)
+  return given >= -#sizes and given < #sizes and given % #sizes + 1 or decline(this.name .. " has no axis " .. given)
+end
+
+-- Moves the elements along an axis towards its end. What falls off comes in again, unless there is a filler.
+local function shifted(x, sizes, axis, distance, filler)
+  local function part(first, count, value)
+    local starts, lengths = {}, {}
+    for each, size in ipairs(sizes) do
+      starts[each], lengths[each] = each == axis and first or 0, each == axis and count or size
+    end
+    return value and Fill(lengths, value) or Slice(x, starts, lengths)
+  end
+  local size = sizes[axis]
+  if filler and math.abs(distance) >= size then
+    return part(0, size, filler)
+  elseif size == 0 or distance % size == 0 then
+    return x
+  end
+  local cut = -distance % size
+  return ConcatV2({ part(cut, size - cut, distance > 0 and filler), part(0, cut, distance < 0 and filler) }, axis - 1)
+end
+
+rewrite "Roll" { function(x, distances, axes)
+  local sizes = lib.sizes(x)
+  for position, axis in ipairs(lib.values(axes)) do
+    local distance = lib.values(distances)[position] or decline(this.name .. " has more axes than shifts")
+    x = shifted(x, sizes, axis_of(sizes, axis), distance)
+  end
+  return x
+end }
+
+-- Each round doubles the stretch that an element covers, so the nodes grow with the logarithm of the length.
+rewrite "Cumsum Cumprod" { function(x, given)
+  local sizes, combine = lib.sizes(x), this.op == "Cumsum" and Add or Mul
+  local axis, distance = axis_of(sizes, lib.values(given)[1]), this:attr("reverse") and -1 or 1
+  local neutral = this.op == "Cumsum" and 0 or 1
+  x = this:attr("exclusive") and shifted(x, sizes, axis, distance, neutral) or x
+  while math.abs(distance) < sizes[axis] do
+    x, distance = combine(x, shifted(x, sizes, axis, distance, neutral)), 2 * distance
+  end
+  return x
+end }
+
+-- Gathers from each matrix with a zero in front, since a product with a mask would turn infinities into NaN.
+rewrite "MatrixBandPart" { function(x, below, above)
+  local sizes = lib.sizes(x)
+  local count, rows, columns = lib.product(sizes, 1, #sizes - 2), sizes[#sizes - 1], sizes[#sizes]
+  local function within(distance, width)
+    width = lib.values(width)[1]
+    return LessEqual(distance, width < 0 and rows + columns or math.min(width, rows + columns))
+  end
+  local row, column = Reshape(Range(0, rows, 1), { rows, 1 }), Range(0, columns, 1)
+  local kept = Cast(within(row - column, below) & within(column - row, above), "int32")
+  local flat = ConcatV2({ Constant(0, x.dtype, { count, 1 }), Reshape(x, { count, rows * columns }) }, 1)
+  return Reshape(GatherV2(flat, Range(1, rows * columns + 1, 1) * Reshape(kept, { -1 }), 1), sizes)
+end }
+
+rewrite "PadV2" { function(x, paddings, value)
+  local sizes, margins = lib.sizes(x), lib.values(paddings)
+  for axis, size in ipairs(sizes) do
+    local parts = { x }
+    for side = 0, 1 do
+      sizes[axis] = margins[2 * axis - 1 + side]
+      if sizes[axis] > 0 then
+        table.insert(parts, side == 0 and 1 or #parts + 1, Fill(sizes, value))
+      end
+    end
+    sizes[axis] = size + margins[2 * axis - 1] + margins[2 * axis]
+    x = #parts > 1 and ConcatV2(parts, axis - 1) or x
+  end
+  return x
+end }
+
+-- Moves every block-th element of an axis to an entry of the batch of its own, or back. The sizes are those without.
+local function move_blocks(x, sizes, blocks, to_batch)
+  local split, order, ahead = { sizes[1] }, {}, {}
+  for axis = 2, #sizes do
+    split[#split + 1] = sizes[axis] // (blocks[axis - 1] or 1)
+    order[#order + 1] = #split - 1
+    if blocks[axis - 1] then
+      split[#split + 1] = blocks[axis - 1]
+      ahead[#ahead + 1] = #split - 1
+    end
+  end
+  ahead[#ahead + 1] = 0
+  order = table.move(order, 1, #order, #ahead + 1, ahead)
+  local moved, back = {}, {}
+  for place, axis in ipairs(order) do
+    moved[place], back[axis + 1] = split[axis + 1], place - 1
+  end
+  local parts = Transpose(Reshape(x, to_batch and split or moved), to_batch and order or back)
+  return Reshape(parts, to_batch and this:output(0).shape or sizes)
+end
+
+-- Sizes with a margin on both sides of the axes after the first, and those margins for all axes.
+local function with_margins(sizes, margins)
+  local all = {}
+  for axis = 1, #sizes do
+    all[2 * axis - 1], all[2 * axis] = margins[2 * axis - 3] or 0, margins[2 * axis - 2] or 0
+    sizes[axis] = sizes[axis] + all[2 * axis - 1] + all[2 * axis]
+  end
+  return sizes, all
+end
+
+rewrite "SpaceToBatchND" { function(x, blocks, paddings)
+  local sizes, margins = with_margins(lib.sizes(x), lib.values(paddings))
+  return move_blocks(Pad(x, Constant(margins, "int32", { #sizes, 2 })), sizes, lib.values(blocks), true)
+end }
+
+rewrite "BatchToSpaceND" { function(x, blocks, crops)
+  local sizes, margins = with_margins(lib.sizes(this:output(0)), lib.values(crops))
+  local first = {}
+  for axis = 1, #sizes do
+    first[axis] = margins[2 * axis - 1]
+  end
+  return Slice(move_blocks(x, sizes, lib.values(blocks), false), first, this:output(0).shape)
+end }
+
+-- Stacks the rows of both operands, and has the conditions say which to take.
+rewrite "Select" { function(conditions, if_true, if_false)
+  local count = lib.product(lib.sizes(conditions))
+  local rows = ConcatV2({ Reshape(if_false, { count, -1 }), Reshape(if_true, { count, -1 }) }, 0)
+  return Reshape(Gather(rows, Cast(Reshape(conditions, { -1 }), "int32") * count + Range(0, count, 1)), Shape(if_true))
+end }

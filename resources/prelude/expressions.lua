@@ -1,0 +1,165 @@
+-- Op constructors and operators. On tensors they add nodes beside `this`; on the variables of a `match`, they make a
+-- pattern.
+
+local host = ...
+
+-- By metamethod: the op in TensorFlow, and the layer in IR.
+local operators = {
+  __add = { "Add", "Add" }, __sub = { "Sub", "Subtract" }, __mul = { "Mul", "Multiply" },
+  __div = { "RealDiv", "Divide" }, __idiv = { "FloorDiv", "FloorDiv" }, __mod = { "FloorMod", "FloorMod" },
+  __pow = { "Pow", "Power" }, __unm = { "Neg", "Negative" }, __band = { "LogicalAnd", "LogicalAnd" },
+  __bor = { "LogicalOr", "LogicalOr" }, __bnot = { "LogicalNot", "LogicalNot" },
+}
+
+local Pattern = {}
+
+function host.pattern(fields)
+  return setmetatable(fields, Pattern)
+end
+
+function host.is_pattern(value)
+  return getmetatable(value) == Pattern
+end
+
+local function current_node()
+  return host.this or host.fail("ops are built beside a node: use them in a rule or a repair, or call lib.beside(node)")
+end
+
+local function dtype_of(value)
+  if type(value) == "userdata" then
+    local dtype = (getmetatable(value) == "Node" and value:output(0) or value).dtype
+    return dtype and (dtype:gsub("_ref$", ""))
+  end
+end
+
+-- Takes a number, or lists of them that nest evenly. Without a dtype, the constant has that of the result.
+local function constant(value, dtype, shape)
+  if host.is_pattern(value) then
+    return host.pattern({ constant = value })
+  end
+  local node, sizes, values = current_node(), {}, { value }
+  while type(values[1]) == "table" do
+    local inner = {}
+    for _, list in ipairs(values) do
+      table.move(list, 1, #list, #inner + 1, inner)
+    end
+    sizes[#sizes + 1], values = #values[1], inner
+  end
+  dtype = dtype or dtype_of(node) or decline("the dtype of " .. node.name .. " is not known")
+  return node:constant(dtype, shape or sizes, values)
+end
+
+local signatures = {}
+
+local function signature_of(op)
+  signatures[op] = signatures[op] or current_node().graph:signature(op, true) or decline("TensorFlow has no op " .. op)
+  return signatures[op]
+end
+
+-- A number takes the dtype that the op ties it to. Else data have that of the result, and indices int32.
+local function dtype_for_number(signature, argument, attrs)
+  local name = argument.type_attr
+  if name and not attrs[name] then
+    attrs[name] = (name == "T" or name == "Tparams") and dtype_of(current_node()) or signature.attrs[name].default
+      or "int32"
+  end
+  return argument.dtype or attrs[name]
+end
+
+local function build_op(op, arguments, attrs)
+  local signature, inputs, places = signature_of(op), {}, {}
+  if type(arguments[#signature.inputs + 1]) == "string" then
+    attrs[signature.outputs[1].type_attr or host.fail(op .. " takes no dtype")] = table.remove(arguments)
+  end
+  if #arguments ~= #signature.inputs then
+    host.fail(("%s takes %d inputs, and was given %d"):format(op, #signature.inputs, #arguments))
+  end
+  for position, argument in ipairs(signature.inputs) do
+    local is_list = argument.number_attr or argument.type_list_attr
+    for _, value in ipairs(is_list and arguments[position] or { arguments[position] }) do
+      inputs[#inputs + 1], places[#places + 1] = value, argument
+      if argument.type_attr then
+        attrs[argument.type_attr] = attrs[argument.type_attr] or dtype_of(value)
+      elseif argument.type_list_attr then
+        attrs[argument.type_list_attr] = attrs[argument.type_list_attr] or {}
+        table.insert(attrs[argument.type_list_attr], dtype_of(value))
+      end
+    end
+    if argument.number_attr then
+      attrs[argument.number_attr] = #arguments[position]
+    end
+  end
+  for position, value in ipairs(inputs) do
+    if type(value) ~= "userdata" then
+      inputs[position] = constant(value, dtype_for_number(signature, places[position], attrs))
+    end
+  end
+  -- An older runtime may not know an attribute that holds its default.
+  for name, declared in pairs(signature.attrs) do
+    if declared.kind == "type" and name ~= "T" and attrs[name] == declared.default then
+      attrs[name] = nil
+    end
+  end
+  return table.unpack(current_node():add(op, inputs, attrs).node:outputs())
+end
+
+-- IR has no signatures. A number takes the dtype of the other operands, and a list of integers is one of indices.
+local function build_layer(op, operands, attrs)
+  local node, dtype = current_node(), nil
+  if not select(2, host.is_op(op)) then
+    decline("IR has no layer " .. op)
+  end
+  attrs.destination_type = type(operands[#operands]) == "string" and table.remove(operands) or attrs.destination_type
+  for _, operand in ipairs(operands) do
+    dtype = dtype or dtype_of(operand) ~= "bool" and dtype_of(operand)
+  end
+  for position, operand in ipairs(operands) do
+    if type(operand) ~= "userdata" then
+      local are_indices = type(operand) == "table" and math.type(operand[1]) == "integer"
+      operands[position] = constant(operand, are_indices and "int64" or dtype or dtype_of(node:input(0)))
+    end
+  end
+  return node:add(op, operands, attrs)
+end
+
+local function build(op, ...)
+  local arguments, attrs = { ... }, {}
+  for position = 1, select("#", ...) do
+    if arguments[position] == nil then
+      host.fail(("argument %d of %s is nil"):format(position, op))
+    end
+  end
+  local last = arguments[#arguments]
+  if type(last) == "table" and not host.is_pattern(last) and #last == 0 and next(last) then
+    for name, value in pairs(table.remove(arguments)) do
+      attrs[name] = value
+    end
+  end
+  if host.matched_graph then
+    return host.pattern({ op = op, arguments = arguments, attrs = attrs })
+  end
+  return (current_node().graph.is_ir and build_layer or build_op)(op, arguments, attrs)
+end
+
+function host.apply_operator(event, left, right)
+  local op = operators[event][(host.matched_graph or current_node().graph).is_ir and 2 or 1]
+  if event == "__unm" or event == "__bnot" then
+    return build(op, left)
+  end
+  return build(op, left, right)
+end
+
+for event in pairs(operators) do
+  Pattern[event] = function(left, right) return host.apply_operator(event, left, right) end
+end
+
+host.exports.Constant = constant
+
+function host.find_global(name)
+  if name == "this" then
+    return host.this
+  elseif host.exports[name] == nil and type(name) == "string" and name:find("^%u") and host.is_op(name) then
+    host.exports[name] = function(...) return build(name, ...) end
+  end
+  return host.exports[name]
+end

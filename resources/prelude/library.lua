@@ -1,0 +1,114 @@
+-- `lib`: what many passes need. Reasons to decline name `this`.
+
+local host = ...
+local lib = {}
+local DEEPEST_NESTING = 32
+
+host.exports.lib = lib
+host.exports.floats = { "float16", "bfloat16", "float32", "float64", name = "floats" }
+
+function lib.beside(node)
+  host.this = node
+end
+
+function lib.set(words)
+  local members = {}
+  for word in words:gmatch("%S+") do
+    members[word] = true
+  end
+  return members
+end
+
+function lib.sizes(tensor, smallest)
+  local shape = tensor.shape
+  if not shape or math.min(math.maxinteger, table.unpack(shape)) < (smallest or 0) then
+    decline("the shape of " .. tensor.name .. " is not known, or empty; give the shapes of the model's inputs")
+  end
+  return shape
+end
+
+function lib.values(tensor)
+  return tensor.values or decline(host.this.name .. " takes " .. tensor.name .. ", whose values are not known")
+end
+
+function lib.product(sizes, first, last)
+  local count = 1
+  for axis = first or 1, last or #sizes do
+    count = count * sizes[axis]
+  end
+  return count
+end
+
+-- Whether two shapes are known to be equal, but for their last `skipped` axes.
+function lib.same_sizes(left, right, skipped)
+  local are_same = left and right and #left == #right
+  for axis = 1, are_same and #left - (skipped or 0) or 0 do
+    are_same = are_same and left[axis] >= 0 and left[axis] == right[axis]
+  end
+  return are_same or false
+end
+
+function lib.base_dtype(tensor)
+  return tensor.dtype and (tensor.dtype:gsub("_ref$", ""))
+end
+
+function lib.source(tensor)
+  local seen = {}
+  while tensor.node.op == "Identity" and not seen[tensor] and tensor.node:input(0) do
+    seen[tensor], tensor = true, tensor.node:input(0)
+  end
+  return tensor
+end
+
+-- Without those that start with an underscore, which are notes for the runtime.
+function lib.attrs(node)
+  local attrs = {}
+  for _, name in ipairs(node:attr_names()) do
+    if name:sub(1, 1) ~= "_" then
+      attrs[name] = node:attr(name)
+    end
+  end
+  return attrs
+end
+
+-- Moves all edges that leave the node, control edges too.
+function lib.move_uses(node, source)
+  for _, use in ipairs(node:uses()) do
+    if use.input then
+      use.node:set_input(use.input, source)
+    else
+      use.node:remove_control(node)
+      use.node:add_control(source)
+    end
+  end
+end
+
+-- Attempts visit(graph, node) on the nodes of the main graph and of every function, each as `this`.
+function lib.each_node(model, ops, visit)
+  for _, graph in ipairs(model:graphs()) do
+    for _, node in ipairs(graph:nodes(table.unpack(ops))) do
+      if node.exists then
+        host.this = node
+        attempt(visit, graph, node)
+      end
+    end
+  end
+end
+
+-- Also the calls that inlining brings in. Returns false if they do not come to an end.
+function lib.inline_calls(model, in_functions_too)
+  for _ = 1, DEEPEST_NESTING do
+    local has_changed = false
+    for _, graph in ipairs(in_functions_too and model:graphs() or { model }) do
+      for _, node in ipairs(graph:nodes()) do
+        has_changed = node.exists and node.is_call and attempt(graph.inline, graph, node) or has_changed
+      end
+    end
+    if not has_changed then
+      return true
+    end
+    model:remove_unused_functions()
+    model:refresh()
+  end
+  return false
+end

@@ -1,0 +1,140 @@
+"""Runs every built-in rewrite against the op that it replaces. The rules come from the program itself."""
+import json
+from pathlib import Path
+from xml.etree import ElementTree
+
+from harness import FolderTest, graph_of, node_of, noise, np, ops_of, run_in, run_openvino, tf, v1
+from tensorflow.python.framework import op_def_registry
+
+raw = tf.raw_ops
+VALUES = np.array([[-30, -2.5, -1.5, -0.5, -1e-9], [0, 1e-9, 0.5, 1.5, 2.5], [3, 7.7, 30, 1000.5, -0.3]], "f")
+SPECIAL = np.array([[np.nan, np.inf, -np.inf, 0, 1]] * 3, "f")
+TOLERANCES = {"exact": 2e-6, "lossy": 2e-5}
+
+
+def function_of(body):
+    return tf.function(body).get_concrete_function(tf.TensorSpec(VALUES.shape))
+
+
+def table_import(x):
+    table = raw.HashTableV2(key_dtype=tf.int64, value_dtype=tf.float32)
+    keys = tf.constant([1, 2], tf.int64)
+    with tf.control_dependencies([raw.LookupTableImportV2(table_handle=table, keys=keys, values=x[0, :2])]):
+        return raw.LookupTableFindV2(table_handle=table, keys=keys + 1, default_value=-1.0)
+
+
+def read_in_place(x):
+    handle = raw.VarHandleOp(dtype=tf.float32, shape=x.shape)
+    with tf.control_dependencies([raw.AssignVariableOp(resource=handle, value=x)]):
+        with tf.control_dependencies([raw.DisableCopyOnRead(resource=handle)]):
+            return raw.ReadVariableOp(resource=handle, dtype=tf.float32)
+
+
+def switched(x):
+    gate = v1.get_default_graph().create_op("_SwitchN", [x, tf.cast(x[2, 0], tf.int32)], [x.dtype] * 2,
+                                            name="gate", attrs={"num_outs": v1.AttrValue(i=2)})
+    return raw.Merge(inputs=[gate.outputs[0] * 2, gate.outputs[1] * 3])[0]
+
+
+def as_image(x):
+    return tf.reshape(x, (1, 3, 5, 1))
+
+
+# An op whose inputs can all be floats of one shape needs no entry.
+USES = {
+    "Any": lambda x: raw.Any(input=x > 2.7, axis=1),
+    "ArgMin": lambda x: raw.ArgMin(input=x, dimension=1),
+    "BatchMatMulV2": lambda x: raw.BatchMatMulV2(x=x[None], y=noise(2, 5, 4)),
+    "BatchMatMulV3": lambda x: raw.BatchMatMulV3(x=x, y=noise(2, 4, 5), adj_y=True, Tout=tf.float32),
+    "BatchToSpaceND": lambda x: raw.BatchToSpaceND(input=x[:, :, None], block_shape=[3], crops=[[1, 2]]),
+    "BroadcastTo": lambda x: raw.BroadcastTo(input=x, shape=[2, 3, 5]),
+    "CheckNumericsV2": lambda x: raw.CheckNumericsV2(tensor=x, message=""),
+    "ClipByValue": lambda x: raw.ClipByValue(t=x, clip_value_min=-1.0, clip_value_max=2.0),
+    "Cumprod": lambda x: raw.Cumprod(x=x, axis=-1, exclusive=True),
+    "Cumsum": lambda x: raw.Cumsum(x=x, axis=1, reverse=True),
+    "DisableCopyOnRead": read_in_place,
+    "Einsum": lambda x: raw.Einsum(inputs=[x, noise(2, 5)], equation="ab,cb->ca"),
+    "EnsureShape": lambda x: raw.EnsureShape(input=x, shape=[3, None]),
+    "FusedBatchNormV3": lambda x: v1.nn.fused_batch_norm(as_image(x), [2.0], [1.0], [0.5], [3.0], is_training=False)[0],
+    "GatherNd": lambda x: raw.GatherNd(params=x, indices=[[2, 1], [0, 4]]),
+    "IsFinite": lambda x: raw.IsFinite(x=x + SPECIAL),
+    "IsInf": lambda x: raw.IsInf(x=x + SPECIAL),
+    "IsNan": lambda x: raw.IsNan(x=x + SPECIAL),
+    "LookupTableImportV2": table_import,
+    "MatrixBandPart": lambda x: raw.MatrixBandPart(input=x, num_lower=1, num_upper=2),
+    "Min": lambda x: raw.Min(input=x, axis=0, keep_dims=True),
+    "NonMaxSuppressionV5": lambda x: tf.image.non_max_suppression_with_scores(noise(5, 4), x[2], 3, 0.1, 0.0)[0],
+    "PadV2": lambda x: raw.PadV2(input=x, paddings=[[1, 0], [2, 1]], constant_values=7.0),
+    "Roll": lambda x: raw.Roll(input=x, shift=[1, -2], axis=[0, 1]),
+    "Select": lambda x: raw.Select(condition=x > 0.7, x=x, y=-2 * x),
+    "SelectV2": lambda x: raw.SelectV2(condition=x[1] > 0.7, t=x, e=4.0),
+    "ShapeN": lambda x: tf.concat(raw.ShapeN(input=[x, x[0]]), 0),
+    "SpaceToBatchND": lambda x: raw.SpaceToBatchND(input=as_image(x), block_shape=[2, 3], paddings=[[1, 0], [0, 1]]),
+    "StatelessCase": lambda x: raw.StatelessCase(branch_index=1, input=[x], Tout=[tf.float32],
+                                                 branches=[function_of(tf.sin), function_of(tf.cos)])[0],
+    "StatelessIf": lambda x: raw.StatelessIf(cond=x[0, 0] > 0, input=[x], Tout=[tf.float32],
+                                             then_branch=function_of(tf.sin), else_branch=function_of(tf.cos))[0],
+    "StatelessWhile": lambda x: raw.StatelessWhile(input=[x], cond=function_of(lambda h: h[0, 0] < -3),
+                                                   body=function_of(lambda h: h / 2))[0],
+    "_SwitchN": switched,
+}
+# For IR: the scalar operands behind the first.
+SCALARS = {"HardSigmoid": (0.2, 0.5)}
+
+
+def plain_use(op):
+    names = [argument.name for argument in op_def_registry.get(op).input_arg]
+    return lambda x: getattr(raw, op)(**{name: x[::-1] if at else x for at, name in enumerate(names)})
+
+
+def write_layer(path, kind):
+    scalars = SCALARS.get(kind, ())
+    dims = "".join("<dim>%d</dim>" % size for size in VALUES.shape)
+    inputs = '<port id="0">%s</port>' % dims + "".join('<port id="%d"/>' % (at + 1) for at in range(len(scalars)))
+    output = '<output><port id="9" precision="FP32">%s</port></output>'
+    layers = [("Parameter", '<data shape="3,5" element_type="f32"/>' + output % dims)]
+    layers += [("Const", '<data shape="" element_type="f32" offset="%d" size="4"/>' % (4 * at) + output % "")
+               for at in range(len(scalars))]
+    edges = [(at, len(layers), at) for at in range(len(layers))] + [(len(layers), len(layers) + 1, 0)]
+    layers += [(kind, "<input>%s</input>" % inputs + output % dims),
+               ("Result", '<input><port id="0">%s</port></input>' % dims)]
+    path.write_text('<net name="m" version="10"><layers>%s</layers><edges>%s</edges></net>' % (
+        "".join('<layer id="%d" name="n%d" type="%s" version="opset1">%s</layer>' % (at, at, *layer)
+                for at, layer in enumerate(layers)),
+        "".join('<edge from-layer="%d" from-port="9" to-layer="%d" to-port="%d"/>' % edge for edge in edges)))
+    path.with_suffix(".bin").write_bytes(np.array([*scalars, 0], "f").tobytes())
+
+
+class Rewrites(FolderTest):
+    def results_in_tensorflow(self, name, op):
+        graph = graph_of(USES.get(op) or plain_use(op), VALUES.shape)
+        self.assertIn(op, ops_of(graph))
+        rewritten = self.repair(graph, "--no-auto", "--pass", "%s:ops=%s" % (name, op), by=name)
+        self.assertNotIn(op, ops_of(rewritten))
+        self.assertEqual(node_of(rewritten, "y").op, "Identity")
+        return [run_in("tf-2.18", each, {"x:0": VALUES}, ["y:0"])[0] for each in (rewritten, graph)]
+
+    def results_in_openvino(self, name, op):
+        original, rewritten = Path(self.path(op + ".xml")), self.path(op + "-rewritten.xml")
+        write_layer(original, op)
+        self.run_program("repair", original, "--pass", "%s:ops=%s" % (name, op), "-o", rewritten)
+        self.assertNotIn(op, [layer.get("type") for layer in ElementTree.parse(rewritten).iter("layer")])
+        return [run_openvino(each, VALUES)[0] for each in (rewritten, original)]
+
+    def test_each_computes_what_its_op_does(self):
+        rules = [(entry, rule) for entry in json.loads(self.run_program("passes", "--json"))["passes"]
+                 for rule in entry["rules"] if "op" in rule]
+        self.assertLessEqual({*USES, *SCALARS}, {rule["op"] for _, rule in rules})
+        for entry, rule in rules:
+            with self.subTest(entry["name"], op=rule["op"]):
+                run = self.results_in_openvino if entry["models"] == "ir" else self.results_in_tensorflow
+                actual, expected = run(entry["name"], rule["op"])
+                self.assertEqual((actual.shape, actual.dtype), (expected.shape, expected.dtype))
+                np.testing.assert_allclose(actual, expected, rtol=TOLERANCES[rule["exactness"]], atol=1e-30)
+
+    def test_myriad_gets_the_layers_that_it_lacks_decomposed(self):
+        for op in ("Abs", "Sqrt", "HardSigmoid"):
+            write_layer(Path(self.path("model.xml")), op)
+            self.run_program("check", self.path("model.xml"), "--target", "myriad-2020.1", status=1)
+            self.assertIn("decompose-layers", self.run_program("repair", self.path("model.xml"), "--target",
+                                                               "myriad-2020.1", "-o", self.path(op + ".xml")))

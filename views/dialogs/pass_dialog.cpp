@@ -1,0 +1,133 @@
+#include "dialogs/pass_dialog.h"
+
+#include "inspector/name_completion.h"
+#include "model/op_kinds.h"
+#include "support/qt_text.h"
+#include "support/widgets.h"
+
+#include <QCheckBox>
+#include <QDialog>
+#include <QFormLayout>
+#include <QListWidget>
+#include <QRegularExpression>
+
+#include <set>
+
+namespace gm {
+namespace {
+
+constexpr int kDialogWidth = 560;
+
+void listWeights(QListWidget& list, const Analysis& unfrozen)
+{
+    const GraphAnalysis& graph = unfrozen.main();
+    const auto add = [&](NodeId named, NodeId value, bool isTrainable) {
+        auto* item =
+            new QListWidgetItem(toQt(graph.index[named].name + "   " + toString(graph.facts({value, 0}))), &list);
+        item->setData(Qt::UserRole, QString::fromStdString(graph.index[named].name));
+        item->setData(Qt::UserRole + 1, isTrainable);
+        item->setCheckState(isTrainable ? Qt::Checked : Qt::Unchecked);
+    };
+    std::set<NodeId> initialValues;
+    for (const AddedVariables::Entry& entry : unfrozen.snapshot().variables.added.entries) {
+        add(entry.variable, entry.initialValue, entry.isTrainable);
+        initialValues.insert(entry.initialValue);
+    }
+    for (const NodeId id : graph.index.withOp(isConstant)) {
+        if (isFloat(graph.facts({id, 0}).dtype) && !initialValues.contains(id) && graph.index.controls(id).empty())
+            add(id, id, false);
+    }
+}
+
+} // namespace
+
+std::optional<PassArguments> askForArguments(QWidget* parent, const Pass& pass)
+{
+    if (pass.parameters.empty())
+        return PassArguments();
+    QDialog dialog(parent);
+    dialog.setWindowTitle(toQt(pass.name));
+    dialog.setMinimumWidth(kDialogWidth);
+    auto* form = new QFormLayout(&dialog);
+    QLabel* summary = makePlainLabel("");
+    summary->setText(toQt(pass.summary) + "\nResults: " + toQt(describeExactness(pass.exactness, pass.condition)) +
+                     ".");
+    form->addRow(summary);
+    PassArguments arguments;
+    for (const PassParameter& parameter : pass.parameters) {
+        QWidget* editor = nullptr;
+        if (parameter.isRequired)
+            arguments[parameter.name] = parameter.kind == "boolean" ? "false" : "";
+        if (parameter.kind == "boolean") {
+            auto* box = new QCheckBox(toQt(parameter.help));
+            QObject::connect(box, &QCheckBox::toggled, box,
+                             [&](bool isOn) { arguments[parameter.name] = isOn ? "true" : "false"; });
+            editor = box;
+        } else {
+            QLineEdit* field = makeField(toQt(parameter.name), toQt(parameter.help));
+            QObject::connect(field, &QLineEdit::textChanged, field, [&](const QString& text) {
+                arguments[parameter.name] = text.trimmed().toStdString();
+                if (text.trimmed().isEmpty() && !parameter.isRequired)
+                    arguments.erase(parameter.name);
+            });
+            editor = field;
+        }
+        form->addRow("<qt>" + toHtml(parameter.name) + "</qt>", editor);
+    }
+    return isAccepted(dialog) ? std::optional(arguments) : std::nullopt;
+}
+
+std::optional<PassArguments> askForWeights(QWidget* parent, const Analysis& unfrozen, const PassArguments& used)
+{
+    QDialog dialog(parent);
+    dialog.setWindowTitle("Choose the weights to train");
+    dialog.resize(kDialogWidth, kDialogWidth);
+    auto* list = new QListWidget;
+    list->setAccessibleName("Weights");
+    listWeights(*list, unfrozen);
+    QLineEdit* pattern = makeField("pattern", "Regular expression");
+    const auto setMatching = [&](Qt::CheckState state) {
+        const QRegularExpression expression(pattern->text());
+        for (int row = 0; expression.isValid() && row < list->count(); ++row) {
+            if (list->item(row)->data(Qt::UserRole).toString().contains(expression))
+                list->item(row)->setCheckState(state);
+        }
+    };
+    (new QVBoxLayout(&dialog))
+        ->addLayout(makeColumn(
+            {widgetOf(makeRow({pattern, makeButton("train", "Train these", [&] { setMatching(Qt::Checked); }),
+                               makeButton("leave", "Leave these", [&] { setMatching(Qt::Unchecked); })})),
+             list}));
+    if (!isAccepted(dialog))
+        return std::nullopt;
+    std::map<std::string, std::vector<std::string>> lists;
+    for (const auto& [key, names] : used)
+        lists[key] = split(names, ',');
+    for (int row = 0; row < list->count(); ++row) {
+        const bool isTrained = list->item(row)->checkState() == Qt::Checked;
+        const std::string name = list->item(row)->data(Qt::UserRole).toString().toStdString();
+        if (isTrained == list->item(row)->data(Qt::UserRole + 1).toBool())
+            continue;
+        lists[isTrained ? "also" : "except"].push_back(name);
+        std::erase(lists[isTrained ? "except" : "also"], name);
+    }
+    PassArguments arguments;
+    for (const auto& [key, names] : lists)
+        arguments[key] = join(names, ",");
+    return arguments;
+}
+
+std::optional<std::string> askForOp(QWidget* parent, const Analysis& analysis)
+{
+    QDialog dialog(parent);
+    dialog.setWindowTitle("Insert a node");
+    QLineEdit* field = makeField("op", analysis.ops().isIr() ? "Such as Convert" : "Such as Cast or Identity");
+    addCompletion(*field, [&](const QString& text) { return opsLike(analysis, text); });
+    (new QFormLayout(&dialog))->addRow("Its op", field);
+    QObject::connect(field, &QLineEdit::returnPressed, &dialog, &QDialog::accept);
+    return isAccepted(dialog) && !field->text().trimmed().isEmpty()
+               ? std::optional(field->text().trimmed().toStdString())
+               : std::nullopt;
+}
+
+} // namespace gm
