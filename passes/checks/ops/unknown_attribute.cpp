@@ -64,13 +64,18 @@ void reportStrippedDefault(CheckContext& context, NodeId id, const OpSignature& 
 void reportRequestToLower(CheckContext& context, NodeId id)
 {
     constexpr std::string_view kRequest = "_lower_using_switch_merge";
-    if (!context.target.has(Trait::LowersOnlyIfAndWhile) || isOneOf(context.index.op(id), {"If", "While"}) ||
-        context.index[id].attrs[kRequest] != Attr::ofBool(true))
+    if (!context.target.has(Trait::LowersOnlyIfAndWhile) || context.index[id].attrs[kRequest] != Attr::ofBool(true))
         return;
-    Finding& finding = context.error(id, "{} has {}=true", context.nameOf(id), kRequest);
+    const std::string& op = context.index.op(id);
+    const bool mayCrash = context.target.lists(op, "crashes-on-lowering");
+    if (isOneOf(op, {"If", "While"}) && !mayCrash)
+        return;
+    Finding& finding = context.report(mayCrash ? Severity::Warning : Severity::Error, id,
+                                      fmt::format("{} has {}=true", context.nameOf(id), kRequest));
     finding.attribute = kRequest;
-    finding.cause = fmt::format("{} runs a {}, but cannot lower it", context.target.title, context.index.op(id));
-    finding.runtimeMessage = "attr set but it does not support lowering";
+    finding.cause = mayCrash ? fmt::format("{} can crash on lowering an {}", context.target.title, op)
+                             : fmt::format("{} runs a {}, but cannot lower it", context.target.title, op);
+    finding.runtimeMessage = mayCrash ? "Segmentation fault" : "attr set but it does not support lowering";
     // Left as it is, without the request, a call inside it can crash TensorFlow 1.14.
     finding.kinds = {"function"};
 }
