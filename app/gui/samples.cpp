@@ -22,8 +22,8 @@ std::span<const Sample> samples()
         {"scalar-ports.xml", "IR on a Neural Compute Stick", "AssertionFailed: !ieDims.empty()", "myriad-2020.1"},
         {"decoder.meta", "Checkpoint keys", "Key while/… not found in checkpoint", "tf-2.18", "trained"},
         {"half-frozen.pb", "A half-frozen graph", "Error while reading resource variable", "tf-2.18", "weights"},
-        {"cnn.pb", "Train a frozen graph", "Repair > unfreeze makes its variables", "tf-2.18"},
-        {"frozen-lstm.pb", "A consumer without loops", "Repair all, then Repair > unroll-loops", "tf-1.10"},
+        {"cnn.pb", "Train a frozen graph", "Repair > Unfreeze weights makes its variables", "tf-2.18"},
+        {"frozen-lstm.pb", "A consumer without loops", "Repair all, then Repair > Unroll loops", "tf-1.10"},
     });
     return kSamples;
 }

@@ -26,6 +26,7 @@ enum class Trait : std::uint8_t {
     NoGroupedConvolution,
     NoImportIntoHashTable,
     CrashesInPartitionedCall,
+    NoDefaultsInFunctions,
     NeedsFixedShapes,
     FoldsConstants,
     ConstantShapesFromPorts,

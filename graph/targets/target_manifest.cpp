@@ -29,6 +29,7 @@ constexpr auto kTraitNames = std::to_array<std::string_view>({
     "no-grouped-convolution",
     "no-import-into-hash-table",
     "crashes-in-partitioned-call",
+    "no-defaults-in-functions",
     "needs-fixed-shapes",
     "folds-constants",
     "constant-shapes-from-ports",

@@ -113,6 +113,18 @@ TEST(InlineCalls, TakesCallsOutOfAnIfThatTensorFlow114DoesNotLower)
     EXPECT_THAT(describeModel(repairAll(model, "tf-1.14").snapshot), Not(HasSubstr("PartitionedCall")));
 }
 
+TEST(LowerControlFlow, SparesTensorFlow110ItsOwnLoweringOfAnIf)
+{
+    const Snapshot model = parseSketch(kInput + R"(
+        p = Placeholder() {dtype: bool, shape: []}
+        y = If(p, x) {Tout: [float32], then_branch: f, else_branch: f, _lower_using_switch_merge: true}
+        function f(a: float32) -> (b: float32 = n:y:0)
+        n = Neg(a))");
+    EXPECT_THAT(findingsOf(diagnoseFor(model, "tf-1.14")), IsEmpty());
+    EXPECT_THAT(findingsOf(diagnoseFor(model, "tf-1.10")), ElementsAre("warning unknown-attribute at y"));
+    EXPECT_THAT(describeModel(repairAll(model, "tf-1.10").snapshot), Not(HasSubstr("If(")));
+}
+
 TEST(MoveEnterControls, HidesAConstantFromGrappler)
 {
     const auto loopFrom = [](const std::string& entry) {

@@ -263,6 +263,15 @@ TEST(DefaultAttributes, ComeAndGo)
     EXPECT_THAT(after("strip-default-attributes", full), equalsSketch(bare));
 }
 
+TEST(DefaultAttributes, AreWrittenOutInFunctionsThatTensorFlow110Inlines)
+{
+    const std::string bare =
+        kInput + "y = f(x) \n function f(a: float32) -> (b: float32 = n:output:0) \n n = Unpack(a) {num: 2";
+    EXPECT_THAT(findingsOf(bare + "}", "tf-1.14"), IsEmpty());
+    EXPECT_THAT(findingsOf(bare + "}", "tf-1.10"), ElementsAre("warning missing-attribute at y"));
+    EXPECT_THAT(repairAll(parseSketch(bare + "}"), "tf-1.10").snapshot, equalsSketch(bare + ", axis: 0}"));
+}
+
 TEST(ClearDevices, ReachesIntoFunctions)
 {
     const std::string function = kInput + "y = f(x) \n function f(a: float32) -> (b: float32 = n:y:0) \n n = Neg(a)";

@@ -1,10 +1,40 @@
 #include "checks/check_context.h"
 
 namespace gm {
+namespace {
+
+void checkDefaultsOfCallee(CheckContext& context, NodeId call)
+{
+    const GraphId function = context.analysis.ops().findFunction(context.index.op(call));
+    if (function == kNoGraph || !context.isNeeded(call))
+        return;
+    const GraphIndex& body = context.analysis.graph(function).index;
+    for (const NodeId id : body.ids()) {
+        const OpSignature* op = context.target.findOp(body.op(id));
+        if (op == nullptr)
+            continue;
+        const auto absent = std::ranges::find_if(op->attrs, [&](const AttrSignature& declared) {
+            return declared.defaultValue.isSet() && body[id].attrs.find(declared.name) == nullptr;
+        });
+        if (absent == op->attrs.end())
+            continue;
+        Finding& finding = context.warning(call, "{} calls {}, in which {} leaves {} to its default",
+                                           context.nameOf(call), context.index.op(call), body[id].name, absent->name);
+        finding.cause =
+            fmt::format("Grappler in {} does not fill in defaults when it inlines a function", context.target.title);
+        finding.runtimeMessage = "NodeDef missing attr";
+        finding.kinds = {"absent-default"};
+        return;
+    }
+}
+
+} // namespace
 
 void checkMissingAttribute(CheckContext& context)
 {
     for (const NodeId id : context.nodes) {
+        if (context.target.has(Trait::NoDefaultsInFunctions))
+            checkDefaultsOfCallee(context, id);
         const OpSignature* op = context.targetSignature(id);
         if (op == nullptr)
             continue;

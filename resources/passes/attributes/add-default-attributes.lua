@@ -4,7 +4,7 @@ pass = {
   exactness = "exact",
   automatic = true,
   models = "tensorflow",
-  repairs = { "converter-op/absent-default" },
+  repairs = { "converter-op/absent-default", "missing-attribute/absent-default" },
 }
 
 local defaults_by_op = {}
