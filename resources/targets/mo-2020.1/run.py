@@ -87,7 +87,7 @@ class Converted:
             (folder / "request.json").write_text(json.dumps({
                 "model": self.path, "runs": 1 if outputs else 0, "inputs": self.parameters,
                 "outputs": [{"position": at, "dtype": self.dtypes[at]} for at in outputs]}))
-            libraries = filter(None, [self.next["library_folder"], os.environ.get("LD_LIBRARY_PATH")])
+            libraries = [path for path in (self.next["library_folder"], os.environ.get("LD_LIBRARY_PATH")) if path]
             done = subprocess.run(self.next["command"] + [name], input=b"\n",
                                   env=dict(os.environ, LD_LIBRARY_PATH=":".join(libraries)))
             error = (folder / "error").read_text("utf-8", "replace") if (folder / "error").exists() else ""
