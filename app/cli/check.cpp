@@ -15,7 +15,7 @@ Result<int> runCheck(const Options& options, const Console& console)
         printFindings(console, *options.library, diagnosis->snapshot(), diagnosis->findings);
         printVerdict(console, *diagnosis);
     }
-    return diagnosis->hasErrors() ? kErrorsFound : kNoErrors;
+    return firstObstacle(diagnosis->findings) != nullptr ? kErrorsFound : kNoErrors;
 }
 
 } // namespace gm

@@ -45,6 +45,8 @@ Json toJson(const Snapshot& snapshot, const Findings& findings)
             entry["chain"].push_back(nodeName(snapshot, finding.graph, node));
         if (finding.graph != kMainGraph)
             entry["function"] = snapshot.graphs[finding.graph]->name;
+        if (finding.isUncertain)
+            entry["uncertain"] = true;
         if (!finding.runtimeMessage.empty())
             entry["runtime_message"] = finding.runtimeMessage;
         list.push_back(std::move(entry));
@@ -100,7 +102,9 @@ void addMetadata(Json& json, const Metadata& metadata)
 Json toJson(const Diagnosis& diagnosis)
 {
     const Target& target = diagnosis.analysis->target();
+    const char* otherwise = diagnosis.isUncertain() ? "unknown" : "loads";
     return {{"target", target.name},
+            {"verdict", diagnosis.hasErrors() ? "fails" : otherwise},
             {"caveat", target.caveat.empty() ? Json() : Json(target.caveat)},
             {"findings", toJson(diagnosis.snapshot(), diagnosis.findings)}};
 }

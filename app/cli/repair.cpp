@@ -7,6 +7,8 @@
 #include "report/export.h"
 #include "script/library.h"
 
+#include <algorithm>
+
 namespace gm {
 namespace {
 
@@ -95,14 +97,29 @@ Result<bool> applyAll(Pipeline& pipeline, const Options& options, const Plan& pl
     return done.map([&] { return isRefused; });
 }
 
-/// Why nothing is to be written; empty if all is well.
-std::string objectionTo(const Handover& handover, bool isRefused)
+/// Why the result is not worth saving; empty if it may be. Saving can mend its format.
+std::string objectionToSaving(const Diagnosis& result, bool isRefused)
 {
-    if (handover.result.hasErrors() || isRefused)
-        return handover.result.hasErrors() ? "errors remain" : "a pass declined";
+    const auto stays = [](const Finding& finding) {
+        return finding.severity == Severity::Error && finding.check != "file-format";
+    };
+    if (std::ranges::any_of(result.findings, stays))
+        return "errors remain";
+    return isRefused ? "a pass declined" : "";
+}
+
+/// Why the saved file is not to be handed over; empty if all is well.
+std::string objectionToFile(const Handover& handover)
+{
+    using enum Verification::Verdict;
+    const auto verdict = handover.verification ? handover.verification->verdict : Incomplete;
+    if (handover.result.hasErrors())
+        return "errors remain";
     // A broken original cannot be compared with, and that is the usual case.
-    return handover.verification && handover.verification->verdict > Verification::Verdict::Incomplete
-               ? "the result was not verified"
+    if (verdict > Incomplete)
+        return "the result was not verified";
+    return handover.result.isUncertain() && verdict != Passed
+               ? "it is not known whether the result loads; --verify asks your runtime"
                : "";
 }
 
@@ -145,7 +162,7 @@ void printOutcome(const Console& console, const Pipeline& pipeline, const Handov
 Result<int> conclude(const Options& options, const Plan& plan, const Pipeline& pipeline, Handover handover,
                      bool isRefused, const Console& console)
 {
-    std::string objection = objectionTo(handover, isRefused);
+    std::string objection = objectionToSaving(handover.result, isRefused);
     const bool mayWrite = !options.isDryRun && (objection.empty() || options.isForced);
     const bool rehearses = !mayWrite && (objection.empty() || options.verifies);
     std::optional<TemporaryFolder> scratch;
@@ -153,7 +170,7 @@ Result<int> conclude(const Options& options, const Plan& plan, const Pipeline& p
     if (const Result<> staged = mayWrite || rehearses ? stageAndVerify(files, handover, options, console) : Result<>();
         !staged)
         return failure(staged);
-    objection = objection.empty() ? objectionTo(handover, isRefused) : objection;
+    objection = objection.empty() ? objectionToFile(handover) : objection;
     const bool writes = mayWrite && (objection.empty() || options.isForced);
     // The files come first, since whoever reads the printed lines may be gone.
     if (const Result<> committed = writes ? files.commit(handover) : Result<>(); !committed)

@@ -30,7 +30,7 @@ void printGroup(const Console& console, const Library& library, const Snapshot& 
     for (const std::string& name : group.repairs) {
         if (const Result<const Pass*> pass = library.findPass(name))
             console.line("  repair: {} ({}{})", name, describeRepair(**pass, group),
-                         isAutomatic(**pass, group.rule) ? "" : "; ask for it with --pass");
+                         first.isAutomatic(name) || isAutomatic(**pass, group.rule) ? "" : "; ask for it with --pass");
     }
 }
 
@@ -45,8 +45,9 @@ void printFindings(const Console& console, const Library& library, const Snapsho
 void printVerdict(const Console& console, const Diagnosis& diagnosis)
 {
     const Target& target = diagnosis.analysis->target();
+    const char* otherwise = diagnosis.isUncertain() ? "it is not known whether it loads" : "loads";
     console.line("{}, {}: {} in {}{}{}", counted(diagnosis.snapshot().main().nodes.count(), "node"),
-                 summarize(diagnosis.findings), diagnosis.hasErrors() ? "fails" : "loads", target.title,
+                 summarize(diagnosis.findings), diagnosis.hasErrors() ? "fails" : otherwise, target.title,
                  target.caveat.empty() ? "" : ", ", target.caveat);
 }
 

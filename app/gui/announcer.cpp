@@ -58,14 +58,15 @@ void Announcer::announceState()
     const std::string_view target = diagnosis.analysis->target().title;
     if (const Revision* preview = m_document.preview()) {
         announcePreview(*preview);
-    } else if (diagnosis.hasErrors()) {
-        const std::string text = fmt::format("This model fails in {}: {}. {}.", target,
-                                             counted(countOf(diagnosis.findings, Severity::Error), "error"),
-                                             diagnosis.findings.front().cause);
+    } else if (const Finding* obstacle = firstObstacle(diagnosis.findings)) {
+        const std::string errors = counted(countOf(diagnosis.findings, Severity::Error), "error");
+        const std::string text = obstacle->isUncertain
+                                     ? fmt::format("This model may fail in {}. {}.", target, obstacle->cause)
+                                     : fmt::format("This model fails in {}: {}. {}.", target, errors, obstacle->cause);
         std::vector<Banner::Choice> choices;
         if (offersAutomaticRepair(diagnosis))
             choices.push_back({"Repair all", [this] { emit repairAllRequested(); }});
-        m_banner.announce(Banner::Tone::Bad, toQt(text), choices);
+        m_banner.announce(obstacle->isUncertain ? Banner::Tone::Neutral : Banner::Tone::Bad, toQt(text), choices);
     } else if (diagnosis.snapshot().isEdited()) {
         const std::string last =
             m_document.current().summary.empty()

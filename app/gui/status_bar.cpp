@@ -28,9 +28,13 @@ std::string describe(const std::vector<Verdict>& verdicts)
 {
     std::vector<std::string_view> failing;
     std::vector<std::string_view> loading;
-    for (const Verdict& verdict : verdicts)
-        (verdict.firstError.empty() ? loading : failing).push_back(verdict.target->title);
+    std::vector<std::string_view> uncertain;
+    for (const Verdict& verdict : verdicts) {
+        std::vector<std::string_view>& others = verdict.isUncertain ? uncertain : failing;
+        (verdict.firstError.empty() ? loading : others).push_back(verdict.target->title);
+    }
     return (failing.empty() ? "" : " · fails in " + joinTitles(failing)) +
+           (uncertain.empty() ? "" : " · not known for " + joinTitles(uncertain)) +
            (loading.empty() ? "" : " · loads in " + joinTitles(loading));
 }
 

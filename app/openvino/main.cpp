@@ -105,10 +105,25 @@ Tensor fetch(const Library& library, void* tensor, DType type)
             .data = Bytes(nullptr, data)};
 }
 
+/// OpenVINO keeps the order of an IR's inputs and outputs. Those of a TensorFlow model have only their names.
+void* tensorOf(const Library& library, void* inference, const nlohmann::json& request, const std::string& side,
+               const std::string& name, std::size_t position)
+{
+    if (request.value("kind", "OpenVINO IR") == "OpenVINO IR")
+        return library.get("infer_request_get_" + side + "_tensor_by_index", inference, position);
+    const auto find = library.find<int(void*, const char*, void**)>("infer_request_get_tensor");
+    void* tensor = nullptr;
+    for (const std::string& known : {request["tensors"][name]["key"].get<std::string>(), name + ":0", name}) {
+        if (find(inference, known.c_str(), &tensor) == 0)
+            return tensor;
+    }
+    throw std::runtime_error(fmt::format("the model that OpenVINO read has no {} {}", side, name));
+}
+
 void infer(const Library& library, void* inference, const nlohmann::json& request, const fs::path& folder, int run)
 {
     for (std::size_t nth = 0; nth < request["inputs"].size(); ++nth)
-        feed(library, library.get("infer_request_get_input_tensor_by_index", inference, nth),
+        feed(library, tensorOf(library, inference, request, "input", request["inputs"][nth], nth),
              valueOf(decodeNpy(valueOf(readFile(folder / fmt::format("input-{}-{}.npy", run, nth))).bytes)),
              request["inputs"][nth]);
     library.check(library.find<int(void*)>("infer_request_infer")(inference));
@@ -119,7 +134,9 @@ void infer(const Library& library, void* inference, const nlohmann::json& reques
             continue;
         const auto position = request["outputs"][nth]["position"].get<std::size_t>();
         const Result<Rope> content = encodeNpy(
-            fetch(library, library.get("infer_request_get_output_tensor_by_index", inference, position), type));
+            fetch(library,
+                  tensorOf(library, inference, request, "output", request["outputs"][nth].value("name", ""), position),
+                  type));
         std::ofstream(folder / fmt::format("output-{}-{}.npy", run, nth), std::ios::binary)
             << content.value_or(Rope()).flatten();
     }

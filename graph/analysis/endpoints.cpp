@@ -1,5 +1,6 @@
 #include "analysis/endpoints.h"
 
+#include "analysis/calls.h"
 #include "model/op_kinds.h"
 
 #include <algorithm>
@@ -222,6 +223,27 @@ std::vector<bool> upstreamOf(const GraphIndex& index, std::vector<NodeId> roots,
             roots.insert(roots.end(), index.controls(id).begin(), index.controls(id).end());
     }
     return isUpstream;
+}
+
+std::vector<bool> graphsBehind(const Analysis& analysis, const std::vector<bool>& isMarked)
+{
+    std::vector<bool> isReached(analysis.snapshot().graphs.size(), analysis.ops().isIr());
+    isReached[kMainGraph] = true;
+    for (std::vector<GraphId> open{kMainGraph}; isReached.size() > 1 && !open.empty();) {
+        const GraphAnalysis& graph = analysis.graph(open.back());
+        open.pop_back();
+        for (const NodeId id : graph.index.ids()) {
+            if (graph.id == kMainGraph && !isMarked[id])
+                continue;
+            for (const GraphId function : functionsUsedBy(graph.index[id], analysis.ops())) {
+                if (function != kNoGraph && !isReached[function]) {
+                    isReached[function] = true;
+                    open.push_back(function);
+                }
+            }
+        }
+    }
+    return isReached;
 }
 
 std::vector<bool> downstreamOf(const GraphIndex& index, std::vector<NodeId> roots)

@@ -25,6 +25,8 @@ enum class Follow : std::uint8_t { Data, DataAndControl };
 /// By node id: the roots and all that they depend on.
 std::vector<bool> upstreamOf(const GraphIndex& index, std::vector<NodeId> roots,
                              Follow follow = Follow::DataAndControl);
+/// By graph id: the main graph, and the functions that its marked nodes lead to.
+std::vector<bool> graphsBehind(const Analysis& analysis, const std::vector<bool>& isMarked);
 /// By node id: the roots and all that depends on them.
 std::vector<bool> downstreamOf(const GraphIndex& index, std::vector<NodeId> roots);
 /// The nodes and what lies within `reach` edges of them, nearest first, and `most` in all.

@@ -61,9 +61,19 @@ bool Target::lists(std::string_view op, std::string_view label) const
     return list != opLists.end() && list->second.contains(lowered(op));
 }
 
+bool Target::hasOpList(Dialect dialect) const
+{
+    return opLists.contains("") || (dialect == Dialect::TensorFlow && opLists.contains("tensorflow"));
+}
+
+bool Target::listsAsTaken(Dialect dialect, std::string_view op) const
+{
+    return lists(op) || (dialect == Dialect::TensorFlow && lists(op, "tensorflow"));
+}
+
 bool Target::takes(Dialect dialect, std::string_view op) const
 {
-    if (!reads(dialect) || (hasOpList() && !lists(op)))
+    if (!reads(dialect) || (hasOpList(dialect) && !listsAsTaken(dialect, op)))
         return false;
     return dialect == Dialect::TensorFlow ? findOp(op) != nullptr
                                           : isInOpset(op, std::min(firstOpsetOf(op), versions.at(dialect).newestOpset));

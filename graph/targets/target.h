@@ -29,6 +29,8 @@ enum class Trait : std::uint8_t {
     NoDefaultsInFunctions,
     NeedsFixedShapes,
     FoldsConstants,
+    FoldsNothing,
+    ReadsUnneededNodes,
     ConstantShapesFromPorts,
     LegacyIrReader,
     MeasuredMyriadRules,
@@ -64,11 +66,14 @@ struct Target {
     bool reads(Dialect dialect) const { return versions.contains(dialect); }
     const OpSignature* findOp(std::string_view op) const;
     /// Whether ops.txt limits it to some ops.
-    bool hasOpList() const { return opLists.contains(""); }
+    bool hasOpList(Dialect dialect) const;
+    bool listsAsTaken(Dialect dialect, std::string_view op) const;
     /// In the list of ops.txt with that label; the ops that it takes have none.
     bool lists(std::string_view op, std::string_view label = "") const;
     /// Whether it has the op or layer at all. It may still refuse some forms of it.
     bool takes(Dialect dialect, std::string_view op) const;
+    /// A SavedModel names what is to be read of it.
+    bool readsUnneededNodesOf(const Snapshot& model) const { return has(Trait::ReadsUnneededNodes) && !model.metadata; }
     /// Empty for a file that its own folder lacks.
     std::string_view file(const std::string& path) const;
     /// Whether an analysis for one holds for the other.
@@ -83,6 +88,10 @@ struct Target {
     std::map<Dialect, ReadVersions> versions;
     std::shared_ptr<const OpCatalog> signatures;
     std::set<Trait> traits;
+    /// The kinds of TensorFlow file that it reads, as toString(Format) names them. Empty for all.
+    std::vector<std::string> formats;
+    /// Passes that "Repair all" applies for this target wherever they are offered, before others and in this order.
+    std::vector<std::string> automaticPasses;
     /// By check: on, off, error, warning or note.
     std::map<std::string, std::string, std::less<>> checks;
     /// By label, in lower case.

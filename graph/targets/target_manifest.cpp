@@ -32,6 +32,8 @@ constexpr auto kTraitNames = std::to_array<std::string_view>({
     "no-defaults-in-functions",
     "needs-fixed-shapes",
     "folds-constants",
+    "folds-nothing",
+    "reads-unneeded-nodes",
     "constant-shapes-from-ports",
     "legacy-ir-reader",
     "measured-myriad-rules",
@@ -71,8 +73,9 @@ public:
 
     Target read(const std::string& name, TargetFiles files)
     {
-        requireKeys(m_manifest, {"graphmedic_target", "title", "caveat", "default", "position", "extends", "chooses",
-                                 "reads", "signatures", "traits", "checks", "runner", "runtime_name"});
+        requireKeys(m_manifest,
+                    {"graphmedic_target", "title", "caveat", "default", "position", "extends", "chooses", "reads",
+                     "signatures", "traits", "checks", "runner", "runtime_name", "formats", "automatic"});
         m_target.name = name;
         m_target.files = std::move(files);
         m_target.title = m_manifest.value("title", name);
@@ -101,6 +104,8 @@ private:
         m_target.versions = base->versions;
         m_target.signatures = base->signatures;
         m_target.traits = base->traits;
+        m_target.formats = base->formats;
+        m_target.automaticPasses = base->automaticPasses;
         m_target.checks = base->checks;
         m_target.opLists = base->opLists;
         m_target.runner = base->runner;
@@ -120,6 +125,7 @@ private:
                     range.value("oldest", 0), range.at("newest").get<int>(), range.value("newest_opset", 0)};
             }
         }
+        m_target.formats = m_manifest.value("formats", m_target.formats);
         if (m_target.versions.empty())
             throw std::invalid_argument(R"(it needs "extends" or "reads")");
         if (m_manifest.contains("signatures")) {
@@ -149,6 +155,7 @@ private:
                 throw std::invalid_argument(fmt::format("{} has to be on, off, error, warning or note", check));
             m_target.checks[check] = use;
         }
+        m_target.automaticPasses = m_manifest.value("automatic", m_target.automaticPasses);
         if (m_target.files.contains("ops.txt"))
             m_target.opLists = readOpLists(m_target.file("ops.txt"));
     }

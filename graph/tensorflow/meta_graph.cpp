@@ -123,6 +123,40 @@ void writeSignatureTensors(Rope& out, int fieldNumber, const std::vector<Signatu
     }
 }
 
+/// Converters take the shape of an input from the signature. Nothing if no placeholder has got another.
+std::optional<Rope> withPresentShapes(std::string_view entry, const std::map<std::string_view, Shape>& editedShapes)
+{
+    bool hasChanged = false;
+    Rope definition;
+    for (const wire::Field& field : wire::Fields(wire::findBytes(entry, fields::Entry::kValue))) {
+        SignatureTensor input =
+            field.number == fields::Signature::kInputs ? readSignatureTensor(field.bytes()) : SignatureTensor();
+        const auto edited = editedShapes.find(std::string_view(input.tensor).substr(0, input.tensor.rfind(':')));
+        if (edited == editedShapes.end() || edited->second == input.shape) {
+            definition.append(Bytes(std::string(field.whole)));
+            continue;
+        }
+        hasChanged = true;
+        input.shape = edited->second;
+        writeSignatureTensors(definition, field.number, {input});
+    }
+    Rope out;
+    wire::putBytes(out, fields::Entry::kKey, wire::findBytes(entry, fields::Entry::kKey));
+    wire::putMessage(out, fields::Entry::kValue, definition);
+    return hasChanged ? std::optional(out) : std::nullopt;
+}
+
+std::map<std::string_view, Shape> editedInputShapes(const NodeTable& nodes)
+{
+    std::map<std::string_view, Shape> shapes;
+    for (const NodeId id : nodes.ids()) {
+        if (const Shape* shape = nodes[id].attrs["shape"].shape();
+            shape != nullptr && nodes[id].isEdited && nodes[id].op == "Placeholder")
+            shapes.emplace(nodes[id].name, *shape);
+    }
+    return shapes;
+}
+
 bool describesControlFlow(const wire::Field& field)
 {
     return field.number == FieldNumbers::kCollection &&
@@ -179,6 +213,7 @@ Rope encodeMetaGraph(const Bytes& original, const Snapshot& snapshot, std::vecto
     for (const NodeId id : snapshot.main().nodes.ids())
         present.emplace(snapshot.main().nodes[id].name, snapshot.main().nodes[id].op);
     const std::map<std::string_view, std::string_view> opsInFile = opsByName(original.view());
+    const std::map<std::string_view, Shape> editedShapes = editedInputShapes(snapshot.main().nodes);
 
     Rope out;
     for (const wire::Field& field : wire::Fields(original.view())) {
@@ -202,7 +237,12 @@ Rope encodeMetaGraph(const Bytes& original, const Snapshot& snapshot, std::vecto
             return isThere ? std::optional(name) : std::nullopt;
         };
         const std::optional<Rope> rewritten = mentionsNodes(field) ? rewriteMentions(field, rename) : std::nullopt;
-        if (!isRenamed && !isCut)
+        const std::optional<Rope> reshaped = field.number == FieldNumbers::kSignature && rewritten
+                                                 ? withPresentShapes(rewritten->flatten(), editedShapes)
+                                                 : std::nullopt;
+        if (reshaped)
+            wire::putMessage(out, field.number, *reshaped);
+        else if (!isRenamed && !isCut)
             out.append(original.share(field.whole));
         else if (rewritten)
             wire::putMessage(out, field.number, *rewritten);

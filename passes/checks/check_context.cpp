@@ -38,6 +38,7 @@ ModelUse::ModelUse(const Analysis& analysis)
     else
         trainingFlags = findTrainingFlags(analysis);
     isNeeded = upstreamOf(index, std::move(roots));
+    isGraphNeeded = graphsBehind(analysis, isNeeded);
     becomesLayer =
         analysis.target().has(Trait::FoldsConstants) ? nodesThatBecomeLayers(analysis.main(), *this) : isNeeded;
 }

@@ -16,6 +16,8 @@ struct ModelUse {
 
     /// By node of the main graph: whether the outputs depend on it.
     std::vector<bool> isNeeded;
+    /// The same by graph.
+    std::vector<bool> isGraphNeeded;
     std::map<NodeId, double> trainingFlags;
     /// By node of the main graph: inference runs it and, where the target folds constants, its values depend on what is
     /// fed.

@@ -4,6 +4,7 @@
 /// whether a target has to turn it on. Causes come before what may follow from them.
 #define GRAPHMEDIC_CHECKS(CHECK)                                                                                       \
     CHECK("graph-version", checkGraphVersion, MainGraph, kTensorFlow, Usual)                                           \
+    CHECK("file-format", checkFileFormat, MainGraph, kTensorFlow, Usual)                                               \
     CHECK("ir-version", checkIrVersion, EveryGraph, kOpenVino, Usual)                                                  \
     CHECK("ir-structure", checkIrStructure, EveryGraph, kOpenVino, Usual)                                              \
     CHECK("ir-weights", checkIrWeights, EveryGraph, kOpenVino, Usual)                                                  \

@@ -23,6 +23,11 @@ std::optional<Severity> parseSeverity(std::string_view word)
     return std::nullopt;
 }
 
+bool Finding::isAutomatic(const std::string& repair) const
+{
+    return std::ranges::count(wantedRepairs, repair) > 0;
+}
+
 std::vector<FindingGroup> groupByCause(const Findings& findings)
 {
     std::vector<FindingGroup> groups;
@@ -49,6 +54,13 @@ std::vector<FindingGroup> groupByCause(const Findings& findings)
 int countOf(const Findings& findings, Severity severity)
 {
     return static_cast<int>(std::ranges::count(findings, severity, &Finding::severity));
+}
+
+const Finding* firstObstacle(const Findings& findings)
+{
+    auto found = std::ranges::find(findings, Severity::Error, &Finding::severity);
+    found = found != findings.end() ? found : std::ranges::find_if(findings, &Finding::isUncertain);
+    return found != findings.end() ? &*found : nullptr;
 }
 
 std::string summarize(const Findings& findings)

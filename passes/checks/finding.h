@@ -33,10 +33,16 @@ struct Finding {
     std::vector<std::string_view> kinds;
     /// The target lacks the node's op, or this form of it, so a rewrite may help.
     bool isUnsupportedOp = false;
+    /// A warning that the target's rules cannot vouch for this form, so the model is not said to load.
+    bool isUncertain = false;
     /// Names of passes, in the order to apply them. Checks leave this to offerRepairs.
     std::vector<std::string> repairs;
     /// The rule of the first of them that is on offer, if it goes by rules.
     std::optional<Rule> rule;
+    /// Those of the repairs that the target makes automatic.
+    std::vector<std::string> wantedRepairs;
+
+    bool isAutomatic(const std::string& repair) const;
 };
 
 using Findings = std::vector<Finding>;
@@ -54,6 +60,8 @@ struct FindingGroup {
 /// Errors first; otherwise in the order of the findings.
 std::vector<FindingGroup> groupByCause(const Findings& findings);
 int countOf(const Findings& findings, Severity severity);
+/// The first error, else the first finding that is uncertain. Null if the model loads.
+const Finding* firstObstacle(const Findings& findings);
 /// "3 errors, 1 warning", or "no faults".
 std::string summarize(const Findings& findings);
 

@@ -86,8 +86,9 @@ std::vector<Verdict> verdictsOf(const Diagnosis& diagnosis, const std::atomic<bo
         const bool isChosen = analysis == diagnosis.analysis;
         const Findings others = isChosen ? Findings() : findFaults(analysis, {}, *diagnosis.library);
         const Findings& findings = isChosen ? diagnosis.findings : others;
-        verdicts.push_back(
-            {analysis->options().target, countOf(findings, Severity::Error) > 0 ? findings.front().cause : ""});
+        Verdict& verdict = verdicts.emplace_back(Verdict{analysis->options().target});
+        if (const Finding* obstacle = firstObstacle(findings))
+            verdict = {verdict.target, obstacle->cause, obstacle->isUncertain};
         return stop == nullptr || !*stop;
     });
     return verdicts;

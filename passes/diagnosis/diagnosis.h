@@ -21,6 +21,8 @@ struct Diagnosis {
 
     const Snapshot& snapshot() const { return analysis->snapshot(); }
     bool hasErrors() const { return countOf(findings, Severity::Error) > 0; }
+    /// No error was found, but the target's rules cannot vouch for all of the model.
+    bool isUncertain() const { return !hasErrors() && firstObstacle(findings) != nullptr; }
 };
 
 /// Runs the checks and the target's rules, and offers repairs. Without a library, only the built-in ones.
@@ -40,6 +42,8 @@ struct Verdict {
     TargetPtr target;
     /// The cause; empty if the model loads.
     std::string firstError;
+    /// The cause is no error, but what the target's rules cannot vouch for.
+    bool isUncertain = false;
 };
 
 /// For every target that reads such models, until `stop` is set.

@@ -41,6 +41,8 @@ void offerRepairs(const std::shared_ptr<const Analysis>& analysis, const Library
                 entry->second = passesThatRepair(fmt::format("{}/{}", finding.check, kind), library);
             finding.repairs.insert(finding.repairs.end(), entry->second.begin(), entry->second.end());
         }
+        std::ranges::copy_if(analysis->target().automaticPasses, std::back_inserter(finding.wantedRepairs),
+                             [&](const std::string& name) { return std::ranges::count(finding.repairs, name) > 0; });
     }
 }
 

@@ -88,11 +88,15 @@ bool RewriteChooser::canTakeEditsSince(GraphId graphId, std::size_t mark)
         if (graph.has(id) && (was == nullptr || was->op != graph[id].op))
             changed.push_back(id);
     }
+    // For a target that folds nothing, a further repair does.
+    const bool foldsConstants = target.has(Trait::FoldsConstants) || target.has(Trait::FoldsNothing);
     std::set<NodeId> folded;
     return std::ranges::all_of(changed, [&](NodeId id) {
         const std::string op = graph[id].op;
-        const auto isFolded = [&](Port input) { return folded.contains(input.node); };
-        if (target.has(Trait::FoldsConstants) && (dialect == Dialect::OpenVino || target.findOp(op) != nullptr) &&
+        const auto isFolded = [&](Port input) {
+            return folded.contains(input.node) || (input.exists() && isConstant(graph[input.node].op));
+        };
+        if (foldsConstants && (dialect == Dialect::OpenVino || target.findOp(op) != nullptr) &&
             (isOneOf(op, {"Shape", "Size", "Rank"}) || std::ranges::all_of(graph.inputs(id), isFolded)))
             folded.insert(id);
         return folded.contains(id) || target.takes(dialect, op) || bestFor(graphId, id).pass != nullptr;

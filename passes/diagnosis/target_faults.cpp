@@ -10,16 +10,18 @@ namespace {
 
 Result<Findings> faultsBy(const Pass& rules, const std::shared_ptr<const Analysis>& analysis)
 {
+    if (rules.dialect && rules.dialect != analysis->snapshot().dialect)
+        return Findings();
     Rewriter rewriter(analysis);
     PassReport unread;
     LoadedScript script(rules, rewriter, unread, {});
-    return script.findFaults().map([&](Findings findings) {
-        const std::vector<bool> isNeeded =
-            findings.empty() ? std::vector<bool>()
-                             : upstreamOf(analysis->main().index, nodesOf(rewriter.endpoints().outputs));
-        std::erase_if(findings, [&](const Finding& finding) {
-            return finding.graph == kMainGraph ? !isNeeded[finding.node] : !analysis->graph(finding.graph).isInUse;
-        });
+    const std::vector<bool> isNeeded = upstreamOf(analysis->main().index, nodesOf(rewriter.endpoints().outputs));
+    const std::vector<bool> isGraphNeeded = graphsBehind(*analysis, isNeeded);
+    std::vector<GraphId> graphs = rewriter.graphIds();
+    std::erase_if(graphs, [&](GraphId graph) { return !isGraphNeeded[graph]; });
+    return script.findFaults(graphs).map([&](Findings findings) {
+        if (!analysis->target().readsUnneededNodesOf(analysis->snapshot()))
+            std::erase_if(findings, [&](const Finding& one) { return one.graph == kMainGraph && !isNeeded[one.node]; });
         return findings;
     });
 }

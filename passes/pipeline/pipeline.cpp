@@ -17,6 +17,15 @@ constexpr int kMostRepairs = 200;
 /// The first automatic repair on offer that has not been tried on this state of the model.
 const Pass* nextAutomaticRepair(const Diagnosis& diagnosis, const std::set<std::string>& tried)
 {
+    for (const std::string& name : diagnosis.analysis->target().automaticPasses) {
+        const auto isWanted = [&](const Finding& finding) {
+            return finding.severity != Severity::Note && finding.isAutomatic(name);
+        };
+        if (tried.contains(name) || std::ranges::none_of(diagnosis.findings, isWanted))
+            continue;
+        if (const Result<const Pass*> pass = diagnosis.library->findPass(name))
+            return *pass;
+    }
     for (const Finding& finding : diagnosis.findings) {
         for (const std::string& name :
              finding.severity == Severity::Note ? std::span<const std::string>() : finding.repairs) {
@@ -176,7 +185,8 @@ Result<> Pipeline::repairAll()
             return {};
         PassRequest request{.pass = pass, .isForFindingsOnly = true};
         std::ranges::copy_if(m_diagnosis.findings, std::back_inserter(request.findings), [&](const Finding& finding) {
-            return finding.severity != Severity::Note && isAutomatic(*pass, finding.rule);
+            return finding.severity != Severity::Note &&
+                   (isAutomatic(*pass, finding.rule) || finding.isAutomatic(pass->name));
         });
         const Diagnosis before = m_diagnosis;
         Result<bool> hasChanged = apply(std::move(request));

@@ -6,6 +6,7 @@
 #include "formats/model_files.h"
 #include "formats/origin.h"
 #include "picture/dot.h"
+#include "report/loading_code.h"
 
 #include <algorithm>
 
@@ -120,9 +121,11 @@ std::string describeSteps(const std::vector<PerformedStep>& steps)
 std::string describeVerdicts(const Diagnosis& diagnosis)
 {
     std::vector<std::vector<std::string>> rows{{"Target", "By GraphMedic's own checks"}};
-    for (const Verdict& verdict : verdictsOf(diagnosis))
+    for (const Verdict& verdict : verdictsOf(diagnosis)) {
+        const char* otherwise = verdict.isUncertain ? "not known: " : "fails: ";
         rows.push_back({fmt::format("{}\n{}", verdict.target->title, verdict.target->caveat),
-                        verdict.firstError.empty() ? "loads" : "fails: " + verdict.firstError});
+                        verdict.firstError.empty() ? "loads" : otherwise + verdict.firstError});
+    }
     return table(rows);
 }
 
@@ -153,8 +156,9 @@ std::string reportAsHtml(const Handover& handover)
     std::ranges::transform(command, command.begin(), forShell);
     std::string html =
         std::string(kHead) + element("title", printable(title)) + "</head><body>\n" + element("h1", title);
+    const char* otherwise = handover.result.isUncertain() ? "may fail" : "has no errors";
     html += element("p", fmt::format("{} {} in {}, by GraphMedic's own checks. {}.{}", named.filename().string(),
-                                     handover.result.hasErrors() ? "still fails" : "has no errors",
+                                     handover.result.hasErrors() ? "still fails" : otherwise,
                                      handover.result.analysis->target().title,
                                      handover.verification ? handover.verification->headline() : "It was not run",
                                      handover.output.empty() ? " No model was written." : ""));
@@ -169,6 +173,8 @@ std::string reportAsHtml(const Handover& handover)
     html += element("h2", "What was verified") +
             element("p", handover.verification ? join(handover.verification->lines(), "\n")
                                                : "Nothing: the result was not run in a real runtime.");
+    if (const std::string code = codeToLoad(*handover.result.analysis, named); !code.empty())
+        html += element("h2", "To load it") + element("pre", code);
     html += element("h2", "Checksums") + describeChecksums(handover);
     html += element("h2", "To repeat it") + element("pre", join(command, " "));
     return html + "<details><summary>The steps as a recipe</summary>\n" +

@@ -17,6 +17,8 @@ int field(const Method& call)
         pushString(call.lua, analysis.target().name);
     else if (key == "is_ir")
         call.pushBoolean(analysis.ops().isIr());
+    else if (const auto& metadata = analysis.snapshot().metadata; key == "has_object_graph")
+        call.pushBoolean(metadata && metadata->hasObjectGraph && !call.rewriter.variables().areFrozen);
     else if (key == "is_function")
         call.pushBoolean(call.self.graph != kMainGraph);
     else

@@ -15,6 +15,7 @@
 #include "edits/variables/freezing.h"
 #include "edits/variables/frozen_chain.h"
 #include "edits/variables/unfreezing.h"
+#include "edits/weights/weight_folding.h"
 
 namespace gm {
 namespace {
@@ -128,6 +129,11 @@ int countUnrolled(const Method& call)
     return 1;
 }
 
+int foldWeightsOnce(const Method& call)
+{
+    return call.pushBoolean(!call.rewriter.base().ops().isIr() && foldWeights(call.rewriter));
+}
+
 template <auto Edit, Dialect Needed = Dialect::TensorFlow>
 int wholeModel(const Method& call)
 {
@@ -175,6 +181,7 @@ std::vector<luaL_Reg> graphPrimitives()
         {"unroll_outer_loops", kBound<wholeModel<unrollOuterLoops>>},
         {"remove_tensor_arrays", kBound<wholeModel<removeTensorArrays>>},
         {"declare_ports", kBound<wholeModel<declarePorts, Dialect::OpenVino>>},
+        {"fold_weights", kBound<foldWeightsOnce>},
         {"fold_constants", kBound<wholeModel<foldConstants>>},
     };
 }

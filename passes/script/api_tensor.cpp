@@ -1,4 +1,6 @@
 #include "script/api.h"
+
+#include "base/text.h"
 #include "script/lua_attrs.h"
 #include "script/prelude.h"
 
@@ -24,7 +26,11 @@ int field(const Method& call)
         pushShape(call.lua, facts.shape);
     else if (key == "values" && facts.hasAllValues())
         pushList(call.lua, *facts.values, [&](double value) { pushNumber(call.lua, facts.dtype, value); });
-    else if (key == "dtype" || key == "shape" || key == "values")
+    else if (key == "stored" && facts.constant != nullptr)
+        lua_pushinteger(call.lua, facts.constant->storedCount());
+    else if (key == "element_shape" && facts.contents && facts.contents->elementShape().hasRank())
+        pushShape(call.lua, facts.contents->elementShape());
+    else if (isOneOf(key, {"dtype", "shape", "values", "stored", "element_shape"}))
         lua_pushnil(call.lua);
     else
         throw ScriptError("a tensor has no field " + key);

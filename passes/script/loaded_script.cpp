@@ -8,6 +8,8 @@
 namespace gm {
 namespace {
 
+constexpr std::string_view kOpField = "{op}";
+
 int declineFromScript(lua_State* lua)
 {
     throw Declined{LuaValue(lua, 1).string()};
@@ -27,6 +29,27 @@ int attemptFromScript(lua_State* lua)
     luaL_checktype(lua, 1, LUA_TFUNCTION);
     lua_pushboolean(lua, attemptCall(lua, lua_gettop(lua) - 1) ? 1 : 0);
     return 1;
+}
+
+Finding findingOf(const Rule& rule, const LuaValue& declared, const Pass& pass)
+{
+    const std::string word = declared["severity"].stringOr("error");
+    const std::optional<Severity> severity = word == "unknown" ? Severity::Warning : parseSeverity(word);
+    if (!severity)
+        throw ScriptError(fmt::format("the severity of {} must be error, warning, note or unknown", rule.name));
+    Finding finding{.check = rule.name,
+                    .severity = *severity,
+                    .cause = declared["cause"].string(),
+                    .runtimeMessage = declared["runtime_message"].stringOr(""),
+                    .isUnsupportedOp = declared["unsupported"].isTrue(),
+                    .isUncertain = word == "unknown"};
+    if (declared["fix"].isFunction()) {
+        finding.repairs = {pass.name};
+        finding.rule = rule;
+    }
+    if (!declared["repairs"].isNil())
+        declared["repairs"].forEachItem([&](const LuaValue& name) { finding.repairs.push_back(name.string()); });
+    return finding;
 }
 
 } // namespace
@@ -139,28 +162,22 @@ Result<bool> LoadedScript::tryRule(const Rule& rule, GraphId graph, NodeId node)
     return run([&](lua_State*) { isApplied = applyRule(rule, graph, node); }).map([&] { return isApplied; });
 }
 
-Result<Findings> LoadedScript::findFaults()
+Result<Findings> LoadedScript::findFaults(std::span<const GraphId> graphs)
 {
     Findings findings;
     const auto findAll = [&](const Rule& rule) {
         pushRule(rule);
         const LuaValue declared = LuaValue(m_lua, -1)["declared"];
-        const std::optional<Severity> severity = parseSeverity(declared["severity"].stringOr("error"));
-        if (!severity)
-            throw ScriptError(fmt::format("the severity of {} must be error, warning or note", rule.name));
-        Finding finding{.check = rule.name,
-                        .severity = *severity,
-                        .cause = declared["cause"].string(),
-                        .runtimeMessage = declared["runtime_message"].stringOr("")};
-        if (declared["fix"].isFunction()) {
-            finding.repairs = {m_pass.name};
-            finding.rule = rule;
-        }
-        for (const GraphId graph : m_run.rewriter.graphIds()) {
+        Finding finding = findingOf(rule, declared, m_pass);
+        const std::string cause = finding.cause;
+        for (const GraphId graph : graphs) {
             for (const NodeId node : matchesOf(rule, graph)) {
                 finding.graph = graph;
                 finding.node = node;
                 finding.chain = {node};
+                if (const std::size_t field = cause.find(kOpField); field != std::string::npos)
+                    finding.cause =
+                        std::string(cause).replace(field, kOpField.size(), m_run.rewriter.graph(graph)[node].op);
                 finding.message = fmt::format("{}: {}", m_run.rewriter.graph(graph)[node].name, finding.cause);
                 findings.push_back(finding);
             }

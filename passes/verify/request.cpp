@@ -2,6 +2,7 @@
 
 #include "analysis/endpoints.h"
 #include "base/system.h"
+#include "base/text.h"
 #include "checkpoint/checkpoint.h"
 #include "edits/nodes/layer_edits.h"
 #include "formats/npy.h"
@@ -9,6 +10,7 @@
 #include "formats/save.h"
 
 #include <algorithm>
+#include <set>
 
 namespace gm {
 namespace fs = std::filesystem;
@@ -58,6 +60,54 @@ std::shared_ptr<const Analysis> withResultsFor(const Analysis& model, const std:
     return std::make_shared<const Analysis>(rewriter.commit(), model.options());
 }
 
+bool transposesBy(const GraphAnalysis& graph, NodeId id, const Numbers& order)
+{
+    const auto& values = graph.inputFacts(id, 1).values;
+    return graph.index.op(id) == "Transpose" && values && *values == order;
+}
+
+/// Whether the first ops that care for the layout, after an input or before an output, have the channels first.
+bool hasChannelsFirst(const GraphAnalysis& graph, NodeId start, bool isInput)
+{
+    std::set<NodeId> seen{start};
+    std::vector<NodeId> open{start};
+    for (std::size_t next = 0; next < open.size(); ++next) {
+        const NodeId id = open[next];
+        if (transposesBy(graph, id, isInput ? Numbers{0, 2, 3, 1} : Numbers{0, 3, 1, 2}))
+            return true;
+        if (const std::string* format = graph.index.attr(id, "data_format").string())
+            return *format == "NCHW";
+        std::vector<NodeId> further = isInput ? std::vector<NodeId>() : nodesOf(graph.index.inputs(id));
+        for (const Use& use : isInput ? graph.index.uses(id) : std::span<const Use>())
+            further.push_back(use.node);
+        std::ranges::copy_if(further, std::back_inserter(open), [&](NodeId other) {
+            return other != kNoNode && graph.facts({other, 0}).shape.rank() == 4 && seen.insert(other).second;
+        });
+    }
+    return false;
+}
+
+/// What a consumer that renames tensors or changes their layout has to know of one.
+Json describeTensor(const Analysis& model, Port port, bool isInput)
+{
+    const GraphIndex& index = model.main().index;
+    Json json{{"channels_first", hasChannelsFirst(model.main(), port.node, isInput)}, {"key", ""}};
+    for (Port source = port; source.exists() && json["sources"].size() < index.ids().size();) {
+        json["sources"].push_back(index[source.node].name);
+        source = isOneOf(index.op(source.node), {"Identity", "BiasAdd", "Add", "AddV2"}) ? index.input(source.node, 0)
+                                                                                         : Port();
+    }
+    const auto& metadata = model.snapshot().metadata;
+    for (const ServingSignature& signature :
+         metadata ? std::span(metadata->signatures) : std::span<const ServingSignature>()) {
+        for (const SignatureTensor& entry : isInput ? signature.inputs : signature.outputs) {
+            if (index.findTensor(entry.tensor) == port && (json["key"] == "" || signature.name == kDefaultSignature))
+                json.update({{"key", entry.key}, {"signature", signature.name}});
+        }
+    }
+    return json;
+}
+
 Result<> stageInputs(const RunRequest& request, const fs::path& folder)
 {
     for (std::size_t run = 0; run < request.feeds.size(); ++run) {
@@ -83,16 +133,22 @@ Result<Json> stageRequest(const Analysis& model, const RunRequest& request, cons
         json["inputs"] = Json::array();
         json["outputs"] = Json::array();
         json["input_shapes"] = Json::object();
+        json["tensors"] = Json::object();
         for (const auto& [name, value] : request.feeds.empty() ? NamedTensors() : request.feeds.front()) {
             json["inputs"].push_back(name);
+            if (const Port port = model.main().index.findTensor(name); port.exists())
+                json["tensors"][name] = describeTensor(model, port, true);
             if (!model.options().inputShapes.empty())
                 json["input_shapes"][name] = value.shape.dims();
         }
         const std::vector<Port> own = findEndpoints(*served).outputs;
-        for (const Port& port : request.outputs)
-            json["outputs"].push_back({{"name", fmt::format("{}:{}", model.main().index[port.node].name, port.index)},
+        for (const Port& port : request.outputs) {
+            const std::string name = fmt::format("{}:{}", model.main().index[port.node].name, port.index);
+            json["tensors"][name] = describeTensor(model, port, false);
+            json["outputs"].push_back({{"name", name},
                                        {"position", std::ranges::find(own, port) - own.begin()},
                                        {"dtype", toString(model.main().facts(port).dtype)}});
+        }
         return json;
     });
 }

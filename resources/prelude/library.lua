@@ -83,6 +83,22 @@ function lib.move_uses(node, source)
   end
 end
 
+-- The edges that take a tensor's values, past any Identity. The second result is whether the host may fetch it.
+function lib.takers(tensor)
+  local uses, open, is_public = {}, { tensor }, false
+  for _, each in ipairs(open) do
+    is_public = is_public or each.node.is_public and each.node.op ~= "Placeholder"
+    for _, use in ipairs(each:uses()) do
+      if use.node.op ~= "Identity" then
+        uses[#uses + 1] = use
+      elseif use.node ~= tensor.node then
+        open[#open + 1] = use.node:output(0)
+      end
+    end
+  end
+  return uses, is_public
+end
+
 -- Attempts visit(graph, node) on the nodes of the main graph and of every function, each as `this`.
 function lib.each_node(model, ops, visit)
   for _, graph in ipairs(model:graphs()) do

@@ -7,7 +7,8 @@ local MOST_VARIABLES = 12
 local commutative =
   lib.set("Add AddV2 Mul Multiply Maximum Minimum SquaredDifference Equal NotEqual LogicalAnd LogicalOr")
 local rewrite_keys = lib.set("exact condition loss dtypes becomes")
-local fault_keys = lib.set("exact condition loss match where cause fix severity runtime_message")
+local fault_keys =
+  lib.set("exact condition loss match ops where cause fix repairs unsupported severity runtime_message")
 
 host.rules = {}
 
@@ -23,8 +24,9 @@ local function declarer(is_fault)
           host.fail(("the rule for %s has no field %s"):format(names, tostring(key)))
         end
       end
-      if is_fault and (type(declared.match) ~= "function" or type(declared.cause) ~= "string") then
-        host.fail("the fault " .. names .. " needs a function `match` and a text `cause`")
+      if is_fault and not ((type(declared.match) == "function" or type(declared.ops) == "string")
+        and type(declared.cause) == "string") then
+        host.fail("the fault " .. names .. " needs a function `match` or a text `ops`, and a text `cause`")
       elseif not is_fault and type(declared[1]) ~= "function" and not declared.becomes then
         host.fail("the rewrite of " .. names .. " needs a function, or an op that it `becomes`")
       end
@@ -115,13 +117,30 @@ local function pattern_of(rule, graph)
   return rule.pattern
 end
 
+-- The variables of a rule with `ops` are the node's inputs.
+local function ways_to_match(rule, node)
+  if not rule.declared.ops then
+    return match_node(pattern_of(rule, node.graph), node, {})
+  end
+  rule.ops = rule.ops or lib.set(rule.declared.ops)
+  local ways = {}
+  if rule.ops[node.op] or rule.ops["*"] then
+    attempt(function() ways[1] = node:inputs() end)
+  end
+  return ways
+end
+
+local function unpacked(rule, variables)
+  return table.unpack(variables, 1, rule.ops and #variables or MOST_VARIABLES)
+end
+
 local function variables_at(rule, node)
   host.this = node
-  for _, way in ipairs(match_node(pattern_of(rule, node.graph), node, {})) do
+  for _, way in ipairs(ways_to_match(rule, node)) do
     local holds = true
     if rule.declared.where then
       holds = false
-      attempt(function() holds = rule.declared.where(table.unpack(way, 1, MOST_VARIABLES)) end)
+      attempt(function() holds = rule.declared.where(unpacked(rule, way)) end)
     end
     if holds then
       return way
@@ -130,8 +149,11 @@ local function variables_at(rule, node)
 end
 
 function host.find_matches(rule, graph)
-  local op, nodes = pattern_of(rule, graph).op, {}
-  for _, node in ipairs(graph:nodes(op, op == "Add" and "AddV2" or op)) do
+  local ops, nodes = {}, {}
+  for op in (rule.declared.ops or pattern_of(rule, graph).op:gsub("^Add$", "Add AddV2")):gmatch("[^%s*]+") do
+    ops[#ops + 1] = op
+  end
+  for _, node in ipairs(graph:nodes(table.unpack(ops))) do
     nodes[#nodes + 1] = variables_at(rule, node) and node or nil
   end
   return nodes
@@ -161,7 +183,7 @@ function host.apply_rule(rule)
   host.rule = rule
   if rule.is_fault then
     local variables = declared.fix and variables_at(rule, node)
-    return variables and replace(node, declared.fix(table.unpack(variables, 1, MOST_VARIABLES)))
+    return variables and replace(node, declared.fix(unpacked(rule, variables)))
   elseif declared.dtypes then
     require_dtype(node, declared.dtypes)
   end

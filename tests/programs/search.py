@@ -10,7 +10,7 @@ import subprocess
 import sys
 
 from grammar import Grammar, smaller_programs
-from trial import FOR_INFERENCE, HERE, PROGRAM, WRITERS, Refused, Trial, stop_workers
+from trial import HERE, PROGRAM, UNFIT, WRITERS, Refused, Trial, stop_workers
 
 TARGETS = ("tf-1.10", "tf-1.14", "tf-2.18")
 # These find work in most programs. The others seldom do, and share one command.
@@ -26,7 +26,7 @@ def quiet_passes():
         command = [PROGRAM, "repair", HERE.parent / "data/frozen-embedding-bilstm.pb", "--dry-run", "--pass", name]
         return subprocess.run(command, capture_output=True).returncode in (0, 1)
     names = re.findall(r"^(\S+) \((?:exact|conditional)", subprocess.check_output([PROGRAM, "passes"], text=True), re.M)
-    return [name for name in names if name not in (*BUSY, *FOR_INFERENCE) and runs(name)]
+    return [name for name in names if name not in (*BUSY, *UNFIT) and runs(name)]
 
 
 def jobs_for(program, seed, quiet):

@@ -18,8 +18,8 @@ RUNTIMES = Path(os.environ.get("GRAPHMEDIC_RUNTIMES", Path.home() / ".cache/grap
 WRITERS = {"tf1": "tf-1.14", "tf2": "tf-2.18"}
 ENDINGS = {"graph": ".pb", "frozen": ".pb", "meta": ".meta", "saved": ""}
 TIME_LIMIT = 60
-# Their condition is that nothing trains, and here every write counts.
-FOR_INFERENCE = {"drop-training-writes", "fix-training-flag"}
+# Their conditions do not hold here, where every write and every rounding counts.
+UNFIT = {"drop-training-writes", "fix-training-flag", "widen-floats"}
 _workers = {}
 
 
@@ -86,6 +86,9 @@ class Trial:
     def has_one_meaning(self):
         """TensorFlow's own optimizers change some programs, and the order of some effects is open."""
         try:
+            # tf.saved_model.load fails every other time on a function that a loop of TensorFlow 1 calls.
+            for _ in range(12 if self.original.is_dir() and self.loads_as_objects else 0):
+                self.run_as_objects(self.original)
             return all(agree(self.expected, self.run(self.writer, self.original, optimizes))
                        for optimizes in (False, True, False))
         except Refused:
@@ -110,7 +113,7 @@ class Trial:
         if any(finding["severity"] == "error" for finding in report["findings"]):
             self.counts["results that were said to fail"] += 1
             return None
-        if applied & FOR_INFERENCE or (not applied and target == self.writer):
+        if applied & UNFIT or (not applied and target == self.writer):
             return None
         if not applied and self.fault_of(self.original, target, optimizes=True):
             # No pass has had a hand in it, so this is between the two TensorFlows.

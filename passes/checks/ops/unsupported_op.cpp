@@ -1,24 +1,113 @@
 #include "checks/check_context.h"
 
+#include "analysis/effects.h"
 #include "targets/opsets.h"
 
 namespace gm {
+namespace {
+
+/// By node: whether it is computed from constants and known shapes alone.
+std::vector<bool> constantNodes(const GraphAnalysis& graph, const EffectAccount& effects)
+{
+    std::vector<bool> isKnown(graph.index.idLimit());
+    for (const NodeId id : graph.index.order()) {
+        const std::string& op = graph.index.op(id);
+        const auto inputs = graph.index.inputs(id);
+        const bool isOfShape = isOneOf(op, {"Shape", "Size", "Rank", "StridedSlice"});
+        const bool computes = !inputs.empty() && !isPlaceholder(op) && (op == "Identity" || !isForwarder(op)) &&
+                              effects.of(graph.index[id]).isPure();
+        isKnown[id] =
+            isConstant(op) || (isOfShape && graph.facts({id, 0}).hasAllValues()) ||
+            (computes && std::ranges::all_of(inputs, [&](Port port) { return port.exists() && isKnown[port.node]; }));
+    }
+    return isKnown;
+}
+
+/// The first dtype of the node's data, other than float32, that the target does not list for the op.
+std::string unlistedDtypeOf(const CheckContext& context, NodeId id)
+{
+    if (context.target.lists(context.index.op(id), "any-dtype"))
+        return "";
+    for (const char* name : {"T", "Tparams", "dtype", "SrcT", "DstT"}) {
+        const DType* type = context.index.attr(id, name).type();
+        if (type != nullptr && *type != DType::Float32 && !context.target.lists(context.index.op(id), toString(*type)))
+            return toString(*type);
+    }
+    return "";
+}
+
+class OpChecker {
+public:
+    explicit OpChecker(CheckContext& context)
+        : m_context(context), m_target(context.target), m_dialect(context.analysis.snapshot().dialect),
+          m_isConstant(m_dialect == Dialect::TensorFlow ? constantNodes(context.graph, EffectAccount(context.analysis))
+                                                        : std::vector<bool>(context.index.idLimit()))
+    {
+    }
+
+    void check(NodeId id)
+    {
+        const std::string& op = m_context.index.op(id);
+        if (m_target.has(Trait::FoldsNothing) && m_isConstant[id] && !isConstant(op) && op != "Identity") {
+            if (!m_target.lists(op, "folded"))
+                report(id, false, fmt::format("{} does not compute ops on constants", m_target.title)).isUnsupportedOp =
+                    !m_target.listsAsTaken(m_dialect, op);
+        } else if (!m_target.listsAsTaken(m_dialect, op)) {
+            const bool isUntried = m_target.lists(op, "untried") ||
+                                   (m_target.opLists.contains("refused") && !m_target.lists(op, "refused"));
+            report(id, isUntried, describe(op, isUntried)).isUnsupportedOp = true;
+        } else if (const std::string dtype =
+                       m_target.opLists.contains("any-dtype") ? unlistedDtypeOf(m_context, id) : "";
+                   !dtype.empty()) {
+            const bool isUntried = !m_target.lists(dtype, "refused-dtypes");
+            Finding& finding = report(id, isUntried, describe(isUntried ? op + " on " + dtype : dtype, isUntried));
+            if (isOneOf(dtype, {"float16", "bfloat16"}))
+                finding.kinds.emplace_back("half");
+        }
+    }
+
+private:
+    std::string describe(const std::string& what, bool isUntried) const
+    {
+        return isUntried ? fmt::format("It is not known whether {} supports {}", m_target.title, what)
+                         : fmt::format("{} does not support {}", m_target.title, what);
+    }
+
+    Finding& report(NodeId id, bool isUncertain, const std::string& cause)
+    {
+        Finding& finding = m_context.report(isUncertain ? Severity::Warning : Severity::Error, id,
+                                            fmt::format("{}: {}", m_context.nameOf(id), cause));
+        finding.cause = cause;
+        finding.isUncertain = isUncertain;
+        if (!m_context.isNeeded(id))
+            finding.kinds = {"unneeded"};
+        else if (m_isConstant[id])
+            finding.kinds = {"constant"};
+        return finding;
+    }
+
+    CheckContext& m_context;
+    const Target& m_target;
+    Dialect m_dialect;
+    std::vector<bool> m_isConstant;
+};
+
+} // namespace
 
 void checkUnsupportedOp(CheckContext& context)
 {
-    if (!context.target.hasOpList())
-        return;
     const bool isIr = context.analysis.ops().isIr();
+    const bool isMain = context.graph.id == kMainGraph;
+    if (!context.target.hasOpList(context.analysis.snapshot().dialect) || !context.use.isGraphNeeded[context.graph.id])
+        return;
+    const bool readsAll = context.target.readsUnneededNodesOf(context.analysis.snapshot());
+    OpChecker checker(context);
     for (const NodeId id : context.index.ids()) {
         const Node& node = context.index[id];
-        const bool isConverted = context.graph.id == kMainGraph ? context.use.becomesLayer[id] : context.graph.isInUse;
         // An op without a signature is the finding of another check.
         const bool isKnown = isIr ? firstOpsetOf(node.op) != 0 : context.target.findOp(node.op) != nullptr;
-        if (!isConverted || !isKnown || node.role != NodeRole::Operation || context.target.lists(node.op))
-            continue;
-        Finding& finding = context.error(id, "{}: {} does not support {}", node.name, context.target.title, node.op);
-        finding.cause = fmt::format("{} does not support {}", context.target.title, node.op);
-        finding.isUnsupportedOp = true;
+        if ((!isMain || readsAll || context.use.becomesLayer[id]) && isKnown && node.role == NodeRole::Operation)
+            checker.check(id);
     }
 }
 

@@ -4,12 +4,44 @@
 #include "analysis/training.h"
 
 namespace gm {
+namespace {
+
+/// Keras 3 seeds its noise from a variable, which each run counts up.
+bool isSeededByVariable(const GraphIndex& index, NodeId noise)
+{
+    constexpr int kLongestPath = 8;
+    NodeId source = index.input(noise, 1).node;
+    for (int steps = 0; steps < kLongestPath && source != kNoNode; ++steps) {
+        if (index.op(source) == "ReadVariableOp")
+            return true;
+        source = index.input(source, 0).node;
+    }
+    return false;
+}
+
+void checkAugmentation(CheckContext& context)
+{
+    const auto drawsNoise = [](std::string_view op) {
+        return isOneOf(op, {"StatelessRandomUniformV2", "StatelessRandomNormalV2", "StatelessRandomUniformIntV2"});
+    };
+    for (const NodeId id : context.index.withOp(drawsNoise)) {
+        if (!context.isNeeded(id) || !context.use.isGraphNeeded[context.graph.id] ||
+            !isSeededByVariable(context.index, id))
+            continue;
+        Finding& finding = context.warning(id, "{} draws other numbers on every run", context.nameOf(id));
+        finding.cause = "Keras 3 exported random layers, and the batch norms behind them, in training mode";
+        finding.kinds = {"augmentation"};
+    }
+}
+
+} // namespace
 
 void checkTrainingMode(CheckContext& context)
 {
     // A function may be a branch that inference never takes.
     if (!context.graph.isAlwaysCalled)
         return;
+    checkAugmentation(context);
     std::vector<NodeId> suspects;
     for (const Dropout& dropout : findDropouts(context.graph)) {
         const std::optional<double> value = context.graph.facts(dropout.control).singleValue();

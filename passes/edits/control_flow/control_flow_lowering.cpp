@@ -202,8 +202,12 @@ private:
             return isInvariantEnter(m_graph[source]) && std::ranges::count(arguments, source, &Port::node) > 0;
         };
         for (const NodeId id : copy.nodes()) {
-            if (std::ranges::all_of(nodesOf(m_graph.inputs(id)), isInvariantArgument) &&
-                std::ranges::all_of(m_graph.controls(id), isInvariantArgument))
+            const std::vector<NodeId> sources = nodesOf(m_graph.inputs(id));
+            // Grappler hands each input of these on by itself.
+            const bool fallsApart =
+                isOneOf(m_graph[id].op, {"IdentityN", "ShapeN"}) && std::ranges::any_of(sources, isInvariantArgument);
+            if (fallsApart || (std::ranges::all_of(sources, isInvariantArgument) &&
+                               std::ranges::all_of(m_graph.controls(id), isInvariantArgument)))
                 m_graph.addControl(id, pivot);
         }
         return copy;

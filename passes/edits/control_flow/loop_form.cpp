@@ -45,6 +45,11 @@ public:
         // The converter takes whatever nothing uses for an output.
         removeIfUnused(m_rewriter, kMainGraph, m_nodes);
         removeIfUnused(m_rewriter, kMainGraph, m_frame.enters);
+        // That takes with it a variable that each round overwrites and nothing reads.
+        std::erase_if(m_variables, [&](const LoopVariable& variable) { return !m_graph.has(variable.merge); });
+        if (m_variables.empty() ||
+            std::ranges::any_of(m_variables, [&](const LoopVariable& one) { return !m_graph.has(one.branch); }))
+            decline("the body of the loop {} ignores what its condition reads", m_frame.name);
         for (const LoopVariable& variable : m_variables)
             shapeVariable(variable);
         shapeCondition();

@@ -116,6 +116,16 @@ void notePairing(Rewriter& rewriter, const KeyMatching& matching)
             fmt::format("The checkpoint has {} under the name that the graph asks for.", counted(byName, "key")));
 }
 
+/// tf-keras exports a variable of mixed precision under two keys.
+bool holdSameValues(const Checkpoint& checkpoint, const std::string& key, const std::string& other)
+{
+    if (key == other)
+        return true;
+    const Result<Tensor> one = readTensor(checkpoint, key);
+    const Result<Tensor> two = readTensor(checkpoint, other);
+    return one && two && *one == *two;
+}
+
 std::map<NodeId, Tensor> readValues(Rewriter& rewriter, const std::vector<NodeId>& variables)
 {
     const Analysis& analysis = rewriter.analysis();
@@ -127,7 +137,7 @@ std::map<NodeId, Tensor> readValues(Rewriter& rewriter, const std::vector<NodeId
             !fits(wanted, checkpoint.tensors.at(matching.pairs.at(wanted.key).stored)))
             continue;
         const std::string& first = keys.emplace(wanted.variable, &wanted).first->second->key;
-        if (matching.pairs.at(first).stored != matching.pairs.at(wanted.key).stored &&
+        if (!holdSameValues(checkpoint, matching.pairs.at(first).stored, matching.pairs.at(wanted.key).stored) &&
             std::ranges::count(variables, wanted.variable) > 0)
             decline("one saver fills {0} from {1} and another from {2}, and the file does not say which counts; "
                     "remove the other's Assign with delete-nodes, or give the MetaGraph whose saver_def names one",

@@ -2,7 +2,7 @@ pass = {
   name = "prune", title = "Prune unneeded nodes",
   summary = "Remove all that the outputs do not need: training, summaries, and functions that nothing calls.",
   exactness = "exact",
-  repairs = { "ir-version/unneeded", "unknown-op/unneeded" },
+  repairs = { "ir-version/unneeded", "unknown-op/unneeded", "unsupported-op/unneeded" },
   parameters = {
     { name = "outputs", kind = "list", help = "the nodes or tensors to keep; by default those that inspect lists" },
   },

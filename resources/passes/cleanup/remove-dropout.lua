@@ -5,6 +5,7 @@ pass = {
   automatic = true,
   models = "tensorflow",
   repairs = { "converter-op/idle-dropout" },
+  replaces = { "RandomUniform" },
 }
 
 local function only_use(node)

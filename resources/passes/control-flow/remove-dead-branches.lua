@@ -5,6 +5,7 @@ pass = {
   automatic = true,
   models = "tensorflow",
   repairs = { "loop-frames/dead-loop" },
+  replaces = { "switch" },
 }
 
 function run(graph)

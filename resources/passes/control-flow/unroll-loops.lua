@@ -4,6 +4,7 @@ pass = {
   exactness = "exact",
   models = "tensorflow",
   repairs = { "converter-iterator/irregular-loop", "converter-loop/irregular-loop", "converter-slice/irregular-loop" },
+  replaces = { "LoopCond", "TensorArrayV3" },
   parameters = {
     { name = "limit", kind = "number", help = "the most nodes that the result may have; by default 100000" },
   },

@@ -29,5 +29,12 @@ function run(graph, parameters)
     flag.node:become("Const", {}, { dtype = dtype, value = value })
     graph:sweep(defaults)
   end
+  -- What a signature names may still be fed, so its consumers get a constant of their own.
+  graph:refresh()
+  for _, flag in ipairs(flags) do
+    if not flag.node:output(0).values then
+      flag.node:output(0):replace_with(graph:reshaped(flag.node, {}))
+    end
+  end
   graph:remove_dead_branches()
 end

@@ -5,7 +5,28 @@ pass = {
   condition = "the host feeds what the pipeline produced, preprocessing included",
   models = "tensorflow",
   repairs = { "input-pipeline/pipeline" },
+  replaces = { "pipeline_read" },
 }
+
+local function attrs_for(tensor)
+  return { dtype = tensor.dtype, shape = tensor.shape or "?" }
+end
+
+-- A signature names the outputs of this node, so they have to stay.
+local function replace_in_signature(graph, read, outputs)
+  local placeholders, dtypes, last_taken = {}, {}, 0
+  for _, use in ipairs(read:uses()) do
+    last_taken = math.max(last_taken, use.output)
+  end
+  if last_taken == 0 then
+    return read:become("Placeholder", {}, attrs_for(outputs[1]))
+  end
+  for position, tensor in ipairs(outputs) do
+    dtypes[position] = tensor.dtype
+    placeholders[position] = graph:add(read.name .. "_" .. tensor.index, "Placeholder", {}, attrs_for(tensor))
+  end
+  read:become("IdentityN", placeholders, { T = dtypes })
+end
 
 local function replace(graph, read)
   local outputs = read:outputs()
@@ -14,8 +35,11 @@ local function replace(graph, read)
       use.node:remove_control(read)
     end
   end
+  if #outputs > 1 and read.is_public then
+    return replace_in_signature(graph, read, outputs)
+  end
   for _, tensor in ipairs(outputs) do
-    local attrs = { dtype = tensor.dtype, shape = tensor.shape or "?" }
+    local attrs = attrs_for(tensor)
     if #outputs == 1 then
       read:become("Placeholder", {}, attrs)
     elseif #tensor:uses() > 0 then

@@ -200,3 +200,28 @@ rewrite "Select" { function(conditions, if_true, if_false)
   local rows = ConcatV2({ Reshape(if_false, { count, -1 }), Reshape(if_true, { count, -1 }) }, 0)
   return Reshape(Gather(rows, Cast(Reshape(conditions, { -1 }), "int32") * count + Range(0, count, 1)), Shape(if_true))
 end }
+
+-- Each filter of the convolution picks one element of the window.
+rewrite "ExtractImagePatches" { dtypes = floats, condition = "the images hold no NaN or infinity", function(images)
+  local window, channels = this:attr("ksizes"), (images.shape or {})[4] or -1
+  local count, filters = window[2] * window[3] * channels, {}
+  if channels < 1 or count > 2048 then
+    decline(this.name .. " takes an unknown number of channels, or patches of more than 2,048 elements")
+  end
+  for position = 0, count * count - 1 do
+    filters[position + 1] = position % (count + 1) == 0 and 1 or 0
+  end
+  return Conv2D(images, Constant(filters, images.dtype, { window[2], window[3], channels, count }),
+    { strides = this:attr("strides"), dilations = this:attr("rates"), padding = this:attr("padding") })
+end }
+
+-- Abramowitz and Stegun, formula 7.1.26.
+rewrite "Erf" { dtypes = floats, loss = "Erf is approximated, to about 5e-7", function(x)
+  local t, sum = 1 / (Abs(x) * 0.3275911 + 1), 1.061405429
+  for _, coefficient in ipairs({ -1.453152027, 1.421413741, -0.284496736, 0.254829592 }) do
+    sum = t * sum + coefficient
+  end
+  return Sign(x) * (1 - t * sum * Exp(-(x * x)))
+end }
+
+rewrite "Softsign" { dtypes = floats, function(x) return x / (Abs(x) + 1) end }

@@ -4,6 +4,7 @@ pass = {
   exactness = "exact",
   models = "tensorflow",
   repairs = { "variable-without-value/variable" },
+  replaces = { "variable" },
   parameters = {
     { name = "outputs", kind = "list", help = "the nodes or tensors to keep; by default those that inspect lists" },
     { name = "signature", help = "keep only the outputs of this signature" },
@@ -17,4 +18,15 @@ function run(graph, parameters)
       or "no outputs were found; name them")
   end
   graph:freeze(outputs)
+end
+
+local is_frozen = false
+
+-- Keras 3 writes a twin of serving_default, whose inputs nobody would feed.
+function repair(graph)
+  local model = graph:graph()
+  if not is_frozen then
+    is_frozen = true
+    run(model, { signature = #model:outputs("serving_default") > 0 and "serving_default" or nil })
+  end
 end

@@ -17,7 +17,8 @@ TEST_F(Window, TakesAFrozenLstmFromBrokenToSaved)
     const std::string original = scratch.write("model.pb", contentOf(samplePath()));
     chooseFile(Qt::Key_O, original);
     EXPECT_EQ(textOf("verdict"),
-              " 230 nodes · 3 errors · fails in TensorFlow 1.10, 1.14, 2.18, Model Optimizer 2020.1");
+              " 230 nodes · 3 errors · fails in TensorFlow 1.10, 1.14, 2.18, Model Optimizer 2020.1, OpenVINO 2026.4, "
+              "TensorFlow Lite 2.18, OpenCV 4.13");
     EXPECT_TRUE(isInView("lstm/while/ReadVariableOp/Enter"));
     EXPECT_GE(canvas().transform().m11(), 1);
 
@@ -162,7 +163,8 @@ TEST_F(Window, ChecksForTheChosenTarget)
     openSketch("x = Placeholder() {dtype: float32} \n y = LeakyRelu(x)");
     EXPECT_THAT(
         textOf("verdict"),
-        HasSubstr("no faults · fails in TensorFlow 1.10, Model Optimizer 2020.1 · loads in TensorFlow 1.14, 2.18"));
+        HasSubstr("no faults · fails in TensorFlow 1.10, Model Optimizer 2020.1 · not known for OpenVINO 2026.4, "
+                  "TensorFlow Lite 2.18, OpenCV 4.13 · loads in TensorFlow 1.14, 2.18"));
     find("target").setFocus();
     press(Qt::Key_Home);
     EXPECT_EQ(errorCount(), 1);

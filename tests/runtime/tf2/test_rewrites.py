@@ -9,7 +9,7 @@ from tensorflow.python.framework import op_def_registry
 raw = tf.raw_ops
 VALUES = np.array([[-30, -2.5, -1.5, -0.5, -1e-9], [0, 1e-9, 0.5, 1.5, 2.5], [3, 7.7, 30, 1000.5, -0.3]], "f")
 SPECIAL = np.array([[np.nan, np.inf, -np.inf, 0, 1]] * 3, "f")
-TOLERANCES = {"exact": 2e-6, "lossy": 2e-5}
+TOLERANCES = {"exact": 2e-6, "conditional": 2e-6, "lossy": 2e-5}
 
 
 def function_of(body):
@@ -40,6 +40,17 @@ def as_image(x):
     return tf.reshape(x, (1, 3, 5, 1))
 
 
+def lstm_operands(batch, width):
+    return dict(cs_prev=noise(batch, 2), h_prev=noise(batch, 2)[::-1], w=noise(width + 2, 8), wci=noise(2),
+                wcf=-noise(2), wco=2 * noise(2), b=noise(8))
+
+
+def block_lstm(op, **attributes):
+    """The 3 keeps the results away from zero, where no relative tolerance holds."""
+    return lambda x: tf.stack(op(seq_len_max=np.int64(3), x=tf.tanh(x)[:, None], **lstm_operands(1, 5),
+                                 **attributes)) + 3
+
+
 # An op whose inputs can all be floats of one shape needs no entry.
 USES = {
     "Any": lambda x: raw.Any(input=x > 2.7, axis=1),
@@ -47,6 +58,8 @@ USES = {
     "BatchMatMulV2": lambda x: raw.BatchMatMulV2(x=x[None], y=noise(2, 5, 4)),
     "BatchMatMulV3": lambda x: raw.BatchMatMulV3(x=x, y=noise(2, 4, 5), adj_y=True, Tout=tf.float32),
     "BatchToSpaceND": lambda x: raw.BatchToSpaceND(input=x[:, :, None], block_shape=[3], crops=[[1, 2]]),
+    "BlockLSTM": block_lstm(raw.BlockLSTM, forget_bias=0.5),
+    "BlockLSTMV2": block_lstm(raw.BlockLSTMV2, use_peephole=True, cell_clip=0.5),
     "BroadcastTo": lambda x: raw.BroadcastTo(input=x, shape=[2, 3, 5]),
     "CheckNumericsV2": lambda x: raw.CheckNumericsV2(tensor=x, message=""),
     "ClipByValue": lambda x: raw.ClipByValue(t=x, clip_value_min=-1.0, clip_value_max=2.0),
@@ -54,12 +67,18 @@ USES = {
     "Cumsum": lambda x: raw.Cumsum(x=x, axis=1, reverse=True),
     "DisableCopyOnRead": read_in_place,
     "Einsum": lambda x: raw.Einsum(inputs=[x, noise(2, 5)], equation="ab,cb->ca"),
+    "Erf": lambda x: raw.Erf(x=x) + 2,
     "EnsureShape": lambda x: raw.EnsureShape(input=x, shape=[3, None]),
+    "ExtractImagePatches": lambda x: raw.ExtractImagePatches(images=as_image(x), ksizes=[1, 2, 3, 1],
+                                                             strides=[1, 1, 2, 1], rates=[1, 1, 1, 1], padding="SAME"),
     "FusedBatchNormV3": lambda x: v1.nn.fused_batch_norm(as_image(x), [2.0], [1.0], [0.5], [3.0], is_training=False)[0],
+    "GRUBlockCell": lambda x: tf.concat(raw.GRUBlockCell(x=tf.tanh(x), h_prev=noise(3, 2), w_ru=noise(7, 4),
+                                                         w_c=noise(7, 2), b_ru=noise(4), b_c=noise(2)), 1) + 3,
     "GatherNd": lambda x: raw.GatherNd(params=x, indices=[[2, 1], [0, 4]]),
     "IsFinite": lambda x: raw.IsFinite(x=x + SPECIAL),
     "IsInf": lambda x: raw.IsInf(x=x + SPECIAL),
     "IsNan": lambda x: raw.IsNan(x=x + SPECIAL),
+    "LSTMBlockCell": lambda x: tf.stack(raw.LSTMBlockCell(x=tf.tanh(x), **lstm_operands(3, 5), use_peephole=True)) + 3,
     "LookupTableImportV2": table_import,
     "MatrixBandPart": lambda x: raw.MatrixBandPart(input=x, num_lower=1, num_upper=2),
     "Min": lambda x: raw.Min(input=x, axis=0, keep_dims=True),

@@ -1,0 +1,42 @@
+#include "report/loading_code.h"
+
+#include "analysis/endpoints.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "formats/origin.h"
+
+namespace gm {
+namespace {
+
+/// A literal of JSON is one of Python and of C++ too.
+std::string literalOf(const Json& value)
+{
+    return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+} // namespace
+
+std::string codeToLoad(const Analysis& model, const std::filesystem::path& file)
+{
+    const std::string own = fmt::format("load/{}.txt", toString(Format{model.snapshot().origin->format.container}));
+    std::string_view pattern;
+    for (const Target* target = &model.target(); target != nullptr && pattern.empty(); target = target->base.get())
+        pattern = target->file(own);
+    const Endpoints endpoints = findEndpoints(model);
+    std::map<std::string, Json> values{
+        {"model", file.filename().string()}, {"inputs", Json::array()}, {"outputs", Json::array()}};
+    for (const NodeId id : endpoints.inputs)
+        values["inputs"].push_back(model.main().index[id].name);
+    for (const Port& port : endpoints.outputs)
+        values["outputs"].push_back(tensorName(model.main().index, port));
+    // In one go, so that a name from the model is never taken for a field.
+    std::string code;
+    bool isField = false;
+    for (const std::string& piece : split(pattern, '@')) {
+        code += isField && values.contains(piece) ? literalOf(values[piece]) : piece;
+        isField = !isField;
+    }
+    return code;
+}
+
+} // namespace gm

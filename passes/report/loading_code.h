@@ -1,0 +1,12 @@
+#pragma once
+
+#include "analysis/analysis.h"
+
+#include <filesystem>
+
+namespace gm {
+
+/// The lines with which the model's target loads it from that file. Empty for a target that has none.
+std::string codeToLoad(const Analysis& model, const std::filesystem::path& file);
+
+} // namespace gm

@@ -1,0 +1,36 @@
+"""Loads and runs models in OpenCV's dnn module, which holds images as NCHW. docs/targets.md describes a runner."""
+from typing import Any, Dict, List
+
+
+def start(_location: str) -> str:
+    import cv2
+
+    return "OpenCV " + str(cv2.__version__)
+
+
+def load(request: Dict[str, Any]) -> Any:
+    import cv2
+
+    return cv2.dnn.readNetFromTensorflow(request["model"]), request["tensors"]
+
+
+def layer_of(tensor: Dict[str, Any], layers: List[str]) -> str:
+    """The importer drops Identity, gives a bias to the layer before it, and may add a Permute behind a Reshape."""
+    for node in tensor["sources"]:
+        for name in (node + "/nchw", node):
+            if name in layers:
+                return str(name)
+    raise ValueError("OpenCV has no layer for " + tensor["sources"][0])
+
+
+def run(model: Any, feeds: Dict[str, Any], outputs: List[str]) -> Any:
+    import cv2
+    import numpy as np
+
+    net, tensors = model
+    for name, value in feeds.items():
+        blob = value.transpose(0, 3, 1, 2) if value.ndim == 4 and not tensors[name]["channels_first"] else value
+        net.setInput(cv2.Mat(np.ascontiguousarray(blob, np.float32), wrap_channels=False), name)
+    results = net.forward([layer_of(tensors[name], list(net.getLayerNames())) for name in outputs])
+    return [value.transpose(0, 2, 3, 1) if value.ndim == 4 and not tensors[name]["channels_first"] else value
+            for name, value in zip(outputs, map(np.asarray, results))]

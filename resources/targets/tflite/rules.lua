@@ -1,0 +1,225 @@
+pass = {
+  title = "Rewrite forms for TensorFlow Lite",
+  summary = "Rewrite the forms that TensorFlow Lite refuses or computes wrongly.",
+  exactness = "exact",
+  models = "tensorflow",
+}
+
+local function is_known(sizes)
+  return sizes and math.min(0, table.unpack(sizes)) == 0
+end
+
+fault "open-signature" {
+  ops = "StatefulPartitionedCall PartitionedCall",
+  where = function(...)
+    if this.graph.is_function or not this.graph.has_object_graph then
+      return false
+    end
+    local arguments = this.graph:graph(this:attr("f").name):nodes("_Arg")
+    for position, input in ipairs({ ... }) do
+      local noted = arguments[position] and (arguments[position]:attr("_output_shapes") or {})[1]
+      if input.node.op == "Placeholder" and input.shape and noted
+        and (noted == "?" or table.concat(noted, ",") ~= table.concat(input.shape, ",")) then
+        return true
+      end
+    end
+  end,
+  cause = "from_saved_model takes shapes from the signature's function, and not from the placeholder",
+  severity = "warning",
+  repairs = { "freeze" },
+}
+
+fault "open-signature" {
+  ops = "StatefulPartitionedCall PartitionedCall",
+  where = function()
+    return not this.graph.has_object_graph and #this.graph:graph(this:attr("f").name):nodes("TensorListReserve") > 0
+  end,
+  cause = "The converter can fail on a function whose TensorLists know more of its shapes than its results do",
+  severity = "unknown",
+  runtime_message = "type mismatch graph results",
+  repairs = { "inline-calls" },
+}
+
+fault "tensor-array" {
+  ops = "TensorArrayV3",
+  cause = "TensorFlow Lite has no built-in op for a TensorArray",
+  runtime_message = "op is neither a custom op nor a flex op",
+  repairs = { "replace-tensor-arrays", "unroll-loops" },
+}
+
+-- What is written to the list, as it goes through its loop.
+local function written_shape(list)
+  local open, seen, found = { list }, {}, nil
+  for _, tensor in ipairs(open) do
+    for _, use in ipairs(tensor:uses()) do
+      local node = use.node
+      local writes = node.op == "TensorListSetItem" or node:is("while")
+      if not seen[node] and (writes or node:is("forwarder") or node:is("merge") or node:is("switch")) then
+        local result = node:output(node:is("while") and use.input or 0)
+        seen[node], open[#open + 1] = true, result
+        open[#open + 1] = node:is("switch") and node:output(1) or nil
+        if writes and not lib.same_sizes(result.element_shape, found or result.element_shape) then
+          return nil
+        end
+        found = writes and result.element_shape or found
+      end
+    end
+  end
+  return found
+end
+
+fault "open-element-shape" {
+  ops = "TensorListReserve",
+  where = function(sizes) return #this:uses() > 0 and not is_known(sizes.values) end,
+  cause = "TensorFlow Lite needs the element_shape of a TensorList to be static",
+  runtime_message = "requires element_shape to be static during TF Lite transformation pass",
+  fix = function(sizes)
+    local found = written_shape(this:output(0))
+      or decline("the elements of " .. this.name .. " have no known shape; give the shapes of the model's inputs")
+    this:set_input(0, Constant(found, sizes.dtype))
+    this.graph:sweep({ sizes })
+  end,
+}
+
+fault "open-element-shape" {
+  ops = "TensorListStack TensorListGetItem TensorListFromTensor",
+  where = function(list, ...)
+    local given = select(-1, ...).values
+    local found = (this.op == "TensorListFromTensor" and this:output(0) or list).element_shape
+    return is_known(found) and not (given and is_known(given))
+  end,
+  cause = "The converter can fail where the element_shape of {op} is less known than its list",
+  severity = "unknown",
+  runtime_message = "failed to legalize unresolved materialization",
+  fix = function(list, ...)
+    local given = select(-1, ...)
+    local found = (this.op == "TensorListFromTensor" and this:output(0) or list).element_shape
+    this:set_input(select("#", ...), Constant(found, given.dtype))
+    this.graph:sweep({ given })
+  end,
+}
+
+local function is_all_zero(tensor)
+  local source = lib.source(tensor).node
+  if source.op == "Const" then
+    return source:output(0).stored <= 1 and (source:attr("value").values or { 0 })[1] == 0
+  end
+  return source.op == "ZerosLike" or source.op == "Fill" and (source:input(1).values or {})[1] == 0
+end
+
+-- The converter drops a product with zeros, such as the first state of a GRUCell.
+local function is_idle(tensor)
+  local uses, is_public = lib.takers(tensor)
+  for _, use in ipairs(uses) do
+    if use.node.op ~= "Mul" or not is_all_zero(use.node:input(1 - use.input)) then
+      return false
+    end
+  end
+  return not is_public
+end
+
+fault "idle-split" {
+  ops = "Split",
+  where = function(_, x)
+    for _, part in ipairs(x.dtype == "float32" and this:outputs() or {}) do
+      if is_idle(part) then
+        return true
+      end
+    end
+  end,
+  cause = "XNNPACK can fail on a Split with an output that nothing needs",
+  severity = "unknown",
+  runtime_message = "failed to invoke XNNPACK runtime",
+  fix = function(axis, x)
+    local sizes, parts = this:output(0).shape or decline("the rank of " .. x.name .. " is not known"), {}
+    axis = lib.values(axis)[1] % #sizes + 1
+    for part = 1, sizes[axis] > 0 and this:attr("num_split") or decline("the size of " .. x.name .. " is not known") do
+      local starts, lengths = {}, {}
+      for each = 1, #sizes do
+        starts[each], lengths[each] = each == axis and (part - 1) * sizes[axis] or 0, each == axis and sizes[axis] or -1
+      end
+      parts[part] = Slice(x, starts, lengths)
+    end
+    return table.unpack(parts)
+  end,
+}
+
+local function only_taker(node, op)
+  local uses = node and lib.takers(node:output(0)) or {}
+  return #uses == 1 and uses[1].node.op:find(op) and uses[1].node
+end
+
+-- The converter knows them as parts of a GELU: 0.5 * x * (1 + Erf(x / √2)) and 0.5 * x * Erfc(-x / √2).
+fault "lone-erf" {
+  ops = "Erf Erfc",
+  where = function(scaled)
+    local scaling = lib.source(scaled).node
+    local product = only_taker(this.op == "Erf" and only_taker(this, "^Add") or this, "^Mul$")
+    for _, input in ipairs(product and scaling:inputs() or {}) do
+      local factor = (input.values or {})[1]
+      if factor and math.abs((scaling.op == "RealDiv" and 1 / factor or factor) - math.sqrt(0.5)) < 1e-6 then
+        return false
+      end
+    end
+    return true
+  end,
+  cause = "TensorFlow Lite supports {op} only as a part of GELU",
+  unsupported = true,
+}
+
+fault "tflite-form" {
+  ops = "*",
+  where = function(x)
+    return not lib.set("Identity Reshape")[this.op] and #(x and x.shape or {}) > (this.op == "Transpose" and 6 or 5)
+  end,
+  cause = "It is not known whether TensorFlow Lite supports {op} on so many axes",
+  severity = "unknown",
+}
+
+fault "tflite-form" {
+  ops = "MaxPool AvgPool",
+  where = function() return this:attr("ksize")[this:attr("data_format") == "NCHW" and 2 or 4] > 1 end,
+  cause = "TensorFlow Lite does not pool over channels",
+}
+
+fault "tflite-form" {
+  ops = "Atan2",
+  where = function(y, x) return not lib.same_sizes(x.shape, y.shape) end,
+  cause = "TensorFlow Lite does not broadcast the inputs of Atan2",
+  severity = "unknown",
+}
+
+fault "tflite-form" {
+  ops = "Einsum",
+  where = function(_, second) return not second end,
+  cause = "TensorFlow Lite can compute an Einsum with one operand wrongly",
+  severity = "unknown",
+}
+
+fault "tflite-form" {
+  ops = "Conv2D DepthwiseConv2dNative",
+  where = function(x)
+    return lib.source(x).node.op == "Pad" and this:attr("padding") == "SAME" and this:attr("data_format") == "NHWC"
+  end,
+  cause = "TensorFlow Lite can compute a {op} with SAME padding wrongly behind a Pad",
+  severity = "unknown",
+  fix = function(x, kernel)
+    local sizes, window, margins = x.shape or {}, lib.sizes(kernel), { { 0, 0 }, nil, nil, { 0, 0 } }
+    for axis = 2, 3 do
+      local stride, size = this:attr("strides")[axis], sizes[axis] or -1
+      local reach = (window[axis - 1] - 1) * this:attr("dilations")[axis] + 1
+      local total = size > 0 and math.max(reach - ((size - 1) % stride + 1), 0)
+        or decline("the size of " .. x.name .. " is not known; give the shapes of the model's inputs")
+      margins[axis] = { total // 2, total - total // 2 }
+    end
+    this:set_input(0, Pad(x, margins))
+    this:set_attr("padding", "VALID")
+  end,
+}
+
+fault "tflite-form" {
+  ops = "Placeholder",
+  where = function() return #this:uses() > 0 and not this:output(0).shape and this:attr("dtype") ~= "string" end,
+  cause = "TensorFlow Lite can fail on an input of unknown rank; give its shape",
+  severity = "unknown",
+}

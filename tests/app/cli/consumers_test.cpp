@@ -1,0 +1,97 @@
+#include "app/cli/command_fixture.h"
+
+namespace gm {
+namespace {
+
+const std::string kMatrix = "x = Placeholder() {dtype: float32, shape: [1,3]}\n";
+const std::string kImage = R"(x = Placeholder() {dtype: float32, shape: [1,4,6,3]}
+    image = MaxPool(x) {ksize: [1,1,1,1], strides: [1,1,1,1], padding: VALID, data_format: NHWC}
+)";
+
+class Consumers : public CommandLine {
+protected:
+    Answer ask(const std::string& command, const std::string& target, const std::string& sketch,
+               std::vector<std::string> options = {})
+    {
+        options.insert(options.begin(), {command, scratch.write("in.pb", sketchToBytes(sketch)), "--target", target});
+        return run(std::move(options));
+    }
+
+    /// The check of the first finding, once it is shown that `repair` clears it.
+    std::string repairedFault(const std::string& target, const std::string& sketch)
+    {
+        const Answer checked = ask("check", target, sketch, {"--json"});
+        EXPECT_EQ(checked.status, 1) << sketch;
+        const Answer repaired = ask("repair", target, sketch, {"-o", output});
+        EXPECT_EQ(repaired.status, 0) << repaired.out;
+        return checked.json()["findings"].empty() ? "" : checked.json()["findings"][0]["check"];
+    }
+};
+
+TEST_F(Consumers, WhatTheyComputeWronglyIsAnErrorWithARepair)
+{
+    EXPECT_EQ(repairedFault("opencv", kMatrix + "one = Const() {dtype: float32, values: 1} \n y = Sub(one, x)"),
+              "reversed-subtraction");
+    EXPECT_EQ(repairedFault("opencv", kImage + "y = Softmax(image)"), "softmax-axis");
+    EXPECT_EQ(repairedFault("openvino", kImage + "y = LogSoftmax(image)"), "openvino-form");
+}
+
+TEST_F(Consumers, OpenCvGetsItsWeightsFolded)
+{
+    const std::string model = kMatrix + R"(w = Const() {dtype: float32, values: [1, 4, 16]}
+        root = Rsqrt(w)
+        y = Mul(x, root))";
+    EXPECT_EQ(ask("check", "tflite", model).status, 0);
+    EXPECT_EQ(repairedFault("opencv", model), "unsupported-op");
+    EXPECT_THAT(describeModel(openOrThrow(output)), HasSubstr("0.5, 0.25"));
+}
+
+TEST_F(Consumers, AnUntriedOpIsNeitherAnErrorNorSaidToLoad)
+{
+    const std::string model = kMatrix + "y = Ndtri(x)";
+    const Answer answer = ask("check", "tflite", model, {"--json"});
+    EXPECT_EQ(answer.status, 1);
+    EXPECT_EQ(answer.json()["verdict"], "unknown");
+    EXPECT_EQ(answer.json()["findings"][0]["severity"], "warning");
+    EXPECT_EQ(answer.json()["findings"][0]["uncertain"], true);
+    EXPECT_THAT(ask("check", "tflite", model).out, HasSubstr("it is not known whether it loads in TensorFlow Lite"));
+
+    EXPECT_EQ(ask("repair", "tflite", model, {"-o", output}).status, 1);
+    EXPECT_FALSE(std::filesystem::exists(output));
+    EXPECT_EQ(ask("check", "tflite", kMatrix + "y = Digamma(x)", {"--json"}).json()["verdict"], "fails");
+}
+
+TEST_F(Consumers, TheFormatThatCountsIsThatOfTheOutput)
+{
+    const std::string folder = scratch / "saved";
+    ASSERT_EQ(ask("repair", "tf-2.18", kMatrix + "y = Tanh(x)", {"-o", folder, "--format", "saved-model"}).status, 0);
+    EXPECT_THAT(run({"check", folder, "--target", "opencv"}).out, HasSubstr("OpenCV 4.13 reads no SavedModel"));
+    EXPECT_EQ(run({"repair", folder, "--target", "opencv", "-o", scratch / "other"}).status, 1);
+    EXPECT_FALSE(std::filesystem::exists(scratch / "other"));
+    EXPECT_EQ(run({"repair", folder, "--target", "opencv", "-o", output}).status, 0);
+}
+
+TEST_F(Consumers, TheReportHasTheCodeThatLoadsTheResultWithNamesAsText)
+{
+    const std::string report = scratch / "report.html";
+    ASSERT_EQ(
+        ask("repair", "tflite", kMatrix + "y = Tanh(x)", {"-o", scratch / "@inputs@\\.pb", "--report", report}).status,
+        0);
+    EXPECT_THAT(contentOf(report), testing::ContainsRegex(R"(from_frozen_graph\([^@]+@inputs@\\\\\.pb)"));
+}
+
+TEST_F(Consumers, ExplainKnowsTheirErrorTexts)
+{
+    const std::string model = scratch.write("in.pb", sketchToBytes(kMatrix + "y = Digamma(x)"));
+    for (const auto& [target, text] :
+         {std::pair("tflite", "error: 'tf.Digamma' op is neither a custom op nor a flex op"),
+          std::pair("opencv", R"(Can't create layer "y" of type "Digamma")"),
+          std::pair("openvino", "No conversion rule found for operations: Digamma")}) {
+        const nlohmann::json answer = run({"explain", model, text, "--target", target, "--json"}).json();
+        EXPECT_EQ(answer["target"], target);
+        EXPECT_EQ(answer["findings"][0]["check"], "unsupported-op") << target;
+    }
+}
+
+} // namespace
+} // namespace gm

@@ -1,0 +1,37 @@
+"""Runs models in one consumer, through the reference material's own script: a line of JSON for each.
+
+Usage: consumer_worker.py TOOLS MODULE
+"""
+import importlib
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+
+sys.path.insert(0, sys.argv[1])
+consumer, runner = importlib.import_module(sys.argv[2]), importlib.import_module("runner")
+# The consumers print there too.
+answers, sys.stdout = sys.stdout, sys.stderr
+
+
+def fault_of(model, arrays, tolerance):
+    feeds, expected = ({key.split("/", 1)[1]: arrays[key] for key in arrays if key.startswith(side)}
+                       for side in ("in/", "out/"))
+    results = consumer.consume(model, runner.wanted_feeds(model, feeds), expected)
+    for name, wanted in expected.items():
+        if results[name].shape != wanted.shape:
+            return "wrong: the shape %s for %s" % (results[name].shape, wanted.shape)
+        scale = max(1, np.abs(np.nan_to_num(wanted.astype(float))).max(initial=0))
+        if not np.allclose(results[name].astype(float), wanted, rtol=0, atol=tolerance * scale, equal_nan=True):
+            return "wrong: off by %.3g" % np.abs(results[name].astype(float) - wanted).max()
+    return ""
+
+
+for line in sys.stdin:
+    path, io, tolerance = json.loads(line)
+    try:
+        fault = fault_of(Path(path), dict(np.load(io)), tolerance)
+    except Exception as error:
+        fault = "refused: " + " ".join(str(error).split())[:300]
+    print("\nanswer " + json.dumps(fault), file=answers, flush=True)

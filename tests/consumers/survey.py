@@ -1,0 +1,84 @@
+"""Holds `check` and `repair` against the real consumers, on small models. docs/testing.md says how to run it."""
+import argparse
+import collections
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import tensorflow as tf
+
+from consumers import HERE, SCRIPTS, Consumer, operands_of, save
+from networks import Network
+from op_forms import FORMS
+
+PROGRAM = os.environ.get("GRAPHMEDIC", str(HERE.parents[1] / "build/bin/graphmedic"))
+
+
+def models(options):
+    for dtype in options.ops:
+        yield from (("%s on %s" % (name, dtype), form, operands_of(dtype)) for name, form in FORMS.items())
+    for seed in range(options.first, options.first + options.count):
+        network = Network(seed)
+        yield "network %d" % seed, network, network.feeds
+
+
+def graphmedic(*words):
+    done = subprocess.run([PROGRAM, *words, "--json"], capture_output=True, text=True)
+    if done.returncode not in (0, 1):
+        raise SystemExit("graphmedic %s: %s" % (" ".join(map(str, words)), done.stderr))
+    return json.loads(done.stdout)
+
+
+def outcomes(folder, target, consumer):
+    """Pairs of what happened and a detail. Those in capitals are failures."""
+    model, repaired, io = folder / "model.pb", folder / (target + ".pb"), folder / "io.npz"
+    report, fault = graphmedic("check", model, "--target", target), consumer.fault_in(model, io)
+    yield "worked untouched" if not fault else "failed untouched", ""
+    if report["verdict"] == "loads":
+        yield "FALSE PROMISE of check" if fault else "delivered", fault
+        return
+    if report["verdict"] == "fails" and not fault:
+        yield "false alarm", report["findings"][0]["cause"]
+    report = graphmedic("repair", model, "--target", target, "--force", "-o", repaired)
+    if report["verdict"] != "loads":
+        reasons = [reason for entry in report["passes"] for reason in entry["declined"]]
+        detail = "; ".join([report["findings"][0]["cause"], *reasons[:1]])
+        yield "declined" if fault else "declined, though it worked", detail
+    else:
+        fault = consumer.fault_in(repaired, io)
+        yield "FALSE PROMISE of repair" if fault else "delivered", fault
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("targets", nargs="+", choices=SCRIPTS)
+    parser.add_argument("--ops", nargs="*", default=[], help="run each op on these dtypes")
+    parser.add_argument("--first", type=int, default=0, help="the seed of the first network")
+    parser.add_argument("--count", type=int, default=0)
+    parser.add_argument("--keep", type=Path, help="a folder in which to leave the models")
+    options = parser.parse_args()
+    consumers = {target: Consumer(target) for target in options.targets}
+    counts = {target: collections.Counter() for target in options.targets}
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, form, feeds in models(options):
+            folder = (options.keep or Path(scratch)) / name.replace(" ", "-")
+            try:
+                save(folder, form, feeds)
+            except (TypeError, ValueError, tf.errors.OpError):
+                continue
+            for target, consumer in consumers.items():
+                for outcome, detail in outcomes(folder, target, consumer):
+                    counts[target][outcome] += 1
+                    if detail:
+                        print("%s, %s: %s: %s" % (target, name, outcome, detail), *getattr(form, "layers", ()))
+    for target, count in counts.items():
+        print(target, dict(sorted(count.items())))
+    is_false = any(outcome.startswith("FALSE") for count in counts.values() for outcome in count)
+    return 1 if is_false or not all(count["delivered"] for count in counts.values()) else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

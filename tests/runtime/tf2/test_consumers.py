@@ -1,0 +1,138 @@
+"""Whole models for TensorFlow Lite, OpenCV and OpenVINO. tests/consumers has their ops and forms."""
+from pathlib import Path
+
+import keras
+
+from harness import RUNTIMES, FolderTest, graph_of, noise, np, openvino_library, ops_of, read_graph, run_in, tf, v1
+
+PYTHON = RUNTIMES / "tf-2.18/bin/python"
+RUNTIME_OF = {"tflite": PYTHON, "opencv": RUNTIMES / "opencv/bin/python", "openvino": openvino_library()}
+raw = tf.raw_ops
+
+
+def running_sum(x):
+    steps = x.shape[0]
+    rows = tf.TensorArray(tf.float32, steps).unstack(x)
+
+    def step(at, total, sums):
+        total = tf.tanh(total + rows.read(at))
+        return at + 1, total, sums.write(at, total)
+    return tf.while_loop(lambda at, *_: at < steps, step, (0, x[0], tf.TensorArray(tf.float32, steps)))[2].stack()
+
+
+class Consumers(FolderTest):
+    def deliver(self, model, target, *options, output="out.pb"):
+        """Repairs, and has the consumer's outputs compared with those of the original in TensorFlow."""
+        printed = self.run_program("repair", model, "--target", target, "-o", self.path(output), "--verify",
+                                   "--runtime", RUNTIME_OF[target], "--python", PYTHON, *options)
+        self.assertIn("Passed", printed)
+        return printed
+
+    def write(self, graph_def):
+        Path(self.path("in.pb")).write_bytes(graph_def.SerializeToString())
+        return self.path("in.pb")
+
+    def export(self, model):
+        model.export(self.path("saved"), verbose=False)
+        return self.path("saved")
+
+    def test_verify_runs_a_model_with_two_outputs_in_each(self):
+        with tf.Graph().as_default() as graph:
+            image = v1.placeholder(tf.float32, [1, 6, 8, 3], "x")
+            features = tf.nn.bias_add(tf.nn.conv2d(image, noise(3, 3, 3, 4), 1, "SAME"), noise(4))
+            tf.identity(1 - tf.nn.softmax(features), "classes")
+            tf.identity(tf.reduce_mean(features, [1, 2]), "means")
+        for target, name in (("tflite", "TensorFlow Lite 2.18"), ("opencv", "OpenCV 4.13"), ("openvino", "OpenVINO")):
+            with self.subTest(target):
+                self.assertIn(name, self.deliver(self.write(graph.as_graph_def()), target).split("Passed")[-1])
+
+    def test_a_long_loop_over_tensor_arrays_stays_a_loop(self):
+        v1.disable_control_flow_v2()
+        self.addCleanup(v1.enable_control_flow_v2)
+        self.deliver(self.write(graph_of(running_sum, (16000, 2))), "tflite")
+        self.assertEqual(ops_of(read_graph(self.path("out.pb"))).count("Tanh"), 1)
+
+    def test_an_input_shape_reaches_the_converter_through_a_saved_model(self):
+        model = keras.Sequential([keras.Input((None, 3), name="x"), keras.layers.LSTM(4)])
+        self.run_program("repair", self.export(model), "--target", "tflite", "-o", self.path("fixed"),
+                         "--input-shape", "serving_default_x=2,16000,3")
+        interpreter = tf.lite.Interpreter(
+            model_content=tf.lite.TFLiteConverter.from_saved_model(self.path("fixed")).convert())
+        self.assertEqual(list(interpreter.get_input_details()[0]["shape_signature"]), [2, 16000, 3])
+        (result,) = interpreter.get_signature_runner()(x=noise(2, 16000, 3)).values()
+        np.testing.assert_allclose(result, model.predict(noise(2, 16000, 3), verbose=0), atol=1e-4)
+
+    def test_augmentation_and_the_layers_behind_it_are_switched_off(self):
+        layers = keras.layers
+        model = keras.Sequential([
+            keras.Input((6, 8, 3), name="x"), layers.RandomFlip(), layers.RandomTranslation(0.2, 0.2),
+            layers.RandomBrightness(0.2), layers.RandomContrast(0.2), layers.GaussianNoise(1), layers.Conv2D(4, 3),
+            layers.BatchNormalization(moving_mean_initializer="ones"), layers.Dropout(0.5), layers.Flatten()])
+        saved = self.export(model)
+        self.assertIn("[training-mode]", self.run_program("check", saved))
+        self.run_program("repair", saved, "--pass", "remove-augmentation", "-o", self.path("out.pb"))
+        self.assert_computes(read_graph(self.path("out.pb")), {"serving_default_x:0": noise(2, 6, 8, 3)},
+                             ["StatefulPartitionedCall_1:0"], [model(noise(2, 6, 8, 3), training=False)], ["tf-2.18"])
+
+    def test_a_fused_lstm_gets_into_each(self):
+        graph = graph_of(lambda x: raw.BlockLSTM(
+            seq_len_max=np.int64(5), x=x, cs_prev=noise(1, 2), h_prev=noise(1, 2), w=noise(5, 8), wci=noise(2),
+            wcf=noise(2), wco=noise(2), b=noise(8))[6], (5, 1, 3))
+        for target in RUNTIME_OF:
+            with self.subTest(target):
+                self.repair(graph, "--target", target, by="lower-fused-rnns")
+        self.deliver(self.write(graph), "opencv")
+
+    def test_a_signature_keeps_the_inputs_that_a_queue_gave(self):
+        for taken in (1, 2):
+            with tf.Graph().as_default(), v1.Session() as session:
+                parts = v1.FIFOQueue(4, [tf.float32] * 2, shapes=[[2]] * 2).dequeue()[:taken]
+                v1.saved_model.simple_save(session, self.path("in%d" % taken), dict(zip("ab", parts)),
+                                           {"y": -tf.add_n(parts)})
+            self.run_program("repair", self.path("in%d" % taken), "--pass", "replace-input-pipeline", "-o",
+                             self.path("out%d" % taken))
+            with tf.Graph().as_default(), v1.Session() as session:
+                served = v1.saved_model.load(session, ["serve"], self.path("out%d" % taken)).signature_def
+                names = served["serving_default"]
+                self.assertNotIn("QueueDequeueV2", ops_of(session.graph_def))
+                result = session.run(names.outputs["y"].name, {info.name: [1, 2] for info in names.inputs.values()})
+            self.assertEqual(list(result), [-taken, -2 * taken])
+
+    def test_another_batch_size_goes_through_a_reshape(self):
+        graph = graph_of(lambda x: tf.reshape(tf.reshape(tf.nn.relu(x), [4, -1]) @ noise(8, 4), [4, 2, 2]), (4, 2, 4))
+        (expected,) = run_in("tf-2.18", graph, {"x:0": noise(4, 2, 4)}, ["y:0"])
+        self.assert_computes(self.repair(graph, "--input-shape", "x=1,2,4"), {"x:0": noise(4, 2, 4)[:1]}, ["y:0"],
+                             [expected[:1]], ["tf-2.18"])
+
+
+class FoldWeights(FolderTest):
+    def assert_folds(self, compute, tolerance=1e-6):
+        graph = graph_of(lambda x: x * compute(), ())
+        folded = self.repair(graph, "--pass", "fold-weights")
+        self.assertEqual(sorted(ops_of(folded)), ["Const", "Identity", "Mul", "Placeholder"])
+        actual, expected = (run_in("tf-2.18", each, {"x:0": np.float32(1)}, ["y:0"])[0] for each in (folded, graph))
+        np.testing.assert_allclose(actual, expected, rtol=tolerance, atol=tolerance)
+
+    def test_a_kernel_of_real_size(self):
+        self.assert_folds(lambda: tf.transpose(tf.cast(noise(4096, 4096, dtype=np.float16), tf.float32))
+                          * tf.math.rsqrt(tf.square(noise(4096)) + 0.001))
+
+    def test_each_formula(self):
+        unary = "Abs Ceil Cos Erf Exp Floor Log Log1p Neg OnesLike Reciprocal Round Rsqrt Sigmoid Sin Sqrt Square Tanh"
+        binary = "Add AddV2 Div DivNoNan Maximum Minimum Mul Pow RealDiv SquaredDifference Sub"
+        values = noise(3, 4) + 1.5
+        self.assert_folds(lambda: tf.stack([
+            *(getattr(raw, op)(x=values) for op in [*unary.split(), "ZerosLike"]),
+            *(getattr(raw, op)(x=values, y=values[0]) for op in binary.split()),
+            tf.nn.relu(values - 1.5), tf.nn.softplus(values), tf.nn.bias_add(values, values[1]),
+            tf.concat(tf.split(values, [1, 3], 1)[::-1], 1),
+            tf.broadcast_to(tf.slice(values, [1, 0], [1, 4]), [3, 4])]))
+
+    def test_each_mode_of_dequantize(self):
+        def all_of():
+            return tf.stack([
+                raw.Dequantize(input=tf.constant(np.array([0, 3, 100, 127], plain).view(dtype.as_numpy_dtype), dtype),
+                               min_range=-0.7, max_range=1.9, mode=mode, narrow_range=narrow)
+                for dtype, plain in ((tf.quint8, np.uint8), (tf.qint8, np.int8), (tf.qint16, np.int16))
+                for mode in ("MIN_COMBINED", "MIN_FIRST", "SCALED") for narrow in (False, True)])
+        self.assert_folds(all_of)
