@@ -105,6 +105,21 @@ Tensor matrixProduct(const Evaluation& evaluation)
     });
 }
 
+Tensor summed(const Evaluation& evaluation)
+{
+    const Tensor& terms = evaluation.inputs[0];
+    Shape kept = terms.shape;
+    for (Dim nth = 0; nth < evaluation.inputs[1].storedCount(); ++nth)
+        kept = kept.withDim(toInteger(evaluation.inputs[1].numberAt(nth)), 1);
+    Numbers sums(kept.elementCount());
+    Cursor inSums = Cursor::broadcasting(kept, terms.shape);
+    for (Dim at = 0; at < terms.storedCount(); ++at)
+        sums[inSums.next()] += terms.numberAt(at);
+    const Dim divisor = evaluation.op() == "Mean" ? terms.storedCount() / kept.elementCount() : 1;
+    auto sum = sums.begin();
+    return generated(evaluation.result(), [&] { return *sum++ / static_cast<double>(divisor); });
+}
+
 Tensor dequantized(const Evaluation& evaluation)
 {
     const Tensor& codes = evaluation.inputs[0];
@@ -141,6 +156,8 @@ bool isArithmetic(const GraphAnalysis& graph, NodeId node)
         return false;
     if (op == "Dequantize")
         return elementSize(first.dtype) <= 2 && graph.inputFacts(node, 1).shape.elementCount() == 1;
+    if (op == "Sum" || op == "Mean")
+        return graph.inputFacts(node, 1).hasAllValues();
     if (op == "MatMul")
         return std::max(first.shape.dim(0), first.shape.dim(1)) <= kMostProducts / result.shape.elementCount();
     return formulas().contains(op) && first.dtype != Complex64 && first.dtype != Complex128 &&
@@ -151,6 +168,8 @@ Tensor computed(const Evaluation& evaluation)
 {
     if (evaluation.op() == "Dequantize")
         return dequantized(evaluation);
+    if (evaluation.op() == "Sum" || evaluation.op() == "Mean")
+        return summed(evaluation);
     return evaluation.op() == "MatMul" ? matrixProduct(evaluation) : elementwise(evaluation);
 }
 

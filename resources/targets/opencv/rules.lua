@@ -592,6 +592,17 @@ rewrite "Select SelectV2" { condition = "neither choice holds NaN or infinity", 
 end }
 
 rewrite "Neg" { function(x) return x * -1 end }
+rewrite "ZerosLike OnesLike" { function(x)
+  return Constant(this.op == "OnesLike" and 1 or 0, x.dtype, lib.sizes(x))
+end }
+rewrite "DivNoNan" { function(x, y)
+  for _, divisor in ipairs(is_constant(y) and producer(y):attr("value").values or { 0 }) do
+    if divisor == 0 then
+      decline(this.name .. " may divide by zero, and OpenCV has no booleans")
+    end
+  end
+  return x / y
+end }
 rewrite "Rsqrt" { function(x) return Reciprocal(Sqrt(x)) end }
 rewrite "SquaredDifference" { function(x, y) return Square(x - y) end }
 rewrite "Log1p" { function(x) return Log(x + 1) end }

@@ -7,7 +7,7 @@ pass = {
 
 fault "quantized-constant" {
   ops = "Const",
-  where = function() return this:attr("dtype"):find("^q") end,
+  where = function() return tostring(this:attr("dtype")):find("^q") end,
   cause = "OpenVINO reads no constants of a quantized dtype",
   runtime_message = "No conversion rule found for operations: Const of unknown type",
   repairs = { "fold-weights" },

@@ -126,6 +126,7 @@ class FoldWeights(FolderTest):
             *(getattr(raw, op)(x=values, y=values[0]) for op in binary.split()),
             tf.nn.relu(values - 1.5), tf.nn.softplus(values), tf.nn.bias_add(values, values[1]),
             tf.concat(tf.split(values, [1, 3], 1)[::-1], 1),
+            tf.reduce_sum(values, -1, True) - tf.reduce_mean(values, 0),
             tf.broadcast_to(tf.slice(values, [1, 0], [1, 4]), [3, 4])]))
 
     def test_each_mode_of_dequantize(self):
