@@ -84,11 +84,15 @@ std::vector<Verdict> verdictsOf(const Diagnosis& diagnosis, const std::atomic<bo
     std::vector<Verdict> verdicts;
     forEachTarget(diagnosis.analysis, *diagnosis.library, [&](const std::shared_ptr<const Analysis>& analysis) {
         const bool isChosen = analysis == diagnosis.analysis;
-        const Findings others = isChosen ? Findings() : findFaults(analysis, {}, *diagnosis.library);
+        Findings others = isChosen ? Findings() : runChecks(*analysis, {}, nullptr);
+        // The rules take far longer than the checks, and one error is enough.
+        if (!isChosen && countOf(others, Severity::Error) == 0)
+            std::ranges::move(findTargetFaults(analysis, *diagnosis.library, stop), std::back_inserter(others));
         const Findings& findings = isChosen ? diagnosis.findings : others;
         Verdict& verdict = verdicts.emplace_back(Verdict{analysis->options().target});
         if (const Finding* obstacle = firstObstacle(findings))
-            verdict = {verdict.target, obstacle->cause, obstacle->isUncertain};
+            verdict = {verdict.target, obstacle->cause.empty() ? obstacle->message : obstacle->cause,
+                       obstacle->isUncertain};
         return stop == nullptr || !*stop;
     });
     return verdicts;

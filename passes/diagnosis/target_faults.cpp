@@ -8,13 +8,16 @@
 namespace gm {
 namespace {
 
-Result<Findings> faultsBy(const Pass& rules, const std::shared_ptr<const Analysis>& analysis)
+Result<Findings> faultsBy(const Pass& rules, const std::shared_ptr<const Analysis>& analysis,
+                          const std::atomic<bool>* stop)
 {
     if (rules.dialect && rules.dialect != analysis->snapshot().dialect)
         return Findings();
     Rewriter rewriter(analysis);
     PassReport unread;
-    LoadedScript script(rules, rewriter, unread, {});
+    ScriptLimits limits{.stop = stop};
+    limits.time += std::chrono::milliseconds(analysis->snapshot().main().nodes.count());
+    LoadedScript script(rules, rewriter, unread, limits);
     const std::vector<bool> isNeeded = upstreamOf(analysis->main().index, nodesOf(rewriter.endpoints().outputs));
     const std::vector<bool> isGraphNeeded = graphsBehind(*analysis, isNeeded);
     std::vector<GraphId> graphs = rewriter.graphIds();
@@ -28,11 +31,12 @@ Result<Findings> faultsBy(const Pass& rules, const std::shared_ptr<const Analysi
 
 } // namespace
 
-Findings findTargetFaults(const std::shared_ptr<const Analysis>& analysis, const Library& library)
+Findings findTargetFaults(const std::shared_ptr<const Analysis>& analysis, const Library& library,
+                          const std::atomic<bool>* stop)
 {
     Findings all;
     for (const Result<const Pass*>& rules : library.rulesOf(analysis->target())) {
-        Result<Findings> found = rules.and_then([&](const Pass* pass) { return faultsBy(*pass, analysis); });
+        Result<Findings> found = rules.and_then([&](const Pass* pass) { return faultsBy(*pass, analysis, stop); });
         if (found)
             std::ranges::move(*found, std::back_inserter(all));
         else

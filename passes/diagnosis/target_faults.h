@@ -2,12 +2,15 @@
 
 #include "checks/finding.h"
 
+#include <atomic>
+
 namespace gm {
 
 class Analysis;
 class Library;
 
 /// What the `fault` rules of the target match, each with its fix on offer. It starts no Lua for a target without rules.
-Findings findTargetFaults(const std::shared_ptr<const Analysis>& analysis, const Library& library);
+Findings findTargetFaults(const std::shared_ptr<const Analysis>& analysis, const Library& library,
+                          const std::atomic<bool>* stop = nullptr);
 
 } // namespace gm

@@ -28,7 +28,10 @@ public:
     void run()
     {
         for (const NodeId id : m_nodes) {
-            if (m_rewriter.effects().of(m_facts.index[id]).isOrdered())
+            // Whatever takes a reference reads its variable at the moment when it runs.
+            const bool readsVariable = std::ranges::any_of(m_facts.index.inputs(id),
+                                                           [&](Port port) { return isRef(m_facts.facts(port).dtype); });
+            if (readsVariable || m_rewriter.effects().of(m_facts.index[id]).isOrdered())
                 decline("{} ({}) has an effect in the loop {}, whose order of work so has to stay",
                         m_facts.index[id].name, m_facts.index[id].op, m_frame.name);
         }
