@@ -37,3 +37,10 @@ add_executable(graphmedic-gui gui/main.cpp)
 target_compile_definitions(graphmedic-gui PRIVATE GRAPHMEDIC_VERSION="${PROJECT_VERSION}")
 target_link_libraries(graphmedic-gui PRIVATE graphmedic_window)
 add_dependencies(graphmedic-gui graphmedic-layout graphmedic-openvino)
+
+# The C library's allocator takes a quarter of a large repair, and stalls the window. Sanitizers bring their own.
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+    find_package(mimalloc REQUIRED)
+    target_link_libraries(graphmedic PRIVATE mimalloc)
+    target_link_libraries(graphmedic_window INTERFACE mimalloc)
+endif()

@@ -6,7 +6,7 @@ build_packages=(
   qt6-base-dev qt6-qpa-plugins libgl-dev libqscintilla2-qt6-dev fonts-dejavu-core
   libprotobuf-dev protobuf-compiler libgraphviz-dev graphviz liblua5.4-dev
   libcli11-dev nlohmann-json3-dev libfmt-dev libexpected-dev libpugixml-dev libgmock-dev
-  libsnappy-dev nettle-dev libminizip-dev zlib1g-dev qt6-svg-dev
+  libsnappy-dev nettle-dev libminizip-dev zlib1g-dev qt6-svg-dev libmimalloc-dev
 )
 
 install_packages() {

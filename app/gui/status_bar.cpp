@@ -9,7 +9,7 @@
 namespace gm {
 namespace {
 
-constexpr int kLargeGraph = 20000;
+constexpr int kLargeGraph = 5000;
 constexpr int kPauseMilliseconds = 3000;
 
 /// "TensorFlow 1.10, 1.14"

@@ -686,12 +686,18 @@ end }
 
 form("Conv2D DepthwiseConv2dNative Conv2DBackpropInput", function(_, kernel) return not is_constant(kernel) end)
 
+-- By kernel, since all steps of an unrolled loop take the same one.
+local serves_several_ops = {}
+
 form("Conv2D DepthwiseConv2dNative Conv2DBackpropInput MatMul", function(_, kernel)
-  for _, use in ipairs(is_constant(kernel) and lib.takers(lib.source(kernel)) or {}) do
-    if use.node.op ~= this.op then
-      return true
+  local source = producer(kernel)
+  if serves_several_ops[source] == nil then
+    serves_several_ops[source] = false
+    for _, use in ipairs(is_constant(kernel) and lib.takers(source:output(0)) or {}) do
+      serves_several_ops[source] = serves_several_ops[source] or use.node.op ~= this.op
     end
   end
+  return serves_several_ops[source]
 end, function(_, kernel) this:set_input(1, this.graph:reshaped(producer(kernel), kernel.shape)) end,
 "OpenCV frees a kernel that another op still needs")
 
