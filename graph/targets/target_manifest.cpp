@@ -8,6 +8,7 @@
 #include "tensorflow/op_def_codec.h"
 #include "tensorflow/wire.h"
 
+#include <algorithm>
 #include <array>
 #include <sstream>
 
@@ -44,7 +45,9 @@ std::map<std::string, Target::Words, std::less<>> readOpLists(std::string_view t
 {
     std::map<std::string, Target::Words, std::less<>> lists;
     std::string label;
-    for (const std::string& line : split(lowered(text), '\n')) {
+    std::string lines = lowered(text);
+    std::ranges::replace(lines, '\r', '\n');
+    for (const std::string& line : split(lines, '\n')) {
         std::istringstream words(line.substr(0, line.find('#')));
         for (std::string word; words >> word;) {
             if (word.ends_with(':'))

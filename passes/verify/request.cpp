@@ -101,7 +101,8 @@ Json describeTensor(const Analysis& model, Port port, bool isInput)
     for (const ServingSignature& signature :
          metadata ? std::span(metadata->signatures) : std::span<const ServingSignature>()) {
         for (const SignatureTensor& entry : isInput ? signature.inputs : signature.outputs) {
-            if (index.findTensor(entry.tensor) == port && (json["key"] == "" || signature.name == kDefaultSignature))
+            if (index.findTensor(entry.tensor) == port &&
+                (!json.contains("signature") || signature.name == kDefaultSignature))
                 json.update({{"key", entry.key}, {"signature", signature.name}});
         }
     }

@@ -118,7 +118,8 @@ private:
         }
         for (int output = 0; output < outputCount(id); ++output)
             known.looseBytes += bytesOf(m_facts.facts({id, output}));
-        if ((m_bytesHeld += known.looseBytes) > kMostBytesHeld)
+        m_bytesHeld += known.looseBytes;
+        if (m_bytesHeld > kMostBytesHeld)
             decline("the folded weights would take more than 2 GiB at {}", m_index[id].name);
         for (int output = 0; output < outputCount(id); ++output)
             known.outputs.push_back(isRearrangement(m_facts, id) ? rearranged(evaluation, output)

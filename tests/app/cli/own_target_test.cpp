@@ -58,6 +58,12 @@ TEST_F(OwnTarget, GetsARewriteOnlyIfItCanTakeTheResult)
     EXPECT_THAT(opsOfOutput(), UnorderedElementsAre("Placeholder", "Add", "Relu", "Log1p", "Exp", "Neg", "Abs"));
 }
 
+TEST_F(OwnTarget, ACommentInItsOpListEndsWithAnyLineEnding)
+{
+    overwrite("ops.txt", "# Few ops\rPlaceholder Const\r");
+    EXPECT_THAT(ask("check", soft).out, HasSubstr("does not support Softplus"));
+}
+
 TEST_F(OwnTarget, RepairAllAppliesTheUsersRewriteAndThoseThatItNeeds)
 {
     configuration.addPass("softplus", R"(

@@ -46,6 +46,11 @@ class Consumers(FolderTest):
             with self.subTest(target):
                 self.assertIn(name, self.deliver(self.write(graph.as_graph_def()), target).split("Passed")[-1])
 
+    def test_a_passed_verification_settles_what_the_rules_do_not_know(self):
+        model = self.write(graph_of(lambda x: tf.linalg.inv(x + 3 * tf.eye(2)), (2, 2)))
+        self.assertIn("not known", self.run_program("repair", model, "--target", "openvino", "--dry-run", status=1))
+        self.deliver(model, "openvino")
+
     def test_a_long_loop_over_tensor_arrays_stays_a_loop(self):
         v1.disable_control_flow_v2()
         self.addCleanup(v1.enable_control_flow_v2)
