@@ -4,7 +4,6 @@
 #include "script/lua_attrs.h"
 
 #include <algorithm>
-#include <array>
 
 namespace gm {
 namespace {
@@ -60,16 +59,19 @@ void pushHandle(lua_State* lua, const char* type, Handle handle)
     luaL_checkstack(lua, LUA_MINSTACK, nullptr);
     luaL_getmetatable(lua, type);
     lua_getfield(lua, -1, "objects");
-    const std::array<int, 3> key{handle.graph, handle.port.node, handle.port.index};
-    lua_pushlstring(lua, reinterpret_cast<const char*>(key.data()), sizeof key);
-    lua_pushvalue(lua, -1);
-    if (lua_rawget(lua, -3) == LUA_TNIL) {
+    if (lua_rawgeti(lua, -1, handle.graph) == LUA_TNIL) {
+        lua_pop(lua, 1);
+        lua_newtable(lua);
+        lua_pushvalue(lua, -1);
+        lua_rawseti(lua, -3, handle.graph);
+    }
+    const lua_Integer key = (handle.port.index * (lua_Integer{1} << 32)) + handle.port.node;
+    if (lua_rawgeti(lua, -1, key) == LUA_TNIL) {
         lua_pop(lua, 1);
         new (lua_newuserdatauv(lua, sizeof(Handle), 0)) Handle(handle);
         luaL_setmetatable(lua, type);
-        lua_pushvalue(lua, -2);
-        lua_pushvalue(lua, -2);
-        lua_rawset(lua, -5);
+        lua_pushvalue(lua, -1);
+        lua_rawseti(lua, -3, key);
     }
     lua_replace(lua, -4);
     lua_pop(lua, 2);
