@@ -7,12 +7,16 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+
 namespace gm {
 namespace fs = std::filesystem;
 
 Result<TargetFiles> readTargetFiles(const fs::path& folder)
 {
-    std::vector<fs::path> paths = filesIn(folder / "help", ".md");
+    std::vector<fs::path> paths;
+    for (const auto& [name, extension] : {std::pair("help", ".md"), {"load", ".txt"}, {"rules", ".lua"}})
+        std::ranges::move(filesIn(folder / name, extension), std::back_inserter(paths));
     for (const char* name : {"target.json", "ops.txt", "rules.lua", "errors.json", "run.py", "signatures.pb"}) {
         if (std::error_code ignored; fs::exists(folder / name, ignored))
             paths.push_back(folder / name);

@@ -190,12 +190,24 @@ private:
     Target m_target;
 };
 
+/// One script, so that the parts share their helpers and the window can show it as one pass.
+Bytes allRulesOf(const TargetFiles& files)
+{
+    std::vector<std::string> parts;
+    for (const auto& [path, content] : files) {
+        if (path == "rules.lua" || path.starts_with("rules/"))
+            parts.emplace_back(content.view());
+    }
+    return Bytes(join(parts, "\n"));
+}
+
 } // namespace
 
 Result<TargetPtr> readTarget(const std::string& name, TargetFiles files, const TargetFinder& findOther)
 {
     if (!files.contains("target.json"))
         return fail("it has no target.json");
+    files["rules.lua"] = allRulesOf(files);
     try {
         const Json manifest = parseVersionedJson(files["target.json"].view(), "graphmedic_target", kVersion);
         return std::make_shared<const Target>(ManifestReader(manifest, findOther).read(name, std::move(files)));

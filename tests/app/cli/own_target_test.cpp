@@ -27,7 +27,11 @@ protected:
         return ops;
     }
 
-    void overwrite(const char* file, const std::string& content) const { std::ofstream(folder / file) << content; }
+    void overwrite(const char* file, const std::string& content) const
+    {
+        std::filesystem::create_directories((folder / file).parent_path());
+        std::ofstream(folder / file) << content;
+    }
 
     const std::filesystem::path folder = configuration.addAbacus();
     const std::string reversed =
@@ -48,6 +52,21 @@ TEST_F(OwnTarget, ItsFaultRuleIsFoundThroughIdentityAndRepaired)
     ASSERT_EQ(ask("repair", reversed, {"-o", output}).status, 0);
     EXPECT_THAT(opsOfOutput(), AllOf(Contains("Mul"), Contains("Add"), Not(Contains("Sub"))));
     EXPECT_EQ(ask("check", scratch.write("plain.pb", sketchToBytes(kInput + kTwo + "y = Sub(x, two)"))).status, 0);
+}
+
+TEST_F(OwnTarget, ItsRulesMayLieInSeveralFiles)
+{
+    overwrite("rules.lua", "local who = 'Abacus' -- No line ending follows.");
+    overwrite("rules/2.lua", "fault 'difference' { ops = 'Sub', cause = who .. what }");
+    overwrite("rules/1.lua", "local what = ' cannot subtract'");
+    EXPECT_EQ(ask("check", reversed, {"--json"}).json()["findings"].at(0)["cause"], "Abacus cannot subtract");
+}
+
+TEST_F(OwnTarget, ItsCodeToLoadAModelIsInTheReport)
+{
+    overwrite("load/GraphDef.txt", "abacus.slide(@outputs@)");
+    ASSERT_EQ(ask("repair", reversed, {"-o", output, "--report", scratch / "report.html"}).status, 0);
+    EXPECT_THAT(contentOf(scratch / "report.html"), HasSubstr("abacus.slide([&#34;y&#34;])"));
 }
 
 TEST_F(OwnTarget, GetsARewriteOnlyIfItCanTakeTheResult)
