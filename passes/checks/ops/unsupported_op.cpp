@@ -1,7 +1,10 @@
 #include "checks/check_context.h"
 
 #include "analysis/effects.h"
+#include "analysis/training.h"
 #include "targets/opsets.h"
+
+#include <set>
 
 namespace gm {
 namespace {
@@ -43,6 +46,10 @@ public:
           m_isConstant(m_dialect == Dialect::TensorFlow ? constantNodes(context.graph, EffectAccount(context.analysis))
                                                         : std::vector<bool>(context.index.idLimit()))
     {
+        for (const Dropout& dropout : findDropouts(context.graph)) {
+            if (context.graph.facts(dropout.control).singleValue() == dropout.neutralValue)
+                m_idleNoises.insert(dropout.noise);
+        }
     }
 
     void check(NodeId id)
@@ -83,6 +90,8 @@ private:
             finding.kinds = {"unneeded"};
         else if (m_isConstant[id])
             finding.kinds = {"constant"};
+        else if (m_idleNoises.contains(id))
+            finding.kinds = {"idle-dropout"};
         return finding;
     }
 
@@ -90,6 +99,8 @@ private:
     const Target& m_target;
     Dialect m_dialect;
     std::vector<bool> m_isConstant;
+    /// Of dropouts that keep every element.
+    std::set<NodeId> m_idleNoises;
 };
 
 } // namespace

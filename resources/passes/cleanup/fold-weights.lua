@@ -6,11 +6,22 @@ pass = {
   repairs = { "unsupported-op/constant" },
 }
 
--- Each of the two knows ops that the other does not.
 function run(graph)
   graph:remove_dead_branches()
+  local outputs = {}
+  for _, output in ipairs(graph:outputs()) do
+    outputs[#outputs + 1] = output.node.op ~= "Const" and output.node.name or nil
+  end
+  -- Each of the two knows ops that the other does not.
   graph:fold_weights()
   repeat
     graph:fold_constants()
   until not graph:fold_weights()
+  -- A Const that nothing takes would no longer be known for an output.
+  for _, name in ipairs(outputs) do
+    local node = graph:node(name)
+    if node and node.op == "Const" and #node:uses() == 0 then
+      node:become("Identity", { graph:reshaped(node, node:output(0).shape) })
+    end
+  end
 end

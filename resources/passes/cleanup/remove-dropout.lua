@@ -4,8 +4,7 @@ pass = {
   exactness = "exact",
   automatic = true,
   models = "tensorflow",
-  repairs = { "converter-op/idle-dropout" },
-  replaces = { "RandomUniform" },
+  repairs = { "converter-op/idle-dropout", "unsupported-op/idle-dropout" },
 }
 
 local function only_use(node)

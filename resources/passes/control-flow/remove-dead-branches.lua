@@ -5,7 +5,7 @@ pass = {
   automatic = true,
   models = "tensorflow",
   repairs = { "loop-frames/dead-loop" },
-  replaces = { "switch" },
+  replaces = { "Switch", "RefSwitch" },
 }
 
 function run(graph)

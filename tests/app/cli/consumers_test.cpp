@@ -61,6 +61,31 @@ TEST_F(Consumers, AnUntriedOpIsNeitherAnErrorNorSaidToLoad)
     EXPECT_EQ(ask("check", "tflite", kMatrix + "y = Digamma(x)", {"--json"}).json()["verdict"], "fails");
 }
 
+TEST_F(Consumers, AnOutputThatFoldsToAConstantIsNotPromisedToOpenCv)
+{
+    for (const std::string op : {"Shape", "Size", "ZerosLike"}) {
+        const std::string model = fmt::format("{}a = {}(x) \n y = Identity(a)", kMatrix, op);
+        const Answer answer = ask("repair", "opencv", model, {"-o", output});
+        EXPECT_EQ(answer.status, 1) << op;
+        EXPECT_THAT(answer.out, HasSubstr("no layer for an output that is a constant")) << op;
+    }
+}
+
+TEST_F(Consumers, OnlyADropoutThatKeepsEveryElementIsOfferedForRemoval)
+{
+    const auto keeping = [](const std::string& share) {
+        return kMatrix + "keep = Const() {dtype: float32, values: " + share + R"(}
+            sizes = Const() {dtype: int32, shape: [2], values: [1,3]}
+            noise = RandomUniform(sizes) {dtype: float32}
+            moved = Add(keep, noise)
+            mask = Floor(moved)
+            y = Mul(x, mask))";
+    };
+    EXPECT_THAT(ask("check", "opencv", keeping("0.5")).out, Not(HasSubstr("remove-dropout")));
+    EXPECT_THAT(ask("check", "opencv", keeping("1")).out, HasSubstr("remove-dropout"));
+    EXPECT_EQ(repairedFault("opencv", keeping("1")), "unsupported-op");
+}
+
 TEST_F(Consumers, TheFormatThatCountsIsThatOfTheOutput)
 {
     const std::string folder = scratch / "saved";

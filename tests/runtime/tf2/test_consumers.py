@@ -47,7 +47,7 @@ class Consumers(FolderTest):
                 self.assertIn(name, self.deliver(self.write(graph.as_graph_def()), target).split("Passed")[-1])
 
     def test_a_passed_verification_settles_what_the_rules_do_not_know(self):
-        model = self.write(graph_of(lambda x: tf.linalg.inv(x + 3 * tf.eye(2)), (2, 2)))
+        model = self.write(graph_of(lambda x: tf.linalg.inv(x + 3 * np.eye(2, dtype="f")), (2, 2)))
         self.assertIn("not known", self.run_program("repair", model, "--target", "openvino", "--dry-run", status=1))
         self.deliver(model, "openvino")
 

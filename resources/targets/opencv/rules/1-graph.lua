@@ -80,9 +80,12 @@ form("*", function()
     and (rank(result) < 2 or rank(result) > 4)
 end, nil, "OpenCV is known to take only tensors of two, three or four axes")
 
-form("Const Identity", function(x)
-  return (this.is_public or x and #this:uses() == 0) and is_constant(this:output(0))
-end, nil, "OpenCV makes no layer for an output that is a constant")
+fault "opencv-form" {
+  ops = "Const Identity",
+  where = function(x) return (this.is_public or x and #this:uses() == 0) and is_constant(this:output(0)) end,
+  cause = "OpenCV makes no layer for an output that is a constant",
+  severity = "unknown",
+}
 
 form("Const", function()
   local value = this:output(0)
