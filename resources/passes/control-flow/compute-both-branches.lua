@@ -88,6 +88,10 @@ function run(graph)
     if branches[node.name] and has_side_effect(node) then
       return decline(node.name .. " has a side effect, so it must run only in its own branch")
     end
+    -- A gradient gets the inner values of a branch in an optional, which the other branch leaves empty.
+    if branches[node.name] and node.op == "OptionalGetValue" then
+      return decline(node.name .. " fails unless its own branch was taken")
+    end
     if node.op == "_SwitchN" or (node.op == "RefMerge" and not node:loop()) then
       return decline(node.name .. " (" .. node.op .. ") chooses in a way that Select cannot")
     end
