@@ -97,13 +97,23 @@ Result<bool> applyAll(Pipeline& pipeline, const Options& options, const Plan& pl
     return done.map([&] { return isRefused; });
 }
 
-/// Why the result is not worth saving; empty if it may be. Saving can mend its format.
+bool isOfFormat(const Finding& finding)
+{
+    return finding.check == "file-format";
+}
+
+/// Saving can mend a model's format.
+bool keepsErrorsOnceSaved(const Diagnosis& result)
+{
+    return std::ranges::any_of(result.findings, [](const Finding& finding) {
+        return finding.severity == Severity::Error && !isOfFormat(finding);
+    });
+}
+
+/// Why the result is not worth saving; empty if it may be.
 std::string objectionToSaving(const Diagnosis& result, bool isRefused)
 {
-    const auto stays = [](const Finding& finding) {
-        return finding.severity == Severity::Error && finding.check != "file-format";
-    };
-    if (std::ranges::any_of(result.findings, stays))
+    if (keepsErrorsOnceSaved(result))
         return "errors remain";
     return isRefused ? "a pass declined" : "";
 }
@@ -170,6 +180,9 @@ Result<int> conclude(const Options& options, const Plan& plan, const Pipeline& p
     if (const Result<> staged = mayWrite || rehearses ? stageAndVerify(files, handover, options, console) : Result<>();
         !staged)
         return failure(staged);
+    // The source's format says nothing of the output's, and would hide the real obstacle.
+    if (!mayWrite && !rehearses && keepsErrorsOnceSaved(handover.result))
+        std::erase_if(handover.result.findings, isOfFormat);
     objection = objection.empty() ? objectionToFile(handover) : objection;
     const bool writes = mayWrite && (objection.empty() || options.isForced);
     // The files come first, since whoever reads the printed lines may be gone.

@@ -86,6 +86,15 @@ TEST_F(Consumers, OnlyADropoutThatKeepsEveryElementIsOfferedForRemoval)
     EXPECT_EQ(repairedFault("opencv", keeping("1")), "unsupported-op");
 }
 
+TEST_F(Consumers, ADeclinedRepairDoesNotBlameTheFormatOfItsSource)
+{
+    const std::string folder = scratch / "saved";
+    ASSERT_EQ(ask("repair", "tf-2.18", kMatrix + "y = Ndtri(x)", {"-o", folder, "--format", "saved-model"}).status, 0);
+    const Answer answer = run({"repair", folder, "--target", "opencv", "-o", output});
+    EXPECT_EQ(answer.status, 1);
+    EXPECT_THAT(answer.out, testing::AllOf(HasSubstr("does not support Ndtri"), Not(HasSubstr("reads no SavedModel"))));
+}
+
 TEST_F(Consumers, TheFormatThatCountsIsThatOfTheOutput)
 {
     const std::string folder = scratch / "saved";
