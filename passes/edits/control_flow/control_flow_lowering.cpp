@@ -144,6 +144,8 @@ private:
             const BodyCopy copy = copyUnder(function, scope, arguments, pivot.node);
             if (copy.results().size() != choices.size())
                 decline("{} does not fit its branches", m_name);
+            for (const NodeId id : copy.nodes())
+                shieldSumOf(arguments, id);
             for (std::size_t at = 0; at < choices.size(); ++at)
                 choices[at].push_back(copy.results()[at]);
             done.push_back(m_build.add("Identity", {pivot}));
@@ -159,6 +161,17 @@ private:
         removeIfUnused(m_rewriter, kMainGraph, nodesOf(done));
         for (const Branch& branch : branches)
             removeIfUnused(m_rewriter, kMainGraph, branch.switches);
+    }
+
+    /// Grappler turns x + x into 2 * x, and hangs the 2 on output 0 of a Switch, whichever output x is.
+    void shieldSumOf(const std::vector<Port>& arguments, NodeId id)
+    {
+        const std::vector<Port> terms = m_graph.inputs(id);
+        const auto isOnTrueSide = [&](Port term) { return term.index == 1 && std::ranges::count(arguments, term) > 0; };
+        if (!isOneOf(m_graph[id].op, {"Add", "AddV2", "AddN"}) || !std::ranges::all_of(terms, isOnTrueSide))
+            return;
+        for (int slot = 0; slot < std::ssize(terms); ++slot)
+            m_graph.setInput(id, slot, m_build.add("Identity", {terms[slot]}));
     }
 
     /// Whether the loop's body returns this argument as it got it.

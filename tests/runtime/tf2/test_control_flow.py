@@ -68,6 +68,10 @@ class ControlFlow(RuntimeTest):
             self.assertIn(op, ops_of(graph))
             self.assert_computes(self.repair(graph, "--target", "tf-1.10"), FEEDS, FETCH, expected)
 
+    def test_a_branch_that_doubles_its_input_gets_through_grappler(self):
+        graph, expected = frozen(lambda x: tf.cond(x[0, 0, 0] < 2, lambda: tf.tanh(x + x), lambda: -x), False)
+        self.assert_computes(self.repair(graph, "--target", "tf-1.10", by="lower-control-flow"), FEEDS, FETCH, expected)
+
     def test_nested_while_and_if(self):
         graph, expected = frozen(nested, False)
         lowered = self.repair(graph, "--pass", "lower-control-flow", by="lower-control-flow")
