@@ -272,6 +272,19 @@ TEST(DefaultAttributes, AreWrittenOutInFunctionsThatTensorFlow110Inlines)
     EXPECT_THAT(repairAll(parseSketch(bare + "}"), "tf-1.10").snapshot, equalsSketch(bare + ", axis: 0}"));
 }
 
+TEST(DefaultAttributes, AreWrittenOutInTheBodyOfALoopForTensorFlow110)
+{
+    const std::string bare = kInput + R"(
+        y = While(x) {cond: more, body: step}
+        function more(a: float32) -> (b: float32 = a)
+        function step(a: float32) -> (b: float32 = n:y:0)
+        parts = Unpack(a) {num: 2)";
+    const std::string rest = "} \n n = Neg(a)";
+    EXPECT_THAT(findingsOf(bare + rest, "tf-1.14"), IsEmpty());
+    EXPECT_THAT(findingsOf(bare + rest, "tf-1.10"), ElementsAre("warning missing-attribute at y"));
+    EXPECT_THAT(repairAll(parseSketch(bare + rest), "tf-1.10").snapshot, equalsSketch(bare + ", axis: 0" + rest));
+}
+
 TEST(ClearDevices, ReachesIntoFunctions)
 {
     const std::string function = kInput + "y = f(x) \n function f(a: float32) -> (b: float32 = n:y:0) \n n = Neg(a)";

@@ -1,13 +1,12 @@
 #include "checks/check_context.h"
 
+#include "analysis/calls.h"
+
 namespace gm {
 namespace {
 
-void checkDefaultsOfCallee(CheckContext& context, NodeId call)
+void checkDefaultsOfCallee(CheckContext& context, NodeId call, GraphId function)
 {
-    const GraphId function = context.analysis.ops().findFunction(context.index.op(call));
-    if (function == kNoGraph || !context.isNeeded(call))
-        return;
     const GraphIndex& body = context.analysis.graph(function).index;
     for (const NodeId id : body.ids()) {
         const OpSignature* op = context.target.findOp(body.op(id));
@@ -19,9 +18,8 @@ void checkDefaultsOfCallee(CheckContext& context, NodeId call)
         if (absent == op->attrs.end())
             continue;
         Finding& finding = context.warning(call, "{} calls {}, in which {} leaves {} to its default",
-                                           context.nameOf(call), context.index.op(call), body[id].name, absent->name);
-        finding.cause =
-            fmt::format("Grappler in {} does not fill in defaults when it inlines a function", context.target.title);
+                                           context.nameOf(call), body.graph().name, body[id].name, absent->name);
+        finding.cause = fmt::format("Grappler in {} does not fill in defaults in a function", context.target.title);
         finding.runtimeMessage = "NodeDef missing attr";
         finding.kinds = {"absent-default"};
         return;
@@ -33,8 +31,10 @@ void checkDefaultsOfCallee(CheckContext& context, NodeId call)
 void checkMissingAttribute(CheckContext& context)
 {
     for (const NodeId id : context.nodes) {
-        if (context.target.has(Trait::NoDefaultsInFunctions))
-            checkDefaultsOfCallee(context, id);
+        if (context.target.has(Trait::NoDefaultsInFunctions) && context.isNeeded(id)) {
+            for (const GraphId function : functionsUsedBy(context.index[id], context.analysis.ops()))
+                checkDefaultsOfCallee(context, id, function);
+        }
         const OpSignature* op = context.targetSignature(id);
         if (op == nullptr)
             continue;
