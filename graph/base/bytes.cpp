@@ -4,6 +4,8 @@ namespace gm {
 namespace {
 
 constexpr std::size_t kLargestCopiedPiece = 4096;
+/// A tail that grew without end would be copied at each doubling.
+constexpr std::size_t kLongestTail = std::size_t{1} << 20;
 
 } // namespace
 
@@ -16,6 +18,11 @@ Bytes::Bytes(std::string content)
 
 void Rope::append(std::string_view text)
 {
+    if (!m_tail.empty() && m_tail.size() + text.size() > kLongestTail) {
+        m_sealed.emplace_back(std::move(m_tail));
+        m_tail.clear();
+        m_tail.reserve(kLongestTail);
+    }
     m_tail += text;
     m_size += text.size();
 }

@@ -39,9 +39,9 @@ const Pass* nextAutomaticRepair(const Diagnosis& diagnosis, const std::set<std::
     return nullptr;
 }
 
-std::vector<std::string_view> offersOf(const Pass& pass, const Findings& findings)
+std::vector<std::string> offersOf(const Pass& pass, const Findings& findings)
 {
-    std::vector<std::string_view> messages;
+    std::vector<std::string> messages;
     for (const Finding& finding : findings) {
         if (std::ranges::count(finding.repairs, pass.name) > 0)
             messages.emplace_back(finding.message);
@@ -188,11 +188,12 @@ Result<> Pipeline::repairAll()
             return finding.severity != Severity::Note &&
                    (isAutomatic(*pass, finding.rule) || finding.isAutomatic(pass->name));
         });
-        const Diagnosis before = m_diagnosis;
+        const std::shared_ptr<const Analysis> before = m_diagnosis.analysis;
+        const std::vector<std::string> offers = offersOf(*pass, m_diagnosis.findings);
         Result<bool> hasChanged = apply(std::move(request));
-        if (hasChanged && *hasChanged && offersOf(*pass, m_diagnosis.findings) == offersOf(*pass, before.findings)) {
+        if (hasChanged && *hasChanged && offersOf(*pass, m_diagnosis.findings) == offers) {
             // An automatic edit has to mend something.
-            m_diagnosis = before;
+            m_diagnosis = diagnose(before, m_diagnosis.options, m_diagnosis.library);
             m_reports.back() = {.pass = pass->name, .declined = {"it would leave these faults as they are"}};
             hasChanged = false;
         }

@@ -57,7 +57,8 @@ LuaValue pushArguments(lua_State* lua, const Pass& pass, const PassArguments& ar
 
 void pushFinding(lua_State* lua, const Finding& finding)
 {
-    lua_newtable(lua);
+    constexpr int kMostFields = 8;
+    lua_createtable(lua, 0, kMostFields);
     setField(lua, "check", finding.check);
     setField(lua, "kind", finding.kinds.empty() ? "" : finding.kinds.front());
     setField(lua, "severity", toString(finding.severity));

@@ -109,6 +109,22 @@ TEST(Formats, FieldsThatAreNotKnownSurviveAnEdit)
                               "b"));
 }
 
+TEST(Formats, MegabytesOfSmallPiecesKeepTheirOrder)
+{
+    Rope inner;
+    std::string expected;
+    for (int number = 0; number < 500'000; ++number) {
+        const std::string piece = std::to_string(number);
+        inner.append(std::string_view(piece));
+        expected += piece;
+    }
+    Rope outer;
+    outer.append(std::string_view("<"));
+    outer.append(inner);
+    outer.append(std::string_view(">"));
+    EXPECT_TRUE(outer.flatten() == "<" + expected + ">");
+}
+
 TEST(Formats, AnEditOfATextFileKeepsCommentsAndLayout)
 {
     EXPECT_EQ(bytesOf(openText(kText)), kText);
