@@ -2,6 +2,7 @@
 
 #include "analysis/endpoints.h"
 #include "formats/save.h"
+#include "report/export.h"
 
 namespace gm {
 
@@ -12,7 +13,10 @@ Result<int> runConvert(const Options& options, const Console& console)
         return failure(analysis);
     console.showActivity("Saving");
     return formatOf(options)
-        .and_then([&](std::optional<Format> format) {
+        .and_then([&](std::optional<Format> format) -> Result<std::vector<std::string>> {
+            if (stepToFillTables(**analysis, {.model = options.output, .format = format}))
+                return fail("No loader would fill the lookup tables of that SavedModel. Use repair, which registers "
+                            "their initializers.");
             return saveModel((*analysis)->snapshot(), options.output, {format, proposeSignature(**analysis)});
         })
         .map([&](const std::vector<std::string>& warnings) {

@@ -148,8 +148,10 @@ void printRepairJson(const Console& console, const std::vector<PassReport>& repo
     json["passes"] = Json::array();
     for (const PassReport& report : reports) {
         Json changed = Json::array();
-        for (const Change& change : report.changes)
-            changed.push_back(change.name);
+        for (const Change& change : report.changes) {
+            if (!change.isOfMetadata())
+                changed.push_back(change.name);
+        }
         json["passes"].push_back({{"name", report.pass},
                                   {"exactness", toString(report.exactness)},
                                   {"condition", report.condition},

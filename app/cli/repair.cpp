@@ -75,7 +75,9 @@ Result<bool> applyAll(Pipeline& pipeline, const Options& options, const Plan& pl
             .and_then([&] { return pipeline.perform(plan.keys); })
             .and_then([&] { return options.checkpointOutput.empty() ? Result<>() : pipeline.renameCheckpointKeys(); })
             .and_then(repairAll);
-    bool isRefused = false;
+    bool isRefused = std::ranges::any_of(pipeline.reports(), [](const PassReport& report) {
+        return report.pass == "set-input-shape" && !report.declined.empty();
+    });
     const auto perform = [&](const Step& step) {
         const std::size_t before = pipeline.reports().size();
         return pipeline.perform(step).map([&] {
@@ -94,6 +96,10 @@ Result<bool> applyAll(Pipeline& pipeline, const Options& options, const Plan& pl
                                                ? stepToKeepValues(*pipeline.diagnosis().analysis, plan.outputs)
                                                : std::nullopt)
         done = perform(*freeze).and_then(repairAll);
+    if (const std::optional<Step> fill = done && !isRefused && !options.skipsAutomatic
+                                             ? stepToFillTables(*pipeline.diagnosis().analysis, plan.outputs)
+                                             : std::nullopt)
+        done = perform(*fill);
     return done.map([&] { return isRefused; });
 }
 

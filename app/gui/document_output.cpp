@@ -93,10 +93,14 @@ void DocumentOutput::saveModel(const ExportRequest& files)
         return m_document.queue().enqueue(Work::Saving, [=, this] { saveModel(files); });
     const std::optional<Step> freeze = stepToKeepValues(*m_document.diagnosis()->analysis, files);
     const bool verifies = m_document.verificationOf(m_document.current()) != nullptr && !files.report.empty();
-    if (!freeze)
+    const std::optional<Step> fill = stepToFillTables(*m_document.diagnosis()->analysis, files);
+    if (!freeze && !fill)
         return writeModel(files, verifies);
     m_document.edit(
-        "Freezing", [=](Pipeline& pipeline) { return freezeFor(pipeline, *freeze, files.model); },
+        freeze ? "Freezing" : "Registering table initializers",
+        [=](Pipeline& pipeline) {
+            return freeze ? freezeFor(pipeline, *freeze, files.model) : pipeline.perform(*fill);
+        },
         Document::Mode::Apply);
     m_document.queue().enqueueFirst(Work::Saving, [=, this] { writeModel(files, verifies); });
 }

@@ -73,6 +73,7 @@ Analysis::Analysis(Snapshot model, AnalysisOptions options, const Analysis* earl
         else if (!ops().isIr())
             graph.imported = inferAsImporter(graph.index, id == kMainGraph ? mainSetup() : commonSetup());
         graph.isAlwaysCalled = isAlwaysCalled[id];
+        graph.isCalled = isReachable[id];
         graph.isInUse = isReachable[id] || snapshot().hasObjectGraph();
     }
     if (ops().isIr())

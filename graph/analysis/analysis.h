@@ -43,6 +43,8 @@ struct GraphAnalysis {
     Inference deep;
     /// A loader may run or build it.
     bool isInUse = true;
+    /// A node or a gradient leads to it, and not just the object graph.
+    bool isCalled = true;
     /// The main graph leads to it through calls and loops alone, with no branch to choose.
     bool isAlwaysCalled = true;
 };

@@ -10,9 +10,9 @@ namespace {
 
 bool isHousekeeping(std::string_view op)
 {
-    return isVariableWrite(op) || op.find("Summary") != std::string_view::npos || op.starts_with("Restore") ||
-           op.starts_with("Save") || op.starts_with("Sharded") || op.ends_with("Grad") ||
-           op.find("Backprop") != std::string_view::npos || op.starts_with("QueueSize") ||
+    return isVariableWrite(op) || isSummary(op) || op.starts_with("Restore") || op.starts_with("Save") ||
+           op.starts_with("Sharded") || op.ends_with("Grad") || op.find("Backprop") != std::string_view::npos ||
+           op.starts_with("QueueSize") ||
            isOneOf(op, {"MergeV2Checkpoints", "VarIsInitializedOp", "IsVariableInitialized", "BroadcastGradientArgs",
                         "IteratorToStringHandle"});
 }
@@ -147,16 +147,6 @@ std::vector<Port> layerOutputs(const GraphIndex& index)
             unconsumed.push_back({id, 0});
     }
     return results.empty() ? unconsumed : results;
-}
-
-SignatureTensor describeTensor(const GraphAnalysis& graph, Port port)
-{
-    const TensorFacts& facts = graph.facts(port);
-    const std::string& name = graph.index[port.node].name;
-    return {.key = port.index == 0 ? name : fmt::format("{}_{}", name, port.index),
-            .tensor = fmt::format("{}:{}", name, port.index),
-            .dtype = baseType(facts.dtype),
-            .shape = facts.shape};
 }
 
 } // namespace
@@ -307,6 +297,16 @@ std::vector<NodeId> forwardingPathTo(const GraphIndex& index, Port port)
     }
     std::ranges::reverse(path);
     return path;
+}
+
+SignatureTensor describeTensor(const GraphAnalysis& graph, Port port)
+{
+    const TensorFacts& facts = graph.facts(port);
+    const std::string& name = graph.index[port.node].name;
+    return {.key = port.index == 0 ? name : fmt::format("{}_{}", name, port.index),
+            .tensor = fmt::format("{}:{}", name, port.index),
+            .dtype = baseType(facts.dtype),
+            .shape = facts.shape};
 }
 
 ServingSignature proposeSignature(const Analysis& analysis)

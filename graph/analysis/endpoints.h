@@ -37,6 +37,8 @@ std::vector<Port> firstOutputsOf(std::span<const NodeId> nodes);
 /// The nodes that hand a tensor on unchanged, from the node that made it to the port's own.
 std::vector<NodeId> forwardingPathTo(const GraphIndex& index, Port port);
 
+/// As an entry of a signature, with its name for a key.
+SignatureTensor describeTensor(const GraphAnalysis& graph, Port port);
 /// The default signature of a model that has none.
 ServingSignature proposeSignature(const Analysis& analysis);
 

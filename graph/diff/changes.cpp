@@ -25,6 +25,27 @@ void compareGraphs(GraphId id, const Graph& before, const Graph& after, std::vec
     }
 }
 
+void compareMetadata(const Metadata& before, const Metadata& after, std::vector<Change>& changes)
+{
+    const auto initOps = [](const Metadata& metadata) {
+        return std::ranges::count(metadata.roots, Root::Kind::InitOp, &Root::kind);
+    };
+    const auto isSame = [](const ServingSignature& was, const ServingSignature& is) {
+        const auto key = &SignatureTensor::key;
+        return was.name == is.name && was.copyOf == is.copyOf &&
+               std::ranges::equal(was.inputs, is.inputs, {}, key, key) &&
+               std::ranges::equal(was.outputs, is.outputs, {}, key, key);
+    };
+    if (before.tags != after.tags)
+        changes.push_back({.name = "tags"});
+    if (!std::ranges::equal(before.signatures, after.signatures, isSame))
+        changes.push_back({.name = "signatures"});
+    if (before.hasObjectGraph != after.hasObjectGraph)
+        changes.push_back({.name = "object graph"});
+    if (initOps(before) != initOps(after))
+        changes.push_back({.name = "main op"});
+}
+
 } // namespace
 
 std::vector<Change> changesBetween(const Snapshot& before, const Snapshot& after)
@@ -36,22 +57,29 @@ std::vector<Change> changesBetween(const Snapshot& before, const Snapshot& after
         else if (before.graphs[id] != after.graphs[id])
             compareGraphs(id, *before.graphs[id], *after.graphs[id], changes);
     }
+    if (before.metadata != after.metadata)
+        compareMetadata(before.metadata ? *before.metadata : Metadata(), *after.metadata, changes);
     return changes;
 }
 
 std::string summarize(const std::vector<Change>& changes)
 {
     std::vector<std::string> parts;
-    const auto functions = std::ranges::count(changes, kNoNode, &Change::node);
     for (const auto& [kind, verb] : {std::pair(ChangeKind::Changed, "changed"), std::pair(ChangeKind::Added, "added"),
                                      std::pair(ChangeKind::Removed, "removed")}) {
-        const auto count =
-            std::ranges::count(changes, kind, &Change::kind) - (kind == ChangeKind::Removed ? functions : 0);
+        const auto count = std::ranges::count_if(
+            changes, [kind](const Change& change) { return change.kind == kind && change.node != kNoNode; });
         if (count > 0)
             parts.push_back((parts.empty() ? counted(count, "node") : std::to_string(count)) + " " + verb);
     }
+    const auto functions = std::ranges::count_if(
+        changes, [](const Change& change) { return change.node == kNoNode && !change.isOfMetadata(); });
     if (functions > 0)
         parts.push_back(counted(functions, "function") + " removed");
+    for (const Change& change : changes) {
+        if (change.isOfMetadata())
+            parts.push_back(change.name + " changed");
+    }
     return parts.empty() ? "no change" : join(parts);
 }
 

@@ -4,6 +4,7 @@
 #include "model/op_kinds.h"
 #include "tensorflow/fields.h"
 #include "tensorflow/graph_def.h"
+#include "tensorflow/loader_edits.h"
 #include "tensorflow/meta_graph.h"
 #include "tensorflow/saver_fields.h"
 #include "tensorflow/text_codec.h"
@@ -18,10 +19,13 @@ Rope metaGraphOf(const Snapshot& snapshot, Warnings& warnings)
 {
     Rope out;
     std::vector<std::string> dropped;
-    if (snapshot.origin->metaGraph.empty())
+    const Bytes& original = snapshot.origin->metaGraph;
+    if (snapshot.metadata && snapshot.metadata->before)
+        out = encodeMetaGraph(withLoaderEdits(original, *snapshot.metadata), snapshot, dropped);
+    else if (original.empty())
         wire::putMessage(out, fields::MetaGraph::kGraph, encodeGraphDef(snapshot));
     else
-        out = encodeMetaGraph(snapshot.origin->metaGraph, snapshot, dropped);
+        out = encodeMetaGraph(original, snapshot, dropped);
     out.append(encodeAddedVariables(snapshot));
     if (!dropped.empty())
         warnings.push_back(fmt::format("Left out, since they name nodes that are gone: {}.", joinFirst(dropped, 6)));

@@ -77,7 +77,8 @@ Result<> planSavedModel(WritePlan& plan, const Snapshot& snapshot, Format format
     for (const std::string_view part : kSavedModelParts) {
         // The fingerprint is a hash of the graph as it was.
         const bool isOutdated = (snapshot.isEdited() && part == "fingerprint.pb") ||
-                                (dropsVariables && isOneOf(part, {"variables", "keras_metadata.pb"}));
+                                (dropsVariables && isOneOf(part, {"variables", "keras_metadata.pb"})) ||
+                                (part == "keras_metadata.pb" && snapshot.isEdited() && !snapshot.hasObjectGraph());
         if (!isOutdated && fs::is_directory(source))
             copyPart(plan, source, part, place, graph);
     }

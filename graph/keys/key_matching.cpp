@@ -11,6 +11,7 @@ namespace {
 /// Past this many pairs of equal shape, the user has to say.
 constexpr std::size_t kMostPairs = 2000000;
 constexpr const char* kChosen = "it was chosen";
+constexpr const char* kInSameScope = "weights and biases are called kernel and bias";
 
 using Parts = std::vector<std::string>;
 using Proposal = std::pair<std::string, std::string>;
@@ -53,7 +54,7 @@ std::optional<std::string> ruleBetween(const Parts& wanted, const Parts& stored)
     if (wanted.empty() || stored.empty() || withoutNumber(wanted.back()) != withoutNumber(stored.back()))
         return std::nullopt;
     if (wanted == stored)
-        return "weights and biases are called kernel and bias";
+        return kInSameScope;
     if (withoutNumbers(wanted) == withoutNumbers(stored))
         return "a number is added to a name, or dropped";
     auto [left, right] = std::ranges::mismatch(wanted, stored);
@@ -191,10 +192,12 @@ private:
 
     void applyRulesOfStrength(std::size_t strength)
     {
+        // Layers of equal size could also have changed places, but nothing speaks for that while their scopes fit.
+        const bool scopesFit = m_rules.contains(kInSameScope) && strengthOf(m_rules.at(kInSameScope)) == strength;
         std::map<Proposal, std::string> offered;
         for (const auto& [rule, proposals] : m_rules) {
-            for (const Proposal& proposal :
-                 strengthOf(proposals) == strength ? std::span(proposals) : std::span<const Proposal>())
+            const bool applies = scopesFit ? rule == kInSameScope : strengthOf(proposals) == strength;
+            for (const Proposal& proposal : applies ? std::span(proposals) : std::span<const Proposal>())
                 offered.emplace(proposal, rule);
         }
         std::map<std::string_view, int> perWanted;

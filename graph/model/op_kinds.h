@@ -73,6 +73,11 @@ inline bool isTable(std::string_view op)
 {
     return op.find("HashTable") != std::string_view::npos;
 }
+/// It is empty until its initializer has run, and no checkpoint holds its contents.
+inline bool isStaticTable(std::string_view op)
+{
+    return op == "HashTable" || op == "HashTableV2";
+}
 inline bool isTableRead(std::string_view op)
 {
     return op.starts_with("LookupTableFind") || op.starts_with("LookupTableSize") ||
@@ -128,6 +133,12 @@ inline bool isPipelineRead(std::string_view op)
     return op.starts_with("QueueDequeue") || op == "IteratorGetNext" || op == "IteratorGetNextSync";
 }
 
+/// Makes or writes a record for TensorBoard.
+inline bool isSummary(std::string_view op)
+{
+    return op.find("Summary") != std::string_view::npos;
+}
+
 struct OpFamily {
     std::string_view name;
     bool (*has)(std::string_view op);
@@ -149,6 +160,7 @@ inline constexpr auto kOpFamilies = std::to_array<OpFamily>({
     {"partitioned_call", isPartitionedCall},
     {"pipeline_read", isPipelineRead},
     {"placeholder", isPlaceholder},
+    {"summary", isSummary},
     {"switch", opensBranch},
     {"table", isTable},
     {"table_fill", isTableFill},

@@ -23,13 +23,20 @@ std::vector<GraphId> Snapshot::graphIds() const
 
 bool Snapshot::isEdited() const
 {
-    return std::any_of(graphs.begin(), graphs.end(), [](const auto& graph) { return !graph || graph->isEdited; });
+    return (metadata && metadata->before) ||
+           std::ranges::any_of(graphs, [](const auto& graph) { return !graph || graph->isEdited; });
 }
 
 std::string Snapshot::presentName(std::string_view nameInFile) const
 {
     const auto renamed = renames.find(nameInFile);
     return renamed == renames.end() ? std::string(nameInFile) : renamed->second;
+}
+
+std::string Snapshot::nameInFile(const std::string& present) const
+{
+    const auto renamed = std::ranges::find_if(renames, [&](const auto& entry) { return entry.second == present; });
+    return renamed == renames.end() ? present : renamed->first;
 }
 
 std::map<std::string, int> countOps(const Snapshot& snapshot)

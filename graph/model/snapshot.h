@@ -44,15 +44,23 @@ struct SignatureTensor {
     std::string tensor;
     DType dtype = DType::Unknown;
     Shape shape;
+    /// Where an edit has given it another.
+    std::optional<std::string> keyInFile;
 };
 
+/// The tag that loaders ask for. A model without tags gets it when it becomes a SavedModel.
+inline constexpr const char* kServingTag = "serve";
 constexpr std::string_view kDefaultSignature = "serving_default";
+/// The collection that names the op which every loader runs.
+constexpr std::string_view kMainOpCollection = "saved_model_main_op";
 
 /// A named way to call a SavedModel.
 struct ServingSignature {
     std::string name;
     std::vector<SignatureTensor> inputs;
     std::vector<SignatureTensor> outputs;
+    /// Where an edit has made it: the signature of the file that it repeats, or empty for none.
+    std::optional<std::string> copyOf;
 };
 
 /// A node of the main graph that the file names from outside its nodes.
@@ -77,7 +85,7 @@ struct Root {
     Kind kind = Kind::Input;
     /// As the file has it.
     std::string node;
-    /// The signature, or the variable, that it belongs to.
+    /// The signature, the collection or the variable that it belongs to.
     std::string owner;
 };
 
@@ -93,6 +101,8 @@ struct Metadata {
     std::vector<Root> roots;
     /// A TensorFlow 2 object graph, which refers to every function.
     bool hasObjectGraph = false;
+    /// What it was before the last edit; null if it is the file's. Analyses still point into that one's ops.
+    std::shared_ptr<const Metadata> before;
 };
 
 /// Variables that a pass has made, for a MetaGraph to describe.
@@ -152,6 +162,8 @@ struct Snapshot {
     bool isEdited() const;
     /// What the node that the metadata calls `nameInFile` is called now.
     std::string presentName(std::string_view nameInFile) const;
+    /// The other way round. A node that the file does not have keeps its name.
+    std::string nameInFile(const std::string& present) const;
 };
 
 /// How many nodes have each op, those in functions included.

@@ -33,11 +33,13 @@ struct SavedModel { static constexpr int kSchemaVersion = 1, kMetaGraph = 2; };
 struct MetaGraph { static constexpr int kInfo = 1, kGraph = 2, kSaver = 3, kCollection = 4, kSignature = 5, kAsset = 6,
                                         kObjectGraph = 7; };
 struct Saver { static constexpr int kRestore = 3; };
-struct Collection { static constexpr int kBytes = 2; };
+struct Collection { static constexpr int kNodes = 1, kBytes = 2, kItem = 1; };
 struct Variable { static constexpr int kName = 1, kInitializer = 2, kSnapshot = 3, kInitialValue = 6; };
 struct MetaInfo { static constexpr int kOps = 2, kTags = 4, kWriterVersion = 5; };
 struct Signature { static constexpr int kInputs = 1, kOutputs = 2, kMethod = 3; };
 struct TensorInfo { static constexpr int kName = 1, kDType = 2, kShape = 3; };
+struct ObjectGraph { static constexpr int kObject = 1; };
+struct Object { static constexpr int kChild = 1, kUserObject = 4, kIdentifier = 1, kChildId = 1, kChildName = 2; };
 struct Event { static constexpr int kGraph = 4, kMetaGraph = 9; };
 // clang-format on
 

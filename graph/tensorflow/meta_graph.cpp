@@ -78,7 +78,7 @@ void addRoots(const wire::Field& field, std::vector<Root>& roots)
                 roots.push_back({isInput ? Kind::Input : Kind::Output, name, key});
         }
     } else if (isUsedByLoader(field)) {
-        add(field, Kind::InitOp, "");
+        add(field, Kind::InitOp, key);
     } else if (key == "variables" || key == "local_variables") {
         addVariableParts(wire::findBytes(field.bytes(), fields::Entry::kValue), roots);
     }

@@ -4,9 +4,6 @@
 
 namespace gm {
 
-/// The tag that loaders ask for. A model without tags gets it when it becomes a SavedModel.
-inline constexpr const char* kServingTag = "serve";
-
 /// Throws wire::Malformed.
 Metadata decodeMetadata(const Bytes& metaGraph);
 std::vector<std::string> decodeTags(std::string_view metaGraph);

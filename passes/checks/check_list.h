@@ -3,6 +3,7 @@
 /// Every check: its name, its function in the file of that name, what it looks at, in which kind of model, and
 /// whether a target has to turn it on. Causes come before what may follow from them.
 #define GRAPHMEDIC_CHECKS(CHECK)                                                                                       \
+    CHECK("wrong-file", checkWrongFile, MainGraph, kTensorFlow, Usual)                                                 \
     CHECK("graph-version", checkGraphVersion, MainGraph, kTensorFlow, Usual)                                           \
     CHECK("file-format", checkFileFormat, MainGraph, kTensorFlow, Usual)                                               \
     CHECK("ir-version", checkIrVersion, EveryGraph, kOpenVino, Usual)                                                  \
@@ -42,6 +43,8 @@
     CHECK("converter-image", checkConverterImage, MainGraph, kTensorFlow, Optional)                                    \
     CHECK("converter-fusion", checkConverterFusion, MainGraph, kTensorFlow, Optional)                                  \
     CHECK("signature", checkSignature, MainGraph, kTensorFlow, Usual)                                                  \
+    CHECK("servable", checkServable, MainGraph, kTensorFlow, Usual)                                                    \
+    CHECK("fused-rnn", checkFusedRnn, EveryGraph, kTensorFlow, Usual)                                                  \
     CHECK("pinned-device", checkPinnedDevice, EveryGraph, kTensorFlow, Usual)                                          \
     CHECK("softmax-rank", checkSoftmaxRank, EveryGraph, kTensorFlow, Optional)                                         \
     CHECK("empty-split", checkEmptySplit, EveryGraph, kTensorFlow, Optional)                                           \
@@ -50,6 +53,7 @@
     CHECK("table-initializer", checkTableInitializer, MainGraph, kTensorFlow, Usual)                                   \
     CHECK("checkpoint-keys", checkCheckpointKeys, MainGraph, kTensorFlow, Usual)                                       \
     CHECK("variable-without-value", checkVariableWithoutValue, MainGraph, kTensorFlow, Usual)                          \
+    CHECK("unrestored-variable", checkUnrestoredVariable, MainGraph, kTensorFlow, Usual)                               \
     CHECK("training-flag", checkTrainingFlag, MainGraph, kTensorFlow, Usual)                                           \
     CHECK("training-mode", checkTrainingMode, EveryGraph, kTensorFlow, Usual)                                          \
     CHECK("input-pipeline", checkInputPipeline, MainGraph, kTensorFlow, Usual)                                         \

@@ -109,6 +109,9 @@ Findings runChecks(const Analysis& analysis, const CheckOptions& options, const 
     for (std::size_t nth = 0; nth < kChecks.size(); ++nth) {
         for (Batch& batch : batches)
             std::ranges::move(batch.findings[nth], std::back_inserter(findings));
+        // All else would only follow from that.
+        if (kChecks[nth].run == checkWrongFile && countOf(findings, Severity::Error) > 0)
+            return findings;
     }
     for (const auto& [name, setting] : analysis.target().checks) {
         if (std::ranges::count(kChecks, name, &Check::name) == 0)

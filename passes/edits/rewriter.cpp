@@ -32,7 +32,8 @@ void recordRenames(const GraphIndex& before, const GraphEditor& after, Snapshot&
 } // namespace
 
 Rewriter::Rewriter(std::shared_ptr<const Analysis> base)
-    : m_base(std::move(base)), m_latest(m_base), m_variables(m_base->snapshot().variables)
+    : m_base(std::move(base)), m_latest(m_base), m_variables(m_base->snapshot().variables),
+      m_metadata(m_base->snapshot().metadata)
 {
 }
 
@@ -53,6 +54,14 @@ std::vector<GraphId> Rewriter::graphIds() const
 std::vector<GraphId> Rewriter::graphsWithKnownCallers() const
 {
     return m_base->snapshot().hasObjectGraph() ? std::vector{kMainGraph} : graphIds();
+}
+
+void Rewriter::editMetadata(const std::function<void(Metadata&)>& edit)
+{
+    Metadata edited = m_metadata ? *m_metadata : Metadata();
+    edited.before = m_metadata ? m_metadata : std::make_shared<const Metadata>();
+    edit(edited);
+    m_metadata = std::make_shared<const Metadata>(std::move(edited));
 }
 
 void Rewriter::refresh()
@@ -188,6 +197,7 @@ std::optional<std::string> Rewriter::attempt(const std::function<void()>& edits)
     const std::size_t caveatCount = m_caveats.size();
     const std::shared_ptr<const Analysis> latest = m_latest;
     const Variables variables = m_variables;
+    const std::shared_ptr<const Metadata> metadata = m_metadata;
     try {
         edits();
         // A rewrite that owns up to not being exact is as free as a pass that does.
@@ -203,6 +213,7 @@ std::optional<std::string> Rewriter::attempt(const std::function<void()>& edits)
         m_notes.resize(noteCount);
         m_caveats.resize(caveatCount);
         m_variables = variables;
+        m_metadata = metadata;
         setLatest(latest);
         return declined.reason;
     }
@@ -212,6 +223,7 @@ Snapshot Rewriter::commit() const
 {
     Snapshot snapshot = m_base->snapshot();
     snapshot.variables = m_variables;
+    snapshot.metadata = m_metadata;
     for (const auto& [id, editor] : m_editors) {
         std::shared_ptr<const Graph> graph = editor.commit();
         if (graph && id == kMainGraph)

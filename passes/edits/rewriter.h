@@ -28,6 +28,8 @@ public:
     void removeFunction(GraphId id) { m_removedFunctions.push_back(id); }
 
     Variables& variables() { return m_variables; }
+    /// Changes what a loader finds beside the graph. A bare graph starts from nothing.
+    void editMetadata(const std::function<void(Metadata&)>& edit);
 
     /// The model as it was when the pass began, or at the last refresh. It does not know later nodes.
     const Analysis& analysis() const { return *m_latest; }
@@ -93,6 +95,7 @@ private:
     std::map<GraphId, GraphEditor> m_editors;
     std::vector<GraphId> m_removedFunctions;
     Variables m_variables;
+    std::shared_ptr<const Metadata> m_metadata;
     std::optional<Endpoints> m_endpoints;
     std::optional<std::set<NodeId>> m_publicNodes;
     std::unique_ptr<Derived> m_derived = std::make_unique<Derived>();

@@ -1,7 +1,9 @@
 #include "explain/explain.h"
 
 #include "analysis/endpoints.h"
+#include "base/text.h"
 #include "diagnosis/diagnosis.h"
+#include "explain/advice.h"
 #include "explain/error_text.h"
 #include "script/library.h"
 #include "targets/error_kinds.h"
@@ -13,8 +15,14 @@ namespace {
 
 constexpr std::size_t kMostCauses = 5;
 
+struct Recognized {
+    ErrorKind kind;
+    /// The target whose texts have it.
+    TargetPtr owner;
+};
+
 /// The chosen target's own texts count first, then those of the targets that it extends, and then any other's.
-std::optional<ErrorKind> kindOf(const ErrorText& text, const TargetPtr& chosen, const Library& library)
+std::optional<Recognized> recognize(const ErrorText& text, const TargetPtr& chosen, const Library& library)
 {
     std::vector<TargetPtr> targets;
     for (TargetPtr target = chosen; target; target = target->base)
@@ -23,17 +31,43 @@ std::optional<ErrorKind> kindOf(const ErrorText& text, const TargetPtr& chosen, 
     for (const TargetPtr& target : targets) {
         for (ErrorKind& kind : readErrorKinds(target->file("errors.json")).value_or(std::vector<ErrorKind>())) {
             if (std::ranges::any_of(kind.phrases, [&](const std::string& phrase) { return text.contains(phrase); }))
-                return std::move(kind);
+                return Recognized{std::move(kind), target};
         }
     }
     return std::nullopt;
+}
+
+/// Releases of one runtime share their runner, and their messages.
+bool canPrint(const Target& target, const Recognized& message)
+{
+    return target.name == message.owner->name || (target.runner && target.runner == message.owner->runner);
+}
+
+/// A converter also passes on what the runtime that it builds on has said.
+bool buildsOn(const Target& target, const Target& owner)
+{
+    const Target* base = &target;
+    while (base != nullptr && base->name != owner.name)
+        base = base->base.get();
+    return base != nullptr;
+}
+
+/// Python's importer looks an op up by its name, and says no more than that name.
+std::string withKeyErrorSpelledOut(std::string_view errorText, const Snapshot& snapshot)
+{
+    std::string text(errorText);
+    for (const auto& [op, count] : countOps(snapshot)) {
+        if (errorText.find(fmt::format("KeyError: '{}'", op)) != std::string_view::npos)
+            text += fmt::format(" Op type not registered '{}'", op);
+    }
+    return text;
 }
 
 /// How well a finding accounts for the message; 0 for not at all.
 class Relevance {
 public:
     Relevance(const Analysis& analysis, const ErrorText& text, const ErrorKind* kind, const std::vector<NodeRef>& named)
-        : m_text(text), m_kind(kind), m_named(named)
+        : m_snapshot(analysis.snapshot()), m_text(text), m_kind(kind), m_named(named)
     {
         if (!named.empty())
             m_isUpstream = upstreamOf(analysis.graph(named.front().graph).index, {named.front().node});
@@ -45,15 +79,28 @@ public:
         constexpr int kOfKind = 8;
         const bool isOfKind = m_kind != nullptr && std::ranges::count(m_kind->checks, finding.check) > 0;
         const int nearness = nearnessOf(finding);
-        if (!isOfKind && (finding.severity != Severity::Error || nearness == 0 || (m_kind != nullptr && nearness == 1)))
-            return 0;
-        if (isOfKind && finding.check == "input-shape" && !m_named.empty() && nearness == 0)
-            return 0;
         const bool isQuoted = !finding.runtimeMessage.empty() && m_text.contains(finding.runtimeMessage);
+        if (isOfKind ? !isQuoted && isAboutAnother(finding, nearness)
+                     : !isQuoted || (!m_named.empty() && nearness == 0))
+            return 0;
         return (isOfKind ? kOfKind : 0) + (isQuoted ? kQuoted : 0) + nearness;
     }
 
 private:
+    /// The message is of its kind, but names another op or attribute, or a node that the fault does not reach.
+    bool isAboutAnother(const Finding& finding, int nearness) const
+    {
+        if (finding.check == "servable")
+            return (finding.runtimeMessage.find("tags") != std::string::npos) != m_text.contains(" tags");
+        if (finding.node == kNoNode)
+            return false;
+        if (isOneOf(finding.check, {"unknown-op", "fused-rnn"}))
+            return !m_text.contains(m_snapshot.graphs[finding.graph]->nodes[finding.node].op);
+        if (finding.check == "unknown-attribute")
+            return !m_text.contains(finding.attribute);
+        return !m_named.empty() && nearness == 0 && isOneOf(finding.check, {"input-shape", "shape-conflict"});
+    }
+
     int nearnessOf(const Finding& finding) const
     {
         if (m_named.empty() || finding.node == kNoNode || finding.graph != m_named.front().graph)
@@ -65,6 +112,7 @@ private:
         return m_isUpstream[finding.node] ? 1 : 0;
     }
 
+    const Snapshot& m_snapshot;
     const ErrorText& m_text;
     const ErrorKind* m_kind;
     const std::vector<NodeRef>& m_named;
@@ -86,25 +134,15 @@ std::pair<Findings, int> bestFindings(Findings findings, const Relevance& releva
     return {std::move(causes), best};
 }
 
-std::string adviceWithoutCause(const Analysis& analysis, const Explanation& explanation)
-{
-    if (explanation.node == kNoNode)
-        return "The message names no node of this model, and matches none of its faults. It may be about another file.";
-    return fmt::format(
-        "The message names {}, but there is no fault at that node or before it. Look at what is fed, and "
-        "try its shape as an input shape.",
-        analysis.graph(explanation.graph).index[explanation.node].name);
-}
-
 } // namespace
 
 Explanation explainError(const std::shared_ptr<const Analysis>& model, const std::shared_ptr<const Library>& library,
                          std::string_view errorText)
 {
     const Analysis& analysis = *model;
-    const ErrorText text(errorText);
-    const std::optional<ErrorKind> known = kindOf(text, analysis.options().target, *library);
-    const ErrorKind* kind = known ? &*known : nullptr;
+    const ErrorText text(withKeyErrorSpelledOut(errorText, analysis.snapshot()));
+    const std::optional<Recognized> known = recognize(text, analysis.options().target, *library);
+    const ErrorKind* kind = known ? &known->kind : nullptr;
     const std::vector<NodeRef> named = text.namedNodes(analysis);
     const Relevance relevance(analysis, text, kind, named);
     const CheckOptions options{.readsWeights =
@@ -121,22 +159,25 @@ Explanation explainError(const std::shared_ptr<const Analysis>& model, const std
     const auto startsWithError = [](const Findings& causes) {
         return !causes.empty() && causes.front().severity == Severity::Error;
     };
+    const bool isOfAnother = known && !buildsOn(analysis.target(), *known->owner);
     const auto tryOther = [&](const std::shared_ptr<const Analysis>& other) {
-        if (other == model)
+        if (other == model || (known && !canPrint(other->target(), *known)))
             return true;
         auto [causes, otherScore] = bestFindings(diagnose(other, options, library).findings, relevance);
-        if (otherScore < score || !startsWithError(causes))
+        const bool isBetter =
+            explanation.causes.empty() || (isOfAnother && explanation.target == analysis.target().name)
+                ? !causes.empty()
+                : otherScore >= score && startsWithError(causes);
+        if (!isBetter)
             return true;
         explanation.causes = std::move(causes);
         explanation.target = other->target().name;
-        return false;
+        score = otherScore;
+        return !startsWithError(explanation.causes);
     };
-    if (!startsWithError(explanation.causes))
+    if (isOfAnother || !startsWithError(explanation.causes))
         forEachTarget(model, *library, tryOther);
-    if (kind != nullptr && (explanation.causes.empty() || explanation.causes.front().repairs.empty()))
-        explanation.advice = kind->advice;
-    if (explanation.advice.empty() && explanation.causes.empty())
-        explanation.advice = adviceWithoutCause(analysis, explanation);
+    explanation.advice = adviceFor(analysis, explanation, kind);
     return explanation;
 }
 

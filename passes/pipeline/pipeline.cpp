@@ -85,7 +85,14 @@ std::optional<std::string> Pipeline::lastingErrorIn(const Diagnosis& edited) con
     Pipeline trial(edited, m_limits);
     trial.m_isTrial = true;
     const Finding* error = firstNewError(m_diagnosis, trial.repairAll() ? trial.m_diagnosis : edited);
-    return error != nullptr ? std::optional(error->message) : std::nullopt;
+    if (error == nullptr)
+        return std::nullopt;
+    std::string text = error->message;
+    for (const std::string& name : error->repairs) {
+        if (const Result<const Pass*> pass = edited.library->findPass(name); pass && !isAutomatic(**pass, error->rule))
+            text += fmt::format("; the pass {} may help", name);
+    }
+    return text;
 }
 
 Result<bool> Pipeline::apply(PassRequest request)
@@ -127,9 +134,8 @@ Result<> Pipeline::storeInputShapes()
         const Shape declared = declaredInputShape(index[id], m_diagnosis.snapshot().versions);
         if (declared.hasRank() && declared.rank() != shape.rank())
             continue;
-        const Shape stored = unify(declared, shape).value_or(shape);
         if (const Result<> done =
-                perform({Step::Kind::Pass, "set-input-shape", {{"name", index[id].name}, {"shape", toString(stored)}}});
+                perform({Step::Kind::Pass, "set-input-shape", {{"name", index[id].name}, {"shape", toString(shape)}}});
             !done)
             return done;
         left.inputShapes.erase(name);

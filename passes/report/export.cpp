@@ -1,6 +1,7 @@
 #include "report/export.h"
 
 #include "analysis/endpoints.h"
+#include "analysis/loading.h"
 #include "checkpoint/checkpoint.h"
 #include "formats/model_files.h"
 #include "formats/open.h"
@@ -23,6 +24,12 @@ bool losesValues(const Snapshot& snapshot, const ExportRequest& request)
 {
     return !request.model.empty() && request.checkpoint.empty() && snapshot.dialect == Dialect::TensorFlow &&
            !holdsVariables(formatOf(snapshot, request), request.model);
+}
+
+bool becomesSavedModel(const Snapshot& snapshot, const ExportRequest& request)
+{
+    return !request.model.empty() && snapshot.origin->format.container != Container::SavedModel &&
+           formatOf(snapshot, request).container == Container::SavedModel;
 }
 
 std::vector<Port> servedOutputs(const Analysis& model)
@@ -51,7 +58,24 @@ void blameLostValues(Findings& findings)
     std::ranges::stable_sort(findings, {}, &Finding::severity);
 }
 
+/// The host of a GraphDef can run an initializer by its name. That of a SavedModel relies on the loader.
+void blameEmptyTables(Findings& findings)
+{
+    for (Finding& finding : findings) {
+        if (finding.check == "table-initializer")
+            finding.severity = Severity::Error;
+    }
+    std::ranges::stable_sort(findings, {}, &Finding::severity);
+}
+
 } // namespace
+
+std::optional<Step> stepToFillTables(const Analysis& model, const ExportRequest& request)
+{
+    if (!becomesSavedModel(model.snapshot(), request) || tablesThatNoLoaderFills(model).empty())
+        return std::nullopt;
+    return Step{Step::Kind::Pass, "make-servable", {{"tables_only", "true"}}};
+}
 
 std::optional<Step> stepToKeepValues(const Analysis& model, const ExportRequest& request)
 {
@@ -163,6 +187,8 @@ Result<Diagnosis> Export::stage(const Diagnosis& edited)
             m_written = diagnose(std::move(written), analysis.options(), edited.options, edited.library);
             if (origin.ownCheckpoint && saved->variables.added.entries.empty() && losesValues(*saved, m_request))
                 blameLostValues(m_written.findings);
+            if (becomesSavedModel(*saved, m_request))
+                blameEmptyTables(m_written.findings);
             return m_written;
         });
 }

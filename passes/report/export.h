@@ -24,6 +24,9 @@ struct ExportRequest {
 /// The step that freezes a model whose values are at hand, and would be lost in that output.
 std::optional<Step> stepToKeepValues(const Analysis& model, const ExportRequest& request);
 
+/// The step that has a loader fill the tables of a model that becomes a SavedModel.
+std::optional<Step> stepToFillTables(const Analysis& model, const ExportRequest& request);
+
 /// Refuses, before any work is done, a named output that is an input.
 Result<> checkSparesInputs(const Snapshot& source, const ExportRequest& request);
 

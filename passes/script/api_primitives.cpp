@@ -12,10 +12,14 @@
 #include "edits/lists/array_removal.h"
 #include "edits/lists/list_lowering.h"
 #include "edits/nodes/layer_edits.h"
+#include "edits/serving/servable.h"
+#include "edits/serving/signature_edits.h"
+#include "edits/sizes/resizing.h"
 #include "edits/variables/freezing.h"
 #include "edits/variables/frozen_chain.h"
 #include "edits/variables/unfreezing.h"
 #include "edits/weights/weight_folding.h"
+#include "script/lua_attrs.h"
 
 namespace gm {
 namespace {
@@ -87,6 +91,66 @@ int unfreeze(const Method& call)
             constants.emplace(constant.node, isTrainable);
     }
     unfreezeConstants(call.rewriter, constants);
+    return 0;
+}
+
+int tagForServing(const Method& call)
+{
+    requireMainGraph(call);
+    setServingTag(call.rewriter);
+    return 0;
+}
+
+int defaultSignature(const Method& call)
+{
+    requireMainGraph(call);
+    setDefaultSignature(call.rewriter, call.argument(1).stringOr(""));
+    return 0;
+}
+
+int tags(const Method& call)
+{
+    requireMainGraph(call);
+    std::vector<std::string> words;
+    call.argument(1).forEachItem([&](const LuaValue& tag) { words.push_back(tag.string()); });
+    setTags(call.rewriter, words);
+    return 0;
+}
+
+int signatureName(const Method& call)
+{
+    requireMainGraph(call);
+    renameSignature(call.rewriter, call.argument(1).string(), call.argument(2).string());
+    return 0;
+}
+
+int signatureKey(const Method& call)
+{
+    requireMainGraph(call);
+    renameSignatureKey(call.rewriter, call.argument(1).string(),
+                       call.argument(2).string() == "input" ? Root::Kind::Input : Root::Kind::Output,
+                       call.argument(3).string(), call.argument(4).string());
+    return 0;
+}
+
+int carrySizes(const Method& call)
+{
+    requireMainGraph(call);
+    resizeInput(call.rewriter, call.readNode(call.argument(1)), readShape(call.argument(2)));
+    return 0;
+}
+
+int addState(const Method& call)
+{
+    requireMainGraph(call);
+    addStateToSignatures(call.rewriter, call.readNode(call.argument(1)), call.readNode(call.argument(2)));
+    return 0;
+}
+
+int fillTablesOnLoad(const Method& call)
+{
+    requireMainGraph(call);
+    registerTableInitializers(call.rewriter, nodesOf(call.readTensors(call.argument(1))));
     return 0;
 }
 
@@ -169,10 +233,19 @@ std::vector<luaL_Reg> graphPrimitives()
         {"freeze", kBound<freeze>},
         {"unfreeze", kBound<unfreeze>},
         {"rename_restored_keys", kBound<wholeModel<renameRestoredKeys>>},
+        {"tag_for_serving", kBound<tagForServing>},
+        {"set_default_signature", kBound<defaultSignature>},
+        {"set_tags", kBound<tags>},
+        {"rename_signature", kBound<signatureName>},
+        {"rename_signature_key", kBound<signatureKey>},
+        {"carry_sizes", kBound<carrySizes>},
+        {"add_state_to_signatures", kBound<addState>},
+        {"fill_tables_on_load", kBound<fillTablesOnLoad>},
         {"spell_out", kBound<makeDense>},
         {"sweep", method<sweep, &kGraphType>},
         {"inline", kBound<inlineOne>},
         {"remove_unused_functions", kBound<wholeModel<removeUnusedFunctions>>},
+        {"remove_functions_in_the_way", kBound<wholeModel<removeUncalledFunctionsInTheWay>>},
         {"remove_dead_branches", kBound<wholeModel<removeDeadBranches>>},
         {"lower_control_flow", kBound<wholeModel<lowerControlFlow>>},
         {"lower_tensor_lists", kBound<wholeModel<lowerTensorLists>>},

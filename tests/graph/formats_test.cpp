@@ -169,7 +169,7 @@ TEST(Formats, ASavedModelOpensAtItsServingGraphUnlessTagsSayOtherwise)
     const Snapshot served = openOrThrow(scratch / "export");
     EXPECT_THAT(served.metadata->tags, ElementsAre("serve", "gpu"));
     EXPECT_EQ(served.metadata->signatures.at(0).outputs.at(0).tensor, "y:0");
-    EXPECT_THAT(findingsOf(diagnoseFor(served)), ElementsAre("note signature"));
+    EXPECT_THAT(findingsOf(diagnoseFor(served)), ElementsAre("warning servable", "warning servable", "note signature"));
     EXPECT_EQ(openModel(scratch / "export", {{"train"}})->main().nodes[0].name, "step");
     EXPECT_THAT(openModel(scratch / "export", {{"tpu"}}).error().message, HasSubstr("train"));
 }

@@ -2,6 +2,8 @@
 
 #include "formats/open.h"
 
+#include <fstream>
+
 namespace gm {
 namespace {
 
@@ -322,6 +324,28 @@ TEST(NonFiniteWeights, AreLookedForOnlyOnRequest)
     EXPECT_THAT(findingsOf(diagnose(model)), IsEmpty());
     EXPECT_THAT(findingsOf(diagnose(model, {}, {.readsWeights = true})),
                 ElementsAre("warning non-finite-weights at w"));
+}
+
+TEST(WrongFile, IsASaverWithoutANetwork)
+{
+    const std::string restore = R"(
+        name = Const() {dtype: string}
+        keys = RestoreV2(name, name, name) {dtypes: [float32]}
+    )";
+    EXPECT_THAT(findingsOf(restore + "w = Const() {values: [1.0]} \n set = Assign(w, keys)"),
+                testing::Contains(testing::StartsWith("warning wrong-file")));
+    EXPECT_THAT(findingsOf(restore + "y = Identity(keys)"), testing::Not(testing::Contains(HasSubstr("wrong-file"))));
+}
+
+TEST(WrongFile, IsTheOnlyFindingOfOpenCvsTextGraph)
+{
+    const Scratch scratch;
+    std::ofstream(scratch / "graph.pbtxt") << R"(
+        node { name: "image" op: "Placeholder" }
+        node { name: "conv" op: "Conv2D" input: "image" input: "conv/weights" }
+        node { name: "flat" op: "Flatten" input: "conv" })";
+    EXPECT_THAT(findingsOf(diagnose(openOrThrow(scratch / "graph.pbtxt"))),
+                ElementsAre(testing::StartsWith("error wrong-file")));
 }
 
 } // namespace

@@ -67,7 +67,8 @@ TEST(Explain, LeadsFromModelOptimizersBareMaskErrorToTheOpenInput)
         explained(
             model,
             "[ ERROR ]  Cannot infer shapes or values for node \"lstm/strided_slice\".\n[ ERROR ]  'shrink_axis_mask'"),
-        "lstm/strided_slice: input-shape at x");
+        "lstm/strided_slice: input-shape at x | Inputs: x has rank 3, [?,1,21]; other has rank 1, [?]. Give "
+        "--input-shape x=1,1,21 --input-shape other=1.");
     EXPECT_THAT(explained(model, "KeyError: 'shrink_axis_mask'"), HasSubstr("input-shape at x"));
 }
 
@@ -77,7 +78,8 @@ TEST(Explain, NoticesThatTheMessageComesFromAnOlderRuntime)
         parseSketch("x = Placeholder() {dtype: float32} \n y = Cast(x) {DstT: int32, Truncate: false}");
     const std::string text = "NodeDef mentions attr 'Truncate' not in Op<name=Cast; signature=x:SrcT -> y:DstT>; "
                              "NodeDef: {{node y}} = Cast[]";
-    EXPECT_EQ(explained(model, text), "y: unknown-attribute at y");
+    EXPECT_THAT(explained(model, text),
+                testing::AllOf(testing::StartsWith("y: unknown-attribute at y |"), HasSubstr("targets --add")));
     EXPECT_EQ(explain(model, text).target, "tf-1.10");
 }
 
@@ -98,6 +100,24 @@ TEST(Explain, SaysWhatToAskOfTheAuthorWhereNoEditHelps)
         explained(parseSketch("x = Placeholder() {dtype: float32} \n y = PyFunc(x) {token: pyfunc_0, Tout: [float32]}"),
                   "ValueError: callback pyfunc_0 is not found"),
         testing::AllOf(HasSubstr("python-callback at y"), HasSubstr("Ask the author")));
+}
+
+TEST(Explain, ShowsNoFaultOfAnotherKindOrTargetAtTheNamedNode)
+{
+    const Snapshot model = parseSketch("x = Placeholder() {dtype: float32, shape: [2]} \n y = Lgamma(x)");
+    for (const char* text : {"Table not initialized. [[node y]]", "Op type not registered 'Other' [[node y]]"}) {
+        EXPECT_THAT(explained(model, text), testing::StartsWith("y: | No cause was found"));
+        EXPECT_EQ(explain(model, text).target, "tf-2.18");
+    }
+    EXPECT_THAT(explained(model, "Something went wrong at node y"), testing::StartsWith("y: | The message names y"));
+    EXPECT_THAT(explained(model, "2 nodes in a cycle"), HasSubstr("It usually means this: "));
+}
+
+TEST(Explain, TakesAKeyErrorForAnOpThatThePythonImporterLacks)
+{
+    const Snapshot model = parseSketch("x = Placeholder() {dtype: float32} \n y = AddV2(x, x) \n z = Mine(x)");
+    EXPECT_THAT(explained(model, "KeyError: 'Mine'"), testing::StartsWith("-: unknown-op at z |"));
+    EXPECT_THAT(explained(model, "KeyError: 'weights'"), testing::StartsWith("-: |"));
 }
 
 TEST(Explain, DoesNotInventACause)

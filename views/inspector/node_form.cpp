@@ -1,5 +1,6 @@
 #include "inspector/node_form.h"
 
+#include "analysis/loading.h"
 #include "edits/nodes/text_edits.h"
 #include "formats/attr_text.h"
 #include "inspector/name_completion.h"
@@ -80,6 +81,7 @@ void NodeForm::showNode(const ShownNode& shown)
         addAttributes();
     } else {
         m_form->addRow(new QLabel("Select a node to edit it."));
+        addMetadata();
     }
     setWidget(widgetOf(m_form));
     verticalScrollBar()->setValue(scrolled);
@@ -99,6 +101,31 @@ QLineEdit* NodeForm::addField(const QString& label, const QString& name, const s
     });
     m_form->addRow(labelOf(label), field);
     return field;
+}
+
+void NodeForm::addMetadata()
+{
+    const Snapshot& snapshot = m_shown.diagnosis->snapshot();
+    if (!snapshot.metadata)
+        return;
+    addField("Tags", "editTags", join(snapshot.metadata->tags, ","),
+             [](const std::string& tags) { return Step{Step::Kind::Pass, "set-tags", {{"tags", tags}}}; });
+    for (const std::string& name : callableSignatures(snapshot)) {
+        const auto addName = [&](const QString& label, const std::string& side, const std::string& text) {
+            addField(label, toQt(join(std::vector{name, side, text}, " ")), text, [=](const std::string& to) {
+                Step step{Step::Kind::Pass, "rename-in-signature", {{"signature", name}, {"to", to}}};
+                if (side != "name")
+                    step.arguments[side] = text;
+                return step;
+            });
+        };
+        const auto& signature = *std::ranges::find(snapshot.metadata->signatures, name, &ServingSignature::name);
+        addName("Signature", "name", name);
+        for (const SignatureTensor& input : signature.inputs)
+            addName("Input key", "input", input.key);
+        for (const SignatureTensor& output : signature.outputs)
+            addName("Output key", "output", output.key);
+    }
 }
 
 void NodeForm::addInputs()

@@ -9,7 +9,8 @@ class QLineEdit;
 
 namespace gm {
 
-/// A node's name, op, inputs and attributes, each in an editor that fits. Each change is one step.
+/// A node's name, op, inputs and attributes, each in an editor that fits. Without a node, the model's tags and
+/// signatures. Each change is one step.
 class NodeForm : public QScrollArea {
     Q_OBJECT
 
@@ -26,6 +27,7 @@ private:
     /// Enter asks for the step, if the text has changed.
     QLineEdit* addField(const QString& label, const QString& name, const std::string& text,
                         const std::function<Step(const std::string&)>& stepFor);
+    void addMetadata();
     void addInputs();
     void addAttributes();
     void addAttribute(const std::string& name, const Attr& value, const AttrSignature* declared);

@@ -211,6 +211,11 @@ void checkConverterOp(CheckContext& context)
             finding.cause = "Some placeholders are not used";
             finding.severity = context.graph.facts({id, 0}).shape.isFullyKnown() ? Severity::Warning : Severity::Error;
             finding.kinds = {"unused-input"};
+        } else if (isSummary(node.op) && !context.isNeeded(id)) {
+            Finding& finding = context.error(id, "{} is a {}", node.name, node.op);
+            finding.cause = "Model Optimizer takes every loose end for an output, and has no layer for a summary";
+            finding.runtimeMessage = fmt::format("Cannot infer shapes or values for node \"{}\"", node.name);
+            finding.kinds = {"summary"};
         } else if (!liveness.isDead(id) && context.isNeeded(id) && !dropouts.contains(id)) {
             checkHasLayer(context, id);
             checkLayerIsRead(context, id);

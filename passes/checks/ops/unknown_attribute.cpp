@@ -40,6 +40,8 @@ void report(CheckContext& context, NodeId id, const Attribute& attribute)
     finding.runtimeMessage = fmt::format("NodeDef mentions attr '{}' not in Op<name={}", attribute.name, node.op);
     if (isRefused || holdsDefault || hasChanged || mayBeRefused)
         finding.kinds = {"newer-attribute"};
+    if (isRefused && !holdsDefault && !hasChanged && !context.graph.isCalled)
+        finding.kinds = {"unneeded"};
 }
 
 /// A newer TensorFlow that leaves an attribute out means its own default.

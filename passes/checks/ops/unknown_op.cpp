@@ -42,7 +42,7 @@ void checkUnknownOp(CheckContext& context)
             finding.cause = fmt::format(
                 "{} is no op of TensorFlow and no function of this file: it needs its own library", node.op);
         }
-        if (!context.isNeeded(id))
+        if (!context.isNeeded(id) || !context.graph.isCalled)
             finding.kinds.emplace_back("unneeded");
     }
 }

@@ -1,6 +1,9 @@
 #include "checks/check_context.h"
 
+#include "analysis/loading.h"
 #include "analysis/loops.h"
+#include "formats/origin.h"
+
 #include <set>
 
 namespace gm {
@@ -26,25 +29,33 @@ void checkImportsAreKnown(CheckContext& context)
     }
 }
 
+void checkLoaderFills(CheckContext& context)
+{
+    if (context.analysis.snapshot().origin->format.container != Container::SavedModel)
+        return;
+    for (const auto& [table, fills] : tablesThatNoLoaderFills(context.analysis)) {
+        Finding& finding = context.warning(table, "{} is filled by {}, which no loader runs", context.nameOf(table),
+                                           context.nameOf(fills.front()));
+        finding.cause = "The initializer of a lookup table is not part of the SavedModel's main op";
+        finding.runtimeMessage = "Table not initialized";
+        finding.kinds = {"unregistered"};
+    }
+}
+
 } // namespace
 
 void checkTableInitializer(CheckContext& context)
 {
     checkImportsAreKnown(context);
-    const auto isStaticTable = [](std::string_view op) { return isOneOf(op, {"HashTable", "HashTableV2"}); };
+    checkLoaderFills(context);
     const std::vector<NodeId> tables = context.index.withOp(isStaticTable);
-    // Nodes with the same shared name are one table.
-    const auto sharedName = [&](NodeId id) {
-        const std::string* name = context.index[id].attrs["shared_name"].string();
-        return name != nullptr && !name->empty() ? *name : context.nameOf(id);
-    };
     std::set<std::string> filled;
     for (const NodeId id : tables) {
         if (!isOnlyRead(context.index, id))
-            filled.insert(sharedName(id));
+            filled.insert(sharedNameOf(context.index[id]));
     }
     for (const NodeId id : tables) {
-        if (context.isNeeded(id) && !filled.contains(sharedName(id)))
+        if (context.isNeeded(id) && !filled.contains(sharedNameOf(context.index[id])))
             context.warning(id, "{} is a lookup table, and nothing in the file fills it", context.nameOf(id))
                 .runtimeMessage = "Table not initialized";
     }

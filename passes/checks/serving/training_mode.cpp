@@ -43,9 +43,10 @@ void checkTrainingMode(CheckContext& context)
         return;
     checkAugmentation(context);
     std::vector<NodeId> suspects;
+    std::map<NodeId, NodeId> masks;
     for (const Dropout& dropout : findDropouts(context.graph)) {
         const std::optional<double> value = context.graph.facts(dropout.control).singleValue();
-        if (value && *value != dropout.neutralValue)
+        if (value && *value != dropout.neutralValue && masks.emplace(dropout.noise, dropout.mask).second)
             suspects.push_back(dropout.noise);
     }
     std::ranges::copy_if(context.index.withOp(isFusedBatchNorm), std::back_inserter(suspects),
@@ -66,8 +67,10 @@ void checkTrainingMode(CheckContext& context)
                     context.nameOf(id))
                 .cause = "Batch norm was exported in training mode";
         } else {
-            context.warning(id, "{} drops random elements on every run", context.nameOf(id)).cause =
-                "Dropout was exported switched on";
+            Finding& finding = context.warning(id, "{} drops random elements on every run", context.nameOf(id));
+            finding.cause = "Dropout was exported switched on";
+            finding.chain.push_back(masks.at(id));
+            finding.kinds = {"dropout"};
         }
     }
 }

@@ -1,6 +1,9 @@
 #include "checks/check_context.h"
 
+#include "analysis/calls.h"
+#include "analysis/effects.h"
 #include "analysis/endpoints.h"
+#include "tensorflow/node_codec.h"
 
 namespace gm {
 namespace {
@@ -38,6 +41,15 @@ void explainFrozenVariable(const CheckContext& context, Finding& finding, DType 
     if (isWritten)
         finding.kinds.emplace_back("frozen-write");
     finding.kinds.emplace_back("frozen-chain");
+    if (callOf(context.index[finding.node], context.analysis.ops()) &&
+        EffectAccount(context.analysis).of(context.index[finding.node]).writesState)
+        finding.kinds.emplace_back("write-in-call");
+}
+
+bool hasEditedDtype(const Node& placeholder)
+{
+    return placeholder.isEdited && !placeholder.source.empty() &&
+           decodeNode(placeholder.source, InputSyntax::Graph).attrs["dtype"] != placeholder.attrs["dtype"];
 }
 
 void report(CheckContext& context, NodeId id, int slot, DType expected, DType actual)
@@ -58,7 +70,7 @@ void report(CheckContext& context, NodeId id, int slot, DType expected, DType ac
     } else if (!wantsVariable && !isRef(expected) && context.index.op(source.node) == "Placeholder") {
         finding.cause = fmt::format("The input {} is {}, but is used as {}", context.nameOf(source.node),
                                     toString(actual), toString(expected));
-        finding.kinds = {"placeholder-dtype"};
+        finding.kinds = {hasEditedDtype(context.index[source.node]) ? "edited-dtype" : "placeholder-dtype"};
     }
 }
 

@@ -29,7 +29,7 @@ void reportUnknownInput(CheckContext& context, const std::string& name)
 void checkGivenShape(CheckContext& context, NodeId id, const Shape& given)
 {
     const Shape declared = declaredInputShape(context.index[id], context.analysis.snapshot().versions);
-    if (unify(declared, given))
+    if (unify(declared, given) == given)
         return;
     const bool hasWrongRank = declared.rank() != given.rank();
     Finding& finding =

@@ -13,5 +13,7 @@ void removeIfUnused(Rewriter& rewriter, GraphId graph, std::vector<NodeId> candi
 void keepOnly(Rewriter& rewriter, const std::vector<Port>& tensors);
 
 void removeUnusedFunctions(Rewriter& rewriter);
+/// An object graph holds on to every function. It goes only if one that no node calls is too new for the target.
+void removeUncalledFunctionsInTheWay(Rewriter& rewriter);
 
 } // namespace gm

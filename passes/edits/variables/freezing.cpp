@@ -1,5 +1,6 @@
 #include "edits/variables/freezing.h"
 
+#include "analysis/loading.h"
 #include "analysis/roots.h"
 #include "edits/cleanup/pruning.h"
 #include "edits/variables/frozen_chain.h"
@@ -142,6 +143,11 @@ std::map<NodeId, Tensor> readValues(Rewriter& rewriter, const std::vector<NodeId
             decline("one saver fills {0} from {1} and another from {2}, and the file does not say which counts; "
                     "remove the other's Assign with delete-nodes, or give the MetaGraph whose saver_def names one",
                     analysis.main().index[wanted.variable].name, first, wanted.key);
+    }
+    for (const NodeId id : variables) {
+        if (const auto copy = keys.contains(id) ? keys.end() : keys.find(exportedCopyOf(analysis, id));
+            copy != keys.end())
+            keys[id] = copy->second;
     }
     notePairing(rewriter, matching);
     std::vector<std::string> valueless;

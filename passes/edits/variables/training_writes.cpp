@@ -157,14 +157,14 @@ std::string TrainingWrites::whyUnneeded(NodeId write) const
                 name);
     const NodeId variable = variableOf(write);
     if (m_isRead[write])
-        decline("the outputs use the result of {}, so {} is real state. It has to become an input and an output, which "
-                "only the model's author can decide",
+        decline("the outputs use the result of {}, so {} is real state. The pass expose-state makes an input and an "
+                "output of it",
                 name, index[variable].name);
     if (!m_isRead[variable])
         return "writes what no output reads";
     if (m_isRun[write])
-        decline("every run changes {} through {}, and the outputs read it, so it is real state. It has to become an "
-                "input and an output, which only the model's author can decide",
+        decline("every run changes {} through {}, and the outputs read it, so it is real state. The pass "
+                "expose-state makes an input and an output of it",
                 index[variable].name, name);
 
     const bool countsSteps =

@@ -2,7 +2,7 @@ pass = {
   name = "prune", title = "Prune unneeded nodes",
   summary = "Remove all that the outputs do not need: training, summaries, and functions that nothing calls.",
   exactness = "exact",
-  repairs = { "ir-version/unneeded", "unknown-op/unneeded", "unsupported-op/unneeded" },
+  repairs = { "ir-version/unneeded", "unknown-attribute/unneeded", "unknown-op/unneeded", "unsupported-op/unneeded" },
   parameters = {
     { name = "outputs", kind = "list", help = "the nodes or tensors to keep; by default those that inspect lists" },
   },
@@ -14,4 +14,7 @@ function run(graph, parameters)
     return decline("no outputs were found; name them")
   end
   graph:keep_only(outputs)
+  if not graph.is_ir then
+    graph:remove_functions_in_the_way()
+  end
 end

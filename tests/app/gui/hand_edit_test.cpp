@@ -40,6 +40,27 @@ TEST_F(Window, RepairsAFrozenLstmByHandAndTheRecipeReplays)
     EXPECT_EQ(contentOf(scratch / "steps.json"), contentOf(sourcePath("tests/data/by-hand.recipe.json")));
 }
 
+TEST_F(Window, EditsTagsSignaturesAndKeysInTheInspector)
+{
+    ASSERT_EQ(runProgram("graphmedic", {"convert", sourcePath("resources/samples/cnn.pb").c_str(), "--format",
+                                        "saved-model", "-o", (scratch / "saved").c_str()}),
+              0);
+    chooseFile(Qt::Key_O, scratch / "saved/saved_model.pb");
+    showPage("Edit");
+    const std::string key = model().metadata->signatures.front().inputs.front().key;
+    enter("editTags", "train");
+    enter(QString::fromStdString("serving_default input " + key), "picture");
+    enter("serving_default name serving_default", "classify");
+    EXPECT_EQ(window->document().history().count(), 3);
+    EXPECT_THAT(model().metadata->tags, ElementsAre("train"));
+    EXPECT_EQ(model().metadata->signatures.front().name, "classify");
+    EXPECT_EQ(model().metadata->signatures.front().inputs.front().key, "picture");
+    EXPECT_EQ(countOf(window->document().diagnosis()->findings, Severity::Warning), 2);
+    canvas().setFocus();
+    press(Qt::Key_Z, Qt::ControlModifier);
+    EXPECT_EQ(model().metadata->signatures.front().name, "serving_default");
+}
+
 TEST_F(Window, EditsANodeInTheInspectorOneUndoStepEach)
 {
     const std::string sketch = kInput + "a = Neg(x) \n y = MatMul(x, x)";

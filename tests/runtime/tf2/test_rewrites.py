@@ -97,6 +97,8 @@ USES = {
                                                    body=function_of(lambda h: h / 2))[0],
     "_SwitchN": switched,
 }
+# test_recurrent.py holds these against Keras.
+NEED_A_GPU = "CudnnRNN"
 # For IR: the scalar operands behind the first.
 SCALARS = {"HardSigmoid": (0.2, 0.5)}
 
@@ -142,7 +144,7 @@ class Rewrites(FolderTest):
 
     def test_each_computes_what_its_op_does(self):
         rules = [(entry, rule) for entry in json.loads(self.run_program("passes", "--json"))["passes"]
-                 for rule in entry["rules"] if "op" in rule]
+                 for rule in entry["rules"] if "op" in rule and not rule["op"].startswith(NEED_A_GPU)]
         self.assertLessEqual({*USES, *SCALARS}, {rule["op"] for _, rule in rules})
         for entry, rule in rules:
             with self.subTest(entry["name"], op=rule["op"]):

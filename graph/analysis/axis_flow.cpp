@@ -1,0 +1,301 @@
+#include "analysis/axis_flow.h"
+
+#include "analysis/calls.h"
+#include "analysis/layers/layer_rules.h"
+#include "model/op_kinds.h"
+#include "targets/opsets.h"
+
+#include <algorithm>
+#include <deque>
+#include <ranges>
+
+namespace gm {
+namespace {
+
+using Place = std::pair<GraphId, Port>;
+
+/// Two tensors with the same axes, but for `skipped` further ones at the front of the other.
+struct Link {
+    Place other;
+    int skipped = 0;
+};
+
+/// Where a list meets its elements. A slot of -1 stands for the first output.
+struct ListUse {
+    std::string_view op;
+    int list = 0;
+    int value = 0;
+    bool isStacked = false;
+};
+
+constexpr auto kListUses = std::to_array<ListUse>({{"TensorArrayWriteV3", 0, 2},
+                                                   {"TensorArrayReadV3", 0, -1},
+                                                   {"TensorArrayScatterV3", 0, 2, true},
+                                                   {"TensorArrayGatherV3", 0, -1, true},
+                                                   {"TensorListFromTensor", -1, 0, true},
+                                                   {"TensorListStack", 0, -1, true},
+                                                   {"TensorListGetItem", 0, -1},
+                                                   {"TensorListSetItem", 0, 2},
+                                                   {"TensorListSetItem", 0, -1},
+                                                   {"TensorListPushBack", 0, 1},
+                                                   {"TensorListPushBack", 0, -1}});
+
+/// The axis of `to` that holds the resized part of an axis of `from`, by the number of elements before that part.
+std::optional<std::pair<int, Resize>> acrossReshape(const Shape& from, int position, Resize resize, const Shape& to)
+{
+    const Dim before = multiplyDims(from.slice(0, position).elementCount(), resize.outer);
+    std::optional<std::pair<int, Resize>> found;
+    for (int axis = 0; before > 0 && axis < to.rank(); ++axis) {
+        const Dim skipped = to.slice(0, axis).elementCount();
+        if (skipped <= 0 || before % skipped != 0 || to.dim(axis) <= 0 ||
+            to.dim(axis) % (before / skipped * resize.from) != 0)
+            continue;
+        resize.outer = before / skipped;
+        resize.inner = to.dim(axis) / (resize.outer * resize.from);
+        // A size of 1 fits in several places, and best in an axis of its own.
+        if (!found || (to.dim(axis) == 1 && found->second.oldSize() != 1))
+            found = {axis, resize};
+    }
+    return found;
+}
+
+/// These ops are told every size of their output, also that of an axis which they only hand on.
+bool takesWholeAxis(const GraphAnalysis& graph, const Use& use, int position, Dim size)
+{
+    const std::string& op = graph.index.op(use.node);
+    return ((op == "Conv2DBackpropInput" && use.slot == 2 && position == 0) || (op == "Slice" && use.slot == 0)) &&
+           graph.facts({use.node, 0}).shape.dim(position) == size;
+}
+
+class Follower {
+public:
+    explicit Follower(const Analysis& analysis) : m_analysis(analysis)
+    {
+        for (const GraphId graph : analysis.snapshot().graphIds()) {
+            for (const NodeId id : analysis.graph(graph).isCalled && !analysis.ops().isIr()
+                                       ? analysis.graph(graph).index.ids()
+                                       : std::vector<NodeId>())
+                addLinks(analysis.graph(graph), id);
+        }
+    }
+
+    AxisFlow run(const Axis& start, const Resize& resize)
+    {
+        give(start, resize);
+        // All that follows from the input goes first, so that only what is left over counts as written in.
+        while (!m_given.empty() || !m_demands.empty()) {
+            if (!m_given.empty()) {
+                const Axis axis = m_given.front();
+                m_given.pop_front();
+                goForward(axis);
+                continue;
+            }
+            const auto [axis, demanded] = m_demands.front();
+            m_demands.pop_front();
+            if (give(axis, demanded))
+                goBack(axis, demanded);
+        }
+        return std::move(m_flow);
+    }
+
+private:
+    void link(const Place& one, const Place& other, int skipped = 0)
+    {
+        if (!one.second.exists() || !other.second.exists())
+            return;
+        m_links.emplace(one, Link{other, skipped});
+        m_links.emplace(other, Link{one, -skipped});
+    }
+
+    void addLinks(const GraphAnalysis& graph, NodeId id)
+    {
+        const std::string& op = graph.index.op(id);
+        const auto at = [&](int slot) { return Place(graph.id, slot < 0 ? Port{id, 0} : graph.index.input(id, slot)); };
+        const int count = static_cast<int>(graph.index.inputs(id).size());
+        for (int slot = 0; isForwarder(op) && slot < (isMerge(op) ? count : 1); ++slot)
+            link(at(slot), at(-1));
+        if (isSwitch(op))
+            link(at(0), {graph.id, {id, 1}});
+        for (const ListUse& use : kListUses) {
+            if (use.op == op)
+                link(at(use.list), at(use.value), use.isStacked ? 1 : 0);
+        }
+        const std::optional<Call> call = callOf(graph.index[id], m_analysis.ops());
+        for (std::size_t nth = 0; call && nth < call->functions.size() && call->functions[nth] != kNoGraph; ++nth) {
+            const GraphAnalysis& body = m_analysis.graph(call->functions[nth]);
+            const std::vector<NodeId> arguments = nodesWithRole(body.index.graph(), NodeRole::Argument);
+            for (int position = 0; position < std::ssize(arguments); ++position)
+                link(at(call->firstArgumentSlot + position), {body.id, {arguments[position], 0}});
+            const std::vector<NodeId> results = nodesWithRole(body.index.graph(), NodeRole::Result);
+            const bool isLoop = call->kind == CallKind::Loop;
+            for (int position = 0; position < std::ssize(results) && !(isLoop && nth > 0); ++position) {
+                link({body.id, body.index.input(results[position], 0)}, {graph.id, {id, position}});
+                if (isLoop)
+                    link(at(position), {graph.id, {id, position}});
+            }
+        }
+    }
+
+    bool give(const Axis& axis, const Resize& resize)
+    {
+        const bool isNew = m_flow.resized.emplace(axis, resize).second;
+        if (isNew)
+            m_given.push_back(axis);
+        return isNew;
+    }
+
+    void goForward(const Axis& axis)
+    {
+        const Resize resize = m_flow.resized.at(axis);
+        const GraphAnalysis& graph = m_analysis.graph(axis.graph);
+        const auto [first, last] = m_links.equal_range({axis.graph, axis.tensor});
+        for (const auto& [place, link] : std::ranges::subrange(first, last)) {
+            const Axis other{link.other.first, link.other.second, axis.position + link.skipped};
+            if (other.position < 0)
+                m_flow.walker = graph.index[axis.tensor.node].name;
+            else
+                m_demands.emplace_back(other, resize);
+        }
+        for (const Use& use : graph.index.uses(axis.tensor.node)) {
+            if (use.port != axis.tensor.index)
+                continue;
+            const std::string& op = graph.index.op(use.node);
+            m_flow.isMeasured = m_flow.isMeasured || isOneOf(op, {"Shape", "ShapeN", "ShapeOf"});
+            if (op == "Reshape" && use.slot == 0) {
+                if (const auto found = acrossReshape(graph.facts(axis.tensor).shape, axis.position, resize,
+                                                     graph.facts({use.node, 0}).shape))
+                    give({graph.id, {use.node, 0}, found->first}, found->second);
+            } else if (takesWholeAxis(graph, use, axis.position, resize.oldSize())) {
+                give({graph.id, {use.node, 0}, axis.position}, resize);
+            } else {
+                goThrough(graph, use, axis.position, resize);
+            }
+        }
+    }
+
+    void goThrough(const GraphAnalysis& graph, const Use& use, int position, const Resize& resize)
+    {
+        const Sizes changed{{{use.slot, position}, resize.newSize()}};
+        const std::vector<std::pair<Axis, Dim>> results = changedOutputs(graph, use.node, changed, resize.oldSize());
+        for (const auto& [axis, size] : results) {
+            const Dim old = graph.facts(axis.tensor).shape.dim(axis.position);
+            give(axis, old == resize.oldSize() && size == resize.newSize() ? resize : Resize{old, size});
+        }
+        // Weights meet an axis that leads nowhere, as in a MatMul, and cannot follow it.
+        for (const Slot& other :
+             results.empty() ? std::vector<Slot>() : slotsOfSize(graph, use.node, resize.oldSize())) {
+            Sizes both = changed;
+            // A size of 1 would broadcast, so the test takes one that does not.
+            both.begin()->second = resize.oldSize() + 1;
+            if (both.emplace(other, resize.oldSize()).second && !tryRule(graph, use.node, both, resize.oldSize()))
+                m_demands.push_back({{graph.id, graph.index.input(use.node, other.first), other.second}, resize});
+        }
+    }
+
+    void goBack(const Axis& axis, const Resize& resize)
+    {
+        const GraphAnalysis& graph = m_analysis.graph(axis.graph);
+        const NodeId id = axis.tensor.node;
+        if (graph.index.op(id) == "Reshape") {
+            const Port source = graph.index.input(id, 0);
+            if (const auto found =
+                    acrossReshape(graph.facts(axis.tensor).shape, axis.position, resize, graph.facts(source).shape))
+                m_demands.push_back({{graph.id, source, found->first}, found->second});
+            return;
+        }
+        // A Tile gets other multiples, and its input stays.
+        if (graph.index.op(id) == "Tile" && graph.inputFacts(id, 0).shape.dim(axis.position) == 1)
+            return;
+        const std::pair probed(axis, resize.oldSize() + 1);
+        for (const Slot& slot : slotsOfSize(graph, id, resize.oldSize())) {
+            if (std::ranges::count(changedOutputs(graph, id, {{slot, probed.second}}, resize.oldSize()), probed) > 0)
+                m_demands.push_back({{graph.id, graph.index.input(id, slot.first), slot.second}, resize});
+        }
+    }
+
+    /// An input of a node, and an axis of it.
+    using Slot = std::pair<int, int>;
+    using Sizes = std::map<Slot, Dim>;
+
+    static std::vector<Slot> slotsOfSize(const GraphAnalysis& graph, NodeId id, Dim size)
+    {
+        std::vector<Slot> slots;
+        for (int slot = 0; slot < std::ssize(graph.index.inputs(id)); ++slot) {
+            const Shape& shape = graph.inputFacts(id, slot).shape;
+            for (int axis = 0; axis < shape.rank(); ++axis) {
+                if (shape.dim(axis) == size)
+                    slots.emplace_back(slot, axis);
+            }
+        }
+        return slots;
+    }
+
+    /// The outputs under these sizes, with all others that equal `open` left unknown. Nothing on a conflict.
+    std::optional<std::vector<TensorFacts>> tryRule(const GraphAnalysis& graph, NodeId id, const Sizes& sizes,
+                                                    Dim open) const
+    {
+        const Node& node = graph.index[id];
+        const ShapeRule* rule = m_analysis.ops().isIr() ? layerShapeRules().find(canonicalLayerType(node.op))
+                                                        : tensorFlowShapeRules().find(node.op);
+        std::vector<TensorFacts> inputs;
+        for (const Port& port : graph.index.inputs(id))
+            inputs.push_back(graph.facts(port));
+        for (const Slot& slot : slotsOfSize(graph, id, open)) {
+            TensorFacts& input = inputs[slot.first];
+            // Axes and sizes are read for their values.
+            if (sizes.contains(slot) || !isInteger(input.dtype) || !input.values)
+                input = {input.dtype,
+                         input.shape.withDim(slot.second, sizes.contains(slot) ? sizes.at(slot) : kUnknownDim)};
+        }
+        std::vector<const TensorFacts*> pointers;
+        std::ranges::transform(inputs, std::back_inserter(pointers), [](const TensorFacts& input) { return &input; });
+        std::vector<TensorFacts> outputs(graph.index.outputTypes(id).size());
+        for (int output = 0; output < std::ssize(outputs); ++output)
+            outputs[output].dtype = graph.facts({id, output}).dtype;
+        try {
+            const RuleSettings settings;
+            ShapeContext context(node, graph.index.signature(id), pointers, outputs, settings);
+            if (rule != nullptr)
+                (*rule)(context);
+        } catch (const ShapeConflict&) {
+            return std::nullopt;
+        }
+        return outputs;
+    }
+
+    std::vector<std::pair<Axis, Dim>> changedOutputs(const GraphAnalysis& graph, NodeId id, const Sizes& sizes,
+                                                     Dim open) const
+    {
+        // Against an unknown size, broadcasting makes nothing of a 1. So the test takes a larger one.
+        const Dim wanted = sizes.begin()->second;
+        const Dim tried = wanted == 1 ? open + 1 : wanted;
+        const std::vector<TensorFacts> outputs =
+            tryRule(graph, id, {{sizes.begin()->first, tried}}, open).value_or(std::vector<TensorFacts>());
+        std::vector<std::pair<Axis, Dim>> changed;
+        for (int output = 0; output < std::ssize(outputs); ++output) {
+            const Shape& old = graph.facts({id, output}).shape;
+            for (int axis = 0; axis < old.rank(); ++axis) {
+                const Dim size = outputs[output].shape.dim(axis);
+                const Dim scaled = size % tried == 0 ? size / tried * wanted : kUnknownDim;
+                if (size > 0 && old.dim(axis) > 0 && size != old.dim(axis) && (tried == wanted || scaled > 0))
+                    changed.push_back({{graph.id, {id, output}, axis}, tried == wanted ? size : scaled});
+            }
+        }
+        return changed;
+    }
+
+    const Analysis& m_analysis;
+    std::multimap<Place, Link> m_links;
+    std::deque<Axis> m_given;
+    std::deque<std::pair<Axis, Resize>> m_demands;
+    AxisFlow m_flow;
+};
+
+} // namespace
+
+AxisFlow followAxis(const Analysis& analysis, const Axis& start, const Resize& resize)
+{
+    return Follower(analysis).run(start, resize);
+}
+
+} // namespace gm

@@ -1,0 +1,131 @@
+#include "analysis/loading.h"
+
+#include "analysis/effects.h"
+#include "analysis/endpoints.h"
+#include "analysis/loops.h"
+#include "analysis/roots.h"
+#include "model/op_kinds.h"
+
+#include <algorithm>
+#include <set>
+
+namespace gm {
+namespace {
+
+std::vector<NodeId> nodesRunOnLoad(const Analysis& analysis)
+{
+    const GraphIndex& index = analysis.main().index;
+    std::vector<NodeId> roots = rootsOf(analysis.snapshot(), index, Root::Kind::Restore);
+    roots.push_back(mainOpOf(analysis));
+    const std::vector<bool> isRun = upstreamOf(index, std::move(roots));
+    std::vector<NodeId> nodes = index.ids();
+    std::erase_if(nodes, [&](NodeId id) { return !isRun[id]; });
+    return nodes;
+}
+
+std::set<std::string_view> stateFilledOnLoad(const Analysis& analysis)
+{
+    const GraphIndex& index = analysis.main().index;
+    std::set<std::string_view> names;
+    for (const NodeId id : EffectAccount(analysis).stateWrittenBy(index, nodesRunOnLoad(analysis)))
+        names.insert(sharedNameOf(index[id]));
+    return names;
+}
+
+std::vector<bool> servedNodes(const Analysis& analysis)
+{
+    return upstreamOf(analysis.main().index, nodesOf(findEndpoints(analysis).outputs));
+}
+
+} // namespace
+
+const std::string& sharedNameOf(const Node& node)
+{
+    const std::string* name = node.attrs["shared_name"].string();
+    return name != nullptr && !name->empty() ? *name : node.name;
+}
+
+NodeId mainOpOf(const Analysis& analysis)
+{
+    const std::vector<LocatedRoot> roots = rootsOf(analysis.snapshot(), analysis.main().index);
+    for (const std::string_view place :
+         std::array<std::string_view, 3>{"__saved_model_init_op", kMainOpCollection, "legacy_init_op"}) {
+        for (const auto& [root, node] : roots) {
+            if (root->kind == Root::Kind::InitOp && root->owner == place)
+                return node;
+        }
+    }
+    return kNoNode;
+}
+
+std::vector<std::string> callableSignatures(const Snapshot& snapshot)
+{
+    std::vector<std::string> names;
+    for (const ServingSignature& signature :
+         snapshot.metadata ? std::span(snapshot.metadata->signatures) : std::span<const ServingSignature>()) {
+        if (!signature.name.starts_with("__saved_model_"))
+            names.push_back(signature.name);
+    }
+    return names;
+}
+
+bool hasGraphForServing(const Snapshot& snapshot)
+{
+    const std::vector<std::string> sought{kServingTag};
+    return snapshot.metadata &&
+           (snapshot.metadata->tags == sought || std::ranges::count(snapshot.metadata->otherTagSets, sought) > 0);
+}
+
+std::vector<UnfilledTable> tablesThatNoLoaderFills(const Analysis& analysis)
+{
+    const GraphIndex& index = analysis.main().index;
+    const std::vector<NodeId> allFills = index.withOp(isTableFill);
+    if (allFills.empty())
+        return {};
+    const std::vector<bool> isServed = servedNodes(analysis);
+    std::set<std::string_view> settled = stateFilledOnLoad(analysis);
+    std::map<std::string_view, std::vector<NodeId>> fills;
+    for (const NodeId fill : allFills) {
+        const NodeId table = skipIdentities(index, index.input(fill, 0)).node;
+        if (table != kNoNode && isServed[fill])
+            settled.insert(sharedNameOf(index[table]));
+        else if (table != kNoNode)
+            fills[sharedNameOf(index[table])].push_back(fill);
+    }
+    std::vector<UnfilledTable> tables;
+    for (const NodeId id : index.withOp(isStaticTable)) {
+        const std::string& name = sharedNameOf(index[id]);
+        if (isServed[id] && fills.contains(name) && settled.insert(name).second)
+            tables.push_back({id, fills[name]});
+    }
+    return tables;
+}
+
+std::vector<NodeId> variablesThatNoLoaderFills(const Analysis& analysis)
+{
+    const GraphIndex& index = analysis.main().index;
+    const std::vector<bool> isServed = servedNodes(analysis);
+    const std::set<std::string_view> filled = stateFilledOnLoad(analysis);
+    std::vector<NodeId> variables = index.withOp(isVariable);
+    std::erase_if(variables, [&](NodeId id) { return !isServed[id] || filled.contains(sharedNameOf(index[id])); });
+    return variables;
+}
+
+NodeId exportedCopyOf(const Analysis& analysis, NodeId variable)
+{
+    // In a graph of TensorFlow 1, a variable that starts from another is a moving average, and has moved on since.
+    if (!analysis.snapshot().hasObjectGraph())
+        return kNoNode;
+    const GraphIndex& index = analysis.main().index;
+    std::set<NodeId> copies;
+    for (const Use& read : index.uses(variable)) {
+        for (const Use& write :
+             index.op(read.node) == "ReadVariableOp" ? index.uses(read.node) : std::span<const Use>()) {
+            if (index.op(write.node) == "AssignVariableOp" && write.slot == 1)
+                copies.insert(index.input(write.node, 0).node);
+        }
+    }
+    return copies.size() == 1 ? *copies.begin() : kNoNode;
+}
+
+} // namespace gm

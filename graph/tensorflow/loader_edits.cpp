@@ -1,0 +1,143 @@
+#include "tensorflow/loader_edits.h"
+
+#include "tensorflow/fields.h"
+#include "tensorflow/meta_graph.h"
+#include "tensorflow/wire.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace {
+
+using FieldNumbers = fields::MetaGraph;
+
+std::string_view keyOf(const wire::Field& entry)
+{
+    return wire::findBytes(entry.bytes(), fields::Entry::kKey);
+}
+
+bool isUntouched(const Metadata& edited, std::string_view name)
+{
+    return std::ranges::any_of(edited.signatures,
+                               [&](const ServingSignature& each) { return each.name == name && !each.copyOf; });
+}
+
+Rope infoWithTags(std::string_view info, const std::vector<std::string>& tags)
+{
+    Rope out;
+    for (const wire::Field& field : wire::Fields(info)) {
+        if (field.number != fields::MetaInfo::kTags)
+            out.append(field.whole);
+    }
+    for (const std::string& tag : tags)
+        wire::putBytes(out, fields::MetaInfo::kTags, tag);
+    return out;
+}
+
+/// tf.saved_model.load takes the signatures from the children of one object, and not from the MetaGraph's own.
+Rope signatureMapWithCopies(std::string_view object, const Metadata& edited)
+{
+    Rope out;
+    for (const wire::Field& field : wire::Fields(object)) {
+        const bool isChild = field.number == fields::Object::kChild;
+        const std::string_view name = isChild ? wire::findBytes(field.bytes(), fields::Object::kChildName) : "";
+        if (!isChild || isUntouched(edited, name))
+            out.append(field.whole);
+        for (const ServingSignature& signature : edited.signatures) {
+            if (!isChild || signature.copyOf != name)
+                continue;
+            Rope child;
+            wire::putInt(child, fields::Object::kChildId, wire::findInt(field.bytes(), fields::Object::kChildId));
+            wire::putBytes(child, fields::Object::kChildName, signature.name);
+            wire::putMessage(out, fields::Object::kChild, child);
+        }
+    }
+    return out;
+}
+
+Rope objectGraphWithCopies(std::string_view objectGraph, const Metadata& edited)
+{
+    Rope out;
+    for (const wire::Field& field : wire::Fields(objectGraph)) {
+        const std::string_view kind = field.number == fields::ObjectGraph::kObject
+                                          ? wire::findBytes(field.bytes(), fields::Object::kUserObject)
+                                          : "";
+        if (wire::findBytes(kind, fields::Object::kIdentifier) == "signature_map")
+            wire::putMessage(out, field.number, signatureMapWithCopies(field.bytes(), edited));
+        else
+            out.append(field.whole);
+    }
+    return out;
+}
+
+Rope withPresentKeys(const Bytes& definition, const ServingSignature& signature)
+{
+    Rope out;
+    for (const wire::Field& field : wire::Fields(definition.view())) {
+        const bool isInput = field.number == fields::Signature::kInputs;
+        const std::vector<SignatureTensor>& entries = isInput ? signature.inputs : signature.outputs;
+        const auto renamed = std::ranges::find_if(entries, [&](const SignatureTensor& entry) {
+            return (isInput || field.number == fields::Signature::kOutputs) && entry.keyInFile == keyOf(field);
+        });
+        if (renamed == entries.end())
+            out.append(field.whole);
+        else
+            wire::putMapEntry(out, field.number, renamed->key,
+                              Rope(definition.share(wire::findBytes(field.bytes(), fields::Entry::kValue))));
+    }
+    return out;
+}
+
+/// A copy keeps what is not read of a signature: its method, and sparse tensors.
+void putSignature(Rope& out, const Bytes& metaGraph, const ServingSignature& signature)
+{
+    for (const wire::Field& field : wire::Fields(metaGraph.view())) {
+        if (field.number == FieldNumbers::kSignature && signature.copyOf == keyOf(field))
+            return wire::putMapEntry(
+                out, field.number, signature.name,
+                withPresentKeys(metaGraph.share(wire::findBytes(field.bytes(), fields::Entry::kValue)), signature));
+    }
+    out.append(encodeSignature(signature));
+}
+
+void putMainOp(Rope& out, const std::string& node)
+{
+    Rope names;
+    wire::putBytes(names, fields::Collection::kItem, node);
+    Rope collection;
+    wire::putMessage(collection, fields::Collection::kNodes, names);
+    wire::putMapEntry(out, FieldNumbers::kCollection, kMainOpCollection, collection);
+}
+
+} // namespace
+
+Bytes withLoaderEdits(const Bytes& metaGraph, const Metadata& edited)
+{
+    Rope out;
+    wire::putMessage(out, FieldNumbers::kInfo,
+                     infoWithTags(wire::findBytes(metaGraph.view(), FieldNumbers::kInfo), edited.tags));
+    if (metaGraph.empty())
+        wire::putMessage(out, FieldNumbers::kGraph, {});
+    for (const wire::Field& field : wire::Fields(metaGraph.view())) {
+        const bool isWrittenAnew = field.number == FieldNumbers::kInfo ||
+                                   (field.number == FieldNumbers::kSignature && !isUntouched(edited, keyOf(field))) ||
+                                   (field.number == FieldNumbers::kCollection && keyOf(field) == kMainOpCollection);
+        if (field.number == FieldNumbers::kObjectGraph && !edited.hasObjectGraph)
+            continue;
+        if (field.number == FieldNumbers::kObjectGraph)
+            wire::putMessage(out, field.number, objectGraphWithCopies(field.bytes(), edited));
+        else if (!isWrittenAnew)
+            out.append(metaGraph.share(field.whole));
+    }
+    for (const Root& root : edited.roots) {
+        if (root.kind == Root::Kind::InitOp && root.owner == kMainOpCollection)
+            putMainOp(out, root.node);
+    }
+    for (const ServingSignature& signature : edited.signatures) {
+        if (signature.copyOf)
+            putSignature(out, metaGraph, signature);
+    }
+    return Bytes(out.flatten());
+}
+
+} // namespace gm

@@ -1,0 +1,39 @@
+#include "checks/check_context.h"
+
+#include "analysis/effects.h"
+#include "analysis/loading.h"
+#include "formats/origin.h"
+
+namespace gm {
+
+void checkUnrestoredVariable(CheckContext& context)
+{
+    const Snapshot& snapshot = context.analysis.snapshot();
+    if (snapshot.origin->format.container != Container::SavedModel || !snapshot.variables.checkpoint ||
+        callableSignatures(snapshot).empty())
+        return;
+    const std::vector<NodeId> variables = variablesThatNoLoaderFills(context.analysis);
+    if (variables.empty())
+        return;
+    std::vector<NodeId> served = context.index.ids();
+    std::erase_if(served, [&](NodeId id) { return !context.isNeeded(id); });
+    const std::vector<NodeId> written = EffectAccount(context.analysis).stateWrittenBy(context.index, served);
+    for (const NodeId id : variables) {
+        const NodeId copy = exportedCopyOf(context.analysis, id);
+        // A signature may give the variable its value before one reads it.
+        const bool isCertain = copy != kNoNode || !std::ranges::binary_search(written, id);
+        Finding& finding =
+            context.report(isCertain ? Severity::Error : Severity::Warning, id,
+                           fmt::format("A signature reads {}, and no restore op fills it", context.nameOf(id)));
+        finding.cause = "A session, as in Serving, finds variables that neither the saver nor the main op has filled";
+        finding.runtimeMessage =
+            context.index.op(id) == "VarHandleOp" ? "Could not find variable" : "Attempting to use uninitialized value";
+        if (copy == kNoNode)
+            continue;
+        finding.cause = "Under tf.saved_model.save, Keras 3 restores copies of its variables, and serves the originals";
+        finding.chain = {copy, id};
+        finding.kinds = {"copied"};
+    }
+}
+
+} // namespace gm

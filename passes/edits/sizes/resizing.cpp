@@ -1,0 +1,289 @@
+#include "edits/sizes/resizing.h"
+
+#include "analysis/axis_flow.h"
+#include "edits/cleanup/pruning.h"
+#include "edits/nodes/layer_edits.h"
+#include "edits/nodes/node_builder.h"
+#include "model/op_kinds.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace {
+
+/// The input that gives the sizes of the output, or of a list's elements; -1 for an op without one.
+int slotOfSizes(std::string_view op)
+{
+    if (isOneOf(op, {"Reshape", "BroadcastTo", "Broadcast", "Tile", "TensorListFromTensor", "TensorListStack"}))
+        return 1;
+    if (isOneOf(op, {"Slice", "TensorListGetItem"}))
+        return 2;
+    return isOneOf(op, {"Fill", "RandomUniform", "RandomStandardNormal", "TruncatedNormal", "Conv2DBackpropInput",
+                        "TensorListReserve", "EmptyTensorList"})
+               ? 0
+               : -1;
+}
+
+bool isMeasured(const GraphIndex& index, Port sizes)
+{
+    const std::vector<bool> isSource = upstreamOf(index, {sizes.node}, Follow::Data);
+    return std::ranges::any_of(index.ids(), [&](NodeId id) {
+        return isSource[id] && (isPlaceholder(index.op(id)) || index[id].role == NodeRole::Argument);
+    });
+}
+
+/// Nothing unless all slices along the axis are the same.
+std::optional<Tensor> resized(const Tensor& tensor, int axis, Dim size)
+{
+    const std::optional<Bytes> dense = denseData(tensor);
+    const auto slice =
+        static_cast<std::size_t>(tensor.shape.slice(axis + 1).elementCount() * elementSize(tensor.dtype));
+    const std::size_t block = slice * tensor.shape.dim(axis);
+    const Shape shape = tensor.shape.withDim(axis, size);
+    if (!dense || block == 0 || shape.elementCount() < 0 || shape.elementCount() > kLargestExpandedTensor / 8)
+        return std::nullopt;
+    std::string data;
+    for (std::string_view rest = dense->view(); !rest.empty(); rest.remove_prefix(block)) {
+        if (rest.substr(0, block - slice) != rest.substr(slice, block - slice))
+            return std::nullopt;
+        for (Dim copy = 0; copy < size; ++copy)
+            data += rest.substr(0, slice);
+    }
+    return Tensor{.dtype = tensor.dtype, .shape = shape, .data = Bytes(std::move(data))};
+}
+
+/// Rewrites what holds one axis of an input. An open size is followed as if it were a certain other one.
+class Resizer {
+public:
+    Resizer(Rewriter& rewriter, const Analysis& before, const Axis& start, Dim from, Dim to)
+        : m_rewriter(rewriter), m_before(before), m_start(start), m_isOpen(to < 0),
+          m_resize{from, m_isOpen ? 3 * from : to}
+    {
+    }
+
+    Dim probedSize() const { return m_resize.to; }
+
+    void run()
+    {
+        const AxisFlow flow = followAxis(m_before, m_start, m_resize);
+        if (!flow.walker.empty() && !flow.isMeasured)
+            decline("a loop walks along {}, and its number of steps is written in", flow.walker);
+        std::map<std::pair<GraphId, NodeId>, Axes> byNode;
+        for (const auto& [axis, resize] : flow.resized) {
+            setNotedSize(axis, resize);
+            if (axis.tensor.index == 0)
+                byNode[{axis.graph, axis.tensor.node}][axis.position] = resize;
+        }
+        for (const auto& [place, axes] : byNode) {
+            const auto& [graph, id] = place;
+            if (isConstant(m_before.graph(graph).index.op(id)))
+                resizeConstant(graph, id, axes);
+            else if (const int slot = slotOfSizes(m_before.graph(graph).index.op(id)); slot >= 0)
+                rewriteSizes(graph, id, slot, axes);
+        }
+        for (const auto& [graph, id] : m_leftovers)
+            removeIfUnused(m_rewriter, graph, {id});
+    }
+
+private:
+    using Axes = std::map<int, Resize>;
+
+    bool isIr() const { return m_before.ops().isIr(); }
+
+    NodeBuilder beside(GraphId graph, NodeId id)
+    {
+        GraphEditor& editor = m_rewriter.graph(graph);
+        const bool isGuarded = !isIr() && m_rewriter.isGuarded(graph, id);
+        const std::vector<NodeId> controls = editor.controls(id);
+        const Port anchor =
+            editor.inputs(id).empty() && !controls.empty() ? Port{controls.front(), 0} : editor.input(id, 0);
+        return {editor, editor[id].name, isGuarded ? anchor : Port()};
+    }
+
+    void setNotedSize(const Axis& axis, const Resize& resize)
+    {
+        GraphEditor& graph = m_rewriter.graph(axis.graph);
+        const NodeId id = axis.tensor.node;
+        const Dim size = m_isOpen ? kUnknownDim : resize.newSize();
+        const auto with = [&](const Attr& noted, int position) {
+            const bool hasIt = noted.shape() != nullptr && position >= 0 && noted.shape()->dim(position) >= 0;
+            return hasIt ? Attr::ofShape(noted.shape()->withDim(position, size)) : noted;
+        };
+        const std::string op = graph[id].op;
+        if (isIr() && op == "Parameter") {
+            const Shape shape = m_before.graph(axis.graph).facts(axis.tensor).shape.withDim(axis.position, size);
+            return graph.setAttr(id, "shape", Attr::ofString(shapeText(shape)));
+        }
+        const char* name = op.starts_with("TensorArray") ? "element_shape" : "shape";
+        if (!isVariable(op) && graph[id].attrs[name].shape() != nullptr)
+            graph.setAttr(id, name, with(graph[id].attrs[name], axis.position - (op == "TensorArrayGatherV3" ? 1 : 0)));
+        const std::span<const Attr> listed = graph[id].attrs["output_shapes"].items();
+        if (std::vector<Attr> shapes(listed.begin(), listed.end()); axis.tensor.index < std::ssize(shapes)) {
+            shapes[axis.tensor.index] = with(shapes[axis.tensor.index], axis.position);
+            graph.setAttr(id, "output_shapes", Attr::ofList(std::move(shapes)));
+        }
+    }
+
+    static std::string shapeText(const Shape& shape)
+    {
+        std::vector<std::string> sizes;
+        for (const Dim size : shape.dims())
+            sizes.push_back(std::to_string(size));
+        return join(sizes, ",");
+    }
+
+    /// The sizes as the model finds them while it runs.
+    Port measure(GraphId graph, NodeId id, const Dims& sizes, const Axes& axes)
+    {
+        const std::string name = m_rewriter.graph(graph)[id].name;
+        if (isIr() || graph != kMainGraph || m_rewriter.isGuarded(graph, id))
+            decline("{} would have to ask the input for its size, which it cannot in {}", name,
+                    isIr() ? "IR" : "a function, a loop or a branch; inline the calls first, or give a size");
+        NodeBuilder build = beside(graph, id);
+        const Attr integer = Attr::ofType(DType::Int32);
+        const Port size = build.add("Gather", {build.add("Shape", {m_start.tensor}), build.scalar(m_start.position)},
+                                    {{"Tparams", integer}, {"Tindices", integer}});
+        std::vector<Port> parts;
+        for (int axis = 0; axis < std::ssize(sizes); ++axis) {
+            const auto open = axes.find(axis);
+            if (open != axes.end() && open->second.to * m_resize.from != open->second.from * m_resize.to)
+                decline("the size of {} is no multiple of the input's", name);
+            const Dim factor = sizes[axis] / m_resize.to;
+            if (open == axes.end())
+                parts.push_back(build.scalar(sizes[axis]));
+            else
+                parts.push_back(factor == 1 ? size : build.add("Mul", {size, build.scalar(factor)}));
+        }
+        return build.add("Pack", parts, {{"N", Attr::ofInt(std::ssize(parts))}});
+    }
+
+    void resizeConstant(GraphId graphId, NodeId id, const Axes& axes)
+    {
+        GraphEditor& graph = m_rewriter.graph(graphId);
+        const Tensor* old = graph[id].attrs["value"].tensor();
+        std::optional<Tensor> value = old != nullptr ? std::optional(*old) : std::nullopt;
+        Dims multiples(value ? value->shape.rank() : 0, 1);
+        for (auto axis = axes.begin(); value && axis != axes.end(); ++axis) {
+            const bool hasAxis = axis->first < std::ssize(multiples);
+            value = hasAxis ? resized(*value, axis->first, m_isOpen ? 1 : axis->second.newSize()) : std::nullopt;
+            if (hasAxis)
+                multiples[axis->first] = axis->second.newSize();
+        }
+        if (!value)
+            decline("{} holds its own values for each of the {} places along that axis", graph[id].name, m_resize.from);
+        if (!m_isOpen)
+            return graph.setAttr(id, "value", Attr::ofTensor(*std::move(value)));
+        const Attr type = Attr::ofType(value->dtype);
+        const Port sizes = measure(graphId, id, multiples, axes);
+        graph.become(id, "Tile", std::array{beside(graphId, id).constant(*std::move(value)), sizes}, {{"T", type}});
+    }
+
+    void rewriteSizes(GraphId graphId, NodeId id, int slot, Axes axes)
+    {
+        const GraphAnalysis& before = m_before.graph(graphId);
+        GraphEditor& graph = m_rewriter.graph(graphId);
+        const std::string op = graph[id].op;
+        const Port source = before.index.input(id, slot);
+        const TensorFacts& given = before.facts(source);
+        const int skipped = op == "TensorListStack" ? 1 : 0;
+        if (!given.values || given.shape.rank() != 1 || (isIr() && op == "Slice"))
+            return;
+        const bool mayStayOpen = op == "Reshape" || op == "Slice" || isTensorListOp(op);
+        std::erase_if(axes, [&](const auto& entry) {
+            const int at = entry.first - skipped;
+            return at < 0 || at >= std::ssize(*given.values) || !((*given.values)[at] > 0) ||
+                   (op == "Tile" && before.inputFacts(id, 0).shape.dim(at) != 1) ||
+                   isMeasured(before.index,
+                              before.index.op(source.node) == "Pack" ? before.index.input(source.node, at) : source);
+        });
+        if (axes.empty())
+            return;
+        Dims sizes;
+        std::ranges::transform(*given.values, std::back_inserter(sizes), toInteger);
+        // Only one size of a Reshape can be left to work out.
+        if (op == "Reshape" && (m_isOpen || !given.hasAllValues()))
+            sizes = before.facts({id, 0}).shape.dims();
+        else if (!given.hasAllValues() && !isTensorListOp(op))
+            return;
+        for (const auto& [axis, resize] : axes)
+            sizes[axis - skipped] = m_isOpen && mayStayOpen ? kUnknownDim : resize.newSize();
+        const bool isWritable = op == "Reshape" ? std::ranges::count(sizes, kUnknownDim) < 2 : !m_isOpen || mayStayOpen;
+        if (!isWritable && (mayStayOpen || given.dtype != DType::Int32))
+            decline("{} cannot leave that size open", graph[id].name);
+        const Tensor value = makeTensor(given.dtype, given.shape, Numbers(sizes.begin(), sizes.end()));
+        graph.setInput(id, slot, isWritable ? beside(graphId, id).constant(value) : measure(graphId, id, sizes, axes));
+        m_leftovers.emplace_back(graphId, source.node);
+    }
+
+    Rewriter& m_rewriter;
+    const Analysis& m_before;
+    Axis m_start;
+    bool m_isOpen;
+    Resize m_resize;
+    std::vector<std::pair<GraphId, NodeId>> m_leftovers;
+};
+
+/// They were recorded for the former sizes.
+void dropShapeNotes(Rewriter& rewriter, NodeId input)
+{
+    const std::vector<bool> follows = downstreamOf(rewriter.analysis().main().index, {input});
+    for (const GraphId graph : rewriter.graphIds()) {
+        for (const NodeId id : rewriter.analysis().graph(graph).index.annotated()) {
+            if (graph != kMainGraph || follows[id])
+                rewriter.graph(graph).removeAttr(id, kShapeNotes);
+        }
+    }
+}
+
+std::vector<std::string> conflictsIn(const Analysis& analysis)
+{
+    std::vector<std::string> names;
+    for (const GraphId id : analysis.snapshot().graphIds()) {
+        const GraphAnalysis& graph = analysis.graph(id);
+        for (const Inference* inference : {&graph.imported, &graph.deep}) {
+            for (const ShapeProblem& problem : inference->problems)
+                names.push_back(graph.index[problem.node].name);
+        }
+    }
+    return names;
+}
+
+void resizeAxis(Rewriter& rewriter, NodeId input, int position, Dim size)
+{
+    const std::unique_ptr<const Analysis> before = rewriter.analyseStrictly();
+    const Shape declared = before->main().facts({input, 0}).shape;
+    Resizer resizer(rewriter, *before, {kMainGraph, {input, 0}, position}, declared.dim(position), size);
+    resizer.run();
+    if (before->ops().isIr())
+        completeLayers(rewriter);
+    rewriter.refresh();
+    if (size >= 0)
+        return;
+    // An open size hides every conflict, so a certain one has to show that none is left.
+    const std::vector<std::string> known = conflictsIn(*before);
+    const std::unique_ptr<const Analysis> probe = rewriter.analyseStrictly([&](AnalysisOptions& options) {
+        options.inputShapes[rewriter.main()[input].name] = declared.withDim(position, resizer.probedSize());
+    });
+    for (const std::string& name : conflictsIn(*probe)) {
+        if (std::ranges::count(known, name) == 0)
+            decline("{} takes no other size than {} there", name, declared.dim(position));
+    }
+}
+
+} // namespace
+
+void resizeInput(Rewriter& rewriter, NodeId input, const Shape& shape)
+{
+    const Shape declared = rewriter.analyseStrictly()->main().facts({input, 0}).shape;
+    const bool narrows = unify(declared, shape) == shape;
+    if (!narrows && !rewriter.base().ops().isIr()) {
+        dropShapeNotes(rewriter, input);
+        rewriter.refresh();
+    }
+    for (int axis = 0; declared.rank() == shape.rank() && axis < shape.rank(); ++axis) {
+        if (declared.dim(axis) > 0 && shape.dim(axis) != 0 && declared.dim(axis) != shape.dim(axis))
+            resizeAxis(rewriter, input, axis, shape.dim(axis));
+    }
+}
+
+} // namespace gm
