@@ -1,9 +1,9 @@
 #include "analysis/axis_flow.h"
 
+#include "analysis/axis_probe.h"
 #include "analysis/calls.h"
-#include "analysis/layers/layer_rules.h"
+#include "analysis/layers/layer_inference.h"
 #include "model/op_kinds.h"
-#include "targets/opsets.h"
 
 #include <algorithm>
 #include <deque>
@@ -18,6 +18,8 @@ using Place = std::pair<GraphId, Port>;
 struct Link {
     Place other;
     int skipped = 0;
+    /// The axis that a layer of IR walks along, of which its body sees a slice.
+    std::optional<std::int64_t> walked;
 };
 
 /// Where a list meets its elements. A slot of -1 stands for the first output.
@@ -72,10 +74,12 @@ public:
     explicit Follower(const Analysis& analysis) : m_analysis(analysis)
     {
         for (const GraphId graph : analysis.snapshot().graphIds()) {
-            for (const NodeId id : analysis.graph(graph).isCalled && !analysis.ops().isIr()
-                                       ? analysis.graph(graph).index.ids()
-                                       : std::vector<NodeId>())
-                addLinks(analysis.graph(graph), id);
+            for (const NodeId id : analysis.graph(graph).index.ids()) {
+                if (analysis.ops().isIr())
+                    addLinksToBodies(analysis.graph(graph), id);
+                else if (analysis.graph(graph).isCalled)
+                    addLinks(analysis.graph(graph), id);
+            }
         }
     }
 
@@ -99,12 +103,12 @@ public:
     }
 
 private:
-    void link(const Place& one, const Place& other, int skipped = 0)
+    void link(const Place& one, const Place& other, int skipped = 0, std::optional<std::int64_t> walked = {})
     {
         if (!one.second.exists() || !other.second.exists())
             return;
-        m_links.emplace(one, Link{other, skipped});
-        m_links.emplace(other, Link{one, -skipped});
+        m_links.emplace(one, Link{other, skipped, walked});
+        m_links.emplace(other, Link{one, -skipped, walked});
     }
 
     void addLinks(const GraphAnalysis& graph, NodeId id)
@@ -136,6 +140,34 @@ private:
         }
     }
 
+    void addLinksToBodies(const GraphAnalysis& graph, NodeId id)
+    {
+        const Node& node = graph.index[id];
+        for (const layer::Body& kind : layer::kBodies) {
+            const FunctionRef* name = node.attrs[kind.name].function();
+            const GraphId found = name != nullptr ? m_analysis.ops().findFunction(name->name) : kNoGraph;
+            if (found == kNoGraph)
+                continue;
+            const GraphIndex& body = m_analysis.graph(found).index;
+            // A Parameter, or what a Result takes.
+            const auto inside = [&](const layer::Record& entry, const char* key) {
+                const NodeId end = layerWithId(body, entry.integer(key));
+                return Place(found, end != kNoNode && body.op(end) == "Result" ? body.input(end, 0) : Port{end, 0});
+            };
+            for (const layer::Record& entry : layer::recordsOf(node, kind.portMap)) {
+                const auto slot = static_cast<int>(entry.integer("external_port_id").value_or(-1));
+                if (entry.tag == "input" && slot >= 0)
+                    link({graph.id, graph.index.input(id, slot)}, inside(entry, "internal_layer_id"), 0,
+                         entry.integer("axis"));
+            }
+            int output = 0;
+            for (const layer::Record& entry : mappedOutputs(node, kind))
+                link({graph.id, {id, output++}}, inside(entry, "internal_layer_id"), 0, entry.integer("axis"));
+            for (const layer::Record& edge : layer::recordsOf(node, layer::kBackEdges))
+                link(inside(edge, "from-layer"), inside(edge, "to-layer"));
+        }
+    }
+
     bool give(const Axis& axis, const Resize& resize)
     {
         const bool isNew = m_flow.resized.emplace(axis, resize).second;
@@ -153,7 +185,7 @@ private:
             const Axis other{link.other.first, link.other.second, axis.position + link.skipped};
             if (other.position < 0)
                 m_flow.walker = graph.index[axis.tensor.node].name;
-            else
+            else if (link.walked != axis.position)
                 m_demands.emplace_back(other, resize);
         }
         for (const Use& use : graph.index.uses(axis.tensor.node)) {
@@ -176,7 +208,8 @@ private:
     void goThrough(const GraphAnalysis& graph, const Use& use, int position, const Resize& resize)
     {
         const Sizes changed{{{use.slot, position}, resize.newSize()}};
-        const std::vector<std::pair<Axis, Dim>> results = changedOutputs(graph, use.node, changed, resize.oldSize());
+        const std::vector<std::pair<Axis, Dim>> results =
+            changedOutputs(m_analysis, graph, use.node, changed, resize.oldSize());
         for (const auto& [axis, size] : results) {
             const Dim old = graph.facts(axis.tensor).shape.dim(axis.position);
             give(axis, old == resize.oldSize() && size == resize.newSize() ? resize : Resize{old, size});
@@ -187,7 +220,8 @@ private:
             Sizes both = changed;
             // A size of 1 would broadcast, so the test takes one that does not.
             both.begin()->second = resize.oldSize() + 1;
-            if (both.emplace(other, resize.oldSize()).second && !tryRule(graph, use.node, both, resize.oldSize()))
+            if (both.emplace(other, resize.oldSize()).second &&
+                !tryRule(m_analysis, graph, use.node, both, resize.oldSize()))
                 m_demands.push_back({{graph.id, graph.index.input(use.node, other.first), other.second}, resize});
         }
     }
@@ -208,80 +242,10 @@ private:
             return;
         const std::pair probed(axis, resize.oldSize() + 1);
         for (const Slot& slot : slotsOfSize(graph, id, resize.oldSize())) {
-            if (std::ranges::count(changedOutputs(graph, id, {{slot, probed.second}}, resize.oldSize()), probed) > 0)
+            if (std::ranges::count(changedOutputs(m_analysis, graph, id, {{slot, probed.second}}, resize.oldSize()),
+                                   probed) > 0)
                 m_demands.push_back({{graph.id, graph.index.input(id, slot.first), slot.second}, resize});
         }
-    }
-
-    /// An input of a node, and an axis of it.
-    using Slot = std::pair<int, int>;
-    using Sizes = std::map<Slot, Dim>;
-
-    static std::vector<Slot> slotsOfSize(const GraphAnalysis& graph, NodeId id, Dim size)
-    {
-        std::vector<Slot> slots;
-        for (int slot = 0; slot < std::ssize(graph.index.inputs(id)); ++slot) {
-            const Shape& shape = graph.inputFacts(id, slot).shape;
-            for (int axis = 0; axis < shape.rank(); ++axis) {
-                if (shape.dim(axis) == size)
-                    slots.emplace_back(slot, axis);
-            }
-        }
-        return slots;
-    }
-
-    /// The outputs under these sizes, with all others that equal `open` left unknown. Nothing on a conflict.
-    std::optional<std::vector<TensorFacts>> tryRule(const GraphAnalysis& graph, NodeId id, const Sizes& sizes,
-                                                    Dim open) const
-    {
-        const Node& node = graph.index[id];
-        const ShapeRule* rule = m_analysis.ops().isIr() ? layerShapeRules().find(canonicalLayerType(node.op))
-                                                        : tensorFlowShapeRules().find(node.op);
-        std::vector<TensorFacts> inputs;
-        for (const Port& port : graph.index.inputs(id))
-            inputs.push_back(graph.facts(port));
-        for (const Slot& slot : slotsOfSize(graph, id, open)) {
-            TensorFacts& input = inputs[slot.first];
-            // Axes and sizes are read for their values.
-            if (sizes.contains(slot) || !isInteger(input.dtype) || !input.values)
-                input = {input.dtype,
-                         input.shape.withDim(slot.second, sizes.contains(slot) ? sizes.at(slot) : kUnknownDim)};
-        }
-        std::vector<const TensorFacts*> pointers;
-        std::ranges::transform(inputs, std::back_inserter(pointers), [](const TensorFacts& input) { return &input; });
-        std::vector<TensorFacts> outputs(graph.index.outputTypes(id).size());
-        for (int output = 0; output < std::ssize(outputs); ++output)
-            outputs[output].dtype = graph.facts({id, output}).dtype;
-        try {
-            const RuleSettings settings;
-            ShapeContext context(node, graph.index.signature(id), pointers, outputs, settings);
-            if (rule != nullptr)
-                (*rule)(context);
-        } catch (const ShapeConflict&) {
-            return std::nullopt;
-        }
-        return outputs;
-    }
-
-    std::vector<std::pair<Axis, Dim>> changedOutputs(const GraphAnalysis& graph, NodeId id, const Sizes& sizes,
-                                                     Dim open) const
-    {
-        // Against an unknown size, broadcasting makes nothing of a 1. So the test takes a larger one.
-        const Dim wanted = sizes.begin()->second;
-        const Dim tried = wanted == 1 ? open + 1 : wanted;
-        const std::vector<TensorFacts> outputs =
-            tryRule(graph, id, {{sizes.begin()->first, tried}}, open).value_or(std::vector<TensorFacts>());
-        std::vector<std::pair<Axis, Dim>> changed;
-        for (int output = 0; output < std::ssize(outputs); ++output) {
-            const Shape& old = graph.facts({id, output}).shape;
-            for (int axis = 0; axis < old.rank(); ++axis) {
-                const Dim size = outputs[output].shape.dim(axis);
-                const Dim scaled = size % tried == 0 ? size / tried * wanted : kUnknownDim;
-                if (size > 0 && old.dim(axis) > 0 && size != old.dim(axis) && (tried == wanted || scaled > 0))
-                    changed.push_back({{graph.id, {id, output}, axis}, tried == wanted ? size : scaled});
-            }
-        }
-        return changed;
     }
 
     const Analysis& m_analysis;

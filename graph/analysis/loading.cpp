@@ -114,7 +114,10 @@ std::vector<NodeId> variablesThatNoLoaderFills(const Analysis& analysis)
 NodeId exportedCopyOf(const Analysis& analysis, NodeId variable)
 {
     // In a graph of TensorFlow 1, a variable that starts from another is a moving average, and has moved on since.
-    if (!analysis.snapshot().hasObjectGraph())
+    const Metadata* inFile = analysis.snapshot().metadata.get();
+    while (inFile != nullptr && inFile->before)
+        inFile = inFile->before.get();
+    if (inFile == nullptr || !inFile->hasObjectGraph)
         return kNoNode;
     const GraphIndex& index = analysis.main().index;
     std::set<NodeId> copies;

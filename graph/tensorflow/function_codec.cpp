@@ -154,11 +154,12 @@ void writeArgumentAttributes(Rope& out, const std::vector<const Node*>& argument
     }
 }
 
-/// Recorded input shapes describe a handle, and are wrong once its value is passed instead.
-bool keepsArgumentTypes(const Graph& function, const std::vector<const Node*>& arguments)
+/// Recorded input shapes are wrong once a value is passed for a handle, or an edit has dropped an argument's own note.
+bool keepsInputShapes(const Graph& function, const std::vector<const Node*>& arguments)
 {
     return std::ranges::equal(function.signature->inputs, arguments, [](const ArgSignature& arg, const Node* node) {
-        return boundaryNode(arg, NodeRole::Argument).attrs["T"] == node->attrs["T"];
+        return boundaryNode(arg, NodeRole::Argument).attrs["T"] == node->attrs["T"] &&
+               !(node->isEdited && node->attrs.find(kShapeNotes) == nullptr);
     });
 }
 
@@ -202,7 +203,7 @@ Rope encodeFunction(const Graph& function)
         }
         if (field.number == FieldNumbers::kAttr &&
             wire::findBytes(field.bytes(), fields::Entry::kKey) == "_input_shapes")
-            isKept = keepsArgumentTypes(function, arguments);
+            isKept = keepsInputShapes(function, arguments);
         if (isKept)
             out.append(field.whole);
     }

@@ -333,7 +333,7 @@ TEST(WrongFile, IsASaverWithoutANetwork)
         keys = RestoreV2(name, name, name) {dtypes: [float32]}
     )";
     EXPECT_THAT(findingsOf(restore + "w = Const() {values: [1.0]} \n set = Assign(w, keys)"),
-                testing::Contains(testing::StartsWith("warning wrong-file")));
+                ElementsAre("error wrong-file"));
     EXPECT_THAT(findingsOf(restore + "y = Identity(keys)"), testing::Not(testing::Contains(HasSubstr("wrong-file"))));
 }
 

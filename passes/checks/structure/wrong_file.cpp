@@ -40,8 +40,8 @@ void checkWrongFile(CheckContext& context)
         context.error(kNoNode, "This is the text graph that OpenCV reads beside a frozen .pb, and it has no weights. "
                                "Open that .pb");
     else if (holdsOnlySaver(context))
-        context.warning(kNoNode, "The file holds a saver and no network: a node of the saver was frozen as the output. "
-                                 "Freeze the checkpoint again, with the model's own output");
+        context.error(kNoNode, "The file holds a saver and no network: a node of the saver was frozen as the output. "
+                               "Freeze the checkpoint again, with the model's own output");
 }
 
 } // namespace gm

@@ -158,11 +158,20 @@ void removeUncalledFunctionsInTheWay(Rewriter& rewriter)
         return !analysis.graph(function).isCalled &&
                std::ranges::any_of(index.ids(), [&](NodeId id) { return isTooNew(analysis, index[id]); });
     };
-    if (std::ranges::none_of(rewriter.graphIds(), isInTheWay) || callableSignatures(analysis.snapshot()).empty())
+    if (std::ranges::none_of(rewriter.graphIds(), isInTheWay))
         return;
-    rewriter.weaken({.text = "the host calls only signatures; the object graph goes, with its functions for training"});
+    dropObjectGraph(rewriter, "the object graph goes, with its functions for training");
+}
+
+void dropObjectGraph(Rewriter& rewriter, std::string_view reason)
+{
+    const Snapshot& snapshot = rewriter.analysis().snapshot();
+    if (!snapshot.hasObjectGraph() || callableSignatures(snapshot).empty())
+        return;
+    rewriter.weaken({.text = fmt::format("the host calls only signatures; {}", reason)});
     rewriter.editMetadata([](Metadata& metadata) { metadata.hasObjectGraph = false; });
     removeUnusedFunctions(rewriter);
+    rewriter.refresh();
 }
 
 void removeIfUnused(Rewriter& rewriter, GraphId graphId, std::vector<NodeId> candidates)

@@ -277,6 +277,7 @@ void resizeInput(Rewriter& rewriter, NodeId input, const Shape& shape)
     const Shape declared = rewriter.analyseStrictly()->main().facts({input, 0}).shape;
     const bool narrows = unify(declared, shape) == shape;
     if (!narrows && !rewriter.base().ops().isIr()) {
+        dropObjectGraph(rewriter, "the object graph goes, since its functions are traced for the former sizes");
         dropShapeNotes(rewriter, input);
         rewriter.refresh();
     }

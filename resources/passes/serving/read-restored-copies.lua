@@ -8,11 +8,6 @@ pass = {
   repairs = { "unrestored-variable/copied" },
 }
 
--- The reads that stay are the exporter's, such as the one that starts the copy. No loader runs them.
 function repair(_, variable, finding)
-  for _, use in ipairs(variable:output(0):uses()) do
-    if use.node.op ~= "ReadVariableOp" then
-      use.node:set_input(use.input, finding.chain[1])
-    end
-  end
+  variable:output(0):replace_with(finding.chain[1])
 end

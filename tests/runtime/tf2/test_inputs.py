@@ -2,8 +2,8 @@
 from pathlib import Path
 
 import tf_keras
-from harness import (HAS_MODEL_OPTIMIZER, FolderTest, RuntimeTest, convert, graph_of, noise, np, ops_of, repeat, run_in,
-                     run_openvino, scramble, tf, v1)
+from harness import (HAS_MODEL_OPTIMIZER, HERE, FolderTest, RuntimeTest, convert, graph_of, noise, np, ops_of, repeat,
+                     run_in, run_openvino, scramble, tf, v1)
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 PIXELS = np.arange(48, dtype=np.uint8).reshape(4, 4, 3) * 5
@@ -101,6 +101,12 @@ class Sizes(FolderTest):
                          self.path("out.xml"))
         value = noise(3, 4, 4)
         np.testing.assert_allclose(run_openvino(self.path("out.xml"), value)[0], build(tf.constant(value)), atol=1e-4)
+
+    def test_the_batch_of_a_tensor_iterator(self):
+        sample, value = HERE.parents[1] / "resources/samples/scalar-ports.xml", noise(3, 210, 1)
+        self.run_program("repair", sample, "--input-shape", "lstm_input=3,210,1", "-o", self.path("out.xml"))
+        np.testing.assert_allclose(run_openvino(self.path("out.xml"), value)[0],
+                                   [run_openvino(sample, row[None])[0][0] for row in value], atol=1e-2)
 
 
 class Dropout(RuntimeTest):

@@ -142,6 +142,17 @@ class Keras(Served):
         self.assert_computes(read_graph(self.path("frozen.pb")), {"serving_default_inputs:0": value},
                              ["StatefulPartitionedCall:0"], [model(value).numpy()], ["tf-2.18"])
 
+    def test_another_batch_holds_in_both_loaders(self):
+        for flavour in (tf_keras, keras):
+            layers = flavour.layers
+            model = flavour.Sequential([layers.Input((3, 4), 4), layers.LSTM(4, return_sequences=True),
+                                        layers.Flatten()])
+            tf.saved_model.save(model, self.path("model"), tf.function(model, [tf.TensorSpec((4, 3, 4), name="x")]))
+            for given, batch in ((1, 1), (-1, 3)):
+                with self.subTest(flavour.__name__, given=given):
+                    self.mend("--input-shape", "serving_default_x=%d,3,4" % given)
+                    self.assert_serves("out", noise(4, 3, 4)[:batch], model(noise(4, 3, 4))[:batch])
+
     def test_prune_frees_an_older_target_of_the_functions_for_training(self):
         layers, value = tf_keras.layers, noise(2, 4, 4, 3)
         model = tf_keras.Sequential([layers.Input((4, 4, 3), name="x"), layers.Conv2D(2, 3),
