@@ -126,19 +126,29 @@ void writeSignatureTensors(Rope& out, int fieldNumber, const std::vector<Signatu
 /// Converters take the shape of an input from the signature. Nothing if no placeholder has got another.
 std::optional<Rope> withPresentShapes(std::string_view entry, const std::map<std::string_view, Shape>& editedShapes)
 {
+    const auto editedShapeOf = [&](const SignatureTensor& input) {
+        const auto edited = editedShapes.find(std::string_view(input.tensor).substr(0, input.tensor.rfind(':')));
+        return edited != editedShapes.end() ? edited->second : input.shape;
+    };
+    // tf.saved_model.load holds the outputs to their recorded sizes, which were those for the former inputs.
+    const bool areOutputsStale = std::ranges::any_of(readSignature(entry).inputs, [&](const SignatureTensor& input) {
+        return unify(input.shape, editedShapeOf(input)) != editedShapeOf(input);
+    });
     bool hasChanged = false;
     Rope definition;
     for (const wire::Field& field : wire::Fields(wire::findBytes(entry, fields::Entry::kValue))) {
-        SignatureTensor input =
-            field.number == fields::Signature::kInputs ? readSignatureTensor(field.bytes()) : SignatureTensor();
-        const auto edited = editedShapes.find(std::string_view(input.tensor).substr(0, input.tensor.rfind(':')));
-        if (edited == editedShapes.end() || edited->second == input.shape) {
+        const bool isInput = field.number == fields::Signature::kInputs;
+        const bool isStale = areOutputsStale && field.number == fields::Signature::kOutputs;
+        SignatureTensor tensor = isInput || isStale ? readSignatureTensor(field.bytes()) : SignatureTensor();
+        const Shape shape =
+            isStale && tensor.shape.hasRank() ? Shape::ofRank(tensor.shape.rank()) : editedShapeOf(tensor);
+        if (shape == tensor.shape || tensor.tensor.empty()) {
             definition.append(Bytes(std::string(field.whole)));
             continue;
         }
         hasChanged = true;
-        input.shape = edited->second;
-        writeSignatureTensors(definition, field.number, {input});
+        tensor.shape = shape;
+        writeSignatureTensors(definition, field.number, {tensor});
     }
     Rope out;
     wire::putBytes(out, fields::Entry::kKey, wire::findBytes(entry, fields::Entry::kKey));

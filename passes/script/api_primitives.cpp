@@ -14,6 +14,7 @@
 #include "edits/nodes/layer_edits.h"
 #include "edits/serving/servable.h"
 #include "edits/serving/signature_edits.h"
+#include "edits/serving/training_code.h"
 #include "edits/sizes/resizing.h"
 #include "edits/variables/freezing.h"
 #include "edits/variables/frozen_chain.h"
@@ -72,6 +73,13 @@ int keepOnlyOutputs(const Method& call)
 {
     requireMainGraph(call);
     keepOnly(call.rewriter, call.readTensors(call.argument(1)));
+    return 0;
+}
+
+int pruneToOutputs(const Method& call)
+{
+    requireMainGraph(call);
+    pruneForTarget(call.rewriter, call.readTensors(call.argument(1)));
     return 0;
 }
 
@@ -245,7 +253,7 @@ std::vector<luaL_Reg> graphPrimitives()
         {"sweep", method<sweep, &kGraphType>},
         {"inline", kBound<inlineOne>},
         {"remove_unused_functions", kBound<wholeModel<removeUnusedFunctions>>},
-        {"remove_functions_in_the_way", kBound<wholeModel<removeUncalledFunctionsInTheWay>>},
+        {"prune_for_target", kBound<pruneToOutputs>},
         {"remove_dead_branches", kBound<wholeModel<removeDeadBranches>>},
         {"lower_control_flow", kBound<wholeModel<lowerControlFlow>>},
         {"lower_tensor_lists", kBound<wholeModel<lowerTensorLists>>},

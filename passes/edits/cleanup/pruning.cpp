@@ -1,7 +1,6 @@
 #include "edits/cleanup/pruning.h"
 
 #include "analysis/calls.h"
-#include "analysis/loading.h"
 #include "analysis/roots.h"
 #include "model/layer.h"
 #include "model/op_kinds.h"
@@ -134,45 +133,7 @@ void keepOnlyLayers(Rewriter& rewriter, const std::vector<Port>& outputs)
     removeUnusedFunctions(rewriter);
 }
 
-bool isTooNew(const Analysis& analysis, const Node& node)
-{
-    if (node.role != NodeRole::Operation || analysis.ops().findFunction(node.op) != kNoGraph)
-        return false;
-    const OpSignature* op = analysis.target().findOp(node.op);
-    return op == nullptr || (analysis.target().has(Trait::RefusesUnknownAttributes) &&
-                             std::ranges::any_of(node.attrs, [&](const Attribute& attribute) {
-                                 return !attribute.name.starts_with('_') && op->findAttr(attribute.name) == nullptr;
-                             }));
-}
-
 } // namespace
-
-void removeUncalledFunctionsInTheWay(Rewriter& rewriter)
-{
-    if (!rewriter.analysis().snapshot().hasObjectGraph())
-        return;
-    rewriter.refresh();
-    const Analysis& analysis = rewriter.analysis();
-    const auto isInTheWay = [&](GraphId function) {
-        const GraphIndex& index = analysis.graph(function).index;
-        return !analysis.graph(function).isCalled &&
-               std::ranges::any_of(index.ids(), [&](NodeId id) { return isTooNew(analysis, index[id]); });
-    };
-    if (std::ranges::none_of(rewriter.graphIds(), isInTheWay))
-        return;
-    dropObjectGraph(rewriter, "the object graph goes, with its functions for training");
-}
-
-void dropObjectGraph(Rewriter& rewriter, std::string_view reason)
-{
-    const Snapshot& snapshot = rewriter.analysis().snapshot();
-    if (!snapshot.hasObjectGraph() || callableSignatures(snapshot).empty())
-        return;
-    rewriter.weaken({.text = fmt::format("the host calls only signatures; {}", reason)});
-    rewriter.editMetadata([](Metadata& metadata) { metadata.hasObjectGraph = false; });
-    removeUnusedFunctions(rewriter);
-    rewriter.refresh();
-}
 
 void removeIfUnused(Rewriter& rewriter, GraphId graphId, std::vector<NodeId> candidates)
 {

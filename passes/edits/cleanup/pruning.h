@@ -13,9 +13,5 @@ void removeIfUnused(Rewriter& rewriter, GraphId graph, std::vector<NodeId> candi
 void keepOnly(Rewriter& rewriter, const std::vector<Port>& tensors);
 
 void removeUnusedFunctions(Rewriter& rewriter);
-/// Also the functions that only it holds. It stays where there is no signature to call instead.
-void dropObjectGraph(Rewriter& rewriter, std::string_view reason);
-/// An object graph holds on to every function. It goes only if one that no node calls is too new for the target.
-void removeUncalledFunctionsInTheWay(Rewriter& rewriter);
 
 } // namespace gm

@@ -4,6 +4,7 @@
 #include "edits/cleanup/pruning.h"
 #include "edits/nodes/layer_edits.h"
 #include "edits/nodes/node_builder.h"
+#include "edits/serving/training_code.h"
 #include "model/op_kinds.h"
 
 #include <algorithm>
@@ -114,6 +115,7 @@ private:
             const Shape shape = m_before.graph(axis.graph).facts(axis.tensor).shape.withDim(axis.position, size);
             return graph.setAttr(id, "shape", Attr::ofString(shapeText(shape)));
         }
+        graph.removeAttr(id, kShapeNotes);
         const char* name = op.starts_with("TensorArray") ? "element_shape" : "shape";
         if (!isVariable(op) && graph[id].attrs[name].shape() != nullptr)
             graph.setAttr(id, name, with(graph[id].attrs[name], axis.position - (op == "TensorArrayGatherV3" ? 1 : 0)));

@@ -13,8 +13,5 @@ function run(graph, parameters)
   if #outputs == 0 then
     return decline("no outputs were found; name them")
   end
-  graph:keep_only(outputs)
-  if not graph.is_ir then
-    graph:remove_functions_in_the_way()
-  end
+  graph:prune_for_target(outputs)
 end
