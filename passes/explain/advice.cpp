@@ -31,7 +31,7 @@ std::string shapesToGive(const Analysis& analysis)
                                                  : std::string(axis == 0 ? "1" : "SIZE"));
         inputs.push_back(shape.hasRank() ? fmt::format("{} has rank {}, {}", name, shape.rank(), toString(shape))
                                          : name + " has no known rank");
-        if (shape.rank() != 0)
+        if (!shape.isFullyKnown())
             options.push_back(fmt::format("--input-shape {}={}", name, shape.hasRank() ? join(sizes, ",") : "SIZES"));
     }
     return options.empty() ? "" : fmt::format("Inputs: {}. Give {}.", join(inputs, "; "), join(options, " "));

@@ -96,6 +96,9 @@ private:
             return false;
         if (isOneOf(finding.check, {"unknown-op", "fused-rnn"}))
             return !m_text.contains(m_snapshot.graphs[finding.graph]->nodes[finding.node].op);
+        // The converter also gives up on shapes at an op that it lacks, and then names that very node.
+        if (finding.check == "converter-op" && m_kind->needsFixedShapes)
+            return m_named.empty() || m_named.front() != NodeRef{finding.graph, finding.node};
         if (finding.check == "unknown-attribute")
             return !m_text.contains(finding.attribute);
         return !m_named.empty() && nearness == 0 && isOneOf(finding.check, {"input-shape", "shape-conflict"});

@@ -165,6 +165,7 @@ class Keras(Served):
         (result,) = run_in("tf-1.14", read_graph(self.path("frozen.pb")), {"serving_default_x:0": value},
                            ["StatefulPartitionedCall:0"])
         np.testing.assert_allclose(result, model(value), atol=1e-5)
+        self.assertIn("found nothing to do", self.mend("--pass", "expose-state"))
         self.assertIn("StaticRegexFullMatch", self.mend("--target", "tf-1.10", status=1))
         self.assertIn("saves no checkpoint", self.mend("--target", "tf-1.10", "--pass", "prune"))
         self.assert_serves("out", value, model(value))
