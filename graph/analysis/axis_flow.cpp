@@ -132,7 +132,7 @@ private:
                 link(at(call->firstArgumentSlot + position), {body.id, {arguments[position], 0}});
             const std::vector<NodeId> results = nodesWithRole(body.index.graph(), NodeRole::Result);
             const bool isLoop = call->kind == CallKind::Loop;
-            for (int position = 0; position < std::ssize(results) && !(isLoop && nth > 0); ++position) {
+            for (int position = 0; position < std::ssize(results) && (!isLoop || nth == 0); ++position) {
                 link({body.id, body.index.input(results[position], 0)}, {graph.id, {id, position}});
                 if (isLoop)
                     link(at(position), {graph.id, {id, position}});

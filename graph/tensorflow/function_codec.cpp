@@ -159,7 +159,7 @@ bool keepsInputShapes(const Graph& function, const std::vector<const Node*>& arg
 {
     return std::ranges::equal(function.signature->inputs, arguments, [](const ArgSignature& arg, const Node* node) {
         return boundaryNode(arg, NodeRole::Argument).attrs["T"] == node->attrs["T"] &&
-               !(node->isEdited && node->attrs.find(kShapeNotes) == nullptr);
+               (!node->isEdited || node->attrs.find(kShapeNotes) != nullptr);
     });
 }
 
