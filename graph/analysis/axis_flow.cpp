@@ -207,9 +207,9 @@ private:
 
     void goThrough(const GraphAnalysis& graph, const Use& use, int position, const Resize& resize)
     {
-        const Sizes changed{{{use.slot, position}, resize.newSize()}};
+        const Slot changed{use.slot, position};
         const std::vector<std::pair<Axis, Dim>> results =
-            changedOutputs(m_analysis, graph, use.node, changed, resize.oldSize());
+            changedOutputs(m_analysis, graph, use.node, changed, resize.newSize(), resize.oldSize());
         for (const auto& [axis, size] : results) {
             const Dim old = graph.facts(axis.tensor).shape.dim(axis.position);
             give(axis, old == resize.oldSize() && size == resize.newSize() ? resize : Resize{old, size});
@@ -217,9 +217,8 @@ private:
         // Weights meet an axis that leads nowhere, as in a MatMul, and cannot follow it.
         for (const Slot& other :
              results.empty() ? std::vector<Slot>() : slotsOfSize(graph, use.node, resize.oldSize())) {
-            Sizes both = changed;
             // A size of 1 would broadcast, so the test takes one that does not.
-            both.begin()->second = resize.oldSize() + 1;
+            Sizes both{{changed, resize.oldSize() + 1}};
             if (both.emplace(other, resize.oldSize()).second &&
                 !tryRule(m_analysis, graph, use.node, both, resize.oldSize()))
                 m_demands.push_back({{graph.id, graph.index.input(use.node, other.first), other.second}, resize});
@@ -242,7 +241,7 @@ private:
             return;
         const std::pair probed(axis, resize.oldSize() + 1);
         for (const Slot& slot : slotsOfSize(graph, id, resize.oldSize())) {
-            if (std::ranges::count(changedOutputs(m_analysis, graph, id, {{slot, probed.second}}, resize.oldSize()),
+            if (std::ranges::count(changedOutputs(m_analysis, graph, id, slot, probed.second, resize.oldSize()),
                                    probed) > 0)
                 m_demands.push_back({{graph.id, graph.index.input(id, slot.first), slot.second}, resize});
         }

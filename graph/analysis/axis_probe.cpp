@@ -53,13 +53,12 @@ std::optional<std::vector<TensorFacts>> tryRule(const Analysis& analysis, const 
 }
 
 std::vector<std::pair<Axis, Dim>> changedOutputs(const Analysis& analysis, const GraphAnalysis& graph, NodeId id,
-                                                 const Sizes& sizes, Dim open)
+                                                 Slot slot, Dim wanted, Dim open)
 {
     // Against an unknown size, broadcasting makes nothing of a 1. So the test takes a larger one.
-    const Dim wanted = sizes.begin()->second;
     const Dim tried = wanted == 1 ? open + 1 : wanted;
     const std::vector<TensorFacts> outputs =
-        tryRule(analysis, graph, id, {{sizes.begin()->first, tried}}, open).value_or(std::vector<TensorFacts>());
+        tryRule(analysis, graph, id, {{slot, tried}}, open).value_or(std::vector<TensorFacts>());
     std::vector<std::pair<Axis, Dim>> changed;
     for (int output = 0; output < std::ssize(outputs); ++output) {
         const Shape& old = graph.facts({id, output}).shape;

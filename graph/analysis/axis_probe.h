@@ -14,8 +14,8 @@ std::vector<Slot> slotsOfSize(const GraphAnalysis& graph, NodeId id, Dim size);
 /// The outputs under these sizes, with all others that equal `open` left unknown. Nothing on a conflict.
 std::optional<std::vector<TensorFacts>> tryRule(const Analysis& analysis, const GraphAnalysis& graph, NodeId id,
                                                 const Sizes& sizes, Dim open);
-/// The axes of the outputs that get another size under the first of `sizes`, each with that size.
+/// The axes of the outputs that get another size if that one becomes `wanted`, each with its new size.
 std::vector<std::pair<Axis, Dim>> changedOutputs(const Analysis& analysis, const GraphAnalysis& graph, NodeId id,
-                                                 const Sizes& sizes, Dim open);
+                                                 Slot slot, Dim wanted, Dim open);
 
 } // namespace gm

@@ -268,6 +268,13 @@ std::vector<NodeId> neighbourhoodOf(const GraphIndex& index, std::vector<NodeId>
     return nodes;
 }
 
+std::vector<NodeId> markedNodes(const GraphIndex& index, const std::vector<bool>& marks)
+{
+    std::vector<NodeId> ids = index.ids();
+    std::erase_if(ids, [&](NodeId id) { return !marks[id]; });
+    return ids;
+}
+
 std::vector<NodeId> nodesOf(std::span<const Port> ports)
 {
     std::vector<NodeId> nodes;

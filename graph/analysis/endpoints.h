@@ -31,6 +31,7 @@ std::vector<bool> graphsBehind(const Analysis& analysis, const std::vector<bool>
 std::vector<bool> downstreamOf(const GraphIndex& index, std::vector<NodeId> roots);
 /// The nodes and what lies within `reach` edges of them, nearest first, and `most` in all.
 std::vector<NodeId> neighbourhoodOf(const GraphIndex& index, std::vector<NodeId> nodes, int reach, std::size_t most);
+std::vector<NodeId> markedNodes(const GraphIndex& index, const std::vector<bool>& marks);
 std::vector<NodeId> nodesOf(std::span<const Port> ports);
 std::vector<Port> firstOutputsOf(std::span<const NodeId> nodes);
 

@@ -17,10 +17,7 @@ std::vector<NodeId> nodesRunOnLoad(const Analysis& analysis)
     const GraphIndex& index = analysis.main().index;
     std::vector<NodeId> roots = rootsOf(analysis.snapshot(), index, Root::Kind::Restore);
     roots.push_back(mainOpOf(analysis));
-    const std::vector<bool> isRun = upstreamOf(index, std::move(roots));
-    std::vector<NodeId> nodes = index.ids();
-    std::erase_if(nodes, [&](NodeId id) { return !isRun[id]; });
-    return nodes;
+    return markedNodes(index, upstreamOf(index, std::move(roots)));
 }
 
 std::set<std::string_view> stateFilledOnLoad(const Analysis& analysis)

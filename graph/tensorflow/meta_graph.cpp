@@ -33,7 +33,7 @@ bool isUsedByLoader(const wire::Field& field)
     const std::string_view key =
         field.number == FieldNumbers::kCollection ? wire::findBytes(field.bytes(), fields::Entry::kKey) : "";
     return field.number != FieldNumbers::kCollection ||
-           isOneOf(key, {"saved_model_main_op", "legacy_init_op", "table_initializer", "saved_model_assets"});
+           isOneOf(key, {kMainOpCollection, "legacy_init_op", "table_initializer", "saved_model_assets"});
 }
 
 bool describesVariables(const wire::Field& field)

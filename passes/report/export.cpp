@@ -46,24 +46,15 @@ void spareInputs(WritePlan& plan, const Snapshot& source, const ExportRequest& r
         plan.spare(input);
 }
 
-/// A warning elsewhere, since a checkpoint may be at hand. Here the values were in the model, and are gone.
-void blameLostValues(Findings& findings)
+/// For what is a warning in the source, and certain in this output. An empty `cause` leaves the findings their own.
+void raiseToErrors(Findings& findings, std::string_view check, std::string_view cause = {})
 {
     for (Finding& finding : findings) {
-        if (finding.check != "variable-without-value")
+        if (finding.check != check)
             continue;
         finding.severity = Severity::Error;
-        finding.cause = "The output cannot hold the values of the variables, and they were not frozen";
-    }
-    std::ranges::stable_sort(findings, {}, &Finding::severity);
-}
-
-/// The host of a GraphDef can run an initializer by its name. That of a SavedModel relies on the loader.
-void blameEmptyTables(Findings& findings)
-{
-    for (Finding& finding : findings) {
-        if (finding.check == "table-initializer")
-            finding.severity = Severity::Error;
+        if (!cause.empty())
+            finding.cause = cause;
     }
     std::ranges::stable_sort(findings, {}, &Finding::severity);
 }
@@ -185,10 +176,13 @@ Result<Diagnosis> Export::stage(const Diagnosis& edited)
         .and_then([&] { return readBack(*saved); })
         .map([&](Snapshot written) {
             m_written = diagnose(std::move(written), analysis.options(), edited.options, edited.library);
+            // Elsewhere a checkpoint may be at hand. Here the values were in the model, and are gone.
             if (origin.ownCheckpoint && saved->variables.added.entries.empty() && losesValues(*saved, m_request))
-                blameLostValues(m_written.findings);
+                raiseToErrors(m_written.findings, "variable-without-value",
+                              "The output cannot hold the values of the variables, and they were not frozen");
+            // The host of a GraphDef can run an initializer by its name. That of a SavedModel relies on the loader.
             if (becomesSavedModel(*saved, m_request))
-                blameEmptyTables(m_written.findings);
+                raiseToErrors(m_written.findings, "table-initializer");
             return m_written;
         });
 }

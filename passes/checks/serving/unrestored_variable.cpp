@@ -1,6 +1,7 @@
 #include "checks/check_context.h"
 
 #include "analysis/effects.h"
+#include "analysis/endpoints.h"
 #include "analysis/loading.h"
 #include "formats/origin.h"
 
@@ -15,8 +16,7 @@ void checkUnrestoredVariable(CheckContext& context)
     const std::vector<NodeId> variables = variablesThatNoLoaderFills(context.analysis);
     if (variables.empty())
         return;
-    std::vector<NodeId> served = context.index.ids();
-    std::erase_if(served, [&](NodeId id) { return !context.isNeeded(id); });
+    const std::vector<NodeId> served = markedNodes(context.index, context.use.isNeeded);
     const std::vector<NodeId> written = EffectAccount(context.analysis).stateWrittenBy(context.index, served);
     for (const NodeId id : variables) {
         const NodeId copy = exportedCopyOf(context.analysis, id);

@@ -2,7 +2,7 @@
 
 #include "analysis/loading.h"
 #include "analysis/roots.h"
-#include "formats/origin.h"
+#include "edits/serving/signature_edits.h"
 #include "model/op_kinds.h"
 
 #include <algorithm>
@@ -38,8 +38,7 @@ ServingSignature newSignature(const Analysis& analysis, std::vector<Root>& roots
 
 ServingSignature copiedSignature(const Snapshot& snapshot, const std::string& name, std::vector<Root>& roots)
 {
-    if (snapshot.hasObjectGraph() && snapshot.origin->isPartial)
-        decline("the object graph of a text model cannot be edited; ask for the binary saved_model.pb");
+    requireEditableObjectGraph(snapshot);
     ServingSignature signature = *std::ranges::find(snapshot.metadata->signatures, name, &ServingSignature::name);
     signature.copyOf = signature.copyOf.value_or(name);
     signature.name = kDefaultSignature;

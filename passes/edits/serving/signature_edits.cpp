@@ -17,8 +17,7 @@ void editSignature(Rewriter& rewriter, const std::string& name,
     if (std::ranges::count(names, name) == 0)
         throw EditError(
             fmt::format("there is no signature {}; the file has {}", name, names.empty() ? "none" : join(names)));
-    if (snapshot.hasObjectGraph() && snapshot.origin->isPartial)
-        decline("the object graph of a text model cannot be edited; ask for the binary saved_model.pb");
+    requireEditableObjectGraph(snapshot);
     rewriter.editMetadata([&](Metadata& metadata) {
         ServingSignature& signature = *std::ranges::find(metadata.signatures, name, &ServingSignature::name);
         signature.copyOf = signature.copyOf.value_or(name);
@@ -29,6 +28,12 @@ void editSignature(Rewriter& rewriter, const std::string& name,
 }
 
 } // namespace
+
+void requireEditableObjectGraph(const Snapshot& snapshot)
+{
+    if (snapshot.hasObjectGraph() && snapshot.origin->isPartial)
+        decline("the object graph of a text model cannot be edited; ask for the binary saved_model.pb");
+}
 
 void setTags(Rewriter& rewriter, const std::vector<std::string>& tags)
 {

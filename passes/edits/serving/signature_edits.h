@@ -6,6 +6,8 @@
 
 namespace gm {
 
+/// Declines for a text model, whose object graph is not read.
+void requireEditableObjectGraph(const Snapshot& snapshot);
 void setTags(Rewriter& rewriter, const std::vector<std::string>& tags);
 void renameSignature(Rewriter& rewriter, const std::string& from, const std::string& to);
 /// `side` is Input or Output.

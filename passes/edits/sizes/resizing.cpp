@@ -5,6 +5,7 @@
 #include "edits/nodes/layer_edits.h"
 #include "edits/nodes/node_builder.h"
 #include "edits/serving/training_code.h"
+#include "model/layer.h"
 #include "model/op_kinds.h"
 
 #include <algorithm>
@@ -113,7 +114,7 @@ private:
         const std::string op = graph[id].op;
         if (isIr() && op == "Parameter") {
             const Shape shape = m_before.graph(axis.graph).facts(axis.tensor).shape.withDim(axis.position, size);
-            return graph.setAttr(id, "shape", Attr::ofString(shapeText(shape)));
+            return graph.setAttr(id, "shape", Attr::ofString(layer::textOf(Attr::ofShape(shape))));
         }
         graph.removeAttr(id, kShapeNotes);
         const char* name = op.starts_with("TensorArray") ? "element_shape" : "shape";
@@ -124,14 +125,6 @@ private:
             shapes[axis.tensor.index] = with(shapes[axis.tensor.index], axis.position);
             graph.setAttr(id, "output_shapes", Attr::ofList(std::move(shapes)));
         }
-    }
-
-    static std::string shapeText(const Shape& shape)
-    {
-        std::vector<std::string> sizes;
-        for (const Dim size : shape.dims())
-            sizes.push_back(std::to_string(size));
-        return join(sizes, ",");
     }
 
     /// The sizes as the model finds them while it runs.
@@ -276,7 +269,7 @@ void resizeAxis(Rewriter& rewriter, NodeId input, int position, Dim size)
 
 void resizeInput(Rewriter& rewriter, NodeId input, const Shape& shape)
 {
-    const Shape declared = rewriter.analyseStrictly()->main().facts({input, 0}).shape;
+    const Shape declared = declaredInputShape(rewriter.main()[input], rewriter.base().snapshot().versions);
     const bool narrows = unify(declared, shape) == shape;
     if (!narrows && !rewriter.base().ops().isIr()) {
         dropObjectGraph(rewriter, "the object graph goes, since its functions are traced for the former sizes");

@@ -30,17 +30,10 @@ void attachCheckpoint(Rewriter& rewriter)
     rewriter.refresh();
 }
 
-std::vector<NodeId> marked(const GraphIndex& index, const std::vector<bool>& marks)
-{
-    std::vector<NodeId> ids = index.ids();
-    std::erase_if(ids, [&](NodeId id) { return !marks[id]; });
-    return ids;
-}
-
 std::vector<NodeId> stateWrittenFor(Rewriter& rewriter, std::vector<NodeId> roots)
 {
     const GraphIndex& index = rewriter.analysis().main().index;
-    return rewriter.effects().stateWrittenBy(index, marked(index, upstreamOf(index, std::move(roots))));
+    return rewriter.effects().stateWrittenBy(index, markedNodes(index, upstreamOf(index, std::move(roots))));
 }
 
 /// Without the outputs of signatures that change variables, as long as another signature is left.
