@@ -7,24 +7,40 @@ pass = {
   repairs = { "training-mode/dropout" },
 }
 
-local function unscaled(tensor)
+-- Wide enough for a factor in float16.
+local TOLERANCE = 2e-3
+
+local function single_value(tensor)
+  return tensor.values and #tensor.values == 1 and tensor.values[1]
+end
+
+-- The mask is noise >= rate, or floor(share + noise).
+local function kept_share(mask)
+  local sum = mask.op == "Floor" and mask:producer(0)
+  local rate = mask.op == "GreaterEqual" and single_value(mask:input(1))
+  return rate and 1 - rate or sum and (single_value(sum:input(0)) or single_value(sum:input(1)))
+    or decline(mask.name .. " keeps a share that is not known")
+end
+
+-- Only a factor that makes up for the dropped share is the dropout's. Any other is the model's own.
+local function unscaled(tensor, share)
   local node = lib.source(tensor).node
   for slot = node.op == "Mul" and 0 or 1, 1 do
-    local factor = (node.op == "Mul" or node.op == "RealDiv" or node.op == "Div") and node:input(slot).values
-    if factor and #factor == 1 and (node.op == "Mul") == (factor[1] > 1) then
+    local value = (node.op == "Mul" or node.op == "RealDiv" or node.op == "Div") and single_value(node:input(slot))
+    if value and math.abs((node.op == "Mul" and value or 1 / value) * share - 1) < TOLERANCE then
       return node:input(1 - slot)
     end
   end
-  return decline(tensor.name .. " is not scaled up before its dropout, so inference may need a factor of its own")
+  return decline(tensor.name .. " is not scaled up for its dropout, so inference may need a factor of its own")
 end
 
-local function bypass(mask)
+local function bypass(mask, share)
   for _, use in ipairs(mask:uses()) do
     local node = use.node
     if use.input and node.op == "Cast" then
-      bypass(node)
+      bypass(node, share)
     elseif use.input and node.op == "Mul" or use.input == 0 and node.op:find("^Select") then
-      node:replace(unscaled(node:input(1 - use.input)))
+      node:replace(unscaled(node:input(1 - use.input), share))
     else
       decline(node.name .. " takes the mask of a dropout for something else")
     end
@@ -33,5 +49,6 @@ end
 
 -- The chain leads from the noise to the mask.
 function repair(_, _, finding)
-  bypass(finding.chain[#finding.chain])
+  local mask = finding.chain[#finding.chain]
+  bypass(mask, kept_share(mask))
 end

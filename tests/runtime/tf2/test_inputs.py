@@ -1,4 +1,4 @@
-"""Inputs of another dtype or size, and a dropout that was left on."""
+"""Inputs of another dtype or size, and dropouts and summaries that were left in."""
 from pathlib import Path
 
 import tf_keras
@@ -117,3 +117,17 @@ class Dropout(RuntimeTest):
             edited = self.repair(graph_of(lambda x: -drop(x * 3), (8,)), "--pass", "switch-off-dropout")
             self.assertNotIn("RandomUniform", ops_of(edited))
             self.assert_computes(edited, {"x:0": noise(8)}, ["y:0"], [-3 * noise(8)], ["tf-2.18"])
+
+    def test_a_factor_of_the_model_is_not_taken_for_the_dropouts(self):
+        graph = graph_of(lambda x: x * 3 * tf.floor(0.75 + tf.random.uniform(tf.shape(x))), (8,))
+        self.assert_declined(graph, "not scaled up", "--pass", "switch-off-dropout")
+
+
+class Summaries(RuntimeTest):
+    def test_model_optimizer_gets_none(self):
+        def build(x):
+            v1.summary.merge([v1.summary.histogram("all", x), v1.summary.scalar("mean", tf.reduce_mean(x))])
+            return tf.nn.relu(x)
+        edited = self.repair(graph_of(build, (1, 8)), "--target", "mo-2020.1", by="drop-summaries")
+        self.assertEqual(ops_of(edited), ["Placeholder", "Relu", "Identity"])
+        self.assert_converts(edited, noise(1, 8), np.maximum(noise(1, 8), 0))
