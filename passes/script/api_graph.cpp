@@ -15,6 +15,8 @@ int field(const Method& call)
         pushString(call.lua, graph ? graph->name : "");
     else if (key == "target")
         pushString(call.lua, analysis.target().name);
+    else if (key == "is_for_converter")
+        call.pushBoolean(analysis.target().hasOpList(analysis.snapshot().dialect));
     else if (key == "is_ir")
         call.pushBoolean(analysis.ops().isIr());
     else if (const auto& metadata = analysis.snapshot().metadata; key == "has_object_graph")

@@ -40,7 +40,7 @@ class Fused(FolderTest):
             self.assertIn("fused-rnn", [found["check"] for found in graphmedic("check", graph)[1]["findings"]])
             self.assertIn("CudnnRNNV3", ops_of(self.repair(graph)))
             lowered = self.repair(graph, *LOWER)
-            self.assertEqual("Enter" in ops_of(lowered), steps is None)
+            self.assertIn("Enter", ops_of(lowered))
             self.assert_computes(lowered, {"x:0": value}, ["Identity:0"], [model(value).numpy()], ["tf-2.18"])
 
     def test_cudnn_with_layers_and_directions_from_canonical_weights(self):
@@ -61,6 +61,21 @@ class Fused(FolderTest):
                                  {"x:0": value.swapaxes(0, 1)}, ["y:0"], [model(value).numpy().swapaxes(0, 1)])
         report = graphmedic("repair", graph_of(lambda x: build(x, dropout=0.5), (5, 2, 4)), *LOWER)[1]
         self.assertIn("dropout between its layers", json.dumps(report["passes"]))
+
+    def test_a_plain_cudnn_rnn_is_a_loop_for_tensorflow_and_written_out_for_a_converter(self):
+        value = noise(2, 5, 4)
+        for activation in ("relu", "tanh"):
+            layer = keras.layers.SimpleRNN(3, activation, return_sequences=True)
+            model = randomized(keras.Sequential([keras.Input((5, 4)), layer]))
+            kernel, recurrent, bias = layer.get_weights()
+            params = np.concatenate([kernel.T.ravel(), recurrent.T.ravel(), bias / 2, bias / 2])
+            graph = graph_of(lambda x: tf.raw_ops.CudnnRNNV2(input=x, input_h=tf.zeros((1, 2, 3)), input_c=0.0,
+                                                             params=params, rnn_mode="rnn_" + activation)[0], (5, 2, 4))
+            for target in ("tf-2.18", "openvino"):
+                lowered = self.repair(graph, *LOWER, "--target", target)
+                self.assertEqual("Enter" in ops_of(lowered), target == "tf-2.18")
+                self.assert_computes(lowered, {"x:0": value.swapaxes(0, 1)}, ["y:0"],
+                                     [model(value).numpy().swapaxes(0, 1)], ["tf-2.18"])
 
     def test_a_block_lstm_of_open_length_becomes_a_loop(self):
         def build(x):
