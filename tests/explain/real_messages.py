@@ -8,6 +8,7 @@ PROGRAM = Path(__file__).resolve().parents[2] / "build/bin/graphmedic"
 TENSORFLOWS = {"tf-1.10", "tf-1.14", "tf-2.18"}
 # By consumer: the targets that print its messages.
 FAMILIES = {"myriad-rules": {"myriad", "myriad-2020.1"}, **{name: TENSORFLOWS for name in TENSORFLOWS}}
+WITHOUT_MESSAGE = ("differs from the original", "not asked:", "the untouched model is accepted")
 # By check: the cases whose message it explains, model-labelled from their stories. Under None, the fault is the host's.
 CAUSES = {
     "checkpoint-keys": "checkpoint-while-prefix keys-equal-layers",
@@ -15,6 +16,7 @@ CAUSES = {
     "converter-loop": "stacked-lstm-cycle",
     "converter-op": "tensor-list-lstm summary-for-converter",
     "fused-rnn": "block-cell cudnn-on-cpu",
+    "grouped-convolution": "grouped-explicit",
     "input-count": "tf2-lstm-for-tf1",
     "input-dtype": "frozen-batchnorm-cond frozen-batchnorm-ref frozen-gru frozen-lstm unroll-lstm stateful-rnn",
     "input-shape": "input-shape-rank fixed-batch ir-reshape",
@@ -25,12 +27,13 @@ CAUSES = {
     "servable": "serve-tag signature-name",
     "table-initializer": "table-main-op",
     "tensor-array": "tflite-array-lstm",
-    "unknown-attribute": "tf2-cnn-for-tf1 newer-saved-model",
+    "unknown-attribute": "tf2-cnn-for-tf1 newer-saved-model argmax-for-tf110 frozen-gather-batch-dims "
+                         "list-read-before-write lower-if-in-while-hang",
     "unrestored-variable": "keras3-for-serving keras3-variables",
     "unsupported-op": "opencv-upsampling-unet opencv-weight-math-cnn openvino-augmentation openvino-block-lstm "
                       "openvino-queue tflite-half-cnn",
     "variable-without-value": "half-frozen-lstm",
-    None: "unfreeze-cnn saver-blocks-old-runtime",
+    None: "unfreeze-cnn saver-blocks-old-runtime freeze-ema-saver freeze-swish keys-shifted-and-scoped",
 }
 
 
@@ -58,12 +61,13 @@ def fault_in(folder, message):
 
 
 def main(reference):
-    folders = {path.parent.name: path.parent for kind in ("cases", "consumers", "reported")
+    folders = {path.parent.name: path.parent for kind in ("cases", "consumers", "reported", "traps")
                for path in reference.glob(kind + "/*/case.json")}
+    # The judge fails a model that its consumer accepts, as most traps are.
     refusals = subprocess.run([reference / "tools/judge.py", "--untouched", *folders.values()], capture_output=True,
-                              text=True, check=True).stdout.splitlines()[:-1]
+                              text=True).stdout.splitlines()[:-1]
     messages = {name: text for name, text in (line.split(": ", 1) for line in refusals)
-                if "differs from the original" not in text and not text.startswith("not asked")}
+                if not any(words in text for words in WITHOUT_MESSAGE)}
     faults = {name: fault for name, text in messages.items() if (fault := fault_in(folders[name], text))}
     for name, fault in faults.items():
         print("%s: %s" % (name, fault))

@@ -41,6 +41,16 @@ class Checkpoints(FolderTest):
             v1.train.import_meta_graph(decoding + ".meta").restore(session, tf.train.latest_checkpoint(self.folder))
             self.assertEqual(session.run("while/step:0"), 7)
 
+    def test_equal_layers_in_the_same_scopes_are_paired_by_one_rule(self):
+        def layers(kernel, bias):
+            return lambda: [v1.get_variable("cell_%d/%s" % (number, name), shape) for number in range(3)
+                            for name, shape in ((kernel, (3, 3)), (bias, (3,)))]
+        old, _ = self.save("old", layers("weights", "biases"))
+        new, _ = self.save("new", layers("kernel", "bias"))
+        self.run_program("repair", new + ".meta", "--checkpoint", old, "--checkpoint-out", self.path("out"))
+        self.assert_holds(self.path("out"), {key.replace("weights", "kernel").replace("biases", "bias"): value
+                                             for key, value in read_checkpoint("tf-1.14", old).items()})
+
     def test_an_index_of_several_blocks_from_two_shards(self):
         def build():
             for number in range(300):
