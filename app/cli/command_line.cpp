@@ -47,6 +47,8 @@ public:
         CLI::App& render = addModelCommand("render", "Draw the graph with its faults", runRender);
         render.add_option("-o,--output", m_options.output, "The picture")->type_name("OUT.svg|png|dot")->required();
         render.add_option("--around", m_options.around, "Draw only what lies near this node")->type_name("NODE");
+        render.add_option("--view", m_options.view, "Every node, or the layers from input to output")
+            ->type_name("ops|network");
         render.add_option("--target", m_options.target, "The runtime whose faults to mark")->type_name("T");
 
         CLI::App& verify = addModelCommand("verify", "Load and run the model in your own runtime", runVerify);

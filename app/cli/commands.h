@@ -33,6 +33,7 @@ struct Options {
     std::string errorText;
     std::string topic;
     std::string around;
+    std::string view = "ops";
     std::string recipe;
     std::string recipeOutput;
     std::string report;

@@ -59,4 +59,29 @@ Flow::Flow(const GraphIndex& index) : order(orderOfUse(index)), positions(index.
     crossings = crossingsOf(index, positions);
 }
 
+std::vector<int> producersFirst(int count, std::vector<std::pair<int, int>> links)
+{
+    std::ranges::sort(links, {}, [](const std::pair<int, int>& link) { return std::pair(link.second, link.first); });
+    std::vector<int> order;
+    std::vector<bool> isSeen(count);
+    // Each with the first of its links that has not been followed.
+    std::vector<std::pair<int, decltype(links.begin())>> path;
+    const auto enter = [&](int item) {
+        if (!isSeen[item])
+            path.emplace_back(item, std::ranges::lower_bound(links, item, {}, &std::pair<int, int>::second));
+        isSeen[item] = true;
+    };
+    for (int root = 0; root < count; ++root) {
+        for (enter(root); !path.empty();) {
+            if (auto& [item, link] = path.back(); link != links.end() && link->second == item) {
+                enter((link++)->first);
+            } else {
+                order.push_back(item);
+                path.pop_back();
+            }
+        }
+    }
+    return order;
+}
+
 } // namespace gm

@@ -18,4 +18,7 @@ struct Flow {
     std::vector<bool> isChore;
 };
 
+/// The numbers below `count` in their own order, but each after those that have a link to it. A cycle is cut anywhere.
+std::vector<int> producersFirst(int count, std::vector<std::pair<int, int>> links);
+
 } // namespace gm

@@ -53,14 +53,6 @@ struct ScopeTree::Member {
     ScopeId scope = -1;
 };
 
-void FaultCount::add(Severity other)
-{
-    if (count == 0 || other < severity)
-        *this = {other, 1};
-    else if (other == severity)
-        ++count;
-}
-
 ScopeTree::ScopeTree(const GraphIndex& index, const std::vector<bool>& isLeftOut)
     : m_index(index), m_scopeOfNode(index.idLimit(), -1)
 {

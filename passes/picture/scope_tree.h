@@ -1,7 +1,6 @@
 #pragma once
 
-#include "analysis/graph_index.h"
-#include "checks/finding.h"
+#include "picture/faults.h"
 
 #include <functional>
 
@@ -24,14 +23,6 @@ struct Scope {
     std::vector<NodeId> nodes;
     /// Those in its children included.
     int nodeCount = 0;
-};
-
-/// The worst findings at a node, or anywhere in a scope.
-struct FaultCount {
-    Severity severity = Severity::Note;
-    int count = 0;
-
-    void add(Severity other);
 };
 
 /// A graph's name scopes, tidied for showing: tiny ones dissolve into their parent, and huge ones are split by

@@ -6,6 +6,7 @@
 #include "formats/model_files.h"
 #include "formats/origin.h"
 #include "picture/dot.h"
+#include "picture/network_dot.h"
 #include "report/loading_code.h"
 
 #include <algorithm>
@@ -70,6 +71,24 @@ std::string forShell(const std::string& word)
     return "'" + join(split(word, '\''), R"('\'')") + "'";
 }
 
+/// As an image, the drawing can neither run nor link to anything.
+std::string image(const std::string& dot, std::string_view description)
+{
+    const Result<std::string> picture = renderDot(dot, "svg");
+    return picture
+               ? fmt::format("<img alt=\"{}\" src=\"data:image/svg+xml;base64,{}\">\n", description, toBase64(*picture))
+               : element("p", "There is no picture: " + picture.error().message);
+}
+
+std::string describeNetwork(const Diagnosis& diagnosis)
+{
+    const Network network = projectNetwork(std::make_shared<const Diagnosis>(diagnosis));
+    const Cost& cost = network[kWholeNetwork].cost;
+    return element("p", fmt::format("{} parameters, and {}{} multiply-adds in one run.", abbreviated(cost.parameters),
+                                    cost.isPartial ? "at least " : "", abbreviated(cost.multiplyAdds))) +
+           image(dotOfNetwork(network, openAtFirst(network)), "The layers from input to output");
+}
+
 std::string describeEndpoints(const Analysis& analysis)
 {
     const Endpoints endpoints = findEndpoints(analysis);
@@ -94,11 +113,7 @@ std::string describeFaults(const Diagnosis& diagnosis)
             "p", fmt::format("{} [{}, {}]", first.message, first.check, counted(groups[nth].members.size(), "place")));
         if (first.node == kNoNode || nth >= kMostPictures)
             continue;
-        // As an image, the drawing can neither run nor link to anything.
-        const Result<std::string> picture = renderDot(dotAround(diagnosis, first.graph, {first.node}, 1), "svg");
-        html += picture ? fmt::format("<img alt=\"The place of the fault\" src=\"data:image/svg+xml;base64,{}\">\n",
-                                      toBase64(*picture))
-                        : element("p", "There is no picture: " + picture.error().message);
+        html += image(dotAround(diagnosis, first.graph, {first.node}, 1), "The place of the fault");
     }
     return html + (groups.size() > kMostCauses
                        ? element("p", fmt::format("And {} more causes.", groups.size() - kMostCauses))
@@ -165,6 +180,7 @@ std::string reportAsHtml(const Handover& handover)
     for (const std::string& warning : handover.warnings)
         html += element("p", warning);
     html += element("h2", "Inputs and outputs") + describeEndpoints(*handover.result.analysis);
+    html += element("h2", "The network") + describeNetwork(handover.result);
     html += element("h2", "What was wrong") + describeFaults(handover.original);
     html += element("h2", "What was done") + describeSteps(handover.steps);
     if (!handover.result.findings.empty())

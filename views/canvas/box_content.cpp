@@ -24,18 +24,6 @@ QString valueText(const TensorFacts& facts)
     return facts.shape.rank() == 0 ? elements : "[" + elements + "]";
 }
 
-std::string shortFault(const GraphAnalysis& graph, const Finding& finding)
-{
-    const std::optional<std::vector<DType>> expected = graph.expectedTypes(finding.node);
-    if (finding.check == "input-dtype" && expected)
-        return "expects " + toString((*expected)[finding.input]);
-    if (finding.check == "output-shapes")
-        return "noted as a scalar";
-    std::string words(finding.check);
-    std::ranges::replace(words, '-', ' ');
-    return words;
-}
-
 } // namespace
 
 BoxContent::BoxContent(const Diagnosis& diagnosis, GraphId graph, const Theme& theme)

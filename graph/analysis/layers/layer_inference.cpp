@@ -99,12 +99,7 @@ private:
             if (const std::optional<std::int64_t> axis = entry.integer("axis")) {
                 const Dim size = facts.shape.dim(*axis);
                 const Dim part = std::max<Dim>(entry.integer("part_size").value_or(1), 1);
-                const auto bound = [&](const char* key, Dim fallback) {
-                    const Dim value =
-                        std::clamp(entry.integer(key).value_or(fallback), -size - 1, std::max<Dim>(size, 0));
-                    return value < 0 ? value + size + 1 : value;
-                };
-                iterations = size < 0 ? iterations : std::abs(bound("end", -1) - bound("start", 0)) / part;
+                iterations = size < 0 ? iterations : stepsOfSlicing(entry, size);
                 facts.shape = facts.shape.withDim(*axis, part);
             }
             given[layerWithId(body, entry.integer("internal_layer_id"))] = facts;
@@ -215,6 +210,17 @@ void inferLayers(std::span<const std::unique_ptr<GraphAnalysis>> graphs, const O
         if (graphs[id] && !inference.isDone(id))
             inference.infer(id, id == kMainGraph ? setup.given : Given());
     }
+}
+
+Dim stepsOfSlicing(const layer::Record& entry, Dim size)
+{
+    if (size < 0)
+        return kUnknownDim;
+    const auto bound = [&](const char* key, Dim fallback) {
+        const Dim value = std::clamp(entry.integer(key).value_or(fallback), -size - 1, size);
+        return value < 0 ? value + size + 1 : value;
+    };
+    return std::abs(bound("end", -1) - bound("start", 0)) / std::max<Dim>(entry.integer("part_size").value_or(1), 1);
 }
 
 NodeId layerWithId(const GraphIndex& index, std::optional<std::int64_t> id)

@@ -9,6 +9,9 @@ namespace gm {
 void inferLayers(std::span<const std::unique_ptr<GraphAnalysis>> graphs, const OpLookup& ops,
                  const InferenceSetup& setup);
 
+/// How many slices an entry of a port map makes of an axis of that size.
+Dim stepsOfSlicing(const layer::Record& entry, Dim size);
+
 /// The layer that bears the id; of two, the later.
 NodeId layerWithId(const GraphIndex& index, std::optional<std::int64_t> id);
 

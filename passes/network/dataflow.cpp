@@ -1,0 +1,342 @@
+#include "network/dataflow.h"
+
+#include "analysis/calls.h"
+#include "analysis/layers/layer_inference.h"
+#include "analysis/loops.h"
+#include "model/op_kinds.h"
+#include "network/trip_count.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace {
+
+using Role = Dataflow::Role;
+using RegionKind = Dataflow::Region::Kind;
+
+/// Also ends recursion.
+constexpr int kDeepestCall = 32;
+/// Calls that call each other twice would double the sites with each level.
+constexpr int kMostRepeatedSites = 500000;
+
+/// The operand that an op only hands on, packs into a list or takes out of one as a whole.
+std::optional<int> forwardedSlot(std::string_view op)
+{
+    if (isIdentity(op) || isEnter(op) || isExit(op) || isNextIteration(op) || opensBranch(op) ||
+        isOneOf(op, {"StopGradient", "PreventGradient", "Snapshot", "EnsureShape", "CheckNumerics", "Result",
+                     "TensorListFromTensor", "TensorListStack", "TensorListScatterV2"}))
+        return 0;
+    if (op == "TensorListPushBack")
+        return 1;
+    if (op == "TensorListSetItem" || op.starts_with("TensorArrayScatter") || op.starts_with("TensorArrayWrite") ||
+        op.starts_with("TensorArrayGather"))
+        return 2;
+    return std::nullopt;
+}
+
+/// What chooses between the inputs of a conditional's Merge.
+Port predicateOf(const GraphIndex& index, NodeId merge)
+{
+    constexpr int kLongestBranch = 256;
+    int innerMerges = 0;
+    NodeId id = index.input(merge, 0).node;
+    for (int step = 0; id != kNoNode && step < kLongestBranch; ++step) {
+        if (opensBranch(index.op(id)) && innerMerges-- == 0)
+            return index.input(id, 1);
+        innerMerges += isMerge(index.op(id)) ? 1 : 0;
+        id = index.inputs(id).empty() && !index.controls(id).empty() ? index.controls(id)[0] : index.input(id, 0).node;
+    }
+    return {};
+}
+
+} // namespace
+
+class DataflowBuilder {
+public:
+    DataflowBuilder(Dataflow& flow, const std::vector<bool>& isNeeded)
+        : m_flow(flow), m_analysis(flow.m_analysis), m_isNeeded(isNeeded),
+          m_isPlaced(m_analysis.snapshot().graphs.size())
+    {
+    }
+
+    /// Returns where its sites begin.
+    SiteId place(GraphId id, int region, int depth)
+    {
+        const GraphAnalysis& graph = m_analysis.graph(id);
+        const SiteId base = m_flow.size();
+        m_repeatedSites += m_isPlaced[id] ? graph.index.idLimit() : 0;
+        m_isPlaced[id] = true;
+        m_flow.m_sites.resize(base + graph.index.idLimit());
+        const std::vector<int> regions = addFrames(graph, base, region);
+        std::vector<Tap> operands;
+        for (const NodeId node : graph.index.ids()) {
+            m_flow.m_sites[base + node] = {.at = {id, node}, .region = regions[graph.frames.of(node)], .base = base};
+            operands.clear();
+            for (const Port& port : graph.index.inputs(node))
+                operands.push_back(port.exists() ? Tap{base + port.node, port.index} : Tap());
+            m_flow.setOperands(base + node, Role::Op, operands);
+            chooseRole(graph, base + node);
+        }
+        if (m_isPlaced.size() > 1 && depth < kDeepestCall) {
+            for (const NodeId node : graph.index.ids()) {
+                if ((id != kMainGraph || m_isNeeded[node]) && m_repeatedSites < kMostRepeatedSites)
+                    follow(base + node, depth + 1);
+            }
+        }
+        return base;
+    }
+
+    /// What a loop hands on unchanged is no state, and what leaves a loop is the value after its last step.
+    void simplifyStates()
+    {
+        for (const SiteId state : m_states) {
+            if (m_flow.source(state, 1).site == state)
+                m_invariants.push_back(state);
+        }
+        for (const SiteId state : m_invariants)
+            m_flow.m_sites[state].role = Role::Forward;
+        m_flow.m_resolved.clear();
+        for (const SiteId exit : m_exits) {
+            const SiteId state = m_flow.resolve({exit, 0}).site;
+            if (state != kNoSite && m_flow[state].role == Role::State && m_flow[state].region == m_flow[exit].region)
+                m_flow.setOperands(exit, Role::Forward, {{m_flow.operands(state)[1], m_flow.operands(exit)[0]}});
+        }
+        m_flow.m_resolved.clear();
+    }
+
+private:
+    int addRegion(Dataflow::Region region)
+    {
+        m_flow.m_regions.push_back(region);
+        return static_cast<int>(m_flow.m_regions.size()) - 1;
+    }
+
+    /// By frame.
+    std::vector<int> addFrames(const GraphAnalysis& graph, SiteId base, int region)
+    {
+        std::vector<int> regions{region};
+        for (const Frame& frame : std::span(graph.frames.all()).subspan(1)) {
+            const NodeId head = frame.conditions.empty() ? frame.enters.front() : frame.conditions.front();
+            regions.push_back(addRegion({RegionKind::Loop, regions[frame.parent], base + head}));
+        }
+        for (const Loop& loop : findLoops(graph))
+            m_flow.m_regions[regions[loop.frame]].trips = tripCount(graph, loop);
+        return regions;
+    }
+
+    void chooseRole(const GraphAnalysis& graph, SiteId id)
+    {
+        Dataflow::Site& site = m_flow.m_sites[id];
+        const std::string& op = graph.index.op(site.at.node);
+        if (const std::optional<int> slot = op == "_Retval" ? 0 : forwardedSlot(op)) {
+            site.role = *slot < site.operandCount ? Role::Forward : Role::Op;
+            site.slot = *slot;
+            if (isExit(op) && site.role == Role::Forward)
+                m_exits.push_back(id);
+        } else if (op == "IdentityN") {
+            site.role = Role::ForwardEach;
+        } else if (op == "TensorListGetItem" || op.starts_with("TensorArrayRead")) {
+            site.role = Role::Item;
+            site.slot = op == "TensorListGetItem" ? 0 : 2;
+        } else if (isMerge(op) && site.operandCount == 2) {
+            const std::span<const Tap> sides = m_flow.operands(id);
+            for (const int next : {0, 1}) {
+                if (const Port port = graph.index.input(site.at.node, next);
+                    port.exists() && graph.index.isBackEdge(port.node, site.at.node))
+                    return makeState(id, sides[1 - next], sides[next]);
+            }
+            if (const Port choice = predicateOf(graph.index, site.at.node); choice.exists())
+                m_flow.setOperands(id, Role::Op, {{sides[0], sides[1], {site.base + choice.node, choice.index}}});
+        }
+    }
+
+    void makeState(SiteId id, Tap first, Tap next)
+    {
+        m_flow.setOperands(id, Role::State, {{first, next}});
+        m_states.push_back(id);
+    }
+
+    std::vector<Tap> copyOfOperands(SiteId id) const
+    {
+        return {m_flow.operands(id).begin(), m_flow.operands(id).end()};
+    }
+
+    /// The call's own site lies in the region too.
+    int openRegion(SiteId id, RegionKind kind)
+    {
+        const int region = addRegion({kind, m_flow[id].region, id});
+        m_flow.m_sites[id].region = region;
+        return region;
+    }
+
+    void follow(SiteId id, int depth)
+    {
+        if (m_analysis.ops().isIr())
+            return followBodies(id, depth);
+        const std::optional<Call> call = callOf(m_flow.node(id), m_analysis.ops());
+        if (!call || call->functions.empty() || std::ranges::count(call->functions, kNoGraph) > 0)
+            return;
+        const bool isLoop = call->kind == CallKind::Loop;
+        const bool hasBranches = call->kind == CallKind::Branches;
+        const RegionKind otherwise = hasBranches ? RegionKind::Branches : RegionKind::Call;
+        const int region = openRegion(id, isLoop ? RegionKind::Loop : otherwise);
+        const std::vector<Tap> operands = copyOfOperands(id);
+        std::vector<Tap> results(operands.begin(), operands.begin() + (hasBranches && !operands.empty() ? 1 : 0));
+        for (const GraphId function : std::span(call->functions).first(isLoop ? 1 : call->functions.size())) {
+            const SiteId base = place(function, region, depth);
+            const Graph& callee = m_analysis.graph(function).index.graph();
+            for (const NodeId result : nodesWithRole(callee, NodeRole::Result))
+                results.push_back({base + result, 0});
+            std::size_t slot = call->firstArgumentSlot;
+            for (const NodeId argument : nodesWithRole(callee, NodeRole::Argument)) {
+                const Tap given = slot < operands.size() ? operands[slot] : Tap();
+                if (isLoop && slot < results.size())
+                    makeState(base + argument, given, results[slot]);
+                else
+                    m_flow.setOperands(base + argument, Role::Forward, {{given}});
+                ++slot;
+            }
+        }
+        m_flow.setOperands(id, hasBranches ? Role::Op : Role::ForwardEach, results);
+        if (isLoop) {
+            m_flow.m_regions[region].condition = call->functions.back();
+            m_flow.m_regions[region].trips = tripsOfWhile(m_analysis, m_flow[id].at, *call);
+        }
+    }
+
+    void followBodies(SiteId id, int depth)
+    {
+        const Node& node = m_flow.node(id);
+        if (functionsUsedBy(node, m_analysis.ops()).empty())
+            return;
+        const bool isLoop = node.attrs["body"].isSet();
+        const int region = openRegion(id, isLoop ? RegionKind::Loop : RegionKind::Branches);
+        const std::vector<Tap> operands = copyOfOperands(id);
+        std::vector<Tap> results(operands.begin(), operands.begin() + (!isLoop && !operands.empty() ? 1 : 0));
+        for (const layer::Body& kind : layer::kBodies) {
+            const FunctionRef* name = node.attrs[kind.name].function();
+            const GraphId body = name != nullptr ? m_analysis.ops().findFunction(name->name) : kNoGraph;
+            if (body == kNoGraph)
+                continue;
+            const SiteId base = place(body, region, depth);
+            const auto inner = [&](const layer::Record& record, const char* field) {
+                const NodeId found = layerWithId(m_analysis.graph(body).index, record.integer(field));
+                return found == kNoNode ? Tap() : Tap{base + found, 0};
+            };
+            for (const layer::Record& entry : layer::recordsOf(node, kind.portMap)) {
+                if (const Tap parameter = inner(entry, "internal_layer_id"); entry.tag == "input" && parameter.exists())
+                    feed(parameter.site, entry, operands);
+            }
+            for (const layer::Record& edge : layer::recordsOf(node, layer::kBackEdges)) {
+                if (const SiteId to = inner(edge, "to-layer").site; to != kNoSite && m_flow[to].role == Role::Forward)
+                    makeState(to, m_flow.operands(to)[0], inner(edge, "from-layer"));
+            }
+            for (const layer::Record& entry : mappedOutputs(node, kind))
+                results.push_back(inner(entry, "internal_layer_id"));
+        }
+        m_flow.setOperands(id, isLoop ? Role::ForwardEach : Role::Op, results);
+        m_flow.m_regions[region].trips = tripsOfLayer(m_flow.graphOf(id), m_flow[id].at.node);
+    }
+
+    void feed(SiteId target, const layer::Record& entry, const std::vector<Tap>& operands)
+    {
+        const std::int64_t slot = entry.integer("external_port_id").value_or(-1);
+        if (slot < 0 || slot >= std::ssize(operands))
+            return;
+        if (isPlaceholder(m_flow.op(target)))
+            return m_flow.setOperands(target, entry.integer("axis") ? Role::Item : Role::Forward, {{operands[slot]}});
+        // Before v10, a port map leads straight into a layer.
+        std::vector<Tap> own = copyOfOperands(target);
+        std::erase(own, Tap());
+        own.push_back(operands[slot]);
+        m_flow.setOperands(target, Role::Op, own);
+    }
+
+    Dataflow& m_flow;
+    const Analysis& m_analysis;
+    const std::vector<bool>& m_isNeeded;
+    std::vector<bool> m_isPlaced;
+    int m_repeatedSites = 0;
+    std::vector<SiteId> m_states;
+    std::vector<SiteId> m_invariants;
+    std::vector<SiteId> m_exits;
+};
+
+Dataflow::Dataflow(const Analysis& analysis, const std::vector<bool>& isNeeded, const std::vector<NodeRef>& kept)
+    : m_analysis(analysis)
+{
+    DataflowBuilder builder(*this, isNeeded);
+    builder.place(kMainGraph, 0, 0);
+    for (SiteId id = 0; id < size() && !kept.empty(); ++id) {
+        if (m_sites[id].role == Role::Forward && std::ranges::binary_search(kept, m_sites[id].at))
+            keep(id, false);
+    }
+    builder.simplifyStates();
+}
+
+void Dataflow::setOperands(SiteId id, Role role, std::span<const Tap> operands, int slot)
+{
+    Site& site = m_sites[id];
+    site.role = role;
+    site.slot = slot;
+    site.firstOperand = static_cast<int>(m_operands.size());
+    site.operandCount = static_cast<int>(operands.size());
+    m_operands.insert(m_operands.end(), operands.begin(), operands.end());
+}
+
+void Dataflow::keep(SiteId id, bool isFed)
+{
+    m_sites[id].role = Role::Op;
+    m_sites[id].operandCount = isFed ? 0 : m_sites[id].operandCount;
+    m_resolved.clear();
+}
+
+const TensorFacts& Dataflow::facts(Tap tap) const
+{
+    return tap.exists() ? graphOf(tap.site).facts({m_sites[tap.site].at.node, tap.port}) : m_analysis.main().facts({});
+}
+
+int Dataflow::controlRegionOf(SiteId id) const
+{
+    int region = m_sites[id].region;
+    while (m_regions[region].kind == Region::Kind::Call)
+        region = m_regions[region].parent;
+    return region;
+}
+
+std::span<const Tap> Dataflow::operands(SiteId id) const
+{
+    return std::span(m_operands).subspan(m_sites[id].firstOperand, m_sites[id].operandCount);
+}
+
+Tap Dataflow::source(SiteId id, int slot) const
+{
+    return slot < m_sites[id].operandCount ? resolve(operands(id)[slot]) : Tap();
+}
+
+Tap Dataflow::resolve(Tap tap) const
+{
+    if (!tap.exists() || !handsOn(tap.site))
+        return tap;
+    m_resolved.resize(m_sites.size());
+    std::vector<SiteId> passed;
+    for (int step = 0; tap.exists() && handsOn(tap.site); ++step) {
+        const Site& site = m_sites[tap.site];
+        const int slot = site.role == Role::Forward ? site.slot : tap.port;
+        if (m_resolved[tap.site]) {
+            tap = *m_resolved[tap.site];
+            break;
+        }
+        if (site.role == Role::Forward) {
+            // A cycle of Identity nodes so ends at nothing.
+            m_resolved[tap.site] = Tap();
+            passed.push_back(tap.site);
+        }
+        tap = slot >= 0 && slot < site.operandCount && step < size() ? operands(tap.site)[slot] : Tap();
+    }
+    for (const SiteId id : passed)
+        m_resolved[id] = tap;
+    return tap;
+}
+
+} // namespace gm

@@ -1,0 +1,196 @@
+#include "network/layer_box.h"
+
+#include "model/layer.h"
+#include "model/op_kinds.h"
+#include "network/layer_details.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace gm {
+namespace {
+
+using Kind = Stage::Kind;
+using Row = NetworkBox::Row;
+
+constexpr std::size_t kMostOperandRows = 4;
+
+/// The constant, variable or flag that an operand is mainly made of. kNoSite where it is made of shapes.
+SiteId originOf(const Dataflow& flow, SiteId id)
+{
+    constexpr int kLongestDetour = 24;
+    for (int step = 0; step < kLongestDetour && id != kNoSite && !readsOnlyShapes(flow.op(id)); ++step) {
+        if (flow[id].operandCount == 0 || isPlaceholder(flow.op(id)))
+            return id;
+        const auto sizeAt = [&](int slot) { return flow.facts(flow.source(id, slot)).shape.elementCount(); };
+        id = flow.source(id, familyOf(flow.op(id)) == Family::Arithmetic && sizeAt(1) > sizeAt(0) ? 1 : 0).site;
+    }
+    return kNoSite;
+}
+
+/// The last part of a weight's name, if its author chose it: "kernel", but not "Const_3" or "resource".
+std::string_view chosenName(std::string_view name)
+{
+    constexpr std::size_t kLongest = 18;
+    name.remove_prefix(name.rfind('/') + 1);
+    const bool isWord =
+        std::ranges::all_of(name, [](char symbol) { return (symbol >= 'a' && symbol <= 'z') || symbol == '_'; });
+    return isWord && name.size() > 2 && name.size() <= kLongest && !isOneOf(name, {"resource", "value", "unknown"})
+               ? name
+               : "";
+}
+
+std::string roleOf(const Dataflow& flow, SiteId id, int slot)
+{
+    const std::string& op = flow.op(id);
+    const Family family = familyOf(op);
+    if ((family == Family::Convolution && slot == 1) || (family == Family::Dense && slot <= 1))
+        return "kernel";
+    if (isMerge(op) && slot == 2)
+        return "chosen by";
+    const OpSignature* signature = flow.graphOf(id).index.signature(flow[id].at.node);
+    if (signature == nullptr || signature->inputs.empty() || family == Family::Arithmetic)
+        return "operand";
+    if (std::ssize(signature->inputs) == flow[id].operandCount)
+        return signature->inputs[slot].name;
+    return (slot + 1 == flow[id].operandCount ? signature->inputs.back() : signature->inputs.front()).name;
+}
+
+class StackWriter {
+public:
+    StackWriter(const Dataflow& flow, const DataPath& path) : m_flow(flow), m_path(path) {}
+
+    NetworkBox write(const Stack& stack)
+    {
+        const Stage& first = stack.front();
+        const NodeRef head = m_flow[first.head].at;
+        m_box = {.family = first.family,
+                 .title = first.name,
+                 .name = m_flow.node(first.head).name,
+                 .head = head,
+                 .tail = m_flow[stack.back().sites.back()].at};
+        if (first.name == m_flow.op(first.head)) {
+            m_box.details = detailsOf(m_flow.graphOf(first.head), head.node);
+            addDilation(first);
+            if (!detailsCoverOperands(m_flow.graphOf(first.head), head.node))
+                addOperands(first.head);
+        } else if (first.kind == Kind::Norm) {
+            addNormWeights(first);
+        }
+        for (std::size_t nth = 1; nth < stack.size(); ++nth)
+            addFollower(stack[nth], stack[nth - 1]);
+        for (const Stage& stage : stack) {
+            for (const SiteId id : stage.sites) {
+                m_box.ops.push_back(m_flow[id].at);
+                m_box.cost += workOf(m_flow.graphOf(id), m_flow[id].at.node);
+            }
+        }
+        return std::move(m_box);
+    }
+
+private:
+    std::vector<int> weightSlotsOf(SiteId id) const
+    {
+        std::vector<int> slots;
+        for (int slot = 0; slot < m_flow[id].operandCount; ++slot) {
+            if (const Tap source = m_flow.source(id, slot); source.exists() && !m_path.carriesData(source))
+                slots.push_back(slot);
+        }
+        return slots;
+    }
+
+    void addDilation(const Stage& stage)
+    {
+        if (m_flow.op(stage.sites.front()) != "SpaceToBatchND" || stage.sites.size() == 1)
+            return;
+        // The padding is then the work of the SpaceToBatchND, and the convolution's own VALID would mislead.
+        const std::string rates = shortValueOf(m_flow.facts(m_flow.source(stage.sites.front(), 1)));
+        m_box.details = m_box.details.substr(0, m_box.details.find(',')) + ", dilation " + rates;
+    }
+
+    void addOperands(SiteId id)
+    {
+        const std::vector<int> slots = weightSlotsOf(id);
+        if (isFusedBatchNorm(m_flow.op(id)) && !slots.empty())
+            return m_box.rows.push_back(rowOfOperand(m_flow, m_flow.operands(id)[slots.front()], "scale"));
+        for (const int slot : std::span(slots).first(std::min(slots.size(), kMostOperandRows)))
+            m_box.rows.push_back(rowOfOperand(m_flow, m_flow.operands(id)[slot], roleOf(m_flow, id, slot)));
+        if (slots.size() > kMostOperandRows)
+            m_box.rows.push_back({m_flow[id].at, fmt::format("and {} more", slots.size() - kMostOperandRows)});
+        for (const layer::Record& blob : layer::recordsOf(m_flow.node(id), layer::kBlobs))
+            m_box.rows.push_back(
+                {m_flow[id].at, fmt::format("{}, {} bytes", blob.tag, blob.integer("size").value_or(0))});
+    }
+
+    void addNormWeights(const Stage& stage)
+    {
+        for (const SiteId id : stage.sites) {
+            for (const int slot : weightSlotsOf(id)) {
+                const TensorFacts& facts = m_flow.facts(m_flow.operands(id)[slot]);
+                if (isFloat(facts.dtype) && facts.shape.elementCount() > 1)
+                    return m_box.rows.push_back(rowOfOperand(m_flow, m_flow.operands(id)[slot], "scale"));
+            }
+        }
+    }
+
+    void addFollower(const Stage& stage, const Stage& before)
+    {
+        const NodeRef at = m_flow[stage.head].at;
+        const std::vector<int> slots = weightSlotsOf(stage.head);
+        const bool adds = isOneOf(stage.name, {"Add", "AddV2", "BiasAdd"});
+        // That is the second half of the batch norm.
+        if (adds && before.name == "BatchNorm" && before.name != m_flow.op(before.head))
+            return;
+        if (stage.kind != Kind::Affine || slots.empty()) {
+            const std::string& op = m_flow.op(stage.head);
+            const std::string kind = op == "Activation" ? detailsOf(m_flow.graphOf(stage.head), at.node) : "";
+            return m_box.rows.push_back({at,
+                                         isFusedBatchNorm(op) ? "BatchNorm"
+                                         : kind.empty()       ? stage.name
+                                                              : kind,
+                                         true});
+        }
+        const Tap operand = m_flow.operands(stage.head)[slots.front()];
+        const bool isScalar = m_flow.facts(operand).shape.elementCount() == 1;
+        if (adds && (!isScalar || before.kind == Kind::Product))
+            return m_box.rows.push_back(rowOfOperand(m_flow, operand, "bias"));
+        std::string value = shortValueOf(m_flow.facts(operand));
+        value.erase(0, value.starts_with("= ") ? 2 : 0);
+        m_box.rows.push_back({at, std::string(trimmed(stage.name + " " + value)), true});
+    }
+
+    const Dataflow& m_flow;
+    const DataPath& m_path;
+    NetworkBox m_box;
+};
+
+} // namespace
+
+NetworkBox boxOfStack(const Dataflow& flow, const DataPath& path, const Stack& stack)
+{
+    return StackWriter(flow, path).write(stack);
+}
+
+Row rowOfOperand(const Dataflow& flow, Tap operand, std::string role)
+{
+    const Tap source = flow.resolve(operand);
+    if (!source.exists())
+        return {.text = role + " is missing"};
+    const SiteId origin = originOf(flow, source.site);
+    if (origin != kNoSite && isPlaceholder(flow.op(origin)))
+        return {flow[origin].at, fmt::format("{} {}", role, flow.node(origin).name)};
+    // A function knows only what holds for all its calls.
+    const TensorFacts& facts =
+        flow.facts(flow.facts(source).shape.hasRank() && !flow.facts(source).contents ? source : operand);
+    const bool isWeight = origin != kNoSite && sizeOf(flow.graphOf(origin), flow[origin].at.node).parameters > 0;
+    if (const std::string_view name = isWeight ? chosenName(flow.node(origin).name) : ""; !name.empty())
+        role = name;
+    const Shape& held = facts.contents ? facts.contents->shape : facts.shape;
+    const std::string value = facts.contents ? (held.hasRank() ? toString(held) : "") : shortValueOf(facts);
+    const bool isStored =
+        isWeight || (origin != kNoSite && isFloat(facts.dtype) && !flow.op(source.site).starts_with("Random"));
+    return {flow[isStored ? origin : source.site].at, std::string(trimmed(role + " " + value))};
+}
+
+} // namespace gm

@@ -1,0 +1,93 @@
+#include "network/layer_names.h"
+
+#include "base/text.h"
+
+#include <algorithm>
+#include <set>
+
+namespace gm {
+namespace {
+
+/// Each with the separator that ends it.
+std::vector<std::string_view> wordsOf(std::string_view name)
+{
+    std::vector<std::string_view> words;
+    for (; !name.empty(); name.remove_prefix(words.back().size()))
+        words.push_back(name.substr(0, std::min(name.find_first_of("/_. "), name.size() - 1) + 1));
+    return words;
+}
+
+/// Without the op's own name, and without the scopes that TensorFlow adds when it lowers a loop or inlines a call.
+std::string scopeOfLayer(const NetworkBox& box)
+{
+    std::vector<std::string> parts = split(box.name, '/');
+    const auto isAdded = [](const std::string& part) {
+        return part.empty() || (part.front() == '_' && parseInteger(part.substr(1))) ||
+               part.find("PartitionedCall") != std::string::npos || part == "LoopCond";
+    };
+    if (parts.size() > 1 && !box.opens())
+        parts.pop_back();
+    std::erase_if(parts, isAdded);
+    while (parts.size() > 1 && isOneOf(parts.back(), {"batchnorm", "while", "Tensordot"}))
+        parts.pop_back();
+    return join(parts, "/");
+}
+
+} // namespace
+
+void shortenNames(Network& network)
+{
+    std::vector<NetworkBox*> layers;
+    std::map<std::string, std::size_t> outerScopes;
+    for (NetworkBox& box : network.boxes) {
+        if (box.kind != NetworkBox::Kind::Layer && !box.opens())
+            continue;
+        // A name without a scope, or with one that is not cut off, is all that there is to go by.
+        box.name = network.diagnosis->snapshot().dialect == Dialect::OpenVino ? box.name : scopeOfLayer(box);
+        layers.push_back(&box);
+        if (const std::size_t slash = box.name.find('/'); slash != std::string::npos)
+            ++outerScopes[box.name.substr(0, slash + 1)];
+    }
+    // The name of the model, which nearly all layers start with.
+    for (const auto& [scope, count] : outerScopes) {
+        for (NetworkBox* box : count * 4 >= (layers.size() - 1) * 3 ? std::span(layers) : std::span<NetworkBox*>())
+            box->name.erase(0, box->name.starts_with(scope) ? scope.size() : 0);
+    }
+}
+
+std::string readableFunctionName(std::string_view name)
+{
+    constexpr std::string_view kPrefix = "__inference_";
+    if (!name.starts_with(kPrefix))
+        return std::string(name);
+    std::string_view own = name.substr(kPrefix.size());
+    if (const std::size_t last = own.rfind('_'); last != std::string_view::npos && parseInteger(own.substr(last + 1)))
+        own = own.substr(0, last);
+    return std::string(own.empty() ? name : own);
+}
+
+std::vector<std::string> distinctShortForms(const std::vector<std::string>& names)
+{
+    // By the words that lead there: the words that come next in any name, with an empty one for its end.
+    std::map<std::string_view, std::set<std::string_view>> forks;
+    for (const std::string_view name : names) {
+        for (const std::string_view word : wordsOf(name))
+            forks[name.substr(0, word.data() - name.data())].insert(word);
+        forks[name].emplace();
+    }
+    std::vector<std::string> forms;
+    for (const std::string_view name : names) {
+        std::string& form = forms.emplace_back();
+        for (const std::string_view word : wordsOf(name)) {
+            if (forks[name.substr(0, word.data() - name.data())].size() > 1)
+                form += word;
+            else if (!form.ends_with("…"))
+                form += "…";
+        }
+        if (form == "…")
+            form = name;
+    }
+    return forms;
+}
+
+} // namespace gm

@@ -1,0 +1,331 @@
+#include "network/network.h"
+
+#include "analysis/endpoints.h"
+#include "analysis/training.h"
+#include "model/op_kinds.h"
+#include "network/grouping.h"
+#include "network/layer_box.h"
+#include "network/layer_details.h"
+#include "network/layer_names.h"
+#include "network/network_ends.h"
+#include "network/ownership.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace gm {
+namespace {
+
+using Kind = NetworkBox::Kind;
+using Role = Dataflow::Role;
+using RegionKind = Dataflow::Region::Kind;
+
+/// A preview that removes more would bury the model under them.
+constexpr std::size_t kMostRemovedDrawn = 60;
+
+/// The plumbing of loops that has a fault, sorted.
+std::vector<NodeRef> faultyPlumbing(const Diagnosis& diagnosis)
+{
+    std::vector<NodeRef> nodes;
+    for (const Finding& finding : diagnosis.findings) {
+        if (finding.severity == Severity::Note || finding.node == kNoNode)
+            continue;
+        const GraphAnalysis& graph = diagnosis.analysis->graph(finding.graph);
+        if (graph.frames.of(finding.node) != kRootFrame && familyOf(graph.index.op(finding.node)) == Family::Control)
+            nodes.push_back({finding.graph, finding.node});
+    }
+    std::ranges::sort(nodes);
+    return nodes;
+}
+
+std::vector<bool> neededNodes(const GraphIndex& index, const NetworkEnds& ends)
+{
+    std::vector<NodeId> roots;
+    for (const NetworkEnds::End& output : ends.outputs)
+        roots.push_back(output.port.node);
+    return upstreamOf(index, std::move(roots));
+}
+
+class Projector {
+public:
+    Projector(std::shared_ptr<const Diagnosis> diagnosis, const NetworkOptions& options)
+        : m_analysis(*diagnosis->analysis),
+          m_ends(findNetworkEnds(options.result ? *options.result : m_analysis, options.signature)),
+          m_isNeeded(neededNodes(m_analysis.main().index, m_ends)), m_faulty(faultyPlumbing(*diagnosis)),
+          m_flow(m_analysis, m_isNeeded, m_faulty), m_pathEnds(choosePathEnds(options)), m_path(m_flow, m_pathEnds),
+          m_network{std::move(diagnosis), m_ends.signature, {{.kind = Kind::Group}}}
+    {
+        m_placement.boxOfSite.resize(m_flow.size(), kNoBox);
+    }
+
+    Network run()
+    {
+        const std::vector<Stack> stacks = findStacks(m_flow, m_path);
+        chooseRegions(stacks);
+        m_network.boxes.reserve(stacks.size() + m_ends.outputs.size() + m_flow.regions().size() + 2);
+        for (const SiteId flag : m_pathEnds.flags)
+            m_placement.boxOfSite[flag] = add(inputBox(flag), 0);
+        for (const Stack& stack : stacks)
+            addStack(stack);
+        addLinks();
+        addOutputs();
+        shortenNames(m_network);
+        sortMembers(m_network);
+        for (std::size_t region = 1; region < m_hasBox.size(); ++region) {
+            if (!m_hasBox[region])
+                m_placement.boxOfRegion[region] = m_placement.boxOfRegion[m_flow.regions()[region].parent];
+        }
+        assignNodes(m_network, m_flow, m_placement);
+        describeRegions();
+        groupCrowdedBoxes(m_network);
+        sumCosts();
+        return std::move(m_network);
+    }
+
+private:
+    PathEnds choosePathEnds(const NetworkOptions& options)
+    {
+        const GraphIndex& index = m_analysis.main().index;
+        PathEnds ends;
+        const std::map<NodeId, double> flags = m_ends.inputs.size() > 1 || !m_ends.signature.empty()
+                                                   ? findTrainingFlags(m_analysis)
+                                                   : std::map<NodeId, double>();
+        for (const NetworkEnds::End& input : m_ends.inputs) {
+            if (!m_inputNames.emplace(input.port.node, input.name).second)
+                continue;
+            m_flow.keep(input.port.node, true);
+            if (!flags.contains(input.port.node))
+                ends.inputs.push_back(input.port.node);
+        }
+        for (const auto& [flag, value] : flags) {
+            if (m_isNeeded[flag] || m_inputNames.contains(flag))
+                ends.flags.push_back(flag);
+        }
+        for (const NetworkEnds::End& output : m_ends.outputs)
+            ends.outputs.push_back({output.port.node, output.port.index});
+        if (m_analysis.ops().isIr())
+            ends.sinks = index.withOp([](std::string_view op) { return op == "Assign"; });
+        const std::set<NodeRef> removed(options.removed.begin(), options.removed.end());
+        for (SiteId id = 0; id < m_flow.size() && (!m_faulty.empty() || !removed.empty()); ++id) {
+            const NodeRef at = m_flow[id].at;
+            if (std::ranges::binary_search(m_faulty, at) && (at.graph != kMainGraph || m_isNeeded[at.node])) {
+                ends.pinned.push_back(id);
+            } else if (removed.size() <= kMostRemovedDrawn && removed.contains(at)) {
+                m_flow.keep(id, false);
+                ends.sinks.push_back(id);
+            }
+        }
+        return ends;
+    }
+
+    bool isInput(SiteId id) const
+    {
+        const bool isSource = isPlaceholder(m_flow.op(id)) || isPipelineRead(m_flow.op(id));
+        return m_inputNames.contains(id) ||
+               (isSource && m_flow[id].role == Role::Op && m_flow.controlRegionOf(id) == 0 && m_path.feeds(id).empty());
+    }
+
+    /// A call gets no box if it wraps one layer, or all layers around it.
+    void chooseRegions(const std::vector<Stack>& stacks)
+    {
+        const std::vector<Dataflow::Region>& regions = m_flow.regions();
+        std::vector<int> members(regions.size());
+        for (const Stack& stack : stacks)
+            members[m_flow[stack.front().head].region] += isInput(stack.front().head) ? 0 : 1;
+        m_hasBox.resize(regions.size());
+        for (std::size_t region = regions.size() - 1; region > 0; --region) {
+            m_hasBox[region] = members[region] > (regions[region].kind == RegionKind::Call ? 1 : 0);
+            members[regions[region].parent] += members[region] > 0 ? 1 : 0;
+        }
+        // A region with one member passes the question on to those around it.
+        std::vector<bool> hasCompany(regions.size());
+        for (std::size_t region = 1; region < regions.size(); ++region) {
+            const int parent = regions[region].parent;
+            hasCompany[region] = members[parent] > 1 || (!m_hasBox[parent] && hasCompany[parent]);
+            if (regions[region].kind == RegionKind::Call && !hasCompany[region])
+                m_hasBox[region] = false;
+        }
+        m_placement.boxOfRegion.resize(regions.size(), kNoBox);
+        m_placement.boxOfRegion[0] = kWholeNetwork;
+    }
+
+    /// The regions are no deeper than calls and frames may be.
+    BoxId boxOfRegion(int id)
+    {
+        const Dataflow::Region& region = m_flow.regions()[id];
+        if (m_placement.boxOfRegion[id] != kNoBox)
+            return m_placement.boxOfRegion[id];
+        if (!m_hasBox[id])
+            return boxOfRegion(region.parent);
+        constexpr std::array kKinds{Kind::Group, Kind::Call, Kind::Loop, Kind::Branches};
+        const std::string& op = m_flow.op(region.site);
+        NetworkBox box{.kind = kKinds.at(static_cast<std::size_t>(region.kind)),
+                       .family = Family::Control,
+                       .key = m_network[boxOfRegion(region.parent)].key + "\n" + m_flow.node(region.site).name,
+                       .title = region.kind == RegionKind::Loop && op != "TensorIterator" ? "Loop" : op,
+                       .name = m_flow.node(region.site).name,
+                       .head = m_flow[region.site].at,
+                       .tail = m_flow[region.site].at};
+        if (const FunctionRef* callee = m_flow.node(region.site).attrs["f"].function())
+            box.title = readableFunctionName(callee->name);
+        if (region.kind == RegionKind::Loop)
+            box.details = region.trips ? counted(*region.trips, "step") : "steps not known";
+        return m_placement.boxOfRegion[id] = add(std::move(box), region.parent);
+    }
+
+    BoxId add(NetworkBox box, int region)
+    {
+        box.parent = boxOfRegion(region);
+        const auto id = static_cast<BoxId>(m_network.boxes.size());
+        m_network.boxes[box.parent].members.push_back(id);
+        m_network.boxes.push_back(std::move(box));
+        return id;
+    }
+
+    NetworkBox pill(Kind kind, SiteId id, std::string title, std::string name) const
+    {
+        return {.kind = kind,
+                .family = kind == Kind::LoopInput ? Family::Control : Family::Endpoint,
+                .title = std::move(title),
+                .name = std::move(name),
+                .head = m_flow[id].at,
+                .tail = m_flow[id].at,
+                .ops = {m_flow[id].at}};
+    }
+
+    NetworkBox inputBox(SiteId id) const
+    {
+        const auto named = m_inputNames.find(id);
+        return pill(Kind::Input, id, named != m_inputNames.end() ? named->second : m_flow.node(id).name,
+                    (isPipelineRead(m_flow.op(id)) ? m_flow.op(id) : "input") + " " + toString(m_flow.facts({id, 0})));
+    }
+
+    void addStack(const Stack& stack)
+    {
+        const SiteId head = stack.front().head;
+        const Dataflow::Site& site = m_flow[head];
+        const int loop = m_flow.controlRegionOf(head);
+        BoxId id = kNoBox;
+        if (isInput(head)) {
+            id = add(inputBox(head), 0);
+        } else if (site.role != Role::Op && m_flow.regions()[loop].kind == RegionKind::Loop) {
+            const std::string title =
+                site.role == Role::State ? fmt::format("state {}", ++m_stateCounts[loop]) : "item";
+            id = add(pill(Kind::LoopInput, head, title, toString(m_flow.facts({head, 0}))), site.region);
+            if (site.role == Role::State)
+                m_stateShapes[loop].push_back(toString(m_flow.facts({head, 0}).shape));
+        } else {
+            NetworkBox box = boxOfStack(m_flow, m_path, stack);
+            countSteps(box.cost, site.region);
+            id = add(std::move(box), site.region);
+        }
+        for (const Stage& stage : stack) {
+            for (const SiteId member : stage.sites)
+                m_placement.boxOfSite[member] = id;
+        }
+    }
+
+    void countSteps(Cost& cost, int region) const
+    {
+        for (; region != 0 && cost.multiplyAdds > 0; region = m_flow.regions()[region].parent) {
+            if (const Dataflow::Region& around = m_flow.regions()[region]; around.kind == RegionKind::Loop) {
+                cost.multiplyAdds *= static_cast<double>(around.trips.value_or(1));
+                cost.isPartial = cost.isPartial || !around.trips;
+            }
+        }
+    }
+
+    /// What the consumer's own graph says of an operand. A list says less than what went into it.
+    const TensorFacts& received(Tap operand, Tap source) const
+    {
+        const TensorFacts& facts = m_flow.facts(operand);
+        return facts.contents || !facts.shape.hasRank() ? m_flow.facts(source) : facts;
+    }
+
+    void addLinks()
+    {
+        for (const SiteId id : m_path.order()) {
+            for (const auto& [source, slot] : m_path.feeds(id)) {
+                const BoxId from = m_placement.boxOfSite[source.site];
+                const bool isBack = m_flow[id].role == Role::State && slot == 1;
+                const TensorFacts& taken =
+                    m_flow[id].role == Role::Item ? m_flow.facts(source) : received(m_flow.operands(id)[slot], source);
+                const TensorFacts& sent = m_flow.facts(source).shape.hasRank() ? m_flow.facts(source) : taken;
+                // Where a loop or a call has been put in its place, the operands are not those of the node.
+                const bool isAsInFile = m_flow[id].role == Role::Op && m_flow.regions()[m_flow[id].region].site != id;
+                if (from != m_placement.boxOfSite[id] || isBack)
+                    m_network.links.push_back({from, m_placement.boxOfSite[id], source.port,
+                                               isAsInFile ? m_flow[id].at : NodeRef(), slot, &sent, &taken, isBack});
+            }
+        }
+    }
+
+    void addOutputs()
+    {
+        for (const NetworkEnds::End& output : m_ends.outputs) {
+            const Tap operand{output.port.node, output.port.index};
+            const Tap source = m_flow.resolve(operand);
+            const bool isResult = m_flow.op(operand.site) == "Result";
+            const TensorFacts& facts = received(isResult ? m_flow.operands(operand.site)[0] : operand, source);
+            NetworkBox box = pill(Kind::Output, operand.site, output.name, "output " + toString(facts));
+            const bool isReached = m_path.carriesData(source);
+            if (!isReached)
+                box.rows.push_back(rowOfOperand(m_flow, operand, "value"));
+            const BoxId id = add(std::move(box), 0);
+            m_placement.outputs.emplace_back(id, operand.site);
+            if (isReached)
+                m_network.links.push_back(
+                    {m_placement.boxOfSite[source.site], id, source.port,
+                     isResult || isIdentity(m_flow.op(operand.site)) ? m_flow[operand.site].at : NodeRef(), 0,
+                     &m_flow.facts(source), &facts});
+        }
+    }
+
+    void describeRegions()
+    {
+        for (int region = 1; region < std::ssize(m_hasBox); ++region) {
+            if (!m_hasBox[region] || m_placement.boxOfRegion[region] == kNoBox)
+                continue;
+            NetworkBox& box = m_network.boxes[m_placement.boxOfRegion[region]];
+            if (const auto shapes = m_stateShapes.find(region); shapes != m_stateShapes.end())
+                box.rows.push_back({box.head, "state " + joinFirst(shapes->second)});
+            if (std::string layers = summarizeLayers(m_network, m_network.leavesOf(m_placement.boxOfRegion[region]), 3);
+                !layers.empty())
+                box.rows.push_back({box.head, std::move(layers), true});
+        }
+    }
+
+    void sumCosts()
+    {
+        std::vector<BoxId> order{kWholeNetwork};
+        for (std::size_t next = 0; next < order.size(); ++next)
+            order.insert(order.end(), m_network[order[next]].members.begin(), m_network[order[next]].members.end());
+        for (std::size_t next = order.size() - 1; next > 0; --next)
+            m_network.boxes[m_network[order[next]].parent].cost += m_network[order[next]].cost;
+    }
+
+    const Analysis& m_analysis;
+    NetworkEnds m_ends;
+    std::vector<bool> m_isNeeded;
+    std::vector<NodeRef> m_faulty;
+    Dataflow m_flow;
+    std::map<SiteId, std::string> m_inputNames;
+    PathEnds m_pathEnds;
+    DataPath m_path;
+    Network m_network;
+    Placement m_placement;
+    /// By region.
+    std::vector<bool> m_hasBox;
+    std::map<int, int> m_stateCounts;
+    std::map<int, std::vector<std::string>> m_stateShapes;
+};
+
+} // namespace
+
+Network projectNetwork(std::shared_ptr<const Diagnosis> diagnosis, const NetworkOptions& options)
+{
+    return Projector(std::move(diagnosis), options).run();
+}
+
+} // namespace gm

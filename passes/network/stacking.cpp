@@ -1,0 +1,243 @@
+#include "network/stacking.h"
+
+#include "base/text.h"
+
+#include <algorithm>
+#include <set>
+
+namespace gm {
+namespace {
+
+using Kind = Stage::Kind;
+
+bool isSum(std::string_view op)
+{
+    return isOneOf(op, {"Add", "AddV2", "BiasAdd"});
+}
+
+bool isScaling(std::string_view op)
+{
+    return isOneOf(op, {"Mul", "Multiply", "RealDiv", "Div", "Divide"});
+}
+
+/// The function that these ops, taking one tensor and giving one, spell. Empty if it is none that we know.
+std::string_view nameOfFormula(const std::multiset<std::string_view>& ops)
+{
+    const auto has = [&](std::initializer_list<std::string_view> choices) {
+        return std::ranges::any_of(choices, [&](std::string_view op) { return ops.contains(op); });
+    };
+    const auto products = static_cast<std::size_t>(std::ranges::count_if(ops, isScaling));
+    if (has({"Rsqrt", "Sqrt"}) && has({"Mean", "ReduceMean"}))
+        return "Normalize";
+    if (has({"Rsqrt", "Sqrt"}) && has({"Sum", "ReduceSum"}) && has({"Square"}))
+        return "L2Normalize";
+    if (has({"Mean", "ReduceMean", "Sum", "ReduceSum"}) || products == 0)
+        return {};
+    if (has({"Erf", "Erfc"}) || (ops.count("Tanh") == 1 && has({"Pow", "Power"}) && products >= 3))
+        return "Gelu";
+    if (ops.size() == 3 && has({"Tanh"}) && has({"Softplus", "SoftPlus"}))
+        return "Mish";
+    if (ops.size() == products + 1 && has({"Sigmoid"}))
+        return "Swish";
+    if (ops.size() == products + 2 && has({"Relu6", "Clamp"}) && has({"Add", "AddV2"}))
+        return "HardSwish";
+    return ops.size() == 2 && has({"Maximum"}) ? "LeakyRelu" : "";
+}
+
+class Stacker {
+public:
+    Stacker(const Dataflow& flow, const DataPath& path) : m_flow(flow), m_path(path), m_stageOf(flow.size(), -1) {}
+
+    std::vector<Stack> run()
+    {
+        // From the end, since a formula is known by its last op.
+        for (auto id = m_path.order().rbegin(); id != m_path.order().rend(); ++id) {
+            if (m_stageOf[*id] < 0)
+                addStage(stageEndingAt(*id));
+        }
+        std::vector<Stack> stacks;
+        std::vector<int> stackOf(m_stages.size(), -1);
+        for (int stage = static_cast<int>(m_stages.size()) - 1; stage >= 0; --stage) {
+            const SiteId before = onlySourceOf(m_stages[stage]);
+            const int earlier = before == kNoSite ? -1 : stackOf[m_stageOf[before]];
+            const bool joins = earlier >= 0 && takes(stacks[earlier], m_stages[stage].kind);
+            stackOf[stage] = joins ? earlier : static_cast<int>(stacks.size());
+            (joins ? stacks[earlier] : stacks.emplace_back()).push_back(std::move(m_stages[stage]));
+        }
+        return stacks;
+    }
+
+private:
+    void addStage(Stage stage)
+    {
+        for (const SiteId id : stage.sites)
+            m_stageOf[id] = static_cast<int>(m_stages.size());
+        m_stages.push_back(std::move(stage));
+    }
+
+    static bool takes(const Stack& stack, Kind next)
+    {
+        constexpr std::size_t kMostStages = 8;
+        const Kind head = stack.front().kind;
+        const auto has = [&](Kind kind) { return std::ranges::count(stack, kind, &Stage::kind) > 0; };
+        if (stack.size() >= kMostStages || has(Kind::Quantize) || stack.front().family == Family::Endpoint)
+            return false;
+        if (next == Kind::Activation)
+            return head != Kind::Other && !has(Kind::Activation);
+        if (next == Kind::Affine && head == Kind::Sum)
+            return stack.size() == 1;
+        if (next == Kind::Affine || next == Kind::Norm)
+            return head == Kind::Product || (next == Kind::Affine && (head == Kind::Affine || head == Kind::Norm));
+        return next == Kind::Quantize;
+    }
+
+    /// The site that feeds the stage and nothing else, in the same loop or branch.
+    SiteId onlySourceOf(const Stage& stage) const
+    {
+        std::optional<Tap> source;
+        int uses = 0;
+        for (const SiteId id : stage.sites) {
+            for (const DataPath::Feed& feed : m_path.feeds(id)) {
+                if (m_stageOf[feed.source.site] == m_stageOf[id])
+                    continue;
+                if (source && *source != feed.source)
+                    return kNoSite;
+                source = feed.source;
+                ++uses;
+            }
+        }
+        return source && m_path.useCount(source->site) == uses && isPlainBeside(source->site, stage.head) ? source->site
+                                                                                                          : kNoSite;
+    }
+
+    /// Whether it is an op with data of its own, in the same loop or branch as the other.
+    bool isPlainBeside(SiteId id, SiteId other) const
+    {
+        return m_flow[id].role == Dataflow::Role::Op && !m_path.feeds(id).empty() &&
+               m_flow.controlRegionOf(id) == m_flow.controlRegionOf(other) &&
+               m_flow.regions()[m_flow[id].region].site != id;
+    }
+
+    Stage stageEndingAt(SiteId last) const
+    {
+        if (std::optional<Stage> formula = m_path.feeds(last).size() == 2 ? formulaEndingAt(last) : std::nullopt)
+            return *std::move(formula);
+        const std::vector<SiteId> sites = wrappedLayerEndingAt(last);
+        const SiteId head = sites[sites.size() / 2];
+        const std::string& op = m_flow.op(head);
+        Stage stage{Kind::Other, op, familyOf(op), head, sites};
+        const std::size_t feeds = m_path.feeds(head).size();
+        if (feeds == 0 || m_flow[head].role != Dataflow::Role::Op)
+            return stage;
+        if (stage.family == Family::Convolution || stage.family == Family::Dense)
+            stage.kind = Kind::Product;
+        else if (feeds > 1)
+            stage.kind = isSum(op) || op == "Eltwise" || op == "AddN" ? Kind::Sum : Kind::Other;
+        else if (isScaling(op) && dividesByDeviation(head))
+            stage = {Kind::Norm, "BatchNorm", Family::Normalization, head, sites};
+        else if (isSum(op) || isScaling(op) || isOneOf(op, {"Sub", "Subtract", "ScaleShift"}))
+            stage.kind = Kind::Affine;
+        else if (stage.family == Family::Normalization)
+            stage.kind = Kind::Norm;
+        else if (stage.family == Family::Activation)
+            stage.kind = Kind::Activation;
+        else if (op.starts_with("FakeQuant"))
+            stage.kind = Kind::Quantize;
+        return stage;
+    }
+
+    /// Keras 3, and tf.nn.batch_normalization, multiply by gamma * rsqrt(variance + epsilon).
+    bool dividesByDeviation(SiteId id) const
+    {
+        const SiteId factor = m_flow.source(id, m_path.feeds(id).front().slot == 0 ? 1 : 0).site;
+        const auto isRoot = [&](SiteId site) { return site != kNoSite && m_flow.op(site) == "Rsqrt"; };
+        return isRoot(factor) || (factor != kNoSite && m_flow.op(factor) == "Mul" &&
+                                  (isRoot(m_flow.source(factor, 0).site) || isRoot(m_flow.source(factor, 1).site)));
+    }
+
+    /// Walks back over elementwise ops until all that they take is one tensor.
+    std::optional<Stage> formulaEndingAt(SiteId last) const
+    {
+        constexpr std::size_t kMostOps = 20;
+        std::vector<SiteId> sites;
+        std::multiset<std::string_view> ops;
+        // By position in the path: how often the formula takes that site.
+        std::map<int, int> taken{{m_path.positionOf(last), m_path.useCount(last)}};
+        while (sites.empty() || taken.size() > 1) {
+            const auto [position, uses] = *taken.rbegin();
+            const SiteId id = m_path.order()[position];
+            if (sites.size() == kMostOps || uses != m_path.useCount(id) || m_stageOf[id] >= 0 ||
+                !isPlainBeside(id, last) || !isPartOfFormulas(m_flow.op(id)))
+                return std::nullopt;
+            taken.erase(position);
+            sites.insert(sites.begin(), id);
+            ops.insert(m_flow.op(id));
+            for (const DataPath::Feed& feed : m_path.feeds(id))
+                ++taken[m_path.positionOf(feed.source.site)];
+        }
+        const std::string name(nameOfFormula(ops));
+        if (name.empty())
+            return std::nullopt;
+        if (name.ends_with("Normalize"))
+            return Stage{Kind::Norm, name == "Normalize" ? nameOfNorm(sites) : name, Family::Normalization, last,
+                         sites};
+        return Stage{Kind::Activation, name, Family::Activation, last, sites};
+    }
+
+    static bool isPartOfFormulas(std::string_view op)
+    {
+        const Family family = familyOf(op);
+        return family == Family::Arithmetic || family == Family::Activation ||
+               isOneOf(op, {"Erf", "Erfc", "Mean", "ReduceMean", "Sum", "ReduceSum", "SquaredDifference"});
+    }
+
+    std::string nameOfNorm(const std::vector<SiteId>& sites) const
+    {
+        const SiteId mean = *std::ranges::find_if(sites, [&](SiteId id) { return m_flow.op(id).ends_with("Mean"); });
+        const std::optional<double> axis = m_flow.facts(m_flow.source(mean, 1)).singleValue();
+        const int rank = m_flow.facts(m_flow.source(mean, 0)).shape.rank();
+        return axis && (*axis == -1 || *axis == rank - 1) ? "LayerNorm" : "Normalize";
+    }
+
+    /// A layer between an op that reshapes its input and one that undoes it, as for Conv1D or a dilation.
+    std::vector<SiteId> wrappedLayerEndingAt(SiteId last) const
+    {
+        const auto before = [&](SiteId id) {
+            const SiteId source =
+                id != kNoSite && m_path.feeds(id).size() == 1 ? m_path.feeds(id)[0].source.site : kNoSite;
+            return source != kNoSite && m_path.useCount(source) == 1 && m_stageOf[source] < 0 &&
+                           isPlainBeside(source, last)
+                       ? source
+                       : kNoSite;
+        };
+        const std::string& op = m_flow.op(last);
+        const SiteId layer = isOneOf(op, {"Squeeze", "Reshape", "BatchToSpaceND"}) ? before(last) : kNoSite;
+        const SiteId first = before(layer);
+        if (first == kNoSite)
+            return {last};
+        const Family family = familyOf(m_flow.op(layer));
+        const std::string& opening = m_flow.op(first);
+        const bool undoes = op == "Squeeze" ? isOneOf(opening, {"ExpandDims", "Unsqueeze"})
+                                            : opening == (op == "Reshape" ? "Reshape" : "SpaceToBatchND");
+        const bool keepsRank =
+            m_flow.facts(m_path.feeds(first)[0].source).shape.rank() == m_flow.facts({last, 0}).shape.rank();
+        if (undoes && keepsRank &&
+            (family == Family::Convolution || family == Family::Dense || family == Family::Pooling))
+            return {first, layer, last};
+        return {last};
+    }
+
+    const Dataflow& m_flow;
+    const DataPath& m_path;
+    std::vector<Stage> m_stages;
+    std::vector<int> m_stageOf;
+};
+
+} // namespace
+
+std::vector<Stack> findStacks(const Dataflow& flow, const DataPath& path)
+{
+    return Stacker(flow, path).run();
+}
+
+} // namespace gm
