@@ -23,6 +23,9 @@ endforeach()
 add_executable(graphmedic-window-benchmark benchmarks/window.cpp)
 target_link_libraries(graphmedic-window-benchmark PRIVATE graphmedic_window)
 
+add_executable(graphmedic-network-survey network/survey.cpp)
+target_link_libraries(graphmedic-network-survey PRIVATE graphmedic_test_support)
+
 file(GLOB core CONFIGURE_DEPENDS graph/*.cpp passes/*.cpp app/cli/*.cpp)
 add_executable(graphmedic-tests ${core})
 target_link_libraries(graphmedic-tests PRIVATE graphmedic_test_support graphmedic_cli graphmedic_fuzzed_readers

@@ -71,7 +71,7 @@ void Announcer::announceState()
         const std::string last =
             m_document.current().summary.empty()
                 ? ""
-                : fmt::format(" The last step is marked in green: {}.", m_document.current().summary);
+                : fmt::format(" The last step is marked on the graph: {}.", m_document.current().summary);
         m_banner.announce(Banner::Tone::Good, toQt(fmt::format("No errors are left for {}.{}", target, last)),
                           {{"Save as…", [this] { emit saveRequested(); }}});
     } else {

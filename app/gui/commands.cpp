@@ -13,6 +13,7 @@
 #include "gui/samples.h"
 #include "gui/settings.h"
 #include "gui/target_box.h"
+#include "gui/view_switch.h"
 #include "gui/workspace.h"
 #include "panels/error_panel.h"
 #include "panels/findings_panel.h"
@@ -107,7 +108,8 @@ void Commands::makeFileMenu()
                                       &FileActions::exportForDeployment)
                    << file->addAction("Export a p&icture…", this, [this] { m_files.exportPicture(*m_views.canvas); });
     file->addSeparator();
-    file->addAction("&Quit", QKeySequence("Ctrl+Q"), &m_window, &QWidget::close);
+    file->addAction("Close the ta&b", QKeySequence("Ctrl+W"), this, &Commands::closeRequested);
+    file->addAction("&Quit", QKeySequence("Ctrl+Q"), this, [this] { m_window.window()->close(); });
 }
 
 void Commands::makeEditMenu()
@@ -137,12 +139,15 @@ void Commands::makeViewMenu(Navigator& navigator, const Settings& settings)
     view->addAction("Co&mmands…", this, [this] { runCommandPalette(*m_window.menuBar()); })
         ->setShortcuts({QKeySequence("Ctrl+K"), QKeySequence("Ctrl+Shift+P")});
     view->addSeparator();
+    view->addAction("Switch between Network and Op&s", Qt::Key_F4, this, [this] {
+        m_views.canvas->setView(m_views.canvas->view() == View::Ops ? View::Network : View::Ops);
+    });
     view->addAction("Zoom &in", this, [this] { m_views.canvas->zoomBy(kZoomStep); })
         ->setShortcuts({QKeySequence("Ctrl++"), QKeySequence("Ctrl+=")});
     view->addAction("Zoom &out", QKeySequence("Ctrl+-"), this, [this] { m_views.canvas->zoomBy(1 / kZoomStep); });
     view->addAction("&Fit", QKeySequence("Ctrl+0"), m_views.canvas, &Canvas::fit);
-    view->addAction("&Close all scopes", QKeySequence("Ctrl+Shift+0"), this,
-                    [this] { m_views.canvas->setOpenScopes({}); });
+    view->addAction("Open &all", QKeySequence("Ctrl+Shift+A"), m_views.canvas, &Canvas::openAll);
+    view->addAction("&Close all", QKeySequence("Ctrl+Shift+0"), this, [this] { m_views.canvas->setOpenScopes({}); });
     m_graphActions->addLensesTo(*view);
     view->addSeparator();
     view->addAction("&Back", QKeySequence("Alt+Left"), m_views.trail, &Trail::goBack);
@@ -199,6 +204,7 @@ void Commands::makeToolBar()
     gap->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
     bar->addWidget(new QLabel("Target"));
     bar->addWidget(new TargetBox(m_document));
+    bar->addWidget(new ViewSwitch(m_workspace.stage()));
     bar->addWidget(m_views.search);
     bar->addAction("Fit", m_views.canvas, &Canvas::fit);
     bar->addWidget(gap);

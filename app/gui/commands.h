@@ -29,6 +29,7 @@ public:
     QAction* saveAsAction() const { return m_saveAs; }
 
 signals:
+    void closeRequested();
     void themeChosen(const QString& name);
 
 private:

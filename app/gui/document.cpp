@@ -239,13 +239,16 @@ void Document::compareWith(const std::filesystem::path& other)
         return m_queue.enqueue(Work::Reading, [=, this] { compareWith(other); });
     const auto compare = [other, present = diagnosis()](const BackgroundJob::Stop&) {
         return openModel(other).map([&](const Snapshot& snapshot) {
+            const auto earlier = std::make_shared<const Diagnosis>(
+                diagnose(snapshot, {present->analysis->options().target}, {}, present->library));
             auto comparison = std::make_shared<const Comparison>(
-                makeComparison(diagnose(snapshot, {present->analysis->options().target}, {}, present->library), present,
-                               compareModels(snapshot, present->snapshot()), Removed::Drawn));
+                makeComparison(*earlier, present, compareModels(snapshot, present->snapshot()), Removed::Hidden));
             return Revision{.diagnosis = present,
                             .comparison = comparison,
                             .summary = fmt::format("From {} to this model: {}", other.filename().string(),
-                                                   summarize(comparison->marks))};
+                                                   summarize(comparison->marks)),
+                            .comparedWith = earlier,
+                            .comparedName = other.filename().string()};
         });
     };
     m_queue.run(Work::Reading, "Comparing", compare, [this](const Revision& revision) {

@@ -45,6 +45,7 @@ public:
     const std::vector<std::filesystem::path>& laterSources() const { return m_laterSources; }
     QString name() const;
     const Target& target() const { return *m_analysisOptions.target; }
+    const TargetPtr& chosenTarget() const { return m_analysisOptions.target; }
     const std::shared_ptr<const Library>& library() const { return m_library; }
     /// All steps from the model as it was opened to its present state.
     Recipe recipe() const;

@@ -3,12 +3,12 @@
 #include "canvas/canvas.h"
 #include "canvas/picture_export.h"
 #include "formats/origin.h"
-#include "gui/document.h"
 #include "gui/document_output.h"
 #include "gui/samples.h"
 #include "gui/settings.h"
 #include "panels/banner.h"
 #include "picture/dot.h"
+#include "picture/network_dot.h"
 #include "support/qt_text.h"
 #include "support/widgets.h"
 
@@ -101,15 +101,14 @@ void FileActions::openFolder()
 
 void FileActions::openSample(const Sample& sample)
 {
-    if (mayDropEdits())
-        m_document.open({sample.file, {.checkpoint = sample.checkpoint != nullptr ? sample.checkpoint : ""}, true},
-                        {sample.target});
+    emit openRequested({sample.file, {.checkpoint = sample.checkpoint != nullptr ? sample.checkpoint : ""}, true},
+                       {sample.target});
 }
 
 void FileActions::openPath(const QString& path)
 {
-    if (!path.isEmpty() && mayDropEdits())
-        m_document.open({toPath(path)});
+    if (!path.isEmpty())
+        emit openRequested({toPath(path)}, {});
 }
 
 void FileActions::openCheckpoint(const QString& path)
@@ -236,6 +235,8 @@ void FileActions::saveCheckpoint()
 
 void FileActions::exportPicture(const Canvas& canvas)
 {
+    if (!canvas.drawing().diagnosis)
+        return;
     QString filter;
     fs::path path = toPath(QFileDialog::getSaveFileName(m_window, "Export a picture", suggestedPath(""),
                                                         "SVG (*.svg);;PNG (*.png);;Graphviz (*.dot)", &filter));
@@ -247,13 +248,14 @@ void FileActions::exportPicture(const Canvas& canvas)
             !confirms(m_window, "Export a picture", toQtPath(path) + " exists. Replace it?", QMessageBox::Yes))
             return;
     }
-    m_output.savePicture(path,
-                         [extension = path.extension(), drawing = canvas.drawing(), theme = canvas.theme(),
-                          diagnosis = canvas.diagnosis()]() -> Result<std::string> {
-                             if (extension == ".dot")
-                                 return dotOfGraph(*diagnosis, drawing.graph);
-                             return extension == ".svg" ? drawingAsSvg(drawing, theme) : drawingAsPng(drawing, theme);
-                         });
+    m_output.savePicture(
+        path,
+        [extension = path.extension(), drawing = canvas.drawing(), theme = canvas.theme()]() -> Result<std::string> {
+            if (extension == ".dot")
+                return drawing.network ? dotOfNetwork(*drawing.network, drawing.openScopes)
+                                       : dotOfGraph(*drawing.diagnosis, drawing.graph);
+            return extension == ".svg" ? drawingAsSvg(drawing, theme) : drawingAsPng(drawing, theme);
+        });
 }
 
 } // namespace gm

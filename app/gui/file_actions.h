@@ -1,7 +1,7 @@
 #pragma once
 
 #include "formats/format.h"
-#include "gui/work_queue.h"
+#include "gui/document.h"
 
 #include <QFileSystemWatcher>
 
@@ -13,13 +13,14 @@ namespace gm {
 
 class Banner;
 class Canvas;
-class Document;
 class DocumentOutput;
 class Settings;
 struct Sample;
 
 /// Asks the user for files, watches the open one, and keeps unsaved edits from being lost.
 class FileActions : public QObject {
+    Q_OBJECT
+
 public:
     FileActions(Document& document, DocumentOutput& output, Settings& settings, Banner& notice, QWidget* window);
 
@@ -43,6 +44,9 @@ public:
     void fillRecentMenu(QMenu& menu);
     /// Asks if there are unsaved edits.
     bool mayDropEdits();
+
+signals:
+    void openRequested(const gm::Source& source, const gm::Recipe& recipe);
 
 private:
     struct Output {

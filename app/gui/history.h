@@ -21,6 +21,9 @@ struct Revision {
     std::string summary;
     /// The state before.
     std::shared_ptr<const Revision> parent;
+    /// Another model that the comparison is against, and the name of its file.
+    std::shared_ptr<const Diagnosis> comparedWith;
+    std::string comparedName;
 
     bool hasChanges() const { return steps && !steps->empty(); }
 };

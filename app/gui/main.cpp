@@ -67,7 +67,7 @@ int main(int argc, char** argv)
     QCommandLineParser parser;
     parser.setApplicationDescription("Draws a model, marks its faults and repairs them.");
     parser.addPositionalArgument("MODEL", "A GraphDef, MetaGraph, SavedModel, event file, checkpoint or IR.",
-                                 "[MODEL]");
+                                 "[MODEL...]");
     parser.addOptions({{"target", "The runtime that has to load the model.", "T"},
                        {"checkpoint", "The values of its variables.", "PREFIX"},
                        {"theme", "The colours, for this run.", "light|dark"},
@@ -92,8 +92,8 @@ int main(int argc, char** argv)
         parser.showHelp();
     if (parser.isSet(version))
         parser.showVersion();
-    if (parser.positionalArguments().size() > 1)
-        return refuse("Give one model at a time.");
+    if (parser.positionalArguments().size() > 1 && (parser.isSet("checkpoint") || parser.isSet("screenshot")))
+        return refuse("--checkpoint and --screenshot take one model at a time.");
     if (isHeadless && !parser.isSet("screenshot"))
         return refuse("There is no display. \"graphmedic\" does the same work on the command line.");
     gm::applyTheme(parser.value("theme"));
@@ -107,10 +107,9 @@ int main(int argc, char** argv)
             return refuse(target.error().message);
         window.document().setTarget(*target);
     }
-    if (!parser.positionalArguments().isEmpty())
-        window.document().open(
-            {gm::toPath(parser.positionalArguments().front()), {.checkpoint = gm::toPath(parser.value("checkpoint"))}});
-    else if (parser.isSet("sample"))
+    for (const QString& path : parser.positionalArguments())
+        window.open({gm::toPath(path), {.checkpoint = gm::toPath(parser.value("checkpoint"))}});
+    if (parser.positionalArguments().isEmpty() && parser.isSet("sample"))
         window.document().open({.path = gm::samples().front().file, .isSample = true});
     if (parser.isSet("screenshot"))
         saveScreenshotWhenSettled(window, parser.value("screenshot"));

@@ -1,107 +1,137 @@
 #include "gui/main_window.h"
 
-#include "canvas/canvas.h"
-#include "editors/pass_editor.h"
-#include "gui/announcer.h"
-#include "gui/commands.h"
-#include "gui/file_actions.h"
-#include "gui/navigator.h"
-#include "gui/recovery.h"
-#include "gui/status_bar.h"
-#include "gui/welcome_page.h"
-#include "gui/workspace.h"
-#include "panels/banner.h"
-#include "panels/verify_panel.h"
 #include "support/icons.h"
 #include "support/qt_text.h"
-#include "support/widgets.h"
+#include "support/theme.h"
 
-#include <QAction>
 #include <QCloseEvent>
 #include <QGuiApplication>
 #include <QMimeData>
+#include <QScopedValueRollback>
 #include <QScreen>
-#include <QStackedWidget>
+#include <QShortcut>
+#include <QStackedLayout>
+#include <QTabBar>
 
 namespace gm {
 
 MainWindow::MainWindow(bool remembers)
-    : m_settings(remembers), m_notice(new Banner("notice")), m_banner(new Banner("banner")),
-      m_files(new FileActions(m_document, m_output, m_settings, *m_notice, this)),
-      m_workspace(new Workspace(m_document, *m_files)), m_status(new StatusBar), m_pages(new QStackedWidget),
-      m_navigator(std::make_unique<Navigator>(m_document, *m_workspace)),
-      m_announcer(std::make_unique<Announcer>(m_document, m_output, *m_workspace, *m_banner))
+    : m_remembers(remembers), m_settings(remembers), m_stack(new QStackedLayout(this)), m_tabs(new QTabBar)
 {
-    setWindowTitle("GraphMedic");
     setWindowIcon(applicationIcon());
     setAcceptDrops(true);
-    arrange();
-    m_commands = std::make_unique<Commands>(*this, m_document, *m_workspace, *m_files, *m_navigator, m_settings);
-    connectParts();
+    m_tabs->setObjectName("modelTabs");
+    m_tabs->setAccessibleName("Open models");
+    m_tabs->setDocumentMode(true);
+    m_tabs->setTabsClosable(true);
+    m_tabs->setExpanding(false);
+    m_tabs->setElideMode(Qt::ElideMiddle);
     restoreSettings();
-    if (remembers)
-        m_recovery = std::make_unique<Recovery>(m_document, *m_notice, [this] { return m_files->mayDropEdits(); });
+    addPage();
+    connect(m_tabs, &QTabBar::currentChanged, this, &MainWindow::showTabs);
+    connect(m_tabs, &QTabBar::tabCloseRequested, this, [this](int tab) {
+        if (m_pages[tab]->mayClose())
+            closePage(*m_pages[tab]);
+    });
+    for (const auto& [keys, step] : {std::pair("Ctrl+PgDown", 1), {"Ctrl+PgUp", -1}})
+        connect(new QShortcut(QKeySequence(keys), this), &QShortcut::activated, this, [this, by = step] {
+            m_tabs->setCurrentIndex((m_tabs->currentIndex() + by + m_tabs->count()) % m_tabs->count());
+        });
 }
 
 MainWindow::~MainWindow()
 {
-    // The document goes before the views, and its history would still report to them.
-    m_document.history().disconnect(this);
+    // The pages use the settings, which go before a widget's children do.
+    m_tabs->disconnect(this);
+    qDeleteAll(findChildren<ModelPage*>());
 }
 
-void MainWindow::arrange()
+ModelPage& MainWindow::page() const
 {
-    m_pages->addWidget(new WelcomePage(*m_files, m_settings.recentFiles()));
-    m_pages->addWidget(m_workspace);
-    QBoxLayout* column = makeColumn({m_notice, m_banner, m_pages});
-    column->setSpacing(0);
-    column->setStretchFactor(m_pages, 1);
-    setCentralWidget(widgetOf(column));
-    setStatusBar(m_status);
+    return *m_pages[m_tabs->currentIndex()];
 }
 
-void MainWindow::connectParts()
+bool MainWindow::isSettled() const
 {
-    connect(&m_document, &Document::opened, this, &MainWindow::showOpened);
-    connect(&m_document, &Document::changed, this, &MainWindow::showState);
-    connect(&m_document.queue(), &WorkQueue::activityChanged, this, &MainWindow::showActivity);
-    connect(&m_document.history(), &QUndoStack::cleanChanged, this,
-            [this](bool isClean) { setWindowModified(!isClean); });
-    connect(m_workspace->views().canvas, &Canvas::drawingChanged, this, &MainWindow::showActivity);
-    connect(m_status, &StatusBar::cancelRequested, &m_document.queue(), &WorkQueue::stop);
-    connect(m_announcer.get(), &Announcer::repairAllRequested, m_commands->repairAllAction(), &QAction::trigger);
-    connect(m_announcer.get(), &Announcer::saveRequested, m_commands->saveAsAction(), &QAction::trigger);
-    connect(m_commands.get(), &Commands::themeChosen, this, &MainWindow::chooseTheme);
+    return std::ranges::all_of(m_pages, &ModelPage::isSettled);
 }
 
-bool MainWindow::isSettled()
+ModelPage& MainWindow::addPage()
 {
-    return m_document.queue().isIdle() && m_workspace->isSettled() && !m_status->isChecking() &&
-           !m_navigator->isExplaining() && !(m_recovery && m_recovery->isWriting());
+    auto* added = new ModelPage(m_settings, this);
+    if (m_remembers)
+        added->startRecovery(m_pages.empty());
+    m_pages.push_back(added);
+    m_stack->addWidget(added);
+    Document& document = added->document();
+    connect(added, &ModelPage::openRequested, this, &MainWindow::open);
+    connect(added, &ModelPage::closeRequested, this,
+            [this] { emit m_tabs->tabCloseRequested(m_tabs->currentIndex()); });
+    connect(added, &ModelPage::themeChosen, this, &MainWindow::chooseTheme);
+    connect(&document, &Document::opened, this, &MainWindow::showTabs);
+    connect(&document.history(), &QUndoStack::cleanChanged, this, &MainWindow::showTabs);
+    connect(&document, &Document::libraryChanged, this, [this, added] { shareLibrary(*added); });
+    // A file that cannot be read leaves no empty tab behind, only its message.
+    connect(&document.queue(), &WorkQueue::failed, this, [this, added](const std::string& message) {
+        if (added->document().diagnosis() || m_pages.size() == 1)
+            return;
+        closePage(*added);
+        emit page().document().queue().failed(message);
+    });
+    m_tabs->setCurrentIndex(m_tabs->addTab({}));
+    showTabs();
+    return *added;
 }
 
-void MainWindow::showOpened()
+void MainWindow::open(const Source& source, const Recipe& recipe)
 {
-    setWindowTitle(m_document.name().replace("[*]", "[*][*]") + "[*] – GraphMedic");
-    m_pages->setCurrentWidget(m_workspace);
-    m_announcer->announceState();
-    m_workspace->showOpened();
-    m_status->setDiagnosis(m_document.diagnosis());
+    if (Document& present = document(); present.diagnosis() || !present.queue().isIdle()) {
+        page().storeSettings();
+        addPage().document().setTarget(present.chosenTarget());
+    }
+    document().open(source, recipe);
 }
 
-void MainWindow::showState()
+void MainWindow::closePage(ModelPage& closed)
 {
-    m_announcer->announceState();
-    m_workspace->showState();
-    m_status->setDiagnosis(m_document.diagnosis());
-    m_navigator->goToAwaitedCause();
+    closed.storeSettings();
+    if (m_pages.size() == 1)
+        addPage();
+    const auto tab = static_cast<int>(std::ranges::find(m_pages, &closed) - m_pages.begin());
+    m_pages.erase(m_pages.begin() + tab);
+    m_stack->removeWidget(&closed);
+    closed.hide();
+    m_tabs->removeTab(tab);
+    showTabs();
+    closed.deleteLater();
 }
 
-void MainWindow::showActivity()
+void MainWindow::showTabs()
 {
-    const WorkQueue& queue = m_document.queue();
-    m_status->setActivity(queue.isIdle() && m_workspace->views().canvas->isDrawing() ? "Drawing" : queue.activity(),
-                          !queue.isIdle());
+    for (int tab = 0; tab < std::ssize(m_pages); ++tab) {
+        Document& model = m_pages[tab]->document();
+        const QString name = model.diagnosis() ? model.name().replace("&", "&&") : "No model";
+        m_tabs->setTabText(tab, name + (model.history().isClean() ? "" : " •"));
+        m_tabs->setTabToolTip(tab, asToolTip(toQt(model.source().path.string())));
+    }
+    m_stack->setCurrentWidget(&page());
+    if (!page().isAncestorOf(m_tabs))
+        page().showAtTop(m_tabs);
+    m_tabs->setVisible(m_pages.size() > 1);
+    setWindowTitle((document().diagnosis() ? document().name().replace("[*]", "[*][*]") + "[*] – " : "[*]") +
+                   "GraphMedic");
+    setWindowModified(!document().history().isClean());
+}
+
+void MainWindow::shareLibrary(const ModelPage& origin)
+{
+    if (m_isSharingLibrary)
+        return;
+    const QScopedValueRollback sharing(m_isSharingLibrary, true);
+    for (ModelPage* other : m_pages) {
+        if (other != &origin)
+            other->document().reloadLibrary();
+    }
 }
 
 void MainWindow::restoreSettings()
@@ -113,52 +143,42 @@ void MainWindow::restoreSettings()
         if (size() != kUsualSize && QGuiApplication::platformName() != "offscreen")
             setWindowState(Qt::WindowMaximized);
     }
-    m_workspace->restoreState(m_settings.value("window/docks").toByteArray());
-    m_workspace->views().verification->setRuntimes({toPath(m_settings.value("runtimes/python").toString()),
-                                                    toPath(m_settings.value("runtimes/openvino").toString())});
     if (const QString theme = m_settings.value("theme").toString(); !theme.isEmpty())
         applyTheme(theme);
-}
-
-void MainWindow::storeSettings()
-{
-    m_settings.setValue("window/geometry", saveGeometry());
-    // Docks that were never shown have no sizes yet.
-    if (m_document.diagnosis())
-        m_settings.setValue("window/docks", m_workspace->saveState());
-    const Runtimes runtimes = m_workspace->views().verification->options().runtimes;
-    m_settings.setValue("runtimes/python", toQtPath(runtimes.python));
-    m_settings.setValue("runtimes/openvino", toQtPath(runtimes.openVino));
 }
 
 void MainWindow::chooseTheme(const QString& name)
 {
     m_settings.setValue("theme", name);
     applyTheme(name);
-    if (m_document.diagnosis())
-        showState();
+    std::ranges::for_each(m_pages, &ModelPage::refresh);
 }
 
 void MainWindow::closeEvent(QCloseEvent* event)
 {
-    event->setAccepted(
-        m_files->mayDropEdits() &&
-        (!m_workspace->views().passEditor->hasUnsavedScripts() ||
-         confirms(this, "Unsaved pass", "A pass in the editor has not been saved.", QMessageBox::Discard)));
-    if (event->isAccepted())
-        storeSettings();
+    ModelPage& shown = page();
+    for (int tab = 0; tab < std::ssize(m_pages); ++tab) {
+        // A question is about the model that is in view.
+        m_tabs->setCurrentIndex(tab);
+        if (!page().mayClose())
+            return event->ignore();
+    }
+    m_settings.setValue("window/geometry", saveGeometry());
+    shown.storeSettings();
+    event->accept();
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event)
 {
-    const QList<QUrl> urls = event->mimeData()->urls();
-    if (urls.size() == 1 && urls.front().isLocalFile())
+    if (const QList<QUrl> urls = event->mimeData()->urls();
+        !urls.isEmpty() && std::ranges::all_of(urls, &QUrl::isLocalFile))
         event->acceptProposedAction();
 }
 
 void MainWindow::dropEvent(QDropEvent* event)
 {
-    m_files->openPath(event->mimeData()->urls().value(0).toLocalFile());
+    for (const QUrl& url : event->mimeData()->urls())
+        open({toPath(url.toLocalFile())});
 }
 
 } // namespace gm

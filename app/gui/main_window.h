@@ -1,37 +1,28 @@
 #pragma once
 
-#include "gui/document.h"
-#include "gui/document_output.h"
-#include "gui/settings.h"
+#include "gui/model_page.h"
 
-#include <QMainWindow>
-
-class QStackedWidget;
+class QStackedLayout;
+class QTabBar;
 
 namespace gm {
 
-class Announcer;
-class Banner;
-class Commands;
-class FileActions;
-class Navigator;
-class Recovery;
-class StatusBar;
-class Workspace;
-
-/// Puts the parts of the window together, and keeps its settings.
-class MainWindow : public QMainWindow {
-    Q_OBJECT
-
+/// Holds a page for each open model, and keeps the window's settings.
+class MainWindow : public QWidget {
 public:
     /// Without `remembers`, it neither reads nor writes settings and recovery files.
     explicit MainWindow(bool remembers = true);
     ~MainWindow() override;
 
-    Document& document() { return m_document; }
-    DocumentOutput& output() { return m_output; }
+    /// These are about the tab that is shown.
+    ModelPage& page() const;
+    Document& document() const { return page().document(); }
+    DocumentOutput& output() const { return page().output(); }
     /// All work has finished, and all views show its result.
-    bool isSettled();
+    bool isSettled() const;
+
+    /// In a tab of its own, unless the present one is empty.
+    void open(const Source& source, const Recipe& recipe = {});
 
 protected:
     void closeEvent(QCloseEvent* event) override;
@@ -39,28 +30,19 @@ protected:
     void dropEvent(QDropEvent* event) override;
 
 private:
-    void arrange();
-    void connectParts();
-    void restoreSettings();
-    void storeSettings();
+    ModelPage& addPage();
+    void closePage(ModelPage& closed);
+    void showTabs();
+    void shareLibrary(const ModelPage& origin);
     void chooseTheme(const QString& name);
-    void showOpened();
-    void showState();
-    void showActivity();
+    void restoreSettings();
 
+    bool m_remembers;
     Settings m_settings;
-    Document m_document;
-    DocumentOutput m_output{m_document};
-    Banner* m_notice;
-    Banner* m_banner;
-    FileActions* m_files;
-    Workspace* m_workspace;
-    StatusBar* m_status;
-    QStackedWidget* m_pages;
-    std::unique_ptr<Navigator> m_navigator;
-    std::unique_ptr<Announcer> m_announcer;
-    std::unique_ptr<Commands> m_commands;
-    std::unique_ptr<Recovery> m_recovery;
+    std::vector<ModelPage*> m_pages;
+    QStackedLayout* m_stack;
+    QTabBar* m_tabs;
+    bool m_isSharingLibrary = false;
 };
 
 } // namespace gm

@@ -65,8 +65,10 @@ void Navigator::enterCall(GraphId graph, NodeId node)
     const OpLookup& ops = m_document.drawnDiagnosis()->analysis->ops();
     const std::optional<Call> known = callOf(*call, ops);
     const std::vector<GraphId> functions = known ? known->functions : functionsUsedBy(*call, ops);
-    if (!functions.empty() && functions.front() != kNoGraph)
-        goTo(functions.front(), kNoNode);
+    if (functions.empty() || functions.front() == kNoGraph)
+        return;
+    m_views.trail->noteCall({graph, node}, functions.front());
+    goTo(functions.front(), kNoNode);
 }
 
 void Navigator::explain(const std::string& errorText)

@@ -37,7 +37,6 @@ Recovery::Recovery(Document& document, Banner& notice, std::function<bool()> may
     m_lock = tryToLock(m_file);
     connect(&document.history(), &QUndoStack::indexChanged, this, &Recovery::record);
     connect(&document.history(), &QUndoStack::cleanChanged, this, &Recovery::record);
-    offerLeftovers();
 }
 
 Recovery::~Recovery()

@@ -21,11 +21,11 @@ public:
     Recovery& operator=(const Recovery&) = delete;
     ~Recovery() override;
 
+    void offerLeftovers();
     bool isWriting() const { return m_job && m_job->isRunning(); }
 
 private:
     void record();
-    void offerLeftovers();
 
     Document& m_document;
     Banner& m_notice;

@@ -4,7 +4,9 @@
 #include "editors/pass_editor.h"
 #include "gui/document.h"
 #include "gui/file_actions.h"
+#include "gui/stage.h"
 #include "inspector/inspector.h"
+#include "inspector/part_summary.h"
 #include "panels/changes_panel.h"
 #include "panels/checkpoint_panel.h"
 #include "panels/error_panel.h"
@@ -13,10 +15,10 @@
 #include "panels/search_box.h"
 #include "panels/trail.h"
 #include "panels/verify_panel.h"
+#include "support/folding_tabs.h"
 #include "support/widgets.h"
 
 #include <QDockWidget>
-#include <QTabWidget>
 #include <QUndoView>
 
 namespace gm {
@@ -31,20 +33,20 @@ QDockWidget* addDock(QMainWindow& workspace, const QString& title, QWidget* cont
     return dock;
 }
 
-Views makeViews()
+Views makeViews(Canvas* canvas)
 {
-    auto* canvas = new Canvas;
-    return {canvas,         new Trail(*canvas), new Outline,    new Inspector,       new FindingsPanel,
-            new PassEditor, new ChangesPanel,   new ErrorPanel, new CheckpointPanel, new VerifyPanel,
+    return {canvas,         new Trail(*canvas), new Outline(*canvas), new Inspector,       new FindingsPanel,
+            new PassEditor, new ChangesPanel,   new ErrorPanel,       new CheckpointPanel, new VerifyPanel,
             new SearchBox};
 }
 
 } // namespace
 
-Workspace::Workspace(Document& document, FileActions& files)
-    : m_document(document), m_files(files), m_views(makeViews()), m_tabs(new QTabWidget)
+Workspace::Workspace(Document& document, FileActions& files, int windowWidth)
+    : m_document(document), m_files(files), m_stage(new Stage(document)), m_views(makeViews(&m_stage->canvas())),
+      m_tabs(new FoldingTabs)
 {
-    arrange();
+    arrange(windowWidth);
     connectEdits();
     m_views.passEditor->setLibrary(m_document.library());
     connect(&m_document, &Document::libraryChanged, this,
@@ -53,9 +55,14 @@ Workspace::Workspace(Document& document, FileActions& files)
             [this] { m_views.verification->showVerification(m_document.verificationOf(m_document.shown())); });
 }
 
-void Workspace::arrange()
+const QTabWidget& Workspace::tabs() const
 {
-    m_tabs->setDocumentMode(true);
+    return *m_tabs;
+}
+
+void Workspace::arrange(int windowWidth)
+{
+    constexpr int kWideWindow = 1700;
     m_tabs->addTab(m_views.findings, "Findings");
     m_tabs->addTab(m_views.passEditor, "Pass editor");
     m_tabs->addTab(m_views.changes, "Changes");
@@ -66,15 +73,15 @@ void Workspace::arrange()
 
     // A window inside the window, so that the banners span the docks too.
     setWindowFlags(Qt::Widget);
-    setCentralWidget(widgetOf(makeColumn({m_views.trail, m_views.canvas})));
+    setCentralWidget(widgetOf(makeColumn({m_views.trail, m_stage})));
+    m_stage->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
     centralWidget()->layout()->setSpacing(0);
     setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
     QDockWidget* tabs = addDock(*this, "Tabs", m_tabs, Qt::BottomDockWidgetArea);
     tabs->setTitleBarWidget(new QWidget);
-    resizeDocks({addDock(*this, "Outline", m_views.outline, Qt::LeftDockWidgetArea),
-                 addDock(*this, "Inspector", m_views.inspector, Qt::RightDockWidgetArea)},
-                {220, 310}, Qt::Horizontal);
-    resizeDocks({tabs}, {235}, Qt::Vertical);
+    addDock(*this, "Outline", m_views.outline,
+            windowWidth >= kWideWindow ? Qt::LeftDockWidgetArea : Qt::RightDockWidgetArea);
+    addDock(*this, "Inspector", m_views.inspector, Qt::RightDockWidgetArea);
 }
 
 QWidget* Workspace::makeHistory()
@@ -99,6 +106,8 @@ QWidget* Workspace::makeHistory()
 void Workspace::connectEdits()
 {
     connect(m_views.canvas, &Canvas::nodeSelected, m_views.inspector, &Inspector::showNode);
+    connect(m_views.canvas, &Canvas::nodeSelected, this, &Workspace::showSelection);
+    connect(m_views.canvas, &Canvas::drawingChanged, this, &Workspace::showSelection);
     connect(m_views.inspector, &Inspector::shapeTried, &m_document, &Document::tryInputShape);
     connect(m_views.inspector, &Inspector::editRequested, this, [this](const Step& step) { m_document.perform(step); });
     connect(m_views.findings, &FindingsPanel::editRequested, m_views.passEditor, &PassEditor::openPass);
@@ -116,12 +125,26 @@ void Workspace::connectEdits()
 
 bool Workspace::isSettled() const
 {
-    return !m_views.canvas->isDrawing() && !m_views.outline->isLoading() && !m_views.inspector->isLoading() &&
+    return !m_stage->isDrawing() && !m_views.outline->isLoading() && !m_views.inspector->isLoading() &&
            !m_views.search->isSearching() && !m_views.checkpoint->isMatching();
+}
+
+void Workspace::showSelection() const
+{
+    m_views.inspector->summary().showSelection(*m_views.canvas, m_stage->network());
+}
+
+void Workspace::foldIfEmpty()
+{
+    const Findings& findings = m_document.diagnosis()->findings;
+    const bool hasFaults = !findings.empty() && findings.front().severity != Severity::Note;
+    if (std::exchange(m_hadFaults, hasFaults) != hasFaults && m_tabs->currentWidget() == m_views.findings)
+        m_tabs->setFolded(!hasFaults);
 }
 
 void Workspace::showTab(QWidget* tab)
 {
+    m_tabs->setFolded(false);
     m_tabs->parentWidget()->show();
     m_tabs->setCurrentWidget(tab);
     tab->setFocus();
@@ -129,13 +152,18 @@ void Workspace::showTab(QWidget* tab)
 
 void Workspace::showOpened()
 {
-    m_views.canvas->reset();
+    m_stage->reset();
     m_views.inspector->showNode(kMainGraph, kNoNode);
     m_views.trail->reset(m_document.name());
     showState();
     showTab(m_views.findings);
-    if (const Findings& findings = m_document.diagnosis()->findings; m_document.diagnosis()->hasErrors())
+    m_tabs->setFolded(!m_hadFaults);
+    if (const Findings& findings = m_document.diagnosis()->findings; m_document.diagnosis()->hasErrors()) {
         m_views.findings->goToCause(findings.front().cause);
+        m_views.canvas->chooseViewFor(findings.front());
+    } else {
+        m_views.canvas->setFocus();
+    }
     m_views.trail->reset(m_document.name());
 }
 
@@ -149,13 +177,12 @@ void Workspace::showState()
     m_views.checkpoint->setAnalysis(m_document.diagnosis()->analysis);
     m_views.verification->setTarget(m_document.target(), m_document.diagnosis()->snapshot().dialect);
     m_views.verification->showVerification(m_document.verificationOf(shown));
-    // These start workers, which would take the cores from the rest.
-    m_views.canvas->setModel(m_document.drawnDiagnosis(),
-                             shown.comparison ? shown.comparison->marks : std::vector<Change>());
-    m_views.outline->setDiagnosis(shown.diagnosis);
+    // This starts workers, which would take the cores from the rest.
+    m_stage->showState();
     if (m_document.preview() == nullptr && m_tabs->currentWidget() == m_views.changes &&
         !m_document.current().hasChanges())
         showTab(m_views.findings);
+    foldIfEmpty();
 }
 
 } // namespace gm

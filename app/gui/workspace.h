@@ -13,10 +13,12 @@ class Document;
 class ErrorPanel;
 class FileActions;
 class FindingsPanel;
+class FoldingTabs;
 class Inspector;
 class Outline;
 class PassEditor;
 class SearchBox;
+class Stage;
 class Trail;
 class VerifyPanel;
 
@@ -37,10 +39,12 @@ struct Views {
 /// Arranges the views of an open model, shows the document in them, and hands their edits to it.
 class Workspace : public QMainWindow {
 public:
-    Workspace(Document& document, FileActions& files);
+    /// In a narrow window, the outline and the inspector share one side.
+    Workspace(Document& document, FileActions& files, int windowWidth);
 
     const Views& views() const { return m_views; }
-    const QTabWidget& tabs() const { return *m_tabs; }
+    Stage& stage() const { return *m_stage; }
+    const QTabWidget& tabs() const;
     /// All views show the result of their work.
     bool isSettled() const;
 
@@ -49,14 +53,18 @@ public:
     void showState();
 
 private:
-    void arrange();
+    void arrange(int windowWidth);
+    void showSelection() const;
+    void foldIfEmpty();
     QWidget* makeHistory();
     void connectEdits();
 
     Document& m_document;
     FileActions& m_files;
+    Stage* m_stage;
     Views m_views;
-    QTabWidget* m_tabs;
+    FoldingTabs* m_tabs;
+    bool m_hadFaults = false;
 };
 
 } // namespace gm

@@ -14,7 +14,6 @@ namespace {
 using Role = Dataflow::Role;
 using RegionKind = Dataflow::Region::Kind;
 
-/// Also ends recursion.
 constexpr int kDeepestCall = 32;
 /// Calls that call each other twice would double the sites with each level.
 constexpr int kMostRepeatedSites = 500000;
@@ -32,6 +31,15 @@ std::optional<int> forwardedSlot(std::string_view op)
         op.starts_with("TensorArrayGather"))
         return 2;
     return std::nullopt;
+}
+
+/// As the Transpose that tf.tensordot always starts with mostly does.
+bool keepsOrderOfAxes(const GraphAnalysis& graph, NodeId node)
+{
+    if (graph.index.op(node) != "Transpose" || !graph.inputFacts(node, 1).hasAllValues())
+        return false;
+    const Numbers& order = *graph.inputFacts(node, 1).values;
+    return !order.empty() && order.front() == 0 && std::ranges::is_sorted(order);
 }
 
 /// What chooses between the inputs of a conditional's Merge.
@@ -55,7 +63,7 @@ class DataflowBuilder {
 public:
     DataflowBuilder(Dataflow& flow, const std::vector<bool>& isNeeded)
         : m_flow(flow), m_analysis(flow.m_analysis), m_isNeeded(isNeeded),
-          m_isPlaced(m_analysis.snapshot().graphs.size())
+          m_isPlaced(m_analysis.snapshot().graphs.size()), m_isOpen(m_isPlaced)
     {
     }
 
@@ -65,7 +73,7 @@ public:
         const GraphAnalysis& graph = m_analysis.graph(id);
         const SiteId base = m_flow.size();
         m_repeatedSites += m_isPlaced[id] ? graph.index.idLimit() : 0;
-        m_isPlaced[id] = true;
+        m_isPlaced[id] = m_isOpen[id] = true;
         m_flow.m_sites.resize(base + graph.index.idLimit());
         const std::vector<int> regions = addFrames(graph, base, region);
         std::vector<Tap> operands;
@@ -83,6 +91,7 @@ public:
                     follow(base + node, depth + 1);
             }
         }
+        m_isOpen[id] = false;
         return base;
     }
 
@@ -128,7 +137,8 @@ private:
     {
         Dataflow::Site& site = m_flow.m_sites[id];
         const std::string& op = graph.index.op(site.at.node);
-        if (const std::optional<int> slot = op == "_Retval" ? 0 : forwardedSlot(op)) {
+        if (const std::optional<int> slot =
+                op == "_Retval" || keepsOrderOfAxes(graph, site.at.node) ? 0 : forwardedSlot(op)) {
             site.role = *slot < site.operandCount ? Role::Forward : Role::Op;
             site.slot = *slot;
             if (isExit(op) && site.role == Role::Forward)
@@ -174,7 +184,10 @@ private:
         if (m_analysis.ops().isIr())
             return followBodies(id, depth);
         const std::optional<Call> call = callOf(m_flow.node(id), m_analysis.ops());
-        if (!call || call->functions.empty() || std::ranges::count(call->functions, kNoGraph) > 0)
+        // A call of a function from within itself stays a plain box.
+        if (!call || call->functions.empty() || std::ranges::any_of(call->functions, [&](GraphId callee) {
+                return callee == kNoGraph || m_isOpen[callee];
+            }))
             return;
         const bool isLoop = call->kind == CallKind::Loop;
         const bool hasBranches = call->kind == CallKind::Branches;
@@ -256,6 +269,7 @@ private:
     const Analysis& m_analysis;
     const std::vector<bool>& m_isNeeded;
     std::vector<bool> m_isPlaced;
+    std::vector<bool> m_isOpen;
     int m_repeatedSites = 0;
     std::vector<SiteId> m_states;
     std::vector<SiteId> m_invariants;

@@ -41,6 +41,18 @@ std::string_view chosenName(std::string_view name)
                : "";
 }
 
+/// Of the second operand of a layer of IR, whose ports have no names.
+std::string roleInLayer(std::string_view op)
+{
+    if (op.starts_with("Reduce") || isOneOf(op, {"Squeeze", "Unsqueeze", "MVN", "NormalizeL2", "LRN"}))
+        return "axes";
+    if (isOneOf(op, {"Reshape", "Broadcast", "Interpolate"}))
+        return "shape";
+    if (op.ends_with("Split"))
+        return "axis";
+    return op == "Transpose" ? "order" : "operand";
+}
+
 std::string roleOf(const Dataflow& flow, SiteId id, int slot)
 {
     const std::string& op = flow.op(id);
@@ -49,6 +61,10 @@ std::string roleOf(const Dataflow& flow, SiteId id, int slot)
         return "kernel";
     if (isMerge(op) && slot == 2)
         return "chosen by";
+    if (isOneOf(op, {"Add", "AddV2", "BiasAdd"}) && flow.facts(flow.operands(id)[slot]).shape.elementCount() > 1)
+        return "bias";
+    if (slot == 1 && flow.node(id).attrs[layer::kId].isSet())
+        return roleInLayer(op);
     const OpSignature* signature = flow.graphOf(id).index.signature(flow[id].at.node);
     if (signature == nullptr || signature->inputs.empty() || family == Family::Arithmetic)
         return "operand";
@@ -65,8 +81,9 @@ public:
     {
         const Stage& first = stack.front();
         const NodeRef head = m_flow[first.head].at;
+        // Freezing turns one kind of Gather into the other, and the layer stays the same.
         m_box = {.family = first.family,
-                 .title = first.name,
+                 .title = isOneOf(first.name, {"ResourceGather", "GatherV2"}) ? "Gather" : first.name,
                  .name = m_flow.node(first.head).name,
                  .head = head,
                  .tail = m_flow[stack.back().sites.back()].at};
@@ -75,6 +92,8 @@ public:
             addDilation(first);
             if (!detailsCoverOperands(m_flow.graphOf(first.head), head.node))
                 addOperands(first.head);
+        } else if (first.name == "Repeat") {
+            addOperands(first.head);
         } else if (first.kind == Kind::Norm) {
             addNormWeights(first);
         }
@@ -105,8 +124,10 @@ private:
         if (m_flow.op(stage.sites.front()) != "SpaceToBatchND" || stage.sites.size() == 1)
             return;
         // The padding is then the work of the SpaceToBatchND, and the convolution's own VALID would mislead.
-        const std::string rates = shortValueOf(m_flow.facts(m_flow.source(stage.sites.front(), 1)));
-        m_box.details = m_box.details.substr(0, m_box.details.find(',')) + ", dilation " + rates;
+        const TensorFacts& rates = m_flow.facts(m_flow.source(stage.sites.front(), 1));
+        const double rate = rates.hasAllValues() && !rates.values->empty() ? std::ranges::max(*rates.values) : 0;
+        m_box.details = m_box.details.substr(0, m_box.details.find(',')) +
+                        (rate > 0 ? fmt::format(", dilation {}", rate) : ", dilated");
     }
 
     void addOperands(SiteId id)
@@ -155,6 +176,8 @@ private:
         const bool isScalar = m_flow.facts(operand).shape.elementCount() == 1;
         if (adds && (!isScalar || before.kind == Kind::Product))
             return m_box.rows.push_back(rowOfOperand(m_flow, operand, "bias"));
+        if (!isScalar && isOneOf(stage.name, {"Mul", "Multiply"}))
+            return m_box.rows.push_back(rowOfOperand(m_flow, operand, "scale"));
         std::string value = shortValueOf(m_flow.facts(operand));
         value.erase(0, value.starts_with("= ") ? 2 : 0);
         m_box.rows.push_back({at, std::string(trimmed(stage.name + " " + value)), true});

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/layer.h"
+#include "model/op_kinds.h"
 #include "network/family.h"
 
 #include <fmt/core.h>
@@ -150,10 +151,13 @@ std::string detailsOf(const GraphAnalysis& graph, NodeId node)
     Parts parts;
     if (strides.isSet() && (family == Family::Convolution || family == Family::Pooling))
         parts = strides.isList() ? windowOfOp(graph, node) : windowOfLayer(graph, node);
-    else if (family == Family::Dense && op != "Einsum" && result.dim(-1) >= 0)
+    else if (family == Family::Dense && op != "Einsum" && result.dim(-1) >= 0 &&
+             graph.inputFacts(node, 1).shape.rank() <= 2)
         parts = {counted(result.dim(-1), "unit")};
     else
         parts = op == "StridedSlice" ? Parts{sliceText(graph, node)} : definingAttributes(graph.index[node]);
+    if (isFusedBatchNorm(op) && graph.index.attr(node, "is_training") == Attr::ofBool(true))
+        parts.emplace_back("is_training");
     std::erase(parts, "");
     return join(parts);
 }
@@ -178,7 +182,7 @@ std::string shortValueOf(const TensorFacts& facts)
     if (count == 1 && facts.constant != nullptr && !std::isnan(facts.constant->numberAt(0)))
         return "= " + numberText(facts.constant->numberAt(0));
     if (!facts.values || count < 0 || count > kMostElements || (isFloat(facts.dtype) && count > 1))
-        return shortTypeOf(facts);
+        return shortTypeOf({isFloat(facts.dtype) ? DType::Unknown : facts.dtype, facts.shape});
     Parts elements;
     std::ranges::transform(*facts.values, std::back_inserter(elements), numberText);
     return "= " + join(elements);

@@ -39,18 +39,21 @@ void shortenNames(Network& network)
 {
     std::vector<NetworkBox*> layers;
     std::map<std::string, std::size_t> outerScopes;
+    std::size_t outermost = 0;
     for (NetworkBox& box : network.boxes) {
         if (box.kind != NetworkBox::Kind::Layer && !box.opens())
             continue;
-        // A name without a scope, or with one that is not cut off, is all that there is to go by.
         box.name = network.diagnosis->snapshot().dialect == Dialect::OpenVino ? box.name : scopeOfLayer(box);
         layers.push_back(&box);
+        if (box.parent != kWholeNetwork)
+            continue;
+        ++outermost;
         if (const std::size_t slash = box.name.find('/'); slash != std::string::npos)
             ++outerScopes[box.name.substr(0, slash + 1)];
     }
     // The name of the model, which nearly all layers start with.
     for (const auto& [scope, count] : outerScopes) {
-        for (NetworkBox* box : count * 4 >= (layers.size() - 1) * 3 ? std::span(layers) : std::span<NetworkBox*>())
+        for (NetworkBox* box : count * 4 >= outermost * 3 ? std::span(layers) : std::span<NetworkBox*>())
             box->name.erase(0, box->name.starts_with(scope) ? scope.size() : 0);
     }
 }

@@ -83,9 +83,10 @@ struct NetworkLink {
 struct NetworkOptions {
     /// Empty, or one that the model lacks, for the default.
     std::string signature;
-    /// Where removed nodes stand in the model again to be drawn: the model without them, and those nodes.
+    /// Where removed nodes stand in the model again to be drawn: the model without them.
     std::shared_ptr<const Analysis> result;
-    std::vector<NodeRef> removed;
+    /// What an edit adds or removes. It gets a box even if it only hands data on, or if no output needs it.
+    std::vector<NodeRef> edited;
 };
 
 struct Network {

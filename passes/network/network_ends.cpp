@@ -2,6 +2,8 @@
 
 #include "analysis/endpoints.h"
 #include "analysis/loading.h"
+#include "model/op_kinds.h"
+#include "network/data_path.h"
 
 #include <algorithm>
 
@@ -27,6 +29,37 @@ NetworkEnds endsOfSignature(const Analysis& analysis, const std::string& name)
     return ends;
 }
 
+/// A graph that trains leaves many results unused: parts of gradients, and of checks on shapes. Names can tell
+/// those here, since a wrong guess only moves nodes to the side entry.
+Endpoints withoutLeftoversOfTraining(const GraphIndex& index, Endpoints endpoints)
+{
+    if (index.withOp([](std::string_view op) { return isOptimizerStep(op) || op == "BroadcastGradientArgs"; }).empty())
+        return endpoints;
+    std::vector<NodeId> gradients = index.ids();
+    std::erase_if(gradients, [&](NodeId id) {
+        const std::string path = "/" + index[id].name;
+        return path.find("/gradients") == std::string::npos && path.find("/gradient_tape") == std::string::npos;
+    });
+    const std::vector<bool> isGradient = downstreamOf(index, std::move(gradients));
+    std::vector<bool> followsLayer = index.markOps([](std::string_view op) {
+        return familyOf(op) == Family::Convolution || familyOf(op) == Family::Dense ||
+               familyOf(op) == Family::Recurrent;
+    });
+    // Twice, for what comes round a loop.
+    for (int round = 0; round < 2; ++round) {
+        for (const NodeId id : index.order())
+            followsLayer[id] = followsLayer[id] ||
+                               (!readsOnlyShapes(index.op(id)) && std::ranges::any_of(index.inputs(id), [&](Port port) {
+                                   return port.exists() && followsLayer[port.node];
+                               }));
+    }
+    Endpoints kept = endpoints;
+    std::erase_if(kept.outputs, [&](Port port) { return isGradient[port.node] || !followsLayer[port.node]; });
+    const std::vector<bool> isNeeded = upstreamOf(index, nodesOf(kept.outputs));
+    std::erase_if(kept.inputs, [&](NodeId id) { return !isNeeded[id]; });
+    return kept.outputs.empty() ? endpoints : kept;
+}
+
 } // namespace
 
 NetworkEnds findNetworkEnds(const Analysis& analysis, const std::string& signature)
@@ -40,11 +73,11 @@ NetworkEnds findNetworkEnds(const Analysis& analysis, const std::string& signatu
             return ends;
     }
     const GraphIndex& index = analysis.main().index;
-    const Endpoints endpoints = findEndpoints(analysis);
+    const Endpoints endpoints = withoutLeftoversOfTraining(index, findEndpoints(analysis));
     NetworkEnds ends;
     for (const NodeId input : endpoints.inputs)
         ends.inputs.push_back({{input, 0}, index[input].name});
-    // Users know an output of IR by the tensor that the Result takes, which still has to be found.
+    // Users know an output of IR by the tensor that its Result takes.
     const std::vector<NodeId> results = index.withOp([](std::string_view op) { return op == "Result"; });
     for (const NodeId result : analysis.ops().isIr() ? std::span(results) : std::span<const NodeId>()) {
         if (const Port taken = index.input(result, 0); taken.exists())

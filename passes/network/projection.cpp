@@ -21,8 +21,8 @@ using Kind = NetworkBox::Kind;
 using Role = Dataflow::Role;
 using RegionKind = Dataflow::Region::Kind;
 
-/// A preview that removes more would bury the model under them.
-constexpr std::size_t kMostRemovedDrawn = 60;
+/// An edit of more nodes would bury the model under them.
+constexpr std::size_t kMostEditedDrawn = 60;
 
 /// The plumbing of loops that has a fault, sorted.
 std::vector<NodeRef> faultyPlumbing(const Diagnosis& diagnosis)
@@ -106,12 +106,13 @@ private:
             ends.outputs.push_back({output.port.node, output.port.index});
         if (m_analysis.ops().isIr())
             ends.sinks = index.withOp([](std::string_view op) { return op == "Assign"; });
-        const std::set<NodeRef> removed(options.removed.begin(), options.removed.end());
-        for (SiteId id = 0; id < m_flow.size() && (!m_faulty.empty() || !removed.empty()); ++id) {
+        const std::set<NodeRef> edited(options.edited.begin(), options.edited.end());
+        for (SiteId id = 0; id < m_flow.size() && (!m_faulty.empty() || !edited.empty()); ++id) {
             const NodeRef at = m_flow[id].at;
             if (std::ranges::binary_search(m_faulty, at) && (at.graph != kMainGraph || m_isNeeded[at.node])) {
                 ends.pinned.push_back(id);
-            } else if (removed.size() <= kMostRemovedDrawn && removed.contains(at)) {
+            } else if (edited.size() <= kMostEditedDrawn && edited.contains(at) && m_flow[id].role != Role::State &&
+                       m_flow.regions()[m_flow[id].region].site != id) {
                 m_flow.keep(id, false);
                 ends.sinks.push_back(id);
             }

@@ -27,7 +27,7 @@ std::string_view nameOfFormula(const std::multiset<std::string_view>& ops)
         return std::ranges::any_of(choices, [&](std::string_view op) { return ops.contains(op); });
     };
     const auto products = static_cast<std::size_t>(std::ranges::count_if(ops, isScaling));
-    if (has({"Rsqrt", "Sqrt"}) && has({"Mean", "ReduceMean"}))
+    if (has({"Rsqrt", "Sqrt"}) && (has({"Mean", "ReduceMean"}) || (has({"Sum"}) && has({"SquaredDifference"}))))
         return "Normalize";
     if (has({"Rsqrt", "Sqrt"}) && has({"Sum", "ReduceSum"}) && has({"Square"}))
         return "L2Normalize";
@@ -60,7 +60,7 @@ public:
         for (int stage = static_cast<int>(m_stages.size()) - 1; stage >= 0; --stage) {
             const SiteId before = onlySourceOf(m_stages[stage]);
             const int earlier = before == kNoSite ? -1 : stackOf[m_stageOf[before]];
-            const bool joins = earlier >= 0 && takes(stacks[earlier], m_stages[stage].kind);
+            const bool joins = earlier >= 0 && takes(stacks[earlier], m_stages[stage]);
             stackOf[stage] = joins ? earlier : static_cast<int>(stacks.size());
             (joins ? stacks[earlier] : stacks.emplace_back()).push_back(std::move(m_stages[stage]));
         }
@@ -75,17 +75,18 @@ private:
         m_stages.push_back(std::move(stage));
     }
 
-    static bool takes(const Stack& stack, Kind next)
+    static bool takes(const Stack& stack, const Stage& stage)
     {
+        const Kind next = stage.kind;
         constexpr std::size_t kMostStages = 8;
         const Kind head = stack.front().kind;
         const auto has = [&](Kind kind) { return std::ranges::count(stack, kind, &Stage::kind) > 0; };
-        if (stack.size() >= kMostStages || has(Kind::Quantize) || stack.front().family == Family::Endpoint)
+        if (stack.size() >= kMostStages)
             return false;
         if (next == Kind::Activation)
             return head != Kind::Other && !has(Kind::Activation);
         if (next == Kind::Affine && head == Kind::Sum)
-            return stack.size() == 1;
+            return stack.size() == 1 && isSum(stage.name);
         if (next == Kind::Affine || next == Kind::Norm)
             return head == Kind::Product || (next == Kind::Affine && (head == Kind::Affine || head == Kind::Norm));
         return next == Kind::Quantize;
@@ -100,7 +101,7 @@ private:
             for (const DataPath::Feed& feed : m_path.feeds(id)) {
                 if (m_stageOf[feed.source.site] == m_stageOf[id])
                     continue;
-                if (source && *source != feed.source)
+                if (source && source->site != feed.source.site)
                     return kNoSite;
                 source = feed.source;
                 ++uses;
@@ -120,7 +121,7 @@ private:
 
     Stage stageEndingAt(SiteId last) const
     {
-        if (std::optional<Stage> formula = m_path.feeds(last).size() == 2 ? formulaEndingAt(last) : std::nullopt)
+        if (std::optional<Stage> formula = m_path.feeds(last).size() > 1 ? formulaEndingAt(last) : std::nullopt)
             return *std::move(formula);
         const std::vector<SiteId> sites = wrappedLayerEndingAt(last);
         const SiteId head = sites[sites.size() / 2];
@@ -129,7 +130,13 @@ private:
         const std::size_t feeds = m_path.feeds(head).size();
         if (feeds == 0 || m_flow[head].role != Dataflow::Role::Op)
             return stage;
-        if (stage.family == Family::Convolution || stage.family == Family::Dense)
+        if (op == "Tile" && sites.size() > 1)
+            stage.name = "Repeat";
+        else if (op.starts_with("FakeQuant") || isOneOf(op, {"Dequantize", "QuantizeV2", "Requantize"}))
+            stage.kind = Kind::Quantize;
+        else if (op.starts_with("QuantizedRelu"))
+            stage.kind = Kind::Activation;
+        else if (stage.family == Family::Convolution || stage.family == Family::Dense)
             stage.kind = Kind::Product;
         else if (feeds > 1)
             stage.kind = isSum(op) || op == "Eltwise" || op == "AddN" ? Kind::Sum : Kind::Other;
@@ -141,8 +148,6 @@ private:
             stage.kind = Kind::Norm;
         else if (stage.family == Family::Activation)
             stage.kind = Kind::Activation;
-        else if (op.starts_with("FakeQuant"))
-            stage.kind = Kind::Quantize;
         return stage;
     }
 
@@ -159,6 +164,12 @@ private:
     std::optional<Stage> formulaEndingAt(SiteId last) const
     {
         constexpr std::size_t kMostOps = 20;
+        // Those two measure the range of their input first.
+        const bool quantizes = isOneOf(m_flow.op(last), {"QuantizeV2", "Requantize"});
+        const auto belongs = [&](SiteId id) {
+            return quantizes ? id == last || isOneOf(m_flow.op(id), {"Reshape", "Min", "Max", "RequantizationRange"})
+                             : isPartOfFormulas(m_flow.op(id));
+        };
         std::vector<SiteId> sites;
         std::multiset<std::string_view> ops;
         // By position in the path: how often the formula takes that site.
@@ -167,7 +178,7 @@ private:
             const auto [position, uses] = *taken.rbegin();
             const SiteId id = m_path.order()[position];
             if (sites.size() == kMostOps || uses != m_path.useCount(id) || m_stageOf[id] >= 0 ||
-                !isPlainBeside(id, last) || !isPartOfFormulas(m_flow.op(id)))
+                !isPlainBeside(id, last) || !belongs(id))
                 return std::nullopt;
             taken.erase(position);
             sites.insert(sites.begin(), id);
@@ -175,6 +186,8 @@ private:
             for (const DataPath::Feed& feed : m_path.feeds(id))
                 ++taken[m_path.positionOf(feed.source.site)];
         }
+        if (quantizes)
+            return Stage{Kind::Quantize, m_flow.op(last), Family::Other, last, sites};
         const std::string name(nameOfFormula(ops));
         if (name.empty())
             return std::nullopt;
@@ -188,18 +201,21 @@ private:
     {
         const Family family = familyOf(op);
         return family == Family::Arithmetic || family == Family::Activation ||
-               isOneOf(op, {"Erf", "Erfc", "Mean", "ReduceMean", "Sum", "ReduceSum", "SquaredDifference"});
+               isOneOf(op,
+                       {"Erf", "Erfc", "Mean", "ReduceMean", "Sum", "ReduceSum", "SquaredDifference", "Reciprocal"});
     }
 
     std::string nameOfNorm(const std::vector<SiteId>& sites) const
     {
-        const SiteId mean = *std::ranges::find_if(sites, [&](SiteId id) { return m_flow.op(id).ends_with("Mean"); });
+        const SiteId mean =
+            *std::ranges::find_if(sites, [&](SiteId id) { return familyOf(m_flow.op(id)) == Family::Pooling; });
         const std::optional<double> axis = m_flow.facts(m_flow.source(mean, 1)).singleValue();
         const int rank = m_flow.facts(m_flow.source(mean, 0)).shape.rank();
         return axis && (*axis == -1 || *axis == rank - 1) ? "LayerNorm" : "Normalize";
     }
 
-    /// A layer between an op that reshapes its input and one that undoes it, as for Conv1D or a dilation.
+    /// A layer between an op that reshapes its input and one that undoes it, as for Conv1D, a dilation or
+    /// tf.repeat.
     std::vector<SiteId> wrappedLayerEndingAt(SiteId last) const
     {
         const auto before = [&](SiteId id) {
@@ -217,6 +233,8 @@ private:
             return {last};
         const Family family = familyOf(m_flow.op(layer));
         const std::string& opening = m_flow.op(first);
+        if (op == "Reshape" && m_flow.op(layer) == "Tile" && opening == "ExpandDims")
+            return {first, layer, last};
         const bool undoes = op == "Squeeze" ? isOneOf(opening, {"ExpandDims", "Unsqueeze"})
                                             : opening == (op == "Reshape" ? "Reshape" : "SpaceToBatchND");
         const bool keepsRank =

@@ -38,7 +38,9 @@ const char* colorOf(Severity severity)
 class DotWriter {
 public:
     DotWriter(const Diagnosis& diagnosis, GraphId graph)
-        : m_graph(diagnosis.analysis->graph(graph)), m_boxOf(m_graph.index.idLimit())
+        : m_graph(diagnosis.analysis->graph(graph)),
+          m_behindCalls(faultsBehindCalls(*diagnosis.analysis, diagnosis.findings, graph)),
+          m_boxOf(m_graph.index.idLimit())
     {
         for (const Finding& finding : diagnosis.findings) {
             if (finding.graph == graph && finding.severity != Severity::Note)
@@ -50,7 +52,7 @@ public:
 
     void addNode(NodeId id, std::string_view name)
     {
-        FaultCount faults;
+        FaultCount faults = m_behindCalls[id];
         std::string label = escaped(m_graph.index[id].op) + "\\n" + escaped(name);
         for (auto [entry, end] = m_findings.equal_range(id); entry != end; ++entry) {
             faults.add(entry->second->severity);
@@ -134,6 +136,7 @@ private:
 
     const GraphAnalysis& m_graph;
     std::multimap<NodeId, const Finding*> m_findings;
+    std::map<NodeId, FaultCount> m_behindCalls;
     /// By node; empty for one that is not drawn.
     std::vector<std::string> m_boxOf;
     std::set<std::pair<std::string_view, std::string_view>> m_edges;
@@ -163,7 +166,7 @@ std::string dotOfGraph(const Diagnosis& diagnosis, GraphId graph)
         for (const ScopeId child : scope.children)
             next.push(child);
     }
-    writer.addScope(tree, kRootScope, open, tree.countFaults(diagnosis.findings, graph));
+    writer.addScope(tree, kRootScope, open, tree.countFaults(*diagnosis.analysis, diagnosis.findings, graph));
     return writer.finish();
 }
 

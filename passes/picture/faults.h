@@ -10,8 +10,11 @@ struct FaultCount {
     Severity severity = Severity::Note;
     int count = 0;
 
-    void add(Severity other);
+    void add(Severity other, int times = 1);
 };
+
+/// By node of that graph: the faults in the functions and bodies that it leads to, if there are any.
+std::map<NodeId, FaultCount> faultsBehindCalls(const Analysis& analysis, const Findings& findings, GraphId graph);
 
 /// What is wrong with an edge, in a few words.
 std::string shortFault(const GraphAnalysis& graph, const Finding& finding);

@@ -52,10 +52,13 @@ std::vector<int> crossingsOf(const GraphIndex& index, const std::vector<int>& po
 
 } // namespace
 
-Flow::Flow(const GraphIndex& index) : order(orderOfUse(index)), positions(index.idLimit()), isChore(choresOf(index))
+Flow::Flow(const GraphIndex& index)
+    : order(orderOfUse(index)), positions(index.idLimit()), ranks(index.idLimit()), isChore(choresOf(index))
 {
-    for (int position = 0; position < std::ssize(order); ++position)
+    for (int position = 0; position < std::ssize(order); ++position) {
         positions[order[position]] = position;
+        ranks[index.order()[position]] = position;
+    }
     crossings = crossingsOf(index, positions);
 }
 

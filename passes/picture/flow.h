@@ -12,6 +12,8 @@ struct Flow {
     std::vector<NodeId> order;
     /// By node id: its place in the order.
     std::vector<int> positions;
+    /// By node id: its place in the order of the index, in which only the edges that close a cycle lead back.
+    std::vector<int> ranks;
     /// By place: how many tensors are in flight behind it.
     std::vector<int> crossings;
     /// By node id.

@@ -20,7 +20,8 @@ constexpr double kLeastReach = 100;
 constexpr Extent kPage{1000, 640};
 /// A picture that fits at this zoom is not folded further.
 constexpr double kGoodZoom = 0.8;
-constexpr int kMostLinksAcrossFold = 12;
+/// In links, and boxes that they come from.
+constexpr int kWidestFold = 20;
 
 struct Column {
     int firstRow = 0;
@@ -79,12 +80,14 @@ class Arranger {
 public:
     Arranger(const LaneRequest& request, const std::vector<int>& rows)
         : m_request(request), m_rows(rows), m_lanes(request, rows), m_heights(m_lanes.left.size()),
-          m_gaps(m_heights.size(), kGapBetweenRows), m_crossings(m_heights.size()), m_tops(m_heights.size()),
-          m_columnOfRow(m_heights.size())
+          m_gaps(m_heights.size(), kGapBetweenRows), m_crossings(m_heights.size()), m_sources(m_heights.size()),
+          m_tops(m_heights.size()), m_columnOfRow(m_heights.size())
     {
         for (std::size_t box = 0; box < rows.size(); ++box)
             m_heights[rows[box]] = std::max(m_heights[rows[box]], request.boxes[box].height);
+        std::vector<int> lastTakers = rows;
         for (const LaneRequest::Link& link : request.links) {
+            lastTakers[link.from] = std::max(lastTakers[link.from], rows[link.to]);
             ++m_crossings[rows[link.from]];
             --m_crossings[rows[link.to]];
             // A wide swerve needs height, or it runs along the boxes.
@@ -92,7 +95,12 @@ public:
             double& gap = m_gaps[rows[link.to] - 1];
             gap = std::max(gap, kGapBetweenRows + std::max(link.room, std::min(swerve / 16, kGapBetweenRows)));
         }
-        std::partial_sum(m_crossings.begin(), m_crossings.end(), m_crossings.begin());
+        for (std::size_t box = 0; box < rows.size(); ++box) {
+            ++m_sources[rows[box]];
+            --m_sources[lastTakers[box]];
+        }
+        for (std::vector<int>* counts : {&m_crossings, &m_sources})
+            std::partial_sum(counts->begin(), counts->end(), counts->begin());
     }
 
     LaneLayout arrange()
@@ -128,16 +136,20 @@ private:
         std::vector<Column> columns;
         for (int first = 0; first < rowCount(); first = columns.back().lastRow + 1) {
             Column column{first, rowCount() - 1};
-            std::pair<int, double> lowest{kMostLinksAcrossFold + 1, 0};
+            std::pair<int, double> lowest{kWidestFold + 1, 0};
             double reached = 0;
             for (int row = first; row < rowCount(); reached += m_gaps[row++]) {
                 reached += m_heights[row];
-                if (reached > height * 1.15 && lowest.first <= kMostLinksAcrossFold)
+                if (reached > height * 1.15 && lowest.first <= kWidestFold)
                     break;
-                const std::pair cost(row + 1 == rowCount() ? 0 : m_crossings[row], std::abs(reached - height));
-                if (reached >= height * 0.7 ? cost < lowest : row + 1 == rowCount())
+                const std::pair cost(row + 1 == rowCount() ? 0 : m_sources[row] + m_crossings[row],
+                                     std::abs(reached - height));
+                if (reached >= height * 0.65 ? cost < lowest : row + 1 == rowCount())
                     std::tie(lowest, column.lastRow) = std::pair(cost, row);
             }
+            // An output does not get a column to itself.
+            if (column.lastRow + 3 >= rowCount())
+                column.lastRow = rowCount() - 1;
             for (int row = first; row <= column.lastRow; ++row) {
                 column.left = std::max(column.left, m_lanes.left[row]);
                 column.right = std::max(column.right, m_lanes.right[row]);
@@ -148,25 +160,30 @@ private:
         return columns;
     }
 
-    double zoomToFit(const std::vector<Column>& columns) const
+    /// The zoom at which they fit the page, less for each awkward fold.
+    double meritOf(const std::vector<Column>& columns) const
     {
         Extent size;
+        // A fold through a block is harder to follow than one between blocks.
+        double clarity = 1;
+        for (const Column& column : columns)
+            clarity -= m_sources[column.lastRow] > 1 ? 0.25 / static_cast<double>(columns.size()) : 0;
         for (const Column& column : columns)
             size = {size.width + column.left + column.right + gutterBehind(column),
                     std::max(size.height, column.height)};
-        return std::min({kPage.width / size.width, kPage.height / size.height, kGoodZoom});
+        return clarity * std::min({kPage.width / size.width, kPage.height / size.height, kGoodZoom});
     }
 
     void chooseColumns()
     {
         m_columns = columnsOf(HUGE_VAL);
-        double best = zoomToFit(m_columns);
+        double best = meritOf(m_columns);
         // A fold costs the reader something, so it has to pay.
         double demanded = 1.25;
         for (double height = m_columns.front().height / 2; height > kPage.height * 0.6 && best < kGoodZoom;
              height *= 0.93) {
             std::vector<Column> columns = columnsOf(height * 1.05);
-            if (const double zoom = zoomToFit(columns); zoom > best * demanded) {
+            if (const double zoom = meritOf(columns); zoom > best * demanded) {
                 best = zoom;
                 demanded = 1.02;
                 m_columns = std::move(columns);
@@ -249,6 +266,8 @@ private:
     std::vector<double> m_heights;
     std::vector<double> m_gaps;
     std::vector<int> m_crossings;
+    /// The boxes that those links come from.
+    std::vector<int> m_sources;
     std::vector<double> m_tops;
     std::vector<int> m_columnOfRow;
     std::vector<Column> m_columns;
@@ -276,13 +295,15 @@ std::vector<int> rowsOf(const LaneRequest& request)
     std::vector<int> rows(count);
     for (const auto& [from, to] : links)
         rows[to] = std::max(rows[to], rows[from] + 1);
-    // What nothing feeds lies just above its first taker.
+    // What nothing feeds lies just above its first taker, and so does what would lie far from it.
+    constexpr int kFar = 8;
     std::vector<int> firstTakers(count, INT32_MAX);
-    for (const auto& [from, to] : links)
+    for (auto link = links.rbegin(); link != links.rend(); ++link) {
+        const auto [from, to] = *link;
         firstTakers[from] = std::min(firstTakers[from], rows[to]);
-    for (int box = 0; box < count; ++box) {
-        if (rows[box] == 0 && firstTakers[box] != INT32_MAX)
-            rows[box] = firstTakers[box] - 1;
+        const bool isLastOfBox = link + 1 == links.rend() || (link + 1)->first != from;
+        if (isLastOfBox && (rows[from] == 0 || firstTakers[from] - rows[from] > kFar))
+            rows[from] = firstTakers[from] - 1;
     }
     return rows;
 }

@@ -31,6 +31,10 @@ public:
     Composer(const Network& network, const std::set<std::string>& openKeys)
         : m_network(network), m_openKeys(openKeys), m_faults(countFaults(network)), m_drawn(network.boxes.size(), -1)
     {
+        for (const NetworkLink& link : network.links) {
+            if (link.received->dtype != DType::Float32)
+                m_typesTaken.emplace(link.to, link.received->dtype);
+        }
         for (const Finding& finding : network.diagnosis->findings) {
             if (finding.severity != Severity::Note && finding.input >= 0)
                 m_edgeFaults.try_emplace({{finding.graph, finding.node}, finding.input}, &finding);
@@ -44,6 +48,7 @@ public:
             addLink(link);
         m_picture.size = layOut(kWholeNetwork);
         place(kWholeNetwork, {});
+        placeSideEntry();
         return std::move(m_picture);
     }
 
@@ -59,6 +64,8 @@ private:
     {
         m_levels.try_emplace(id);
         for (const BoxId member : m_network[id].members) {
+            if (m_network[member].kind == Kind::Side)
+                continue;
             m_drawn[member] = add(id, pictureBoxOf(m_network, member, m_faults[member]));
             if (!m_network[member].opens() || !m_openKeys.contains(m_network[member].key))
                 continue;
@@ -84,7 +91,7 @@ private:
     std::string nameOf(BoxId id) const
     {
         const NetworkBox& box = m_network[id];
-        return box.kind == Kind::Layer && !box.name.empty() ? box.name : box.title;
+        return box.kind == Kind::Layer ? box.title + " " + box.name : box.title;
     }
 
     int stubFor(BoxId level, BoxId far, int port, bool leadsOut, std::string_view word)
@@ -99,7 +106,10 @@ private:
     {
         Level& level = m_levels[levelId];
         const auto [entry, isNew] = level.wireBetween.try_emplace({from, to}, level.wires.size());
-        const std::string label = shortTypeOf(facts);
+        // A dtype is told where it starts, and not on each edge of a model in float16.
+        const bool keepsType =
+            m_network[link.from].kind == Kind::Input || m_typesTaken.contains({link.from, facts.dtype});
+        const std::string label = shortTypeOf({keepsType ? DType::Unknown : facts.dtype, facts.shape});
         if (isNew)
             level.wires.push_back({.from = from, .to = to, .label = label, .link = &link});
         PictureWire& wire = level.wires[entry->second];
@@ -247,10 +257,38 @@ private:
         }
     }
 
+    /// In the free corner below the last column if there is one, else beside the picture.
+    void placeSideEntry()
+    {
+        constexpr double kDistance = 48;
+        const auto found = std::ranges::find(m_network.boxes, Kind::Side, &NetworkBox::kind);
+        if (found == m_network.boxes.end())
+            return;
+        const auto id = static_cast<BoxId>(found - m_network.boxes.begin());
+        PictureBox side = pictureBoxOf(m_network, id, m_faults[id]);
+        Extent& size = m_picture.size;
+        side.corner = {size.width - side.size.width, size.height - side.size.height};
+        const auto isNear = [&](Spot spot) {
+            return spot.x > side.corner.x - kScopeMargin && spot.y > side.corner.y - kDistance;
+        };
+        const bool isTaken =
+            std::ranges::any_of(m_picture.boxes,
+                                [&](const PictureBox& box) {
+                                    return isNear({box.corner.x + box.size.width, box.corner.y + box.size.height});
+                                }) ||
+            std::ranges::any_of(m_picture.wires,
+                                [&](const PictureWire& wire) { return std::ranges::any_of(wire.points, isNear); });
+        if (isTaken || m_picture.boxes.empty())
+            side.corner = {size.width + kDistance, 0};
+        size = {side.corner.x + side.size.width, std::max(size.height, side.size.height)};
+        m_picture.boxes.push_back(std::move(side));
+    }
+
     const Network& m_network;
     const std::set<std::string>& m_openKeys;
     std::vector<FaultCount> m_faults;
     std::map<std::pair<NodeRef, int>, const Finding*> m_edgeFaults;
+    std::set<std::pair<BoxId, DType>> m_typesTaken;
     /// By box: its position in the picture.
     std::vector<int> m_drawn;
     std::map<BoxId, Level> m_levels;

@@ -45,22 +45,25 @@ struct ScopeTree::Named {
     bool isStem = false;
 };
 
-struct ScopeTree::Member {
-    std::string label;
-    int position = 0;
-    bool isChore = false;
-    NodeId node = kNoNode;
-    ScopeId scope = -1;
-};
-
 ScopeTree::ScopeTree(const GraphIndex& index, const std::vector<bool>& isLeftOut)
-    : m_index(index), m_scopeOfNode(index.idLimit(), -1)
+    : m_index(index), m_scopeOfNode(index.idLimit(), -1), m_memberOfNode(m_scopeOfNode)
 {
     const Flow flow(index);
+    m_positions = flow.positions;
+    m_isChore = flow.isChore;
     std::vector<NodeId> ids = flow.order;
     std::erase_if(ids, [&](NodeId id) { return !isLeftOut.empty() && isLeftOut[id]; });
     m_scopes[kRootScope].nodeCount = static_cast<int>(ids.size());
     adopt(sortByName(ids), 0, kRootScope);
+    // A scope comes before those in it.
+    for (ScopeId id = size() - 1; id > kRootScope; --id) {
+        for (const NodeId node : m_scopes[id].nodes)
+            cover(id, m_positions[node], {m_positions[node], m_isChore[node]});
+        for (const ScopeId child : m_scopes[id].children)
+            cover(id, m_scopes[child].firstPosition, {m_scopes[child].lastPosition, m_scopes[child].isChore});
+    }
+    for (ScopeId id = 0, named = size(); id < named; ++id)
+        dissolveScopesOnCycles(id, flow);
     for (ScopeId id = 0; id < size(); ++id)
         splitIfHuge(id, flow);
     for (std::vector<ScopeId> open{kRootScope}; !open.empty();) {
@@ -145,25 +148,51 @@ void ScopeTree::adopt(const std::vector<Named>& named, int source, ScopeId into)
     }
 }
 
-std::vector<ScopeTree::Member> ScopeTree::takeMembers(ScopeId id, const Flow& flow)
+void ScopeTree::cover(ScopeId id, int firstPosition, const Member& member)
 {
-    const std::size_t prefixSize = m_scopes[id].prefix.size();
+    Scope& scope = m_scopes[id];
+    scope.firstPosition = std::min(scope.firstPosition, firstPosition);
+    scope.lastPosition = std::max(scope.lastPosition, member.position);
+    scope.isChore = scope.isChore && member.isChore;
+}
+
+std::vector<ScopeTree::Member> ScopeTree::membersOf(ScopeId id) const
+{
     std::vector<Member> members;
-    for (const NodeId node : std::exchange(m_scopes[id].nodes, {})) {
-        const std::string& name = m_index[node].name;
-        members.push_back({name.substr(prefixSize, name.find('/', prefixSize + 1) - prefixSize), flow.positions[node],
-                           flow.isChore[node], node});
-    }
-    for (const ScopeId child : std::exchange(m_scopes[id].children, {})) {
-        Member member{.label = m_scopes[child].label, .isChore = true, .scope = child};
-        forEachNodeIn(child, [&](NodeId node) {
-            member.position = std::max(member.position, flow.positions[node]);
-            member.isChore = member.isChore && flow.isChore[node];
-        });
-        members.push_back(std::move(member));
-    }
+    for (const NodeId node : m_scopes[id].nodes)
+        members.push_back({m_positions[node], m_isChore[node], node});
+    for (const ScopeId child : m_scopes[id].children)
+        members.push_back({m_scopes[child].lastPosition, m_scopes[child].isChore, kNoNode, child});
     std::ranges::sort(members, {}, &Member::position);
     return members;
+}
+
+/// Each comes after those that feed it, and only what feeds no part of the model counts as a chore.
+std::vector<ScopeTree::Member> ScopeTree::takeMembers(ScopeId id, const Flow& flow)
+{
+    std::vector<Member> members = membersOf(id);
+    std::vector<std::pair<int, int>> links = linksAmong(members, flow);
+    const std::vector<int> order = producersFirst(static_cast<int>(members.size()), links);
+    std::ranges::sort(links);
+    std::vector<Member> sorted(members.size());
+    for (std::size_t nth = order.size(); nth-- > 0;) {
+        Member& member = members[order[nth]];
+        for (const auto& [from, to] : std::ranges::equal_range(links, order[nth], {}, &std::pair<int, int>::first))
+            member.isChore = member.isChore && members[to].isChore;
+        sorted[nth] = member;
+    }
+    m_scopes[id].nodes.clear();
+    m_scopes[id].children.clear();
+    return sorted;
+}
+
+std::string ScopeTree::labelOf(const Member& member, ScopeId within) const
+{
+    if (member.node == kNoNode)
+        return m_scopes[member.scope].label;
+    const std::size_t known = m_scopes[within].prefix.size();
+    const std::string& name = m_index[member.node].name;
+    return name.substr(known, name.find('/', known + 1) - known);
 }
 
 void ScopeTree::addMembers(ScopeId id, std::span<const Member> members)
@@ -183,8 +212,10 @@ void ScopeTree::addPart(ScopeId whole, std::string label, std::span<const Member
                                    .prefix = m_scopes[whole].prefix});
     m_scopes[whole].children.push_back(part);
     addMembers(part, members);
-    for (const Member& member : members)
+    for (const Member& member : members) {
         m_scopes[part].nodeCount += member.node != kNoNode ? 1 : m_scopes[member.scope].nodeCount;
+        cover(part, member.position, member);
+    }
 }
 
 void ScopeTree::splitIfHuge(ScopeId id, const Flow& flow)
@@ -214,7 +245,7 @@ void ScopeTree::splitIfHuge(ScopeId id, const Flow& flow)
         const Member& last =
             *std::ranges::min_element(ends, {}, [&](const Member& member) { return flow.crossings[member.position]; });
         const std::span<const Member> run = rest.first(&last - rest.data() + 1);
-        addPart(id, run.front().label + " … " + run.back().label, run);
+        addPart(id, labelOf(run.front(), id) + " … " + labelOf(run.back(), id), run);
         rest = rest.subspan(run.size());
     }
 }
@@ -261,7 +292,7 @@ std::string ScopeTree::summaryOf(ScopeId id) const
            (ops.empty() ? "" : ": " + join(ops));
 }
 
-std::vector<FaultCount> ScopeTree::countFaults(const Findings& findings, GraphId graph) const
+std::vector<FaultCount> ScopeTree::countFaults(const Analysis& analysis, const Findings& findings, GraphId graph) const
 {
     std::vector<FaultCount> counts(m_scopes.size());
     for (const Finding& finding : findings) {
@@ -269,6 +300,10 @@ std::vector<FaultCount> ScopeTree::countFaults(const Findings& findings, GraphId
             continue;
         for (ScopeId id = scopeOf(finding.node); id > kRootScope; id = m_scopes[id].parent)
             counts[id].add(finding.severity);
+    }
+    for (const auto& [call, faults] : faultsBehindCalls(analysis, findings, graph)) {
+        for (ScopeId id = scopeOf(call); id > kRootScope; id = m_scopes[id].parent)
+            counts[id].add(faults.severity, faults.count);
     }
     return counts;
 }

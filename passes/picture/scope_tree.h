@@ -23,12 +23,26 @@ struct Scope {
     std::vector<NodeId> nodes;
     /// Those in its children included.
     int nodeCount = 0;
+    /// Of its nodes, in the order of execution.
+    int firstPosition = INT32_MAX;
+    int lastPosition = 0;
+    /// It serves only to initialize, save or train.
+    bool isChore = true;
 };
 
 /// A graph's name scopes, tidied for showing: tiny ones dissolve into their parent, and huge ones are split by
-/// the stems of their names, then into the model and its chores, and else into runs that few edges join.
+/// the stems of their names, then into the model and its chores, and else into runs that few edges join. A scope that
+/// data leaves and enters again dissolves too.
 class ScopeTree {
 public:
+    /// A node or a scope.
+    struct Member {
+        int position = 0;
+        bool isChore = false;
+        NodeId node = kNoNode;
+        ScopeId scope = -1;
+    };
+
     /// `isLeftOut` is by node id, and may be empty.
     explicit ScopeTree(const GraphIndex& index, const std::vector<bool>& isLeftOut = {});
 
@@ -40,27 +54,37 @@ public:
     std::string_view shortName(NodeId node) const;
     /// "3200 ops: Conv2D, Relu", or "312 × 4 ops: MatMul, Tanh" for blocks that repeat.
     std::string summaryOf(ScopeId id) const;
+    /// In the order of execution.
+    std::vector<Member> membersOf(ScopeId id) const;
+    void forEachNodeIn(ScopeId id, const std::function<void(NodeId)>& visit) const;
     /// By scope.
-    std::vector<FaultCount> countFaults(const Findings& findings, GraphId graph) const;
+    std::vector<FaultCount> countFaults(const Analysis& analysis, const Findings& findings, GraphId graph) const;
 
 private:
     /// A scope as the names spell it.
     struct Named;
-    /// A node or a scope, as a huge scope is split.
-    struct Member;
 
     std::vector<Named> sortByName(const std::vector<NodeId>& ids) const;
     void adopt(const std::vector<Named>& named, int source, ScopeId into);
     void splitIfHuge(ScopeId id, const Flow& flow);
+    void dissolveScopesOnCycles(ScopeId id, const Flow& flow);
+    /// As positions among them.
+    std::vector<std::pair<int, int>> linksAmong(std::span<const Member> members, const Flow& flow);
     std::vector<Member> takeMembers(ScopeId id, const Flow& flow);
+    std::string labelOf(const Member& member, ScopeId within) const;
+    void cover(ScopeId id, int firstPosition, const Member& member);
     void addMembers(ScopeId id, std::span<const Member> members);
     void addPart(ScopeId whole, std::string label, std::span<const Member> members);
-    void forEachNodeIn(ScopeId id, const std::function<void(NodeId)>& visit) const;
     ScopeId addScope(Scope scope);
 
     const GraphIndex& m_index;
     std::vector<Scope> m_scopes{1};
     std::vector<ScopeId> m_scopeOfNode;
+    // By node.
+    std::vector<int> m_positions;
+    std::vector<bool> m_isChore;
+    /// All -1, except while linksAmong runs.
+    std::vector<int> m_memberOfNode;
 };
 
 } // namespace gm

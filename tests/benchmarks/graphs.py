@@ -34,6 +34,22 @@ def calls(functions):
     return graph
 
 
+def flat_network(boxes):
+    """Residual blocks of two convolutions and a sum, each a box of the Network view."""
+    graph = chain(1)
+    graph.node[0].attr["shape"].CopyFrom(AttrValue(shape={"dim": [{"size": 8}] * 4}))
+    kernel = {"dtype": DT_FLOAT, "tensor_shape": {"dim": [{"size": size} for size in (3, 3, 8, 8)]}, "float_val": [1]}
+    window = {"T": FLOAT, "strides": AttrValue(list={"i": [1] * 4}), "padding": AttrValue(s=b"SAME")}
+    for block in range(boxes // 3):
+        start = source = graph.node[-1].name
+        for name in ("block_%d/first" % block, "block_%d/second" % block):
+            graph.node.add(name=name + "/kernel", op="Const", attr={"dtype": FLOAT, "value": AttrValue(tensor=kernel)})
+            graph.node.add(name=name + "/Conv2D", op="Conv2D", input=[source, name + "/kernel"], attr=window)
+            source = graph.node.add(name=name + "/Relu", op="Relu", input=[name + "/Conv2D"], attr={"T": FLOAT}).name
+        graph.node.add(name="block_%d/sum" % block, op="Add", input=[start, source], attr={"T": FLOAT})
+    return graph
+
+
 def ir(layers):
     def port(side, number):
         return '<%s><port id="%d" precision="FP32"><dim>1</dim><dim>8</dim></port></%s>' % (side, number, side)
@@ -52,6 +68,7 @@ folder = Path(sys.argv[1])
 for size, name in ((10_000, "10k"), (100_000, "100k")):
     (folder / f"ir_{name}.xml").write_text(ir(size))
     (folder / f"ir_{name}.bin").write_bytes(b"")
+(folder / "layers_1500.pb").write_bytes(flat_network(1500).SerializeToString())
 for size in (50, 500):
     (folder / f"functions_{size}.pb").write_bytes(calls(size).SerializeToString())
 for size, name in ((100_000, "100k"), (1_000_000, "1m")):

@@ -60,7 +60,7 @@ def make_graphs():
     python = RUNTIMES / "tf-2.18/bin/python"
     if not (FOLDER / "weights_1g.pb").exists():
         output_of(python, SHARED / "tools/make_large.py", FOLDER)
-    if not (FOLDER / "scoped_100k.pbtxt").exists():
+    if not (FOLDER / "layers_1500.pb").exists():
         output_of(python, Path(__file__).resolve().with_name("graphs.py"), FOLDER)
         for name in ("scoped_10k", "scoped_100k"):
             output_of(PROGRAMS / "graphmedic", "convert", name + ".pb", "-o", name + ".pbtxt")
@@ -77,7 +77,7 @@ def measure_processes(unit):
         return measure(PROGRAMS / "graphmedic-gui", name + ".pb", "--screenshot", name + ".png")
     against("`check` scoped_100k", ours("check", "scoped_100k.pb"), 15, 300)
     against("`repair` broken_100k", ours("repair", "broken_100k.pb", "-o", "out.pb"), 5, 500)
-    for name in ("scoped_100k", "broken_100k", "flat_10k", "hubs_10k"):
+    for name in ("scoped_100k", "broken_100k", "flat_10k", "hubs_10k", "layers_1500"):
         against("Window on " + name, window(name), 6, 500)
     against("`check` weights_1g", ours("check", "weights_1g.pb"), 50, 100)
     against("Window on weights_1g", window("weights_1g"), 10, 250)

@@ -3,7 +3,6 @@
 
 #include "canvas/canvas.h"
 #include "gui/main_window.h"
-#include "picture/scope_tree.h"
 
 #include <QApplication>
 #include <QElapsedTimer>
@@ -33,12 +32,11 @@ public:
             return false;
         const std::shared_ptr<const Analysis> analysis = document.diagnosis()->analysis;
         const GraphIndex& index = analysis->main().index;
-        const ScopeTree tree(index);
-        std::set<std::string> open;
         std::vector<double> times;
-        for (ScopeId id = kRootScope; !tree[id].children.empty(); id = tree[id].children.back()) {
-            open.insert(tree[tree[id].children.back()].key);
-            times.push_back(timeUntil([&] { m_canvas.setOpenScopes(open); }, [&] { return !m_canvas.isDrawing(); }));
+        for (const Box* box = lastClosedBox(); box != nullptr; box = lastClosedBox(box->rect)) {
+            const std::string key = box->scopeKey;
+            times.push_back(timeUntil([&] { m_canvas.toggle(key); }, [&] { return !m_canvas.isDrawing(); }));
+            box = m_canvas.drawing().boxShowing({}, key);
         }
         print("open-scope", times, 1);
 
@@ -53,7 +51,7 @@ public:
         }
         print("edit", times, 0.5);
         print("undo", undos, 0.5);
-        panAndZoom(tree);
+        panAndZoom();
         print("stall", {m_longestStall}, 1);
         return true;
     }
@@ -98,13 +96,24 @@ private:
         return time;
     }
 
-    void panAndZoom(const ScopeTree& tree)
+    const Box* lastClosedBox(const QRectF& within = {}) const
+    {
+        const Box* last = nullptr;
+        for (const Box& box : m_canvas.drawing().boxes)
+            last = box.kind == Box::Kind::ClosedScope && (within.isNull() || within.contains(box.rect)) ? &box : last;
+        return last;
+    }
+
+    void panAndZoom()
     {
         constexpr std::size_t kBoxes = 5000;
-        std::set<std::string> open;
-        for (ScopeId next = 1; m_canvas.drawing().boxes.size() < kBoxes && next < tree.size();) {
-            for (const ScopeId end = std::min(next + 100, tree.size()); next < end; ++next)
-                open.insert(tree[next].key);
+        while (m_canvas.drawing().boxes.size() < kBoxes && lastClosedBox() != nullptr) {
+            std::set<std::string> open = m_canvas.drawing().openScopes;
+            const std::size_t most = open.size() + 30;
+            for (const Box& box : m_canvas.drawing().boxes) {
+                if (box.kind == Box::Kind::ClosedScope && open.size() < most)
+                    open.insert(box.scopeKey);
+            }
             m_canvas.setOpenScopes(open);
             settle();
         }
@@ -127,7 +136,7 @@ private:
     }
 
     MainWindow m_window{false};
-    Canvas& m_canvas = *m_window.findChild<Canvas*>();
+    Canvas& m_canvas = *m_window.findChild<Canvas*>("canvas");
     double m_longestStall = 0;
 };
 

@@ -28,7 +28,8 @@ QString valueText(const TensorFacts& facts)
 
 BoxContent::BoxContent(const Diagnosis& diagnosis, GraphId graph, const Theme& theme)
     : m_graph(diagnosis.analysis->graph(graph)), m_theme(theme), m_titleMetrics(theme.titleFont),
-      m_smallMetrics(theme.smallFont), m_isInline(m_graph.index.idLimit())
+      m_smallMetrics(theme.smallFont), m_behindCalls(faultsBehindCalls(*diagnosis.analysis, diagnosis.findings, graph)),
+      m_isInline(m_graph.index.idLimit())
 {
     for (const Finding& finding : diagnosis.findings) {
         if (finding.graph == graph && finding.node != kNoNode && finding.severity != Severity::Note)
@@ -139,6 +140,8 @@ Box BoxContent::nodeBox(NodeId node, std::string_view shortName) const
             box.rows.push_back(
                 {node, m_smallMetrics.elidedText("calls " + toQt(function->name), Qt::ElideMiddle, kWidestText)});
     }
+    if (const auto inner = m_behindCalls.find(node); inner != m_behindCalls.end())
+        box.faults = inner->second;
     if (const auto found = m_findings.find(node); found != m_findings.end()) {
         for (const Finding* finding : found->second) {
             box.faults.add(finding->severity);
@@ -165,6 +168,7 @@ Box BoxContent::scopeBox(const ScopeTree& tree, ScopeId id, FaultCount faults) c
 {
     const Scope& scope = tree[id];
     Box box{.kind = Box::Kind::ClosedScope,
+            .part = id,
             .scopeKey = scope.key,
             .title = "▸ " + toQt(scope.label),
             .subtitle = toQt(tree.summaryOf(id)),

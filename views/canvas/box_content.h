@@ -1,7 +1,6 @@
 #pragma once
 
 #include "canvas/drawing.h"
-#include "pipeline/pipeline.h"
 #include "support/theme.h"
 
 #include <QFontMetricsF>
@@ -38,6 +37,7 @@ private:
     QFontMetricsF m_titleMetrics;
     QFontMetricsF m_smallMetrics;
     std::unordered_map<NodeId, std::vector<const Finding*>> m_findings;
+    std::map<NodeId, FaultCount> m_behindCalls;
     std::vector<bool> m_isInline;
     std::vector<std::pair<NodeId, NodeId>> m_backEdges;
     std::multimap<NodeId, QString> m_portMapRows;

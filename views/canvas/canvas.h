@@ -10,8 +10,8 @@ namespace gm {
 
 class Minimap;
 
-/// Draws one graph of a model, with scopes that open in place. The scene only holds the room: items would take longer
-/// to make than the whole drawing takes to paint. canvas_input.cpp has the mouse and the keys.
+/// Draws the network of a model or one of its graphs, with scopes that open in place. The scene only holds the room:
+/// items would take longer to make than the whole drawing takes to paint. canvas_input.cpp has the mouse and the keys.
 class Canvas : public QGraphicsView {
     Q_OBJECT
 
@@ -19,24 +19,37 @@ public:
     /// QFrame has a Box too.
     using Box = gm::Box;
 
-    explicit Canvas(QWidget* parent = nullptr);
+    explicit Canvas(const char* name, QWidget* parent = nullptr);
     ~Canvas() override;
 
     /// Forgets the open scopes and the place, for another model.
     void reset();
     /// Keeps the user's place. `changes` are marked.
-    void setModel(std::shared_ptr<const Diagnosis> diagnosis, std::vector<Change> changes = {});
-    /// Opens the scopes around the node and brings it into view; with kNoNode, shows the whole graph.
+    void setModel(std::shared_ptr<const Diagnosis> diagnosis, std::shared_ptr<const SharedNetwork> network,
+                  std::vector<Change> changes);
+    /// Opens the scopes around the node and brings it into view; with kNoNode, shows the whole graph. What the network
+    /// leaves aside is shown in Ops.
     void reveal(GraphId graph, NodeId node, const std::vector<NodeId>& chain = {});
+    /// Brings the node into sight with as little movement as it takes, and leaves the selection alone.
+    void seek(NodeRef node);
+    /// Keeps the selection.
+    void setView(View view);
+    /// Goes over to Ops unless the network shows the fault plainly.
+    void chooseViewFor(const Finding& fault);
     void setOpenScopes(std::set<std::string> keys);
+    void openAll();
+    /// Opens or closes the scope.
+    void toggle(const std::string& key);
     /// Is about the selected node.
     void setLens(Lens::Kind kind);
     void fit();
     void fitScope(const std::string& key);
     void zoomBy(double factor);
-    void lookAt(QPointF scenePosition);
+    void lookAt(QPointF scenePosition, std::optional<double> zoom = std::nullopt);
 
-    GraphId graph() const { return m_graph; }
+    View view() const { return m_request.view; }
+    /// That of the selection, which is also the one that Ops draws.
+    GraphId graph() const { return m_look.graph; }
     const Drawing& drawing() const { return m_drawing; }
     /// Null until a model is set.
     const std::shared_ptr<const Diagnosis>& diagnosis() const { return m_request.diagnosis; }
@@ -54,6 +67,8 @@ signals:
     /// An edge was dragged to another node, which should feed it from now on.
     void rewired(gm::Use edge, gm::NodeId source);
     void drawingChanged();
+    /// It was panned or zoomed.
+    void moved();
 
 protected:
     void drawBackground(QPainter* painter, const QRectF& rect) override;
@@ -73,20 +88,29 @@ private:
 
     void redraw(Place place);
     void showDrawing(Drawing drawing);
+    bool hasGraph(GraphId graph) const;
+    std::set<std::string>& openScopes();
     void goToPlace();
+    void bringIntoSight(const QRectF& rect);
+    void centerNear(QPointF wanted);
+    QPointF startOf(const QRectF& part) const;
+    double zoomToFit(const QRectF& rect) const;
     void fitRect(const QRectF& rect);
-    const Box* findBox(NodeId node, const std::string& scopeKey) const;
+    void noteMove();
     const Box* boxAt(QPoint position) const;
     const Wire* wireAt(QPoint position) const;
     const Box* anchorBox() const;
-    void select(const Box* box, NodeId node, bool adds = false);
+    void select(const Box* box, NodeRef node, bool adds = false);
     void selectTowards(QPointF direction);
     void activate(const Box& box);
 
     DrawingRequest m_request;
-    GraphId m_graph = kMainGraph;
-    std::map<GraphId, std::set<std::string>> m_openScopes;
     std::string m_selectedScope;
+    /// What the next drawing brings into sight.
+    struct {
+        NodeRef node;
+        std::string scopeKey;
+    } m_sought;
     /// Holds until the user moves the view, so that it survives a resize and a redraw that overtakes another.
     Place m_place = Place::Whole;
     Drawing m_drawing;

@@ -14,13 +14,13 @@ namespace gm {
 namespace {
 
 /// The constant whose row lies there, else the box's own node.
-NodeId nodeAt(const Box& box, QPointF position)
+NodeRef nodeAt(const Box& box, QPointF position)
 {
     for (int row = 0; row < std::ssize(box.rows); ++row) {
-        if (rowRect(box, row).contains(position))
-            return box.rows[row].node;
+        if (rowRect(box, row).contains(position) && box.rows[row].node != kNoNode)
+            return {box.rows[row].graph, box.rows[row].node};
     }
-    return box.node;
+    return {box.graph, box.node};
 }
 
 } // namespace
@@ -50,33 +50,48 @@ const Wire* Canvas::wireAt(QPoint position) const
     return found == m_drawing.wires.end() ? nullptr : &*found;
 }
 
-void Canvas::select(const Box* box, NodeId node, bool adds)
+void Canvas::select(const Box* box, NodeRef node, bool adds)
 {
+    if (node.exists() && node.graph != graph()) {
+        m_look.graph = node.graph;
+        m_look.chain.clear();
+        adds = false;
+    }
     if (!adds)
         m_look.selection.clear();
-    const bool isDropped = m_look.selection.erase(node) > 0;
-    if (!isDropped && node != kNoNode)
-        m_look.selection.insert(node);
+    const bool isDropped = m_look.selection.erase(node.node) > 0;
+    if (!isDropped && node.exists())
+        m_look.selection.insert(node.node);
     m_look.selectedBox = isDropped ? nullptr : box;
     m_look.selectedWire = nullptr;
-    m_look.selectedNode = isDropped ? kNoNode : node;
+    m_look.selectedNode = isDropped ? kNoNode : node.node;
     m_selectedScope = box != nullptr ? box->scopeKey : "";
     viewport()->update();
-    emit nodeSelected(m_drawing.graph, m_look.selectedNode);
+    m_minimap->followView();
+    emit nodeSelected(graph(), m_look.selectedNode);
+}
+
+void Canvas::toggle(const std::string& key)
+{
+    if (openScopes().erase(key) == 0)
+        openScopes().insert(key);
+    m_sought = {.scopeKey = key};
+    redraw(Place::Keep);
 }
 
 void Canvas::activate(const Box& box)
 {
-    if (box.kind == Box::Kind::Node) {
-        emit nodeActivated(m_drawing.graph, box.node);
-    } else if (box.kind == Box::Kind::Stub) {
-        reveal(m_drawing.graph, box.node);
+    if (box.kind == Box::Kind::Stub) {
+        reveal(box.graph, box.node);
+    } else if (box.kind != Box::Kind::Node) {
+        select(&box, {box.graph, box.node});
+        toggle(box.scopeKey);
+    } else if (view() == View::Network) {
+        if (m_look.selectedBox != &box)
+            select(&box, {box.graph, box.node});
+        setView(View::Ops);
     } else {
-        select(&box, kNoNode);
-        std::set<std::string>& open = m_openScopes[m_graph];
-        if (open.erase(box.scopeKey) == 0)
-            open.insert(box.scopeKey);
-        redraw(Place::Keep);
+        emit nodeActivated(box.graph, box.node);
     }
 }
 
@@ -95,7 +110,7 @@ void Canvas::selectTowards(QPointF direction)
     };
     const Box& best = *std::ranges::min_element(m_drawing.boxes, {}, costOf);
     const Box* next = m_look.selectedBox != nullptr && std::isfinite(costOf(best)) ? &best : from;
-    select(next, next->node);
+    select(next, {next->graph, next->node});
     ensureVisible(QRectF(spotOf(*next), QSizeF(1, 1)), viewport()->width() / 4, viewport()->height() / 4);
 }
 
@@ -129,15 +144,16 @@ void Canvas::mousePressEvent(QMouseEvent* event)
     const Box* box = boxAt(event->pos());
     const bool isLeft = event->button() == Qt::LeftButton;
     if (box != nullptr && box->kind != Box::Kind::OpenScope) {
-        const NodeId node = nodeAt(*box, mapToScene(event->pos()));
+        const NodeRef node = nodeAt(*box, mapToScene(event->pos()));
         // The menu is for the whole selection.
-        if (isLeft || !m_look.selection.contains(node))
+        if (isLeft || node.graph != graph() || !m_look.selection.contains(node.node))
             select(box, node, event->modifiers().testFlag(Qt::ControlModifier));
     } else if (const Wire* wire = wireAt(event->pos())) {
-        select(nullptr, kNoNode);
+        select(nullptr, {});
+        m_look.graph = wire->graph;
         m_look.selectedWire = wire;
         m_grip = isLeft ? std::optional(event->pos()) : std::nullopt;
-        emit nodeSelected(m_drawing.graph, wire->edge.value_or(Use()).node);
+        emit nodeSelected(graph(), wire->edge.value_or(Use()).node);
         return;
     }
     // A press on the background, or inside an open scope, only starts a drag.
@@ -158,14 +174,17 @@ void Canvas::mouseMoveEvent(QMouseEvent* event)
 void Canvas::mouseReleaseEvent(QMouseEvent* event)
 {
     const Box* box = m_looseEnd ? boxAt(event->pos()) : nullptr;
-    const NodeId source = box != nullptr ? nodeAt(*box, mapToScene(event->pos())) : kNoNode;
+    NodeRef source = box != nullptr ? nodeAt(*box, mapToScene(event->pos())) : NodeRef();
+    // A stacked box gives what its last op gives.
+    if (box != nullptr && m_drawing.network)
+        source = box->kind == Box::Kind::Node ? (*m_drawing.network)[box->part].tail : NodeRef();
     const std::optional<Use> edge = m_look.selectedWire != nullptr ? m_look.selectedWire->edge : std::nullopt;
     m_grip.reset();
     m_looseEnd.reset();
     viewport()->update();
     QGraphicsView::mouseReleaseEvent(event);
-    if (edge && source != kNoNode && source != edge->node)
-        emit rewired(*edge, source);
+    if (edge && source.exists() && source.graph == graph() && source.node != edge->node)
+        emit rewired(*edge, source.node);
 }
 
 void Canvas::mouseDoubleClickEvent(QMouseEvent* event)
@@ -190,7 +209,7 @@ void Canvas::keyPressEvent(QKeyEvent* event)
     } else if (event->key() == Qt::Key_Escape && lens() != Lens::Kind::None) {
         setLens(Lens::Kind::None);
     } else if (event->key() == Qt::Key_Escape) {
-        select(nullptr, kNoNode);
+        select(nullptr, {});
     } else {
         QGraphicsView::keyPressEvent(event);
     }

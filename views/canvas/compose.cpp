@@ -1,12 +1,13 @@
 #include "canvas/compose.h"
 
 #include "analysis/endpoints.h"
+#include "canvas/change_marks.h"
 #include "canvas/drawing_basis.h"
+#include "canvas/network_drawing.h"
 
 namespace gm {
 namespace {
 
-constexpr double kScopeMargin = 14;
 /// A box with more consumers than this in one scope is drawn as a stub at each.
 constexpr int kMostFanOut = 10;
 constexpr std::size_t kBoxesOfFirstPicture = 24;
@@ -37,6 +38,7 @@ struct Level {
     Layout layout;
 };
 
+/// Lays out each open scope by itself, innermost first.
 class Composer {
 public:
     Composer(const DrawingRequest& request, const DrawingBasis& basis, LayoutClient& layouts,
@@ -90,18 +92,20 @@ private:
     void chooseOpenScopes()
     {
         std::set<std::string>& open = m_drawing.openScopes;
-        open = m_request.openScopes;
+        const auto chosen = m_request.openScopes.find(m_request.graph);
+        if (chosen != m_request.openScopes.end())
+            open = chosen->second;
         if (const NodeId node = hostOf(m_request.reveal); node != kNoNode) {
             for (ScopeId id = m_tree.scopeOf(node); id != kRootScope; id = m_tree[id].parent)
                 open.insert(m_tree[id].key);
         }
-        if (!m_request.opensWhatFits)
+        if (chosen != m_request.openScopes.end())
             return;
         const auto membersOf = [&](ScopeId id) { return m_tree[id].nodes.size() + m_tree[id].children.size(); };
         // A lone scope at the top says nothing while it is closed.
         ScopeId top = kRootScope;
         std::size_t shown = membersOf(top);
-        while (m_tree[top].children.size() == 1 &&
+        while (m_tree[top].children.size() == 1 && !m_tree[m_tree[top].children.front()].isChore &&
                (shown <= 3 || shown + membersOf(m_tree[top].children.front()) <= kBoxesOfFirstPicture)) {
             top = m_tree[top].children.front();
             shown += membersOf(top);
@@ -112,6 +116,9 @@ private:
     int addBox(ScopeId level, Box box)
     {
         box.depth = m_tree[level].depth;
+        box.graph = m_request.graph;
+        for (Box::Row& row : box.rows)
+            row.graph = box.graph;
         m_levels[level].boxes.push_back(static_cast<int>(m_drawing.boxes.size()));
         m_drawing.boxes.push_back(std::move(box));
         m_levelOfBox.push_back(level);
@@ -135,12 +142,15 @@ private:
 
     void markChanges()
     {
+        ChangeMarks marks;
         for (const Change& change : m_request.changes) {
-            if (change.graph != m_request.graph || hostOf(change.node) == kNoNode)
-                continue;
-            Box& box = m_drawing.boxes[boxShowing(change.node)];
-            box.change = box.node == change.node ? change.kind : box.change.value_or(ChangeKind::Changed);
+            // A constant that is only a row changes the box that it is in.
+            if (change.graph == m_request.graph && hostOf(change.node) != kNoNode)
+                marks.add(boxShowing(change.node),
+                          hostOf(change.node) == change.node ? change.kind : ChangeKind::Changed,
+                          m_drawing.boxes[boxShowing(change.node)].node == change.node);
         }
+        marks.apply(m_drawing, [&](const Box& box) { return box.part < 0 ? 1 : m_tree[box.part].nodeCount; });
     }
 
     void dimOutsideLens()
@@ -281,15 +291,13 @@ private:
             if (route.points.size() < 4)
                 continue;
             Wire wire = std::move(level.links[position].wire);
-            wire.path.moveTo(route.points.front());
-            for (std::size_t at = 1; at + 2 < route.points.size(); at += 3)
-                wire.path.cubicTo(route.points[at], route.points[at + 1], route.points[at + 2]);
-            wire.path.translate(origin);
+            wire.graph = m_request.graph;
             wire.labelRect = QRectF(QPointF(), m_content.labelSize(wire));
-            wire.labelRect.moveCenter(origin + route.labelCenter);
-            wire.bounds = wire.path.controlPointRect()
-                              .united(wire.labelRect)
-                              .adjusted(-kArrowLength, -kArrowLength, kArrowLength, kArrowLength);
+            wire.labelRect.moveCenter(wire.label.isEmpty() ? route.points.front() : route.labelCenter);
+            wire.follow(route.points);
+            wire.path.translate(origin);
+            wire.bounds.translate(origin);
+            wire.labelRect.translate(origin);
             wire.isDimmed = m_drawing.boxes[level.links[position].from].isDimmed ||
                             m_drawing.boxes[level.links[position].to].isDimmed;
             m_drawing.wires.push_back(std::move(wire));
@@ -320,9 +328,16 @@ private:
 
 Drawing DrawingComposer::draw(const DrawingRequest& request, const std::atomic<bool>& stop)
 {
+    if (request.network && request.view == View::Network) {
+        if (const std::shared_ptr<const Network> network = request.network->get(); suitsRequest(*network, request))
+            return stop ? Drawing() : drawNetwork(network, request);
+    }
     if (!m_basis || !m_basis->serves(request))
         m_basis = std::make_shared<const DrawingBasis>(request);
-    return stop ? Drawing() : Composer(request, *m_basis, *m_layouts, stop).compose();
+    Drawing drawing = stop ? Drawing() : Composer(request, *m_basis, *m_layouts, stop).compose();
+    drawing.diagnosis = request.diagnosis;
+    drawing.tree = {m_basis, &m_basis->tree};
+    return drawing;
 }
 
 } // namespace gm

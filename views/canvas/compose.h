@@ -2,7 +2,7 @@
 
 #include "canvas/drawing.h"
 #include "layout/layout_client.h"
-#include "pipeline/pipeline.h"
+#include "network/shared_network.h"
 #include "support/theme.h"
 
 namespace gm {
@@ -14,18 +14,26 @@ struct Lens {
 
     Kind kind = Kind::None;
     NodeId node = kNoNode;
+    GraphId graph = kMainGraph;
 
     friend bool operator==(const Lens&, const Lens&) = default;
 };
 
 struct DrawingRequest {
     std::shared_ptr<const Diagnosis> diagnosis;
+    /// Of the same diagnosis. Without one, the view is Ops.
+    std::shared_ptr<const SharedNetwork> network;
+    View view = View::Network;
+    /// Whether Ops takes over if the network shows nothing of the node to reveal, or of the model.
+    bool mayLeaveNetwork = false;
+    /// Ops takes over unless the network shows this plainly.
+    std::optional<Finding> fault;
+    /// Of the node to reveal, and the one that Ops draws.
     GraphId graph = kMainGraph;
-    std::set<std::string> openScopes;
+    /// By graph, and under kNoGraph those of the network. Where there are none, what fits is opened.
+    std::map<GraphId, std::set<std::string>> openScopes;
     /// The scopes around this node are opened too.
     NodeId reveal = kNoNode;
-    /// Opens scopes for as long as the picture stays small.
-    bool opensWhatFits = false;
     std::vector<Change> changes;
     Lens lens;
     Theme theme;
@@ -41,7 +49,6 @@ public:
     {
     }
 
-    /// Lays out each open scope by itself, innermost first.
     Drawing draw(const DrawingRequest& request, const std::atomic<bool>& stop);
 
 private:

@@ -25,7 +25,7 @@ DrawingBasis::DrawingBasis(const DrawingRequest& request)
     : diagnosis(request.diagnosis), graph(request.graph), lens(request.lens), isDark(request.theme.isDark),
       index(diagnosis->analysis->graph(graph).index), content(*diagnosis, graph, request.theme),
       isInLens(nodesInLens(index, lens)), tree(index, nodesWithoutBox()),
-      faults(tree.countFaults(diagnosis->findings, graph))
+      faults(tree.countFaults(*diagnosis->analysis, diagnosis->findings, graph))
 {
 }
 

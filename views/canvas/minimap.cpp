@@ -22,19 +22,46 @@ void Minimap::setWanted(bool isWanted)
     followView();
 }
 
-void Minimap::followView()
+QRect Minimap::placeIn(int corner, QSize size) const
 {
     constexpr int kGap = 8;
+    return {QPoint(corner % 2 == 0 ? m_canvas.width() - size.width() - kGap : kGap,
+                   corner < 2 ? m_canvas.height() - size.height() - kGap : kGap),
+            size};
+}
+
+std::pair<int, int> Minimap::boxesUnder(const QRect& place) const
+{
+    const QRectF covered = m_canvas.mapToScene(place).boundingRect();
+    std::pair<int, int> counts;
+    for (const Box& box : m_canvas.drawing().boxes) {
+        if (box.kind != Box::Kind::OpenScope && box.rect.intersects(covered))
+            ++(&box == m_canvas.look().selectedBox || box.faults.count > 0 || box.change || box.isRound
+                   ? counts.first
+                   : counts.second);
+    }
+    return counts;
+}
+
+void Minimap::followView()
+{
     const QRectF& bounds = m_canvas.drawing().bounds;
-    setVisible(m_isWanted && !bounds.isEmpty() && !m_canvas.visibleRect().contains(bounds));
     const QSize wanted = bounds.size()
-                             .scaled(170, std::min(150, m_canvas.height() / 3), Qt::KeepAspectRatio)
+                             .scaled(150, std::min(120, m_canvas.height() / 3), Qt::KeepAspectRatio)
                              .toSize()
                              .expandedTo({50, 40});
     if (wanted != size())
         forgetPicture();
-    setGeometry(
-        QRect(QPoint(m_canvas.width() - wanted.width() - kGap, m_canvas.height() - wanted.height() - kGap), wanted));
+    bool shows = m_isWanted && !bounds.isEmpty() && !m_canvas.visibleRect().contains(bounds);
+    if (shows && !m_isHeld && (m_picture.isNull() || boxesUnder(placeIn(m_corner, wanted)).first > 0)) {
+        std::array<std::pair<int, int>, 4> covered;
+        for (int corner = 0; corner < std::ssize(covered); ++corner)
+            covered.at(corner) = boxesUnder(placeIn(corner, wanted));
+        m_corner = static_cast<int>(std::ranges::min_element(covered) - covered.begin());
+        shows = covered.at(m_corner).first == 0;
+    }
+    setVisible(shows);
+    setGeometry(placeIn(m_corner, wanted));
     update();
 }
 
@@ -56,7 +83,8 @@ void Minimap::paintEvent(QPaintEvent* /*event*/)
         m_picture.setDevicePixelRatio(devicePixelRatioF());
         QPainter small(&m_picture);
         small.setTransform(fromScene());
-        paintDrawing(small, m_canvas.drawing(), {.theme = theme}, fromScene().inverted().mapRect(QRectF(rect())));
+        paintDrawing(small, m_canvas.drawing(), {.theme = theme, .hasFarTitles = false},
+                     fromScene().inverted().mapRect(QRectF(rect())));
     }
     QPainter painter(this);
     painter.drawPixmap(0, 0, m_picture);
@@ -67,6 +95,18 @@ void Minimap::paintEvent(QPaintEvent* /*event*/)
     painter.setPen(theme.accent);
     painter.setBrush(glass);
     painter.drawRect(fromScene().mapRect(m_canvas.visibleRect()));
+}
+
+void Minimap::mousePressEvent(QMouseEvent* event)
+{
+    m_isHeld = true;
+    mouseMoveEvent(event);
+}
+
+void Minimap::mouseReleaseEvent(QMouseEvent* /*event*/)
+{
+    m_isHeld = false;
+    followView();
 }
 
 void Minimap::mouseMoveEvent(QMouseEvent* event)

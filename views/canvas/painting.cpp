@@ -1,5 +1,6 @@
 #include "canvas/painting.h"
 
+#include "canvas/far_titles.h"
 #include "support/icons.h"
 
 #include <QPainter>
@@ -7,7 +8,9 @@
 namespace gm {
 namespace {
 
-constexpr double kSmallestReadableZoom = 0.35;
+/// Below this, only titles are painted, and larger than the zoom would have them.
+constexpr double kSmallestReadableZoom = 0.62;
+constexpr double kSmallestDetailedZoom = 0.3;
 constexpr double kHalo = 5;
 constexpr double kCorner = 5;
 constexpr double kLoopMargin = 13;
@@ -16,15 +19,6 @@ constexpr double kDimmed = 0.22;
 QRectF grown(const QRectF& rect, double margin)
 {
     return rect.adjusted(-margin, -margin, margin, margin);
-}
-
-QColor colorOf(const Box& box, const Theme& theme)
-{
-    if (box.faults.count > 0)
-        return theme.colorOf(box.faults.severity);
-    if (box.change == ChangeKind::Removed)
-        return theme.faintText;
-    return box.change ? theme.colorOf(*box.change) : box.color;
 }
 
 void paintOpenScope(QPainter& painter, const Box& box, const Theme& theme, const QRectF& visible)
@@ -40,11 +34,12 @@ void paintOpenScope(QPainter& painter, const Box& box, const Theme& theme, const
 void paintFrame(QPainter& painter, const Box& box, const CanvasLook& look)
 {
     const Theme& theme = look.theme;
-    const double corner = box.kind == Box::Kind::Stub ? box.rect.height() / 2 : kCorner;
+    const double corner = box.kind == Box::Kind::Stub || box.isRound ? box.rect.height() / 2 : kCorner;
     const QColor color = colorOf(box, theme);
+    const bool isInGraph = box.graph == look.graph;
     const bool isSelected =
-        look.selectedBox == &box || (box.kind == Box::Kind::Node && look.selection.contains(box.node));
-    if (isSelected || look.chain.contains(box.node)) {
+        look.selectedBox == &box || (box.kind == Box::Kind::Node && isInGraph && look.selection.contains(box.node));
+    if (isSelected || (isInGraph && look.chain.contains(box.node))) {
         painter.setPen(Qt::NoPen);
         painter.setBrush(isSelected ? theme.tint(theme.accent, 0.55)
                                     : theme.tint(theme.colorOf(Severity::Error), 0.25));
@@ -59,7 +54,9 @@ void paintFrame(QPainter& painter, const Box& box, const CanvasLook& look)
         painter.setBrush(theme.surface);
         painter.drawRoundedRect(box.rect.translated(3, 3), corner, corner);
     }
-    painter.setBrush(theme.tint(color, box.kind == Box::Kind::Stub || isGone ? 0.05 : 0.13));
+    // Warnings can be on every layer, which should still tell its family.
+    const bool isWarned = box.faults.count > 0 && box.faults.severity == Severity::Warning;
+    painter.setBrush(theme.tint(isWarned ? box.color : color, box.kind == Box::Kind::Stub || isGone ? 0.05 : 0.13));
     painter.drawRoundedRect(box.rect, corner, corner);
     if (!box.change)
         return;
@@ -75,8 +72,8 @@ void paintFrame(QPainter& painter, const Box& box, const CanvasLook& look)
 void paintText(QPainter& painter, const Box& box, const CanvasLook& look)
 {
     const Theme& theme = look.theme;
-    QRectF line(box.rect.left() + kBoxPadding, box.rect.top() + (kBoxPadding / 2), box.rect.width() - kBoxPadding,
-                kLineHeight);
+    QRectF line(box.rect.left() + ((box.isRound ? 2 : 1) * kBoxPadding), box.rect.top() + (kBoxPadding / 2),
+                box.rect.width() - kBoxPadding, kLineHeight);
     painter.setFont(theme.titleFont);
     painter.setPen(theme.text);
     if (box.kind != Box::Kind::Stub) {
@@ -92,6 +89,12 @@ void paintText(QPainter& painter, const Box& box, const CanvasLook& look)
         if (box.faults.count > 1)
             painter.drawText(QPointF(badge.right() + 2, line.bottom() - 3),
                              box.faults.count > 99 ? "99+" : QString::number(box.faults.count));
+        if (!box.details.isEmpty()) {
+            const double badgeWidth = box.faults.count == 0 ? 0 : kBadgeSize * (box.faults.count > 1 ? 2.5 : 1.2);
+            painter.setFont(theme.smallFont);
+            painter.setPen(theme.text);
+            painter.drawText(line.adjusted(title.width() + badgeWidth + 6, 0, 0, 0), Qt::AlignVCenter, box.details);
+        }
         line.translate(0, kLineHeight);
     }
     painter.setFont(theme.smallFont);
@@ -99,11 +102,14 @@ void paintText(QPainter& painter, const Box& box, const CanvasLook& look)
     if (box.kind != Box::Kind::OpenScope)
         painter.drawText(line, Qt::AlignVCenter, box.subtitle);
     for (int row = 0; row < std::ssize(box.rows); ++row) {
-        const NodeId node = box.rows[row].node;
-        const bool isSelected = look.selection.contains(node) && node != box.node;
-        painter.fillRect(rowRect(box, row).adjusted(2, 0, -2, 0),
-                         isSelected ? theme.tint(theme.accent, 0.35) : theme.surface);
-        painter.drawText(rowRect(box, row).adjusted(kBoxPadding, 0, 0, 0), Qt::AlignVCenter, box.rows[row].text);
+        const Box::Row& shown = box.rows[row];
+        const bool isSelected =
+            shown.graph == look.graph && look.selection.contains(shown.node) && shown.node != box.node;
+        const QColor ground = shown.isStacked ? theme.tint(box.color, 0.3) : theme.surface;
+        painter.fillRect(rowRect(box, row).adjusted(2, 0, -2, 0), isSelected ? theme.tint(theme.accent, 0.45) : ground);
+        const QColor plain = shown.isStacked || isSelected ? theme.text : theme.faintText;
+        painter.setPen(shown.isFaulty ? theme.colorOf(box.faults.severity) : plain);
+        painter.drawText(rowRect(box, row).adjusted(kBoxPadding, 0, 0, 0), Qt::AlignVCenter, shown.text);
     }
 }
 
@@ -111,6 +117,7 @@ void paintFault(QPainter& painter, const Wire& wire, const Theme& theme)
 {
     const QColor color = theme.colorOf(wire.severity);
     const QRectF rect = wire.labelRect;
+    painter.setPen(Qt::NoPen);
     painter.setBrush(theme.tint(color, 0.12));
     painter.drawRoundedRect(rect.adjusted(3, 0, 0, 0), kCorner, kCorner);
     paintBadge(painter, QRectF(rect.left() + kBoxPadding, rect.center().y() - (kBadgeSize / 2), kBadgeSize, kBadgeSize),
@@ -138,11 +145,45 @@ void paintWire(QPainter& painter, const Wire& wire, const CanvasLook& look)
     painter.setPen(Qt::NoPen);
     painter.setBrush(color);
     painter.drawConvexPolygon(QPolygonF({tip, back.p2() + side, back.p2() - side}));
-    if (isFaulty)
+}
+
+void paintLabel(QPainter& painter, const Wire& wire, const Theme& theme)
+{
+    if (!wire.fault.isEmpty())
         return paintFault(painter, wire, theme);
+    QColor ground = theme.background;
+    ground.setAlpha(190);
+    painter.fillRect(wire.labelRect.adjusted(3, 1, -3, -1), ground);
     painter.setFont(theme.smallFont);
     painter.setPen(theme.faintText);
-    painter.drawText(wire.labelRect, Qt::AlignCenter, wire.label);
+    painter.drawText(wire.labelRect, Qt::AlignCenter | Qt::TextDontClip, wire.label);
+}
+
+void paintFromNear(QPainter& painter, const Drawing& drawing, const CanvasLook& look, const QRectF& visible)
+{
+    const bool isReadable = painter.worldTransform().m11() >= kSmallestReadableZoom;
+    painter.setRenderHint(QPainter::Antialiasing);
+    for (const bool takesLabels : {false, true}) {
+        for (const Wire& wire : drawing.wires) {
+            if (!wire.bounds.intersects(visible))
+                continue;
+            painter.setOpacity(wire.isDimmed ? kDimmed : 1);
+            if (!takesLabels)
+                paintWire(painter, wire, look);
+            else if (!wire.label.isEmpty() && (isReadable || !wire.fault.isEmpty()))
+                paintLabel(painter, wire, look.theme);
+        }
+    }
+    for (const Box& box : drawing.boxes) {
+        if (!box.rect.intersects(visible))
+            continue;
+        painter.setOpacity(box.isDimmed ? kDimmed : 1);
+        if (box.kind != Box::Kind::OpenScope)
+            paintFrame(painter, box, look);
+        if (isReadable)
+            paintText(painter, box, look);
+    }
+    painter.setOpacity(1);
 }
 
 void paintFromAfar(QPainter& painter, const Drawing& drawing, const Theme& theme, const QRectF& visible)
@@ -158,16 +199,26 @@ void paintFromAfar(QPainter& painter, const Drawing& drawing, const Theme& theme
     // Faults go last and get a few pixels, so that they show at any distance.
     for (const bool takesFaults : {false, true}) {
         for (const Box& box : drawing.boxes) {
-            if (box.kind != Box::Kind::OpenScope && (box.faults.count > 0) == takesFaults &&
-                box.rect.intersects(visible))
-                painter.fillRect(grown(box.rect, (takesFaults ? 1.5 : 0.3) * pixel),
-                                 takesFaults ? colorOf(box, theme)
-                                             : theme.tint(colorOf(box, theme), box.isDimmed ? 0.15 : 0.6));
+            const bool isMarked = box.faults.count > 0 || box.change;
+            if (box.kind == Box::Kind::OpenScope || isMarked != takesFaults || !box.rect.intersects(visible))
+                continue;
+            if (isMarked)
+                painter.fillRect(grown(box.rect, 1.5 * pixel), colorOf(box, theme));
+            if (!isMarked || box.rect.height() > 5 * pixel)
+                painter.fillRect(grown(box.rect, isMarked ? 0 : 0.3 * pixel),
+                                 theme.tint(box.color, box.isDimmed ? 0.15 : 0.45));
         }
     }
 }
 
 } // namespace
+
+QColor colorOf(const Box& box, const Theme& theme)
+{
+    if (box.faults.count > 0)
+        return theme.colorOf(box.faults.severity);
+    return box.change ? theme.colorOf(*box.change) : box.color;
+}
 
 QRectF rowRect(const Box& box, int row)
 {
@@ -177,7 +228,7 @@ QRectF rowRect(const Box& box, int row)
 
 void paintDrawing(QPainter& painter, const Drawing& drawing, const CanvasLook& look, const QRectF& visible)
 {
-    const bool isReadable = painter.worldTransform().m11() >= kSmallestReadableZoom;
+    const double zoom = painter.worldTransform().m11();
     const QRectF near = grown(visible, kLoopMargin);
     painter.setRenderHint(QPainter::Antialiasing, false);
     painter.fillRect(visible, look.theme.background);
@@ -191,24 +242,12 @@ void paintDrawing(QPainter& painter, const Drawing& drawing, const CanvasLook& l
             painter.fillRect(grown(box.rect, kLoopMargin),
                              look.theme.tint(look.theme.colorOfOp("LoopCond"), 0.11 * std::min(box.loopDepth, 3)));
     }
-    if (!isReadable)
-        return paintFromAfar(painter, drawing, look.theme, near);
-    painter.setRenderHint(QPainter::Antialiasing);
-    for (const Wire& wire : drawing.wires) {
-        if (!wire.bounds.intersects(near))
-            continue;
-        painter.setOpacity(wire.isDimmed ? kDimmed : 1);
-        paintWire(painter, wire, look);
-    }
-    for (const Box& box : drawing.boxes) {
-        if (!box.rect.intersects(near))
-            continue;
-        painter.setOpacity(box.isDimmed ? kDimmed : 1);
-        if (box.kind != Box::Kind::OpenScope)
-            paintFrame(painter, box, look);
-        paintText(painter, box, look);
-    }
-    painter.setOpacity(1);
+    if (zoom >= kSmallestDetailedZoom)
+        paintFromNear(painter, drawing, look, near);
+    else
+        paintFromAfar(painter, drawing, look.theme, near);
+    if (zoom < kSmallestReadableZoom && look.hasFarTitles)
+        paintFarTitles(painter, drawing, look);
 }
 
 } // namespace gm

@@ -3,6 +3,7 @@
 #include "formats/origin.h"
 #include "inspector/node_facts.h"
 #include "inspector/node_form.h"
+#include "inspector/part_summary.h"
 #include "inspector/source_page.h"
 #include "inspector/values_page.h"
 #include "support/qt_text.h"
@@ -23,8 +24,8 @@ QString breakable(std::string_view name)
 } // namespace
 
 Inspector::Inspector(QWidget* parent)
-    : QWidget(parent), m_title(new QLabel), m_pages(new QTabWidget), m_facts(new NodeFacts), m_form(new NodeForm),
-      m_source(new SourcePage), m_values(new ValuesPage)
+    : QWidget(parent), m_title(new QLabel), m_summary(new PartSummary), m_pages(new QTabWidget), m_facts(new NodeFacts),
+      m_form(new NodeForm), m_source(new SourcePage), m_values(new ValuesPage)
 {
     m_title->setObjectName("inspectorTitle");
     m_title->setTextFormat(Qt::RichText);
@@ -37,9 +38,10 @@ Inspector::Inspector(QWidget* parent)
     m_pages->addTab(m_form, "Edit");
     m_pages->addTab(m_source, "Source");
     m_pages->addTab(m_values, "Values");
-    setLayout(makeColumn({m_title, m_pages}));
+    setLayout(makeColumn({m_title, m_summary, m_pages}));
     setFocusProxy(m_pages);
     connect(m_pages, &QTabWidget::currentChanged, this, &Inspector::refresh);
+    connect(m_summary, &PartSummary::nodeChosen, this, &Inspector::nodeChosen);
     connect(m_facts, &NodeFacts::nodeChosen, this, &Inspector::nodeChosen);
     connect(m_facts, &NodeFacts::shapeTried, this, &Inspector::shapeTried);
     connect(m_form, &NodeForm::editRequested, this, &Inspector::editRequested);
@@ -75,7 +77,7 @@ void Inspector::showFailure(const std::string& message)
 
 bool Inspector::isLoading() const
 {
-    return m_source->isLoading() || m_values->isLoading();
+    return m_source->isLoading() || m_values->isLoading() || m_summary->isLoading();
 }
 
 void Inspector::refresh()

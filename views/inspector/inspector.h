@@ -11,6 +11,7 @@ namespace gm {
 
 class NodeFacts;
 class NodeForm;
+class PartSummary;
 class SourcePage;
 class ValuesPage;
 
@@ -28,6 +29,8 @@ public:
     /// Of the edit that was last asked for.
     void showFailure(const std::string& message);
     bool isLoading() const;
+    QSize sizeHint() const override { return {310, 420}; }
+    PartSummary& summary() const { return *m_summary; }
 
 signals:
     void nodeChosen(gm::GraphId graph, gm::NodeId node);
@@ -41,6 +44,7 @@ private:
 
     ShownNode m_shown;
     QLabel* m_title;
+    PartSummary* m_summary;
     QTabWidget* m_pages;
     NodeFacts* m_facts;
     NodeForm* m_form;

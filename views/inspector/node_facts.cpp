@@ -43,6 +43,8 @@ void NodeFacts::showNode(const ShownNode& shown)
     listInputs(graph);
     listOutputs(graph);
     listAttributes(*node);
+    if (const OpSignature* op = graph.index.signature(m_shown.id))
+        listSignature(*op);
     const std::vector<GraphId> functions = functionsUsedBy(*node, m_shown.diagnosis->analysis->ops());
     QTreeWidgetItem* calls = functions.empty() ? nullptr : m_list->addHeading("Calls");
     for (const GraphId function : functions)
@@ -149,6 +151,28 @@ void NodeFacts::listAttributes(const Node& node)
     }
     if (!node.device.empty())
         m_list->addRow(heading, "device", toQt(node.device));
+}
+
+void NodeFacts::listSignature(const OpSignature& op)
+{
+    QTreeWidgetItem* heading = m_list->addHeading("Signature");
+    for (const auto& [side, arguments] : {std::pair("in: ", &op.inputs), std::pair("out: ", &op.outputs)}) {
+        for (const ArgSignature& argument : *arguments) {
+            const std::string type =
+                argument.type != DType::Unknown ? toString(argument.type) : argument.typeAttr + argument.typeListAttr;
+            m_list->addRow(heading, side + toQt(argument.name),
+                           toQt((argument.numberAttr.empty() ? "" : argument.numberAttr + " × ") + type +
+                                (argument.isRef ? " (ref)" : "")));
+        }
+    }
+    for (const AttrSignature& attribute : op.attrs) {
+        std::string text = attribute.kind;
+        if (attribute.defaultValue.isSet())
+            text = "default " + toString(attribute.defaultValue) + ", " + text;
+        if (attribute.allowedValues.isSet())
+            text += ", one of " + toString(attribute.allowedValues);
+        m_list->addRow(heading, toQt(attribute.name), toQt(text));
+    }
 }
 
 void NodeFacts::tryShape()

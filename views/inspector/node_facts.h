@@ -28,6 +28,7 @@ private:
     void listInputs(const GraphAnalysis& graph);
     void listOutputs(const GraphAnalysis& graph);
     void listAttributes(const Node& node);
+    void listSignature(const OpSignature& op);
     void tryShape();
 
     ShownNode m_shown;

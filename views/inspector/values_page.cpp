@@ -4,12 +4,15 @@
 #include "formats/attr_text.h"
 #include "formats/npy.h"
 #include "formats/save.h"
+#include "inspector/number_table.h"
 #include "inspector/tensor_pictures.h"
 #include "keys/key_matching.h"
 #include "support/qt_text.h"
 #include "support/widgets.h"
 
 #include <QFileDialog>
+#include <QHeaderView>
+#include <QTableView>
 
 namespace gm {
 namespace {
@@ -18,7 +21,7 @@ struct Summary {
     std::string text;
     QImage histogram;
     QImage heatMap;
-    bool hasValues = false;
+    std::optional<Tensor> values;
 };
 
 Result<Tensor> valuesOf(const ShownNode& shown)
@@ -44,7 +47,7 @@ Summary summarize(const ShownNode& shown, const Theme& theme)
     const Result<Tensor> tensor = valuesOf(shown);
     if (!tensor)
         return {tensor.error().message};
-    Summary summary{.text = printable(toString(*tensor)), .hasValues = true};
+    Summary summary{.text = printable(toString(*tensor)), .values = *tensor};
     if (const std::optional<Statistics> statistics = statisticsOf(*tensor);
         statistics && tensor->shape.elementCount() > 1) {
         summary.text += fmt::format("\n{}, deviation {:.4g}, {}", toString(*statistics), statistics->deviation,
@@ -71,13 +74,20 @@ QLabel* makePicture(const char* name, const QString& accessibleName, int height)
 ValuesPage::ValuesPage(QWidget* parent)
     : QScrollArea(parent), m_text(makePlainLabel("statistics")), m_histogram(makePicture("histogram", "Histogram", 50)),
       m_heatMap(makePicture("heatMap", "Heat map", 90)), m_legend(makePlainLabel("legend")),
+      m_numbers(new NumberTable(this)), m_table(new QTableView),
       m_import(makeButton("importValues", "Import .npy…", [this] { importValues(); })),
       m_export(makeButton("exportValues", "Export .npy…", [this] { exportValues(); }))
 {
     m_legend->setText("The last axis runs across. Blue is below zero, red above, and yellow is NaN.");
     m_legend->setForegroundRole(QPalette::PlaceholderText);
-    QBoxLayout* column =
-        makeColumn({widgetOf(makeRow({m_import, m_export})), m_text, m_histogram, m_heatMap, m_legend, nullptr});
+    m_table->setObjectName("numbers");
+    m_table->setAccessibleName("The numbers");
+    m_table->setModel(m_numbers);
+    m_table->setMinimumHeight(150);
+    m_table->horizontalHeader()->setDefaultSectionSize(78);
+    m_table->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 2);
+    QBoxLayout* column = makeColumn(
+        {widgetOf(makeRow({m_import, m_export})), m_text, m_table, m_histogram, m_heatMap, m_legend, nullptr});
     column->setContentsMargins(5, 0, 5, 0);
     setWidget(widgetOf(column));
     setWidgetResizable(true);
@@ -97,7 +107,9 @@ void ValuesPage::showNode(const ShownNode& shown)
                     m_histogram->setPixmap(QPixmap::fromImage(summary.histogram));
                     m_heatMap->setPixmap(QPixmap::fromImage(summary.heatMap));
                     m_legend->setVisible(!summary.heatMap.isNull());
-                    m_export->setEnabled(summary.hasValues);
+                    m_export->setEnabled(summary.values.has_value());
+                    m_numbers->setTensor(summary.values);
+                    m_table->setVisible(m_numbers->rowCount() > 0);
                 });
 }
 

@@ -7,10 +7,13 @@
 
 class QLabel;
 class QPushButton;
+class QTableView;
 
 namespace gm {
 
-/// The values of a constant, or of a variable in its checkpoint: statistics, a histogram and a heat map.
+class NumberTable;
+
+/// The values of a constant, or of a variable in its checkpoint: statistics, a histogram, a heat map and a table.
 class ValuesPage : public QScrollArea {
     Q_OBJECT
 
@@ -33,6 +36,8 @@ private:
     QLabel* m_histogram;
     QLabel* m_heatMap;
     QLabel* m_legend;
+    NumberTable* m_numbers;
+    QTableView* m_table;
     QPushButton* m_import;
     QPushButton* m_export;
     BackgroundJob m_job;

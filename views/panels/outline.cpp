@@ -1,132 +1,285 @@
 #include "panels/outline.h"
 
 #include "analysis/endpoints.h"
-#include "canvas/box_content.h"
+#include "canvas/canvas.h"
+#include "network/layer_names.h"
+#include "picture/call_tree.h"
 #include "support/icons.h"
 #include "support/qt_text.h"
 
 #include <QHeaderView>
 #include <QScopedValueRollback>
 #include <QScrollBar>
+#include <QStyledItemDelegate>
 
 namespace gm {
 namespace {
 
-constexpr int kScopeRole = Qt::UserRole + 2;
+enum Role : std::uint16_t { PartRole = Qt::UserRole + 2, FunctionRole, KeyRole, ShortFormRole };
+
 constexpr std::size_t kMostEndpoints = 50;
-constexpr int kCountColumnWidth = 56;
+constexpr int kCountColumnWidth = 48;
 /// More would push the graph itself out of sight.
-constexpr std::size_t kMostOpenEndpoints = 8;
+constexpr std::size_t kMostOpenEndpoints = 4;
+/// Qt takes longer to span a row with each that it has spanned.
+constexpr std::size_t kMostSpannedRows = 200;
+/// Stands for the list of those that nothing calls.
+constexpr GraphId kUncalledFunctions = kNoGraph;
+
+/// Where a name does not fit, it shows the form that keeps what sets it apart.
+class DistinctNames : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+protected:
+    void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override
+    {
+        constexpr int kMargins = 8;
+        QStyledItemDelegate::initStyleOption(option, index);
+        for (const QString& shorter : index.data(ShortFormRole).toStringList()) {
+            if (option->fontMetrics.horizontalAdvance(option->text) > option->rect.width() - kMargins)
+                option->text = shorter;
+        }
+    }
+};
 
 } // namespace
 
+struct Outline::Row {
+    std::string name;
+    /// Stands before the name.
+    std::string title;
+    NodeRef place;
+    FaultCount faults;
+    /// Its box or its scope.
+    int part = -1;
+    std::optional<GraphId> function;
+    /// Empty for a row without children.
+    std::string key;
+};
+
 struct Outline::Content {
-    /// The canvas leaves the same constants out, so that both have the same groups.
-    Content(std::shared_ptr<const Diagnosis> shown, const Theme& theme)
-        : diagnosis(std::move(shown)),
-          tree(diagnosis->analysis->main().index, BoxContent(*diagnosis, kMainGraph, theme).inlineConstants()),
-          scopeFaults(tree.countFaults(diagnosis->findings, kMainGraph)),
-          endpoints(findEndpoints(*diagnosis->analysis)), nodeFaults(diagnosis->analysis->main().index.idLimit())
+    explicit Content(const Drawing& drawing)
+        : diagnosis(drawing.diagnosis), network(drawing.network), tree(drawing.tree), graph(drawing.graph),
+          endpoints(network ? Endpoints() : findEndpoints(*diagnosis->analysis)), calls(*diagnosis->analysis),
+          partFaults(network ? countFaults(*network)
+                             : tree->countFaults(*diagnosis->analysis, diagnosis->findings, graph))
     {
         for (const Finding& finding : diagnosis->findings) {
             if (finding.severity == Severity::Note)
                 continue;
-            if (finding.graph != kMainGraph)
-                functionFaults[finding.graph].add(finding.severity);
-            else if (finding.node != kNoNode)
+            functionFaults[finding.graph].add(finding.severity);
+            if (finding.graph == graph && tree)
                 nodeFaults[finding.node].add(finding.severity);
         }
     }
 
+    std::vector<Row> rowsOfPart(int part) const
+    {
+        std::vector<Row> rows;
+        for (const BoxId id : network ? std::span((*network)[part].members) : std::span<const BoxId>()) {
+            const NetworkBox& box = (*network)[id];
+            const bool isInput = box.kind == NetworkBox::Kind::Input;
+            if (isInput || box.kind == NetworkBox::Kind::Output)
+                rows.push_back({box.title, isInput ? "Input" : "Output", box.head, partFaults[id], id});
+            else
+                rows.push_back({box.name, box.title, box.head, partFaults[id], id, {}, box.key});
+        }
+        for (const ScopeTree::Member& member : tree ? tree->membersOf(part) : std::vector<ScopeTree::Member>()) {
+            if (member.node == kNoNode)
+                rows.push_back({(*tree)[member.scope].label,
+                                "",
+                                {},
+                                partFaults[member.scope],
+                                member.scope,
+                                {},
+                                (*tree)[member.scope].key});
+            else
+                rows.push_back({std::string(tree->shortName(member.node)),
+                                "",
+                                {graph, member.node},
+                                faultsAt(nodeFaults, member.node)});
+        }
+        return rows;
+    }
+
+    std::vector<Row> rowsOfCallees(GraphId caller) const
+    {
+        const Snapshot& snapshot = diagnosis->snapshot();
+        std::vector<GraphId> uncalled = snapshot.graphIds();
+        std::erase_if(uncalled, [&](GraphId id) { return id == kMainGraph || calls.callers[id].exists(); });
+        std::vector<Row> rows;
+        for (const GraphId id : caller == kUncalledFunctions ? uncalled : calls.callees[caller]) {
+            const std::string& name = snapshot.graphs[id]->name;
+            // Only the first call of a function opens, which also ends a recursion.
+            const bool opens = !calls.callees[id].empty() && calls.callers[id].graph == caller;
+            rows.push_back(
+                {name, "", {id, kNoNode}, faultsAt(functionFaults, id), -1, id, opens ? "\ncalls " + name : ""});
+        }
+        if (caller == kMainGraph && !uncalled.empty())
+            rows.push_back({.name = "not called (" + std::to_string(uncalled.size()) + ")",
+                            .function = kUncalledFunctions,
+                            .key = "\nnot called"});
+        return rows;
+    }
+
+    static FaultCount faultsAt(const std::unordered_map<int, FaultCount>& counts, int id)
+    {
+        return counts.contains(id) ? counts.at(id) : FaultCount();
+    }
+
+    /// The boxes or scopes around the selection, outermost first.
+    std::vector<int> partsAround(const CanvasLook& look) const
+    {
+        int part = look.selectedBox != nullptr ? look.selectedBox->part : -1;
+        if (tree && part < 0 && look.selectedBox != nullptr)
+            part = tree->scopeOf(look.selectedBox->node);
+        std::vector<int> parts;
+        for (; part > 0; part = network ? (*network)[part].parent : (*tree)[part].parent)
+            parts.insert(parts.begin(), part);
+        return parts;
+    }
+
     std::shared_ptr<const Diagnosis> diagnosis;
-    ScopeTree tree;
-    std::vector<FaultCount> scopeFaults;
+    std::shared_ptr<const Network> network;
+    std::shared_ptr<const ScopeTree> tree;
+    GraphId graph;
     Endpoints endpoints;
-    std::vector<FaultCount> nodeFaults;
-    std::map<GraphId, FaultCount> functionFaults;
+    CallTree calls;
+    std::vector<FaultCount> partFaults;
+    std::unordered_map<NodeId, FaultCount> nodeFaults;
+    std::unordered_map<GraphId, FaultCount> functionFaults;
 };
 
-Outline::Outline(QWidget* parent) : NodeList("Outline", parent)
+Outline::Outline(Canvas& canvas, QWidget* parent) : NodeList("Outline", parent), m_canvas(canvas)
 {
     header()->setStretchLastSection(false);
     header()->setSectionResizeMode(0, QHeaderView::Stretch);
     setColumnWidth(1, kCountColumnWidth);
+    setItemDelegateForColumn(0, new DistinctNames(this));
     const auto toggled = [this](QTreeWidgetItem* item) {
-        const QVariant scope = item->data(0, kScopeRole);
-        if (!scope.isValid())
-            return;
         if (!m_isFilling)
-            m_isExpanded[m_content->tree[scope.toInt()].key] = item->isExpanded();
+            m_isExpanded[item->data(0, KeyRole).toString()] = item->isExpanded();
         if (item->childCount() == 0)
-            fill(item, scope.toInt());
+            fill(item);
     };
     connect(this, &QTreeWidget::itemExpanded, this, toggled);
     connect(this, &QTreeWidget::itemCollapsed, this, toggled);
+    connect(&canvas, &Canvas::drawingChanged, this, &Outline::followDrawing);
+    connect(&canvas, &Canvas::nodeSelected, this, &Outline::followSelection);
 }
 
-void Outline::setDiagnosis(std::shared_ptr<const Diagnosis> diagnosis)
+void Outline::followDrawing()
 {
-    m_job.start([diagnosis = std::move(diagnosis), theme = Theme::current()](
-                    const BackgroundJob::Stop&) { return std::make_shared<const Content>(diagnosis, theme); },
+    const Drawing& drawing = m_canvas.drawing();
+    if (m_canvas.isDrawing() || !drawing.diagnosis)
+        return;
+    const std::shared_ptr<const void> subject =
+        drawing.network ? std::shared_ptr<const void>(drawing.network) : drawing.tree;
+    if (std::exchange(m_subject, subject) == subject)
+        return followSelection();
+    m_job.start([bare = Drawing{drawing.diagnosis, drawing.network, drawing.tree, drawing.graph}](
+                    const BackgroundJob::Stop&) { return std::make_shared<const Content>(bare); },
                 [this](std::shared_ptr<const Content> content) { showContent(std::move(content)); });
 }
 
-void Outline::markFaults(QTreeWidgetItem* item, FaultCount faults) const
+void Outline::followSelection()
 {
-    if (faults.count == 0)
+    const CanvasLook& look = m_canvas.look();
+    const Drawing& drawing = m_canvas.drawing();
+    if (!m_content || m_content->network != drawing.network || m_content->tree != drawing.tree ||
+        look.selectedBox == nullptr)
         return;
-    item->setIcon(1, badgeIcon(faults.severity));
-    item->setText(1, faults.count > 99 ? "99+" : QString::number(faults.count));
+    const QScopedValueRollback filling(m_isFilling, true);
+    QTreeWidgetItem* item = m_graphHeading;
+    const auto enter = [&](const std::function<bool(const QTreeWidgetItem&)>& isSought) {
+        item->setExpanded(true);
+        for (int row = 0; row < item->childCount(); ++row) {
+            if (isSought(*item->child(row))) {
+                item = item->child(row);
+                return;
+            }
+        }
+    };
+    for (const int part : m_content->partsAround(look))
+        enter([&](const QTreeWidgetItem& row) { return row.data(0, PartRole) == part; });
+    if (look.selectedBox->part < 0)
+        enter([&](const QTreeWidgetItem& row) { return nodeOf(row) == look.selectedBox->node; });
+    setCurrentItem(item);
 }
 
-void Outline::showContent(std::shared_ptr<const Content> content)
+void Outline::listEndpoints()
 {
-    const int scrolled = verticalScrollBar()->value();
-    clear();
-    m_content = std::move(content);
-    const Analysis& analysis = *m_content->diagnosis->analysis;
+    const GraphAnalysis& main = m_content->diagnosis->analysis->main();
     for (const auto& [title, ports] : {std::pair("Inputs", firstOutputsOf(m_content->endpoints.inputs)),
                                        std::pair("Outputs", m_content->endpoints.outputs)}) {
-        QTreeWidgetItem* heading = ports.empty() ? nullptr : addHeading(title);
+        if (ports.empty())
+            continue;
+        QTreeWidgetItem* heading = addHeading(title);
         if (ports.size() > kMostOpenEndpoints) {
             heading->setText(0, QString("%1 (%2)").arg(title).arg(ports.size()));
             heading->setExpanded(false);
         }
-        for (const Port& port : std::span(ports).first(std::min(ports.size(), kMostEndpoints))) {
-            const std::string text =
-                tensorName(analysis.main().index, port) + "  " + toString(analysis.main().facts(port).shape);
-            addLink(heading, toQt(text), {}, kMainGraph, port.node)->setFirstColumnSpanned(true);
-        }
+        std::vector<Row> rows;
+        for (const Port& port : std::span(ports).first(std::min(ports.size(), kMostEndpoints)))
+            rows.push_back(
+                {tensorName(main.index, port) + "  " + toString(main.facts(port).shape), "", {kMainGraph, port.node}});
+        addRows(heading, rows);
     }
-    fill(addHeading("Graph"), kRootScope);
-    const std::vector<GraphId> graphs = analysis.snapshot().graphIds();
-    QTreeWidgetItem* functions =
-        graphs.size() > 1 ? addHeading(analysis.ops().isIr() ? "Bodies" : "Functions") : nullptr;
-    for (const GraphId id : std::span(graphs).subspan(1)) {
-        QTreeWidgetItem* item = addLink(functions, toQt(analysis.snapshot().graphs[id]->name), {}, id, kNoNode);
-        if (const auto faults = m_content->functionFaults.find(id); faults != m_content->functionFaults.end())
-            markFaults(item, faults->second);
-    }
-    verticalScrollBar()->setValue(scrolled);
 }
 
-void Outline::fill(QTreeWidgetItem* item, ScopeId scope)
+void Outline::showContent(std::shared_ptr<const Content> content)
 {
     const QScopedValueRollback filling(m_isFilling, true);
-    const ScopeTree& tree = m_content->tree;
-    bool hasShownFault = false;
-    for (const ScopeId child : tree[scope].children) {
-        QTreeWidgetItem* row = addRow(item, toQt(tree[child].label));
-        row->setData(0, kScopeRole, child);
-        row->setChildIndicatorPolicy(QTreeWidgetItem::ShowIndicator);
-        markFaults(row, m_content->scopeFaults[child]);
-        const bool leadsToFirstFault = scope == kRootScope && !hasShownFault && m_content->scopeFaults[child].count > 0;
-        hasShownFault = hasShownFault || leadsToFirstFault;
-        const auto chosen = m_isExpanded.find(tree[child].key);
-        row->setExpanded(chosen != m_isExpanded.end() ? chosen->second : leadsToFirstFault);
+    const int scrolled = verticalScrollBar()->value();
+    clear();
+    m_content = std::move(content);
+    const Snapshot& snapshot = m_content->diagnosis->snapshot();
+    listEndpoints();
+    const std::string graph = m_content->graph == kMainGraph ? "Graph" : snapshot.graphs[m_content->graph]->name;
+    m_graphHeading = addHeading(m_content->network ? "Layers" : toQt(graph));
+    addRows(m_graphHeading, m_content->rowsOfPart(0));
+    if (snapshot.graphIds().size() > 1)
+        addRows(addHeading(snapshot.dialect == Dialect::OpenVino ? "Bodies" : "Functions"),
+                m_content->rowsOfCallees(kMainGraph));
+    verticalScrollBar()->setValue(scrolled);
+    followSelection();
+}
+
+void Outline::fill(QTreeWidgetItem* item)
+{
+    if (const QVariant function = item->data(0, FunctionRole); function.isValid())
+        addRows(item, m_content->rowsOfCallees(function.toInt()));
+    else if (const QVariant part = item->data(0, PartRole); part.isValid())
+        addRows(item, m_content->rowsOfPart(part.toInt()));
+}
+
+void Outline::addRows(QTreeWidgetItem* parent, const std::vector<Row>& rows)
+{
+    const QScopedValueRollback filling(m_isFilling, true);
+    std::vector<std::string> names;
+    std::ranges::transform(rows, std::back_inserter(names), &Row::name);
+    const std::vector<std::string> shortForms = distinctShortForms(names);
+    for (const Row& row : rows) {
+        const QString text = toQt(trimmed(row.title + "  " + row.name));
+        QTreeWidgetItem* item =
+            row.place == NodeRef() ? addRow(parent, text) : addLink(parent, text, {}, row.place.graph, row.place.node);
+        if (const std::string& form = shortForms[&row - rows.data()]; !form.empty())
+            item->setData(0, ShortFormRole, QStringList{toQt(trimmed(row.title + "  " + form)), toQt(form)});
+        item->setData(0, row.function ? FunctionRole : PartRole, row.function.value_or(row.part));
+        if (row.faults.count > 0) {
+            item->setIcon(1, badgeIcon(row.faults.severity));
+            item->setText(1, row.faults.count > 99 ? "99+" : QString::number(row.faults.count));
+        } else {
+            item->setFirstColumnSpanned(rows.size() <= kMostSpannedRows);
+        }
+        if (row.key.empty())
+            continue;
+        const QString key = QString::fromStdString(row.key);
+        item->setData(0, KeyRole, key);
+        item->setChildIndicatorPolicy(QTreeWidgetItem::ShowIndicator);
+        item->setExpanded(m_isExpanded.contains(key) && m_isExpanded.at(key));
     }
-    for (const NodeId node : tree[scope].nodes)
-        markFaults(addLink(item, toQt(tree.shortName(node)), {}, kMainGraph, node), m_content->nodeFaults[node]);
 }
 
 } // namespace gm

@@ -1,6 +1,7 @@
 #include "panels/trail.h"
 
 #include "canvas/canvas.h"
+#include "network/layer_names.h"
 #include "support/qt_text.h"
 #include "support/widgets.h"
 
@@ -50,6 +51,7 @@ void Trail::reset(const QString& modelName)
     m_modelName = modelName;
     m_back.clear();
     m_forward.clear();
+    m_chosenCalls.clear();
 }
 
 void Trail::rememberPlace()
@@ -73,21 +75,42 @@ void Trail::go(std::vector<Place>& from, std::vector<Place>& to)
     emit placeChosen(place.first, place.second);
 }
 
+QString Trail::crumbsOfCalls()
+{
+    if (m_analysis != m_canvas.diagnosis()->analysis)
+        m_calls.reset();
+    m_analysis = m_canvas.diagnosis()->analysis;
+    const auto& graphs = m_analysis->snapshot().graphs;
+    QString crumbs;
+    std::set<GraphId> passed;
+    // Each crumb leads to the call that it has made.
+    for (NodeRef place{m_canvas.graph()}; place.graph != kMainGraph && passed.insert(place.graph).second;) {
+        crumbs.prepend(" › " + linkTo(QString("%1:%2").arg(place.graph).arg(place.node),
+                                      toQt(readableFunctionName(graphs[place.graph]->name))));
+        const auto chosen = m_chosenCalls.find(place.graph);
+        if (chosen != m_chosenCalls.end() && chosen->second.graph < std::ssize(graphs) && graphs[chosen->second.graph])
+            place = chosen->second;
+        else
+            place = (m_calls ? *m_calls : m_calls.emplace(*m_analysis)).callers[place.graph];
+    }
+    return crumbs;
+}
+
 void Trail::refresh()
 {
     m_backButton->setEnabled(!m_back.empty());
     m_forwardButton->setEnabled(!m_forward.empty());
     if (m_canvas.diagnosis() == nullptr)
         return;
-    QString html = linkTo("model", m_modelName);
-    if (m_canvas.graph() != kMainGraph)
-        html += " › " + linkTo("graph", toQt(m_canvas.diagnosis()->snapshot().graphs[m_canvas.graph()]->name));
+    QString html = linkTo("model", m_modelName) + (m_canvas.view() == View::Ops ? crumbsOfCalls() : "");
     m_scopeKeys.clear();
     const Box* selected = m_canvas.look().selectedBox;
     for (const Box& box : m_canvas.drawing().boxes) {
         if (selected == nullptr || box.kind != Box::Kind::OpenScope || !box.rect.contains(selected->rect))
             continue;
-        html += " › " + linkTo(QString::number(m_scopeKeys.size()), box.title.mid(2));
+        html +=
+            " › " + linkTo(QString::number(m_scopeKeys.size()),
+                           m_canvas.view() == View::Ops || box.subtitle.isEmpty() ? box.title.mid(2) : box.subtitle);
         m_scopeKeys.push_back(box.scopeKey);
     }
     constexpr std::array kLenses{"", "what feeds the node", "what the node feeds", "the node's neighbourhood"};
@@ -102,10 +125,13 @@ void Trail::follow(const QString& link)
 {
     if (link == "all")
         return m_canvas.setLens(Lens::Kind::None);
-    if (link != "model" && link != "graph")
+    if (link != "model" && !link.contains(':'))
         return m_canvas.fitScope(m_scopeKeys[link.toUInt()]);
     rememberPlace();
-    emit placeChosen(link == "model" ? kMainGraph : m_canvas.graph(), kNoNode);
+    if (link == "model")
+        emit placeChosen(kMainGraph, kNoNode);
+    else
+        emit placeChosen(link.section(':', 0, 0).toInt(), link.section(':', 1).toInt());
 }
 
 } // namespace gm

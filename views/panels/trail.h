@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/snapshot.h"
+#include "picture/call_tree.h"
 
 #include <QWidget>
 
@@ -21,6 +21,8 @@ public:
     void reset(const QString& modelName);
     /// Called before each jump.
     void rememberPlace();
+    /// The crumbs then lead through this call, of all that the function has.
+    void noteCall(NodeRef call, GraphId callee) { m_chosenCalls[callee] = call; }
     void goBack() { go(m_back, m_forward); }
     void goForward() { go(m_forward, m_back); }
 
@@ -33,6 +35,8 @@ private:
 
     void go(std::vector<Place>& from, std::vector<Place>& to);
     void refresh();
+    /// The calls from the main graph to the one that is drawn.
+    QString crumbsOfCalls();
     void follow(const QString& link);
 
     Canvas& m_canvas;
@@ -40,6 +44,10 @@ private:
     std::vector<Place> m_back;
     std::vector<Place> m_forward;
     std::vector<std::string> m_scopeKeys;
+    std::map<GraphId, NodeRef> m_chosenCalls;
+    std::shared_ptr<const Analysis> m_analysis;
+    /// Of that analysis, once it was needed.
+    std::optional<CallTree> m_calls;
     QToolButton* m_backButton;
     QToolButton* m_forwardButton;
     QLabel* m_crumbs;

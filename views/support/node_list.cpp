@@ -54,6 +54,11 @@ QTreeWidgetItem* NodeList::addLink(QTreeWidgetItem* parent, const QString& name,
     return item;
 }
 
+NodeId NodeList::nodeOf(const QTreeWidgetItem& row)
+{
+    return row.data(0, kNodeRole).isValid() ? row.data(0, kNodeRole).toInt() : kNoNode;
+}
+
 QTreeWidgetItem* NodeList::addHeading(const QString& title)
 {
     QTreeWidgetItem* item = addRow(nullptr, title);

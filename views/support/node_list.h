@@ -19,6 +19,8 @@ public:
     QTreeWidgetItem* addLink(QTreeWidgetItem* parent, const QString& name, const QString& value, GraphId graph,
                              NodeId node);
     QTreeWidgetItem* addHeading(const QString& title);
+    /// kNoNode for a row that leads to none.
+    static NodeId nodeOf(const QTreeWidgetItem& row);
 
 signals:
     void nodeChosen(gm::GraphId graph, gm::NodeId node);

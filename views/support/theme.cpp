@@ -1,6 +1,7 @@
 #include "support/theme.h"
 
 #include "model/op_kinds.h"
+#include "network/family.h"
 
 #include <QApplication>
 #include <QPalette>
@@ -8,14 +9,6 @@
 #include <array>
 
 namespace gm {
-namespace {
-
-bool mentions(std::string_view op, std::initializer_list<std::string_view> parts)
-{
-    return std::ranges::any_of(parts, [&](std::string_view part) { return op.find(part) != std::string_view::npos; });
-}
-
-} // namespace
 
 Theme Theme::current()
 {
@@ -47,6 +40,8 @@ QColor Theme::colorOf(ChangeKind change) const
 {
     if (change == ChangeKind::Removed)
         return colorOf(Severity::Error);
+    if (change == ChangeKind::Changed)
+        return isDark ? 0xe3d14a : 0x8a7400;
     return isDark ? 0x56d364 : 0x1a7f37;
 }
 
@@ -78,18 +73,10 @@ void applyTheme(const QString& name)
 
 QColor Theme::colorOfOp(std::string_view op) const
 {
-    if (isPlaceholder(op) || op.starts_with('_'))
-        return 0x0e9384;
-    if (isConstant(op) || mentions(op, {"Variable", "VarHandle", "Assign"}))
-        return 0xa1824a;
-    if ((isForwarder(op) && !isIdentity(op)) || mentions(op, {"LoopCond", "While", "Call", "Loop", "TensorIterator"}) ||
-        isIf(op) || isCase(op))
-        return 0x8250df;
-    if (mentions(op, {"MatMul", "Conv", "Pool", "Norm", "Einsum", "LSTM", "RNN"}))
-        return 0x2f6fdb;
-    if (mentions(op, {"Relu", "ReLU", "SoftMax", "Sigmoid", "Tanh", "Softmax", "Elu", "Selu"}))
-        return 0x0891b2;
-    return line;
+    if (isConstant(op) || isVariable(op) || isVariableWrite(op) || op == "ReadVariableOp")
+        return isDark ? 0xb8a27a : 0x8c7a54;
+    return gm::colorOf(
+        isPlaceholder(op) || isOneOf(op, {"_Arg", "_Retval", "Result"}) ? Family::Endpoint : familyOf(op), isDark);
 }
 
 QColor Theme::tint(const QColor& color, double strength) const

@@ -82,6 +82,11 @@ TEST_F(CommandLine, RenderDrawsABrokenModelWholeOrAroundANode)
     EXPECT_THAT(run({"render", sample, "-o", scratch / "a.dot", "--around", "lstm/kernal"}).err,
                 HasSubstr("Did you mean lstm/kernel"));
     EXPECT_EQ(run({"render", sample, "-o", scratch / "a.gif"}).status, 2);
+
+    ASSERT_EQ(run({"render", sample, "-o", scratch / "a.svg", "--view", "network"}).status, 0);
+    EXPECT_THAT(contentOf(scratch / "a.svg"),
+                AllOf(HasSubstr("▸ Loop"), HasSubstr("✖ 3"), Not(HasSubstr("NextIteration"))));
+    EXPECT_THAT(run({"render", sample, "-o", scratch / "a.svg", "--view", "layers"}).err, HasSubstr("ops or network"));
 }
 
 TEST_F(CommandLine, DiffPairsByStructureWhatItCannotPairByName)

@@ -208,8 +208,9 @@ const Box* Window::boxOf(const std::string& name)
 {
     const NodeId node = canvas().diagnosis()->analysis->graph(canvas().graph()).index.find(name);
     const std::vector<Box>& boxes = canvas().drawing().boxes;
-    const auto found = std::ranges::find_if(
-        boxes, [&](const Box& box) { return box.kind == Box::Kind::Node ? box.node == node : box.scopeKey == name; });
+    const auto found = std::ranges::find_if(boxes, [&](const Box& box) {
+        return box.kind == Box::Kind::Node ? box.node == node && box.graph == canvas().graph() : box.scopeKey == name;
+    });
     return found == boxes.end() ? nullptr : &*found;
 }
 

@@ -28,7 +28,7 @@ protected:
     template <typename Widget = QWidget>
     Widget& find(const QString& name)
     {
-        auto* widget = dynamic_cast<Widget*>(window->findChild<QWidget*>(name));
+        auto* widget = dynamic_cast<Widget*>(window->page().findChild<QWidget*>(name));
         if (widget == nullptr)
             throw std::runtime_error("no widget " + name.toStdString());
         return *widget;

@@ -69,11 +69,15 @@ TEST_F(Window, EntersATensorIteratorFromAFindingRepairsAndSaves)
     list.setFocus();
     QTest::mouseClick(list.viewport(), Qt::LeftButton, {}, list.visualRect(list.model()->index(0, 0)).center());
     settle();
+    EXPECT_EQ(boxOf("\nsteps")->faults.count, 1);
+    press(Qt::Key_F4);
     EXPECT_THAT(textOf("trail"), HasSubstr("› steps (body)"));
     EXPECT_TRUE(isInView("half"));
     EXPECT_EQ(boxOf("item")->rows.at(0).text, "input 0, sliced on axis 1");
     EXPECT_TRUE(
         std::ranges::any_of(canvas().drawing().wires, [](const Wire& wire) { return wire.label == "back edge"; }));
+    press(Qt::Key_Home, Qt::AltModifier);
+    EXPECT_EQ(boxOf("steps")->faults.count, 1);
 
     click(find("apply"));
     press(Qt::Key_Z, Qt::ControlModifier);
@@ -133,6 +137,7 @@ TEST_F(Window, EntersAFunctionByADoubleClickOrByKeys)
 {
     openSketch("x = Placeholder() {dtype: float32, shape: [2]} \n y = act(x) \n function act(a: float32) -> (b: "
                "float32 = t:y:0) \n t = Tanh(a)");
+    press(Qt::Key_F4);
     doubleClick("y");
     EXPECT_THAT(textOf("trail"), HasSubstr("› act"));
     EXPECT_TRUE(isInView("t"));
@@ -155,7 +160,7 @@ TEST_F(Window, TriesAShapeFromTheInspector)
     press(Qt::Key_A, Qt::ControlModifier);
     type("8,1,21");
     press(Qt::Key_Return);
-    EXPECT_EQ(canvas().drawing().wires.at(0).label, "float32 [8,1,21]");
+    EXPECT_EQ(canvas().drawing().wires.at(0).label, "[8,1,21]");
 }
 
 TEST_F(Window, ChecksForTheChosenTarget)

@@ -71,7 +71,17 @@ TEST_F(Window, ComparesWithAnotherModel)
                 "old.pb", sketchToBytes("v = Const() {dtype: float32, values: 1} \n y = Neg(v) \n gone = Abs(y)")))});
     EXPECT_EQ(bannerText(), "From old.pb to this model: 1 node changed, 1 removed.");
     EXPECT_THAT(rowsOf(find<QTreeWidget>("changes")), Contains("~ w name: v → w;  value: differs by up to 0.5"));
-    EXPECT_EQ(boxOf("gone")->change, ChangeKind::Removed);
+    auto& earlier = find<Canvas>("earlierCanvas");
+    const NodeId gone = earlier.diagnosis()->analysis->main().index.find("gone");
+    EXPECT_TRUE(earlier.isVisible());
+    EXPECT_EQ(earlier.drawing().boxShowing({kMainGraph, gone})->change, ChangeKind::Removed);
+    EXPECT_EQ(boxOf("y")->change, ChangeKind::Changed);
+
+    const QPointF before = earlier.visibleRect().center();
+    drag({20, 20}, {80, 60});
+    EXPECT_LT((earlier.visibleRect().center() - before + QPointF(60, 40)).manhattanLength(), 4);
+    command("zoom in");
+    EXPECT_EQ(earlier.transform(), canvas().transform());
 }
 
 TEST_F(Window, VerifiesLeadsFromARefusalToItsCauseAndExports)
@@ -172,6 +182,9 @@ TEST_F(Window, TracesAndFocuses)
 {
     openSketch(kChain);
     search("c");
+    press(Qt::Key_U);
+    EXPECT_THAT((std::vector{boxOf("x")->isDimmed, boxOf("z")->isDimmed}), ElementsAre(false, true));
+    press(Qt::Key_F4);
     press(Qt::Key_U);
     EXPECT_THAT((std::vector{boxOf("x")->isDimmed, boxOf("y")->isDimmed, boxOf("z")->isDimmed}),
                 ElementsAre(false, true, true));

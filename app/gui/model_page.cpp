@@ -1,0 +1,139 @@
+#include "gui/model_page.h"
+
+#include "canvas/canvas.h"
+#include "editors/pass_editor.h"
+#include "gui/announcer.h"
+#include "gui/commands.h"
+#include "gui/file_actions.h"
+#include "gui/navigator.h"
+#include "gui/recovery.h"
+#include "gui/status_bar.h"
+#include "gui/welcome_page.h"
+#include "gui/workspace.h"
+#include "panels/banner.h"
+#include "panels/verify_panel.h"
+#include "support/qt_text.h"
+#include "support/widgets.h"
+
+#include <QAction>
+#include <QStackedWidget>
+
+namespace gm {
+
+ModelPage::ModelPage(Settings& settings, QWidget* parent)
+    : QMainWindow(parent), m_settings(settings), m_notice(new Banner("notice")), m_banner(new Banner("banner")),
+      m_files(new FileActions(m_document, m_output, m_settings, *m_notice, this)),
+      m_workspace(new Workspace(m_document, *m_files, parent->width())), m_status(new StatusBar),
+      m_pages(new QStackedWidget), m_navigator(std::make_unique<Navigator>(m_document, *m_workspace)),
+      m_announcer(std::make_unique<Announcer>(m_document, m_output, *m_workspace, *m_banner))
+{
+    setWindowFlags(Qt::Widget);
+    arrange();
+    m_commands = std::make_unique<Commands>(*this, m_document, *m_workspace, *m_files, *m_navigator, m_settings);
+    connectParts();
+    restoreSettings();
+}
+
+void ModelPage::startRecovery(bool offersLeftovers)
+{
+    m_recovery = std::make_unique<Recovery>(m_document, *m_notice, [this] { return m_files->mayDropEdits(); });
+    if (offersLeftovers)
+        m_recovery->offerLeftovers();
+}
+
+void ModelPage::showAtTop(QWidget* tabs)
+{
+    qobject_cast<QBoxLayout*>(centralWidget()->layout())->insertWidget(0, tabs);
+}
+
+ModelPage::~ModelPage()
+{
+    // The document goes before the views, and its history would still report to them.
+    m_document.history().disconnect(this);
+}
+
+void ModelPage::arrange()
+{
+    m_pages->addWidget(new WelcomePage(*m_files, m_settings.recentFiles()));
+    m_pages->addWidget(m_workspace);
+    QBoxLayout* column = makeColumn({m_notice, m_banner, m_pages});
+    column->setSpacing(0);
+    column->setStretchFactor(m_pages, 1);
+    setCentralWidget(widgetOf(column));
+    setStatusBar(m_status);
+}
+
+void ModelPage::connectParts()
+{
+    connect(&m_document, &Document::opened, this, &ModelPage::showOpened);
+    connect(&m_document, &Document::changed, this, &ModelPage::showState);
+    connect(&m_document.queue(), &WorkQueue::activityChanged, this, &ModelPage::showActivity);
+    connect(m_files, &FileActions::openRequested, this, &ModelPage::openRequested);
+    connect(m_commands.get(), &Commands::closeRequested, this, &ModelPage::closeRequested);
+    connect(m_workspace->views().canvas, &Canvas::drawingChanged, this, &ModelPage::showActivity);
+    connect(m_status, &StatusBar::cancelRequested, &m_document.queue(), &WorkQueue::stop);
+    connect(m_announcer.get(), &Announcer::repairAllRequested, m_commands->repairAllAction(), &QAction::trigger);
+    connect(m_announcer.get(), &Announcer::saveRequested, m_commands->saveAsAction(), &QAction::trigger);
+    connect(m_commands.get(), &Commands::themeChosen, this, &ModelPage::themeChosen);
+}
+
+bool ModelPage::isSettled()
+{
+    return m_document.queue().isIdle() && m_workspace->isSettled() && !m_status->isChecking() &&
+           !m_navigator->isExplaining() && !(m_recovery && m_recovery->isWriting());
+}
+
+void ModelPage::showOpened()
+{
+    m_pages->setCurrentWidget(m_workspace);
+    m_announcer->announceState();
+    m_workspace->showOpened();
+    m_status->setDiagnosis(m_document.diagnosis());
+}
+
+void ModelPage::showState()
+{
+    m_announcer->announceState();
+    m_workspace->showState();
+    m_status->setDiagnosis(m_document.diagnosis());
+    m_navigator->goToAwaitedCause();
+}
+
+void ModelPage::showActivity()
+{
+    const WorkQueue& queue = m_document.queue();
+    m_status->setActivity(queue.isIdle() && m_workspace->views().canvas->isDrawing() ? "Drawing" : queue.activity(),
+                          !queue.isIdle());
+}
+
+void ModelPage::restoreSettings()
+{
+    m_workspace->restoreState(m_settings.value("window/docks").toByteArray());
+    m_workspace->views().verification->setRuntimes({toPath(m_settings.value("runtimes/python").toString()),
+                                                    toPath(m_settings.value("runtimes/openvino").toString())});
+}
+
+void ModelPage::storeSettings()
+{
+    // Docks that were never shown have no sizes yet.
+    if (m_document.diagnosis())
+        m_settings.setValue("window/docks", m_workspace->saveState());
+    const Runtimes runtimes = m_workspace->views().verification->options().runtimes;
+    m_settings.setValue("runtimes/python", toQtPath(runtimes.python));
+    m_settings.setValue("runtimes/openvino", toQtPath(runtimes.openVino));
+}
+
+void ModelPage::refresh()
+{
+    if (m_document.diagnosis())
+        showState();
+}
+
+bool ModelPage::mayClose()
+{
+    return m_files->mayDropEdits() &&
+           (!m_workspace->views().passEditor->hasUnsavedScripts() ||
+            confirms(this, "Unsaved pass", "A pass in the editor has not been saved.", QMessageBox::Discard));
+}
+
+} // namespace gm

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <QWidget>
+
+class QComboBox;
+class QToolButton;
+
+namespace gm {
+
+class Stage;
+
+/// Chooses between Network and Ops, and among the signatures of a model that has several.
+class ViewSwitch : public QWidget {
+public:
+    explicit ViewSwitch(Stage& stage);
+
+private:
+    void showState();
+
+    Stage& m_stage;
+    QComboBox* m_signatures;
+    std::array<QToolButton*, 2> m_buttons{};
+};
+
+} // namespace gm

@@ -1,0 +1,53 @@
+#include "canvas/drawing.h"
+
+#include <algorithm>
+
+namespace gm {
+
+void Wire::follow(std::span<const QPointF> points)
+{
+    path.moveTo(points.front());
+    for (std::size_t at = 1; at + 2 < points.size(); at += 3)
+        path.cubicTo(points[at], points[at + 1], points[at + 2]);
+    bounds =
+        path.controlPointRect().adjusted(-kArrowLength, -kArrowLength, kArrowLength, kArrowLength).united(labelRect);
+}
+
+const Box* Drawing::boxOfPart(int part) const
+{
+    const auto found =
+        std::ranges::find_if(boxes, [&](const Box& box) { return box.part == part && box.kind != Box::Kind::Stub; });
+    return found == boxes.end() ? nullptr : &*found;
+}
+
+const Box* Drawing::boxShowing(NodeRef node, const std::string& scopeKey) const
+{
+    const bool isDrawn = node.exists() && (network || node.graph == graph);
+    const Box* asRow = nullptr;
+    for (const Box& box : boxes) {
+        if (scopeKey.empty() ? isDrawn && box.kind == Box::Kind::Node && NodeRef{box.graph, box.node} == node
+                             : box.scopeKey == scopeKey)
+            return &box;
+        if (asRow == nullptr && isDrawn && !network && std::ranges::count(box.rows, node.node, &Box::Row::node) > 0)
+            asRow = &box;
+    }
+    for (BoxId id = isDrawn && network ? network->boxOf(node) : kNoBox; id != kNoBox; id = (*network)[id].parent) {
+        if (const Box* box = boxOfPart(id))
+            return box;
+    }
+    return asRow;
+}
+
+std::vector<NodeRef> Drawing::nodesOf(const Box& box) const
+{
+    std::vector<NodeRef> nodes;
+    if (network) {
+        for (const BoxId leaf : network->leavesOf(box.part))
+            nodes.push_back((*network)[leaf].head);
+    } else if (box.part >= 0) {
+        tree->forEachNodeIn(box.part, [&](NodeId node) { nodes.push_back({graph, node}); });
+    }
+    return nodes;
+}
+
+} // namespace gm
