@@ -30,6 +30,8 @@ ViewSwitch::ViewSwitch(Stage& stage) : m_stage(stage), m_signatures(new QComboBo
             showState();
         });
     }
+    setStyleSheet("QToolButton:checked { background: palette(highlight); color: palette(highlighted-text); "
+                  "border: 1px solid palette(dark); border-radius: 2px; padding: 2px }");
     QBoxLayout* row = makeRow({m_buttons[0], m_buttons[1], m_signatures});
     row->setContentsMargins(0, 0, 0, 0);
     row->setSpacing(0);

@@ -1,6 +1,7 @@
 #include "network/grouping.h"
 
 #include "base/text.h"
+#include "network/layer_names.h"
 #include "picture/flow.h"
 
 #include <fmt/core.h>
@@ -33,14 +34,6 @@ std::map<BoxId, std::vector<std::pair<int, int>>> linksByParent(const Network& n
             links[network[from].parent].emplace_back(positions[from], positions[to]);
     }
     return links;
-}
-
-/// The length of the scopes that two names share.
-std::size_t sharedScopeOf(std::string_view left, std::string_view right)
-{
-    const auto same = static_cast<std::size_t>(std::ranges::mismatch(left, right).in1 - left.begin());
-    const std::size_t slash = left.substr(0, same).rfind('/');
-    return slash == std::string_view::npos ? 0 : slash;
 }
 
 class Grouper {
@@ -218,6 +211,11 @@ std::string summarizeLayers(const Network& network, std::span<const BoxId> leave
         // The layers that do the heavy work say most about a block.
         const bool isHeavy =
             box.family == Family::Convolution || box.family == Family::Dense || box.family == Family::Recurrent;
+        for (const NetworkBox::Row& row : box.rows) {
+            // They are what tells one recurrent cell from another.
+            if (row.isStacked && isOneOf(row.text, {"Sigmoid", "Tanh"}))
+                tallies[row.text] = {tallies[row.text].count + 1, tallies[row.text].weight + 2};
+        }
         ++tallies[box.title].count;
         tallies[box.title].weight += isHeavy || box.opens() ? 10 : 1 + (box.family == Family::Activation ? 1 : 0);
     }

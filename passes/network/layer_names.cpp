@@ -33,7 +33,25 @@ std::string scopeOfLayer(const NetworkBox& box)
     return join(parts, "/");
 }
 
+/// The box around them tells it.
+void dropSharedScope(Network& network, std::vector<BoxId> members)
+{
+    std::erase_if(members, [&](BoxId id) { return network[id].kind == NetworkBox::Kind::LoopInput; });
+    std::size_t shared = members.empty() ? 0 : SIZE_MAX;
+    for (const BoxId id : members)
+        shared = std::min(shared, sharedScopeOf(network[members.front()].name, network[id].name));
+    for (const BoxId id : members)
+        network.boxes[id].name.erase(0, shared == 0 ? 0 : shared + 1);
+}
+
 } // namespace
+
+std::size_t sharedScopeOf(std::string_view left, std::string_view right)
+{
+    const auto same = static_cast<std::size_t>(std::ranges::mismatch(left, right).in1 - left.begin());
+    const std::size_t slash = left.substr(0, same).rfind('/');
+    return slash == std::string_view::npos ? 0 : slash;
+}
 
 void shortenNames(Network& network)
 {
@@ -56,6 +74,8 @@ void shortenNames(Network& network)
         for (NetworkBox* box : count * 4 >= outermost * 3 ? std::span(layers) : std::span<NetworkBox*>())
             box->name.erase(0, box->name.starts_with(scope) ? scope.size() : 0);
     }
+    for (const NetworkBox& box : std::span(network.boxes).subspan(1))
+        dropSharedScope(network, box.members);
 }
 
 std::string readableFunctionName(std::string_view name)

@@ -41,6 +41,8 @@ std::string_view nameOfFormula(const std::multiset<std::string_view>& ops)
         return "Swish";
     if (ops.size() == products + 2 && has({"Relu6", "Clamp"}) && has({"Add", "AddV2"}))
         return "HardSwish";
+    if (ops.size() == 5 && ops.count("Relu") == 2 && has({"Neg"}) && has({"Add", "AddV2"}))
+        return "PRelu";
     return ops.size() == 2 && has({"Maximum"}) ? "LeakyRelu" : "";
 }
 

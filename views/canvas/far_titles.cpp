@@ -24,6 +24,8 @@ QString abbreviated(const QString& title)
                                                                 {"Strided", ""},
                                                                 {"Fused", ""},
                                                                 {"BatchMatMul", "MatMul"},
+                                                                {"Quantized", "Q"},
+                                                                {"Not on the path", "Aside"},
                                                                 {"V2", ""},
                                                                 {"V3", ""}};
     QString text = title;
@@ -118,7 +120,13 @@ private:
     /// Titles repeat, and copying one is many times as fast as setting it.
     const QImage& imageOf(const QString& text, int width, int size, bool isTitle)
     {
-        QImage& image = m_images[std::tuple(text, width, size, isTitle)];
+        constexpr std::size_t kMostImages = 4000;
+        // Pictures are exported on workers.
+        thread_local std::map<std::tuple<QString, int, int, bool, bool, double>, QImage> images;
+        if (images.size() > kMostImages)
+            images.clear();
+        const double ratio = m_painter.device()->devicePixelRatioF();
+        QImage& image = images[{text, width, size, isTitle, m_theme.isDark, ratio}];
         if (!image.isNull())
             return image;
         QFont font = isTitle && width >= kNarrowestBold ? m_theme.titleFont : m_theme.smallFont;
@@ -132,8 +140,7 @@ private:
         for (int count = std::min<int>(static_cast<int>(shown.size()), width / 3);
              width < kNarrowestBold && !fits(shown); --count)
             shown.truncate(count);
-        shown = metrics.elidedText(shown, Qt::ElideRight, width);
-        const double ratio = m_painter.device()->devicePixelRatioF();
+        shown = fits(shown) ? shown : metrics.elidedText(shown, Qt::ElideRight, width);
         image =
             QImage(QSize(metrics.horizontalAdvance(shown) + 2, size + 3) * ratio, QImage::Format_ARGB32_Premultiplied);
         image.setDevicePixelRatio(ratio);
@@ -222,7 +229,6 @@ private:
     QTransform m_toScreen;
     QRect m_screen;
     Occupancy m_occupancy;
-    std::map<std::tuple<QString, int, int, bool>, QImage> m_images;
 };
 
 } // namespace
