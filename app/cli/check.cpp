@@ -2,10 +2,43 @@
 #include "cli/model_files.h"
 #include "cli/text_output.h"
 
+#include "deploy/outlook.h"
+#include "script/library.h"
+
+#include <algorithm>
+
 namespace gm {
+namespace {
+
+Result<int> checkAllTargets(Options options, const Console& console)
+{
+    options.target.clear();
+    const Result<Diagnosis> first = openAndDiagnose(options, console);
+    if (!first)
+        return failure(first);
+    std::vector<Diagnosis> all;
+    forEachTarget(first->analysis, *options.library, [&](const std::shared_ptr<const Analysis>& analysis) {
+        all.push_back(analysis == first->analysis ? *first : diagnose(analysis, first->options, options.library));
+        return true;
+    });
+    if (options.isJson)
+        printTargetChecksJson(console, all);
+    for (const Diagnosis& diagnosis : options.isJson ? std::span<const Diagnosis>() : all) {
+        const Target& target = diagnosis.analysis->target();
+        console.showActivity("Trying the repairs for " + target.name);
+        const Verdict verdict = verdictFor(diagnosis.analysis->options().target, diagnosis.findings);
+        console.line("{:<15}{:<24}{}", target.name, target.title + " ", outlookOf(diagnosis, verdict).text());
+    }
+    return std::ranges::any_of(all, &Diagnosis::hasErrors) ? kErrorsFound : kNoErrors;
+}
+
+} // namespace
 
 Result<int> runCheck(const Options& options, const Console& console)
 {
+    // A target of the user's may have had that name first.
+    if (options.target == "all" && !options.library->targets().find(options.target))
+        return checkAllTargets(options, console);
     const Result<Diagnosis> diagnosis = openAndDiagnose(options, console);
     if (!diagnosis)
         return failure(diagnosis);

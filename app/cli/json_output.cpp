@@ -139,6 +139,14 @@ void printCheckJson(const Console& console, const Diagnosis& diagnosis)
     print(console, toJson(diagnosis));
 }
 
+void printTargetChecksJson(const Console& console, const std::vector<Diagnosis>& diagnoses)
+{
+    Json targets = Json::array();
+    for (const Diagnosis& diagnosis : diagnoses)
+        targets.push_back(toJson(diagnosis));
+    print(console, {{"targets", std::move(targets)}});
+}
+
 void printRepairJson(const Console& console, const std::vector<PassReport>& reports, const Handover& handover,
                      const std::string& output)
 {

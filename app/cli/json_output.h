@@ -10,6 +10,7 @@ namespace gm {
 
 void printCheckJson(const Console& console, const Diagnosis& diagnosis);
 /// `output` is empty if nothing was written.
+void printTargetChecksJson(const Console& console, const std::vector<Diagnosis>& diagnoses);
 void printRepairJson(const Console& console, const std::vector<PassReport>& reports, const Handover& handover,
                      const std::string& output);
 void printInspectJson(const Console& console, const Analysis& analysis, bool listsTensors);

@@ -114,7 +114,7 @@ Result<int> runChecksList(const Options& options, const Console& console)
 {
     if (!options.topic.empty()) {
         for (const TargetPtr& target : options.library->targets().all()) {
-            if (const std::string_view help = helpOn(options.topic, target.get()); !help.empty()) {
+            if (const std::string help = helpOn(options.topic, target.get()); !help.empty()) {
                 console.out << help;
                 return kNoErrors;
             }

@@ -1,14 +1,16 @@
 #include "gui/announcer.h"
 
+#include "analysis/endpoints.h"
+#include "deploy/deployment_plan.h"
 #include "dialogs/pass_dialog.h"
 #include "editors/pass_editor.h"
 #include "gui/document.h"
 #include "gui/document_output.h"
 #include "gui/workspace.h"
 #include "inspector/inspector.h"
-#include "panels/banner.h"
 #include "panels/changes_panel.h"
 #include "panels/findings_panel.h"
+#include "script/library.h"
 #include "support/qt_text.h"
 
 namespace gm {
@@ -29,7 +31,8 @@ void Announcer::announcePreview(const Revision& preview)
     const auto thenShowFindings = [this](void (Document::*action)()) {
         return [this, action] {
             (m_document.*action)();
-            m_workspace.showTab(m_views.findings);
+            if (!m_views.passEditor->isVisible())
+                m_workspace.showTab(m_views.findings);
         };
     };
     if (!preview.hasChanges())
@@ -52,6 +55,37 @@ void Announcer::announcePreview(const Revision& preview)
         choices);
 }
 
+std::vector<Banner::Choice> Announcer::nextSteps(bool mayRepairAll)
+{
+    const Diagnosis& diagnosis = *m_document.diagnosis();
+    const Banner::Choice deploy{"Prepare for deployment…", [this] { emit deploymentRequested(); }};
+    const Finding* obstacle = firstObstacle(diagnosis.findings);
+    if (obstacle == nullptr)
+        return {deploy, {"Save as…", [this] { emit saveRequested(); }}};
+    if (mayRepairAll && offersAutomaticRepair(diagnosis))
+        return {{"Repair all", [this] { emit repairAllRequested(); }}};
+    const auto offer = [&](const Finding& finding) {
+        return Banner::Choice{toMenuText(titleOfPass(*diagnosis.library, finding.repairs.front())) + "…",
+                              [this, finding] { emit repairRequested(finding); }};
+    };
+    for (const Finding& finding : diagnosis.findings) {
+        const Result<const Pass*> pass =
+            finding.repairs.empty() ? fail("") : diagnosis.library->findPass(finding.repairs.front());
+        if (finding.severity == obstacle->severity && pass && !isAutomatic(**pass, finding.rule) &&
+            !finding.isAutomatic((*pass)->name))
+            return {offer(finding)};
+    }
+    if (obstacle->check == "file-format" || obstacle->isUncertain)
+        return {deploy};
+    // A repair that is on offer and has not helped mostly lacks a size.
+    for (const NodeId id :
+         obstacle->repairs.empty() ? std::vector<NodeId>() : findEndpoints(*diagnosis.analysis).inputs) {
+        if (!diagnosis.analysis->main().facts({id, 0}).shape.isFullyKnown())
+            return {offer({.node = id, .repairs = {"set-input-shape"}})};
+    }
+    return {{"Write a repair…", [this, check = obstacle->check] { emit m_views.findings->newPassRequested(check); }}};
+}
+
 void Announcer::announceState()
 {
     const Diagnosis& diagnosis = *m_document.diagnosis();
@@ -63,9 +97,9 @@ void Announcer::announceState()
         const std::string text = obstacle->isUncertain
                                      ? fmt::format("This model may fail in {}. {}.", target, obstacle->cause)
                                      : fmt::format("This model fails in {}: {}. {}.", target, errors, obstacle->cause);
-        std::vector<Banner::Choice> choices;
-        if (offersAutomaticRepair(diagnosis))
-            choices.push_back({"Repair all", [this] { emit repairAllRequested(); }});
+        const Revision& current = m_document.current();
+        const std::vector<Banner::Choice> choices =
+            nextSteps(!current.hasChanges() || current.steps->back().step.kind != Step::Kind::RepairAll);
         m_banner.announce(obstacle->isUncertain ? Banner::Tone::Neutral : Banner::Tone::Bad, toQt(text), choices);
     } else if (diagnosis.snapshot().isEdited()) {
         const std::string last =
@@ -73,7 +107,7 @@ void Announcer::announceState()
                 ? ""
                 : fmt::format(" The last step is marked on the graph: {}.", m_document.current().summary);
         m_banner.announce(Banner::Tone::Good, toQt(fmt::format("No errors are left for {}.{}", target, last)),
-                          {{"Save as…", [this] { emit saveRequested(); }}});
+                          nextSteps(false));
     } else {
         m_banner.hide();
     }
@@ -87,17 +121,21 @@ void Announcer::announceEdit(const Revision& revision)
         printed += report.output;
         declined.insert(declined.end(), report.declined.begin(), report.declined.end());
     }
-    if (std::exchange(m_isRunningScript, false)) {
+    const bool wasScript = std::exchange(m_isRunningScript, false);
+    if (wasScript) {
         for (const std::string& reason : declined)
             printed += "Declined: " + printable(reason) + "\n";
         m_views.passEditor->showOutcome(printed + revision.summary, false);
     }
+    // A script that is being written stays in sight.
+    if (m_document.preview() != nullptr && wasScript)
+        return;
     if (m_document.preview() != nullptr)
         m_workspace.showTab(m_views.changes);
     else if (!declined.empty())
-        m_banner.announce(Banner::Tone::Bad, toQt("Declined: " + joinFirst(declined, 1) + "."));
+        m_banner.announce(Banner::Tone::Bad, toQt("Declined: " + joinFirst(declined, 1) + "."), nextSteps(false));
     else if (!revision.hasChanges())
-        m_banner.announce(Banner::Tone::Neutral, "There was nothing to change.");
+        m_banner.announce(Banner::Tone::Neutral, "There was nothing to change.", nextSteps(false));
 }
 
 void Announcer::announceFailure(const std::string& message)

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <QObject>
-
-#include <string>
+#include "checks/finding.h"
+#include "panels/banner.h"
 
 namespace gm {
 
-class Banner;
 class Document;
 class DocumentOutput;
 class Workspace;
@@ -26,8 +24,12 @@ public:
 signals:
     void repairAllRequested();
     void saveRequested();
+    void deploymentRequested();
+    void repairRequested(const gm::Finding& finding);
 
 private:
+    /// There always is one. `mayRepairAll` is false where that has just been done.
+    std::vector<Banner::Choice> nextSteps(bool mayRepairAll);
     void announcePreview(const Revision& preview);
     void announceEdit(const Revision& revision);
     void announceFailure(const std::string& message);

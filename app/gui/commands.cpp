@@ -4,6 +4,7 @@
 #include "canvas/canvas.h"
 #include "canvas/minimap.h"
 #include "dialogs/command_palette.h"
+#include "dialogs/runtimes_dialog.h"
 #include "editors/pass_editor.h"
 #include "gui/document.h"
 #include "gui/file_actions.h"
@@ -19,6 +20,8 @@
 #include "panels/findings_panel.h"
 #include "panels/search_box.h"
 #include "panels/trail.h"
+#include "script/library.h"
+#include "support/qt_text.h"
 
 #include <QActionGroup>
 #include <QApplication>
@@ -55,8 +58,7 @@ void showPage(QWidget* parent, const QString& title, std::string_view file, cons
 Commands::Commands(QMainWindow& window, Document& document, Workspace& workspace, FileActions& files,
                    Navigator& navigator, const Settings& settings)
     : m_window(window), m_document(document), m_workspace(workspace), m_views(workspace.views()), m_files(files),
-      m_graphActions(new GraphActions(document, *m_views.canvas, *m_views.inspector)),
-      m_repairMenu(new RepairMenu(document, workspace))
+      m_graphActions(new GraphActions(document, workspace)), m_repairMenu(new RepairMenu(document, workspace))
 {
     makeFileMenu();
     makeEditMenu();
@@ -71,6 +73,46 @@ Commands::Commands(QMainWindow& window, Document& document, Workspace& workspace
 QAction* Commands::repairAllAction() const
 {
     return m_repairMenu->repairAllAction();
+}
+
+void Commands::repair(const Finding& finding)
+{
+    const Result<const Pass*> pass = m_document.library()->findPass(finding.repairs.front());
+    const bool asks = pass && std::ranges::any_of((*pass)->parameters, &PassParameter::isRequired);
+    m_repairMenu->repair(finding, asks ? Document::Mode::Apply : Document::Mode::Preview);
+}
+
+std::vector<Command> Commands::furtherCommands(const QString& typed, Navigator& navigator) const
+{
+    constexpr std::size_t kMostNodes = 30;
+    std::vector<Command> commands;
+    const std::shared_ptr<const Diagnosis> model = m_document.drawnDiagnosis();
+    if (!model)
+        return commands;
+    for (const TargetPtr& target : m_document.library()->targets().all()) {
+        if (target->reads(model->snapshot().dialect))
+            commands.push_back({"Target › " + toQt(target->title) + "\t" + toQt(target->name),
+                                [this, target] { m_document.setTarget(target); }});
+    }
+    for (const Pass& pass : builtInPasses()) {
+        commands.push_back({"Open in the editor › " + toQt(pass.title) + "\t" + toQt(pass.name), [this, &pass] {
+                                m_views.passEditor->openPass(pass.name, std::nullopt);
+                                m_workspace.showTab(m_views.passEditor);
+                            }});
+    }
+    const QString word = typed.trimmed().section(' ', -1);
+    const std::size_t most = commands.size() + kMostNodes;
+    for (const GraphId graph : word.isEmpty() ? std::vector<GraphId>() : model->snapshot().graphIds()) {
+        const GraphIndex& index = model->analysis->graph(graph).index;
+        for (const NodeId node : index.ids()) {
+            if (commands.size() < most && QString::fromStdString(index[node].name).contains(word, Qt::CaseInsensitive))
+                commands.push_back({"Node › " + toQt(index[node].name), [this, &navigator, graph, node] {
+                                        navigator.goTo(graph, node);
+                                        m_views.canvas->setFocus();
+                                    }});
+        }
+    }
+    return commands;
 }
 
 void Commands::enableIfIdle()
@@ -104,10 +146,11 @@ void Commands::makeFileMenu()
     m_saveAs = file->addAction("&Save as…", &m_files, &FileActions::saveAs);
     m_saveAs->setShortcuts({QKeySequence("Ctrl+S"), QKeySequence("Ctrl+Shift+S")});
     m_modelActions << m_saveAs << file->addAction("Save the steps as a recipe…", &m_files, &FileActions::saveRecipe)
-                   << file->addAction("&Export for deployment…", QKeySequence("Ctrl+Shift+E"), &m_files,
-                                      &FileActions::exportForDeployment)
+                   << (m_deploy = file->addAction("Pr&epare for deployment…", QKeySequence("Ctrl+Shift+E"), this,
+                                                  &Commands::deploymentRequested))
                    << file->addAction("Export a p&icture…", this, [this] { m_files.exportPicture(*m_views.canvas); });
     file->addSeparator();
+    file->addAction("R&untimes…", this, [this] { RuntimesDialog(m_document.library()->targets(), &m_window).exec(); });
     file->addAction("Close the ta&b", QKeySequence("Ctrl+W"), this, &Commands::closeRequested);
     file->addAction("&Quit", QKeySequence("Ctrl+Q"), this, [this] { m_window.window()->close(); });
 }
@@ -136,7 +179,11 @@ void Commands::makeViewMenu(Navigator& navigator, const Settings& settings)
 {
     constexpr double kZoomStep = 1.25;
     QMenu* view = m_window.menuBar()->addMenu("&View");
-    view->addAction("Co&mmands…", this, [this] { runCommandPalette(*m_window.menuBar()); })
+    view->addAction("Co&mmands…", this,
+                    [this, &navigator] {
+                        runCommandPalette(*m_window.menuBar(),
+                                          [&](const QString& typed) { return furtherCommands(typed, navigator); });
+                    })
         ->setShortcuts({QKeySequence("Ctrl+K"), QKeySequence("Ctrl+Shift+P")});
     view->addSeparator();
     view->addAction("Switch between Network and Op&s", Qt::Key_F4, this, [this] {
@@ -210,7 +257,8 @@ void Commands::makeToolBar()
     bar->addWidget(gap);
     for (const auto& [action, name] : {std::pair(repairAllAction(), "repairAll"),
                                        {m_repairMenu->verifyAction(), "verifyModel"},
-                                       {m_saveAs, "saveAs"}}) {
+                                       {m_saveAs, "saveAs"},
+                                       {m_deploy, "prepareForDeployment"}}) {
         auto* button = new QToolButton;
         button->setDefaultAction(action);
         button->setObjectName(name);

@@ -15,6 +15,8 @@ class Navigator;
 class RepairMenu;
 class Settings;
 class Workspace;
+struct Command;
+struct Finding;
 struct Views;
 
 /// Gives the window its menus and its tool bar.
@@ -28,7 +30,11 @@ public:
     QAction* repairAllAction() const;
     QAction* saveAsAction() const { return m_saveAs; }
 
+    /// Applies it once it has its parameters, and else previews it.
+    void repair(const Finding& finding);
+
 signals:
+    void deploymentRequested();
     void closeRequested();
     void themeChosen(const QString& name);
 
@@ -39,6 +45,8 @@ private:
     void makeHelpMenu();
     void makeToolBar();
     void enableIfIdle();
+    /// Targets, passes to edit, and the nodes whose names hold the last word.
+    std::vector<Command> furtherCommands(const QString& typed, Navigator& navigator) const;
 
     QMainWindow& m_window;
     Document& m_document;
@@ -48,6 +56,7 @@ private:
     GraphActions* m_graphActions;
     RepairMenu* m_repairMenu;
     QAction* m_saveAs = nullptr;
+    QAction* m_deploy = nullptr;
     /// Those that need an open model and an idle worker.
     QList<QAction*> m_modelActions;
 };

@@ -12,14 +12,6 @@ namespace {
 
 using Work = WorkQueue::Kind;
 
-/// All that the worker needs, as it was when the save began.
-struct SaveJob {
-    ExportRequest files;
-    Handover handover;
-    std::optional<VerifyOptions> verifying;
-    bool comparesWithOriginal = false;
-};
-
 tl::unexpected<Error> saveWasStopped()
 {
     return fail("The save was stopped, and nothing was written.");
@@ -30,32 +22,20 @@ std::string describe(const ExportRequest& files, const Export& written)
     if (files.replacesSource)
         return fmt::format("{}. The original is kept as {}", files.model.string(),
                            written.backup().filename().string());
-    if (files.report.empty())
-        return files.model.empty() ? files.checkpoint : files.model;
-    return fmt::format("{}, with {} and {}", files.model.string(), files.report.filename().string(),
-                       files.recipe.filename().string());
+    return files.model.empty() ? files.checkpoint : files.model;
 }
 
-Result<Saved> carryOut(SaveJob job, const BackgroundJob::Stop& stop)
+Result<Saved> carryOut(const ExportRequest& request, const Handover& handover, const BackgroundJob::Stop& stop)
 {
-    Export files(job.files);
-    Result<Diagnosis> written = files.stage(job.handover.result);
+    Export files(request);
+    Result<Diagnosis> written = files.stage(handover.result);
     if (!written)
         return failure(written);
-    if (job.verifying) {
-        job.verifying->runtimes.stop = &stop;
-        Result<Verification> verification =
-            files.verify(job.comparesWithOriginal ? job.handover.original.analysis.get() : nullptr, *job.verifying);
-        if (!verification)
-            return failure(verification);
-        job.handover.verification = *std::move(verification);
-    }
     if (stop)
         return saveWasStopped();
-    return files.commit(job.handover).map([&] {
-        return Saved{describe(job.files, files), files.warnings(),
-                     job.files.model.empty() ? nullptr : std::make_shared<const Diagnosis>(*std::move(written)),
-                     job.handover.verification};
+    return files.commit(handover).map([&] {
+        return Saved{describe(request, files), files.warnings(),
+                     request.model.empty() ? nullptr : std::make_shared<const Diagnosis>(*std::move(written))};
     });
 }
 
@@ -92,34 +72,35 @@ void DocumentOutput::saveModel(const ExportRequest& files)
     if (!m_document.queue().isIdle())
         return m_document.queue().enqueue(Work::Saving, [=, this] { saveModel(files); });
     const std::optional<Step> freeze = stepToKeepValues(*m_document.diagnosis()->analysis, files);
-    const bool verifies = m_document.verificationOf(m_document.current()) != nullptr && !files.report.empty();
     const std::optional<Step> fill = stepToFillTables(*m_document.diagnosis()->analysis, files);
     if (!freeze && !fill)
-        return writeModel(files, verifies);
+        return writeModel(files);
     m_document.edit(
         freeze ? "Freezing" : "Registering table initializers",
         [=](Pipeline& pipeline) {
             return freeze ? freezeFor(pipeline, *freeze, files.model) : pipeline.perform(*fill);
         },
         Document::Mode::Apply);
-    m_document.queue().enqueueFirst(Work::Saving, [=, this] { writeModel(files, verifies); });
+    m_document.queue().enqueueFirst(Work::Saving, [=, this] { writeModel(files); });
 }
 
-void DocumentOutput::writeModel(const ExportRequest& files, bool verifies)
+Handover DocumentOutput::presentHandover() const
 {
-    SaveJob job{files,
-                {.original = *m_document.history().original().diagnosis,
-                 .result = *m_document.diagnosis(),
-                 .steps = m_document.history().steps()}};
-    const VerifyRequest& verified = m_document.lastVerifyRequest();
-    job.files.inputs = m_document.laterSources();
-    job.files.inputs.push_back(verified.options.inputs);
-    job.handover.command = commandToRepeat(m_document.source(), files.recipe, files.model, files.format);
-    if (verifies)
-        job.verifying = verified.options;
-    job.comparesWithOriginal = verified.comparesWithOriginal;
+    return {.original = *m_document.history().original().diagnosis,
+            .result = *m_document.diagnosis(),
+            .steps = m_document.history().steps()};
+}
+
+void DocumentOutput::writeModel(const ExportRequest& files)
+{
+    ExportRequest request = files;
+    request.inputs = m_document.laterSources();
+    request.inputs.push_back(m_document.lastVerifyRequest().options.inputs);
     m_document.queue().run(
-        Work::Saving, "Saving", [job](const BackgroundJob::Stop& stop) { return carryOut(job, stop); },
+        Work::Saving, "Saving",
+        [request, handover = presentHandover()](const BackgroundJob::Stop& stop) {
+            return carryOut(request, handover, stop);
+        },
         [this, files, state = m_document.current().steps](const Saved& written) {
             if (state == m_document.current().steps)
                 m_document.history().setClean();
@@ -142,10 +123,37 @@ void DocumentOutput::saveOverSource()
     saveModel({.model = origin.modelPath(), .format = origin.format, .replacesSource = true});
 }
 
-void DocumentOutput::exportForDeployment(const fs::path& path, std::optional<Format> format)
+void DocumentOutput::deliver(DeliveryRequest request)
 {
-    const std::string name = placeOf(path);
-    saveModel({.model = path, .format = format, .recipe = name + ".recipe.json", .report = name + ".html"});
+    if (!m_document.queue().isIdle())
+        return m_document.queue().enqueue(Work::Saving, [=, this] { deliver(request); });
+    ExportRequest& files = request.files;
+    const std::string name = placeOf(files.model);
+    files.recipe = name + ".recipe.json";
+    files.report = name + ".html";
+    files.inputs = m_document.laterSources();
+    files.inputs.push_back(request.verifying.inputs);
+    request.handover = presentHandover();
+    request.handover.command = commandToRepeat(m_document.source(), files.recipe, files.model, files.format);
+    request.verifying.isForTarget = true;
+    const auto carry = [request](const BackgroundJob::Stop& stop) {
+        DeliveryRequest stoppable = request;
+        stoppable.verifying.runtimes.stop = &stop;
+        return gm::deliver(std::move(stoppable));
+    };
+    m_document.queue().run(Work::Saving, "Writing the file, and running it in the runtime", carry,
+                           [this, state = m_document.current().steps](const Delivery& delivery) {
+                               const Handover& last =
+                                   delivery.handover.next ? *delivery.handover.next : delivery.handover;
+                               if (delivery.objection.empty() && state == m_document.current().steps)
+                                   m_document.history().setClean();
+                               if (delivery.objection.empty())
+                                   emit saved({last.output.string() + ", with its report",
+                                               {},
+                                               std::make_shared<const Diagnosis>(last.result),
+                                               last.verification});
+                               emit delivered(delivery);
+                           });
 }
 
 void DocumentOutput::saveCheckpoint(const fs::path& prefix)
@@ -158,7 +166,7 @@ void DocumentOutput::saveCheckpoint(const fs::path& prefix)
             return fail("{} has no key in the checkpoint yet. Pair it first.", matching.candidates.begin()->first);
         Pipeline pipeline(*present);
         return pipeline.renameCheckpointKeys().and_then(
-            [&] { return carryOut({files, {.result = pipeline.diagnosis()}}, stop); });
+            [&] { return carryOut(files, {.result = pipeline.diagnosis()}, stop); });
     };
     m_document.queue().run(Work::Saving, "Saving", write, [this](const Saved& written) { emit saved(written); });
 }

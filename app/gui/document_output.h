@@ -1,6 +1,6 @@
 #pragma once
 
-#include "report/export.h"
+#include "deploy/delivery.h"
 
 #include <QObject>
 
@@ -28,8 +28,8 @@ public:
     void saveAs(const std::filesystem::path& path, std::optional<Format> format);
     /// Keeps a backup, and opens the result.
     void saveOverSource();
-    /// Writes the model, and beside it its recipe and a report. If the state was verified, so is the file.
-    void exportForDeployment(const std::filesystem::path& path, std::optional<Format> format);
+    /// Adds the present state to the request, and a recipe and a report beside its model.
+    void deliver(DeliveryRequest request);
     void saveRecipe(const std::filesystem::path& path);
     /// With the keys that the graph asks for.
     void saveCheckpoint(const std::filesystem::path& prefix);
@@ -38,10 +38,12 @@ public:
 
 signals:
     void saved(const gm::Saved& saved);
+    void delivered(const gm::Delivery& delivery);
 
 private:
     void saveModel(const ExportRequest& files);
-    void writeModel(const ExportRequest& files, bool verifies);
+    void writeModel(const ExportRequest& files);
+    Handover presentHandover() const;
     void writeText(const std::filesystem::path& path, const std::function<Result<std::string>()>& make);
 
     Document& m_document;

@@ -12,6 +12,7 @@
 #include "support/qt_text.h"
 #include "support/widgets.h"
 
+#include <QEventLoop>
 #include <QFileDialog>
 #include <QMenu>
 
@@ -80,7 +81,8 @@ bool FileActions::mayDropEdits()
         return confirms(m_window, "A repair is running", "It will be stopped, and unsaved repairs will be lost.",
                         QMessageBox::Discard);
     return m_document.history().isClean() ||
-           confirms(m_window, "Unsaved repairs", "The repairs have not been saved.", QMessageBox::Discard);
+           mayDrop(m_window, "Unsaved repairs", "The repairs of " + m_document.name() + " have not been saved.",
+                   [this] { return saveAndWait(); });
 }
 
 fs::path FileActions::askToOpen(const QString& title, const QString& filters)
@@ -211,10 +213,14 @@ void FileActions::saveAs()
         m_output.saveOverSource();
 }
 
-void FileActions::exportForDeployment()
+bool FileActions::saveAndWait()
 {
-    if (const auto [path, format] = askForOutput("Export for deployment"); !path.empty())
-        m_output.exportForDeployment(path, format);
+    saveAs();
+    QEventLoop waiting;
+    connect(&m_document.queue(), &WorkQueue::activityChanged, &waiting, &QEventLoop::quit);
+    while (!m_document.queue().isIdle())
+        waiting.exec(QEventLoop::ExcludeUserInputEvents);
+    return m_document.history().isClean();
 }
 
 void FileActions::saveRecipe()

@@ -34,7 +34,6 @@ public:
     void replayRecipe();
 
     void saveAs();
-    void exportForDeployment();
     void saveRecipe();
     void saveCheckpoint();
     void exportPicture(const Canvas& canvas);
@@ -42,6 +41,8 @@ public:
     /// Lists the other graphs of an open SavedModel.
     void fillTagMenu(QMenu& menu);
     void fillRecentMenu(QMenu& menu);
+    /// Beside the model, with this behind its name.
+    QString suggestedPath(const std::string& ending) const;
     /// Asks if there are unsaved edits.
     bool mayDropEdits();
 
@@ -57,8 +58,8 @@ private:
     /// Its path is empty if the user cancels.
     Output askForOutput(const QString& title);
     std::filesystem::path askToOpen(const QString& title, const QString& filters);
-    /// Beside the model, with this behind its name.
-    QString suggestedPath(const std::string& ending) const;
+    /// Returns once it is known whether the model has been saved.
+    bool saveAndWait();
     bool isBusyWith(WorkQueue::Kind kind) const;
     void watchSource();
     void offerReload();

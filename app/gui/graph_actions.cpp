@@ -1,18 +1,25 @@
 #include "gui/graph_actions.h"
 
+#include "authoring/rule_drafts.h"
 #include "base/text.h"
 #include "canvas/canvas.h"
-#include "dialogs/pass_dialog.h"
+#include "dialogs/node_dialog.h"
+#include "editors/pass_editor.h"
 #include "gui/document.h"
+#include "gui/workspace.h"
 #include "inspector/inspector.h"
 
+#include <QClipboard>
+#include <QGuiApplication>
 #include <QMenu>
 
 namespace gm {
 
-GraphActions::GraphActions(Document& document, Canvas& canvas, Inspector& inspector)
-    : QObject(&canvas), m_document(document), m_canvas(canvas), m_inspector(inspector)
+GraphActions::GraphActions(Document& document, Workspace& workspace)
+    : QObject(workspace.views().canvas), m_document(document), m_workspace(workspace),
+      m_canvas(*workspace.views().canvas)
 {
+    const Canvas& canvas = m_canvas;
     connect(&canvas, &Canvas::nodeSelected, this, &GraphActions::enableWhatFits);
     connect(&canvas, &Canvas::drawingChanged, this, &GraphActions::enableWhatFits);
     connect(&canvas, &Canvas::rewired, this, [this](Use edge, NodeId source) {
@@ -34,8 +41,14 @@ void GraphActions::add(QMenu& menu, const QString& text, const QKeySequence& key
 
 void GraphActions::addEditsTo(QMenu& menu)
 {
-    add(menu, "&Edit the node", Qt::Key_F2, Needs::Node, [this] { m_inspector.startEditing(); });
-    add(menu, "&Insert a node on the edge…", Qt::Key_Insert, Needs::Edge, [this] { insertNode(); });
+    add(menu, "&Edit the node", Qt::Key_F2, Needs::Node, [this] { m_workspace.views().inspector->startEditing(); });
+    add(menu, "&Copy name", QKeySequence::Copy, Needs::Node,
+        [this] { QGuiApplication::clipboard()->setText(QString::fromStdString(selectedNames())); });
+    add(menu, "&Add a node…", Qt::Key_A, Needs::Model, [this] { addNode({}); });
+    add(menu, "Add a con&stant…", Qt::Key_C, Needs::Model, [this] { addNode("Const"); });
+    add(menu, "&Insert on this edge…", Qt::Key_Insert, Needs::Edge, [this] { insert(false); });
+    add(menu, "Insert be&hind the node…", QKeySequence("Shift+Insert"), Needs::Node, [this] { insert(true); });
+    add(menu, "&New rule from this selection", Qt::Key_R, Needs::Node, [this] { draftRuleOfSelection(); });
     add(menu, "&Bypass", Qt::Key_B, Needs::Node, [this] { removeSelection("bypass-nodes"); });
     add(menu, "&Delete", QKeySequence::Delete, Needs::Node, [this] { removeSelection("delete-nodes"); });
     add(menu, "Mark as inputs, and cut what feeds them", Qt::Key_I, Needs::MainNode,
@@ -74,7 +87,7 @@ void GraphActions::enableWhatFits()
 {
     const bool hasNode = !selectedNames().empty();
     const std::array fits{hasNode, hasNode && m_canvas.graph() == kMainGraph,
-                          hasNode || m_canvas.look().selectedWire != nullptr};
+                          hasNode || m_canvas.look().selectedWire != nullptr, m_document.diagnosis() != nullptr};
     for (const auto& [action, needs] : m_actions)
         action->setEnabled(fits[static_cast<int>(needs)]);
 }
@@ -84,16 +97,60 @@ void GraphActions::removeSelection(const std::string& pass)
     m_document.perform(nodeOf(kNoNode).inGraph({Step::Kind::Pass, pass, {{"nodes", selectedNames()}}}));
 }
 
-void GraphActions::insertNode()
+void GraphActions::insert(bool isBehindNode)
 {
-    // From the keyboard, the edge is the one into the selected node.
-    const Use first{m_canvas.look().selectedNode};
-    const Use edge =
-        m_canvas.look().selectedWire != nullptr ? m_canvas.look().selectedWire->edge.value_or(first) : first;
-    const ShownNode consumer = nodeOf(edge.node);
-    if (const std::optional<std::string> op =
-            consumer.node() != nullptr ? askForOp(&m_canvas, *consumer.diagnosis->analysis) : std::nullopt)
-        m_document.perform(consumer.edit("insert-node", {{"input", std::to_string(edge.slot)}, {"op", *op}}));
+    // From the keyboard, the edge is the one into the selected node, and for an input all that leave it.
+    const Wire* wire = m_canvas.look().selectedWire;
+    const Use edge = wire != nullptr && wire->edge ? *wire->edge : Use{m_canvas.look().selectedNode};
+    const ShownNode chosen = nodeOf(edge.node);
+    if (chosen.node() == nullptr)
+        return;
+    const GraphAnalysis& graph = chosen.diagnosis->analysis->graph(chosen.graph);
+    isBehindNode = isBehindNode || graph.index.inputs(edge.node).empty();
+    const Port source = isBehindNode ? Port{edge.node, 0} : graph.index.input(edge.node, edge.slot);
+    const std::string about =
+        source.exists() ? tensorName(graph.index, source) + ", " + toString(graph.facts(source)) : "missing";
+    const std::optional<std::string> text =
+        askForExpression(&m_canvas, *chosen.diagnosis->analysis, about, m_lastExpression);
+    if (!text)
+        return;
+    m_lastExpression = *text;
+    const bool isOp = *text != "x" && std::ranges::all_of(*text, [](unsigned char symbol) {
+        return std::isalnum(symbol) != 0 || symbol == '_';
+    });
+    if (isOp && !isBehindNode)
+        m_document.perform(chosen.edit("insert-node", {{"input", std::to_string(edge.slot)}, {"op", *text}}));
+    else
+        m_document.perform(chosen.inGraph(stepToInsert(*text + (isOp ? "(x)" : ""), chosen.node()->name,
+                                                       isBehindNode ? std::nullopt : std::optional(edge.slot))));
+}
+
+void GraphActions::addNode(const std::string& op)
+{
+    if (const std::optional<Step> step = askForNode(&m_canvas, nodeOf(m_canvas.look().selectedNode), op))
+        m_document.perform(*step);
+}
+
+void GraphActions::draftRuleOfSelection()
+{
+    const Analysis& analysis = *m_document.diagnosis()->analysis;
+    const std::shared_ptr<const Network>& network = m_canvas.drawing().network;
+    std::vector<NodeId> nodes;
+    for (const NodeId id : m_canvas.look().selection) {
+        // A stacked box is selected as a whole.
+        const BoxId box = network ? network->boxOf({m_canvas.graph(), id}) : kNoBox;
+        const bool isWholeBox =
+            box != kNoBox && (*network)[box].head.node == id && (*network)[box].kind == NetworkBox::Kind::Layer;
+        for (const NodeRef& op : isWholeBox ? (*network)[box].ops : std::vector<NodeRef>{{m_canvas.graph(), id}}) {
+            if (op.graph == m_canvas.graph() && nodeOf(op.node).node() != nullptr)
+                nodes.push_back(op.node);
+        }
+    }
+    const Result<std::string> draft = draftRule(analysis.graph(m_canvas.graph()), nodes, analysis.ops().isIr());
+    if (!draft)
+        return emit m_document.queue().failed(draft.error().message);
+    m_workspace.views().passEditor->openDraft(*draft);
+    m_workspace.showTab(m_workspace.views().passEditor);
 }
 
 void GraphActions::cutAtSelection(const std::string& side)

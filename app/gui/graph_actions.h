@@ -12,18 +12,18 @@ namespace gm {
 
 class Canvas;
 class Document;
-class Inspector;
+class Workspace;
 
 /// The commands for what is selected on the canvas. They are in its context menu too.
 class GraphActions : public QObject {
 public:
-    GraphActions(Document& document, Canvas& canvas, Inspector& inspector);
+    GraphActions(Document& document, Workspace& workspace);
 
     void addEditsTo(QMenu& menu);
     void addLensesTo(QMenu& menu);
 
 private:
-    enum class Needs : std::uint8_t { Node, MainNode, Edge };
+    enum class Needs : std::uint8_t { Node, MainNode, Edge, Model };
 
     void add(QMenu& menu, const QString& text, const QKeySequence& keys, Needs needs,
              const std::function<void()>& action);
@@ -32,12 +32,16 @@ private:
     std::string selectedNames() const;
     ShownNode nodeOf(NodeId id) const;
     void removeSelection(const std::string& pass);
-    void insertNode();
+    void insert(bool isBehindNode);
+    void addNode(const std::string& op);
+    void draftRuleOfSelection();
     void cutAtSelection(const std::string& side);
 
     Document& m_document;
+    Workspace& m_workspace;
     Canvas& m_canvas;
-    Inspector& m_inspector;
+    /// Comes again, so that a mistake in it can be mended.
+    std::string m_lastExpression;
     std::vector<std::pair<QAction*, Needs>> m_actions;
 };
 

@@ -51,7 +51,10 @@ void saveScreenshotWhenSettled(gm::MainWindow& window, const QString& path)
         QApplication::exit(refuse(message));
     });
     QObject::connect(timer, &QTimer::timeout, &window, [&window, timer, path] {
-        if (!window.isSettled())
+        constexpr int kMostNodesToWaitFor = 1000;
+        const auto& model = window.document().diagnosis();
+        if (!window.isSettled() ||
+            (window.page().isTryingRepairs() && model->snapshot().main().nodes.count() < kMostNodesToWaitFor))
             return;
         timer->stop();
         QApplication::exit(saveScreenshot(window, path));

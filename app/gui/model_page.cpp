@@ -4,6 +4,7 @@
 #include "editors/pass_editor.h"
 #include "gui/announcer.h"
 #include "gui/commands.h"
+#include "gui/deployment_dialog.h"
 #include "gui/file_actions.h"
 #include "gui/navigator.h"
 #include "gui/recovery.h"
@@ -11,6 +12,7 @@
 #include "gui/welcome_page.h"
 #include "gui/workspace.h"
 #include "panels/banner.h"
+#include "panels/targets_panel.h"
 #include "panels/verify_panel.h"
 #include "support/qt_text.h"
 #include "support/widgets.h"
@@ -73,6 +75,10 @@ void ModelPage::connectParts()
     connect(m_workspace->views().canvas, &Canvas::drawingChanged, this, &ModelPage::showActivity);
     connect(m_status, &StatusBar::cancelRequested, &m_document.queue(), &WorkQueue::stop);
     connect(m_announcer.get(), &Announcer::repairAllRequested, m_commands->repairAllAction(), &QAction::trigger);
+    connect(m_status, &StatusBar::verdictsFound, m_workspace->views().targets, &TargetsPanel::showVerdicts);
+    connect(m_commands.get(), &Commands::deploymentRequested, this, &ModelPage::prepareForDeployment);
+    connect(m_announcer.get(), &Announcer::deploymentRequested, this, &ModelPage::prepareForDeployment);
+    connect(m_announcer.get(), &Announcer::repairRequested, m_commands.get(), &Commands::repair);
     connect(m_announcer.get(), &Announcer::saveRequested, m_commands->saveAsAction(), &QAction::trigger);
     connect(m_commands.get(), &Commands::themeChosen, this, &ModelPage::themeChosen);
 }
@@ -131,9 +137,31 @@ void ModelPage::refresh()
 
 bool ModelPage::mayClose()
 {
-    return m_files->mayDropEdits() &&
-           (!m_workspace->views().passEditor->hasUnsavedScripts() ||
-            confirms(this, "Unsaved pass", "A pass in the editor has not been saved.", QMessageBox::Discard));
+    return m_files->mayDropEdits() && m_workspace->views().passEditor->mayDropScripts();
+}
+
+bool ModelPage::isTryingRepairs() const
+{
+    return m_workspace->views().targets->isWorking();
+}
+
+void ModelPage::prepareForDeployment()
+{
+    // What stands under Verify counts as the runtime of the target that it is for.
+    VerifyOptions verifying = m_workspace->views().verification->options();
+    Runtimes& runtimes = verifying.runtimes;
+    for (const auto& [target, path] : {std::pair(&m_document.target(), &runtimes.ofTarget),
+                                       {defaultTarget().get(), &runtimes.python},
+                                       {defaultTarget(Dialect::OpenVino).get(), &runtimes.openVino}}) {
+        if (!path->empty())
+            runtimes.remembered.emplace(target->name, std::exchange(*path, ""));
+    }
+    auto* dialog = new DeploymentDialog(m_document, m_output, std::move(verifying), m_files->suggestedPath(""), this);
+    connect(dialog, &DeploymentDialog::checkpointRequested, this, [this] { m_files->openCheckpoint({}); });
+    connect(
+        dialog, &DeploymentDialog::openRequested, this,
+        [this](const std::filesystem::path& file, const std::string& target) { emit openRequested({file}, {target}); });
+    dialog->open();
 }
 
 } // namespace gm

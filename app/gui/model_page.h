@@ -31,6 +31,8 @@ public:
     DocumentOutput& output() { return m_output; }
     /// All work has finished, and all views show its result.
     bool isSettled();
+    /// For the rows under Targets, which nothing else waits for.
+    bool isTryingRepairs() const;
 
     /// From now on its unsaved steps survive a crash.
     void startRecovery(bool offersLeftovers);
@@ -51,6 +53,7 @@ private:
     void arrange();
     void connectParts();
     void restoreSettings();
+    void prepareForDeployment();
     void showOpened();
     void showState();
     void showActivity();

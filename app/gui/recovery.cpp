@@ -73,6 +73,9 @@ void Recovery::record()
 void Recovery::offerLeftovers()
 {
     m_notice.hide();
+    // A lock that can be taken has lost its window, and goes when it is given back.
+    for (fs::path lock : filesIn(m_file.parent_path(), ".lock"))
+        tryToLock(lock.replace_extension());
     for (const fs::path& file : filesIn(m_file.parent_path(), ".json")) {
         Result<Recipe> recipe = tryToLock(file) ? loadRecipe(file) : fail("");
         if (!recipe)

@@ -17,11 +17,16 @@ public:
     QAction* repairAllAction() const { return m_repairAll; }
     QAction* verifyAction() const { return m_verify; }
 
+    /// Asks first for the parameters that the repair needs.
+    void repair(const Finding& finding, Document::Mode mode);
+
 private:
     void listPasses();
     void enableIfIdle();
-    void previewPass(const Pass& pass);
-    void repair(const Finding& finding, Document::Mode mode);
+    void forgetTrials();
+    void greyOutIdlePasses();
+    void tryPassesFrom(std::size_t first);
+    void ask(const Pass& pass, const PassArguments& suggested, Document::Mode mode);
     void verify();
     void addTarget();
 
@@ -30,7 +35,11 @@ private:
     const Views& m_views;
     QAction* m_repairAll = nullptr;
     QAction* m_verify = nullptr;
-    QList<QAction*> m_passActions;
+    QAction* m_discard = nullptr;
+    std::vector<QMenu*> m_groups;
+    std::vector<std::pair<Pass, QAction*>> m_passes;
+    bool m_hasTried = false;
+    BackgroundJob m_trials;
 };
 
 } // namespace gm

@@ -79,11 +79,11 @@ void StatusBar::setDiagnosis(const std::shared_ptr<const Diagnosis>& diagnosis)
 
 void StatusBar::checkOtherTargets()
 {
-    m_job.start(
-        [diagnosis = m_diagnosis](const BackgroundJob::Stop& stop) { return describe(verdictsOf(*diagnosis, &stop)); },
-        [this, counts = m_verdict->text().toStdString()](const std::string& verdicts) {
-            m_verdict->setText(toQt(counts + verdicts));
-        });
+    m_job.start([diagnosis = m_diagnosis](const BackgroundJob::Stop& stop) { return verdictsOf(*diagnosis, &stop); },
+                [this, counts = m_verdict->text().toStdString()](const std::vector<Verdict>& verdicts) {
+                    m_verdict->setText(toQt(counts + describe(verdicts)));
+                    emit verdictsFound(m_diagnosis, verdicts);
+                });
 }
 
 void StatusBar::setActivity(const QString& activity, bool canCancel)

@@ -26,6 +26,7 @@ public:
 
 signals:
     void cancelRequested();
+    void verdictsFound(const std::shared_ptr<const gm::Diagnosis>& diagnosis, const std::vector<gm::Verdict>& verdicts);
 
 private:
     void checkOtherTargets();

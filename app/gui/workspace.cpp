@@ -13,9 +13,11 @@
 #include "panels/findings_panel.h"
 #include "panels/outline.h"
 #include "panels/search_box.h"
+#include "panels/targets_panel.h"
 #include "panels/trail.h"
 #include "panels/verify_panel.h"
 #include "support/folding_tabs.h"
+#include "support/qt_text.h"
 #include "support/widgets.h"
 
 #include <QDockWidget>
@@ -37,7 +39,7 @@ Views makeViews(Canvas* canvas)
 {
     return {canvas,         new Trail(*canvas), new Outline(*canvas), new Inspector,       new FindingsPanel,
             new PassEditor, new ChangesPanel,   new ErrorPanel,       new CheckpointPanel, new VerifyPanel,
-            new SearchBox};
+            new SearchBox,  new TargetsPanel};
 }
 
 } // namespace
@@ -48,6 +50,7 @@ Workspace::Workspace(Document& document, FileActions& files, int windowWidth)
 {
     arrange(windowWidth);
     connectEdits();
+    connectPassEditor();
     m_views.passEditor->setLibrary(m_document.library());
     connect(&m_document, &Document::libraryChanged, this,
             [this] { m_views.passEditor->setLibrary(m_document.library()); });
@@ -82,6 +85,7 @@ void Workspace::arrange(int windowWidth)
     addDock(*this, "Outline", m_views.outline,
             windowWidth >= kWideWindow ? Qt::LeftDockWidgetArea : Qt::RightDockWidgetArea);
     addDock(*this, "Inspector", m_views.inspector, Qt::RightDockWidgetArea);
+    addDock(*this, "Targets", m_views.targets, Qt::RightDockWidgetArea);
 }
 
 QWidget* Workspace::makeHistory()
@@ -93,18 +97,59 @@ QWidget* Workspace::makeHistory()
     list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     list->setTextElideMode(Qt::ElideMiddle);
     QBoxLayout* row = makeRow(
-        {list,
-         widgetOf(makeColumn({makeButton("saveRecipe", "Save as a recipe…", [this] { m_files.saveRecipe(); }),
-                              makeButton("replayRecipe", "Replay a recipe…", [this] { m_files.replayRecipe(); }),
-                              makeButton("export", "Export for deployment…", [this] { m_files.exportForDeployment(); }),
-                              nullptr}))});
+        {list, widgetOf(makeColumn({makeButton("saveRecipe", "Save as a recipe…", [this] { m_files.saveRecipe(); }),
+                                    makeButton("replayRecipe", "Replay a recipe…", [this] { m_files.replayRecipe(); }),
+
+                                    nullptr}))});
     QWidget* page = widgetOf(row);
     page->setFocusProxy(list);
     return page;
 }
 
+void Workspace::applyEdits(const std::vector<Step>& steps)
+{
+    m_editInHand = std::make_shared<std::atomic<std::size_t>>(0);
+    m_document.edit(
+        toQt(titleOf(steps.front())),
+        [steps, inHand = m_editInHand](Pipeline& pipeline) {
+            Result<> done;
+            for (std::size_t nth = 0; done && nth < steps.size(); ++nth) {
+                *inHand = nth;
+                done = pipeline.perform(steps[nth]);
+                if (done && !pipeline.reports().empty() && !pipeline.reports().back().declined.empty())
+                    done = fail("Declined: {}.", pipeline.reports().back().declined.front());
+            }
+            return done;
+        },
+        Document::Mode::Apply);
+}
+
+void Workspace::connectPassEditor()
+{
+    connect(m_views.passEditor, &PassEditor::matchesChanged, this, [this](const std::vector<NodeRef>& nodes) {
+        std::vector<std::pair<NodeRef, QColor>> glows;
+        for (const NodeRef& node : nodes)
+            glows.emplace_back(node, m_views.canvas->theme().tint(0xffc800, 0.75));
+        m_views.canvas->setGlows(std::move(glows));
+    });
+    connect(m_views.passEditor, &PassEditor::heightToggled, this, [this, height = 0](bool takesAll) mutable {
+        auto* dock = qobject_cast<QDockWidget*>(m_tabs->parentWidget());
+        height = takesAll ? dock->height() : height;
+        m_stage->setVisible(!takesAll);
+        centralWidget()->layout()->activate();
+        resizeDocks({dock}, {takesAll ? this->height() : height}, Qt::Vertical);
+    });
+}
+
 void Workspace::connectEdits()
 {
+    connect(m_views.inspector, &Inspector::editsRequested, this, &Workspace::applyEdits);
+    connect(&m_document, &Document::edited, this, [this] { m_editInHand.reset(); });
+    connect(&m_document.queue(), &WorkQueue::failed, this, [this](const std::string& message) {
+        if (const auto failed = std::exchange(m_editInHand, nullptr))
+            m_views.inspector->showFailure(*failed, message);
+    });
+    connect(m_views.targets, &TargetsPanel::targetChosen, &m_document, &Document::setTarget);
     connect(m_views.canvas, &Canvas::nodeSelected, m_views.inspector, &Inspector::showNode);
     connect(m_views.canvas, &Canvas::nodeSelected, this, &Workspace::showSelection);
     connect(m_views.canvas, &Canvas::drawingChanged, this, &Workspace::showSelection);
@@ -126,7 +171,7 @@ void Workspace::connectEdits()
 bool Workspace::isSettled() const
 {
     return !m_stage->isDrawing() && !m_views.outline->isLoading() && !m_views.inspector->isLoading() &&
-           !m_views.search->isSearching() && !m_views.checkpoint->isMatching();
+           !m_views.search->isSearching() && !m_views.checkpoint->isMatching() && !m_views.passEditor->isMatching();
 }
 
 void Workspace::showSelection() const
@@ -174,6 +219,8 @@ void Workspace::showState()
     m_views.inspector->setDiagnosis(m_document.drawnDiagnosis());
     m_views.search->setDiagnosis(m_document.drawnDiagnosis());
     m_views.changes->showChanges(shown.comparison, shown.reports);
+    m_views.targets->forget();
+    m_views.passEditor->setModel(shown.diagnosis->analysis);
     m_views.checkpoint->setAnalysis(m_document.diagnosis()->analysis);
     m_views.verification->setTarget(m_document.target(), m_document.diagnosis()->snapshot().dialect);
     m_views.verification->showVerification(m_document.verificationOf(shown));

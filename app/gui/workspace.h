@@ -2,6 +2,8 @@
 
 #include <QMainWindow>
 
+#include <atomic>
+
 class QTabWidget;
 
 namespace gm {
@@ -19,8 +21,11 @@ class Outline;
 class PassEditor;
 class SearchBox;
 class Stage;
+class TargetsPanel;
 class Trail;
 class VerifyPanel;
+
+struct Step;
 
 struct Views {
     Canvas* canvas = nullptr;
@@ -34,6 +39,7 @@ struct Views {
     CheckpointPanel* checkpoint = nullptr;
     VerifyPanel* verification = nullptr;
     SearchBox* search = nullptr;
+    TargetsPanel* targets = nullptr;
 };
 
 /// Arranges the views of an open model, shows the document in them, and hands their edits to it.
@@ -58,6 +64,8 @@ private:
     void foldIfEmpty();
     QWidget* makeHistory();
     void connectEdits();
+    void connectPassEditor();
+    void applyEdits(const std::vector<Step>& steps);
 
     Document& m_document;
     FileActions& m_files;
@@ -65,6 +73,8 @@ private:
     Views m_views;
     FoldingTabs* m_tabs;
     bool m_hadFaults = false;
+    /// While the form's edits are under way: the one that is being applied.
+    std::shared_ptr<std::atomic<std::size_t>> m_editInHand;
 };
 
 } // namespace gm

@@ -152,6 +152,8 @@ void run(const std::string& libraryName, const fs::path& folder)
     void* core = library.get("core_create");
     report(fmt::format("OpenVINO {}", version.substr(0, version.find('-'))));
     const nlohmann::json request = nlohmann::json::parse(std::ifstream(folder / "request.json"));
+    if (!request.contains("model"))
+        return;
     const void* model = library.get("core_read_model", core, request["model"].get<std::string>().c_str(),
                                     static_cast<const char*>(nullptr));
     void* compiled = nullptr;

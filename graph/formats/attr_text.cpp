@@ -5,7 +5,9 @@
 #include "formats/npy.h"
 #include "model/statistics.h"
 
+#include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace gm {
 namespace {
@@ -122,6 +124,31 @@ Result<Attr> parseAttr(std::string_view text, std::string_view kind)
         items.push_back(*std::move(item));
     }
     return Attr::ofList(std::move(items));
+}
+
+Result<Tensor> parseTensorLike(std::string_view text, const Tensor& like)
+{
+    text = trimmed(text);
+    if (text.find('{') != std::string_view::npos || text.starts_with(kNpyPrefix))
+        return parseTensor(text);
+    const auto isList = [](std::string_view item) { return item.starts_with('[') && item.ends_with(']'); };
+    std::vector<std::string_view> items = itemsIn(text);
+    Dims sizes = items.size() == 1 ? Dims() : Dims{std::ssize(items)};
+    const bool hasBrackets = std::ranges::any_of(items, isList);
+    while (!items.empty() && std::ranges::all_of(items, isList)) {
+        const std::size_t lists = items.size();
+        for (const std::string_view list : std::exchange(items, {})) {
+            const std::vector<std::string_view> inner = itemsIn(list.substr(1, list.size() - 2));
+            if (items.empty())
+                sizes.push_back(std::ssize(inner));
+            if (std::ssize(inner) != sizes.back() || (inner.empty() && lists > 1))
+                return fail("the lists of a tensor are all of one length");
+            items.insert(items.end(), inner.begin(), inner.end());
+        }
+    }
+    const Shape shape = !hasBrackets && std::ssize(items) == like.shape.elementCount() ? like.shape : Shape(sizes);
+    return parseTensor(
+        fmt::format("{} {} {{{}}}", toString(like.dtype), toString(shape), join({items.begin(), items.end()})));
 }
 
 std::optional<std::string> typedText(const Attr& attr, std::string_view kind)

@@ -12,6 +12,9 @@ constexpr std::string_view kNpyPrefix = "npy:";
 
 /// `kind` is as op signatures name it. If it is empty, the text tells.
 Result<Attr> parseAttr(std::string_view text, std::string_view kind);
+/// Also takes what the canvas prints of a constant: 0.5, [1, 2] or [[1, 2], [3, 4]]. That gets the dtype of `like`, and
+/// its shape too if it has no brackets and as many elements.
+Result<Tensor> parseTensorLike(std::string_view text, const Tensor& like);
 /// Nothing for a value that is too long, or that would not read back as it is.
 std::optional<std::string> typedText(const Attr& attr, std::string_view kind);
 

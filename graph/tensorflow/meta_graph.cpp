@@ -123,12 +123,20 @@ void writeSignatureTensors(Rope& out, int fieldNumber, const std::vector<Signatu
     }
 }
 
-/// Converters take the shape of an input from the signature. Nothing if no placeholder has got another.
-std::optional<Rope> withPresentShapes(std::string_view entry, const std::map<std::string_view, Shape>& editedShapes)
+/// The edited placeholders, by name.
+using EditedInputs = std::map<std::string_view, const Node*>;
+
+/// Converters and Serving take an input's shape and dtype from the signature. Nothing if no placeholder has got
+/// another.
+std::optional<Rope> withPresentInputs(std::string_view entry, const EditedInputs& editedInputs)
 {
+    const auto editedAttr = [&](const SignatureTensor& input, std::string_view name) {
+        const auto edited = editedInputs.find(std::string_view(input.tensor).substr(0, input.tensor.rfind(':')));
+        return edited != editedInputs.end() ? edited->second->attrs[name] : Attr();
+    };
     const auto editedShapeOf = [&](const SignatureTensor& input) {
-        const auto edited = editedShapes.find(std::string_view(input.tensor).substr(0, input.tensor.rfind(':')));
-        return edited != editedShapes.end() ? edited->second : input.shape;
+        const Attr shape = editedAttr(input, "shape");
+        return shape.shape() != nullptr ? *shape.shape() : input.shape;
     };
     // tf.saved_model.load holds the outputs to their recorded sizes, which were those for the former inputs.
     const bool areOutputsStale = std::ranges::any_of(readSignature(entry).inputs, [&](const SignatureTensor& input) {
@@ -142,12 +150,15 @@ std::optional<Rope> withPresentShapes(std::string_view entry, const std::map<std
         SignatureTensor tensor = isInput || isStale ? readSignatureTensor(field.bytes()) : SignatureTensor();
         const Shape shape =
             isStale && tensor.shape.hasRank() ? Shape::ofRank(tensor.shape.rank()) : editedShapeOf(tensor);
-        if (shape == tensor.shape || tensor.tensor.empty()) {
+        const Attr edited = editedAttr(tensor, "dtype");
+        const DType dtype = edited.type() != nullptr ? *edited.type() : tensor.dtype;
+        if ((shape == tensor.shape && dtype == tensor.dtype) || tensor.tensor.empty()) {
             definition.append(Bytes(std::string(field.whole)));
             continue;
         }
         hasChanged = true;
         tensor.shape = shape;
+        tensor.dtype = dtype;
         writeSignatureTensors(definition, field.number, {tensor});
     }
     Rope out;
@@ -156,15 +167,14 @@ std::optional<Rope> withPresentShapes(std::string_view entry, const std::map<std
     return hasChanged ? std::optional(out) : std::nullopt;
 }
 
-std::map<std::string_view, Shape> editedInputShapes(const NodeTable& nodes)
+EditedInputs editedInputsOf(const NodeTable& nodes)
 {
-    std::map<std::string_view, Shape> shapes;
+    EditedInputs inputs;
     for (const NodeId id : nodes.ids()) {
-        if (const Shape* shape = nodes[id].attrs["shape"].shape();
-            shape != nullptr && nodes[id].isEdited && nodes[id].op == "Placeholder")
-            shapes.emplace(nodes[id].name, *shape);
+        if (nodes[id].isEdited && nodes[id].op == "Placeholder")
+            inputs.emplace(nodes[id].name, &nodes[id]);
     }
-    return shapes;
+    return inputs;
 }
 
 bool describesControlFlow(const wire::Field& field)
@@ -223,7 +233,7 @@ Rope encodeMetaGraph(const Bytes& original, const Snapshot& snapshot, std::vecto
     for (const NodeId id : snapshot.main().nodes.ids())
         present.emplace(snapshot.main().nodes[id].name, snapshot.main().nodes[id].op);
     const std::map<std::string_view, std::string_view> opsInFile = opsByName(original.view());
-    const std::map<std::string_view, Shape> editedShapes = editedInputShapes(snapshot.main().nodes);
+    const EditedInputs editedInputs = editedInputsOf(snapshot.main().nodes);
 
     Rope out;
     for (const wire::Field& field : wire::Fields(original.view())) {
@@ -248,7 +258,7 @@ Rope encodeMetaGraph(const Bytes& original, const Snapshot& snapshot, std::vecto
         };
         const std::optional<Rope> rewritten = mentionsNodes(field) ? rewriteMentions(field, rename) : std::nullopt;
         const std::optional<Rope> reshaped = field.number == FieldNumbers::kSignature && rewritten
-                                                 ? withPresentShapes(rewritten->flatten(), editedShapes)
+                                                 ? withPresentInputs(rewritten->flatten(), editedInputs)
                                                  : std::nullopt;
         if (reshaped)
             wire::putMessage(out, field.number, *reshaped);

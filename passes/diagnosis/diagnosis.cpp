@@ -79,6 +79,14 @@ void forEachTarget(const std::shared_ptr<const Analysis>& analysis, const Librar
     }
 }
 
+Verdict verdictFor(const TargetPtr& target, const Findings& findings)
+{
+    const Finding* obstacle = firstObstacle(findings);
+    if (obstacle == nullptr)
+        return {target};
+    return {target, obstacle->cause.empty() ? obstacle->message : obstacle->cause, obstacle->isUncertain};
+}
+
 std::vector<Verdict> verdictsOf(const Diagnosis& diagnosis, const std::atomic<bool>* stop)
 {
     std::vector<Verdict> verdicts;
@@ -88,11 +96,7 @@ std::vector<Verdict> verdictsOf(const Diagnosis& diagnosis, const std::atomic<bo
         // The rules take far longer than the checks, and one error is enough.
         if (!isChosen && countOf(others, Severity::Error) == 0)
             std::ranges::move(findTargetFaults(analysis, *diagnosis.library, stop), std::back_inserter(others));
-        const Findings& findings = isChosen ? diagnosis.findings : others;
-        Verdict& verdict = verdicts.emplace_back(Verdict{analysis->options().target});
-        if (const Finding* obstacle = firstObstacle(findings))
-            verdict = {verdict.target, obstacle->cause.empty() ? obstacle->message : obstacle->cause,
-                       obstacle->isUncertain};
+        verdicts.push_back(verdictFor(analysis->options().target, isChosen ? diagnosis.findings : others));
         return stop == nullptr || !*stop;
     });
     return verdicts;

@@ -46,6 +46,7 @@ struct Verdict {
     bool isUncertain = false;
 };
 
+Verdict verdictFor(const TargetPtr& target, const Findings& findings);
 /// For every target that reads such models, until `stop` is set.
 std::vector<Verdict> verdictsOf(const Diagnosis& diagnosis, const std::atomic<bool>* stop = nullptr);
 

@@ -12,7 +12,7 @@ namespace {
 /// The help of a check starts with what its fault means.
 std::string meaningOf(const ErrorKind& kind, const Target& target)
 {
-    const std::string_view help = kind.checks.empty() ? "" : helpOn(kind.checks.front(), &target);
+    const std::string help = kind.checks.empty() ? "" : helpOn(kind.checks.front(), &target);
     std::string meaning(trimmed(help.substr(0, help.find("\n\n"))));
     std::ranges::replace(meaning, '\n', ' ');
     return meaning.empty() ? "" : "It usually means this: " + meaning;

@@ -200,14 +200,25 @@ Result<Verification> Export::verify(const Analysis* original, VerifyOptions opti
     });
 }
 
-Result<> Export::commit(Handover handover)
+void Export::addBeside(const fs::path& file, const Bytes& content)
+{
+    m_plan.writeBeside(m_request.model, file, WritePlan::writerOf(Rope(content)));
+}
+
+Handover Export::completed(Handover handover) const
 {
     handover.result = m_written;
-    handover.warnings = m_warnings;
+    handover.warnings = handover.warnings.empty() ? m_warnings : handover.warnings;
     if (!m_request.model.empty()) {
         handover.output = placeOf(m_request.model);
         handover.stagedOutput = m_plan.stagedPath(m_request.model);
     }
+    return handover;
+}
+
+Result<> Export::commit(Handover handover)
+{
+    handover = completed(std::move(handover));
     if (!m_request.recipe.empty())
         m_plan.fill(m_request.recipe, encodeRecipe(recipeOf(handover.steps, m_written.analysis->target())));
     if (!m_request.report.empty())

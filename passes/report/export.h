@@ -39,6 +39,10 @@ public:
     Result<Diagnosis> stage(const Diagnosis& edited);
     /// Runs what was staged.
     Result<Verification> verify(const Analysis* original, VerifyOptions options) const;
+    /// A file that goes with the model.
+    void addBeside(const std::filesystem::path& file, const Bytes& content);
+    /// With what was staged, and where.
+    Handover completed(Handover handover) const;
     /// Adds the recipe and the report, and brings all into place. Without it, nothing is left.
     Result<> commit(Handover handover);
 

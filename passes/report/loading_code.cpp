@@ -16,9 +16,13 @@ std::string literalOf(const Json& value)
 
 } // namespace
 
-std::string codeToLoad(const Analysis& model, const std::filesystem::path& file)
+std::string codeToLoad(const Analysis& model, const std::filesystem::path& file, bool isConverted)
 {
-    const std::string own = fmt::format("load/{}.txt", toString(Format{model.snapshot().origin->format.container}));
+    // The code for a GraphDef reads the binary form.
+    if (model.snapshot().origin->format.isText && model.target().runner == defaultTarget()->runner)
+        return {};
+    const std::string kind = model.ops().isIr() ? "IR" : toString(Format{model.snapshot().origin->format.container});
+    const std::string own = fmt::format("load/{}.txt", isConverted ? "converted" : kind);
     std::string_view pattern;
     for (const Target* target = &model.target(); target != nullptr && pattern.empty(); target = target->base.get())
         pattern = target->file(own);

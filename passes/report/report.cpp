@@ -147,55 +147,94 @@ std::string describeVerdicts(const Diagnosis& diagnosis)
 std::string describeChecksums(const Handover& handover)
 {
     std::vector<std::vector<std::string>> rows{{"", "File", "SHA-256"}};
-    const std::filesystem::path source = handover.original.snapshot().origin->modelPath();
-    for (const auto& [role, name, model] :
-         {std::tuple("Original", source, source), std::tuple("Result", handover.output, handover.stagedOutput)}) {
-        for (const std::filesystem::path& file : filesOfModel(model, handover.result.snapshot().dialect)) {
+    const auto add = [&](const char* role, const std::filesystem::path& name, const std::filesystem::path& model,
+                         const Diagnosis& of) {
+        for (const std::filesystem::path& file : filesOfModel(model, of.snapshot().dialect)) {
             const Result<FileContent> content = readFile(file);
             rows.push_back({role,
                             is_directory(model) ? name.filename() / file.lexically_relative(model) : file.filename(),
                             content ? sha256(content->bytes.view()) : content.error().message});
         }
-    }
+    };
+    const std::filesystem::path source = handover.original.snapshot().origin->modelPath();
+    add("Original", source, source, handover.result);
+    for (const Handover* part = &handover; part != nullptr; part = part->next.get())
+        add("Result", part->output, part->stagedOutput, part->result);
+    for (const std::filesystem::path& file : handover.converted)
+        rows.push_back(
+            {"Converted", file.filename(), sha256(handover.verification->converted.at(file.extension()).view())});
     return table(rows);
+}
+
+std::filesystem::path fileOf(const Handover& handover)
+{
+    return handover.output.empty() ? handover.original.snapshot().origin->modelPath() : handover.output;
+}
+
+/// Each part for the model, and then for the IR that it has led to.
+std::string forEachFile(const Handover& handover, const std::function<std::string(const Handover&)>& describe)
+{
+    if (!handover.next)
+        return describe(handover);
+    return element("h3", fileOf(handover).filename().string()) + describe(handover) +
+           element("h3", fileOf(*handover.next).filename().string()) + describe(*handover.next);
 }
 
 } // namespace
 
+std::string verdictOn(const Handover& handover)
+{
+    const char* otherwise = handover.result.isUncertain() ? "may fail" : "has no errors";
+    return fmt::format("{}. {} {} in {}, by GraphMedic's own checks.{}",
+                       handover.verification ? handover.verification->headline() : "It was not run",
+                       fileOf(handover).filename().string(), handover.result.hasErrors() ? "still fails" : otherwise,
+                       handover.result.analysis->target().title,
+                       handover.output.empty() ? " No model was written." : "");
+}
+
+std::string codeToLoad(const Handover& handover)
+{
+    const Handover& last = handover.next ? *handover.next : handover;
+    // Of an IR, the .xml comes last.
+    const std::string code =
+        last.converted.empty() ? "" : codeToLoad(*last.result.analysis, last.converted.back(), true);
+    return code.empty() ? codeToLoad(*last.result.analysis, fileOf(last), false) : code;
+}
+
 std::string reportAsHtml(const Handover& handover)
 {
-    const std::filesystem::path& named =
-        handover.output.empty() ? handover.original.snapshot().origin->modelPath() : handover.output;
-    const std::string title = "Repair report: " + named.filename().string();
+    const std::string title = "Repair report: " + fileOf(handover).filename().string();
     std::vector<std::string> command = handover.command;
     std::ranges::transform(command, command.begin(), forShell);
     std::string html =
         std::string(kHead) + element("title", printable(title)) + "</head><body>\n" + element("h1", title);
-    const char* otherwise = handover.result.isUncertain() ? "may fail" : "has no errors";
-    html += element("p", fmt::format("{} {} in {}, by GraphMedic's own checks. {}.{}", named.filename().string(),
-                                     handover.result.hasErrors() ? "still fails" : otherwise,
-                                     handover.result.analysis->target().title,
-                                     handover.verification ? handover.verification->headline() : "It was not run",
-                                     handover.output.empty() ? " No model was written." : ""));
+    for (const Handover* part = &handover; part != nullptr; part = part->next.get())
+        html += element("strong", verdictOn(*part)) + "<br>";
+    html += element("h2", "What was verified") + forEachFile(handover, [](const Handover& part) {
+                return element("p", part.verification ? join(part.verification->lines(), "\n")
+                                                      : "Nothing: the result was not run in a real runtime.");
+            });
     for (const std::string& warning : handover.warnings)
         html += element("p", warning);
-    html += element("h2", "Inputs and outputs") + describeEndpoints(*handover.result.analysis);
-    html += element("h2", "The network") + describeNetwork(handover.result);
-    html += element("h2", "What was wrong") + describeFaults(handover.original);
-    html += element("h2", "What was done") + describeSteps(handover.steps);
-    if (!handover.result.findings.empty())
-        html += element("h2", "What is left") + describeFaults(handover.result);
-    html += element("h2", "Where it loads") + describeVerdicts(handover.result);
-    html += element("h2", "What was verified") +
-            element("p", handover.verification ? join(handover.verification->lines(), "\n")
-                                               : "Nothing: the result was not run in a real runtime.");
-    if (const std::string code = codeToLoad(*handover.result.analysis, named); !code.empty())
+    if (const std::string code = codeToLoad(handover); !code.empty())
         html += element("h2", "To load it") + element("pre", code);
+    html += element("h2", "Inputs and outputs") +
+            forEachFile(handover, [](const Handover& part) { return describeEndpoints(*part.result.analysis); });
+    html += element("h2", "The network") + describeNetwork(handover.result);
+    html += element("h2", "What was done") +
+            forEachFile(handover, [](const Handover& part) { return describeSteps(part.steps); });
+    if (!handover.result.findings.empty() || (handover.next && !handover.next->result.findings.empty()))
+        html += element("h2", "What is left") +
+                forEachFile(handover, [](const Handover& part) { return describeFaults(part.result); });
+    html += element("h2", "Where it loads") +
+            forEachFile(handover, [](const Handover& part) { return describeVerdicts(part.result); });
     html += element("h2", "Checksums") + describeChecksums(handover);
     html += element("h2", "To repeat it") + element("pre", join(command, " "));
     return html + "<details><summary>The steps as a recipe</summary>\n" +
-           element("pre", encodeRecipe(recipeOf(handover.steps, handover.result.analysis->target()))) +
-           "</details>\n</body></html>\n";
+           element("pre", encodeRecipe(recipeOf(handover.steps, handover.result.analysis->target()))) + "</details>\n" +
+           element("h2", "What was wrong") +
+           forEachFile(handover, [](const Handover& part) { return describeFaults(part.original); }) +
+           "</body></html>\n";
 }
 
 } // namespace gm

@@ -20,7 +20,16 @@ struct Handover {
     std::vector<std::string> warnings;
     /// The words of the command that repeats it.
     std::vector<std::string> command;
+    /// What the target's converter has made of the output, written beside it.
+    std::vector<std::filesystem::path> converted;
+    /// Where that is an IR for another target: its own repair.
+    std::shared_ptr<const Handover> next;
 };
+
+/// What the runtime has said of the file, and then what the checks say.
+std::string verdictOn(const Handover& handover);
+/// What consumes the files that are handed over; empty if the target does not say.
+std::string codeToLoad(const Handover& handover);
 
 /// One page that needs no other file and runs no script.
 std::string reportAsHtml(const Handover& handover);

@@ -220,6 +220,11 @@ int controls(const Method& call)
 
 int setInput(const Method& call)
 {
+    std::vector<Input> inputs = call.graph[call.node].inputs;
+    if (call.slotArgument(1) == std::ranges::count(inputs, false, &Input::isControl)) {
+        inputs.emplace(std::ranges::find_if(inputs, &Input::isControl));
+        call.graph.setInputsByName(call.node, std::move(inputs));
+    }
     call.graph.setInput(call.node, call.slotArgument(1), call.readTensor(call.argument(2)));
     return 0;
 }

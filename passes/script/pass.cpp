@@ -75,7 +75,8 @@ std::vector<Pass> readBuiltInHeaders()
     Sandbox sandbox({});
     for (const EmbeddedFile& file : embeddedPasses()) {
         const std::string_view source = file.content;
-        Pass& pass = passes.emplace_back(Pass{.source = std::string(source)});
+        Pass& pass = passes.emplace_back(
+            Pass{.group = std::string(file.name.substr(0, file.name.find('/'))), .source = std::string(source)});
         const Result<> read = sandbox.run([&](lua_State* lua) {
             sandbox.execute(source.substr(0, source.find("\n}\n") + 2), file.name);
             readHeader(LuaValue::global(lua, "pass"), pass);

@@ -33,6 +33,8 @@ struct Pass {
     std::string declaredName;
     /// For menus.
     std::string title;
+    /// Of a built-in pass: its folder, by which menus group it.
+    std::string group;
     std::string summary;
     Exactness exactness = Exactness::Lossy;
     std::string condition;

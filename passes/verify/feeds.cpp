@@ -30,19 +30,6 @@ Bounds boundsOf(const Node& input, int axis)
     return {lowest, highest < lowest ? INT64_MAX : highest};
 }
 
-/// Open sizes become 1 for the batch, and otherwise enough for a few poolings.
-Shape seededShape(const GraphAnalysis& main, NodeId input)
-{
-    constexpr Dim kOpenSize = 32;
-    Shape shape = main.facts({input, 0}).shape;
-    for (int axis = 0; axis < shape.rank(); ++axis) {
-        const Bounds bounds = boundsOf(main.index[input], axis);
-        if (shape.dim(axis) < 0)
-            shape = shape.withDim(axis, std::clamp(axis == 0 ? 1 : kOpenSize, bounds.lowest, bounds.highest));
-    }
-    return shape;
-}
-
 bool takesShape(const GraphAnalysis& main, NodeId input, const Shape& shape)
 {
     for (int axis = 0; axis < shape.rank(); ++axis) {
@@ -78,6 +65,18 @@ tl::unexpected<Error> lacksValue(const GraphAnalysis& main, NodeId input)
 }
 
 } // namespace
+
+Shape seededShape(const GraphAnalysis& main, NodeId input)
+{
+    constexpr Dim kOpenSize = 32;
+    Shape shape = main.facts({input, 0}).shape;
+    for (int axis = 0; axis < shape.rank(); ++axis) {
+        const Bounds bounds = boundsOf(main.index[input], axis);
+        if (shape.dim(axis) < 0)
+            shape = shape.withDim(axis, std::clamp(axis == 0 ? 1 : kOpenSize, bounds.lowest, bounds.highest));
+    }
+    return shape;
+}
 
 std::vector<NodeId> inputsToFeed(const Analysis& model, const std::vector<Port>& outputs, const Arrays& given)
 {

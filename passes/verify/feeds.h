@@ -16,6 +16,8 @@ enum class Signs : std::uint8_t { Positive, Mixed };
 
 /// The same on every call. Positive floats suit logarithms, and only mixed ones tell a Relu from no layer.
 Result<NamedTensors> seededFeeds(const Analysis& model, const std::vector<NodeId>& inputs, Signs signs);
+/// Open sizes become 1 for the batch, and otherwise enough for a few poolings.
+Shape seededShape(const GraphAnalysis& main, NodeId input);
 /// "x [1,32,32,3]", for each input whose sizes seededFeeds has to choose.
 std::vector<std::string> guessedShapes(const Analysis& model, const std::vector<NodeId>& inputs);
 

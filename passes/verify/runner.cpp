@@ -86,7 +86,7 @@ public:
                launch.location == m_launch.location;
     }
 
-    Result<RunResult> serve(const Analysis& model, const RunRequest& request, const Runtimes& runtimes)
+    Result<RunResult> serve(const Analysis* model, const RunRequest& request, const Runtimes& runtimes)
     {
         const fs::path folder = m_home.path() / "request";
         if (const Result<> ready = stage(model, request, folder).and_then([&] { return start(folder, runtimes); });
@@ -97,10 +97,15 @@ public:
         if (ended)
             m_process.reset();
         RunResult result = readResult(ended, folder);
+        for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+            if (result.hasConverted && entry.path().stem() == "converted")
+                static_cast<void>(readFile(entry).map(
+                    [&](const FileContent& file) { result.converted[entry.path().extension()] = file.bytes; }));
+        }
         for (std::size_t run = 0; run < result.outputs.size(); ++run) {
             for (std::size_t nth = 0; nth < request.outputs.size(); ++nth) {
                 const fs::path file = folder / fmt::format("output-{}-{}.npy", run, nth);
-                result.outputs[run].emplace_back(tensorName(model.main().index, request.outputs[nth]),
+                result.outputs[run].emplace_back(tensorName(model->main().index, request.outputs[nth]),
                                                  decodeNpy(Bytes(textIn(file))).value_or(Tensor()));
             }
         }
@@ -108,11 +113,11 @@ public:
     }
 
 private:
-    Result<> stage(const Analysis& model, const RunRequest& request, const fs::path& folder) const
+    Result<> stage(const Analysis* model, const RunRequest& request, const fs::path& folder) const
     {
         fs::remove_all(folder);
         fs::create_directory(folder);
-        return stageRequest(model, request, folder).and_then([&](Json json) {
+        return (model != nullptr ? stageRequest(*model, request, folder) : Json::object()).and_then([&](Json json) {
             json["runtime"] = m_launch.location;
             if (m_launch.next) {
                 const ProcessRequest next = programFor(*m_launch.next);
@@ -155,6 +160,16 @@ Runners::Runners(const Runtimes& runtimes) : m_runtimes(runtimes) {}
 Runners::~Runners() = default;
 
 RunResult Runners::run(const Launch& launch, const Analysis& model, const RunRequest& request)
+{
+    return serve(launch, &model, request);
+}
+
+RunResult Runners::ask(const Launch& launch)
+{
+    return serve(launch, nullptr, {});
+}
+
+RunResult Runners::serve(const Launch& launch, const Analysis* model, const RunRequest& request)
 {
     try {
         const auto known = std::ranges::find_if(m_servers, [&](const auto& server) { return server->serves(launch); });

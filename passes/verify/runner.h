@@ -3,6 +3,7 @@
 // A runner gets a folder, and a line on its standard input whenever that holds request.json and input-RUN-N.npy. It
 // writes output-RUN-N.npy; `error` if it is refused, or `unavailable` if it lacks a runtime; and last `done`. Meanwhile
 // it adds lines to `progress`: the runtime's name, "converting", "converted", "loaded", and "ran" after each run.
+// A request without a model asks only for that name. Files converted.* are what a converter has made of the model.
 
 #include "analysis/analysis.h"
 #include "verify/runtimes.h"
@@ -30,6 +31,8 @@ struct RunResult {
     /// What loaded the converted model, if that is another runtime.
     std::string loader;
     bool hasConverted = false;
+    /// The files, by extension.
+    std::map<std::string, Bytes> converted;
     std::string message;
     /// For each run that came to its end.
     std::vector<NamedTensors> outputs;
@@ -45,9 +48,13 @@ public:
     ~Runners();
 
     RunResult run(const Launch& launch, const Analysis& model, const RunRequest& request);
+    /// Only starts the runtime, for its name.
+    RunResult ask(const Launch& launch);
 
 private:
     class Server;
+
+    RunResult serve(const Launch& launch, const Analysis* model, const RunRequest& request);
 
     const Runtimes& m_runtimes;
     std::vector<std::unique_ptr<Server>> m_servers;

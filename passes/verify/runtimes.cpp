@@ -47,6 +47,13 @@ std::string_view lastLineOf(std::string_view text)
 
 } // namespace
 
+bool isTargetItself(const Target& target, const std::string& runtime)
+{
+    // A version has patch releases.
+    return target.runtimeName &&
+           (target.runtimeName->empty() || (runtime + ".").starts_with(*target.runtimeName + "."));
+}
+
 Launch launchFor(const Target& target, Dialect dialect, const Runtimes& runtimes)
 {
     const Target& reference = *defaultTarget(dialect);
@@ -59,7 +66,10 @@ Launch launchFor(const Target& target, Dialect dialect, const Runtimes& runtimes
         launch.runner->program.empty() && (fs::is_directory(named, ignored) || named.ends_with(".py"));
     launch.isChosen = !named.empty();
     launch.location = isLocation ? fs::absolute(named, ignored).string() : "";
-    launch.runtime = firstOf({isLocation ? "" : named, option, isReference ? rememberedFor(reference, runtimes) : "",
+    // A converter that is only a folder runs in the TensorFlow that it extends.
+    launch.runtime = firstOf({isLocation ? "" : named, option,
+                              isLocation && target.base ? rememberedFor(*target.base, runtimes) : "",
+                              isReference || launch.runner->program.empty() ? rememberedFor(reference, runtimes) : "",
                               launch.runner->usualRuntime});
     if (const TargetPtr& next = launch.runner->next) {
         Runtimes rest = runtimes;
@@ -108,6 +118,8 @@ Result<> rememberRuntime(const Target& target, const std::string& runtime)
         if (printable(runtime) != runtime)
             return fail("The path of a runtime has to be plain UTF-8 text.");
         paths[target.name] = isPath ? fs::absolute(runtime, ignored).string() : runtime;
+        if (runtime.empty())
+            paths.erase(target.name);
         fs::create_directories(runtimesFile().parent_path(), ignored);
         return replaceFile(
             runtimesFile(),

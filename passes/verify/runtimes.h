@@ -36,12 +36,16 @@ struct Launch {
     std::shared_ptr<const Launch> next;
 };
 
+/// By the name that a runtime gives itself.
+bool isTargetItself(const Target& target, const std::string& runtime);
+
 Launch launchFor(const Target& target, Dialect dialect, const Runtimes& runtimes);
 /// The runtime that says what a model of that dialect computes.
 Launch referenceLaunch(const Target& target, Dialect dialect, const Runtimes& runtimes);
 
 /// From runtimes.json in the configuration folder.
 Result<std::map<std::string, std::string>> rememberedRuntimes();
+/// An empty one is forgotten.
 Result<> rememberRuntime(const Target& target, const std::string& runtime);
 
 /// Stores the op signatures of the TensorFlow in the user's Python as a target, and remembers that Python for it.

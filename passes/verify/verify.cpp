@@ -31,13 +31,6 @@ std::string describeFailure(const RunResult& run, const Runtimes& runtimes)
                        join(split(trimmed(run.message.substr(0, kLongestMessage)), '\n'), " "));
 }
 
-bool isTargetItself(const Target& target, const std::string& runtime)
-{
-    // A version has patch releases.
-    return target.runtimeName &&
-           (target.runtimeName->empty() || (runtime + ".").starts_with(*target.runtimeName + "."));
-}
-
 bool hasNonFinite(const Tensor& value)
 {
     return statisticsOf(value).value_or(Statistics()).others > 0;
@@ -65,6 +58,8 @@ public:
             launch = reference;
             m_run = m_runners.run(launch, m_model, m_request);
         }
+        m_result.converted = m_run.converted;
+        m_isInOtherConsumer = launch.runner != reference.runner;
         conclude(launch, original == nullptr && launch.runner != reference.runner ? &m_model : original);
         if (m_options.isForTarget && !m_result.runtime.empty() &&
             (!lack.empty() || !isTargetItself(target, m_run.runtime)))
@@ -234,9 +229,17 @@ private:
         std::erase(fetched, Port());
         const Result<RunResult> before =
             fetched.empty() ? fail("it has none of that name") : runOriginal(original, fetched);
-        if (!before)
-            return leaveOpen("The outputs were not compared with the original's, since " + before.error().message);
-        m_result.seen.push_back(before->runtime + " runs the original on the same inputs.");
+        if (!before) {
+            leaveOpen(
+                fmt::format("The outputs were not compared with {}'s, since {}", m_reference, before.error().message));
+            // The consumer can still be held to what the repaired model computes.
+            if (m_isInOtherConsumer && &original != &m_model) {
+                m_reference = "the repaired model";
+                compareWith(m_model);
+            }
+            return;
+        }
+        m_result.seen.push_back(fmt::format("{} runs {} on the same inputs.", before->runtime, m_reference));
         if (before->outputs.size() > m_run.outputs.size())
             reportFailure(fmt::format("With negative inputs, which the original takes, {} {}", m_run.runtime,
                                       describeFailure(m_run, m_options.runtimes)));
@@ -269,9 +272,9 @@ private:
         if (worst.kind == Agreement::Kind::Unknown)
             leaveOpen(fmt::format("{} was not compared, since {}.", output.name, worst.detail));
         else if (worst.kind == Agreement::Kind::Differs)
-            reportFailure(fmt::format("{} DIFFERS from the original: {}.", output.name, worst.detail));
+            reportFailure(fmt::format("{} DIFFERS from {}: {}.", output.name, m_reference, worst.detail));
         else
-            m_result.seen.push_back(fmt::format("{} agrees with the original: {}.", output.name, worst.detail));
+            m_result.seen.push_back(fmt::format("{} agrees with {}: {}.", output.name, m_reference, worst.detail));
     }
 
     const Analysis& m_model;
@@ -279,6 +282,8 @@ private:
     Runners m_runners;
     std::vector<NodeId> m_inputs;
     bool m_isSeeded = true;
+    bool m_isInOtherConsumer = false;
+    std::string_view m_reference = "the original";
     /// Why the model can only be loaded, if so.
     std::string m_obstacle;
     RunRequest m_request;

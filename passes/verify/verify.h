@@ -41,6 +41,8 @@ struct Verification {
     std::vector<std::string> seen;
     std::vector<std::string> notVerified;
     std::vector<Output> outputs;
+    /// The files that the runtime has converted the model to, by extension.
+    std::map<std::string, Bytes> converted;
     /// What a refusal comes down to.
     Explanation explanation;
 

@@ -19,6 +19,10 @@ function lib.set(words)
   return members
 end
 
+function lib.is_literal(text)
+  return tonumber(text) ~= nil or text == "true" or text == "false" or text:find("[%[,]") ~= nil
+end
+
 function lib.sizes(tensor, smallest)
   local shape = tensor.shape
   if not shape or math.min(math.maxinteger, table.unpack(shape)) < (smallest or 0) then

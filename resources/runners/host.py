@@ -45,7 +45,8 @@ def main() -> None:
             target = importlib.import_module("graphmedic_target")  # type: Any
             runtime = runtime or target.start(request["runtime"])
             report(runtime)
-            serve(target, request)
+            if "model" in request:
+                serve(target, request)
         except Exception as error:
             # The model is not to blame for a library that is missing.
             name = "unavailable" if isinstance(error, ImportError) else "error"

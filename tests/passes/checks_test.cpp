@@ -40,9 +40,7 @@ TEST(Checks, EveryFaultIsReportedAtOnceAndOnlyWhereItIs)
 TEST(Checks, EachHasHelpThatGivesTheWayOutAndTheWrongWay)
 {
     for (const std::string_view check : checkNames())
-        EXPECT_THAT(std::string(helpOn(check)),
-                    testing::AllOf(HasSubstr("The way out"), HasSubstr("Popular but wrong")))
-            << check;
+        EXPECT_THAT(helpOn(check), testing::AllOf(HasSubstr("The way out"), HasSubstr("Popular but wrong"))) << check;
 }
 
 TEST(GraphVersion, DependsOnTheTarget)

@@ -36,6 +36,7 @@ void Canvas::reset()
     m_job.cancel();
     m_request = {.mayLeaveNetwork = true};
     m_look = {.theme = m_look.theme};
+    m_glows.clear();
     m_selectedScope.clear();
     m_sought = {};
     m_place = Place::Whole;
@@ -111,6 +112,27 @@ void Canvas::seek(NodeRef node)
     redraw(Place::Keep);
 }
 
+void Canvas::setGlows(std::vector<std::pair<NodeRef, QColor>> glows)
+{
+    m_glows = std::move(glows);
+    placeGlows();
+    m_minimap->forgetPicture();
+    viewport()->update();
+}
+
+void Canvas::placeGlows()
+{
+    std::vector<NodeRef> nodes;
+    for (const auto& [node, color] : m_glows)
+        nodes.push_back(node);
+    const std::vector<int> positions = m_drawing.positionsOf(nodes);
+    m_look.glows.assign(nodes.empty() ? 0 : m_drawing.boxes.size(), QColor());
+    for (std::size_t nth = 0; nth < nodes.size(); ++nth) {
+        if (positions[nth] >= 0)
+            m_look.glows[positions[nth]] = m_glows[nth].second;
+    }
+}
+
 void Canvas::setLens(Lens::Kind kind)
 {
     const bool movesAll =
@@ -173,6 +195,7 @@ void Canvas::showDrawing(Drawing drawing)
     m_look.selectedWire = nullptr;
     m_minimap->forgetPicture();
     m_drawing = std::move(drawing);
+    placeGlows();
     m_look.selectedBox = m_drawing.boxShowing({graph(), m_look.selectedNode}, m_selectedScope);
     m_scene.setSceneRect(m_drawing.bounds.adjusted(-kRoomToPan, -kRoomToPan, kRoomToPan, kRoomToPan));
 

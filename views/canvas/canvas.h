@@ -40,6 +40,8 @@ public:
     void openAll();
     /// Opens or closes the scope.
     void toggle(const std::string& key);
+    /// Lights up the boxes of these nodes. Of several colours for one box, the last holds.
+    void setGlows(std::vector<std::pair<NodeRef, QColor>> glows);
     /// Is about the selected node.
     void setLens(Lens::Kind kind);
     void fit();
@@ -97,6 +99,7 @@ private:
     double zoomToFit(const QRectF& rect) const;
     void fitRect(const QRectF& rect);
     void noteMove();
+    void placeGlows();
     const Box* boxAt(QPoint position) const;
     const Wire* wireAt(QPoint position) const;
     const Box* anchorBox() const;
@@ -113,6 +116,7 @@ private:
     } m_sought;
     /// Holds until the user moves the view, so that it survives a resize and a redraw that overtakes another.
     Place m_place = Place::Whole;
+    std::vector<std::pair<NodeRef, QColor>> m_glows;
     Drawing m_drawing;
     CanvasLook m_look;
     /// Where the selected wire was taken, and where its loose end is while it is dragged.

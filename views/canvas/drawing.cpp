@@ -38,6 +38,30 @@ const Box* Drawing::boxShowing(NodeRef node, const std::string& scopeKey) const
     return asRow;
 }
 
+std::vector<int> Drawing::positionsOf(std::span<const NodeRef> nodes) const
+{
+    std::unordered_map<int, int> byPart;
+    std::unordered_map<NodeId, int> byNode;
+    for (int position = 0; position < std::ssize(boxes) && !nodes.empty(); ++position) {
+        if (const Box& box = boxes[position]; box.kind != Box::Kind::Stub)
+            (box.part >= 0 ? byPart[box.part] : byNode[box.node]) = position;
+    }
+    std::vector<int> positions;
+    for (const NodeRef& node : nodes) {
+        const bool isInTree =
+            tree && node.graph == graph && diagnosis->snapshot().graphs[graph]->nodes.find(node.node) != nullptr;
+        int part = isInTree ? tree->scopeOf(node.node) : -1;
+        part = network ? network->boxOf(node) : part;
+        while (part > 0 && !byPart.contains(part))
+            part = network ? (*network)[part].parent : (*tree)[part].parent;
+        if (isInTree && byNode.contains(node.node))
+            positions.push_back(byNode.at(node.node));
+        else
+            positions.push_back(part > 0 && boxes[byPart.at(part)].kind != Box::Kind::OpenScope ? byPart.at(part) : -1);
+    }
+    return positions;
+}
+
 std::vector<NodeRef> Drawing::nodesOf(const Box& box) const
 {
     std::vector<NodeRef> nodes;

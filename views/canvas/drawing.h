@@ -78,6 +78,8 @@ struct Drawing {
     /// The scope of that key if one is given. Else the node's own box, or the one that hides it.
     const Box* boxShowing(NodeRef node, const std::string& scopeKey = {}) const;
     const Box* boxOfPart(int part) const;
+    /// For each node, the position of the box that shows or hides it; -1 for none.
+    std::vector<int> positionsOf(std::span<const NodeRef> nodes) const;
     /// The nodes of a scope, or those that head the layers of a box.
     std::vector<NodeRef> nodesOf(const Box& box) const;
 

@@ -83,7 +83,7 @@ void Minimap::paintEvent(QPaintEvent* /*event*/)
         m_picture.setDevicePixelRatio(devicePixelRatioF());
         QPainter small(&m_picture);
         small.setTransform(fromScene());
-        paintDrawing(small, m_canvas.drawing(), {.theme = theme, .hasFarTitles = false},
+        paintDrawing(small, m_canvas.drawing(), {.theme = theme, .glows = m_canvas.look().glows, .hasFarTitles = false},
                      fromScene().inverted().mapRect(QRectF(rect())));
     }
     QPainter painter(this);

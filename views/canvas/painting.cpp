@@ -11,6 +11,7 @@ namespace {
 /// Below this, only titles are painted, and larger than the zoom would have them.
 constexpr double kSmallestReadableZoom = 0.62;
 constexpr double kSmallestDetailedZoom = 0.3;
+constexpr double kGlow = 9;
 constexpr double kHalo = 5;
 constexpr double kCorner = 5;
 constexpr double kLoopMargin = 13;
@@ -241,6 +242,10 @@ void paintDrawing(QPainter& painter, const Drawing& drawing, const CanvasLook& l
         if (box.loopDepth > 0 && box.kind != Box::Kind::OpenScope && box.rect.intersects(near))
             painter.fillRect(grown(box.rect, kLoopMargin),
                              look.theme.tint(look.theme.colorOfOp("LoopCond"), 0.11 * std::min(box.loopDepth, 3)));
+    }
+    for (std::size_t position = 0; position < look.glows.size(); ++position) {
+        if (const Box& box = drawing.boxes[position]; look.glows[position].isValid() && box.rect.intersects(near))
+            painter.fillRect(grown(box.rect, std::max(kGlow, 3 / zoom)), look.glows[position]);
     }
     if (zoom >= kSmallestDetailedZoom)
         paintFromNear(painter, drawing, look, near);

@@ -17,6 +17,8 @@ struct CanvasLook {
     std::set<NodeId> selection;
     /// The nodes from the cause of the current finding to its symptom.
     std::set<NodeId> chain;
+    /// By position among the boxes: a colour that lights it up. Shorter if the rest have none.
+    std::vector<QColor> glows;
     /// Whether a drawing that is seen from afar gets titles that can be read.
     bool hasFarTitles = true;
 };

@@ -11,11 +11,6 @@
 namespace gm {
 namespace {
 
-struct Command {
-    QString path;
-    QAction* action;
-};
-
 void collect(const QWidget& menu, const QString& path, std::vector<Command>& commands)
 {
     for (QAction* action : menu.actions()) {
@@ -25,20 +20,21 @@ void collect(const QWidget& menu, const QString& path, std::vector<Command>& com
         if (action->menu() != nullptr)
             collect(*action->menu(), text + " › ", commands);
         else
-            commands.push_back({text, action});
+            commands.push_back(
+                {text, [action] { action->trigger(); }, action->shortcut().toString(QKeySequence::NativeText)});
     }
 }
 
 } // namespace
 
-void runCommandPalette(QMenuBar& menus)
+void runCommandPalette(QMenuBar& menus, const std::function<std::vector<Command>(const QString&)>& further)
 {
     std::vector<Command> commands;
     collect(menus, "", commands);
     QDialog dialog(menus.window());
     dialog.setWindowTitle("Commands");
     dialog.resize(560, 380);
-    QLineEdit* field = makeField("command", "Type a command");
+    QLineEdit* field = makeField("command", "A command, a pass, a target or a node");
     auto* list = new QTreeWidget;
     list->setAccessibleName("Commands");
     list->setColumnCount(2);
@@ -48,17 +44,18 @@ void runCommandPalette(QMenuBar& menus)
     list->header()->setStretchLastSection(false);
     list->header()->setSectionResizeMode(0, QHeaderView::Stretch);
     dialog.setLayout(makeColumn({field, list}));
+    std::vector<Command> shown;
     const auto filter = [&](const QString& typed) {
         list->clear();
-        for (const Command& command : commands) {
-            const auto isMentioned = [&](const QString& word) {
+        shown = commands;
+        std::ranges::move(further(typed), std::back_inserter(shown));
+        std::erase_if(shown, [&](const Command& command) {
+            return !std::ranges::all_of(typed.split(' '), [&](const QString& word) {
                 return command.path.contains(word, Qt::CaseInsensitive);
-            };
-            if (std::ranges::all_of(typed.split(' '), isMentioned))
-                (new QTreeWidgetItem(list,
-                                     {command.path, command.action->shortcut().toString(QKeySequence::NativeText)}))
-                    ->setData(0, Qt::UserRole, QVariant::fromValue(command.action));
-        }
+            });
+        });
+        for (const Command& command : shown)
+            list->addTopLevelItem(new QTreeWidgetItem({QString(command.path).replace('\t', "   "), command.keys}));
         list->setCurrentItem(list->topLevelItem(0));
     };
     filter("");
@@ -73,7 +70,7 @@ void runCommandPalette(QMenuBar& menus)
     QObject::connect(field, &QLineEdit::returnPressed, &dialog, &QDialog::accept);
     QObject::connect(list, &QTreeWidget::itemClicked, &dialog, &QDialog::accept);
     if (dialog.exec() == QDialog::Accepted && list->currentItem() != nullptr)
-        list->currentItem()->data(0, Qt::UserRole).value<QAction*>()->trigger();
+        shown[list->currentIndex().row()].run();
 }
 
 } // namespace gm

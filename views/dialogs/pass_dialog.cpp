@@ -10,6 +10,7 @@
 #include <QFormLayout>
 #include <QListWidget>
 #include <QRegularExpression>
+#include <QTimer>
 
 #include <set>
 
@@ -41,12 +42,13 @@ void listWeights(QListWidget& list, const Analysis& unfrozen)
 
 } // namespace
 
-std::optional<PassArguments> askForArguments(QWidget* parent, const Pass& pass)
+std::optional<PassArguments> askForArguments(QWidget* parent, const std::shared_ptr<const Diagnosis>& model,
+                                             const Pass& pass, const PassArguments& suggested)
 {
     if (pass.parameters.empty())
         return PassArguments();
     QDialog dialog(parent);
-    dialog.setWindowTitle(toQt(pass.name));
+    dialog.setWindowTitle(toQt(pass.title.empty() ? pass.name : pass.title));
     dialog.setMinimumWidth(kDialogWidth);
     auto* form = new QFormLayout(&dialog);
     QLabel* summary = makePlainLabel("");
@@ -70,6 +72,13 @@ std::optional<PassArguments> askForArguments(QWidget* parent, const Pass& pass)
                 if (text.trimmed().isEmpty() && !parameter.isRequired)
                     arguments.erase(parameter.name);
             });
+            if (parameter.kind == "string" || parameter.kind == "list")
+                addCompletion(*field, [&](const QString& text) { return tensorsLike({model}, text); });
+            if (const auto given = suggested.find(parameter.name); given != suggested.end())
+                field->setText(QString::fromStdString(given->second));
+            // The shape is a guess, so the user starts there.
+            if (parameter.kind == "shape" && !field->text().isEmpty())
+                QTimer::singleShot(0, field, [field] { field->setFocus(Qt::TabFocusReason); });
             editor = field;
         }
         form->addRow("<qt>" + toHtml(parameter.name) + "</qt>", editor);
@@ -115,19 +124,6 @@ std::optional<PassArguments> askForWeights(QWidget* parent, const Analysis& unfr
     for (const auto& [key, names] : lists)
         arguments[key] = join(names, ",");
     return arguments;
-}
-
-std::optional<std::string> askForOp(QWidget* parent, const Analysis& analysis)
-{
-    QDialog dialog(parent);
-    dialog.setWindowTitle("Insert a node");
-    QLineEdit* field = makeField("op", analysis.ops().isIr() ? "Such as Convert" : "Such as Cast or Identity");
-    addCompletion(*field, [&](const QString& text) { return opsLike(analysis, text); });
-    (new QFormLayout(&dialog))->addRow("Its op", field);
-    QObject::connect(field, &QLineEdit::returnPressed, &dialog, &QDialog::accept);
-    return isAccepted(dialog) && !field->text().trimmed().isEmpty()
-               ? std::optional(field->text().trimmed().toStdString())
-               : std::nullopt;
 }
 
 } // namespace gm

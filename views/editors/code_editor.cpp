@@ -1,12 +1,15 @@
 #include "editors/code_editor.h"
 
 #include "editors/lua_help.h"
+#include "support/qt_text.h"
 #include "support/theme.h"
 
 #include <QEvent>
 #include <QFontDatabase>
 #include <QGuiApplication>
+#include <QKeyEvent>
 #include <QRegularExpression>
+#include <QToolTip>
 #include <Qsci/qscilexerdiff.h>
 #include <Qsci/qscilexerlua.h>
 #include <Qsci/qscilexerpython.h>
@@ -63,7 +66,7 @@ CodeEditor::CodeEditor(const QString& accessibleName, Language language, QWidget
     setScrollWidthTracking(true);
     markerDefine(QsciScintilla::Background, kErrorMarker);
 
-    setAutoCompletionThreshold(3);
+    setAutoCompletionThreshold(2);
     setCallTipsStyle(CallTipsNoContext);
     setReadOnly(language == Language::Diff);
     setLanguage(language);
@@ -127,7 +130,63 @@ void CodeEditor::keyPressEvent(QKeyEvent* event)
 {
     // QScintilla crashes when it opens its list at a place that no screen shows.
     setAutoCompletionSource(m_language == Language::Lua && isCaretOnScreen() ? AcsAPIs : AcsNone);
+    if (m_language == Language::Lua && event->key() == Qt::Key_F1)
+        return showEntry();
+    const int lineCount = lines();
     QsciScintilla::keyPressEvent(event);
+    int line = 0;
+    int column = 0;
+    getCursorPosition(&line, &column);
+    static const QRegularExpression closing(R"(^\s*(end|else|until|\})\s*$)");
+    const bool isTyped = !event->text().isEmpty() && event->text().front().isPrint();
+    if (m_language == Language::Lua &&
+        ((lines() == lineCount + 1 && event->text() == "\r") || (isTyped && text(line).contains(closing))))
+        indentLine();
+}
+
+bool CodeEditor::event(QEvent* event)
+{
+    if (const auto* key = event->type() == QEvent::ShortcutOverride ? dynamic_cast<QKeyEvent*>(event) : nullptr;
+        key != nullptr && m_language == Language::Lua && key->key() == Qt::Key_F1) {
+        event->accept();
+        return true;
+    }
+    return QsciScintilla::event(event);
+}
+
+void CodeEditor::showEntry()
+{
+    const long end = SendScintilla(SCI_WORDENDPOSITION, SendScintilla(SCI_GETCURRENTPOS), 1L);
+    const QString entry = entryBehind(text(0, static_cast<int>(end)));
+    const QPoint spot(static_cast<int>(SendScintilla(SCI_POINTXFROMPOSITION, 0, end)),
+                      static_cast<int>(SendScintilla(SCI_POINTYFROMPOSITION, 0, end)));
+    QToolTip::showText(
+        viewport()->mapToGlobal(spot),
+        asToolTip(entry.isEmpty() ? "That is no word of the API. Help > Writing a pass has them all." : entry), this);
+}
+
+void CodeEditor::indentLine()
+{
+    static const QRegularExpression noCode(R"("(?:[^"\\]|\\.)*"|--.*)");
+    static const QRegularExpression opener(R"(\b(function|then|do|repeat|else)\b|\{)");
+    static const QRegularExpression closer(R"(\b(end|until|else|elseif)\b|\})");
+    int line = 0;
+    int column = 0;
+    getCursorPosition(&line, &column);
+    int before = line - 1;
+    while (before > 0 && text(before).trimmed().isEmpty())
+        --before;
+    if (before < 0)
+        return;
+    // A line that starts by closing a block has already moved left for it.
+    const auto startsByClosing = [&](const QString& code) { return code.trimmed().indexOf(closer) == 0 ? 1 : 0; };
+    const QString code = text(before).remove(noCode);
+    const auto opened = static_cast<int>(code.count(opener) - code.count(closer)) + startsByClosing(code);
+    const int wanted =
+        std::max(indentation(before) + (tabWidth() * (std::clamp(opened, -1, 1) - startsByClosing(text(line)))), 0);
+    const int behindIndent = std::max(column - indentation(line), 0);
+    setIndentation(line, wanted);
+    setCursorPosition(line, wanted + behindIndent);
 }
 
 void CodeEditor::markError(const QString& message)

@@ -18,12 +18,16 @@ public:
     int errorLine() const;
 
 protected:
+    bool event(QEvent* event) override;
     void changeEvent(QEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
     void applyTheme();
     bool isCaretOnScreen() const;
+    void showEntry();
+    /// By the blocks that are open in the line before.
+    void indentLine();
 
     std::optional<Language> m_language;
 };

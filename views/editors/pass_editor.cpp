@@ -1,5 +1,6 @@
 #include "editors/pass_editor.h"
 
+#include "authoring/rule_drafts.h"
 #include "editors/code_editor.h"
 #include "editors/find_bar.h"
 #include "pipeline/pipeline.h"
@@ -52,8 +53,13 @@ std::string nameOf(const QWidget* editor)
 
 PassEditor::PassEditor(QWidget* parent)
     : QWidget(parent), m_tabs(new QTabWidget), m_find(new FindBar([this] { return current(); })),
-      m_arguments(makeField("passArguments", "Parameters, as in name=value,other=value")), m_console(new QPlainTextEdit)
+      m_arguments(makeField("passArguments", "Parameters, as in name=value,other=value")),
+      m_console(new QPlainTextEdit), m_matches(makePlainLabel("matches"))
 {
+    constexpr int kPauseMilliseconds = 200;
+    m_pause.setSingleShot(true);
+    m_pause.setInterval(kPauseMilliseconds);
+    connect(&m_pause, &QTimer::timeout, this, &PassEditor::findMatches);
     m_tabs->setObjectName("passTabs");
     m_tabs->setDocumentMode(true);
     m_tabs->setTabsClosable(true);
@@ -66,17 +72,62 @@ PassEditor::PassEditor(QWidget* parent)
     open->setMenu(new QMenu(open));
     connect(open->menu(), &QMenu::aboutToShow, this, [this, open] { fillOpenMenu(*open->menu()); });
 
-    auto* buttons = makeRow({makeButton("runPass", "Run (F5)", [this] { requestRun(); }), open,
-                             makeButton("savePass", "Save as my pass…", [this] { save(); }),
-                             makeButton("findInPass", "Find", [this] { openFind(); })});
+    QPushButton* tall = makeButton("tallEditor", "Full height", [] {});
+    tall->setCheckable(true);
+    tall->setShortcut(QKeySequence("Ctrl+M"));
+    tall->setToolTip("Give the editor the height of the window (Ctrl+M)");
+    connect(tall, &QPushButton::toggled, this, &PassEditor::heightToggled);
+    auto* running = makeRow({makeButton("previewPass", "Preview", [this] { requestPreview(); }),
+                             makeButton("runPass", "Run (F5)", [this] { requestRun(); }),
+                             makeButton("savePass", "Save as my pass…", [this] { save(); })});
+    auto* others = makeRow({open, makeButton("findInPass", "Find", [this] { openFind(); }), tall});
     auto* splitter = new QSplitter;
-    splitter->addWidget(widgetOf(makeColumn({m_tabs, m_find})));
-    splitter->addWidget(widgetOf(makeColumn({widgetOf(buttons), m_arguments, m_console})));
+    splitter->addWidget(widgetOf(makeColumn({m_tabs, m_find, m_matches})));
+    splitter->addWidget(widgetOf(makeColumn({widgetOf(running), widgetOf(others), m_arguments, m_console})));
     splitter->setSizes({700, 340});
     setLayout(makeColumn({splitter}));
     connect(m_tabs, &QTabWidget::tabCloseRequested, this, &PassEditor::closeTab);
-    connect(m_tabs, &QTabWidget::currentChanged, this, [this] { setFocusProxy(m_tabs->currentWidget()); });
+    connect(m_tabs, &QTabWidget::currentChanged, this, [this] {
+        setFocusProxy(m_tabs->currentWidget());
+        findMatches();
+    });
     openNew();
+}
+
+void PassEditor::setModel(std::shared_ptr<const Analysis> model)
+{
+    m_model = std::move(model);
+    findMatches();
+}
+
+void PassEditor::showEvent(QShowEvent* event)
+{
+    QWidget::showEvent(event);
+    findMatches();
+}
+
+void PassEditor::hideEvent(QHideEvent* event)
+{
+    QWidget::hideEvent(event);
+    m_matching.cancel();
+    findChild<QPushButton*>("tallEditor")->setChecked(false);
+    emit matchesChanged({});
+}
+
+void PassEditor::findMatches()
+{
+    if (!isVisible() || !m_model || current() == nullptr)
+        return;
+    m_matching.start(
+        [model = m_model, source = current()->text().toStdString()](const BackgroundJob::Stop& stop) {
+            return matchesOfScript(model, source, {.time = std::chrono::seconds(5), .stop = &stop});
+        },
+        [this](const Result<std::vector<NodeRef>>& nodes) {
+            m_matches->setText(
+                toQt(nodes ? " The rules match " + counted(nodes->size(), "node") : nodes.error().message));
+            m_matches->setVisible(!m_matches->text().isEmpty());
+            emit matchesChanged(nodes.value_or(std::vector<NodeRef>()));
+        });
 }
 
 CodeEditor* PassEditor::current() const
@@ -108,6 +159,7 @@ void PassEditor::addTab(const std::string& name, const std::string& source)
                                                         (editor->isModified() ? " •" : ""));
     };
     connect(editor, &CodeEditor::modificationChanged, this, showTitle);
+    connect(editor, &CodeEditor::textChanged, &m_pause, qOverload<>(&QTimer::start));
     connect(this, &PassEditor::passSaved, editor, showTitle);
     m_tabs->setCurrentIndex(m_tabs->addTab(editor, ""));
     showTitle();
@@ -116,8 +168,7 @@ void PassEditor::addTab(const std::string& name, const std::string& source)
 void PassEditor::closeTab(int tab)
 {
     m_tabs->setCurrentIndex(tab);
-    if (current()->isModified() &&
-        !confirms(this, "Unsaved pass", "The pass has not been saved.", QMessageBox::Discard))
+    if (!mayDropCurrent())
         return;
     const std::unique_ptr<QWidget> closed(current());
     if (m_tabs->count() == 1)
@@ -164,16 +215,32 @@ void PassEditor::openFind()
     m_find->open();
 }
 
-bool PassEditor::hasUnsavedScripts() const
+bool PassEditor::mayDropCurrent()
 {
-    return std::ranges::any_of(m_tabs->findChildren<QsciScintilla*>(), &QsciScintilla::isModified);
+    return !current()->isModified() ||
+           mayDrop(this, "Unsaved pass", "The pass " + toQt(nameOf(current())) + " has not been saved.", [this] {
+               save();
+               return !current()->isModified();
+           });
 }
 
-void PassEditor::requestRun()
+bool PassEditor::mayDropScripts()
+{
+    for (int tab = 0; tab < m_tabs->count(); ++tab) {
+        if (dynamic_cast<CodeEditor*>(m_tabs->widget(tab))->isModified()) {
+            m_tabs->setCurrentIndex(tab);
+            if (!mayDropCurrent())
+                return false;
+        }
+    }
+    return true;
+}
+
+void PassEditor::request(bool isPreview)
 {
     const std::string arguments = m_arguments->text().trimmed().toStdString();
     if (const auto call = parsePassCall(nameOf(current()) + ":" + arguments))
-        emit runRequested({Step::Kind::Script, call->first, call->second, current()->text().toStdString()});
+        emit runRequested({Step::Kind::Script, call->first, call->second, current()->text().toStdString()}, isPreview);
     else
         showOutcome(call.error().message, false);
 }

@@ -1,9 +1,13 @@
 #pragma once
 
+#include "network/node_ref.h"
 #include "pipeline/recipe.h"
+#include "support/background_job.h"
 
+#include <QTimer>
 #include <QWidget>
 
+class QLabel;
 class QLineEdit;
 class QMenu;
 class QPlainTextEdit;
@@ -11,6 +15,7 @@ class QTabWidget;
 
 namespace gm {
 
+class Analysis;
 class CodeEditor;
 class FindBar;
 class Library;
@@ -27,17 +32,33 @@ public:
     void openPass(const std::string& name, const std::optional<Rule>& rule);
     /// From a template for the findings of the check, or with none for the whole graph.
     void openNew(std::string_view check = {});
+    void openDraft(const std::string& source) { addTab("my-rule", source); }
+    /// The model in which the rules that are typed look for their matches.
+    void setModel(std::shared_ptr<const Analysis> model);
     void openFind();
-    void requestRun();
+    void requestRun() { request(false); }
+    void requestPreview() { request(true); }
     /// Marks the line that an error message names.
     void showOutcome(const std::string& text, bool isError);
-    bool hasUnsavedScripts() const;
+    /// Asks about each script that has not been saved.
+    bool mayDropScripts();
+    bool isMatching() const { return m_pause.isActive() || m_matching.isRunning(); }
 
 signals:
-    void runRequested(const gm::Step& step);
+    void runRequested(const gm::Step& step, bool isPreview);
+    /// None while the editor is out of sight.
+    void matchesChanged(const std::vector<gm::NodeRef>& nodes);
+    void heightToggled(bool takesAll);
     void passSaved();
 
+protected:
+    void showEvent(QShowEvent* event) override;
+    void hideEvent(QHideEvent* event) override;
+
 private:
+    void request(bool isPreview);
+    void findMatches();
+    bool mayDropCurrent();
     CodeEditor* current() const;
     void addTab(const std::string& name, const std::string& source);
     /// Returns whether there is a tab for it.
@@ -51,6 +72,10 @@ private:
     FindBar* m_find;
     QLineEdit* m_arguments;
     QPlainTextEdit* m_console;
+    QLabel* m_matches;
+    std::shared_ptr<const Analysis> m_model;
+    QTimer m_pause;
+    BackgroundJob m_matching;
 };
 
 } // namespace gm

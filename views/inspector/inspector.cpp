@@ -44,7 +44,7 @@ Inspector::Inspector(QWidget* parent)
     connect(m_summary, &PartSummary::nodeChosen, this, &Inspector::nodeChosen);
     connect(m_facts, &NodeFacts::nodeChosen, this, &Inspector::nodeChosen);
     connect(m_facts, &NodeFacts::shapeTried, this, &Inspector::shapeTried);
-    connect(m_form, &NodeForm::editRequested, this, &Inspector::editRequested);
+    connect(m_form, &NodeForm::editsRequested, this, &Inspector::editsRequested);
     connect(m_source, &SourcePage::editRequested, this, &Inspector::editRequested);
     connect(m_values, &ValuesPage::editRequested, this, &Inspector::editRequested);
     connect(m_values, &ValuesPage::failed, this, &Inspector::failed);
@@ -73,6 +73,11 @@ void Inspector::showFailure(const std::string& message)
 {
     if (m_pages->currentWidget() == m_source)
         m_source->showError(message);
+}
+
+void Inspector::showFailure(std::size_t step, const std::string& message)
+{
+    m_form->showError(step, message);
 }
 
 bool Inspector::isLoading() const

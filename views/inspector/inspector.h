@@ -28,6 +28,8 @@ public:
     void startEditing();
     /// Of the edit that was last asked for.
     void showFailure(const std::string& message);
+    /// Of the edits that the form has asked for.
+    void showFailure(std::size_t step, const std::string& message);
     bool isLoading() const;
     QSize sizeHint() const override { return {310, 420}; }
     PartSummary& summary() const { return *m_summary; }
@@ -37,6 +39,8 @@ signals:
     /// A shape of unknown rank takes the trial back.
     void shapeTried(const std::string& input, const gm::Shape& shape);
     void editRequested(const gm::Step& step);
+    /// From the form. They are one step of the history, and all hold or none.
+    void editsRequested(const std::vector<gm::Step>& steps);
     void failed(const std::string& message);
 
 private:

@@ -16,27 +16,30 @@ constexpr qsizetype kMostOffered = 50;
 
 } // namespace
 
-void addCompletion(QLineEdit& field, std::function<QStringList(const QString&)> matchesOf)
+void addCompletion(QLineEdit& field, std::function<QStringList(const QString&)> matchesOf, const QString& separators)
 {
+    const auto startOfLast = [separators](const QString& text) {
+        return std::find_first_of(text.rbegin(), text.rend(), separators.begin(), separators.end()).base() -
+               text.begin();
+    };
     auto* names = new QStringListModel(&field);
     auto* popup = new QCompleter(names, &field);
     popup->setCompletionMode(QCompleter::UnfilteredPopupCompletion);
     popup->setWidget(&field);
     popup->popup()->setTextElideMode(Qt::ElideLeft);
-    QObject::connect(&field, &QLineEdit::textEdited, popup,
-                     [names, popup, matchesOf = std::move(matchesOf)](const QString& text) {
-                         const QString last = text.section(',', -1).trimmed();
-                         names->setStringList(last.isEmpty() ? QStringList() : matchesOf(last));
-                         popup->complete();
-                         // Enter takes what was typed until the user picks a line.
-                         popup->popup()->setCurrentIndex({});
+    QObject::connect(&field, &QLineEdit::textEdited, popup, [=, matchesOf = std::move(matchesOf)](const QString& text) {
+        const QString last = text.mid(startOfLast(text)).trimmed();
+        names->setStringList(last.isEmpty() ? QStringList() : matchesOf(last));
+        popup->complete();
+        // Enter takes what was typed until the user picks a line.
+        popup->popup()->setCurrentIndex({});
+    });
+    QObject::connect(popup->popup()->selectionModel(), &QItemSelectionModel::currentChanged, &field,
+                     [&field, popup, startOfLast](const QModelIndex& line) {
+                         if (line.isValid() && popup->popup()->isVisible() &&
+                             popup->popup()->selectionModel()->hasSelection())
+                             field.setText(field.text().left(startOfLast(field.text())) + line.data().toString());
                      });
-    QObject::connect(
-        popup->popup()->selectionModel(), &QItemSelectionModel::currentChanged, &field,
-        [&field, popup](const QModelIndex& line) {
-            if (line.isValid() && popup->popup()->isVisible() && popup->popup()->selectionModel()->hasSelection())
-                field.setText(field.text().left(field.text().lastIndexOf(',') + 1) + line.data().toString());
-        });
 }
 
 QStringList opsLike(const Analysis& analysis, const QString& text)

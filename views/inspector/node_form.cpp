@@ -4,7 +4,9 @@
 #include "edits/nodes/text_edits.h"
 #include "formats/attr_text.h"
 #include "inspector/name_completion.h"
+#include "inspector/op_fields.h"
 #include "support/qt_text.h"
+#include "support/theme.h"
 #include "support/widgets.h"
 
 #include <QCheckBox>
@@ -66,6 +68,15 @@ void NodeForm::showNode(const ShownNode& shown)
     const QString focused =
         isSameNode && focusWidget() != nullptr && focusWidget()->hasFocus() ? focusWidget()->objectName() : "";
     const int scrolled = isSameNode ? verticalScrollBar()->value() : 0;
+    // What has been typed outlasts another edit, and goes into the model when the user moves on.
+    if (!isSameNode && m_applied.isEmpty() && m_shown.diagnosis == shown.diagnosis)
+        apply();
+    std::map<QString, QString> typed;
+    for (const Field& field : std::exchange(m_fields, {})) {
+        if (isSameNode && field.editor->text() != field.original && !m_applied.contains(field.editor->objectName()))
+            typed[field.editor->objectName()] = field.editor->text();
+    }
+    m_applied.clear();
     m_shown = shown;
     m_form = new QFormLayout;
     m_form->setContentsMargins(6, 4, 4, 4);
@@ -83,6 +94,10 @@ void NodeForm::showNode(const ShownNode& shown)
         m_form->addRow(new QLabel("Select a node to edit it."));
         addMetadata();
     }
+    for (const Field& field : m_fields) {
+        if (const auto kept = typed.find(field.editor->objectName()); kept != typed.end())
+            field.editor->setText(kept->second);
+    }
     setWidget(widgetOf(m_form));
     verticalScrollBar()->setValue(scrolled);
     focusOn(focused);
@@ -94,13 +109,59 @@ QLineEdit* NodeForm::addField(const QString& label, const QString& name, const s
     QLineEdit* field = makeField(name, "");
     field->setAccessibleName(label);
     field->setText(toQt(text));
-    field->setToolTip("Enter applies the change");
-    connect(field, &QLineEdit::returnPressed, this, [this, field, text, stepFor] {
-        if (field->text() != toQt(text))
-            emit editRequested(stepFor(field->text().toStdString()));
-    });
+    watch(field, stepFor);
     m_form->addRow(labelOf(label), field);
     return field;
+}
+
+void NodeForm::watch(QLineEdit* editor, const std::function<Step(const std::string&)>& stepFor)
+{
+    editor->setToolTip("Enter applies the changes");
+    m_fields.push_back({editor, editor->text(), stepFor});
+    connect(editor, &QLineEdit::returnPressed, this, [this] { apply(); });
+}
+
+void NodeForm::apply(std::optional<Step> further)
+{
+    qDeleteAll(findChildren<QLabel*>("fieldError"));
+    std::vector<std::pair<Step, QString>> asked;
+    for (const Field& field : m_fields) {
+        if (field.editor->text() != field.original)
+            asked.emplace_back(field.stepFor(field.editor->text().toStdString()), field.editor->objectName());
+    }
+    if (further)
+        asked.emplace_back(*std::move(further), "");
+    // The other steps go by the names as they were, and a key by the name of its signature.
+    std::ranges::stable_sort(asked, {}, [](const auto& entry) {
+        const Step& step = entry.first;
+        return step.name == "rename" || (step.name == "rename-in-signature" && step.arguments.size() == 2);
+    });
+    std::vector<Step> steps;
+    m_applied.clear();
+    for (auto& [step, name] : asked) {
+        steps.push_back(std::move(step));
+        m_applied << name;
+    }
+    if (!steps.empty())
+        emit editsRequested(steps);
+}
+
+void NodeForm::showError(std::size_t step, const std::string& message)
+{
+    const QString name = std::exchange(m_applied, {}).value(static_cast<qsizetype>(step));
+    auto* field = name.isEmpty() ? nullptr : widget()->findChild<QWidget*>(name);
+    for (int row = 0; field != nullptr && row < m_form->rowCount(); ++row) {
+        QLayoutItem* item = m_form->itemAt(row, QFormLayout::FieldRole);
+        if (item == nullptr ||
+            (item->widget() != field && (item->layout() == nullptr || item->layout()->indexOf(field) < 0)))
+            continue;
+        QLabel* error = makePlainLabel("fieldError");
+        error->setText(toQt(message));
+        error->setStyleSheet("color: " + Theme::current().colorOf(Severity::Error).name());
+        m_form->insertRow(row + 1, error);
+        field->setFocus();
+        return ensureWidgetVisible(field);
+    }
 }
 
 void NodeForm::addMetadata()
@@ -135,13 +196,14 @@ void NodeForm::addInputs()
     std::vector<std::string> names;
     for (const Port& port : index.inputs(m_shown.id))
         names.push_back(port.exists() ? tensorName(index, port) : "");
-    for (int slot = 0; slot < std::min<std::ptrdiff_t>(std::ssize(names), kMostInputFields); ++slot) {
+    const std::vector<std::string> roles = inputNamesOf(*m_shown.diagnosis->analysis, *m_shown.node(), names.size());
+    for (int slot = 0; slot < std::min<std::ptrdiff_t>(std::ssize(roles), kMostInputFields); ++slot) {
         QLineEdit* field =
-            addField(QString("Input %1").arg(slot), QString("editInput%1").arg(slot), names[slot],
+            addField(toQt(roles[slot]), QString("editInput%1").arg(slot), slot < std::ssize(names) ? names[slot] : "",
                      [this, slot](const std::string& source) {
                          return m_shown.edit("set-input", {{"input", std::to_string(slot)}, {"source", source}});
                      });
-        field->setPlaceholderText("missing");
+        field->setPlaceholderText("a tensor, a number or a list");
         addCompletion(*field, tensors);
     }
     for (const NodeId control : index.controls(m_shown.id))
@@ -186,9 +248,7 @@ void NodeForm::addAttribute(const std::string& name, const Attr& value, const At
 {
     const std::string kind = declared != nullptr ? declared->kind : kindOfAttribute(*m_shown.node(), nullptr, name);
     const std::optional<std::string> text = value.isSet() ? typedText(value, kind) : "";
-    const auto ask = [this, name](const QString& chosen) {
-        emit editRequested(setAttribute(name, chosen.toStdString()));
-    };
+    const auto ask = [this, name](const QString& chosen) { apply(setAttribute(name, chosen.toStdString())); };
     QWidget* editor = nullptr;
     if (const QStringList choices = choicesFor(kind, declared); !choices.isEmpty()) {
         auto* box = new QComboBox;
@@ -210,10 +270,7 @@ void NodeForm::addAttribute(const std::string& name, const Attr& value, const At
         if (kind == "int" || kind == "float")
             field->setValidator(new QRegularExpressionValidator(
                 QRegularExpression(kind == "int" ? R"(-?\d+)" : R"(-?(\d*\.?\d+(e[-+]?\d+)?|inf|nan))"), field));
-        connect(field, &QLineEdit::returnPressed, this, [ask, field] {
-            if (field->isModified())
-                ask(field->text());
-        });
+        watch(field, [this, name](const std::string& typed) { return setAttribute(name, typed); });
         editor = field;
     }
     editor->setObjectName("attribute " + toQt(name));
@@ -226,7 +283,7 @@ void NodeForm::addAttribute(const std::string& name, const Attr& value, const At
     remove->setToolTip("Remove the attribute");
     remove->setEnabled(m_shown.node()->attrs.find(name) != nullptr);
     connect(remove, &QToolButton::clicked, this,
-            [this, name] { emit editRequested(m_shown.edit("set-attribute", {{"name", name}})); });
+            [this, name] { apply(m_shown.edit("set-attribute", {{"name", name}})); });
     QBoxLayout* row = makeRow({editor, remove});
     row->setContentsMargins(0, 0, 0, 0);
     row->setStretch(0, 1);

@@ -2,6 +2,8 @@
 
 #include "diagnosis/run_checks.h"
 #include "support/qt_text.h"
+#include "support/theme.h"
+#include "verify/verify.h"
 
 #include <QRegularExpression>
 
@@ -35,7 +37,26 @@ QString describeAsHtml(const Snapshot& snapshot, const Finding& finding, const T
     }
     if (!finding.runtimeMessage.empty())
         html += "<p><b>The runtime says:</b> <code>" + toHtml(finding.runtimeMessage) + "</code></p>";
-    return html + helpAsHtml(helpOn(finding.check, target));
+    return html + helpAsHtml(helpOn(finding, target));
+}
+
+QString describeAsHtml(const Verification& verification)
+{
+    const Theme theme = Theme::current();
+    // In the order of Verification::Verdict.
+    const std::array<std::pair<const char*, QColor>, 4> verdicts{{{"✓ ", theme.colorOf(ChangeKind::Added)},
+                                                                  {"? ", theme.colorOf(Severity::Warning)},
+                                                                  {"✗ ", theme.colorOf(Severity::Error)},
+                                                                  {"? ", theme.colorOf(Severity::Warning)}}};
+    const auto& [mark, color] = verdicts[static_cast<int>(verification.verdict)];
+    QString html =
+        QString("<p style=\"color: %1\"><b>%2%3</b></p>").arg(color.name(), mark, toHtml(verification.headline()));
+    for (const std::string& line : verification.lines())
+        html += "<p>" + toHtml(line) + "</p>";
+    const Explanation& explanation = verification.explanation;
+    if (!explanation.causes.empty())
+        html += linkToCause(explanation.causes.front());
+    return explanation.advice.empty() ? html : html + "<p>" + toHtml(explanation.advice) + "</p>";
 }
 
 QString linkToCause(const Finding& finding)

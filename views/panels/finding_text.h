@@ -7,9 +7,11 @@
 namespace gm {
 
 struct Target;
+struct Verification;
 
 /// The finding as rich text, in which the nodes of its chain are links to their ids.
 QString describeAsHtml(const Snapshot& snapshot, const Finding& finding, const Target* target);
+QString describeAsHtml(const Verification& verification);
 QString linkToCause(const Finding& finding);
 
 } // namespace gm

@@ -3,7 +3,6 @@
 #include "panels/finding_text.h"
 #include "script/library.h"
 #include "support/qt_text.h"
-#include "support/theme.h"
 #include "support/widgets.h"
 
 #include <QScopedValueRollback>
@@ -109,8 +108,8 @@ void FindingsPanel::setDiagnosis(std::shared_ptr<const Diagnosis> diagnosis,
         m_list->setCurrentIndex(m_model->index(0, 0));
     m_pages->setCurrentIndex(m_diagnosis->findings.empty() ? 0 : 1);
     m_allClear->setText(
-        QString("<h3 style=\"color: %1\">✓ No faults for %2</h3>")
-            .arg(Theme::current().colorOf(ChangeKind::Added).name(), toHtml(m_diagnosis->analysis->target().title)));
+        "No faults for " + toHtml(m_diagnosis->analysis->target().title) +
+        ", by GraphMedic's own checks.<br>Targets says how it stands elsewhere, and Verify asks the real runtime.");
     showCurrent();
 }
 

@@ -2,32 +2,13 @@
 
 #include "panels/finding_text.h"
 #include "support/qt_text.h"
-#include "support/theme.h"
 #include "support/widgets.h"
 
 #include <QCheckBox>
-#include <QFileDialog>
 #include <QFormLayout>
 #include <QTextBrowser>
 
 namespace gm {
-namespace {
-
-QLayout* withBrowseButton(QLineEdit* field)
-{
-    QPushButton* browse = makeButton("", "Browse…", [field] {
-        // A virtual environment's python is a link, and stops being that environment's once it is followed.
-        if (const QString path = QFileDialog::getOpenFileName(field, field->accessibleName(), {}, {}, nullptr,
-                                                              QFileDialog::DontResolveSymlinks);
-            !path.isEmpty())
-            field->setText(path);
-    });
-    QBoxLayout* row = makeRow({field, browse});
-    row->setContentsMargins(0, 0, 0, 0);
-    return row;
-}
-
-} // namespace
 
 VerifyPanel::VerifyPanel(QWidget* parent)
     : QWidget(parent), m_python(makeField("python", "A Python that has TensorFlow")),
@@ -99,21 +80,8 @@ void VerifyPanel::showVerification(const Verification* verification)
     m_result->clear();
     if (verification == nullptr)
         return;
-    const Theme theme = Theme::current();
-    // In the order of Verification::Verdict.
-    const std::array<std::pair<const char*, QColor>, 4> verdicts{{{"✓ ", theme.colorOf(ChangeKind::Added)},
-                                                                  {"? ", theme.colorOf(Severity::Warning)},
-                                                                  {"✗ ", theme.colorOf(Severity::Error)},
-                                                                  {"? ", theme.colorOf(Severity::Warning)}}};
-    const auto& [mark, color] = verdicts[static_cast<int>(verification->verdict)];
-    QString html =
-        QString("<p style=\"color: %1\"><b>%2%3</b></p>").arg(color.name(), mark, toHtml(verification->headline()));
-    for (const std::string& line : verification->lines())
-        html += "<p>" + toHtml(line) + "</p>";
     m_explanation = verification->explanation;
-    if (!m_explanation.causes.empty())
-        html += linkToCause(m_explanation.causes.front());
-    m_result->setHtml(html + "<p>" + toHtml(m_explanation.advice) + "</p>");
+    m_result->setHtml(describeAsHtml(*verification));
 }
 
 } // namespace gm

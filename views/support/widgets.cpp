@@ -2,6 +2,7 @@
 
 #include <QDialog>
 #include <QDialogButtonBox>
+#include <QFileDialog>
 
 namespace gm {
 namespace {
@@ -68,6 +69,22 @@ QWidget* widgetOf(QLayout* layout)
     return widget;
 }
 
+QLayout* withBrowseButton(QLineEdit* field)
+{
+    QPushButton* browse = makeButton("", "Browse…", [field] {
+        // A virtual environment's python is a link, and stops being that environment's once it is followed.
+        if (const QString path = QFileDialog::getOpenFileName(field, field->accessibleName(), {}, {}, nullptr,
+                                                              QFileDialog::DontResolveSymlinks);
+            !path.isEmpty()) {
+            field->setText(path);
+            emit field->editingFinished();
+        }
+    });
+    QBoxLayout* row = makeRow({field, browse});
+    row->setContentsMargins(0, 0, 0, 0);
+    return row;
+}
+
 bool isAccepted(QDialog& dialog)
 {
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
@@ -75,6 +92,16 @@ bool isAccepted(QDialog& dialog)
     QObject::connect(buttons, &QDialogButtonBox::accepted, &dialog, &QDialog::accept);
     QObject::connect(buttons, &QDialogButtonBox::rejected, &dialog, &QDialog::reject);
     return dialog.exec() == QDialog::Accepted;
+}
+
+bool mayDrop(QWidget* window, const QString& title, const QString& text, const std::function<bool()>& save)
+{
+    QMessageBox box(QMessageBox::Warning, title, text, QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel,
+                    window);
+    box.setTextFormat(Qt::PlainText);
+    box.setDefaultButton(QMessageBox::Save);
+    const int answer = box.exec();
+    return answer == QMessageBox::Discard || (answer == QMessageBox::Save && save());
 }
 
 bool confirms(QWidget* window, const QString& title, const QString& text, QMessageBox::StandardButton yes)

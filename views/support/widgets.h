@@ -23,10 +23,14 @@ QLabel* makePlainLabel(const char* name);
 /// Null stands for a stretch.
 QBoxLayout* makeRow(std::initializer_list<QWidget*> widgets);
 QBoxLayout* makeColumn(std::initializer_list<QWidget*> widgets);
+/// For a field that names a file.
+QLayout* withBrowseButton(QLineEdit* field);
 QWidget* widgetOf(QLayout* layout);
 
 /// Adds OK and Cancel to the dialog's layout, and shows it.
 bool isAccepted(QDialog& dialog);
+/// Asks about unsaved work. `save` returns whether it has been saved.
+bool mayDrop(QWidget* window, const QString& title, const QString& text, const std::function<bool()>& save);
 /// Asks before something is lost. Cancel is the default.
 bool confirms(QWidget* window, const QString& title, const QString& text, QMessageBox::StandardButton yes);
 

@@ -32,7 +32,9 @@ void setAttributeText(Rewriter& rewriter, GraphId graphId, NodeId node, const st
     const bool isIr = rewriter.base().ops().isIr();
     const bool isValue = name == "value" && graph[node].op == "Const";
     const std::string kind = isValue ? "tensor" : kindOfAttribute(graph[node], graph.signature(node), name);
-    const Attr value = valueOrThrow(parseAttr(text, kind.empty() && isIr ? "string" : kind));
+    const Tensor* present = isValue ? graph[node].attrs[name].tensor() : nullptr;
+    const Attr value = valueOrThrow(present != nullptr ? parseTensorLike(text, *present).map(Attr::ofTensor)
+                                                       : parseAttr(text, kind.empty() && isIr ? "string" : kind));
     graph.setAttr(node, name, value);
     if (isValue && !isIr)
         graph.setAttr(node, "dtype", Attr::ofType(value.tensor()->dtype));

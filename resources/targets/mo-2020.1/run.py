@@ -60,6 +60,7 @@ def convert(request: Dict[str, Any]) -> None:
     run_converter(options_for(request))
     if not set(map(result_name, tensors)) <= set(Converted(request).results):
         run_converter(options_for(request) + ["--output=" + ",".join(tensors)])
+    Path(request["folder"], "converted.mapping").unlink()
 
 
 class Converted:

@@ -23,7 +23,7 @@ def converter_for(request: Dict[str, Any]) -> Any:
 
 def convert(request: Dict[str, Any]) -> None:
     try:
-        Path(request["folder"], "model.tflite").write_bytes(converter_for(request).convert())
+        Path(request["folder"], "converted.tflite").write_bytes(converter_for(request).convert())
     except Exception as error:
         # Most of the converter's text is call sites.
         causes = re.findall(r"(?:error: |TF Select ops: |Custom ops: ).*", re.sub(r"loc\(.*\): ", "", str(error)))
@@ -33,7 +33,7 @@ def convert(request: Dict[str, Any]) -> None:
 def load(request: Dict[str, Any]) -> Any:
     import tensorflow as tf
 
-    return tf.lite.Interpreter(str(Path(request["folder"], "model.tflite"))), request["tensors"]
+    return tf.lite.Interpreter(str(Path(request["folder"], "converted.tflite"))), request["tensors"]
 
 
 def run(model: Any, feeds: Dict[str, Any], outputs: List[str]) -> Any:

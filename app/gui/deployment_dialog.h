@@ -1,0 +1,59 @@
+#pragma once
+
+#include "deploy/delivery.h"
+#include "support/background_job.h"
+#include "verify/runtime_search.h"
+
+#include <QDialog>
+
+class QPushButton;
+class QStackedWidget;
+
+namespace gm {
+
+class DeliveryPage;
+class DeploymentForm;
+class Document;
+class DocumentOutput;
+
+/// The guided way from a model to files that are proved in a target. Its steps go into the document's history.
+class DeploymentDialog : public QDialog {
+    Q_OBJECT
+
+public:
+    /// `verifying` has what the user has set under Verify. `stem` is the path to propose, without an extension.
+    DeploymentDialog(Document& document, DocumentOutput& output, VerifyOptions verifying, const QString& stem,
+                     QWidget* parent);
+
+    void reject() override;
+
+signals:
+    void checkpointRequested();
+    void openRequested(const std::filesystem::path& file, const std::string& target);
+
+private:
+    void plan();
+    void findRuntimes();
+    void prepare();
+    void deliver(bool isForced);
+    void showDelivery(const Delivery& delivery);
+    void showEnd(const std::string& message);
+    void showButtons();
+
+    Document& m_document;
+    DocumentOutput& m_output;
+    VerifyOptions m_verifying;
+    /// By target: those that were found, and are remembered once they are used.
+    std::map<TargetPtr, std::string> m_found;
+    DeploymentForm* m_form;
+    DeliveryPage* m_outcome;
+    QStackedWidget* m_pages;
+    std::map<QString, QPushButton*> m_buttons;
+    std::optional<Delivery> m_delivery;
+    bool m_awaitsRuntimes = false;
+    bool m_isDelivering = false;
+    BackgroundJob m_planning;
+    BackgroundJob m_searching;
+};
+
+} // namespace gm

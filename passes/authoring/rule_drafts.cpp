@@ -1,0 +1,233 @@
+#include "authoring/rule_drafts.h"
+
+#include "analysis/loops.h"
+#include "base/text.h"
+#include "model/op_kinds.h"
+#include "script/loaded_script.h"
+#include "targets/op_catalog.h"
+#include "targets/opsets.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace {
+
+/// As many as a `match` is given.
+constexpr std::size_t kMostVariables = 12;
+constexpr std::size_t kMostOps = 24;
+
+constexpr std::string_view kRule = R"(pass = {{ api = 2, summary = {0} }}
+
+fault "my-rule" {{
+  match = function({1}) return {2} end,
+  cause = {0},
+  -- Write here what should be computed in its place. Add `exact = true,` if the results stay the same.
+  fix = function({1}) return {3} end,
+}}
+)";
+
+/// The expression stands on the first line, and text from the model comes only as parameters.
+constexpr std::string_view kInsertion = R"(local function expression(x) return {}
+end
+
+pass = {{
+  api = 2, summary = "Insert an expression.", by_hand = true,
+  parameters = {{ {{ name = "node" }}, {{ name = "input", kind = "number" }}, {{ name = "graph" }} }},
+}}
+
+function run(model, parameters)
+  local node = model:graph(parameters.graph):node(parameters.node)
+  local source, uses = node:output(0), {{ {{ node = node, input = parameters.input }} }}
+  if parameters.input then
+    source = node:input(parameters.input) or error(node.name .. " has no such input", 0)
+  else
+    uses = source:uses()
+  end
+  lib.beside(node)
+  local result = expression(source)
+  result = type(result) == "userdata" and result or Constant(result or error("that gives no tensor", 0), source.dtype)
+  for _, use in ipairs(uses) do
+    use.node:set_input(use.input, result)
+  end
+end
+)";
+
+std::string stringLiteral(std::string_view text)
+{
+    std::string literal = "\"";
+    for (const unsigned char byte : text)
+        literal += byte >= ' ' && byte < 127 && byte != '"' && byte != '\\' ? std::string(1, static_cast<char>(byte))
+                                                                            : fmt::format("\\{:03}", byte);
+    return literal + "\"";
+}
+
+bool isIdentifier(std::string_view name)
+{
+    return !name.empty() && std::isdigit(static_cast<unsigned char>(name.front())) == 0 &&
+           !isOneOf(name,
+                    {"end", "in", "do", "then", "else", "function", "local", "repeat", "until", "and", "or", "not"}) &&
+           std::ranges::all_of(name, [](unsigned char symbol) { return std::isalnum(symbol) != 0 || symbol == '_'; });
+}
+
+/// Empty for a kind of value that a pattern cannot hold.
+std::string literalOf(const Attr& attr)
+{
+    if (attr.string() != nullptr)
+        return stringLiteral(*attr.string());
+    if (attr.type() != nullptr)
+        return stringLiteral(toString(*attr.type()));
+    if (attr.real() != nullptr)
+        return std::isfinite(*attr.real()) ? fmt::format("{}", *attr.real()) : "";
+    if (attr.integer() != nullptr || attr.boolean() != nullptr)
+        return toString(attr);
+    std::vector<std::string> items;
+    std::ranges::transform(attr.items(), std::back_inserter(items), literalOf);
+    return items.empty() || std::ranges::count(items, "") > 0 ? "" : "{ " + join(items) + " }";
+}
+
+class RuleWriter {
+public:
+    RuleWriter(const GraphAnalysis& graph, const std::vector<NodeId>& nodes, bool isIr)
+        : m_index(graph.index), m_isIr(isIr), m_chosen(nodes.begin(), nodes.end())
+    {
+        std::erase_if(m_chosen, [&](NodeId id) { return m_index.inputs(id).empty() || m_index.op(id) == "Identity"; });
+    }
+
+    Result<std::string> write()
+    {
+        std::set<NodeId> roots = m_chosen;
+        for (const NodeId id : m_chosen) {
+            if (!isIdentifier(m_index.op(id)) ||
+                (m_isIr ? canonicalLayerType(m_index.op(id)).empty() : findNewestSignature(m_index.op(id)) == nullptr))
+                return fail("{} is no op that a pattern can name. A rule with ops = {} matches it.", m_index.op(id),
+                            stringLiteral(m_index.op(id)));
+            for (const Port& port : m_index.inputs(id))
+                roots.erase(skipIdentities(m_index, port).node);
+        }
+        if (roots.size() != 1 || m_chosen.size() > kMostOps)
+            return fail(
+                "Select up to {} ops that feed each other and end in one. Inputs, constants and Identity do not count.",
+                kMostOps);
+        const std::string pattern = expressionOf(*roots.begin(), true);
+        const std::string fix = expressionOf(*roots.begin(), false);
+        if (m_variables.size() > kMostVariables)
+            return fail("The selection takes {} tensors, and a pattern can take {}.", m_variables.size(),
+                        kMostVariables);
+        std::vector<std::string> names;
+        std::ranges::transform(m_variables, std::back_inserter(names), [&](Port port) { return variableFor(port); });
+        return fmt::format(kRule, stringLiteral("Rewrite " + m_index.op(*roots.begin()) + "."), join(names), pattern,
+                           fix);
+    }
+
+private:
+    std::string variableFor(Port port)
+    {
+        constexpr std::string_view kNames = "xyzabcdefghi";
+        const auto position = static_cast<std::size_t>(std::ranges::find(m_variables, port) - m_variables.begin());
+        if (position == m_variables.size())
+            m_variables.push_back(port);
+        return std::string(kNames.substr(std::min(position, kNames.size()), 1));
+    }
+
+    std::string attributesOf(NodeId id) const
+    {
+        const OpSignature* op = m_index.signature(id);
+        std::vector<std::string> entries;
+        for (const Attribute& attribute : m_index[id].attrs) {
+            const AttrSignature* declared = op != nullptr ? op->findAttr(attribute.name) : nullptr;
+            const bool isImplied =
+                declared != nullptr &&
+                (declared->defaultValue == attribute.value ||
+                 std::ranges::any_of(op->inputs, [&](const ArgSignature& input) {
+                     return isOneOf(attribute.name, {input.typeAttr, input.numberAttr, input.typeListAttr});
+                 }));
+            if (const std::string value = literalOf(attribute.value);
+                !isImplied && !value.empty() && !attribute.name.starts_with('_'))
+                entries.push_back(
+                    (isIdentifier(attribute.name) ? attribute.name : "[" + stringLiteral(attribute.name) + "]") +
+                    " = " + value);
+        }
+        std::ranges::sort(entries);
+        return entries.empty() ? "" : ", { " + join(entries) + " }";
+    }
+
+    /// A pattern lists all inputs in a row, and a constructor takes a list where the op does.
+    std::string expressionOf(NodeId id, bool isPattern)
+    {
+        m_open.insert(id);
+        std::vector<std::string> inputs;
+        for (const Port& input : m_index.inputs(id)) {
+            const Port source = skipIdentities(m_index, input);
+            // Written out again at each use, shared ops could double the text with every level.
+            if (source.index == 0 && m_chosen.contains(source.node) && !m_open.contains(source.node) &&
+                ++m_written[isPattern] < 4 * kMostOps)
+                inputs.push_back(expressionOf(source.node, isPattern));
+            else if (isPattern && source.exists() && isConstant(m_index.op(source.node)))
+                inputs.push_back("Constant(" + variableFor(source) + ")");
+            else
+                inputs.push_back(variableFor(source));
+        }
+        m_open.erase(id);
+        const OpSignature* op = isPattern ? nullptr : m_index.signature(id);
+        std::size_t first = 0;
+        for (const ArgSignature& argument : op != nullptr ? std::span(op->inputs) : std::span<const ArgSignature>()) {
+            const auto count = static_cast<std::size_t>(op->lengthOf(argument, m_index[id]).value_or(1));
+            if (argument.isList() && count > 0 && first + count <= inputs.size()) {
+                inputs[first].insert(0, "{ ");
+                inputs[first + count - 1] += " }";
+            }
+            first += count;
+        }
+        return fmt::format("{}({}{})", m_isIr ? canonicalLayerType(m_index.op(id)) : m_index.op(id), join(inputs),
+                           attributesOf(id));
+    }
+
+    const GraphIndex& m_index;
+    bool m_isIr;
+    std::set<NodeId> m_chosen;
+    std::set<NodeId> m_open;
+    std::vector<Port> m_variables;
+    std::map<bool, std::size_t> m_written;
+};
+
+} // namespace
+
+Result<std::string> draftRule(const GraphAnalysis& graph, const std::vector<NodeId>& nodes, bool isIr)
+{
+    return RuleWriter(graph, nodes, isIr).write();
+}
+
+Step stepToInsert(std::string_view expression, const std::string& node, std::optional<int> input)
+{
+    Step step{Step::Kind::Script, "insert-expression", {{"node", node}}, fmt::format(kInsertion, expression)};
+    if (input)
+        step.arguments["input"] = std::to_string(*input);
+    return step;
+}
+
+Result<std::vector<NodeRef>> matchesOfScript(const std::shared_ptr<const Analysis>& model, std::string_view source,
+                                             const ScriptLimits& limits)
+{
+    const Result<Pass> pass = loadPass(source, "script", limits);
+    if (!pass || !pass->hasRules)
+        return pass ? fail("") : failure(pass);
+    const std::vector<GraphId> graphs = model->snapshot().graphIds();
+    std::set<NodeRef> nodes;
+    for (const GraphId graph : graphs) {
+        const auto isRewritten = [&](std::string_view op) {
+            return std::ranges::any_of(
+                pass->rules, [&](const Rule& rule) { return rewritesOp(rule, model->snapshot().dialect, op); });
+        };
+        for (const NodeId node : model->graph(graph).index.withOp(isRewritten))
+            nodes.insert({graph, node});
+    }
+    Rewriter rewriter(model);
+    PassReport unread;
+    return LoadedScript(*pass, rewriter, unread, limits).findFaults(graphs).map([&](const Findings& findings) {
+        for (const Finding& finding : findings)
+            nodes.insert({finding.graph, finding.node});
+        return std::vector(nodes.begin(), nodes.end());
+    });
+}
+
+} // namespace gm

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "formats/format.h"
+#include "pipeline/pipeline.h"
+
+namespace gm {
+
+class TargetRegistry;
+
+/// What the user has said. All but the target may be left out.
+struct DeploymentChoices {
+    TargetPtr target;
+    /// One other than the default, or the tensors to end at.
+    std::string signature;
+    std::vector<std::string> outputs;
+    std::map<std::string, Shape> shapes;
+};
+
+/// The steps that bring a model into a target, tried out.
+struct DeploymentPlan {
+    /// An input whose sizes the target needs.
+    struct Input {
+        std::string name;
+        Shape declared;
+        /// The user's, else a guess. Without a rank if there is none to make.
+        Shape chosen;
+    };
+
+    /// With what the steps make of the model, for the target or for the converter that leads to it.
+    Diagnosis result;
+    std::vector<PerformedStep> steps;
+    std::vector<Input> inputs;
+    /// The titles of the steps that "Repair all" would not take.
+    std::vector<std::string> choices;
+    bool needsCheckpoint = false;
+    Format format;
+    /// The cause of the first error that is left, and why its repair declined. Empty for none.
+    std::string obstacle;
+    int errorCount = 0;
+};
+
+/// The target that converts the model into what `target` reads, if it does not read it itself. Null otherwise.
+TargetPtr converterFor(const Target& target, Dialect dialect, const TargetRegistry& targets);
+
+Result<DeploymentPlan> planDeployment(const Diagnosis& model, const DeploymentChoices& choices,
+                                      const ScriptLimits& limits = {});
+
+/// "Freeze variables", also for the rules of a target.
+std::string titleOfPass(const Library& library, const std::string& name);
+
+} // namespace gm

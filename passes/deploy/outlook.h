@@ -1,0 +1,27 @@
+#pragma once
+
+#include "diagnosis/diagnosis.h"
+#include "script/limits.h"
+
+namespace gm {
+
+/// How far a model is from loading in a target, by GraphMedic's own checks.
+struct Outlook {
+    /// Fails: its repairs have not been tried.
+    enum class Kind : std::uint8_t { Loads, Repairable, NeedsUser, Unknown, NoRepair, Fails };
+
+    TargetPtr target;
+    Kind kind = Kind::Loads;
+    /// What it needs, or the cause.
+    std::string reason;
+
+    /// "needs the shape of x"
+    std::string text() const;
+};
+
+/// Before any repair is tried.
+Outlook outlookOf(const Verdict& verdict);
+/// Tries the repairs, where the model does not load as it is.
+Outlook outlookOf(const Diagnosis& model, const Verdict& verdict, const ScriptLimits& limits = {});
+
+} // namespace gm

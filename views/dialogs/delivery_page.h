@@ -1,0 +1,27 @@
+#pragma once
+
+#include "deploy/delivery.h"
+
+#include <QWidget>
+
+class QPlainTextEdit;
+class QTextBrowser;
+
+namespace gm {
+
+/// How a deployment has ended: the verdict, what was verified, the files, and the code that consumes them.
+class DeliveryPage : public QWidget {
+public:
+    explicit DeliveryPage(QWidget* parent = nullptr);
+
+    void showDelivery(const Delivery& delivery);
+    /// While it is under way, or when it has come to nothing.
+    void showMessage(const QString& text);
+
+private:
+    QTextBrowser* m_text;
+    QPlainTextEdit* m_code;
+    QWidget* m_codePart;
+};
+
+} // namespace gm

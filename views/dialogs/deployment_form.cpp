@@ -1,0 +1,285 @@
+#include "dialogs/deployment_form.h"
+
+#include "analysis/endpoints.h"
+#include "analysis/loading.h"
+#include "formats/origin.h"
+#include "inspector/name_completion.h"
+#include "script/library.h"
+#include "support/qt_text.h"
+#include "support/theme.h"
+#include "support/widgets.h"
+
+#include <QComboBox>
+#include <QDir>
+#include <QFileDialog>
+#include <QFormLayout>
+#include <QHeaderView>
+#include <QTreeWidget>
+
+namespace gm {
+namespace {
+
+QString extensionFor(Format format)
+{
+    if (format.container == Container::SavedModel)
+        return {};
+    if (format.container == Container::GraphDef)
+        return format.isText ? ".pbtxt" : ".pb";
+    return format.container == Container::Ir ? ".xml" : ".meta";
+}
+
+/// The model, and all that is written beside it.
+QStringList filesNamedLike(const QString& path)
+{
+    const QFileInfo file(path);
+    const QString stem = file.completeBaseName();
+    QStringList names = file.dir().entryList(QDir::AllEntries | QDir::NoDotAndDotDot);
+    names.removeIf([&](const QString& name) { return name != file.fileName() && !name.startsWith(stem + "."); });
+    return names;
+}
+
+QWidget* besideButton(QWidget* widget, QPushButton* button)
+{
+    QBoxLayout* row = makeRow({widget, button});
+    row->setContentsMargins(0, 0, 0, 0);
+    row->setStretch(0, 1);
+    return widgetOf(row);
+}
+
+} // namespace
+
+DeploymentForm::DeploymentForm(const Diagnosis& model, QString stem, QWidget* parent)
+    : QWidget(parent), m_library(model.library), m_stem(std::move(stem)), m_form(new QFormLayout),
+      m_target(new QComboBox),
+      m_checkpoint(besideButton(new QLabel("The values of the variables are not in this file."),
+                                makeButton("chooseCheckpoint", "Choose…", [this] { emit checkpointRequested(); }))),
+      m_runtime(makePlainLabel("foundRuntime")), m_output(makeField("output", "The file to write")),
+      m_steps(new QTreeWidget), m_standing(makePlainLabel("standing"))
+{
+    const Dialect dialect = model.snapshot().dialect;
+    m_target->setObjectName("deploymentTarget");
+    for (const TargetPtr& target : m_library->targets().all()) {
+        const TargetPtr converter = converterFor(*target, dialect, m_library->targets());
+        if (!target->reads(dialect) && !converter)
+            continue;
+        m_targets.push_back(target);
+        m_target->addItem(toQt(target->title + (converter ? ", through " + converter->title : "")));
+        if (target->name == model.analysis->target().name)
+            m_target->setCurrentIndex(m_target->count() - 1);
+    }
+    m_form->addRow("&Target", m_target);
+    addEnds(*model.analysis);
+    m_form->addRow("Checkpoint", m_checkpoint);
+    m_form->setRowVisible(m_checkpoint, false);
+    m_form->addRow("Verified in", besideButton(m_runtime, makeButton("chooseRuntimes", "Runtimes…",
+                                                                     [this] { emit runtimesRequested(); })));
+    m_form->addRow("Save as", besideButton(m_output, makeButton("chooseOutput", "Browse…", [this] {
+                                               const QString path = QFileDialog::getSaveFileName(
+                                                   this, "Save as", m_output->text(), {}, nullptr,
+                                                   QFileDialog::DontConfirmOverwrite);
+                                               m_output->setText(path.isEmpty() ? m_output->text() : path);
+                                           })));
+    m_steps->setObjectName("plannedSteps");
+    m_steps->setHeaderLabels({"Step", "Its results"});
+    m_steps->setRootIsDecorated(false);
+    m_steps->setWordWrap(true);
+    m_steps->header()->setSectionResizeMode(0, QHeaderView::ResizeToContents);
+    m_standing->setMargin(4);
+    QBoxLayout* column = makeColumn({m_steps, m_standing});
+    column->insertLayout(0, m_form);
+    setLayout(column);
+
+    connect(m_target, &QComboBox::activated, this, [this] {
+        // What another target needed, this one may not.
+        for (const auto& [name, field] : std::exchange(m_shapes, {}))
+            m_form->removeRow(field);
+        emit targetChanged();
+        emit choicesChanged();
+    });
+    connect(m_output, &QLineEdit::textChanged, this, &DeploymentForm::readinessChanged);
+    connect(m_steps, &QTreeWidget::itemChanged, this, [this](const QTreeWidgetItem* item) {
+        m_consents[item->text(0) + item->text(1)] = item->checkState(0) == Qt::Checked;
+        showStanding();
+    });
+}
+
+void DeploymentForm::addEnds(const Analysis& model)
+{
+    const std::vector<std::string> signatures = callableSignatures(model.snapshot());
+    if (signatures.size() > 1) {
+        m_signature = new QComboBox;
+        m_signature->setObjectName("deploymentSignature");
+        const bool hasDefault = std::ranges::count(signatures, kDefaultSignature) > 0;
+        m_signature->addItem(hasDefault ? toQt(kDefaultSignature) + ", and the others if the target takes them"
+                                        : "All");
+        for (const std::string& name : signatures)
+            m_signature->addItem("Only " + toQt(name), QByteArray::fromStdString(name));
+        m_form->addRow("&Signature", m_signature);
+        connect(m_signature, &QComboBox::activated, this, &DeploymentForm::choicesChanged);
+    } else if (signatures.empty()) {
+        std::vector<std::string> names;
+        for (const Port& port : findEndpoints(model).outputs)
+            names.push_back(tensorName(model.main().index, port));
+        m_outputs = makeField("deploymentOutputs", "The tensors that the host will fetch");
+        m_outputs->setText(m_usualOutputs = toQt(join(names)));
+        m_form->addRow("&Outputs", m_outputs);
+        addCompletion(*m_outputs, [this](const QString& text) {
+            return m_plan ? tensorsLike({std::make_shared<const Diagnosis>(m_plan->result)}, text) : QStringList();
+        });
+        connect(m_outputs, &QLineEdit::textChanged, this, &DeploymentForm::choicesChanged);
+    }
+}
+
+DeploymentChoices DeploymentForm::choices() const
+{
+    DeploymentChoices choices{m_targets[m_target->currentIndex()],
+                              m_signature != nullptr ? m_signature->currentData().toByteArray().toStdString() : ""};
+    if (m_outputs != nullptr && m_outputs->text() != m_usualOutputs)
+        choices.outputs = split(m_outputs->text().toStdString(), ',');
+    for (const auto& [name, field] : m_shapes) {
+        if (const std::optional<Shape> shape = parseShape(field->text().toStdString());
+            shape && !field->text().trimmed().isEmpty())
+            choices.shapes[name] = *shape;
+    }
+    return choices;
+}
+
+std::filesystem::path DeploymentForm::output() const
+{
+    return toPath(QFileInfo(m_output->text().trimmed()).absoluteFilePath());
+}
+
+bool DeploymentForm::lacksConsent() const
+{
+    for (int row = 0; row < m_steps->topLevelItemCount(); ++row) {
+        if (m_steps->topLevelItem(row)->data(0, Qt::CheckStateRole) == Qt::Unchecked)
+            return true;
+    }
+    return false;
+}
+
+bool DeploymentForm::isReady() const
+{
+    return m_plan && m_plan->errorCount == 0 && !m_plan->needsCheckpoint &&
+           choices().shapes.size() == m_shapes.size() && !lacksConsent() && !m_output->text().trimmed().isEmpty();
+}
+
+bool DeploymentForm::mayReplaceFiles()
+{
+    const QStringList names = filesNamedLike(m_output->text().trimmed());
+    return names.isEmpty() || confirms(this, "Prepare for deployment",
+                                       "These may be replaced: " + names.mid(0, 8).join(", "), QMessageBox::Yes);
+}
+
+void DeploymentForm::showRuntime(const QString& text)
+{
+    m_runtime->setText(text);
+}
+
+void DeploymentForm::showPlanning()
+{
+    m_standing->setText("Trying the steps…");
+    m_standing->setPalette({});
+    m_steps->setEnabled(false);
+}
+
+void DeploymentForm::showPlan(const Result<DeploymentPlan>& plan)
+{
+    m_plan = plan ? std::optional(*plan) : std::nullopt;
+    m_steps->clear();
+    m_steps->setEnabled(true);
+    if (plan) {
+        m_form->setRowVisible(m_checkpoint, plan->needsCheckpoint);
+        listInputs();
+        listSteps();
+        proposeOutput();
+    }
+    showStanding();
+    if (!plan)
+        m_standing->setText(toQt(plan.error().message));
+}
+
+void DeploymentForm::listInputs()
+{
+    for (const DeploymentPlan::Input& input : m_plan->inputs) {
+        if (m_shapes.contains(input.name))
+            continue;
+        QLineEdit* field = m_shapes[input.name] =
+            makeField("shape " + toQt(input.name), "Its sizes, batch included, as in 1,224,224,3");
+        field->setText(input.chosen.hasRank() ? toQt(toString(input.chosen)) : "");
+        const QString name = fontMetrics().elidedText(toQt(input.name), Qt::ElideLeft, 170);
+        m_form->insertRow(m_form->rowCount() - 3,
+                          "<qt>" + name.toHtmlEscaped() + " " + toHtml(toString(input.declared)) + "</qt>", field);
+        setTabOrder(m_target, field);
+        connect(field, &QLineEdit::textChanged, this, &DeploymentForm::choicesChanged);
+    }
+}
+
+void DeploymentForm::listSteps()
+{
+    const QSignalBlocker quiet(m_steps);
+    for (const PerformedStep& performed : m_plan->steps) {
+        for (const PassReport& report : performed.reports) {
+            const QString title = toQt(titleOfPass(*m_library, report.pass));
+            const QString results = toQt(describeExactness(report.exactness, report.condition));
+            const QList<QTreeWidgetItem*> namesakes = m_steps->findItems(title, Qt::MatchExactly);
+            if (std::ranges::any_of(namesakes, [&](const QTreeWidgetItem* item) { return item->text(1) == results; }))
+                continue;
+            auto* item = new QTreeWidgetItem(m_steps, {title, results});
+            item->setToolTip(1, asToolTip(results));
+            // Giving a shape is consent enough to that.
+            if (report.exactness == Exactness::Exact || report.pass == "set-input-shape")
+                continue;
+            const auto chosen = m_consents.find(title + results);
+            const bool isGiven =
+                chosen != m_consents.end() ? chosen->second : report.exactness == Exactness::Conditional;
+            item->setCheckState(0, isGiven ? Qt::Checked : Qt::Unchecked);
+        }
+    }
+}
+
+void DeploymentForm::proposeOutput()
+{
+    if (m_output->text() != m_proposedOutput)
+        return;
+    const QString stem = m_stem + "-" + toQt(choices().target->name).replace('.', '_');
+    const QString extension = extensionFor(m_plan->format);
+    m_proposedOutput = stem + extension;
+    for (int number = 2; !filesNamedLike(m_proposedOutput).isEmpty(); ++number)
+        m_proposedOutput = stem + "-" + QString::number(number) + extension;
+    m_output->setText(m_proposedOutput);
+}
+
+void DeploymentForm::showStanding()
+{
+    const auto isGuess = [](const DeploymentPlan::Input& input) {
+        return input.declared.rank() > 1 && !input.declared.slice(1).isFullyKnown();
+    };
+    std::string text;
+    if (!m_plan)
+        text = "";
+    else if (m_plan->needsCheckpoint)
+        text = "Choose the checkpoint that holds the values.";
+    else if (choices().shapes.size() != m_shapes.size())
+        text = "Give the sizes of each input, with commas between them.";
+    else if (m_plan->errorCount > 0)
+        text =
+            fmt::format("No repair brings it into {}: {}.", m_plan->result.analysis->target().title, m_plan->obstacle);
+    else if (lacksConsent())
+        text = "The target needs all these steps. Tick those whose results you accept.";
+    else
+        text = fmt::format(
+            "{} will be written as {}, run and compared with the original.{}{}",
+            m_plan->steps.empty() ? "The model needs no step. It" : "The result", toString(m_plan->format),
+            m_plan->result.isUncertain() ? " Only that can tell whether it loads." : "",
+            std::ranges::any_of(m_plan->inputs, isGuess) ? " Check the sizes above: they will be fixed in the file."
+                                                         : "");
+    m_standing->setText(toQt(text));
+    QPalette colors;
+    colors.setColor(QPalette::WindowText,
+                    isReady() ? Theme::current().text : Theme::current().colorOf(Severity::Error));
+    m_standing->setPalette(colors);
+    emit readinessChanged();
+}
+
+} // namespace gm

@@ -1,0 +1,73 @@
+#include "inspector/op_fields.h"
+
+#include "base/text.h"
+#include "model/layer.h"
+#include "targets/layer_signatures.h"
+#include "targets/opsets.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace {
+
+constexpr const char* kInputHint = "A tensor, a number or a list";
+
+OpFields fieldsOfLayer(std::string_view type, int opset)
+{
+    const LayerSignature* signature = findLayerSignature(type, opset);
+    OpFields fields;
+    if (signature == nullptr)
+        return {{{"0", kInputHint}, {"1", "If it takes a second"}, {"2", "If it takes a third"}}};
+    for (std::size_t slot = 0; slot < signature->operands.size(); ++slot)
+        fields.inputs.push_back(
+            {std::to_string(slot), slot < signature->fewestOperands ? kInputHint : "May be left out"});
+    for (const LayerSignature::Attribute& attribute : signature->attributes)
+        fields.attributes.push_back({attribute.name, attribute.isRequired ? join(attribute.words) : "May be left out"});
+    return fields;
+}
+
+} // namespace
+
+OpFields fieldsOf(const Analysis& analysis, const std::string& op)
+{
+    if (op == "Const")
+        return {
+            {},
+            {{"value", "Such as 0.5 or [1, 2]"}, {"dtype", "By default float32 or int32, as the value is written"}}};
+    if (analysis.ops().isIr())
+        return canonicalLayerType(op).empty() ? OpFields() : fieldsOfLayer(canonicalLayerType(op), firstOpsetOf(op));
+    const OpSignature* signature = analysis.ops().findSignature(op);
+    OpFields fields;
+    if (signature == nullptr)
+        return fields;
+    for (const ArgSignature& input : signature->inputs)
+        fields.inputs.push_back({input.name, input.isList() ? "Tensors, with commas between them" : kInputHint});
+    for (const AttrSignature& attribute : signature->attrs) {
+        const auto tellsIt = [&](const ArgSignature& input) {
+            return isOneOf(attribute.name, {input.typeAttr, input.numberAttr, input.typeListAttr});
+        };
+        if (!attribute.defaultValue.isSet() && std::ranges::none_of(signature->inputs, tellsIt))
+            fields.attributes.push_back(
+                {attribute.name, attribute.allowedValues.isSet() ? toString(attribute.allowedValues) : attribute.kind});
+    }
+    return fields;
+}
+
+std::vector<std::string> inputNamesOf(const Analysis& analysis, const Node& node, std::size_t present)
+{
+    constexpr int kLongestList = 64;
+    std::vector<std::string> names;
+    const OpSignature* signature = analysis.ops().isIr() ? nullptr : analysis.ops().findSignature(node.op);
+    for (const ArgSignature& input :
+         signature != nullptr ? std::span(signature->inputs) : std::span<const ArgSignature>()) {
+        for (int nth = 0; nth < std::min(signature->lengthOf(input, node).value_or(1), kLongestList); ++nth)
+            names.push_back(input.isList() ? input.name + " " + std::to_string(nth) : input.name);
+    }
+    const LayerSignature* layer =
+        analysis.ops().isIr() ? findLayerSignature(canonicalLayerType(node.op), layer::opsetOf(node)) : nullptr;
+    while (names.size() < std::max(present, layer != nullptr ? layer->fewestOperands : 0))
+        names.push_back("Input " + std::to_string(names.size()));
+    return names;
+}
+
+} // namespace gm

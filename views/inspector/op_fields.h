@@ -1,0 +1,24 @@
+#pragma once
+
+#include "analysis/analysis.h"
+
+namespace gm {
+
+/// What has to be given for a node of some op.
+struct OpFields {
+    struct Field {
+        std::string name;
+        std::string hint;
+    };
+
+    std::vector<Field> inputs;
+    /// Those that have no default, and that the inputs do not tell.
+    std::vector<Field> attributes;
+};
+
+/// One input for each argument, a list too.
+OpFields fieldsOf(const Analysis& analysis, const std::string& op);
+/// One name for each input that the node has or that its op asks for.
+std::vector<std::string> inputNamesOf(const Analysis& analysis, const Node& node, std::size_t present);
+
+} // namespace gm

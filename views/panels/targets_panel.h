@@ -1,0 +1,36 @@
+#pragma once
+
+#include "deploy/outlook.h"
+#include "support/background_job.h"
+
+#include <QTreeWidget>
+
+namespace gm {
+
+/// A row for each target that reads the model, with how far the model is from loading there.
+class TargetsPanel : public QTreeWidget {
+    Q_OBJECT
+
+public:
+    explicit TargetsPanel(QWidget* parent = nullptr);
+
+    /// What the rows say no longer holds.
+    void forget();
+    /// Shows them at once, and then tries the repairs for one target after another.
+    void showVerdicts(std::shared_ptr<const Diagnosis> diagnosis, std::vector<Verdict> verdicts);
+    bool isWorking() const { return m_job.isRunning(); }
+    QSize sizeHint() const override { return {260, (7 * (fontMetrics().height() + 1)) + 4}; }
+
+signals:
+    void targetChosen(const gm::TargetPtr& target);
+
+private:
+    void showRow(int row, const Outlook& outlook);
+    void tryRepairsFrom(int row);
+
+    std::shared_ptr<const Diagnosis> m_diagnosis;
+    std::vector<Verdict> m_verdicts;
+    BackgroundJob m_job{BackgroundJob::Order::OneAtATime};
+};
+
+} // namespace gm
