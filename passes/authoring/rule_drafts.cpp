@@ -19,10 +19,14 @@ constexpr std::size_t kMostOps = 24;
 constexpr std::string_view kRule = R"(pass = {{ api = 2, summary = {0} }}
 
 fault "my-rule" {{
-  match = function({1}) return {2} end,
+  match = function({1})
+    return {2}
+  end,
   cause = {0},
-  -- Write here what should be computed in its place. Add `exact = true,` if the results stay the same.
-  fix = function({1}) return {3} end,
+  -- What is computed in its place. Add `exact = true,` if the results stay.
+  fix = function({1})
+    return {3}
+  end,
 }}
 )";
 

@@ -196,8 +196,15 @@ Result<DeploymentPlan> planDeployment(const Diagnosis& model, const DeploymentCh
         return std::pair(tried.errorCount, tried.result.isUncertain());
     };
     if (guessed.shapes != choices.shapes) {
-        if (Result<DeploymentPlan> sized = Attempt(start, guessed, limits).run();
-            sized && obstaclesOf(*sized) < obstaclesOf(*plan))
+        Result<DeploymentPlan> sized = Attempt(start, guessed, limits).run();
+        // The inputs of other signatures may go on the way.
+        const auto isGone = [&](const auto& entry) {
+            return !choices.shapes.contains(entry.first) &&
+                   sized->result.analysis->main().index.find(entry.first) == kNoNode;
+        };
+        if (sized && std::erase_if(guessed.shapes, isGone) > 0)
+            sized = Attempt(start, guessed, limits).run();
+        if (sized && obstaclesOf(*sized) < obstaclesOf(*plan))
             plan = std::move(sized);
     }
     if (plan->errorCount > 0 || plan->result.isUncertain())

@@ -23,7 +23,11 @@ Result<Findings> faultsBy(const Pass& rules, const std::shared_ptr<const Analysi
     std::vector<GraphId> graphs = rewriter.graphIds();
     std::erase_if(graphs, [&](GraphId graph) { return !isGraphNeeded[graph]; });
     return script.findFaults(graphs).map([&](Findings findings) {
-        if (!analysis->target().readsUnneededNodesOf(analysis->snapshot()))
+        // What was frozen is on its way to a GraphDef, which does not name what is to be read of it.
+        const bool readsAll =
+            analysis->target().readsUnneededNodesOf(analysis->snapshot()) ||
+            (analysis->target().has(Trait::ReadsUnneededNodes) && analysis->snapshot().variables.areFrozen);
+        if (!readsAll)
             std::erase_if(findings, [&](const Finding& one) { return one.graph == kMainGraph && !isNeeded[one.node]; });
         return findings;
     });

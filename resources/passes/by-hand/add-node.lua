@@ -52,7 +52,7 @@ local function build(graph, op, inputs, attrs)
   end
   lib.beside(first or error("add an input or a constant first", 0))
   arguments[#arguments + 1] = next(attrs) and attrs or nil
-  local result = (op:find("^%u") and _ENV[op] or error("there is no op " .. op, 0))(table.unpack(arguments))
+  local result = _ENV[op](table.unpack(arguments))
   local node = (result or error(op .. " has no result; add it with a script", 0)).node
   for position, text in ipairs(typed) do
     if text then
@@ -64,6 +64,9 @@ end
 
 function run(model, parameters)
   local graph, inputs, attributes, types = model:graph(parameters.graph), lines_of(parameters.inputs), {}, {}
+  if not (parameters.op:find("^%u[%w_]*$") and _ENV[parameters.op]) then
+    error("there is no op " .. parameters.op, 0)
+  end
   local signature = graph:signature(parameters.op, true)
   for _, line in ipairs(lines_of(parameters.attributes)) do
     local name, value = line:match("^([^=]+)=(.*)$")

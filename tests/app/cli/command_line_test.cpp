@@ -170,5 +170,17 @@ TEST_F(CommandLine, TheManualsListsAreCurrent)
             << "graphmedic " << list << " --markdown writes it";
 }
 
+TEST_F(CommandLine, ChecksForAllTargets)
+{
+    const std::string model =
+        scratch.write("m.pb", sketchToBytes("x = Placeholder() {dtype: float32, shape: [?,2]} \n y = Relu(x)"));
+    const Answer text = run({"check", model, "--target", "all"});
+    EXPECT_EQ(text.status, 1);
+    EXPECT_THAT(text.out, testing::ContainsRegex("mo-2020.1 .* needs the shape of x"));
+    EXPECT_THAT(run({"check", model, "--target", "all", "--json"}).json()["targets"],
+                Contains(run({"check", model, "--target", "tflite", "--json"}).json()));
+    EXPECT_EQ(run({"check", model, "--target", "all", "--input-shape", "x=1,2"}).status, 0);
+}
+
 } // namespace
 } // namespace gm

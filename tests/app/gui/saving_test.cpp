@@ -34,6 +34,12 @@ protected:
         find<QLineEdit>("python").setText(QString::fromStdString(python));
     }
 
+    void deliver()
+    {
+        window->output().deliver({.files = {.model = scratch / "out.pb"}, .target = defaultTarget()});
+        settle();
+    }
+
     std::string verification() { return find<QTextBrowser>("verification").toPlainText().toStdString(); }
     Document& document() { return window->document(); }
 
@@ -43,8 +49,7 @@ protected:
 TEST_F(Saving, AsAGraphDefFreezesFirstAndSpeaksOfTheFile)
 {
     openSavedModel();
-    window->output().exportForDeployment(scratch / "out.pb", std::nullopt);
-    settle();
+    deliver();
     EXPECT_THAT(bannerText(), HasSubstr("Read back for TensorFlow 2.18, it has no faults."));
     EXPECT_THAT(describeModel(openOrThrow(scratch / "out.pb")),
                 AllOf(Not(HasSubstr("VarHandleOp")), HasSubstr("{3, 3")));
@@ -54,8 +59,7 @@ TEST_F(Saving, AsAGraphDefFreezesFirstAndSpeaksOfTheFile)
 TEST_F(Saving, WritesNoPartOfAnExportThatCannotBeWhole)
 {
     chooseFile(Qt::Key_O, scratch.write("out.pb.html", contentOf(samplePath())));
-    window->output().exportForDeployment(scratch / "out.pb", std::nullopt);
-    settle();
+    deliver();
     EXPECT_THAT(bannerText(), HasSubstr("never changed"));
     EXPECT_THAT(scratch.names(), ElementsAre("out.pb.html"));
 }

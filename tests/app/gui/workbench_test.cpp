@@ -84,7 +84,7 @@ TEST_F(Window, ComparesWithAnotherModel)
     EXPECT_EQ(earlier.transform(), canvas().transform());
 }
 
-TEST_F(Window, VerifiesLeadsFromARefusalToItsCauseAndExports)
+TEST_F(Window, VerifiesAndLeadsFromARefusalToItsCause)
 {
     // It answers as a runner does. tests/runtime has the real ones.
     const QString python = QString::fromStdString(
@@ -100,12 +100,6 @@ TEST_F(Window, VerifiesLeadsFromARefusalToItsCauseAndExports)
 
     click(find("repairAll"));
     EXPECT_EQ(find<QTextBrowser>("verification").toPlainText(), "");
-    command("export deployment", {file(scratch / "out.pb")});
-    EXPECT_THAT(contentOf(scratch / "out.pb.html"),
-                testing::AllOf(HasSubstr("was not run in a real runtime"),
-                               HasSubstr("--no-auto --recipe out.pb.recipe.json -o out.pb")));
-    EXPECT_EQ(loadRecipe(scratch / "out.pb.recipe.json")->steps.size(), 1);
-    EXPECT_EQ(contentOf(scratch / "out.pb"), bytesOf(model()));
 }
 
 TEST_F(Window, PairsCheckpointKeysOneByOneAndByAnExpression)

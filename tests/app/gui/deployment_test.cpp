@@ -1,0 +1,59 @@
+#include "app/gui/deployment_fixture.h"
+
+#include <QLineEdit>
+
+namespace gm {
+namespace {
+
+using testing::AllOf;
+
+TEST_F(Deployment, TheTargetsSayWhatEachNeedsAndAClickSwitches)
+{
+    chooseFile(Qt::Key_O, samplePath());
+    auto& targets = find<QTreeWidget>("targets");
+    const auto outlookOf = [&](const QString& title) {
+        return targets.findItems(title, Qt::MatchContains).front()->text(1).toStdString();
+    };
+    waitFor([&] { return outlookOf("Model Optimizer").starts_with("needs"); });
+    EXPECT_EQ(outlookOf("TensorFlow 2.18"), "repairable with one click");
+    EXPECT_THAT(outlookOf("Model Optimizer"), HasSubstr("needs the shape of"));
+    clickOnRow(targets, "TensorFlow 1.14");
+    settle();
+    EXPECT_EQ(window->document().target().name, "tf-1.14");
+}
+
+TEST_F(Deployment, WritesNothingThatTheRuntimeRefusesUnlessAskedTo)
+{
+    const std::string python = scratch.writeProgram(
+        "python", "echo 'TensorFlow 2.18.0' > \"$2/progress\"\n echo 'Out of patience' > \"$2/error\"\n");
+    chooseFile(Qt::Key_O, samplePath());
+    find<QLineEdit>("python").setText(QString::fromStdString(python));
+    openDialog();
+    fillIn("output", scratch / "out.pb");
+    clickOn("prepare");
+    EXPECT_THAT(outcome(), HasSubstr("Out of patience"));
+    EXPECT_THAT(scratch.names(), ElementsAre("python"));
+
+    clickOn("writeAnyway");
+    EXPECT_THAT(outcome(), HasSubstr("Failed in TensorFlow 2.18.0"));
+    EXPECT_THAT(contentOf(scratch / "out.pb.html"),
+                AllOf(HasSubstr("Out of patience"), HasSubstr("--no-auto --recipe out.pb.recipe.json -o out.pb")));
+    EXPECT_EQ(loadRecipe(scratch / "out.pb.recipe.json")->steps.size(), 1);
+    EXPECT_EQ(contentOf(scratch / "out.pb"), bytesOf(model()));
+}
+
+TEST_F(Deployment, AsksForAShapeOnlyWhereTheTargetNeedsOne)
+{
+    openSketch("x = Placeholder() {dtype: float32, shape: [?,4]} \n y = Relu(x)");
+    openDialog();
+    EXPECT_EQ(window->findChild<QWidget*>("shape x"), nullptr);
+    chooseInDialog("Model Optimizer");
+    EXPECT_EQ(find<QLineEdit>("shape x").text(), "[1,4]");
+    EXPECT_TRUE(find("prepare").isEnabled());
+    fillIn("shape x", "many");
+    EXPECT_THAT(textOf("standing"), HasSubstr("Give the sizes"));
+    EXPECT_FALSE(find("prepare").isEnabled());
+}
+
+} // namespace
+} // namespace gm
