@@ -53,6 +53,8 @@ TEST_F(Authoring, AddsANodeWithAFieldForEachInput)
     EXPECT_EQ(QApplication::clipboard()->text(), "y");
     withDialogs([&] { press(Qt::Key_A); }, {[](QWidget& dialog) {
                     paste("Maximum");
+                    dialog.activateWindow();
+ASSERT_TRUE(QTest::qWaitForWindowActive(&dialog));
                     dialog.findChild<QLineEdit*>("input y")->setFocus();
                     typed("0.5")(dialog);
                 }});
@@ -79,8 +81,12 @@ TEST_F(Authoring, APromptOnUnsavedWorkCanSaveIt)
 {
     replaceScript("function run(graph) graph:node('y').op = 'Abs' end");
     press(Qt::Key_F5);
-    withDialogs([&] { window->close(); },
-                {button("Save"), file(scratch / "out.pb"), button("Save"), typed("absolute")});
+    withDialogs(
+        [&] {
+            EXPECT_TRUE(window->close());
+            window->show();
+        },
+        {button("Save"), file(scratch / "out.pb"), button("Save"), typed("absolute")});
     EXPECT_THAT(describeModel(openOrThrow(scratch / "out.pb")), HasSubstr("Abs(x)"));
 }
 

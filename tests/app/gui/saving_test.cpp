@@ -49,11 +49,12 @@ protected:
 TEST_F(Saving, AsAGraphDefFreezesFirstAndSpeaksOfTheFile)
 {
     openSavedModel();
-    deliver();
+    window->output().saveAs(scratch / "out.pb", std::nullopt);
+    settle();
     EXPECT_THAT(bannerText(), HasSubstr("Read back for TensorFlow 2.18, it has no faults."));
     EXPECT_THAT(describeModel(openOrThrow(scratch / "out.pb")),
                 AllOf(Not(HasSubstr("VarHandleOp")), HasSubstr("{3, 3")));
-    EXPECT_THAT(contentOf(scratch / "out.pb.recipe.json"), HasSubstr("freeze"));
+    EXPECT_EQ(document().recipe().steps.front().name, "freeze");
 }
 
 TEST_F(Saving, WritesNoPartOfAnExportThatCannotBeWhole)

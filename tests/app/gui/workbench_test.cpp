@@ -261,7 +261,10 @@ TEST_F(Window, RestoresTheStepsThatACrashLeftBehind)
         << "the file of a window that is still open is not offered";
     // What a crash leaves is the file, with nobody to hold its lock.
     std::filesystem::copy_file(files.front(), files.front().parent_path() / "crashed.json");
+    const std::filesystem::path staleLock = files.front().parent_path() / "idle.json.lock";
+    ASSERT_TRUE(writeNewFile(staleLock, Rope(Bytes(std::string("2147483646\ngraphmedic-gui\n\n")))));
     reopenWindow();
+    EXPECT_FALSE(std::filesystem::exists(staleLock));
     EXPECT_EQ(bannerText("notice"), "GraphMedic ended without saving 1 step on frozen-lstm.pb.");
     click(find("Restore"));
     EXPECT_EQ(errorCount(), 2);
