@@ -56,6 +56,9 @@ public:
             ->type_name("ORIGINAL");
         addAnalysisOptions(verify);
         addRuntimeOptions(verify);
+        verify.add_flag("--locate", m_options.locates, "Compare inner tensors too, and name the first that differs");
+
+        addReduceOptions(addModelCommand("reduce", "Write the smallest part that still fails", runReduce));
 
         CLI::App& passes = addListCommand("passes", "List the passes, or print the script of one", runPasses);
         passes.add_option("NAME", m_options.topic, "The pass whose script to print");
@@ -121,6 +124,27 @@ private:
             ->type_name("NAME=1,5,24")
             ->allow_extra_args(false);
         app.add_flag("--json", m_options.isJson, "Print JSON");
+    }
+
+    void addReduceOptions(CLI::App& app)
+    {
+        addOutputOptions(app)->required();
+        addAnalysisOptions(app);
+        addRuntimeOptions(app);
+        app.remove_option(app.get_option("--json"));
+        app.remove_option(app.get_option("--inputs"));
+        app.add_option_function<std::string>(
+               "--command",
+               [this](const std::string& text) {
+                   for (std::string& word : CLI::detail::split_up(text))
+                       m_options.command.push_back(CLI::detail::remove_quotes(word));
+               },
+               "Run this on each part, without a shell, in place of a target")
+            ->type_name("\"COMMAND {}\"");
+        app.add_option("--matching", m_options.matching, "A run fails only if its output holds this")
+            ->type_name("TEXT");
+        app.add_flag("--anonymize", m_options.anonymizes,
+                     "Put noise for weights and neutral names, if the fault survives");
     }
 
     void addTargetOptions(CLI::App& app)

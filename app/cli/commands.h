@@ -41,6 +41,8 @@ struct Options {
     std::string openVino;
     std::string runtime;
     std::string inputs;
+    std::vector<std::string> command;
+    std::string matching;
     std::vector<Step> steps;
     std::shared_ptr<const Library> library;
     /// All of it, the program's name included.
@@ -57,6 +59,8 @@ struct Options {
     bool isDryRun = false;
     bool isForced = false;
     bool verifies = false;
+    bool locates = false;
+    bool anonymizes = false;
 };
 
 inline std::chrono::milliseconds toDuration(double seconds)
@@ -95,6 +99,7 @@ Result<int> runConvert(const Options& options, const Console& console);
 Result<int> runDiff(const Options& options, const Console& console);
 Result<int> runRender(const Options& options, const Console& console);
 Result<int> runVerify(const Options& options, const Console& console);
+Result<int> runReduce(const Options& options, const Console& console);
 Result<int> runPasses(const Options& options, const Console& console);
 Result<int> runChecksList(const Options& options, const Console& console);
 Result<int> runTargets(const Options& options, const Console& console);

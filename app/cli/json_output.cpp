@@ -132,6 +132,29 @@ Json toJson(const Snapshot& snapshot, const Verification& verification)
     return json;
 }
 
+Json toJson(const Snapshot& snapshot, const Location& location)
+{
+    const auto orNull = [](const std::string& name) { return name.empty() ? Json() : Json(name); };
+    Json json{{"first_difference", Json()},
+              {"first_not_finite", orNull(location.firstNotFinite)},
+              {"first_past_fp16", orNull(location.firstPastHalf)},
+              {"compared_tensors", location.errors.size()},
+              {"located", location.lines}};
+    if (const std::optional<Location::Difference>& first = location.first) {
+        Json& entry = json["first_difference"] = {{"node", first->node.exists()
+                                                               ? nodeName(snapshot, first->node.graph, first->node.node)
+                                                               : Json(first->tensor)},
+                                                  {"tensor", first->tensor},
+                                                  {"original_tensor", first->originalTensor},
+                                                  {"kind", first->isRounding ? "rounding" : "step"},
+                                                  {"error", first->error},
+                                                  {"confirmed", first->isConfirmed}};
+        if (first->node.graph != kMainGraph)
+            entry["function"] = snapshot.graphs[first->node.graph]->name;
+    }
+    return json;
+}
+
 } // namespace
 
 void printCheckJson(const Console& console, const Diagnosis& diagnosis)
@@ -236,9 +259,13 @@ void printDiffJson(const Console& console, const std::vector<Difference>& differ
     print(console, {{"differences", std::move(list)}});
 }
 
-void printVerifyJson(const Console& console, const Snapshot& snapshot, const Verification& verification)
+void printVerifyJson(const Console& console, const Snapshot& snapshot, const Verification& verification,
+                     const Location* location)
 {
-    print(console, toJson(snapshot, verification));
+    Json json = toJson(snapshot, verification);
+    if (location != nullptr)
+        json.update(toJson(snapshot, *location));
+    print(console, json);
 }
 
 void printExplainJson(const Console& console, const Analysis& analysis, const Explanation& explanation)

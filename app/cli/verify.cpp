@@ -1,6 +1,7 @@
 #include "cli/json_output.h"
 #include "cli/model_files.h"
 #include "cli/text_output.h"
+#include "isolate/locate.h"
 
 namespace gm {
 
@@ -14,14 +15,22 @@ Result<int> runVerify(const Options& options, const Console& console)
     if (!original)
         return failure(original);
     console.showActivity("Running the model");
-    const Result<Verification> verification = verifyOptionsOf(options).and_then(
-        [&](const VerifyOptions& chosen) { return verifyModel(**model, original->get(), chosen); });
+    const Result<VerifyOptions> chosen = verifyOptionsOf(options);
+    const Result<Verification> verification = chosen ? verifyModel(**model, original->get(), *chosen) : failure(chosen);
     if (!verification)
         return failure(verification);
-    if (options.isJson)
-        printVerifyJson(console, (*model)->snapshot(), *verification);
-    else
+    std::optional<Location> location;
+    if (options.locates) {
+        console.showActivity("Comparing inner tensors");
+        location = locateDifference(**model, original->get(), *chosen, *verification);
+    }
+    if (options.isJson) {
+        printVerifyJson(console, (*model)->snapshot(), *verification, location ? &*location : nullptr);
+    } else {
         printVerification(console, *options.library, (*model)->snapshot(), *verification);
+        for (const std::string& line : location ? location->lines : std::vector<std::string>())
+            console.print(line);
+    }
     if (verification->verdict == Verification::Verdict::NoRuntime)
         return fail("Name the runtime with --runtime PATH, --python PATH or --openvino LIBRARY.");
     return verification->verdict == Verification::Verdict::Passed ? kNoErrors : kErrorsFound;

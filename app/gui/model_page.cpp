@@ -6,6 +6,7 @@
 #include "gui/commands.h"
 #include "gui/deployment_dialog.h"
 #include "gui/file_actions.h"
+#include "gui/investigation.h"
 #include "gui/navigator.h"
 #include "gui/recovery.h"
 #include "gui/status_bar.h"
@@ -33,6 +34,7 @@ ModelPage::ModelPage(Settings& settings, QWidget* parent)
     arrange();
     m_commands = std::make_unique<Commands>(*this, m_document, *m_workspace, *m_files, *m_navigator, m_settings);
     connectParts();
+    m_investigation = std::make_unique<Investigation>(m_document, *m_workspace, *m_navigator);
     restoreSettings();
 }
 

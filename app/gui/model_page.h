@@ -14,6 +14,7 @@ class Announcer;
 class Banner;
 class Commands;
 class FileActions;
+class Investigation;
 class Navigator;
 class Recovery;
 class StatusBar;
@@ -70,6 +71,7 @@ private:
     std::unique_ptr<Navigator> m_navigator;
     std::unique_ptr<Announcer> m_announcer;
     std::unique_ptr<Commands> m_commands;
+    std::unique_ptr<Investigation> m_investigation;
     std::unique_ptr<Recovery> m_recovery;
 };
 

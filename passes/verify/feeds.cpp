@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "model/layer.h"
 #include "model/rounding.h"
+#include "targets/opsets.h"
+#include "verify/layouts.h"
 
 #include <algorithm>
 #include <random>
@@ -149,6 +151,29 @@ Result<NamedTensors> fittedFeeds(const Analysis& model, const std::vector<NodeId
         feeds.emplace_back(name, *std::move(value));
     }
     return feeds;
+}
+
+Result<std::vector<NamedTensors>> feedsForOriginal(const Analysis& model, const std::vector<NamedTensors>& runs,
+                                                   const Analysis& original, const std::vector<NodeId>& inputs)
+{
+    const bool isIr = model.ops().isIr();
+    // Where both layouts fit, the version tells: since IR v11 a converter leaves inputs as they are.
+    const bool prefersMoved = (isIr ? model : original).snapshot().versions.producer <= kFirstIrWithOpsets;
+    std::vector<NamedTensors> all;
+    for (const NamedTensors& feeds : runs) {
+        Result<NamedTensors> fitted = fittedFeeds(original, inputs, feeds, Order::OfInputs);
+        if (isIr != original.ops().isIr() && (!fitted || prefersMoved)) {
+            NamedTensors moved = feeds;
+            for (auto& [name, value] : moved)
+                value = withChannels(value, isIr ? Channels::Last : Channels::First);
+            if (Result<NamedTensors> other = fittedFeeds(original, inputs, moved, Order::OfInputs))
+                fitted = std::move(other);
+        }
+        if (!fitted)
+            return failure(fitted);
+        all.push_back(*std::move(fitted));
+    }
+    return all;
 }
 
 } // namespace gm

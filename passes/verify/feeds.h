@@ -27,5 +27,9 @@ enum class Order : std::uint8_t { Unknown, OfInputs };
 /// cannot take, so that the runtime does not get the blame for it.
 Result<NamedTensors> fittedFeeds(const Analysis& model, const std::vector<NodeId>& inputs, const NamedTensors& given,
                                  Order order);
+/// What `model` was fed in each run, for these inputs of its original. One may be a converted IR, and take images with
+/// their channels first.
+Result<std::vector<NamedTensors>> feedsForOriginal(const Analysis& model, const std::vector<NamedTensors>& runs,
+                                                   const Analysis& original, const std::vector<NodeId>& inputs);
 
 } // namespace gm

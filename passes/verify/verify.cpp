@@ -6,6 +6,7 @@
 #include "model/statistics.h"
 #include "script/library.h"
 #include "verify/feeds.h"
+#include "verify/layouts.h"
 
 #include <algorithm>
 
@@ -38,8 +39,8 @@ bool hasNonFinite(const Tensor& value)
 
 class Verifier {
 public:
-    Verifier(const Analysis& model, const VerifyOptions& options)
-        : m_model(model), m_options(options), m_runners(options.runtimes)
+    Verifier(const Analysis& model, const VerifyOptions& options, Runners& runners)
+        : m_model(model), m_options(options), m_runners(runners)
     {
     }
 
@@ -59,6 +60,8 @@ public:
             m_run = m_runners.run(launch, m_model, m_request);
         }
         m_result.converted = m_run.converted;
+        m_result.launch = launch;
+        m_result.feeds = m_request.feeds;
         m_isInOtherConsumer = launch.runner != reference.runner;
         conclude(launch, original == nullptr && launch.runner != reference.runner ? &m_model : original);
         if (m_options.isForTarget && !m_result.runtime.empty() &&
@@ -67,6 +70,8 @@ public:
                 fmt::format("The target, {}, was not asked: only {} was.{}", target.title, m_result.runtime, lack));
         return m_result;
     }
+
+    bool wasRefused() const { return !m_result.refusal.empty() && m_run.ending == Ending::Refused; }
 
 private:
     Launch referenceFor(const Analysis& model) const
@@ -97,6 +102,7 @@ private:
 
     void reportFailure(std::string sentence)
     {
+        m_result.failure = m_result.failure.empty() ? sentence : m_result.failure;
         m_result.seen.push_back(std::move(sentence));
         m_result.verdict = Verdict::Failed;
     }
@@ -145,10 +151,7 @@ private:
         }
         if (m_run.outputs.empty() && m_run.ending != Ending::Finished) {
             reportFailure(m_run.runtime + " " + describeFailure(m_run, m_options.runtimes));
-            if (m_run.ending == Ending::Refused)
-                m_result.explanation = explainError(
-                    m_model.forTarget(m_model.options().target),
-                    m_options.library ? m_options.library : std::make_shared<const Library>(), m_run.message);
+            m_result.refusal = m_run.ending == Ending::TimedOut ? "It hung." : m_run.message;
             const std::vector<std::string> guessed = guessedShapes(m_model, m_inputs);
             if (m_run.stage >= Stage::Loaded && m_isSeeded && !guessed.empty())
                 m_result.notVerified.push_back(fmt::format(
@@ -206,14 +209,10 @@ private:
     {
         const NamedTensors& first = m_request.feeds.front();
         const std::vector<NodeId> inputs = inputsToFeed(original, outputs, {first.begin(), first.end()});
-        RunRequest request{.outputs = outputs};
-        for (const NamedTensors& feeds : m_request.feeds) {
-            Result<NamedTensors> fitted = fittedFeeds(original, inputs, feeds, Order::OfInputs);
-            if (!fitted)
-                return failure(fitted);
-            request.feeds.push_back(*std::move(fitted));
-        }
-        RunResult run = m_runners.run(referenceFor(original), original, request);
+        const Result<std::vector<NamedTensors>> feeds = feedsForOriginal(m_model, m_request.feeds, original, inputs);
+        if (!feeds)
+            return failure(feeds);
+        RunResult run = m_runners.run(referenceFor(original), original, {*feeds, outputs});
         if (!run.outputs.empty())
             return run;
         if (run.stage == Stage::NoRuntime)
@@ -223,6 +222,9 @@ private:
 
     void compareWith(const Analysis& original)
     {
+        m_result.reference =
+            &original == &m_model ? Verification::Reference::Itself : Verification::Reference::Original;
+        m_isConverted = original.snapshot().dialect != m_model.snapshot().dialect;
         const std::vector<Port> own = findEndpoints(original).outputs;
         const std::vector<Port> counterparts = counterpartsIn(original, own);
         std::vector<Port> fetched = counterparts;
@@ -260,7 +262,9 @@ private:
             // Negative inputs may lie outside of what the model is for.
             if (run > 0 && hasNonFinite(expected))
                 continue;
-            Agreement next = compareOutput(m_run.outputs[run][nth].second, expected, m_options.tolerance);
+            const Tensor& value = m_run.outputs[run][nth].second;
+            Agreement next =
+                compareOutput(m_isConverted ? laidOutLike(value, expected) : value, expected, m_options.tolerance);
             const auto rank = [](const Agreement& one) {
                 return std::pair(one.kind == Agreement::Kind::Differs, one.largestDifference);
             };
@@ -279,10 +283,11 @@ private:
 
     const Analysis& m_model;
     const VerifyOptions& m_options;
-    Runners m_runners;
+    Runners& m_runners;
     std::vector<NodeId> m_inputs;
     bool m_isSeeded = true;
     bool m_isInOtherConsumer = false;
+    bool m_isConverted = false;
     std::string_view m_reference = "the original";
     /// Why the model can only be loaded, if so.
     std::string m_obstacle;
@@ -312,7 +317,21 @@ std::vector<std::string> Verification::lines() const
 
 Result<Verification> verifyModel(const Analysis& model, const Analysis* original, const VerifyOptions& options)
 {
-    return Verifier(model, options).verify(original);
+    Runners runners(options.runtimes);
+    Verifier verifier(model, options, runners);
+    return verifier.verify(original).map([&](Verification verification) {
+        if (verifier.wasRefused())
+            verification.explanation = explainError(
+                model.forTarget(model.options().target),
+                options.library ? options.library : std::make_shared<const Library>(), verification.refusal);
+        return verification;
+    });
+}
+
+Result<Verification> verifyModel(const Analysis& model, const Analysis* original, const VerifyOptions& options,
+                                 Runners& runners)
+{
+    return Verifier(model, options, runners).verify(original);
 }
 
 } // namespace gm

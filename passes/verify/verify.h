@@ -25,6 +25,8 @@ struct VerifyOptions {
 struct Verification {
     /// Incomplete: nothing went wrong, but a part of what was asked could not be done.
     enum class Verdict : std::uint8_t { Passed, Incomplete, Failed, NoRuntime };
+    /// Itself: the model in the format's own runtime.
+    enum class Reference : std::uint8_t { Original, Itself };
 
     struct Output {
         std::string name;
@@ -45,6 +47,13 @@ struct Verification {
     std::map<std::string, Bytes> converted;
     /// What a refusal comes down to.
     Explanation explanation;
+    /// The first sentence of `seen` that tells of one; and in full, what a runtime said that did not run the model.
+    std::string failure;
+    std::string refusal;
+    /// What was run, for a search to go on from.
+    Launch launch;
+    std::vector<NamedTensors> feeds;
+    Reference reference = Reference::Original;
 
     /// "Passed in TensorFlow 1.14.0"
     std::string headline() const;
@@ -55,5 +64,8 @@ struct Verification {
 /// Has the target's runner load and run the model, and compares it with `original`. If that is null and the target is
 /// no plain runtime of the format, the model itself in such a runtime is the original.
 Result<Verification> verifyModel(const Analysis& model, const Analysis* original, const VerifyOptions& options);
+/// The same in runtimes that have been started before, and without explaining a refusal.
+Result<Verification> verifyModel(const Analysis& model, const Analysis* original, const VerifyOptions& options,
+                                 Runners& runners);
 
 } // namespace gm

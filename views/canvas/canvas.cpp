@@ -112,6 +112,15 @@ void Canvas::seek(NodeRef node)
     redraw(Place::Keep);
 }
 
+void Canvas::selectAlso(const std::vector<NodeRef>& nodes)
+{
+    for (const NodeRef& node : nodes) {
+        if (node.graph == graph())
+            m_look.selection.insert(node.node);
+    }
+    viewport()->update();
+}
+
 void Canvas::setGlows(std::vector<std::pair<NodeRef, QColor>> glows)
 {
     m_glows = std::move(glows);

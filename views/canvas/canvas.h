@@ -32,6 +32,8 @@ public:
     void reveal(GraphId graph, NodeId node, const std::vector<NodeId>& chain = {});
     /// Brings the node into sight with as little movement as it takes, and leaves the selection alone.
     void seek(NodeRef node);
+    /// Adds those that lie in the graph of the selection.
+    void selectAlso(const std::vector<NodeRef>& nodes);
     /// Keeps the selection.
     void setView(View view);
     /// Goes over to Ops unless the network shows the fault plainly.

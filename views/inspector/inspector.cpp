@@ -63,6 +63,15 @@ void Inspector::showNode(GraphId graph, NodeId node)
     refresh();
 }
 
+void Inspector::showCompared(ComparedTensors compared)
+{
+    const bool hasAny = compared.node.exists();
+    m_values->setCompared(std::move(compared));
+    if (hasAny)
+        m_pages->setCurrentWidget(m_values);
+    refresh();
+}
+
 void Inspector::startEditing()
 {
     m_pages->setCurrentWidget(m_form);

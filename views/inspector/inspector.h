@@ -24,6 +24,8 @@ public:
 
     void setDiagnosis(std::shared_ptr<const Diagnosis> diagnosis);
     void showNode(GraphId graph, NodeId node);
+    /// Under Values, whenever that node is selected.
+    void showCompared(ComparedTensors compared);
     /// Puts the cursor in the node's name.
     void startEditing();
     /// Of the edit that was last asked for.

@@ -1,8 +1,16 @@
 #pragma once
 
+#include "network/node_ref.h"
 #include "pipeline/pipeline.h"
 
 namespace gm {
+
+/// What a node has computed in a run, and what the original has.
+struct ComparedTensors {
+    NodeRef node;
+    Tensor value;
+    Tensor original;
+};
 
 /// The node that the inspector's pages are about. It may be gone, or there may be none.
 struct ShownNode {

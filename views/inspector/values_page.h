@@ -5,6 +5,7 @@
 
 #include <QScrollArea>
 
+class QComboBox;
 class QLabel;
 class QPushButton;
 class QTableView;
@@ -21,6 +22,7 @@ public:
     explicit ValuesPage(QWidget* parent = nullptr);
 
     void showNode(const ShownNode& shown);
+    void setCompared(ComparedTensors compared) { m_compared = std::move(compared); }
     bool isLoading() const { return m_job.isRunning() || m_transfer.isRunning(); }
 
 signals:
@@ -32,6 +34,9 @@ private:
     void exportValues();
 
     ShownNode m_shown;
+    ComparedTensors m_compared;
+    std::optional<Tensor> m_values;
+    QComboBox* m_choice;
     QLabel* m_text;
     QLabel* m_histogram;
     QLabel* m_heatMap;

@@ -34,13 +34,31 @@ VerifyPanel::VerifyPanel(QWidget* parent)
         "", makeRow({makeButton("verify", "Verify", [this] { emit verifyRequested(); }),
                      makeButton("addTarget", "Add this TensorFlow as a target…", [this] { emit addTargetRequested(); }),
                      nullptr}));
-    QBoxLayout* row = makeRow({widgetOf(m_form), m_result});
+    QBoxLayout* row = makeRow({widgetOf(m_form), makeResults()});
     row->setStretch(0, 2);
     row->setStretch(1, 3);
     setLayout(row);
     setFocusProxy(m_python);
-    connect(m_result, &QTextBrowser::anchorClicked, this,
-            [this] { emit causeChosen(m_explanation.causes.front().cause, m_explanation.target); });
+    connect(m_result, &QTextBrowser::anchorClicked, this, [this](const QUrl& link) {
+        if (link.fragment() == "difference")
+            emit differenceChosen();
+        else
+            emit causeChosen(m_explanation.causes.front().cause, m_explanation.target);
+    });
+    showVerification(nullptr);
+}
+
+QWidget* VerifyPanel::makeResults()
+{
+    auto* anonymizes = new QCheckBox("Anonymize");
+    anonymizes->setObjectName("anonymize");
+    anonymizes->setToolTip("Put noise for the weights of the part and neutral names, if the fault survives that");
+    QBoxLayout* steps = makeRow(
+        {makeButton("locate", "Find where it differs", [this] { emit locateRequested(); }),
+         makeButton("reduce", "Cut it down", [this, anonymizes] { emit reduceRequested(anonymizes->isChecked()); }),
+         anonymizes, makeButton("savePart", "Save the part…", [this] { emit savePartRequested(); }), nullptr});
+    steps->setContentsMargins(0, 0, 0, 0);
+    return widgetOf(makeColumn({m_result, widgetOf(steps)}));
 }
 
 VerifyOptions VerifyPanel::options() const
@@ -77,11 +95,26 @@ bool VerifyPanel::comparesWithOriginal() const
 
 void VerifyPanel::showVerification(const Verification* verification)
 {
-    m_result->clear();
-    if (verification == nullptr)
-        return;
-    m_explanation = verification->explanation;
-    m_result->setHtml(describeAsHtml(*verification));
+    const bool hasFailed = verification != nullptr && verification->verdict == Verification::Verdict::Failed;
+    const bool failsAlone =
+        hasFailed && (!verification->refusal.empty() || verification->reference == Verification::Reference::Itself);
+    findChild<QWidget*>("locate")->setVisible(verification != nullptr && !verification->outputs.empty());
+    for (const char* name : {"reduce", "anonymize"})
+        findChild<QWidget*>(name)->setVisible(failsAlone);
+    m_explanation = verification != nullptr ? verification->explanation : Explanation();
+    m_verified = verification != nullptr ? describeAsHtml(*verification) : "";
+    showOutcome({});
+}
+
+void VerifyPanel::showOutcome(const std::vector<std::string>& lines, Found found)
+{
+    QString html = found == Found::Difference ? "<p><a href=\"#difference\">Go to the first difference</a>. On the "
+                                                "graph, green agrees, and yellow to red differs.</p>"
+                                              : "";
+    for (const std::string& line : lines)
+        html += "<p>" + toHtml(line) + "</p>";
+    m_result->setHtml(html + (lines.empty() ? "" : "<hr>") + m_verified);
+    findChild<QWidget*>("savePart")->setVisible(found == Found::Part);
 }
 
 } // namespace gm

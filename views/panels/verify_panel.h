@@ -16,6 +16,8 @@ class VerifyPanel : public QWidget {
     Q_OBJECT
 
 public:
+    enum class Found : std::uint8_t { Nothing, Difference, Part };
+
     explicit VerifyPanel(QWidget* parent = nullptr);
 
     VerifyOptions options() const;
@@ -25,13 +27,21 @@ public:
     bool comparesWithOriginal() const;
     /// Null while the present state of the model has not been verified.
     void showVerification(const Verification* verification);
+    /// Of a search that goes on from the verification, and stands above it.
+    void showOutcome(const std::vector<std::string>& lines, Found found = Found::Nothing);
 
 signals:
+    void locateRequested();
+    void reduceRequested(bool anonymizes);
+    void savePartRequested();
+    void differenceChosen();
     void verifyRequested();
     void addTargetRequested();
     void causeChosen(const std::string& cause, std::string_view target);
 
 private:
+    QWidget* makeResults();
+
     QLineEdit* m_python;
     QLineEdit* m_openVino;
     QLineEdit* m_runtime;
@@ -39,6 +49,7 @@ private:
     QLineEdit* m_inputs;
     QCheckBox* m_compares;
     QTextBrowser* m_result;
+    QString m_verified;
     Explanation m_explanation;
     std::string m_targetName;
 };

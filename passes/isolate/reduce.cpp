@@ -1,0 +1,256 @@
+#include "isolate/reduce.h"
+
+#include "analysis/endpoints.h"
+#include "analysis/liveness.h"
+#include "base/temporary_folder.h"
+#include "isolate/disguise.h"
+#include "model/op_kinds.h"
+#include "verify/feeds.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace gm {
+namespace {
+
+/// Beyond so many, trying each alone would take too long.
+constexpr std::size_t kMostSingles = 24;
+
+int sizeOf(const Analysis& model)
+{
+    int count = 0;
+    for (const GraphId graph : model.snapshot().graphIds())
+        count += model.snapshot().graphs[graph]->nodes.count();
+    return count;
+}
+
+/// A tensor of each node that a part can end at, in order. For a node without outputs, it stands for the node.
+std::vector<Port> endsOf(const GraphAnalysis& graph)
+{
+    const GraphIndex& index = graph.index;
+    const std::vector<bool> isFetchable = markFetchable(graph);
+    const std::vector<int> depths = guardDepths(index);
+    std::vector<NodeId> roots;
+    std::ranges::copy_if(index.ids(), std::back_inserter(roots), [&](NodeId id) { return index.uses(id).empty(); });
+    std::vector<Port> ends;
+    for (const NodeId id : orderOfUse(index, roots)) {
+        const std::string& op = index.op(id);
+        const auto use = std::ranges::find_if(index.uses(id), [&](const Use& one) {
+            const int number = one.isControl() ? -1 : index.tensorNumber({id, one.port});
+            return number >= 0 && (isFetchable[number] || !index.hasKnownOutputs(id));
+        });
+        const bool isOutside = depths[id] == 0 && graph.frames.ofOutputs(id) == kRootFrame;
+        const bool isLeaf = isPlaceholder(op) || isConstant(op);
+        if (!isOutside || op == "Result" || (isLeaf && !index.uses(id).empty()))
+            continue;
+        if (use != index.uses(id).end())
+            ends.push_back({id, use->port});
+        else if (index.uses(id).empty())
+            ends.push_back({id, 0});
+    }
+    return ends;
+}
+
+/// Those that no later one needs.
+std::vector<Port> lastOf(const GraphIndex& index, std::span<const Port> ends)
+{
+    std::vector<NodeId> sources;
+    for (const Port& end : ends) {
+        std::ranges::copy(nodesOf(index.inputs(end.node)), std::back_inserter(sources));
+        std::ranges::copy(index.controls(end.node), std::back_inserter(sources));
+    }
+    std::erase(sources, kNoNode);
+    const std::vector<bool> isNeeded = upstreamOf(index, sources);
+    std::vector<Port> last;
+    std::ranges::copy_if(ends, std::back_inserter(last), [&](Port end) { return !isNeeded[end.node]; });
+    return last;
+}
+
+/// The tensors that can become inputs, in order.
+std::vector<std::pair<Port, Shape>> feedableTensorsOf(const Analysis& model, const std::vector<Port>& outputs)
+{
+    AnalysisOptions options = model.options();
+    for (const NodeId id : model.main().index.withOp(isPlaceholder))
+        options.inputShapes[model.main().index[id].name] = seededShape(model.main(), id);
+    const Analysis sized(model.snapshot(), options);
+    std::vector<std::pair<Port, Shape>> tensors;
+    for (const Port& port : innerTensorsOf(model.main(), outputs)) {
+        // An open batch may be the very fault.
+        const Shape& own = model.main().facts(port).shape;
+        const Shape& shape = own.hasRank() && own.slice(1).isFullyKnown() ? own : sized.main().facts(port).shape;
+        if (shape.hasRank() && std::ranges::count(outputs, port.node, &Port::node) == 0)
+            tensors.emplace_back(port, shape);
+    }
+    return tensors;
+}
+
+class Reducer {
+public:
+    Reducer(const Analysis& whole, const ReduceOptions& options) : m_whole(whole), m_options(options) {}
+
+    Result<Reduction> run()
+    {
+        m_best.wholeNodes = sizeOf(m_whole);
+        const Result<AnalysisPtr> bare = bareModel(m_whole, m_options.library);
+        const Result<std::optional<Failure>> first = bare.and_then(
+            [&](const AnalysisPtr& model) { return m_options.trial(m_options.triesOwnFormat ? m_whole : *model); });
+        ++m_best.runs;
+        if (!first || !*first)
+            return first.map([&](const auto&) { return m_best; });
+        m_failure = **first;
+        if (!m_options.triesOwnFormat || &(*bare)->snapshot() == &m_whole.snapshot())
+            keep(*bare, m_failure);
+        else if (!fails(*bare) && m_done)
+            return fail("The model fails only in its own format, and not as a frozen GraphDef, so no part of it can.");
+        for (AnalysisPtr before; goesOn() && std::exchange(before, m_best.part) != m_best.part;) {
+            cutOutputs();
+            cutInputs();
+            if (const AnalysisPtr inlined = afterPass("inline-calls"))
+                fails(inlined);
+            // What sets up a loop is mostly arithmetic on sizes.
+            if (const AnalysisPtr folded = before == m_best.part ? afterPass("fold-constants") : nullptr;
+                folded && sizeOf(*folded) < sizeOf(*m_best.part))
+                fails(folded);
+        }
+        if (m_options.anonymizes && goesOn())
+            anonymize();
+        return m_done.map([&] { return m_best; });
+    }
+
+private:
+    bool goesOn() const { return m_done && (m_options.stop == nullptr || !*m_options.stop); }
+
+    AnalysisPtr afterPass(const char* name) const
+    {
+        return afterSteps(m_best.part, m_options.library, {{Step::Kind::Pass, name}});
+    }
+
+    void keep(const AnalysisPtr& part, const Failure& failure)
+    {
+        const Result<AnalysisPtr> packed = withOwnWeightsOnly(part, m_best.folder);
+        m_best.part = packed.value_or(part);
+        m_best.failure = failure.text;
+        if (!m_isDisguised) {
+            m_best.nodes.clear();
+            for (const NodeId id : part->main().index.order()) {
+                if (const NodeRef node = nodeBehind(m_whole, part->main().index[id].name);
+                    node.exists() && !isPlaceholder(part->main().index.op(id)))
+                    m_best.nodes.push_back(node);
+            }
+        }
+        m_done = packed.and_then([&](const AnalysisPtr&) { return m_options.report(m_best, true); });
+    }
+
+    /// Makes it the best if it does.
+    bool fails(const AnalysisPtr& part)
+    {
+        if (!goesOn())
+            return false;
+        const Result<std::optional<Failure>> outcome = m_options.trial(*part);
+        ++m_best.runs;
+        if (outcome && *outcome && (*outcome)->isLike(m_failure) && goesOn()) {
+            keep(part, **outcome);
+            return true;
+        }
+        m_done =
+            outcome.and_then([&](const auto&) { return m_best.part ? m_options.report(m_best, false) : Result<>(); });
+        return false;
+    }
+
+    bool failsCut(const AnalysisPtr& model, const std::vector<Port>& outputs, const std::map<Port, Shape>& fed = {})
+    {
+        const AnalysisPtr part = cutOut(model, outputs, fed);
+        std::vector<std::string> nodes;
+        for (const NodeId id : part->main().index.ids())
+            nodes.push_back(part->main().index[id].op + " " + part->main().index[id].name);
+        std::ranges::sort(nodes);
+        const auto [tried, isNew] = m_tried.try_emplace(std::hash<std::string>()(join(nodes)));
+        // One that is no smaller than the best needs no run.
+        if (isNew && sizeOf(*part) < sizeOf(*m_best.part))
+            tried->second = fails(part);
+        return tried->second;
+    }
+
+    void cutOutputs()
+    {
+        const AnalysisPtr model = m_best.part;
+        const GraphIndex& index = model->main().index;
+        const std::vector<Port> ends = endsOf(model->main());
+        if (ends.empty())
+            return;
+        const auto upTo = [&](std::size_t count) { return lastOf(index, std::span(ends).first(count)); };
+        const auto counts = std::views::iota(std::size_t{1}, ends.size());
+        const std::size_t count =
+            1 + (std::ranges::partition_point(counts, [&](std::size_t one) { return !failsCut(model, upTo(one)); }) -
+                 counts.begin());
+        std::vector<Port> outputs = upTo(count);
+        if (failsCut(model, {outputs.back()}))
+            return;
+        failsCut(model, outputs);
+        for (const Port& spare : outputs.size() <= kMostSingles ? outputs : std::vector<Port>()) {
+            std::vector<Port> rest = outputs;
+            std::erase(rest, spare);
+            outputs = !rest.empty() && failsCut(model, rest) ? rest : outputs;
+        }
+    }
+
+    void cutInputs()
+    {
+        const AnalysisPtr model = m_best.part;
+        const std::vector<Port> outputs = lastOf(model->main().index, endsOf(model->main()));
+        const std::vector<std::pair<Port, Shape>> tensors = feedableTensorsOf(*model, outputs);
+        const auto firstOf = [&](std::ptrdiff_t count) { return std::map(tensors.begin(), tensors.begin() + count); };
+        const auto counts = std::views::iota(std::ptrdiff_t{1}, std::ssize(tensors) + 1);
+        const std::ptrdiff_t count =
+            std::ranges::partition_point(counts,
+                                         [&](std::ptrdiff_t one) { return failsCut(model, outputs, firstOf(one)); }) -
+            counts.begin();
+        // Halving stops at the first tensor that the fault needs, and branches beside it are left.
+        std::map<Port, Shape> fed = firstOf(count);
+        const auto rest = std::span(tensors).subspan(count);
+        for (const auto& [port, shape] : rest.last(std::min(rest.size(), kMostSingles)) | std::views::reverse) {
+            fed[port] = shape;
+            if (!failsCut(model, outputs, fed))
+                fed.erase(port);
+        }
+    }
+
+    void anonymize()
+    {
+        m_isDisguised = true;
+        m_best.notes.emplace_back(
+            fails(withNoiseForWeights(m_best.part))
+                ? "The weights are noise. Scalars, integers and strings are as they were."
+                : "The weights are the ORIGINAL ones, since the fault does not survive noise in their place.");
+        const Result<AnalysisPtr> renamed = withNeutralNames(m_best.part, m_best.folder);
+        if (renamed && fails(*renamed))
+            m_best.notes.emplace_back(m_best.part->snapshot().graphIds().size() > 1 && !m_whole.ops().isIr()
+                                          ? "The names are neutral, but for those of functions and their arguments."
+                                          : "The names are neutral.");
+        else
+            m_best.notes.emplace_back("The names are the ORIGINAL ones, since the fault does not survive others.");
+    }
+
+    const Analysis& m_whole;
+    const ReduceOptions& m_options;
+    Failure m_failure;
+    Reduction m_best{.folder = std::make_shared<const TemporaryFolder>()};
+    std::map<std::size_t, bool> m_tried;
+    bool m_isDisguised = false;
+    Result<> m_done;
+};
+
+} // namespace
+
+std::string Reduction::summary() const
+{
+    return fmt::format("{} of {} still fail, after {}", sizeOf(*part), counted(wholeNodes, "node"),
+                       counted(runs, "run"));
+}
+
+Result<Reduction> reduceModel(const Analysis& model, const ReduceOptions& options)
+{
+    return Reducer(model, options).run();
+}
+
+} // namespace gm
