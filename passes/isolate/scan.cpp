@@ -1,6 +1,7 @@
 #include "isolate/scan.h"
 
 #include "formats/origin.h"
+#include "isolate/folded_scale.h"
 #include "model/op_kinds.h"
 #include "model/rounding.h"
 #include "openvino/ir_extras.h"
@@ -22,7 +23,9 @@ Dim countOf(const Statistics& summary)
     return summary.count + summary.others;
 }
 
-Reading compare(Port counterpart, const std::vector<Tensor>& values, const std::vector<Tensor>& originals)
+/// `isConverted`: the values are those of an IR, and `index` is of the TensorFlow model.
+Reading compare(const GraphIndex& index, Port counterpart, bool isConverted, const std::vector<Tensor>& values,
+                const std::vector<Tensor>& originals)
 {
     Reading worst{counterpart, -1};
     for (std::size_t run = 0; run < std::min(values.size(), originals.size()); ++run) {
@@ -31,6 +34,9 @@ Reading compare(Port counterpart, const std::vector<Tensor>& values, const std::
         if (run > 0 && range.others > 0)
             continue;
         Tensor value = laidOutLike(values[run], originals[run]);
+        if (isConverted && mayTakeScale(index, counterpart.node))
+            value = withoutScale(value, originals[run],
+                                 index.attr(counterpart.node, "data_format") == Attr::ofString("NCHW"));
         const double difference = largestDifference(value, originals[run]).value_or(HUGE_VAL);
         if (const double error = difference == 0 ? 0 : difference / magnitudeOf(range); error > worst.error)
             worst = {counterpart, error, std::move(value), originals[run]};
@@ -188,6 +194,20 @@ Port Scan::successor(Port tensor, Dim count, const std::map<Port, std::vector<Po
     return found;
 }
 
+std::vector<Port> Scan::candidatesFor(Port tensor, const Statistics& summary,
+                                      const std::map<Port, std::vector<Port>>& proposed) const
+{
+    Port named = namesake(tensor);
+    const bool fits = named.exists() && countOf(m_summaries.at(named)) == countOf(summary);
+    const Port next = fits ? Port() : successor(tensor, countOf(summary), proposed);
+    // A converter joins parallel layers under the name of the first.
+    named = named.exists() && next.exists() && isConverted() ? next : named;
+    std::vector<Port> candidates = lookalikes(summary, named);
+    candidates.insert(named.exists() ? candidates.begin() : candidates.end(), named.exists() ? named : next);
+    std::erase(candidates, Port());
+    return candidates;
+}
+
 void Scan::read(std::span<const Port> batch)
 {
     const Probed values = m_model.prober.fetch(batch);
@@ -199,12 +219,8 @@ void Scan::read(std::span<const Port> batch)
         noteRange(tensor, values.at(tensor));
         if (!hasOriginalRun())
             continue;
-        const Statistics summary = statisticsOf(values.at(tensor).front()).value_or(Statistics());
-        const Port named = namesake(tensor);
-        std::vector<Port> candidates = lookalikes(summary, named);
-        candidates.insert(named.exists() ? candidates.begin() : candidates.end(),
-                          named.exists() ? named : successor(tensor, countOf(summary), proposed));
-        std::erase(candidates, Port());
+        std::vector<Port> candidates =
+            candidatesFor(tensor, statisticsOf(values.at(tensor).front()).value_or(Statistics()), proposed);
         wanted.insert(candidates.begin(), candidates.end());
         if (!candidates.empty())
             proposed[tensor] = std::move(candidates);
@@ -219,7 +235,8 @@ void Scan::read(std::span<const Port> batch)
             if (!originals.contains(candidate) || (best && best->error == 0))
                 continue;
             // The first is the likeliest, and gives way only to a far better one.
-            if (Reading next = compare(candidate, values.at(tensor), originals.at(candidate));
+            if (Reading next = compare(m_original->model->main().index, candidate, isConverted(), values.at(tensor),
+                                       originals.at(candidate));
                 !best || next.error < best->error / 10)
                 best = std::move(next);
         }

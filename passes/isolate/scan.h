@@ -54,6 +54,9 @@ public:
 private:
     void read(std::span<const Port> batch);
     void noteRange(Port tensor, const std::vector<Tensor>& values);
+    bool isConverted() const { return m_model.model->ops().isIr() && !m_original->model->ops().isIr(); }
+    std::vector<Port> candidatesFor(Port tensor, const Statistics& summary,
+                                    const std::map<Port, std::vector<Port>>& proposed) const;
     Port namesake(Port tensor) const;
     std::vector<Port> lookalikes(const Statistics& summary, Port named) const;
     Port successor(Port tensor, Dim count, const std::map<Port, std::vector<Port>>& proposed) const;

@@ -19,7 +19,7 @@ SEED = int(os.environ.get("GRAPHMEDIC_SEED", 0))
 ZOO = """k2-attention k2-bilstm k2-cnn k2-deeplab k2-fcn k2-gated k2-lstm k2-mixed-cnn k2-mobilenet-v2 k2-resnext
          k3-attention k3-cnn k3-efficientnet k3-lstm k3-resnet-v2 k3-two-heads k3-unet tf1-dynamic-lstm
          tf1-static-gru tf1-yolo""".split()
-CONVERTED = os.environ.get("GRAPHMEDIC_CONVERTED", "k2-cnn k3-unet").split()
+CONVERTED = os.environ.get("GRAPHMEDIC_CONVERTED", "k2-resnext k3-unet").split()
 
 
 def graphmedic(*words):
@@ -83,10 +83,10 @@ class KnownFaults(unittest.TestCase):
                 original = self.convertible(name)
                 model, culprits = self.changed(name, original)
                 result = located(convert(model), "--against", original)
-                # The converter names a layer after its op, or after the scope of that.
-                layers = {culprit.rsplit("/", 1)[0] for culprit in culprits}
-                found = (result["first_difference"] or {}).get("node", "")
-                self.assertTrue(any(found.startswith(layer + "/") for layer in layers), [layers, result["located"]])
+                # One layer of the IR stands for several ops of a layer's scope, and its own name may be made up.
+                found = [(result["first_difference"] or {}).get(key, "") for key in ("node", "original_tensor")]
+                layers = tuple(name.rsplit("/", 1)[0] + "/" for name in culprits)
+                self.assertTrue(any(name.startswith(layers) for name in found), [layers, result["located"]])
 
     @unittest.skipUnless(MODEL_OPTIMIZER.exists(), "there is no Model Optimizer")
     def test_a_sound_ir_has_no_step(self):

@@ -108,6 +108,16 @@ std::filesystem::path OwnConfiguration::addAbacus() const
     return folder;
 }
 
+std::string OwnConfiguration::addSlideRule() const
+{
+    const std::filesystem::path folder = m_folder / "graphmedic/targets/slide-rule";
+    std::filesystem::create_directories(folder);
+    std::filesystem::copy(sourcePath("tests/data/slide-rule"), folder);
+    return m_folder.writeProgram("python", fmt::format(R"(cp '{}/run.py' "${{1%/*}}/graphmedic_target.py"
+                                                          SOUND=1 exec /usr/bin/python3 "$@")",
+                                                       folder.string()));
+}
+
 void OwnConfiguration::addPass(const std::string& name, std::string_view source) const
 {
     std::filesystem::create_directories(m_folder / "graphmedic/passes");

@@ -46,6 +46,8 @@ public:
 
     /// Copies tests/data/abacus into it as a target, and returns that folder.
     std::filesystem::path addAbacus() const;
+    /// The same for tests/data/slide-rule. Returns a Python that stands in for TensorFlow, with the same few ops.
+    std::string addSlideRule() const;
     void addPass(const std::string& name, std::string_view source) const;
 
 private:

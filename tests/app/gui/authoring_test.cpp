@@ -53,10 +53,8 @@ TEST_F(Authoring, AddsANodeWithAFieldForEachInput)
     EXPECT_EQ(QApplication::clipboard()->text(), "y");
     withDialogs([&] { press(Qt::Key_A); }, {[](QWidget& dialog) {
                     paste("Maximum");
-                    dialog.activateWindow();
-ASSERT_TRUE(QTest::qWaitForWindowActive(&dialog));
-                    dialog.findChild<QLineEdit*>("input y")->setFocus();
-                    typed("0.5")(dialog);
+                    QTest::keyClicks(dialog.findChild<QLineEdit*>("input y"), "0.5");
+                    button("OK")(dialog);
                 }});
     EXPECT_THAT(describeModel(model()), AllOf(HasSubstr("Maximum = Maximum(y, "), HasSubstr("0.5")));
     EXPECT_EQ(errorCount(), 0);
