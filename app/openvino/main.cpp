@@ -28,10 +28,23 @@ T valueOf(Result<T> result)
     return *std::move(result);
 }
 
-/// Nothing is freed, since the process ends with its few requests.
 class Library {
 public:
     explicit Library(const std::string& name) : m_find(valueOf(loadLibrary(name))) {}
+    Library(const Library&) = delete;
+    Library& operator=(const Library&) = delete;
+
+    ~Library()
+    {
+        while (!m_owned.empty())
+            m_owned.pop_back();
+    }
+
+    /// The object lasts as long as this does. A search makes many requests.
+    void* own(const std::string& kind, void* object) const
+    {
+        return m_owned.emplace_back(object, find<void(void*)>(kind + "_free")).get();
+    }
 
     template <typename Function>
     Function* find(const std::string& name) const
@@ -61,6 +74,7 @@ public:
 
 private:
     SymbolFinder m_find;
+    mutable std::vector<std::unique_ptr<void, void (*)(void*)>> m_owned;
 };
 
 /// For IR v10, OpenVINO takes and gives 32-bit types in place of some that the file declares.
@@ -110,12 +124,13 @@ void* tensorOf(const Library& library, void* inference, const nlohmann::json& re
                const std::string& name, std::size_t position)
 {
     if (request.value("kind", "OpenVINO IR") == "OpenVINO IR")
-        return library.get("infer_request_get_" + side + "_tensor_by_index", inference, position);
+        return library.own("tensor",
+                           library.get("infer_request_get_" + side + "_tensor_by_index", inference, position));
     const auto find = library.find<int(void*, const char*, void**)>("infer_request_get_tensor");
     void* tensor = nullptr;
     for (const std::string& known : {request["tensors"][name]["key"].get<std::string>(), name + ":0", name}) {
         if (find(inference, known.c_str(), &tensor) == 0)
-            return tensor;
+            return library.own("tensor", tensor);
     }
     throw std::runtime_error(fmt::format("the model that OpenVINO read has no {} {}", side, name));
 }
@@ -149,19 +164,21 @@ void run(const std::string& libraryName, const fs::path& folder)
     };
     const Library library(libraryName);
     const std::string_view version = library.get<std::array<const char*, 2>>("get_openvino_version").front();
-    void* core = library.get("core_create");
+    void* core = library.own("core", library.get("core_create"));
     report(fmt::format("OpenVINO {}", version.substr(0, version.find('-'))));
     const nlohmann::json request = nlohmann::json::parse(std::ifstream(folder / "request.json"));
     if (!request.contains("model"))
         return;
-    const void* model = library.get("core_read_model", core, request["model"].get<std::string>().c_str(),
-                                    static_cast<const char*>(nullptr));
+    const void* model =
+        library.own("model", library.get("core_read_model", core, request["model"].get<std::string>().c_str(),
+                                         static_cast<const char*>(nullptr)));
     void* compiled = nullptr;
     // Some processors would otherwise compute in 16 bits.
     library.check(library.find<int(void*, const void*, const char*, std::size_t, void**, ...)>("core_compile_model")(
         core, model, "CPU", 2, &compiled, "INFERENCE_PRECISION_HINT", "f32"));
     report("loaded");
-    void* inference = library.get("compiled_model_create_infer_request", compiled);
+    void* inference = library.own(
+        "infer_request", library.get("compiled_model_create_infer_request", library.own("compiled_model", compiled)));
     for (int number = 0; number < request["runs"].get<int>(); ++number) {
         infer(library, inference, request, folder, number);
         report("ran");

@@ -30,9 +30,8 @@ public:
         if (doOutputsDiffer && std::ranges::none_of(m_side.outputs, [&](Port port) { return differs(port); }))
             return byCutting();
         const std::set<Port> trail = lastingTrail();
-        Culprit first = earliestIn(trail);
         // A consumer may write a later result over an earlier one that was asked for.
-        for (Culprit next = first; next.tensor.exists() && m_cuts++ < kMostCuts; next = earliestIn(trail)) {
+        for (Culprit next = earliestIn(trail); next.tensor.exists() && m_cuts++ < kMostCuts; next = earliestIn(trail)) {
             const double before = errorOf(next.tensor);
             if (m_scan.readAlone(next.tensor) == nullptr)
                 return next;

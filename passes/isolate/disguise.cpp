@@ -6,10 +6,11 @@
 #include "formats/encode.h"
 #include "formats/open.h"
 #include "formats/origin.h"
-#include "model/layer.h"
 #include "model/rounding.h"
 #include "model/statistics.h"
 #include "openvino/ir_extras.h"
+#include "tensorflow/fields.h"
+#include "tensorflow/wire.h"
 
 #include <random>
 
@@ -37,21 +38,74 @@ Result<AnalysisPtr> repacked(const Analysis& part, const TemporaryFolder& folder
         .map([&](Snapshot snapshot) { return analysedLike(std::move(snapshot), part); });
 }
 
-/// Made anew, so that it takes nothing from the file.
-Node plainCopyOf(const Node& node, std::map<std::string, std::string>& labels)
-{
-    Node plain{.name = node.name, .op = node.op, .inputs = node.inputs, .role = node.role};
-    for (const Attribute& attribute : node.attrs) {
-        const std::string* text = attribute.value.string();
-        if (text != nullptr && !text->empty() &&
-            isOneOf(attribute.name, {"frame_name", "shared_name", "tensor_array_name", "container"}))
-            plain.attrs.set(attribute.name,
-                            Attr::ofString(labels.try_emplace(*text, fmt::format("s{}", labels.size())).first->second));
-        else if (!attribute.name.starts_with('_') || attribute.value.boolean() != nullptr)
-            plain.attrs.set(attribute.name, attribute.value);
+/// Gives every name a number, the same wherever it is met.
+class Renamer {
+public:
+    explicit Renamer(const Snapshot& snapshot)
+    {
+        for (const GraphId id : snapshot.graphIds())
+            m_functions.insert(snapshot.graphs[id]->name);
     }
-    return plain;
-}
+
+    Graph renamed(Graph graph)
+    {
+        for (const NodeId id : graph.nodes.ids())
+            graph.nodes.put(id, std::make_shared<const Node>(renamed(graph.nodes[id])));
+        graph.name = neutral(graph.name);
+        graph.source = graph.isFunction() ? graph.source : withoutDebugInfo(graph.source);
+        graph.isEdited = true;
+        return graph;
+    }
+
+private:
+    static Bytes withoutDebugInfo(const Bytes& graphDef)
+    {
+        Rope kept;
+        for (const wire::Field& field : wire::Fields(graphDef.view())) {
+            if (field.number == fields::GraphDef::kLibrary || field.number == fields::GraphDef::kVersions)
+                kept.append(field.whole);
+        }
+        return Bytes(kept.flatten());
+    }
+
+    std::string neutral(const std::string& name)
+    {
+        return name.empty() ? name : m_names.try_emplace(name, fmt::format("n{}", m_names.size())).first->second;
+    }
+
+    Attr renamed(const Attr& attr)
+    {
+        if (const FunctionRef* function = attr.function())
+            return Attr::ofFunction({neutral(function->name), function->attrs});
+        std::vector<Attr> items;
+        for (const Attr& item : attr.items())
+            items.push_back(renamed(item));
+        return items.empty() ? attr : Attr::ofList(std::move(items));
+    }
+
+    /// Made anew, so that it takes nothing from the file.
+    Node renamed(const Node& node)
+    {
+        Node plain{.name = neutral(node.name),
+                   .op = m_functions.contains(node.op) ? neutral(node.op) : node.op,
+                   .inputs = node.inputs,
+                   .role = node.role};
+        for (Input& input : plain.inputs)
+            input.node = neutral(input.node);
+        for (const Attribute& attribute : node.attrs) {
+            if (const std::string* text = attribute.value.string();
+                text != nullptr &&
+                isOneOf(attribute.name, {"frame_name", "shared_name", "tensor_array_name", "container"}))
+                plain.attrs.set(attribute.name, Attr::ofString(neutral(*text)));
+            else if (!attribute.name.starts_with('_') || attribute.value.boolean() != nullptr)
+                plain.attrs.set(attribute.name, renamed(attribute.value));
+        }
+        return plain;
+    }
+
+    std::set<std::string> m_functions;
+    std::map<std::string, std::string> m_names;
+};
 
 } // namespace
 
@@ -90,28 +144,10 @@ Result<AnalysisPtr> withNeutralNames(const AnalysisPtr& part, const std::shared_
 {
     if (part->ops().isIr())
         return repacked(*part, *folder, Annotations::Drop);
-    Rewriter rewriter(part);
-    int number = 0;
-    for (const GraphId graphId : rewriter.graphIds()) {
-        GraphEditor& graph = rewriter.graph(graphId);
-        for (const NodeId id : graph.ids()) {
-            while (graph.find(fmt::format("n{}", number)) != kNoNode)
-                ++number;
-            if (graph[id].role == NodeRole::Operation)
-                graph.rename(id, fmt::format("n{}", number));
-        }
-    }
-    Snapshot snapshot = rewriter.commit();
-    snapshot.origin = std::make_shared<const Origin>();
-    std::map<std::string, std::string> labels;
-    for (const GraphId graphId : snapshot.graphIds()) {
-        Graph plain = *snapshot.graphs[graphId];
-        for (const NodeId id : plain.nodes.ids())
-            plain.nodes.put(id, std::make_shared<const Node>(plainCopyOf(plain.nodes[id], labels)));
-        plain.source = plain.isFunction() ? plain.source : Bytes();
-        plain.isEdited = true;
-        snapshot.graphs[graphId] = std::make_shared<const Graph>(std::move(plain));
-    }
+    Snapshot snapshot = part->snapshot();
+    Renamer renamer(snapshot);
+    for (const GraphId id : snapshot.graphIds())
+        snapshot.graphs[id] = std::make_shared<const Graph>(renamer.renamed(*snapshot.graphs[id]));
     return encodeModel(snapshot, Format())
         .and_then([](const Encoded& file) { return openBytes(Bytes(file.content.flatten()), "The part"); })
         .map([&](Snapshot reread) { return analysedLike(std::move(reread), *part); });

@@ -11,6 +11,17 @@
 namespace gm {
 namespace {
 
+bool isPlainCall(const Analysis& model, NodeId id)
+{
+    const std::optional<Call> call = callOf(model.main().index[id], model.ops());
+    return call && call->kind == CallKind::Plain;
+}
+
+std::ptrdiff_t plainCallsIn(const Analysis& model)
+{
+    return std::ranges::count_if(model.main().index.ids(), [&](NodeId id) { return isPlainCall(model, id); });
+}
+
 class Locator {
 public:
     Locator(const Analysis& model, const VerifyOptions& options, const Verification& verification,
@@ -23,6 +34,14 @@ public:
     Location run(AnalysisPtr model, AnalysisPtr original)
     {
         constexpr int kDeepest = 3;
+        // A signature is one call, and so is what the other model may have inlined.
+        if (m_source.snapshot().metadata || (original && plainCallsIn(*model) != plainCallsIn(*original))) {
+            for (AnalysisPtr* one : {&model, &original}) {
+                const AnalysisPtr flat =
+                    *one ? afterSteps(*one, m_options.library, {{Step::Kind::Pass, "inline-calls"}}) : nullptr;
+                *one = flat ? flat : *one;
+            }
+        }
         Location outer = compare(model, original);
         for (int depth = 0; depth < kDeepest && !m_wayIn.empty() && outer.first; ++depth) {
             const std::string where =
@@ -99,8 +118,8 @@ private:
                                                                  : other->prober.refusal();
             location.lines.push_back("No inner tensor was compared: " + refusal + ".");
         } else {
-            location.lines.push_back(fmt::format("{} of {} were compared with the original's.", location.errors.size(),
-                                                 counted(own.tensors.size(), "inner tensor")));
+            location.lines.push_back(fmt::format("Inner tensors compared with the original's: {} of {}.",
+                                                 location.errors.size(), own.tensors.size()));
             describeCulprit(location, own, *other, scan);
         }
         describeRanges(location, model->main().index, scan);
@@ -141,8 +160,7 @@ private:
                                         : "That is not confirmed: the model does not run when cut there.");
         if (!doOutputsDiffer)
             location.lines.emplace_back("Later nodes hide the difference from the outputs.");
-        const std::optional<Call> call = callOf(node, own.model->ops());
-        if (call && call->kind == CallKind::Plain)
+        if (isPlainCall(*own.model, culprit.tensor.node))
             m_wayIn = "inline-calls";
         else if (sourcesOf(graph, culprit.tensor.node, [&](Port port) {
                      return scan.readings().contains(port);

@@ -24,6 +24,13 @@ int sizeOf(const Analysis& model)
     return count;
 }
 
+/// By halving, among 1 to `most`; 0 if none does.
+std::size_t lastThatHolds(std::size_t most, const std::function<bool(std::size_t)>& holds)
+{
+    const auto counts = std::views::iota(1, static_cast<int>(most) + 1);
+    return static_cast<std::size_t>(std::ranges::partition_point(counts, holds) - counts.begin());
+}
+
 /// A tensor of each node that a part can end at, in order. For a node without outputs, it stands for the node.
 std::vector<Port> endsOf(const GraphAnalysis& graph)
 {
@@ -92,16 +99,21 @@ public:
     {
         m_best.wholeNodes = sizeOf(m_whole);
         const Result<AnalysisPtr> bare = bareModel(m_whole, m_options.library);
-        const Result<std::optional<Failure>> first = bare.and_then(
-            [&](const AnalysisPtr& model) { return m_options.trial(m_options.triesOwnFormat ? m_whole : *model); });
-        ++m_best.runs;
-        if (!first || !*first)
-            return first.map([&](const auto&) { return m_best; });
-        m_failure = **first;
-        if (!m_options.triesOwnFormat || &(*bare)->snapshot() == &m_whole.snapshot())
-            keep(*bare, m_failure);
-        else if (!fails(*bare) && m_done)
-            return fail("The model fails only in its own format, and not as a frozen GraphDef, so no part of it can.");
+        if (!bare)
+            return failure(bare);
+        const bool isOtherFile = m_options.triesOwnFormat && &(*bare)->snapshot() != &m_whole.snapshot();
+        const Result<std::optional<Failure>> own = attempt(isOtherFile ? m_whole : **bare);
+        if (!own || !*own)
+            return own.map([&](const auto&) { return m_best; });
+        const Result<std::optional<Failure>> frozen = isOtherFile ? attempt(**bare) : own;
+        if (!frozen || !*frozen)
+            return frozen ? fail("The model fails only in its own format, and not as a frozen GraphDef, so no part of "
+                                 "it can.")
+                          : failure(frozen);
+        m_failure = **frozen;
+        if (!m_failure.isLike(**own))
+            m_best.notes.push_back("The part fails as the frozen model does. In its own format: " + (*own)->text);
+        keep(*bare, m_failure);
         for (AnalysisPtr before; goesOn() && std::exchange(before, m_best.part) != m_best.part;) {
             cutOutputs();
             cutInputs();
@@ -119,6 +131,12 @@ public:
 
 private:
     bool goesOn() const { return m_done && (m_options.stop == nullptr || !*m_options.stop); }
+
+    Result<std::optional<Failure>> attempt(const Analysis& model)
+    {
+        ++m_best.runs;
+        return m_options.trial(model);
+    }
 
     AnalysisPtr afterPass(const char* name) const
     {
@@ -146,8 +164,7 @@ private:
     {
         if (!goesOn())
             return false;
-        const Result<std::optional<Failure>> outcome = m_options.trial(*part);
-        ++m_best.runs;
+        const Result<std::optional<Failure>> outcome = attempt(*part);
         if (outcome && *outcome && (*outcome)->isLike(m_failure) && goesOn()) {
             keep(part, **outcome);
             return true;
@@ -179,11 +196,8 @@ private:
         if (ends.empty())
             return;
         const auto upTo = [&](std::size_t count) { return lastOf(index, std::span(ends).first(count)); };
-        const auto counts = std::views::iota(std::size_t{1}, ends.size());
-        const std::size_t count =
-            1 + (std::ranges::partition_point(counts, [&](std::size_t one) { return !failsCut(model, upTo(one)); }) -
-                 counts.begin());
-        std::vector<Port> outputs = upTo(count);
+        std::vector<Port> outputs =
+            upTo(1 + lastThatHolds(ends.size() - 1, [&](std::size_t count) { return !failsCut(model, upTo(count)); }));
         if (failsCut(model, {outputs.back()}))
             return;
         failsCut(model, outputs);
@@ -199,12 +213,12 @@ private:
         const AnalysisPtr model = m_best.part;
         const std::vector<Port> outputs = lastOf(model->main().index, endsOf(model->main()));
         const std::vector<std::pair<Port, Shape>> tensors = feedableTensorsOf(*model, outputs);
-        const auto firstOf = [&](std::ptrdiff_t count) { return std::map(tensors.begin(), tensors.begin() + count); };
-        const auto counts = std::views::iota(std::ptrdiff_t{1}, std::ssize(tensors) + 1);
-        const std::ptrdiff_t count =
-            std::ranges::partition_point(counts,
-                                         [&](std::ptrdiff_t one) { return failsCut(model, outputs, firstOf(one)); }) -
-            counts.begin();
+        const auto firstOf = [&](std::size_t count) {
+            const auto first = std::span(tensors).first(count);
+            return std::map(first.begin(), first.end());
+        };
+        const std::size_t count =
+            lastThatHolds(tensors.size(), [&](std::size_t one) { return failsCut(model, outputs, firstOf(one)); });
         // Halving stops at the first tensor that the fault needs, and branches beside it are left.
         std::map<Port, Shape> fed = firstOf(count);
         const auto rest = std::span(tensors).subspan(count);
@@ -223,12 +237,12 @@ private:
                 ? "The weights are noise. Scalars, integers and strings are as they were."
                 : "The weights are the ORIGINAL ones, since the fault does not survive noise in their place.");
         const Result<AnalysisPtr> renamed = withNeutralNames(m_best.part, m_best.folder);
-        if (renamed && fails(*renamed))
-            m_best.notes.emplace_back(m_best.part->snapshot().graphIds().size() > 1 && !m_whole.ops().isIr()
-                                          ? "The names are neutral, but for those of functions and their arguments."
-                                          : "The names are neutral.");
+        if (!renamed)
+            m_best.notes.push_back("The names are the ORIGINAL ones: " + renamed.error().message);
         else
-            m_best.notes.emplace_back("The names are the ORIGINAL ones, since the fault does not survive others.");
+            m_best.notes.emplace_back(
+                fails(*renamed) ? "The names are neutral."
+                                : "The names are the ORIGINAL ones, since the fault does not survive others.");
     }
 
     const Analysis& m_whole;

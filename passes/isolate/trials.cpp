@@ -14,8 +14,13 @@ namespace {
 using Outcome = Result<std::optional<Failure>>;
 
 /// Without numbers, paths and the names of nodes.
-std::set<std::string> wordsOf(std::string message, const GraphIndex& index)
+std::set<std::string> wordsOf(std::string message, const Analysis& model)
 {
+    const auto isName = [&](const std::string& word) {
+        return std::ranges::any_of(model.snapshot().graphIds(), [&](GraphId id) {
+            return model.snapshot().graphs[id]->name == word || model.graph(id).index.find(word) != kNoNode;
+        });
+    };
     std::ranges::replace_if(
         message,
         [](unsigned char symbol) {
@@ -26,7 +31,7 @@ std::set<std::string> wordsOf(std::string message, const GraphIndex& index)
     for (std::string& word : split(message, ' ')) {
         word.erase(word.find_last_not_of('.') + 1);
         if (!word.empty() && std::isalpha(static_cast<unsigned char>(word.front())) != 0 &&
-            word.find('/') == std::string::npos && index.find(word) == kNoNode)
+            word.find('/') == std::string::npos && !isName(word))
             words.insert(word);
     }
     return words;
@@ -48,7 +53,7 @@ Outcome runInTarget(const Analysis& model, const VerifyOptions& options, Runners
                    ? std::optional(Failure{verification->failure})
                    : std::nullopt;
     return Failure{verification->failure,
-                   refusal.empty() ? std::set<std::string>{"(differs)"} : wordsOf(refusal, model.main().index)};
+                   refusal.empty() ? std::set<std::string>{"(differs)"} : wordsOf(refusal, model)};
 }
 
 Outcome runCommand(const Analysis& model, const CommandTrial& command)
@@ -84,10 +89,12 @@ bool Failure::isLike(const Failure& whole) const
 Trial trialInTarget(const VerifyOptions& options, const std::string& matching)
 {
     struct Session {
+        explicit Session(VerifyOptions chosen) : options(std::move(chosen)) {}
+
         VerifyOptions options;
         Runners runners{options.runtimes};
     };
-    const std::shared_ptr<Session> session(new Session{options});
+    const auto session = std::make_shared<Session>(options);
     // They are for the inputs of the whole model.
     session->options.inputs.clear();
     return [session, matching](const Analysis& model) {

@@ -3,6 +3,7 @@
 #include "model/op_kinds.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace gm {
 namespace {
@@ -100,13 +101,13 @@ std::vector<SiteId> DataPath::upstreamInOrder(std::vector<SiteId> roots, bool fo
             isSeen[id] = true;
             open.emplace_back(id, true);
             const std::vector<Feed> operands = operandsOf(id);
-            for (auto feed = operands.rbegin(); feed != operands.rend(); ++feed) {
-                if (followsDataOnly && !m_isData[feed->source.site])
+            for (const Feed& feed : std::views::reverse(operands)) {
+                if (followsDataOnly && !m_isData[feed.source.site])
                     continue;
-                if (m_flow[id].role == Role::State && feed->slot == 1)
-                    roots.push_back(feed->source.site);
+                if (m_flow[id].role == Role::State && feed.slot == 1)
+                    roots.push_back(feed.source.site);
                 else
-                    open.emplace_back(feed->source.site, false);
+                    open.emplace_back(feed.source.site, false);
             }
         }
     }

@@ -30,8 +30,8 @@ public:
         }
         std::ranges::sort(m_owned, {}, [&](SiteId id) { return m_boxOfSite[id]; });
         // Operands first, since control edges lead from any layer to the weights of all.
-        for (std::size_t nth = 0, count = m_owned.size(); nth < count; ++nth)
-            claimOperandsOf(m_owned[nth]);
+        for (const SiteId site : std::vector(m_owned))
+            claimOperandsOf(site);
         for (const auto& [box, site] : m_placement.outputs) {
             if (claim(site, box))
                 claimOperandsOf(site);

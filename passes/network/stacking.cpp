@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 namespace gm {
@@ -53,9 +54,9 @@ public:
     std::vector<Stack> run()
     {
         // From the end, since a formula is known by its last op.
-        for (auto id = m_path.order().rbegin(); id != m_path.order().rend(); ++id) {
-            if (m_stageOf[*id] < 0)
-                addStage(stageEndingAt(*id));
+        for (const SiteId id : std::views::reverse(m_path.order())) {
+            if (m_stageOf[id] < 0)
+                addStage(stageEndingAt(id));
         }
         std::vector<Stack> stacks;
         std::vector<int> stackOf(m_stages.size(), -1);
@@ -136,7 +137,7 @@ private:
             stage.name = "Repeat";
         else if (op.starts_with("FakeQuant") || isOneOf(op, {"Dequantize", "QuantizeV2", "Requantize"}))
             stage.kind = Kind::Quantize;
-        else if (op.starts_with("QuantizedRelu"))
+        else if (op.starts_with("QuantizedRelu") || (feeds <= 1 && stage.family == Family::Activation))
             stage.kind = Kind::Activation;
         else if (stage.family == Family::Convolution || stage.family == Family::Dense)
             stage.kind = Kind::Product;
@@ -148,8 +149,6 @@ private:
             stage.kind = Kind::Affine;
         else if (stage.family == Family::Normalization)
             stage.kind = Kind::Norm;
-        else if (stage.family == Family::Activation)
-            stage.kind = Kind::Activation;
         return stage;
     }
 

@@ -180,9 +180,10 @@ private:
         double best = meritOf(m_columns);
         // A fold costs the reader something, so it has to pay.
         double demanded = 1.25;
-        for (double height = m_columns.front().height / 2; height > kPage.height * 0.6 && best < kGoodZoom;
-             height *= 0.93) {
+        double height = m_columns.front().height / 2;
+        while (height > kPage.height * 0.6 && best < kGoodZoom) {
             std::vector<Column> columns = columnsOf(height * 1.05);
+            height *= 0.93;
             if (const double zoom = meritOf(columns); zoom > best * demanded) {
                 best = zoom;
                 demanded = 1.02;

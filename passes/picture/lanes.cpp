@@ -147,7 +147,8 @@ Lanes::Lanes(const LaneRequest& request, const std::vector<int>& rows)
             return distance;
         };
         // Shortcuts keep to the right, since the shapes stand on the left of the links.
-        if (number > 0 && (path.side = paths[path.parent].side) == 0)
+        path.side = number > 0 ? paths[path.parent].side : path.side;
+        if (number > 0 && path.side == 0)
             path.side = !path.boxes.empty() && distanceOn(left) + 1 < distanceOn(right) ? -1 : 1;
         const double middle = number == 0 ? 0 : path.side * distanceOn(path.side < 0 ? left : right);
         for (int row = path.firstRow; row <= path.lastRow; ++row) {

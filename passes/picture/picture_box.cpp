@@ -23,7 +23,7 @@ enum class Keep : std::uint8_t { Start, End };
 std::string elided(std::string_view whole, Keep keep, bool isTitle = false)
 {
     constexpr std::size_t kMostBytes = 160;
-    const std::string text = printable(whole);
+    std::string text = printable(whole);
     if (widthOfText(text, isTitle) <= kWidestText)
         return text;
     const std::size_t excess = text.size() - std::min(text.size(), kMostBytes);

@@ -4,6 +4,7 @@
 #include "picture/scope_tree.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace gm {
@@ -16,11 +17,11 @@ std::vector<std::vector<int>> cyclesIn(int count, std::vector<std::pair<int, int
     std::ranges::sort(links);
     std::vector<bool> isSeen(count);
     std::vector<std::vector<int>> cycles;
-    for (auto root = order.rbegin(); root != order.rend(); ++root) {
-        if (isSeen[*root])
+    for (const int root : std::views::reverse(order)) {
+        if (isSeen[root])
             continue;
-        isSeen[*root] = true;
-        std::vector<int> reached{*root};
+        isSeen[root] = true;
+        std::vector<int> reached{root};
         for (std::size_t next = 0; next < reached.size(); ++next) {
             for (const auto& [from, to] :
                  std::ranges::equal_range(links, reached[next], {}, &std::pair<int, int>::first)) {

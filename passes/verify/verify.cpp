@@ -50,7 +50,7 @@ public:
         Launch launch = launchFor(target, m_model.snapshot().dialect, m_options.runtimes);
         const Launch reference = referenceFor(m_model);
         const bool isOtherConsumer = launch.runner != reference.runner;
-        if (const Result<> prepared = prepare(original != nullptr || isOtherConsumer); !prepared)
+        if (const Result<> prepared = prepare(original != nullptr || isOtherConsumer, isOtherConsumer); !prepared)
             return failure(prepared);
         m_run = m_runners.run(launch, m_model, m_request);
         std::string lack;
@@ -108,7 +108,7 @@ private:
     }
 
     /// Fails only for values that the user gave. Without values of its own, the model is still loaded.
-    Result<> prepare(bool isCompared)
+    Result<> prepare(bool isCompared, bool readsOneSignature)
     {
         const Result<Arrays> given = m_options.inputs.empty() ? Arrays() : readNpz(m_options.inputs);
         if (!given)
@@ -116,6 +116,8 @@ private:
         std::vector<Port> outputs;
         for (const std::string& name : m_options.outputs)
             outputs.push_back(m_model.main().index.findTensor(name));
+        if (outputs.empty() && readsOneSignature)
+            outputs = outputsOfSignature(m_model, kDefaultSignature);
         if (outputs.empty() || m_model.ops().isIr() || !std::ranges::all_of(outputs, &Port::exists))
             outputs = findEndpoints(m_model).outputs;
         m_inputs = inputsToFeed(m_model, outputs, *given);

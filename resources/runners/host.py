@@ -2,6 +2,7 @@
 
 Usage: python host.py FOLDER      (Python 3.5 or later; a line on standard input for each request)
 """
+import gc
 import importlib
 import json
 import os
@@ -52,6 +53,8 @@ def main() -> None:
             name = "unavailable" if isinstance(error, ImportError) else "error"
             (FOLDER / name).write_bytes(("%s: %s" % (type(error).__name__, error)).encode("utf-8", "replace"))
         (FOLDER / "done").touch()
+        # A graph of TensorFlow is a cycle of objects, and a search loads many.
+        gc.collect()
 
 
 main()

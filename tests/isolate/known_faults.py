@@ -69,6 +69,13 @@ class KnownFaults(unittest.TestCase):
                 result = located(case / "model.pb", "--target=opencv", "--runtime", RUNTIMES / "opencv/bin/python")
                 self.assert_names(result, json.loads((case / "case.json").read_text())["culprit"])
 
+    def test_a_sound_saved_model_has_no_difference(self):
+        for target in ("tflite", "openvino"):
+            with self.subTest(target):
+                result = located(SHARED / "zoo/k3-cnn-sm/saved_model", "--target", target)
+                self.assertEqual((result["verdict"], result["first_difference"]), ("passed", None), result["seen"])
+                self.assertGreater(result["compared_tensors"], 10)
+
     def test_one_change_in_each_model(self):
         for name in ZOO:
             with self.subTest(name):

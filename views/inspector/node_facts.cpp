@@ -168,7 +168,7 @@ void NodeFacts::listSignature(const OpSignature& op)
     for (const AttrSignature& attribute : op.attrs) {
         std::string text = attribute.kind;
         if (attribute.defaultValue.isSet())
-            text = "default " + toString(attribute.defaultValue) + ", " + text;
+            text = fmt::format("default {}, {}", toString(attribute.defaultValue), text);
         if (attribute.allowedValues.isSet())
             text += ", one of " + toString(attribute.allowedValues);
         m_list->addRow(heading, toQt(attribute.name), toQt(text));

@@ -5,7 +5,7 @@ pass = {
   by_hand = true,
   parameters = {
     { name = "node", required = true, help = "the name of the node" },
-    { name = "input", kind = "number", required = true, help = "which input, from 0; it may be the next that it lacks" },
+    { name = "input", kind = "number", required = true, help = "which input, from 0; it may be the next one" },
     { name = "source", required = true, help = "the tensor, as in split:1, or a number or a list" },
     { name = "graph", help = "the function or body that holds it; by default the main graph" },
   },

@@ -161,6 +161,21 @@ TEST_F(Isolating, AnonymizesAsFarAsTheFaultSurvives)
                 HasSubstr("The names are the ORIGINAL ones"));
 }
 
+TEST_F(Isolating, AnonymizesFunctionsAndKeepsTheVersion)
+{
+    const std::string model = write(R"(y = secret_function(x)
+                                       function secret_function(secret_in: float32) -> (secret_out: float32 = secret:y:0)
+                                       secret = Tanh(secret_in))");
+    const std::string host =
+        scratch.writeProgram("host", fmt::format(R"('{}' inspect "$1" --json | grep -q '"functions": \[\]')",
+                                                 helperProgram("graphmedic").string()));
+    ASSERT_EQ(run({"reduce", model, "-o", output, "--command", host + " {}", "--anonymize"}).status, 0);
+    EXPECT_EQ(openOrThrow(output).graphIds().size(), 2);
+    EXPECT_THAT(contentOf(output), Not(HasSubstr("secret")));
+    EXPECT_EQ(openOrThrow(output).versions.producer, 26);
+    EXPECT_EQ(run({"check", output}).status, 0);
+}
+
 TEST_F(Isolating, APartOfAnIrHasOnlyItsOwnWeights)
 {
     const std::filesystem::path whole = sourcePath("tests/data/recurrence.xml");
