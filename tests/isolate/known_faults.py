@@ -1,4 +1,5 @@
-"""GRAPHMEDIC_SEED chooses other changes, and GRAPHMEDIC_CONVERTED other models of the zoo to make IR of."""
+"""GRAPHMEDIC_SEED chooses other changes, GRAPHMEDIC_EVERY=N only every Nth model of the zoo, and GRAPHMEDIC_CONVERTED
+other models to make IR of."""
 import json
 import os
 import subprocess
@@ -77,7 +78,7 @@ class KnownFaults(unittest.TestCase):
                 self.assertGreater(result["compared_tensors"], 10)
 
     def test_one_change_in_each_model(self):
-        for name in ZOO:
+        for name in ZOO[::int(os.environ.get("GRAPHMEDIC_EVERY", 1))]:
             with self.subTest(name):
                 original = SHARED / "zoo" / name / "model.pb"
                 model, culprits = self.changed(name, original)

@@ -83,6 +83,9 @@ DeploymentForm::DeploymentForm(const Diagnosis& model, QString stem, QWidget* pa
     m_steps->setHeaderLabels({"Step", "Its results"});
     m_steps->setRootIsDecorated(false);
     m_steps->setWordWrap(true);
+    // The style's own empty box is lost on a dark ground.
+    m_steps->setStyleSheet(
+        "QTreeView::indicator:unchecked { border: 1px solid palette(text); width: 11px; height: 11px }");
     m_steps->header()->setSectionResizeMode(0, QHeaderView::ResizeToContents);
     m_standing->setMargin(4);
     QBoxLayout* column = makeColumn({m_steps, m_standing});
