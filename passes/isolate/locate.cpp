@@ -73,8 +73,12 @@ private:
     AnalysisPtr enter(const AnalysisPtr& model, const Feeds& feeds) const
     {
         std::vector<Step> steps;
-        for (const auto& [name, value] : m_wayIn == "unroll-loops" && !feeds.empty() ? feeds.front() : NamedTensors())
-            steps.push_back({Step::Kind::Pass, "set-input-shape", {{"name", name}, {"shape", toString(value.shape)}}});
+        for (const auto& [name, value] : m_wayIn == "unroll-loops" && !feeds.empty() ? feeds.front() : NamedTensors()) {
+            // Freezing has dropped the inputs of other signatures.
+            if (model->main().index.find(name) != kNoNode)
+                steps.push_back(
+                    {Step::Kind::Pass, "set-input-shape", {{"name", name}, {"shape", toString(value.shape)}}});
+        }
         steps.push_back({Step::Kind::Pass, m_wayIn});
         return model->ops().isIr() ? nullptr : afterSteps(model, m_options.library, steps);
     }

@@ -43,6 +43,8 @@ void DeliveryPage::showDelivery(const Delivery& delivery)
     QString html;
     if (!delivery.objection.empty())
         html += "<p><b>Nothing was written, since " + toHtml(delivery.objection) + ".</b></p>";
+    if (delivery.handover.verification->verdict == Verification::Verdict::Failed)
+        html += "<p>Close this and press F6: Verify then offers to find where it differs, or to cut it down.</p>";
     for (const Handover* part = &delivery.handover; part != nullptr; part = part->next.get()) {
         if (delivery.handover.next)
             html += "<p><b>" + toHtml(part->output.filename().string()) + "</b></p>";

@@ -11,10 +11,11 @@ namespace gm {
 RuntimesDialog::RuntimesDialog(const TargetRegistry& targets, QWidget* parent)
     : QDialog(parent), m_problem(makePlainLabel("problem"))
 {
-    constexpr int kWidth = 940;
+    // With room for two lines of what a runtime says.
+    constexpr QSize kSize(940, 400);
     setWindowTitle("Runtimes");
     setObjectName("runtimes");
-    resize(kWidth, 0);
+    resize(kSize);
     const Result<std::map<std::string, std::string>> remembered = rememberedRuntimes();
     m_problem->setText(remembered ? "A model is verified in these. Empty ones are looked for in the usual places."
                                   : toQt(remembered.error().message));
