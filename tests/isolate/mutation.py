@@ -51,7 +51,7 @@ def mutate(graph, random):
         ATTRIBUTES[key](node.attr[key])
         return {node.name}
     weights = [node for node in graph.node if node.op == "Const" and node.attr["dtype"].type == tf.float32
-               and node.attr["value"].tensor.tensor_shape.dim]
+               and tf.make_ndarray(node.attr["value"].tensor).size > 1]
     node = weights[random.integers(len(weights))]
     value = tf.make_ndarray(node.attr["value"].tensor).copy()
     value.flat[random.integers(value.size)] += 1 + np.abs(value).max()
