@@ -169,8 +169,7 @@ private:
             keep(part, **outcome);
             return true;
         }
-        m_done =
-            outcome.and_then([&](const auto&) { return m_best.part ? m_options.report(m_best, false) : Result<>(); });
+        m_done = outcome.and_then([&](const auto&) { return m_options.report(m_best, false); });
         return false;
     }
 

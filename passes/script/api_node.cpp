@@ -220,8 +220,8 @@ int controls(const Method& call)
 
 int setInput(const Method& call)
 {
-    std::vector<Input> inputs = call.graph[call.node].inputs;
-    if (call.slotArgument(1) == std::ranges::count(inputs, false, &Input::isControl)) {
+    if (call.slotArgument(1) == std::ranges::count(call.graph[call.node].inputs, false, &Input::isControl)) {
+        std::vector<Input> inputs = call.graph[call.node].inputs;
         inputs.emplace(std::ranges::find_if(inputs, &Input::isControl));
         call.graph.setInputsByName(call.node, std::move(inputs));
     }

@@ -63,7 +63,7 @@ public:
         m_result.launch = launch;
         m_result.feeds = m_request.feeds;
         m_isInOtherConsumer = launch.runner != reference.runner;
-        conclude(launch, original == nullptr && launch.runner != reference.runner ? &m_model : original);
+        conclude(launch, original == nullptr && m_isInOtherConsumer ? &m_model : original);
         if (m_options.isForTarget && !m_result.runtime.empty() &&
             (!lack.empty() || !isTargetItself(target, m_run.runtime)))
             leaveOpen(
