@@ -265,8 +265,10 @@ private:
             if (run > 0 && hasNonFinite(expected))
                 continue;
             const Tensor& value = m_run.outputs[run][nth].second;
-            Agreement next =
-                compareOutput(m_isConverted ? laidOutLike(value, expected) : value, expected, m_options.tolerance);
+            // A converter moves the channels of images alone. Any other change of shape is a difference.
+            const bool isImage = value.shape.rank() == expected.shape.rank() && value.shape.rank() >= 4;
+            Agreement next = compareOutput(m_isConverted && isImage ? laidOutLike(value, expected) : value, expected,
+                                           m_options.tolerance);
             const auto rank = [](const Agreement& one) {
                 return std::pair(one.kind == Agreement::Kind::Differs, one.largestDifference);
             };

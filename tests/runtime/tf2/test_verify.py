@@ -85,6 +85,12 @@ class Verify(FolderTest):
         steep = self.verify(self.graph("steep.pb", lambda x: tf.maximum(x, x * 2)), *options, status=1)
         self.assertIn("DIFFERS", " ".join(steep["seen"]))
 
+    def test_a_converted_output_of_another_rank_differs(self):
+        model = (*self.ir("ReLU", "1,8"), *PYTHON, "--against")
+        self.verify(*model, self.graph("same.pb", tf.nn.relu), status=0)
+        deeper = self.graph("deeper.pb", lambda x: tf.reshape(tf.nn.relu(x), (1, 8, 1)))
+        self.assertIn("DIFFERS", " ".join(self.verify(*model, deeper, status=1)["seen"]))
+
     def test_given_arrays_get_the_dtype_of_the_port(self):
         integers = self.inputs(np.array([[200, -100, 3, 0]], np.int32))
         for dtype, precision in (("f32", "FP32"), ("f16", "FP16")):
