@@ -6,12 +6,14 @@ option(GRAPHMEDIC_WERROR "Treat compiler warnings as errors" OFF)
 
 include(packaging/cmake/Toolchain.cmake)
 include(packaging/cmake/Embed.cmake)
+include(packaging/cmake/Units.cmake)
 
 # A layer sees only its own folder and the layers it links, so an include that points the wrong way is not found.
 function(graphmedic_layer name)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
     add_library(${name} STATIC ${sources})
     target_include_directories(${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+    graphmedic_units(${name} ${ARGN})
 endfunction()
 
 add_subdirectory(graph)

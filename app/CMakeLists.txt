@@ -1,10 +1,10 @@
 find_package(CLI11 REQUIRED)
 
-
 # The commands are a library, so that tests can call them without a process.
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp cli/*.h)
 list(FILTER commands EXCLUDE REGEX "/main.cpp$")
 add_library(graphmedic_cli STATIC ${commands})
+graphmedic_units(graphmedic_cli)
 target_include_directories(graphmedic_cli PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(graphmedic_cli PUBLIC graphmedic_passes PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(cli/command_line.cpp PROPERTIES COMPILE_DEFINITIONS GRAPHMEDIC_VERSION="${PROJECT_VERSION}")
@@ -25,6 +25,7 @@ add_dependencies(graphmedic graphmedic-layout graphmedic-openvino)
 file(GLOB window CONFIGURE_DEPENDS gui/*.cpp gui/*.h)
 list(FILTER window EXCLUDE REGEX "/main.cpp$")
 add_library(graphmedic_window STATIC ${window})
+graphmedic_units(graphmedic_window)
 set_target_properties(graphmedic_window PROPERTIES AUTOMOC ON)
 target_include_directories(graphmedic_window PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(graphmedic_window PUBLIC graphmedic_views)

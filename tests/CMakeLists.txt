@@ -4,6 +4,7 @@ include(GoogleTest)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp support/*.h)
 add_library(graphmedic_test_support STATIC ${support})
+graphmedic_units(graphmedic_test_support)
 target_include_directories(graphmedic_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(graphmedic_test_support PRIVATE GRAPHMEDIC_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(graphmedic_test_support PUBLIC graphmedic_passes GTest::gmock)
@@ -28,6 +29,7 @@ target_link_libraries(graphmedic-network-survey PRIVATE graphmedic_test_support)
 
 file(GLOB core CONFIGURE_DEPENDS graph/*.cpp passes/*.cpp app/cli/*.cpp)
 add_executable(graphmedic-tests ${core})
+graphmedic_units(graphmedic-tests)
 target_link_libraries(graphmedic-tests PRIVATE graphmedic_test_support graphmedic_cli graphmedic_fuzzed_readers
                       nlohmann_json::nlohmann_json GTest::gmock_main)
 add_dependencies(graphmedic-tests graphmedic)
@@ -35,6 +37,7 @@ gtest_discover_tests(graphmedic-tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT
 
 file(GLOB window CONFIGURE_DEPENDS views/*.cpp app/gui/*.cpp app/gui/*.h)
 add_executable(graphmedic-window-tests ${window})
+graphmedic_units(graphmedic-window-tests)
 target_link_libraries(graphmedic-window-tests PRIVATE graphmedic_test_support graphmedic_window Qt6::Test)
 add_dependencies(graphmedic-window-tests graphmedic graphmedic-gui)
 # tests/journeys/run.sh runs those that need the real runtimes.

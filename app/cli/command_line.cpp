@@ -83,7 +83,7 @@ public:
             console.err << m_app.help();
             return kCannotWork;
         }
-        const Result<int> status = m_command(m_options, console);
+        const Result<int> status = runCommand(console);
         if (!status)
             console.tell("graphmedic: " + status.error().message);
         return status.value_or(kCannotWork);
@@ -91,6 +91,16 @@ public:
 
 private:
     using Command = Result<int> (*)(const Options&, const Console&);
+
+    Result<int> runCommand(const Console& console)
+    {
+        try {
+            return m_command(m_options, console);
+        } catch (const std::bad_alloc&) {
+            return fail("There is not enough memory to {} {}.", m_app.get_subcommands().front()->get_name(),
+                        m_options.model);
+        }
+    }
 
     CLI::App& addCommand(const std::string& name, const std::string& description, Command command)
     {
@@ -243,8 +253,6 @@ int runCommandLine(std::vector<std::string> arguments, std::ostream& out, std::o
             return status;
         endIfPipeWasClosed();
         console.tell("graphmedic: The results could not be written.");
-    } catch (const std::bad_alloc&) {
-        console.tell("graphmedic: There is not enough memory for this model.");
     } catch (const std::filesystem::filesystem_error& error) {
         console.tell(fmt::format("graphmedic: {}: {}.", error.path1().string(), error.code().message()));
     }

@@ -7,5 +7,6 @@
 int main(int argc, char** argv)
 {
     gm::takeOverSignals();
+    gm::throwWhenOutOfMemory();
     return gm::runCommandLine({argv + 1, argv + argc}, std::cout, std::cerr, gm::errorsGoToTerminal());
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/result.h"
+#include "base/stop.h"
 #include "support/background_job.h"
 
 #include <deque>
@@ -66,11 +67,15 @@ void WorkQueue::run(Kind kind, const QString& activity, const Task& task, const 
 {
     m_kind = kind;
     m_job.start(
-        [task](const BackgroundJob::Stop& stop) -> decltype(task(stop)) {
+        [task, kind, activity](const BackgroundJob::Stop& stop) -> decltype(task(stop)) {
             try {
+                // A save chooses by itself where it can end.
+                const StopScope scope(kind == Kind::Saving ? nullptr : &stop);
                 return task(stop);
+            } catch (const Stopped& stopped) {
+                return fail("{}", stopped.what());
             } catch (const std::bad_alloc&) {
-                return fail("There is not enough memory for that.");
+                return fail("There is not enough memory for \"{}\".", activity.toStdString());
             } catch (const std::filesystem::filesystem_error& error) {
                 return fail("{}: {}.", error.path1().string(), error.code().message());
             }

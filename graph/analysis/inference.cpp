@@ -2,6 +2,7 @@
 
 #include "analysis/effects.h"
 #include "analysis/shapes/rules.h"
+#include "base/stop.h"
 #include "model/op_kinds.h"
 
 #include <algorithm>
@@ -58,6 +59,7 @@ public:
 
     std::optional<ShapeProblem> evaluate(NodeId id, std::vector<TensorFacts>& outputs)
     {
+        throwIfStopped();
         const Node& node = m_index[id];
         reset(id, outputs);
         ShapeContext context(node, m_index.signature(id), m_inputs, outputs, m_settings);

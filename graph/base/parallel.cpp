@@ -1,5 +1,7 @@
 #include "base/parallel.h"
 
+#include "base/stop.h"
+
 #include <algorithm>
 #include <atomic>
 #include <thread>
@@ -15,6 +17,7 @@ void forEachInParallel(std::size_t count, bool isWorthThreads, const std::functi
     const auto takeTurns = [&] {
         for (std::size_t number = next++; number < count; number = next++) {
             try {
+                throwIfStopped();
                 work(number);
             } catch (...) {
                 failures[number] = std::current_exception();
@@ -34,6 +37,15 @@ void forEachInParallel(std::size_t count, bool isWorthThreads, const std::functi
         if (failure)
             std::rethrow_exception(failure);
     }
+}
+
+void forEachInBatches(std::size_t count, const std::function<void(std::size_t)>& work)
+{
+    constexpr std::size_t kBatch = 2048;
+    forEachInParallel((count / kBatch) + 1, count > kBatch, [&](std::size_t batch) {
+        for (std::size_t number = batch * kBatch; number < std::min(count, (batch + 1) * kBatch); ++number)
+            work(number);
+    });
 }
 
 } // namespace gm

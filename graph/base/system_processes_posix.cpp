@@ -15,11 +15,12 @@
 #include <thread>
 
 namespace gm {
-namespace {
 
 struct CloseFile {
     void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
 };
+
+namespace {
 
 using Stream = std::unique_ptr<std::FILE, CloseFile>;
 

@@ -1,6 +1,7 @@
 #include "keys/key_matching.h"
 
 #include "base/text.h"
+#include "keys/key_rules.h"
 
 #include <algorithm>
 #include <set>
@@ -8,36 +9,7 @@
 namespace gm {
 namespace {
 
-/// Past this many pairs of equal shape, the user has to say.
-constexpr std::size_t kMostPairs = 2000000;
 constexpr const char* kChosen = "it was chosen";
-constexpr const char* kInSameScope = "weights and biases are called kernel and bias";
-
-using Parts = std::vector<std::string>;
-using Proposal = std::pair<std::string, std::string>;
-
-std::string withoutNumber(const std::string& part)
-{
-    const std::size_t end = part.find_last_not_of("0123456789");
-    return end != std::string::npos && end > 0 && end + 1 < part.size() && part[end] == '_' ? part.substr(0, end)
-                                                                                            : part;
-}
-
-Parts withoutNumbers(Parts parts)
-{
-    std::ranges::transform(parts, parts.begin(), withoutNumber);
-    return parts;
-}
-
-Parts partsOf(const std::string& key)
-{
-    Parts parts = split(key, '/');
-    if (!parts.empty() && isOneOf(parts.back(), {"weights", "weight", "W", "w", "Matrix"}))
-        parts.back() = "kernel";
-    if (!parts.empty() && isOneOf(parts.back(), {"biases", "b", "B", "Bias"}))
-        parts.back() = "bias";
-    return parts;
-}
 
 bool isOptimizerSlot(const std::string& key)
 {
@@ -46,28 +18,6 @@ bool isOptimizerSlot(const std::string& key)
            key == kObjectGraphKey ||
            isOneOf(last, {"Adam", "Adamax", "Momentum", "RMSProp", "Adagrad", "Adadelta", "Ftrl",
                           "ExponentialMovingAverage", "adam_m", "adam_v", "beta1_power", "beta2_power"});
-}
-
-/// What sets two names apart; nothing if they name different kinds of weight.
-std::optional<std::string> ruleBetween(const Parts& wanted, const Parts& stored)
-{
-    if (wanted.empty() || stored.empty() || withoutNumber(wanted.back()) != withoutNumber(stored.back()))
-        return std::nullopt;
-    if (wanted == stored)
-        return kInSameScope;
-    if (withoutNumbers(wanted) == withoutNumbers(stored))
-        return "a number is added to a name, or dropped";
-    auto [left, right] = std::ranges::mismatch(wanted, stored);
-    Parts from(left, wanted.end());
-    Parts to(right, stored.end());
-    while (!from.empty() && !to.empty() && from.back() == to.back()) {
-        from.pop_back();
-        to.pop_back();
-    }
-    if (from.empty() || to.empty())
-        return fmt::format("only the {} has the scope {}/", to.empty() ? "graph" : "checkpoint",
-                           join(to.empty() ? from : to, "/"));
-    return fmt::format("the graph's {} is the checkpoint's {}", join(from, "/"), join(to, "/"));
 }
 
 class Matcher {
@@ -82,21 +32,13 @@ public:
 
     void infer()
     {
-        collectRules();
+        collectOpenKeys();
         // Rules that explain more go first, so that a coincidence cannot take a key from the real cause.
-        while (true) {
-            std::size_t best = 0;
-            for (auto& [rule, proposals] : m_rules) {
-                std::erase_if(proposals, [&](const Proposal& proposal) { return !isOpen(proposal); });
-                best = std::max(best, strengthOf(proposals));
-            }
-            if (best == 0)
-                break;
-            applyRulesOfStrength(best);
+        while (!m_wanted.empty() && !m_stored.empty() && settle(findStrongestRules(m_wanted, m_stored))) {
         }
         withdrawShifts();
-        for (auto& [wanted, candidates] : m_matching.candidates)
-            std::erase_if(candidates, [&](const std::string& stored) { return m_taken.contains(stored); });
+        for (const std::shared_ptr<std::vector<std::string>>& keys : m_keysThatFit)
+            std::erase_if(*keys, [&](const std::string& stored) { return m_taken.contains(stored); });
         std::erase_if(m_matching.candidates, [&](const auto& entry) { return m_matching.pairs.contains(entry.first); });
         for (const auto& [key, stored] : m_checkpoint.tensors) {
             if (!m_taken.contains(key) && !isOptimizerSlot(key))
@@ -105,25 +47,10 @@ public:
     }
 
 private:
-    bool isOpen(const Proposal& proposal) const
-    {
-        return !m_matching.pairs.contains(proposal.first) && !m_taken.contains(proposal.second) &&
-               !m_disputedWanted.contains(proposal.first) && !m_disputedStored.contains(proposal.second);
-    }
-
-    static std::size_t strengthOf(const std::vector<Proposal>& proposals)
-    {
-        std::set<std::string_view> explained;
-        for (const Proposal& proposal : proposals)
-            explained.insert(proposal.first);
-        return explained.size();
-    }
-
     /// Keys that differ only in their numbers, and hold the same dtype and shape.
     static std::string familyOf(const std::string& key, const StoredTensor& stored)
     {
-        return fmt::format("{} {} {}", join(withoutNumbers(partsOf(key)), "/"), toString(stored.dtype),
-                           toString(stored.shape));
+        return fmt::format("{} {} {}", familyOfKey(key), toString(stored.dtype), toString(stored.shape));
     }
 
     std::string storedFamilyOf(const std::string& key) const
@@ -147,8 +74,8 @@ private:
             }
         }
         for (const auto& [wanted, candidates] : m_matching.candidates) {
-            if (!m_matching.pairs.contains(wanted) && !candidates.empty())
-                rules[familiesOf(wanted, candidates.front()).front()].insert("no pair");
+            if (!m_matching.pairs.contains(wanted) && !candidates->empty())
+                rules[familiesOf(wanted, candidates->front()).front()].insert("no pair");
         }
         for (const auto& [key, stored] : m_checkpoint.tensors) {
             if (!m_taken.contains(key))
@@ -166,62 +93,78 @@ private:
         });
     }
 
-    void collectRules()
+    static std::string fitOf(const std::string& key, DType dtype, const Shape& shape)
     {
-        std::size_t count = 0;
+        return fmt::format("{} {} {}", isOptimizerSlot(key), toString(dtype), toString(shape));
+    }
+
+    void collectOpenKeys()
+    {
+        std::map<std::string, int> numbers;
+        std::map<int, const WantedKey*> partlyKnown;
         for (const WantedKey& wanted : m_matching.wanted) {
-            if (m_matching.pairs.contains(wanted.key) || !m_matching.candidates.try_emplace(wanted.key).second)
+            if (m_matching.pairs.contains(wanted.key) || m_matching.candidates.contains(wanted.key))
                 continue;
-            const Parts parts = partsOf(wanted.key);
-            for (const auto& [key, stored] : m_checkpoint.tensors) {
-                if (m_taken.contains(key) || !fits(wanted, stored) ||
-                    isOptimizerSlot(key) != isOptimizerSlot(wanted.key))
-                    continue;
-                if (++count > kMostPairs)
-                    return m_rules.clear();
-                m_matching.candidates[wanted.key].push_back(key);
-                const bool isByObject = !stored.variableName.empty();
-                std::optional<std::string> rule = ruleBetween(parts, partsOf(isByObject ? stored.variableName : key));
-                if (stored.variableName == wanted.key)
-                    rule = "the checkpoint names its keys by objects";
-                if (rule)
-                    m_rules[*rule].emplace_back(wanted.key, key);
+            const auto [entry, isNew] =
+                numbers.try_emplace(fitOf(wanted.key, wanted.dtype, wanted.shape), static_cast<int>(numbers.size()));
+            if (isNew)
+                m_keysThatFit.push_back(std::make_shared<std::vector<std::string>>());
+            if (!wanted.shape.isFullyKnown())
+                partlyKnown.emplace(entry->second, &wanted);
+            m_matching.candidates[wanted.key] = m_keysThatFit[entry->second];
+            m_wanted.push_back({.key = wanted.key, .fits = {entry->second}});
+        }
+        for (const auto& [key, stored] : m_checkpoint.tensors) {
+            if (m_wanted.empty() || m_taken.contains(key))
+                continue;
+            OpenKey open{key, stored.variableName};
+            if (const auto same = numbers.find(fitOf(key, stored.dtype, stored.shape));
+                same != numbers.end() && !partlyKnown.contains(same->second))
+                open.fits.push_back(same->second);
+            for (const auto& [number, wanted] : partlyKnown) {
+                if (fits(*wanted, stored) && isOptimizerSlot(key) == isOptimizerSlot(wanted->key))
+                    open.fits.push_back(number);
             }
+            for (const int number : open.fits)
+                m_keysThatFit[number]->push_back(key);
+            if (!open.fits.empty())
+                m_stored.push_back(std::move(open));
         }
     }
 
-    void applyRulesOfStrength(std::size_t strength)
+    /// Pairs the keys that have no rival, and leaves the others to the user. Returns whether there were any.
+    bool settle(const StrongestRules& rules)
     {
-        // Layers of equal size could also have changed places, but nothing speaks for that while their scopes fit.
-        const bool scopesFit = m_rules.contains(kInSameScope) && strengthOf(m_rules.at(kInSameScope)) == strength;
-        std::map<Proposal, std::string> offered;
-        for (const auto& [rule, proposals] : m_rules) {
-            const bool applies = scopesFit ? rule == kInSameScope : strengthOf(proposals) == strength;
-            for (const Proposal& proposal : applies ? std::span(proposals) : std::span<const Proposal>())
-                offered.emplace(proposal, rule);
+        std::vector<int> perWanted(m_wanted.size());
+        std::vector<int> perStored(m_stored.size());
+        for (const KeyProposal& proposal : rules.proposals) {
+            ++perWanted[proposal.wanted];
+            ++perStored[proposal.stored];
         }
-        std::map<std::string_view, int> perWanted;
-        std::map<std::string_view, int> perStored;
-        for (const auto& [proposal, rule] : offered) {
-            ++perWanted[proposal.first];
-            ++perStored[proposal.second];
+        for (const auto& [wanted, stored, rule] : rules.proposals) {
+            if (perWanted[wanted] == 1 && perStored[stored] == 1)
+                pair(m_wanted[wanted].key, m_stored[stored].key, rule);
         }
-        for (const auto& [proposal, rule] : offered) {
-            if (perWanted[proposal.first] == 1 && perStored[proposal.second] == 1) {
-                pair(proposal.first, proposal.second, rule);
-            } else {
-                m_disputedWanted.insert(proposal.first);
-                m_disputedStored.insert(proposal.second);
-            }
+        for (const int wanted : rules.crowdedWanted) {
+            ++perWanted[wanted];
+            m_matching.crowded.insert(m_wanted[wanted].key);
         }
+        for (const int stored : rules.crowdedStored)
+            ++perStored[stored];
+        const auto dropCounted = [](std::vector<OpenKey>& keys, const std::vector<int>& counts) {
+            return std::erase_if(keys, [&](const OpenKey& key) { return counts[&key - keys.data()] > 0; });
+        };
+        dropCounted(m_stored, perStored);
+        return dropCounted(m_wanted, perWanted) > 0;
     }
 
     const Checkpoint& m_checkpoint;
     KeyMatching& m_matching;
     std::set<std::string> m_taken;
-    std::set<std::string> m_disputedWanted;
-    std::set<std::string> m_disputedStored;
-    std::map<std::string, std::vector<Proposal>> m_rules;
+    std::vector<OpenKey> m_wanted;
+    std::vector<OpenKey> m_stored;
+    /// By the numbers of OpenKey::fits.
+    std::vector<std::shared_ptr<std::vector<std::string>>> m_keysThatFit;
 };
 
 std::map<std::string, std::string> pairsUnder(const Checkpoint& checkpoint, const std::string& inCheckpoint,

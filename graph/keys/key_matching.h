@@ -17,7 +17,9 @@ struct KeyMatching {
     /// By wanted key. Only what is certain: equal names, the user's choices, and rules that have no rival.
     std::map<std::string, Pair> pairs;
     /// For each wanted key without a pair, the free keys of its dtype and shape.
-    std::map<std::string, std::vector<std::string>> candidates;
+    std::map<std::string, std::shared_ptr<const std::vector<std::string>>> candidates;
+    /// Wanted keys for which there were too many likely partners to weigh.
+    std::set<std::string> crowded;
     /// Without the slots of optimizers.
     std::vector<std::string> unused;
 };

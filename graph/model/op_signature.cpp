@@ -71,4 +71,23 @@ bool OpSignature::appendTypes(std::span<const ArgSignature> args, const Node& no
     return true;
 }
 
+DType OpSignature::typeAt(std::span<const ArgSignature> args, const Node& node, int position) const
+{
+    DType type = DType::Unknown;
+    for (const ArgSignature& arg : args) {
+        const std::optional<int> length = lengthOf(arg, node);
+        if (!length)
+            return DType::Unknown;
+        if (position >= 0 && position < *length) {
+            if (!arg.typeListAttr.empty())
+                type = typeIn(valueOf(node, arg.typeListAttr).items()[position]);
+            else
+                type = arg.typeAttr.empty() ? arg.type : typeIn(valueOf(node, arg.typeAttr));
+            type = arg.isRef ? refType(type) : type;
+        }
+        position -= position < 0 ? 0 : *length;
+    }
+    return type;
+}
+
 } // namespace gm

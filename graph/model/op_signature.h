@@ -40,6 +40,8 @@ struct OpSignature {
     std::optional<int> lengthOf(const ArgSignature& arg, const Node& node) const;
     /// Appends one type per tensor. Returns false, with nothing appended, if their number is unknown.
     bool appendTypes(std::span<const ArgSignature> args, const Node& node, std::vector<DType>& types) const;
+    /// One of those types, without making the list.
+    DType typeAt(std::span<const ArgSignature> args, const Node& node, int position) const;
 };
 
 } // namespace gm

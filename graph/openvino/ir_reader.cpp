@@ -1,11 +1,14 @@
 #include "openvino/ir_source.h"
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "model/layer.h"
 #include "model/limits.h"
 
 #include <algorithm>
 #include <set>
+#include <unordered_map>
+#include <unordered_set>
 
 namespace gm {
 namespace {
@@ -59,12 +62,33 @@ void readPorts(Node& node, pugi::xml_node element, const layer::Side& side, cons
     node.attrs.set(side.precisions, Attr::ofList(std::move(precisions)));
 }
 
-int positionOfPort(const Node& node, const layer::Side& side, std::int64_t id)
-{
-    const std::span<const Attr> ids = node.attrs[side.ids].items();
-    const auto found = std::ranges::find(ids, Attr::ofInt(id));
-    return found == ids.end() ? -1 : static_cast<int>(found - ids.begin());
-}
+/// Where a port with some id stands in its layer.
+class PortPositions {
+public:
+    PortPositions(const std::vector<Node>& nodes, const layer::Side& side) : m_nodes(nodes), m_list(side.ids) {}
+
+    /// -1 if there is none.
+    int of(NodeId node, std::int64_t id)
+    {
+        constexpr std::size_t kMostSearched = 16;
+        const std::span<const Attr> ids =
+            node == kNoNode ? std::span<const Attr>() : m_nodes[node].attrs[m_list].items();
+        if (ids.size() <= kMostSearched) {
+            const auto found = std::ranges::find(ids, Attr::ofInt(id));
+            return found == ids.end() ? -1 : static_cast<int>(found - ids.begin());
+        }
+        const auto [entry, isNew] = m_ofWideLayers.try_emplace(node);
+        for (int position = 0; isNew && position < std::ssize(ids); ++position)
+            entry->second.emplace(*ids[position].integer(), position);
+        const auto found = entry->second.find(id);
+        return found == entry->second.end() ? -1 : found->second;
+    }
+
+private:
+    const std::vector<Node>& m_nodes;
+    std::string_view m_list;
+    std::unordered_map<NodeId, std::unordered_map<std::int64_t, int>> m_ofWideLayers;
+};
 
 class Reader {
 public:
@@ -112,15 +136,28 @@ private:
         node.attrs.set("value", Attr::ofTensor(std::move(tensor)));
     }
 
-    Node readLayer(pugi::xml_node element, const Pending& network, std::set<std::string>& names)
+    /// Inputs go by name, so each layer gets one of its own.
+    static std::vector<Node> nameLayers(const std::vector<pugi::xml_node>& elements)
     {
-        Node node{
-            .name = element.attribute("name").value(), .op = element.attribute("type").value(), .isEdited = false};
+        std::vector<Node> nodes(elements.size());
+        std::unordered_set<std::string_view> names(elements.size());
+        for (std::size_t at = 0; at < nodes.size(); ++at) {
+            std::string& name = nodes[at].name = elements[at].attribute("name").value();
+            while (name.empty() || !names.insert(name).second)
+                name += fmt::format("#{}", names.size());
+        }
+        return nodes;
+    }
+
+    void readLayer(pugi::xml_node element, Node& node) const
+    {
+        constexpr std::size_t kAttributesOfEachLayer = 8;
+        node.op = element.attribute("type").value();
+        node.isEdited = false;
+        node.attrs.reserve(kAttributesOfEachLayer + std::ranges::distance(element.child("data").attributes()));
         node.attrs.set(layer::kId, Attr::ofInt(integerAt(element, "id")));
-        if (node.name.empty() || names.contains(node.name))
-            node.attrs.set(layer::kSharedName, Attr::ofString(node.name));
-        while (node.name.empty() || !names.insert(node.name).second)
-            node.name += fmt::format("#{}", names.size());
+        if (const char* name = element.attribute("name").value(); node.name != name)
+            node.attrs.set(layer::kSharedName, Attr::ofString(name));
         if (!element.attribute("version").empty())
             node.attrs.set(layer::kVersion, Attr::ofString(element.attribute("version").value()));
         for (const pugi::xml_attribute attribute : element.child("data").attributes())
@@ -132,8 +169,13 @@ private:
             readWeights(node, element.child("data"));
         readBlobs(node, element);
         readRecords(node, layer::kBackEdges, element.child("back_edges"));
-        for (const layer::Body& body : layer::kBodies) {
+        for (const layer::Body& body : layer::kBodies)
             readRecords(node, body.portMap, element.child(body.portMapElement));
+    }
+
+    void noteBodies(pugi::xml_node element, const Pending& network, Node& node)
+    {
+        for (const layer::Body& body : layer::kBodies) {
             if (element.child(body.name).empty())
                 continue;
             std::string name = fmt::format("{} ({})", node.name, body.name);
@@ -142,7 +184,6 @@ private:
             node.attrs.set(body.name, Attr::ofFunction({name}));
             m_pending.push_back({element.child(body.name), name, network.depth + 1});
         }
-        return node;
     }
 
     static void readBlobs(Node& node, pugi::xml_node element)
@@ -160,20 +201,21 @@ private:
     static void readEdges(std::vector<Node>& nodes, IrSource::Network& network)
     {
         // Of two layers with one id, the runtime takes the later.
-        std::map<std::int64_t, NodeId> byId;
+        std::unordered_map<std::int64_t, NodeId> byId(nodes.size());
         for (NodeId id = 0; id < std::ssize(nodes); ++id)
             byId[*nodes[id].attrs[layer::kId].integer()] = id;
         const auto layerAt = [&](pugi::xml_node edge, const char* end) {
-            return byId.contains(integerAt(edge, end)) ? byId[integerAt(edge, end)] : kNoNode;
+            const auto found = byId.find(integerAt(edge, end));
+            return found != byId.end() ? found->second : kNoNode;
         };
+        PortPositions outputs(nodes, layer::kOutputs);
+        PortPositions inputs(nodes, layer::kInputs);
         std::map<NodeId, std::vector<Attr>> strays;
         for (const pugi::xml_node edge : network.element.child("edges").children("edge")) {
             const NodeId from = layerAt(edge, "from-layer");
             const NodeId to = layerAt(edge, "to-layer");
-            const int output =
-                from == kNoNode ? -1 : positionOfPort(nodes[from], layer::kOutputs, integerAt(edge, "from-port"));
-            const int input =
-                to == kNoNode ? -1 : positionOfPort(nodes[to], layer::kInputs, integerAt(edge, "to-port"));
+            const int output = outputs.of(from, integerAt(edge, "from-port"));
+            const int input = inputs.of(to, integerAt(edge, "to-port"));
             if (output >= 0 && input >= 0 && network.edges.try_emplace({to, input}, edge).second) {
                 nodes[to].inputs[input] = {nodes[from].name, output};
             } else if (const NodeId owner = to != kNoNode ? to : from; owner != kNoNode) {
@@ -188,12 +230,12 @@ private:
     void readNetwork(const Pending& pending)
     {
         IrSource::Network network{.element = pending.element};
-        std::vector<Node> nodes;
-        std::set<std::string> names;
-        for (const pugi::xml_node element : pending.element.child("layers").children("layer")) {
-            nodes.push_back(readLayer(element, pending, names));
+        for (const pugi::xml_node element : pending.element.child("layers").children("layer"))
             network.layers.push_back(element);
-        }
+        std::vector<Node> nodes = nameLayers(network.layers);
+        forEachInBatches(nodes.size(), [&](std::size_t at) { readLayer(network.layers[at], nodes[at]); });
+        for (std::size_t at = 0; at < nodes.size(); ++at)
+            noteBodies(network.layers[at], pending, nodes[at]);
         readEdges(nodes, network);
         auto graph =
             std::make_shared<Graph>(Graph{.name = pending.name, .isEdited = false, .isBody = pending.depth > 0});

@@ -8,7 +8,7 @@
 namespace gm {
 namespace {
 
-using FieldNumbers = fields::AttrValue;
+using AttrFields = fields::AttrValue;
 
 /// Function attributes nest; the protobuf library gives up at about the same depth.
 constexpr int kDeepestNesting = 32;
@@ -31,15 +31,14 @@ Attr readFunctionRef(const Bytes& message, int depth)
 
 Attr ofVarint(int fieldNumber, std::int64_t value)
 {
-    if (fieldNumber == FieldNumbers::kInt)
+    if (fieldNumber == AttrFields::kInt)
         return Attr::ofInt(value);
-    return fieldNumber == FieldNumbers::kBool ? Attr::ofBool(value != 0) : Attr::ofType(static_cast<DType>(value));
+    return fieldNumber == AttrFields::kBool ? Attr::ofBool(value != 0) : Attr::ofType(static_cast<DType>(value));
 }
 
 bool holdsVarint(const wire::Field& field)
 {
-    return field.number == FieldNumbers::kInt || field.number == FieldNumbers::kBool ||
-           field.number == FieldNumbers::kType;
+    return field.number == AttrFields::kInt || field.number == AttrFields::kBool || field.number == AttrFields::kType;
 }
 
 /// Reads the kinds that a value and a list number alike.
@@ -48,13 +47,13 @@ Attr readItem(const Bytes& message, const wire::Field& field)
     if (holdsVarint(field))
         return ofVarint(field.number, field.int64());
     switch (field.number) {
-    case FieldNumbers::kString:
+    case AttrFields::kString:
         return Attr::ofString(field.string());
-    case FieldNumbers::kFloat:
+    case AttrFields::kFloat:
         return Attr::ofFloat(field.real());
-    case FieldNumbers::kShape:
+    case AttrFields::kShape:
         return Attr::ofShape(decodeShape(field.bytes()));
-    case FieldNumbers::kTensor:
+    case AttrFields::kTensor:
         return Attr::ofTensor(decodeTensor(message.share(field.bytes())));
     default:
         return {};
@@ -68,10 +67,10 @@ Attr readList(const Bytes& message, int depth)
         if (holdsVarint(field)) {
             for (const std::int64_t value : field.varints())
                 items.push_back(ofVarint(field.number, value));
-        } else if (field.number == FieldNumbers::kFloat) {
+        } else if (field.number == AttrFields::kFloat) {
             for (std::size_t index = 0; index < field.payload.size() / sizeof(float); ++index)
                 items.push_back(Attr::ofFloat(loadLittleEndian<float>(field.payload, index)));
-        } else if (field.number == FieldNumbers::kFunctionInList) {
+        } else if (field.number == AttrFields::kFunctionInList) {
             items.push_back(readFunctionRef(message.share(field.bytes()), depth));
         } else if (Attr item = readItem(message, field); item.isSet()) {
             items.push_back(std::move(item));
@@ -84,11 +83,11 @@ Attr readValue(const Bytes& message, int depth)
 {
     Attr value;
     for (const wire::Field& field : wire::Fields(message.view())) {
-        if (field.number == FieldNumbers::kList)
+        if (field.number == AttrFields::kList)
             value = readList(message.share(field.bytes()), depth);
-        else if (field.number == FieldNumbers::kFunction)
+        else if (field.number == AttrFields::kFunction)
             value = readFunctionRef(message.share(field.bytes()), depth);
-        else if (field.number == FieldNumbers::kPlaceholder)
+        else if (field.number == AttrFields::kPlaceholder)
             value = Attr::ofPlaceholder(field.string());
         else if (Attr item = readItem(message, field); item.isSet())
             value = std::move(item);
@@ -111,19 +110,19 @@ Attribute readAttribute(const Bytes& entry, int depth)
 void writeItem(Rope& out, const Attr& item, int functionField)
 {
     if (const std::string* text = item.string()) {
-        wire::putBytes(out, FieldNumbers::kString, *text);
+        wire::putBytes(out, AttrFields::kString, *text);
     } else if (const std::int64_t* integer = item.integer()) {
-        wire::putInt(out, FieldNumbers::kInt, *integer);
+        wire::putInt(out, AttrFields::kInt, *integer);
     } else if (const float* real = item.real()) {
-        wire::putFloat(out, FieldNumbers::kFloat, *real);
+        wire::putFloat(out, AttrFields::kFloat, *real);
     } else if (const bool* boolean = item.boolean()) {
-        wire::putInt(out, FieldNumbers::kBool, *boolean ? 1 : 0);
+        wire::putInt(out, AttrFields::kBool, *boolean ? 1 : 0);
     } else if (const DType* type = item.type()) {
-        wire::putInt(out, FieldNumbers::kType, static_cast<int>(*type));
+        wire::putInt(out, AttrFields::kType, static_cast<int>(*type));
     } else if (const Shape* shape = item.shape()) {
-        wire::putMessage(out, FieldNumbers::kShape, encodeShape(*shape));
+        wire::putMessage(out, AttrFields::kShape, encodeShape(*shape));
     } else if (const Tensor* tensor = item.tensor()) {
-        wire::putMessage(out, FieldNumbers::kTensor, encodeTensor(*tensor));
+        wire::putMessage(out, AttrFields::kTensor, encodeTensor(*tensor));
     } else if (const FunctionRef* function = item.function()) {
         Rope message;
         wire::putBytes(message, fields::FunctionRef::kName, function->name);
@@ -138,12 +137,12 @@ Rope writeValue(const Attr& value)
     if (value.isList()) {
         Rope list;
         for (const Attr& item : value.items())
-            writeItem(list, item, FieldNumbers::kFunctionInList);
-        wire::putMessage(out, FieldNumbers::kList, list);
+            writeItem(list, item, AttrFields::kFunctionInList);
+        wire::putMessage(out, AttrFields::kList, list);
     } else if (const AttrPlaceholder* placeholder = value.placeholder()) {
-        wire::putBytes(out, FieldNumbers::kPlaceholder, placeholder->name);
+        wire::putBytes(out, AttrFields::kPlaceholder, placeholder->name);
     } else {
-        writeItem(out, value, FieldNumbers::kFunction);
+        writeItem(out, value, AttrFields::kFunction);
     }
     return out;
 }

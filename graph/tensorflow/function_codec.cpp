@@ -11,7 +11,7 @@
 namespace gm {
 namespace {
 
-using FieldNumbers = fields::FunctionDef;
+using FunctionFields = fields::FunctionDef;
 
 /// The key of an entry in a map from argument positions.
 std::int64_t positionOf(const wire::Field& entry)
@@ -35,7 +35,7 @@ void addArguments(Graph& function)
     for (const ArgSignature& arg : function.signature->inputs)
         arguments.push_back(boundaryNode(arg, NodeRole::Argument));
     for (const wire::Field& entry : wire::Fields(function.source.view())) {
-        const std::int64_t position = entry.number == FieldNumbers::kArgAttr ? positionOf(entry) : -1;
+        const std::int64_t position = entry.number == FunctionFields::kArgAttr ? positionOf(entry) : -1;
         if (position < 0 || position >= std::ssize(arguments))
             continue;
         for (const wire::Field& field : wire::Fields(wire::findBytes(entry.bytes(), fields::Entry::kValue))) {
@@ -53,11 +53,11 @@ void addResults(Graph& function)
     std::map<std::string_view, std::string_view> returned;
     std::vector<Node> controlResults;
     for (const wire::Field& entry : wire::Fields(function.source.view())) {
-        if (entry.number != FieldNumbers::kRet && entry.number != FieldNumbers::kControlRet)
+        if (entry.number != FunctionFields::kRet && entry.number != FunctionFields::kControlRet)
             continue;
         const std::string_view key = wire::findBytes(entry.bytes(), fields::Entry::kKey);
         const std::string_view value = wire::findBytes(entry.bytes(), fields::Entry::kValue);
-        if (entry.number == FieldNumbers::kRet)
+        if (entry.number == FunctionFields::kRet)
             returned[key] = value;
         else
             controlResults.push_back({.name = std::string(key),
@@ -110,7 +110,7 @@ Rope writeSignature(const Graph& function)
     std::size_t nextResult = 0;
     Rope out;
     wire::putBytes(out, fields::OpDef::kName, function.name);
-    for (const wire::Field& field : wire::Fields(wire::findBytes(function.source.view(), FieldNumbers::kSignature))) {
+    for (const wire::Field& field : wire::Fields(wire::findBytes(function.source.view(), FunctionFields::kSignature))) {
         if (field.number == fields::OpDef::kInput)
             wire::putMessage(out, field.number, writeArg(field, *arguments.at(nextArgument++)));
         else if (field.number == fields::OpDef::kOutput)
@@ -134,7 +134,7 @@ void writeResults(Rope& out, const Graph& function, NodeRole role)
         Rope entry;
         wire::putBytes(entry, fields::Entry::kKey, result->name);
         wire::putBytes(entry, fields::Entry::kValue, role == NodeRole::Result ? toString(input) : input.node);
-        wire::putMessage(out, role == NodeRole::Result ? FieldNumbers::kRet : FieldNumbers::kControlRet, entry);
+        wire::putMessage(out, role == NodeRole::Result ? FunctionFields::kRet : FunctionFields::kControlRet, entry);
     }
 }
 
@@ -150,7 +150,7 @@ void writeArgumentAttributes(Rope& out, const std::vector<const Node*>& argument
         Rope entry;
         wire::putInt(entry, fields::Entry::kKey, static_cast<std::int64_t>(position));
         wire::putMessage(entry, fields::Entry::kValue, value);
-        wire::putMessage(out, FieldNumbers::kArgAttr, entry);
+        wire::putMessage(out, FunctionFields::kArgAttr, entry);
     }
 }
 
@@ -169,11 +169,11 @@ Graph decodeFunction(const Bytes& message)
 {
     Graph function{.source = message, .isEdited = false};
     function.signature = std::make_shared<const OpSignature>(
-        decodeOpDef(message.share(wire::findBytes(message.view(), FieldNumbers::kSignature))));
+        decodeOpDef(message.share(wire::findBytes(message.view(), FunctionFields::kSignature))));
     function.name = function.signature->name;
     addArguments(function);
     for (const wire::Field& field : wire::Fields(message.view())) {
-        if (field.number == FieldNumbers::kNode)
+        if (field.number == FunctionFields::kNode)
             function.nodes.add(decodeNode(message.share(field.whole), InputSyntax::Function));
     }
     addResults(function);
@@ -186,22 +186,22 @@ Rope encodeFunction(const Graph& function)
         return Rope(function.source);
     const std::vector<const Node*> arguments = nodesOf(function, NodeRole::Argument);
     Rope out;
-    wire::putMessage(out, FieldNumbers::kSignature, writeSignature(function));
+    wire::putMessage(out, FunctionFields::kSignature, writeSignature(function));
     for (const Node* node : nodesOf(function, NodeRole::Operation))
-        encodeNode(out, FieldNumbers::kNode, *node);
+        encodeNode(out, FunctionFields::kNode, *node);
     writeResults(out, function, NodeRole::Result);
     writeResults(out, function, NodeRole::ControlResult);
     writeArgumentAttributes(out, arguments);
 
     for (const wire::Field& field : wire::Fields(function.source.view())) {
-        bool isKept = field.number != FieldNumbers::kSignature && field.number != FieldNumbers::kNode &&
-                      field.number != FieldNumbers::kRet && field.number != FieldNumbers::kControlRet &&
-                      field.number != FieldNumbers::kArgAttr;
-        if (field.number == FieldNumbers::kResourceArgId) {
+        bool isKept = field.number != FunctionFields::kSignature && field.number != FunctionFields::kNode &&
+                      field.number != FunctionFields::kRet && field.number != FunctionFields::kControlRet &&
+                      field.number != FunctionFields::kArgAttr;
+        if (field.number == FunctionFields::kResourceArgId) {
             const auto position = static_cast<std::size_t>(positionOf(field));
             isKept = position < arguments.size() && arguments[position]->attrs["T"] == Attr::ofType(DType::Resource);
         }
-        if (field.number == FieldNumbers::kAttr &&
+        if (field.number == FunctionFields::kAttr &&
             wire::findBytes(field.bytes(), fields::Entry::kKey) == "_input_shapes")
             isKept = keepsInputShapes(function, arguments);
         if (isKept)

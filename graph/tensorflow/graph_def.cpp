@@ -12,7 +12,7 @@
 namespace gm {
 namespace {
 
-using FieldNumbers = fields::GraphDef;
+using GraphFields = fields::GraphDef;
 
 void readVersions(std::string_view message, Versions& versions)
 {
@@ -38,8 +38,8 @@ void checkLimits(std::string_view graphDef)
             throw wire::PastLimit("it has more than 2 million nodes", field.whole.data());
     };
     for (const wire::Field& field : wire::Fields(graphDef)) {
-        countNode(field, FieldNumbers::kNode);
-        for (const wire::Field& entry : wire::Fields(field.number == FieldNumbers::kLibrary ? field.bytes() : "")) {
+        countNode(field, GraphFields::kNode);
+        for (const wire::Field& entry : wire::Fields(field.number == GraphFields::kLibrary ? field.bytes() : "")) {
             if (entry.number != fields::Library::kFunction)
                 continue;
             if (++functions > kMostFunctions)
@@ -86,13 +86,13 @@ public:
     {
         NodeId nodesInFile = 0;
         for (const wire::Field& field : wire::Fields(m_source.view()))
-            nodesInFile += field.number == FieldNumbers::kNode ? 1 : 0;
+            nodesInFile += field.number == GraphFields::kNode ? 1 : 0;
 
         const NodeId idLimit = m_snapshot.main().nodes.idLimit();
         for (const wire::Field& field : wire::Fields(m_source.view())) {
-            if (field.number == FieldNumbers::kNode)
+            if (field.number == GraphFields::kNode)
                 writeNodesBefore(m_nextNode + 1 == nodesInFile ? idLimit : m_nextNode + 1);
-            else if (field.number == FieldNumbers::kLibrary)
+            else if (field.number == GraphFields::kLibrary)
                 wire::putMessage(m_out, field.number, rewriteLibrary(field));
             else
                 m_out.append(m_source.share(field.whole));
@@ -106,7 +106,7 @@ private:
     {
         for (; m_nextNode < end; ++m_nextNode) {
             if (const Node* node = m_snapshot.main().nodes.find(m_nextNode))
-                encodeNode(m_out, FieldNumbers::kNode, *node);
+                encodeNode(m_out, GraphFields::kNode, *node);
         }
     }
 
@@ -145,11 +145,11 @@ Snapshot decodeGraphDef(const Bytes& message)
     Snapshot snapshot{.graphs = {main}};
     std::vector<std::string_view> nodes;
     for (const wire::Field& field : wire::Fields(message.view())) {
-        if (field.number == FieldNumbers::kNode)
+        if (field.number == GraphFields::kNode)
             nodes.push_back(field.whole);
-        else if (field.number == FieldNumbers::kLibrary)
+        else if (field.number == GraphFields::kLibrary)
             readLibrary(message.share(field.bytes()), snapshot);
-        else if (field.number == FieldNumbers::kVersions)
+        else if (field.number == GraphFields::kVersions)
             readVersions(field.bytes(), snapshot.versions);
     }
     readNodes(message, nodes, main->nodes);

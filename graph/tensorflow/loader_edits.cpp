@@ -9,7 +9,7 @@
 namespace gm {
 namespace {
 
-using FieldNumbers = fields::MetaGraph;
+using MetaGraphFields = fields::MetaGraph;
 
 std::string_view keyOf(const wire::Field& entry)
 {
@@ -92,7 +92,7 @@ Rope withPresentKeys(const Bytes& definition, const ServingSignature& signature)
 void putSignature(Rope& out, const Bytes& metaGraph, const ServingSignature& signature)
 {
     for (const wire::Field& field : wire::Fields(metaGraph.view())) {
-        if (field.number == FieldNumbers::kSignature && signature.copyOf == keyOf(field))
+        if (field.number == MetaGraphFields::kSignature && signature.copyOf == keyOf(field))
             return wire::putMapEntry(
                 out, field.number, signature.name,
                 withPresentKeys(metaGraph.share(wire::findBytes(field.bytes(), fields::Entry::kValue)), signature));
@@ -106,7 +106,7 @@ void putMainOp(Rope& out, const std::string& node)
     wire::putBytes(names, fields::Collection::kItem, node);
     Rope collection;
     wire::putMessage(collection, fields::Collection::kNodes, names);
-    wire::putMapEntry(out, FieldNumbers::kCollection, kMainOpCollection, collection);
+    wire::putMapEntry(out, MetaGraphFields::kCollection, kMainOpCollection, collection);
 }
 
 } // namespace
@@ -114,17 +114,18 @@ void putMainOp(Rope& out, const std::string& node)
 Bytes withLoaderEdits(const Bytes& metaGraph, const Metadata& edited)
 {
     Rope out;
-    wire::putMessage(out, FieldNumbers::kInfo,
-                     infoWithTags(wire::findBytes(metaGraph.view(), FieldNumbers::kInfo), edited.tags));
+    wire::putMessage(out, MetaGraphFields::kInfo,
+                     infoWithTags(wire::findBytes(metaGraph.view(), MetaGraphFields::kInfo), edited.tags));
     if (metaGraph.empty())
-        wire::putMessage(out, FieldNumbers::kGraph, {});
+        wire::putMessage(out, MetaGraphFields::kGraph, {});
     for (const wire::Field& field : wire::Fields(metaGraph.view())) {
-        const bool isWrittenAnew = field.number == FieldNumbers::kInfo ||
-                                   (field.number == FieldNumbers::kSignature && !isUntouched(edited, keyOf(field))) ||
-                                   (field.number == FieldNumbers::kCollection && keyOf(field) == kMainOpCollection);
-        if (field.number == FieldNumbers::kObjectGraph && !edited.hasObjectGraph)
+        const bool isWrittenAnew =
+            field.number == MetaGraphFields::kInfo ||
+            (field.number == MetaGraphFields::kSignature && !isUntouched(edited, keyOf(field))) ||
+            (field.number == MetaGraphFields::kCollection && keyOf(field) == kMainOpCollection);
+        if (field.number == MetaGraphFields::kObjectGraph && !edited.hasObjectGraph)
             continue;
-        if (field.number == FieldNumbers::kObjectGraph)
+        if (field.number == MetaGraphFields::kObjectGraph)
             wire::putMessage(out, field.number, objectGraphWithCopies(field.bytes(), edited));
         else if (!isWrittenAnew)
             out.append(metaGraph.share(field.whole));

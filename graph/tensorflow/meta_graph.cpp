@@ -14,32 +14,32 @@
 namespace gm {
 namespace {
 
-using FieldNumbers = fields::MetaGraph;
+using MetaGraphFields = fields::MetaGraph;
 
 std::string describe(const wire::Field& field)
 {
-    if (field.number == FieldNumbers::kSaver)
+    if (field.number == MetaGraphFields::kSaver)
         return "the saver";
-    if (field.number == FieldNumbers::kAsset)
+    if (field.number == MetaGraphFields::kAsset)
         return "an asset";
-    if (field.number == FieldNumbers::kObjectGraph)
+    if (field.number == MetaGraphFields::kObjectGraph)
         return "the object graph";
     const std::string key(wire::findBytes(field.bytes(), fields::Entry::kKey));
-    return (field.number == FieldNumbers::kSignature ? "the signature " : "entries of the collection ") + key;
+    return (field.number == MetaGraphFields::kSignature ? "the signature " : "entries of the collection ") + key;
 }
 
 bool isUsedByLoader(const wire::Field& field)
 {
     const std::string_view key =
-        field.number == FieldNumbers::kCollection ? wire::findBytes(field.bytes(), fields::Entry::kKey) : "";
-    return field.number != FieldNumbers::kCollection ||
+        field.number == MetaGraphFields::kCollection ? wire::findBytes(field.bytes(), fields::Entry::kKey) : "";
+    return field.number != MetaGraphFields::kCollection ||
            isOneOf(key, {kMainOpCollection, "legacy_init_op", "table_initializer", "saved_model_assets"});
 }
 
 bool describesVariables(const wire::Field& field)
 {
-    return field.number == FieldNumbers::kSaver || field.number == FieldNumbers::kObjectGraph ||
-           (field.number == FieldNumbers::kCollection && !isUsedByLoader(field));
+    return field.number == MetaGraphFields::kSaver || field.number == MetaGraphFields::kObjectGraph ||
+           (field.number == MetaGraphFields::kCollection && !isUsedByLoader(field));
 }
 
 void addVariableParts(std::string_view collection, std::vector<Root>& roots)
@@ -59,16 +59,16 @@ void addRoots(const wire::Field& field, std::vector<Root>& roots)
         rewriteMentions(part,
                         [&](const std::string& name) { return roots.emplace_back(Root{kind, name, owner}).node; });
     };
-    const bool hasKey = field.number == FieldNumbers::kCollection || field.number == FieldNumbers::kSignature;
+    const bool hasKey = field.number == MetaGraphFields::kCollection || field.number == MetaGraphFields::kSignature;
     const std::string key(hasKey ? wire::findBytes(field.bytes(), fields::Entry::kKey) : "");
-    if (field.number == FieldNumbers::kSaver) {
+    if (field.number == MetaGraphFields::kSaver) {
         roots.push_back({Kind::Restore, parseInput(wire::findBytes(field.bytes(), fields::Saver::kRestore)).node});
         add(field, Kind::Saver, "");
-    } else if (field.number == FieldNumbers::kObjectGraph) {
+    } else if (field.number == MetaGraphFields::kObjectGraph) {
         add(field, Kind::ObjectConstant, "");
-    } else if (field.number == FieldNumbers::kAsset || key == "saved_model_assets") {
+    } else if (field.number == MetaGraphFields::kAsset || key == "saved_model_assets") {
         add(field, Kind::Asset, "");
-    } else if (field.number == FieldNumbers::kSignature && key != "__saved_model_init_op") {
+    } else if (field.number == MetaGraphFields::kSignature && key != "__saved_model_init_op") {
         // The inputs stand before the outputs only by custom, so each side is read by itself.
         for (const wire::Field& side : wire::Fields(wire::findBytes(field.bytes(), fields::Entry::kValue))) {
             const bool isInput = side.number == fields::Signature::kInputs;
@@ -179,14 +179,14 @@ EditedInputs editedInputsOf(const NodeTable& nodes)
 
 bool describesControlFlow(const wire::Field& field)
 {
-    return field.number == FieldNumbers::kCollection &&
+    return field.number == MetaGraphFields::kCollection &&
            isOneOf(wire::findBytes(field.bytes(), fields::Entry::kKey), {"cond_context", "while_context"});
 }
 
 std::map<std::string_view, std::string_view> opsByName(std::string_view metaGraph)
 {
     std::map<std::string_view, std::string_view> ops;
-    for (const wire::Field& node : wire::Fields(wire::findBytes(metaGraph, FieldNumbers::kGraph))) {
+    for (const wire::Field& node : wire::Fields(wire::findBytes(metaGraph, MetaGraphFields::kGraph))) {
         if (node.number == fields::GraphDef::kNode)
             ops.emplace(wire::findBytes(node.bytes(), fields::NodeDef::kName),
                         wire::findBytes(node.bytes(), fields::NodeDef::kOp));
@@ -199,7 +199,7 @@ std::map<std::string_view, std::string_view> opsByName(std::string_view metaGrap
 std::vector<std::string> decodeTags(std::string_view metaGraph)
 {
     std::vector<std::string> tags;
-    for (const wire::Field& field : wire::Fields(wire::findBytes(metaGraph, FieldNumbers::kInfo))) {
+    for (const wire::Field& field : wire::Fields(wire::findBytes(metaGraph, MetaGraphFields::kInfo))) {
         if (field.number == fields::MetaInfo::kTags)
             tags.push_back(field.string());
     }
@@ -208,15 +208,15 @@ std::vector<std::string> decodeTags(std::string_view metaGraph)
 
 Metadata decodeMetadata(const Bytes& metaGraph)
 {
-    const std::string_view info = wire::findBytes(metaGraph.view(), FieldNumbers::kInfo);
+    const std::string_view info = wire::findBytes(metaGraph.view(), MetaGraphFields::kInfo);
     Metadata metadata{.tags = decodeTags(metaGraph.view()),
                       .writerVersion = std::string(wire::findBytes(info, fields::MetaInfo::kWriterVersion))};
     for (const wire::Field& op : wire::Fields(wire::findBytes(info, fields::MetaInfo::kOps)))
         metadata.writerOps.push_back(decodeOpDef(metaGraph.share(op.bytes())));
 
     for (const wire::Field& field : wire::Fields(metaGraph.view())) {
-        metadata.hasObjectGraph |= field.number == FieldNumbers::kObjectGraph;
-        if (field.number == FieldNumbers::kSignature)
+        metadata.hasObjectGraph |= field.number == MetaGraphFields::kObjectGraph;
+        if (field.number == MetaGraphFields::kSignature)
             metadata.signatures.push_back(readSignature(field.bytes()));
         if (mentionsNodes(field))
             addRoots(field, metadata.roots);
@@ -237,7 +237,7 @@ Rope encodeMetaGraph(const Bytes& original, const Snapshot& snapshot, std::vecto
 
     Rope out;
     for (const wire::Field& field : wire::Fields(original.view())) {
-        if (field.number == FieldNumbers::kGraph) {
+        if (field.number == MetaGraphFields::kGraph) {
             wire::putMessage(out, field.number, encodeGraphDef(snapshot));
             continue;
         }
@@ -257,7 +257,7 @@ Rope encodeMetaGraph(const Bytes& original, const Snapshot& snapshot, std::vecto
             return isThere ? std::optional(name) : std::nullopt;
         };
         const std::optional<Rope> rewritten = mentionsNodes(field) ? rewriteMentions(field, rename) : std::nullopt;
-        const std::optional<Rope> reshaped = field.number == FieldNumbers::kSignature && rewritten
+        const std::optional<Rope> reshaped = field.number == MetaGraphFields::kSignature && rewritten
                                                  ? withPresentInputs(rewritten->flatten(), editedInputs)
                                                  : std::nullopt;
         if (reshaped)
@@ -286,7 +286,7 @@ Rope encodeSignature(const ServingSignature& signature)
     writeSignatureTensors(definition, fields::Signature::kOutputs, signature.outputs);
     wire::putBytes(definition, fields::Signature::kMethod, "tensorflow/serving/predict");
     Rope out;
-    wire::putMapEntry(out, FieldNumbers::kSignature, signature.name, definition);
+    wire::putMapEntry(out, MetaGraphFields::kSignature, signature.name, definition);
     return out;
 }
 

@@ -7,7 +7,7 @@
 namespace gm {
 namespace {
 
-using FieldNumbers = fields::NodeDef;
+using NodeFields = fields::NodeDef;
 
 std::string_view messageIn(const Bytes& field)
 {
@@ -23,24 +23,24 @@ Node decodeNode(const Bytes& field, InputSyntax syntax)
     std::size_t inputCount = 0;
     std::size_t attrCount = 0;
     for (const wire::Field& part : wire::Fields(message)) {
-        inputCount += part.number == FieldNumbers::kInput ? 1 : 0;
-        attrCount += part.number == FieldNumbers::kAttr ? 1 : 0;
+        inputCount += part.number == NodeFields::kInput ? 1 : 0;
+        attrCount += part.number == NodeFields::kAttr ? 1 : 0;
     }
 
     Node node{.source = field, .isEdited = false};
     node.inputs.reserve(inputCount);
     node.attrs.reserve(attrCount);
     for (const wire::Field& part : wire::Fields(message)) {
-        if (part.number == FieldNumbers::kName)
+        if (part.number == NodeFields::kName)
             node.name = part.bytes();
-        else if (part.number == FieldNumbers::kOp)
+        else if (part.number == NodeFields::kOp)
             node.op = part.bytes();
-        else if (part.number == FieldNumbers::kInput)
+        else if (part.number == NodeFields::kInput)
             node.inputs.push_back(syntax == InputSyntax::Graph ? parseInput(part.bytes())
                                                                : parseFunctionInput(part.bytes()));
-        else if (part.number == FieldNumbers::kDevice)
+        else if (part.number == NodeFields::kDevice)
             node.device = part.bytes();
-        else if (part.number == FieldNumbers::kAttr)
+        else if (part.number == NodeFields::kAttr)
             node.attrs.set(decodeAttribute(field.share(part.bytes())));
     }
     return node;
@@ -53,20 +53,20 @@ void encodeNode(Rope& out, int fieldNumber, const Node& node)
         return;
     }
     Rope message;
-    wire::putBytes(message, FieldNumbers::kName, node.name);
-    wire::putBytes(message, FieldNumbers::kOp, node.op);
+    wire::putBytes(message, NodeFields::kName, node.name);
+    wire::putBytes(message, NodeFields::kOp, node.op);
     for (const Input& input : node.inputs)
-        wire::putBytes(message, FieldNumbers::kInput, toString(input));
+        wire::putBytes(message, NodeFields::kInput, toString(input));
     if (!node.device.empty())
-        wire::putBytes(message, FieldNumbers::kDevice, node.device);
-    encodeAttributes(message, FieldNumbers::kAttr, node.attrs);
+        wire::putBytes(message, NodeFields::kDevice, node.device);
+    encodeAttributes(message, NodeFields::kAttr, node.attrs);
 
     const std::string_view original = messageIn(node.source);
     for (const wire::Field& part : wire::Fields(original)) {
         // The full type describes the outputs of the op that the node had.
         const bool isOutdated =
-            part.number == FieldNumbers::kFullType && wire::findBytes(original, FieldNumbers::kOp) != node.op;
-        if (part.number > FieldNumbers::kAttr && !isOutdated)
+            part.number == NodeFields::kFullType && wire::findBytes(original, NodeFields::kOp) != node.op;
+        if (part.number > NodeFields::kAttr && !isOutdated)
             message.append(part.whole);
     }
     wire::putMessage(out, fieldNumber, message);

@@ -8,7 +8,7 @@
 namespace gm {
 namespace {
 
-using FieldNumbers = fields::MetaGraph;
+using MetaGraphFields = fields::MetaGraph;
 
 /// Where a message holds names of nodes or tensors.
 struct NameFields {
@@ -59,8 +59,8 @@ struct NameSchema {
 std::optional<Rope> rewriteNames(std::string_view message, const NameFields& layout, const Renamer& rename,
                                  int depth = 0)
 {
-    constexpr int kDeepestNesting = 100;
-    if (depth > kDeepestNesting)
+    constexpr int kDeepestMention = 100;
+    if (depth > kDeepestMention)
         throw wire::PastLimit("collections are nested more than 100 deep", message.data());
     Rope out;
     for (const wire::Field& field : wire::Fields(message)) {
@@ -91,13 +91,13 @@ std::optional<Rope> rewriteNames(std::string_view message, const NameFields& lay
 std::optional<Rope> rewriteMentions(const wire::Field& field, const Renamer& rename)
 {
     static const NameSchema schema;
-    if (field.number == FieldNumbers::kSaver)
+    if (field.number == MetaGraphFields::kSaver)
         return rewriteNames(field.bytes(), schema.firstThree, rename);
-    if (field.number == FieldNumbers::kSignature)
+    if (field.number == MetaGraphFields::kSignature)
         return rewriteNames(field.bytes(), schema.signatureEntry, rename);
-    if (field.number == FieldNumbers::kAsset)
+    if (field.number == MetaGraphFields::kAsset)
         return rewriteNames(field.bytes(), schema.asset, rename);
-    if (field.number == FieldNumbers::kObjectGraph)
+    if (field.number == MetaGraphFields::kObjectGraph)
         return rewriteNames(field.bytes(), schema.objectGraph, rename);
 
     const NameFields* items = schema.itemsOf(wire::findBytes(field.bytes(), fields::Entry::kKey));
@@ -118,7 +118,7 @@ std::vector<std::string> nodesInTensorEntry(std::string_view entry)
 
 bool mentionsNodes(const wire::Field& field)
 {
-    return field.number >= FieldNumbers::kSaver && field.number <= FieldNumbers::kObjectGraph;
+    return field.number >= MetaGraphFields::kSaver && field.number <= MetaGraphFields::kObjectGraph;
 }
 
 } // namespace gm

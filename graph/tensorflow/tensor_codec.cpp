@@ -9,50 +9,50 @@
 namespace gm {
 namespace {
 
-using FieldNumbers = fields::Tensor;
+using TensorFields = fields::Tensor;
 
 int listFieldOf(DType type)
 {
     switch (type) {
     case DType::Float32:
-        return FieldNumbers::kFloats;
+        return TensorFields::kFloats;
     case DType::Float64:
-        return FieldNumbers::kDoubles;
+        return TensorFields::kDoubles;
     case DType::String:
-        return FieldNumbers::kStrings;
+        return TensorFields::kStrings;
     case DType::Complex64:
-        return FieldNumbers::kComplex64s;
+        return TensorFields::kComplex64s;
     case DType::Int64:
-        return FieldNumbers::kInt64s;
+        return TensorFields::kInt64s;
     case DType::Bool:
-        return FieldNumbers::kBools;
+        return TensorFields::kBools;
     case DType::Complex128:
-        return FieldNumbers::kComplex128s;
+        return TensorFields::kComplex128s;
     case DType::Float16:
     case DType::BFloat16:
-        return FieldNumbers::kHalves;
+        return TensorFields::kHalves;
     case DType::Resource:
-        return FieldNumbers::kResources;
+        return TensorFields::kResources;
     case DType::Variant:
-        return FieldNumbers::kVariants;
+        return TensorFields::kVariants;
     case DType::UInt32:
-        return FieldNumbers::kUInt32s;
+        return TensorFields::kUInt32s;
     case DType::UInt64:
-        return FieldNumbers::kUInt64s;
+        return TensorFields::kUInt64s;
     case DType::Float8E5M2:
     case DType::Float8E4M3:
-        return FieldNumbers::kFloat8s;
+        return TensorFields::kFloat8s;
     default:
-        return FieldNumbers::kInts;
+        return TensorFields::kInts;
     }
 }
 
 /// Such a list is laid out as raw content is.
 bool hasFixedWidth(int listField)
 {
-    return listField == FieldNumbers::kFloats || listField == FieldNumbers::kDoubles ||
-           listField == FieldNumbers::kComplex64s || listField == FieldNumbers::kComplex128s ||
-           listField == FieldNumbers::kFloat8s;
+    return listField == TensorFields::kFloats || listField == TensorFields::kDoubles ||
+           listField == TensorFields::kComplex64s || listField == TensorFields::kComplex128s ||
+           listField == TensorFields::kFloat8s;
 }
 
 /// All the lengths come first, then all the text.
@@ -86,8 +86,8 @@ void readListedValues(const Bytes& message, Tensor& tensor)
     bool hasOtherValues = false;
     for (const wire::Field& field : wire::Fields(message.view())) {
         if (field.number != listField) {
-            hasOtherValues |= field.number >= FieldNumbers::kFloats && field.number <= FieldNumbers::kFloat8s;
-        } else if (listField == FieldNumbers::kStrings) {
+            hasOtherValues |= field.number >= TensorFields::kFloats && field.number <= TensorFields::kFloat8s;
+        } else if (listField == TensorFields::kStrings) {
             tensor.strings.push_back(field.string());
         } else if (hasFixedWidth(listField)) {
             fixedPieces.push_back(field.payload);
@@ -122,7 +122,7 @@ void writeListedValues(Rope& out, const Tensor& tensor)
     for (std::int64_t index = 0; index < tensor.storedCount(); ++index) {
         std::uint64_t bits = 0;
         std::memcpy(&bits, tensor.data.view().data() + (index * size), size);
-        const bool needsSign = listField == FieldNumbers::kInts && tensor.numberAt(index) < 0;
+        const bool needsSign = listField == TensorFields::kInts && tensor.numberAt(index) < 0;
         wire::putVarint(packed, needsSign ? bits | (~std::uint64_t{0} << (8 * size)) : bits);
     }
     wire::putMessage(out, listField, packed);
@@ -170,11 +170,11 @@ Tensor decodeTensor(const Bytes& message)
     Tensor tensor{.shape = Shape::scalar()};
     std::string_view content;
     for (const wire::Field& field : wire::Fields(message.view())) {
-        if (field.number == FieldNumbers::kDType)
+        if (field.number == TensorFields::kDType)
             tensor.dtype = static_cast<DType>(field.int32());
-        else if (field.number == FieldNumbers::kShape)
+        else if (field.number == TensorFields::kShape)
             tensor.shape = decodeShape(field.bytes());
-        else if (field.number == FieldNumbers::kContent)
+        else if (field.number == TensorFields::kContent)
             content = field.bytes();
     }
     if (content.empty())
@@ -189,10 +189,10 @@ Tensor decodeTensor(const Bytes& message)
 Rope encodeTensor(const Tensor& tensor)
 {
     Rope out;
-    wire::putInt(out, FieldNumbers::kDType, static_cast<int>(tensor.dtype));
-    wire::putMessage(out, FieldNumbers::kShape, encodeShape(tensor.shape));
+    wire::putInt(out, TensorFields::kDType, static_cast<int>(tensor.dtype));
+    wire::putMessage(out, TensorFields::kShape, encodeShape(tensor.shape));
     for (const std::string& text : tensor.strings)
-        wire::putBytes(out, FieldNumbers::kStrings, text);
+        wire::putBytes(out, TensorFields::kStrings, text);
     if (tensor.data.empty())
         return out;
     // Single values go in the list, as Python writes them, because some converters look nowhere else.
@@ -200,7 +200,7 @@ Rope encodeTensor(const Tensor& tensor)
         (tensor.dtype == DType::Bool && tensor.shape.rank() == 1))
         writeListedValues(out, tensor);
     else
-        wire::putMessage(out, FieldNumbers::kContent, Rope(tensor.data));
+        wire::putMessage(out, TensorFields::kContent, Rope(tensor.data));
     return out;
 }
 

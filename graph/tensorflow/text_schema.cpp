@@ -16,7 +16,7 @@ namespace {
 namespace pb = google::protobuf;
 
 constexpr std::string_view kOpaque = "tensorflow.Opaque";
-constexpr int kDeepestNesting = 100;
+constexpr int kDeepestText = 100;
 
 class Schema : public pb::TextFormat::Finder {
 public:
@@ -84,7 +84,7 @@ Result<ParsedText> parseTextMessage(std::string_view type, std::string_view text
     parser.RecordErrorsTo(&complaints);
     parser.SetFinder(&schema());
     parser.AllowUnknownField(true);
-    parser.SetRecursionLimit(kDeepestNesting);
+    parser.SetRecursionLimit(kDeepestText);
     parser.WriteLocationsTo(locations);
 
     pb::io::ArrayInputStream stream(text.data(), static_cast<int>(text.size()));

@@ -85,7 +85,7 @@ bool RewriteChooser::canTakeEditsSince(GraphId graphId, std::size_t mark)
     const Dialect dialect = m_rewriter.base().snapshot().dialect;
     std::vector<NodeId> changed;
     for (const auto& [id, was] : graph.nodesAt(mark)) {
-        if (graph.has(id) && (was == nullptr || was->op != graph[id].op))
+        if (graph.has(id) && (!was.node || was.node->op != graph[id].op))
             changed.push_back(id);
     }
     // For a target that folds nothing, a further repair does.

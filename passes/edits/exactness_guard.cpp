@@ -16,7 +16,8 @@ public:
         : m_rewriter(rewriter), m_graph(rewriter.graph(graph)), m_order(rewriter.order(graph)),
           m_before(m_graph.nodesAt(mark))
     {
-        for (const auto& [id, was] : m_before) {
+        for (const auto& [id, before] : m_before) {
+            const Node* was = before.node.get();
             if (was != nullptr && was->isAddressable())
                 m_earlierNames.emplace(was->name, id);
             else if (was == nullptr && m_graph.has(id))
@@ -26,12 +27,13 @@ public:
 
     void run()
     {
-        for (const auto& [id, was] : m_before) {
+        for (const auto& [id, before] : m_before) {
+            const Node* was = before.node.get();
             if (was == nullptr)
                 continue;
             requireRoot(id, *was);
             requireOwnEffect(id, *was);
-            if (m_graph.has(id) && m_graph[id].inputs != was->inputs)
+            if (m_graph.has(id) && changedInputs(id) != was->inputs)
                 requireSources(id, *was);
         }
     }
@@ -46,7 +48,14 @@ private:
         friend auto operator<=>(const Step&, const Step&) = default;
     };
 
-    const Node& earlier(NodeId id) const { return m_before.contains(id) ? *m_before.at(id) : m_graph[id]; }
+    const Node& earlier(NodeId id) const { return m_before.contains(id) ? *m_before.at(id).node : m_graph[id]; }
+    bool isPartial(NodeId id) const { return m_before.contains(id) && m_before.at(id).gainedInputs; }
+
+    /// The present counterpart of the inputs of `earlier`.
+    const std::vector<Input>& changedInputs(NodeId id) const
+    {
+        return isPartial(id) ? *m_before.at(id).gainedInputs : m_graph[id].inputs;
+    }
 
     Port earlierSource(const Input& input) const
     {
@@ -71,7 +80,7 @@ private:
         if (m_added.contains(was.op) || (heir != kNoNode && m_graph[heir].op == was.op))
             return;
         if (opensBranch(was.op) && !m_added.contains("Switch") &&
-            (hadConsumers(id) || (m_graph.has(id) && !m_graph.uses(id).empty())) &&
+            (hadConsumers(id) || (m_graph.has(id) && m_graph.isUsed(id))) &&
             !(m_graph.has(id) && opensBranch(m_graph[id].op)))
             decline("it would have the branch behind {} run always", was.name);
         if (!m_rewriter.effects().of(was).mustRun() ||
@@ -86,7 +95,7 @@ private:
     bool hadConsumers(NodeId id) const
     {
         return std::ranges::any_of(m_before, [&](const auto& entry) {
-            return entry.second != nullptr && std::ranges::any_of(entry.second->inputs, [&](const Input& input) {
+            return entry.second.node && std::ranges::any_of(entry.second.node->inputs, [&](const Input& input) {
                        return !input.isControl() && earlierSource(input).node == id;
                    });
         });
@@ -99,7 +108,10 @@ private:
         std::set<NodeId> seen{id};
         std::vector<NodeId> open{id};
         for (std::size_t next = 0; next < open.size() && (next == 0 || sources.size() < most); ++next) {
-            for (const Input& input : m_graph[open[next]].inputs) {
+            const bool takesAll = most == SIZE_MAX;
+            for (const Input& input : next == 0 && !takesAll ? changedInputs(id) : m_graph[open[next]].inputs) {
+                if (next > 0 && sources.size() >= most)
+                    break;
                 const NodeId source = m_graph.find(input.node);
                 sources.insert({source, input.port});
                 if (source != kNoNode && seen.insert(source).second)
@@ -161,15 +173,18 @@ private:
                 decline("{} would no longer wait for {} ({})", was.name, node.name, node.op);
             // Past these, nothing says in which branch the node lies.
             step.isBehindJoin = step.isBehindJoin || isBranch || isMerge(node.op) || isExit(node.op);
-            if (!isAwaited || !stillExists)
-                pushInputs(node, step);
+            if (isAwaited && stillExists)
+                continue;
+            pushInputs(node, step);
+            if (isPartial(source))
+                pushInputs(m_graph[source], step);
         }
     }
 
     Rewriter& m_rewriter;
     const GraphEditor& m_graph;
     const EffectOrder& m_order;
-    std::map<NodeId, const Node*> m_before;
+    std::map<NodeId, EarlierNode> m_before;
     std::map<std::string_view, NodeId> m_earlierNames;
     /// The ops of new nodes.
     std::set<std::string_view> m_added;

@@ -7,8 +7,9 @@
 
 namespace gm {
 
-GraphEditor::GraphEditor(const GraphAnalysis& base, const OpLookup& ops)
-    : m_base(base), m_ops(ops), m_nodes(base.index.graph().nodes)
+GraphEditor::GraphEditor(const GraphAnalysis& base, const OpLookup& ops, std::vector<GraphId>& editedGraphs)
+    : m_base(base), m_ops(ops), m_nodes(base.index.graph().nodes), m_editedGraphs(editedGraphs),
+      m_edges(base.index, m_nodes)
 {
     if (base.index.graph().signature)
         numberOutputs();
@@ -60,6 +61,10 @@ std::vector<DType> GraphEditor::outputTypes(NodeId id) const
 
 DType GraphEditor::typeOf(Port port) const
 {
+    if (const OpSignature* op = has(port.node) && !m_ops.isIr() ? signature(port.node) : nullptr)
+        return op->typeAt(op->outputs, m_nodes[port.node], port.index);
+    if (has(port.node) && m_ops.isIr())
+        return layer::declaredType(m_nodes[port.node], layer::kOutputs, port.index);
     const std::vector<DType> types = has(port.node) ? outputTypes(port.node) : std::vector<DType>();
     return port.index >= 0 && port.index < std::ssize(types) ? types[port.index] : DType::Unknown;
 }
@@ -67,12 +72,10 @@ DType GraphEditor::typeOf(Port port) const
 DType GraphEditor::expectedType(NodeId id, int slot) const
 {
     const Node& node = (*this)[id];
-    std::vector<DType> types;
     if (const DType* type = node.attrs["T"].type(); node.role == NodeRole::Result && type != nullptr)
-        types.push_back(*type);
-    else if (const OpSignature* op = signature(id))
-        op->appendTypes(op->inputs, node, types);
-    return slot >= 0 && slot < std::ssize(types) ? types[slot] : DType::Unknown;
+        return slot == 0 ? *type : DType::Unknown;
+    const OpSignature* op = signature(id);
+    return op != nullptr ? op->typeAt(op->inputs, node, slot) : DType::Unknown;
 }
 
 std::vector<Port> GraphEditor::inputs(NodeId id) const
@@ -85,13 +88,32 @@ std::vector<Port> GraphEditor::inputs(NodeId id) const
     return ports;
 }
 
+int GraphEditor::positionOfSlot(NodeId id, int slot) const
+{
+    const std::vector<Input>& inputs = (*this)[id].inputs;
+    if (const std::optional<int> count = m_edges.orderedDataCount(id))
+        return slot >= 0 && slot < *count ? slot : -1;
+    const auto found = std::ranges::find_if(inputs, [&](const Input& one) { return !one.isControl() && slot-- == 0; });
+    return found == inputs.end() ? -1 : static_cast<int>(found - inputs.begin());
+}
+
+int GraphEditor::positionOfControl(NodeId id, NodeId source) const
+{
+    const std::vector<InputPlace> places = m_edges.placesOf((*this)[source].name, {kControlPort, id}, kControlPort, 1);
+    return !places.empty() && places.front().consumer == id ? places.front().position : -1;
+}
+
 Port GraphEditor::input(NodeId id, int slot) const
 {
-    for (const Input& input : (*this)[id].inputs) {
-        if (!input.isControl() && slot-- == 0)
-            return {find(input.node), input.port};
-    }
-    return {};
+    const int position = positionOfSlot(id, slot);
+    return position < 0 ? Port() : Port{find(m_nodes[id].inputs[position].node), m_nodes[id].inputs[position].port};
+}
+
+int GraphEditor::inputCount(NodeId id) const
+{
+    const std::vector<Input>& inputs = (*this)[id].inputs;
+    const std::optional<int> count = m_edges.orderedDataCount(id);
+    return count ? *count : static_cast<int>(std::ranges::count(inputs, false, &Input::isControl));
 }
 
 std::vector<NodeId> GraphEditor::controls(NodeId id) const
@@ -104,52 +126,40 @@ std::vector<NodeId> GraphEditor::controls(NodeId id) const
     return sources;
 }
 
-std::vector<Use> GraphEditor::uses(NodeId id) const
+std::vector<Use> GraphEditor::usesAt(NodeId id, InputPlace first, int lastPort) const
 {
     const std::string& name = (*this)[id].name;
     if (find(name) != id)
         return {};
-    std::vector<NodeId> candidates;
-    if (const NodeId original = m_base.index.find(name); original != kNoNode) {
-        for (const Use& use : m_base.index.uses(original))
-            candidates.push_back(use.node);
-    }
-    if (const auto later = m_laterConsumers.find(name); later != m_laterConsumers.end())
-        candidates.insert(candidates.end(), later->second.begin(), later->second.end());
-    std::ranges::sort(candidates);
-    candidates.erase(std::ranges::unique(candidates).begin(), candidates.end());
-
+    std::vector<InputPlace> places = m_edges.placesOf(name, first, lastPort);
+    std::ranges::sort(places, {}, [](const InputPlace& place) { return std::pair(place.consumer, place.position); });
     std::vector<Use> found;
-    for (const NodeId consumer : candidates) {
-        int slot = 0;
-        for (const Input& input : has(consumer) ? std::span(m_nodes[consumer].inputs) : std::span<const Input>()) {
-            if (input.node == name)
-                found.push_back({consumer, input.isControl() ? kControlPort : slot, input.port});
-            slot += input.isControl() ? 0 : 1;
-        }
+    for (const auto& [port, consumer, position] : places) {
+        const std::span<const Input> ahead = std::span(m_nodes[consumer].inputs).first(position);
+        if (port == kControlPort)
+            found.push_back({consumer, kControlPort, port});
+        else if (m_edges.orderedDataCount(consumer))
+            found.push_back({consumer, position, port});
+        else
+            found.push_back({consumer, static_cast<int>(std::ranges::count(ahead, false, &Input::isControl)), port});
     }
     return found;
+}
+
+std::vector<Use> GraphEditor::uses(NodeId id) const
+{
+    return usesAt(id, {INT32_MIN}, INT32_MAX);
 }
 
 std::vector<Use> GraphEditor::uses(Port port) const
 {
-    std::vector<Use> found = uses(port.node);
-    std::erase_if(found, [&](const Use& use) { return use.port != port.index; });
-    return found;
+    return usesAt(port.node, {port.index}, port.index);
 }
 
-void GraphEditor::put(NodeId id, std::shared_ptr<const Node> node)
+bool GraphEditor::isUsed(NodeId id) const
 {
-    const Node* before = m_nodes.find(id);
-    if (node && node->isAddressable() && (before == nullptr || before->name != node->name))
-        m_laterOwners[node->name].push_back(id);
-    for (std::size_t at = 0; node && at < node->inputs.size(); ++at) {
-        const std::string& source = node->inputs[at].node;
-        if (before == nullptr || at >= before->inputs.size() || before->inputs[at].node != source)
-            m_laterConsumers[source].push_back(id);
-    }
-    m_journal.emplace_back(id, m_nodes.share(id));
-    m_nodes.put(id, std::move(node));
+    const std::string& name = (*this)[id].name;
+    return find(name) == id && !m_edges.placesOf(name, {INT32_MIN}, INT32_MAX, 1).empty();
 }
 
 template <typename Edit>
@@ -161,33 +171,6 @@ void GraphEditor::edit(NodeId id, const Edit& change)
         return;
     node.isEdited = true;
     put(id, std::make_shared<const Node>(std::move(node)));
-}
-
-void GraphEditor::rollBack(std::size_t mark)
-{
-    for (; m_journal.size() > mark; m_journal.pop_back()) {
-        m_discarded.push_back(m_nodes.share(m_journal.back().first));
-        m_nodes.put(m_journal.back().first, m_journal.back().second);
-    }
-}
-
-std::vector<NodeId> GraphEditor::editedNodes() const
-{
-    std::vector<NodeId> nodes;
-    nodes.reserve(m_journal.size());
-    for (const auto& [id, before] : m_journal)
-        nodes.push_back(id);
-    std::ranges::sort(nodes);
-    nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
-    return nodes;
-}
-
-std::map<NodeId, const Node*> GraphEditor::nodesAt(std::size_t mark) const
-{
-    std::map<NodeId, const Node*> nodes;
-    for (const auto& [id, before] : std::span(m_journal).subspan(std::min(mark, m_journal.size())))
-        nodes.emplace(id, before.get());
-    return nodes;
 }
 
 Input GraphEditor::inputFor(Port source) const
@@ -237,13 +220,12 @@ void GraphEditor::rename(NodeId id, const std::string& name)
         return;
     if (name.empty() || find(name) != kNoNode)
         throw EditError(name.empty() ? "a node needs a name" : "the name " + name + " is taken");
-    const std::vector<Use> consumers = uses(id);
+    const std::vector<InputPlace> places = find(old) == id ? m_edges.placesOf(old) : std::vector<InputPlace>();
     edit(id, [&](Node& node) { node.name = name; });
-    for (const Use& use : consumers) {
-        edit(use.node, [&](Node& node) {
-            for (Input& input : node.inputs)
-                input.node = input.node == old ? name : input.node;
-        });
+    for (const InputPlace& place : places) {
+        Input input = m_nodes[place.consumer].inputs[place.position];
+        input.node = name;
+        putInput(place.consumer, place.position, std::move(input));
     }
 }
 
@@ -304,14 +286,10 @@ void GraphEditor::setDevice(NodeId id, std::string device)
 
 void GraphEditor::setInput(NodeId id, int slot, Port source)
 {
-    edit(id, [&](Node& node) {
-        int rest = slot;
-        const auto found =
-            std::ranges::find_if(node.inputs, [&](const Input& input) { return !input.isControl() && rest-- == 0; });
-        if (found == node.inputs.end())
-            throw EditError(fmt::format("{} has no input {}", node.name, slot));
-        *found = inputFor(source);
-    });
+    const int position = positionOfSlot(id, slot);
+    if (position < 0)
+        throw EditError(fmt::format("{} has no input {}", m_nodes[id].name, slot));
+    putInput(id, position, inputFor(source));
 }
 
 void GraphEditor::setInputs(NodeId id, std::span<const Port> sources)
@@ -331,13 +309,22 @@ void GraphEditor::setInputsByName(NodeId id, std::vector<Input> inputs)
 void GraphEditor::addControl(NodeId id, NodeId source)
 {
     const Input control{(*this)[source].name, kControlPort};
-    if (id != source && std::ranges::count((*this)[id].inputs, control) == 0)
-        edit(id, [&](Node& node) { node.inputs.push_back(control); });
+    const std::vector<Input>& inputs = (*this)[id].inputs;
+    const bool hasIt =
+        inputs.size() < kWideNode ? std::ranges::count(inputs, control) > 0 : positionOfControl(id, source) >= 0;
+    if (id != source && !hasIt)
+        putInput(id, static_cast<int>(inputs.size()), control);
 }
 
 void GraphEditor::removeControl(NodeId id, NodeId source)
 {
-    edit(id, [&](Node& node) { std::erase(node.inputs, Input{(*this)[source].name, kControlPort}); });
+    if ((*this)[id].inputs.size() < kWideNode || !m_edges.orderedDataCount(id))
+        return edit(id, [&](Node& node) { std::erase(node.inputs, Input{(*this)[source].name, kControlPort}); });
+    // The order of control inputs means nothing, so the last one fills the gap.
+    for (int position = positionOfControl(id, source); position >= 0; position = positionOfControl(id, source)) {
+        putInput(id, position, m_nodes[id].inputs.back());
+        putInput(id, static_cast<int>(m_nodes[id].inputs.size()) - 1, std::nullopt);
+    }
 }
 
 void GraphEditor::addAnchor(NodeId id, Port source)
@@ -354,8 +341,10 @@ void GraphEditor::addAnchor(NodeId id, Port source)
 
 void GraphEditor::addAnchorsUnlessTaken(NodeId id, std::span<const Port> sources)
 {
+    std::vector<Port> taken = inputs(id);
+    std::ranges::sort(taken);
     for (const Port& source : sources) {
-        if (source.exists() && std::ranges::count(inputs(id), source) == 0)
+        if (source.exists() && !std::ranges::binary_search(taken, source))
             addAnchor(id, source);
     }
 }

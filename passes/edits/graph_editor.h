@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/analysis.h"
+#include "edits/live_edges.h"
 
 #include <stdexcept>
 
@@ -22,15 +23,25 @@ template <typename... Args>
     throw Declined{fmt::format(reason, std::forward<Args>(args)...)};
 }
 
+/// What an edited node was.
+struct EarlierNode {
+    /// Null for one that has been added.
+    std::shared_ptr<const Node> node;
+    /// Set where only single inputs of a wide node have changed. `node` then has just those that were replaced.
+    std::optional<std::vector<Input>> gainedInputs;
+};
+
 /// One graph while a pass changes it. Queries see every edit at once. Outputs go by number, in functions too.
 class GraphEditor {
 public:
-    /// Both must outlive the editor.
-    GraphEditor(const GraphAnalysis& base, const OpLookup& ops);
+    /// All must outlive the editor. It appends its id to `editedGraphs` for each entry of its journal.
+    GraphEditor(const GraphAnalysis& base, const OpLookup& ops, std::vector<GraphId>& editedGraphs);
+    GraphEditor(const GraphEditor&) = delete;
+    GraphEditor& operator=(const GraphEditor&) = delete;
 
     GraphId id() const { return m_base.id; }
     bool has(NodeId id) const { return m_nodes.find(id) != nullptr; }
-    /// Valid until the editor is gone.
+    /// Valid until the editor is gone. Only the inputs of a wide node may change under the reference.
     const Node& operator[](NodeId id) const;
     std::vector<NodeId> ids() const { return m_nodes.ids(); }
     NodeId find(std::string_view name) const;
@@ -44,9 +55,11 @@ public:
     DType expectedType(NodeId id, int slot) const;
     std::vector<Port> inputs(NodeId id) const;
     Port input(NodeId id, int slot) const;
+    int inputCount(NodeId id) const;
     std::vector<NodeId> controls(NodeId id) const;
     std::vector<Use> uses(NodeId id) const;
     std::vector<Use> uses(Port port) const;
+    bool isUsed(NodeId id) const;
 
     /// Adds a number to a name that is taken.
     NodeId add(std::string_view name, std::string op, std::span<const Port> inputs, Attributes attrs = {});
@@ -75,20 +88,44 @@ public:
     /// Moves the consumers of `from`, other than the node of `to`.
     void redirect(Port from, Port to);
 
-    /// A point to come back to.
+    /// The length of the journal.
     std::size_t mark() const { return m_journal.size(); }
-    void rollBack(std::size_t mark);
+    /// The caller takes the entry off `editedGraphs`.
+    void undoLast();
     /// In order. A later edit may have undone an earlier one.
     std::vector<NodeId> editedNodes() const;
-    /// What the nodes that were edited since the mark were then; null for one that has been added.
-    std::map<NodeId, const Node*> nodesAt(std::size_t mark) const;
+    /// The nodes that were edited since the mark.
+    std::map<NodeId, EarlierNode> nodesAt(std::size_t mark) const;
     /// The graph as a file can hold it; null if nothing has changed.
     std::shared_ptr<const Graph> commit() const;
 
 private:
+    struct InputEdit {
+        InputEdit(int at, std::optional<Input> old) : position(at), before(std::move(old)) {}
+
+        int position;
+        std::optional<Input> before;
+    };
+
+    /// Has the whole node as it was, or else one input of a wide node.
+    struct JournalEntry {
+        NodeId id = kNoNode;
+        std::shared_ptr<const Node> before;
+        std::unique_ptr<InputEdit> input;
+    };
+
     template <typename Edit>
     void edit(NodeId id, const Edit& change);
     void put(NodeId id, std::shared_ptr<const Node> node);
+    /// Replaces an input by one of its kind, appends a control input, or with nothing drops the last of those.
+    void putInput(NodeId id, int position, std::optional<Input> input);
+    std::shared_ptr<const Node> swapIn(NodeId id, std::shared_ptr<const Node> node);
+    std::optional<Input> swapInput(NodeId id, int position, std::optional<Input> input);
+    EarlierNode partBefore(NodeId id, std::span<const InputEdit* const> edits) const;
+    /// -1 if there is none.
+    int positionOfSlot(NodeId id, int slot) const;
+    int positionOfControl(NodeId id, NodeId source) const;
+    std::vector<Use> usesAt(NodeId id, InputPlace first, int lastPort) const;
     Input inputFor(Port source) const;
     std::string freeName(std::string_view wanted);
     void numberOutputs();
@@ -98,11 +135,15 @@ private:
     const GraphAnalysis& m_base;
     const OpLookup& m_ops;
     NodeTable m_nodes;
-    std::vector<std::pair<NodeId, std::shared_ptr<const Node>>> m_journal;
-    // The base index, and these two for what edits have added, give candidates. Queries test each against the present
-    // nodes, so nothing has to be taken out when an edit is undone.
+    std::vector<JournalEntry> m_journal;
+    std::vector<GraphId>& m_editedGraphs;
+    /// This and the base index give candidates. `find` tests each, so nothing is taken out when an edit is undone.
     std::unordered_map<std::string, std::vector<NodeId>> m_laterOwners;
-    std::unordered_map<std::string, std::vector<NodeId>> m_laterConsumers;
+    mutable LiveEdges m_edges;
+    /// Wide nodes that no snapshot has, so that their inputs can change in place.
+    mutable std::unordered_map<NodeId, Node*> m_unshared;
+    /// All that were ever copied for that.
+    std::set<NodeId> m_copied;
     std::unordered_map<std::string, int> m_lastSuffix;
     /// Nodes that were taken back, which a caller may still refer to.
     std::vector<std::shared_ptr<const Node>> m_discarded;

@@ -72,6 +72,7 @@ std::shared_ptr<const Graph> GraphEditor::commit() const
     const Graph& original = m_base.index.graph();
     auto graph = std::make_shared<Graph>(original);
     graph->nodes = m_nodes;
+    m_unshared.clear();
     graph->isEdited = true;
     bool hasChanged = false;
     std::vector<NodeId> candidates;

@@ -32,7 +32,8 @@ void recordRenames(const GraphIndex& before, const GraphEditor& after, Snapshot&
 } // namespace
 
 Rewriter::Rewriter(std::shared_ptr<const Analysis> base)
-    : m_base(std::move(base)), m_latest(m_base), m_variables(m_base->snapshot().variables),
+    : m_base(std::move(base)), m_latest(m_base),
+      m_variables(std::make_shared<const Variables>(m_base->snapshot().variables)),
       m_metadata(m_base->snapshot().metadata)
 {
 }
@@ -41,13 +42,14 @@ GraphEditor& Rewriter::graph(GraphId id)
 {
     if (const auto open = m_editors.find(id); open != m_editors.end())
         return open->second;
-    return m_editors.try_emplace(id, m_base->graph(id), m_base->ops()).first->second;
+    return m_editors.try_emplace(id, m_base->graph(id), m_base->ops(), m_editedGraphs).first->second;
 }
 
 std::vector<GraphId> Rewriter::graphIds() const
 {
     std::vector<GraphId> ids = m_base->snapshot().graphIds();
-    std::erase_if(ids, [&](GraphId id) { return std::ranges::count(m_removedFunctions, id) > 0; });
+    const std::set<GraphId> removed(m_removedFunctions.begin(), m_removedFunctions.end());
+    std::erase_if(ids, [&](GraphId id) { return removed.contains(id); });
     return ids;
 }
 
@@ -157,21 +159,16 @@ bool Rewriter::isPublic(GraphId graph, NodeId node)
     return graph == kMainGraph && m_publicNodes->contains(node);
 }
 
-Rewriter::Marks Rewriter::marks() const
-{
-    Marks all;
-    for (const auto& [id, editor] : m_editors)
-        all[id] = editor.mark();
-    return all;
-}
-
 void Rewriter::checkUncheckedEdits()
 {
-    for (const auto& [id, editor] : m_editors) {
-        if (m_isGuarding && editor.mark() > m_checked[id] && m_latest->snapshot().graphs[id])
-            requireExact(*this, id, m_checked[id]);
-        m_checked[id] = editor.mark();
+    std::map<GraphId, std::size_t> counts;
+    for (std::size_t edit = m_checked; m_isGuarding && edit < m_editedGraphs.size(); ++edit)
+        ++counts[m_editedGraphs[edit]];
+    for (const auto& [id, count] : counts) {
+        if (m_latest->snapshot().graphs[id])
+            requireExact(*this, id, graph(id).mark() - count);
     }
+    m_checked = m_editedGraphs.size();
 }
 
 void Rewriter::trust(const std::function<void()>& primitive)
@@ -185,30 +182,30 @@ void Rewriter::trust(const std::function<void()>& primitive)
         throw;
     }
     m_isGuarding = wasGuarding;
-    m_checked = marks();
+    m_checked = m_editedGraphs.size();
 }
 
 std::optional<std::string> Rewriter::attempt(const std::function<void()>& edits)
 {
     checkUncheckedEdits();
-    Marks before = marks();
+    const std::size_t editCount = m_editedGraphs.size();
     const std::size_t removedCount = m_removedFunctions.size();
     const std::size_t noteCount = m_notes.size();
     const std::size_t caveatCount = m_caveats.size();
     const std::shared_ptr<const Analysis> latest = m_latest;
-    const Variables variables = m_variables;
+    const std::shared_ptr<const Variables> variables = m_variables;
     const std::shared_ptr<const Metadata> metadata = m_metadata;
     try {
         edits();
         // A rewrite that owns up to not being exact is as free as a pass that does.
         if (m_caveats.size() > caveatCount)
-            m_checked = marks();
+            m_checked = m_editedGraphs.size();
         checkUncheckedEdits();
         return std::nullopt;
     } catch (const Declined& declined) {
-        for (auto& [id, editor] : m_editors)
-            editor.rollBack(before[id]);
-        m_checked = std::move(before);
+        for (; m_editedGraphs.size() > editCount; m_editedGraphs.pop_back())
+            graph(m_editedGraphs.back()).undoLast();
+        m_checked = editCount;
         m_removedFunctions.resize(removedCount);
         m_notes.resize(noteCount);
         m_caveats.resize(caveatCount);
@@ -222,7 +219,7 @@ std::optional<std::string> Rewriter::attempt(const std::function<void()>& edits)
 Snapshot Rewriter::commit() const
 {
     Snapshot snapshot = m_base->snapshot();
-    snapshot.variables = m_variables;
+    snapshot.variables = *m_variables;
     snapshot.metadata = m_metadata;
     for (const auto& [id, editor] : m_editors) {
         std::shared_ptr<const Graph> graph = editor.commit();

@@ -27,7 +27,8 @@ public:
     std::vector<GraphId> graphsWithKnownCallers() const;
     void removeFunction(GraphId id) { m_removedFunctions.push_back(id); }
 
-    Variables& variables() { return m_variables; }
+    const Variables& variables() const { return *m_variables; }
+    void setVariables(Variables variables) { m_variables = std::make_shared<const Variables>(std::move(variables)); }
     /// Changes what a loader finds beside the graph. A bare graph starts from nothing.
     void editMetadata(const std::function<void(Metadata&)>& edit);
 
@@ -77,8 +78,6 @@ public:
     Snapshot commit() const;
 
 private:
-    using Marks = std::map<GraphId, std::size_t>;
-
     /// What is worked out from the analysis on first use.
     struct Derived {
         std::optional<EffectAccount> effects;
@@ -86,15 +85,16 @@ private:
         std::map<GraphId, std::vector<int>> depths;
     };
 
-    Marks marks() const;
     void setLatest(std::shared_ptr<const Analysis> analysis);
     void checkUncheckedEdits();
 
     std::shared_ptr<const Analysis> m_base;
     std::shared_ptr<const Analysis> m_latest;
+    /// The graph of each edit, in their order.
+    std::vector<GraphId> m_editedGraphs;
     std::map<GraphId, GraphEditor> m_editors;
     std::vector<GraphId> m_removedFunctions;
-    Variables m_variables;
+    std::shared_ptr<const Variables> m_variables;
     std::shared_ptr<const Metadata> m_metadata;
     std::optional<Endpoints> m_endpoints;
     std::optional<std::set<NodeId>> m_publicNodes;
@@ -102,8 +102,8 @@ private:
     std::vector<std::string> m_notes;
     std::vector<Caveat> m_caveats;
     bool m_isGuarding = false;
-    /// Up to here, edits have been checked or trusted.
-    Marks m_checked;
+    /// This many edits have been checked or trusted.
+    std::size_t m_checked = 0;
 };
 
 } // namespace gm

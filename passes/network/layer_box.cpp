@@ -11,7 +11,6 @@
 namespace gm {
 namespace {
 
-using Kind = Stage::Kind;
 using Row = NetworkBox::Row;
 
 constexpr std::size_t kMostOperandRows = 4;
@@ -94,7 +93,7 @@ public:
                 addOperands(first.head);
         } else if (first.name == "Repeat") {
             addOperands(first.head);
-        } else if (first.kind == Kind::Norm) {
+        } else if (first.kind == Stage::Kind::Norm) {
             addNormWeights(first);
         }
         for (std::size_t nth = 1; nth < stack.size(); ++nth)
@@ -163,7 +162,7 @@ private:
         // That is the second half of the batch norm.
         if (adds && before.name == "BatchNorm" && before.name != m_flow.op(before.head))
             return;
-        if (stage.kind != Kind::Affine || slots.empty()) {
+        if (stage.kind != Stage::Kind::Affine || slots.empty()) {
             const std::string& op = m_flow.op(stage.head);
             const std::string kind = op == "Activation" ? detailsOf(m_flow.graphOf(stage.head), at.node) : "";
             return m_box.rows.push_back({at,
@@ -174,7 +173,7 @@ private:
         }
         const Tap operand = m_flow.operands(stage.head)[slots.front()];
         const bool isScalar = m_flow.facts(operand).shape.elementCount() == 1;
-        if (adds && (!isScalar || before.kind == Kind::Product))
+        if (adds && (!isScalar || before.kind == Stage::Kind::Product))
             return m_box.rows.push_back(rowOfOperand(m_flow, operand, "bias"));
         if (!isScalar && isOneOf(stage.name, {"Mul", "Multiply"}))
             return m_box.rows.push_back(rowOfOperand(m_flow, operand, "scale"));

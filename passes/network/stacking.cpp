@@ -9,8 +9,6 @@
 namespace gm {
 namespace {
 
-using Kind = Stage::Kind;
-
 bool isSum(std::string_view op)
 {
     return isOneOf(op, {"Add", "AddV2", "BiasAdd"});
@@ -80,19 +78,20 @@ private:
 
     static bool takes(const Stack& stack, const Stage& stage)
     {
-        const Kind next = stage.kind;
+        const Stage::Kind next = stage.kind;
         constexpr std::size_t kMostStages = 8;
-        const Kind head = stack.front().kind;
-        const auto has = [&](Kind kind) { return std::ranges::count(stack, kind, &Stage::kind) > 0; };
+        const Stage::Kind head = stack.front().kind;
+        const auto has = [&](Stage::Kind kind) { return std::ranges::count(stack, kind, &Stage::kind) > 0; };
         if (stack.size() >= kMostStages)
             return false;
-        if (next == Kind::Activation)
-            return head != Kind::Other && !has(Kind::Activation);
-        if (next == Kind::Affine && head == Kind::Sum)
+        if (next == Stage::Kind::Activation)
+            return head != Stage::Kind::Other && !has(Stage::Kind::Activation);
+        if (next == Stage::Kind::Affine && head == Stage::Kind::Sum)
             return stack.size() == 1 && isSum(stage.name);
-        if (next == Kind::Affine || next == Kind::Norm)
-            return head == Kind::Product || (next == Kind::Affine && (head == Kind::Affine || head == Kind::Norm));
-        return next == Kind::Quantize;
+        if (next == Stage::Kind::Affine || next == Stage::Kind::Norm)
+            return head == Stage::Kind::Product ||
+                   (next == Stage::Kind::Affine && (head == Stage::Kind::Affine || head == Stage::Kind::Norm));
+        return next == Stage::Kind::Quantize;
     }
 
     /// The site that feeds the stage and nothing else, in the same loop or branch.
@@ -129,26 +128,26 @@ private:
         const std::vector<SiteId> sites = wrappedLayerEndingAt(last);
         const SiteId head = sites[sites.size() / 2];
         const std::string& op = m_flow.op(head);
-        Stage stage{Kind::Other, op, familyOf(op), head, sites};
+        Stage stage{Stage::Kind::Other, op, familyOf(op), head, sites};
         const std::size_t feeds = m_path.feeds(head).size();
         if (feeds == 0 || m_flow[head].role != Dataflow::Role::Op)
             return stage;
         if (op == "Tile" && sites.size() > 1)
             stage.name = "Repeat";
         else if (op.starts_with("FakeQuant") || isOneOf(op, {"Dequantize", "QuantizeV2", "Requantize"}))
-            stage.kind = Kind::Quantize;
+            stage.kind = Stage::Kind::Quantize;
         else if (op.starts_with("QuantizedRelu") || (feeds <= 1 && stage.family == Family::Activation))
-            stage.kind = Kind::Activation;
+            stage.kind = Stage::Kind::Activation;
         else if (stage.family == Family::Convolution || stage.family == Family::Dense)
-            stage.kind = Kind::Product;
+            stage.kind = Stage::Kind::Product;
         else if (feeds > 1)
-            stage.kind = isSum(op) || op == "Eltwise" || op == "AddN" ? Kind::Sum : Kind::Other;
+            stage.kind = isSum(op) || op == "Eltwise" || op == "AddN" ? Stage::Kind::Sum : Stage::Kind::Other;
         else if (isScaling(op) && dividesByDeviation(head))
-            stage = {Kind::Norm, "BatchNorm", Family::Normalization, head, sites};
+            stage = {Stage::Kind::Norm, "BatchNorm", Family::Normalization, head, sites};
         else if (isSum(op) || isScaling(op) || isOneOf(op, {"Sub", "Subtract", "ScaleShift"}))
-            stage.kind = Kind::Affine;
+            stage.kind = Stage::Kind::Affine;
         else if (stage.family == Family::Normalization)
-            stage.kind = Kind::Norm;
+            stage.kind = Stage::Kind::Norm;
         return stage;
     }
 
@@ -188,14 +187,14 @@ private:
                 ++taken[m_path.positionOf(feed.source.site)];
         }
         if (quantizes)
-            return Stage{Kind::Quantize, m_flow.op(last), Family::Other, last, sites};
+            return Stage{Stage::Kind::Quantize, m_flow.op(last), Family::Other, last, sites};
         const std::string name(nameOfFormula(ops));
         if (name.empty())
             return std::nullopt;
         if (name.ends_with("Normalize"))
-            return Stage{Kind::Norm, name == "Normalize" ? nameOfNorm(sites) : name, Family::Normalization, last,
+            return Stage{Stage::Kind::Norm, name == "Normalize" ? nameOfNorm(sites) : name, Family::Normalization, last,
                          sites};
-        return Stage{Kind::Activation, name, Family::Activation, last, sites};
+        return Stage{Stage::Kind::Activation, name, Family::Activation, last, sites};
     }
 
     static bool isPartOfFormulas(std::string_view op)

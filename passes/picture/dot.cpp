@@ -30,7 +30,7 @@ std::string escaped(std::string_view text)
     return out;
 }
 
-const char* colorOf(Severity severity)
+const char* colorNameOf(Severity severity)
 {
     return severity == Severity::Error ? "#cf222e" : "#b26a00";
 }
@@ -99,7 +99,7 @@ private:
         const std::string mark = faults.count == 0
                                      ? ""
                                      : fmt::format(R"( color="{0}" fontcolor="{0}" fillcolor="#fff5f5" peripheries=2)",
-                                                   colorOf(faults.severity));
+                                                   colorNameOf(faults.severity));
         m_text += fmt::format("{} [label=\"{}\" shape={}{}]\n", name, label, shape, mark);
     }
 
@@ -127,7 +127,8 @@ private:
                                 : fmt::format("label=\" {}\"", escaped(toString(m_graph.facts({producer, use.port}))));
         for (auto [entry, end] = m_findings.equal_range(use.node); entry != end; ++entry) {
             if (!use.isControl() && entry->second->input == use.slot)
-                style += fmt::format(R"( color="{0}" fontcolor="{0}" penwidth=2.5)", colorOf(entry->second->severity));
+                style +=
+                    fmt::format(R"( color="{0}" fontcolor="{0}" penwidth=2.5)", colorNameOf(entry->second->severity));
         }
         const bool isBack = m_graph.index.isBackEdge(producer, use.node);
         m_text +=

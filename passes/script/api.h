@@ -13,6 +13,8 @@ struct ScriptRun {
     Rewriter& rewriter;
     PassReport& report;
     std::unique_ptr<TrainingWrites> trainingWrites;
+    /// Those in the report.
+    std::set<std::string> declined;
 
     static ScriptRun& of(lua_State* lua);
 };

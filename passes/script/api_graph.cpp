@@ -6,7 +6,7 @@
 namespace gm {
 namespace {
 
-int field(const Method& call)
+int graphField(const Method& call)
 {
     const std::string key = call.argument(1).string();
     const Analysis& analysis = call.rewriter.analysis();
@@ -82,14 +82,14 @@ int graphNamed(const Method& call)
     throw ScriptError("there is no function " + name);
 }
 
-int inputs(const Method& call)
+int graphInputs(const Method& call)
 {
     std::vector<NodeId> ids = call.self.graph == kMainGraph ? call.rewriter.endpoints().inputs : std::vector<NodeId>();
     std::erase_if(ids, [&](NodeId id) { return !call.graph.has(id); });
     return call.pushNodes(ids);
 }
 
-int outputs(const Method& call)
+int graphOutputs(const Method& call)
 {
     std::vector<Port> ports = call.self.graph == kMainGraph ? call.rewriter.endpoints().outputs : std::vector<Port>();
     if (call.self.graph == kMainGraph && !call.argument(1).isNil())
@@ -109,14 +109,14 @@ int signature(const Method& call)
     return 1;
 }
 
-int add(const Method& call)
+int addToGraph(const Method& call)
 {
     const std::string op = call.argument(2).string();
     return call.pushNode(call.graph.add(call.argument(1).string(), op, call.readTensors(call.argument(3)),
                                         call.readAttributes(call.argument(4), op)));
 }
 
-int constant(const Method& call)
+int constantInGraph(const Method& call)
 {
     Tensor value = gm::readTensor(readType(call.argument(2)), call.argument(3), call.argument(4));
     return call.pushNode(call.graph.addConstant(call.argument(1).string(), std::move(value)));
@@ -151,7 +151,7 @@ int refresh(const Method& call)
 }
 
 template <int (*Function)(const Method&)>
-constexpr lua_CFunction kBound = method<Function, &kGraphType>;
+constexpr lua_CFunction kGraphMethod = method<Function, &kGraphType>;
 
 } // namespace
 
@@ -159,22 +159,22 @@ void defineGraphType(lua_State* lua)
 {
     std::vector<luaL_Reg> methods = graphPrimitives();
     methods.insert(methods.end(), {
-                                      {"nodes", kBound<nodes>},
-                                      {"find", kBound<find>},
-                                      {"node", kBound<node>},
-                                      {"tensor", kBound<tensor>},
-                                      {"graphs", kBound<graphs>},
-                                      {"graph", kBound<graphNamed>},
-                                      {"inputs", kBound<inputs>},
-                                      {"outputs", kBound<outputs>},
-                                      {"signature", kBound<signature>},
-                                      {"add", kBound<add>},
-                                      {"constant", kBound<constant>},
-                                      {"reshaped", kBound<reshaped>},
-                                      {"remove", kBound<remove>},
-                                      {"refresh", kBound<refresh>},
+                                      {"nodes", kGraphMethod<nodes>},
+                                      {"find", kGraphMethod<find>},
+                                      {"node", kGraphMethod<node>},
+                                      {"tensor", kGraphMethod<tensor>},
+                                      {"graphs", kGraphMethod<graphs>},
+                                      {"graph", kGraphMethod<graphNamed>},
+                                      {"inputs", kGraphMethod<graphInputs>},
+                                      {"outputs", kGraphMethod<graphOutputs>},
+                                      {"signature", kGraphMethod<signature>},
+                                      {"add", kGraphMethod<addToGraph>},
+                                      {"constant", kGraphMethod<constantInGraph>},
+                                      {"reshaped", kGraphMethod<reshaped>},
+                                      {"remove", kGraphMethod<remove>},
+                                      {"refresh", kGraphMethod<refresh>},
                                   });
-    defineType(lua, kGraphType, methods, kBound<field>);
+    defineType(lua, kGraphType, methods, kGraphMethod<graphField>);
 }
 
 } // namespace gm

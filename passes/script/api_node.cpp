@@ -220,7 +220,7 @@ int controls(const Method& call)
 
 int setInput(const Method& call)
 {
-    if (call.slotArgument(1) == std::ranges::count(call.graph[call.node].inputs, false, &Input::isControl)) {
+    if (call.slotArgument(1) == call.graph.inputCount(call.node)) {
         std::vector<Input> inputs = call.graph[call.node].inputs;
         inputs.emplace(std::ranges::find_if(inputs, &Input::isControl));
         call.graph.setInputsByName(call.node, std::move(inputs));
@@ -319,42 +319,42 @@ int loop(const Method& call)
 }
 
 template <int (*Function)(const Method&)>
-constexpr lua_CFunction kBound = method<Function, &kNodeType>;
+constexpr lua_CFunction kNodeMethod = method<Function, &kNodeType>;
 
 } // namespace
 
 void defineNodeType(lua_State* lua)
 {
     constexpr auto kMethods = std::to_array<luaL_Reg>({
-        {"is", kBound<isOfFamily>},
-        {"must_wait_for", kBound<mustWaitFor>},
-        {"keep_waiting", kBound<keepWaiting>},
-        {"attr", kBound<attr>},
-        {"attr_names", kBound<attrNames>},
-        {"set_attr", kBound<setAttr>},
-        {"set_attr_text", kBound<setAttrText>},
-        {"set_source", kBound<setSource>},
-        {"holds_default", kBound<holdsDefault>},
-        {"is_same_without", kBound<isSameWithout>},
-        {"input", kBound<input>},
-        {"inputs", kBound<inputs>},
-        {"expected_dtype", kBound<expectedDtype>},
-        {"producer", kBound<producer>},
-        {"output", kBound<output>},
-        {"outputs", kBound<outputs>},
-        {"uses", kBound<uses>},
-        {"controls", kBound<controls>},
-        {"set_input", kBound<setInput>},
-        {"set_inputs", kBound<setInputs>},
-        {"add_control", kBound<addControl>},
-        {"remove_control", kBound<removeControl>},
-        {"become", kBound<become>},
-        {"replace", kBound<replace>},
-        {"add", kBound<add>},
-        {"constant", kBound<constant>},
-        {"loop", kBound<loop>},
+        {"is", kNodeMethod<isOfFamily>},
+        {"must_wait_for", kNodeMethod<mustWaitFor>},
+        {"keep_waiting", kNodeMethod<keepWaiting>},
+        {"attr", kNodeMethod<attr>},
+        {"attr_names", kNodeMethod<attrNames>},
+        {"set_attr", kNodeMethod<setAttr>},
+        {"set_attr_text", kNodeMethod<setAttrText>},
+        {"set_source", kNodeMethod<setSource>},
+        {"holds_default", kNodeMethod<holdsDefault>},
+        {"is_same_without", kNodeMethod<isSameWithout>},
+        {"input", kNodeMethod<input>},
+        {"inputs", kNodeMethod<inputs>},
+        {"expected_dtype", kNodeMethod<expectedDtype>},
+        {"producer", kNodeMethod<producer>},
+        {"output", kNodeMethod<output>},
+        {"outputs", kNodeMethod<outputs>},
+        {"uses", kNodeMethod<uses>},
+        {"controls", kNodeMethod<controls>},
+        {"set_input", kNodeMethod<setInput>},
+        {"set_inputs", kNodeMethod<setInputs>},
+        {"add_control", kNodeMethod<addControl>},
+        {"remove_control", kNodeMethod<removeControl>},
+        {"become", kNodeMethod<become>},
+        {"replace", kNodeMethod<replace>},
+        {"add", kNodeMethod<add>},
+        {"constant", kNodeMethod<constant>},
+        {"loop", kNodeMethod<loop>},
     });
-    defineType(lua, kNodeType, kMethods, kBound<field>, kBound<assign>);
+    defineType(lua, kNodeType, kMethods, kNodeMethod<field>, kNodeMethod<assign>);
 }
 
 } // namespace gm

@@ -226,44 +226,44 @@ int trusted(const Method& call)
 
 /// These ask the account of effects themselves.
 template <int (*Function)(const Method&)>
-constexpr lua_CFunction kBound = method<trusted<Function>, &kGraphType>;
+constexpr lua_CFunction kPrimitive = method<trusted<Function>, &kGraphType>;
 
 } // namespace
 
 std::vector<luaL_Reg> graphPrimitives()
 {
     return {
-        {"retype_chain", kBound<retypeChain>},
-        {"writers_behind", kBound<writersBehind>},
-        {"drop_training_write", kBound<dropTrainingWrite>},
-        {"training_flags", kBound<trainingFlags>},
-        {"keep_only", kBound<keepOnlyOutputs>},
-        {"freeze", kBound<freeze>},
-        {"unfreeze", kBound<unfreeze>},
-        {"rename_restored_keys", kBound<wholeModel<renameRestoredKeys>>},
-        {"tag_for_serving", kBound<tagForServing>},
-        {"set_default_signature", kBound<defaultSignature>},
-        {"set_tags", kBound<tags>},
-        {"rename_signature", kBound<signatureName>},
-        {"rename_signature_key", kBound<signatureKey>},
-        {"carry_sizes", kBound<carrySizes>},
-        {"add_state_to_signatures", kBound<addState>},
-        {"fill_tables_on_load", kBound<fillTablesOnLoad>},
-        {"spell_out", kBound<makeDense>},
+        {"retype_chain", kPrimitive<retypeChain>},
+        {"writers_behind", kPrimitive<writersBehind>},
+        {"drop_training_write", kPrimitive<dropTrainingWrite>},
+        {"training_flags", kPrimitive<trainingFlags>},
+        {"keep_only", kPrimitive<keepOnlyOutputs>},
+        {"freeze", kPrimitive<freeze>},
+        {"unfreeze", kPrimitive<unfreeze>},
+        {"rename_restored_keys", kPrimitive<wholeModel<renameRestoredKeys>>},
+        {"tag_for_serving", kPrimitive<tagForServing>},
+        {"set_default_signature", kPrimitive<defaultSignature>},
+        {"set_tags", kPrimitive<tags>},
+        {"rename_signature", kPrimitive<signatureName>},
+        {"rename_signature_key", kPrimitive<signatureKey>},
+        {"carry_sizes", kPrimitive<carrySizes>},
+        {"add_state_to_signatures", kPrimitive<addState>},
+        {"fill_tables_on_load", kPrimitive<fillTablesOnLoad>},
+        {"spell_out", kPrimitive<makeDense>},
         {"sweep", method<sweep, &kGraphType>},
-        {"inline", kBound<inlineOne>},
-        {"remove_unused_functions", kBound<wholeModel<removeUnusedFunctions>>},
-        {"prune_for_target", kBound<pruneToOutputs>},
-        {"remove_dead_branches", kBound<wholeModel<removeDeadBranches>>},
-        {"lower_control_flow", kBound<wholeModel<lowerControlFlow>>},
-        {"lower_tensor_lists", kBound<wholeModel<lowerTensorLists>>},
-        {"normalize_loops", kBound<wholeModel<normalizeLoops>>},
-        {"count_unrolled_nodes", kBound<countUnrolled>},
-        {"unroll_outer_loops", kBound<wholeModel<unrollOuterLoops>>},
-        {"remove_tensor_arrays", kBound<wholeModel<removeTensorArrays>>},
-        {"declare_ports", kBound<wholeModel<declarePorts, Dialect::OpenVino>>},
-        {"fold_weights", kBound<foldWeightsOnce>},
-        {"fold_constants", kBound<wholeModel<foldConstants>>},
+        {"inline", kPrimitive<inlineOne>},
+        {"remove_unused_functions", kPrimitive<wholeModel<removeUnusedFunctions>>},
+        {"prune_for_target", kPrimitive<pruneToOutputs>},
+        {"remove_dead_branches", kPrimitive<wholeModel<removeDeadBranches>>},
+        {"lower_control_flow", kPrimitive<wholeModel<lowerControlFlow>>},
+        {"lower_tensor_lists", kPrimitive<wholeModel<lowerTensorLists>>},
+        {"normalize_loops", kPrimitive<wholeModel<normalizeLoops>>},
+        {"count_unrolled_nodes", kPrimitive<countUnrolled>},
+        {"unroll_outer_loops", kPrimitive<wholeModel<unrollOuterLoops>>},
+        {"remove_tensor_arrays", kPrimitive<wholeModel<removeTensorArrays>>},
+        {"declare_ports", kPrimitive<wholeModel<declarePorts, Dialect::OpenVino>>},
+        {"fold_weights", kPrimitive<foldWeightsOnce>},
+        {"fold_constants", kPrimitive<wholeModel<foldConstants>>},
     };
 }
 

@@ -9,7 +9,7 @@
 namespace gm {
 namespace {
 
-int field(const Method& call)
+int tensorField(const Method& call)
 {
     const std::string key = call.argument(1).string();
     const Port port = call.self.port;
@@ -37,7 +37,7 @@ int field(const Method& call)
     return 1;
 }
 
-int uses(const Method& call)
+int tensorUses(const Method& call)
 {
     return call.pushUses(call.graph.uses(call.self.port));
 }
@@ -64,10 +64,10 @@ int applyOperator(lua_State* lua)
 void defineTensorType(lua_State* lua)
 {
     constexpr auto kMethods = std::to_array<luaL_Reg>({
-        {"uses", method<uses, &kTensorType>},
+        {"uses", method<tensorUses, &kTensorType>},
         {"replace_with", method<replaceWith, &kTensorType>},
     });
-    defineType(lua, kTensorType, kMethods, method<field, &kTensorType>);
+    defineType(lua, kTensorType, kMethods, method<tensorField, &kTensorType>);
     luaL_getmetatable(lua, kTensorType);
     for (const char* event :
          {"__add", "__sub", "__mul", "__div", "__idiv", "__mod", "__pow", "__unm", "__band", "__bor", "__bnot"}) {

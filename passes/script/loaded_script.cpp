@@ -74,9 +74,8 @@ bool attemptCall(lua_State* lua, int argumentCount, std::string_view excuse, con
         }
         lua_error(lua);
     });
-    std::vector<std::string>& declined = run.report.declined;
-    if (reason && std::ranges::count(declined, *reason) == 0)
-        declined.push_back(*reason);
+    if (reason && run.declined.insert(*reason).second)
+        run.report.declined.push_back(*reason);
     return !reason;
 }
 

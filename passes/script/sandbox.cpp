@@ -1,5 +1,6 @@
 #include "script/sandbox.h"
 
+#include "base/stop.h"
 #include "base/system.h"
 #include "edits/graph_editor.h"
 #include "script/library_guards.h"
@@ -12,6 +13,7 @@ namespace {
 
 constexpr int kInstructionsBetweenChecks = 200;
 constexpr std::chrono::milliseconds kTimeBetweenWeighings{10};
+constexpr const char* kStopped = "The script was stopped.";
 constexpr std::size_t kLongestOutput = std::size_t{1} << 20;
 
 // Lua runs finalizers and message handlers with hooks switched off, so a loop in one could not be stopped.
@@ -49,6 +51,10 @@ int guardedCall(lua_State* lua, int (*function)(lua_State*))
         lua_newtable(lua);
         setField(lua, "reason", declined.reason);
         luaL_setmetatable(lua, kDeclinedType);
+    } catch (const Stopped&) {
+        Sandbox::end(lua, kStopped);
+    } catch (const std::bad_alloc&) {
+        Sandbox::end(lua, fmt::format("There is not enough memory to run {} on this model.", Sandbox::nameOf(lua)));
     } catch (const std::exception& error) {
         luaL_where(lua, levelOfScript(lua));
         lua_pushstring(lua, error.what());
@@ -97,7 +103,7 @@ std::string Sandbox::reasonToEnd()
     constexpr std::size_t kAllowance = std::size_t{512} << 20;
     const auto now = std::chrono::steady_clock::now();
     if (m_limits.stop != nullptr && *m_limits.stop)
-        return "The script was stopped.";
+        return kStopped;
     if (now >= m_deadline)
         return fmt::format("The script ran past its limit of {:g} seconds.",
                            std::chrono::duration<double>(m_limits.time).count());
@@ -115,11 +121,16 @@ void Sandbox::watch(lua_State* lua, lua_Debug* /*event*/)
     Sandbox& sandbox = of(lua);
     if (sandbox.m_endedBecause.empty())
         sandbox.m_endedBecause = sandbox.reasonToEnd();
-    if (sandbox.m_endedBecause.empty())
-        return;
+    if (!sandbox.m_endedBecause.empty())
+        end(lua, sandbox.m_endedBecause);
+}
+
+void Sandbox::end(lua_State* lua, const std::string& reason)
+{
+    of(lua).m_endedBecause = reason;
     // From now on every instruction fails, so a pcall cannot carry on.
     lua_sethook(lua, watch, LUA_MASKCOUNT, 1);
-    pushString(lua, sandbox.m_endedBecause);
+    pushString(lua, reason);
     lua_error(lua);
 }
 
@@ -155,6 +166,7 @@ void Sandbox::openLibraries()
 
 void Sandbox::execute(std::string_view source, std::string_view name)
 {
+    m_name = name;
     // Text only: Lua does not verify compiled chunks.
     if (luaL_loadbufferx(m_lua, source.data(), source.size(), fmt::format("={}", name).c_str(), "t") != LUA_OK)
         lua_error(m_lua);
@@ -168,6 +180,7 @@ Result<> Sandbox::run(const std::function<void(lua_State*)>& work)
             openLibraries();
         work(lua);
     };
+    const StopScope scope(m_limits.stop);
     int status = LUA_ERRMEM;
     if (m_lua != nullptr) {
         lua_settop(m_lua, 0);

@@ -24,6 +24,10 @@ public:
 
     /// Raises an error if the script has to end. Edits take time and memory that Lua's own counts do not show.
     static void watch(lua_State* lua, lua_Debug* event = nullptr);
+    /// Raises an error that the script cannot catch.
+    static void end(lua_State* lua, const std::string& reason);
+    /// Of the script that was executed last.
+    static const std::string& nameOf(lua_State* lua) { return of(lua).m_name; }
 
 private:
     static Sandbox& of(lua_State* lua);
@@ -37,6 +41,7 @@ private:
     std::chrono::steady_clock::time_point m_nextWeighing;
     /// What the process held when it was first weighed.
     std::size_t m_baseline = 0;
+    std::string m_name;
     std::string m_endedBecause;
     std::size_t m_memoryInUse = 0;
     std::string m_output;

@@ -13,7 +13,7 @@ namespace {
 
 using testing::AllOf;
 
-const std::string kInput = "x = Placeholder() {dtype: float32, shape: [?,2]} \n";
+const std::string kBatchOfPairs = "x = Placeholder() {dtype: float32, shape: [?,2]} \n";
 
 Snapshot after(const Snapshot& snapshot, const Step& step, std::string_view target = "tf-2.18")
 {
@@ -37,7 +37,8 @@ TEST(TypedValues, TakeTheirDtypeFromTheTensorThatTheyReplace)
 
 TEST(AddNode, MakesConstantsOfTheDtypesThatTheOpAsksFor)
 {
-    Snapshot model = after(parseSketch(kInput), {Step::Kind::Pass, "add-node", {{"op", "Mul"}, {"inputs", "x\n3"}}});
+    Snapshot model =
+        after(parseSketch(kBatchOfPairs), {Step::Kind::Pass, "add-node", {{"op", "Mul"}, {"inputs", "x\n3"}}});
     model = after(model, {Step::Kind::Pass, "add-node", {{"op", "Reshape"}, {"name", "y"}, {"inputs", "Mul\n[-1]"}}});
     const Diagnosis result = diagnoseFor(model);
     const GraphAnalysis& main = result.analysis->main();
@@ -49,7 +50,7 @@ TEST(AddNode, MakesConstantsOfTheDtypesThatTheOpAsksFor)
 
 TEST(InsertExpression, GoesOnOneEdgeOrOnAll)
 {
-    const Snapshot model = parseSketch(kInput + "a = Neg(x) \n b = Abs(x)");
+    const Snapshot model = parseSketch(kBatchOfPairs + "a = Neg(x) \n b = Abs(x)");
     EXPECT_THAT(describeModel(after(model, stepToInsert("x / 255", "a", 0))),
                 AllOf(HasSubstr("RealDiv(x"), Not(HasSubstr("Neg(x)")), HasSubstr("Abs(x)")));
     EXPECT_THAT(describeModel(after(model, stepToInsert("x / 255", "x", std::nullopt))),
@@ -67,7 +68,7 @@ TEST(InsertExpression, WorksInAnIr)
 
 TEST(DraftedRule, MatchesWhatIsLikeTheSelectionAndNothingElse)
 {
-    const Diagnosis model = diagnoseFor(parseSketch(kInput + R"(
+    const Diagnosis model = diagnoseFor(parseSketch(kBatchOfPairs + R"(
         k = Const() {dtype: float32, values: 2}
         a = Mul(x, k)
         b = LeakyRelu(a) {alpha: 0.5}
@@ -101,17 +102,17 @@ std::string outlookFor(const Snapshot& snapshot, std::string_view target)
 
 TEST(Outlook, TellsWhatItTakes)
 {
-    const Snapshot open = parseSketch(kInput + "y = Relu(x)");
+    const Snapshot open = parseSketch(kBatchOfPairs + "y = Relu(x)");
     EXPECT_EQ(outlookFor(open, "tf-2.18"), "loads");
     EXPECT_EQ(outlookFor(open, "mo-2020.1"), "needs the shape of x");
     EXPECT_EQ(outlookFor(openOrThrow(samplePath()), "tf-2.18"), "repairable with one click");
-    EXPECT_THAT(outlookFor(parseSketch(kInput + "y = Unheard(x)"), "tf-2.18"),
+    EXPECT_THAT(outlookFor(parseSketch(kBatchOfPairs + "y = Unheard(x)"), "tf-2.18"),
                 AllOf(HasSubstr("no repair helps"), HasSubstr("Unheard")));
 }
 
 TEST(DeploymentPlan, GoesThroughTheConverterWithTheUsersShape)
 {
-    const Diagnosis model = diagnoseFor(parseSketch(kInput + "y = Relu(x)"));
+    const Diagnosis model = diagnoseFor(parseSketch(kBatchOfPairs + "y = Relu(x)"));
     const TargetPtr myriad = model.library->targets().find("myriad-2020.1").value();
     const DeploymentPlan plan = planDeployment(model, {myriad, {}, {}, {{"x", Shape::of({3, 2})}}}).value();
     EXPECT_EQ(plan.result.analysis->target().name, "mo-2020.1");

@@ -3,13 +3,13 @@
 namespace gm {
 namespace {
 
-const std::string kInput = "x = Placeholder() {dtype: float32, shape: [2]}\n";
-const std::string kWriting = kInput + R"(
+const std::string kPairInput = "x = Placeholder() {dtype: float32, shape: [2]}\n";
+const std::string kWriting = kPairInput + R"(
     v     = VarHandleOp() {dtype: float32, shape: [2]}
     write = AssignVariableOp(v, x) {dtype: float32}
     after = Identity(x, ^write)
     y     = Neg(after))";
-const std::string kBranching = kInput + R"(
+const std::string kBranching = kPairInput + R"(
     p     = Placeholder() {dtype: bool, shape: []}
     gate  = Switch(x, p)
     pivot = Identity(gate:1)
@@ -67,7 +67,7 @@ TEST(Scripts, AskTheAccountOfEffects)
 
 TEST(ExactPasses, AreTakenBackIfTheyMakeAnErrorThatNoRepairClears)
 {
-    const Snapshot model = parseSketch(kInput + "y = Neg(x)");
+    const Snapshot model = parseSketch(kPairInput + "y = Neg(x)");
     for (const std::string exactness : {"exact", "lossy"}) {
         Pipeline pipeline(diagnoseFor(model));
         const std::string source =
@@ -81,7 +81,7 @@ TEST(ExactPasses, AreTakenBackIfTheyMakeAnErrorThatNoRepairClears)
 TEST(Rewrites, SayWhenTheyAreLessExactThanTheirPass)
 {
     for (const auto& [op, exactness] : {std::pair("Erfc", Exactness::Lossy), {"Softplus", Exactness::Exact}}) {
-        Pipeline pipeline(diagnoseFor(parseSketch(kInput + "y = " + op + "(x)"), "mo-2020.1"));
+        Pipeline pipeline(diagnoseFor(parseSketch(kPairInput + "y = " + op + "(x)"), "mo-2020.1"));
         const FindingGroup offer = groupByCause(pipeline.diagnosis().findings).front();
         EXPECT_THAT(describeRepair(*findBuiltInPass(offer.repairs.front()).value(), offer),
                     testing::StartsWith(std::string(toString(exactness))));
@@ -92,7 +92,7 @@ TEST(Rewrites, SayWhenTheyAreLessExactThanTheirPass)
 
 TEST(InlineCalls, SparesTensorFlow110ItsPartitionedCall)
 {
-    const Snapshot model = parseSketch(kInput + R"(
+    const Snapshot model = parseSketch(kPairInput + R"(
         y = PartitionedCall(x) {Tin: [float32], Tout: [float32], f: f}
         function f(a: float32) -> (b: float32 = n:y:0)
         n = Neg(a))");
@@ -103,7 +103,7 @@ TEST(InlineCalls, SparesTensorFlow110ItsPartitionedCall)
 
 TEST(InlineCalls, TakesCallsOutOfAnIfThatTensorFlow114DoesNotLower)
 {
-    const Snapshot model = parseSketch(kInput + R"(
+    const Snapshot model = parseSketch(kPairInput + R"(
         p = Placeholder() {dtype: bool, shape: []}
         y = If(p, x) {Tout: [float32], then_branch: outer, else_branch: inner}
         function outer(a: float32) -> (b: float32 = call:output:0)
@@ -115,7 +115,7 @@ TEST(InlineCalls, TakesCallsOutOfAnIfThatTensorFlow114DoesNotLower)
 
 TEST(LowerControlFlow, SparesTensorFlow110ItsOwnLoweringOfAnIf)
 {
-    const Snapshot model = parseSketch(kInput + R"(
+    const Snapshot model = parseSketch(kPairInput + R"(
         p = Placeholder() {dtype: bool, shape: []}
         y = If(p, x) {Tout: [float32], then_branch: f, else_branch: f, _lower_using_switch_merge: true}
         function f(a: float32) -> (b: float32 = n:y:0)
@@ -128,7 +128,7 @@ TEST(LowerControlFlow, SparesTensorFlow110ItsOwnLoweringOfAnIf)
 TEST(MoveEnterControls, HidesAConstantFromGrappler)
 {
     const auto loopFrom = [](const std::string& entry) {
-        return kInput + "zero = Const() {values: 0} \n limit = Const() {values: 3} \n" + entry + R"(
+        return kPairInput + "zero = Const() {values: 0} \n limit = Const() {values: 3} \n" + entry + R"(
             merge = Merge(enter, next) {N: 2}
             three = Const(^merge) {values: 3}
             less  = Less(merge, three)
@@ -163,7 +163,7 @@ TEST(Rewrites, OfShapeNGoOnWaitingForAllItsInputs)
 
 TEST(RemoveDeadBranches, TakesALoopThatNeverRunsAwayFromTensorFlow114)
 {
-    const Snapshot model = parseSketch(kInput + R"(
+    const Snapshot model = parseSketch(kPairInput + R"(
         never = Const() {dtype: bool, values: 0}
         gate  = Switch(x, never)
         enter = Enter(gate:1) {frame_name: "loop"}
@@ -190,7 +190,7 @@ TEST(UnrollLoops, DeclinesALoopCondWithoutALoop)
 
 TEST(LowerControlFlow, DeclinesCallsThatMultiplyWithoutEnd)
 {
-    const Snapshot model = parseSketch(kInput + R"(y = f(x)
+    const Snapshot model = parseSketch(kPairInput + R"(y = f(x)
         function f(a: float32) -> (b: float32 = sum:z:0)
         left  = f(a)
         right = f(a)
@@ -200,7 +200,8 @@ TEST(LowerControlFlow, DeclinesCallsThatMultiplyWithoutEnd)
 
 TEST(Prune, NamesAConstantThatItDrops)
 {
-    const Snapshot model = parseSketch(kInput + "y = Neg(x) \n release = Const() {dtype: int32, value: int32 [] {3}}");
+    const Snapshot model =
+        parseSketch(kPairInput + "y = Neg(x) \n release = Const() {dtype: int32, value: int32 [] {3}}");
     EXPECT_THAT(applyPass("prune", model).printed, HasSubstr("the host may fetch them: release"));
 }
 
@@ -215,9 +216,9 @@ TEST(TrainingFlags, AreNotTheDataThatMeetsNoise)
         return edit("lossy", "print(#graph:training_flags())", sketch).printed;
     };
     EXPECT_EQ(flagsIn("keep = Placeholder() {dtype: float32}" + noisy), "0\n");
-    EXPECT_EQ(flagsIn(kInput + "keep = Placeholder() {dtype: float32, shape: [2]}" + noisy + "\n y = Mul(x, mask)"),
+    EXPECT_EQ(flagsIn(kPairInput + "keep = Placeholder() {dtype: float32, shape: [2]}" + noisy + "\n y = Mul(x, mask)"),
               "0\n");
-    EXPECT_EQ(flagsIn(kInput + "keep = Placeholder() {dtype: float32}" + noisy + "\n y = Mul(x, mask)"), "1\n");
+    EXPECT_EQ(flagsIn(kPairInput + "keep = Placeholder() {dtype: float32}" + noisy + "\n y = Mul(x, mask)"), "1\n");
 }
 
 } // namespace

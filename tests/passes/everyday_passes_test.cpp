@@ -5,7 +5,7 @@
 namespace gm {
 namespace {
 
-const std::string kInput = "x = Placeholder() {dtype: float32, shape: [?,2,3]}\n";
+const std::string kBatchOfMatrices = "x = Placeholder() {dtype: float32, shape: [?,2,3]}\n";
 
 Snapshot after(std::string_view call, const std::string& sketch)
 {
@@ -36,52 +36,59 @@ TEST(Passes, NameOnlyChecksThatExistAndStateTheirCondition)
 
 TEST(RestoreControlEdge, HangsTheConstantOnAnIdentityOfTheSwitch)
 {
-    EXPECT_THAT(
-        repairAll(parseSketch(loopSketch(kInput, "c = Const(h_switch:1) {dtype: float32} \n next = Add(body, c)")))
-            .snapshot,
-        equalsSketch(loopSketch(kInput, "c = Const(^body) {dtype: float32} \n next = Add(body, c)")));
+    EXPECT_THAT(repairAll(parseSketch(loopSketch(kBatchOfMatrices,
+                                                 "c = Const(h_switch:1) {dtype: float32} \n next = Add(body, c)")))
+                    .snapshot,
+                equalsSketch(loopSketch(kBatchOfMatrices, "c = Const(^body) {dtype: float32} \n next = Add(body, c)")));
 }
 
 TEST(RestoreControlEdge, IsNotOfferedForAnyOtherSurplusInput)
 {
-    EXPECT_THAT(repairAll(parseSketch(kInput + "y = Neg(x, x)")).findings, ElementsAre("error input-count at y"));
+    EXPECT_THAT(repairAll(parseSketch(kBatchOfMatrices + "y = Neg(x, x)")).findings,
+                ElementsAre("error input-count at y"));
 }
 
 TEST(BringIntoLoop, AnchorsAConstantAndEntersAnythingElse)
 {
     EXPECT_THAT(
-        repairAll(parseSketch(loopSketch(kInput, "c = Const() {dtype: float32} \n next = Add(body, c)"))).snapshot,
-        equalsSketch(loopSketch(kInput, "c = Const(^pivot) {dtype: float32} \n next = Add(body, c)")));
-    EXPECT_THAT(repairAll(parseSketch(loopSketch(kInput, "next = Add(body, x)"))).snapshot,
-                equalsSketch(loopSketch(kInput, "next/Enter = Enter(x) {frame_name: loop, is_constant: true, "
-                                                "parallel_iterations: 10} \n next = Add(body, next/Enter, ^pivot)")));
+        repairAll(parseSketch(loopSketch(kBatchOfMatrices, "c = Const() {dtype: float32} \n next = Add(body, c)")))
+            .snapshot,
+        equalsSketch(loopSketch(kBatchOfMatrices, "c = Const(^pivot) {dtype: float32} \n next = Add(body, c)")));
+    EXPECT_THAT(
+        repairAll(parseSketch(loopSketch(kBatchOfMatrices, "next = Add(body, x)"))).snapshot,
+        equalsSketch(loopSketch(kBatchOfMatrices, "next/Enter = Enter(x) {frame_name: loop, is_constant: true, "
+                                                  "parallel_iterations: 10} \n next = Add(body, next/Enter, ^pivot)")));
 }
 
 TEST(RetypePlaceholder, DeclinesConsumersThatDisagree)
 {
-    EXPECT_THAT(repairAll(parseSketch(kInput + "a = Neg(x) \n b = Neg(x) {T: int32}")).declined, HasSubstr("disagree"));
+    EXPECT_THAT(repairAll(parseSketch(kBatchOfMatrices + "a = Neg(x) \n b = Neg(x) {T: int32}")).declined,
+                HasSubstr("disagree"));
 }
 
 TEST(DuplicateNames, AreRepairedOnlyForEqualNodes)
 {
-    EXPECT_THAT(repairAll(parseSketch(kInput + kInput + "y = Neg(x)")).snapshot, equalsSketch(kInput + "y = Neg(x)"));
-    EXPECT_THAT(repairAll(parseSketch(kInput + "x = Const() \n y = Neg(x) {T: float32}")).findings,
+    EXPECT_THAT(repairAll(parseSketch(kBatchOfMatrices + kBatchOfMatrices + "y = Neg(x)")).snapshot,
+                equalsSketch(kBatchOfMatrices + "y = Neg(x)"));
+    EXPECT_THAT(repairAll(parseSketch(kBatchOfMatrices + "x = Const() \n y = Neg(x) {T: float32}")).findings,
                 ElementsAre("error duplicate-name at x"));
 }
 
 TEST(FillMissingAttributes, DeclinesWhatTheGraphDoesNotTell)
 {
-    EXPECT_THAT(repairAll(parseSketch(kInput + "y = Cast(x)")).declined, HasSubstr("nothing in the graph tells DstT"));
+    EXPECT_THAT(repairAll(parseSketch(kBatchOfMatrices + "y = Cast(x)")).declined,
+                HasSubstr("nothing in the graph tells DstT"));
 }
 
 TEST(DropNewerAttributes, DropsDefaultsAndDeclinesTheRest)
 {
     const Outcome outcome = repairAll(
-        parseSketch(kInput +
+        parseSketch(kBatchOfMatrices +
                     "a = Cast(x) {DstT: float16, Truncate: false} \n b = Cast(x) {DstT: float16, Truncate: true}"),
         "tf-1.10");
-    EXPECT_THAT(outcome.snapshot,
-                equalsSketch(kInput + "a = Cast(x) {DstT: float16} \n b = Cast(x) {DstT: float16, Truncate: true}"));
+    EXPECT_THAT(
+        outcome.snapshot,
+        equalsSketch(kBatchOfMatrices + "a = Cast(x) {DstT: float16} \n b = Cast(x) {DstT: float16, Truncate: true}"));
     EXPECT_THAT(outcome.declined, HasSubstr("Truncate of b does not hold its default"));
 }
 
@@ -113,28 +120,29 @@ TEST(Prune, KeepsWhatFillsTheTablesThatRemain)
 
 TEST(Extract, FeedsEachCutTensorWithItsOwnDtypeAndShape)
 {
-    EXPECT_THAT(after("extract:inputs=top:1,outputs=y",
-                      kInput + "k = Const() {values: 2} \n top = TopKV2(x, k) \n y = Neg(top:1) \n z = Neg(y)"),
-                equalsSketch("top_1 = Placeholder() {dtype: int32, shape: [?,2,2]} \n y = Neg(top_1)"));
+    EXPECT_THAT(
+        after("extract:inputs=top:1,outputs=y",
+              kBatchOfMatrices + "k = Const() {values: 2} \n top = TopKV2(x, k) \n y = Neg(top:1) \n z = Neg(y)"),
+        equalsSketch("top_1 = Placeholder() {dtype: int32, shape: [?,2,2]} \n y = Neg(top_1)"));
 }
 
 TEST(Extract, RefusesToCutALoopAndProposesNames)
 {
-    const Snapshot model = parseSketch(loopSketch(kInput, "next = Tanh(body)"));
+    const Snapshot model = parseSketch(loopSketch(kBatchOfMatrices, "next = Tanh(body)"));
     EXPECT_THAT(applyPass("extract:outputs=next", model).declined, HasSubstr("inside a loop"));
     EXPECT_THAT(applyPass("extract:outputs=h_entre", model).error, HasSubstr("Did you mean h_enter"));
 }
 
 TEST(FixTrainingFlag, LeavesOnlyTheInferenceBranch)
 {
-    EXPECT_THAT(after("fix-training-flag", kInput + R"(
+    EXPECT_THAT(after("fix-training-flag", kBatchOfMatrices + R"(
         flag  = Placeholder() {dtype: bool, shape: []}
         split = Switch(x, flag)
         size  = Shape(split:1)
         noise = RandomUniform(size) {dtype: float32}
         plain = Neg(split)
         y     = Merge(noise, plain))"),
-                equalsSketch(kInput + R"(
+                equalsSketch(kBatchOfMatrices + R"(
         flag  = Const() {dtype: bool, values: 0}
         split = Identity(x)
         plain = Neg(split)
@@ -143,26 +151,26 @@ TEST(FixTrainingFlag, LeavesOnlyTheInferenceBranch)
 
 TEST(FoldConstants, LeavesReshapeToWorkOutTheBatch)
 {
-    EXPECT_THAT(after("fold-constants", kInput + R"(
+    EXPECT_THAT(after("fold-constants", kBatchOfMatrices + R"(
         shape = Shape(x)
         parts = Unpack(shape) {num: 3}
         width = Mul(parts:1, parts:2)
         sizes = Pack(parts, width)
         y     = Reshape(x, sizes))"),
-                equalsSketch(kInput + "y/sizes = Const() {values: [-1, 6]} \n y = Reshape(x, y/sizes)"));
+                equalsSketch(kBatchOfMatrices + "y/sizes = Const() {values: [-1, 6]} \n y = Reshape(x, y/sizes)"));
 }
 
 TEST(FoldConstants, KeepsAFoldedConstantInItsLoop)
 {
     const std::string rest = "\n next = Mul(body, scale)";
-    EXPECT_THAT(
-        after("fold-constants", loopSketch(kInput, "rank = Rank(body) \n scale = Cast(rank) {DstT: float32}" + rest)),
-        equalsSketch(loopSketch(kInput, "scale = Const(^body) {dtype: float32, values: 3}" + rest)));
+    EXPECT_THAT(after("fold-constants",
+                      loopSketch(kBatchOfMatrices, "rank = Rank(body) \n scale = Cast(rank) {DstT: float32}" + rest)),
+                equalsSketch(loopSketch(kBatchOfMatrices, "scale = Const(^body) {dtype: float32, values: 3}" + rest)));
 }
 
 TEST(FoldConstants, TrustsNeitherNotesNorDefaultsAndGrowsNoWeights)
 {
-    const std::string sketch = kInput + R"(
+    const std::string sketch = kBatchOfMatrices + R"(
         noted = Neg(x) {_output_shapes: [[8,2,3]]}
         size  = Size(noted)
         c     = Const() {values: [1000]}
@@ -176,16 +184,17 @@ TEST(FoldConstants, TrustsNeitherNotesNorDefaultsAndGrowsNoWeights)
 
 TEST(RemoveIdentity, SparesPivotsOutputsAndControlEdges)
 {
-    EXPECT_THAT(
-        after("remove-identity",
-              loopSketch(kInput, "a = CheckNumerics(body) {message: m} \n b = Identity(a, ^one) \n next = Neg(b, ^a)") +
-                  "out = StopGradient(y)"),
-        equalsSketch(loopSketch(kInput, "b = Identity(body, ^one) \n next = Neg(b, ^body)") + "out = Identity(y)"));
+    EXPECT_THAT(after("remove-identity",
+                      loopSketch(kBatchOfMatrices,
+                                 "a = CheckNumerics(body) {message: m} \n b = Identity(a, ^one) \n next = Neg(b, ^a)") +
+                          "out = StopGradient(y)"),
+                equalsSketch(loopSketch(kBatchOfMatrices, "b = Identity(body, ^one) \n next = Neg(b, ^body)") +
+                             "out = Identity(y)"));
 }
 
 TEST(RemoveIdentity, SparesOneThatMakesACallRun)
 {
-    const std::string sketch = kInput + R"(
+    const std::string sketch = kBatchOfMatrices + R"(
         guard = PartitionedCall(x) {Tout: [float32], f: checked}
         done  = Identity(guard)
         y     = Neg(x, ^done)
@@ -195,29 +204,29 @@ TEST(RemoveIdentity, SparesOneThatMakesACallRun)
 
 TEST(InlineCalls, LeavesBehindWhatNoResultNeeds)
 {
-    EXPECT_THAT(after("inline-calls", kInput + R"(
+    EXPECT_THAT(after("inline-calls", kBatchOfMatrices + R"(
         y = PartitionedCall(x) {Tout: [float32], f: twice}
         function twice(a: float32) -> (b: float32 = sum:z:0)
         sum  = Add(a, a)
         idle = Neg(sum:z:0))"),
-                equalsSketch(kInput + "y = Identity(y/sum) \n y/sum = Add(x, x)"));
+                equalsSketch(kBatchOfMatrices + "y = Identity(y/sum) \n y/sum = Add(x, x)"));
 }
 
 TEST(InlineCalls, KeepsTheNameAndNumbersOfAnOutput)
 {
-    EXPECT_THAT(after("inline-calls", kInput + R"(
+    EXPECT_THAT(after("inline-calls", kBatchOfMatrices + R"(
         y = PartitionedCall(x) {Tout: [float32, float32], f: outer}
         function outer(a: float32) -> (b: float32 = a, c: float32 = call:d:0)
         call = inner(a)
         function inner(a: float32) -> (d: float32 = neg:y:0)
         neg = Neg(a))"),
-                equalsSketch(kInput + "y/call/neg = Neg(x) \n y = IdentityN(x, y/call/neg)"));
+                equalsSketch(kBatchOfMatrices + "y/call/neg = Neg(x) \n y = IdentityN(x, y/call/neg)"));
 }
 
 TEST(InlineCalls, DeclinesRecursionAndChangesNothing)
 {
-    const Snapshot model =
-        parseSketch(kInput + "y = f(x) \n function f(a: float32) -> (b: float32 = again:b:0) \n again = f(a)");
+    const Snapshot model = parseSketch(
+        kBatchOfMatrices + "y = f(x) \n function f(a: float32) -> (b: float32 = again:b:0) \n again = f(a)");
     const Outcome outcome = applyPass("inline-calls", model);
     EXPECT_THAT(outcome.declined, HasSubstr("without end"));
     EXPECT_EQ(bytesOf(outcome.snapshot), bytesOf(model));
@@ -257,8 +266,8 @@ TEST(ReplaceInputPipeline, TakesShapesFromTheQueue)
 
 TEST(DefaultAttributes, ComeAndGo)
 {
-    const std::string bare = kInput + "y = Unpack(x) {num: 2}";
-    const std::string full = kInput + "y = Unpack(x) {num: 2, axis: 0}";
+    const std::string bare = kBatchOfMatrices + "y = Unpack(x) {num: 2}";
+    const std::string full = kBatchOfMatrices + "y = Unpack(x) {num: 2, axis: 0}";
     EXPECT_THAT(after("add-default-attributes", bare), equalsSketch(full));
     EXPECT_THAT(after("strip-default-attributes", full), equalsSketch(bare));
 }
@@ -266,7 +275,7 @@ TEST(DefaultAttributes, ComeAndGo)
 TEST(DefaultAttributes, AreWrittenOutInFunctionsThatTensorFlow110Inlines)
 {
     const std::string bare =
-        kInput + "y = f(x) \n function f(a: float32) -> (b: float32 = n:output:0) \n n = Unpack(a) {num: 2";
+        kBatchOfMatrices + "y = f(x) \n function f(a: float32) -> (b: float32 = n:output:0) \n n = Unpack(a) {num: 2";
     EXPECT_THAT(findingsOf(bare + "}", "tf-1.14"), IsEmpty());
     EXPECT_THAT(findingsOf(bare + "}", "tf-1.10"), ElementsAre("warning missing-attribute at y"));
     EXPECT_THAT(repairAll(parseSketch(bare + "}"), "tf-1.10").snapshot, equalsSketch(bare + ", axis: 0}"));
@@ -274,7 +283,7 @@ TEST(DefaultAttributes, AreWrittenOutInFunctionsThatTensorFlow110Inlines)
 
 TEST(DefaultAttributes, AreWrittenOutInTheBodyOfALoopForTensorFlow110)
 {
-    const std::string bare = kInput + R"(
+    const std::string bare = kBatchOfMatrices + R"(
         y = While(x) {cond: more, body: step}
         function more(a: float32) -> (b: float32 = a)
         function step(a: float32) -> (b: float32 = n:y:0)
@@ -287,7 +296,8 @@ TEST(DefaultAttributes, AreWrittenOutInTheBodyOfALoopForTensorFlow110)
 
 TEST(ClearDevices, ReachesIntoFunctions)
 {
-    const std::string function = kInput + "y = f(x) \n function f(a: float32) -> (b: float32 = n:y:0) \n n = Neg(a)";
+    const std::string function =
+        kBatchOfMatrices + "y = f(x) \n function f(a: float32) -> (b: float32 = n:y:0) \n n = Neg(a)";
     EXPECT_THAT(repairAll(parseSketch(function + " {device: /gpu:2}")).snapshot, equalsSketch(function));
 }
 

@@ -5,10 +5,10 @@
 namespace gm {
 namespace {
 
-const std::string kInput = "x = Placeholder() {dtype: float32, shape: [4,2]}\n";
+const std::string kSequenceInput = "x = Placeholder() {dtype: float32, shape: [4,2]}\n";
 
 /// Squashes each row of x, by a While over two TensorLists.
-const std::string kListLoop = kInput + R"(
+const std::string kListLoop = kSequenceInput + R"(
     zero  = Const() {values: 0}
     count = Const() {values: 4}
     row   = Const() {values: [2]}
@@ -47,7 +47,7 @@ TEST(Converter, IsToldOfOpenSizesListsFunctionsAndUnknownOps)
                                      "error converter-op at loop", "error converter-op at y",
                                      "warning converter-op at y"));
     EXPECT_THAT(
-        findingsOf(kInput +
+        findingsOf(kSequenceInput +
                        "c = Const() {dtype: float32} \n folded = Lgamma(c) \n sum = Add(x, folded) \n y = Lgamma(sum)",
                    "mo-2020.1"),
         ElementsAre("error converter-op at y"));
@@ -73,25 +73,26 @@ TEST(Converter, SettlesABranchOnlyByADefault)
     const std::string branches = R"(
         gate = Switch(x, choice)
         y    = Merge(gate, gate:1))";
-    EXPECT_THAT(findingsOf(kInput + "choice = Placeholder() {dtype: bool, shape: []}" + branches, "mo-2020.1"),
+    EXPECT_THAT(findingsOf(kSequenceInput + "choice = Placeholder() {dtype: bool, shape: []}" + branches, "mo-2020.1"),
                 ElementsAre("error converter-branch at gate"));
-    EXPECT_THAT(findingsOf(kInput + "choice = Placeholder() {dtype: bool, shape: []}" + branches + "\n z = Neg(x, ^y)",
-                           "mo-2020.1"),
-                IsEmpty());
+    EXPECT_THAT(
+        findingsOf(kSequenceInput + "choice = Placeholder() {dtype: bool, shape: []}" + branches + "\n z = Neg(x, ^y)",
+                   "mo-2020.1"),
+        IsEmpty());
     const std::string withDefault = "no = Const() {dtype: bool} \n choice = PlaceholderWithDefault(no) {shape: []}";
-    EXPECT_THAT(findingsOf(kInput + withDefault + branches, "mo-2020.1"), IsEmpty());
+    EXPECT_THAT(findingsOf(kSequenceInput + withDefault + branches, "mo-2020.1"), IsEmpty());
 }
 
 TEST(Converter, GetsOtherRepairsWhereOneNodeIsDamaged)
 {
-    const Outcome outcome = repairAll(parseSketch(kInput + "a = Min(x) \n b = Snapshot(x)"), "mo-2020.1");
+    const Outcome outcome = repairAll(parseSketch(kSequenceInput + "a = Min(x) \n b = Snapshot(x)"), "mo-2020.1");
     EXPECT_THAT(outcome.findings, Contains("error input-count at a"));
     EXPECT_EQ(countOps(outcome.snapshot).count("Snapshot"), 0);
 }
 
 TEST(Converter, GetsNoGroupsAndStillWaitsForRealWork)
 {
-    const Outcome outcome = repairAll(parseSketch(kInput + R"(
+    const Outcome outcome = repairAll(parseSketch(kSequenceInput + R"(
         w     = Const() {dtype: float32}
         read  = Identity(w)
         work  = Neg(x)
@@ -99,15 +100,15 @@ TEST(Converter, GetsNoGroupsAndStillWaitsForRealWork)
         both  = IdentityN(w, x) {T: [float32, float32]}
         y     = Tanh(both:1, ^group))"),
                                       "mo-2020.1");
-    EXPECT_THAT(outcome.snapshot, equalsSketch(kInput + "work = Neg(x) \n y = Tanh(x, ^work)"));
+    EXPECT_THAT(outcome.snapshot, equalsSketch(kSequenceInput + "work = Neg(x) \n y = Tanh(x, ^work)"));
 }
 
 TEST(Converter, IsToldWhichPieceOfALoopIsMissing)
 {
-    const Diagnosis diagnosis = diagnoseFor(parseSketch(loopSketch(kInput, "next = Tanh(body)")), "mo-2020.1");
+    const Diagnosis diagnosis = diagnoseFor(parseSketch(loopSketch(kSequenceInput, "next = Tanh(body)")), "mo-2020.1");
     ASSERT_THAT(findingsOf(diagnosis), Contains("error converter-loop at less"));
     EXPECT_EQ(diagnosis.findings.front().message, "less must take its bound straight from an Enter");
-    EXPECT_THAT(findingsOf(loopSketch(kInput, "next = Add(body, h_switch:1)"), "mo-2020.1"),
+    EXPECT_THAT(findingsOf(loopSketch(kSequenceInput, "next = Add(body, h_switch:1)"), "mo-2020.1"),
                 ElementsAre("error converter-loop at h_switch", "error converter-iterator at go_on",
                             "warning converter-op at i_enter", "warning converter-op at h_enter"));
 }
@@ -156,7 +157,7 @@ TEST(RestoreLoopIdentities, UndoesWhatTheCleanUpDid)
 TEST(TripCount, FollowsCountersInBothDirections)
 {
     const auto tripsWith = [](std::string_view from, std::string_view to) {
-        std::string sketch = loopSketch(kInput, "next = Tanh(body)");
+        std::string sketch = loopSketch(kSequenceInput, "next = Tanh(body)");
         const Analysis analysis(parseSketch(sketch.replace(sketch.find(from), from.size(), to)));
         return tripCount(analysis.main(), findLoops(analysis.main()).at(0));
     };

@@ -12,7 +12,7 @@ namespace {
 
 using Kind = NetworkBox::Kind;
 
-const std::string kImage = "x = Placeholder() {dtype: float32, shape: [?,8,8,3]}\n";
+const std::string kBatchOfImages = "x = Placeholder() {dtype: float32, shape: [?,8,8,3]}\n";
 
 std::string weight(std::string_view name, std::string_view shape)
 {
@@ -52,7 +52,7 @@ BoxId firstOf(const Network& network, Kind kind)
 
 TEST(Network, StacksAConvolutionWithWhatKeras3WritesBehindIt)
 {
-    const Network network = networkOf(kImage + weight("w", "[3,3,3,4]") + weight("b", "[4]") +
+    const Network network = networkOf(kBatchOfImages + weight("w", "[3,3,3,4]") + weight("b", "[4]") +
                                       weight("variance", "[4]") + weight("gamma", "[4]") + weight("beta", "[4]") + R"(
         read = Identity(w)
         conv = Conv2D(x, read) {strides: [1,2,2,1], padding: "SAME"}
@@ -73,7 +73,7 @@ TEST(Network, StacksAConvolutionWithWhatKeras3WritesBehindIt)
 
 TEST(Network, StacksNothingOnAResultThatAnotherLayerTakesToo)
 {
-    const Network network = networkOf(kImage + weight("w", "[1,1,3,3]") + R"(
+    const Network network = networkOf(kBatchOfImages + weight("w", "[1,1,3,3]") + R"(
         conv = Conv2D(x, w) {strides: [1,1,1,1], padding: "VALID"}
         relu = Relu(conv)
         y = Sub(relu, conv))");
@@ -82,7 +82,7 @@ TEST(Network, StacksNothingOnAResultThatAnotherLayerTakesToo)
 
 TEST(Network, MakesARowOfShapeArithmetic)
 {
-    const Network network = networkOf(kImage + R"(
+    const Network network = networkOf(kBatchOfImages + R"(
         sizes = Shape(x) {out_type: int32}
         zero = Const() {dtype: int32, values: 0}
         batch = GatherV2(sizes, zero, zero)

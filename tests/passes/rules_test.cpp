@@ -5,7 +5,7 @@
 namespace gm {
 namespace {
 
-const std::string kInput = "x = Placeholder() {dtype: float64, shape: [2]}\n";
+const std::string kDoubleInput = "x = Placeholder() {dtype: float64, shape: [2]}\n";
 
 Outcome rewrite(const std::string& rule, const std::string& sketch)
 {
@@ -15,7 +15,7 @@ Outcome rewrite(const std::string& rule, const std::string& sketch)
 TEST(Rewrite, KeepsNameAndControlEdgesAndTypesItsNumbers)
 {
     const Outcome outcome = rewrite("rewrite 'Square' { exact = true, function(x) return x ^ 2 end }",
-                                    kInput + "first = NoOp() \n y = Square(x, ^first)");
+                                    kDoubleInput + "first = NoOp() \n y = Square(x, ^first)");
     const NodeTable& nodes = outcome.snapshot.main().nodes;
     std::vector<std::string> seen;
     for (const NodeId id : nodes.ids())
@@ -43,7 +43,7 @@ TEST(Rewrite, DeclinesOtherDtypes)
 
 TEST(Rewrite, NamesAMistakeAndItsLine)
 {
-    const std::string sketch = kInput + "y = Neg(x)";
+    const std::string sketch = kDoubleInput + "y = Neg(x)";
     EXPECT_THAT(rewrite("\nrewrite 'Neg' { function(x) return Maximum(x) end }", sketch).error,
                 testing::AllOf(HasSubstr("at line 2,"), HasSubstr("Maximum takes 2 inputs, and was given 1")));
     EXPECT_THAT(rewrite("rewrite 'Neg' { exakt = true, function(x) return x end }", sketch).error,
@@ -54,9 +54,9 @@ TEST(Fault, MatchesCommutedOperandsAndRepeatedVariables)
 {
     const std::string rule = R"(fault "swish" { match = function(x) return x * Sigmoid(x) end, cause = "",
                                                 fix = function(x) return Relu(x) end })";
-    EXPECT_THAT(rewrite(rule, kInput + "s = Sigmoid(x) \n y = Mul(s, x)").snapshot,
-                equalsSketch(kInput + "y = Relu(x)"));
-    const std::string other = kInput + "n = Neg(x) \n s = Sigmoid(n) \n y = Mul(s, x)";
+    EXPECT_THAT(rewrite(rule, kDoubleInput + "s = Sigmoid(x) \n y = Mul(s, x)").snapshot,
+                equalsSketch(kDoubleInput + "y = Relu(x)"));
+    const std::string other = kDoubleInput + "n = Neg(x) \n s = Sigmoid(n) \n y = Mul(s, x)";
     EXPECT_THAT(rewrite(rule, other).snapshot, equalsSketch(other));
 }
 
@@ -123,7 +123,7 @@ TEST(BuiltInPasses, AreListedAsTheirWholeScriptsSay)
 TEST(Targets, WithTheSameSignaturesShareOneAnalysis)
 {
     const TargetRegistry targets({});
-    const Analysis model(parseSketch(kInput + "y = Neg(x)"), {targets.find("tf-1.14").value()});
+    const Analysis model(parseSketch(kDoubleInput + "y = Neg(x)"), {targets.find("tf-1.14").value()});
     EXPECT_EQ(&model.forTarget(targets.find("mo-2020.1").value())->main(), &model.main());
     EXPECT_NE(&model.forTarget(targets.find("tf-2.18").value())->main(), &model.main());
 }

@@ -11,7 +11,7 @@
 namespace gm {
 namespace {
 
-constexpr int kDialogWidth = 520;
+constexpr int kNodeDialogWidth = 520;
 
 /// Makes the rows below the op anew.
 void listFields(QFormLayout& form, const ShownNode& selected, const std::string& op)
@@ -40,7 +40,7 @@ std::optional<Step> askForNode(QWidget* parent, const ShownNode& selected, const
 {
     QDialog dialog(parent);
     dialog.setWindowTitle(op == "Const" ? "Add a constant" : "Add a node");
-    dialog.setMinimumWidth(kDialogWidth);
+    dialog.setMinimumWidth(kNodeDialogWidth);
     auto* form = new QFormLayout;
     (new QVBoxLayout(&dialog))->addLayout(form);
     QLineEdit* opField = makeField("op", "Such as Mul");
@@ -81,7 +81,7 @@ std::optional<std::string> askForExpression(QWidget* parent, const Analysis& ana
 {
     QDialog dialog(parent);
     dialog.setWindowTitle("Insert");
-    dialog.setMinimumWidth(kDialogWidth);
+    dialog.setMinimumWidth(kNodeDialogWidth);
     QLabel* about = makePlainLabel("about");
     about->setText("An op, or an expression in x, which is " + toQt(source));
     QLineEdit* field = makeField("op", analysis.ops().isIr() ? R"(Such as Convert(x, "f32") / 255)"

@@ -17,7 +17,7 @@
 namespace gm {
 namespace {
 
-constexpr int kDialogWidth = 560;
+constexpr int kPassDialogWidth = 560;
 
 void listWeights(QListWidget& list, const Analysis& unfrozen)
 {
@@ -49,7 +49,7 @@ std::optional<PassArguments> askForArguments(QWidget* parent, const std::shared_
         return PassArguments();
     QDialog dialog(parent);
     dialog.setWindowTitle(toQt(pass.title.empty() ? pass.name : pass.title));
-    dialog.setMinimumWidth(kDialogWidth);
+    dialog.setMinimumWidth(kPassDialogWidth);
     auto* form = new QFormLayout(&dialog);
     QLabel* summary = makePlainLabel("");
     summary->setText(toQt(pass.summary) + "\nResults: " + toQt(describeExactness(pass.exactness, pass.condition)) +
@@ -90,7 +90,7 @@ std::optional<PassArguments> askForWeights(QWidget* parent, const Analysis& unfr
 {
     QDialog dialog(parent);
     dialog.setWindowTitle("Choose the weights to train");
-    dialog.resize(kDialogWidth, kDialogWidth);
+    dialog.resize(kPassDialogWidth, kPassDialogWidth);
     auto* list = new QListWidget;
     list->setAccessibleName("Weights");
     listWeights(*list, unfrozen);

@@ -105,9 +105,9 @@ void CheckpointPanel::showMatching(const KeyMatching& matching)
         const auto pair = matching.pairs.find(wanted.key);
         const auto candidates = matching.candidates.find(wanted.key);
         if (pair == matching.pairs.end()) {
-            const bool hasAny = candidates != matching.candidates.end() && !candidates->second.empty();
+            const bool hasAny = candidates != matching.candidates.end() && !candidates->second->empty();
             addRow(wanted.key, {wanted.dtype, wanted.shape}, "",
-                   hasAny ? "could be " + joinFirst(candidates->second, 6) : "", checkpoint != nullptr);
+                   hasAny ? "could be " + joinFirst(*candidates->second, 6) : "", checkpoint != nullptr);
             continue;
         }
         const StoredTensor& stored = checkpoint->tensors.at(pair->second.stored);

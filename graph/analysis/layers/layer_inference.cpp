@@ -2,6 +2,7 @@
 
 #include "analysis/layers/layer_rules.h"
 #include "analysis/layers/layer_types.h"
+#include "base/stop.h"
 #include "targets/opsets.h"
 
 #include <algorithm>
@@ -35,6 +36,7 @@ public:
         graph.imported = {.facts = std::vector<TensorFacts>(graph.index.tensorCount()),
                           .isDerived = std::vector<bool>(graph.index.tensorCount())};
         for (const NodeId node : graph.index.order()) {
+            throwIfStopped();
             std::vector<TensorFacts> outputs(graph.index.outputTypes(node).size());
             const bool isDerived = m_settings.producerVersion >= kFirstIrWithOpsets && evaluate(graph, node, outputs);
             if (const auto found = given.find(node); found != given.end() && !outputs.empty())

@@ -73,7 +73,7 @@ std::optional<Refusal> refusalOfShapes(const MyriadGraph& graph, NodeId id)
     return std::nullopt;
 }
 
-void checkDeclarations(CheckContext& context, NodeId id)
+void checkMyriadDeclarations(CheckContext& context, NodeId id)
 {
     const Node& node = context.index[id];
     for (int port = 0; port < layer::portCount(node, layer::kOutputs); ++port) {
@@ -132,7 +132,7 @@ void checkMyriadLayers(const MyriadGraph& graph)
 {
     CheckContext& context = graph.context;
     for (const NodeId id : graph.needed) {
-        checkDeclarations(context, id);
+        checkMyriadDeclarations(context, id);
         std::optional<Refusal> refusal = refusalOfType(graph, id);
         for (const auto find : {refusalOfDtypes, refusalOfShapes}) {
             if (!refusal && !graph.isFolded[id] && (!graph.isLegacy || context.index.op(id) == "Pad"))

@@ -58,9 +58,7 @@ void checkCheckpointKeys(CheckContext& context)
             checkPaired(context, wanted, pair->second);
             continue;
         }
-        const auto listed = matching.candidates.find(wanted.key);
-        const std::vector<std::string> candidates =
-            listed != matching.candidates.end() ? listed->second : std::vector<std::string>();
+        const std::vector<std::string>& candidates = *matching.candidates.at(wanted.key);
         const bool matters = wanted.restore != kNoNode || context.isNeeded(wanted.variable);
         Finding& finding = report(context, wanted, matters ? Severity::Error : Severity::Warning,
                                   fmt::format("{} is not in the checkpoint{}", wanted.key,
@@ -68,6 +66,9 @@ void checkCheckpointKeys(CheckContext& context)
         finding.cause = candidates.empty() ? "The checkpoint has nothing for some variables"
                                            : "Some keys are missing, and a wrong guess would be silent: choose with "
                                              "--map, or in the Checkpoint tab";
+        if (matching.crowded.contains(wanted.key))
+            finding.cause = "Some keys are missing, and hundreds are too alike for a rule to be sought: choose with "
+                            "--map, or in the Checkpoint tab";
         finding.runtimeMessage = fmt::format("Key {} not found in checkpoint", wanted.key);
     }
     for (const std::string& key : matching.wanted.empty() ? std::vector<std::string>() : matching.unused)

@@ -142,7 +142,7 @@ void removeIfUnused(Rewriter& rewriter, GraphId graphId, std::vector<NodeId> can
         const NodeId id = candidates.back();
         candidates.pop_back();
         if (!graph.has(id) || graph[id].role != NodeRole::Operation || rewriter.isPublic(graphId, id) ||
-            !graph.uses(id).empty() || !isDispensable(rewriter, graph, id))
+            graph.isUsed(id) || !isDispensable(rewriter, graph, id))
             continue;
         for (const Input& input : graph[id].inputs)
             candidates.push_back(graph.find(input.node));

@@ -14,7 +14,7 @@ namespace gm {
 namespace {
 
 /// Inlining a branch can uncover further conditionals.
-constexpr int kDeepestNesting = 32;
+constexpr int kMostRounds = 32;
 
 class BranchRemover {
 public:
@@ -153,7 +153,7 @@ private:
 void removeDeadBranches(Rewriter& rewriter)
 {
     bool hasChanged = true;
-    for (int round = 0; hasChanged && round < kDeepestNesting; ++round) {
+    for (int round = 0; hasChanged && round < kMostRounds; ++round) {
         hasChanged = false;
         rewriter.refresh();
         const std::unique_ptr<const Analysis> analysis = rewriter.analyseStrictly();

@@ -245,7 +245,7 @@ private:
                 std::ranges::copy(nodesOf(m_graph.inputs(id)), std::back_inserter(open));
         }
         for (const NodeId id : m_nodes) {
-            if (!m_graph.has(id) || (opOf(id) == "NoOp" && m_graph.uses(id).empty()))
+            if (!m_graph.has(id) || (opOf(id) == "NoOp" && !m_graph.isUsed(id)))
                 continue;
             const auto isInvariant = [&](NodeId source) {
                 return source != kNoNode && isInvariantEnter(m_graph[source]);

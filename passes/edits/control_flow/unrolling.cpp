@@ -263,8 +263,11 @@ std::vector<Unroller> unrollersFor(Rewriter& rewriter, const GraphAnalysis& grap
     std::vector<Loop> loops = findLoops(graph);
     if (loops.size() + 1 != graph.frames.all().size())
         decline("some Enter nodes belong to no whole loop");
+    std::set<NodeId> conditions;
+    for (const Loop& loop : loops)
+        conditions.insert(loop.condition);
     for (const NodeId id : graph.index.withOp([](std::string_view op) { return op == "LoopCond"; })) {
-        if (std::ranges::count(loops, id, &Loop::condition) == 0)
+        if (!conditions.contains(id))
             decline("{} is a LoopCond that belongs to no whole loop", graph.index[id].name);
     }
     for (Loop& loop : loops) {

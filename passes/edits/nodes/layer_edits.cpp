@@ -10,29 +10,34 @@
 namespace gm {
 namespace {
 
-void setItem(GraphEditor& graph, NodeId id, std::string_view list, int position, Attr value)
+/// The lists are written once, since a wide layer has thousands of ports.
+void declareSide(GraphEditor& graph, NodeId id, const layer::Side& side, const std::function<TensorFacts(int)>& factsOf)
 {
-    const std::span<const Attr> old = graph[id].attrs[list].items();
-    std::vector<Attr> items(old.begin(), old.end());
-    items.resize(std::max<std::size_t>(items.size(), position + 1), value);
-    items[position] = std::move(value);
-    graph.setAttr(id, list, Attr::ofList(std::move(items)));
-}
-
-void declarePort(GraphEditor& graph, NodeId id, const layer::Side& side, int position, const TensorFacts& facts)
-{
-    const Shape old = layer::declaredShape(graph[id], side, position);
-    const bool isWidened = facts.shape.rank() == 0 && old == Shape::of({1});
-    if (!isWidened && (facts.shape.hasRank() || !old.hasRank()))
-        setItem(graph, id, side.dims, position,
-                Attr::ofShape(facts.shape.hasRank() ? facts.shape : Shape::of({kUnknownDim})));
-    const std::span<const Attr> precisions = graph[id].attrs[side.precisions].items();
-    const bool isNew = position >= std::ssize(precisions);
-    // Input ports of older files declare no precision, and need none.
-    const bool needsOne = side.ids == layer::kOutputs.ids || isNew || !layer::textOf(precisions[position]).empty();
-    if (isNew ||
-        (needsOne && facts.dtype != DType::Unknown && layer::declaredType(graph[id], side, position) != facts.dtype))
-        setItem(graph, id, side.precisions, position, Attr::ofString(layer::precisionOf(facts.dtype)));
+    const Node& node = graph[id];
+    std::vector<Attr> shapes(node.attrs[side.dims].items().begin(), node.attrs[side.dims].items().end());
+    std::vector<Attr> precisions(node.attrs[side.precisions].items().begin(),
+                                 node.attrs[side.precisions].items().end());
+    const auto setItem = [](std::vector<Attr>& items, int position, Attr value) {
+        items.resize(std::max<std::size_t>(items.size(), position + 1), value);
+        items[position] = std::move(value);
+    };
+    for (int position = 0; position < layer::portCount(node, side); ++position) {
+        const TensorFacts facts = factsOf(position);
+        const Shape old = layer::declaredShape(node, side, position);
+        const bool isWidened = facts.shape.rank() == 0 && old == Shape::of({1});
+        if (!isWidened && (facts.shape.hasRank() || !old.hasRank()))
+            setItem(shapes, position, Attr::ofShape(facts.shape.hasRank() ? facts.shape : Shape::of({kUnknownDim})));
+        const bool isNew = position >= std::ssize(precisions);
+        // Input ports of older files declare no precision, and need none.
+        const bool needsOne = side.ids == layer::kOutputs.ids || isNew || !layer::textOf(precisions[position]).empty();
+        if (isNew ||
+            (needsOne && facts.dtype != DType::Unknown && layer::declaredType(node, side, position) != facts.dtype))
+            setItem(precisions, position, Attr::ofString(layer::precisionOf(facts.dtype)));
+    }
+    if (!std::ranges::equal(shapes, node.attrs[side.dims].items()))
+        graph.setAttr(id, side.dims, Attr::ofList(std::move(shapes)));
+    if (!std::ranges::equal(precisions, node.attrs[side.precisions].items()))
+        graph.setAttr(id, side.precisions, Attr::ofList(std::move(precisions)));
 }
 
 /// What becomes of a declared size that inference leaves open.
@@ -49,10 +54,9 @@ TensorFacts toDeclare(const GraphAnalysis& graph, Port port, OpenSizes openSizes
 
 void declareLayer(GraphEditor& graph, const GraphAnalysis& facts, NodeId id, OpenSizes openSizes)
 {
-    for (int slot = 0; slot < layer::portCount(graph[id], layer::kInputs); ++slot)
-        declarePort(graph, id, layer::kInputs, slot, toDeclare(facts, facts.index.input(id, slot), openSizes));
-    for (int output = 0; output < layer::portCount(graph[id], layer::kOutputs); ++output)
-        declarePort(graph, id, layer::kOutputs, output, toDeclare(facts, {id, output}, openSizes));
+    declareSide(graph, id, layer::kInputs,
+                [&](int slot) { return toDeclare(facts, facts.index.input(id, slot), openSizes); });
+    declareSide(graph, id, layer::kOutputs, [&](int output) { return toDeclare(facts, {id, output}, openSizes); });
     // The runtime takes these from outside, and old readers from here.
     if (const Shape& shape = facts.facts({id, 0}).shape;
         graph[id].op == "Parameter" && graph.id() != kMainGraph && shape.hasRank() &&

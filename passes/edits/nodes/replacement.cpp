@@ -65,7 +65,7 @@ void replaceNode(Rewriter& rewriter, GraphId graphId, NodeId id, const std::vect
     moveFurtherOutputs(rewriter, graph, id, results);
 
     const bool isNew = rewriter.base().graph(graphId).index.graph().nodes.find(result.node) == nullptr;
-    if (isNew && graph.uses(result.node).empty() && graph.outputTypes(result.node).size() == 1) {
+    if (isNew && !graph.isUsed(result.node) && graph.outputTypes(result.node).size() == 1) {
         takeOver(graph, id, graph[result.node], graph.inputs(result.node));
         for (const NodeId control : graph.controls(result.node))
             graph.addControl(id, control);

@@ -26,7 +26,9 @@ void attachCheckpoint(Rewriter& rewriter)
     const Result<std::shared_ptr<const Checkpoint>> beside = openCheckpoint(snapshot.origin->checkpointBeside);
     if (!beside)
         decline("{}", beside.error().message);
-    rewriter.variables().checkpoint = *beside;
+    Variables variables = rewriter.variables();
+    variables.checkpoint = *beside;
+    rewriter.setVariables(std::move(variables));
     rewriter.refresh();
 }
 
@@ -205,7 +207,7 @@ void freezeVariables(Rewriter& rewriter, const std::vector<Port>& asked)
         if (graph[id].op == "Placeholder")
             graph.become(id, "Const", {}, {{"dtype", Attr::ofType(path.dtype)}, {"value", Attr::ofTensor(path)}});
     }
-    rewriter.variables() = {.areFrozen = true};
+    rewriter.setVariables({.areFrozen = true});
     keepOnly(rewriter, outputs);
     rewriter.refresh();
     for (const NodeId id : variables) {
@@ -247,7 +249,9 @@ void renameRestoredKeys(Rewriter& rewriter)
         rewriter.graph(graphId).setAttr(forwardingPathTo(facts.index, facts.index.input(id, 1)).front(), "value",
                                         Attr::ofTensor(std::move(renamed)));
     }
-    rewriter.variables().chosenKeys.clear();
+    Variables variables = rewriter.variables();
+    variables.chosenKeys.clear();
+    rewriter.setVariables(std::move(variables));
 }
 
 } // namespace gm

@@ -98,7 +98,7 @@ void unfreezeConstants(Rewriter& rewriter, const std::map<NodeId, bool>& constan
         checkpoint->tensors[graph[added.entries.back().variable].name] = toStored(*value);
     }
     addSaver(graph, added);
-    rewriter.variables() = {.checkpoint = std::move(checkpoint), .added = std::move(added), .areFrozen = true};
+    rewriter.setVariables({.checkpoint = std::move(checkpoint), .added = std::move(added), .areFrozen = true});
 }
 
 } // namespace gm

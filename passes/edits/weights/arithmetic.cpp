@@ -1,5 +1,6 @@
 #include "edits/weights/evaluation.h"
 
+#include "base/stop.h"
 #include "base/text.h"
 #include "model/rounding.h"
 
@@ -62,6 +63,7 @@ Tensor generated(const TensorFacts& wanted, const std::function<double()>& nextE
     std::string data;
     data.reserve(wanted.shape.elementCount() * elementSize(wanted.dtype));
     for (Dim left = wanted.shape.elementCount(); left > 0; left -= kElementsPerPiece) {
+        throwIfStopped();
         Numbers piece(std::min(left, kElementsPerPiece));
         std::ranges::generate(piece, std::cref(nextElement));
         const Shape shape = Shape::of({std::ssize(piece)});
@@ -96,6 +98,7 @@ Tensor matrixProduct(const Evaluation& evaluation)
     Cursor row(evaluation.result().shape.dims(), {ofLeft[0], 0});
     Cursor column(evaluation.result().shape.dims(), {0, ofRight[1]});
     return generated(evaluation.result(), [&] {
+        throwIfStopped();
         const Dim inLeft = row.next();
         const Dim inRight = column.next();
         double sum = 0;
@@ -113,8 +116,11 @@ Tensor summed(const Evaluation& evaluation)
         kept = kept.withDim(toInteger(evaluation.inputs[1].numberAt(nth)), 1);
     Numbers sums(kept.elementCount());
     Cursor inSums = Cursor::broadcasting(kept, terms.shape);
-    for (Dim at = 0; at < terms.storedCount(); ++at)
+    for (Dim at = 0; at < terms.storedCount(); ++at) {
+        if (at % kElementsPerPiece == 0)
+            throwIfStopped();
         sums[inSums.next()] += terms.numberAt(at);
+    }
     const Dim divisor = evaluation.op() == "Mean" ? terms.storedCount() / kept.elementCount() : 1;
     auto sum = sums.begin();
     return generated(evaluation.result(), [&] { return *sum++ / static_cast<double>(divisor); });

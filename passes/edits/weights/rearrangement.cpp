@@ -1,11 +1,14 @@
 #include "edits/weights/evaluation.h"
 
+#include "base/stop.h"
 #include "base/text.h"
 
 #include <algorithm>
 
 namespace gm {
 namespace {
+
+constexpr Dim kBytesBetweenStops = 1 << 16;
 
 Dims integersOf(const Tensor& tensor)
 {
@@ -159,8 +162,11 @@ Tensor rearranged(const Evaluation& evaluation, int output)
         const Dim size = elementSize(source.dtype);
         Cursor cursor = cursorOf(evaluation, source.shape, output);
         std::string data(result.shape.elementCount() * size, '\0');
-        for (Dim at = 0; at < std::ssize(data); at += size)
+        for (Dim at = 0; at < std::ssize(data); at += size) {
+            if (at % kBytesBetweenStops == 0)
+                throwIfStopped();
             source.data.view().copy(&data[at], size, cursor.next() * size);
+        }
         result.data = Bytes(std::move(data));
     }
     return result;

@@ -11,13 +11,13 @@ namespace {
 
 using testing::AllOf;
 
-const std::string kInput = "x = Placeholder() {dtype: float32, shape: [1,8]} \n";
+const std::string kRowInput = "x = Placeholder() {dtype: float32, shape: [1,8]} \n";
 
 class Isolating : public CommandLine {
 protected:
     std::string write(const std::string& sketch, const char* name = "model.pb") const
     {
-        return scratch.write(name, sketchToBytes(kInput + sketch));
+        return scratch.write(name, sketchToBytes(kRowInput + sketch));
     }
 
     nlohmann::json locate(const std::string& sketch) const
@@ -73,8 +73,9 @@ TEST_F(Isolating, NamesTheFirstValuesOutOfRange)
 
 TEST_F(Isolating, PairsRenamedTensorsInBatchesOfOne)
 {
-    const Analysis original(parseSketch(kInput + "a = Exp(x) \n b = Cos(a) \n c = Sin(b) \n d = Exp(c) \n y = Neg(d)"));
-    const Analysis model(parseSketch(kInput + "p = Exp(x) \n q = Cos(p) \n r = Cos(q) \n s = Exp(r) \n t = Neg(s)"));
+    const Analysis original(
+        parseSketch(kRowInput + "a = Exp(x) \n b = Cos(a) \n c = Sin(b) \n d = Exp(c) \n y = Neg(d)"));
+    const Analysis model(parseSketch(kRowInput + "p = Exp(x) \n q = Cos(p) \n r = Cos(q) \n s = Exp(r) \n t = Neg(s)"));
     const VerifyOptions options{.runtimes = {python}};
     const Location location =
         locateDifference(model, &original, options, verifyModel(model, &original, options).value(), 1);

@@ -1,0 +1,15 @@
+# graphmedic_units(TARGET [FOLDER...]) compiles the sources of each top folder as one unit, and each FOLDER as another.
+# A file by itself spends most of its time on the same headers and templates as its neighbours.
+function(graphmedic_units target)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+    get_target_property(sources ${target} SOURCES)
+    list(JOIN ARGN "|" apart)
+    foreach(source IN LISTS sources)
+        file(RELATIVE_PATH path ${CMAKE_CURRENT_SOURCE_DIR} ${source})
+        if(NOT (apart AND path MATCHES "^(${apart})/"))
+            string(REGEX MATCH "^([^/]+)/" folder ${path})
+        endif()
+        string(MAKE_C_IDENTIFIER "${CMAKE_MATCH_1}" unit)
+        set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${unit})
+    endforeach()
+endfunction()

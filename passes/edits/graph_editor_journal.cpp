@@ -1,0 +1,141 @@
+// How GraphEditor makes a change, and takes it back.
+
+#include "edits/graph_editor.h"
+
+#include "base/stop.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace {
+
+/// Past the end it appends, and nothing takes the last one away. Returns what undoes that.
+std::optional<Input> exchangeInput(Node& node, int position, std::optional<Input> input)
+{
+    if (position == std::ssize(node.inputs)) {
+        node.inputs.push_back(*std::move(input));
+        return std::nullopt;
+    }
+    std::optional<Input> old = std::move(node.inputs[position]);
+    if (input)
+        node.inputs[position] = *std::move(input);
+    else
+        node.inputs.pop_back();
+    return old;
+}
+
+} // namespace
+
+std::shared_ptr<const Node> GraphEditor::swapIn(NodeId id, std::shared_ptr<const Node> node)
+{
+    std::shared_ptr<const Node> before = m_nodes.share(id);
+    if (node && node->isAddressable() && (!before || before->name != node->name))
+        m_laterOwners[node->name].push_back(id);
+    m_nodes.put(id, std::move(node));
+    m_edges.noteNode(id, before.get());
+    m_unshared.erase(id);
+    return before;
+}
+
+std::optional<Input> GraphEditor::swapInput(NodeId id, int position, std::optional<Input> input)
+{
+    Node*& node = m_unshared[id];
+    if (node == nullptr) {
+        const auto copy = std::make_shared<Node>(m_nodes[id]);
+        copy->isEdited = true;
+        node = copy.get();
+        m_discarded.push_back(m_nodes.share(id));
+        m_nodes.put(id, copy);
+        m_copied.insert(id);
+    }
+    std::optional<Input> old = exchangeInput(*node, position, std::move(input));
+    if (position < std::ssize(node->inputs))
+        m_edges.noteInput(id, position);
+    return old;
+}
+
+void GraphEditor::put(NodeId id, std::shared_ptr<const Node> node)
+{
+    throwIfStopped();
+    m_journal.push_back({id, swapIn(id, std::move(node))});
+    m_editedGraphs.push_back(this->id());
+}
+
+void GraphEditor::putInput(NodeId id, int position, std::optional<Input> input)
+{
+    const Node& present = (*this)[id];
+    if (position < std::ssize(present.inputs) && present.inputs[position] == input)
+        return;
+    if (present.inputs.size() < kWideNode) {
+        auto node = std::make_shared<Node>(present);
+        exchangeInput(*node, position, std::move(input));
+        node->isEdited = true;
+        return put(id, std::move(node));
+    }
+    throwIfStopped();
+    m_journal.push_back(
+        {id, nullptr, std::make_unique<InputEdit>(position, swapInput(id, position, std::move(input)))});
+    m_editedGraphs.push_back(this->id());
+}
+
+void GraphEditor::undoLast()
+{
+    JournalEntry& entry = m_journal.back();
+    if (entry.input)
+        swapInput(entry.id, entry.input->position, std::move(entry.input->before));
+    else
+        m_discarded.push_back(swapIn(entry.id, std::move(entry.before)));
+    m_journal.pop_back();
+}
+
+std::vector<NodeId> GraphEditor::editedNodes() const
+{
+    std::vector<NodeId> nodes(m_copied.begin(), m_copied.end());
+    for (const JournalEntry& entry : m_journal)
+        nodes.push_back(entry.id);
+    std::ranges::sort(nodes);
+    nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
+    return nodes;
+}
+
+EarlierNode GraphEditor::partBefore(NodeId id, std::span<const InputEdit* const> edits) const
+{
+    const Node& present = m_nodes[id];
+    Node part{.name = present.name, .op = present.op, .attrs = present.attrs, .role = present.role};
+    std::vector<Input> gained;
+    std::set<int> seen;
+    for (const InputEdit* edit : edits) {
+        if (!seen.insert(edit->position).second)
+            continue;
+        if (edit->before)
+            part.inputs.push_back(*edit->before);
+        if (edit->position < std::ssize(present.inputs))
+            gained.push_back(present.inputs[edit->position]);
+    }
+    return {std::make_shared<const Node>(std::move(part)), std::move(gained)};
+}
+
+std::map<NodeId, EarlierNode> GraphEditor::nodesAt(std::size_t mark) const
+{
+    std::map<NodeId, EarlierNode> nodes;
+    std::map<NodeId, std::vector<const InputEdit*>> inputEdits;
+    for (const JournalEntry& entry : std::span(m_journal).subspan(std::min(mark, m_journal.size()))) {
+        if (!entry.input)
+            nodes.try_emplace(entry.id, EarlierNode{entry.before});
+        else if (!nodes.contains(entry.id))
+            inputEdits[entry.id].push_back(entry.input.get());
+    }
+    for (const auto& [id, edits] : inputEdits) {
+        if (!nodes.contains(id)) {
+            nodes[id] = partBefore(id, edits);
+            continue;
+        }
+        auto whole = std::make_shared<Node>(*nodes[id].node);
+        for (auto edit = edits.rbegin(); edit != edits.rend(); ++edit)
+            exchangeInput(*whole, (*edit)->position, (*edit)->before);
+        nodes[id].node = std::move(whole);
+    }
+    return nodes;
+}
+
+} // namespace gm
