@@ -15,7 +15,7 @@ add_library(graphmedic_fuzzed_readers STATIC fuzz/readers.cpp)
 target_include_directories(graphmedic_fuzzed_readers PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(graphmedic_fuzzed_readers PUBLIC graphmedic_passes)
 # They are declared in every build, so that the linter knows their flags.
-foreach(reader wire text ir checkpoint events recipe)
+foreach(reader wire text ir checkpoint events recipe target npy)
     add_executable(fuzz-${reader} EXCLUDE_FROM_ALL fuzz/entry.cpp)
     target_compile_definitions(fuzz-${reader} PRIVATE GRAPHMEDIC_READER="${reader}")
     target_link_libraries(fuzz-${reader} PRIVATE graphmedic_fuzzed_readers -fsanitize=fuzzer)

@@ -42,6 +42,7 @@ Result<int> runCheck(const Options& options, const Console& console)
     const Result<Diagnosis> diagnosis = openAndDiagnose(options, console);
     if (!diagnosis)
         return failure(diagnosis);
+    console.leave(*diagnosis);
     if (options.isJson) {
         printCheckJson(console, *diagnosis);
     } else {

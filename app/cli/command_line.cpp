@@ -243,10 +243,11 @@ private:
 
 } // namespace
 
-int runCommandLine(std::vector<std::string> arguments, std::ostream& out, std::ostream& err, bool showsProgress)
+int runCommandLine(std::vector<std::string> arguments, std::ostream& out, std::ostream& err, bool showsProgress,
+                   Leftovers* leftovers)
 {
     std::optional<ProgressLine> progress;
-    const Console console{out, err, showsProgress ? &progress.emplace(err) : nullptr};
+    const Console console{out, err, showsProgress ? &progress.emplace(err) : nullptr, leftovers};
     try {
         const int status = Parser().run(std::move(arguments), console);
         if (out.flush())

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cli/command_line.h"
 #include "script/limits.h"
 #include "verify/verify.h"
 
@@ -69,6 +70,7 @@ inline std::chrono::milliseconds toDuration(double seconds)
 }
 
 class ProgressLine;
+struct Diagnosis;
 
 /// Results go to `out`, and messages to `err`. Lines are escaped, so that text from a model cannot steer a terminal.
 struct Console {
@@ -77,7 +79,10 @@ struct Console {
 
     /// Null unless `err` is a terminal.
     ProgressLine* progress = nullptr;
+    Leftovers* leftovers = nullptr;
 
+    /// Leaves it to the end of the program to free that.
+    void leave(const Diagnosis& diagnosis) const;
     /// Shows until the next is set, or something is printed.
     void showActivity(std::string activity) const;
     void print(std::string_view line) const;

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/progress_line.h"
+#include "diagnosis/diagnosis.h"
 
 #include <ostream>
 
@@ -11,6 +12,12 @@ void Console::showActivity(std::string activity) const
 {
     if (progress != nullptr)
         progress->show(std::move(activity));
+}
+
+void Console::leave(const Diagnosis& diagnosis) const
+{
+    if (leftovers != nullptr)
+        leftovers->push_back(diagnosis.analysis);
 }
 
 void Console::print(std::string_view line) const

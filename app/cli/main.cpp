@@ -7,6 +7,7 @@
 int main(int argc, char** argv)
 {
     gm::takeOverSignals();
-    gm::throwWhenOutOfMemory();
-    return gm::runCommandLine({argv + 1, argv + argc}, std::cout, std::cerr, gm::errorsGoToTerminal());
+    // Never freed: the end of the process does that far sooner.
+    static auto* const leftovers = new gm::Leftovers;
+    return gm::runCommandLine({argv + 1, argv + argc}, std::cout, std::cerr, gm::errorsGoToTerminal(), leftovers);
 }

@@ -195,6 +195,8 @@ Result<int> conclude(const Options& options, const Plan& plan, const Pipeline& p
     if (const Result<> committed = writes ? files.commit(handover) : Result<>(); !committed)
         return failure(committed);
 
+    console.leave(pipeline.diagnosis());
+    console.leave(handover.result);
     if (options.isJson)
         printRepairJson(console, pipeline.reports(), handover, writes ? options.output : "");
     else

@@ -31,7 +31,7 @@ Document::~Document() = default;
 
 const std::shared_ptr<const Diagnosis>& Document::drawnDiagnosis() const
 {
-    return m_preview ? m_preview->comparison->shown : diagnosis();
+    return m_preview && m_preview->comparison->shown ? m_preview->comparison->shown : shown().diagnosis;
 }
 
 const Verification* Document::verificationOf(const Revision& revision) const
@@ -46,12 +46,7 @@ QString Document::name() const
 
 Recipe Document::recipe() const
 {
-    Recipe recipe{std::string(target().name)};
-    for (const Revision* revision = &current(); revision->parent; revision = revision->parent.get())
-        std::transform(revision->steps->rbegin(), revision->steps->rend(), std::back_inserter(recipe.steps),
-                       std::mem_fn(&PerformedStep::step));
-    std::ranges::reverse(recipe.steps);
-    return recipe;
+    return recipeOf(m_history.steps(), target());
 }
 
 void Document::open(const Source& source, const Recipe& recipe)
@@ -94,8 +89,7 @@ void Document::useCheckpoint(const std::filesystem::path& path)
         return m_queue.enqueue(Work::Editing, [=, this] { useCheckpoint(path); });
     const auto read = [path, before = current()](const BackgroundJob::Stop&) {
         return withCheckpoint(before.diagnosis->snapshot(), path).map([&](Snapshot snapshot) {
-            return withDiagnosis({.steps = std::make_shared<const std::vector<PerformedStep>>(),
-                                  .parent = std::make_shared<const Revision>(before)},
+            return withDiagnosis({.steps = std::make_shared<const std::vector<PerformedStep>>()},
                                  diagnoseEdited(std::move(snapshot), *before.diagnosis));
         });
     };
@@ -217,7 +211,7 @@ void Document::edit(const QString& title, const std::function<Result<>(Pipeline&
     m_queue.run(
         Work::Editing, title,
         [edit, mode, before = current()](const BackgroundJob::Stop& stop) {
-            Pipeline pipeline(*before.diagnosis, {.stop = &stop});
+            Pipeline pipeline(before.diagnosis, {.stop = &stop});
             return pipeline.storeInputShapes().and_then([&] { return edit(pipeline); }).map([&] {
                 return revisionAfter(before, pipeline, mode == Mode::Preview ? Removed::Drawn : Removed::Hidden);
             });
@@ -242,7 +236,8 @@ void Document::compareWith(const std::filesystem::path& other)
             const auto earlier = std::make_shared<const Diagnosis>(
                 diagnose(snapshot, {present->analysis->options().target}, {}, present->library));
             auto comparison = std::make_shared<const Comparison>(
-                makeComparison(*earlier, present, compareModels(snapshot, present->snapshot()), Removed::Hidden));
+                makeComparison({earlier, groupByCause(earlier->findings)}, {present, groupByCause(present->findings)},
+                               compareModels(snapshot, present->snapshot()), Removed::Hidden));
             return Revision{.diagnosis = present,
                             .comparison = comparison,
                             .summary = fmt::format("From {} to this model: {}", other.filename().string(),

@@ -164,7 +164,7 @@ void DocumentOutput::saveCheckpoint(const fs::path& prefix)
                         present = m_document.diagnosis()](const BackgroundJob::Stop& stop) -> Result<Saved> {
         if (const KeyMatching matching = matchKeys(*present->analysis); !matching.candidates.empty())
             return fail("{} has no key in the checkpoint yet. Pair it first.", matching.candidates.begin()->first);
-        Pipeline pipeline(*present);
+        Pipeline pipeline(present);
         return pipeline.renameCheckpointKeys().and_then(
             [&] { return carryOut(files, {.result = pipeline.diagnosis()}, stop); });
     };

@@ -26,85 +26,120 @@ std::shared_ptr<const Large> freedOnWorker(Large value)
             [](const Large* unused) { QThreadPool::globalInstance()->start([unused] { delete unused; }); }};
 }
 
+Revision withShared(Revision revision, std::shared_ptr<const Diagnosis> diagnosis)
+{
+    revision.groups = freedOnWorker(groupByCause(diagnosis->findings));
+    const Diagnosis* pointer = diagnosis.get();
+    revision.diagnosis = {freedOnWorker(std::move(diagnosis)), pointer};
+    return revision;
+}
+
+/// The second line is for the menu.
+QString textOf(const Revision& revision)
+{
+    constexpr qsizetype kLongestMenuText = 50;
+    const QString title = revision.hasChanges() ? toQt(titleOf(revision.steps->back().step)) : "Use a checkpoint";
+    return title +
+           toQt(revision.hasChanges() ? fmt::format("  —  {}; {}", exactnessOf(*revision.steps), revision.summary)
+                                      : "") +
+           "\n" + title.left(kLongestMenuText).replace("&", "&&");
+}
+
 } // namespace
 
 Revision withDiagnosis(Revision revision, Diagnosis diagnosis)
 {
-    revision.groups = freedOnWorker(groupByCause(diagnosis.findings));
-    revision.diagnosis = freedOnWorker(std::move(diagnosis));
-    return revision;
+    return withShared(std::move(revision), std::make_shared<const Diagnosis>(std::move(diagnosis)));
 }
 
 Revision revisionAfter(const Revision& before, const Pipeline& pipeline, Removed removed)
 {
-    Revision after = withDiagnosis(
-        {.steps = std::make_shared<const std::vector<PerformedStep>>(pipeline.steps()),
-         .reports = std::make_shared<const std::vector<PassReport>>(pipeline.reports()),
-         .summary = summarize(changesBetween(before.diagnosis->snapshot(), pipeline.diagnosis().snapshot())),
-         .parent = std::make_shared<const Revision>(before)},
-        pipeline.diagnosis());
-    after.comparison = freedOnWorker(
-        makeComparison(*before.diagnosis, after.diagnosis,
-                       compareRevisions(before.diagnosis->snapshot(), after.diagnosis->snapshot()), removed));
+    const Snapshot& earlier = before.diagnosis->snapshot();
+    Revision after = withShared({.steps = std::make_shared<const std::vector<PerformedStep>>(pipeline.steps()),
+                                 .reports = std::make_shared<const std::vector<PassReport>>(pipeline.reports()),
+                                 .summary = summarize(changesBetween(earlier, pipeline.diagnosis().snapshot()))},
+                                pipeline.sharedDiagnosis());
+    after.comparison =
+        freedOnWorker(makeComparison({before.diagnosis, *before.groups}, {after.diagnosis, *after.groups},
+                                     compareRevisions(earlier, after.diagnosis->snapshot()), removed));
     return after;
 }
 
-/// Undo and redo are the same swap.
-class History::Command : public QUndoCommand {
-public:
-    Command(History& history, Revision other) : m_history(history), m_other(std::move(other))
-    {
-        constexpr qsizetype kLongestMenuText = 50;
-        // The second line is for the menu.
-        const QString title = m_other.hasChanges() ? toQt(titleOf(m_other.steps->back().step)) : "Use a checkpoint";
-        setText(
-            title +
-            toQt(m_other.hasChanges() ? fmt::format("  —  {}; {}", exactnessOf(*m_other.steps), m_other.summary) : "") +
-            "\n" + title.left(kLongestMenuText).replace("&", "&&"));
-    }
-
-    void undo() override { swap(); }
-    void redo() override { swap(); }
-
-private:
-    void swap() { m_history.replaceCurrent(std::exchange(m_other, m_history.m_current)); }
-
-    History& m_history;
-    Revision m_other;
-};
-
-const Revision& History::original() const
+History::History()
 {
-    const Revision* revision = &m_current;
-    while (revision->parent)
-        revision = revision->parent.get();
-    return *revision;
+    connect(this, &QUndoStack::indexChanged, this, &History::moveTo);
+}
+
+History::~History()
+{
+    disconnect(this, &QUndoStack::indexChanged, this, &History::moveTo);
 }
 
 std::vector<PerformedStep> History::steps() const
 {
     std::vector<PerformedStep> all;
-    for (const Revision* revision = &m_current; revision->parent; revision = revision->parent.get())
-        all.insert(all.end(), revision->steps->rbegin(), revision->steps->rend());
-    std::ranges::reverse(all);
+    for (const State& state : std::span(m_states).subspan(1, index()))
+        all.insert(all.end(), state.revision.steps->begin(), state.revision.steps->end());
     return all;
 }
 
 void History::startAt(Revision opened)
 {
+    m_states.clear();
     clear();
     m_current = std::move(opened);
+    m_states = {{m_current}};
 }
 
 void History::append(Revision revision)
 {
-    push(new Command(*this, std::move(revision)));
+    // Only a preview draws the nodes that it removes.
+    if (revision.comparison && revision.comparison->shown) {
+        Comparison applied = *revision.comparison;
+        applied.shown.reset();
+        revision.comparison = freedOnWorker(std::move(applied));
+    }
+    m_states.resize(index() + 1);
+    m_states.push_back({std::move(revision)});
+    push(new QUndoCommand(textOf(m_states.back().revision)));
 }
 
 void History::replaceCurrent(Revision revision)
 {
     m_current = std::move(revision);
+    m_states[index()] = {m_current};
+    forgetDistantDiagnoses();
     emit moved();
+}
+
+void History::moveTo(int index)
+{
+    if (m_states.empty())
+        return;
+    State& state = m_states[index];
+    replaceCurrent(state.snapshot ? withDiagnosis(state.revision,
+                                                  diagnose(*state.snapshot, state.options, m_current.diagnosis->options,
+                                                           m_current.diagnosis->library))
+                                  : state.revision);
+}
+
+void History::forgetDistantDiagnoses()
+{
+    // A diagnosis takes about 250 bytes for each node.
+    constexpr int kMostNodesKept = 200'000;
+    int nodes = 1;
+    for (const GraphId id : m_current.diagnosis->snapshot().graphIds())
+        nodes += m_current.diagnosis->snapshot().graphs[id]->nodes.count();
+    const int reach = std::max(1, kMostNodesKept / nodes);
+    for (int at = 1; at < std::ssize(m_states); ++at) {
+        State& state = m_states[at];
+        if (state.snapshot || std::abs(at - index()) <= reach)
+            continue;
+        state.snapshot = state.revision.diagnosis->snapshot();
+        state.options = state.revision.diagnosis->analysis->options();
+        state.revision.diagnosis.reset();
+        state.revision.groups.reset();
+    }
 }
 
 } // namespace gm

@@ -19,8 +19,6 @@ struct Revision {
     std::shared_ptr<const std::vector<PassReport>> reports;
     /// "3 nodes changed"
     std::string summary;
-    /// The state before.
-    std::shared_ptr<const Revision> parent;
     /// Another model that the comparison is against, and the name of its file.
     std::shared_ptr<const Diagnosis> comparedWith;
     std::string comparedName;
@@ -31,13 +29,18 @@ struct Revision {
 Revision withDiagnosis(Revision revision, Diagnosis diagnosis);
 Revision revisionAfter(const Revision& before, const Pipeline& pipeline, Removed removed);
 
-/// The states of the open model, one of which is current.
+/// The states of the open model, one of which is current. Those far from it keep only their snapshot.
 class History : public QUndoStack {
     Q_OBJECT
 
 public:
+    History();
+    History(const History&) = delete;
+    History& operator=(const History&) = delete;
+    ~History() override;
+
     const Revision& current() const { return m_current; }
-    const Revision& original() const;
+    const Revision& original() const { return m_states.front().revision; }
     /// From the model as it was opened to the current state.
     std::vector<PerformedStep> steps() const;
 
@@ -51,8 +54,18 @@ signals:
     void moved();
 
 private:
-    class Command;
+    struct State {
+        /// Without its diagnosis and groups while `snapshot` is set.
+        Revision revision;
+        std::optional<Snapshot> snapshot;
+        AnalysisOptions options;
+    };
 
+    void moveTo(int index);
+    void forgetDistantDiagnoses();
+
+    /// By the index of the stack.
+    std::vector<State> m_states{1};
     Revision m_current;
 };
 

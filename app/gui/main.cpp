@@ -67,7 +67,6 @@ void saveScreenshotWhenSettled(gm::MainWindow& window, const QString& path)
 int main(int argc, char** argv)
 {
     gm::takeOverSignals();
-    gm::throwWhenOutOfMemory();
     QCommandLineParser parser;
     parser.setApplicationDescription("Draws a model, marks its faults and repairs them.");
     parser.addPositionalArgument("MODEL", "A GraphDef, MetaGraph, SavedModel, event file, checkpoint or IR.",

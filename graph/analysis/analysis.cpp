@@ -3,6 +3,7 @@
 #include "analysis/call_inference.h"
 #include "analysis/layers/layer_inference.h"
 #include "analysis/roots.h"
+#include "base/parallel.h"
 #include "model/layer.h"
 #include "model/op_kinds.h"
 
@@ -50,31 +51,44 @@ std::optional<std::vector<DType>> GraphAnalysis::expectedTypes(NodeId node) cons
     return types;
 }
 
-bool Analysis::differsOnlyInMainGraph(const Analysis& earlier) const
+bool Analysis::hasSameOps(const Analysis& earlier) const
 {
+    const auto signatureOf = [](const std::shared_ptr<const Graph>& graph) {
+        return graph ? graph->signature.get() : nullptr;
+    };
     return !ops().isIr() && m_options == earlier.m_options && snapshot().origin == earlier.snapshot().origin &&
-           std::ranges::equal(std::span(snapshot().graphs).subspan(1), std::span(earlier.snapshot().graphs).subspan(1));
+           std::ranges::equal(snapshot().graphs, earlier.snapshot().graphs, {}, signatureOf, signatureOf);
+}
+
+void Analysis::analyseGraph(GraphId id, const GraphAnalysis* earlier)
+{
+    m_model->graphs[id] = std::make_unique<GraphAnalysis>(id, *snapshot().graphs[id], ops(), earlier);
+    GraphAnalysis& graph = *m_model->graphs[id];
+    if (ops().isIr())
+        return;
+    // A shape that is being tried can change how notes count everywhere, and in a cycle the order counts.
+    const bool goesOn = earlier != nullptr && graph.index.isUpdate() && m_options.inputShapes.empty() &&
+                        graph.index.heldUpByCycles().empty() && earlier->index.heldUpByCycles().empty();
+    graph.imported =
+        inferAsImporter(graph.index, id == kMainGraph ? mainSetup() : commonSetup(),
+                        goesOn ? EarlierInference{&earlier->index, &earlier->imported} : EarlierInference());
 }
 
 Analysis::Analysis(Snapshot model, AnalysisOptions options, const Analysis* earlier)
     : m_options(fitted(std::move(options), model)), m_model(std::make_shared<Model>(std::move(model), target()))
 {
-    const std::vector<bool> isReachable = reachableGraphs(snapshot(), ops());
-    const std::vector<bool> isAlwaysCalled = reachableGraphs(snapshot(), ops(), Through::CallsAndLoops);
-    for (const GraphId id : snapshot().graphIds()) {
-        const GraphAnalysis* basis =
-            id == kMainGraph && earlier != nullptr && differsOnlyInMainGraph(*earlier) ? &earlier->main() : nullptr;
-        m_model->graphs[id] = std::make_unique<GraphAnalysis>(id, *snapshot().graphs[id], ops(), basis);
-        GraphAnalysis& graph = *m_model->graphs[id];
-        // A shape that is being tried can change how notes count everywhere, and in a cycle the order counts.
-        if (basis != nullptr && graph.index.isUpdate() && m_options.inputShapes.empty() &&
-            graph.index.heldUpByCycles().empty() && basis->index.heldUpByCycles().empty())
-            graph.imported = inferAsImporter(graph.index, mainSetup(), {&basis->index, &basis->imported});
-        else if (!ops().isIr())
-            graph.imported = inferAsImporter(graph.index, id == kMainGraph ? mainSetup() : commonSetup());
-        graph.isAlwaysCalled = isAlwaysCalled[id];
-        graph.isCalled = isReachable[id];
-        graph.isInUse = isReachable[id] || snapshot().hasObjectGraph();
+    constexpr std::size_t kFewestGraphsForThreads = 8;
+    const std::vector<GraphId> ids = snapshot().graphIds();
+    const bool goesOn = earlier != nullptr && hasSameOps(*earlier);
+    forEachInParallel(ids.size(), ids.size() >= kFewestGraphsForThreads,
+                      [&](std::size_t nth) { analyseGraph(ids[nth], goesOn ? &earlier->graph(ids[nth]) : nullptr); });
+    const auto callersIn = [&](GraphId id) { return graph(id).index.callers(); };
+    const std::vector<bool> isReachable = reachableGraphs(snapshot(), ops(), Through::AnyMention, callersIn);
+    const std::vector<bool> isAlwaysCalled = reachableGraphs(snapshot(), ops(), Through::CallsAndLoops, callersIn);
+    for (const GraphId id : ids) {
+        m_model->graphs[id]->isAlwaysCalled = isAlwaysCalled[id];
+        m_model->graphs[id]->isCalled = isReachable[id];
+        m_model->graphs[id]->isInUse = isReachable[id] || snapshot().hasObjectGraph();
     }
     if (ops().isIr())
         inferLayers(m_model->graphs, ops(), mainSetup());
@@ -136,7 +150,7 @@ void Analysis::refine()
     std::vector<bool> isCalled(m_model->graphs.size());
     for (const GraphId id : snapshot().graphIds()) {
         bodies[id] = {&graph(id).index, &graph(id).imported};
-        for (const NodeId node : m_model->graphs.size() > 1 ? graph(id).index.ids() : std::vector<NodeId>()) {
+        for (const NodeId node : graph(id).index.callers()) {
             for (const GraphId function : functionsUsedBy(graph(id).index[node], ops()))
                 isCalled[function] = true;
         }

@@ -83,7 +83,8 @@ private:
     InferenceSetup commonSetup() const;
     InferenceSetup mainSetup() const;
     void refine();
-    bool differsOnlyInMainGraph(const Analysis& earlier) const;
+    void analyseGraph(GraphId id, const GraphAnalysis* earlier);
+    bool hasSameOps(const Analysis& earlier) const;
 
     AnalysisOptions m_options;
     std::shared_ptr<Model> m_model;

@@ -69,6 +69,16 @@ bool takesWholeAxis(const GraphAnalysis& graph, const Use& use, int position, Di
            graph.facts({use.node, 0}).shape.dim(position) == size;
 }
 
+/// Axes of inputs that an op treats alike: the slot, the axis and the shape.
+using Role = std::tuple<int, int, Dims>;
+
+/// To try each input of a wide join against each other one would take hours.
+Role roleOf(const GraphAnalysis& graph, NodeId id, Slot slot)
+{
+    const bool joins = isOneOf(graph.index.op(id), {"Concat", "ConcatV2", "Pack", "AddN", "AccumulateNV2", "Merge"});
+    return {joins ? -1 : slot.first, slot.second, graph.inputFacts(id, slot.first).shape.dims()};
+}
+
 class Follower {
 public:
     explicit Follower(const Analysis& analysis) : m_analysis(analysis)
@@ -118,6 +128,8 @@ private:
         const int count = static_cast<int>(graph.index.inputs(id).size());
         for (int slot = 0; isForwarder(op) && slot < (isMerge(op) ? count : 1); ++slot)
             link(at(slot), at(-1));
+        for (int slot = 0; op == "IdentityN" && slot < count; ++slot)
+            link(at(slot), {graph.id, {id, slot}});
         if (isSwitch(op))
             link(at(0), {graph.id, {id, 1}});
         for (const ListUse& use : kListUses) {
@@ -168,6 +180,15 @@ private:
         }
     }
 
+    /// Each try takes all inputs, and some nodes have thousands.
+    bool isWorthProbing(const GraphAnalysis& graph, NodeId id) const
+    {
+        constexpr std::size_t kManyInputs = 32;
+        const bool isLinked = graph.index.op(id) == "IdentityN" || isWhile(graph.index.op(id));
+        return !(isLinked && graph.index.inputs(id).size() >= kManyInputs) &&
+               ruleOf(m_analysis, graph.index[id]) != nullptr;
+    }
+
     bool give(const Axis& axis, const Resize& resize)
     {
         const bool isNew = m_flow.resized.emplace(axis, resize).second;
@@ -208,6 +229,10 @@ private:
     void goThrough(const GraphAnalysis& graph, const Use& use, int position, const Resize& resize)
     {
         const Slot changed{use.slot, position};
+        if (!isWorthProbing(graph, use.node) ||
+            !m_probed.emplace(graph.id, use.node, roleOf(graph, use.node, changed), resize.newSize()).second)
+            return;
+        std::map<Role, bool> mustFollow;
         const std::vector<std::pair<Axis, Dim>> results =
             changedOutputs(m_analysis, graph, use.node, changed, resize.newSize(), resize.oldSize());
         for (const auto& [axis, size] : results) {
@@ -219,8 +244,12 @@ private:
              results.empty() ? std::vector<Slot>() : slotsOfSize(graph, use.node, resize.oldSize())) {
             // A size of 1 would broadcast, so the test takes one that does not.
             Sizes both{{changed, resize.oldSize() + 1}};
-            if (both.emplace(other, resize.oldSize()).second &&
-                !tryRule(m_analysis, graph, use.node, both, resize.oldSize()))
+            if (!both.emplace(other, resize.oldSize()).second)
+                continue;
+            const auto [follows, isNew] = mustFollow.try_emplace(roleOf(graph, use.node, other));
+            if (isNew)
+                follows->second = !tryRule(m_analysis, graph, use.node, both, resize.oldSize());
+            if (follows->second)
                 m_demands.push_back({{graph.id, graph.index.input(use.node, other.first), other.second}, resize});
         }
     }
@@ -240,9 +269,15 @@ private:
         if (graph.index.op(id) == "Tile" && graph.inputFacts(id, 0).shape.dim(axis.position) == 1)
             return;
         const std::pair probed(axis, resize.oldSize() + 1);
-        for (const Slot& slot : slotsOfSize(graph, id, resize.oldSize())) {
-            if (std::ranges::count(changedOutputs(m_analysis, graph, id, slot, probed.second, resize.oldSize()),
-                                   probed) > 0)
+        std::map<Role, bool> isSource;
+        for (const Slot& slot :
+             isWorthProbing(graph, id) ? slotsOfSize(graph, id, resize.oldSize()) : std::vector<Slot>()) {
+            const auto [entry, isNew] = isSource.try_emplace(roleOf(graph, id, slot));
+            if (isNew)
+                entry->second =
+                    std::ranges::count(changedOutputs(m_analysis, graph, id, slot, probed.second, resize.oldSize()),
+                                       probed) > 0;
+            if (entry->second)
                 m_demands.push_back({{graph.id, graph.index.input(id, slot.first), slot.second}, resize});
         }
     }
@@ -251,6 +286,7 @@ private:
     std::multimap<Place, Link> m_links;
     std::deque<Axis> m_given;
     std::deque<std::pair<Axis, Resize>> m_demands;
+    std::set<std::tuple<GraphId, NodeId, Role, Dim>> m_probed;
     AxisFlow m_flow;
 };
 

@@ -1,11 +1,18 @@
 #include "analysis/axis_probe.h"
 
 #include "analysis/layers/layer_rules.h"
+#include "base/stop.h"
 #include "targets/opsets.h"
 
 #include <algorithm>
 
 namespace gm {
+
+const ShapeRule* ruleOf(const Analysis& analysis, const Node& node)
+{
+    return analysis.ops().isIr() ? layerShapeRules().find(canonicalLayerType(node.op))
+                                 : tensorFlowShapeRules().find(node.op);
+}
 
 std::vector<Slot> slotsOfSize(const GraphAnalysis& graph, NodeId id, Dim size)
 {
@@ -23,9 +30,9 @@ std::vector<Slot> slotsOfSize(const GraphAnalysis& graph, NodeId id, Dim size)
 std::optional<std::vector<TensorFacts>> tryRule(const Analysis& analysis, const GraphAnalysis& graph, NodeId id,
                                                 const Sizes& sizes, Dim open)
 {
+    throwIfStopped();
     const Node& node = graph.index[id];
-    const ShapeRule* rule = analysis.ops().isIr() ? layerShapeRules().find(canonicalLayerType(node.op))
-                                                  : tensorFlowShapeRules().find(node.op);
+    const ShapeRule* rule = ruleOf(analysis, node);
     std::vector<TensorFacts> inputs;
     for (const Port& port : graph.index.inputs(id))
         inputs.push_back(graph.facts(port));

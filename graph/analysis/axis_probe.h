@@ -3,6 +3,7 @@
 // Asks the shape rule of one node what other sizes of its inputs would do.
 
 #include "analysis/axis_flow.h"
+#include "analysis/shapes/rules.h"
 
 namespace gm {
 
@@ -17,5 +18,8 @@ std::optional<std::vector<TensorFacts>> tryRule(const Analysis& analysis, const 
 /// The axes of the outputs that get another size if that one becomes `wanted`, each with its new size.
 std::vector<std::pair<Axis, Dim>> changedOutputs(const Analysis& analysis, const GraphAnalysis& graph, NodeId id,
                                                  Slot slot, Dim wanted, Dim open);
+
+/// Null for an op without one.
+const ShapeRule* ruleOf(const Analysis& analysis, const Node& node);
 
 } // namespace gm

@@ -81,7 +81,7 @@ std::optional<CallInference::Tensors> CallInference::evaluateFunction(GraphId fu
         m_evaluations[function].size() >= kMostEvaluationsPerFunction)
         return std::nullopt;
 
-    const Inference inference = infer(function, arguments);
+    Inference inference = infer(function, arguments);
     const GraphIndex& index = *m_bodies[function].index;
     Tensors results;
     for (const NodeId result : nodesWithRole(index.graph(), NodeRole::Result)) {
@@ -89,6 +89,8 @@ std::optional<CallInference::Tensors> CallInference::evaluateFunction(GraphId fu
         results.push_back(tensor < 0 ? TensorFacts() : inference.facts[tensor]);
     }
     m_evaluations[function].push_back({arguments, results});
+    if (index.callers().empty() && m_evaluations[function].size() == 1)
+        m_firstInferences[function] = std::move(inference);
     return results;
 }
 
@@ -111,6 +113,9 @@ Inference CallInference::infer(GraphId function, const Tensors& arguments)
 Inference CallInference::inferForAllCalls(GraphId function)
 {
     m_inferredArguments[function] = m_allArguments[function];
+    if (auto first = m_firstInferences.extract(function);
+        first && m_allArguments[function] == m_evaluations[function].front().arguments)
+        return std::move(first.mapped());
     return infer(function, m_allArguments[function].value_or(Tensors()));
 }
 

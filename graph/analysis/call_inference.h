@@ -42,6 +42,8 @@ private:
     std::vector<std::vector<Evaluation>> m_evaluations;
     std::vector<std::optional<Tensors>> m_allArguments;
     std::vector<std::optional<Tensors>> m_inferredArguments;
+    /// Of functions that call no other. Most are called once, and then this holds for all calls.
+    std::unordered_map<GraphId, Inference> m_firstInferences;
     std::vector<GraphId> m_stack;
 };
 

@@ -39,7 +39,8 @@ std::vector<GraphId> functionsUsedBy(const Node& node, const OpLookup& ops)
     return functions;
 }
 
-std::vector<bool> reachableGraphs(const Snapshot& snapshot, const OpLookup& ops, Through through)
+std::vector<bool> reachableGraphs(const Snapshot& snapshot, const OpLookup& ops, Through through,
+                                  const std::function<std::vector<NodeId>(GraphId)>& callersIn)
 {
     if (snapshot.graphs.size() == 1)
         return {true};
@@ -47,6 +48,7 @@ std::vector<bool> reachableGraphs(const Snapshot& snapshot, const OpLookup& ops,
     isReachable[kMainGraph] = true;
     for (std::vector<GraphId> open{kMainGraph}; !open.empty();) {
         const Graph& graph = *snapshot.graphs[open.back()];
+        const std::vector<NodeId> callers = callersIn ? callersIn(open.back()) : graph.nodes.ids();
         open.pop_back();
         const auto reach = [&](GraphId function) {
             if (function != kNoGraph && !isReachable[function]) {
@@ -57,7 +59,7 @@ std::vector<bool> reachableGraphs(const Snapshot& snapshot, const OpLookup& ops,
         const auto [first, last] = snapshot.gradients.equal_range(graph.name);
         for (auto entry = first; through == Through::AnyMention && entry != last; ++entry)
             reach(ops.findFunction(entry->second));
-        for (const NodeId id : graph.nodes.ids()) {
+        for (const NodeId id : callers) {
             if (through == Through::CallsAndLoops) {
                 const std::optional<Call> call = callOf(graph.nodes[id], ops);
                 if (!call || call->kind == CallKind::Branches)

@@ -3,6 +3,8 @@
 #include "analysis/graph_index.h"
 #include "analysis/op_lookup.h"
 
+#include <functional>
+
 namespace gm {
 
 enum class CallKind : std::uint8_t { Plain, Branches, Loop };
@@ -24,7 +26,9 @@ std::vector<GraphId> functionsUsedBy(const Node& node, const OpLookup& ops);
 
 enum class Through : std::uint8_t { AnyMention, CallsAndLoops };
 
-/// By graph id: whether the main graph can lead to it. A function mentions its gradient.
-std::vector<bool> reachableGraphs(const Snapshot& snapshot, const OpLookup& ops, Through through = Through::AnyMention);
+/// By graph id: whether the main graph can lead to it. A function mentions its gradient. `callersIn` can spare
+/// it a look at every node.
+std::vector<bool> reachableGraphs(const Snapshot& snapshot, const OpLookup& ops, Through through = Through::AnyMention,
+                                  const std::function<std::vector<NodeId>(GraphId)>& callersIn = {});
 
 } // namespace gm

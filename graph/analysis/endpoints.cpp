@@ -124,11 +124,12 @@ std::vector<Port> unconsumedResults(const GraphAnalysis& graph)
 std::vector<Port> signatureOutputs(const Analysis& analysis)
 {
     std::vector<Port> outputs;
+    std::set<Port> seen;
     const std::shared_ptr<const Metadata>& metadata = analysis.snapshot().metadata;
     for (const ServingSignature& signature :
          metadata ? std::span(metadata->signatures) : std::span<const ServingSignature>()) {
         for (const Port& port : outputsOfSignature(analysis, signature.name)) {
-            if (std::ranges::count(outputs, port) == 0)
+            if (seen.insert(port).second)
                 outputs.push_back(port);
         }
     }
@@ -222,7 +223,7 @@ std::vector<bool> graphsBehind(const Analysis& analysis, const std::vector<bool>
     for (std::vector<GraphId> open{kMainGraph}; isReached.size() > 1 && !open.empty();) {
         const GraphAnalysis& graph = analysis.graph(open.back());
         open.pop_back();
-        for (const NodeId id : graph.index.ids()) {
+        for (const NodeId id : graph.index.callers()) {
             if (graph.id == kMainGraph && !isMarked[id])
                 continue;
             for (const GraphId function : functionsUsedBy(graph.index[id], analysis.ops())) {

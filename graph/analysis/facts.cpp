@@ -44,7 +44,7 @@ bool TensorFacts::hasAllValues() const
 
 std::optional<double> TensorFacts::singleValue() const
 {
-    return hasAllValues() && values->size() == 1 ? std::optional(values->front()) : std::nullopt;
+    return values && values->size() == 1 && hasAllValues() ? std::optional(values->front()) : std::nullopt;
 }
 
 bool operator==(const TensorFacts& left, const TensorFacts& right)

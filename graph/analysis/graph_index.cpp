@@ -1,6 +1,7 @@
 #include "analysis/graph_index.h"
 
 #include "analysis/op_lookup.h"
+#include "base/parallel.h"
 #include "model/layer.h"
 #include "model/op_kinds.h"
 
@@ -13,6 +14,8 @@ namespace {
 /// Bounds the outputs that a file can make us assume for an op that nobody declares.
 constexpr int kMostAssumedOutputs = 1024;
 constexpr std::size_t kSpareOutputs = 1 << 18;
+/// Whole words of a vector<bool>, so that threads can write to one side by side.
+constexpr std::size_t kNodesPerThread = 4096;
 
 } // namespace
 
@@ -27,8 +30,9 @@ GraphIndex::GraphIndex(const Graph& graph, const OpLookup& ops, const GraphIndex
     }
     resolveInputs(earlier);
     collectUses();
-    typeOutputs(ops.isIr(), earlier);
-    sortNodes();
+    forEachInParallel(2, m_ids.size() > kNodesPerThread,
+                      [&](std::size_t part) { part == 0 ? typeOutputs(ops.isIr(), earlier) : sortNodes(); });
+    std::ranges::copy_if(m_ids, std::back_inserter(m_callers), [&](NodeId id) { return m_isCaller[id]; });
 }
 
 bool GraphIndex::takeOver(const GraphIndex& earlier, const OpLookup& ops)
@@ -55,25 +59,39 @@ bool GraphIndex::takeOver(const GraphIndex& earlier, const OpLookup& ops)
     m_ops = earlier.m_ops;
     m_opOfNode = earlier.m_opOfNode;
     m_isAnnotated = earlier.m_isAnnotated;
+    m_isCaller = earlier.m_isCaller;
     indexNodes(changed, ops);
     return !m_hasDuplicates;
 }
 
 void GraphIndex::indexNodes(std::span<const NodeId> nodes, const OpLookup& ops)
 {
+    forEachInParallel(2, nodes.size() > kNodesPerThread, [&](std::size_t part) {
+        if (part == 0)
+            return indexOps(nodes, ops);
+        for (const NodeId id : nodes) {
+            if ((*this)[id].isAddressable() && !m_names.add(id, m_graph.nodes))
+                m_hasDuplicates = true;
+        }
+    });
+}
+
+void GraphIndex::indexOps(std::span<const NodeId> nodes, const OpLookup& ops)
+{
+    m_isCaller.resize(idLimit());
     m_opOfNode.resize(idLimit());
     m_isAnnotated.resize(idLimit());
     std::array<std::unordered_map<std::string_view, int>, 2> numbersOfOps;
     for (const NodeId id : nodes) {
         const Node& node = (*this)[id];
-        if (node.isAddressable() && !m_names.add(id, m_graph.nodes))
-            m_hasDuplicates = true;
         const bool isOperation = node.role == NodeRole::Operation;
         const auto [entry, isNew] =
             numbersOfOps[isOperation ? 1 : 0].try_emplace(node.op, static_cast<int>(m_ops.size()));
         if (isNew)
-            m_ops.push_back({node.op, isOperation ? ops.findSignature(node.op) : nullptr});
+            m_ops.push_back(
+                {node.op, isOperation ? ops.findSignature(node.op) : nullptr, ops.findFunction(node.op) != kNoGraph});
         m_opOfNode[id] = entry->second;
+        m_isCaller[id] = m_ops[entry->second].isFunction || !functionRefs(node).empty();
         m_isAnnotated[id] = !node.device.empty() || std::ranges::any_of(node.attrs, [](const Attribute& attribute) {
             return attribute.name.starts_with('_');
         });
@@ -119,7 +137,8 @@ bool GraphIndex::appendPorts(const Input& input, std::vector<Port>& ports) const
         return true;
     }
     // The writer's runtime may have given the op outputs that the target's lacks.
-    for (const OpSignature* op : {signature(producer), findNewestSignature(node.op)}) {
+    for (const bool asksNewest : {false, true}) {
+        const OpSignature* op = asksNewest ? findNewestSignature(node.op) : signature(producer);
         int first = 0;
         for (const ArgSignature& output : op != nullptr ? std::span(op->outputs) : std::span<const ArgSignature>()) {
             const int length = op->lengthOf(output, node).value_or(1);
@@ -144,28 +163,41 @@ std::optional<std::vector<Port>> GraphIndex::resolve(const Input& input) const
     return appendPorts(input, ports) ? std::optional(ports) : std::nullopt;
 }
 
+void GraphIndex::resolveInputsOf(NodeId id, const GraphIndex* earlier, PerNode<Port>& inputs, PerNode<NodeId>& controls)
+{
+    const Node* node = m_graph.nodes.find(id);
+    if (node != nullptr && !m_isTouched[id]) {
+        std::ranges::copy(earlier->inputs(id), std::back_inserter(inputs.items));
+        std::ranges::copy(earlier->controls(id), std::back_inserter(controls.items));
+    }
+    for (const Input& input : node != nullptr && m_isTouched[id] ? std::span(node->inputs) : std::span<const Input>()) {
+        const NodeId control = input.isControl() ? find(input.node) : kNoNode;
+        if (control != kNoNode) {
+            controls.items.push_back(control);
+        } else if (input.isControl() || !appendPorts(input, inputs.items)) {
+            m_lacksInput[id] = true;
+            inputs.items.resize(inputs.items.size() + (input.isControl() ? 0 : 1));
+        }
+    }
+    inputs.close();
+    controls.close();
+}
+
 void GraphIndex::resolveInputs(const GraphIndex* earlier)
 {
-    m_lacksInput.resize(idLimit());
-    m_inputs.items.reserve(2 * m_ids.size());
-    for (NodeId id = 0; id < idLimit(); ++id) {
-        const Node* node = m_graph.nodes.find(id);
-        if (node != nullptr && !m_isTouched[id]) {
-            std::ranges::copy(earlier->inputs(id), std::back_inserter(m_inputs.items));
-            std::ranges::copy(earlier->controls(id), std::back_inserter(m_controls.items));
-        }
-        for (const Input& input :
-             node != nullptr && m_isTouched[id] ? std::span(node->inputs) : std::span<const Input>()) {
-            const NodeId control = input.isControl() ? find(input.node) : kNoNode;
-            if (control != kNoNode) {
-                m_controls.items.push_back(control);
-            } else if (input.isControl() || !appendPorts(input, m_inputs.items)) {
-                m_lacksInput[id] = true;
-                m_inputs.items.resize(m_inputs.items.size() + (input.isControl() ? 0 : 1));
-            }
-        }
-        m_inputs.close();
-        m_controls.close();
+    const std::size_t count = idLimit();
+    m_lacksInput.resize(count);
+    std::vector<std::pair<PerNode<Port>, PerNode<NodeId>>> batches((count / kNodesPerThread) + 1);
+    forEachInParallel(batches.size(), batches.size() > 1, [&](std::size_t batch) {
+        PerNode<Port> inputs;
+        PerNode<NodeId> controls;
+        for (std::size_t id = batch * kNodesPerThread; id < std::min(count, (batch + 1) * kNodesPerThread); ++id)
+            resolveInputsOf(static_cast<NodeId>(id), earlier, inputs, controls);
+        batches[batch] = {std::move(inputs), std::move(controls)};
+    });
+    for (const auto& [inputs, controls] : batches) {
+        m_inputs.append(inputs);
+        m_controls.append(controls);
     }
 }
 

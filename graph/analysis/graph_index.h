@@ -32,6 +32,12 @@ public:
     }
     /// Ends the list of the next node.
     void close() { starts.push_back(static_cast<int>(items.size())); }
+    void append(const PerNode& following)
+    {
+        for (const int end : std::span(following.starts).subspan(1))
+            starts.push_back(static_cast<int>(items.size()) + end);
+        items.insert(items.end(), following.items.begin(), following.items.end());
+    }
 
     std::vector<T> items;
     std::vector<int> starts{0};
@@ -51,6 +57,7 @@ public:
     const std::vector<NodeId>& ids() const { return m_ids; }
     /// The first node of that name.
     NodeId find(std::string_view name) const;
+    bool hasDuplicateNames() const { return m_hasDuplicates; }
     /// Takes `name` and `name:1`.
     Port findTensor(std::string_view name) const;
 
@@ -62,6 +69,8 @@ public:
     std::vector<NodeId> withOp(const std::function<bool(std::string_view)>& test) const;
     /// The nodes with a device, or with an attribute that no op declares, such as colocation and shape notes.
     std::vector<NodeId> annotated() const;
+    /// The nodes that name a function, by their op or in an attribute.
+    const std::vector<NodeId>& callers() const { return m_callers; }
 
     /// Whether parts were taken from an earlier index.
     bool isUpdate() const { return m_isUpdate; }
@@ -97,11 +106,14 @@ private:
     struct Op {
         std::string name;
         const OpSignature* signature = nullptr;
+        bool isFunction = false;
     };
 
     void indexNodes(std::span<const NodeId> nodes, const OpLookup& ops);
+    void indexOps(std::span<const NodeId> nodes, const OpLookup& ops);
     bool takeOver(const GraphIndex& earlier, const OpLookup& ops);
     void resolveInputs(const GraphIndex* earlier);
+    void resolveInputsOf(NodeId id, const GraphIndex* earlier, PerNode<Port>& inputs, PerNode<NodeId>& controls);
     void collectUses();
     void typeOutputs(bool isIr, const GraphIndex* earlier);
     void sortNodes();
@@ -115,6 +127,8 @@ private:
     std::vector<Op> m_ops;
     std::vector<int> m_opOfNode;
     std::vector<bool> m_isAnnotated;
+    std::vector<bool> m_isCaller;
+    std::vector<NodeId> m_callers;
     std::vector<bool> m_isTouched;
     std::vector<bool> m_lacksInput;
     PerNode<Port> m_inputs;

@@ -161,6 +161,19 @@ std::vector<bool> nodesToInfer(const GraphIndex& index, EarlierInference earlier
     return isDue;
 }
 
+/// The order of inference jumps about in memory, and would mostly wait for it.
+void fetchAhead(const GraphIndex& index, std::span<const NodeId> coming)
+{
+    constexpr std::size_t kLead = 4;
+    if (coming.size() <= 2 * kLead)
+        return;
+    const Node& later = index[coming[2 * kLead]];
+    __builtin_prefetch(&later.op);
+    __builtin_prefetch(&later.attrs);
+    for (const Attribute& attribute : index[coming[kLead]].attrs)
+        __builtin_prefetch(&attribute);
+}
+
 /// Optimistic: a tensor counts for nothing until a run could reach it, and a Merge only ever widens.
 class FixedPoint {
 public:
@@ -221,28 +234,32 @@ private:
             return;
         m_evaluator.gatherInputs(id, m_facts, [&](int tensor) { return m_isReached[tensor]; });
         m_problems.erase(id);
-        std::optional<ShapeProblem> problem = m_evaluator.evaluate(id, m_outputs);
+        std::optional<ShapeProblem> problem;
+        // Its values may be many, and nothing more can be learnt of them.
+        if (const int tensor = m_index.tensorNumber({id, 0}); m_index.op(id) == "Const" && tensor >= 0)
+            m_outputs = {m_imported.facts[tensor]};
+        else
+            problem = m_evaluator.evaluate(id, m_outputs);
         if (problem && !m_hadProblem[id]) {
             // No run gets past this node, so it must not widen what follows.
             m_problems.emplace(id, *std::move(problem));
             return;
         }
-        if (!m_hasRun[id]) {
-            m_hasRun[id] = true;
-            revisitConsumers({id, kControlPort});
-        }
+        m_changedPorts.assign(m_hasRun[id] ? 0 : 1, kControlPort);
+        m_hasRun[id] = true;
         takeCallResults(id);
         m_evaluator.forgetIfFed(id, m_outputs);
         const std::optional<double> taken = takenBranch(id);
         for (int output = 0; output < std::ssize(m_outputs); ++output) {
-            if (!taken || *taken == output)
-                store({id, output}, std::move(m_outputs[output]));
+            if ((!taken || *taken == output) && store({id, output}, std::move(m_outputs[output])))
+                m_changedPorts.push_back(output);
         }
+        revisitConsumers(id);
     }
 
     void takeCallResults(NodeId id)
     {
-        if (!m_setup.evaluateCall)
+        if (!m_setup.evaluateCall || !std::ranges::binary_search(m_index.callers(), id))
             return;
         const std::optional<std::vector<TensorFacts>> results = m_setup.evaluateCall(id, m_evaluator.inputs());
         for (std::size_t output = 0; results && output < std::min(results->size(), m_outputs.size()); ++output) {
@@ -257,7 +274,8 @@ private:
         return predicate < 0 ? std::nullopt : m_facts[predicate].singleValue();
     }
 
-    void store(Port port, TensorFacts facts)
+    /// Returns whether that is news.
+    bool store(Port port, TensorFacts facts)
     {
         const int tensor = m_index.tensorNumber(port);
         const Node& node = m_index[port.node];
@@ -267,16 +285,17 @@ private:
         if (m_isReached[tensor] && isMerge(node.op))
             facts = generalize(m_facts[tensor], facts);
         if (m_isReached[tensor] && facts == m_facts[tensor])
-            return;
+            return false;
         m_isReached[tensor] = true;
         m_facts[tensor] = std::move(facts);
-        revisitConsumers(port);
+        return true;
     }
 
-    void revisitConsumers(Port port)
+    void revisitConsumers(NodeId id)
     {
-        for (const Use& use : m_index.uses(port.node)) {
-            if (use.port == port.index && m_position[use.node] <= m_sweep && !m_isQueued[use.node]) {
+        for (const Use& use : m_index.uses(id)) {
+            if (m_position[use.node] <= m_sweep && !m_isQueued[use.node] &&
+                std::ranges::binary_search(m_changedPorts, use.port)) {
                 m_isQueued[use.node] = true;
                 m_revisits.push(m_position[use.node]);
             }
@@ -289,6 +308,7 @@ private:
     NodeEvaluator m_evaluator;
     std::vector<TensorFacts> m_facts;
     std::vector<TensorFacts> m_outputs;
+    std::vector<int> m_changedPorts;
     std::vector<bool> m_isReached;
     std::vector<int> m_position;
     std::vector<bool> m_isQueued;
@@ -317,7 +337,9 @@ Inference inferAsImporter(const GraphIndex& index, const InferenceSetup& setup, 
     }
     NodeEvaluator evaluator(index, setup, setup.settings);
     std::vector<TensorFacts> outputs;
-    for (const NodeId id : index.order()) {
+    for (const NodeId& id : index.order()) {
+        if (earlier.index == nullptr)
+            fetchAhead(index, {&id, std::to_address(index.order().end())});
         if (!isDue[id]) {
             std::ranges::copy(earlierFacts(id), result.facts.begin() + std::max(index.tensorNumber({id, 0}), 0));
             continue;

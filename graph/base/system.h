@@ -99,8 +99,6 @@ bool errorsGoToTerminal();
 /// For the start of a program, before it has threads. Ctrl-C, SIGTERM and SIGHUP then run every OnInterruption before
 /// they end it, and a file size limit or a closed pipe only fails the write that meets it.
 void takeOverSignals();
-/// mimalloc would end the program instead.
-void throwWhenOutOfMemory();
 /// Ends the program quietly, as is the custom, if it has written to a closed pipe.
 void endIfPipeWasClosed();
 /// An interruption waits for as long as the lock is held.

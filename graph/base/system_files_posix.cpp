@@ -133,18 +133,17 @@ Result<FileContent> mapWhole(int descriptor, const struct stat& status)
 
 Result<FileContent> copyWhole(int descriptor, std::size_t size)
 {
-    std::string content(size, '\0');
+    const std::shared_ptr<char[]> content = std::make_unique_for_overwrite<char[]>(size);
     std::size_t done = 0;
     while (done < size) {
-        const ssize_t count = read(descriptor, content.data() + done, size - done);
+        const ssize_t count = read(descriptor, content.get() + done, size - done);
         if (count == 0)
             break;
         if (count < 0 && errno != EINTR)
             return systemFailure();
         done += std::max<ssize_t>(count, 0);
     }
-    content.resize(done);
-    return FileContent{Bytes(std::move(content))};
+    return FileContent{Bytes(content, {content.get(), done})};
 }
 
 } // namespace

@@ -60,11 +60,6 @@ void takeOverSignals()
     std::thread(awaitInterruption, interruptions).detach();
 }
 
-void throwWhenOutOfMemory()
-{
-    std::set_new_handler([] { throw std::bad_alloc(); });
-}
-
 void endIfPipeWasClosed()
 {
     setBlocked(SIGPIPE, SIG_UNBLOCK);

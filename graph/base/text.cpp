@@ -23,11 +23,16 @@ std::size_t printableLength(std::string_view text)
     if (isControl || isOverlong || isNoCharacter)
         return 0;
     const std::size_t length = 2 + (lead >= 0xe0 ? 1 : 0) + (lead >= 0xf0 ? 1 : 0);
+    int code = lead & (0x7f >> length);
     for (std::size_t at = 1; at < length; ++at) {
         if ((byte(at) & 0xc0) != 0x80)
             return 0;
+        code = (code << 6) | (byte(at) & 0x3f);
     }
-    return length;
+    // These would reorder or break a line, and XML forbids the last two.
+    const bool steersLine = code == 0x61c || code == 0x200e || code == 0x200f || (code >= 0x2028 && code <= 0x202e) ||
+                            (code >= 0x2066 && code <= 0x2069);
+    return steersLine || code == 0xfffe || code == 0xffff ? 0 : length;
 }
 
 std::size_t editDistance(std::string_view left, std::string_view right)
@@ -141,6 +146,24 @@ std::string printable(std::string_view text)
         text.remove_prefix(std::max<std::size_t>(length, 1));
     }
     return safe;
+}
+
+std::string withEscapes(std::string_view text)
+{
+    return printable(join(split(text, '\\'), "\\x5c"));
+}
+
+std::string withoutEscapes(std::string_view text)
+{
+    std::string bytes;
+    while (!text.empty()) {
+        unsigned char byte = text.front();
+        const bool isEscape = text.size() >= 4 && text.starts_with("\\x") &&
+                              std::from_chars(text.data() + 2, text.data() + 4, byte, 16).ptr == text.data() + 4;
+        bytes += isEscape ? static_cast<char>(byte) : text.front();
+        text.remove_prefix(isEscape ? 4 : 1);
+    }
+    return bytes;
 }
 
 std::vector<std::string> closestNames(std::string_view word, const std::vector<std::string_view>& candidates)

@@ -32,8 +32,12 @@ std::optional<double> parseNumber(std::string_view text);
 bool isPlainFileName(std::string_view name);
 /// "1 node", "2 nodes"
 std::string counted(std::size_t count, std::string_view noun);
-/// Escapes control characters and invalid UTF-8, so that text from a model cannot steer a terminal.
+/// Escapes control characters, direction overrides and invalid UTF-8, so that text from a model cannot steer a
+/// terminal.
 std::string printable(std::string_view text);
+/// The same with backslashes escaped too, so that it can be undone.
+std::string withEscapes(std::string_view text);
+std::string withoutEscapes(std::string_view text);
 /// The few candidates that are spelled most like `word`, best first.
 std::vector<std::string> closestNames(std::string_view word, const std::vector<std::string_view>& candidates);
 

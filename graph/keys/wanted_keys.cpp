@@ -11,38 +11,61 @@
 namespace gm {
 namespace {
 
-/// TensorFlow 2 restores in a function, which gets the variables as arguments.
-NodeId variableBehind(const Analysis& analysis, const GraphAnalysis& graph, Port handle)
-{
-    const GraphIndex& main = analysis.main().index;
-    handle = skipIdentities(graph.index, handle);
-    if (graph.id != kMainGraph) {
-        const std::vector<NodeId> arguments = nodesWithRole(graph.index.graph(), NodeRole::Argument);
-        const auto position = static_cast<int>(std::ranges::find(arguments, handle.node) - arguments.begin());
-        const auto caller = std::ranges::find_if(main.ids(), [&](NodeId id) {
-            const std::optional<Call> call = callOf(main[id], analysis.ops());
+/// Follows the outputs of one restore op to the variables that they fill.
+class RestoreTargets {
+public:
+    RestoreTargets(const Analysis& analysis, const GraphAnalysis& graph, NodeId restore)
+        : m_main(analysis.main().index), m_graph(graph),
+          m_uses(graph.index.uses(restore).begin(), graph.index.uses(restore).end())
+    {
+        std::ranges::stable_sort(m_uses, {}, &Use::port);
+        if (graph.id == kMainGraph)
+            return;
+        m_arguments = nodesWithRole(graph.index.graph(), NodeRole::Argument);
+        const auto caller = std::ranges::find_if(m_main.callers(), [&](NodeId id) {
+            const std::optional<Call> call = callOf(m_main[id], analysis.ops());
             return call && call->kind == CallKind::Plain && call->functions.front() == graph.id;
         });
-        handle = caller == main.ids().end() ? Port() : skipIdentities(main, main.input(*caller, position));
+        m_caller = caller == m_main.callers().end() ? kNoNode : *caller;
     }
-    return handle.exists() && isVariable(main[handle.node].op) ? handle.node : kNoNode;
-}
 
-NodeId variableRestoredFrom(const Analysis& analysis, const GraphAnalysis& graph, Port restored)
-{
-    constexpr std::size_t kMostVisited = 16;
-    std::vector<Port> open{restored};
-    for (std::size_t next = 0; next < std::min(open.size(), kMostVisited); ++next) {
-        for (const Use& use : graph.index.uses(open[next].node)) {
-            const std::string& op = graph.index.op(use.node);
-            if (use.port == open[next].index && isOneOf(op, {"Assign", "AssignVariableOp"}))
-                return variableBehind(analysis, graph, graph.index.input(use.node, 0));
-            if (use.port == open[next].index && op == "Identity")
-                open.push_back({use.node, 0});
+    NodeId variableFor(int output) const
+    {
+        constexpr std::size_t kMostVisited = 16;
+        std::vector<std::span<const Use>> open{std::ranges::equal_range(m_uses, output, {}, &Use::port)};
+        for (std::size_t next = 0; next < std::min(open.size(), kMostVisited); ++next) {
+            for (const Use& use : std::span(open[next])) {
+                const std::string& op = m_graph.index.op(use.node);
+                if (!use.isControl() && isOneOf(op, {"Assign", "AssignVariableOp"}))
+                    return variableBehind(m_graph.index.input(use.node, 0));
+                if (!use.isControl() && op == "Identity")
+                    open.push_back(m_graph.index.uses(use.node));
+            }
         }
+        return kNoNode;
     }
-    return kNoNode;
-}
+
+private:
+    /// TensorFlow 2 restores in a function, which gets the variables as arguments.
+    NodeId variableBehind(Port handle) const
+    {
+        handle = skipIdentities(m_graph.index, handle);
+        if (m_graph.id != kMainGraph) {
+            const auto argument = std::ranges::lower_bound(m_arguments, handle.node);
+            if (m_caller == kNoNode || argument == m_arguments.end() || *argument != handle.node)
+                return kNoNode;
+            handle = skipIdentities(m_main, m_main.input(m_caller, static_cast<int>(argument - m_arguments.begin())));
+        }
+        return handle.exists() && isVariable(m_main[handle.node].op) ? handle.node : kNoNode;
+    }
+
+    const GraphIndex& m_main;
+    const GraphAnalysis& m_graph;
+    /// By output.
+    std::vector<Use> m_uses;
+    std::vector<NodeId> m_arguments;
+    NodeId m_caller = kNoNode;
+};
 
 Shape shapeOfVariable(const GraphAnalysis& main, NodeId variable)
 {
@@ -56,12 +79,13 @@ void addRestoredKeys(const Analysis& analysis, const GraphAnalysis& graph, NodeI
     const Tensor* names = graph.inputFacts(restore, 1).constant;
     const Tensor* slices = graph.inputFacts(restore, 2).constant;
     const std::span<const DType> types = graph.index.outputTypes(restore);
+    const RestoreTargets targets(analysis, graph, restore);
     for (int at = 0; names != nullptr && at < std::min(std::ssize(names->strings), std::ssize(types)); ++at) {
         WantedKey key{.key = names->strings[at],
                       .dtype = types[at],
                       .graph = graph.id,
                       .restore = restore,
-                      .variable = variableRestoredFrom(analysis, graph, {restore, at})};
+                      .variable = targets.variableFor(at)};
         if (slices != nullptr && !slices->strings.empty())
             key.slice = slices->strings[std::min<std::size_t>(at, slices->strings.size() - 1)];
         const std::string sizes = join(split(key.slice.substr(0, key.slice.rfind(' ')), ' '), ",");

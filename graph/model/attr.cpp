@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace gm {
 
@@ -21,13 +22,21 @@ Attr Attr::ofFunction(FunctionRef value)
 
 Attr Attr::ofList(std::vector<Attr> items)
 {
-    return Attr(Value(std::make_shared<const AttrList>(AttrList{std::move(items)})));
+    return Attr(Value(std::make_shared<AttrList>(AttrList{std::move(items)})));
 }
 
 std::span<const Attr> Attr::items() const
 {
-    const auto* list = pointee<AttrList>();
-    return list != nullptr ? std::span(list->items) : std::span<const Attr>();
+    const auto* list = std::get_if<std::shared_ptr<AttrList>>(&m_value);
+    return list != nullptr ? std::span<const Attr>((*list)->items) : std::span<const Attr>();
+}
+
+Attr Attr::exchangeItem(std::size_t position, Attr item)
+{
+    auto& list = std::get<std::shared_ptr<AttrList>>(m_value);
+    if (list.use_count() > 1)
+        list = std::make_shared<AttrList>(*list);
+    return std::exchange(list->items.at(position), std::move(item));
 }
 
 std::string Attr::kind() const
@@ -78,6 +87,13 @@ void Attributes::set(Attribute attribute)
         m_entries.push_back(std::move(attribute));
     else
         *place = std::move(attribute);
+}
+
+Attr Attributes::exchangeItem(std::string_view name, std::size_t position, Attr item)
+{
+    Attribute& entry = *std::ranges::find(m_entries, name, &Attribute::name);
+    entry.source = {};
+    return entry.value.exchangeItem(position, std::move(item));
 }
 
 bool Attributes::remove(std::string_view name)

@@ -41,9 +41,12 @@ public:
     const AttrPlaceholder* placeholder() const { return std::get_if<AttrPlaceholder>(&m_value); }
     const Tensor* tensor() const { return pointee<Tensor>(); }
     const FunctionRef* function() const { return pointee<FunctionRef>(); }
-    bool isList() const { return pointee<AttrList>() != nullptr; }
+    bool isList() const { return std::holds_alternative<std::shared_ptr<AttrList>>(m_value); }
     /// Empty for what is no list.
     std::span<const Attr> items() const;
+
+    /// Returns the item that was there. It copies the list only if another value shares it.
+    Attr exchangeItem(std::size_t position, Attr item);
 
     /// As op signatures name it: "int", "list(type)". An empty list is "list".
     std::string kind() const;
@@ -51,9 +54,9 @@ public:
     friend bool operator==(const Attr& left, const Attr& right);
 
 private:
-    using Value = std::variant<std::monostate, std::string, std::int64_t, float, bool, DType, Shape, AttrPlaceholder,
-                               std::shared_ptr<const Tensor>, std::shared_ptr<const FunctionRef>,
-                               std::shared_ptr<const AttrList>>;
+    using Value =
+        std::variant<std::monostate, std::string, std::int64_t, float, bool, DType, Shape, AttrPlaceholder,
+                     std::shared_ptr<const Tensor>, std::shared_ptr<const FunctionRef>, std::shared_ptr<AttrList>>;
 
     explicit Attr(Value value) : m_value(std::move(value)) {}
 
@@ -90,6 +93,8 @@ public:
     const Attr& operator[](std::string_view name) const;
     void set(std::string_view name, Attr value);
     void set(Attribute attribute);
+    /// The list and the item must exist.
+    Attr exchangeItem(std::string_view name, std::size_t position, Attr item);
     bool remove(std::string_view name);
     void reserve(std::size_t count) { m_entries.reserve(count); }
 

@@ -106,6 +106,19 @@ bool Tensor::dataFitsShape() const
     return storedCount() == count && data.size() % size == 0;
 }
 
+std::vector<double> Tensor::numbers() const
+{
+    std::vector<double> all(shape.elementCount());
+    std::int64_t at = 0;
+    withStorageType(packedBits == 0 ? dtype : DType::Unknown, [&]<typename Stored>(Stored) {
+        for (const std::int64_t end = std::min(storedCount(), std::ssize(all)); at < end; ++at)
+            all[at] = static_cast<double>(loadLittleEndian<Stored>(data.view(), at));
+    });
+    for (; at < std::ssize(all); ++at)
+        all[at] = numberAt(at);
+    return all;
+}
+
 double Tensor::numberAt(std::int64_t index) const
 {
     if (elementSize(dtype) == 0)

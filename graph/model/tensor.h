@@ -29,6 +29,8 @@ struct Tensor {
     bool dataFitsShape() const;
     /// NaN for an element that is missing or no real number.
     double numberAt(std::int64_t index) const;
+    /// The same for all elements. The shape must be known.
+    std::vector<double> numbers() const;
 
     friend bool operator==(const Tensor&, const Tensor&) = default;
 };

@@ -31,7 +31,7 @@ bool Finding::isAutomatic(const std::string& repair) const
 std::vector<FindingGroup> groupByCause(const Findings& findings)
 {
     std::vector<FindingGroup> groups;
-    std::unordered_map<std::string_view, std::size_t> groupOfCause;
+    std::unordered_map<std::string_view, std::size_t> groupOfCause(findings.size());
     for (int position = 0; position < std::ssize(findings); ++position) {
         const Finding& finding = findings[position];
         const auto [entry, isNew] = groupOfCause.try_emplace(finding.cause, groups.size());
@@ -47,7 +47,8 @@ std::vector<FindingGroup> groupByCause(const Findings& findings)
                 group.repairs.push_back(repair);
         }
     }
-    std::ranges::stable_sort(groups, {}, &FindingGroup::severity);
+    if (!std::ranges::is_sorted(groups, {}, &FindingGroup::severity))
+        std::ranges::stable_sort(groups, {}, &FindingGroup::severity);
     return groups;
 }
 

@@ -50,29 +50,48 @@ constexpr std::optional<Dialect> kBoth;
 #define GRAPHMEDIC_ENTRY(name, function, scope, dialect, use) {name, function, Scope::scope, dialect, Adoption::use},
 constexpr auto kChecks = std::to_array<Check>({GRAPHMEDIC_CHECKS(GRAPHMEDIC_ENTRY)});
 
-/// Either all checks of whole graphs on one graph, or all checks of single nodes on some of its nodes.
+/// Either checks of whole graphs on one graph, or all checks of single nodes on some of its nodes.
 struct Batch {
     GraphId graph = kMainGraph;
     std::vector<NodeId> nodes;
-    std::array<Findings, kChecks.size()> findings;
+    std::size_t firstCheck = 0;
+    std::size_t endOfChecks = kChecks.size();
+    /// By the number of the check.
+    std::map<std::size_t, Findings> findings;
 };
+
+/// By graph: the nodes that are checked again though no edit has touched them.
+std::vector<std::vector<NodeId>> nodesToRevisit(const Analysis& analysis, const Findings* earlier)
+{
+    std::vector<std::vector<NodeId>> nodes(analysis.snapshot().graphs.size());
+    for (const GraphId graph : analysis.snapshot().graphIds())
+        nodes[graph] = earlier != nullptr ? analysis.graph(graph).index.callers() : analysis.graph(graph).index.ids();
+    for (const Finding& finding : earlier != nullptr ? std::span(*earlier) : std::span<const Finding>()) {
+        if (finding.graph >= 0 && finding.graph < std::ssize(nodes) && finding.node >= 0)
+            nodes[finding.graph].push_back(finding.node);
+    }
+    return nodes;
+}
 
 /// Each is small enough for its nodes to stay in the cache from one check to the next.
 std::vector<Batch> batchesOf(const Analysis& analysis, const Findings* earlier)
 {
     constexpr std::size_t kNodesPerBatch = 256;
+    constexpr std::size_t kLargeGraph = 4096;
+    const std::vector<std::vector<NodeId>> revisited = nodesToRevisit(analysis, earlier);
     std::vector<Batch> batches;
     for (const GraphId graph : analysis.snapshot().graphIds()) {
         const GraphIndex& index = analysis.graph(graph).index;
-        std::vector<bool> hadFault(index.idLimit(), earlier == nullptr);
-        for (const Finding& finding :
-             earlier != nullptr && index.isUpdate() ? std::span(*earlier) : std::span<const Finding>()) {
-            if (finding.graph == graph && finding.node >= 0 && finding.node < index.idLimit())
-                hadFault[finding.node] = true;
+        std::vector<bool> isDue(index.idLimit());
+        for (const NodeId id : revisited[graph]) {
+            if (id < index.idLimit())
+                isDue[id] = true;
         }
-        batches.push_back({graph});
+        const std::size_t checksPerBatch = index.ids().size() < kLargeGraph ? kChecks.size() : 1;
+        for (std::size_t first = 0; first < kChecks.size(); first += checksPerBatch)
+            batches.push_back({.graph = graph, .firstCheck = first, .endOfChecks = first + checksPerBatch});
         for (const NodeId id : index.ids()) {
-            if (!hadFault[id] && !index.isTouched(id))
+            if (!isDue[id] && !index.isTouched(id))
                 continue;
             if (batches.back().nodes.size() % kNodesPerBatch == 0)
                 batches.push_back({graph});
@@ -94,22 +113,34 @@ Findings runChecks(const Analysis& analysis, const CheckOptions& options, const 
                            [&](const Check& check) { return check.settingIn(analysis.target()); });
     forEachInParallel(batches.size(), batches.size() >= kFewestBatchesForThreads, [&](std::size_t number) {
         Batch& batch = batches[number];
-        for (std::size_t nth = 0; nth < kChecks.size(); ++nth) {
+        for (std::size_t nth = batch.firstCheck; nth < batch.endOfChecks; ++nth) {
             if (kChecks[nth].takesNodes() == batch.nodes.empty() || settings[nth] == "off" ||
                 !kChecks[nth].appliesTo(analysis.snapshot(), batch.graph))
                 continue;
-            CheckContext context(kChecks[nth].name, analysis, batch.graph, options, use, batch.findings[nth]);
+            Findings found;
+            CheckContext context(kChecks[nth].name, analysis, batch.graph, options, use, found);
             context.nodes = batch.nodes;
             kChecks[nth].run(context);
             if (const std::optional<Severity> severity = parseSeverity(settings[nth]);
                 severity && context.graph.isInUse)
-                std::ranges::for_each(batch.findings[nth], [&](Finding& finding) { finding.severity = *severity; });
+                std::ranges::for_each(found, [&](Finding& finding) { finding.severity = *severity; });
+            if (!found.empty())
+                batch.findings[nth] = std::move(found);
         }
     });
+    std::array<std::vector<Findings*>, kChecks.size()> byCheck;
+    std::size_t count = 0;
+    for (Batch& batch : batches) {
+        for (auto& [nth, found] : batch.findings) {
+            byCheck[nth].push_back(&found);
+            count += found.size();
+        }
+    }
     Findings findings;
+    findings.reserve(count);
     for (std::size_t nth = 0; nth < kChecks.size(); ++nth) {
-        for (Batch& batch : batches)
-            std::ranges::move(batch.findings[nth], std::back_inserter(findings));
+        for (Findings* found : byCheck[nth])
+            std::ranges::move(*found, std::back_inserter(findings));
         // All else would only follow from that.
         if (kChecks[nth].run == checkWrongFile && countOf(findings, Severity::Error) > 0)
             return findings;

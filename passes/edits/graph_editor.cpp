@@ -22,6 +22,15 @@ const Node& GraphEditor::operator[](NodeId id) const
     return m_nodes[id];
 }
 
+std::vector<NodeId> GraphEditor::withOp(const std::function<bool(std::string_view)>& test) const
+{
+    if (m_journal.empty())
+        return m_base.index.withOp(test);
+    std::vector<NodeId> nodes = ids();
+    std::erase_if(nodes, [&](NodeId id) { return !test(m_nodes[id].op); });
+    return nodes;
+}
+
 NodeId GraphEditor::find(std::string_view name) const
 {
     const auto bearsName = [&](NodeId id) { return has(id) && m_nodes[id].name == name; };

@@ -23,7 +23,7 @@ template <typename... Args>
     throw Declined{fmt::format(reason, std::forward<Args>(args)...)};
 }
 
-/// What an edited node was.
+/// What an edited node was, but for single items of its long lists.
 struct EarlierNode {
     /// Null for one that has been added.
     std::shared_ptr<const Node> node;
@@ -41,9 +41,10 @@ public:
 
     GraphId id() const { return m_base.id; }
     bool has(NodeId id) const { return m_nodes.find(id) != nullptr; }
-    /// Valid until the editor is gone. Only the inputs of a wide node may change under the reference.
+    /// Valid until the editor is gone. Only the inputs and lists of a wide node may change under the reference.
     const Node& operator[](NodeId id) const;
     std::vector<NodeId> ids() const { return m_nodes.ids(); }
+    std::vector<NodeId> withOp(const std::function<bool(std::string_view)>& test) const;
     NodeId find(std::string_view name) const;
 
     const OpSignature* signature(NodeId id) const;
@@ -71,6 +72,8 @@ public:
     void become(NodeId id, const std::string& op, std::span<const Port> inputs, const Attributes& attrs = {});
     void setOp(NodeId id, std::string op);
     void setAttr(NodeId id, std::string_view name, Attr value);
+    /// The list must have that item.
+    void setItem(NodeId id, std::string_view list, int position, Attr value);
     void removeAttr(NodeId id, std::string_view name);
     void setDevice(NodeId id, std::string device);
 
@@ -107,11 +110,18 @@ private:
         std::optional<Input> before;
     };
 
-    /// Has the whole node as it was, or else one input of a wide node.
+    struct ItemEdit {
+        std::string list;
+        int position = 0;
+        Attr before;
+    };
+
+    /// Has the whole node as it was, or else one input or one item of a wide node.
     struct JournalEntry {
         NodeId id = kNoNode;
         std::shared_ptr<const Node> before;
         std::unique_ptr<InputEdit> input;
+        std::unique_ptr<ItemEdit> item;
     };
 
     template <typename Edit>
@@ -120,6 +130,8 @@ private:
     /// Replaces an input by one of its kind, appends a control input, or with nothing drops the last of those.
     void putInput(NodeId id, int position, std::optional<Input> input);
     std::shared_ptr<const Node> swapIn(NodeId id, std::shared_ptr<const Node> node);
+    Node& unshared(NodeId id);
+    void record(JournalEntry entry);
     std::optional<Input> swapInput(NodeId id, int position, std::optional<Input> input);
     EarlierNode partBefore(NodeId id, std::span<const InputEdit* const> edits) const;
     /// -1 if there is none.
@@ -140,7 +152,7 @@ private:
     /// This and the base index give candidates. `find` tests each, so nothing is taken out when an edit is undone.
     std::unordered_map<std::string, std::vector<NodeId>> m_laterOwners;
     mutable LiveEdges m_edges;
-    /// Wide nodes that no snapshot has, so that their inputs can change in place.
+    /// Wide nodes that no snapshot has, so that they can change in place.
     mutable std::unordered_map<NodeId, Node*> m_unshared;
     /// All that were ever copied for that.
     std::set<NodeId> m_copied;

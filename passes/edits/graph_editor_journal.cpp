@@ -37,7 +37,7 @@ std::shared_ptr<const Node> GraphEditor::swapIn(NodeId id, std::shared_ptr<const
     return before;
 }
 
-std::optional<Input> GraphEditor::swapInput(NodeId id, int position, std::optional<Input> input)
+Node& GraphEditor::unshared(NodeId id)
 {
     Node*& node = m_unshared[id];
     if (node == nullptr) {
@@ -48,17 +48,28 @@ std::optional<Input> GraphEditor::swapInput(NodeId id, int position, std::option
         m_nodes.put(id, copy);
         m_copied.insert(id);
     }
-    std::optional<Input> old = exchangeInput(*node, position, std::move(input));
-    if (position < std::ssize(node->inputs))
+    return *node;
+}
+
+void GraphEditor::record(JournalEntry entry)
+{
+    m_journal.push_back(std::move(entry));
+    m_editedGraphs.push_back(id());
+    throwIfStopped();
+}
+
+std::optional<Input> GraphEditor::swapInput(NodeId id, int position, std::optional<Input> input)
+{
+    Node& node = unshared(id);
+    std::optional<Input> old = exchangeInput(node, position, std::move(input));
+    if (position < std::ssize(node.inputs))
         m_edges.noteInput(id, position);
     return old;
 }
 
 void GraphEditor::put(NodeId id, std::shared_ptr<const Node> node)
 {
-    throwIfStopped();
-    m_journal.push_back({id, swapIn(id, std::move(node))});
-    m_editedGraphs.push_back(this->id());
+    record({id, swapIn(id, std::move(node))});
 }
 
 void GraphEditor::putInput(NodeId id, int position, std::optional<Input> input)
@@ -72,10 +83,21 @@ void GraphEditor::putInput(NodeId id, int position, std::optional<Input> input)
         node->isEdited = true;
         return put(id, std::move(node));
     }
-    throwIfStopped();
-    m_journal.push_back(
-        {id, nullptr, std::make_unique<InputEdit>(position, swapInput(id, position, std::move(input)))});
-    m_editedGraphs.push_back(this->id());
+    record({id, nullptr, std::make_unique<InputEdit>(position, swapInput(id, position, std::move(input)))});
+}
+
+void GraphEditor::setItem(NodeId id, std::string_view list, int position, Attr value)
+{
+    const Attr& present = (*this)[id].attrs[list];
+    if (present.items()[position] == value)
+        return;
+    if (present.items().size() < kWideNode) {
+        Attr changed = present;
+        changed.exchangeItem(position, std::move(value));
+        return setAttr(id, list, std::move(changed));
+    }
+    ItemEdit edit{std::string(list), position, unshared(id).attrs.exchangeItem(list, position, std::move(value))};
+    record({.id = id, .item = std::make_unique<ItemEdit>(std::move(edit))});
 }
 
 void GraphEditor::undoLast()
@@ -83,6 +105,8 @@ void GraphEditor::undoLast()
     JournalEntry& entry = m_journal.back();
     if (entry.input)
         swapInput(entry.id, entry.input->position, std::move(entry.input->before));
+    else if (entry.item)
+        unshared(entry.id).attrs.exchangeItem(entry.item->list, entry.item->position, std::move(entry.item->before));
     else
         m_discarded.push_back(swapIn(entry.id, std::move(entry.before)));
     m_journal.pop_back();
@@ -120,10 +144,12 @@ std::map<NodeId, EarlierNode> GraphEditor::nodesAt(std::size_t mark) const
     std::map<NodeId, EarlierNode> nodes;
     std::map<NodeId, std::vector<const InputEdit*>> inputEdits;
     for (const JournalEntry& entry : std::span(m_journal).subspan(std::min(mark, m_journal.size()))) {
-        if (!entry.input)
+        if (!entry.input && !entry.item)
             nodes.try_emplace(entry.id, EarlierNode{entry.before});
-        else if (!nodes.contains(entry.id))
+        else if (entry.input && !nodes.contains(entry.id))
             inputEdits[entry.id].push_back(entry.input.get());
+        else if (!nodes.contains(entry.id))
+            inputEdits.try_emplace(entry.id);
     }
     for (const auto& [id, edits] : inputEdits) {
         if (!nodes.contains(id)) {

@@ -1,5 +1,6 @@
 #include "edits/rewriter.h"
 
+#include "analysis/calls.h"
 #include "analysis/liveness.h"
 #include "analysis/roots.h"
 #include "edits/exactness_guard.h"
@@ -118,6 +119,29 @@ const EffectAccount& Rewriter::effects()
 const EffectOrder& Rewriter::order(GraphId graph)
 {
     return m_derived->orders.try_emplace(graph, m_latest->graph(graph).index, effects()).first->second;
+}
+
+const std::vector<std::pair<GraphId, NodeId>>& Rewriter::callersOf(GraphId function)
+{
+    if (m_derived->callers.empty()) {
+        m_derived->callers.resize(m_latest->snapshot().graphs.size());
+        for (const GraphId id : m_latest->snapshot().graphIds()) {
+            const GraphIndex& index = m_latest->graph(id).index;
+            for (const NodeId caller : index.callers()) {
+                for (const GraphId called : functionsUsedBy(index[caller], m_latest->ops()))
+                    m_derived->callers[called].emplace_back(id, caller);
+            }
+        }
+    }
+    return m_derived->callers[function];
+}
+
+const std::vector<NodeId>& Rewriter::endsOf(GraphId function, NodeRole role)
+{
+    const auto [entry, isNew] = m_ends.try_emplace({function, role});
+    if (isNew)
+        entry->second = nodesWithRole(*m_base->snapshot().graphs[function], role);
+    return entry->second;
 }
 
 void Rewriter::keepWaiting(GraphId graphId, NodeId node, Port source)

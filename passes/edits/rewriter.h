@@ -51,6 +51,10 @@ public:
     /// These two are as of the analysis.
     const EffectAccount& effects();
     const EffectOrder& order(GraphId graph);
+    /// The nodes that name the function.
+    const std::vector<std::pair<GraphId, NodeId>>& callersOf(GraphId function);
+    /// The arguments or the results of a function, which no edit adds or removes.
+    const std::vector<NodeId>& endsOf(GraphId function, NodeRole role);
     /// Has `node` wait for a tensor that it no longer takes, if that orders it after an effect or before a write.
     void keepWaiting(GraphId graph, NodeId node, Port source);
     /// The present inputs that order the node after an effect or before a write.
@@ -83,6 +87,7 @@ private:
         std::optional<EffectAccount> effects;
         std::map<GraphId, EffectOrder> orders;
         std::map<GraphId, std::vector<int>> depths;
+        std::vector<std::vector<std::pair<GraphId, NodeId>>> callers;
     };
 
     void setLatest(std::shared_ptr<const Analysis> analysis);
@@ -96,6 +101,7 @@ private:
     std::vector<GraphId> m_removedFunctions;
     std::shared_ptr<const Variables> m_variables;
     std::shared_ptr<const Metadata> m_metadata;
+    std::map<std::pair<GraphId, NodeRole>, std::vector<NodeId>> m_ends;
     std::optional<Endpoints> m_endpoints;
     std::optional<std::set<NodeId>> m_publicNodes;
     std::unique_ptr<Derived> m_derived = std::make_unique<Derived>();

@@ -1,28 +1,40 @@
 #include "pipeline/comparison.h"
 
+#include <algorithm>
 #include <unordered_set>
 
 namespace gm {
 namespace {
 
-std::vector<FindingGroup> causesOnlyIn(const Findings& these, const Findings& others)
+std::vector<FindingGroup> causesOnlyIn(std::span<const FindingGroup> these, std::span<const FindingGroup> others)
 {
-    std::unordered_set<std::string_view> known;
-    for (const Finding& finding : others)
-        known.insert(finding.cause);
-    std::vector<FindingGroup> groups = groupByCause(these);
-    std::erase_if(groups, [&](const FindingGroup& group) { return known.contains(group.cause); });
+    std::unordered_set<std::string_view> known(others.size());
+    for (const FindingGroup& group : others)
+        known.insert(group.cause);
+    std::vector<FindingGroup> groups;
+    std::ranges::copy_if(these, std::back_inserter(groups),
+                         [&](const FindingGroup& group) { return !known.contains(group.cause); });
     return groups;
 }
 
 } // namespace
 
-Comparison makeComparison(const Diagnosis& before, const std::shared_ptr<const Diagnosis>& after,
+Comparison makeComparison(const GroupedDiagnosis& earlier, const GroupedDiagnosis& later,
                           std::vector<Difference> differences, Removed removed)
 {
-    Comparison comparison{.shown = after,
-                          .gone = causesOnlyIn(before.findings, after->findings),
-                          .come = causesOnlyIn(after->findings, before.findings)};
+    const std::shared_ptr<const Diagnosis>& after = later.diagnosis;
+    // An edit leaves most causes in their order, and those at both ends need no search.
+    std::span before(earlier.groups);
+    std::span now(later.groups);
+    while (!before.empty() && !now.empty() && before.front().cause == now.front().cause) {
+        before = before.subspan(1);
+        now = now.subspan(1);
+    }
+    while (!before.empty() && !now.empty() && before.back().cause == now.back().cause) {
+        before = before.first(before.size() - 1);
+        now = now.first(now.size() - 1);
+    }
+    Comparison comparison{.gone = causesOnlyIn(before, now), .come = causesOnlyIn(now, before)};
     std::map<GraphId, Graph> withRemoved;
     for (Difference& difference : differences) {
         if (!difference.is && difference.graph != kNoGraph && removed == Removed::Drawn)

@@ -9,6 +9,7 @@ namespace gm {
 struct Comparison {
     std::vector<Difference> differences;
     /// The later model, in which the removed nodes may stand again to be drawn. Its findings are the later model's.
+    /// Null where there are none, and the later model is drawn as it is.
     std::shared_ptr<const Diagnosis> shown;
     /// By the ids of `shown`.
     std::vector<Change> marks;
@@ -19,7 +20,13 @@ struct Comparison {
 
 enum class Removed : std::uint8_t { Drawn, Hidden };
 
-Comparison makeComparison(const Diagnosis& before, const std::shared_ptr<const Diagnosis>& after,
+/// A model with its findings by cause.
+struct GroupedDiagnosis {
+    std::shared_ptr<const Diagnosis> diagnosis;
+    const std::vector<FindingGroup>& groups;
+};
+
+Comparison makeComparison(const GroupedDiagnosis& earlier, const GroupedDiagnosis& later,
                           std::vector<Difference> differences, Removed removed);
 
 } // namespace gm

@@ -39,9 +39,9 @@ const Pass* nextAutomaticRepair(const Diagnosis& diagnosis, const std::set<std::
     return nullptr;
 }
 
-std::vector<std::string> offersOf(const Pass& pass, const Findings& findings)
+std::vector<std::string_view> offersOf(const Pass& pass, const Findings& findings)
 {
-    std::vector<std::string> messages;
+    std::vector<std::string_view> messages;
     for (const Finding& finding : findings) {
         if (std::ranges::count(finding.repairs, pass.name) > 0)
             messages.emplace_back(finding.message);
@@ -80,11 +80,11 @@ bool isAutomatic(const Pass& pass, const std::optional<Rule>& rule)
 
 std::optional<std::string> Pipeline::lastingErrorIn(const Diagnosis& edited) const
 {
-    if (m_isTrial || firstNewError(m_diagnosis, edited) == nullptr)
+    if (m_isTrial || firstNewError(*m_diagnosis, edited) == nullptr)
         return std::nullopt;
     Pipeline trial(edited, m_limits);
     trial.m_isTrial = true;
-    const Finding* error = firstNewError(m_diagnosis, trial.repairAll() ? trial.m_diagnosis : edited);
+    const Finding* error = firstNewError(*m_diagnosis, trial.repairAll() ? *trial.m_diagnosis : edited);
     if (error == nullptr)
         return std::nullopt;
     std::string text = error->message;
@@ -98,13 +98,16 @@ std::optional<std::string> Pipeline::lastingErrorIn(const Diagnosis& edited) con
 Result<bool> Pipeline::apply(PassRequest request)
 {
     request.limits = m_limits;
-    Result<PassResult> result = runPass(m_diagnosis.analysis, request);
+    Result<PassResult> result = runPass(m_diagnosis->analysis, request);
     if (!result)
         return failure(result);
     PassReport& report = result->report;
-    Diagnosis edited = report.changes.empty() ? m_diagnosis : diagnoseEdited(std::move(result->snapshot), m_diagnosis);
+    std::shared_ptr<const Diagnosis> edited =
+        report.changes.empty()
+            ? m_diagnosis
+            : std::make_shared<const Diagnosis>(diagnoseEdited(std::move(result->snapshot), *m_diagnosis));
     if (report.exactness == Exactness::Exact && !request.pass->isByHand && !report.changes.empty()) {
-        if (std::optional<std::string> error = lastingErrorIn(edited))
+        if (std::optional<std::string> error = lastingErrorIn(*edited))
             report = {.pass = report.pass, .declined = {"it would make an error that no repair clears: " + *error}};
     }
     const bool hasChanged = !report.changes.empty();
@@ -124,14 +127,14 @@ Result<bool> Pipeline::apply(PassRequest request)
 
 Result<> Pipeline::storeInputShapes()
 {
-    const AnalysisOptions tried = m_diagnosis.analysis->options();
+    const AnalysisOptions tried = m_diagnosis->analysis->options();
     AnalysisOptions left = tried;
     for (const auto& [name, shape] : tried.inputShapes) {
-        const GraphIndex& index = m_diagnosis.analysis->main().index;
+        const GraphIndex& index = m_diagnosis->analysis->main().index;
         const NodeId id = index.findTensor(name).node;
         if (id == kNoNode || !isPlaceholder(index[id].op))
             continue;
-        const Shape declared = declaredInputShape(index[id], m_diagnosis.snapshot().versions);
+        const Shape declared = declaredInputShape(index[id], m_diagnosis->snapshot().versions);
         if (declared.hasRank() && declared.rank() != shape.rank())
             continue;
         if (const Result<> done =
@@ -141,23 +144,24 @@ Result<> Pipeline::storeInputShapes()
         left.inputShapes.erase(name);
     }
     if (left.inputShapes != tried.inputShapes)
-        m_diagnosis = diagnose(m_diagnosis.snapshot(), std::move(left), m_diagnosis.options, m_diagnosis.library);
+        m_diagnosis = std::make_shared<const Diagnosis>(
+            diagnose(m_diagnosis->snapshot(), std::move(left), m_diagnosis->options, m_diagnosis->library));
     return {};
 }
 
 void Pipeline::setVariables(Variables variables)
 {
-    Snapshot snapshot = m_diagnosis.snapshot();
+    Snapshot snapshot = m_diagnosis->snapshot();
     snapshot.variables = std::move(variables);
-    m_diagnosis = diagnoseEdited(std::move(snapshot), m_diagnosis);
+    m_diagnosis = std::make_shared<const Diagnosis>(diagnoseEdited(std::move(snapshot), *m_diagnosis));
 }
 
 Result<> Pipeline::mapKeys(const std::map<std::string, std::string>& pairs)
 {
-    Variables variables = m_diagnosis.snapshot().variables;
+    Variables variables = m_diagnosis->snapshot().variables;
     if (!variables.checkpoint)
         return fail("Keys can be paired only with a checkpoint: give one with --checkpoint.");
-    return resolveKeyMap(*m_diagnosis.analysis, pairs).map([&](std::map<std::string, std::string> chosen) {
+    return resolveKeyMap(*m_diagnosis->analysis, pairs).map([&](std::map<std::string, std::string> chosen) {
         chosen.merge(variables.chosenKeys);
         variables.chosenKeys = std::move(chosen);
         setVariables(std::move(variables));
@@ -166,15 +170,15 @@ Result<> Pipeline::mapKeys(const std::map<std::string, std::string>& pairs)
 
 Result<> Pipeline::renameCheckpointKeys()
 {
-    Variables variables = m_diagnosis.snapshot().variables;
+    Variables variables = m_diagnosis->snapshot().variables;
     if (!variables.checkpoint)
         return {};
     PassReport report{.pass = "rename-checkpoint-keys", .exactness = Exactness::Exact};
-    for (const auto& [wanted, pair] : matchKeys(*m_diagnosis.analysis).pairs) {
+    for (const auto& [wanted, pair] : matchKeys(*m_diagnosis->analysis).pairs) {
         if (pair.stored != wanted)
             report.output += fmt::format("{} → {} ({})\n", pair.stored, wanted, pair.rule);
     }
-    return renamedForGraph(*m_diagnosis.analysis).map([&](Checkpoint renamed) {
+    return renamedForGraph(*m_diagnosis->analysis).map([&](Checkpoint renamed) {
         variables.checkpoint = std::make_shared<const Checkpoint>(std::move(renamed));
         variables.chosenKeys.clear();
         setVariables(std::move(variables));
@@ -186,20 +190,19 @@ Result<> Pipeline::repairAll()
 {
     std::set<std::string> tried;
     for (int count = 0; count < kMostRepairs;) {
-        const Pass* pass = nextAutomaticRepair(m_diagnosis, tried);
+        const Pass* pass = nextAutomaticRepair(*m_diagnosis, tried);
         if (pass == nullptr)
             return {};
-        PassRequest request{.pass = pass, .isForFindingsOnly = true};
-        std::ranges::copy_if(m_diagnosis.findings, std::back_inserter(request.findings), [&](const Finding& finding) {
+        const auto counts = [&](const Finding& finding) {
             return finding.severity != Severity::Note &&
                    (isAutomatic(*pass, finding.rule) || finding.isAutomatic(pass->name));
-        });
-        const std::shared_ptr<const Analysis> before = m_diagnosis.analysis;
-        const std::vector<std::string> offers = offersOf(*pass, m_diagnosis.findings);
-        Result<bool> hasChanged = apply(std::move(request));
-        if (hasChanged && *hasChanged && offersOf(*pass, m_diagnosis.findings) == offers) {
+        };
+        const std::shared_ptr<const Diagnosis> before = m_diagnosis;
+        Result<bool> hasChanged =
+            apply({.pass = pass, .findings = before->findings, .counts = counts, .isForFindingsOnly = true});
+        if (hasChanged && *hasChanged && offersOf(*pass, m_diagnosis->findings) == offersOf(*pass, before->findings)) {
             // An automatic edit has to mend something.
-            m_diagnosis = diagnose(before, m_diagnosis.options, m_diagnosis.library);
+            m_diagnosis = before;
             m_reports.back() = {.pass = pass->name, .declined = {"it would leave these faults as they are"}};
             hasChanged = false;
         }
@@ -216,18 +219,18 @@ Result<> Pipeline::repairAll()
 
 Result<> Pipeline::repairFinding(const Step& step)
 {
-    const auto named = std::ranges::find_if(m_diagnosis.findings, [&](const Finding& finding) {
-        return !finding.repairs.empty() && stepToRepair(m_diagnosis.snapshot(), finding) == step;
+    const auto named = std::ranges::find_if(m_diagnosis->findings, [&](const Finding& finding) {
+        return !finding.repairs.empty() && stepToRepair(m_diagnosis->snapshot(), finding) == step;
     });
-    if (named == m_diagnosis.findings.end())
+    if (named == m_diagnosis->findings.end())
         return fail("the model has no such finding there");
     const std::string cause = named->cause;
     Findings members;
-    std::ranges::copy_if(m_diagnosis.findings, std::back_inserter(members),
+    std::ranges::copy_if(m_diagnosis->findings, std::back_inserter(members),
                          [&](const Finding& finding) { return finding.cause == cause; });
     for (const FindingGroup& group : groupByCause(members)) {
         for (const std::string& name : group.repairs) {
-            const Result<const Pass*> pass = m_diagnosis.library->findPass(name);
+            const Result<const Pass*> pass = m_diagnosis->library->findPass(name);
             if (!pass)
                 return failure(pass);
             // Repairs that are not automatic are other ways out, and not further steps.
@@ -243,7 +246,7 @@ Result<> Pipeline::repairFinding(const Step& step)
 
 Result<> Pipeline::run(const Pass& pass, const PassArguments& arguments)
 {
-    const Result<bool> applied = apply({.pass = &pass, .arguments = arguments, .findings = m_diagnosis.findings});
+    const Result<bool> applied = apply({.pass = &pass, .arguments = arguments, .findings = m_diagnosis->findings});
     return applied ? Result<>() : failure(applied);
 }
 

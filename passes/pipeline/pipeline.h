@@ -24,12 +24,18 @@ Step stepToRepair(const Snapshot& snapshot, const Finding& finding);
 /// Applies passes one after another, and checks the model after each that changed it.
 class Pipeline {
 public:
-    explicit Pipeline(Diagnosis start, const ScriptLimits& limits = {})
+    explicit Pipeline(std::shared_ptr<const Diagnosis> start, const ScriptLimits& limits = {})
         : m_diagnosis(std::move(start)), m_limits(limits)
     {
     }
+    explicit Pipeline(Diagnosis start, const ScriptLimits& limits = {})
+        : Pipeline(std::make_shared<const Diagnosis>(std::move(start)), limits)
+    {
+    }
 
-    const Diagnosis& diagnosis() const { return m_diagnosis; }
+    /// Valid until the next step.
+    const Diagnosis& diagnosis() const { return *m_diagnosis; }
+    const std::shared_ptr<const Diagnosis>& sharedDiagnosis() const { return m_diagnosis; }
     const ScriptLimits& limits() const { return m_limits; }
     /// Of the passes that changed, declined or printed something.
     const std::vector<PassReport>& reports() const { return m_reports; }
@@ -62,7 +68,7 @@ private:
     Result<> carryOut(const Step& step);
     Result<> repairFinding(const Step& step);
 
-    Diagnosis m_diagnosis;
+    std::shared_ptr<const Diagnosis> m_diagnosis;
     ScriptLimits m_limits;
     std::vector<PassReport> m_reports;
     std::vector<PerformedStep> m_steps;

@@ -44,6 +44,42 @@ Result<Step> decodeStep(const Json& json)
     return step;
 }
 
+using TextChange = std::function<std::string(const std::string&)>;
+
+Recipe withEachText(Recipe recipe, const TextChange& change)
+{
+    const auto changed = [&](const std::map<std::string, std::string>& entries) {
+        std::map<std::string, std::string> result;
+        for (const auto& [key, value] : entries)
+            result[change(key)] = change(value);
+        return result;
+    };
+    for (Step& step : recipe.steps)
+        step = {step.kind, change(step.name), changed(step.arguments), change(step.source)};
+    recipe.target = change(recipe.target);
+    recipe.opened = changed(recipe.opened);
+    return recipe;
+}
+
+/// JSON has escapes of its own for control characters, but none for bytes that are no UTF-8.
+bool needsEscapes(const Recipe& recipe)
+{
+    bool isNeeded = false;
+    withEachText(recipe, [&](std::string text) {
+        std::ranges::replace_if(text, [](unsigned char symbol) { return symbol < ' '; }, ' ');
+        isNeeded = isNeeded || printable(text) != text;
+        return text;
+    });
+    return isNeeded;
+}
+
+std::string withEscapesInLines(const std::string& text)
+{
+    std::vector<std::string> lines = split(text, '\n');
+    std::ranges::transform(lines, lines.begin(), withEscapes);
+    return join(lines, "\n");
+}
+
 } // namespace
 
 Step stepFor(const Pass& pass, PassArguments arguments)
@@ -67,9 +103,13 @@ std::string titleOf(const Step& step)
     return starts[static_cast<int>(step.kind)] + (arguments.empty() ? "" : ": " + joinFirst(arguments, 4));
 }
 
-std::string encodeRecipe(const Recipe& recipe)
+std::string encodeRecipe(const Recipe& plain)
 {
+    const bool isEscaped = needsEscapes(plain);
+    const Recipe recipe = isEscaped ? withEachText(plain, withEscapesInLines) : plain;
     Json json{{kVersionKey, kVersion}, {"target", recipe.target}, {"steps", Json::array()}};
+    if (isEscaped)
+        json["escaped"] = true;
     for (const Step& step : recipe.steps) {
         Json entry{{"do", kKinds[static_cast<int>(step.kind)]}};
         if (!step.name.empty())
@@ -82,7 +122,7 @@ std::string encodeRecipe(const Recipe& recipe)
     }
     if (!recipe.opened.empty())
         json["opened"] = recipe.opened;
-    return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+    return json.dump(2) + "\n";
 }
 
 Result<Recipe> decodeRecipe(const Bytes& file)
@@ -108,6 +148,8 @@ Result<Recipe> decodeRecipe(const Bytes& file)
                 return fail("has an error{}: {}", place, step.error().message);
             recipe.steps.push_back(*std::move(step));
         }
+        if (json.value("escaped", Json()) == true)
+            recipe = withEachText(std::move(recipe), withoutEscapes);
     } catch (const std::exception& error) {
         return fail("has an error{}: {}", place, reasonOf(error));
     }

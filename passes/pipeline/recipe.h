@@ -39,7 +39,7 @@ struct Recipe {
     std::map<std::string, std::string> opened;
 };
 
-std::string encodeRecipe(const Recipe& recipe);
+std::string encodeRecipe(const Recipe& plain);
 /// The error is the rest of a sentence about the file.
 Result<Recipe> decodeRecipe(const Bytes& file);
 Result<Recipe> loadRecipe(const std::filesystem::path& path);

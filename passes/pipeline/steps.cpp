@@ -53,10 +53,10 @@ Result<> Pipeline::carryOut(const Step& step)
 
 Result<> Pipeline::perform(const Step& step)
 {
-    const std::weak_ptr<const Analysis> before = m_diagnosis.analysis;
+    const std::weak_ptr<const Analysis> before = m_diagnosis->analysis;
     const auto hasChanges = [](const PassReport& report) { return !report.changes.empty(); };
     auto earlierReports = std::ranges::count_if(m_reports, hasChanges);
-    if (Result<> done = carryOut(step); !done || m_diagnosis.analysis == before.lock())
+    if (Result<> done = carryOut(step); !done || m_diagnosis->analysis == before.lock())
         return done;
     m_steps.push_back({step});
     std::ranges::copy_if(m_reports, std::back_inserter(m_steps.back().reports),

@@ -11,7 +11,8 @@ namespace {
 /// A literal of JSON is one of Python and of C++ too.
 std::string literalOf(const Json& value)
 {
-    return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+    const std::string literal = value.dump(-1, ' ', false, Json::error_handler_t::replace);
+    return printable(literal) == literal ? literal : value.dump(-1, ' ', true, Json::error_handler_t::replace);
 }
 
 } // namespace

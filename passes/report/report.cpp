@@ -68,6 +68,9 @@ std::string forShell(const std::string& word)
                    std::string_view("-_./:=,").find(static_cast<char>(symbol)) != std::string_view::npos;
         }))
         return word;
+    // Only in these quotes does a shell turn escapes back into bytes.
+    if (printable(word) != word)
+        return "$'" + join(split(withEscapes(word), '\''), R"(\x27)") + "'";
     return "'" + join(split(word, '\''), R"('\'')") + "'";
 }
 

@@ -66,6 +66,13 @@ int method(lua_State* lua)
     return guardedCall(lua, [](lua_State* state) { return Function(Method(state, *Type)); });
 }
 
+/// For one that only reads a little.
+template <int (*Function)(const Method&), const char* const* Type>
+int query(lua_State* lua)
+{
+    return briefCall(lua, [](lua_State* state) { return Function(Method(state, *Type)); });
+}
+
 /// Makes the metatable of `type`. `field` gets the object and any key that is no method.
 void defineType(lua_State* lua, const char* type, std::span<const luaL_Reg> methods, lua_CFunction field,
                 lua_CFunction assign = nullptr);

@@ -30,13 +30,11 @@ int graphField(const Method& call)
 
 int nodes(const Method& call)
 {
-    std::vector<NodeId> ids = call.graph.ids();
     std::set<std::string, std::less<>> ops;
     for (int position = 1; position < call.argumentCount; ++position)
         ops.insert(call.argument(position).string());
-    if (!ops.empty())
-        std::erase_if(ids, [&](NodeId id) { return !ops.contains(call.graph[id].op); });
-    return call.pushNodes(ids);
+    return call.pushNodes(ops.empty() ? call.graph.ids()
+                                      : call.graph.withOp([&](std::string_view op) { return ops.contains(op); }));
 }
 
 int find(const Method& call)

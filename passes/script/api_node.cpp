@@ -320,27 +320,29 @@ int loop(const Method& call)
 
 template <int (*Function)(const Method&)>
 constexpr lua_CFunction kNodeMethod = method<Function, &kNodeType>;
+template <int (*Function)(const Method&)>
+constexpr lua_CFunction kNodeQuery = query<Function, &kNodeType>;
 
 } // namespace
 
 void defineNodeType(lua_State* lua)
 {
     constexpr auto kMethods = std::to_array<luaL_Reg>({
-        {"is", kNodeMethod<isOfFamily>},
+        {"is", kNodeQuery<isOfFamily>},
         {"must_wait_for", kNodeMethod<mustWaitFor>},
         {"keep_waiting", kNodeMethod<keepWaiting>},
-        {"attr", kNodeMethod<attr>},
+        {"attr", kNodeQuery<attr>},
         {"attr_names", kNodeMethod<attrNames>},
         {"set_attr", kNodeMethod<setAttr>},
         {"set_attr_text", kNodeMethod<setAttrText>},
         {"set_source", kNodeMethod<setSource>},
         {"holds_default", kNodeMethod<holdsDefault>},
         {"is_same_without", kNodeMethod<isSameWithout>},
-        {"input", kNodeMethod<input>},
+        {"input", kNodeQuery<input>},
         {"inputs", kNodeMethod<inputs>},
         {"expected_dtype", kNodeMethod<expectedDtype>},
-        {"producer", kNodeMethod<producer>},
-        {"output", kNodeMethod<output>},
+        {"producer", kNodeQuery<producer>},
+        {"output", kNodeQuery<output>},
         {"outputs", kNodeMethod<outputs>},
         {"uses", kNodeMethod<uses>},
         {"controls", kNodeMethod<controls>},
@@ -354,7 +356,7 @@ void defineNodeType(lua_State* lua)
         {"constant", kNodeMethod<constant>},
         {"loop", kNodeMethod<loop>},
     });
-    defineType(lua, kNodeType, kMethods, kNodeMethod<field>, kNodeMethod<assign>);
+    defineType(lua, kNodeType, kMethods, kNodeQuery<field>, kNodeMethod<assign>);
 }
 
 } // namespace gm

@@ -13,9 +13,9 @@ int tensorField(const Method& call)
 {
     const std::string key = call.argument(1).string();
     const Port port = call.self.port;
-    const TensorFacts facts = call.rewriter.facts(call.self.graph, port);
     if (key == "node")
         return call.pushNode(port.node);
+    const TensorFacts facts = call.rewriter.facts(call.self.graph, port);
     if (key == "index")
         lua_pushinteger(call.lua, port.index);
     else if (key == "name")
@@ -67,7 +67,7 @@ void defineTensorType(lua_State* lua)
         {"uses", method<tensorUses, &kTensorType>},
         {"replace_with", method<replaceWith, &kTensorType>},
     });
-    defineType(lua, kTensorType, kMethods, method<tensorField, &kTensorType>);
+    defineType(lua, kTensorType, kMethods, query<tensorField, &kTensorType>);
     luaL_getmetatable(lua, kTensorType);
     for (const char* event :
          {"__add", "__sub", "__mul", "__div", "__idiv", "__mod", "__pow", "__unm", "__band", "__bor", "__bnot"}) {

@@ -70,6 +70,22 @@ int findGlobal(lua_State* lua)
     pushPreludeFunction(lua, "find_global");
     lua_pushvalue(lua, 2);
     lua_call(lua, 1, 1);
+    lua_pushvalue(lua, 2);
+    lua_pushvalue(lua, -2);
+    if (!lua_isnil(lua, -1))
+        lua_rawset(lua, 1);
+    else
+        lua_pop(lua, 2);
+    return 1;
+}
+
+/// `this` changes from node to node. Any other name is looked for once.
+int indexGlobals(lua_State* lua)
+{
+    if (lua_type(lua, 2) != LUA_TSTRING || std::string_view(lua_tostring(lua, 2)) != "this")
+        return guarded<findGlobal>(lua);
+    hostTable(lua);
+    lua_getfield(lua, -1, "this");
     return 1;
 }
 
@@ -79,7 +95,7 @@ void installPrelude(lua_State* lua)
 {
     lua_pushglobaltable(lua);
     lua_newtable(lua);
-    lua_pushcfunction(lua, guarded<findGlobal>);
+    lua_pushcfunction(lua, indexGlobals);
     lua_setfield(lua, -2, "__index");
     lua_setmetatable(lua, -2);
     lua_pop(lua, 1);

@@ -46,7 +46,8 @@ public:
         } else {
             for (const Finding& finding : m_request.findings) {
                 // An earlier repair may have taken the node with it.
-                if (finding.node != kNoNode && m_rewriter.graph(finding.graph).has(finding.node) && takes(finding))
+                if (finding.node != kNoNode && m_rewriter.graph(finding.graph).has(finding.node) &&
+                    (!m_request.counts || m_request.counts(finding)) && takes(finding))
                     repair(finding);
             }
         }

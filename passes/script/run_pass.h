@@ -5,6 +5,8 @@
 #include "script/limits.h"
 #include "script/pass.h"
 
+#include <functional>
+
 namespace gm {
 
 class Analysis;
@@ -29,7 +31,9 @@ struct PassRequest {
     const Pass* pass = nullptr;
     PassArguments arguments;
     /// The pass takes those that are meant for it.
-    Findings findings;
+    std::span<const Finding> findings;
+    /// Without it, all of them count.
+    std::function<bool(const Finding&)> counts;
     /// Repair just these findings, even if the pass also has a `run` for the whole graph.
     bool isForFindingsOnly = false;
     ScriptLimits limits;

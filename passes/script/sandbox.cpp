@@ -45,6 +45,11 @@ int runWork(lua_State* lua)
 int guardedCall(lua_State* lua, int (*function)(lua_State*))
 {
     Sandbox::watch(lua);
+    return briefCall(lua, function);
+}
+
+int briefCall(lua_State* lua, int (*function)(lua_State*))
+{
     try {
         return function(lua);
     } catch (const Declined& declined) {

@@ -51,6 +51,8 @@ private:
 
 /// Calls `function` for Lua, and turns what it throws into a Lua error that carries the script's line.
 int guardedCall(lua_State* lua, int (*function)(lua_State*));
+/// The same without a look at the clock, which would take longer than the function.
+int briefCall(lua_State* lua, int (*function)(lua_State*));
 
 template <int (*Function)(lua_State*)>
 int guarded(lua_State* lua)

@@ -156,9 +156,7 @@ end
 host.exports.Constant = constant
 
 function host.find_global(name)
-  if name == "this" then
-    return host.this
-  elseif host.exports[name] == nil and type(name) == "string" and name:find("^%u") and host.is_op(name) then
+  if host.exports[name] == nil and type(name) == "string" and name:find("^%u") and host.is_op(name) then
     host.exports[name] = function(...) return build(name, ...) end
   end
   return host.exports[name]

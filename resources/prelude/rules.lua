@@ -153,8 +153,20 @@ function host.find_matches(rule, graph)
   for op in (rule.declared.ops or pattern_of(rule, graph).op:gsub("^Add$", "Add AddV2")):gmatch("[^%s*]+") do
     ops[#ops + 1] = op
   end
+  -- One attempt for each node, since a rule for all ops meets every node of a large graph.
+  local declared, holds = rule.declared, false
+  local function test(node)
+    local inputs = node:inputs()
+    holds = not declared.where or declared.where(table.unpack(inputs))
+  end
   for _, node in ipairs(graph:nodes(table.unpack(ops))) do
-    nodes[#nodes + 1] = variables_at(rule, node) and node or nil
+    if declared.ops then
+      host.this, holds = node, false
+      attempt(test, node)
+    else
+      holds = variables_at(rule, node)
+    end
+    nodes[#nodes + 1] = holds and node or nil
   end
   return nodes
 end

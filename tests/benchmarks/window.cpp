@@ -1,6 +1,7 @@
 // Times the window on one model, and prints a line "NAME MILLISECONDS" for each thing. run.py reads them.
-// Usage: graphmedic-window-benchmark MODEL
+// Usage: graphmedic-window-benchmark MODEL [history | stop PASS]
 
+#include "base/system.h"
 #include "canvas/canvas.h"
 #include "gui/main_window.h"
 
@@ -10,6 +11,7 @@
 #include <QThread>
 
 #include <iostream>
+#include <thread>
 
 namespace gm {
 namespace {
@@ -31,7 +33,8 @@ public:
         if (!document.diagnosis())
             return false;
         const std::shared_ptr<const Analysis> analysis = document.diagnosis()->analysis;
-        const GraphIndex& index = analysis->main().index;
+        // In the last function, if there are any.
+        const GraphIndex& index = analysis->graph(analysis->snapshot().graphIds().back()).index;
         std::vector<double> times;
         for (const Box* box = lastClosedBox(); box != nullptr; box = lastClosedBox(box->rect)) {
             const std::string key = box->scopeKey;
@@ -44,21 +47,67 @@ public:
         times.clear();
         for (std::size_t nth = 1; nth <= 9; ++nth) {
             const std::string& name = index[index.ids()[index.ids().size() * nth / 10]].name;
-            times.push_back(timeUntil(
-                [&] { document.perform({Step::Kind::Pass, "rename", {{"from", name}, {"to", name + "_b"}}}); },
-                [&] { return document.queue().isIdle(); }));
+            times.push_back(timeToRename(index.graph(), name));
             undos.push_back(timeUntil([&] { document.history().undo(); }, [] { return true; }));
         }
         print("edit", times, 0.5);
         print("undo", undos, 0.5);
-        panAndZoom();
+        if (m_window.document().diagnosis()->snapshot().graphs.size() == 1)
+            panAndZoom();
         print("stall", {m_longestStall}, 1);
         return true;
     }
 
+    /// Prints MiB.
+    bool runHistory()
+    {
+        constexpr std::size_t kSteps = 200;
+        if (!m_window.document().diagnosis())
+            return false;
+        const std::shared_ptr<const Analysis> analysis = m_window.document().diagnosis()->analysis;
+        const GraphIndex& index = analysis->main().index;
+        for (std::size_t step = 0; step < kSteps; ++step) {
+            timeToRename(index.graph(), index[index.ids()[index.ids().size() * step / kSteps]].name,
+                         step == 0 || step + 1 == kSteps);
+            if (step == 0 || step + 1 == kSteps)
+                print(step == 0 ? "first-step" : "last-step", {static_cast<double>(memoryInUse() >> 20)}, 1);
+        }
+        return m_window.document().history().count() == kSteps;
+    }
+
+    /// From the request to stop a pass until its worker has given up.
+    bool runStop(const std::string& pass)
+    {
+        const std::shared_ptr<const Diagnosis> model = m_window.document().diagnosis();
+        std::vector<double> times;
+        for (const int delay : {50, 150, 300, 500, 800}) {
+            std::atomic<bool> stop = false;
+            Result<> outcome;
+            std::jthread worker([&] { outcome = Pipeline(model, {.stop = &stop}).perform({Step::Kind::Pass, pass}); });
+            QThread::msleep(delay);
+            times.push_back(timeOf([&] {
+                stop = true;
+                worker.join();
+            }));
+            if (outcome || outcome.error().message.find("stopped") == std::string::npos)
+                return false;
+        }
+        print("stop", times, 1);
+        return true;
+    }
+
 private:
+    double timeToRename(const Graph& graph, const std::string& name, bool settles = true)
+    {
+        Document& document = m_window.document();
+        const Step step{Step::Kind::Pass, "rename", {{"from", name}, {"to", name + "_b"}, {"graph", graph.name}}};
+        return timeUntil([&] { document.perform(step); }, [&] { return document.queue().isIdle(); }, settles);
+    }
+
     static void print(const char* name, std::vector<double> times, double quantile)
     {
+        if (times.empty())
+            return;
         std::ranges::sort(times);
         std::cout << name << ' ' << times.at(static_cast<std::size_t>(static_cast<double>(times.size() - 1) * quantile))
                   << '\n';
@@ -86,13 +135,14 @@ private:
         m_longestStall = std::max(m_longestStall, timeOf([] { QCoreApplication::processEvents(); }));
     }
 
-    double timeUntil(const std::function<void()>& start, const std::function<bool()>& isDone)
+    double timeUntil(const std::function<void()>& start, const std::function<bool()>& isDone, bool settles = true)
     {
         const double time = timeOf([&] {
             m_longestStall = std::max(m_longestStall, timeOf(start));
             waitFor(isDone);
         });
-        settle();
+        if (settles)
+            settle();
         return time;
     }
 
@@ -146,5 +196,10 @@ private:
 int main(int argc, char** argv)
 {
     const QApplication application(argc, argv);
-    return argc == 2 && gm::Benchmark(argv[1]).run() ? 0 : 2;
+    if (argc < 2)
+        return 2;
+    gm::Benchmark benchmark(argv[1]);
+    if (argc == 2)
+        return benchmark.run() ? 0 : 2;
+    return (argc == 3 ? benchmark.runHistory() : benchmark.runStop(argv[3])) ? 0 : 2;
 }

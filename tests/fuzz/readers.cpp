@@ -9,9 +9,11 @@
 #include "checkpoint/table.h"
 #include "diff/differences.h"
 #include "formats/encode.h"
+#include "formats/npy.h"
 #include "formats/open.h"
 #include "formats/origin.h"
 #include "picture/dot.h"
+#include "targets/target_folder.h"
 #include "tensorflow/wire.h"
 
 #include <algorithm>
@@ -114,7 +116,7 @@ void readCheckpoint(std::string_view bytes)
     }
 }
 
-void readRecipe(std::string_view bytes)
+const Diagnosis& smallModel()
 {
     static const Diagnosis model = diagnose(openBytes(Bytes(R"(
         node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }
@@ -124,13 +126,45 @@ void readRecipe(std::string_view bytes)
         node { name: "y" op: "Mul" input: "x" input: "r" attr { key: "T" value { type: DT_FLOAT } } })"),
                                                       "model")
                                                 .value());
+    return model;
+}
+
+/// Form feeds part the files of the folder.
+void readTargetFolder(std::string_view bytes)
+{
+    constexpr std::array kNames{"target.json", "ops.txt", "errors.json", "signatures.pb"};
+    const std::vector<std::string> parts = split(bytes, '\f');
+    TargetFiles files;
+    for (std::size_t nth = 0; nth < std::min(parts.size(), kNames.size()); ++nth)
+        files[kNames[nth]] = Bytes(parts[nth]);
+    const Result<TargetPtr> target = readTarget("own", std::move(files), [](const std::string& name) {
+        const auto found = std::ranges::find(builtInTargets(), name, &Target::name);
+        return found != builtInTargets().end() ? *found : nullptr;
+    });
+    if (!target)
+        return;
+    Pipeline pipeline(diagnose(smallModel().snapshot(), {*target}), kBrief);
+    static_cast<void>(pipeline.repairAll());
+}
+
+void readArray(std::string_view bytes)
+{
+    const Result<Tensor> array = decodeNpy(Bytes(std::string(bytes)));
+    const Result<Rope> saved = array.and_then(encodeNpy);
+    if (saved && !decodeNpy(Bytes(saved->flatten())))
+        throw std::logic_error("the array does not read back");
+}
+
+void readRecipe(std::string_view bytes)
+{
     const Result<Recipe> recipe = decodeRecipe(Bytes(std::string(bytes)));
     if (!recipe)
         return;
-    Pipeline pipeline(model, kBrief);
+    Pipeline pipeline(smallModel(), kBrief);
     static_cast<void>(pipeline.replay(recipe->steps).and_then([&] { return pipeline.repairAll(); }));
     saveAndOpen(pipeline.diagnosis().snapshot());
-    if (!decodeRecipe(Bytes(encodeRecipe(*recipe))))
+    if (const Result<Recipe> again = decodeRecipe(Bytes(encodeRecipe(*recipe)));
+        !again || again->steps != recipe->steps)
         throw std::logic_error("the recipe does not read back");
 }
 
@@ -143,7 +177,9 @@ std::span<const FuzzedReader> fuzzedReaders()
                                                                   {"ir", readIr},
                                                                   {"checkpoint", readCheckpoint},
                                                                   {"events", readEventFile},
-                                                                  {"recipe", readRecipe}});
+                                                                  {"recipe", readRecipe},
+                                                                  {"target", readTargetFolder},
+                                                                  {"npy", readArray}});
     return kReaders;
 }
 

@@ -7,16 +7,19 @@ cd "$(dirname "$0")/../.."
 source packaging/common.sh
 seconds=${1:-600}
 readers=("${@:2}")
-[ ${#readers[@]} -gt 0 ] || readers=(wire text ir checkpoint events recipe)
+[ ${#readers[@]} -gt 0 ] || readers=(wire text ir checkpoint events recipe target npy)
 
 install_packages "${build_packages[@]}" clang-22 libclang-rt-22-dev
 cmake --preset fuzz --log-level=WARNING >/dev/null
 cmake --build --preset fuzz --parallel "$(nproc)" --target "${readers[@]/#/fuzz-}"
 
-mkdir -p build-fuzz/{found,corpus/{wire,text,ir,checkpoint,events,recipe}}
+mkdir -p build-fuzz/{found,corpus/{wire,text,ir,checkpoint,events,recipe,target,npy}}
 cp resources/samples/{cnn,batch-norm,half-frozen}.pb build-fuzz/corpus/wire
 cp resources/samples/*.index build-fuzz/corpus/checkpoint
 cp tests/data/recurrence.xml build-fuzz/corpus/ir
+for target in resources/targets/*; do
+  { cat "$target/target.json"; printf '\f'; [ ! -e "$target/ops.txt" ] || cat "$target/ops.txt"; } >"build-fuzz/corpus/target/${target##*/}"
+done
 for seed in tests/data/fuzz/*; do
   name=${seed##*/}
   cp "$seed" "build-fuzz/corpus/${name%%-*}"

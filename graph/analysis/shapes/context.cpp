@@ -220,8 +220,9 @@ void ShapeContext::setValues(int output, Numbers values)
 {
     if (!wantsValues(output) || std::ssize(values) != m_outputs[output].shape.elementCount())
         return;
+    const DType type = outputType(output);
     for (double& value : values)
-        value = storedAs(outputType(output), value);
+        value = storedAs(type, value);
     m_outputs[output].values = std::make_shared<const Numbers>(std::move(values));
 }
 

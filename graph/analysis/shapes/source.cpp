@@ -16,10 +16,7 @@ void constant(ShapeContext& context)
     context.setFacts(0, {.shape = tensor->shape, .constant = tensor});
     if (!context.wantsValues(0) || !tensor->dataFitsShape() || tensor->dtype != context.outputType(0))
         return;
-    Numbers values(tensor->shape.elementCount());
-    for (std::size_t at = 0; at < values.size(); ++at)
-        values[at] = tensor->numberAt(static_cast<std::int64_t>(at));
-    context.setValues(0, std::move(values));
+    context.setValues(0, tensor->numbers());
 }
 
 void placeholder(ShapeContext& context)

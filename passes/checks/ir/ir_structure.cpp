@@ -4,13 +4,13 @@
 #include "model/layer.h"
 #include "targets/opsets.h"
 
-#include <set>
+#include <unordered_set>
 #include <utility>
 
 namespace gm {
 namespace {
 
-std::string whyStray(const layer::Record& edge, const Node& node, const std::set<std::int64_t>& ids)
+std::string whyStray(const layer::Record& edge, const Node& node, const std::unordered_set<std::int64_t>& ids)
 {
     const auto number = [&](const char* key) { return edge.integer(key).value_or(-1); };
     for (const char* end : {"from-layer", "to-layer"}) {
@@ -26,7 +26,7 @@ std::string whyStray(const layer::Record& edge, const Node& node, const std::set
     return fmt::format("layer {} has no output port {}", number("from-layer"), number("from-port"));
 }
 
-void checkEdges(CheckContext& context, NodeId id, const std::set<std::int64_t>& ids)
+void checkEdges(CheckContext& context, NodeId id, const std::unordered_set<std::int64_t>& ids)
 {
     const Node& node = context.index[id];
     const Severity severity = context.isNeeded(id) ? Severity::Error : Severity::Warning;
@@ -41,10 +41,10 @@ void checkEdges(CheckContext& context, NodeId id, const std::set<std::int64_t>& 
     const bool allowsOpenPorts =
         context.graph.id != kMainGraph && context.analysis.snapshot().versions.producer < kFirstIrWithOpsets;
     const std::span<const Port> inputs = context.index.inputs(id);
-    const LayerSignature* signature = signatureOfLayer(node);
     for (int slot = 0; strays.empty() && !allowsOpenPorts && slot < std::ssize(inputs); ++slot) {
         if (context.index.tensorNumber(inputs[slot]) >= 0)
             continue;
+        const LayerSignature* signature = signatureOfLayer(node);
         // The reader counts edges and not ports, so a last operand that may be left out is then left out.
         const bool isLeftOut = signature != nullptr && std::cmp_greater_equal(slot, signature->fewestOperands) &&
                                std::ranges::none_of(inputs.subspan(slot), &Port::exists);
@@ -79,7 +79,7 @@ void checkDeclarations(CheckContext& context, NodeId id)
 
 void checkIrStructure(CheckContext& context)
 {
-    std::set<std::int64_t> ids;
+    std::unordered_set<std::int64_t> ids;
     for (const NodeId id : context.index.ids()) {
         const std::int64_t* number = context.index[id].attrs[layer::kId].integer();
         if (number == nullptr || *number < 0) {

@@ -4,6 +4,8 @@ namespace gm {
 
 void checkDuplicateName(CheckContext& context)
 {
+    if (!context.index.hasDuplicateNames())
+        return;
     for (const NodeId id : context.nodes) {
         const Node& node = context.index[id];
         const NodeId first = node.isAddressable() ? context.index.find(node.name) : id;

@@ -3,27 +3,43 @@
 namespace gm {
 namespace {
 
+bool canStart(unsigned char symbol)
+{
+    return (symbol >= 'a' && symbol <= 'z') || (symbol >= 'A' && symbol <= 'Z') || (symbol >= '0' && symbol <= '9') ||
+           symbol == '.';
+}
+
+bool isValidPiece(std::string_view piece)
+{
+    // A table, since the names of a large graph are megabytes.
+    static const std::array<bool, 256> canFollow = [] {
+        std::array<bool, 256> table{};
+        for (std::size_t symbol = 0; symbol < table.size(); ++symbol)
+            table[symbol] = canStart(symbol) || symbol == '_' || symbol == '/' || symbol == '-';
+        return table;
+    }();
+    return !piece.empty() && canStart(piece.front()) &&
+           std::ranges::all_of(piece, [](unsigned char symbol) { return canFollow[symbol]; });
+}
+
 bool isValidName(std::string_view name, bool allowsPieces)
 {
-    bool isAtStart = true;
-    for (const char symbol : name) {
-        const bool canStart = (symbol >= 'a' && symbol <= 'z') || (symbol >= 'A' && symbol <= 'Z') ||
-                              (symbol >= '0' && symbol <= '9') || symbol == '.';
-        const bool canFollow = symbol == '_' || symbol == '/' || symbol == '-' || (symbol == '>' && allowsPieces);
-        if (!canStart && (isAtStart || !canFollow))
+    for (std::size_t end = name.find('>'); allowsPieces && end != std::string_view::npos; end = name.find('>')) {
+        if (!isValidPiece(name.substr(0, end)))
             return false;
-        isAtStart = symbol == '>';
+        name.remove_prefix(end + 1);
     }
-    return !isAtStart;
+    return isValidPiece(name);
 }
 
 } // namespace
 
 void checkNodeName(CheckContext& context)
 {
+    const bool allowsPieces = !context.target.has(Trait::PlainNodeNames);
     for (const NodeId id : context.nodes) {
         const std::string& name = context.nameOf(id);
-        if (isValidName(name, !context.target.has(Trait::PlainNodeNames)))
+        if (isValidName(name, allowsPieces))
             continue;
         Finding& finding =
             context.error(id,

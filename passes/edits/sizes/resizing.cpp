@@ -26,12 +26,24 @@ int slotOfSizes(std::string_view op)
                : -1;
 }
 
-bool isMeasured(const GraphIndex& index, Port sizes)
+/// By node: whether its values depend on what is fed.
+std::vector<bool> nodesBehindInputs(const GraphIndex& index)
 {
-    const std::vector<bool> isSource = upstreamOf(index, {sizes.node}, Follow::Data);
-    return std::ranges::any_of(index.ids(), [&](NodeId id) {
-        return isSource[id] && (isPlaceholder(index.op(id)) || index[id].role == NodeRole::Argument);
+    std::vector<bool> isBehind(index.idLimit());
+    std::vector<NodeId> open;
+    std::ranges::copy_if(index.ids(), std::back_inserter(open), [&](NodeId id) {
+        return isPlaceholder(index.op(id)) || index[id].role == NodeRole::Argument;
     });
+    while (!open.empty()) {
+        const NodeId id = open.back();
+        open.pop_back();
+        for (const Use& use : isBehind[id] ? std::span<const Use>() : index.uses(id)) {
+            if (!use.isControl())
+                open.push_back(use.node);
+        }
+        isBehind[id] = true;
+    }
+    return isBehind;
 }
 
 /// Nothing unless all slices along the axis are the same.
@@ -92,6 +104,14 @@ private:
 
     bool isIr() const { return m_before.ops().isIr(); }
 
+    bool isMeasured(const GraphAnalysis& graph, Port sizes)
+    {
+        const auto [entry, isNew] = m_behindInputs.try_emplace(graph.id);
+        if (isNew)
+            entry->second = nodesBehindInputs(graph.index);
+        return sizes.exists() && entry->second[sizes.node];
+    }
+
     NodeBuilder beside(GraphId graph, NodeId id)
     {
         GraphEditor& editor = m_rewriter.graph(graph);
@@ -120,11 +140,9 @@ private:
         const char* name = op.starts_with("TensorArray") ? "element_shape" : "shape";
         if (!isVariable(op) && graph[id].attrs[name].shape() != nullptr)
             graph.setAttr(id, name, with(graph[id].attrs[name], axis.position - (op == "TensorArrayGatherV3" ? 1 : 0)));
-        const std::span<const Attr> listed = graph[id].attrs["output_shapes"].items();
-        if (std::vector<Attr> shapes(listed.begin(), listed.end()); axis.tensor.index < std::ssize(shapes)) {
-            shapes[axis.tensor.index] = with(shapes[axis.tensor.index], axis.position);
-            graph.setAttr(id, "output_shapes", Attr::ofList(std::move(shapes)));
-        }
+        if (const std::span<const Attr> listed = graph[id].attrs["output_shapes"].items();
+            axis.tensor.index < std::ssize(listed))
+            graph.setItem(id, "output_shapes", axis.tensor.index, with(listed[axis.tensor.index], axis.position));
     }
 
     /// The sizes as the model finds them while it runs.
@@ -188,7 +206,7 @@ private:
             const int at = entry.first - skipped;
             return at < 0 || at >= std::ssize(*given.values) || !((*given.values)[at] > 0) ||
                    (op == "Tile" && before.inputFacts(id, 0).shape.dim(at) != 1) ||
-                   isMeasured(before.index,
+                   isMeasured(before,
                               before.index.op(source.node) == "Pack" ? before.index.input(source.node, at) : source);
         });
         if (axes.empty())
@@ -216,6 +234,7 @@ private:
     bool m_isOpen;
     Resize m_resize;
     std::vector<std::pair<GraphId, NodeId>> m_leftovers;
+    std::map<GraphId, std::vector<bool>> m_behindInputs;
 };
 
 /// They were recorded for the former sizes.

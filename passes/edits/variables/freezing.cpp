@@ -2,6 +2,7 @@
 
 #include "analysis/loading.h"
 #include "analysis/roots.h"
+#include "base/parallel.h"
 #include "edits/cleanup/pruning.h"
 #include "edits/variables/frozen_chain.h"
 #include "formats/origin.h"
@@ -165,15 +166,19 @@ std::map<NodeId, Tensor> readValues(Rewriter& rewriter, const std::vector<NodeId
     if (total < 0 || total > kLargestGraph)
         decline("the weights would not fit in a GraphDef, which protobuf cannot read past 2 GiB");
 
+    // Their checksums take the time.
+    std::vector<Result<Tensor>> read(variables.size());
+    forEachInParallel(variables.size(), true, [&](std::size_t nth) {
+        const WantedKey& wanted = *keys.at(variables[nth]);
+        read[nth] = readTensor(checkpoint, matching.pairs.at(wanted.key).stored).and_then([&](const Tensor& whole) {
+            return sliceOf(whole, wanted.slice);
+        });
+    });
     std::map<NodeId, Tensor> values;
-    for (const NodeId id : variables) {
-        Result<Tensor> value =
-            readTensor(checkpoint, matching.pairs.at(keys[id]->key).stored).and_then([&](const Tensor& whole) {
-                return sliceOf(whole, keys[id]->slice);
-            });
-        if (!value)
-            decline("{}", value.error().message);
-        values[id] = *std::move(value);
+    for (std::size_t nth = 0; nth < variables.size(); ++nth) {
+        if (!read[nth])
+            decline("{}", read[nth].error().message);
+        values[variables[nth]] = *std::move(read[nth]);
     }
     return values;
 }

@@ -88,19 +88,14 @@ private:
     void retypeListed(GraphEditor& graph, NodeId id, std::string_view attribute, int position, bool isOutput)
     {
         const std::span<const Attr> items = graph[id].attrs[attribute].items();
-        std::vector<Attr> types(items.begin(), items.end());
-        if (position >= std::ssize(types) || types[position] == Attr::ofType(m_type))
+        if (position < 0 || position >= std::ssize(items) || items[position] == Attr::ofType(m_type))
             return;
-        types[position] = Attr::ofType(m_type);
-        graph.setAttr(id, attribute, Attr::ofList(std::move(types)));
+        graph.setItem(id, attribute, position, Attr::ofType(m_type));
         graph.removeAttr(id, "_read_only_resource_inputs");
         if (!isOutput)
             return;
-        const std::span<const Attr> declared = graph[id].attrs["output_shapes"].items();
-        if (std::vector<Attr> shapes(declared.begin(), declared.end()); position < std::ssize(shapes)) {
-            shapes[position] = Attr::ofShape({});
-            graph.setAttr(id, "output_shapes", Attr::ofList(std::move(shapes)));
-        }
+        if (position < std::ssize(graph[id].attrs["output_shapes"].items()))
+            graph.setItem(id, "output_shapes", position, Attr::ofShape({}));
         follow(graph, {id, position});
     }
 
@@ -109,16 +104,12 @@ private:
     void forEachCaller(GraphId function, const Visit& visit)
     {
         const Analysis& analysis = m_rewriter.analysis();
-        for (const GraphId callerGraph : m_rewriter.graphIds()) {
-            const GraphIndex& index = analysis.graph(callerGraph).index;
-            for (const NodeId id : index.ids()) {
-                if (std::ranges::count(functionsUsedBy(index[id], analysis.ops()), function) == 0)
-                    continue;
-                const std::optional<Call> call = callOf(index[id], analysis.ops());
-                if (!call)
-                    decline("{} uses the same function, and needs it unchanged", index[id].name);
-                visit(m_rewriter.graph(callerGraph), id, *call);
-            }
+        for (const auto& [callerGraph, id] : m_rewriter.callersOf(function)) {
+            const Node& node = analysis.graph(callerGraph).index[id];
+            const std::optional<Call> call = callOf(node, analysis.ops());
+            if (!call)
+                decline("{} uses the same function, and needs it unchanged", node.name);
+            visit(m_rewriter.graph(callerGraph), id, *call);
         }
     }
 
@@ -129,8 +120,7 @@ private:
         for (const GraphId function : call.functions) {
             if (function == kNoGraph || position < 0)
                 decline("{} calls a function that the file lacks", graph[use.node].name);
-            const std::vector<NodeId> arguments =
-                nodesWithRole(*m_rewriter.analysis().snapshot().graphs[function], NodeRole::Argument);
+            const std::vector<NodeId>& arguments = m_rewriter.endsOf(function, NodeRole::Argument);
             GraphEditor& body = m_rewriter.graph(function);
             if (position >= std::ssize(arguments) || !isVariableType(body.typeOf({arguments[position], 0})))
                 continue;
@@ -145,9 +135,8 @@ private:
     void retypeResult(GraphEditor& body, NodeId result)
     {
         body.setAttr(result, "T", Attr::ofType(m_type));
-        const std::vector<NodeId> results =
-            nodesWithRole(*m_rewriter.analysis().snapshot().graphs[body.id()], NodeRole::Result);
-        const auto position = static_cast<int>(std::ranges::find(results, result) - results.begin());
+        const std::vector<NodeId>& results = m_rewriter.endsOf(body.id(), NodeRole::Result);
+        const auto position = static_cast<int>(std::ranges::lower_bound(results, result) - results.begin());
         forEachCaller(body.id(), [&](GraphEditor& caller, NodeId id, const Call& call) {
             if (call.kind == CallKind::Branches)
                 requireFrozen(caller, {id, position}, id);

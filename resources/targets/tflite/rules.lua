@@ -170,7 +170,8 @@ fault "lone-erf" {
 fault "tflite-form" {
   ops = "*",
   where = function(x)
-    return not lib.set("Identity Reshape")[this.op] and #(x and x.shape or {}) > (this.op == "Transpose" and 6 or 5)
+    local rank = #(x and x.shape or {})
+    return rank > 5 and this.op ~= "Identity" and this.op ~= "Reshape" and (rank > 6 or this.op ~= "Transpose")
   end,
   cause = "It is not known whether TensorFlow Lite supports {op} on so many axes",
   severity = "unknown",
