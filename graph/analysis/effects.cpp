@@ -81,7 +81,7 @@ EffectAccount::EffectAccount(const Analysis& analysis)
         if (id == kMainGraph)
             continue;
         const GraphIndex& body = analysis.graph(id).index;
-        for (const NodeId node : body.ids()) {
+        for (const NodeId node : body.callers()) {
             for (const GraphId callee : functionsUsedBy(body[node], m_ops)) {
                 callers[callee].push_back(id);
                 ++awaited[id];
@@ -103,8 +103,9 @@ void EffectAccount::summarize(const GraphIndex& body, Function& function) const
 {
     constexpr std::int64_t kHuge = INT64_MAX / 4;
     function = {.effects = {}, .inlinedSize = std::ssize(body.ids())};
-    for (const NodeId id : body.ids()) {
+    for (const NodeId id : body.ids())
         function.effects |= of(body[id]);
+    for (const NodeId id : body.callers()) {
         for (const GraphId callee : functionsUsedBy(body[id], m_ops))
             function.inlinedSize = std::min(function.inlinedSize + inlinedSize(callee), kHuge);
     }

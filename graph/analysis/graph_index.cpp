@@ -163,12 +163,14 @@ std::optional<std::vector<Port>> GraphIndex::resolve(const Input& input) const
     return appendPorts(input, ports) ? std::optional(ports) : std::nullopt;
 }
 
-void GraphIndex::resolveInputsOf(NodeId id, const GraphIndex* earlier, PerNode<Port>& inputs, PerNode<NodeId>& controls)
+void GraphIndex::resolveInputsOf(NodeId id, const GraphIndex* earlier, Edges& edges)
 {
+    auto& [inputs, expected, controls] = edges;
     const Node* node = m_graph.nodes.find(id);
     if (node != nullptr && !m_isTouched[id]) {
         std::ranges::copy(earlier->inputs(id), std::back_inserter(inputs.items));
         std::ranges::copy(earlier->controls(id), std::back_inserter(controls.items));
+        std::ranges::copy(earlier->expectedTypes(id), std::back_inserter(expected.items));
     }
     for (const Input& input : node != nullptr && m_isTouched[id] ? std::span(node->inputs) : std::span<const Input>()) {
         const NodeId control = input.isControl() ? find(input.node) : kNoNode;
@@ -179,7 +181,14 @@ void GraphIndex::resolveInputsOf(NodeId id, const GraphIndex* earlier, PerNode<P
             inputs.items.resize(inputs.items.size() + (input.isControl() ? 0 : 1));
         }
     }
+    if (const std::size_t count = inputs.items.size() - inputs.starts.back();
+        node != nullptr && m_isTouched[id] && count > 0 && signature(id) != nullptr) {
+        signature(id)->appendTypes(signature(id)->inputs, *node, expected.items);
+        if (expected.items.size() - expected.starts.back() != count)
+            expected.items.resize(expected.starts.back());
+    }
     inputs.close();
+    expected.close();
     controls.close();
 }
 
@@ -187,15 +196,15 @@ void GraphIndex::resolveInputs(const GraphIndex* earlier)
 {
     const std::size_t count = idLimit();
     m_lacksInput.resize(count);
-    std::vector<std::pair<PerNode<Port>, PerNode<NodeId>>> batches((count / kNodesPerThread) + 1);
+    std::vector<Edges> batches((count / kNodesPerThread) + 1);
     forEachInParallel(batches.size(), batches.size() > 1, [&](std::size_t batch) {
-        PerNode<Port> inputs;
-        PerNode<NodeId> controls;
+        Edges edges;
         for (std::size_t id = batch * kNodesPerThread; id < std::min(count, (batch + 1) * kNodesPerThread); ++id)
-            resolveInputsOf(static_cast<NodeId>(id), earlier, inputs, controls);
-        batches[batch] = {std::move(inputs), std::move(controls)};
+            resolveInputsOf(static_cast<NodeId>(id), earlier, edges);
+        batches[batch] = std::move(edges);
     });
-    for (const auto& [inputs, controls] : batches) {
+    for (const auto& [inputs, expected, controls] : batches) {
+        m_expectedTypes.append(expected);
         m_inputs.append(inputs);
         m_controls.append(controls);
     }

@@ -83,6 +83,8 @@ public:
     std::span<const Port> inputs(NodeId id) const { return m_inputs[id]; }
     /// Does not exist if the node has no such input.
     Port input(NodeId id, int slot) const;
+    /// What the node's op asks of each input; empty unless it asks for as many as the node has.
+    std::span<const DType> expectedTypes(NodeId id) const { return m_expectedTypes[id]; }
     std::span<const NodeId> controls(NodeId id) const { return m_controls[id]; }
     std::span<const Use> uses(NodeId id) const { return m_uses[id]; }
     /// The tensors that one input of the file stands for: none if it is wrong, several for a whole list.
@@ -109,11 +111,18 @@ private:
         bool isFunction = false;
     };
 
+    /// Those of a run of nodes.
+    struct Edges {
+        PerNode<Port> inputs;
+        PerNode<DType> expectedTypes;
+        PerNode<NodeId> controls;
+    };
+
     void indexNodes(std::span<const NodeId> nodes, const OpLookup& ops);
     void indexOps(std::span<const NodeId> nodes, const OpLookup& ops);
     bool takeOver(const GraphIndex& earlier, const OpLookup& ops);
     void resolveInputs(const GraphIndex* earlier);
-    void resolveInputsOf(NodeId id, const GraphIndex* earlier, PerNode<Port>& inputs, PerNode<NodeId>& controls);
+    void resolveInputsOf(NodeId id, const GraphIndex* earlier, Edges& edges);
     void collectUses();
     void typeOutputs(bool isIr, const GraphIndex* earlier);
     void sortNodes();
@@ -132,6 +141,7 @@ private:
     std::vector<bool> m_isTouched;
     std::vector<bool> m_lacksInput;
     PerNode<Port> m_inputs;
+    PerNode<DType> m_expectedTypes;
     PerNode<NodeId> m_controls;
     PerNode<Use> m_uses;
     PerNode<DType> m_outputTypes;

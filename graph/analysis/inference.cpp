@@ -37,8 +37,8 @@ public:
     {
         const Node& node = m_index[id];
         const std::span<const Port> ports = m_index.inputs(id);
-        m_expected.clear();
-        if (const OpSignature* signature = m_index.signature(id))
+        m_expected.assign(m_index.expectedTypes(id).begin(), m_index.expectedTypes(id).end());
+        if (const OpSignature* signature = m_expected.empty() ? m_index.signature(id) : nullptr)
             signature->appendTypes(signature->inputs, node, m_expected);
         m_standIns.clear();
         m_standIns.reserve(ports.size());

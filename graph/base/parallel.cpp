@@ -11,10 +11,12 @@ namespace gm {
 
 void forEachInParallel(std::size_t count, bool isWorthThreads, const std::function<void(std::size_t)>& work)
 {
-    constexpr unsigned kMostThreads = 4;
+    constexpr std::size_t kMostThreads = 4;
+    static const std::size_t cores = std::thread::hardware_concurrency();
     std::vector<std::exception_ptr> failures(count);
     std::atomic<std::size_t> next = 0;
-    const auto takeTurns = [&] {
+    const auto takeTurns = [&, stop = StopScope::current()] {
+        const StopScope scope(stop);
         for (std::size_t number = next++; number < count; number = next++) {
             try {
                 throwIfStopped();
@@ -27,7 +29,7 @@ void forEachInParallel(std::size_t count, bool isWorthThreads, const std::functi
     };
     std::vector<std::jthread> helpers;
     try {
-        while (isWorthThreads && helpers.size() + 1 < std::min(std::thread::hardware_concurrency(), kMostThreads))
+        while (isWorthThreads && helpers.size() + 1 < std::min({cores, kMostThreads, count}))
             helpers.emplace_back(takeTurns);
     } catch (const std::system_error&) { // NOLINT(bugprone-empty-catch): this thread then does more of the work.
     }

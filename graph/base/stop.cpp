@@ -18,6 +18,11 @@ StopScope::~StopScope()
     stopOfThread = m_outer;
 }
 
+const std::atomic<bool>* StopScope::current()
+{
+    return stopOfThread;
+}
+
 void throwIfStopped()
 {
     if (stopOfThread != nullptr && stopOfThread->load(std::memory_order_relaxed))

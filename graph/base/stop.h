@@ -17,6 +17,9 @@ public:
     StopScope& operator=(const StopScope&) = delete;
     ~StopScope();
 
+    /// The flag of this thread, or null.
+    static const std::atomic<bool>* current();
+
 private:
     const std::atomic<bool>* m_outer;
 };

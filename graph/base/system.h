@@ -31,8 +31,10 @@ void releasePages(std::string_view bytes);
 /// Reads `bytes` a chunk at a time, so that a mapped file of any size takes little memory.
 void streamThrough(std::string_view bytes, const std::function<void(std::string_view)>& read);
 
-/// Creates `path`, which must not exist, and flushes it to the disk. Mapped pieces stream through.
+/// Creates `path`, which must not exist, and starts it on its way to the disk. Mapped pieces stream through.
 Result<> writeNewFile(const std::filesystem::path& path, const Rope& content);
+/// Waits until it is there.
+Result<> flushFile(const std::filesystem::path& path);
 
 /// The same for all names of one file: its device and its number there.
 using FileIdentity = std::pair<std::uint64_t, std::uint64_t>;

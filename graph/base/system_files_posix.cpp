@@ -194,7 +194,14 @@ Result<> writeNewFile(const std::filesystem::path& path, const Rope& content)
             piece.remove_prefix(std::max<ssize_t>(count, 0));
         }
     }
-    if (fsync(file.number()) != 0)
+    sync_file_range(file.number(), 0, 0, SYNC_FILE_RANGE_WRITE);
+    return {};
+}
+
+Result<> flushFile(const std::filesystem::path& path)
+{
+    const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (file.number() < 0 || fsync(file.number()) != 0)
         return systemFailure();
     return {};
 }

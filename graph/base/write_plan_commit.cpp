@@ -143,10 +143,7 @@ Result<> WritePlan::commit()
                              entry.name});
         if (entry.action == Action::Remove)
             continue;
-        const auto prepare = [&] {
-            prepareForRename(entry);
-            return Result<>();
-        };
+        const auto prepare = [&] { return flushFile(entry.staged).map([&] { prepareForRename(entry); }); };
         if (Result<> prepared = writing(entry.name, prepare); !prepared)
             return prepared;
         arriving.push_back({entry.staged, entry.destination, entry.name});

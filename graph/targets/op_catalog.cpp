@@ -32,28 +32,32 @@ const auto& builtInCatalogs()
 
 void OpCatalog::buildIndex() const
 {
-    if (!m_entries.empty())
+    if (m_hasIndex)
         return;
-    for (const wire::Field& op : wire::Fields(m_opList.view()))
+    const std::scoped_lock lock(m_mutex);
+    for (const wire::Field& op : wire::Fields(m_hasIndex ? "" : m_opList.view()))
         m_entries[wire::findBytes(op.bytes(), fields::OpDef::kName)].message = op.bytes();
+    m_hasIndex = true;
 }
 
 const OpSignature* OpCatalog::find(std::string_view op) const
 {
-    const std::scoped_lock lock(m_mutex);
     buildIndex();
     const auto found = m_entries.find(op);
     if (found == m_entries.end())
         return nullptr;
     Entry& entry = found->second;
-    if (!entry.decoded)
-        entry.decoded = std::make_unique<const OpSignature>(decodeOpDef(m_opList.share(entry.message)));
+    if (!entry.isDecoded) {
+        const std::scoped_lock lock(m_mutex);
+        if (!entry.decoded)
+            entry.decoded = std::make_unique<const OpSignature>(decodeOpDef(m_opList.share(entry.message)));
+        entry.isDecoded = true;
+    }
     return entry.decoded.get();
 }
 
 std::vector<std::string_view> OpCatalog::names() const
 {
-    const std::scoped_lock lock(m_mutex);
     buildIndex();
     std::vector<std::string_view> all;
     all.reserve(m_entries.size());

@@ -227,11 +227,17 @@ Result<std::vector<NodeRef>> matchesOfScript(const std::shared_ptr<const Analysi
     }
     Rewriter rewriter(model);
     PassReport unread;
-    return LoadedScript(*pass, rewriter, unread, limits).findFaults(graphs).map([&](const Findings& findings) {
-        for (const Finding& finding : findings)
+    LoadedScript script(*pass, rewriter, unread, limits);
+    const Dialect dialect = model->snapshot().dialect;
+    for (const Rule& rule : pass->rules) {
+        const Result<Findings> found =
+            rule.isFault && pass->dialect.value_or(dialect) == dialect ? script.findFaults(rule, graphs) : Findings();
+        if (!found)
+            return failure(found);
+        for (const Finding& finding : *found)
             nodes.insert({finding.graph, finding.node});
-        return std::vector(nodes.begin(), nodes.end());
-    });
+    }
+    return std::vector(nodes.begin(), nodes.end());
 }
 
 } // namespace gm

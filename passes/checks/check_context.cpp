@@ -28,7 +28,7 @@ std::vector<bool> nodesThatBecomeLayers(const GraphAnalysis& graph, const ModelU
 
 } // namespace
 
-ModelUse::ModelUse(const Analysis& analysis)
+ModelUse::ModelUse(const Analysis& analysis) : m_analysis(analysis)
 {
     const GraphIndex& index = analysis.main().index;
     std::vector<NodeId> roots = nodesOf(findEndpoints(analysis).outputs);
@@ -41,6 +41,12 @@ ModelUse::ModelUse(const Analysis& analysis)
     isGraphNeeded = graphsBehind(analysis, isNeeded);
     becomesLayer =
         analysis.target().has(Trait::FoldsConstants) ? nodesThatBecomeLayers(analysis.main(), *this) : isNeeded;
+}
+
+const EffectAccount& ModelUse::effects() const
+{
+    std::call_once(m_once, [this] { m_effects.emplace(m_analysis); });
+    return *m_effects;
 }
 
 std::vector<NodeId> CheckContext::convertedNodes(std::initializer_list<std::string_view> ops) const

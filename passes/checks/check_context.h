@@ -1,18 +1,24 @@
 #pragma once
 
 #include "analysis/analysis.h"
+#include "analysis/effects.h"
 #include "checks/check_list.h"
 #include "checks/check_options.h"
 #include "checks/finding.h"
 #include "model/op_kinds.h"
 
 #include <algorithm>
+#include <mutex>
 
 namespace gm {
 
 /// How the model is used for inference, which several checks ask.
-struct ModelUse {
+class ModelUse {
+public:
     explicit ModelUse(const Analysis& analysis);
+
+    /// Worked out on first use, since it reads every function.
+    const EffectAccount& effects() const;
 
     /// By node of the main graph: whether the outputs depend on it.
     std::vector<bool> isNeeded;
@@ -22,6 +28,11 @@ struct ModelUse {
     /// By node of the main graph: inference runs it and, where the target folds constants, its values depend on what is
     /// fed.
     std::vector<bool> becomesLayer;
+
+private:
+    const Analysis& m_analysis;
+    mutable std::once_flag m_once;
+    mutable std::optional<EffectAccount> m_effects;
 };
 
 /// What one check sees of one graph, and where it reports. A check reads and never edits.

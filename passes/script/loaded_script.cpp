@@ -161,10 +161,10 @@ Result<bool> LoadedScript::tryRule(const Rule& rule, GraphId graph, NodeId node)
     return run([&](lua_State*) { isApplied = applyRule(rule, graph, node); }).map([&] { return isApplied; });
 }
 
-Result<Findings> LoadedScript::findFaults(std::span<const GraphId> graphs)
+Result<Findings> LoadedScript::findFaults(const Rule& rule, std::span<const GraphId> graphs)
 {
     Findings findings;
-    const auto findAll = [&](const Rule& rule) {
+    const auto findAll = [&](lua_State*) {
         pushRule(rule);
         const LuaValue declared = LuaValue(m_lua, -1)["declared"];
         Finding finding = findingOf(rule, declared, m_pass);
@@ -182,14 +182,7 @@ Result<Findings> LoadedScript::findFaults(std::span<const GraphId> graphs)
             }
         }
     };
-    const Dialect dialect = m_run.rewriter.base().snapshot().dialect;
-    const Result<> searched = run([&](lua_State*) {
-        for (const Rule& rule : m_rules) {
-            if (rule.isFault && m_pass.dialect.value_or(dialect) == dialect)
-                findAll(rule);
-        }
-    });
-    return searched.map([&] { return std::move(findings); });
+    return run(findAll).map([&] { return std::move(findings); });
 }
 
 } // namespace gm

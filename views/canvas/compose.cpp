@@ -1,6 +1,7 @@
 #include "canvas/compose.h"
 
 #include "analysis/endpoints.h"
+#include "base/parallel.h"
 #include "canvas/change_marks.h"
 #include "canvas/drawing_basis.h"
 #include "canvas/network_drawing.h"
@@ -328,12 +329,18 @@ private:
 
 Drawing DrawingComposer::draw(const DrawingRequest& request, const std::atomic<bool>& stop)
 {
+    const auto prepareOps = [&] {
+        if (!m_basis || !m_basis->serves(request))
+            m_basis = std::make_shared<const DrawingBasis>(request);
+    };
     if (request.network && request.view == View::Network) {
+        // A fault often shows only in Ops, so both are made ready.
+        forEachInParallel(request.fault ? 2 : 0, true,
+                          [&](std::size_t part) { part == 0 ? prepareOps() : void(request.network->get()); });
         if (const std::shared_ptr<const Network> network = request.network->get(); suitsRequest(*network, request))
             return stop ? Drawing() : drawNetwork(network, request);
     }
-    if (!m_basis || !m_basis->serves(request))
-        m_basis = std::make_shared<const DrawingBasis>(request);
+    prepareOps();
     Drawing drawing = stop ? Drawing() : Composer(request, *m_basis, *m_layouts, stop).compose();
     drawing.diagnosis = request.diagnosis;
     drawing.tree = {m_basis, &m_basis->tree};

@@ -43,7 +43,7 @@ class OpChecker {
 public:
     explicit OpChecker(CheckContext& context)
         : m_context(context), m_target(context.target), m_dialect(context.analysis.snapshot().dialect),
-          m_isConstant(m_dialect == Dialect::TensorFlow ? constantNodes(context.graph, EffectAccount(context.analysis))
+          m_isConstant(m_dialect == Dialect::TensorFlow ? constantNodes(context.graph, context.use.effects())
                                                         : std::vector<bool>(context.index.idLimit()))
     {
         for (const Dropout& dropout : findDropouts(context.graph)) {

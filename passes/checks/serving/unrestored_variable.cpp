@@ -17,7 +17,7 @@ void checkUnrestoredVariable(CheckContext& context)
     if (variables.empty())
         return;
     const std::vector<NodeId> served = markedNodes(context.index, context.use.isNeeded);
-    const std::vector<NodeId> written = EffectAccount(context.analysis).stateWrittenBy(context.index, served);
+    const std::vector<NodeId> written = context.use.effects().stateWrittenBy(context.index, served);
     for (const NodeId id : variables) {
         const NodeId copy = exportedCopyOf(context.analysis, id);
         // A signature may give the variable its value before one reads it.

@@ -104,7 +104,7 @@ void checkDeadLoops(CheckContext& context)
 std::vector<bool> foldableNodes(const CheckContext& context)
 {
     const GraphIndex& index = context.index;
-    const EffectAccount account(context.analysis);
+    const EffectAccount& account = context.use.effects();
     std::vector<bool> isFoldable(index.idLimit());
     for (const NodeId id : index.order()) {
         const std::string& op = index.op(id);

@@ -42,7 +42,7 @@ void explainFrozenVariable(const CheckContext& context, Finding& finding, DType 
         finding.kinds.emplace_back("frozen-write");
     finding.kinds.emplace_back("frozen-chain");
     if (callOf(context.index[finding.node], context.analysis.ops()) &&
-        EffectAccount(context.analysis).of(context.index[finding.node]).writesState)
+        context.use.effects().of(context.index[finding.node]).writesState)
         finding.kinds.emplace_back("write-in-call");
 }
 
@@ -80,12 +80,12 @@ void checkInputDtype(CheckContext& context)
 {
     for (const NodeId id : context.nodes) {
         const std::span<const Port> inputs = context.index.inputs(id);
-        const auto expected = inputs.empty() ? std::nullopt : context.graph.expectedTypes(id);
-        if (!expected || expected->size() != inputs.size())
-            continue;
-        for (int slot = 0; slot < std::ssize(inputs); ++slot) {
+        const auto ofResult = context.index.signature(id) == nullptr ? context.graph.expectedTypes(id) : std::nullopt;
+        const std::span<const DType> expected =
+            ofResult ? std::span<const DType>(*ofResult) : context.index.expectedTypes(id);
+        for (int slot = 0; expected.size() == inputs.size() && slot < std::ssize(inputs); ++slot) {
             const DType actual = context.graph.facts(inputs[slot]).dtype;
-            const DType wanted = (*expected)[slot];
+            const DType wanted = expected[slot];
             if (actual != DType::Unknown && wanted != DType::Unknown && !accepts(wanted, actual))
                 report(context, id, slot, wanted, actual);
         }
