@@ -5,7 +5,7 @@ find_package(Protobuf REQUIRED)
 find_package(pugixml REQUIRED GLOBAL)
 pkg_check_modules(Codecs REQUIRED IMPORTED_TARGET GLOBAL snappy nettle minizip)
 
-graphmedic_layer(graphmedic_graph analysis/layers analysis/shapes)
+graphmedic_layer(graphmedic_graph "base|model|targets" analysis/layers analysis/shapes "checkpoint|diff|keys" "formats|openvino")
 target_link_libraries(graphmedic_graph PUBLIC fmt::fmt tl::expected Threads::Threads
                       PRIVATE protobuf::libprotobuf pugixml::pugixml nlohmann_json::nlohmann_json PkgConfig::Codecs ${CMAKE_DL_LIBS})
 

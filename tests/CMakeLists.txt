@@ -37,7 +37,7 @@ gtest_discover_tests(graphmedic-tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT
 
 file(GLOB window CONFIGURE_DEPENDS views/*.cpp app/gui/*.cpp app/gui/*.h)
 add_executable(graphmedic-window-tests ${window})
-graphmedic_units(graphmedic-window-tests)
+graphmedic_units(graphmedic-window-tests "app|views")
 target_link_libraries(graphmedic-window-tests PRIVATE graphmedic_test_support graphmedic_window Qt6::Test)
 add_dependencies(graphmedic-window-tests graphmedic graphmedic-gui)
 # tests/journeys/run.sh runs those that need the real runtimes.

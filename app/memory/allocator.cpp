@@ -6,12 +6,19 @@
 
 namespace {
 
-[[maybe_unused]] const bool isSetUp = [] {
-    // Page faults would take a tenth of the time on a large graph.
-    mi_option_enable(mi_option_large_os_pages);
-    // Without a handler, mimalloc ends the program when memory runs out.
-    std::set_new_handler([] { throw std::bad_alloc(); });
-    return true;
-}();
+// Page faults would take a tenth of the time on a large graph.
+[[maybe_unused]] const bool usesLargePages = (mi_option_enable(mi_option_large_os_pages), true);
 
 } // namespace
+
+// mimalloc's own ends the program when memory runs out. Its operator delete fits these.
+void* operator new(std::size_t size)
+{
+    void* block = mi_malloc(size);
+    return block != nullptr ? block : throw std::bad_alloc();
+}
+
+void* operator new[](std::size_t size)
+{
+    return operator new(size);
+}

@@ -48,6 +48,8 @@ GraphEditor& Rewriter::graph(GraphId id)
 
 std::vector<GraphId> Rewriter::graphIds() const
 {
+    if (m_sweepsFunctions)
+        return commit().graphIds();
     std::vector<GraphId> ids = m_base->snapshot().graphIds();
     const std::set<GraphId> removed(m_removedFunctions.begin(), m_removedFunctions.end());
     std::erase_if(ids, [&](GraphId id) { return removed.contains(id); });
@@ -69,7 +71,10 @@ void Rewriter::editMetadata(const std::function<void(Metadata&)>& edit)
 
 void Rewriter::refresh()
 {
-    setLatest(std::make_shared<const Analysis>(commit(), m_base->options(), m_latest.get()));
+    Snapshot snapshot = commit();
+    if (std::exchange(m_sweepsFunctions, false))
+        std::ranges::set_difference(graphIds(), snapshot.graphIds(), std::back_inserter(m_removedFunctions));
+    setLatest(std::make_shared<const Analysis>(std::move(snapshot), m_base->options(), m_latest.get()));
 }
 
 void Rewriter::setLatest(std::shared_ptr<const Analysis> analysis)
@@ -214,6 +219,7 @@ std::optional<std::string> Rewriter::attempt(const std::function<void()>& edits)
     checkUncheckedEdits();
     const std::size_t editCount = m_editedGraphs.size();
     const std::size_t removedCount = m_removedFunctions.size();
+    const bool sweptFunctions = m_sweepsFunctions;
     const std::size_t noteCount = m_notes.size();
     const std::size_t caveatCount = m_caveats.size();
     const std::shared_ptr<const Analysis> latest = m_latest;
@@ -231,6 +237,7 @@ std::optional<std::string> Rewriter::attempt(const std::function<void()>& edits)
             graph(m_editedGraphs.back()).undoLast();
         m_checked = editCount;
         m_removedFunctions.resize(removedCount);
+        m_sweepsFunctions = sweptFunctions;
         m_notes.resize(noteCount);
         m_caveats.resize(caveatCount);
         m_variables = variables;
@@ -254,6 +261,11 @@ Snapshot Rewriter::commit() const
     }
     for (const GraphId id : m_removedFunctions)
         snapshot.graphs[id] = nullptr;
+    if (m_sweepsFunctions && !snapshot.hasObjectGraph()) {
+        const std::vector<bool> isReachable = reachableGraphs(snapshot, OpLookup(snapshot));
+        for (const GraphId id : snapshot.graphIds())
+            snapshot.graphs[id] = isReachable[id] ? snapshot.graphs[id] : nullptr;
+    }
     return snapshot;
 }
 

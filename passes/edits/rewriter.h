@@ -25,7 +25,8 @@ public:
     /// The graphs in which what the analysis knows holds for every run. A loader may call the functions of an object
     /// graph with anything.
     std::vector<GraphId> graphsWithKnownCallers() const;
-    void removeFunction(GraphId id) { m_removedFunctions.push_back(id); }
+    /// It is put off until a refresh or a commit, since a pass may ask after each of thousands of calls.
+    void removeUnusedFunctions() { m_sweepsFunctions = true; }
 
     const Variables& variables() const { return *m_variables; }
     void setVariables(Variables variables) { m_variables = std::make_shared<const Variables>(std::move(variables)); }
@@ -99,6 +100,7 @@ private:
     std::vector<GraphId> m_editedGraphs;
     std::map<GraphId, GraphEditor> m_editors;
     std::vector<GraphId> m_removedFunctions;
+    bool m_sweepsFunctions = false;
     std::shared_ptr<const Variables> m_variables;
     std::shared_ptr<const Metadata> m_metadata;
     std::map<std::pair<GraphId, NodeRole>, std::vector<NodeId>> m_ends;

@@ -1,16 +1,11 @@
 #pragma once
 
 #include "model/snapshot.h"
+#include "network/node_ref.h"
 
 namespace gm {
 
 class Analysis;
-
-struct NodeRef {
-    GraphId graph = kMainGraph;
-    NodeId node = kNoNode;
-    friend bool operator==(const NodeRef&, const NodeRef&) = default;
-};
 
 /// A consumer's error message, with whatever surrounds it.
 class ErrorText {

@@ -13,7 +13,7 @@
 namespace gm {
 namespace {
 
-constexpr std::size_t kMostCauses = 5;
+constexpr std::size_t kMostLikelyCauses = 5;
 
 struct Recognized {
     ErrorKind kind;
@@ -130,7 +130,7 @@ std::pair<Findings, int> bestFindings(Findings findings, const Relevance& releva
         best = std::max(best, relevance.of(finding));
     Findings causes;
     for (Finding& finding : findings) {
-        if (best > 0 && causes.size() < kMostCauses && relevance.of(finding) == best &&
+        if (best > 0 && causes.size() < kMostLikelyCauses && relevance.of(finding) == best &&
             std::ranges::count(causes, finding.cause, &Finding::cause) == 0)
             causes.push_back(std::move(finding));
     }

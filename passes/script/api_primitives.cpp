@@ -212,7 +212,7 @@ int wholeModel(const Method& call)
     if (call.rewriter.base().snapshot().dialect != Needed)
         throw ScriptError(Needed == Dialect::TensorFlow ? "this works on TensorFlow graphs only"
                                                         : "this works on IR only");
-    Edit(call.rewriter);
+    std::invoke(Edit, call.rewriter);
     return 0;
 }
 
@@ -252,7 +252,7 @@ std::vector<luaL_Reg> graphPrimitives()
         {"spell_out", kPrimitive<makeDense>},
         {"sweep", method<sweep, &kGraphType>},
         {"inline", kPrimitive<inlineOne>},
-        {"remove_unused_functions", kPrimitive<wholeModel<removeUnusedFunctions>>},
+        {"remove_unused_functions", kPrimitive<wholeModel<&Rewriter::removeUnusedFunctions>>},
         {"prune_for_target", kPrimitive<pruneToOutputs>},
         {"remove_dead_branches", kPrimitive<wholeModel<removeDeadBranches>>},
         {"lower_control_flow", kPrimitive<wholeModel<lowerControlFlow>>},

@@ -14,6 +14,7 @@ namespace {
 constexpr int kInstructionsBetweenChecks = 200;
 constexpr std::chrono::milliseconds kTimeBetweenWeighings{10};
 constexpr const char* kStopped = "The script was stopped.";
+constexpr const char* kOutOfMemory = "There is not enough memory to run {} on this model.";
 constexpr std::size_t kLongestOutput = std::size_t{1} << 20;
 
 // Lua runs finalizers and message handlers with hooks switched off, so a loop in one could not be stopped.
@@ -59,7 +60,7 @@ int briefCall(lua_State* lua, int (*function)(lua_State*))
     } catch (const Stopped&) {
         Sandbox::end(lua, kStopped);
     } catch (const std::bad_alloc&) {
-        Sandbox::end(lua, fmt::format("There is not enough memory to run {} on this model.", Sandbox::nameOf(lua)));
+        Sandbox::end(lua, fmt::format(kOutOfMemory, Sandbox::nameOf(lua)));
     } catch (const std::exception& error) {
         luaL_where(lua, levelOfScript(lua));
         lua_pushstring(lua, error.what());
@@ -96,7 +97,10 @@ void* Sandbox::allocate(void* self, void* block, std::size_t oldSize, std::size_
         sandbox.m_memoryInUse = others;
         return nullptr;
     }
-    void* moved = newSize <= sandbox.m_limits.memory - others ? std::realloc(block, newSize) : nullptr;
+    const bool isAllowed = newSize <= sandbox.m_limits.memory - others;
+    void* moved = isAllowed ? std::realloc(block, newSize) : nullptr;
+    if (moved == nullptr)
+        sandbox.m_isRefusedByHost = isAllowed;
     if (moved != nullptr)
         sandbox.m_memoryInUse = others + newSize;
     return moved;
@@ -195,6 +199,8 @@ Result<> Sandbox::run(const std::function<void(lua_State*)>& work)
     }
     if (status == LUA_OK)
         return {};
+    if (status == LUA_ERRMEM && m_isRefusedByHost)
+        return fail(kOutOfMemory, m_name);
     if (status == LUA_ERRMEM)
         return fail("The script needs more than its limit of {} MiB.", m_limits.memory >> 20);
     return fail("{}", lua_type(m_lua, -1) == LUA_TSTRING ? lua_tostring(m_lua, -1)

@@ -45,6 +45,8 @@ private:
     std::string m_endedBecause;
     std::size_t m_memoryInUse = 0;
     std::string m_output;
+    /// The last block that was refused lay within the limit.
+    bool m_isRefusedByHost = false;
     bool m_isOpen = false;
     lua_State* m_lua;
 };

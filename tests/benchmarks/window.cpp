@@ -79,11 +79,14 @@ public:
     bool runStop(const std::string& pass)
     {
         const std::shared_ptr<const Diagnosis> model = m_window.document().diagnosis();
+        const auto call = parsePassCall(pass).value();
         std::vector<double> times;
         for (const int delay : {50, 150, 300, 500, 800}) {
             std::atomic<bool> stop = false;
             Result<> outcome;
-            std::jthread worker([&] { outcome = Pipeline(model, {.stop = &stop}).perform({Step::Kind::Pass, pass}); });
+            std::jthread worker([&] {
+                outcome = Pipeline(model, {.stop = &stop}).perform({Step::Kind::Pass, call.first, call.second});
+            });
             QThread::msleep(delay);
             times.push_back(timeOf([&] {
                 stop = true;

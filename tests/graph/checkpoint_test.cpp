@@ -109,6 +109,34 @@ TEST(Keys, WhoseNumbersMayHaveShiftedAreNotPaired)
                 Not(Contains(Pair("dense_2/bias", "dense/bias"))));
 }
 
+/// Each pattern with each number in the place of {0}.
+Keys numbered(int count, const Keys& patterns)
+{
+    Keys keys;
+    for (int number = 0; number < count; ++number) {
+        for (const std::string& pattern : patterns)
+            keys.push_back(fmt::format(fmt::runtime(pattern), number));
+    }
+    return keys;
+}
+
+TEST(Keys, PairByThousandsUnderSeveralRules)
+{
+    const auto pairs = pairsOf(numbered(1000, {"model/a{0}/kernel", "model/a{0}/bias", "head/new/b{0}/gamma"}),
+                               numbered(1000, {"a{0}/kernel", "a{0}/bias", "head/old/b{0}/gamma"}));
+    ASSERT_EQ(pairs.size(), 3000);
+    EXPECT_EQ(pairs.at("model/a617/bias"), "a617/bias");
+    EXPECT_EQ(pairs.at("head/new/b999/gamma"), "head/old/b999/gamma");
+}
+
+TEST(Keys, ThatAreTooManyAndTooAlikeToWeighAreSaidToBe)
+{
+    const Diagnosis diagnosis = diagnoseFor(
+        graphAsking(numbered(300, {"a{0}/kernel", "a{0}/bias"}), numbered(300, {"b{0}/kernel", "b{0}/bias"})));
+    EXPECT_EQ(countOf(diagnosis.findings, Severity::Error), 600);
+    EXPECT_THAT(diagnosis.findings.front().cause, HasSubstr("too alike for a rule to be sought"));
+}
+
 TEST(Freeze, RefusesWeightsPast2GiBBeforeReadingThem)
 {
     Snapshot snapshot =

@@ -38,8 +38,10 @@ std::vector<std::string> messagesOf(const Diagnosis& diagnosis)
     std::vector<std::string> lines;
     for (const Finding& finding : diagnosis.findings)
         lines.push_back(finding.message + " because " + finding.cause);
-    for (const Port& port : diagnosis.analysis->main().index.tensors())
-        lines.push_back(toString(diagnosis.analysis->main().facts(port)));
+    for (const GraphId graph : diagnosis.snapshot().graphIds()) {
+        for (const Port& port : diagnosis.analysis->graph(graph).index.tensors())
+            lines.push_back(toString(diagnosis.analysis->graph(graph).facts(port)));
+    }
     return lines;
 }
 
@@ -120,6 +122,33 @@ TEST_P(AnyModel, HasFindingsThatDoNotDependOnOrderOrNames)
     std::vector<NodeId> same(edited.snapshot().main().nodes.idLimit());
     std::iota(same.begin(), same.end(), 0);
     EXPECT_EQ(placesOf(diagnose(other, edited.analysis->options()), ids), placesOf(edited, same));
+}
+
+TEST_P(AnyModel, IsDiagnosedAfterEachEditOfAFunctionAsItWouldBeAfresh)
+{
+    Pipeline pipeline(diagnoseFor(parseSketch(R"(
+        x = Placeholder() {dtype: float32, shape: [2,3]}
+        y = PartitionedCall(x) {f: outer, Tin: [float32], Tout: [float32]}
+        z = MatMul(y, x)
+        function outer(a: float32) -> (r: float32 = sum:z:0)
+        call = PartitionedCall(a) {f: inner, Tin: [float32], Tout: [float32]}
+        sum  = Add(call:output:0, call:output:0) {T: float32}
+        function inner(a: float32) -> (r: float32 = turned:y:0)
+        axes   = Const() {shape: [2], values: [1, 0]}
+        less   = Neg(a) {T: float32}
+        turned = Transpose(less:y:0, axes:output:0) {T: float32})",
+                                              1994)));
+    for (int tries = 0; tries < 40; ++tries) {
+        Snapshot body = pipeline.diagnosis().snapshot();
+        body.graphs = {body.graphs[random() % body.graphs.size()]};
+        if (body.main().nodes.count() == 0)
+            continue;
+        Step step = randomEdit(body, random);
+        step.arguments["graph"] = body.main().name;
+        static_cast<void>(pipeline.perform(step));
+        ASSERT_EQ(messagesOf(pipeline.diagnosis()), messagesOf(diagnose(pipeline.diagnosis().snapshot())));
+    }
+    EXPECT_GT(pipeline.steps().size(), 3);
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeded, AnyModel, testing::Range(0, 30));

@@ -334,8 +334,8 @@ Drawing DrawingComposer::draw(const DrawingRequest& request, const std::atomic<b
             m_basis = std::make_shared<const DrawingBasis>(request);
     };
     if (request.network && request.view == View::Network) {
-        // A fault often shows only in Ops, so both are made ready.
-        forEachInParallel(request.fault ? 2 : 0, true,
+        // A model often opens at a fault that only Ops shows, so both are made ready.
+        forEachInParallel(!m_basis && request.diagnosis->hasErrors() ? 2 : 0, true,
                           [&](std::size_t part) { part == 0 ? prepareOps() : void(request.network->get()); });
         if (const std::shared_ptr<const Network> network = request.network->get(); suitsRequest(*network, request))
             return stop ? Drawing() : drawNetwork(network, request);

@@ -260,6 +260,8 @@ void Outline::addRows(QTreeWidgetItem* parent, const std::vector<Row>& rows)
     std::vector<std::string> names;
     std::ranges::transform(rows, std::back_inserter(names), &Row::name);
     const std::vector<std::string> shortForms = distinctShortForms(names);
+    std::vector<QTreeWidgetItem*> spanned;
+    std::vector<QTreeWidgetItem*> expanded;
     for (const Row& row : rows) {
         const QString text = toQt(trimmed(row.title + "  " + row.name));
         QTreeWidgetItem* item =
@@ -270,16 +272,22 @@ void Outline::addRows(QTreeWidgetItem* parent, const std::vector<Row>& rows)
         if (row.faults.count > 0) {
             item->setIcon(1, badgeIcon(row.faults.severity));
             item->setText(1, row.faults.count > 99 ? "99+" : QString::number(row.faults.count));
-        } else {
-            item->setFirstColumnSpanned(rows.size() <= kMostSpannedRows);
+        } else if (rows.size() <= kMostSpannedRows) {
+            spanned.push_back(item);
         }
         if (row.key.empty())
             continue;
         const QString key = QString::fromStdString(row.key);
         item->setData(0, KeyRole, key);
         item->setChildIndicatorPolicy(QTreeWidgetItem::ShowIndicator);
-        item->setExpanded(m_isExpanded.contains(key) && m_isExpanded.at(key));
+        if (m_isExpanded.contains(key) && m_isExpanded.at(key))
+            expanded.push_back(item);
     }
+    // After a new row, each of these would lay out the whole list.
+    for (QTreeWidgetItem* item : spanned)
+        item->setFirstColumnSpanned(true);
+    for (QTreeWidgetItem* item : expanded)
+        item->setExpanded(true);
 }
 
 } // namespace gm

@@ -1,6 +1,5 @@
 #include "edits/cleanup/pruning.h"
 
-#include "analysis/calls.h"
 #include "analysis/roots.h"
 #include "model/layer.h"
 #include "model/op_kinds.h"
@@ -130,7 +129,7 @@ void keepOnlyLayers(Rewriter& rewriter, const std::vector<Port>& outputs)
         if (!isKept[id])
             graph.remove(id);
     }
-    removeUnusedFunctions(rewriter);
+    rewriter.removeUnusedFunctions();
 }
 
 } // namespace
@@ -189,19 +188,7 @@ void keepOnly(Rewriter& rewriter, const std::vector<Port>& tensors)
         if (!isKept[id])
             graph.remove(id);
     }
-    removeUnusedFunctions(rewriter);
-}
-
-void removeUnusedFunctions(Rewriter& rewriter)
-{
-    const Snapshot snapshot = rewriter.commit();
-    if (snapshot.hasObjectGraph())
-        return;
-    const std::vector<bool> isReachable = reachableGraphs(snapshot, OpLookup(snapshot));
-    for (const GraphId id : snapshot.graphIds()) {
-        if (!isReachable[id])
-            rewriter.removeFunction(id);
-    }
+    rewriter.removeUnusedFunctions();
 }
 
 } // namespace gm

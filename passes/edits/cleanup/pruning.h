@@ -12,6 +12,4 @@ void removeIfUnused(Rewriter& rewriter, GraphId graph, std::vector<NodeId> candi
 /// so do the roots that a loader needs for them.
 void keepOnly(Rewriter& rewriter, const std::vector<Port>& tensors);
 
-void removeUnusedFunctions(Rewriter& rewriter);
-
 } // namespace gm

@@ -271,7 +271,7 @@ void lowerControlFlow(Rewriter& rewriter)
         }
         if (graph.mark() == before)
             return;
-        removeUnusedFunctions(rewriter);
+        rewriter.removeUnusedFunctions();
         rewriter.refresh();
     }
     decline("the functions call each other without end");

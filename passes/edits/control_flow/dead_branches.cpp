@@ -163,7 +163,7 @@ void removeDeadBranches(Rewriter& rewriter)
             hasChanged = hasChanged || rewriter.graph(graph).mark() != before;
         }
         if (hasChanged)
-            removeUnusedFunctions(rewriter);
+            rewriter.removeUnusedFunctions();
     }
 }
 

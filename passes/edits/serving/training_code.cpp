@@ -72,7 +72,7 @@ void dropObjectGraph(Rewriter& rewriter, std::string_view reason)
         return;
     rewriter.weaken({.text = fmt::format("the host calls only signatures; {}", reason)});
     rewriter.editMetadata([](Metadata& metadata) { metadata.hasObjectGraph = false; });
-    removeUnusedFunctions(rewriter);
+    rewriter.removeUnusedFunctions();
     rewriter.refresh();
 }
 

@@ -59,6 +59,29 @@ private:
     const fs::path m_before = fs::current_path();
 };
 
+TEST_F(UserFiles, StayAsTheyWereWhenMemoryRunsOutAndTheWorkIsNamed)
+{
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+    GTEST_SKIP() << "A sanitizer cannot start under a limit of address space.";
+#endif
+    scratch.write("greedy.lua", R"(function run(graph)
+        while true do graph:add(string.rep("n", 1 << 20), "NoOp", {}) end
+      end)");
+    scratch.write("x.pb", sketchToBytes("x = Placeholder() {dtype: float32}"));
+    std::string nodes = sketchToBytes("x = Placeholder() {dtype: float32}");
+    for (int doubling = 0; doubling < 20; ++doubling)
+        nodes += nodes;
+    scratch.write("many.pb", nodes);
+    const Contents before = contents();
+    const ProcessResult checked = shell("ulimit -v 300000; \"$0\" check many.pb");
+    EXPECT_EQ(checked.code, 2);
+    EXPECT_EQ(checked.errors, "graphmedic: There is not enough memory to check many.pb.\n");
+    const ProcessResult repaired = shell("ulimit -v 300000; \"$0\" repair x.pb --script greedy.lua -o new.pb");
+    EXPECT_EQ(repaired.code, 2);
+    EXPECT_THAT(repaired.errors, HasSubstr("There is not enough memory to run greedy"));
+    EXPECT_TRUE(contents() == before);
+}
+
 TEST_F(UserFiles, NoSpellingOfAPathReachesAnInput)
 {
     for (const Words& words : std::vector<Words>{

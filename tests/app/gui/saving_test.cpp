@@ -95,6 +95,30 @@ TEST_F(Saving, OfAnEarlierStateLeavesThePresentOneUnsaved)
     EXPECT_TRUE(window->isWindowModified());
 }
 
+TEST_F(Saving, OfAStateFarBackInTheHistoryOfALargeModelHasThatState)
+{
+    constexpr int kSteps = 6;
+    std::string text = R"(node { name: "n0" op: "NoOp" })";
+    for (int nth = 0; nth < 70'000; ++nth)
+        text += fmt::format("\nnode {{ name: \"other{}\" op: \"NoOp\" }}", nth);
+    document().open({scratch.write("large.pbtxt", text)});
+    std::weak_ptr<const Analysis> first;
+    for (int step = 0; step < kSteps; ++step) {
+        document().perform(
+            {Step::Kind::Pass, "rename", {{"from", fmt::format("n{}", step)}, {"to", fmt::format("n{}", step + 1)}}});
+        ASSERT_TRUE(QTest::qWaitFor([&] { return document().queue().isIdle(); }, kPatienceMilliseconds));
+        first = step == 0 ? document().diagnosis()->analysis : first;
+    }
+    EXPECT_TRUE(QTest::qWaitFor([&] { return first.expired(); }, kPatienceMilliseconds));
+    document().history().setIndex(1);
+    EXPECT_EQ(document().recipe().steps.size(), 1);
+    window->output().saveAs(scratch / "out.pb", Format());
+    settle();
+    EXPECT_EQ(openOrThrow(scratch / "out.pb").main().nodes[0].name, "n1");
+    document().history().setIndex(kSteps);
+    EXPECT_EQ(model().main().nodes[0].name, "n6");
+}
+
 TEST_F(Saving, WaitsForARepairAndSaysSoIfThatIsStopped)
 {
     chooseFile(Qt::Key_O, samplePath());
