@@ -10,12 +10,33 @@
 namespace gm {
 namespace {
 
+void printOutlook(const Console& console, const Outlook& outlook)
+{
+    console.line("{:<15}{:<24}{}", outlook.target->name, outlook.target->title + " ", outlook.text());
+}
+
+/// It needs only the first error of each target.
+int printVerdicts(const Console& console, const Diagnosis& model)
+{
+    bool hasErrors = false;
+    for (const Verdict& verdict : verdictsOf(model)) {
+        printOutlook(console, outlookOf(verdict));
+        hasErrors = hasErrors || (!verdict.firstError.empty() && !verdict.isUncertain);
+    }
+    if (hasErrors)
+        console.tell("No repair was tried on a model of this size. \"repair --dry-run --target T\" tries them.");
+    console.leave(model);
+    return hasErrors ? kErrorsFound : kNoErrors;
+}
+
 Result<int> checkAllTargets(Options options, const Console& console)
 {
     options.target.clear();
     const Result<Diagnosis> first = openAndDiagnose(options, console);
     if (!first)
         return failure(first);
+    if (!options.isJson && !first->options.readsWeights && isTooLargeToTry(first->snapshot()))
+        return printVerdicts(console, *first);
     std::vector<Diagnosis> all;
     forEachTarget(first->analysis, *options.library, [&](const std::shared_ptr<const Analysis>& analysis) {
         all.push_back(analysis == first->analysis ? *first : diagnose(analysis, first->options, options.library));
@@ -27,7 +48,7 @@ Result<int> checkAllTargets(Options options, const Console& console)
         const Target& target = diagnosis.analysis->target();
         console.showActivity("Trying the repairs for " + target.name);
         const Verdict verdict = verdictFor(diagnosis.analysis->options().target, diagnosis.findings);
-        console.line("{:<15}{:<24}{}", target.name, target.title + " ", outlookOf(diagnosis, verdict).text());
+        printOutlook(console, outlookOf(diagnosis, verdict));
     }
     return std::ranges::any_of(all, &Diagnosis::hasErrors) ? kErrorsFound : kNoErrors;
 }

@@ -34,6 +34,13 @@ std::string Outlook::text() const
     return kStarts.at(static_cast<std::size_t>(kind)) + reason;
 }
 
+bool isTooLargeToTry(const Snapshot& snapshot)
+{
+    constexpr int kMostNodes = 20000;
+    constexpr std::size_t kMostBytes = std::size_t{256} << 20;
+    return snapshot.main().nodes.count() > kMostNodes || snapshot.origin->file.bytes.size() > kMostBytes;
+}
+
 Outlook outlookOf(const Verdict& verdict)
 {
     const Kind otherwise = verdict.isUncertain ? Kind::Unknown : Kind::Fails;

@@ -19,6 +19,9 @@ struct Outlook {
     std::string text() const;
 };
 
+/// Each trial takes as long as a repair, and as much memory.
+bool isTooLargeToTry(const Snapshot& snapshot);
+
 /// Before any repair is tried.
 Outlook outlookOf(const Verdict& verdict);
 /// Tries the repairs, where the model does not load as it is.

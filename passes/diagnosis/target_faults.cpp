@@ -10,67 +10,81 @@
 namespace gm {
 namespace {
 
-/// Each search takes the next rule that no other has taken.
-struct RuleQueue {
-    std::vector<Result<Findings>> found;
-    std::atomic<std::size_t> next = 0;
-};
-
-void searchByRules(const Pass& rules, const std::shared_ptr<const Analysis>& analysis, std::span<const GraphId> graphs,
-                   ScriptLimits limits, RuleQueue& queue)
-{
-    Rewriter rewriter(analysis);
-    PassReport unread;
-    limits.time += std::chrono::milliseconds(analysis->snapshot().main().nodes.count());
-    LoadedScript script(rules, rewriter, unread, limits);
-    for (std::size_t nth = queue.next++; nth < rules.rules.size(); nth = queue.next++) {
-        if (rules.rules[nth].isFault && !(queue.found[nth] = script.findFaults(rules.rules[nth], graphs)))
-            return;
-    }
-}
-
-Result<Findings> faultsBy(const Pass& rules, const std::shared_ptr<const Analysis>& analysis,
-                          const std::atomic<bool>* stop)
-{
-    constexpr int kFewestNodesForThreads = 500;
-    if (rules.dialect && rules.dialect != analysis->snapshot().dialect)
-        return Findings();
-    const std::vector<bool> isNeeded = upstreamOf(analysis->main().index, nodesOf(findEndpoints(*analysis).outputs));
-    const std::vector<bool> isGraphNeeded = graphsBehind(*analysis, isNeeded);
-    std::vector<GraphId> graphs = analysis->snapshot().graphIds();
-    std::erase_if(graphs, [&](GraphId graph) { return !isGraphNeeded[graph]; });
-    // A user's rules may count on running in one state, in their order.
-    const bool isShared = std::ranges::count(builtInTargets(), analysis->options().target) > 0 &&
-                          analysis->snapshot().main().nodes.count() >= kFewestNodesForThreads;
-    RuleQueue queue{std::vector<Result<Findings>>(rules.rules.size())};
-    forEachInParallel(isShared ? 2 : 1, isShared, [&](std::size_t) {
-        searchByRules(rules, analysis, graphs, {.stop = stop != nullptr ? stop : StopScope::current()}, queue);
-    });
-    throwIfStopped();
-    const bool readsAll =
-        analysis->target().readsUnneededNodesOf(analysis->snapshot()) ||
+/// Runs the rules of one script. Each worker takes the next rule that no other has taken.
+class FaultSearch {
+public:
+    FaultSearch(const Pass& rules, const std::shared_ptr<const Analysis>& analysis, Search search)
+        : m_rules(rules), m_analysis(analysis), m_search(search),
+          m_isNeeded(upstreamOf(analysis->main().index, nodesOf(findEndpoints(*analysis).outputs))),
+          m_graphs(analysis->snapshot().graphIds()), m_found(rules.rules.size())
+    {
+        const std::vector<bool> isGraphNeeded = graphsBehind(*analysis, m_isNeeded);
+        std::erase_if(m_graphs, [&](GraphId graph) { return !isGraphNeeded[graph]; });
         // What was frozen is on its way to a GraphDef, which does not name what is to be read of it.
-        (analysis->target().has(Trait::ReadsUnneededNodes) && analysis->snapshot().variables.areFrozen);
-    Findings findings;
-    for (Result<Findings>& found : queue.found) {
-        if (!found)
-            return found;
-        for (Finding& finding : *found) {
-            if (readsAll || finding.graph != kMainGraph || isNeeded[finding.node])
-                findings.push_back(std::move(finding));
+        if (analysis->target().readsUnneededNodesOf(analysis->snapshot()) ||
+            (analysis->target().has(Trait::ReadsUnneededNodes) && analysis->snapshot().variables.areFrozen))
+            m_isNeeded.assign(m_isNeeded.size(), true);
+    }
+
+    Result<Findings> run(const std::atomic<bool>* stop)
+    {
+        constexpr int kFewestNodesForThreads = 500;
+        // A user's rules may count on running in one state, in their order.
+        const bool isShared = std::ranges::count(builtInTargets(), m_analysis->options().target) > 0 &&
+                              m_analysis->snapshot().main().nodes.count() >= kFewestNodesForThreads;
+        forEachInParallel(isShared ? 2 : 1, isShared, [&](std::size_t) { work(stop); });
+        throwIfStopped();
+        Findings findings;
+        for (Result<Findings>& found : m_found) {
+            if (!found)
+                return found;
+            std::ranges::move(*found, std::back_inserter(findings));
+        }
+        return findings;
+    }
+
+private:
+    void work(const std::atomic<bool>* stop)
+    {
+        Rewriter rewriter(m_analysis);
+        PassReport unread;
+        ScriptLimits limits{.stop = stop != nullptr ? stop : StopScope::current()};
+        limits.time += std::chrono::milliseconds(m_analysis->snapshot().main().nodes.count());
+        LoadedScript script(m_rules, rewriter, unread, limits);
+        for (std::size_t nth = m_next++; nth < m_found.size(); nth = m_next++) {
+            if (!m_rules.rules[nth].isFault)
+                continue;
+            Result<Findings>& found = m_found[nth] = script.findFaults(m_rules.rules[nth], m_graphs);
+            if (found)
+                std::erase_if(*found,
+                              [&](const Finding& one) { return one.graph == kMainGraph && !m_isNeeded[one.node]; });
+            if (!found || (m_search == Search::UntilAnError && countOf(*found, Severity::Error) > 0))
+                m_next = m_found.size();
         }
     }
-    return findings;
-}
+
+    const Pass& m_rules;
+    const std::shared_ptr<const Analysis>& m_analysis;
+    Search m_search;
+    std::vector<bool> m_isNeeded;
+    std::vector<GraphId> m_graphs;
+    /// By rule.
+    std::vector<Result<Findings>> m_found;
+    std::atomic<std::size_t> m_next = 0;
+};
 
 } // namespace
 
 Findings findTargetFaults(const std::shared_ptr<const Analysis>& analysis, const Library& library,
-                          const std::atomic<bool>* stop)
+                          const std::atomic<bool>* stop, Search search)
 {
+    const Dialect dialect = analysis->snapshot().dialect;
     Findings all;
     for (const Result<const Pass*>& rules : library.rulesOf(analysis->target())) {
-        Result<Findings> found = rules.and_then([&](const Pass* pass) { return faultsBy(*pass, analysis, stop); });
+        Result<Findings> found = rules.and_then([&](const Pass* pass) {
+            return pass->dialect.value_or(dialect) == dialect ? FaultSearch(*pass, analysis, search).run(stop)
+                                                              : Findings();
+        });
         if (found)
             std::ranges::move(*found, std::back_inserter(all));
         else

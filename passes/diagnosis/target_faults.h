@@ -9,8 +9,10 @@ namespace gm {
 class Analysis;
 class Library;
 
+enum class Search : std::uint8_t { Whole, UntilAnError };
+
 /// What the `fault` rules of the target match, each with its fix on offer. It starts no Lua for a target without rules.
 Findings findTargetFaults(const std::shared_ptr<const Analysis>& analysis, const Library& library,
-                          const std::atomic<bool>* stop = nullptr);
+                          const std::atomic<bool>* stop = nullptr, Search search = Search::Whole);
 
 } // namespace gm

@@ -1,7 +1,8 @@
-"""The graphs that show whether time grows in step with size. Usage: graphs.py FOLDER"""
+"""The models of the benchmark that the reference material lacks. Usage: graphs.py FOLDER"""
 import sys
 from pathlib import Path
 
+import keras
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
 from tensorflow.core.framework.graph_pb2 import GraphDef
 from tensorflow.core.framework.types_pb2 import DT_FLOAT
@@ -68,6 +69,7 @@ folder = Path(sys.argv[1])
 for size, name in ((10_000, "10k"), (100_000, "100k")):
     (folder / f"ir_{name}.xml").write_text(ir(size))
     (folder / f"ir_{name}.bin").write_bytes(b"")
+keras.applications.ResNet50(weights=None).export(str(folder / "resnet50"))
 (folder / "layers_1500.pb").write_bytes(flat_network(1500).SerializeToString())
 for size in (50, 500):
     (folder / f"functions_{size}.pb").write_bytes(calls(size).SerializeToString())

@@ -53,7 +53,7 @@ WORK = [(shape, size, f"repair @ --dry-run --target {target}")
 
 def limit():
     resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
-    resource.setrlimit(resource.RLIMIT_CPU, (8, 8))
+    resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 
 
 def measure(shape, size, command, runs):

@@ -7,17 +7,6 @@
 #include <QHeaderView>
 
 namespace gm {
-namespace {
-
-/// Each trial takes as long as a repair, and as much memory.
-bool isTooLargeToTry(const Snapshot& snapshot)
-{
-    constexpr int kMostNodes = 20000;
-    constexpr std::size_t kMostBytes = std::size_t{256} << 20;
-    return snapshot.main().nodes.count() > kMostNodes || snapshot.origin->file.bytes.size() > kMostBytes;
-}
-
-} // namespace
 
 TargetsPanel::TargetsPanel(QWidget* parent) : QTreeWidget(parent)
 {
