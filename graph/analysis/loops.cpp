@@ -45,7 +45,9 @@ std::optional<std::int64_t> tripsAllowedBy(const GraphAnalysis& graph, const Loo
     for (const int slot : {0, 1}) {
         const LoopVariable* variable =
             loop.variableAt(skipIdentities(graph.index, graph.index.input(comparison, slot)).node);
-        const std::optional<Counter> counter = variable != nullptr ? counterOf(graph, *variable) : std::nullopt;
+        if (variable == nullptr)
+            continue;
+        const std::optional<Counter> counter = counterOf(graph, *variable);
         const std::optional<double> bound = graph.inputFacts(comparison, 1 - slot).singleValue();
         if (!counter || !bound)
             continue;

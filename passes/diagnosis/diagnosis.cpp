@@ -95,7 +95,7 @@ std::vector<Verdict> verdictsOf(const Diagnosis& diagnosis, const std::atomic<bo
         Findings others = isChosen ? Findings() : runChecks(*analysis, {}, nullptr);
         // The rules take far longer than the checks, and one error is enough.
         if (!isChosen && countOf(others, Severity::Error) == 0)
-            std::ranges::move(findTargetFaults(analysis, *diagnosis.library, stop, Search::UntilAnError),
+            std::ranges::move(findTargetFaults(analysis, *diagnosis.library, stop, Search::FirstObstacle),
                               std::back_inserter(others));
         verdicts.push_back(verdictFor(analysis->options().target, isChosen ? diagnosis.findings : others));
         return stop == nullptr || !*stop;

@@ -54,12 +54,18 @@ private:
         for (std::size_t nth = m_next++; nth < m_found.size(); nth = m_next++) {
             if (!m_rules.rules[nth].isFault)
                 continue;
-            Result<Findings>& found = m_found[nth] = script.findFaults(m_rules.rules[nth], m_graphs);
+            const auto isWorthSeeking = [&](const Finding& kind) {
+                return m_search == Search::Whole || kind.severity == Severity::Error ||
+                       (kind.isUncertain && nth < m_doubtingRule);
+            };
+            Result<Findings>& found = m_found[nth] = script.findFaults(m_rules.rules[nth], m_graphs, isWorthSeeking);
             if (found)
                 std::erase_if(*found,
                               [&](const Finding& one) { return one.graph == kMainGraph && !m_isNeeded[one.node]; });
-            if (!found || (m_search == Search::UntilAnError && countOf(*found, Severity::Error) > 0))
+            if (!found || (m_search == Search::FirstObstacle && countOf(*found, Severity::Error) > 0))
                 m_next = m_found.size();
+            else if (firstObstacle(*found) != nullptr)
+                m_doubtingRule = nth;
         }
     }
 
@@ -71,6 +77,8 @@ private:
     /// By rule.
     std::vector<Result<Findings>> m_found;
     std::atomic<std::size_t> m_next = 0;
+    /// One whose findings are uncertain.
+    std::atomic<std::size_t> m_doubtingRule = SIZE_MAX;
 };
 
 } // namespace

@@ -9,7 +9,8 @@ namespace gm {
 class Analysis;
 class Library;
 
-enum class Search : std::uint8_t { Whole, UntilAnError };
+/// For a verdict, it may leave out all but the first obstacle.
+enum class Search : std::uint8_t { Whole, FirstObstacle };
 
 /// What the `fault` rules of the target match, each with its fix on offer. It starts no Lua for a target without rules.
 Findings findTargetFaults(const std::shared_ptr<const Analysis>& analysis, const Library& library,

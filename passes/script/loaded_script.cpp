@@ -161,13 +161,16 @@ Result<bool> LoadedScript::tryRule(const Rule& rule, GraphId graph, NodeId node)
     return run([&](lua_State*) { isApplied = applyRule(rule, graph, node); }).map([&] { return isApplied; });
 }
 
-Result<Findings> LoadedScript::findFaults(const Rule& rule, std::span<const GraphId> graphs)
+Result<Findings> LoadedScript::findFaults(const Rule& rule, std::span<const GraphId> graphs,
+                                          const std::function<bool(const Finding&)>& isWorthSeeking)
 {
     Findings findings;
     const auto findAll = [&](lua_State*) {
         pushRule(rule);
         const LuaValue declared = LuaValue(m_lua, -1)["declared"];
         Finding finding = findingOf(rule, declared, m_pass);
+        if (isWorthSeeking && !isWorthSeeking(finding))
+            return;
         const std::string cause = finding.cause;
         for (const GraphId graph : graphs) {
             for (const NodeId node : matchesOf(rule, graph)) {

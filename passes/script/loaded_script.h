@@ -15,8 +15,9 @@ public:
 
     /// Returns false if the rule declined.
     Result<bool> tryRule(const Rule& rule, GraphId graph, NodeId node);
-    /// Every match of one of its `fault` rules.
-    Result<Findings> findFaults(const Rule& rule, std::span<const GraphId> graphs);
+    /// Every match of one of its `fault` rules. `isWorthSeeking` gets what they would have in common.
+    Result<Findings> findFaults(const Rule& rule, std::span<const GraphId> graphs,
+                                const std::function<bool(const Finding&)>& isWorthSeeking = {});
 
     // The rest is for use inside `run`.
     const std::vector<Rule>& rules() const { return m_rules; }
