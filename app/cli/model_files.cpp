@@ -37,7 +37,7 @@ Result<std::shared_ptr<const Analysis>> openAndAnalyse(const Options& options, c
     if (!analysisOptions)
         return failure(analysisOptions);
     Result<Snapshot> snapshot =
-        openModel(options.model, {.tags = split(options.tags, ','), .checkpoint = options.checkpoint});
+        openModel(options.model, {.tags = split(options.tags, ','), .checkpoint = options.checkpoint, .isBrief = true});
     if (!snapshot)
         return failure(snapshot);
     if (!options.target.empty() && !analysisOptions->target->reads(snapshot->dialect))

@@ -255,7 +255,7 @@ Result<Snapshot> openPath(const fs::path& path, const OpenOptions& options)
     if (const std::uintmax_t size = fs::file_size(*file, error); !error && size > kLargestGraphFile)
         return fail(
             "is past a limit of GraphMedic: it is larger than 4 GiB, and no runtime reads a graph of half that");
-    Result<FileContent> content = readFile(*file);
+    Result<FileContent> content = readFile(*file, options.isBrief ? kLargestCopiedFile / 16 : kLargestCopiedFile);
     if (!content)
         return fail("cannot be read: {}", content.error().message);
     return openContent(std::move(*content), *file, options);

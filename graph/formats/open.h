@@ -12,6 +12,8 @@ struct OpenOptions {
     std::vector<std::string> tags;
     /// Where the values of the variables are. By default a SavedModel has its own.
     std::filesystem::path checkpoint;
+    /// For a model that is open only for moments: all but small files are mapped, which spares a copy.
+    bool isBrief = false;
 };
 
 /// Opens a file or a SavedModel folder, whatever its name. A checkpoint opens as a graph of its variables.

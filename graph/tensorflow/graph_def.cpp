@@ -28,9 +28,15 @@ void readVersions(std::string_view message, Versions& versions)
     }
 }
 
-/// Counts before anything is decoded, so that a refusal takes no memory.
-void checkLimits(std::string_view graphDef)
+struct GraphParts {
+    std::vector<std::string_view> nodes;
+    std::vector<wire::Field> others;
+};
+
+/// Counts before anything is decoded, so that a refusal takes little memory.
+GraphParts partsWithinLimits(std::string_view graphDef)
 {
+    GraphParts parts;
     std::size_t nodes = 0;
     std::size_t functions = 0;
     const auto countNode = [&](const wire::Field& field, int number) {
@@ -39,6 +45,10 @@ void checkLimits(std::string_view graphDef)
     };
     for (const wire::Field& field : wire::Fields(graphDef)) {
         countNode(field, GraphFields::kNode);
+        if (field.number == GraphFields::kNode)
+            parts.nodes.push_back(field.whole);
+        else if (field.number == GraphFields::kLibrary || field.number == GraphFields::kVersions)
+            parts.others.push_back(field);
         for (const wire::Field& entry : wire::Fields(field.number == GraphFields::kLibrary ? field.bytes() : "")) {
             if (entry.number != fields::Library::kFunction)
                 continue;
@@ -48,6 +58,7 @@ void checkLimits(std::string_view graphDef)
                 countNode(part, fields::FunctionDef::kNode);
         }
     }
+    return parts;
 }
 
 void readLibrary(const Bytes& message, Snapshot& snapshot)
@@ -140,19 +151,16 @@ private:
 
 Snapshot decodeGraphDef(const Bytes& message)
 {
-    checkLimits(message.view());
+    const GraphParts parts = partsWithinLimits(message.view());
     auto main = std::make_shared<Graph>(Graph{.source = message, .isEdited = false});
     Snapshot snapshot{.graphs = {main}};
-    std::vector<std::string_view> nodes;
-    for (const wire::Field& field : wire::Fields(message.view())) {
-        if (field.number == GraphFields::kNode)
-            nodes.push_back(field.whole);
-        else if (field.number == GraphFields::kLibrary)
+    for (const wire::Field& field : parts.others) {
+        if (field.number == GraphFields::kLibrary)
             readLibrary(message.share(field.bytes()), snapshot);
-        else if (field.number == GraphFields::kVersions)
+        else
             readVersions(field.bytes(), snapshot.versions);
     }
-    readNodes(message, nodes, main->nodes);
+    readNodes(message, parts.nodes, main->nodes);
     return snapshot;
 }
 

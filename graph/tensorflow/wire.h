@@ -65,11 +65,33 @@ public:
     const Field& operator*() const { return m_field; }
     Fields& operator++()
     {
-        m_field = m_rest.empty() ? Field() : takeField(m_rest);
+        if (m_rest.empty())
+            m_field.number = 0;
+        else if (!takeShortField())
+            m_field = takeField(m_rest);
         return *this;
     }
 
 private:
+    /// Nearly every field has one byte for its tag, and one for its length or value.
+    bool takeShortField()
+    {
+        const unsigned tag = static_cast<unsigned char>(m_rest.front());
+        const unsigned second = m_rest.size() > 1 ? static_cast<unsigned char>(m_rest[1]) : 0x80;
+        const auto type = static_cast<Type>(tag & 7);
+        const std::size_t length = type == Type::Delimited ? second : 0;
+        if ((tag | second) >= 0x80 || tag < 8 || (type != Type::Delimited && type != Type::Varint) ||
+            length + 2 > m_rest.size())
+            return false;
+        m_field = {static_cast<int>(tag >> 3),
+                   type,
+                   second - length,
+                   {m_rest.data() + 2, length},
+                   {m_rest.data(), length + 2}};
+        m_rest.remove_prefix(length + 2);
+        return true;
+    }
+
     std::string_view m_rest;
     Field m_field;
 };

@@ -148,7 +148,7 @@ Result<Snapshot> Export::readBack(const Snapshot& saved) const
     if (m_request.model.empty())
         return m_request.checkpoint.empty() ? saved : withCheckpoint(saved, checkpointForReadBack(saved, {}));
     const Format format = formatOf(saved, m_request);
-    OpenOptions options{.checkpoint = checkpointForReadBack(saved, format)};
+    OpenOptions options{.checkpoint = checkpointForReadBack(saved, format), .isBrief = true};
     if (format.container == Container::SavedModel && saved.metadata)
         options.tags = saved.metadata->tags;
     return openModel(m_plan.stagedPath(m_request.model), options).map_error([&](const Error& error) {

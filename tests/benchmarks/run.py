@@ -107,7 +107,7 @@ def measure_processes(unit):
 
 def measure_targets():
     one, _ = ours("check", "scoped_100k.pb")
-    every, peak = measure("sh", "-c", '"$0" check scoped_100k.pb --target all; [ $? = 1 ]', PROGRAMS / "graphmedic")
+    every, peak = ours("check", "scoped_100k.pb", "--target", "all")
     row("`check --target all` on scoped_100k", f"{every / one:.1f} × `check` ({every:.2f} s), {peak:.0f} MiB", "2.5 ×",
         every <= 2.5 * one)
     theirs = seconds_of("tf-2.18", FREEZER)
