@@ -23,18 +23,6 @@ bool bearsRoundedValues(std::string_view op)
     return isForwarder(op) || isOneOf(op, {"StridedSlice", "Slice", "Pack", "ConcatV2"});
 }
 
-/// Most weights are kernels, of whose values no rule makes anything.
-bool isOnlyAKernel(const GraphIndex& index, NodeId constant)
-{
-    const auto convolves = [&](const Use& use) {
-        return use.slot == 1 && isOneOf(index.op(use.node), {"Conv2D", "Conv3D", "DepthwiseConv2dNative"});
-    };
-    return std::ranges::all_of(index.uses(constant), [&](const Use& use) {
-        return convolves(use) ||
-               (index.op(use.node) == "Identity" && std::ranges::all_of(index.uses(use.node), convolves));
-    });
-}
-
 /// Applies the rule of one node at a time.
 class NodeEvaluator {
 public:
@@ -74,9 +62,7 @@ public:
         throwIfStopped();
         const Node& node = m_index[id];
         reset(id, outputs);
-        RuleSettings settings = m_settings;
-        settings.computesWeights = settings.computesWeights && !(node.op == "Const" && isOnlyAKernel(m_index, id));
-        ShapeContext context(node, m_index.signature(id), m_inputs, outputs, settings);
+        ShapeContext context(node, m_index.signature(id), m_inputs, outputs, m_settings);
         const ShapeRule* rule = tensorFlowShapeRules().find(node.op);
         try {
             // A rule would misread a node whose inputs are out of place, and another check reports those.
