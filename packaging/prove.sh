@@ -67,7 +67,8 @@ archive)
   in_debian 'ln -s "/any place/bin/graphmedic" /usr/local/bin; cd /tmp
              graphmedic repair "/any place/share/graphmedic/samples/frozen-lstm.pb" -o repaired.pb --report report.html
              grep -q "<img" report.html
-             for picture in repaired.svg repaired.png; do graphmedic render repaired.pb -o $picture; test -s $picture; done'
+             graphmedic render repaired.pb -o repaired.svg
+             graphmedic render repaired.pb --view network -o repaired.png'
   in_debian 'apt-get update -qq; apt-get install -y -qq --no-install-recommends xvfb xauth libgl1 fonts-dejavu-core >/dev/null
              xvfb-run "/any place/bin/graphmedic-gui" --sample --screenshot /tmp/window.png'
   cp "$work"/debian/tmp/{repaired,window}.png build

@@ -14,8 +14,9 @@ namespace {
 // mimalloc's own ends the program when memory runs out. Its operator delete fits these.
 void* operator new(std::size_t size)
 {
-    void* block = mi_malloc(size);
-    return block != nullptr ? block : throw std::bad_alloc();
+    if (void* block = mi_malloc(size)) // NOLINT(misc-const-correctness): the caller writes to it.
+        return block;
+    throw std::bad_alloc();
 }
 
 void* operator new[](std::size_t size)

@@ -185,7 +185,7 @@ private:
     {
         constexpr std::size_t kManyInputs = 32;
         const bool isLinked = graph.index.op(id) == "IdentityN" || isWhile(graph.index.op(id));
-        return !(isLinked && graph.index.inputs(id).size() >= kManyInputs) &&
+        return (!isLinked || graph.index.inputs(id).size() < kManyInputs) &&
                ruleOf(m_analysis, graph.index[id]) != nullptr;
     }
 

@@ -5,6 +5,7 @@
 #include "base/stop.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace gm {
 namespace {
@@ -157,8 +158,8 @@ std::map<NodeId, EarlierNode> GraphEditor::nodesAt(std::size_t mark) const
             continue;
         }
         auto whole = std::make_shared<Node>(*nodes[id].node);
-        for (auto edit = edits.rbegin(); edit != edits.rend(); ++edit)
-            exchangeInput(*whole, (*edit)->position, (*edit)->before);
+        for (const InputEdit* edit : std::views::reverse(edits))
+            exchangeInput(*whole, edit->position, edit->before);
         nodes[id].node = std::move(whole);
     }
     return nodes;

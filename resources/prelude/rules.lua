@@ -154,7 +154,8 @@ function host.find_matches(rule, graph)
     ops[#ops + 1] = op
   end
   -- One attempt for each node, since a rule for all ops meets every node of a large graph.
-  local declared, holds = rule.declared, nil
+  local declared = rule.declared
+  local holds
   local function test(node)
     local inputs = node:inputs()
     holds = not declared.where or declared.where(table.unpack(inputs))
