@@ -72,7 +72,8 @@ History::History()
 
 History::~History()
 {
-    disconnect(this, &QUndoStack::indexChanged, this, &History::moveTo);
+    // The stack signals while it is destroyed, when the states are gone.
+    blockSignals(true);
 }
 
 std::vector<PerformedStep> History::steps() const

@@ -2,7 +2,7 @@
 
 #include "analysis/loading.h"
 #include "canvas/canvas.h"
-#include "gui/stage.h"
+#include "gui/canvas_stage.h"
 #include "support/qt_text.h"
 #include "support/widgets.h"
 
@@ -11,7 +11,7 @@
 
 namespace gm {
 
-ViewSwitch::ViewSwitch(Stage& stage) : m_stage(stage), m_signatures(new QComboBox)
+ViewSwitch::ViewSwitch(CanvasStage& stage) : m_stage(stage), m_signatures(new QComboBox)
 {
     m_signatures->setObjectName("signature");
     m_signatures->setAccessibleName("Signature");

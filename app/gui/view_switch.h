@@ -7,17 +7,17 @@ class QToolButton;
 
 namespace gm {
 
-class Stage;
+class CanvasStage;
 
 /// Chooses between Network and Ops, and among the signatures of a model that has several.
 class ViewSwitch : public QWidget {
 public:
-    explicit ViewSwitch(Stage& stage);
+    explicit ViewSwitch(CanvasStage& stage);
 
 private:
     void showState();
 
-    Stage& m_stage;
+    CanvasStage& m_stage;
     QComboBox* m_signatures;
     std::array<QToolButton*, 2> m_buttons{};
 };

@@ -2,9 +2,9 @@
 
 #include "canvas/canvas.h"
 #include "editors/pass_editor.h"
+#include "gui/canvas_stage.h"
 #include "gui/document.h"
 #include "gui/file_actions.h"
-#include "gui/stage.h"
 #include "inspector/inspector.h"
 #include "inspector/part_summary.h"
 #include "panels/changes_panel.h"
@@ -45,7 +45,7 @@ Views makeViews(Canvas* canvas)
 } // namespace
 
 Workspace::Workspace(Document& document, FileActions& files, int windowWidth)
-    : m_document(document), m_files(files), m_stage(new Stage(document)), m_views(makeViews(&m_stage->canvas())),
+    : m_document(document), m_files(files), m_stage(new CanvasStage(document)), m_views(makeViews(&m_stage->canvas())),
       m_tabs(new FoldingTabs)
 {
     arrange(windowWidth);

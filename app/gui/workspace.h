@@ -20,7 +20,7 @@ class Inspector;
 class Outline;
 class PassEditor;
 class SearchBox;
-class Stage;
+class CanvasStage;
 class TargetsPanel;
 class Trail;
 class VerifyPanel;
@@ -49,7 +49,7 @@ public:
     Workspace(Document& document, FileActions& files, int windowWidth);
 
     const Views& views() const { return m_views; }
-    Stage& stage() const { return *m_stage; }
+    CanvasStage& stage() const { return *m_stage; }
     const QTabWidget& tabs() const;
     /// All views show the result of their work.
     bool isSettled() const;
@@ -69,7 +69,7 @@ private:
 
     Document& m_document;
     FileActions& m_files;
-    Stage* m_stage;
+    CanvasStage* m_stage;
     Views m_views;
     FoldingTabs* m_tabs;
     bool m_hadFaults = false;

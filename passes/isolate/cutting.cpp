@@ -112,12 +112,12 @@ AnalysisPtr afterSteps(const AnalysisPtr& model, const std::shared_ptr<const Lib
 
 NodeRef nodeBehind(const Analysis& model, std::string_view name, GraphId graph)
 {
-    constexpr std::string_view kStepOfCut = "_step";
+    constexpr std::string_view kStepSuffix = "_step";
     const GraphIndex& index = model.graph(graph).index;
     if (const NodeId id = index.find(name); id != kNoNode)
         return {graph, id};
-    if (const std::size_t at = name.rfind(kStepOfCut);
-        at != std::string_view::npos && parseInteger(name.substr(at + kStepOfCut.size())))
+    if (const std::size_t at = name.rfind(kStepSuffix);
+        at != std::string_view::npos && parseInteger(name.substr(at + kStepSuffix.size())))
         return nodeBehind(model, name.substr(0, at), graph);
     for (std::size_t slash = name.rfind('/'); slash != std::string_view::npos && slash > 0;
          slash = name.rfind('/', slash - 1)) {

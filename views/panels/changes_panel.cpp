@@ -22,8 +22,8 @@ ChangesPanel::ChangesPanel(QWidget* parent)
     : QSplitter(parent), m_list(new NodeList("Changes")),
       m_text(new CodeEditor("The changes as text", CodeEditor::Language::Diff))
 {
-    constexpr int kNameColumnWidthOfChange = 290;
-    m_list->setColumnWidth(0, kNameColumnWidthOfChange);
+    constexpr int kNodeColumnWidth = 290;
+    m_list->setColumnWidth(0, kNodeColumnWidth);
     m_list->setTextElideMode(Qt::ElideRight);
     m_text->setObjectName("textDiff");
     addWidget(m_list);

@@ -1,4 +1,4 @@
-#include "gui/stage.h"
+#include "gui/canvas_stage.h"
 
 #include "canvas/canvas.h"
 #include "gui/document.h"
@@ -27,7 +27,7 @@ std::vector<Change> marksOnEarlier(const Analysis& earlier, const Comparison& co
 
 } // namespace
 
-Stage::Stage(Document& document)
+CanvasStage::CanvasStage(Document& document)
     : m_document(document), m_canvas(new Canvas("canvas")), m_earlier(new Canvas("earlierCanvas")),
       m_earlierTitle(makePlainLabel("earlierTitle")), m_laterTitle(makePlainLabel("laterTitle"))
 {
@@ -40,7 +40,7 @@ Stage::Stage(Document& document)
     widget(0)->hide();
     m_laterTitle->hide();
     setChildrenCollapsible(false);
-    connect(&document, &Document::edited, this, &Stage::followEdit);
+    connect(&document, &Document::edited, this, &CanvasStage::followEdit);
     connect(m_canvas, &Canvas::moved, this, [this] { moveAlong(*m_canvas, *m_earlier); });
     // The earlier side leads only while the user is at it, and not while it is laid out.
     connect(m_earlier, &Canvas::moved, this, [this] {
@@ -54,18 +54,18 @@ Stage::Stage(Document& document)
     });
 }
 
-bool Stage::isDrawing() const
+bool CanvasStage::isDrawing() const
 {
     return m_canvas->isDrawing() || m_earlier->isDrawing();
 }
 
-void Stage::reset()
+void CanvasStage::reset()
 {
     m_signature.clear();
     m_canvas->reset();
 }
 
-void Stage::chooseSignature(const std::string& name)
+void CanvasStage::chooseSignature(const std::string& name)
 {
     m_signature = name;
     showState();
@@ -73,7 +73,7 @@ void Stage::chooseSignature(const std::string& name)
     m_canvas->setView(View::Network);
 }
 
-void Stage::showState()
+void CanvasStage::showState()
 {
     const Revision& shown = m_document.shown();
     std::vector<Change> marks = shown.comparison ? shown.comparison->marks : std::vector<Change>();
@@ -87,7 +87,7 @@ void Stage::showState()
     showEarlier(shown);
 }
 
-void Stage::showEarlier(const Revision& shown)
+void CanvasStage::showEarlier(const Revision& shown)
 {
     const std::shared_ptr<const Diagnosis>& earlier = shown.comparedWith;
     widget(0)->setVisible(earlier != nullptr);
@@ -104,7 +104,7 @@ void Stage::showEarlier(const Revision& shown)
     m_earlier->setView(m_canvas->view());
 }
 
-void Stage::followEdit(const Revision& revision)
+void CanvasStage::followEdit(const Revision& revision)
 {
     // An applied repair of many nodes has no one place, and the user keeps theirs.
     constexpr std::size_t kMostByHand = 6;
@@ -129,7 +129,7 @@ void Stage::followEdit(const Revision& revision)
         m_canvas->seek({first->graph, first->node});
 }
 
-void Stage::moveAlong(const Canvas& leader, Canvas& follower)
+void CanvasStage::moveAlong(const Canvas& leader, Canvas& follower)
 {
     if (m_isMovingAlong || !m_earlier->diagnosis())
         return;

@@ -14,9 +14,9 @@ class SharedNetwork;
 struct Revision;
 
 /// Shows the document on the canvas. A model that it is compared with stands on the left, and moves along.
-class Stage : public QSplitter {
+class CanvasStage : public QSplitter {
 public:
-    explicit Stage(Document& document);
+    explicit CanvasStage(Document& document);
 
     Canvas& canvas() const { return *m_canvas; }
     const std::shared_ptr<const SharedNetwork>& network() const { return m_network; }
