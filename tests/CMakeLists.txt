@@ -1,6 +1,10 @@
 find_package(GTest REQUIRED)
 find_package(Qt6 6.4 REQUIRED COMPONENTS Test)
 include(GoogleTest)
+set(timeout 60)
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+    set(timeout 300)
+endif()
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp support/*.h)
 add_library(graphmedic_test_support STATIC ${support})
@@ -33,7 +37,7 @@ graphmedic_units(graphmedic-tests)
 target_link_libraries(graphmedic-tests PRIVATE graphmedic_test_support graphmedic_cli graphmedic_fuzzed_readers
                       nlohmann_json::nlohmann_json GTest::gmock_main)
 add_dependencies(graphmedic-tests graphmedic)
-gtest_discover_tests(graphmedic-tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 60)
+gtest_discover_tests(graphmedic-tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT ${timeout})
 
 file(GLOB window CONFIGURE_DEPENDS views/*.cpp app/gui/*.cpp app/gui/*.h)
 add_executable(graphmedic-window-tests ${window})
@@ -41,7 +45,7 @@ graphmedic_units(graphmedic-window-tests "app|views")
 target_link_libraries(graphmedic-window-tests PRIVATE graphmedic_test_support graphmedic_window Qt6::Test)
 add_dependencies(graphmedic-window-tests graphmedic graphmedic-gui)
 # tests/journeys/run.sh runs those that need the real runtimes.
-gtest_discover_tests(graphmedic-window-tests DISCOVERY_MODE PRE_TEST TEST_FILTER -Journey.* PROPERTIES TIMEOUT 60)
+gtest_discover_tests(graphmedic-window-tests DISCOVERY_MODE PRE_TEST TEST_FILTER -Journey.* PROPERTIES TIMEOUT ${timeout})
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
     target_sources(graphmedic-gui PRIVATE app/gui/thread_sanitizer.cpp)
 endif()

@@ -28,9 +28,9 @@ Announcer::Announcer(Document& document, DocumentOutput& output, Workspace& work
 
 void Announcer::announcePreview(const Revision& preview)
 {
-    const auto thenShowFindings = [this](void (Document::*action)()) {
+    const auto thenShowFindings = [this](const std::function<void(Document&)>& action) {
         return [this, action] {
-            (m_document.*action)();
+            action(m_document);
             if (!m_views.passEditor->isVisible())
                 m_workspace.showTab(m_views.findings);
         };

@@ -54,6 +54,13 @@ CanvasStage::CanvasStage(Document& document)
     });
 }
 
+CanvasStage::~CanvasStage()
+{
+    // The canvases outlive this part of the object, and move as they go.
+    m_canvas->blockSignals(true);
+    m_earlier->blockSignals(true);
+}
+
 bool CanvasStage::isDrawing() const
 {
     return m_canvas->isDrawing() || m_earlier->isDrawing();

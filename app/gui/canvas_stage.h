@@ -17,6 +17,9 @@ struct Revision;
 class CanvasStage : public QSplitter {
 public:
     explicit CanvasStage(Document& document);
+    CanvasStage(const CanvasStage&) = delete;
+    CanvasStage& operator=(const CanvasStage&) = delete;
+    ~CanvasStage() override;
 
     Canvas& canvas() const { return *m_canvas; }
     const std::shared_ptr<const SharedNetwork>& network() const { return m_network; }

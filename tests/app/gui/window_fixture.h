@@ -10,7 +10,11 @@
 
 namespace gm {
 
-constexpr int kPatienceMilliseconds = 30000;
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+constexpr int kPatienceMilliseconds = 240'000;
+#else
+constexpr int kPatienceMilliseconds = 30'000;
+#endif
 
 int runProgram(const QString& name, const QStringList& arguments);
 
