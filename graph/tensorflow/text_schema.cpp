@@ -22,6 +22,8 @@ class Schema : public pb::TextFormat::Finder {
 public:
     Schema()
     {
+        // It would complain on the terminal of each name that is no UTF-8, which a check reports.
+        pb::SetLogHandler(nullptr);
         const std::string_view bytes = embeddedSchema().front().content;
         pb::FileDescriptorSet files;
         files.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));

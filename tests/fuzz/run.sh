@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Fuzzes readers under ASan and UBSan. What it finds lands in build-fuzz/found/; keep it in tests/data/fuzz/.
 # Usage: tests/fuzz/run.sh [SECONDS [READER...]]     Further seeds go in build-fuzz/corpus/READER/.
+# GRAPHMEDIC_JOBS says how many run at a time.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 # shellcheck source=packaging/common.sh
@@ -25,7 +26,7 @@ for seed in tests/data/fuzz/*; do
   cp "$seed" "build-fuzz/corpus/${name%%-*}"
 done
 
-printf '%s\n' "${readers[@]}" | xargs -P "$(nproc)" -I{} sh -c "build-fuzz/bin/fuzz-{} build-fuzz/corpus/{} \
+printf '%s\n' "${readers[@]}" | xargs -P "${GRAPHMEDIC_JOBS:-$(nproc)}" -I{} sh -c "build-fuzz/bin/fuzz-{} build-fuzz/corpus/{} \
   -max_total_time=$seconds -max_len=16384 -timeout=20 -rss_limit_mb=2048 -print_final_stats=1 \
   -artifact_prefix=build-fuzz/found/{}- 2>build-fuzz/{}.log"
 grep -H '^Done' build-fuzz/*.log
