@@ -64,7 +64,7 @@ archive)
   make_debian 13
   mkdir "$work/debian/any place"
   tar -C "$work/debian/any place" --strip-components 1 -xf "$archive"
-  in_debian 'ln -s "/any place/bin/graphmedic" /usr/local/bin; cd /tmp
+  in_debian 'ln -s "/any place/bin/graphmedic" /usr/bin; cd /tmp
              graphmedic repair "/any place/share/graphmedic/samples/frozen-lstm.pb" -o repaired.pb --report report.html
              grep -q "<img" report.html
              graphmedic render repaired.pb -o repaired.svg
