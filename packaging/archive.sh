@@ -28,7 +28,7 @@ take() {
 # What is loaded at run time. Graphviz looks for its plug-ins beside its library.
 take "$libraries/qt/platforms" "$system"/qt6/plugins/platforms/libq{xcb,offscreen}.so
 take "$libraries/qt/platforminputcontexts" "$system"/qt6/plugins/platforminputcontexts/libcompose*.so
-take "$libraries/graphviz" "$system"/graphviz/libgvplugin_{core,dot_layout,pango}.so.?
+take "$libraries/graphviz" "$system"/graphviz/libgvplugin_{core,dot_layout,neato_layout,pango}.so.?
 GVBINDIR=$libraries/graphviz dot -c
 printf '[Paths]\nPlugins = ../lib/graphmedic/qt\n' >"$top/bin/qt.conf"
 
