@@ -82,6 +82,16 @@ TEST_F(UserFiles, StayAsTheyWereWhenMemoryRunsOutAndTheWorkIsNamed)
     EXPECT_TRUE(contents() == before);
 }
 
+// Two builds of protobuf in one process free each other's memory.
+TEST(OpenVinoHost, LinksNoLibraryThatOpenVinoBringsItself)
+{
+    const std::string libraries =
+        runProcess({{"ldd", helperProgram("graphmedic-openvino")}, "", std::chrono::seconds(30)})->output;
+    EXPECT_THAT(libraries, HasSubstr("libc.so"));
+    for (const char* name : {"protobuf", "pugixml", "snappy"})
+        EXPECT_THAT(libraries, Not(HasSubstr(name)));
+}
+
 TEST_F(UserFiles, NoSpellingOfAPathReachesAnInput)
 {
     for (const Words& words : std::vector<Words>{
