@@ -6,7 +6,7 @@ find_package(pugixml REQUIRED GLOBAL)
 pkg_check_modules(Codecs REQUIRED IMPORTED_TARGET GLOBAL snappy nettle minizip)
 
 graphmedic_layer(graphmedic_graph "base|model" analysis/layers analysis/shapes "checkpoint|diff|keys" "formats|openvino")
-# graphmedic-openvino takes only this, base/ and model/. More would bring in libraries that OpenVINO has its own of.
+# graphmedic-openvino needs this file, and none of its neighbours.
 set_source_files_properties(formats/npy.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(graphmedic_graph PUBLIC fmt::fmt tl::expected Threads::Threads
                       PRIVATE protobuf::libprotobuf pugixml::pugixml nlohmann_json::nlohmann_json PkgConfig::Codecs ${CMAKE_DL_LIBS})
