@@ -10,10 +10,12 @@ include(packaging/cmake/Units.cmake)
 
 # A layer sees only its own folder and the layers it links, so an include that points the wrong way is not found.
 function(graphmedic_layer name)
+    cmake_parse_arguments(PARSE_ARGV 1 layer "" "" WITHOUT)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
+    list(REMOVE_ITEM sources ${layer_WITHOUT})
     add_library(${name} STATIC ${sources})
     target_include_directories(${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-    graphmedic_units(${name} ${ARGN})
+    graphmedic_units(${name} ${layer_UNPARSED_ARGUMENTS})
 endfunction()
 
 add_subdirectory(graph)

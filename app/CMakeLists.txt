@@ -18,12 +18,8 @@ add_executable(graphmedic-layout layout/main.cpp)
 target_link_libraries(graphmedic-layout PRIVATE PkgConfig::Graphviz)
 
 # So does the user's OpenVINO, which may crash or hang.
-# It takes only these objects: the whole library would bring in a protobuf that clashes with OpenVINO's own.
-add_executable(graphmedic-openvino openvino/main.cpp
-               "$<FILTER:$<TARGET_OBJECTS:graphmedic_graph>,INCLUDE,/(unity_base_model_cxx|npy)[.]>")
-target_include_directories(graphmedic-openvino PRIVATE ${PROJECT_SOURCE_DIR}/graph)
-target_link_libraries(graphmedic-openvino PRIVATE fmt::fmt tl::expected nlohmann_json::nlohmann_json PkgConfig::Codecs
-                      Threads::Threads ${CMAKE_DL_LIBS})
+add_executable(graphmedic-openvino openvino/main.cpp)
+target_link_libraries(graphmedic-openvino PRIVATE graphmedic_core nlohmann_json::nlohmann_json)
 add_dependencies(graphmedic graphmedic-layout graphmedic-openvino)
 
 file(GLOB window CONFIGURE_DEPENDS gui/*.cpp gui/*.h)

@@ -5,11 +5,18 @@ find_package(Protobuf REQUIRED)
 find_package(pugixml REQUIRED GLOBAL)
 pkg_check_modules(Codecs REQUIRED IMPORTED_TARGET GLOBAL snappy nettle minizip)
 
-graphmedic_layer(graphmedic_graph "base|model" analysis/layers analysis/shapes "checkpoint|diff|keys" "formats|openvino")
-# graphmedic-openvino needs this file, and none of its neighbours.
-set_source_files_properties(formats/npy.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_link_libraries(graphmedic_graph PUBLIC fmt::fmt tl::expected Threads::Threads
-                      PRIVATE protobuf::libprotobuf pugixml::pugixml nlohmann_json::nlohmann_json PkgConfig::Codecs ${CMAKE_DL_LIBS})
+# graphmedic-openvino links only this part, since our protobuf would clash with OpenVINO's own.
+file(GLOB core CONFIGURE_DEPENDS base/*.cpp model/*.cpp formats/npy.cpp)
+add_library(graphmedic_core STATIC ${core})
+target_include_directories(graphmedic_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+graphmedic_units(graphmedic_core "base|model|formats")
+target_link_libraries(graphmedic_core PUBLIC fmt::fmt tl::expected Threads::Threads
+                      PRIVATE nlohmann_json::nlohmann_json PkgConfig::Codecs ${CMAKE_DL_LIBS})
+
+graphmedic_layer(graphmedic_graph analysis/layers analysis/shapes "checkpoint|diff|keys" "formats|openvino"
+                 WITHOUT ${core})
+target_link_libraries(graphmedic_graph PUBLIC graphmedic_core
+                      PRIVATE protobuf::libprotobuf pugixml::pugixml nlohmann_json::nlohmann_json PkgConfig::Codecs)
 
 # Only text files need the schema, and they work through reflection, so it is embedded as data rather than as code.
 set(schema ${CMAKE_CURRENT_BINARY_DIR}/schema.descriptors)
