@@ -121,7 +121,21 @@ class Trial:
             return None
         # Grappler takes most of the time, and hides some faults as it brings out others.
         is_drawn = zlib.crc32(json.dumps([self.program, passes], sort_keys=True).encode()) % 5 == 0
-        return self.fault_of(result, target, optimizes=is_drawn or not passes)
+        optimizes = is_drawn or not passes
+        fault = self.fault_of(result, target, optimizes)
+        if fault and optimizes and target != self.writer and self.is_broken_by_grappler(result, target):
+            self.counts["originals that the Grappler of another TensorFlow fails on"] += 1
+            return None
+        return fault
+
+    def is_broken_by_grappler(self, result, runtime):
+        """The original fails just where the result does: with Grappler, and not without."""
+        def is_right(path, optimizes):
+            try:
+                return agree(self.run(runtime, path, optimizes), self.expected)
+            except Refused:
+                return False
+        return is_right(self.original, False) and is_right(result, False) and not is_right(self.original, True)
 
     def fault_of(self, result, runtime, optimizes):
         content = (result / "saved_model.pb" if result.is_dir() else result).read_bytes()
