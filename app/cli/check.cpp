@@ -35,10 +35,11 @@ Result<int> checkAllTargets(Options options, const Console& console)
     const Result<Diagnosis> first = openAndDiagnose(options, console);
     if (!first)
         return failure(first);
-    if (!options.isJson && !first->options.readsWeights && isTooLargeToTry(first->snapshot()))
+    if (!options.isJson && isTooLargeToTry(first->snapshot()))
         return printVerdicts(console, *first);
     std::vector<Diagnosis> all;
-    forEachTarget(first->analysis, *options.library, [&](const std::shared_ptr<const Analysis>& analysis) {
+    const std::vector<TargetPtr> targets = targetsThatRead(first->snapshot(), *options.library);
+    forEachTarget(first->analysis, targets, [&](const std::shared_ptr<const Analysis>& analysis) {
         all.push_back(analysis == first->analysis ? *first : diagnose(analysis, first->options, options.library));
         return true;
     });

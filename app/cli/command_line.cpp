@@ -254,6 +254,8 @@ int runCommandLine(std::vector<std::string> arguments, std::ostream& out, std::o
             return status;
         endIfPipeWasClosed();
         console.tell("graphmedic: The results could not be written.");
+    } catch (const std::bad_alloc&) {
+        console.tell("graphmedic: There is not enough memory to start.");
     } catch (const std::filesystem::filesystem_error& error) {
         console.tell(fmt::format("graphmedic: {}: {}.", error.path1().string(), error.code().message()));
     }

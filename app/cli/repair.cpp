@@ -241,7 +241,8 @@ Result<int> runRepair(const Options& options, const Console& console)
         return failure(isRefused);
     handover.result = pipeline.diagnosis();
     handover.original = needsOriginal ? handover.original : handover.result;
-    handover.steps = pipeline.steps();
+    if (needsOriginal)
+        handover.steps = pipeline.steps();
     return conclude(opening, *plan, pipeline, std::move(handover), *isRefused, console);
 }
 

@@ -46,7 +46,7 @@ QString Document::name() const
 
 Recipe Document::recipe() const
 {
-    return recipeOf(m_history.steps(), target());
+    return m_history.recipe(target());
 }
 
 void Document::open(const Source& source, const Recipe& recipe)
@@ -231,12 +231,12 @@ void Document::compareWith(const std::filesystem::path& other)
 {
     if (!m_queue.isIdle())
         return m_queue.enqueue(Work::Reading, [=, this] { compareWith(other); });
-    const auto compare = [other, present = diagnosis()](const BackgroundJob::Stop&) {
+    const auto compare = [other, present = diagnosis(), groups = current().groups](const BackgroundJob::Stop&) {
         return openModel(other).map([&](const Snapshot& snapshot) {
             const auto earlier = std::make_shared<const Diagnosis>(
                 diagnose(snapshot, {present->analysis->options().target}, {}, present->library));
             auto comparison = std::make_shared<const Comparison>(
-                makeComparison({earlier, groupByCause(earlier->findings)}, {present, groupByCause(present->findings)},
+                makeComparison(groupByCause(earlier->findings), *groups, *present,
                                compareModels(snapshot, present->snapshot()), Removed::Hidden));
             return Revision{.diagnosis = present,
                             .comparison = comparison,

@@ -59,9 +59,8 @@ Revision revisionAfter(const Revision& before, const Pipeline& pipeline, Removed
                                  .reports = std::make_shared<const std::vector<PassReport>>(pipeline.reports()),
                                  .summary = summarize(changesBetween(earlier, pipeline.diagnosis().snapshot()))},
                                 pipeline.sharedDiagnosis());
-    after.comparison =
-        freedOnWorker(makeComparison({before.diagnosis, *before.groups}, {after.diagnosis, *after.groups},
-                                     compareRevisions(earlier, after.diagnosis->snapshot()), removed));
+    after.comparison = freedOnWorker(makeComparison(*before.groups, *after.groups, *after.diagnosis,
+                                                    compareRevisions(earlier, after.diagnosis->snapshot()), removed));
     return after;
 }
 
@@ -82,6 +81,14 @@ std::vector<PerformedStep> History::steps() const
     for (const State& state : std::span(m_states).subspan(1, index()))
         all.insert(all.end(), state.revision.steps->begin(), state.revision.steps->end());
     return all;
+}
+
+Recipe History::recipe(const Target& target) const
+{
+    Recipe whole{target.name};
+    for (const State& state : std::span(m_states).subspan(1, index()))
+        std::ranges::move(recipeOf(*state.revision.steps, target).steps, std::back_inserter(whole.steps));
+    return whole;
 }
 
 void History::startAt(Revision opened)

@@ -43,6 +43,8 @@ public:
     const Revision& original() const { return m_states.front().revision; }
     /// From the model as it was opened to the current state.
     std::vector<PerformedStep> steps() const;
+    /// The same without their reports, which may be large.
+    Recipe recipe(const Target& target) const;
 
     /// Forgets all other states, and does not emit `moved`.
     void startAt(Revision opened);

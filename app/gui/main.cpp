@@ -117,5 +117,8 @@ int main(int argc, char** argv)
     if (parser.isSet("screenshot"))
         saveScreenshotWhenSettled(window, parser.value("screenshot"));
     window.show();
-    return QApplication::exec();
+    const int status = QApplication::exec();
+    // Never freed: the end of the process does that far sooner.
+    [[maybe_unused]] static const auto* const left = new gm::Revision(window.document().current());
+    return status;
 }

@@ -200,15 +200,17 @@ void Workspace::showOpened()
     m_stage->reset();
     m_views.inspector->showNode(kMainGraph, kNoNode);
     m_views.trail->reset(m_document.name());
+    const Diagnosis& opened = *m_document.diagnosis();
+    // Before the first drawing starts, which might else be of the wrong view.
+    if (opened.hasErrors())
+        m_views.canvas->chooseViewFor(opened.findings.front());
     showState();
     showTab(m_views.findings);
     m_tabs->setFolded(!m_hadFaults);
-    if (const Findings& findings = m_document.diagnosis()->findings; m_document.diagnosis()->hasErrors()) {
-        m_views.findings->goToCause(findings.front().cause);
-        m_views.canvas->chooseViewFor(findings.front());
-    } else {
+    if (opened.hasErrors())
+        m_views.findings->goToCause(opened.findings.front().cause);
+    else
         m_views.canvas->setFocus();
-    }
     m_views.trail->reset(m_document.name());
 }
 

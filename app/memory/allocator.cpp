@@ -7,7 +7,8 @@
 namespace {
 
 // Page faults would take a tenth of the time on a large graph.
-[[maybe_unused]] const bool usesLargePages = (mi_option_enable(mi_option_large_os_pages), true);
+[[maybe_unused]] const bool usesLargePages =
+    (mi_option_enable(mi_option_large_os_pages), mi_option_set(mi_option_eager_commit_delay, 0), true);
 
 } // namespace
 

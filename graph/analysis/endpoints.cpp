@@ -237,7 +237,7 @@ std::vector<bool> graphsBehind(const Analysis& analysis, const std::vector<bool>
     return isReached;
 }
 
-std::vector<bool> downstreamOf(const GraphIndex& index, std::vector<NodeId> roots)
+std::vector<bool> downstreamOf(const GraphIndex& index, std::vector<NodeId> roots, Along along)
 {
     std::vector<bool> isDownstream(index.idLimit());
     for (const NodeId id : roots)
@@ -246,8 +246,9 @@ std::vector<bool> downstreamOf(const GraphIndex& index, std::vector<NodeId> root
         const std::span<const Use> uses = index.uses(roots.back());
         roots.pop_back();
         for (const Use& use : uses) {
-            if (!isDownstream[use.node])
-                roots.push_back(use.node);
+            if (isDownstream[use.node] || (use.isControl() && along == Along::DataEdges))
+                continue;
+            roots.push_back(use.node);
             isDownstream[use.node] = true;
         }
     }

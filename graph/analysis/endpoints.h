@@ -27,8 +27,9 @@ std::vector<bool> upstreamOf(const GraphIndex& index, std::vector<NodeId> roots,
                              Follow follow = Follow::DataAndControl);
 /// By graph id: the main graph, and the functions that its marked nodes lead to.
 std::vector<bool> graphsBehind(const Analysis& analysis, const std::vector<bool>& isMarked);
+enum class Along : std::uint8_t { AllEdges, DataEdges };
 /// By node id: the roots and all that depends on them.
-std::vector<bool> downstreamOf(const GraphIndex& index, std::vector<NodeId> roots);
+std::vector<bool> downstreamOf(const GraphIndex& index, std::vector<NodeId> roots, Along along = Along::AllEdges);
 /// The nodes and what lies within `reach` edges of them, nearest first, and `most` in all.
 std::vector<NodeId> neighbourhoodOf(const GraphIndex& index, std::vector<NodeId> nodes, int reach, std::size_t most);
 std::vector<NodeId> markedNodes(const GraphIndex& index, const std::vector<bool>& marks);

@@ -106,13 +106,19 @@ std::vector<bool> GraphIndex::markOps(const std::function<bool(std::string_view)
     return isMarked;
 }
 
+std::vector<bool> GraphIndex::markOpNumbers(const std::function<bool(std::string_view)>& test) const
+{
+    std::vector<bool> passes(m_ops.size());
+    std::transform(m_ops.begin(), m_ops.end(), passes.begin(), [&](const Op& op) { return test(op.name); });
+    return passes;
+}
+
 std::vector<NodeId> GraphIndex::withOp(const std::function<bool(std::string_view)>& test) const
 {
-    std::vector<char> passes(m_ops.size());
-    std::ranges::transform(m_ops, passes.begin(), [&](const Op& op) { return static_cast<char>(test(op.name)); });
+    const std::vector<bool> passes = markOpNumbers(test);
     std::vector<NodeId> nodes;
-    if (std::ranges::count(passes, 1) > 0)
-        std::ranges::copy_if(m_ids, std::back_inserter(nodes), [&](NodeId id) { return passes[m_opOfNode[id]] != 0; });
+    if (std::ranges::count(passes, true) > 0)
+        std::ranges::copy_if(m_ids, std::back_inserter(nodes), [&](NodeId id) { return passes[m_opOfNode[id]]; });
     return nodes;
 }
 

@@ -64,11 +64,16 @@ public:
     // These answer from compact tables. On a large graph, a walk over the nodes themselves takes ten times as long.
     const std::string& op(NodeId id) const { return m_ops[m_opOfNode[id]].name; }
     const OpSignature* signature(NodeId id) const { return m_ops[m_opOfNode[id]].signature; }
+    /// Nodes with one number have one op. It is below opCount.
+    int opNumber(NodeId id) const { return m_opOfNode[id]; }
+    std::size_t opCount() const { return m_ops.size(); }
+    std::vector<bool> markOpNumbers(const std::function<bool(std::string_view)>& test) const;
     /// By node id: whether its op passes the test.
     std::vector<bool> markOps(const std::function<bool(std::string_view)>& test) const;
     std::vector<NodeId> withOp(const std::function<bool(std::string_view)>& test) const;
     /// The nodes with a device, or with an attribute that no op declares, such as colocation and shape notes.
     std::vector<NodeId> annotated() const;
+    bool isAnnotated(NodeId id) const { return m_isAnnotated[id]; }
     /// The nodes that name a function, by their op or in an attribute.
     const std::vector<NodeId>& callers() const { return m_callers; }
 

@@ -23,11 +23,22 @@ bool bearsRoundedValues(std::string_view op)
     return isForwarder(op) || isOneOf(op, {"StridedSlice", "Slice", "Pack", "ConcatV2"});
 }
 
+/// Whether only ops take the node whose rules compute no values, at most behind one Identity.
+bool isOnlyKernel(const GraphIndex& index, NodeId id, bool mayPassIdentity = true)
+{
+    return std::ranges::all_of(index.uses(id), [&](const Use& use) {
+        const std::string& op = index.op(use.node);
+        return use.isControl() ||
+               isOneOf(op, {"Conv2D", "Conv3D", "Conv2DBackpropInput", "DepthwiseConv2dNative", "MatMul"}) ||
+               (op == "Identity" && mayPassIdentity && isOnlyKernel(index, use.node, false));
+    });
+}
+
 /// Applies the rule of one node at a time.
 class NodeEvaluator {
 public:
     NodeEvaluator(const GraphIndex& index, const InferenceSetup& setup, const RuleSettings& settings)
-        : m_index(index), m_setup(setup), m_settings(settings)
+        : m_index(index), m_setup(setup), m_settings(settings), m_rules(index.opCount())
     {
     }
 
@@ -38,7 +49,8 @@ public:
         const Node& node = m_index[id];
         const std::span<const Port> ports = m_index.inputs(id);
         m_expected.assign(m_index.expectedTypes(id).begin(), m_index.expectedTypes(id).end());
-        if (const OpSignature* signature = m_expected.empty() ? m_index.signature(id) : nullptr)
+        const OpSignature* signature = m_index.signature(id);
+        if (m_expected.empty() && signature != nullptr && !signature->inputs.empty())
             signature->appendTypes(signature->inputs, node, m_expected);
         m_standIns.clear();
         m_standIns.reserve(ports.size());
@@ -62,8 +74,11 @@ public:
         throwIfStopped();
         const Node& node = m_index[id];
         reset(id, outputs);
-        ShapeContext context(node, m_index.signature(id), m_inputs, outputs, m_settings);
-        const ShapeRule* rule = tensorFlowShapeRules().find(node.op);
+        // Kernels are most of a model, and take twice their size as values.
+        RuleSettings settings = m_settings;
+        settings.computesWeights = settings.computesWeights && !(node.op == "Const" && isOnlyKernel(m_index, id));
+        ShapeContext context(node, m_index.signature(id), m_inputs, outputs, settings);
+        const ShapeRule* rule = ruleOf(id);
         try {
             // A rule would misread a node whose inputs are out of place, and another check reports those.
             if (rule != nullptr && m_index.hasKnownOutputs(id) && (m_hasRightInputCount || isConstant(node.op)))
@@ -99,6 +114,14 @@ public:
     }
 
 private:
+    const ShapeRule* ruleOf(NodeId id)
+    {
+        std::optional<const ShapeRule*>& rule = m_rules[m_index.opNumber(id)];
+        if (!rule)
+            rule = tensorFlowShapeRules().find(m_index.op(id));
+        return *rule;
+    }
+
     void reset(NodeId id, std::vector<TensorFacts>& outputs) const
     {
         outputs.clear();
@@ -124,6 +147,8 @@ private:
     const GraphIndex& m_index;
     const InferenceSetup& m_setup;
     RuleSettings m_settings;
+    /// By the number of the op.
+    std::vector<std::optional<const ShapeRule*>> m_rules;
     std::vector<DType> m_expected;
     std::vector<TensorFacts> m_standIns;
     std::vector<const TensorFacts*> m_inputs;
@@ -347,9 +372,10 @@ Inference inferAsImporter(const GraphIndex& index, const InferenceSetup& setup, 
         evaluator.gatherInputs(id, result.facts, [](int) { return true; });
         if (std::optional<ShapeProblem> problem = evaluator.evaluate(id, outputs))
             result.problems.push_back(*std::move(problem));
-        if (setup.trustsNotes)
+        if (setup.trustsNotes && index.isAnnotated(id))
             applyNotes(index[id], id, outputs, result.staleNotes);
-        else if (isWhile(index.op(id))) // The importer takes it on trust that a loop keeps its shapes.
+        else if (!setup.trustsNotes &&
+                 isWhile(index.op(id))) // The importer takes it on trust that a loop keeps its shapes.
             std::ranges::transform(outputs, outputs.begin(),
                                    [](const TensorFacts& facts) { return TensorFacts{facts.dtype}; });
         if (earlier.index != nullptr && !std::ranges::equal(outputs, earlierFacts(id))) {

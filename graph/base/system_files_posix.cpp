@@ -185,6 +185,9 @@ Result<> writeNewFile(const std::filesystem::path& path, const Rope& content)
     const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
     if (file.number() < 0)
         return systemFailure();
+    // The disk works while the rest is written, so that the flush has little left to wait for.
+    const auto startFlush = [&] { sync_file_range(file.number(), 0, 0, SYNC_FILE_RANGE_WRITE); };
+    std::size_t unflushed = 0;
     for (std::string_view piece : content.pieces()) {
         while (!piece.empty()) {
             const ssize_t count = write(file.number(), piece.data(), std::min(piece.size(), kChunkSize));
@@ -192,9 +195,14 @@ Result<> writeNewFile(const std::filesystem::path& path, const Rope& content)
                 return errno == EFAULT ? fail("its source was cut short on disk while it was open") : systemFailure();
             releasePages(piece.substr(0, std::max<ssize_t>(count, 0)));
             piece.remove_prefix(std::max<ssize_t>(count, 0));
+            unflushed += std::max<ssize_t>(count, 0);
+            if (unflushed >= kChunkSize) {
+                startFlush();
+                unflushed = 0;
+            }
         }
     }
-    sync_file_range(file.number(), 0, 0, SYNC_FILE_RANGE_WRITE);
+    startFlush();
     return {};
 }
 

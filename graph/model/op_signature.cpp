@@ -12,6 +12,17 @@ DType typeIn(const Attr& attr)
     return type != nullptr && isDefined(*type) && !isRef(*type) ? *type : DType::Unknown;
 }
 
+/// `item` counts within the argument.
+DType typeOfItem(const OpSignature& op, const ArgSignature& arg, const Node& node, int item)
+{
+    DType type = arg.type;
+    if (!arg.typeListAttr.empty())
+        type = typeIn(op.valueOf(node, arg.typeListAttr).items()[item]);
+    else if (!arg.typeAttr.empty())
+        type = typeIn(op.valueOf(node, arg.typeAttr));
+    return arg.isRef ? refType(type) : type;
+}
+
 } // namespace
 
 const AttrSignature* OpSignature::findAttr(std::string_view attrName) const
@@ -59,14 +70,8 @@ bool OpSignature::appendTypes(std::span<const ArgSignature> args, const Node& no
             types.resize(sizeBefore);
             return false;
         }
-        const auto decorated = [&](DType type) { return arg.isRef ? refType(type) : type; };
-        if (arg.typeListAttr.empty()) {
-            types.insert(types.end(), *length,
-                         decorated(arg.typeAttr.empty() ? arg.type : typeIn(valueOf(node, arg.typeAttr))));
-            continue;
-        }
-        for (const Attr& item : valueOf(node, arg.typeListAttr).items())
-            types.push_back(decorated(typeIn(item)));
+        for (int item = 0; item < *length; ++item)
+            types.push_back(item > 0 && arg.typeListAttr.empty() ? types.back() : typeOfItem(*this, arg, node, item));
     }
     return true;
 }
@@ -78,13 +83,8 @@ DType OpSignature::typeAt(std::span<const ArgSignature> args, const Node& node, 
         const std::optional<int> length = lengthOf(arg, node);
         if (!length)
             return DType::Unknown;
-        if (position >= 0 && position < *length) {
-            if (!arg.typeListAttr.empty())
-                type = typeIn(valueOf(node, arg.typeListAttr).items()[position]);
-            else
-                type = arg.typeAttr.empty() ? arg.type : typeIn(valueOf(node, arg.typeAttr));
-            type = arg.isRef ? refType(type) : type;
-        }
+        if (position >= 0 && position < *length)
+            type = typeOfItem(*this, arg, node, position);
         position -= position < 0 ? 0 : *length;
     }
     return type;

@@ -41,6 +41,11 @@ ModelUse::ModelUse(const Analysis& analysis) : m_analysis(analysis)
     isGraphNeeded = graphsBehind(analysis, isNeeded);
     becomesLayer =
         analysis.target().has(Trait::FoldsConstants) ? nodesThatBecomeLayers(analysis.main(), *this) : isNeeded;
+    hasOp.resize(analysis.snapshot().graphs.size());
+    for (const GraphId id : analysis.snapshot().graphIds())
+        hasOp[id] = analysis.graph(id).index.markOpNumbers([&](std::string_view op) {
+            return analysis.target().findOp(op) != nullptr || analysis.ops().findFunction(op) != kNoGraph;
+        });
 }
 
 const EffectAccount& ModelUse::effects() const
@@ -71,18 +76,6 @@ Finding& CheckContext::report(Severity severity, NodeId node, std::string messag
     if (node != kNoNode)
         finding.chain = {node};
     return finding;
-}
-
-const OpSignature* CheckContext::targetSignature(NodeId node) const
-{
-    const OpSignature* signature = index.signature(node);
-    if (signature == nullptr)
-        return nullptr;
-    const auto [entry, isNew] = m_isOfTarget.try_emplace(signature);
-    if (isNew)
-        entry->second =
-            target.findOp(signature->name) != nullptr || analysis.ops().findFunction(signature->name) != kNoGraph;
-    return entry->second ? signature : nullptr;
 }
 
 } // namespace gm

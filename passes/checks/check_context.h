@@ -28,6 +28,8 @@ public:
     /// By node of the main graph: inference runs it and, where the target folds constants, its values depend on what is
     /// fed.
     std::vector<bool> becomesLayer;
+    /// By graph and by the number of an op: whether the target has it, or it is a function.
+    std::vector<std::vector<bool>> hasOp;
 
 private:
     const Analysis& m_analysis;
@@ -77,7 +79,10 @@ public:
     const ReadVersions& versions() const { return target.versions.at(analysis.snapshot().dialect); }
     const std::string& nameOf(NodeId node) const { return index[node].name; }
     /// The op as the target declares it; null for an op that it lacks, and for arguments and results.
-    const OpSignature* targetSignature(NodeId node) const;
+    const OpSignature* targetSignature(NodeId node) const
+    {
+        return use.hasOp[graph.id][index.opNumber(node)] ? index.signature(node) : nullptr;
+    }
     bool isNeeded(NodeId node) const { return graph.id == kMainGraph ? use.isNeeded[node] : graph.isInUse; }
     /// The nodes with one of these ops that the target turns into layers.
     std::vector<NodeId> convertedNodes(std::initializer_list<std::string_view> ops) const;
@@ -92,7 +97,6 @@ public:
 private:
     std::string_view m_check;
     Findings& m_findings;
-    mutable std::unordered_map<const OpSignature*, bool> m_isOfTarget;
 };
 
 #define GRAPHMEDIC_DECLARATION(name, function, scope, dialect, use) void function(CheckContext& context);

@@ -49,8 +49,9 @@ Outlook outlookOf(const Verdict& verdict)
 
 Outlook outlookOf(const Diagnosis& model, const Verdict& verdict, const ScriptLimits& limits)
 {
-    const Result<DeploymentPlan> plan =
-        verdict.firstError.empty() ? fail("") : planDeployment(model, {verdict.target}, limits);
+    const Result<DeploymentPlan> plan = verdict.firstError.empty() || isTooLargeToTry(model.snapshot())
+                                            ? fail("")
+                                            : planDeployment(model, {verdict.target}, limits);
     if (!plan)
         return outlookOf(verdict);
     // Without those, nothing can be told of the rest.

@@ -24,7 +24,7 @@ bool isTooLargeToTry(const Snapshot& snapshot);
 
 /// Before any repair is tried.
 Outlook outlookOf(const Verdict& verdict);
-/// Tries the repairs, where the model does not load as it is.
+/// Tries the repairs, where the model does not load as it is and is not too large.
 Outlook outlookOf(const Diagnosis& model, const Verdict& verdict, const ScriptLimits& limits = {});
 
 } // namespace gm

@@ -1,5 +1,6 @@
 #include "diagnosis/diagnosis.h"
 
+#include "base/parallel.h"
 #include "diagnosis/offers.h"
 #include "diagnosis/target_faults.h"
 #include "script/library.h"
@@ -56,11 +57,16 @@ Diagnosis diagnoseEdited(Snapshot snapshot, const Diagnosis& earlier)
                      &earlier.findings);
 }
 
-void forEachTarget(const std::shared_ptr<const Analysis>& analysis, const Library& library,
-                   const std::function<bool(const std::shared_ptr<const Analysis>&)>& visit)
+std::vector<TargetPtr> targetsThatRead(const Snapshot& model, const Library& library)
 {
     std::vector<TargetPtr> targets = library.targets().all();
-    std::erase_if(targets, [&](const TargetPtr& target) { return !target->reads(analysis->snapshot().dialect); });
+    std::erase_if(targets, [&](const TargetPtr& target) { return !target->reads(model.dialect); });
+    return targets;
+}
+
+void forEachTarget(const std::shared_ptr<const Analysis>& analysis, std::span<const TargetPtr> targets,
+                   const std::function<bool(const std::shared_ptr<const Analysis>&)>& visit)
+{
     std::vector<std::shared_ptr<const Analysis>> known{analysis};
     for (auto next = targets.begin(); next != targets.end();) {
         const TargetPtr target = *next++;
@@ -89,17 +95,31 @@ Verdict verdictFor(const TargetPtr& target, const Findings& findings)
 
 std::vector<Verdict> verdictsOf(const Diagnosis& diagnosis, const std::atomic<bool>* stop)
 {
-    std::vector<Verdict> verdicts;
-    forEachTarget(diagnosis.analysis, *diagnosis.library, [&](const std::shared_ptr<const Analysis>& analysis) {
-        const bool isChosen = analysis == diagnosis.analysis;
-        Findings others = isChosen ? Findings() : runChecks(*analysis, {}, nullptr);
+    constexpr int kFewestNodesForThreads = 5000;
+    const auto verdictOf = [&](const std::shared_ptr<const Analysis>& analysis) {
+        if (analysis == diagnosis.analysis)
+            return verdictFor(analysis->options().target, diagnosis.findings);
+        Findings findings = runChecks(*analysis, diagnosis.options);
         // The rules take far longer than the checks, and one error is enough.
-        if (!isChosen && countOf(others, Severity::Error) == 0)
+        if (countOf(findings, Severity::Error) == 0)
             std::ranges::move(findTargetFaults(analysis, *diagnosis.library, stop, Search::FirstObstacle),
-                              std::back_inserter(others));
-        verdicts.push_back(verdictFor(analysis->options().target, isChosen ? diagnosis.findings : others));
-        return stop == nullptr || !*stop;
+                              std::back_inserter(findings));
+        return verdictFor(analysis->options().target, findings);
+    };
+    // Those that need an analysis of their own are checked beside those that do not.
+    const std::vector<TargetPtr> targets = targetsThatRead(diagnosis.snapshot(), *diagnosis.library);
+    std::array<std::vector<TargetPtr>, 2> lanes;
+    for (const TargetPtr& target : targets)
+        lanes[target->infersLike(diagnosis.analysis->target()) ? 0 : 1].push_back(target);
+    std::vector<Verdict> verdicts(targets.size());
+    forEachInParallel(2, diagnosis.snapshot().main().nodes.count() >= kFewestNodesForThreads, [&](std::size_t lane) {
+        auto next = lanes[lane].begin();
+        forEachTarget(diagnosis.analysis, lanes[lane], [&](const std::shared_ptr<const Analysis>& analysis) {
+            verdicts[std::ranges::find(targets, *next++) - targets.begin()] = verdictOf(analysis);
+            return stop == nullptr || !*stop;
+        });
     });
+    std::erase_if(verdicts, [](const Verdict& verdict) { return !verdict.target; });
     return verdicts;
 }
 

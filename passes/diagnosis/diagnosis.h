@@ -33,9 +33,9 @@ Diagnosis diagnose(Snapshot snapshot, AnalysisOptions analysisOptions = {}, cons
 /// For a later state of the same model. It works only on what the edits reach.
 Diagnosis diagnoseEdited(Snapshot snapshot, const Diagnosis& earlier);
 
-/// The model as each target of the library that reads it sees it, until `visit` returns false. Targets that infer alike
-/// share one analysis.
-void forEachTarget(const std::shared_ptr<const Analysis>& analysis, const Library& library,
+std::vector<TargetPtr> targetsThatRead(const Snapshot& model, const Library& library);
+/// The model as each target sees it, until `visit` returns false. Targets that infer alike share one analysis.
+void forEachTarget(const std::shared_ptr<const Analysis>& analysis, std::span<const TargetPtr> targets,
                    const std::function<bool(const std::shared_ptr<const Analysis>&)>& visit);
 
 struct Verdict {

@@ -30,8 +30,7 @@ public:
     {
         constexpr int kFewestNodesForThreads = 500;
         // A user's rules may count on running in one state, in their order.
-        const bool isShared = std::ranges::count(builtInTargets(), m_analysis->options().target) > 0 &&
-                              m_analysis->snapshot().main().nodes.count() >= kFewestNodesForThreads;
+        const bool isShared = isBuiltIn() && m_analysis->snapshot().main().nodes.count() >= kFewestNodesForThreads;
         forEachInParallel(isShared ? 2 : 1, isShared, [&](std::size_t) { work(stop); });
         throwIfStopped();
         Findings findings;
@@ -44,24 +43,25 @@ public:
     }
 
 private:
+    bool isBuiltIn() const { return std::ranges::count(builtInTargets(), m_analysis->options().target) > 0; }
+
     void work(const std::atomic<bool>* stop)
     {
         Rewriter rewriter(m_analysis);
         PassReport unread;
-        ScriptLimits limits{.stop = stop != nullptr ? stop : StopScope::current()};
+        ScriptLimits limits{.stop = stop != nullptr ? stop : StopScope::current(), .mayLoop = !isBuiltIn()};
         limits.time += std::chrono::milliseconds(m_analysis->snapshot().main().nodes.count());
         LoadedScript script(m_rules, rewriter, unread, limits);
-        for (std::size_t nth = m_next++; nth < m_found.size(); nth = m_next++) {
+        std::size_t nth = 0;
+        const auto isWorthSeeking = [&](const Finding& kind) {
+            return m_search == Search::Whole || kind.severity == Severity::Error ||
+                   (kind.isUncertain && nth < m_doubtingRule);
+        };
+        const FaultFilter filter{isWorthSeeking, m_isNeeded, m_search == Search::FirstObstacle};
+        for (nth = m_next++; nth < m_found.size(); nth = m_next++) {
             if (!m_rules.rules[nth].isFault)
                 continue;
-            const auto isWorthSeeking = [&](const Finding& kind) {
-                return m_search == Search::Whole || kind.severity == Severity::Error ||
-                       (kind.isUncertain && nth < m_doubtingRule);
-            };
-            Result<Findings>& found = m_found[nth] = script.findFaults(m_rules.rules[nth], m_graphs, isWorthSeeking);
-            if (found)
-                std::erase_if(*found,
-                              [&](const Finding& one) { return one.graph == kMainGraph && !m_isNeeded[one.node]; });
+            const Result<Findings>& found = m_found[nth] = script.findFaults(m_rules.rules[nth], m_graphs, filter);
             if (!found || (m_search == Search::FirstObstacle && countOf(*found, Severity::Error) > 0))
                 m_next = m_found.size();
             else if (firstObstacle(*found) != nullptr)

@@ -45,6 +45,8 @@ NodeId GraphEditor::find(std::string_view name) const
 
 const OpSignature* GraphEditor::signature(NodeId id) const
 {
+    if (isUnchanged(id))
+        return m_base.index.signature(id);
     const Node& node = (*this)[id];
     return node.role == NodeRole::Operation ? m_ops.findSignature(node.op) : nullptr;
 }
@@ -57,6 +59,8 @@ const Attr& GraphEditor::attr(NodeId id, std::string_view name) const
 
 std::vector<DType> GraphEditor::outputTypes(NodeId id) const
 {
+    if (isUnchanged(id) && m_base.index.hasKnownOutputs(id))
+        return {m_base.index.outputTypes(id).begin(), m_base.index.outputTypes(id).end()};
     std::vector<DType> types;
     const Node& node = (*this)[id];
     if (m_ops.isIr())
@@ -70,12 +74,17 @@ std::vector<DType> GraphEditor::outputTypes(NodeId id) const
 
 DType GraphEditor::typeOf(Port port) const
 {
-    if (const OpSignature* op = has(port.node) && !m_ops.isIr() ? signature(port.node) : nullptr)
-        return op->typeAt(op->outputs, m_nodes[port.node], port.index);
-    if (has(port.node) && m_ops.isIr())
+    const auto itemOf = [&](std::span<const DType> types) {
+        return port.index >= 0 && port.index < std::ssize(types) ? types[port.index] : DType::Unknown;
+    };
+    if (!has(port.node))
+        return DType::Unknown;
+    if (m_ops.isIr())
         return layer::declaredType(m_nodes[port.node], layer::kOutputs, port.index);
-    const std::vector<DType> types = has(port.node) ? outputTypes(port.node) : std::vector<DType>();
-    return port.index >= 0 && port.index < std::ssize(types) ? types[port.index] : DType::Unknown;
+    if (isUnchanged(port.node) && m_base.index.hasKnownOutputs(port.node))
+        return itemOf(m_base.index.outputTypes(port.node));
+    const OpSignature* op = signature(port.node);
+    return op != nullptr ? op->typeAt(op->outputs, m_nodes[port.node], port.index) : itemOf(outputTypes(port.node));
 }
 
 DType GraphEditor::expectedType(NodeId id, int slot) const
@@ -87,8 +96,16 @@ DType GraphEditor::expectedType(NodeId id, int slot) const
     return op != nullptr ? op->typeAt(op->inputs, node, slot) : DType::Unknown;
 }
 
+bool GraphEditor::hasUnchangedInputs(NodeId id) const
+{
+    return isUnchanged(id) &&
+           std::ranges::all_of(m_base.index.inputs(id), [&](Port port) { return isUnchanged(port.node); });
+}
+
 std::vector<Port> GraphEditor::inputs(NodeId id) const
 {
+    if (hasUnchangedInputs(id))
+        return {m_base.index.inputs(id).begin(), m_base.index.inputs(id).end()};
     std::vector<Port> ports;
     for (const Input& input : (*this)[id].inputs) {
         if (!input.isControl())
@@ -114,6 +131,8 @@ int GraphEditor::positionOfControl(NodeId id, NodeId source) const
 
 Port GraphEditor::input(NodeId id, int slot) const
 {
+    if (const Port known = isUnchanged(id) ? m_base.index.input(id, slot) : Port(); isUnchanged(known.node))
+        return known;
     const int position = positionOfSlot(id, slot);
     return position < 0 ? Port() : Port{find(m_nodes[id].inputs[position].node), m_nodes[id].inputs[position].port};
 }
@@ -137,6 +156,12 @@ std::vector<NodeId> GraphEditor::controls(NodeId id) const
 
 std::vector<Use> GraphEditor::usesAt(NodeId id, InputPlace first, int lastPort) const
 {
+    if (m_journal.empty() && isUnchanged(id) && m_base.index.uses(id).size() < kWideNode) {
+        std::vector<Use> known;
+        std::ranges::copy_if(m_base.index.uses(id), std::back_inserter(known),
+                             [&](const Use& use) { return use.port >= first.port && use.port <= lastPort; });
+        return known;
+    }
     const std::string& name = (*this)[id].name;
     if (find(name) != id)
         return {};
@@ -187,6 +212,16 @@ Input GraphEditor::inputFor(Port source) const
     if (!(*this)[source.node].isAddressable() || source.index < 0)
         throw EditError((*this)[source.node].name + " has no such output");
     return {(*this)[source.node].name, source.index};
+}
+
+std::vector<Input> GraphEditor::inputsFor(std::span<const Port> sources, const Node& waiting) const
+{
+    std::vector<Input> inputs;
+    inputs.reserve(sources.size());
+    for (const Port& source : sources)
+        inputs.push_back(inputFor(source));
+    std::ranges::copy_if(waiting.inputs, std::back_inserter(inputs), &Input::isControl);
+    return inputs;
 }
 
 std::string GraphEditor::freeName(std::string_view wanted)
@@ -248,26 +283,28 @@ void GraphEditor::become(NodeId id, const std::string& op, std::span<const Port>
         }
         return nullptr;
     };
-    Attributes had = (*this)[id].attrs;
-    const OpSignature* oldOp = signature(id);
-    for (const AttrSignature& old : oldOp != nullptr ? std::span(oldOp->attrs) : std::span<const AttrSignature>()) {
-        if (had.find(old.name) == nullptr && old.defaultValue.isSet())
-            had.set(old.name, old.defaultValue);
-    }
-    Attributes kept;
-    for (const Attribute& attribute : had) {
+    const Node& was = (*this)[id];
+    if (was.role != NodeRole::Operation)
+        throw EditError("a function keeps its arguments and results");
+    Node node{was.name, op, inputsFor(inputs, was), {}, was.device, was.role, was.source};
+    const auto keep = [&](const Attribute& attribute) {
         const AttrSignature* declared = declarationOf(attribute.name);
         // An older runtime may not know an attribute that holds its default.
         const bool describesLayer = m_ops.isIr() && isOneOf(attribute.name, {layer::kId, layer::kVersion});
         if (attribute.name == kColocation || describesLayer ||
             (declared != nullptr && !(declared->defaultValue == attribute.value)))
-            kept.set(attribute);
+            node.attrs.set(attribute);
+    };
+    std::ranges::for_each(was.attrs, keep);
+    const OpSignature* oldOp = signature(id);
+    for (const AttrSignature& old : oldOp != nullptr ? std::span(oldOp->attrs) : std::span<const AttrSignature>()) {
+        if (old.defaultValue.isSet() && was.attrs.find(old.name) == nullptr)
+            keep({old.name, old.defaultValue});
     }
     for (const Attribute& attribute : attrs)
-        kept.set(attribute);
-    setOp(id, op);
-    edit(id, [&](Node& node) { node.attrs = kept; });
-    setInputs(id, inputs);
+        node.attrs.set(attribute);
+    if (node != was)
+        put(id, std::make_shared<const Node>(std::move(node)));
 }
 
 void GraphEditor::setOp(NodeId id, std::string op)
@@ -303,11 +340,7 @@ void GraphEditor::setInput(NodeId id, int slot, Port source)
 
 void GraphEditor::setInputs(NodeId id, std::span<const Port> sources)
 {
-    std::vector<Input> inputs;
-    for (const Port& source : sources)
-        inputs.push_back(inputFor(source));
-    std::ranges::copy_if((*this)[id].inputs, std::back_inserter(inputs), &Input::isControl);
-    edit(id, [&](Node& node) { node.inputs = std::move(inputs); });
+    setInputsByName(id, inputsFor(sources, (*this)[id]));
 }
 
 void GraphEditor::setInputsByName(NodeId id, std::vector<Input> inputs)

@@ -124,6 +124,10 @@ private:
         std::unique_ptr<ItemEdit> item;
     };
 
+    /// Whether the node is the very one of the base, whose index then answers without a search by name.
+    bool isUnchanged(NodeId id) const { return has(id) && m_nodes.find(id) == m_base.index.graph().nodes.find(id); }
+    /// The same for the node and all that it takes.
+    bool hasUnchangedInputs(NodeId id) const;
     template <typename Edit>
     void edit(NodeId id, const Edit& change);
     void put(NodeId id, std::shared_ptr<const Node> node);
@@ -139,6 +143,8 @@ private:
     int positionOfControl(NodeId id, NodeId source) const;
     std::vector<Use> usesAt(NodeId id, InputPlace first, int lastPort) const;
     Input inputFor(Port source) const;
+    /// The control inputs of `waiting` follow them.
+    std::vector<Input> inputsFor(std::span<const Port> sources, const Node& waiting) const;
     std::string freeName(std::string_view wanted);
     void numberOutputs();
     void nameOutputs(Node& node) const;

@@ -48,8 +48,6 @@ GraphEditor& Rewriter::graph(GraphId id)
 
 std::vector<GraphId> Rewriter::graphIds() const
 {
-    if (m_sweepsFunctions)
-        return commit().graphIds();
     std::vector<GraphId> ids = m_base->snapshot().graphIds();
     const std::set<GraphId> removed(m_removedFunctions.begin(), m_removedFunctions.end());
     std::erase_if(ids, [&](GraphId id) { return removed.contains(id); });
@@ -59,6 +57,18 @@ std::vector<GraphId> Rewriter::graphIds() const
 std::vector<GraphId> Rewriter::graphsWithKnownCallers() const
 {
     return m_base->snapshot().hasObjectGraph() ? std::vector{kMainGraph} : graphIds();
+}
+
+void Rewriter::removeUnusedFunctions()
+{
+    if (m_base->snapshot().graphs.size() == m_removedFunctions.size() + 1)
+        return;
+    const Snapshot snapshot = commit();
+    if (snapshot.hasObjectGraph())
+        return;
+    const std::vector<bool> isReachable = reachableGraphs(snapshot, OpLookup(snapshot));
+    std::ranges::copy_if(snapshot.graphIds(), std::back_inserter(m_removedFunctions),
+                         [&](GraphId id) { return !isReachable[id]; });
 }
 
 void Rewriter::editMetadata(const std::function<void(Metadata&)>& edit)
@@ -71,10 +81,7 @@ void Rewriter::editMetadata(const std::function<void(Metadata&)>& edit)
 
 void Rewriter::refresh()
 {
-    Snapshot snapshot = commit();
-    if (std::exchange(m_sweepsFunctions, false))
-        std::ranges::set_difference(graphIds(), snapshot.graphIds(), std::back_inserter(m_removedFunctions));
-    setLatest(std::make_shared<const Analysis>(std::move(snapshot), m_base->options(), m_latest.get()));
+    setLatest(std::make_shared<const Analysis>(commit(), m_base->options(), m_latest.get()));
 }
 
 void Rewriter::setLatest(std::shared_ptr<const Analysis> analysis)
@@ -92,12 +99,23 @@ std::unique_ptr<const Analysis> Rewriter::analyseStrictly(const std::function<vo
     return std::make_unique<const Analysis>(commit(), std::move(options));
 }
 
-TensorFacts Rewriter::facts(GraphId graphId, Port port)
+TensorFacts Rewriter::facts(GraphId graph, Port port)
 {
-    TensorFacts facts = m_latest->snapshot().graphs[graphId] ? m_latest->graph(graphId).facts(port) : TensorFacts();
-    if (!m_base->ops().isIr() || facts.dtype == DType::Unknown)
-        facts.dtype = graph(graphId).typeOf(port);
+    TensorFacts facts = analysedFacts(graph, port);
+    facts.dtype = typeOf(graph, port);
     return facts;
+}
+
+const TensorFacts& Rewriter::analysedFacts(GraphId graph, Port port) const
+{
+    static const TensorFacts unknown;
+    return m_latest->snapshot().graphs[graph] ? m_latest->graph(graph).facts(port) : unknown;
+}
+
+DType Rewriter::typeOf(GraphId graphId, Port port)
+{
+    const DType inferred = m_base->ops().isIr() ? analysedFacts(graphId, port).dtype : DType::Unknown;
+    return inferred != DType::Unknown ? inferred : graph(graphId).typeOf(port);
 }
 
 bool Rewriter::isGuarded(GraphId graphId, NodeId node)
@@ -190,6 +208,8 @@ bool Rewriter::isPublic(GraphId graph, NodeId node)
 
 void Rewriter::checkUncheckedEdits()
 {
+    if (m_checked == m_editedGraphs.size())
+        return;
     std::map<GraphId, std::size_t> counts;
     for (std::size_t edit = m_checked; m_isGuarding && edit < m_editedGraphs.size(); ++edit)
         ++counts[m_editedGraphs[edit]];
@@ -219,7 +239,7 @@ std::optional<std::string> Rewriter::attempt(const std::function<void()>& edits)
     checkUncheckedEdits();
     const std::size_t editCount = m_editedGraphs.size();
     const std::size_t removedCount = m_removedFunctions.size();
-    const bool sweptFunctions = m_sweepsFunctions;
+    const bool endedWithSweep = m_endsWithSweep;
     const std::size_t noteCount = m_notes.size();
     const std::size_t caveatCount = m_caveats.size();
     const std::shared_ptr<const Analysis> latest = m_latest;
@@ -237,7 +257,7 @@ std::optional<std::string> Rewriter::attempt(const std::function<void()>& edits)
             graph(m_editedGraphs.back()).undoLast();
         m_checked = editCount;
         m_removedFunctions.resize(removedCount);
-        m_sweepsFunctions = sweptFunctions;
+        m_endsWithSweep = endedWithSweep;
         m_notes.resize(noteCount);
         m_caveats.resize(caveatCount);
         m_variables = variables;
@@ -261,12 +281,14 @@ Snapshot Rewriter::commit() const
     }
     for (const GraphId id : m_removedFunctions)
         snapshot.graphs[id] = nullptr;
-    if (m_sweepsFunctions && !snapshot.hasObjectGraph()) {
-        const std::vector<bool> isReachable = reachableGraphs(snapshot, OpLookup(snapshot));
-        for (const GraphId id : snapshot.graphIds())
-            snapshot.graphs[id] = isReachable[id] ? snapshot.graphs[id] : nullptr;
-    }
     return snapshot;
+}
+
+Snapshot Rewriter::finish()
+{
+    if (m_endsWithSweep)
+        removeUnusedFunctions();
+    return commit();
 }
 
 } // namespace gm

@@ -25,8 +25,9 @@ public:
     /// The graphs in which what the analysis knows holds for every run. A loader may call the functions of an object
     /// graph with anything.
     std::vector<GraphId> graphsWithKnownCallers() const;
-    /// It is put off until a refresh or a commit, since a pass may ask after each of thousands of calls.
-    void removeUnusedFunctions() { m_sweepsFunctions = true; }
+    void removeUnusedFunctions();
+    /// For a pass that would ask after each of thousands of calls. `finish` does it.
+    void removeUnusedFunctionsAtEnd() { m_endsWithSweep = true; }
 
     const Variables& variables() const { return *m_variables; }
     void setVariables(Variables variables) { m_variables = std::make_shared<const Variables>(std::move(variables)); }
@@ -41,6 +42,9 @@ public:
     std::unique_ptr<const Analysis> analyseStrictly(const std::function<void(AnalysisOptions&)>& adjust = {}) const;
     /// As of the analysis, but with the present dtype.
     TensorFacts facts(GraphId graph, Port port);
+    /// The two parts of that.
+    const TensorFacts& analysedFacts(GraphId graph, Port port) const;
+    DType typeOf(GraphId graph, Port port);
     /// Whether the node may run any number of times, and not just once: it lies in a loop or a branch.
     bool isGuarded(GraphId graph, NodeId node);
 
@@ -81,6 +85,8 @@ public:
     /// Runs `edits`. If they decline, takes them back and returns the reason.
     std::optional<std::string> attempt(const std::function<void()>& edits);
     Snapshot commit() const;
+    /// The last commit of a pass.
+    Snapshot finish();
 
 private:
     /// What is worked out from the analysis on first use.
@@ -100,7 +106,7 @@ private:
     std::vector<GraphId> m_editedGraphs;
     std::map<GraphId, GraphEditor> m_editors;
     std::vector<GraphId> m_removedFunctions;
-    bool m_sweepsFunctions = false;
+    bool m_endsWithSweep = false;
     std::shared_ptr<const Variables> m_variables;
     std::shared_ptr<const Metadata> m_metadata;
     std::map<std::pair<GraphId, NodeRole>, std::vector<NodeId>> m_ends;

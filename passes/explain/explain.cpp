@@ -179,7 +179,7 @@ Explanation explainError(const std::shared_ptr<const Analysis>& model, const std
         return !startsWithError(explanation.causes);
     };
     if (isOfAnother || !startsWithError(explanation.causes))
-        forEachTarget(model, *library, tryOther);
+        forEachTarget(model, targetsThatRead(model->snapshot(), *library), tryOther);
     explanation.advice = adviceFor(analysis, explanation, kind);
     return explanation;
 }

@@ -1,5 +1,7 @@
 #include "network/network.h"
 
+#include "model/op_kinds.h"
+
 #include <algorithm>
 
 namespace gm {
@@ -42,6 +44,13 @@ std::vector<BoxId> Network::leavesOf(BoxId id) const
         open.insert(open.end(), box.members.rbegin(), box.members.rend());
     }
     return leaves;
+}
+
+bool liesAtConstant(const Analysis& analysis, const Finding& finding)
+{
+    const GraphIndex& index = analysis.graph(finding.graph).index;
+    const Port source = finding.node != kNoNode ? index.input(finding.node, finding.input) : Port();
+    return source.exists() && isConstant(index.op(source.node));
 }
 
 bool showsPlainly(const Network& network, const Finding& finding)

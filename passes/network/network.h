@@ -113,6 +113,8 @@ struct Network {
 
 Network projectNetwork(std::shared_ptr<const Diagnosis> diagnosis, const NetworkOptions& options = {});
 
+/// The network draws no edge from a constant, and that can be told before it is projected.
+bool liesAtConstant(const Analysis& analysis, const Finding& finding);
 /// Whether the network shows the finding's node, and the edge at fault, as the file has them.
 bool showsPlainly(const Network& network, const Finding& finding);
 

@@ -19,13 +19,10 @@ std::vector<FindingGroup> causesOnlyIn(std::span<const FindingGroup> these, std:
 
 } // namespace
 
-Comparison makeComparison(const GroupedDiagnosis& earlier, const GroupedDiagnosis& later,
-                          std::vector<Difference> differences, Removed removed)
+Comparison makeComparison(std::span<const FindingGroup> before, std::span<const FindingGroup> now,
+                          const Diagnosis& later, std::vector<Difference> differences, Removed removed)
 {
-    const std::shared_ptr<const Diagnosis>& after = later.diagnosis;
     // An edit leaves most causes in their order, and those at both ends need no search.
-    std::span before(earlier.groups);
-    std::span now(later.groups);
     while (!before.empty() && !now.empty() && before.front().cause == now.front().cause) {
         before = before.subspan(1);
         now = now.subspan(1);
@@ -38,7 +35,7 @@ Comparison makeComparison(const GroupedDiagnosis& earlier, const GroupedDiagnosi
     std::map<GraphId, Graph> withRemoved;
     for (Difference& difference : differences) {
         if (!difference.is && difference.graph != kNoGraph && removed == Removed::Drawn)
-            difference.id = withRemoved.try_emplace(difference.graph, *after->snapshot().graphs[difference.graph])
+            difference.id = withRemoved.try_emplace(difference.graph, *later.snapshot().graphs[difference.graph])
                                 .first->second.nodes.add(*difference.was);
         comparison.marks.push_back(
             {difference.kind, difference.graph, difference.id == kNoNode ? INT32_MAX : difference.id});
@@ -46,12 +43,12 @@ Comparison makeComparison(const GroupedDiagnosis& earlier, const GroupedDiagnosi
     comparison.differences = std::move(differences);
     if (withRemoved.empty())
         return comparison;
-    Snapshot both = after->snapshot();
+    Snapshot both = later.snapshot();
     for (auto& [id, graph] : withRemoved)
         both.graphs[id] = std::make_shared<const Graph>(std::move(graph));
     comparison.shown = std::make_shared<const Diagnosis>(
-        Diagnosis{std::make_shared<const Analysis>(std::move(both), after->analysis->options()), after->findings,
-                  after->options, after->library});
+        Diagnosis{std::make_shared<const Analysis>(std::move(both), later.analysis->options()), later.findings,
+                  later.options, later.library});
     return comparison;
 }
 

@@ -20,13 +20,8 @@ struct Comparison {
 
 enum class Removed : std::uint8_t { Drawn, Hidden };
 
-/// A model with its findings by cause.
-struct GroupedDiagnosis {
-    std::shared_ptr<const Diagnosis> diagnosis;
-    const std::vector<FindingGroup>& groups;
-};
-
-Comparison makeComparison(const GroupedDiagnosis& earlier, const GroupedDiagnosis& later,
-                          std::vector<Difference> differences, Removed removed);
+/// `before` and `now` are the findings by cause, of the earlier model and of `later`.
+Comparison makeComparison(std::span<const FindingGroup> before, std::span<const FindingGroup> now,
+                          const Diagnosis& later, std::vector<Difference> differences, Removed removed);
 
 } // namespace gm

@@ -8,26 +8,33 @@
 namespace gm {
 namespace {
 
-const Handle* handleIn(const LuaValue& value, const char* type)
+/// In the order of ObjectType: as getmetatable gives it, and as a sentence does.
+constexpr std::array kTypeNames{"Graph", "Node", "Tensor"};
+constexpr std::array kTypeWords{"graph", "node", "tensor"};
+
+Handle selfOf(lua_State* lua, ObjectType type)
 {
-    return static_cast<const Handle*>(value.userdata(type));
+    const Handle* handle = Handle::in({lua, 1}, type);
+    if (handle == nullptr)
+        throw ScriptError(fmt::format("expected a {}: call methods with a colon, as in object:method()",
+                                      kTypeNames[static_cast<int>(type)]));
+    return *handle;
 }
 
-Handle selfOf(lua_State* lua, const char* type)
+/// The stack has the object, the key, and the Field of that name if there is one.
+int readField(lua_State* lua)
 {
-    const Handle* handle = handleIn({lua, 1}, type);
-    if (handle == nullptr)
-        throw ScriptError(fmt::format("expected a {}: call methods with a colon, as in object:method()", type));
-    return *handle;
+    const ObjectType type = static_cast<const Handle*>(lua_touserdata(lua, 1))->type;
+    if (const auto* field = static_cast<const Field*>(lua_touserdata(lua, 3)))
+        return field->push(Method(lua, type));
+    throw ScriptError(
+        fmt::format("a {} has no field {}", kTypeWords[static_cast<int>(type)], LuaValue(lua, 2).string()));
 }
 
 int indexObject(lua_State* lua)
 {
     lua_pushvalue(lua, 2);
-    if (lua_rawget(lua, lua_upvalueindex(1)) != LUA_TNIL)
-        return 1;
-    lua_pop(lua, 1);
-    return lua_tocfunction(lua, lua_upvalueindex(2))(lua);
+    return lua_rawget(lua, lua_upvalueindex(1)) == LUA_TFUNCTION ? 1 : briefCall(lua, readField);
 }
 
 int nameOfObject(lua_State* lua)
@@ -48,60 +55,97 @@ int nameOfObject(lua_State* lua)
 
 } // namespace
 
-ScriptRun& ScriptRun::of(lua_State* lua)
+const Handle* Handle::in(const LuaValue& value, ObjectType type)
 {
-    return **static_cast<ScriptRun**>(lua_getextraspace(lua));
+    // A script has no way to make other userdata.
+    const auto* handle = static_cast<const Handle*>(value.userdata());
+    return handle != nullptr && handle->type == type ? handle : nullptr;
 }
 
-void pushHandle(lua_State* lua, const char* type, Handle handle)
+void LuaObjects::setMetatable(lua_State* lua, ObjectType type)
 {
-    // One object per handle, so that == and table keys work.
+    m_types[static_cast<int>(type)].metatable = luaL_ref(lua, LUA_REGISTRYINDEX);
+}
+
+int& LuaObjects::placeOf(const Handle& handle)
+{
+    if (handle.port.index != 0)
+        return m_laterOutputs[handle];
+    const auto itemOf = [](auto& items, std::size_t position) -> auto& {
+        if (position >= items.size())
+            items.resize(position + 1);
+        return items[position];
+    };
+    return itemOf(itemOf(m_types[static_cast<int>(handle.type)].usual, handle.graph), handle.port.node + 1);
+}
+
+void LuaObjects::push(lua_State* lua, const Handle& handle)
+{
+    int& place = placeOf(handle);
+    if (place != 0)
+        return void(lua_rawgeti(lua, LUA_REGISTRYINDEX, place));
     luaL_checkstack(lua, LUA_MINSTACK, nullptr);
-    luaL_getmetatable(lua, type);
-    lua_getfield(lua, -1, "objects");
-    if (lua_rawgeti(lua, -1, handle.graph) == LUA_TNIL) {
-        lua_pop(lua, 1);
-        lua_newtable(lua);
-        lua_pushvalue(lua, -1);
-        lua_rawseti(lua, -3, handle.graph);
-    }
-    const lua_Integer key = (handle.port.index * (lua_Integer{1} << 32)) + handle.port.node;
-    if (lua_rawgeti(lua, -1, key) == LUA_TNIL) {
-        lua_pop(lua, 1);
-        new (lua_newuserdatauv(lua, sizeof(Handle), 0)) Handle(handle);
-        luaL_setmetatable(lua, type);
-        lua_pushvalue(lua, -1);
-        lua_rawseti(lua, -3, key);
-    }
-    lua_replace(lua, -4);
-    lua_pop(lua, 2);
+    new (lua_newuserdatauv(lua, sizeof(Handle), 0)) Handle(handle);
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, m_types[static_cast<int>(handle.type)].metatable);
+    lua_setmetatable(lua, -2);
+    lua_pushvalue(lua, -1);
+    place = luaL_ref(lua, LUA_REGISTRYINDEX);
 }
 
-void defineType(lua_State* lua, const char* type, std::span<const luaL_Reg> methods, lua_CFunction field,
-                lua_CFunction assign)
+bool ScriptRun::attempt(const std::function<void()>& edits)
 {
-    luaL_newmetatable(lua, type);
-    setField(lua, "__metatable", type);
+    const std::optional<std::string> reason = rewriter.attempt(edits);
+    if (reason && declined.insert(*reason).second)
+        report.declined.push_back(*reason);
+    return !reason;
+}
+
+void pushGraphObject(lua_State* lua, GraphId graph)
+{
+    ScriptRun::of(lua).objects.push(lua, {ObjectType::Graph, graph});
+}
+
+void pushNodeObject(lua_State* lua, GraphId graph, NodeId node)
+{
+    ScriptRun::of(lua).objects.push(lua, {ObjectType::Node, graph, {node, 0}});
+}
+
+void pushTensorObject(lua_State* lua, GraphId graph, Port tensor)
+{
+    ScriptRun::of(lua).objects.push(lua, {ObjectType::Tensor, graph, tensor});
+}
+
+std::vector<Port> wholeInputsOf(const GraphEditor& graph, NodeId node)
+{
+    std::vector<Port> inputs = graph.inputs(node);
+    if (!std::ranges::all_of(inputs, &Port::exists))
+        decline("{} has a missing input", graph[node].name);
+    return inputs;
+}
+
+void defineType(lua_State* lua, ObjectType type, std::span<const luaL_Reg> methods, std::span<const Field> fields)
+{
     lua_newtable(lua);
-    lua_setfield(lua, -2, "objects");
+    for (const char* key : {"__name", "__metatable"})
+        setField(lua, key, kTypeNames[static_cast<int>(type)]);
     lua_pushcfunction(lua, nameOfObject);
     lua_setfield(lua, -2, "__tostring");
-    if (assign != nullptr) {
-        lua_pushcfunction(lua, assign);
-        lua_setfield(lua, -2, "__newindex");
-    }
     lua_newtable(lua);
     for (const luaL_Reg& entry : methods) {
         lua_pushcfunction(lua, entry.func);
         lua_setfield(lua, -2, entry.name);
     }
-    lua_pushcfunction(lua, field);
-    lua_pushcclosure(lua, indexObject, 2);
+    for (const Field& field : fields) {
+        lua_pushlightuserdata(lua, const_cast<Field*>(&field));
+        lua_setfield(lua, -2, field.name);
+    }
+    lua_pushcclosure(lua, indexObject, 1);
     lua_setfield(lua, -2, "__index");
-    lua_pop(lua, 1);
+    lua_pushvalue(lua, -1);
+    ScriptRun::of(lua).objects.setMetatable(lua, type);
 }
 
-Method::Method(lua_State* state, const char* type)
+Method::Method(lua_State* state, ObjectType type)
     : lua(state), argumentCount(lua_gettop(state)), self(selfOf(state, type)), rewriter(ScriptRun::of(state).rewriter),
       graph(rewriter.graph(self.graph)), node(self.port.node)
 {
@@ -123,9 +167,9 @@ Port Method::readTensor(const LuaValue& value) const
             rejectName(graph, named.node);
         return {graph.find(named.node), std::max(named.port, 0)};
     }
-    const Handle* handle = handleIn(value, kTensorType);
+    const Handle* handle = Handle::in(value, ObjectType::Tensor);
     if (handle == nullptr)
-        handle = handleIn(value, kNodeType);
+        handle = Handle::in(value, ObjectType::Node);
     if (handle == nullptr)
         value.reject("a node, a tensor or a name");
     if (handle->graph != self.graph)
@@ -161,14 +205,14 @@ int Method::pushNode(NodeId id) const
     if (id == kNoNode)
         lua_pushnil(lua);
     else
-        pushHandle(lua, kNodeType, {self.graph, {id, 0}});
+        pushNodeObject(lua, self.graph, id);
     return 1;
 }
 
 int Method::pushTensor(Port tensor) const
 {
     if (tensor.exists())
-        pushHandle(lua, kTensorType, {self.graph, tensor});
+        pushTensorObject(lua, self.graph, tensor);
     else
         lua_pushnil(lua);
     return 1;
@@ -182,8 +226,6 @@ int Method::pushNodes(const std::vector<NodeId>& ids) const
 
 int Method::pushTensors(const std::vector<Port>& tensors) const
 {
-    if (!std::ranges::all_of(tensors, &Port::exists))
-        decline("{} has a missing input", graph[node].name);
     pushList(lua, tensors, [&](Port tensor) { pushTensor(tensor); });
     return 1;
 }
@@ -191,7 +233,7 @@ int Method::pushTensors(const std::vector<Port>& tensors) const
 int Method::pushUses(const std::vector<Use>& uses) const
 {
     pushList(lua, uses, [&](const Use& use) {
-        lua_newtable(lua);
+        lua_createtable(lua, 0, 3);
         pushNode(use.node);
         lua_setfield(lua, -2, "node");
         if (use.isControl())
@@ -207,6 +249,12 @@ int Method::pushUses(const std::vector<Use>& uses) const
 int Method::pushBoolean(bool value) const
 {
     lua_pushboolean(lua, value ? 1 : 0);
+    return 1;
+}
+
+int Method::pushText(std::string_view text) const
+{
+    pushString(lua, text);
     return 1;
 }
 

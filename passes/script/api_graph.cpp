@@ -6,27 +6,26 @@
 namespace gm {
 namespace {
 
-int graphField(const Method& call)
-{
-    const std::string key = call.argument(1).string();
-    const Analysis& analysis = call.rewriter.analysis();
-    const auto& graph = analysis.snapshot().graphs[call.self.graph];
-    if (key == "name")
-        pushString(call.lua, graph ? graph->name : "");
-    else if (key == "target")
-        pushString(call.lua, analysis.target().name);
-    else if (key == "is_for_converter")
-        call.pushBoolean(analysis.target().hasOpList(analysis.snapshot().dialect));
-    else if (key == "is_ir")
-        call.pushBoolean(analysis.ops().isIr());
-    else if (const auto& metadata = analysis.snapshot().metadata; key == "has_object_graph")
-        call.pushBoolean(metadata && metadata->hasObjectGraph && !call.rewriter.variables().areFrozen);
-    else if (key == "is_function")
-        call.pushBoolean(call.self.graph != kMainGraph);
-    else
-        throw ScriptError("a graph has no field " + key);
-    return 1;
-}
+constexpr auto kGraphFields = std::to_array<Field>({
+    {"name",
+     [](const Method& call) {
+         const auto& graph = call.rewriter.analysis().snapshot().graphs[call.self.graph];
+         return call.pushText(graph ? graph->name : "");
+     }},
+    {"target", [](const Method& call) { return call.pushText(call.rewriter.analysis().target().name); }},
+    {"is_for_converter",
+     [](const Method& call) {
+         const Analysis& analysis = call.rewriter.analysis();
+         return call.pushBoolean(analysis.target().hasOpList(analysis.snapshot().dialect));
+     }},
+    {"is_ir", [](const Method& call) { return call.pushBoolean(call.rewriter.analysis().ops().isIr()); }},
+    {"has_object_graph",
+     [](const Method& call) {
+         const auto& metadata = call.rewriter.analysis().snapshot().metadata;
+         return call.pushBoolean(metadata && metadata->hasObjectGraph && !call.rewriter.variables().areFrozen);
+     }},
+    {"is_function", [](const Method& call) { return call.pushBoolean(call.self.graph != kMainGraph); }},
+});
 
 int nodes(const Method& call)
 {
@@ -64,7 +63,7 @@ int tensor(const Method& call)
 
 int graphs(const Method& call)
 {
-    pushList(call.lua, call.rewriter.graphIds(), [&](GraphId id) { pushHandle(call.lua, kGraphType, {id}); });
+    pushList(call.lua, call.rewriter.graphIds(), [&](GraphId id) { pushGraphObject(call.lua, id); });
     return 1;
 }
 
@@ -73,7 +72,7 @@ int graphNamed(const Method& call)
     const std::string name = call.argument(1).stringOr("");
     for (const GraphId id : call.rewriter.graphIds()) {
         if (call.rewriter.base().snapshot().graphs[id]->name == name) {
-            pushHandle(call.lua, kGraphType, {id});
+            pushGraphObject(call.lua, id);
             return 1;
         }
     }
@@ -149,7 +148,7 @@ int refresh(const Method& call)
 }
 
 template <int (*Function)(const Method&)>
-constexpr lua_CFunction kGraphMethod = method<Function, &kGraphType>;
+constexpr lua_CFunction kGraphMethod = method<Function, ObjectType::Graph>;
 
 } // namespace
 
@@ -172,7 +171,8 @@ void defineGraphType(lua_State* lua)
                                       {"remove", kGraphMethod<remove>},
                                       {"refresh", kGraphMethod<refresh>},
                                   });
-    defineType(lua, kGraphType, methods, kGraphMethod<graphField>);
+    defineType(lua, ObjectType::Graph, methods, kGraphFields);
+    lua_pop(lua, 1);
 }
 
 } // namespace gm

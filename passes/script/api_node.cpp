@@ -60,37 +60,35 @@ int keepWaiting(const Method& call)
     return 0;
 }
 
-int field(const Method& call)
+/// Throws for one that has been removed.
+NodeId presentNode(const Method& call)
 {
-    const std::string key = call.argument(1).string();
-    if (key == "exists")
-        return call.pushBoolean(call.graph.has(call.node));
-    if (key == "graph") {
-        pushHandle(call.lua, kGraphType, {call.self.graph});
-        return 1;
-    }
-    const Node& node = call.graph[call.node];
-    if (key == "name")
-        pushString(call.lua, node.name);
-    else if (key == "op")
-        pushString(call.lua, node.op);
-    else if (key == "device")
-        pushString(call.lua, node.device);
-    else if (key == "is_public")
-        call.pushBoolean(call.rewriter.isPublic(call.self.graph, call.node));
-    else if (key == "is_guarded")
-        call.pushBoolean(call.rewriter.isGuarded(call.self.graph, call.node));
-    else if (key == "effects")
-        pushEffects(call.lua, call.rewriter.effectsOf(call.self.graph, call.node));
-    else if (key == "follows_effect")
-        call.pushBoolean(call.rewriter.order(call.self.graph).followsEffect(call.node));
-    else if (key == "is_call")
-        call.pushBoolean(callOf(node, call.rewriter.analysis().ops()).value_or(Call{CallKind::Loop}).kind ==
-                         CallKind::Plain);
-    else
-        throw ScriptError("a node has no field " + key);
-    return 1;
+    call.graph[call.node];
+    return call.node;
 }
+
+constexpr auto kNodeFields = std::to_array<Field>({
+    {"exists", [](const Method& call) { return call.pushBoolean(call.graph.has(call.node)); }},
+    {"graph", [](const Method& call) { return pushGraphObject(call.lua, call.self.graph), 1; }},
+    {"name", [](const Method& call) { return call.pushText(call.graph[call.node].name); }},
+    {"op", [](const Method& call) { return call.pushText(call.graph[call.node].op); }},
+    {"device", [](const Method& call) { return call.pushText(call.graph[call.node].device); }},
+    {"is_public",
+     [](const Method& call) { return call.pushBoolean(call.rewriter.isPublic(call.self.graph, presentNode(call))); }},
+    {"is_guarded",
+     [](const Method& call) { return call.pushBoolean(call.rewriter.isGuarded(call.self.graph, presentNode(call))); }},
+    {"effects",
+     [](const Method& call) { return pushEffects(call.lua, call.rewriter.effectsOf(call.self.graph, call.node)), 1; }},
+    {"follows_effect",
+     [](const Method& call) {
+         return call.pushBoolean(call.rewriter.order(call.self.graph).followsEffect(presentNode(call)));
+     }},
+    {"is_call",
+     [](const Method& call) {
+         const std::optional<Call> found = callOf(call.graph[call.node], call.rewriter.analysis().ops());
+         return call.pushBoolean(found && found->kind == CallKind::Plain);
+     }},
+});
 
 int assign(const Method& call)
 {
@@ -187,7 +185,7 @@ int expectedDtype(const Method& call)
 
 int inputs(const Method& call)
 {
-    return call.pushTensors(call.graph.inputs(call.node));
+    return call.pushTensors(wholeInputsOf(call.graph, call.node));
 }
 
 int producer(const Method& call)
@@ -237,7 +235,7 @@ int setInputs(const Method& call)
 
 int addControl(const Method& call)
 {
-    if (call.argument(1).userdata(kTensorType) != nullptr)
+    if (Handle::in(call.argument(1), ObjectType::Tensor) != nullptr)
         call.graph.addAnchor(call.node, call.readTensor(call.argument(1)));
     else
         call.graph.addControl(call.node, call.readNode(call.argument(1)));
@@ -319,9 +317,9 @@ int loop(const Method& call)
 }
 
 template <int (*Function)(const Method&)>
-constexpr lua_CFunction kNodeMethod = method<Function, &kNodeType>;
+constexpr lua_CFunction kNodeMethod = method<Function, ObjectType::Node>;
 template <int (*Function)(const Method&)>
-constexpr lua_CFunction kNodeQuery = query<Function, &kNodeType>;
+constexpr lua_CFunction kNodeQuery = query<Function, ObjectType::Node>;
 
 } // namespace
 
@@ -343,9 +341,9 @@ void defineNodeType(lua_State* lua)
         {"expected_dtype", kNodeMethod<expectedDtype>},
         {"producer", kNodeQuery<producer>},
         {"output", kNodeQuery<output>},
-        {"outputs", kNodeMethod<outputs>},
+        {"outputs", kNodeQuery<outputs>},
         {"uses", kNodeMethod<uses>},
-        {"controls", kNodeMethod<controls>},
+        {"controls", kNodeQuery<controls>},
         {"set_input", kNodeMethod<setInput>},
         {"set_inputs", kNodeMethod<setInputs>},
         {"add_control", kNodeMethod<addControl>},
@@ -356,7 +354,10 @@ void defineNodeType(lua_State* lua)
         {"constant", kNodeMethod<constant>},
         {"loop", kNodeMethod<loop>},
     });
-    defineType(lua, kNodeType, kMethods, kNodeQuery<field>, kNodeMethod<assign>);
+    defineType(lua, ObjectType::Node, kMethods, kNodeFields);
+    lua_pushcfunction(lua, kNodeMethod<assign>);
+    lua_setfield(lua, -2, "__newindex");
+    lua_pop(lua, 1);
 }
 
 } // namespace gm

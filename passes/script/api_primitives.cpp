@@ -226,7 +226,7 @@ int trusted(const Method& call)
 
 /// These ask the account of effects themselves.
 template <int (*Function)(const Method&)>
-constexpr lua_CFunction kPrimitive = method<trusted<Function>, &kGraphType>;
+constexpr lua_CFunction kPrimitive = method<trusted<Function>, ObjectType::Graph>;
 
 } // namespace
 
@@ -250,9 +250,10 @@ std::vector<luaL_Reg> graphPrimitives()
         {"add_state_to_signatures", kPrimitive<addState>},
         {"fill_tables_on_load", kPrimitive<fillTablesOnLoad>},
         {"spell_out", kPrimitive<makeDense>},
-        {"sweep", method<sweep, &kGraphType>},
+        {"sweep", method<sweep, ObjectType::Graph>},
         {"inline", kPrimitive<inlineOne>},
         {"remove_unused_functions", kPrimitive<wholeModel<&Rewriter::removeUnusedFunctions>>},
+        {"remove_unused_functions_at_end", kPrimitive<wholeModel<&Rewriter::removeUnusedFunctionsAtEnd>>},
         {"prune_for_target", kPrimitive<pruneToOutputs>},
         {"remove_dead_branches", kPrimitive<wholeModel<removeDeadBranches>>},
         {"lower_control_flow", kPrimitive<wholeModel<lowerControlFlow>>},

@@ -1,6 +1,5 @@
 #include "script/api.h"
 
-#include "base/text.h"
 #include "script/lua_attrs.h"
 #include "script/prelude.h"
 
@@ -9,33 +8,52 @@
 namespace gm {
 namespace {
 
-int tensorField(const Method& call)
+const TensorFacts& factsOf(const Method& call)
 {
-    const std::string key = call.argument(1).string();
-    const Port port = call.self.port;
-    if (key == "node")
-        return call.pushNode(port.node);
-    const TensorFacts facts = call.rewriter.facts(call.self.graph, port);
-    if (key == "index")
-        lua_pushinteger(call.lua, port.index);
-    else if (key == "name")
-        pushString(call.lua, fmt::format("{}:{}", call.graph[port.node].name, port.index));
-    else if (key == "dtype" && facts.dtype != DType::Unknown)
-        pushString(call.lua, toString(facts.dtype));
-    else if (key == "shape" && facts.shape.hasRank())
-        pushShape(call.lua, facts.shape);
-    else if (key == "values" && facts.hasAllValues())
-        pushList(call.lua, *facts.values, [&](double value) { pushNumber(call.lua, facts.dtype, value); });
-    else if (key == "stored" && facts.constant != nullptr)
-        lua_pushinteger(call.lua, facts.constant->storedCount());
-    else if (key == "element_shape" && facts.contents && facts.contents->elementShape().hasRank())
-        pushShape(call.lua, facts.contents->elementShape());
-    else if (isOneOf(key, {"dtype", "shape", "values", "stored", "element_shape"}))
-        lua_pushnil(call.lua);
-    else
-        throw ScriptError("a tensor has no field " + key);
+    return call.rewriter.analysedFacts(call.self.graph, call.self.port);
+}
+
+int pushKnownShape(const Method& call, const Shape& shape)
+{
+    if (!shape.hasRank())
+        return 0;
+    pushShape(call.lua, shape);
     return 1;
 }
+
+// Where one of these returns 0, Lua sees nil.
+constexpr auto kTensorFields = std::to_array<Field>({
+    {"node", [](const Method& call) { return call.pushNode(call.node); }},
+    {"index", [](const Method& call) { return lua_pushinteger(call.lua, call.self.port.index), 1; }},
+    {"name",
+     [](const Method& call) {
+         return call.pushText(fmt::format("{}:{}", call.graph[call.node].name, call.self.port.index));
+     }},
+    {"dtype",
+     [](const Method& call) {
+         const DType type = call.rewriter.typeOf(call.self.graph, call.self.port);
+         return type != DType::Unknown ? call.pushText(toString(type)) : 0;
+     }},
+    {"shape", [](const Method& call) { return pushKnownShape(call, factsOf(call).shape); }},
+    {"rank", [](const Method& call) { return lua_pushinteger(call.lua, factsOf(call).shape.rank()), 1; }},
+    {"values",
+     [](const Method& call) {
+         const TensorFacts facts = call.rewriter.facts(call.self.graph, call.self.port);
+         if (!facts.hasAllValues())
+             return 0;
+         pushList(call.lua, *facts.values, [&](double value) { pushNumber(call.lua, facts.dtype, value); });
+         return 1;
+     }},
+    {"stored",
+     [](const Method& call) {
+         const Tensor* constant = factsOf(call).constant;
+         return constant != nullptr ? (lua_pushinteger(call.lua, constant->storedCount()), 1) : 0;
+     }},
+    {"element_shape",
+     [](const Method& call) {
+         return factsOf(call).contents ? pushKnownShape(call, factsOf(call).contents->elementShape()) : 0;
+     }},
+});
 
 int tensorUses(const Method& call)
 {
@@ -64,11 +82,10 @@ int applyOperator(lua_State* lua)
 void defineTensorType(lua_State* lua)
 {
     constexpr auto kMethods = std::to_array<luaL_Reg>({
-        {"uses", method<tensorUses, &kTensorType>},
-        {"replace_with", method<replaceWith, &kTensorType>},
+        {"uses", method<tensorUses, ObjectType::Tensor>},
+        {"replace_with", method<replaceWith, ObjectType::Tensor>},
     });
-    defineType(lua, kTensorType, kMethods, query<tensorField, &kTensorType>);
-    luaL_getmetatable(lua, kTensorType);
+    defineType(lua, ObjectType::Tensor, kMethods, kTensorFields);
     for (const char* event :
          {"__add", "__sub", "__mul", "__div", "__idiv", "__mod", "__pow", "__unm", "__band", "__bor", "__bnot"}) {
         lua_pushstring(lua, event);

@@ -104,6 +104,15 @@ double mostStepsOf(std::string_view subject, std::string_view pattern)
     return steps;
 }
 
+/// A rough bound, which spares most searches the closer count.
+bool isSurelyShort(std::size_t size, std::string_view pattern)
+{
+    auto steps = static_cast<double>((size + 1) * (pattern.size() + 1));
+    for (const char symbol : pattern)
+        steps *= std::string_view("*+-?%").find(symbol) != std::string_view::npos ? static_cast<double>(size + 2) : 1;
+    return steps <= kMostSteps;
+}
+
 int callOriginal(lua_State* lua)
 {
     return lua_tocfunction(lua, lua_upvalueindex(1))(lua);
@@ -115,6 +124,8 @@ int searchIfBounded(lua_State* lua)
     std::size_t patternSize = 0;
     const char* subject = luaL_checklstring(lua, 1, &size);
     const char* pattern = luaL_checklstring(lua, 2, &patternSize);
+    if (isSurelyShort(size, {pattern, patternSize}))
+        return callOriginal(lua);
     const bool isFind = lua_toboolean(lua, lua_upvalueindex(2)) != 0;
     const bool isPlain = isFind && lua_toboolean(lua, 4) != 0;
     // In gmatch a ^ is a letter, and is first in line at every start.

@@ -10,6 +10,8 @@ struct ScriptLimits {
     std::size_t memory = std::size_t{1} << 30;
     /// Another thread may set this to stop the script.
     const std::atomic<bool>* stop = nullptr;
+    /// Whether it is also watched between its calls of the API. That halves Lua's speed.
+    bool mayLoop = true;
 };
 
 } // namespace gm

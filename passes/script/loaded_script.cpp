@@ -1,9 +1,11 @@
 #include "script/loaded_script.h"
 
+#include "base/stop.h"
 #include "base/text.h"
 #include "script/prelude.h"
 
 #include <algorithm>
+#include <sstream>
 
 namespace gm {
 namespace {
@@ -52,37 +54,56 @@ Finding findingOf(const Rule& rule, const LuaValue& declared, const Pass& pass)
     return finding;
 }
 
+/// Calls the function that lies under its arguments, and leaves its first result. It throws Declined on its behalf.
+void callDeclining(lua_State* lua, int argumentCount, std::string_view excuse = {})
+{
+    const int status = lua_pcall(lua, argumentCount, 1, 0);
+    if (status == LUA_OK)
+        return;
+    if (lua_getmetatable(lua, -1) != 0) {
+        luaL_getmetatable(lua, kDeclinedType);
+        const bool isDecline = lua_rawequal(lua, -1, -2) != 0;
+        lua_pop(lua, 2);
+        if (isDecline)
+            throw Declined{LuaValue(lua, -1)["reason"].string()};
+    }
+    if (!excuse.empty() && status == LUA_ERRRUN && lua_type(lua, -1) == LUA_TSTRING) {
+        Sandbox::watch(lua);
+        decline("{} ({})", excuse, lua_tostring(lua, -1));
+    }
+    lua_error(lua);
+}
+
+bool counts(const FaultFilter& filter, GraphId graph, NodeId node)
+{
+    return graph != kMainGraph || node >= std::ssize(filter.counts) || filter.counts[node];
+}
+
+std::size_t mostArgumentsOf(const LuaValue& function)
+{
+    lua_Debug facts{};
+    if (!function.isFunction())
+        return SIZE_MAX;
+    function.push();
+    lua_getinfo(function.state(), ">u", &facts);
+    return facts.isvararg != 0 ? SIZE_MAX : facts.nparams;
+}
+
 } // namespace
 
 bool attemptCall(lua_State* lua, int argumentCount, std::string_view excuse, const std::function<void()>& finish)
 {
-    ScriptRun& run = ScriptRun::of(lua);
-    const std::optional<std::string> reason = run.rewriter.attempt([&] {
-        const int status = lua_pcall(lua, argumentCount, 0, 0);
-        if (status == LUA_OK)
-            return finish ? finish() : void();
-        if (lua_getmetatable(lua, -1) != 0) {
-            luaL_getmetatable(lua, kDeclinedType);
-            const bool isDecline = lua_rawequal(lua, -1, -2) != 0;
-            lua_pop(lua, 2);
-            if (isDecline)
-                throw Declined{LuaValue(lua, -1)["reason"].string()};
-        }
-        if (!excuse.empty() && status == LUA_ERRRUN && lua_type(lua, -1) == LUA_TSTRING) {
-            Sandbox::watch(lua);
-            decline("{} ({})", excuse, lua_tostring(lua, -1));
-        }
-        lua_error(lua);
+    return ScriptRun::of(lua).attempt([&] {
+        callDeclining(lua, argumentCount, excuse);
+        if (finish)
+            finish();
     });
-    if (reason && run.declined.insert(*reason).second)
-        run.report.declined.push_back(*reason);
-    return !reason;
 }
 
 void setCurrentNode(lua_State* lua, GraphId graph, NodeId node)
 {
-    hostTable(lua);
-    pushHandle(lua, kNodeType, {graph, {node, 0}});
+    pushSharedGlobals(lua);
+    pushNodeObject(lua, graph, node);
     lua_setfield(lua, -2, "this");
     lua_pop(lua, 1);
 }
@@ -120,18 +141,65 @@ void LoadedScript::pushRule(const Rule& rule)
     lua_settop(m_lua, top + 1);
 }
 
-std::vector<NodeId> LoadedScript::matchesOf(const Rule& rule, GraphId graph)
+std::vector<NodeId> LoadedScript::nodesWhere(const std::string& ops, const LuaValue& where, GraphId graphId,
+                                             const FaultFilter& filter)
+{
+    const GraphEditor& graph = m_run.rewriter.graph(graphId);
+    std::set<std::string, std::less<>> names;
+    std::istringstream words(ops);
+    for (std::string word; words >> word;)
+        names.insert(word);
+    const bool takesAll = names.empty() || names.contains("*");
+    const std::size_t mostArguments = mostArgumentsOf(where);
+    const int top = lua_gettop(m_lua);
+    NodeId node = kNoNode;
+    bool holds = false;
+    const std::function<void()> test = [&] {
+        const std::vector<Port> inputs = wholeInputsOf(graph, node);
+        if (!where.isTrue())
+            return;
+        const int count = static_cast<int>(std::min(inputs.size(), mostArguments));
+        luaL_checkstack(m_lua, count + LUA_MINSTACK, "too many inputs");
+        setCurrentNode(m_lua, graphId, node);
+        where.push();
+        for (const Port& input : std::span(inputs).first(count))
+            pushTensorObject(m_lua, graphId, input);
+        callDeclining(m_lua, count);
+        holds = lua_toboolean(m_lua, -1) != 0;
+    };
+    std::vector<NodeId> nodes;
+    for (const NodeId id : graph.withOp([&](std::string_view op) { return takesAll || names.contains(op); })) {
+        throwIfStopped();
+        node = id;
+        holds = true;
+        if (counts(filter, graphId, id) && m_run.attempt(test) && holds)
+            nodes.push_back(id);
+        lua_settop(m_lua, top);
+        if (filter.takesOnlyFirst && !nodes.empty())
+            break;
+    }
+    return nodes;
+}
+
+std::vector<NodeId> LoadedScript::matchesOf(const Rule& rule, GraphId graph, const FaultFilter& filter)
 {
     const int top = lua_gettop(m_lua);
-    pushPreludeFunction(m_lua, "find_matches");
-    pushRule(rule);
-    pushHandle(m_lua, kGraphType, {graph});
-    lua_call(m_lua, 2, 1);
     std::vector<NodeId> nodes;
-    LuaValue(m_lua, -1).forEachItem([&](const LuaValue& item) {
-        if (const auto* handle = static_cast<const Handle*>(item.userdata(kNodeType)))
-            nodes.push_back(handle->port.node);
-    });
+    pushRule(rule);
+    // A rule with `ops` may meet every node of a large graph, so that loop is not left to Lua.
+    if (const LuaValue declared = LuaValue(m_lua, -1)["declared"]; declared["ops"].isTrue()) {
+        nodes = nodesWhere(declared["ops"].string(), declared["where"], graph, filter);
+    } else {
+        pushPreludeFunction(m_lua, "find_matches");
+        pushRule(rule);
+        pushGraphObject(m_lua, graph);
+        lua_call(m_lua, 2, 1);
+        LuaValue(m_lua, -1).forEachItem([&](const LuaValue& item) {
+            const Handle* handle = Handle::in(item, ObjectType::Node);
+            if (handle != nullptr && counts(filter, graph, handle->port.node))
+                nodes.push_back(handle->port.node);
+        });
+    }
     lua_settop(m_lua, top);
     return nodes;
 }
@@ -161,19 +229,18 @@ Result<bool> LoadedScript::tryRule(const Rule& rule, GraphId graph, NodeId node)
     return run([&](lua_State*) { isApplied = applyRule(rule, graph, node); }).map([&] { return isApplied; });
 }
 
-Result<Findings> LoadedScript::findFaults(const Rule& rule, std::span<const GraphId> graphs,
-                                          const std::function<bool(const Finding&)>& isWorthSeeking)
+Result<Findings> LoadedScript::findFaults(const Rule& rule, std::span<const GraphId> graphs, const FaultFilter& filter)
 {
     Findings findings;
     const auto findAll = [&](lua_State*) {
         pushRule(rule);
         const LuaValue declared = LuaValue(m_lua, -1)["declared"];
         Finding finding = findingOf(rule, declared, m_pass);
-        if (isWorthSeeking && !isWorthSeeking(finding))
+        if (filter.isWorthSeeking && !filter.isWorthSeeking(finding))
             return;
         const std::string cause = finding.cause;
         for (const GraphId graph : graphs) {
-            for (const NodeId node : matchesOf(rule, graph)) {
+            for (const NodeId node : matchesOf(rule, graph, filter)) {
                 finding.graph = graph;
                 finding.node = node;
                 finding.chain = {node};

@@ -4,6 +4,14 @@
 
 namespace gm {
 
+struct FaultFilter {
+    /// It gets what the findings of a rule would have in common.
+    std::function<bool(const Finding&)> isWorthSeeking;
+    /// By node of the main graph; empty for all.
+    std::vector<bool> counts;
+    bool takesOnlyFirst = false;
+};
+
 /// A pass in its sandbox, with the whole API, at work on one rewriter. The script is executed on first use.
 class LoadedScript {
 public:
@@ -15,20 +23,21 @@ public:
 
     /// Returns false if the rule declined.
     Result<bool> tryRule(const Rule& rule, GraphId graph, NodeId node);
-    /// Every match of one of its `fault` rules. `isWorthSeeking` gets what they would have in common.
-    Result<Findings> findFaults(const Rule& rule, std::span<const GraphId> graphs,
-                                const std::function<bool(const Finding&)>& isWorthSeeking = {});
+    /// Every match of one of its `fault` rules that the filter lets through.
+    Result<Findings> findFaults(const Rule& rule, std::span<const GraphId> graphs, const FaultFilter& filter = {});
 
     // The rest is for use inside `run`.
     const std::vector<Rule>& rules() const { return m_rules; }
     /// The nodes that a rule of this script is for.
-    std::vector<NodeId> matchesOf(const Rule& rule, GraphId graph);
+    std::vector<NodeId> matchesOf(const Rule& rule, GraphId graph, const FaultFilter& filter = {});
     /// Returns false if the rule declined. `isForTarget` has it decline a result that the target lacks.
     bool applyRule(const Rule& rule, GraphId graph, NodeId node, std::string_view excuse = {},
                    bool isForTarget = false);
 
 private:
     void pushRule(const Rule& rule);
+    std::vector<NodeId> nodesWhere(const std::string& ops, const LuaValue& where, GraphId graph,
+                                   const FaultFilter& filter);
 
     const Pass& m_pass;
     ScriptRun m_run;

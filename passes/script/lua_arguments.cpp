@@ -63,7 +63,7 @@ void pushFinding(lua_State* lua, const Finding& finding)
     setField(lua, "kind", finding.kinds.empty() ? "" : finding.kinds.front());
     setField(lua, "severity", toString(finding.severity));
     setField(lua, "message", finding.message);
-    pushList(lua, finding.chain, [&](NodeId id) { pushHandle(lua, kNodeType, {finding.graph, {id, 0}}); });
+    pushList(lua, finding.chain, [&](NodeId id) { pushNodeObject(lua, finding.graph, id); });
     lua_setfield(lua, -2, "chain");
     if (!finding.attribute.empty())
         setField(lua, "attribute", finding.attribute);

@@ -17,7 +17,10 @@ struct ScriptError : std::runtime_error {
 /// A value on Lua's stack. What is read from it is pushed too, and stays until the running C function returns.
 class LuaValue {
 public:
-    LuaValue(lua_State* lua, int index) : m_lua(lua), m_index(index > lua_gettop(lua) ? 0 : lua_absindex(lua, index)) {}
+    LuaValue(lua_State* lua, int index)
+        : m_lua(lua), m_index(index < 0 ? lua_absindex(lua, index) : (index > lua_gettop(lua) ? 0 : index))
+    {
+    }
     static LuaValue global(lua_State* lua, const char* name);
 
     lua_State* state() const { return m_lua; }
@@ -38,11 +41,8 @@ public:
     void forEachItem(const std::function<void(const LuaValue&)>& visit) const;
     void forEachField(const std::function<void(const std::string&, const LuaValue&)>& visit) const;
 
-    /// Null unless it is a userdata of that metatable.
-    const void* userdata(const char* metatable) const
-    {
-        return isNil() ? nullptr : luaL_testudata(m_lua, m_index, metatable);
-    }
+    /// Null for a value of another type.
+    const void* userdata() const { return type() == LUA_TUSERDATA ? lua_touserdata(m_lua, m_index) : nullptr; }
     void push() const;
     [[noreturn]] void reject(std::string_view expected) const;
 
@@ -59,7 +59,7 @@ template <typename Items, typename PushItem>
 void pushList(lua_State* lua, const Items& items, const PushItem& pushItem)
 {
     luaL_checkstack(lua, LUA_MINSTACK, nullptr);
-    lua_newtable(lua);
+    lua_createtable(lua, static_cast<int>(std::size(items)), 0);
     lua_Integer position = 0;
     for (const auto& item : items) {
         pushItem(item);

@@ -14,6 +14,7 @@ EmbeddedFiles embeddedPrelude();
 namespace {
 
 constexpr const char* kHostKey = "graphmedic.host";
+constexpr char kSharedGlobalsKey = 0;
 constexpr const char* kChunkName = "=prelude";
 
 int isOp(lua_State* lua)
@@ -52,6 +53,8 @@ void loadPrelude(lua_State* lua)
     host.push();
     lua_newtable(lua);
     lua_setfield(lua, -2, "exports");
+    pushSharedGlobals(lua);
+    lua_setfield(lua, -2, "shared");
     for (const luaL_Reg& entry : {luaL_Reg{"is_op", guarded<isOp>}, luaL_Reg{"fail", guarded<raiseError>},
                                   luaL_Reg{"line", guarded<currentLine>}}) {
         lua_pushcfunction(lua, entry.func);
@@ -79,26 +82,28 @@ int findGlobal(lua_State* lua)
     return 1;
 }
 
-/// `this` changes from node to node. Any other name is looked for once.
-int indexGlobals(lua_State* lua)
-{
-    if (lua_type(lua, 2) != LUA_TSTRING || std::string_view(lua_tostring(lua, 2)) != "this")
-        return guarded<findGlobal>(lua);
-    hostTable(lua);
-    lua_getfield(lua, -1, "this");
-    return 1;
-}
-
 } // namespace
 
 void installPrelude(lua_State* lua)
 {
+    // A name is sought among the script's globals, then among the shared ones, and at last in the prelude.
     lua_pushglobaltable(lua);
     lua_newtable(lua);
-    lua_pushcfunction(lua, indexGlobals);
+    lua_newtable(lua);
+    lua_pushvalue(lua, -1);
+    lua_rawsetp(lua, LUA_REGISTRYINDEX, &kSharedGlobalsKey);
+    lua_newtable(lua);
+    lua_pushcfunction(lua, guarded<findGlobal>);
+    lua_setfield(lua, -2, "__index");
+    lua_setmetatable(lua, -2);
     lua_setfield(lua, -2, "__index");
     lua_setmetatable(lua, -2);
     lua_pop(lua, 1);
+}
+
+void pushSharedGlobals(lua_State* lua)
+{
+    lua_rawgetp(lua, LUA_REGISTRYINDEX, &kSharedGlobalsKey);
 }
 
 LuaValue hostTable(lua_State* lua)

@@ -11,6 +11,8 @@ namespace gm {
 void installPrelude(lua_State* lua);
 /// The table through which the prelude and the host reach each other. This does not load the prelude.
 LuaValue hostTable(lua_State* lua);
+/// The table of the globals that the script has not set itself, `this` among them.
+void pushSharedGlobals(lua_State* lua);
 /// Pushes a function that the prelude has put there.
 void pushPreludeFunction(lua_State* lua, const char* name);
 /// The innermost caller that is the script itself, and so has a line that its author knows.

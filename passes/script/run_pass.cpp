@@ -36,7 +36,7 @@ public:
         const bool takesFindings = hasRules || LuaValue::global(m_lua, "repair").isFunction();
         if (run.isFunction() && !(m_request.isForFindingsOnly && takesFindings)) {
             run.push();
-            pushHandle(m_lua, kGraphType, {});
+            pushGraphObject(m_lua, kMainGraph);
             m_arguments.push();
             attemptCall(m_lua, 2, m_excusesErrors ? "a node that it works on is damaged" : "");
         } else if (hasRules && !m_request.isForFindingsOnly &&
@@ -122,8 +122,8 @@ private:
                 m_script.applyRule(*rule, finding.graph, finding.node, excuse);
         } else if (LuaValue::global(m_lua, "repair").isFunction()) {
             setCurrentNode(m_lua, finding.graph, finding.node);
-            pushHandle(m_lua, kGraphType, {finding.graph});
-            pushHandle(m_lua, kNodeType, {finding.graph, {finding.node, 0}});
+            pushGraphObject(m_lua, finding.graph);
+            pushNodeObject(m_lua, finding.graph, finding.node);
             pushFinding(m_lua, finding);
             m_arguments.push();
             attemptCall(m_lua, 4, excuse);
@@ -169,7 +169,7 @@ Result<PassResult> runPass(const std::shared_ptr<const Analysis>& analysis, cons
     });
     if (!outcome)
         return fail("{}", withoutOwnLine(pass, outcome.error().message));
-    Snapshot snapshot = rewriter.commit();
+    Snapshot snapshot = rewriter.finish();
     report.changes = changesBetween(analysis->snapshot(), snapshot);
     report.output = script.output();
     for (const std::string& note : rewriter.notes())

@@ -170,7 +170,8 @@ void Sandbox::openLibraries()
     guardLibraries(m_lua);
     execute(kRestrictions, "restrictions");
     installPrelude(m_lua);
-    lua_sethook(m_lua, watch, LUA_MASKCOUNT, kInstructionsBetweenChecks);
+    if (m_limits.mayLoop)
+        lua_sethook(m_lua, watch, LUA_MASKCOUNT, kInstructionsBetweenChecks);
 }
 
 void Sandbox::execute(std::string_view source, std::string_view name)

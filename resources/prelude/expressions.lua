@@ -2,6 +2,7 @@
 -- pattern.
 
 local host = ...
+local shared = host.shared
 
 -- By metamethod: the op in TensorFlow, and the layer in IR.
 local operators = {
@@ -22,7 +23,8 @@ function host.is_pattern(value)
 end
 
 local function current_node()
-  return host.this or host.fail("ops are built beside a node: use them in a rule or a repair, or call lib.beside(node)")
+  return shared.this
+    or host.fail("ops are built beside a node: use them in a rule or a repair, or call lib.beside(node)")
 end
 
 local function dtype_of(value)

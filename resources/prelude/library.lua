@@ -1,6 +1,7 @@
 -- `lib`: what many passes need. Reasons to decline name `this`.
 
 local host = ...
+local shared = host.shared
 local lib = {}
 local DEEPEST_NESTING = 32
 
@@ -8,7 +9,7 @@ host.exports.lib = lib
 host.exports.floats = { "float16", "bfloat16", "float32", "float64", name = "floats" }
 
 function lib.beside(node)
-  host.this = node
+  shared.this = node
 end
 
 function lib.set(words)
@@ -32,7 +33,7 @@ function lib.sizes(tensor, smallest)
 end
 
 function lib.values(tensor)
-  return tensor.values or decline(host.this.name .. " takes " .. tensor.name .. ", whose values are not known")
+  return tensor.values or decline(shared.this.name .. " takes " .. tensor.name .. ", whose values are not known")
 end
 
 function lib.product(sizes, first, last)
@@ -57,9 +58,14 @@ function lib.base_dtype(tensor)
 end
 
 function lib.source(tensor)
-  local seen = {}
-  while tensor.node.op == "Identity" and not seen[tensor] and tensor.node:input(0) do
-    seen[tensor], tensor = true, tensor.node:input(0)
+  local node, seen = tensor.node, nil
+  while node.op == "Identity" and node:input(0) do
+    seen = seen or {}
+    if seen[tensor] then
+      break
+    end
+    seen[tensor], tensor = true, node:input(0)
+    node = tensor.node
   end
   return tensor
 end
@@ -108,7 +114,7 @@ function lib.each_node(model, ops, visit)
   for _, graph in ipairs(model:graphs()) do
     for _, node in ipairs(graph:nodes(table.unpack(ops))) do
       if node.exists then
-        host.this = node
+        shared.this = node
         attempt(visit, graph, node)
       end
     end

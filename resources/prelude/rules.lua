@@ -1,6 +1,7 @@
 -- `rewrite` and `fault`. The host reads what they declare from host.rules, and chooses which to apply.
 
 local host = ...
+local shared = host.shared
 local lib = host.exports.lib
 local MOST_VARIABLES = 12
 
@@ -135,7 +136,7 @@ local function unpacked(rule, variables)
 end
 
 local function variables_at(rule, node)
-  host.this = node
+  shared.this = node
   for _, way in ipairs(ways_to_match(rule, node)) do
     local holds = true
     if rule.declared.where then
@@ -149,25 +150,9 @@ local function variables_at(rule, node)
 end
 
 function host.find_matches(rule, graph)
-  local ops, nodes = {}, {}
-  for op in (rule.declared.ops or pattern_of(rule, graph).op:gsub("^Add$", "Add AddV2")):gmatch("[^%s*]+") do
-    ops[#ops + 1] = op
-  end
-  -- One attempt for each node, since a rule for all ops meets every node of a large graph.
-  local declared = rule.declared
-  local holds
-  local function test(node)
-    local inputs = node:inputs()
-    holds = not declared.where or declared.where(table.unpack(inputs))
-  end
-  for _, node in ipairs(graph:nodes(table.unpack(ops))) do
-    if declared.ops then
-      host.this, holds = node, false
-      attempt(test, node)
-    else
-      holds = variables_at(rule, node)
-    end
-    nodes[#nodes + 1] = holds and node or nil
+  local op, nodes = pattern_of(rule, graph).op, {}
+  for _, node in ipairs(graph:nodes(op, op == "Add" and "AddV2" or op)) do
+    nodes[#nodes + 1] = variables_at(rule, node) and node or nil
   end
   return nodes
 end
@@ -192,7 +177,7 @@ local function replace(node, ...)
 end
 
 function host.apply_rule(rule)
-  local node, declared = host.this, rule.declared
+  local node, declared = shared.this, rule.declared
   host.rule = rule
   if rule.is_fault then
     local variables = declared.fix and variables_at(rule, node)

@@ -60,6 +60,22 @@ TEST(Fault, MatchesCommutedOperandsAndRepeatedVariables)
     EXPECT_THAT(rewrite(rule, other).snapshot, equalsSketch(other));
 }
 
+TEST(Fault, WithOpsGetsTheInputsOfEachNodeAndOutlivesADecline)
+{
+    const std::string sketch = kDoubleInput + "a = Neg(x) \n b = Abs(a) \n c = Add(a, b) \n d = Neg(gone)";
+    const auto printed = [&](std::string_view ops, std::string_view where) {
+        return rewrite(fmt::format(R"(fault "f" {{ ops = "{}", cause = "", where = {},
+                                                   fix = function() print(this) end }})",
+                                   ops, where),
+                       sketch)
+            .printed;
+    };
+    EXPECT_EQ(printed("Neg  Add", "nil"), "a\nc\n");
+    EXPECT_EQ(printed("*", "function(...) return select('#', ...) == 2 end"), "c\n");
+    EXPECT_EQ(printed("*", "function(_, second) return second and second.node.name == 'b' end"), "c\n");
+    EXPECT_EQ(printed("*", "function(x) return this.op == 'Neg' and decline('no') or x end"), "b\nc\n");
+}
+
 /// The arithmetic of each is held against the real runtime in tests/runtime/tf2/test_rewrites.py.
 TEST(BuiltInRewrites, LeaveNoneOfTheirOpAndNoFault)
 {

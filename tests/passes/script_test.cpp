@@ -70,10 +70,44 @@ TEST(Scripts, SeeNodesTensorsAndTheirOwnEdits)
     EXPECT_EQ(runBody(R"(
         local x, y = graph:find("x"), graph:find("y")
         print(y:producer(0) == x, y:input(0).name, y:input(0).dtype, table.concat(y:output(0).shape, ","), graph:find("z"))
+        print(x:output(0).rank, x:output(1).rank)
         x.name = "image"
         print(y:input(0), #x:uses(), graph:outputs()[1], graph:inputs()[1]))")
                   .printed,
-              "true\tx:0\tfloat32\t-1,3\tnil\nimage:0\t1\ty:0\timage\n");
+              "true\tx:0\tfloat32\t-1,3\tnil\n2\t-1\nimage:0\t1\ty:0\timage\n");
+}
+
+TEST(Scripts, SeeTheEditsOfWhatAnUneditedNodeTakes)
+{
+    EXPECT_EQ(runBody(R"(
+        local x, y = graph:find("x"), graph:find("y")
+        x:set_attr("dtype", "int32")
+        print(y:input(0).dtype, y:input(0) == x:output(0), x:output(1) == x:output(1), x:output(1) == x:output(0))
+        graph:remove(x, true)
+        print(y:input(0), (attempt(y.inputs, y)))
+        local other = graph:add("x", "Placeholder", {}, { dtype = "bool" })
+        print(y:inputs()[1].node == other, #other:uses()))")
+                  .printed,
+              "int32\ttrue\ttrue\tfalse\nnil\tfalse\ntrue\t1\n");
+}
+
+TEST(Scripts, RemoveTheFunctionsThatAreUnusedAtThatMoment)
+{
+    const auto functionsAfter = [](std::string_view body) {
+        const Outcome outcome = applyScript(fmt::format("function run(graph)\n{}\nend", body), parseSketch(R"(
+            x = Placeholder() {dtype: float32}
+            y = PartitionedCall(x) {Tout: [float32], f: called}
+            function called(a: float32) -> (b: float32 = a)
+            function idle(a: float32) -> (b: float32 = a))"));
+        std::string names = outcome.error;
+        for (const GraphId id : outcome.snapshot.graphIds())
+            names += outcome.snapshot.graphs[id]->name + " ";
+        return names;
+    };
+    EXPECT_EQ(functionsAfter("graph:remove_unused_functions(); graph:inline(graph:find('y'))"), " called ");
+    EXPECT_EQ(functionsAfter("graph:remove_unused_functions_at_end(); graph:inline(graph:find('y'))"), " ");
+    EXPECT_EQ(functionsAfter("attempt(function() graph:remove_unused_functions_at_end(); decline('no') end)"),
+              " called idle ");
 }
 
 TEST(Scripts, ThatFailChangeNothingAndNameTheLine)
@@ -85,6 +119,10 @@ TEST(Scripts, ThatFailChangeNothingAndNameTheLine)
         {"graph:find('y'):set_input(4, 'z')", "mine.lua:3: y has no input 4"},
         {"graph.find('y')", "call methods with a colon"},
         {"local y = graph:find('y'); graph:remove(y); print(y.op)", "has been removed"},
+        {"local y = graph:find('y'); graph:remove(y); print(y.is_public)", "has been removed"},
+        {"print(graph:find('y').shape)", "mine.lua:3: a node has no field shape"},
+        {"print(graph:tensor('y').op)", "mine.lua:3: a tensor has no field op"},
+        {"graph:tensor('y').uses(graph:find('y'))", "expected a Tensor"},
         {"graph:constant('c', 'int32', {3}, {1, 2})", "2 values do not fill the shape [3]"},
         {"if then", "mine.lua:3:"},
     };

@@ -333,10 +333,12 @@ Drawing DrawingComposer::draw(const DrawingRequest& request, const std::atomic<b
         if (!m_basis || !m_basis->serves(request))
             m_basis = std::make_shared<const DrawingBasis>(request);
     };
-    if (request.network && request.view == View::Network) {
+    const bool needsOps = request.fault && liesAtConstant(*request.diagnosis->analysis, *request.fault);
+    if (request.network && request.view == View::Network && !needsOps) {
         // A model often opens at a fault that only Ops shows, so both are made ready.
-        forEachInParallel(!m_basis && request.diagnosis->hasErrors() ? 2 : 0, true,
-                          [&](std::size_t part) { part == 0 ? prepareOps() : void(request.network->get()); });
+        if (!m_basis && request.diagnosis->hasErrors())
+            forEachInParallel(2, true,
+                              [&](std::size_t part) { part == 0 ? prepareOps() : void(request.network->get()); });
         if (const std::shared_ptr<const Network> network = request.network->get(); suitsRequest(*network, request))
             return stop ? Drawing() : drawNetwork(network, request);
     }

@@ -17,10 +17,10 @@ void checkDefaultsAreWritten(CheckContext& context, NodeId id)
     const OpSignature* op = context.targetSignature(id);
     for (const AttrSignature& declared : op != nullptr ? std::span(op->attrs) : std::span<const AttrSignature>()) {
         const Attr& value = declared.defaultValue;
-        const bool readsTheSame =
-            !value.isSet() || isOneOf(toString(value), {"0", "false", "[]", "\"\""}) || value.shape() != nullptr;
-        if (readsTheSame || declared.name == "dilations" || declared.name == "use_cudnn_on_gpu" ||
+        if (!value.isSet() || isOneOf(declared.name, {"dilations", "use_cudnn_on_gpu"}) ||
             context.index[id].attrs.find(declared.name) != nullptr)
+            continue;
+        if (value.shape() != nullptr || isOneOf(toString(value), {"0", "false", "[]", "\"\""}))
             continue;
         Finding& finding = context.warning(id, "{} leaves out {}, whose default is {}", context.nameOf(id),
                                            declared.name, toString(value));

@@ -16,7 +16,9 @@ bool looksLikeLostControlEdge(const CheckContext& context, NodeId id, std::size_
 void checkInputCount(CheckContext& context)
 {
     for (const NodeId id : context.nodes) {
-        const auto expected = context.targetSignature(id) != nullptr ? context.graph.expectedTypes(id) : std::nullopt;
+        // The index has the types only where their number is right.
+        const bool isInDoubt = context.targetSignature(id) != nullptr && context.index.expectedTypes(id).empty();
+        const auto expected = isInDoubt ? context.graph.expectedTypes(id) : std::nullopt;
         const std::size_t actual = context.index.inputs(id).size();
         if (!expected || expected->size() == actual)
             continue;

@@ -17,11 +17,11 @@ std::vector<bool> constantNodes(const GraphAnalysis& graph, const EffectAccount&
         const std::string& op = graph.index.op(id);
         const auto inputs = graph.index.inputs(id);
         const bool isOfShape = isOneOf(op, {"Shape", "Size", "Rank", "StridedSlice"});
-        const bool computes = !inputs.empty() && !isPlaceholder(op) && (op == "Identity" || !isForwarder(op)) &&
-                              effects.of(graph.index[id]).isPure();
-        isKnown[id] =
-            isConstant(op) || (isOfShape && graph.facts({id, 0}).hasAllValues()) ||
-            (computes && std::ranges::all_of(inputs, [&](Port port) { return port.exists() && isKnown[port.node]; }));
+        const bool isComputed =
+            !inputs.empty() &&
+            std::ranges::all_of(inputs, [&](Port port) { return port.exists() && isKnown[port.node]; }) &&
+            !isPlaceholder(op) && (op == "Identity" || (!isForwarder(op) && effects.of(graph.index[id]).isPure()));
+        isKnown[id] = isConstant(op) || (isOfShape && graph.facts({id, 0}).hasAllValues()) || isComputed;
     }
     return isKnown;
 }
@@ -29,8 +29,6 @@ std::vector<bool> constantNodes(const GraphAnalysis& graph, const EffectAccount&
 /// The first dtype of the node's data, other than float32, that the target does not list for the op.
 std::string unlistedDtypeOf(const CheckContext& context, NodeId id)
 {
-    if (context.target.lists(context.index.op(id), "any-dtype"))
-        return "";
     for (const char* name : {"T", "Tparams", "dtype", "SrcT", "DstT"}) {
         const DType* type = context.index.attr(id, name).type();
         if (type != nullptr && *type != DType::Float32 && !context.target.lists(context.index.op(id), toString(*type)))
@@ -44,7 +42,12 @@ public:
     explicit OpChecker(CheckContext& context)
         : m_context(context), m_target(context.target), m_dialect(context.analysis.snapshot().dialect),
           m_isConstant(m_dialect == Dialect::TensorFlow ? constantNodes(context.graph, context.use.effects())
-                                                        : std::vector<bool>(context.index.idLimit()))
+                                                        : std::vector<bool>(context.index.idLimit())),
+          m_isTaken(
+              context.index.markOpNumbers([&](std::string_view op) { return m_target.listsAsTaken(m_dialect, op); })),
+          m_takesAnyDtype(context.index.markOpNumbers([&](std::string_view op) {
+              return !m_target.opLists.contains("any-dtype") || m_target.lists(op, "any-dtype");
+          }))
     {
         for (const Dropout& dropout : findDropouts(context.graph)) {
             if (context.graph.facts(dropout.control).singleValue() == dropout.neutralValue)
@@ -55,16 +58,16 @@ public:
     void check(NodeId id)
     {
         const std::string& op = m_context.index.op(id);
-        if (m_target.has(Trait::FoldsNothing) && m_isConstant[id] && !isConstant(op) && op != "Identity") {
+        const int number = m_context.index.opNumber(id);
+        if (m_isConstant[id] && !isConstant(op) && op != "Identity" && m_target.has(Trait::FoldsNothing)) {
             if (!m_target.lists(op, "folded"))
                 report(id, false, fmt::format("{} does not compute ops on constants", m_target.title)).isUnsupportedOp =
-                    !m_target.listsAsTaken(m_dialect, op);
-        } else if (!m_target.listsAsTaken(m_dialect, op)) {
+                    !m_isTaken[number];
+        } else if (!m_isTaken[number]) {
             const bool isUntried = m_target.lists(op, "untried") ||
                                    (m_target.opLists.contains("refused") && !m_target.lists(op, "refused"));
             report(id, isUntried, describe(op, isUntried)).isUnsupportedOp = true;
-        } else if (const std::string dtype =
-                       m_target.opLists.contains("any-dtype") ? unlistedDtypeOf(m_context, id) : "";
+        } else if (const std::string dtype = m_takesAnyDtype[number] ? "" : unlistedDtypeOf(m_context, id);
                    !dtype.empty()) {
             const bool isUntried = !m_target.lists(dtype, "refused-dtypes");
             Finding& finding = report(id, isUntried, describe(isUntried ? op + " on " + dtype : dtype, isUntried));
@@ -99,6 +102,9 @@ private:
     const Target& m_target;
     Dialect m_dialect;
     std::vector<bool> m_isConstant;
+    /// These two go by the number of the op.
+    std::vector<bool> m_isTaken;
+    std::vector<bool> m_takesAnyDtype;
     /// Of dropouts that keep every element.
     std::set<NodeId> m_idleNoises;
 };
@@ -113,11 +119,12 @@ void checkUnsupportedOp(CheckContext& context)
         return;
     const bool readsAll = context.target.readsUnneededNodesOf(context.analysis.snapshot());
     OpChecker checker(context);
-    for (const NodeId id : context.index.ids()) {
-        const Node& node = context.index[id];
-        // An op without a signature is the finding of another check.
-        const bool isKnown = isIr ? firstOpsetOf(node.op) != 0 : context.target.findOp(node.op) != nullptr;
-        if ((!isMain || readsAll || context.use.becomesLayer[id]) && isKnown && node.role == NodeRole::Operation)
+    // An op without a signature is the finding of another check.
+    const auto isKnown = [&](std::string_view op) {
+        return isIr ? firstOpsetOf(op) != 0 : context.target.findOp(op) != nullptr;
+    };
+    for (const NodeId id : context.index.withOp(isKnown)) {
+        if (isMain ? readsAll || context.use.becomesLayer[id] : context.index[id].role == NodeRole::Operation)
             checker.check(id);
     }
 }

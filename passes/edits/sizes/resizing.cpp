@@ -29,21 +29,11 @@ int slotOfSizes(std::string_view op)
 /// By node: whether its values depend on what is fed.
 std::vector<bool> nodesBehindInputs(const GraphIndex& index)
 {
-    std::vector<bool> isBehind(index.idLimit());
-    std::vector<NodeId> open;
-    std::ranges::copy_if(index.ids(), std::back_inserter(open), [&](NodeId id) {
+    std::vector<NodeId> fed;
+    std::ranges::copy_if(index.ids(), std::back_inserter(fed), [&](NodeId id) {
         return isPlaceholder(index.op(id)) || index[id].role == NodeRole::Argument;
     });
-    while (!open.empty()) {
-        const NodeId id = open.back();
-        open.pop_back();
-        for (const Use& use : isBehind[id] ? std::span<const Use>() : index.uses(id)) {
-            if (!use.isControl())
-                open.push_back(use.node);
-        }
-        isBehind[id] = true;
-    }
-    return isBehind;
+    return downstreamOf(index, std::move(fed), Along::DataEdges);
 }
 
 /// Nothing unless all slices along the axis are the same.

@@ -177,5 +177,5 @@ end }
 
 function repair(graph, call)
   graph:inline(call)
-  graph:remove_unused_functions()
+  graph:remove_unused_functions_at_end()
 end

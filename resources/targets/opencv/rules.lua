@@ -15,7 +15,7 @@ local TO_LAST, TO_FIRST = { 0, 2, 3, 1 }, { 0, 3, 1, 2 }
 
 local function producer(x) return lib.source(x).node end
 local function is_constant(x) return producer(x).op == "Const" end
-local function rank(x) return x.shape and #x.shape or -1 end
+local function rank(x) return x.rank end
 local function equal(left, right) return left and right and table.concat(left, ",") == table.concat(right, ",") end
 local function count(sizes, first, last) return sizes and math.max(lib.product(sizes, first, last), -1) or -1 end
 local function ints(values) return Constant(values, "int32") end
@@ -129,6 +129,8 @@ local function format_behind(input)
   end
 end
 
+local makes_matrix, sums = lib.set("MatMul Reshape Squeeze Mean Sum Max"), lib.set("BiasAdd Add AddV2")
+
 -- Whether the importer is sure to take the tensor as it lies.
 local function is_plain(x, may_be_unmarked)
   local node = producer(x)
@@ -137,8 +139,8 @@ local function is_plain(x, may_be_unmarked)
   elseif node.op == "Transpose" or node.op == "Reshape" and rank(x) ~= 2 then
     return may_be_unmarked and rank(node:input(0)) ~= 4
   end
-  return rank(x) == 2 and lib.set("MatMul Reshape Squeeze Mean Sum Max")[node.op]
-    or lib.set("BiasAdd Add AddV2")[node.op] and producer(node:input(0)).op == "MatMul"
+  return rank(x) == 2 and makes_matrix[node.op]
+    or sums[node.op] and producer(node:input(0)).op == "MatMul"
     or #node:inputs() == 1 and is_plain(node:input(0))
 end
 

@@ -75,9 +75,9 @@ fault "opencv-form" {
 }
 
 form("*", function()
-  local result = #this:outputs() > 0 and this:output(0)
-  return result and result.dtype == "float32" and not is_constant(result) and this.op ~= "Identity"
-    and (rank(result) < 2 or rank(result) > 4)
+  local result = this:output(0)
+  return (result.rank < 2 or result.rank > 4) and this.op ~= "Identity" and result.dtype == "float32"
+    and not is_constant(result)
 end, nil, "OpenCV is known to take only tensors of two, three or four axes")
 
 fault "opencv-form" {
