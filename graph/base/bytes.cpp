@@ -47,6 +47,13 @@ void Rope::append(const Rope& other)
     append(std::string_view(other.m_tail));
 }
 
+void Rope::append(Rope&& other)
+{
+    for (const Bytes& piece : other.m_sealed)
+        append(piece);
+    append(Bytes(std::move(other.m_tail)));
+}
+
 std::vector<std::string_view> Rope::pieces() const
 {
     std::vector<std::string_view> views;

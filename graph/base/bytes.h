@@ -41,6 +41,7 @@ public:
     void append(std::string_view text);
     void append(const Bytes& bytes);
     void append(const Rope& other);
+    void append(Rope&& other);
 
     std::size_t size() const { return m_size; }
     /// Valid until the rope changes.

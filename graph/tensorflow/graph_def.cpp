@@ -8,11 +8,14 @@
 #include "tensorflow/wire.h"
 
 #include <set>
+#include <utility>
 
 namespace gm {
 namespace {
 
 using GraphFields = fields::GraphDef;
+
+constexpr int kNodesPerBatch = 4096;
 
 void readVersions(std::string_view message, Versions& versions)
 {
@@ -76,7 +79,6 @@ void readLibrary(const Bytes& message, Snapshot& snapshot)
 
 void readNodes(const Bytes& message, const std::vector<std::string_view>& fields, NodeTable& table)
 {
-    constexpr std::size_t kNodesPerBatch = 4096;
     std::vector<std::shared_ptr<const Node>> nodes(fields.size());
     forEachInParallel((fields.size() / kNodesPerBatch) + 1, fields.size() > kNodesPerBatch, [&](std::size_t batch) {
         // An owner per batch keeps the threads from fighting over one reference count.
@@ -99,11 +101,16 @@ public:
         for (const wire::Field& field : wire::Fields(m_source.view()))
             nodesInFile += field.number == GraphFields::kNode ? 1 : 0;
 
+        // New nodes follow the last of the file.
         const NodeId idLimit = m_snapshot.main().nodes.idLimit();
+        NodeId met = 0;
         for (const wire::Field& field : wire::Fields(m_source.view())) {
-            if (field.number == GraphFields::kNode)
-                writeNodesBefore(m_nextNode + 1 == nodesInFile ? idLimit : m_nextNode + 1);
-            else if (field.number == GraphFields::kLibrary)
+            if (field.number == GraphFields::kNode) {
+                met = met + 1 == nodesInFile ? idLimit : met + 1;
+                continue;
+            }
+            writeNodesBefore(met);
+            if (field.number == GraphFields::kLibrary)
                 wire::putMessage(m_out, field.number, rewriteLibrary(field));
             else
                 m_out.append(m_source.share(field.whole));
@@ -115,10 +122,19 @@ public:
 private:
     void writeNodesBefore(NodeId end)
     {
-        for (; m_nextNode < end; ++m_nextNode) {
-            if (const Node* node = m_snapshot.main().nodes.find(m_nextNode))
-                encodeNode(m_out, GraphFields::kNode, *node);
-        }
+        const NodeId first = std::exchange(m_nextNode, end);
+        std::vector<Rope> batches((end - first + kNodesPerBatch - 1) / kNodesPerBatch);
+        forEachInParallel(batches.size(), batches.size() > 1, [&](std::size_t batch) {
+            const NodeId start = first + (static_cast<int>(batch) * kNodesPerBatch);
+            Rope encoded;
+            for (NodeId id = start; id < std::min(end, start + kNodesPerBatch); ++id) {
+                if (const Node* node = m_snapshot.main().nodes.find(id))
+                    encodeNode(encoded, GraphFields::kNode, *node);
+            }
+            batches[batch] = std::move(encoded);
+        });
+        for (Rope& batch : batches)
+            m_out.append(std::move(batch));
     }
 
     Rope rewriteLibrary(const wire::Field& original)

@@ -92,6 +92,23 @@ TEST(Formats, NodesThatARepairLeavesAloneKeepTheirBytes)
     EXPECT_EQ(kept, 215);
 }
 
+TEST(Formats, ALargeEditedGraphKeepsTheOrderOfItsNodesAndOfTheFieldsBetweenThem)
+{
+    const auto graphWith = [](std::string_view edited) {
+        Rope graph;
+        for (int nth = 0; nth < 15000; ++nth) {
+            Rope node;
+            wire::putBytes(node, 1, nth == 9000 ? std::string(edited) : fmt::format("n{}", nth));
+            wire::putBytes(node, 2, "NoOp");
+            wire::putMessage(graph, 1, node);
+            if (nth == 4500)
+                wire::putBytes(graph, 5, "\x0a\x02hi");
+        }
+        return graph.flatten();
+    };
+    EXPECT_TRUE(bytesOf(applyPass("rename:from=a,to=b", openText(graphWith("a"))).snapshot) == graphWith("b"));
+}
+
 TEST(Formats, FieldsThatAreNotKnownSurviveAnEdit)
 {
     Rope node;

@@ -160,6 +160,27 @@ TEST(FoldConstants, LeavesReshapeToWorkOutTheBatch)
                 equalsSketch(kBatchOfMatrices + "y/sizes = Const() {values: [-1, 6]} \n y = Reshape(x, y/sizes)"));
 }
 
+TEST(FoldConstants, ReadsAKernelOnlyWhereSomethingIsComputedFromIt)
+{
+    const std::string kernel = R"(
+        x    = Placeholder() {dtype: float32, shape: [1,2]}
+        w    = Const() {dtype: float32, shape: [2,1], values: [1, 2]}
+        read = Identity(w)
+        y    = MatMul(x, read)
+        )";
+    const auto hasValues = [](const std::string& sketch) {
+        const Analysis analysis(parseSketch(sketch), {.computesWeights = true});
+        return analysis.main().facts({analysis.main().index.find("w"), 0}).hasAllValues();
+    };
+    EXPECT_FALSE(hasValues(kernel));
+    const std::string shared = kernel + "minus = Neg(read) \n z = MatMul(x, minus)";
+    EXPECT_TRUE(hasValues(shared));
+    EXPECT_THAT(
+        after("fold-constants", shared),
+        equalsSketch(kernel +
+                     "minus = Const() {dtype: float32, shape: [2,1], values: [-1, -2]} \n z = MatMul(x, minus)"));
+}
+
 TEST(FoldConstants, KeepsAFoldedConstantInItsLoop)
 {
     const std::string rest = "\n next = Mul(body, scale)";

@@ -156,6 +156,9 @@ TEST(Network, ShowsThePlumbingOfALoopWhereAFaultLiesInIt)
     EXPECT_EQ(entersOf(network), 3);
     EXPECT_EQ(countFaults(network)[firstOf(network, Kind::Loop)].count, 3);
     EXPECT_FALSE(showsPlainly(network, network.diagnosis->findings.front()));
+    EXPECT_TRUE(liesAtConstant(*network.diagnosis->analysis, network.diagnosis->findings.front()));
+    const Diagnosis fed = diagnoseFor(parseSketch("x = Placeholder() {dtype: int32} \n y = Relu(x) {T: float32}"));
+    EXPECT_FALSE(liesAtConstant(*fed.analysis, fed.findings.at(0)));
     EXPECT_EQ(entersOf(networkOf(repairAll(broken).snapshot)), 0);
 }
 

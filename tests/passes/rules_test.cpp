@@ -136,6 +136,24 @@ TEST(BuiltInPasses, AreListedAsTheirWholeScriptsSay)
     }
 }
 
+TEST(Targets, GiveALargeModelTheVerdictsOfTheirWholeChecks)
+{
+    std::string sketch = "n0 = Placeholder() {dtype: float32, shape: [1,2,2,4]}\n";
+    for (int nth = 1; nth <= 5000; ++nth)
+        sketch += fmt::format("n{} = {}(n{})\n", nth, nth % 2000 == 0 ? "LRN" : "Relu", nth - 1);
+    const Snapshot model = parseSketch(sketch + "y = AddV2(n5000, n0)", 1994);
+    const Diagnosis first = diagnoseFor(model);
+    const std::vector<TargetPtr> targets = targetsThatRead(model, *first.library);
+    const std::vector<Verdict> verdicts = verdictsOf(first);
+    ASSERT_EQ(verdicts.size(), targets.size());
+    for (std::size_t nth = 0; nth < targets.size(); ++nth) {
+        const Verdict whole = verdictFor(targets[nth], diagnoseFor(model, targets[nth]->name).findings);
+        EXPECT_EQ(verdicts[nth].target->name, targets[nth]->name);
+        EXPECT_EQ(verdicts[nth].firstError, whole.firstError) << targets[nth]->name;
+    }
+    EXPECT_THAT(verdicts, Contains(testing::Field(&Verdict::firstError, HasSubstr("LRN wrongly"))));
+}
+
 TEST(Targets, WithTheSameSignaturesShareOneAnalysis)
 {
     const TargetRegistry targets({});
