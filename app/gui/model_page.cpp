@@ -116,6 +116,8 @@ void ModelPage::showActivity()
 
 void ModelPage::restoreSettings()
 {
+    // It has not been laid out yet, and Qt would squeeze the docks into the size that it has until then.
+    m_workspace->resize(parentWidget()->size());
     m_workspace->restoreState(m_settings.value("window/docks").toByteArray());
     m_workspace->views().verification->setRuntimes({toPath(m_settings.value("runtimes/python").toString()),
                                                     toPath(m_settings.value("runtimes/openvino").toString())});

@@ -239,6 +239,17 @@ TEST_F(Window, OpensADroppedFileAndRemembersItTheDocksAndTheTheme)
     applyTheme("");
 }
 
+TEST_F(Window, KeepsTheWidthOfItsDocksFromOneStartToTheNext)
+{
+    reopenWindow();
+    openSketch(kChain);
+    const int width = find("Inspector dock").width();
+    ASSERT_TRUE(window->close());
+    reopenWindow();
+    openSketch(kChain);
+    EXPECT_EQ(find("Inspector dock").width(), width);
+}
+
 TEST_F(Window, OffersToReloadAChangedFileAndReplaysTheSteps)
 {
     openSketch(kChain);
