@@ -87,11 +87,12 @@ void paintText(QPainter& painter, const Box& box, const CanvasLook& look)
             paintBadge(painter, badge, box.faults.severity, theme);
             painter.setPen(theme.colorOf(box.faults.severity));
         }
+        const QString count = box.faults.count > 99 ? "99+" : QString::number(box.faults.count);
         if (box.faults.count > 1)
-            painter.drawText(QPointF(badge.right() + 2, line.bottom() - 3),
-                             box.faults.count > 99 ? "99+" : QString::number(box.faults.count));
+            painter.drawText(QPointF(badge.right() + 2, line.bottom() - 3), count);
         if (!box.details.isEmpty()) {
-            const double badgeWidth = box.faults.count == 0 ? 0 : kBadgeSize * (box.faults.count > 1 ? 2.5 : 1.2);
+            const double countWidth = box.faults.count > 1 ? painter.fontMetrics().horizontalAdvance(count) + 4 : 0;
+            const double badgeWidth = box.faults.count == 0 ? 0 : (kBadgeSize * 1.2) + countWidth;
             painter.setFont(theme.smallFont);
             painter.setPen(theme.text);
             painter.drawText(line.adjusted(title.width() + badgeWidth + 6, 0, 0, 0), Qt::AlignVCenter, box.details);

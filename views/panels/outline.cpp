@@ -18,7 +18,8 @@ namespace {
 enum Role : std::uint16_t { PartRole = Qt::UserRole + 2, FunctionRole, KeyRole, ShortFormRole };
 
 constexpr std::size_t kMostEndpoints = 50;
-constexpr int kCountColumnWidth = 48;
+/// The badge, and the margins around it and the count.
+constexpr int kRoomBesideCount = 32;
 /// More would push the graph itself out of sight.
 constexpr std::size_t kMostOpenEndpoints = 4;
 /// Qt takes longer to span a row with each that it has spanned.
@@ -155,7 +156,7 @@ Outline::Outline(Canvas& canvas, QWidget* parent) : NodeList("Outline", parent),
 {
     header()->setStretchLastSection(false);
     header()->setSectionResizeMode(0, QHeaderView::Stretch);
-    setColumnWidth(1, kCountColumnWidth);
+    setColumnWidth(1, kRoomBesideCount + fontMetrics().horizontalAdvance("99+"));
     setItemDelegateForColumn(0, new DistinctNames(this));
     const auto toggled = [this](QTreeWidgetItem* item) {
         if (!m_isFilling)
