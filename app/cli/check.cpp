@@ -35,7 +35,7 @@ Result<int> checkAllTargets(Options options, const Console& console)
     const Result<Diagnosis> first = openAndDiagnose(options, console);
     if (!first)
         return failure(first);
-    if (!options.isJson && isTooLargeToTry(first->snapshot()))
+    if (!options.isJson && !first->options.readsWeights && isTooLargeToTry(first->snapshot()))
         return printVerdicts(console, *first);
     std::vector<Diagnosis> all;
     const std::vector<TargetPtr> targets = targetsThatRead(first->snapshot(), *options.library);

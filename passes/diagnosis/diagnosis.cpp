@@ -99,7 +99,7 @@ std::vector<Verdict> verdictsOf(const Diagnosis& diagnosis, const std::atomic<bo
     const auto verdictOf = [&](const std::shared_ptr<const Analysis>& analysis) {
         if (analysis == diagnosis.analysis)
             return verdictFor(analysis->options().target, diagnosis.findings);
-        Findings findings = runChecks(*analysis, diagnosis.options);
+        Findings findings = runChecks(*analysis);
         // The rules take far longer than the checks, and one error is enough.
         if (countOf(findings, Severity::Error) == 0)
             std::ranges::move(findTargetFaults(analysis, *diagnosis.library, stop, Search::FirstObstacle),
