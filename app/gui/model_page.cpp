@@ -116,9 +116,11 @@ void ModelPage::showActivity()
 
 void ModelPage::restoreSettings()
 {
-    // It has not been laid out yet, and Qt would squeeze the docks into the size that it has until then.
-    m_workspace->resize(parentWidget()->size());
-    m_workspace->restoreState(m_settings.value("window/docks").toByteArray());
+    if (const QByteArray docks = m_settings.value("window/docks").toByteArray(); !docks.isEmpty()) {
+        // It has not been laid out yet, and Qt would squeeze the docks into the size that it has until then.
+        m_workspace->resize(parentWidget()->size());
+        m_workspace->restoreState(docks);
+    }
     m_workspace->views().verification->setRuntimes({toPath(m_settings.value("runtimes/python").toString()),
                                                     toPath(m_settings.value("runtimes/openvino").toString())});
 }

@@ -221,7 +221,7 @@ void Workspace::showState()
     m_views.inspector->setDiagnosis(m_document.drawnDiagnosis());
     m_views.search->setDiagnosis(m_document.drawnDiagnosis());
     m_views.changes->showChanges(shown.comparison, shown.reports);
-    m_views.targets->forget();
+    m_views.targets->showPending(*m_document.diagnosis());
     m_views.passEditor->setModel(shown.diagnosis->analysis);
     m_views.checkpoint->setAnalysis(m_document.diagnosis()->analysis);
     m_views.verification->setTarget(m_document.target(), m_document.diagnosis()->snapshot().dialect);

@@ -26,16 +26,24 @@ TargetsPanel::TargetsPanel(QWidget* parent) : QTreeWidget(parent)
     connect(this, &QTreeWidget::itemActivated, this, choose);
 }
 
-void TargetsPanel::forget()
+void TargetsPanel::showPending(const Diagnosis& diagnosis)
 {
     m_job.cancel();
-    for (int row = 0; row < topLevelItemCount(); ++row) {
-        topLevelItem(row)->setText(0, "…  " + toQt(m_verdicts[row].target->title));
-        topLevelItem(row)->setText(1, "checking");
-        for (const int column : {0, 1}) {
-            topLevelItem(row)->setToolTip(column, {});
-            topLevelItem(row)->setForeground(column, Theme::current().faintText);
-        }
+    m_verdicts.clear();
+    for (const TargetPtr& target : targetsThatRead(diagnosis.snapshot(), *diagnosis.library))
+        m_verdicts.push_back({target});
+    listTargets(diagnosis.analysis->target());
+}
+
+void TargetsPanel::listTargets(const Target& chosen)
+{
+    clear();
+    for (const Verdict& verdict : m_verdicts) {
+        auto* item = new QTreeWidgetItem(this, {"…  " + toQt(verdict.target->title), "checking"});
+        for (const int column : {0, 1})
+            item->setForeground(column, Theme::current().faintText);
+        if (verdict.target->name == chosen.name)
+            setCurrentItem(item);
     }
 }
 
@@ -43,13 +51,9 @@ void TargetsPanel::showVerdicts(std::shared_ptr<const Diagnosis> diagnosis, std:
 {
     m_diagnosis = std::move(diagnosis);
     m_verdicts = std::move(verdicts);
-    clear();
-    for (int row = 0; row < std::ssize(m_verdicts); ++row) {
-        addTopLevelItem(new QTreeWidgetItem);
+    listTargets(m_diagnosis->analysis->target());
+    for (int row = 0; row < std::ssize(m_verdicts); ++row)
         showRow(row, outlookOf(m_verdicts[row]));
-        if (m_verdicts[row].target->name == m_diagnosis->analysis->target().name)
-            setCurrentItem(topLevelItem(row));
-    }
     if (!isTooLargeToTry(m_diagnosis->snapshot()))
         tryRepairsFrom(0);
 }

@@ -14,8 +14,8 @@ class TargetsPanel : public QTreeWidget {
 public:
     explicit TargetsPanel(QWidget* parent = nullptr);
 
-    /// What the rows say no longer holds.
-    void forget();
+    /// Lists the targets without verdicts, which take seconds on a large model.
+    void showPending(const Diagnosis& diagnosis);
     /// Shows them at once, and then tries the repairs for one target after another.
     void showVerdicts(std::shared_ptr<const Diagnosis> diagnosis, std::vector<Verdict> verdicts);
     bool isWorking() const { return m_job.isRunning(); }
@@ -25,6 +25,7 @@ signals:
     void targetChosen(const gm::TargetPtr& target);
 
 private:
+    void listTargets(const Target& chosen);
     void showRow(int row, const Outlook& outlook);
     void tryRepairsFrom(int row);
 

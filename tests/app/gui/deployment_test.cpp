@@ -22,6 +22,31 @@ TEST_F(Deployment, TheTargetsSayWhatEachNeedsAndAClickSwitches)
     EXPECT_EQ(window->document().target().name, "tf-1.14");
 }
 
+TEST_F(Deployment, AllTargetsAreInViewOnASmallScreen)
+{
+    window->resize(1366, 768);
+    openSketch("x = Placeholder() {dtype: float32, shape: [1,2]} \n y = Relu(x)");
+    const auto& targets = find<QTreeWidget>("targets");
+    const QRect last = targets.visualItemRect(targets.topLevelItem(targets.topLevelItemCount() - 1));
+    EXPECT_LE(last.bottom(), targets.viewport()->rect().bottom());
+}
+
+TEST_F(Deployment, TheTargetsOfALargeModelAreListedBeforeTheirVerdicts)
+{
+    std::string chain = "chain/n0 = Placeholder() {dtype: float32, shape: [1,2]}\n";
+    for (int nth = 1; nth <= 6000; ++nth)
+        chain += fmt::format("chain/n{} = Relu(chain/n{})\n", nth, nth - 1);
+    auto& targets = find<QTreeWidget>("targets");
+    QStringList outlooks;
+    QObject::connect(&window->document(), &Document::opened, &targets, [&] {
+        for (const QTreeWidgetItem* row : targets.findItems("OpenCV", Qt::MatchContains))
+            outlooks << row->text(1);
+    });
+    openSketch(chain);
+    EXPECT_THAT(outlooks, ElementsAre("checking"));
+    waitFor([&] { return targets.findItems("TensorFlow 1.14", Qt::MatchContains).front()->text(1) == "loads"; });
+}
+
 TEST_F(Deployment, WritesNothingThatTheRuntimeRefusesUnlessAskedTo)
 {
     const std::string python = scratch.writeProgram(

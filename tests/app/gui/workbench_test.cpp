@@ -239,15 +239,18 @@ TEST_F(Window, OpensADroppedFileAndRemembersItTheDocksAndTheTheme)
     applyTheme("");
 }
 
-TEST_F(Window, KeepsTheWidthOfItsDocksFromOneStartToTheNext)
+TEST_F(Window, KeepsTheSizeOfItsDocksFromOneStartToTheNext)
 {
     reopenWindow();
     openSketch(kChain);
-    const int width = find("Inspector dock").width();
-    ASSERT_TRUE(window->close());
-    reopenWindow();
-    openSketch(kChain);
-    EXPECT_EQ(find("Inspector dock").width(), width);
+    const QSize size = find("Targets dock").size();
+    for (int start = 0; start < 3; ++start) {
+        ASSERT_TRUE(window->close());
+        reopenWindow();
+        openSketch(kChain);
+        EXPECT_EQ(find("Targets dock").width(), size.width());
+        EXPECT_EQ(find("Targets dock").height(), size.height());
+    }
 }
 
 TEST_F(Window, OffersToReloadAChangedFileAndReplaysTheSteps)
