@@ -146,6 +146,18 @@ Result<FileContent> copyWhole(int descriptor, std::size_t size)
     return FileContent{Bytes(content, {content.get(), done})};
 }
 
+// Does nothing to bytes that are not of a mapped file.
+void adviseMapped(std::string_view bytes, int advice)
+{
+    for (const GuardedRange& range : guardedRanges) {
+        char* begin = range.begin;
+        if (begin == nullptr || bytes.data() < begin || bytes.data() + bytes.size() > begin + range.size)
+            continue;
+        const auto offset = static_cast<std::size_t>(bytes.data() - begin);
+        madvise(begin + (offset / pageSize * pageSize), bytes.size() + (offset % pageSize), advice);
+    }
+}
+
 } // namespace
 
 Result<FileContent> readFile(const std::filesystem::path& path, std::size_t largestCopied)
@@ -163,13 +175,7 @@ Result<FileContent> readFile(const std::filesystem::path& path, std::size_t larg
 
 void releasePages(std::string_view bytes)
 {
-    for (const GuardedRange& range : guardedRanges) {
-        char* begin = range.begin;
-        if (begin == nullptr || bytes.data() < begin || bytes.data() + bytes.size() > begin + range.size)
-            continue;
-        const auto offset = static_cast<std::size_t>(bytes.data() - begin);
-        madvise(begin + (offset / pageSize * pageSize), bytes.size() + (offset % pageSize), MADV_DONTNEED);
-    }
+    adviseMapped(bytes, MADV_DONTNEED);
 }
 
 void streamThrough(std::string_view bytes, const std::function<void(std::string_view)>& read)
@@ -190,7 +196,10 @@ Result<> writeNewFile(const std::filesystem::path& path, const Rope& content)
     std::size_t unflushed = 0;
     for (std::string_view piece : content.pieces()) {
         while (!piece.empty()) {
-            const ssize_t count = write(file.number(), piece.data(), std::min(piece.size(), kChunkSize));
+            const std::string_view chunk = piece.substr(0, kChunkSize);
+            // A write that meets a page which is not mapped yet goes on in ever smaller steps.
+            adviseMapped(chunk, MADV_POPULATE_READ);
+            const ssize_t count = write(file.number(), chunk.data(), chunk.size());
             if (count < 0 && errno != EINTR)
                 return errno == EFAULT ? fail("its source was cut short on disk while it was open") : systemFailure();
             releasePages(piece.substr(0, std::max<ssize_t>(count, 0)));
