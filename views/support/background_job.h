@@ -3,6 +3,7 @@
 #include <QObject>
 #include <QThreadPool>
 
+#include <algorithm>
 #include <atomic>
 #include <functional>
 #include <memory>
@@ -17,10 +18,7 @@ public:
     /// Whether new work may start while the work that it replaces is still giving up.
     enum class Order : std::uint8_t { Overlapping, OneAtATime };
 
-    explicit BackgroundJob(Order order = Order::Overlapping)
-    {
-        m_threads.setMaxThreadCount(order == Order::OneAtATime ? 1 : 4);
-    }
+    explicit BackgroundJob(Order order = Order::Overlapping) : m_mostThreads(order == Order::OneAtATime ? 1 : 4) {}
     BackgroundJob(const BackgroundJob&) = delete;
     BackgroundJob& operator=(const BackgroundJob&) = delete;
     ~BackgroundJob() override
@@ -35,10 +33,12 @@ public:
     {
         cancel();
         m_request = std::make_shared<Request>();
+        // Each thread keeps a heap of its own, so one that is only on its way back to the pool is waited for.
+        m_threads.setMaxThreadCount(std::min(++m_unfinished, m_mostThreads));
         m_threads.start([this, request = m_request, work = std::move(work), finish = std::move(finish)] {
-            if (request->isCancelled)
-                return;
-            auto result = std::make_shared<decltype(work(request->stop))>(work(request->stop));
+            using Answer = decltype(work(request->stop));
+            const auto result = request->isCancelled ? nullptr : std::make_shared<Answer>(work(request->stop));
+            --m_unfinished;
             QMetaObject::invokeMethod(this, [this, request, result, finish] {
                 if (request->isCancelled)
                     return;
@@ -71,6 +71,8 @@ private:
         std::atomic<bool> isCancelled = false;
     };
 
+    int m_mostThreads;
+    std::atomic<int> m_unfinished = 0;
     std::shared_ptr<Request> m_request;
     QThreadPool m_threads;
 };
