@@ -8,7 +8,8 @@ PROGRAM = Path(__file__).resolve().parents[2] / "build/bin/graphmedic"
 TENSORFLOWS = {"tf-1.10", "tf-1.14", "tf-2.18"}
 # By consumer: the targets that print its messages.
 FAMILIES = {"myriad-rules": {"myriad", "myriad-2020.1"}, **{name: TENSORFLOWS for name in TENSORFLOWS}}
-WITHOUT_MESSAGE = ("differs from the original", "not asked:", "the untouched model is accepted")
+# The judge's own words. With "out/" it compares an output, which for random draws in a parallel loop differs by chance.
+WITHOUT_MESSAGE = ("out/", "not asked:", "FAILED the untouched model is accepted")
 # By check: the cases whose message it explains, model-labelled from their stories. Under None, the fault is the host's.
 CAUSES = {
     "checkpoint-keys": "checkpoint-while-prefix keys-equal-layers",
@@ -35,6 +36,7 @@ CAUSES = {
     "variable-without-value": "half-frozen-lstm",
     None: "unfreeze-cnn saver-blocks-old-runtime freeze-ema-saver freeze-swish keys-shifted-and-scoped",
 }
+CHECKS = {name: check for check, names in CAUSES.items() for name in names.split()}
 
 
 def options_of(case, message):
@@ -45,12 +47,14 @@ def options_of(case, message):
 
 
 def fault_in(folder, message):
+    if folder.name not in CHECKS:
+        return "no cause is listed for: " + message
     case = json.loads((folder / "case.json").read_text())
     # The judge leaves out the kind of an exception, which is all that a KeyError has beside its key.
     message = message.replace("ERROR '", "KeyError: '")
     command = [PROGRAM, "explain", case["model"], message, "--json", *options_of(case, message)]
     answer = json.loads(subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout)
-    (expected,) = [check for check, names in CAUSES.items() if folder.name in names.split()]
+    expected = CHECKS[folder.name]
     found = [finding["check"] for finding in answer["findings"]] or [None]
     consumer = case["consumers"][0]
     if expected not in found:
@@ -67,7 +71,7 @@ def main(reference):
     refusals = subprocess.run([reference / "tools/judge.py", "--untouched", *folders.values()], capture_output=True,
                               text=True).stdout.splitlines()[:-1]
     messages = {name: text for name, text in (line.split(": ", 1) for line in refusals)
-                if not any(words in text for words in WITHOUT_MESSAGE)}
+                if not text.startswith(WITHOUT_MESSAGE)}
     faults = {name: fault for name, text in messages.items() if (fault := fault_in(folders[name], text))}
     for name, fault in faults.items():
         print("%s: %s" % (name, fault))
