@@ -77,7 +77,10 @@ std::optional<Step> stepToKeepValues(const Analysis& model, const ExportRequest&
         return std::nullopt;
     const GraphIndex& index = model.main().index;
     const std::vector<bool> isNeeded = upstreamOf(index, nodesOf(servedOutputs(model)));
-    if (std::ranges::none_of(index.withOp(isVariable), [&](NodeId id) { return isNeeded[id]; }))
+    // TensorFlow 2 writes a saver even without variables.
+    const bool failsOnSaver =
+        model.target().has(Trait::ReadsUnneededNodes) && snapshot.metadata && !snapshot.variables.areFrozen;
+    if (!failsOnSaver && std::ranges::none_of(index.withOp(isVariable), [&](NodeId id) { return isNeeded[id]; }))
         return std::nullopt;
     Step step{Step::Kind::Pass, "freeze"};
     if (!outputsOfSignature(model, kDefaultSignature).empty())

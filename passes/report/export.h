@@ -21,7 +21,7 @@ struct ExportRequest {
     bool replacesSource = false;
 };
 
-/// The step that freezes a model whose values are at hand, and would be lost in that output.
+/// The step that freezes a model whose values would be lost in that output, or whose saver the target would fail on.
 std::optional<Step> stepToKeepValues(const Analysis& model, const ExportRequest& request);
 
 /// The step that has a loader fill the tables of a model that becomes a SavedModel.
