@@ -34,6 +34,8 @@
     CHECK("output-shapes", checkOutputShapes, EveryGraph, kTensorFlow, Usual)                                          \
     CHECK("colocation", checkColocation, MainGraph, kTensorFlow, Usual)                                                \
     CHECK("loop-frames", checkLoopFrames, EveryGraph, kTensorFlow, Usual)                                              \
+    CHECK("no-output", checkNoOutput, MainGraph, kTensorFlow, Optional)                                                \
+    CHECK("converter-output", checkConverterOutput, MainGraph, kTensorFlow, Optional)                                  \
     CHECK("converter-op", checkConverterOp, MainGraph, kTensorFlow, Optional)                                          \
     CHECK("converter-loop", checkConverterLoop, MainGraph, kTensorFlow, Optional)                                      \
     CHECK("converter-iterator", checkConverterIterator, MainGraph, kTensorFlow, Optional)                              \

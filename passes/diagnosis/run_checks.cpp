@@ -122,8 +122,12 @@ Findings runChecks(const Analysis& analysis, const CheckOptions& options, const 
             context.nodes = batch.nodes;
             kChecks[nth].run(context);
             if (const std::optional<Severity> severity = parseSeverity(settings[nth]);
-                severity && context.graph.isInUse)
-                std::ranges::for_each(found, [&](Finding& finding) { finding.severity = *severity; });
+                severity && context.graph.isInUse) {
+                for (Finding& finding : found) {
+                    finding.severity = *severity;
+                    finding.isUncertain = finding.isUncertain && severity != Severity::Error;
+                }
+            }
             if (!found.empty())
                 batch.findings[nth] = std::move(found);
         }

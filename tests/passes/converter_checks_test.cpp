@@ -41,6 +41,46 @@ TEST(ConverterFusion, FindsAMaximumThatIsNoLeakyRelu)
     EXPECT_THAT(findingsOf(maximumWith("0.2"), "mo-2020.1"), IsEmpty());
 }
 
+const std::string kWeights = "w = Const() {dtype: float32, shape: [2,3], values: 1} \n";
+const std::string kRows = "x = Placeholder() {dtype: float32, shape: [2,3]} \n";
+
+std::string verdictOn(const std::string& sketch, const char* target)
+{
+    const Diagnosis diagnosis = diagnoseFor(parseSketch(sketch), target);
+    const Finding* obstacle = firstObstacle(diagnosis.findings);
+    return obstacle == nullptr ? "loads" : (obstacle->isUncertain ? "unknown: " : "fails: ") + obstacle->check;
+}
+
+TEST(NoOutput, KeepsAStoreOfWeightsFromBeingSaidToLoadInAConsumer)
+{
+    const std::string store = kWeights + "b = Const() {dtype: float32, shape: [3], values: 1}";
+    EXPECT_EQ(verdictOn(store, "opencv"), "fails: no-output");
+    EXPECT_EQ(verdictOn(store, "mo-2020.1"), "fails: converter-output");
+    EXPECT_EQ(verdictOn(store, "openvino"), "unknown: no-output");
+    EXPECT_EQ(verdictOn(store, "tflite"), "unknown: no-output");
+    EXPECT_EQ(verdictOn(store, "tf-2.18"), "loads");
+}
+
+TEST(ConverterOutput, FindsOutputsThatNoPlaceholderLeadsTo)
+{
+    EXPECT_EQ(verdictOn(kWeights + "y = Relu(w)", "mo-2020.1"), "fails: converter-output");
+    EXPECT_EQ(verdictOn(kRows, "mo-2020.1"), "fails: converter-output");
+    EXPECT_EQ(verdictOn(kRows + kWeights + "y = Relu(w)", "mo-2020.1"), "unknown: converter-output");
+    EXPECT_EQ(verdictOn(kWeights + "d = PlaceholderWithDefault(w) {shape: [2,3]} \n y = Relu(d)", "mo-2020.1"),
+              "unknown: converter-output");
+    EXPECT_EQ(verdictOn(kRows + kWeights + "y = Add(x, w)", "mo-2020.1"), "loads");
+}
+
+TEST(ForwardedOutput, GetsALayerOfItsOwn)
+{
+    const std::string network = kRows + "y = Relu(x) \n";
+    expectFoundAndRepaired(network + "z = Identity(x)", "warning opencv-form at z", "opencv");
+    expectFoundAndRepaired(network + "s = StopGradient(x) \n z = Identity(s)", "warning openvino-form at z",
+                           "openvino");
+    expectFoundAndRepaired(network + kWeights + "z = Identity(w)", "warning openvino-form at z", "openvino");
+    EXPECT_THAT(findingsOf(network + "z = Identity(y)", "openvino"), IsEmpty());
+}
+
 TEST(EmptySplit, FindsARemainderOfNothingForTensorFlow110)
 {
     const auto splitInto = [](const std::string& sizes) {

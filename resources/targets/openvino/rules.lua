@@ -77,12 +77,26 @@ fault "openvino-form" {
   cause = "OpenVINO ignores the pooling over channels",
 }
 
-local function untaken_outputs()
-  local untaken = {}
-  for _, tensor in ipairs(this.graph:outputs()) do
-    untaken[#untaken + 1] = tensor.node == this and #tensor:uses() == 0 and tensor or nil
+local outputs_by_node
+
+-- Those of the model's outputs that this node gives.
+local function outputs_where(test)
+  if not outputs_by_node then
+    outputs_by_node = {}
+    for _, tensor in ipairs(this.graph:graph():outputs()) do
+      outputs_by_node[tensor.node] = outputs_by_node[tensor.node] or {}
+      table.insert(outputs_by_node[tensor.node], tensor)
+    end
   end
-  return untaken
+  local found = {}
+  for _, tensor in ipairs(outputs_by_node[this] or {}) do
+    found[#found + 1] = test(tensor) and tensor or nil
+  end
+  return found
+end
+
+local function untaken_outputs()
+  return outputs_where(function(x) return #x:uses() == 0 end)
 end
 
 fault "openvino-form" {
@@ -98,6 +112,53 @@ fault "openvino-form" {
     end
   end,
 }
+
+-- The reader makes no layer for these ops.
+local FORWARDERS = "CheckNumerics EnsureShape Identity IdentityN PreventGradient Snapshot StopGradient"
+local forwards = lib.set(FORWARDERS)
+
+local function forwarded_op(x)
+  local seen = {}
+  while forwards[x.node.op] and x.node:input(x.index) and not seen[x] do
+    seen[x], x = true, x.node:input(x.index)
+  end
+  return x.node.op
+end
+
+local function lost_outputs()
+  if this.is_public then
+    return outputs_where(function(x) return forwarded_op(x) == "Const" or forwarded_op(x) == "Placeholder" end)
+  end
+  -- A GraphDef does not name its outputs, and those that are guessed leave out constants.
+  local is_loose = #this:uses() == 0 and not this.graph.is_function
+  return { is_loose and forwarded_op(this:output(0)) == "Const" and this:output(0) or nil }
+end
+
+fault "openvino-form" {
+  ops = FORWARDERS,
+  where = function() return #lost_outputs() > 0 end,
+  cause = "OpenVINO can drop an output that only passes on a constant, and renames one that passes on an input",
+  severity = "unknown",
+  fix = function()
+    for _, tensor in ipairs(lost_outputs()) do
+      local x = this:input(tensor.index)
+      this:set_input(tensor.index, Reshape(x, Shape(x)))
+    end
+  end,
+}
+
+local function constant_output(ops, repairs)
+  fault "openvino-form" {
+    ops = ops,
+    where = function() return this.is_public and #outputs_where(function(x) return x.stored end) > 0 end,
+    cause = "OpenVINO drops an output that is a constant",
+    severity = "unknown",
+    repairs = repairs,
+  }
+end
+
+constant_output("Const")
+constant_output("PartitionedCall StatefulPartitionedCall", { "inline-calls" })
 
 fault "openvino-form" {
   ops = "Placeholder",

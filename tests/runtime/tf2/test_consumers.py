@@ -1,4 +1,5 @@
 """Whole models for TensorFlow Lite, OpenCV and OpenVINO. tests/consumers has their ops and forms."""
+import subprocess
 from pathlib import Path
 
 import keras
@@ -45,6 +46,39 @@ class Consumers(FolderTest):
         for target, name in (("tflite", "TensorFlow Lite 2.18"), ("opencv", "OpenCV 4.13"), ("openvino", "OpenVINO")):
             with self.subTest(target):
                 self.assertIn(name, self.deliver(self.write(graph.as_graph_def()), target).split("Passed")[-1])
+
+    def export_function(self, compute):
+        module = tf.Module()
+        module.serve = tf.function(compute, input_signature=[tf.TensorSpec((2, 5), name="x")])
+        tf.saved_model.save(module, self.path("saved"), signatures=module.serve)
+        return self.path("saved")
+
+    def test_an_output_that_passes_an_input_on(self):
+        model = self.write(graph_of(lambda x: x, (1, 6, 8, 3)))
+        for target in ("opencv", "openvino"):
+            with self.subTest(target):
+                self.assertIn("not known", self.run_program("check", model, "--target", target, status=1))
+                self.deliver(model, target)
+
+    def test_a_constant_output_gets_into_openvino(self):
+        saved = self.export_function(lambda x: {"scores": tf.tanh(x), "anchors": tf.constant(noise(2, 7))})
+        self.run_program("verify", saved, "--target", "openvino", "--runtime", RUNTIME_OF["openvino"], "--python",
+                         PYTHON, status=1)
+        self.assertIn("is a constant", self.run_program("check", saved, "--target", "openvino", status=1))
+        self.deliver(saved, "openvino", output="fixed")
+
+    def test_a_saved_model_without_variables_loses_its_saver_for_opencv(self):
+        self.deliver(self.export_function(lambda x: {"y": tf.tanh(x @ noise(5, 4))}), "opencv")
+
+    def test_a_graph_of_constants_is_refused_as_foretold(self):
+        with tf.Graph().as_default() as graph:
+            tf.constant(noise(2, 3), name="w")
+            tf.constant(noise(3), name="b")
+        self.assert_misconverts(graph.as_graph_def(), noise(2, 3), noise(2, 3))
+        forward = "import cv2, sys; cv2.dnn.readNetFromTensorflow(sys.argv[1]).forward()"
+        model = self.write(graph.as_graph_def())
+        refusal = subprocess.run([RUNTIME_OF["opencv"], "-c", forward, model], capture_output=True, text=True).stderr
+        self.assertIn("no-output", self.run_program("explain", model, refusal))
 
     def test_a_passed_verification_settles_what_the_rules_do_not_know(self):
         model = self.write(graph_of(lambda x: tf.linalg.inv(x + 3 * np.eye(2, dtype="f")), (2, 2)))

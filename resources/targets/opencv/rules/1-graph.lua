@@ -87,6 +87,9 @@ fault "opencv-form" {
   severity = "unknown",
 }
 
+form("Identity", function(x) return this.is_public and producer(x).op == "Placeholder" end, as_result,
+  "OpenCV makes no layer for an output that only passes an input on")
+
 form("Const", function()
   local value = this:output(0)
   return value.stored and value.stored < lib.product(value.shape) and value.dtype ~= "string"

@@ -1,0 +1,14 @@
+#include "checks/check_context.h"
+
+namespace gm {
+
+void checkNoOutput(CheckContext& context)
+{
+    const GraphIndex& index = context.index;
+    if (std::ranges::any_of(index.ids(), [&](NodeId id) { return !index.inputs(id).empty(); }))
+        return;
+    Finding& finding = context.warning(kNoNode, "The graph computes nothing: no node takes the value of another");
+    finding.isUncertain = true;
+}
+
+} // namespace gm
