@@ -2,6 +2,7 @@
 
 #include "base/stop.h"
 #include "base/text.h"
+#include "model/op_kinds.h"
 #include "script/prelude.h"
 
 #include <algorithm>
@@ -79,6 +80,22 @@ bool counts(const FaultFilter& filter, GraphId graph, NodeId node)
     return graph != kMainGraph || node >= std::ssize(filter.counts) || filter.counts[node];
 }
 
+/// The test that a fault's `only` stands for.
+std::function<bool(NodeId)> narrowingOf(const LuaValue& only, Rewriter& rewriter, GraphId graphId)
+{
+    const GraphEditor& graph = rewriter.graph(graphId);
+    const std::string word = only.stringOr("");
+    if (word.empty())
+        return [](NodeId) { return true; };
+    if (word == "ends")
+        return [&, graphId](NodeId id) { return graph.uses(id).empty() || rewriter.isPublic(graphId, id); };
+    if (word == "controlled")
+        return [&](NodeId id) { return !graph.controls(id).empty(); };
+    if (word == "computed")
+        return [&](NodeId id) { return !isConstant(graph[id].op) && !isIdentity(graph[id].op); };
+    throw ScriptError("a fault can be only for ends, controlled or computed nodes, not for " + word);
+}
+
 std::size_t mostArgumentsOf(const LuaValue& function)
 {
     lua_Debug facts{};
@@ -141,12 +158,13 @@ void LoadedScript::pushRule(const Rule& rule)
     lua_settop(m_lua, top + 1);
 }
 
-std::vector<NodeId> LoadedScript::nodesWhere(const std::string& ops, const LuaValue& where, GraphId graphId,
-                                             const FaultFilter& filter)
+std::vector<NodeId> LoadedScript::nodesWhere(const LuaValue& declared, GraphId graphId, const FaultFilter& filter)
 {
+    const LuaValue where = declared["where"];
+    const std::function<bool(NodeId)> isCandidate = narrowingOf(declared["only"], m_run.rewriter, graphId);
     const GraphEditor& graph = m_run.rewriter.graph(graphId);
     std::set<std::string, std::less<>> names;
-    std::istringstream words(ops);
+    std::istringstream words(declared["ops"].string());
     for (std::string word; words >> word;)
         names.insert(word);
     const bool takesAll = names.empty() || names.contains("*");
@@ -172,7 +190,7 @@ std::vector<NodeId> LoadedScript::nodesWhere(const std::string& ops, const LuaVa
         throwIfStopped();
         node = id;
         holds = true;
-        if (counts(filter, graphId, id) && m_run.attempt(test) && holds)
+        if (counts(filter, graphId, id) && isCandidate(id) && m_run.attempt(test) && holds)
             nodes.push_back(id);
         lua_settop(m_lua, top);
         if (filter.takesOnlyFirst && !nodes.empty())
@@ -188,7 +206,7 @@ std::vector<NodeId> LoadedScript::matchesOf(const Rule& rule, GraphId graph, con
     pushRule(rule);
     // A rule with `ops` may meet every node of a large graph, so that loop is not left to Lua.
     if (const LuaValue declared = LuaValue(m_lua, -1)["declared"]; declared["ops"].isTrue()) {
-        nodes = nodesWhere(declared["ops"].string(), declared["where"], graph, filter);
+        nodes = nodesWhere(declared, graph, filter);
     } else {
         pushPreludeFunction(m_lua, "find_matches");
         pushRule(rule);

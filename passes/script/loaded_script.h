@@ -36,8 +36,7 @@ public:
 
 private:
     void pushRule(const Rule& rule);
-    std::vector<NodeId> nodesWhere(const std::string& ops, const LuaValue& where, GraphId graph,
-                                   const FaultFilter& filter);
+    std::vector<NodeId> nodesWhere(const LuaValue& declared, GraphId graph, const FaultFilter& filter);
 
     const Pass& m_pass;
     ScriptRun m_run;

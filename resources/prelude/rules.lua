@@ -9,7 +9,7 @@ local commutative =
   lib.set("Add AddV2 Mul Multiply Maximum Minimum SquaredDifference Equal NotEqual LogicalAnd LogicalOr")
 local rewrite_keys = lib.set("exact condition loss dtypes becomes")
 local fault_keys =
-  lib.set("exact condition loss match ops where cause fix repairs unsupported severity runtime_message")
+  lib.set("exact condition loss match ops only where cause fix repairs unsupported severity runtime_message")
 
 host.rules = {}
 
@@ -28,6 +28,8 @@ local function declarer(is_fault)
       if is_fault and not ((type(declared.match) == "function" or type(declared.ops) == "string")
         and type(declared.cause) == "string") then
         host.fail("the fault " .. names .. " needs a function `match` or a text `ops`, and a text `cause`")
+      elseif declared.only and not declared.ops then
+        host.fail("the fault " .. names .. " has `only`, which goes with `ops`")
       elseif not is_fault and type(declared[1]) ~= "function" and not declared.becomes then
         host.fail("the rewrite of " .. names .. " needs a function, or an op that it `becomes`")
       end

@@ -145,8 +145,10 @@ local function is_plain(x, may_be_unmarked)
 end
 
 -- Other dtypes are the finding of unsupported-op.
+local function has_float_data() return (this:attr("T") or "float32") == "float32" end
+
 local function on_floats(where)
-  return function(...) return (this:attr("T") or "float32") == "float32" and where(...) end
+  return function(...) return has_float_data() and where(...) end
 end
 
 local function form(ops, where, fix, cause)

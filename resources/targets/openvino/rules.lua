@@ -101,6 +101,7 @@ end
 
 fault "openvino-form" {
   ops = "*",
+  only = "ends",
   where = function()
     return this.is_public and not this.graph.has_object_graph and #this:outputs() > 1 and #untaken_outputs() > 1
   end,
@@ -136,6 +137,7 @@ end
 
 fault "openvino-form" {
   ops = FORWARDERS,
+  only = "ends",
   where = function() return #lost_outputs() > 0 end,
   cause = "OpenVINO can drop an output that only passes on a constant, and renames one that passes on an input",
   severity = "unknown",
@@ -150,7 +152,8 @@ fault "openvino-form" {
 local function constant_output(ops, repairs)
   fault "openvino-form" {
     ops = ops,
-    where = function() return this.is_public and #outputs_where(function(x) return x.stored end) > 0 end,
+    only = "ends",
+    where = function() return #outputs_where(function(x) return x.stored end) > 0 end,
     cause = "OpenVINO drops an output that is a constant",
     severity = "unknown",
     repairs = repairs,

@@ -169,9 +169,10 @@ fault "lone-erf" {
 
 fault "tflite-form" {
   ops = "*",
+  only = "computed",
   where = function(x)
     local rank = x and x.rank or 0
-    return rank > 5 and this.op ~= "Identity" and this.op ~= "Reshape" and (rank > 6 or this.op ~= "Transpose")
+    return rank > 5 and this.op ~= "Reshape" and (rank > 6 or this.op ~= "Transpose")
   end,
   cause = "It is not known whether TensorFlow Lite supports {op} on so many axes",
   severity = "unknown",

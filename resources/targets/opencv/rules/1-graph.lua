@@ -29,6 +29,7 @@ fault "opencv-form" {
 
 fault "control-input" {
   ops = "*",
+  only = "controlled",
   where = function() return #this:controls() > 0 and not waits_for_weights(this) end,
   cause = "OpenCV takes a control input for data",
   severity = "unknown",
@@ -74,25 +75,39 @@ fault "opencv-form" {
   end,
 }
 
-form("*", function()
-  local result = this:output(0)
-  return (result.rank < 2 or result.rank > 4) and this.op ~= "Identity" and result.dtype == "float32"
-    and not is_constant(result)
-end, nil, "OpenCV is known to take only tensors of two, three or four axes")
+fault "opencv-form" {
+  ops = "*",
+  only = "computed",
+  where = function()
+    local result = this:output(0)
+    local axes = result.rank
+    return (axes < 2 or axes > 4) and result.dtype == "float32" and has_float_data()
+  end,
+  cause = "OpenCV is known to take only tensors of two, three or four axes",
+  severity = "unknown",
+}
 
 fault "opencv-form" {
   ops = "Const Identity",
+  only = "ends",
   where = function(x) return (this.is_public or x and #this:uses() == 0) and is_constant(this:output(0)) end,
   cause = "OpenCV makes no layer for an output that is a constant",
   severity = "unknown",
 }
 
-form("Identity", function(x) return this.is_public and producer(x).op == "Placeholder" end, as_result,
-  "OpenCV makes no layer for an output that only passes an input on")
+fault "opencv-form" {
+  ops = "Identity",
+  only = "ends",
+  where = on_floats(function(x) return this.is_public and producer(x).op == "Placeholder" end),
+  cause = "OpenCV makes no layer for an output that only passes an input on",
+  severity = "unknown",
+  fix = as_result,
+}
 
 form("Const", function()
   local value = this:output(0)
-  return value.stored and value.stored < lib.product(value.shape) and value.dtype ~= "string"
+  local stored = value.stored
+  return stored and stored < lib.product(value.shape) and value.dtype ~= "string"
 end, function()
   -- The first writes a zero for none, and the second repeats it.
   this.graph:spell_out(this)

@@ -14,6 +14,7 @@ end
 
 fault "opencv-layout" {
   ops = "*",
+  only = "computed",
   where = function() return this:attr("data_format") == "NCHW" and not marks_channels_first(this) end,
   cause = "OpenCV follows only some ops on NCHW tensors",
   severity = "unknown",
