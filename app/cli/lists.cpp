@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cli/json_output.h"
+#include "diagnosis/help.h"
 #include "pipeline/pipeline.h"
 #include "script/library.h"
 

@@ -10,6 +10,8 @@ namespace gm {
 Liveness::Liveness(const GraphAnalysis& graph, const std::map<NodeId, double>& assumed)
     : m_graph(graph), m_isDead(graph.index.idLimit()), m_truth(graph.index.idLimit())
 {
+    if (graph.index.withOp([](std::string_view op) { return isSwitch(op) || isIf(op) || isMerge(op); }).empty())
+        return;
     for (const NodeId id : graph.index.order()) {
         m_isDead[id] = computeIsDead(id);
         const auto found = assumed.find(id);

@@ -49,7 +49,7 @@ public:
 
     /// A check of single nodes looks at these alone. What it finds at one may depend only on that node, on those
     /// that it takes and on the functions, since after an edit it is run only where those have changed or had a fault,
-    /// and where a function is named.
+    /// and where a function is named. isStricterOnNodes has to know all that it asks of the target.
     std::span<const NodeId> nodes;
 
     /// The result is valid until the next report.

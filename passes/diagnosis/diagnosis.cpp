@@ -31,6 +31,45 @@ Diagnosis completed(Diagnosis diagnosis, const Findings* earlier)
     return diagnosis;
 }
 
+/// Verdicts on one model for one target after another. Nodes that a stricter target has passed are not checked again.
+class VerdictSeries {
+public:
+    VerdictSeries(const Diagnosis& first, const std::atomic<bool>* stop) : m_first(first), m_stop(stop) {}
+
+    Verdict verdictOf(const std::shared_ptr<const Analysis>& analysis)
+    {
+        const TargetPtr& target = analysis->options().target;
+        if (analysis == m_first.analysis)
+            return verdictFor(target, m_first.findings);
+        const Findings* known = findingsOfStricterThan(*target);
+        Findings findings = known != nullptr ? runChecksAfter(*analysis, *known) : runChecks(*analysis);
+        // The rules take far longer than the checks, and one error is enough.
+        if (countOf(findings, Severity::Error) == 0)
+            std::ranges::move(findTargetFaults(analysis, *m_first.library, m_stop, Search::FirstObstacle),
+                              std::back_inserter(findings));
+        Verdict verdict = verdictFor(target, findings);
+        if (known == nullptr) {
+            m_lastTarget = target;
+            m_lastFindings = std::move(findings);
+        }
+        return verdict;
+    }
+
+private:
+    const Findings* findingsOfStricterThan(const Target& target) const
+    {
+        if (isStricterOnNodes(m_first.analysis->target(), target))
+            return &m_first.findings;
+        return m_lastTarget && isStricterOnNodes(*m_lastTarget, target) ? &m_lastFindings : nullptr;
+    }
+
+    const Diagnosis& m_first;
+    const std::atomic<bool>* m_stop;
+    /// The last one for which every node was checked.
+    TargetPtr m_lastTarget;
+    Findings m_lastFindings;
+};
+
 } // namespace
 
 Diagnosis diagnose(std::shared_ptr<const Analysis> analysis, const CheckOptions& options,
@@ -96,16 +135,6 @@ Verdict verdictFor(const TargetPtr& target, const Findings& findings)
 std::vector<Verdict> verdictsOf(const Diagnosis& diagnosis, const std::atomic<bool>* stop)
 {
     constexpr int kFewestNodesForThreads = 5000;
-    const auto verdictOf = [&](const std::shared_ptr<const Analysis>& analysis) {
-        if (analysis == diagnosis.analysis)
-            return verdictFor(analysis->options().target, diagnosis.findings);
-        Findings findings = runChecks(*analysis);
-        // The rules take far longer than the checks, and one error is enough.
-        if (countOf(findings, Severity::Error) == 0)
-            std::ranges::move(findTargetFaults(analysis, *diagnosis.library, stop, Search::FirstObstacle),
-                              std::back_inserter(findings));
-        return verdictFor(analysis->options().target, findings);
-    };
     // Those that need an analysis of their own are checked beside those that do not.
     const std::vector<TargetPtr> targets = targetsThatRead(diagnosis.snapshot(), *diagnosis.library);
     std::array<std::vector<TargetPtr>, 2> lanes;
@@ -114,8 +143,9 @@ std::vector<Verdict> verdictsOf(const Diagnosis& diagnosis, const std::atomic<bo
     std::vector<Verdict> verdicts(targets.size());
     forEachInParallel(2, diagnosis.snapshot().main().nodes.count() >= kFewestNodesForThreads, [&](std::size_t lane) {
         auto next = lanes[lane].begin();
+        VerdictSeries series(diagnosis, stop);
         forEachTarget(diagnosis.analysis, lanes[lane], [&](const std::shared_ptr<const Analysis>& analysis) {
-            verdicts[std::ranges::find(targets, *next++) - targets.begin()] = verdictOf(analysis);
+            verdicts[std::ranges::find(targets, *next++) - targets.begin()] = series.verdictOf(analysis);
             return stop == nullptr || !*stop;
         });
     });

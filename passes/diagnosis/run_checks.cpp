@@ -1,8 +1,6 @@
 #include "diagnosis/run_checks.h"
 
-#include "base/embedded.h"
 #include "base/parallel.h"
-#include "base/text.h"
 #include "checks/check_context.h"
 #include "formats/origin.h"
 
@@ -10,12 +8,11 @@
 #include <array>
 
 namespace gm {
-
-EmbeddedFiles embeddedHelp();
-
 namespace {
 
 enum class Scope : std::uint8_t { MainGraph, EveryGraph, EachMainNode, EachNode };
+/// What has changed since the earlier findings.
+enum class Novelty : std::uint8_t { Model, Target };
 enum class Adoption : std::uint8_t { Usual, Optional };
 
 struct Check {
@@ -74,7 +71,7 @@ std::vector<std::vector<NodeId>> nodesToRevisit(const Analysis& analysis, const 
 }
 
 /// Each is small enough for its nodes to stay in the cache from one check to the next.
-std::vector<Batch> batchesOf(const Analysis& analysis, const Findings* earlier)
+std::vector<Batch> batchesOf(const Analysis& analysis, const Findings* earlier, Novelty novelty)
 {
     constexpr std::size_t kNodesPerBatch = 256;
     constexpr std::size_t kLargeGraph = 4096;
@@ -91,7 +88,7 @@ std::vector<Batch> batchesOf(const Analysis& analysis, const Findings* earlier)
         for (std::size_t first = 0; first < kChecks.size(); first += checksPerBatch)
             batches.push_back({.graph = graph, .firstCheck = first, .endOfChecks = first + checksPerBatch});
         for (const NodeId id : index.ids()) {
-            if (!isDue[id] && !index.isTouched(id))
+            if (!isDue[id] && (novelty == Novelty::Target || !index.isTouched(id)))
                 continue;
             if (batches.back().nodes.size() % kNodesPerBatch == 0)
                 batches.push_back({graph});
@@ -101,13 +98,10 @@ std::vector<Batch> batchesOf(const Analysis& analysis, const Findings* earlier)
     return batches;
 }
 
-} // namespace
-
-Findings runChecks(const Analysis& analysis, const CheckOptions& options, const Findings* earlier)
+Findings runBatches(std::vector<Batch> batches, const Analysis& analysis, const CheckOptions& options)
 {
     constexpr std::size_t kFewestBatchesForThreads = 16;
     const ModelUse use(analysis);
-    std::vector<Batch> batches = batchesOf(analysis, earlier);
     std::array<std::string_view, kChecks.size()> settings;
     std::ranges::transform(kChecks, settings.begin(),
                            [&](const Check& check) { return check.settingIn(analysis.target()); });
@@ -158,6 +152,35 @@ Findings runChecks(const Analysis& analysis, const CheckOptions& options, const 
     return findings;
 }
 
+} // namespace
+
+Findings runChecks(const Analysis& analysis, const CheckOptions& options, const Findings* earlier)
+{
+    return runBatches(batchesOf(analysis, earlier, Novelty::Model), analysis, options);
+}
+
+bool isStricterOnNodes(const Target& stricter, const Target& other)
+{
+    const auto addsNoNode = [&](Trait trait) {
+        constexpr std::array kHarmless{Trait::MayRefuseUnknownAttributes, Trait::NeedsFixedShapes,
+                                       Trait::FoldsConstants, Trait::FoldsNothing, Trait::ReadsUnneededNodes};
+        return stricter.has(trait) || std::ranges::count(kHarmless, trait) > 0;
+    };
+    const auto agreeOn = [&](const Check& check) {
+        return (!check.takesNodes() && check.run != checkWrongFile) ||
+               check.settingIn(stricter) == check.settingIn(other);
+    };
+    return stricter.infersLike(other) && stricter.reads(Dialect::TensorFlow) && other.reads(Dialect::TensorFlow) &&
+           stricter.versions.at(Dialect::TensorFlow).newest <= other.versions.at(Dialect::TensorFlow).newest &&
+           !other.opLists.contains("contrib") && !other.opLists.contains("crashes-on-lowering") &&
+           std::ranges::all_of(other.traits, addsNoNode) && std::ranges::all_of(kChecks, agreeOn);
+}
+
+Findings runChecksAfter(const Analysis& analysis, const Findings& ofStricterTarget)
+{
+    return runBatches(batchesOf(analysis, &ofStricterTarget, Novelty::Target), analysis, {});
+}
+
 std::vector<std::string_view> checkNames()
 {
     std::vector<std::string_view> names;
@@ -166,58 +189,6 @@ std::vector<std::string_view> checkNames()
         names.push_back(check.name);
     names.push_back(kTargetRules);
     return names;
-}
-
-namespace {
-
-constexpr std::string_view kKindsStart = "<!-- for ";
-
-std::string_view helpPage(std::string_view check, const Target* target)
-{
-    const std::string page = fmt::format("help/{}.md", check);
-    for (; target != nullptr; target = target->base.get()) {
-        if (!target->file(page).empty())
-            return target->file(page);
-    }
-    for (const TargetPtr& builtIn : builtInTargets()) {
-        if (!builtIn->file(page).empty())
-            return builtIn->file(page);
-    }
-    return embeddedContent(embeddedHelp(), fmt::format("{}.md", check));
-}
-
-std::string paragraphsOf(std::string_view page, const std::function<bool(const std::vector<std::string>&)>& isWanted)
-{
-    std::string text;
-    bool isShown = true;
-    for (const std::string& line : split(trimmed(page), '\n')) {
-        if (line.starts_with(kKindsStart))
-            isShown = isWanted(split(line, ' '));
-        else if (isShown)
-            text += line + '\n';
-        isShown = isShown || trimmed(line).empty();
-    }
-    return text;
-}
-
-} // namespace
-
-std::string helpOn(std::string_view check, const Target* target)
-{
-    return paragraphsOf(helpPage(check, target), [](const std::vector<std::string>&) { return true; });
-}
-
-std::string helpOn(const Finding& finding, const Target* target)
-{
-    const std::string_view page = helpPage(finding.check, target);
-    const auto isOwn = [&](const std::string& kind) { return std::ranges::count(finding.kinds, kind) > 0; };
-    bool hasOwn = false;
-    paragraphsOf(page, [&](const std::vector<std::string>& kinds) {
-        return hasOwn = hasOwn || std::ranges::any_of(kinds, isOwn);
-    });
-    return paragraphsOf(page, [&](const std::vector<std::string>& kinds) {
-        return hasOwn ? std::ranges::any_of(kinds, isOwn) : std::ranges::count(kinds, "other") > 0;
-    });
 }
 
 } // namespace gm

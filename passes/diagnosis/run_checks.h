@@ -12,14 +12,14 @@ struct Target;
 /// updates.
 Findings runChecks(const Analysis& analysis, const CheckOptions& options = {}, const Findings* earlier = nullptr);
 
+/// Whether the checks of single nodes report, for `stricter`, each node that they would report for `other`.
+bool isStricterOnNodes(const Target& stricter, const Target& other);
+/// As runChecks, given what was found in the same model for such a stricter target.
+Findings runChecksAfter(const Analysis& analysis, const Findings& ofStricterTarget);
+
 /// The check under which a mistake in a target's own files is reported.
 constexpr std::string_view kTargetRules = "target-rules";
 
 std::vector<std::string_view> checkNames();
-/// Markdown: what the check means, the right repair, and the popular wrong one. `target` may have a page of its own.
-std::string helpOn(std::string_view check, const Target* target = nullptr);
-/// Without the paragraphs that are about other kinds of finding. Those start with a line <!-- for KIND ... -->, in
-/// which `other` stands for a finding of none of the kinds that the page names.
-std::string helpOn(const Finding& finding, const Target* target);
 
 } // namespace gm

@@ -2,7 +2,7 @@
 
 #include "analysis/endpoints.h"
 #include "base/text.h"
-#include "diagnosis/run_checks.h"
+#include "diagnosis/help.h"
 
 #include <algorithm>
 

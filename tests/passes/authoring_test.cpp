@@ -3,7 +3,7 @@
 #include "authoring/rule_drafts.h"
 #include "deploy/deployment_plan.h"
 #include "deploy/outlook.h"
-#include "diagnosis/run_checks.h"
+#include "diagnosis/help.h"
 #include "formats/attr_text.h"
 #include "model/op_kinds.h"
 #include "script/library.h"

@@ -1,5 +1,6 @@
 #include "support/helpers.h"
 
+#include "diagnosis/help.h"
 #include "formats/open.h"
 
 #include <fstream>

@@ -1,6 +1,6 @@
 #include "panels/finding_text.h"
 
-#include "diagnosis/run_checks.h"
+#include "diagnosis/help.h"
 #include "support/qt_text.h"
 #include "support/theme.h"
 #include "verify/verify.h"

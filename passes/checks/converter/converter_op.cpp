@@ -11,19 +11,34 @@
 namespace gm {
 namespace {
 
+using Defaults = std::vector<const AttrSignature*>;
+
 /// The converter reads an absent attribute as zero or as empty, whatever the op's default.
-void checkDefaultsAreWritten(CheckContext& context, NodeId id)
+Defaults misreadDefaultsOf(const OpSignature& op)
+{
+    Defaults misread;
+    for (const AttrSignature& declared : op.attrs) {
+        const Attr& value = declared.defaultValue;
+        if (value.isSet() && value.shape() == nullptr && !isOneOf(declared.name, {"dilations", "use_cudnn_on_gpu"}) &&
+            !isOneOf(toString(value), {"0", "false", "[]", "\"\""}))
+            misread.push_back(&declared);
+    }
+    return misread;
+}
+
+void checkDefaultsAreWritten(CheckContext& context, NodeId id, std::map<const OpSignature*, Defaults>& misread)
 {
     const OpSignature* op = context.targetSignature(id);
-    for (const AttrSignature& declared : op != nullptr ? std::span(op->attrs) : std::span<const AttrSignature>()) {
-        const Attr& value = declared.defaultValue;
-        if (!value.isSet() || isOneOf(declared.name, {"dilations", "use_cudnn_on_gpu"}) ||
-            context.index[id].attrs.find(declared.name) != nullptr)
-            continue;
-        if (value.shape() != nullptr || isOneOf(toString(value), {"0", "false", "[]", "\"\""}))
+    if (op == nullptr)
+        return;
+    const auto [entry, isNew] = misread.try_emplace(op);
+    if (isNew)
+        entry->second = misreadDefaultsOf(*op);
+    for (const AttrSignature* declared : entry->second) {
+        if (context.index[id].attrs.find(declared->name) != nullptr)
             continue;
         Finding& finding = context.warning(id, "{} leaves out {}, whose default is {}", context.nameOf(id),
-                                           declared.name, toString(value));
+                                           declared->name, toString(declared->defaultValue));
         finding.cause = "Attributes are left to their defaults, which Model Optimizer does not know";
         finding.runtimeMessage = "Unexpected exception happened during extracting attributes";
         finding.kinds = {"absent-default"};
@@ -192,9 +207,10 @@ void checkConverterOp(CheckContext& context)
 {
     const Liveness liveness(context.graph, context.use.trainingFlags);
     const std::set<NodeId> dropouts = checkDropouts(context);
+    std::map<const OpSignature*, Defaults> misreadDefaults;
     for (const NodeId id : context.index.ids()) {
         const Node& node = context.index[id];
-        checkDefaultsAreWritten(context, id);
+        checkDefaultsAreWritten(context, id, misreadDefaults);
         checkValuesAreDense(context, id);
         if (isTensorListOp(node.op)) {
             Finding& finding = context.error(id, "{} works on a TensorList", node.name);
