@@ -60,9 +60,9 @@ bool Analysis::hasSameOps(const Analysis& earlier) const
            std::ranges::equal(snapshot().graphs, earlier.snapshot().graphs, {}, signatureOf, signatureOf);
 }
 
-void Analysis::analyseGraph(GraphId id, const GraphAnalysis* earlier)
+void Analysis::analyseGraph(GraphId id, GraphIndex index, const GraphAnalysis* earlier)
 {
-    m_model->graphs[id] = std::make_unique<GraphAnalysis>(id, *snapshot().graphs[id], ops(), earlier);
+    m_model->graphs[id] = std::make_unique<GraphAnalysis>(id, std::move(index));
     GraphAnalysis& graph = *m_model->graphs[id];
     if (ops().isIr())
         return;
@@ -80,8 +80,15 @@ Analysis::Analysis(Snapshot model, AnalysisOptions options, const Analysis* earl
     constexpr std::size_t kFewestGraphsForThreads = 8;
     const std::vector<GraphId> ids = snapshot().graphIds();
     const bool goesOn = earlier != nullptr && hasSameOps(*earlier);
-    forEachInParallel(ids.size(), ids.size() >= kFewestGraphsForThreads,
-                      [&](std::size_t nth) { analyseGraph(ids[nth], goesOn ? &earlier->graph(ids[nth]) : nullptr); });
+    const bool isSameModel = earlier != nullptr && earlier->snapshot().graphs == snapshot().graphs;
+    forEachInParallel(ids.size(), ids.size() >= kFewestGraphsForThreads, [&](std::size_t nth) {
+        const GraphId id = ids[nth];
+        if (goesOn)
+            analyseGraph(id, {*snapshot().graphs[id], ops(), &earlier->graph(id).index}, &earlier->graph(id));
+        else
+            analyseGraph(id, isSameModel ? earlier->graph(id).index.withOps(ops())
+                                         : GraphIndex(*snapshot().graphs[id], ops()));
+    });
     const auto callersIn = [&](GraphId id) { return graph(id).index.callers(); };
     const std::vector<bool> isReachable = reachableGraphs(snapshot(), ops(), Through::AnyMention, callersIn);
     const std::vector<bool> isAlwaysCalled = reachableGraphs(snapshot(), ops(), Through::CallsAndLoops, callersIn);
@@ -101,7 +108,7 @@ std::shared_ptr<const Analysis> Analysis::forTarget(const TargetPtr& other) cons
     AnalysisOptions options = m_options;
     options.target = targetFor(snapshot(), other);
     if (!options.target->infersLike(target()))
-        return std::make_shared<const Analysis>(snapshot(), std::move(options));
+        return std::make_shared<const Analysis>(snapshot(), std::move(options), this);
     const std::shared_ptr<Analysis> shared(new Analysis(*this));
     shared->m_options = std::move(options);
     return shared;

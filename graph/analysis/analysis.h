@@ -5,6 +5,8 @@
 #include "analysis/op_lookup.h"
 #include "targets/target.h"
 
+#include <mutex>
+
 namespace gm {
 
 struct AnalysisOptions {
@@ -22,10 +24,7 @@ struct AnalysisOptions {
 
 /// All that is known of one graph.
 struct GraphAnalysis {
-    GraphAnalysis(GraphId graphId, const Graph& graph, const OpLookup& ops, const GraphAnalysis* earlier)
-        : id(graphId), index(graph, ops, earlier != nullptr ? &earlier->index : nullptr), frames(index)
-    {
-    }
+    GraphAnalysis(GraphId graphId, GraphIndex indexed) : id(graphId), index(std::move(indexed)), frames(index) {}
     GraphAnalysis(const GraphAnalysis&) = delete;
     GraphAnalysis& operator=(const GraphAnalysis&) = delete;
 
@@ -47,6 +46,12 @@ struct GraphAnalysis {
     bool isCalled = true;
     /// The main graph leads to it through calls and loops alone, with no branch to choose.
     bool isAlwaysCalled = true;
+};
+
+/// What a user of the model feeds and fetches.
+struct Endpoints {
+    std::vector<NodeId> inputs;
+    std::vector<Port> outputs;
 };
 
 /// A snapshot with its edges resolved and its dtypes, shapes and loops inferred. It never changes, so threads share it.
@@ -76,14 +81,19 @@ private:
         Snapshot snapshot;
         OpLookup ops;
         std::vector<std::unique_ptr<GraphAnalysis>> graphs;
+        /// findEndpoints works them out on first use.
+        std::once_flag onceForEndpoints;
+        Endpoints endpoints;
     };
+
+    friend Endpoints findEndpoints(const Analysis& analysis);
 
     Analysis(const Analysis&) = default;
 
     InferenceSetup commonSetup() const;
     InferenceSetup mainSetup() const;
     void refine();
-    void analyseGraph(GraphId id, const GraphAnalysis* earlier);
+    void analyseGraph(GraphId id, GraphIndex index, const GraphAnalysis* earlier = nullptr);
     bool hasSameOps(const Analysis& earlier) const;
 
     AnalysisOptions m_options;

@@ -150,6 +150,20 @@ std::vector<Port> layerOutputs(const GraphIndex& index)
     return results.empty() ? unconsumed : results;
 }
 
+Endpoints endpointsOf(const Analysis& analysis)
+{
+    const GraphIndex& index = analysis.main().index;
+    Endpoints endpoints{.outputs = analysis.ops().isIr() ? layerOutputs(index) : signatureOutputs(analysis)};
+    if (endpoints.outputs.empty())
+        endpoints.outputs = unconsumedResults(analysis.main());
+    const std::vector<bool> isNeeded = upstreamOf(index, nodesOf(endpoints.outputs));
+    for (const NodeId id : index.withOp(isPlaceholder)) {
+        if (isNeeded[id] || endpoints.outputs.empty() || analysis.ops().isIr())
+            endpoints.inputs.push_back(id);
+    }
+    return endpoints;
+}
+
 } // namespace
 
 std::vector<Port> outputsOfSignature(const Analysis& analysis, std::string_view name)
@@ -173,16 +187,9 @@ std::vector<Port> outputsOfSignature(const Analysis& analysis, std::string_view 
 
 Endpoints findEndpoints(const Analysis& analysis)
 {
-    const GraphIndex& index = analysis.main().index;
-    Endpoints endpoints{.outputs = analysis.ops().isIr() ? layerOutputs(index) : signatureOutputs(analysis)};
-    if (endpoints.outputs.empty())
-        endpoints.outputs = unconsumedResults(analysis.main());
-    const std::vector<bool> isNeeded = upstreamOf(index, nodesOf(endpoints.outputs));
-    for (const NodeId id : index.withOp(isPlaceholder)) {
-        if (isNeeded[id] || endpoints.outputs.empty() || analysis.ops().isIr())
-            endpoints.inputs.push_back(id);
-    }
-    return endpoints;
+    Analysis::Model& model = *analysis.m_model;
+    std::call_once(model.onceForEndpoints, [&] { model.endpoints = endpointsOf(analysis); });
+    return model.endpoints;
 }
 
 std::vector<bool> choresOf(const GraphIndex& index)

@@ -4,12 +4,6 @@
 
 namespace gm {
 
-/// What a user of the model feeds and fetches.
-struct Endpoints {
-    std::vector<NodeId> inputs;
-    std::vector<Port> outputs;
-};
-
 /// Goes by the signatures, and without any by structure: results that nothing consumes, other than those of savers,
 /// summaries, training and the plumbing of control flow.
 Endpoints findEndpoints(const Analysis& analysis);

@@ -35,6 +35,27 @@ GraphIndex::GraphIndex(const Graph& graph, const OpLookup& ops, const GraphIndex
     std::ranges::copy_if(m_ids, std::back_inserter(m_callers), [&](NodeId id) { return m_isCaller[id]; });
 }
 
+GraphIndex GraphIndex::withOps(const OpLookup& ops) const
+{
+    if (m_graph.signature != nullptr || ops.isIr())
+        return {m_graph, ops};
+    GraphIndex index = *this;
+    for (Op& op : index.m_ops)
+        op.signature = op.isOperation ? ops.findSignature(op.name) : nullptr;
+    index.m_isUpdate = false;
+    index.m_isTouched.assign(idLimit(), true);
+    index.m_outputTypes = index.m_expectedTypes = {};
+    forEachInParallel(2, m_ids.size() > kNodesPerThread, [&](std::size_t part) {
+        if (part == 0)
+            return index.typeOutputs(false, nullptr);
+        for (NodeId id = 0; id < idLimit(); ++id) {
+            index.appendExpectedTypes(id, inputs(id).size(), index.m_expectedTypes);
+            index.m_expectedTypes.close();
+        }
+    });
+    return index;
+}
+
 bool GraphIndex::takeOver(const GraphIndex& earlier, const OpLookup& ops)
 {
     std::vector<NodeId> changed;
@@ -88,8 +109,8 @@ void GraphIndex::indexOps(std::span<const NodeId> nodes, const OpLookup& ops)
         const auto [entry, isNew] =
             numbersOfOps[isOperation ? 1 : 0].try_emplace(node.op, static_cast<int>(m_ops.size()));
         if (isNew)
-            m_ops.push_back(
-                {node.op, isOperation ? ops.findSignature(node.op) : nullptr, ops.findFunction(node.op) != kNoGraph});
+            m_ops.push_back({node.op, isOperation ? ops.findSignature(node.op) : nullptr,
+                             ops.findFunction(node.op) != kNoGraph, isOperation});
         m_opOfNode[id] = entry->second;
         m_isCaller[id] = m_ops[entry->second].isFunction || !functionRefs(node).empty();
         m_isAnnotated[id] = !node.device.empty() || std::ranges::any_of(node.attrs, [](const Attribute& attribute) {
@@ -169,6 +190,15 @@ std::optional<std::vector<Port>> GraphIndex::resolve(const Input& input) const
     return appendPorts(input, ports) ? std::optional(ports) : std::nullopt;
 }
 
+void GraphIndex::appendExpectedTypes(NodeId id, std::size_t inputCount, PerNode<DType>& expected) const
+{
+    if (inputCount == 0 || signature(id) == nullptr)
+        return;
+    signature(id)->appendTypes(signature(id)->inputs, (*this)[id], expected.items);
+    if (expected.items.size() - expected.starts.back() != inputCount)
+        expected.items.resize(expected.starts.back());
+}
+
 void GraphIndex::resolveInputsOf(NodeId id, const GraphIndex* earlier, Edges& edges)
 {
     auto& [inputs, expected, controls] = edges;
@@ -187,12 +217,8 @@ void GraphIndex::resolveInputsOf(NodeId id, const GraphIndex* earlier, Edges& ed
             inputs.items.resize(inputs.items.size() + (input.isControl() ? 0 : 1));
         }
     }
-    if (const std::size_t count = inputs.items.size() - inputs.starts.back();
-        node != nullptr && m_isTouched[id] && count > 0 && signature(id) != nullptr) {
-        signature(id)->appendTypes(signature(id)->inputs, *node, expected.items);
-        if (expected.items.size() - expected.starts.back() != count)
-            expected.items.resize(expected.starts.back());
-    }
+    if (m_isTouched[id])
+        appendExpectedTypes(id, inputs.items.size() - inputs.starts.back(), expected);
     inputs.close();
     expected.close();
     controls.close();

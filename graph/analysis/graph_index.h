@@ -49,6 +49,8 @@ public:
     /// `earlier` is of a graph that this one descends from, with the same ops. What edits did not reach is taken from
     /// it.
     GraphIndex(const Graph& graph, const OpLookup& ops, const GraphIndex* earlier = nullptr);
+    /// For another target's ops. It keeps the edges, which only in a function depend on the ops.
+    GraphIndex withOps(const OpLookup& ops) const;
 
     const Graph& graph() const { return m_graph; }
     const Node& operator[](NodeId id) const { return m_graph.nodes[id]; }
@@ -114,6 +116,7 @@ private:
         std::string name;
         const OpSignature* signature = nullptr;
         bool isFunction = false;
+        bool isOperation = false;
     };
 
     /// Those of a run of nodes.
@@ -126,6 +129,7 @@ private:
     void indexNodes(std::span<const NodeId> nodes, const OpLookup& ops);
     void indexOps(std::span<const NodeId> nodes, const OpLookup& ops);
     bool takeOver(const GraphIndex& earlier, const OpLookup& ops);
+    void appendExpectedTypes(NodeId id, std::size_t inputCount, PerNode<DType>& expected) const;
     void resolveInputs(const GraphIndex* earlier);
     void resolveInputsOf(NodeId id, const GraphIndex* earlier, Edges& edges);
     void collectUses();

@@ -89,6 +89,19 @@ TEST_P(AnyModel, IsDiagnosedAfterEachEditAsItWouldBeAfresh)
     }
 }
 
+TEST_P(AnyModel, IsDiagnosedForAnotherTargetAsItWouldBeAfresh)
+{
+    for (const Verdict& verdict : verdictsOf(edited)) {
+        const Diagnosis fresh = diagnoseFor(edited.snapshot(), verdict.target->name);
+        const std::shared_ptr<const Analysis> shared = edited.analysis->forTarget(verdict.target);
+        EXPECT_EQ(messagesOf(diagnose(shared)), messagesOf(fresh));
+        EXPECT_EQ(verdict.firstError, verdictFor(verdict.target, fresh.findings).firstError) << verdict.target->name;
+        if (isStricterOnNodes(edited.analysis->target(), *verdict.target)) {
+            EXPECT_EQ(summarize(runChecksAfter(*shared, edited.findings)), summarize(runChecks(*fresh.analysis)));
+        }
+    }
+}
+
 TEST_P(AnyModel, HasFindingsThatDoNotDependOnOrderOrNames)
 {
     const auto scrambled = [](const std::string& name) {

@@ -76,6 +76,20 @@ TEST(Fault, WithOpsGetsTheInputsOfEachNodeAndOutlivesADecline)
     EXPECT_EQ(printed("*", "function(x) return this.op == 'Neg' and decline('no') or x end"), "b\nc\n");
 }
 
+TEST(Fault, LooksOnlyAtTheKindOfNodeThatItNames)
+{
+    const std::string sketch = kDoubleInput + "k = Const() {dtype: float64, values: 1} \n r = Identity(k) \n"
+                                              "a = Neg(x, ^k) \n y = Add(a, r) \n loose = Identity(k)";
+    const auto printed = [&](std::string_view only) {
+        constexpr auto kRule =
+            R"(fault "f" {{ ops = "*", only = "{}", cause = "", fix = function() print(this) end }})";
+        return rewrite(fmt::format(kRule, only), sketch).printed;
+    };
+    EXPECT_EQ(printed("ends"), "x\ny\nloose\n");
+    EXPECT_EQ(printed("controlled"), "a\n");
+    EXPECT_EQ(printed("computed"), "x\na\ny\n");
+}
+
 /// The arithmetic of each is held against the real runtime in tests/runtime/tf2/test_rewrites.py.
 TEST(BuiltInRewrites, LeaveNoneOfTheirOpAndNoFault)
 {
@@ -152,6 +166,18 @@ TEST(Targets, GiveALargeModelTheVerdictsOfTheirWholeChecks)
         EXPECT_EQ(verdicts[nth].firstError, whole.firstError) << targets[nth]->name;
     }
     EXPECT_THAT(verdicts, Contains(testing::Field(&Verdict::firstError, HasSubstr("LRN wrongly"))));
+}
+
+TEST(Targets, SkipTheNodesThatAStricterOneHasPassedAndNoOthers)
+{
+    const TargetRegistry targets({});
+    const auto isStricter = [&](const char* first, const char* second) {
+        return isStricterOnNodes(*targets.find(first).value(), *targets.find(second).value());
+    };
+    EXPECT_TRUE(isStricter("tf-2.18", "opencv"));
+    EXPECT_TRUE(isStricter("tf-1.14", "mo-2020.1"));
+    EXPECT_FALSE(isStricter("mo-2020.1", "tf-1.14"));
+    EXPECT_FALSE(isStricter("tf-1.14", "tf-1.10"));
 }
 
 TEST(Targets, WithTheSameSignaturesShareOneAnalysis)
