@@ -29,6 +29,12 @@ std::vector<bool> constantNodes(const GraphAnalysis& graph, const EffectAccount&
 /// The first dtype of the node's data, other than float32, that the target does not list for the op.
 std::string unlistedDtypeOf(const CheckContext& context, NodeId id)
 {
+    // The index answers without a look at the node itself.
+    const auto areAllFloat32 = [](std::span<const DType> types) {
+        return !types.empty() && std::ranges::count(types, DType::Float32) == std::ssize(types);
+    };
+    if (areAllFloat32(context.index.expectedTypes(id)) && areAllFloat32(context.index.outputTypes(id)))
+        return "";
     for (const char* name : {"T", "Tparams", "dtype", "SrcT", "DstT"}) {
         const DType* type = context.index.attr(id, name).type();
         if (type != nullptr && *type != DType::Float32 && !context.target.lists(context.index.op(id), toString(*type)))

@@ -104,15 +104,21 @@ fault "opencv-form" {
   fix = as_result,
 }
 
-form("Const", function()
-  local value = this:output(0)
-  local stored = value.stored
-  return stored and stored < lib.product(value.shape) and value.dtype ~= "string"
-end, function()
-  -- The first writes a zero for none, and the second repeats it.
-  this.graph:spell_out(this)
-  this.graph:spell_out(this)
-end, "OpenCV does not repeat the last value of a Const")
+fault "opencv-form" {
+  ops = "Const",
+  where = function()
+    local value = this:output(0)
+    local stored = value.stored
+    return stored and stored < lib.product(value.shape) and value.dtype ~= "string"
+  end,
+  cause = "OpenCV does not repeat the last value of a Const",
+  severity = "unknown",
+  fix = function()
+    -- The first writes a zero for none, and the second repeats it.
+    this.graph:spell_out(this)
+    this.graph:spell_out(this)
+  end,
+}
 
 form("Reshape Transpose Pad MirrorPad", function(_, given) return given.dtype == "int64" end, function(_, given)
   this:become(this.op, { this:input(0), Constant(lib.values(given), "int32", given.shape) })
