@@ -186,8 +186,8 @@ std::vector<bool> nodesToInfer(const GraphIndex& index, EarlierInference earlier
     return isDue;
 }
 
-/// The order of inference jumps about in memory, and would mostly wait for it.
-void fetchAhead(const GraphIndex& index, std::span<const NodeId> coming)
+/// The order of inference jumps about in memory, and would mostly wait for it. As a call, GCC drops this as pure.
+[[gnu::always_inline]] inline void fetchAhead(const GraphIndex& index, std::span<const NodeId> coming)
 {
     constexpr std::size_t kLead = 4;
     if (coming.size() <= 2 * kLead)
