@@ -1,5 +1,6 @@
 #include "script/run_pass.h"
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "edits/nodes/layer_edits.h"
 #include "script/loaded_script.h"
@@ -158,20 +159,25 @@ Result<PassResult> runPass(const std::shared_ptr<const Analysis>& analysis, cons
     if (pass.dialect && pass.dialect != analysis->snapshot().dialect)
         return fail("{} is for {} only.", pass.name, pass.dialect == Dialect::OpenVino ? "IR" : "TensorFlow graphs");
     PassReport report{.pass = pass.name, .exactness = pass.exactness, .condition = pass.condition};
-    Rewriter rewriter(analysis);
+    auto edits = std::make_shared<Rewriter>(analysis);
+    Rewriter& rewriter = *edits;
     if (pass.exactness == Exactness::Exact && !pass.isByHand)
         rewriter.guardExactness();
-    LoadedScript script(pass, rewriter, report, request.limits);
-    const Result<> outcome = script.run([&](lua_State* lua) {
-        Dispatcher(lua, script, request).dispatch();
+    std::optional<LoadedScript> script(std::in_place, pass, rewriter, report, request.limits);
+    const Result<> outcome = script->run([&](lua_State* lua) {
+        Dispatcher(lua, *script, request).dispatch();
         if (analysis->ops().isIr())
             completeLayers(rewriter);
     });
+    if (!outcome && request.limits.stop != nullptr && *request.limits.stop) {
+        script.reset();
+        releaseInBackground(std::move(edits));
+    }
     if (!outcome)
         return fail("{}", withoutOwnLine(pass, outcome.error().message));
     Snapshot snapshot = rewriter.finish();
     report.changes = changesBetween(analysis->snapshot(), snapshot);
-    report.output = script.output();
+    report.output = script->output();
     for (const std::string& note : rewriter.notes())
         report.output += note + '\n';
     addCaveats(rewriter.caveats(), report);
