@@ -69,6 +69,8 @@ TEST(ConverterOutput, FindsOutputsThatNoPlaceholderLeadsTo)
     EXPECT_EQ(verdictOn(kWeights + "d = PlaceholderWithDefault(w) {shape: [2,3]} \n y = Relu(d)", "mo-2020.1"),
               "unknown: converter-output");
     EXPECT_EQ(verdictOn(kRows + kWeights + "y = Add(x, w)", "mo-2020.1"), "loads");
+    EXPECT_THAT(findingsOf(kRows + kWeights + "y = Relu(x) \n z = Identity(w)", "mo-2020.1"),
+                ElementsAre("warning converter-output at z"));
 }
 
 TEST(ForwardedOutput, GetsALayerOfItsOwn)

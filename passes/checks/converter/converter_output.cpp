@@ -19,14 +19,20 @@ void checkConverterOutput(CheckContext& context)
     // It puts in the default, unless --input names the node.
     std::erase_if(inputs, [&](NodeId id) { return index.op(id) == "PlaceholderWithDefault"; });
     const std::vector<bool> isReached = downstreamOf(index, inputs);
-    for (const Port& output : findEndpoints(context.analysis).outputs) {
-        if (isReached[output.node] || output.index > 0)
+    std::vector<bool> isOutput(index.idLimit());
+    for (const Port& output : findEndpoints(context.analysis).outputs)
+        isOutput[output.node] = true;
+    for (const NodeId id : index.ids()) {
+        // Freezing in TensorFlow 2 leaves a constant output in this form, which is not among the outputs that we guess.
+        const bool mayBeOutput =
+            index.uses(id).empty() && index.op(id) == "Identity" && context.graph.facts({id, 0}).constant != nullptr;
+        if (isReached[id] || (!isOutput[id] && !mayBeOutput))
             continue;
-        Finding& finding = context.warning(output.node, "{} depends on no Placeholder, so Model Optimizer drops it",
-                                           context.nameOf(output.node));
+        Finding& finding =
+            context.warning(id, "{} depends on no Placeholder, so Model Optimizer drops it", context.nameOf(id));
         finding.cause = "Model Optimizer drops an output that depends on no Placeholder";
         finding.runtimeMessage = inputs.empty() ? kRefusal : "";
-        finding.isUncertain = true;
+        finding.isUncertain = isOutput[id];
     }
 }
 
