@@ -9,8 +9,8 @@ ignore = { "113/%u%w*" }
 files["resources/targets/opencv/rules.lua"] = { ignore = { "211" } }
 files["resources/targets/opencv/rules"] = {
   read_globals = {
-    "aligned", "around", "as_result", "axis_of", "count", "equal", "form", "format_behind", "ints", "is_alone_behind",
-    "is_constant", "is_plain", "is_thin", "known", "layout", "marked", "pick", "producer", "range", "rank", "repeated",
-    "result_sizes", "sizes_of", "spread", "transposes_by", "with", "TO_FIRST", "TO_LAST",
+    "aligned", "around", "as_result", "axis_of", "count", "equal", "form", "format_behind", "has_float_data", "ints",
+    "is_alone_behind", "is_constant", "is_plain", "is_thin", "known", "layout", "marked", "pick", "producer", "range",
+    "rank", "repeated", "result_sizes", "sizes_of", "spread", "transposes_by", "with", "TO_FIRST", "TO_LAST",
   },
 }

@@ -98,7 +98,7 @@ fault "opencv-form" {
 fault "opencv-form" {
   ops = "Identity",
   only = "ends",
-  where = on_floats(function(x) return this.is_public and producer(x).op == "Placeholder" end),
+  where = function(x) return this.is_public and has_float_data() and producer(x).op == "Placeholder" end,
   cause = "OpenCV makes no layer for an output that only passes an input on",
   severity = "unknown",
   fix = as_result,
