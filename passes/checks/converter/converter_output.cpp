@@ -3,6 +3,19 @@
 #include "analysis/endpoints.h"
 
 namespace gm {
+namespace {
+
+/// Freezing in TensorFlow 2 leaves one in this form, which is not among the outputs that we guess. The end of a saver
+/// has the form too, with the name of a file.
+bool mayBeConstantOutput(const CheckContext& context, NodeId id)
+{
+    if (!context.index.uses(id).empty() || context.index.op(id) != "Identity")
+        return false;
+    const TensorFacts& facts = context.graph.facts({id, 0});
+    return facts.constant != nullptr && facts.dtype != DType::String;
+}
+
+} // namespace
 
 /// The converter's outputs are the loose ends that a Placeholder leads to. It drops all else.
 void checkConverterOutput(CheckContext& context)
@@ -23,10 +36,7 @@ void checkConverterOutput(CheckContext& context)
     for (const Port& output : findEndpoints(context.analysis).outputs)
         isOutput[output.node] = true;
     for (const NodeId id : index.ids()) {
-        // Freezing in TensorFlow 2 leaves a constant output in this form, which is not among the outputs that we guess.
-        const bool mayBeOutput =
-            index.uses(id).empty() && index.op(id) == "Identity" && context.graph.facts({id, 0}).constant != nullptr;
-        if (isReached[id] || (!isOutput[id] && !mayBeOutput))
+        if (isReached[id] || (!isOutput[id] && !mayBeConstantOutput(context, id)))
             continue;
         Finding& finding =
             context.warning(id, "{} depends on no Placeholder, so Model Optimizer drops it", context.nameOf(id));
