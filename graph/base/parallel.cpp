@@ -4,8 +4,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <future>
-#include <mutex>
 #include <thread>
 #include <vector>
 
@@ -50,14 +48,6 @@ void forEachInBatches(std::size_t count, const std::function<void(std::size_t)>&
         for (std::size_t number = batch * kBatch; number < std::min(count, (batch + 1) * kBatch); ++number)
             work(number);
     });
-}
-
-void releaseInBackground(std::shared_ptr<const void> garbage)
-{
-    static std::mutex mutex;
-    static std::future<void> latest;
-    const std::scoped_lock lock(mutex);
-    latest = std::async([garbage = std::move(garbage)]() mutable { garbage.reset(); });
 }
 
 } // namespace gm

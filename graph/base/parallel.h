@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 
 namespace gm {
 
@@ -10,7 +9,5 @@ namespace gm {
 void forEachInParallel(std::size_t count, bool isWorthThreads, const std::function<void(std::size_t)>& work);
 /// The same for work that is too small to be handed out number by number.
 void forEachInBatches(std::size_t count, const std::function<void(std::size_t)>& work);
-/// Lets go of it on another thread, since freeing millions of small blocks takes a while. It waits for the one before.
-void releaseInBackground(std::shared_ptr<const void> garbage);
 
 } // namespace gm

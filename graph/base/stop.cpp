@@ -4,6 +4,7 @@ namespace gm {
 namespace {
 
 thread_local const std::atomic<bool>* stopOfThread = nullptr;
+thread_local std::shared_ptr<const void> leftoverOfThread;
 
 } // namespace
 
@@ -27,6 +28,16 @@ void throwIfStopped()
 {
     if (stopOfThread != nullptr && stopOfThread->load(std::memory_order_relaxed))
         throw Stopped();
+}
+
+void leaveOver(std::shared_ptr<const void> leftover)
+{
+    leftoverOfThread = std::move(leftover);
+}
+
+std::shared_ptr<const void> takeLeftover()
+{
+    return std::move(leftoverOfThread);
 }
 
 } // namespace gm

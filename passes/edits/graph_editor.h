@@ -93,6 +93,8 @@ public:
 
     /// The length of the journal.
     std::size_t mark() const { return m_journal.size(); }
+    /// Frees most of its memory, unless the work is stopped. Only the destructor may follow.
+    void dismantle();
     /// The caller takes the entry off `editedGraphs`.
     void undoLast();
     /// In order. A later edit may have undone an earlier one.

@@ -2,6 +2,8 @@
 
 #include "edits/graph_editor.h"
 
+#include "base/stop.h"
+
 #include <algorithm>
 
 namespace gm {
@@ -79,6 +81,7 @@ std::shared_ptr<const Graph> GraphEditor::commit() const
     std::ranges::set_union(editedNodes(), original.signature ? m_base.index.ids() : m_base.index.annotated(),
                            std::back_inserter(candidates));
     for (const NodeId id : candidates) {
+        throwIfStopped();
         const Node* was = original.nodes.find(id);
         if (has(id) && (original.signature || m_nodes[id].attrs.find(kColocation) != nullptr)) {
             Node node = m_nodes[id];

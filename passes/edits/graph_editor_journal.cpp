@@ -113,13 +113,25 @@ void GraphEditor::undoLast()
     m_journal.pop_back();
 }
 
+void GraphEditor::dismantle()
+{
+    clearUnlessStopped(m_journal);
+    clearUnlessStopped(m_laterOwners);
+    m_edges.dismantle();
+}
+
 std::vector<NodeId> GraphEditor::editedNodes() const
 {
-    std::vector<NodeId> nodes(m_copied.begin(), m_copied.end());
+    std::vector<bool> isEdited(m_nodes.idLimit());
+    for (const NodeId id : m_copied)
+        isEdited[id] = true;
     for (const JournalEntry& entry : m_journal)
-        nodes.push_back(entry.id);
-    std::ranges::sort(nodes);
-    nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
+        isEdited[entry.id] = true;
+    std::vector<NodeId> nodes;
+    for (NodeId id = 0; id < m_nodes.idLimit(); ++id) {
+        if (isEdited[id])
+            nodes.push_back(id);
+    }
     return nodes;
 }
 

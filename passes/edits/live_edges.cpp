@@ -1,5 +1,7 @@
 #include "edits/live_edges.h"
 
+#include "base/stop.h"
+
 #include <algorithm>
 
 namespace gm {
@@ -56,6 +58,11 @@ std::vector<InputPlace> LiveEdges::placesOf(const std::string& name, InputPlace 
             place = candidates.erase(place);
     }
     return places;
+}
+
+void LiveEdges::dismantle()
+{
+    clearUnlessStopped(m_takers);
 }
 
 std::optional<int> LiveEdges::orderedDataCount(NodeId id)

@@ -36,6 +36,8 @@ public:
                                      std::size_t most = SIZE_MAX);
     /// The number of data inputs; nothing if a control input stands ahead of one.
     std::optional<int> orderedDataCount(NodeId id);
+    /// Frees most of its memory, unless the work is stopped. No query may follow.
+    void dismantle();
 
 private:
     struct Takers {

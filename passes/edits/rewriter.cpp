@@ -291,4 +291,10 @@ Snapshot Rewriter::finish()
     return commit();
 }
 
+void Rewriter::dismantle()
+{
+    for (auto& [id, editor] : m_editors)
+        editor.dismantle();
+}
+
 } // namespace gm

@@ -87,6 +87,8 @@ public:
     Snapshot commit() const;
     /// The last commit of a pass.
     Snapshot finish();
+    /// Frees the edits in a way that a stop can interrupt. Only the destructor may follow.
+    void dismantle();
 
 private:
     /// What is worked out from the analysis on first use.

@@ -1,6 +1,6 @@
 #include "script/run_pass.h"
 
-#include "base/parallel.h"
+#include "base/stop.h"
 #include "base/text.h"
 #include "edits/nodes/layer_edits.h"
 #include "script/loaded_script.h"
@@ -151,6 +151,29 @@ std::string withoutOwnLine(const Pass& pass, const std::string& message)
     return namesLine ? message.substr(message.find(' ') + 1) : message;
 }
 
+Result<PassResult> runWith(Rewriter& rewriter, const PassRequest& request)
+{
+    const Pass& pass = *request.pass;
+    PassReport report{.pass = pass.name, .exactness = pass.exactness, .condition = pass.condition};
+    if (pass.exactness == Exactness::Exact && !pass.isByHand)
+        rewriter.guardExactness();
+    LoadedScript script(pass, rewriter, report, request.limits);
+    const Result<> outcome = script.run([&](lua_State* lua) {
+        Dispatcher(lua, script, request).dispatch();
+        if (rewriter.base().ops().isIr())
+            completeLayers(rewriter);
+    });
+    if (!outcome)
+        return fail("{}", withoutOwnLine(pass, outcome.error().message));
+    Snapshot snapshot = rewriter.finish();
+    report.changes = changesBetween(rewriter.base().snapshot(), snapshot);
+    report.output = script.output();
+    for (const std::string& note : rewriter.notes())
+        report.output += note + '\n';
+    addCaveats(rewriter.caveats(), report);
+    return PassResult{std::move(snapshot), std::move(report)};
+}
+
 } // namespace
 
 Result<PassResult> runPass(const std::shared_ptr<const Analysis>& analysis, const PassRequest& request)
@@ -158,30 +181,17 @@ Result<PassResult> runPass(const std::shared_ptr<const Analysis>& analysis, cons
     const Pass& pass = *request.pass;
     if (pass.dialect && pass.dialect != analysis->snapshot().dialect)
         return fail("{} is for {} only.", pass.name, pass.dialect == Dialect::OpenVino ? "IR" : "TensorFlow graphs");
-    PassReport report{.pass = pass.name, .exactness = pass.exactness, .condition = pass.condition};
-    auto edits = std::make_shared<Rewriter>(analysis);
-    Rewriter& rewriter = *edits;
-    if (pass.exactness == Exactness::Exact && !pass.isByHand)
-        rewriter.guardExactness();
-    std::optional<LoadedScript> script(std::in_place, pass, rewriter, report, request.limits);
-    const Result<> outcome = script->run([&](lua_State* lua) {
-        Dispatcher(lua, *script, request).dispatch();
-        if (analysis->ops().isIr())
-            completeLayers(rewriter);
-    });
-    if (!outcome && request.limits.stop != nullptr && *request.limits.stop) {
-        script.reset();
-        releaseInBackground(std::move(edits));
+    auto rewriter = std::make_shared<Rewriter>(analysis);
+    try {
+        const StopScope scope(request.limits.stop);
+        Result<PassResult> result = runWith(*rewriter, request);
+        if (request.limits.stop != nullptr)
+            rewriter->dismantle();
+        return result;
+    } catch (const Stopped& stopped) {
+        leaveOver(std::move(rewriter));
+        return fail("{}", stopped.what());
     }
-    if (!outcome)
-        return fail("{}", withoutOwnLine(pass, outcome.error().message));
-    Snapshot snapshot = rewriter.finish();
-    report.changes = changesBetween(analysis->snapshot(), snapshot);
-    report.output = script->output();
-    for (const std::string& note : rewriter.notes())
-        report.output += note + '\n';
-    addCaveats(rewriter.caveats(), report);
-    return PassResult{std::move(snapshot), std::move(report)};
 }
 
 } // namespace gm

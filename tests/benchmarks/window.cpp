@@ -1,6 +1,7 @@
 // Times the window on one model, and prints a line "NAME MILLISECONDS" for each thing. run.py reads them.
 // Usage: graphmedic-window-benchmark MODEL [history | stop PASS]
 
+#include "base/stop.h"
 #include "base/system.h"
 #include "canvas/canvas.h"
 #include "gui/main_window.h"
@@ -11,7 +12,6 @@
 #include <QThread>
 
 #include <iostream>
-#include <thread>
 
 namespace gm {
 namespace {
@@ -75,28 +75,41 @@ public:
         return m_window.document().history().count() == kSteps;
     }
 
-    /// From the request to stop a pass until its worker has given up.
+    /// From the request to stop a pass until its worker has answered, at moments all through the pass.
     bool runStop(const std::string& pass)
     {
+        constexpr int kMoments = 20;
         const std::shared_ptr<const Diagnosis> model = m_window.document().diagnosis();
         const auto call = parsePassCall(pass).value();
-        std::vector<double> times;
-        for (const int delay : {50, 150, 300, 500, 800}) {
-            std::atomic<bool> stop = false;
-            Result<> outcome;
-            std::jthread worker([&] {
-                outcome = Pipeline(model, {.stop = &stop}).perform({Step::Kind::Pass, call.first, call.second});
-            });
-            QThread::msleep(delay);
-            times.push_back(timeOf([&] {
-                stop = true;
-                worker.join();
-            }));
-            if (outcome || outcome.error().message.find("stopped") == std::string::npos)
+        const auto work = [&](const BackgroundJob::Stop& stop) {
+            try {
+                const StopScope scope(&stop);
+                return Pipeline(model, {.stop = &stop})
+                    .perform({Step::Kind::Pass, call.first, call.second})
+                    .has_value();
+            } catch (const Stopped&) {
                 return false;
-        }
+            }
+        };
+        int stopped = 0;
+        const auto timeToAnswer = [&](std::optional<double> delay) {
+            BackgroundJob job;
+            job.start(work, [&](bool isDone) { stopped += isDone ? 0 : 1; });
+            if (delay) {
+                QThread::msleep(static_cast<unsigned long>(*delay));
+                job.requestStop();
+            }
+            return timeOf([&] { waitFor([&] { return !job.isRunning(); }); });
+        };
+        const double whole = timeToAnswer(std::nullopt);
+        if (stopped > 0)
+            return false;
+        std::vector<double> times(kMoments);
+        for (int moment = 0; moment < kMoments; ++moment)
+            times[moment] = timeToAnswer(whole * (moment + 0.5) / kMoments);
         print("stop", times, 1);
-        return true;
+        // A run may be quicker than the first, and end before the last moments.
+        return stopped >= kMoments * 3 / 4;
     }
 
 private:

@@ -4,6 +4,7 @@
 
 #include "base/stop.h"
 #include "base/text.h"
+#include "edits/rewriter.h"
 
 namespace gm {
 namespace {
@@ -132,6 +133,27 @@ TEST(Stop, EndsAPrimitiveAndAnAnalysisFromInside)
     const Result<> renamed = Pipeline(model).perform({Step::Kind::Pass, "rename", {{"from", "x"}, {"to", "z"}}});
     ASSERT_FALSE(renamed);
     EXPECT_THAT(renamed.error().message, HasSubstr("was stopped"));
+}
+
+TEST(Stop, EndsTheCommitAndTheFreeingOfEdits)
+{
+    const Diagnosis model = diagnoseFor(parseSketch(kWideSum));
+    Rewriter rewriter(model.analysis);
+    rewriter.main().add("extra", "NoOp", {});
+    const std::atomic<bool> stop = true;
+    const StopScope scope(&stop);
+    EXPECT_THROW(rewriter.commit(), Stopped);
+    EXPECT_THROW(rewriter.dismantle(), Stopped);
+}
+
+TEST(Stop, ThatNeverComesLeavesTheResultAsItIs)
+{
+    const Diagnosis model = diagnoseFor(parseSketch(kWideSum));
+    const std::atomic<bool> stop = false;
+    Pipeline pipeline(model, {.stop = &stop});
+    ASSERT_TRUE(pipeline.perform({Step::Kind::Pass, "rename", {{"from", "x"}, {"to", "z"}}}));
+    EXPECT_EQ(describeModel(pipeline.diagnosis().snapshot()),
+              describeModel(applyPass("rename:from=x,to=z", model.snapshot()).snapshot));
 }
 
 } // namespace

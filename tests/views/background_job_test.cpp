@@ -33,6 +33,35 @@ TEST(BackgroundJob, StartsWorkWhileWhatItReplacesStillGivesUp)
     EXPECT_EQ(answers, std::vector{2});
 }
 
+TEST(BackgroundJob, AnswersAndTakesNewWorkWhileALeftoverIsFreed)
+{
+    QSemaphore mayEnd;
+    std::thread::id freer;
+    std::vector<std::thread::id> workers;
+    const auto note = [&](std::thread::id worker) { workers.push_back(worker); };
+    const auto linger = [&](void*) {
+        freer = std::this_thread::get_id();
+        EXPECT_TRUE(mayEnd.tryAcquire(1, kLongestWait));
+    };
+    {
+        BackgroundJob job;
+        for (const bool leavesSome : {true, false}) {
+            job.start(
+                [&, leavesSome](const BackgroundJob::Stop&) {
+                    if (leavesSome)
+                        leaveOver(std::shared_ptr<void>(&mayEnd, linger));
+                    return std::this_thread::get_id();
+                },
+                note);
+            EXPECT_TRUE(QTest::qWaitFor([&] { return !job.isRunning(); }, kLongestWait));
+        }
+        mayEnd.release();
+    }
+    ASSERT_EQ(workers.size(), 2);
+    EXPECT_EQ(freer, workers[0]);
+    EXPECT_NE(workers[1], workers[0]);
+}
+
 TEST(BackgroundJob, KeepsToOneThreadForWorkThatDoesNotOverlap)
 {
     QSemaphore mayReturn;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "base/stop.h"
+
 #include <QObject>
 #include <QThreadPool>
 
@@ -38,13 +40,20 @@ public:
         m_threads.start([this, request = m_request, work = std::move(work), finish = std::move(finish)] {
             using Answer = decltype(work(request->stop));
             const auto result = request->isCancelled ? nullptr : std::make_shared<Answer>(work(request->stop));
-            --m_unfinished;
+            std::shared_ptr<const void> leftover = takeLeftover();
+            if (!leftover)
+                --m_unfinished;
             QMetaObject::invokeMethod(this, [this, request, result, finish] {
                 if (request->isCancelled)
                     return;
                 m_request.reset();
                 finish(std::move(*result));
             });
+            // This may take long, so new work goes to another thread until it is done.
+            if (leftover) {
+                leftover.reset();
+                --m_unfinished;
+            }
         });
     }
 
