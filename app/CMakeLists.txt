@@ -6,7 +6,7 @@ list(FILTER commands EXCLUDE REGEX "/main.cpp$")
 add_library(graphmedic_cli STATIC ${commands})
 graphmedic_units(graphmedic_cli)
 target_include_directories(graphmedic_cli PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(graphmedic_cli PUBLIC graphmedic_passes PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(graphmedic_cli PUBLIC graphmedic_pictures PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(cli/command_line.cpp PROPERTIES COMPILE_DEFINITIONS GRAPHMEDIC_VERSION="${PROJECT_VERSION}")
 
 add_executable(graphmedic cli/main.cpp)

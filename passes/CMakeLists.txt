@@ -1,7 +1,7 @@
 # The C++ build of Lua unwinds with exceptions, so a script's error runs our destructors.
 pkg_check_modules(Lua REQUIRED IMPORTED_TARGET lua5.4-c++)
 
-graphmedic_layer(graphmedic_passes "authoring|deploy|diagnosis|explain|pipeline|report" "isolate|verify")
+graphmedic_layer(graphmedic_passes "authoring|diagnosis|explain|pipeline" "deploy/(isolate|job)" deploy/verify)
 target_link_libraries(graphmedic_passes PUBLIC graphmedic_graph PRIVATE PkgConfig::Lua nlohmann_json::nlohmann_json)
 
 graphmedic_embed_folder(graphmedic_passes embeddedRunners runners)

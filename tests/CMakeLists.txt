@@ -11,13 +11,13 @@ add_library(graphmedic_test_support STATIC ${support})
 graphmedic_units(graphmedic_test_support)
 target_include_directories(graphmedic_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(graphmedic_test_support PRIVATE GRAPHMEDIC_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(graphmedic_test_support PUBLIC graphmedic_passes GTest::gmock)
+target_link_libraries(graphmedic_test_support PUBLIC graphmedic_pictures GTest::gmock)
 # Optimizing assertions would take longer than running them.
 target_compile_options(graphmedic_test_support PUBLIC -O0)
 
 add_library(graphmedic_fuzzed_readers STATIC fuzz/readers.cpp)
 target_include_directories(graphmedic_fuzzed_readers PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(graphmedic_fuzzed_readers PUBLIC graphmedic_passes)
+target_link_libraries(graphmedic_fuzzed_readers PUBLIC graphmedic_pictures)
 # They are declared in every build, so that the linter knows their flags.
 foreach(reader wire text ir checkpoint events recipe target npy)
     add_executable(fuzz-${reader} EXCLUDE_FROM_ALL fuzz/entry.cpp)

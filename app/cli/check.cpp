@@ -2,7 +2,7 @@
 #include "cli/model_files.h"
 #include "cli/text_output.h"
 
-#include "deploy/outlook.h"
+#include "deploy/job/outlook.h"
 #include "script/library.h"
 
 #include <algorithm>

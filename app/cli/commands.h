@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/command_line.h"
+#include "deploy/verify/verify.h"
 #include "script/limits.h"
-#include "verify/verify.h"
 
 #include <chrono>
 #include <iosfwd>

@@ -1,8 +1,8 @@
 #include "cli/model_files.h"
 
 #include "analysis/endpoints.h"
+#include "deploy/job/export.h"
 #include "formats/save.h"
-#include "report/export.h"
 
 namespace gm {
 

@@ -1,11 +1,11 @@
 #pragma once
 
 #include "cli/commands.h"
+#include "deploy/isolate/locate.h"
+#include "deploy/verify/verify.h"
 #include "diff/differences.h"
 #include "explain/explain.h"
-#include "isolate/locate.h"
 #include "report/report.h"
-#include "verify/verify.h"
 
 namespace gm {
 

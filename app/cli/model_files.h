@@ -1,9 +1,9 @@
 #pragma once
 
 #include "cli/commands.h"
+#include "deploy/verify/verify.h"
 #include "formats/format.h"
 #include "pipeline/pipeline.h"
-#include "verify/verify.h"
 
 namespace gm {
 

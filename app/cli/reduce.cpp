@@ -2,10 +2,10 @@
 
 #include "analysis/endpoints.h"
 #include "base/system.h"
+#include "deploy/isolate/reduce.h"
+#include "deploy/job/export.h"
 #include "formats/origin.h"
 #include "formats/save.h"
-#include "isolate/reduce.h"
-#include "report/export.h"
 
 #include <algorithm>
 

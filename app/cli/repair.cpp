@@ -3,8 +3,9 @@
 #include "cli/text_output.h"
 
 #include "base/temporary_folder.h"
+#include "deploy/job/export.h"
 #include "formats/save.h"
-#include "report/export.h"
+#include "report/report.h"
 #include "script/library.h"
 
 #include <algorithm>
@@ -47,6 +48,7 @@ Result<Plan> planOf(const Options& options)
                     .checkpoint = options.checkpointOutput,
                     .recipe = options.recipeOutput,
                     .report = options.report,
+                    .renderReport = reportAsHtml,
                     .inputs = {options.recipe, options.inputs}};
     for (const Options::Step& given : options.steps) {
         if (const Result<> added = addStep(plan, given, *options.library); !added)

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/commands.h"
+#include "deploy/verify/verify.h"
 #include "pipeline/pipeline.h"
-#include "verify/verify.h"
 
 namespace gm {
 

@@ -1,7 +1,7 @@
 #include "cli/json_output.h"
 #include "cli/model_files.h"
 #include "cli/text_output.h"
-#include "isolate/locate.h"
+#include "deploy/isolate/locate.h"
 
 namespace gm {
 

@@ -1,7 +1,7 @@
 #include "gui/announcer.h"
 
 #include "analysis/endpoints.h"
-#include "deploy/deployment_plan.h"
+#include "deploy/job/deployment_plan.h"
 #include "dialogs/pass_dialog.h"
 #include "editors/pass_editor.h"
 #include "gui/document.h"

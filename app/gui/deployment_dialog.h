@@ -1,8 +1,8 @@
 #pragma once
 
-#include "deploy/delivery.h"
+#include "deploy/job/delivery.h"
+#include "deploy/verify/runtime_search.h"
 #include "support/background_job.h"
-#include "verify/runtime_search.h"
 
 #include <QDialog>
 

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "base/temporary_folder.h"
+#include "deploy/verify/verify.h"
 #include "formats/open.h"
 #include "gui/history.h"
 #include "gui/work_queue.h"
-#include "verify/verify.h"
 
 namespace gm {
 

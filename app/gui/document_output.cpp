@@ -6,6 +6,7 @@
 #include "formats/save.h"
 #include "gui/document.h"
 #include "keys/key_matching.h"
+#include "report/report.h"
 
 namespace gm {
 namespace fs = std::filesystem;
@@ -134,6 +135,7 @@ void DocumentOutput::deliver(DeliveryRequest request)
     const std::string name = placeOf(files.model);
     files.recipe = name + ".recipe.json";
     files.report = name + ".html";
+    files.renderReport = reportAsHtml;
     files.inputs = m_document.laterSources();
     files.inputs.push_back(request.verifying.inputs);
     request.handover = presentHandover();

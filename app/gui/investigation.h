@@ -1,7 +1,7 @@
 #pragma once
 
-#include "isolate/locate.h"
-#include "isolate/reduce.h"
+#include "deploy/isolate/locate.h"
+#include "deploy/isolate/reduce.h"
 
 #include <QObject>
 #include <QTimer>

@@ -1,4 +1,4 @@
-// Loads and runs models through OpenVINO's C library, for `verify`. passes/verify/runner.h describes the folder.
+// Loads and runs models through OpenVINO's C library, for `verify`. passes/deploy/verify/runner.h describes the folder.
 //
 // Usage: graphmedic-openvino LIBRARY FOLDER
 

@@ -1,9 +1,9 @@
 #include "authoring/pass_suggestions.h"
 
 #include "analysis/endpoints.h"
+#include "deploy/verify/feeds.h"
 #include "model/op_kinds.h"
 #include "script/run_pass.h"
-#include "verify/feeds.h"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 #include "network/grouping.h"
 
 #include "base/text.h"
+#include "network/flow.h"
 #include "network/layer_names.h"
-#include "picture/flow.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-"""Serves the requests of GraphMedic with the run.py of one target. passes/verify/runner.h describes the folder.
+"""Serves the requests of GraphMedic with the run.py of one target. passes/deploy/verify/runner.h describes the folder.
 
 Usage: python host.py FOLDER      (Python 3.5 or later; a line on standard input for each request)
 """

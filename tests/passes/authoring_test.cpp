@@ -1,8 +1,8 @@
 #include "support/helpers.h"
 
 #include "authoring/rule_drafts.h"
-#include "deploy/deployment_plan.h"
-#include "deploy/outlook.h"
+#include "deploy/job/deployment_plan.h"
+#include "deploy/job/outlook.h"
 #include "diagnosis/help.h"
 #include "formats/attr_text.h"
 #include "model/op_kinds.h"

@@ -1,7 +1,7 @@
 #include "analysis/endpoints.h"
+#include "deploy/verify/agreement.h"
+#include "deploy/verify/input_sets.h"
 #include "support/sketch.h"
-#include "verify/agreement.h"
-#include "verify/input_sets.h"
 
 #include <gmock/gmock.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "deploy/delivery.h"
+#include "deploy/job/delivery.h"
 
 #include <QWidget>
 

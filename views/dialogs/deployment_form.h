@@ -1,6 +1,6 @@
 #pragma once
 
-#include "deploy/deployment_plan.h"
+#include "deploy/job/deployment_plan.h"
 
 #include <QWidget>
 

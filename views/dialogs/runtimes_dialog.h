@@ -1,7 +1,7 @@
 #pragma once
 
+#include "deploy/verify/runtime_search.h"
 #include "support/background_job.h"
-#include "verify/runtime_search.h"
 
 #include <QDialog>
 

@@ -1,9 +1,9 @@
 #include "panels/finding_text.h"
 
+#include "deploy/verify/verify.h"
 #include "diagnosis/help.h"
 #include "support/qt_text.h"
 #include "support/theme.h"
-#include "verify/verify.h"
 
 #include <QRegularExpression>
 

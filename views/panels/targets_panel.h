@@ -1,6 +1,6 @@
 #pragma once
 
-#include "deploy/outlook.h"
+#include "deploy/job/outlook.h"
 #include "support/background_job.h"
 
 #include <QTreeWidget>

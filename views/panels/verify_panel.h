@@ -1,6 +1,6 @@
 #pragma once
 
-#include "verify/verify.h"
+#include "deploy/verify/verify.h"
 
 #include <QWidget>
 

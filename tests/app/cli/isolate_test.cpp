@@ -1,8 +1,8 @@
 #include "app/cli/command_fixture.h"
 
 #include "base/system.h"
-#include "isolate/locate.h"
-#include "verify/layouts.h"
+#include "deploy/isolate/locate.h"
+#include "deploy/verify/layouts.h"
 
 #include <filesystem>
 

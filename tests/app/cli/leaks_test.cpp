@@ -1,6 +1,6 @@
 #include "app/cli/command_fixture.h"
 
-#include "isolate/trials.h"
+#include "deploy/isolate/trials.h"
 #include "report/folders.h"
 
 #include <filesystem>

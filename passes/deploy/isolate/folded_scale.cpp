@@ -1,0 +1,41 @@
+#include "deploy/isolate/folded_scale.h"
+
+#include "model/op_kinds.h"
+
+namespace gm {
+
+bool mayTakeScale(const GraphIndex& original, NodeId layer)
+{
+    if (!isOneOf(original.op(layer),
+                 {"Conv2D", "Conv3D", "DepthwiseConv2dNative", "Conv2DBackpropInput", "MatMul", "ConcatV2"}))
+        return false;
+    for (NodeId id = layer; original.uses(id).size() == 1;) {
+        id = original.uses(id).front().node;
+        if (!isOneOf(original.op(id), {"BiasAdd", "Add", "AddV2", "Identity", "BatchToSpaceND"}))
+            return isFusedBatchNorm(original.op(id)) || original.op(id) == "Mul";
+    }
+    return false;
+}
+
+Tensor withoutScale(const Tensor& value, const Tensor& expected, bool hasChannelsFirst)
+{
+    const Dim channels = expected.shape.dim(hasChannelsFirst ? 1 : -1);
+    const Dim stride = hasChannelsFirst ? expected.shape.slice(2).elementCount() : 1;
+    if (value.shape != expected.shape || channels <= 0 || stride <= 0)
+        return value;
+    std::vector<double> products(channels);
+    std::vector<double> squares(channels);
+    std::vector<double> numbers(value.storedCount());
+    for (Dim at = 0; at < std::ssize(numbers); ++at) {
+        numbers[at] = value.numberAt(at);
+        products[at / stride % channels] += numbers[at] * expected.numberAt(at);
+        squares[at / stride % channels] += numbers[at] * numbers[at];
+    }
+    for (Dim at = 0; at < std::ssize(numbers); ++at) {
+        const Dim channel = at / stride % channels;
+        numbers[at] = squares[channel] > 0 ? numbers[at] * products[channel] / squares[channel] : expected.numberAt(at);
+    }
+    return makeTensor(DType::Float32, value.shape, numbers);
+}
+
+} // namespace gm

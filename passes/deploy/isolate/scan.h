@@ -1,0 +1,78 @@
+#pragma once
+
+#include "deploy/isolate/prober.h"
+#include "model/statistics.h"
+
+namespace gm {
+
+/// One of the two models that are compared.
+struct Side {
+    AnalysisPtr model;
+    Prober prober;
+    std::vector<Port> outputs;
+    std::vector<Port> tensors;
+    /// In the order in which they pair with those of the other side.
+    std::vector<NodeId> inputs;
+};
+
+/// How a tensor of the model compares with the one of the original that it is closest to.
+struct Reading {
+    Port counterpart;
+    /// The largest difference, as a share of the original's largest magnitude. The worst of all runs.
+    double error = 0;
+    /// Of that run, in the original's layout. Kept only where the tensor was read alone.
+    Tensor value;
+    Tensor original;
+};
+
+/// The nearest tensors before a node that pass a test.
+struct Sources {
+    std::vector<Port> tensors;
+    bool liesBehindLoop = false;
+};
+
+Sources sourcesOf(const GraphAnalysis& graph, NodeId node, const std::function<bool(Port)>& counts);
+
+/// Pairs the tensors of a model with those of its original, and compares them a batch at a time. Names only propose a
+/// pair: a converter gives the name of one op to the result of several, so the values decide.
+class Scan {
+public:
+    /// Without an original, it only looks for values out of range.
+    Scan(Side& model, Side* original, std::size_t batchBytes);
+
+    void readAll();
+    /// With the model cut there. Null if the runtime does not give it.
+    const Reading* readAlone(Port tensor);
+
+    const std::map<Port, Reading>& readings() const { return m_readings; }
+    bool hasOriginalRun() const { return !m_summaries.empty(); }
+    Port firstNotFinite() const { return m_firstNotFinite; }
+    Port firstPastHalf() const { return m_firstPastHalf; }
+    /// Whether the runtime has given floats that float16 holds exactly, and the original's are not such.
+    bool computesInHalf() const { return m_computesInHalf; }
+
+private:
+    void read(std::span<const Port> batch);
+    void noteRange(Port tensor, const std::vector<Tensor>& values);
+    bool isConverted() const { return m_model.model->ops().isIr() && !m_original->model->ops().isIr(); }
+    std::vector<Port> candidatesFor(Port tensor, const Statistics& summary,
+                                    const std::map<Port, std::vector<Port>>& proposed) const;
+    Port namesake(Port tensor) const;
+    std::vector<Port> lookalikes(const Statistics& summary, Port named) const;
+    Port successor(Port tensor, Dim count, const std::map<Port, std::vector<Port>>& proposed) const;
+
+    Side& m_model;
+    Side* m_original;
+    std::size_t m_batchBytes;
+    std::map<Port, std::vector<std::string>> m_tensorNames;
+    /// Of the original's tensors, in the first run.
+    std::map<Port, Statistics> m_summaries;
+    /// All of them, if they are only one batch.
+    Probed m_kept;
+    std::map<Port, Reading> m_readings;
+    Port m_firstNotFinite;
+    Port m_firstPastHalf;
+    bool m_computesInHalf = false;
+};
+
+} // namespace gm

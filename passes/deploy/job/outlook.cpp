@@ -1,0 +1,72 @@
+#include "deploy/job/outlook.h"
+
+#include "base/text.h"
+#include "deploy/job/deployment_plan.h"
+#include "formats/origin.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace {
+
+using Kind = Outlook::Kind;
+
+std::vector<std::string> needsOf(const DeploymentPlan& plan)
+{
+    std::vector<std::string> needs;
+    std::vector<std::string> inputs;
+    std::ranges::transform(plan.inputs, std::back_inserter(inputs), &DeploymentPlan::Input::name);
+    if (plan.needsCheckpoint)
+        needs.emplace_back("a checkpoint");
+    if (!inputs.empty())
+        needs.push_back("the shape of " + joinFirst(inputs));
+    if (!plan.choices.empty())
+        needs.push_back("your consent to: " + joinFirst(plan.choices));
+    return needs;
+}
+
+} // namespace
+
+std::string Outlook::text() const
+{
+    constexpr std::array kStarts{"loads",       "repairable with one click", "needs ",
+                                 "not known: ", "no repair helps: ",         "fails: "};
+    return kStarts.at(static_cast<std::size_t>(kind)) + reason;
+}
+
+bool isTooLargeToTry(const Snapshot& snapshot)
+{
+    constexpr int kMostNodes = 20000;
+    constexpr std::size_t kMostBytes = std::size_t{256} << 20;
+    return snapshot.main().nodes.count() > kMostNodes || snapshot.origin->file.bytes.size() > kMostBytes;
+}
+
+Outlook outlookOf(const Verdict& verdict)
+{
+    const Kind otherwise = verdict.isUncertain ? Kind::Unknown : Kind::Fails;
+    return {verdict.target, verdict.firstError.empty() ? Kind::Loads : otherwise, verdict.firstError};
+}
+
+Outlook outlookOf(const Diagnosis& model, const Verdict& verdict, const ScriptLimits& limits)
+{
+    const Result<DeploymentPlan> plan = verdict.firstError.empty() || isTooLargeToTry(model.snapshot())
+                                            ? fail("")
+                                            : planDeployment(model, {verdict.target}, limits);
+    if (!plan)
+        return outlookOf(verdict);
+    // Without those, nothing can be told of the rest.
+    const bool lacksFacts = plan->needsCheckpoint || std::ranges::any_of(plan->inputs, [](const auto& input) {
+                                return !input.chosen.hasRank();
+                            });
+    if (plan->errorCount > 0 && !lacksFacts)
+        return {verdict.target, Kind::NoRepair, plan->obstacle};
+    if (const std::vector<std::string> needs = needsOf(*plan); !needs.empty())
+        return {verdict.target, Kind::NeedsUser, join(needs, ", and ")};
+    if (const auto doubt = std::ranges::find_if(plan->result.findings, &Finding::isUncertain);
+        doubt != plan->result.findings.end())
+        return {verdict.target, Kind::Unknown, doubt->cause};
+    return {verdict.target, Kind::Repairable,
+            plan->format == model.snapshot().origin->format ? "" : ", as a " + toString(plan->format)};
+}
+
+} // namespace gm

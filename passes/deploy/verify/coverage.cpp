@@ -1,0 +1,309 @@
+#include "deploy/verify/coverage.h"
+
+#include "analysis/endpoints.h"
+#include "analysis/loops.h"
+#include "edits/rewriter.h"
+#include "model/op_kinds.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace {
+
+/// A branch or a suppression. Its outcomes are numbered from 0.
+struct Fork {
+    GraphId graph = kMainGraph;
+    NodeId node = kNoNode;
+    int outcomes = 2;
+    /// The outcomes are then: no box, some places filled, and all of them.
+    bool selectsBoxes = false;
+    /// All that choose by the same tensor. A run need not wait for any one of them.
+    std::vector<NodeId> choosers;
+};
+
+/// The number of a fork, and of an outcome.
+using Outcomes = std::set<std::pair<Dim, Dim>>;
+constexpr Dim kPartlyFilled = 1;
+
+int slotOfChoice(std::string_view op)
+{
+    return isSwitch(op) ? 1 : 0;
+}
+
+/// The failing side of an assertion is no branch to reach.
+bool guardsAssertion(const Analysis& model, const GraphIndex& index, NodeId id)
+{
+    if (isSwitch(index.op(id)))
+        return std::ranges::any_of(index.uses(id), [&](const Use& use) { return index.op(use.node) == "Assert"; });
+    const auto asserts = [&](GraphId branch) {
+        return branch != kNoGraph &&
+               !model.graph(branch).index.withOp([](std::string_view op) { return op == "Assert"; }).empty();
+    };
+    return std::ranges::all_of(index.outputTypes(id), [](DType type) { return type == DType::Bool; }) &&
+           std::ranges::any_of(functionsUsedBy(index[id], model.ops()), asserts);
+}
+
+void addForksOf(const ValueFlow& flow, const GraphAnalysis& graph, const Influences& influences,
+                std::vector<Fork>& forks)
+{
+    const GraphIndex& index = graph.index;
+    // The Switch nodes of one cond share their predicate.
+    std::map<Port, Fork> branches;
+    std::set<Port> assertions;
+    for (const NodeId id : flow.nodes().at(graph.id)) {
+        const std::string& op = index.op(id);
+        if (isSuppression(op) && !flow.model().ops().isIr() && influences.on({graph.id, {id, 0}}).input)
+            forks.push_back({graph.id, id, 3, true});
+        if (!isSwitch(op) && !isIf(op) && !isCase(op))
+            continue;
+        const Port choice = skipIdentities(index, index.input(id, slotOfChoice(op)));
+        const Influence influence = influences.on({graph.id, choice});
+        if (!choice.exists() || index.op(choice.node) == "LoopCond" || !(influence.input || influence.shape) ||
+            graph.facts(choice).singleValue() || (!isCase(op) && graph.facts(choice).dtype != DType::Bool))
+            continue;
+        const auto outcomes = static_cast<int>(isCase(op) ? index.attr(id, "branches").items().size() : 2);
+        branches.try_emplace(choice, Fork{graph.id, id, outcomes}).first->second.choosers.push_back(id);
+        if (!flow.model().ops().isIr() && guardsAssertion(flow.model(), index, id))
+            assertions.insert(choice);
+    }
+    for (const auto& [choice, fork] : branches) {
+        if (!assertions.contains(choice))
+            forks.push_back(fork);
+    }
+}
+
+/// Adds nodes that write the outcome of each fork into one table. A table can be reached from every function and loop.
+class Recorder {
+public:
+    Recorder(const Analysis& model, const std::vector<Fork>& forks)
+        : m_rewriter(model.forTarget(model.options().target)), m_forkCount(std::ssize(forks))
+    {
+        for (Dim number = 0; number < m_forkCount; ++number)
+            record(forks[number], number);
+    }
+
+    /// The model, and the tensor with all that has been recorded: outcome * forks + fork.
+    std::pair<std::shared_ptr<const Analysis>, Port> finish(const std::vector<Port>& outputs)
+    {
+        m_graph = &m_rewriter.main();
+        m_anchor = kNoNode;
+        const Port keys = add("LookupTableExportV2", {table()}, {{"Tkeys", kKeyType}, {"Tvalues", kKeyType}});
+        for (const NodeId id : nodesOf(outputs))
+            m_graph->addControl(keys.node, id);
+        for (const NodeId id : m_unawaited)
+            m_graph->addControl(keys.node, id);
+        return {std::make_shared<const Analysis>(m_rewriter.commit(), m_rewriter.base().options()), keys};
+    }
+
+private:
+    inline static const Attr kKeyType = Attr::ofType(DType::Int64);
+
+    Port add(const char* op, std::vector<Port> inputs, Attributes attrs = {{"T", kKeyType}})
+    {
+        const NodeId id = m_graph->add("graphmedic_record", op, inputs, std::move(attrs));
+        // That puts it into the loop and the branch of the fork.
+        if (inputs.empty() && m_anchor != kNoNode)
+            m_graph->addControl(id, m_anchor);
+        return {id, 0};
+    }
+
+    Port table()
+    {
+        return add(
+            "MutableHashTableV2", {},
+            {{"key_dtype", kKeyType}, {"value_dtype", kKeyType}, {"shared_name", Attr::ofString("graphmedic_record")}});
+    }
+
+    Port number(Dim value)
+    {
+        const Tensor tensor = makeTensor(DType::Int64, Shape::scalar(), {{static_cast<double>(value)}});
+        return add("Const", {}, {{"dtype", kKeyType}, {"value", Attr::ofTensor(tensor)}});
+    }
+
+    Port asKey(Port value, DType type)
+    {
+        return add("Cast", {value}, {{"SrcT", Attr::ofType(type)}, {"DstT", kKeyType}});
+    }
+
+    Port outcomeOfSuppression(NodeId id)
+    {
+        const std::string op = (*m_graph)[id].op;
+        const bool isCombined = op.starts_with("Combined");
+        Port filled{id, 3};
+        if (op.ends_with("V4") || op.ends_with("V5"))
+            filled.index = op.ends_with("V4") ? 1 : 2;
+        else if (!isCombined)
+            filled =
+                add("Size", {{id, 0}}, {{"T", Attr::ofType(DType::Int32)}, {"out_type", Attr::ofType(DType::Int32)}});
+        filled = asKey(filled, DType::Int32);
+        m_anchor = filled.node;
+        const Port places = asKey(m_graph->input(id, isCombined ? 3 : 2), DType::Int32);
+        return add("Add", {asKey(add("Greater", {filled, number(0)}), DType::Bool),
+                           asKey(add("GreaterEqual", {filled, places}), DType::Bool)});
+    }
+
+    void record(const Fork& fork, Dim position)
+    {
+        m_graph = &m_rewriter.graph(fork.graph);
+        std::vector<NodeId> waiting = fork.choosers;
+        Port outcome;
+        if (fork.selectsBoxes) {
+            for (const Use& use : m_graph->uses(fork.node)) {
+                if ((*m_graph)[use.node].role == NodeRole::Operation && !isMerge((*m_graph)[use.node].op))
+                    waiting.push_back(use.node);
+            }
+            outcome = outcomeOfSuppression(fork.node);
+        } else {
+            const std::string& op = (*m_graph)[fork.node].op;
+            outcome = asKey(m_graph->input(fork.node, slotOfChoice(op)), isCase(op) ? DType::Int32 : DType::Bool);
+            m_anchor = outcome.node;
+        }
+        const Port key = add("Add", {add("Mul", {outcome, number(m_forkCount)}), number(position)});
+        const Port write = add("LookupTableInsertV2", {table(), key, key}, {{"Tin", kKeyType}, {"Tout", kKeyType}});
+        for (const NodeId id : waiting)
+            m_graph->addControl(id, write.node);
+        if (waiting.empty() && fork.graph == kMainGraph)
+            m_unawaited.push_back(write.node);
+    }
+
+    Rewriter m_rewriter;
+    Dim m_forkCount;
+    GraphEditor* m_graph = nullptr;
+    NodeId m_anchor = kNoNode;
+    std::vector<NodeId> m_unawaited;
+};
+
+class ForkWatcher {
+public:
+    using Run = std::function<RunResult(const Analysis&, const RunRequest&)>;
+
+    ForkWatcher(const Pairing& pairing, std::vector<Fork> forks, const Run& run)
+        : m_pairing(pairing), m_forks(std::move(forks)), m_run(run)
+    {
+        const Analysis& original = pairing.original();
+        if (!original.ops().isIr()) {
+            m_fetched.emplace_back();
+            std::tie(m_watched, m_fetched.front()) = Recorder(original, m_forks).finish(pairing.fetched());
+            return;
+        }
+        m_watched = original.forTarget(original.options().target);
+        for (const Fork& fork : m_forks)
+            m_fetched.push_back(original.main().index.input(fork.node, 0));
+    }
+
+    /// For each run, all that has been reached by its end; nothing for a run that fails.
+    std::vector<std::optional<Outcomes>> watch(const std::vector<InputSet>& sets)
+    {
+        RunRequest request{.outputs = m_fetched, .goesOnAfterFailure = true};
+        for (const InputSet& set : sets)
+            request.feeds.push_back(m_pairing.feedsOfOriginal(set.values));
+        const RunResult result = m_run(*m_watched, request);
+        std::vector<std::optional<Outcomes>> reached(sets.size());
+        Outcomes all;
+        for (std::size_t run = 0; run < result.outputs.size(); ++run) {
+            for (std::size_t nth = 0; nth < result.outputs[run].size(); ++nth)
+                addOutcomes(all, result.outputs[run][nth].second, static_cast<Dim>(nth));
+            if (!result.outputs[run].empty())
+                reached[run] = all;
+        }
+        return reached;
+    }
+
+    bool isComplete(const Outcomes& reached) const
+    {
+        for (Dim number = 0; number < std::ssize(m_forks); ++number) {
+            if (m_forks[number].selectsBoxes && !reached.contains({number, kPartlyFilled}))
+                return false;
+        }
+        return gapsIn(reached).empty();
+    }
+
+    std::vector<std::string> gapsIn(const Outcomes& reached) const
+    {
+        std::vector<std::string> branches;
+        std::vector<std::string> suppressions;
+        bool isPartlyFilled = false;
+        for (Dim number = 0; number < std::ssize(m_forks); ++number) {
+            const Fork& fork = m_forks[number];
+            const Node& node = m_pairing.original().graph(fork.graph).index[fork.node];
+            if (fork.selectsBoxes) {
+                suppressions.push_back(node.name);
+                isPartlyFilled = isPartlyFilled || reached.contains({number, kPartlyFilled});
+                continue;
+            }
+            for (Dim outcome = 0; outcome < fork.outcomes; ++outcome) {
+                const char* side = outcome == 0 ? "false" : "true";
+                if (!reached.contains({number, outcome}))
+                    branches.push_back(isCase(node.op) ? fmt::format("branch {} of {}", outcome, node.name)
+                                                       : fmt::format("the {} branch of {}", side, node.name));
+            }
+        }
+        std::vector<std::string> gaps;
+        if (!branches.empty())
+            gaps.push_back(fmt::format("No input reached {}.", joinFirst(branches)));
+        if (!suppressions.empty() && !isPartlyFilled)
+            gaps.push_back(fmt::format("No input left the places of {} partly empty.", joinFirst(suppressions)));
+        return gaps;
+    }
+
+private:
+    void addOutcomes(Outcomes& all, const Tensor& value, Dim position) const
+    {
+        const auto count = static_cast<double>(m_forks.size());
+        for (Dim at = 0; at < value.storedCount(); ++at) {
+            const double key = value.numberAt(at);
+            const bool isIr = m_watched->ops().isIr();
+            const Dim outcome = toInteger(isIr ? key : std::floor(key / count));
+            const Dim fork = isIr ? position : toInteger(key - (static_cast<double>(outcome) * count));
+            // A Case takes its last branch for any index that it does not have.
+            if (fork >= 0 && fork < std::ssize(m_forks))
+                all.emplace(fork,
+                            outcome >= 0 && outcome < m_forks[fork].outcomes ? outcome : m_forks[fork].outcomes - 1);
+        }
+    }
+
+    const Pairing& m_pairing;
+    std::vector<Fork> m_forks;
+    const Run& m_run;
+    std::shared_ptr<const Analysis> m_watched;
+    std::vector<Port> m_fetched;
+};
+
+} // namespace
+
+Coverage coverBranches(const Pairing& pairing, const Influences& influences, const std::vector<InputSet>& sets,
+                       const std::function<std::vector<InputSet>()>& spares,
+                       const std::function<RunResult(const Analysis&, const RunRequest&)>& run)
+{
+    std::vector<Fork> forks;
+    for (const auto& [graph, nodes] : pairing.flow().nodes())
+        addForksOf(pairing.flow(), pairing.original().graph(graph), influences, forks);
+    if (forks.empty())
+        return {};
+    ForkWatcher watcher(pairing, std::move(forks), run);
+    Coverage coverage;
+    std::optional<Outcomes> reached = watcher.watch(sets).back();
+    const std::vector<InputSet> candidates =
+        reached && !watcher.isComplete(*reached) ? spares() : std::vector<InputSet>();
+    if (!candidates.empty()) {
+        const std::vector<std::optional<Outcomes>> later = watcher.watch(candidates);
+        Outcomes known = reached.value_or(Outcomes());
+        for (std::size_t nth = 0; nth < candidates.size(); ++nth) {
+            const std::size_t before = known.size();
+            known.merge(later[nth].value_or(Outcomes()));
+            if (known.size() > before)
+                coverage.added.push_back(candidates[nth]);
+        }
+    }
+    // A run that failed may have recorded something too, so only those that are kept count.
+    if (!coverage.added.empty()) {
+        std::vector<InputSet> all = sets;
+        all.insert(all.end(), coverage.added.begin(), coverage.added.end());
+        reached = watcher.watch(all).back();
+    }
+    coverage.gaps = reached ? watcher.gapsIn(*reached)
+                            : std::vector<std::string>{"It is not known which branches the inputs reached."};
+    return coverage;
+}
+
+} // namespace gm

@@ -1,0 +1,290 @@
+#include "deploy/verify/input_roles.h"
+
+#include "deploy/verify/value_ops.h"
+#include "model/op_kinds.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace {
+
+/// It takes any integer, and what it gives does not grow with it.
+bool boundsValues(std::string_view op, int slot)
+{
+    return op.starts_with("LookupTableFind") ||
+           isOneOf(op, {"FloorMod", "Mod", "TruncateMod", "AsString", "Bucketize", "Result", "Assert", "Shape",
+                        "ShapeN", "ShapeOf", "Size", "Rank", "ZerosLike", "OnesLike", "Where", "Bitcast"}) ||
+           isVariableWrite(op) ||
+           (slot == 0 && (op.starts_with("Arg") || op.starts_with("TopK") || op.starts_with("Resize") ||
+                          op.starts_with("Decode") || op == "CropAndResize" || op == "Dequantize"));
+}
+
+Dim singleInteger(const TensorFacts& facts, Dim otherwise)
+{
+    const std::optional<double> value = facts.singleValue();
+    return value && std::isfinite(*value) ? toInteger(*value) : otherwise;
+}
+
+/// How many values the operand may have, if it is an index. That may be unknown.
+std::optional<Dim> rowsIndexedBy(const GraphAnalysis& graph, NodeId id, int slot)
+{
+    const std::string& op = graph.index.op(id);
+    const TensorFacts& first = graph.inputFacts(id, 0);
+    const Shape table = first.contents ? first.contents->elementShape() : first.shape;
+    if (op == "OneHot" && slot == 0)
+        return singleInteger(graph.inputFacts(id, 1), kUnknownDim);
+    if (isCase(op) && slot == 0)
+        return std::ssize(graph.index.attr(id, "branches").items());
+    if (slot != 1)
+        return std::nullopt;
+    if (isOneOf(op, {"Gather", "GatherV2"}))
+        return table.dim(singleInteger(graph.inputFacts(id, 2), 0));
+    if (op == "ResourceGather" || op.starts_with("SparseSegment") || op.starts_with("Embedding"))
+        return table.dim(0);
+    if (isOneOf(op, {"GatherNd", "GatherND", "ResourceGatherNd"})) {
+        const Shape indexed = table.slice(0, std::max<Dim>(graph.inputFacts(id, 1).shape.dim(-1), 1));
+        return indexed.rank() > 0 ? std::ranges::min(indexed.dims()) : kUnknownDim;
+    }
+    if (op == "SparseSoftmaxCrossEntropyWithLogits")
+        return table.dim(-1);
+    if (op.starts_with("UnsortedSegment"))
+        return singleInteger(graph.inputFacts(id, 2), kUnknownDim);
+    return std::nullopt;
+}
+
+class RoleFinder {
+public:
+    explicit RoleFinder(const ValueFlow& flow) : m_flow(flow) {}
+
+    InputRole find(Port input)
+    {
+        m_isOfFloats = isFloat(m_flow.model().main().facts(input).dtype);
+        reach({kMainGraph, input}, {});
+        for (std::size_t next = 0; next < m_open.size(); ++next) { // NOLINT(modernize-loop-convert): it grows
+            const GraphPort tensor = m_open[next].first;
+            const Trace trace = m_open[next].second;
+            m_flow.follow(
+                tensor, [&](GraphPort copy) { reach(copy, trace); },
+                [&](const GraphAnalysis& graph, NodeId id, int slot) { read(graph, id, slot, trace); });
+        }
+        return m_role;
+    }
+
+private:
+    /// How a tensor comes from the input.
+    struct Trace {
+        /// It holds the input's elements, with `shift` added.
+        bool isCopy = true;
+        double shift = 0;
+        /// An op on the way may have replaced some of them.
+        bool isGuarded = false;
+        /// It holds only the largest or smallest.
+        bool isReduced = false;
+    };
+
+    void reach(GraphPort tensor, Trace trace)
+    {
+        if (m_seen.insert(tensor).second)
+            m_open.emplace_back(tensor, trace);
+    }
+
+    void reachOutputs(const GraphAnalysis& graph, NodeId id, Trace trace)
+    {
+        for (int output = 0; output < std::ssize(graph.index.outputTypes(id)); ++output)
+            reach({graph.id, {id, output}}, trace);
+    }
+
+    void read(const GraphAnalysis& graph, NodeId id, int slot, Trace trace)
+    {
+        const std::string& op = graph.index.op(id);
+        if (slot == kConditionSlot || op == "LoopCond") {
+            m_role.steersLoop = true;
+            return takeAsCount(0);
+        }
+        const DType type = graph.inputFacts(id, slot).dtype;
+        const bool isCast = isOneOf(op, {"Cast", "Convert"});
+        trace.isGuarded = trace.isGuarded || op.starts_with("Select") || op == "Abs" || clampsValues(op);
+        trace.isReduced = trace.isReduced || isOneOf(op, {"Max", "Min", "ReduceMax", "ReduceMin"});
+        if (m_isOfFloats && trace.isCopy && !trace.isReduced)
+            noteTestOfFloats(graph, id);
+        if (const std::optional<Dim> rows = rowsIndexedBy(graph, id, slot)) {
+            takeAsIds(*rows, trace);
+            addTable(graph, id, *rows, trace);
+        } else if (op == "DecodeWav") {
+            m_role.kind = InputRole::Kind::Recording;
+        } else if (isCast || movesElements(op, slot, static_cast<int>(graph.index.inputs(id).size()))) {
+            trace.isCopy = trace.isCopy && graph.facts({id, 0}).dtype != DType::Bool;
+            reachOutputs(graph, id, trace);
+        } else if (comparesValues(op) || computesOnValues(op, slot)) {
+            m_role.isExact = m_role.isExact || isInteger(type) || comparesValues(op);
+            reachOutputs(graph, id, trace.isCopy ? afterArithmetic(graph, id, slot, trace) : trace);
+        } else if (isInteger(type) && boundsValues(op, slot)) {
+            m_role.isExact = true;
+            addKeysOfTables(op);
+        } else if (isInteger(type)) {
+            const std::int64_t* axis = op == "ReverseSequence" ? graph.index.attr(id, "seq_dim").integer() : nullptr;
+            takeAsCount(axis != nullptr ? graph.inputFacts(id, 0).shape.dim(*axis) : 0);
+        }
+    }
+
+    void noteTestOfFloats(const GraphAnalysis& graph, NodeId id)
+    {
+        const std::string& op = graph.index.op(id);
+        const bool comparesWithItself = op.ends_with("Equal") && graph.index.input(id, 0) == graph.index.input(id, 1);
+        m_role.expectsNaN = m_role.expectsNaN || comparesWithItself || isOneOf(op, {"IsNan", "IsNaN", "IsFinite"});
+        m_role.expectsInfinity = m_role.expectsInfinity || isOneOf(op, {"IsInf", "IsFinite"});
+    }
+
+    void addTable(const GraphAnalysis& graph, NodeId id, Dim rows, Trace trace)
+    {
+        const std::string& op = graph.index.op(id);
+        const TensorFacts& facts = graph.inputFacts(id, 0);
+        const Shape shape = facts.contents ? facts.contents->elementShape() : facts.shape;
+        InputRole::Table& table = m_role.tables.emplace_back();
+        if (!isOneOf(op, {"Gather", "GatherV2", "ResourceGather"}) || shape.dim(0) != rows || !trace.isCopy ||
+            !(std::abs(trace.shift) < INT32_MAX))
+            return;
+        table.values = facts.constant;
+        // Keras adds the number of rows to negative ids.
+        table.shift = trace.shift < static_cast<double>(rows) ? toInteger(trace.shift) : 0;
+        const Port source = skipIdentities(graph.index, graph.index.input(id, 0));
+        if (op == "ResourceGather" ||
+            (source.exists() && isOneOf(graph.index.op(source.node), {"ReadVariableOp", "Variable", "VariableV2"})))
+            table.shapeOfVariable = shape;
+    }
+
+    void noteDivisor(std::string_view op, int slot, double constant)
+    {
+        constexpr double kUsualLargest = 256;
+        double divisor = 0;
+        if (isOneOf(op, {"Div", "RealDiv", "Divide"}) && slot == 0)
+            divisor = std::abs(constant);
+        else if (isOneOf(op, {"Mul", "Multiply"}) && constant != 0)
+            divisor = 1 / std::abs(constant);
+        if (divisor > kUsualLargest && divisor <= UINT32_MAX)
+            m_role.fullScale = std::max(m_role.fullScale, divisor);
+    }
+
+    Trace afterArithmetic(const GraphAnalysis& graph, NodeId id, int slot, Trace trace)
+    {
+        const std::string& op = graph.index.op(id);
+        const TensorFacts& other = graph.inputFacts(id, slot == 0 ? 1 : 0);
+        const std::optional<double> constant = other.singleValue();
+        const bool isSubtraction = isOneOf(op, {"Sub", "Subtract"});
+        const bool clips = clampsValues(op);
+        if (constant && (isOneOf(op, {"Add", "AddV2"}) || (isSubtraction && slot == 0))) {
+            trace.shift += isSubtraction ? -*constant : *constant;
+            return trace;
+        }
+        if (constant)
+            noteDivisor(op, slot, *constant);
+        if (constant && (clips || comparesValues(op)))
+            addThreshold(*constant - trace.shift);
+        else if (comparesValues(op) && !op.ends_with("NotEqual") && op != "Equal" && countsUp(other))
+            takeAsCount(other.shape.elementCount());
+        else if (!m_isOfFloats &&
+                 ((isSubtraction && constant == 1.0) || (isOneOf(op, {"Mul", "Multiply"}) && !other.values &&
+                                                         other.constant == nullptr && isFloat(other.dtype))))
+            m_role.kind = std::max(m_role.kind, InputRole::Kind::Mask);
+        trace.isCopy = clips;
+        return trace;
+    }
+
+    /// As the positions that a sequence mask compares a length with.
+    static bool countsUp(const TensorFacts& facts)
+    {
+        return facts.hasAllValues() && facts.values->size() > 1 && facts.values->front() == 0 &&
+               facts.values->back() == static_cast<double>(facts.values->size() - 1);
+    }
+
+    void addThreshold(double value)
+    {
+        constexpr std::size_t kMost = 64;
+        constexpr double kLargest = 1e15;
+        if (std::abs(value) < kLargest && m_role.thresholds.size() < kMost)
+            m_role.thresholds.insert(value);
+    }
+
+    void addKeysOfTables(std::string_view op)
+    {
+        const GraphAnalysis& main = m_flow.model().main();
+        if (!op.starts_with("LookupTableFind") || std::exchange(m_hasKeys, true))
+            return;
+        // A fill may lie in a function, and then its keys are a constant of the main graph all the same.
+        const auto fills = [&](const Use& use) {
+            return isTableFill(main.index.op(use.node)) || isPartitionedCall(main.index.op(use.node));
+        };
+        for (const NodeId id : main.index.withOp(isConstant)) {
+            const Tensor* keys = main.index[id].attrs["value"].tensor();
+            if (keys == nullptr || !isInteger(keys->dtype) || std::ranges::none_of(main.index.uses(id), fills))
+                continue;
+            for (Dim at = 0; at < keys->storedCount(); at += 1 + (keys->storedCount() / 32))
+                addThreshold(keys->numberAt(at));
+        }
+    }
+
+    void takeAsCount(Dim limit)
+    {
+        if (m_isOfFloats || m_role.kind == InputRole::Kind::Ids)
+            return;
+        m_role.kind = InputRole::Kind::Count;
+        if (limit > 0)
+            m_role.highest = m_role.highest > 0 ? std::min(m_role.highest, limit) : limit;
+    }
+
+    void takeAsIds(Dim rows, Trace trace)
+    {
+        if (m_isOfFloats && !trace.isCopy)
+            return;
+        const Dim shift = trace.isCopy && std::abs(trace.shift) < INT32_MAX ? toInteger(trace.shift) : 0;
+        // Keras adds the number of rows to negative ids.
+        if (rows <= 0 || shift >= rows)
+            return takeAsCount(0);
+        const bool isFirst = m_role.kind != InputRole::Kind::Ids;
+        m_role.kind = InputRole::Kind::Ids;
+        m_role.isGuarded = trace.isGuarded && (isFirst || m_role.isGuarded);
+        m_role.highest = isFirst ? rows - 1 - shift : std::min(m_role.highest, rows - 1 - shift);
+        m_role.lowest = std::min(std::max(m_role.lowest, -shift), m_role.highest);
+    }
+
+    const ValueFlow& m_flow;
+    bool m_isOfFloats = false;
+    bool m_hasKeys = false;
+    std::set<GraphPort> m_seen;
+    std::vector<std::pair<GraphPort, Trace>> m_open;
+    InputRole m_role;
+};
+
+/// It follows only ops that keep small values as exact as large ones, so that a root does not blow up their rounding.
+double smallScaleOf(const ValueFlow& flow, Port input)
+{
+    // Runtimes have epsilons of their own below this.
+    constexpr double kLeastEpsilon = 5e-10;
+    constexpr double kUsualScale = 1e-3;
+    constexpr double kShareOfRoot = 1.0 / 128;
+    bool isNormalized = false;
+    double scale = kUsualScale;
+    flow.spread({{kMainGraph, input}}, [&](const GraphAnalysis& graph, NodeId id, int slot) {
+        const std::string& op = graph.index.op(id);
+        const double other = graph.inputFacts(id, slot == 0 ? 1 : 0).singleValue().value_or(0);
+        if (isOneOf(op, {"Maximum", "Add", "AddV2"}) && other > kLeastEpsilon)
+            scale = std::min(scale, std::sqrt(other) * kShareOfRoot);
+        isNormalized = isNormalized || isOneOf(op, {"Sqrt", "Rsqrt", "NormalizeL2", "MVN"}) ||
+                       (slot == 1 && isOneOf(op, {"RealDiv", "DivNoNan", "Divide"}));
+        return movesElements(op, slot, static_cast<int>(graph.index.inputs(id).size())) || computesOnValues(op, slot) ||
+               sumsProducts(op) || op.ends_with("Pool");
+    });
+    return isNormalized ? scale : 0;
+}
+
+} // namespace
+
+InputRole roleOfInput(const ValueFlow& flow, Port input)
+{
+    InputRole role = RoleFinder(flow).find(input);
+    if (const DType type = flow.model().main().facts(input).dtype; isFloat(type) && elementSize(type) > 2)
+        role.smallScale = smallScaleOf(flow, input);
+    return role;
+}
+
+} // namespace gm

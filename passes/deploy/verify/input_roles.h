@@ -1,0 +1,54 @@
+#pragma once
+
+#include "deploy/verify/value_flow.h"
+
+namespace gm {
+
+/// What an input's values mean, as far as the ops that take them tell.
+struct InputRole {
+    /// Where several apply, the last one counts, since it allows the fewest values.
+    enum class Kind : std::uint8_t {
+        Number,
+        /// Integers that switch other values on and off.
+        Mask,
+        /// A length, a size or a number of steps, which must not be large.
+        Count,
+        /// Rows of a table.
+        Ids,
+        /// Strings that are WAV files.
+        Recording,
+    };
+
+    struct Table {
+        /// Null unless it is a constant whose row is the id plus `shift`.
+        const Tensor* values = nullptr;
+        Dim shift = 0;
+        /// It has a rank only where a variable is read in the same way.
+        Shape shapeOfVariable;
+    };
+
+    Kind kind = Kind::Number;
+    /// Ids lie from `lowest` to `highest`. For a count, 0 means that no limit was found.
+    Dim lowest = 0;
+    Dim highest = 0;
+    /// Constants that the input is compared with, or looked up among.
+    std::set<double> thresholds;
+    /// An extreme value might keep a loop from ending.
+    bool steersLoop = false;
+    /// Its integers count as such, and are not only cast to floats.
+    bool isExact = false;
+    /// The graph deals with ids outside of the table.
+    bool isGuarded = false;
+    /// The graph tests its elements for these.
+    bool expectsNaN = false;
+    bool expectsInfinity = false;
+    /// What it is divided by, as sound by 32768; 0 unless that is more than a pixel can be.
+    double fullScale = 0;
+    /// The size of values at which the epsilon of a normalization counts; 0 if it reaches none.
+    double smallScale = 0;
+    std::vector<Table> tables;
+};
+
+InputRole roleOfInput(const ValueFlow& flow, Port input);
+
+} // namespace gm

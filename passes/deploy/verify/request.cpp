@@ -1,0 +1,210 @@
+#include "deploy/verify/request.h"
+
+#include "analysis/endpoints.h"
+#include "analysis/init_op.h"
+#include "analysis/loading.h"
+#include "base/system.h"
+#include "base/text.h"
+#include "checkpoint/checkpoint.h"
+#include "deploy/verify/pairing.h"
+#include "edits/nodes/layer_edits.h"
+#include "formats/npy.h"
+#include "formats/origin.h"
+#include "formats/save.h"
+#include "keys/key_matching.h"
+
+#include <algorithm>
+#include <set>
+
+namespace gm {
+namespace fs = std::filesystem;
+namespace {
+
+/// The runtime gets the very file, unless that is not what the snapshot holds.
+Result<Json> describeModel(const Analysis& model, const fs::path& folder)
+{
+    const Snapshot& snapshot = model.snapshot();
+    const Origin& origin = *snapshot.origin;
+    const std::shared_ptr<const Checkpoint>& checkpoint = snapshot.variables.checkpoint;
+    fs::path path = origin.modelPath();
+    fs::path prefix = checkpoint ? checkpoint->prefix : origin.checkpointBeside;
+    Format format = origin.format;
+    const bool isInFolder = format.container == Container::SavedModel;
+    if (snapshot.isEdited() || path.empty() || format.container == Container::EventFile ||
+        (isInFolder && (checkpoint != origin.ownCheckpoint || !fs::is_directory(path)))) {
+        // Only a MetaGraph is saved with a checkpoint that has no file yet.
+        if (format.container == Container::EventFile ||
+            (format.container == Container::GraphDef && checkpoint && prefix.empty()))
+            format = {checkpoint || snapshot.metadata ? Container::MetaGraph : Container::GraphDef};
+        path = folder / "model.saved";
+        prefix = checkpoint && prefix.empty() ? folder / "model" : prefix;
+        if (const auto saved = saveModel(snapshot, path, {format, proposeSignature(model)}); !saved)
+            return failure(saved);
+    }
+    return Json{{"model", fs::absolute(path).string()},
+                {"kind", toString(Format{format.container})},
+                {"is_text", format.isText},
+                {"tags", snapshot.metadata ? snapshot.metadata->tags : std::vector<std::string>()},
+                {"checkpoint", prefix.empty() ? "" : fs::absolute(prefix).string()}};
+}
+
+/// OpenVINO hands out only what a Result takes.
+std::shared_ptr<const Analysis> withResultsFor(const Analysis& model, const std::vector<Port>& tensors)
+{
+    std::shared_ptr<const Analysis> same = model.forTarget(model.options().target);
+    if (!model.ops().isIr())
+        return same;
+    Rewriter rewriter(same);
+    for (const Port& tensor : tensors) {
+        if (std::ranges::count(rewriter.endpoints().outputs, tensor) == 0)
+            rewriter.main().add(rewriter.main()[tensor.node].name + "/Result", "Result", std::span(&tensor, 1));
+    }
+    if (rewriter.main().mark() == 0)
+        return same;
+    completeLayers(rewriter);
+    return std::make_shared<const Analysis>(rewriter.commit(), model.options());
+}
+
+bool transposesBy(const GraphAnalysis& graph, NodeId id, const Numbers& order)
+{
+    const auto& values = graph.inputFacts(id, 1).values;
+    return graph.index.op(id) == "Transpose" && values && *values == order;
+}
+
+/// Whether the first ops that care for the layout, after an input or before an output, have the channels first.
+bool hasChannelsFirst(const GraphAnalysis& graph, NodeId start, bool isInput)
+{
+    std::set<NodeId> seen{start};
+    std::vector<NodeId> open{start};
+    for (std::size_t next = 0; next < open.size(); ++next) {
+        const NodeId id = open[next];
+        if (transposesBy(graph, id, isInput ? Numbers{0, 2, 3, 1} : Numbers{0, 3, 1, 2}))
+            return true;
+        if (const std::string* format = graph.index.attr(id, "data_format").string())
+            return *format == "NCHW";
+        std::vector<NodeId> further = isInput ? std::vector<NodeId>() : nodesOf(graph.index.inputs(id));
+        for (const Use& use : isInput ? graph.index.uses(id) : std::span<const Use>())
+            further.push_back(use.node);
+        std::ranges::copy_if(further, std::back_inserter(open), [&](NodeId other) {
+            return other != kNoNode && graph.facts({other, 0}).shape.rank() == 4 && seen.insert(other).second;
+        });
+    }
+    return false;
+}
+
+/// What a consumer that renames tensors or changes their layout has to know of one.
+Json describeTensor(const Analysis& model, Port port, bool isInput)
+{
+    const GraphIndex& index = model.main().index;
+    Json json{{"channels_first", hasChannelsFirst(model.main(), port.node, isInput)}, {"key", ""}};
+    for (Port source = port; source.exists() && json["sources"].size() < index.ids().size();) {
+        json["sources"].push_back(index[source.node].name);
+        source = isOneOf(index.op(source.node), {"Identity", "BiasAdd", "Add", "AddV2"}) ? index.input(source.node, 0)
+                                                                                         : Port();
+    }
+    const auto& metadata = model.snapshot().metadata;
+    for (const ServingSignature& signature :
+         metadata ? std::span(metadata->signatures) : std::span<const ServingSignature>()) {
+        for (const SignatureTensor& entry : isInput ? signature.inputs : signature.outputs) {
+            const Input named = parseInput(entry.tensor);
+            if (Port{index.find(model.snapshot().presentName(named.node)), named.port} == port &&
+                (!json.contains("signature") || signature.name == kDefaultSignature))
+                json.update({{"key", entry.key}, {"signature", signature.name}});
+        }
+    }
+    return json;
+}
+
+/// What a loader of TensorFlow has to know, or to do before the first run.
+Json describeLoading(const Analysis& model)
+{
+    const GraphIndex& index = model.main().index;
+    Json json{{"signatures", Json::object()}, {"variables", Json::object()}, {"initializers", Json::array()}};
+    for (const std::string& name : callableSignatures(model.snapshot())) {
+        for (const SignatureSide side : {SignatureSide::Inputs, SignatureSide::Outputs}) {
+            Json& tensors = json["signatures"][name][side == SignatureSide::Inputs ? "inputs" : "outputs"] =
+                Json::object();
+            for (const auto& [key, port] : tensorsOfSignature(model, name, side))
+                tensors[key] = fmt::format("{}:{}", index[port.node].name, port.index);
+        }
+    }
+    // A SavedModel has to bring its own ways to do these.
+    if (model.ops().isIr() || model.snapshot().origin->format.container == Container::SavedModel)
+        return json;
+    for (const NodeId id : tableInitializersOf(model))
+        json["initializers"].push_back(index[id].name);
+    if (!model.snapshot().variables.checkpoint)
+        return json;
+    const KeyMatching matching = matchKeys(model);
+    for (const WantedKey& wanted : matching.wanted) {
+        if (wanted.variable != kNoNode && matching.pairs.contains(wanted.key))
+            json["variables"][index[wanted.variable].name] = {{"key", matching.pairs.at(wanted.key).stored},
+                                                              {"slice", wanted.slice}};
+    }
+    return json;
+}
+
+/// By name, the place of each input that any run feeds.
+std::map<std::string, std::size_t> placesOfInputs(const RunRequest& request)
+{
+    std::map<std::string, std::size_t> places;
+    for (const NamedTensors& feeds : request.feeds) {
+        for (const auto& [name, value] : feeds)
+            places.emplace(name, places.size());
+    }
+    return places;
+}
+
+Result<> stageInputs(const RunRequest& request, const fs::path& folder)
+{
+    const std::map<std::string, std::size_t> places = placesOfInputs(request);
+    for (std::size_t run = 0; run < request.feeds.size(); ++run) {
+        for (const auto& [name, value] : request.feeds[run]) {
+            const fs::path file = folder / fmt::format("input-{}-{}.npy", run, places.at(name));
+            if (Result<> written =
+                    encodeNpy(value).and_then([&](const Rope& content) { return writeNewFile(file, content); });
+                !written)
+                return fail("the file for {} {}", name, written.error().message);
+        }
+    }
+    return {};
+}
+
+} // namespace
+
+Result<Json> stageRequest(const Analysis& model, const RunRequest& request, const fs::path& folder)
+{
+    const std::shared_ptr<const Analysis> served = withResultsFor(model, request.outputs);
+    return stageInputs(request, folder).and_then([&] { return describeModel(*served, folder); }).map([&](Json json) {
+        json["runs"] = request.feeds.size();
+        json["goes_on"] = request.goesOnAfterFailure;
+        json["unfused"] = request.isUnfused;
+        json["object_loader"] = request.usesObjectLoader;
+        json.update(describeLoading(model));
+        json["inputs"] = Json::array();
+        json["outputs"] = Json::array();
+        json["input_shapes"] = Json::object();
+        json["tensors"] = Json::object();
+        for (const auto& [name, place] : placesOfInputs(request)) {
+            json["inputs"][place] = name;
+            if (const Port port = model.main().index.findTensor(name); port.exists())
+                json["tensors"][name] = describeTensor(model, port, true);
+        }
+        if (!request.feeds.empty() && !model.options().inputShapes.empty()) {
+            for (const auto& [name, value] : request.feeds.front())
+                json["input_shapes"][name] = value.shape.dims();
+        }
+        const std::vector<Port> own = findEndpoints(*served).outputs;
+        json["host_outputs"] = request.fetchesAsHost ? std::max(own.size(), request.outputs.size()) : 0;
+        for (const Port& port : request.outputs) {
+            const std::string name = fmt::format("{}:{}", model.main().index[port.node].name, port.index);
+            json["tensors"][name] = describeTensor(model, port, false);
+            json["outputs"].push_back({{"name", name},
+                                       {"position", std::ranges::find(own, port) - own.begin()},
+                                       {"dtype", toString(model.main().facts(port).dtype)}});
+        }
+        return json;
+    });
+}
+
+} // namespace gm

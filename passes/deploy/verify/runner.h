@@ -1,0 +1,76 @@
+#pragma once
+
+// A runner gets a folder, and a line on its standard input whenever that holds request.json and input-RUN-N.npy. It
+// writes output-RUN-N.npy; `error` if it is refused, or `unavailable` if it lacks a runtime; and last `done`. Meanwhile
+// it adds lines to `progress`: the runtime's name, "converting", "converted", "loaded", and "ran" after each run. An
+// input without a file is not fed in that run. Where the request has `goes_on`, a run that fails adds "failed", and
+// only the first of them writes `error`. A request without a model asks only for that name. Files converted.* are what
+// a converter has made of the model.
+
+#include "analysis/analysis.h"
+#include "deploy/verify/runtimes.h"
+
+namespace gm {
+
+using NamedTensors = std::vector<std::pair<std::string, Tensor>>;
+
+struct RunRequest {
+    /// A run for each, in one session.
+    std::vector<NamedTensors> feeds;
+    /// With none, the model is only loaded.
+    std::vector<Port> outputs;
+    bool goesOnAfterFailure = false;
+    /// The outputs are the model's own, and must be found as a host finds them. A search asks for inner tensors.
+    bool fetchesAsHost = false;
+    /// Has TensorFlow 2 read a SavedModel with tf.saved_model.load, and not into a session.
+    bool usesObjectLoader = false;
+    /// Keeps TensorFlow from replacing groups of ops with fused kernels.
+    bool isUnfused = false;
+};
+
+struct RunResult {
+    enum class Stage : std::uint8_t { NoRuntime, Started, Converting, Converted, Loaded, Ran };
+    enum class Ending : std::uint8_t { Finished, Refused, LacksRuntime, Crashed, TimedOut };
+
+    /// How far it came.
+    Stage stage = Stage::NoRuntime;
+    Ending ending = Ending::Finished;
+    /// "TensorFlow 1.14.0"
+    std::string runtime;
+    /// What loaded the converted model, if that is another runtime.
+    std::string loader;
+    bool hasConverted = false;
+    /// The files, by extension.
+    std::map<std::string, Bytes> converted;
+    std::string message;
+    /// For each run that came to its end. One that failed, where the request goes on after that, has none.
+    std::vector<NamedTensors> outputs;
+};
+
+/// The rest of a sentence that starts with the runtime.
+std::string describeFailure(const RunResult& run, const Runtimes& runtimes);
+
+/// Runs models in child processes, so that a crash or a hang takes only that down. Each is started once, and serves
+/// every later request for its runtime.
+class Runners {
+public:
+    explicit Runners(const Runtimes& runtimes);
+    Runners(const Runners&) = delete;
+    Runners& operator=(const Runners&) = delete;
+    ~Runners();
+
+    RunResult run(const Launch& launch, const Analysis& model, const RunRequest& request);
+    /// Only starts the runtime, for its name.
+    RunResult ask(const Launch& launch);
+    const Runtimes& runtimes() const { return m_runtimes; }
+
+private:
+    class Server;
+
+    RunResult serve(const Launch& launch, const Analysis* model, const RunRequest& request);
+
+    const Runtimes& m_runtimes;
+    std::vector<std::unique_ptr<Server>> m_servers;
+};
+
+} // namespace gm

@@ -1,0 +1,136 @@
+#include "deploy/verify/size_limits.h"
+
+#include "deploy/verify/value_ops.h"
+#include "model/op_kinds.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace gm {
+namespace {
+
+void addLimits(const TensorFacts& facts, std::set<Dim>& limits)
+{
+    constexpr double kLargest = 1 << 20;
+    constexpr std::size_t kMostAxes = 8;
+    if (!facts.values || facts.values->size() > kMostAxes)
+        return;
+    for (const double value : *facts.values) {
+        if (const double size = std::abs(value); size > 2 && size <= kLargest && size == std::floor(size))
+            limits.insert(toInteger(size));
+    }
+}
+
+/// Where a slice begins and ends on the axes that are open.
+void addLimitsOfSlice(const GraphAnalysis& graph, NodeId id, std::set<Dim>& limits)
+{
+    const Shape& shape = graph.inputFacts(id, 0).shape;
+    const auto isSet = [&](const char* mask) {
+        const std::int64_t* bits = graph.index.attr(id, mask).integer();
+        return bits != nullptr && *bits != 0;
+    };
+    const bool isByAxis = !isSet("ellipsis_mask") && !isSet("new_axis_mask");
+    for (const int slot : {1, 2}) {
+        const TensorFacts& bounds = graph.inputFacts(id, slot);
+        for (int axis = 0; bounds.values && axis < std::ssize(*bounds.values); ++axis) {
+            if (!isByAxis || shape.dim(axis) < 0)
+                addLimits({.values = std::make_shared<const Numbers>(1, (*bounds.values)[axis])}, limits);
+        }
+    }
+}
+
+/// A counter has no known shape in a loop of TensorFlow 1.
+bool mayBeCondition(const TensorFacts& facts)
+{
+    return !facts.hasAllValues() && (!facts.shape.hasRank() || facts.shape.rank() == 0);
+}
+
+void addLimitsOfCounter(const GraphAnalysis& graph, NodeId id, std::set<Dim>& limits)
+{
+    for (Port operand : graph.index.inputs(id)) {
+        if (operand.exists() && isEnter(graph.index.op(operand.node)))
+            operand = graph.index.input(operand.node, 0);
+        if (const TensorFacts& facts = graph.facts(operand); isInteger(facts.dtype) && facts.shape.rank() == 0)
+            addLimits(facts, limits);
+    }
+}
+
+double elementsAt(const Shape& shape, const Dims& openSizes)
+{
+    double elements = 1;
+    Dim open = 0;
+    for (int axis = 0; axis < shape.rank(); ++axis) {
+        open += shape.dim(axis) < 0 ? 1 : 0;
+        elements *= static_cast<double>(std::max<Dim>(shape.dim(axis), 1));
+    }
+    if (shape.isFullyKnown() || openSizes.empty())
+        return elements;
+    for (const Dim size : openSizes)
+        elements *= static_cast<double>(size);
+    // Attention has the length of its sequence twice.
+    return open > std::ssize(openSizes) ? elements * static_cast<double>(openSizes.back()) : elements;
+}
+
+} // namespace
+
+std::set<Dim> sizeLimitsOf(const ValueFlow& flow)
+{
+    std::set<Dim> limits;
+    std::vector<GraphPort> sizes;
+    for (const auto& [graphId, nodes] : flow.nodes()) {
+        const GraphAnalysis& graph = flow.model().graph(graphId);
+        for (const NodeId id : nodes) {
+            const std::string& op = graph.index.op(id);
+            const bool isOpen = !graph.inputFacts(id, 0).shape.isFullyKnown();
+            if (isOpen && isOneOf(op, {"Shape", "ShapeOf", "Size"}))
+                sizes.push_back({graphId, {id, 0}});
+            else if (isOpen && isOneOf(op, {"StridedSlice", "Slice"}))
+                addLimitsOfSlice(graph, id, limits);
+            else if (op.ends_with("While") || op == "Loop" ||
+                     (comparesValues(op) && mayBeCondition(graph.facts({id, 0}))))
+                addLimitsOfCounter(graph, id, limits);
+        }
+    }
+    flow.spread(std::move(sizes), [&](const GraphAnalysis& graph, NodeId id, int slot) {
+        const std::string& op = graph.index.op(id);
+        const auto operands = static_cast<int>(graph.index.inputs(id).size());
+        const TensorFacts& result = graph.facts({id, 0});
+        if (result.hasAllValues() || (isFloat(result.dtype) && result.shape.rank() > 1))
+            return false;
+        if (comparesValues(op) || clampsValues(op) || (slot == 1 && isOneOf(op, {"RealDiv", "Divide"})) ||
+            op == "FloorMod") {
+            for (int other = 0; other < operands; ++other) {
+                if (graph.inputFacts(id, other).hasAllValues())
+                    addLimits(graph.inputFacts(id, other), limits);
+            }
+        }
+        return movesElements(op, slot, operands) || computesOnValues(op, slot) ||
+               isOneOf(op, {"Cast", "Convert", "Range"});
+    });
+    return limits;
+}
+
+double costOfRun(const ValueFlow& flow, const std::vector<Port>& outputs, const Dims& openSizes)
+{
+    constexpr double kProductsPerElement = 32;
+    constexpr double kCostOfComparing = 16;
+    double cost = 0;
+    for (const auto& [graphId, nodes] : flow.nodes()) {
+        const GraphAnalysis& graph = flow.model().graph(graphId);
+        for (const NodeId id : nodes) {
+            const TensorFacts& result = graph.facts({id, 0});
+            if (result.constant != nullptr)
+                continue;
+            double each = 1;
+            if (const Shape& weights = graph.inputFacts(id, 1).shape; sumsProducts(graph.index.op(id)))
+                each += elementsAt(weights, {}) / static_cast<double>(std::max<Dim>(result.shape.dim(-1), 1)) /
+                        kProductsPerElement;
+            cost += each * elementsAt(result.shape, openSizes);
+        }
+    }
+    for (const Port output : outputs)
+        cost += kCostOfComparing * elementsAt(flow.model().main().facts(output).shape, openSizes);
+    return cost;
+}
+
+} // namespace gm

@@ -1,0 +1,78 @@
+#include "deploy/verify/variants.h"
+
+#include "base/text.h"
+#include "deploy/verify/value_flow.h"
+#include "deploy/verify/value_ops.h"
+#include "edits/rewriter.h"
+
+#include <array>
+
+namespace gm {
+namespace {
+
+/// Moves each result by a share of up to `size` that depends on its operand, which breaks the ties of saturation.
+void addRipple(GraphEditor& graph, NodeId node, double size)
+{
+    constexpr double kFinite = 1e6;
+    const Port result{node, 0};
+    const Port operand = graph.input(node, 0);
+    if (graph.typeOf(result) != DType::Float32 || !operand.exists())
+        return;
+    const std::vector<Use> uses = graph.uses(result);
+    const auto apply = [&](const char* op, const std::vector<Port>& operands) {
+        return Port{graph.add("graphmedic_rounding", op, operands, {{"T", Attr::ofType(DType::Float32)}}), 0};
+    };
+    const auto number = [&](double value) {
+        const NodeId id =
+            graph.addConstant("graphmedic_rounding", makeTensor(DType::Float32, Shape::scalar(), {{value}}));
+        graph.addAnchor(id, operand);
+        return Port{id, 0};
+    };
+    const Port finite = apply("Maximum", {apply("Minimum", {operand, number(kFinite)}), number(-kFinite)});
+    const Port share = apply("Mul", {apply("Sin", {finite}), number(size)});
+    const Port moved = apply("Add", {result, apply("Mul", {result, share})});
+    for (const Use& use : uses)
+        graph.setInput(use.node, use.slot, moved);
+}
+
+} // namespace
+
+std::shared_ptr<const Analysis> withSeeds(const Analysis& model)
+{
+    Rewriter rewriter(model.forTarget(model.options().target));
+    for (const GraphId graph : rewriter.graphIds()) {
+        const GraphIndex& index = model.graph(graph).index;
+        for (const NodeId id : index.ids()) {
+            if (index.attr(id, "seed") == Attr::ofInt(0) && index.attr(id, "seed2") == Attr::ofInt(0))
+                rewriter.graph(graph).setAttr(id, "seed", Attr::ofInt(1));
+        }
+    }
+    return std::make_shared<const Analysis>(rewriter.commit(), model.options());
+}
+
+std::shared_ptr<const Analysis> withOtherRounding(const Analysis& model, unsigned seed)
+{
+    constexpr std::array kOffsets{3.6e-7, -2.4e-7, 4.8e-7, -3.6e-7, 2.4e-7};
+    Rewriter rewriter(model.forTarget(model.options().target));
+    for (const GraphId id : model.ops().isIr() ? std::vector<GraphId>() : rewriter.graphIds()) {
+        for (const NodeId node : model.graph(id).index.withOp(saturates))
+            addRipple(rewriter.graph(id), node, kOffsets[seed % kOffsets.size()]);
+        for (const NodeId node : model.graph(id).index.withOp(sumsProducts)) {
+            GraphEditor& graph = rewriter.graph(id);
+            if (graph.typeOf({node, 0}) != DType::Float32 || !graph.input(node, 0).exists())
+                continue;
+            const Port operand = graph.input(node, 0);
+            const NodeId factor =
+                graph.addConstant("graphmedic_rounding", makeTensor(DType::Float32, Shape::scalar(),
+                                                                    {{1 + kOffsets[seed++ % kOffsets.size()]}}));
+            const NodeId product = graph.add("graphmedic_rounding", "Mul", {{operand, {factor, 0}}},
+                                             {{"T", Attr::ofType(DType::Float32)}});
+            graph.setInput(node, 0, {product, 0});
+            // That puts it into the node's loop.
+            graph.addAnchor(factor, operand);
+        }
+    }
+    return std::make_shared<const Analysis>(rewriter.commit(), model.options());
+}
+
+} // namespace gm

@@ -1,0 +1,341 @@
+#include "deploy/verify/verify.h"
+
+#include "analysis/endpoints.h"
+#include "base/text.h"
+#include "deploy/verify/comparison.h"
+#include "deploy/verify/signatures.h"
+#include "formats/npy.h"
+#include "formats/origin.h"
+#include "model/statistics.h"
+#include "script/library.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace {
+
+using Stage = RunResult::Stage;
+using Ending = RunResult::Ending;
+using Verdict = Verification::Verdict;
+
+enum class Purpose : std::uint8_t { Proof, Search };
+
+bool hasNonFinite(const Tensor& value)
+{
+    return statisticsOf(value).value_or(Statistics()).others > 0;
+}
+
+class Verifier {
+public:
+    Verifier(const Analysis& model, const VerifyOptions& options, Runners& runners)
+        : m_model(model), m_options(options), m_runners(runners)
+    {
+    }
+
+    Result<Verification> verify(const Analysis* original, Purpose purpose)
+    {
+        m_isProof = purpose == Purpose::Proof;
+        const std::string lack = chooseLaunch();
+        if (const Result<> prepared = prepare(); !prepared)
+            return failure(prepared);
+        const bool isCompared = m_obstacle.empty() && (original != nullptr || m_isInOtherConsumer);
+        if (isCompared && purpose == Purpose::Search)
+            run(m_ownRuns);
+        if (isCompared && (purpose == Purpose::Proof || hasRun()))
+            findReference(original);
+        if (m_reference) {
+            run(requestFor(m_reference->pairing, m_reference->sets));
+        } else if (!isCompared || purpose == Purpose::Proof) {
+            // Nothing says which of the other inputs the model has to take. Two loaders can still be held to them.
+            if (m_ownRuns.feeds.size() > 1 && !asksBothLoaders())
+                m_ownRuns.feeds = {m_ownRuns.feeds.front(), m_ownRuns.feeds.front()};
+            run(m_ownRuns);
+        }
+        conclude(original, isCompared);
+        const Target& target = m_model.target();
+        if (m_options.isForTarget && !m_result.runtime.empty() &&
+            (!lack.empty() || !isTargetItself(target, m_run.runtime)))
+            m_result.leaveOpen(
+                fmt::format("The target, {}, was not asked: only {} was.{}", target.title, m_result.runtime, lack));
+        return m_result;
+    }
+
+    bool wasRefused() const { return !m_result.refusal.empty() && m_run.ending == Ending::Refused; }
+
+private:
+    /// Returns advice if the format's own runtime has to stand in for the target's.
+    std::string chooseLaunch()
+    {
+        Launch& launch = m_result.launch = launchFor(m_model.target(), m_model.snapshot().dialect, m_options.runtimes);
+        const Launch plain = referenceLaunch(m_model.target(), m_model.snapshot().dialect, m_options.runtimes);
+        m_isInOtherConsumer = launch.runner != plain.runner;
+        if (!m_isInOtherConsumer || launch.isChosen || m_runners.ask(launch).stage != Stage::NoRuntime)
+            return "";
+        m_isInOtherConsumer = false;
+        return fmt::format(" Name {} with --runtime.", std::exchange(launch, plain).runner->needs);
+    }
+
+    bool asksBothLoaders() const
+    {
+        return !m_isInOtherConsumer && m_model.snapshot().origin->format.container == Container::SavedModel;
+    }
+
+    std::vector<Port> chooseOutputs() const
+    {
+        std::vector<Port> outputs;
+        if (m_isInOtherConsumer)
+            outputs = outputsForConsumer(m_model, !m_result.launch.runner->program.empty());
+        if (!outputs.empty())
+            return outputs;
+        for (const std::string& name : m_options.outputs)
+            outputs.push_back(m_model.main().index.findTensor(name));
+        if (outputs.empty() || m_model.ops().isIr() || !std::ranges::all_of(outputs, &Port::exists))
+            outputs = findEndpoints(m_model).outputs;
+        return outputs;
+    }
+
+    /// Fails only for values that the user gave. Without values of its own, the model is still loaded.
+    Result<> prepare()
+    {
+        Result<Arrays> given = m_options.inputs.empty() ? Arrays() : readNpz(m_options.inputs);
+        if (!given)
+            return fail("{} {}.", m_options.inputs.string(), given.error().message);
+        m_asked = {chooseOutputs(), *std::move(given), !m_isInOtherConsumer};
+        const std::vector<NodeId> inputs = inputsToFeed(m_model, m_asked.outputs, m_asked.given);
+        if (!isSeeded()) {
+            const Result<NamedTensors> feeds =
+                fittedFeeds(m_model, inputs, {m_asked.given.begin(), m_asked.given.end()});
+            if (!feeds)
+                return fail("The model cannot be run: {}.", feeds.error().message);
+            for (const auto& [name, value] : *feeds)
+                m_asked.given[name] = value;
+        }
+        const auto isText = [&](NodeId id) { return m_model.main().facts({id, 0}).dtype == DType::String; };
+        if (m_model.ops().isIr() && std::ranges::any_of(inputs, isText))
+            m_obstacle = "GraphMedic cannot feed strings to OpenVINO";
+        else if (m_asked.outputs.empty())
+            m_obstacle = "no outputs were found";
+        else if (const Result<> seeded = seedOwnRuns(); !seeded)
+            m_lacksValue = seeded.error().message;
+        return {};
+    }
+
+    Result<> seedOwnRuns()
+    {
+        return Pairing::of(m_model, m_model, m_asked).and_then([&](const Pairing& alone) {
+            return usualInputs(alone, SizeGuess::Small).map([&](const std::vector<InputSet>& sets) {
+                m_ownRuns = requestFor(alone, sets);
+            });
+        });
+    }
+
+    bool isSeeded() const { return m_asked.given.empty(); }
+    bool hasRun() const { return !m_run.outputs.empty() && !m_run.outputs.front().empty(); }
+
+    RunRequest requestFor(const Pairing& pairing, const std::vector<InputSet>& sets) const
+    {
+        return withFeeds({.outputs = m_asked.outputs, .goesOnAfterFailure = true, .fetchesAsHost = m_isProof}, pairing,
+                         sets);
+    }
+
+    void run(RunRequest request)
+    {
+        if (m_run.stage == Stage::NoRuntime || request.feeds != m_request.feeds)
+            m_run = m_runners.run(m_result.launch, m_model, request);
+        m_request = std::move(request);
+    }
+
+    void findReference(const Analysis* original)
+    {
+        ReferenceRequest request{m_asked, m_isInOtherConsumer, m_options.library};
+        const auto tryOut = [&](Baseline baseline) {
+            Result<Reference> reference = runReference(m_model, std::move(baseline), request, m_runners);
+            if (reference)
+                m_reference.emplace(*std::move(reference));
+            else
+                m_withoutReference.push_back(fmt::format("The outputs were not compared with {}'s, since {}", m_title,
+                                                         reference.error().message));
+        };
+        if (original != nullptr)
+            tryOut(withoutTrainingNoise(withOwnEdits(*original, m_options.steps, m_options.library), m_model,
+                                        m_options.library));
+        // The consumer can still be held to what the model itself computes.
+        if (!m_reference && m_isInOtherConsumer) {
+            m_title = original != nullptr ? "the repaired model" : m_title;
+            m_result.reference = Verification::Reference::Itself;
+            tryOut({m_model.forTarget(m_model.options().target)});
+        }
+    }
+
+    void conclude(const Analysis* original, bool isCompared)
+    {
+        const Launch& launch = m_result.launch;
+        m_result.converted = m_run.converted;
+        keepForSearch(0);
+        if (m_run.stage == Stage::NoRuntime) {
+            m_result.verdict = Verdict::NoRuntime;
+            m_result.notVerified.push_back(fmt::format("Nothing was loaded or run, since {} is not {}: {}",
+                                                       launch.location.empty() ? launch.runtime : launch.location,
+                                                       launch.runner->needs,
+                                                       m_run.ending == Ending::TimedOut ? "it hung" : m_run.message));
+            return;
+        }
+        if (!describeRun())
+            return;
+        for (std::string& reason : m_withoutReference)
+            m_result.leaveOpen(std::move(reason));
+        if (m_reference)
+            keepForSearch(
+                compareWithReference({m_model, m_options, m_request, m_run, m_title, isSeeded(), m_isInOtherConsumer},
+                                     *m_reference, m_runners, m_result));
+        else if (!isCompared)
+            m_result.notVerified.emplace_back("The outputs were compared with no original.");
+        if (!asksBothLoaders() || m_result.verdict == Verdict::Failed)
+            return;
+        LoaderCheck check =
+            askObjectLoader(m_model, {launch, m_request, m_run, m_options.tolerance, original}, m_runners);
+        if (check.kind == LoaderCheck::Kind::Fails)
+            m_result.reportFailure(std::move(check.sentence));
+        else if (check.kind == LoaderCheck::Kind::Unknown)
+            m_result.leaveOpen(std::move(check.sentence));
+        else if (!check.sentence.empty())
+            m_result.seen.push_back(std::move(check.sentence));
+    }
+
+    void keepForSearch(std::size_t run)
+    {
+        m_result.feeds.clear();
+        m_result.feedsOfOriginal.clear();
+        // A search takes all of its runs to have the same shapes, which the first two have.
+        const std::size_t end = run < 2 ? std::min<std::size_t>(m_reference ? 2 : 1, m_request.feeds.size()) : run + 1;
+        for (std::size_t kept = run < 2 ? 0 : run; kept < end; ++kept) {
+            m_result.feeds.push_back(m_request.feeds[kept]);
+            if (m_reference)
+                m_result.feedsOfOriginal.push_back(
+                    m_reference->pairing.feedsOfOriginal(m_reference->sets[kept].values));
+        }
+    }
+
+    void describeRefusal()
+    {
+        m_result.reportFailure(m_run.runtime + " " + describeFailure(m_run, m_options.runtimes));
+        m_result.refusal = m_run.ending == Ending::TimedOut ? "It hung." : m_run.message;
+        if (m_run.stage < Stage::Loaded || !isSeeded() || m_request.feeds.empty())
+            return;
+        std::vector<std::string> guessed;
+        for (const auto& [name, value] : m_request.feeds.front()) {
+            if (!m_model.main().facts(m_model.main().index.findTensor(name)).shape.isFullyKnown())
+                guessed.push_back(fmt::format("{} {}", name, toString(value.shape)));
+        }
+        if (!guessed.empty())
+            m_result.notVerified.push_back(
+                fmt::format("The open sizes were guessed, as {}. The model may run with others.", joinFirst(guessed)));
+    }
+
+    /// Returns whether there are outputs.
+    bool describeRun()
+    {
+        m_result.runtime = m_run.runtime + (m_run.loader.empty() ? "" : " and " + m_run.loader);
+        if (m_run.hasConverted)
+            m_result.seen.push_back(m_run.runtime + " converts the model.");
+        if (m_run.stage >= Stage::Loaded)
+            m_result.seen.push_back((m_run.loader.empty() ? m_run.runtime : m_run.loader) + " loads the model.");
+        if (!hasRun()) {
+            const std::string& obstacle = m_obstacle.empty() ? m_lacksValue : m_obstacle;
+            if (m_run.ending == Ending::LacksRuntime)
+                m_result.leaveOpen("The model was not run: " + m_run.message);
+            else if (m_run.ending != Ending::Finished)
+                describeRefusal();
+            else
+                m_result.leaveOpen(
+                    fmt::format("The model was not run{}.", obstacle.empty() ? "" : ", since " + obstacle));
+            return false;
+        }
+        std::vector<std::string> results;
+        for (const auto& [name, value] : m_run.outputs.front()) {
+            m_result.outputs.push_back({name, value.dtype, value.shape});
+            results.push_back(fmt::format("{} {}{}", name, toString(value.shape),
+                                          hasNonFinite(value) ? " with NaN or infinity" : ""));
+        }
+        m_result.seen.push_back(fmt::format("It runs on {} inputs, and gives {}.", isSeeded() ? "seeded" : "the given",
+                                            joinFirst(results, 8)));
+        const bool isRepeat = m_request.feeds.size() > 1 && m_request.feeds[1] == m_request.feeds[0];
+        if (!m_reference && isRepeat && m_run.ending != Ending::Finished)
+            m_result.reportFailure(
+                fmt::format("The second time, {} {}", m_run.runtime, describeFailure(m_run, m_options.runtimes)));
+        return true;
+    }
+
+    const Analysis& m_model;
+    const VerifyOptions& m_options;
+    Runners& m_runners;
+    bool m_isProof = false;
+    bool m_isInOtherConsumer = false;
+    PairingRequest m_asked;
+    /// Why the model can only be loaded, if so.
+    std::string m_obstacle;
+    /// The same for an input that cannot be seeded, unless the original says more of it.
+    std::string m_lacksValue;
+    /// With the inputs that the model alone suggests.
+    RunRequest m_ownRuns;
+    std::optional<Reference> m_reference;
+    std::string_view m_title = "the original";
+    /// Why an original could not be run, a sentence each.
+    std::vector<std::string> m_withoutReference;
+    RunRequest m_request;
+    RunResult m_run;
+    Verification m_result;
+};
+
+} // namespace
+
+void Verification::leaveOpen(std::string reason)
+{
+    notVerified.push_back(std::move(reason));
+    verdict = std::max(verdict, Verdict::Incomplete);
+}
+
+void Verification::reportFailure(std::string sentence)
+{
+    failure = failure.empty() ? sentence : failure;
+    seen.push_back(std::move(sentence));
+    verdict = Verdict::Failed;
+}
+
+std::string Verification::headline() const
+{
+    if (verdict == Verdict::NoRuntime)
+        return "Not verified: there is no runtime";
+    if (verdict == Verdict::Incomplete)
+        return "Only partly verified, in " + runtime;
+    return (verdict == Verdict::Passed ? "Passed in " : "Failed in ") + runtime;
+}
+
+std::vector<std::string> Verification::lines() const
+{
+    std::vector<std::string> all = seen;
+    for (const std::string& line : notVerified)
+        all.push_back("Not verified: " + line);
+    return all;
+}
+
+Result<Verification> verifyModel(const Analysis& model, const Analysis* original, const VerifyOptions& options)
+{
+    Runners runners(options.runtimes);
+    Verifier verifier(model, options, runners);
+    return verifier.verify(original, Purpose::Proof).map([&](Verification verification) {
+        if (verifier.wasRefused())
+            verification.explanation = explainError(
+                model.forTarget(model.options().target),
+                options.library ? options.library : std::make_shared<const Library>(), verification.refusal);
+        return verification;
+    });
+}
+
+Result<Verification> verifyModel(const Analysis& model, const Analysis* original, const VerifyOptions& options,
+                                 Runners& runners)
+{
+    return Verifier(model, options, runners).verify(original, Purpose::Search);
+}
+
+} // namespace gm

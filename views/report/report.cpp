@@ -1,0 +1,234 @@
+#include "report/report.h"
+
+#include "analysis/endpoints.h"
+#include "base/digest.h"
+#include "base/text.h"
+#include "formats/model_files.h"
+#include "formats/origin.h"
+#include "picture/dot.h"
+#include "picture/network_dot.h"
+#include "report/folders.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace {
+
+constexpr std::size_t kMostCauses = 50;
+constexpr std::size_t kMostPictures = 12;
+
+constexpr std::string_view kHead = R"(<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<style>
+body { font: 15px/1.5 sans-serif; color: #1f2630; max-width: 60em; margin: 2em auto; padding: 0 1em; overflow-wrap: anywhere }
+table { border-collapse: collapse; width: 100% }
+td, th { border-bottom: 1px solid #d8dde4; padding: 4px 12px 4px 0; text-align: left; vertical-align: top }
+pre { background: #f3f6fb; padding: 8px; white-space: pre-wrap }
+img { max-width: 100%; max-height: 36em }
+h3 { font-size: 1em; margin-bottom: 0 }
+</style>
+)";
+
+std::string escapedHtml(std::string_view line)
+{
+    std::string html;
+    for (const char symbol : printable(line))
+        html += std::string_view("<>&\"'").find(symbol) != std::string_view::npos
+                    ? fmt::format("&#{};", static_cast<int>(symbol))
+                    : std::string(1, symbol);
+    return html;
+}
+
+/// `text` may have several lines.
+std::string element(std::string_view tag, std::string_view text)
+{
+    std::vector<std::string> lines = split(withoutFolders(text), '\n');
+    std::ranges::transform(lines, lines.begin(), escapedHtml);
+    return fmt::format("<{0}>{1}</{0}>\n", tag, join(lines, tag == "pre" ? "\n" : "<br>"));
+}
+
+/// The first row is the head.
+std::string table(const std::vector<std::vector<std::string>>& rows)
+{
+    std::string html = "<table>\n";
+    for (const std::vector<std::string>& row : rows) {
+        html += "<tr>";
+        for (const std::string& cell : row)
+            html += element(&row == &rows.front() ? "th" : "td", cell);
+        html += "</tr>\n";
+    }
+    return html + "</table>\n";
+}
+
+std::string forShell(const std::string& word)
+{
+    if (!word.empty() && std::ranges::all_of(word, [](unsigned char symbol) {
+            return std::isalnum(symbol) != 0 ||
+                   std::string_view("-_./:=,").find(static_cast<char>(symbol)) != std::string_view::npos;
+        }))
+        return word;
+    // Only in these quotes does a shell turn escapes back into bytes.
+    if (printable(word) != word)
+        return "$'" + join(split(withEscapes(word), '\''), R"(\x27)") + "'";
+    return "'" + join(split(word, '\''), R"('\'')") + "'";
+}
+
+/// As an image, the drawing can neither run nor link to anything.
+std::string image(const std::string& dot, std::string_view description)
+{
+    const Result<std::string> picture = renderDot(withoutFolders(dot), "svg");
+    return picture
+               ? fmt::format("<img alt=\"{}\" src=\"data:image/svg+xml;base64,{}\">\n", description, toBase64(*picture))
+               : element("p", "There is no picture: " + picture.error().message);
+}
+
+std::string describeNetwork(const Diagnosis& diagnosis)
+{
+    const Network network = projectNetwork(std::make_shared<const Diagnosis>(diagnosis));
+    const Cost& cost = network[kWholeNetwork].cost;
+    return element("p", fmt::format("{} parameters, and {}{} multiply-adds in one run.", abbreviated(cost.parameters),
+                                    cost.isPartial ? "at least " : "", abbreviated(cost.multiplyAdds))) +
+           image(dotOfNetwork(network, openAtFirst(network)), "The layers from input to output");
+}
+
+std::string describeEndpoints(const Analysis& analysis)
+{
+    const Endpoints endpoints = findEndpoints(analysis);
+    std::vector<std::vector<std::string>> rows{{"", "Tensor", "Dtype and shape"}};
+    for (const auto& [side, ports] :
+         {std::pair("Input", firstOutputsOf(endpoints.inputs)), std::pair("Output", endpoints.outputs)}) {
+        for (const Port& port : ports)
+            rows.push_back({side, tensorName(analysis.main().index, port), toString(analysis.main().facts(port))});
+    }
+    return table(rows);
+}
+
+std::string describeFaults(const Diagnosis& diagnosis)
+{
+    const std::vector<FindingGroup> groups = groupByCause(diagnosis.findings);
+    std::string html =
+        element("p", fmt::format("For {}: {}.", diagnosis.analysis->target().title, summarize(diagnosis.findings)));
+    for (std::size_t nth = 0; nth < std::min(groups.size(), kMostCauses); ++nth) {
+        const Finding& first = diagnosis.findings[groups[nth].members.front()];
+        html += element("h3", fmt::format("{}: {}", toString(first.severity), first.cause));
+        html += element(
+            "p", fmt::format("{} [{}, {}]", first.message, first.check, counted(groups[nth].members.size(), "place")));
+        if (first.node == kNoNode || nth >= kMostPictures)
+            continue;
+        html += image(dotAround(diagnosis, first.graph, {first.node}, 1), "The place of the fault");
+    }
+    return html + (groups.size() > kMostCauses
+                       ? element("p", fmt::format("And {} more causes.", groups.size() - kMostCauses))
+                       : "");
+}
+
+std::string describeSteps(const std::vector<PerformedStep>& steps)
+{
+    std::vector<std::vector<std::string>> rows{{"Step", "Pass", "Results", "Changes"}};
+    for (const PerformedStep& performed : steps) {
+        if (performed.reports.empty())
+            rows.push_back({titleOf(performed.step), "", "", ""});
+        for (const PassReport& report : performed.reports)
+            rows.push_back({&report == &performed.reports.front() ? titleOf(performed.step) : "", report.pass,
+                            describeExactness(report.exactness, report.condition), summarize(report.changes)});
+    }
+    return steps.empty() ? element("p", "Nothing was changed.") : table(rows);
+}
+
+std::string describeVerdicts(const Diagnosis& diagnosis)
+{
+    std::vector<std::vector<std::string>> rows{{"Target", "By GraphMedic's own checks"}};
+    for (const Verdict& verdict : verdictsOf(diagnosis)) {
+        const char* otherwise = verdict.isUncertain ? "not known: " : "fails: ";
+        rows.push_back({fmt::format("{}\n{}", verdict.target->title, verdict.target->caveat),
+                        verdict.firstError.empty() ? "loads" : otherwise + verdict.firstError});
+    }
+    return table(rows);
+}
+
+std::string describeChecksums(const Handover& handover)
+{
+    std::vector<std::vector<std::string>> rows{{"", "File", "SHA-256"}};
+    const auto add = [&](const char* role, const std::filesystem::path& name, const std::filesystem::path& model,
+                         const Diagnosis& of) {
+        for (const std::filesystem::path& file : filesOfModel(model, of.snapshot().dialect)) {
+            const Result<FileContent> content = readFile(file);
+            rows.push_back({role,
+                            is_directory(model) ? name.filename() / file.lexically_relative(model) : file.filename(),
+                            content ? sha256(content->bytes.view()) : content.error().message});
+        }
+    };
+    const std::filesystem::path source = handover.original.snapshot().origin->modelPath();
+    add("Original", source, source, handover.result);
+    for (const Handover* part = &handover; part != nullptr; part = part->next.get())
+        add("Result", part->output, part->stagedOutput, part->result);
+    for (const std::filesystem::path& file : handover.converted)
+        rows.push_back(
+            {"Converted", file.filename(), sha256(handover.verification->converted.at(file.extension()).view())});
+    return table(rows);
+}
+
+/// Each part for the model, and then for the IR that it has led to.
+std::string forEachFile(const Handover& handover, const std::function<std::string(const Handover&)>& describe)
+{
+    if (!handover.next)
+        return describe(handover);
+    return element("h3", fileOf(handover).filename().string()) + describe(handover) +
+           element("h3", fileOf(*handover.next).filename().string()) + describe(*handover.next);
+}
+
+/// Messages repeat relative paths as they were typed. The tags, and the pictures in them, stay as they are.
+std::string withFileNamesInText(std::string_view html, const std::vector<NamedPath>& paths)
+{
+    std::vector<std::string> pieces = split(html, '<');
+    for (std::string& piece : pieces) {
+        const std::size_t text = std::min(piece.find('>'), piece.size());
+        piece = piece.substr(0, text) + withFileNames(piece.substr(text), paths);
+    }
+    return join(pieces, "<");
+}
+
+} // namespace
+
+std::string reportAsHtml(const Handover& handover)
+{
+    const std::string title = "Repair report: " + fileOf(handover).filename().string();
+    std::vector<std::string> command = handover.command;
+    std::vector<NamedPath> paths = pathsInCommand(command);
+    for (std::string& word : command)
+        word = forShell(withoutFolders(withFileNames(word, paths)));
+    for (NamedPath& named : paths)
+        named = {escapedHtml(named.path), escapedHtml(named.fileName)};
+    std::string html =
+        std::string(kHead) + element("title", printable(title)) + "</head><body>\n" + element("h1", title);
+    for (const Handover* part = &handover; part != nullptr; part = part->next.get())
+        html += element("strong", verdictOn(*part)) + "<br>";
+    html += element("h2", "What was verified") + forEachFile(handover, [](const Handover& part) {
+                return element("p", part.verification ? join(part.verification->lines(), "\n")
+                                                      : "Nothing: the result was not run in a real runtime.");
+            });
+    for (const std::string& warning : handover.warnings)
+        html += element("p", warning);
+    if (const std::string code = codeToLoad(handover); !code.empty())
+        html += element("h2", "To load it") + element("pre", code);
+    html += element("h2", "Inputs and outputs") +
+            forEachFile(handover, [](const Handover& part) { return describeEndpoints(*part.result.analysis); });
+    html += element("h2", "The network") + describeNetwork(handover.result);
+    html += element("h2", "What was done") +
+            forEachFile(handover, [](const Handover& part) { return describeSteps(part.steps); });
+    if (!handover.result.findings.empty() || (handover.next && !handover.next->result.findings.empty()))
+        html += element("h2", "What is left") +
+                forEachFile(handover, [](const Handover& part) { return describeFaults(part.result); });
+    html += element("h2", "Where it loads") +
+            forEachFile(handover, [](const Handover& part) { return describeVerdicts(part.result); });
+    html += element("h2", "Checksums") + describeChecksums(handover);
+    html += element("h2", "To repeat it") + element("pre", join(command, " "));
+    html += "<details><summary>The steps as a recipe</summary>\n" +
+            element("pre", encodeRecipe(recipeOf(handover.steps, handover.result.analysis->target()))) +
+            "</details>\n" + element("h2", "What was wrong") +
+            forEachFile(handover, [](const Handover& part) { return describeFaults(part.original); });
+    return withFileNamesInText(html, paths) + "</body></html>\n";
+}
+
+} // namespace gm
