@@ -12,8 +12,8 @@ Result<std::string> dotFor(const Diagnosis& diagnosis, const Options& options)
 {
     constexpr int kReach = 3;
     if (options.view == "network") {
-        const Network network = projectNetwork(std::make_shared<const Diagnosis>(diagnosis));
-        return dotOfNetwork(network, openAtFirst(network));
+        const Network network = networkOf(diagnosis);
+        return dotOfNetwork(network, diagnosis.findings, openAtFirst(network));
     }
     const std::string& around = options.around;
     if (around.empty())

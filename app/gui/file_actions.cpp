@@ -258,7 +258,7 @@ void FileActions::exportPicture(const Canvas& canvas)
         path,
         [extension = path.extension(), drawing = canvas.drawing(), theme = canvas.theme()]() -> Result<std::string> {
             if (extension == ".dot")
-                return drawing.network ? dotOfNetwork(*drawing.network, drawing.openScopes)
+                return drawing.network ? dotOfNetwork(*drawing.network, drawing.diagnosis->findings, drawing.openScopes)
                                        : dotOfGraph(*drawing.diagnosis, drawing.graph);
             return extension == ".svg" ? drawingAsSvg(drawing, theme) : drawingAsPng(drawing, theme);
         });

@@ -51,7 +51,7 @@ void ViewSwitch::showState()
         m_buttons.at(static_cast<std::size_t>(view))->setChecked(canvas.view() == view);
     m_signatures->clear();
     if (const std::shared_ptr<const Network>& network = canvas.drawing().network) {
-        for (const std::string& name : callableSignatures(network->diagnosis->snapshot()))
+        for (const std::string& name : callableSignatures(network->analysis->snapshot()))
             m_signatures->addItem(toQt(name), QByteArray::fromStdString(name));
         m_signatures->setCurrentIndex(m_signatures->findData(QByteArray::fromStdString(network->signature)));
     }

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "formats/open.h"
+#include "picture/network_picture.h"
 
 #include <algorithm>
 #include <iostream>
@@ -15,12 +16,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::optional<Network> networkAt(const fs::path& path)
+std::optional<Diagnosis> diagnosisAt(const fs::path& path)
 {
     Result<Snapshot> model = openModel(path);
     if (!model)
         return std::nullopt;
-    return projectNetwork(std::make_shared<const Diagnosis>(diagnose(*std::move(model))));
+    return diagnose(*std::move(model));
 }
 
 std::vector<std::string> onlyIn(const Network& one, const Network& other)
@@ -34,8 +35,7 @@ bool drawsNoise(const Network& network)
 {
     return std::ranges::any_of(network.boxes, [&](const NetworkBox& box) {
         return box.kind != NetworkBox::Kind::Side && std::ranges::any_of(box.nodes, [&](NodeRef node) {
-                   return network.diagnosis->analysis->graph(node.graph).index.op(node.node).find("Random") !=
-                          std::string::npos;
+                   return network.analysis->graph(node.graph).index.op(node.node).find("Random") != std::string::npos;
                });
     });
 }
@@ -46,24 +46,27 @@ int survey(std::span<char*> paths)
     int pairs = 0;
     int failures = 0;
     for (const fs::path path : paths) {
-        const std::optional<Network> network = networkAt(path);
-        if (!network) {
+        const std::optional<Diagnosis> model = diagnosisAt(path);
+        if (!model) {
             std::cout << "not a model: " << printable(path.string()) << '\n';
             continue;
         }
         ++models;
-        std::vector<std::string> breaches = brokenRulesOf(*network);
+        const Network network = networkOf(*model);
+        std::vector<std::string> breaches = brokenRulesOf(network, model->findings);
         const std::string folder = path.parent_path().string();
-        if (const std::optional<Network> frozen =
-                folder.ends_with("-sm") ? networkAt(folder.substr(0, folder.size() - 3) + "/model.pb") : std::nullopt) {
+        if (const std::optional<Diagnosis> twin = folder.ends_with("-sm")
+                                                      ? diagnosisAt(folder.substr(0, folder.size() - 3) + "/model.pb")
+                                                      : std::nullopt) {
+            const Network frozen = networkOf(*twin);
             // Keras 3 exports its Random layers in training mode, so the two then do compute different things.
-            const bool isSameModel = drawsNoise(*frozen) == drawsNoise(*network);
+            const bool isSameModel = drawsNoise(frozen) == drawsNoise(network);
             pairs += isSameModel ? 1 : 0;
             if (!isSameModel)
                 std::cout << "saved in training mode: " << printable(path.string()) << '\n';
-            else if (layersOf(*frozen) != layersOf(*network))
-                breaches.push_back("only frozen: " + join(onlyIn(*frozen, *network)) +
-                                   "; only saved: " + join(onlyIn(*network, *frozen)));
+            else if (layersOf(frozen) != layersOf(network))
+                breaches.push_back("only frozen: " + join(onlyIn(frozen, network)) +
+                                   "; only saved: " + join(onlyIn(network, frozen)));
         }
         failures += breaches.empty() ? 0 : 1;
         if (!breaches.empty())

@@ -21,8 +21,9 @@ std::string weight(std::string_view name, std::string_view shape)
 
 Network networkOf(const Snapshot& snapshot)
 {
-    Network network = projectNetwork(std::make_shared<const Diagnosis>(diagnoseFor(snapshot)));
-    EXPECT_THAT(brokenRulesOf(network), IsEmpty());
+    const Diagnosis diagnosis = diagnoseFor(snapshot);
+    Network network = gm::networkOf(diagnosis);
+    EXPECT_THAT(brokenRulesOf(network, diagnosis.findings), IsEmpty());
     return network;
 }
 
@@ -153,10 +154,11 @@ TEST(Network, ShowsThePlumbingOfALoopWhereAFaultLiesInIt)
         return std::ranges::count(network.boxes, "Enter", &NetworkBox::title);
     };
     const Network network = networkOf(broken);
+    const Findings findings = diagnoseFor(broken).findings;
     EXPECT_EQ(entersOf(network), 3);
-    EXPECT_EQ(countFaults(network)[firstOf(network, Kind::Loop)].count, 3);
-    EXPECT_FALSE(showsPlainly(network, network.diagnosis->findings.front()));
-    EXPECT_TRUE(liesAtConstant(*network.diagnosis->analysis, network.diagnosis->findings.front()));
+    EXPECT_EQ(countFaults(network, findings)[firstOf(network, Kind::Loop)].count, 3);
+    EXPECT_FALSE(showsPlainly(network, {findings[0].graph, findings[0].node}, findings[0].input));
+    EXPECT_TRUE(liesAtConstant(*network.analysis, findings[0]));
     const Diagnosis fed = diagnoseFor(parseSketch("x = Placeholder() {dtype: int32} \n y = Relu(x) {T: float32}"));
     EXPECT_FALSE(liesAtConstant(*fed.analysis, fed.findings.at(0)));
     EXPECT_EQ(entersOf(networkOf(repairAll(broken).snapshot)), 0);
@@ -165,13 +167,13 @@ TEST(Network, ShowsThePlumbingOfALoopWhereAFaultLiesInIt)
 TEST(Network, CountsTheFaultsOfABodyOnItsTensorIterator)
 {
     const Scratch scratch;
-    const Network network = projectNetwork(
-        std::make_shared<const Diagnosis>(diagnoseFor(openOrThrow(writeModelForMyriad(scratch)), "myriad-2020.1")));
+    const Diagnosis diagnosis = diagnoseFor(openOrThrow(writeModelForMyriad(scratch)), "myriad-2020.1");
+    const Network network = gm::networkOf(diagnosis);
     const BoxId loop = firstOf(network, Kind::Loop);
-    EXPECT_THAT(brokenRulesOf(network), IsEmpty());
+    EXPECT_THAT(brokenRulesOf(network, diagnosis.findings), IsEmpty());
     EXPECT_EQ(network[loop].title, "TensorIterator");
     EXPECT_THAT(network[loop].details, testing::MatchesRegex("[0-9]+ steps"));
-    EXPECT_EQ(countFaults(network)[loop].count, 1);
+    EXPECT_EQ(countFaults(network, diagnosis.findings)[loop].count, 1);
 }
 
 TEST(Network, SetsTheOptimizerAndItsGradientsAside)
@@ -201,7 +203,7 @@ TEST(Network, InventsNoGroupsUpTo1500BoxesAndRunsStraight)
 {
     const Network network = networkOf(residualBlocks(499));
     EXPECT_EQ(network[kWholeNetwork].members.size(), 1499);
-    const NetworkPicture picture = pictureOf(network, {});
+    const NetworkPicture picture = pictureOf(network, {}, {});
     int turns = 0;
     for (std::size_t nth = 1; nth < picture.boxes.size(); ++nth) {
         const PictureBox& above = picture.boxes[nth - 1];
@@ -236,7 +238,7 @@ TEST(Network, DrawsCyclesAndMissingInputs)
 TEST(NetworkDot, KeepsNamesAsText)
 {
     const Network network = networkOf("<b>&\\N = Placeholder() {dtype: float32} \n y = Neg(<b>&\\N)");
-    EXPECT_THAT(renderDot(dotOfNetwork(network, {}), "svg").value(), HasSubstr("&lt;b&gt;&amp;\\N"));
+    EXPECT_THAT(renderDot(dotOfNetwork(network, {}, {}), "svg").value(), HasSubstr("&lt;b&gt;&amp;\\N"));
 }
 
 TEST(DistinctShortForms, KeepTheWordsThatSetANameApart)

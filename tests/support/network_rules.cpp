@@ -47,8 +47,8 @@ void checkOwners(const Network& network, Breaches& breaches)
         if (id != kWholeNetwork && std::ranges::count(network[network[id].parent].members, id) != 1)
             breaches.push_back(network[id].title + " is not once among its parent's members");
     }
-    for (const GraphId graph : network.diagnosis->snapshot().graphIds()) {
-        const GraphIndex& index = network.diagnosis->analysis->graph(graph).index;
+    for (const GraphId graph : network.analysis->snapshot().graphIds()) {
+        const GraphIndex& index = network.analysis->graph(graph).index;
         for (const NodeId node : index.ids()) {
             if (counts[{graph, node}] != 1)
                 breaches.push_back(index[node].name + " is not in exactly one box");
@@ -99,7 +99,7 @@ void checkScopes(const GraphIndex& index, Breaches& breaches)
 
 void checkEnds(const Network& network, Breaches& breaches)
 {
-    const NetworkEnds ends = findNetworkEnds(*network.diagnosis->analysis, network.signature);
+    const NetworkEnds ends = findNetworkEnds(*network.analysis, network.signature);
     for (const auto& [kind, all] : {std::pair(Kind::Input, &ends.inputs), {Kind::Output, &ends.outputs}}) {
         for (const NetworkEnds::End& end : *all) {
             const auto showsIt = [&, sought = kind](BoxId id) {
@@ -111,13 +111,13 @@ void checkEnds(const Network& network, Breaches& breaches)
     }
 }
 
-void checkPicture(const Network& network, Breaches& breaches)
+void checkPicture(const Network& network, const Findings& findings, Breaches& breaches)
 {
     std::set<std::string> keys;
     for (const NetworkBox& box :
          network.boxes.size() < 2 * kMostFlatBoxes ? std::span(network.boxes) : std::span<const NetworkBox>())
         keys.insert(box.key);
-    const NetworkPicture picture = pictureOf(network, keys);
+    const NetworkPicture picture = pictureOf(network, findings, keys);
     for (const PictureBox& one : picture.boxes) {
         for (const PictureBox& other : picture.boxes) {
             if (&one < &other && one.depth == other.depth && one.corner.x < other.corner.x + other.size.width &&
@@ -126,7 +126,7 @@ void checkPicture(const Network& network, Breaches& breaches)
                 breaches.push_back(fmt::format("{} overlaps {}", one.title, other.title));
         }
     }
-    for (const Finding& finding : network.diagnosis->findings) {
+    for (const Finding& finding : findings) {
         const auto marksIt = [&](const PictureBox& box) {
             return box.depth == 0 && box.faults.count > 0 && box.faults.severity <= finding.severity &&
                    network.holds(box.box, network.boxOf({finding.graph, finding.node}));
@@ -139,15 +139,15 @@ void checkPicture(const Network& network, Breaches& breaches)
 
 } // namespace
 
-std::vector<std::string> brokenRulesOf(const Network& network)
+std::vector<std::string> brokenRulesOf(const Network& network, const Findings& findings)
 {
     Breaches breaches;
     checkOwners(network, breaches);
     checkGroups(network, breaches);
-    for (const GraphId graph : network.diagnosis->snapshot().graphIds())
-        checkScopes(network.diagnosis->analysis->graph(graph).index, breaches);
+    for (const GraphId graph : network.analysis->snapshot().graphIds())
+        checkScopes(network.analysis->graph(graph).index, breaches);
     checkEnds(network, breaches);
-    checkPicture(network, breaches);
+    checkPicture(network, findings, breaches);
     return breaches;
 }
 

@@ -2,7 +2,7 @@
 
 #include "canvas/drawing.h"
 #include "layout/layout_client.h"
-#include "network/shared_network.h"
+#include "picture/shared_network.h"
 #include "support/theme.h"
 
 namespace gm {

@@ -59,7 +59,7 @@ public:
         for (BoxId id = sought == kNoBox ? kNoBox : m_network[sought].parent; id > kWholeNetwork;
              id = m_network[id].parent)
             m_drawing.openScopes.insert(m_network[id].key);
-        const NetworkPicture picture = pictureOf(m_network, m_drawing.openScopes);
+        const NetworkPicture picture = pictureOf(m_network, m_request.diagnosis->findings, m_drawing.openScopes);
         m_drawing.bounds = {0, 0, picture.size.width, picture.size.height};
         for (const PictureBox& box : picture.boxes)
             addBox(box);
@@ -169,7 +169,7 @@ private:
 
 bool suitsRequest(const Network& network, const DrawingRequest& request)
 {
-    if (request.fault && !showsPlainly(network, *request.fault))
+    if (request.fault && !showsPlainly(network, {request.fault->graph, request.fault->node}, request.fault->input))
         return false;
     if (!request.mayLeaveNetwork)
         return true;

@@ -43,7 +43,7 @@ QString linksTo(const QString& title, const std::vector<NodeRef>& nodes,
 QString describeBox(const Network& network, BoxId id)
 {
     const NetworkBox& box = network[id];
-    const Analysis& analysis = *network.diagnosis->analysis;
+    const Analysis& analysis = *network.analysis;
     if (box.kind == NetworkBox::Kind::Side)
         return "<b>Not on the path:</b> " + toHtml(box.name);
     if (!box.opens() && box.kind != NetworkBox::Kind::Layer)

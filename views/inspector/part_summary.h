@@ -1,6 +1,6 @@
 #pragma once
 
-#include "network/shared_network.h"
+#include "picture/shared_network.h"
 #include "support/background_job.h"
 
 #include <QLabel>

@@ -63,7 +63,7 @@ struct Outline::Content {
     explicit Content(const Drawing& drawing)
         : diagnosis(drawing.diagnosis), network(drawing.network), tree(drawing.tree), graph(drawing.graph),
           endpoints(network ? Endpoints() : findEndpoints(*diagnosis->analysis)), calls(*diagnosis->analysis),
-          partFaults(network ? countFaults(*network)
+          partFaults(network ? countFaults(*network, diagnosis->findings)
                              : tree->countFaults(*diagnosis->analysis, diagnosis->findings, graph))
     {
         for (const Finding& finding : diagnosis->findings) {

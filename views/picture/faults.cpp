@@ -1,6 +1,7 @@
 #include "picture/faults.h"
 
 #include "analysis/calls.h"
+#include "model/op_kinds.h"
 #include "picture/call_tree.h"
 
 #include <algorithm>
@@ -40,6 +41,13 @@ std::map<NodeId, FaultCount> faultsBehindCalls(const Analysis& analysis, const F
         }
     }
     return counts;
+}
+
+bool liesAtConstant(const Analysis& analysis, const Finding& finding)
+{
+    const GraphIndex& index = analysis.graph(finding.graph).index;
+    const Port source = finding.node != kNoNode ? index.input(finding.node, finding.input) : Port();
+    return source.exists() && isConstant(index.op(source.node));
 }
 
 std::string shortFault(const GraphAnalysis& graph, const Finding& finding)

@@ -16,6 +16,9 @@ struct FaultCount {
 /// By node of that graph: the faults in the functions and bodies that it leads to, if there are any.
 std::map<NodeId, FaultCount> faultsBehindCalls(const Analysis& analysis, const Findings& findings, GraphId graph);
 
+/// The network draws no edge from a constant, and that can be told before it is projected.
+bool liesAtConstant(const Analysis& analysis, const Finding& finding);
+
 /// What is wrong with an edge, in a few words.
 std::string shortFault(const GraphAnalysis& graph, const Finding& finding);
 

@@ -103,9 +103,9 @@ std::string wireText(const PictureWire& wire)
 
 } // namespace
 
-std::string dotOfNetwork(const Network& network, const std::set<std::string>& openKeys)
+std::string dotOfNetwork(const Network& network, const Findings& findings, const std::set<std::string>& openKeys)
 {
-    const NetworkPicture picture = pictureOf(network, openKeys);
+    const NetworkPicture picture = pictureOf(network, findings, openKeys);
     std::string text = "digraph network {\ngraph [layout=nop2 pad=0.25 outputorder=nodesfirst]\n"
                        "node [shape=box fixedsize=true margin=0 fontname=sans style=\"filled,rounded\"]\n"
                        "edge [fontname=sans arrowsize=0.7]\n";

@@ -28,14 +28,15 @@ struct Level {
 
 class Composer {
 public:
-    Composer(const Network& network, const std::set<std::string>& openKeys)
-        : m_network(network), m_openKeys(openKeys), m_faults(countFaults(network)), m_drawn(network.boxes.size(), -1)
+    Composer(const Network& network, const Findings& findings, const std::set<std::string>& openKeys)
+        : m_network(network), m_openKeys(openKeys), m_faults(countFaults(network, findings)),
+          m_drawn(network.boxes.size(), -1)
     {
         for (const NetworkLink& link : network.links) {
             if (link.received->dtype != DType::Float32)
                 m_typesTaken.emplace(link.to, link.received->dtype);
         }
-        for (const Finding& finding : network.diagnosis->findings) {
+        for (const Finding& finding : findings) {
             if (finding.severity != Severity::Note && finding.input >= 0)
                 m_edgeFaults.try_emplace({{finding.graph, finding.node}, finding.input}, &finding);
         }
@@ -120,7 +121,7 @@ private:
         const auto fault = m_edgeFaults.find({link.consumer, link.slot});
         if (fault != m_edgeFaults.end() && wire.fault.empty()) {
             wire.label = toString(*link.received);
-            wire.fault = shortFault(m_network.diagnosis->analysis->graph(link.consumer.graph), *fault->second);
+            wire.fault = shortFault(m_network.analysis->graph(link.consumer.graph), *fault->second);
             wire.severity = fault->second->severity;
             wire.link = &link;
         }
@@ -297,6 +298,15 @@ private:
 
 } // namespace
 
+Network networkOf(const Diagnosis& diagnosis, NetworkOptions options)
+{
+    for (const Finding& finding : diagnosis.findings) {
+        if (finding.severity != Severity::Note && finding.node != kNoNode)
+            options.faulty.push_back({finding.graph, finding.node});
+    }
+    return projectNetwork(diagnosis.analysis, options);
+}
+
 std::set<std::string> openAtFirst(const Network& network)
 {
     std::set<std::string> keys;
@@ -315,10 +325,10 @@ std::set<std::string> openAtFirst(const Network& network)
     return keys;
 }
 
-std::vector<FaultCount> countFaults(const Network& network)
+std::vector<FaultCount> countFaults(const Network& network, const Findings& findings)
 {
     std::vector<FaultCount> counts(network.boxes.size());
-    for (const Finding& finding : network.diagnosis->findings) {
+    for (const Finding& finding : findings) {
         if (finding.severity == Severity::Note)
             continue;
         for (BoxId id = network.boxOf({finding.graph, finding.node}); id != kNoBox; id = network[id].parent)
@@ -327,9 +337,9 @@ std::vector<FaultCount> countFaults(const Network& network)
     return counts;
 }
 
-NetworkPicture pictureOf(const Network& network, const std::set<std::string>& openKeys)
+NetworkPicture pictureOf(const Network& network, const Findings& findings, const std::set<std::string>& openKeys)
 {
-    return Composer(network, openKeys).compose();
+    return Composer(network, findings, openKeys).compose();
 }
 
 } // namespace gm

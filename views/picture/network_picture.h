@@ -2,6 +2,7 @@
 
 // A network, worded and laid out. The window, `render` and the report all draw this.
 
+#include "diagnosis/diagnosis.h"
 #include "network/network.h"
 #include "picture/faults.h"
 #include "picture/lane_layout.h"
@@ -54,10 +55,12 @@ struct NetworkPicture {
     Extent size;
 };
 
+/// With a box for whatever has a fault.
+Network networkOf(const Diagnosis& diagnosis, NetworkOptions options = {});
 /// The keys of the boxes that are open at first: the calls, for as long as the picture stays flat.
 std::set<std::string> openAtFirst(const Network& network);
 /// By box: the faults of its nodes, and of those of its members.
-std::vector<FaultCount> countFaults(const Network& network);
-NetworkPicture pictureOf(const Network& network, const std::set<std::string>& openKeys);
+std::vector<FaultCount> countFaults(const Network& network, const Findings& findings);
+NetworkPicture pictureOf(const Network& network, const Findings& findings, const std::set<std::string>& openKeys);
 
 } // namespace gm

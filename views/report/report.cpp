@@ -85,11 +85,11 @@ std::string image(const std::string& dot, std::string_view description)
 
 std::string describeNetwork(const Diagnosis& diagnosis)
 {
-    const Network network = projectNetwork(std::make_shared<const Diagnosis>(diagnosis));
+    const Network network = networkOf(diagnosis);
     const Cost& cost = network[kWholeNetwork].cost;
     return element("p", fmt::format("{} parameters, and {}{} multiply-adds in one run.", abbreviated(cost.parameters),
                                     cost.isPartial ? "at least " : "", abbreviated(cost.multiplyAdds))) +
-           image(dotOfNetwork(network, openAtFirst(network)), "The layers from input to output");
+           image(dotOfNetwork(network, diagnosis.findings, openAtFirst(network)), "The layers from input to output");
 }
 
 std::string describeEndpoints(const Analysis& analysis)

@@ -61,7 +61,7 @@ void shortenNames(Network& network)
     for (NetworkBox& box : network.boxes) {
         if (box.kind != NetworkBox::Kind::Layer && !box.opens())
             continue;
-        box.name = network.diagnosis->snapshot().dialect == Dialect::OpenVino ? box.name : scopeOfLayer(box);
+        box.name = network.analysis->snapshot().dialect == Dialect::OpenVino ? box.name : scopeOfLayer(box);
         layers.push_back(&box);
         if (box.parent != kWholeNetwork)
             continue;

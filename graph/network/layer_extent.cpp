@@ -90,7 +90,7 @@ Result<LayerExtent> extentOf(const Network* network, const Analysis& model, Node
                     box.name);
     const Use entry = entryOfLayer(*network, id);
     // It also has the nodes that the last edit has removed.
-    const GraphIndex& drawn = network->diagnosis->analysis->graph(selected.graph).index;
+    const GraphIndex& drawn = network->analysis->graph(selected.graph).index;
     return LayerExtent{takenOutputsOf(drawn, box.tail.node), entry, nodesOfLayer(*network, id, drawn, entry)};
 }
 

@@ -1,7 +1,5 @@
 #include "network/network.h"
 
-#include "model/op_kinds.h"
-
 #include <algorithm>
 
 namespace gm {
@@ -46,16 +44,8 @@ std::vector<BoxId> Network::leavesOf(BoxId id) const
     return leaves;
 }
 
-bool liesAtConstant(const Analysis& analysis, const Finding& finding)
+bool showsPlainly(const Network& network, NodeRef node, int input)
 {
-    const GraphIndex& index = analysis.graph(finding.graph).index;
-    const Port source = finding.node != kNoNode ? index.input(finding.node, finding.input) : Port();
-    return source.exists() && isConstant(index.op(source.node));
-}
-
-bool showsPlainly(const Network& network, const Finding& finding)
-{
-    const NodeRef node{finding.graph, finding.node};
     if (!node.exists())
         return true;
     const BoxId id = network.boxOf(node);
@@ -67,10 +57,9 @@ bool showsPlainly(const Network& network, const Finding& finding)
     if ((box.family == Family::Control && !box.opens()) || box.kind == NetworkBox::Kind::LoopInput ||
         (!box.opens() && std::ranges::count(box.ops, node) == 0))
         return false;
-    return finding.input < 0 ||
+    return input < 0 ||
            std::ranges::any_of(
-               network.links,
-               [&](const NetworkLink& link) { return link.consumer == node && link.slot == finding.input; });
+               network.links, [&](const NetworkLink& link) { return link.consumer == node && link.slot == input; });
 }
 
 } // namespace gm

@@ -13,7 +13,7 @@ using Role = Dataflow::Role;
 class Assigner {
 public:
     Assigner(Network& network, const Dataflow& flow, Placement placement)
-        : m_network(network), m_analysis(*network.diagnosis->analysis), m_flow(flow), m_placement(std::move(placement)),
+        : m_network(network), m_analysis(*network.analysis), m_flow(flow), m_placement(std::move(placement)),
           m_boxOfSite(m_placement.boxOfSite)
     {
         for (const auto& graph : m_analysis.snapshot().graphs)

@@ -2,7 +2,7 @@
 
 // A model as its author would draw it: the layers from input to output.
 
-#include "diagnosis/diagnosis.h"
+#include "analysis/analysis.h"
 #include "network/cost.h"
 #include "network/family.h"
 #include "network/node_ref.h"
@@ -87,6 +87,8 @@ struct NetworkOptions {
     std::shared_ptr<const Analysis> result;
     /// What an edit adds or removes. It gets a box even if it only hands data on, or if no output needs it.
     std::vector<NodeRef> edited;
+    /// The nodes that have a fault. The plumbing of a loop gets a box only if it is among them.
+    std::vector<NodeRef> faulty;
 };
 
 struct Network {
@@ -101,7 +103,7 @@ struct Network {
     std::vector<BoxId> leavesOf(BoxId id) const;
 
     /// Keeps alive what the links point at.
-    std::shared_ptr<const Diagnosis> diagnosis;
+    std::shared_ptr<const Analysis> analysis;
     /// Empty where the outputs were found by structure.
     std::string signature;
     /// The first is the whole network.
@@ -111,11 +113,9 @@ struct Network {
     std::vector<std::vector<BoxId>> owners;
 };
 
-Network projectNetwork(std::shared_ptr<const Diagnosis> diagnosis, const NetworkOptions& options = {});
+Network projectNetwork(std::shared_ptr<const Analysis> analysis, const NetworkOptions& options = {});
 
-/// The network draws no edge from a constant, and that can be told before it is projected.
-bool liesAtConstant(const Analysis& analysis, const Finding& finding);
-/// Whether the network shows the finding's node, and the edge at fault, as the file has them.
-bool showsPlainly(const Network& network, const Finding& finding);
+/// Whether the network shows the node, and the edge into its `input` unless that is negative, as the file has them.
+bool showsPlainly(const Network& network, NodeRef node, int input);
 
 } // namespace gm

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "network/network.h"
+#include "picture/network_picture.h"
 
 #include <mutex>
 
@@ -17,7 +17,7 @@ public:
     std::shared_ptr<const Network> get() const
     {
         std::call_once(m_once,
-                       [this] { m_network = std::make_shared<const Network>(projectNetwork(m_diagnosis, m_options)); });
+                       [this] { m_network = std::make_shared<const Network>(networkOf(*m_diagnosis, m_options)); });
         return m_network;
     }
 

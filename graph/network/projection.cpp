@@ -24,17 +24,13 @@ using RegionKind = Dataflow::Region::Kind;
 /// An edit of more nodes would bury the model under them.
 constexpr std::size_t kMostEditedDrawn = 60;
 
-/// The plumbing of loops that has a fault, sorted.
-std::vector<NodeRef> faultyPlumbing(const Diagnosis& diagnosis)
+/// Those among the nodes that steer a loop, sorted.
+std::vector<NodeRef> plumbingAmong(const Analysis& analysis, std::vector<NodeRef> nodes)
 {
-    std::vector<NodeRef> nodes;
-    for (const Finding& finding : diagnosis.findings) {
-        if (finding.severity == Severity::Note || finding.node == kNoNode)
-            continue;
-        const GraphAnalysis& graph = diagnosis.analysis->graph(finding.graph);
-        if (graph.frames.of(finding.node) != kRootFrame && familyOf(graph.index.op(finding.node)) == Family::Control)
-            nodes.push_back({finding.graph, finding.node});
-    }
+    std::erase_if(nodes, [&](NodeRef at) {
+        const GraphAnalysis& graph = analysis.graph(at.graph);
+        return graph.frames.of(at.node) == kRootFrame || familyOf(graph.index.op(at.node)) != Family::Control;
+    });
     std::ranges::sort(nodes);
     return nodes;
 }
@@ -49,12 +45,12 @@ std::vector<bool> neededNodes(const GraphIndex& index, const NetworkEnds& ends)
 
 class Projector {
 public:
-    Projector(std::shared_ptr<const Diagnosis> diagnosis, const NetworkOptions& options)
-        : m_analysis(*diagnosis->analysis),
+    Projector(std::shared_ptr<const Analysis> analysis, const NetworkOptions& options)
+        : m_analysis(*analysis),
           m_ends(findNetworkEnds(options.result ? *options.result : m_analysis, options.signature)),
-          m_isNeeded(neededNodes(m_analysis.main().index, m_ends)), m_faulty(faultyPlumbing(*diagnosis)),
+          m_isNeeded(neededNodes(m_analysis.main().index, m_ends)), m_faulty(plumbingAmong(m_analysis, options.faulty)),
           m_flow(m_analysis, m_isNeeded, m_faulty), m_pathEnds(choosePathEnds(options)), m_path(m_flow, m_pathEnds),
-          m_network{std::move(diagnosis), m_ends.signature, {{.kind = Kind::Group}}}
+          m_network{std::move(analysis), m_ends.signature, {{.kind = Kind::Group}}}
     {
         m_placement.boxOfSite.resize(m_flow.size(), kNoBox);
     }
@@ -324,9 +320,9 @@ private:
 
 } // namespace
 
-Network projectNetwork(std::shared_ptr<const Diagnosis> diagnosis, const NetworkOptions& options)
+Network projectNetwork(std::shared_ptr<const Analysis> analysis, const NetworkOptions& options)
 {
-    return Projector(std::move(diagnosis), options).run();
+    return Projector(std::move(analysis), options).run();
 }
 
 } // namespace gm
