@@ -110,7 +110,7 @@ private:
     Findings& m_findings;
 };
 
-#define GRAPHMEDIC_DECLARATION(name, function, scope, dialect, use) void function(CheckContext& context);
+#define GRAPHMEDIC_DECLARATION(name, function, scope, dialect, properties) void function(CheckContext& context);
 GRAPHMEDIC_CHECKS(GRAPHMEDIC_DECLARATION)
 
 } // namespace gm

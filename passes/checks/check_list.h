@@ -1,42 +1,42 @@
 #pragma once
 
-/// Every check: its name, its function in the file of that name, what it looks at, in which kind of model, and
-/// whether a target has to turn it on. Causes come before what may follow from them.
+/// Every check: its name, its function in the file of that name, what it looks at, in which kind of model, and its
+/// properties, which check_property.h explains. Causes come before what may follow from them.
 #define GRAPHMEDIC_CHECKS(CHECK)                                                                                       \
-    CHECK("wrong-file", checkWrongFile, MainGraph, kTensorFlow, Usual)                                                 \
+    CHECK("wrong-file", checkWrongFile, MainGraph, kTensorFlow, HidesOthers)                                           \
     CHECK("graph-version", checkGraphVersion, MainGraph, kTensorFlow, Usual)                                           \
-    CHECK("file-format", checkFileFormat, MainGraph, kTensorFlow, Usual)                                               \
-    CHECK("ir-version", checkIrVersion, EveryGraph, kOpenVino, Usual)                                                  \
+    CHECK("file-format", checkFileFormat, MainGraph, kTensorFlow, AboutFormat | OfCheckpoints)                         \
+    CHECK("ir-version", checkIrVersion, EveryGraph, kOpenVino, OffersRewrites)                                         \
     CHECK("ir-structure", checkIrStructure, EveryGraph, kOpenVino, Usual)                                              \
     CHECK("ir-weights", checkIrWeights, EveryGraph, kOpenVino, Usual)                                                  \
     CHECK("ir-body", checkIrBody, EveryGraph, kOpenVino, Usual)                                                        \
     CHECK("ir-attributes", checkIrAttributes, EveryGraph, kOpenVino, Usual)                                            \
     CHECK("ir-operands", checkIrOperands, EveryGraph, kOpenVino, Usual)                                                \
-    CHECK("input-shape", checkInputShape, MainGraph, kBoth, Usual)                                                     \
-    CHECK("node-name", checkNodeName, EachMainNode, kTensorFlow, Usual)                                                \
-    CHECK("duplicate-name", checkDuplicateName, EachNode, kTensorFlow, Usual)                                          \
-    CHECK("missing-input", checkMissingInput, EachNode, kTensorFlow, Usual)                                            \
-    CHECK("input-order", checkInputOrder, EachNode, kTensorFlow, Usual)                                                \
-    CHECK("cycle", checkCycle, EveryGraph, kBoth, Usual)                                                               \
-    CHECK("unknown-op", checkUnknownOp, EachNode, kTensorFlow, Usual)                                                  \
-    CHECK("unsupported-op", checkUnsupportedOp, EveryGraph, kBoth, Usual)                                              \
+    CHECK("input-shape", checkInputShape, MainGraph, kBoth, ErrorIsDownstream)                                         \
+    CHECK("node-name", checkNodeName, EachMainNode, kTensorFlow, BeforeWrites)                                         \
+    CHECK("duplicate-name", checkDuplicateName, EachNode, kTensorFlow, Damage | BeforeWrites)                          \
+    CHECK("missing-input", checkMissingInput, EachNode, kTensorFlow, Damage | BeforeWrites)                            \
+    CHECK("input-order", checkInputOrder, EachNode, kTensorFlow, BeforeWrites)                                         \
+    CHECK("cycle", checkCycle, EveryGraph, kBoth, Damage)                                                              \
+    CHECK("unknown-op", checkUnknownOp, EachNode, kTensorFlow, OffersRewrites | AboutVersion | ErrorNamesOp)           \
+    CHECK("unsupported-op", checkUnsupportedOp, EveryGraph, kBoth, OffersRewrites)                                     \
     CHECK("removed-op", checkRemovedOp, EachNode, kTensorFlow, Usual)                                                  \
-    CHECK("unknown-attribute", checkUnknownAttribute, EachNode, kTensorFlow, Usual)                                    \
-    CHECK("missing-attribute", checkMissingAttribute, EachNode, kTensorFlow, Usual)                                    \
+    CHECK("unknown-attribute", checkUnknownAttribute, EachNode, kTensorFlow, AboutVersion | ErrorNamesAttribute)       \
+    CHECK("missing-attribute", checkMissingAttribute, EachNode, kTensorFlow, Damage | BeforeWrites)                    \
     CHECK("attribute-value", checkAttributeValue, EachNode, kTensorFlow, Usual)                                        \
-    CHECK("input-count", checkInputCount, EachNode, kTensorFlow, Usual)                                                \
-    CHECK("input-dtype", checkInputDtype, EachNode, kTensorFlow, Usual)                                                \
+    CHECK("input-count", checkInputCount, EachNode, kTensorFlow, Damage)                                               \
+    CHECK("input-dtype", checkInputDtype, EachNode, kTensorFlow, Damage | BeforeWrites)                                \
     CHECK("constant-data", checkConstantData, EachNode, kTensorFlow, Usual)                                            \
-    CHECK("function-call", checkFunctionCall, EachNode, kTensorFlow, Usual)                                            \
-    CHECK("shape-conflict", checkShapeConflict, EveryGraph, kBoth, Usual)                                              \
+    CHECK("function-call", checkFunctionCall, EachNode, kTensorFlow, Damage)                                           \
+    CHECK("shape-conflict", checkShapeConflict, EveryGraph, kBoth, ErrorIsDownstream)                                  \
     CHECK("ir-ports", checkIrPorts, EveryGraph, kOpenVino, Usual)                                                      \
-    CHECK("myriad-limits", checkMyriadLimits, EveryGraph, kOpenVino, Optional)                                         \
-    CHECK("output-shapes", checkOutputShapes, EveryGraph, kTensorFlow, Usual)                                          \
-    CHECK("colocation", checkColocation, MainGraph, kTensorFlow, Usual)                                                \
-    CHECK("loop-frames", checkLoopFrames, EveryGraph, kTensorFlow, Usual)                                              \
+    CHECK("myriad-limits", checkMyriadLimits, EveryGraph, kOpenVino, Optional | OffersRewrites)                        \
+    CHECK("output-shapes", checkOutputShapes, EveryGraph, kTensorFlow, BeforeWrites)                                   \
+    CHECK("colocation", checkColocation, MainGraph, kTensorFlow, BeforeWrites)                                         \
+    CHECK("loop-frames", checkLoopFrames, EveryGraph, kTensorFlow, Damage)                                             \
     CHECK("no-output", checkNoOutput, MainGraph, kTensorFlow, Optional)                                                \
     CHECK("converter-output", checkConverterOutput, MainGraph, kTensorFlow, Optional)                                  \
-    CHECK("converter-op", checkConverterOp, MainGraph, kTensorFlow, Optional)                                          \
+    CHECK("converter-op", checkConverterOp, MainGraph, kTensorFlow, Optional | OffersRewrites | StopsInference)        \
     CHECK("converter-loop", checkConverterLoop, MainGraph, kTensorFlow, Optional)                                      \
     CHECK("converter-iterator", checkConverterIterator, MainGraph, kTensorFlow, Optional)                              \
     CHECK("converter-branch", checkConverterBranch, MainGraph, kTensorFlow, Optional)                                  \
@@ -44,10 +44,10 @@
     CHECK("converter-layout", checkConverterLayout, MainGraph, kTensorFlow, Optional)                                  \
     CHECK("converter-image", checkConverterImage, MainGraph, kTensorFlow, Optional)                                    \
     CHECK("converter-fusion", checkConverterFusion, MainGraph, kTensorFlow, Optional)                                  \
-    CHECK("signature", checkSignature, MainGraph, kTensorFlow, Usual)                                                  \
+    CHECK("signature", checkSignature, MainGraph, kTensorFlow, Damage)                                                 \
     CHECK("missing-file", checkMissingFile, MainGraph, kTensorFlow, Usual)                                             \
-    CHECK("servable", checkServable, MainGraph, kTensorFlow, Usual)                                                    \
-    CHECK("fused-rnn", checkFusedRnn, EveryGraph, kTensorFlow, Usual)                                                  \
+    CHECK("servable", checkServable, MainGraph, kTensorFlow, ErrorNamesTags)                                           \
+    CHECK("fused-rnn", checkFusedRnn, EveryGraph, kTensorFlow, ErrorNamesOp)                                           \
     CHECK("pinned-device", checkPinnedDevice, EveryGraph, kTensorFlow, Usual)                                          \
     CHECK("softmax-rank", checkSoftmaxRank, EveryGraph, kTensorFlow, Optional)                                         \
     CHECK("nested-case", checkNestedCase, MainGraph, kTensorFlow, Optional)                                            \
@@ -55,13 +55,13 @@
     CHECK("grouped-convolution", checkGroupedConvolution, EveryGraph, kTensorFlow, Usual)                              \
     CHECK("channels-first", checkChannelsFirst, EveryGraph, kTensorFlow, Usual)                                        \
     CHECK("table-initializer", checkTableInitializer, MainGraph, kTensorFlow, Usual)                                   \
-    CHECK("checkpoint-keys", checkCheckpointKeys, MainGraph, kTensorFlow, Usual)                                       \
-    CHECK("variable-without-value", checkVariableWithoutValue, MainGraph, kTensorFlow, Usual)                          \
+    CHECK("checkpoint-keys", checkCheckpointKeys, MainGraph, kTensorFlow, OfCheckpoints | BeforeWrites)                \
+    CHECK("variable-without-value", checkVariableWithoutValue, MainGraph, kTensorFlow, BeforeWrites)                   \
     CHECK("unrestored-variable", checkUnrestoredVariable, MainGraph, kTensorFlow, Usual)                               \
     CHECK("init-op-variable", checkInitOpVariable, MainGraph, kTensorFlow, Optional)                                   \
     CHECK("init-op-reference", checkInitOpReference, MainGraph, kTensorFlow, Optional)                                 \
-    CHECK("training-flag", checkTrainingFlag, MainGraph, kTensorFlow, Usual)                                           \
-    CHECK("training-mode", checkTrainingMode, EveryGraph, kTensorFlow, Usual)                                          \
+    CHECK("training-flag", checkTrainingFlag, MainGraph, kTensorFlow, BeforeWrites)                                    \
+    CHECK("training-mode", checkTrainingMode, EveryGraph, kTensorFlow, BeforeWrites)                                   \
     CHECK("input-pipeline", checkInputPipeline, MainGraph, kTensorFlow, Usual)                                         \
     CHECK("python-callback", checkPythonCallback, EveryGraph, kTensorFlow, Usual)                                      \
-    CHECK("non-finite-weights", checkNonFiniteWeights, EveryGraph, kBoth, Usual)
+    CHECK("non-finite-weights", checkNonFiniteWeights, EveryGraph, kBoth, ReadsWeights)

@@ -1,6 +1,7 @@
 #include "checks/finding.h"
 
 #include "base/text.h"
+#include "checks/check.h"
 
 #include <algorithm>
 #include <unordered_map>
@@ -21,6 +22,11 @@ std::optional<Severity> parseSeverity(std::string_view word)
             return severity;
     }
     return std::nullopt;
+}
+
+bool Finding::is(CheckProperty property) const
+{
+    return checkIs(check, property);
 }
 
 bool Finding::isAutomatic(const std::string& repair) const

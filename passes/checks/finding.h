@@ -1,5 +1,6 @@
 #pragma once
 
+#include "checks/check_property.h"
 #include "checks/rule.h"
 #include "model/snapshot.h"
 
@@ -41,7 +42,13 @@ struct Finding {
     std::optional<Rule> rule;
     /// Those of the repairs that the target makes automatic.
     std::vector<std::string> wantedRepairs;
+    /// Those of the `fault` rule that it comes from, which is then its check.
+    std::string group;
+    Bytes help;
 
+    bool is(CheckProperty property) const;
+    /// Whether that is its check, or the group of its rule.
+    bool isOf(std::string_view name) const { return check == name || (!group.empty() && group == name); }
     bool isAutomatic(const std::string& repair) const;
     bool hasKind(std::string_view kind) const;
     /// Keeps its repairs from "Repair all". The condition is what the user agrees to by asking for one.

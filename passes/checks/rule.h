@@ -1,5 +1,7 @@
 #pragma once
 
+#include "base/bytes.h"
+
 #include <cstdint>
 #include <string>
 
@@ -10,12 +12,20 @@ enum class Exactness : std::uint8_t { Exact, Conditional, Lossy };
 
 /// A `rewrite` or a `fault` of a script.
 struct Rule {
-    /// The op that it rewrites, or the name of the fault.
+    /// For a rewrite that has none of its own, the op.
     std::string name;
+    /// The op that a rewrite replaces. One for several ops is a Rule for each.
+    std::string op;
+    /// A name that it shares with rules of its kind.
+    std::string group;
+    /// Markdown.
+    Bytes help;
     /// Among the script's rules of that name, from 0.
     int ordinal = 0;
     int line = 0;
     bool isFault = false;
+    /// A rewrite that is only for some nodes of its op, by its `match` or `where`.
+    bool isSelective = false;
     Exactness exactness = Exactness::Lossy;
     /// Its condition, or what it loses.
     std::string caveat;

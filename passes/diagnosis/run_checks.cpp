@@ -1,6 +1,7 @@
 #include "diagnosis/run_checks.h"
 
 #include "base/parallel.h"
+#include "checks/check.h"
 #include "checks/check_context.h"
 #include "formats/origin.h"
 
@@ -10,49 +11,31 @@
 namespace gm {
 namespace {
 
-enum class Scope : std::uint8_t { MainGraph, EveryGraph, EachMainNode, EachNode };
 /// What has changed since the earlier findings.
-enum class Novelty : std::uint8_t { Model, Target };
-enum class Adoption : std::uint8_t { Usual, Optional };
+enum class Changed : std::uint8_t { Model, Target };
 
-struct Check {
-    std::string_view name;
-    void (*run)(CheckContext&);
-    Scope scope;
-    std::optional<Dialect> dialect;
-    Adoption adoption;
+/// on, off, or the severity of all its findings
+std::string_view settingOf(const Check& check, const Target& target)
+{
+    if (const auto found = target.checks.find(check.name); found != target.checks.end())
+        return found->second;
+    return check.is(CheckProperty::Optional) ? "off" : "on";
+}
 
-    /// on, off, or the severity of all its findings
-    std::string_view settingIn(const Target& target) const
-    {
-        if (const auto found = target.checks.find(name); found != target.checks.end())
-            return found->second;
-        return adoption == Adoption::Usual ? "on" : "off";
-    }
-
-    bool takesNodes() const { return scope == Scope::EachMainNode || scope == Scope::EachNode; }
-    bool appliesTo(const Snapshot& snapshot, GraphId graph) const
-    {
-        if (snapshot.origin->format.container == Container::Checkpoint)
-            return run == checkCheckpointKeys || run == checkFileFormat;
-        return dialect.value_or(snapshot.dialect) == snapshot.dialect &&
-               (graph == kMainGraph || scope == Scope::EveryGraph || scope == Scope::EachNode);
-    }
-};
-
-constexpr std::optional kTensorFlow = Dialect::TensorFlow;
-constexpr std::optional kOpenVino = Dialect::OpenVino;
-constexpr std::optional<Dialect> kBoth;
-
-#define GRAPHMEDIC_ENTRY(name, function, scope, dialect, use) {name, function, Scope::scope, dialect, Adoption::use},
-constexpr auto kChecks = std::to_array<Check>({GRAPHMEDIC_CHECKS(GRAPHMEDIC_ENTRY)});
+bool appliesTo(const Check& check, const Snapshot& snapshot, GraphId graph)
+{
+    if (snapshot.origin->format.container == Container::Checkpoint)
+        return check.is(CheckProperty::OfCheckpoints);
+    return check.dialect.value_or(snapshot.dialect) == snapshot.dialect &&
+           (graph == kMainGraph || check.scope == Check::Scope::EveryGraph || check.scope == Check::Scope::EachNode);
+}
 
 /// Either checks of whole graphs on one graph, or all checks of single nodes on some of its nodes.
 struct Batch {
     GraphId graph = kMainGraph;
     std::vector<NodeId> nodes;
     std::size_t firstCheck = 0;
-    std::size_t endOfChecks = kChecks.size();
+    std::size_t endOfChecks = allChecks().size();
     /// By the number of the check.
     std::map<std::size_t, Findings> findings;
 };
@@ -63,7 +46,9 @@ std::vector<std::vector<NodeId>> nodesToRevisit(const Analysis& analysis, const 
     std::vector<std::vector<NodeId>> nodes(analysis.snapshot().graphs.size());
     for (const GraphId graph : analysis.snapshot().graphIds())
         nodes[graph] = earlier != nullptr ? analysis.graph(graph).index.callers() : analysis.graph(graph).index.ids();
-    for (const Finding& finding : earlier != nullptr ? std::span(*earlier) : std::span<const Finding>()) {
+    if (earlier == nullptr)
+        return nodes;
+    for (const Finding& finding : *earlier) {
         if (finding.graph >= 0 && finding.graph < std::ssize(nodes) && finding.node >= 0)
             nodes[finding.graph].push_back(finding.node);
     }
@@ -71,7 +56,7 @@ std::vector<std::vector<NodeId>> nodesToRevisit(const Analysis& analysis, const 
 }
 
 /// Each is small enough for its nodes to stay in the cache from one check to the next.
-std::vector<Batch> batchesOf(const Analysis& analysis, const Findings* earlier, Novelty novelty)
+std::vector<Batch> batchesOf(const Analysis& analysis, const Findings* earlier, Changed changed)
 {
     constexpr std::size_t kNodesPerBatch = 256;
     constexpr std::size_t kLargeGraph = 4096;
@@ -84,11 +69,11 @@ std::vector<Batch> batchesOf(const Analysis& analysis, const Findings* earlier, 
             if (id < index.idLimit())
                 isDue[id] = true;
         }
-        const std::size_t checksPerBatch = index.ids().size() < kLargeGraph ? kChecks.size() : 1;
-        for (std::size_t first = 0; first < kChecks.size(); first += checksPerBatch)
+        const std::size_t checksPerBatch = index.ids().size() < kLargeGraph ? allChecks().size() : 1;
+        for (std::size_t first = 0; first < allChecks().size(); first += checksPerBatch)
             batches.push_back({.graph = graph, .firstCheck = first, .endOfChecks = first + checksPerBatch});
         for (const NodeId id : index.ids()) {
-            if (!isDue[id] && (novelty == Novelty::Target || !index.isTouched(id)))
+            if (!isDue[id] && (changed == Changed::Target || !index.isTouched(id)))
                 continue;
             if (batches.back().nodes.size() % kNodesPerBatch == 0)
                 batches.push_back({graph});
@@ -98,35 +83,40 @@ std::vector<Batch> batchesOf(const Analysis& analysis, const Findings* earlier, 
     return batches;
 }
 
+void runBatch(Batch& batch, const Analysis& analysis, const CheckOptions& options, const ModelUse& use,
+              std::span<const std::string_view> settings)
+{
+    for (std::size_t nth = batch.firstCheck; nth < batch.endOfChecks; ++nth) {
+        const Check& check = allChecks()[nth];
+        if (check.takesNodes() == batch.nodes.empty() || settings[nth] == "off" ||
+            !appliesTo(check, analysis.snapshot(), batch.graph))
+            continue;
+        Findings found;
+        CheckContext context(check.name, analysis, batch.graph, options, use, found);
+        context.nodes = batch.nodes;
+        check.run(context);
+        if (const std::optional<Severity> severity = parseSeverity(settings[nth]); severity && context.graph.isInUse) {
+            for (Finding& finding : found) {
+                finding.severity = *severity;
+                finding.isUncertain = finding.isUncertain && severity != Severity::Error;
+            }
+        }
+        if (!found.empty())
+            batch.findings[nth] = std::move(found);
+    }
+}
+
 Findings runBatches(std::vector<Batch> batches, const Analysis& analysis, const CheckOptions& options)
 {
     constexpr std::size_t kFewestBatchesForThreads = 16;
+    const std::span<const Check> checks = allChecks();
     const ModelUse use(analysis);
-    std::array<std::string_view, kChecks.size()> settings;
-    std::ranges::transform(kChecks, settings.begin(),
-                           [&](const Check& check) { return check.settingIn(analysis.target()); });
-    forEachInParallel(batches.size(), batches.size() >= kFewestBatchesForThreads, [&](std::size_t number) {
-        Batch& batch = batches[number];
-        for (std::size_t nth = batch.firstCheck; nth < batch.endOfChecks; ++nth) {
-            if (kChecks[nth].takesNodes() == batch.nodes.empty() || settings[nth] == "off" ||
-                !kChecks[nth].appliesTo(analysis.snapshot(), batch.graph))
-                continue;
-            Findings found;
-            CheckContext context(kChecks[nth].name, analysis, batch.graph, options, use, found);
-            context.nodes = batch.nodes;
-            kChecks[nth].run(context);
-            if (const std::optional<Severity> severity = parseSeverity(settings[nth]);
-                severity && context.graph.isInUse) {
-                for (Finding& finding : found) {
-                    finding.severity = *severity;
-                    finding.isUncertain = finding.isUncertain && severity != Severity::Error;
-                }
-            }
-            if (!found.empty())
-                batch.findings[nth] = std::move(found);
-        }
-    });
-    std::array<std::vector<Findings*>, kChecks.size()> byCheck;
+    std::vector<std::string_view> settings;
+    for (const Check& check : checks)
+        settings.push_back(settingOf(check, analysis.target()));
+    forEachInParallel(batches.size(), batches.size() >= kFewestBatchesForThreads,
+                      [&](std::size_t number) { runBatch(batches[number], analysis, options, use, settings); });
+    std::vector<std::vector<Findings*>> byCheck(checks.size());
     std::size_t count = 0;
     for (Batch& batch : batches) {
         for (auto& [nth, found] : batch.findings) {
@@ -136,15 +126,14 @@ Findings runBatches(std::vector<Batch> batches, const Analysis& analysis, const 
     }
     Findings findings;
     findings.reserve(count);
-    for (std::size_t nth = 0; nth < kChecks.size(); ++nth) {
+    for (std::size_t nth = 0; nth < checks.size(); ++nth) {
         for (Findings* found : byCheck[nth])
             std::ranges::move(*found, std::back_inserter(findings));
-        // All else would only follow from that.
-        if (kChecks[nth].run == checkWrongFile && countOf(findings, Severity::Error) > 0)
+        if (checks[nth].is(CheckProperty::HidesOthers) && countOf(findings, Severity::Error) > 0)
             return findings;
     }
     for (const auto& [name, setting] : analysis.target().checks) {
-        if (std::ranges::count(kChecks, name, &Check::name) == 0)
+        if (std::ranges::count(checks, name, &Check::name) == 0)
             findings.push_back({.check = std::string(kTargetRules),
                                 .message = fmt::format("target.json of {} names {}, which is no check",
                                                        analysis.target().name, name)});
@@ -156,7 +145,7 @@ Findings runBatches(std::vector<Batch> batches, const Analysis& analysis, const 
 
 Findings runChecks(const Analysis& analysis, const CheckOptions& options, const Findings* earlier)
 {
-    return runBatches(batchesOf(analysis, earlier, Novelty::Model), analysis, options);
+    return runBatches(batchesOf(analysis, earlier, Changed::Model), analysis, options);
 }
 
 bool isStricterOnNodes(const Target& stricter, const Target& other)
@@ -167,25 +156,25 @@ bool isStricterOnNodes(const Target& stricter, const Target& other)
         return stricter.has(trait) || std::ranges::count(kHarmless, trait) > 0;
     };
     const auto agreeOn = [&](const Check& check) {
-        return (!check.takesNodes() && check.run != checkWrongFile) ||
-               check.settingIn(stricter) == check.settingIn(other);
+        return (!check.takesNodes() && !check.is(CheckProperty::HidesOthers)) ||
+               settingOf(check, stricter) == settingOf(check, other);
     };
     return stricter.infersLike(other) && stricter.reads(Dialect::TensorFlow) && other.reads(Dialect::TensorFlow) &&
            stricter.versions.at(Dialect::TensorFlow).newest <= other.versions.at(Dialect::TensorFlow).newest &&
            !other.opLists.contains("contrib") && !other.opLists.contains("crashes-on-lowering") &&
-           std::ranges::all_of(other.traits, addsNoNode) && std::ranges::all_of(kChecks, agreeOn);
+           std::ranges::all_of(other.traits, addsNoNode) && std::ranges::all_of(allChecks(), agreeOn);
 }
 
 Findings runChecksAfter(const Analysis& analysis, const Findings& ofStricterTarget)
 {
-    return runBatches(batchesOf(analysis, &ofStricterTarget, Novelty::Target), analysis, {});
+    return runBatches(batchesOf(analysis, &ofStricterTarget, Changed::Target), analysis, {});
 }
 
 std::vector<std::string_view> checkNames()
 {
     std::vector<std::string_view> names;
-    names.reserve(kChecks.size() + 1);
-    for (const Check& check : kChecks)
+    names.reserve(allChecks().size() + 1);
+    for (const Check& check : allChecks())
         names.push_back(check.name);
     names.push_back(kTargetRules);
     return names;

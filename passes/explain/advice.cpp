@@ -2,6 +2,7 @@
 
 #include "analysis/endpoints.h"
 #include "base/text.h"
+#include "checks/check.h"
 #include "diagnosis/help.h"
 
 #include <algorithm>
@@ -48,6 +49,11 @@ std::string withoutCause(const Analysis& analysis, const Explanation& explanatio
 
 } // namespace
 
+bool leadsToCheck(const ErrorKind& kind, CheckProperty property)
+{
+    return std::ranges::any_of(kind.checks, [&](const std::string& check) { return checkIs(check, property); });
+}
+
 std::string adviceFor(const Analysis& analysis, const Explanation& explanation, const ErrorKind* kind)
 {
     if (kind == nullptr)
@@ -60,9 +66,8 @@ std::string adviceFor(const Analysis& analysis, const Explanation& explanation, 
         sentences = {kind->advice};
     if (kind->needsFixedShapes)
         sentences.push_back(shapesToGive(analysis));
-    const bool isOfVersion = std::ranges::any_of(
-        kind->checks, [](const std::string& check) { return isOneOf(check, {"unknown-op", "unknown-attribute"}); });
-    if (isOfVersion && (explanation.causes.empty() || explanation.target != analysis.target().name))
+    if (leadsToCheck(*kind, CheckProperty::AboutVersion) &&
+        (explanation.causes.empty() || explanation.target != analysis.target().name))
         sentences.emplace_back(
             "If your TensorFlow is none of the targets, `graphmedic targets --add NAME --python PATH` "
             "makes one of it.");

@@ -77,7 +77,9 @@ public:
     {
         constexpr int kQuoted = 4;
         constexpr int kOfKind = 8;
-        const bool isOfKind = m_kind != nullptr && std::ranges::count(m_kind->checks, finding.check) > 0;
+        const bool isOfKind = m_kind != nullptr && std::ranges::any_of(m_kind->checks, [&](const std::string& name) {
+                                  return finding.isOf(name);
+                              });
         const int nearness = nearnessOf(finding);
         const bool isQuoted = !finding.runtimeMessage.empty() && m_text.contains(finding.runtimeMessage);
         if (isOfKind ? !isQuoted && isAboutAnother(finding, nearness)
@@ -90,18 +92,17 @@ private:
     /// The message is of its kind, but names another op or attribute, or a node that the fault does not reach.
     bool isAboutAnother(const Finding& finding, int nearness) const
     {
-        if (finding.check == "servable")
+        if (finding.is(CheckProperty::ErrorNamesTags))
             return (finding.runtimeMessage.find("tags") != std::string::npos) != m_text.contains(" tags");
         if (finding.node == kNoNode)
             return false;
-        if (isOneOf(finding.check, {"unknown-op", "fused-rnn"}))
+        if (finding.is(CheckProperty::ErrorNamesOp))
             return !m_text.contains(m_snapshot.graphs[finding.graph]->nodes[finding.node].op);
-        // The converter also gives up on shapes at an op that it lacks, and then names that very node.
-        if (finding.check == "converter-op" && m_kind->needsFixedShapes)
+        if (finding.is(CheckProperty::StopsInference) && m_kind->needsFixedShapes)
             return m_named.empty() || m_named.front() != NodeRef{finding.graph, finding.node};
-        if (finding.check == "unknown-attribute")
+        if (finding.is(CheckProperty::ErrorNamesAttribute))
             return !m_text.contains(finding.attribute);
-        return !m_named.empty() && nearness == 0 && isOneOf(finding.check, {"input-shape", "shape-conflict"});
+        return !m_named.empty() && nearness == 0 && finding.is(CheckProperty::ErrorIsDownstream);
     }
 
     int nearnessOf(const Finding& finding) const
@@ -148,8 +149,7 @@ Explanation explainError(const std::shared_ptr<const Analysis>& model, const std
     const ErrorKind* kind = known ? &known->kind : nullptr;
     const std::vector<NodeRef> named = text.namedNodes(analysis);
     const Relevance relevance(analysis, text, kind, named);
-    const CheckOptions options{.readsWeights =
-                                   kind != nullptr && std::ranges::count(kind->checks, "non-finite-weights") > 0,
+    const CheckOptions options{.readsWeights = kind != nullptr && leadsToCheck(*kind, CheckProperty::ReadsWeights),
                                .needsFixedShapes = kind != nullptr && kind->needsFixedShapes};
 
     Explanation explanation{.target = analysis.target().name};

@@ -1,6 +1,5 @@
 #include "pipeline/pipeline.h"
 
-#include "base/text.h"
 #include "keys/key_matching.h"
 #include "model/op_kinds.h"
 #include "script/library.h"
@@ -14,55 +13,6 @@ namespace {
 /// A guard against two repairs that undo each other.
 constexpr int kMostRepairs = 200;
 
-bool isWriteToConstant(const Finding& finding)
-{
-    return finding.severity == Severity::Error && (finding.hasKind("frozen-write") || finding.hasKind("write-in-call"));
-}
-
-/// A frozen variable that is still written is no constant, but folding and the rules of a target would take it for
-/// one. So until the write is gone, only these checks get their repairs.
-bool mayGoBeforeWrites(const Finding& finding)
-{
-    return isOneOf(finding.check, {"input-dtype", "training-mode", "training-flag", "variable-without-value",
-                                   "missing-input", "input-order", "duplicate-name", "node-name", "colocation",
-                                   "output-shapes", "missing-attribute", "checkpoint-keys"});
-}
-
-using FindingTest = std::function<bool(const Finding&)>;
-
-/// The findings whose automatic repairs are due.
-FindingTest dueFindings(const Diagnosis& diagnosis)
-{
-    return [hasWrites = std::ranges::any_of(diagnosis.findings, isWriteToConstant)](const Finding& finding) {
-        return finding.severity != Severity::Note && (!hasWrites || mayGoBeforeWrites(finding));
-    };
-}
-
-/// The first automatic repair on offer that has not been tried on this state of the model.
-const Pass* nextAutomaticRepair(const Diagnosis& diagnosis, const std::set<std::string>& tried)
-{
-    const FindingTest isDue = dueFindings(diagnosis);
-    for (const std::string& name : diagnosis.analysis->target().automaticPasses) {
-        const auto isWanted = [&](const Finding& finding) { return finding.isAutomatic(name) && isDue(finding); };
-        if (tried.contains(name) || std::ranges::none_of(diagnosis.findings, isWanted))
-            continue;
-        if (const Result<const Pass*> pass = diagnosis.library->findPass(name))
-            return *pass;
-    }
-    for (const Finding& finding : diagnosis.findings) {
-        if (!isDue(finding))
-            continue;
-        for (const std::string& name : finding.repairs) {
-            if (tried.contains(name))
-                continue;
-            if (const Result<const Pass*> pass = diagnosis.library->findPass(name);
-                pass && isAutomatic(**pass, finding.rule))
-                return *pass;
-        }
-    }
-    return nullptr;
-}
-
 std::vector<std::string_view> offersOf(const Pass& pass, const Findings& findings)
 {
     std::vector<std::string_view> messages;
@@ -73,46 +23,7 @@ std::vector<std::string_view> offersOf(const Pass& pass, const Findings& finding
     return messages;
 }
 
-/// In a model with errors, a repair may bring to light what else the target lacks. Only damage is then its own.
-const Finding* firstNewError(const Diagnosis& before, const Diagnosis& after)
-{
-    std::set<std::string_view> known;
-    for (const Finding& finding : before.findings) {
-        if (finding.severity == Severity::Error)
-            known.insert(finding.check);
-    }
-    // Freezing brings state to light, and its finding then offers the way on.
-    if (!before.snapshot().variables.areFrozen && after.snapshot().variables.areFrozen &&
-        std::ranges::any_of(after.findings, [](const Finding& finding) { return finding.hasKind("frozen-state"); }))
-        return nullptr;
-    const auto found = std::ranges::find_if(after.findings, [&](const Finding& finding) {
-        const bool isDamage =
-            isOneOf(finding.check, {"missing-input", "input-count", "input-dtype", "duplicate-name", "cycle",
-                                    "loop-frames", "missing-attribute", "function-call", "signature"});
-        return finding.severity == Severity::Error && !known.contains(finding.check) && (known.empty() || isDamage);
-    });
-    return found != after.findings.end() ? &*found : nullptr;
-}
-
 } // namespace
-
-bool offersAutomaticRepair(const Diagnosis& diagnosis)
-{
-    return nextAutomaticRepair(diagnosis, {}) != nullptr;
-}
-
-void dropFindingsThatWait(Findings& findings)
-{
-    if (std::ranges::any_of(findings, isWriteToConstant))
-        std::erase_if(findings, std::not_fn(mayGoBeforeWrites));
-}
-
-bool isAutomatic(const Pass& pass, const std::optional<Rule>& rule)
-{
-    if (rule && rule->needsConsent)
-        return false;
-    return pass.isAutomatic || (pass.hasRules && rule && rule->exactness == Exactness::Exact);
-}
 
 std::optional<std::string> Pipeline::lastingErrorIn(const Diagnosis& edited) const
 {
@@ -255,7 +166,8 @@ Result<> Pipeline::repairAll()
 Result<> Pipeline::repairFinding(const Step& step)
 {
     const auto named = std::ranges::find_if(m_diagnosis->findings, [&](const Finding& finding) {
-        return !finding.repairs.empty() && stepToRepair(m_diagnosis->snapshot(), finding) == step;
+        return !finding.repairs.empty() && finding.isOf(step.name) &&
+               stepToRepair(m_diagnosis->snapshot(), finding).arguments == step.arguments;
     });
     if (named == m_diagnosis->findings.end())
         return fail("the model has no such finding there");
@@ -285,35 +197,6 @@ Result<> Pipeline::run(const Pass& pass, const PassArguments& arguments)
 {
     const Result<bool> applied = apply({.pass = &pass, .arguments = arguments, .findings = m_diagnosis->findings});
     return applied ? Result<>() : failure(applied);
-}
-
-Result<std::pair<std::string, PassArguments>> parsePassCall(std::string_view text)
-{
-    const std::size_t colon = text.find(':');
-    PassArguments arguments;
-    std::string* value = nullptr;
-    for (const std::string& piece : split(colon == std::string_view::npos ? "" : text.substr(colon + 1), ',')) {
-        const std::size_t equals = piece.find('=');
-        if (equals == std::string::npos && value == nullptr)
-            return fail("\"{}\" should read NAME:KEY=VALUE.", text);
-        if (equals == std::string::npos)
-            *value += "," + piece;
-        else
-            value = &(arguments[piece.substr(0, equals)] = piece.substr(equals + 1));
-    }
-    return std::pair(std::string(text.substr(0, colon)), std::move(arguments));
-}
-
-std::string describeExactness(Exactness exactness, const std::string& condition)
-{
-    return condition.empty() ? std::string(toString(exactness)) : fmt::format("{}: {}", toString(exactness), condition);
-}
-
-std::string describeRepair(const Pass& pass, const FindingGroup& group)
-{
-    return group.rule && (pass.hasRules || group.rule->needsConsent)
-               ? describeExactness(group.rule->exactness, group.rule->caveat)
-               : describeExactness(pass.exactness, pass.condition);
 }
 
 } // namespace gm

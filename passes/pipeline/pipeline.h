@@ -1,17 +1,10 @@
 #pragma once
 
-#include "diagnosis/diagnosis.h"
 #include "pipeline/recipe.h"
+#include "pipeline/repair_policy.h"
 #include "script/run_pass.h"
 
 namespace gm {
-
-/// Whether "Repair all" has anything to try.
-bool offersAutomaticRepair(const Diagnosis& diagnosis);
-/// While a frozen variable is still written, most repairs wait. This drops their findings, which would bury that cause.
-void dropFindingsThatWait(Findings& findings);
-/// Whether "Repair all" applies the pass to findings that offer it, with this rule or none.
-bool isAutomatic(const Pass& pass, const std::optional<Rule>& rule);
 
 struct PerformedStep {
     Step step;
@@ -76,13 +69,5 @@ private:
     std::vector<PerformedStep> m_steps;
     bool m_isTrial = false;
 };
-
-/// Reads NAME[:KEY=VALUE,...]. A piece without = continues the value before it, so that values can be lists.
-Result<std::pair<std::string, PassArguments>> parsePassCall(std::string_view text);
-
-/// "conditional: inference never runs the write"
-std::string describeExactness(Exactness exactness, const std::string& condition);
-/// The same for what the pass would do about these findings.
-std::string describeRepair(const Pass& pass, const FindingGroup& group);
 
 } // namespace gm

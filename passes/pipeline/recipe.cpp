@@ -90,6 +90,23 @@ Step stepFor(const Pass& pass, PassArguments arguments)
     return {Step::Kind::Script, pass.name, std::move(arguments), pass.source};
 }
 
+Result<std::pair<std::string, PassArguments>> parsePassCall(std::string_view text)
+{
+    const std::size_t colon = text.find(':');
+    PassArguments arguments;
+    std::string* value = nullptr;
+    for (const std::string& piece : split(colon == std::string_view::npos ? "" : text.substr(colon + 1), ',')) {
+        const std::size_t equals = piece.find('=');
+        if (equals == std::string::npos && value == nullptr)
+            return fail("\"{}\" should read NAME:KEY=VALUE.", text);
+        if (equals == std::string::npos)
+            *value += "," + piece;
+        else
+            value = &(arguments[piece.substr(0, equals)] = piece.substr(equals + 1));
+    }
+    return std::pair(std::string(text.substr(0, colon)), std::move(arguments));
+}
+
 std::string titleOf(const Step& step)
 {
     constexpr std::size_t kLongestValue = 80;

@@ -29,6 +29,8 @@ struct Step {
 };
 
 Step stepFor(const Pass& pass, PassArguments arguments);
+/// Reads NAME[:KEY=VALUE,...]. A piece without = continues the value before it, so that values can be lists.
+Result<std::pair<std::string, PassArguments>> parsePassCall(std::string_view text);
 /// One short line.
 std::string titleOf(const Step& step);
 

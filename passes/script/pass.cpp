@@ -3,6 +3,7 @@
 #include "base/embedded.h"
 #include "base/text.h"
 #include "base/text_file.h"
+#include "checks/check.h"
 #include "model/op_kinds.h"
 #include "script/prelude.h"
 #include "script/sandbox.h"
@@ -132,10 +133,11 @@ bool Pass::replacesOp(std::string_view op) const
 std::vector<std::string> Pass::offeringChecks() const
 {
     std::vector<std::string> names;
-    if ((hasRules || !replaces.empty()) && dialect == Dialect::OpenVino)
-        names = {"unsupported-op", "ir-version", "myriad-limits"};
-    else if (hasRules || !replaces.empty())
-        names = {"unsupported-op", "unknown-op", "converter-op"};
+    for (const Check& check : allChecks()) {
+        const bool readsSuchModels = !dialect || !check.dialect || check.dialect == dialect;
+        if ((hasRules || !replaces.empty()) && check.is(CheckProperty::OffersRewrites) && readsSuchModels)
+            names.emplace_back(check.name);
+    }
     for (const std::string& entry : repairs) {
         if (std::string check = entry.substr(0, entry.find('/')); std::ranges::count(names, check) == 0)
             names.push_back(std::move(check));

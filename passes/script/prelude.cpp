@@ -143,6 +143,7 @@ std::vector<Rule> readRules(lua_State* lua, const Pass& header)
                   .exactness = header.exactness,
                   .caveat = header.condition};
         rule.ordinal = static_cast<int>(std::ranges::count(rules, rule.name, &Rule::name));
+        rule.op = rule.isFault ? "" : rule.name;
         const LuaValue declared = entry["declared"];
         rule.needsConsent = !declared["automatic"].isNil() && !declared["automatic"].isTrue();
         if (!declared["loss"].isNil() || !declared["condition"].isNil()) {
