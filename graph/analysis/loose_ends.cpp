@@ -103,7 +103,15 @@ std::vector<Port> resultsBeforeTraining(const GraphAnalysis& graph, const std::v
 /// Tells outputs that depend on no input, such as anchors and labels, from what building a graph leaves lying about.
 class ConstantResults {
 public:
-    explicit ConstantResults(const GraphAnalysis& graph) : m_graph(graph) {}
+    ConstantResults(const GraphAnalysis& graph, const std::vector<bool>& dependsOnInput)
+        : m_graph(graph), m_dependsOnInput(dependsOnInput),
+          m_lastFedNode(static_cast<NodeId>(dependsOnInput.rend() -
+                                            std::find(dependsOnInput.rbegin(), dependsOnInput.rend(), true)) -
+                        1)
+    {
+        for (const NodeId id : graph.index.withOp(isPlaceholder))
+            m_inputTypes.insert(typeOf(id));
+    }
 
     bool isOutput(Port port)
     {
@@ -116,14 +124,20 @@ public:
         if (op == "Identity")
             return index[port.node].attrs.find(kColocation) == nullptr && !isPredicate(facts);
         const Dim count = facts.shape.elementCount();
-        const bool isSizesOrAxes = facts.dtype == DType::Int32 && facts.shape.rank() <= 2 && count <= kMostSizes;
-        if (isSizesOrAxes || count == 0 || isVariable(op) || op == "Fill")
+        if (count == 0 || isVariable(op) || (isConstant(op) && isSlotOrFirstState(facts)))
             return false;
-        if (isConstant(op) && isLikeWeightOrInput(facts))
+        const bool isSmall =
+            count == 1 || (facts.dtype == DType::Int32 && facts.shape.rank() <= 2 && count <= kMostSizes);
+        if (!isSmall && op != "Fill")
+            return true;
+        // A flag, a keep probability or a drop rate that was fixed for inference leaves a 1 or a 0.
+        const bool isNeutral = !isInteger(facts.dtype) && (facts.singleValue() == 0 || facts.singleValue() == 1);
+        if (isLeftByBuilder(port.node) || (isSmall && isNeutral))
             return false;
-        // A keep probability or a drop rate that was fixed for inference leaves a 1 or a 0.
-        return count != 1 ||
-               (isFloat(facts.dtype) && facts.singleValue() != 0 && facts.singleValue() != 1 && isPruned());
+        // Users add constants such as a version to the finished model, and nothing is left over there. Before it, a
+        // string is the message of an Assert.
+        return (isConstant(op) && port.node > m_lastFedNode && !hasSlots()) ||
+               (facts.dtype != DType::String && isPruned());
     }
 
 private:
@@ -131,45 +145,87 @@ private:
 
     static bool isPredicate(const TensorFacts& facts) { return facts.dtype == DType::Bool && facts.shape.rank() <= 0; }
 
+    /// What TensorFlow's Python makes for an op and then does not use: a test, or sizes. As a Const those stand just
+    /// before that op, and are its rank, its sizes, its number of outputs or its dilations.
+    bool isLeftByBuilder(NodeId id) const
+    {
+        const GraphIndex& index = m_graph.index;
+        const TensorFacts& facts = m_graph.facts({id, 0});
+        if (!isConstant(index.op(id)) || isPredicate(facts))
+            return isPredicate(facts) || (isInteger(facts.dtype) && facts.shape.elementCount() <= kMostSizes);
+        const auto exists = [&](NodeId node) {
+            return node < index.idLimit() && index.graph().nodes.find(node) != nullptr;
+        };
+        NodeId next = id;
+        while (next - id < kMostSizes && (!exists(next) || isConstant(index.op(next))))
+            ++next;
+        if (!exists(next) || isPlaceholder(index.op(next)))
+            return false;
+        if (index.outputTypes(next).empty() || index.op(next).starts_with("SpaceToBatch"))
+            return true;
+        std::set<double> sizes{-1, 0, 1, static_cast<double>(index.outputTypes(next).size())};
+        for (const TensorFacts* tensor : {&m_graph.inputFacts(next, 0), &m_graph.facts({next, 0})}) {
+            sizes.insert(tensor->shape.rank());
+            sizes.insert(tensor->shape.dims().begin(), tensor->shape.dims().end());
+        }
+        return facts.dtype == DType::Int32 && facts.values &&
+               std::ranges::all_of(*facts.values, [&](double value) { return sizes.contains(value); });
+    }
+
     /// A freezer keeps only what the named outputs need. Any other graph has loose ends that cannot be outputs:
-    /// variables, groups, sizes, or the step count of an optimizer.
+    /// variables, groups, sizes, or the slots of an optimizer.
     bool isPruned()
     {
         const GraphIndex& index = m_graph.index;
         if (!m_isPruned) {
-            m_isPruned = index.withOp(isVariable).empty() && std::ranges::none_of(index.ids(), [&](NodeId id) {
-                             const TensorFacts& facts = m_graph.facts({id, 0});
-                             const bool isSizeOrCount = isConstant(index.op(id)) && isInteger(facts.dtype) &&
-                                                        facts.shape.elementCount() <= kMostSizes;
+            m_isPruned = index.withOp(isVariable).empty() && index.withOp(isGradientOnly).empty() && !hasSlots() &&
+                         std::ranges::none_of(index.ids(), [&](NodeId id) {
                              return index.uses(id).empty() &&
-                                    (index.outputTypes(id).empty() || isSizeOrCount || isPredicate(facts));
+                                    (index.outputTypes(id).empty() || (!m_dependsOnInput[id] && isLeftByBuilder(id)));
                          });
         }
         return *m_isPruned;
     }
 
+    using Type = std::pair<DType, Dims>;
+
+    Type typeOf(NodeId id) const { return {m_graph.facts({id, 0}).dtype, m_graph.facts({id, 0}).shape.dims()}; }
+
     /// A freezer that is given all variables keeps the slots of the optimizer, which have the shapes of the weights.
-    /// And expose-state keeps the first value of each state that it makes an input.
-    bool isLikeWeightOrInput(const TensorFacts& facts)
+    bool hasSlots()
     {
         const GraphIndex& index = m_graph.index;
         const auto isRead = [&](const Use& use) {
             return isIdentity(index.op(use.node)) && !index.uses(use.node).empty();
         };
-        if (!m_shapes) {
-            m_shapes.emplace();
-            for (const NodeId id :
-                 index.withOp([](std::string_view op) { return isConstant(op) || isPlaceholder(op); })) {
-                if (isPlaceholder(index.op(id)) || std::ranges::any_of(index.uses(id), isRead))
-                    m_shapes->emplace(m_graph.facts({id, 0}).dtype, m_graph.facts({id, 0}).shape.dims());
+        if (!m_slots) {
+            std::set<Type> weights;
+            m_slots.emplace();
+            for (const NodeId id : index.withOp(isConstant)) {
+                if (std::ranges::any_of(index.uses(id), isRead))
+                    weights.insert(typeOf(id));
+            }
+            for (const NodeId id : index.withOp(isConstant)) {
+                if (index.uses(id).empty() && weights.contains(typeOf(id)))
+                    m_slots->insert(typeOf(id));
             }
         }
-        return m_shapes->contains({facts.dtype, facts.shape.dims()});
+        return m_slots->size() > 1;
+    }
+
+    /// expose-state keeps the first value of each state that it makes an input.
+    bool isSlotOrFirstState(const TensorFacts& facts)
+    {
+        const Type type{facts.dtype, facts.shape.dims()};
+        return (hasSlots() && m_slots->contains(type)) || (facts.shape.rank() > 0 && m_inputTypes.contains(type));
     }
 
     const GraphAnalysis& m_graph;
+    const std::vector<bool>& m_dependsOnInput;
+    NodeId m_lastFedNode;
+    std::set<Type> m_inputTypes;
     std::optional<bool> m_isPruned;
-    std::optional<std::set<std::pair<DType, Dims>>> m_shapes;
+    std::optional<std::multiset<Type>> m_slots;
 };
 
 /// By node: whether it serves savers, summaries or, if so asked, gradients. What follows a write can be part of a
@@ -204,7 +260,7 @@ public:
 
     std::vector<Port> outputs()
     {
-        ConstantResults constants(m_graph);
+        ConstantResults constants(m_graph, m_dependsOnInput);
         std::vector<Port> results;
         std::vector<Port> leftovers;
         bool hasFedResult = false;

@@ -14,6 +14,8 @@ namespace {
 
 /// Each candidate costs a few walks over the graph.
 constexpr int kMostFlagCandidates = 16;
+/// In nodes, for a batch norm that is spelled out.
+constexpr std::size_t kLargestNorm = 64;
 
 /// What the outputs take their values from, for one value of a flag.
 struct FlagSide {
@@ -80,6 +82,44 @@ FlagSide sideOf(const Analysis& analysis, NodeId flag, bool value)
     return side;
 }
 
+/// Whether what a moment normalizes then meets a vector of weights, as a batch norm's scale and offset are. Features
+/// that are normalized for each utterance or series have none.
+bool leadsToScaleOrOffset(const GraphAnalysis& graph, NodeId moment)
+{
+    const GraphIndex& index = graph.index;
+    const auto reshapes = [](std::string_view op) {
+        return isForwarder(op) || isOneOf(op, {"Cast", "StopGradient", "Squeeze", "Reshape", "ExpandDims"});
+    };
+    const auto isWeightVector = [&](Port port) {
+        const auto handsOn = [&](std::string_view op) {
+            return op == "ReadVariableOp" || (reshapes(op) && !isMerge(op));
+        };
+        for (std::size_t step = 0; step < kLargestNorm && port.exists() && handsOn(index.op(port.node)); ++step)
+            port = index.input(port.node, 0);
+        const TensorFacts& facts = graph.facts(port);
+        return port.exists() &&
+               (facts.dtype == DType::Resource ||
+                (index.inputs(port.node).empty() && !isPlaceholder(index.op(port.node)) && facts.shape.rank() > 0 &&
+                 facts.shape.elementCount() == graph.facts({moment, 0}).shape.elementCount()));
+    };
+    std::set<NodeId> seen;
+    for (std::vector<NodeId> open{moment}; !open.empty() && seen.size() < kLargestNorm;) {
+        const NodeId id = open.back();
+        open.pop_back();
+        for (const Use& use : index.uses(id)) {
+            const std::string& op = index.op(use.node);
+            const bool combines = isOneOf(op, {"Add", "AddV2", "BiasAdd", "Sub", "Mul", "RealDiv", "Div"});
+            if (isFusedBatchNorm(op) || op == "BatchNormWithGlobalNormalization" ||
+                (combines && std::ranges::any_of(index.inputs(use.node), isWeightVector)))
+                return true;
+            if ((combines || reshapes(op) || isOneOf(op, {"Maximum", "Sqrt", "Rsqrt", "Pow"})) &&
+                seen.insert(use.node).second)
+                open.push_back(use.node);
+        }
+    }
+    return false;
+}
+
 /// What one side of a flag has, and the other lacks.
 struct Evidence {
     bool hasNoise = false;
@@ -106,7 +146,8 @@ struct Evidence {
             const bool isWeight = isVariable(op) || (isConstant(op) && isFloat(facts.dtype) && facts.shape.rank() > 0);
             hasBatchMean = hasBatchMean || (op == "Mean" && reducesBatch(graph, id));
             hasNoise = hasNoise || op.find("Random") != std::string::npos || op == "TruncatedNormal";
-            hasBatchStatistics = hasBatchStatistics || isTrainingBatchNorm(graph, id) || isBatchMoment(graph, id);
+            hasBatchStatistics = hasBatchStatistics || isTrainingBatchNorm(graph, id) ||
+                                 (isBatchMoment(graph, id) && leadsToScaleOrOffset(graph, id));
             hasMovingStatistics = hasMovingStatistics || isWeight ||
                                   (isFusedBatchNorm(op) && graph.index.attr(id, "is_training") == Attr::ofBool(false));
         }

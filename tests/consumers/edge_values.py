@@ -34,15 +34,17 @@ def by_name(name):
 for name in """Abs Acos Acosh Asin Asinh Atan Atanh Ceil Cosh Erf Erfc Exp Expm1 Floor Inv Log Log1p Neg Reciprocal Rint
                Round Sigmoid Sign Sinh Square Tanh""".split():
     add(name + ", wide", by_name(name), WIDE)
-# XNNPACK's roots fail next to the largest float.
-for name, form in {"Sqrt": tf.sqrt, "Rsqrt": tf.math.rsqrt, "1 / Sqrt": lambda x: 1 / tf.sqrt(x)}.items():
-    add(name + ", wide", form, WIDE[np.abs(WIDE) < 1e38][None])
+for name, form in {"Sqrt": tf.sqrt, "Rsqrt": tf.math.rsqrt, "1 / Sqrt": lambda x: 1 / tf.sqrt(x),
+                   "Rsqrt with epsilon": lambda x: tf.math.rsqrt(x + 1e-3)}.items():
+    add(name + ", wide", form, WIDE)
+add("Sqrt, of a quotient", lambda x: tf.sqrt(2 / x), row([0, 2e-38, 1, INF]), floor=2e-19)
+add("Sqrt, of a masked number", lambda x, y: tf.sqrt(x * y), row([-3, 3, 4]), row([0, 0, 1]))
 for name in "Cos Sin Tan Lgamma".split():
     add(name + ", wide", by_name(name), WIDE[np.abs(WIDE) <= 1e4][None], floor=1e-6)
-for name in "LeakyRelu Relu6 Softplus Softsign".split():
+for name in "LeakyRelu Relu Relu6 Softplus Softsign".split():
     add(name + ", wide", lambda x, name=name: getattr(R, name)(features=x), WIDE)
-# OpenCV multiplies what is negative by 0.
-add("Relu, wide", tf.nn.relu, WIDE[WIDE > -INF][None])
+add("Relu, of a logarithm", lambda x: tf.nn.relu(tf.math.log(x) * 10 + 80), row([0, 1e-9, 1, 2]))
+add("Relu, of a quotient", lambda x: tf.nn.relu(1 - 2 / x), row([0, -1, 4]))
 # TensorFlow itself computes exp(x) - 1 here.
 add("Elu, wide", tf.nn.elu, WIDE, floor=3e-7)
 add("Selu, wide", tf.nn.selu, WIDE, floor=3e-7)
@@ -65,13 +67,30 @@ for name in ("IsFinite", "IsInf", "IsNan"):
     add(name + ", special", by_name(name), SPECIAL)
 
 SIGNED = [-INF, -1e30, -7.5, -2, -0.5, 0, 1e-20, 0.5, 2, 3, 1e30, INF]
-for name in """AddV2 DivNoNan Equal Greater GreaterEqual Less LessEqual Mul MulNoNan NotEqual Pow
-               RealDiv SquaredDifference Sub Xdivy Xlog1py Xlogy""".split():
+for name in """AddV2 Atan2 DivNoNan Equal Greater GreaterEqual Less LessEqual Maximum Minimum Mul MulNoNan
+               NotEqual Pow RealDiv SquaredDifference Sub Xdivy Xlog1py Xlogy""".split():
     add(name + ", signed", by_name(name), *pairs(SIGNED, SIGNED))
-for name in "Atan2 Maximum Minimum".split():
-    add(name + ", signed", by_name(name), *pairs(SIGNED, SIGNED[1:-1]))
+add("Atan2, zeros", by_name("Atan2"), *pairs([0, -0.0, 1], [0, -0.0, -1]))
 for name in "FloorDiv FloorMod Mod TruncateDiv TruncateMod".split():
     add(name + ", signed", by_name(name), *pairs([-7.5, -6, -0.5, 0, 1, 6, 7.5, 1e5], [-2, -0.75, 0.75, 3]))
+DIVIDENDS = np.float32(np.random.default_rng(2).normal(size=300) * np.logspace(-3, 37, 300))
+DIVIDENDS = [*DIVIDENDS, *np.arange(-60, 60), *np.arange(-60, 60) / 10, 3.4e38, 0]
+DIVISORS = [0.1, 7, -7, 2 * np.pi, 360, 1e10, 0.5, -2]
+for name in "FloorMod TruncateMod".split():
+    add(name + ", far", by_name(name), *pairs(DIVIDENDS, DIVISORS))
+    for divisor in DIVISORS[::1 if name == "FloorMod" else 4]:
+        add("%s, far, by %g" % (name, divisor), lambda x, name=name, y=np.float32(divisor): by_name(name)(x, y),
+            row(DIVIDENDS))
+for low, high in ((0, 255), (-1, 127 / 128), (-96, 95.25)):
+    add("FakeQuant, ties from %g" % low,
+        lambda x, ends=(low, high): tf.quantization.fake_quant_with_min_max_args(x, *ends), row(np.linspace(low, high, 511)))
+for name, form in {"no epsilon": lambda x, squares: x / tf.sqrt(squares),
+                   "no epsilon, by Rsqrt": lambda x, squares: x * tf.math.rsqrt(squares),
+                   "1e-12 added": lambda x, squares: x * tf.math.rsqrt(squares + 1e-12),
+                   "at least 1e-12": lambda x, squares: x * tf.math.rsqrt(tf.maximum(squares, 1e-12)),
+                   "at least 1e-20": lambda x, squares: x * tf.math.rsqrt(tf.maximum(squares, 1e-20))}.items():
+    add("L2 norm of short vectors, " + name, lambda x, form=form: form(x, tf.reduce_sum(tf.square(x), -1, True)),
+        np.float32([[1e-8, 2e-8, 0], [1e-6, 2e-7, 0], [1e-5, 0, 1e-6], [1, 2, 3]]))
 for power in (-2, -1, -0.5, 0, 0.5, 2, 3, 2.5):
     add("Pow, to %g" % power, lambda x, power=power: x ** power, row([-3, -0.5, 0, 1e-8, 0.5, 2, 1e4]))
 for name, form in {"Maximum": lambda x: tf.maximum(x, 2.0), "Minimum": lambda x: tf.minimum(x, -2.0),
@@ -115,13 +134,14 @@ add("SoftmaxCrossEntropyWithLogits, wide", lambda x, y: R.SoftmaxCrossEntropyWit
     LOGITS[[0, 3]], np.eye(4, dtype="f")[1:3])
 add("SparseSoftmaxCrossEntropyWithLogits, wide",
     lambda x, y: R.SparseSoftmaxCrossEntropyWithLogits(features=x, labels=y)[0], LOGITS[[0, 3]], np.int32([1, 1]))
-# The consumers start a maximum from the lowest float, so no row is all infinite.
-EXTREMES = np.float32([[-3e38, -2e38, -INF], [-5, -2, -3], [1, INF, 2]])
+EXTREMES = np.float32([[-3e38, -2e38, -INF], [-5, -2, -3], [1, INF, 2], [-INF] * 3, [INF] * 3])
 for name in "Max Min Mean Sum Prod".split():
     add(name + ", extremes", lambda x, name=name: getattr(R, name)(input=x, axis=[1], keep_dims=True), EXTREMES)
 for name in ("ArgMax", "ArgMin"):
     add(name + ", extremes", lambda x, name=name: getattr(R, name)(input=x, dimension=1), EXTREMES)
 add("Cumsum, extremes", lambda x: tf.cumsum(x, 1, exclusive=True), row([1, 1e30, INF, 2]))
+add("Max, of a mask", lambda x: tf.reduce_max(tf.where(x > 0, x, -INF), 1), np.float32([[-1, -2], [-1, 2]]))
+add("MaxPool, infinite", lambda x: tf.nn.max_pool2d(x, 2, 2, "VALID"), np.full((1, 4, 6, 2), -INF, "f"))
 add("MaxPool, negative", lambda x: tf.nn.max_pool2d(x, 3, 2, "SAME"), np.full((1, 4, 6, 2), -1e30, "f"))
 
 for dtype in ("int32", "int64"):

@@ -56,9 +56,13 @@ def outcomes(folder, target, consumer, floor):
     model, repaired, io = folder / "model.pb", folder / (target + ".pb"), folder / "io.npz"
     report, fault = graphmedic("check", model, "--target", target), consumer.fault_in(model, io, floor=floor)
     yield "worked untouched" if not fault else "failed untouched", ""
-    if report["verdict"] == "loads":
+    # A warning of the target's rules names the values that go wrong, and `repair` then has to mend them.
+    is_warned = any(finding["severity"] == "warning" and finding["repairs"] for finding in report["findings"])
+    if report["verdict"] == "loads" and not is_warned:
         yield "FALSE PROMISE of check" if fault else "delivered", fault
         return
+    if report["verdict"] == "loads" and fault:
+        yield "warned", ""
     if report["verdict"] == "fails" and not fault:
         yield "false alarm", report["findings"][0]["cause"]
     report = graphmedic("repair", model, "--target", target, "--force", "-o", repaired)

@@ -200,11 +200,12 @@ TEST(LowerControlFlow, DeclinesCallsThatMultiplyWithoutEnd)
     EXPECT_THAT(applyPass("lower-control-flow", model).declined, HasSubstr("a function that calls itself"));
 }
 
-TEST(Prune, NamesAConstantThatItDrops)
+TEST(Prune, KeepsAConstantOrNamesIt)
 {
     const Snapshot model =
         parseSketch(kPairInput + "y = Neg(x) \n release = Const() {dtype: int32, value: int32 [] {3}}");
-    EXPECT_THAT(applyPass("prune", model).printed, HasSubstr("the host may fetch them: release"));
+    EXPECT_EQ(countOps(applyPass("prune", model).snapshot)["Const"], 1);
+    EXPECT_THAT(applyPass("prune:outputs=y", model).printed, HasSubstr("the host may fetch them: release"));
 }
 
 TEST(TrainingFlags, AreNotTheDataThatMeetsNoise)

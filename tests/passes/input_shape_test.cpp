@@ -52,6 +52,9 @@ TEST(InputShape, DeclinesASumThatIsDividedByTheFormerCount)
     EXPECT_THAT(averaged("[1]", "RealDiv", 8), HasSubstr("count gives y the number 8"));
     EXPECT_THAT(averaged("[1]", "Mul", 0.125), HasSubstr("count gives y"));
     EXPECT_THAT(averaged("[1, 2]", "RealDiv", 48), HasSubstr("count gives y"));
+    for (const double ofSize : {8.0 + 7, 8.0 * 9 / 2, 8.001, std::sqrt(8.0 + 7)})
+        EXPECT_THAT(averaged("[1]", "RealDiv", ofSize), HasSubstr("count gives y")) << ofSize;
+    EXPECT_THAT(averaged("[1]", "Sub", 8 + 2), HasSubstr("count gives y"));
     EXPECT_EQ(averaged("[1]", "RealDiv", 255), "");
     EXPECT_THAT(whyNotResized("2,16,6,3", R"(
         weights = Const() {dtype: float32, shape: [8,1,1], values: 0.125}

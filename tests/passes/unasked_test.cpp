@@ -84,7 +84,7 @@ TEST(TrainingFlag, IsProvedByChoosingAKeepProbability)
 
 TEST(TrainingFlag, IsProvedByBatchStatisticsOnlyWhereMovingOnesAreTheOtherChoice)
 {
-    const auto choosing = [](int axis, std::string_view otherwise) {
+    const auto choosing = [](int axis, std::string_view otherwise, std::string_view offset = "shape: [3]") {
         return flagCountOf(fmt::format(R"({}{}
             axes     = Const() {{values: [{}]}}
             mean     = Mean(x, axes) {{keep_dims: true}}
@@ -95,12 +95,16 @@ TEST(TrainingFlag, IsProvedByBatchStatisticsOnlyWhereMovingOnesAreTheOtherChoice
             stored   = Switch(other, flag)
             chosen   = Merge(stored, own:1)
             root     = Sqrt(chosen)
-            y        = RealDiv(x, root))",
-                                       kFourRows, kPlainFlag, axis, otherwise));
+            normal   = RealDiv(x, root)
+            offset   = Const() {{dtype: float32, {}}}
+            y        = Add(normal, offset))",
+                                       kFourRows, kPlainFlag, axis, otherwise, offset));
     };
     EXPECT_EQ(choosing(0, "shape: [3]"), 1);
     EXPECT_EQ(choosing(0, "values: 1"), 0);
     EXPECT_EQ(choosing(1, "shape: [3]"), 0);
+    // Without a scale or an offset of its own, it chooses between an utterance's statistics and stored ones.
+    EXPECT_EQ(choosing(0, "shape: [3]", "values: 1"), 0);
 }
 
 TEST(TrainingFlag, ThatChoosesADistanceStays)
@@ -170,9 +174,27 @@ TEST(Outputs, LeaveOutUnusedSizesAndTheSlotsOfAnOptimizer)
         read   = Identity(kernel)
         y      = MatMul(x, read)
         slot   = Const() {dtype: float32, shape: [3,2]}
+        second = Const() {dtype: float32, shape: [3,2]}
         rate   = Const() {dtype: float32, values: 0.01}
         sizes  = Const() {values: [1, 1]})")),
                 ElementsAre("y"));
+    EXPECT_THAT(outputNamesOf(parseSketch(kFourRows + "rank = Const() {values: 2} \n y = Softmax(x)")),
+                ElementsAre("y"));
+}
+
+TEST(Outputs, IncludeSmallConstantsThatNoOpWasBuiltWith)
+{
+    EXPECT_THAT(outputNamesOf(parseSketch(kFourRows + R"(
+        rate    = Const() {values: [16000]}
+        y       = Relu(x)
+        version = Const() {values: 2})")),
+                ElementsAre("rate", "y", "version"));
+    EXPECT_THAT(outputNamesOf(parseSketch(kFourRows + R"(
+        w        = VariableV2() {dtype: float32, shape: [3]}
+        momentum = Const() {dtype: float32, values: 0.99}
+        y        = Mul(x, w)
+        version  = Const() {values: 2})")),
+                ElementsAre("y", "version"));
 }
 
 TEST(Outputs, BehindAGradientCountUnlessTheGraphTrains)

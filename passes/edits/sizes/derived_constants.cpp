@@ -10,6 +10,9 @@
 namespace gm {
 namespace {
 
+/// It scales pixels, whatever their number.
+constexpr int kLargestByte = 255;
+
 bool multiplies(std::string_view op)
 {
     return isOneOf(op, {"Mul", "Multiply", "MulNoNan"});
@@ -237,6 +240,15 @@ bool DerivedConstants::isMadeOfCount(double value) const
            });
 }
 
+/// A size with a margin or an epsilon added, on its way into a sum or out of one.
+bool DerivedConstants::isNearSize(double value) const
+{
+    return value > 2 && value != kLargestByte && std::ranges::any_of(m_termCounts, [&](Dim terms) {
+               const auto count = static_cast<double>(terms);
+               return value >= count / 2 && value <= count * 2;
+           });
+}
+
 /// A sum that is divided by a multiple of the size, by one less than its count or by a root, is a mean, a variance or
 /// a norm.
 void DerivedConstants::checkFactor(NodeId id) const
@@ -247,7 +259,7 @@ void DerivedConstants::checkFactor(NodeId id) const
         return;
     for (int slot = 0; slot < 2; ++slot) {
         const double value = std::abs(m_graph.uniformValue(m_index.input(id, slot)).value_or(0));
-        if (isMadeOfCount(value))
+        if (isMadeOfCount(value) || (m_isSum[id] && isNearSize(value)))
             m_graph.refuseNumber(id, slot, value, m_graph.change.ofInput.from);
         // Squares and square roots are part of every norm.
         const bool scales = multiplies(op) || divides(op) || (isPower && value < 0.5);
@@ -261,6 +273,10 @@ void DerivedConstants::checkFactor(NodeId id) const
         constexpr double kLargestRoot = 300;
         const Dim count = nearestCount(divisor);
         const Dim square = count > 0 || divisor < kLargestRoot ? nearestCount(divisor * divisor) : 0;
+        // Any whole number that divides a sum, or the root of one, may count its terms in some way.
+        const bool mayCount = m_isSum[id] && (count > 0 ? count : square) > 2 && count != kLargestByte;
+        if (mayCount || (m_isTerm[id] && isNearSize(divisor)))
+            m_graph.refuseNumber(id, slot, value, m_graph.change.ofInput.from);
         for (const Dim size : m_summedSizes) {
             const bool isMultiple = count > 0 && count % size == 0;
             const bool isRoot = square > 0 && square % size == 0;

@@ -25,6 +25,7 @@ private:
     bool countsAlongAxis(NodeId id) const;
     bool fillsAxis(NodeId id) const;
     bool isMadeOfCount(double value) const;
+    bool isNearSize(double value) const;
     void checkFactor(NodeId id) const;
     void checkPositionArithmetic(NodeId id) const;
     void checkJoinedRange(NodeId id) const;

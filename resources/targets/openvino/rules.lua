@@ -152,7 +152,7 @@ fault "openvino-form" {
   end,
 }
 
-local function constant_output(ops, repairs)
+local function constant_output(ops, repairs, fix)
   fault "openvino-form" {
     ops = ops,
     only = "ends",
@@ -160,10 +160,14 @@ local function constant_output(ops, repairs)
     cause = "OpenVINO drops an output that is a constant",
     severity = "unknown",
     repairs = repairs,
+    fix = fix,
   }
 end
 
-constant_output("Const")
+constant_output("Const", nil, function()
+  local copy = this.graph:reshaped(this, this:output(0).shape)
+  return Reshape(copy, Shape(copy))
+end)
 constant_output("PartitionedCall StatefulPartitionedCall", { "inline-calls" })
 
 fault "openvino-form" {

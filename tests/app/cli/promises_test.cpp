@@ -10,7 +10,7 @@ const std::string kTable = "table = Const() {dtype: float32, shape: [10,3], valu
 std::string idsOf(const std::string& dtype)
 {
     return fmt::format("x = Placeholder() {{dtype: {0}, shape: [1,4]}} \n ten = Const() {{dtype: {0}, values: 10}} \n"
-                       "none = Const() {{dtype: {0}, values: 0}} \n",
+                       "none = Const() {{dtype: {0}, values: 0}} \n init = NoOp() \n",
                        dtype);
 }
 

@@ -196,29 +196,12 @@ form("Abs Elu Erf Exp LeakyRelu Log Reciprocal Relu Relu6 Selu Sigmoid Softplus 
   function(x) return rank(x) > 4 and not is_constant(x) end,
   function(x) return as_result(this:add(this.op, { around(x, sizes_of(x), 2) }, lib.attrs(this))) end)
 
-local keeps_infinity = lib.set("Add AddV2 BiasAdd ConcatV2 MaxPool Mul Pad Reshape Slice Sub Transpose")
-
-local function follows_infinity(start)
-  local open, seen = { producer(start) }, {}
-  for _, node in ipairs(open) do
-    for _, value in ipairs(node.op == "Const" and node:attr("value").values or {}) do
-      if value == math.huge or value == -math.huge then
-        return true
-      end
-    end
-    for _, input in ipairs(keeps_infinity[node.op] and #open < MOST_PIECES and node:inputs() or {}) do
-      open[#open + 1], seen[producer(input)] = not seen[producer(input)] and producer(input) or nil, true
-    end
-  end
-end
-
-fault "opencv-form" {
+lib.fault_at_infinity(fault "opencv-form", {
   ops = "Relu",
-  where = function(x) return lib.has_infinity(this.graph) and follows_infinity(x) end,
+  where = function(x) return lib.source_of_infinity(x, -1) end,
   cause = "OpenCV's Relu makes NaN of -inf",
-  severity = "unknown",
   fix = function(x) return Maximum(x, 0) end,
-}
+})
 
 -- Its Relu makes NaN of -inf.
 rewrite "Softplus" { function(x) return Maximum(x, 0) + Log1p(Exp(-Abs(x))) end }

@@ -199,6 +199,8 @@ rewrite "LogSoftmax" { function(x)
   return shifted - Log(Sum(Exp(shifted), { -1 }, { keep_dims = true }))
 end }
 
+lib.fault_of_infinite_maximum(fault "opencv-form", "OpenCV")
+
 form("Mean Sum Max", function(x, axes)
   return not is_constant(x) and not (rank(x) == 4 and equal(axes.values, { 1, 2 }) and axes.dtype == "int32")
 end, function(x, axes)

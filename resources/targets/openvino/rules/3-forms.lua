@@ -19,6 +19,9 @@ decomposed("FakeQuantWithMinMaxArgs FakeQuantWithMinMaxVars", "OpenVINO can fail
     local function bound(x, name) return x and (lib.constant_values(x) or {})[1] or this:attr(name) end
     return this:attr("num_bits") == 16 or bound(low, "min") == 0 and bound(high, "max") == 0
   end, "unknown")
+decomposed("FakeQuantWithMinMaxArgs FakeQuantWithMinMaxVars",
+  "TensorFlow rounds a value halfway between two steps of this range up, and OpenVINO to even",
+  function() return lib.has_exact_ties(this) end, "unknown")
 
 fault "openvino-form" {
   ops = "ReverseV2",

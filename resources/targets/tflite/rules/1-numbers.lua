@@ -1,7 +1,5 @@
 -- Infinities, the ends of a function's range, and fake quantization.
 
-local LARGEST_FLOAT = 3.4028234663852886e38
-
 fault "tflite-form" {
   ops = "Softplus",
   where = function() return not lib.is_in_mish(this) end,
@@ -17,21 +15,11 @@ fault "tflite-form" {
 
 fault "tflite-form" { ops = "IsInf", cause = "IsInf is always false in TensorFlow Lite", unsupported = true }
 
-local function is_positive(x)
-  local node = lib.origin(x).node
-  for _, input in ipairs((node.op:find("^Add") or node.op == "Maximum") and node:inputs() or {}) do
-    if ((lib.constant_values(input) or {})[1] or 0) > 0 then
-      return true
-    end
-  end
-  return lib.is_weight(x)
-end
-
 -- The converter makes an Rsqrt of each of these, but not of a Reciprocal.
 local function rsqrt_fault(match, fix)
   fault "tflite-form" {
     match = match,
-    where = function(x) return x.dtype == "float32" and not is_positive(x) end,
+    where = function(x) return x.dtype == "float32" and not lib.is_kept_from_zero(x) end,
     cause = "XNNPACK gives NaN, and not infinity, for 1 / sqrt(0)",
     severity = "unknown",
     fix = fix or function(x) return Reciprocal(Sqrt(x)) end,
@@ -41,6 +29,27 @@ end
 rsqrt_fault(function(x) return Rsqrt(x) end)
 rsqrt_fault(function(x) return x ^ -0.5 end)
 rsqrt_fault(function(x, c) return Constant(c) / Sqrt(x) end, function(x, c) return Reciprocal(Sqrt(x)) * c end)
+
+local LARGEST_RADICAND = 2 ^ 124
+
+lib.fault_at_infinity(fault "tflite-form", {
+  ops = "Rsqrt Sqrt",
+  where = function(x) return x.dtype == "float32" and not lib.is_weight(x) and lib.source_of_infinity(x, 1) end,
+  cause = "XNNPACK's {op} is wrong above 8e37, and NaN for infinity",
+  -- No finite float is 16 times that large, so the last factor is 1 or infinite.
+  fix = function(x)
+    local excess = Maximum(x * (1 / LARGEST_RADICAND), 1)
+    local root = Sqrt(Minimum(x, LARGEST_RADICAND)) * Sqrt(Minimum(excess, 16)) * Maximum(excess - 15, 1)
+    return this.op == "Sqrt" and root or Reciprocal(root)
+  end,
+})
+
+lib.fault_at_infinity(fault "tflite-form", {
+  ops = "MaxPool",
+  where = function(x) return x.dtype == "float32" and lib.source_of_infinity(x, -1) end,
+  cause = "For a window of nothing but -inf, TensorFlow's MaxPool gives the lowest float, and XNNPACK's -inf",
+  fix = function(x) this:set_input(0, Maximum(x, -lib.LARGEST_FLOAT)) end,
+})
 
 local tells_infinity = lib.set("Equal Greater GreaterEqual IsFinite IsInf Less LessEqual NotEqual")
 local keeps_infinity = lib.set("Abs Add AddV2 BroadcastTo ConcatV2 ExpandDims Fill GatherV2 LogSoftmax Max Maximum "
@@ -98,7 +107,7 @@ local function overflowing(x, computed)
   local values = lib.constant_values(x) or decline(x.name .. " is computed from an infinite constant; fold it first")
   local finite, is_infinite = {}, {}
   for at, value in ipairs(values) do
-    finite[at] = math.max(math.min(value, LARGEST_FLOAT), -LARGEST_FLOAT)
+    finite[at] = math.max(math.min(value, lib.LARGEST_FLOAT), -lib.LARGEST_FLOAT)
     is_infinite[at] = math.abs(value) == math.huge and 1 or 0
   end
   local data = computed.dtype == "float32" and computed or Cast(computed, "float32")
@@ -147,6 +156,14 @@ fault "tflite-form" {
   ops = FAKE_QUANTS,
   where = function(...) return not is_quantized_natively(...) end,
   cause = "TensorFlow Lite quantizes only to 8 bits and a constant range, and has narrow_range only for weights",
+  unsupported = true,
+}
+
+fault "tflite-form" {
+  ops = FAKE_QUANTS,
+  where = function(...) return is_quantized_natively(...) and lib.has_exact_ties(this) end,
+  cause = "TensorFlow rounds a value halfway between two steps of this range up, and TensorFlow Lite to even",
+  severity = "unknown",
   unsupported = true,
 }
 

@@ -53,6 +53,9 @@ local function is_lost(epsilon)
   return not value and lib.is_weight(epsilon) or value and math.abs(value) > 1.001e-12 and math.abs(value) < 1e-3
 end
 
+-- The converter does not see through the Abs.
+local function keep_apart(squares) this:set_input(0, Abs(squares)) end
+
 fault "tflite-form" {
   ops = "Sum",
   where = function(squares, axes)
@@ -71,8 +74,34 @@ fault "tflite-form" {
   cause = "The converter fuses this into an L2 normalization that has only the last of up to four axes, "
     .. "and only an epsilon of 1e-12",
   severity = "unknown",
-  -- It does not see through the Abs.
-  fix = function(squares) this:set_input(0, Abs(squares)) end,
+  fix = keep_apart,
+}
+
+-- Whether it is the floor of tf.nn.l2_normalize, or so large that nothing is fused.
+local function is_kept(guard)
+  local epsilon = guard.node:input(1 - guard.input)
+  local value = math.abs((lib.constant_values(epsilon) or { math.huge })[1])
+  return value > 1.001e-12 or guard.node.op == "Maximum" and value > 0.999e-12
+end
+
+fault "tflite-form" {
+  ops = "Sum",
+  where = function(squares, axes)
+    local x = squares.dtype == "float32" and base_of(squares)
+    if not x or lib.is_weight(x) or loses_axes(x, axes) then
+      return false
+    end
+    for _, guard in ipairs(takers(this:output(0), guards)) do
+      if not is_kept(guard) and scales_by_root(x, guard.node:output(0)) then
+        return true
+      end
+    end
+    return scales_by_root(x, this:output(0))
+  end,
+  cause = "The converter fuses this into an L2 normalization that divides by at least 1e-6, "
+    .. "which matters for a shorter vector",
+  severity = "warning",
+  fix = keep_apart,
 }
 
 local products = lib.set("BatchMatMul BatchMatMulV2 BatchMatMulV3 Einsum MatMul")
