@@ -13,7 +13,7 @@ graphmedic_units(graphmedic_core "base|model|formats")
 target_link_libraries(graphmedic_core PUBLIC fmt::fmt tl::expected Threads::Threads
                       PRIVATE nlohmann_json::nlohmann_json PkgConfig::Codecs ${CMAKE_DL_LIBS})
 
-graphmedic_layer(graphmedic_graph analysis/layers analysis/shapes "checkpoint|diff|keys" "formats|openvino"
+graphmedic_layer(graphmedic_graph ops/ir ops/tensorflow "checkpoint|diff|keys" "formats|openvino"
                  WITHOUT ${core})
 target_link_libraries(graphmedic_graph PUBLIC graphmedic_core
                       PRIVATE protobuf::libprotobuf pugixml::pugixml nlohmann_json::nlohmann_json PkgConfig::Codecs)

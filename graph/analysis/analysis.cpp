@@ -5,7 +5,8 @@
 #include "analysis/roots.h"
 #include "base/parallel.h"
 #include "model/layer.h"
-#include "model/op_kinds.h"
+#include "ops/dialect.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 #include <utility>
@@ -116,12 +117,12 @@ std::shared_ptr<const Analysis> Analysis::forTarget(const TargetPtr& other) cons
 
 InferenceSetup Analysis::commonSetup() const
 {
-    return {.settings = {.computesWeights = m_options.computesWeights,
+    return {.settings = {.tracksLargeValues = m_options.tracksLargeValues,
                          .fillsUnusedBatchNormOutputs = target().has(Trait::FillsUnusedBatchNormOutputs),
                          .constantShapesFromPorts = target().has(Trait::ConstantShapesFromPorts),
-                         .hasBoundedSizes = ops().isIr() && hasBoundedSizes(snapshot().main()),
+                         .hasBoundedSizes = dialect().declaresEnds && hasBoundedSizes(snapshot().main()),
                          .producerVersion = snapshot().versions.producer,
-                         .mostTrackedReals = ops().isIr() ? 8 : 1},
+                         .mostTrackedReals = dialect().mostTrackedReals},
             .trustsNotes = m_options.trustsNotes};
 }
 

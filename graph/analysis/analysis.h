@@ -17,7 +17,7 @@ struct AnalysisOptions {
     /// Values to assume for scalar placeholders.
     std::map<NodeId, double> assumedValues;
     bool trustsNotes = true;
-    bool computesWeights = false;
+    bool tracksLargeValues = false;
 
     friend bool operator==(const AnalysisOptions&, const AnalysisOptions&) = default;
 };
@@ -67,6 +67,7 @@ public:
     const Snapshot& snapshot() const { return m_model->snapshot; }
     const AnalysisOptions& options() const { return m_options; }
     const Target& target() const { return *m_options.target; }
+    const DialectRules& dialect() const { return ops().dialect(); }
     const OpLookup& ops() const { return m_model->ops; }
     const GraphAnalysis& graph(GraphId id) const { return *m_model->graphs[id]; }
     const GraphAnalysis& main() const { return graph(kMainGraph); }

@@ -3,7 +3,7 @@
 #include "analysis/axis_probe.h"
 #include "analysis/calls.h"
 #include "analysis/layers/layer_inference.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 #include <deque>
@@ -248,8 +248,7 @@ private:
     {
         constexpr std::size_t kManyInputs = 32;
         const bool isLinked = graph.index.op(id) == "IdentityN" || isWhile(graph.index.op(id));
-        return (!isLinked || graph.index.inputs(id).size() < kManyInputs) &&
-               ruleOf(m_analysis, graph.index[id]) != nullptr;
+        return (!isLinked || graph.index.inputs(id).size() < kManyInputs) && graph.index.row(id).rule != nullptr;
     }
 
     bool give(const Axis& axis, const Resize& resize)
@@ -320,7 +319,7 @@ private:
             return;
         std::map<Role, bool> mustFollow;
         const std::vector<std::pair<Axis, Dim>> results =
-            changedOutputs(m_analysis, graph, use.node, changed, resize.newSize(), resize.oldSize());
+            changedOutputs(graph, use.node, changed, resize.newSize(), resize.oldSize());
         for (const auto& [axis, size] : results) {
             const Dim old = graph.facts(axis.tensor).shape.dim(axis.position);
             give(axis, old == resize.oldSize() && size == resize.newSize() ? resize : Resize{old, size});
@@ -334,7 +333,7 @@ private:
                 continue;
             const auto [follows, isNew] = mustFollow.try_emplace(roleOf(graph, use.node, other));
             if (isNew)
-                follows->second = !tryRule(m_analysis, graph, use.node, both, resize.oldSize());
+                follows->second = !tryRule(graph, use.node, both, resize.oldSize());
             if (follows->second)
                 m_demands.push_back({{graph.id, graph.index.input(use.node, other.first), other.second}, resize});
         }
@@ -361,8 +360,7 @@ private:
             const auto [entry, isNew] = isSource.try_emplace(roleOf(graph, id, slot));
             if (isNew)
                 entry->second =
-                    std::ranges::count(changedOutputs(m_analysis, graph, id, slot, probed.second, resize.oldSize()),
-                                       probed) > 0;
+                    std::ranges::count(changedOutputs(graph, id, slot, probed.second, resize.oldSize()), probed) > 0;
             if (entry->second)
                 m_demands.push_back({{graph.id, graph.index.input(id, slot.first), slot.second}, resize});
         }

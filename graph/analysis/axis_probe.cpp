@@ -1,18 +1,10 @@
 #include "analysis/axis_probe.h"
 
-#include "analysis/layers/layer_rules.h"
 #include "base/stop.h"
-#include "targets/opsets.h"
 
 #include <algorithm>
 
 namespace gm {
-
-const ShapeRule* ruleOf(const Analysis& analysis, const Node& node)
-{
-    return analysis.ops().isIr() ? layerShapeRules().find(canonicalLayerType(node.op))
-                                 : tensorFlowShapeRules().find(node.op);
-}
 
 std::vector<Slot> slotsOfSize(const GraphAnalysis& graph, NodeId id, Dim size)
 {
@@ -27,12 +19,11 @@ std::vector<Slot> slotsOfSize(const GraphAnalysis& graph, NodeId id, Dim size)
     return slots;
 }
 
-std::optional<std::vector<TensorFacts>> tryRule(const Analysis& analysis, const GraphAnalysis& graph, NodeId id,
-                                                const Sizes& sizes, Dim open)
+std::optional<std::vector<TensorFacts>> tryRule(const GraphAnalysis& graph, NodeId id, const Sizes& sizes, Dim open)
 {
     throwIfStopped();
     const Node& node = graph.index[id];
-    const ShapeRule* rule = ruleOf(analysis, node);
+    const OpRule& rule = graph.index.row(id).rule;
     std::vector<TensorFacts> inputs;
     for (const Port& port : graph.index.inputs(id))
         inputs.push_back(graph.facts(port));
@@ -50,22 +41,21 @@ std::optional<std::vector<TensorFacts>> tryRule(const Analysis& analysis, const 
         outputs[output].dtype = graph.facts({id, output}).dtype;
     try {
         const RuleSettings settings;
-        ShapeContext context(node, graph.index.signature(id), pointers, outputs, settings);
-        if (rule != nullptr)
-            (*rule)(context);
+        OpContext context(node, graph.index.signature(id), pointers, outputs, settings);
+        if (rule)
+            rule(context);
     } catch (const ShapeConflict&) {
         return std::nullopt;
     }
     return outputs;
 }
 
-std::vector<std::pair<Axis, Dim>> changedOutputs(const Analysis& analysis, const GraphAnalysis& graph, NodeId id,
-                                                 Slot slot, Dim wanted, Dim open)
+std::vector<std::pair<Axis, Dim>> changedOutputs(const GraphAnalysis& graph, NodeId id, Slot slot, Dim wanted, Dim open)
 {
     // Against an unknown size, broadcasting makes nothing of a 1. So the test takes a larger one.
     const Dim tried = wanted == 1 ? open + 1 : wanted;
     const std::vector<TensorFacts> outputs =
-        tryRule(analysis, graph, id, {{slot, tried}}, open).value_or(std::vector<TensorFacts>());
+        tryRule(graph, id, {{slot, tried}}, open).value_or(std::vector<TensorFacts>());
     std::vector<std::pair<Axis, Dim>> changed;
     for (int output = 0; output < std::ssize(outputs); ++output) {
         const Shape& old = graph.facts({id, output}).shape;

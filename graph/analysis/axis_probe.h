@@ -3,7 +3,7 @@
 // Asks the shape rule of one node what other sizes of its inputs would do.
 
 #include "analysis/axis_flow.h"
-#include "analysis/shapes/rules.h"
+#include "ops/op_table.h"
 
 namespace gm {
 
@@ -13,13 +13,9 @@ using Sizes = std::map<Slot, Dim>;
 
 std::vector<Slot> slotsOfSize(const GraphAnalysis& graph, NodeId id, Dim size);
 /// The outputs under these sizes, with all others that equal `open` left unknown. Nothing on a conflict.
-std::optional<std::vector<TensorFacts>> tryRule(const Analysis& analysis, const GraphAnalysis& graph, NodeId id,
-                                                const Sizes& sizes, Dim open);
+std::optional<std::vector<TensorFacts>> tryRule(const GraphAnalysis& graph, NodeId id, const Sizes& sizes, Dim open);
 /// The axes of the outputs that get another size if that one becomes `wanted`, each with its new size.
-std::vector<std::pair<Axis, Dim>> changedOutputs(const Analysis& analysis, const GraphAnalysis& graph, NodeId id,
-                                                 Slot slot, Dim wanted, Dim open);
-
-/// Null for an op without one.
-const ShapeRule* ruleOf(const Analysis& analysis, const Node& node);
+std::vector<std::pair<Axis, Dim>> changedOutputs(const GraphAnalysis& graph, NodeId id, Slot slot, Dim wanted,
+                                                 Dim open);
 
 } // namespace gm

@@ -1,6 +1,6 @@
 #include "analysis/calls.h"
 
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 

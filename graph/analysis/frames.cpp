@@ -1,6 +1,6 @@
 #include "analysis/frames.h"
 
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 
 namespace gm {
 

@@ -3,7 +3,8 @@
 #include "analysis/op_lookup.h"
 #include "base/parallel.h"
 #include "model/layer.h"
-#include "model/op_kinds.h"
+#include "ops/dialect.h"
+#include "ops/op_table.h"
 
 #include <algorithm>
 #include <numeric>
@@ -30,14 +31,15 @@ GraphIndex::GraphIndex(const Graph& graph, const OpLookup& ops, const GraphIndex
     }
     resolveInputs(earlier);
     collectUses();
-    forEachInParallel(2, m_ids.size() > kNodesPerThread,
-                      [&](std::size_t part) { part == 0 ? typeOutputs(ops.isIr(), earlier) : sortNodes(); });
+    forEachInParallel(2, m_ids.size() > kNodesPerThread, [&](std::size_t part) {
+        part == 0 ? typeOutputs(ops.dialect().declaresPorts, earlier) : sortNodes();
+    });
     std::ranges::copy_if(m_ids, std::back_inserter(m_callers), [&](NodeId id) { return m_isCaller[id]; });
 }
 
 GraphIndex GraphIndex::withOps(const OpLookup& ops) const
 {
-    if (m_graph.signature != nullptr || ops.isIr())
+    if (m_graph.signature != nullptr || ops.dialect().declaresPorts)
         return {m_graph, ops};
     GraphIndex index = *this;
     for (Op& op : index.m_ops)
@@ -108,9 +110,11 @@ void GraphIndex::indexOps(std::span<const NodeId> nodes, const OpLookup& ops)
         const bool isOperation = node.role == NodeRole::Operation;
         const auto [entry, isNew] =
             numbersOfOps[isOperation ? 1 : 0].try_emplace(node.op, static_cast<int>(m_ops.size()));
-        if (isNew)
+        if (isNew) {
+            const OpRow& row = ops.dialect().rowOf(node.op);
             m_ops.push_back({node.op, isOperation ? ops.findSignature(node.op) : nullptr,
-                             ops.findFunction(node.op) != kNoGraph, isOperation});
+                             ops.findFunction(node.op) != kNoGraph, isOperation, &row, row.kinds});
+        }
         m_opOfNode[id] = entry->second;
         m_isCaller[id] = m_ops[entry->second].isFunction || !functionRefs(node).empty();
         m_isAnnotated[id] = !node.device.empty() || std::ranges::any_of(node.attrs, [](const Attribute& attribute) {
@@ -140,6 +144,14 @@ std::vector<NodeId> GraphIndex::withOp(const std::function<bool(std::string_view
     std::vector<NodeId> nodes;
     if (std::ranges::count(passes, true) > 0)
         std::ranges::copy_if(m_ids, std::back_inserter(nodes), [&](NodeId id) { return passes[m_opOfNode[id]]; });
+    return nodes;
+}
+
+std::vector<NodeId> GraphIndex::withKind(OpKind kinds) const
+{
+    std::vector<NodeId> nodes;
+    if (std::ranges::any_of(m_ops, [&](const Op& op) { return overlap(op.kinds, kinds); }))
+        std::ranges::copy_if(m_ids, std::back_inserter(nodes), [&](NodeId id) { return is(id, kinds); });
     return nodes;
 }
 
@@ -268,7 +280,7 @@ void GraphIndex::collectUses()
     }
 }
 
-void GraphIndex::typeOutputs(bool isIr, const GraphIndex* earlier)
+void GraphIndex::typeOutputs(bool declaresPorts, const GraphIndex* earlier)
 {
     m_hasKnownOutputs.assign(idLimit(), true);
     std::vector<DType>& types = m_outputTypes.items;
@@ -288,7 +300,7 @@ void GraphIndex::typeOutputs(bool isIr, const GraphIndex* earlier)
         const Node* node = m_graph.nodes.find(id);
         if (node != nullptr && !m_isTouched[id] && earlier->hasKnownOutputs(id)) {
             std::ranges::copy(earlier->outputTypes(id), std::back_inserter(types));
-        } else if (node != nullptr && isIr) {
+        } else if (node != nullptr && declaresPorts) {
             std::ranges::copy(layer::outputTypes(*node), std::back_inserter(types));
         } else if (node != nullptr && node->role == NodeRole::Argument) {
             const DType* type = node->attrs["T"].type();
@@ -306,7 +318,7 @@ void GraphIndex::typeOutputs(bool isIr, const GraphIndex* earlier)
 
 bool GraphIndex::isBackEdge(NodeId producer, NodeId consumer) const
 {
-    return isMerge(op(consumer)) && isNextIteration(op(producer));
+    return is(consumer, OpKind::Merge) && is(producer, OpKind::NextIteration);
 }
 
 void GraphIndex::sortNodes()
@@ -314,7 +326,7 @@ void GraphIndex::sortNodes()
     std::vector<int> pending(idLimit());
     std::vector<NodeId> exits;
     m_order.reserve(m_ids.size());
-    const auto release = [&](NodeId id) { (isExit(op(id)) ? exits : m_order).push_back(id); };
+    const auto release = [&](NodeId id) { (is(id, OpKind::Exit) ? exits : m_order).push_back(id); };
     for (const NodeId id : m_ids) {
         const std::span<const Port> ports = inputs(id);
         const bool closesLoop =

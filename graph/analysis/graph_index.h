@@ -2,6 +2,7 @@
 
 #include "analysis/name_table.h"
 #include "model/snapshot.h"
+#include "ops/op_kinds.h"
 
 #include <functional>
 #include <unordered_map>
@@ -9,6 +10,7 @@
 namespace gm {
 
 class OpLookup;
+struct OpRow;
 
 /// An edge, seen from its producer.
 struct Use {
@@ -66,6 +68,11 @@ public:
     // These answer from compact tables. On a large graph, a walk over the nodes themselves takes ten times as long.
     const std::string& op(NodeId id) const { return m_ops[m_opOfNode[id]].name; }
     const OpSignature* signature(NodeId id) const { return m_ops[m_opOfNode[id]].signature; }
+    /// Its row in the table of the model's dialect.
+    const OpRow& row(NodeId id) const { return *m_ops[m_opOfNode[id]].row; }
+    /// Whether its op is any of these.
+    bool is(NodeId id, OpKind kinds) const { return overlap(m_ops[m_opOfNode[id]].kinds, kinds); }
+    std::vector<NodeId> withKind(OpKind kinds) const;
     /// Nodes with one number have one op. It is below opCount.
     int opNumber(NodeId id) const { return m_opOfNode[id]; }
     std::size_t opCount() const { return m_ops.size(); }
@@ -117,6 +124,8 @@ private:
         const OpSignature* signature = nullptr;
         bool isFunction = false;
         bool isOperation = false;
+        const OpRow* row = nullptr;
+        OpKind kinds = OpKind::None;
     };
 
     /// Those of a run of nodes.
@@ -133,7 +142,7 @@ private:
     void resolveInputs(const GraphIndex* earlier);
     void resolveInputsOf(NodeId id, const GraphIndex* earlier, Edges& edges);
     void collectUses();
-    void typeOutputs(bool isIr, const GraphIndex* earlier);
+    void typeOutputs(bool declaresPorts, const GraphIndex* earlier);
     void sortNodes();
     bool appendPorts(const Input& input, std::vector<Port>& ports) const;
 

@@ -1,9 +1,9 @@
 #include "analysis/inference.h"
 
 #include "analysis/effects.h"
-#include "analysis/shapes/rules.h"
 #include "base/stop.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
+#include "ops/op_table.h"
 
 #include <algorithm>
 #include <queue>
@@ -38,7 +38,7 @@ bool isOnlyKernel(const GraphIndex& index, NodeId id, bool mayPassIdentity = tru
 class NodeEvaluator {
 public:
     NodeEvaluator(const GraphIndex& index, const InferenceSetup& setup, const RuleSettings& settings)
-        : m_index(index), m_setup(setup), m_settings(settings), m_rules(index.opCount())
+        : m_index(index), m_setup(setup), m_settings(settings)
     {
     }
 
@@ -76,13 +76,13 @@ public:
         reset(id, outputs);
         // Kernels are most of a model, and take twice their size as values.
         RuleSettings settings = m_settings;
-        settings.computesWeights = settings.computesWeights && !(node.op == "Const" && isOnlyKernel(m_index, id));
-        ShapeContext context(node, m_index.signature(id), m_inputs, outputs, settings);
-        const ShapeRule* rule = ruleOf(id);
+        settings.tracksLargeValues = settings.tracksLargeValues && !(node.op == "Const" && isOnlyKernel(m_index, id));
+        OpContext context(node, m_index.signature(id), m_inputs, outputs, settings);
+        const OpRule& rule = m_index.row(id).rule;
         try {
             // A rule would misread a node whose inputs are out of place, and another check reports those.
-            if (rule != nullptr && m_index.hasKnownOutputs(id) && (m_hasRightInputCount || isConstant(node.op)))
-                (*rule)(context);
+            if (rule && m_index.hasKnownOutputs(id) && (m_hasRightInputCount || isConstant(node.op)))
+                rule(context);
         } catch (const ShapeConflict& conflict) {
             reset(id, outputs);
             ShapeProblem problem{id, conflict};
@@ -114,14 +114,6 @@ public:
     }
 
 private:
-    const ShapeRule* ruleOf(NodeId id)
-    {
-        std::optional<const ShapeRule*>& rule = m_rules[m_index.opNumber(id)];
-        if (!rule)
-            rule = tensorFlowShapeRules().find(m_index.op(id));
-        return *rule;
-    }
-
     void reset(NodeId id, std::vector<TensorFacts>& outputs) const
     {
         outputs.clear();
@@ -147,8 +139,7 @@ private:
     const GraphIndex& m_index;
     const InferenceSetup& m_setup;
     RuleSettings m_settings;
-    /// By the number of the op.
-    std::vector<std::optional<const ShapeRule*>> m_rules;
+
     std::vector<DType> m_expected;
     std::vector<TensorFacts> m_standIns;
     std::vector<const TensorFacts*> m_inputs;
@@ -395,12 +386,8 @@ Inference inferDeeply(const GraphIndex& index, const InferenceSetup& setup, cons
 
 bool hasHiddenFlow(const GraphIndex& index)
 {
-    return !index
-                .withOp([](std::string_view op) {
-                    return isMerge(op) || isEnter(op) || op.starts_with("TensorArray") ||
-                           op.starts_with("TensorList") || isPipelineRead(op);
-                })
-                .empty();
+    using enum OpKind;
+    return !index.withKind(Merge | Enter | TensorArray | TensorList | PipelineRead).empty();
 }
 
 } // namespace gm

@@ -1,7 +1,10 @@
 #pragma once
 
 #include "analysis/graph_index.h"
-#include "analysis/shapes/context.h"
+#include "model/facts.h"
+#include "ops/rule_settings.h"
+
+#include <fmt/core.h>
 
 #include <functional>
 #include <set>

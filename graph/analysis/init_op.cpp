@@ -5,7 +5,7 @@
 #include "analysis/loading.h"
 #include "analysis/roots.h"
 #include "analysis/variable_writes.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 #include <set>

@@ -1,7 +1,7 @@
 #include "analysis/liveness.h"
 
 #include "analysis/effects.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 

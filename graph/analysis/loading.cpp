@@ -4,7 +4,7 @@
 #include "analysis/endpoints.h"
 #include "analysis/loops.h"
 #include "analysis/roots.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 #include <set>

@@ -1,9 +1,11 @@
 #include "analysis/op_lookup.h"
 
+#include "ops/dialect.h"
+
 namespace gm {
 
 OpLookup::OpLookup(const Snapshot& snapshot, std::shared_ptr<const OpCatalog> signatures)
-    : m_snapshot(snapshot), m_signatures(std::move(signatures))
+    : m_snapshot(snapshot), m_dialect(rulesOf(snapshot.dialect)), m_signatures(std::move(signatures))
 {
     for (const GraphId id : snapshot.graphIds()) {
         if (snapshot.graphs[id]->isFunction())
@@ -23,7 +25,7 @@ GraphId OpLookup::findFunction(std::string_view name) const
 
 const OpSignature* OpLookup::findSignature(std::string_view op) const
 {
-    if (isIr())
+    if (m_dialect.declaresPorts)
         return nullptr;
     if (const GraphId function = findFunction(op); function != kNoGraph)
         return m_snapshot.graphs[function]->signature.get();

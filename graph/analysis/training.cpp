@@ -1,7 +1,7 @@
 #include "analysis/training.h"
 
 #include "analysis/endpoints.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 

@@ -5,7 +5,7 @@
 #include "analysis/calls.h"
 #include "analysis/endpoints.h"
 #include "analysis/liveness.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 
 #include "analysis/endpoints.h"
 #include "analysis/training.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 #include <set>

@@ -1,8 +1,8 @@
 #include "formats/encode.h"
 
 #include "formats/origin.h"
-#include "model/op_kinds.h"
 #include "objects/follow_edits.h"
+#include "ops/op_kinds.h"
 #include "tensorflow/fields.h"
 #include "tensorflow/graph_def.h"
 #include "tensorflow/loader_edits.h"

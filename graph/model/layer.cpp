@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace gm::layer {
 namespace {
@@ -73,6 +74,16 @@ std::vector<Record> recordsOf(const Node& node, std::string_view list)
 {
     const std::span<const Attr> items = node.attrs[list].items();
     return {items.begin(), items.end()};
+}
+
+BlobSize blobsOf(const Node& node, std::string_view tag)
+{
+    double bytes = 0;
+    for (const Record& blob : recordsOf(node, kBlobs)) {
+        if (tag.empty() || blob.tag == tag)
+            bytes += static_cast<double>(std::max<std::int64_t>(blob.integer("size").value_or(0), 0));
+    }
+    return {std::floor(bytes / std::max(elementSize(declaredType(node, kOutputs, 0)), 1)), bytes};
 }
 
 DType parseElementType(std::string_view text)

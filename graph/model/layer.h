@@ -57,6 +57,14 @@ struct Record {
 
 std::vector<Record> recordsOf(const Node& node, std::string_view list);
 
+struct BlobSize {
+    double elements = 0;
+    double bytes = 0;
+};
+
+/// In IR before v10, a layer holds its own weights. Without a tag, all of them count.
+BlobSize blobsOf(const Node& node, std::string_view tag = {});
+
 /// Takes both spellings: f32 and FP32.
 DType parseElementType(std::string_view text);
 /// Also true for the types that no DType stands for, such as nf4.

@@ -1,59 +1,8 @@
 #include "network/family.h"
 
-#include "model/op_kinds.h"
-
-#include <algorithm>
+#include <array>
 
 namespace gm {
-namespace {
-
-bool mentions(std::string_view op, std::initializer_list<std::string_view> parts)
-{
-    return std::ranges::any_of(parts, [&](std::string_view part) { return op.find(part) != std::string_view::npos; });
-}
-
-bool isActivation(std::string_view op)
-{
-    return isOneOf(op, {"Relu",    "Relu6",    "LeakyRelu",   "Elu",        "Selu",       "Sigmoid", "Tanh",
-                        "Softmax", "Softplus", "Softsign",    "LogSoftmax", "ReLU",       "ReLU6",   "PReLU",
-                        "Clamp",   "TanH",     "SoftMax",     "SoftPlus",   "SoftSign",   "Swish",   "HSwish",
-                        "Mish",    "Gelu",     "HardSigmoid", "HSigmoid",   "Activation", "ELU",     "ClipByValue"});
-}
-
-bool isArithmetic(std::string_view op)
-{
-    return isOneOf(op, {"Add",     "AddV2",   "AddN",   "BiasAdd", "Sub",      "Mul",      "RealDiv", "Div",
-                        "Maximum", "Minimum", "Pow",    "Eltwise", "Subtract", "Multiply", "Divide",  "Power",
-                        "Neg",     "Sqrt",    "Square", "Rsqrt",   "Exp",      "Log",      "Abs"});
-}
-
-} // namespace
-
-Family familyOf(std::string_view op)
-{
-    if (isActivation(op))
-        return Family::Activation;
-    if (isArithmetic(op))
-        return Family::Arithmetic;
-    if (mentions(op, {"Conv1D", "Conv2D", "Conv2d", "Conv3D", "onvolution"}))
-        return Family::Convolution;
-    if (mentions(op, {"MatMul", "Einsum", "FullyConnected", "InnerProduct", "Gemm", "GEMM"}))
-        return Family::Dense;
-    if (mentions(op, {"LSTM", "GRU", "RNN"}))
-        return Family::Recurrent;
-    if (mentions(op, {"Pool", "Reduce"}) || isOneOf(op, {"Mean", "Max", "Sum"}))
-        return Family::Pooling;
-    if (mentions(op, {"Norm"}) || isOneOf(op, {"LRN", "MVN", "GRN", "ScaleShift"}))
-        return Family::Normalization;
-    if (mentions(op, {"Concat", "Reshape", "Split", "Slice", "queeze", "Resize", "ToSpace", "SpaceTo"}) ||
-        isOneOf(op, {"Transpose", "Permute", "ExpandDims", "Flatten", "Pack", "Unpack", "Pad", "PadV2", "MirrorPad",
-                     "Tile", "Crop", "Interpolate", "Interp", "Resample", "ReverseV2"}))
-        return Family::Reshaping;
-    if ((isForwarder(op) && !isIdentity(op)) || isWhile(op) || isIf(op) || isCase(op) || isPartitionedCall(op) ||
-        isOneOf(op, {"LoopCond", "Loop", "TensorIterator"}))
-        return Family::Control;
-    return Family::Other;
-}
 
 std::uint32_t colorOf(Family family, bool isDark)
 {

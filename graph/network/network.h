@@ -3,7 +3,7 @@
 // A model as its author would draw it: the layers from input to output.
 
 #include "analysis/analysis.h"
-#include "network/cost.h"
+#include "analysis/cost.h"
 #include "network/family.h"
 #include "network/node_ref.h"
 

@@ -3,7 +3,7 @@
 #include "analysis/calls.h"
 #include "base/text.h"
 #include "model/limits.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 #include <array>

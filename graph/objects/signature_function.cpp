@@ -2,7 +2,7 @@
 
 #include "analysis/endpoints.h"
 #include "base/text.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 #include "tensorflow/attr_codec.h"
 #include "tensorflow/fields.h"
 #include "tensorflow/node_codec.h"

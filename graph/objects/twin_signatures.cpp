@@ -1,8 +1,8 @@
 #include "objects/twin_signatures.h"
 
 #include "analysis/loading.h"
-#include "model/op_kinds.h"
 #include "objects/computation.h"
+#include "ops/op_kinds.h"
 #include "tensorflow/node_codec.h"
 
 #include <algorithm>

@@ -174,7 +174,7 @@ TEST(FoldConstants, ReadsAKernelOnlyWhereSomethingIsComputedFromIt)
         y    = MatMul(x, read)
         )";
     const auto hasValues = [](const std::string& sketch) {
-        const Analysis analysis(parseSketch(sketch), {.computesWeights = true});
+        const Analysis analysis(parseSketch(sketch), {.tracksLargeValues = true});
         return analysis.main().facts({analysis.main().index.find("w"), 0}).hasAllValues();
     };
     EXPECT_FALSE(hasValues(kernel));

@@ -1,8 +1,8 @@
 #include "analysis/layers/layer_inference.h"
 
-#include "analysis/layers/layer_rules.h"
 #include "analysis/layers/layer_types.h"
 #include "base/stop.h"
+#include "ops/op_table.h"
 #include "targets/opsets.h"
 
 #include <algorithm>
@@ -70,14 +70,14 @@ private:
             inputs.push_back(&graph.facts(port));
         if (!functionRefs(node).empty())
             return evaluateBodies(node, inputs, outputs);
-        const ShapeRule* rule = layerShapeRules().find(canonicalLayerType(node.op));
-        if (rule == nullptr)
+        const OpRule& rule = graph.index.row(id).rule;
+        if (!rule)
             return false;
         for (int output = 0; output < std::ssize(outputs); ++output)
             outputs[output].dtype = layerOutputType(node, inputs, output);
         try {
-            ShapeContext context(node, nullptr, inputs, outputs, m_settings);
-            (*rule)(context);
+            OpContext context(node, nullptr, inputs, outputs, m_settings);
+            rule(context);
         } catch (const ShapeConflict& conflict) {
             ShapeProblem& problem = graph.imported.problems.emplace_back(ShapeProblem{id, conflict});
             for (const TensorFacts* input : inputs)

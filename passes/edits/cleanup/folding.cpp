@@ -162,7 +162,7 @@ private:
 void foldConstants(Rewriter& rewriter)
 {
     rewriter.refresh();
-    const auto analysis = rewriter.analyseStrictly([](AnalysisOptions& options) { options.computesWeights = true; });
+    const auto analysis = rewriter.analyseStrictly([](AnalysisOptions& options) { options.tracksLargeValues = true; });
     for (const GraphId graph : rewriter.graphsWithKnownCallers())
         Folder(rewriter, *analysis, graph).run();
 }

@@ -140,7 +140,7 @@ private:
 void removeTensorArrays(Rewriter& rewriter)
 {
     rewriter.refresh();
-    const auto analysis = rewriter.analyseStrictly([](AnalysisOptions& options) { options.computesWeights = true; });
+    const auto analysis = rewriter.analyseStrictly([](AnalysisOptions& options) { options.tracksLargeValues = true; });
     std::vector<NodeId> loosened;
     for (const NodeId id : analysis->main().index.ids()) {
         if (analysis->main().index[id].op == "TensorArrayV3")

@@ -1,12 +1,12 @@
 #include "edits/sizes/size_audit.h"
 
-#include "analysis/axis_probe.h"
 #include "analysis/calls.h"
 #include "analysis/endpoints.h"
 #include "base/stop.h"
 #include "edits/sizes/derived_constants.h"
 #include "edits/sizes/written_sizes.h"
 #include "model/op_kinds.h"
+#include "ops/op_table.h"
 
 #include <algorithm>
 
@@ -81,7 +81,7 @@ void checkUse(const ChangedGraph& graph, DerivedConstants& constants, const Axis
     const std::string& op = index.op(use.node);
     if (onlyLooks(index, use.node) || (use.axis.from >= 0 && handsAxisOver(graph, use.node)))
         return;
-    const bool hasRule = ruleOf(graph.change.before, index[use.node]) != nullptr;
+    const bool hasRule = index.row(use.node).rule != nullptr;
     if (!hasRule || handsAxisOver(graph, use.node) || !graph.before.facts({use.node, 0}).shape.hasRank())
         declineResize(
             fmt::format("the size cannot be followed through {} ({}), since the shape of its result is unknown",

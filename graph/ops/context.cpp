@@ -1,0 +1,275 @@
+#include "ops/context.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace {
+
+constexpr Dim kMostTrackedElements = 64;
+constexpr Dim kMostComputedElements = Dim{1} << 20;
+
+/// The number as a tensor of that type would hold it.
+double storedAs(DType type, double number)
+{
+    if (type == DType::Float32)
+        return std::abs(number) <= std::numeric_limits<float>::max() ? static_cast<float>(number) : kUnknownNumber;
+    if (type == DType::Float64 || std::isnan(number))
+        return number;
+    if (type == DType::Bool)
+        return number != 0 ? 1 : 0;
+    number = std::trunc(number) + 0.0;
+    return type == DType::Int64 || (number >= INT32_MIN && number <= INT32_MAX) ? number : kUnknownNumber;
+}
+
+} // namespace
+
+int OpContext::slotOf(std::string_view name) const
+{
+    int slot = 0;
+    for (std::size_t at = 0; m_signature != nullptr && at < m_signature->inputs.size(); ++at) {
+        if (m_signature->inputs[at].name == name)
+            return slot;
+        slot += m_signature->lengthOf(m_signature->inputs[at], m_node).value_or(1);
+    }
+    return inputCount();
+}
+
+const TensorFacts& OpContext::input(int slot) const
+{
+    static const TensorFacts unknown;
+    return slot >= 0 && slot < inputCount() ? *m_inputs[slot] : unknown;
+}
+
+std::optional<std::int64_t> OpContext::integer(int slot) const
+{
+    const std::optional<double> value = input(slot).singleValue();
+    return value ? std::optional(toInteger(*value)) : std::nullopt;
+}
+
+std::optional<Dims> OpContext::integers(int slot) const
+{
+    if (!input(slot).hasAllValues())
+        return std::nullopt;
+    Dims integers;
+    for (const double value : *input(slot).values)
+        integers.push_back(toInteger(value));
+    return integers;
+}
+
+Shape OpContext::valuesAsShape(int slot) const
+{
+    // A scalar -1 is how lists say "any rank".
+    if (shape(slot).rank() == 0 && integer(slot).value_or(-1) == -1)
+        return {};
+    const Dim rank = withRank(slot, 1).dim(0);
+    if (rank > kHighestRank)
+        conflictAt(slot, "is asked for {} dimensions", rank);
+    if (!input(slot).values)
+        return rank < 0 ? Shape() : Shape::ofRank(rank);
+    Dims dims;
+    for (const double value : *input(slot).values) {
+        if (value < kUnknownDim)
+            conflictAt(slot, "is given the size {}", toInteger(value));
+        dims.push_back(std::isnan(value) ? kUnknownDim : toInteger(value));
+    }
+    return Shape(std::move(dims));
+}
+
+const Attr& OpContext::attr(std::string_view name) const
+{
+    return m_signature != nullptr ? m_signature->valueOf(m_node, name) : m_node.attrs[name];
+}
+
+std::int64_t OpContext::intAttr(std::string_view name, std::int64_t fallback) const
+{
+    const std::int64_t* value = attr(name).integer();
+    return value != nullptr ? *value : fallback;
+}
+
+bool OpContext::boolAttr(std::string_view name) const
+{
+    const bool* value = attr(name).boolean();
+    return value != nullptr && *value;
+}
+
+std::string_view OpContext::stringAttr(std::string_view name) const
+{
+    const std::string* value = attr(name).string();
+    return value != nullptr ? *value : std::string_view();
+}
+
+Dims OpContext::intsAttr(std::string_view name) const
+{
+    Dims values;
+    for (const Attr& item : attr(name).items())
+        values.push_back(item.integer() != nullptr ? *item.integer() : 0);
+    return values;
+}
+
+Shape OpContext::shapeAttr(std::string_view name) const
+{
+    const Shape* value = attr(name).shape();
+    if (value != nullptr && std::ranges::any_of(value->dims(), [](Dim size) { return size < kUnknownDim; }))
+        conflict("has a negative size in its attribute {}", name);
+    return value != nullptr ? *value : Shape();
+}
+
+std::vector<Shape> OpContext::shapesAttr(std::string_view name) const
+{
+    std::vector<Shape> shapes;
+    for (const Attr& item : attr(name).items())
+        shapes.push_back(item.shape() != nullptr ? *item.shape() : Shape());
+    return shapes;
+}
+
+Shape OpContext::withRank(int slot, int rank) const
+{
+    if (shape(slot).hasRank() && shape(slot).rank() != rank)
+        conflictAt(slot, "needs rank {} at input {}, but gets rank {}", rank, slot, shape(slot).rank());
+    return shape(slot).hasRank() ? shape(slot) : Shape::ofRank(rank);
+}
+
+Shape OpContext::withRankAtLeast(int slot, int rank) const
+{
+    if (shape(slot).hasRank() && shape(slot).rank() < rank)
+        conflictAt(slot, "needs at least rank {} at input {}, but gets rank {}", rank, slot, shape(slot).rank());
+    return shape(slot);
+}
+
+Shape OpContext::withRankAtMost(int slot, int rank) const
+{
+    if (shape(slot).rank() > rank)
+        conflictAt(slot, "needs at most rank {} at input {}, but gets rank {}", rank, slot, shape(slot).rank());
+    return shape(slot);
+}
+
+Shape OpContext::withShape(int slot, const Shape& wanted) const
+{
+    std::optional<Shape> both = unify(shape(slot), wanted);
+    if (!both)
+        conflictAt(slot, "needs {} at input {}, but gets {}", toString(wanted), slot, toString(shape(slot)));
+    return *std::move(both);
+}
+
+int OpContext::axisIn(std::int64_t axis, int rank)
+{
+    if (axis < -rank || axis >= rank)
+        conflict("is given axis {}, which rank {} does not have", axis, rank);
+    return static_cast<int>(axis < 0 ? axis + rank : axis);
+}
+
+Dim OpContext::same(Dim left, Dim right)
+{
+    if (left >= 0 && right >= 0 && left != right)
+        conflict("needs two sizes to be equal, but they are {} and {}", left, right);
+    return std::max(left, right);
+}
+
+Shape OpContext::same(const Shape& left, const Shape& right)
+{
+    std::optional<Shape> both = unify(left, right);
+    if (!both)
+        conflict("needs two shapes to be equal, but they are {} and {}", toString(left), toString(right));
+    return *std::move(both);
+}
+
+Dim OpContext::divideEvenly(Dim size, Dim divisor)
+{
+    if (size < 0 || divisor < 0)
+        return kUnknownDim;
+    if (divisor == 0 || size % divisor != 0)
+        conflict("cannot divide the size {} evenly by {}", size, divisor);
+    return size / divisor;
+}
+
+void OpContext::setShape(int output, Shape shape)
+{
+    if (shape.rank() > kHighestRank)
+        conflict("would have {} dimensions", shape.rank());
+    if (std::ranges::any_of(shape.dims(), [](Dim size) { return size < kUnknownDim; }))
+        conflict("would have a negative size");
+    if (output < outputCount())
+        m_outputs[output].shape = std::move(shape);
+}
+
+void OpContext::setShapes(int firstOutput, std::span<const Shape> shapes)
+{
+    for (const Shape& shape : shapes)
+        setShape(firstOutput++, shape);
+}
+
+void OpContext::setAllShapes(const Shape& shape)
+{
+    for (int output = 0; output < outputCount(); ++output)
+        setShape(output, shape);
+}
+
+bool OpContext::wantsValues(int output) const
+{
+    using enum DType;
+    const DType type = outputType(output);
+    const bool isReal = type == Float32 || type == Float64;
+    if (!isReal && type != Int32 && type != Int64 && type != Bool)
+        return false;
+    const Dim count = m_outputs[output].shape.elementCount();
+    const Dim usualLimit = isReal ? m_settings.mostTrackedReals : kMostTrackedElements;
+    return count >= 0 && count <= (m_settings.tracksLargeValues ? kMostComputedElements : usualLimit);
+}
+
+void OpContext::setValues(int output, Numbers values)
+{
+    if (!wantsValues(output) || std::ssize(values) != m_outputs[output].shape.elementCount())
+        return;
+    const DType type = outputType(output);
+    for (double& value : values)
+        value = storedAs(type, value);
+    m_outputs[output].values = std::make_shared<const Numbers>(std::move(values));
+}
+
+void OpContext::keepValues(int output, int slot)
+{
+    const auto& values = input(slot).values;
+    if (values && wantsValues(output) && std::ssize(*values) == m_outputs[output].shape.elementCount())
+        m_outputs[output].values = values;
+}
+
+void OpContext::setContents(int output, Contents contents)
+{
+    if (output < outputCount())
+        m_outputs[output].contents = std::make_shared<const Contents>(std::move(contents));
+}
+
+void OpContext::forward(int output, int slot)
+{
+    setFacts(output, input(slot));
+}
+
+void OpContext::setFacts(int output, const TensorFacts& facts)
+{
+    if (output >= outputCount())
+        return;
+    const DType type = outputType(output);
+    m_outputs[output] = facts;
+    m_outputs[output].dtype = type;
+}
+
+Shape broadcast(const Shape& left, const Shape& right)
+{
+    if (!left.hasRank() || !right.hasRank())
+        return {};
+    const int rank = std::max(left.rank(), right.rank());
+    Dims dims(rank);
+    for (int fromEnd = 1; fromEnd <= rank; ++fromEnd) {
+        const Dim one = fromEnd <= left.rank() ? left.dim(-fromEnd) : 1;
+        const Dim other = fromEnd <= right.rank() ? right.dim(-fromEnd) : 1;
+        if (one == 1 || other == 1)
+            dims[rank - fromEnd] = one == 1 ? other : one;
+        else if (one >= 0 && other >= 0 && one != other)
+            conflict("cannot broadcast {} with {}", toString(left), toString(right));
+        else
+            dims[rank - fromEnd] = std::max(one, other);
+    }
+    return Shape(std::move(dims));
+}
+
+} // namespace gm

@@ -1,0 +1,96 @@
+#pragma once
+
+#include "model/facts.h"
+#include "model/op_signature.h"
+#include "ops/rule_settings.h"
+
+#include <fmt/core.h>
+
+namespace gm {
+
+/// What a shape rule sees of one node. Inputs and outputs that the node lacks are unknown, so a rule need not count.
+class OpContext {
+public:
+    OpContext(const Node& node, const OpSignature* signature, std::span<const TensorFacts* const> inputs,
+              std::span<TensorFacts> outputs, const RuleSettings& settings)
+        : m_node(node), m_signature(signature), m_inputs(inputs), m_outputs(outputs), m_settings(settings)
+    {
+    }
+
+    const Node& node() const { return m_node; }
+    const std::string& op() const { return m_node.op; }
+    const RuleSettings& settings() const { return m_settings; }
+    int inputCount() const { return static_cast<int>(m_inputs.size()); }
+    int outputCount() const { return static_cast<int>(m_outputs.size()); }
+    /// The first slot of the input that the op's signature calls `name`; past the end if there is none.
+    int slotOf(std::string_view name) const;
+
+    const TensorFacts& input(int slot) const;
+    const Shape& shape(int slot) const { return input(slot).shape; }
+    std::optional<std::int64_t> integer(int slot) const;
+    /// All elements, if all are known.
+    std::optional<Dims> integers(int slot) const;
+    /// Reads a vector of sizes, of which some may be unknown.
+    Shape valuesAsShape(int slot) const;
+
+    const Attr& attr(std::string_view name) const;
+    std::int64_t intAttr(std::string_view name, std::int64_t fallback = 0) const;
+    bool boolAttr(std::string_view name) const;
+    std::string_view stringAttr(std::string_view name) const;
+    Dims intsAttr(std::string_view name) const;
+    Shape shapeAttr(std::string_view name) const;
+    std::vector<Shape> shapesAttr(std::string_view name) const;
+
+    // These return the input's shape with what the demand adds to it, or throw.
+    Shape withRank(int slot, int rank) const;
+    Shape withRankAtLeast(int slot, int rank) const;
+    Shape withRankAtMost(int slot, int rank) const;
+    Shape withShape(int slot, const Shape& wanted) const;
+    /// Counts a negative axis from the end.
+    static int axisIn(std::int64_t axis, int rank);
+    static Dim same(Dim left, Dim right);
+    static Shape same(const Shape& left, const Shape& right);
+    static Dim divideEvenly(Dim size, Dim divisor);
+
+    DType outputType(int output) const { return output < outputCount() ? m_outputs[output].dtype : DType::Unknown; }
+    std::span<TensorFacts> outputs() const { return m_outputs; }
+    TensorFacts output(int output) const { return output < outputCount() ? m_outputs[output] : TensorFacts(); }
+    void setShape(int output, Shape shape);
+    void setShapes(int firstOutput, std::span<const Shape> shapes);
+    void setAllShapes(const Shape& shape);
+    /// Whether the output, whose shape is set, is small enough to have its values worked out.
+    bool wantsValues(int output) const;
+    void setValues(int output, Numbers values);
+    /// For an output that holds the elements of an input in their order.
+    void keepValues(int output, int slot);
+    void setContents(int output, Contents contents);
+    /// Hands on all that is known of an input.
+    void forward(int output, int slot);
+    void setFacts(int output, const TensorFacts& facts);
+
+private:
+    const Node& m_node;
+    const OpSignature* m_signature;
+    std::span<const TensorFacts* const> m_inputs;
+    std::span<TensorFacts> m_outputs;
+    const RuleSettings& m_settings;
+};
+
+template <typename... Args>
+[[noreturn]] void conflictAt(int slot, fmt::format_string<Args...> reason, Args&&... args)
+{
+    throw ShapeConflict{fmt::format(reason, std::forward<Args>(args)...), slot};
+}
+
+template <typename... Args>
+[[noreturn]] void conflict(fmt::format_string<Args...> reason, Args&&... args)
+{
+    conflictAt(-1, reason, std::forward<Args>(args)...);
+}
+
+/// TensorFlow's own limit. It also keeps a few bytes from describing a huge list of dimensions.
+constexpr int kHighestRank = 254;
+
+Shape broadcast(const Shape& left, const Shape& right);
+
+} // namespace gm

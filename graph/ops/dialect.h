@@ -1,0 +1,43 @@
+#pragma once
+
+#include "model/snapshot.h"
+
+namespace gm {
+
+struct OpRow;
+
+/// What differs between TensorFlow graphs and IR. Code asks for the difference that it cares about.
+struct DialectRules {
+    /// As scripts and JSON name it.
+    std::string_view key;
+    /// "This works on ... only."
+    std::string_view title;
+    /// What the graphs beside the main one are called.
+    std::string_view subgraphs;
+    /// Of a file that holds a bare graph.
+    std::string_view ending;
+
+    /// The op as the runtime spells it. IR takes any case; a type that no opset has gives an empty name.
+    std::string_view (*canonicalName)(std::string_view op);
+    /// Whether any known runtime has the op.
+    bool (*defines)(std::string_view op);
+    const OpRow& (*rowOf)(std::string_view op);
+
+    /// Control edges, and with them Switch and Merge: a node may be dead, or run many times.
+    bool hasControlFlow;
+    /// Nodes call the functions of a library. Otherwise each body belongs to its layer, and is always in use.
+    bool hasCalls;
+    /// Parameter and Result nodes are the interface, and every input has to be fed, whether used or not.
+    bool declaresEnds;
+    /// A node describes its own ports, in attributes that start with _, and its other attributes are text. Otherwise
+    /// the op's signature gives the types of both.
+    bool declaresPorts;
+    /// Images are NCHW, unless a node says otherwise.
+    bool hasChannelsFirst;
+    /// IR computes sizes from lists of scales, where TensorFlow has single factors.
+    Dim mostTrackedReals;
+};
+
+const DialectRules& rulesOf(Dialect dialect);
+
+} // namespace gm

@@ -1,0 +1,98 @@
+#include "ops/ir/layers.h"
+
+#include "base/text.h"
+#include "model/layer.h"
+#include "ops/work.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace {
+
+/// The layers of IR before v10, whose shapes are taken from their ports.
+void addLegacyLayers(OpTable& ops)
+{
+    ops.add("Input").is(OpKind::Placeholder).in(Family::Endpoint);
+    ops.add("Shape").is(OpKind::ShapeOf);
+    ops.add("Deconvolution").in(Family::Convolution).costs(layerConvolutionWork);
+    ops.add("FullyConnected InnerProduct Gemm GEMM").in(Family::Dense).costs(productWork);
+    ops.add("Pooling").in(Family::Pooling);
+    ops.add("Norm Normalize BatchNormalization ScaleShift").in(Family::Normalization);
+    ops.add("Activation ReLU ReLU6 PReLU ELU TanH SoftMax").in(Family::Activation);
+    ops.add("Eltwise").in(Family::Arithmetic);
+    ops.add("Permute Flatten Crop Interp Resample").in(Family::Reshaping);
+}
+
+} // namespace
+
+std::int64_t integerOf(const OpContext& context, std::string_view name, std::int64_t fallback)
+{
+    return parseInteger(trimmed(layer::textOf(context.attr(name)))).value_or(fallback);
+}
+
+Dims integersOf(const OpContext& context, std::string_view name)
+{
+    return layer::integersIn(context.attr(name));
+}
+
+Dim entryOf(const OpContext& context, std::string_view name, int nth, Dim fallback)
+{
+    const Dims values = integersOf(context, name);
+    return nth < std::ssize(values) ? std::clamp<Dim>(values[nth], -INT32_MAX, INT32_MAX) : fallback;
+}
+
+bool flagOf(const OpContext& context, std::string_view name)
+{
+    return isOneOf(lowered(layer::textOf(context.attr(name))), {"1", "true"});
+}
+
+std::vector<TensorFacts> inputsOf(const OpContext& context)
+{
+    std::vector<TensorFacts> inputs;
+    inputs.reserve(context.inputCount());
+    for (int slot = 0; slot < context.inputCount(); ++slot)
+        inputs.push_back(context.input(slot));
+    return inputs;
+}
+
+void applyWith(OpContext& context, const std::vector<TensorFacts>& inputs, const Node& node, const OpRule& rule)
+{
+    std::vector<const TensorFacts*> pointers;
+    for (const TensorFacts& input : inputs)
+        pointers.push_back(&input);
+    OpContext inner(node, nullptr, pointers, context.outputs(), context.settings());
+    rule(inner);
+}
+
+void applyAs(OpContext& context, const std::string& op, const std::vector<TensorFacts>& inputs, Attributes attrs)
+{
+    applyWith(context, inputs, {.op = op, .attrs = std::move(attrs)}, tensorFlowOps()[op].rule);
+}
+
+TensorFacts factsOf(const Dims& values, bool isScalar)
+{
+    return {DType::Int64, isScalar ? Shape::scalar() : Shape::of({std::ssize(values)}),
+            std::make_shared<const Numbers>(values.begin(), values.end())};
+}
+
+TensorFacts asScalar(TensorFacts facts)
+{
+    facts.shape = Shape::scalar();
+    if (facts.values && facts.values->size() != 1)
+        facts.values.reset();
+    return facts;
+}
+
+const OpTable& irOps()
+{
+    static const OpTable table = [] {
+        OpTable ops;
+        for (const auto addSubject : {addLayerElementwiseOps, addLayerArrayOps, addLayerIndexingOps, addLayerWindowOps,
+                                      addLayerSequenceOps, addLayerDetectionOps, addLegacyLayers})
+            addSubject(ops);
+        return ops;
+    }();
+    return table;
+}
+
+} // namespace gm

@@ -1,0 +1,275 @@
+#pragma once
+
+// What the tables of ops can be asked. Their rows are in tensorflow/ and ir/.
+
+#include "base/text.h"
+#include "model/node.h"
+
+#include <array>
+
+namespace gm {
+
+/// The kind of work that a layer does, which gives it its colour.
+enum class Family : std::uint8_t {
+    Endpoint,
+    Convolution,
+    Dense,
+    Recurrent,
+    Pooling,
+    Normalization,
+    Activation,
+    Arithmetic,
+    Reshaping,
+    Control,
+    Other,
+};
+
+using KindBits = __uint128_t;
+
+constexpr KindBits kindBit(int position)
+{
+    return KindBits{1} << position;
+}
+
+/// A fact about an op. Kinds are joined with |, and a question is whether an op is any of them.
+enum class OpKind : KindBits {
+    None = 0,
+
+    // Control flow.
+    Enter = kindBit(0),
+    Exit = kindBit(1),
+    Switch = kindBit(2),
+    /// The Switch with many outputs that TensorFlow makes of a Case.
+    SwitchN = kindBit(3),
+    Merge = kindBit(4),
+    NextIteration = kindBit(5),
+    Identity = kindBit(6),
+    PartitionedCall = kindBit(7),
+    While = kindBit(8),
+    If = kindBit(9),
+    Case = kindBit(10),
+
+    // Where values come from and go.
+    Constant = kindBit(11),
+    Placeholder = kindBit(12),
+    /// Takes the next batch from a queue or a dataset.
+    PipelineRead = kindBit(13),
+    /// Where a function or an IR ends.
+    Result = kindBit(14),
+    /// Makes or writes a record for TensorBoard.
+    Summary = kindBit(15),
+    /// Calls Python.
+    HostCallback = kindBit(16),
+
+    // State.
+    Variable = kindBit(17),
+    /// Changes the variable that is its first input.
+    VariableWrite = kindBit(18),
+    /// A write that replaces the whole value.
+    Overwrite = kindBit(19),
+    /// A write that adds or subtracts.
+    Increment = kindBit(20),
+    OptimizerStep = kindBit(21),
+    /// Reads state, and changes none.
+    StateRead = kindBit(22),
+    InitializationTest = kindBit(23),
+    Save = kindBit(24),
+    Restore = kindBit(25),
+    Table = kindBit(26),
+    /// Empty until its initializer has run, and no checkpoint holds its contents.
+    StaticTable = kindBit(27),
+    TableRead = kindBit(28),
+    /// Gives the table that is its first input all of its contents.
+    TableFill = kindBit(29),
+    TensorList = kindBit(30),
+    TensorArray = kindBit(31),
+
+    // Ops that read only the shape of an input.
+    ShapeOf = kindBit(32),
+    /// Gives the number of elements or of axes.
+    SizeOf = kindBit(33),
+    /// Makes something else of a shape, as ZerosLike does.
+    FromShape = kindBit(34),
+
+    // Arithmetic.
+    Elementwise = kindBit(35),
+    Commutative = kindBit(36),
+    Add = kindBit(37),
+    BiasAdd = kindBit(38),
+    Subtract = kindBit(39),
+    Multiply = kindBit(40),
+    Divide = kindBit(41),
+    /// Rounds the quotient.
+    IntegerDivide = kindBit(42),
+    Comparison = kindBit(43),
+    Clamp = kindBit(44),
+    Cast = kindBit(45),
+    Select = kindBit(46),
+    /// Over the axes that its second input lists.
+    Reduction = kindBit(47),
+    /// Its result grows with the number of terms.
+    Summation = kindBit(48),
+    /// A reduction whose result is one of its terms.
+    Extremum = kindBit(49),
+
+    // Ops that only move elements.
+    /// Gives its input unchanged, but is no Identity to the runtime.
+    PassThrough = kindBit(50),
+    /// Keeps the elements and their order.
+    Reshape = kindBit(51),
+    Transpose = kindBit(52),
+    Repeat = kindBit(53),
+    Reverse = kindBit(54),
+    Concat = kindBit(55),
+    Stack = kindBit(56),
+    Split = kindBit(57),
+    Unstack = kindBit(58),
+    Slice = kindBit(59),
+    Gather = kindBit(60),
+    GatherNd = kindBit(61),
+    Pad = kindBit(62),
+
+    // Layers.
+    Resize = kindBit(63),
+    /// The fused one.
+    BatchNorm = kindBit(64),
+    MatrixProduct = kindBit(65),
+    Convolution = kindBit(66),
+    TransposedConvolution = kindBit(67),
+    Pool = kindBit(68),
+    Suppression = kindBit(69),
+
+    // For the evaluator.
+    /// Its rule computes its values.
+    Foldable = kindBit(70),
+    /// Kernels differ in its last bits, so sizes are never inferred through it.
+    Inexact = kindBit(71),
+    /// Says how a tensor is quantized, which a converter reads.
+    Quantization = kindBit(72),
+
+    /// Its outputs anchor branches.
+    Branch = Switch | SwitchN,
+    /// Hands its first input on unchanged; a Merge hands on any of its inputs.
+    Forwarder = Identity | Enter | Switch | Merge | NextIteration | Exit,
+    /// Brings the model's data in.
+    Fed = Placeholder | PipelineRead,
+    Measure = ShapeOf | SizeOf,
+    ReadsOnlyShape = Measure | FromShape,
+    Rearrangement =
+        Reshape | Transpose | Repeat | Reverse | Concat | Stack | Split | Unstack | Slice | Gather | GatherNd | Pad,
+};
+
+constexpr OpKind operator|(OpKind left, OpKind right)
+{
+    return static_cast<OpKind>(static_cast<KindBits>(left) | static_cast<KindBits>(right));
+}
+
+constexpr bool overlap(OpKind left, OpKind right)
+{
+    return (static_cast<KindBits>(left) & static_cast<KindBits>(right)) != 0;
+}
+
+// These take the name of an op of either dialect. For a node of an analysed graph, GraphIndex::is needs no search.
+bool opIs(std::string_view op, OpKind kinds);
+Family familyOf(std::string_view op);
+
+// The commonest questions, to call or to hand to an algorithm.
+#define GRAPHMEDIC_OP_TEST(name, kind)                                                                                 \
+    inline bool name(std::string_view op)                                                                              \
+    {                                                                                                                  \
+        return opIs(op, OpKind::kind);                                                                                 \
+    }
+GRAPHMEDIC_OP_TEST(isEnter, Enter)
+GRAPHMEDIC_OP_TEST(isExit, Exit)
+GRAPHMEDIC_OP_TEST(isSwitch, Switch)
+GRAPHMEDIC_OP_TEST(opensBranch, Branch)
+GRAPHMEDIC_OP_TEST(isMerge, Merge)
+GRAPHMEDIC_OP_TEST(isNextIteration, NextIteration)
+GRAPHMEDIC_OP_TEST(isIdentity, Identity)
+GRAPHMEDIC_OP_TEST(isForwarder, Forwarder)
+GRAPHMEDIC_OP_TEST(isConstant, Constant)
+GRAPHMEDIC_OP_TEST(isPlaceholder, Placeholder)
+GRAPHMEDIC_OP_TEST(isPipelineRead, PipelineRead)
+GRAPHMEDIC_OP_TEST(isVariable, Variable)
+GRAPHMEDIC_OP_TEST(isVariableWrite, VariableWrite)
+GRAPHMEDIC_OP_TEST(isOptimizerStep, OptimizerStep)
+GRAPHMEDIC_OP_TEST(isTable, Table)
+GRAPHMEDIC_OP_TEST(isStaticTable, StaticTable)
+GRAPHMEDIC_OP_TEST(isTableRead, TableRead)
+GRAPHMEDIC_OP_TEST(isTableFill, TableFill)
+GRAPHMEDIC_OP_TEST(isTensorListOp, TensorList)
+GRAPHMEDIC_OP_TEST(isPartitionedCall, PartitionedCall)
+GRAPHMEDIC_OP_TEST(isWhile, While)
+GRAPHMEDIC_OP_TEST(isIf, If)
+GRAPHMEDIC_OP_TEST(isCase, Case)
+GRAPHMEDIC_OP_TEST(isFusedBatchNorm, BatchNorm)
+GRAPHMEDIC_OP_TEST(isSummary, Summary)
+#undef GRAPHMEDIC_OP_TEST
+
+/// Makes its input available to every iteration, and not just to the first.
+inline bool isInvariantEnter(const Node& node)
+{
+    return isEnter(node.op) && node.attrs["is_constant"] == Attr::ofBool(true);
+}
+
+struct OpFamily {
+    std::string_view name;
+    OpKind kinds;
+
+    bool has(std::string_view op) const { return opIs(op, kinds); }
+};
+
+/// As scripts name them.
+inline constexpr auto kOpFamilies = std::to_array<OpFamily>({
+    {"add", OpKind::Add},
+    {"batch_norm", OpKind::BatchNorm},
+    {"case", OpKind::Case},
+    {"cast", OpKind::Cast},
+    {"commutative", OpKind::Commutative},
+    {"comparison", OpKind::Comparison},
+    {"concat", OpKind::Concat},
+    {"constant", OpKind::Constant},
+    {"convolution", OpKind::Convolution},
+    {"divide", OpKind::Divide},
+    {"elementwise", OpKind::Elementwise},
+    {"enter", OpKind::Enter},
+    {"exit", OpKind::Exit},
+    {"fed", OpKind::Fed},
+    {"foldable", OpKind::Foldable},
+    {"forwarder", OpKind::Forwarder},
+    {"gather", OpKind::Gather},
+    {"identity", OpKind::Identity},
+    {"if", OpKind::If},
+    {"matrix_product", OpKind::MatrixProduct},
+    {"measure", OpKind::Measure},
+    {"merge", OpKind::Merge},
+    {"multiply", OpKind::Multiply},
+    {"next_iteration", OpKind::NextIteration},
+    {"optimizer_step", OpKind::OptimizerStep},
+    {"pad", OpKind::Pad},
+    {"partitioned_call", OpKind::PartitionedCall},
+    {"pass_through", OpKind::PassThrough},
+    {"pipeline_read", OpKind::PipelineRead},
+    {"placeholder", OpKind::Placeholder},
+    {"pool", OpKind::Pool},
+    {"reads_only_shape", OpKind::ReadsOnlyShape},
+    {"rearrangement", OpKind::Rearrangement},
+    {"reduction", OpKind::Reduction},
+    {"reshape", OpKind::Reshape},
+    {"resize", OpKind::Resize},
+    {"select", OpKind::Select},
+    {"slice", OpKind::Slice},
+    {"split", OpKind::Split},
+    {"summary", OpKind::Summary},
+    {"switch", OpKind::Branch},
+    {"table", OpKind::Table},
+    {"table_fill", OpKind::TableFill},
+    {"table_read", OpKind::TableRead},
+    {"tensor_array", OpKind::TensorArray},
+    {"tensor_list", OpKind::TensorList},
+    {"variable", OpKind::Variable},
+    {"variable_write", OpKind::VariableWrite},
+    {"while", OpKind::While},
+});
+
+} // namespace gm

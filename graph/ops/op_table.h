@@ -1,0 +1,72 @@
+#pragma once
+
+#include "ops/context.h"
+#include "ops/op_kinds.h"
+
+#include <deque>
+#include <functional>
+
+namespace gm {
+
+/// Sets what it can tell of a node's outputs: their shapes, and their values where the context wants them. Throws
+/// ShapeConflict where the runtime would refuse the inputs.
+using OpRule = std::function<void(OpContext&)>;
+
+/// A rule from a line such as "[n,k] [k,m] -> [n,m]", which gives the shapes of the inputs and of the outputs.
+///
+/// A small letter is a size, and a capital a run of sizes; each stands for the same thing wherever it appears.
+/// `?` is any size and `_` any shape. A closing `*` repeats the shape before it.
+OpRule pattern(std::string_view text);
+
+/// The multiply-adds of one run, or NaN where a size is open.
+using WorkRule = double (*)(const OpContext&);
+
+/// All that is known of an op.
+struct OpRow {
+    /// Without one, the outputs have unknown shapes.
+    OpRule rule;
+    OpKind kinds = OpKind::None;
+    Family family = Family::Other;
+    WorkRule work = nullptr;
+
+    OpRow& is(OpKind more);
+    OpRow& in(Family its);
+    OpRow& costs(WorkRule its);
+};
+
+/// The ops of one dialect.
+class OpTable {
+public:
+    /// `ops` is a literal, with spaces between the names. A name may end with *, or start and end with one; the first
+    /// such row that fits stands for an op that has no row of its own.
+    OpRow& add(std::string_view ops, OpRow row);
+    OpRow& add(std::string_view ops, OpRule rule) { return add(ops, OpRow{std::move(rule)}); }
+    OpRow& add(std::string_view ops, std::string_view patternText) { return add(ops, pattern(patternText)); }
+    OpRow& add(std::string_view ops) { return add(ops, OpRow()); }
+
+    /// Null unless the op has a row of its own.
+    const OpRow* findExactly(std::string_view op) const { return m_slots[slotOf(op)].row; }
+    /// An empty row for an op that none fits.
+    const OpRow& operator[](std::string_view op) const;
+
+private:
+    struct Entry {
+        std::string_view name;
+        const OpRow* row = nullptr;
+    };
+
+    std::size_t slotOf(std::string_view op) const;
+
+    static constexpr int kSlotBits = 12;
+
+    std::deque<OpRow> m_rows;
+    /// Open addressing, since passes ask by name for every node, and an unordered_map takes three times as long.
+    std::vector<Entry> m_slots = std::vector<Entry>(1 << kSlotBits);
+    std::vector<Entry> m_wildcards;
+};
+
+const OpTable& tensorFlowOps();
+/// By the type as the runtime spells it.
+const OpTable& irOps();
+
+} // namespace gm

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "ops/op_table.h"
+
+namespace gm {
+
+// One function per subject, each in the file of its name.
+void addSourceOps(OpTable& ops);
+void addElementwiseOps(OpTable& ops);
+void addReshapingOps(OpTable& ops);
+void addSlicingOps(OpTable& ops);
+void addJoiningOps(OpTable& ops);
+void addReductionOps(OpTable& ops);
+void addMatrixOps(OpTable& ops);
+void addConvolutionOps(OpTable& ops);
+void addNetworkOps(OpTable& ops);
+void addMediaOps(OpTable& ops);
+void addVariableOps(OpTable& ops);
+void addContainerOps(OpTable& ops);
+void addInputOutputOps(OpTable& ops);
+void addSparseOps(OpTable& ops);
+void addControlFlowOps(OpTable& ops);
+
+} // namespace gm

@@ -1,0 +1,176 @@
+// Ops that make a tensor from an attribute, from a shape, or from the shape of another.
+
+#include "ops/tensorflow/ops.h"
+#include "ops/values.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace {
+
+void constant(OpContext& context)
+{
+    const Tensor* tensor = context.attr("value").tensor();
+    if (tensor == nullptr || !tensor->shape.isFullyKnown())
+        return;
+    context.setFacts(0, {.shape = tensor->shape, .constant = tensor});
+    if (!context.wantsValues(0) || !tensor->dataFitsShape() || tensor->dtype != context.outputType(0))
+        return;
+    context.setValues(0, tensor->numbers());
+}
+
+void placeholder(OpContext& context)
+{
+    const Shape shape = context.shapeAttr("shape");
+    if (shape.rank() != 0 || context.settings().producerVersion >= kFirstVersionWithScalarPlaceholders)
+        context.setShape(0, shape);
+}
+
+void placeholderWithDefault(OpContext& context)
+{
+    context.withShape(0, context.shapeAttr("shape"));
+    context.setShape(0, context.shapeAttr("shape"));
+}
+
+void declaredShape(OpContext& context)
+{
+    context.setShape(0, context.shapeAttr("shape"));
+}
+
+void shapeOf(OpContext& context)
+{
+    for (int output = 0; output < context.outputCount(); ++output) {
+        const Shape& shape = context.shape(output);
+        context.setShape(output, Shape::of({shape.rank()}));
+        if (shape.hasRank())
+            context.setValues(output, sizesAsValues(shape.dims()));
+    }
+}
+
+void setCount(OpContext& context, Dim count)
+{
+    context.setShape(0, Shape::scalar());
+    context.setValues(0, sizesAsValues({count}));
+}
+
+void setFilled(OpContext& context, const Shape& shape, double value)
+{
+    context.setShape(0, shape);
+    if (context.wantsValues(0))
+        context.setValues(0, Numbers(shape.elementCount(), value));
+}
+
+void fill(OpContext& context)
+{
+    context.withRank(0, 1);
+    context.withRank(1, 0);
+    const Dims sizes = context.integers(0).value_or(Dims());
+    if (std::ranges::any_of(sizes, [](Dim size) { return size < 0; }))
+        conflictAt(0, "is given a negative size");
+    setFilled(context, context.valuesAsShape(0), context.input(1).singleValue().value_or(kUnknownNumber));
+}
+
+void range(OpContext& context)
+{
+    for (int slot = 0; slot < 3; ++slot)
+        context.withRank(slot, 0);
+    context.setShape(0, Shape::ofRank(1));
+    const std::optional<double> start = context.input(0).singleValue();
+    const std::optional<double> limit = context.input(1).singleValue();
+    const std::optional<double> step = context.input(2).singleValue();
+    if (!start || !limit || !step)
+        return;
+    if (*step == 0 || (*limit - *start) / *step < 0)
+        conflict("cannot count from {} to {} in steps of {}", *start, *limit, *step);
+    const bool isSingle = context.outputType(0) == DType::Float32;
+    const double steps =
+        isSingle ? static_cast<float>(*limit - *start) / static_cast<float>(*step) : (*limit - *start) / *step;
+    const Dim count = toInteger(std::ceil(steps));
+    context.setShape(0, Shape::of({count}));
+    if (context.wantsValues(0) && isInteger(context.outputType(0))) {
+        const Dims values = indexRange(toInteger(*start), count, toInteger(*step));
+        context.setValues(0, Numbers(values.begin(), values.end()));
+    }
+}
+
+void oneHot(OpContext& context)
+{
+    const std::int64_t axis = context.intAttr("axis", -1);
+    context.withRank(1, 0);
+    const Dim depth = context.integer(1).value_or(kUnknownDim);
+    const Shape& indices = context.shape(0);
+    if (axis < -1)
+        conflict("is given axis {}", axis);
+    if (!indices.hasRank())
+        return;
+    const std::int64_t at = axis == -1 ? indices.rank() : axis;
+    context.setShape(0, concatenate(indices.slice(0, at), concatenate(Shape::of({depth}), indices.slice(at))));
+}
+
+void fromShapeInput(OpContext& context)
+{
+    context.setShape(0, context.valuesAsShape(context.slotOf("shape")));
+}
+
+void fromShapeAndParameter(OpContext& context)
+{
+    context.setShape(0, concatenate(context.valuesAsShape(0), context.shape(1)));
+}
+
+void multinomial(OpContext& context)
+{
+    context.withRank(1, 0);
+    context.setShape(0, Shape::of({context.withRank(0, 2).dim(0), context.integer(1).value_or(kUnknownDim)}));
+}
+
+void candidateSampler(OpContext& context)
+{
+    const Shape sampled = Shape::of({context.intAttr("num_sampled", kUnknownDim)});
+    context.setAllShapes(sampled);
+    context.setShape(1, Shape::of({context.withRank(0, 2).dim(0), context.intAttr("num_true", kUnknownDim)}));
+}
+
+} // namespace
+
+void addSourceOps(OpTable& ops)
+{
+    using enum OpKind;
+    ops.add("Const HostConst", constant).is(Constant);
+    ops.add("Placeholder", placeholder).is(Placeholder).in(Family::Endpoint);
+    ops.add("PlaceholderWithDefault", placeholderWithDefault).is(Placeholder).in(Family::Endpoint);
+    ops.add("PlaceholderV2", declaredShape).is(Placeholder).in(Family::Endpoint);
+    ops.add("ImmutableConst TemporaryVariable InfeedDequeue _ParallelConcatStart", declaredShape);
+    ops.add("Shape ShapeN", shapeOf).is(ShapeOf);
+    ops.add("Size", [](OpContext& context) { setCount(context, context.shape(0).elementCount()); }).is(SizeOf);
+    ops.add("Rank", [](OpContext& context) { setCount(context, context.shape(0).rank()); }).is(SizeOf);
+    ops.add("ZerosLike", [](OpContext& context) { setFilled(context, context.shape(0), 0); }).is(FromShape);
+    ops.add("OnesLike", [](OpContext& context) { setFilled(context, context.shape(0), 1); }).is(FromShape);
+    ops.add("Fill", fill);
+    ops.add("Range", range);
+    ops.add("LinSpace", [scalars = pattern("[]* ->")](OpContext& context) {
+        scalars(context);
+        context.setShape(0, Shape::of({context.integer(2).value_or(kUnknownDim)}));
+    });
+    ops.add("OneHot", oneHot);
+    ops.add("Empty RandomUniform RandomUniformInt RandomStandardNormal TruncatedNormal "
+            "ParameterizedTruncatedNormal StatelessRandomUniform StatelessRandomUniformInt "
+            "StatelessRandomUniformFullInt StatelessRandomNormal StatelessTruncatedNormal "
+            "StatelessRandomUniformV2 StatelessRandomUniformIntV2 StatelessRandomNormalV2 "
+            "StatelessRandomUniformFullIntV2 StatelessTruncatedNormalV2 StatelessRandomGammaV2 "
+            "StatelessRandomGammaV3 StatelessRandomPoisson StatelessRandomBinomial "
+            "StatelessParameterizedTruncatedNormal StatefulUniform StatefulUniformInt StatefulUniformFullInt "
+            "StatefulStandardNormalV2 StatefulTruncatedNormal",
+            fromShapeInput);
+    ops.add("RandomGamma RandomPoisson RandomPoissonV2", fromShapeAndParameter);
+    ops.add("Multinomial StatelessMultinomial", multinomial);
+    ops.add("StatelessRandomGetKeyCounter", "[2] -> [1] [2]");
+    ops.add("StatelessRandomGetKeyCounterAlg", "[2] -> [1] [2] []");
+    ops.add("StatelessRandomGetAlg Timestamp", "-> []");
+    ops.add("RngReadAndSkip", "-> [3]");
+    ops.add("UniformCandidateSampler LogUniformCandidateSampler LearnedUnigramCandidateSampler "
+            "AllCandidateSampler ThreadUnsafeUnigramCandidateSampler FixedUnigramCandidateSampler",
+            candidateSampler);
+    ops.add("ComputeAccidentalHits", "[?,?] [?] -> [?]*");
+}
+
+} // namespace gm

@@ -1,0 +1,101 @@
+// Sparse and ragged tensors, which travel as several dense ones.
+
+#include "ops/tensorflow/ops.h"
+#include "ops/work.h"
+
+namespace gm {
+namespace {
+
+void sparseTimesDense(OpContext& context)
+{
+    context.withRank(0, 2);
+    context.withRank(1, 1);
+    const Shape left = OpContext::same(context.valuesAsShape(2), Shape::ofRank(2));
+    const Shape right = context.withRank(3, 2);
+    const int flipsLeft = context.boolAttr("adjoint_a") ? 1 : 0;
+    const int flipsRight = context.boolAttr("adjoint_b") ? 1 : 0;
+    OpContext::same(left.dim(1 - flipsLeft), right.dim(flipsRight));
+    context.setShape(0, Shape::of({left.dim(flipsLeft), right.dim(1 - flipsRight)}));
+}
+
+void sparseSplit(OpContext& context)
+{
+    const int count = context.outputCount() / 3;
+    for (int part = 0; part < count; ++part) {
+        context.setShape(part, Shape::of({kUnknownDim, context.shape(3).elementCount()}));
+        context.setShape(count + part, Shape::ofRank(1));
+        context.setShape((2 * count) + part, context.shape(3));
+    }
+}
+
+void raggedGather(OpContext& context)
+{
+    context.setAllShapes(Shape::ofRank(1));
+    context.setShape(context.outputCount() - 1,
+                     context.withRankAtLeast(context.slotOf("params_dense_values"), 1).withDim(0, kUnknownDim));
+}
+
+void setOperation(OpContext& context)
+{
+    Dim rank = context.shape(context.inputCount() - 1).dim(0);
+    if (context.op() != "SparseToSparseSetOperation")
+        rank = context.withRankAtLeast(0, 2).rank();
+    if (context.op() == "DenseToDenseSetOperation")
+        rank = OpContext::same(rank, context.withRankAtLeast(1, 2).rank());
+    context.setShape(0, Shape::of({kUnknownDim, rank}));
+    context.setShape(1, Shape::ofRank(1));
+    context.setShape(2, Shape::of({rank}));
+}
+
+void sparseConcat(OpContext& context)
+{
+    const int count = context.inputCount() / 3;
+    Dim entries = 0;
+    Dim rank = kUnknownDim;
+    for (int nth = 0; nth < count; ++nth) {
+        const Shape indices = context.withRank(nth, 2);
+        entries = addDims(entries, context.withShape(count + nth, indices.slice(0, 1)).dim(0));
+        rank = context.withShape((2 * count) + nth, Shape::of({OpContext::same(rank, indices.dim(1))})).dim(0);
+    }
+    context.setShape(0, Shape::of({entries, rank}));
+    context.setShape(1, Shape::of({entries}));
+    context.setShape(2, Shape::of({rank}));
+}
+
+} // namespace
+
+void addSparseOps(OpTable& ops)
+{
+    ops.add("SparseToDense", [](OpContext& context) { context.setShape(0, context.valuesAsShape(1)); });
+    ops.add("SparseTensorDenseMatMul", sparseTimesDense).in(Family::Dense).costs(productWork);
+    ops.add("SparseTensorDenseAdd", "_ _ _ [S] -> [S]");
+    ops.add("SparseReshape", "[n,?] [?] [r] -> [n,r] [r]").in(Family::Reshaping);
+    ops.add("SparseReorder", "[n,r] [m] [?] -> [n,r] [m]");
+    ops.add("SparseFillEmptyRows", "[n,r] [n] [r] [] -> [?,r] [?] [?] [n]");
+    ops.add("SparseFillEmptyRowsGrad", "[n] [?] -> [n] []");
+    ops.add("SparseSlice", "_ _ [r] -> [?,r] [?] [r]").in(Family::Reshaping);
+    ops.add("SparseAdd", "_ _ [r] -> [?,r] [?] [r]");
+    ops.add("SparseDenseCwiseMul SparseDenseCwiseDiv SparseDenseCwiseAdd", "[n,?] -> [n]");
+    ops.add("SparseSoftmax", "[?,?] [n] [?] -> [n]");
+    ops.add("SparseSparseMaximum SparseSparseMinimum DeserializeSparse DeserializeManySparse "
+            "TakeManySparseFromTensorsMap",
+            "-> [?,?] [?] [?]");
+    ops.add("SparseCross SparseCrossV2 SparseCrossHashed", "-> [?,2] [?] [2]");
+    ops.add("SparseConcat", sparseConcat).in(Family::Reshaping);
+    ops.add("SerializeSparse", "[?,?] [?] [?] -> [3]");
+    ops.add("SerializeManySparse", "[?,?] [?] [?] -> [?,3]");
+    ops.add("AddSparseToTensorsMap", "[?,?] [?] [?] -> []");
+    ops.add("AddManySparseToTensorsMap", "[?,?] [?] [?] -> [?]");
+    ops.add("DenseToDenseSetOperation DenseToSparseSetOperation SparseToSparseSetOperation", setOperation);
+    ops.add("EditDistance", [](OpContext& context) {
+        context.setShape(0, generalize(context.valuesAsShape(2), context.valuesAsShape(5)).slice(0, -1));
+    });
+    ops.add("SparseSliceGrad", "_ [n,?] -> [n]").in(Family::Reshaping);
+    ops.add("SparseAddGrad", "_ [a,?] [b,?] -> [a] [b]");
+    ops.add("SparseSplit", sparseSplit).in(Family::Reshaping);
+    ops.add("RaggedRange", "-> [?] [?]");
+    ops.add("RaggedGather", raggedGather);
+    ops.add("RaggedTensorToSparse", "-> [?,?] [?] [?]");
+}
+
+} // namespace gm
