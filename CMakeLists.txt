@@ -1,8 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
-project(GraphMedic VERSION 0.1.0 LANGUAGES CXX)
+project(GraphMedic VERSION 0.2.0 LANGUAGES CXX)
 
 option(GRAPHMEDIC_TESTS "Build the tests" ON)
 option(GRAPHMEDIC_WERROR "Treat compiler warnings as errors" OFF)
+option(GRAPHMEDIC_UNITS "Compile the sources of a folder as one unit" ON)
 
 include(packaging/cmake/Toolchain.cmake)
 include(packaging/cmake/Embed.cmake)

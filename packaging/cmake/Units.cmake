@@ -2,7 +2,7 @@
 # "diff|keys", makes one unit of those instead. A file by itself spends most of its time on the same headers and
 # templates as its neighbours.
 function(graphmedic_units target)
-    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ${GRAPHMEDIC_UNITS} UNITY_BUILD_MODE GROUP)
     get_target_property(sources ${target} SOURCES)
     foreach(source IN LISTS sources)
         file(RELATIVE_PATH path ${CMAKE_CURRENT_SOURCE_DIR} ${source})

@@ -49,6 +49,10 @@ WORK = [(shape, size, f"repair @ --dry-run --target {target}")
 ] + [(shape, size, "render @ -o drawn.dot --view network")
      for shape, size in (("dense", 500), ("concat", 1000), ("unpack", 1000), ("flat", 1000), ("inputs", 500),
                          ("funcs", 500), ("loops", 100), ("conds", 300), ("irwide", 1000), ("wide_call", 500))]
+# These have faults that nothing repairs. Any other row that exits with 1 has given up, and its time proves nothing.
+FAILING = {("unpack", "repair @ --dry-run --target opencv"), ("conds", "repair @ --dry-run --target opencv"),
+           ("whiles", "repair @ --dry-run --target mo-2020.1"), ("dangling", "check @"), ("unknown", "check @"),
+           ("funcs", "check @ --target all")}
 
 
 def limit():
@@ -82,7 +86,8 @@ def main():
         if MOST < large[0] / max(small[0], SHORTEST) < 1.5 * MOST:
             large = measure(shape, 10 * size, command, 2)
         slower = large[0] / max(small[0], SHORTEST)
-        holds = slower <= MOST and large[1] <= MOST * small[1] and small[2] == large[2] and large[2] in (0, 1)
+        status = int((shape, command) in FAILING)
+        holds = slower <= MOST and large[1] <= MOST * small[1] and small[2] == large[2] == status
         held += holds
         print(f"{'ok  ' if holds else 'SLOW'} {shape}, {command}: {small[0]:.2f} to {large[0]:.2f} s (x{slower:.0f}), "
               f"{small[1]:.0f} to {large[1]:.0f} MiB, exit {small[2]} and {large[2]}", flush=True)

@@ -101,7 +101,9 @@ public:
             }
             return timeOf([&] { waitFor([&] { return !job.isRunning(); }); });
         };
-        const double whole = timeToAnswer(std::nullopt);
+        // The first run waits for fresh pages, and moments measured by it would lie past the end of the others.
+        const double first = timeToAnswer(std::nullopt);
+        const double whole = std::min(first, timeToAnswer(std::nullopt));
         if (stopped > 0)
             return false;
         std::vector<double> times(kMoments);

@@ -83,7 +83,8 @@ for name in "FloorMod TruncateMod".split():
             row(DIVIDENDS))
 for low, high in ((0, 255), (-1, 127 / 128), (-96, 95.25)):
     add("FakeQuant, ties from %g" % low,
-        lambda x, ends=(low, high): tf.quantization.fake_quant_with_min_max_args(x, *ends), row(np.linspace(low, high, 511)))
+        lambda x, ends=(low, high): tf.quantization.fake_quant_with_min_max_args(x, *ends),
+        row(np.linspace(low, high, 511)))
 for name, form in {"no epsilon": lambda x, squares: x / tf.sqrt(squares),
                    "no epsilon, by Rsqrt": lambda x, squares: x * tf.math.rsqrt(squares),
                    "1e-12 added": lambda x, squares: x * tf.math.rsqrt(squares + 1e-12),

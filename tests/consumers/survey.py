@@ -1,6 +1,7 @@
 """Holds `check` and `repair` against the real consumers, on small models. docs/testing.md says how to run it."""
 import argparse
 import collections
+import itertools
 import json
 import os
 import re
@@ -89,7 +90,10 @@ def main():
     parser.add_argument("--inside", choices=WRAPPERS, default="main", help="where in the model each form lies")
     parser.add_argument("--open-batch", action="store_true", help="leave the first size of each input open")
     parser.add_argument("--keep", type=Path, help="a folder in which to leave the models")
+    parser.add_argument("--at-least", nargs="+", type=float, metavar="SHARE", default=[0.5],
+                        help="the share that has to be delivered, for all targets or for each")
     options = parser.parse_args()
+    least_delivered = dict(zip(options.targets, itertools.cycle(options.at_least)))
     consumers = {target: Consumer(target) for target in options.targets}
     counts = {target: collections.Counter() for target in options.targets}
     with tempfile.TemporaryDirectory() as scratch:
@@ -110,7 +114,13 @@ def main():
     for target, count in counts.items():
         print(target, dict(sorted(count.items())))
     is_false = any(outcome.startswith(("FALSE", "FAILURE")) for count in counts.values() for outcome in count)
-    return 1 if is_false or not all(count["delivered"] for count in counts.values()) else 0
+    # Declining everything makes no false promise either.
+    total = sum(next(iter(counts.values()))[outcome] for outcome in ("worked untouched", "failed untouched"))
+    too_few = [target for target, count in counts.items()
+               if count["delivered"] < max(1, least_delivered[target] * total)]
+    for target in too_few:
+        print("%s: only %d of %d were delivered" % (target, counts[target]["delivered"], total))
+    return 1 if is_false or too_few else 0
 
 
 if __name__ == "__main__":

@@ -89,8 +89,11 @@ def convert_and_run(graph_def, value):
 def error_after_conversion(graph_def, value, expected):
     """The IR has the channels of images first, and may have further outputs."""
     value, expected = (np.moveaxis(array, -1, 1) if array.ndim > 3 else array for array in (value, expected))
-    outputs = [output for output in convert_and_run(graph_def, value) if output.shape == expected.shape]
-    return min((np.abs(output - expected).max() for output in outputs), default=np.inf)
+    outputs = convert_and_run(graph_def, value)
+    errors = [np.abs(output - expected).max() for output in outputs if output.shape == expected.shape]
+    if not errors:
+        raise Refused("mo-2020.1: the IR gives %s, and not %s" % ([output.shape for output in outputs], expected.shape))
+    return min(errors)
 
 
 def graphmedic(command, graph_def, *options):
@@ -205,7 +208,9 @@ class RuntimeTest(unittest.TestCase):
                 np.testing.assert_allclose(actual, wanted, rtol=0, atol=tolerance, err_msg=runtime + " " + name)
 
     def assert_misconverts(self, graph_def, value, expected, *refusals):
-        """The numbers are wrong, or a refusal has words that check foretells or that the caller expects."""
+        """The numbers are wrong, or a refusal has words that check foretells or that the caller expects.
+
+        Another shape counts as a refusal, so the caller has to name it."""
         with self.subTest("mo-2020.1"):
             if not HAS_MODEL_OPTIMIZER:
                 self.skipTest("there is no Model Optimizer")
