@@ -51,7 +51,7 @@ Cost workOf(const GraphAnalysis& graph, NodeId node)
 Cost workOf(const OpRow& row, const OpContext& context)
 {
     if (overlap(row.kinds, OpKind::Elementwise)) {
-        const double elements = positionsOf(context.output(0).shape, std::nullopt);
+        const double elements = positionsOf(context.outputShape(), std::nullopt);
         return {.elementwiseOps = std::isnan(elements) ? 0 : elements};
     }
     const double work = row.work != nullptr ? row.work(context) : 0;

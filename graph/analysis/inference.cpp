@@ -11,27 +11,9 @@
 namespace gm {
 namespace {
 
-/// From here on, a double stands for several integers.
 bool isRounded(double value)
 {
-    return std::abs(value) >= 0x1p53;
-}
-
-/// Slices take the largest integer for "to the end", so such values have to get as far as those.
-bool bearsRoundedValues(std::string_view op)
-{
-    return isForwarder(op) || isOneOf(op, {"StridedSlice", "Slice", "Pack", "ConcatV2"});
-}
-
-/// Whether only ops take the node whose rules compute no values, at most behind one Identity.
-bool isOnlyKernel(const GraphIndex& index, NodeId id, bool mayPassIdentity = true)
-{
-    return std::ranges::all_of(index.uses(id), [&](const Use& use) {
-        const std::string& op = index.op(use.node);
-        return use.isControl() ||
-               isOneOf(op, {"Conv2D", "Conv3D", "Conv2DBackpropInput", "DepthwiseConv2dNative", "MatMul"}) ||
-               (op == "Identity" && mayPassIdentity && isOnlyKernel(index, use.node, false));
-    });
+    return !std::isnan(value) && !isHeldExactly(value);
 }
 
 /// Applies the rule of one node at a time.
@@ -61,9 +43,10 @@ public:
                 continue;
             const DType expected = slot < m_expected.size() ? m_expected[slot] : DType::Unknown;
             m_inputs.push_back(tensor < 0 ? &m_standIns.emplace_back() : asExpected(facts[tensor], expected));
-            if (const TensorFacts& input = *m_inputs.back(); input.values && isInteger(input.dtype) &&
-                                                             std::ranges::any_of(*input.values, isRounded) &&
-                                                             !bearsRoundedValues(node.op))
+            const TensorFacts& input = *m_inputs.back();
+            // Slices take the largest integer for "to the end", so such values have to get as far as those.
+            if (input.values && isInteger(input.dtype) && std::ranges::any_of(*input.values, isRounded) &&
+                !m_index.is(id, OpKind::Forwarder | OpKind::Slice | OpKind::Stack | OpKind::Concat))
                 m_inputs.back() = &m_standIns.emplace_back(TensorFacts{input.dtype, input.shape});
         }
         m_hasRightInputCount = m_expected.size() == ports.size();
@@ -74,10 +57,7 @@ public:
         throwIfStopped();
         const Node& node = m_index[id];
         reset(id, outputs);
-        // Kernels are most of a model, and take twice their size as values.
-        RuleSettings settings = m_settings;
-        settings.tracksLargeValues = settings.tracksLargeValues && !(node.op == "Const" && isOnlyKernel(m_index, id));
-        OpContext context(node, m_index.signature(id), m_inputs, outputs, settings);
+        OpContext context(node, m_index.signature(id), m_inputs, outputs, m_settings);
         const OpRule& rule = m_index.row(id).rule;
         try {
             // A rule would misread a node whose inputs are out of place, and another check reports those.

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utf8.h>
+
 #include <algorithm>
 #include <charconv>
 #include <numeric>
@@ -12,27 +14,17 @@ namespace {
 /// The length of the printable UTF-8 character that starts `text`, or 0.
 std::size_t printableLength(std::string_view text)
 {
-    const auto byte = [&](std::size_t at) { return at < text.size() ? static_cast<unsigned char>(text[at]) : 0; };
-    const int lead = byte(0);
-    if (lead < 0x80)
+    if (const auto lead = static_cast<unsigned char>(text.front()); lead < 0x80)
         return lead >= 0x20 && lead != 0x7f ? 1 : 0;
-    const int second = byte(1);
-    const bool isControl = lead == 0xc2 && second < 0xa0;
-    const bool isOverlong = lead < 0xc2 || (lead == 0xe0 && second < 0xa0) || (lead == 0xf0 && second < 0x90);
-    const bool isNoCharacter = (lead == 0xed && second >= 0xa0) || (lead == 0xf4 && second >= 0x90) || lead > 0xf4;
-    if (isControl || isOverlong || isNoCharacter)
+    text = text.substr(0, 4);
+    auto end = text.begin();
+    if (utf8::find_invalid(text.begin(), text.end()) == end)
         return 0;
-    const std::size_t length = 2 + (lead >= 0xe0 ? 1 : 0) + (lead >= 0xf0 ? 1 : 0);
-    int code = lead & (0x7f >> length);
-    for (std::size_t at = 1; at < length; ++at) {
-        if ((byte(at) & 0xc0) != 0x80)
-            return 0;
-        code = (code << 6) | (byte(at) & 0x3f);
-    }
+    const char32_t code = utf8::unchecked::next(end);
     // These would reorder or break a line, and XML forbids the last two.
     const bool steersLine = code == 0x61c || code == 0x200e || code == 0x200f || (code >= 0x2028 && code <= 0x202e) ||
                             (code >= 0x2066 && code <= 0x2069);
-    return steersLine || code == 0xfffe || code == 0xffff ? 0 : length;
+    return code < 0xa0 || steersLine || code == 0xfffe || code == 0xffff ? 0 : end - text.begin();
 }
 
 std::size_t editDistance(std::string_view left, std::string_view right)

@@ -2,10 +2,12 @@
 
 #include "base/little_endian.h"
 #include "base/text.h"
+#include "model/elements.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
@@ -14,57 +16,17 @@ namespace {
 
 constexpr double kNoNumber = std::numeric_limits<double>::quiet_NaN();
 
-double decodeHalf(std::uint16_t bits)
-{
-    const int exponent = (bits >> 10) & 0x1f;
-    const int fraction = bits & 0x3ff;
-    double magnitude = std::ldexp(fraction + 1024, exponent - 25);
-    if (exponent == 0)
-        magnitude = std::ldexp(fraction, -24);
-    else if (exponent == 0x1f)
-        magnitude = fraction == 0 ? std::numeric_limits<double>::infinity() : kNoNumber;
-    return (bits & 0x8000) != 0 ? -magnitude : magnitude;
-}
-
 double decodeQuarter(std::uint8_t bits, DType type)
 {
-    if (type == DType::Float8E5M2)
-        return decodeHalf(static_cast<std::uint16_t>(bits << 8));
+    if (type == DType::Float8E5M2) {
+        const std::array<char, 2> half{0, static_cast<char>(bits)};
+        return codecOf(DType::Float16)->read(half.data());
+    }
     const int exponent = (bits >> 3) & 0xf;
     const double magnitude = exponent == 0 ? std::ldexp(bits & 7, -9) : std::ldexp((bits & 7) + 8, exponent - 10);
     if ((bits & 0x7f) == 0x7f)
         return kNoNumber;
     return (bits & 0x80) != 0 ? -magnitude : magnitude;
-}
-
-/// Calls `visit` with a zero of the C++ type that stores `type`, if there is one.
-template <typename Visit>
-bool withStorageType(DType type, const Visit& visit)
-{
-    using enum DType;
-    if (type == Float32)
-        visit(float{});
-    else if (type == Float64)
-        visit(double{});
-    else if (type == Int32 || type == QInt32)
-        visit(std::int32_t{});
-    else if (type == Int64)
-        visit(std::int64_t{});
-    else if (type == UInt8 || type == QUInt8 || type == Bool)
-        visit(std::uint8_t{});
-    else if (type == Int8 || type == QInt8)
-        visit(std::int8_t{});
-    else if (type == Int16 || type == QInt16)
-        visit(std::int16_t{});
-    else if (type == UInt16 || type == QUInt16)
-        visit(std::uint16_t{});
-    else if (type == UInt32)
-        visit(std::uint32_t{});
-    else if (type == UInt64)
-        visit(std::uint64_t{});
-    else
-        return false;
-    return true;
 }
 
 std::string elementText(const Tensor& tensor, std::int64_t index)
@@ -109,13 +71,10 @@ bool Tensor::dataFitsShape() const
 std::vector<double> Tensor::numbers() const
 {
     std::vector<double> all(shape.elementCount());
-    std::int64_t at = 0;
-    withStorageType(packedBits == 0 ? dtype : DType::Unknown, [&]<typename Stored>(Stored) {
-        for (const std::int64_t end = std::min(storedCount(), std::ssize(all)); at < end; ++at)
-            all[at] = static_cast<double>(loadLittleEndian<Stored>(data.view(), at));
-    });
-    for (; at < std::ssize(all); ++at)
-        all[at] = numberAt(at);
+    const ElementCodec* codec = packedBits == 0 ? codecOf(dtype) : nullptr;
+    const std::int64_t stored = codec != nullptr ? storedCount() : 0;
+    for (std::int64_t at = 0; at < std::ssize(all); ++at)
+        all[at] = at < stored ? codec->read(data.view().data() + (at * codec->size)) : numberAt(at);
     return all;
 }
 
@@ -140,14 +99,8 @@ double Tensor::numberAt(std::int64_t index) const
     }
     if (dtype == DType::Float8E5M2 || dtype == DType::Float8E4M3)
         return decodeQuarter(loadLittleEndian<std::uint8_t>(data.view(), index), dtype);
-    if (dtype == DType::Float16)
-        return decodeHalf(loadLittleEndian<std::uint16_t>(data.view(), index));
-    if (dtype == DType::BFloat16)
-        return std::bit_cast<float>(std::uint32_t{loadLittleEndian<std::uint16_t>(data.view(), index)} << 16);
-    double number = kNoNumber;
-    withStorageType(dtype,
-                    [&]<typename T>(T) { number = static_cast<double>(loadLittleEndian<T>(data.view(), index)); });
-    return number;
+    const ElementCodec* codec = codecOf(dtype);
+    return codec != nullptr ? codec->read(data.view().data() + (index * codec->size)) : kNoNumber;
 }
 
 std::optional<Bytes> denseData(const Tensor& tensor)
@@ -170,16 +123,15 @@ std::optional<Bytes> denseData(const Tensor& tensor)
 
 bool isWritableAsNumbers(DType type)
 {
-    return withStorageType(type, [](auto) {});
+    return codecOf(type) != nullptr && type != DType::Float16 && type != DType::BFloat16;
 }
 
 Tensor makeTensor(DType type, Shape shape, std::span<const double> numbers)
 {
-    std::string data;
-    withStorageType(type, [&]<typename T>(T) {
-        for (const double number : numbers)
-            appendLittleEndian(data, static_cast<T>(number));
-    });
+    const ElementCodec* codec = codecOf(type);
+    std::string data(codec != nullptr ? numbers.size() * codec->size : 0, '\0');
+    for (std::size_t at = 0; codec != nullptr && at < numbers.size(); ++at)
+        codec->write(&data[at * codec->size], numbers[at]);
     Tensor tensor{.dtype = type, .shape = std::move(shape), .data = Bytes(std::move(data))};
     tensor.repeatsLast = std::ssize(numbers) < tensor.shape.elementCount();
     return tensor;

@@ -1,25 +1,15 @@
 #include "ops/context.h"
 
+#include "ops/values.h"
+
 #include <algorithm>
 
 namespace gm {
 namespace {
 
 constexpr Dim kMostTrackedElements = 64;
-constexpr Dim kMostComputedElements = Dim{1} << 20;
-
-/// The number as a tensor of that type would hold it.
-double storedAs(DType type, double number)
-{
-    if (type == DType::Float32)
-        return std::abs(number) <= std::numeric_limits<float>::max() ? static_cast<float>(number) : kUnknownNumber;
-    if (type == DType::Float64 || std::isnan(number))
-        return number;
-    if (type == DType::Bool)
-        return number != 0 ? 1 : 0;
-    number = std::trunc(number) + 0.0;
-    return type == DType::Int64 || (number >= INT32_MIN && number <= INT32_MAX) ? number : kUnknownNumber;
-}
+constexpr Dim kLongestTrackedList = Dim{1} << 20;
+constexpr Dim kMostMultiplyAdds = Dim{1} << 28;
 
 } // namespace
 
@@ -48,11 +38,12 @@ std::optional<std::int64_t> OpContext::integer(int slot) const
 
 std::optional<Dims> OpContext::integers(int slot) const
 {
-    if (!input(slot).hasAllValues())
+    if (!hasValues(slot) || (!isFolding() && !input(slot).hasAllValues()))
         return std::nullopt;
-    Dims integers;
-    for (const double value : *input(slot).values)
-        integers.push_back(toInteger(value));
+    const Elements elements(*this, slot);
+    Dims integers(elements.size());
+    for (Dim at = 0; at < elements.size(); ++at)
+        integers[at] = elements.index(at);
     return integers;
 }
 
@@ -84,6 +75,12 @@ std::int64_t OpContext::intAttr(std::string_view name, std::int64_t fallback) co
 {
     const std::int64_t* value = attr(name).integer();
     return value != nullptr ? *value : fallback;
+}
+
+float OpContext::realAttr(std::string_view name) const
+{
+    const float* value = attr(name).real();
+    return value != nullptr ? *value : 0;
 }
 
 bool OpContext::boolAttr(std::string_view name) const
@@ -182,6 +179,12 @@ Dim OpContext::divideEvenly(Dim size, Dim divisor)
     return size / divisor;
 }
 
+const Shape& OpContext::outputShape(int output) const
+{
+    static const Shape unknown;
+    return output < outputCount() ? m_outputs[output].shape : unknown;
+}
+
 void OpContext::setShape(int output, Shape shape)
 {
     if (shape.rank() > kHighestRank)
@@ -208,29 +211,68 @@ bool OpContext::wantsValues(int output) const
 {
     using enum DType;
     const DType type = outputType(output);
-    const bool isReal = type == Float32 || type == Float64;
-    if (!isReal && type != Int32 && type != Int64 && type != Bool)
-        return false;
-    const Dim count = m_outputs[output].shape.elementCount();
-    const Dim usualLimit = isReal ? m_settings.mostTrackedReals : kMostTrackedElements;
-    return count >= 0 && count <= (m_settings.tracksLargeValues ? kMostComputedElements : usualLimit);
+    Dim most = -1;
+    if (isFolding())
+        most = elementSize(type) > 0 ? m_folded->mostElements : -1;
+    else if (type == Float32 || type == Float64)
+        most = m_settings.tracksLargeValues ? kMostTrackedElements : m_settings.mostTrackedReals;
+    else if (type == Int32 || type == Int64 || type == Bool)
+        most = m_settings.tracksLargeValues ? kLongestTrackedList : kMostTrackedElements;
+    const Dim count = most < 0 ? kUnknownDim : outputShape(output).elementCount();
+    // Rules go along each axis, also of a tensor without elements.
+    return count >= 0 && count <= most &&
+           (count > 0 || std::ranges::max(outputShape(output).dims()) <= kLongestTrackedList);
 }
 
-void OpContext::setValues(int output, Numbers values)
+void OpContext::setValues(int output, const Numbers& values)
 {
-    if (!wantsValues(output) || std::ssize(values) != m_outputs[output].shape.elementCount())
+    if (!wantsValues(output) || std::ssize(values) != outputShape(output).elementCount())
         return;
-    const DType type = outputType(output);
-    for (double& value : values)
-        value = storedAs(type, value);
-    m_outputs[output].values = std::make_shared<const Numbers>(std::move(values));
+    Results results(*this, output);
+    for (Dim at = 0; at < results.size(); ++at)
+        results.set(at, at < std::ssize(values) ? values[at] : 0);
 }
 
 void OpContext::keepValues(int output, int slot)
 {
-    const auto& values = input(slot).values;
-    if (values && wantsValues(output) && std::ssize(*values) == m_outputs[output].shape.elementCount())
-        m_outputs[output].values = values;
+    if (!wantsValuesFrom(slot, output) || shape(slot).elementCount() != outputShape(output).elementCount())
+        return;
+    m_outputs[output].values = input(slot).values;
+    if (isFolding())
+        setFolded(output, input(slot).constant->data);
+}
+
+bool OpContext::takesRealNumbers() const
+{
+    // The product of two uint64 would overflow a Whole.
+    const auto isReal = [&](DType type) {
+        return codecOf(baseType(type)) != nullptr && (type != DType::UInt64 || !isFolding());
+    };
+    return isReal(outputType(0)) && std::ranges::all_of(m_inputs, isReal, &TensorFacts::dtype);
+}
+
+void OpContext::setFolded(int output, Bytes elements)
+{
+    m_folded->outputs[output] = {
+        .dtype = outputType(output), .shape = outputShape(output), .data = std::move(elements)};
+}
+
+void OpContext::refuse() const
+{
+    if (isFolding())
+        conflict("cannot be folded");
+}
+
+void OpContext::demand(bool holds) const
+{
+    if (!holds)
+        refuse();
+}
+
+void OpContext::demandWork(const Shape& tensor, Dim each) const
+{
+    const Dim work = multiplyDims(tensor.elementCount(), each);
+    demand(work >= 0 && work <= kMostMultiplyAdds);
 }
 
 void OpContext::setContents(int output, Contents contents)
@@ -242,6 +284,8 @@ void OpContext::setContents(int output, Contents contents)
 void OpContext::forward(int output, int slot)
 {
     setFacts(output, input(slot));
+    if (isFolding())
+        keepValues(output, slot);
 }
 
 void OpContext::setFacts(int output, const TensorFacts& facts)
@@ -251,6 +295,18 @@ void OpContext::setFacts(int output, const TensorFacts& facts)
     const DType type = outputType(output);
     m_outputs[output] = facts;
     m_outputs[output].dtype = type;
+}
+
+double storedAs(DType type, double number)
+{
+    if (type == DType::Float32)
+        return std::abs(number) <= std::numeric_limits<float>::max() ? static_cast<float>(number) : kUnknownNumber;
+    if (type == DType::Float64 || std::isnan(number))
+        return number;
+    if (type == DType::Bool)
+        return number != 0 ? 1 : 0;
+    number = std::trunc(number) + 0.0;
+    return type == DType::Int64 || (number >= INT32_MIN && number <= INT32_MAX) ? number : kUnknownNumber;
 }
 
 Shape broadcast(const Shape& left, const Shape& right)

@@ -8,12 +8,20 @@
 
 namespace gm {
 
-/// What a shape rule sees of one node. Inputs and outputs that the node lacks are unknown, so a rule need not count.
+/// Where a node's outputs go when it is folded.
+struct Folded {
+    /// Of each output.
+    Dim mostElements = 0;
+    std::vector<std::optional<Tensor>> outputs;
+};
+
+/// What a rule sees of one node. Inputs and outputs that the node lacks are unknown, so a rule need not count.
 class OpContext {
 public:
     OpContext(const Node& node, const OpSignature* signature, std::span<const TensorFacts* const> inputs,
-              std::span<TensorFacts> outputs, const RuleSettings& settings)
-        : m_node(node), m_signature(signature), m_inputs(inputs), m_outputs(outputs), m_settings(settings)
+              std::span<TensorFacts> outputs, const RuleSettings& settings, Folded* folded = nullptr)
+        : m_node(node), m_signature(signature), m_inputs(inputs), m_outputs(outputs), m_settings(settings),
+          m_folded(folded)
     {
     }
 
@@ -35,6 +43,7 @@ public:
 
     const Attr& attr(std::string_view name) const;
     std::int64_t intAttr(std::string_view name, std::int64_t fallback = 0) const;
+    float realAttr(std::string_view name) const;
     bool boolAttr(std::string_view name) const;
     std::string_view stringAttr(std::string_view name) const;
     Dims intsAttr(std::string_view name) const;
@@ -55,12 +64,14 @@ public:
     DType outputType(int output) const { return output < outputCount() ? m_outputs[output].dtype : DType::Unknown; }
     std::span<TensorFacts> outputs() const { return m_outputs; }
     TensorFacts output(int output) const { return output < outputCount() ? m_outputs[output] : TensorFacts(); }
+    const Shape& outputShape(int output = 0) const;
     void setShape(int output, Shape shape);
     void setShapes(int firstOutput, std::span<const Shape> shapes);
     void setAllShapes(const Shape& shape);
     /// Whether the output, whose shape is set, is small enough to have its values worked out.
     bool wantsValues(int output) const;
-    void setValues(int output, Numbers values);
+    bool wantsValuesFrom(int slot, int output = 0) const { return hasValues(slot) && wantsValues(output); }
+    void setValues(int output, const Numbers& values);
     /// For an output that holds the elements of an input in their order.
     void keepValues(int output, int slot);
     void setContents(int output, Contents contents);
@@ -68,12 +79,31 @@ public:
     void forward(int output, int slot);
     void setFacts(int output, const TensorFacts& facts);
 
+    /// Every input is then a whole tensor, and every output has to be exact.
+    bool isFolding() const { return m_folded != nullptr; }
+    /// Whether any of its elements may be known.
+    bool hasValues(int slot) const
+    {
+        return isFolding() ? input(slot).constant != nullptr : input(slot).values != nullptr;
+    }
+    /// Whether the evaluator has an arithmetic for all inputs and the first output.
+    bool takesRealNumbers() const;
+    void setFolded(int output, Bytes elements);
+    /// Ends a folding, and leaves the node as it is. Inference goes on.
+    void refuse() const;
+    // These refuse unless their demand holds.
+    void demand(bool holds) const;
+    void demandFloats() const { demand(takesRealNumbers() && isFloat(input(0).dtype)); }
+    /// That this many multiply-adds for each element of a tensor take a few seconds at most.
+    void demandWork(const Shape& tensor, Dim each) const;
+
 private:
     const Node& m_node;
     const OpSignature* m_signature;
     std::span<const TensorFacts* const> m_inputs;
     std::span<TensorFacts> m_outputs;
     const RuleSettings& m_settings;
+    Folded* m_folded;
 };
 
 template <typename... Args>
@@ -90,6 +120,15 @@ template <typename... Args>
 
 /// TensorFlow's own limit. It also keeps a few bytes from describing a huge list of dimensions.
 constexpr int kHighestRank = 254;
+
+/// False for NaN too. A double rounds the integers beyond this.
+inline bool isHeldExactly(double value)
+{
+    return std::abs(value) < 0x1p53;
+}
+
+/// The number as a tensor of that type would hold it, or unknown.
+double storedAs(DType type, double number);
 
 Shape broadcast(const Shape& left, const Shape& right);
 

@@ -25,6 +25,7 @@ constexpr DialectRules kTensorFlowRules{
     .hasCalls = true,
     .declaresEnds = false,
     .declaresPorts = false,
+    .hasEvaluator = true,
     .hasChannelsFirst = false,
     .mostTrackedReals = 1,
 };
@@ -41,6 +42,7 @@ constexpr DialectRules kIrRules{
     .hasCalls = false,
     .declaresEnds = true,
     .declaresPorts = true,
+    .hasEvaluator = false,
     .hasChannelsFirst = true,
     .mostTrackedReals = 8,
 };

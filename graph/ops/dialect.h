@@ -32,6 +32,8 @@ struct DialectRules {
     /// A node describes its own ports, in attributes that start with _, and its other attributes are text. Otherwise
     /// the op's signature gives the types of both.
     bool declaresPorts;
+    /// Its ops can be folded. OpenVINO folds its own as it reads them.
+    bool hasEvaluator;
     /// Images are NCHW, unless a node says otherwise.
     bool hasChannelsFirst;
     /// IR computes sizes from lists of scales, where TensorFlow has single factors.

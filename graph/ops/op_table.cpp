@@ -33,6 +33,12 @@ OpRow& OpRow::in(Family its)
     return *this;
 }
 
+OpRow& OpRow::folds(Kernel its)
+{
+    kernel = its;
+    return is(OpKind::Foldable);
+}
+
 OpRow& OpRow::costs(WorkRule its)
 {
     work = its;

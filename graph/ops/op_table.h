@@ -18,6 +18,9 @@ using OpRule = std::function<void(OpContext&)>;
 /// `?` is any size and `_` any shape. A closing `*` repeats the shape before it.
 OpRule pattern(std::string_view text);
 
+/// Computes the outputs of a node that is folded, after its rule has set their shapes.
+using Kernel = void (*)(OpContext&);
+
 /// The multiply-adds of one run, or NaN where a size is open.
 using WorkRule = double (*)(const OpContext&);
 
@@ -27,10 +30,13 @@ struct OpRow {
     OpRule rule;
     OpKind kinds = OpKind::None;
     Family family = Family::Other;
+    /// A Foldable op without one has a rule that computes its values, for inference too.
+    Kernel kernel = nullptr;
     WorkRule work = nullptr;
 
     OpRow& is(OpKind more);
     OpRow& in(Family its);
+    OpRow& folds(Kernel its);
     OpRow& costs(WorkRule its);
 };
 

@@ -1,7 +1,5 @@
 #include "ops/strided_slice.h"
 
-#include "ops/values.h"
-
 #include <algorithm>
 #include <bit>
 
@@ -57,27 +55,14 @@ Run sliceAxis(const Entry& entry, Dim size)
     return {.first = first, .count = distance <= 0 ? 0 : ((distance - 1) / std::abs(step)) + 1, .step = step};
 }
 
-void setSlicedValues(OpContext& context, const std::vector<Run>& runs)
-{
-    if (!context.input(0).values || !context.wantsValues(0))
-        return;
-    std::vector<std::optional<Dims>> picks;
-    for (const Run& run : runs) {
-        if (run.first < 0 && run.count != 0)
-            return;
-        picks.emplace_back(indexRange(run.first, context.input(0).values->empty() ? 0 : run.count, run.step));
-    }
-    context.setValues(0, pickElements(context.input(0), picks));
-}
-
 } // namespace
 
-void applyStridedSlice(OpContext& context, const SliceMasks& masks)
+Slicing sliceOf(const OpContext& context, const Shape& shape, const SliceMasks& masks)
 {
     const Dim count = context.withShape(3, context.withShape(2, context.withRank(1, 1))).dim(0);
-    const Shape& shape = context.shape(0);
+
     if (count < 0 || count > kMostEntries || !shape.hasRank())
-        return;
+        return {};
     if (std::popcount(masks.ellipsis) > 1)
         conflict("has more than one ellipsis");
     const std::uint64_t entries = (std::uint64_t{1} << count) - 1;
@@ -114,8 +99,22 @@ void applyStridedSlice(OpContext& context, const SliceMasks& masks)
         }
     }
     keepWholeAxes(shape.rank() - std::ssize(runs));
-    context.setShape(0, Shape(std::move(dims)));
-    setSlicedValues(context, runs);
+    Slicing slicing{Shape(std::move(dims))};
+    const bool isPlaced = std::ranges::all_of(runs, [](const Run& run) { return run.first >= 0 || run.count == 0; });
+    if (isPlaced && shape.elementCount() >= 0 && slicing.shape.isFullyKnown()) {
+        std::vector<Steps>& steps = slicing.steps.emplace(stepsOf(shape));
+        for (std::size_t axis = 0; axis < runs.size(); ++axis)
+            steps[axis] = steps[axis].slice(runs[axis].first, runs[axis].count, runs[axis].step);
+    }
+    return slicing;
+}
+
+void applyStridedSlice(OpContext& context, const SliceMasks& masks)
+{
+    Slicing slicing = sliceOf(context, context.shape(0), masks);
+    context.setShape(0, std::move(slicing.shape));
+    if (slicing.steps)
+        pick(context, 0, 0, *std::move(slicing.steps));
 }
 
 } // namespace gm

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/context.h"
+#include "ops/values.h"
 
 namespace gm {
 
@@ -13,7 +13,15 @@ struct SliceMasks {
     std::uint64_t shrink = 0;
 };
 
-/// Slices input 0 by the begins, ends and strides in the next three inputs.
+struct Slicing {
+    Shape shape;
+    /// Through the whole tensor, where all bounds are known.
+    std::optional<std::vector<Steps>> steps;
+};
+
+/// Slices a shape by the begins, ends and strides in inputs 1 to 3.
+Slicing sliceOf(const OpContext& context, const Shape& shape, const SliceMasks& masks);
+/// Gives the first output that slice of the first input.
 void applyStridedSlice(OpContext& context, const SliceMasks& masks);
 
 } // namespace gm

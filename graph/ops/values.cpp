@@ -1,33 +1,19 @@
 #include "ops/values.h"
 
+#include "base/stop.h"
+
+#include <algorithm>
+#include <cstring>
+
 namespace gm {
 namespace {
 
-Dims stridesOf(const Shape& shape)
+/// Inference keeps doubles, whatever the dtype.
+DType typeOfParts(const OpContext& context, DType type)
 {
-    Dims strides(shape.rank(), 1);
-    for (int axis = shape.rank() - 2; axis >= 0; --axis)
-        strides[axis] = multiplyDims(strides[axis + 1], shape.dim(axis + 1));
-    return strides;
-}
-
-/// The elements at every sum of one offset per axis.
-Numbers elementsAt(const Numbers& values, const std::vector<Dims>& offsetsPerAxis)
-{
-    Dims positions{0};
-    for (const Dims& offsets : offsetsPerAxis) {
-        Dims longer;
-        for (const Dim position : positions) {
-            for (const Dim offset : offsets)
-                longer.push_back(position + offset);
-        }
-        positions = std::move(longer);
-    }
-    Numbers picked;
-    picked.reserve(positions.size());
-    for (const Dim position : positions)
-        picked.push_back(values[position]);
-    return picked;
+    if (!context.isFolding() || type == DType::Complex128)
+        return DType::Float64;
+    return type == DType::Complex64 ? DType::Float32 : type;
 }
 
 } // namespace
@@ -40,76 +26,231 @@ Dims indexRange(Dim first, Dim count, Dim step)
     return indices;
 }
 
-Numbers pickElements(const TensorFacts& tensor, const std::vector<std::optional<Dims>>& picks)
-{
-    if (!tensor.values || tensor.values->empty())
-        return {};
-    const Dims strides = stridesOf(tensor.shape);
-    std::vector<Dims> offsets;
-    for (int axis = 0; axis < tensor.shape.rank(); ++axis) {
-        const Dim size = tensor.shape.dim(axis);
-        const std::optional<Dims> pick = axis < std::ssize(picks) ? picks[axis] : std::nullopt;
-        offsets.push_back(pick ? *pick : indexRange(0, size));
-        for (Dim& index : offsets.back()) {
-            if (index < 0 || index >= size)
-                return {};
-            index *= strides[axis];
-        }
-    }
-    return elementsAt(*tensor.values, offsets);
-}
-
-Numbers pickAlongAxis(const TensorFacts& tensor, int axis, Dims indices)
-{
-    std::vector<std::optional<Dims>> picks(axis);
-    picks.emplace_back(std::move(indices));
-    return pickElements(tensor, picks);
-}
-
-Numbers broadcastElements(const TensorFacts& tensor, const Shape& shape)
-{
-    if (!tensor.values || shape.elementCount() == 0)
-        return Numbers(shape.elementCount(), kUnknownNumber);
-    if (tensor.shape == shape)
-        return *tensor.values;
-    const Dims strides = stridesOf(tensor.shape);
-    std::vector<Dims> offsets;
-    for (int axis = 0; axis < shape.rank(); ++axis) {
-        const int own = axis - (shape.rank() - tensor.shape.rank());
-        offsets.push_back(indexRange(0, shape.dim(axis), own < 0 || tensor.shape.dim(own) == 1 ? 0 : strides[own]));
-    }
-    return elementsAt(*tensor.values, offsets);
-}
-
-Numbers transposeElements(const TensorFacts& tensor, const Dims& permutation)
-{
-    if (!tensor.values || tensor.values->empty())
-        return {};
-    const Dims strides = stridesOf(tensor.shape);
-    std::vector<Dims> offsets;
-    for (const Dim axis : permutation)
-        offsets.push_back(indexRange(0, tensor.shape.dim(axis), strides[axis]));
-    return elementsAt(*tensor.values, offsets);
-}
-
-Numbers interleave(std::span<const Numbers> parts, Dim rounds)
-{
-    Numbers joined;
-    for (Dim round = 0; round < rounds; ++round) {
-        for (const Numbers& part : parts) {
-            const Dim block = std::ssize(part) / rounds;
-            joined.insert(joined.end(), part.begin() + (round * block), part.begin() + ((round + 1) * block));
-        }
-    }
-    return joined;
-}
-
 Numbers sizesAsValues(const Dims& sizes)
 {
     Numbers values;
     for (const Dim size : sizes)
         values.push_back(size < 0 ? kUnknownNumber : static_cast<double>(size));
     return values;
+}
+
+Steps Steps::slice(Dim begin, Dim length, Dim step) const
+{
+    const Whole last = begin + (Whole{length - 1} * step);
+    if (begin < 0 || begin >= count || last < 0 || last >= count)
+        return listed(indexRange(begin, length, step));
+    return {length, length > 1 ? stride * step : 0, begin * stride};
+}
+
+Steps Steps::listed(Dims indices) const
+{
+    for (Dim& index : indices)
+        index = index < 0 || index >= count ? kOutside : index * stride;
+    return {.count = std::ssize(indices), .offsets = std::move(indices)};
+}
+
+std::vector<Steps> stepsOf(const Shape& shape)
+{
+    std::vector<Steps> steps(shape.dims().size());
+    Dim stride = shape.elementCount() > 0 ? 1 : 0;
+    for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+        steps[axis] = {shape.dim(axis), stride};
+        stride *= shape.dim(axis);
+    }
+    return steps;
+}
+
+std::vector<Steps> stepsOf(const Shape& own, const Shape& wanted)
+{
+    std::vector<Steps> steps = stepsOf(concatenate(Shape(Dims(std::max(wanted.rank() - own.rank(), 0), 1)), own));
+    for (int axis = 0; axis < std::ssize(steps); ++axis)
+        steps[axis] = {wanted.dim(axis), steps[axis].count == 1 ? 0 : steps[axis].stride};
+    return steps;
+}
+
+std::vector<Steps> withAxesLast(const std::vector<Steps>& steps, const Dims& axes)
+{
+    const auto rank = static_cast<int>(steps.size());
+    std::vector<Steps> sorted;
+    for (const bool takesListed : {false, true}) {
+        for (int axis = 0; axis < rank; ++axis) {
+            if ((std::ranges::count(axes, axis) + std::ranges::count(axes, axis - rank) > 0) == takesListed)
+                sorted.push_back(steps[axis]);
+        }
+    }
+    return sorted;
+}
+
+Cursor::Cursor(std::vector<Steps> steps) : m_steps(std::move(steps)), m_indices(m_steps.size())
+{
+    for (const Steps& axis : m_steps)
+        m_position += axis[0];
+}
+
+Dim Cursor::next()
+{
+    const Dim present = m_position;
+    for (std::size_t axis = m_steps.size(); axis-- > 0;) {
+        const Dim index = m_indices[axis];
+        m_indices[axis] = index + 1 < m_steps[axis].count ? index + 1 : 0;
+        m_position += m_steps[axis][m_indices[axis]] - m_steps[axis][index];
+        if (m_indices[axis] != 0)
+            break;
+    }
+    return present;
+}
+
+Dim positionIn(const Shape& shape, std::span<const Dim> index)
+{
+    Dim position = 0;
+    for (int axis = 0; axis < shape.rank(); ++axis) {
+        if (axis >= std::ssize(index) || index[axis] < 0 || index[axis] >= shape.dim(axis))
+            return kOutside;
+        position = (position * shape.dim(axis)) + index[axis];
+    }
+    return position;
+}
+
+void forEachIndex(const Shape& shape, const std::function<void(Dim, const Dims&)>& visit)
+{
+    Dims index(shape.dims().size());
+    for (Dim at = 0, count = shape.elementCount(); at < count; ++at) {
+        visit(at, index);
+        for (std::size_t axis = index.size(); axis-- > 0 && ++index[axis] == shape.dims()[axis];)
+            index[axis] = 0;
+    }
+}
+
+Elements::Elements(const OpContext& context, DType type, Dim count)
+    : m_context(context), m_codec(codecOf(typeOfParts(context, type)))
+{
+    if (m_codec == nullptr)
+        context.refuse();
+    else if (context.isFolding())
+        m_parts = elementSize(type) / m_codec->size;
+    m_size = std::max<Dim>(count, 0) * m_parts;
+}
+
+Elements::Elements(const OpContext& context, int slot)
+    : Elements(context, context.input(slot).dtype, context.hasValues(slot) ? context.shape(slot).elementCount() : 0)
+{
+    const TensorFacts& input = context.input(slot);
+    if (m_size > 0)
+        m_data = context.isFolding() ? input.constant->data.view().data()
+                                     : reinterpret_cast<const char*>(input.values->data());
+    if (m_size > 0 && !context.isFolding())
+        m_size = std::ssize(*input.values);
+}
+
+bool Elements::isLess(Dim left, Dim right) const
+{
+    return isWhole() ? whole(left) < whole(right) : (*this)[left] < (*this)[right];
+}
+
+Results::Results(OpContext& context, int output)
+    : Elements(context, context.outputType(output),
+               context.wantsValues(output) ? context.outputShape(output).elementCount() : 0),
+      m_type(context.outputType(output))
+{
+    if (!context.wantsValues(output)) {
+        context.refuse();
+    } else if (context.isFolding()) {
+        const auto bytes = std::make_shared<std::string>(m_size * m_codec->size, '\0');
+        context.setFolded(output, {bytes, *bytes});
+        m_data = m_writable = bytes->data();
+    } else {
+        const auto numbers = std::make_shared<Numbers>(m_size);
+        context.outputs()[output].values = numbers;
+        m_data = m_writable = reinterpret_cast<char*>(numbers->data());
+    }
+}
+
+void Results::set(Dim at, double number)
+{
+    throwIfStopped();
+    if (!has(at))
+        return;
+    if (!m_context.isFolding())
+        return m_codec->write(place(at), storedAs(m_type, number));
+    if (!isWhole() || m_type == DType::Bool)
+        return m_codec->write(place(at), number);
+    // What becomes of a float that an integer cannot hold depends on the processor.
+    const Whole cut = std::abs(number) < 0x1p64 ? static_cast<Whole>(number) : Whole{1} << 64;
+    m_codec->writeWhole(place(at), cut);
+    if (whole(at) != cut)
+        m_context.refuse();
+}
+
+void Results::setWhole(Dim at, std::optional<Whole> number)
+{
+    throwIfStopped();
+    if (!number)
+        m_context.refuse();
+    if (!number || !m_context.isFolding())
+        set(at, number ? static_cast<double>(*number) : kUnknownNumber);
+    else if (has(at))
+        m_codec->writeWhole(place(at), *number);
+}
+
+void Results::add(Dim at, const Elements& terms, Dim from)
+{
+    if (isWhole())
+        setWhole(at, whole(at) + terms.whole(from));
+    else
+        set(at, (*this)[at] + terms[from]);
+}
+
+void Results::copy(Dim at, const Elements& source, Dim from, Dim count)
+{
+    throwIfStopped();
+    if (source.m_codec != m_codec || source.m_parts != m_parts)
+        m_context.refuse();
+    if (count == 0 || !has(at * m_parts) || !has(((at + count) * m_parts) - 1))
+        return;
+    if (m_context.isFolding() && source.has(from * m_parts) && source.has(((from + count) * m_parts) - 1)) {
+        std::memcpy(place(at * m_parts), source.m_data + (from * m_parts * m_codec->size),
+                    count * m_parts * m_codec->size);
+        return;
+    }
+    for (Dim nth = 0; nth < count; ++nth)
+        set(at + nth, source[from + nth]);
+}
+
+void pick(OpContext& context, int output, int slot, std::vector<Steps> steps)
+{
+    if (!context.wantsValuesFrom(slot, output))
+        return;
+    const Elements source(context, slot);
+    Results picked(context, output);
+    // Elements that lie side by side are copied at once.
+    Dim run = 1;
+    for (; !steps.empty() && steps.back().stride == run && steps.back().first == 0 && steps.back().offsets.empty();
+         steps.pop_back())
+        run *= steps.back().count;
+    Cursor cursor(std::move(steps));
+    for (Dim at = 0, count = context.outputShape(output).elementCount(); at < count && run > 0; at += run)
+        picked.copy(at, source, cursor.next(), run);
+}
+
+void rearrange(OpContext& context, const std::function<void(Dims&)>& toSource)
+{
+    const Elements source(context, 0);
+    Results results(context);
+    Dims index;
+    forEachIndex(context.outputShape(), [&](Dim at, const Dims& own) {
+        index = own;
+        toSource(index);
+        if (const Dim from = positionIn(context.shape(0), index); from >= 0)
+            results.copy(at, source, from);
+    });
+}
+
+void mapElements(OpContext& context, const std::function<double(double, Dim)>& function)
+{
+    const Elements given(context, 0);
+    Results mapped(context);
+    for (Dim at = 0; at < mapped.size(); ++at)
+        mapped.set(at, function(given[at], at));
 }
 
 } // namespace gm

@@ -45,19 +45,19 @@ double convolutionWork(const OpContext& context)
     // A transposed convolution applies its kernel at each place of its input.
     const bool isTransposed = context.op().find("Backprop") != std::string::npos;
     const int channelAxis = context.stringAttr("data_format").starts_with("NC") ? 1 : -1;
-    return positionsOf(isTransposed ? context.shape(2) : context.output(0).shape, channelAxis) * kernelSizeOf(context);
+    return positionsOf(isTransposed ? context.shape(2) : context.outputShape(), channelAxis) * kernelSizeOf(context);
 }
 
 double layerConvolutionWork(const OpContext& context)
 {
     const bool isTransposed = context.op().ends_with("BackpropData") || context.op() == "Deconvolution";
-    return positionsOf(isTransposed ? context.shape(0) : context.output(0).shape, 1) * kernelSizeOf(context);
+    return positionsOf(isTransposed ? context.shape(0) : context.outputShape(), 1) * kernelSizeOf(context);
 }
 
 double productWork(const OpContext& context)
 {
     const Shape& right = context.shape(1);
-    return positionsOf(context.output(0).shape, -1) *
+    return positionsOf(context.outputShape(), -1) *
            (right.rank() > 2 ? elementsOf(right.slice(-2)) : kernelSizeOf(context));
 }
 

@@ -23,7 +23,8 @@
 #include "edits/variables/freezing.h"
 #include "edits/variables/frozen_chain.h"
 #include "edits/variables/unfreezing.h"
-#include "edits/weights/weight_folding.h"
+
+#include "ops/dialect.h"
 #include "script/lua_attrs.h"
 
 namespace gm {
@@ -237,7 +238,21 @@ int countUnrolled(const Method& call)
 
 int foldWeightsOnce(const Method& call)
 {
-    return call.pushBoolean(!call.rewriter.base().ops().isIr() && foldWeights(call.rewriter));
+    FoldLimits limits = kWithWeights;
+    limits.usesInference = false;
+    return call.pushBoolean(call.rewriter.base().dialect().hasEvaluator && foldConstants(call.rewriter, limits));
+}
+
+int foldUpToSize(const Method& call)
+{
+    if (!call.rewriter.base().dialect().hasEvaluator)
+        throw ScriptError("this works on TensorFlow graphs only");
+    FoldLimits limits;
+    if (!call.argument(1).isNil()) {
+        limits = kWithWeights;
+        limits.mostElements = call.argument(1).integer();
+    }
+    return call.pushBoolean(foldConstants(call.rewriter, limits));
 }
 
 template <auto Edit, Dialect Needed = Dialect::TensorFlow>
@@ -303,7 +318,7 @@ std::vector<luaL_Reg> graphPrimitives()
         {"remove_tensor_arrays", kPrimitive<wholeModel<removeTensorArrays>>},
         {"declare_ports", kPrimitive<wholeModel<declarePorts, Dialect::OpenVino>>},
         {"fold_weights", kPrimitive<foldWeightsOnce>},
-        {"fold_constants", kPrimitive<wholeModel<foldConstants>>},
+        {"fold_constants", kPrimitive<foldUpToSize>},
     };
 }
 

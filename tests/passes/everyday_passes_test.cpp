@@ -165,7 +165,7 @@ TEST(FoldConstants, LeavesReshapeToWorkOutTheBatch)
                 equalsSketch(kBatchOfMatrices + "y/sizes = Const() {values: [-1, 6]} \n y = Reshape(x, y/sizes)"));
 }
 
-TEST(FoldConstants, ReadsAKernelOnlyWhereSomethingIsComputedFromIt)
+TEST(FoldConstants, KeepsAKernelThatSomethingIsComputedFrom)
 {
     const std::string kernel = R"(
         x    = Placeholder() {dtype: float32, shape: [1,2]}
@@ -173,13 +173,9 @@ TEST(FoldConstants, ReadsAKernelOnlyWhereSomethingIsComputedFromIt)
         read = Identity(w)
         y    = MatMul(x, read)
         )";
-    const auto hasValues = [](const std::string& sketch) {
-        const Analysis analysis(parseSketch(sketch), {.tracksLargeValues = true});
-        return analysis.main().facts({analysis.main().index.find("w"), 0}).hasAllValues();
-    };
-    EXPECT_FALSE(hasValues(kernel));
+
     const std::string shared = kernel + "minus = Neg(read) \n z = MatMul(x, minus)";
-    EXPECT_TRUE(hasValues(shared));
+
     EXPECT_THAT(
         after("fold-constants", shared),
         equalsSketch(kernel +

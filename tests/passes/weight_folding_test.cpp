@@ -44,6 +44,39 @@ TEST(FoldWeights, MovesElements)
               "float32 [2,2] {16, 1, 1024, 64}");
 }
 
+TEST(FoldWeights, ComputesPadsAndActivations)
+{
+    const std::string margins = "margins = Const() {dtype: int32, shape: [1,2], values: [1, 0]} \n";
+    EXPECT_EQ(folded(margins + "padded = Pad(row, margins) \n square = Square(padded) \n c = Relu6(square)"),
+              "float32 [4] {0, 1, 4, 6}");
+    EXPECT_EQ(folded("logits = Log(row) \n c = Softmax(logits)"), "float32 [3] {0.1666667, 0.3333333, 0.5}");
+}
+
+TEST(FoldWeights, GoesOnWhereAValueHasDecidedAShape)
+{
+    EXPECT_EQ(folded(R"(
+        roots  = Sqrt(row)
+        places = Where(roots) {T: float32}
+        sizes  = Shape(places)
+        one    = Const() {dtype: float32, values: 1}
+        c      = Fill(sizes, one))"),
+              "float32 [3,1] {1, 1, 1}");
+}
+
+TEST(FoldConstants, LeavesCompressedWeightsAndWhatIsOverItsLimit)
+{
+    const Snapshot model = parseSketch(R"(
+        x      = Placeholder() {dtype: float32}
+        packed = Const() {dtype: int8, shape: [100], values: [3]}
+        wide   = Cast(packed) {SrcT: int8, DstT: float32}
+        large  = Const() {dtype: float32, shape: [1100000], values: [3]}
+        minus  = Neg(large)
+        y      = IdentityN(x, wide, minus))");
+    EXPECT_EQ(countOps(applyPass("fold-constants", model).snapshot), countOps(model));
+    EXPECT_EQ(countOps(applyPass("fold-weights", model).snapshot),
+              (std::map<std::string, int>{{"Const", 2}, {"IdentityN", 1}, {"Placeholder", 1}}));
+}
+
 TEST(FoldWeights, LeavesWhatDependsOnAnInputOrIsDamaged)
 {
     EXPECT_EQ(folded("c = Mul(x, row)"), "not folded");

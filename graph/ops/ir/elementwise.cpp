@@ -88,8 +88,9 @@ void reduce(OpContext& context)
         return context.setShape(0, Shape::scalar());
     }
     const std::string op = context.op().substr(std::string_view("Reduce").size());
-    applyAs(context, isOneOf(op, {"Sum", "Prod", "Min", "Max"}) ? op : "Mean", {context.input(0), context.input(1)},
-            {{"keep_dims", Attr::ofBool(flagOf(context, "keep_dims"))}});
+    // The others lend only their shape.
+    applyAs(context, isOneOf(op, {"Sum", "Prod", "Min", "Max"}) ? op : "EuclideanNorm",
+            {context.input(0), context.input(1)}, {{"keep_dims", Attr::ofBool(flagOf(context, "keep_dims"))}});
 }
 
 void addLayerArithmetic(OpTable& ops)

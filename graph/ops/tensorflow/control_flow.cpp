@@ -55,9 +55,10 @@ void loop(OpContext& context)
 void addControlFlowOps(OpTable& ops)
 {
     using enum OpKind;
-    ops.add("Identity RefIdentity", forwardAll).is(Identity);
-    ops.add("IdentityN", forwardAll);
-    ops.add("Snapshot StopGradient PreventGradient GuaranteeConst", forwardAll).is(PassThrough);
+    ops.add("Identity", forwardAll).is(Identity | Foldable);
+    ops.add("RefIdentity", forwardAll).is(Identity);
+    ops.add("IdentityN", forwardAll).is(Foldable);
+    ops.add("Snapshot StopGradient PreventGradient GuaranteeConst", forwardAll).is(PassThrough | Foldable);
     ops.add("Exit RefExit", forwardAll).is(Exit).in(Family::Control);
     ops.add("NextIteration RefNextIteration", forwardAll).is(NextIteration).in(Family::Control);
     ops.add("LoopCond",

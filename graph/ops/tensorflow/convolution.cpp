@@ -1,6 +1,8 @@
 // Ops that slide a window: convolutions, pooling, and their gradients.
 
+#include "base/stop.h"
 #include "ops/tensorflow/ops.h"
+#include "ops/values.h"
 #include "ops/work.h"
 
 namespace gm {
@@ -178,27 +180,172 @@ OpRule shapedByInput(int slot)
     };
 }
 
+/// The places of an image that a window covers, for each place of the result.
+class Window {
+public:
+    Window(const OpContext& context, const Shape& image, const Shape& result, Shape window,
+           std::string_view dilations = "dilations")
+        : m_sliding(context, rankOfOp(context)), m_image(image), m_window(std::move(window)),
+          m_strides(m_sliding.perAxis("strides")), m_dilations(m_sliding.perAxis(dilations)), m_margins(image.rank())
+    {
+        context.demand(image.rank() == rankOfOp(context) && m_window.rank() == m_sliding.spatialCount());
+        for (const int axis : {0, m_sliding.channelAxis()})
+            context.demand(m_strides[axis] == 1 && m_dilations[axis] == 1);
+        const Dims given = context.intsAttr("explicit_paddings");
+        for (int nth = 0; nth < m_sliding.spatialCount(); ++nth) {
+            const int axis = m_sliding.spatialAxis(nth);
+            context.demand(std::max(m_strides[axis], m_dilations[axis]) <= INT32_MAX &&
+                           result.dim(axis) == m_sliding.positions(axis, image.dim(axis), m_window.dim(nth),
+                                                                   m_strides[axis], m_dilations[axis]));
+            const Dim reach =
+                ((result.dim(axis) - 1) * m_strides[axis]) + ((m_window.dim(nth) - 1) * m_dilations[axis]) + 1;
+            if (context.stringAttr("padding") == "SAME")
+                m_margins[axis] = std::max<Dim>(reach - image.dim(axis), 0) / 2;
+            else if (std::ssize(given) == Dim{2} * image.rank())
+                m_margins[axis] = given[Dim{2} * axis];
+        }
+    }
+
+    int channelAxis() const { return m_sliding.channelAxis(); }
+
+    /// Calls `visit` with the number of each place in the window that lies inside the image, and with the position of
+    /// that channel there.
+    void forEachTap(const Dims& inResult, Dim channel, const std::function<void(Dim, Dim)>& visit) const
+    {
+        Dims index = inResult;
+        index[channelAxis()] = channel;
+        forEachIndex(m_window, [&](Dim tap, const Dims& offsets) {
+            for (int nth = 0; nth < m_window.rank(); ++nth) {
+                const int axis = m_sliding.spatialAxis(nth);
+                index[axis] = (inResult[axis] * m_strides[axis]) + (offsets[nth] * m_dilations[axis]) - m_margins[axis];
+            }
+            if (const Dim position = positionIn(m_image, index); position >= 0)
+                visit(tap, position);
+        });
+    }
+
+private:
+    Sliding m_sliding;
+    Shape m_image;
+    Shape m_window;
+    Dims m_strides;
+    Dims m_dilations;
+    Dims m_margins;
+};
+
+/// Calls `visit` for each product of a convolution, with the positions in the result, the image and the filter.
+void forEachProduct(const OpContext& context, const Shape& image, const Shape& result,
+                    const std::function<void(Dim, Dim, Dim)>& visit)
+{
+    const Shape& filter = context.shape(1);
+    const Window window(context, image, result, filter.slice(0, -2));
+    const int axis = window.channelAxis();
+    // A depthwise filter is one with a group for each channel.
+    const Dim depth = context.op().starts_with("Depthwise") ? 1 : filter.dim(-2);
+    const Dim outputs = result.dim(axis);
+    context.demand(filter.elementCount() > 0 && image.elementCount() > 0 && image.dim(axis) % depth == 0 &&
+                   depth * outputs == filter.slice(-2).elementCount() && outputs % (image.dim(axis) / depth) == 0);
+    context.demandWork(result, filter.elementCount() / outputs);
+    const Dim channelStride = stepsOf(image)[axis].stride;
+    forEachIndex(result, [&](Dim at, const Dims& index) {
+        throwIfStopped();
+        const Dim group = index[axis] / (outputs / (image.dim(axis) / depth));
+        window.forEachTap(index, group * depth, [&](Dim tap, Dim position) {
+            for (Dim channel = 0; channel < depth; ++channel)
+                visit(at, position + (channel * channelStride), (((tap * depth) + channel) * outputs) + index[axis]);
+        });
+    });
+}
+
+void foldConvolution(OpContext& context)
+{
+    context.demand(isFloat(context.outputType(0)) && context.wantsValues(0));
+    const bool isTransposed = context.inputCount() == 3;
+    const Elements given(context, isTransposed ? 2 : 0);
+    const Elements filter(context, 1);
+    Numbers sums(context.outputShape().elementCount());
+    if (isTransposed)
+        forEachProduct(context, context.outputShape(), context.shape(2),
+                       [&](Dim from, Dim to, Dim weight) { sums[to] += given[from] * filter[weight]; });
+    else
+        forEachProduct(context, context.shape(0), context.outputShape(),
+                       [&](Dim to, Dim from, Dim weight) { sums[to] += given[from] * filter[weight]; });
+    context.setValues(0, sums);
+}
+
+void foldPool(OpContext& context)
+{
+    context.demandFloats();
+    const Sliding sliding(context, rankOfOp(context));
+    const Shape sizes(sliding.perAxis("ksize"));
+    const Shape spatial = sizes.slice(sliding.spatialAxis(0), sliding.spatialAxis(sliding.spatialCount()));
+    context.demand(spatial.elementCount() == sizes.elementCount());
+    context.demandWork(context.outputShape(), spatial.elementCount());
+    const Window window(context, context.shape(0), context.outputShape(), spatial);
+    const Elements image(context, 0);
+    Results pooled(context);
+    std::optional<Results> places;
+    if (context.outputCount() > 1)
+        places.emplace(context, 1);
+    const Dim placeCount = context.shape(0).slice(context.boolAttr("include_batch_in_index") ? 0 : 1).elementCount();
+    forEachIndex(context.outputShape(), [&](Dim at, const Dims& index) {
+        Dim best = kOutside;
+        double sum = 0;
+        double count = 0;
+        window.forEachTap(index, index[window.channelAxis()], [&](Dim, Dim position) {
+            best = best < 0 || image.isLess(best, position) ? position : best;
+            sum += image[position];
+            ++count;
+        });
+        context.demand(!std::isnan(sum));
+        pooled.set(at, context.op().starts_with("Avg") ? sum / count : image[best]);
+        if (places)
+            places->setWhole(at, best % placeCount);
+    });
+}
+
+void foldPatches(OpContext& context)
+{
+    const Shape& image = context.shape(0);
+    const Window window(context, image, context.outputShape(), Shape(context.intsAttr("ksizes")).slice(1, -1), "rates");
+    const Elements pixels(context, 0);
+    Results patches(context);
+    const Dim channels = image.dim(-1);
+    forEachIndex(context.outputShape().withDim(-1, 1), [&](Dim at, const Dims& index) {
+        window.forEachTap(index, 0, [&](Dim tap, Dim position) {
+            patches.copy((at * context.outputShape().dim(-1)) + (tap * channels), pixels, position, channels);
+        });
+    });
+}
+
 } // namespace
 
 void addConvolutionOps(OpTable& ops)
 {
     using enum OpKind;
-    ops.add("Conv2D Conv3D QuantizedConv2D _FusedConv2D", convolution)
+    ops.add("Conv2D Conv3D", convolution)
         .is(Convolution)
         .in(Family::Convolution)
+        .folds(foldConvolution)
         .costs(convolutionWork);
+    ops.add("QuantizedConv2D _FusedConv2D", convolution).is(Convolution).in(Family::Convolution).costs(convolutionWork);
     ops.add("DepthwiseConv2dNative", depthwiseConvolution)
         .is(Convolution)
         .in(Family::Convolution)
-        .costs(convolutionWork);
+        .costs(convolutionWork)
+        .folds(foldConvolution);
     ops.add("Dilation2D", dilation);
-    ops.add("AvgPool AvgPool3D MaxPool MaxPool3D QuantizedAvgPool QuantizedMaxPool", pool).is(Pool).in(Family::Pooling);
-    ops.add("MaxPoolV2 MaxPoolWithArgmax", pool).in(Family::Pooling);
-    ops.add("ExtractImagePatches ExtractVolumePatches", extractPatches);
+    ops.add("AvgPool AvgPool3D MaxPool MaxPool3D", pool).is(Pool).in(Family::Pooling).folds(foldPool);
+    ops.add("QuantizedAvgPool QuantizedMaxPool", pool).is(Pool).in(Family::Pooling);
+    ops.add("MaxPoolV2", pool).in(Family::Pooling);
+    ops.add("MaxPoolWithArgmax", pool).in(Family::Pooling).folds(foldPool);
+    ops.add("ExtractImagePatches", extractPatches).folds(foldPatches);
+    ops.add("ExtractVolumePatches", extractPatches);
     ops.add("Conv2DBackpropInput Conv3DBackpropInputV2", shapedByInput(0))
         .is(TransposedConvolution)
         .in(Family::Convolution)
-        .costs(convolutionWork);
+        .costs(convolutionWork)
+        .folds(foldConvolution);
     ops.add("DepthwiseConv2dNativeBackpropInput", shapedByInput(0)).in(Family::Convolution).costs(convolutionWork);
     ops.add("AvgPoolGrad AvgPool3DGrad", shapedByInput(0)).in(Family::Pooling);
     ops.add("Conv2DBackpropFilter Conv3DBackpropFilterV2 DepthwiseConv2dNativeBackpropFilter", shapedByInput(1))

@@ -1,3 +1,4 @@
+#include "ops/formula.h"
 #include "ops/tensorflow/ops.h"
 #include "ops/values.h"
 
@@ -6,112 +7,34 @@
 namespace gm {
 namespace {
 
-/// False for NaN too. A double rounds the integers beyond this.
-bool isHeldExactly(double value)
+/// Turns the remainder of a division that cuts into that of one that floors.
+template <typename Number>
+Number floored(Number rest, Number divisor)
 {
-    return std::abs(value) < 0x1p53;
+    return rest != 0 && (rest < 0) != (divisor < 0) ? rest + divisor : rest;
 }
+
+constexpr auto kQuotient = [](Whole x, Whole y) { return y == 0 ? std::nullopt : std::optional(x / y); };
+constexpr auto kRemainder = [](Whole x, Whole y) { return y == 0 ? std::nullopt : std::optional(x % y); };
+constexpr auto kUnchanged = [](auto x) { return x; };
+
+constexpr auto kPower = [](Whole base, Whole exponent) -> std::optional<Whole> {
+    std::uint64_t result = 1;
+    auto factor = static_cast<std::uint64_t>(base);
+    for (Whole rest = exponent; rest > 0; rest /= 2, factor *= factor)
+        result *= rest % 2 == 1 ? factor : 1;
+    return exponent < 0 ? std::nullopt : std::optional<Whole>(result);
+};
 
 void keepShape(OpContext& context)
 {
     context.setShape(0, context.shape(0));
 }
 
-OpRule unary(double (*compute)(double))
+void broadcastInputs(OpContext& context)
 {
-    return [compute](OpContext& context) {
-        keepShape(context);
-        if (!context.input(0).values || !context.wantsValues(0))
-            return;
-        Numbers values = *context.input(0).values;
-        for (double& value : values)
-            value = isHeldExactly(value) ? compute(value) : kUnknownNumber;
-        context.setValues(0, std::move(values));
-    };
-}
-
-void broadcastBoth(OpContext& context)
-{
-    context.setShape(0, broadcast(context.shape(0), context.shape(1)));
-}
-
-OpRule binary(double (*compute)(double, double))
-{
-    return [compute](OpContext& context) {
-        const bool* mustBroadcast = context.attr("incompatible_shape_error").boolean();
-        if (mustBroadcast != nullptr && !*mustBroadcast) {
-            // Shapes that do not broadcast then give a scalar, so only a sure match tells the result.
-            if (context.shape(0).rank() == 0 || context.shape(1).rank() == 0 ||
-                (context.shape(0).isFullyKnown() && context.shape(0) == context.shape(1)))
-                broadcastBoth(context);
-            return;
-        }
-        const Shape shape = broadcast(context.shape(0), context.shape(1));
-        context.setShape(0, shape);
-        if (!context.input(0).values || !context.input(1).values || !context.wantsValues(0))
-            return;
-        Numbers values = broadcastElements(context.input(0), shape);
-        const Numbers others = broadcastElements(context.input(1), shape);
-        for (std::size_t at = 0; at < values.size(); ++at) {
-            const bool isKnown = isHeldExactly(values[at]) && isHeldExactly(others[at]);
-            values[at] = isKnown ? compute(values[at], others[at]) : kUnknownNumber;
-        }
-        context.setValues(0, std::move(values));
-    };
-}
-
-double truth(bool holds)
-{
-    return holds ? 1 : 0;
-}
-
-double quotient(double left, double right)
-{
-    return right == 0 ? kUnknownNumber : left / right;
-}
-
-double floorRemainder(double left, double right)
-{
-    const double rest = std::fmod(left, right);
-    return rest != 0 && (rest < 0) != (right < 0) ? rest + right : rest;
-}
-
-void floorDivide(OpContext& context)
-{
-    // Floats round the quotient before it is floored, which a double would not reproduce.
-    static const OpRule onIntegers =
-        binary([](double left, double right) { return std::floor(quotient(left, right)); });
-    if (isInteger(context.outputType(0)))
-        onIntegers(context);
-    else
-        broadcastBoth(context);
-}
-
-void setSelected(OpContext& context, const Shape& shape)
-{
-    context.setShape(0, shape);
-    if (!context.input(0).values || !context.wantsValues(0))
-        return;
-    const Numbers conditions = broadcastElements(context.input(0), shape);
-    Numbers values = broadcastElements(context.input(1), shape);
-    const Numbers others = broadcastElements(context.input(2), shape);
-    for (std::size_t at = 0; at < values.size(); ++at) {
-        if (conditions[at] != 1)
-            values[at] = conditions[at] == 0 ? others[at] : kUnknownNumber;
-    }
-    context.setValues(0, std::move(values));
-}
-
-void select(OpContext& context)
-{
-    const Shape data = OpContext::same(context.shape(1), context.shape(2));
-    const Shape& condition = context.shape(0);
-    if (condition.rank() == 1 && data.rank() > 1)
-        context.setShape(0, data.withDim(0, OpContext::same(condition.dim(0), data.dim(0))));
-    else if (condition.rank() > 1 || (condition.rank() == 1 && data.hasRank()))
-        setSelected(context, OpContext::same(condition, data));
-    else
-        setSelected(context, data);
+    const Shape rest = context.inputCount() > 2 ? broadcast(context.shape(1), context.shape(2)) : context.shape(1);
+    context.setShape(0, broadcast(context.shape(0), rest));
 }
 
 void sameForAll(OpContext& context)
@@ -120,6 +43,43 @@ void sameForAll(OpContext& context)
     for (int slot = 0; slot < context.inputCount(); ++slot)
         shape = OpContext::same(shape, context.shape(slot));
     context.setShape(0, std::move(shape));
+}
+
+/// `condition` is the shape of the first input, as it is broadcast.
+void setSelected(OpContext& context, const Shape& condition)
+{
+    if (!context.wantsValuesFrom(0))
+        return;
+    const Shape& shape = context.outputShape();
+    const std::array<Elements, 3> inputs{{{context, 0}, {context, 1}, {context, 2}}};
+    std::array cursors{Cursor(stepsOf(condition, shape)), Cursor(stepsOf(context.shape(1), shape)),
+                       Cursor(stepsOf(context.shape(2), shape))};
+    Results selected(context);
+    forEachIndex(shape, [&](Dim at, const Dims&) {
+        const std::array from{cursors[0].next(), cursors[1].next(), cursors[2].next()};
+        const int slot = inputs[0][from[0]] == 0 ? 2 : 1;
+        selected.copy(at, inputs[slot], std::isnan(inputs[0][from[0]]) ? kOutside : from[slot]);
+    });
+}
+
+void select(OpContext& context)
+{
+    Shape data = OpContext::same(context.shape(1), context.shape(2));
+    Shape condition = context.shape(0);
+    if (condition.rank() == 1 && data.rank() > 1) {
+        data = data.withDim(0, OpContext::same(condition.dim(0), data.dim(0)));
+        condition = concatenate(condition, Shape(Dims(data.rank() - 1, 1)));
+    } else if (condition.rank() > 1 || (condition.rank() == 1 && data.hasRank())) {
+        data = OpContext::same(condition, data);
+    }
+    context.setShape(0, data);
+    setSelected(context, condition);
+}
+
+void selectBroadcasting(OpContext& context)
+{
+    broadcastInputs(context);
+    setSelected(context, context.shape(0));
 }
 
 void bitcast(OpContext& context)
@@ -139,44 +99,167 @@ void bitcast(OpContext& context)
     }
 }
 
-void addComputedOps(OpTable& ops)
+void cast(OpContext& context)
+{
+    static const OpRule convert = exact(kUnchanged).rule;
+    if (context.boolAttr("Truncate") && isFloat(context.outputType(0)))
+        keepShape(context);
+    else
+        convert(context);
+}
+
+void foldAddN(OpContext& context)
+{
+    context.demand(context.takesRealNumbers());
+    Results sums(context);
+    for (int slot = 0; slot < context.inputCount(); ++slot) {
+        const Elements terms(context, slot);
+        for (Dim at = 0; at < sums.size(); ++at)
+            sums.add(at, terms, at);
+    }
+}
+
+void foldClip(OpContext& context)
+{
+    const std::array<Elements, 3> inputs{{{context, 0}, {context, 1}, {context, 2}}};
+    context.demandFloats();
+    const auto bound = [&](int slot, Dim at) { return inputs[slot][inputs[slot].size() == 1 ? 0 : at]; };
+    mapElements(context, [&](double x, Dim at) { return larger(smaller(x, bound(2, at)), bound(1, at)); });
+}
+
+void foldLeakyRelu(OpContext& context)
+{
+    mapElements(context, [alpha = context.realAttr("alpha")](double x, Dim) { return x > 0 ? x : x * alpha; });
+}
+
+void foldBucketize(OpContext& context)
+{
+    Numbers bounds;
+    for (const Attr& bound : context.attr("boundaries").items())
+        bounds.push_back(bound.real() != nullptr ? *bound.real() : 0);
+    mapElements(context, [&](double x, Dim) { return std::ranges::upper_bound(bounds, x) - bounds.begin(); });
+}
+
+/// For a function of the two parts of a complex number.
+template <auto Function>
+void foldComplex(OpContext& context)
+{
+    const Elements parts(context, 0);
+    Results results(context);
+    for (Dim at = 0; at < results.size(); ++at)
+        results.set(at, Function(parts[2 * at], parts[(2 * at) + 1]));
+}
+
+/// `Slope` is the derivative, from the function's result.
+template <auto Slope>
+void foldGradient(OpContext& context)
+{
+    context.demand(isFloat(context.outputType(0)) && context.shape(0) == context.shape(1));
+    mapElements(context, [gradients = Elements(context, 1)](double y, Dim at) { return gradients[at] * Slope(y); });
+}
+
+constexpr auto kSigmoidSlope = [](double y) { return y * (1 - y); };
+constexpr auto kTanhSlope = [](double y) { return 1 - (y * y); };
+constexpr auto kMagnitude = [](double real, double imaginary) { return std::hypot(real, imaginary); };
+constexpr auto kAngle = [](double real, double imaginary) { return std::atan2(imaginary, real); };
+
+void addArithmeticOps(OpTable& ops)
 {
     using enum OpKind;
-    // Only what a double computes to the same bits as the runtime, so that folding stays exact.
-    ops.add("Cast", unary([](double x) { return x; })).is(Elementwise | Cast);
-    ops.add("Neg", unary([](double x) { return -x; })).is(Elementwise).in(Family::Arithmetic);
-    ops.add("Abs", unary([](double x) { return std::abs(x); })).is(Elementwise).in(Family::Arithmetic);
-    ops.add("Square", unary([](double x) { return x * x; })).is(Elementwise).in(Family::Arithmetic);
-    ops.add("Floor", unary([](double x) { return std::floor(x); })).is(Elementwise);
-    ops.add("Ceil", unary([](double x) { return std::ceil(x); })).is(Elementwise);
-    ops.add("LogicalNot", unary([](double x) { return truth(x == 0); })).is(Elementwise);
-    ops.add("Add AddV2", binary([](double x, double y) { return x + y; }))
-        .is(Elementwise | Commutative | Add)
-        .in(Family::Arithmetic);
-    ops.add("Sub", binary([](double x, double y) { return x - y; })).is(Elementwise | Subtract).in(Family::Arithmetic);
-    ops.add("Mul", binary([](double x, double y) { return x * y; }))
-        .is(Elementwise | Commutative | Multiply)
-        .in(Family::Arithmetic);
-    ops.add("Div RealDiv", binary(quotient)).is(Elementwise | Divide).in(Family::Arithmetic);
-    ops.add("FloorDiv", floorDivide).is(Elementwise | IntegerDivide);
-    ops.add("FloorMod", binary(floorRemainder)).is(Elementwise);
-    ops.add("Mod TruncateMod", binary([](double x, double y) { return std::fmod(x, y); })).is(Elementwise);
-    ops.add("Maximum", binary([](double x, double y) { return std::max(x, y); }))
-        .is(Elementwise | Commutative | Clamp)
-        .in(Family::Arithmetic);
-    ops.add("LogicalOr", binary([](double x, double y) { return std::max(x, y); })).is(Elementwise | Commutative);
-    ops.add("Minimum", binary([](double x, double y) { return std::min(x, y); }))
-        .is(Elementwise | Commutative | Clamp)
-        .in(Family::Arithmetic);
-    ops.add("LogicalAnd", binary([](double x, double y) { return std::min(x, y); })).is(Elementwise | Commutative);
-    ops.add("Less", binary([](double x, double y) { return truth(x < y); })).is(Elementwise | Comparison);
-    ops.add("LessEqual", binary([](double x, double y) { return truth(x <= y); })).is(Elementwise | Comparison);
-    ops.add("Greater", binary([](double x, double y) { return truth(x > y); })).is(Elementwise | Comparison);
-    ops.add("GreaterEqual", binary([](double x, double y) { return truth(x >= y); })).is(Elementwise | Comparison);
-    ops.add("Equal", binary([](double x, double y) { return truth(x == y); }))
-        .is(Elementwise | Commutative | Comparison);
-    ops.add("NotEqual", binary([](double x, double y) { return truth(x != y); }))
-        .is(Elementwise | Commutative | Comparison);
+    const auto add = [&](std::string_view names, OpRow row) -> OpRow& {
+        return ops.add(names, std::move(row)).in(Family::Arithmetic);
+    };
+    add("Add AddV2", exact([](auto x, auto y) { return x + y; })).is(Add | Commutative);
+    add("AddN", {.rule = sameForAll}).folds(foldAddN).is(Elementwise | Commutative);
+    add("Sub", exact([](auto x, auto y) { return x - y; })).is(Subtract);
+    add("Mul", exact([](auto x, auto y) { return x * y; })).is(Multiply | Commutative);
+    add("Div RealDiv", exact([](auto x, auto y) { return x / y; }, kQuotient)).is(Divide);
+    add("Maximum", exact([](auto x, auto y) { return larger(x, y); })).is(Clamp | Commutative);
+    add("Minimum", exact([](auto x, auto y) { return smaller(x, y); })).is(Clamp | Commutative);
+    add("Neg", exact([](auto x) { return -x; }));
+    add("Abs", exact([](auto x) { return x <= 0 ? 0 - x : x; }));
+    add("Square", exact([](auto x) { return x * x; }));
+    add("Pow", inexact([](double x, double y) { return std::pow(x, y); }, kPower));
+    add("Sqrt", inexact<std::sqrt>());
+    add("Rsqrt", inexact([](double x) { return 1 / std::sqrt(x); }));
+    add("Exp", inexact<std::exp>());
+    add("Log", inexact<std::log>());
+}
+
+void addActivationOps(OpTable& ops)
+{
+    const auto add = [&](std::string_view names, OpRow row) -> OpRow& {
+        return ops.add(names, std::move(row)).in(Family::Activation);
+    };
+    add("Relu", exact([](auto x) { return larger<decltype(x)>(x, 0); }));
+    add("Relu6", exact([](auto x) { return smaller<decltype(x)>(larger<decltype(x)>(x, 0), 6); }));
+    add("LeakyRelu", {.rule = keepShape}).folds(foldLeakyRelu).is(OpKind::Elementwise);
+    add("ClipByValue", {.rule = keepShape}).folds(foldClip).is(OpKind::Elementwise | OpKind::Clamp);
+    add("Elu", inexact([](double x) { return x < 0 ? std::expm1(x) : x; }));
+    add("Selu", inexact([](double x) { return x < 0 ? 1.7580993408473768 * std::expm1(x) : 1.0507009873554805 * x; }));
+    add("Sigmoid", inexact([](double x) { return 1 / (1 + std::exp(-x)); }));
+    add("Softplus", inexact([](double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); }));
+    add("Softsign", inexact([](double x) { return x / (std::abs(x) + 1); }));
+    add("Tanh", inexact<std::tanh>());
+}
+
+void addExactOps(OpTable& ops)
+{
+    using enum OpKind;
+    ops.add("Cast", cast).is(Elementwise | Cast | Foldable);
+    ops.add("Floor", exact([](auto x) { return std::floor(x); }, kUnchanged));
+    ops.add("Ceil", exact([](auto x) { return std::ceil(x); }, kUnchanged));
+    ops.add("Round Rint", exact([](auto x) { return std::nearbyint(x); }, kUnchanged));
+    ops.add("Sign", exact([](auto x) { return x > 0 || x < 0 ? (x > 0) - (x < 0) : x; }));
+    ops.add("SquaredDifference",
+            exact([](auto x, auto y) { return (x - y) * (x - y); }, [](Whole x, Whole y) { return kPower(x - y, 2); }))
+        .is(Commutative);
+    ops.add("DivNoNan", exact([](auto x, auto y) { return y == 0 ? 0 : x / y; })).is(Divide);
+    ops.add("MulNoNan", exact([](auto x, auto y) { return y == 0 ? 0 : x * y; })).is(Multiply);
+    ops.add("TruncateDiv", exact([](auto x, auto y) { return std::trunc(x / y); }, kQuotient)).is(IntegerDivide);
+    ops.add("FloorDiv",
+            exact([](auto x, auto y) { return std::floor(x / y); },
+                  [](Whole x, Whole y) { return kQuotient(x - floored(kRemainder(x, y).value_or(0), y), y); }))
+        .is(IntegerDivide);
+    ops.add("Mod TruncateMod", exact([](auto x, auto y) { return std::fmod(x, y); }, kRemainder));
+    ops.add("FloorMod",
+            exact([](auto x, auto y) { return floored(std::fmod(x, y), y); },
+                  [](Whole x, Whole y) { return y == 0 ? std::nullopt : std::optional(floored(x % y, y)); }));
+    ops.add("Less", exact([](auto x, auto y) { return x < y; })).is(Comparison);
+    ops.add("LessEqual", exact([](auto x, auto y) { return x <= y; })).is(Comparison);
+    ops.add("Greater", exact([](auto x, auto y) { return x > y; })).is(Comparison);
+    ops.add("GreaterEqual", exact([](auto x, auto y) { return x >= y; })).is(Comparison);
+    ops.add("Equal", exact([](auto x, auto y) { return x == y; })).is(Comparison | Commutative);
+    ops.add("NotEqual", exact([](auto x, auto y) { return x != y; })).is(Comparison | Commutative);
+    ops.add("LogicalNot", exactOnIntegers([](Whole x) { return x == 0; }));
+    ops.add("LogicalAnd BitwiseAnd", exactOnIntegers([](Whole x, Whole y) { return x & y; })).is(Commutative);
+    ops.add("LogicalOr BitwiseOr", exactOnIntegers([](Whole x, Whole y) { return x | y; })).is(Commutative);
+    ops.add("BitwiseXor", exactOnIntegers([](Whole x, Whole y) { return x ^ y; })).is(Commutative);
+    ops.add("Select", select).is(Elementwise | Select | Foldable);
+    ops.add("SelectV2", selectBroadcasting).is(Elementwise | Select | Foldable);
+    ops.add("Bucketize", keepShape).folds(foldBucketize).is(Elementwise);
+}
+
+void addInexactOps(OpTable& ops)
+{
+    ops.add("Sin", inexact<std::sin>());
+    ops.add("Cos", inexact<std::cos>());
+    ops.add("Tan", inexact<std::tan>());
+    ops.add("Asin", inexact<std::asin>());
+    ops.add("Acos", inexact<std::acos>());
+    ops.add("Atan", inexact<std::atan>());
+    ops.add("Atan2", inexact([](double y, double x) { return std::atan2(y, x); }));
+    ops.add("Sinh", inexact<std::sinh>());
+    ops.add("Cosh", inexact<std::cosh>());
+    ops.add("Erf", inexact<std::erf>());
+    ops.add("Erfc", inexact<std::erfc>());
+    ops.add("Expm1", inexact<std::expm1>());
+    ops.add("Log1p", inexact<std::log1p>());
+    ops.add("Reciprocal Inv", inexact([](double x) { return 1 / x; }));
+    ops.add("SigmoidGrad", keepShape).folds(foldGradient<kSigmoidSlope>).is(OpKind::Inexact);
+    ops.add("TanhGrad", keepShape).folds(foldGradient<kTanhSlope>).is(OpKind::Inexact);
+    ops.add("ComplexAbs", keepShape).folds(foldComplex<kMagnitude>).is(OpKind::Elementwise | OpKind::Inexact);
+    ops.add("Angle", keepShape).folds(foldComplex<kAngle>).is(OpKind::Elementwise | OpKind::Inexact);
 }
 
 } // namespace
@@ -184,49 +267,26 @@ void addComputedOps(OpTable& ops)
 void addElementwiseOps(OpTable& ops)
 {
     using enum OpKind;
-    addComputedOps(ops);
-    ops.add("Acos Acosh Angle Asin Asinh Atan Atanh BesselI0 BesselI0e BesselI1 BesselI1e BesselJ0 BesselJ1 "
-            "BesselK0 BesselK0e BesselK1 BesselK1e BesselY0 BesselY1 Bucketize ComplexAbs Conj Cos Cosh Dawsn "
-            "Digamma Erf Erfc Erfinv Expint Expm1 FresnelCos FresnelSin Imag Inv Invert IsFinite IsInf IsNan "
-            "Lgamma Log1p Ndtri PopulationCount Real Reciprocal Rint Round Sign Sin Sinh Spence Tan",
+    for (const auto addGroup : {addArithmeticOps, addActivationOps, addExactOps, addInexactOps})
+        addGroup(ops);
+    ops.add("Acosh Asinh Atanh BesselI0 BesselI0e BesselI1 BesselI1e BesselJ0 BesselJ1 BesselK0 BesselK0e BesselK1 "
+            "BesselK1e BesselY0 BesselY1 Conj Dawsn Digamma Erfinv Expint FresnelCos FresnelSin Imag Invert IsFinite "
+            "IsInf IsNan Lgamma Ndtri PopulationCount Real Spence",
             keepShape)
         .is(Elementwise);
-    ops.add("ClipByValue", keepShape).is(Elementwise | Clamp).in(Family::Activation);
-    ops.add("Elu LeakyRelu Relu Relu6 Selu Sigmoid Softplus Softsign Tanh", keepShape)
-        .is(Elementwise)
-        .in(Family::Activation);
-    ops.add("Exp Log Rsqrt Sqrt", keepShape).is(Elementwise).in(Family::Arithmetic);
+    ops.add("Betainc Complex Igamma Igammac IgammaGradA LeftShift RightShift NextAfter Polygamma RandomGammaGrad Xdivy "
+            "Xlogy Xlog1py Zeta",
+            broadcastInputs)
+        .is(Elementwise);
     ops.add("CheckNumerics", keepShape).is(PassThrough);
     ops.add("CheckNumericsV2 Print RandomShuffle StatelessShuffle DeepCopy DebugIdentity DebugIdentityV2 "
             "DebugGradientIdentity Copy CopyHost Cumprod CumulativeLogsumexp Roll InvGrad ReciprocalGrad SqrtGrad "
-            "RsqrtGrad TanhGrad SigmoidGrad InplaceAdd InplaceSub InplaceUpdate CrossReplicaSum NcclAllReduce "
-            "CollectiveReduce CollectiveReduceV2",
+            "RsqrtGrad InplaceAdd InplaceSub InplaceUpdate CrossReplicaSum NcclAllReduce CollectiveReduce "
+            "CollectiveReduceV2",
             keepShape);
-    ops.add("Cumsum", keepShape).is(Summation);
-    ops.add("Atan2 Complex Igamma Igammac IgammaGradA LeftShift RightShift NextAfter Polygamma RandomGammaGrad "
-            "Xdivy Xlogy Xlog1py Zeta",
-            broadcastBoth)
-        .is(Elementwise);
-    ops.add("BitwiseAnd BitwiseOr BitwiseXor SquaredDifference", broadcastBoth).is(Elementwise | Commutative);
-    ops.add("DivNoNan", broadcastBoth).is(Elementwise | Divide);
-    ops.add("MulNoNan", broadcastBoth).is(Elementwise | Multiply);
-    ops.add("Pow", broadcastBoth).is(Elementwise).in(Family::Arithmetic);
-    ops.add("TruncateDiv", broadcastBoth).is(Elementwise | IntegerDivide);
-    ops.add("AddN", sameForAll).is(Elementwise | Commutative).in(Family::Arithmetic);
     ops.add("ApproximateEqual Cross ReluGrad Relu6Grad LeakyReluGrad EluGrad SeluGrad SoftplusGrad SoftsignGrad",
             sameForAll);
     ops.add("AccumulateNV2", [](OpContext& context) { context.setShape(0, context.shapeAttr("shape")); });
-    ops.add("Select", select).is(Elementwise | Select);
-    ops.add("SelectV2",
-            [](OpContext& context) {
-                setSelected(context, broadcast(context.shape(0), broadcast(context.shape(1), context.shape(2))));
-            })
-        .is(Elementwise | Select);
-    ops.add("Betainc",
-            [](OpContext& context) {
-                context.setShape(0, broadcast(context.shape(0), broadcast(context.shape(1), context.shape(2))));
-            })
-        .is(Elementwise);
     ops.add("Bitcast", bitcast);
 }
 

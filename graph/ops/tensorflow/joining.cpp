@@ -8,18 +8,24 @@
 namespace gm {
 namespace {
 
+/// Each part has one run of elements for each index before the axis, whether it is concatenated or stacked.
 void setJoinedValues(OpContext& context, int firstSlot, int count, const Shape& shape, int axis)
 {
     if (!context.wantsValues(0))
         return;
-    std::vector<Numbers> parts;
+    Results joined(context);
+    if (joined.size() == 0)
+        return;
+    const Dim rounds = shape.slice(0, axis).elementCount();
+    const Dim inner = shape.slice(axis + 1).elementCount();
+    Dim start = 0;
     for (int slot = firstSlot; slot < firstSlot + count; ++slot) {
-        const bool isStacked = context.op() == "Pack";
-        const Dim length = isStacked ? 1 : context.shape(slot).dim(axis);
-        const auto& values = context.input(slot).values;
-        parts.push_back(values ? *values : Numbers(shape.withDim(axis, length).elementCount(), kUnknownNumber));
+        const Dim run = (context.op() == "Pack" ? 1 : context.shape(slot).dim(axis)) * inner;
+        const Elements part(context, slot);
+        for (Dim round = 0; round < rounds; ++round)
+            joined.copy(start + (round * shape.dim(axis) * inner), part, round * run, run);
+        start += run;
     }
-    context.setValues(0, interleave(parts, shape.elementCount() == 0 ? 0 : shape.slice(0, axis).elementCount()));
 }
 
 void concat(OpContext& context, int axisSlot, int firstSlot, int count)
@@ -63,16 +69,15 @@ void pack(OpContext& context)
 
 void setStitchedValues(OpContext& context, int count, Dim length)
 {
-    Numbers values(length, kUnknownNumber);
+    Results stitched(context);
+    for (Dim at = 0; at < length && !context.isFolding(); ++at)
+        stitched.set(at, kUnknownNumber);
     for (int part = 0; part < count; ++part) {
         const Dims indices = context.integers(part).value_or(Dims());
-        const auto& data = context.input(count + part).values;
-        for (std::size_t at = 0; at < indices.size(); ++at) {
-            if (indices[at] >= 0)
-                values[indices[at]] = data && at < data->size() ? (*data)[at] : kUnknownNumber;
-        }
+        const Elements data(context, count + part);
+        for (Dim at = 0; at < std::ssize(indices); ++at)
+            stitched.copy(indices[at], data, at);
     }
-    context.setValues(0, std::move(values));
 }
 
 void dynamicStitch(OpContext& context)
@@ -98,17 +103,46 @@ void dynamicStitch(OpContext& context)
         setStitchedValues(context, count, length);
 }
 
+void foldConcatOffset(OpContext& context)
+{
+    Dims offsets(context.shape(1).elementCount());
+    const int axis = OpContext::axisIn(context.integer(0).value_or(kHighestRank), static_cast<int>(offsets.size()));
+    for (int output = 0; output < context.outputCount(); ++output) {
+        context.setValues(output, sizesAsValues(offsets));
+        offsets[axis] = addDims(offsets[axis], Elements(context, output + 1).index(axis));
+    }
+}
+
+/// Each row of the first input is an index into the first axes of the result. What meets there is added up.
+void foldScatterNd(OpContext& context)
+{
+    const Shape& shape = context.outputShape();
+    const Dim depth = context.shape(0).dim(-1);
+    context.demand(context.takesRealNumbers() && context.shape(0).rank() > 1 && depth > 0 &&
+                   context.shape(1) == concatenate(context.shape(0).slice(0, -1), shape.slice(depth)));
+    const Dims indices = context.integers(0).value_or(Dims());
+    const Elements updates(context, 1);
+    const Dim inner = shape.slice(depth).elementCount();
+    Results sums(context);
+    for (Dim row = 0; row < std::ssize(indices) / depth; ++row) {
+        const Dim place = positionIn(shape.slice(0, depth), std::span(indices).subspan(row * depth, depth));
+        context.demand(place >= 0);
+        for (Dim at = 0; at < inner; ++at)
+            sums.add((place * inner) + at, updates, (row * inner) + at);
+    }
+}
+
 } // namespace
 
 void addJoiningOps(OpTable& ops)
 {
     using enum OpKind;
     ops.add("Concat", [](OpContext& context) { concat(context, 0, 1, context.inputCount() - 1); })
-        .is(Concat)
+        .is(Concat | Foldable)
         .in(Family::Reshaping);
     ops.add("ConcatV2",
             [](OpContext& context) { concat(context, context.inputCount() - 1, 0, context.inputCount() - 1); })
-        .is(Concat)
+        .is(Concat | Foldable)
         .in(Family::Reshaping);
     ops.add("QuantizedConcat",
             [](OpContext& context) {
@@ -121,12 +155,14 @@ void addJoiningOps(OpTable& ops)
                 for (int output = 0; output < context.outputCount(); ++output)
                     context.setShape(output, context.shape(output + 1));
             })
-        .in(Family::Reshaping);
+        .in(Family::Reshaping)
+        .folds(foldConcatOffset);
     ops.add("ParallelConcat", [](OpContext& context) { context.setShape(0, context.shapeAttr("shape")); })
         .in(Family::Reshaping);
-    ops.add("Pack", pack).is(Stack).in(Family::Reshaping);
-    ops.add("DynamicStitch ParallelDynamicStitch", dynamicStitch);
-    ops.add("ScatterNd", [](OpContext& context) { context.setShape(0, context.valuesAsShape(2)); });
+    ops.add("Pack", pack).is(Stack | Foldable).in(Family::Reshaping);
+    ops.add("DynamicStitch ParallelDynamicStitch", dynamicStitch).is(Foldable);
+    ops.add("ScatterNd", [](OpContext& context) { context.setShape(0, context.valuesAsShape(2)); })
+        .folds(foldScatterNd);
     ops.add("TensorScatterUpdate TensorScatterAdd TensorScatterSub TensorScatterMin TensorScatterMax "
             "ScatterNdNonAliasingAdd",
             "[S] -> [S]");

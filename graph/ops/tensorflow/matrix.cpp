@@ -2,6 +2,7 @@
 #include "ops/work.h"
 
 #include "base/text.h"
+#include "ops/values.h"
 
 #include <algorithm>
 #include <map>
@@ -143,18 +144,98 @@ void matricesFromMainDiagonal(OpContext& context)
         context.setShape(0, concatenate(shape, Shape::of({shape.dim(-1)})));
 }
 
+/// One for each axis. Those of an ellipsis are negative, and count from its end.
+Dims labelsOf(std::string term, int rank)
+{
+    const std::size_t dots = term.find('.');
+    std::erase(term, '.');
+    Dims labels(term.begin(), term.end());
+    const Dim more = rank - std::ssize(labels);
+    for (Dim nth = 1; dots != std::string::npos && nth <= more; ++nth)
+        labels.insert(labels.begin() + static_cast<Dim>(dots), -nth);
+    return labels;
+}
+
+/// Through an operand, along each label in turn.
+Cursor cursorOver(const Dims& order, const std::map<Dim, Dim>& sizes, const Dims& labels, const Shape& shape)
+{
+    const std::vector<Steps> own = stepsOf(shape);
+    std::vector<Steps> steps;
+    for (const Dim label : order) {
+        steps.push_back({.count = sizes.at(label)});
+        for (std::size_t axis = 0; axis < labels.size(); ++axis)
+            steps.back().stride += labels[axis] == label && own[axis].count > 1 ? own[axis].stride : 0;
+    }
+    return Cursor(std::move(steps));
+}
+
+void foldEquation(OpContext& context, std::string_view equation)
+{
+    const std::size_t arrow = equation.find("->");
+    const std::vector<std::string> terms = split(equation.substr(0, arrow), ',');
+    context.demand(context.takesRealNumbers() && std::ssize(terms) == context.inputCount() && terms.size() <= 2);
+    Dims order = labelsOf(std::string(equation.substr(arrow + 2)), context.outputShape().rank());
+    std::map<Dim, Dim> sizes;
+    for (int axis = 0; axis < std::ssize(order); ++axis)
+        context.demand(sizes.emplace(order[axis], context.outputShape().dim(axis)).second);
+    std::vector<Dims> labels;
+    Dim depth = 1;
+    for (int slot = 0; slot < context.inputCount(); ++slot) {
+        labels.push_back(labelsOf(terms[slot], context.shape(slot).rank()));
+        for (int axis = 0; axis < context.shape(slot).rank(); ++axis) {
+            if (!sizes.emplace(labels[slot][axis], context.shape(slot).dim(axis)).second)
+                continue;
+            context.demand(labels[slot][axis] > 0);
+            order.push_back(labels[slot][axis]);
+            depth = multiplyDims(depth, context.shape(slot).dim(axis));
+        }
+    }
+    context.demandWork(context.outputShape(), depth);
+    const int last = context.inputCount() - 1;
+    const Elements left(context, 0);
+    const Elements right(context, last);
+    Cursor inLeft = cursorOver(order, sizes, labels.front(), context.shape(0));
+    Cursor inRight = cursorOver(order, sizes, labels.back(), context.shape(last));
+    Results sums(context);
+    for (Dim at = 0; at < sums.size(); ++at) {
+        double sum = 0;
+        std::uint64_t wrapped = 0;
+        for (Dim step = 0; step < depth; ++step) {
+            if (sums.isWhole())
+                wrapped += static_cast<std::uint64_t>(left.whole(inLeft.next()) *
+                                                      (last > 0 ? right.whole(inRight.next()) : 1));
+            else
+                sum += left[inLeft.next()] * (last > 0 ? right[inRight.next()] : 1);
+        }
+        sums.isWhole() ? sums.setWhole(at, wrapped) : sums.set(at, sum);
+    }
+}
+
+void foldProduct(OpContext& context)
+{
+    const bool flipsLeft = context.boolAttr("transpose_a") || context.boolAttr("adj_x");
+    const bool flipsRight = context.boolAttr("transpose_b") || context.boolAttr("adj_y");
+    foldEquation(context, fmt::format("...{},...{}->...ij", flipsLeft ? "ki" : "ik", flipsRight ? "jk" : "kj"));
+}
+
+void foldEinsum(OpContext& context)
+{
+    foldEquation(context, context.stringAttr("equation"));
+}
+
 } // namespace
 
 void addMatrixOps(OpTable& ops)
 {
     using enum OpKind;
-    ops.add("MatMul", matMul).is(MatrixProduct).in(Family::Dense).costs(productWork);
+    ops.add("MatMul", matMul).is(MatrixProduct).in(Family::Dense).costs(productWork).folds(foldProduct);
     ops.add("SparseMatMul QuantizedMatMul _FusedMatMul", matMul).in(Family::Dense).costs(productWork);
     ops.add("BatchMatMul BatchMatMulV2 BatchMatMulV3", batchMatMul)
         .is(MatrixProduct)
         .in(Family::Dense)
-        .costs(productWork);
-    ops.add("Einsum", einsum).is(MatrixProduct).in(Family::Dense).costs(einsumWork);
+        .costs(productWork)
+        .folds(foldProduct);
+    ops.add("Einsum", einsum).is(MatrixProduct).in(Family::Dense).costs(einsumWork).folds(foldEinsum);
     ops.add("Qr", qr);
     ops.add("Svd", svd);
     ops.add("SelfAdjointEigV2 Eig", eigen);

@@ -1,65 +1,14 @@
-// Images, audio, spectra and strings.
+// Audio, spectra and strings.
 
 #include "ops/tensorflow/ops.h"
+#include "ops/values.h"
 
 #include <bit>
+#include <complex>
+#include <numbers>
 
 namespace gm {
 namespace {
-
-Shape imageSize(const OpContext& context, int slot)
-{
-    context.withShape(slot, Shape::of({2}));
-    return context.valuesAsShape(slot);
-}
-
-void setImages(OpContext& context, Dim batch, int sizeSlot)
-{
-    const Shape size = imageSize(context, sizeSlot);
-    context.setAllShapes(Shape::scalar());
-    context.setShape(0, Shape::of({batch, size.dim(0), size.dim(1), context.withRank(0, 4).dim(3)}));
-}
-
-void resize(OpContext& context)
-{
-    setImages(context, context.shape(0).dim(0), 1);
-}
-
-void cropAndResize(OpContext& context)
-{
-    const Dim boxes = context.withShape(1, Shape::of({kUnknownDim, 4})).dim(0);
-    setImages(context, context.withShape(2, Shape::of({boxes})).dim(0), 3);
-}
-
-void decodeImage(OpContext& context)
-{
-    context.withRank(0, 0);
-    const Dim channels = context.intAttr("channels");
-    if (!context.boolAttr("expand_animations"))
-        context.setShape(0, Shape::of({kUnknownDim, kUnknownDim, channels > 0 ? channels : kUnknownDim}));
-}
-
-void nonMaxSuppression(OpContext& context)
-{
-    static const OpRule unpadded = pattern("[n,4] [n] []* -> [?]");
-    unpadded(context);
-    const Shape selected = Shape::of(
-        {context.boolAttr("pad_to_max_output_size") ? context.integer(2).value_or(kUnknownDim) : kUnknownDim});
-    context.setAllShapes(selected);
-    if (context.outputCount() > 1)
-        context.setShape(context.outputCount() - 1, Shape::scalar());
-}
-
-void combinedNonMaxSuppression(OpContext& context)
-{
-    const Dim batch = OpContext::same(context.withRank(0, 4).dim(0), context.withRank(1, 3).dim(0));
-    Dim count = context.integer(3).value_or(kUnknownDim);
-    if (context.boolAttr("pad_per_class"))
-        count = std::min(count, multiplyDims(context.integer(2).value_or(kUnknownDim), context.shape(1).dim(2)));
-    context.setAllShapes(Shape::of({batch, count}));
-    context.setShape(0, Shape::of({batch, count, 4}));
-    context.setShape(3, Shape::of({batch}));
-}
 
 void decodeWav(OpContext& context)
 {
@@ -114,51 +63,107 @@ void joinStrings(OpContext& context)
     context.setShape(0, areAllScalars ? Shape::scalar() : shape);
 }
 
-void addImageOps(OpTable& ops)
+/// One frequency of a transform of that length, term by term.
+std::complex<double> fourierSum(Dim terms, Dim frequency, Dim length,
+                                const std::function<std::complex<double>(Dim)>& term)
 {
-    using enum OpKind;
-    ops.add("ResizeArea ResizeBicubic ResizeBilinear ResizeNearestNeighbor", resize).is(Resize).in(Family::Reshaping);
-    ops.add("QuantizedResizeBilinear ResizeNearestNeighborGrad", resize).in(Family::Reshaping);
-    ops.add("ScaleAndTranslate ExtractGlimpse ExtractGlimpseV2", resize);
-    ops.add("ImageProjectiveTransformV2 ImageProjectiveTransformV3",
-            [](OpContext& context) { setImages(context, context.shape(0).dim(0), 2); });
-    ops.add("ResizeBilinearGrad ResizeBicubicGrad", "_ [S] -> [S]").in(Family::Reshaping);
-    ops.add("CropAndResize", cropAndResize).in(Family::Reshaping);
-    ops.add("CropAndResizeGradBoxes", "_ _ [S] -> [S]").in(Family::Reshaping);
-    ops.add(
-           "CropAndResizeGradImage",
-           [](OpContext& context) { context.setShape(0, OpContext::same(context.valuesAsShape(3), Shape::ofRank(4))); })
-        .in(Family::Reshaping);
-    ops.add("DecodeJpeg DecodePng DecodeBmp DecodeAndCropJpeg DecodeImage", decodeImage);
-    ops.add("DecodeGif", "[] -> [?,?,?,3]");
-    ops.add("EncodeJpeg EncodeJpegVariableQuality", "[?,?,?] -> []");
-    ops.add("EncodePng", "[S,?,?,?] -> [S]");
-    ops.add("ExtractJpegShape", "[] -> [3]");
-    ops.add("AdjustContrast AdjustContrastv2 AdjustHue AdjustSaturation", "[S,h,w,c] []* -> [S,h,w,c]");
-    ops.add("RGBToHSV HSVToRGB", "[S,3] -> [S,3]");
-    ops.add("DrawBoundingBoxes DrawBoundingBoxesV2", "[S] -> [S]");
-    ops.add("SampleDistortedBoundingBox SampleDistortedBoundingBoxV2 StatelessSampleDistortedBoundingBox",
-            "[3] [?,?,4] -> [3] [3] [1,1,4]");
-    ops.add("NonMaxSuppression NonMaxSuppressionV2 NonMaxSuppressionV3 NonMaxSuppressionV4 NonMaxSuppressionV5",
-            nonMaxSuppression)
-        .is(Suppression);
-    ops.add("NonMaxSuppressionWithOverlaps", "[n,n] [n] []* -> [?]").is(Suppression);
-    ops.add("CombinedNonMaxSuppression", combinedNonMaxSuppression).is(Suppression);
+    std::complex<double> sum;
+    for (Dim nth = 0; nth < terms; ++nth)
+        sum += term(nth) * std::polar(1.0, -2 * std::numbers::pi * static_cast<double>(nth * frequency % length) /
+                                               static_cast<double>(length));
+    return sum;
+}
+
+void foldRealFourier(OpContext& context)
+{
+    const bool isInverse = context.op() == "IRFFT";
+    const Dim length = context.integer(1).value_or(0);
+    const Dim terms = isInverse ? (length / 2) + 1 : length;
+    const Dim given = context.shape(0).dim(-1);
+    const Dim wanted = context.outputShape().dim(-1);
+    context.demand(length > 0 && given >= terms);
+    context.demandWork(context.outputShape(), 4 * terms);
+    const Elements signal(context, 0);
+    Results results(context);
+    for (Dim at = 0; at < context.outputShape().elementCount(); ++at) {
+        const Dim first = at / wanted * given;
+        const auto term = [&](Dim nth) {
+            if (!isInverse)
+                return std::complex(signal[first + nth]);
+            // Each frequency but the first and the middle one stands for its mirror image too.
+            const double share = (nth == 0 || 2 * nth == length ? 1 : 2) / static_cast<double>(length);
+            return std::complex(signal[2 * (first + nth)], -signal[(2 * (first + nth)) + 1]) * share;
+        };
+        const std::complex<double> sum = fourierSum(terms, at % wanted, length, term);
+        results.set(isInverse ? at : 2 * at, sum.real());
+        if (!isInverse)
+            results.set((2 * at) + 1, sum.imag());
+    }
+}
+
+void foldSpectrogram(OpContext& context)
+{
+    const Dim window = context.intAttr("window_size");
+    context.demandWork(context.outputShape(), 8 * window);
+    const Elements audio(context, 0);
+    Results results(context);
+    forEachIndex(context.outputShape(), [&](Dim at, const Dims& index) {
+        const auto tapered = [&](Dim nth) {
+            const double hann =
+                std::pow(std::sin(std::numbers::pi * static_cast<double>(nth) / static_cast<double>(window)), 2);
+            return hann * audio[positionIn(context.shape(0),
+                                           std::array{(index[1] * context.intAttr("stride")) + nth, index[0]})];
+        };
+        const std::complex<double> sum = fourierSum(window, index[2], 2 * (context.outputShape().dim(2) - 1), tapered);
+        results.set(at, context.boolAttr("magnitude_squared") ? std::norm(sum) : std::abs(sum));
+    });
+}
+
+void foldMfcc(OpContext& context)
+{
+    const auto mel = [](double hertz) { return 1127 * std::log1p(hertz / 700); };
+    const Dim bins = context.shape(0).dim(2);
+    const auto bands = static_cast<double>(context.intAttr("filterbank_channel_count"));
+    const double lowest = context.realAttr("lower_frequency_limit");
+    const double highest = context.realAttr("upper_frequency_limit");
+    const double perBin = Elements(context, 1)[0] / 2 / static_cast<double>(bins - 1);
+    const double spacing = (mel(highest) - mel(lowest)) / (bands + 1);
+    const Dim lastBin = toInteger(highest / perBin);
+    context.demand(perBin > 0 && lowest >= 0 && spacing > 0 && lastBin < bins &&
+                   context.outputShape().dim(2) <= toInteger(bands));
+    context.demandWork(context.outputShape(), multiplyDims(4 * bins, toInteger(bands)));
+    const Elements powers(context, 0);
+    Results results(context);
+    forEachIndex(context.outputShape(), [&](Dim at, const Dims& index) {
+        double sum = 0;
+        for (Dim band = 0; band < toInteger(bands); ++band) {
+            double energy = 0;
+            for (Dim bin = toInteger(1.5 + (lowest / perBin)); bin <= lastBin; ++bin) {
+                const double place = (mel(static_cast<double>(bin) * perBin) - mel(lowest)) / spacing;
+                energy += std::max(1 - std::abs(place - static_cast<double>(band + 1)), 0.0) *
+                          std::sqrt(powers[positionIn(context.shape(0), std::array{index[0], index[1], bin})]);
+            }
+            sum += std::log(std::max(energy, 1e-12)) *
+                   std::cos(std::numbers::pi / bands * static_cast<double>(index[2] * ((2 * band) + 1)) / 2);
+        }
+        results.set(at, sum * std::sqrt(2 / bands));
+    });
 }
 
 } // namespace
 
 void addMediaOps(OpTable& ops)
 {
-    addImageOps(ops);
+
     ops.add("DecodeWav", decodeWav);
     ops.add("EncodeWav", "[?,?] [] -> []");
-    ops.add("AudioSpectrogram", spectrogram);
-    ops.add("Mfcc", mfcc);
+    ops.add("AudioSpectrogram", spectrogram).folds(foldSpectrogram);
+    ops.add("Mfcc", mfcc).folds(foldMfcc);
     ops.add("FFT IFFT", "[S,a] -> [S,a]");
     ops.add("FFT2D IFFT2D", "[S,a,b] -> [S,a,b]");
     ops.add("FFT3D IFFT3D", "[S,a,b,c] -> [S,a,b,c]");
-    ops.add("RFFT RFFT2D RFFT3D IRFFT IRFFT2D IRFFT3D", realFourier);
+    ops.add("RFFT IRFFT", realFourier).folds(foldRealFourier);
+    ops.add("RFFT2D RFFT3D IRFFT2D IRFFT3D", realFourier);
 
     ops.add("AsString StringToNumber StringToHashBucket StringToHashBucketFast StringToHashBucketStrong "
             "StringLength StringLower StringUpper StringStrip StaticRegexReplace StaticRegexFullMatch "

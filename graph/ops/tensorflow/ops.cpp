@@ -25,8 +25,8 @@ const OpTable& tensorFlowOps()
         OpTable ops;
         for (const auto addSubject :
              {addSourceOps, addElementwiseOps, addReshapingOps, addSlicingOps, addJoiningOps, addReductionOps,
-              addMatrixOps, addConvolutionOps, addNetworkOps, addMediaOps, addVariableOps, addContainerOps,
-              addInputOutputOps, addSparseOps, addControlFlowOps, addOpsByName})
+              addMatrixOps, addConvolutionOps, addNetworkOps, addQuantizationOps, addImageOps, addMediaOps,
+              addVariableOps, addContainerOps, addInputOutputOps, addSparseOps, addControlFlowOps, addOpsByName})
             addSubject(ops);
         return ops;
     }();

@@ -14,6 +14,8 @@ void addReductionOps(OpTable& ops);
 void addMatrixOps(OpTable& ops);
 void addConvolutionOps(OpTable& ops);
 void addNetworkOps(OpTable& ops);
+void addQuantizationOps(OpTable& ops);
+void addImageOps(OpTable& ops);
 void addMediaOps(OpTable& ops);
 void addVariableOps(OpTable& ops);
 void addContainerOps(OpTable& ops);

@@ -1,6 +1,6 @@
 #include "ops/tensorflow/ops.h"
 
-#include "base/text.h"
+#include "ops/values.h"
 
 #include <algorithm>
 #include <numeric>
@@ -8,22 +8,13 @@
 namespace gm {
 namespace {
 
-/// Reductions of integers to one number, which is how graphs compute sizes.
-void setReducedValue(OpContext& context)
+/// Calls `visit` for each element of a result, with the positions of the first input that are reduced to it.
+void forEachLane(const OpContext& context, const Dims& axes, Dim lanes,
+                 const std::function<void(Dim, Cursor&, Dim)>& visit)
 {
-    if (!context.input(0).hasAllValues() || isFloat(context.outputType(0)))
-        return;
-    const Numbers& values = *context.input(0).values;
-    const std::string& op = context.op();
-    const auto addMagnitude = [](double total, double value) { return total + std::abs(value); };
-    if (op == "Sum" && std::accumulate(values.begin(), values.end(), 0.0, addMagnitude) < 0x1p53)
-        context.setValues(0, {std::accumulate(values.begin(), values.end(), 0.0)});
-    else if (op == "Prod" || op == "All")
-        context.setValues(0, {std::accumulate(values.begin(), values.end(), 1.0, std::multiplies())});
-    else if (isOneOf(op, {"Max", "Any"}) && !values.empty())
-        context.setValues(0, {std::ranges::max(values)});
-    else if (op == "Min" && !values.empty())
-        context.setValues(0, {std::ranges::min(values)});
+    Cursor cursor(withAxesLast(stepsOf(context.shape(0)), axes));
+    for (Dim lane = 0; lane < lanes; ++lane)
+        visit(lane, cursor, context.shape(0).elementCount() / lanes);
 }
 
 void reduce(OpContext& context)
@@ -47,7 +38,70 @@ void reduce(OpContext& context)
             dims.push_back(isReduced[axis] ? 1 : shape.dim(axis));
     }
     context.setShape(0, Shape(std::move(dims)));
-    setReducedValue(context);
+}
+
+/// Floats are left to folding, since kernels add them in any order. Sizes are computed from integers.
+template <typename Combine>
+OpRule reduction(Combine combine, std::optional<int> ofNothing = {}, bool averages = false)
+{
+    return [=](OpContext& context) {
+        reduce(context);
+        const bool isReal = isFloat(context.outputType(0));
+        const std::optional<Dims> axes = context.wantsValuesFrom(0) ? context.integers(1) : std::nullopt;
+        if (!axes || !context.takesRealNumbers() ||
+            (!context.isFolding() && (isReal || !context.input(0).hasAllValues())))
+            return;
+        const Elements terms(context, 0);
+        Results results(context);
+        forEachLane(context, *axes, results.size(), [&](Dim at, Cursor& cursor, Dim count) {
+            const auto total = [&](auto next) {
+                auto sum = next();
+                for (Dim nth = 1; nth < count; ++nth)
+                    sum = combine(sum, next());
+                return averages ? sum / static_cast<decltype(sum)>(count) : sum;
+            };
+            if (count == 0)
+                results.setWhole(at, ofNothing);
+            else if (isReal)
+                results.set(at, total([&] { return terms[cursor.next()]; }));
+            else
+                results.setWhole(at, total([&] { return static_cast<std::int64_t>(terms.whole(cursor.next())); }));
+        });
+    };
+}
+
+// For doubles, and for integers that wrap around.
+constexpr auto kPlus = []<typename T>(T x, T y) {
+    return static_cast<T>(std::conditional_t<std::is_integral_v<T>, Whole, T>{x} + y);
+};
+constexpr auto kTimes = []<typename T>(T x, T y) {
+    return static_cast<T>(std::conditional_t<std::is_integral_v<T>, Whole, T>{x} * y);
+};
+constexpr auto kLargest = [](auto x, auto y) { return larger(x, y); };
+constexpr auto kSmallest = [](auto x, auto y) { return smaller(x, y); };
+
+void setPositionsOfExtremes(OpContext& context, int axis)
+{
+    const Elements terms(context, 0);
+    Results positions(context);
+    const bool seeksLargest = context.op() == "ArgMax";
+    forEachLane(context, {axis}, positions.size(), [&](Dim at, Cursor& cursor, Dim count) {
+        Dim best = cursor.next();
+        Dim position = 0;
+        bool isTied = false;
+        bool hasNan = std::isnan(terms[best]);
+        for (Dim nth = 1; nth < count; ++nth) {
+            const Dim other = cursor.next();
+            const bool isBetter = seeksLargest ? terms.isLess(best, other) : terms.isLess(other, best);
+            isTied = !isBetter && (isTied || terms[best] == terms[other]);
+            hasNan = hasNan || std::isnan(terms[other]);
+            best = isBetter ? other : best;
+            position = isBetter ? nth : position;
+        }
+        // TensorFlow takes the first of equal values, but a consumer need not.
+        const bool isOpen = hasNan || (isTied && !context.isFolding());
+        positions.setWhole(at, isOpen ? std::nullopt : std::optional<Whole>(position));
+    });
 }
 
 void positionOfExtreme(OpContext& context)
@@ -57,20 +111,14 @@ void positionOfExtreme(OpContext& context)
     const std::optional<std::int64_t> givenAxis = context.integer(1);
     if (!shape.hasRank())
         return;
-    if (shape.rank() <= 1 || !givenAxis) {
+    if (shape.rank() == 0 || !givenAxis)
         context.setShape(0, Shape::ofRank(std::max(shape.rank() - 1, 0)));
-        if (shape.rank() == 1 && shape.dim(0) > 0 && context.input(0).hasAllValues()) {
-            const Numbers& values = *context.input(0).values;
-            const auto extreme =
-                context.op() == "ArgMax" ? std::ranges::max_element(values) : std::ranges::min_element(values);
-            // Which of equal values it takes is left open.
-            if (std::ranges::count(values, *extreme) == 1)
-                context.setValues(0, {static_cast<double>(extreme - values.begin())});
-        }
+    if (shape.rank() == 0 || (shape.rank() > 1 && !givenAxis))
         return;
-    }
-    const int axis = OpContext::axisIn(*givenAxis, shape.rank());
+    const int axis = shape.rank() == 1 ? 0 : OpContext::axisIn(*givenAxis, shape.rank());
     context.setShape(0, concatenate(shape.slice(0, axis), shape.slice(axis + 1)));
+    if (context.wantsValuesFrom(0) && shape.dim(axis) > 0)
+        setPositionsOfExtremes(context, axis);
 }
 
 void topK(OpContext& context)
@@ -110,17 +158,85 @@ void denseBincount(OpContext& context)
         0, (values.rank() == 0 ? Shape::ofRank(1) : values).withDim(-1, context.integer(1).value_or(kUnknownDim)));
 }
 
+void foldTopK(OpContext& context)
+{
+    const Elements terms(context, 0);
+    Results values(context, 0);
+    Results positions(context, 1);
+    for (Dim at = 0; at < terms.size(); ++at)
+        context.demand(!std::isnan(terms[at]) && context.boolAttr("sorted"));
+    const Dim width = context.shape(0).dim(-1);
+    const Dim kept = context.outputShape().dim(-1);
+    for (Dim at = 0; at < values.size(); at += kept) {
+        const Dim first = at / kept * width;
+        Dims order = indexRange(first, width);
+        std::ranges::stable_sort(order, [&](Dim left, Dim right) { return terms.isLess(right, left); });
+        for (Dim nth = 0; nth < kept; ++nth) {
+            values.copy(at + nth, terms, order[nth]);
+            positions.setWhole(at + nth, order[nth] - first);
+        }
+    }
+}
+
+void foldCumsum(OpContext& context)
+{
+    context.demand(context.takesRealNumbers());
+    const int axis = OpContext::axisIn(context.integer(1).value_or(kHighestRank), context.shape(0).rank());
+    const Elements terms(context, 0);
+    Results sums(context);
+    std::vector<Steps> steps = withAxesLast(stepsOf(context.shape(0)), {axis});
+    const Dim length = steps.back().count;
+    if (context.boolAttr("reverse") && sums.size() > 0)
+        steps.back() = steps.back().slice(length - 1, length, -1);
+    const bool isExclusive = context.boolAttr("exclusive");
+    Cursor cursor(std::move(steps));
+    for (Dim nth = 0, last = 0; nth < sums.size(); ++nth) {
+        const Dim at = cursor.next();
+        if (nth % length > 0)
+            sums.copy(at, sums, last);
+        if (nth % length > 0 || !isExclusive)
+            sums.add(at, terms, isExclusive ? last : at);
+        last = at;
+    }
+}
+
+void foldBincount(OpContext& context)
+{
+    const Elements values(context, 0);
+    const Elements weights(context, 2);
+    Results bins(context);
+    const Dim count = context.outputShape().dim(-1);
+    const bool isBinary = context.boolAttr("binary_output");
+    for (Dim at = 0; at < values.size(); ++at) {
+        context.demand(values[at] >= 0);
+        if (values.index(at) >= count)
+            continue;
+        const Dim bin = values.index(at) + (context.shape(0).rank() == 2 ? at / context.shape(0).dim(1) * count : 0);
+        if (isBinary || weights.size() == 0)
+            bins.set(bin, isBinary ? 1 : bins[bin] + 1);
+        else
+            bins.add(bin, weights, at);
+    }
+}
+
 } // namespace
 
 void addReductionOps(OpTable& ops)
 {
     using enum OpKind;
-    ops.add("Sum EuclideanNorm", reduce).is(Reduction | Summation).in(Family::Pooling);
-    ops.add("Prod Mean", reduce).is(Reduction).in(Family::Pooling);
-    ops.add("Min Max All Any", reduce).is(Reduction | Extremum).in(Family::Pooling);
+    ops.add("Sum", reduction(kPlus, 0)).is(Reduction | Summation | Foldable).in(Family::Pooling);
+    ops.add("EuclideanNorm", reduce).is(Reduction | Summation).in(Family::Pooling);
+    ops.add("Prod", reduction(kTimes, 1)).is(Reduction | Foldable).in(Family::Pooling);
+    ops.add("Mean", reduction(kPlus, {}, true)).is(Reduction | Foldable).in(Family::Pooling);
+    ops.add("Min", reduction(kSmallest)).is(Reduction | Extremum | Foldable).in(Family::Pooling);
+    ops.add("Max", reduction(kLargest)).is(Reduction | Extremum | Foldable).in(Family::Pooling);
+    ops.add("All", reduction(kSmallest, 1)).is(Reduction | Extremum | Foldable).in(Family::Pooling);
+    ops.add("Any", reduction(kLargest, 0)).is(Reduction | Extremum | Foldable).in(Family::Pooling);
+    ops.add("Cumsum", "[S] -> [S]").is(Summation).folds(foldCumsum);
     ops.add("ReduceJoin", reduce);
-    ops.add("ArgMax ArgMin", positionOfExtreme);
-    ops.add("TopK TopKV2", topK);
+    ops.add("ArgMax ArgMin", positionOfExtreme).is(Foldable);
+    ops.add("TopK", topK);
+    ops.add("TopKV2", topK).folds(foldTopK);
     ops.add("NthElement", "[S,?] [] -> [S]");
     ops.add("L2Loss", "-> []").is(Summation);
     ops.add("SegmentSum SegmentMean SegmentProd SegmentMin SegmentMax SegmentSumV2 SegmentProdV2 SegmentMinV2 "
@@ -134,7 +250,7 @@ void addReductionOps(OpTable& ops)
             unsortedSegments);
     ops.add("Bincount",
             [](OpContext& context) { context.setShape(0, Shape::of({context.integer(1).value_or(kUnknownDim)})); });
-    ops.add("DenseBincount", denseBincount);
+    ops.add("DenseBincount", denseBincount).folds(foldBincount);
     ops.add("HistogramFixedWidth",
             [](OpContext& context) { context.setShape(0, Shape::of({context.integer(2).value_or(kUnknownDim)})); });
 }

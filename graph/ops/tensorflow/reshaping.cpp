@@ -91,8 +91,13 @@ void transpose(OpContext& context)
         dims.push_back(shape.dim(axis));
     }
     context.setShape(0, Shape(std::move(dims)));
-    if (context.wantsValues(0) && std::ranges::is_permutation(*permutation, indexRange(0, shape.rank())))
-        context.setValues(0, transposeElements(context.input(0), *permutation));
+    if (!context.wantsValuesFrom(0) || !std::ranges::is_permutation(*permutation, indexRange(0, shape.rank())))
+        return;
+    const std::vector<Steps> own = stepsOf(shape);
+    std::vector<Steps> steps;
+    for (const Dim axis : *permutation)
+        steps.push_back(own[axis]);
+    pick(context, 0, 0, std::move(steps));
 }
 
 void tile(OpContext& context)
@@ -105,16 +110,12 @@ void tile(OpContext& context)
     for (int axis = 0; axis < shape.rank(); ++axis)
         dims.push_back(multiplyDims(shape.dim(axis), multiples.dim(axis)));
     context.setShape(0, Shape(dims));
-    if (!context.wantsValues(0) || !context.input(0).values || Shape(dims).elementCount() == 0)
+    if (!context.wantsValuesFrom(0))
         return;
-    std::vector<std::optional<Dims>> picks;
-    for (int axis = 0; axis < shape.rank(); ++axis) {
-        Dims indices = indexRange(0, dims[axis]);
-        for (Dim& index : indices)
-            index %= shape.dim(axis);
-        picks.emplace_back(std::move(indices));
-    }
-    context.setValues(0, pickElements(context.input(0), picks));
+    std::vector<Steps> steps;
+    for (const Steps& axis : stepsOf(shape))
+        steps.insert(steps.end(), {{.count = multiples.dim(std::ssize(steps) / 2)}, axis});
+    pick(context, 0, 0, std::move(steps));
 }
 
 void broadcastTo(OpContext& context)
@@ -129,8 +130,8 @@ void broadcastTo(OpContext& context)
             shape = shape.withDim(axis, OpContext::same(from.dim(axis), shape.dim(axis)));
     }
     context.setShape(0, shape);
-    if (context.wantsValues(0) && context.input(0).values)
-        context.setValues(0, broadcastElements(context.input(0), shape));
+    if (context.wantsValuesFrom(0))
+        pick(context, 0, 0, stepsOf(from, shape));
 }
 
 void broadcastArgs(OpContext& context)
@@ -161,7 +162,7 @@ void broadcastGradientArgs(OpContext& context)
                 axes.push_back(axis);
         }
         context.setShape(output, Shape::of({std::ssize(axes)}));
-        context.setValues(output, std::move(axes));
+        context.setValues(output, axes);
     }
 }
 
@@ -245,15 +246,13 @@ void reverse(OpContext& context)
     const std::optional<Dims> axes = context.integers(1);
     if (!axes || !shape.hasRank())
         return;
-    const bool hasValues = context.input(0).values && shape.elementCount() > 0;
-    std::vector<std::optional<Dims>> picks(shape.rank());
+    std::vector<Steps> steps = stepsOf(shape);
     for (const Dim listed : *axes) {
-        const int axis = OpContext::axisIn(listed, shape.rank());
-        if (hasValues)
-            picks[axis] = indexRange(shape.dim(axis) - 1, shape.dim(axis), -1);
+        Steps& axis = steps[OpContext::axisIn(listed, shape.rank())];
+        context.demand(axis.stride >= 0);
+        axis = {axis.count, -std::abs(axis.stride), (axis.count - 1) * std::abs(axis.stride)};
     }
-    if (hasValues)
-        context.setValues(0, pickElements(context.input(0), picks));
+    pick(context, 0, 0, std::move(steps));
 }
 
 void reverseSequence(OpContext& context)
@@ -278,7 +277,74 @@ void invertPermutation(OpContext& context)
         if (const Dim target = (*permutation)[position]; target >= 0 && target < std::ssize(inverse))
             inverse[target] = position;
     }
-    context.setValues(0, std::move(inverse));
+    context.setValues(0, inverse);
+}
+
+void foldPad(OpContext& context)
+{
+    const Elements margins(context, 1);
+    Results padded(context);
+    const std::string_view mode = context.stringAttr("mode");
+    const Dim repeatsEdge = mode == "SYMMETRIC" ? 1 : 0;
+    std::vector<Steps> steps = stepsOf(context.shape(0));
+    for (Dim axis = 0; axis < std::ssize(steps); ++axis) {
+        const Dim size = steps[axis].count;
+        Dims indices = indexRange(-margins.index(2 * axis), context.outputShape().dim(axis));
+        for (Dim& index : indices) {
+            if (!mode.empty() && (index < 0 || index >= size))
+                index = index < 0 ? -index - repeatsEdge : (2 * (size - 1)) + repeatsEdge - index;
+        }
+        steps[axis] = steps[axis].listed(std::move(indices));
+    }
+    const Elements inner(context, 0);
+    const Elements filler(context, context.inputCount() > 2 ? 2 : 0);
+    Cursor cursor(std::move(steps));
+    for (Dim at = 0, count = context.outputShape().elementCount(); at < count; ++at) {
+        if (const Dim from = cursor.next(); from >= 0 || !mode.empty())
+            padded.copy(at, inner, from);
+        else if (context.inputCount() > 2)
+            padded.copy(at, filler, 0);
+    }
+}
+
+/// The batch of the smaller images counts the place in the block first, and then the image.
+void foldSpaceToBatch(OpContext& context)
+{
+    const Dims block = context.integers(1).value_or(Dims());
+    const Elements margins(context, 2);
+    rearrange(context, [&](Dims& index) {
+        Dim place = index[0] / context.shape(0).dim(0);
+        index[0] %= context.shape(0).dim(0);
+        for (Dim axis = std::ssize(block) - 1; axis >= 0; place /= block[axis--])
+            index[axis + 1] = (index[axis + 1] * block[axis]) + (place % block[axis]) - margins.index(2 * axis);
+    });
+}
+
+void foldBatchToSpace(OpContext& context)
+{
+    const Dims block = context.integers(1).value_or(Dims());
+    const Elements margins(context, 2);
+    rearrange(context, [&](Dims& index) {
+        Dim place = 0;
+        for (Dim axis = 0; axis < std::ssize(block); ++axis) {
+            const Dim uncropped = index[axis + 1] + margins.index(2 * axis);
+            place = (place * block[axis]) + (uncropped % block[axis]);
+            index[axis + 1] = uncropped / block[axis];
+        }
+        index[0] += place * context.outputShape().dim(0);
+    });
+}
+
+void foldReverseSequence(OpContext& context)
+{
+    const int time = OpContext::axisIn(context.intAttr("seq_dim"), context.shape(0).rank());
+    const int batch = OpContext::axisIn(context.intAttr("batch_dim"), context.shape(0).rank());
+    const Elements lengths(context, 1);
+    rearrange(context, [&](Dims& index) {
+        const Dim length = lengths.index(index[batch]);
+        context.demand(time != batch && length >= 0 && length <= context.shape(0).dim(time));
+        index[time] = index[time] < length ? length - 1 - index[time] : index[time];
+    });
 }
 
 } // namespace
@@ -286,27 +352,29 @@ void invertPermutation(OpContext& context)
 void addReshapingOps(OpTable& ops)
 {
     using enum OpKind;
-    ops.add("Reshape", reshape).is(Reshape).in(Family::Reshaping);
+    ops.add("Reshape", reshape).is(Reshape | Foldable).in(Family::Reshaping);
     ops.add("QuantizedReshape", reshape).in(Family::Reshaping);
     ops.add("EnsureShape",
             [](OpContext& context) { setReshaped(context, context.withShape(0, context.shapeAttr("shape"))); })
-        .is(PassThrough);
-    ops.add("ExpandDims", expandDims).is(Reshape).in(Family::Reshaping);
-    ops.add("Squeeze", squeeze).is(Reshape).in(Family::Reshaping);
-    ops.add("Transpose", transpose).is(Transpose).in(Family::Reshaping);
+        .is(PassThrough | Foldable);
+    ops.add("ExpandDims", expandDims).is(Reshape | Foldable).in(Family::Reshaping);
+    ops.add("Squeeze", squeeze).is(Reshape | Foldable).in(Family::Reshaping);
+    ops.add("Transpose", transpose).is(Transpose | Foldable).in(Family::Reshaping);
     ops.add("ConjugateTranspose", transpose).in(Family::Reshaping);
-    ops.add("Tile", tile).is(Repeat).in(Family::Reshaping);
-    ops.add("BroadcastTo", broadcastTo).is(Repeat);
-    ops.add("BroadcastArgs", broadcastArgs);
-    ops.add("BroadcastGradientArgs", broadcastGradientArgs);
-    ops.add("Pad PadV2 MirrorPad", pad).is(Pad).in(Family::Reshaping);
+    ops.add("Tile", tile).is(Repeat | Foldable).in(Family::Reshaping);
+    ops.add("BroadcastTo", broadcastTo).is(Repeat | Foldable);
+    ops.add("BroadcastArgs", broadcastArgs).is(Foldable);
+    ops.add("BroadcastGradientArgs", broadcastGradientArgs).is(Foldable);
+    ops.add("Pad PadV2 MirrorPad", pad).is(Pad).in(Family::Reshaping).folds(foldPad);
     ops.add("MirrorPadGrad", pad);
-    ops.add("SpaceToBatch SpaceToBatchND BatchToSpace BatchToSpaceND", moveBetweenSpaceAndBatch).in(Family::Reshaping);
+    ops.add("SpaceToBatch BatchToSpace", moveBetweenSpaceAndBatch).in(Family::Reshaping);
+    ops.add("SpaceToBatchND", moveBetweenSpaceAndBatch).in(Family::Reshaping).folds(foldSpaceToBatch);
+    ops.add("BatchToSpaceND", moveBetweenSpaceAndBatch).in(Family::Reshaping).folds(foldBatchToSpace);
     ops.add("SpaceToDepth DepthToSpace", moveBetweenSpaceAndDepth).in(Family::Reshaping);
-    ops.add("ReverseV2", reverse).is(Reverse).in(Family::Reshaping);
+    ops.add("ReverseV2", reverse).is(Reverse | Foldable).in(Family::Reshaping);
     ops.add("Reverse", "[S] [?] -> [S]").is(Reverse);
-    ops.add("ReverseSequence", reverseSequence).is(Reverse);
-    ops.add("InvertPermutation", invertPermutation);
+    ops.add("ReverseSequence", reverseSequence).is(Reverse).folds(foldReverseSequence);
+    ops.add("InvertPermutation", invertPermutation).is(Foldable);
     ops.add("DataFormatDimMap DataFormatVecPermute", "[S] -> [S]");
 }
 

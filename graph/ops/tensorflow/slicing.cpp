@@ -9,11 +9,20 @@
 namespace gm {
 namespace {
 
-void stridedSlice(OpContext& context)
+SliceMasks masksOf(const OpContext& context)
 {
     const auto mask = [&](std::string_view name) { return static_cast<std::uint32_t>(context.intAttr(name)); };
-    applyStridedSlice(context, {mask("begin_mask"), mask("end_mask"), mask("ellipsis_mask"), mask("new_axis_mask"),
-                                mask("shrink_axis_mask")});
+    return {mask("begin_mask"), mask("end_mask"), mask("ellipsis_mask"), mask("new_axis_mask"),
+            mask("shrink_axis_mask")};
+}
+
+void pickAlong(OpContext& context, int output, int slot, int axis, Dim first, Dim count)
+{
+    if (first < 0 || !context.wantsValuesFrom(slot, output))
+        return;
+    std::vector<Steps> steps = stepsOf(context.shape(slot));
+    steps[axis] = steps[axis].slice(first, count);
+    pick(context, output, slot, std::move(steps));
 }
 
 void slice(OpContext& context)
@@ -34,12 +43,12 @@ void slice(OpContext& context)
             dims[axis] = size == -1 ? rest : toInteger(size);
     }
     context.setShape(0, Shape(dims));
-    if (!context.wantsValues(0) || !begins.isFullyKnown() || Shape(dims).elementCount() == 0)
+    if (!context.wantsValuesFrom(0) || !begins.isFullyKnown())
         return;
-    std::vector<std::optional<Dims>> picks(rank);
+    std::vector<Steps> steps = stepsOf(shape);
     for (int axis = 0; axis < rank; ++axis)
-        picks[axis] = indexRange(begins.dim(axis), dims[axis]);
-    context.setValues(0, pickElements(context.input(0), picks));
+        steps[axis] = steps[axis].slice(begins.dim(axis), dims[axis]);
+    pick(context, 0, 0, std::move(steps));
 }
 
 void setPieces(OpContext& context, int slot, int axis, const Dims& sizes)
@@ -47,8 +56,7 @@ void setPieces(OpContext& context, int slot, int axis, const Dims& sizes)
     Dim first = 0;
     for (int output = 0; output < context.outputCount(); ++output) {
         context.setShape(output, context.shape(slot).withDim(axis, sizes[output]));
-        if (first >= 0 && context.wantsValues(output) && context.shape(slot).elementCount() > 0)
-            context.setValues(output, pickAlongAxis(context.input(slot), axis, indexRange(first, sizes[output])));
+        pickAlong(context, output, slot, axis, first, sizes[output]);
         first = addDims(first, sizes[output]);
     }
 }
@@ -105,8 +113,8 @@ void unpack(OpContext& context)
     if (shape.dim(axis) >= 0 && shape.dim(axis) != context.outputCount())
         conflictAt(0, "makes {} pieces of an axis of size {}", context.outputCount(), shape.dim(axis));
     context.setAllShapes(concatenate(shape.slice(0, axis), shape.slice(axis + 1)));
-    for (int output = 0; output < context.outputCount() && context.input(0).values; ++output)
-        context.setValues(output, pickAlongAxis(context.input(0), axis, {output}));
+    for (int output = 0; output < context.outputCount(); ++output)
+        pickAlong(context, output, 0, axis, output, 1);
 }
 
 void gatherFrom(OpContext& context, const Shape& params, std::optional<std::int64_t> givenAxis)
@@ -125,9 +133,12 @@ void gatherFrom(OpContext& context, const Shape& params, std::optional<std::int6
     const int axis = OpContext::axisIn(*givenAxis, params.rank());
     context.setShape(0,
                      concatenate(params.slice(0, axis), concatenate(indices.slice(batchDims), params.slice(axis + 1))));
-    const std::optional<Dims> picked = context.integers(1);
-    if (picked && batchDims == 0 && context.wantsValues(0))
-        context.setValues(0, pickAlongAxis(context.input(0), axis, *picked));
+    std::optional<Dims> picked = context.wantsValuesFrom(0) ? context.integers(1) : std::nullopt;
+    if (!picked || batchDims != 0 || params != context.shape(0))
+        return;
+    std::vector<Steps> steps = stepsOf(params);
+    steps[axis] = steps[axis].listed(*std::move(picked));
+    pick(context, 0, 0, std::move(steps));
 }
 
 void gatherNdFrom(OpContext& context, const Shape& params)
@@ -174,8 +185,8 @@ void listDifference(OpContext& context)
         }
     }
     context.setAllShapes(Shape::of({std::ssize(kept)}));
-    context.setValues(0, std::move(kept));
-    context.setValues(1, std::move(positions));
+    context.setValues(0, kept);
+    context.setValues(1, positions);
 }
 
 void uniqueAlongAxis(OpContext& context)
@@ -190,25 +201,75 @@ void uniqueAlongAxis(OpContext& context)
     context.setShape(1, Shape::of({shape.dim(at)}));
 }
 
+/// Its rule has taken the elements, unless each member of a batch has indices of its own.
+void foldBatchGather(OpContext& context)
+{
+    const Shape& listed = context.shape(1);
+    const Dim batchRank = context.intAttr("batch_dims") + (context.intAttr("batch_dims") < 0 ? listed.rank() : 0);
+    if (batchRank == 0)
+        return;
+    const int axis = OpContext::axisIn(context.integer(2).value_or(kHighestRank), context.shape(0).rank());
+    context.demand(batchRank <= axis && listed.slice(0, batchRank) == context.shape(0).slice(0, batchRank));
+    const Elements indices(context, 1);
+    rearrange(context, [&](Dims& index) {
+        const auto own = index.begin() + axis;
+        Dims inList(index.begin(), index.begin() + batchRank);
+        inList.insert(inList.end(), own, own + listed.rank() - batchRank);
+        const Dim taken = indices.index(positionIn(listed, inList));
+        context.demand(taken >= 0 && taken < context.shape(0).dim(axis));
+        index.insert(index.erase(own, own + listed.rank() - batchRank), taken);
+    });
+}
+
+void foldStridedSliceGrad(OpContext& context)
+{
+    Results whole(context);
+    const Slicing slicing = sliceOf(context, context.outputShape(), masksOf(context));
+    context.demand(slicing.steps && slicing.shape == context.shape(4));
+    const Elements part(context, 4);
+    Cursor cursor(slicing.steps.value_or(std::vector<Steps>()));
+    forEachIndex(slicing.shape, [&](Dim at, const Dims&) { whole.copy(cursor.next(), part, at); });
+}
+
+void foldWhere(OpContext& context)
+{
+    context.demand(context.takesRealNumbers());
+    const Elements conditions(context, 0);
+    Dim count = 0;
+    for (Dim at = 0; at < conditions.size(); ++at)
+        count += conditions[at] != 0 ? 1 : 0;
+    context.setShape(0, context.outputShape().withDim(0, count));
+    Results places(context);
+    Dim next = 0;
+    forEachIndex(context.shape(0), [&](Dim at, const Dims& index) {
+        for (std::size_t axis = 0; axis < index.size() && conditions[at] != 0; ++axis)
+            places.setWhole(next++, index[axis]);
+    });
+}
+
 } // namespace
 
 void addSlicingOps(OpTable& ops)
 {
     using enum OpKind;
-    ops.add("StridedSlice", stridedSlice).is(Slice).in(Family::Reshaping);
-    ops.add("StridedSliceGrad", [](OpContext& context) { context.setShape(0, context.valuesAsShape(0)); })
+    ops.add("StridedSlice", [](OpContext& context) { applyStridedSlice(context, masksOf(context)); })
+        .is(Slice | Foldable)
         .in(Family::Reshaping);
-    ops.add("Slice", slice).is(Slice).in(Family::Reshaping);
-    ops.add("Split", splitEvenly).is(Split).in(Family::Reshaping);
-    ops.add("SplitV", splitBySizes).is(Split).in(Family::Reshaping);
-    ops.add("Unpack", unpack).is(Unstack).in(Family::Reshaping);
-    ops.add("Gather", [](OpContext& context) { gatherFrom(context, context.shape(0), 0); }).is(Gather);
+    ops.add("StridedSliceGrad", [](OpContext& context) { context.setShape(0, context.valuesAsShape(0)); })
+        .in(Family::Reshaping)
+        .folds(foldStridedSliceGrad);
+    ops.add("Slice", slice).is(Slice | Foldable).in(Family::Reshaping);
+    ops.add("Split", splitEvenly).is(Split | Foldable).in(Family::Reshaping);
+    ops.add("SplitV", splitBySizes).is(Split | Foldable).in(Family::Reshaping);
+    ops.add("Unpack", unpack).is(Unstack | Foldable).in(Family::Reshaping);
+    ops.add("Gather", [](OpContext& context) { gatherFrom(context, context.shape(0), 0); }).is(Gather | Foldable);
     ops.add("GatherV2",
             [](OpContext& context) {
                 context.withRank(2, 0);
                 gatherFrom(context, context.shape(0), context.integer(2));
             })
-        .is(Gather);
+        .is(Gather)
+        .folds(foldBatchGather);
     ops.add("ResourceGather",
             [](OpContext& context) {
                 if (context.intAttr("batch_dims") >= 0)
@@ -219,11 +280,11 @@ void addSlicingOps(OpTable& ops)
     ops.add("ResourceGatherNd", [](OpContext& context) { gatherNdFrom(context, variableShape(context)); })
         .is(StateRead);
     ops.add("DynamicPartition", dynamicPartition);
-    ops.add("Where",
-            [](OpContext& context) { context.setShape(0, Shape::of({kUnknownDim, context.shape(0).rank()})); });
+    ops.add("Where", [](OpContext& context) { context.setShape(0, Shape::of({kUnknownDim, context.shape(0).rank()})); })
+        .folds(foldWhere);
     ops.add("Unique UniqueWithCounts", "[n] -> [?] [n] [?]");
     ops.add("UniqueV2 UniqueWithCountsV2", uniqueAlongAxis);
-    ops.add("ListDiff", listDifference);
+    ops.add("ListDiff", listDifference).is(Foldable);
     ops.add("LowerBound UpperBound", "[?,?] [b,n] -> [b,n]");
 }
 

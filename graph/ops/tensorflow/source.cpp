@@ -56,8 +56,12 @@ void setCount(OpContext& context, Dim count)
 void setFilled(OpContext& context, const Shape& shape, double value)
 {
     context.setShape(0, shape);
-    if (context.wantsValues(0))
-        context.setValues(0, Numbers(shape.elementCount(), value));
+    if (!context.wantsValues(0))
+        return;
+    context.demand(codecOf(context.outputType(0)) != nullptr);
+    Results filled(context);
+    for (Dim at = 0; at < filled.size(); ++at)
+        filled.set(at, value);
 }
 
 void fill(OpContext& context)
@@ -67,7 +71,11 @@ void fill(OpContext& context)
     const Dims sizes = context.integers(0).value_or(Dims());
     if (std::ranges::any_of(sizes, [](Dim size) { return size < 0; }))
         conflictAt(0, "is given a negative size");
-    setFilled(context, context.valuesAsShape(0), context.input(1).singleValue().value_or(kUnknownNumber));
+    context.setShape(0, context.valuesAsShape(0));
+    if (context.hasValues(1))
+        pick(context, 0, 1, {{.count = context.outputShape().elementCount()}});
+    else
+        setFilled(context, context.outputShape(), kUnknownNumber);
 }
 
 void range(OpContext& context)
@@ -82,14 +90,18 @@ void range(OpContext& context)
         return;
     if (*step == 0 || (*limit - *start) / *step < 0)
         conflict("cannot count from {} to {} in steps of {}", *start, *limit, *step);
+    context.demand(context.outputType(0) != DType::Float16 && context.outputType(0) != DType::BFloat16);
     const bool isSingle = context.outputType(0) == DType::Float32;
     const double steps =
         isSingle ? static_cast<float>(*limit - *start) / static_cast<float>(*step) : (*limit - *start) / *step;
     const Dim count = toInteger(std::ceil(steps));
     context.setShape(0, Shape::of({count}));
-    if (context.wantsValues(0) && isInteger(context.outputType(0))) {
-        const Dims values = indexRange(toInteger(*start), count, toInteger(*step));
-        context.setValues(0, Numbers(values.begin(), values.end()));
+    if (!context.wantsValues(0) || !(isInteger(context.outputType(0)) || context.isFolding()))
+        return;
+    Results numbers(context);
+    for (Dim at = 0; at < count; ++at) {
+        const double distance = static_cast<double>(at) * *step;
+        numbers.set(at, *start + (isSingle ? static_cast<float>(distance) : distance));
     }
 }
 
@@ -130,6 +142,20 @@ void candidateSampler(OpContext& context)
     context.setShape(1, Shape::of({context.withRank(0, 2).dim(0), context.intAttr("num_true", kUnknownDim)}));
 }
 
+void foldOneHot(OpContext& context)
+{
+    const Elements indices(context, 0);
+    const Elements on(context, 2);
+    const Elements off(context, 3);
+    Results marks(context);
+    const Shape& shape = context.outputShape();
+    const int axis = OpContext::axisIn(context.intAttr("axis", -1), shape.rank());
+    Cursor inIndices(stepsOf(shape.withDim(axis, 1), shape));
+    forEachIndex(shape, [&](Dim at, const Dims& index) {
+        marks.copy(at, indices.index(inIndices.next()) == index[axis] ? on : off, 0);
+    });
+}
+
 } // namespace
 
 void addSourceOps(OpTable& ops)
@@ -140,18 +166,19 @@ void addSourceOps(OpTable& ops)
     ops.add("PlaceholderWithDefault", placeholderWithDefault).is(Placeholder).in(Family::Endpoint);
     ops.add("PlaceholderV2", declaredShape).is(Placeholder).in(Family::Endpoint);
     ops.add("ImmutableConst TemporaryVariable InfeedDequeue _ParallelConcatStart", declaredShape);
-    ops.add("Shape ShapeN", shapeOf).is(ShapeOf);
-    ops.add("Size", [](OpContext& context) { setCount(context, context.shape(0).elementCount()); }).is(SizeOf);
-    ops.add("Rank", [](OpContext& context) { setCount(context, context.shape(0).rank()); }).is(SizeOf);
-    ops.add("ZerosLike", [](OpContext& context) { setFilled(context, context.shape(0), 0); }).is(FromShape);
-    ops.add("OnesLike", [](OpContext& context) { setFilled(context, context.shape(0), 1); }).is(FromShape);
-    ops.add("Fill", fill);
-    ops.add("Range", range);
+    ops.add("Shape ShapeN", shapeOf).is(ShapeOf | Foldable);
+    ops.add("Size", [](OpContext& context) { setCount(context, context.shape(0).elementCount()); })
+        .is(SizeOf | Foldable);
+    ops.add("Rank", [](OpContext& context) { setCount(context, context.shape(0).rank()); }).is(SizeOf | Foldable);
+    ops.add("ZerosLike", [](OpContext& context) { setFilled(context, context.shape(0), 0); }).is(FromShape | Foldable);
+    ops.add("OnesLike", [](OpContext& context) { setFilled(context, context.shape(0), 1); }).is(FromShape | Foldable);
+    ops.add("Fill", fill).is(Foldable);
+    ops.add("Range", range).is(Foldable);
     ops.add("LinSpace", [scalars = pattern("[]* ->")](OpContext& context) {
         scalars(context);
         context.setShape(0, Shape::of({context.integer(2).value_or(kUnknownDim)}));
     });
-    ops.add("OneHot", oneHot);
+    ops.add("OneHot", oneHot).folds(foldOneHot);
     ops.add("Empty RandomUniform RandomUniformInt RandomStandardNormal TruncatedNormal "
             "ParameterizedTruncatedNormal StatelessRandomUniform StatelessRandomUniformInt "
             "StatelessRandomUniformFullInt StatelessRandomNormal StatelessTruncatedNormal "

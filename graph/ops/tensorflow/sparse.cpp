@@ -1,6 +1,7 @@
 // Sparse and ragged tensors, which travel as several dense ones.
 
 #include "ops/tensorflow/ops.h"
+#include "ops/values.h"
 #include "ops/work.h"
 
 namespace gm {
@@ -62,11 +63,58 @@ void sparseConcat(OpContext& context)
     context.setShape(2, Shape::of({rank}));
 }
 
+void foldSparseToDense(OpContext& context)
+{
+    const Shape& shape = context.outputShape();
+    const Dims indices = context.integers(0).value_or(Dims());
+    const Elements values(context, 2);
+    const Elements filler(context, 3);
+    context.demand(shape.rank() > 0 && shape.rank() == (context.shape(0).rank() == 2 ? context.shape(0).dim(1) : 1));
+    Results dense(context);
+    forEachIndex(shape, [&](Dim at, const Dims&) { dense.copy(at, filler, 0); });
+    for (Dim nth = 0, last = -1; nth < std::ssize(indices) / shape.rank(); ++nth) {
+        const Dim place = positionIn(shape, std::span(indices).subspan(nth * shape.rank()));
+        context.demand(place >= 0 && (place > last || !context.boolAttr("validate_indices")));
+        dense.copy(place, values, context.shape(2).rank() == 0 ? 0 : nth);
+        last = place;
+    }
+}
+
+/// For rows of single values, which are told by their splits or by the row of each value.
+void foldRaggedToTensor(OpContext& context)
+{
+    const std::span<const Attr> kinds = context.attr("row_partition_types").items();
+    const bool hasSplits = kinds.size() == 1 && kinds[0] == Attr::ofString("ROW_SPLITS");
+    context.demand((hasSplits || (kinds.size() == 2 && kinds[1] == Attr::ofString("VALUE_ROWIDS") &&
+                                  kinds[0] == Attr::ofString("FIRST_DIM_SIZE"))) &&
+                   context.shape(1).rank() == 1 && context.shape(2).rank() == 0);
+    const Dims marks = context.integers(context.inputCount() - 1).value_or(Dims());
+    context.demand(std::ranges::is_sorted(marks) && (marks.empty() || marks[0] >= 0));
+    const auto startOf = [&](Dim row) {
+        return hasSplits ? marks[row] : std::ranges::lower_bound(marks, row) - marks.begin();
+    };
+    const Dim rows = hasSplits ? std::ssize(marks) - 1 : context.integer(3).value_or(-1);
+    context.demandWork(Shape::of({rows}), 1);
+    Dim longest = 0;
+    for (Dim row = 0; row < rows; ++row)
+        longest = std::max(longest, startOf(row + 1) - startOf(row));
+    const Shape asked = context.valuesAsShape(0);
+    context.setShape(0, Shape::of({asked.dim(0) < 0 ? rows : asked.dim(0), asked.dim(1) < 0 ? longest : asked.dim(1)}));
+    const Elements values(context, 1);
+    const Elements filler(context, 2);
+    Results dense(context);
+    forEachIndex(context.outputShape(), [&](Dim at, const Dims& index) {
+        const bool isGiven = index[0] < rows && startOf(index[0]) + index[1] < startOf(index[0] + 1);
+        dense.copy(at, isGiven ? values : filler, isGiven ? startOf(index[0]) + index[1] : 0);
+    });
+}
+
 } // namespace
 
 void addSparseOps(OpTable& ops)
 {
-    ops.add("SparseToDense", [](OpContext& context) { context.setShape(0, context.valuesAsShape(1)); });
+    ops.add("SparseToDense", [](OpContext& context) { context.setShape(0, context.valuesAsShape(1)); })
+        .folds(foldSparseToDense);
     ops.add("SparseTensorDenseMatMul", sparseTimesDense).in(Family::Dense).costs(productWork);
     ops.add("SparseTensorDenseAdd", "_ _ _ [S] -> [S]");
     ops.add("SparseReshape", "[n,?] [?] [r] -> [n,r] [r]").in(Family::Reshaping);
@@ -96,6 +144,7 @@ void addSparseOps(OpTable& ops)
     ops.add("RaggedRange", "-> [?] [?]");
     ops.add("RaggedGather", raggedGather);
     ops.add("RaggedTensorToSparse", "-> [?,?] [?] [?]");
+    ops.add("RaggedTensorToTensor").folds(foldRaggedToTensor);
 }
 
 } // namespace gm

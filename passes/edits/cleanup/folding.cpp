@@ -1,63 +1,245 @@
 #include "edits/cleanup/folding.h"
 
 #include "analysis/calls.h"
+#include "analysis/roots.h"
 #include "edits/cleanup/pruning.h"
-#include "model/op_kinds.h"
+#include "ops/evaluate.h"
 
 #include <algorithm>
 
 namespace gm {
 namespace {
 
-/// A result may outgrow its inputs up to here, so that a Fill does not become megabytes.
-constexpr Dim kAlwaysSmallEnough = 64;
+/// What a GraphDef can hold.
+constexpr Dim kMostBytesHeld = INT32_MAX;
+constexpr Dim kFewElements = FoldLimits().mostNewElements;
 constexpr std::size_t kMostAnchors = 8;
 
+/// Goes through a graph once, and holds each result until its last reader has had it.
 class Folder {
 public:
-    Folder(Rewriter& rewriter, const Analysis& analysis, GraphId graph)
+    Folder(Rewriter& rewriter, const Analysis& analysis, GraphId graph, const FoldLimits& limits)
         : m_rewriter(rewriter), m_analysis(analysis), m_facts(analysis.graph(graph)), m_index(m_facts.index),
-          m_graph(rewriter.graph(graph)), m_isKnown(m_index.idLimit()), m_anchors(m_index.idLimit())
+          m_graph(rewriter.graph(graph)), m_limits(limits), m_states(m_index.idLimit()), m_anchors(m_index.idLimit())
     {
+        if (graph == kMainGraph)
+            m_fed = rootsOf(analysis.snapshot(), m_index, Root::Kind::Input);
     }
 
     void run()
     {
+        for (const NodeId id : m_index.order())
+            visit(id);
         for (const NodeId id : m_index.order()) {
-            m_anchors[id] = anchorsOf(id);
-            m_isKnown[id] = isConstant(m_index[id].op) || (canFold(id) && m_anchors[id].size() <= kMostAnchors);
-        }
-        for (const NodeId id : m_index.order()) {
-            if (m_isKnown[id] && !isConstant(m_index[id].op) && isWantedOutside(id))
-                fold(id);
-            else if (!m_isKnown[id] && m_index[id].op == "Reshape")
+            if (m_states[id] == State::Replaced)
+                replace(id);
+            else if (m_states[id] == State::Unknown && m_index.op(id) == "Reshape" && m_limits.usesInference)
                 foldTargetShape(id);
         }
         removeIfUnused(m_rewriter, m_graph.id(), std::move(m_loosened));
     }
 
+    bool hasFolded = false;
+    /// It has made a constant that inference did not know, and from which that may learn more.
+    bool hasNews = false;
+
 private:
-    bool canFold(NodeId id) const
+    enum class State : std::uint8_t {
+        Unknown,
+        /// Its values are known, but it stays: it is a Const or hands one on, or its result would be too large.
+        Kept,
+        /// It goes with its readers, unless one of them stays.
+        Known,
+        Replaced,
+    };
+
+    using Outputs = std::vector<std::optional<Tensor>>;
+
+    struct Held {
+        Outputs outputs;
+        std::size_t readers = 0;
+        bool isInferred = false;
+        Dim bytes = 0;
+    };
+
+    void visit(NodeId id)
+    {
+        m_anchors[id] = anchorsOf(id);
+        m_states[id] = m_index.is(id, OpKind::Constant) ? State::Kept : compute(id);
+        if (m_states[id] == State::Unknown) {
+            for (const Port& source : m_index.inputs(id))
+                keep(source.node);
+        } else if (m_rewriter.isPublic(m_graph.id(), id) || std::ranges::any_of(m_index.uses(id), &Use::isControl)) {
+            keep(id);
+        }
+        if (m_states[id] != State::Kept || !m_held.contains(id))
+            release(id);
+    }
+
+    /// Something that stays takes the node, so its values have to be in the graph.
+    void keep(NodeId wanted)
+    {
+        for (std::vector<NodeId> open{wanted}; !open.empty();) {
+            const NodeId id = open.back();
+            open.pop_back();
+            if (id == kNoNode)
+                continue;
+            if (m_states[id] == State::Known)
+                m_states[id] = State::Replaced;
+            else if (m_states[id] == State::Kept && m_staying.insert(id).second)
+                std::ranges::copy(nodesOf(m_index.inputs(id)), std::back_inserter(open));
+        }
+    }
+
+    /// The node no longer needs its inputs. One that is Kept needs them for as long as it is held, since they may yet
+    /// have to be replaced.
+    void release(NodeId reader)
+    {
+        for (std::vector<NodeId> open{reader}; !open.empty();) {
+            const std::span<const Port> sources = m_index.inputs(open.back());
+            open.pop_back();
+            for (const Port& source : sources) {
+                const auto held = m_held.find(source.node);
+                if (held == m_held.end() || --held->second.readers > 0 || m_states[source.node] == State::Replaced)
+                    continue;
+                m_bytesHeld -= held->second.bytes;
+                m_held.erase(held);
+                if (m_states[source.node] == State::Kept)
+                    open.push_back(source.node);
+            }
+        }
+    }
+
+    bool mayFold(NodeId id) const
     {
         const Node& node = m_index[id];
-        const bool steersControlFlow =
-            (isForwarder(node.op) && node.op != "Identity") || opensBranch(node.op) || node.op == "LoopCond";
-        if (node.role != NodeRole::Operation || !m_rewriter.effects().of(node).isPure() || steersControlFlow ||
-            isPlaceholder(node.op) || m_index.outputTypes(id).empty() || callOf(node, m_analysis.ops()))
-            return false;
-        // Folding an Identity would copy the weights behind it, or take a loop or a branch its pivot.
-        if (node.op == "Identity" && (m_index.input(id, 0).node == kNoNode || !m_isKnown[m_index.input(id, 0).node]))
-            return false;
-        Dim inputSize = 0;
-        for (const Port& port : m_index.inputs(id))
-            inputSize += m_facts.facts(port).values ? std::ssize(*m_facts.facts(port).values) : 0;
+        // Folding these would take a loop or a branch its pivot.
+        const bool steersControlFlow = m_index.row(id).family == Family::Control || node.op == "RefIdentity";
+        const bool forwardsUnknown = node.op == "Identity" && stateOf(m_index.input(id, 0)) == State::Unknown;
+        return node.role == NodeRole::Operation && !steersControlFlow && !forwardsUnknown &&
+               !m_index.is(id, OpKind::Fed) && !m_index.outputTypes(id).empty() &&
+               m_anchors[id].size() <= kMostAnchors && std::ranges::count(m_fed, id) == 0 &&
+               m_rewriter.effects().of(node).isPure() && !callOf(node, m_analysis.ops());
+    }
+
+    State compute(NodeId id)
+    {
+        if (!mayFold(id))
+            return State::Unknown;
+        const Port first = m_index.input(id, 0);
+        Outputs outputs = inferredOutputs(id);
+        // To fold an Identity would copy what is behind it.
+        const bool onlyRenames =
+            m_index.op(id) == "Identity" && stateOf(first) == State::Kept &&
+            (outputs.empty() || m_index.op(first.node) != "Identity" || m_held.contains(first.node));
+        if (onlyRenames && !m_held.contains(first.node))
+            return State::Kept;
+        Dim given = 0;
+        for (const Port& source : m_index.inputs(id))
+            given += sizeOf(source);
+        const bool isInferred = !outputs.empty();
+        if (!isInferred)
+            outputs = evaluatedOutputs(id, given);
+        const auto isMissing = [&](const Use& use) {
+            return !use.isControl() && (use.port >= std::ssize(outputs) || !outputs[use.port]);
+        };
+        if (outputs.empty() || !outputs.front() || std::ranges::any_of(m_index.uses(id), isMissing))
+            return State::Unknown;
+        Held& held = m_held[id] = {std::move(outputs), m_index.uses(id).size(), isInferred};
+        bool isTooLarge = false;
+        for (const std::optional<Tensor>& output : held.outputs) {
+            held.bytes += output ? std::ssize(output->data.view()) : 0;
+            isTooLarge =
+                isTooLarge || (output && output->shape.elementCount() > std::max(given, m_limits.mostNewElements));
+        }
+        m_bytesHeld += held.bytes;
+        if (m_bytesHeld > kMostBytesHeld)
+            decline("the folded weights would take more than 2 GiB at {}", m_index[id].name);
+        return onlyRenames || isTooLarge ? State::Kept : State::Known;
+    }
+
+    /// Empty unless inference has every element of each.
+    Outputs inferredOutputs(NodeId id) const
+    {
+        Outputs outputs;
         for (int output = 0; output < std::ssize(m_index.outputTypes(id)); ++output) {
             const TensorFacts& facts = m_facts.facts({id, output});
-            if (!facts.hasAllValues() || std::ssize(*facts.values) > std::max(inputSize, kAlwaysSmallEnough) ||
-                std::ranges::any_of(*facts.values, [](double value) { return std::abs(value) >= 0x1p53; }))
-                return false;
+            if (!m_limits.usesInference || !isExact(facts))
+                return {};
+            outputs.emplace_back(makeTensor(facts.dtype, facts.shape, *facts.values));
         }
-        return true;
+        return outputs;
+    }
+
+    Outputs evaluatedOutputs(NodeId id, Dim given) const
+    {
+        const std::span<const Port> sources = m_index.inputs(id);
+        const bool losesQuantization = m_index.is(id, OpKind::Quantization) && !m_limits.expandsWeights;
+        if (!m_index.is(id, OpKind::Foldable) || losesQuantization || m_index.expectedTypes(id).empty() ||
+            !std::ranges::all_of(sources, [&](Port source) {
+                return sizeOf(source) > 0 || m_facts.facts(source).shape.elementCount() == 0;
+            }))
+            return {};
+        Evaluation evaluation{.node = m_index[id],
+                              .signature = m_index.signature(id),
+                              .outputTypes = m_index.outputTypes(id),
+                              .mostElements =
+                                  std::min(std::max(given, kWithWeights.mostNewElements), m_limits.mostElements)};
+        for (const Port& source : sources) {
+            std::optional<Tensor> value = valueOf(source);
+            if (!value || value->dtype != m_index.expectedTypes(id)[evaluation.inputs.size()])
+                return {};
+            const bool isCompressed = elementSize(value->dtype) < 4 && value->dtype != DType::Bool;
+            if (isCompressed && !m_limits.expandsWeights && value->shape.elementCount() > kFewElements)
+                return {};
+            evaluation.inputs.push_back(*std::move(value));
+        }
+        return evaluate(m_index.row(id), evaluation);
+    }
+
+    static bool isExact(const TensorFacts& facts)
+    {
+        return facts.values && std::ranges::all_of(*facts.values, isHeldExactly);
+    }
+
+    State stateOf(Port port) const { return port.exists() ? m_states[port.node] : State::Unknown; }
+
+    const Tensor* heldValueOf(Port port) const
+    {
+        const auto held = m_held.find(port.node);
+        if (held == m_held.end() || port.index >= std::ssize(held->second.outputs))
+            return nullptr;
+        const std::optional<Tensor>& value = held->second.outputs[port.index];
+        return value ? &*value : nullptr;
+    }
+
+    /// The number of elements that are at hand.
+    Dim sizeOf(Port port) const
+    {
+        if (const Tensor* value = heldValueOf(port))
+            return value->shape.elementCount();
+        const TensorFacts& facts = m_facts.facts(port);
+        // What reaches into a loop or a function stays outside it too, so a large one would be there twice.
+        const Dim most = stateOf(port) != State::Unknown ? m_limits.mostElements
+                                                         : (m_limits.usesInference ? FoldLimits().mostElements : 0);
+        const Dim count = facts.shape.elementCount();
+        return count > 0 && count <= most && (facts.constant != nullptr || facts.values) ? count : 0;
+    }
+
+    /// With all its elements stored.
+    std::optional<Tensor> valueOf(Port port) const
+    {
+        if (const Tensor* value = heldValueOf(port))
+            return *value;
+        const TensorFacts& facts = m_facts.facts(port);
+        if (stateOf(port) == State::Unknown && !m_limits.usesInference)
+            return std::nullopt;
+        if (facts.constant == nullptr)
+            return isExact(facts) ? std::optional(makeTensor(facts.dtype, facts.shape, *facts.values)) : std::nullopt;
+        std::optional<Bytes> data = denseData(*facts.constant);
+        if (!data || facts.constant->dtype != facts.dtype)
+            return std::nullopt;
+        return Tensor{.dtype = facts.dtype, .shape = facts.constant->shape, .data = *std::move(data)};
     }
 
     /// What a constant in the node's place has to wait for, to run when and where the node did.
@@ -67,23 +249,13 @@ private:
         for (const NodeId source : m_index.controls(id))
             anchors.insert({source, kControlPort});
         for (const Port& port : m_index.inputs(id)) {
-            if (port.exists() && m_isKnown[port.node])
+            if (stateOf(port) != State::Unknown)
                 anchors.insert(m_anchors[port.node].begin(), m_anchors[port.node].end());
             else if (port.exists() && (m_rewriter.isGuarded(m_graph.id(), port.node) ||
                                        m_rewriter.order(m_graph.id()).mustWait(id, port.node)))
                 anchors.insert(port);
         }
         return anchors;
-    }
-
-    bool isWantedOutside(NodeId id)
-    {
-        const std::span<const Use> uses = m_index.uses(id);
-        const bool onlyRenamesConstant =
-            m_index[id].op == "Identity" && isConstant(m_index[m_index.input(id, 0).node].op);
-        return !onlyRenamesConstant &&
-               (m_rewriter.isPublic(m_graph.id(), id) ||
-                std::ranges::any_of(uses, [&](const Use& use) { return !m_isKnown[use.node] || use.isControl(); }));
     }
 
     void anchor(NodeId constant, const std::set<Port>& anchors)
@@ -96,31 +268,26 @@ private:
         }
     }
 
-    Tensor valueOf(Port port) const
+    void replace(NodeId id)
     {
-        const TensorFacts& facts = m_facts.facts(port);
-        return makeTensor(facts.dtype, facts.shape, *facts.values);
-    }
-
-    void fold(NodeId id)
-    {
-        const auto outputs = static_cast<int>(m_index.outputTypes(id).size());
-        const std::vector<NodeId> producers = nodesOf(m_graph.inputs(id));
-        m_loosened.insert(m_loosened.end(), producers.begin(), producers.end());
-        if (outputs == 1) {
-            m_graph.become(
-                id, "Const", {},
-                {{"dtype", Attr::ofType(m_facts.facts({id, 0}).dtype)}, {"value", Attr::ofTensor(valueOf({id, 0}))}});
+        const Held& held = m_held.at(id);
+        std::ranges::copy(nodesOf(m_graph.inputs(id)), std::back_inserter(m_loosened));
+        if (const std::optional<Tensor>& value = held.outputs.front(); value && held.outputs.size() == 1) {
+            hasFolded = true;
+            hasNews = hasNews || !held.isInferred;
+            m_graph.become(id, "Const", {}, {{"dtype", Attr::ofType(value->dtype)}, {"value", Attr::ofTensor(*value)}});
             return anchor(id, m_anchors[id]);
         }
-        for (int output = 0; output < outputs; ++output) {
-            if (m_graph.uses(Port{id, output}).empty())
+        for (int output = 0; output < std::ssize(held.outputs); ++output) {
+            const std::optional<Tensor>& value = held.outputs[output];
+            if (!value || m_graph.uses(Port{id, output}).empty())
                 continue;
-            const NodeId constant =
-                m_graph.addConstant(fmt::format("{}/folded_{}", m_index[id].name, output), valueOf({id, output}));
+            const NodeId constant = m_graph.addConstant(fmt::format("{}/folded_{}", m_index[id].name, output), *value);
             anchor(constant, m_anchors[id]);
             m_graph.redirect({id, output}, {constant, 0});
             m_loosened.push_back(constant);
+            hasFolded = true;
+            hasNews = hasNews || !held.isInferred;
         }
         m_loosened.push_back(id);
     }
@@ -130,7 +297,7 @@ private:
     {
         const Port target = m_index.input(id, 1);
         const Dims& dims = m_facts.facts({id, 0}).shape.dims();
-        if (!target.exists() || !m_index.input(id, 0).exists() || m_isKnown[target.node] || dims.empty() ||
+        if (!target.exists() || !m_index.input(id, 0).exists() || stateOf(target) != State::Unknown || dims.empty() ||
             std::ranges::count(dims, kUnknownDim) > 1 || std::ranges::count(dims, 0) > 0 ||
             std::ranges::max(dims) > INT32_MAX)
             return;
@@ -152,19 +319,41 @@ private:
     const GraphAnalysis& m_facts;
     const GraphIndex& m_index;
     GraphEditor& m_graph;
-    std::vector<bool> m_isKnown;
+    FoldLimits m_limits;
+    std::vector<NodeId> m_fed;
+    std::vector<State> m_states;
     std::vector<std::set<Port>> m_anchors;
+    std::unordered_map<NodeId, Held> m_held;
+    Dim m_bytesHeld = 0;
+    /// Those that are Kept, and whose inputs have been kept in turn.
+    std::set<NodeId> m_staying;
     std::vector<NodeId> m_loosened;
 };
 
 } // namespace
 
-void foldConstants(Rewriter& rewriter)
+bool foldConstants(Rewriter& rewriter, const FoldLimits& limits)
 {
-    rewriter.refresh();
-    const auto analysis = rewriter.analyseStrictly([](AnalysisOptions& options) { options.tracksLargeValues = true; });
-    for (const GraphId graph : rewriter.graphsWithKnownCallers())
-        Folder(rewriter, *analysis, graph).run();
+    bool hasFolded = false;
+    for (bool hasNews = true; hasNews;) {
+        rewriter.refresh();
+        const auto analysis = rewriter.analyseStrictly(
+            [&](AnalysisOptions& options) { options.tracksLargeValues = limits.usesInference; });
+        const std::vector<GraphId> trusted = rewriter.graphsWithKnownCallers();
+        hasNews = false;
+        for (const GraphId graph : rewriter.graphIds()) {
+            FoldLimits own = limits;
+            own.usesInference = limits.usesInference && std::ranges::binary_search(trusted, graph);
+            // To edit a function of an object graph costs a new one on saving, which only weights are worth.
+            if (!own.usesInference && !limits.expandsWeights)
+                continue;
+            Folder folder(rewriter, *analysis, graph, own);
+            folder.run();
+            hasFolded = hasFolded || folder.hasFolded;
+            hasNews = hasNews || (folder.hasNews && limits.usesInference);
+        }
+    }
+    return hasFolded;
 }
 
 } // namespace gm

@@ -10,13 +10,11 @@ function run(graph)
   graph:remove_dead_branches()
   local outputs = {}
   for _, output in ipairs(graph:outputs()) do
-    outputs[#outputs + 1] = output.node.op ~= "Const" and output.node.name or nil
+    if output.node.op ~= "Const" then
+      outputs[#outputs + 1] = output.node.name
+    end
   end
-  -- Each of the two knows ops that the other does not.
-  graph:fold_weights()
-  repeat
-    graph:fold_constants()
-  until not graph:fold_weights()
+  graph:fold_constants(math.maxinteger)
   -- A Const that nothing takes would no longer be known for an output.
   for _, name in ipairs(outputs) do
     local node = graph:node(name)

@@ -1,0 +1,84 @@
+#include "ops/tensorflow/ops.h"
+#include "ops/values.h"
+
+namespace gm {
+namespace {
+
+void quantize(OpContext& context)
+{
+    const std::int64_t axis = context.intAttr("axis", -1);
+    const Shape range = axis < 0 ? Shape::scalar() : Shape::of({context.shape(0).dim(axis)});
+    context.setAllShapes(context.withShape(2, context.withShape(1, range)));
+    context.setShape(0, context.shape(0));
+}
+
+void quantizedBinary(OpContext& context)
+{
+    context.setAllShapes(Shape::scalar());
+    context.setShape(0, broadcast(context.shape(0), context.shape(1)));
+}
+
+void foldDequantize(OpContext& context)
+{
+    const DType type = context.input(0).dtype;
+    context.demand(elementSize(type) <= 2 && context.shape(1).elementCount() == 1);
+    const double lowest = Elements(context, 1)[0];
+    const double highest = Elements(context, 2)[0];
+    const double steps = std::ldexp(1, 8 * elementSize(type)) - 1;
+    const bool isSigned = type == DType::QInt8 || type == DType::QInt16;
+    const double firstCode = isSigned ? -(steps + 1) / 2 : 0;
+    double scale = (highest - lowest) / steps;
+    double zero = lowest - (firstCode * scale);
+    if (context.stringAttr("mode") == "MIN_FIRST" && scale != 0) {
+        // The kernel divides in float32, which decides a tie.
+        zero = (std::round(static_cast<float>(lowest) / static_cast<float>(scale)) - firstCode) * scale;
+    } else if (context.stringAttr("mode") == "SCALED") {
+        scale = highest / (firstCode + steps);
+        scale = isSigned ? std::max(scale, lowest / (firstCode + (context.boolAttr("narrow_range") ? 1 : 0))) : scale;
+        zero = 0;
+    }
+    mapElements(context, [&](double code, Dim) { return zero + (code * scale); });
+}
+
+/// In float32 throughout, since each rounding may decide a level.
+void foldFakeQuant(OpContext& context)
+{
+    const Elements lows(context, 1);
+    const Elements highs(context, 2);
+    const float firstCode = context.boolAttr("narrow_range") ? 1 : 0;
+    const float lastCode = std::exp2(static_cast<float>(context.intAttr("num_bits"))) - 1;
+    mapElements(context, [&](double x, Dim at) {
+        const auto low = static_cast<float>(lows[at % lows.size()]);
+        const auto high = static_cast<float>(highs[at % highs.size()]);
+        context.demand(low < high && firstCode < lastCode);
+        const float scale = (high - low) / (lastCode - firstCode);
+        const float perUnit = (lastCode - firstCode) / (high - low);
+        const float zeroCode = std::round(std::clamp(firstCode - (low / scale), firstCode, lastCode));
+        const float lowest = (firstCode - zeroCode) * scale;
+        const float above = std::clamp(static_cast<float>(x), lowest, (lastCode - zeroCode) * scale) - lowest;
+        return std::floor((above * perUnit) - (zeroCode - firstCode) + 0.5F) * scale;
+    });
+}
+
+} // namespace
+
+void addQuantizationOps(OpTable& ops)
+{
+    using enum OpKind;
+    ops.add("QuantizeV2 QuantizeAndDequantizeV2 QuantizeAndDequantizeV3 QuantizeAndDequantizeV4", quantize)
+        .is(Quantization);
+    ops.add("Dequantize", quantize).is(Quantization).folds(foldDequantize);
+    ops.add("FakeQuantWithMinMaxVars", "[S] []* -> [S]").is(Quantization).folds(foldFakeQuant);
+    ops.add("QuantizedAdd QuantizedMul", quantizedBinary);
+    ops.add("Requantize QuantizeDownAndShrinkRange QuantizedRelu QuantizedRelu6 QuantizedReluX", "[S] []* -> [S] []*");
+    ops.add("QuantizedInstanceNorm", "[S] []* -> [S] []*").in(Family::Normalization);
+    ops.add("RequantizationRange", "_ [] [] -> [] []");
+    ops.add("FakeQuantWithMinMaxArgs FakeQuantWithMinMaxArgsGradient QuantizeAndDequantize", "[S] -> [S]")
+        .is(Quantization);
+    ops.add("FakeQuantWithMinMaxVarsGradient", "[S] [S] [] [] -> [S] [] []");
+    ops.add("FakeQuantWithMinMaxVarsPerChannel", "[S,c] [c] [c] -> [S,c]").is(Quantization).folds(foldFakeQuant);
+    ops.add("FakeQuantWithMinMaxVarsPerChannelGradient", "[S,c] [S,c] [c] [c] -> [S,c] [c] [c]");
+    ops.add("QuantizedBatchNormWithGlobalNormalization", "[b,h,w,c] -> [b,h,w,c] [] []").in(Family::Normalization);
+}
+
+} // namespace gm
