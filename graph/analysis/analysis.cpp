@@ -57,7 +57,8 @@ bool Analysis::hasSameOps(const Analysis& earlier) const
     const auto signatureOf = [](const std::shared_ptr<const Graph>& graph) {
         return graph ? graph->signature.get() : nullptr;
     };
-    return !ops().isIr() && m_options == earlier.m_options && snapshot().origin == earlier.snapshot().origin &&
+    return !dialect().declaresPorts && m_options == earlier.m_options &&
+           snapshot().origin == earlier.snapshot().origin &&
            std::ranges::equal(snapshot().graphs, earlier.snapshot().graphs, {}, signatureOf, signatureOf);
 }
 
@@ -65,7 +66,7 @@ void Analysis::analyseGraph(GraphId id, GraphIndex index, const GraphAnalysis* e
 {
     m_model->graphs[id] = std::make_unique<GraphAnalysis>(id, std::move(index));
     GraphAnalysis& graph = *m_model->graphs[id];
-    if (ops().isIr())
+    if (dialect().declaresPorts)
         return;
     // A shape that is being tried can change how notes count everywhere, and in a cycle the order counts.
     const bool goesOn = earlier != nullptr && graph.index.isUpdate() && m_options.inputShapes.empty() &&
@@ -98,7 +99,7 @@ Analysis::Analysis(Snapshot model, AnalysisOptions options, const Analysis* earl
         m_model->graphs[id]->isCalled = isReachable[id];
         m_model->graphs[id]->isInUse = isReachable[id] || snapshot().hasObjectGraph();
     }
-    if (ops().isIr())
+    if (dialect().declaresPorts)
         inferLayers(m_model->graphs, ops(), mainSetup());
     else if (m_model->graphs.size() > 1 || hasHiddenFlow(main().index))
         refine();
@@ -132,7 +133,7 @@ InferenceSetup Analysis::mainSetup() const
     const GraphIndex& index = main().index;
     for (const auto& [name, shape] : m_options.inputShapes) {
         const NodeId id = index.findTensor(name).node;
-        if (id == kNoNode || !isPlaceholder(index.op(id)))
+        if (id == kNoNode || !index.is(id, OpKind::Placeholder))
             continue;
         const Shape declared = declaredInputShape(index[id], snapshot().versions);
         if (const std::optional<Shape> both = unify(declared, shape)) {
@@ -144,7 +145,7 @@ InferenceSetup Analysis::mainSetup() const
         }
     }
     for (const NodeId id : rootsOf(snapshot(), index, Root::Kind::Input)) {
-        if (!isPlaceholder(index.op(id)))
+        if (!index.is(id, OpKind::Placeholder))
             setup.fed.insert(id);
     }
     for (const auto& [id, value] : m_options.assumedValues)

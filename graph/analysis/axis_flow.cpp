@@ -3,6 +3,7 @@
 #include "analysis/axis_probe.h"
 #include "analysis/calls.h"
 #include "analysis/layers/layer_inference.h"
+#include "ops/dialect.h"
 #include "ops/op_kinds.h"
 
 #include <algorithm>
@@ -85,15 +86,17 @@ bool startsLayerNorm(const GraphAnalysis& graph, NodeId reshape)
 {
     return graph.facts({reshape, 0}).shape.dim(3) == 1 &&
            std::ranges::any_of(graph.index.uses(reshape), [&](const Use& use) {
-               return isFusedBatchNorm(graph.index.op(use.node)) &&
+               return graph.index.is(use.node, OpKind::BatchNorm) &&
                       graph.index.attr(use.node, "is_training") == Attr::ofBool(true) &&
                       graph.index.attr(use.node, "data_format") == Attr::ofString("NCHW");
            });
 }
 
-bool isTransposedConvolution(std::string_view op)
+/// That of a transposed convolution of TensorFlow, whose first input tells the sizes of its result.
+bool takesImage(const GraphAnalysis& graph, const Use& use)
 {
-    return op == "Conv2DBackpropInput" || op == "Conv3DBackpropInputV2";
+    return use.slot == 2 && graph.index.is(use.node, OpKind::TransposedConvolution) &&
+           graph.index.signature(use.node) != nullptr;
 }
 
 /// Each further element of the input adds a stride to the output, unless the output was cut to an odd size.
@@ -128,7 +131,7 @@ std::vector<Slot> batchSlotsOf(std::string_view op)
 bool takesWholeAxis(const GraphAnalysis& graph, const Use& use, int position, Dim size)
 {
     const std::string& op = graph.index.op(use.node);
-    return ((isTransposedConvolution(op) && use.slot == 2 && position == 0) || (op == "Slice" && use.slot == 0)) &&
+    return ((takesImage(graph, use) && position == 0) || (op == "Slice" && use.slot == 0)) &&
            graph.facts({use.node, 0}).shape.dim(position) == size;
 }
 
@@ -138,7 +141,8 @@ using Role = std::tuple<int, int, Dims>;
 /// To try each input of a wide join against each other one would take hours.
 Role roleOf(const GraphAnalysis& graph, NodeId id, Slot slot)
 {
-    const bool joins = isOneOf(graph.index.op(id), {"Concat", "ConcatV2", "Pack", "AddN", "AccumulateNV2", "Merge"});
+    const bool joins = graph.index.is(id, OpKind::Concat | OpKind::Stack | OpKind::Merge) ||
+                       isOneOf(graph.index.op(id), {"AddN", "AccumulateNV2"});
     return {joins ? -1 : slot.first, slot.second, graph.inputFacts(id, slot.first).shape.dims()};
 }
 
@@ -148,7 +152,7 @@ public:
     {
         for (const GraphId graph : analysis.snapshot().graphIds()) {
             for (const NodeId id : analysis.graph(graph).index.ids()) {
-                if (analysis.ops().isIr())
+                if (!analysis.dialect().hasCalls)
                     addLinksToBodies(analysis.graph(graph), id);
                 else if (analysis.graph(graph).isCalled)
                     addLinks(analysis.graph(graph), id);
@@ -247,7 +251,7 @@ private:
     bool isWorthProbing(const GraphAnalysis& graph, NodeId id) const
     {
         constexpr std::size_t kManyInputs = 32;
-        const bool isLinked = graph.index.op(id) == "IdentityN" || isWhile(graph.index.op(id));
+        const bool isLinked = graph.index.op(id) == "IdentityN" || graph.index.is(id, OpKind::While);
         return (!isLinked || graph.index.inputs(id).size() < kManyInputs) && graph.index.row(id).rule != nullptr;
     }
 
@@ -275,12 +279,12 @@ private:
             if (use.port != axis.tensor.index)
                 continue;
             const std::string& op = graph.index.op(use.node);
-            m_flow.isMeasured = m_flow.isMeasured || isOneOf(op, {"Shape", "ShapeN", "ShapeOf"});
+            m_flow.isMeasured = m_flow.isMeasured || graph.index.is(use.node, OpKind::ShapeOf);
             if (op == "Reshape" && use.slot == 0) {
                 goThroughReshape(graph, use.node, axis.position, resize);
             } else if (takesWholeAxis(graph, use, axis.position, resize.oldSize())) {
                 give({graph.id, {use.node, 0}, axis.position}, resize);
-            } else if (isTransposedConvolution(op) && use.slot == 2) {
+            } else if (takesImage(graph, use)) {
                 if (const auto grown = acrossTransposedConvolution(graph, use.node, axis.position, resize))
                     give({graph.id, {use.node, 0}, axis.position}, *grown);
             } else {
@@ -325,8 +329,9 @@ private:
             give(axis, old == resize.oldSize() && size == resize.newSize() ? resize : Resize{old, size});
         }
         // Weights meet an axis that leads nowhere, as in a MatMul, and cannot follow it.
-        for (const Slot& other :
-             results.empty() ? std::vector<Slot>() : slotsOfSize(graph, use.node, resize.oldSize())) {
+        if (results.empty())
+            return;
+        for (const Slot& other : slotsOfSize(graph, use.node, resize.oldSize())) {
             // A size of 1 would broadcast, and an odd one may not divide, so the test takes twice the former.
             Sizes both{{changed, 2 * resize.oldSize()}};
             if (!both.emplace(other, resize.oldSize()).second)
@@ -355,8 +360,9 @@ private:
             return;
         const std::pair probed(axis, resize.oldSize() + 1);
         std::map<Role, bool> isSource;
-        for (const Slot& slot :
-             isWorthProbing(graph, id) ? slotsOfSize(graph, id, resize.oldSize()) : std::vector<Slot>()) {
+        if (!isWorthProbing(graph, id))
+            return;
+        for (const Slot& slot : slotsOfSize(graph, id, resize.oldSize())) {
             const auto [entry, isNew] = isSource.try_emplace(roleOf(graph, id, slot));
             if (isNew)
                 entry->second =

@@ -31,9 +31,10 @@ CallEvaluator CallInference::evaluatorFor(GraphId graph)
     return [this, graph](NodeId id, Tensors inputs) -> std::optional<Tensors> {
         const std::optional<Call> call = callOf((*m_bodies[graph].index)[id], m_ops);
         // Other ops, such as datasets, may call their functions with anything.
-        for (const GraphId function :
-             call ? std::vector<GraphId>() : functionsUsedBy((*m_bodies[graph].index)[id], m_ops))
-            allowAnyArguments(function);
+        if (!call) {
+            for (const GraphId function : functionsUsedBy((*m_bodies[graph].index)[id], m_ops))
+                allowAnyArguments(function);
+        }
         if (!call || call->functions.empty() || std::ranges::count(call->functions, kNoGraph) > 0 ||
             std::ssize(inputs) < call->firstArgumentSlot)
             return std::nullopt;

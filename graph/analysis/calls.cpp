@@ -1,6 +1,7 @@
 #include "analysis/calls.h"
 
-#include "ops/op_kinds.h"
+#include "ops/dialect.h"
+#include "ops/op_table.h"
 
 #include <algorithm>
 
@@ -8,18 +9,19 @@ namespace gm {
 
 std::optional<Call> callOf(const Node& node, const OpLookup& ops)
 {
-    if (ops.isIr())
+    if (!ops.dialect().hasCalls)
         return std::nullopt;
     const auto named = [&](const Attr& attr) {
         return attr.function() != nullptr ? ops.findFunction(attr.function()->name) : kNoGraph;
     };
-    if (isPartitionedCall(node.op))
+    const OpKind kinds = tensorFlowOps()[node.op].kinds;
+    if (overlap(kinds, OpKind::PartitionedCall))
         return Call{CallKind::Plain, {named(node.attrs["f"])}};
-    if (isWhile(node.op))
+    if (overlap(kinds, OpKind::While))
         return Call{CallKind::Loop, {named(node.attrs["body"]), named(node.attrs["cond"])}};
-    if (isIf(node.op))
+    if (overlap(kinds, OpKind::If))
         return Call{CallKind::Branches, {named(node.attrs["then_branch"]), named(node.attrs["else_branch"])}, 1};
-    if (isCase(node.op)) {
+    if (overlap(kinds, OpKind::Case)) {
         Call call{CallKind::Branches, {}, 1};
         for (const Attr& branch : node.attrs["branches"].items())
             call.functions.push_back(named(branch));

@@ -2,21 +2,14 @@
 
 #include "analysis/calls.h"
 #include "analysis/endpoints.h"
-#include "ops/op_kinds.h"
+#include "ops/dialect.h"
+#include "ops/op_table.h"
 
 #include <algorithm>
 #include <set>
 
 namespace gm {
 namespace {
-
-bool onlyReadsState(std::string_view op)
-{
-    return isTableRead(op) ||
-           isOneOf(op, {"ReadVariableOp", "_ReadVariablesOp", "ResourceGather", "ResourceGatherNd", "VariableShape",
-                        "VarIsInitializedOp", "IsVariableInitialized", "DisableCopyOnRead", "QueueSize", "QueueSizeV2",
-                        "Restore", "RestoreSlice", "RestoreV2"});
-}
 
 bool hasSeed(const Node& node)
 {
@@ -28,24 +21,25 @@ bool hasSeed(const Node& node)
 Effects effectsOfOp(const Node& node, const OpSignature& signature)
 {
     const std::string& op = node.op;
+    const auto is = [kinds = tensorFlowOps()[op].kinds](OpKind asked) { return overlap(kinds, asked); };
     // Ops on references change them without being declared stateful.
     const bool takesReference = std::ranges::any_of(signature.inputs, &ArgSignature::isRef);
     if (op == "Assert" || op.starts_with("CheckNumerics"))
         return {.asserts = true};
     if (op.starts_with("Fractional") && signature.findAttr("seed") != nullptr)
         return {.drawsRandom = true, .isSeeded = hasSeed(node)};
-    if ((!signature.isStateful && !takesReference) || isForwarder(op) || op == "RefSelect")
+    if ((!signature.isStateful && !takesReference) || is(OpKind::Forwarder) || op == "RefSelect")
         return {};
-    if (isVariable(op) || isTable(op))
+    if (is(OpKind::Variable | OpKind::Table))
         return {.holdsState = true};
-    if (onlyReadsState(op))
+    if (is(OpKind::StateRead))
         return {.readsState = true};
-    if (op.starts_with("TensorArray") && !op.starts_with("TensorArrayClose"))
+    if (is(OpKind::TensorArray) && !op.starts_with("TensorArrayClose"))
         return {.usesArray = true};
     if (signature.findAttr("seed2") != nullptr && signature.findAttr("shared_name") == nullptr &&
         op.find("Dataset") == std::string::npos)
         return {.drawsRandom = true, .isSeeded = hasSeed(node)};
-    if (isVariableWrite(op) || isTableFill(op) || op.starts_with("LookupTable") || op.starts_with("Stack"))
+    if (is(OpKind::VariableWrite | OpKind::TableFill) || op.starts_with("LookupTable") || op.starts_with("Stack"))
         return {.readsState = true, .writesState = true};
     return Effects::all();
 }
@@ -118,8 +112,11 @@ void EffectAccount::summarize(const GraphIndex& body, Function& function) const
 
 Effects EffectAccount::of(const Node& node) const
 {
-    if (m_ops.isIr())
-        return {.readsState = node.op == "ReadValue", .writesState = node.op == "Assign"};
+    if (m_ops.dialect().declaresPorts) {
+        // Without a signature, its row tells all.
+        const OpKind kinds = m_ops.dialect().rowOf(node.op).kinds;
+        return {.readsState = overlap(kinds, OpKind::StateRead), .writesState = overlap(kinds, OpKind::VariableWrite)};
+    }
     if (node.role != NodeRole::Operation)
         return {};
     Effects effects;
@@ -152,7 +149,7 @@ std::vector<NodeId> EffectAccount::stateWrittenBy(const GraphIndex& index, std::
     };
     std::vector<Port> open;
     for (const NodeId id : nodes) {
-        const bool writesFirstOnly = isVariableWrite(index.op(id)) && !isOptimizerStep(index.op(id));
+        const bool writesFirstOnly = index.is(id, OpKind::VariableWrite) && !index.is(id, OpKind::OptimizerStep);
         const int count = writesFirstOnly ? 1 : static_cast<int>(index.inputs(id).size());
         for (int slot = 0; slot < count && of(index[id]).writesState; ++slot) {
             if (isHandlePort(index.input(id, slot)) && writesInput(index[id], slot))

@@ -22,7 +22,7 @@ Frames::Frames(const GraphIndex& index)
         }
         m_frameOfInputs[id] = frame;
 
-        if (const std::string* name = isEnter(index.op(id)) ? index[id].attrs["frame_name"].string() : nullptr) {
+        if (const std::string* name = index.is(id, OpKind::Enter) ? index[id].attrs["frame_name"].string() : nullptr) {
             const auto [entry, isNew] = byName.try_emplace(*name, static_cast<FrameId>(m_frames.size()));
             if (isNew)
                 m_frames.push_back({.name = *name, .parent = frame, .depth = m_frames[frame].depth + 1});
@@ -43,7 +43,7 @@ Frames::Frames(const GraphIndex& index)
 
 FrameId Frames::ofOutputs(NodeId node) const
 {
-    return isExit(m_index.op(node)) ? m_frames[of(node)].parent : of(node);
+    return m_index.is(node, OpKind::Exit) ? m_frames[of(node)].parent : of(node);
 }
 
 } // namespace gm

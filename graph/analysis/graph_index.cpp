@@ -73,7 +73,9 @@ bool GraphIndex::takeOver(const GraphIndex& earlier, const OpLookup& ops)
         m_isTouched[id] = true;
         if (m_graph.nodes.find(id) != nullptr)
             changed.push_back(id);
-        for (const Use& use : existed ? earlier.uses(id) : std::span<const Use>())
+        if (!existed)
+            continue;
+        for (const Use& use : earlier.uses(id))
             m_isTouched[use.node] = true;
     }
     if (earlier.m_hasDuplicates || !earlier.m_names.hasRoomFor(changed.size()))
@@ -179,7 +181,9 @@ bool GraphIndex::appendPorts(const Input& input, std::vector<Port>& ports) const
     for (const bool asksNewest : {false, true}) {
         const OpSignature* op = asksNewest ? findNewestSignature(node.op) : signature(producer);
         int first = 0;
-        for (const ArgSignature& output : op != nullptr ? std::span(op->outputs) : std::span<const ArgSignature>()) {
+        if (op == nullptr)
+            continue;
+        for (const ArgSignature& output : op->outputs) {
             const int length = op->lengthOf(output, node).value_or(1);
             if (output.name == input.outputName) {
                 if (input.port >= length)
@@ -220,13 +224,15 @@ void GraphIndex::resolveInputsOf(NodeId id, const GraphIndex* earlier, Edges& ed
         std::ranges::copy(earlier->controls(id), std::back_inserter(controls.items));
         std::ranges::copy(earlier->expectedTypes(id), std::back_inserter(expected.items));
     }
-    for (const Input& input : node != nullptr && m_isTouched[id] ? std::span(node->inputs) : std::span<const Input>()) {
-        const NodeId control = input.isControl() ? find(input.node) : kNoNode;
-        if (control != kNoNode) {
-            controls.items.push_back(control);
-        } else if (input.isControl() || !appendPorts(input, inputs.items)) {
-            m_lacksInput[id] = true;
-            inputs.items.resize(inputs.items.size() + (input.isControl() ? 0 : 1));
+    if (node != nullptr && m_isTouched[id]) {
+        for (const Input& input : node->inputs) {
+            const NodeId control = input.isControl() ? find(input.node) : kNoNode;
+            if (control != kNoNode) {
+                controls.items.push_back(control);
+            } else if (input.isControl() || !appendPorts(input, inputs.items)) {
+                m_lacksInput[id] = true;
+                inputs.items.resize(inputs.items.size() + (input.isControl() ? 0 : 1));
+            }
         }
     }
     if (m_isTouched[id])

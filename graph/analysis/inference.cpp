@@ -218,7 +218,7 @@ private:
         };
         if (runsWhenDead(m_index.op(id)))
             return true;
-        if (isMerge(m_index.op(id)))
+        if (m_index.is(id, OpKind::Merge))
             return std::ranges::any_of(m_index.inputs(id), isReached);
         return std::ranges::all_of(m_index.inputs(id), isReached) &&
                std::ranges::all_of(m_index.controls(id), [&](NodeId source) { return m_hasRun[source]; });
@@ -266,7 +266,7 @@ private:
 
     std::optional<double> takenBranch(NodeId id) const
     {
-        const int predicate = isSwitch(m_index.op(id)) ? m_index.tensorNumber(m_index.input(id, 1)) : -1;
+        const int predicate = m_index.is(id, OpKind::Switch) ? m_index.tensorNumber(m_index.input(id, 1)) : -1;
         return predicate < 0 ? std::nullopt : m_facts[predicate].singleValue();
     }
 
@@ -346,7 +346,7 @@ Inference inferAsImporter(const GraphIndex& index, const InferenceSetup& setup, 
         if (setup.trustsNotes && index.isAnnotated(id))
             applyNotes(index[id], id, outputs, result.staleNotes);
         else if (!setup.trustsNotes &&
-                 isWhile(index.op(id))) // The importer takes it on trust that a loop keeps its shapes.
+                 index.is(id, OpKind::While)) // The importer takes it on trust that a loop keeps its shapes.
             std::ranges::transform(outputs, outputs.begin(),
                                    [](const TensorFacts& facts) { return TensorFacts{facts.dtype}; });
         if (earlier.index != nullptr && !std::ranges::equal(outputs, earlierFacts(id))) {

@@ -25,11 +25,11 @@ public:
     std::vector<InitializedVariable> read()
     {
         std::vector<NodeId> written = m_effects.stateWrittenBy(m_index, markedNodes(m_index, m_isRun));
-        std::erase_if(written, [&](NodeId id) { return !isVariable(m_index.op(id)); });
+        std::erase_if(written, [&](NodeId id) { return !m_index.is(id, OpKind::Variable); });
         if (written.empty())
             return {};
         m_writtenByRuns = m_effects.stateWrittenBy(m_index, markedNodes(m_index, m_isServed));
-        for (const NodeId id : m_index.withOp(isVariable)) {
+        for (const NodeId id : m_index.withKind(OpKind::Variable)) {
             ++m_namesakes[sharedNameOf(m_index[id])];
             if (m_isServed[id])
                 m_servedNames.insert(sharedNameOf(m_index[id]));
@@ -79,7 +79,7 @@ private:
             return kNoNode;
         const NodeId write = uses.front().node;
         const auto takesValue = [](const Use& use) { return !use.isControl(); };
-        const bool isPlain = overwrites(m_index.op(write)) && m_index.input(write, 1).exists() &&
+        const bool isPlain = opIs(m_index.op(write), OpKind::Overwrite) && m_index.input(write, 1).exists() &&
                              std::ranges::none_of(m_index.uses(write), takesValue);
         return isPlain ? write : kNoNode;
     }
@@ -108,7 +108,7 @@ NodeId groupOfFills(const GraphIndex& index, const EffectAccount& effects, const
     const bool fits = std::ranges::all_of(fills, [&](NodeId id) { return isRun[id]; }) &&
                       std::ranges::none_of(run, [&](NodeId id) { return index.op(id) == "Placeholder"; }) &&
                       std::ranges::none_of(effects.stateWrittenBy(index, run),
-                                           [&](NodeId id) { return isServed[id] && isVariable(index.op(id)); });
+                                           [&](NodeId id) { return isServed[id] && index.is(id, OpKind::Variable); });
     return fits ? group->node : kNoNode;
 }
 
@@ -127,7 +127,7 @@ std::vector<InitializedVariable> variablesSetByMainOp(const Analysis& analysis, 
 std::vector<NodeId> tableInitializersOf(const Analysis& analysis)
 {
     const GraphIndex& index = analysis.main().index;
-    const std::vector<NodeId> tables = index.withOp(isStaticTable);
+    const std::vector<NodeId> tables = index.withKind(OpKind::StaticTable);
     if (tables.empty())
         return {};
     const EffectAccount effects(analysis);

@@ -23,7 +23,8 @@ bool Liveness::isDead(Port port) const
 {
     if (!port.exists())
         return false;
-    const std::optional<int> taken = isSwitch(m_graph.index.op(port.node)) ? takenBranch(port.node) : std::nullopt;
+    const std::optional<int> taken =
+        m_graph.index.is(port.node, OpKind::Switch) ? takenBranch(port.node) : std::nullopt;
     return m_isDead[port.node] || (taken && *taken != port.index);
 }
 
@@ -58,7 +59,7 @@ std::vector<bool> Liveness::nodesThatGive(std::vector<NodeId> roots, bool waits)
 
 std::optional<bool> Liveness::truthOf(Port port) const
 {
-    if (!port.exists() || (port.index != 0 && !isSwitch(m_graph.index.op(port.node))))
+    if (!port.exists() || (port.index != 0 && !m_graph.index.is(port.node, OpKind::Switch)))
         return std::nullopt;
     return m_truth[port.node];
 }
@@ -93,7 +94,7 @@ bool Liveness::computeIsDead(NodeId id) const
     const std::span<const Port> inputs = index.inputs(id);
     if (runsWhenDead(index.op(id)))
         return false;
-    if (isMerge(index.op(id))) {
+    if (index.is(id, OpKind::Merge)) {
         return !inputs.empty() && std::ranges::all_of(inputs, [&](Port port) {
             return isDead(port) || (port.exists() && index.isBackEdge(port.node, id));
         });

@@ -58,10 +58,11 @@ NodeId mainOpOf(const Analysis& analysis)
 std::vector<std::string> callableSignatures(const Snapshot& snapshot)
 {
     std::vector<std::string> names;
-    for (const ServingSignature& signature :
-         snapshot.metadata ? std::span(snapshot.metadata->signatures) : std::span<const ServingSignature>()) {
-        if (!signature.name.starts_with("__saved_model_"))
-            names.push_back(signature.name);
+    if (snapshot.metadata) {
+        for (const ServingSignature& signature : snapshot.metadata->signatures) {
+            if (!signature.name.starts_with("__saved_model_"))
+                names.push_back(signature.name);
+        }
     }
     return names;
 }
@@ -76,13 +77,13 @@ bool hasGraphForServing(const Snapshot& snapshot)
 std::vector<UnfilledTable> tablesThatNoLoaderFills(const Analysis& analysis)
 {
     const GraphIndex& index = analysis.main().index;
-    const std::vector<NodeId> staticTables = index.withOp(isStaticTable);
+    const std::vector<NodeId> staticTables = index.withKind(OpKind::StaticTable);
     if (staticTables.empty())
         return {};
     const std::vector<bool> isServed = servedNodes(analysis);
     std::set<std::string_view> settled = stateFilledOnLoad(analysis);
     std::map<std::string_view, std::vector<NodeId>> fills;
-    for (const NodeId fill : index.withOp(isTableFill)) {
+    for (const NodeId fill : index.withKind(OpKind::TableFill)) {
         const NodeId table = skipIdentities(index, index.input(fill, 0)).node;
         if (table != kNoNode && isServed[fill])
             settled.insert(sharedNameOf(index[table]));
@@ -112,7 +113,7 @@ std::vector<NodeId> variablesThatNoLoaderFills(const Analysis& analysis)
     const GraphIndex& index = analysis.main().index;
     const std::vector<bool> isServed = servedNodes(analysis);
     const std::set<std::string_view> filled = stateFilledOnLoad(analysis);
-    std::vector<NodeId> variables = index.withOp(isVariable);
+    std::vector<NodeId> variables = index.withKind(OpKind::Variable);
     std::erase_if(variables, [&](NodeId id) { return !isServed[id] || filled.contains(sharedNameOf(index[id])); });
     return variables;
 }
@@ -128,8 +129,9 @@ NodeId exportedCopyOf(const Analysis& analysis, NodeId variable)
     const GraphIndex& index = analysis.main().index;
     std::set<NodeId> copies;
     for (const Use& read : index.uses(variable)) {
-        for (const Use& write :
-             index.op(read.node) == "ReadVariableOp" ? index.uses(read.node) : std::span<const Use>()) {
+        if (index.op(read.node) != "ReadVariableOp")
+            continue;
+        for (const Use& write : index.uses(read.node)) {
             if (index.op(write.node) == "AssignVariableOp" && write.slot == 1)
                 copies.insert(index.input(write.node, 0).node);
         }

@@ -14,17 +14,17 @@ std::optional<LoopVariable> variableOf(const GraphIndex& index, NodeId merge, No
     LoopVariable variable{.merge = merge};
     for (const Port& port : index.inputs(merge)) {
         if (port.exists())
-            (isNextIteration(index.op(port.node)) ? variable.next : variable.enter) = port.node;
+            (index.is(port.node, OpKind::NextIteration) ? variable.next : variable.enter) = port.node;
     }
     for (const Use& use : index.uses(merge)) {
-        if (use.slot == 0 && isSwitch(index.op(use.node)) && index.input(use.node, 1).node == condition)
+        if (use.slot == 0 && index.is(use.node, OpKind::Switch) && index.input(use.node, 1).node == condition)
             variable.branch = use.node;
     }
-    if (variable.enter == kNoNode || variable.branch == kNoNode || !isEnter(index.op(variable.enter)) ||
+    if (variable.enter == kNoNode || variable.branch == kNoNode || !index.is(variable.enter, OpKind::Enter) ||
         !index.input(variable.enter, 0).exists() || !index.input(variable.next, 0).exists())
         return std::nullopt;
     for (const Use& use : index.uses(variable.branch)) {
-        if (use.port == 0 && isExit(index.op(use.node)))
+        if (use.port == 0 && index.is(use.node, OpKind::Exit))
             variable.exits.push_back(use.node);
     }
     return variable;
@@ -79,16 +79,18 @@ std::vector<Loop> findLoops(const GraphAnalysis& graph)
             frames[id].conditions.size() == 1 && graph.index.input(frames[id].conditions.front(), 0).exists();
         loops[id] = {.frame = id, .condition = hasOneCondition ? frames[id].conditions.front() : kNoNode};
     }
-    for (const NodeId id : frames.size() > 1 ? graph.index.order() : std::vector<NodeId>()) {
-        for (FrameId frame = graph.frames.of(id); frame != kRootFrame; frame = frames[frame].parent)
-            loops[frame].nodes.push_back(id);
-        Loop& loop = loops[graph.frames.of(id)];
-        if (loop.condition == kNoNode || !closesLoop(graph.index, id))
-            continue;
-        if (std::optional<LoopVariable> variable = variableOf(graph.index, id, loop.condition))
-            loop.variables.push_back(*std::move(variable));
-        else
-            loop.condition = kNoNode;
+    if (frames.size() > 1) {
+        for (const NodeId id : graph.index.order()) {
+            for (FrameId frame = graph.frames.of(id); frame != kRootFrame; frame = frames[frame].parent)
+                loops[frame].nodes.push_back(id);
+            Loop& loop = loops[graph.frames.of(id)];
+            if (loop.condition == kNoNode || !closesLoop(graph.index, id))
+                continue;
+            if (std::optional<LoopVariable> variable = variableOf(graph.index, id, loop.condition))
+                loop.variables.push_back(*std::move(variable));
+            else
+                loop.condition = kNoNode;
+        }
     }
     std::erase_if(loops, [](const Loop& loop) { return loop.condition == kNoNode || loop.variables.empty(); });
     return loops;
@@ -108,7 +110,7 @@ std::optional<Counter> counterOf(const GraphAnalysis& graph, const LoopVariable&
     const std::optional<double> start = first.singleValue();
     const NodeId sum = skipIdentities(index, index.input(variable.next, 0)).node;
     if (!start || !isInteger(first.dtype) || first.shape.rank() != 0 || sum == kNoNode ||
-        !isOneOf(index.op(sum), {"Add", "AddV2", "Sub"}))
+        !index.is(sum, OpKind::Add | OpKind::Subtract))
         return std::nullopt;
     const bool subtracts = index.op(sum) == "Sub";
     for (int slot = 0; slot < (subtracts ? 1 : 2); ++slot) {

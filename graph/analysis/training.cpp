@@ -44,10 +44,10 @@ std::optional<Dropout> dropoutOf(const GraphAnalysis& graph, NodeId noise)
         const auto floor = std::ranges::find_if(uses, [&](const Use& next) { return index.op(next.node) == "Floor"; });
         if (op == "GreaterEqual" && use.slot == 0)
             return traceControl(graph, {noise, use.node, other, 0});
-        if (isOneOf(op, {"Add", "AddV2"}) && floor != uses.end())
+        if (index.is(use.node, OpKind::Add) && floor != uses.end())
             return traceControl(graph, {noise, floor->node, other, 1});
         // A mask that stays the same for all steps is drawn before the loop.
-        if (!isOneOf(op, {"Mul", "Add", "AddV2", "Enter"}))
+        if (!index.is(use.node, OpKind::Multiply | OpKind::Add | OpKind::Enter))
             break;
         current = use.node;
     }
@@ -56,7 +56,7 @@ std::optional<Dropout> dropoutOf(const GraphAnalysis& graph, NodeId noise)
 
 bool usesOwnStatistics(const GraphIndex& index, NodeId id)
 {
-    return isFusedBatchNorm(index.op(id)) && index.attr(id, "is_training") == Attr::ofBool(true);
+    return index.is(id, OpKind::BatchNorm) && index.attr(id, "is_training") == Attr::ofBool(true);
 }
 
 /// The nodes that take the first output, behind those that `passesOn`.
@@ -78,8 +78,8 @@ std::vector<NodeId> consumersPast(const GraphIndex& index, NodeId id,
 
 bool keepsValues(std::string_view op)
 {
-    return isIdentity(op) || isSwitch(op) || isMerge(op) ||
-           isOneOf(op, {"Cast", "StopGradient", "Squeeze", "Reshape", "ExpandDims"});
+    using enum OpKind;
+    return opIs(op, Identity | Switch | Merge | Cast | PassThrough | Reshape);
 }
 
 bool dividesByKeptShare(const GraphAnalysis& graph, NodeId id, const Dropout& dropout)
@@ -87,7 +87,7 @@ bool dividesByKeptShare(const GraphAnalysis& graph, NodeId id, const Dropout& dr
     // Wide enough for a factor in float16.
     constexpr double kTolerance = 2e-3;
     const GraphIndex& index = graph.index;
-    const bool divides = isOneOf(index.op(id), {"RealDiv", "Div", "DivNoNan"});
+    const bool divides = index.is(id, OpKind::Divide);
     if (divides) {
         const Dropout divisor = traceControl(graph, {.control = index.input(id, 1)});
         if (divisor.control == dropout.control && divisor.neutralValue == dropout.neutralValue)
@@ -154,7 +154,7 @@ bool isScaledUp(const GraphAnalysis& graph, const Dropout& dropout)
                (id != kNoNode && index.op(id) == "Mul" && std::ranges::any_of(index.inputs(id), scales, &Port::node));
     };
     const auto isApplied = [&](NodeId id) {
-        return isOneOf(index.op(id), {"Mul", "Select", "SelectV2"}) &&
+        return index.is(id, OpKind::Multiply | OpKind::Select) &&
                (std::ranges::any_of(index.inputs(id), isScaled) ||
                 std::ranges::any_of(index.uses(id), scales, &Use::node));
     };
@@ -178,12 +178,12 @@ bool isBatchMoment(const GraphAnalysis& graph, NodeId id)
     // A variance that only feeds an average belongs to a running filter, and to no batch norm.
     const auto isVarianceThatNormalizes = [&](NodeId variance) {
         const auto passesOn = [](std::string_view op) {
-            return keepsValues(op) || isOneOf(op, {"Add", "AddV2", "Sub", "Mul", "Maximum"});
+            return keepsValues(op) || opIs(op, OpKind::Add | OpKind::Subtract | OpKind::Multiply) || op == "Maximum";
         };
         return isBatchVariance(graph, variance) &&
                std::ranges::any_of(consumersPast(index, variance, passesOn), [&](NodeId user) {
                    return isOneOf(index.op(user), {"Rsqrt", "Sqrt", "Pow", "BatchNormWithGlobalNormalization"}) ||
-                          isFusedBatchNorm(index.op(user));
+                          index.is(user, OpKind::BatchNorm);
                });
     };
     const auto leadsToVariance = [&](NodeId square) {
@@ -199,7 +199,7 @@ bool isBatchMoment(const GraphAnalysis& graph, NodeId id)
 
 bool isVarianceOfBatchNorm(const GraphAnalysis& graph, NodeId id)
 {
-    const auto addsEpsilon = [](std::string_view op) { return op == "Add" || op == "AddV2" || keepsValues(op); };
+    const auto addsEpsilon = [](std::string_view op) { return opIs(op, OpKind::Add) || keepsValues(op); };
     return isBatchVariance(graph, id) &&
            std::ranges::any_of(consumersPast(graph.index, id, addsEpsilon),
                                [&](NodeId root) { return graph.index.op(root) == "Rsqrt"; });

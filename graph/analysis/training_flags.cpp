@@ -44,7 +44,7 @@ std::optional<double> chosenValue(const GraphAnalysis& graph, const Liveness& li
     const GraphIndex& index = graph.index;
     const std::string& op = index.op(port.node);
     const std::vector<NodeId> condition = forwardingPathTo(index, index.input(port.node, 0));
-    if (op.starts_with("Select") && !condition.empty() && condition.front() == flag)
+    if (index.is(port.node, OpKind::Select) && !condition.empty() && condition.front() == flag)
         return graph.inputFacts(port.node, value ? 1 : 2).singleValue();
     if (!isMerge(op) || liveness.isDead(index.input(port.node, 0)) == liveness.isDead(index.input(port.node, 1)))
         return std::nullopt;
@@ -62,7 +62,7 @@ FlagSide sideOf(const Analysis& analysis, NodeId flag, bool value)
         if (id == kNoNode || side.hasNode[id] || liveness.isDead(id))
             continue;
         side.hasNode[id] = true;
-        const std::optional<int> taken = isIf(index.op(id)) ? liveness.takenBranch(id) : std::nullopt;
+        const std::optional<int> taken = index.is(id, OpKind::If) ? liveness.takenBranch(id) : std::nullopt;
         const std::optional<Call> call = taken ? callOf(index[id], analysis.ops()) : std::nullopt;
         // The branch for true is listed first.
         if (const GraphId branch = taken && call ? call->functions[1 - *taken] : kNoGraph; branch != kNoGraph) {
@@ -97,10 +97,10 @@ bool leadsToScaleOrOffset(const GraphAnalysis& graph, NodeId moment)
         for (std::size_t step = 0; step < kLargestNorm && port.exists() && handsOn(index.op(port.node)); ++step)
             port = index.input(port.node, 0);
         const TensorFacts& facts = graph.facts(port);
-        return port.exists() &&
-               (facts.dtype == DType::Resource ||
-                (index.inputs(port.node).empty() && !isPlaceholder(index.op(port.node)) && facts.shape.rank() > 0 &&
-                 facts.shape.elementCount() == graph.facts({moment, 0}).shape.elementCount()));
+        return port.exists() && (facts.dtype == DType::Resource ||
+                                 (index.inputs(port.node).empty() && !index.is(port.node, OpKind::Placeholder) &&
+                                  facts.shape.rank() > 0 &&
+                                  facts.shape.elementCount() == graph.facts({moment, 0}).shape.elementCount()));
     };
     std::set<NodeId> seen;
     for (std::vector<NodeId> open{moment}; !open.empty() && seen.size() < kLargestNorm;) {
@@ -134,7 +134,7 @@ struct Evidence {
     {
         for (const Dropout& dropout : findDropouts(graph))
             hasDropout = hasDropout || (counts(dropout.noise) && isScaledUp(graph, dropout));
-        for (const NodeId write : graph.index.withOp(isVariableWrite)) {
+        for (const NodeId write : graph.index.withKind(OpKind::VariableWrite)) {
             const std::vector<NodeId> path = forwardingPathTo(graph.index, graph.index.input(write, 0));
             hasUpdatedWeight = hasUpdatedWeight || (!path.empty() && counts(path.front()));
         }
@@ -200,8 +200,7 @@ void addDropoutControls(const Analysis& analysis, std::map<NodeId, TrainingFlag>
     const GraphAnalysis& graph = analysis.main();
     const std::vector<Dropout> dropouts = findDropouts(graph);
     // A model's data may meet noise as a keep probability does, but is no single number, and is not all that it takes.
-    if (dropouts.empty() ||
-        graph.index.withOp([](std::string_view op) { return isPlaceholder(op) || isPipelineRead(op); }).size() < 2)
+    if (dropouts.empty() || graph.index.withKind(OpKind::Fed).size() < 2)
         return;
     std::map<NodeId, double> switches;
     for (const auto& [id, flag] : found)
@@ -210,8 +209,8 @@ void addDropoutControls(const Analysis& analysis, std::map<NodeId, TrainingFlag>
     const std::vector<bool> isTaken = liveness.nodesThatGive(nodesOf(findEndpoints(analysis).outputs));
     for (const Dropout& dropout : dropouts) {
         const NodeId id = dropout.control.node;
-        if (id != kNoNode && isPlaceholder(graph.index.op(id)) && graph.facts(dropout.control).shape.rank() <= 0 &&
-            !(liveness.isDead(dropout.noise) && isTaken[id]))
+        if (id != kNoNode && graph.index.is(id, OpKind::Placeholder) &&
+            graph.facts(dropout.control).shape.rank() <= 0 && !(liveness.isDead(dropout.noise) && isTaken[id]))
             found[id] = {id, dropout.neutralValue, found[id].isProved || isScaledUp(graph, dropout)};
     }
 }
@@ -223,7 +222,7 @@ std::vector<TrainingFlag> listTrainingFlags(const Analysis& analysis)
     const GraphAnalysis& graph = analysis.main();
     std::map<NodeId, TrainingFlag> found;
     int candidates = 0;
-    for (const NodeId id : graph.index.withOp(isPlaceholder)) {
+    for (const NodeId id : graph.index.withKind(OpKind::Placeholder)) {
         const TensorFacts& facts = graph.facts({id, 0});
         if (facts.dtype != DType::Bool || facts.shape.rank() > 0 || ++candidates > kMostFlagCandidates)
             continue;

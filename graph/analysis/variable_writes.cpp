@@ -34,16 +34,6 @@ std::unique_ptr<const Analysis> withFlagsSet(const Analysis& model)
 
 } // namespace
 
-bool addsOrSubtracts(std::string_view op)
-{
-    return op.starts_with("AssignAdd") || op.starts_with("AssignSub");
-}
-
-bool overwrites(std::string_view op)
-{
-    return op == "Assign" || op == "AssignVariableOp";
-}
-
 VariableWrites::VariableWrites(const Analysis& model, std::vector<Port> outputs)
     : m_outputs(std::move(outputs)), m_withFlags(withFlagsSet(model)),
       m_graph(m_withFlags ? m_withFlags->main() : model.main()),
@@ -51,7 +41,7 @@ VariableWrites::VariableWrites(const Analysis& model, std::vector<Port> outputs)
       m_isRun(m_liveness.nodesThatGive(nodesOf(m_outputs), true)),
       m_isRead(m_liveness.nodesThatGive(nodesOf(m_outputs))),
       m_followsGradient(downstreamOf(m_graph.index, m_graph.index.withOp(isGradientOnly))),
-      m_hasOptimizer(!m_graph.index.withOp(isOptimizerStep).empty())
+      m_hasOptimizer(!m_graph.index.withKind(OpKind::OptimizerStep).empty())
 {
     followInputs();
 }
@@ -59,8 +49,7 @@ VariableWrites::VariableWrites(const Analysis& model, std::vector<Port> outputs)
 void VariableWrites::followInputs()
 {
     const GraphIndex& index = m_graph.index;
-    std::vector<NodeId> open =
-        index.withOp([](std::string_view op) { return isPlaceholder(op) || isPipelineRead(op); });
+    std::vector<NodeId> open = index.withKind(OpKind::Fed);
     // A flag has its value by now.
     std::erase_if(open, [&](NodeId id) { return !m_isRead[id] || m_graph.facts({id, 0}).hasAllValues(); });
     std::vector<NodeId> takeStatistics;
@@ -68,7 +57,7 @@ void VariableWrites::followInputs()
     while (!open.empty()) {
         const NodeId id = open.back();
         open.pop_back();
-        if (m_followsData[id] || isOneOf(index.op(id), {"Shape", "Size"}))
+        if (m_followsData[id] || index.is(id, OpKind::Measure))
             continue;
         if (isBatchMoment(m_graph, id)) {
             takeStatistics.push_back(id);
@@ -77,7 +66,7 @@ void VariableWrites::followInputs()
         m_followsData[id] = true;
         for (const Use& use : index.uses(id)) {
             if (!use.isControl())
-                (use.port > 0 && isFusedBatchNorm(index.op(id)) ? takeStatistics : open).push_back(use.node);
+                (use.port > 0 && index.is(id, OpKind::BatchNorm) ? takeStatistics : open).push_back(use.node);
         }
     }
     m_followsStatistics = downstreamOf(index, std::move(takeStatistics), Along::DataEdges);
@@ -93,7 +82,7 @@ bool VariableWrites::changesNothing(NodeId write) const
 {
     const GraphAnalysis& graph = m_graph;
     const NodeId change =
-        addsOrSubtracts(graph.index[write].op) ? makerOf(graph.index, graph.index.input(write, 1)) : kNoNode;
+        opIs(graph.index[write].op, OpKind::Increment) ? makerOf(graph.index, graph.index.input(write, 1)) : kNoNode;
     if (change == kNoNode)
         return false;
     return graph.facts({change, 0}).singleValue() == 0 ||
@@ -105,16 +94,17 @@ bool VariableWrites::changesNothing(NodeId write) const
 bool VariableWrites::isMovingAverage(NodeId write) const
 {
     const GraphIndex& index = m_graph.index;
-    const auto hasOperand = [&](NodeId id, std::initializer_list<std::string_view> ops, const auto& test) {
-        return id != kNoNode && isOneOf(index[id].op, ops) &&
+    const auto hasOperand = [&](NodeId id, OpKind kinds, const auto& test) {
+        return id != kNoNode && index.is(id, kinds) &&
                std::ranges::any_of(index.inputs(id), [&](Port port) { return test(makerOf(index, port)); });
     };
     const auto isTheVariable = [&](NodeId id) { return id == variableOf(write); };
     const NodeId value = makerOf(index, index.input(write, 1));
-    if (addsOrSubtracts(index[write].op))
-        return hasOperand(value, {"Mul"}, [&](NodeId id) { return hasOperand(id, {"Sub"}, isTheVariable); });
-    return overwrites(index[write].op) &&
-           hasOperand(value, {"Add", "AddV2"}, [&](NodeId id) { return hasOperand(id, {"Mul"}, isTheVariable); });
+    if (opIs(index[write].op, OpKind::Increment))
+        return hasOperand(value, OpKind::Multiply,
+                          [&](NodeId id) { return hasOperand(id, OpKind::Subtract, isTheVariable); });
+    return opIs(index[write].op, OpKind::Overwrite) &&
+           hasOperand(value, OpKind::Add, [&](NodeId id) { return hasOperand(id, OpKind::Multiply, isTheVariable); });
 }
 
 /// Gives the variable a value from a checkpoint, or one that owes nothing to the inputs or to the variable.
@@ -122,10 +112,10 @@ bool VariableWrites::isInitializer(NodeId write) const
 {
     const GraphIndex& index = m_graph.index;
     const NodeId value = makerOf(index, index.input(write, 1));
-    if (!overwrites(index[write].op) || value == kNoNode)
+    if (!opIs(index[write].op, OpKind::Overwrite) || value == kNoNode)
         return false;
     // Keras loads weights through placeholders that nothing else takes.
-    if (index[value].op.starts_with("Restore") || (isPlaceholder(index[value].op) && index.uses(value).size() == 1))
+    if (index.is(value, OpKind::Restore) || (index.is(value, OpKind::Placeholder) && index.uses(value).size() == 1))
         return true;
     std::set<NodeId> seen;
     for (std::vector<NodeId> open{value}; !open.empty();) {
@@ -133,7 +123,7 @@ bool VariableWrites::isInitializer(NodeId write) const
         open.pop_back();
         if (id == kNoNode || !seen.insert(id).second)
             continue;
-        if (id == variableOf(write) || isPlaceholder(index[id].op) || isPipelineRead(index[id].op))
+        if (id == variableOf(write) || index.is(id, OpKind::Fed))
             return false;
         for (const Port& port : index.inputs(id))
             open.push_back(port.node);
@@ -145,9 +135,9 @@ bool VariableWrites::isTrainingStep(NodeId write) const
 {
     const GraphIndex& index = m_graph.index;
     const Port value = index.input(write, 1);
-    const bool countsSteps =
-        std::ranges::any_of(index.controls(write), [&](NodeId source) { return isOptimizerStep(index.op(source)); });
-    if (isOptimizerStep(index.op(write)) || countsSteps || m_followsGradient[write])
+    const bool countsSteps = std::ranges::any_of(
+        index.controls(write), [&](NodeId source) { return index.is(source, OpKind::OptimizerStep); });
+    if (index.is(write, OpKind::OptimizerStep) || countsSteps || m_followsGradient[write])
         return true;
     // An average of weights or of a batch norm's statistics is training's. One of the data may be a running filter.
     return value.exists() && !m_followsData[write] && (m_followsStatistics[write] || isMovingAverage(write));
@@ -182,8 +172,9 @@ VariableWrites::Verdict VariableWrites::judge(NodeId write) const
 bool VariableWrites::isUpdateThatHostRuns(NodeId write) const
 {
     const NodeId value = makerOf(m_graph.index, m_graph.index.input(write, 1));
-    const bool counts = addsOrSubtracts(m_graph.index.op(write)) ||
-                        (value != kNoNode && isOneOf(m_graph.index.op(value), {"Add", "AddV2", "FloorMod"}));
+    const bool counts =
+        opIs(m_graph.index.op(write), OpKind::Increment) ||
+        (value != kNoNode && (m_graph.index.is(value, OpKind::Add) || m_graph.index.op(value) == "FloorMod"));
     // Beside an optimizer, a counter counts its steps.
     return !m_isRun[write] && (m_followsData[write] || (counts && !m_hasOptimizer)) && variableOf(write) != kNoNode &&
            judge(write).isState;
@@ -191,7 +182,7 @@ bool VariableWrites::isUpdateThatHostRuns(NodeId write) const
 
 std::vector<NodeId> updatesThatHostRuns(const Analysis& model, const std::vector<Port>& outputs)
 {
-    std::vector<NodeId> candidates = model.main().index.withOp(isVariableWrite);
+    std::vector<NodeId> candidates = model.main().index.withKind(OpKind::VariableWrite);
     if (candidates.empty() || outputs.empty())
         return {};
     const VariableWrites writes(model, outputs);

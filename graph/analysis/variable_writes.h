@@ -4,9 +4,6 @@
 
 namespace gm {
 
-bool addsOrSubtracts(std::string_view op);
-bool overwrites(std::string_view op);
-
 /// Tells the writes of training from those of state that inference reads. It looks at the main graph, whose variables
 /// may be frozen.
 class VariableWrites {

@@ -101,7 +101,9 @@ private:
     {
         for (const GraphId id : side.graphIds()) {
             const Graph& graph = *side.graphs[id];
-            for (const NodeId node : paired.contains(id) ? std::vector<NodeId>() : graph.nodes.ids()) {
+            if (paired.contains(id))
+                continue;
+            for (const NodeId node : graph.nodes.ids()) {
                 m_differences.push_back(
                     &paired == &m_pairedBefore
                         ? differenceOf(graph.name, kNoGraph, kNoNode, graph.nodes.share(node), nullptr)

@@ -61,12 +61,15 @@ Result<std::string> sourceOfLayer(const Snapshot& snapshot, GraphId graph, NodeI
     const Result<Snapshot> saved = encodeIr(snapshot, origin.text, origin.ir)
                                        .and_then([](const EncodedIr& ir) { return decodeText(Bytes(ir.xml)); })
                                        .and_then([&](const TextFile& xml) { return decodeIr(xml, written); });
-    for (const GraphId other : saved ? saved->graphIds() : std::vector<GraphId>()) {
-        const NodeTable& nodes = saved->graphs[other]->nodes;
-        for (const NodeId candidate :
-             (other == kMainGraph) == (graph == kMainGraph) ? nodes.ids() : std::vector<NodeId>()) {
-            if (nodes[candidate].name == node.name && nodes[candidate].attrs[layer::kId] == node.attrs[layer::kId])
-                return textOf(written.source->networks[other].layers[candidate]);
+    if (saved) {
+        for (const GraphId other : saved->graphIds()) {
+            const NodeTable& nodes = saved->graphs[other]->nodes;
+            if (!(other == kMainGraph) == (graph == kMainGraph))
+                continue;
+            for (const NodeId candidate : nodes.ids()) {
+                if (nodes[candidate].name == node.name && nodes[candidate].attrs[layer::kId] == node.attrs[layer::kId])
+                    return textOf(written.source->networks[other].layers[candidate]);
+            }
         }
     }
     return fail("This layer has no text until the model is saved.");

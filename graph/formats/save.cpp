@@ -119,7 +119,9 @@ bool holdsVariables(Format format, const fs::path& output)
 
 void spareSources(WritePlan& plan, const Snapshot& snapshot)
 {
-    for (const std::string& source : snapshot.sources ? *snapshot.sources : std::vector<std::string>())
+    if (!snapshot.sources)
+        return;
+    for (const std::string& source : *snapshot.sources)
         plan.spare(source);
 }
 

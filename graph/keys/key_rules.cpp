@@ -204,9 +204,11 @@ private:
     {
         const Groups groups = groupedBy([&](const Name& name, int side) {
             std::vector<std::size_t> rests;
-            for (const Cut& cut : least > 1 ? std::span(name.cuts) : std::span<const Cut>()) {
-                if (m_sides[side].runCounts.at(cut.run) >= least)
-                    rests.push_back(cut.rest);
+            if (least > 1) {
+                for (const Cut& cut : name.cuts) {
+                    if (m_sides[side].runCounts.at(cut.run) >= least)
+                        rests.push_back(cut.rest);
+                }
             }
             return least > 1 ? rests : std::vector{name.kind};
         });

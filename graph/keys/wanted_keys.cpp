@@ -36,7 +36,7 @@ public:
         for (std::size_t next = 0; next < std::min(open.size(), kMostVisited); ++next) {
             for (const Use& use : std::span(open[next])) {
                 const std::string& op = m_graph.index.op(use.node);
-                if (!use.isControl() && isOneOf(op, {"Assign", "AssignVariableOp"}))
+                if (!use.isControl() && opIs(op, OpKind::Overwrite))
                     return variableBehind(m_graph.index.input(use.node, 0));
                 if (!use.isControl() && op == "Identity")
                     open.push_back(m_graph.index.uses(use.node));
@@ -112,8 +112,9 @@ std::vector<std::pair<GraphId, NodeId>> nodesOfSaver(const Analysis& analysis)
     for (std::size_t next = 0; snapshot.graphs.size() > 1 && next < nodes.size(); ++next) {
         const Node& node = analysis.graph(nodes[next].first).index[nodes[next].second];
         for (const GraphId function : functionsUsedBy(node, analysis.ops())) {
-            for (const NodeId id :
-                 seen.insert(function).second ? analysis.graph(function).index.ids() : std::vector<NodeId>())
+            if (!seen.insert(function).second)
+                continue;
+            for (const NodeId id : analysis.graph(function).index.ids())
                 nodes.emplace_back(function, id);
         }
     }
@@ -126,18 +127,20 @@ std::vector<WantedKey> findWantedKeys(const Analysis& analysis)
 {
     std::vector<WantedKey> wanted;
     for (const auto& [graph, id] : nodesOfSaver(analysis)) {
-        if (isOneOf(analysis.graph(graph).index.op(id), {"RestoreV2", "Restore", "RestoreSlice"}))
+        if (analysis.graph(graph).index.is(id, OpKind::Restore))
             addRestoredKeys(analysis, analysis.graph(graph), id, wanted);
     }
 
     const GraphAnalysis& main = analysis.main();
     // Beside a saver, a variable that it leaves out is local, and gets its value from the host.
     const bool hasSaver = !wanted.empty();
-    for (const NodeId id : hasSaver ? std::vector<NodeId>() : main.index.ids()) {
-        const DType* type = isVariable(main.index.op(id)) ? main.index[id].attrs["dtype"].type() : nullptr;
-        if (type != nullptr)
-            wanted.push_back(
-                {.key = main.index[id].name, .dtype = *type, .shape = shapeOfVariable(main, id), .variable = id});
+    if (!hasSaver) {
+        for (const NodeId id : main.index.ids()) {
+            const DType* type = main.index.is(id, OpKind::Variable) ? main.index[id].attrs["dtype"].type() : nullptr;
+            if (type != nullptr)
+                wanted.push_back(
+                    {.key = main.index[id].name, .dtype = *type, .shape = shapeOfVariable(main, id), .variable = id});
+        }
     }
     return wanted;
 }

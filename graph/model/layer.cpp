@@ -125,8 +125,10 @@ std::string textOf(const Attr& attr)
     if (attr.shape() != nullptr && !attr.shape()->hasRank())
         return "...";
     std::vector<std::string> items;
-    for (const Dim size : attr.shape() != nullptr ? attr.shape()->dims() : Dims())
-        items.push_back(size < 0 ? "?" : std::to_string(size));
+    if (attr.shape() != nullptr) {
+        for (const Dim size : attr.shape()->dims())
+            items.push_back(size < 0 ? "?" : std::to_string(size));
+    }
     for (const Attr& item : attr.items())
         items.push_back(item.string() != nullptr ? *item.string() : toString(item));
     return attr.isList() || attr.shape() != nullptr || !attr.isSet() ? join(items, ",") : toString(attr);

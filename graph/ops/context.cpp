@@ -1,5 +1,6 @@
 #include "ops/context.h"
 
+#include "ops/dialect.h"
 #include "ops/values.h"
 
 #include <algorithm>
@@ -97,10 +98,7 @@ std::string_view OpContext::stringAttr(std::string_view name) const
 
 Dims OpContext::intsAttr(std::string_view name) const
 {
-    Dims values;
-    for (const Attr& item : attr(name).items())
-        values.push_back(item.integer() != nullptr ? *item.integer() : 0);
-    return values;
+    return rulesOf(Dialect::TensorFlow).integersIn(attr(name));
 }
 
 Shape OpContext::shapeAttr(std::string_view name) const

@@ -57,6 +57,13 @@ Run sliceAxis(const Entry& entry, Dim size)
 
 } // namespace
 
+SliceMasks masksOf(const OpContext& context, Dialect dialect)
+{
+    const auto mask = [&](std::string_view name) { return rulesOf(dialect).maskIn(context.attr(name)); };
+    return {mask("begin_mask"), mask("end_mask"), mask("ellipsis_mask"), mask("new_axis_mask"),
+            mask("shrink_axis_mask")};
+}
+
 Slicing sliceOf(const OpContext& context, const Shape& shape, const SliceMasks& masks)
 {
     const Dim count = context.withShape(3, context.withShape(2, context.withRank(1, 1))).dim(0);

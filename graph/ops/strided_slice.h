@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ops/dialect.h"
 #include "ops/values.h"
 
 namespace gm {
@@ -12,6 +13,8 @@ struct SliceMasks {
     std::uint64_t newAxis = 0;
     std::uint64_t shrink = 0;
 };
+
+SliceMasks masksOf(const OpContext& context, Dialect dialect);
 
 struct Slicing {
     Shape shape;

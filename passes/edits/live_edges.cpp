@@ -27,18 +27,20 @@ std::set<InputPlace>& LiveEdges::candidatesFor(const std::string& name)
 {
     Takers& takers = m_takers[name];
     const NodeId original = std::exchange(takers.hasThoseOfBase, true) ? kNoNode : m_base.find(name);
-    for (const Use& use : original != kNoNode ? m_base.uses(original) : std::span<const Use>()) {
-        const Node* consumer = m_nodes.find(use.node);
-        if (consumer == nullptr)
-            continue;
-        const bool isWide = consumer->inputs.size() >= kWideNode;
-        if (isWide && !m_whollyNoted.insert(use.node).second)
-            continue;
-        for (int position = 0; position < std::ssize(consumer->inputs); ++position) {
-            if (isWide)
-                noteInput(use.node, position);
-            else if (consumer->inputs[position].node == name)
-                takers.places.insert({consumer->inputs[position].port, use.node, position});
+    if (original != kNoNode) {
+        for (const Use& use : m_base.uses(original)) {
+            const Node* consumer = m_nodes.find(use.node);
+            if (consumer == nullptr)
+                continue;
+            const bool isWide = consumer->inputs.size() >= kWideNode;
+            if (isWide && !m_whollyNoted.insert(use.node).second)
+                continue;
+            for (int position = 0; position < std::ssize(consumer->inputs); ++position) {
+                if (isWide)
+                    noteInput(use.node, position);
+                else if (consumer->inputs[position].node == name)
+                    takers.places.insert({consumer->inputs[position].port, use.node, position});
+            }
         }
     }
     return takers.places;

@@ -5,6 +5,7 @@
 #include "analysis/roots.h"
 #include "edits/exactness_guard.h"
 #include "edits/serving/signature_cuts.h"
+#include "ops/dialect.h"
 
 #include <algorithm>
 
@@ -115,7 +116,7 @@ const TensorFacts& Rewriter::analysedFacts(GraphId graph, Port port) const
 
 DType Rewriter::typeOf(GraphId graphId, Port port)
 {
-    const DType inferred = m_base->ops().isIr() ? analysedFacts(graphId, port).dtype : DType::Unknown;
+    const DType inferred = m_base->dialect().declaresPorts ? analysedFacts(graphId, port).dtype : DType::Unknown;
     return inferred != DType::Unknown ? inferred : graph(graphId).typeOf(port);
 }
 

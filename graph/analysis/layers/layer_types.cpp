@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/layer.h"
+#include "ops/op_table.h"
 #include "targets/opsets.h"
 
 namespace gm {
@@ -67,6 +68,7 @@ const LayerSignature* signatureOfLayer(const Node& node)
 DType layerOutputType(const Node& node, std::span<const TensorFacts* const> inputs, int output)
 {
     const std::string_view type = canonicalLayerType(node.op);
+    const OpKind kinds = irOps()[type].kinds;
     const auto named = [&](std::string_view attribute, DType fallback) {
         return node.attrs.find(attribute) != nullptr ? layer::parseElementType(layer::textOf(node.attrs[attribute]))
                                                      : fallback;
@@ -74,14 +76,13 @@ DType layerOutputType(const Node& node, std::span<const TensorFacts* const> inpu
     const auto like = [&](std::size_t slot) { return slot < inputs.size() ? inputs[slot]->dtype : DType::Unknown; };
     if (const auto further = typeOfFurtherOutput(type, output))
         return named(further->first, further->second);
-    if (isOneOf(type, {"Parameter", "Constant"}))
+    if (overlap(kinds, OpKind::Placeholder | OpKind::Constant))
         return named("element_type", DType::Unknown);
     if (type == "Convert")
         return named("destination_type", DType::Unknown);
-    if (isOneOf(type,
-                {"Equal", "NotEqual", "Less", "LessEqual", "Greater", "GreaterEqual", "IsNaN", "IsInf", "IsFinite"}))
+    if (overlap(kinds, OpKind::Comparison) || isOneOf(type, {"IsNaN", "IsInf", "IsFinite"}))
         return DType::Bool;
-    if (isOneOf(type, {"PriorBox", "PriorBoxClustered"}))
+    if (type.starts_with("PriorBox"))
         return DType::Float32;
     // Old releases gave f32 whatever it took, and newer ones keep the type.
     if (type == "DetectionOutput" && like(0) != DType::Float32)

@@ -95,15 +95,7 @@ TensorFacts startsWithinAxes(TensorFacts starts, const TensorFacts& steps, const
 
 void stridedSlice(OpContext& context)
 {
-    const auto mask = [&](std::string_view name) {
-        std::uint64_t bits = 0;
-        const Dims entries = integersOf(context, name);
-        for (std::size_t at = 0; at < std::min<std::size_t>(entries.size(), 63); ++at)
-            bits |= entries[at] != 0 ? std::uint64_t{1} << at : 0;
-        return bits;
-    };
-    const SliceMasks masks{mask("begin_mask"), mask("end_mask"), mask("ellipsis_mask"), mask("new_axis_mask"),
-                           mask("shrink_axis_mask")};
+    const SliceMasks masks = masksOf(context, Dialect::OpenVino);
     std::vector<TensorFacts> inputs = inputsOf(context);
     if (Numbers steps = inputs.size() > 3 && inputs[3].values ? *inputs[3].values : Numbers(); !steps.empty()) {
         // The stride of a single index does not count.

@@ -9,13 +9,6 @@
 namespace gm {
 namespace {
 
-SliceMasks masksOf(const OpContext& context)
-{
-    const auto mask = [&](std::string_view name) { return static_cast<std::uint32_t>(context.intAttr(name)); };
-    return {mask("begin_mask"), mask("end_mask"), mask("ellipsis_mask"), mask("new_axis_mask"),
-            mask("shrink_axis_mask")};
-}
-
 void pickAlong(OpContext& context, int output, int slot, int axis, Dim first, Dim count)
 {
     if (first < 0 || !context.wantsValuesFrom(slot, output))
@@ -224,7 +217,7 @@ void foldBatchGather(OpContext& context)
 void foldStridedSliceGrad(OpContext& context)
 {
     Results whole(context);
-    const Slicing slicing = sliceOf(context, context.outputShape(), masksOf(context));
+    const Slicing slicing = sliceOf(context, context.outputShape(), masksOf(context, Dialect::TensorFlow));
     context.demand(slicing.steps && slicing.shape == context.shape(4));
     const Elements part(context, 4);
     Cursor cursor(slicing.steps.value_or(std::vector<Steps>()));
@@ -252,7 +245,8 @@ void foldWhere(OpContext& context)
 void addSlicingOps(OpTable& ops)
 {
     using enum OpKind;
-    ops.add("StridedSlice", [](OpContext& context) { applyStridedSlice(context, masksOf(context)); })
+    ops.add("StridedSlice",
+            [](OpContext& context) { applyStridedSlice(context, masksOf(context, Dialect::TensorFlow)); })
         .is(Slice | Foldable)
         .in(Family::Reshaping);
     ops.add("StridedSliceGrad", [](OpContext& context) { context.setShape(0, context.valuesAsShape(0)); })

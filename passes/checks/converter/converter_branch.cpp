@@ -29,7 +29,7 @@ void checkConverterBranch(CheckContext& context)
 {
     const std::vector<bool> givesValues = nodesThatGiveValues(context);
     std::set<NodeId> predicates;
-    for (const NodeId id : context.index.withOp(isSwitch)) {
+    for (const NodeId id : context.index.withKind(OpKind::Switch)) {
         const NodeId predicate = skipIdentities(context.index, context.index.input(id, 1)).node;
         if (predicate == kNoNode || !givesValues[id] || !context.use.becomesLayer[predicate] ||
             context.index.op(predicate) == "LoopCond" || !predicates.insert(predicate).second)

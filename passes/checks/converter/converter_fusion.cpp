@@ -14,10 +14,12 @@ NodeId findProducer(const GraphIndex& index, NodeId id, std::initializer_list<st
 {
     for (const std::string_view op : ops) {
         NodeId found = kNoNode;
-        for (const Port input : id != kNoNode ? index.inputs(id) : std::span<const Port>()) {
-            const NodeId source = skipIdentities(index, input).node;
-            if (source != kNoNode && (index.op(source) == op || (op == "Add" && index.op(source) == "AddV2")))
-                found = source;
+        if (id != kNoNode) {
+            for (const Port input : index.inputs(id)) {
+                const NodeId source = skipIdentities(index, input).node;
+                if (source != kNoNode && (index.op(source) == op || (op == "Add" && index.op(source) == "AddV2")))
+                    found = source;
+            }
         }
         id = found;
     }

@@ -19,14 +19,16 @@ public:
         std::ranges::copy_if(m_loop.nodes, std::back_inserter(reads),
                              [&](NodeId id) { return m_index.op(id) == "TensorArrayReadV3"; });
         // Lists are reported as such, and say nothing yet of the loop that they will be part of.
-        if (std::ranges::any_of(m_loop.nodes, [&](NodeId id) { return isTensorListOp(m_index.op(id)); }))
+        if (std::ranges::any_of(m_loop.nodes, [&](NodeId id) { return m_index.is(id, OpKind::TensorList); }))
             return;
         if (reads.empty())
             return report(m_loop.condition, "ends a loop that reads no sequence, which gives no number of steps");
         for (const NodeId read : reads)
             checkRead(read);
         for (const LoopVariable& variable : m_loop.variables) {
-            for (const NodeId exit : counterOf(m_context.graph, variable) ? variable.exits : std::vector<NodeId>()) {
+            if (!counterOf(m_context.graph, variable))
+                continue;
+            for (const NodeId exit : variable.exits) {
                 if (!onlyFindsLastElement(exit))
                     report(exit, "outputs the loop counter");
             }

@@ -21,7 +21,8 @@ public:
         for (const NodeId id : m_loop.nodes) {
             if (m_context.graph.frames.of(id) == m_loop.frame && m_index.op(id) == "TensorArrayReadV3")
                 checkSequenceInput(id);
-            if (m_index.uses(id).empty() && !isExit(m_index.op(id)) && m_loop.variableAt(producer(id, 0)) == nullptr)
+            if (m_index.uses(id).empty() && !m_index.is(id, OpKind::Exit) &&
+                m_loop.variableAt(producer(id, 0)) == nullptr)
                 report(id, "is used by nothing, so it would become an output inside the loop");
         }
         for (const LoopVariable& variable : m_loop.variables) {
@@ -72,7 +73,7 @@ private:
         const NodeId sum = producer(counter->next, 0);
         if (!producerIs(counter->enter, 0, {"Const"}))
             report(counter->enter, "must start its counter from a Const");
-        if (!isOneOf(m_index.op(sum), {"Add", "AddV2"}) || producer(producer(sum, 0), 0) != counter->branch ||
+        if (!m_index.is(sum, OpKind::Add) || producer(producer(sum, 0), 0) != counter->branch ||
             !producerIs(sum, 1, {"Const"}))
             report(counter->next, "must take the sum of its counter's Identity and a Const");
         if (!producerIs(less, 1, {"Enter"}))

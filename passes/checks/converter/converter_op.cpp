@@ -69,8 +69,7 @@ bool isPartOfDilatedConvolution(const GraphIndex& index, NodeId id)
     const auto before = [&](NodeId node) { return skipIdentities(index, index.input(node, 0)).node; };
     const auto startBefore = [&](NodeId end) {
         const NodeId middle = before(end);
-        const bool convolves =
-            middle != kNoNode && isOneOf(index.op(middle), {"Conv2D", "Conv3D", "DepthwiseConv2dNative"});
+        const bool convolves = middle != kNoNode && index.is(middle, OpKind::Convolution);
         return convolves && before(middle) != kNoNode && index.op(before(middle)) == "SpaceToBatchND" ? before(middle)
                                                                                                       : kNoNode;
     };
@@ -157,12 +156,12 @@ NodeId uncomputedSourceOf(const CheckContext& context, Port port)
     for (std::vector<NodeId> open{port.node}; !open.empty();) {
         const NodeId id = open.back();
         open.pop_back();
-        if (id == kNoNode || !seen.insert(id).second || isOneOf(context.index.op(id), {"Shape", "Size", "Rank"}))
+        if (id == kNoNode || !seen.insert(id).second || context.index.is(id, OpKind::Measure))
             continue;
         if (isOneOf(context.index.op(id), {"ArgMax", "TopK", "TopKV2", "OneHot"}) ||
-            isPlaceholder(context.index.op(id)))
+            context.index.is(id, OpKind::Placeholder))
             return id;
-        if (!isMerge(context.index.op(id)))
+        if (!context.index.is(id, OpKind::Merge))
             std::ranges::copy(nodesOf(context.index.inputs(id)), std::back_inserter(open));
     }
     return kNoNode;

@@ -22,8 +22,7 @@ void checkConverterOutput(CheckContext& context)
 {
     constexpr const char* kRefusal = "resulting IR will be empty";
     const GraphIndex& index = context.index;
-    const auto canBeInput = [](std::string_view op) { return isPlaceholder(op) || isPipelineRead(op); };
-    std::vector<NodeId> inputs = index.withOp(canBeInput);
+    std::vector<NodeId> inputs = index.withKind(OpKind::Fed);
     if (inputs.empty() || index.ids().size() == 1) {
         context.error(kNoNode, "No node depends on a Placeholder, so Model Optimizer is left with an empty graph")
             .runtimeMessage = kRefusal;

@@ -30,7 +30,9 @@ void checkIrVersion(CheckContext& context)
                    read.newest)
             .runtimeMessage = hasLegacyReader ? "cannot parse future versions" : "Unable to read the model";
     }
-    for (const NodeId id : version >= kFirstIrWithOpsets ? context.index.ids() : std::vector<NodeId>()) {
+    if (!(version >= kFirstIrWithOpsets))
+        return;
+    for (const NodeId id : context.index.ids()) {
         const Node& node = context.index[id];
         const std::string opset = layer::textOf(node.attrs[layer::kVersion]);
         const int number = layer::opsetOf(node);

@@ -4,8 +4,7 @@ namespace gm {
 
 void checkPythonCallback(CheckContext& context)
 {
-    for (const NodeId id : context.index.withOp(
-             [](std::string_view op) { return isOneOf(op, {"PyFunc", "PyFuncStateless", "EagerPyFunc"}); })) {
+    for (const NodeId id : context.index.withKind(OpKind::HostCallback)) {
         if (!context.isNeeded(id))
             continue;
         Finding& finding =

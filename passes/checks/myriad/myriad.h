@@ -22,9 +22,6 @@ struct MyriadGraph {
     std::vector<NodeId> needed;
 };
 
-inline constexpr std::array<std::string_view, 6> kComparisons{"Equal",     "NotEqual", "Less",
-                                                              "LessEqual", "Greater",  "GreaterEqual"};
-
 void checkMyriadScalars(const MyriadGraph& graph);
 void checkMyriadLayers(const MyriadGraph& graph);
 

@@ -33,7 +33,7 @@ std::optional<Refusal> refusalOfDtypes(const MyriadGraph& graph, NodeId id)
 {
     const GraphAnalysis& facts = graph.context.graph;
     const std::string& op = facts.index.op(id);
-    const bool isComparison = std::ranges::count(kComparisons, op) > 0;
+    const bool isComparison = opIs(op, OpKind::Comparison);
     if ((isComparison && !graph.feedsResult(id)) ||
         graph.hasType(id, {"LogicalAnd", "LogicalOr", "LogicalXor", "ReduceLogicalAnd"}))
         return Refusal{"works on booleans, which become S32, but its stage takes only FP16", kWrongType};
@@ -60,7 +60,7 @@ std::optional<Refusal> refusalOfShapes(const MyriadGraph& graph, NodeId id)
     const int rank = facts.inputFacts(id, 0).shape.rank();
     if (op == "Pad" && rank >= 0 && rank != 4)
         return Refusal{fmt::format("has rank {}, and only rank 4 is supported", rank), "pads_begin.size() == 4"};
-    if (isOneOf(op, {"MaxPool", "AvgPool"}) && rank == 3)
+    if (opIs(op, OpKind::Pool) && rank == 3)
         return Refusal{"is 1-D, which ends the compiler with SIGFPE", "Floating point exception"};
     if (op == "Select" && !unify(facts.inputFacts(id, 1).shape, facts.inputFacts(id, 2).shape))
         return Refusal{"has branches of different shapes", "Positive input shape should be the same"};
@@ -96,7 +96,7 @@ void checkMyriadDeclarations(CheckContext& context, NodeId id)
 void checkBatch(const MyriadGraph& graph)
 {
     CheckContext& context = graph.context;
-    const std::vector<NodeId> inputs = context.index.withOp(isPlaceholder);
+    const std::vector<NodeId> inputs = context.index.withKind(OpKind::Placeholder);
     const auto shapeOf = [&](NodeId id) { return context.graph.facts({id, 0}).shape; };
     const auto first = std::ranges::min_element(inputs, {}, [&](NodeId id) { return context.nameOf(id); });
     if (first == inputs.end() || shapeOf(*first).rank() < 2 || shapeOf(*first).rank() == 3 ||

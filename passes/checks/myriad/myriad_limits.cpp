@@ -1,5 +1,6 @@
 #include "checks/myriad/myriad.h"
 
+#include "analysis/dependence.h"
 #include "targets/opsets.h"
 
 namespace gm {
@@ -9,7 +10,7 @@ constexpr int kHighestDeviceRank = 8;
 
 bool isInput(const CheckContext& context, NodeId id)
 {
-    return isPlaceholder(context.index.op(id)) && context.graph.id == kMainGraph;
+    return context.index.is(id, OpKind::Placeholder) && context.graph.id == kMainGraph;
 }
 
 void checkShape(CheckContext& context, Port port)
@@ -56,15 +57,11 @@ void checkPublishedLimits(CheckContext& context, Port port)
 
 MyriadGraph::MyriadGraph(CheckContext& checked)
     : context(checked), isLegacy(checked.analysis.snapshot().versions.producer < kFirstIrWithOpsets),
-      isFolded(checked.index.idLimit())
+      isFolded(constantNodes(
+          checked.graph,
+          {.computes = [&](NodeId id) { return !hasType(id, {"Result", "TensorIterator"}); }, .knowsAllShapes = true}))
 {
     for (const NodeId id : context.index.order()) {
-        const std::span<const Port> inputs = context.index.inputs(id);
-        const bool takesConstants = !inputs.empty() && std::ranges::all_of(inputs, [&](Port input) {
-            return input.exists() && isFolded[input.node];
-        });
-        isFolded[id] = hasType(id, {"Const", "ShapeOf", "Shape"}) ||
-                       (takesConstants && !hasType(id, {"Result", "TensorIterator"}));
         if (context.isNeeded(id))
             needed.push_back(id);
     }

@@ -13,8 +13,8 @@ bool needsDimension(const MyriadGraph& graph, const Use& use)
         return use.slot == 1;
     if (graph.isLegacy)
         return op == "Eltwise";
-    return graph.hasType(use.node, {"Maximum", "SquaredDifference", "FloorMod"}) ||
-           std::ranges::count(kComparisons, op) > 0 || (op == "Power" && use.slot == 0);
+    return graph.hasType(use.node, {"Maximum", "SquaredDifference", "FloorMod"}) || opIs(op, OpKind::Comparison) ||
+           (op == "Power" && use.slot == 0);
 }
 
 bool readerDemandsScalar(const MyriadGraph& graph, NodeId id, int slot)
@@ -92,7 +92,7 @@ void checkMyriadScalars(const MyriadGraph& graph)
             if (graph.isFolded[id])
                 checkConstantScalar(graph, port);
             else if (graph.hasType(id, {"Squeeze", "ReduceMin", "Gather", "StridedSlice", "Reshape"}) ||
-                     (isPlaceholder(context.index.op(id)) && context.graph.id == kMainGraph))
+                     (context.index.is(id, OpKind::Placeholder) && context.graph.id == kMainGraph))
                 reportIncurable(context, port, fmt::format("({}) has a 0-D output", context.index.op(id)));
         }
     }

@@ -7,7 +7,7 @@ namespace {
 bool looksLikeLostControlEdge(const CheckContext& context, NodeId id, std::size_t expectedCount)
 {
     return std::ranges::all_of(context.index.inputs(id).subspan(expectedCount), [&](Port extra) {
-        return extra.exists() && (expectedCount == 0 || isSwitch(context.index.op(extra.node)));
+        return extra.exists() && (expectedCount == 0 || context.index.is(extra.node, OpKind::Switch));
     });
 }
 

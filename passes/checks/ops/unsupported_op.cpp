@@ -3,28 +3,26 @@
 #include "analysis/effects.h"
 #include "analysis/liveness.h"
 #include "analysis/training.h"
-#include "targets/opsets.h"
+
+#include "analysis/dependence.h"
+#include "ops/dialect.h"
 
 #include <set>
 
 namespace gm {
 namespace {
 
-/// By node: whether it is computed from constants and known shapes alone.
-std::vector<bool> constantNodes(const GraphAnalysis& graph, const EffectAccount& effects)
+/// By node: whether fold-weights would put a constant in its place.
+std::vector<bool> constantNodesOf(const CheckContext& context)
 {
-    std::vector<bool> isKnown(graph.index.idLimit());
-    for (const NodeId id : graph.index.order()) {
-        const std::string& op = graph.index.op(id);
-        const auto inputs = graph.index.inputs(id);
-        const bool isOfShape = isOneOf(op, {"Shape", "Size", "Rank", "StridedSlice"});
-        const bool isComputed =
-            !inputs.empty() &&
-            std::ranges::all_of(inputs, [&](Port port) { return port.exists() && isKnown[port.node]; }) &&
-            !isPlaceholder(op) && (op == "Identity" || (!isForwarder(op) && effects.of(graph.index[id]).isPure()));
-        isKnown[id] = isConstant(op) || (isOfShape && graph.facts({id, 0}).hasAllValues()) || isComputed;
-    }
-    return isKnown;
+    const GraphIndex& index = context.index;
+    if (!context.analysis.dialect().hasEvaluator)
+        return std::vector<bool>(index.idLimit());
+    const auto computes = [&](NodeId id) {
+        return index.op(id) == "Identity" ||
+               (!index.is(id, OpKind::Forwarder) && context.use.effects().of(index[id]).isPure());
+    };
+    return constantNodes(context.graph, {computes});
 }
 
 /// The first dtype of the node's data, other than float32, that the target does not list for the op.
@@ -48,8 +46,7 @@ class OpChecker {
 public:
     explicit OpChecker(CheckContext& context)
         : m_context(context), m_target(context.target), m_dialect(context.analysis.snapshot().dialect),
-          m_isConstant(m_dialect == Dialect::TensorFlow ? constantNodes(context.graph, context.use.effects())
-                                                        : std::vector<bool>(context.index.idLimit())),
+          m_isConstant(constantNodesOf(context)),
           m_isTaken(
               context.index.markOpNumbers([&](std::string_view op) { return m_target.listsAsTaken(m_dialect, op); })),
           m_takesAnyDtype(context.index.markOpNumbers([&](std::string_view op) {
@@ -102,7 +99,7 @@ private:
             finding.kinds = {"constant"};
         else if (m_idleNoises.contains(id))
             finding.kinds = {"idle-dropout"};
-        if (m_dialect == Dialect::TensorFlow && isDead(id))
+        if (m_context.analysis.dialect().hasControlFlow && isDead(id))
             finding.kinds.emplace_back("dead-branch");
         return finding;
     }
@@ -135,7 +132,7 @@ private:
 
 void checkUnsupportedOp(CheckContext& context)
 {
-    const bool isIr = context.analysis.ops().isIr();
+
     const bool isMain = context.graph.id == kMainGraph;
     if (!context.target.hasOpList(context.analysis.snapshot().dialect) || !context.use.isGraphNeeded[context.graph.id])
         return;
@@ -143,7 +140,8 @@ void checkUnsupportedOp(CheckContext& context)
     OpChecker checker(context);
     // An op without a signature is the finding of another check.
     const auto isKnown = [&](std::string_view op) {
-        return isIr ? firstOpsetOf(op) != 0 : context.target.findOp(op) != nullptr;
+        const DialectRules& dialect = context.analysis.dialect();
+        return dialect.declaresPorts ? dialect.defines(op) : context.target.findOp(op) != nullptr;
     };
     for (const NodeId id : context.index.withOp(isKnown)) {
         if (isMain ? readsAll || context.use.becomesLayer[id] : context.index[id].role == NodeRole::Operation)

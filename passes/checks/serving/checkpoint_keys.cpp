@@ -71,7 +71,9 @@ void checkCheckpointKeys(CheckContext& context)
                             "--map, or in the Checkpoint tab";
         finding.runtimeMessage = fmt::format("Key {} not found in checkpoint", wanted.key);
     }
-    for (const std::string& key : matching.wanted.empty() ? std::vector<std::string>() : matching.unused)
+    if (matching.wanted.empty())
+        return;
+    for (const std::string& key : matching.unused)
         context.report(Severity::Note, kNoNode, fmt::format("The graph does not ask for {}", key)).cause =
             "Some keys of the checkpoint are not used";
 }

@@ -4,7 +4,7 @@ namespace gm {
 
 void checkInputPipeline(CheckContext& context)
 {
-    for (const NodeId id : context.index.withOp(isPipelineRead)) {
+    for (const NodeId id : context.index.withKind(OpKind::PipelineRead)) {
         if (!context.isNeeded(id))
             continue;
         const bool isQueue = context.index.op(id).starts_with("Queue");

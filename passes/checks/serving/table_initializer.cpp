@@ -12,7 +12,8 @@ namespace {
 /// Whatever else takes the handle, such as a call, may fill the table.
 bool isOnlyRead(const GraphIndex& index, NodeId table)
 {
-    return std::ranges::all_of(index.uses(table), [&](const Use& use) { return isTableRead(index.op(use.node)); });
+    return std::ranges::all_of(index.uses(table),
+                               [&](const Use& use) { return index.is(use.node, OpKind::TableRead); });
 }
 
 void checkImportsAreKnown(CheckContext& context)
@@ -48,7 +49,7 @@ void checkTableInitializer(CheckContext& context)
 {
     checkImportsAreKnown(context);
     checkLoaderFills(context);
-    const std::vector<NodeId> tables = context.index.withOp(isStaticTable);
+    const std::vector<NodeId> tables = context.index.withKind(OpKind::StaticTable);
     std::set<std::string> filled;
     for (const NodeId id : tables) {
         if (!isOnlyRead(context.index, id))

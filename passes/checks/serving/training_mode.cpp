@@ -46,7 +46,7 @@ std::vector<NodeId> batchNormsInTraining(const GraphAnalysis& graph)
 
 void reportBatchNorm(CheckContext& context, NodeId id)
 {
-    const bool isFused = isFusedBatchNorm(context.index.op(id));
+    const bool isFused = context.index.is(id, OpKind::BatchNorm);
     Finding& finding =
         context.warning(id, "{} {}, so it normalizes by each batch and not by its moving mean and variance",
                         context.nameOf(id), isFused ? "has is_training=true" : "takes the variance of the batch");

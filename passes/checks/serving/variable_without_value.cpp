@@ -10,7 +10,7 @@ void checkVariableWithoutValue(CheckContext& context)
     if (snapshot.variables.checkpoint)
         return;
     const std::filesystem::path& beside = snapshot.origin->checkpointBeside;
-    for (const NodeId id : context.index.withOp(isVariable)) {
+    for (const NodeId id : context.index.withKind(OpKind::Variable)) {
         if (!context.isNeeded(id))
             continue;
         Finding& finding =

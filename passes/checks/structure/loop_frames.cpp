@@ -1,5 +1,6 @@
 #include "checks/check_context.h"
 
+#include "analysis/dependence.h"
 #include "analysis/effects.h"
 #include "analysis/liveness.h"
 
@@ -21,7 +22,8 @@ void reportStrayInput(CheckContext& context, NodeId id, NodeId producer, int slo
     finding.input = slot;
     finding.chain = {producer, id};
     finding.runtimeMessage = "has inputs from different frames";
-    const bool isLooseConstant = isConstant(context.index.op(producer)) && context.index.controls(producer).empty();
+    const bool isLooseConstant =
+        context.index.is(producer, OpKind::Constant) && context.index.controls(producer).empty();
     if (isLooseConstant)
         finding.cause = fmt::format("Constants of the loop {} have lost the control edge that keeps them in it",
                                     frames[frame].name);
@@ -58,7 +60,7 @@ void checkEnter(CheckContext& context, const Frame& frame, NodeId id)
             .runtimeMessage = "Mismatched parent frames";
     }
     const bool feedsBody = std::ranges::any_of(
-        index.uses(id), [&](const Use& use) { return !use.isControl() && !isMerge(index.op(use.node)); });
+        index.uses(id), [&](const Use& use) { return !use.isControl() && !index.is(use.node, OpKind::Merge); });
     if (feedsBody && !frame.conditions.empty() && index.attr(id, "is_constant") == Attr::ofBool(false)) {
         Finding& finding = context.error(
             id, "{} is used in every iteration, but with is_constant=false reaches only the first", context.nameOf(id));
@@ -104,17 +106,12 @@ void checkDeadLoops(CheckContext& context)
 std::vector<bool> foldableNodes(const CheckContext& context)
 {
     const GraphIndex& index = context.index;
-    const EffectAccount& account = context.use.effects();
-    std::vector<bool> isFoldable(index.idLimit());
-    for (const NodeId id : index.order()) {
-        const std::string& op = index.op(id);
-        if (index[id].role != NodeRole::Operation || index.outputTypes(id).empty() || isPlaceholder(op) ||
-            isMerge(op) || isSwitch(op) || isEnter(op) || !account.of(index[id]).isOrderedByData())
-            continue;
-        isFoldable[id] = (isOneOf(op, {"Shape", "Size", "Rank"}) && context.graph.facts({id, 0}).hasAllValues()) ||
-                         std::ranges::all_of(index.inputs(id), [&](Port input) { return isFoldable[input.node]; });
-    }
-    return isFoldable;
+    const auto computes = [&](NodeId id) {
+        return index[id].role == NodeRole::Operation && !index.outputTypes(id).empty() &&
+               !index.is(id, OpKind::Merge | OpKind::Switch | OpKind::Enter) &&
+               context.use.effects().of(index[id]).isOrderedByData();
+    };
+    return constantNodes(context.graph, {computes});
 }
 
 /// To tell whether a loop ever runs, Grappler takes the last constant among an Enter's inputs for the start value, even
@@ -124,7 +121,7 @@ void checkStartValues(CheckContext& context)
     const GraphIndex& index = context.index;
     std::vector<bool> isFoldable;
     const auto startsScalar = [&](const Use& use) {
-        return isMerge(index.op(use.node)) && context.graph.facts({use.node, 0}).shape.rank() <= 0;
+        return index.is(use.node, OpKind::Merge) && context.graph.facts({use.node, 0}).shape.rank() <= 0;
     };
     for (const NodeId id : index.withOp([](std::string_view op) { return op == "Enter"; })) {
         if (index.controls(id).empty() || std::ranges::none_of(index.uses(id), startsScalar) || !context.isNeeded(id))
@@ -155,7 +152,7 @@ void checkLoopFrames(CheckContext& context)
     for (const NodeId id : index.ids()) {
         if (frames.all().size() > 1)
             checkInputsAgree(context, id);
-        if (isExit(index.op(id)) && frames.of(id) == kRootFrame)
+        if (index.is(id, OpKind::Exit) && frames.of(id) == kRootFrame)
             context.error(id, "{} leaves a loop, but lies in none", context.nameOf(id)).runtimeMessage =
                 "Cannot find a corresponding Enter op";
     }

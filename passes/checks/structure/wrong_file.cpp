@@ -9,8 +9,7 @@ namespace {
 bool isCompanionOfOpenCv(const CheckContext& context)
 {
     const GraphIndex& index = context.index;
-    const std::vector<NodeId> layers =
-        index.withOp([](std::string_view op) { return isOneOf(op, {"Conv2D", "DepthwiseConv2dNative", "MatMul"}); });
+    const std::vector<NodeId> layers = index.withKind(OpKind::Convolution | OpKind::MatrixProduct);
     return context.analysis.snapshot().origin->format.isText && !layers.empty() &&
            std::ranges::all_of(layers, [&](NodeId id) {
                return index.inputs(id).size() == 2 && !index.input(id, 1).exists() &&
@@ -21,15 +20,14 @@ bool isCompanionOfOpenCv(const CheckContext& context)
 bool holdsOnlySaver(const CheckContext& context)
 {
     const GraphIndex& index = context.index;
-    const auto isSaving = [](std::string_view op) { return op.starts_with("Restore") || op.starts_with("Save"); };
+    using enum OpKind;
     const auto servesSaving = [&](NodeId id) {
-        const std::string& op = index.op(id);
         const bool isText = context.graph.facts({id, 0}).dtype == DType::String;
-        return isSaving(op) || isText || isConstant(op) || isIdentity(op) ||
-               isOneOf(op, {"Assign", "AssignVariableOp", "NoOp", "MergeV2Checkpoints"});
+        return isText || index.is(id, Restore | Save | Constant | Identity | Overwrite) ||
+               isOneOf(index.op(id), {"NoOp", "MergeV2Checkpoints"});
     };
-    return !context.analysis.snapshot().metadata && !index.withOp(isSaving).empty() &&
-           !index.withOp(isVariableWrite).empty() && std::ranges::all_of(index.ids(), servesSaving);
+    return !context.analysis.snapshot().metadata && !index.withKind(Restore | Save).empty() &&
+           !index.withKind(OpKind::VariableWrite).empty() && std::ranges::all_of(index.ids(), servesSaving);
 }
 
 } // namespace

@@ -16,9 +16,11 @@ std::vector<NodeId> followToUses(const GraphIndex& index, NodeId head, std::vect
     std::vector<NodeId> visited{head};
     for (std::size_t next = 0; next < visited.size() && visited.size() < kMostVisited; ++next) {
         const NodeId id = visited[next];
-        if (isVariableWrite(index.op(id)))
+        if (index.is(id, OpKind::VariableWrite))
             writes.push_back(id);
-        for (const Use& use : isForwarder(index.op(id)) ? index.uses(id) : std::span<const Use>()) {
+        if (!index.is(id, OpKind::Forwarder))
+            continue;
+        for (const Use& use : index.uses(id)) {
             if (use.isControl() || std::ranges::count(visited, use.node) > 0)
                 continue;
             visited.push_back(use.node);

@@ -19,7 +19,7 @@ void reportUnknownInput(CheckContext& context, const std::string& name)
 {
     std::vector<std::string> inputs;
     for (const NodeId id : context.index.ids()) {
-        if (isPlaceholder(context.index.op(id)))
+        if (context.index.is(id, OpKind::Placeholder))
             inputs.push_back(context.nameOf(id));
     }
     context.error(context.index.findTensor(name).node, "A shape is given for {}, which is no input. {}", name,
@@ -47,16 +47,16 @@ void checkInputShape(CheckContext& context)
 {
     for (const auto& [name, given] : context.analysis.options().inputShapes) {
         const NodeId id = context.index.findTensor(name).node;
-        if (id == kNoNode || !isPlaceholder(context.index.op(id)))
+        if (id == kNoNode || !context.index.is(id, OpKind::Placeholder))
             reportUnknownInput(context, name);
         else
             checkGivenShape(context, id, given);
     }
-    for (const NodeId id : context.options.needsFixedShapes || context.target.has(Trait::NeedsFixedShapes)
-                               ? context.index.ids()
-                               : std::vector<NodeId>()) {
+    if (!(context.options.needsFixedShapes || context.target.has(Trait::NeedsFixedShapes)))
+        return;
+    for (const NodeId id : context.index.ids()) {
         const Shape& shape = context.graph.facts({id, 0}).shape;
-        if (!isPlaceholder(context.index.op(id)) || shape.isFullyKnown() || context.index.uses(id).empty())
+        if (!context.index.is(id, OpKind::Placeholder) || shape.isFullyKnown() || context.index.uses(id).empty())
             continue;
         Finding& finding = context.error(
             id, "{0} is {1}, and the target needs a fully defined shape. Give them, batch included: {0}={2}",

@@ -52,7 +52,7 @@ void reportStale(CheckContext& context, const StaleNote& note)
     finding.chain = forwardingPathTo(context.index, note.tensor);
     finding.kinds = {"stale-shape"};
     const NodeId source = finding.chain.front();
-    if (note.recorded.rank() == 0 && isConstant(context.index.op(source))) {
+    if (note.recorded.rank() == 0 && context.index.is(source, OpKind::Constant)) {
         finding.cause = fmt::format("{} was frozen to {}, but _output_shapes still has the scalar shape of its handle",
                                     context.nameOf(source), toString(note.inferred));
         finding.input = source == finding.node ? -1 : 0;

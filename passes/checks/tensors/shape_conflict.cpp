@@ -1,6 +1,7 @@
 #include "checks/check_context.h"
 
 #include "analysis/liveness.h"
+#include "ops/dialect.h"
 
 namespace gm {
 namespace {
@@ -56,7 +57,8 @@ void checkShapeConflict(CheckContext& context)
 {
     for (const ShapeProblem& problem : context.graph.imported.problems)
         report(context, problem,
-               context.analysis.ops().isIr() && !context.isNeeded(problem.node) ? Severity::Warning : Severity::Error);
+               context.analysis.dialect().declaresEnds && !context.isNeeded(problem.node) ? Severity::Warning
+                                                                                          : Severity::Error);
     if (context.graph.deep.problems.empty())
         return;
     const std::vector<bool> isConditional = conditionalNodes(context.index);

@@ -1,10 +1,12 @@
 #include "edits/cleanup/pruning.h"
 
+#include "analysis/dependence.h"
 #include "analysis/loading.h"
 #include "analysis/roots.h"
 #include "analysis/variable_writes.h"
 #include "model/layer.h"
 #include "model/op_kinds.h"
+#include "ops/dialect.h"
 #include "targets/opsets.h"
 
 #include <algorithm>
@@ -14,28 +16,23 @@ namespace {
 
 bool isDispensable(Rewriter& rewriter, const GraphEditor& graph, NodeId id)
 {
-    const bool isEndOfIr = rewriter.base().ops().isIr() && isOneOf(graph[id].op, {"Result", "Parameter"});
-    return !isEndOfIr && rewriter.effectsOf(graph.id(), id).isDispensable();
-}
-
-bool fills(std::string_view op)
-{
-    return op == "Assign" || op == "AssignVariableOp" || isTableFill(op);
+    const bool isEnd =
+        rewriter.base().dialect().declaresEnds && opIs(graph[id].op, OpKind::Result | OpKind::Placeholder);
+    return !isEnd && rewriter.effectsOf(graph.id(), id).isDispensable();
 }
 
 /// The nodes that give the needed variables and tables their contents, without the model's own inputs.
 std::vector<NodeId> fillersOf(const GraphIndex& index, const std::vector<bool>& isNeeded)
 {
-    std::vector<bool> dependsOnData(index.idLimit());
+    const std::vector<bool> dependsOnData = varyingNodes(index, [&](NodeId id) {
+        return index.is(id, OpKind::PipelineRead) || (index.is(id, OpKind::Placeholder) && isNeeded[id]);
+    });
     std::vector<NodeId> fillers;
     for (const NodeId id : index.order()) {
-        const std::string& op = index[id].op;
-        dependsOnData[id] =
-            (isPlaceholder(op) && isNeeded[id]) || isPipelineRead(op) ||
-            std::ranges::any_of(index.inputs(id), [&](Port port) { return port.exists() && dependsOnData[port.node]; });
+
         const NodeId target = index.input(id, 0).node;
-        if (fills(op) && target != kNoNode && isNeeded[target] && !dependsOnData[id] &&
-            (isVariable(index[target].op) || isTable(index[target].op)))
+        if (index.is(id, OpKind::Overwrite | OpKind::TableFill) && target != kNoNode && isNeeded[target] &&
+            !dependsOnData[id] && index.is(target, OpKind::Variable | OpKind::Table))
             fillers.push_back(id);
     }
     return fillers;
@@ -104,15 +101,16 @@ void keepOnlyLayers(Rewriter& rewriter, const std::vector<Port>& outputs)
 {
     GraphEditor& graph = rewriter.main();
     std::vector<NodeId> roots = nodesOf(outputs);
-    for (const Port& output :
-         rewriter.base().snapshot().versions.producer >= kFirstIrWithOpsets ? outputs : std::vector<Port>()) {
-        const std::size_t before = roots.size();
-        for (const Use& use : graph.uses(output)) {
-            if (graph[use.node].op == "Result")
-                roots.push_back(use.node);
+    if (rewriter.base().snapshot().versions.producer >= kFirstIrWithOpsets) {
+        for (const Port& output : outputs) {
+            const std::size_t before = roots.size();
+            for (const Use& use : graph.uses(output)) {
+                if (graph[use.node].op == "Result")
+                    roots.push_back(use.node);
+            }
+            if (roots.size() == before && graph[output.node].op != "Result")
+                roots.push_back(graph.add(graph[output.node].name + "/Result", "Result", std::span(&output, 1)));
         }
-        if (roots.size() == before && graph[output.node].op != "Result")
-            roots.push_back(graph.add(graph[output.node].name + "/Result", "Result", std::span(&output, 1)));
     }
     rewriter.refresh();
     const GraphIndex& index = rewriter.analysis().main().index;
@@ -171,7 +169,7 @@ void removeOrphanedConstants(Rewriter& rewriter)
 
 std::vector<Port> withHostUpdates(Rewriter& rewriter, std::vector<Port> outputs)
 {
-    if (!rewriter.base().ops().isIr())
+    if (!rewriter.base().dialect().declaresEnds)
         std::ranges::copy(firstOutputsOf(updatesThatHostRuns(rewriter.analysis(), outputs)),
                           std::back_inserter(outputs));
     return outputs;
@@ -179,7 +177,7 @@ std::vector<Port> withHostUpdates(Rewriter& rewriter, std::vector<Port> outputs)
 
 void keepOnly(Rewriter& rewriter, const std::vector<Port>& tensors)
 {
-    if (rewriter.base().ops().isIr())
+    if (rewriter.base().dialect().declaresEnds)
         return keepOnlyLayers(rewriter, tensors);
     const std::vector<NodeId> outputs = nodesOf(tensors);
     rewriter.refresh();

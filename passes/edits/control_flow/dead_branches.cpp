@@ -30,17 +30,17 @@ public:
             if (!m_graph.has(id) || m_liveness.isDead(id))
                 continue;
             const std::optional<int> taken = m_liveness.takenBranch(id);
-            if (isMerge(m_index[id].op) || runsWhenDead(m_index[id].op))
+            if (m_index.is(id, OpKind::Merge) || runsWhenDead(m_index[id].op))
                 waitPastDeadNodes(id);
-            if (isMerge(m_index[id].op))
+            if (m_index.is(id, OpKind::Merge))
                 keepLiveInputs(id);
-            else if (taken && isSwitch(m_index[id].op))
+            else if (taken && m_index.is(id, OpKind::Switch))
                 bypassSwitch(id, *taken);
         }
         removeDeadNodes();
         for (const NodeId id : m_index.ids()) {
             const std::optional<int> taken =
-                m_graph.has(id) && isIf(m_index[id].op) ? m_liveness.takenBranch(id) : std::nullopt;
+                m_graph.has(id) && m_index.is(id, OpKind::If) ? m_liveness.takenBranch(id) : std::nullopt;
             if (const std::optional<Call> call = taken ? callOf(m_index[id], m_analysis.ops()) : std::nullopt;
                 call && taken)
                 inlineCall(m_rewriter, m_graph.id(), id, call->functions[1 - *taken], 1);
@@ -111,8 +111,10 @@ private:
             // The branch's pivot may be left with nothing that hangs on it.
             m_loosened.push_back(m_index[use.node].op == "Identity" ? use.node : kNoNode);
         }
-        for (const Use& use : taken == 1 ? m_graph.uses(Port{id, 1}) : std::vector<Use>())
-            m_graph.setInput(use.node, use.slot, {id, 0});
+        if (taken == 1) {
+            for (const Use& use : m_graph.uses(Port{id, 1}))
+                m_graph.setInput(use.node, use.slot, {id, 0});
+        }
         m_graph.become(id, m_index[id].op == "RefSwitch" ? "RefIdentity" : "Identity", std::span(inputs).first(1));
         // The predicate may be all that keeps the branch inside an enclosing loop or branch.
         if (inputs[1] != inputs[0] && m_rewriter.isGuarded(m_graph.id(), inputs[1].node))

@@ -44,8 +44,10 @@ void dissolve(Rewriter& rewriter, GraphEditor& graph, NodeId node, const std::ve
         graph.redirect({node, output}, result);
     }
     graph.become(node, "NoOp", {});
-    for (const Port& result : isAwaited ? results : std::vector<Port>())
-        graph.addAnchor(node, result);
+    if (isAwaited) {
+        for (const Port& result : results)
+            graph.addAnchor(node, result);
+    }
     removeIfUnused(rewriter, graph.id(), {node});
     removeIfUnused(rewriter, graph.id(), nodesOf(results));
 }
@@ -199,8 +201,10 @@ void inlineCall(Rewriter& rewriter, GraphId graphId, NodeId call, GraphId functi
     const std::vector<const FunctionRef*> refs = functionRefs(node);
     const BodyCopy copy(rewriter, graph, function, node.name, arguments,
                         refs.empty() ? node.attrs : refs.front()->attrs);
-    for (const NodeId source : start != kNoNode ? copy.sources() : std::vector<NodeId>())
-        graph.addControl(source, start);
+    if (start != kNoNode) {
+        for (const NodeId source : copy.sources())
+            graph.addControl(source, start);
+    }
     for (const NodeId effect : copy.sideEffects())
         graph.addControl(call, effect);
     if (start != kNoNode && copy.results().empty())

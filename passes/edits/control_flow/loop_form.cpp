@@ -140,7 +140,7 @@ private:
     {
         const NodeId sum = m_graph.input(variable.next, 0).node;
         const std::vector<Use> uses = m_graph.uses(variable.branch);
-        if (uses.size() != 1 || uses.front().node != sum || !isOneOf(opOf(sum), {"Add", "AddV2"}) ||
+        if (uses.size() != 1 || uses.front().node != sum || !opIs(opOf(sum), OpKind::Add) ||
             m_graph.uses(sum).size() != 1 || m_graph.uses(variable.merge).size() != 1 || !hasOnlyDataEdges(variable))
             return false;
         std::ranges::copy(nodesOf(m_graph.inputs(sum)), std::back_inserter(m_loosened));
@@ -181,7 +181,7 @@ private:
 
         const std::optional<Counter> counter = counterOf(m_facts, variable);
         const NodeId sum = m_graph.input(variable.next, 0).node;
-        if (!counter || !isOneOf(opOf(sum), {"Add", "AddV2", "Sub"}))
+        if (!counter || !opIs(opOf(sum), OpKind::Add | OpKind::Subtract))
             return;
         // The converter swallows these constants, so the counter must not share them.
         const DType type = m_graph.typeOf(inBody);

@@ -52,8 +52,10 @@ public:
         for (const LoopVariable& variable : m_loop.variables) {
             for (const NodeId exit : variable.exits) {
                 m_graph.become(exit, "Identity", std::array{mapped({variable.branch, 0})});
-                for (const NodeId enter : m_keepsOrder ? std::vector<NodeId>() : frame().enters)
-                    m_rewriter.keepWaiting(kMainGraph, exit, {enter, 0});
+                if (!m_keepsOrder) {
+                    for (const NodeId enter : frame().enters)
+                        m_rewriter.keepWaiting(kMainGraph, exit, {enter, 0});
+                }
                 kept.insert(exit);
             }
         }
@@ -97,7 +99,7 @@ private:
     const LoopVariable* variableBehind(NodeId id) const
     {
         if (m_keepsOrder)
-            return isMerge(m_index[id].op) ? m_loop.variableAt(id) : nullptr;
+            return m_index.is(id, OpKind::Merge) ? m_loop.variableAt(id) : nullptr;
         const bool onlyHandsOn =
             m_index[id].op == "Identity" &&
             std::ranges::all_of(m_index.controls(id), [&](NodeId source) { return m_pivots.contains(source); });
@@ -116,8 +118,8 @@ private:
             open.pop_back();
             if (id == kNoNode)
                 decline("the loop {} has a missing input", frame().name);
-            if ((m_loop.variableAt(id) != nullptr && (!m_keepsOrder || isMerge(m_index[id].op))) ||
-                (isEnter(m_index[id].op) && m_facts.frames.of(id) == m_loop.frame) || !needed.insert(id).second)
+            if ((m_loop.variableAt(id) != nullptr && (!m_keepsOrder || m_index.is(id, OpKind::Merge))) ||
+                (m_index.is(id, OpKind::Enter) && m_facts.frames.of(id) == m_loop.frame) || !needed.insert(id).second)
                 continue;
             std::ranges::copy(nodesOf(m_index.inputs(id)), std::back_inserter(open));
             std::ranges::copy(m_index.controls(id), std::back_inserter(open));
@@ -147,7 +149,7 @@ private:
             if (variableBehind(id) != nullptr || isEmpty)
                 m_pivots.insert(id);
             if (!needed.contains(id) || isPivot(id) ||
-                (isNextIteration(m_index[id].op) && m_facts.frames.of(id) == m_loop.frame))
+                (m_index.is(id, OpKind::NextIteration) && m_facts.frames.of(id) == m_loop.frame))
                 continue;
             const bool varies =
                 !m_rewriter.effects().of(m_index[id]).isPure() || m_facts.frames.of(id) != m_loop.frame ||
@@ -182,7 +184,8 @@ private:
         for (const NodeId id : nodes) {
             Attributes attrs = m_index[id].attrs;
             attrs.remove(kColocation);
-            if (const std::string* inner = isEnter(m_index[id].op) ? m_index[id].attrs["frame_name"].string() : nullptr)
+            if (const std::string* inner =
+                    m_index.is(id, OpKind::Enter) ? m_index[id].attrs["frame_name"].string() : nullptr)
                 attrs.set("frame_name", Attr::ofString(*inner + "_" + suffix));
             m_copies[id] = m_graph.add(m_index[id].name + "_" + suffix, m_index[id].op, {}, std::move(attrs));
             m_graph.setDevice(m_copies[id], m_index[id].device);
@@ -195,14 +198,16 @@ private:
             m_graph.setInputs(m_copies[id], inputs);
             copyControls(id, m_copies[id]);
         }
-        for (const NodeId id : m_keepsOrder ? nodes : std::vector<NodeId>())
+        if (!m_keepsOrder)
+            return;
+        for (const NodeId id : nodes)
             straighten(id);
     }
 
     /// The copies of the loop's own LoopCond, Switch and NextIteration nodes only hand their value on.
     void straighten(NodeId original)
     {
-        const bool isNext = isNextIteration(m_index[original].op) && m_facts.frames.of(original) == m_loop.frame;
+        const bool isNext = m_index.is(original, OpKind::NextIteration) && m_facts.frames.of(original) == m_loop.frame;
         if (!isNext && original != m_loop.condition && m_loop.variableAt(original) == nullptr)
             return;
         const NodeId id = m_copies.at(original);

@@ -75,7 +75,7 @@ private:
             }
         }
         for (const NodeId id : m_forwarders) {
-            if (isMerge(m_index[id].op) &&
+            if (m_index.is(id, OpKind::Merge) &&
                 !std::ranges::all_of(m_index.inputs(id), [&](Port port) { return seen.contains(port.node); }))
                 decline("two lists meet at {}", m_index[id].name);
         }

@@ -56,7 +56,7 @@ private:
     {
         // The gate of a conditional hands the counter on as it is.
         port = skipIdentities(m_index, port);
-        while (port.exists() && isSwitch(m_index.op(port.node)) && m_loop->variableAt(port.node) == nullptr)
+        while (port.exists() && m_index.is(port.node, OpKind::Switch) && m_loop->variableAt(port.node) == nullptr)
             port = skipIdentities(m_index, m_index.input(port.node, 0));
         return m_loop->variableAt(port.node);
     }
@@ -89,7 +89,7 @@ private:
         const Port index = skipIdentities(m_index, m_index.input(read, 1));
         if (variableAt(index) == m_variable)
             return !isStale;
-        if (!index.exists() || !isOneOf(m_index.op(index.node), {"Add", "AddV2", "Sub"}) ||
+        if (!index.exists() || !m_index.is(index.node, OpKind::Add | OpKind::Subtract) ||
             variableAt(m_index.input(index.node, 0)) != m_variable)
             return false;
         const double offset = m_graph.inputFacts(index.node, 1).singleValue().value_or(0);
@@ -104,7 +104,7 @@ private:
     bool carriesList(Port port) const { return port.exists() && m_graph.facts(port).dtype == DType::Variant; }
     bool closesOwnLoop(NodeId id) const
     {
-        return isNextIteration(m_index.op(id)) && liesIn(m_node, m_graph.frames.of(id));
+        return m_index.is(id, OpKind::NextIteration) && liesIn(m_node, m_graph.frames.of(id));
     }
 
     /// Those through which the list comes to the write.
@@ -118,7 +118,7 @@ private:
             for (const Port& source : m_index.inputs(id)) {
                 if (!carriesList(source) || closesOwnLoop(source.node))
                     continue;
-                if (isSwitch(m_index.op(source.node)))
+                if (m_index.is(source.node, OpKind::Switch))
                     branches.insert(branchAt(source));
                 if (seen.insert(source.node).second)
                     open.push_back(source.node);
@@ -136,14 +136,15 @@ private:
         for (std::vector<NodeId> open{m_origin}; !open.empty();) {
             const NodeId id = open.back();
             open.pop_back();
-            const bool entersLoop = m_loop != nullptr && isEnter(m_index.op(id)) && m_graph.frames.of(id) == m_frame;
+            const bool entersLoop =
+                m_loop != nullptr && m_index.is(id, OpKind::Enter) && m_graph.frames.of(id) == m_frame;
             if (closesOwnLoop(id) || (entersLoop && (++entries > 1 || isInvariantEnter(m_index[id]))))
                 decline("an earlier version of the list that {} writes to lives on, which no TensorArray allows",
                         m_index[m_node].name);
             for (const Use& use : m_index.uses(id)) {
                 if (use.isControl() || use.node == m_node || !carriesList({id, use.port}))
                     continue;
-                const bool isExcluded = isSwitch(m_index.op(id)) && !taken.contains(branchAt({id, use.port})) &&
+                const bool isExcluded = m_index.is(id, OpKind::Switch) && !taken.contains(branchAt({id, use.port})) &&
                                         taken.contains(branchAt({id, 1 - use.port}));
                 if (!isExcluded && reached.insert(use.node).second)
                     open.push_back(use.node);

@@ -30,8 +30,10 @@ void takeOutOfMainOp(GraphEditor& graph, const InitializedVariable& found, const
     std::vector<NodeId> awaited = graph.controls(found.assignment);
     awaited.push_back(graph.input(found.assignment, 1).node);
     const auto waitInItsPlace = [&](NodeId id) {
-        for (const NodeId source : found.isFixed ? std::vector<NodeId>() : awaited)
-            graph.addControl(id, source);
+        if (!found.isFixed) {
+            for (const NodeId source : awaited)
+                graph.addControl(id, source);
+        }
     };
     bool isMainOp = true;
     for (const Use& use : graph.uses(found.assignment)) {

@@ -66,7 +66,7 @@ void requireNoFeeds(const Analysis& analysis, NodeId fill)
     const GraphIndex& index = analysis.main().index;
     const std::vector<NodeId> assets = rootsOf(analysis.snapshot(), index, Root::Kind::Asset);
     const std::vector<bool> isNeeded = upstreamOf(index, {fill});
-    for (const NodeId id : index.withOp(isPlaceholder)) {
+    for (const NodeId id : index.withKind(OpKind::Placeholder)) {
         if (isNeeded[id] && index.op(id) != "PlaceholderWithDefault" && std::ranges::count(assets, id) == 0)
             decline("{} fills its table from {}, which no loader feeds", index[fill].name, index[id].name);
     }

@@ -2,21 +2,13 @@
 
 #include "analysis/endpoints.h"
 #include "edits/graph_editor.h"
-#include "model/layer.h"
+
+#include "analysis/dependence.h"
 #include "model/op_kinds.h"
 
 #include <algorithm>
 
 namespace gm {
-
-std::vector<bool> nodesThatFollowInputs(const GraphIndex& index)
-{
-    std::vector<NodeId> fed;
-    std::ranges::copy_if(index.ids(), std::back_inserter(fed), [&](NodeId id) {
-        return isPlaceholder(index.op(id)) || index[id].role == NodeRole::Argument;
-    });
-    return downstreamOf(index, std::move(fed), Along::DataEdges);
-}
 
 void declineResize(std::string_view reason)
 {
@@ -31,7 +23,7 @@ bool selectsElements(std::string_view op)
 
 ChangedGraph::ChangedGraph(const SizeChange& sizeChange, GraphId graph)
     : change(sizeChange), before(change.before.graph(graph)), after(change.after.graph(graph)), index(before.index),
-      m_followsInput(nodesThatFollowInputs(index)), m_axes(index.tensorCount())
+      m_followsInput(dependsOnInputs(index, Taking::ValuesOrShapes)), m_axes(index.tensorCount())
 {
     for (const NodeId id : index.order())
         compareOutputs(id);
@@ -114,12 +106,7 @@ std::optional<double> ChangedGraph::uniformValue(Port port) const
 
 Dims ChangedGraph::integers(NodeId id, std::string_view name) const
 {
-    if (isIr())
-        return layer::integersIn(index.attr(id, name));
-    Dims values;
-    for (const Attr& item : index.attr(id, name).items())
-        values.push_back(item.integer() != nullptr ? *item.integer() : 1);
-    return values;
+    return dialect().integersIn(index.attr(id, name));
 }
 
 void ChangedGraph::refuseNumber(NodeId user, int slot, double value, Dim formerSize) const

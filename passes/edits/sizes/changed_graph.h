@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/axis_flow.h"
+#include "ops/dialect.h"
 
 namespace gm {
 
@@ -21,9 +22,6 @@ struct ChangedAxis {
     Dim to = kUnknownDim;
 };
 
-/// By node: whether its values depend on what is fed, or on its shape.
-std::vector<bool> nodesThatFollowInputs(const GraphIndex& index);
-
 /// Declines the change, and says how to go on.
 [[noreturn]] void declineResize(std::string_view reason);
 
@@ -35,7 +33,7 @@ public:
     const std::vector<ChangedAxis>& axesOf(Port port) const;
     bool isChanged(Port port, int position) const;
     bool followsInput(Port port) const { return port.exists() && m_followsInput[port.node]; }
-    bool isIr() const { return change.before.ops().isIr(); }
+    const DialectRules& dialect() const { return change.before.dialect(); }
 
     /// The values of a tensor that the model does not measure while it runs; NaN for the elements that it does.
     Numbers written(Port port) const;

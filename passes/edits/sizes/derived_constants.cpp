@@ -13,54 +13,23 @@ namespace {
 /// It scales pixels, whatever their number.
 constexpr int kLargestByte = 255;
 
-bool multiplies(std::string_view op)
-{
-    return isOneOf(op, {"Mul", "Multiply", "MulNoNan"});
-}
-
-bool divides(std::string_view op)
-{
-    return isOneOf(op, {"RealDiv", "Div", "DivNoNan", "FloorDiv", "TruncateDiv", "Divide"});
-}
+constexpr OpKind kDivision = OpKind::Divide | OpKind::IntegerDivide;
 
 bool combinesElements(std::string_view op)
 {
-    return multiplies(op) || divides(op) || isOneOf(op, {"Add",          "AddV2",    "Sub",         "Subtract",
-                                                         "FloorMod",     "Mod",      "TruncateMod", "Minimum",
-                                                         "Maximum",      "Less",     "LessEqual",   "Greater",
-                                                         "GreaterEqual", "Equal",    "NotEqual",    "SquaredDifference",
-                                                         "Select",       "SelectV2", "ClipByValue", "Pow",
-                                                         "Power"});
-}
-
-bool addsUp(std::string_view op)
-{
-    return isOneOf(op, {"Sum", "ReduceSum", "EuclideanNorm", "ReduceL1", "ReduceL2", "Cumsum", "CumSum", "L2Loss"});
-}
-
-bool picksExtreme(std::string_view op)
-{
-    return isOneOf(op, {"Max", "Min", "All", "Any", "ReduceMax", "ReduceMin", "ReduceLogicalAnd", "ReduceLogicalOr"});
-}
-
-bool reducesOtherwise(std::string_view op)
-{
-    return picksExtreme(op) || isOneOf(op, {"Mean", "Prod", "ReduceMean", "ReduceProd"});
-}
-
-bool isMatrixProduct(std::string_view op)
-{
-    return isOneOf(op, {"MatMul", "BatchMatMul", "BatchMatMulV2", "BatchMatMulV3", "Einsum"});
+    using enum OpKind;
+    return opIs(op, Multiply | kDivision | Add | Subtract | Clamp | Comparison | Select) ||
+           isOneOf(op, {"FloorMod", "Mod", "TruncateMod", "SquaredDifference", "Pow", "Power"});
 }
 
 /// What it gives is still in the unit of what it takes, so a scaling may come before or after it.
 bool keepsUnit(std::string_view op)
 {
-    return isForwarder(op) || combinesElements(op) || addsUp(op) || reducesOtherwise(op) ||
-           isOneOf(op, {"Cast",  "Convert",      "Reshape",      "Squeeze", "ExpandDims", "Unsqueeze", "Transpose",
-                        "Neg",   "Abs",          "Sqrt",         "Rsqrt",   "Log",        "Square",    "Floor",
-                        "Round", "AddN",         "Pack",         "Unpack",  "Concat",     "ConcatV2",  "Split",
-                        "Slice", "StridedSlice", "StopGradient", "Tile"});
+    using enum OpKind;
+    const bool movesElements =
+        opIs(op, Forwarder | PassThrough | Reshape | Transpose | Stack | Unstack | Concat | Split | Slice | Repeat);
+    return movesElements || combinesElements(op) || opIs(op, Summation | Reduction | Cast) ||
+           isOneOf(op, {"Neg", "Abs", "Sqrt", "Rsqrt", "Log", "Square", "Floor", "Round", "AddN"});
 }
 
 /// Zero unless the number is close to a positive integer.
@@ -134,7 +103,7 @@ void DerivedConstants::noteCount(const AxisUse& use, Dim count)
 bool DerivedConstants::acceptsReduction(const AxisUse& use)
 {
     const std::string& op = m_index.op(use.node);
-    if (isMatrixProduct(op)) {
+    if (opIs(op, OpKind::MatrixProduct)) {
         // The weights of an attention add up to one, however many they are.
         const bool isWeighted = std::ranges::any_of(m_index.inputs(use.node), [&](Port input) {
             return input.exists() && m_index.op(forwardingPathTo(m_index, input).front()) == "Softmax";
@@ -143,14 +112,14 @@ bool DerivedConstants::acceptsReduction(const AxisUse& use)
             noteCount(use, use.axis.from);
         return true;
     }
-    if (selectsElements(op) || (op.starts_with("TopK") && (m_graph.isIr() || use.isAxis(-1))))
+    if (selectsElements(op) || (op.starts_with("TopK") && (m_graph.dialect().namesAxes || use.isAxis(-1))))
         m_isPosition[use.node] = true;
     if (isFusedBatchNorm(op) && use.slot == 0 && use.axis.position == 0 &&
         m_index.attr(use.node, "is_training") == Attr::ofBool(true) &&
         m_graph.before.inputFacts(use.node, 0).shape.dim(3) == 1)
         requireCertainPlace(use);
     const bool findsPlace = op == "ArgMax" || op == "ArgMin";
-    if (!addsUp(op) && !reducesOtherwise(op) && !findsPlace)
+    if (!opIs(op, OpKind::Summation | OpKind::Reduction) && !findsPlace)
         return selectsElements(op);
     const Shape& shape = m_graph.before.inputFacts(use.node, 0).shape;
     const Numbers axes =
@@ -162,10 +131,11 @@ bool DerivedConstants::acceptsReduction(const AxisUse& use)
     for (const double axis : axes)
         count = multiplyDims(count, std::isnan(axis) ? kUnknownDim : shape.dim(toInteger(axis)));
     requireCertainPlace(use);
-    if (!findsPlace && !picksExtreme(op))
+    if (!findsPlace && !opIs(op, OpKind::Extremum))
         noteCount(use, count);
     // A sum of integers counts places.
-    m_isPosition[use.node] = findsPlace || (addsUp(op) && isInteger(m_graph.before.facts({use.node, 0}).dtype));
+    m_isPosition[use.node] =
+        findsPlace || (opIs(op, OpKind::Summation) && isInteger(m_graph.before.facts({use.node, 0}).dtype));
     return true;
 }
 
@@ -178,7 +148,7 @@ bool DerivedConstants::countsAlongAxis(NodeId id) const
         return false;
     if (m_index.op(id) == "Range" || m_index.op(id) == "LinSpace")
         return true;
-    if (!isConstant(m_index.op(id)) || facts.constant == nullptr || count < 3)
+    if (!m_index.is(id, OpKind::Constant) || facts.constant == nullptr || count < 3)
         return false;
     const auto stepAt = [&](Dim at) { return facts.constant->numberAt(at) - facts.constant->numberAt(at - 1); };
     return stepAt(1) > 0 && std::ranges::all_of(std::views::iota(Dim{2}, count),
@@ -190,7 +160,7 @@ bool DerivedConstants::fillsAxis(NodeId id) const
 {
     const Dims& sizes = m_graph.before.facts({id, 0}).shape.dims();
     return !m_graph.change.isBatch && m_graph.axesOf({id, 0}).empty() &&
-           (isConstant(m_index.op(id)) || m_index.op(id) == "Fill") &&
+           (m_index.is(id, OpKind::Constant) || m_index.op(id) == "Fill") &&
            !isInteger(m_graph.before.facts({id, 0}).dtype) &&
            std::ranges::any_of(sizes, [&](Dim size) { return size > 1 && m_formerSizes.contains(size); }) &&
            m_graph.uniformValue({id, 0}) == 1;
@@ -207,7 +177,7 @@ void DerivedConstants::spreadMarks(const std::vector<NodeId>& nodes)
             if (!input.exists())
                 continue;
             const bool isIndex = input.index == 1 || !m_index.op(input.node).starts_with("TopK");
-            if (m_isSum[input.node] && (keepsUnit(op) || isMatrixProduct(op)))
+            if (m_isSum[input.node] && (keepsUnit(op) || opIs(op, OpKind::MatrixProduct)))
                 m_isSum[id] = true;
             if (m_isMean[input.node] && keepsUnit(op))
                 m_isMean[id] = true;
@@ -215,7 +185,7 @@ void DerivedConstants::spreadMarks(const std::vector<NodeId>& nodes)
                 m_isPosition[id] = true;
             // Axes and permutations are made of Ranges too, and only steer the op that takes them.
             const bool steers = input != m_index.input(id, 0) && !combinesElements(op) &&
-                                !isOneOf(op, {"Pack", "Concat", "ConcatV2", "Gather", "GatherV2"});
+                                !opIs(op, OpKind::Stack | OpKind::Concat | OpKind::Gather);
             if (isSide && !steers && m_range[id] == kNoNode)
                 m_range[id] = m_range[input.node];
         }
@@ -262,11 +232,11 @@ void DerivedConstants::checkFactor(NodeId id) const
         if (isMadeOfCount(value) || (m_isSum[id] && isNearSize(value)))
             m_graph.refuseNumber(id, slot, value, m_graph.change.ofInput.from);
         // Squares and square roots are part of every norm.
-        const bool scales = multiplies(op) || divides(op) || (isPower && value < 0.5);
-        if (!scales || value == 0 || (value == 1 && (!divides(op) || slot == 0)))
+        const bool scales = opIs(op, OpKind::Multiply | kDivision) || (isPower && value < 0.5);
+        if (!scales || value == 0 || (value == 1 && (!opIs(op, kDivision) || slot == 0)))
             continue;
         // A mean is divided already. Only a factor that makes a sum of it again has the size.
-        if (!m_isSum[id] && !m_isTerm[id] && multiplies(op) != (value > 1))
+        if (!m_isSum[id] && !m_isTerm[id] && opIs(op, OpKind::Multiply) != (value > 1))
             continue;
         const double divisor = std::max(value, 1 / value);
         // The square of a large number is always close to a whole one.
@@ -307,7 +277,7 @@ void DerivedConstants::checkPositionArithmetic(NodeId id) const
 /// A Range may have the former size by chance, if it lies along another axis of that size.
 void DerivedConstants::checkJoinedRange(NodeId id) const
 {
-    if (!combinesElements(m_index.op(id)) && !isMatrixProduct(m_index.op(id)))
+    if (!combinesElements(m_index.op(id)) && !m_index.is(id, OpKind::MatrixProduct))
         return;
     for (const Port& side : m_index.inputs(id)) {
         if (!side.exists() || m_range[side.node] == kNoNode)
@@ -327,7 +297,7 @@ void DerivedConstants::checkJoinedRange(NodeId id) const
             return m_formerSizes.contains(size) && (size > 1 || (isSingle && axis == 0)) &&
                    !m_graph.isChanged(side, axis) && std::ranges::none_of(m_index.inputs(id), explains);
         };
-        const bool isCounted = shape.rank() == 0 && addsUp(m_index.op(side.node));
+        const bool isCounted = shape.rank() == 0 && m_index.is(side.node, OpKind::Summation);
         if (isCounted || std::ranges::any_of(std::views::iota(0, std::max(shape.rank(), 0)), isSuspect))
             declineResize(fmt::format("{} is made for the former size {}, and meets the data in {}",
                                       m_index[source].name, m_graph.change.ofInput.from, m_index[id].name));
@@ -338,8 +308,7 @@ void DerivedConstants::checkJoinedRange(NodeId id) const
 void DerivedConstants::checkNewAxis(NodeId id) const
 {
     const std::string& op = m_index.op(id);
-    const bool isTold = op.starts_with("Resize") || op.starts_with("IRFFT") ||
-                        isOneOf(op, {"OneHot", "Tile", "BroadcastTo", "Broadcast", "Interpolate"});
+    const bool isTold = opIs(op, OpKind::Resize | OpKind::Repeat) || op.starts_with("IRFFT") || op == "OneHot";
     int slot = isTold ? 1 : -1;
     if (op == "ScatterNd" || op.starts_with("UnsortedSegment"))
         slot = 2;

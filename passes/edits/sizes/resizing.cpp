@@ -2,12 +2,14 @@
 
 #include "analysis/axis_flow.h"
 #include "analysis/calls.h"
+#include "analysis/dependence.h"
 #include "edits/cleanup/pruning.h"
 #include "edits/nodes/layer_edits.h"
 #include "edits/nodes/node_builder.h"
 #include "edits/sizes/size_audit.h"
 #include "model/layer.h"
 #include "model/op_kinds.h"
+#include "ops/dialect.h"
 
 #include <algorithm>
 
@@ -16,14 +18,15 @@ namespace {
 
 bool resizesImage(std::string_view op)
 {
-    return isOneOf(op, {"ResizeNearestNeighbor", "ResizeBilinear", "ResizeBicubic", "ResizeArea"});
+    // An Interpolate may be given scales in place of sizes.
+    return opIs(op, OpKind::Resize) && op != "Interpolate";
 }
 
 /// The input that gives the sizes of the output, or of a list's elements; -1 for an op without one.
 int slotOfSizes(std::string_view op)
 {
-    if (resizesImage(op) ||
-        isOneOf(op, {"Reshape", "BroadcastTo", "Broadcast", "Tile", "TensorListFromTensor", "TensorListStack"}))
+    if (resizesImage(op) || opIs(op, OpKind::Repeat) ||
+        isOneOf(op, {"Reshape", "TensorListFromTensor", "TensorListStack"}))
         return 1;
     if (isOneOf(op, {"Slice", "TensorListGetItem"}))
         return 2;
@@ -90,8 +93,6 @@ public:
 private:
     using Axes = std::map<int, Resize>;
 
-    bool isIr() const { return m_before.ops().isIr(); }
-
     /// A Tile of an axis that is resized already keeps its multiples, also where the former size was 1.
     bool isHandedOnByTile(const AxisFlow& flow, const Axis& axis) const
     {
@@ -104,14 +105,14 @@ private:
     {
         const auto [entry, isNew] = m_behindInputs.try_emplace(graph.id);
         if (isNew)
-            entry->second = nodesThatFollowInputs(graph.index);
+            entry->second = dependsOnInputs(graph.index, Taking::ValuesOrShapes);
         return sizes.exists() && entry->second[sizes.node];
     }
 
     NodeBuilder beside(GraphId graph, NodeId id)
     {
         GraphEditor& editor = m_rewriter.graph(graph);
-        const bool isGuarded = !isIr() && m_rewriter.isGuarded(graph, id);
+        const bool isGuarded = m_before.dialect().hasControlFlow && m_rewriter.isGuarded(graph, id);
         const std::vector<NodeId> controls = editor.controls(id);
         const Port anchor =
             editor.inputs(id).empty() && !controls.empty() ? Port{controls.front(), 0} : editor.input(id, 0);
@@ -128,7 +129,7 @@ private:
             return hasIt ? Attr::ofShape(noted.shape()->withDim(position, size)) : noted;
         };
         const std::string op = graph[id].op;
-        if (isIr() && op == "Parameter") {
+        if (op == "Parameter") {
             const Shape shape = m_before.graph(axis.graph).facts(axis.tensor).shape.withDim(axis.position, size);
             return graph.setAttr(id, "shape", Attr::ofString(layer::textOf(Attr::ofShape(shape))));
         }
@@ -145,9 +146,13 @@ private:
     Port measure(GraphId graph, NodeId id, const Dims& sizes, const Axes& axes)
     {
         const std::string name = m_rewriter.graph(graph)[id].name;
-        if (isIr() || graph != kMainGraph || m_rewriter.isGuarded(graph, id))
+        if (m_before.dialect().declaresPorts)
             decline("{} would have to ask the input for its size, which it cannot in {}", name,
-                    isIr() ? "IR" : "a function, a loop or a branch; inline the calls first, or give a size");
+                    m_before.dialect().title);
+        if (graph != kMainGraph || m_rewriter.isGuarded(graph, id))
+            decline("{} would have to ask the input for its size, which it cannot in a function, a loop or a branch; "
+                    "inline the calls first, or give a size",
+                    name);
         NodeBuilder build = beside(graph, id);
         const Attr integer = Attr::ofType(DType::Int32);
         const Port size = build.add("Gather", {build.add("Shape", {m_start.tensor}), build.scalar(m_start.position)},
@@ -200,7 +205,7 @@ private:
         const Port source = before.index.input(id, slot);
         const TensorFacts& given = before.facts(source);
         const int skipped = op == "TensorListStack" || resizesImage(op) ? 1 : 0;
-        if (!given.values || given.shape.rank() != 1 || (isIr() && op == "Slice"))
+        if (!given.values || given.shape.rank() != 1 || (op == "Slice" && m_before.dialect().namesAxes))
             return;
         const bool mayStayOpen = op == "Reshape" || op == "Slice" || isTensorListOp(op);
         std::erase_if(axes, [&](const auto& entry) {
@@ -255,7 +260,7 @@ void restoreSums(Rewriter& rewriter, const Analysis& model)
 {
     for (const GraphId id : model.snapshot().graphIds()) {
         const GraphAnalysis& graph = model.graph(id);
-        const std::vector<bool> followsInput = nodesThatFollowInputs(graph.index);
+        const std::vector<bool> followsInput = dependsOnInputs(graph.index, Taking::ValuesOrShapes);
         for (const NodeId sum : graph.index.withOp([](std::string_view op) { return op == "BiasAdd"; })) {
             const Port bias = graph.index.input(sum, 1);
             if (!bias.exists() || graph.index.op(bias.node) != "Squeeze" || !followsInput[bias.node] ||
@@ -278,7 +283,7 @@ void restoreSums(Rewriter& rewriter, const Analysis& model)
 Analysis analyseWhatRuns(const Rewriter& rewriter, std::map<std::string, Shape> inputShapes = {})
 {
     Snapshot model = rewriter.commit();
-    if (!rewriter.base().ops().isIr()) {
+    if (rewriter.base().dialect().hasCalls) {
         const std::vector<bool> runs = reachableGraphs(model, rewriter.analysis().ops());
         for (const GraphId graph : model.graphIds()) {
             if (!runs[graph])
@@ -295,7 +300,7 @@ std::map<std::string, Shape> shapesToTry(const GraphAnalysis& main, const AxisFl
 {
     std::map<std::string, Shape> shapes;
     for (const auto& [axis, resize] : flow.resized) {
-        if (axis.graph != kMainGraph || !isPlaceholder(main.index.op(axis.tensor.node)))
+        if (axis.graph != kMainGraph || !main.index.is(axis.tensor.node, OpKind::Placeholder))
             continue;
         Shape& shape =
             shapes.try_emplace(main.index[axis.tensor.node].name, main.facts(axis.tensor).shape).first->second;
@@ -314,7 +319,7 @@ void resizeAxis(Rewriter& rewriter, NodeId input, int position, Dim size)
         return;
     Resizer resizer(rewriter, before, {kMainGraph, {input, 0}, position}, former, size);
     const AxisFlow flow = resizer.run();
-    if (before.ops().isIr())
+    if (before.dialect().declaresPorts)
         completeLayers(rewriter);
     rewriter.refresh();
     const Analysis after = size < 0 ? analyseWhatRuns(rewriter, shapesToTry(main, flow)) : analyseWhatRuns(rewriter);
@@ -337,13 +342,13 @@ void resizeInput(Rewriter& rewriter, NodeId input, const Shape& shape)
 {
     const Shape declared = declaredInputShape(rewriter.main()[input], rewriter.base().snapshot().versions);
     const bool narrows = unify(declared, shape) == shape;
-    if (!narrows && !rewriter.base().ops().isIr()) {
+    if (!narrows && !rewriter.base().dialect().declaresPorts) {
         dropShapeNotes(rewriter, input);
         if (declared.rank() == shape.rank())
             narrowOpenSizes(rewriter, input, declared, shape);
         rewriter.refresh();
     }
-    if (declared.dim(0) == 1 && shape.dim(0) != 1 && !rewriter.base().ops().isIr())
+    if (declared.dim(0) == 1 && shape.dim(0) != 1 && !rewriter.base().dialect().declaresPorts)
         restoreSums(rewriter, analyseWhatRuns(rewriter));
     for (int axis = 0; declared.rank() == shape.rank() && axis < shape.rank(); ++axis) {
         if (declared.dim(axis) > 0 && shape.dim(axis) != 0 && declared.dim(axis) != shape.dim(axis))

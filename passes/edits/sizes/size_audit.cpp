@@ -54,8 +54,8 @@ bool handsAxisOver(const ChangedGraph& graph, NodeId id)
 /// It measures, reports or ends the graph.
 bool onlyLooks(const GraphIndex& index, NodeId id)
 {
-    return index[id].role == NodeRole::Result || isSummary(index.op(id)) ||
-           isOneOf(index.op(id), {"Shape", "ShapeN", "ShapeOf", "Size", "Rank", "Assert", "Result", "PrintV2"});
+    return index.is(id, OpKind::Result | OpKind::Summary | OpKind::Measure) ||
+           isOneOf(index.op(id), {"Assert", "PrintV2"});
 }
 
 /// Whether the op's shape rule gives an output the axis as it is, before and after.
@@ -63,7 +63,7 @@ bool passesAxisOn(const ChangedGraph& graph, const AxisUse& use)
 {
     const std::string& op = graph.index.op(use.node);
     // A join along the axis, or a repetition of it, makes another size of it.
-    const bool mayGrow = isOneOf(op, {"Concat", "ConcatV2", "Tile"});
+    const bool mayGrow = opIs(op, OpKind::Concat) || op == "Tile";
     const auto isSame = [&](const ChangedAxis& axis) {
         return mayGrow || use.axis.from < 0 ||
                (axis.from == use.axis.from && (axis.to == use.axis.to || axis.to < 0 || use.axis.to < 0));
@@ -102,14 +102,13 @@ void checkUse(const ChangedGraph& graph, DerivedConstants& constants, const Axis
 /// Inference widens what a loop carries or a list holds where two sizes meet, and reports no conflict.
 void requireOneSize(const ChangedGraph& graph, NodeId id)
 {
-    const std::string& op = graph.index.op(id);
     const auto fits = [](const TensorFacts& facts) {
         return !facts.contents || !facts.contents->written || unify(facts.contents->shape, *facts.contents->written);
     };
     for (int output = 0; output < std::ssize(graph.index.outputTypes(id)); ++output) {
         const bool isLost = std::ranges::any_of(graph.axesOf({id, output}),
                                                 [](const ChangedAxis& axis) { return axis.from >= 0 && axis.to < 0; });
-        const bool joinsPaths = isMerge(op) || isWhile(op) || isIf(op) || isCase(op);
+        const bool joinsPaths = graph.index.is(id, OpKind::Merge | OpKind::While | OpKind::If | OpKind::Case);
         if ((joinsPaths && isLost) ||
             (fits(graph.before.facts({id, output})) && !fits(graph.after.facts({id, output}))))
             declineResize(fmt::format("the new size meets the former size {} in {}", graph.change.ofInput.from,
@@ -145,7 +144,7 @@ void requireSafeResize(const SizeChange& change)
     for (const GraphId id : change.before.snapshot().graphIds())
         requireNoNewConflict(change, id);
     for (const GraphId id : change.before.snapshot().graphIds()) {
-        if (!isCalled[id] && !change.before.ops().isIr())
+        if (!isCalled[id])
             continue;
         std::vector<NodeId> nodes = change.before.graph(id).index.order();
         std::erase_if(nodes, [&](NodeId node) { return id == kMainGraph && !isNeeded[node]; });

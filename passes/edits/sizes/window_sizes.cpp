@@ -7,15 +7,9 @@
 namespace gm {
 namespace {
 
-bool isPooling(std::string_view op)
-{
-    return isOneOf(op, {"AvgPool", "MaxPool", "AvgPool3D", "MaxPool3D", "QuantizedAvgPool", "QuantizedMaxPool"});
-}
-
 bool slidesKernel(std::string_view op)
 {
-    return isOneOf(op, {"Conv2D", "Conv3D", "QuantizedConv2D", "_FusedConv2D", "DepthwiseConv2dNative", "Dilation2D",
-                        "Convolution", "GroupConvolution", "BinaryConvolution"});
+    return opIs(op, OpKind::Convolution) || op == "Dilation2D";
 }
 
 Dim largestOf(const Dims& values)
@@ -25,11 +19,10 @@ Dim largestOf(const Dims& values)
 
 Dim windowAlong(const ChangedGraph& graph, const AxisUse& use)
 {
-    const bool isPool = isPooling(graph.index.op(use.node));
-    const char* ofIr = isPool ? "kernel" : "sizes";
-    const char* ofTensorFlow = isPool ? "ksize" : "ksizes";
-    const Dims values = graph.integers(use.node, graph.isIr() ? ofIr : ofTensorFlow);
-    const int at = use.axis.position - (graph.isIr() ? 2 : 0);
+    const WindowSpelling& spelling = graph.dialect().windows;
+    const Dims values =
+        graph.integers(use.node, graph.index.is(use.node, OpKind::Pool) ? spelling.pool : spelling.patch);
+    const int at = use.axis.position - spelling.firstListedAxis;
     return at >= 0 && at < std::ssize(values) ? values[at] : 1;
 }
 
@@ -59,14 +52,14 @@ NodeId windowAfter(const GraphIndex& index, NodeId id)
     for (int step = 0; step < kMostSteps && !index.uses(id).empty(); ++step) {
         const auto uses = index.uses(id);
         const auto next = std::ranges::find_if(
-            uses, [&](const Use& use) { return !use.isControl() && !index.op(use.node).starts_with("Shape"); });
+            uses, [&](const Use& use) { return !use.isControl() && !index.is(use.node, OpKind::ShapeOf); });
         if (next == uses.end())
             break;
         id = next->node;
         const std::string& op = index.op(id);
-        if (slidesKernel(op) || isPooling(op) || op.starts_with("SpaceToBatch"))
+        if (slidesKernel(op) || opIs(op, OpKind::Pool) || op.starts_with("SpaceToBatch"))
             return id;
-        if (!isIdentity(op) && !isOneOf(op, {"ExpandDims", "Unsqueeze", "Transpose", "Cast", "Convert", "Reshape"}))
+        if (!index.is(id, OpKind::Identity | OpKind::Reshape | OpKind::Transpose | OpKind::Cast))
             break;
     }
     return kNoNode;
@@ -76,22 +69,20 @@ NodeId windowAfter(const GraphIndex& index, NodeId id)
 Dim reachOf(const ChangedGraph& graph, NodeId id)
 {
     const std::string& op = graph.index.op(id);
-    if (isPooling(op))
-        return largestOf(graph.integers(id, graph.isIr() ? "kernel" : "ksize"));
+    if (opIs(op, OpKind::Pool))
+        return largestOf(graph.integers(id, graph.dialect().windows.pool));
     if (!slidesKernel(op))
         return std::numeric_limits<Dim>::max();
-    const Shape& kernel = graph.before.inputFacts(id, 1).shape;
-    const Shape sides = graph.isIr() ? kernel.slice(op == "GroupConvolution" ? 3 : 2) : kernel.slice(0, -2);
+    const Shape sides = graph.dialect().windows.sidesOfFilter(op, graph.before.inputFacts(id, 1).shape);
     return multiplyDims(largestOf(sides.dims()), largestOf(graph.integers(id, "dilations")));
 }
 
 /// A pad that serves a window is the same for any size. Any other may fill up to a size.
 void checkPadding(const ChangedGraph& graph, const AxisUse& use)
 {
-    const int at = use.axis.position;
-    const int backSlot = graph.isIr() ? 2 : 1;
-    const double front = graph.writtenAt(use.node, 1, graph.isIr() ? at : 2 * at);
-    const double back = graph.writtenAt(use.node, backSlot, graph.isIr() ? at : (2 * at) + 1);
+    const auto [frontAt, backSlot, backAt] = graph.dialect().windows.paddingOf(use.axis.position);
+    const double front = graph.writtenAt(use.node, 1, frontAt);
+    const double back = graph.writtenAt(use.node, backSlot, backAt);
     if (std::isnan(front + back) || (front == 0 && back == 0))
         return;
     const NodeId window = windowAfter(graph.index, use.node);
@@ -121,7 +112,8 @@ void checkResizeTarget(const ChangedGraph& graph, const AxisUse& use)
     const Port target = graph.index.input(use.node, 1);
     const auto count = static_cast<int>(graph.written(target).size());
     // They are those of the last axes, but for TensorFlow's channels.
-    const double given = graph.writtenAt(use.node, 1, use.axis.position - (use.rank - count - (graph.isIr() ? 0 : 1)));
+    const double given = graph.writtenAt(
+        use.node, 1, use.axis.position - (use.rank - count - (graph.dialect().hasChannelsFirst ? 0 : 1)));
     if (std::isnan(given) || !isInteger(graph.before.facts(target).dtype) ||
         graph.isChanged({use.node, 0}, use.axis.position))
         return;
@@ -156,24 +148,22 @@ bool acceptsWindow(const ChangedGraph& graph, const AxisUse& use)
     const std::string& op = graph.index.op(use.node);
     if (isOneOf(op, {"Conv2DBackpropInput", "Conv3DBackpropInputV2"}))
         return use.slot == 2 && acceptsTransposedConvolution(graph, use);
-    if (op == "Concat" || op == "ConcatV2")
+    if (opIs(op, OpKind::Concat))
         checkJoinedFilling(graph, use);
     if (use.slot != 0)
         return false;
-    if (isPooling(op) || op == "ExtractImagePatches") {
+    if (opIs(op, OpKind::Pool) || op == "ExtractImagePatches") {
         checkPoolWindow(graph, use);
-    } else if (isOneOf(op, {"Pad", "PadV2", "MirrorPad"})) {
+    } else if (opIs(op, OpKind::Pad)) {
         checkPadding(graph, use);
-    } else if (op.starts_with("Resize") || op == "Interpolate") {
+    } else if (opIs(op, OpKind::Resize)) {
         checkResizeTarget(graph, use);
     } else if (op.starts_with("SpaceToBatch")) {
         // The paddings fill up to a multiple of the block. For a certain size, a conflict shows if they no longer do.
-        const bool isWritten = !graph.followsInput(graph.index.input(use.node, graph.isIr()           ? 3
-                                                                               : op == "SpaceToBatch" ? 1
-                                                                                                      : 2));
+        const bool isWritten = !graph.followsInput(graph.index.inputs(use.node).back());
         if (graph.change.isOpen && use.axis.position > 0 && isWritten)
             declineResize(fmt::format("the paddings of {} fit only some sizes", graph.index[use.node].name));
-    } else if (isOneOf(op, {"ConvolutionBackpropData", "GroupConvolutionBackpropData"})) {
+    } else if (opIs(op, OpKind::TransposedConvolution)) {
         return graph.isChanged({use.node, 0}, use.axis.position);
     } else {
         return slidesKernel(op) || isOneOf(op, {"BatchToSpace", "BatchToSpaceND", "SpaceToDepth", "DepthToSpace",

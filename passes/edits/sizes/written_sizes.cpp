@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <ranges>
 
 namespace gm {
 namespace {
@@ -21,7 +20,7 @@ public:
     bool accepts() const
     {
         const std::string& op = m_index.op(m_node);
-        if (isOneOf(op, {"Split", "SplitV", "VariadicSplit"}))
+        if (opIs(op, OpKind::Split))
             return acceptsSplit();
         if (m_use.slot != 0)
             return false;
@@ -29,11 +28,11 @@ public:
             checkStridedSlice();
         else if (op == "Slice")
             checkSlice();
-        else if (op == "Gather" || op == "GatherV2")
+        else if (opIs(op, OpKind::Gather))
             checkGather();
         else if (op == "Reshape")
             checkReshape();
-        else if (op == "GatherNd" || op == "GatherND")
+        else if (opIs(op, OpKind::GatherNd))
             return m_graph.followsInput(m_index.input(m_node, 1));
         else
             return acceptsCount();
@@ -75,17 +74,7 @@ private:
             refuse(2, end);
     }
 
-    std::uint64_t mask(std::string_view name) const
-    {
-        const Attr& attr = m_index.attr(m_node, name);
-        if (!m_graph.isIr())
-            return attr.integer() != nullptr ? *attr.integer() : 0;
-        std::uint64_t bits = 0;
-        const Dims flags = m_graph.integers(m_node, name);
-        for (const Dim flag : std::views::reverse(flags))
-            bits = (bits << 1U) | (flag != 0 ? 1U : 0U);
-        return bits;
-    }
+    std::uint64_t mask(std::string_view name) const { return m_graph.dialect().maskIn(m_index.attr(m_node, name)); }
 
     void checkStridedSlice() const
     {
@@ -114,7 +103,7 @@ private:
     /// One that takes the whole batch gets the new size. Along another axis, the same may be a crop.
     void checkSlice() const
     {
-        if (m_graph.isIr()) {
+        if (m_graph.dialect().namesAxes) {
             const Numbers axes = m_graph.written(m_index.input(m_node, 4));
             for (int at = 0; at < m_graph.before.inputFacts(m_node, 1).shape.dim(0); ++at) {
                 if (!m_use.isAxis(at < std::ssize(axes) ? axes[at] : at))
@@ -194,12 +183,12 @@ private:
     {
         const std::string& op = m_index.op(m_node);
         if (op == "TopKV2" || op == "TopK") {
-            if (m_graph.isIr() || m_use.isAxis(-1))
+            if (m_graph.dialect().namesAxes || m_use.isAxis(-1))
                 m_graph.refuseIfHolds(m_node, 1, m_use.axis.from);
             return true;
         }
         const Attr& sequenceAxis = m_index.attr(m_node, "seq_dim");
-        if (op == "ReverseSequence" && (m_graph.isIr() || sequenceAxis == Attr::ofInt(m_axis)))
+        if (op == "ReverseSequence" && (m_graph.dialect().namesAxes || sequenceAxis == Attr::ofInt(m_axis)))
             m_graph.refuseIfHolds(m_node, 1, m_use.axis.from);
         if (isOneOf(op, {"LSTMSequence", "GRUSequence", "RNNSequence"}) && m_axis == 1)
             m_graph.refuseIfHolds(m_node, op == "LSTMSequence" ? 3 : 2, m_use.axis.from);

@@ -50,7 +50,7 @@ std::vector<std::string> signaturesThatWrite(Rewriter& rewriter)
     std::erase_if(names, [&](const std::string& name) {
         return name == kDefaultSignature ||
                std::ranges::none_of(stateWrittenFor(rewriter, nodesOf(outputsOfSignature(analysis, name))),
-                                    [&](NodeId id) { return isVariable(analysis.main().index.op(id)); });
+                                    [&](NodeId id) { return analysis.main().index.is(id, OpKind::Variable); });
     });
     return names;
 }
@@ -83,23 +83,26 @@ std::vector<NodeId> variablesToFreeze(Rewriter& rewriter, const std::vector<Port
     const std::vector<NodeId> initOps = rootsOf(snapshot, index, Root::Kind::InitOp);
     const std::vector<NodeId> initialized = stateWrittenFor(rewriter, initOps);
     std::vector<NodeId> restores = rootsOf(snapshot, index, Root::Kind::Restore);
-    for (const NodeId id : restores.empty() ? index.withOp(isTableFill) : std::vector<NodeId>()) {
-        if (const NodeId source = index.input(id, 1).node; source != kNoNode && index.op(source).starts_with("Restore"))
-            restores.push_back(id);
+    if (restores.empty()) {
+        for (const NodeId id : index.withKind(OpKind::TableFill)) {
+            if (const NodeId source = index.input(id, 1).node;
+                source != kNoNode && index.op(source).starts_with("Restore"))
+                restores.push_back(id);
+        }
     }
     const std::vector<NodeId> restored = stateWrittenFor(rewriter, restores);
     for (const NodeId id : restored) {
-        if (isServed[id] && !isVariable(index.op(id)))
+        if (isServed[id] && !index.is(id, OpKind::Variable))
             decline("the contents of {} ({}) lie in the checkpoint, and no constant can stand for them; keep the model "
                     "as a SavedModel or a MetaGraph",
                     index[id].name, index.op(id));
     }
     const std::vector<bool> isSetUp = upstreamOf(index, initOps);
     std::vector<NodeId> variables;
-    for (const NodeId id : index.withOp(isVariable)) {
+    for (const NodeId id : index.withKind(OpKind::Variable)) {
         const bool isInitialized = std::ranges::binary_search(initialized, id);
         const bool isReadInSetUp = std::ranges::any_of(index.uses(id), [&](const Use& use) {
-            return isSetUp[use.node] && !isOneOf(index.op(use.node), {"Assign", "AssignVariableOp"});
+            return isSetUp[use.node] && !index.is(use.node, OpKind::Overwrite);
         });
         if (isInitialized && (isServed[id] || isReadInSetUp) && std::ranges::binary_search(restored, id))
             decline("the init op changes {} after it is restored, so the checkpoint does not have its value",
@@ -204,7 +207,8 @@ void freezeVariables(Rewriter& rewriter, const std::vector<Port>& asked)
     GraphEditor& graph = rewriter.main();
     for (const GraphId function : rewriter.graphIds()) {
         const GraphAnalysis& body = rewriter.analysis().graph(function);
-        if (variables.empty() && function != kMainGraph && body.isInUse && !body.index.withOp(isVariable).empty())
+        if (variables.empty() && function != kMainGraph && body.isInUse &&
+            !body.index.withKind(OpKind::Variable).empty())
             decline("the only variables are those that {} makes for itself", body.index.graph().name);
     }
     if (!variables.empty())
@@ -227,7 +231,9 @@ void freezeVariables(Rewriter& rewriter, const std::vector<Port>& asked)
     keepOnly(rewriter, outputs);
     rewriter.refresh();
     for (const NodeId id : variables) {
-        for (const Use& use : graph.has(id) ? graph.uses(Port{id, 0}) : std::vector<Use>()) {
+        if (!graph.has(id))
+            continue;
+        for (const Use& use : graph.uses(Port{id, 0})) {
             // What still writes to a variable stays a finding, for drop-training-writes to judge.
             if (graph.has(use.node) && graph.input(use.node, use.slot).node == id)
                 rewriter.attempt([&] { retypeFrozenChain(rewriter, kMainGraph, use.node, use.slot); });
@@ -263,7 +269,7 @@ void renameRestoredKeys(Rewriter& rewriter)
     // Savers change too, so that the graph reads what it writes.
     for (const GraphId graph : rewriter.graphIds()) {
         for (const NodeId id : analysis.graph(graph).index.ids()) {
-            if (isOneOf(analysis.graph(graph).index[id].op, {"SaveV2", "Save", "SaveSlices"}))
+            if (analysis.graph(graph).index.is(id, OpKind::Save))
                 restores.emplace(graph, id);
         }
     }

@@ -75,8 +75,10 @@ private:
     void retypeForwarder(GraphEditor& graph, NodeId id)
     {
         const std::string op = graph[id].op;
-        for (const Port& input : isMerge(op) ? graph.inputs(id) : std::vector<Port>())
-            requireFrozen(graph, input, id);
+        if (isMerge(op)) {
+            for (const Port& input : graph.inputs(id))
+                requireFrozen(graph, input, id);
+        }
         if (op.starts_with("Ref"))
             graph.setOp(id, op.substr(std::string_view("Ref").size()));
         graph.setAttr(id, "T", Attr::ofType(m_type));
@@ -164,7 +166,7 @@ private:
             graph.become(id, "GatherNd", inputs, {{"Tparams", type}});
         } else if (node.op == "VariableShape") {
             graph.become(id, "Shape", inputs, {{"T", type}});
-        } else if (node.op == "VarIsInitializedOp" || node.op == "IsVariableInitialized") {
+        } else if (opIs(node.op, OpKind::InitializationTest)) {
             const Tensor yes = makeTensor(DType::Bool, Shape::scalar(), std::array{1.0});
             graph.become(id, "Const", {}, {{"dtype", Attr::ofType(DType::Bool)}, {"value", Attr::ofTensor(yes)}});
             graph.addAnchor(id, inputs.front());

@@ -54,9 +54,9 @@ std::string TrainingWrites::drop(GraphId graphId, NodeId write)
     const Attr type = graph[write].attrs.find("T") != nullptr ? graph[write].attrs["T"] : graph[write].attrs["dtype"];
     if (graph.uses(write).empty()) {
         graph.remove(write);
-    } else if (addsOrSubtracts(op) || overwrites(op)) {
+    } else if (opIs(op, OpKind::Increment | OpKind::Overwrite)) {
         // Others wait for it or take its result, so a node of the same name computes what the variable would have held.
-        if (overwrites(op))
+        if (opIs(op, OpKind::Overwrite))
             graph.become(write, "Identity", std::array{inputs[1]}, {{"T", type}});
         else
             graph.become(write, op.starts_with("AssignAdd") ? "Add" : "Sub", inputs, {{"T", type}});
