@@ -79,18 +79,18 @@ std::vector<Loop> findLoops(const GraphAnalysis& graph)
             frames[id].conditions.size() == 1 && graph.index.input(frames[id].conditions.front(), 0).exists();
         loops[id] = {.frame = id, .condition = hasOneCondition ? frames[id].conditions.front() : kNoNode};
     }
-    if (frames.size() > 1) {
-        for (const NodeId id : graph.index.order()) {
-            for (FrameId frame = graph.frames.of(id); frame != kRootFrame; frame = frames[frame].parent)
-                loops[frame].nodes.push_back(id);
-            Loop& loop = loops[graph.frames.of(id)];
-            if (loop.condition == kNoNode || !closesLoop(graph.index, id))
-                continue;
-            if (std::optional<LoopVariable> variable = variableOf(graph.index, id, loop.condition))
-                loop.variables.push_back(*std::move(variable));
-            else
-                loop.condition = kNoNode;
-        }
+    if (frames.size() <= 1)
+        return {};
+    for (const NodeId id : graph.index.order()) {
+        for (FrameId frame = graph.frames.of(id); frame != kRootFrame; frame = frames[frame].parent)
+            loops[frame].nodes.push_back(id);
+        Loop& loop = loops[graph.frames.of(id)];
+        if (loop.condition == kNoNode || !closesLoop(graph.index, id))
+            continue;
+        if (std::optional<LoopVariable> variable = variableOf(graph.index, id, loop.condition))
+            loop.variables.push_back(*std::move(variable));
+        else
+            loop.condition = kNoNode;
     }
     std::erase_if(loops, [](const Loop& loop) { return loop.condition == kNoNode || loop.variables.empty(); });
     return loops;

@@ -64,7 +64,7 @@ Result<std::string> sourceOfLayer(const Snapshot& snapshot, GraphId graph, NodeI
     if (saved) {
         for (const GraphId other : saved->graphIds()) {
             const NodeTable& nodes = saved->graphs[other]->nodes;
-            if (!(other == kMainGraph) == (graph == kMainGraph))
+            if ((other == kMainGraph) != (graph == kMainGraph))
                 continue;
             for (const NodeId candidate : nodes.ids()) {
                 if (nodes[candidate].name == node.name && nodes[candidate].attrs[layer::kId] == node.attrs[layer::kId])

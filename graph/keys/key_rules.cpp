@@ -203,14 +203,14 @@ private:
     void proposeRuns(std::size_t least)
     {
         const Groups groups = groupedBy([&](const Name& name, int side) {
+            if (least <= 1)
+                return std::vector{name.kind};
             std::vector<std::size_t> rests;
-            if (least > 1) {
-                for (const Cut& cut : name.cuts) {
-                    if (m_sides[side].runCounts.at(cut.run) >= least)
-                        rests.push_back(cut.rest);
-                }
+            for (const Cut& cut : name.cuts) {
+                if (m_sides[side].runCounts.at(cut.run) >= least)
+                    rests.push_back(cut.rest);
             }
-            return least > 1 ? rests : std::vector{name.kind};
+            return rests;
         });
         for (const auto& [hash, group] : groups) {
             if (least > 1 && group[0].size() * group[1].size() > kMostPartners * (group[0].size() + group[1].size())) {

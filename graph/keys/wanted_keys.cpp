@@ -133,14 +133,13 @@ std::vector<WantedKey> findWantedKeys(const Analysis& analysis)
 
     const GraphAnalysis& main = analysis.main();
     // Beside a saver, a variable that it leaves out is local, and gets its value from the host.
-    const bool hasSaver = !wanted.empty();
-    if (!hasSaver) {
-        for (const NodeId id : main.index.ids()) {
-            const DType* type = main.index.is(id, OpKind::Variable) ? main.index[id].attrs["dtype"].type() : nullptr;
-            if (type != nullptr)
-                wanted.push_back(
-                    {.key = main.index[id].name, .dtype = *type, .shape = shapeOfVariable(main, id), .variable = id});
-        }
+    if (!wanted.empty())
+        return wanted;
+    for (const NodeId id : main.index.withKind(OpKind::Variable)) {
+        const DType* type = main.index[id].attrs["dtype"].type();
+        if (type != nullptr)
+            wanted.push_back(
+                {.key = main.index[id].name, .dtype = *type, .shape = shapeOfVariable(main, id), .variable = id});
     }
     return wanted;
 }

@@ -39,8 +39,8 @@ std::vector<std::optional<Tensor>> evaluate(const OpRow& row, const Evaluation& 
     try {
         if (row.rule)
             row.rule(context);
-        if (row.kernel != nullptr)
-            row.kernel(context);
+        if (row.kernel.run != nullptr)
+            row.kernel.run(context);
     } catch (const ShapeConflict&) {
         return std::vector<std::optional<Tensor>>(count);
     }

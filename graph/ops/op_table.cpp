@@ -21,33 +21,9 @@ const OpRow& rowInAnyDialect(std::string_view op)
 
 } // namespace
 
-OpRow& OpRow::is(OpKind more)
+OpRow& OpTable::newRow(std::string_view ops)
 {
-    kinds = kinds | more;
-    return *this;
-}
-
-OpRow& OpRow::in(Family its)
-{
-    family = its;
-    return *this;
-}
-
-OpRow& OpRow::folds(Kernel its)
-{
-    kernel = its;
-    return is(OpKind::Foldable);
-}
-
-OpRow& OpRow::costs(WorkRule its)
-{
-    work = its;
-    return *this;
-}
-
-OpRow& OpTable::add(std::string_view ops, OpRow row)
-{
-    OpRow& added = m_rows.emplace_back(std::move(row));
+    OpRow& added = m_rows.emplace_back();
     while (!ops.empty()) {
         const std::string_view op = ops.substr(0, ops.find(' '));
         Entry& entry = op.ends_with('*') ? m_wildcards.emplace_back() : m_slots[slotOf(op)];

@@ -19,7 +19,14 @@ using OpRule = std::function<void(OpContext&)>;
 OpRule pattern(std::string_view text);
 
 /// Computes the outputs of a node that is folded, after its rule has set their shapes.
-using Kernel = void (*)(OpContext&);
+struct Kernel {
+    void (*run)(OpContext&) = nullptr;
+};
+
+inline Kernel folds(void (*run)(OpContext&))
+{
+    return {run};
+}
 
 /// The multiply-adds of one run, or NaN where a size is open.
 using WorkRule = double (*)(const OpContext&);
@@ -31,13 +38,20 @@ struct OpRow {
     OpKind kinds = OpKind::None;
     Family family = Family::Other;
     /// A Foldable op without one has a rule that computes its values, for inference too.
-    Kernel kernel = nullptr;
+    Kernel kernel;
     WorkRule work = nullptr;
 
-    OpRow& is(OpKind more);
-    OpRow& in(Family its);
-    OpRow& folds(Kernel its);
-    OpRow& costs(WorkRule its);
+    void take(OpRow all) { *this = std::move(all); }
+    void take(OpRule its) { rule = std::move(its); }
+    void take(std::string_view patternText) { rule = pattern(patternText); }
+    void take(OpKind more) { kinds = kinds | more; }
+    void take(Family its) { family = its; }
+    void take(WorkRule its) { work = its; }
+    void take(Kernel its)
+    {
+        kernel = its;
+        take(OpKind::Foldable);
+    }
 };
 
 /// The ops of one dialect.
@@ -45,10 +59,14 @@ class OpTable {
 public:
     /// `ops` is a literal, with spaces between the names. A name may end with *, or start and end with one; the first
     /// such row that fits stands for an op that has no row of its own.
-    OpRow& add(std::string_view ops, OpRow row);
-    OpRow& add(std::string_view ops, OpRule rule) { return add(ops, OpRow{std::move(rule)}); }
-    OpRow& add(std::string_view ops, std::string_view patternText) { return add(ops, pattern(patternText)); }
-    OpRow& add(std::string_view ops) { return add(ops, OpRow()); }
+    ///
+    /// The facts are any that an OpRow takes, and a whole row goes first.
+    template <typename... Facts>
+    void add(std::string_view ops, Facts... facts)
+    {
+        [[maybe_unused]] OpRow& row = newRow(ops);
+        (row.take(std::move(facts)), ...);
+    }
 
     /// Null unless the op has a row of its own.
     const OpRow* findExactly(std::string_view op) const { return m_slots[slotOf(op)].row; }
@@ -61,6 +79,7 @@ private:
         const OpRow* row = nullptr;
     };
 
+    OpRow& newRow(std::string_view ops);
     std::size_t slotOf(std::string_view op) const;
 
     static constexpr int kSlotBits = 12;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace gm {
 namespace {
@@ -81,15 +82,20 @@ std::vector<Steps> withAxesLast(const std::vector<Steps>& steps, const Dims& axe
     return sorted;
 }
 
-Cursor::Cursor(std::vector<Steps> steps) : m_steps(std::move(steps)), m_indices(m_steps.size())
+Cursor::Cursor(std::vector<Steps> steps) : m_steps(std::move(steps))
 {
     for (const Steps& axis : m_steps)
         m_position += axis[0];
+    if (!m_steps.empty() && m_steps.back().offsets.empty()) {
+        m_inner = m_steps.back();
+        m_steps.pop_back();
+    }
+    m_indices.resize(m_steps.size());
 }
 
-Dim Cursor::next()
+void Cursor::carry()
 {
-    const Dim present = m_position;
+    m_position -= m_inner.stride * std::exchange(m_innerIndex, 0);
     for (std::size_t axis = m_steps.size(); axis-- > 0;) {
         const Dim index = m_indices[axis];
         m_indices[axis] = index + 1 < m_steps[axis].count ? index + 1 : 0;
@@ -97,7 +103,6 @@ Dim Cursor::next()
         if (m_indices[axis] != 0)
             break;
     }
-    return present;
 }
 
 Dim positionIn(const Shape& shape, std::span<const Dim> index)
@@ -203,17 +208,19 @@ void Results::add(Dim at, const Elements& terms, Dim from)
 void Results::copy(Dim at, const Elements& source, Dim from, Dim count)
 {
     throwIfStopped();
-    if (source.m_codec != m_codec || source.m_parts != m_parts)
-        m_context.refuse();
-    if (count == 0 || !has(at * m_parts) || !has(((at + count) * m_parts) - 1))
-        return;
-    if (m_context.isFolding() && source.has(from * m_parts) && source.has(((from + count) * m_parts) - 1)) {
-        std::memcpy(place(at * m_parts), source.m_data + (from * m_parts * m_codec->size),
-                    count * m_parts * m_codec->size);
+    if (!m_context.isFolding()) {
+        for (Dim nth = 0; nth < count; ++nth)
+            set(at + nth, source[from + nth]);
         return;
     }
-    for (Dim nth = 0; nth < count; ++nth)
-        set(at + nth, source[from + nth]);
+    const bool fits = source.m_codec == m_codec && source.m_parts == m_parts && std::min(at, from) >= 0 &&
+                      at <= m_size && from <= source.m_size && (at + count) * m_parts <= m_size &&
+                      (from + count) * m_parts <= source.m_size;
+    const Dim size = Dim{m_parts} * m_codec->size;
+    if (!fits && count > 0)
+        m_context.refuse();
+    else if (count > 0)
+        std::memcpy(m_writable + (at * size), source.m_data + (from * size), count * size);
 }
 
 void pick(OpContext& context, int output, int slot, std::vector<Steps> steps)

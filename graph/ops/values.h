@@ -59,9 +59,21 @@ public:
     explicit Cursor(std::vector<Steps> steps);
 
     /// Returns the present position, and goes on.
-    Dim next();
+    Dim next()
+    {
+        const Dim present = m_position;
+        m_position += m_inner.stride;
+        if (++m_innerIndex >= m_inner.count)
+            carry();
+        return present;
+    }
 
 private:
+    void carry();
+
+    /// The last of the steps, if it has a stride.
+    Steps m_inner;
+    Dim m_innerIndex = 0;
     std::vector<Steps> m_steps;
     Dims m_indices;
     Dim m_position = 0;

@@ -72,7 +72,7 @@ void addRoots(const wire::Field& field, std::vector<Root>& roots)
         // The inputs stand before the outputs only by custom, so each side is read by itself.
         for (const wire::Field& side : wire::Fields(wire::findBytes(field.bytes(), fields::Entry::kValue))) {
             const bool isInput = side.number == fields::Signature::kInputs;
-            if (!(isInput || side.number == fields::Signature::kOutputs))
+            if (!isInput && side.number != fields::Signature::kOutputs)
                 continue;
             for (const std::string& name : nodesInTensorEntry(side.bytes()))
                 roots.push_back({isInput ? Kind::Input : Kind::Output, name, key});

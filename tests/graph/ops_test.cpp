@@ -14,7 +14,7 @@ using ::testing::ElementsAre;
 TEST(OpTable, OneRowGivesAnElementwiseOpItsShapesValuesFamilyAndCost)
 {
     OpTable ops;
-    ops.add("CubePlus", exact([](auto x, auto y) { return (x * x * x) + y; })).in(Family::Arithmetic);
+    ops.add("CubePlus", exact([](auto x, auto y) { return (x * x * x) + y; }), Family::Arithmetic);
     const OpRow& row = ops["CubePlus"];
     const Node node{.op = "CubePlus"};
 

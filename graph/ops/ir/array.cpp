@@ -232,38 +232,38 @@ void range(OpContext& context)
 void addLayerArrayOps(OpTable& ops)
 {
     using enum OpKind;
-    ops.add("Reshape", reshape).is(Reshape).in(Family::Reshaping);
-    ops.add("Squeeze", squeeze).is(Reshape).in(Family::Reshaping);
-    ops.add("Unsqueeze", unsqueeze).is(Reshape).in(Family::Reshaping);
-    ops.add("Concat", concat).is(Concat).in(Family::Reshaping);
-    ops.add("Transpose", transpose).is(Transpose).in(Family::Reshaping);
-    ops.add("StridedSlice", stridedSlice).is(Slice).in(Family::Reshaping);
-    ops.add("Slice", slice).is(Slice).in(Family::Reshaping);
-    ops.add("Broadcast", broadcastTo).is(Repeat);
-    ops.add("Tile", tile).is(Repeat).in(Family::Reshaping);
-    ops.add("Pad", pad).is(Pad).in(Family::Reshaping);
+    ops.add("Reshape", reshape, Reshape, Family::Reshaping);
+    ops.add("Squeeze", squeeze, Reshape, Family::Reshaping);
+    ops.add("Unsqueeze", unsqueeze, Reshape, Family::Reshaping);
+    ops.add("Concat", concat, Concat, Family::Reshaping);
+    ops.add("Transpose", transpose, Transpose, Family::Reshaping);
+    ops.add("StridedSlice", stridedSlice, Slice, Family::Reshaping);
+    ops.add("Slice", slice, Slice, Family::Reshaping);
+    ops.add("Broadcast", broadcastTo, Repeat);
+    ops.add("Tile", tile, Repeat, Family::Reshaping);
+    ops.add("Pad", pad, Pad, Family::Reshaping);
     ops.add("TopK", topK);
     ops.add("Range", range);
-    ops.add("Split",
-            [](OpContext& context) { applyAs(context, "Split", {asScalar(context.input(1)), context.input(0)}); })
-        .is(Split)
-        .in(Family::Reshaping);
-    ops.add("VariadicSplit",
-            [](OpContext& context) {
-                applyAs(context, "SplitV", {context.input(0), context.input(2), asScalar(context.input(1))});
-            })
-        .is(Split)
-        .in(Family::Reshaping);
-    ops.add("Reverse", "[S] -> [S]").is(Reverse);
+    ops.add(
+        "Split", [](OpContext& context) { applyAs(context, "Split", {asScalar(context.input(1)), context.input(0)}); },
+        Split, Family::Reshaping);
+    ops.add(
+        "VariadicSplit",
+        [](OpContext& context) {
+            applyAs(context, "SplitV", {context.input(0), context.input(2), asScalar(context.input(1))});
+        },
+        Split, Family::Reshaping);
+    ops.add("Reverse", "[S] -> [S]", Reverse);
     ops.add("Roll ShuffleChannels", "[S] -> [S]");
-    ops.add("SliceScatter", "[S] -> [S]").in(Family::Reshaping);
-    ops.add("ReverseSequence",
-            [](OpContext& context) {
-                applyAs(context, "ReverseSequence", inputsOf(context),
-                        {{"batch_dim", Attr::ofInt(integerOf(context, "batch_axis"))},
-                         {"seq_dim", Attr::ofInt(integerOf(context, "seq_axis", 1))}});
-            })
-        .is(Reverse);
+    ops.add("SliceScatter", "[S] -> [S]", Family::Reshaping);
+    ops.add(
+        "ReverseSequence",
+        [](OpContext& context) {
+            applyAs(context, "ReverseSequence", inputsOf(context),
+                    {{"batch_dim", Attr::ofInt(integerOf(context, "batch_axis"))},
+                     {"seq_dim", Attr::ofInt(integerOf(context, "seq_axis", 1))}});
+        },
+        Reverse);
     ops.add("Eye", eye);
     ops.add("OneHot", [](OpContext& context) {
         if (const Dim axis = integerOf(context, "axis", -1); axis >= -1)

@@ -121,20 +121,23 @@ OpRule boxesCountedBy(std::string_view attribute)
 void addLayerDetectionOps(OpTable& ops)
 {
     using enum OpKind;
-    ops.add("PriorBox", priors).is(FromShape);
-    ops.add("PriorBoxClustered", [](OpContext& context) { setPriors(context, std::ssize(itemsOf(context, "width"))); })
-        .is(FromShape);
+    ops.add("PriorBox", priors, FromShape);
+    ops.add(
+        "PriorBoxClustered", [](OpContext& context) { setPriors(context, std::ssize(itemsOf(context, "width"))); },
+        FromShape);
     ops.add("DetectionOutput", detectionOutput);
     ops.add("Proposal", proposal);
-    ops.add("ROIPooling ROIAlign",
-            [](OpContext& context) { setRegions(context, context.shape(0).dim(1), "pooled_h", "pooled_w"); })
-        .in(Family::Pooling);
-    ops.add("PSROIPooling DeformablePSROIPooling",
-            [](OpContext& context) { setRegions(context, sizeOf(context, "output_dim"), "group_size", "group_size"); })
-        .in(Family::Pooling);
+    ops.add(
+        "ROIPooling ROIAlign",
+        [](OpContext& context) { setRegions(context, context.shape(0).dim(1), "pooled_h", "pooled_w"); },
+        Family::Pooling);
+    ops.add(
+        "PSROIPooling DeformablePSROIPooling",
+        [](OpContext& context) { setRegions(context, sizeOf(context, "output_dim"), "group_size", "group_size"); },
+        Family::Pooling);
     ops.add("RegionYolo", regionYolo);
     ops.add("ReorgYolo", reorgYolo);
-    ops.add("NonMaxSuppression", nonMaxSuppression).is(Suppression);
+    ops.add("NonMaxSuppression", nonMaxSuppression, Suppression);
     ops.add("ExperimentalDetectronDetectionOutput", boxesCountedBy("max_detections_per_image"));
     ops.add("ExperimentalDetectronGenerateProposalsSingleImage", boxesCountedBy("post_nms_count"));
     ops.add("ExperimentalDetectronTopKROIs", boxesCountedBy("max_rois"));
@@ -143,7 +146,7 @@ void addLayerDetectionOps(OpTable& ops)
         context.setShape(0, Shape::of({context.shape(0).dim(0), context.shape(1).dim(1), side, side}));
         context.setShape(1, Shape::of({context.shape(0).dim(0), 4}));
     });
-    ops.add("MatrixNms MulticlassNms NMSRotated").is(Suppression);
+    ops.add("MatrixNms MulticlassNms NMSRotated", Suppression);
 }
 
 } // namespace gm

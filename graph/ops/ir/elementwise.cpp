@@ -96,52 +96,47 @@ void reduce(OpContext& context)
 void addLayerArithmetic(OpTable& ops)
 {
     using enum OpKind;
-    const auto add = [&](const char* type, const char* like) -> OpRow& {
-        return ops.add(type, arithmetic(like)).is(Elementwise);
-    };
-    add("Add", "Add").is(Commutative | Add).in(Family::Arithmetic);
-    add("Subtract", "Sub").is(Subtract).in(Family::Arithmetic);
-    add("Multiply", "Mul").is(Commutative | Multiply).in(Family::Arithmetic);
-    add("Divide", "Div").is(Divide).in(Family::Arithmetic);
-    add("Select", "SelectV2").is(Select);
+    ops.add("Add", arithmetic("Add"), Elementwise | Commutative | Add, Family::Arithmetic);
+    ops.add("Subtract", arithmetic("Sub"), Elementwise | Subtract, Family::Arithmetic);
+    ops.add("Multiply", arithmetic("Mul"), Elementwise | Commutative | Multiply, Family::Arithmetic);
+    ops.add("Divide", arithmetic("Div"), Elementwise | Divide, Family::Arithmetic);
+    ops.add("Select", arithmetic("SelectV2"), Elementwise | Select);
     for (const char* type : {"Maximum", "Minimum"})
-        add(type, type).is(Commutative | Clamp).in(Family::Arithmetic);
+        ops.add(type, arithmetic(type), Elementwise | Commutative | Clamp, Family::Arithmetic);
     for (const char* type : {"Mod", "FloorMod"})
-        add(type, type);
+        ops.add(type, arithmetic(type), Elementwise);
     for (const char* type : {"LogicalAnd", "LogicalOr"})
-        add(type, type).is(Commutative);
+        ops.add(type, arithmetic(type), Elementwise | Commutative);
     for (const char* type : {"Equal", "NotEqual"})
-        add(type, type).is(Commutative | Comparison);
+        ops.add(type, arithmetic(type), Elementwise | Commutative | Comparison);
     for (const char* type : {"Less", "LessEqual", "Greater", "GreaterEqual"})
-        add(type, type).is(Comparison);
-    ops.add("Power", broadcastAll).is(Elementwise).in(Family::Arithmetic);
-    ops.add("SquaredDifference LogicalXor Xor BitwiseAnd BitwiseOr BitwiseXor", broadcastAll)
-        .is(Elementwise | Commutative);
-    ops.add("BitwiseLeftShift BitwiseRightShift", broadcastAll).is(Elementwise);
+        ops.add(type, arithmetic(type), Elementwise | Comparison);
+    ops.add("Power", broadcastAll, Elementwise, Family::Arithmetic);
+    ops.add("SquaredDifference LogicalXor Xor BitwiseAnd BitwiseOr BitwiseXor", broadcastAll,
+            Elementwise | Commutative);
+    ops.add("BitwiseLeftShift BitwiseRightShift", broadcastAll, Elementwise);
 }
 
 void addLayerFunctions(OpTable& ops)
 {
     using enum OpKind;
     const OpRule keepShape = pattern("[S] -> [S]");
-    ops.add("Abs", unaryAs("Abs")).is(Elementwise).in(Family::Arithmetic);
-    ops.add("Negative", unaryAs("Neg")).is(Elementwise);
-    ops.add("Floor", unaryAs("Floor")).is(Elementwise);
-    ops.add("Ceiling", unaryAs("Ceil")).is(Elementwise);
-    ops.add("LogicalNot", unaryAs("LogicalNot")).is(Elementwise);
-    ops.add("Convert ConvertLike", unaryAs("Cast")).is(Elementwise | Cast);
+    ops.add("Abs", unaryAs("Abs"), Elementwise, Family::Arithmetic);
+    ops.add("Negative", unaryAs("Neg"), Elementwise);
+    ops.add("Floor", unaryAs("Floor"), Elementwise);
+    ops.add("Ceiling", unaryAs("Ceil"), Elementwise);
+    ops.add("LogicalNot", unaryAs("LogicalNot"), Elementwise);
+    ops.add("Convert ConvertLike", unaryAs("Cast"), Elementwise | Cast);
     ops.add("Acos Acosh Asin Asinh Atan Atanh BitwiseNot Bucketize Cos Cosh Erf ErfInv IsFinite IsInf IsNaN Round Sign "
             "Sin Sinh Tan",
-            keepShape)
-        .is(Elementwise);
-    ops.add("Exp Log Sqrt", keepShape).is(Elementwise).in(Family::Arithmetic);
-    ops.add("Elu Gelu HSigmoid HSwish HardSigmoid Mish PRelu Relu Selu Sigmoid SoftPlus SoftSign Swish Tanh", keepShape)
-        .is(Elementwise)
-        .in(Family::Activation);
-    ops.add("Clamp", keepShape).is(Elementwise | Clamp).in(Family::Activation);
-    ops.add("GRN GroupNormalization LRN MVN NormalizeL2", keepShape).in(Family::Normalization);
-    ops.add("CumSum", keepShape).is(Summation);
-    ops.add("Assign", keepShape).is(VariableWrite | Overwrite);
+            keepShape, Elementwise);
+    ops.add("Exp Log Sqrt", keepShape, Elementwise, Family::Arithmetic);
+    ops.add("Elu Gelu HSigmoid HSwish HardSigmoid Mish PRelu Relu Selu Sigmoid SoftPlus SoftSign Swish Tanh", keepShape,
+            Elementwise, Family::Activation);
+    ops.add("Clamp", keepShape, Elementwise | Clamp, Family::Activation);
+    ops.add("GRN GroupNormalization LRN MVN NormalizeL2", keepShape, Family::Normalization);
+    ops.add("CumSum", keepShape, Summation);
+    ops.add("Assign", keepShape, VariableWrite | Overwrite);
     ops.add("FakeConvert FakeQuantize Inverse", keepShape);
 }
 
@@ -152,25 +147,24 @@ void addLayerElementwiseOps(OpTable& ops)
     using enum OpKind;
     addLayerArithmetic(ops);
     addLayerFunctions(ops);
-    ops.add("Identity", unaryAs("Identity")).is(Identity);
-    ops.add("ShapeOf", unaryAs("Shape")).is(ShapeOf);
-    ops.add("Parameter", source).is(Placeholder).in(Family::Endpoint);
-    ops.add("Constant", source).is(Constant);
-    ops.add("Result", "->").is(Result).in(Family::Endpoint);
-    ops.add("ReadValue",
-            [](OpContext& context) {
-                const Attr& declared = context.attr("variable_shape");
-                context.setShape(0, declared.isSet() ? layer::parseShapeText(layer::textOf(declared)).value_or(Shape())
-                                                     : context.shape(0));
-            })
-        .is(StateRead);
-    ops.add("Softmax LogSoftmax", softmax).in(Family::Activation);
-    ops.add("BatchNormInference", batchNorm).in(Family::Normalization);
-    ops.add("ReduceSum ReduceL1 ReduceL2", reduce).is(Reduction | Summation).in(Family::Pooling);
-    ops.add("ReduceProd ReduceMean", reduce).is(Reduction).in(Family::Pooling);
-    ops.add("ReduceMin ReduceMax ReduceLogicalAnd ReduceLogicalOr", reduce)
-        .is(Reduction | Extremum)
-        .in(Family::Pooling);
+    ops.add("Identity", unaryAs("Identity"), Identity);
+    ops.add("ShapeOf", unaryAs("Shape"), ShapeOf);
+    ops.add("Parameter", source, Placeholder, Family::Endpoint);
+    ops.add("Constant", source, Constant);
+    ops.add("Result", "->", Result, Family::Endpoint);
+    ops.add(
+        "ReadValue",
+        [](OpContext& context) {
+            const Attr& declared = context.attr("variable_shape");
+            context.setShape(0, declared.isSet() ? layer::parseShapeText(layer::textOf(declared)).value_or(Shape())
+                                                 : context.shape(0));
+        },
+        StateRead);
+    ops.add("Softmax LogSoftmax", softmax, Family::Activation);
+    ops.add("BatchNormInference", batchNorm, Family::Normalization);
+    ops.add("ReduceSum ReduceL1 ReduceL2", reduce, Reduction | Summation, Family::Pooling);
+    ops.add("ReduceProd ReduceMean", reduce, Reduction, Family::Pooling);
+    ops.add("ReduceMin ReduceMax ReduceLogicalAnd ReduceLogicalOr", reduce, Reduction | Extremum, Family::Pooling);
     ops.add("RandomUniform", [](OpContext& context) { context.setShape(0, context.valuesAsShape(0)); });
     ops.add("Multinomial", [](OpContext& context) {
         context.setShape(0, context.shape(0).withDim(-1, context.integer(1).value_or(kUnknownDim)));

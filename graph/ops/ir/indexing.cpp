@@ -100,8 +100,8 @@ void unique(OpContext& context)
 void addLayerIndexingOps(OpTable& ops)
 {
     using enum OpKind;
-    ops.add("Gather", gather).is(Gather);
-    ops.add("GatherND", gatherNd).is(GatherNd);
+    ops.add("Gather", gather, Gather);
+    ops.add("GatherND", gatherNd, GatherNd);
     ops.add("GatherElements", gatherElements);
     ops.add("ScatterElementsUpdate ScatterNDUpdate ScatterUpdate", scatter);
     ops.add("SearchSorted", "_ [S] -> [S]");

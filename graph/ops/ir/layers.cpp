@@ -12,15 +12,15 @@ namespace {
 /// The layers of IR before v10, whose shapes are taken from their ports.
 void addLegacyLayers(OpTable& ops)
 {
-    ops.add("Input").is(OpKind::Placeholder).in(Family::Endpoint);
-    ops.add("Shape").is(OpKind::ShapeOf);
-    ops.add("Deconvolution").in(Family::Convolution).costs(layerConvolutionWork);
-    ops.add("FullyConnected InnerProduct Gemm GEMM").in(Family::Dense).costs(productWork);
-    ops.add("Pooling").in(Family::Pooling);
-    ops.add("Norm Normalize BatchNormalization ScaleShift").in(Family::Normalization);
-    ops.add("Activation ReLU ReLU6 PReLU ELU TanH SoftMax").in(Family::Activation);
-    ops.add("Eltwise").in(Family::Arithmetic);
-    ops.add("Permute Flatten Crop Interp Resample").in(Family::Reshaping);
+    ops.add("Input", OpKind::Placeholder, Family::Endpoint);
+    ops.add("Shape", OpKind::ShapeOf);
+    ops.add("Deconvolution", Family::Convolution, layerConvolutionWork);
+    ops.add("FullyConnected InnerProduct Gemm GEMM", Family::Dense, productWork);
+    ops.add("Pooling", Family::Pooling);
+    ops.add("Norm Normalize BatchNormalization ScaleShift", Family::Normalization);
+    ops.add("Activation ReLU ReLU6 PReLU ELU TanH SoftMax", Family::Activation);
+    ops.add("Eltwise", Family::Arithmetic);
+    ops.add("Permute Flatten Crop Interp Resample", Family::Reshaping);
 }
 
 } // namespace

@@ -94,17 +94,15 @@ void fourier(OpContext& context)
 void addLayerSequenceOps(OpTable& ops)
 {
     using enum OpKind;
-    ops.add("MatMul", matMul).is(MatrixProduct).in(Family::Dense).costs(productWork);
-    ops.add("Einsum", einsum).is(MatrixProduct).in(Family::Dense).costs(einsumWork);
+    ops.add("MatMul", matMul, MatrixProduct, Family::Dense, productWork);
+    ops.add("Einsum", einsum, MatrixProduct, Family::Dense, einsumWork);
     ops.add("ScaledDotProductAttention", attention);
-    ops.add("LSTMCell", "[b,i] [b,h] [b,h] [g,i] [g,h] -> [b,h]*").in(Family::Recurrent).costs(cellWork);
-    ops.add("GRUCell RNNCell", "[b,i] [b,h] [g,i] [g,h] -> [b,h]").in(Family::Recurrent).costs(cellWork);
-    ops.add("LSTMSequence", "[b,t,i] [b,d,h] [b,d,h] [b] [d,g,i] [d,g,h] -> [b,d,t,h] [b,d,h]*")
-        .in(Family::Recurrent)
-        .costs(cellWork);
-    ops.add("GRUSequence RNNSequence", "[b,t,i] [b,d,h] [b] [d,g,i] [d,g,h] -> [b,d,t,h] [b,d,h]")
-        .in(Family::Recurrent)
-        .costs(cellWork);
+    ops.add("LSTMCell", "[b,i] [b,h] [b,h] [g,i] [g,h] -> [b,h]*", Family::Recurrent, cellWork);
+    ops.add("GRUCell RNNCell", "[b,i] [b,h] [g,i] [g,h] -> [b,h]", Family::Recurrent, cellWork);
+    ops.add("LSTMSequence", "[b,t,i] [b,d,h] [b,d,h] [b] [d,g,i] [d,g,h] -> [b,d,t,h] [b,d,h]*", Family::Recurrent,
+            cellWork);
+    ops.add("GRUSequence RNNSequence", "[b,t,i] [b,d,h] [b] [d,g,i] [d,g,h] -> [b,d,t,h] [b,d,h]", Family::Recurrent,
+            cellWork);
     ops.add("CTCGreedyDecoder", "[t,b,?] [t,b] -> [b,t,1,1]");
     ops.add("CTCGreedyDecoderSeqLen", "[b,t,?] [b] -> [b,t] [b]");
     ops.add("CTCLoss", "[b,?,?] [b] -> [b]");
@@ -115,9 +113,9 @@ void addLayerSequenceOps(OpTable& ops)
         context.setShape(0, context.shape(0).withDim(0, context.integer(3).value_or(kUnknownDim)));
     });
     ops.add("DFT IDFT RDFT IRDFT", fourier);
-    ops.add("GroupedMatMul").in(Family::Dense).costs(productWork);
-    ops.add("TensorIterator Loop").in(Family::Control);
-    ops.add("If").is(If).in(Family::Control);
+    ops.add("GroupedMatMul", Family::Dense, productWork);
+    ops.add("TensorIterator Loop", Family::Control);
+    ops.add("If", If, Family::Control);
 }
 
 } // namespace gm

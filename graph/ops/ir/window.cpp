@@ -147,32 +147,29 @@ void moveBetweenSpaceAndBatch(OpContext& context)
 void addLayerWindowOps(OpTable& ops)
 {
     using enum OpKind;
-    ops.add("Convolution BinaryConvolution GroupConvolution", convolution)
-        .is(Convolution)
-        .in(Family::Convolution)
-        .costs(layerConvolutionWork);
-    ops.add("ConvolutionBackpropData GroupConvolutionBackpropData", convolution)
-        .is(TransposedConvolution)
-        .in(Family::Convolution)
-        .costs(layerConvolutionWork);
-    ops.add("MaxPool AvgPool", pool).is(Pool).in(Family::Pooling);
-    ops.add("AdaptiveAvgPool AdaptiveMaxPool",
-            [](OpContext& context) {
-                context.setAllShapes(concatenate(context.shape(0).slice(0, 2), context.valuesAsShape(1)));
-            })
-        .in(Family::Pooling);
-    ops.add("Interpolate", interpolate).is(Resize).in(Family::Reshaping);
+    ops.add("Convolution BinaryConvolution GroupConvolution", convolution, Convolution, Family::Convolution,
+            layerConvolutionWork);
+    ops.add("ConvolutionBackpropData GroupConvolutionBackpropData", convolution, TransposedConvolution,
+            Family::Convolution, layerConvolutionWork);
+    ops.add("MaxPool AvgPool", pool, Pool, Family::Pooling);
+    ops.add(
+        "AdaptiveAvgPool AdaptiveMaxPool",
+        [](OpContext& context) {
+            context.setAllShapes(concatenate(context.shape(0).slice(0, 2), context.valuesAsShape(1)));
+        },
+        Family::Pooling);
+    ops.add("Interpolate", interpolate, Resize, Family::Reshaping);
     ops.add("GridSample", "[b,c,?,?] [b,h,w,2] -> [b,c,h,w]");
-    ops.add("DeformableConvolution",
-            [](OpContext& context) {
-                context.setShape(0, concatenate(Shape::of({context.shape(0).dim(0), context.shape(2).dim(0)}),
-                                                slide(context, context.shape(2).slice(2))));
-            })
-        .in(Family::Convolution)
-        .costs(layerConvolutionWork);
+    ops.add(
+        "DeformableConvolution",
+        [](OpContext& context) {
+            context.setShape(0, concatenate(Shape::of({context.shape(0).dim(0), context.shape(2).dim(0)}),
+                                            slide(context, context.shape(2).slice(2))));
+        },
+        Family::Convolution, layerConvolutionWork);
     ops.add("ExtractImagePatches", extractPatches);
-    ops.add("SpaceToBatch BatchToSpace", moveBetweenSpaceAndBatch).in(Family::Reshaping);
-    ops.add("SpaceToDepth DepthToSpace", moveBetweenSpaceAndDepth).in(Family::Reshaping);
+    ops.add("SpaceToBatch BatchToSpace", moveBetweenSpaceAndBatch, Family::Reshaping);
+    ops.add("SpaceToDepth DepthToSpace", moveBetweenSpaceAndDepth, Family::Reshaping);
 }
 
 } // namespace gm

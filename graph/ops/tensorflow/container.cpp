@@ -154,41 +154,48 @@ void stackList(OpContext& context)
 void addListOps(OpTable& ops)
 {
     using enum OpKind;
-    ops.add("EmptyTensorList TensorListReserve", newList).is(TensorList);
-    ops.add("TensorListFromTensor TensorListScatter TensorListScatterV2", listFromTensor).is(TensorList);
-    ops.add("TensorListSetItem", setListItem).is(TensorList);
-    ops.add("TensorListPushBack",
-            [](OpContext& context) {
-                setListOfOpenLength(context, afterWriting(context, contentsOf(context, 0), context.shape(1)));
-            })
-        .is(TensorList);
-    ops.add("TensorListScatterIntoExistingList",
-            [](OpContext& context) {
-                setListOfOpenLength(context, afterWriting(context, contentsOf(context, 0), context.shape(1).slice(1)));
-            })
-        .is(TensorList);
-    ops.add("TensorListResize", [](OpContext& context) { setListOfOpenLength(context, contentsOf(context, 0)); })
-        .is(TensorList);
-    ops.add("TensorListPopBack",
-            [](OpContext& context) {
-                setListOfOpenLength(context, contentsOf(context, 0));
-                context.setShape(1, listElement(context));
-            })
-        .is(TensorList);
-    ops.add("TensorListGetItem", [](OpContext& context) { context.setShape(0, listElement(context)); }).is(TensorList);
-    ops.add("TensorListGather",
-            [](OpContext& context) { context.setShape(0, stacked(context.shape(1).dim(0), listElement(context))); })
-        .is(TensorList);
-    ops.add("TensorListStack", stackList).is(TensorList);
-    ops.add("TensorListConcat TensorListConcatV2",
-            [](OpContext& context) {
-                context.setShape(0, contentsOf(context, 0).elementShape().withDim(0, kUnknownDim));
-                context.setShape(1, Shape::ofRank(1));
-            })
-        .is(TensorList);
-    ops.add("TensorListLength", [](OpContext& context) { setLength(context, contentsOf(context, 0).length); })
-        .is(TensorList | FromShape);
-    ops.add("TensorListSplit", "-> []").is(TensorList);
+    ops.add("EmptyTensorList TensorListReserve", newList, TensorList);
+    ops.add("TensorListFromTensor TensorListScatter TensorListScatterV2", listFromTensor, TensorList);
+    ops.add("TensorListSetItem", setListItem, TensorList);
+    ops.add(
+        "TensorListPushBack",
+        [](OpContext& context) {
+            setListOfOpenLength(context, afterWriting(context, contentsOf(context, 0), context.shape(1)));
+        },
+        TensorList);
+    ops.add(
+        "TensorListScatterIntoExistingList",
+        [](OpContext& context) {
+            setListOfOpenLength(context, afterWriting(context, contentsOf(context, 0), context.shape(1).slice(1)));
+        },
+        TensorList);
+    ops.add(
+        "TensorListResize", [](OpContext& context) { setListOfOpenLength(context, contentsOf(context, 0)); },
+        TensorList);
+    ops.add(
+        "TensorListPopBack",
+        [](OpContext& context) {
+            setListOfOpenLength(context, contentsOf(context, 0));
+            context.setShape(1, listElement(context));
+        },
+        TensorList);
+    ops.add("TensorListGetItem", [](OpContext& context) { context.setShape(0, listElement(context)); }, TensorList);
+    ops.add(
+        "TensorListGather",
+        [](OpContext& context) { context.setShape(0, stacked(context.shape(1).dim(0), listElement(context))); },
+        TensorList);
+    ops.add("TensorListStack", stackList, TensorList);
+    ops.add(
+        "TensorListConcat TensorListConcatV2",
+        [](OpContext& context) {
+            context.setShape(0, contentsOf(context, 0).elementShape().withDim(0, kUnknownDim));
+            context.setShape(1, Shape::ofRank(1));
+        },
+        TensorList);
+    ops.add(
+        "TensorListLength", [](OpContext& context) { setLength(context, contentsOf(context, 0).length); },
+        TensorList | FromShape);
+    ops.add("TensorListSplit", "-> []", TensorList);
     ops.add("OptionalFromValue OptionalNone OptionalHasValue", "-> []");
 }
 
@@ -201,33 +208,35 @@ void addContainerOps(OpTable& ops)
     ops.add("StackV2", "-> [2]");
     ops.add("StackPush StackPushV2", "_ [S] -> [S]");
     ops.add("EmptyTensorMap TensorMapErase TensorMapHasKey TensorMapInsert TensorMapSize", "-> []");
-    ops.add("TensorArrayV3 TensorArrayV2", newArray).is(TensorArray);
-    ops.add("TensorArrayGradV3 TensorArrayGradV2 TensorArrayGradWithShape", arrayGradient).is(TensorArray);
-    ops.add("TensorArrayWriteV3 TensorArrayWriteV2",
-            [](OpContext& context) {
-                context.withRank(1, 0);
-                writeArray(context, context.shape(2));
-            })
-        .is(TensorArray);
-    ops.add("TensorArrayScatterV3 TensorArrayScatterV2", scatterIntoArray).is(TensorArray);
-    ops.add("TensorArraySplitV3 TensorArraySplitV2",
-            [](OpContext& context) { writeArray(context, context.shape(1).withDim(0, kUnknownDim)); })
-        .is(TensorArray);
-    ops.add("TensorArrayReadV3 TensorArrayReadV2", readArray).is(TensorArray);
-    ops.add("TensorArrayGatherV3 TensorArrayGatherV2", gatherArray).is(TensorArray);
-    ops.add("TensorArrayConcatV3 TensorArrayConcatV2",
-            [](OpContext& context) {
-                context.setShape(0, arrayOf(context).elementShape().withDim(0, kUnknownDim));
-                context.setShape(1, Shape::ofRank(1));
-            })
-        .is(TensorArray);
-    ops.add("TensorArraySizeV3 TensorArraySizeV2",
-            [](OpContext& context) { setLength(context, arrayOf(context).length); })
-        .is(TensorArray | FromShape);
-    ops.add("TensorArrayCloseV3 TensorArrayCloseV2", "[2] ->").is(TensorArray);
-    ops.add("*TensorList*").is(TensorList);
-    ops.add("TensorArraySize").is(TensorArray | FromShape);
-    ops.add("TensorArray*").is(TensorArray);
+    ops.add("TensorArrayV3 TensorArrayV2", newArray, TensorArray);
+    ops.add("TensorArrayGradV3 TensorArrayGradV2 TensorArrayGradWithShape", arrayGradient, TensorArray);
+    ops.add(
+        "TensorArrayWriteV3 TensorArrayWriteV2",
+        [](OpContext& context) {
+            context.withRank(1, 0);
+            writeArray(context, context.shape(2));
+        },
+        TensorArray);
+    ops.add("TensorArrayScatterV3 TensorArrayScatterV2", scatterIntoArray, TensorArray);
+    ops.add(
+        "TensorArraySplitV3 TensorArraySplitV2",
+        [](OpContext& context) { writeArray(context, context.shape(1).withDim(0, kUnknownDim)); }, TensorArray);
+    ops.add("TensorArrayReadV3 TensorArrayReadV2", readArray, TensorArray);
+    ops.add("TensorArrayGatherV3 TensorArrayGatherV2", gatherArray, TensorArray);
+    ops.add(
+        "TensorArrayConcatV3 TensorArrayConcatV2",
+        [](OpContext& context) {
+            context.setShape(0, arrayOf(context).elementShape().withDim(0, kUnknownDim));
+            context.setShape(1, Shape::ofRank(1));
+        },
+        TensorArray);
+    ops.add(
+        "TensorArraySizeV3 TensorArraySizeV2", [](OpContext& context) { setLength(context, arrayOf(context).length); },
+        TensorArray | FromShape);
+    ops.add("TensorArrayCloseV3 TensorArrayCloseV2", "[2] ->", TensorArray);
+    ops.add("*TensorList*", TensorList);
+    ops.add("TensorArraySize", TensorArray | FromShape);
+    ops.add("TensorArray*", TensorArray);
 }
 
 } // namespace gm

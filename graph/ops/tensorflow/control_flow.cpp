@@ -55,28 +55,30 @@ void loop(OpContext& context)
 void addControlFlowOps(OpTable& ops)
 {
     using enum OpKind;
-    ops.add("Identity", forwardAll).is(Identity | Foldable);
-    ops.add("RefIdentity", forwardAll).is(Identity);
-    ops.add("IdentityN", forwardAll).is(Foldable);
-    ops.add("Snapshot StopGradient PreventGradient GuaranteeConst", forwardAll).is(PassThrough | Foldable);
-    ops.add("Exit RefExit", forwardAll).is(Exit).in(Family::Control);
-    ops.add("NextIteration RefNextIteration", forwardAll).is(NextIteration).in(Family::Control);
-    ops.add("LoopCond",
-            [](OpContext& context) {
-                context.setShape(0, context.withRank(0, 0));
-                context.keepValues(0, 0);
-            })
-        .in(Family::Control);
-    ops.add("Enter RefEnter", enter).is(Enter).in(Family::Control);
-    ops.add("Switch RefSwitch", branch).is(Switch).in(Family::Control);
-    ops.add("Merge RefMerge", merge).is(Merge).in(Family::Control);
-    ops.add("If StatelessIf", declaredResults).is(If).in(Family::Control);
-    ops.add("Case StatelessCase", declaredResults).is(Case).in(Family::Control);
-    ops.add("While StatelessWhile", loop).is(While).in(Family::Control);
-    ops.add("_SwitchN").is(SwitchN).in(Family::Control);
-    ops.add("PartitionedCall StatefulPartitionedCall").is(PartitionedCall).in(Family::Control);
-    ops.add("_Arg").in(Family::Endpoint);
-    ops.add("_Retval").is(Result).in(Family::Endpoint);
+    ops.add("Identity", forwardAll, Identity | Foldable);
+    ops.add("RefIdentity", forwardAll, Identity);
+    ops.add("IdentityN", forwardAll, Foldable);
+    ops.add("Snapshot StopGradient PreventGradient", forwardAll, PassThrough | Foldable);
+    ops.add("GuaranteeConst", forwardAll, PassThrough);
+    ops.add("Exit RefExit", forwardAll, Exit, Family::Control);
+    ops.add("NextIteration RefNextIteration", forwardAll, NextIteration, Family::Control);
+    ops.add(
+        "LoopCond",
+        [](OpContext& context) {
+            context.setShape(0, context.withRank(0, 0));
+            context.keepValues(0, 0);
+        },
+        Family::Control);
+    ops.add("Enter RefEnter", enter, Enter, Family::Control);
+    ops.add("Switch RefSwitch", branch, Switch, Family::Control);
+    ops.add("Merge RefMerge", merge, Merge, Family::Control);
+    ops.add("If StatelessIf", declaredResults, If, Family::Control);
+    ops.add("Case StatelessCase", declaredResults, Case, Family::Control);
+    ops.add("While StatelessWhile", loop, While, Family::Control);
+    ops.add("_SwitchN", SwitchN, Family::Control);
+    ops.add("PartitionedCall StatefulPartitionedCall", PartitionedCall, Family::Control);
+    ops.add("_Arg", Family::Endpoint);
+    ops.add("_Retval", Result, Family::Endpoint);
     ops.add("NoOp Assert");
 }
 

@@ -323,45 +323,34 @@ void foldPatches(OpContext& context)
 void addConvolutionOps(OpTable& ops)
 {
     using enum OpKind;
-    ops.add("Conv2D Conv3D", convolution)
-        .is(Convolution)
-        .in(Family::Convolution)
-        .folds(foldConvolution)
-        .costs(convolutionWork);
-    ops.add("QuantizedConv2D _FusedConv2D", convolution).is(Convolution).in(Family::Convolution).costs(convolutionWork);
-    ops.add("DepthwiseConv2dNative", depthwiseConvolution)
-        .is(Convolution)
-        .in(Family::Convolution)
-        .costs(convolutionWork)
-        .folds(foldConvolution);
+    ops.add("Conv2D Conv3D", convolution, Convolution, Family::Convolution, folds(foldConvolution), convolutionWork);
+    ops.add("QuantizedConv2D _FusedConv2D", convolution, Convolution, Family::Convolution, convolutionWork);
+    ops.add("DepthwiseConv2dNative", depthwiseConvolution, Convolution, Family::Convolution, folds(foldConvolution),
+            convolutionWork);
     ops.add("Dilation2D", dilation);
-    ops.add("AvgPool AvgPool3D MaxPool MaxPool3D", pool).is(Pool).in(Family::Pooling).folds(foldPool);
-    ops.add("QuantizedAvgPool QuantizedMaxPool", pool).is(Pool).in(Family::Pooling);
-    ops.add("MaxPoolV2", pool).in(Family::Pooling);
-    ops.add("MaxPoolWithArgmax", pool).in(Family::Pooling).folds(foldPool);
-    ops.add("ExtractImagePatches", extractPatches).folds(foldPatches);
+    ops.add("AvgPool AvgPool3D MaxPool MaxPool3D", pool, Pool, Family::Pooling, folds(foldPool));
+    ops.add("QuantizedAvgPool QuantizedMaxPool", pool, Pool, Family::Pooling);
+    ops.add("MaxPoolV2", pool, Family::Pooling);
+    ops.add("MaxPoolWithArgmax", pool, Family::Pooling, folds(foldPool));
+    ops.add("ExtractImagePatches", extractPatches, folds(foldPatches));
     ops.add("ExtractVolumePatches", extractPatches);
-    ops.add("Conv2DBackpropInput Conv3DBackpropInputV2", shapedByInput(0))
-        .is(TransposedConvolution)
-        .in(Family::Convolution)
-        .costs(convolutionWork)
-        .folds(foldConvolution);
-    ops.add("DepthwiseConv2dNativeBackpropInput", shapedByInput(0)).in(Family::Convolution).costs(convolutionWork);
-    ops.add("AvgPoolGrad AvgPool3DGrad", shapedByInput(0)).in(Family::Pooling);
-    ops.add("Conv2DBackpropFilter Conv3DBackpropFilterV2 DepthwiseConv2dNativeBackpropFilter", shapedByInput(1))
-        .in(Family::Convolution)
-        .costs(convolutionWork);
-    ops.add("MaxPoolGrad MaxPoolGradV2 MaxPoolGradWithArgmax FractionalMaxPoolGrad", "[a,b,c,d] -> [a,b,c,d]")
-        .in(Family::Pooling);
+    ops.add("Conv2DBackpropInput Conv3DBackpropInputV2", shapedByInput(0), TransposedConvolution, Family::Convolution,
+            folds(foldConvolution), convolutionWork);
+    ops.add("DepthwiseConv2dNativeBackpropInput", shapedByInput(0), Family::Convolution, convolutionWork);
+    ops.add("AvgPoolGrad AvgPool3DGrad", shapedByInput(0), Family::Pooling);
+    ops.add("Conv2DBackpropFilter Conv3DBackpropFilterV2 DepthwiseConv2dNativeBackpropFilter", shapedByInput(1),
+            Family::Convolution, convolutionWork);
+    ops.add("MaxPoolGrad MaxPoolGradV2 MaxPoolGradWithArgmax FractionalMaxPoolGrad", "[a,b,c,d] -> [a,b,c,d]",
+            Family::Pooling);
     ops.add("Dilation2DBackpropInput", "[a,b,c,d] -> [a,b,c,d]");
-    ops.add("LRN", "[a,b,c,d] -> [a,b,c,d]").in(Family::Normalization);
-    ops.add("MaxPool3DGrad", "[a,b,c,d,e] -> [a,b,c,d,e]").in(Family::Pooling);
-    ops.add("Conv3DBackpropInput", "[a,b,c,d,e] -> [a,b,c,d,e]").in(Family::Convolution).costs(convolutionWork);
-    ops.add("MaxPoolGradGrad MaxPoolGradGradV2 MaxPool3DGradGrad", "_ [S] -> [S]").in(Family::Pooling);
+    ops.add("LRN", "[a,b,c,d] -> [a,b,c,d]", Family::Normalization);
+    ops.add("MaxPool3DGrad", "[a,b,c,d,e] -> [a,b,c,d,e]", Family::Pooling);
+    ops.add("Conv3DBackpropInput", "[a,b,c,d,e] -> [a,b,c,d,e]", Family::Convolution, convolutionWork);
+    ops.add("MaxPoolGradGrad MaxPoolGradGradV2 MaxPool3DGradGrad", "_ [S] -> [S]", Family::Pooling);
     ops.add("Dilation2DBackpropFilter", "_ [S] -> [S]");
-    ops.add("Conv3DBackpropFilter", "_ [S] -> [S]").in(Family::Convolution).costs(convolutionWork);
+    ops.add("Conv3DBackpropFilter", "_ [S] -> [S]", Family::Convolution, convolutionWork);
     ops.add("LRNGrad", "[a,b,c,d]* -> [a,b,c,d]");
-    ops.add("FractionalMaxPool FractionalAvgPool", "[b,?,?,c] -> [b,?,?,c] [?] [?]").in(Family::Pooling);
+    ops.add("FractionalMaxPool FractionalAvgPool", "[b,?,?,c] -> [b,?,?,c] [?] [?]", Family::Pooling);
 }
 
 } // namespace gm

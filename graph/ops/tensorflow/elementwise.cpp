@@ -166,78 +166,77 @@ constexpr auto kAngle = [](double real, double imaginary) { return std::atan2(im
 void addArithmeticOps(OpTable& ops)
 {
     using enum OpKind;
-    const auto add = [&](std::string_view names, OpRow row) -> OpRow& {
-        return ops.add(names, std::move(row)).in(Family::Arithmetic);
-    };
-    add("Add AddV2", exact([](auto x, auto y) { return x + y; })).is(Add | Commutative);
-    add("AddN", {.rule = sameForAll}).folds(foldAddN).is(Elementwise | Commutative);
-    add("Sub", exact([](auto x, auto y) { return x - y; })).is(Subtract);
-    add("Mul", exact([](auto x, auto y) { return x * y; })).is(Multiply | Commutative);
-    add("Div RealDiv", exact([](auto x, auto y) { return x / y; }, kQuotient)).is(Divide);
-    add("Maximum", exact([](auto x, auto y) { return larger(x, y); })).is(Clamp | Commutative);
-    add("Minimum", exact([](auto x, auto y) { return smaller(x, y); })).is(Clamp | Commutative);
-    add("Neg", exact([](auto x) { return -x; }));
-    add("Abs", exact([](auto x) { return x <= 0 ? 0 - x : x; }));
-    add("Square", exact([](auto x) { return x * x; }));
-    add("Pow", inexact([](double x, double y) { return std::pow(x, y); }, kPower));
-    add("Sqrt", inexact<std::sqrt>());
-    add("Rsqrt", inexact([](double x) { return 1 / std::sqrt(x); }));
-    add("Exp", inexact<std::exp>());
-    add("Log", inexact<std::log>());
+    ops.add("Add AddV2", exact([](auto x, auto y) { return x + y; }), Add | Commutative, Family::Arithmetic);
+    ops.add("AddN", sameForAll, Elementwise | Commutative, Family::Arithmetic, folds(foldAddN));
+    ops.add("Sub", exact([](auto x, auto y) { return x - y; }), Subtract, Family::Arithmetic);
+    ops.add("Mul", exact([](auto x, auto y) { return x * y; }), Multiply | Commutative, Family::Arithmetic);
+    ops.add("Div RealDiv", exact([](auto x, auto y) { return x / y; }, kQuotient), Divide, Family::Arithmetic);
+    ops.add("Maximum", exact([](auto x, auto y) { return larger(x, y); }), Clamp | Commutative, Family::Arithmetic);
+    ops.add("Minimum", exact([](auto x, auto y) { return smaller(x, y); }), Clamp | Commutative, Family::Arithmetic);
+    ops.add("Neg", exact([](auto x) { return -x; }), Family::Arithmetic);
+    ops.add("Abs", exact([](auto x) { return x <= 0 ? 0 - x : x; }), Family::Arithmetic);
+    ops.add("Square", exact([](auto x) { return x * x; }), Family::Arithmetic);
+    ops.add("Pow", inexact([](double x, double y) { return std::pow(x, y); }, kPower), Family::Arithmetic);
+    ops.add("Sqrt", inexact<std::sqrt>(), Family::Arithmetic);
+    ops.add("Rsqrt", inexact([](double x) { return 1 / std::sqrt(x); }), Family::Arithmetic);
+    ops.add("Exp", inexact<std::exp>(), Family::Arithmetic);
+    ops.add("Log", inexact<std::log>(), Family::Arithmetic);
 }
 
 void addActivationOps(OpTable& ops)
 {
-    const auto add = [&](std::string_view names, OpRow row) -> OpRow& {
-        return ops.add(names, std::move(row)).in(Family::Activation);
-    };
-    add("Relu", exact([](auto x) { return larger<decltype(x)>(x, 0); }));
-    add("Relu6", exact([](auto x) { return smaller<decltype(x)>(larger<decltype(x)>(x, 0), 6); }));
-    add("LeakyRelu", {.rule = keepShape}).folds(foldLeakyRelu).is(OpKind::Elementwise);
-    add("ClipByValue", {.rule = keepShape}).folds(foldClip).is(OpKind::Elementwise | OpKind::Clamp);
-    add("Elu", inexact([](double x) { return x < 0 ? std::expm1(x) : x; }));
-    add("Selu", inexact([](double x) { return x < 0 ? 1.7580993408473768 * std::expm1(x) : 1.0507009873554805 * x; }));
-    add("Sigmoid", inexact([](double x) { return 1 / (1 + std::exp(-x)); }));
-    add("Softplus", inexact([](double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); }));
-    add("Softsign", inexact([](double x) { return x / (std::abs(x) + 1); }));
-    add("Tanh", inexact<std::tanh>());
+    ops.add("Relu", exact([](auto x) { return larger<decltype(x)>(x, 0); }), Family::Activation);
+    ops.add("Relu6", exact([](auto x) { return smaller<decltype(x)>(larger<decltype(x)>(x, 0), 6); }),
+            Family::Activation);
+    ops.add("LeakyRelu", keepShape, OpKind::Elementwise, Family::Activation, folds(foldLeakyRelu));
+    ops.add("ClipByValue", keepShape, OpKind::Elementwise | OpKind::Clamp, Family::Activation, folds(foldClip));
+    ops.add("Elu", inexact([](double x) { return x < 0 ? std::expm1(x) : x; }), Family::Activation);
+    ops.add("Selu",
+            inexact([](double x) { return x < 0 ? 1.7580993408473768 * std::expm1(x) : 1.0507009873554805 * x; }),
+            Family::Activation);
+    ops.add("Sigmoid", inexact([](double x) { return 1 / (1 + std::exp(-x)); }), Family::Activation);
+    ops.add("Softplus", inexact([](double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); }),
+            Family::Activation);
+    ops.add("Softsign", inexact([](double x) { return x / (std::abs(x) + 1); }), Family::Activation);
+    ops.add("Tanh", inexact<std::tanh>(), Family::Activation);
 }
 
 void addExactOps(OpTable& ops)
 {
     using enum OpKind;
-    ops.add("Cast", cast).is(Elementwise | Cast | Foldable);
+    ops.add("Cast", cast, Elementwise | Cast | Foldable);
     ops.add("Floor", exact([](auto x) { return std::floor(x); }, kUnchanged));
     ops.add("Ceil", exact([](auto x) { return std::ceil(x); }, kUnchanged));
-    ops.add("Round Rint", exact([](auto x) { return std::nearbyint(x); }, kUnchanged));
+    // TensorFlow 2.18 rounds every integer to 0.
+    ops.add("Round Rint", exact([](auto x) { return std::nearbyint(x); }, [](Whole) { return std::nullopt; }));
     ops.add("Sign", exact([](auto x) { return x > 0 || x < 0 ? (x > 0) - (x < 0) : x; }));
     ops.add("SquaredDifference",
-            exact([](auto x, auto y) { return (x - y) * (x - y); }, [](Whole x, Whole y) { return kPower(x - y, 2); }))
-        .is(Commutative);
-    ops.add("DivNoNan", exact([](auto x, auto y) { return y == 0 ? 0 : x / y; })).is(Divide);
-    ops.add("MulNoNan", exact([](auto x, auto y) { return y == 0 ? 0 : x * y; })).is(Multiply);
-    ops.add("TruncateDiv", exact([](auto x, auto y) { return std::trunc(x / y); }, kQuotient)).is(IntegerDivide);
+            exact([](auto x, auto y) { return (x - y) * (x - y); }, [](Whole x, Whole y) { return kPower(x - y, 2); }),
+            Commutative);
+    ops.add("DivNoNan", exact([](auto x, auto y) { return y == 0 ? 0 : x / y; }), Divide);
+    ops.add("MulNoNan", exact([](auto x, auto y) { return y == 0 ? 0 : x * y; }), Multiply);
+    ops.add("TruncateDiv", exact([](auto x, auto y) { return std::trunc(x / y); }, kQuotient), IntegerDivide);
     ops.add("FloorDiv",
             exact([](auto x, auto y) { return std::floor(x / y); },
-                  [](Whole x, Whole y) { return kQuotient(x - floored(kRemainder(x, y).value_or(0), y), y); }))
-        .is(IntegerDivide);
+                  [](Whole x, Whole y) { return kQuotient(x - floored(kRemainder(x, y).value_or(0), y), y); }),
+            IntegerDivide);
     ops.add("Mod TruncateMod", exact([](auto x, auto y) { return std::fmod(x, y); }, kRemainder));
     ops.add("FloorMod",
             exact([](auto x, auto y) { return floored(std::fmod(x, y), y); },
                   [](Whole x, Whole y) { return y == 0 ? std::nullopt : std::optional(floored(x % y, y)); }));
-    ops.add("Less", exact([](auto x, auto y) { return x < y; })).is(Comparison);
-    ops.add("LessEqual", exact([](auto x, auto y) { return x <= y; })).is(Comparison);
-    ops.add("Greater", exact([](auto x, auto y) { return x > y; })).is(Comparison);
-    ops.add("GreaterEqual", exact([](auto x, auto y) { return x >= y; })).is(Comparison);
-    ops.add("Equal", exact([](auto x, auto y) { return x == y; })).is(Comparison | Commutative);
-    ops.add("NotEqual", exact([](auto x, auto y) { return x != y; })).is(Comparison | Commutative);
+    ops.add("Less", exact([](auto x, auto y) { return x < y; }), Comparison);
+    ops.add("LessEqual", exact([](auto x, auto y) { return x <= y; }), Comparison);
+    ops.add("Greater", exact([](auto x, auto y) { return x > y; }), Comparison);
+    ops.add("GreaterEqual", exact([](auto x, auto y) { return x >= y; }), Comparison);
+    ops.add("Equal", exact([](auto x, auto y) { return x == y; }), Comparison | Commutative);
+    ops.add("NotEqual", exact([](auto x, auto y) { return x != y; }), Comparison | Commutative);
     ops.add("LogicalNot", exactOnIntegers([](Whole x) { return x == 0; }));
-    ops.add("LogicalAnd BitwiseAnd", exactOnIntegers([](Whole x, Whole y) { return x & y; })).is(Commutative);
-    ops.add("LogicalOr BitwiseOr", exactOnIntegers([](Whole x, Whole y) { return x | y; })).is(Commutative);
-    ops.add("BitwiseXor", exactOnIntegers([](Whole x, Whole y) { return x ^ y; })).is(Commutative);
-    ops.add("Select", select).is(Elementwise | Select | Foldable);
-    ops.add("SelectV2", selectBroadcasting).is(Elementwise | Select | Foldable);
-    ops.add("Bucketize", keepShape).folds(foldBucketize).is(Elementwise);
+    ops.add("LogicalAnd BitwiseAnd", exactOnIntegers([](Whole x, Whole y) { return x & y; }), Commutative);
+    ops.add("LogicalOr BitwiseOr", exactOnIntegers([](Whole x, Whole y) { return x | y; }), Commutative);
+    ops.add("BitwiseXor", exactOnIntegers([](Whole x, Whole y) { return x ^ y; }), Commutative);
+    ops.add("Select", select, Elementwise | Select | Foldable);
+    ops.add("SelectV2", selectBroadcasting, Elementwise | Select | Foldable);
+    ops.add("Bucketize", keepShape, Elementwise, folds(foldBucketize));
 }
 
 void addInexactOps(OpTable& ops)
@@ -256,10 +255,10 @@ void addInexactOps(OpTable& ops)
     ops.add("Expm1", inexact<std::expm1>());
     ops.add("Log1p", inexact<std::log1p>());
     ops.add("Reciprocal Inv", inexact([](double x) { return 1 / x; }));
-    ops.add("SigmoidGrad", keepShape).folds(foldGradient<kSigmoidSlope>).is(OpKind::Inexact);
-    ops.add("TanhGrad", keepShape).folds(foldGradient<kTanhSlope>).is(OpKind::Inexact);
-    ops.add("ComplexAbs", keepShape).folds(foldComplex<kMagnitude>).is(OpKind::Elementwise | OpKind::Inexact);
-    ops.add("Angle", keepShape).folds(foldComplex<kAngle>).is(OpKind::Elementwise | OpKind::Inexact);
+    ops.add("SigmoidGrad", keepShape, OpKind::Inexact, folds(foldGradient<kSigmoidSlope>));
+    ops.add("TanhGrad", keepShape, OpKind::Inexact, folds(foldGradient<kTanhSlope>));
+    ops.add("ComplexAbs", keepShape, OpKind::Elementwise | OpKind::Inexact, folds(foldComplex<kMagnitude>));
+    ops.add("Angle", keepShape, OpKind::Elementwise | OpKind::Inexact, folds(foldComplex<kAngle>));
 }
 
 } // namespace
@@ -272,13 +271,11 @@ void addElementwiseOps(OpTable& ops)
     ops.add("Acosh Asinh Atanh BesselI0 BesselI0e BesselI1 BesselI1e BesselJ0 BesselJ1 BesselK0 BesselK0e BesselK1 "
             "BesselK1e BesselY0 BesselY1 Conj Dawsn Digamma Erfinv Expint FresnelCos FresnelSin Imag Invert IsFinite "
             "IsInf IsNan Lgamma Ndtri PopulationCount Real Spence",
-            keepShape)
-        .is(Elementwise);
+            keepShape, Elementwise);
     ops.add("Betainc Complex Igamma Igammac IgammaGradA LeftShift RightShift NextAfter Polygamma RandomGammaGrad Xdivy "
             "Xlogy Xlog1py Zeta",
-            broadcastInputs)
-        .is(Elementwise);
-    ops.add("CheckNumerics", keepShape).is(PassThrough);
+            broadcastInputs, Elementwise);
+    ops.add("CheckNumerics", keepShape, PassThrough);
     ops.add("CheckNumericsV2 Print RandomShuffle StatelessShuffle DeepCopy DebugIdentity DebugIdentityV2 "
             "DebugGradientIdentity Copy CopyHost Cumprod CumulativeLogsumexp Roll InvGrad ReciprocalGrad SqrtGrad "
             "RsqrtGrad InplaceAdd InplaceSub InplaceUpdate CrossReplicaSum NcclAllReduce CollectiveReduce "

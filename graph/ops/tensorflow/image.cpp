@@ -269,20 +269,20 @@ void foldCombinedSuppression(OpContext& context)
 void addImageOps(OpTable& ops)
 {
     using enum OpKind;
-    ops.add("ResizeBilinear ResizeNearestNeighbor", resize).is(Resize).in(Family::Reshaping).folds(foldResize);
-    ops.add("ResizeArea ResizeBicubic", resize).is(Resize).in(Family::Reshaping);
-    ops.add("QuantizedResizeBilinear ResizeNearestNeighborGrad", resize).in(Family::Reshaping);
+    ops.add("ResizeBilinear ResizeNearestNeighbor", resize, Resize, Family::Reshaping, folds(foldResize));
+    ops.add("ResizeArea ResizeBicubic", resize, Resize, Family::Reshaping);
+    ops.add("QuantizedResizeBilinear ResizeNearestNeighborGrad", resize, Family::Reshaping);
     ops.add("ScaleAndTranslate ExtractGlimpse ExtractGlimpseV2", resize);
     const OpRule project = [](OpContext& context) { setImages(context, context.shape(0).dim(0), 2); };
     ops.add("ImageProjectiveTransformV2", project);
-    ops.add("ImageProjectiveTransformV3", project).folds(foldProjection);
-    ops.add("ResizeBilinearGrad ResizeBicubicGrad", "_ [S] -> [S]").in(Family::Reshaping);
-    ops.add("CropAndResize", cropAndResize).in(Family::Reshaping).folds(foldCropAndResize);
-    ops.add("CropAndResizeGradBoxes", "_ _ [S] -> [S]").in(Family::Reshaping);
+    ops.add("ImageProjectiveTransformV3", project, folds(foldProjection));
+    ops.add("ResizeBilinearGrad ResizeBicubicGrad", "_ [S] -> [S]", Family::Reshaping);
+    ops.add("CropAndResize", cropAndResize, Family::Reshaping, folds(foldCropAndResize));
+    ops.add("CropAndResizeGradBoxes", "_ _ [S] -> [S]", Family::Reshaping);
     ops.add(
-           "CropAndResizeGradImage",
-           [](OpContext& context) { context.setShape(0, OpContext::same(context.valuesAsShape(3), Shape::ofRank(4))); })
-        .in(Family::Reshaping);
+        "CropAndResizeGradImage",
+        [](OpContext& context) { context.setShape(0, OpContext::same(context.valuesAsShape(3), Shape::ofRank(4))); },
+        Family::Reshaping);
     ops.add("DecodeJpeg DecodePng DecodeBmp DecodeAndCropJpeg DecodeImage", decodeImage);
     ops.add("DecodeGif", "[] -> [?,?,?,3]");
     ops.add("EncodeJpeg EncodeJpegVariableQuality", "[?,?,?] -> []");
@@ -293,11 +293,11 @@ void addImageOps(OpTable& ops)
     ops.add("DrawBoundingBoxes DrawBoundingBoxesV2", "[S] -> [S]");
     ops.add("SampleDistortedBoundingBox SampleDistortedBoundingBoxV2 StatelessSampleDistortedBoundingBox",
             "[3] [?,?,4] -> [3] [3] [1,1,4]");
-    ops.add("NonMaxSuppression NonMaxSuppressionV2 NonMaxSuppressionV4 NonMaxSuppressionV5", nonMaxSuppression)
-        .is(Suppression);
-    ops.add("NonMaxSuppressionV3", nonMaxSuppression).is(Suppression).folds(foldSuppression);
-    ops.add("NonMaxSuppressionWithOverlaps", "[n,n] [n] []* -> [?]").is(Suppression);
-    ops.add("CombinedNonMaxSuppression", combinedNonMaxSuppression).is(Suppression).folds(foldCombinedSuppression);
+    ops.add("NonMaxSuppression NonMaxSuppressionV2 NonMaxSuppressionV4 NonMaxSuppressionV5", nonMaxSuppression,
+            Suppression);
+    ops.add("NonMaxSuppressionV3", nonMaxSuppression, Suppression, folds(foldSuppression));
+    ops.add("NonMaxSuppressionWithOverlaps", "[n,n] [n] []* -> [?]", Suppression);
+    ops.add("CombinedNonMaxSuppression", combinedNonMaxSuppression, Suppression, folds(foldCombinedSuppression));
 }
 
 } // namespace gm

@@ -130,17 +130,16 @@ void addPipelineOps(OpTable& ops)
             "PriorityQueue PriorityQueueV2",
             newQueue);
     ops.add("QueueDequeue QueueDequeueV2 QueueDequeueMany QueueDequeueManyV2 QueueDequeueUpTo QueueDequeueUpToV2",
-            dequeue)
-        .is(PipelineRead);
+            dequeue, PipelineRead);
     ops.add("ReaderNumRecordsProduced ReaderNumWorkUnitsCompleted ReaderSerializeState ReaderSerializeStateV2 "
             "AccumulatorNumAccumulated BarrierReadySize BarrierIncompleteSize MapIncompleteSize OrderedMapSize "
             "OrderedMapIncompleteSize MultiDeviceIterator MultiDeviceIteratorInit "
             "MultiDeviceIteratorToStringHandle MultiDeviceIteratorFromStringHandle ToBool",
             "-> []");
-    ops.add("AnonymousHashTable AnonymousMutableHashTable", "-> []").is(Table);
+    ops.add("AnonymousHashTable AnonymousMutableHashTable", "-> []", Table);
     ops.add("Fingerprint", "[n,S] -> [n,?]");
     ops.add("StringNGrams", "[?] [n] -> [?] [n]");
-    ops.add("QueueSize QueueSizeV2", "-> []*").is(StateRead);
+    ops.add("QueueSize QueueSizeV2", "-> []*", StateRead);
     ops.add("QueueIsClosed QueueIsClosedV2 ReaderRead ReaderReadV2 ReaderNumRecordsProducedV2 "
             "ReaderNumWorkUnitsCompletedV2 WholeFileReaderV2 TextLineReaderV2 FixedLengthRecordReaderV2 "
             "TFRecordReaderV2 IdentityReaderV2 StageSize MapSize MutexV2 MutexLock",
@@ -149,7 +148,7 @@ void addPipelineOps(OpTable& ops)
             "Barrier ConditionalAccumulator SparseConditionalAccumulator",
             "-> [2]");
     ops.add("ReaderReadUpTo ReaderReadUpToV2 MatchingFiles", "-> [?]*");
-    ops.add("IteratorGetNext IteratorGetNextSync", fromShapesAttr("output_shapes")).is(PipelineRead);
+    ops.add("IteratorGetNext IteratorGetNextSync", fromShapesAttr("output_shapes"), PipelineRead);
     ops.add("DatasetToSingleElement OptionalGetValue ReduceDataset MultiDeviceIteratorGetNextFromShard",
             fromShapesAttr("output_shapes"));
     ops.add("InfeedDequeueTuple OutfeedDequeueTuple", fromShapesAttr("shapes"));
@@ -175,31 +174,29 @@ void addInputOutputOps(OpTable& ops)
 {
     using enum OpKind;
     addPipelineOps(ops);
-    ops.add("HashTable HashTableV2", newTable).is(Table | StaticTable);
+    ops.add("HashTable HashTableV2", newTable, Table | StaticTable);
     ops.add("MutableHashTable MutableHashTableV2 MutableHashTableOfTensors MutableHashTableOfTensorsV2 "
             "MutableDenseHashTable MutableDenseHashTableV2",
-            newTable)
-        .is(Table);
-    ops.add("LookupTableFind LookupTableFindV2", findInTable).is(StateRead | TableRead);
+            newTable, Table);
+    ops.add("LookupTableFind LookupTableFindV2", findInTable, StateRead | TableRead);
     ops.add("ParseExample ParseExampleV2 ParseSingleExample", parseExamples);
     ops.add("ParseSingleSequenceExample", parseSingleSequenceExample);
     ops.add("DecodeCSV", "[S] -> [S]*");
-    ops.add("RestoreV2", restore).is(StateRead | Restore);
-    ops.add("Restore RestoreSlice", "[]* ->").is(StateRead | Restore);
-    ops.add("Save SaveSlices SaveV2", save).is(Save);
+    ops.add("RestoreV2", restore, StateRead | Restore);
+    ops.add("Restore RestoreSlice", "[]* ->", StateRead | Restore);
+    ops.add("Save SaveSlices SaveV2", save, Save);
     ops.add("MergeV2Checkpoints", "[?] [] ->");
     ops.add("ShardedFilename ShardedFilespec ReadFile WriteFile", "[]* -> []");
     ops.add("ScalarSummary HistogramSummary ImageSummary AudioSummary AudioSummaryV2 MergeSummary TensorSummary "
             "TensorSummaryV2 SummaryWriter",
-            "-> []")
-        .is(Summary);
+            "-> []", Summary);
     ops.add("SerializeTensor GetSessionHandle GetSessionHandleV2", "-> []");
-    ops.add("LookupTableSize LookupTableSizeV2", "-> []").is(StateRead | TableRead);
-    ops.add("*Summary*").is(Summary);
-    ops.add("*HashTable*").is(Table);
-    ops.add("LookupTableExport LookupTableExportV2").is(StateRead | TableRead);
-    ops.add("InitializeTable* LookupTableImport*").is(TableFill);
-    ops.add("PyFunc PyFuncStateless EagerPyFunc").is(HostCallback);
+    ops.add("LookupTableSize LookupTableSizeV2", "-> []", StateRead | TableRead);
+    ops.add("*Summary*", Summary);
+    ops.add("*HashTable*", Table);
+    ops.add("LookupTableExport LookupTableExportV2", StateRead | TableRead);
+    ops.add("InitializeTable* LookupTableImport*", TableFill);
+    ops.add("PyFunc PyFuncStateless EagerPyFunc", HostCallback);
 }
 
 } // namespace gm

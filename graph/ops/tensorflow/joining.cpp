@@ -137,36 +137,37 @@ void foldScatterNd(OpContext& context)
 void addJoiningOps(OpTable& ops)
 {
     using enum OpKind;
-    ops.add("Concat", [](OpContext& context) { concat(context, 0, 1, context.inputCount() - 1); })
-        .is(Concat | Foldable)
-        .in(Family::Reshaping);
-    ops.add("ConcatV2",
-            [](OpContext& context) { concat(context, context.inputCount() - 1, 0, context.inputCount() - 1); })
-        .is(Concat | Foldable)
-        .in(Family::Reshaping);
-    ops.add("QuantizedConcat",
-            [](OpContext& context) {
-                context.setShapes(1, std::vector(2, Shape::scalar()));
-                concat(context, 0, 1, context.inputCount() / 3);
-            })
-        .in(Family::Reshaping);
-    ops.add("ConcatOffset",
-            [](OpContext& context) {
-                for (int output = 0; output < context.outputCount(); ++output)
-                    context.setShape(output, context.shape(output + 1));
-            })
-        .in(Family::Reshaping)
-        .folds(foldConcatOffset);
-    ops.add("ParallelConcat", [](OpContext& context) { context.setShape(0, context.shapeAttr("shape")); })
-        .in(Family::Reshaping);
-    ops.add("Pack", pack).is(Stack | Foldable).in(Family::Reshaping);
-    ops.add("DynamicStitch ParallelDynamicStitch", dynamicStitch).is(Foldable);
-    ops.add("ScatterNd", [](OpContext& context) { context.setShape(0, context.valuesAsShape(2)); })
-        .folds(foldScatterNd);
+    ops.add(
+        "Concat", [](OpContext& context) { concat(context, 0, 1, context.inputCount() - 1); }, Concat | Foldable,
+        Family::Reshaping);
+    ops.add(
+        "ConcatV2", [](OpContext& context) { concat(context, context.inputCount() - 1, 0, context.inputCount() - 1); },
+        Concat | Foldable, Family::Reshaping);
+    ops.add(
+        "QuantizedConcat",
+        [](OpContext& context) {
+            context.setShapes(1, std::vector(2, Shape::scalar()));
+            concat(context, 0, 1, context.inputCount() / 3);
+        },
+        Family::Reshaping);
+    ops.add(
+        "ConcatOffset",
+        [](OpContext& context) {
+            for (int output = 0; output < context.outputCount(); ++output)
+                context.setShape(output, context.shape(output + 1));
+        },
+        Family::Reshaping, folds(foldConcatOffset));
+    ops.add(
+        "ParallelConcat", [](OpContext& context) { context.setShape(0, context.shapeAttr("shape")); },
+        Family::Reshaping);
+    ops.add("Pack", pack, Stack | Foldable, Family::Reshaping);
+    ops.add("DynamicStitch ParallelDynamicStitch", dynamicStitch, Foldable);
+    ops.add(
+        "ScatterNd", [](OpContext& context) { context.setShape(0, context.valuesAsShape(2)); }, folds(foldScatterNd));
     ops.add("TensorScatterUpdate TensorScatterAdd TensorScatterSub TensorScatterMin TensorScatterMax "
             "ScatterNdNonAliasingAdd",
             "[S] -> [S]");
-    ops.add("TensorStridedSliceUpdate", "[S] -> [S]").in(Family::Reshaping);
+    ops.add("TensorStridedSliceUpdate", "[S] -> [S]", Family::Reshaping);
 }
 
 } // namespace gm

@@ -228,14 +228,11 @@ void foldEinsum(OpContext& context)
 void addMatrixOps(OpTable& ops)
 {
     using enum OpKind;
-    ops.add("MatMul", matMul).is(MatrixProduct).in(Family::Dense).costs(productWork).folds(foldProduct);
-    ops.add("SparseMatMul QuantizedMatMul _FusedMatMul", matMul).in(Family::Dense).costs(productWork);
-    ops.add("BatchMatMul BatchMatMulV2 BatchMatMulV3", batchMatMul)
-        .is(MatrixProduct)
-        .in(Family::Dense)
-        .costs(productWork)
-        .folds(foldProduct);
-    ops.add("Einsum", einsum).is(MatrixProduct).in(Family::Dense).costs(einsumWork).folds(foldEinsum);
+    ops.add("MatMul", matMul, MatrixProduct, Family::Dense, folds(foldProduct), productWork);
+    ops.add("SparseMatMul QuantizedMatMul _FusedMatMul", matMul, Family::Dense, productWork);
+    ops.add("BatchMatMul BatchMatMulV2 BatchMatMulV3", batchMatMul, MatrixProduct, Family::Dense, folds(foldProduct),
+            productWork);
+    ops.add("Einsum", einsum, MatrixProduct, Family::Dense, folds(foldEinsum), einsumWork);
     ops.add("Qr", qr);
     ops.add("Svd", svd);
     ops.add("SelfAdjointEigV2 Eig", eigen);

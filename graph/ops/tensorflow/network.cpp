@@ -299,41 +299,36 @@ void addNetworkOps(OpTable& ops)
 {
     using enum OpKind;
 
-    ops.add("BiasAdd BiasAddV1", biasAdd).is(BiasAdd).in(Family::Arithmetic).folds(foldBiasAdd);
+    ops.add("BiasAdd BiasAddV1", biasAdd, BiasAdd, Family::Arithmetic, folds(foldBiasAdd));
     ops.add("QuantizedBiasAdd", biasAdd);
-    ops.add("BiasAddGrad", biasAddGrad).folds(foldBiasAddGrad);
-    ops.add("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3", fusedBatchNorm)
-        .is(BatchNorm)
-        .in(Family::Normalization)
-        .folds(foldBatchNorm);
-    ops.add("FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3", fusedBatchNormGrad)
-        .in(Family::Normalization);
-    ops.add("BatchNormWithGlobalNormalization", "[b,h,w,c] [c]* -> [b,h,w,c]").in(Family::Normalization);
-    ops.add("BatchNormWithGlobalNormalizationGrad", "[b,h,w,c] [c] [c] [c] [b,h,w,c] -> [b,h,w,c] [c]*")
-        .in(Family::Normalization);
-    ops.add("Softmax LogSoftmax", "[S,c] -> [S,c]").in(Family::Activation).folds(foldSoftmax);
+    ops.add("BiasAddGrad", biasAddGrad, folds(foldBiasAddGrad));
+    ops.add("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3", fusedBatchNorm, BatchNorm, Family::Normalization,
+            folds(foldBatchNorm));
+    ops.add("FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3", fusedBatchNormGrad, Family::Normalization);
+    ops.add("BatchNormWithGlobalNormalization", "[b,h,w,c] [c]* -> [b,h,w,c]", Family::Normalization);
+    ops.add("BatchNormWithGlobalNormalizationGrad", "[b,h,w,c] [c] [c] [c] [b,h,w,c] -> [b,h,w,c] [c]*",
+            Family::Normalization);
+    ops.add("Softmax LogSoftmax", "[S,c] -> [S,c]", Family::Activation, folds(foldSoftmax));
     ops.add("SoftmaxCrossEntropyWithLogits", softmaxCrossEntropy);
-    ops.add("SparseSoftmaxCrossEntropyWithLogits", "[b,c] [b] -> [b] [b,c]").folds(foldSparseCrossEntropy);
+    ops.add("SparseSoftmaxCrossEntropyWithLogits", "[b,c] [b] -> [b] [b,c]", folds(foldSparseCrossEntropy));
     ops.add("InTopK InTopKV2", "[b,?] [b] -> [b]");
     ops.add("CTCLoss CTCLossV2", "[t,b,c] [n,?] [n] [b] -> [b] [t,b,c]");
-    ops.add("CTCGreedyDecoder", "[?,b,?] [b] -> [?,2] [?] [2] [b,1]").folds(foldGreedyDecoder);
+    ops.add("CTCGreedyDecoder", "[?,b,?] [b] -> [?,2] [?] [2] [b,1]", folds(foldGreedyDecoder));
     ops.add("CTCBeamSearchDecoder", beamSearchDecoder);
     ops.add("GatherTree", "[t,b,w] [t,b,w] -> [t,b,w]");
     ops.add("NearestNeighbors", "[n,?] -> [n,?] [n,?]");
-    ops.add("CudnnRNN CudnnRNNV2 CudnnRNNV3", cudnnRnn).in(Family::Recurrent).costs(cellWork);
-    ops.add("CudnnRNNBackprop CudnnRNNBackpropV2 CudnnRNNBackpropV3", "[A] [B] [C] [D] -> [A] [B] [C] [D]")
-        .in(Family::Recurrent)
-        .costs(cellWork);
-    ops.add("CudnnRNNParamsSize", "[]* -> [1]").in(Family::Recurrent).costs(cellWork);
-    ops.add("CudnnRNNCanonicalToParams CudnnRNNCanonicalToParamsV2", "-> [?]").in(Family::Recurrent).costs(cellWork);
-    ops.add("LSTMBlockCell BlockLSTM", blockLstm).in(Family::Recurrent).folds(foldLstm).costs(cellWork);
-    ops.add("BlockLSTMV2", blockLstm).in(Family::Recurrent).costs(cellWork);
-    ops.add("BlockLSTMGrad BlockLSTMGradV2", "_ [A] [B] [C] [D] [E] [F] [G] [H] -> [A] [B] [C] [D] [E] [F] [G] [H]")
-        .in(Family::Recurrent)
-        .costs(cellWork);
-    ops.add("LSTMBlockCellGrad", "[b,?] [c,n] -> [b,n] [b,?] [n] [n] [n]").in(Family::Recurrent).costs(cellWork);
-    ops.add("GRUBlockCell", gruCell).in(Family::Recurrent).costs(cellWork);
-    ops.add("GRUBlockCellGrad", "[b,i] [c,n] -> [b,i] [b,n] [b,n] [b,?]").in(Family::Recurrent).costs(cellWork);
+    ops.add("CudnnRNN CudnnRNNV2 CudnnRNNV3", cudnnRnn, Family::Recurrent, cellWork);
+    ops.add("CudnnRNNBackprop CudnnRNNBackpropV2 CudnnRNNBackpropV3", "[A] [B] [C] [D] -> [A] [B] [C] [D]",
+            Family::Recurrent, cellWork);
+    ops.add("CudnnRNNParamsSize", "[]* -> [1]", Family::Recurrent, cellWork);
+    ops.add("CudnnRNNCanonicalToParams CudnnRNNCanonicalToParamsV2", "-> [?]", Family::Recurrent, cellWork);
+    ops.add("LSTMBlockCell BlockLSTM", blockLstm, Family::Recurrent, folds(foldLstm), cellWork);
+    ops.add("BlockLSTMV2", blockLstm, Family::Recurrent, cellWork);
+    ops.add("BlockLSTMGrad BlockLSTMGradV2", "_ [A] [B] [C] [D] [E] [F] [G] [H] -> [A] [B] [C] [D] [E] [F] [G] [H]",
+            Family::Recurrent, cellWork);
+    ops.add("LSTMBlockCellGrad", "[b,?] [c,n] -> [b,n] [b,?] [n] [n] [n]", Family::Recurrent, cellWork);
+    ops.add("GRUBlockCell", gruCell, Family::Recurrent, cellWork);
+    ops.add("GRUBlockCellGrad", "[b,i] [c,n] -> [b,i] [b,n] [b,n] [b,?]", Family::Recurrent, cellWork);
 }
 
 } // namespace gm

@@ -8,13 +8,13 @@ namespace {
 /// Rare and custom ops, whose names tell what they are.
 void addOpsByName(OpTable& ops)
 {
-    ops.add("*Conv1D* *Conv2D* *Conv2d* *Conv3D*").in(Family::Convolution).costs(convolutionWork);
-    ops.add("*MatMul*").in(Family::Dense).costs(productWork);
-    ops.add("*LSTM* *GRU* *RNN*").in(Family::Recurrent).costs(cellWork);
-    ops.add("*Pool*").in(Family::Pooling);
-    ops.add("*Norm*").in(Family::Normalization);
-    ops.add("*Concat* *Reshape* *Split* *Slice* *Resize*").in(Family::Reshaping);
-    ops.add("*NonMaxSuppression*").is(OpKind::Suppression);
+    ops.add("*Conv1D* *Conv2D* *Conv2d* *Conv3D*", Family::Convolution, convolutionWork);
+    ops.add("*MatMul*", Family::Dense, productWork);
+    ops.add("*LSTM* *GRU* *RNN*", Family::Recurrent, cellWork);
+    ops.add("*Pool*", Family::Pooling);
+    ops.add("*Norm*", Family::Normalization);
+    ops.add("*Concat* *Reshape* *Split* *Slice* *Resize*", Family::Reshaping);
+    ops.add("*NonMaxSuppression*", OpKind::Suppression);
 }
 
 } // namespace

@@ -65,20 +65,20 @@ void foldFakeQuant(OpContext& context)
 void addQuantizationOps(OpTable& ops)
 {
     using enum OpKind;
-    ops.add("QuantizeV2 QuantizeAndDequantizeV2 QuantizeAndDequantizeV3 QuantizeAndDequantizeV4", quantize)
-        .is(Quantization);
-    ops.add("Dequantize", quantize).is(Quantization).folds(foldDequantize);
-    ops.add("FakeQuantWithMinMaxVars", "[S] []* -> [S]").is(Quantization).folds(foldFakeQuant);
+    ops.add("QuantizeV2 QuantizeAndDequantizeV2 QuantizeAndDequantizeV3 QuantizeAndDequantizeV4", quantize,
+            Quantization);
+    ops.add("Dequantize", quantize, Quantization, folds(foldDequantize));
+    ops.add("FakeQuantWithMinMaxVars", "[S] []* -> [S]", Quantization, folds(foldFakeQuant));
     ops.add("QuantizedAdd QuantizedMul", quantizedBinary);
     ops.add("Requantize QuantizeDownAndShrinkRange QuantizedRelu QuantizedRelu6 QuantizedReluX", "[S] []* -> [S] []*");
-    ops.add("QuantizedInstanceNorm", "[S] []* -> [S] []*").in(Family::Normalization);
+    ops.add("QuantizedInstanceNorm", "[S] []* -> [S] []*", Family::Normalization);
     ops.add("RequantizationRange", "_ [] [] -> [] []");
-    ops.add("FakeQuantWithMinMaxArgs FakeQuantWithMinMaxArgsGradient QuantizeAndDequantize", "[S] -> [S]")
-        .is(Quantization);
+    ops.add("FakeQuantWithMinMaxArgs FakeQuantWithMinMaxArgsGradient QuantizeAndDequantize", "[S] -> [S]",
+            Quantization);
     ops.add("FakeQuantWithMinMaxVarsGradient", "[S] [S] [] [] -> [S] [] []");
-    ops.add("FakeQuantWithMinMaxVarsPerChannel", "[S,c] [c] [c] -> [S,c]").is(Quantization).folds(foldFakeQuant);
+    ops.add("FakeQuantWithMinMaxVarsPerChannel", "[S,c] [c] [c] -> [S,c]", Quantization, folds(foldFakeQuant));
     ops.add("FakeQuantWithMinMaxVarsPerChannelGradient", "[S,c] [S,c] [c] [c] -> [S,c] [c] [c]");
-    ops.add("QuantizedBatchNormWithGlobalNormalization", "[b,h,w,c] -> [b,h,w,c] [] []").in(Family::Normalization);
+    ops.add("QuantizedBatchNormWithGlobalNormalization", "[b,h,w,c] -> [b,h,w,c] [] []", Family::Normalization);
 }
 
 } // namespace gm

@@ -224,21 +224,21 @@ void foldBincount(OpContext& context)
 void addReductionOps(OpTable& ops)
 {
     using enum OpKind;
-    ops.add("Sum", reduction(kPlus, 0)).is(Reduction | Summation | Foldable).in(Family::Pooling);
-    ops.add("EuclideanNorm", reduce).is(Reduction | Summation).in(Family::Pooling);
-    ops.add("Prod", reduction(kTimes, 1)).is(Reduction | Foldable).in(Family::Pooling);
-    ops.add("Mean", reduction(kPlus, {}, true)).is(Reduction | Foldable).in(Family::Pooling);
-    ops.add("Min", reduction(kSmallest)).is(Reduction | Extremum | Foldable).in(Family::Pooling);
-    ops.add("Max", reduction(kLargest)).is(Reduction | Extremum | Foldable).in(Family::Pooling);
-    ops.add("All", reduction(kSmallest, 1)).is(Reduction | Extremum | Foldable).in(Family::Pooling);
-    ops.add("Any", reduction(kLargest, 0)).is(Reduction | Extremum | Foldable).in(Family::Pooling);
-    ops.add("Cumsum", "[S] -> [S]").is(Summation).folds(foldCumsum);
+    ops.add("Sum", reduction(kPlus, 0), Reduction | Summation | Foldable, Family::Pooling);
+    ops.add("EuclideanNorm", reduce, Reduction | Summation, Family::Pooling);
+    ops.add("Prod", reduction(kTimes, 1), Reduction | Foldable, Family::Pooling);
+    ops.add("Mean", reduction(kPlus, {}, true), Reduction | Foldable, Family::Pooling);
+    ops.add("Min", reduction(kSmallest), Reduction | Extremum | Foldable, Family::Pooling);
+    ops.add("Max", reduction(kLargest), Reduction | Extremum | Foldable, Family::Pooling);
+    ops.add("All", reduction(kSmallest, 1), Reduction | Extremum | Foldable, Family::Pooling);
+    ops.add("Any", reduction(kLargest, 0), Reduction | Extremum | Foldable, Family::Pooling);
+    ops.add("Cumsum", "[S] -> [S]", Summation, folds(foldCumsum));
     ops.add("ReduceJoin", reduce);
-    ops.add("ArgMax ArgMin", positionOfExtreme).is(Foldable);
+    ops.add("ArgMax ArgMin", positionOfExtreme, Foldable);
     ops.add("TopK", topK);
-    ops.add("TopKV2", topK).folds(foldTopK);
+    ops.add("TopKV2", topK, folds(foldTopK));
     ops.add("NthElement", "[S,?] [] -> [S]");
-    ops.add("L2Loss", "-> []").is(Summation);
+    ops.add("L2Loss", "-> []", Summation);
     ops.add("SegmentSum SegmentMean SegmentProd SegmentMin SegmentMax SegmentSumV2 SegmentProdV2 SegmentMinV2 "
             "SegmentMaxV2",
             "[?,S] [?] -> [?,S]");
@@ -250,7 +250,7 @@ void addReductionOps(OpTable& ops)
             unsortedSegments);
     ops.add("Bincount",
             [](OpContext& context) { context.setShape(0, Shape::of({context.integer(1).value_or(kUnknownDim)})); });
-    ops.add("DenseBincount", denseBincount).folds(foldBincount);
+    ops.add("DenseBincount", denseBincount, folds(foldBincount));
     ops.add("HistogramFixedWidth",
             [](OpContext& context) { context.setShape(0, Shape::of({context.integer(2).value_or(kUnknownDim)})); });
 }

@@ -352,29 +352,30 @@ void foldReverseSequence(OpContext& context)
 void addReshapingOps(OpTable& ops)
 {
     using enum OpKind;
-    ops.add("Reshape", reshape).is(Reshape | Foldable).in(Family::Reshaping);
-    ops.add("QuantizedReshape", reshape).in(Family::Reshaping);
-    ops.add("EnsureShape",
-            [](OpContext& context) { setReshaped(context, context.withShape(0, context.shapeAttr("shape"))); })
-        .is(PassThrough | Foldable);
-    ops.add("ExpandDims", expandDims).is(Reshape | Foldable).in(Family::Reshaping);
-    ops.add("Squeeze", squeeze).is(Reshape | Foldable).in(Family::Reshaping);
-    ops.add("Transpose", transpose).is(Transpose | Foldable).in(Family::Reshaping);
-    ops.add("ConjugateTranspose", transpose).in(Family::Reshaping);
-    ops.add("Tile", tile).is(Repeat | Foldable).in(Family::Reshaping);
-    ops.add("BroadcastTo", broadcastTo).is(Repeat | Foldable);
-    ops.add("BroadcastArgs", broadcastArgs).is(Foldable);
-    ops.add("BroadcastGradientArgs", broadcastGradientArgs).is(Foldable);
-    ops.add("Pad PadV2 MirrorPad", pad).is(Pad).in(Family::Reshaping).folds(foldPad);
+    ops.add("Reshape", reshape, Reshape | Foldable, Family::Reshaping);
+    ops.add("QuantizedReshape", reshape, Family::Reshaping);
+    ops.add(
+        "EnsureShape",
+        [](OpContext& context) { setReshaped(context, context.withShape(0, context.shapeAttr("shape"))); },
+        PassThrough | Foldable);
+    ops.add("ExpandDims", expandDims, Reshape | Foldable, Family::Reshaping);
+    ops.add("Squeeze", squeeze, Reshape | Foldable, Family::Reshaping);
+    ops.add("Transpose", transpose, Transpose | Foldable, Family::Reshaping);
+    ops.add("ConjugateTranspose", transpose, Family::Reshaping);
+    ops.add("Tile", tile, Repeat | Foldable, Family::Reshaping);
+    ops.add("BroadcastTo", broadcastTo, Repeat | Foldable);
+    ops.add("BroadcastArgs", broadcastArgs, Foldable);
+    ops.add("BroadcastGradientArgs", broadcastGradientArgs, Foldable);
+    ops.add("Pad PadV2 MirrorPad", pad, Pad, Family::Reshaping, folds(foldPad));
     ops.add("MirrorPadGrad", pad);
-    ops.add("SpaceToBatch BatchToSpace", moveBetweenSpaceAndBatch).in(Family::Reshaping);
-    ops.add("SpaceToBatchND", moveBetweenSpaceAndBatch).in(Family::Reshaping).folds(foldSpaceToBatch);
-    ops.add("BatchToSpaceND", moveBetweenSpaceAndBatch).in(Family::Reshaping).folds(foldBatchToSpace);
-    ops.add("SpaceToDepth DepthToSpace", moveBetweenSpaceAndDepth).in(Family::Reshaping);
-    ops.add("ReverseV2", reverse).is(Reverse | Foldable).in(Family::Reshaping);
-    ops.add("Reverse", "[S] [?] -> [S]").is(Reverse);
-    ops.add("ReverseSequence", reverseSequence).is(Reverse).folds(foldReverseSequence);
-    ops.add("InvertPermutation", invertPermutation).is(Foldable);
+    ops.add("SpaceToBatch BatchToSpace", moveBetweenSpaceAndBatch, Family::Reshaping);
+    ops.add("SpaceToBatchND", moveBetweenSpaceAndBatch, Family::Reshaping, folds(foldSpaceToBatch));
+    ops.add("BatchToSpaceND", moveBetweenSpaceAndBatch, Family::Reshaping, folds(foldBatchToSpace));
+    ops.add("SpaceToDepth DepthToSpace", moveBetweenSpaceAndDepth, Family::Reshaping);
+    ops.add("ReverseV2", reverse, Reverse | Foldable, Family::Reshaping);
+    ops.add("Reverse", "[S] [?] -> [S]", Reverse);
+    ops.add("ReverseSequence", reverseSequence, Reverse, folds(foldReverseSequence));
+    ops.add("InvertPermutation", invertPermutation, Foldable);
     ops.add("DataFormatDimMap DataFormatVecPermute", "[S] -> [S]");
 }
 

@@ -245,40 +245,40 @@ void foldWhere(OpContext& context)
 void addSlicingOps(OpTable& ops)
 {
     using enum OpKind;
-    ops.add("StridedSlice",
-            [](OpContext& context) { applyStridedSlice(context, masksOf(context, Dialect::TensorFlow)); })
-        .is(Slice | Foldable)
-        .in(Family::Reshaping);
-    ops.add("StridedSliceGrad", [](OpContext& context) { context.setShape(0, context.valuesAsShape(0)); })
-        .in(Family::Reshaping)
-        .folds(foldStridedSliceGrad);
-    ops.add("Slice", slice).is(Slice | Foldable).in(Family::Reshaping);
-    ops.add("Split", splitEvenly).is(Split | Foldable).in(Family::Reshaping);
-    ops.add("SplitV", splitBySizes).is(Split | Foldable).in(Family::Reshaping);
-    ops.add("Unpack", unpack).is(Unstack | Foldable).in(Family::Reshaping);
-    ops.add("Gather", [](OpContext& context) { gatherFrom(context, context.shape(0), 0); }).is(Gather | Foldable);
-    ops.add("GatherV2",
-            [](OpContext& context) {
-                context.withRank(2, 0);
-                gatherFrom(context, context.shape(0), context.integer(2));
-            })
-        .is(Gather)
-        .folds(foldBatchGather);
-    ops.add("ResourceGather",
-            [](OpContext& context) {
-                if (context.intAttr("batch_dims") >= 0)
-                    gatherFrom(context, variableShape(context), context.intAttr("batch_dims"));
-            })
-        .is(StateRead);
-    ops.add("GatherNd", [](OpContext& context) { gatherNdFrom(context, context.shape(0)); }).is(GatherNd);
-    ops.add("ResourceGatherNd", [](OpContext& context) { gatherNdFrom(context, variableShape(context)); })
-        .is(StateRead);
+    ops.add(
+        "StridedSlice", [](OpContext& context) { applyStridedSlice(context, masksOf(context, Dialect::TensorFlow)); },
+        Slice | Foldable, Family::Reshaping);
+    ops.add(
+        "StridedSliceGrad", [](OpContext& context) { context.setShape(0, context.valuesAsShape(0)); },
+        Family::Reshaping, folds(foldStridedSliceGrad));
+    ops.add("Slice", slice, Slice | Foldable, Family::Reshaping);
+    ops.add("Split", splitEvenly, Split | Foldable, Family::Reshaping);
+    ops.add("SplitV", splitBySizes, Split | Foldable, Family::Reshaping);
+    ops.add("Unpack", unpack, Unstack | Foldable, Family::Reshaping);
+    ops.add("Gather", [](OpContext& context) { gatherFrom(context, context.shape(0), 0); }, Gather | Foldable);
+    ops.add(
+        "GatherV2",
+        [](OpContext& context) {
+            context.withRank(2, 0);
+            gatherFrom(context, context.shape(0), context.integer(2));
+        },
+        Gather, folds(foldBatchGather));
+    ops.add(
+        "ResourceGather",
+        [](OpContext& context) {
+            if (context.intAttr("batch_dims") >= 0)
+                gatherFrom(context, variableShape(context), context.intAttr("batch_dims"));
+        },
+        StateRead);
+    ops.add("GatherNd", [](OpContext& context) { gatherNdFrom(context, context.shape(0)); }, GatherNd);
+    ops.add("ResourceGatherNd", [](OpContext& context) { gatherNdFrom(context, variableShape(context)); }, StateRead);
     ops.add("DynamicPartition", dynamicPartition);
-    ops.add("Where", [](OpContext& context) { context.setShape(0, Shape::of({kUnknownDim, context.shape(0).rank()})); })
-        .folds(foldWhere);
+    ops.add(
+        "Where", [](OpContext& context) { context.setShape(0, Shape::of({kUnknownDim, context.shape(0).rank()})); },
+        folds(foldWhere));
     ops.add("Unique UniqueWithCounts", "[n] -> [?] [n] [?]");
     ops.add("UniqueV2 UniqueWithCountsV2", uniqueAlongAxis);
-    ops.add("ListDiff", listDifference).is(Foldable);
+    ops.add("ListDiff", listDifference, Foldable);
     ops.add("LowerBound UpperBound", "[?,?] [b,n] -> [b,n]");
 }
 

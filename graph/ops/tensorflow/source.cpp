@@ -161,24 +161,23 @@ void foldOneHot(OpContext& context)
 void addSourceOps(OpTable& ops)
 {
     using enum OpKind;
-    ops.add("Const HostConst", constant).is(Constant);
-    ops.add("Placeholder", placeholder).is(Placeholder).in(Family::Endpoint);
-    ops.add("PlaceholderWithDefault", placeholderWithDefault).is(Placeholder).in(Family::Endpoint);
-    ops.add("PlaceholderV2", declaredShape).is(Placeholder).in(Family::Endpoint);
+    ops.add("Const HostConst", constant, Constant);
+    ops.add("Placeholder", placeholder, Placeholder, Family::Endpoint);
+    ops.add("PlaceholderWithDefault", placeholderWithDefault, Placeholder, Family::Endpoint);
+    ops.add("PlaceholderV2", declaredShape, Placeholder, Family::Endpoint);
     ops.add("ImmutableConst TemporaryVariable InfeedDequeue _ParallelConcatStart", declaredShape);
-    ops.add("Shape ShapeN", shapeOf).is(ShapeOf | Foldable);
-    ops.add("Size", [](OpContext& context) { setCount(context, context.shape(0).elementCount()); })
-        .is(SizeOf | Foldable);
-    ops.add("Rank", [](OpContext& context) { setCount(context, context.shape(0).rank()); }).is(SizeOf | Foldable);
-    ops.add("ZerosLike", [](OpContext& context) { setFilled(context, context.shape(0), 0); }).is(FromShape | Foldable);
-    ops.add("OnesLike", [](OpContext& context) { setFilled(context, context.shape(0), 1); }).is(FromShape | Foldable);
-    ops.add("Fill", fill).is(Foldable);
-    ops.add("Range", range).is(Foldable);
+    ops.add("Shape ShapeN", shapeOf, ShapeOf | Foldable);
+    ops.add("Size", [](OpContext& context) { setCount(context, context.shape(0).elementCount()); }, SizeOf | Foldable);
+    ops.add("Rank", [](OpContext& context) { setCount(context, context.shape(0).rank()); }, SizeOf | Foldable);
+    ops.add("ZerosLike", [](OpContext& context) { setFilled(context, context.shape(0), 0); }, FromShape | Foldable);
+    ops.add("OnesLike", [](OpContext& context) { setFilled(context, context.shape(0), 1); }, FromShape | Foldable);
+    ops.add("Fill", fill, Foldable);
+    ops.add("Range", range, Foldable);
     ops.add("LinSpace", [scalars = pattern("[]* ->")](OpContext& context) {
         scalars(context);
         context.setShape(0, Shape::of({context.integer(2).value_or(kUnknownDim)}));
     });
-    ops.add("OneHot", oneHot).folds(foldOneHot);
+    ops.add("OneHot", oneHot, folds(foldOneHot));
     ops.add("Empty RandomUniform RandomUniformInt RandomStandardNormal TruncatedNormal "
             "ParameterizedTruncatedNormal StatelessRandomUniform StatelessRandomUniformInt "
             "StatelessRandomUniformFullInt StatelessRandomNormal StatelessTruncatedNormal "

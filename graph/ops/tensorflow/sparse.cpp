@@ -113,15 +113,16 @@ void foldRaggedToTensor(OpContext& context)
 
 void addSparseOps(OpTable& ops)
 {
-    ops.add("SparseToDense", [](OpContext& context) { context.setShape(0, context.valuesAsShape(1)); })
-        .folds(foldSparseToDense);
-    ops.add("SparseTensorDenseMatMul", sparseTimesDense).in(Family::Dense).costs(productWork);
+    ops.add(
+        "SparseToDense", [](OpContext& context) { context.setShape(0, context.valuesAsShape(1)); },
+        folds(foldSparseToDense));
+    ops.add("SparseTensorDenseMatMul", sparseTimesDense, Family::Dense, productWork);
     ops.add("SparseTensorDenseAdd", "_ _ _ [S] -> [S]");
-    ops.add("SparseReshape", "[n,?] [?] [r] -> [n,r] [r]").in(Family::Reshaping);
+    ops.add("SparseReshape", "[n,?] [?] [r] -> [n,r] [r]", Family::Reshaping);
     ops.add("SparseReorder", "[n,r] [m] [?] -> [n,r] [m]");
     ops.add("SparseFillEmptyRows", "[n,r] [n] [r] [] -> [?,r] [?] [?] [n]");
     ops.add("SparseFillEmptyRowsGrad", "[n] [?] -> [n] []");
-    ops.add("SparseSlice", "_ _ [r] -> [?,r] [?] [r]").in(Family::Reshaping);
+    ops.add("SparseSlice", "_ _ [r] -> [?,r] [?] [r]", Family::Reshaping);
     ops.add("SparseAdd", "_ _ [r] -> [?,r] [?] [r]");
     ops.add("SparseDenseCwiseMul SparseDenseCwiseDiv SparseDenseCwiseAdd", "[n,?] -> [n]");
     ops.add("SparseSoftmax", "[?,?] [n] [?] -> [n]");
@@ -129,7 +130,7 @@ void addSparseOps(OpTable& ops)
             "TakeManySparseFromTensorsMap",
             "-> [?,?] [?] [?]");
     ops.add("SparseCross SparseCrossV2 SparseCrossHashed", "-> [?,2] [?] [2]");
-    ops.add("SparseConcat", sparseConcat).in(Family::Reshaping);
+    ops.add("SparseConcat", sparseConcat, Family::Reshaping);
     ops.add("SerializeSparse", "[?,?] [?] [?] -> [3]");
     ops.add("SerializeManySparse", "[?,?] [?] [?] -> [?,3]");
     ops.add("AddSparseToTensorsMap", "[?,?] [?] [?] -> []");
@@ -138,13 +139,13 @@ void addSparseOps(OpTable& ops)
     ops.add("EditDistance", [](OpContext& context) {
         context.setShape(0, generalize(context.valuesAsShape(2), context.valuesAsShape(5)).slice(0, -1));
     });
-    ops.add("SparseSliceGrad", "_ [n,?] -> [n]").in(Family::Reshaping);
+    ops.add("SparseSliceGrad", "_ [n,?] -> [n]", Family::Reshaping);
     ops.add("SparseAddGrad", "_ [a,?] [b,?] -> [a] [b]");
-    ops.add("SparseSplit", sparseSplit).in(Family::Reshaping);
+    ops.add("SparseSplit", sparseSplit, Family::Reshaping);
     ops.add("RaggedRange", "-> [?] [?]");
     ops.add("RaggedGather", raggedGather);
     ops.add("RaggedTensorToSparse", "-> [?,?] [?] [?]");
-    ops.add("RaggedTensorToTensor").folds(foldRaggedToTensor);
+    ops.add("RaggedTensorToTensor", folds(foldRaggedToTensor));
 }
 
 } // namespace gm

@@ -81,24 +81,23 @@ void shapeOfVariable(OpContext& context)
 void addVariableOps(OpTable& ops)
 {
     using enum OpKind;
-    ops.add("Variable", oldVariable).is(Variable);
-    ops.add("VariableV2", [](OpContext& context) { context.setShape(0, context.shapeAttr("shape")); }).is(Variable);
-    ops.add("VarHandleOp", handle).is(Variable);
-    ops.add("ReadVariableOp", read).is(StateRead);
+    ops.add("Variable", oldVariable, Variable);
+    ops.add("VariableV2", [](OpContext& context) { context.setShape(0, context.shapeAttr("shape")); }, Variable);
+    ops.add("VarHandleOp", handle, Variable);
+    ops.add("ReadVariableOp", read, StateRead);
     ops.add("DestroyTemporaryVariable", read);
-    ops.add("StridedSliceAssign ScatterNdUpdate ScatterNdAdd ScatterNdSub ScatterNdMin ScatterNdMax", read)
-        .is(VariableWrite);
-    ops.add("VariableShape", shapeOfVariable).is(StateRead);
-    ops.add("IsVariableInitialized VarIsInitializedOp", "-> []").is(StateRead | InitializationTest);
-    ops.add("CountUpTo ResourceCountUpTo", "-> []").is(VariableWrite);
-    ops.add("Assign", assign).is(VariableWrite | Overwrite);
-    ops.add("AssignAdd AssignSub AssignAddVariableOp AssignSubVariableOp", update).is(VariableWrite | Increment);
-    ops.add("AssignVariableOp", update).is(VariableWrite | Overwrite);
+    ops.add("StridedSliceAssign ScatterNdUpdate ScatterNdAdd ScatterNdSub ScatterNdMin ScatterNdMax", read,
+            VariableWrite);
+    ops.add("VariableShape", shapeOfVariable, StateRead);
+    ops.add("IsVariableInitialized VarIsInitializedOp", "-> []", StateRead | InitializationTest);
+    ops.add("CountUpTo ResourceCountUpTo", "-> []", VariableWrite);
+    ops.add("Assign", assign, VariableWrite | Overwrite);
+    ops.add("AssignAdd AssignSub AssignAddVariableOp AssignSubVariableOp", update, VariableWrite | Increment);
+    ops.add("AssignVariableOp", update, VariableWrite | Overwrite);
     ops.add("ScatterUpdate ScatterAdd ScatterSub ScatterMul ScatterDiv ScatterMin ScatterMax "
             "ResourceScatterUpdate ResourceScatterAdd ResourceScatterSub ResourceScatterMul ResourceScatterDiv "
             "ResourceScatterMin ResourceScatterMax",
-            scatter)
-        .is(VariableWrite);
+            scatter, VariableWrite);
     ops.add("ApplyGradientDescent ApplyProximalGradientDescent ApplyAdadelta ApplyAdagrad ApplyAdagradV2 "
             "ApplyAdagradDA ApplyProximalAdagrad ApplyFtrl ApplyFtrlV2 ApplyMomentum ApplyAdam ApplyAdaMax "
             "ApplyRMSProp ApplyCenteredRMSProp ApplyAddSign ApplyPowerSign SparseApplyAdadelta SparseApplyAdagrad "
@@ -108,11 +107,10 @@ void addVariableOps(OpTable& ops)
             "ResourceApplyAdagradV2 ResourceApplyFtrl ResourceApplyMomentum ResourceApplyKerasMomentum "
             "ResourceApplyAdam ResourceApplyAdaMax ResourceApplyRMSProp ResourceApplyCenteredRMSProp "
             "ResourceSparseApplyAdagrad ResourceSparseApplyMomentum",
-            optimizerStep)
-        .is(VariableWrite | OptimizerStep);
-    ops.add("_ReadVariablesOp DisableCopyOnRead").is(StateRead);
-    ops.add("Assign* Scatter* ResourceScatter* ResourceStridedSliceAssign").is(VariableWrite);
-    ops.add("Apply* SparseApply* ResourceApply* ResourceSparseApply*").is(VariableWrite | OptimizerStep);
+            optimizerStep, VariableWrite | OptimizerStep);
+    ops.add("_ReadVariablesOp DisableCopyOnRead", StateRead);
+    ops.add("Assign* Scatter* ResourceScatter* ResourceStridedSliceAssign", VariableWrite);
+    ops.add("Apply* SparseApply* ResourceApply* ResourceSparseApply*", VariableWrite | OptimizerStep);
 }
 
 } // namespace gm

@@ -30,7 +30,7 @@ void checkIrVersion(CheckContext& context)
                    read.newest)
             .runtimeMessage = hasLegacyReader ? "cannot parse future versions" : "Unable to read the model";
     }
-    if (!(version >= kFirstIrWithOpsets))
+    if (version < kFirstIrWithOpsets)
         return;
     for (const NodeId id : context.index.ids()) {
         const Node& node = context.index[id];

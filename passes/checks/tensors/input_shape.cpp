@@ -52,7 +52,7 @@ void checkInputShape(CheckContext& context)
         else
             checkGivenShape(context, id, given);
     }
-    if (!(context.options.needsFixedShapes || context.target.has(Trait::NeedsFixedShapes)))
+    if (!context.options.needsFixedShapes && !context.target.has(Trait::NeedsFixedShapes))
         return;
     for (const NodeId id : context.index.ids()) {
         const Shape& shape = context.graph.facts({id, 0}).shape;

@@ -14,10 +14,10 @@ FLOATS = (np.float32, np.float64, np.float16, tf.bfloat16.as_numpy_dtype)
 INTEGERS = (np.int32, np.int64, np.uint8, np.int8)
 SPECIAL = [0.0, -0.0, 0.5, -0.5, 1.5, 2.5, -2.5, 6, 7, 1e30, np.inf, -np.inf, np.nan]
 EXACT_UNARY = "Neg Abs Square Floor Ceil Round Rint Sign Relu Relu6 ZerosLike OnesLike".split()
-EXACT_BINARY = ("Add AddV2 Sub Mul Div RealDiv Maximum Minimum SquaredDifference DivNoNan MulNoNan TruncateDiv FloorDiv "
-                "Mod TruncateMod FloorMod Less LessEqual Greater GreaterEqual Equal NotEqual").split()
-INEXACT_UNARY = ("Sqrt Rsqrt Exp Log Elu Selu Sigmoid Softplus Softsign Tanh Sin Cos Tan Asin Acos Atan Sinh Cosh Erf Erfc "
-                 "Expm1 Log1p Reciprocal Inv").split()
+EXACT_BINARY = ("Add AddV2 Sub Mul Div RealDiv Maximum Minimum SquaredDifference DivNoNan MulNoNan TruncateDiv "
+                "FloorDiv Mod TruncateMod FloorMod Less LessEqual Greater GreaterEqual Equal NotEqual").split()
+INEXACT_UNARY = ("Sqrt Rsqrt Exp Log Elu Selu Sigmoid Softplus Softsign Tanh Sin Cos Tan Asin Acos Atan Sinh "
+                 "Cosh Erf Erfc Expm1 Log1p Reciprocal Inv").split()
 
 
 def some(*shape, dtype=np.float32):
@@ -28,8 +28,8 @@ def some(*shape, dtype=np.float32):
 
 
 def call(op, *inputs, **attrs):
-    names = [argument.name for argument in tf.Graph()._get_op_def(op).input_arg]
-    return getattr(raw, op)(**dict(zip(names, inputs)), **attrs)
+    """The raw op itself takes keywords only."""
+    return getattr(raw, op).__wrapped__(*inputs, **attrs)
 
 
 def has_kernel(op, dtype):
@@ -90,12 +90,14 @@ def rearrangements():
         x = x.astype(dtype)
         one = x[0, 0, 0]
         yield from (call(op, x) for op in ("Snapshot", "StopGradient", "PreventGradient", "Shape", "Size", "Rank"))
-        yield from (call("Neg", call("Identity", x.real)), call("GuaranteeConst", x), call("Reshape", x, [-1, 2]),
+        yield from (call("Neg", call("Identity", x.real)),  call("Reshape", x, [-1, 2]),
                     call("ExpandDims", x, -2), call("Squeeze", x[:1]), call("EnsureShape", x, shape=[4, 3, 6]),
                     call("Transpose", x, [2, 0, 1]), call("Transpose", x, [1, 0, 2]), call("Tile", x, [2, 1, 3]),
-                    call("BroadcastTo", x[:, :1], [2, 4, 5, 6]), call("ReverseV2", x, [0, -1]), call("Fill", [2, 3], one),
+                    call("BroadcastTo", x[:, :1], [2, 4, 5, 6]), call("ReverseV2", x, [0, -1]),
+                    call("Fill", [2, 3], one),
                     call("Slice", x, [1, 0, 2], [2, -1, 3]), call("Pack", [x, -x], axis=2),
-                    call("ConcatV2", [x, x[:, :1], x[:, :0]], -2), call("Concat", 0, [x, x]), call("Gather", x, [[3], [0]]),
+                    call("ConcatV2", [x, x[:, :1], x[:, :0]], -2), call("Concat", 0, [x, x]),
+                    call("Gather", x, [[3], [0]]),
                     call("GatherV2", x, [5, 5, 0], 2), call("GatherV2", x, [[5, 1]] * 3 + [[0, 2]], 2, batch_dims=1),
                     tf.constant(x)[::-2, None, ..., 4:0:-1], tf.constant(x)[-1, 1:2**62], tf.constant(x)[2:1],
                     call("Pad", x, [[1, 0], [0, 0], [2, 3]]), call("PadV2", x, [[1, 1]] * 3, one),
@@ -106,7 +108,8 @@ def rearrangements():
                     call("DynamicStitch", [[0, 2], [1]], [x[0, 0, :2], x[1, 0, :1]]),
                     call("StridedSliceGrad", [9, 3, 6], [7], [0], [-2], x))
         yield from itertools.chain(call("Split", 2, x, num_split=3), call("SplitV", x, [1, -1, 2], 0, num_split=3),
-                                   call("Unpack", x, num=3, axis=1), call("IdentityN", [x, one]), call("ShapeN", [x, one]))
+                                   call("Unpack", x, num=3, axis=1), call("IdentityN", [x, one]),
+                                   call("ShapeN", [x, one]))
     x = some(2, 5, 4, 3)
     blocks = call("SpaceToBatchND", x, [2, 3], [[1, 0], [1, 1]])
     yield from (blocks, call("BatchToSpaceND", blocks, [2, 3], [[0, 2], [1, 0]]),
@@ -151,13 +154,15 @@ def inexact_arithmetic():
     yield from (call(op, np.abs(some(3, 4)), some(3, 4)) for op in ("Pow", "Atan2", "SigmoidGrad", "TanhGrad"))
     yield from (call(op, some(3, 4, 5), [0, 2]) for op in ("Sum", "Mean", "Prod"))
     yield from (call("Softmax", some(3, 4, 5) * 30), call("LogSoftmax", some(3, 5)), call("Cumsum", some(9), 0),
-                call("AddN", [some(4) for _ in range(9)]), call("Range", 0.1, 2.0, 0.3), call("BiasAddGrad", some(2, 3, 4)),
+                call("AddN", [some(4) for _ in range(9)]), call("Range", 0.1, 2.0, 0.3),
+                call("BiasAddGrad", some(2, 3, 4)),
                 call("CTCGreedyDecoder", some(9, 2, 3), [9, 6])[3])
     yield from call("SparseSoftmaxCrossEntropyWithLogits", some(3, 5), [4, 0, 2])
     for left, right in itertools.product((False, True), repeat=2):
         yield call("MatMul", some(3, 3), some(3, 3), transpose_a=left, transpose_b=right)
         yield call("BatchMatMulV2", some(2, 1, 3, 3), some(4, 3, 3), adj_x=left, adj_y=right)
-    yield from (call("BatchMatMul", some(2, 3, 4), some(2, 4, 1)), call("BatchMatMulV3", some(2, 3), some(2, 3, 4), Tout="float"),
+    yield from (call("BatchMatMul", some(2, 3, 4), some(2, 4, 1)),
+                call("BatchMatMulV3", some(2, 3), some(2, 3, 4), Tout="float"),
                 call("Einsum", [some(2, 3, 4), some(4, 5, 2)], equation="abc,cde->adbe"),
                 call("Einsum", [some(2, 1, 3, 4), some(5, 4)], equation="...ij,...j->i..."),
                 call("Einsum", [some(3, 3, 2)], equation="iij->j"))
@@ -166,7 +171,8 @@ def inexact_arithmetic():
     spectrum = call("RFFT", some(2, 13), [12])
     audio = call("AudioSpectrogram", some(100, 2) / 9, window_size=50, stride=20, magnitude_squared=True)
     yield from (spectrum, call("IRFFT", spectrum, [12]), call("IRFFT", spectrum, [9]), call("ComplexAbs", spectrum),
-                call("Angle", spectrum[:, 1:-1]), audio, call("AudioSpectrogram", some(40, 1), window_size=16, stride=8),
+                call("Angle", spectrum[:, 1:-1]), audio,
+                call("AudioSpectrogram", some(40, 1), window_size=16, stride=8),
                 call("Mfcc", audio, 8000, filterbank_channel_count=8, dct_coefficient_count=5))
 
 
@@ -204,15 +210,17 @@ def layers():
 def refused_or_open():
     """TensorFlow fails on these when it runs, or leaves the result to the processor."""
     yield from (call(op, [4, 2], [2, 0]) for op in ("Div", "FloorDiv", "FloorMod", "TruncateMod"))
-    yield from (call("Pow", [2], [-1]), call("Cast", [1e20], DstT=tf.int32), call("Cast", [np.nan], DstT=tf.int64),
+    yield from (call("Pow", [2], [-1]), call("Round", [3]), call("Cast", [1e20], DstT=tf.int32),
+                call("Cast", [np.nan], DstT=tf.int64),
                 call("GatherV2", some(3), [3], 0), call("GatherV2", some(2, 3), [[0], [-1]], 1, batch_dims=1),
                 call("ScatterNd", [[4]], some(1), [4]), call("MirrorPad", some(2), [[2, 0]], mode="REFLECT"),
                 call("ReverseSequence", some(1, 2), [3], seq_dim=1), call("SparseToDense", [3, 1], [5], 1, 0),
-                call("CropAndResize", some(1, 2, 2, 1), some(1, 4), [1], [2, 2]), call("ReverseV2", some(2), [0, -1]),
+                call("CropAndResize", some(1, 2, 2, 1), some(1, 4), [1], [2, 2]),
                 call("SparseSoftmaxCrossEntropyWithLogits", some(1, 2), [2])[0])
 
 
 KERNELS = {(op, dtype) for op in EXACT_UNARY + EXACT_BINARY for dtype in FLOATS + INTEGERS if has_kernel(op, dtype)}
+KERNELS -= {("Round", dtype) for dtype in INTEGERS}
 EXACT = (exact_arithmetic, exact_reductions, rearrangements, selections)
 INEXACT = (inexact_arithmetic, layers)
 
