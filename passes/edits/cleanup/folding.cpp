@@ -127,13 +127,15 @@ private:
         if (!mayFold(id))
             return State::Unknown;
         const Port first = m_index.input(id, 0);
-        Outputs outputs = inferredOutputs(id);
-        // To fold an Identity would copy what is behind it.
-        const bool onlyRenames =
-            m_index.op(id) == "Identity" && stateOf(first) == State::Kept &&
-            (outputs.empty() || m_index.op(first.node) != "Identity" || m_held.contains(first.node));
+        // To fold an Identity would copy what is behind it. That is worth it only to end a chain of them, at a small
+        // Const.
+        const bool endsChain = stateOf(first) == State::Kept && m_index.op(first.node) == "Identity" &&
+                               m_limits.usesInference && !m_held.contains(first.node) &&
+                               sizeOf(first) <= FoldLimits().mostElements;
+        const bool onlyRenames = m_index.op(id) == "Identity" && stateOf(first) == State::Kept && !endsChain;
         if (onlyRenames && !m_held.contains(first.node))
             return State::Kept;
+        Outputs outputs = inferredOutputs(id);
         Dim given = 0;
         for (const Port& source : m_index.inputs(id))
             given += sizeOf(source);
