@@ -131,35 +131,4 @@ Result<int> runChecksList(const Options& options, const Console& console)
     return kNoErrors;
 }
 
-Result<int> runTargets(const Options& options, const Console& console)
-{
-    const TargetRegistry& registry = options.library->targets();
-    const auto remember = [&](const TargetPtr& target) -> Result<> {
-        if (!target->choices.empty())
-            return fail("{} stands for other targets. Name one of those.", target->name);
-        return rememberRuntime(*target, options.runtime);
-    };
-    const auto runtimes =
-        (options.topic.empty() ? TargetPtr() : addTargetFromPython(registry, options.topic, {options.python}))
-            .and_then([&](const TargetPtr&) {
-                return options.target.empty() ? Result<>() : registry.find(options.target).and_then(remember);
-            })
-            .and_then(rememberedRuntimes);
-    if (!runtimes)
-        return failure(runtimes);
-    for (const std::string& problem : registry.problems())
-        console.tell("warning: " + problem);
-    std::vector<TargetPtr> targets = registry.all();
-    std::ranges::copy_if(builtInTargets(), std::back_inserter(targets),
-                         [](const TargetPtr& target) { return !target->choices.empty(); });
-    for (const TargetPtr& target : targets) {
-        const bool isDefault = target == defaultTarget(target->versions.begin()->first);
-        console.line("{:<14} {}{}{}{}", target->name, target->title, target->caveat.empty() ? "" : ", ", target->caveat,
-                     isDefault ? " (default)" : "");
-        if (const auto runtime = runtimes->find(target->name); runtime != runtimes->end())
-            console.line("{:<14} runtime: {}", "", runtime->second);
-    }
-    return kNoErrors;
-}
-
 } // namespace gm

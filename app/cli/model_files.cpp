@@ -48,7 +48,7 @@ Result<std::shared_ptr<const Analysis>> openAndAnalyse(const Options& options, c
 
 Result<VerifyOptions> verifyOptionsOf(const Options& options)
 {
-    return rememberedRuntimes().map([&](std::map<std::string, std::string> remembered) {
+    return rememberedRuntimes().map([&](RuntimePaths remembered) {
         return VerifyOptions{.runtimes = {options.python, options.openVino, options.runtime, std::move(remembered),
                                           toDuration(options.runtimeLimit)},
                              .inputs = options.inputs,

@@ -16,16 +16,16 @@
 namespace gm {
 namespace {
 
-using Found = std::vector<std::pair<TargetPtr, FoundRuntime>>;
+using Found = std::vector<std::pair<NeededRuntime, FoundRuntime>>;
 
 QString describe(const Found& found)
 {
-    const auto& [target, runtime] = found.back();
+    const auto& [last, runtime] = found.back();
     for (const auto& [other, missing] : found) {
         if (missing.version.empty())
-            return toQt(
-                fmt::format("No {} was found, so {}.", other->title,
-                            other == target ? "nothing proves the result" : "the result is only partly verified"));
+            return toQt(fmt::format("No {} was found, so {}.", other.title(),
+                                    other.target == last.target ? "nothing proves the result"
+                                                                : "the result is only partly verified"));
     }
     return toQt(fmt::format("{}, in {}", runtime.version, runtime.path));
 }
@@ -119,28 +119,27 @@ void DeploymentDialog::findRuntimes()
 {
     const TargetPtr target = m_form->choices().target;
     const Dialect dialect = m_document.diagnosis()->snapshot().dialect;
-    const TargetPtr converter = converterFor(*target, dialect, m_document.library()->targets());
-    m_verifying.runtimes.remembered.merge(rememberedRuntimes().value_or(std::map<std::string, std::string>()));
+    m_verifying.runtimes.remembered.merge(rememberedRuntimes().value_or(RuntimePaths()));
     m_form->showRuntime("Looking for the runtime…");
     m_searching.start(
-        [targets = targetsToRun(converter ? converter : target, dialect),
+        [needed = runtimesToRun(firstTargetFor(dialect, target), dialect),
          known = m_verifying.runtimes](const BackgroundJob::Stop& stop) {
             Runtimes runtimes = known;
             runtimes.stop = &stop;
             Found found;
-            for (const TargetPtr& one : targets) {
-                const FoundRuntime& runtime = found.emplace_back(one, findRuntime(*one, runtimes)).second;
+            for (const NeededRuntime& one : needed) {
+                const FoundRuntime& runtime = found.emplace_back(one, findRuntime(one, runtimes)).second;
                 if (!runtime.version.empty())
-                    runtimes.remembered.emplace(one->name, runtime.path);
+                    runtimes.remembered.emplace(one.name(), runtime.path);
             }
             return found;
         },
         [this](const Found& found) {
             for (const auto& [one, runtime] : found) {
                 if (!runtime.version.empty() &&
-                    m_verifying.runtimes.remembered.emplace(one->name, runtime.path).second &&
-                    (!one->runtimeName || isTargetItself(*one, runtime.version)))
-                    m_found[one] = runtime.path;
+                    m_verifying.runtimes.remembered.emplace(one.name(), runtime.path).second &&
+                    one.isMetBy(runtime.version))
+                    m_found[one.name()] = runtime.path;
             }
             m_form->showRuntime(describe(found));
             if (std::exchange(m_awaitsRuntimes, false) && m_isDelivering)
@@ -169,8 +168,8 @@ void DeploymentDialog::prepare()
 void DeploymentDialog::deliver(bool isForced)
 {
     // Failing to keep them costs only the next search.
-    for (const auto& [target, path] : std::exchange(m_found, {}))
-        static_cast<void>(rememberRuntime(*target, path));
+    for (const auto& [name, path] : std::exchange(m_found, {}))
+        static_cast<void>(rememberRuntime(name, path));
     m_delivery.reset();
     m_isDelivering = true;
     m_output.deliver({.files = {.model = m_form->output(), .format = m_form->plan()->format},

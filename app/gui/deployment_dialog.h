@@ -43,8 +43,8 @@ private:
     Document& m_document;
     DocumentOutput& m_output;
     VerifyOptions m_verifying;
-    /// By target: those that were found, and are remembered once they are used.
-    std::map<TargetPtr, std::string> m_found;
+    /// Those that were found, and are remembered once they are used.
+    RuntimePaths m_found;
     DeploymentForm* m_form;
     DeliveryPage* m_outcome;
     QStackedWidget* m_pages;

@@ -1,6 +1,7 @@
 #include "gui/document.h"
 
 #include "base/system.h"
+#include "deploy/verify/own_tensorflow.h"
 #include "gui/samples.h"
 #include "script/library.h"
 #include "support/qt_text.h"

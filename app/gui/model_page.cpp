@@ -121,8 +121,6 @@ void ModelPage::restoreSettings()
         m_workspace->resize(parentWidget()->size());
         m_workspace->restoreState(docks);
     }
-    m_workspace->views().verification->setRuntimes({toPath(m_settings.value("runtimes/python").toString()),
-                                                    toPath(m_settings.value("runtimes/openvino").toString())});
 }
 
 void ModelPage::storeSettings()
@@ -130,9 +128,8 @@ void ModelPage::storeSettings()
     // Docks that were never shown have no sizes yet.
     if (m_document.diagnosis())
         m_settings.setValue("window/docks", m_workspace->saveState());
-    const Runtimes runtimes = m_workspace->views().verification->options().runtimes;
-    m_settings.setValue("runtimes/python", toQtPath(runtimes.python));
-    m_settings.setValue("runtimes/openvino", toQtPath(runtimes.openVino));
+    if (m_settings.isKept())
+        m_workspace->views().verification->rememberRuntimes();
 }
 
 void ModelPage::refresh()

@@ -10,6 +10,7 @@ public:
     /// Without `isKept`, nothing is read or written, as for a screenshot.
     explicit Settings(bool isKept);
 
+    bool isKept() const { return m_file != nullptr; }
     QVariant value(const QString& key, const QVariant& fallback = {}) const
     {
         return m_file ? m_file->value(key, fallback) : fallback;
@@ -21,6 +22,8 @@ public:
     void addRecentFile(const QString& path);
 
 private:
+    void moveRuntimes();
+
     std::unique_ptr<QSettings> m_file;
 };
 

@@ -9,6 +9,8 @@
 
 namespace gm {
 
+struct ModelInterface;
+
 struct AnalysisOptions {
     /// It gives way to targetFor the model, so null means the default.
     TargetPtr target;
@@ -82,12 +84,15 @@ private:
         Snapshot snapshot;
         OpLookup ops;
         std::vector<std::unique_ptr<GraphAnalysis>> graphs;
-        /// findEndpoints works them out on first use.
-        std::once_flag onceForEndpoints;
-        Endpoints endpoints;
+        /// interface.h works these out on first use.
+        std::once_flag onceForInterface;
+        std::shared_ptr<const ModelInterface> interface;
+        std::once_flag onceForState;
+        std::vector<NodeId> stateWrites;
     };
 
-    friend Endpoints findEndpoints(const Analysis& analysis);
+    friend const ModelInterface& interfaceOf(const Analysis& analysis);
+    friend const std::vector<NodeId>& stateWritesOf(const Analysis& analysis);
 
     Analysis(const Analysis&) = default;
 

@@ -1,41 +1,18 @@
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/interface.h"
+#include "analysis/reachability.h"
 
 namespace gm {
 
-/// Goes by the signatures, and without any by structure: results that nothing consumes, other than those of savers,
-/// summaries, training and the plumbing of control flow.
-Endpoints findEndpoints(const Analysis& analysis);
+inline Endpoints findEndpoints(const Analysis& analysis)
+{
+    return interfaceOf(analysis);
+}
 
-/// Those that the graph still has. None if there is no signature of that name.
-std::vector<Port> outputsOfSignature(const Analysis& analysis, std::string_view name);
-
-/// By node id: what serves only to initialize, save, restore or update variables.
-std::vector<bool> choresOf(const GraphIndex& index);
-
-enum class Follow : std::uint8_t { Data, DataAndControl };
-
-/// By node id: the roots and all that they depend on.
-std::vector<bool> upstreamOf(const GraphIndex& index, std::vector<NodeId> roots,
-                             Follow follow = Follow::DataAndControl);
-/// By graph id: the main graph, and the functions that its marked nodes lead to.
-std::vector<bool> graphsBehind(const Analysis& analysis, const std::vector<bool>& isMarked);
-enum class Along : std::uint8_t { AllEdges, DataEdges };
-/// By node id: the roots and all that depends on them.
-std::vector<bool> downstreamOf(const GraphIndex& index, std::vector<NodeId> roots, Along along = Along::AllEdges);
-/// The nodes and what lies within `reach` edges of them, nearest first, and `most` in all.
-std::vector<NodeId> neighbourhoodOf(const GraphIndex& index, std::vector<NodeId> nodes, int reach, std::size_t most);
-std::vector<NodeId> markedNodes(const GraphIndex& index, const std::vector<bool>& marks);
-std::vector<NodeId> nodesOf(std::span<const Port> ports);
-std::vector<Port> firstOutputsOf(std::span<const NodeId> nodes);
-
-/// The nodes that hand a tensor on unchanged, from the node that made it to the port's own.
-std::vector<NodeId> forwardingPathTo(const GraphIndex& index, Port port);
-
-/// As an entry of a signature, with its name for a key.
-SignatureTensor describeTensor(const GraphAnalysis& graph, Port port);
-/// The default signature of a model that has none.
-ServingSignature proposeSignature(const Analysis& analysis);
+inline std::vector<Port> outputsOfSignature(const Analysis& analysis, std::string_view name)
+{
+    return interfaceOf(analysis).outputsOf(name);
+}
 
 } // namespace gm

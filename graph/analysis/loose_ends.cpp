@@ -399,19 +399,19 @@ std::vector<Port> unconsumedResults(const Analysis& model)
     return LooseEnds(model).outputs();
 }
 
-std::vector<bool> choresOf(const GraphIndex& index)
+std::vector<bool> nonInferenceNodesOf(const GraphIndex& index)
 {
-    const auto isChore = [&](NodeId id) {
+    const auto onlyKeepsVariables = [&](NodeId id) {
         const std::string& op = index.op(id);
         return isHousekeeping(op) || isVariableWrite(op) || isGradientOnly(op) || op == "NoOp" ||
                onlyReadsWeights(index, id) || isSavePoint(index, id);
     };
     std::vector<NodeId> results;
     std::ranges::copy_if(index.ids(), std::back_inserter(results),
-                         [&](NodeId id) { return index.uses(id).empty() && !isChore(id); });
-    std::vector<bool> chores = upstreamOf(index, std::move(results), Follow::Data);
-    chores.flip();
-    return chores;
+                         [&](NodeId id) { return index.uses(id).empty() && !onlyKeepsVariables(id); });
+    std::vector<bool> others = upstreamOf(index, std::move(results), Follow::Data);
+    others.flip();
+    return others;
 }
 
 } // namespace gm

@@ -1,6 +1,7 @@
 #include "network/flow.h"
 
 #include "analysis/endpoints.h"
+#include "analysis/loose_ends.h"
 
 #include <algorithm>
 #include <numeric>
@@ -53,7 +54,7 @@ std::vector<int> crossingsOf(const GraphIndex& index, const std::vector<int>& po
 } // namespace
 
 Flow::Flow(const GraphIndex& index)
-    : order(orderOfUse(index)), positions(index.idLimit()), ranks(index.idLimit()), isChore(choresOf(index))
+    : order(orderOfUse(index)), positions(index.idLimit()), ranks(index.idLimit()), isChore(nonInferenceNodesOf(index))
 {
     for (int position = 0; position < std::ssize(order); ++position) {
         positions[order[position]] = position;

@@ -12,18 +12,12 @@ namespace {
 
 NetworkEnds endsOfSignature(const Analysis& analysis, const std::string& name)
 {
-    const Snapshot& snapshot = analysis.snapshot();
-    const ServingSignature& signature =
-        *std::ranges::find(snapshot.metadata->signatures, name, &ServingSignature::name);
+    const ModelInterface::Signature& signature = *interfaceOf(analysis).findSignature(name);
     NetworkEnds ends{name};
     for (const auto& [tensors, found] :
          {std::pair(&signature.inputs, &ends.inputs), {&signature.outputs, &ends.outputs}}) {
-        for (const SignatureTensor& tensor : *tensors) {
-            const Input named = parseInput(tensor.tensor);
-            const Port port{analysis.main().index.find(snapshot.presentName(named.node)), named.port};
-            if (analysis.main().index.tensorNumber(port) >= 0)
-                found->push_back({port, tensor.key});
-        }
+        for (const auto& [key, port] : *tensors)
+            found->push_back({port, key});
         std::ranges::sort(*found, {}, &NetworkEnds::End::name);
     }
     return ends;

@@ -1,6 +1,7 @@
 #include "objects/follow_edits.h"
 
 #include "analysis/calls.h"
+#include "analysis/interface.h"
 #include "analysis/loading.h"
 #include "base/text.h"
 #include "formats/origin.h"
@@ -306,8 +307,7 @@ Snapshot withPresentOutputs(const Snapshot& snapshot)
     Metadata metadata = *snapshot.metadata;
     for (ServingSignature& signature : metadata.signatures) {
         for (SignatureTensor& entry : signature.outputs) {
-            const Input named = parseInput(entry.tensor);
-            const Port port{analysis.main().index.find(snapshot.presentName(named.node)), named.port};
+            const Port port = tensorOf(analysis, entry);
             if (entry.tensor.empty() || analysis.main().index.tensorNumber(port) < 0)
                 continue;
             const TensorFacts& facts = analysis.main().facts(port);

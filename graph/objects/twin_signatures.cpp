@@ -1,5 +1,6 @@
 #include "objects/twin_signatures.h"
 
+#include "analysis/interface.h"
 #include "analysis/loading.h"
 #include "objects/computation.h"
 #include "ops/op_kinds.h"
@@ -32,9 +33,8 @@ Behaviour behaviourOf(const Analysis& model, const ServingSignature& signature, 
     const auto portsOf = [&](const std::vector<SignatureTensor>& entries, std::vector<std::string>& keys) {
         std::vector<Port> ports;
         for (const SignatureTensor& entry : entries) {
-            const Input named = parseInput(entry.tensor);
             keys.push_back(entry.key);
-            ports.push_back({index.find(model.snapshot().presentName(named.node)), named.port});
+            ports.push_back(tensorOf(model, entry));
         }
         return ports;
     };

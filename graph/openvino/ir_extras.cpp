@@ -1,5 +1,6 @@
 #include "openvino/ir_extras.h"
 
+#include "base/random_bytes.h"
 #include "base/text.h"
 #include "model/layer.h"
 
@@ -17,15 +18,6 @@ void dropNotes(const pugi::xml_document& document)
         while (const pugi::xml_node element = document.select_node(query).node())
             element.parent().remove_child(element);
     }
-}
-
-/// Without its two highest bits, no byte makes a float infinite.
-Bytes noiseOfSize(std::size_t size, std::mt19937& random)
-{
-    std::string bytes(size, '\0');
-    for (char& byte : bytes)
-        byte = static_cast<char>(random() & 0x3f);
-    return Bytes(std::move(bytes));
 }
 
 void replaceNames(const pugi::xml_document& document)
@@ -79,7 +71,7 @@ EncodedIr packIr(const EncodedIr& ir, Packing packing)
         const std::string_view piece = weights.view().substr(std::min<std::size_t>(offset.as_ullong(), weights.size()),
                                                              found.node().attribute("size").as_ullong());
         const bool isNoise = packing.replacesBlobs && found.node().select_node("ancestor::layer[1][@type!='Const']");
-        packed.weights.append(isNoise ? noiseOfSize(piece.size(), random) : weights.share(piece));
+        packed.weights.append(isNoise ? randomBytes(piece.size(), true, random) : weights.share(piece));
         offset.set_value(std::exchange(end, end + piece.size()));
     }
     if (packing.dropsNotes)

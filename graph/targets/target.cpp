@@ -92,6 +92,32 @@ bool Target::infersLike(const Target& other) const
            agrees(Trait::ConstantShapesFromPorts);
 }
 
+std::vector<const TargetStage*> Target::stagesFor(Dialect dialect) const
+{
+    std::vector<const TargetStage*> chain;
+    std::string format = TargetStage::formatOf(dialect);
+    for (const TargetStage& stage : stages) {
+        if (stage.takes(format))
+            format = chain.emplace_back(&stage)->writes;
+    }
+    return chain;
+}
+
+bool Target::isReferenceFor(Dialect dialect) const
+{
+    const std::vector<const TargetStage*> chain = stagesFor(dialect);
+    return !chain.empty() && chain.front()->owner == defaultTarget(dialect)->name;
+}
+
+bool Target::sharesRuntimeWith(const Target& other) const
+{
+    const auto ownerOf = [](const Target& target) {
+        const std::vector<const TargetStage*> chain = target.stagesFor(target.versions.begin()->first);
+        return chain.empty() ? target.name : chain.front()->owner;
+    };
+    return ownerOf(*this) == ownerOf(other);
+}
+
 const std::vector<TargetPtr>& builtInTargets()
 {
     static const std::vector<TargetPtr> all = readBuiltInTargets();
@@ -113,6 +139,14 @@ TargetPtr targetFor(const Snapshot& snapshot, const TargetPtr& asked)
             return choice->reads(snapshot.dialect) ? choice : defaultTarget(snapshot.dialect);
     }
     return asked;
+}
+
+TargetPtr firstTargetFor(Dialect dialect, const TargetPtr& asked)
+{
+    if (asked->reads(dialect))
+        return asked;
+    const std::vector<const TargetStage*> chain = asked->stagesFor(dialect);
+    return chain.empty() || chain.front()->writes.empty() ? nullptr : chain.front()->target;
 }
 
 } // namespace gm

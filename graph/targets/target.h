@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "model/snapshot.h"
+#include "targets/stage.h"
 
 #include <set>
 
@@ -24,17 +25,11 @@ enum class Trait : std::uint8_t {
     FillsUnusedBatchNormOutputs,
     NoChannelsFirstLayerNorm,
     NoGroupedConvolution,
-    NoImportIntoHashTable,
-    CrashesInPartitionedCall,
-    NoDefaultsInFunctions,
-    NeedsFixedShapes,
     FoldsConstants,
     FoldsNothing,
     ReadsUnneededNodes,
     ConstantShapesFromPorts,
     LegacyIrReader,
-    MeasuredMyriadRules,
-    PublishedMyriadRules,
 };
 
 /// Which versions of GraphDef or IR a target reads.
@@ -42,20 +37,6 @@ struct ReadVersions {
     int oldest = 0;
     int newest = 0;
     int newestOpset = 0;
-};
-
-/// What loads and runs a model in a target's runtime. Targets that extend another may share its runner.
-struct Runner {
-    /// The text of run.py; empty if `program` does the work.
-    Bytes script;
-    /// One of our own, which is given a library.
-    std::string program;
-    /// "a Python that has TensorFlow"
-    std::string needs;
-    /// The runtime to try if the user names none.
-    std::string usualRuntime;
-    /// The target that loads what this one converts, or null.
-    TargetPtr next;
 };
 
 /// A consumer of models, as its folder describes it.
@@ -78,6 +59,12 @@ struct Target {
     std::string_view file(const std::string& path) const;
     /// Whether an analysis for one holds for the other.
     bool infersLike(const Target& other) const;
+    /// Those that such a model goes through, in order. None if the target does not say how to run it.
+    std::vector<const TargetStage*> stagesFor(Dialect dialect) const;
+    /// Whether its runtime is a release of the one that says what such a model computes.
+    bool isReferenceFor(Dialect dialect) const;
+    /// Whether they are releases of one runtime.
+    bool sharesRuntimeWith(const Target& other) const;
 
     std::string name;
     std::string title;
@@ -96,8 +83,8 @@ struct Target {
     std::map<std::string, std::string, std::less<>> checks;
     /// By label, in lower case.
     std::map<std::string, Words, std::less<>> opLists;
-    std::shared_ptr<const Runner> runner;
-    /// How the runtime's name starts where it is this target. Empty for any; nothing if the runner is another's.
+    std::vector<TargetStage> stages;
+    /// How the runtime's name starts where it is this target. Empty for any; nothing if its stages are another's.
     std::optional<std::string> runtimeName;
     std::map<std::string, Bytes> files;
     /// The target that it extends, whose rules, error texts and help hold for it too.
@@ -111,5 +98,7 @@ const std::vector<TargetPtr>& builtInTargets();
 const TargetPtr& defaultTarget(Dialect dialect = Dialect::TensorFlow);
 /// The target that is meant for this model: the default if `asked` does not read it, or one of its choices.
 TargetPtr targetFor(const Snapshot& snapshot, const TargetPtr& asked);
+/// The target that such a model is repaired for first: `asked`, or the converter that leads to it. Null if none does.
+TargetPtr firstTargetFor(Dialect dialect, const TargetPtr& asked);
 
 } // namespace gm

@@ -15,7 +15,8 @@ namespace fs = std::filesystem;
 Result<TargetFiles> readTargetFiles(const fs::path& folder)
 {
     std::vector<fs::path> paths;
-    for (const auto& [name, extension] : {std::pair("help", ".md"), {"load", ".txt"}, {"rules", ".lua"}})
+    for (const auto& [name, extension] :
+         {std::pair("help", ".md"), {"load", ".txt"}, {"rules", ".lua"}, {"stages", ".py"}})
         std::ranges::move(filesIn(folder / name, extension), std::back_inserter(paths));
     for (const char* name : {"target.json", "ops.txt", "rules.lua", "errors.json", "run.py", "signatures.pb"}) {
         if (std::error_code ignored; fs::exists(folder / name, ignored))
@@ -62,7 +63,7 @@ TargetFiles describeTensorFlow(const std::string& name, const std::string& versi
             (!base || base->versions.at(Dialect::TensorFlow).newest < graphVersion))
             base = known;
     }
-    const nlohmann::ordered_json manifest{{"graphmedic_target", 1},
+    const nlohmann::ordered_json manifest{{"graphmedic_target", kTargetVersion},
                                           {"title", fmt::format("TensorFlow {} ({})", version, name)},
                                           {"extends", (base ? base : defaultTarget())->name},
                                           {"reads", {{"tensorflow", {{"newest", graphVersion}}}}},

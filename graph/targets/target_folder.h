@@ -10,6 +10,9 @@
 
 namespace gm {
 
+/// Of target.json.
+constexpr int kTargetVersion = 2;
+
 /// By their paths within the folder.
 using TargetFiles = std::map<std::string, Bytes>;
 /// Gives null for a name that is no target.

@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "targets/op_catalog.h"
+#include "targets/target_migration.h"
 #include "tensorflow/op_def_codec.h"
 #include "tensorflow/wire.h"
 
@@ -15,7 +16,7 @@
 namespace gm {
 namespace {
 
-constexpr int kVersion = 1;
+constexpr const char* kVersionKey = "graphmedic_target";
 /// In the order of Trait.
 constexpr auto kTraitNames = std::to_array<std::string_view>({
     "refuses-unknown-attributes",
@@ -28,17 +29,11 @@ constexpr auto kTraitNames = std::to_array<std::string_view>({
     "fills-unused-batch-norm-outputs",
     "no-channels-first-layer-norm",
     "no-grouped-convolution",
-    "no-import-into-hash-table",
-    "crashes-in-partitioned-call",
-    "no-defaults-in-functions",
-    "needs-fixed-shapes",
     "folds-constants",
     "folds-nothing",
     "reads-unneeded-nodes",
     "constant-shapes-from-ports",
     "legacy-ir-reader",
-    "measured-myriad-rules",
-    "published-myriad-rules",
 });
 
 std::map<std::string, Target::Words, std::less<>> readOpLists(std::string_view text)
@@ -78,7 +73,7 @@ public:
     {
         requireKeys(m_manifest,
                     {"graphmedic_target", "title", "caveat", "default", "position", "extends", "chooses", "reads",
-                     "signatures", "traits", "checks", "runner", "runtime_name", "formats", "automatic"});
+                     "signatures", "traits", "checks", "stages", "runtime_name", "formats", "automatic"});
         m_target.name = name;
         m_target.files = std::move(files);
         m_target.title = m_manifest.value("title", name);
@@ -89,7 +84,7 @@ public:
             inherit(other(m_manifest["extends"]));
         readFormats();
         readBehaviour();
-        readRunner();
+        readStages();
         return std::move(m_target);
     }
 
@@ -111,14 +106,16 @@ private:
         m_target.automaticPasses = base->automaticPasses;
         m_target.checks = base->checks;
         m_target.opLists = base->opLists;
-        m_target.runner = base->runner;
+        m_target.stages = base->stages;
         m_target.base = std::move(base);
     }
 
     void readFormats()
     {
-        for (const Json& name : m_manifest.value("chooses", Json::array()))
+        for (const Json& name : m_manifest.value("chooses", Json::array())) {
             m_target.versions = m_target.choices.emplace_back(other(name))->versions;
+            m_target.stages = m_target.choices.front()->stages;
+        }
         if (m_manifest.contains("reads")) {
             requireKeys(m_manifest["reads"], {"tensorflow", "ir"});
             m_target.versions.clear();
@@ -163,26 +160,79 @@ private:
             m_target.opLists = readOpLists(m_target.file("ops.txt"));
     }
 
-    void readRunner()
+    void readStages()
     {
-        const Json described = m_manifest.value("runner", Json::object());
-        requireKeys(described, {"program", "needs", "usual", "next"});
-        if (m_target.files.contains("run.py") || described.contains("program")) {
-            m_target.runner = std::make_shared<const Runner>(
-                Runner{.script = described.contains("program") ? Bytes() : m_target.files["run.py"],
-                       .program = described.value("program", ""),
-                       .needs = described.value("needs", "a Python"),
-                       .usualRuntime = described.value("usual", "python3"),
-                       .next = described.contains("next") ? other(described["next"]) : nullptr});
-            m_target.runtimeName = "";
-            const TargetPtr& next = m_target.runner->next;
-            if (next && next->runner->program.empty())
-                throw std::invalid_argument(next->name + " cannot load what another runner converts");
-            if (described.contains("program") && !isPlainFileName(m_target.runner->program))
-                throw std::invalid_argument("a program is one of GraphMedic's own, and has no path");
+        Json listed = m_manifest.value("stages", Json());
+        if (listed.is_null() && m_target.files.contains("run.py"))
+            listed = Json::array({Json::object()});
+        if (!listed.is_null()) {
+            m_target.stages.clear();
+            for (const Json& described : listed.get_ref<const Json::array_t&>())
+                addStage(described);
         }
         if (m_manifest.contains("runtime_name"))
             m_target.runtimeName = m_manifest["runtime_name"].get<std::string>();
+    }
+
+    void addStage(const Json& described)
+    {
+        const Json reads = described.value("reads", Json{"tensorflow", "ir"});
+        const auto formats = (reads.is_string() ? Json::array({reads}) : reads).get<std::vector<std::string>>();
+        for (const std::string& format : formats) {
+            if (!isOneOf(format, {"tensorflow", "ir"}) &&
+                std::ranges::count(m_target.stages, format, &TargetStage::writes) == 0)
+                throw std::invalid_argument(fmt::format("a stage reads \"{}\", which none before it writes", format));
+        }
+        TargetStage stage = described.contains("target") ? borrowedStage(described, formats) : ownStage(described);
+        stage.reads = formats;
+        m_target.stages.push_back(std::move(stage));
+    }
+
+    TargetStage borrowedStage(const Json& described, const std::vector<std::string>& formats) const
+    {
+        requireKeys(described, {"reads", "writes", "target"});
+        const TargetPtr lender = other(described["target"]);
+        const auto fits = [&](const TargetStage& stage) {
+            return formats.size() == 1 && stage.takes(formats.front()) && stage.writes == described.value("writes", "");
+        };
+        const auto found = std::ranges::find_if(lender->stages, fits);
+        if (found == lender->stages.end())
+            throw std::invalid_argument(lender->name + " has no stage that reads and writes those formats");
+        TargetStage stage = *found;
+        stage.target = lender;
+        // --runtime is for a stage of the target's own, and else for the one that runs the model.
+        stage.runtime = m_target.runtimeName || !stage.writes.empty() ? lender->name : "";
+        return stage;
+    }
+
+    TargetStage ownStage(const Json& described)
+    {
+        requireKeys(described, {"reads", "writes", "runtime", "script", "program", "needs", "usual", "find",
+                                "python_of_base", "frozen", "default_signature_only"});
+        TargetStage stage{.writes = described.value("writes", ""),
+                          .owner = m_target.name,
+                          .program = described.value("program", ""),
+                          .needs = described.value("needs", "a Python"),
+                          .usualRuntime = described.value("usual", "python3"),
+                          .places = described.value("find", std::vector<std::string>{"bin/python3"}),
+                          .usesPythonOfBase = described.value("python_of_base", false),
+                          .prefersFrozen = described.value("frozen", false),
+                          .takesOnlyDefaultSignature = described.value("default_signature_only", false)};
+        if (described.contains("runtime"))
+            stage.runtime = m_target.name + "/" + described["runtime"].get<std::string>();
+        const std::string ending = stage.ending();
+        if (!ending.empty() && !(ending.rfind('.') == 0 && isPlainFileName(ending.substr(1))))
+            throw std::invalid_argument(R"(a stage writes "ir", or an ending such as ".tflite")");
+        const std::string script = described.value("script", "run.py");
+        if (described.contains("program") && !isPlainFileName(stage.program))
+            throw std::invalid_argument("a program is one of GraphMedic's own, and has no path");
+        if (stage.program.empty() && !m_target.files.contains(script))
+            throw std::invalid_argument(
+                fmt::format("the script of a stage, {}, is neither run.py nor in stages/, or is missing", script));
+        if (stage.program.empty())
+            stage.script = m_target.files[script];
+        m_target.runtimeName = "";
+        return stage;
     }
 
     const Json& m_manifest;
@@ -209,7 +259,11 @@ Result<TargetPtr> readTarget(const std::string& name, TargetFiles files, const T
         return fail("it has no target.json");
     files["rules.lua"] = allRulesOf(files);
     try {
-        const Json manifest = parseVersionedJson(files["target.json"].view(), "graphmedic_target", kVersion);
+        const std::string_view text = files["target.json"].view();
+        const Json json = parseJson(text);
+        const Json manifest = json.contains(kVersionKey) && json[kVersionKey] == 1
+                                  ? migrateManifest(json, files.contains("run.py"))
+                                  : parseVersionedJson(text, kVersionKey, kTargetVersion);
         return std::make_shared<const Target>(ManifestReader(manifest, findOther).read(name, std::move(files)));
     } catch (const wire::Malformed& damage) {
         return fail("its signatures are damaged: {}", damage.what());

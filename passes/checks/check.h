@@ -14,6 +14,8 @@ struct Check {
     enum class Scope : std::uint8_t { MainGraph, EveryGraph, EachMainNode, EachNode };
 
     bool is(CheckProperty property) const { return (properties | property) == properties; }
+    /// Without that of a part.
+    std::string_view reportedName() const { return name.substr(0, name.find('/')); }
     bool takesNodes() const { return scope == Scope::EachMainNode || scope == Scope::EachNode; }
 
     std::string_view name;

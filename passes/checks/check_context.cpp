@@ -3,7 +3,6 @@
 #include "analysis/calls.h"
 #include "analysis/endpoints.h"
 #include "analysis/liveness.h"
-#include "analysis/variable_writes.h"
 
 namespace gm {
 
@@ -54,18 +53,6 @@ const EffectAccount& ModelUse::effects() const
 {
     std::call_once(m_once, [this] { m_effects.emplace(m_analysis); });
     return *m_effects;
-}
-
-bool ModelUse::storesState(NodeId write) const
-{
-    std::call_once(m_onceForState, [this] {
-        const VariableWrites writes(m_analysis, findEndpoints(m_analysis).outputs);
-        m_stateWrites = m_analysis.main().index.withOp(isVariableWrite);
-        std::erase_if(m_stateWrites,
-                      [&](NodeId id) { return writes.variableOf(id) == kNoNode || !writes.judge(id).isState; });
-        std::ranges::sort(m_stateWrites);
-    });
-    return std::ranges::binary_search(m_stateWrites, write);
 }
 
 bool ModelUse::isUntakenBranch(GraphId function) const

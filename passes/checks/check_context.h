@@ -20,9 +20,7 @@ public:
 
     /// Worked out on first use, since it reads every function.
     const EffectAccount& effects() const;
-    /// Whether a write of the main graph stores state that inference reads. Worked out on first use too.
-    bool storesState(NodeId write) const;
-    /// Whether an If with a constant predicate passes that function over. Likewise.
+    /// Whether an If with a constant predicate passes that function over. Worked out on first use too.
     bool isUntakenBranch(GraphId function) const;
 
     /// By node of the main graph: whether the outputs depend on it.
@@ -42,8 +40,6 @@ private:
     const Analysis& m_analysis;
     mutable std::once_flag m_once;
     mutable std::optional<EffectAccount> m_effects;
-    mutable std::once_flag m_onceForState;
-    mutable std::vector<NodeId> m_stateWrites;
     mutable std::once_flag m_onceForBranches;
     mutable std::vector<bool> m_isUntakenBranch;
 };

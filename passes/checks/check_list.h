@@ -2,6 +2,7 @@
 
 /// Every check: its name, its function in the file of that name, what it looks at, in which kind of model, and its
 /// properties, which check_property.h explains. Causes come before what may follow from them.
+/// CHECK/PART is a part that a target turns on by that name. Its findings are those of CHECK, and have its properties.
 #define GRAPHMEDIC_CHECKS(CHECK)                                                                                       \
     CHECK("wrong-file", checkWrongFile, MainGraph, kTensorFlow, HidesOthers)                                           \
     CHECK("graph-version", checkGraphVersion, MainGraph, kTensorFlow, Usual)                                           \
@@ -13,6 +14,7 @@
     CHECK("ir-attributes", checkIrAttributes, EveryGraph, kOpenVino, Usual)                                            \
     CHECK("ir-operands", checkIrOperands, EveryGraph, kOpenVino, Usual)                                                \
     CHECK("input-shape", checkInputShape, MainGraph, kBoth, ErrorIsDownstream)                                         \
+    CHECK("input-shape/open-sizes", checkOpenSizes, MainGraph, kBoth, Optional)                                        \
     CHECK("node-name", checkNodeName, EachMainNode, kTensorFlow, BeforeWrites)                                         \
     CHECK("duplicate-name", checkDuplicateName, EachNode, kTensorFlow, Damage | BeforeWrites)                          \
     CHECK("missing-input", checkMissingInput, EachNode, kTensorFlow, Damage | BeforeWrites)                            \
@@ -23,14 +25,18 @@
     CHECK("removed-op", checkRemovedOp, EachNode, kTensorFlow, Usual)                                                  \
     CHECK("unknown-attribute", checkUnknownAttribute, EachNode, kTensorFlow, AboutVersion | ErrorNamesAttribute)       \
     CHECK("missing-attribute", checkMissingAttribute, EachNode, kTensorFlow, Damage | BeforeWrites)                    \
+    CHECK("missing-attribute/absent-default", checkAbsentDefaults, EachNode, kTensorFlow, Optional)                    \
     CHECK("attribute-value", checkAttributeValue, EachNode, kTensorFlow, Usual)                                        \
     CHECK("input-count", checkInputCount, EachNode, kTensorFlow, Damage)                                               \
     CHECK("input-dtype", checkInputDtype, EachNode, kTensorFlow, Damage | BeforeWrites)                                \
     CHECK("constant-data", checkConstantData, EachNode, kTensorFlow, Usual)                                            \
     CHECK("function-call", checkFunctionCall, EachNode, kTensorFlow, Damage)                                           \
+    CHECK("function-call/kernel-crash", checkCrashingKernel, EachNode, kTensorFlow, Optional)                          \
     CHECK("shape-conflict", checkShapeConflict, EveryGraph, kBoth, ErrorIsDownstream)                                  \
     CHECK("ir-ports", checkIrPorts, EveryGraph, kOpenVino, Usual)                                                      \
     CHECK("myriad-limits", checkMyriadLimits, EveryGraph, kOpenVino, Optional | OffersRewrites)                        \
+    CHECK("myriad-limits/published", checkPublishedMyriadLimits, EveryGraph, kOpenVino, Optional)                      \
+    CHECK("myriad-limits/measured", checkMeasuredMyriadLimits, EveryGraph, kOpenVino, Optional)                        \
     CHECK("output-shapes", checkOutputShapes, EveryGraph, kTensorFlow, BeforeWrites)                                   \
     CHECK("colocation", checkColocation, MainGraph, kTensorFlow, BeforeWrites)                                         \
     CHECK("loop-frames", checkLoopFrames, EveryGraph, kTensorFlow, Damage)                                             \
@@ -54,6 +60,7 @@
     CHECK("empty-split", checkEmptySplit, EveryGraph, kTensorFlow, Optional)                                           \
     CHECK("grouped-convolution", checkGroupedConvolution, EveryGraph, kTensorFlow, Usual)                              \
     CHECK("channels-first", checkChannelsFirst, EveryGraph, kTensorFlow, Usual)                                        \
+    CHECK("table-initializer/table-import", checkTableImport, MainGraph, kTensorFlow, Optional)                        \
     CHECK("table-initializer", checkTableInitializer, MainGraph, kTensorFlow, Usual)                                   \
     CHECK("checkpoint-keys", checkCheckpointKeys, MainGraph, kTensorFlow, OfCheckpoints | BeforeWrites)                \
     CHECK("variable-without-value", checkVariableWithoutValue, MainGraph, kTensorFlow, BeforeWrites)                   \

@@ -15,11 +15,16 @@ namespace {
 enum class Changed : std::uint8_t { Model, Target };
 
 /// on, off, or the severity of all its findings
-std::string_view settingOf(const Check& check, const Target& target)
+std::string_view settingOf(const Check& check, const Target& target, const CheckOptions& options = {})
 {
+    std::string_view setting = check.is(CheckProperty::Optional) ? "off" : "on";
     if (const auto found = target.checks.find(check.name); found != target.checks.end())
-        return found->second;
-    return check.is(CheckProperty::Optional) ? "off" : "on";
+        setting = found->second;
+    if (setting == "off" && check.name == options.extraCheck)
+        setting = "on";
+    if (setting != "on" || check.name == check.reportedName())
+        return setting;
+    return settingOf(*std::ranges::find(allChecks(), check.reportedName(), &Check::name), target);
 }
 
 bool appliesTo(const Check& check, const Snapshot& snapshot, GraphId graph)
@@ -92,7 +97,7 @@ void runBatch(Batch& batch, const Analysis& analysis, const CheckOptions& option
             !appliesTo(check, analysis.snapshot(), batch.graph))
             continue;
         Findings found;
-        CheckContext context(check.name, analysis, batch.graph, options, use, found);
+        CheckContext context(check.reportedName(), analysis, batch.graph, options, use, found);
         context.nodes = batch.nodes;
         check.run(context);
         if (const std::optional<Severity> severity = parseSeverity(settings[nth]); severity && context.graph.isInUse) {
@@ -113,7 +118,7 @@ Findings runBatches(std::vector<Batch> batches, const Analysis& analysis, const 
     const ModelUse use(analysis);
     std::vector<std::string_view> settings;
     for (const Check& check : checks)
-        settings.push_back(settingOf(check, analysis.target()));
+        settings.push_back(settingOf(check, analysis.target(), options));
     forEachInParallel(batches.size(), batches.size() >= kFewestBatchesForThreads,
                       [&](std::size_t number) { runBatch(batches[number], analysis, options, use, settings); });
     std::vector<std::vector<Findings*>> byCheck(checks.size());
@@ -151,8 +156,8 @@ Findings runChecks(const Analysis& analysis, const CheckOptions& options, const 
 bool isStricterOnNodes(const Target& stricter, const Target& other)
 {
     const auto addsNoNode = [&](Trait trait) {
-        constexpr std::array kHarmless{Trait::MayRefuseUnknownAttributes, Trait::NeedsFixedShapes,
-                                       Trait::FoldsConstants, Trait::FoldsNothing, Trait::ReadsUnneededNodes};
+        constexpr std::array kHarmless{Trait::MayRefuseUnknownAttributes, Trait::FoldsConstants, Trait::FoldsNothing,
+                                       Trait::ReadsUnneededNodes};
         return stricter.has(trait) || std::ranges::count(kHarmless, trait) > 0;
     };
     const auto agreeOn = [&](const Check& check) {
@@ -174,8 +179,10 @@ std::vector<std::string_view> checkNames()
 {
     std::vector<std::string_view> names;
     names.reserve(allChecks().size() + 1);
-    for (const Check& check : allChecks())
-        names.push_back(check.name);
+    for (const Check& check : allChecks()) {
+        if (check.name == check.reportedName())
+            names.push_back(check.name);
+    }
     names.push_back(kTargetRules);
     return names;
 }

@@ -37,10 +37,10 @@ std::optional<Recognized> recognize(const ErrorText& text, const TargetPtr& chos
     return std::nullopt;
 }
 
-/// Releases of one runtime share their runner, and their messages.
+/// Releases of one runtime share their messages.
 bool canPrint(const Target& target, const Recognized& message)
 {
-    return target.name == message.owner->name || (target.runner && target.runner == message.owner->runner);
+    return target.sharesRuntimeWith(*message.owner);
 }
 
 /// A converter also passes on what the runtime that it builds on has said.
@@ -150,7 +150,7 @@ Explanation explainError(const std::shared_ptr<const Analysis>& model, const std
     const std::vector<NodeRef> named = text.namedNodes(analysis);
     const Relevance relevance(analysis, text, kind, named);
     const CheckOptions options{.readsWeights = kind != nullptr && leadsToCheck(*kind, CheckProperty::ReadsWeights),
-                               .needsFixedShapes = kind != nullptr && kind->needsFixedShapes};
+                               .extraCheck = kind != nullptr && kind->needsFixedShapes ? "input-shape/open-sizes" : ""};
 
     Explanation explanation{.target = analysis.target().name};
     if (!named.empty()) {

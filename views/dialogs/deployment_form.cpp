@@ -59,11 +59,11 @@ DeploymentForm::DeploymentForm(const Diagnosis& model, QString stem, QWidget* pa
     const Dialect dialect = model.snapshot().dialect;
     m_target->setObjectName("deploymentTarget");
     for (const TargetPtr& target : m_library->targets().all()) {
-        const TargetPtr converter = converterFor(*target, dialect, m_library->targets());
-        if (!target->reads(dialect) && !converter)
+        const TargetPtr first = firstTargetFor(dialect, target);
+        if (!first)
             continue;
         m_targets.push_back(target);
-        m_target->addItem(toQt(target->title + (converter ? ", through " + converter->title : "")));
+        m_target->addItem(toQt(target->title + (first != target ? ", through " + first->title : "")));
         if (target->name == model.analysis->target().name)
             m_target->setCurrentIndex(m_target->count() - 1);
     }

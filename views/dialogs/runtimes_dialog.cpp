@@ -16,21 +16,22 @@ RuntimesDialog::RuntimesDialog(const TargetRegistry& targets, QWidget* parent)
     setWindowTitle("Runtimes");
     setObjectName("runtimes");
     resize(kSize);
-    const Result<std::map<std::string, std::string>> remembered = rememberedRuntimes();
+    const Result<RuntimePaths> remembered = rememberedRuntimes();
     m_problem->setText(remembered ? "A model is verified in these. Empty ones are looked for in the usual places."
                                   : toQt(remembered.error().message));
     auto* grid = new QGridLayout;
-    for (const TargetPtr& target : targets.all()) {
-        if (!hasOwnRuntime(*target))
-            continue;
+    std::vector<NeededRuntime> runtimes;
+    for (const TargetPtr& target : targets.all())
+        std::ranges::copy(ownRuntimesOf(target), std::back_inserter(runtimes));
+    for (const NeededRuntime& runtime : runtimes) {
         const auto line = static_cast<int>(m_rows.size());
         const Row& row = m_rows.emplace_back(
-            Row{target, makeField("runtime " + toQt(target->name), toQt(target->runner->needs)), makePlainLabel("")});
-        row.version->setObjectName("version " + toQt(target->name));
-        if (remembered && remembered->contains(target->name))
-            row.path->setText(toQtPath(remembered->at(target->name)));
+            Row{runtime, makeField("runtime " + toQt(runtime.name()), toQt(runtime.stage->needs)), makePlainLabel("")});
+        row.version->setObjectName("version " + toQt(runtime.name()));
+        if (remembered && remembered->contains(runtime.name()))
+            row.path->setText(toQtPath(remembered->at(runtime.name())));
         QLabel* title = makePlainLabel("");
-        title->setText(toQt(target->title));
+        title->setText(toQt(runtime.title()));
         title->setWordWrap(false);
         title->setMinimumWidth(0);
         grid->addWidget(title, line, 0);
@@ -57,25 +58,25 @@ RuntimesDialog::RuntimesDialog(const TargetRegistry& targets, QWidget* parent)
 
 void RuntimesDialog::askNext()
 {
-    // A converter runs in another target's runtime, and so comes after them all.
+    // One that runs in another's Python comes after them all.
     const auto row = std::ranges::min_element(
-        m_rows, {}, [](const Row& one) { return std::pair(one.isAsked, one.target->runner->next != nullptr); });
+        m_rows, {}, [](const Row& one) { return std::pair(one.isAsked, one.runtime.stage->usesPythonOfBase); });
     if (row == m_rows.end() || row->isAsked || m_job.isRunning())
         return;
     Runtimes runtimes{.timeLimit = std::chrono::minutes(1)};
     for (const Row& other : m_rows) {
         if (!other.path->text().trimmed().isEmpty())
-            runtimes.remembered[other.target->name] = toPath(other.path->text().trimmed());
+            runtimes.remembered[other.runtime.name()] = toPath(other.path->text().trimmed());
     }
     row->version->setText("Looking…");
     m_job.start(
-        [target = row->target, runtimes](const BackgroundJob::Stop& stop) {
+        [needed = row->runtime, runtimes](const BackgroundJob::Stop& stop) {
             Runtimes stoppable = runtimes;
             stoppable.stop = &stop;
-            return findRuntime(*target, stoppable);
+            return findRuntime(needed, stoppable);
         },
         [this, row](const FoundRuntime& found) {
-            const bool isOther = row->target->runtimeName && !isTargetItself(*row->target, found.version);
+            const bool isOther = !row->runtime.isMetBy(found.version);
             const bool wasEmpty = row->path->text().trimmed().isEmpty();
             if (wasEmpty && !found.version.empty() && !isOther)
                 row->path->setText(toQtPath(found.path));
@@ -92,7 +93,7 @@ void RuntimesDialog::askNext()
 void RuntimesDialog::accept()
 {
     for (const Row& row : m_rows) {
-        if (const Result<> kept = rememberRuntime(*row.target, toPath(row.path->text().trimmed())); !kept)
+        if (const Result<> kept = rememberRuntime(row.runtime.name(), toPath(row.path->text().trimmed())); !kept)
             return m_problem->setText(toQt(kept.error().message));
     }
     QDialog::accept();

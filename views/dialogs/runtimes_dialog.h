@@ -2,6 +2,7 @@
 
 #include "deploy/verify/runtime_search.h"
 #include "support/background_job.h"
+#include "targets/target_registry.h"
 
 #include <QDialog>
 
@@ -19,7 +20,7 @@ public:
 
 private:
     struct Row {
-        TargetPtr target;
+        NeededRuntime runtime;
         QLineEdit* path = nullptr;
         QLabel* version = nullptr;
         bool isAsked = false;

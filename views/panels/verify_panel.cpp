@@ -68,14 +68,14 @@ VerifyOptions VerifyPanel::options() const
         toPath(m_inputs->text().trimmed())};
 }
 
-void VerifyPanel::setRuntimes(const Runtimes& runtimes)
+void VerifyPanel::rememberRuntimes() const
 {
-    // Settings of version 1 hold the usual runtime where the user chose none.
-    const auto chosen = [](const std::string& path, Dialect dialect) {
-        return path == defaultTarget(dialect)->runner->usualRuntime ? "" : toQtPath(path);
-    };
-    m_python->setText(chosen(runtimes.python, Dialect::TensorFlow));
-    m_openVino->setText(chosen(runtimes.openVino, Dialect::OpenVino));
+    for (const auto& [field, name] :
+         {std::pair(m_python, m_pythonOwner), {m_openVino, defaultTarget(Dialect::OpenVino)->name}}) {
+        // A path that cannot be kept has been of no use either.
+        if (!field->text().trimmed().isEmpty())
+            static_cast<void>(rememberRuntime(name, toPath(field->text().trimmed())));
+    }
 }
 
 void VerifyPanel::setTarget(const Target& target, Dialect dialect)
@@ -83,9 +83,16 @@ void VerifyPanel::setTarget(const Target& target, Dialect dialect)
     constexpr int kRuntimeRow = 2;
     if (std::exchange(m_targetName, target.name) != target.name)
         m_runtime->clear();
-    const bool hasOwnRunner = target.runner && target.runner != defaultTarget(dialect)->runner;
-    m_runtime->setPlaceholderText(hasOwnRunner ? toQt(target.runner->needs) : "");
-    m_form->setRowVisible(kRuntimeRow, hasOwnRunner);
+    const std::vector<const TargetStage*> stages = target.stagesFor(dialect);
+    const bool needsOther = !stages.empty() && !target.isReferenceFor(dialect);
+    m_runtime->setPlaceholderText(needsOther ? toQt(stages.front()->needs) : "");
+    m_form->setRowVisible(kRuntimeRow, needsOther);
+    m_pythonOwner =
+        target.isReferenceFor(Dialect::TensorFlow) && target.runtimeName ? target.name : defaultTarget()->name;
+    RuntimePaths remembered = rememberedRuntimes().value_or(RuntimePaths());
+    for (const auto& [field, owner] :
+         {std::pair(m_python, m_pythonOwner), {m_openVino, defaultTarget(Dialect::OpenVino)->name}})
+        field->setPlaceholderText(remembered.contains(owner) ? toQtPath(remembered[owner]) : field->accessibleName());
 }
 
 bool VerifyPanel::comparesWithOriginal() const

@@ -21,8 +21,9 @@ public:
     explicit VerifyPanel(QWidget* parent = nullptr);
 
     VerifyOptions options() const;
-    void setRuntimes(const Runtimes& runtimes);
-    /// A target with a runner of its own gets a field for its runtime.
+    /// Those that have been typed in.
+    void rememberRuntimes() const;
+    /// A target whose runtime is not the format's own gets a field for it.
     void setTarget(const Target& target, Dialect dialect);
     bool comparesWithOriginal() const;
     /// Null while the present state of the model has not been verified.
@@ -52,6 +53,8 @@ private:
     QString m_verified;
     Explanation m_explanation;
     std::string m_targetName;
+    /// The target that the Python is remembered for.
+    std::string m_pythonOwner = defaultTarget()->name;
 };
 
 } // namespace gm

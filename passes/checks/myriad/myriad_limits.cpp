@@ -80,16 +80,21 @@ bool MyriadGraph::feedsResult(NodeId id) const
 
 void checkMyriadLimits(CheckContext& context)
 {
-    for (const Port& port : context.index.tensors()) {
+    for (const Port& port : context.index.tensors())
         checkShape(context, port);
-        if (context.target.has(Trait::PublishedMyriadRules))
-            checkPublishedLimits(context, port);
-    }
-    if (context.target.has(Trait::MeasuredMyriadRules)) {
-        const MyriadGraph graph(context);
-        checkMyriadScalars(graph);
-        checkMyriadLayers(graph);
-    }
+}
+
+void checkPublishedMyriadLimits(CheckContext& context)
+{
+    for (const Port& port : context.index.tensors())
+        checkPublishedLimits(context, port);
+}
+
+void checkMeasuredMyriadLimits(CheckContext& context)
+{
+    const MyriadGraph graph(context);
+    checkMyriadScalars(graph);
+    checkMyriadLayers(graph);
 }
 
 } // namespace gm

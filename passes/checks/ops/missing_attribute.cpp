@@ -28,13 +28,19 @@ void checkDefaultsOfCallee(CheckContext& context, NodeId call, GraphId function)
 
 } // namespace
 
+void checkAbsentDefaults(CheckContext& context)
+{
+    for (const NodeId id : context.nodes) {
+        if (!context.isNeeded(id))
+            continue;
+        for (const GraphId function : functionsUsedBy(context.index[id], context.analysis.ops()))
+            checkDefaultsOfCallee(context, id, function);
+    }
+}
+
 void checkMissingAttribute(CheckContext& context)
 {
     for (const NodeId id : context.nodes) {
-        if (context.target.has(Trait::NoDefaultsInFunctions) && context.isNeeded(id)) {
-            for (const GraphId function : functionsUsedBy(context.index[id], context.analysis.ops()))
-                checkDefaultsOfCallee(context, id, function);
-        }
         const OpSignature* op = context.targetSignature(id);
         if (op == nullptr)
             continue;

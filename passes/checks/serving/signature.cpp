@@ -1,5 +1,7 @@
 #include "checks/check_context.h"
 
+#include "analysis/interface.h"
+
 namespace gm {
 namespace {
 
@@ -8,13 +10,13 @@ void checkTensor(CheckContext& context, const ServingSignature& signature, const
     // Sparse and composite entries have no single name.
     if (entry.tensor.empty())
         return;
-    const Input named = parseInput(entry.tensor);
-    const NodeId id = context.index.find(context.analysis.snapshot().presentName(named.node));
+    const Port port = tensorOf(context.analysis, entry);
+    const NodeId id = port.node;
     // An edit removes the init op only where it has nothing left to do.
     if (id == kNoNode && context.index.graph().isEdited && signature.name == "__saved_model_init_op")
         return;
     const bool namesNodeOnly = entry.tensor.find(':') == std::string::npos;
-    if (id == kNoNode || (!namesNodeOnly && context.index.tensorNumber({id, named.port}) < 0)) {
+    if (id == kNoNode || (!namesNodeOnly && context.index.tensorNumber(port) < 0)) {
         // Saving leaves out a signature whose nodes an edit has removed, and warns of it.
         const Severity severity = context.index.graph().isEdited ? Severity::Warning : Severity::Error;
         context
@@ -24,7 +26,7 @@ void checkTensor(CheckContext& context, const ServingSignature& signature, const
             .runtimeMessage = "was not found in the graph";
         return;
     }
-    const DType actual = baseType(context.graph.facts({id, named.port}).dtype);
+    const DType actual = baseType(context.graph.facts(port).dtype);
     if (actual != DType::Unknown && entry.dtype != DType::Unknown && actual != baseType(entry.dtype))
         context.warning(id, "The signature {} declares {} as {}, but it is {}", signature.name, entry.key,
                         toString(entry.dtype), toString(actual));

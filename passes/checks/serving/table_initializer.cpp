@@ -16,20 +16,6 @@ bool isOnlyRead(const GraphIndex& index, NodeId table)
                                [&](const Use& use) { return index.is(use.node, OpKind::TableRead); });
 }
 
-void checkImportsAreKnown(CheckContext& context)
-{
-    const GraphIndex& index = context.index;
-    for (const NodeId id : index.withOp([](std::string_view op) { return op == "LookupTableImportV2"; })) {
-        const NodeId table = skipIdentities(index, index.input(id, 0)).node;
-        if (!context.target.has(Trait::NoImportIntoHashTable) || table == kNoNode || index.op(table) != "HashTableV2")
-            continue;
-        Finding& finding = context.error(id, "{} imports values into {}", context.nameOf(id), context.nameOf(table));
-        finding.cause = fmt::format("{} fills a HashTable only with InitializeTable", context.target.title);
-        finding.runtimeMessage = "ImportValues not supported by InitializableLookupTable implementations";
-        finding.kinds = {"table-import"};
-    }
-}
-
 void checkLoaderFills(CheckContext& context)
 {
     if (context.analysis.snapshot().origin->format.container != Container::SavedModel)
@@ -45,9 +31,22 @@ void checkLoaderFills(CheckContext& context)
 
 } // namespace
 
+void checkTableImport(CheckContext& context)
+{
+    const GraphIndex& index = context.index;
+    for (const NodeId id : index.withOp([](std::string_view op) { return op == "LookupTableImportV2"; })) {
+        const NodeId table = skipIdentities(index, index.input(id, 0)).node;
+        if (table == kNoNode || index.op(table) != "HashTableV2")
+            continue;
+        Finding& finding = context.error(id, "{} imports values into {}", context.nameOf(id), context.nameOf(table));
+        finding.cause = fmt::format("{} fills a HashTable only with InitializeTable", context.target.title);
+        finding.runtimeMessage = "ImportValues not supported by InitializableLookupTable implementations";
+        finding.kinds = {"table-import"};
+    }
+}
+
 void checkTableInitializer(CheckContext& context)
 {
-    checkImportsAreKnown(context);
     checkLoaderFills(context);
     const std::vector<NodeId> tables = context.index.withKind(OpKind::StaticTable);
     std::set<std::string> filled;

@@ -11,7 +11,7 @@ void checkFileFormat(CheckContext& context)
     const std::string own = toString(context.analysis.snapshot().origin->format);
     if (context.analysis.snapshot().origin->format.container == Container::Checkpoint) {
         // Only TensorFlow itself restores one.
-        if (context.target.runner != defaultTarget()->runner || !formats.empty())
+        if (!context.target.isReferenceFor(Dialect::TensorFlow) || !formats.empty())
             context.error(kNoNode,
                           "A checkpoint holds no graph, so {} cannot load it. Open its .meta or its SavedModel",
                           context.target.title);

@@ -73,17 +73,6 @@ void checkFunctionsExist(CheckContext& context, NodeId id)
     }
 }
 
-void checkKernelIsSound(CheckContext& context, NodeId id)
-{
-    const Node& node = context.index[id];
-    if (!context.target.has(Trait::CrashesInPartitionedCall) || !isPartitionedCall(node.op) || !context.isNeeded(id))
-        return;
-    Finding& finding = context.warning(id, "{} is a {}", node.name, node.op);
-    finding.cause = fmt::format("The PartitionedCall kernel of {} crashes now and then", context.target.title);
-    finding.runtimeMessage = "Segmentation fault";
-    finding.kinds = {"partitioned-call"};
-}
-
 bool reachesPartitionedCall(const Analysis& analysis, const Node& node)
 {
     std::vector<GraphId> functions = functionsUsedBy(node, analysis.ops());
@@ -117,6 +106,19 @@ void checkCallsInControlFlow(CheckContext& context, NodeId id)
 
 } // namespace
 
+void checkCrashingKernel(CheckContext& context)
+{
+    for (const NodeId id : context.nodes) {
+        const Node& node = context.index[id];
+        if (!isPartitionedCall(node.op) || !context.isNeeded(id))
+            continue;
+        Finding& finding = context.warning(id, "{} is a {}", node.name, node.op);
+        finding.cause = fmt::format("The PartitionedCall kernel of {} crashes now and then", context.target.title);
+        finding.runtimeMessage = "Segmentation fault";
+        finding.kinds = {"partitioned-call"};
+    }
+}
+
 void checkFunctionCall(CheckContext& context)
 {
     const Graph& graph = context.index.graph();
@@ -133,7 +135,6 @@ void checkFunctionCall(CheckContext& context)
         if (functionRefs(node).empty())
             continue;
         checkFunctionsExist(context, id);
-        checkKernelIsSound(context, id);
         checkCallsInControlFlow(context, id);
         if (const std::optional<Call> call = callOf(node, context.analysis.ops()))
             checkFit(context, id, *call);

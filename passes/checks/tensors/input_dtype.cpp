@@ -3,6 +3,7 @@
 #include "analysis/calls.h"
 #include "analysis/effects.h"
 #include "analysis/endpoints.h"
+#include "analysis/interface.h"
 #include "tensorflow/node_codec.h"
 
 namespace gm {
@@ -42,8 +43,9 @@ void explainFrozenVariable(const CheckContext& context, Finding& finding, DType 
     finding.cause =
         fmt::format("{} was frozen to {}, but {} still {} it as a variable", context.nameOf(finding.chain.front()),
                     toString(actual), user, isWritten ? "updates" : "reads");
-    if (context.graph.id == kMainGraph &&
-        std::ranges::any_of(writes, [&](NodeId write) { return context.use.storesState(write); })) {
+    if (context.graph.id == kMainGraph && std::ranges::any_of(writes, [&](NodeId write) {
+            return std::ranges::binary_search(stateWritesOf(context.analysis), write);
+        })) {
         finding.cause += ", and later runs read it";
         finding.kinds.emplace_back("frozen-state");
     }

@@ -52,8 +52,10 @@ void checkInputShape(CheckContext& context)
         else
             checkGivenShape(context, id, given);
     }
-    if (!context.options.needsFixedShapes && !context.target.has(Trait::NeedsFixedShapes))
-        return;
+}
+
+void checkOpenSizes(CheckContext& context)
+{
     for (const NodeId id : context.index.ids()) {
         const Shape& shape = context.graph.facts({id, 0}).shape;
         if (!context.index.is(id, OpKind::Placeholder) || shape.isFullyKnown() || context.index.uses(id).empty())

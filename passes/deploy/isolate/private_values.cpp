@@ -1,5 +1,6 @@
 #include "deploy/isolate/private_values.h"
 
+#include "base/random_bytes.h"
 #include "base/text.h"
 #include "deploy/isolate/disguise.h"
 #include "deploy/verify/recordings.h"
@@ -134,7 +135,9 @@ private:
         const std::optional<Tensor> numbers =
             isNumeric ? roundedTensor(tensor.dtype, Shape::of({tensor.storedCount()}), numbersLike(tensor))
                       : std::nullopt;
-        tensor.data = numbers ? numbers->data : bytesLike(tensor);
+        const bool holdsFloats =
+            isFloat(tensor.dtype) || tensor.dtype == DType::Complex64 || tensor.dtype == DType::Complex128;
+        tensor.data = numbers ? numbers->data : randomBytes(tensor.data.size(), holdsFloats, m_random);
         return tensor;
     }
 
@@ -148,17 +151,6 @@ private:
             number = isFloat(tensor.dtype) ? lowest + next()
                                            : range.lowest + std::floor(next() * (range.highest - range.lowest + 1));
         return numbers;
-    }
-
-    Bytes bytesLike(const Tensor& tensor)
-    {
-        // Without its two highest bits, no byte makes a float infinite.
-        const bool holdsFloats =
-            isFloat(tensor.dtype) || tensor.dtype == DType::Complex64 || tensor.dtype == DType::Complex128;
-        std::string bytes(tensor.data.size(), '\0');
-        for (char& byte : bytes)
-            byte = static_cast<char>(m_random() & (holdsFloats ? 0x3f : 0xff));
-        return Bytes(std::move(bytes));
     }
 
     std::mt19937 m_random;

@@ -52,7 +52,7 @@ Probed Prober::fetch(std::span<const Port> tensors)
     m_lost += std::chrono::steady_clock::now() - start;
     m_refusal = result.message;
     // A consumer has no tensor for an op that it has fused into another.
-    if (tensors.size() > 1 && result.stage != RunResult::Stage::NoRuntime) {
+    if (tensors.size() > 1 && result.progress != RunResult::Progress::NoRuntime) {
         values = fetch(tensors.first(tensors.size() / 2));
         values.merge(fetch(tensors.subspan(tensors.size() / 2)));
     }

@@ -43,8 +43,9 @@ Outcome runInTarget(const Analysis& model, const VerifyOptions& options, Runners
     if (!verification)
         return failure(verification);
     const Launch launch = launchFor(model.target(), model.snapshot().dialect, options.runtimes);
-    if (verification->verdict == Verification::Verdict::NoRuntime || verification->launch.runner != launch.runner)
-        return fail("Nothing was run in {}. Name {} with --runtime.", model.target().title, launch.runner->needs);
+    if (verification->verdict == Verification::Verdict::NoRuntime ||
+        verification->launch.stage.owner != launch.stage.owner)
+        return fail("Nothing was run in {}. Name {} with --runtime.", model.target().title, launch.stage.needs);
     if (verification->verdict != Verification::Verdict::Failed)
         return std::nullopt;
     const std::string& refusal = verification->refusal;

@@ -31,8 +31,10 @@ Format formatToWrite(const Analysis& model)
     const bool isRead = own.container != Container::EventFile && own.container != Container::Checkpoint &&
                         (target.formats.empty() || std::ranges::count(target.formats, toString(own)) > 0);
     // Converters do best with a frozen GraphDef, and freezing has cost a SavedModel its other signatures anyway.
-    const bool isConverter = target.runner && target.runner != defaultTarget()->runner;
-    return isRead && !(isConverter && (snapshot.variables.areFrozen || target.runner->next)) ? own : Format();
+    const std::vector<const TargetStage*> stages = target.stagesFor(snapshot.dialect);
+    const bool prefersFrozen = !stages.empty() && !target.isReferenceFor(snapshot.dialect) &&
+                               (snapshot.variables.areFrozen || stages.front()->prefersFrozen);
+    return isRead && !prefersFrozen ? own : Format();
 }
 
 class Attempt {
@@ -162,16 +164,6 @@ private:
 
 } // namespace
 
-TargetPtr converterFor(const Target& target, Dialect dialect, const TargetRegistry& targets)
-{
-    for (const TargetPtr& other : target.reads(dialect) || !target.base ? std::vector<TargetPtr>() : targets.all()) {
-        if (other->reads(dialect) && other->runner && other->runner->next &&
-            other->runner->next->name == target.base->name)
-            return other;
-    }
-    return nullptr;
-}
-
 std::string titleOfPass(const Library& library, const std::string& name)
 {
     const Result<const Pass*> pass = library.findPass(name);
@@ -183,8 +175,7 @@ std::string titleOfPass(const Library& library, const std::string& name)
 Result<DeploymentPlan> planDeployment(const Diagnosis& model, const DeploymentChoices& choices,
                                       const ScriptLimits& limits)
 {
-    const TargetPtr converter = converterFor(*choices.target, model.snapshot().dialect, model.library->targets());
-    const TargetPtr& reader = converter ? converter : choices.target;
+    const TargetPtr reader = firstTargetFor(model.snapshot().dialect, choices.target);
     const Diagnosis start = reader->name == model.analysis->target().name
                                 ? model
                                 : diagnose(model.analysis->forTarget(reader), model.options, model.library);

@@ -5,8 +5,6 @@
 
 namespace gm {
 
-class TargetRegistry;
-
 /// What the user has said. All but the target may be left out.
 struct DeploymentChoices {
     TargetPtr target;
@@ -38,9 +36,6 @@ struct DeploymentPlan {
     std::string obstacle;
     int errorCount = 0;
 };
-
-/// The target that converts the model into what `target` reads, if it does not read it itself. Null otherwise.
-TargetPtr converterFor(const Target& target, Dialect dialect, const TargetRegistry& targets);
 
 Result<DeploymentPlan> planDeployment(const Diagnosis& model, const DeploymentChoices& choices,
                                       const ScriptLimits& limits = {});

@@ -21,7 +21,7 @@ std::string literalOf(const Json& value)
 std::string codeToLoad(const Analysis& model, const std::filesystem::path& file, bool isConverted)
 {
     // The code for a GraphDef reads the binary form.
-    if (model.snapshot().origin->format.isText && model.target().runner == defaultTarget()->runner)
+    if (model.snapshot().origin->format.isText && model.target().isReferenceFor(Dialect::TensorFlow))
         return {};
     const std::string kind = model.ops().isIr() ? "IR" : toString(Format{model.snapshot().origin->format.container});
     const std::string own = fmt::format("load/{}.txt", isConverted ? "converted" : kind);

@@ -127,7 +127,7 @@ std::optional<Baseline> leastRepairOf(Baseline baseline, const std::string& runt
     const Snapshot& snapshot = baseline.model->snapshot();
     TargetPtr target = defaultTarget(snapshot.dialect);
     for (const TargetPtr& other : builtInTargets()) {
-        if (other->runner == target->runner && isTargetItself(*other, runtime))
+        if (other->sharesRuntimeWith(*target) && isTargetItself(*other, runtime))
             target = other;
     }
     Pipeline pipeline(diagnose(snapshot, {.target = target}, {}, library));

@@ -194,9 +194,8 @@ public:
     /// For each run, all that has been reached by its end; nothing for a run that fails.
     std::vector<std::optional<Outcomes>> watch(const std::vector<InputSet>& sets)
     {
-        RunRequest request{.outputs = m_fetched, .goesOnAfterFailure = true};
-        for (const InputSet& set : sets)
-            request.feeds.push_back(m_pairing.feedsOfOriginal(set.values));
+        RunRequest request = requestForOriginal(m_pairing, sets);
+        request.outputs = m_fetched;
         const RunResult result = m_run(*m_watched, request);
         std::vector<std::optional<Outcomes>> reached(sets.size());
         Outcomes all;

@@ -336,4 +336,12 @@ std::vector<InputSet> jittered(const Pairing& pairing, std::vector<InputSet> set
     return sets;
 }
 
+RunRequest requestForOriginal(const Pairing& pairing, const std::vector<InputSet>& sets)
+{
+    RunRequest request{.outputs = pairing.fetched(), .goesOnAfterFailure = true};
+    for (const InputSet& set : sets)
+        request.feeds.push_back(pairing.feedsOfOriginal(set.values));
+    return request;
+}
+
 } // namespace gm

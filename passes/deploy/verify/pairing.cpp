@@ -2,7 +2,6 @@
 
 #include "analysis/effects.h"
 #include "analysis/endpoints.h"
-#include "analysis/loading.h"
 #include "analysis/training.h"
 #include "deploy/verify/layouts.h"
 #include "deploy/verify/size_limits.h"
@@ -27,12 +26,18 @@ const Tensor* givenFor(const Arrays& given, const std::string& name)
 }
 
 /// From the model's tensors to those that the original has under the same key of the same signature.
-std::map<Port, Port> pairsByKey(const Analysis& model, const Analysis& original, SignatureSide side)
+std::map<Port, Port> pairsByKey(const Analysis& model, const Analysis& original,
+                                std::vector<ModelInterface::Entry> ModelInterface::Signature::* side)
 {
     std::map<Port, Port> pairs;
-    for (const std::string& name : callableSignatures(model.snapshot())) {
-        const std::map<std::string, Port> others = tensorsOfSignature(original, name, side);
-        for (const auto& [key, port] : tensorsOfSignature(model, name, side)) {
+    for (const ModelInterface::Signature& signature : interfaceOf(model).signatures) {
+        const ModelInterface::Signature* other = interfaceOf(original).findSignature(signature.name);
+        if (other == nullptr)
+            continue;
+        std::map<std::string, Port> others;
+        for (const auto& [key, port] : other->*side)
+            others[key] = port;
+        for (const auto& [key, port] : signature.*side) {
             if (others.contains(key))
                 pairs.emplace(port, others.at(key));
         }
@@ -79,36 +84,18 @@ DType narrowerOf(DType own, DType original)
 
 } // namespace
 
-std::map<std::string, Port> tensorsOfSignature(const Analysis& model, std::string_view name, SignatureSide side)
-{
-    std::map<std::string, Port> tensors;
-    const Snapshot& snapshot = model.snapshot();
-    if (!snapshot.metadata)
-        return tensors;
-    const auto signature = std::ranges::find(snapshot.metadata->signatures, name, &ServingSignature::name);
-    if (signature == snapshot.metadata->signatures.end())
-        return tensors;
-    for (const SignatureTensor& entry : side == SignatureSide::Inputs ? signature->inputs : signature->outputs) {
-        const Input named = parseInput(entry.tensor);
-        const Port port{model.main().index.find(snapshot.presentName(named.node)), named.port};
-        if (model.main().index.tensorNumber(port) >= 0)
-            tensors[entry.key] = port;
-    }
-    return tensors;
-}
-
 Result<Pairing> Pairing::of(const Analysis& model, const Analysis& original, const PairingRequest& request)
 {
     Pairing pairing(model, original);
     pairing.pairOutputs(request.outputs);
     if (pairing.fetched().empty())
         return fail("it has none of that name");
-    pairing.pairInputs(request);
+    const ValueFlow own(model, request.outputs);
+    pairing.pairInputs(request, own);
     if (const Result<> added = pairing.addInputsOfOriginal(request); !added)
         return failure(added);
     pairing.findBatches();
     pairing.findLayout();
-    const ValueFlow own(model, request.outputs);
     pairing.m_sizeLimits = {sizeLimitsOf(pairing.flow()), sizeLimitsOf(own)};
     const std::map<NodeId, double> flags = findTrainingFlags(model);
     const std::map<NodeId, double> others = &model != &original ? findTrainingFlags(original) : flags;
@@ -125,7 +112,7 @@ Result<Pairing> Pairing::of(const Analysis& model, const Analysis& original, con
 
 void Pairing::pairOutputs(const std::vector<Port>& outputs)
 {
-    const std::map<Port, Port> byKey = pairsByKey(*m_model, *m_original, SignatureSide::Outputs);
+    const std::map<Port, Port> byKey = pairsByKey(*m_model, *m_original, &ModelInterface::Signature::outputs);
     for (const Port& port : outputs) {
         m_counterparts.push_back(byKey.contains(port) && m_model != m_original
                                      ? byKey.at(port)
@@ -149,11 +136,10 @@ std::vector<Port> Pairing::fetched() const
     return ports;
 }
 
-void Pairing::pairInputs(const PairingRequest& request)
+void Pairing::pairInputs(const PairingRequest& request, const ValueFlow& own)
 {
     const GraphAnalysis& main = m_model->main();
-    const std::map<Port, Port> byKey = pairsByKey(*m_model, *m_original, SignatureSide::Inputs);
-    const ValueFlow own(*m_model, request.outputs);
+    const std::map<Port, Port> byKey = pairsByKey(*m_model, *m_original, &ModelInterface::Signature::inputs);
     for (const NodeId id : main.index.withOp(isPlaceholder)) {
         PairedInput input{.own = {id, 0}, .name = main.index[id].name};
         if (!own.isNeeded(id) && !m_model->ops().isIr())

@@ -76,7 +76,7 @@ private:
     Pairing(const Analysis& model, const Analysis& original) : m_model(&model), m_original(&original) {}
 
     void pairOutputs(const std::vector<Port>& outputs);
-    void pairInputs(const PairingRequest& request);
+    void pairInputs(const PairingRequest& request, const ValueFlow& own);
     Result<> addInputsOfOriginal(const PairingRequest& request);
     std::optional<Tensor> valueOfLostFlag(NodeId flag, const std::map<NodeId, double>& trainingFlags);
     void findLayout();
@@ -100,10 +100,5 @@ private:
     bool m_isStateful = false;
     bool m_exposesState = false;
 };
-
-enum class SignatureSide : std::uint8_t { Inputs, Outputs };
-
-/// By key. None if the model has no such signature.
-std::map<std::string, Port> tensorsOfSignature(const Analysis& model, std::string_view name, SignatureSide side);
 
 } // namespace gm

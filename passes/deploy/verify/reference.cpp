@@ -7,14 +7,6 @@
 namespace gm {
 namespace {
 
-RunRequest requestForOriginal(const Pairing& pairing, const std::vector<InputSet>& sets)
-{
-    RunRequest request{.outputs = pairing.fetched(), .goesOnAfterFailure = true};
-    for (const InputSet& set : sets)
-        request.feeds.push_back(pairing.feedsOfOriginal(set.values));
-    return request;
-}
-
 std::vector<std::vector<Tensor>> valuesByOutput(const Pairing& pairing, const RunResult& result, std::size_t runs)
 {
     std::map<Port, std::size_t> places;
@@ -132,11 +124,11 @@ Result<Reference> runReference(const Analysis& model, Baseline baseline, const R
         if (!reference.sets.empty())
             return reference;
         refused = refused.value_or(run);
-        if (!hasOpenSizes || run.stage < RunResult::Stage::Loaded || run.ending != RunResult::Ending::Refused)
+        if (!hasOpenSizes || run.progress < RunResult::Progress::Loaded || run.ending != RunResult::Ending::Refused)
             break;
     }
     const RunResult run = refused.value_or(RunResult());
-    if (run.stage == RunResult::Stage::NoRuntime)
+    if (run.progress == RunResult::Progress::NoRuntime)
         return fail("there is no runtime for it: {}", run.message);
     if (const std::optional<Baseline> repaired = request.mayRepair && run.ending != RunResult::Ending::TimedOut
                                                      ? leastRepairOf(reference.baseline, run.runtime, request.library)

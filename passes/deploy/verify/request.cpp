@@ -6,7 +6,6 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "checkpoint/checkpoint.h"
-#include "deploy/verify/pairing.h"
 #include "edits/nodes/layer_edits.h"
 #include "formats/npy.h"
 #include "formats/origin.h"
@@ -82,9 +81,11 @@ bool hasChannelsFirst(const GraphAnalysis& graph, NodeId start, bool isInput)
             return true;
         if (const std::string* format = graph.index.attr(id, "data_format").string())
             return *format == "NCHW";
-        std::vector<NodeId> further = isInput ? std::vector<NodeId>() : nodesOf(graph.index.inputs(id));
-        for (const Use& use : isInput ? graph.index.uses(id) : std::span<const Use>())
-            further.push_back(use.node);
+        std::vector<NodeId> further;
+        if (isInput)
+            std::ranges::transform(graph.index.uses(id), std::back_inserter(further), &Use::node);
+        else
+            further = nodesOf(graph.index.inputs(id));
         std::ranges::copy_if(further, std::back_inserter(open), [&](NodeId other) {
             return other != kNoNode && graph.facts({other, 0}).shape.rank() == 4 && seen.insert(other).second;
         });
@@ -102,13 +103,9 @@ Json describeTensor(const Analysis& model, Port port, bool isInput)
         source = isOneOf(index.op(source.node), {"Identity", "BiasAdd", "Add", "AddV2"}) ? index.input(source.node, 0)
                                                                                          : Port();
     }
-    const auto& metadata = model.snapshot().metadata;
-    for (const ServingSignature& signature :
-         metadata ? std::span(metadata->signatures) : std::span<const ServingSignature>()) {
-        for (const SignatureTensor& entry : isInput ? signature.inputs : signature.outputs) {
-            const Input named = parseInput(entry.tensor);
-            if (Port{index.find(model.snapshot().presentName(named.node)), named.port} == port &&
-                (!json.contains("signature") || signature.name == kDefaultSignature))
+    for (const ModelInterface::Signature& signature : interfaceOf(model).signatures) {
+        for (const ModelInterface::Entry& entry : isInput ? signature.inputs : signature.outputs) {
+            if (entry.port == port && (!json.contains("signature") || signature.name == kDefaultSignature))
                 json.update({{"key", entry.key}, {"signature", signature.name}});
         }
     }
@@ -120,11 +117,10 @@ Json describeLoading(const Analysis& model)
 {
     const GraphIndex& index = model.main().index;
     Json json{{"signatures", Json::object()}, {"variables", Json::object()}, {"initializers", Json::array()}};
-    for (const std::string& name : callableSignatures(model.snapshot())) {
-        for (const SignatureSide side : {SignatureSide::Inputs, SignatureSide::Outputs}) {
-            Json& tensors = json["signatures"][name][side == SignatureSide::Inputs ? "inputs" : "outputs"] =
-                Json::object();
-            for (const auto& [key, port] : tensorsOfSignature(model, name, side))
+    for (const ModelInterface::Signature& signature : interfaceOf(model).signatures) {
+        for (const auto& [side, entries] : {std::pair("inputs", &signature.inputs), {"outputs", &signature.outputs}}) {
+            Json& tensors = json["signatures"][signature.name][side] = Json::object();
+            for (const auto& [key, port] : *entries)
                 tensors[key] = fmt::format("{}:{}", index[port.node].name, port.index);
         }
     }

@@ -16,7 +16,7 @@ EmbeddedFiles embeddedRunners();
 
 namespace {
 
-using Stage = RunResult::Stage;
+using Progress = RunResult::Progress;
 using Ending = RunResult::Ending;
 
 std::string textIn(const fs::path& file)
@@ -30,16 +30,16 @@ RunResult readProgress(const fs::path& folder)
 {
     RunResult result;
     for (const std::string& line : split(trimmed(textIn(folder / "progress")), '\n')) {
-        if (result.stage == Stage::NoRuntime) {
-            result = {.stage = Stage::Started, .runtime = line};
+        if (result.progress == Progress::NoRuntime) {
+            result = {.progress = Progress::Started, .runtime = line};
         } else if (line.starts_with("convert")) {
             result.hasConverted = line == "converted";
-            result.stage = result.hasConverted ? Stage::Converted : Stage::Converting;
+            result.progress = result.hasConverted ? Progress::Converted : Progress::Converting;
         } else if (line.starts_with("loaded")) {
-            result.stage = Stage::Loaded;
+            result.progress = Progress::Loaded;
             result.loader = trimmed(std::string_view(line).substr(std::string_view("loaded").size()));
         } else {
-            result.stage = Stage::Ran;
+            result.progress = Progress::Ran;
             // The values of a run are read once it is known how many there are.
             result.outputs.emplace_back(line == "failed" ? 0 : 1);
         }
@@ -57,7 +57,7 @@ RunResult readResult(const std::optional<ProcessResult>& ended, const fs::path& 
         result.ending = Ending::TimedOut;
     } else if (!result.message.empty()) {
         result.ending = lack.empty() ? Ending::Refused : Ending::LacksRuntime;
-    } else if (ended && (!ended->hasSucceeded() || result.stage < Stage::Loaded)) {
+    } else if (ended && (!ended->hasSucceeded() || result.progress < Progress::Loaded)) {
         const std::string_view errors = trimmed(ended->errors);
         result.ending = Ending::Crashed;
         result.message =
@@ -67,20 +67,12 @@ RunResult readResult(const std::optional<ProcessResult>& ended, const fs::path& 
     return result;
 }
 
-/// Without the folder, which comes last.
-ProcessRequest programFor(const Launch& launch)
-{
-    // OpenVINO may come with a newer C++ library than the system's, which must then be the one that is loaded.
-    return {.command = {helperProgram(launch.runner->program), launch.runtime},
-            .libraryFolder = fs::path(launch.runtime).parent_path()};
-}
-
 } // namespace
 
 std::string describeFailure(const RunResult& run, const Runtimes& runtimes)
 {
-    std::string_view task = run.stage < Stage::Loaded ? "loading" : "running";
-    task = run.stage == Stage::Converting ? "converting" : task;
+    std::string_view task = run.progress < Progress::Loaded ? "loading" : "running";
+    task = run.progress == Progress::Converting ? "converting" : task;
     if (run.ending == Ending::TimedOut)
         return fmt::format("hung on {} it, and was stopped after {:g} seconds", task,
                            std::chrono::duration<double>(runtimes.timeLimit).count());
@@ -97,14 +89,15 @@ public:
 
     bool serves(const Launch& launch) const
     {
-        return launch.runner == m_launch.runner && launch.runtime == m_launch.runtime &&
-               launch.location == m_launch.location;
+        return launch.stage.owner == m_launch.stage.owner && launch.stage.reads == m_launch.stage.reads &&
+               launch.runtime == m_launch.runtime && launch.location == m_launch.location;
     }
 
     Result<RunResult> serve(const Analysis* model, const RunRequest& request, const Runtimes& runtimes)
     {
         const fs::path folder = m_home.path() / "request";
-        if (const Result<> ready = stage(model, request, folder).and_then([&] { return start(folder, runtimes); });
+        if (const Result<> ready =
+                writeRequest(model, request, folder).and_then([&] { return start(folder, runtimes); });
             !ready)
             return failure(ready);
         m_process->sendLine();
@@ -143,40 +136,72 @@ private:
         return ended;
     }
 
-    Result<> stage(const Analysis* model, const RunRequest& request, const fs::path& folder) const
+    Result<> writeRequest(const Analysis* model, const RunRequest& request, const fs::path& folder) const
     {
         fs::remove_all(folder);
         fs::create_directory(folder);
         return (model != nullptr ? stageRequest(*model, request, folder) : Json::object()).and_then([&](Json json) {
-            json["runtime"] = m_launch.location;
-            if (m_launch.next) {
-                const ProcessRequest next = programFor(*m_launch.next);
-                json["next"] = {{"command", next.command}, {"library_folder", next.libraryFolder.string()}};
-            }
+            json.update(describe(0));
             return writeNewFile(folder / "request.json",
                                 Rope(Bytes(json.dump(-1, ' ', false, Json::error_handler_t::replace))));
         });
+    }
+
+    const Launch& launchOf(std::size_t stage) const { return stage == 0 ? m_launch : m_launch.later[stage - 1]; }
+    fs::path hostScript() const { return m_home.path() / "graphmedic_host.py"; }
+    static std::string moduleOf(std::size_t stage)
+    {
+        return stage == 0 ? "graphmedic_target" : fmt::format("graphmedic_stage_{}", stage);
+    }
+
+    /// Without the folder, which comes last.
+    ProcessRequest commandOf(const Launch& launch) const
+    {
+        if (launch.stage.program.empty())
+            return {{launch.runtime, hostScript()}};
+        // OpenVINO may come with a newer C++ library than the system's, which must then be the one that is loaded.
+        return {.command = {helperProgram(launch.stage.program), launch.runtime},
+                .libraryFolder = fs::path(launch.runtime).parent_path()};
+    }
+
+    /// What a request says of the stage that gets it, and under `next` of those that follow.
+    Json describe(std::size_t stage) const
+    {
+        const Launch& launch = launchOf(stage);
+        Json json{{"runtime", launch.location},
+                  {"module", moduleOf(stage)},
+                  {"writes", launch.stage.ending()},
+                  {"needs", launch.stage.needs}};
+        if (stage < m_launch.later.size()) {
+            const ProcessRequest next = commandOf(launchOf(stage + 1));
+            json["next"] = describe(stage + 1);
+            json["next"].update({{"command", next.command}, {"library_folder", next.libraryFolder.string()}});
+        }
+        return json;
+    }
+
+    /// As files of their own, so that Python imports nothing from the folder that the model came in.
+    Result<> writeScripts() const
+    {
+        if (fs::exists(hostScript()))
+            return {};
+        Result<> written =
+            writeNewFile(hostScript(), Rope(Bytes(nullptr, embeddedContent(embeddedRunners(), "host.py"))));
+        for (std::size_t stage = 0; written && stage <= m_launch.later.size(); ++stage)
+            written = writeNewFile(m_home.path() / (moduleOf(stage) + ".py"), Rope(launchOf(stage).stage.script));
+        return written;
     }
 
     Result<> start(const fs::path& folder, const Runtimes& runtimes)
     {
         if (m_process)
             return {};
-        // From files of their own, so that Python imports nothing from the folder that the model came in.
-        const fs::path host = m_home.path() / "graphmedic_host.py";
-        const bool isScript = m_launch.runner->program.empty();
-        Result<> written;
-        if (isScript && !fs::exists(host)) {
-            written =
-                writeNewFile(host, Rope(Bytes(nullptr, embeddedContent(embeddedRunners(), "host.py")))).and_then([&] {
-                    return writeNewFile(m_home.path() / "graphmedic_target.py", Rope(m_launch.runner->script));
-                });
-        }
-        ProcessRequest request = isScript ? ProcessRequest{{m_launch.runtime, host}} : programFor(m_launch);
+        ProcessRequest request = commandOf(m_launch);
         request.command.push_back(folder);
         request.timeLimit = runtimes.timeLimit;
         request.stop = runtimes.stop;
-        return written.and_then([&] { return ChildProcess::start(std::move(request), ChildProcess::Input::Lines); })
+        return writeScripts()
+            .and_then([&] { return ChildProcess::start(std::move(request), ChildProcess::Input::Lines); })
             .map([&](std::unique_ptr<ChildProcess> process) { m_process = std::move(process); });
     }
 

@@ -5,7 +5,7 @@
 // it adds lines to `progress`: the runtime's name, "converting", "converted", "loaded", and "ran" after each run. An
 // input without a file is not fed in that run. Where the request has `goes_on`, a run that fails adds "failed", and
 // only the first of them writes `error`. A request without a model asks only for that name. Files converted.* are what
-// a converter has made of the model.
+// a converter has made of the model. Where the request has `next`, the runner starts that stage itself.
 
 #include "analysis/analysis.h"
 #include "deploy/verify/runtimes.h"
@@ -29,11 +29,10 @@ struct RunRequest {
 };
 
 struct RunResult {
-    enum class Stage : std::uint8_t { NoRuntime, Started, Converting, Converted, Loaded, Ran };
+    enum class Progress : std::uint8_t { NoRuntime, Started, Converting, Converted, Loaded, Ran };
     enum class Ending : std::uint8_t { Finished, Refused, LacksRuntime, Crashed, TimedOut };
 
-    /// How far it came.
-    Stage stage = Stage::NoRuntime;
+    Progress progress = Progress::NoRuntime;
     Ending ending = Ending::Finished;
     /// "TensorFlow 1.14.0"
     std::string runtime;

@@ -24,7 +24,7 @@ void addMatches(std::vector<std::string>& paths, const std::string& pattern)
 }
 
 /// Never the folder of the model or the working one: a program that came along with a model must not be started.
-std::vector<std::string> candidatesFor(const Runner& runner)
+std::vector<std::string> candidatesFor(const TargetStage& stage)
 {
     std::vector<std::string> roots;
     for (const char* name : {"VIRTUAL_ENV", "CONDA_PREFIX", "MODEL_OPTIMIZER", "INTEL_OPENVINO_DIR"}) {
@@ -40,62 +40,73 @@ std::vector<std::string> candidatesFor(const Runner& runner)
     roots.insert(roots.end(), {"/opt/intel/openvino*", "/usr/local", "/usr"});
     std::vector<std::string> paths;
     for (const std::string& root : roots) {
-        if (!runner.program.empty()) {
-            for (const char* folder :
-                 {"lib", "lib/x86_64-linux-gnu", "runtime/lib/intel64", "lib/python3*/site-packages/openvino/libs"})
-                addMatches(paths, fmt::format("{}/{}/{}*", root, folder, runner.usualRuntime));
-        } else if (runner.next) {
-            addMatches(paths, root + "/mo_tf.py");
-            addMatches(paths, root + "/deployment_tools/model_optimizer/mo_tf.py");
-        } else {
-            addMatches(paths, root + "/bin/python3");
-        }
+        for (const std::string& place : stage.places)
+            addMatches(paths, root + "/" + place);
     }
     return paths;
 }
 
-} // namespace
-
-bool hasOwnRuntime(const Target& target)
+FoundRuntime askRuntime(const NeededRuntime& needed, const Runtimes& runtimes)
 {
-    return target.runner && (!target.base || target.runner != target.base->runner ||
-                             (target.runtimeName && !target.runtimeName->empty()));
-}
-
-std::vector<TargetPtr> targetsToRun(const TargetPtr& target, Dialect dialect)
-{
-    std::vector<TargetPtr> targets{defaultTarget(dialect)};
-    if (target->runner && target->runner->next)
-        targets.insert(targets.end(), {target->base, target->runner->next});
-    if (hasOwnRuntime(*target) && target->name != targets.front()->name)
-        targets.push_back(target);
-    std::erase(targets, nullptr);
-    return targets;
-}
-
-FoundRuntime askRuntime(const Target& target, const Runtimes& runtimes)
-{
-    const Launch launch = launchFor(target, target.versions.begin()->first, runtimes);
+    const Launch launch = launchOfStage(*needed.target, *needed.stage, runtimes);
     const RunResult answer = Runners(runtimes).ask(launch);
     return {launch.location.empty() ? launch.runtime : launch.location, answer.runtime,
             answer.runtime.empty() ? answer.message : ""};
 }
 
-FoundRuntime findRuntime(const Target& target, const Runtimes& runtimes)
+} // namespace
+
+std::string NeededRuntime::title() const
 {
-    const auto isTheOne = [&](const FoundRuntime& found) {
-        return !found.version.empty() && (!target.runtimeName || isTargetItself(target, found.version));
-    };
-    FoundRuntime best = askRuntime(target, runtimes);
-    if (runtimes.remembered.contains(target.name) || !runtimes.ofTarget.empty() || isTheOne(best))
+    return stage->runtime.empty() ? target->title
+                                  : fmt::format("{} ({})", target->title, name().substr(name().find('/') + 1));
+}
+
+bool NeededRuntime::isMetBy(const std::string& version) const
+{
+    return !version.empty() && (!stage->runtime.empty() || isTargetItself(*target, version));
+}
+
+std::vector<NeededRuntime> ownRuntimesOf(const TargetPtr& target)
+{
+    std::vector<NeededRuntime> all;
+    for (const TargetStage& stage : target->stages) {
+        const NeededRuntime needed{target, &stage};
+        if (target->runtimeName && !stage.target && std::ranges::count(all, needed.name(), &NeededRuntime::name) == 0)
+            all.push_back(needed);
+    }
+    return all;
+}
+
+std::vector<NeededRuntime> runtimesToRun(const TargetPtr& target, Dialect dialect)
+{
+    std::vector<TargetPtr> owners{defaultTarget(dialect)};
+    for (const TargetStage* stage : target->stagesFor(dialect))
+        owners.insert(owners.end(), {stage->usesPythonOfBase ? target->base : nullptr, stage->target});
+    owners.push_back(target);
+    std::erase(owners, nullptr);
+    std::vector<NeededRuntime> all;
+    for (auto owner = owners.begin(); owner != owners.end(); ++owner) {
+        if (std::find(owners.begin(), owner, *owner) == owner)
+            std::ranges::copy(ownRuntimesOf(*owner), std::back_inserter(all));
+    }
+    return all;
+}
+
+FoundRuntime findRuntime(const NeededRuntime& needed, const Runtimes& runtimes)
+{
+    FoundRuntime best = askRuntime(needed, runtimes);
+    const bool isOfTarget = needed.stage->runtime.empty();
+    if (runtimes.remembered.contains(needed.name()) || (isOfTarget && !runtimes.ofTarget.empty()) ||
+        needed.isMetBy(best.version))
         return best;
     Runtimes tried = runtimes;
-    for (const std::string& candidate : candidatesFor(*target.runner)) {
+    for (const std::string& candidate : candidatesFor(*needed.stage)) {
         if (runtimes.stop != nullptr && *runtimes.stop)
             break;
-        tried.ofTarget = candidate;
-        FoundRuntime found = askRuntime(target, tried);
-        if (isTheOne(found))
+        (isOfTarget ? tried.ofTarget : tried.remembered[needed.name()]) = candidate;
+        FoundRuntime found = askRuntime(needed, tried);
+        if (needed.isMetBy(found.version))
             return found;
         if (best.version.empty() && !found.version.empty())
             best = std::move(found);

@@ -1,8 +1,9 @@
 #pragma once
 
-// Where the user's own runtimes are.
+// Which of the user's own runtimes does each stage of a target.
 
-#include "targets/target_registry.h"
+#include "deploy/verify/runtime_store.h"
+#include "targets/target.h"
 
 #include <atomic>
 #include <chrono>
@@ -15,40 +16,33 @@ struct Runtimes {
     std::string python;
     /// OpenVINO's C library.
     std::string openVino;
-    /// What the runner of the chosen target needs.
+    /// What the chosen target needs itself.
     std::string ofTarget;
-    /// By target.
-    std::map<std::string, std::string> remembered;
+    RuntimePaths remembered;
     std::chrono::milliseconds timeLimit = std::chrono::minutes(5);
     const std::atomic<bool>* stop = nullptr;
 };
 
-/// A runner with its runtime.
+/// A stage with its runtime.
 struct Launch {
-    std::shared_ptr<const Runner> runner;
-    /// A Python, or the library for the runner's program.
+    TargetStage stage;
+    /// A Python, or the library for the stage's program.
     std::string runtime;
     /// A folder or a script that the Python is to find the runtime in.
     std::string location;
     /// The user has said where this target's runtime is, so no other may stand in for it.
     bool isChosen = false;
-    /// Of the runner that loads what this one converts.
-    std::shared_ptr<const Launch> next;
+    /// Of the stages that go on with what this one converts.
+    std::vector<Launch> later;
 };
 
 /// By the name that a runtime gives itself.
 bool isTargetItself(const Target& target, const std::string& runtime);
 
+Launch launchOfStage(const Target& target, const TargetStage& stage, const Runtimes& runtimes);
+/// Of all stages that such a model goes through.
 Launch launchFor(const Target& target, Dialect dialect, const Runtimes& runtimes);
 /// The runtime that says what a model of that dialect computes.
 Launch referenceLaunch(const Target& target, Dialect dialect, const Runtimes& runtimes);
-
-/// From runtimes.json in the configuration folder.
-Result<std::map<std::string, std::string>> rememberedRuntimes();
-/// An empty one is forgotten.
-Result<> rememberRuntime(const Target& target, const std::string& runtime);
-
-/// Stores the op signatures of the TensorFlow in the user's Python as a target, and remembers that Python for it.
-Result<TargetPtr> addTargetFromPython(const TargetRegistry& targets, const std::string& name, const Runtimes& runtimes);
 
 } // namespace gm

@@ -20,22 +20,16 @@ std::vector<std::string> signaturesButTwins(const Analysis& model)
     return names;
 }
 
-std::set<Port> portsOfSignatures(const Analysis& model, SignatureSide side)
-{
-    std::set<Port> ports;
-    for (const std::string& name : callableSignatures(model.snapshot())) {
-        for (const auto& [key, port] : tensorsOfSignature(model, name, side))
-            ports.insert(port);
-    }
-    return ports;
-}
-
 /// The runs that a signature can repeat: they feed all of its inputs that the first does not leave out, and no others.
 RunRequest runsForSignatures(const Analysis& model, const LoaderRequest& asked)
 {
     const GraphIndex& index = model.main().index;
-    const std::set<Port> inputs = portsOfSignatures(model, SignatureSide::Inputs);
-    const std::set<Port> outputs = portsOfSignatures(model, SignatureSide::Outputs);
+    std::set<Port> inputs;
+    std::set<Port> outputs;
+    for (const ModelInterface::Signature& signature : interfaceOf(model).signatures) {
+        std::ranges::transform(signature.inputs, std::inserter(inputs, inputs.end()), &ModelInterface::Entry::port);
+        std::ranges::transform(signature.outputs, std::inserter(outputs, outputs.end()), &ModelInterface::Entry::port);
+    }
     RunRequest request{.goesOnAfterFailure = true};
     std::ranges::copy_if(asked.request.outputs, std::back_inserter(request.outputs),
                          [&](Port port) { return outputs.contains(port); });
@@ -73,14 +67,9 @@ LoaderCheck compareLoaders(const Analysis& model, const RunRequest& request, con
 
 std::vector<Port> outputsForConsumer(const Analysis& model, bool takesOnlyDefault)
 {
-    if (takesOnlyDefault)
-        return outputsOfSignature(model, kDefaultSignature);
-    std::vector<Port> outputs;
-    std::set<Port> seen;
-    for (const std::string& name : signaturesButTwins(model))
-        std::ranges::copy_if(outputsOfSignature(model, name), std::back_inserter(outputs),
-                             [&](Port port) { return seen.insert(port).second; });
-    return outputs;
+    const ModelInterface& interface = interfaceOf(model);
+    return takesOnlyDefault ? interface.outputsOf(kDefaultSignature)
+                            : interface.outputsOfAll(signaturesButTwins(model));
 }
 
 std::vector<std::string> describeUncompared(const Pairing& pairing)
@@ -137,9 +126,9 @@ LoaderCheck askObjectLoader(const Analysis& model, const LoaderRequest& asked, R
     const std::string sentence = "tf.saved_model.load " + describeFailure(object, runners.runtimes());
     // It is not made for all that TensorFlow 1 wrote.
     const bool isExcused = isSavedModel(asked.original)
-                               ? object.stage < RunResult::Stage::Loaded &&
-                                     runners.run(asked.launch, *asked.original, {.usesObjectLoader = true}).stage <
-                                         RunResult::Stage::Loaded
+                               ? object.progress < RunResult::Progress::Loaded &&
+                                     runners.run(asked.launch, *asked.original, {.usesObjectLoader = true}).progress <
+                                         RunResult::Progress::Loaded
                                : asked.original == nullptr && !model.snapshot().hasObjectGraph();
     return {isExcused ? LoaderCheck::Kind::Unknown : LoaderCheck::Kind::Fails, sentence};
 }

@@ -14,7 +14,7 @@
 namespace gm {
 namespace {
 
-using Stage = RunResult::Stage;
+using Progress = RunResult::Progress;
 using Ending = RunResult::Ending;
 using Verdict = Verification::Verdict;
 
@@ -68,11 +68,11 @@ private:
     {
         Launch& launch = m_result.launch = launchFor(m_model.target(), m_model.snapshot().dialect, m_options.runtimes);
         const Launch plain = referenceLaunch(m_model.target(), m_model.snapshot().dialect, m_options.runtimes);
-        m_isInOtherConsumer = launch.runner != plain.runner;
-        if (!m_isInOtherConsumer || launch.isChosen || m_runners.ask(launch).stage != Stage::NoRuntime)
+        m_isInOtherConsumer = launch.stage.owner != plain.stage.owner;
+        if (!m_isInOtherConsumer || launch.isChosen || m_runners.ask(launch).progress != Progress::NoRuntime)
             return "";
         m_isInOtherConsumer = false;
-        return fmt::format(" Name {} with --runtime.", std::exchange(launch, plain).runner->needs);
+        return fmt::format(" Name {} with --runtime.", std::exchange(launch, plain).stage.needs);
     }
 
     bool asksBothLoaders() const
@@ -84,7 +84,7 @@ private:
     {
         std::vector<Port> outputs;
         if (m_isInOtherConsumer)
-            outputs = outputsForConsumer(m_model, !m_result.launch.runner->program.empty());
+            outputs = outputsForConsumer(m_model, m_result.launch.stage.takesOnlyDefaultSignature);
         if (!outputs.empty())
             return outputs;
         for (const std::string& name : m_options.outputs)
@@ -140,7 +140,7 @@ private:
 
     void run(RunRequest request)
     {
-        if (m_run.stage == Stage::NoRuntime || request.feeds != m_request.feeds)
+        if (m_run.progress == Progress::NoRuntime || request.feeds != m_request.feeds)
             m_run = m_runners.run(m_result.launch, m_model, request);
         m_request = std::move(request);
     }
@@ -172,11 +172,11 @@ private:
         const Launch& launch = m_result.launch;
         m_result.converted = m_run.converted;
         keepForSearch(0);
-        if (m_run.stage == Stage::NoRuntime) {
+        if (m_run.progress == Progress::NoRuntime) {
             m_result.verdict = Verdict::NoRuntime;
             m_result.notVerified.push_back(fmt::format("Nothing was loaded or run, since {} is not {}: {}",
                                                        launch.location.empty() ? launch.runtime : launch.location,
-                                                       launch.runner->needs,
+                                                       launch.stage.needs,
                                                        m_run.ending == Ending::TimedOut ? "it hung" : m_run.message));
             return;
         }
@@ -220,7 +220,7 @@ private:
     {
         m_result.reportFailure(m_run.runtime + " " + describeFailure(m_run, m_options.runtimes));
         m_result.refusal = m_run.ending == Ending::TimedOut ? "It hung." : m_run.message;
-        if (m_run.stage < Stage::Loaded || !isSeeded() || m_request.feeds.empty())
+        if (m_run.progress < Progress::Loaded || !isSeeded() || m_request.feeds.empty())
             return;
         std::vector<std::string> guessed;
         for (const auto& [name, value] : m_request.feeds.front()) {
@@ -238,7 +238,7 @@ private:
         m_result.runtime = m_run.runtime + (m_run.loader.empty() ? "" : " and " + m_run.loader);
         if (m_run.hasConverted)
             m_result.seen.push_back(m_run.runtime + " converts the model.");
-        if (m_run.stage >= Stage::Loaded)
+        if (m_run.progress >= Progress::Loaded)
             m_result.seen.push_back((m_run.loader.empty() ? m_run.runtime : m_run.loader) + " loads the model.");
         if (!hasRun()) {
             const std::string& obstacle = m_obstacle.empty() ? m_lacksValue : m_obstacle;

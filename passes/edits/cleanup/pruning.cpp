@@ -2,6 +2,7 @@
 
 #include "analysis/dependence.h"
 #include "analysis/loading.h"
+#include "analysis/loose_ends.h"
 #include "analysis/roots.h"
 #include "analysis/variable_writes.h"
 #include "model/layer.h"
@@ -83,7 +84,7 @@ void noteDroppedResults(Rewriter& rewriter, const std::vector<bool>& isKept)
     // Signatures say what the host fetches.
     if (!callableSignatures(rewriter.analysis().snapshot()).empty())
         return;
-    const std::vector<bool> isChore = choresOf(index);
+    const std::vector<bool> isChore = nonInferenceNodesOf(index);
     std::vector<std::string> names;
     for (const NodeId id : index.ids()) {
         if (!isKept[id] && !isChore[id] && index.uses(id).empty() && !index.outputTypes(id).empty() &&

@@ -123,7 +123,7 @@ void addStateToSignatures(Rewriter& rewriter, NodeId input, NodeId output)
     const GraphIndex& index = analysis.main().index;
     const std::vector<bool> feeds = upstreamOf(index, {output});
     const auto isFedBy = [&](const SignatureTensor& entry) {
-        const NodeId id = index.find(analysis.snapshot().presentName(parseInput(entry.tensor).node));
+        const NodeId id = tensorOf(analysis, entry).node;
         return id != kNoNode && feeds[id];
     };
     rewriter.editMetadata([&](Metadata& metadata) {

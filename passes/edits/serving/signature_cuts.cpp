@@ -10,17 +10,11 @@
 namespace gm {
 namespace {
 
-Port tensorOfEntry(const Analysis& analysis, const SignatureTensor& entry)
-{
-    const Input named = parseInput(entry.tensor);
-    return {analysis.main().index.find(analysis.snapshot().presentName(named.node)), std::max(named.port, 0)};
-}
-
 std::vector<Port> tensorsOfEntries(const Analysis& analysis, const std::vector<SignatureTensor>& entries)
 {
     std::vector<Port> ports;
     for (const SignatureTensor& entry : entries) {
-        if (const Port port = tensorOfEntry(analysis, entry); analysis.main().index.tensorNumber(port) >= 0)
+        if (const Port port = tensorOf(analysis, entry); analysis.main().index.tensorNumber(port) >= 0)
             ports.push_back(port);
     }
     return ports;
@@ -73,7 +67,7 @@ public:
         }
         const bool isCut = !m_changes.empty() || !placeholders.empty();
         removeIf(m_signature.inputs, "input", [&](const SignatureTensor& entry) {
-            const NodeId id = tensorOfEntry(m_now, entry).node;
+            const NodeId id = tensorOf(m_now, entry).node;
             return isCutOff(entry) || (isCut && id != kNoNode && computed(id) && !isRead(id, isNeeded));
         });
         addAll(m_signature.inputs, "input", placeholders);
@@ -85,7 +79,7 @@ public:
 private:
     bool isCutOff(const SignatureTensor& entry) const
     {
-        return tensorOfEntry(m_before, entry).exists() && m_index.tensorNumber(tensorOfEntry(m_now, entry)) < 0;
+        return tensorOf(m_before, entry).exists() && m_index.tensorNumber(tensorOf(m_now, entry)) < 0;
     }
 
     /// By node id, up to the tensors that are fed, and without those.

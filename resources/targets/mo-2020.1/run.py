@@ -1,18 +1,13 @@
-"""Converts with Model Optimizer, and has OpenVINO run the IR. docs/targets.md describes a runner."""
+"""Converts with Model Optimizer for the next stage, OpenVINO. docs/targets.md describes a runner."""
 import importlib
 import json
 import os
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
-from typing import Any, Dict, List
+from typing import Any, Dict, List, Tuple
 from xml.etree import ElementTree
 
-import numpy as np
-
-# Model Optimizer takes these ranks for images, and puts their channels first.
-IMAGE_RANKS = (4, 5)
 SOURCE_OPTIONS = {"SavedModel": "--saved_model_dir", "MetaGraph": "--input_meta_graph"}
 DTYPES = {"FP32": "float32", "FP16": "float16", "I64": "int64", "I32": "int32", "U8": "uint8", "BOOL": "bool"}
 
@@ -54,60 +49,26 @@ def run_converter(options: List[str]) -> None:
         raise RuntimeError(printed[max(printed.find("[ ERROR ]"), 0):].replace("[ ERROR ]", "").strip())
 
 
-def convert(request: Dict[str, Any]) -> None:
+def ends_of(path: Path) -> Tuple[List[str], Dict[str, Dict[str, Any]]]:
+    """The names of the IR's inputs, and by its name the position and the dtype of each Result."""
+    root = ElementTree.parse(str(path)).getroot()
+    layers = {layer.attrib["id"]: layer for layer in root.findall("layers/layer")}
+    edges = {edge.attrib["to-layer"]: edge.attrib for edge in root.findall("edges/edge")}
+    results = {}
+    for position, layer in enumerate(root.findall("layers/layer[@type='Result']")):
+        edge = edges[layer.attrib["id"]]
+        (port,) = layers[edge["from-layer"]].findall("output/port[@id='%s']" % edge["from-port"])
+        results[layer.attrib["name"]] = {"position": position,
+                                         "dtype": DTYPES.get(port.get("precision", ""), "float32")}
+    return [layer.attrib["name"] for layer in root.findall("layers/layer[@type='Parameter']")], results
+
+
+def convert(request: Dict[str, Any]) -> Dict[str, Any]:
     """Naming the outputs cuts the model, so that is done only for tensors that are none of its own."""
-    tensors = [output["name"] for output in request["outputs"]]
+    tensors, path = [output["name"] for output in request["outputs"]], Path(request["folder"], "converted.xml")
     run_converter(options_for(request))
-    if not set(map(result_name, tensors)) <= set(Converted(request).results):
+    if not set(map(result_name, tensors)) <= set(ends_of(path)[1]):
         run_converter(options_for(request) + ["--output=" + ",".join(tensors)])
-    Path(request["folder"], "converted.mapping").unlink()
-
-
-class Converted:
-    def __init__(self, request: Dict[str, Any]) -> None:
-        self.path, self.next, self.runtime = os.path.join(request["folder"], "converted.xml"), request["next"], ""
-        root = ElementTree.parse(self.path).getroot()
-        layers = {layer.attrib["id"]: layer for layer in root.findall("layers/layer")}
-        ends = {edge.attrib["to-layer"]: edge.attrib for edge in root.findall("edges/edge")}
-        self.parameters, self.results, self.dtypes = [], [], []
-        for layer in root.findall("layers/layer"):
-            if layer.get("type") == "Parameter":
-                self.parameters.append(layer.attrib["name"])
-            elif layer.get("type") == "Result":
-                edge = ends[layer.attrib["id"]]
-                (port,) = layers[edge["from-layer"]].findall("output/port[@id='%s']" % edge["from-port"])
-                self.results.append(layer.attrib["name"])
-                self.dtypes.append(DTYPES.get(port.get("precision", ""), "float32"))
-
-    def ask_openvino(self, inputs: List[Any], outputs: List[int]) -> List[Any]:
-        """With no outputs, it only loads the IR."""
-        with tempfile.TemporaryDirectory(dir=os.path.dirname(self.path)) as name:
-            folder = Path(name)
-            for at, value in enumerate(inputs):
-                np.save(str(folder / ("input-0-%d.npy" % at)), np.array(value, order="C"))
-            (folder / "request.json").write_text(json.dumps({
-                "model": self.path, "runs": 1 if outputs else 0, "inputs": self.parameters,
-                "outputs": [{"position": at, "dtype": self.dtypes[at]} for at in outputs]}))
-            libraries = [path for path in (self.next["library_folder"], os.environ.get("LD_LIBRARY_PATH")) if path]
-            done = subprocess.run(self.next["command"] + [name], input=b"\n",
-                                  env=dict(os.environ, LD_LIBRARY_PATH=":".join(libraries)))
-            error = (folder / "error").read_text("utf-8", "replace") if (folder / "error").exists() else ""
-            if not (folder / "progress").exists():
-                raise ImportError("there is no OpenVINO to load the IR: " + error)
-            self.runtime = (folder / "progress").read_text("utf-8").splitlines()[0]
-            if error or done.returncode != 0:
-                raise RuntimeError("%s: %s" % (self.runtime, error or "exit status %d" % done.returncode))
-            return [np.load(str(folder / ("output-0-%d.npy" % at))) for at in range(len(outputs))]
-
-
-def load(request: Dict[str, Any]) -> Converted:
-    model = Converted(request)
-    model.ask_openvino([], [])
-    return model
-
-
-def run(model: Converted, feeds: Dict[str, Any], outputs: List[str]) -> List[Any]:
-    inputs = [np.moveaxis(feeds[name], -1, 1) if feeds[name].ndim in IMAGE_RANKS else feeds[name]
-              for name in model.parameters]
-    values = model.ask_openvino(inputs, [model.results.index(result_name(tensor)) for tensor in outputs])
-    return [np.array(np.moveaxis(value, 1, -1) if value.ndim in IMAGE_RANKS else value, order="C") for value in values]
+    path.with_suffix(".mapping").unlink()
+    inputs, results = ends_of(path)
+    return {"inputs": inputs, "outputs": [results[result_name(tensor)] for tensor in tensors], "channels_first": True}

@@ -1,84 +1,11 @@
-#include "analysis/endpoints.h"
+#include "analysis/reachability.h"
 
 #include "analysis/calls.h"
-#include "analysis/loose_ends.h"
 #include "ops/op_kinds.h"
 
 #include <algorithm>
 
 namespace gm {
-namespace {
-
-std::vector<Port> signatureOutputs(const Analysis& analysis)
-{
-    std::vector<Port> outputs;
-    std::set<Port> seen;
-    const std::shared_ptr<const Metadata>& metadata = analysis.snapshot().metadata;
-    for (const ServingSignature& signature :
-         metadata ? std::span(metadata->signatures) : std::span<const ServingSignature>()) {
-        for (const Port& port : outputsOfSignature(analysis, signature.name)) {
-            if (seen.insert(port).second)
-                outputs.push_back(port);
-        }
-    }
-    return outputs;
-}
-
-/// What the Result layers take. Old IR has none, and its outputs are those that no layer takes.
-std::vector<Port> layerOutputs(const GraphIndex& index)
-{
-    std::vector<Port> results;
-    std::vector<Port> unconsumed;
-    for (const NodeId id : index.ids()) {
-        if (index.op(id) == "Result" && index.input(id, 0).exists())
-            results.push_back(index.input(id, 0));
-        else if (index.uses(id).empty() && !index.outputTypes(id).empty())
-            unconsumed.push_back({id, 0});
-    }
-    return results.empty() ? unconsumed : results;
-}
-
-Endpoints endpointsOf(const Analysis& analysis)
-{
-    const GraphIndex& index = analysis.main().index;
-    Endpoints endpoints{.outputs = analysis.ops().isIr() ? layerOutputs(index) : signatureOutputs(analysis)};
-    if (endpoints.outputs.empty())
-        endpoints.outputs = unconsumedResults(analysis);
-    const std::vector<bool> isNeeded = upstreamOf(index, nodesOf(endpoints.outputs));
-    for (const NodeId id : index.withOp(isPlaceholder)) {
-        if (isNeeded[id] || endpoints.outputs.empty() || analysis.ops().isIr())
-            endpoints.inputs.push_back(id);
-    }
-    return endpoints;
-}
-
-} // namespace
-
-std::vector<Port> outputsOfSignature(const Analysis& analysis, std::string_view name)
-{
-    std::vector<Port> outputs;
-    const Snapshot& snapshot = analysis.snapshot();
-    if (!snapshot.metadata)
-        return outputs;
-    for (const ServingSignature& signature : snapshot.metadata->signatures) {
-        if (signature.name != name)
-            continue;
-        for (const SignatureTensor& output : signature.outputs) {
-            const Input named = parseInput(output.tensor);
-            const Port port{analysis.main().index.find(snapshot.presentName(named.node)), named.port};
-            if (analysis.main().index.tensorNumber(port) >= 0)
-                outputs.push_back(port);
-        }
-    }
-    return outputs;
-}
-
-Endpoints findEndpoints(const Analysis& analysis)
-{
-    Analysis::Model& model = *analysis.m_model;
-    std::call_once(model.onceForEndpoints, [&] { model.endpoints = endpointsOf(analysis); });
-    return model.endpoints;
-}
 
 std::vector<bool> upstreamOf(const GraphIndex& index, std::vector<NodeId> roots, Follow follow)
 {
@@ -187,29 +114,6 @@ std::vector<NodeId> forwardingPathTo(const GraphIndex& index, Port port)
     }
     std::ranges::reverse(path);
     return path;
-}
-
-SignatureTensor describeTensor(const GraphAnalysis& graph, Port port)
-{
-    const TensorFacts& facts = graph.facts(port);
-    const std::string& name = graph.index[port.node].name;
-    return {.key = port.index == 0 ? name : fmt::format("{}_{}", name, port.index),
-            .tensor = fmt::format("{}:{}", name, port.index),
-            .dtype = baseType(facts.dtype),
-            .shape = facts.shape};
-}
-
-ServingSignature proposeSignature(const Analysis& analysis)
-{
-    const Endpoints endpoints = findEndpoints(analysis);
-    ServingSignature signature{.name = std::string(kDefaultSignature)};
-    for (const NodeId input : endpoints.inputs) {
-        if (analysis.main().index.op(input) != "PlaceholderWithDefault")
-            signature.inputs.push_back(describeTensor(analysis.main(), {input, 0}));
-    }
-    for (const Port& output : endpoints.outputs)
-        signature.outputs.push_back(describeTensor(analysis.main(), output));
-    return signature;
 }
 
 } // namespace gm

@@ -1,0 +1,53 @@
+#include "cli/commands.h"
+
+#include "deploy/verify/own_tensorflow.h"
+#include "script/library.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace {
+
+/// `name` is that of a target, or TARGET/RUNTIME.
+Result<> useRuntime(const TargetRegistry& registry, const std::string& name, const std::string& path)
+{
+    return registry.find(name.substr(0, name.find('/'))).and_then([&](const TargetPtr& target) -> Result<> {
+        if (!target->choices.empty())
+            return fail("{} stands for other targets. Name one of those.", target->name);
+        if (name != target->name && std::ranges::count(target->stages, name, &TargetStage::runtime) == 0)
+            return fail("No stage of {} has the runtime {}.", target->name, name);
+        return rememberRuntime(name, path);
+    });
+}
+
+} // namespace
+
+Result<int> runTargets(const Options& options, const Console& console)
+{
+    const TargetRegistry& registry = options.library->targets();
+    const auto runtimes =
+        (options.topic.empty() ? TargetPtr() : addTargetFromPython(registry, options.topic, {options.python}))
+            .and_then([&](const TargetPtr&) {
+                return options.target.empty() ? Result<>() : useRuntime(registry, options.target, options.runtime);
+            })
+            .and_then(rememberedRuntimes);
+    if (!runtimes)
+        return failure(runtimes);
+    for (const std::string& problem : registry.problems())
+        console.tell("warning: " + problem);
+    std::vector<TargetPtr> targets = registry.all();
+    std::ranges::copy_if(builtInTargets(), std::back_inserter(targets),
+                         [](const TargetPtr& target) { return !target->choices.empty(); });
+    for (const TargetPtr& target : targets) {
+        const bool isDefault = target == defaultTarget(target->versions.begin()->first);
+        console.line("{:<14} {}{}{}{}", target->name, target->title, target->caveat.empty() ? "" : ", ", target->caveat,
+                     isDefault ? " (default)" : "");
+        for (const auto& [name, path] : *runtimes) {
+            if (name == target->name || name.starts_with(target->name + "/"))
+                console.line("{:<14} runtime{}: {}", "", name == target->name ? "" : " " + name, path);
+        }
+    }
+    return kNoErrors;
+}
+
+} // namespace gm
