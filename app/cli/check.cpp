@@ -2,7 +2,7 @@
 #include "cli/model_files.h"
 #include "cli/text_output.h"
 
-#include "deploy/job/outlook.h"
+#include "deploy/job/target_status.h"
 #include "script/library.h"
 
 #include <algorithm>
@@ -10,9 +10,9 @@
 namespace gm {
 namespace {
 
-void printOutlook(const Console& console, const Outlook& outlook)
+void printStatus(const Console& console, const TargetStatus& status)
 {
-    console.line("{:<15}{:<24}{}", outlook.target->name, outlook.target->title + " ", outlook.text());
+    console.line("{:<15}{:<24}{}", status.target->name, status.target->title + " ", status.text());
 }
 
 /// It needs only the first error of each target.
@@ -20,7 +20,7 @@ int printVerdicts(const Console& console, const Diagnosis& model)
 {
     bool hasErrors = false;
     for (const Verdict& verdict : verdictsOf(model)) {
-        printOutlook(console, outlookOf(verdict));
+        printStatus(console, statusOf(verdict));
         hasErrors = hasErrors || (!verdict.firstError.empty() && !verdict.isUncertain);
     }
     if (hasErrors)
@@ -49,7 +49,7 @@ Result<int> checkAllTargets(Options options, const Console& console)
         const Target& target = diagnosis.analysis->target();
         console.showActivity("Trying the repairs for " + target.name);
         const Verdict verdict = verdictFor(diagnosis.analysis->options().target, diagnosis.findings);
-        printOutlook(console, outlookOf(diagnosis, verdict));
+        printStatus(console, statusOf(diagnosis, verdict));
     }
     return std::ranges::any_of(all, &Diagnosis::hasErrors) ? kErrorsFound : kNoErrors;
 }

@@ -62,6 +62,8 @@ struct Options {
     bool verifies = false;
     bool locates = false;
     bool anonymizes = false;
+    /// The command takes a model through a converter, to a target that does not read it.
+    bool mayConvert = false;
 };
 
 inline std::chrono::milliseconds toDuration(double seconds)

@@ -1,8 +1,7 @@
 #include "cli/model_files.h"
 
-#include "analysis/endpoints.h"
-#include "deploy/job/export.h"
-#include "formats/save.h"
+#include "deploy/job/job.h"
+#include "deploy/job/steps.h"
 
 namespace gm {
 
@@ -17,7 +16,7 @@ Result<int> runConvert(const Options& options, const Console& console)
             if (stepToFillTables(**analysis, {.model = options.output, .format = format}))
                 return fail("No loader would fill the lookup tables of that SavedModel. Use repair, which registers "
                             "their initializers.");
-            return saveModel((*analysis)->snapshot(), options.output, {format, proposeSignature(**analysis)});
+            return writeModel(**analysis, options.output, format);
         })
         .map([&](const std::vector<std::string>& warnings) {
             for (const std::string& warning : warnings)

@@ -134,6 +134,27 @@ Json toJson(const Snapshot& snapshot, const Verification& verification)
     return json;
 }
 
+Json toJson(const Artifact& artifact)
+{
+    Json json = toJson(artifact.result);
+    json["verification"] = artifact.verification ? toJson(artifact.result.snapshot(), *artifact.verification) : Json();
+    json["passes"] = Json::array();
+    for (const PassReport& report : artifact.reports) {
+        Json changed = Json::array();
+        for (const Change& change : report.changes) {
+            if (!change.isOfMetadata())
+                changed.push_back(change.name);
+        }
+        json["passes"].push_back({{"name", report.pass},
+                                  {"exactness", toString(report.exactness)},
+                                  {"condition", report.condition},
+                                  {"nodes", std::move(changed)},
+                                  {"declined", report.declined},
+                                  {"printed", report.output}});
+    }
+    return json;
+}
+
 Json toJson(const Snapshot& snapshot, const Location& location)
 {
     const auto orNull = [](const std::string& name) { return name.empty() ? Json() : Json(name); };
@@ -172,26 +193,13 @@ void printTargetChecksJson(const Console& console, const std::vector<Diagnosis>&
     print(console, {{"targets", std::move(targets)}});
 }
 
-void printRepairJson(const Console& console, const std::vector<PassReport>& reports, const Handover& handover,
-                     const std::string& output)
+void printRepairJson(const Console& console, const JobResult& job, const std::string& output)
 {
-    Json json = toJson(handover.result);
-    json["verification"] = handover.verification ? toJson(handover.result.snapshot(), *handover.verification) : Json();
+    Json json = toJson(job.artifacts.back());
     json["output"] = output.empty() ? Json() : Json(output);
-    json["passes"] = Json::array();
-    for (const PassReport& report : reports) {
-        Json changed = Json::array();
-        for (const Change& change : report.changes) {
-            if (!change.isOfMetadata())
-                changed.push_back(change.name);
-        }
-        json["passes"].push_back({{"name", report.pass},
-                                  {"exactness", toString(report.exactness)},
-                                  {"condition", report.condition},
-                                  {"nodes", std::move(changed)},
-                                  {"declined", report.declined},
-                                  {"printed", report.output}});
-    }
+    json["files"] = std::vector<std::string>(job.files.begin(), job.files.end());
+    if (job.artifacts.size() > 1)
+        json["before_conversion"] = toJson(job.artifacts.front());
     print(console, json);
 }
 

@@ -40,9 +40,13 @@ Result<std::shared_ptr<const Analysis>> openAndAnalyse(const Options& options, c
         openModel(options.model, {.tags = split(options.tags, ','), .checkpoint = options.checkpoint, .isBrief = true});
     if (!snapshot)
         return failure(snapshot);
-    if (!options.target.empty() && !analysisOptions->target->reads(snapshot->dialect))
-        return fail("{} is {}, which the target {} does not read.", options.model, toString(snapshot->origin->format),
-                    options.target);
+    if (TargetPtr& target = analysisOptions->target; target && !target->reads(snapshot->dialect)) {
+        target = firstTargetFor(snapshot->dialect, target);
+        if (!target || !options.mayConvert)
+            return fail("{} is {}, which the target {} does not read.{}", options.model,
+                        toString(snapshot->origin->format), options.target,
+                        target ? fmt::format(" repair takes it there through {}.", target->name) : "");
+    }
     return std::make_shared<const Analysis>(*std::move(snapshot), *std::move(analysisOptions));
 }
 

@@ -1,10 +1,9 @@
 #include "cli/model_files.h"
 
-#include "analysis/endpoints.h"
 #include "base/system.h"
 #include "deploy/isolate/reduce.h"
-#include "deploy/job/export.h"
-#include "formats/origin.h"
+#include "deploy/job/job.h"
+#include "formats/endings.h"
 #include "formats/save.h"
 
 #include <algorithm>
@@ -36,9 +35,9 @@ Result<int> runReduce(const Options& options, const Console& console)
         return model ? failure(asked) : failure(model);
     const Format format = asked->value_or(formatFor((*model)->snapshot(), options.output));
     const Result<Trial> trial =
-        checkSparesInputs((*model)->snapshot(), {.model = options.output, .format = format}).and_then([&] {
-            return trialFor(options, format);
-        });
+        checkEnding((*model)->snapshot(), options.output)
+            .and_then([&] { return checkOutputs(**model, {.model = options.output, .format = format}); })
+            .and_then([&] { return trialFor(options, format); });
     if (!trial)
         return failure(trial);
 
@@ -53,9 +52,7 @@ Result<int> runReduce(const Options& options, const Console& console)
         console.showActivity(best.summary());
         const auto uninterrupted = delayInterruption();
         saved = best.summary();
-        return isSmaller ? saveModel(best.part->snapshot(), options.output, {format, proposeSignature(*best.part)})
-                               .map([](const auto&) {})
-                         : Result<>();
+        return isSmaller ? writeModel(*best.part, options.output, format).map([](const auto&) {}) : Result<>();
     };
     console.showActivity("Running the whole model");
     const Result<Reduction> reduction =

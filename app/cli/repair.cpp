@@ -2,9 +2,9 @@
 #include "cli/model_files.h"
 #include "cli/text_output.h"
 
-#include "base/temporary_folder.h"
-#include "deploy/job/export.h"
-#include "formats/save.h"
+#include "deploy/job/job.h"
+#include "deploy/job/steps.h"
+#include "pipeline/repair_policy.h"
 #include "report/report.h"
 #include "script/library.h"
 
@@ -17,9 +17,8 @@ namespace {
 struct Plan {
     ScriptLimits limits;
     Recipe recipe;
-    Step keys{Step::Kind::PairKeys};
-    std::vector<Step> steps;
-    ExportRequest outputs;
+    StepChoices steps;
+    OutputFiles outputs;
 };
 
 Result<> addStep(Plan& plan, const Options::Step& given, const Library& library)
@@ -31,7 +30,7 @@ Result<> addStep(Plan& plan, const Options::Step& given, const Library& library)
             plan.outputs.inputs.push_back(given.isScript ? std::filesystem::path(call.first)
                                                          : userPassPath(call.first));
             return (given.isScript ? loadPassFile(call.first, plan.limits) : library.readPass(call.first, plan.limits))
-                .map([&](const Pass& pass) { plan.steps.push_back(stepFor(pass, call.second)); });
+                .map([&](const Pass& pass) { plan.steps.passes.push_back(stepFor(pass, call.second)); });
         });
 }
 
@@ -48,8 +47,9 @@ Result<Plan> planOf(const Options& options)
                     .checkpoint = options.checkpointOutput,
                     .recipe = options.recipeOutput,
                     .report = options.report,
-                    .renderReport = reportAsHtml,
                     .inputs = {options.recipe, options.inputs}};
+    if (options.skipsAutomatic)
+        plan.steps.repairs = StepChoices::Repairs::None;
     for (const Options::Step& given : options.steps) {
         if (const Result<> added = addStep(plan, given, *options.library); !added)
             return failure(added);
@@ -58,7 +58,7 @@ Result<Plan> planOf(const Options& options)
         const std::size_t equals = text.find('=');
         if (equals == std::string::npos)
             return fail("--map takes OLD=NEW, not \"{}\".", text);
-        plan.keys.arguments[text.substr(0, equals)] = text.substr(equals + 1);
+        plan.steps.keys.arguments[text.substr(0, equals)] = text.substr(equals + 1);
     }
     return (options.recipe.empty() ? Recipe() : loadRecipe(options.recipe)).map([&](Recipe recipe) {
         plan.recipe = std::move(recipe);
@@ -66,188 +66,89 @@ Result<Plan> planOf(const Options& options)
     });
 }
 
-/// Returns whether a step that was asked for declined to do anything.
-Result<bool> applyAll(Pipeline& pipeline, const Options& options, const Plan& plan, const Console& console)
+JobRequest requestOf(const Options& options, const Plan& plan, const Console& console)
 {
-    const auto repairAll = [&] {
-        return options.skipsAutomatic ? Result<>() : pipeline.perform({Step::Kind::RepairAll});
-    };
-    Result<> done =
-        pipeline.storeInputShapes()
-            .and_then([&] { return pipeline.perform(plan.keys); })
-            .and_then([&] { return options.checkpointOutput.empty() ? Result<>() : pipeline.renameCheckpointKeys(); })
-            .and_then(repairAll);
-    bool isRefused = std::ranges::any_of(pipeline.reports(), [](const PassReport& report) {
-        return report.pass == "set-input-shape" && !report.declined.empty();
-    });
-    const auto perform = [&](const Step& step) {
-        const std::size_t before = pipeline.reports().size();
-        return pipeline.perform(step).map([&] {
-            isRefused = isRefused || (pipeline.reports().size() > before && pipeline.reports().back().changes.empty() &&
-                                      !pipeline.reports().back().declined.empty());
-            if (pipeline.reports().size() == before)
-                console.tell(fmt::format("{} found nothing to do.", step.name));
-        });
-    };
-    for (const Step& step : plan.steps)
-        done = done.and_then([&] { return perform(step); });
-    // A pass can uncover faults, as inlining does with the ops of a function.
-    if (!plan.steps.empty())
-        done = done.and_then(repairAll);
-    if (const std::optional<Step> freeze = done && !isRefused && !options.skipsAutomatic
-                                               ? stepToKeepValues(*pipeline.diagnosis().analysis, plan.outputs)
-                                               : std::nullopt)
-        done = perform(*freeze).and_then(repairAll);
-    if (const std::optional<Step> fill = done && !isRefused && !options.skipsAutomatic
-                                             ? stepToFillTables(*pipeline.diagnosis().analysis, plan.outputs)
-                                             : std::nullopt)
-        done = perform(*fill);
-    return done.map([&] { return isRefused; });
+    return {.files = plan.outputs,
+            .target = options.library->targets().find(options.target).value_or(nullptr),
+            .run = options.verifies ? JobRequest::Run::Always : JobRequest::Run::IfConverting,
+            .isForced = options.isForced,
+            .isDryRun = options.isDryRun,
+            .command = options.words,
+            .renderReport = reportAsHtml,
+            .showActivity = [&](const char* activity) { console.showActivity(activity); }};
 }
 
-bool isOfFormat(const Finding& finding)
+int printOutcome(const Options& options, JobResult job, const Console& console)
 {
-    return finding.check == "file-format";
-}
-
-/// Saving can mend a model's format.
-bool keepsErrorsOnceSaved(const Diagnosis& result)
-{
-    return std::ranges::any_of(result.findings, [](const Finding& finding) {
-        return finding.severity == Severity::Error && !isOfFormat(finding);
-    });
-}
-
-/// Why the result is not worth saving; empty if it may be.
-std::string objectionToSaving(const Diagnosis& result, bool isRefused)
-{
-    if (keepsErrorsOnceSaved(result))
-        return "errors remain";
-    return isRefused ? "a pass declined" : "";
-}
-
-/// Whoever gives --verify wants no file without a run. A partial verification will do, as for a broken original.
-std::string objectionToHandover(const Handover& handover)
-{
-    if (handover.verification && handover.verification->verdict > Verification::Verdict::Incomplete &&
-        !handover.result.hasErrors())
-        return "the result was not verified";
-    const std::string objection = objectionToFile(handover);
-    const bool couldAsk = !objection.empty() && !handover.result.hasErrors() && !handover.verification;
-    return couldAsk ? objection + "; --verify asks your runtime" : objection;
-}
-
-/// The same model, for a run that is to leave nothing beside the outputs.
-ExportRequest rehearsalOf(const ExportRequest& request, const Snapshot& snapshot, const TemporaryFolder& folder)
-{
-    if (request.model.empty())
-        return {};
-    return {.model = folder.path() / placeOf(request.model).filename(),
-            .format = request.format.value_or(formatFor(snapshot, request.model)),
-            .checkpoint = request.checkpoint.empty() ? "" : folder.path() / "values"};
-}
-
-/// From here on, the result is the file.
-Result<> stageAndVerify(Export& files, Handover& handover, const Options& options, const Console& console)
-{
-    console.showActivity("Saving");
-    Result<Diagnosis> written = files.stage(handover.result);
-    if (!written)
-        return failure(written);
-    handover.result = *std::move(written);
-    if (!options.verifies)
-        return {};
-    console.showActivity("Running the model");
-    return verifyOptionsOf(options)
-        .and_then([&](VerifyOptions chosen) {
-            chosen.steps = handover.steps;
-            return files.verify(handover.original.analysis.get(), std::move(chosen));
-        })
-        .map([&](Verification verification) { handover.verification = std::move(verification); });
-}
-
-void printOutcome(const Console& console, const Pipeline& pipeline, const Handover& handover)
-{
-    const Diagnosis& result = handover.result;
-    printReports(console, pipeline.reports());
-    printFindings(console, *result.library, result.snapshot(), result.findings);
-    printVerdict(console, result);
-    if (handover.verification)
-        printVerification(console, *result.library, result.snapshot(), *handover.verification);
-}
-
-Result<int> conclude(const Options& options, const Plan& plan, const Pipeline& pipeline, Handover handover,
-                     bool isRefused, const Console& console)
-{
-    std::string objection = objectionToSaving(handover.result, isRefused);
-    const bool mayWrite = !options.isDryRun && (objection.empty() || options.isForced);
-    const bool rehearses = !mayWrite && (objection.empty() || options.verifies);
-    std::optional<TemporaryFolder> scratch;
-    Export files(rehearses ? rehearsalOf(plan.outputs, handover.result.snapshot(), scratch.emplace()) : plan.outputs);
-    if (const Result<> staged = mayWrite || rehearses ? stageAndVerify(files, handover, options, console) : Result<>();
-        !staged)
-        return failure(staged);
-    // The source's format says nothing of the output's, and would hide the real obstacle.
-    if (!mayWrite && !rehearses && keepsErrorsOnceSaved(handover.result)) {
-        std::erase_if(handover.result.findings, isOfFormat);
+    Findings& findings = job.artifacts.front().result.findings;
+    // The source's format says nothing of the output's, and would hide the real blocker.
+    if (!job.artifacts.front().isReadBack && std::ranges::any_of(findings, outlastsSaving)) {
+        std::erase_if(findings, [](const Finding& finding) { return finding.is(CheckProperty::AboutFormat); });
         if (!options.skipsAutomatic)
-            dropFindingsThatWait(handover.result.findings);
+            dropFindingsThatWait(findings);
     }
-    objection = objection.empty() ? objectionToHandover(handover) : objection;
-    const bool writes = mayWrite && (objection.empty() || options.isForced);
-    // The files come first, since whoever reads the printed lines may be gone.
-    if (const Result<> committed = writes ? files.commit(handover) : Result<>(); !committed)
-        return failure(committed);
-
-    console.leave(pipeline.diagnosis());
-    console.leave(handover.result);
     if (options.isJson)
-        printRepairJson(console, pipeline.reports(), handover, writes ? options.output : "");
-    else
-        printOutcome(console, pipeline, handover);
-    for (const std::string& warning : writes || options.isDryRun ? files.warnings() : std::vector<std::string>())
-        console.tell("warning: " + warning);
-    for (const std::string& path : {options.checkpointOutput, options.output, options.recipeOutput, options.report}) {
-        if (writes && !path.empty())
-            console.tell("Saved " + path);
+        printRepairJson(console, job, job.isWritten() ? options.output : "");
+    for (const Artifact& artifact : job.artifacts) {
+        console.leave(artifact.result);
+        if (!options.isJson)
+            printArtifact(console, artifact);
     }
-    if (!writes && !options.isDryRun)
-        console.tell(fmt::format("Nothing was written, since {}. --force writes anyway.", objection));
-    return objection.empty() ? kNoErrors : kErrorsFound;
+    if (job.isWritten() || options.isDryRun) {
+        for (const std::string& warning : job.warnings)
+            console.tell("warning: " + warning);
+    }
+    for (const std::filesystem::path& file : job.files)
+        console.tell("Saved " + file.string());
+    if (!job.isWritten() && !options.isDryRun) {
+        const Artifact& last = job.artifacts.back();
+        const bool couldAsk = !last.verification && last.isReadBack && !last.result.hasErrors();
+        console.tell(fmt::format("Nothing was written, since {}{}. --force writes anyway.", job.blocker,
+                                 couldAsk ? "; --verify asks your runtime" : ""));
+    }
+    return job.blocker.empty() && !job.awaitsConverter ? kNoErrors : kErrorsFound;
 }
 
 } // namespace
 
-Result<int> runRepair(const Options& options, const Console& console)
+Result<int> runRepair(const Options& given, const Console& console)
 {
-    const Result<Plan> plan = planOf(options);
+    const Result<Plan> plan = planOf(given);
     if (!plan)
         return failure(plan);
-    Options opening = options;
-    opening.target = options.target.empty() ? plan->recipe.target : options.target;
-    Result<Diagnosis> start = openAndDiagnose(opening, console);
-    if (!start)
-        return failure(start);
-    if (const Result<> usable = checkSparesInputs(start->snapshot(), plan->outputs); !usable)
+    Options options = given;
+    options.target = given.target.empty() ? plan->recipe.target : given.target;
+    options.mayConvert = true;
+    Result<Diagnosis> start = openAndDiagnose(options, console);
+    if (const Result<> usable = start ? checkOutputs(*start->analysis, plan->outputs) : failure(start); !usable)
         return failure(usable);
+    JobRequest request = requestOf(options, *plan, console);
+    const bool runs = request.runs(*start->analysis);
+    const Result<VerifyOptions> verifying = runs ? verifyOptionsOf(options) : VerifyOptions();
+    if (!verifying)
+        return failure(verifying);
+    request.verifying = *verifying;
 
     // A large model's first analysis is kept only for those who ask about it.
-    const bool needsOriginal = options.verifies || !options.report.empty() || !options.recipeOutput.empty();
-    Handover handover{.original = needsOriginal ? *start : Diagnosis(), .command = options.words};
+    const Diagnosis original = runs || !options.report.empty() ? *start : Diagnosis();
     console.showActivity("Repairing");
     Pipeline pipeline(*std::move(start), plan->limits);
     if (const Result<> replayed = pipeline.replay(plan->recipe.steps); !replayed) {
         console.tell(replayed.error().message + " Nothing was written.");
         return kErrorsFound;
     }
-    const Result<bool> isRefused = applyAll(pipeline, options, *plan, console);
-    if (!isRefused)
-        return failure(isRefused);
-    handover.result = pipeline.diagnosis();
-    handover.original = needsOriginal ? handover.original : handover.result;
-    if (needsOriginal)
-        handover.steps = pipeline.steps();
-    return conclude(opening, *plan, pipeline, std::move(handover), *isRefused, console);
+    const Result<PlannedSteps> planned = planSteps(pipeline, plan->steps, plan->outputs);
+    if (!planned)
+        return failure(planned);
+    for (const std::string& name : planned->idle)
+        console.tell(name + " found nothing to do.");
+    console.leave(pipeline.diagnosis());
+    request.model = {original, pipeline.diagnosis(), pipeline.steps(), pipeline.reports()};
+    request.hasDeclined = !planned->declined.empty();
+    // The files come first, since whoever reads the printed lines may be gone.
+    return runJob(std::move(request)).map([&](JobResult job) {
+        return printOutcome(options, std::move(job), console);
+    });
 }
 
 } // namespace gm

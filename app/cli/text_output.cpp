@@ -62,9 +62,9 @@ void printVerification(const Console& console, const Library& library, const Sna
     console.print(verification.headline() + ".");
 }
 
-void printReports(const Console& console, const std::vector<PassReport>& reports)
+void printArtifact(const Console& console, const Artifact& artifact)
 {
-    for (const PassReport& report : reports) {
+    for (const PassReport& report : artifact.reports) {
         if (!report.changes.empty())
             console.line("applied {} ({}): {}", report.pass, describeExactness(report.exactness, report.condition),
                          summarize(report.changes));
@@ -75,6 +75,11 @@ void printReports(const Console& console, const std::vector<PassReport>& reports
         for (const std::string& reason : report.declined)
             console.line("declined {}: {}", report.pass, reason);
     }
+    const Diagnosis& result = artifact.result;
+    printFindings(console, *result.library, result.snapshot(), result.findings);
+    printVerdict(console, result);
+    if (artifact.verification)
+        printVerification(console, *result.library, result.snapshot(), *artifact.verification);
 }
 
 } // namespace gm

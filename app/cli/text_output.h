@@ -1,8 +1,7 @@
 #pragma once
 
 #include "cli/commands.h"
-#include "deploy/verify/verify.h"
-#include "pipeline/pipeline.h"
+#include "deploy/job/job_result.h"
 
 namespace gm {
 
@@ -13,6 +12,7 @@ void printVerdict(const Console& console, const Diagnosis& diagnosis);
 /// With the cause of a refusal.
 void printVerification(const Console& console, const Library& library, const Snapshot& snapshot,
                        const Verification& verification);
-void printReports(const Console& console, const std::vector<PassReport>& reports);
+/// Its steps, what is left, and how it ran.
+void printArtifact(const Console& console, const Artifact& artifact);
 
 } // namespace gm

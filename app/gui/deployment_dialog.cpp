@@ -1,7 +1,7 @@
 #include "gui/deployment_dialog.h"
 
-#include "dialogs/delivery_page.h"
 #include "dialogs/deployment_form.h"
+#include "dialogs/job_result_page.h"
 #include "dialogs/runtimes_dialog.h"
 #include "gui/document.h"
 #include "gui/document_output.h"
@@ -35,7 +35,7 @@ QString describe(const Found& found)
 DeploymentDialog::DeploymentDialog(Document& document, DocumentOutput& output, VerifyOptions verifying,
                                    const QString& stem, QWidget* parent)
     : QDialog(parent), m_document(document), m_output(output), m_verifying(std::move(verifying)),
-      m_form(new DeploymentForm(*document.diagnosis(), stem)), m_outcome(new DeliveryPage), m_pages(new QStackedWidget)
+      m_form(new DeploymentForm(*document.diagnosis(), stem)), m_outcome(new JobResultPage), m_pages(new QStackedWidget)
 {
     setWindowTitle("Prepare for deployment");
     setObjectName("deployment");
@@ -48,9 +48,9 @@ DeploymentDialog::DeploymentDialog(Document& document, DocumentOutput& output, V
         row->addWidget(m_buttons[name] = makeButton(name, text, action));
     };
     add("goBack", "&Back", [this] { showEnd({}); });
-    add("writeAnyway", "&Write it anyway", [this] { deliver(true); });
+    add("writeAnyway", "&Write it anyway", [this] { startJob(true); });
     add("openIr", "Open the &IR", [this] {
-        emit openRequested(m_delivery->handover.next->output, m_form->choices().target->name);
+        emit openRequested(m_job->artifacts.back().output, m_form->choices().target->name);
         accept();
     });
     add("openReport", "Open the &report",
@@ -75,17 +75,17 @@ DeploymentDialog::DeploymentDialog(Document& document, DocumentOutput& output, V
     connect(&document.queue(), &WorkQueue::failed, this, &DeploymentDialog::showEnd);
     connect(&document.queue(), &WorkQueue::stopped, this, &DeploymentDialog::showEnd);
     connect(&document.queue(), &WorkQueue::activityChanged, this, [this] {
-        if (m_isDelivering && !m_document.queue().isIdle())
+        if (m_isRunning && !m_document.queue().isIdle())
             m_outcome->showMessage(m_document.queue().activity() + "…");
     });
-    connect(&output, &DocumentOutput::delivered, this, &DeploymentDialog::showDelivery);
+    connect(&output, &DocumentOutput::deployed, this, &DeploymentDialog::showResult);
     findRuntimes();
     plan();
 }
 
 void DeploymentDialog::reject()
 {
-    if (m_isDelivering && !m_document.queue().isIdle())
+    if (m_isRunning && !m_document.queue().isIdle())
         m_document.queue().stop();
     else
         QDialog::reject();
@@ -94,14 +94,14 @@ void DeploymentDialog::reject()
 void DeploymentDialog::showButtons()
 {
     const bool isAsking = m_pages->currentWidget() == m_form;
-    const bool isWritten = !isAsking && m_delivery && m_delivery->objection.empty();
+    const bool isWritten = !isAsking && m_job && m_job->isWritten();
     m_buttons["prepare"]->setVisible(isAsking);
     m_buttons["prepare"]->setEnabled(m_form->isReady() && !m_planning.isRunning());
-    m_buttons["goBack"]->setVisible(!isAsking && !m_isDelivering && !isWritten);
-    m_buttons["writeAnyway"]->setVisible(!isAsking && m_delivery && !isWritten);
+    m_buttons["goBack"]->setVisible(!isAsking && !m_isRunning && !isWritten);
+    m_buttons["writeAnyway"]->setVisible(!isAsking && m_job && !isWritten);
     m_buttons["openReport"]->setVisible(isWritten);
-    m_buttons["openIr"]->setVisible(isWritten && m_delivery->handover.next);
-    m_buttons["close"]->setText(m_isDelivering ? "Stop" : "Close");
+    m_buttons["openIr"]->setVisible(isWritten && m_job->artifacts.size() > 1);
+    m_buttons["close"]->setText(m_isRunning ? "Stop" : "Close");
 }
 
 void DeploymentDialog::plan()
@@ -142,8 +142,8 @@ void DeploymentDialog::findRuntimes()
                     m_found[one.name()] = runtime.path;
             }
             m_form->showRuntime(describe(found));
-            if (std::exchange(m_awaitsRuntimes, false) && m_isDelivering)
-                deliver(false);
+            if (std::exchange(m_awaitsRuntimes, false) && m_isRunning)
+                startJob(false);
         });
 }
 
@@ -153,7 +153,7 @@ void DeploymentDialog::prepare()
         return;
     m_pages->setCurrentWidget(m_outcome);
     m_outcome->showMessage("Looking for the runtime…");
-    m_isDelivering = true;
+    m_isRunning = true;
     m_document.discardPreview();
     const DeploymentPlan& plan = *m_form->plan();
     m_document.setTarget(plan.result.analysis->options().target);
@@ -161,37 +161,37 @@ void DeploymentDialog::prepare()
         m_document.perform(performed.step);
     m_awaitsRuntimes = m_searching.isRunning();
     if (!m_awaitsRuntimes)
-        deliver(false);
+        startJob(false);
     showButtons();
 }
 
-void DeploymentDialog::deliver(bool isForced)
+void DeploymentDialog::startJob(bool isForced)
 {
     // Failing to keep them costs only the next search.
     for (const auto& [name, path] : std::exchange(m_found, {}))
         static_cast<void>(rememberRuntime(name, path));
-    m_delivery.reset();
-    m_isDelivering = true;
-    m_output.deliver({.files = {.model = m_form->output(), .format = m_form->plan()->format},
-                      .target = m_form->choices().target,
-                      .verifying = m_verifying,
-                      .isForced = isForced});
+    m_job.reset();
+    m_isRunning = true;
+    m_output.deploy({.files = {.model = m_form->output(), .format = m_form->plan()->format, .replacesConverted = true},
+                     .target = m_form->choices().target,
+                     .verifying = m_verifying,
+                     .isForced = isForced});
     showButtons();
 }
 
-void DeploymentDialog::showDelivery(const Delivery& delivery)
+void DeploymentDialog::showResult(const JobResult& job)
 {
-    m_isDelivering = false;
-    m_delivery = delivery;
-    m_outcome->showDelivery(delivery);
+    m_isRunning = false;
+    m_job = job;
+    m_outcome->showResult(job);
     showButtons();
 }
 
 /// Without a message, it goes back to the questions.
 void DeploymentDialog::showEnd(const std::string& message)
 {
-    m_isDelivering = false;
-    m_delivery.reset();
+    m_isRunning = false;
+    m_job.reset();
     m_outcome->showMessage(toQt(message));
     m_pages->setCurrentWidget(message.empty() ? static_cast<QWidget*>(m_form) : m_outcome);
     plan();

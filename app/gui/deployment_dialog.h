@@ -1,6 +1,6 @@
 #pragma once
 
-#include "deploy/job/delivery.h"
+#include "deploy/job/job_result.h"
 #include "deploy/verify/runtime_search.h"
 #include "support/background_job.h"
 
@@ -11,7 +11,7 @@ class QStackedWidget;
 
 namespace gm {
 
-class DeliveryPage;
+class JobResultPage;
 class DeploymentForm;
 class Document;
 class DocumentOutput;
@@ -35,8 +35,8 @@ private:
     void plan();
     void findRuntimes();
     void prepare();
-    void deliver(bool isForced);
-    void showDelivery(const Delivery& delivery);
+    void startJob(bool isForced);
+    void showResult(const JobResult& job);
     void showEnd(const std::string& message);
     void showButtons();
 
@@ -46,12 +46,12 @@ private:
     /// Those that were found, and are remembered once they are used.
     RuntimePaths m_found;
     DeploymentForm* m_form;
-    DeliveryPage* m_outcome;
+    JobResultPage* m_outcome;
     QStackedWidget* m_pages;
     std::map<QString, QPushButton*> m_buttons;
-    std::optional<Delivery> m_delivery;
+    std::optional<JobResult> m_job;
     bool m_awaitsRuntimes = false;
-    bool m_isDelivering = false;
+    bool m_isRunning = false;
     BackgroundJob m_planning;
     BackgroundJob m_searching;
 };

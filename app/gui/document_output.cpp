@@ -1,9 +1,8 @@
 #include "gui/document_output.h"
 
 #include "base/text.h"
-#include "formats/endings.h"
+#include "deploy/job/steps.h"
 #include "formats/origin.h"
-#include "formats/save.h"
 #include "gui/document.h"
 #include "keys/key_matching.h"
 #include "report/report.h"
@@ -14,54 +13,31 @@ namespace {
 
 using Work = WorkQueue::Kind;
 
-tl::unexpected<Error> saveWasStopped()
+Saved savedBy(const JobResult& job, const OutputFiles& files)
 {
-    return fail("The save was stopped, and nothing was written.");
-}
-
-std::string describe(const ExportRequest& files, const Export& written)
-{
+    Saved saved{files.model.empty() ? files.checkpoint : files.model, job.warnings};
+    const Artifact& last = job.artifacts.back();
     if (files.replacesSource)
-        return fmt::format("{}. The original is kept as {}", files.model.string(),
-                           written.backup().filename().string());
-    return files.model.empty() ? files.checkpoint : files.model;
+        saved.what += ". The original is kept as " + job.backup.filename().string();
+    else if (!files.report.empty())
+        saved = {(last.output.empty() ? files.model : last.output).string() + ", with its report"};
+    if (!files.model.empty())
+        saved.model = std::make_shared<const Diagnosis>(last.result);
+    saved.verification = last.verification;
+    return saved;
 }
 
-Result<Saved> carryOut(const ExportRequest& request, const Handover& handover, const BackgroundJob::Stop& stop)
+std::vector<std::string> commandToRepeat(const Source& source, const OutputFiles& files)
 {
-    Export files(request);
-    Result<Diagnosis> written = files.stage(handover.result);
-    if (!written)
-        return failure(written);
-    if (stop)
-        return saveWasStopped();
-    return files.commit(handover).map([&] {
-        return Saved{describe(request, files), files.warnings(),
-                     request.model.empty() ? nullptr : std::make_shared<const Diagnosis>(*std::move(written))};
-    });
-}
-
-Result<> freezeFor(Pipeline& pipeline, const Step& freeze, const fs::path& output)
-{
-    Result<> done = pipeline.perform(freeze);
-    if (done && !pipeline.diagnosis().snapshot().variables.areFrozen)
-        return fail("{} cannot hold the values of the variables, and freezing declined: {}.",
-                    output.filename().string(),
-                    pipeline.reports().empty() ? "" : join(pipeline.reports().back().declined, "; "));
-    return done.and_then([&] { return pipeline.perform({Step::Kind::RepairAll}); });
-}
-
-std::vector<std::string> commandToRepeat(const Source& source, const fs::path& recipe, const fs::path& output,
-                                         std::optional<Format> format)
-{
-    std::vector<std::string> words{"graphmedic", "repair",          source.path, "--no-auto",
-                                   "--recipe",   recipe.filename(), "-o",        output.filename()};
+    std::vector<std::string> words{
+        "graphmedic",           "repair",  source.path, "--no-auto", "--recipe", files.recipe.filename(), "-o",
+        files.model.filename(), "--verify"};
     if (!source.options.checkpoint.empty())
         words.insert(words.end(), {"--checkpoint", source.options.checkpoint});
     if (!source.options.tags.empty())
         words.insert(words.end(), {"--tags", join(source.options.tags, ",")});
     for (const char* name : {"pb", "pbtxt", "meta", "saved-model"}) {
-        if (format == parseFormat(name))
+        if (files.format == parseFormat(name))
             words.insert(words.end(), {"--format", name});
     }
     return words;
@@ -69,51 +45,61 @@ std::vector<std::string> commandToRepeat(const Source& source, const fs::path& r
 
 } // namespace
 
-void DocumentOutput::saveModel(const ExportRequest& files)
+void DocumentOutput::saveModel(const OutputFiles& files)
 {
     if (!m_document.queue().isIdle())
         return m_document.queue().enqueue(Work::Saving, [=, this] { saveModel(files); });
-    if (const Result<> named = checkEnding(m_document.diagnosis()->snapshot(), files.model); !named)
-        return emit m_document.queue().failed(named.error().message);
-    const std::optional<Step> freeze = stepToKeepValues(*m_document.diagnosis()->analysis, files);
-    const std::optional<Step> fill = stepToFillTables(*m_document.diagnosis()->analysis, files);
-    if (!freeze && !fill)
-        return writeModel(files);
-    m_document.edit(
-        freeze ? "Freezing" : "Registering table initializers",
-        [=](Pipeline& pipeline) {
-            return freeze ? freezeFor(pipeline, *freeze, files.model) : pipeline.perform(*fill);
-        },
-        Document::Mode::Apply);
-    m_document.queue().enqueueFirst(Work::Saving, [=, this] { writeModel(files); });
+    const Analysis& model = *m_document.diagnosis()->analysis;
+    // Work in progress is saved too, and the banner then says what is wrong with it.
+    JobRequest request{.files = files, .verifying = m_document.lastVerifyRequest().options, .isForced = true};
+    const Result<RuntimePaths> remembered = checkOutputName(model, files).and_then([&] {
+        return request.runs(model) ? rememberedRuntimes() : RuntimePaths();
+    });
+    if (!remembered)
+        return emit m_document.queue().failed(remembered.error().message);
+    request.verifying.runtimes.remembered = *remembered;
+    if (!stepToKeepValues(model, files) && !stepToFillTables(model, files))
+        return startJob(request, "Saving");
+    const auto fitToFormat = [files](Pipeline& pipeline) {
+        return planSteps(pipeline, {.repairs = StepChoices::Repairs::ForOutput}, files)
+            .and_then([&](const PlannedSteps& planned) {
+                return planned.declined.empty() ? Result<>()
+                                                : fail("{} cannot hold the model as it is, and {}.",
+                                                       files.model.filename().string(), planned.declined);
+            });
+    };
+    m_document.edit("Preparing the model for that format", fitToFormat, Document::Mode::Apply);
+    m_document.queue().enqueueFirst(Work::Saving, [=, this] { startJob(request, "Saving"); });
 }
 
-Handover DocumentOutput::presentHandover() const
+void DocumentOutput::startJob(JobRequest request, const QString& activity)
 {
-    return {.original = *m_document.history().original().diagnosis,
-            .result = *m_document.diagnosis(),
-            .steps = m_document.history().steps()};
-}
-
-void DocumentOutput::writeModel(const ExportRequest& files)
-{
-    ExportRequest request = files;
-    request.inputs = m_document.laterSources();
-    request.inputs.push_back(m_document.lastVerifyRequest().options.inputs);
-    m_document.queue().run(
-        Work::Saving, "Saving",
-        [request, handover = presentHandover()](const BackgroundJob::Stop& stop) {
-            return carryOut(request, handover, stop);
-        },
-        [this, files, state = m_document.current().steps](const Saved& written) {
-            if (state == m_document.current().steps)
-                m_document.history().setClean();
-            if (!files.replacesSource)
-                return emit saved(written);
+    request.files.inputs = m_document.laterSources();
+    request.files.inputs.push_back(request.verifying.inputs);
+    request.model = {*m_document.history().original().diagnosis, *m_document.diagnosis(), m_document.history().steps()};
+    request.verifying.isForTarget = true;
+    const auto work = [request](const BackgroundJob::Stop& stop) {
+        JobRequest stoppable = request;
+        stoppable.verifying.runtimes.stop = &stop;
+        return runJob(std::move(stoppable));
+    };
+    const auto finish = [this, files = request.files, state = m_document.current().steps](const JobResult& job) {
+        // A converted file alone does not keep the edits.
+        const bool keepsEdits = !job.artifacts.front().isTemporary || !files.recipe.empty();
+        if (job.isWritten() && keepsEdits && state == m_document.current().steps)
+            m_document.history().setClean();
+        if (files.replacesSource) {
             // The history leads back to a file that is no longer there.
             m_document.open(m_document.source());
-            m_document.queue().enqueueFirst(Work::Reading, [this, written] { emit saved(written); });
-        });
+            m_document.queue().enqueueFirst(Work::Reading,
+                                            [this, written = savedBy(job, files)] { emit saved(written); });
+        } else if (job.isWritten()) {
+            emit saved(savedBy(job, files));
+        }
+        if (!files.report.empty())
+            emit deployed(job);
+    };
+    m_document.queue().run(Work::Saving, activity, work, finish);
 }
 
 void DocumentOutput::saveAs(const fs::path& path, std::optional<Format> format)
@@ -127,51 +113,36 @@ void DocumentOutput::saveOverSource()
     saveModel({.model = origin.modelPath(), .format = origin.format, .replacesSource = true});
 }
 
-void DocumentOutput::deliver(DeliveryRequest request)
+void DocumentOutput::deploy(JobRequest request)
 {
     if (!m_document.queue().isIdle())
-        return m_document.queue().enqueue(Work::Saving, [=, this] { deliver(request); });
-    ExportRequest& files = request.files;
-    const std::string name = placeOf(files.model);
-    files.recipe = name + ".recipe.json";
-    files.report = name + ".html";
-    files.renderReport = reportAsHtml;
-    files.inputs = m_document.laterSources();
-    files.inputs.push_back(request.verifying.inputs);
-    request.handover = presentHandover();
-    request.handover.command = commandToRepeat(m_document.source(), files.recipe, files.model, files.format);
-    request.verifying.isForTarget = true;
-    const auto carry = [request](const BackgroundJob::Stop& stop) {
-        DeliveryRequest stoppable = request;
-        stoppable.verifying.runtimes.stop = &stop;
-        return gm::deliver(std::move(stoppable));
-    };
-    m_document.queue().run(Work::Saving, "Writing the file, and running it in the runtime", carry,
-                           [this, state = m_document.current().steps](const Delivery& delivery) {
-                               const Handover& last =
-                                   delivery.handover.next ? *delivery.handover.next : delivery.handover;
-                               if (delivery.objection.empty() && state == m_document.current().steps)
-                                   m_document.history().setClean();
-                               if (delivery.objection.empty())
-                                   emit saved({last.output.string() + ", with its report",
-                                               {},
-                                               std::make_shared<const Diagnosis>(last.result),
-                                               last.verification});
-                               emit delivered(delivery);
-                           });
+        return m_document.queue().enqueue(Work::Saving, [=, this] { deploy(request); });
+    const std::string name = placeOf(request.files.model);
+    request.files.recipe = name + ".recipe.json";
+    request.files.report = name + ".html";
+    request.renderReport = reportAsHtml;
+    request.run = JobRequest::Run::IfPossible;
+    request.command = commandToRepeat(m_document.source(), request.files);
+    startJob(std::move(request), "Writing the file, and running it in the runtime");
 }
 
 void DocumentOutput::saveCheckpoint(const fs::path& prefix)
 {
     if (!m_document.queue().isIdle())
         return m_document.queue().enqueue(Work::Saving, [=, this] { saveCheckpoint(prefix); });
-    const auto write = [files = ExportRequest{.checkpoint = prefix, .inputs = m_document.laterSources()},
+    const auto write = [files = OutputFiles{.checkpoint = prefix, .inputs = m_document.laterSources()},
                         present = m_document.diagnosis()](const BackgroundJob::Stop& stop) -> Result<Saved> {
         if (const KeyMatching matching = matchKeys(*present->analysis); !matching.candidates.empty())
             return fail("{} has no key in the checkpoint yet. Pair it first.", matching.candidates.begin()->first);
         Pipeline pipeline(present);
-        return pipeline.renameCheckpointKeys().and_then(
-            [&] { return carryOut(files, {.result = pipeline.diagnosis()}, stop); });
+        return pipeline.renameCheckpointKeys()
+            .and_then([&] {
+                return runJob({.files = files,
+                               .model = {.result = pipeline.diagnosis()},
+                               .verifying = {{.stop = &stop}},
+                               .isForced = true});
+            })
+            .map([&](const JobResult& job) { return savedBy(job, files); });
     };
     m_document.queue().run(Work::Saving, "Saving", write, [this](const Saved& written) { emit saved(written); });
 }
@@ -182,11 +153,10 @@ void DocumentOutput::writeText(const fs::path& path, const std::function<Result<
                         later = m_document.laterSources()](const BackgroundJob::Stop& stop) {
         return make().and_then([&](std::string content) -> Result<Saved> {
             WritePlan plan;
-            spareSources(plan, present->snapshot());
-            for (const fs::path& source : later)
-                plan.spare(source);
+            protectInputs(plan, present->snapshot(), {.inputs = later});
             plan.write(path, WritePlan::writerOf(Rope(Bytes(std::move(content)))));
-            return stop ? saveWasStopped() : plan.commit().map([&] { return Saved{path}; });
+            return stop ? fail("The save was stopped, and nothing was written.")
+                        : plan.commit().map([&] { return Saved{path}; });
         });
     };
     m_document.queue().run(Work::Saving, "Saving", write, [this](const Saved& written) { emit saved(written); });

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "deploy/job/delivery.h"
+#include "deploy/job/job.h"
 
 #include <QObject>
 
@@ -28,8 +28,8 @@ public:
     void saveAs(const std::filesystem::path& path, std::optional<Format> format);
     /// Keeps a backup, and opens the result.
     void saveOverSource();
-    /// Adds the present state to the request, and a recipe and a report beside its model.
-    void deliver(DeliveryRequest request);
+    /// Runs the job on the present state, with a recipe and a report beside its model.
+    void deploy(JobRequest request);
     void saveRecipe(const std::filesystem::path& path);
     /// With the keys that the graph asks for.
     void saveCheckpoint(const std::filesystem::path& prefix);
@@ -38,12 +38,12 @@ public:
 
 signals:
     void saved(const gm::Saved& saved);
-    void delivered(const gm::Delivery& delivery);
+    void deployed(const gm::JobResult& job);
 
 private:
-    void saveModel(const ExportRequest& files);
-    void writeModel(const ExportRequest& files);
-    Handover presentHandover() const;
+    void saveModel(const OutputFiles& files);
+    /// On the present state.
+    void startJob(JobRequest request, const QString& activity);
     void writeText(const std::filesystem::path& path, const std::function<Result<std::string>()>& make);
 
     Document& m_document;

@@ -1,8 +1,7 @@
 #include "gui/investigation.h"
 
-#include "analysis/endpoints.h"
 #include "canvas/canvas.h"
-#include "formats/save.h"
+#include "deploy/job/job.h"
 #include "gui/document.h"
 #include "gui/navigator.h"
 #include "gui/workspace.h"
@@ -187,9 +186,7 @@ void Investigation::savePart()
         return;
     m_document.queue().run(
         WorkQueue::Kind::Saving, "Saving",
-        [reduction, path](const BackgroundJob::Stop&) {
-            return saveModel(reduction.part->snapshot(), path, {std::nullopt, proposeSignature(*reduction.part)});
-        },
+        [reduction, path](const BackgroundJob::Stop&) { return writeModel(*reduction.part, path, std::nullopt); },
         [this, reduction, path](std::vector<std::string> lines) {
             lines.insert(lines.begin(), fmt::format("{}. Saved {}.", reduction.summary(), path.string()));
             lines.insert(lines.end(), reduction.notes.begin(), reduction.notes.end());

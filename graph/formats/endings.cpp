@@ -21,13 +21,12 @@ constexpr std::string_view kOwnConverter = "Save a .pb or a SavedModel, and conv
 
 constexpr std::array<ForeignEnding, 22> kForeignEndings{{
     {".tflite .tfl .lite", "TensorFlow Lite",
-     "Repair it for the target tflite as a .pb or a SavedModel, and convert that with tf.lite.TFLiteConverter. In the "
-     "window, Prepare for deployment does both"},
+     "Repair it for the target tflite and name a .tflite, which your tf.lite.TFLiteConverter then makes"},
     {".onnx .ort", "ONNX", "Save a .pb or a SavedModel, and convert it with tf2onnx"},
     {".h5 .hdf5 .keras", "Keras", "Save a SavedModel, which Keras loads with keras.layers.TFSMLayer"},
     {".xml", "OpenVINO IR",
-     "Repair it for the target openvino as a .pb, and convert that with OpenVINO's converter, ovc. In the window, "
-     "Prepare for deployment does both"},
+     "Repair it for the target openvino as a .pb, and convert that with OpenVINO's converter, ovc. For mo-2020.1 and "
+     "MYRIAD, repair makes an .xml through your Model Optimizer"},
     {".blob", "a compiled OpenVINO model", kOwnConverter},
     {".pt .pth .pte", "PyTorch", kOwnConverter},
     {".mlmodel .mlpackage", "Core ML", kOwnConverter},

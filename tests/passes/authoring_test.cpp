@@ -2,7 +2,7 @@
 
 #include "authoring/rule_drafts.h"
 #include "deploy/job/deployment_plan.h"
-#include "deploy/job/outlook.h"
+#include "deploy/job/target_status.h"
 #include "diagnosis/help.h"
 #include "formats/attr_text.h"
 #include "model/op_kinds.h"
@@ -94,19 +94,19 @@ TEST(Help, FitsTheKindOfFinding)
                 AllOf(HasSubstr("freezer"), Not(HasSubstr("pixels"))));
 }
 
-std::string outlookFor(const Snapshot& snapshot, std::string_view target)
+std::string statusFor(const Snapshot& snapshot, std::string_view target)
 {
     const Diagnosis model = diagnoseFor(snapshot, target);
-    return outlookOf(model, {model.analysis->options().target, model.hasErrors() ? "an error" : ""}).text();
+    return statusOf(model, {model.analysis->options().target, model.hasErrors() ? "an error" : ""}).text();
 }
 
-TEST(Outlook, TellsWhatItTakes)
+TEST(TargetStatus, TellsWhatItTakes)
 {
     const Snapshot open = parseSketch(kBatchOfPairs + "y = Relu(x)");
-    EXPECT_EQ(outlookFor(open, "tf-2.18"), "loads");
-    EXPECT_EQ(outlookFor(open, "mo-2020.1"), "needs the shape of x");
-    EXPECT_EQ(outlookFor(openOrThrow(samplePath()), "tf-2.18"), "repairable with one click");
-    EXPECT_THAT(outlookFor(parseSketch(kBatchOfPairs + "y = Unheard(x)"), "tf-2.18"),
+    EXPECT_EQ(statusFor(open, "tf-2.18"), "loads");
+    EXPECT_EQ(statusFor(open, "mo-2020.1"), "needs the shape of x");
+    EXPECT_EQ(statusFor(openOrThrow(samplePath()), "tf-2.18"), "repairable with one click");
+    EXPECT_THAT(statusFor(parseSketch(kBatchOfPairs + "y = Unheard(x)"), "tf-2.18"),
                 AllOf(HasSubstr("no repair helps"), HasSubstr("Unheard")));
 }
 

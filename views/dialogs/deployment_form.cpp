@@ -19,15 +19,6 @@
 namespace gm {
 namespace {
 
-QString extensionFor(Format format)
-{
-    if (format.container == Container::SavedModel)
-        return {};
-    if (format.container == Container::GraphDef)
-        return format.isText ? ".pbtxt" : ".pb";
-    return format.container == Container::Ir ? ".xml" : ".meta";
-}
-
 /// The model, and all that is written beside it.
 QStringList filesNamedLike(const QString& path)
 {
@@ -54,7 +45,7 @@ DeploymentForm::DeploymentForm(const Diagnosis& model, QString stem, QWidget* pa
       m_checkpoint(besideButton(new QLabel("The values of the variables are not in this file."),
                                 makeButton("chooseCheckpoint", "Choose…", [this] { emit checkpointRequested(); }))),
       m_runtime(makePlainLabel("foundRuntime")), m_output(makeField("output", "The file to write")),
-      m_steps(new QTreeWidget), m_standing(makePlainLabel("standing"))
+      m_steps(new QTreeWidget), m_status(makePlainLabel("planStatus"))
 {
     const Dialect dialect = model.snapshot().dialect;
     m_target->setObjectName("deploymentTarget");
@@ -87,8 +78,8 @@ DeploymentForm::DeploymentForm(const Diagnosis& model, QString stem, QWidget* pa
     m_steps->setStyleSheet(
         "QTreeView::indicator:unchecked { border: 1px solid palette(text); width: 11px; height: 11px }");
     m_steps->header()->setSectionResizeMode(0, QHeaderView::ResizeToContents);
-    m_standing->setMargin(4);
-    QBoxLayout* column = makeColumn({m_steps, m_standing});
+    m_status->setMargin(4);
+    QBoxLayout* column = makeColumn({m_steps, m_status});
     column->insertLayout(0, m_form);
     setLayout(column);
 
@@ -99,10 +90,18 @@ DeploymentForm::DeploymentForm(const Diagnosis& model, QString stem, QWidget* pa
         emit targetChanged();
         emit choicesChanged();
     });
-    connect(m_output, &QLineEdit::textChanged, this, &DeploymentForm::readinessChanged);
+    connect(m_output, &QLineEdit::textChanged, this, [this] {
+        // The ending says which format is written, and that may take other steps.
+        const std::filesystem::path named = choices().output;
+        const std::optional<std::string> ending =
+            named.empty() ? std::nullopt : std::optional(named.extension().string());
+        if (std::exchange(m_plannedEnding, ending) != ending)
+            emit choicesChanged();
+        emit readinessChanged();
+    });
     connect(m_steps, &QTreeWidget::itemChanged, this, [this](const QTreeWidgetItem* item) {
         m_consents[item->text(0) + item->text(1)] = item->checkState(0) == Qt::Checked;
-        showStanding();
+        showStatus();
     });
 }
 
@@ -142,6 +141,8 @@ DeploymentChoices DeploymentForm::choices() const
             shape && !field->text().trimmed().isEmpty() && !field->text().contains('?'))
             choices.shapes[name] = *shape;
     }
+    if (m_output->text() != m_proposedOutput && !m_output->text().trimmed().isEmpty())
+        choices.output = output();
     return choices;
 }
 
@@ -179,8 +180,8 @@ void DeploymentForm::showRuntime(const QString& text)
 
 void DeploymentForm::showPlanning()
 {
-    m_standing->setText("Trying the steps…");
-    m_standing->setPalette({});
+    m_status->setText("Trying the steps…");
+    m_status->setPalette({});
     m_steps->setEnabled(false);
 }
 
@@ -195,14 +196,14 @@ void DeploymentForm::showPlan(const Result<DeploymentPlan>& plan)
         listSteps();
         proposeOutput();
     }
-    showStanding();
+    showStatus();
     if (!plan)
-        m_standing->setText(toQt(plan.error().message));
+        m_status->setText(toQt(plan.error().message));
 }
 
 void DeploymentForm::listInputs()
 {
-    for (const DeploymentPlan::Input& input : m_plan->inputs) {
+    for (const SizedInput& input : m_plan->inputs) {
         if (m_shapes.contains(input.name))
             continue;
         QLineEdit* field = m_shapes[input.name] =
@@ -246,14 +247,14 @@ void DeploymentForm::proposeOutput()
     if (m_output->text() != m_proposedOutput)
         return;
     const QString stem = m_stem + "-" + toQt(choices().target->name).replace('.', '_');
-    const QString extension = extensionFor(m_plan->format);
+    const QString extension = toQt(usualEndingOf(m_plan->format));
     m_proposedOutput = stem + extension;
     for (int number = 2; !filesNamedLike(m_proposedOutput).isEmpty(); ++number)
         m_proposedOutput = stem + "-" + QString::number(number) + extension;
     m_output->setText(m_proposedOutput);
 }
 
-void DeploymentForm::showStanding()
+void DeploymentForm::showStatus()
 {
     std::string text;
     if (!m_plan)
@@ -264,19 +265,20 @@ void DeploymentForm::showStanding()
         text = "Give the sizes of each input, with commas between them, and a number for each ?.";
     else if (m_plan->errorCount > 0)
         text =
-            fmt::format("No repair brings it into {}: {}.", m_plan->result.analysis->target().title, m_plan->obstacle);
+            fmt::format("No repair brings it into {}: {}.", m_plan->result.analysis->target().title, m_plan->blocker);
     else if (lacksConsent())
         text = "The target needs all these steps. Tick those whose results you accept.";
     else
-        text =
-            fmt::format("{} will be written as {}, run and compared with the original.{}",
-                        m_plan->steps.empty() ? "The model needs no step. It" : "The result", toString(m_plan->format),
-                        m_plan->result.isUncertain() ? " Only that can tell whether it loads." : "");
-    m_standing->setText(toQt(text));
+        text = fmt::format("{} will be written as {}, run and compared with the original.{}",
+                           m_plan->steps.empty() ? "The model needs no step. It" : "The result",
+                           toString(m_plan->format) +
+                               (namesConvertedFile(*m_plan->result.analysis, {output()}) ? " for the converter" : ""),
+                           m_plan->result.isUncertain() ? " Only that can tell whether it loads." : "");
+    m_status->setText(toQt(text));
     QPalette colors;
     colors.setColor(QPalette::WindowText,
                     isReady() ? Theme::current().text : Theme::current().colorOf(Severity::Error));
-    m_standing->setPalette(colors);
+    m_status->setPalette(colors);
     emit readinessChanged();
 }
 

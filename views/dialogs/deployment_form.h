@@ -43,7 +43,7 @@ private:
     void listInputs();
     void listSteps();
     void proposeOutput();
-    void showStanding();
+    void showStatus();
     bool lacksConsent() const;
 
     std::vector<TargetPtr> m_targets;
@@ -59,8 +59,10 @@ private:
     QLabel* m_runtime;
     QLineEdit* m_output;
     QString m_proposedOutput;
+    /// Nothing while the name is the proposed one.
+    std::optional<std::string> m_plannedEnding;
     QTreeWidget* m_steps;
-    QLabel* m_standing;
+    QLabel* m_status;
     /// By the text of a step: what the user has ticked or unticked.
     std::map<QString, bool> m_consents;
     std::optional<DeploymentPlan> m_plan;

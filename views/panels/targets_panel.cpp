@@ -53,31 +53,31 @@ void TargetsPanel::showVerdicts(std::shared_ptr<const Diagnosis> diagnosis, std:
     m_verdicts = std::move(verdicts);
     listTargets(m_diagnosis->analysis->target());
     for (int row = 0; row < std::ssize(m_verdicts); ++row)
-        showRow(row, outlookOf(m_verdicts[row]));
+        showRow(row, statusOf(m_verdicts[row]));
     if (!isTooLargeToTry(m_diagnosis->snapshot()))
         tryRepairsFrom(0);
 }
 
-void TargetsPanel::showRow(int row, const Outlook& outlook)
+void TargetsPanel::showRow(int row, const TargetStatus& status)
 {
     const Theme theme = Theme::current();
     const QColor bad = theme.colorOf(Severity::Error);
-    // In the order of Outlook::Kind.
+    // In the order of TargetStatus::Kind.
     const std::array<std::pair<const char*, QColor>, 6> marks{{{"✓", theme.colorOf(ChangeKind::Added)},
                                                                {"●", theme.accent},
                                                                {"◐", theme.colorOf(Severity::Warning)},
                                                                {"?", theme.colorOf(Severity::Warning)},
                                                                {"✗", bad},
                                                                {"✗", bad}}};
-    const auto& [mark, color] = marks.at(static_cast<std::size_t>(outlook.kind));
-    const Target& target = *outlook.target;
+    const auto& [mark, color] = marks.at(static_cast<std::size_t>(status.kind));
+    const Target& target = *status.target;
     QTreeWidgetItem* item = topLevelItem(row);
     item->setText(0, mark + toQt("  " + target.title));
-    item->setText(1, toQt(outlook.text()));
+    item->setText(1, toQt(status.text()));
     item->setForeground(0, theme.text);
     item->setForeground(1, color);
     for (const int column : {0, 1})
-        item->setToolTip(column, asToolTip(toQt(target.title + ": " + outlook.text()) + "\n" + toQt(target.caveat)));
+        item->setToolTip(column, asToolTip(toQt(target.title + ": " + status.text()) + "\n" + toQt(target.caveat)));
 }
 
 void TargetsPanel::tryRepairsFrom(int row)
@@ -87,9 +87,9 @@ void TargetsPanel::tryRepairsFrom(int row)
     if (row == std::ssize(m_verdicts))
         return;
     m_job.start([model = m_diagnosis, verdict = m_verdicts[row]](
-                    const BackgroundJob::Stop& stop) { return outlookOf(*model, verdict, {.stop = &stop}); },
-                [this, row](const Outlook& outlook) {
-                    showRow(row, outlook);
+                    const BackgroundJob::Stop& stop) { return statusOf(*model, verdict, {.stop = &stop}); },
+                [this, row](const TargetStatus& status) {
+                    showRow(row, status);
                     tryRepairsFrom(row + 1);
                 });
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "deploy/job/outlook.h"
+#include "deploy/job/target_status.h"
 #include "support/background_job.h"
 
 #include <QTreeWidget>
@@ -26,7 +26,7 @@ signals:
 
 private:
     void listTargets(const Target& chosen);
-    void showRow(int row, const Outlook& outlook);
+    void showRow(int row, const TargetStatus& status);
     void tryRepairsFrom(int row);
 
     std::shared_ptr<const Diagnosis> m_diagnosis;

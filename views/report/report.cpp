@@ -147,7 +147,7 @@ std::string describeVerdicts(const Diagnosis& diagnosis)
     return table(rows);
 }
 
-std::string describeChecksums(const Handover& handover)
+std::string describeChecksums(const JobResult& job)
 {
     std::vector<std::vector<std::string>> rows{{"", "File", "SHA-256"}};
     const auto add = [&](const char* role, const std::filesystem::path& name, const std::filesystem::path& model,
@@ -159,23 +159,23 @@ std::string describeChecksums(const Handover& handover)
                             content ? sha256(content->bytes.view()) : content.error().message});
         }
     };
-    const std::filesystem::path source = handover.original.snapshot().origin->modelPath();
-    add("Original", source, source, handover.result);
-    for (const Handover* part = &handover; part != nullptr; part = part->next.get())
-        add("Result", part->output, part->stagedOutput, part->result);
-    for (const std::filesystem::path& file : handover.converted)
-        rows.push_back(
-            {"Converted", file.filename(), sha256(handover.verification->converted.at(file.extension()).view())});
+    const Diagnosis& original = job.artifacts.front().original;
+    add("Original", original.snapshot().origin->modelPath(), original.snapshot().origin->modelPath(), original);
+    for (const Artifact& artifact : job.artifacts)
+        add("Result", artifact.output, artifact.stagedOutput, artifact.result);
+    for (const auto& [file, content] : job.converted)
+        rows.push_back({"Converted", file.filename(), sha256(content.view())});
     return table(rows);
 }
 
-/// Each part for the model, and then for the IR that it has led to.
-std::string forEachFile(const Handover& handover, const std::function<std::string(const Handover&)>& describe)
+/// A section with a part for the model, and one for any IR that it has led to.
+std::string section(const char* heading, const JobResult& job,
+                    const std::function<std::string(const Artifact&)>& describe)
 {
-    if (!handover.next)
-        return describe(handover);
-    return element("h3", fileOf(handover).filename().string()) + describe(handover) +
-           element("h3", fileOf(*handover.next).filename().string()) + describe(*handover.next);
+    std::string html = element("h2", heading);
+    for (const Artifact& artifact : job.artifacts)
+        html += (job.artifacts.size() > 1 ? element("h3", artifact.title()) : "") + describe(artifact);
+    return html;
 }
 
 /// Messages repeat relative paths as they were typed. The tags, and the pictures in them, stay as they are.
@@ -191,10 +191,14 @@ std::string withFileNamesInText(std::string_view html, const std::vector<NamedPa
 
 } // namespace
 
-std::string reportAsHtml(const Handover& handover)
+std::string reportAsHtml(const JobResult& job)
 {
-    const std::string title = "Repair report: " + fileOf(handover).filename().string();
-    std::vector<std::string> command = handover.command;
+    const Artifact& first = job.artifacts.front();
+    std::string name = first.isTemporary ? job.artifacts.back().title() : first.title();
+    if (first.isTemporary && !job.converted.empty())
+        name = job.converted.back().first.filename();
+    const std::string title = "Repair report: " + name;
+    std::vector<std::string> command = job.command;
     std::vector<NamedPath> paths = pathsInCommand(command);
     for (std::string& word : command)
         word = forShell(withoutFolders(withFileNames(word, paths)));
@@ -202,32 +206,28 @@ std::string reportAsHtml(const Handover& handover)
         named = {escapedHtml(named.path), escapedHtml(named.fileName)};
     std::string html =
         std::string(kHead) + element("title", printable(title)) + "</head><body>\n" + element("h1", title);
-    for (const Handover* part = &handover; part != nullptr; part = part->next.get())
-        html += element("strong", verdictOn(*part)) + "<br>";
-    html += element("h2", "What was verified") + forEachFile(handover, [](const Handover& part) {
-                return element("p", part.verification ? join(part.verification->lines(), "\n")
-                                                      : "Nothing: the result was not run in a real runtime.");
-            });
-    for (const std::string& warning : handover.warnings)
+    for (const Artifact& artifact : job.artifacts)
+        html += element("strong", artifact.verdict()) + "<br>";
+    html += section("What was verified", job, [](const Artifact& part) {
+        return element("p", part.verification ? join(part.verification->lines(), "\n")
+                                              : "Nothing: the result was not run in a real runtime.");
+    });
+    for (const std::string& warning : job.warnings)
         html += element("p", warning);
-    if (const std::string code = codeToLoad(handover); !code.empty())
+    if (const std::string code = job.codeToLoad(); !code.empty())
         html += element("h2", "To load it") + element("pre", code);
-    html += element("h2", "Inputs and outputs") +
-            forEachFile(handover, [](const Handover& part) { return describeEndpoints(*part.result.analysis); });
-    html += element("h2", "The network") + describeNetwork(handover.result);
-    html += element("h2", "What was done") +
-            forEachFile(handover, [](const Handover& part) { return describeSteps(part.steps); });
-    if (!handover.result.findings.empty() || (handover.next && !handover.next->result.findings.empty()))
-        html += element("h2", "What is left") +
-                forEachFile(handover, [](const Handover& part) { return describeFaults(part.result); });
-    html += element("h2", "Where it loads") +
-            forEachFile(handover, [](const Handover& part) { return describeVerdicts(part.result); });
-    html += element("h2", "Checksums") + describeChecksums(handover);
+    html += section("Inputs and outputs", job,
+                    [](const Artifact& part) { return describeEndpoints(*part.result.analysis); });
+    html += element("h2", "The network") + describeNetwork(first.result);
+    html += section("What was done", job, [](const Artifact& part) { return describeSteps(part.steps); });
+    if (!first.result.findings.empty() || !job.artifacts.back().result.findings.empty())
+        html += section("What is left", job, [](const Artifact& part) { return describeFaults(part.result); });
+    html += section("Where it loads", job, [](const Artifact& part) { return describeVerdicts(part.result); });
+    html += element("h2", "Checksums") + describeChecksums(job);
     html += element("h2", "To repeat it") + element("pre", join(command, " "));
-    html += "<details><summary>The steps as a recipe</summary>\n" +
-            element("pre", encodeRecipe(recipeOf(handover.steps, handover.result.analysis->target()))) +
-            "</details>\n" + element("h2", "What was wrong") +
-            forEachFile(handover, [](const Handover& part) { return describeFaults(part.original); });
+    html += "<details><summary>The steps as a recipe</summary>\n" + element("pre", encodeRecipe(job.recipe)) +
+            "</details>\n";
+    html += section("What was wrong", job, [](const Artifact& part) { return describeFaults(part.original); });
     return withFileNamesInText(html, paths) + "</body></html>\n";
 }
 

@@ -1,10 +1,9 @@
 #include "deploy/isolate/trials.h"
 
-#include "analysis/endpoints.h"
 #include "base/system.h"
 #include "base/temporary_folder.h"
 #include "base/text.h"
-#include "formats/save.h"
+#include "deploy/job/job.h"
 
 #include <algorithm>
 
@@ -61,7 +60,7 @@ Outcome runCommand(const Analysis& model, const CommandTrial& command)
 {
     const TemporaryFolder folder;
     const std::filesystem::path file = folder.path() / command.fileName;
-    if (const auto saved = saveModel(model.snapshot(), file, {command.format, proposeSignature(model)}); !saved)
+    if (const auto saved = writeModel(model, file, command.format); !saved)
         return failure(saved);
     ProcessRequest request{.command = command.words, .timeLimit = command.timeLimit};
     for (std::string& word : request.command) {

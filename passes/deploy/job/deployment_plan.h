@@ -1,7 +1,6 @@
 #pragma once
 
-#include "formats/format.h"
-#include "pipeline/pipeline.h"
+#include "deploy/job/steps.h"
 
 namespace gm {
 
@@ -12,28 +11,23 @@ struct DeploymentChoices {
     std::string signature;
     std::vector<std::string> outputs;
     std::map<std::string, Shape> shapes;
+    /// Its ending says which format is written. Without it, that is the one that suits the target.
+    std::filesystem::path output;
 };
 
 /// The steps that bring a model into a target, tried out.
 struct DeploymentPlan {
-    /// An input whose sizes the target needs.
-    struct Input {
-        std::string name;
-        Shape declared;
-        /// The user's. Else the declared one with a batch of 1, and its other open sizes left open.
-        Shape chosen;
-    };
-
     /// With what the steps make of the model, for the target or for the converter that leads to it.
     Diagnosis result;
     std::vector<PerformedStep> steps;
-    std::vector<Input> inputs;
+    /// With the user's shapes. Else each has a batch of 1, and its other open sizes left open.
+    std::vector<SizedInput> inputs;
     /// The titles of the steps that "Repair all" would not take.
     std::vector<std::string> choices;
     bool needsCheckpoint = false;
     Format format;
     /// The cause of the first error that is left, and why its repair declined. Empty for none.
-    std::string obstacle;
+    std::string blocker;
     int errorCount = 0;
 };
 

@@ -18,7 +18,7 @@ std::string literalOf(const Json& value)
 
 } // namespace
 
-std::string codeToLoad(const Analysis& model, const std::filesystem::path& file, bool isConverted)
+std::string loadingCodeOf(const Analysis& model, const std::filesystem::path& file, bool isConverted)
 {
     // The code for a GraphDef reads the binary form.
     if (model.snapshot().origin->format.isText && model.target().isReferenceFor(Dialect::TensorFlow))

@@ -7,6 +7,6 @@
 namespace gm {
 
 /// The lines with which the model's target loads it from that file. Empty for a target that has none.
-std::string codeToLoad(const Analysis& model, const std::filesystem::path& file, bool isConverted);
+std::string loadingCodeOf(const Analysis& model, const std::filesystem::path& file, bool isConverted);
 
 } // namespace gm

@@ -54,7 +54,7 @@ protected:
 
     void waitForPlan()
     {
-        waitFor([&] { return textOf("standing") != "Trying the steps…"; });
+        waitFor([&] { return textOf("planStatus") != "Trying the steps…"; });
     }
 
     void fillIn(const QString& field, const std::string& text)
@@ -70,7 +70,7 @@ protected:
     std::string outcome()
     {
         waitFor([&] { return find("openReport").isVisible() || find("goBack").isVisible(); });
-        return find<QTextBrowser>("delivery").toPlainText().toStdString();
+        return find<QTextBrowser>("jobResult").toPlainText().toStdString();
     }
 
     int clicks = 0;

@@ -11,12 +11,12 @@ TEST_F(Deployment, TheTargetsSayWhatEachNeedsAndAClickSwitches)
 {
     chooseFile(Qt::Key_O, samplePath());
     auto& targets = find<QTreeWidget>("targets");
-    const auto outlookOf = [&](const QString& title) {
+    const auto statusOf = [&](const QString& title) {
         return targets.findItems(title, Qt::MatchContains).front()->text(1).toStdString();
     };
-    waitFor([&] { return outlookOf("Model Optimizer").starts_with("needs"); });
-    EXPECT_EQ(outlookOf("TensorFlow 2.18"), "repairable with one click");
-    EXPECT_THAT(outlookOf("Model Optimizer"), HasSubstr("needs the shape of"));
+    waitFor([&] { return statusOf("Model Optimizer").starts_with("needs"); });
+    EXPECT_EQ(statusOf("TensorFlow 2.18"), "repairable with one click");
+    EXPECT_THAT(statusOf("Model Optimizer"), HasSubstr("needs the shape of"));
     clickOnRow(targets, "TensorFlow 1.14");
     settle();
     EXPECT_EQ(window->document().target().name, "tf-1.14");
@@ -37,13 +37,13 @@ TEST_F(Deployment, TheTargetsOfALargeModelAreListedBeforeTheirVerdicts)
     for (int nth = 1; nth <= 6000; ++nth)
         chain += fmt::format("chain/n{} = Relu(chain/n{})\n", nth, nth - 1);
     auto& targets = find<QTreeWidget>("targets");
-    QStringList outlooks;
+    QStringList statuses;
     QObject::connect(&window->document(), &Document::opened, &targets, [&] {
         for (const QTreeWidgetItem* row : targets.findItems("OpenCV", Qt::MatchContains))
-            outlooks << row->text(1);
+            statuses << row->text(1);
     });
     openSketch(chain);
-    EXPECT_THAT(outlooks, ElementsAre("checking"));
+    EXPECT_THAT(statuses, ElementsAre("checking"));
     waitFor([&] { return targets.findItems("TensorFlow 1.14", Qt::MatchContains).front()->text(1) == "loads"; });
 }
 
@@ -76,7 +76,7 @@ TEST_F(Deployment, AsksForAShapeOnlyWhereTheTargetNeedsOne)
     EXPECT_EQ(find<QLineEdit>("shape x").text(), "[1,4]");
     EXPECT_TRUE(find("prepare").isEnabled());
     fillIn("shape x", "many");
-    EXPECT_THAT(textOf("standing"), HasSubstr("Give the sizes"));
+    EXPECT_THAT(textOf("planStatus"), HasSubstr("Give the sizes"));
     EXPECT_FALSE(find("prepare").isEnabled());
 }
 

@@ -36,7 +36,7 @@ protected:
 
     void deliver()
     {
-        window->output().deliver({.files = {.model = scratch / "out.pb"}, .target = defaultTarget()});
+        window->output().deploy({.files = {.model = scratch / "out.pb"}, .target = defaultTarget()});
         settle();
     }
 

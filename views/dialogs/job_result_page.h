@@ -1,6 +1,6 @@
 #pragma once
 
-#include "deploy/job/delivery.h"
+#include "deploy/job/job_result.h"
 
 #include <QWidget>
 
@@ -10,11 +10,11 @@ class QTextBrowser;
 namespace gm {
 
 /// How a deployment has ended: the verdict, what was verified, the files, and the code that consumes them.
-class DeliveryPage : public QWidget {
+class JobResultPage : public QWidget {
 public:
-    explicit DeliveryPage(QWidget* parent = nullptr);
+    explicit JobResultPage(QWidget* parent = nullptr);
 
-    void showDelivery(const Delivery& delivery);
+    void showResult(const JobResult& job);
     /// While it is under way, or when it has come to nothing.
     void showMessage(const QString& text);
 

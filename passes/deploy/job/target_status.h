@@ -6,7 +6,7 @@
 namespace gm {
 
 /// How far a model is from loading in a target, by GraphMedic's own checks.
-struct Outlook {
+struct TargetStatus {
     /// Fails: its repairs have not been tried.
     enum class Kind : std::uint8_t { Loads, Repairable, NeedsUser, Unknown, NoRepair, Fails };
 
@@ -23,8 +23,8 @@ struct Outlook {
 bool isTooLargeToTry(const Snapshot& snapshot);
 
 /// Before any repair is tried.
-Outlook outlookOf(const Verdict& verdict);
+TargetStatus statusOf(const Verdict& verdict);
 /// Tries the repairs, where the model does not load as it is and is not too large.
-Outlook outlookOf(const Diagnosis& model, const Verdict& verdict, const ScriptLimits& limits = {});
+TargetStatus statusOf(const Diagnosis& model, const Verdict& verdict, const ScriptLimits& limits = {});
 
 } // namespace gm

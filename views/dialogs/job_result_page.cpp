@@ -1,4 +1,4 @@
-#include "dialogs/delivery_page.h"
+#include "dialogs/job_result_page.h"
 
 #include "panels/finding_text.h"
 #include "support/qt_text.h"
@@ -12,9 +12,9 @@
 
 namespace gm {
 
-DeliveryPage::DeliveryPage(QWidget* parent) : QWidget(parent), m_text(new QTextBrowser), m_code(new QPlainTextEdit)
+JobResultPage::JobResultPage(QWidget* parent) : QWidget(parent), m_text(new QTextBrowser), m_code(new QPlainTextEdit)
 {
-    m_text->setObjectName("delivery");
+    m_text->setObjectName("jobResult");
     m_text->setAccessibleName("How it has ended");
     m_text->setOpenLinks(false);
     m_text->document()->setDefaultStyleSheet("p { margin: 0 0 6px 0 }");
@@ -32,34 +32,37 @@ DeliveryPage::DeliveryPage(QWidget* parent) : QWidget(parent), m_text(new QTextB
     setLayout(column);
 }
 
-void DeliveryPage::showMessage(const QString& text)
+void JobResultPage::showMessage(const QString& text)
 {
     m_text->setPlainText(text);
     m_codePart->hide();
 }
 
-void DeliveryPage::showDelivery(const Delivery& delivery)
+void JobResultPage::showResult(const JobResult& job)
 {
     QString html;
-    if (!delivery.objection.empty())
-        html += "<p><b>Nothing was written, since " + toHtml(delivery.objection) + ".</b></p>";
-    if (delivery.handover.verification->verdict == Verification::Verdict::Failed)
-        html += "<p>Close this and press F6: Verify then offers to find where it differs, or to cut it down.</p>";
-    for (const Handover* part = &delivery.handover; part != nullptr; part = part->next.get()) {
-        if (delivery.handover.next)
-            html += "<p><b>" + toHtml(part->output.filename().string()) + "</b></p>";
-        html += describeAsHtml(*part->verification);
+    const Artifact& last = job.artifacts.back();
+    if (!job.isWritten()) {
+        const std::string cause = last.result.hasErrors() ? ": " + last.result.findings.front().cause : "";
+        html += "<p><b>Nothing was written, since " + toHtml(job.blocker + cause) + ".</b></p>";
     }
-    for (const std::string& warning : delivery.handover.warnings)
+    if (job.artifacts.front().verification->verdict == Verification::Verdict::Failed)
+        html += "<p>Close this and press F6: Verify then offers to find where it differs, or to cut it down.</p>";
+    for (const Artifact& artifact : job.artifacts) {
+        if (job.artifacts.size() > 1)
+            html += "<p><b>" + toHtml(artifact.title()) + "</b></p>";
+        html += describeAsHtml(*artifact.verification);
+    }
+    for (const std::string& warning : job.warnings)
         html += "<p>" + toHtml(warning) + "</p>";
     std::vector<std::string> names;
-    for (const std::filesystem::path& file : delivery.files)
+    for (const std::filesystem::path& file : job.files)
         names.push_back(file.filename());
-    if (!names.empty())
-        html += "<p><b>Written</b> to " + toHtml(delivery.files.front().parent_path().string()) + ": " +
+    if (job.isWritten())
+        html += "<p><b>Written</b> to " + toHtml(job.files.front().parent_path().string()) + ": " +
                 toHtml(join(names)) + "</p>";
     m_text->setHtml(html);
-    m_code->setPlainText(QString::fromStdString(codeToLoad(delivery.handover)));
+    m_code->setPlainText(QString::fromStdString(job.codeToLoad()));
     m_codePart->setVisible(!names.empty() && !m_code->toPlainText().isEmpty());
 }
 

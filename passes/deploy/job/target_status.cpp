@@ -1,4 +1,4 @@
-#include "deploy/job/outlook.h"
+#include "deploy/job/target_status.h"
 
 #include "base/text.h"
 #include "deploy/job/deployment_plan.h"
@@ -9,13 +9,13 @@
 namespace gm {
 namespace {
 
-using Kind = Outlook::Kind;
+using Kind = TargetStatus::Kind;
 
 std::vector<std::string> needsOf(const DeploymentPlan& plan)
 {
     std::vector<std::string> needs;
     std::vector<std::string> inputs;
-    std::ranges::transform(plan.inputs, std::back_inserter(inputs), &DeploymentPlan::Input::name);
+    std::ranges::transform(plan.inputs, std::back_inserter(inputs), &SizedInput::name);
     if (plan.needsCheckpoint)
         needs.emplace_back("a checkpoint");
     if (!inputs.empty())
@@ -27,7 +27,7 @@ std::vector<std::string> needsOf(const DeploymentPlan& plan)
 
 } // namespace
 
-std::string Outlook::text() const
+std::string TargetStatus::text() const
 {
     constexpr std::array kStarts{"loads",       "repairable with one click", "needs ",
                                  "not known: ", "no repair helps: ",         "fails: "};
@@ -41,25 +41,25 @@ bool isTooLargeToTry(const Snapshot& snapshot)
     return snapshot.main().nodes.count() > kMostNodes || snapshot.origin->file.bytes.size() > kMostBytes;
 }
 
-Outlook outlookOf(const Verdict& verdict)
+TargetStatus statusOf(const Verdict& verdict)
 {
     const Kind otherwise = verdict.isUncertain ? Kind::Unknown : Kind::Fails;
     return {verdict.target, verdict.firstError.empty() ? Kind::Loads : otherwise, verdict.firstError};
 }
 
-Outlook outlookOf(const Diagnosis& model, const Verdict& verdict, const ScriptLimits& limits)
+TargetStatus statusOf(const Diagnosis& model, const Verdict& verdict, const ScriptLimits& limits)
 {
     const Result<DeploymentPlan> plan = verdict.firstError.empty() || isTooLargeToTry(model.snapshot())
                                             ? fail("")
                                             : planDeployment(model, {verdict.target}, limits);
     if (!plan)
-        return outlookOf(verdict);
+        return statusOf(verdict);
     // Without those, nothing can be told of the rest.
     const bool lacksFacts = plan->needsCheckpoint || std::ranges::any_of(plan->inputs, [](const auto& input) {
                                 return !input.chosen.hasRank();
                             });
     if (plan->errorCount > 0 && !lacksFacts)
-        return {verdict.target, Kind::NoRepair, plan->obstacle};
+        return {verdict.target, Kind::NoRepair, plan->blocker};
     if (const std::vector<std::string> needs = needsOf(*plan); !needs.empty())
         return {verdict.target, Kind::NeedsUser, join(needs, ", and ")};
     if (const auto doubt = std::ranges::find_if(plan->result.findings, &Finding::isUncertain);

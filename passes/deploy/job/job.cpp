@@ -1,0 +1,289 @@
+#include "deploy/job/job.h"
+
+#include "analysis/interface.h"
+#include "base/system.h"
+#include "base/temporary_folder.h"
+#include "base/text.h"
+#include "deploy/job/staging.h"
+#include "deploy/job/steps.h"
+#include "formats/open.h"
+#include "formats/save.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace fs = std::filesystem;
+namespace {
+
+using ConvertedFiles = std::map<std::string, Bytes>;
+
+/// The one policy on what may be handed over.
+std::string blockerOf(const Artifact& artifact, JobRequest::Run run)
+{
+    using enum Verification::Verdict;
+    const auto verdict = artifact.verification ? artifact.verification->verdict : Incomplete;
+    if (artifact.result.hasErrors())
+        return "errors remain";
+    if (verdict == Failed)
+        return "it fails in " + artifact.verification->runtime;
+    if (verdict == NoRuntime && run == JobRequest::Run::Always)
+        return "the result was not verified";
+    if (verdict != Passed && artifact.result.isUncertain())
+        return "it is not known whether the result loads, and no run has verified it";
+    return {};
+}
+
+class Job {
+public:
+    explicit Job(JobRequest request)
+        : m_request(std::move(request)), m_files(m_request.files), m_edited(m_request.model.result.analysis),
+          m_isNamedForConverter(namesConvertedFile(*m_edited, m_files)),
+          m_goesThroughOther(m_request.target && !m_request.target->reads(m_edited->snapshot().dialect))
+    {
+        m_result.recipe = recipeOf(m_request.model.steps, m_goesThroughOther ? *m_request.target : m_edited->target());
+        m_result.command = m_request.command;
+        m_result.artifacts.push_back(std::move(m_request.model));
+    }
+
+    Result<JobResult> run()
+    {
+        if (std::ranges::any_of(m_result.artifacts.front().result.findings, outlastsSaving))
+            m_result.blocker = "errors remain";
+        else if (m_request.hasDeclined)
+            m_result.blocker = "a pass declined";
+        if (isBlocked() && m_request.run == JobRequest::Run::IfConverting)
+            return std::move(m_result);
+        protectInputs(m_plan, m_edited->snapshot(), m_files);
+        return makeModel()
+            .and_then([&] { return goOnFromConverter(); })
+            .and_then([&] { return mayWrite() ? commit() : Result<>(); })
+            .map([&] { return std::move(m_result); });
+    }
+
+private:
+    bool isBlocked() const { return !m_result.blocker.empty() && !m_request.isForced; }
+    bool mayWrite() const { return !m_request.isDryRun && !isBlocked(); }
+
+    /// A folder of its own for each file that is not kept.
+    fs::path temporary(const fs::path& name)
+    {
+        return m_scratch.emplace_back(std::make_unique<TemporaryFolder>())->path() / name;
+    }
+
+    Result<> stageAndVerify(Artifact& artifact, const OutputFiles& files, std::optional<VerifyOptions> options)
+    {
+        m_request.showActivity("Saving");
+        const Result<StagedModel> staged =
+            stageModel(artifact.isTemporary ? m_temporaryPlan : m_plan, artifact.result, files);
+        if (!staged)
+            return failure(staged);
+        artifact.result = staged->written;
+        artifact.isReadBack = true;
+        if (!artifact.isTemporary && !files.model.empty()) {
+            artifact.output = placeOf(files.model);
+            artifact.stagedOutput = m_plan.stagedPath(files.model);
+            m_result.backup = staged->backup;
+            m_staged.push_back(files.model);
+        }
+        // What a GraphDef leaves to its host is of no concern to that of the converted file.
+        if (!m_isNamedForConverter || &artifact != &m_result.artifacts.front())
+            std::ranges::copy(staged->warnings, std::back_inserter(m_result.warnings));
+        if (options) {
+            m_request.showActivity("Running the model");
+            options->steps = artifact.steps;
+            Result<Verification> verification = staged->verify(artifact.original.analysis.get(), *std::move(options));
+            if (!verification)
+                return failure(verification);
+            artifact.verification = *std::move(verification);
+        }
+        if (m_result.blocker.empty())
+            m_result.blocker = blockerOf(artifact, m_request.run);
+        return {};
+    }
+
+    Result<> makeModel()
+    {
+        Artifact& model = m_result.artifacts.front();
+        model.isTemporary = m_isNamedForConverter || !mayWrite();
+        OutputFiles files = model.isTemporary ? OutputFiles() : m_files;
+        if (model.isTemporary && !m_files.model.empty()) {
+            files.format = formatOf(*m_edited, m_files);
+            files.model = temporary(m_isNamedForConverter ? fs::path("model" + usualEndingOf(*files.format))
+                                                          : placeOf(m_files.model).filename());
+            files.checkpoint = m_files.checkpoint.empty() ? "" : temporary("values");
+        }
+        return stageAndVerify(model, files,
+                              m_request.runs(*m_edited) ? std::optional(m_request.verifying) : std::nullopt);
+    }
+
+    /// The file that the user has named, or else one beside the model.
+    fs::path placeOfConverted(const std::string& ending) const
+    {
+        if (lowered(m_files.model.extension().string()) == ending)
+            return m_files.model;
+        const fs::path place = placeOf(m_files.model);
+        return fs::path(place.filename() == m_files.model.filename() ? m_files.model : place).replace_extension(ending);
+    }
+
+    /// Warns where it may not.
+    bool mayKeep(const ConvertedFiles& converted)
+    {
+        if (!mayWrite() || m_files.model.empty())
+            return false;
+        const auto taken = std::ranges::find_if(converted, [&](const auto& file) {
+            std::error_code ignored;
+            return fs::exists(fs::symlink_status(placeOfConverted(file.first), ignored));
+        });
+        if (m_isNamedForConverter || m_files.replacesConverted || taken == converted.end())
+            return true;
+        m_result.warnings.push_back(
+            fmt::format("The converted model is not kept, since {} is there already. To replace "
+                        "it, name {} as the output.",
+                        placeOfConverted(taken->first).string(), placeOfConverted(lastEnding(converted)).string()));
+        m_result.awaitsConverter = m_goesThroughOther;
+        return false;
+    }
+
+    /// Of the file that the last converter has made.
+    std::string lastEnding(const ConvertedFiles& converted) const
+    {
+        std::string ending = converted.rbegin()->first;
+        for (const TargetStage* stage : m_edited->target().stagesFor(m_edited->snapshot().dialect)) {
+            if (converted.contains(stage->ending()))
+                ending = stage->ending();
+        }
+        return ending;
+    }
+
+    Result<> goOnFromConverter()
+    {
+        const Artifact& model = m_result.artifacts.front();
+        if (!model.verification)
+            return {};
+        ConvertedFiles converted = model.verification->converted;
+        if (m_isNamedForConverter && !converted.contains(lowered(m_files.model.extension().string())))
+            return explainLackOfFile(model);
+        if (m_goesThroughOther && !converted.contains(".xml")) {
+            m_result.awaitsConverter = true;
+            m_result.warnings.push_back(fmt::format("There is no IR for {} yet, since {} has not converted the model.",
+                                                    m_request.target->title, m_edited->target().title));
+        }
+        if (converted.empty() || isBlocked())
+            return {};
+        const bool isKept = mayKeep(converted);
+        if (m_goesThroughOther && converted.contains(".xml"))
+            return makeIr(converted, isKept);
+        if (!isKept)
+            return {};
+        ConvertedFiles::node_type loaded = converted.extract(lastEnding(converted));
+        for (const auto& [ending, content] : converted)
+            keepConverted(ending, content);
+        keepConverted(loaded.key(), loaded.mapped());
+        return {};
+    }
+
+    /// Nothing can be written in its place, even by force.
+    Result<> explainLackOfFile(const Artifact& model) const
+    {
+        const Verification& verification = *model.verification;
+        const bool hasFailed = model.result.hasErrors() || verification.verdict == Verification::Verdict::Failed;
+        if (hasFailed && isBlocked())
+            return {};
+        const TargetStage& first = *m_edited->target().stagesFor(m_edited->snapshot().dialect).front();
+        return fail("Cannot write {}: {} has not converted the model. {}", m_files.model.string(),
+                    m_edited->target().title,
+                    verification.failure.empty() ? fmt::format("It needs {}.", first.needs) : verification.failure);
+    }
+
+    void keepConverted(const std::string& ending, const Bytes& content)
+    {
+        const fs::path file = m_staged.emplace_back(placeOfConverted(ending));
+        m_result.converted.emplace_back(file, content);
+        if (m_isNamedForConverter && file != m_files.model)
+            m_plan.writeBeside(m_files.model, file, WritePlan::writerOf(Rope(content)));
+        else
+            m_plan.write(file, WritePlan::writerOf(Rope(content)));
+    }
+
+    /// What a converter has written is no model of the user's, and always gets the automatic repairs for the target.
+    Result<> makeIr(const ConvertedFiles& converted, bool isKept)
+    {
+        const fs::path xml = temporary("converted.xml");
+        for (const auto& [ending, content] : converted) {
+            if (Result<> written = writeNewFile(fs::path(xml).replace_extension(ending), Rope(content)); !written)
+                return written;
+        }
+        Result<Snapshot> ir = openModel(xml);
+        if (!ir)
+            return failure(ir);
+        const Diagnosis original =
+            diagnose(*std::move(ir), {m_request.target}, {}, m_result.artifacts.front().result.library);
+        Pipeline pipeline(original, {.stop = m_request.verifying.runtimes.stop});
+        if (Result<> repaired = pipeline.perform({Step::Kind::RepairAll}); !repaired)
+            return repaired;
+        m_result.artifacts.push_back({.original = original,
+                                      .result = pipeline.diagnosis(),
+                                      .steps = pipeline.steps(),
+                                      .reports = pipeline.reports(),
+                                      .isTemporary = !isKept});
+        VerifyOptions options = m_request.verifying;
+        // Both are for the converter, and for the layout of TensorFlow.
+        options.runtimes.ofTarget.clear();
+        options.inputs.clear();
+        const fs::path output = isKept ? placeOfConverted(".xml") : temporary("repaired.xml");
+        return stageAndVerify(m_result.artifacts.back(), {.model = output}, options).map([&] {
+            if (isKept)
+                m_staged.push_back(fs::path(output).replace_extension(".bin"));
+        });
+    }
+
+    Result<> commit()
+    {
+        if (const std::atomic<bool>* stop = m_request.verifying.runtimes.stop; stop != nullptr && *stop)
+            return fail("The save was stopped, and nothing was written.");
+        m_result.files = m_staged;
+        m_result.files.insert(m_result.files.begin(), m_files.checkpoint);
+        m_result.files.insert(m_result.files.end(), {m_files.recipe, m_files.report});
+        std::erase(m_result.files, "");
+        if (!m_files.recipe.empty())
+            m_plan.write(m_files.recipe, WritePlan::writerOf(Rope(Bytes(encodeRecipe(m_result.recipe)))));
+        if (!m_files.report.empty())
+            m_plan.write(m_files.report, WritePlan::writerOf(Rope(Bytes(m_request.renderReport(m_result)))));
+        return m_plan.commit();
+    }
+
+    JobRequest m_request;
+    const OutputFiles& m_files;
+    std::shared_ptr<const Analysis> m_edited;
+    bool m_isNamedForConverter;
+    /// The target does not read the model, which has been repaired for its converter.
+    bool m_goesThroughOther;
+    std::vector<std::unique_ptr<TemporaryFolder>> m_scratch;
+    WritePlan m_plan;
+    /// It is never committed.
+    WritePlan m_temporaryPlan;
+    std::vector<fs::path> m_staged;
+    JobResult m_result;
+};
+
+} // namespace
+
+bool JobRequest::runs(const Analysis& edited) const
+{
+    return run != Run::IfConverting || namesConvertedFile(edited, files) ||
+           (target && !target->reads(edited.snapshot().dialect));
+}
+
+Result<JobResult> runJob(JobRequest request)
+{
+    return checkOutputs(*request.model.result.analysis, request.files).and_then([&] {
+        return Job(std::move(request)).run();
+    });
+}
+
+Result<std::vector<std::string>> writeModel(const Analysis& model, const fs::path& output, std::optional<Format> format)
+{
+    return saveModel(model.snapshot(), output, {format, proposeSignature(model)});
+}
+
+} // namespace gm

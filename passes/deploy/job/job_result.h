@@ -1,0 +1,54 @@
+#pragma once
+
+#include "deploy/verify/verify.h"
+#include "pipeline/pipeline.h"
+
+namespace gm {
+
+/// A model that a job repairs, writes and verifies.
+struct Artifact {
+    /// The name of its file, or what it is if it has none.
+    std::string title() const;
+    /// What the runtime has said of it, and then what the checks say.
+    std::string verdict() const;
+
+    Diagnosis original;
+    /// After the steps, and once it has been staged of that file.
+    Diagnosis result;
+    std::vector<PerformedStep> steps;
+    /// Also of the passes that declined.
+    std::vector<PassReport> reports;
+    std::optional<Verification> verification;
+    bool isReadBack = false;
+    /// It was written only for a converter or for a run.
+    bool isTemporary = false;
+    /// Empty unless it is kept.
+    std::filesystem::path output;
+    /// Where its bytes lie while the report is made.
+    std::filesystem::path stagedOutput;
+};
+
+struct JobResult {
+    bool isWritten() const { return !files.empty(); }
+    /// What consumes the files; empty if the target does not say.
+    std::string codeToLoad() const;
+
+    /// The model, and then any IR that a converter has made of it for the target.
+    std::vector<Artifact> artifacts;
+    /// The files that are kept as a converter has made them. The one that a host loads comes last.
+    std::vector<std::pair<std::filesystem::path, Bytes>> converted;
+    /// The steps that repeat the job.
+    Recipe recipe;
+    /// The words of the command that does.
+    std::vector<std::string> command;
+    /// Why the files are not to be handed over; empty if all is well. They are then written only if that is forced.
+    std::string blocker;
+    /// The target needs a converter, which has not run.
+    bool awaitsConverter = false;
+    std::vector<std::string> warnings;
+    /// Those that were written.
+    std::vector<std::filesystem::path> files;
+    std::filesystem::path backup;
+};
+
+} // namespace gm

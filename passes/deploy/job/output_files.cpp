@@ -1,0 +1,102 @@
+#include "deploy/job/output_files.h"
+
+#include "base/text.h"
+#include "formats/endings.h"
+#include "formats/model_files.h"
+#include "formats/origin.h"
+#include "formats/save.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace {
+
+Format formatThatSuitsTarget(const Analysis& model)
+{
+    const Snapshot& snapshot = model.snapshot();
+    const Target& target = model.target();
+    const Format own = snapshot.origin->format;
+    if (snapshot.dialect == Dialect::OpenVino)
+        return own;
+    const bool isRead = own.container != Container::EventFile && own.container != Container::Checkpoint &&
+                        (target.formats.empty() || std::ranges::count(target.formats, toString(own)) > 0);
+    // Converters do best with a frozen GraphDef, and freezing has cost a SavedModel its other signatures anyway.
+    const std::vector<const TargetStage*> stages = target.stagesFor(snapshot.dialect);
+    const bool prefersFrozen = !stages.empty() && !target.isReferenceFor(snapshot.dialect) &&
+                               (snapshot.variables.areFrozen || stages.front()->prefersFrozen);
+    return isRead && !prefersFrozen ? own : Format();
+}
+
+} // namespace
+
+bool namesConvertedFile(const Analysis& model, const OutputFiles& files)
+{
+    const std::string ending = files.replacesSource ? "" : lowered(files.model.extension().string());
+    return !ending.empty() &&
+           std::ranges::count(model.target().stagesFor(model.snapshot().dialect), ending, &TargetStage::ending) > 0;
+}
+
+Format formatOf(const Analysis& model, const OutputFiles& files)
+{
+    if (!files.suitsTarget && !namesConvertedFile(model, files))
+        return files.format.value_or(formatFor(model.snapshot(), files.model));
+    // No converter is given the IR that it is to make.
+    return files.format && files.format->container != Container::Ir ? *files.format : formatThatSuitsTarget(model);
+}
+
+std::string usualEndingOf(Format format)
+{
+    if (format.container == Container::SavedModel)
+        return {};
+    if (format.container == Container::GraphDef)
+        return format.isText ? ".pbtxt" : ".pb";
+    return format.container == Container::Ir ? ".xml" : ".meta";
+}
+
+bool losesValues(const Analysis& model, const OutputFiles& files)
+{
+    return !files.model.empty() && files.checkpoint.empty() && model.snapshot().dialect == Dialect::TensorFlow &&
+           !holdsVariables(formatOf(model, files), files.model);
+}
+
+bool becomesSavedModel(const Analysis& model, const OutputFiles& files)
+{
+    return !files.model.empty() && model.snapshot().origin->format.container != Container::SavedModel &&
+           formatOf(model, files).container == Container::SavedModel;
+}
+
+void protectInputs(WritePlan& plan, const Snapshot& source, const OutputFiles& files)
+{
+    if (!files.replacesSource)
+        spareSources(plan, source);
+    for (const std::filesystem::path& input : files.inputs)
+        plan.spare(input);
+}
+
+Result<> checkOutputName(const Analysis& model, const OutputFiles& files)
+{
+    if (!namesConvertedFile(model, files))
+        return files.model.empty() ? Result<>() : checkEnding(model.snapshot(), files.model);
+    if (!files.checkpoint.empty())
+        return fail("{} holds its own weights, and takes no checkpoint beside it.", files.model.string());
+    return {};
+}
+
+Result<> checkOutputs(const Analysis& model, const OutputFiles& files)
+{
+    WritePlan plan;
+    protectInputs(plan, model.snapshot(), files);
+    const bool isFolder = !files.model.empty() && !namesConvertedFile(model, files) &&
+                          formatOf(model, files).container == Container::SavedModel &&
+                          !namesSavedModelFile(placeOf(files.model));
+    if (isFolder)
+        plan.makeFolder(files.model);
+    for (const std::filesystem::path& file :
+         {isFolder ? placeOf(files.model / kSavedModelGraphs.front()) : files.model, files.recipe, files.report}) {
+        if (!file.empty())
+            plan.reserve(file);
+    }
+    return checkOutputName(model, files).and_then([&] { return plan.check(); });
+}
+
+} // namespace gm

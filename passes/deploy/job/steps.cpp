@@ -1,0 +1,173 @@
+#include "deploy/job/steps.h"
+
+#include "analysis/interface.h"
+#include "analysis/loading.h"
+#include "formats/origin.h"
+#include "ops/op_kinds.h"
+#include "pipeline/repair_policy.h"
+#include "script/library.h"
+
+#include <algorithm>
+
+namespace gm {
+namespace {
+
+using Repairs = StepChoices::Repairs;
+
+class StepPlanner {
+public:
+    StepPlanner(Pipeline& pipeline, const StepChoices& choices) : m_pipeline(pipeline), m_choices(choices) {}
+
+    Result<PlannedSteps> run(const OutputFiles& files)
+    {
+        const auto repairIf = [&](bool isDue) {
+            return isDue && m_choices.repairs >= Repairs::Automatic ? repair() : Result<>();
+        };
+        return m_pipeline.storeInputShapes()
+            .and_then([&] { return setShapes(); })
+            .and_then([&] { return performAsked(m_choices.cuts); })
+            .and_then([&] { return m_pipeline.perform(m_choices.keys); })
+            .and_then([&] { return files.checkpoint.empty() ? Result<>() : m_pipeline.renameCheckpointKeys(); })
+            .and_then([&] { return repairIf(true); })
+            .and_then([&] { return performAsked(m_choices.passes); })
+            // A pass can uncover faults, as inlining does with the ops of a function.
+            .and_then([&] { return repairIf(!m_choices.passes.empty()); })
+            .and_then([&] { return fitTo(files); })
+            .map([&] { return std::move(m_planned); });
+    }
+
+private:
+    const Analysis& model() const { return *m_pipeline.diagnosis().analysis; }
+
+    void noteDecline(const PassReport& report)
+    {
+        if (!report.declined.empty())
+            m_planned.declined = fmt::format("{} declines, since {}", report.pass, report.declined.front());
+    }
+
+    /// What the user has asked for must not be left out in silence.
+    Result<> performAsked(const std::vector<Step>& steps)
+    {
+        for (const Step& step : steps) {
+            const std::size_t before = m_pipeline.reports().size();
+            if (Result<> done = m_pipeline.perform(step); !done)
+                return done;
+            if (m_pipeline.reports().size() == before)
+                m_planned.idle.push_back(step.name);
+            else if (m_pipeline.reports().back().changes.empty())
+                noteDecline(m_pipeline.reports().back());
+        }
+        return {};
+    }
+
+    Result<> fitTo(const OutputFiles& files)
+    {
+        const auto isDue = [&] { return m_planned.declined.empty() && m_choices.repairs != Repairs::None; };
+        Result<> done;
+        if (const std::optional<Step> freeze = isDue() ? stepToKeepValues(model(), files) : std::nullopt)
+            done = performAsked({*freeze}).and_then([&] { return repair(); });
+        if (const std::optional<Step> fill = done && isDue() ? stepToFillTables(model(), files) : std::nullopt)
+            done = performAsked({*fill});
+        return done;
+    }
+
+    Result<> repair()
+    {
+        constexpr int kMostChoices = 12;
+        const auto repairAll = [&] { return m_pipeline.perform({Step::Kind::RepairAll}); };
+        Result<> done = repairAll();
+        for (int round = 0; done && m_choices.repairs == Repairs::All && round < kMostChoices; ++round) {
+            const std::optional<Step> step = nextChoice();
+            if (!step)
+                break;
+            done = m_pipeline.perform(*step).and_then([&] { return setShapes(); }).and_then(repairAll);
+        }
+        return done;
+    }
+
+    /// An input may appear only with a later step, in place of a queue.
+    Result<> setShapes()
+    {
+        for (const auto& [name, shape] : m_choices.shapes) {
+            const GraphAnalysis& main = model().main();
+            const NodeId id = main.index.find(name);
+            if (id == kNoNode || !isPlaceholder(main.index.op(id)) ||
+                std::ranges::count(m_planned.inputs, name, &SizedInput::name) > 0)
+                continue;
+            m_planned.inputs.push_back({name, main.facts({id, 0}).shape, shape});
+            if (Result<> done = m_pipeline.perform(
+                    {Step::Kind::Pass, "set-input-shape", {{"name", name}, {"shape", toString(shape)}}});
+                !done)
+                return done;
+        }
+        // Also those that were being tried, and are stored by now.
+        for (const PassReport& report : m_pipeline.reports()) {
+            if (report.pass == "set-input-shape")
+                noteDecline(report);
+        }
+        return {};
+    }
+
+    /// The first repair on offer that is not automatic, and that needs no argument.
+    std::optional<Step> nextChoice()
+    {
+        const Diagnosis& diagnosis = m_pipeline.diagnosis();
+        for (const Finding& finding : diagnosis.findings) {
+            const bool awaitsConsent = finding.isUncertain && finding.rule && finding.rule->needsConsent;
+            if (!(outlastsSaving(finding) || awaitsConsent) || finding.repairs.empty() ||
+                finding.isAutomatic(finding.repairs.front()))
+                continue;
+            const Result<const Pass*> pass = diagnosis.library->findPass(finding.repairs.front());
+            if (pass && !isAutomatic(**pass, finding.rule) &&
+                std::ranges::none_of((*pass)->parameters, &PassParameter::isRequired) &&
+                m_triedCauses.insert(finding.cause).second)
+                return stepToRepair(diagnosis.snapshot(), finding);
+        }
+        return std::nullopt;
+    }
+
+    Pipeline& m_pipeline;
+    const StepChoices& m_choices;
+    std::set<std::string> m_triedCauses;
+    PlannedSteps m_planned;
+};
+
+} // namespace
+
+Result<PlannedSteps> planSteps(Pipeline& pipeline, const StepChoices& choices, const OutputFiles& files)
+{
+    return StepPlanner(pipeline, choices).run(files);
+}
+
+std::optional<Step> stepToFillTables(const Analysis& model, const OutputFiles& files)
+{
+    if (!becomesSavedModel(model, files) || tablesThatNoLoaderFills(model).empty())
+        return std::nullopt;
+    return Step{Step::Kind::Pass, "make-servable", {{"tables_only", "true"}}};
+}
+
+std::optional<Step> stepToKeepValues(const Analysis& model, const OutputFiles& files)
+{
+    const Snapshot& snapshot = model.snapshot();
+    const bool hasValues = snapshot.variables.checkpoint || !snapshot.origin->checkpointBeside.empty();
+    // The user has asked for the variables that unfreezing makes, and their initializers hold the values.
+    if (!hasValues || !snapshot.variables.added.entries.empty() || !losesValues(model, files))
+        return std::nullopt;
+    const GraphIndex& index = model.main().index;
+    const ModelInterface& interface = interfaceOf(model);
+    // TensorFlow 2 writes a saver even without variables.
+    const bool failsOnSaver =
+        model.target().has(Trait::ReadsUnneededNodes) && snapshot.metadata && !snapshot.variables.areFrozen;
+    // Without outputs, any variable may be needed. The step then asks for their names.
+    const auto matters = [&](NodeId id) { return interface.isNeeded[id] || interface.outputs.empty(); };
+    if (!failsOnSaver && std::ranges::none_of(index.withOp(isVariable), matters))
+        return std::nullopt;
+    return Step{Step::Kind::Pass, "freeze", {{"all_signatures", "true"}}};
+}
+
+bool outlastsSaving(const Finding& finding)
+{
+    return finding.severity == Severity::Error && !finding.is(CheckProperty::AboutFormat);
+}
+
+} // namespace gm

@@ -1,0 +1,56 @@
+#pragma once
+
+// The first half of a job: which steps a model goes through, and in which order.
+
+#include "deploy/job/output_files.h"
+#include "pipeline/pipeline.h"
+
+namespace gm {
+
+/// What the user has asked for, in the order in which it is done.
+struct StepChoices {
+    enum class Repairs : std::uint8_t {
+        None,
+        /// Only what the output needs, such as freezing.
+        ForOutput,
+        Automatic,
+        /// Also those that need consent, which is asked for once they are known.
+        All
+    };
+
+    /// Each is set as soon as the model has that input.
+    std::map<std::string, Shape> shapes;
+    /// Before any repair, so that none is spent on what they cut off.
+    std::vector<Step> cuts;
+    Step keys{Step::Kind::PairKeys};
+    Repairs repairs = Repairs::Automatic;
+    std::vector<Step> passes;
+};
+
+/// An input whose sizes the target needs.
+struct SizedInput {
+    std::string name;
+    Shape declared;
+    Shape chosen;
+};
+
+struct PlannedSteps {
+    /// Why a step that was asked for, or that the output needs, has declined. Empty if none has.
+    std::string declined;
+    /// The names of those that found nothing to do.
+    std::vector<std::string> idle;
+    std::vector<SizedInput> inputs;
+};
+
+/// Performs them in the pipeline.
+Result<PlannedSteps> planSteps(Pipeline& pipeline, const StepChoices& choices, const OutputFiles& files);
+
+/// The step that freezes a model whose values would be lost in that output, or whose saver the target would fail on.
+std::optional<Step> stepToKeepValues(const Analysis& model, const OutputFiles& files);
+/// The step that has a loader fill the tables of a model that becomes a SavedModel.
+std::optional<Step> stepToFillTables(const Analysis& model, const OutputFiles& files);
+
+/// Saving in another format mends a file's format.
+bool outlastsSaving(const Finding& finding);
+
+} // namespace gm
