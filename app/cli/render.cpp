@@ -3,26 +3,22 @@
 #include "base/text.h"
 #include "formats/save.h"
 #include "picture/dot.h"
-#include "picture/network_dot.h"
+#include "picture/picture_maker.h"
 
 namespace gm {
 namespace {
 
-Result<std::string> dotFor(const Diagnosis& diagnosis, const Options& options)
+Result<Picture> pictureFor(const Diagnosis& diagnosis, const Options& options)
 {
     constexpr int kReach = 3;
-    if (options.view == "network") {
-        const Network network = networkOf(diagnosis);
-        return dotOfNetwork(network, diagnosis.findings, openAtFirst(network));
-    }
     const std::string& around = options.around;
     if (around.empty())
-        return dotOfGraph(diagnosis);
+        return pictureForFile(diagnosis, {.view = options.view == "network" ? View::Network : View::Ops});
     std::vector<std::string_view> names;
     for (const GraphId graph : diagnosis.snapshot().graphIds()) {
         const GraphIndex& index = diagnosis.analysis->graph(graph).index;
         if (const NodeId node = index.find(parseInput(around).node); node != kNoNode)
-            return dotAround(diagnosis, graph, {node}, kReach);
+            return pictureForFile(diagnosis, requestAround({graph, node}, kReach));
         for (const NodeId id : index.ids())
             names.push_back(index[id].name);
     }
@@ -45,8 +41,8 @@ Result<int> runRender(const Options& options, const Console& console)
     if (!diagnosis)
         return failure(diagnosis);
     console.showActivity("Drawing");
-    return dotFor(*diagnosis, options)
-        .and_then([&](const std::string& dot) { return renderDot(dot, extension.substr(1)); })
+    return pictureFor(*diagnosis, options)
+        .and_then([&](const Picture& picture) { return renderPicture(picture, extension.substr(1)); })
         .and_then(
             [&](const std::string& picture) { return saveBeside(diagnosis->snapshot(), options.output, picture); })
         .map([&] {

@@ -47,8 +47,8 @@ CanvasStage::CanvasStage(Document& document)
         if (m_earlier->underMouse() || m_earlier->hasFocus())
             moveAlong(*m_earlier, *m_canvas);
     });
-    connect(m_earlier, &Canvas::drawingChanged, this, [this] { moveAlong(*m_canvas, *m_earlier); });
-    connect(m_canvas, &Canvas::drawingChanged, this, [this] {
+    connect(m_earlier, &Canvas::pictureChanged, this, [this] { moveAlong(*m_canvas, *m_earlier); });
+    connect(m_canvas, &Canvas::pictureChanged, this, [this] {
         if (m_earlier->diagnosis() && m_earlier->view() != m_canvas->view())
             m_earlier->setView(m_canvas->view());
     });

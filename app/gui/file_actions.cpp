@@ -8,7 +8,6 @@
 #include "gui/settings.h"
 #include "panels/banner.h"
 #include "picture/dot.h"
-#include "picture/network_dot.h"
 #include "support/qt_text.h"
 #include "support/widgets.h"
 
@@ -241,7 +240,7 @@ void FileActions::saveCheckpoint()
 
 void FileActions::exportPicture(const Canvas& canvas)
 {
-    if (!canvas.drawing().diagnosis)
+    if (!canvas.picture().diagnosis)
         return;
     QString filter;
     fs::path path = toPath(QFileDialog::getSaveFileName(m_window, "Export a picture", suggestedPath(""),
@@ -256,11 +255,10 @@ void FileActions::exportPicture(const Canvas& canvas)
     }
     m_output.savePicture(
         path,
-        [extension = path.extension(), drawing = canvas.drawing(), theme = canvas.theme()]() -> Result<std::string> {
+        [extension = path.extension(), picture = canvas.picture(), theme = canvas.theme()]() -> Result<std::string> {
             if (extension == ".dot")
-                return drawing.network ? dotOfNetwork(*drawing.network, drawing.diagnosis->findings, drawing.openScopes)
-                                       : dotOfGraph(*drawing.diagnosis, drawing.graph);
-            return extension == ".svg" ? drawingAsSvg(drawing, theme) : drawingAsPng(drawing, theme);
+                return dotOf(picture);
+            return extension == ".svg" ? pictureAsSvg(picture, theme) : pictureAsPng(picture, theme);
         });
 }
 

@@ -21,7 +21,7 @@ GraphActions::GraphActions(Document& document, Workspace& workspace)
 {
     const Canvas& canvas = m_canvas;
     connect(&canvas, &Canvas::nodeSelected, this, &GraphActions::enableWhatFits);
-    connect(&canvas, &Canvas::drawingChanged, this, &GraphActions::enableWhatFits);
+    connect(&canvas, &Canvas::pictureChanged, this, &GraphActions::enableWhatFits);
     connect(&canvas, &Canvas::rewired, this, [this](Use edge, NodeId source) {
         if (nodeOf(edge.node).node() != nullptr && nodeOf(source).node() != nullptr)
             m_document.perform(nodeOf(edge.node).edit(
@@ -109,7 +109,7 @@ std::optional<std::vector<LayerExtent>> GraphActions::extentsOf(const std::vecto
         if (nodeOf(id).node() == nullptr)
             continue;
         Result<LayerExtent> extent =
-            extentOf(m_canvas.drawing().network.get(), *m_document.diagnosis()->analysis, {m_canvas.graph(), id});
+            extentOf(m_canvas.picture().network.get(), *m_document.diagnosis()->analysis, {m_canvas.graph(), id});
         if (!extent) {
             emit m_document.queue().failed(extent.error().message);
             return std::nullopt;
@@ -207,7 +207,7 @@ void GraphActions::addNode(const std::string& op)
 void GraphActions::draftRuleOfSelection()
 {
     const Analysis& analysis = *m_document.diagnosis()->analysis;
-    const std::shared_ptr<const Network>& network = m_canvas.drawing().network;
+    const std::shared_ptr<const Network>& network = m_canvas.picture().network;
     std::vector<NodeId> nodes;
     for (const NodeId id : m_canvas.look().selection) {
         // A stacked box is selected as a whole.

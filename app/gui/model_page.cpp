@@ -74,7 +74,7 @@ void ModelPage::connectParts()
     connect(&m_document.queue(), &WorkQueue::activityChanged, this, &ModelPage::showActivity);
     connect(m_files, &FileActions::openRequested, this, &ModelPage::openRequested);
     connect(m_commands.get(), &Commands::closeRequested, this, &ModelPage::closeRequested);
-    connect(m_workspace->views().canvas, &Canvas::drawingChanged, this, &ModelPage::showActivity);
+    connect(m_workspace->views().canvas, &Canvas::pictureChanged, this, &ModelPage::showActivity);
     connect(m_status, &StatusBar::cancelRequested, &m_document.queue(), &WorkQueue::stop);
     connect(m_announcer.get(), &Announcer::repairAllRequested, m_commands->repairAllAction(), &QAction::trigger);
     connect(m_status, &StatusBar::verdictsFound, m_workspace->views().targets, &TargetsPanel::showVerdicts);

@@ -39,7 +39,7 @@ ViewSwitch::ViewSwitch(CanvasStage& stage) : m_stage(stage), m_signatures(new QC
     setLayout(row);
     connect(m_signatures, &QComboBox::activated, this,
             [this](int index) { m_stage.chooseSignature(m_signatures->itemData(index).toByteArray().toStdString()); });
-    connect(&stage.canvas(), &Canvas::drawingChanged, this, &ViewSwitch::showState);
+    connect(&stage.canvas(), &Canvas::pictureChanged, this, &ViewSwitch::showState);
     showState();
 }
 
@@ -50,7 +50,7 @@ void ViewSwitch::showState()
     for (const View view : {View::Network, View::Ops})
         m_buttons.at(static_cast<std::size_t>(view))->setChecked(canvas.view() == view);
     m_signatures->clear();
-    if (const std::shared_ptr<const Network>& network = canvas.drawing().network) {
+    if (const std::shared_ptr<const Network>& network = canvas.picture().network) {
         for (const std::string& name : callableSignatures(network->analysis->snapshot()))
             m_signatures->addItem(toQt(name), QByteArray::fromStdString(name));
         m_signatures->setCurrentIndex(m_signatures->findData(QByteArray::fromStdString(network->signature)));

@@ -152,7 +152,7 @@ void Workspace::connectEdits()
     connect(m_views.targets, &TargetsPanel::targetChosen, &m_document, &Document::setTarget);
     connect(m_views.canvas, &Canvas::nodeSelected, m_views.inspector, &Inspector::showNode);
     connect(m_views.canvas, &Canvas::nodeSelected, this, &Workspace::showSelection);
-    connect(m_views.canvas, &Canvas::drawingChanged, this, &Workspace::showSelection);
+    connect(m_views.canvas, &Canvas::pictureChanged, this, &Workspace::showSelection);
     connect(m_views.inspector, &Inspector::shapeTried, &m_document, &Document::tryInputShape);
     connect(m_views.inspector, &Inspector::editRequested, this, [this](const Step& step) { m_document.perform(step); });
     connect(m_views.findings, &FindingsPanel::editRequested, m_views.passEditor, &PassEditor::openPass);
@@ -201,7 +201,7 @@ void Workspace::showOpened()
     m_views.inspector->showNode(kMainGraph, kNoNode);
     m_views.trail->reset(m_document.name());
     const Diagnosis& opened = *m_document.diagnosis();
-    // Before the first drawing starts, which might else be of the wrong view.
+    // Before the first picture starts, which might else be of the wrong view.
     if (opened.hasErrors())
         m_views.canvas->chooseViewFor(opened.findings.front());
     showState();

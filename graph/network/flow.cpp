@@ -54,7 +54,8 @@ std::vector<int> crossingsOf(const GraphIndex& index, const std::vector<int>& po
 } // namespace
 
 Flow::Flow(const GraphIndex& index)
-    : order(orderOfUse(index)), positions(index.idLimit()), ranks(index.idLimit()), isChore(nonInferenceNodesOf(index))
+    : order(orderOfUse(index)), positions(index.idLimit()), ranks(index.idLimit()),
+      isNonInference(nonInferenceNodesOf(index))
 {
     for (int position = 0; position < std::ssize(order); ++position) {
         positions[order[position]] = position;

@@ -17,7 +17,7 @@ struct Flow {
     /// By place: how many tensors are in flight behind it.
     std::vector<int> crossings;
     /// By node id.
-    std::vector<bool> isChore;
+    std::vector<bool> isNonInference;
 };
 
 /// The numbers below `count` in their own order, but each after those that have a link to it. A cycle is cut anywhere.

@@ -129,7 +129,7 @@ private:
                 if (BoxId& owner = m_network.owners[graph][node]; owner == kNoBox) {
                     owner = id;
                     side.nodes.push_back({graph, node});
-                    kinds.emplace(kindOfChore(index.op(node)));
+                    kinds.emplace(purposeOf(index.op(node)));
                 }
             }
             functions += graph != kMainGraph && side.nodes.size() - before == index.ids().size() ? 1 : 0;
@@ -144,7 +144,7 @@ private:
         m_network.boxes[kWholeNetwork].members.push_back(id);
     }
 
-    static std::string_view kindOfChore(std::string_view op)
+    static std::string_view purposeOf(std::string_view op)
     {
         if (isOptimizerStep(op))
             return "optimizer";

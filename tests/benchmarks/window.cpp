@@ -36,10 +36,10 @@ public:
         // In the last function, if there are any.
         const GraphIndex& index = analysis->graph(analysis->snapshot().graphIds().back()).index;
         std::vector<double> times;
-        for (const Box* box = lastClosedBox(); box != nullptr; box = lastClosedBox(box->rect)) {
+        for (const Box* box = lastClosedBox(); box != nullptr; box = lastClosedBox(toQt(box->rect))) {
             const std::string key = box->scopeKey;
             times.push_back(timeUntil([&] { m_canvas.toggle(key); }, [&] { return !m_canvas.isDrawing(); }));
-            box = m_canvas.drawing().boxShowing({}, key);
+            box = m_canvas.picture().boxShowing({}, key);
         }
         print("open-scope", times, 1);
 
@@ -167,18 +167,19 @@ private:
     const Box* lastClosedBox(const QRectF& within = {}) const
     {
         const Box* last = nullptr;
-        for (const Box& box : m_canvas.drawing().boxes)
-            last = box.kind == Box::Kind::ClosedScope && (within.isNull() || within.contains(box.rect)) ? &box : last;
+        for (const Box& box : m_canvas.picture().boxes)
+            last = box.kind == Box::Kind::ClosedScope && (within.isNull() || within.contains(toQt(box.rect))) ? &box
+                                                                                                              : last;
         return last;
     }
 
     void panAndZoom()
     {
         constexpr std::size_t kBoxes = 5000;
-        while (m_canvas.drawing().boxes.size() < kBoxes && lastClosedBox() != nullptr) {
-            std::set<std::string> open = m_canvas.drawing().openScopes;
+        while (m_canvas.picture().boxes.size() < kBoxes && lastClosedBox() != nullptr) {
+            std::set<std::string> open = m_canvas.picture().openScopes;
             const std::size_t most = open.size() + 30;
-            for (const Box& box : m_canvas.drawing().boxes) {
+            for (const Box& box : m_canvas.picture().boxes) {
                 if (box.kind == Box::Kind::ClosedScope && open.size() < most)
                     open.insert(box.scopeKey);
             }
@@ -186,7 +187,7 @@ private:
             settle();
         }
         m_canvas.fit();
-        m_canvas.lookAt(m_canvas.drawing().boxes[m_canvas.drawing().boxes.size() / 2].rect.center());
+        m_canvas.lookAt(toQt(m_canvas.picture().boxes[m_canvas.picture().boxes.size() / 2].rect).center());
         // From all in view to twice the natural size, with whole frames painted on the way.
         constexpr int kFrames = 300;
         const double step = std::pow(2 / m_canvas.transform().m11(), 1.0 / kFrames);
@@ -200,7 +201,7 @@ private:
             });
         }
         print("frame", frames, 0.95);
-        print("boxes", {static_cast<double>(m_canvas.drawing().boxes.size())}, 1);
+        print("boxes", {static_cast<double>(m_canvas.picture().boxes.size())}, 1);
     }
 
     MainWindow m_window{false};

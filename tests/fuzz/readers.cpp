@@ -13,6 +13,8 @@
 #include "formats/open.h"
 #include "formats/origin.h"
 #include "picture/dot.h"
+#include "picture/picture_maker.h"
+#include "pipeline/pipeline.h"
 #include "targets/target_folder.h"
 #include "tensorflow/wire.h"
 
@@ -42,7 +44,11 @@ void examine(const Result<Snapshot>& opened, std::size_t choice)
     Pipeline pipeline(diagnose(*opened, {builtInTargets()[choice % builtInTargets().size()]}, {.readsWeights = true}),
                       kBrief);
     static_cast<void>(pipeline.repairAll());
-    dotOfGraph(pipeline.diagnosis());
+    // No program is started, so the layout is our own.
+    dotOf(PictureMaker(GraphvizLayout(""))
+              .make({.diagnosis = std::make_shared<const Diagnosis>(pipeline.diagnosis()),
+                     .view = View::Ops,
+                     .isForFile = true}));
     compareModels(*opened, pipeline.diagnosis().snapshot());
     saveAndOpen(pipeline.diagnosis().snapshot());
 }

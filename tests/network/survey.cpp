@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "formats/open.h"
-#include "picture/network_picture.h"
+#include "picture/picture_request.h"
 
 #include <algorithm>
 #include <iostream>
@@ -53,7 +53,7 @@ int survey(std::span<char*> paths)
         }
         ++models;
         const Network network = networkOf(*model);
-        std::vector<std::string> breaches = brokenRulesOf(network, model->findings);
+        std::vector<std::string> breaches = brokenRulesOf(network, *model);
         const std::string folder = path.parent_path().string();
         if (const std::optional<Diagnosis> twin = folder.ends_with("-sm")
                                                       ? diagnosisAt(folder.substr(0, folder.size() - 3) + "/model.pb")

@@ -3,8 +3,8 @@
 
 #include "base/text.h"
 #include "network/layer_names.h"
-#include "picture/dot.h"
-#include "picture/network_dot.h"
+#include "picture/network_picture.h"
+#include "picture/picture_maker.h"
 #include "picture/scope_tree.h"
 
 namespace gm {
@@ -23,7 +23,7 @@ Network networkOf(const Snapshot& snapshot)
 {
     const Diagnosis diagnosis = diagnoseFor(snapshot);
     Network network = gm::networkOf(diagnosis);
-    EXPECT_THAT(brokenRulesOf(network, diagnosis.findings), IsEmpty());
+    EXPECT_THAT(brokenRulesOf(network, diagnosis), IsEmpty());
     return network;
 }
 
@@ -96,7 +96,7 @@ TEST(Network, MakesARowOfShapeArithmetic)
 
 TEST(Network, LooksThroughAWrapperAndOpensOtherCallsInPlace)
 {
-    const Network network = networkOf(R"(
+    const Snapshot model = parseSketch(R"(
         x = Placeholder() {dtype: float32, shape: [2]}
         y = wrapper(x)
         function wrapper(a: float32) -> (b: float32 = second:b:0)
@@ -107,10 +107,11 @@ TEST(Network, LooksThroughAWrapperAndOpensOtherCallsInPlace)
         e = Exp(n:y:0)
         function unused(a: float32) -> (b: float32 = t:y:0)
         t = Tanh(a))");
+    const Network network = networkOf(model);
     EXPECT_THAT(linesOf(network), ElementsAre("x", "block: Exp, Neg", "block: Exp, Neg", "y", "Not on the path"));
     EXPECT_THAT(linesOf(network, firstOf(network, Kind::Call)), ElementsAre("Neg", "Exp"));
     EXPECT_EQ(network[firstOf(network, Kind::Side)].name, "3 nodes, 1 function");
-    EXPECT_EQ(openAtFirst(network).size(), 2);
+    EXPECT_EQ(pictureForFile(diagnoseFor(model), {}).openScopes.size(), 2);
 }
 
 TEST(Network, BearsAFunctionThatCallsItselfTwice)
@@ -158,9 +159,6 @@ TEST(Network, ShowsThePlumbingOfALoopWhereAFaultLiesInIt)
     EXPECT_EQ(entersOf(network), 3);
     EXPECT_EQ(countFaults(network, findings)[firstOf(network, Kind::Loop)].count, 3);
     EXPECT_FALSE(showsPlainly(network, {findings[0].graph, findings[0].node}, findings[0].input));
-    EXPECT_TRUE(liesAtConstant(*network.analysis, findings[0]));
-    const Diagnosis fed = diagnoseFor(parseSketch("x = Placeholder() {dtype: int32} \n y = Relu(x) {T: float32}"));
-    EXPECT_FALSE(liesAtConstant(*fed.analysis, fed.findings.at(0)));
     EXPECT_EQ(entersOf(networkOf(repairAll(broken).snapshot)), 0);
 }
 
@@ -170,7 +168,7 @@ TEST(Network, CountsTheFaultsOfABodyOnItsTensorIterator)
     const Diagnosis diagnosis = diagnoseFor(openOrThrow(writeModelForMyriad(scratch)), "myriad-2020.1");
     const Network network = gm::networkOf(diagnosis);
     const BoxId loop = firstOf(network, Kind::Loop);
-    EXPECT_THAT(brokenRulesOf(network, diagnosis.findings), IsEmpty());
+    EXPECT_THAT(brokenRulesOf(network, diagnosis), IsEmpty());
     EXPECT_EQ(network[loop].title, "TensorIterator");
     EXPECT_THAT(network[loop].details, testing::MatchesRegex("[0-9]+ steps"));
     EXPECT_EQ(countFaults(network, diagnosis.findings)[loop].count, 1);
@@ -203,15 +201,14 @@ TEST(Network, InventsNoGroupsUpTo1500BoxesAndRunsStraight)
 {
     const Network network = networkOf(residualBlocks(499));
     EXPECT_EQ(network[kWholeNetwork].members.size(), 1499);
-    const NetworkPicture picture = pictureOf(network, {}, {});
+    const Picture picture = pictureForFile(diagnoseFor(parseSketch(residualBlocks(499))), {});
     int turns = 0;
     for (std::size_t nth = 1; nth < picture.boxes.size(); ++nth) {
-        const PictureBox& above = picture.boxes[nth - 1];
-        const PictureBox& box = picture.boxes[nth];
+        const Rect& above = picture.boxes[nth - 1].rect;
+        const Rect& box = picture.boxes[nth].rect;
         const bool isBelow = box.corner.y > above.corner.y;
         turns += isBelow ? 0 : 1;
-        EXPECT_EQ(std::abs((2 * box.corner.x) + box.size.width - (2 * above.corner.x) - above.size.width) < 0.01,
-                  isBelow);
+        EXPECT_EQ(std::abs(box.center().x - above.center().x) < 0.01, isBelow);
     }
     EXPECT_GT(turns, 10);
     EXPECT_NEAR(picture.size.width / picture.size.height, 1.5, 0.5);
@@ -233,12 +230,6 @@ TEST(Network, DrawsCyclesAndMissingInputs)
         networkOf("x = Placeholder() {dtype: float32} \n a = Add(x, c) \n b = Mul(a, gone) \n c = Neg(b) \n "
                   "i = Identity(j) \n j = Identity(i) \n y = Add(c, i)");
     EXPECT_THAT(linesOf(network), UnorderedElementsAre("x", "Add", "Mul", "Neg", "Add", "y"));
-}
-
-TEST(NetworkDot, KeepsNamesAsText)
-{
-    const Network network = networkOf("<b>&\\N = Placeholder() {dtype: float32} \n y = Neg(<b>&\\N)");
-    EXPECT_THAT(renderDot(dotOfNetwork(network, {}, {}), "svg").value(), HasSubstr("&lt;b&gt;&amp;\\N"));
 }
 
 TEST(DistinctShortForms, KeepTheWordsThatSetANameApart)

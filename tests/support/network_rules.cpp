@@ -1,7 +1,7 @@
 #include "support/network_rules.h"
 
 #include "network/network_ends.h"
-#include "picture/network_picture.h"
+#include "picture/picture_maker.h"
 #include "picture/scope_tree.h"
 
 #include <fmt/core.h>
@@ -111,25 +111,19 @@ void checkEnds(const Network& network, Breaches& breaches)
     }
 }
 
-void checkPicture(const Network& network, const Findings& findings, Breaches& breaches)
+void checkPicture(const Network& network, const Diagnosis& diagnosis, Breaches& breaches)
 {
     std::set<std::string> keys;
-    for (const NetworkBox& box :
-         network.boxes.size() < 2 * kMostFlatBoxes ? std::span(network.boxes) : std::span<const NetworkBox>())
-        keys.insert(box.key);
-    const NetworkPicture picture = pictureOf(network, findings, keys);
-    for (const PictureBox& one : picture.boxes) {
-        for (const PictureBox& other : picture.boxes) {
-            if (&one < &other && one.depth == other.depth && one.corner.x < other.corner.x + other.size.width &&
-                other.corner.x < one.corner.x + one.size.width && one.corner.y < other.corner.y + other.size.height &&
-                other.corner.y < one.corner.y + one.size.height)
-                breaches.push_back(fmt::format("{} overlaps {}", one.title, other.title));
-        }
+    if (network.boxes.size() < 2 * kMostFlatBoxes) {
+        for (const NetworkBox& box : network.boxes)
+            keys.insert(box.key);
     }
-    for (const Finding& finding : findings) {
-        const auto marksIt = [&](const PictureBox& box) {
+    const Picture picture = pictureForFile(diagnosis, {.openScopes = {{kNoGraph, keys}}});
+    std::ranges::move(overlapsIn(picture), std::back_inserter(breaches));
+    for (const Finding& finding : diagnosis.findings) {
+        const auto marksIt = [&](const Box& box) {
             return box.depth == 0 && box.faults.count > 0 && box.faults.severity <= finding.severity &&
-                   network.holds(box.box, network.boxOf({finding.graph, finding.node}));
+                   network.holds(box.part, network.boxOf({finding.graph, finding.node}));
         };
         if (finding.severity != Severity::Note && finding.node != kNoNode &&
             std::ranges::none_of(picture.boxes, marksIt))
@@ -139,7 +133,23 @@ void checkPicture(const Network& network, const Findings& findings, Breaches& br
 
 } // namespace
 
-std::vector<std::string> brokenRulesOf(const Network& network, const Findings& findings)
+std::vector<std::string> overlapsIn(const Picture& picture)
+{
+    Breaches breaches;
+    const auto reachesInto = [](const Rect& one, const Rect& other) {
+        return one.corner.x < other.farCorner().x && one.corner.y < other.farCorner().y;
+    };
+    for (const Box& one : picture.boxes) {
+        for (const Box& other : picture.boxes) {
+            if (&one < &other && one.depth == other.depth && reachesInto(one.rect, other.rect) &&
+                reachesInto(other.rect, one.rect))
+                breaches.push_back(fmt::format("{} overlaps {}", one.title, other.title));
+        }
+    }
+    return breaches;
+}
+
+std::vector<std::string> brokenRulesOf(const Network& network, const Diagnosis& diagnosis)
 {
     Breaches breaches;
     checkOwners(network, breaches);
@@ -147,7 +157,7 @@ std::vector<std::string> brokenRulesOf(const Network& network, const Findings& f
     for (const GraphId graph : network.analysis->snapshot().graphIds())
         checkScopes(network.analysis->graph(graph).index, breaches);
     checkEnds(network, breaches);
-    checkPicture(network, findings, breaches);
+    checkPicture(network, diagnosis, breaches);
     return breaches;
 }
 

@@ -7,7 +7,7 @@
 namespace gm {
 namespace {
 
-/// Room around the drawing, so that a box at its rim can come to the middle.
+/// Room around the picture, so that a box at its rim can come to the middle.
 constexpr double kRoomToPan = 4000;
 
 } // namespace
@@ -40,7 +40,7 @@ void Canvas::reset()
     m_selectedScope.clear();
     m_sought = {};
     m_place = Place::Whole;
-    showDrawing({});
+    showPicture({});
 }
 
 void Canvas::setModel(std::shared_ptr<const Diagnosis> diagnosis, std::shared_ptr<const SharedNetwork> network,
@@ -90,7 +90,7 @@ void Canvas::setView(View view)
         return;
     // A scope or a group is no node, so its first one stands for it.
     if (const Box* part = m_look.selectedNode == kNoNode ? m_look.selectedBox : nullptr) {
-        if (const std::vector<NodeRef> nodes = m_drawing.nodesOf(*part); !nodes.empty() && nodes.front().exists())
+        if (const std::vector<NodeRef> nodes = m_picture.nodesOf(*part); !nodes.empty() && nodes.front().exists())
             select(part, nodes.front());
     }
     m_selectedScope.clear();
@@ -125,20 +125,17 @@ void Canvas::setGlows(std::vector<std::pair<NodeRef, QColor>> glows)
 {
     m_glows = std::move(glows);
     placeGlows();
-    m_minimap->forgetPicture();
+    m_minimap->forgetPixmap();
     viewport()->update();
 }
 
 void Canvas::placeGlows()
 {
-    std::vector<NodeRef> nodes;
-    for (const auto& [node, color] : m_glows)
-        nodes.push_back(node);
-    const std::vector<int> positions = m_drawing.positionsOf(nodes);
-    m_look.glows.assign(nodes.empty() ? 0 : m_drawing.boxes.size(), QColor());
-    for (std::size_t nth = 0; nth < nodes.size(); ++nth) {
-        if (positions[nth] >= 0)
-            m_look.glows[positions[nth]] = m_glows[nth].second;
+    m_look.glows.assign(m_glows.empty() ? 0 : m_picture.boxes.size(), QColor());
+    for (const auto& [node, color] : m_glows) {
+        const int position = m_picture.positionOf(node);
+        if (position != kNoPosition && m_picture.boxes[position].kind != Box::Kind::OpenScope)
+            m_look.glows[position] = color;
     }
 }
 
@@ -146,7 +143,7 @@ void Canvas::setLens(Lens::Kind kind)
 {
     const bool movesAll =
         view() == View::Ops && (kind == Lens::Kind::Neighbourhood || lens() == Lens::Kind::Neighbourhood);
-    m_request.lens = m_look.selectedNode != kNoNode ? Lens{kind, m_look.selectedNode, graph()} : Lens();
+    m_request.lens = m_look.selectedNode != kNoNode ? Lens{kind, {graph(), m_look.selectedNode}} : Lens();
     redraw(movesAll ? Place::Selection : Place::Keep);
 }
 
@@ -165,11 +162,13 @@ void Canvas::setOpenScopes(std::set<std::string> keys)
 void Canvas::openAll()
 {
     std::set<std::string> keys;
-    for (const NetworkBox& box :
-         m_drawing.network ? std::span(m_drawing.network->boxes) : std::span<const NetworkBox>())
-        keys.insert(box.key);
-    for (ScopeId id = 1; m_drawing.tree && id < m_drawing.tree->size(); ++id)
-        keys.insert((*m_drawing.tree)[id].key);
+    if (m_picture.network) {
+        for (const NetworkBox& box : m_picture.network->boxes)
+            keys.insert(box.key);
+    } else if (m_picture.tree) {
+        for (ScopeId id = 1; id < m_picture.tree->size(); ++id)
+            keys.insert((*m_picture.tree)[id].key);
+    }
     setOpenScopes(std::move(keys));
 }
 
@@ -178,59 +177,56 @@ void Canvas::redraw(Place place)
     if (!m_request.diagnosis)
         return;
     m_place = place;
-    DrawingRequest request = m_request;
+    PictureRequest request = m_request;
     const NodeRef selected{m_look.graph, place == Place::Selection ? m_look.selectedNode : kNoNode};
-    const NodeRef revealed = m_sought.node.exists() ? m_sought.node : selected;
-    request.graph = revealed.graph;
-    request.reveal = revealed.node;
-    request.theme = m_look.theme;
-    m_job.start([this, request](const BackgroundJob::Stop& stop) { return m_composer.draw(request, stop); },
-                [this](Drawing drawing) {
-                    m_request.view = drawing.view();
+    request.reveal = m_sought.node.exists() ? m_sought.node : selected;
+    m_job.start([this, request](const BackgroundJob::Stop& stop) { return m_maker.make(request, stop); },
+                [this](Picture picture) {
+                    m_request.view = picture.view();
                     m_request.mayLeaveNetwork = false;
                     m_request.fault.reset();
-                    openScopes() = drawing.openScopes;
-                    showDrawing(std::move(drawing));
+                    openScopes() = picture.openScopes;
+                    showPicture(std::move(picture));
                 });
-    emit drawingChanged();
+    emit pictureChanged();
 }
 
-void Canvas::showDrawing(Drawing drawing)
+void Canvas::showPicture(Picture picture)
 {
     const Box* oldAnchor = anchorBox();
     const Box anchor = oldAnchor != nullptr ? *oldAnchor : Box();
     const QPointF viewCenter = mapToScene(viewport()->rect().center());
 
     m_look.selectedWire = nullptr;
-    m_minimap->forgetPicture();
-    m_drawing = std::move(drawing);
+    m_minimap->forgetPixmap();
+    m_picture = std::move(picture);
     placeGlows();
-    m_look.selectedBox = m_drawing.boxShowing({graph(), m_look.selectedNode}, m_selectedScope);
-    m_scene.setSceneRect(m_drawing.bounds.adjusted(-kRoomToPan, -kRoomToPan, kRoomToPan, kRoomToPan));
+    m_look.selectedBox = m_picture.boxShowing({graph(), m_look.selectedNode}, m_selectedScope);
+    m_scene.setSceneRect(grown(boundsOf(m_picture), kRoomToPan));
 
-    if (const Box* moved = m_drawing.boxShowing({anchor.graph, anchor.node}, anchor.scopeKey);
+    if (const Box* moved = m_picture.boxShowing(anchor.node, anchor.scopeKey);
         moved != nullptr && m_place == Place::Keep) {
-        const QPointF offset = viewCenter - anchor.rect.topLeft();
+        const QPointF offset = viewCenter - toQt(anchor.rect).topLeft();
         // The middle of a scope that has closed may lie far from what is left of it.
         const bool hasClosed = anchor.kind == Box::Kind::OpenScope && moved->kind == Box::Kind::ClosedScope;
-        centerOn(hasClosed ? moved->rect.center() : moved->rect.topLeft() + offset);
+        centerOn(hasClosed ? toQt(moved->rect).center() : toQt(moved->rect).topLeft() + offset);
     }
     goToPlace();
-    if (const Box* sought = m_drawing.boxShowing(m_sought.node, m_sought.scopeKey))
-        bringIntoSight(sought->rect);
+    if (const Box* sought = m_picture.boxShowing(m_sought.node, m_sought.scopeKey))
+        bringIntoSight(toQt(sought->rect));
     m_sought = {};
     viewport()->update();
     noteMove();
-    emit drawingChanged();
+    emit pictureChanged();
 }
 
 void Canvas::drawBackground(QPainter* painter, const QRectF& rect)
 {
-    paintDrawing(*painter, m_drawing, m_look, rect);
+    paintPicture(*painter, m_picture, m_look, rect);
     if (!m_looseEnd || m_look.selectedWire == nullptr)
         return;
     painter->setPen(QPen(theme().accent, 2, Qt::DashLine));
-    painter->drawLine(*m_looseEnd, m_look.selectedWire->path.currentPosition());
+    painter->drawLine(*m_looseEnd, toQt(m_look.selectedWire->points.back()));
 }
 
 void Canvas::changeEvent(QEvent* event)
@@ -239,7 +235,8 @@ void Canvas::changeEvent(QEvent* event)
     if (event->type() != QEvent::PaletteChange || Theme::current().isDark == theme().isDark)
         return;
     m_look.theme = Theme::current();
-    redraw(m_place);
+    m_minimap->forgetPixmap();
+    viewport()->update();
 }
 
 } // namespace gm

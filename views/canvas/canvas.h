@@ -1,7 +1,7 @@
 #pragma once
 
-#include "canvas/compose.h"
 #include "canvas/painting.h"
+#include "picture/picture_maker.h"
 #include "support/background_job.h"
 
 #include <QGraphicsView>
@@ -11,7 +11,7 @@ namespace gm {
 class Minimap;
 
 /// Draws the network of a model or one of its graphs, with scopes that open in place. The scene only holds the room:
-/// items would take longer to make than the whole drawing takes to paint. canvas_input.cpp has the mouse and the keys.
+/// items would take longer to make than the whole picture takes to paint. canvas_input.cpp has the mouse and the keys.
 class Canvas : public QGraphicsView {
     Q_OBJECT
 
@@ -54,7 +54,7 @@ public:
     View view() const { return m_request.view; }
     /// That of the selection, which is also the one that Ops draws.
     GraphId graph() const { return m_look.graph; }
-    const Drawing& drawing() const { return m_drawing; }
+    const Picture& picture() const { return m_picture; }
     /// Null until a model is set.
     const std::shared_ptr<const Diagnosis>& diagnosis() const { return m_request.diagnosis; }
     const CanvasLook& look() const { return m_look; }
@@ -70,7 +70,7 @@ signals:
     void nodeActivated(gm::GraphId graph, gm::NodeId node);
     /// An edge was dragged to another node, which should feed it from now on.
     void rewired(gm::Use edge, gm::NodeId source);
-    void drawingChanged();
+    void pictureChanged();
     /// It was panned or zoomed.
     void moved();
 
@@ -91,7 +91,7 @@ private:
     enum class Place : std::uint8_t { Keep, Selection, Whole };
 
     void redraw(Place place);
-    void showDrawing(Drawing drawing);
+    void showPicture(Picture picture);
     bool hasGraph(GraphId graph) const;
     std::set<std::string>& openScopes();
     void goToPlace();
@@ -109,9 +109,9 @@ private:
     void selectTowards(QPointF direction);
     void activate(const Box& box);
 
-    DrawingRequest m_request;
+    PictureRequest m_request;
     std::string m_selectedScope;
-    /// What the next drawing brings into sight.
+    /// What the next picture brings into sight.
     struct {
         NodeRef node;
         std::string scopeKey;
@@ -119,14 +119,14 @@ private:
     /// Holds until the user moves the view, so that it survives a resize and a redraw that overtakes another.
     Place m_place = Place::Whole;
     std::vector<std::pair<NodeRef, QColor>> m_glows;
-    Drawing m_drawing;
+    Picture m_picture;
     CanvasLook m_look;
     /// Where the selected wire was taken, and where its loose end is while it is dragged.
     std::optional<QPoint> m_grip;
     std::optional<QPointF> m_looseEnd;
     QGraphicsScene m_scene;
     Minimap* m_minimap;
-    DrawingComposer m_composer;
+    PictureMaker m_maker;
     BackgroundJob m_job{BackgroundJob::Order::OneAtATime};
 };
 

@@ -17,21 +17,21 @@ namespace {
 NodeRef nodeAt(const Box& box, QPointF position)
 {
     for (int row = 0; row < std::ssize(box.rows); ++row) {
-        if (rowRect(box, row).contains(position) && box.rows[row].node != kNoNode)
-            return {box.rows[row].graph, box.rows[row].node};
+        if (rowRect(box, row).contains(position) && box.rows[row].node.exists())
+            return box.rows[row].node;
     }
-    return {box.graph, box.node};
+    return box.node;
 }
 
 } // namespace
 
 const Box* Canvas::boxAt(QPoint position) const
 {
-    const QPointF spot = mapToScene(position);
+    const QPointF point = mapToScene(position);
     // Members come after their scope.
-    const auto found = std::find_if(m_drawing.boxes.rbegin(), m_drawing.boxes.rend(),
-                                    [&](const Box& box) { return box.rect.contains(spot); });
-    return found == m_drawing.boxes.rend() ? nullptr : &*found;
+    const auto found = std::find_if(m_picture.boxes.rbegin(), m_picture.boxes.rend(),
+                                    [&](const Box& box) { return toQt(box.rect).contains(point); });
+    return found == m_picture.boxes.rend() ? nullptr : &*found;
 }
 
 const Wire* Canvas::wireAt(QPoint position) const
@@ -39,15 +39,15 @@ const Wire* Canvas::wireAt(QPoint position) const
     constexpr double kGripPixels = 10;
     // From afar, wires lie so close that every pan would catch one.
     constexpr double kSmallestZoom = 0.5;
-    const QPointF spot = mapToScene(position);
+    const QPointF point = mapToScene(position);
     QPainterPathStroker stroker;
     stroker.setWidth(kGripPixels / transform().m11());
-    const auto found = std::ranges::find_if(m_drawing.wires, [&](const Wire& wire) {
-        return transform().m11() >= kSmallestZoom && wire.edge && wire.bounds.contains(spot) &&
-               (stroker.createStroke(wire.path).contains(spot) ||
-                (!wire.fault.isEmpty() && wire.labelRect.contains(spot)));
+    const auto found = std::ranges::find_if(m_picture.wires, [&](const Wire& wire) {
+        return transform().m11() >= kSmallestZoom && wire.edge && toQt(wire.bounds).contains(point) &&
+               (stroker.createStroke(pathOf(wire)).contains(point) ||
+                (!wire.fault.empty() && toQt(wire.labelRect).contains(point)));
     });
-    return found == m_drawing.wires.end() ? nullptr : &*found;
+    return found == m_picture.wires.end() ? nullptr : &*found;
 }
 
 void Canvas::select(const Box* box, NodeRef node, bool adds)
@@ -82,16 +82,16 @@ void Canvas::toggle(const std::string& key)
 void Canvas::activate(const Box& box)
 {
     if (box.kind == Box::Kind::Stub) {
-        reveal(box.graph, box.node);
+        reveal(box.node.graph, box.node.node);
     } else if (box.kind != Box::Kind::Node) {
-        select(&box, {box.graph, box.node});
+        select(&box, box.node);
         toggle(box.scopeKey);
     } else if (view() == View::Network) {
         if (m_look.selectedBox != &box)
-            select(&box, {box.graph, box.node});
+            select(&box, box.node);
         setView(View::Ops);
     } else {
-        emit nodeActivated(box.graph, box.node);
+        emit nodeActivated(box.node.graph, box.node.node);
     }
 }
 
@@ -100,18 +100,18 @@ void Canvas::selectTowards(QPointF direction)
     const Box* from = m_look.selectedBox != nullptr ? m_look.selectedBox : anchorBox();
     if (from == nullptr)
         return;
-    const auto spotOf = [](const Box& box) {
-        return box.kind == Box::Kind::OpenScope ? box.rect.topLeft() : box.rect.center();
+    const auto pointOf = [](const Box& box) {
+        return box.kind == Box::Kind::OpenScope ? toQt(box.rect).topLeft() : toQt(box.rect).center();
     };
     const auto costOf = [&](const Box& box) {
-        const QPointF step = spotOf(box) - spotOf(*from);
+        const QPointF step = pointOf(box) - pointOf(*from);
         const double ahead = QPointF::dotProduct(step, direction);
         return ahead > 1 ? ahead + (2 * (step - (direction * ahead)).manhattanLength()) : HUGE_VAL;
     };
-    const Box& best = *std::ranges::min_element(m_drawing.boxes, {}, costOf);
+    const Box& best = *std::ranges::min_element(m_picture.boxes, {}, costOf);
     const Box* next = m_look.selectedBox != nullptr && std::isfinite(costOf(best)) ? &best : from;
-    select(next, {next->graph, next->node});
-    ensureVisible(QRectF(spotOf(*next), QSizeF(1, 1)), viewport()->width() / 4, viewport()->height() / 4);
+    select(next, next->node);
+    ensureVisible(QRectF(pointOf(*next), QSizeF(1, 1)), viewport()->width() / 4, viewport()->height() / 4);
 }
 
 bool Canvas::viewportEvent(QEvent* event)
@@ -121,8 +121,12 @@ bool Canvas::viewportEvent(QEvent* event)
         return QGraphicsView::viewportEvent(event);
     const Box* box = boxAt(help->pos());
     QString text = wireAt(help->pos()) != nullptr ? "Drag this edge to the node that should feed it" : "";
-    if (box != nullptr && box->kind != Box::Kind::OpenScope)
-        text = asToolTip(box->toolTip);
+    if (box != nullptr && box->kind != Box::Kind::OpenScope) {
+        QStringList lines;
+        for (const std::string& line : m_picture.describe(*box))
+            lines << toQt(line);
+        text = asToolTip(lines.join('\n'));
+    }
     QToolTip::showText(help->globalPos(), text, this);
     return true;
 }
@@ -176,8 +180,8 @@ void Canvas::mouseReleaseEvent(QMouseEvent* event)
     const Box* box = m_looseEnd ? boxAt(event->pos()) : nullptr;
     NodeRef source = box != nullptr ? nodeAt(*box, mapToScene(event->pos())) : NodeRef();
     // A stacked box gives what its last op gives.
-    if (box != nullptr && m_drawing.network)
-        source = box->kind == Box::Kind::Node ? (*m_drawing.network)[box->part].tail : NodeRef();
+    if (box != nullptr && m_picture.network)
+        source = box->kind == Box::Kind::Node ? (*m_picture.network)[box->part].tail : NodeRef();
     const std::optional<Use> edge = m_look.selectedWire != nullptr ? m_look.selectedWire->edge : std::nullopt;
     m_grip.reset();
     m_looseEnd.reset();

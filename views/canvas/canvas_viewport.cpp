@@ -14,42 +14,37 @@ constexpr double kLargestZoom = 4;
 constexpr double kReadableZoom = 0.7;
 constexpr double kFitMargin = 24;
 
-/// Where to put the middle of a view, so that it shows as little as possible outside of the drawing.
+/// Where to put the middle of a view, so that it shows as little as possible outside of the picture.
 double middleNear(double wanted, double from, double to, double viewSize)
 {
     return to - from <= viewSize ? (from + to) / 2 : std::clamp(wanted, from + (viewSize / 2), to - (viewSize / 2));
 }
 
-QRectF withMargin(const QRectF& rect)
-{
-    return rect.adjusted(-kFitMargin, -kFitMargin, kFitMargin, kFitMargin);
-}
-
 } // namespace
 
-/// The box that should not move when the drawing changes: the selected one if it is in view, else the most central.
+/// The box that should not move when the picture changes: the selected one if it is in view, else the most central.
 const Box* Canvas::anchorBox() const
 {
     const QRectF view = visibleRect();
-    if (m_look.selectedBox != nullptr && view.intersects(m_look.selectedBox->rect))
+    if (m_look.selectedBox != nullptr && view.intersects(toQt(m_look.selectedBox->rect)))
         return m_look.selectedBox;
-    const auto nearest = std::ranges::min_element(m_drawing.boxes, {}, [&](const Box& box) {
+    const auto nearest = std::ranges::min_element(m_picture.boxes, {}, [&](const Box& box) {
         const bool isSolid = box.kind == Box::Kind::Node || box.kind == Box::Kind::ClosedScope;
-        return isSolid ? (box.rect.center() - view.center()).manhattanLength() : HUGE_VAL;
+        return isSolid ? (toQt(box.rect).center() - view.center()).manhattanLength() : HUGE_VAL;
     });
-    return nearest == m_drawing.boxes.end() ? nullptr : &*nearest;
+    return nearest == m_picture.boxes.end() ? nullptr : &*nearest;
 }
 
 double Canvas::zoomToFit(const QRectF& rect) const
 {
-    const QRectF all = withMargin(rect);
+    const QRectF all = grown(rect, kFitMargin);
     return std::clamp(std::min(viewport()->width() / all.width(), viewport()->height() / all.height()), kSmallestZoom,
                       1.0);
 }
 
 void Canvas::centerNear(QPointF wanted)
 {
-    const QRectF all = withMargin(m_drawing.bounds);
+    const QRectF all = grown(boundsOf(m_picture), kFitMargin);
     centerOn(middleNear(wanted.x(), all.left(), all.right(), visibleRect().width()),
              middleNear(wanted.y(), all.top(), all.bottom(), visibleRect().height()));
 }
@@ -57,12 +52,12 @@ void Canvas::centerNear(QPointF wanted)
 /// Where reading starts: at the first input, or at the top.
 QPointF Canvas::startOf(const QRectF& part) const
 {
-    const auto first = std::ranges::min_element(m_drawing.boxes, {}, [&](const Box& box) {
-        const bool counts = box.kind != Box::Kind::OpenScope && part.contains(box.rect);
-        const bool isInput = m_drawing.network && (*m_drawing.network)[box.part].kind == NetworkBox::Kind::Input;
-        return std::tuple(!counts, !isInput, std::round(box.rect.top()), box.rect.left());
+    const auto first = std::ranges::min_element(m_picture.boxes, {}, [&](const Box& box) {
+        const bool counts = box.kind != Box::Kind::OpenScope && part.contains(toQt(box.rect));
+        const bool isInput = m_picture.network && (*m_picture.network)[box.part].kind == NetworkBox::Kind::Input;
+        return std::tuple(!counts, !isInput, std::round(box.rect.corner.y), box.rect.corner.x);
     });
-    return first == m_drawing.boxes.end() ? part.topLeft() : QPointF(first->rect.center().x(), first->rect.top());
+    return first == m_picture.boxes.end() ? part.topLeft() : QPointF(first->rect.center().x, first->rect.corner.y);
 }
 
 void Canvas::goToPlace()
@@ -72,14 +67,14 @@ void Canvas::goToPlace()
     if (m_place == Place::Selection && m_look.selectedBox != nullptr) {
         if (transform().m11() < 1)
             resetTransform();
-        const QRectF& rect = m_look.selectedBox->rect;
+        const QRectF rect = toQt(m_look.selectedBox->rect);
         return centerNear(m_look.selectedBox->kind == Box::Kind::OpenScope ? rect.topLeft() : rect.center());
     }
     // Text that can be read matters more than seeing it all, so a long graph starts at its top.
-    const double zoom = std::max(zoomToFit(m_drawing.bounds), kReadableZoom);
+    const double zoom = std::max(zoomToFit(boundsOf(m_picture)), kReadableZoom);
     m_place = Place::Whole;
     setTransform(QTransform::fromScale(zoom, zoom));
-    centerNear(startOf(m_drawing.bounds) + QPointF(0, visibleRect().height() / 3));
+    centerNear(startOf(boundsOf(m_picture)) + QPointF(0, visibleRect().height() / 3));
 }
 
 void Canvas::bringIntoSight(const QRectF& rect)
@@ -90,7 +85,7 @@ void Canvas::bringIntoSight(const QRectF& rect)
     const QPointF middle = visibleRect().center();
     setTransform(QTransform::fromScale(zoom, zoom));
     // It moves as little as it can. Of what is larger than the view, the start shows.
-    const QRectF all = withMargin(rect);
+    const QRectF all = grown(rect, kFitMargin);
     const QSizeF half = visibleRect().size() / 2;
     const auto along = [](double present, double start, double from, double to, double reach) {
         return to - from <= 2 * reach ? std::clamp(present, to - reach, from + reach)
@@ -102,13 +97,13 @@ void Canvas::bringIntoSight(const QRectF& rect)
 
 void Canvas::fit()
 {
-    fitRect(m_drawing.bounds);
+    fitRect(boundsOf(m_picture));
 }
 
 void Canvas::fitScope(const std::string& key)
 {
-    if (const Box* scope = m_drawing.boxShowing({}, key))
-        fitRect(scope->rect);
+    if (const Box* scope = m_picture.boxShowing({}, key))
+        fitRect(toQt(scope->rect));
 }
 
 void Canvas::fitRect(const QRectF& rect)

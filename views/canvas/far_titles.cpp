@@ -43,7 +43,10 @@ public:
     {
     }
 
-    bool isTaken(QPointF spot) const { return m_screen.contains(spot.toPoint()) && m_isTaken[cellOf(spot.toPoint())]; }
+    bool isTaken(QPointF point) const
+    {
+        return m_screen.contains(point.toPoint()) && m_isTaken[cellOf(point.toPoint())];
+    }
 
     /// Fails if a part of it is taken.
     bool take(const QRectF& wanted)
@@ -64,10 +67,10 @@ public:
 private:
     static constexpr int kCell = 6;
 
-    std::size_t cellOf(QPoint spot) const
+    std::size_t cellOf(QPoint point) const
     {
-        spot -= m_screen.topLeft();
-        return (static_cast<std::size_t>(spot.y() / kCell) * m_columns) + (spot.x() / kCell);
+        point -= m_screen.topLeft();
+        return (static_cast<std::size_t>(point.y() / kCell) * m_columns) + (point.x() / kCell);
     }
 
     QRect m_screen;
@@ -83,14 +86,14 @@ public:
     {
     }
 
-    void paint(const Drawing& drawing)
+    void paint(const Picture& picture)
     {
         m_painter.save();
         m_painter.resetTransform();
         // Scopes, inputs and outputs get their room first. Of the boxes that are too small, faults do, then weights.
         std::array<std::vector<const Box*>, 6> turns;
-        for (const Box& box : drawing.boxes) {
-            const QRectF rect = m_toScreen.mapRect(box.rect);
+        for (const Box& box : picture.boxes) {
+            const QRectF rect = m_toScreen.mapRect(toQt(box.rect));
             if (box.isDimmed || !rect.intersects(m_screen))
                 continue;
             if (box.kind == Box::Kind::OpenScope)
@@ -104,7 +107,7 @@ public:
         }
         for (std::size_t turn = 0; turn < turns.size(); ++turn) {
             for (const Box* box : turns.at(turn)) {
-                const QRectF rect = m_toScreen.mapRect(box->rect);
+                const QRectF rect = m_toScreen.mapRect(toQt(box->rect));
                 if (turn == 0)
                     paintOnScope(*box, rect);
                 else if (turn == 2)
@@ -118,11 +121,11 @@ public:
 
 private:
     /// Titles repeat, and copying one is many times as fast as setting it.
-    const QImage& imageOf(const QString& text, int width, int size, bool isTitle)
+    const QImage& imageOf(const std::string& text, int width, int size, bool isTitle)
     {
         constexpr std::size_t kMostImages = 4000;
         // Pictures are exported on workers.
-        thread_local std::map<std::tuple<QString, int, int, bool, bool, double>, QImage> images;
+        thread_local std::map<std::tuple<std::string, int, int, bool, bool, double>, QImage> images;
         if (images.size() > kMostImages)
             images.clear();
         const double ratio = m_painter.device()->devicePixelRatioF();
@@ -132,7 +135,9 @@ private:
         QFont font = isTitle && width >= kNarrowestBold ? m_theme.titleFont : m_theme.smallFont;
         font.setPixelSize(size);
         const auto fits = [&](const QString& tried) { return QFontMetrics(font).horizontalAdvance(tried) <= width; };
-        QString shown = isTitle && !fits(text) ? abbreviated(text) : text;
+        QString shown = QString::fromStdString(text).simplified();
+        if (isTitle && !fits(shown))
+            shown = abbreviated(shown);
         if (!fits(shown))
             font.setStretch(width < kNarrowestBold ? QFont::Condensed : QFont::SemiCondensed);
         const QFontMetrics metrics(font);
@@ -168,19 +173,19 @@ private:
         m_occupancy.take(rect.adjusted(3, 3, -3, -3));
         const bool isRoomy = rect.width() >= 72 && rect.height() >= kLargeFont + 6;
         const int size = isRoomy ? kLargeFont : kSmallFont;
-        QStringList lines{box.title};
-        if (!box.details.isEmpty() || (!box.rows.empty() && box.rows.front().node == box.node))
-            lines << (box.details.isEmpty() ? box.rows.front().text : box.details);
+        std::vector<std::string> lines{box.title};
+        if (!box.details.empty() || (!box.rows.empty() && box.rows.front().node == box.node))
+            lines.push_back(box.details.empty() ? box.rows.front().text : box.details);
         if (!box.rows.empty() && box.rows.back().isStacked)
-            lines << box.rows.back().text;
+            lines.push_back(box.rows.back().text);
         if (lines.size() == 1 || box.kind == Box::Kind::ClosedScope)
-            lines.insert(1, box.subtitle);
-        lines.removeAll("");
+            lines.insert(lines.begin() + 1, box.subtitle);
+        std::erase(lines, "");
         constexpr int kLine = kSmallFont + 2;
-        lines.resize(std::clamp<qsizetype>(static_cast<int>(rect.height() - 2) / kLine, 1,
-                                           std::max<qsizetype>(lines.size(), 1)));
+        lines.resize(std::clamp<std::size_t>(static_cast<int>(rect.height() - 2) / kLine, 1,
+                                             std::max<std::size_t>(lines.size(), 1)));
         QPointF middle = rect.center() - QPointF(0, static_cast<double>(lines.size() - 1) * kLine / 2);
-        for (const QString& line : lines) {
+        for (const std::string& line : lines) {
             const bool isTitle = &line == &lines.front() && box.kind != Box::Kind::Stub;
             const QImage& image = imageOf(line, width, isTitle ? size : kSmallFont, isTitle);
             m_painter.drawImage(rectOf(image, middle).topLeft().toPoint(), image);
@@ -202,10 +207,10 @@ private:
         if (shown.width() < kNarrowestBox || m_occupancy.isTaken(shown.topLeft() + QPointF(8, 6)))
             return;
         const QImage& image =
-            imageOf(box.title + " " + box.details.simplified(),
-                    std::clamp(static_cast<int>(shown.width()) / 16 * 16, 80, kWidest), kLargeFont, true);
+            imageOf(box.title + " " + box.details, std::clamp(static_cast<int>(shown.width()) / 16 * 16, 80, kWidest),
+                    kLargeFont, true);
         if (const QRectF tag(shown.topLeft() + QPointF(3, 1), image.deviceIndependentSize()); m_occupancy.take(tag))
-            paintTag(image, tag, colorOf(box, m_theme));
+            paintTag(image, tag, m_theme.of(box.frameColor()));
     }
 
     void paintOver(const Box& box, QPointF middle, bool matters)
@@ -213,15 +218,16 @@ private:
         const int widest = matters ? 90 : 60;
         if (m_occupancy.isTaken(middle))
             return;
-        const QImage& image =
-            imageOf(box.isRound ? box.title.section('/', -1) : abbreviated(box.title), widest, kSmallFont, matters);
-        // The margin leaves enough of the drawing bare for its form to show.
+        const std::string title = box.isRound ? box.title.substr(box.title.rfind('/') + 1)
+                                              : abbreviated(QString::fromStdString(box.title)).toStdString();
+        const QImage& image = imageOf(title, widest, kSmallFont, matters);
+        // The margin leaves enough of the picture bare for its form to show.
         const double margin = matters ? 0 : 12;
         QRectF tag = rectOf(image, middle);
         tag.moveLeft(std::max(std::min(tag.left(), m_screen.right() - tag.width() - 2), m_screen.left() + 2.0));
         tag.moveTop(std::max(std::min(tag.top(), m_screen.bottom() - tag.height()), 0.0));
         if (m_occupancy.take(tag.adjusted(-margin / 2, -margin, margin / 2, margin)))
-            paintTag(image, tag, box.color);
+            paintTag(image, tag, m_theme.of(box.color));
     }
 
     QPainter& m_painter;
@@ -233,9 +239,9 @@ private:
 
 } // namespace
 
-void paintFarTitles(QPainter& painter, const Drawing& drawing, const CanvasLook& look)
+void paintFarTitles(QPainter& painter, const Picture& picture, const CanvasLook& look)
 {
-    TitlePainter(painter, look.theme).paint(drawing);
+    TitlePainter(painter, look.theme).paint(picture);
 }
 
 } // namespace gm

@@ -34,8 +34,8 @@ std::pair<int, int> Minimap::boxesUnder(const QRect& place) const
 {
     const QRectF covered = m_canvas.mapToScene(place).boundingRect();
     std::pair<int, int> counts;
-    for (const Box& box : m_canvas.drawing().boxes) {
-        if (box.kind != Box::Kind::OpenScope && box.rect.intersects(covered))
+    for (const Box& box : m_canvas.picture().boxes) {
+        if (box.kind != Box::Kind::OpenScope && toQt(box.rect).intersects(covered))
             ++(&box == m_canvas.look().selectedBox || box.faults.count > 0 || box.change || box.isRound
                    ? counts.first
                    : counts.second);
@@ -45,15 +45,15 @@ std::pair<int, int> Minimap::boxesUnder(const QRect& place) const
 
 void Minimap::followView()
 {
-    const QRectF& bounds = m_canvas.drawing().bounds;
+    const QRectF bounds = boundsOf(m_canvas.picture());
     const QSize wanted = bounds.size()
                              .scaled(150, std::min(120, m_canvas.height() / 3), Qt::KeepAspectRatio)
                              .toSize()
                              .expandedTo({50, 40});
     if (wanted != size())
-        forgetPicture();
+        forgetPixmap();
     bool shows = m_isWanted && !bounds.isEmpty() && !m_canvas.visibleRect().contains(bounds);
-    if (shows && !m_isHeld && (m_picture.isNull() || boxesUnder(placeIn(m_corner, wanted)).first > 0)) {
+    if (shows && !m_isHeld && (m_pixmap.isNull() || boxesUnder(placeIn(m_corner, wanted)).first > 0)) {
         std::array<std::pair<int, int>, 4> covered;
         for (int corner = 0; corner < std::ssize(covered); ++corner)
             covered.at(corner) = boxesUnder(placeIn(corner, wanted));
@@ -68,7 +68,7 @@ void Minimap::followView()
 QTransform Minimap::fromScene() const
 {
     constexpr int kRim = 8;
-    const QRectF& bounds = m_canvas.drawing().bounds;
+    const QRectF bounds = boundsOf(m_canvas.picture());
     const double zoom = std::min((width() - kRim) / bounds.width(), (height() - kRim) / bounds.height());
     return QTransform::fromTranslate(width() / 2.0, height() / 2.0)
         .scale(zoom, zoom)
@@ -78,16 +78,16 @@ QTransform Minimap::fromScene() const
 void Minimap::paintEvent(QPaintEvent* /*event*/)
 {
     const Theme& theme = m_canvas.theme();
-    if (m_picture.isNull()) {
-        m_picture = QPixmap(size() * devicePixelRatioF());
-        m_picture.setDevicePixelRatio(devicePixelRatioF());
-        QPainter small(&m_picture);
+    if (m_pixmap.isNull()) {
+        m_pixmap = QPixmap(size() * devicePixelRatioF());
+        m_pixmap.setDevicePixelRatio(devicePixelRatioF());
+        QPainter small(&m_pixmap);
         small.setTransform(fromScene());
-        paintDrawing(small, m_canvas.drawing(), {.theme = theme, .glows = m_canvas.look().glows, .hasFarTitles = false},
+        paintPicture(small, m_canvas.picture(), {.theme = theme, .glows = m_canvas.look().glows, .hasFarTitles = false},
                      fromScene().inverted().mapRect(QRectF(rect())));
     }
     QPainter painter(this);
-    painter.drawPixmap(0, 0, m_picture);
+    painter.drawPixmap(0, 0, m_pixmap);
     painter.setPen(theme.line);
     painter.drawRect(rect().adjusted(0, 0, -1, -1));
     QColor glass = theme.accent;

@@ -6,14 +6,14 @@ namespace gm {
 
 class Canvas;
 
-/// The whole drawing in a corner of the canvas, with the part that is in view. A click goes there.
+/// The whole picture in a corner of the canvas, with the part that is in view. A click goes there.
 class Minimap : public QWidget {
 public:
     explicit Minimap(Canvas& canvas);
 
     /// It hides while all is in view anyway, and leaves its corner when a box that matters comes under it.
     void followView();
-    void forgetPicture() { m_picture = {}; }
+    void forgetPixmap() { m_pixmap = {}; }
     void setWanted(bool isWanted);
 
 protected:
@@ -29,7 +29,7 @@ private:
     std::pair<int, int> boxesUnder(const QRect& place) const;
 
     Canvas& m_canvas;
-    QPixmap m_picture;
+    QPixmap m_pixmap;
     bool m_isWanted = true;
     int m_corner = 0;
     bool m_isHeld = false;

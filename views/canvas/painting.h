@@ -1,11 +1,33 @@
 #pragma once
 
-#include "canvas/drawing.h"
+#include "picture/picture.h"
 #include "support/theme.h"
+
+#include <QPainterPath>
 
 namespace gm {
 
-/// What sets parts of a drawing apart for the moment.
+inline QPointF toQt(Point point)
+{
+    return {point.x, point.y};
+}
+
+inline QRectF toQt(const Rect& rect)
+{
+    return {rect.corner.x, rect.corner.y, rect.size.width, rect.size.height};
+}
+
+inline QRectF boundsOf(const Picture& picture)
+{
+    return toQt(Rect{{}, picture.size});
+}
+
+inline QRectF grown(const QRectF& rect, double margin)
+{
+    return rect.adjusted(-margin, -margin, margin, margin);
+}
+
+/// What sets parts of a picture apart for the moment.
 struct CanvasLook {
     Theme theme;
     const Box* selectedBox = nullptr;
@@ -19,14 +41,14 @@ struct CanvasLook {
     std::set<NodeId> chain;
     /// By position among the boxes: a colour that lights it up. Shorter if the rest have none.
     std::vector<QColor> glows;
-    /// Whether a drawing that is seen from afar gets titles that can be read.
+    /// Whether a picture that is seen from afar gets titles that can be read.
     bool hasFarTitles = true;
 };
 
 /// Serves the screen, the minimap and exports. Far out, it paints plain boxes with their titles alone.
-void paintDrawing(QPainter& painter, const Drawing& drawing, const CanvasLook& look, const QRectF& visible);
+void paintPicture(QPainter& painter, const Picture& picture, const CanvasLook& look, const QRectF& visible);
 
-QColor colorOf(const Box& box, const Theme& theme);
+QPainterPath pathOf(const Wire& wire);
 QRectF rowRect(const Box& box, int row);
 
 } // namespace gm

@@ -9,43 +9,43 @@
 namespace gm {
 namespace {
 
-QRectF pageOf(const Drawing& drawing)
+QRectF pageOf(const Picture& picture)
 {
     constexpr double kMargin = 20;
-    return drawing.bounds.adjusted(-kMargin, -kMargin, kMargin, kMargin);
+    return grown(boundsOf(picture), kMargin);
 }
 
-void paintOn(QPaintDevice& device, const Drawing& drawing, const Theme& theme, double zoom)
+void paintOn(QPaintDevice& device, const Picture& picture, const Theme& theme, double zoom)
 {
     QPainter painter(&device);
     painter.scale(zoom, zoom);
-    painter.translate(-pageOf(drawing).topLeft());
-    paintDrawing(painter, drawing, {.theme = theme}, pageOf(drawing));
+    painter.translate(-pageOf(picture).topLeft());
+    paintPicture(painter, picture, {.theme = theme}, pageOf(picture));
 }
 
 } // namespace
 
-std::string drawingAsSvg(const Drawing& drawing, const Theme& theme)
+std::string pictureAsSvg(const Picture& picture, const Theme& theme)
 {
     QBuffer file;
     QSvgGenerator svg;
     svg.setOutputDevice(&file);
-    svg.setSize(pageOf(drawing).size().toSize());
+    svg.setSize(pageOf(picture).size().toSize());
     svg.setViewBox(QRect({}, svg.size()));
-    paintOn(svg, drawing, theme, 1);
+    paintOn(svg, picture, theme, 1);
     return file.data().toStdString();
 }
 
-Result<std::string> drawingAsPng(const Drawing& drawing, const Theme& theme)
+Result<std::string> pictureAsPng(const Picture& picture, const Theme& theme)
 {
     constexpr double kMostPixels = 6e7;
     constexpr double kLongestSide = 30000;
-    const QSizeF page = pageOf(drawing).size();
+    const QSizeF page = pageOf(picture).size();
     const double zoom = std::min({2.0, std::sqrt(kMostPixels / (page.width() * page.height())),
                                   kLongestSide / std::max(page.width(), page.height())});
     QImage image((page * zoom).toSize().expandedTo({1, 1}), QImage::Format_RGB32);
     image.fill(theme.background);
-    paintOn(image, drawing, theme, zoom);
+    paintOn(image, picture, theme, zoom);
     QBuffer file;
     if (!image.save(&file, "PNG"))
         return fail("The picture is too large. Close some scopes, or export SVG.");

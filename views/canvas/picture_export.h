@@ -5,8 +5,8 @@
 
 namespace gm {
 
-/// The whole drawing, with the scopes open that are open on the screen.
-std::string drawingAsSvg(const Drawing& drawing, const Theme& theme);
-Result<std::string> drawingAsPng(const Drawing& drawing, const Theme& theme);
+/// The whole picture, with the scopes open that are open on the screen.
+std::string pictureAsSvg(const Picture& picture, const Theme& theme);
+Result<std::string> pictureAsPng(const Picture& picture, const Theme& theme);
 
 } // namespace gm

@@ -100,19 +100,19 @@ PartSummary::PartSummary(QWidget* parent) : QLabel(parent)
 
 void PartSummary::showSelection(const Canvas& canvas, const std::shared_ptr<const SharedNetwork>& whole)
 {
-    const Drawing& drawing = canvas.drawing();
+    const Picture& picture = canvas.picture();
     const gm::Box* box = canvas.look().selectedBox;
-    if (canvas.isDrawing() || !drawing.diagnosis)
+    if (canvas.isDrawing() || !picture.diagnosis)
         return;
     const auto show = [this](const QString& text) {
         setText(text);
         setVisible(!text.isEmpty());
     };
     m_job.cancel();
-    if (box != nullptr && drawing.network)
-        show(describeBox(*drawing.network, box->part));
+    if (box != nullptr && picture.network)
+        show(describeBox(*picture.network, box->part));
     else if (box != nullptr && box->part >= 0)
-        m_job.start([model = drawing.diagnosis, nodes = drawing.nodesOf(*box)](
+        m_job.start([model = picture.diagnosis, nodes = picture.nodesOf(*box)](
                         const BackgroundJob::Stop&) { return describeScope(*model->analysis, nodes); },
                     show);
     else if (box != nullptr || canvas.look().selectedWire != nullptr)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "picture/shared_network.h"
+#include "picture/picture_request.h"
 #include "support/background_job.h"
 
 #include <QLabel>

@@ -4,6 +4,7 @@
 #include "canvas/canvas.h"
 #include "network/layer_names.h"
 #include "picture/call_tree.h"
+#include "picture/network_picture.h"
 #include "support/icons.h"
 #include "support/qt_text.h"
 
@@ -60,14 +61,14 @@ struct Outline::Row {
 };
 
 struct Outline::Content {
-    explicit Content(const Drawing& drawing)
-        : diagnosis(drawing.diagnosis), network(drawing.network), tree(drawing.tree), graph(drawing.graph),
+    explicit Content(const Picture& picture)
+        : diagnosis(picture.diagnosis), network(picture.network), tree(picture.tree), graph(picture.graph),
           endpoints(network ? Endpoints() : findEndpoints(*diagnosis->analysis)), calls(*diagnosis->analysis),
           partFaults(network ? countFaults(*network, diagnosis->findings)
                              : tree->countFaults(*diagnosis->analysis, diagnosis->findings, graph))
     {
         for (const Finding& finding : diagnosis->findings) {
-            if (finding.severity == Severity::Note)
+            if (!isFault(finding))
                 continue;
             functionFaults[finding.graph].add(finding.severity);
             if (finding.graph == graph && tree)
@@ -75,10 +76,12 @@ struct Outline::Content {
         }
     }
 
-    std::vector<Row> rowsOfPart(int part) const
+    std::vector<Row> rowsOfPart(int part) const { return network ? rowsOfBox(part) : rowsOfScope(part); }
+
+    std::vector<Row> rowsOfBox(BoxId parent) const
     {
         std::vector<Row> rows;
-        for (const BoxId id : network ? std::span((*network)[part].members) : std::span<const BoxId>()) {
+        for (const BoxId id : (*network)[parent].members) {
             const NetworkBox& box = (*network)[id];
             const bool isInput = box.kind == NetworkBox::Kind::Input;
             if (isInput || box.kind == NetworkBox::Kind::Output)
@@ -86,7 +89,13 @@ struct Outline::Content {
             else
                 rows.push_back({box.name, box.title, box.head, partFaults[id], id, {}, box.key});
         }
-        for (const ScopeTree::Member& member : tree ? tree->membersOf(part) : std::vector<ScopeTree::Member>()) {
+        return rows;
+    }
+
+    std::vector<Row> rowsOfScope(ScopeId scope) const
+    {
+        std::vector<Row> rows;
+        for (const ScopeTree::Member& member : tree->membersOf(scope)) {
             if (member.node == kNoNode)
                 rows.push_back({(*tree)[member.scope].label,
                                 "",
@@ -134,7 +143,7 @@ struct Outline::Content {
     {
         int part = look.selectedBox != nullptr ? look.selectedBox->part : -1;
         if (tree && part < 0 && look.selectedBox != nullptr)
-            part = tree->scopeOf(look.selectedBox->node);
+            part = tree->scopeOf(look.selectedBox->node.node);
         std::vector<int> parts;
         for (; part > 0; part = network ? (*network)[part].parent : (*tree)[part].parent)
             parts.insert(parts.begin(), part);
@@ -166,20 +175,20 @@ Outline::Outline(Canvas& canvas, QWidget* parent) : NodeList("Outline", parent),
     };
     connect(this, &QTreeWidget::itemExpanded, this, toggled);
     connect(this, &QTreeWidget::itemCollapsed, this, toggled);
-    connect(&canvas, &Canvas::drawingChanged, this, &Outline::followDrawing);
+    connect(&canvas, &Canvas::pictureChanged, this, &Outline::followPicture);
     connect(&canvas, &Canvas::nodeSelected, this, &Outline::followSelection);
 }
 
-void Outline::followDrawing()
+void Outline::followPicture()
 {
-    const Drawing& drawing = m_canvas.drawing();
-    if (m_canvas.isDrawing() || !drawing.diagnosis)
+    const Picture& picture = m_canvas.picture();
+    if (m_canvas.isDrawing() || !picture.diagnosis)
         return;
     const std::shared_ptr<const void> subject =
-        drawing.network ? std::shared_ptr<const void>(drawing.network) : drawing.tree;
+        picture.network ? std::shared_ptr<const void>(picture.network) : picture.tree;
     if (std::exchange(m_subject, subject) == subject)
         return followSelection();
-    m_job.start([bare = Drawing{drawing.diagnosis, drawing.network, drawing.tree, drawing.graph}](
+    m_job.start([bare = Picture{picture.diagnosis, picture.network, picture.tree, picture.graph}](
                     const BackgroundJob::Stop&) { return std::make_shared<const Content>(bare); },
                 [this](std::shared_ptr<const Content> content) { showContent(std::move(content)); });
 }
@@ -187,8 +196,8 @@ void Outline::followDrawing()
 void Outline::followSelection()
 {
     const CanvasLook& look = m_canvas.look();
-    const Drawing& drawing = m_canvas.drawing();
-    if (!m_content || m_content->network != drawing.network || m_content->tree != drawing.tree ||
+    const Picture& picture = m_canvas.picture();
+    if (!m_content || m_content->network != picture.network || m_content->tree != picture.tree ||
         look.selectedBox == nullptr)
         return;
     const QScopedValueRollback filling(m_isFilling, true);
@@ -205,7 +214,7 @@ void Outline::followSelection()
     for (const int part : m_content->partsAround(look))
         enter([&](const QTreeWidgetItem& row) { return row.data(0, PartRole) == part; });
     if (look.selectedBox->part < 0)
-        enter([&](const QTreeWidgetItem& row) { return nodeOf(row) == look.selectedBox->node; });
+        enter([&](const QTreeWidgetItem& row) { return nodeOf(row) == look.selectedBox->node.node; });
     setCurrentItem(item);
 }
 

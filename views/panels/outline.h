@@ -1,6 +1,6 @@
 #pragma once
 
-#include "canvas/drawing.h"
+#include "picture/picture.h"
 #include "support/background_job.h"
 #include "support/node_list.h"
 
@@ -21,7 +21,7 @@ private:
     struct Content;
     struct Row;
 
-    void followDrawing();
+    void followPicture();
     void followSelection();
     void showContent(std::shared_ptr<const Content> content);
     void listEndpoints();

@@ -42,7 +42,7 @@ Trail::Trail(Canvas& canvas, QWidget* parent)
     connect(m_backButton, &QToolButton::clicked, this, &Trail::goBack);
     connect(m_forwardButton, &QToolButton::clicked, this, &Trail::goForward);
     connect(m_crumbs, &QLabel::linkActivated, this, &Trail::follow);
-    connect(&canvas, &Canvas::drawingChanged, this, &Trail::refresh);
+    connect(&canvas, &Canvas::pictureChanged, this, &Trail::refresh);
     connect(&canvas, &Canvas::nodeSelected, this, &Trail::refresh);
 }
 
@@ -105,18 +105,17 @@ void Trail::refresh()
     QString html = linkTo("model", m_modelName) + (m_canvas.view() == View::Ops ? crumbsOfCalls() : "");
     m_scopeKeys.clear();
     const Box* selected = m_canvas.look().selectedBox;
-    for (const Box& box : m_canvas.drawing().boxes) {
-        if (selected == nullptr || box.kind != Box::Kind::OpenScope || !box.rect.contains(selected->rect))
+    for (const Box& box : m_canvas.picture().boxes) {
+        if (selected == nullptr || box.kind != Box::Kind::OpenScope || !toQt(box.rect).contains(toQt(selected->rect)))
             continue;
-        html +=
-            " › " + linkTo(QString::number(m_scopeKeys.size()),
-                           m_canvas.view() == View::Ops || box.subtitle.isEmpty() ? box.title.mid(2) : box.subtitle);
+        html += " › " + linkTo(QString::number(m_scopeKeys.size()),
+                               box.subtitle.empty() ? toQt(box.title).mid(2) : toQt(box.subtitle));
         m_scopeKeys.push_back(box.scopeKey);
     }
     constexpr std::array kLenses{"", "what feeds the node", "what the node feeds", "the node's neighbourhood"};
     if (m_canvas.lens() != Lens::Kind::None)
         html += QString(" · showing %1 · ").arg(kLenses[static_cast<int>(m_canvas.lens())]) + linkTo("all", "show all");
-    m_crumbs->setText(html + (m_canvas.drawing().isFallback
+    m_crumbs->setText(html + (m_canvas.picture().isFallback
                                   ? " · <i>simple layout, since Graphviz failed or took too long</i>"
                                   : ""));
 }

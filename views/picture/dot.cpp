@@ -1,191 +1,137 @@
 #include "picture/dot.h"
 
-#include "analysis/endpoints.h"
 #include "base/system.h"
-#include "base/text.h"
-#include "model/op_kinds.h"
-#include "picture/scope_tree.h"
+#include "layout/graphviz_layout.h"
 
-#include <queue>
-#include <set>
+#include <fmt/core.h>
+
+#include <cmath>
 
 namespace gm {
 namespace {
 
-constexpr std::size_t kMostBoxes = 160;
-constexpr std::size_t kMostAround = 40;
-/// Graphviz takes minutes over a box that feeds every depth.
-constexpr int kMostFanOut = 12;
+constexpr double kPointsPerInch = 72;
 
-/// Graphviz reads backslashes and entities in a label, so both are escaped.
-std::string escaped(std::string_view text)
+std::uint32_t onPaper(Color color, double strength)
 {
-    constexpr std::size_t kLongestLabel = 90;
-    std::string out;
-    for (const char symbol : printable(
-             text.size() > kLongestLabel ? "..." + std::string(text.substr(text.size() - kLongestLabel)) : text)) {
-        out += symbol == '"' || symbol == '\\' ? "\\" : "";
-        out += symbol == '&' ? "&amp;" : std::string(1, symbol);
-    }
-    return out;
+    return tinted(kSurfaceColor.light, color.light, strength);
 }
 
-const char* colorNameOf(Severity severity)
+/// For a label of the HTML kind, in which Graphviz also reads backslashes.
+std::string styled(std::string_view text, Color color, bool isTitle = false)
 {
-    return severity == Severity::Error ? "#cf222e" : "#b26a00";
+    std::string html;
+    for (const char symbol : text)
+        html += std::string_view("<>&\"[]").find(symbol) != std::string_view::npos
+                    ? fmt::format("&#{};", static_cast<int>(symbol))
+                    : std::string(symbol == '\\' ? 2 : 1, symbol);
+    // An empty element is an error to Graphviz.
+    html = html.empty() ? " " : html;
+    return fmt::format(R"(<FONT COLOR="#{:06x}" POINT-SIZE="{}">{}</FONT>)", color.light, isTitle ? 11 : 10,
+                       isTitle ? "<B>" + html + "</B>" : html);
 }
 
-class DotWriter {
-public:
-    DotWriter(const Diagnosis& diagnosis, GraphId graph)
-        : m_graph(diagnosis.analysis->graph(graph)),
-          m_behindCalls(faultsBehindCalls(*diagnosis.analysis, diagnosis.findings, graph)),
-          m_boxOf(m_graph.index.idLimit())
-    {
-        for (const Finding& finding : diagnosis.findings) {
-            if (finding.graph == graph && finding.severity != Severity::Note)
-                m_findings.emplace(finding.node, &finding);
-        }
+std::string tableOf(const std::string& rows)
+{
+    return fmt::format(R"(<<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="0">{}</TABLE>>)", rows);
+}
+
+/// Graphviz has y upwards.
+std::string pointText(Point point)
+{
+    return fmt::format("{:.1f},{:.1f}", point.x, -point.y);
+}
+
+std::string placeText(const Rect& rect, double margin = 0)
+{
+    return fmt::format("pos=\"{}\" width={:.3f} height={:.3f}", pointText(rect.center()),
+                       (rect.size.width + (2 * margin)) / kPointsPerInch,
+                       (rect.size.height + (2 * margin)) / kPointsPerInch);
+}
+
+std::string linesOf(const Box& box)
+{
+    std::string lines;
+    const auto add = [&](const std::string& content, std::string_view fill = {}) {
+        lines += fmt::format(R"(<TR><TD ALIGN="LEFT" WIDTH="{:.0f}" HEIGHT="{:.0f}"{}>{}</TD></TR>)",
+                             box.rect.size.width - ((box.isRound ? 4 : 2) * kBoxPadding), kLineHeight, fill, content);
+    };
+    const std::string badge =
+        box.faults.count > 0 ? styled(fmt::format(" ✖ {}", box.faults.count), box.frameColor(), true) : "";
+    if (box.kind != Box::Kind::Stub)
+        add(styled(box.title, kTextColor, true) + badge + styled("  " + box.details, kTextColor));
+    if (box.kind != Box::Kind::OpenScope)
+        add(styled(box.subtitle, kFaintTextColor));
+    for (const Box::Row& row : box.rows) {
+        const Color plain = row.isStacked ? kTextColor : kFaintTextColor;
+        add(styled(row.text, row.isFaulty ? box.frameColor() : plain),
+            fmt::format(R"( BGCOLOR="#{:06x}")", onPaper(box.color, row.isStacked ? 0.3 : 0)));
     }
+    return lines;
+}
 
-    bool hasFault(NodeId id) const { return m_findings.contains(id); }
+std::string boxText(const Box& box, std::size_t position)
+{
+    const bool isOpen = box.kind == Box::Kind::OpenScope;
+    const Color color = box.frameColor();
+    const std::string fill = isOpen ? fmt::format("{:06x}0a", box.color.light)
+                                    : fmt::format("{:06x}", onPaper(color, box.kind == Box::Kind::Stub ? 0.05 : 0.13));
+    return fmt::format("b{} [{} color=\"#{:06x}\" fillcolor=\"#{}\" penwidth={} labelloc={} label={}]\n", position,
+                       placeText(box.rect), color.light, fill, box.faults.count > 0 && !isOpen ? 2 : 1,
+                       isOpen ? "t" : "c", tableOf(linesOf(box)));
+}
 
-    void addNode(NodeId id, std::string_view name)
-    {
-        FaultCount faults = m_behindCalls[id];
-        std::string label = escaped(m_graph.index[id].op) + "\\n" + escaped(name);
-        for (auto [entry, end] = m_findings.equal_range(id); entry != end; ++entry) {
-            faults.add(entry->second->severity);
-            label += fmt::format("\\n{}: {}", toString(entry->second->severity), entry->second->check);
-        }
-        m_boxOf[id] = fmt::format("n{}", id);
-        addBox(m_boxOf[id], label, faults, "box");
+std::string wireText(const Wire& wire)
+{
+    // The line ends where the arrow starts.
+    std::vector<Point> points = wire.points;
+    const Point tip = points.back();
+    const Point before = points[points.size() - 2];
+    const double share = kArrowLength / std::max(std::hypot(before.x - tip.x, before.y - tip.y), 0.1);
+    points.back() = {std::lerp(tip.x, before.x, share), std::lerp(tip.y, before.y, share)};
+    if (share > 1)
+        points[points.size() - 2] = points.back();
+    std::string route = "e," + pointText(tip);
+    for (const Point& point : points)
+        route += " " + pointText(point);
+    const bool isFaulty = !wire.fault.empty();
+    const Color color = isFaulty ? colorOf(wire.severity) : kLineColor;
+    std::string text = fmt::format("b{} -> b{} [pos=\"{}\" color=\"#{:06x}\" penwidth={} style={}", wire.from, wire.to,
+                                   route, color.light, isFaulty ? 2 : 1, wire.isControl ? "dashed" : "solid");
+    if (!wire.label.empty()) {
+        const std::string label = isFaulty ? styled(wire.label, color, true) + "<BR/>" + styled(wire.fault, color, true)
+                                           : styled(wire.label, kFaintTextColor);
+        text += fmt::format(" lp=\"{}\" label={}", pointText(wire.labelRect.center()),
+                            tableOf("<TR><TD>" + label + "</TD></TR>"));
     }
-
-    void addScope(const ScopeTree& tree, ScopeId id, const std::set<ScopeId>& open,
-                  const std::vector<FaultCount>& faults)
-    {
-        const Scope& scope = tree[id];
-        if (!open.contains(id)) {
-            addBox(fmt::format("s{}", id), escaped(scope.label) + "\\n" + counted(scope.nodeCount, "op"), faults[id],
-                   "folder");
-            return hideIn(tree, id, fmt::format("s{}", id));
-        }
-        m_text +=
-            id == kRootScope ? "" : fmt::format("subgraph cluster{} {{\nlabel=\"{}\"\n", id, escaped(scope.label));
-        for (const NodeId node : scope.nodes)
-            addNode(node, tree.shortName(node));
-        for (const ScopeId child : scope.children)
-            addScope(tree, child, open, faults);
-        m_text += id == kRootScope ? "" : "}\n";
-    }
-
-    std::string finish()
-    {
-        for (const NodeId id : m_graph.index.ids()) {
-            for (const Use& use : m_boxOf[id].empty() ? std::span<const Use>() : m_graph.index.uses(id))
-                addEdge(id, use);
-        }
-        return "digraph model {\ngraph [nslimit=4 ranksep=0.3 fontname=sans fontsize=11 labeljust=l color=\"#9aa4b2\" "
-               "style=rounded]\n"
-               "node [fontname=sans fontsize=10 style=\"filled,rounded\" color=\"#5b6675\" fillcolor=\"#f3f6fb\"]\n"
-               "edge [fontname=sans fontsize=9 color=\"#5b6675\" arrowsize=0.7]\n" +
-               m_text + "}\n";
-    }
-
-private:
-    void addBox(const std::string& name, const std::string& label, FaultCount faults, std::string_view shape)
-    {
-        const std::string mark = faults.count == 0
-                                     ? ""
-                                     : fmt::format(R"( color="{0}" fontcolor="{0}" fillcolor="#fff5f5" peripheries=2)",
-                                                   colorNameOf(faults.severity));
-        m_text += fmt::format("{} [label=\"{}\" shape={}{}]\n", name, label, shape, mark);
-    }
-
-    void hideIn(const ScopeTree& tree, ScopeId id, const std::string& box)
-    {
-        for (const NodeId node : tree[id].nodes)
-            m_boxOf[node] = box;
-        for (const ScopeId child : tree[id].children)
-            hideIn(tree, child, box);
-    }
-
-    void addEdge(NodeId producer, const Use& use)
-    {
-        const std::string& from = m_boxOf[producer];
-        const std::string& to = m_boxOf[use.node];
-        if (to.empty() || from == to || !m_edges.emplace(from, to).second)
-            return;
-        if (++m_fanOut[from] > kMostFanOut) {
-            m_text += fmt::format("{0}_{1} [label=\"{2}\" shape=plain style=\"\"]\n{0}_{1} -> {1}\n", from, to,
-                                  escaped(m_graph.index[producer].name));
-            return;
-        }
-        std::string style = use.isControl()
-                                ? "style=dashed"
-                                : fmt::format("label=\" {}\"", escaped(toString(m_graph.facts({producer, use.port}))));
-        for (auto [entry, end] = m_findings.equal_range(use.node); entry != end; ++entry) {
-            if (!use.isControl() && entry->second->input == use.slot)
-                style +=
-                    fmt::format(R"( color="{0}" fontcolor="{0}" penwidth=2.5)", colorNameOf(entry->second->severity));
-        }
-        const bool isBack = m_graph.index.isBackEdge(producer, use.node);
-        m_text +=
-            fmt::format("{} -> {} [{}{}]\n", isBack ? to : from, isBack ? from : to, style, isBack ? " dir=back" : "");
-    }
-
-    const GraphAnalysis& m_graph;
-    std::multimap<NodeId, const Finding*> m_findings;
-    std::map<NodeId, FaultCount> m_behindCalls;
-    /// By node; empty for one that is not drawn.
-    std::vector<std::string> m_boxOf;
-    std::set<std::pair<std::string_view, std::string_view>> m_edges;
-    std::map<std::string_view, int> m_fanOut;
-    std::string m_text;
-};
+    return text + "]\n";
+}
 
 } // namespace
 
-std::string dotOfGraph(const Diagnosis& diagnosis, GraphId graph)
+std::string dotOf(const Picture& picture)
 {
-    const GraphIndex& index = diagnosis.analysis->graph(graph).index;
-    DotWriter writer(diagnosis, graph);
-    std::vector<bool> isLeftOut(index.idLimit());
-    for (const NodeId id : index.ids().size() > kMostAround ? index.ids() : std::vector<NodeId>())
-        isLeftOut[id] = isConstant(index[id].op) && !writer.hasFault(id) && !index.uses(id).empty();
-    const ScopeTree tree(index, isLeftOut);
-    std::set<ScopeId> open;
-    std::size_t boxes = 0;
-    for (std::queue<ScopeId> next({kRootScope}); !next.empty(); next.pop()) {
-        const Scope& scope = tree[next.front()];
-        const std::size_t members = scope.nodes.size() + scope.children.size();
-        if (next.front() != kRootScope && boxes + members > kMostBoxes)
-            continue;
-        boxes += members;
-        open.insert(next.front());
-        for (const ScopeId child : scope.children)
-            next.push(child);
+    std::string text = "digraph model {\ngraph [layout=nop2 pad=0.25 outputorder=nodesfirst]\n"
+                       "node [shape=box fixedsize=true margin=0 fontname=sans style=\"filled,rounded\"]\n"
+                       "edge [fontname=sans arrowsize=0.7]\n";
+    for (std::size_t position = 0; position < picture.boxes.size(); ++position) {
+        if (const Box& box = picture.boxes[position]; box.loopDepth > 0)
+            text += fmt::format("loop{} [{} style=filled color=\"#{:06x}\" label=\"\"]\n", position,
+                                placeText(box.rect, kLoopMargin), onPaper(colorOf(Family::Control), box.loopTint()));
     }
-    writer.addScope(tree, kRootScope, open, tree.countFaults(*diagnosis.analysis, diagnosis.findings, graph));
-    return writer.finish();
+    for (std::size_t position = 0; position < picture.boxes.size(); ++position)
+        text += boxText(picture.boxes[position], position);
+    for (const Wire& wire : picture.wires)
+        text += wireText(wire);
+    return text + "}\n";
 }
 
-std::string dotAround(const Diagnosis& diagnosis, GraphId graph, const std::vector<NodeId>& nodes, int reach)
-{
-    const GraphIndex& index = diagnosis.analysis->graph(graph).index;
-    DotWriter writer(diagnosis, graph);
-    for (const NodeId id : neighbourhoodOf(index, nodes, reach, kMostAround))
-        writer.addNode(id, index[id].name);
-    return writer.finish();
-}
-
-Result<std::string> renderDot(const std::string& dot, const std::string& format)
+Result<std::string> renderPicture(const Picture& picture, const std::string& format)
 {
     if (format == "dot")
-        return dot;
+        return dotOf(picture);
     const Result<ProcessResult> drawn =
-        runProcess({{helperProgram("graphmedic-layout"), format}, dot, std::chrono::seconds(60)});
+        runProcess({{graphvizProgram(), format}, dotOf(picture), std::chrono::seconds(60)});
     if (!drawn)
         return fail("Graphviz is needed, and {}.", drawn.error().message);
     if (!drawn->hasSucceeded() || drawn->output.empty())

@@ -1,14 +1,13 @@
 #pragma once
 
-#include "pipeline/pipeline.h"
+#include "base/result.h"
+#include "picture/picture.h"
 
 namespace gm {
 
-/// The graph in Graphviz's language, with its faults marked. Scopes are opened for as long as it stays readable.
-std::string dotOfGraph(const Diagnosis& diagnosis, GraphId graph = kMainGraph);
-/// The nodes and what lies within `reach` edges of them.
-std::string dotAround(const Diagnosis& diagnosis, GraphId graph, const std::vector<NodeId>& nodes, int reach);
+/// The picture in Graphviz's language, with every place given, so that Graphviz only draws it.
+std::string dotOf(const Picture& picture);
 /// `format` is svg, png or dot.
-Result<std::string> renderDot(const std::string& dot, const std::string& format);
+Result<std::string> renderPicture(const Picture& picture, const std::string& format);
 
 } // namespace gm

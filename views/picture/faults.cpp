@@ -1,7 +1,6 @@
 #include "picture/faults.h"
 
 #include "analysis/calls.h"
-#include "model/op_kinds.h"
 #include "picture/call_tree.h"
 
 #include <algorithm>
@@ -16,11 +15,32 @@ void FaultCount::add(Severity other, int times)
         count += times;
 }
 
-std::map<NodeId, FaultCount> faultsBehindCalls(const Analysis& analysis, const Findings& findings, GraphId graph)
+FaultIndex::FaultIndex(const Findings& findings)
+{
+    for (const Finding& finding : findings) {
+        if (isFault(finding) && finding.node != kNoNode)
+            m_faults.push_back(&finding);
+    }
+    std::ranges::stable_sort(m_faults, {}, [](const Finding* fault) { return nodeOf(*fault); });
+}
+
+std::span<const Finding* const> FaultIndex::at(NodeRef node) const
+{
+    return std::ranges::equal_range(m_faults, node, {}, [](const Finding* fault) { return nodeOf(*fault); });
+}
+
+const Finding* FaultIndex::atInput(NodeRef node, int slot) const
+{
+    const std::span<const Finding* const> faults = at(node);
+    const auto found = std::ranges::find(faults, slot, &Finding::input);
+    return found == faults.end() ? nullptr : *found;
+}
+
+std::map<NodeId, FaultCount> faultsInCallees(const Analysis& analysis, const Findings& findings, GraphId graph)
 {
     std::map<GraphId, FaultCount> inGraphs;
     for (const Finding& finding : findings) {
-        if (finding.severity != Severity::Note && finding.graph != graph && finding.graph != kMainGraph)
+        if (isFault(finding) && finding.graph != graph && finding.graph != kMainGraph)
             inGraphs[finding.graph].add(finding.severity);
     }
     std::map<NodeId, FaultCount> counts;
@@ -43,16 +63,9 @@ std::map<NodeId, FaultCount> faultsBehindCalls(const Analysis& analysis, const F
     return counts;
 }
 
-bool liesAtConstant(const Analysis& analysis, const Finding& finding)
+std::string shortFault(const Analysis& analysis, const Finding& finding)
 {
-    const GraphIndex& index = analysis.graph(finding.graph).index;
-    const Port source = finding.node != kNoNode ? index.input(finding.node, finding.input) : Port();
-    return source.exists() && isConstant(index.op(source.node));
-}
-
-std::string shortFault(const GraphAnalysis& graph, const Finding& finding)
-{
-    const std::optional<std::vector<DType>> expected = graph.expectedTypes(finding.node);
+    const std::optional<std::vector<DType>> expected = analysis.graph(finding.graph).expectedTypes(finding.node);
     if (finding.check == "input-dtype" && expected)
         return "expects " + toString((*expected)[finding.input]);
     if (finding.check == "output-shapes")

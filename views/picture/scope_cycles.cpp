@@ -55,9 +55,9 @@ std::vector<std::pair<int, int>> ScopeTree::linksAmong(std::span<const Member> m
     for (const NodeId node : nodes) {
         for (const Use& use : m_index.uses(node)) {
             // An edge that leads back closes a cycle of the graph's own.
-            const int taker = m_memberOfNode[use.node];
-            if (taker >= 0 && taker != m_memberOfNode[node] && flow.ranks[node] < flow.ranks[use.node])
-                links.emplace_back(m_memberOfNode[node], taker);
+            const int consumer = m_memberOfNode[use.node];
+            if (consumer >= 0 && consumer != m_memberOfNode[node] && flow.ranks[node] < flow.ranks[use.node])
+                links.emplace_back(m_memberOfNode[node], consumer);
         }
     }
     for (const NodeId node : nodes)

@@ -50,7 +50,7 @@ ScopeTree::ScopeTree(const GraphIndex& index, const std::vector<bool>& isLeftOut
 {
     const Flow flow(index);
     m_positions = flow.positions;
-    m_isChore = flow.isChore;
+    m_isNonInference = flow.isNonInference;
     std::vector<NodeId> ids = flow.order;
     std::erase_if(ids, [&](NodeId id) { return !isLeftOut.empty() && isLeftOut[id]; });
     m_scopes[kRootScope].nodeCount = static_cast<int>(ids.size());
@@ -58,9 +58,9 @@ ScopeTree::ScopeTree(const GraphIndex& index, const std::vector<bool>& isLeftOut
     // A scope comes before those in it.
     for (ScopeId id = size() - 1; id > kRootScope; --id) {
         for (const NodeId node : m_scopes[id].nodes)
-            cover(id, m_positions[node], {m_positions[node], m_isChore[node]});
+            cover(id, m_positions[node], {m_positions[node], m_isNonInference[node]});
         for (const ScopeId child : m_scopes[id].children)
-            cover(id, m_scopes[child].firstPosition, {m_scopes[child].lastPosition, m_scopes[child].isChore});
+            cover(id, m_scopes[child].firstPosition, {m_scopes[child].lastPosition, m_scopes[child].isNonInference});
     }
     for (ScopeId id = 0, named = size(); id < named; ++id)
         dissolveScopesOnCycles(id, flow);
@@ -110,8 +110,9 @@ std::vector<ScopeTree::Named> ScopeTree::sortByName(const std::vector<NodeId>& i
         latest = place(id, latest, false);
     }
     for (int scope = static_cast<int>(named.size()) - 1; scope >= 0; --scope) {
-        for (const NodeId id :
-             named[scope].nodes.size() > kMostMembers ? std::exchange(named[scope].nodes, {}) : std::vector<NodeId>())
+        if (named[scope].nodes.size() <= kMostMembers)
+            continue;
+        for (const NodeId id : std::exchange(named[scope].nodes, {}))
             place(id, scope, true);
     }
     for (std::size_t scope = named.size() - 1; scope > 0; --scope) {
@@ -153,21 +154,21 @@ void ScopeTree::cover(ScopeId id, int firstPosition, const Member& member)
     Scope& scope = m_scopes[id];
     scope.firstPosition = std::min(scope.firstPosition, firstPosition);
     scope.lastPosition = std::max(scope.lastPosition, member.position);
-    scope.isChore = scope.isChore && member.isChore;
+    scope.isNonInference = scope.isNonInference && member.isNonInference;
 }
 
 std::vector<ScopeTree::Member> ScopeTree::membersOf(ScopeId id) const
 {
     std::vector<Member> members;
     for (const NodeId node : m_scopes[id].nodes)
-        members.push_back({m_positions[node], m_isChore[node], node});
+        members.push_back({m_positions[node], m_isNonInference[node], node});
     for (const ScopeId child : m_scopes[id].children)
-        members.push_back({m_scopes[child].lastPosition, m_scopes[child].isChore, kNoNode, child});
+        members.push_back({m_scopes[child].lastPosition, m_scopes[child].isNonInference, kNoNode, child});
     std::ranges::sort(members, {}, &Member::position);
     return members;
 }
 
-/// Each comes after those that feed it, and only what feeds no part of the model counts as a chore.
+/// Each comes after those that feed it, and only what feeds no part of the model counts as non-inference.
 std::vector<ScopeTree::Member> ScopeTree::takeMembers(ScopeId id, const Flow& flow)
 {
     std::vector<Member> members = membersOf(id);
@@ -178,7 +179,7 @@ std::vector<ScopeTree::Member> ScopeTree::takeMembers(ScopeId id, const Flow& fl
     for (std::size_t nth = order.size(); nth-- > 0;) {
         Member& member = members[order[nth]];
         for (const auto& [from, to] : std::ranges::equal_range(links, order[nth], {}, &std::pair<int, int>::first))
-            member.isChore = member.isChore && members[to].isChore;
+            member.isNonInference = member.isNonInference && members[to].isNonInference;
         sorted[nth] = member;
     }
     m_scopes[id].nodes.clear();
@@ -224,11 +225,11 @@ void ScopeTree::splitIfHuge(ScopeId id, const Flow& flow)
         return;
     std::vector<Member> members = takeMembers(id, flow);
     // Initializers and savers, a few for each variable, would bury the model itself.
-    const auto chores = std::ranges::stable_partition(members, std::logical_not(), &Member::isChore);
+    const auto aside = std::ranges::stable_partition(members, std::logical_not(), &Member::isNonInference);
     std::span<const Member> rest = members;
-    if (chores.size() >= kSmallestScope && chores.size() < members.size()) {
-        addPart(id, "initializers and savers", chores);
-        rest = rest.first(members.size() - chores.size());
+    if (aside.size() >= kSmallestScope && aside.size() < members.size()) {
+        addPart(id, "initializers and savers", aside);
+        rest = rest.first(members.size() - aside.size());
     }
     if (rest.size() < kMostMembers)
         return addMembers(id, rest);
@@ -296,12 +297,12 @@ std::vector<FaultCount> ScopeTree::countFaults(const Analysis& analysis, const F
 {
     std::vector<FaultCount> counts(m_scopes.size());
     for (const Finding& finding : findings) {
-        if (finding.graph != graph || finding.node == kNoNode || finding.severity == Severity::Note)
+        if (finding.graph != graph || finding.node == kNoNode || !isFault(finding))
             continue;
         for (ScopeId id = scopeOf(finding.node); id > kRootScope; id = m_scopes[id].parent)
             counts[id].add(finding.severity);
     }
-    for (const auto& [call, faults] : faultsBehindCalls(analysis, findings, graph)) {
+    for (const auto& [call, faults] : faultsInCallees(analysis, findings, graph)) {
         for (ScopeId id = scopeOf(call); id > kRootScope; id = m_scopes[id].parent)
             counts[id].add(faults.severity, faults.count);
     }

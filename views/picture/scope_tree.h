@@ -27,18 +27,18 @@ struct Scope {
     int firstPosition = INT32_MAX;
     int lastPosition = 0;
     /// It serves only to initialize, save or train.
-    bool isChore = true;
+    bool isNonInference = true;
 };
 
 /// A graph's name scopes, tidied for showing: tiny ones dissolve into their parent, and huge ones are split by
-/// the stems of their names, then into the model and its chores, and else into runs that few edges join. A scope that
-/// data leaves and enters again dissolves too.
+/// the stems of their names, then into the model and what inference does not need, and else into runs that few edges
+/// join. A scope that data leaves and enters again dissolves too.
 class ScopeTree {
 public:
     /// A node or a scope.
     struct Member {
         int position = 0;
-        bool isChore = false;
+        bool isNonInference = false;
         NodeId node = kNoNode;
         ScopeId scope = -1;
     };
@@ -82,7 +82,7 @@ private:
     std::vector<ScopeId> m_scopeOfNode;
     // By node.
     std::vector<int> m_positions;
-    std::vector<bool> m_isChore;
+    std::vector<bool> m_isNonInference;
     /// All -1, except while linksAmong runs.
     std::vector<int> m_memberOfNode;
 };

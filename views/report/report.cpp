@@ -6,7 +6,7 @@
 #include "formats/model_files.h"
 #include "formats/origin.h"
 #include "picture/dot.h"
-#include "picture/network_dot.h"
+#include "picture/picture_maker.h"
 #include "report/folders.h"
 
 #include <algorithm>
@@ -75,9 +75,9 @@ std::string forShell(const std::string& word)
 }
 
 /// As an image, the drawing can neither run nor link to anything.
-std::string image(const std::string& dot, std::string_view description)
+std::string image(const Picture& drawn, std::string_view description)
 {
-    const Result<std::string> picture = renderDot(withoutFolders(dot), "svg");
+    const Result<std::string> picture = renderPicture(drawn, "svg");
     return picture
                ? fmt::format("<img alt=\"{}\" src=\"data:image/svg+xml;base64,{}\">\n", description, toBase64(*picture))
                : element("p", "There is no picture: " + picture.error().message);
@@ -85,11 +85,11 @@ std::string image(const std::string& dot, std::string_view description)
 
 std::string describeNetwork(const Diagnosis& diagnosis)
 {
-    const Network network = networkOf(diagnosis);
-    const Cost& cost = network[kWholeNetwork].cost;
+    const Picture picture = pictureForFile(diagnosis, {}, withoutFolders);
+    const Cost& cost = (*picture.network)[kWholeNetwork].cost;
     return element("p", fmt::format("{} parameters, and {}{} multiply-adds in one run.", abbreviated(cost.parameters),
                                     cost.isPartial ? "at least " : "", abbreviated(cost.multiplyAdds))) +
-           image(dotOfNetwork(network, diagnosis.findings, openAtFirst(network)), "The layers from input to output");
+           image(picture, "The layers from input to output");
 }
 
 std::string describeEndpoints(const Analysis& analysis)
@@ -116,7 +116,8 @@ std::string describeFaults(const Diagnosis& diagnosis)
             "p", fmt::format("{} [{}, {}]", first.message, first.check, counted(groups[nth].members.size(), "place")));
         if (first.node == kNoNode || nth >= kMostPictures)
             continue;
-        html += image(dotAround(diagnosis, first.graph, {first.node}, 1), "The place of the fault");
+        html +=
+            image(pictureForFile(diagnosis, requestAround(nodeOf(first), 1), withoutFolders), "The place of the fault");
     }
     return html + (groups.size() > kMostCauses
                        ? element("p", fmt::format("And {} more causes.", groups.size() - kMostCauses))

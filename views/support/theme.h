@@ -1,7 +1,6 @@
 #pragma once
 
-#include "checks/finding.h"
-#include "diff/changes.h"
+#include "picture/palette.h"
 
 #include <QColor>
 #include <QFont>
@@ -12,12 +11,14 @@ namespace gm {
 struct Theme {
     static Theme current();
 
-    QColor colorOf(Severity severity) const;
-    QColor colorOf(ChangeKind change) const;
-    /// Ops that do the same kind of work share a colour.
-    QColor colorOfOp(std::string_view op) const;
+    QColor of(Color color) const { return isDark ? color.dark : color.light; }
+    QColor colorOf(Severity severity) const { return of(gm::colorOf(severity)); }
+    QColor colorOf(ChangeKind change) const { return of(gm::colorOf(change)); }
     /// The colour, faint enough to put text on.
-    QColor tint(const QColor& color, double strength = 0.14) const;
+    QColor tint(const QColor& color, double strength = 0.14) const
+    {
+        return tinted(surface.rgb(), color.rgb(), strength);
+    }
 
     bool isDark = false;
     QColor background;

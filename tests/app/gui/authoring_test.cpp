@@ -72,7 +72,7 @@ TEST_F(Authoring, EscapeDiscardsAPreviewAndThePaletteFindsTargetsAndNodes)
     EXPECT_EQ(window->document().target().name, "opencv");
     openSketch("x = Placeholder() {dtype: float32, shape: [2]} \n zebra = Neg(x)");
     command("zebra");
-    EXPECT_EQ(canvas().look().selectedNode, boxOf("zebra")->node);
+    EXPECT_EQ(canvas().look().selectedNode, boxOf("zebra")->node.node);
 }
 
 TEST_F(Authoring, APromptOnUnsavedWorkCanSaveIt)

@@ -26,7 +26,7 @@ protected:
 
     QColor glowOf(const std::string& name)
     {
-        return canvas().look().glows.at(boxOf(name) - canvas().drawing().boxes.data());
+        return canvas().look().glows.at(boxOf(name) - canvas().picture().boxes.data());
     }
 
     std::string said() { return find<QTextBrowser>("verification").toPlainText().toStdString(); }
@@ -38,7 +38,7 @@ TEST_F(Investigating, ColoursTheGraphAndShowsTheFirstDifference)
     press(Qt::Key_F4);
     click(find("locate"));
     EXPECT_THAT(said(), HasSubstr("The first that differs is b (Sin)"));
-    EXPECT_EQ(canvas().look().selectedNode, boxOf("b")->node);
+    EXPECT_EQ(canvas().look().selectedNode, boxOf("b")->node.node);
     EXPECT_GT(glowOf("a").green(), glowOf("a").red());
     EXPECT_GT(glowOf("b").red(), glowOf("b").green());
 
@@ -52,7 +52,7 @@ TEST_F(Investigating, ColoursTheGraphAndShowsTheFirstDifference)
 
     clickAt(spotOf("y"));
     press(Qt::Key_F8);
-    EXPECT_EQ(canvas().look().selectedNode, boxOf("b")->node);
+    EXPECT_EQ(canvas().look().selectedNode, boxOf("b")->node.node);
     press(Qt::Key_G, Qt::ControlModifier);
     press(Qt::Key_B);
     EXPECT_THAT(canvas().look().glows, IsEmpty());

@@ -131,7 +131,7 @@ TEST_F(Window, KeepsTheMinimapOffTheSelection)
 TEST_F(Window, OpensAllGroupsOfALargeNetwork)
 {
     openSketch(chainOf(1600));
-    EXPECT_LT(canvas().drawing().boxes.size(), 30);
+    EXPECT_LT(canvas().picture().boxes.size(), 30);
     command("open all");
     EXPECT_NE(boxOf("n800"), nullptr);
 }

@@ -207,24 +207,24 @@ std::string Window::textOf(const char* label)
 const Box* Window::boxOf(const std::string& name)
 {
     const NodeId node = canvas().diagnosis()->analysis->graph(canvas().graph()).index.find(name);
-    const std::vector<Box>& boxes = canvas().drawing().boxes;
+    const std::vector<Box>& boxes = canvas().picture().boxes;
     const auto found = std::ranges::find_if(boxes, [&](const Box& box) {
-        return box.kind == Box::Kind::Node ? box.node == node && box.graph == canvas().graph() : box.scopeKey == name;
+        return box.kind == Box::Kind::Node ? box.node == NodeRef{canvas().graph(), node} : box.scopeKey == name;
     });
     return found == boxes.end() ? nullptr : &*found;
 }
 
 QPoint Window::spotOf(const std::string& name)
 {
-    return boxOf(name) != nullptr ? canvas().mapFromScene(boxOf(name)->rect.topLeft() + QPointF(20, 10))
+    return boxOf(name) != nullptr ? canvas().mapFromScene(toQt(boxOf(name)->rect).topLeft() + QPointF(20, 10))
                                   : QPoint(-1, -1);
 }
 
 QPoint Window::spotOfEdgeInto(const std::string& name, int slot)
 {
-    for (const Wire& wire : canvas().drawing().wires) {
-        if (wire.edge && wire.edge->node == boxOf(name)->node && wire.edge->slot == slot)
-            return canvas().mapFromScene(wire.path.pointAtPercent(0.6));
+    for (const Wire& wire : canvas().picture().wires) {
+        if (wire.edge && wire.edge->node == boxOf(name)->node.node && wire.edge->slot == slot)
+            return canvas().mapFromScene(pathOf(wire).pointAtPercent(0.6));
     }
     return {-1, -1};
 }

@@ -75,7 +75,7 @@ TEST_F(Window, EntersATensorIteratorFromAFindingRepairsAndSaves)
     EXPECT_TRUE(isInView("half"));
     EXPECT_EQ(boxOf("item")->rows.at(0).text, "input 0, sliced on axis 1");
     EXPECT_TRUE(
-        std::ranges::any_of(canvas().drawing().wires, [](const Wire& wire) { return wire.label == "back edge"; }));
+        std::ranges::any_of(canvas().picture().wires, [](const Wire& wire) { return wire.label == "back edge"; }));
     press(Qt::Key_Home, Qt::AltModifier);
     EXPECT_EQ(boxOf("steps")->faults.count, 1);
 
@@ -92,10 +92,10 @@ TEST_F(Window, MarksAConflictOnItsEdgeItsNodeAndEveryScopeAroundIt)
 {
     click(find("sample"));
     EXPECT_EQ(boxOf("lstm/while/ReadVariableOp/Enter")->faults.count, 1);
-    EXPECT_TRUE(std::ranges::any_of(canvas().drawing().wires, [](const Wire& wire) {
+    EXPECT_TRUE(std::ranges::any_of(canvas().picture().wires, [](const Wire& wire) {
         return wire.label == "float32 [24,128]" && wire.fault == "expects resource";
     }));
-    EXPECT_FALSE(canvas().drawing().isFallback);
+    EXPECT_FALSE(canvas().picture().isFallback);
 
     press(Qt::Key_0, Qt::ControlModifier | Qt::ShiftModifier);
     EXPECT_EQ(boxOf("lstm/while"), nullptr);
@@ -123,7 +123,8 @@ TEST_F(Window, PansZoomsFitsAndSearches)
     EXPECT_LE((spotOf("lstm/while/ReadVariableOp/Enter") - dragged).manhattanLength(), 3);
 
     press(Qt::Key_0, Qt::ControlModifier);
-    EXPECT_TRUE(canvas().viewport()->rect().contains(canvas().mapFromScene(canvas().drawing().bounds).boundingRect()));
+    EXPECT_TRUE(
+        canvas().viewport()->rect().contains(canvas().mapFromScene(boundsOf(canvas().picture())).boundingRect()));
 
     press(Qt::Key_F, Qt::ControlModifier);
     type("loopcond");
@@ -160,7 +161,7 @@ TEST_F(Window, TriesAShapeFromTheInspector)
     press(Qt::Key_A, Qt::ControlModifier);
     type("8,1,21");
     press(Qt::Key_Return);
-    EXPECT_EQ(canvas().drawing().wires.at(0).label, "[8,1,21]");
+    EXPECT_EQ(canvas().picture().wires.at(0).label, "[8,1,21]");
 }
 
 TEST_F(Window, ChecksForTheChosenTarget)

@@ -74,7 +74,7 @@ TEST_F(Window, ComparesWithAnotherModel)
     auto& earlier = find<Canvas>("earlierCanvas");
     const NodeId gone = earlier.diagnosis()->analysis->main().index.find("gone");
     EXPECT_TRUE(earlier.isVisible());
-    EXPECT_EQ(earlier.drawing().boxShowing({kMainGraph, gone})->change, ChangeKind::Removed);
+    EXPECT_EQ(earlier.picture().boxShowing({kMainGraph, gone})->change, ChangeKind::Removed);
     EXPECT_EQ(boxOf("y")->change, ChangeKind::Changed);
 
     const QPointF before = earlier.visibleRect().center();
@@ -213,7 +213,7 @@ TEST_F(Window, ExportsPicturesInWhichNamesStayText)
     svg.readNextStartElement();
     EXPECT_THAT(svg.readElementText(QXmlStreamReader::IncludeChildElements).toStdString(), HasSubstr("<script>&amp;"));
     EXPECT_GT(QImage((scratch / "a.png").c_str()).width(), 100);
-    EXPECT_THAT(contentOf(scratch / "a.dot"), HasSubstr("<script>&amp;amp;"));
+    EXPECT_THAT(contentOf(scratch / "a.dot"), HasSubstr("&#60;script&#62;&#38;amp;"));
 }
 
 TEST_F(Window, OpensADroppedFileAndRemembersItTheDocksAndTheTheme)

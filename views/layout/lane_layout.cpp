@@ -1,7 +1,7 @@
-#include "picture/lane_layout.h"
+#include "layout/layout.h"
 
+#include "layout/lanes.h"
 #include "network/flow.h"
-#include "picture/lanes.h"
 
 #include <algorithm>
 #include <cmath>
@@ -17,7 +17,7 @@ constexpr double kGapInGutter = 6;
 /// Room for a shape beside a link.
 constexpr double kLeastReach = 100;
 /// The canvas of a common window. The picture does not go by the real one, so that it is the same everywhere.
-constexpr Extent kPage{1000, 640};
+constexpr Size kPage{1000, 640};
 /// A picture that fits at this zoom is not folded further.
 constexpr double kGoodZoom = 0.8;
 /// In links, and boxes that they come from.
@@ -35,33 +35,33 @@ struct Column {
 
 class Route {
 public:
-    explicit Route(Spot start) : m_points{start} {}
+    explicit Route(Point start) : m_points{start} {}
 
-    void lineTo(Spot end)
+    void lineTo(Point end)
     {
-        const Spot start = m_points.back();
+        const Point start = m_points.back();
         if (start.x != end.x || start.y != end.y)
             m_points.insert(m_points.end(), {start, {(start.x + end.x) / 2, (start.y + end.y) / 2}, end});
     }
 
     /// Leaves and arrives downwards.
-    void swerveTo(Spot end)
+    void swerveTo(Point end)
     {
-        const Spot start = m_points.back();
+        const Point start = m_points.back();
         const double middle = (start.y + end.y) / 2;
         m_points.insert(m_points.end(), {{start.x, middle}, {end.x, middle}, end});
     }
 
     /// Along the corners, which are rounded.
-    void turnThrough(std::span<const Spot> corners, Spot end)
+    void turnThrough(std::span<const Point> corners, Point end)
     {
         constexpr double kRadius = 9;
-        const auto towards = [&](Spot from, Spot to) {
+        const auto towards = [&](Point from, Point to) {
             const double share = std::min(kRadius / std::max(std::hypot(to.x - from.x, to.y - from.y), 1.0), 0.5);
-            return Spot{from.x + ((to.x - from.x) * share), from.y + ((to.y - from.y) * share)};
+            return Point{from.x + ((to.x - from.x) * share), from.y + ((to.y - from.y) * share)};
         };
         for (std::size_t nth = 0; nth < corners.size(); ++nth) {
-            const Spot corner = corners[nth];
+            const Point corner = corners[nth];
             lineTo(towards(corner, m_points.back()));
             m_points.insert(m_points.end(),
                             {corner, corner, towards(corner, nth + 1 < corners.size() ? corners[nth + 1] : end)});
@@ -69,44 +69,45 @@ public:
         lineTo(end);
     }
 
-    Spot end() const { return m_points.back(); }
-    std::vector<Spot> take() { return std::move(m_points); }
+    Point end() const { return m_points.back(); }
+    std::vector<Point> take() { return std::move(m_points); }
 
 private:
-    std::vector<Spot> m_points;
+    std::vector<Point> m_points;
 };
 
 class Arranger {
 public:
-    Arranger(const LaneRequest& request, const std::vector<int>& rows)
+    Arranger(const LayoutRequest& request, const std::vector<int>& rows)
         : m_request(request), m_rows(rows), m_lanes(request, rows), m_heights(m_lanes.left.size()),
           m_gaps(m_heights.size(), kGapBetweenRows), m_crossings(m_heights.size()), m_sources(m_heights.size()),
           m_tops(m_heights.size()), m_columnOfRow(m_heights.size())
     {
         for (std::size_t box = 0; box < rows.size(); ++box)
             m_heights[rows[box]] = std::max(m_heights[rows[box]], request.boxes[box].height);
-        std::vector<int> lastTakers = rows;
-        for (const LaneRequest::Link& link : request.links) {
-            lastTakers[link.from] = std::max(lastTakers[link.from], rows[link.to]);
+        std::vector<int> lastConsumers = rows;
+        for (const LayoutRequest::Link& link : request.links) {
+            lastConsumers[link.from] = std::max(lastConsumers[link.from], rows[link.to]);
             ++m_crossings[rows[link.from]];
             --m_crossings[rows[link.to]];
             // A wide swerve needs height, or it runs along the boxes.
             const double swerve = std::abs(m_lanes.ofBox[link.from] - m_lanes.ofBox[link.to]);
             double& gap = m_gaps[rows[link.to] - 1];
-            gap = std::max(gap, kGapBetweenRows + std::max(link.room, std::min(swerve / 16, kGapBetweenRows)));
+            const double room = link.isFaulty ? link.label.height : 0;
+            gap = std::max(gap, kGapBetweenRows + std::max(room, std::min(swerve / 16, kGapBetweenRows)));
         }
         for (std::size_t box = 0; box < rows.size(); ++box) {
             ++m_sources[rows[box]];
-            --m_sources[lastTakers[box]];
+            --m_sources[lastConsumers[box]];
         }
         for (std::vector<int>* counts : {&m_crossings, &m_sources})
             std::partial_sum(counts->begin(), counts->end(), counts->begin());
     }
 
-    LaneLayout arrange()
+    Layout arrange()
     {
         chooseColumns();
-        LaneLayout layout{.size = placeRows()};
+        Layout layout{.size = placeRows()};
         for (std::size_t box = 0; box < m_rows.size(); ++box)
             layout.corners.push_back(
                 {xOf(m_lanes.ofBox[box], m_rows[box]) - (m_request.boxes[box].width / 2), m_tops[m_rows[box]]});
@@ -118,14 +119,14 @@ public:
         for (auto& gutter : m_gutters)
             std::ranges::sort(gutter);
         for (int link = 0; link < std::ssize(m_request.links); ++link)
-            layout.routes.push_back(route(link));
+            layout.routes.push_back({route(link)});
         return layout;
     }
 
 private:
     int rowCount() const { return static_cast<int>(m_heights.size()); }
     double xOf(double lane, int row) const { return m_columns[m_columnOfRow[row]].axis + lane; }
-    double gutterBehind(const Column& column) const
+    double gutterAfter(const Column& column) const
     {
         return kGapBetweenColumns + (kGapInGutter * m_crossings[column.lastRow]);
     }
@@ -163,13 +164,13 @@ private:
     /// The zoom at which they fit the page, less for each awkward fold.
     double meritOf(const std::vector<Column>& columns) const
     {
-        Extent size;
+        Size size;
         // A fold through a block is harder to follow than one between blocks.
         double clarity = 1;
         for (const Column& column : columns)
             clarity -= m_sources[column.lastRow] > 1 ? 0.25 / static_cast<double>(columns.size()) : 0;
         for (const Column& column : columns)
-            size = {size.width + column.left + column.right + gutterBehind(column),
+            size = {size.width + column.left + column.right + gutterAfter(column),
                     std::max(size.height, column.height)};
         return clarity * std::min({kPage.width / size.width, kPage.height / size.height, kGoodZoom});
     }
@@ -193,13 +194,13 @@ private:
         m_gutters.resize(m_columns.size());
     }
 
-    Extent placeRows()
+    Size placeRows()
     {
         double margin = 0;
         for (const Column& column : std::span(m_columns).first(m_columns.size() - 1))
             margin = std::max(margin, std::max(m_gaps[column.lastRow], kGapBetweenRows) +
                                           (kGapInGutter * m_crossings[column.lastRow]));
-        Extent size;
+        Size size;
         for (Column& column : m_columns) {
             column.axis = size.width + column.left;
             double top = margin;
@@ -208,7 +209,7 @@ private:
                 m_tops[row] = top;
                 top += m_heights[row] + m_gaps[row];
             }
-            size = {column.axis + column.right + (&column == &m_columns.back() ? 0 : gutterBehind(column)),
+            size = {column.axis + column.right + (&column == &m_columns.back() ? 0 : gutterAfter(column)),
                     std::max(size.height, column.height + (2 * margin))};
         }
         return size;
@@ -217,7 +218,7 @@ private:
     /// At its own boxes, a link leaves and arrives on the side that it goes to.
     double laneAt(int number, int row) const
     {
-        const LaneRequest::Link& link = m_request.links[number];
+        const LayoutRequest::Link& link = m_request.links[number];
         const bool isStart = row == m_rows[link.from];
         if (!isStart && row != m_rows[link.to])
             return m_lanes.ofLink[number];
@@ -228,7 +229,7 @@ private:
         return m_lanes.ofBox[box] + (most * std::tanh((other - m_lanes.ofBox[box]) / (4 * most + 1)));
     }
 
-    void goRoundToNextColumn(Route& route, int link, int row, Spot end) const
+    void goRoundToNextColumn(Route& route, int link, int row, Point end) const
     {
         const Column& column = m_columns[m_columnOfRow[row]];
         const auto& gutter = m_gutters[m_columnOfRow[row]];
@@ -241,13 +242,13 @@ private:
         route.turnThrough({{{route.end().x, below}, {across, below}, {across, above}, {end.x, above}}}, end);
     }
 
-    std::vector<Spot> route(int number) const
+    std::vector<Point> route(int number) const
     {
-        const LaneRequest::Link& link = m_request.links[number];
+        const LayoutRequest::Link& link = m_request.links[number];
         const int first = m_rows[link.from];
         Route route({xOf(laneAt(number, first), first), m_tops[first] + m_request.boxes[link.from].height});
         for (int row = first; row < m_rows[link.to]; ++row) {
-            const Spot next{xOf(laneAt(number, row + 1), row + 1), m_tops[row + 1]};
+            const Point next{xOf(laneAt(number, row + 1), row + 1), m_tops[row + 1]};
             if (m_columnOfRow[row] != m_columnOfRow[row + 1]) {
                 goRoundToNextColumn(route, number, row, next);
             } else if (next.x != route.end().x) {
@@ -260,7 +261,7 @@ private:
         return route.take();
     }
 
-    const LaneRequest& m_request;
+    const LayoutRequest& m_request;
     const std::vector<int>& m_rows;
     Lanes m_lanes;
     // By row. A gap, and the links that cross it, lie below their row.
@@ -278,12 +279,12 @@ private:
 
 } // namespace
 
-std::vector<int> rowsOf(const LaneRequest& request)
+std::vector<int> rowsOf(const LayoutRequest& request)
 {
     const auto count = static_cast<int>(request.boxes.size());
     std::vector<std::pair<int, int>> links;
-    for (const LaneRequest::Link& link : request.links)
-        links.emplace_back(link.from, link.to);
+    for (const LayoutRequest::Link& link : request.links)
+        links.push_back(link.isBack ? std::pair(link.to, link.from) : std::pair(link.from, link.to));
     const std::vector<int> order = producersFirst(count, links);
     std::vector<int> positions(count);
     for (int position = 0; position < count; ++position)
@@ -296,33 +297,33 @@ std::vector<int> rowsOf(const LaneRequest& request)
     std::vector<int> rows(count);
     for (const auto& [from, to] : links)
         rows[to] = std::max(rows[to], rows[from] + 1);
-    // What nothing feeds lies just above its first taker, and so does what would lie far from it.
+    // What nothing feeds lies just above its first consumer, and so does what would lie far from it.
     constexpr int kFar = 8;
-    std::vector<int> firstTakers(count, INT32_MAX);
+    std::vector<int> firstConsumers(count, INT32_MAX);
     for (auto link = links.rbegin(); link != links.rend(); ++link) {
         const auto [from, to] = *link;
-        firstTakers[from] = std::min(firstTakers[from], rows[to]);
+        firstConsumers[from] = std::min(firstConsumers[from], rows[to]);
         const bool isLastOfBox = link + 1 == links.rend() || (link + 1)->first != from;
-        if (isLastOfBox && (rows[from] == 0 || firstTakers[from] - rows[from] > kFar))
-            rows[from] = firstTakers[from] - 1;
+        if (isLastOfBox && (rows[from] == 0 || firstConsumers[from] - rows[from] > kFar))
+            rows[from] = firstConsumers[from] - 1;
     }
     return rows;
 }
 
-LaneLayout layOutInLanes(const LaneRequest& request)
+Layout layOutInLanes(const LayoutRequest& request)
 {
     if (request.boxes.empty())
         return {};
     const std::vector<int> rows = rowsOf(request);
-    LaneRequest downwards = request;
-    for (LaneRequest::Link& link : downwards.links) {
+    LayoutRequest downwards = request;
+    for (LayoutRequest::Link& link : downwards.links) {
         if (rows[link.from] > rows[link.to])
             std::swap(link.from, link.to);
     }
-    LaneLayout layout = Arranger(downwards, rows).arrange();
+    Layout layout = Arranger(downwards, rows).arrange();
     for (std::size_t link = 0; link < request.links.size(); ++link) {
         if (downwards.links[link].from != request.links[link].from)
-            std::ranges::reverse(layout.routes[link]);
+            std::ranges::reverse(layout.routes[link].points);
     }
     return layout;
 }

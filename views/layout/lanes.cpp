@@ -1,4 +1,4 @@
-#include "picture/lanes.h"
+#include "layout/lanes.h"
 
 #include <algorithm>
 #include <numeric>
@@ -24,7 +24,7 @@ struct Path {
 
 class PathFinder {
 public:
-    PathFinder(const LaneRequest& request, const std::vector<int>& rows)
+    PathFinder(const LayoutRequest& request, const std::vector<int>& rows)
         : m_request(request), m_rows(rows), m_incoming(rows.size()), m_outgoing(rows.size()), m_lengths(rows.size()),
           m_pathOfBox(rows.size(), -1), m_isLaid(request.links.size())
     {
@@ -93,7 +93,7 @@ private:
         m_paths.push_back(std::move(path));
     }
 
-    const LaneRequest& m_request;
+    const LayoutRequest& m_request;
     const std::vector<int>& m_rows;
     std::vector<std::vector<int>> m_incoming;
     std::vector<std::vector<int>> m_outgoing;
@@ -105,13 +105,13 @@ private:
 };
 
 /// Each path just after the one that it branches off from, and the shorter first, so that they nest and do not cross.
-std::vector<int> orderOfPlacing(const LaneRequest& request, const std::vector<Path>& paths)
+std::vector<int> orderOfPlacing(const LayoutRequest& request, const std::vector<Path>& paths)
 {
     std::vector<std::vector<int>> children(paths.size());
     for (int path = 1; path < std::ssize(paths); ++path)
         children[paths[path].parent].push_back(path);
     std::vector<bool> isLinked(request.boxes.size());
-    for (const LaneRequest::Link& link : request.links)
+    for (const LayoutRequest::Link& link : request.links)
         isLinked[link.from] = isLinked[link.to] = true;
     std::vector<int> order;
     for (std::vector<int> open{0}; !open.empty();) {
@@ -129,7 +129,7 @@ std::vector<int> orderOfPlacing(const LaneRequest& request, const std::vector<Pa
 
 } // namespace
 
-Lanes::Lanes(const LaneRequest& request, const std::vector<int>& rows)
+Lanes::Lanes(const LayoutRequest& request, const std::vector<int>& rows)
     : ofBox(rows.size()), ofLink(request.links.size()), left(std::ranges::max(rows) + 1), right(left.size())
 {
     std::vector<Path> paths = PathFinder(request, rows).find();

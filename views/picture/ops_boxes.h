@@ -1,0 +1,36 @@
+#pragma once
+
+#include "picture/picture_request.h"
+
+namespace gm {
+
+/// Words the nodes of one graph.
+class OpsBoxes {
+public:
+    explicit OpsBoxes(const PictureRequest& request);
+
+    /// Whether the edge shows as a row, and not as a wire.
+    bool isRow(NodeId producer, const Use& use) const;
+    /// Whether it is a constant that shows only as rows of its consumers.
+    bool isInline(NodeId node) const;
+    /// In the body of a layer: each from a Result to a Parameter.
+    const std::vector<std::pair<NodeId, NodeId>>& backEdges() const { return m_backEdges; }
+    const Finding* faultAt(const Use& use) const;
+
+    Box nodeBox(NodeId node, std::string_view shortName) const;
+
+private:
+    std::string rowText(NodeId constant, NodeId consumer, int slot) const;
+    void readPortMaps(const Analysis& analysis);
+
+    const GraphAnalysis& m_graph;
+    bool m_isForFile;
+    /// A neighbourhood shows the node that it is about, also if that is a constant.
+    NodeId m_center;
+    FaultIndex m_faults;
+    std::map<NodeId, FaultCount> m_inCallees;
+    std::vector<std::pair<NodeId, NodeId>> m_backEdges;
+    std::multimap<NodeId, std::string> m_portMapRows;
+};
+
+} // namespace gm
