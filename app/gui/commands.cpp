@@ -101,8 +101,10 @@ std::vector<Command> Commands::furtherCommands(const QString& typed, Navigator& 
                             }});
     }
     const QString word = typed.trimmed().section(' ', -1);
+    if (word.isEmpty())
+        return commands;
     const std::size_t most = commands.size() + kMostNodes;
-    for (const GraphId graph : word.isEmpty() ? std::vector<GraphId>() : model->snapshot().graphIds()) {
+    for (const GraphId graph : model->snapshot().graphIds()) {
         const GraphIndex& index = model->analysis->graph(graph).index;
         for (const NodeId node : index.ids()) {
             if (commands.size() < most && QString::fromStdString(index[node].name).contains(word, Qt::CaseInsensitive))

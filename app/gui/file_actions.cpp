@@ -142,14 +142,15 @@ void FileActions::fillTagMenu(QMenu& menu)
 {
     menu.clear();
     const Snapshot& snapshot = m_document.diagnosis()->snapshot();
-    for (const std::vector<std::string>& tags :
-         snapshot.metadata ? snapshot.metadata->otherTagSets : std::vector<std::vector<std::string>>()) {
+    menu.setEnabled(snapshot.metadata && !snapshot.metadata->otherTagSets.empty());
+    if (!snapshot.metadata)
+        return;
+    for (const std::vector<std::string>& tags : snapshot.metadata->otherTagSets) {
         menu.addAction(toMenuText(join(tags, ",")), this, [this, tags] {
             if (mayDropEdits())
                 m_document.open({m_document.source().path, {tags}});
         });
     }
-    menu.setEnabled(!menu.isEmpty());
 }
 
 void FileActions::fillRecentMenu(QMenu& menu)

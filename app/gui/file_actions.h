@@ -41,7 +41,7 @@ public:
     /// Lists the other graphs of an open SavedModel.
     void fillTagMenu(QMenu& menu);
     void fillRecentMenu(QMenu& menu);
-    /// Beside the model, with this behind its name.
+    /// Beside the model, with this after its name.
     QString suggestedPath(const std::string& ending) const;
     /// Asks if there are unsaved edits.
     bool mayDropEdits();

@@ -8,6 +8,7 @@
 #include "gui/document.h"
 #include "gui/workspace.h"
 #include "inspector/inspector.h"
+#include "ops/dialect.h"
 
 #include <QClipboard>
 #include <QGuiApplication>
@@ -163,7 +164,7 @@ void GraphActions::deleteSelection()
             {Step::Kind::Pass, "delete-nodes", {{"nodes", namesOf({nodes.begin(), nodes.end()})}}}));
 }
 
-void GraphActions::insert(bool isBehindNode)
+void GraphActions::insert(bool isAfterNode)
 {
     // From the keyboard, the edge is the one into the selected layer, and for an input all that leave it.
     const Wire* wire = m_canvas.look().selectedWire;
@@ -173,14 +174,14 @@ void GraphActions::insert(bool isBehindNode)
         if (!extents || extents->empty())
             return;
         const LayerExtent& layer = extents->front();
-        edge = isBehindNode || layer.entry.node == kNoNode ? Use{layer.results.front().node} : layer.entry;
+        edge = isAfterNode || layer.entry.node == kNoNode ? Use{layer.results.front().node} : layer.entry;
     }
     const ShownNode chosen = nodeOf(edge.node);
     if (chosen.node() == nullptr)
         return;
     const GraphAnalysis& graph = chosen.diagnosis->analysis->graph(chosen.graph);
-    isBehindNode = isBehindNode || graph.index.inputs(edge.node).empty();
-    const Port source = isBehindNode ? Port{edge.node, 0} : graph.index.input(edge.node, edge.slot);
+    isAfterNode = isAfterNode || graph.index.inputs(edge.node).empty();
+    const Port source = isAfterNode ? Port{edge.node, 0} : graph.index.input(edge.node, edge.slot);
     const std::string about =
         source.exists() ? tensorName(graph.index, source) + ", " + toString(graph.facts(source)) : "missing";
     const std::optional<std::string> text =
@@ -191,11 +192,11 @@ void GraphActions::insert(bool isBehindNode)
     const bool isOp = *text != "x" && std::ranges::all_of(*text, [](unsigned char symbol) {
         return std::isalnum(symbol) != 0 || symbol == '_';
     });
-    if (isOp && !isBehindNode)
+    if (isOp && !isAfterNode)
         m_document.perform(chosen.edit("insert-node", {{"input", std::to_string(edge.slot)}, {"op", *text}}));
     else
         m_document.perform(chosen.inGraph(stepToInsert(*text + (isOp ? "(x)" : ""), chosen.node()->name,
-                                                       isBehindNode ? std::nullopt : std::optional(edge.slot))));
+                                                       isAfterNode ? std::nullopt : std::optional(edge.slot))));
 }
 
 void GraphActions::addNode(const std::string& op)
@@ -214,12 +215,16 @@ void GraphActions::draftRuleOfSelection()
         const BoxId box = network ? network->boxOf({m_canvas.graph(), id}) : kNoBox;
         const bool isWholeBox =
             box != kNoBox && (*network)[box].head.node == id && (*network)[box].kind == NetworkBox::Kind::Layer;
-        for (const NodeRef& op : isWholeBox ? (*network)[box].ops : std::vector<NodeRef>{{m_canvas.graph(), id}}) {
+        std::vector<NodeRef> ops{{m_canvas.graph(), id}};
+        if (isWholeBox)
+            ops = (*network)[box].ops;
+        for (const NodeRef& op : ops) {
             if (op.graph == m_canvas.graph() && nodeOf(op.node).node() != nullptr)
                 nodes.push_back(op.node);
         }
     }
-    const Result<std::string> draft = draftRule(analysis.graph(m_canvas.graph()), nodes, analysis.ops().isIr());
+    const Result<std::string> draft =
+        draftRule(analysis.graph(m_canvas.graph()), nodes, analysis.dialect().declaresPorts);
     if (!draft)
         return emit m_document.queue().failed(draft.error().message);
     m_workspace.views().passEditor->openDraft(*draft);

@@ -40,7 +40,7 @@ private:
     std::vector<LayerExtent> layersToTakeOut() const;
     void bypassSelection();
     void deleteSelection();
-    void insert(bool isBehindNode);
+    void insert(bool isAfterNode);
     void addNode(const std::string& op);
     void draftRuleOfSelection();
     void cutAtSelection(const std::string& side);

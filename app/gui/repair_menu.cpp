@@ -83,11 +83,12 @@ void RepairMenu::listPasses()
     for (const auto& [group, title] : kGroups) {
         QMenu* menu = m_groups.emplace_back(addMenu(title));
         menu->setToolTipsVisible(true);
-        for (const Pass& pass : group.empty() ? own.passes : builtInPasses()) {
+        const std::vector<Pass>& passes = group.empty() ? own.passes : builtInPasses();
+        for (const Pass& pass : passes) {
             if (pass.group != group || pass.dialect.value_or(dialect) != dialect ||
                 (!group.empty() && !pass.runsByItself))
                 continue;
-            // Behind a tab, the name stands in the column of the shortcuts.
+            // After a tab, the name stands in the column of the shortcuts.
             const QString text = toMenuText(pass.title.empty() ? pass.name : pass.title) +
                                  (pass.parameters.empty() ? "\t" : "…\t") + toMenuText(pass.name);
             m_passes.emplace_back(

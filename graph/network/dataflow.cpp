@@ -3,8 +3,9 @@
 #include "analysis/calls.h"
 #include "analysis/layers/layer_inference.h"
 #include "analysis/loops.h"
-#include "model/op_kinds.h"
 #include "network/trip_count.h"
+#include "ops/dialect.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 
@@ -15,15 +16,15 @@ using Role = Dataflow::Role;
 using RegionKind = Dataflow::Region::Kind;
 
 constexpr int kDeepestCall = 32;
-/// Calls that call each other twice would double the sites with each level.
-constexpr int kMostRepeatedSites = 500000;
+/// Calls that call each other twice would double the instances with each level.
+constexpr int kMostRepeatedInstances = 500000;
 
 /// The operand that an op only hands on, packs into a list or takes out of one as a whole.
 std::optional<int> forwardedSlot(std::string_view op)
 {
-    if (isIdentity(op) || isEnter(op) || isExit(op) || isNextIteration(op) || opensBranch(op) ||
-        isOneOf(op, {"StopGradient", "PreventGradient", "Snapshot", "EnsureShape", "CheckNumerics", "Result",
-                     "TensorListFromTensor", "TensorListStack", "TensorListScatterV2"}))
+    if (opIs(op, OpKind::Identity | OpKind::PassThrough | OpKind::Enter | OpKind::Exit | OpKind::NextIteration |
+                     OpKind::Branch | OpKind::Result) ||
+        isOneOf(op, {"TensorListFromTensor", "TensorListStack", "TensorListScatterV2"}))
         return 0;
     if (op == "TensorListPushBack")
         return 1;
@@ -67,27 +68,28 @@ public:
     {
     }
 
-    /// Returns where its sites begin.
-    SiteId place(GraphId id, int region, int depth)
+    /// Returns where its instances begin.
+    InstanceId place(GraphId id, int region, int depth)
     {
         const GraphAnalysis& graph = m_analysis.graph(id);
-        const SiteId base = m_flow.size();
-        m_repeatedSites += m_isPlaced[id] ? graph.index.idLimit() : 0;
+        const InstanceId base = m_flow.size();
+        m_repeatedInstances += m_isPlaced[id] ? graph.index.idLimit() : 0;
         m_isPlaced[id] = m_isOpen[id] = true;
-        m_flow.m_sites.resize(base + graph.index.idLimit());
+        m_flow.m_instances.resize(base + graph.index.idLimit());
         const std::vector<int> regions = addFrames(graph, base, region);
-        std::vector<Tap> operands;
+        std::vector<Value> operands;
         for (const NodeId node : graph.index.ids()) {
-            m_flow.m_sites[base + node] = {.at = {id, node}, .region = regions[graph.frames.of(node)], .base = base};
+            m_flow.m_instances[base + node] = {
+                .at = {id, node}, .region = regions[graph.frames.of(node)], .base = base};
             operands.clear();
             for (const Port& port : graph.index.inputs(node))
-                operands.push_back(port.exists() ? Tap{base + port.node, port.index} : Tap());
+                operands.push_back(port.exists() ? Value{base + port.node, port.index} : Value());
             m_flow.setOperands(base + node, Role::Op, operands);
             chooseRole(graph, base + node);
         }
         if (m_isPlaced.size() > 1 && depth < kDeepestCall) {
             for (const NodeId node : graph.index.ids()) {
-                if ((id != kMainGraph || m_isNeeded[node]) && m_repeatedSites < kMostRepeatedSites)
+                if ((id != kMainGraph || m_isNeeded[node]) && m_repeatedInstances < kMostRepeatedInstances)
                     follow(base + node, depth + 1);
             }
         }
@@ -98,16 +100,17 @@ public:
     /// What a loop hands on unchanged is no state, and what leaves a loop is the value after its last step.
     void simplifyStates()
     {
-        for (const SiteId state : m_states) {
-            if (m_flow.source(state, 1).site == state)
+        for (const InstanceId state : m_states) {
+            if (m_flow.source(state, 1).instance == state)
                 m_invariants.push_back(state);
         }
-        for (const SiteId state : m_invariants)
-            m_flow.m_sites[state].role = Role::Forward;
+        for (const InstanceId state : m_invariants)
+            m_flow.m_instances[state].role = Role::Forward;
         m_flow.m_resolved.clear();
-        for (const SiteId exit : m_exits) {
-            const SiteId state = m_flow.resolve({exit, 0}).site;
-            if (state != kNoSite && m_flow[state].role == Role::State && m_flow[state].region == m_flow[exit].region)
+        for (const InstanceId exit : m_exits) {
+            const InstanceId state = m_flow.resolve({exit, 0}).instance;
+            if (state != kNoInstance && m_flow[state].role == Role::State &&
+                m_flow[state].region == m_flow[exit].region)
                 m_flow.setOperands(exit, Role::Forward, {{m_flow.operands(state)[1], m_flow.operands(exit)[0]}});
         }
         m_flow.m_resolved.clear();
@@ -121,7 +124,7 @@ private:
     }
 
     /// By frame.
-    std::vector<int> addFrames(const GraphAnalysis& graph, SiteId base, int region)
+    std::vector<int> addFrames(const GraphAnalysis& graph, InstanceId base, int region)
     {
         std::vector<int> regions{region};
         for (const Frame& frame : std::span(graph.frames.all()).subspan(1)) {
@@ -133,55 +136,54 @@ private:
         return regions;
     }
 
-    void chooseRole(const GraphAnalysis& graph, SiteId id)
+    void chooseRole(const GraphAnalysis& graph, InstanceId id)
     {
-        Dataflow::Site& site = m_flow.m_sites[id];
-        const std::string& op = graph.index.op(site.at.node);
-        if (const std::optional<int> slot =
-                op == "_Retval" || keepsOrderOfAxes(graph, site.at.node) ? 0 : forwardedSlot(op)) {
-            site.role = *slot < site.operandCount ? Role::Forward : Role::Op;
-            site.slot = *slot;
-            if (isExit(op) && site.role == Role::Forward)
+        Dataflow::Instance& instance = m_flow.m_instances[id];
+        const std::string& op = graph.index.op(instance.at.node);
+        if (const std::optional<int> slot = keepsOrderOfAxes(graph, instance.at.node) ? 0 : forwardedSlot(op)) {
+            instance.role = *slot < instance.operandCount ? Role::Forward : Role::Op;
+            instance.slot = *slot;
+            if (isExit(op) && instance.role == Role::Forward)
                 m_exits.push_back(id);
         } else if (op == "IdentityN") {
-            site.role = Role::ForwardEach;
+            instance.role = Role::ForwardEach;
         } else if (op == "TensorListGetItem" || op.starts_with("TensorArrayRead")) {
-            site.role = Role::Item;
-            site.slot = op == "TensorListGetItem" ? 0 : 2;
-        } else if (isMerge(op) && site.operandCount == 2) {
-            const std::span<const Tap> sides = m_flow.operands(id);
+            instance.role = Role::Item;
+            instance.slot = op == "TensorListGetItem" ? 0 : 2;
+        } else if (isMerge(op) && instance.operandCount == 2) {
+            const std::span<const Value> sides = m_flow.operands(id);
             for (const int next : {0, 1}) {
-                if (const Port port = graph.index.input(site.at.node, next);
-                    port.exists() && graph.index.isBackEdge(port.node, site.at.node))
+                if (const Port port = graph.index.input(instance.at.node, next);
+                    port.exists() && graph.index.isBackEdge(port.node, instance.at.node))
                     return makeState(id, sides[1 - next], sides[next]);
             }
-            if (const Port choice = predicateOf(graph.index, site.at.node); choice.exists())
-                m_flow.setOperands(id, Role::Op, {{sides[0], sides[1], {site.base + choice.node, choice.index}}});
+            if (const Port choice = predicateOf(graph.index, instance.at.node); choice.exists())
+                m_flow.setOperands(id, Role::Op, {{sides[0], sides[1], {instance.base + choice.node, choice.index}}});
         }
     }
 
-    void makeState(SiteId id, Tap first, Tap next)
+    void makeState(InstanceId id, Value first, Value next)
     {
         m_flow.setOperands(id, Role::State, {{first, next}});
         m_states.push_back(id);
     }
 
-    std::vector<Tap> copyOfOperands(SiteId id) const
+    std::vector<Value> copyOfOperands(InstanceId id) const
     {
         return {m_flow.operands(id).begin(), m_flow.operands(id).end()};
     }
 
-    /// The call's own site lies in the region too.
-    int openRegion(SiteId id, RegionKind kind)
+    /// The call's own instance lies in the region too.
+    int openRegion(InstanceId id, RegionKind kind)
     {
         const int region = addRegion({kind, m_flow[id].region, id});
-        m_flow.m_sites[id].region = region;
+        m_flow.m_instances[id].region = region;
         return region;
     }
 
-    void follow(SiteId id, int depth)
+    void follow(InstanceId id, int depth)
     {
-        if (m_analysis.ops().isIr())
+        if (!m_analysis.dialect().hasCalls)
             return followBodies(id, depth);
         const std::optional<Call> call = callOf(m_flow.node(id), m_analysis.ops());
         // A call of a function from within itself stays a plain box.
@@ -193,16 +195,18 @@ private:
         const bool hasBranches = call->kind == CallKind::Branches;
         const RegionKind otherwise = hasBranches ? RegionKind::Branches : RegionKind::Call;
         const int region = openRegion(id, isLoop ? RegionKind::Loop : otherwise);
-        const std::vector<Tap> operands = copyOfOperands(id);
-        std::vector<Tap> results(operands.begin(), operands.begin() + (hasBranches && !operands.empty() ? 1 : 0));
-        for (const GraphId function : std::span(call->functions).first(isLoop ? 1 : call->functions.size())) {
-            const SiteId base = place(function, region, depth);
+        const std::vector<Value> operands = copyOfOperands(id);
+        std::vector<Value> results(operands.begin(), operands.begin() + (hasBranches && !operands.empty() ? 1 : 0));
+        // The condition of a loop gives no data.
+        const std::size_t bodyCount = isLoop ? 1 : call->functions.size();
+        for (const GraphId function : std::span(call->functions).first(bodyCount)) {
+            const InstanceId base = place(function, region, depth);
             const Graph& callee = m_analysis.graph(function).index.graph();
             for (const NodeId result : nodesWithRole(callee, NodeRole::Result))
                 results.push_back({base + result, 0});
             std::size_t slot = call->firstArgumentSlot;
             for (const NodeId argument : nodesWithRole(callee, NodeRole::Argument)) {
-                const Tap given = slot < operands.size() ? operands[slot] : Tap();
+                const Value given = slot < operands.size() ? operands[slot] : Value();
                 if (isLoop && slot < results.size())
                     makeState(base + argument, given, results[slot]);
                 else
@@ -217,31 +221,33 @@ private:
         }
     }
 
-    void followBodies(SiteId id, int depth)
+    void followBodies(InstanceId id, int depth)
     {
         const Node& node = m_flow.node(id);
         if (functionsUsedBy(node, m_analysis.ops()).empty())
             return;
         const bool isLoop = node.attrs["body"].isSet();
         const int region = openRegion(id, isLoop ? RegionKind::Loop : RegionKind::Branches);
-        const std::vector<Tap> operands = copyOfOperands(id);
-        std::vector<Tap> results(operands.begin(), operands.begin() + (!isLoop && !operands.empty() ? 1 : 0));
+        const std::vector<Value> operands = copyOfOperands(id);
+        std::vector<Value> results(operands.begin(), operands.begin() + (!isLoop && !operands.empty() ? 1 : 0));
         for (const layer::Body& kind : layer::kBodies) {
             const FunctionRef* name = node.attrs[kind.name].function();
             const GraphId body = name != nullptr ? m_analysis.ops().findFunction(name->name) : kNoGraph;
             if (body == kNoGraph)
                 continue;
-            const SiteId base = place(body, region, depth);
+            const InstanceId base = place(body, region, depth);
             const auto inner = [&](const layer::Record& record, const char* field) {
                 const NodeId found = layerWithId(m_analysis.graph(body).index, record.integer(field));
-                return found == kNoNode ? Tap() : Tap{base + found, 0};
+                return found == kNoNode ? Value() : Value{base + found, 0};
             };
             for (const layer::Record& entry : layer::recordsOf(node, kind.portMap)) {
-                if (const Tap parameter = inner(entry, "internal_layer_id"); entry.tag == "input" && parameter.exists())
-                    feed(parameter.site, entry, operands);
+                if (const Value parameter = inner(entry, "internal_layer_id");
+                    entry.tag == "input" && parameter.exists())
+                    feed(parameter.instance, entry, operands);
             }
             for (const layer::Record& edge : layer::recordsOf(node, layer::kBackEdges)) {
-                if (const SiteId to = inner(edge, "to-layer").site; to != kNoSite && m_flow[to].role == Role::Forward)
+                if (const InstanceId to = inner(edge, "to-layer").instance;
+                    to != kNoInstance && m_flow[to].role == Role::Forward)
                     makeState(to, m_flow.operands(to)[0], inner(edge, "from-layer"));
             }
             for (const layer::Record& entry : mappedOutputs(node, kind))
@@ -251,7 +257,7 @@ private:
         m_flow.m_regions[region].trips = tripsOfLayer(m_flow.graphOf(id), m_flow[id].at.node);
     }
 
-    void feed(SiteId target, const layer::Record& entry, const std::vector<Tap>& operands)
+    void feed(InstanceId target, const layer::Record& entry, const std::vector<Value>& operands)
     {
         const std::int64_t slot = entry.integer("external_port_id").value_or(-1);
         if (slot < 0 || slot >= std::ssize(operands))
@@ -259,8 +265,8 @@ private:
         if (isPlaceholder(m_flow.op(target)))
             return m_flow.setOperands(target, entry.integer("axis") ? Role::Item : Role::Forward, {{operands[slot]}});
         // Before v10, a port map leads straight into a layer.
-        std::vector<Tap> own = copyOfOperands(target);
-        std::erase(own, Tap());
+        std::vector<Value> own = copyOfOperands(target);
+        std::erase(own, Value());
         own.push_back(operands[slot]);
         m_flow.setOperands(target, Role::Op, own);
     }
@@ -270,10 +276,10 @@ private:
     const std::vector<bool>& m_isNeeded;
     std::vector<bool> m_isPlaced;
     std::vector<bool> m_isOpen;
-    int m_repeatedSites = 0;
-    std::vector<SiteId> m_states;
-    std::vector<SiteId> m_invariants;
-    std::vector<SiteId> m_exits;
+    int m_repeatedInstances = 0;
+    std::vector<InstanceId> m_states;
+    std::vector<InstanceId> m_invariants;
+    std::vector<InstanceId> m_exits;
 };
 
 Dataflow::Dataflow(const Analysis& analysis, const std::vector<bool>& isNeeded, const std::vector<NodeRef>& kept)
@@ -281,76 +287,77 @@ Dataflow::Dataflow(const Analysis& analysis, const std::vector<bool>& isNeeded, 
 {
     DataflowBuilder builder(*this, isNeeded);
     builder.place(kMainGraph, 0, 0);
-    for (SiteId id = 0; id < size() && !kept.empty(); ++id) {
-        if (m_sites[id].role == Role::Forward && std::ranges::binary_search(kept, m_sites[id].at))
+    for (InstanceId id = 0; id < size(); ++id) {
+        if (m_instances[id].role == Role::Forward && std::ranges::binary_search(kept, m_instances[id].at))
             keep(id, false);
     }
     builder.simplifyStates();
 }
 
-void Dataflow::setOperands(SiteId id, Role role, std::span<const Tap> operands, int slot)
+void Dataflow::setOperands(InstanceId id, Role role, std::span<const Value> operands, int slot)
 {
-    Site& site = m_sites[id];
-    site.role = role;
-    site.slot = slot;
-    site.firstOperand = static_cast<int>(m_operands.size());
-    site.operandCount = static_cast<int>(operands.size());
+    Instance& instance = m_instances[id];
+    instance.role = role;
+    instance.slot = slot;
+    instance.firstOperand = static_cast<int>(m_operands.size());
+    instance.operandCount = static_cast<int>(operands.size());
     m_operands.insert(m_operands.end(), operands.begin(), operands.end());
 }
 
-void Dataflow::keep(SiteId id, bool isFed)
+void Dataflow::keep(InstanceId id, bool isFed)
 {
-    m_sites[id].role = Role::Op;
-    m_sites[id].operandCount = isFed ? 0 : m_sites[id].operandCount;
+    m_instances[id].role = Role::Op;
+    m_instances[id].operandCount = isFed ? 0 : m_instances[id].operandCount;
     m_resolved.clear();
 }
 
-const TensorFacts& Dataflow::facts(Tap tap) const
+const TensorFacts& Dataflow::facts(Value value) const
 {
-    return tap.exists() ? graphOf(tap.site).facts({m_sites[tap.site].at.node, tap.port}) : m_analysis.main().facts({});
+    return value.exists() ? graphOf(value.instance).facts({m_instances[value.instance].at.node, value.port})
+                          : m_analysis.main().facts({});
 }
 
-int Dataflow::controlRegionOf(SiteId id) const
+int Dataflow::controlRegionOf(InstanceId id) const
 {
-    int region = m_sites[id].region;
+    int region = m_instances[id].region;
     while (m_regions[region].kind == Region::Kind::Call)
         region = m_regions[region].parent;
     return region;
 }
 
-std::span<const Tap> Dataflow::operands(SiteId id) const
+std::span<const Value> Dataflow::operands(InstanceId id) const
 {
-    return std::span(m_operands).subspan(m_sites[id].firstOperand, m_sites[id].operandCount);
+    return std::span(m_operands).subspan(m_instances[id].firstOperand, m_instances[id].operandCount);
 }
 
-Tap Dataflow::source(SiteId id, int slot) const
+Value Dataflow::source(InstanceId id, int slot) const
 {
-    return slot < m_sites[id].operandCount ? resolve(operands(id)[slot]) : Tap();
+    return slot < m_instances[id].operandCount ? resolve(operands(id)[slot]) : Value();
 }
 
-Tap Dataflow::resolve(Tap tap) const
+Value Dataflow::resolve(Value value) const
 {
-    if (!tap.exists() || !handsOn(tap.site))
-        return tap;
-    m_resolved.resize(m_sites.size());
-    std::vector<SiteId> passed;
-    for (int step = 0; tap.exists() && handsOn(tap.site); ++step) {
-        const Site& site = m_sites[tap.site];
-        const int slot = site.role == Role::Forward ? site.slot : tap.port;
-        if (m_resolved[tap.site]) {
-            tap = *m_resolved[tap.site];
+    if (!value.exists() || !handsOn(value.instance))
+        return value;
+    m_resolved.resize(m_instances.size());
+    std::vector<InstanceId> passed;
+    for (int step = 0; value.exists() && handsOn(value.instance); ++step) {
+        const Instance& instance = m_instances[value.instance];
+        const int slot = instance.role == Role::Forward ? instance.slot : value.port;
+        if (m_resolved[value.instance]) {
+            value = *m_resolved[value.instance];
             break;
         }
-        if (site.role == Role::Forward) {
+        if (instance.role == Role::Forward) {
             // A cycle of Identity nodes so ends at nothing.
-            m_resolved[tap.site] = Tap();
-            passed.push_back(tap.site);
+            m_resolved[value.instance] = Value();
+            passed.push_back(value.instance);
         }
-        tap = slot >= 0 && slot < site.operandCount && step < size() ? operands(tap.site)[slot] : Tap();
+        value = slot >= 0 && slot < instance.operandCount && step < size() ? operands(value.instance)[slot] : Value();
     }
-    for (const SiteId id : passed)
-        m_resolved[id] = tap;
-    return tap;
+    for (const InstanceId id : passed)
+        m_resolved[id] = value;
+    return value;
 }
 
 } // namespace gm

@@ -6,20 +6,20 @@
 namespace gm {
 
 /// A node in one call of its graph.
-using SiteId = int;
-constexpr SiteId kNoSite = -1;
+using InstanceId = int;
+constexpr InstanceId kNoInstance = -1;
 
-/// An output of a site.
-struct Tap {
-    SiteId site = kNoSite;
+/// An output of an instance.
+struct Value {
+    InstanceId instance = kNoInstance;
     int port = 0;
 
-    bool exists() const { return site != kNoSite; }
-    friend auto operator<=>(const Tap&, const Tap&) = default;
+    bool exists() const { return instance != kNoInstance; }
+    friend auto operator<=>(const Value&, const Value&) = default;
 };
 
 /// The main graph with every call, loop body and branch put in its place, and with the three ways to write a loop
-/// brought to one. The sites of the main graph have the ids of its nodes.
+/// brought to one. The instances of the main graph have the ids of its nodes.
 class Dataflow {
 public:
     enum class Role : std::uint8_t {
@@ -34,13 +34,13 @@ public:
         Item,
     };
 
-    struct Site {
+    struct Instance {
         NodeRef at;
         int region = 0;
         Role role = Role::Op;
         int slot = 0;
-        /// Where the sites of its call begin.
-        SiteId base = 0;
+        /// Where the instances of its call begin.
+        InstanceId base = 0;
         int firstOperand = 0;
         int operandCount = 0;
     };
@@ -51,45 +51,49 @@ public:
         Kind kind = Kind::Whole;
         int parent = 0;
         /// The call, or the LoopCond of a frame.
-        SiteId site = kNoSite;
+        InstanceId instance = kNoInstance;
         std::optional<std::int64_t> trips;
-        /// The function that decides whether a loop goes on.
+        /// The function that decides whether a loop continues.
         GraphId condition = kNoGraph;
     };
 
     /// By node of the main graph, `isNeeded` tells which calls to follow. `kept` are not looked through.
     Dataflow(const Analysis& analysis, const std::vector<bool>& isNeeded, const std::vector<NodeRef>& kept);
 
-    int size() const { return static_cast<int>(m_sites.size()); }
-    const Site& operator[](SiteId id) const { return m_sites[id]; }
+    int size() const { return static_cast<int>(m_instances.size()); }
+    const Instance& operator[](InstanceId id) const { return m_instances[id]; }
     const std::vector<Region>& regions() const { return m_regions; }
-    const GraphAnalysis& graphOf(SiteId id) const { return m_analysis.graph(m_sites[id].at.graph); }
-    const std::string& op(SiteId id) const { return graphOf(id).index.op(m_sites[id].at.node); }
-    const Node& node(SiteId id) const { return graphOf(id).index[m_sites[id].at.node]; }
-    const TensorFacts& facts(Tap tap) const;
-    /// The innermost loop or branch around the site, or the whole.
-    int controlRegionOf(SiteId id) const;
+    const GraphAnalysis& graphOf(InstanceId id) const { return m_analysis.graph(m_instances[id].at.graph); }
+    const std::string& op(InstanceId id) const { return graphOf(id).index.op(m_instances[id].at.node); }
+    bool is(InstanceId id, OpKind kinds) const { return graphOf(id).index.is(m_instances[id].at.node, kinds); }
+    const Node& node(InstanceId id) const { return graphOf(id).index[m_instances[id].at.node]; }
+    const TensorFacts& facts(Value value) const;
+    /// The innermost loop or branch around the instance, or the whole.
+    int controlRegionOf(InstanceId id) const;
 
-    std::span<const Tap> operands(SiteId id) const;
-    /// Where the operand in `slot` really comes from, behind all that only hands it on.
-    Tap source(SiteId id, int slot) const;
-    Tap resolve(Tap tap) const;
-    bool handsOn(SiteId id) const { return m_sites[id].role == Role::Forward || m_sites[id].role == Role::ForwardEach; }
+    std::span<const Value> operands(InstanceId id) const;
+    /// Where the operand in `slot` really comes from, upstream of all that only hands it on.
+    Value source(InstanceId id, int slot) const;
+    Value resolve(Value value) const;
+    bool handsOn(InstanceId id) const
+    {
+        return m_instances[id].role == Role::Forward || m_instances[id].role == Role::ForwardEach;
+    }
 
-    /// Makes the site a plain op. With `isFed`, it takes nothing.
-    void keep(SiteId id, bool isFed);
+    /// Makes the instance a plain op. With `isFed`, it takes nothing.
+    void keep(InstanceId id, bool isFed);
 
 private:
     friend class DataflowBuilder;
 
-    void setOperands(SiteId id, Role role, std::span<const Tap> operands, int slot = 0);
+    void setOperands(InstanceId id, Role role, std::span<const Value> operands, int slot = 0);
 
     const Analysis& m_analysis;
-    std::vector<Site> m_sites;
-    std::vector<Tap> m_operands;
+    std::vector<Instance> m_instances;
+    std::vector<Value> m_operands;
     std::vector<Region> m_regions{1};
-    /// By site that forwards: what `resolve` has found.
-    mutable std::vector<std::optional<Tap>> m_resolved;
+    /// By instance that forwards: what `resolve` has found.
+    mutable std::vector<std::optional<Value>> m_resolved;
 };
 
 } // namespace gm

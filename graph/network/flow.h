@@ -14,7 +14,7 @@ struct Flow {
     std::vector<int> positions;
     /// By node id: its place in the order of the index, in which only the edges that close a cycle lead back.
     std::vector<int> ranks;
-    /// By place: how many tensors are in flight behind it.
+    /// By place: how many tensors are in flight after it.
     std::vector<int> crossings;
     /// By node id.
     std::vector<bool> isNonInference;

@@ -17,8 +17,6 @@ using Kind = NetworkBox::Kind;
 /// A group of so many opens to about one screen.
 constexpr std::size_t kMostInGroup = 60;
 constexpr std::size_t kMostParts = 16;
-/// A tensor with more takers is drawn beside each, and so ties no groups together.
-constexpr int kMostTakers = 8;
 
 /// By box: the links between its members, as positions among them.
 std::map<BoxId, std::vector<std::pair<int, int>>> linksByParent(const Network& network)
@@ -65,7 +63,7 @@ public:
 private:
     struct Item {
         BoxId box;
-        /// How many tensors are in flight behind it.
+        /// How many tensors are in flight after it.
         int crossing;
         /// Equal for layers that are built alike.
         int pattern;
@@ -73,17 +71,18 @@ private:
 
     static std::vector<int> crossingsOf(std::size_t count, const std::vector<std::pair<int, int>>& links)
     {
-        std::vector<int> lastTaker(count);
-        std::vector<int> takers(count);
+        std::vector<int> lastConsumer(count);
+        std::vector<int> consumers(count);
         for (const auto& [from, to] : links) {
-            lastTaker[from] = std::max(lastTaker[from], to);
-            ++takers[from];
+            lastConsumer[from] = std::max(lastConsumer[from], to);
+            ++consumers[from];
         }
         std::vector<int> crossings(count);
         for (int from = 0; from < std::ssize(crossings); ++from) {
-            if (lastTaker[from] > from && takers[from] <= kMostTakers) {
+            // A hub is drawn beside each of its consumers, and so ties no groups together.
+            if (lastConsumer[from] > from && consumers[from] <= kMostLongLinks) {
                 ++crossings[from];
-                --crossings[lastTaker[from]];
+                --crossings[lastConsumer[from]];
             }
         }
         std::partial_sum(crossings.begin(), crossings.end(), crossings.begin());
@@ -208,16 +207,14 @@ std::string summarizeLayers(const Network& network, std::span<const BoxId> leave
         const NetworkBox& box = network[id];
         if (box.kind != Kind::Layer && !box.opens())
             continue;
-        // The layers that do the heavy work say most about a block.
-        const bool isHeavy =
-            box.family == Family::Convolution || box.family == Family::Dense || box.family == Family::Recurrent;
         for (const NetworkBox::Row& row : box.rows) {
             // They are what tells one recurrent cell from another.
             if (row.isStacked && isOneOf(row.text, {"Sigmoid", "Tanh"}))
                 tallies[row.text] = {tallies[row.text].count + 1, tallies[row.text].weight + 2};
         }
         ++tallies[box.title].count;
-        tallies[box.title].weight += isHeavy || box.opens() ? 10 : 1 + (box.family == Family::Activation ? 1 : 0);
+        tallies[box.title].weight +=
+            doesHeavyWork(box.family) || box.opens() ? 10 : 1 + (box.family == Family::Activation ? 1 : 0);
     }
     std::vector<std::string> parts;
     while (parts.size() < most && !tallies.empty()) {

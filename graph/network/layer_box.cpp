@@ -1,8 +1,8 @@
 #include "network/layer_box.h"
 
 #include "model/layer.h"
-#include "model/op_kinds.h"
 #include "network/layer_details.h"
+#include "ops/op_kinds.h"
 
 #include <fmt/core.h>
 
@@ -15,17 +15,17 @@ using Row = NetworkBox::Row;
 
 constexpr std::size_t kMostOperandRows = 4;
 
-/// The constant, variable or flag that an operand is mainly made of. kNoSite where it is made of shapes.
-SiteId originOf(const Dataflow& flow, SiteId id)
+/// The constant, variable or flag that an operand is mainly made of. kNoInstance where it is made of shapes.
+InstanceId originOf(const Dataflow& flow, InstanceId id)
 {
     constexpr int kLongestDetour = 24;
-    for (int step = 0; step < kLongestDetour && id != kNoSite && !readsOnlyShapes(flow.op(id)); ++step) {
+    for (int step = 0; step < kLongestDetour && id != kNoInstance && !flow.is(id, OpKind::ReadsOnlyShape); ++step) {
         if (flow[id].operandCount == 0 || isPlaceholder(flow.op(id)))
             return id;
         const auto sizeAt = [&](int slot) { return flow.facts(flow.source(id, slot)).shape.elementCount(); };
-        id = flow.source(id, familyOf(flow.op(id)) == Family::Arithmetic && sizeAt(1) > sizeAt(0) ? 1 : 0).site;
+        id = flow.source(id, familyOf(flow.op(id)) == Family::Arithmetic && sizeAt(1) > sizeAt(0) ? 1 : 0).instance;
     }
-    return kNoSite;
+    return kNoInstance;
 }
 
 /// The last part of a weight's name, if its author chose it: "kernel", but not "Const_3" or "resource".
@@ -43,16 +43,16 @@ std::string_view chosenName(std::string_view name)
 /// Of the second operand of a layer of IR, whose ports have no names.
 std::string roleInLayer(std::string_view op)
 {
-    if (op.starts_with("Reduce") || isOneOf(op, {"Squeeze", "Unsqueeze", "MVN", "NormalizeL2", "LRN"}))
+    if (opIs(op, OpKind::Reduction) || isOneOf(op, {"Squeeze", "Unsqueeze", "MVN", "NormalizeL2", "LRN"}))
         return "axes";
     if (isOneOf(op, {"Reshape", "Broadcast", "Interpolate"}))
         return "shape";
-    if (op.ends_with("Split"))
+    if (opIs(op, OpKind::Split))
         return "axis";
     return op == "Transpose" ? "order" : "operand";
 }
 
-std::string roleOf(const Dataflow& flow, SiteId id, int slot)
+std::string roleOf(const Dataflow& flow, InstanceId id, int slot)
 {
     const std::string& op = flow.op(id);
     const Family family = familyOf(op);
@@ -60,7 +60,7 @@ std::string roleOf(const Dataflow& flow, SiteId id, int slot)
         return "kernel";
     if (isMerge(op) && slot == 2)
         return "chosen by";
-    if (isOneOf(op, {"Add", "AddV2", "BiasAdd"}) && flow.facts(flow.operands(id)[slot]).shape.elementCount() > 1)
+    if (flow.is(id, OpKind::Add | OpKind::BiasAdd) && flow.facts(flow.operands(id)[slot]).shape.elementCount() > 1)
         return "bias";
     if (slot == 1 && flow.node(id).attrs[layer::kId].isSet())
         return roleInLayer(op);
@@ -85,7 +85,7 @@ public:
                  .title = isOneOf(first.name, {"ResourceGather", "GatherV2"}) ? "Gather" : first.name,
                  .name = m_flow.node(first.head).name,
                  .head = head,
-                 .tail = m_flow[stack.back().sites.back()].at};
+                 .tail = m_flow[stack.back().instances.back()].at};
         if (first.name == m_flow.op(first.head)) {
             m_box.details = detailsOf(m_flow.graphOf(first.head), head.node);
             addDilation(first);
@@ -99,7 +99,7 @@ public:
         for (std::size_t nth = 1; nth < stack.size(); ++nth)
             addFollower(stack[nth], stack[nth - 1]);
         for (const Stage& stage : stack) {
-            for (const SiteId id : stage.sites) {
+            for (const InstanceId id : stage.instances) {
                 m_box.ops.push_back(m_flow[id].at);
                 m_box.cost += workOf(m_flow.graphOf(id), m_flow[id].at.node);
             }
@@ -108,11 +108,11 @@ public:
     }
 
 private:
-    std::vector<int> weightSlotsOf(SiteId id) const
+    std::vector<int> weightSlotsOf(InstanceId id) const
     {
         std::vector<int> slots;
         for (int slot = 0; slot < m_flow[id].operandCount; ++slot) {
-            if (const Tap source = m_flow.source(id, slot); source.exists() && !m_path.carriesData(source))
+            if (const Value source = m_flow.source(id, slot); source.exists() && !m_path.carriesData(source))
                 slots.push_back(slot);
         }
         return slots;
@@ -120,16 +120,16 @@ private:
 
     void addDilation(const Stage& stage)
     {
-        if (m_flow.op(stage.sites.front()) != "SpaceToBatchND" || stage.sites.size() == 1)
+        if (m_flow.op(stage.instances.front()) != "SpaceToBatchND" || stage.instances.size() == 1)
             return;
         // The padding is then the work of the SpaceToBatchND, and the convolution's own VALID would mislead.
-        const TensorFacts& rates = m_flow.facts(m_flow.source(stage.sites.front(), 1));
+        const TensorFacts& rates = m_flow.facts(m_flow.source(stage.instances.front(), 1));
         const double rate = rates.hasAllValues() && !rates.values->empty() ? std::ranges::max(*rates.values) : 0;
         m_box.details = m_box.details.substr(0, m_box.details.find(',')) +
                         (rate > 0 ? fmt::format(", dilation {}", rate) : ", dilated");
     }
 
-    void addOperands(SiteId id)
+    void addOperands(InstanceId id)
     {
         const std::vector<int> slots = weightSlotsOf(id);
         if (isFusedBatchNorm(m_flow.op(id)) && !slots.empty())
@@ -145,7 +145,7 @@ private:
 
     void addNormWeights(const Stage& stage)
     {
-        for (const SiteId id : stage.sites) {
+        for (const InstanceId id : stage.instances) {
             for (const int slot : weightSlotsOf(id)) {
                 const TensorFacts& facts = m_flow.facts(m_flow.operands(id)[slot]);
                 if (isFloat(facts.dtype) && facts.shape.elementCount() > 1)
@@ -158,24 +158,22 @@ private:
     {
         const NodeRef at = m_flow[stage.head].at;
         const std::vector<int> slots = weightSlotsOf(stage.head);
-        const bool adds = isOneOf(stage.name, {"Add", "AddV2", "BiasAdd"});
+        const bool adds = opIs(stage.name, OpKind::Add | OpKind::BiasAdd);
         // That is the second half of the batch norm.
         if (adds && before.name == "BatchNorm" && before.name != m_flow.op(before.head))
             return;
         if (stage.kind != Stage::Kind::Affine || slots.empty()) {
             const std::string& op = m_flow.op(stage.head);
-            const std::string kind = op == "Activation" ? detailsOf(m_flow.graphOf(stage.head), at.node) : "";
-            return m_box.rows.push_back({at,
-                                         isFusedBatchNorm(op) ? "BatchNorm"
-                                         : kind.empty()       ? stage.name
-                                                              : kind,
-                                         true});
+            std::string text = op == "Activation" ? detailsOf(m_flow.graphOf(stage.head), at.node) : "";
+            if (text.empty())
+                text = isFusedBatchNorm(op) ? "BatchNorm" : stage.name;
+            return m_box.rows.push_back({at, std::move(text), true});
         }
-        const Tap operand = m_flow.operands(stage.head)[slots.front()];
+        const Value operand = m_flow.operands(stage.head)[slots.front()];
         const bool isScalar = m_flow.facts(operand).shape.elementCount() == 1;
         if (adds && (!isScalar || before.kind == Stage::Kind::Product))
             return m_box.rows.push_back(rowOfOperand(m_flow, operand, "bias"));
-        if (!isScalar && isOneOf(stage.name, {"Mul", "Multiply"}))
+        if (!isScalar && opIs(stage.name, OpKind::Multiply))
             return m_box.rows.push_back(rowOfOperand(m_flow, operand, "scale"));
         std::string value = shortValueOf(m_flow.facts(operand));
         value.erase(0, value.starts_with("= ") ? 2 : 0);
@@ -194,25 +192,25 @@ NetworkBox boxOfStack(const Dataflow& flow, const DataPath& path, const Stack& s
     return StackWriter(flow, path).write(stack);
 }
 
-Row rowOfOperand(const Dataflow& flow, Tap operand, std::string role)
+Row rowOfOperand(const Dataflow& flow, Value operand, std::string role)
 {
-    const Tap source = flow.resolve(operand);
+    const Value source = flow.resolve(operand);
     if (!source.exists())
         return {.text = role + " is missing"};
-    const SiteId origin = originOf(flow, source.site);
-    if (origin != kNoSite && isPlaceholder(flow.op(origin)))
+    const InstanceId origin = originOf(flow, source.instance);
+    if (origin != kNoInstance && isPlaceholder(flow.op(origin)))
         return {flow[origin].at, fmt::format("{} {}", role, flow.node(origin).name)};
     // A function knows only what holds for all its calls.
     const TensorFacts& facts =
         flow.facts(flow.facts(source).shape.hasRank() && !flow.facts(source).contents ? source : operand);
-    const bool isWeight = origin != kNoSite && sizeOf(flow.graphOf(origin), flow[origin].at.node).parameters > 0;
+    const bool isWeight = origin != kNoInstance && sizeOf(flow.graphOf(origin), flow[origin].at.node).parameters > 0;
     if (const std::string_view name = isWeight ? chosenName(flow.node(origin).name) : ""; !name.empty())
         role = name;
     const Shape& held = facts.contents ? facts.contents->shape : facts.shape;
     const std::string value = facts.contents ? (held.hasRank() ? toString(held) : "") : shortValueOf(facts);
     const bool isStored =
-        isWeight || (origin != kNoSite && isFloat(facts.dtype) && !flow.op(source.site).starts_with("Random"));
-    return {flow[isStored ? origin : source.site].at, std::string(trimmed(role + " " + value))};
+        isWeight || (origin != kNoInstance && isFloat(facts.dtype) && !flow.op(source.instance).starts_with("Random"));
+    return {flow[isStored ? origin : source.instance].at, std::string(trimmed(role + " " + value))};
 }
 
 } // namespace gm

@@ -2,8 +2,7 @@
 
 #include "base/text.h"
 #include "model/layer.h"
-#include "model/op_kinds.h"
-#include "network/family.h"
+#include "ops/op_kinds.h"
 
 #include <fmt/core.h>
 

@@ -9,7 +9,7 @@ std::string detailsOf(const GraphAnalysis& graph, NodeId node);
 /// Whether those details already tell the node's constant operands.
 bool detailsCoverOperands(const GraphAnalysis& graph, NodeId node);
 
-/// The shape, behind the dtype unless that is float32. Empty if nothing is known.
+/// The shape, after the dtype unless that is float32. Empty if nothing is known.
 std::string shortTypeOf(const TensorFacts& facts);
 /// A few elements if they are known, else the shape.
 std::string shortValueOf(const TensorFacts& facts);

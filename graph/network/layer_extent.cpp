@@ -1,7 +1,7 @@
 #include "network/layer_extent.h"
 
 #include "analysis/endpoints.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 #include <ranges>
@@ -51,18 +51,18 @@ std::vector<Port> takenOutputsOf(const GraphIndex& index, NodeId id)
     return ports.empty() ? std::vector{Port{id, 0}} : std::vector(ports.begin(), ports.end());
 }
 
-/// What the layers behind it take. The first output of a While is only its counter.
+/// What the layers downstream take. The first output of a While is only its counter.
 std::vector<Port> resultsOfLoop(const Network& network, BoxId box, const GraphIndex& index)
 {
     std::set<Port> ports;
     for (const NetworkLink& link : network.links) {
         if (!network.holds(box, link.from) || network.holds(box, link.to))
             continue;
-        const NodeRef taker = link.consumer.exists() ? link.consumer : network[link.to].head;
-        if (taker.graph != network[box].head.graph || index.graph().nodes.find(taker.node) == nullptr)
+        const NodeRef consumer = link.consumer.exists() ? link.consumer : network[link.to].head;
+        if (consumer.graph != network[box].head.graph || index.graph().nodes.find(consumer.node) == nullptr)
             continue;
         const bool isOutput = network[link.to].kind == NetworkBox::Kind::Output;
-        ports.insert(isOutput ? Port{taker.node, 0} : index.input(taker.node, link.slot));
+        ports.insert(isOutput ? Port{consumer.node, 0} : index.input(consumer.node, link.slot));
     }
     std::erase_if(ports, [](Port port) { return !port.exists(); });
     return {ports.begin(), ports.end()};

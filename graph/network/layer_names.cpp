@@ -61,7 +61,8 @@ void shortenNames(Network& network)
     for (NetworkBox& box : network.boxes) {
         if (box.kind != NetworkBox::Kind::Layer && !box.opens())
             continue;
-        box.name = network.analysis->snapshot().dialect == Dialect::OpenVino ? box.name : scopeOfLayer(box);
+        if (network.analysis->snapshot().dialect == Dialect::TensorFlow)
+            box.name = scopeOfLayer(box);
         layers.push_back(&box);
         if (box.parent != kWholeNetwork)
             continue;
@@ -71,7 +72,9 @@ void shortenNames(Network& network)
     }
     // The name of the model, which nearly all layers start with.
     for (const auto& [scope, count] : outerScopes) {
-        for (NetworkBox* box : count * 4 >= outermost * 3 ? std::span(layers) : std::span<NetworkBox*>())
+        if (count * 4 < outermost * 3)
+            continue;
+        for (NetworkBox* box : layers)
             box->name.erase(0, box->name.starts_with(scope) ? scope.size() : 0);
     }
     for (const NetworkBox& box : std::span(network.boxes).subspan(1))

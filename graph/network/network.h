@@ -4,8 +4,8 @@
 
 #include "analysis/analysis.h"
 #include "analysis/cost.h"
-#include "network/family.h"
 #include "network/node_ref.h"
+#include "ops/op_kinds.h"
 
 namespace gm {
 
@@ -15,6 +15,15 @@ constexpr BoxId kWholeNetwork = 0;
 
 /// More boxes than this are put into groups.
 constexpr std::size_t kMostFlatBoxes = 1500;
+
+/// A box with more long links than this is a hub, in either view, and is drawn as a stub at the far end of each.
+constexpr int kMostLongLinks = 8;
+
+/// Such layers say most about a block.
+inline bool doesHeavyWork(Family family)
+{
+    return family == Family::Convolution || family == Family::Dense || family == Family::Recurrent;
+}
 
 struct NetworkBox {
     enum class Kind : std::uint8_t {

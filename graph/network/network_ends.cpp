@@ -1,9 +1,10 @@
 #include "network/network_ends.h"
 
+#include "analysis/dependence.h"
 #include "analysis/endpoints.h"
 #include "analysis/loading.h"
-#include "model/op_kinds.h"
-#include "network/data_path.h"
+#include "ops/dialect.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 
@@ -35,18 +36,9 @@ Endpoints withoutLeftoversOfTraining(const GraphIndex& index, Endpoints endpoint
         return path.find("/gradients") == std::string::npos && path.find("/gradient_tape") == std::string::npos;
     });
     const std::vector<bool> isGradient = downstreamOf(index, std::move(gradients));
-    std::vector<bool> followsLayer = index.markOps([](std::string_view op) {
-        return familyOf(op) == Family::Convolution || familyOf(op) == Family::Dense ||
-               familyOf(op) == Family::Recurrent;
-    });
-    // Twice, for what comes round a loop.
-    for (int round = 0; round < 2; ++round) {
-        for (const NodeId id : index.order())
-            followsLayer[id] = followsLayer[id] ||
-                               (!readsOnlyShapes(index.op(id)) && std::ranges::any_of(index.inputs(id), [&](Port port) {
-                                   return port.exists() && followsLayer[port.node];
-                               }));
-    }
+    const std::vector<bool> followsLayer = varyingNodes(
+        index, [&](NodeId id) { return doesHeavyWork(familyOf(index.op(id))); },
+        [&](NodeId id) { return index.is(id, OpKind::ReadsOnlyShape); });
     Endpoints kept = endpoints;
     std::erase_if(kept.outputs, [&](Port port) { return isGradient[port.node] || !followsLayer[port.node]; });
     const std::vector<bool> isNeeded = upstreamOf(index, nodesOf(kept.outputs));
@@ -72,10 +64,11 @@ NetworkEnds findNetworkEnds(const Analysis& analysis, const std::string& signatu
     for (const NodeId input : endpoints.inputs)
         ends.inputs.push_back({{input, 0}, index[input].name});
     // Users know an output of IR by the tensor that its Result takes.
-    const std::vector<NodeId> results = index.withOp([](std::string_view op) { return op == "Result"; });
-    for (const NodeId result : analysis.ops().isIr() ? std::span(results) : std::span<const NodeId>()) {
-        if (const Port taken = index.input(result, 0); taken.exists())
-            ends.outputs.push_back({{result, 0}, tensorName(index, taken)});
+    if (analysis.dialect().declaresEnds) {
+        for (const NodeId result : index.withKind(OpKind::Result)) {
+            if (const Port taken = index.input(result, 0); taken.exists())
+                ends.outputs.push_back({{result, 0}, tensorName(index, taken)});
+        }
     }
     if (ends.outputs.empty()) {
         for (const Port& output : endpoints.outputs)

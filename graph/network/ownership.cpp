@@ -1,6 +1,6 @@
 #include "network/ownership.h"
 
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 #include <set>
@@ -14,7 +14,7 @@ class Assigner {
 public:
     Assigner(Network& network, const Dataflow& flow, Placement placement)
         : m_network(network), m_analysis(*network.analysis), m_flow(flow), m_placement(std::move(placement)),
-          m_boxOfSite(m_placement.boxOfSite)
+          m_boxOfInstance(m_placement.boxOfInstance)
     {
         for (const auto& graph : m_analysis.snapshot().graphs)
             network.owners.emplace_back(graph ? graph->nodes.idLimit() : 0, kNoBox);
@@ -22,19 +22,19 @@ public:
 
     void run()
     {
-        for (SiteId id = 0; id < m_flow.size(); ++id) {
-            if (m_boxOfSite[id] != kNoBox) {
-                give(m_flow[id].at, m_boxOfSite[id]);
+        for (InstanceId id = 0; id < m_flow.size(); ++id) {
+            if (m_boxOfInstance[id] != kNoBox) {
+                give(m_flow[id].at, m_boxOfInstance[id]);
                 m_owned.push_back(id);
             }
         }
-        std::ranges::sort(m_owned, {}, [&](SiteId id) { return m_boxOfSite[id]; });
+        std::ranges::sort(m_owned, {}, [&](InstanceId id) { return m_boxOfInstance[id]; });
         // Operands first, since control edges lead from any layer to the weights of all.
-        for (const SiteId site : std::vector(m_owned))
-            claimOperandsOf(site);
-        for (const auto& [box, site] : m_placement.outputs) {
-            if (claim(site, box))
-                claimOperandsOf(site);
+        for (const InstanceId instance : std::vector(m_owned))
+            claimOperandsOf(instance);
+        for (const auto& [box, instance] : m_placement.outputs) {
+            if (claim(instance, box))
+                claimOperandsOf(instance);
         }
         for (std::size_t nth = 0; nth < m_owned.size(); ++nth) // NOLINT(modernize-loop-convert): it grows.
             claimOthersBefore(m_owned[nth]);
@@ -57,53 +57,53 @@ private:
     }
 
     /// What steers a loop or a branch belongs to that, whichever layer comes upon it.
-    bool claim(SiteId id, BoxId claimant)
+    bool claim(InstanceId id, BoxId claimant)
     {
-        if (id == kNoSite || m_boxOfSite[id] != kNoBox)
+        if (id == kNoInstance || m_boxOfInstance[id] != kNoBox)
             return false;
         const BoxId around = m_placement.boxOfRegion[m_flow[id].region];
         const bool isPlumbing = around != kWholeNetwork &&
                                 (familyOf(m_flow.op(id)) == Family::Control || !m_network.holds(around, claimant));
-        m_boxOfSite[id] = claimant;
+        m_boxOfInstance[id] = claimant;
         m_owned.push_back(id);
         give(m_flow[id].at, isPlumbing ? around : claimant);
         return true;
     }
 
-    void claimOperandsOf(SiteId start)
+    void claimOperandsOf(InstanceId start)
     {
-        const BoxId claimant = m_boxOfSite[start];
-        std::vector<Tap> open;
-        const auto enter = [&](Tap tap) {
-            const Dataflow::Site& site = m_flow[tap.site];
-            const std::span<const Tap> operands = m_flow.operands(tap.site);
-            const int slot = site.role == Role::ForwardEach ? tap.port : site.slot;
-            if (site.role == Role::Op)
+        const BoxId claimant = m_boxOfInstance[start];
+        std::vector<Value> open;
+        const auto enter = [&](Value value) {
+            const Dataflow::Instance& instance = m_flow[value.instance];
+            const std::span<const Value> operands = m_flow.operands(value.instance);
+            const int slot = instance.role == Role::ForwardEach ? value.port : instance.slot;
+            if (instance.role == Role::Op)
                 open.insert(open.end(), operands.begin(), operands.end());
-            else if (slot >= 0 && slot < site.operandCount)
+            else if (slot >= 0 && slot < instance.operandCount)
                 open.push_back(operands[slot]);
         };
         for (enter({start, 0}); !open.empty();) {
-            const Tap tap = open.back();
+            const Value value = open.back();
             open.pop_back();
             // A call has many results, which different layers take.
-            if (claim(tap.site, claimant) ||
-                (tap.exists() && m_flow[tap.site].role == Role::ForwardEach && m_passed.insert(tap).second))
-                enter(tap);
+            if (claim(value.instance, claimant) ||
+                (value.exists() && m_flow[value.instance].role == Role::ForwardEach && m_passed.insert(value).second))
+                enter(value);
         }
     }
 
-    void claimOthersBefore(SiteId id)
+    void claimOthersBefore(InstanceId id)
     {
-        for (const Tap& operand : m_flow.operands(id))
-            claim(operand.site, m_boxOfSite[id]);
+        for (const Value& operand : m_flow.operands(id))
+            claim(operand.instance, m_boxOfInstance[id]);
         for (const NodeId source : m_flow.graphOf(id).index.controls(m_flow[id].at.node))
-            claim(source == kNoNode ? kNoSite : m_flow[id].base + source, m_boxOfSite[id]);
+            claim(source == kNoNode ? kNoInstance : m_flow[id].base + source, m_boxOfInstance[id]);
     }
 
     void claimRestOfLoops()
     {
-        for (SiteId id = 0; id < m_flow.size() && m_flow.regions().size() > 1; ++id) {
+        for (InstanceId id = 0; id < m_flow.size(); ++id) {
             if (const BoxId around = m_placement.boxOfRegion[m_flow[id].region]; around != kWholeNetwork)
                 give(m_flow[id].at, around);
         }
@@ -148,7 +148,7 @@ private:
     {
         if (isOptimizerStep(op))
             return "optimizer";
-        if (op.starts_with("Save") || op.starts_with("Restore"))
+        if (opIs(op, OpKind::Save | OpKind::Restore))
             return "saver";
         if (op.ends_with("Grad") || op == "BroadcastGradientArgs")
             return "gradients";
@@ -161,9 +161,9 @@ private:
     const Analysis& m_analysis;
     const Dataflow& m_flow;
     Placement m_placement;
-    std::vector<BoxId>& m_boxOfSite;
-    std::vector<SiteId> m_owned;
-    std::set<Tap> m_passed;
+    std::vector<BoxId>& m_boxOfInstance;
+    std::vector<InstanceId> m_owned;
+    std::set<Value> m_passed;
 };
 
 } // namespace

@@ -2,13 +2,14 @@
 
 #include "analysis/endpoints.h"
 #include "analysis/training.h"
-#include "model/op_kinds.h"
 #include "network/grouping.h"
 #include "network/layer_box.h"
 #include "network/layer_details.h"
 #include "network/layer_names.h"
 #include "network/network_ends.h"
 #include "network/ownership.h"
+#include "ops/dialect.h"
+#include "ops/op_kinds.h"
 
 #include <fmt/core.h>
 
@@ -52,7 +53,7 @@ public:
           m_flow(m_analysis, m_isNeeded, m_faulty), m_pathEnds(choosePathEnds(options)), m_path(m_flow, m_pathEnds),
           m_network{std::move(analysis), m_ends.signature, {{.kind = Kind::Group}}}
     {
-        m_placement.boxOfSite.resize(m_flow.size(), kNoBox);
+        m_placement.boxOfInstance.resize(m_flow.size(), kNoBox);
     }
 
     Network run()
@@ -60,8 +61,8 @@ public:
         const std::vector<Stack> stacks = findStacks(m_flow, m_path);
         chooseRegions(stacks);
         m_network.boxes.reserve(stacks.size() + m_ends.outputs.size() + m_flow.regions().size() + 2);
-        for (const SiteId flag : m_pathEnds.flags)
-            m_placement.boxOfSite[flag] = add(inputBox(flag), 0);
+        for (const InstanceId flag : m_pathEnds.flags)
+            m_placement.boxOfInstance[flag] = add(inputBox(flag), 0);
         for (const Stack& stack : stacks)
             addStack(stack);
         addLinks();
@@ -100,15 +101,16 @@ private:
         }
         for (const NetworkEnds::End& output : m_ends.outputs)
             ends.outputs.push_back({output.port.node, output.port.index});
-        if (m_analysis.ops().isIr())
+        // Without control edges, nothing leads from an output to the write of a state.
+        if (!m_analysis.dialect().hasControlFlow)
             ends.sinks = index.withOp([](std::string_view op) { return op == "Assign"; });
         const std::set<NodeRef> edited(options.edited.begin(), options.edited.end());
-        for (SiteId id = 0; id < m_flow.size() && (!m_faulty.empty() || !edited.empty()); ++id) {
+        for (InstanceId id = 0; id < m_flow.size(); ++id) {
             const NodeRef at = m_flow[id].at;
             if (std::ranges::binary_search(m_faulty, at) && (at.graph != kMainGraph || m_isNeeded[at.node])) {
                 ends.pinned.push_back(id);
             } else if (edited.size() <= kMostEditedDrawn && edited.contains(at) && m_flow[id].role != Role::State &&
-                       m_flow.regions()[m_flow[id].region].site != id) {
+                       m_flow.regions()[m_flow[id].region].instance != id) {
                 m_flow.keep(id, false);
                 ends.sinks.push_back(id);
             }
@@ -116,9 +118,9 @@ private:
         return ends;
     }
 
-    bool isInput(SiteId id) const
+    bool isInput(InstanceId id) const
     {
-        const bool isSource = isPlaceholder(m_flow.op(id)) || isPipelineRead(m_flow.op(id));
+        const bool isSource = m_flow.is(id, OpKind::Fed);
         return m_inputNames.contains(id) ||
                (isSource && m_flow[id].role == Role::Op && m_flow.controlRegionOf(id) == 0 && m_path.feeds(id).empty());
     }
@@ -156,15 +158,15 @@ private:
         if (!m_hasBox[id])
             return boxOfRegion(region.parent);
         constexpr std::array kKinds{Kind::Group, Kind::Call, Kind::Loop, Kind::Branches};
-        const std::string& op = m_flow.op(region.site);
+        const std::string& op = m_flow.op(region.instance);
         NetworkBox box{.kind = kKinds.at(static_cast<std::size_t>(region.kind)),
                        .family = Family::Control,
-                       .key = m_network[boxOfRegion(region.parent)].key + "\n" + m_flow.node(region.site).name,
+                       .key = m_network[boxOfRegion(region.parent)].key + "\n" + m_flow.node(region.instance).name,
                        .title = region.kind == RegionKind::Loop && op != "TensorIterator" ? "Loop" : op,
-                       .name = m_flow.node(region.site).name,
-                       .head = m_flow[region.site].at,
-                       .tail = m_flow[region.site].at};
-        if (const FunctionRef* callee = m_flow.node(region.site).attrs["f"].function())
+                       .name = m_flow.node(region.instance).name,
+                       .head = m_flow[region.instance].at,
+                       .tail = m_flow[region.instance].at};
+        if (const FunctionRef* callee = m_flow.node(region.instance).attrs["f"].function())
             box.title = readableFunctionName(callee->name);
         if (region.kind == RegionKind::Loop)
             box.details = region.trips ? counted(*region.trips, "step") : "steps not known";
@@ -180,7 +182,7 @@ private:
         return id;
     }
 
-    NetworkBox pill(Kind kind, SiteId id, std::string title, std::string name) const
+    NetworkBox pill(Kind kind, InstanceId id, std::string title, std::string name) const
     {
         return {.kind = kind,
                 .family = kind == Kind::LoopInput ? Family::Control : Family::Endpoint,
@@ -191,7 +193,7 @@ private:
                 .ops = {m_flow[id].at}};
     }
 
-    NetworkBox inputBox(SiteId id) const
+    NetworkBox inputBox(InstanceId id) const
     {
         const auto named = m_inputNames.find(id);
         return pill(Kind::Input, id, named != m_inputNames.end() ? named->second : m_flow.node(id).name,
@@ -200,41 +202,42 @@ private:
 
     void addStack(const Stack& stack)
     {
-        const SiteId head = stack.front().head;
-        const Dataflow::Site& site = m_flow[head];
+        const InstanceId head = stack.front().head;
+        const Dataflow::Instance& instance = m_flow[head];
         const int loop = m_flow.controlRegionOf(head);
         BoxId id = kNoBox;
         if (isInput(head)) {
             id = add(inputBox(head), 0);
-        } else if (site.role != Role::Op && m_flow.regions()[loop].kind == RegionKind::Loop) {
+        } else if (instance.role != Role::Op && m_flow.regions()[loop].kind == RegionKind::Loop) {
             const std::string title =
-                site.role == Role::State ? fmt::format("state {}", ++m_stateCounts[loop]) : "item";
-            id = add(pill(Kind::LoopInput, head, title, toString(m_flow.facts({head, 0}))), site.region);
-            if (site.role == Role::State)
+                instance.role == Role::State ? fmt::format("state {}", ++m_stateCounts[loop]) : "item";
+            id = add(pill(Kind::LoopInput, head, title, toString(m_flow.facts({head, 0}))), instance.region);
+            if (instance.role == Role::State)
                 m_stateShapes[loop].push_back(toString(m_flow.facts({head, 0}).shape));
         } else {
             NetworkBox box = boxOfStack(m_flow, m_path, stack);
-            countSteps(box.cost, site.region);
-            id = add(std::move(box), site.region);
+            countSteps(box.cost, instance.region);
+            id = add(std::move(box), instance.region);
         }
         for (const Stage& stage : stack) {
-            for (const SiteId member : stage.sites)
-                m_placement.boxOfSite[member] = id;
+            for (const InstanceId member : stage.instances)
+                m_placement.boxOfInstance[member] = id;
         }
     }
 
     void countSteps(Cost& cost, int region) const
     {
-        for (; region != 0 && cost.multiplyAdds > 0; region = m_flow.regions()[region].parent) {
+        for (; region != 0; region = m_flow.regions()[region].parent) {
             if (const Dataflow::Region& around = m_flow.regions()[region]; around.kind == RegionKind::Loop) {
                 cost.multiplyAdds *= static_cast<double>(around.trips.value_or(1));
-                cost.isPartial = cost.isPartial || !around.trips;
+                cost.elementwiseOps *= static_cast<double>(around.trips.value_or(1));
+                cost.isPartial = cost.isPartial || (!around.trips && cost.multiplyAdds > 0);
             }
         }
     }
 
     /// What the consumer's own graph says of an operand. A list says less than what went into it.
-    const TensorFacts& received(Tap operand, Tap source) const
+    const TensorFacts& received(Value operand, Value source) const
     {
         const TensorFacts& facts = m_flow.facts(operand);
         return facts.contents || !facts.shape.hasRank() ? m_flow.facts(source) : facts;
@@ -242,17 +245,18 @@ private:
 
     void addLinks()
     {
-        for (const SiteId id : m_path.order()) {
+        for (const InstanceId id : m_path.order()) {
             for (const auto& [source, slot] : m_path.feeds(id)) {
-                const BoxId from = m_placement.boxOfSite[source.site];
+                const BoxId from = m_placement.boxOfInstance[source.instance];
                 const bool isBack = m_flow[id].role == Role::State && slot == 1;
                 const TensorFacts& taken =
                     m_flow[id].role == Role::Item ? m_flow.facts(source) : received(m_flow.operands(id)[slot], source);
                 const TensorFacts& sent = m_flow.facts(source).shape.hasRank() ? m_flow.facts(source) : taken;
                 // Where a loop or a call has been put in its place, the operands are not those of the node.
-                const bool isAsInFile = m_flow[id].role == Role::Op && m_flow.regions()[m_flow[id].region].site != id;
-                if (from != m_placement.boxOfSite[id] || isBack)
-                    m_network.links.push_back({from, m_placement.boxOfSite[id], source.port,
+                const bool isAsInFile =
+                    m_flow[id].role == Role::Op && m_flow.regions()[m_flow[id].region].instance != id;
+                if (from != m_placement.boxOfInstance[id] || isBack)
+                    m_network.links.push_back({from, m_placement.boxOfInstance[id], source.port,
                                                isAsInFile ? m_flow[id].at : NodeRef(), slot, &sent, &taken, isBack});
             }
         }
@@ -261,20 +265,20 @@ private:
     void addOutputs()
     {
         for (const NetworkEnds::End& output : m_ends.outputs) {
-            const Tap operand{output.port.node, output.port.index};
-            const Tap source = m_flow.resolve(operand);
-            const bool isResult = m_flow.op(operand.site) == "Result";
-            const TensorFacts& facts = received(isResult ? m_flow.operands(operand.site)[0] : operand, source);
-            NetworkBox box = pill(Kind::Output, operand.site, output.name, "output " + toString(facts));
+            const Value operand{output.port.node, output.port.index};
+            const Value source = m_flow.resolve(operand);
+            const bool isResult = m_flow.op(operand.instance) == "Result";
+            const TensorFacts& facts = received(isResult ? m_flow.operands(operand.instance)[0] : operand, source);
+            NetworkBox box = pill(Kind::Output, operand.instance, output.name, "output " + toString(facts));
             const bool isReached = m_path.carriesData(source);
             if (!isReached)
                 box.rows.push_back(rowOfOperand(m_flow, operand, "value"));
             const BoxId id = add(std::move(box), 0);
-            m_placement.outputs.emplace_back(id, operand.site);
+            m_placement.outputs.emplace_back(id, operand.instance);
             if (isReached)
                 m_network.links.push_back(
-                    {m_placement.boxOfSite[source.site], id, source.port,
-                     isResult || isIdentity(m_flow.op(operand.site)) ? m_flow[operand.site].at : NodeRef(), 0,
+                    {m_placement.boxOfInstance[source.instance], id, source.port,
+                     isResult || isIdentity(m_flow.op(operand.instance)) ? m_flow[operand.instance].at : NodeRef(), 0,
                      &m_flow.facts(source), &facts});
         }
     }
@@ -307,7 +311,7 @@ private:
     std::vector<bool> m_isNeeded;
     std::vector<NodeRef> m_faulty;
     Dataflow m_flow;
-    std::map<SiteId, std::string> m_inputNames;
+    std::map<InstanceId, std::string> m_inputNames;
     PathEnds m_pathEnds;
     DataPath m_path;
     Network m_network;

@@ -11,12 +11,12 @@ namespace {
 
 bool isSum(std::string_view op)
 {
-    return isOneOf(op, {"Add", "AddV2", "BiasAdd"});
+    return opIs(op, OpKind::Add | OpKind::BiasAdd);
 }
 
 bool isScaling(std::string_view op)
 {
-    return isOneOf(op, {"Mul", "Multiply", "RealDiv", "Div", "Divide"});
+    return opIs(op, OpKind::Multiply | OpKind::Divide);
 }
 
 /// The function that these ops, taking one tensor and giving one, spell. Empty if it is none that we know.
@@ -52,15 +52,15 @@ public:
     std::vector<Stack> run()
     {
         // From the end, since a formula is known by its last op.
-        for (const SiteId id : std::views::reverse(m_path.order())) {
+        for (const InstanceId id : std::views::reverse(m_path.order())) {
             if (m_stageOf[id] < 0)
                 addStage(stageEndingAt(id));
         }
         std::vector<Stack> stacks;
         std::vector<int> stackOf(m_stages.size(), -1);
         for (int stage = static_cast<int>(m_stages.size()) - 1; stage >= 0; --stage) {
-            const SiteId before = onlySourceOf(m_stages[stage]);
-            const int earlier = before == kNoSite ? -1 : stackOf[m_stageOf[before]];
+            const InstanceId before = onlySourceOf(m_stages[stage]);
+            const int earlier = before == kNoInstance ? -1 : stackOf[m_stageOf[before]];
             const bool joins = earlier >= 0 && takes(stacks[earlier], m_stages[stage]);
             stackOf[stage] = joins ? earlier : static_cast<int>(stacks.size());
             (joins ? stacks[earlier] : stacks.emplace_back()).push_back(std::move(m_stages[stage]));
@@ -71,7 +71,7 @@ public:
 private:
     void addStage(Stage stage)
     {
-        for (const SiteId id : stage.sites)
+        for (const InstanceId id : stage.instances)
             m_stageOf[id] = static_cast<int>(m_stages.size());
         m_stages.push_back(std::move(stage));
     }
@@ -94,45 +94,48 @@ private:
         return next == Stage::Kind::Quantize;
     }
 
-    /// The site that feeds the stage and nothing else, in the same loop or branch.
-    SiteId onlySourceOf(const Stage& stage) const
+    /// The instance that feeds the stage and nothing else, in the same loop or branch.
+    InstanceId onlySourceOf(const Stage& stage) const
     {
-        std::optional<Tap> source;
+        std::optional<Value> source;
         int uses = 0;
-        for (const SiteId id : stage.sites) {
+        for (const InstanceId id : stage.instances) {
             for (const DataPath::Feed& feed : m_path.feeds(id)) {
-                if (m_stageOf[feed.source.site] == m_stageOf[id])
+                if (m_stageOf[feed.source.instance] == m_stageOf[id])
                     continue;
-                if (source && source->site != feed.source.site)
-                    return kNoSite;
+                if (source && source->instance != feed.source.instance)
+                    return kNoInstance;
                 source = feed.source;
                 ++uses;
             }
         }
-        return source && m_path.useCount(source->site) == uses && isPlainBeside(source->site, stage.head) ? source->site
-                                                                                                          : kNoSite;
+        return source && m_path.useCount(source->instance) == uses && isPlainBeside(source->instance, stage.head)
+                   ? source->instance
+                   : kNoInstance;
     }
 
     /// Whether it is an op with data of its own, in the same loop or branch as the other.
-    bool isPlainBeside(SiteId id, SiteId other) const
+    bool isPlainBeside(InstanceId id, InstanceId other) const
     {
         return m_flow[id].role == Dataflow::Role::Op && !m_path.feeds(id).empty() &&
                m_flow.controlRegionOf(id) == m_flow.controlRegionOf(other) &&
-               m_flow.regions()[m_flow[id].region].site != id;
+               m_flow.regions()[m_flow[id].region].instance != id;
     }
 
-    Stage stageEndingAt(SiteId last) const
+    Stage stageEndingAt(InstanceId last) const
     {
-        if (std::optional<Stage> formula = m_path.feeds(last).size() > 1 ? formulaEndingAt(last) : std::nullopt)
-            return *std::move(formula);
-        const std::vector<SiteId> sites = wrappedLayerEndingAt(last);
-        const SiteId head = sites[sites.size() / 2];
+        if (m_path.feeds(last).size() > 1) {
+            if (std::optional<Stage> formula = formulaEndingAt(last))
+                return *std::move(formula);
+        }
+        const std::vector<InstanceId> instances = wrappedLayerEndingAt(last);
+        const InstanceId head = instances[instances.size() / 2];
         const std::string& op = m_flow.op(head);
-        Stage stage{Stage::Kind::Other, op, familyOf(op), head, sites};
+        Stage stage{Stage::Kind::Other, op, familyOf(op), head, instances};
         const std::size_t feeds = m_path.feeds(head).size();
         if (feeds == 0 || m_flow[head].role != Dataflow::Role::Op)
             return stage;
-        if (op == "Tile" && sites.size() > 1)
+        if (op == "Tile" && instances.size() > 1)
             stage.name = "Repeat";
         else if (op.starts_with("FakeQuant") || isOneOf(op, {"Dequantize", "QuantizeV2", "Requantize"}))
             stage.kind = Stage::Kind::Quantize;
@@ -143,8 +146,8 @@ private:
         else if (feeds > 1)
             stage.kind = isSum(op) || op == "Eltwise" || op == "AddN" ? Stage::Kind::Sum : Stage::Kind::Other;
         else if (isScaling(op) && dividesByDeviation(head))
-            stage = {Stage::Kind::Norm, "BatchNorm", Family::Normalization, head, sites};
-        else if (isSum(op) || isScaling(op) || isOneOf(op, {"Sub", "Subtract", "ScaleShift"}))
+            stage = {Stage::Kind::Norm, "BatchNorm", Family::Normalization, head, instances};
+        else if (isSum(op) || isScaling(op) || opIs(op, OpKind::Subtract) || op == "ScaleShift")
             stage.kind = Stage::Kind::Affine;
         else if (stage.family == Family::Normalization)
             stage.kind = Stage::Kind::Norm;
@@ -152,49 +155,52 @@ private:
     }
 
     /// Keras 3, and tf.nn.batch_normalization, multiply by gamma * rsqrt(variance + epsilon).
-    bool dividesByDeviation(SiteId id) const
+    bool dividesByDeviation(InstanceId id) const
     {
-        const SiteId factor = m_flow.source(id, m_path.feeds(id).front().slot == 0 ? 1 : 0).site;
-        const auto isRoot = [&](SiteId site) { return site != kNoSite && m_flow.op(site) == "Rsqrt"; };
-        return isRoot(factor) || (factor != kNoSite && m_flow.op(factor) == "Mul" &&
-                                  (isRoot(m_flow.source(factor, 0).site) || isRoot(m_flow.source(factor, 1).site)));
+        const InstanceId factor = m_flow.source(id, m_path.feeds(id).front().slot == 0 ? 1 : 0).instance;
+        const auto isRoot = [&](InstanceId instance) {
+            return instance != kNoInstance && m_flow.op(instance) == "Rsqrt";
+        };
+        return isRoot(factor) ||
+               (factor != kNoInstance && m_flow.op(factor) == "Mul" &&
+                (isRoot(m_flow.source(factor, 0).instance) || isRoot(m_flow.source(factor, 1).instance)));
     }
 
     /// Walks back over elementwise ops until all that they take is one tensor.
-    std::optional<Stage> formulaEndingAt(SiteId last) const
+    std::optional<Stage> formulaEndingAt(InstanceId last) const
     {
         constexpr std::size_t kMostOps = 20;
         // Those two measure the range of their input first.
         const bool quantizes = isOneOf(m_flow.op(last), {"QuantizeV2", "Requantize"});
-        const auto belongs = [&](SiteId id) {
+        const auto belongs = [&](InstanceId id) {
             return quantizes ? id == last || isOneOf(m_flow.op(id), {"Reshape", "Min", "Max", "RequantizationRange"})
                              : isPartOfFormulas(m_flow.op(id));
         };
-        std::vector<SiteId> sites;
+        std::vector<InstanceId> instances;
         std::multiset<std::string_view> ops;
-        // By position in the path: how often the formula takes that site.
+        // By position in the path: how often the formula takes that instance.
         std::map<int, int> taken{{m_path.positionOf(last), m_path.useCount(last)}};
-        while (sites.empty() || taken.size() > 1) {
+        while (instances.empty() || taken.size() > 1) {
             const auto [position, uses] = *taken.rbegin();
-            const SiteId id = m_path.order()[position];
-            if (sites.size() == kMostOps || uses != m_path.useCount(id) || m_stageOf[id] >= 0 ||
+            const InstanceId id = m_path.order()[position];
+            if (instances.size() == kMostOps || uses != m_path.useCount(id) || m_stageOf[id] >= 0 ||
                 !isPlainBeside(id, last) || !belongs(id))
                 return std::nullopt;
             taken.erase(position);
-            sites.insert(sites.begin(), id);
+            instances.insert(instances.begin(), id);
             ops.insert(m_flow.op(id));
             for (const DataPath::Feed& feed : m_path.feeds(id))
-                ++taken[m_path.positionOf(feed.source.site)];
+                ++taken[m_path.positionOf(feed.source.instance)];
         }
         if (quantizes)
-            return Stage{Stage::Kind::Quantize, m_flow.op(last), Family::Other, last, sites};
+            return Stage{Stage::Kind::Quantize, m_flow.op(last), Family::Other, last, instances};
         const std::string name(nameOfFormula(ops));
         if (name.empty())
             return std::nullopt;
         if (name.ends_with("Normalize"))
-            return Stage{Stage::Kind::Norm, name == "Normalize" ? nameOfNorm(sites) : name, Family::Normalization, last,
-                         sites};
-        return Stage{Stage::Kind::Activation, name, Family::Activation, last, sites};
+            return Stage{Stage::Kind::Norm, name == "Normalize" ? nameOfNorm(instances) : name, Family::Normalization,
+                         last, instances};
+        return Stage{Stage::Kind::Activation, name, Family::Activation, last, instances};
     }
 
     static bool isPartOfFormulas(std::string_view op)
@@ -205,10 +211,10 @@ private:
                        {"Erf", "Erfc", "Mean", "ReduceMean", "Sum", "ReduceSum", "SquaredDifference", "Reciprocal"});
     }
 
-    std::string nameOfNorm(const std::vector<SiteId>& sites) const
+    std::string nameOfNorm(const std::vector<InstanceId>& instances) const
     {
-        const SiteId mean =
-            *std::ranges::find_if(sites, [&](SiteId id) { return familyOf(m_flow.op(id)) == Family::Pooling; });
+        const InstanceId mean =
+            *std::ranges::find_if(instances, [&](InstanceId id) { return familyOf(m_flow.op(id)) == Family::Pooling; });
         const std::optional<double> axis = m_flow.facts(m_flow.source(mean, 1)).singleValue();
         const int rank = m_flow.facts(m_flow.source(mean, 0)).shape.rank();
         return axis && (*axis == -1 || *axis == rank - 1) ? "LayerNorm" : "Normalize";
@@ -216,20 +222,20 @@ private:
 
     /// A layer between an op that reshapes its input and one that undoes it, as for Conv1D, a dilation or
     /// tf.repeat.
-    std::vector<SiteId> wrappedLayerEndingAt(SiteId last) const
+    std::vector<InstanceId> wrappedLayerEndingAt(InstanceId last) const
     {
-        const auto before = [&](SiteId id) {
-            const SiteId source =
-                id != kNoSite && m_path.feeds(id).size() == 1 ? m_path.feeds(id)[0].source.site : kNoSite;
-            return source != kNoSite && m_path.useCount(source) == 1 && m_stageOf[source] < 0 &&
+        const auto before = [&](InstanceId id) {
+            const InstanceId source =
+                id != kNoInstance && m_path.feeds(id).size() == 1 ? m_path.feeds(id)[0].source.instance : kNoInstance;
+            return source != kNoInstance && m_path.useCount(source) == 1 && m_stageOf[source] < 0 &&
                            isPlainBeside(source, last)
                        ? source
-                       : kNoSite;
+                       : kNoInstance;
         };
         const std::string& op = m_flow.op(last);
-        const SiteId layer = isOneOf(op, {"Squeeze", "Reshape", "BatchToSpaceND"}) ? before(last) : kNoSite;
-        const SiteId first = before(layer);
-        if (first == kNoSite)
+        const InstanceId layer = isOneOf(op, {"Squeeze", "Reshape", "BatchToSpaceND"}) ? before(last) : kNoInstance;
+        const InstanceId first = before(layer);
+        if (first == kNoInstance)
             return {last};
         const Family family = familyOf(m_flow.op(layer));
         const std::string& opening = m_flow.op(first);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "network/data_path.h"
-#include "network/family.h"
+#include "ops/op_kinds.h"
 
 namespace gm {
 
@@ -25,15 +25,15 @@ struct Stage {
     std::string name;
     Family family = Family::Other;
     /// The one that does the work.
-    SiteId head = kNoSite;
+    InstanceId head = kNoInstance;
     /// In order, so the last gives the result.
-    std::vector<SiteId> sites;
+    std::vector<InstanceId> instances;
 };
 
 /// A layer, and what follows it in its box.
 using Stack = std::vector<Stage>;
 
-/// Puts each site of the path into one stack. They come in the order of the path.
+/// Puts each instance of the path into one stack. They come in the order of the path.
 std::vector<Stack> findStacks(const Dataflow& flow, const DataPath& path);
 
 } // namespace gm

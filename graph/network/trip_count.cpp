@@ -22,7 +22,7 @@ std::optional<double> stepOf(const GraphAnalysis& body, std::size_t variable)
     const std::vector<NodeId> results = nodesWithRole(body.index.graph(), NodeRole::Result);
     const NodeId sum =
         variable < results.size() ? skipIdentities(body.index, body.index.input(results[variable], 0)).node : kNoNode;
-    if (sum == kNoNode || !isOneOf(body.index.op(sum), {"Add", "AddV2"}) ||
+    if (sum == kNoNode || !body.index.is(sum, OpKind::Add) ||
         argumentAt(body.index, body.index.input(sum, 0)) != variable)
         return std::nullopt;
     return body.inputFacts(sum, 1).singleValue();

@@ -84,8 +84,9 @@ std::optional<std::string> askForExpression(QWidget* parent, const Analysis& ana
     dialog.setMinimumWidth(kNodeDialogWidth);
     QLabel* about = makePlainLabel("about");
     about->setText("An op, or an expression in x, which is " + toQt(source));
-    QLineEdit* field = makeField("op", analysis.ops().isIr() ? R"(Such as Convert(x, "f32") / 255)"
-                                                             : R"(Such as Cast(x, "float32") / 255)");
+    QLineEdit* field =
+        makeField("op", analysis.snapshot().dialect == Dialect::OpenVino ? R"(Such as Convert(x, "f32") / 255)"
+                                                                         : R"(Such as Cast(x, "float32") / 255)");
     field->setText(QString::fromStdString(text));
     field->selectAll();
     addCompletion(

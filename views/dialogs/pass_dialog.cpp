@@ -1,7 +1,7 @@
 #include "dialogs/pass_dialog.h"
 
 #include "inspector/name_completion.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 #include "support/qt_text.h"
 #include "support/widgets.h"
 
@@ -97,7 +97,9 @@ std::optional<PassArguments> askForWeights(QWidget* parent, const Analysis& unfr
     QLineEdit* pattern = makeField("pattern", "Regular expression");
     const auto setMatching = [&](Qt::CheckState state) {
         const QRegularExpression expression(pattern->text());
-        for (int row = 0; expression.isValid() && row < list->count(); ++row) {
+        if (!expression.isValid())
+            return;
+        for (int row = 0; row < list->count(); ++row) {
             if (list->item(row)->data(Qt::UserRole).toString().contains(expression))
                 list->item(row)->setCheckState(state);
         }

@@ -1,5 +1,6 @@
 #include "inspector/name_completion.h"
 
+#include "ops/dialect.h"
 #include "support/qt_text.h"
 #include "targets/op_catalog.h"
 #include "targets/opsets.h"
@@ -45,7 +46,8 @@ void addCompletion(QLineEdit& field, std::function<QStringList(const QString&)> 
 QStringList opsLike(const Analysis& analysis, const QString& text)
 {
     QStringList ops;
-    for (const std::string_view op : analysis.ops().isIr() ? layerTypes() : analysis.target().signatures->names()) {
+    const auto known = analysis.dialect().declaresPorts ? layerTypes() : analysis.target().signatures->names();
+    for (const std::string_view op : known) {
         if (const QString name = toQt(op); name.contains(text, Qt::CaseInsensitive) && !name.startsWith('_'))
             ops << name;
     }

@@ -8,7 +8,7 @@ class QLineEdit;
 
 namespace gm {
 
-/// Offers, while the user types, the few names that hold the text behind the last separator.
+/// Offers, while the user types, the few names that hold the text after the last separator.
 void addCompletion(QLineEdit& field, std::function<QStringList(const QString&)> matchesOf,
                    const QString& separators = ",");
 

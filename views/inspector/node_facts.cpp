@@ -2,7 +2,8 @@
 
 #include "analysis/calls.h"
 #include "model/layer.h"
-#include "model/op_kinds.h"
+#include "ops/dialect.h"
+#include "ops/op_kinds.h"
 #include "support/icons.h"
 #include "support/node_list.h"
 #include "support/qt_text.h"
@@ -51,11 +52,9 @@ void NodeFacts::showNode(const ShownNode& shown)
         m_list->addLink(calls, toQt(graphs[function]->name), {}, function, kNoNode)->setFirstColumnSpanned(true);
 }
 
-void NodeFacts::listModel()
+void NodeFacts::listSignatures(const Snapshot& snapshot)
 {
-    const Snapshot& snapshot = m_shown.diagnosis->snapshot();
-    for (const ServingSignature& signature :
-         snapshot.metadata ? std::span(snapshot.metadata->signatures) : std::span<const ServingSignature>()) {
+    for (const ServingSignature& signature : snapshot.metadata->signatures) {
         QTreeWidgetItem* heading = m_list->addHeading("Signature " + toQt(signature.name));
         for (const auto& [side, tensors] :
              {std::pair("in: ", &signature.inputs), std::pair("out: ", &signature.outputs)}) {
@@ -66,6 +65,13 @@ void NodeFacts::listModel()
             }
         }
     }
+}
+
+void NodeFacts::listModel()
+{
+    const Snapshot& snapshot = m_shown.diagnosis->snapshot();
+    if (snapshot.metadata)
+        listSignatures(snapshot);
     QTreeWidgetItem* ops = m_list->addHeading("Ops");
     std::map<std::string_view, int> counts;
     for (const GraphId graph : snapshot.graphIds()) {
@@ -108,7 +114,7 @@ void NodeFacts::listOutputs(const GraphAnalysis& graph)
     for (int output = 0; output < count; ++output) {
         const TensorFacts& facts = graph.facts({m_shown.id, output});
         QTreeWidgetItem* row = m_list->addRow(heading, QString::number(output), toQt(toString(facts)));
-        if (const Node& node = graph.index[m_shown.id]; m_shown.diagnosis->analysis->ops().isIr()) {
+        if (const Node& node = graph.index[m_shown.id]; m_shown.diagnosis->analysis->dialect().declaresPorts) {
             m_list->addRow(row, "declared",
                            toQt(toString(TensorFacts{layer::declaredType(node, layer::kOutputs, output),
                                                      layer::declaredShape(node, layer::kOutputs, output)})));
@@ -134,10 +140,10 @@ void NodeFacts::listAttributes(const Node& node)
         node.attrs.size() == 0 && node.device.empty() ? nullptr : m_list->addHeading("Attributes");
     std::map<std::string_view, const Attr*> sorted;
     // A layer keeps its ports in attributes of ours, which the lists above show.
-    const bool isIr = m_shown.diagnosis->analysis->ops().isIr();
+    const bool declaresPorts = m_shown.diagnosis->analysis->dialect().declaresPorts;
     for (const Attribute& attribute : node.attrs) {
         const std::string_view name = attribute.name;
-        if (!isIr || !name.starts_with('_'))
+        if (!declaresPorts || !name.starts_with('_'))
             sorted[name] = &attribute.value;
         else if (isOneOf(name, {"_id", "_version"}))
             sorted[name.substr(1)] = &attribute.value;

@@ -24,6 +24,7 @@ signals:
     void shapeTried(const std::string& input, const gm::Shape& shape);
 
 private:
+    void listSignatures(const Snapshot& snapshot);
     void listModel();
     void listInputs(const GraphAnalysis& graph);
     void listOutputs(const GraphAnalysis& graph);

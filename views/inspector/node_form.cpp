@@ -5,6 +5,7 @@
 #include "formats/attr_text.h"
 #include "inspector/name_completion.h"
 #include "inspector/op_fields.h"
+#include "ops/dialect.h"
 #include "support/qt_text.h"
 #include "support/theme.h"
 #include "support/widgets.h"
@@ -25,13 +26,14 @@ constexpr int kMostInputFields = 12;
 QStringList choicesFor(const std::string& kind, const AttrSignature* declared)
 {
     QStringList choices;
-    for (const Attr& allowed :
-         declared != nullptr && !kind.starts_with("list") ? declared->allowedValues.items() : std::span<const Attr>())
-        choices << toQt(typedText(allowed, kind).value_or(""));
-    for (int number = 1; kind == "type" && (declared == nullptr || declared->allowedValues.items().empty()) &&
-                         number <= static_cast<int>(DType::UInt64);
-         ++number)
-        choices << toQt(toString(static_cast<DType>(number)));
+    if (declared != nullptr && !kind.starts_with("list")) {
+        for (const Attr& allowed : declared->allowedValues.items())
+            choices << toQt(typedText(allowed, kind).value_or(""));
+    }
+    if (kind == "type" && choices.isEmpty()) {
+        for (int number = 1; number <= static_cast<int>(DType::UInt64); ++number)
+            choices << toQt(toString(static_cast<DType>(number)));
+    }
     return choices;
 }
 
@@ -150,7 +152,9 @@ void NodeForm::showError(std::size_t step, const std::string& message)
 {
     const QString name = std::exchange(m_applied, {}).value(static_cast<qsizetype>(step));
     auto* field = name.isEmpty() ? nullptr : widget()->findChild<QWidget*>(name);
-    for (int row = 0; field != nullptr && row < m_form->rowCount(); ++row) {
+    if (field == nullptr)
+        return;
+    for (int row = 0; row < m_form->rowCount(); ++row) {
         QLayoutItem* item = m_form->itemAt(row, QFormLayout::FieldRole);
         if (item == nullptr ||
             (item->widget() != field && (item->layout() == nullptr || item->layout()->indexOf(field) < 0)))
@@ -224,17 +228,19 @@ void NodeForm::addAttributes()
 {
     const Node& node = *m_shown.node();
     const OpSignature* op = m_shown.diagnosis->analysis->graph(m_shown.graph).index.signature(m_shown.id);
-    const bool isIr = m_shown.diagnosis->analysis->ops().isIr();
+    const bool declaresPorts = m_shown.diagnosis->analysis->dialect().declaresPorts;
     std::map<std::string, Attr> all;
     for (const Attribute& attribute : node.attrs) {
-        if (!isIr || !attribute.name.starts_with('_'))
+        if (!declaresPorts || !attribute.name.starts_with('_'))
             all[attribute.name] = attribute.value;
     }
-    for (const AttrSignature& declared : op != nullptr ? std::span(op->attrs) : std::span<const AttrSignature>())
-        all.emplace(declared.name, declared.defaultValue);
+    if (op != nullptr) {
+        for (const AttrSignature& declared : op->attrs)
+            all.emplace(declared.name, declared.defaultValue);
+    }
     for (const auto& [name, value] : all)
         addAttribute(name, value, op != nullptr ? op->findAttr(name) : nullptr);
-    if (!isIr)
+    if (!declaresPorts)
         addField("Device", "editDevice", node.device,
                  [this](const std::string& device) { return setAttribute("device", device); });
     addField("New attribute", "editNew", "", [this](const std::string& text) {

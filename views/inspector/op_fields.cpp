@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/layer.h"
+#include "ops/dialect.h"
 #include "targets/layer_signatures.h"
 #include "targets/opsets.h"
 
@@ -34,7 +35,7 @@ OpFields fieldsOf(const Analysis& analysis, const std::string& op)
         return {
             {},
             {{"value", "Such as 0.5 or [1, 2]"}, {"dtype", "By default float32 or int32, as the value is written"}}};
-    if (analysis.ops().isIr())
+    if (analysis.dialect().declaresPorts)
         return canonicalLayerType(op).empty() ? OpFields() : fieldsOfLayer(canonicalLayerType(op), firstOpsetOf(op));
     const OpSignature* signature = analysis.ops().findSignature(op);
     OpFields fields;
@@ -57,15 +58,16 @@ std::vector<std::string> inputNamesOf(const Analysis& analysis, const Node& node
 {
     constexpr int kLongestList = 64;
     std::vector<std::string> names;
-    const OpSignature* signature = analysis.ops().isIr() ? nullptr : analysis.ops().findSignature(node.op);
-    for (const ArgSignature& input :
-         signature != nullptr ? std::span(signature->inputs) : std::span<const ArgSignature>()) {
-        for (int nth = 0; nth < std::min(signature->lengthOf(input, node).value_or(1), kLongestList); ++nth)
-            names.push_back(input.isList() ? input.name + " " + std::to_string(nth) : input.name);
+    if (analysis.dialect().declaresPorts) {
+        if (const LayerSignature* layer = findLayerSignature(canonicalLayerType(node.op), layer::opsetOf(node)))
+            present = std::max(present, layer->fewestOperands);
+    } else if (const OpSignature* signature = analysis.ops().findSignature(node.op)) {
+        for (const ArgSignature& input : signature->inputs) {
+            for (int nth = 0; nth < std::min(signature->lengthOf(input, node).value_or(1), kLongestList); ++nth)
+                names.push_back(input.isList() ? input.name + " " + std::to_string(nth) : input.name);
+        }
     }
-    const LayerSignature* layer =
-        analysis.ops().isIr() ? findLayerSignature(canonicalLayerType(node.op), layer::opsetOf(node)) : nullptr;
-    while (names.size() < std::max(present, layer != nullptr ? layer->fewestOperands : 0))
+    while (names.size() < present)
         names.push_back("Input " + std::to_string(names.size()));
     return names;
 }

@@ -23,6 +23,8 @@ QString describe(const Cost& cost)
             fmt::format("{}{} multiply-adds", cost.isPartial ? "at least " : "", abbreviated(cost.multiplyAdds)));
     else if (cost.isPartial)
         parts << "multiply-adds not known";
+    if (cost.elementwiseOps > 0)
+        parts << toQt(abbreviated(cost.elementwiseOps) + " elementwise operations");
     return parts.isEmpty() ? "no parameters"
                            : parts.replaceInStrings(" ", "&nbsp;").replaceInStrings("-", "&#8209;").join(" · ");
 }
@@ -77,7 +79,8 @@ QString describeScope(const Analysis& analysis, const std::vector<NodeRef>& node
         (cost += work) += sizeOf(graph, node.node);
         // A constant that is drawn as a row is in no scope.
         for (const Port& port : graph.index.inputs(node.node)) {
-            if (port.exists() && graph.index.op(port.node) == "Const" && counted.insert({node.graph, port.node}).second)
+            if (port.exists() && graph.index.is(port.node, OpKind::Constant) &&
+                counted.insert({node.graph, port.node}).second)
                 cost += sizeOf(graph, port.node);
         }
     }

@@ -31,8 +31,9 @@ void SourcePage::showNode(const ShownNode& shown)
     if (isSameNode)
         return;
     m_apply->setEnabled(false);
-    m_editor->setLanguage(shown.diagnosis->analysis->ops().isIr() ? CodeEditor::Language::Xml
-                                                                  : CodeEditor::Language::TextProto);
+    m_editor->setLanguage(shown.diagnosis->analysis->snapshot().dialect == Dialect::OpenVino
+                              ? CodeEditor::Language::Xml
+                              : CodeEditor::Language::TextProto);
     m_job.start(
         [shown](const BackgroundJob::Stop&) {
             return shown.node() != nullptr ? sourceOfNode(shown.diagnosis->snapshot(), shown.graph, shown.id)

@@ -54,8 +54,10 @@ void ChangesPanel::showEvent(QShowEvent* event)
 
 void ChangesPanel::listPasses()
 {
-    QTreeWidgetItem* heading = !m_reports || m_reports->empty() ? nullptr : m_list->addHeading("Passes");
-    for (const PassReport& report : heading != nullptr ? listed(*m_reports) : std::span<const PassReport>()) {
+    if (!m_reports || m_reports->empty())
+        return;
+    QTreeWidgetItem* heading = m_list->addHeading("Passes");
+    for (const PassReport& report : listed(*m_reports)) {
         if (!report.changes.empty())
             m_list->addRow(
                 heading, toQt(report.pass),

@@ -3,6 +3,7 @@
 #include "analysis/endpoints.h"
 #include "canvas/canvas.h"
 #include "network/layer_names.h"
+#include "ops/dialect.h"
 #include "picture/call_tree.h"
 #include "picture/network_picture.h"
 #include "support/icons.h"
@@ -119,7 +120,8 @@ struct Outline::Content {
         std::vector<GraphId> uncalled = snapshot.graphIds();
         std::erase_if(uncalled, [&](GraphId id) { return id == kMainGraph || calls.callers[id].exists(); });
         std::vector<Row> rows;
-        for (const GraphId id : caller == kUncalledFunctions ? uncalled : calls.callees[caller]) {
+        const std::vector<GraphId>& callees = caller == kUncalledFunctions ? uncalled : calls.callees[caller];
+        for (const GraphId id : callees) {
             const std::string& name = snapshot.graphs[id]->name;
             // Only the first call of a function opens, which also ends a recursion.
             const bool opens = !calls.callees[id].empty() && calls.callers[id].graph == caller;
@@ -250,8 +252,7 @@ void Outline::showContent(std::shared_ptr<const Content> content)
     m_graphHeading = addHeading(m_content->network ? "Layers" : toQt(graph));
     addRows(m_graphHeading, m_content->rowsOfPart(0));
     if (snapshot.graphIds().size() > 1)
-        addRows(addHeading(snapshot.dialect == Dialect::OpenVino ? "Bodies" : "Functions"),
-                m_content->rowsOfCallees(kMainGraph));
+        addRows(addHeading(toQt(rulesOf(snapshot.dialect).subgraphs)), m_content->rowsOfCallees(kMainGraph));
     verticalScrollBar()->setValue(scrolled);
     followSelection();
 }

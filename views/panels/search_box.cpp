@@ -52,9 +52,11 @@ std::function<int(const Node&)> rankerFor(const QString& query)
 std::vector<SearchBox::Match> findMatches(const Snapshot& snapshot, const QString& query,
                                           const BackgroundJob::Stop& stop)
 {
+    if (query.isEmpty())
+        return {};
     const std::function<int(const Node&)> rankOf = rankerFor(query);
     std::array<std::vector<SearchBox::Match>, 3> ranked;
-    for (const GraphId graphId : query.isEmpty() ? std::vector<GraphId>() : snapshot.graphIds()) {
+    for (const GraphId graphId : snapshot.graphIds()) {
         const Graph& graph = *snapshot.graphs[graphId];
         for (const NodeId id : graph.nodes.ids()) {
             if (const int rank = stop ? -1 : rankOf(graph.nodes[id]); rank >= 0 && ranked[rank].size() < kMostMatches)

@@ -8,8 +8,10 @@ namespace gm {
 
 CallTree::CallTree(const Analysis& analysis) : callees(analysis.snapshot().graphs.size()), callers(callees.size())
 {
+    if (callees.size() == 1)
+        return;
     std::vector<GraphId> reached{kMainGraph};
-    for (std::size_t next = 0; next < reached.size() && callees.size() > 1; ++next) {
+    for (std::size_t next = 0; next < reached.size(); ++next) {
         const GraphId graph = reached[next];
         const GraphIndex& index = analysis.graph(graph).index;
         std::set<GraphId> named;

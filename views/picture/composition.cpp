@@ -9,9 +9,6 @@
 namespace gm {
 namespace {
 
-/// A box with more long wires than this is a hub, and is drawn as a stub at the far end of each. A layout takes minutes
-/// over the weights of an unrolled loop otherwise, and nobody could follow the wires.
-constexpr int kMostLongWires = 8;
 constexpr double kScopeHeader = 28;
 constexpr double kScopeMargin = 14;
 
@@ -191,6 +188,7 @@ LayoutRequest Composition::layoutRequestOf(const Level& level) const
     return request;
 }
 
+/// Graphviz takes minutes over the weights of an unrolled loop otherwise, and nobody could follow the wires.
 void Composition::replaceHubsByStubs(int parent)
 {
     Level& level = m_levels[parent];
@@ -209,9 +207,9 @@ void Composition::replaceHubsByStubs(int parent)
         const Edge& edge = level.edges[nth].front();
         // Each wire gets a stub of its own, which no variant of a view can equal.
         const int variant = INT32_MIN + static_cast<int>(nth);
-        if (isLong(link) && leaving[link.from] > kMostLongWires)
+        if (isLong(link) && leaving[link.from] > kMostLongLinks)
             wire.from = stub(parent, "from", edge.source, variant);
-        else if (isLong(link) && arriving[link.to] > kMostLongWires)
+        else if (isLong(link) && arriving[link.to] > kMostLongLinks)
             wire.to = stub(parent, "to", edge.target, variant);
     }
 }

@@ -2,7 +2,7 @@
 
 #include "analysis/layers/layer_inference.h"
 #include "model/layer.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 
@@ -69,8 +69,8 @@ void OpsBoxes::readPortMaps(const Analysis& analysis)
 bool OpsBoxes::isRow(NodeId producer, const Use& use) const
 {
     const GraphIndex& index = m_graph.index;
-    return !use.isControl() && use.slot < kMostRows && isConstant(index.op(producer)) && producer != m_center &&
-           !isConstant(index.op(use.node)) && index.inputs(producer).empty() &&
+    return !use.isControl() && use.slot < kMostRows && index.is(producer, OpKind::Constant) && producer != m_center &&
+           !index.is(use.node, OpKind::Constant) && index.inputs(producer).empty() &&
            m_faults.at({m_graph.id, producer}).empty() && faultAt(use) == nullptr;
 }
 

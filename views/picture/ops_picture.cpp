@@ -1,7 +1,7 @@
 #include "picture/ops_picture.h"
 
 #include "analysis/endpoints.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 
 #include <queue>
 
@@ -111,7 +111,7 @@ private:
     Box stubOf(NodeId node) const
     {
         return {.node = {m_basis.graph.id, node},
-                .subtitle = m_index[node].name + (isConstant(m_index.op(node)) ? " (constant)" : ""),
+                .subtitle = m_index[node].name + (m_index.is(node, OpKind::Constant) ? " (constant)" : ""),
                 .color = colorOfOp(m_index.op(node)),
                 .isDimmed = !m_basis.isInLens[node] && !isNeighbourhood()};
     }

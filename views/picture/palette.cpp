@@ -1,8 +1,5 @@
 #include "picture/palette.h"
 
-#include "base/text.h"
-#include "model/op_kinds.h"
-
 #include <cmath>
 
 namespace gm {
@@ -23,14 +20,26 @@ Color colorOf(ChangeKind change)
 
 Color colorOf(Family family)
 {
-    return {colorOf(family, false), colorOf(family, true)};
+    // In the order of Family.
+    constexpr std::array<Color, 11> kColors{{{0x0e9384, 0x2dd4bf},
+                                             {0x2563eb, 0x60a5fa},
+                                             {0xb5379b, 0xf08ad9},
+                                             {0x8250df, 0xb392f0},
+                                             {0x4d8a0f, 0xa3d155},
+                                             {0xa1824a, 0xd4b483},
+                                             {0x0891b2, 0x4cc9e8},
+                                             {0xd9730d, 0xf5a65b},
+                                             {0x64748b, 0x94a3b8},
+                                             {0x8250df, 0xb392f0},
+                                             {0x7a7f87, 0x9ba4b1}}};
+    return kColors.at(static_cast<std::size_t>(family));
 }
 
 Color colorOfOp(std::string_view op)
 {
-    if (isConstant(op) || isVariable(op) || isVariableWrite(op) || op == "ReadVariableOp")
+    if (opIs(op, OpKind::Constant | OpKind::Variable | OpKind::VariableWrite) || op == "ReadVariableOp")
         return {0x8c7a54, 0xb8a27a};
-    return colorOf(isPlaceholder(op) || isOneOf(op, {"_Arg", "_Retval", "Result"}) ? Family::Endpoint : familyOf(op));
+    return colorOf(familyOf(op));
 }
 
 std::uint32_t tinted(std::uint32_t ground, std::uint32_t color, double strength)

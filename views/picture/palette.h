@@ -4,7 +4,7 @@
 
 #include "checks/finding.h"
 #include "diff/changes.h"
-#include "network/family.h"
+#include "ops/op_kinds.h"
 
 namespace gm {
 

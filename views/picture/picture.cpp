@@ -1,6 +1,6 @@
 #include "picture/picture.h"
 
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 
@@ -19,7 +19,7 @@ std::vector<int> countOps(const Picture& picture)
     for (GraphId graph = 0; graph < std::ssize(picture.positions); ++graph) {
         for (NodeId node = 0; node < std::ssize(picture.positions[graph]); ++node) {
             const int position = picture.positions[graph][node];
-            if (position != kNoPosition && !isConstant(indexOf(picture, graph).op(node)))
+            if (position != kNoPosition && !indexOf(picture, graph).is(node, OpKind::Constant))
                 ++counts[position];
         }
     }
@@ -99,7 +99,7 @@ void Picture::markChanges(std::span<const Change> changes)
         const int position = positionOf(node);
         if (position == kNoPosition || isSettled.contains(position))
             continue;
-        const bool isLastOp = !isConstant(indexOf(*this, node.graph).op(node.node)) &&
+        const bool isLastOp = !indexOf(*this, node.graph).is(node.node, OpKind::Constant) &&
                               ++changedOps[{position, change.kind}] == opCounts[position];
         Box& box = boxes[position];
         box.change = ChangeKind::Changed;

@@ -1,7 +1,7 @@
 #include "picture/picture_maker.h"
 
 #include "base/parallel.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 #include "picture/network_picture.h"
 #include "picture/ops_picture.h"
 
@@ -13,7 +13,7 @@ bool liesAtConstant(const Analysis& analysis, const Finding& finding)
 {
     const GraphIndex& index = analysis.graph(finding.graph).index;
     const Port source = finding.node != kNoNode ? index.input(finding.node, finding.input) : Port();
-    return source.exists() && isConstant(index.op(source.node));
+    return source.exists() && index.is(source.node, OpKind::Constant);
 }
 
 bool suitsRequest(const Network& network, const PictureRequest& request)

@@ -78,7 +78,9 @@ void ScopeTree::dissolveScopesOnCycles(ScopeId id, const Flow& flow)
                 const Scope& scope = m_scopes[members[position].scope];
                 return scope.lastPosition - scope.firstPosition - scope.nodeCount;
             });
-            for (const int position : std::span(cycle).first(round < kCarefulRounds ? 1 : cycle.size()))
+            if (round < kCarefulRounds)
+                cycle.resize(1);
+            for (const int position : cycle)
                 dissolved.push_back(members[position].scope);
         }
         if (dissolved.empty())

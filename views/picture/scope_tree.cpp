@@ -1,8 +1,9 @@
 #include "picture/scope_tree.h"
 
 #include "base/text.h"
-#include "model/op_kinds.h"
 #include "network/flow.h"
+#include "network/network.h"
+#include "ops/op_kinds.h"
 
 #include <fmt/core.h>
 
@@ -22,7 +23,7 @@ constexpr std::size_t kMostMembers = 160;
 /// So many fit on a screen, one below the other.
 constexpr std::size_t kFewestParts = 6;
 
-/// A stem ends behind a number, as block_3 does in block_3_conv.
+/// A stem ends after a number, as block_3 does in block_3_conv.
 std::size_t endOfStem(std::string_view name, std::size_t from)
 {
     for (std::size_t at = from + 1; at + 1 < name.size(); ++at) {
@@ -272,12 +273,10 @@ std::string ScopeTree::summaryOf(ScopeId id) const
 {
     std::unordered_map<std::string_view, int> counts;
     forEachNodeIn(id, [&](NodeId node) { ++counts[m_index.op(node)]; });
-    // The ops that do the heavy work say most about a block.
     std::map<std::string, int> weights;
     for (const auto& [op, count] : counts) {
-        const bool isHeavy = op.find("Conv") != std::string::npos || op.find("MatMul") != std::string::npos;
         if (!isConstant(op) && !isForwarder(op))
-            weights[std::string(op)] = count * (isHeavy && op != "Convert" ? 10 : 1);
+            weights[std::string(op)] = count * (doesHeavyWork(familyOf(op)) ? 10 : 1);
     }
     std::vector<std::string> ops;
     while (ops.size() < 2 && !weights.empty())
