@@ -118,6 +118,18 @@ TEST(Picture, HasOneRuleForAHubInBothViews)
     }
 }
 
+TEST(Picture, LeavesOutAFanOfControlEdges)
+{
+    const auto wiresFor = [](int waiting) {
+        std::string sketch = "pivot = NoOp()\n";
+        for (int number = 0; number < waiting; ++number)
+            sketch += fmt::format("n{} = NoOp(^pivot)\n", number);
+        return draw(parseSketch(sketch), kNoNode).wires.size();
+    };
+    EXPECT_EQ(wiresFor(8), 8);
+    EXPECT_EQ(wiresFor(9), 0);
+}
+
 TEST(Picture, JoinsTheEdgesBetweenTwoBoxesAndShowsTheOneAtFault)
 {
     const auto wireInto = [](std::string_view consumer) {
@@ -158,10 +170,12 @@ TEST(Picture, KeepsNamesAsTextInBothViews)
 
 TEST(Picture, ForAFileCensorsWholeNamesAndShowsNoStrings)
 {
-    const std::string name = "secret_" + std::string(20, 'x') + "_of_a_customer";
-    const Snapshot model = parseSketch(R"(c = Const() {dtype: string, values: "password"})"
-                                       "\n" +
-                                       name + " = ReadFile(c)");
+    const std::string name = "secret_" + std::string(200, 'x') + "_of_a_customer";
+    const Scratch scratch;
+    const Snapshot model = openOrThrow(scratch.write("m.pbtxt", R"(
+        node { name: "c" op: "Const" attr { key: "dtype" value { type: DT_STRING } }
+               attr { key: "value" value { tensor { dtype: DT_STRING tensor_shape {} string_val: "password" } } } }
+        node { op: "ReadFile" input: "c" name: ")" + name + "\" }"));
     EXPECT_THAT(dotOf(draw(model, kNoNode)), AllOf(HasSubstr("customer"), HasSubstr("password")));
     const Censor censor = [&](std::string_view text) { return std::string(text == name ? "hidden" : text); };
     EXPECT_THAT(dotOf(pictureForFile(diagnoseFor(model), {.view = View::Ops}, censor)),

@@ -9,7 +9,6 @@
 namespace gm {
 namespace {
 
-constexpr double kWidestText = 215;
 constexpr double kTitleScale = 1.22;
 
 bool startsCharacter(char byte)
@@ -88,26 +87,25 @@ double widthOfText(std::string_view text, bool isTitle)
     return width * (isTitle ? kTitleScale : 1);
 }
 
-std::string elided(std::string_view whole, Keep keep, bool isTitle)
+std::string elided(std::string_view whole, Keep keep, bool isTitle, double widest)
 {
     std::string text = printable(whole);
-    if (widthOfText(text, isTitle) <= kWidestText)
+    if (widthOfText(text, isTitle) <= widest)
         return text;
-    const double room =
-        ((kWidestText / (isTitle ? kTitleScale : 1)) - widthOfText("…")) / (keep == Keep::BothEnds ? 2 : 1);
+    const double room = ((widest / (isTitle ? kTitleScale : 1)) - widthOfText("…")) / (keep == Keep::BothEnds ? 2 : 1);
     const auto from = keep == Keep::End ? text.begin() : endOfRoom(text.begin(), text.end(), room);
     const auto to = keep == Keep::Start ? text.end() : endOfRoom(text.rbegin(), text.rend(), room).base();
     return text.replace(from, std::find_if(to, text.end(), startsCharacter), "…");
 }
 
-void fitText(Box& box)
+void fitText(Box& box, double widestSubtitle)
 {
     // An input or an output has its name as its title, and a name says most at its end.
     box.title = elided(box.title, box.isRound ? Keep::End : Keep::BothEnds, true);
     if (box.kind == Box::Kind::Stub)
         box.subtitle = elided(box.subtitle, Keep::BothEnds);
     else
-        box.subtitle = elided(box.subtitle, box.isRound ? Keep::Start : Keep::End);
+        box.subtitle = elided(box.subtitle, box.isRound ? Keep::Start : Keep::End, false, widestSubtitle);
     box.details = elided(box.details, Keep::Start);
     if (box.kind == Box::Kind::ClosedScope)
         box.title.insert(0, "▸ ");

@@ -9,6 +9,7 @@
 namespace gm {
 namespace {
 
+constexpr double kWidestNameInFile = 600;
 constexpr double kScopeHeader = 28;
 constexpr double kScopeMargin = 14;
 
@@ -98,7 +99,8 @@ Box Composition::fitted(Box box) const
         for (Box::Row& row : box.rows)
             row.text = m_request.censor(row.text);
     }
-    fitText(box);
+    // A file has no tooltip for the rest of a node's name.
+    fitText(box, m_request.isForFile && m_request.view == View::Ops ? kWidestNameInFile : kWidestText);
     return box;
 }
 
@@ -134,12 +136,10 @@ std::pair<int, int> Composition::siblingsAround(int from, int to) const
 void Composition::join(int from, int to, const Edge& edge)
 {
     Level& level = m_levels[(*this)[from].parent];
-    const auto [entry, isNew] = level.wireBetween.try_emplace({from, to}, level.wires.size());
-    if (isNew) {
-        level.wires.push_back({.from = from, .to = to});
-        level.edges.emplace_back();
-    }
-    std::vector<Edge>& edges = level.edges[entry->second];
+    const auto [entry, isNew] = level.bundleBetween.try_emplace({from, to}, level.bundles.size());
+    if (isNew)
+        level.bundles.push_back({{.from = from, .to = to}});
+    std::vector<Edge>& edges = level.bundles[entry->second].edges;
     edges.push_back(edge);
     const auto weightOf = [](const Edge& one) { return std::pair(one.fault != nullptr, one.facts != nullptr); };
     if (weightOf(edges.back()) > weightOf(edges.front()))
@@ -176,16 +176,26 @@ LayoutRequest Composition::layoutRequestOf(const Level& level) const
     const auto numberOf = [&](int box) {
         return static_cast<int>(std::ranges::lower_bound(level.boxes, box) - level.boxes.begin());
     };
-    for (std::size_t nth = 0; nth < level.wires.size(); ++nth) {
-        const Wire& wire = level.wires[nth];
+    for (const auto& [wire, edges] : level.bundles) {
         LayoutRequest::Link link{numberOf(wire.from), numberOf(wire.to), wire.labelRect.size, !wire.fault.empty(),
-                                 level.edges[nth].front().isBack};
+                                 edges.front().isBack};
         const bool hasStub = (*this)[wire.from].kind == Box::Kind::Stub || (*this)[wire.to].kind == Box::Kind::Stub;
         if (!wire.isControl && !link.isBack)
             link.weight = hasStub || link.isFaulty ? kHeavy : 2;
         request.links.push_back(link);
     }
     return request;
+}
+
+/// As from the pivot of a loop to all that it starts. They would cover the data.
+void Composition::dropFansOfControlWires(Level& level)
+{
+    std::map<int, int> leaving;
+    for (const Bundle& bundle : level.bundles)
+        ++leaving[bundle.wire.from];
+    std::erase_if(level.bundles, [&](const Bundle& bundle) {
+        return bundle.wire.isControl && leaving[bundle.wire.from] > kMostLongLinks;
+    });
 }
 
 /// Graphviz takes minutes over the weights of an unrolled loop otherwise, and nobody could follow the wires.
@@ -203,8 +213,8 @@ void Composition::replaceHubsByStubs(int parent)
     }
     for (std::size_t nth = 0; nth < request.links.size(); ++nth) {
         const LayoutRequest::Link& link = request.links[nth];
-        Wire& wire = level.wires[nth];
-        const Edge& edge = level.edges[nth].front();
+        Wire& wire = level.bundles[nth].wire;
+        const Edge& edge = level.bundles[nth].edges.front();
         // Each wire gets a stub of its own, which no variant of a view can equal.
         const int variant = INT32_MIN + static_cast<int>(nth);
         if (isLong(link) && leaving[link.from] > kMostLongLinks)
@@ -219,9 +229,9 @@ void Composition::place(Level& level, Point origin)
     for (std::size_t nth = 0; nth < level.boxes.size(); ++nth)
         m_picture.boxes[level.boxes[nth]].rect.corner = origin + level.layout.corners[nth];
     std::map<int, std::vector<Wire*>> unplacedBySource;
-    for (std::size_t nth = 0; nth < level.wires.size(); ++nth) {
+    for (std::size_t nth = 0; nth < level.bundles.size(); ++nth) {
         const Layout::Route& route = level.layout.routes[nth];
-        Wire& wire = level.wires[nth];
+        Wire& wire = level.bundles[nth].wire;
         for (const Point& point : route.points)
             wire.points.push_back(origin + point);
         if (route.labelCenter)
@@ -231,7 +241,7 @@ void Composition::place(Level& level, Point origin)
     }
     for (const auto& [source, wires] : unplacedBySource)
         placeLabelsAtEnds(wires);
-    for (Wire& wire : level.wires) {
+    for (auto& [wire, edges] : level.bundles) {
         // Graphviz gives up on a route now and then.
         if (wire.points.size() < 4)
             continue;
@@ -244,8 +254,9 @@ void Composition::place(Level& level, Point origin)
 Picture Composition::finish(const LayOut& layOut)
 {
     for (auto& [parent, level] : std::views::reverse(m_levels)) {
-        for (std::size_t nth = 0; nth < level.wires.size(); ++nth)
-            word(level.wires[nth], level.edges[nth]);
+        for (auto& [wire, edges] : level.bundles)
+            word(wire, edges);
+        dropFansOfControlWires(level);
         replaceHubsByStubs(parent);
         level.layout = layOut(layoutRequestOf(level));
         m_picture.isFallback = m_picture.isFallback || level.layout.isFallback;

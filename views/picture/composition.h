@@ -47,18 +47,23 @@ public:
     Picture finish(const LayOut& layOut);
 
 private:
+    struct Bundle {
+        Wire wire;
+        /// The one that matters most comes first.
+        std::vector<Edge> edges;
+    };
+
     /// The members of one open scope, and the wires among them.
     struct Level {
         std::vector<int> boxes;
-        std::map<std::pair<int, int>, std::size_t> wireBetween;
-        std::vector<Wire> wires;
-        /// By wire. The one that matters most comes first.
-        std::vector<std::vector<Edge>> edges;
+        std::map<std::pair<int, int>, std::size_t> bundleBetween;
+        std::vector<Bundle> bundles;
         Layout layout;
     };
 
     void word(Wire& wire, std::span<const Edge> edges) const;
     LayoutRequest layoutRequestOf(const Level& level) const;
+    static void dropFansOfControlWires(Level& level);
     void replaceHubsByStubs(int parent);
     void place(Level& level, Point origin);
 

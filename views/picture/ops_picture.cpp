@@ -86,7 +86,11 @@ public:
 
     Picture compose(const LayOut& layOut)
     {
-        addMembers(kRootScope, kNoPosition);
+        // Scopes would only cut the few edges of a neighbourhood.
+        if (isNeighbourhood())
+            m_tree.forEachNodeIn(kRootScope, [&](NodeId node) { addNode(node, m_index[node].name, kNoPosition); });
+        else
+            addMembers(kRootScope, kNoPosition);
         for (const NodeId producer : m_index.ids()) {
             for (const Use& use : m_index.uses(producer))
                 addEdge(producer, use);
@@ -116,13 +120,17 @@ private:
                 .isDimmed = !m_basis.isInLens[node] && !isNeighbourhood()};
     }
 
+    void addNode(NodeId node, std::string_view name, int parent)
+    {
+        Box box = m_basis.boxes.nodeBox(node, name);
+        box.isDimmed = !m_basis.isInLens[node];
+        m_positions[node] = m_composition.add(parent, std::move(box));
+    }
+
     void addMembers(ScopeId id, int parent)
     {
-        for (const NodeId node : m_tree[id].nodes) {
-            Box box = m_basis.boxes.nodeBox(node, m_tree.shortName(node));
-            box.isDimmed = !m_basis.isInLens[node];
-            m_positions[node] = m_composition.add(parent, std::move(box));
-        }
+        for (const NodeId node : m_tree[id].nodes)
+            addNode(node, m_tree.shortName(node), parent);
         for (const ScopeId child : m_tree[id].children)
             addScope(child, parent);
     }
@@ -136,7 +144,7 @@ private:
                 .title = m_tree[id].label,
                 .color = kAccentColor,
                 .faults = m_basis.faults[id]};
-        if (m_openKeys.contains(box.scopeKey) || isNeighbourhood())
+        if (m_openKeys.contains(box.scopeKey))
             return addMembers(id, m_composition.add(parent, std::move(box)));
         box.kind = Box::Kind::ClosedScope;
         box.details = m_tree.summaryOf(id);

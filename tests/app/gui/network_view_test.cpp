@@ -33,7 +33,7 @@ TEST_F(Window, OpensAHealthyModelInNetworkWithMostOfTheRoom)
     EXPECT_FALSE(find("findings").isVisible());
     EXPECT_GE(canvas().width() * canvas().height(), 0.6 * 1366 * 768);
     EXPECT_EQ(QString::fromStdString(textOf("summary")).simplified(),
-              "1 layer: 6 parameters · 24 bytes · 6 multiply‑adds");
+              "1 layer: 6 parameters · 24 bytes · 6 multiply‑adds · 3 elementwise operations");
     press(Qt::Key_5, Qt::ControlModifier);
     EXPECT_GT(find("history").height(), 100);
 }
