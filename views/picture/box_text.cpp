@@ -38,7 +38,7 @@ Iterator endOfRoom(Iterator first, Iterator last, double room)
 void arrangeRows(Box& box)
 {
     for (Box::Row& row : std::exchange(box.rows, {})) {
-        row.text = elided(row.text, row.isStacked ? Keep::Start : Keep::BothEnds);
+        row.text = elided(row.text, row.endsInName ? Keep::BothEnds : Keep::Start);
         Box::Row* above = box.rows.empty() ? nullptr : &box.rows.back();
         if (above != nullptr && above->isStacked && row.isStacked &&
             widthOfText(above->text + " · " + row.text) <= kWidestText) {

@@ -112,7 +112,7 @@ Box OpsBoxes::nodeBox(NodeId node, std::string_view shortName) const
         box.rows.push_back({box.node, row->second});
     for (const FunctionRef* function : functionRefs(index[node])) {
         if (std::ssize(box.rows) < kMostRows)
-            box.rows.push_back({box.node, "calls " + function->name});
+            box.rows.push_back({.node = box.node, .text = "calls " + function->name, .endsInName = true});
     }
     if (const auto inner = m_inCallees.find(node); inner != m_inCallees.end())
         box.faults = inner->second;

@@ -35,6 +35,8 @@ struct Box {
         std::string text;
         bool isStacked = false;
         bool isFaulty = false;
+        /// A name may lose its middle. Values may not, since two would read as one.
+        bool endsInName = false;
     };
 
     /// That of its fault or its change, if it has one.
