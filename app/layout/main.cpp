@@ -1,9 +1,8 @@
-// Lays out one graph with Graphviz, for the window. All numbers are points, with y downwards.
+// Lays out one scope of a picture with Graphviz. All numbers are points, with y downwards.
 //
 // Standard input:  BOXES LINKS, then per box WIDTH HEIGHT, then per link FROM TO LABEL_WIDTH LABEL_HEIGHT WEIGHT.
 // Standard output: WIDTH HEIGHT, then per box its centre X Y, then per link its label's centre X Y, COUNT, and that
 //                  many points of a cubic spline.
-
 //
 // With the argument svg or png, it draws the DOT on its standard input instead.
 
@@ -111,7 +110,7 @@ int main(int argc, char** argv)
     std::vector<Agnode_t*> nodes;
     std::vector<Agedge_t*> edges;
     if (!readGraph(graph, nodes, edges) || gvLayout(context, graph, "dot") != 0) {
-        std::cerr << "graphmedic-layout: no graph could be laid out. This program serves graphmedic-gui.\n";
+        std::cerr << "graphmedic-layout: no graph could be laid out. This program serves GraphMedic.\n";
         return 2;
     }
     writeLayout(graph, nodes, edges);

@@ -1,6 +1,5 @@
 #include "network/flow.h"
 
-#include "analysis/endpoints.h"
 #include "analysis/loose_ends.h"
 
 #include <algorithm>

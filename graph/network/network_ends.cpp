@@ -1,8 +1,9 @@
 #include "network/network_ends.h"
 
 #include "analysis/dependence.h"
-#include "analysis/endpoints.h"
 #include "analysis/loading.h"
+#include "analysis/reachability.h"
+#include "network/network.h"
 #include "ops/dialect.h"
 #include "ops/op_kinds.h"
 
@@ -11,16 +12,11 @@
 namespace gm {
 namespace {
 
-NetworkEnds endsOfSignature(const Analysis& analysis, const std::string& name)
+NetworkEnds endsOfSignature(const ModelInterface::Signature& signature)
 {
-    const ModelInterface::Signature& signature = *interfaceOf(analysis).findSignature(name);
-    NetworkEnds ends{name};
-    for (const auto& [tensors, found] :
-         {std::pair(&signature.inputs, &ends.inputs), {&signature.outputs, &ends.outputs}}) {
-        for (const auto& [key, port] : *tensors)
-            found->push_back({port, key});
-        std::ranges::sort(*found, {}, &NetworkEnds::End::name);
-    }
+    NetworkEnds ends = signature;
+    std::ranges::sort(ends.inputs, {}, &ModelInterface::Entry::key);
+    std::ranges::sort(ends.outputs, {}, &ModelInterface::Entry::key);
     return ends;
 }
 
@@ -50,29 +46,27 @@ Endpoints withoutLeftoversOfTraining(const GraphIndex& index, Endpoints endpoint
 
 NetworkEnds findNetworkEnds(const Analysis& analysis, const std::string& signature)
 {
-    std::vector<std::string> names = callableSignatures(analysis.snapshot());
-    std::ranges::sort(names, {}, [&](const std::string& name) {
-        return std::tuple(name != signature, name != kDefaultSignature, name);
+    const ModelInterface& interface = interfaceOf(analysis);
+    const auto best = std::ranges::min_element(interface.signatures, {}, [&](const ModelInterface::Signature& one) {
+        return std::tuple(one.outputs.empty(), one.name != signature, one.name != kDefaultSignature, one.name);
     });
-    for (const std::string& name : names) {
-        if (NetworkEnds ends = endsOfSignature(analysis, name); !ends.outputs.empty())
-            return ends;
-    }
+    if (best != interface.signatures.end() && !best->outputs.empty())
+        return endsOfSignature(*best);
     const GraphIndex& index = analysis.main().index;
-    const Endpoints endpoints = withoutLeftoversOfTraining(index, findEndpoints(analysis));
+    const Endpoints endpoints = withoutLeftoversOfTraining(index, interface);
     NetworkEnds ends;
     for (const NodeId input : endpoints.inputs)
-        ends.inputs.push_back({{input, 0}, index[input].name});
+        ends.inputs.push_back({index[input].name, {input, 0}});
     // Users know an output of IR by the tensor that its Result takes.
     if (analysis.dialect().declaresEnds) {
         for (const NodeId result : index.withKind(OpKind::Result)) {
             if (const Port taken = index.input(result, 0); taken.exists())
-                ends.outputs.push_back({{result, 0}, tensorName(index, taken)});
+                ends.outputs.push_back({tensorName(index, taken), {result, 0}});
         }
     }
     if (ends.outputs.empty()) {
         for (const Port& output : endpoints.outputs)
-            ends.outputs.push_back({output, tensorName(index, output)});
+            ends.outputs.push_back({tensorName(index, output), output});
     }
     return ends;
 }

@@ -1,6 +1,6 @@
 #include "network/network.h"
 
-#include "analysis/endpoints.h"
+#include "analysis/reachability.h"
 #include "analysis/training.h"
 #include "network/grouping.h"
 #include "network/layer_box.h"
@@ -39,7 +39,7 @@ std::vector<NodeRef> plumbingAmong(const Analysis& analysis, std::vector<NodeRef
 std::vector<bool> neededNodes(const GraphIndex& index, const NetworkEnds& ends)
 {
     std::vector<NodeId> roots;
-    for (const NetworkEnds::End& output : ends.outputs)
+    for (const ModelInterface::Entry& output : ends.outputs)
         roots.push_back(output.port.node);
     return upstreamOf(index, std::move(roots));
 }
@@ -51,7 +51,7 @@ public:
           m_ends(findNetworkEnds(options.result ? *options.result : m_analysis, options.signature)),
           m_isNeeded(neededNodes(m_analysis.main().index, m_ends)), m_faulty(plumbingAmong(m_analysis, options.faulty)),
           m_flow(m_analysis, m_isNeeded, m_faulty), m_pathEnds(choosePathEnds(options)), m_path(m_flow, m_pathEnds),
-          m_network{std::move(analysis), m_ends.signature, {{.kind = Kind::Group}}}
+          m_network{std::move(analysis), m_ends.name, {{.kind = Kind::Group}}}
     {
         m_placement.boxOfInstance.resize(m_flow.size(), kNoBox);
     }
@@ -85,11 +85,11 @@ private:
     {
         const GraphIndex& index = m_analysis.main().index;
         PathEnds ends;
-        const std::map<NodeId, double> flags = m_ends.inputs.size() > 1 || !m_ends.signature.empty()
+        const std::map<NodeId, double> flags = m_ends.inputs.size() > 1 || !m_ends.name.empty()
                                                    ? findTrainingFlags(m_analysis)
                                                    : std::map<NodeId, double>();
-        for (const NetworkEnds::End& input : m_ends.inputs) {
-            if (!m_inputNames.emplace(input.port.node, input.name).second)
+        for (const ModelInterface::Entry& input : m_ends.inputs) {
+            if (!m_inputNames.emplace(input.port.node, input.key).second)
                 continue;
             m_flow.keep(input.port.node, true);
             if (!flags.contains(input.port.node))
@@ -99,7 +99,7 @@ private:
             if (m_isNeeded[flag] || m_inputNames.contains(flag))
                 ends.flags.push_back(flag);
         }
-        for (const NetworkEnds::End& output : m_ends.outputs)
+        for (const ModelInterface::Entry& output : m_ends.outputs)
             ends.outputs.push_back({output.port.node, output.port.index});
         // Without control edges, nothing leads from an output to the write of a state.
         if (!m_analysis.dialect().hasControlFlow)
@@ -264,12 +264,12 @@ private:
 
     void addOutputs()
     {
-        for (const NetworkEnds::End& output : m_ends.outputs) {
+        for (const ModelInterface::Entry& output : m_ends.outputs) {
             const Value operand{output.port.node, output.port.index};
             const Value source = m_flow.resolve(operand);
             const bool isResult = m_flow.op(operand.instance) == "Result";
             const TensorFacts& facts = received(isResult ? m_flow.operands(operand.instance)[0] : operand, source);
-            NetworkBox box = pill(Kind::Output, operand.instance, output.name, "output " + toString(facts));
+            NetworkBox box = pill(Kind::Output, operand.instance, output.key, "output " + toString(facts));
             const bool isReached = m_path.carriesData(source);
             if (!isReached)
                 box.rows.push_back(rowOfOperand(m_flow, operand, "value"));

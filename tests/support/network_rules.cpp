@@ -101,12 +101,12 @@ void checkEnds(const Network& network, Breaches& breaches)
 {
     const NetworkEnds ends = findNetworkEnds(*network.analysis, network.signature);
     for (const auto& [kind, all] : {std::pair(Kind::Input, &ends.inputs), {Kind::Output, &ends.outputs}}) {
-        for (const NetworkEnds::End& end : *all) {
+        for (const ModelInterface::Entry& end : *all) {
             const auto showsIt = [&, sought = kind](BoxId id) {
                 return network[id].kind == sought && network[id].head.node == end.port.node;
             };
             if (std::ranges::none_of(network[kWholeNetwork].members, showsIt))
-                breaches.push_back(end.name + " does not show");
+                breaches.push_back(end.key + " does not show");
         }
     }
 }

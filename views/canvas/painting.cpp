@@ -80,7 +80,7 @@ void paintTitle(QPainter& painter, const Box& box, const Theme& theme, const QRe
         taken += kBadgeSize * 1.2;
     }
     if (box.faults.count > 1) {
-        const QString count = box.faults.count > 99 ? "99+" : QString::number(box.faults.count);
+        const QString count = QString::fromStdString(box.faults.text());
         painter.setPen(theme.colorOf(box.faults.severity));
         painter.drawText(QPointF(badge.right() + 2, line.bottom() - 3), count);
         taken += painter.fontMetrics().horizontalAdvance(count) + 4;

@@ -1,6 +1,7 @@
 #include "inspector/node_facts.h"
 
 #include "analysis/calls.h"
+#include "analysis/interface.h"
 #include "model/layer.h"
 #include "ops/dialect.h"
 #include "ops/op_kinds.h"
@@ -10,6 +11,8 @@
 #include "support/widgets.h"
 
 #include <QToolTip>
+
+#include <ranges>
 
 namespace gm {
 namespace {
@@ -59,8 +62,7 @@ void NodeFacts::listSignatures(const Snapshot& snapshot)
         for (const auto& [side, tensors] :
              {std::pair("in: ", &signature.inputs), std::pair("out: ", &signature.outputs)}) {
             for (const SignatureTensor& tensor : *tensors) {
-                const NodeId node = m_shown.diagnosis->analysis->main().index.find(
-                    snapshot.presentName(parseInput(tensor.tensor).node));
+                const NodeId node = tensorOf(*m_shown.diagnosis->analysis, tensor).node;
                 m_list->addLink(heading, side + toQt(tensor.key), toQt(tensor.tensor), kMainGraph, node);
             }
         }
@@ -102,8 +104,7 @@ void NodeFacts::listInputs(const GraphAnalysis& graph)
             row->setExpanded(true);
         }
     }
-    const std::span<const NodeId> controls = graph.index.controls(m_shown.id);
-    for (const NodeId source : controls.first(std::min<std::size_t>(controls.size(), kMostListed)))
+    for (const NodeId source : graph.index.controls(m_shown.id) | std::views::take(kMostListed))
         m_list->addLink(heading, toQt(graph.index[source].name), "control", m_shown.graph, source);
 }
 
@@ -150,7 +151,7 @@ void NodeFacts::listAttributes(const Node& node)
     }
     for (const auto& [name, value] : sorted) {
         QTreeWidgetItem* row = m_list->addRow(heading, toQt(name), toQt(toString(*value)));
-        for (const Attr& item : value->items().first(std::min<std::size_t>(value->items().size(), kMostListed))) {
+        for (const Attr& item : value->items() | std::views::take(kMostListed)) {
             if (item.string() != nullptr)
                 m_list->addRow(row, toQt(*item.string()))->setFirstColumnSpanned(true);
         }

@@ -7,6 +7,8 @@
 
 #include <QLocale>
 
+#include <ranges>
+
 namespace gm {
 namespace {
 
@@ -34,11 +36,8 @@ QString linksTo(const QString& title, const std::vector<NodeRef>& nodes,
 {
     constexpr std::size_t kMostLinks = 8;
     QStringList links;
-    for (const NodeRef& node : std::span(nodes).first(std::min(nodes.size(), kMostLinks)))
-        links << QString(R"(<a style="text-decoration: none" href="%1:%2">%3</a>)")
-                     .arg(node.graph)
-                     .arg(node.node)
-                     .arg(toHtml(textOf(node)));
+    for (const NodeRef& node : nodes | std::views::take(kMostLinks))
+        links << linkTo(node, toQt(textOf(node)));
     return links.isEmpty() ? "" : "<br>" + title + links.join(", ") + (nodes.size() > kMostLinks ? ", …" : "");
 }
 
@@ -96,9 +95,8 @@ PartSummary::PartSummary(QWidget* parent) : QLabel(parent)
     setWordWrap(true);
     setContentsMargins(6, 0, 6, 2);
     setMinimumWidth(1);
-    connect(this, &QLabel::linkActivated, this, [this](const QString& link) {
-        emit nodeChosen(link.section(':', 0, 0).toInt(), link.section(':', 1).toInt());
-    });
+    connect(this, &QLabel::linkActivated, this,
+            [this](const QString& link) { emit nodeChosen(nodeOfLink(link).graph, nodeOfLink(link).node); });
 }
 
 void PartSummary::showSelection(const Canvas& canvas, const std::shared_ptr<const SharedNetwork>& whole)

@@ -7,6 +7,8 @@
 
 #include <QRegularExpression>
 
+#include <ranges>
+
 namespace gm {
 namespace {
 
@@ -30,7 +32,7 @@ QString describeAsHtml(const Snapshot& snapshot, const Finding& finding, const T
     QString html = "<p>" + toHtml(finding.message) + (graph.isFunction() ? ", in " + toHtml(graph.name) : "") + "</p>";
     if (finding.chain.size() > 1) {
         QStringList links;
-        for (const NodeId id : std::span(finding.chain).first(std::min(finding.chain.size(), kMostLinks)))
+        for (const NodeId id : finding.chain | std::views::take(kMostLinks))
             links << QString("<a href=\"#%1\">%2</a>").arg(QString::number(id), toHtml(graph.nodes[id].name));
         html += "<p><b>From cause to symptom:</b> " + links.join(" → ") +
                 (finding.chain.size() > kMostLinks ? " → …" : "") + "</p>";

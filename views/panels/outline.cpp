@@ -1,6 +1,7 @@
 #include "panels/outline.h"
 
-#include "analysis/endpoints.h"
+#include "analysis/interface.h"
+#include "analysis/reachability.h"
 #include "canvas/canvas.h"
 #include "network/layer_names.h"
 #include "ops/dialect.h"
@@ -13,6 +14,8 @@
 #include <QScopedValueRollback>
 #include <QScrollBar>
 #include <QStyledItemDelegate>
+
+#include <ranges>
 
 namespace gm {
 namespace {
@@ -64,7 +67,7 @@ struct Outline::Row {
 struct Outline::Content {
     explicit Content(const Picture& picture)
         : diagnosis(picture.diagnosis), network(picture.network), tree(picture.tree), graph(picture.graph),
-          endpoints(network ? Endpoints() : findEndpoints(*diagnosis->analysis)), calls(*diagnosis->analysis),
+          endpoints(network ? Endpoints() : Endpoints(interfaceOf(*diagnosis->analysis))), calls(*diagnosis->analysis),
           partFaults(network ? countFaults(*network, diagnosis->findings)
                              : tree->countFaults(*diagnosis->analysis, diagnosis->findings, graph))
     {
@@ -233,7 +236,7 @@ void Outline::listEndpoints()
             heading->setExpanded(false);
         }
         std::vector<Row> rows;
-        for (const Port& port : std::span(ports).first(std::min(ports.size(), kMostEndpoints)))
+        for (const Port& port : ports | std::views::take(kMostEndpoints))
             rows.push_back(
                 {tensorName(main.index, port) + "  " + toString(main.facts(port).shape), "", {kMainGraph, port.node}});
         addRows(heading, rows);
@@ -282,7 +285,7 @@ void Outline::addRows(QTreeWidgetItem* parent, const std::vector<Row>& rows)
         item->setData(0, row.function ? FunctionRole : PartRole, row.function.value_or(row.part));
         if (row.faults.count > 0) {
             item->setIcon(1, badgeIcon(row.faults.severity));
-            item->setText(1, row.faults.count > 99 ? "99+" : QString::number(row.faults.count));
+            item->setText(1, toQt(row.faults.text()));
         } else if (rows.size() <= kMostSpannedRows) {
             spanned.push_back(item);
         }

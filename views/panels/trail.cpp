@@ -21,11 +21,6 @@ QToolButton* makeArrow(const QString& name, Qt::ArrowType direction)
     return button;
 }
 
-QString linkTo(const QString& target, const QString& text)
-{
-    return "<a style=\"text-decoration: none\" href=\"" + target + "\">" + text.toHtmlEscaped() + "</a>";
-}
-
 } // namespace
 
 Trail::Trail(Canvas& canvas, QWidget* parent)
@@ -56,23 +51,23 @@ void Trail::reset(const QString& modelName)
 
 void Trail::rememberPlace()
 {
-    const Place here{m_canvas.graph(), m_canvas.look().selectedNode};
+    const NodeRef here{m_canvas.graph(), m_canvas.look().selectedNode};
     if (m_back.empty() || m_back.back() != here)
         m_back.push_back(here);
     m_forward.clear();
 }
 
-void Trail::go(std::vector<Place>& from, std::vector<Place>& to)
+void Trail::go(std::vector<NodeRef>& from, std::vector<NodeRef>& to)
 {
-    const Place here{m_canvas.graph(), m_canvas.look().selectedNode};
+    const NodeRef here{m_canvas.graph(), m_canvas.look().selectedNode};
     while (!from.empty() && from.back() == here)
         from.pop_back();
     if (from.empty())
         return refresh();
-    const Place place = from.back();
+    const NodeRef place = from.back();
     from.pop_back();
     to.push_back(here);
-    emit placeChosen(place.first, place.second);
+    emit placeChosen(place.graph, place.node);
 }
 
 QString Trail::crumbsOfCalls()
@@ -85,8 +80,7 @@ QString Trail::crumbsOfCalls()
     std::set<GraphId> passed;
     // Each crumb leads to the call that it has made.
     for (NodeRef place{m_canvas.graph()}; place.graph != kMainGraph && passed.insert(place.graph).second;) {
-        crumbs.prepend(" › " + linkTo(QString("%1:%2").arg(place.graph).arg(place.node),
-                                      toQt(readableFunctionName(graphs[place.graph]->name))));
+        crumbs.prepend(" › " + linkTo(place, toQt(readableFunctionName(graphs[place.graph]->name))));
         const auto chosen = m_chosenCalls.find(place.graph);
         if (chosen != m_chosenCalls.end() && chosen->second.graph < std::ssize(graphs) && graphs[chosen->second.graph])
             place = chosen->second;
@@ -102,15 +96,17 @@ void Trail::refresh()
     m_forwardButton->setEnabled(!m_forward.empty());
     if (m_canvas.diagnosis() == nullptr)
         return;
-    QString html = linkTo("model", m_modelName) + (m_canvas.view() == View::Ops ? crumbsOfCalls() : "");
+    QString html = linkTo(NodeRef(), m_modelName) + (m_canvas.view() == View::Ops ? crumbsOfCalls() : "");
     m_scopeKeys.clear();
-    const Box* selected = m_canvas.look().selectedBox;
-    for (const Box& box : m_canvas.picture().boxes) {
-        if (selected == nullptr || box.kind != Box::Kind::OpenScope || !toQt(box.rect).contains(toQt(selected->rect)))
+    const std::vector<Box>& boxes = m_canvas.picture().boxes;
+    const qsizetype start = html.size();
+    for (const Box* box = m_canvas.look().selectedBox; box != nullptr;
+         box = box->parent == kNoPosition ? nullptr : &boxes[box->parent]) {
+        if (box->kind != Box::Kind::OpenScope)
             continue;
-        html += " › " + linkTo(QString::number(m_scopeKeys.size()),
-                               box.subtitle.empty() ? toQt(box.title).mid(2) : toQt(box.subtitle));
-        m_scopeKeys.push_back(box.scopeKey);
+        const QString name = box->subtitle.empty() ? toQt(box->title).mid(2) : toQt(box->subtitle);
+        html.insert(start, " › " + linkTo(QString::number(m_scopeKeys.size()), name));
+        m_scopeKeys.push_back(box->scopeKey);
     }
     constexpr std::array kLenses{"", "what feeds the node", "what the node feeds", "the node's neighbourhood"};
     if (m_canvas.lens() != Lens::Kind::None)
@@ -124,13 +120,10 @@ void Trail::follow(const QString& link)
 {
     if (link == "all")
         return m_canvas.setLens(Lens::Kind::None);
-    if (link != "model" && !link.contains(':'))
+    if (!link.contains(':'))
         return m_canvas.fitScope(m_scopeKeys[link.toUInt()]);
     rememberPlace();
-    if (link == "model")
-        emit placeChosen(kMainGraph, kNoNode);
-    else
-        emit placeChosen(link.section(':', 0, 0).toInt(), link.section(':', 1).toInt());
+    emit placeChosen(nodeOfLink(link).graph, nodeOfLink(link).node);
 }
 
 } // namespace gm

@@ -31,9 +31,7 @@ signals:
     void placeChosen(gm::GraphId graph, gm::NodeId node);
 
 private:
-    using Place = std::pair<GraphId, NodeId>;
-
-    void go(std::vector<Place>& from, std::vector<Place>& to);
+    void go(std::vector<NodeRef>& from, std::vector<NodeRef>& to);
     void refresh();
     /// The calls from the main graph to the one that is drawn.
     QString crumbsOfCalls();
@@ -41,8 +39,8 @@ private:
 
     Canvas& m_canvas;
     QString m_modelName;
-    std::vector<Place> m_back;
-    std::vector<Place> m_forward;
+    std::vector<NodeRef> m_back;
+    std::vector<NodeRef> m_forward;
     std::vector<std::string> m_scopeKeys;
     std::map<GraphId, NodeRef> m_chosenCalls;
     std::shared_ptr<const Analysis> m_analysis;

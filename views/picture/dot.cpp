@@ -56,8 +56,7 @@ std::string linesOf(const Box& box)
         lines += fmt::format(R"(<TR><TD ALIGN="LEFT" WIDTH="{:.0f}" HEIGHT="{:.0f}"{}>{}</TD></TR>)",
                              box.rect.size.width - ((box.isRound ? 4 : 2) * kBoxPadding), kLineHeight, fill, content);
     };
-    const std::string badge =
-        box.faults.count > 0 ? styled(fmt::format(" ✖ {}", box.faults.count), box.frameColor(), true) : "";
+    const std::string badge = box.faults.count > 0 ? styled(" ✖ " + box.faults.text(), box.frameColor(), true) : "";
     if (box.kind != Box::Kind::Stub)
         add(styled(box.title, kTextColor, true) + badge + styled("  " + box.details, kTextColor));
     if (box.kind != Box::Kind::OpenScope)

@@ -23,6 +23,8 @@ struct FaultCount {
     int count = 0;
 
     void add(Severity other, int times = 1);
+    /// Of three characters at most.
+    std::string text() const { return count > 99 ? "99+" : std::to_string(count); }
 };
 
 /// Finds the faults of a node among findings, which have to outlive it.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "network/node_ref.h"
 
 #include <QFile>
 
@@ -34,6 +35,21 @@ inline QString toMenuText(std::string_view text)
 inline QString toHtml(std::string_view text)
 {
     return toQt(text).toHtmlEscaped();
+}
+
+inline QString linkTo(const QString& target, const QString& text)
+{
+    return R"(<a style="text-decoration: none" href=")" + target + "\">" + text.toHtmlEscaped() + "</a>";
+}
+
+inline QString linkTo(NodeRef node, const QString& text)
+{
+    return linkTo(QString("%1:%2").arg(node.graph).arg(node.node), text);
+}
+
+inline NodeRef nodeOfLink(const QString& target)
+{
+    return {target.section(':', 0, 0).toInt(), target.section(':', 1).toInt()};
 }
 
 /// Tooltips guess whether their text is rich, so it always has to be.
