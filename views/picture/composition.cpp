@@ -61,10 +61,11 @@ void placeLabelsAtEnds(std::vector<Wire*> wiresOfSource)
     for (Wire* wire : wiresOfSource) {
         const Size size = wire->labelRect.size;
         const Point end = wire->points.back();
+        const bool startsUpwards = wire->points[2].y < wire->points[0].y;
         if (!wire->fault.empty())
             wire->labelRect.corner = end + Point{-size.width / 2, -size.height - kLineHeight};
         else if (isOneTensor)
-            wire->labelRect.corner = wire->points.front() + Point{-size.width, 3};
+            wire->labelRect.corner = wire->points.front() + Point{-size.width, startsUpwards ? -kLineHeight : 3};
         else
             wire->labelRect.corner = end + Point{-size.width, -kLineHeight};
         if (wire->fault.empty() && isOneTensor && wire != wiresOfSource.front())
@@ -236,7 +237,7 @@ void Composition::place(Level& level, Point origin)
             wire.points.push_back(origin + point);
         if (route.labelCenter)
             wire.labelRect = Rect::around(origin + *route.labelCenter, wire.labelRect.size);
-        else
+        else if (wire.points.size() >= 4)
             unplacedBySource[wire.from].push_back(&wire);
     }
     for (const auto& [source, wires] : unplacedBySource)
