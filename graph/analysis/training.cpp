@@ -8,11 +8,6 @@
 namespace gm {
 namespace {
 
-bool isUniformNoise(std::string_view op)
-{
-    return isOneOf(op, {"RandomUniform", "StatelessRandomUniform", "StatelessRandomUniformV2"});
-}
-
 Dropout traceControl(const GraphAnalysis& graph, Dropout dropout)
 {
     constexpr int kMostSteps = 8;
@@ -120,7 +115,7 @@ bool isBatchVariance(const GraphAnalysis& graph, NodeId id)
 std::vector<Dropout> findDropouts(const GraphAnalysis& graph)
 {
     std::vector<Dropout> dropouts;
-    for (const NodeId id : graph.index.withOp(isUniformNoise)) {
+    for (const NodeId id : graph.index.withKind(OpKind::UniformNoise)) {
         if (const std::optional<Dropout> dropout = dropoutOf(graph, id))
             dropouts.push_back(*dropout);
     }
@@ -182,8 +177,8 @@ bool isBatchMoment(const GraphAnalysis& graph, NodeId id)
         };
         return isBatchVariance(graph, variance) &&
                std::ranges::any_of(consumersPast(index, variance, passesOn), [&](NodeId user) {
-                   return isOneOf(index.op(user), {"Rsqrt", "Sqrt", "Pow", "BatchNormWithGlobalNormalization"}) ||
-                          index.is(user, OpKind::BatchNorm);
+                   return index.is(user, OpKind::Root | OpKind::Power | OpKind::BatchNorm) ||
+                          index.op(user) == "BatchNormWithGlobalNormalization";
                });
     };
     const auto leadsToVariance = [&](NodeId square) {

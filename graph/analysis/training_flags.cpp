@@ -87,9 +87,8 @@ FlagSide sideOf(const Analysis& analysis, NodeId flag, bool value)
 bool leadsToScaleOrOffset(const GraphAnalysis& graph, NodeId moment)
 {
     const GraphIndex& index = graph.index;
-    const auto reshapes = [](std::string_view op) {
-        return isForwarder(op) || isOneOf(op, {"Cast", "StopGradient", "Squeeze", "Reshape", "ExpandDims"});
-    };
+    using enum OpKind;
+    const auto reshapes = [](std::string_view op) { return opIs(op, Forwarder | Cast | PassThrough | Reshape); };
     const auto isWeightVector = [&](Port port) {
         const auto handsOn = [&](std::string_view op) {
             return op == "ReadVariableOp" || (reshapes(op) && !isMerge(op));
@@ -108,12 +107,11 @@ bool leadsToScaleOrOffset(const GraphAnalysis& graph, NodeId moment)
         open.pop_back();
         for (const Use& use : index.uses(id)) {
             const std::string& op = index.op(use.node);
-            const bool combines = isOneOf(op, {"Add", "AddV2", "BiasAdd", "Sub", "Mul", "RealDiv", "Div"});
+            const bool combines = opIs(op, Add | BiasAdd | Subtract | Multiply | Divide);
             if (isFusedBatchNorm(op) || op == "BatchNormWithGlobalNormalization" ||
                 (combines && std::ranges::any_of(index.inputs(use.node), isWeightVector)))
                 return true;
-            if ((combines || reshapes(op) || isOneOf(op, {"Maximum", "Sqrt", "Rsqrt", "Pow"})) &&
-                seen.insert(use.node).second)
+            if ((combines || reshapes(op) || opIs(op, Root | Power) || op == "Maximum") && seen.insert(use.node).second)
                 open.push_back(use.node);
         }
     }

@@ -60,92 +60,106 @@ enum class OpKind : KindBits {
     Summary = kindBit(15),
     /// Calls Python.
     HostCallback = kindBit(16),
+    UniformNoise = kindBit(17),
 
     // State.
-    Variable = kindBit(17),
+    Variable = kindBit(18),
     /// Changes the variable that is its first input.
-    VariableWrite = kindBit(18),
+    VariableWrite = kindBit(19),
     /// A write that replaces the whole value.
-    Overwrite = kindBit(19),
+    Overwrite = kindBit(20),
     /// A write that adds or subtracts.
-    Increment = kindBit(20),
-    OptimizerStep = kindBit(21),
+    Increment = kindBit(21),
+    OptimizerStep = kindBit(22),
     /// Reads state, and changes none.
-    StateRead = kindBit(22),
-    InitializationTest = kindBit(23),
-    Save = kindBit(24),
-    Restore = kindBit(25),
-    Table = kindBit(26),
+    StateRead = kindBit(23),
+    InitializationTest = kindBit(24),
+    Save = kindBit(25),
+    Restore = kindBit(26),
+    Table = kindBit(27),
     /// Empty until its initializer has run, and no checkpoint holds its contents.
-    StaticTable = kindBit(27),
-    TableRead = kindBit(28),
+    StaticTable = kindBit(28),
+    TableRead = kindBit(29),
     /// Gives the table that is its first input all of its contents.
-    TableFill = kindBit(29),
-    TensorList = kindBit(30),
-    TensorArray = kindBit(31),
+    TableFill = kindBit(30),
+    TensorList = kindBit(31),
+    TensorArray = kindBit(32),
 
     // Ops that read only the shape of an input.
-    ShapeOf = kindBit(32),
+    ShapeOf = kindBit(33),
     /// Gives the number of elements or of axes.
-    SizeOf = kindBit(33),
+    SizeOf = kindBit(34),
     /// Makes something else of a shape, as ZerosLike does.
-    FromShape = kindBit(34),
+    FromShape = kindBit(35),
 
     // Arithmetic.
-    Elementwise = kindBit(35),
-    Commutative = kindBit(36),
-    Add = kindBit(37),
-    BiasAdd = kindBit(38),
-    Subtract = kindBit(39),
-    Multiply = kindBit(40),
-    Divide = kindBit(41),
+    Elementwise = kindBit(36),
+    Commutative = kindBit(37),
+    Add = kindBit(38),
+    BiasAdd = kindBit(39),
+    Subtract = kindBit(40),
+    Multiply = kindBit(41),
+    Divide = kindBit(42),
     /// Rounds the quotient.
-    IntegerDivide = kindBit(42),
-    Comparison = kindBit(43),
-    Clamp = kindBit(44),
-    Cast = kindBit(45),
-    Select = kindBit(46),
+    IntegerDivide = kindBit(43),
+    Remainder = kindBit(44),
+    Power = kindBit(45),
+    /// Sqrt and Rsqrt.
+    Root = kindBit(46),
+    /// Gives whole numbers.
+    Rounding = kindBit(47),
+    /// On booleans or on bits.
+    Logical = kindBit(48),
+    Comparison = kindBit(49),
+    Clamp = kindBit(50),
+    Cast = kindBit(51),
+    Select = kindBit(52),
     /// Over the axes that its second input lists.
-    Reduction = kindBit(47),
+    Reduction = kindBit(53),
     /// Its result grows with the number of terms.
-    Summation = kindBit(48),
+    Summation = kindBit(54),
     /// A reduction whose result is one of its terms.
-    Extremum = kindBit(49),
+    Extremum = kindBit(55),
+    ArgExtreme = kindBit(56),
+    TopK = kindBit(57),
+    /// The size of its result depends on the values, and not on shapes alone.
+    ValueShaped = kindBit(58),
 
     // Ops that only move elements.
     /// Gives its input unchanged, but is no Identity to the runtime.
-    PassThrough = kindBit(50),
+    PassThrough = kindBit(59),
     /// Keeps the elements and their order.
-    Reshape = kindBit(51),
-    Transpose = kindBit(52),
-    Repeat = kindBit(53),
-    Reverse = kindBit(54),
-    Concat = kindBit(55),
-    Stack = kindBit(56),
-    Split = kindBit(57),
-    Unstack = kindBit(58),
-    Slice = kindBit(59),
-    Gather = kindBit(60),
-    GatherNd = kindBit(61),
-    Pad = kindBit(62),
+    Reshape = kindBit(60),
+    Transpose = kindBit(61),
+    Repeat = kindBit(62),
+    Reverse = kindBit(63),
+    Concat = kindBit(64),
+    Stack = kindBit(65),
+    Split = kindBit(66),
+    Unstack = kindBit(67),
+    Slice = kindBit(68),
+    Gather = kindBit(69),
+    GatherNd = kindBit(70),
+    Pad = kindBit(71),
 
     // Layers.
-    Resize = kindBit(63),
+    Resize = kindBit(72),
     /// The fused one.
-    BatchNorm = kindBit(64),
-    MatrixProduct = kindBit(65),
-    Convolution = kindBit(66),
-    TransposedConvolution = kindBit(67),
-    Pool = kindBit(68),
-    Suppression = kindBit(69),
+    BatchNorm = kindBit(73),
+    Softmax = kindBit(74),
+    MatrixProduct = kindBit(75),
+    Convolution = kindBit(76),
+    TransposedConvolution = kindBit(77),
+    Pool = kindBit(78),
+    Suppression = kindBit(79),
+    /// Says how a tensor is quantized, which a converter reads.
+    Quantization = kindBit(80),
 
     // For the evaluator.
     /// Its rule computes its values.
-    Foldable = kindBit(70),
-    /// Kernels differ in its last bits, so sizes are never inferred through it.
-    Inexact = kindBit(71),
-    /// Says how a tensor is quantized, which a converter reads.
-    Quantization = kindBit(72),
+    Foldable = kindBit(81),
+    /// On floats, kernels differ in its last bits.
+    Inexact = kindBit(82),
 
     /// Its outputs anchor branches.
     Branch = Switch | SwitchN,

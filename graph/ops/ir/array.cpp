@@ -242,7 +242,7 @@ void addLayerArrayOps(OpTable& ops)
     ops.add("Broadcast", broadcastTo, Repeat);
     ops.add("Tile", tile, Repeat, Family::Reshaping);
     ops.add("Pad", pad, Pad, Family::Reshaping);
-    ops.add("TopK", topK);
+    ops.add("TopK", topK, TopK);
     ops.add("Range", range);
     ops.add(
         "Split", [](OpContext& context) { applyAs(context, "Split", {asScalar(context.input(1)), context.input(0)}); },
@@ -269,9 +269,12 @@ void addLayerArrayOps(OpTable& ops)
         if (const Dim axis = integerOf(context, "axis", -1); axis >= -1)
             applyAs(context, "OneHot", {context.input(0), asScalar(context.input(1))}, {{"axis", Attr::ofInt(axis)}});
     });
-    ops.add("NonZero", [](OpContext& context) {
-        context.setShape(0, Shape::of({context.shape(0).rank() == 0 ? 1 : context.shape(0).rank(), kUnknownDim}));
-    });
+    ops.add(
+        "NonZero",
+        [](OpContext& context) {
+            context.setShape(0, Shape::of({context.shape(0).rank() == 0 ? 1 : context.shape(0).rank(), kUnknownDim}));
+        },
+        ValueShaped);
 }
 
 } // namespace gm

@@ -104,16 +104,16 @@ void addLayerArithmetic(OpTable& ops)
     for (const char* type : {"Maximum", "Minimum"})
         ops.add(type, arithmetic(type), Elementwise | Commutative | Clamp, Family::Arithmetic);
     for (const char* type : {"Mod", "FloorMod"})
-        ops.add(type, arithmetic(type), Elementwise);
+        ops.add(type, arithmetic(type), Elementwise | Remainder);
     for (const char* type : {"LogicalAnd", "LogicalOr"})
-        ops.add(type, arithmetic(type), Elementwise | Commutative);
+        ops.add(type, arithmetic(type), Elementwise | Commutative | Logical);
     for (const char* type : {"Equal", "NotEqual"})
         ops.add(type, arithmetic(type), Elementwise | Commutative | Comparison);
     for (const char* type : {"Less", "LessEqual", "Greater", "GreaterEqual"})
         ops.add(type, arithmetic(type), Elementwise | Comparison);
-    ops.add("Power", broadcastAll, Elementwise, Family::Arithmetic);
-    ops.add("SquaredDifference LogicalXor Xor BitwiseAnd BitwiseOr BitwiseXor", broadcastAll,
-            Elementwise | Commutative);
+    ops.add("Power", broadcastAll, Elementwise | Power | Inexact, Family::Arithmetic);
+    ops.add("SquaredDifference", broadcastAll, Elementwise | Commutative);
+    ops.add("LogicalXor Xor BitwiseAnd BitwiseOr BitwiseXor", broadcastAll, Elementwise | Commutative | Logical);
     ops.add("BitwiseLeftShift BitwiseRightShift", broadcastAll, Elementwise);
 }
 
@@ -123,16 +123,20 @@ void addLayerFunctions(OpTable& ops)
     const OpRule keepShape = pattern("[S] -> [S]");
     ops.add("Abs", unaryAs("Abs"), Elementwise, Family::Arithmetic);
     ops.add("Negative", unaryAs("Neg"), Elementwise);
-    ops.add("Floor", unaryAs("Floor"), Elementwise);
-    ops.add("Ceiling", unaryAs("Ceil"), Elementwise);
-    ops.add("LogicalNot", unaryAs("LogicalNot"), Elementwise);
+    ops.add("Floor", unaryAs("Floor"), Elementwise | Rounding);
+    ops.add("Ceiling", unaryAs("Ceil"), Elementwise | Rounding);
+    ops.add("LogicalNot", unaryAs("LogicalNot"), Elementwise | Logical);
     ops.add("Convert ConvertLike", unaryAs("Cast"), Elementwise | Cast);
-    ops.add("Acos Acosh Asin Asinh Atan Atanh BitwiseNot Bucketize Cos Cosh Erf ErfInv IsFinite IsInf IsNaN Round Sign "
-            "Sin Sinh Tan",
-            keepShape, Elementwise);
-    ops.add("Exp Log Sqrt", keepShape, Elementwise, Family::Arithmetic);
-    ops.add("Elu Gelu HSigmoid HSwish HardSigmoid Mish PRelu Relu Selu Sigmoid SoftPlus SoftSign Swish Tanh", keepShape,
-            Elementwise, Family::Activation);
+    ops.add("Acos Acosh Asin Asinh Atan Atanh Bucketize Cosh ErfInv IsFinite IsInf IsNaN Sign Sinh Tan", keepShape,
+            Elementwise);
+    ops.add("BitwiseNot", keepShape, Elementwise | Logical);
+    ops.add("Cos Erf Sin", keepShape, Elementwise | Inexact);
+    ops.add("Round", keepShape, Elementwise | Rounding);
+    ops.add("Exp Log", keepShape, Elementwise | Inexact, Family::Arithmetic);
+    ops.add("Sqrt", keepShape, Elementwise | Root | Inexact, Family::Arithmetic);
+    ops.add("Elu Selu Sigmoid Tanh", keepShape, Elementwise | Inexact, Family::Activation);
+    ops.add("Gelu HSigmoid HSwish HardSigmoid Mish PRelu Relu SoftPlus SoftSign Swish", keepShape, Elementwise,
+            Family::Activation);
     ops.add("Clamp", keepShape, Elementwise | Clamp, Family::Activation);
     ops.add("GRN GroupNormalization LRN MVN NormalizeL2", keepShape, Family::Normalization);
     ops.add("CumSum", keepShape, Summation);
@@ -160,12 +164,12 @@ void addLayerElementwiseOps(OpTable& ops)
                                                  : context.shape(0));
         },
         StateRead);
-    ops.add("Softmax LogSoftmax", softmax, Family::Activation);
+    ops.add("Softmax LogSoftmax", softmax, Softmax, Family::Activation);
     ops.add("BatchNormInference", batchNorm, Family::Normalization);
     ops.add("ReduceSum ReduceL1 ReduceL2", reduce, Reduction | Summation, Family::Pooling);
-    ops.add("ReduceProd ReduceMean", reduce, Reduction, Family::Pooling);
+    ops.add("ReduceProd ReduceMean", reduce, Reduction | Inexact, Family::Pooling);
     ops.add("ReduceMin ReduceMax ReduceLogicalAnd ReduceLogicalOr", reduce, Reduction | Extremum, Family::Pooling);
-    ops.add("RandomUniform", [](OpContext& context) { context.setShape(0, context.valuesAsShape(0)); });
+    ops.add("RandomUniform", [](OpContext& context) { context.setShape(0, context.valuesAsShape(0)); }, UniformNoise);
     ops.add("Multinomial", [](OpContext& context) {
         context.setShape(0, context.shape(0).withDim(-1, context.integer(1).value_or(kUnknownDim)));
     });

@@ -105,7 +105,7 @@ void addLayerIndexingOps(OpTable& ops)
     ops.add("GatherElements", gatherElements);
     ops.add("ScatterElementsUpdate ScatterNDUpdate ScatterUpdate", scatter);
     ops.add("SearchSorted", "_ [S] -> [S]");
-    ops.add("Unique", unique);
+    ops.add("Unique", unique, ValueShaped);
 }
 
 } // namespace gm

@@ -18,7 +18,8 @@ void addLegacyLayers(OpTable& ops)
     ops.add("FullyConnected InnerProduct Gemm GEMM", Family::Dense, productWork);
     ops.add("Pooling", Family::Pooling);
     ops.add("Norm Normalize BatchNormalization ScaleShift", Family::Normalization);
-    ops.add("Activation ReLU ReLU6 PReLU ELU TanH SoftMax", Family::Activation);
+    ops.add("Activation ReLU ReLU6 PReLU ELU TanH", Family::Activation);
+    ops.add("SoftMax", Family::Activation, OpKind::Softmax);
     ops.add("Eltwise", Family::Arithmetic);
     ops.add("Permute Flatten Crop Interp Resample", Family::Reshaping);
 }

@@ -114,7 +114,7 @@ void addLayerSequenceOps(OpTable& ops)
     });
     ops.add("DFT IDFT RDFT IRDFT", fourier);
     ops.add("GroupedMatMul", Family::Dense, productWork);
-    ops.add("TensorIterator Loop", Family::Control);
+    ops.add("TensorIterator Loop", Family::Control, Inexact);
     ops.add("If", If, Family::Control);
 }
 

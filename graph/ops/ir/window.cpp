@@ -158,7 +158,7 @@ void addLayerWindowOps(OpTable& ops)
             context.setAllShapes(concatenate(context.shape(0).slice(0, 2), context.valuesAsShape(1)));
         },
         Family::Pooling);
-    ops.add("Interpolate", interpolate, Resize, Family::Reshaping);
+    ops.add("Interpolate", interpolate, Resize | Inexact, Family::Reshaping);
     ops.add("GridSample", "[b,c,?,?] [b,h,w,2] -> [b,c,h,w]");
     ops.add(
         "DeformableConvolution",

@@ -188,7 +188,8 @@ public:
         : m_sliding(context, rankOfOp(context)), m_image(image), m_window(std::move(window)),
           m_strides(m_sliding.perAxis("strides")), m_dilations(m_sliding.perAxis(dilations)), m_margins(image.rank())
     {
-        context.demand(image.rank() == rankOfOp(context) && m_window.rank() == m_sliding.spatialCount());
+        context.demand(image.rank() == rankOfOp(context) && result.rank() == image.rank() &&
+                       result.dim(0) == image.dim(0) && m_window.rank() == m_sliding.spatialCount());
         for (const int axis : {0, m_sliding.channelAxis()})
             context.demand(m_strides[axis] == 1 && m_dilations[axis] == 1);
         const Dims given = context.intsAttr("explicit_paddings");
@@ -311,6 +312,7 @@ void foldPatches(OpContext& context)
     const Elements pixels(context, 0);
     Results patches(context);
     const Dim channels = image.dim(-1);
+    context.demand(patches.size() > 0);
     forEachIndex(context.outputShape().withDim(-1, 1), [&](Dim at, const Dims& index) {
         window.forEachTap(index, 0, [&](Dim tap, Dim position) {
             patches.copy((at * context.outputShape().dim(-1)) + (tap * channels), pixels, position, channels);
@@ -328,7 +330,8 @@ void addConvolutionOps(OpTable& ops)
     ops.add("DepthwiseConv2dNative", depthwiseConvolution, Convolution, Family::Convolution, folds(foldConvolution),
             convolutionWork);
     ops.add("Dilation2D", dilation);
-    ops.add("AvgPool AvgPool3D MaxPool MaxPool3D", pool, Pool, Family::Pooling, folds(foldPool));
+    ops.add("AvgPool AvgPool3D", pool, Pool | Inexact, Family::Pooling, folds(foldPool));
+    ops.add("MaxPool MaxPool3D", pool, Pool, Family::Pooling, folds(foldPool));
     ops.add("QuantizedAvgPool QuantizedMaxPool", pool, Pool, Family::Pooling);
     ops.add("MaxPoolV2", pool, Family::Pooling);
     ops.add("MaxPoolWithArgmax", pool, Family::Pooling, folds(foldPool));

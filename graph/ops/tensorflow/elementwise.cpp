@@ -176,9 +176,9 @@ void addArithmeticOps(OpTable& ops)
     ops.add("Neg", exact([](auto x) { return -x; }), Family::Arithmetic);
     ops.add("Abs", exact([](auto x) { return x <= 0 ? 0 - x : x; }), Family::Arithmetic);
     ops.add("Square", exact([](auto x) { return x * x; }), Family::Arithmetic);
-    ops.add("Pow", inexact([](double x, double y) { return std::pow(x, y); }, kPower), Family::Arithmetic);
-    ops.add("Sqrt", inexact<std::sqrt>(), Family::Arithmetic);
-    ops.add("Rsqrt", inexact([](double x) { return 1 / std::sqrt(x); }), Family::Arithmetic);
+    ops.add("Pow", inexact([](double x, double y) { return std::pow(x, y); }, kPower), Power, Family::Arithmetic);
+    ops.add("Sqrt", inexact<std::sqrt>(), Root, Family::Arithmetic);
+    ops.add("Rsqrt", inexact([](double x) { return 1 / std::sqrt(x); }), Root, Family::Arithmetic);
     ops.add("Exp", inexact<std::exp>(), Family::Arithmetic);
     ops.add("Log", inexact<std::log>(), Family::Arithmetic);
 }
@@ -205,10 +205,11 @@ void addExactOps(OpTable& ops)
 {
     using enum OpKind;
     ops.add("Cast", cast, Elementwise | Cast | Foldable);
-    ops.add("Floor", exact([](auto x) { return std::floor(x); }, kUnchanged));
-    ops.add("Ceil", exact([](auto x) { return std::ceil(x); }, kUnchanged));
+    ops.add("Floor", exact([](auto x) { return std::floor(x); }, kUnchanged), Rounding);
+    ops.add("Ceil", exact([](auto x) { return std::ceil(x); }, kUnchanged), Rounding);
     // TensorFlow 2.18 rounds every integer to 0.
-    ops.add("Round Rint", exact([](auto x) { return std::nearbyint(x); }, [](Whole) { return std::nullopt; }));
+    ops.add("Round Rint", exact([](auto x) { return std::nearbyint(x); }, [](Whole) { return std::nullopt; }),
+            Rounding);
     ops.add("Sign", exact([](auto x) { return x > 0 || x < 0 ? (x > 0) - (x < 0) : x; }));
     ops.add("SquaredDifference",
             exact([](auto x, auto y) { return (x - y) * (x - y); }, [](Whole x, Whole y) { return kPower(x - y, 2); }),
@@ -220,20 +221,21 @@ void addExactOps(OpTable& ops)
             exact([](auto x, auto y) { return std::floor(x / y); },
                   [](Whole x, Whole y) { return kQuotient(x - floored(kRemainder(x, y).value_or(0), y), y); }),
             IntegerDivide);
-    ops.add("Mod TruncateMod", exact([](auto x, auto y) { return std::fmod(x, y); }, kRemainder));
+    ops.add("Mod TruncateMod", exact([](auto x, auto y) { return std::fmod(x, y); }, kRemainder), Remainder);
     ops.add("FloorMod",
             exact([](auto x, auto y) { return floored(std::fmod(x, y), y); },
-                  [](Whole x, Whole y) { return y == 0 ? std::nullopt : std::optional(floored(x % y, y)); }));
+                  [](Whole x, Whole y) { return y == 0 ? std::nullopt : std::optional(floored(x % y, y)); }),
+            Remainder);
     ops.add("Less", exact([](auto x, auto y) { return x < y; }), Comparison);
     ops.add("LessEqual", exact([](auto x, auto y) { return x <= y; }), Comparison);
     ops.add("Greater", exact([](auto x, auto y) { return x > y; }), Comparison);
     ops.add("GreaterEqual", exact([](auto x, auto y) { return x >= y; }), Comparison);
     ops.add("Equal", exact([](auto x, auto y) { return x == y; }), Comparison | Commutative);
     ops.add("NotEqual", exact([](auto x, auto y) { return x != y; }), Comparison | Commutative);
-    ops.add("LogicalNot", exactOnIntegers([](Whole x) { return x == 0; }));
-    ops.add("LogicalAnd BitwiseAnd", exactOnIntegers([](Whole x, Whole y) { return x & y; }), Commutative);
-    ops.add("LogicalOr BitwiseOr", exactOnIntegers([](Whole x, Whole y) { return x | y; }), Commutative);
-    ops.add("BitwiseXor", exactOnIntegers([](Whole x, Whole y) { return x ^ y; }), Commutative);
+    ops.add("LogicalNot", exactOnIntegers([](Whole x) { return x == 0; }), Logical);
+    ops.add("LogicalAnd BitwiseAnd", exactOnIntegers([](Whole x, Whole y) { return x & y; }), Commutative | Logical);
+    ops.add("LogicalOr BitwiseOr", exactOnIntegers([](Whole x, Whole y) { return x | y; }), Commutative | Logical);
+    ops.add("BitwiseXor", exactOnIntegers([](Whole x, Whole y) { return x ^ y; }), Commutative | Logical);
     ops.add("Select", select, Elementwise | Select | Foldable);
     ops.add("SelectV2", selectBroadcasting, Elementwise | Select | Foldable);
     ops.add("Bucketize", keepShape, Elementwise, folds(foldBucketize));

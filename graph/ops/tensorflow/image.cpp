@@ -269,7 +269,8 @@ void foldCombinedSuppression(OpContext& context)
 void addImageOps(OpTable& ops)
 {
     using enum OpKind;
-    ops.add("ResizeBilinear ResizeNearestNeighbor", resize, Resize, Family::Reshaping, folds(foldResize));
+    ops.add("ResizeBilinear", resize, Resize | Inexact, Family::Reshaping, folds(foldResize));
+    ops.add("ResizeNearestNeighbor", resize, Resize, Family::Reshaping, folds(foldResize));
     ops.add("ResizeArea ResizeBicubic", resize, Resize, Family::Reshaping);
     ops.add("QuantizedResizeBilinear ResizeNearestNeighborGrad", resize, Family::Reshaping);
     ops.add("ScaleAndTranslate ExtractGlimpse ExtractGlimpseV2", resize);
@@ -277,7 +278,7 @@ void addImageOps(OpTable& ops)
     ops.add("ImageProjectiveTransformV2", project);
     ops.add("ImageProjectiveTransformV3", project, folds(foldProjection));
     ops.add("ResizeBilinearGrad ResizeBicubicGrad", "_ [S] -> [S]", Family::Reshaping);
-    ops.add("CropAndResize", cropAndResize, Family::Reshaping, folds(foldCropAndResize));
+    ops.add("CropAndResize", cropAndResize, Inexact, Family::Reshaping, folds(foldCropAndResize));
     ops.add("CropAndResizeGradBoxes", "_ _ [S] -> [S]", Family::Reshaping);
     ops.add(
         "CropAndResizeGradImage",

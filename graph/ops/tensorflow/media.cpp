@@ -158,12 +158,12 @@ void addMediaOps(OpTable& ops)
     ops.add("DecodeWav", decodeWav);
     ops.add("EncodeWav", "[?,?] [] -> []");
     ops.add("AudioSpectrogram", spectrogram, folds(foldSpectrogram));
-    ops.add("Mfcc", mfcc, folds(foldMfcc));
-    ops.add("FFT IFFT", "[S,a] -> [S,a]");
-    ops.add("FFT2D IFFT2D", "[S,a,b] -> [S,a,b]");
-    ops.add("FFT3D IFFT3D", "[S,a,b,c] -> [S,a,b,c]");
-    ops.add("RFFT IRFFT", realFourier, folds(foldRealFourier));
-    ops.add("RFFT2D RFFT3D IRFFT2D IRFFT3D", realFourier);
+    ops.add("Mfcc", mfcc, OpKind::Inexact, folds(foldMfcc));
+    ops.add("FFT IFFT", "[S,a] -> [S,a]", OpKind::Inexact);
+    ops.add("FFT2D IFFT2D", "[S,a,b] -> [S,a,b]", OpKind::Inexact);
+    ops.add("FFT3D IFFT3D", "[S,a,b,c] -> [S,a,b,c]", OpKind::Inexact);
+    ops.add("RFFT IRFFT", realFourier, OpKind::Inexact, folds(foldRealFourier));
+    ops.add("RFFT2D RFFT3D IRFFT2D IRFFT3D", realFourier, OpKind::Inexact);
 
     ops.add("AsString StringToNumber StringToHashBucket StringToHashBucketFast StringToHashBucketStrong "
             "StringLength StringLower StringUpper StringStrip StaticRegexReplace StaticRegexFullMatch "

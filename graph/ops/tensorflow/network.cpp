@@ -308,7 +308,7 @@ void addNetworkOps(OpTable& ops)
     ops.add("BatchNormWithGlobalNormalization", "[b,h,w,c] [c]* -> [b,h,w,c]", Family::Normalization);
     ops.add("BatchNormWithGlobalNormalizationGrad", "[b,h,w,c] [c] [c] [c] [b,h,w,c] -> [b,h,w,c] [c]*",
             Family::Normalization);
-    ops.add("Softmax LogSoftmax", "[S,c] -> [S,c]", Family::Activation, folds(foldSoftmax));
+    ops.add("Softmax LogSoftmax", "[S,c] -> [S,c]", Softmax, Family::Activation, folds(foldSoftmax));
     ops.add("SoftmaxCrossEntropyWithLogits", softmaxCrossEntropy);
     ops.add("SparseSoftmaxCrossEntropyWithLogits", "[b,c] [b] -> [b] [b,c]", folds(foldSparseCrossEntropy));
     ops.add("InTopK InTopKV2", "[b,?] [b] -> [b]");

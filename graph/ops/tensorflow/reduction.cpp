@@ -226,17 +226,17 @@ void addReductionOps(OpTable& ops)
     using enum OpKind;
     ops.add("Sum", reduction(kPlus, 0), Reduction | Summation | Foldable, Family::Pooling);
     ops.add("EuclideanNorm", reduce, Reduction | Summation, Family::Pooling);
-    ops.add("Prod", reduction(kTimes, 1), Reduction | Foldable, Family::Pooling);
-    ops.add("Mean", reduction(kPlus, {}, true), Reduction | Foldable, Family::Pooling);
+    ops.add("Prod", reduction(kTimes, 1), Reduction | Foldable | Inexact, Family::Pooling);
+    ops.add("Mean", reduction(kPlus, {}, true), Reduction | Foldable | Inexact, Family::Pooling);
     ops.add("Min", reduction(kSmallest), Reduction | Extremum | Foldable, Family::Pooling);
     ops.add("Max", reduction(kLargest), Reduction | Extremum | Foldable, Family::Pooling);
     ops.add("All", reduction(kSmallest, 1), Reduction | Extremum | Foldable, Family::Pooling);
     ops.add("Any", reduction(kLargest, 0), Reduction | Extremum | Foldable, Family::Pooling);
     ops.add("Cumsum", "[S] -> [S]", Summation, folds(foldCumsum));
     ops.add("ReduceJoin", reduce);
-    ops.add("ArgMax ArgMin", positionOfExtreme, Foldable);
-    ops.add("TopK", topK);
-    ops.add("TopKV2", topK, folds(foldTopK));
+    ops.add("ArgMax ArgMin", positionOfExtreme, Foldable | ArgExtreme);
+    ops.add("TopK", topK, TopK);
+    ops.add("TopKV2", topK, TopK, folds(foldTopK));
     ops.add("NthElement", "[S,?] [] -> [S]");
     ops.add("L2Loss", "-> []", Summation);
     ops.add("SegmentSum SegmentMean SegmentProd SegmentMin SegmentMax SegmentSumV2 SegmentProdV2 SegmentMinV2 "

@@ -275,9 +275,9 @@ void addSlicingOps(OpTable& ops)
     ops.add("DynamicPartition", dynamicPartition);
     ops.add(
         "Where", [](OpContext& context) { context.setShape(0, Shape::of({kUnknownDim, context.shape(0).rank()})); },
-        folds(foldWhere));
-    ops.add("Unique UniqueWithCounts", "[n] -> [?] [n] [?]");
-    ops.add("UniqueV2 UniqueWithCountsV2", uniqueAlongAxis);
+        ValueShaped, folds(foldWhere));
+    ops.add("Unique UniqueWithCounts", "[n] -> [?] [n] [?]", ValueShaped);
+    ops.add("UniqueV2 UniqueWithCountsV2", uniqueAlongAxis, ValueShaped);
     ops.add("ListDiff", listDifference, Foldable);
     ops.add("LowerBound UpperBound", "[?,?] [b,n] -> [b,n]");
 }

@@ -178,15 +178,15 @@ void addSourceOps(OpTable& ops)
         context.setShape(0, Shape::of({context.integer(2).value_or(kUnknownDim)}));
     });
     ops.add("OneHot", oneHot, folds(foldOneHot));
-    ops.add("Empty RandomUniform RandomUniformInt RandomStandardNormal TruncatedNormal "
-            "ParameterizedTruncatedNormal StatelessRandomUniform StatelessRandomUniformInt "
-            "StatelessRandomUniformFullInt StatelessRandomNormal StatelessTruncatedNormal "
-            "StatelessRandomUniformV2 StatelessRandomUniformIntV2 StatelessRandomNormalV2 "
+    ops.add("Empty RandomUniformInt RandomStandardNormal TruncatedNormal ParameterizedTruncatedNormal "
+            "StatelessRandomUniformInt StatelessRandomUniformFullInt StatelessRandomNormal "
+            "StatelessTruncatedNormal StatelessRandomUniformIntV2 StatelessRandomNormalV2 "
             "StatelessRandomUniformFullIntV2 StatelessTruncatedNormalV2 StatelessRandomGammaV2 "
             "StatelessRandomGammaV3 StatelessRandomPoisson StatelessRandomBinomial "
             "StatelessParameterizedTruncatedNormal StatefulUniform StatefulUniformInt StatefulUniformFullInt "
             "StatefulStandardNormalV2 StatefulTruncatedNormal",
             fromShapeInput);
+    ops.add("RandomUniform StatelessRandomUniform StatelessRandomUniformV2", fromShapeInput, UniformNoise);
     ops.add("RandomGamma RandomPoisson RandomPoissonV2", fromShapeAndParameter);
     ops.add("Multinomial StatelessMultinomial", multinomial);
     ops.add("StatelessRandomGetKeyCounter", "[2] -> [1] [2]");

@@ -4,8 +4,7 @@ namespace gm {
 
 void checkSoftmaxRank(CheckContext& context)
 {
-    for (const NodeId id :
-         context.index.withOp([](std::string_view op) { return isOneOf(op, {"Softmax", "LogSoftmax"}); })) {
+    for (const NodeId id : context.index.withKind(OpKind::Softmax)) {
         const Shape& shape = context.graph.inputFacts(id, 0).shape;
         if (!shape.hasRank() || shape.rank() == 0 || shape.rank() == 2 || !context.isNeeded(id))
             continue;

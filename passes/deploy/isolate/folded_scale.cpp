@@ -6,13 +6,13 @@ namespace gm {
 
 bool mayTakeScale(const GraphIndex& original, NodeId layer)
 {
-    if (!isOneOf(original.op(layer),
-                 {"Conv2D", "Conv3D", "DepthwiseConv2dNative", "Conv2DBackpropInput", "MatMul", "ConcatV2"}))
+    if (!original.is(layer, OpKind::Convolution | OpKind::TransposedConvolution | OpKind::Concat) &&
+        original.op(layer) != "MatMul")
         return false;
     for (NodeId id = layer; original.uses(id).size() == 1;) {
         id = original.uses(id).front().node;
-        if (!isOneOf(original.op(id), {"BiasAdd", "Add", "AddV2", "Identity", "BatchToSpaceND"}))
-            return isFusedBatchNorm(original.op(id)) || original.op(id) == "Mul";
+        if (!original.is(id, OpKind::BiasAdd | OpKind::Add | OpKind::Identity) && original.op(id) != "BatchToSpaceND")
+            return original.is(id, OpKind::BatchNorm | OpKind::Multiply);
     }
     return false;
 }

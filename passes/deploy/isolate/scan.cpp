@@ -69,8 +69,7 @@ Sources sourcesOf(const GraphAnalysis& graph, NodeId node, const std::function<b
         for (const Port& input : graph.index.inputs(id)) {
             if (input.exists() && counts(input))
                 sources.tensors.push_back(input);
-            else if (input.exists() && !isOneOf(graph.index.op(input.node), {"Shape", "ShapeOf"}) &&
-                     seen.insert(input.node).second)
+            else if (input.exists() && !graph.index.is(input.node, OpKind::ShapeOf) && seen.insert(input.node).second)
                 open.push_back(input.node);
         }
     }

@@ -52,7 +52,7 @@ void addForksOf(const ValueFlow& flow, const GraphAnalysis& graph, const Influen
     std::set<Port> assertions;
     for (const NodeId id : flow.nodes().at(graph.id)) {
         const std::string& op = index.op(id);
-        if (isSuppression(op) && !flow.model().ops().isIr() && influences.on({graph.id, {id, 0}}).input)
+        if (opIs(op, OpKind::Suppression) && !flow.model().ops().isIr() && influences.on({graph.id, {id, 0}}).input)
             forks.push_back({graph.id, id, 3, true});
         if (!isSwitch(op) && !isIf(op) && !isCase(op))
             continue;

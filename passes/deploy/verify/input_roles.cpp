@@ -1,5 +1,6 @@
 #include "deploy/verify/input_roles.h"
 
+#include "analysis/loops.h"
 #include "deploy/verify/value_ops.h"
 #include "model/op_kinds.h"
 
@@ -11,12 +12,11 @@ namespace {
 /// It takes any integer, and what it gives does not grow with it.
 bool boundsValues(std::string_view op, int slot)
 {
-    return op.starts_with("LookupTableFind") ||
-           isOneOf(op, {"FloorMod", "Mod", "TruncateMod", "AsString", "Bucketize", "Result", "Assert", "Shape",
-                        "ShapeN", "ShapeOf", "Size", "Rank", "ZerosLike", "OnesLike", "Where", "Bitcast"}) ||
-           isVariableWrite(op) ||
-           (slot == 0 && (op.starts_with("Arg") || op.starts_with("TopK") || op.starts_with("Resize") ||
-                          op.starts_with("Decode") || op == "CropAndResize" || op == "Dequantize"));
+    using enum OpKind;
+    return opIs(op, TableRead | Remainder | Result | ReadsOnlyShape | VariableWrite) ||
+           isOneOf(op, {"AsString", "Bucketize", "Assert", "Where", "Bitcast"}) ||
+           (slot == 0 && (opIs(op, ArgExtreme | TopK | Resize) || op.starts_with("Decode") || op == "CropAndResize" ||
+                          op == "Dequantize"));
 }
 
 Dim singleInteger(const TensorFacts& facts, Dim otherwise)
@@ -37,11 +37,11 @@ std::optional<Dim> rowsIndexedBy(const GraphAnalysis& graph, NodeId id, int slot
         return std::ssize(graph.index.attr(id, "branches").items());
     if (slot != 1)
         return std::nullopt;
-    if (isOneOf(op, {"Gather", "GatherV2"}))
+    if (opIs(op, OpKind::Gather))
         return table.dim(singleInteger(graph.inputFacts(id, 2), 0));
     if (op == "ResourceGather" || op.starts_with("SparseSegment") || op.starts_with("Embedding"))
         return table.dim(0);
-    if (isOneOf(op, {"GatherNd", "GatherND", "ResourceGatherNd"})) {
+    if (opIs(op, OpKind::GatherNd) || op == "ResourceGatherNd") {
         const Shape indexed = table.slice(0, std::max<Dim>(graph.inputFacts(id, 1).shape.dim(-1), 1));
         return indexed.rank() > 0 ? std::ranges::min(indexed.dims()) : kUnknownDim;
     }
@@ -102,9 +102,9 @@ private:
             return takeAsCount(0);
         }
         const DType type = graph.inputFacts(id, slot).dtype;
-        const bool isCast = isOneOf(op, {"Cast", "Convert"});
-        trace.isGuarded = trace.isGuarded || op.starts_with("Select") || op == "Abs" || clampsValues(op);
-        trace.isReduced = trace.isReduced || isOneOf(op, {"Max", "Min", "ReduceMax", "ReduceMin"});
+        const bool isCast = opIs(op, OpKind::Cast);
+        trace.isGuarded = trace.isGuarded || opIs(op, OpKind::Select | OpKind::Clamp) || op == "Abs";
+        trace.isReduced = trace.isReduced || opIs(op, OpKind::Extremum);
         if (m_isOfFloats && trace.isCopy && !trace.isReduced)
             noteTestOfFloats(graph, id);
         if (const std::optional<Dim> rows = rowsIndexedBy(graph, id, slot)) {
@@ -115,8 +115,8 @@ private:
         } else if (isCast || movesElements(op, slot, static_cast<int>(graph.index.inputs(id).size()))) {
             trace.isCopy = trace.isCopy && graph.facts({id, 0}).dtype != DType::Bool;
             reachOutputs(graph, id, trace);
-        } else if (comparesValues(op) || computesOnValues(op, slot)) {
-            m_role.isExact = m_role.isExact || isInteger(type) || comparesValues(op);
+        } else if (opIs(op, OpKind::Comparison) || computesOnValues(op, slot)) {
+            m_role.isExact = m_role.isExact || isInteger(type) || opIs(op, OpKind::Comparison);
             reachOutputs(graph, id, trace.isCopy ? afterArithmetic(graph, id, slot, trace) : trace);
         } else if (isInteger(type) && boundsValues(op, slot)) {
             m_role.isExact = true;
@@ -141,7 +141,7 @@ private:
         const TensorFacts& facts = graph.inputFacts(id, 0);
         const Shape shape = facts.contents ? facts.contents->elementShape() : facts.shape;
         InputRole::Table& table = m_role.tables.emplace_back();
-        if (!isOneOf(op, {"Gather", "GatherV2", "ResourceGather"}) || shape.dim(0) != rows || !trace.isCopy ||
+        if (!(opIs(op, OpKind::Gather) || op == "ResourceGather") || shape.dim(0) != rows || !trace.isCopy ||
             !(std::abs(trace.shift) < INT32_MAX))
             return;
         table.values = facts.constant;
@@ -149,7 +149,7 @@ private:
         table.shift = trace.shift < static_cast<double>(rows) ? toInteger(trace.shift) : 0;
         const Port source = skipIdentities(graph.index, graph.index.input(id, 0));
         if (op == "ResourceGather" ||
-            (source.exists() && isOneOf(graph.index.op(source.node), {"ReadVariableOp", "Variable", "VariableV2"})))
+            (source.exists() && graph.index.is(source.node, OpKind::StateRead | OpKind::Variable)))
             table.shapeOfVariable = shape;
     }
 
@@ -157,9 +157,9 @@ private:
     {
         constexpr double kUsualLargest = 256;
         double divisor = 0;
-        if (isOneOf(op, {"Div", "RealDiv", "Divide"}) && slot == 0)
+        if (opIs(op, OpKind::Divide) && slot == 0)
             divisor = std::abs(constant);
-        else if (isOneOf(op, {"Mul", "Multiply"}) && constant != 0)
+        else if (opIs(op, OpKind::Multiply) && constant != 0)
             divisor = 1 / std::abs(constant);
         if (divisor > kUsualLargest && divisor <= UINT32_MAX)
             m_role.fullScale = std::max(m_role.fullScale, divisor);
@@ -170,21 +170,21 @@ private:
         const std::string& op = graph.index.op(id);
         const TensorFacts& other = graph.inputFacts(id, slot == 0 ? 1 : 0);
         const std::optional<double> constant = other.singleValue();
-        const bool isSubtraction = isOneOf(op, {"Sub", "Subtract"});
-        const bool clips = clampsValues(op);
-        if (constant && (isOneOf(op, {"Add", "AddV2"}) || (isSubtraction && slot == 0))) {
+        const bool isSubtraction = opIs(op, OpKind::Subtract);
+        const bool clips = opIs(op, OpKind::Clamp);
+        if (constant && (opIs(op, OpKind::Add) || (isSubtraction && slot == 0))) {
             trace.shift += isSubtraction ? -*constant : *constant;
             return trace;
         }
         if (constant)
             noteDivisor(op, slot, *constant);
-        if (constant && (clips || comparesValues(op)))
+        if (constant && (clips || opIs(op, OpKind::Comparison)))
             addThreshold(*constant - trace.shift);
-        else if (comparesValues(op) && !op.ends_with("NotEqual") && op != "Equal" && countsUp(other))
+        else if (opIs(op, OpKind::Comparison) && !op.ends_with("NotEqual") && op != "Equal" && countsUp(other))
             takeAsCount(other.shape.elementCount());
         else if (!m_isOfFloats &&
-                 ((isSubtraction && constant == 1.0) || (isOneOf(op, {"Mul", "Multiply"}) && !other.values &&
-                                                         other.constant == nullptr && isFloat(other.dtype))))
+                 ((isSubtraction && constant == 1.0) ||
+                  (opIs(op, OpKind::Multiply) && !other.values && other.constant == nullptr && isFloat(other.dtype))))
             m_role.kind = std::max(m_role.kind, InputRole::Kind::Mask);
         trace.isCopy = clips;
         return trace;
@@ -267,12 +267,12 @@ double smallScaleOf(const ValueFlow& flow, Port input)
     flow.spread({{kMainGraph, input}}, [&](const GraphAnalysis& graph, NodeId id, int slot) {
         const std::string& op = graph.index.op(id);
         const double other = graph.inputFacts(id, slot == 0 ? 1 : 0).singleValue().value_or(0);
-        if (isOneOf(op, {"Maximum", "Add", "AddV2"}) && other > kLeastEpsilon)
+        if ((opIs(op, OpKind::Add) || op == "Maximum") && other > kLeastEpsilon)
             scale = std::min(scale, std::sqrt(other) * kShareOfRoot);
-        isNormalized = isNormalized || isOneOf(op, {"Sqrt", "Rsqrt", "NormalizeL2", "MVN"}) ||
-                       (slot == 1 && isOneOf(op, {"RealDiv", "DivNoNan", "Divide"}));
+        isNormalized = isNormalized || opIs(op, OpKind::Root) || isOneOf(op, {"NormalizeL2", "MVN"}) ||
+                       (slot == 1 && opIs(op, OpKind::Divide));
         return movesElements(op, slot, static_cast<int>(graph.index.inputs(id).size())) || computesOnValues(op, slot) ||
-               sumsProducts(op) || op.ends_with("Pool");
+               opIs(op, kSumOfProducts) || op.ends_with("Pool");
     });
     return isNormalized ? scale : 0;
 }

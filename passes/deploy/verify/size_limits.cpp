@@ -82,12 +82,12 @@ std::set<Dim> sizeLimitsOf(const ValueFlow& flow)
         for (const NodeId id : nodes) {
             const std::string& op = graph.index.op(id);
             const bool isOpen = !graph.inputFacts(id, 0).shape.isFullyKnown();
-            if (isOpen && isOneOf(op, {"Shape", "ShapeOf", "Size"}))
+            if (isOpen && opIs(op, OpKind::Measure))
                 sizes.push_back({graphId, {id, 0}});
-            else if (isOpen && isOneOf(op, {"StridedSlice", "Slice"}))
+            else if (isOpen && opIs(op, OpKind::Slice))
                 addLimitsOfSlice(graph, id, limits);
             else if (op.ends_with("While") || op == "Loop" ||
-                     (comparesValues(op) && mayBeCondition(graph.facts({id, 0}))))
+                     (opIs(op, OpKind::Comparison) && mayBeCondition(graph.facts({id, 0}))))
                 addLimitsOfCounter(graph, id, limits);
         }
     }
@@ -97,15 +97,15 @@ std::set<Dim> sizeLimitsOf(const ValueFlow& flow)
         const TensorFacts& result = graph.facts({id, 0});
         if (result.hasAllValues() || (isFloat(result.dtype) && result.shape.rank() > 1))
             return false;
-        if (comparesValues(op) || clampsValues(op) || (slot == 1 && isOneOf(op, {"RealDiv", "Divide"})) ||
+        if (opIs(op, OpKind::Comparison | OpKind::Clamp) || (slot == 1 && opIs(op, OpKind::Divide)) ||
             op == "FloorMod") {
             for (int other = 0; other < operands; ++other) {
                 if (graph.inputFacts(id, other).hasAllValues())
                     addLimits(graph.inputFacts(id, other), limits);
             }
         }
-        return movesElements(op, slot, operands) || computesOnValues(op, slot) ||
-               isOneOf(op, {"Cast", "Convert", "Range"});
+        return movesElements(op, slot, operands) || computesOnValues(op, slot) || opIs(op, OpKind::Cast) ||
+               op == "Range";
     });
     return limits;
 }
@@ -122,7 +122,7 @@ double costOfRun(const ValueFlow& flow, const std::vector<Port>& outputs, const 
             if (result.constant != nullptr)
                 continue;
             double each = 1;
-            if (const Shape& weights = graph.inputFacts(id, 1).shape; sumsProducts(graph.index.op(id)))
+            if (const Shape& weights = graph.inputFacts(id, 1).shape; graph.index.is(id, kSumOfProducts))
                 each += elementsAt(weights, {}) / static_cast<double>(std::max<Dim>(result.shape.dim(-1), 1)) /
                         kProductsPerElement;
             cost += each * elementsAt(result.shape, openSizes);

@@ -8,34 +8,23 @@
 namespace gm {
 namespace {
 
-bool mentionsAny(std::string_view op, std::initializer_list<std::string_view> parts)
-{
-    return std::ranges::any_of(parts, [&](std::string_view part) { return op.find(part) != std::string_view::npos; });
-}
-
 bool roundsFreely(std::string_view op)
 {
-    return (mentionsAny(op, {"Conv", "MatMul", "Norm", "Softmax", "SoftMax", "FFT", "LSTM", "GRU", "AvgPool"}) &&
-            !op.starts_with("Convert")) ||
-           isOneOf(op, {"Einsum",        "Sum",    "Mean",
-                        "Prod",          "Cumsum", "ReduceSum",
-                        "ReduceMean",    "MVN",    "Exp",
-                        "Log",           "Log1p",  "Expm1",
-                        "Sin",           "Cos",    "Selu",
-                        "Pow",           "Power",  "Rsqrt",
-                        "Sigmoid",       "Tanh",   "Erf",
-                        "Softplus",      "Elu",    "ResizeBilinear",
-                        "Interpolate",   "Mfcc",   "TensorIterator",
-                        "CropAndResize", "Loop"});
+    const Family family = familyOf(op);
+    return opIs(op, OpKind::Inexact | OpKind::Summation | OpKind::Softmax) || op.ends_with("AvgPool") ||
+           family == Family::Convolution || family == Family::Dense || family == Family::Recurrent ||
+           family == Family::Normalization;
 }
 
 bool makesSteps(const GraphAnalysis& graph, NodeId id)
 {
     const std::string& op = graph.index.op(id);
-    return isSuppression(op) || mentionsAny(op, {"ArgM", "Argmax", "TopK", "Quant", "Greater", "Less", "Decoder"}) ||
-           isOneOf(op, {"Floor", "Ceil", "Ceiling", "Round", "Rint", "Sign", "FloorDiv", "FloorMod", "Equal",
-                        "NotEqual", "Bucketize", "Angle", "Atan2", "DetectionOutput", "Proposal"}) ||
-           (isOneOf(op, {"Cast", "Convert"}) && !isFloat(graph.facts({id, 0}).dtype));
+    using enum OpKind;
+    const auto mentions = [&](std::string_view part) { return op.find(part) != std::string::npos; };
+    return opIs(op, Suppression | ArgExtreme | TopK | Comparison | Rounding | IntegerDivide) || mentions("Argmax") ||
+           mentions("Quant") || mentions("TopK") || mentions("Decoder") ||
+           isOneOf(op, {"Sign", "FloorMod", "Bucketize", "Angle", "Atan2", "DetectionOutput", "Proposal"}) ||
+           (opIs(op, OpKind::Cast) && !isFloat(graph.facts({id, 0}).dtype));
 }
 
 /// What an output of the node has of an operand.
@@ -44,9 +33,9 @@ Influence passedOn(const GraphAnalysis& graph, NodeId id, int slot, Influence op
     const std::string& op = graph.index.op(id);
     const TensorFacts& facts = graph.inputFacts(id, std::max(slot, 0));
     operand.shape = operand.shape && !facts.shape.isFullyKnown();
-    if (isOneOf(op, {"Shape", "ShapeN", "ShapeOf", "Size", "Rank", "ZerosLike", "OnesLike"}))
+    if (graph.index.is(id, OpKind::ReadsOnlyShape))
         return operand.shape ? operand : Influence();
-    operand.shape = operand.shape || (operand.input && (!isFloat(facts.dtype) || isSuppression(op)));
+    operand.shape = operand.shape || (operand.input && (!isFloat(facts.dtype) || opIs(op, OpKind::Suppression)));
     operand.step = operand.step || (operand.rounding && makesSteps(graph, id));
     operand.saturation = operand.saturation || saturates(op);
     if (isFloat(facts.dtype) && roundsFreely(op)) {

@@ -90,10 +90,4 @@ inline bool saturates(std::string_view op)
     return op == "Sigmoid" || op == "Tanh";
 }
 
-/// It selects boxes.
-inline bool isSuppression(std::string_view op)
-{
-    return op.find("NonMaxSuppression") != std::string_view::npos;
-}
-
 } // namespace gm

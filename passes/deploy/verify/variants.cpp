@@ -57,7 +57,7 @@ std::shared_ptr<const Analysis> withOtherRounding(const Analysis& model, unsigne
     for (const GraphId id : model.ops().isIr() ? std::vector<GraphId>() : rewriter.graphIds()) {
         for (const NodeId node : model.graph(id).index.withOp(saturates))
             addRipple(rewriter.graph(id), node, kOffsets[seed % kOffsets.size()]);
-        for (const NodeId node : model.graph(id).index.withOp(sumsProducts)) {
+        for (const NodeId node : model.graph(id).index.withKind(kSumOfProducts)) {
             GraphEditor& graph = rewriter.graph(id);
             if (graph.typeOf({node, 0}) != DType::Float32 || !graph.input(node, 0).exists())
                 continue;

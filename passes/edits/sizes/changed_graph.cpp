@@ -16,11 +16,6 @@ void declineResize(std::string_view reason)
             reason);
 }
 
-bool selectsElements(std::string_view op)
-{
-    return isOneOf(op, {"Where", "NonZero", "Unique", "UniqueWithCounts"});
-}
-
 ChangedGraph::ChangedGraph(const SizeChange& sizeChange, GraphId graph)
     : change(sizeChange), before(change.before.graph(graph)), after(change.after.graph(graph)), index(before.index),
       m_followsInput(dependsOnInputs(index, Taking::ValuesOrShapes)), m_axes(index.tensorCount())
@@ -45,7 +40,7 @@ void ChangedGraph::compareOutputs(NodeId id)
             if (old.dim(axis) >= 0 && old.dim(axis) != now.dim(axis))
                 axes.push_back({axis, old.dim(axis), now.dim(axis)});
         }
-        const bool mayHide = index.op(id) == "Reshape" || selectsElements(index.op(id));
+        const bool mayHide = index.op(id) == "Reshape" || index.is(id, OpKind::ValueShaped);
         if (!takesHidden && !(takesChange && mayHide && axes.empty()))
             continue;
         for (int axis = 0; axis < old.rank(); ++axis) {

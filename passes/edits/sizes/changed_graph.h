@@ -70,7 +70,4 @@ struct AxisUse {
     bool isAxis(double given) const { return given == axis.position || given == axis.position - rank; }
 };
 
-/// The number of outputs depends on the values, and not on shapes alone.
-bool selectsElements(std::string_view op);
-
 } // namespace gm

@@ -18,8 +18,8 @@ constexpr OpKind kDivision = OpKind::Divide | OpKind::IntegerDivide;
 bool combinesElements(std::string_view op)
 {
     using enum OpKind;
-    return opIs(op, Multiply | kDivision | Add | Subtract | Clamp | Comparison | Select) ||
-           isOneOf(op, {"FloorMod", "Mod", "TruncateMod", "SquaredDifference", "Pow", "Power"});
+    return opIs(op, Multiply | kDivision | Add | Subtract | Clamp | Comparison | Select | Remainder | Power) ||
+           op == "SquaredDifference";
 }
 
 /// What it gives is still in the unit of what it takes, so a scaling may come before or after it.
@@ -28,8 +28,8 @@ bool keepsUnit(std::string_view op)
     using enum OpKind;
     const bool movesElements =
         opIs(op, Forwarder | PassThrough | Reshape | Transpose | Stack | Unstack | Concat | Split | Slice | Repeat);
-    return movesElements || combinesElements(op) || opIs(op, Summation | Reduction | Cast) ||
-           isOneOf(op, {"Neg", "Abs", "Sqrt", "Rsqrt", "Log", "Square", "Floor", "Round", "AddN"});
+    return movesElements || combinesElements(op) || opIs(op, Summation | Reduction | Cast | Root | Rounding) ||
+           isOneOf(op, {"Neg", "Abs", "Log", "Square", "AddN"});
 }
 
 /// Zero unless the number is close to a positive integer.
@@ -112,15 +112,15 @@ bool DerivedConstants::acceptsReduction(const AxisUse& use)
             noteCount(use, use.axis.from);
         return true;
     }
-    if (selectsElements(op) || (op.starts_with("TopK") && (m_graph.dialect().namesAxes || use.isAxis(-1))))
+    if (opIs(op, OpKind::ValueShaped) || (opIs(op, OpKind::TopK) && (m_graph.dialect().namesAxes || use.isAxis(-1))))
         m_isPosition[use.node] = true;
     if (isFusedBatchNorm(op) && use.slot == 0 && use.axis.position == 0 &&
         m_index.attr(use.node, "is_training") == Attr::ofBool(true) &&
         m_graph.before.inputFacts(use.node, 0).shape.dim(3) == 1)
         requireCertainPlace(use);
-    const bool findsPlace = op == "ArgMax" || op == "ArgMin";
+    const bool findsPlace = opIs(op, OpKind::ArgExtreme);
     if (!opIs(op, OpKind::Summation | OpKind::Reduction) && !findsPlace)
-        return selectsElements(op);
+        return opIs(op, OpKind::ValueShaped);
     const Shape& shape = m_graph.before.inputFacts(use.node, 0).shape;
     const Numbers axes =
         m_graph.before.inputFacts(use.node, 1).values ? *m_graph.before.inputFacts(use.node, 1).values : Numbers();
@@ -176,7 +176,7 @@ void DerivedConstants::spreadMarks(const std::vector<NodeId>& nodes)
         for (const Port& input : m_index.inputs(id)) {
             if (!input.exists())
                 continue;
-            const bool isIndex = input.index == 1 || !m_index.op(input.node).starts_with("TopK");
+            const bool isIndex = input.index == 1 || !m_index.is(input.node, OpKind::TopK);
             if (m_isSum[input.node] && (keepsUnit(op) || opIs(op, OpKind::MatrixProduct)))
                 m_isSum[id] = true;
             if (m_isMean[input.node] && keepsUnit(op))
@@ -224,7 +224,7 @@ bool DerivedConstants::isNearSize(double value) const
 void DerivedConstants::checkFactor(NodeId id) const
 {
     const std::string& op = m_index.op(id);
-    const bool isPower = op == "Pow" || op == "Power";
+    const bool isPower = opIs(op, OpKind::Power);
     if (!combinesElements(op))
         return;
     for (int slot = 0; slot < 2; ++slot) {

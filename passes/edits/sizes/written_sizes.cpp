@@ -182,7 +182,7 @@ private:
     bool acceptsCount() const
     {
         const std::string& op = m_index.op(m_node);
-        if (op == "TopKV2" || op == "TopK") {
+        if (opIs(op, OpKind::TopK)) {
             if (m_graph.dialect().namesAxes || m_use.isAxis(-1))
                 m_graph.refuseIfHolds(m_node, 1, m_use.axis.from);
             return true;
