@@ -123,6 +123,8 @@ void foldClip(OpContext& context)
 {
     const std::array<Elements, 3> inputs{{{context, 0}, {context, 1}, {context, 2}}};
     context.demandFloats();
+    for (const int slot : {1, 2})
+        context.demand(context.shape(slot).rank() == 0 || context.shape(slot) == context.shape(0));
     const auto bound = [&](int slot, Dim at) { return inputs[slot][inputs[slot].size() == 1 ? 0 : at]; };
     mapElements(context, [&](double x, Dim at) { return larger(smaller(x, bound(2, at)), bound(1, at)); });
 }

@@ -117,6 +117,7 @@ void positionOfExtreme(OpContext& context)
         return;
     const int axis = shape.rank() == 1 ? 0 : OpContext::axisIn(*givenAxis, shape.rank());
     context.setShape(0, concatenate(shape.slice(0, axis), shape.slice(axis + 1)));
+    context.demand(givenAxis == axis || givenAxis == axis - shape.rank());
     if (context.wantsValuesFrom(0) && shape.dim(axis) > 0)
         setPositionsOfExtremes(context, axis);
 }
@@ -204,6 +205,7 @@ void foldBincount(OpContext& context)
 {
     const Elements values(context, 0);
     const Elements weights(context, 2);
+    context.demand(weights.size() == 0 || context.shape(2) == context.shape(0));
     Results bins(context);
     const Dim count = context.outputShape().dim(-1);
     const bool isBinary = context.boolAttr("binary_output");

@@ -283,6 +283,7 @@ void invertPermutation(OpContext& context)
 void foldPad(OpContext& context)
 {
     const Elements margins(context, 1);
+    context.demand(context.shape(2).rank() <= 0);
     Results padded(context);
     const std::string_view mode = context.stringAttr("mode");
     const Dim repeatsEdge = mode == "SYMMETRIC" ? 1 : 0;

@@ -147,6 +147,7 @@ void foldOneHot(OpContext& context)
     const Elements indices(context, 0);
     const Elements on(context, 2);
     const Elements off(context, 3);
+    context.demand(context.shape(2).rank() == 0 && context.shape(3).rank() == 0);
     Results marks(context);
     const Shape& shape = context.outputShape();
     const int axis = OpContext::axisIn(context.intAttr("axis", -1), shape.rank());

@@ -70,6 +70,8 @@ void foldSparseToDense(OpContext& context)
     const Elements values(context, 2);
     const Elements filler(context, 3);
     context.demand(shape.rank() > 0 && shape.rank() == (context.shape(0).rank() == 2 ? context.shape(0).dim(1) : 1));
+    context.demand(filler.size() == 1 &&
+                   (context.shape(2).rank() == 0 || values.size() * shape.rank() == std::ssize(indices)));
     Results dense(context);
     forEachIndex(shape, [&](Dim at, const Dims&) { dense.copy(at, filler, 0); });
     for (Dim nth = 0, last = -1; nth < std::ssize(indices) / shape.rank(); ++nth) {

@@ -216,7 +216,8 @@ def refused_or_open():
                 call("ScatterNd", [[4]], some(1), [4]), call("MirrorPad", some(2), [[2, 0]], mode="REFLECT"),
                 call("ReverseSequence", some(1, 2), [3], seq_dim=1), call("SparseToDense", [3, 1], [5], 1, 0),
                 call("CropAndResize", some(1, 2, 2, 1), some(1, 4), [1], [2, 2]),
-                call("SparseSoftmaxCrossEntropyWithLogits", some(1, 2), [2])[0])
+                call("SparseSoftmaxCrossEntropyWithLogits", some(1, 2), [2])[0], call("ArgMax", [3, 2], 1),
+                call("ClipByValue", some(2, 3), some(3, 2), 9.0), call("OneHot", [0], 2, [1, 2], 0))
 
 
 KERNELS = {(op, dtype) for op in EXACT_UNARY + EXACT_BINARY for dtype in FLOATS + INTEGERS if has_kernel(op, dtype)}
