@@ -73,9 +73,9 @@ public:
     /// Whether its op is any of these.
     bool is(NodeId id, OpKind kinds) const { return overlap(m_ops[m_opOfNode[id]].kinds, kinds); }
     std::vector<NodeId> withKind(OpKind kinds) const;
-    /// Nodes with one number have one op. It is below opCount.
+    /// Nodes with one number have one op.
     int opNumber(NodeId id) const { return m_opOfNode[id]; }
-    std::size_t opCount() const { return m_ops.size(); }
+
     std::vector<bool> markOpNumbers(const std::function<bool(std::string_view)>& test) const;
     /// By node id: whether its op passes the test.
     std::vector<bool> markOps(const std::function<bool(std::string_view)>& test) const;

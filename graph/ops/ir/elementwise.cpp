@@ -25,12 +25,8 @@ void source(OpContext& context)
     // Axes come in any integer type, and scales may be compressed to f16.
     const Dim count = shape->elementCount();
     if (count >= 0 && count <= (isFloat(value->dtype) ? context.settings().mostTrackedReals : kMostFollowedElements) &&
-        value->dataFitsShape()) {
-        Numbers values;
-        for (Dim at = 0; at < count; ++at)
-            values.push_back(value->numberAt(at));
-        facts.values = std::make_shared<const Numbers>(std::move(values));
-    }
+        value->dataFitsShape())
+        facts.values = std::make_shared<const Numbers>(value->numbers());
     context.setFacts(0, facts);
 }
 
