@@ -5,6 +5,7 @@
 #include "ops/values.h"
 
 #include <algorithm>
+#include <set>
 
 namespace gm {
 namespace {
@@ -166,20 +167,23 @@ void listDifference(OpContext& context)
     context.withRank(0, 1);
     context.withRank(1, 1);
     context.setAllShapes(Shape::ofRank(1));
-    if (!context.input(0).hasAllValues() || !context.input(1).hasAllValues())
+    if (!context.isFolding() && !(context.input(0).hasAllValues() && context.input(1).hasAllValues()))
         return;
-    const Numbers& all = *context.input(0).values;
-    Numbers kept;
-    Numbers positions;
-    for (int position = 0; position < std::ssize(all); ++position) {
-        if (std::ranges::count(*context.input(1).values, all[position]) == 0) {
-            kept.push_back(all[position]);
-            positions.push_back(position);
-        }
-    }
-    context.setAllShapes(Shape::of({std::ssize(kept)}));
-    context.setValues(0, kept);
-    context.setValues(1, positions);
+    context.demand(context.takesRealNumbers());
+    const Elements all(context, 0);
+    const Elements others(context, 1);
+    const auto keyOf = [&](const Elements& list, Dim at) {
+        context.demand(!std::isnan(list[at]));
+        return std::pair(list[at], list.isWhole() ? list.whole(at) : 0);
+    };
+    std::set<std::pair<double, Whole>> removed;
+    for (Dim at = 0; at < others.size(); ++at)
+        removed.insert(keyOf(others, at));
+    Dims positions = indexRange(0, all.size());
+    std::erase_if(positions, [&](Dim at) { return removed.contains(keyOf(all, at)); });
+    context.setAllShapes(Shape::of({std::ssize(positions)}));
+    context.setValues(1, sizesAsValues(positions));
+    pick(context, 0, 0, {Steps{all.size(), 1}.listed(positions)});
 }
 
 void uniqueAlongAxis(OpContext& context)

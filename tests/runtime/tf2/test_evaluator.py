@@ -123,6 +123,7 @@ def rearrangements():
                 call("RaggedTensorToTensor", -1, some(3), 0.5, [4, [0, 0, 2]],
                      row_partition_types=["FIRST_DIM_SIZE", "VALUE_ROWIDS"]))
     yield from itertools.chain(call("BroadcastGradientArgs", [2, 1], [3]), call("ListDiff", [4, 1, 2], [1]),
+                               call("ListDiff", np.int64([2**60, 2**60 + 1, 5]), np.int64([2**60])),
                                call("ConcatOffset", 1, [[2, 3], [2, 5], [2, 1]]))
 
 
