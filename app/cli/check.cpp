@@ -43,13 +43,14 @@ Result<int> checkAllTargets(Options options, const Console& console)
         all.push_back(analysis == first->analysis ? *first : diagnose(analysis, first->options, options.library));
         return true;
     });
-    if (options.isJson)
+    if (options.isJson) {
         printTargetChecksJson(console, all);
-    for (const Diagnosis& diagnosis : options.isJson ? std::span<const Diagnosis>() : all) {
-        const Target& target = diagnosis.analysis->target();
-        console.showActivity("Trying the repairs for " + target.name);
-        const Verdict verdict = verdictFor(diagnosis.analysis->options().target, diagnosis.findings);
-        printStatus(console, statusOf(diagnosis, verdict));
+    } else {
+        for (const Diagnosis& diagnosis : all) {
+            console.showActivity("Trying the repairs for " + diagnosis.analysis->target().name);
+            printStatus(console,
+                        statusOf(diagnosis, verdictFor(diagnosis.analysis->options().target, diagnosis.findings)));
+        }
     }
     return std::ranges::any_of(all, &Diagnosis::hasErrors) ? kErrorsFound : kNoErrors;
 }

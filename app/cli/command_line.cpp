@@ -163,8 +163,8 @@ private:
             ->type_name("NAME");
         app.add_option("--python", m_options.python, "That Python; by default python3")->type_name("PATH");
         CLI::Option* use = app.add_option("--use", m_options.target, "Remember where this target's runtime is");
-        use->type_name("T")->needs(
-            app.add_option("--runtime", m_options.runtime, "What its runner needs")->type_name("PATH")->needs(use));
+        use->type_name("T|T/RUNTIME")
+            ->needs(app.add_option("--runtime", m_options.runtime, "What it needs")->type_name("PATH")->needs(use));
     }
 
     void addCheckOptions(CLI::App& app)
@@ -175,7 +175,7 @@ private:
 
     void addRuntimeOptions(CLI::App& app)
     {
-        app.add_option("--runtime", m_options.runtime, "What the target's runner needs, such as a Python or a library")
+        app.add_option("--runtime", m_options.runtime, "What the target needs, such as a Python or a library")
             ->type_name("PATH");
         app.add_option("--python", m_options.python, "A Python that has TensorFlow; by default python3")
             ->type_name("PATH");

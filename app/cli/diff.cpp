@@ -14,11 +14,14 @@ Result<int> runDiff(const Options& options, const Console& console)
     if (!after)
         return failure(after);
     const std::vector<Difference> differences = compareModels(*before, *after);
-    if (options.isJson)
+    if (options.isJson) {
         printDiffJson(console, differences);
-    for (const Difference& difference : options.isJson ? std::span<const Difference>() : differences)
-        console.line("{} {}{}: {}", toString(difference.kind), difference.name(),
-                     difference.function.empty() ? "" : " in " + difference.function, join(difference.details(), "; "));
+    } else {
+        for (const Difference& difference : differences)
+            console.line("{} {}{}: {}", toString(difference.kind), difference.name(),
+                         difference.function.empty() ? "" : " in " + difference.function,
+                         join(difference.details(), "; "));
+    }
     return differences.empty() ? kNoErrors : kErrorsFound;
 }
 

@@ -82,7 +82,9 @@ Result<int> runInspect(const Options& options, const Console& console)
                          counted(snapshot.graphs[id]->nodes.count(), "node"));
     }
     printOps(console, snapshot);
-    for (const GraphId id : options.listsTensors ? snapshot.graphIds() : std::vector<GraphId>())
+    if (!options.listsTensors)
+        return kNoErrors;
+    for (const GraphId id : snapshot.graphIds())
         printTensors(console, id == kMainGraph ? "Tensors" : "Tensors in " + snapshot.graphs[id]->name,
                      analysis.graph(id), analysis.graph(id).index.tensors());
     return kNoErrors;

@@ -68,7 +68,9 @@ Json toJson(const GraphAnalysis& graph, const std::vector<Port>& ports)
     for (const Port& port : ports)
         tensors[fmt::format("{}:{}", graph.index[port.node].name, port.index)] =
             toJson(graph.facts(port).dtype, graph.facts(port).shape);
-    for (const Port& port : graph.imported.isDerived.empty() ? std::vector<Port>() : ports) {
+    if (graph.imported.isDerived.empty())
+        return tensors;
+    for (const Port& port : ports) {
         const Node& node = graph.index[port.node];
         Json& entry = tensors[fmt::format("{}:{}", node.name, port.index)];
         entry["declared"] = toJson(layer::declaredType(node, layer::kOutputs, port.index),

@@ -66,8 +66,10 @@ Result<int> runReduce(const Options& options, const Console& console)
     console.print(reduction->failure);
     const GraphIndex& index = reduction->part->main().index;
     constexpr std::size_t kMostListed = 40;
-    for (const NodeId id : index.ids().size() <= kMostListed ? index.order() : std::vector<NodeId>())
-        console.line("  {} ({})", index[id].name, index[id].op);
+    if (index.ids().size() <= kMostListed) {
+        for (const NodeId id : index.order())
+            console.line("  {} ({})", index[id].name, index[id].op);
+    }
     for (const std::string& note : reduction->notes)
         console.print(note);
     console.line("{}. Saved {}", reduction->summary(), options.output);

@@ -3,6 +3,8 @@
 #include "cli/text_output.h"
 #include "deploy/isolate/locate.h"
 
+#include <algorithm>
+
 namespace gm {
 
 Result<int> runVerify(const Options& options, const Console& console)
@@ -28,8 +30,8 @@ Result<int> runVerify(const Options& options, const Console& console)
         printVerifyJson(console, (*model)->snapshot(), *verification, location ? &*location : nullptr);
     } else {
         printVerification(console, *options.library, (*model)->snapshot(), *verification);
-        for (const std::string& line : location ? location->lines : std::vector<std::string>())
-            console.print(line);
+        if (location)
+            std::ranges::for_each(location->lines, [&](const std::string& line) { console.print(line); });
     }
     if (verification->verdict == Verification::Verdict::NoRuntime)
         return fail("Name the runtime with --runtime PATH, --python PATH or --openvino LIBRARY.");

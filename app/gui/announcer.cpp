@@ -59,8 +59,8 @@ std::vector<Banner::Choice> Announcer::nextSteps(bool mayRepairAll)
 {
     const Diagnosis& diagnosis = *m_document.diagnosis();
     const Banner::Choice deploy{"Prepare for deployment…", [this] { emit deploymentRequested(); }};
-    const Finding* obstacle = firstObstacle(diagnosis.findings);
-    if (obstacle == nullptr)
+    const Finding* blocker = firstObstacle(diagnosis.findings);
+    if (blocker == nullptr)
         return {deploy, {"Save as…", [this] { emit saveRequested(); }}};
     if (mayRepairAll && offersAutomaticRepair(diagnosis))
         return {{"Repair all", [this] { emit repairAllRequested(); }}};
@@ -71,19 +71,19 @@ std::vector<Banner::Choice> Announcer::nextSteps(bool mayRepairAll)
     for (const Finding& finding : diagnosis.findings) {
         const Result<const Pass*> pass =
             finding.repairs.empty() ? fail("") : diagnosis.library->findPass(finding.repairs.front());
-        if (finding.severity == obstacle->severity && pass && !isAutomatic(**pass, finding.rule) &&
+        if (finding.severity == blocker->severity && pass && !isAutomatic(**pass, finding.rule) &&
             !finding.isAutomatic((*pass)->name))
             return {offer(finding)};
     }
-    if (obstacle->check == "file-format" || obstacle->isUncertain)
+    if (blocker->is(CheckProperty::AboutFormat) || blocker->isUncertain)
         return {deploy};
     // A repair that is on offer and has not helped mostly lacks a size.
-    for (const NodeId id :
-         obstacle->repairs.empty() ? std::vector<NodeId>() : findEndpoints(*diagnosis.analysis).inputs) {
-        if (!diagnosis.analysis->main().facts({id, 0}).shape.isFullyKnown())
-            return {offer({.node = id, .repairs = {"set-input-shape"}})};
-    }
-    return {{"Write a repair…", [this, check = obstacle->check] { emit m_views.findings->newPassRequested(check); }}};
+    const std::vector<NodeId>& inputs = interfaceOf(*diagnosis.analysis).inputs;
+    const auto open = std::ranges::find_if(
+        inputs, [&](NodeId id) { return !diagnosis.analysis->main().facts({id, 0}).shape.isFullyKnown(); });
+    if (!blocker->repairs.empty() && open != inputs.end())
+        return {offer({.node = *open, .repairs = {"set-input-shape"}})};
+    return {{"Write a repair…", [this, check = blocker->check] { emit m_views.findings->newPassRequested(check); }}};
 }
 
 void Announcer::announceState()
@@ -92,15 +92,15 @@ void Announcer::announceState()
     const std::string_view target = diagnosis.analysis->target().title;
     if (const Revision* preview = m_document.preview()) {
         announcePreview(*preview);
-    } else if (const Finding* obstacle = firstObstacle(diagnosis.findings)) {
+    } else if (const Finding* blocker = firstObstacle(diagnosis.findings)) {
         const std::string errors = counted(countOf(diagnosis.findings, Severity::Error), "error");
-        const std::string text = obstacle->isUncertain
-                                     ? fmt::format("This model may fail in {}. {}.", target, obstacle->cause)
-                                     : fmt::format("This model fails in {}: {}. {}.", target, errors, obstacle->cause);
+        const std::string text = blocker->isUncertain
+                                     ? fmt::format("This model may fail in {}. {}.", target, blocker->cause)
+                                     : fmt::format("This model fails in {}: {}. {}.", target, errors, blocker->cause);
         const Revision& current = m_document.current();
         const std::vector<Banner::Choice> choices =
             nextSteps(!current.hasChanges() || current.steps->back().step.kind != Step::Kind::RepairAll);
-        m_banner.announce(obstacle->isUncertain ? Banner::Tone::Neutral : Banner::Tone::Bad, toQt(text), choices);
+        m_banner.announce(blocker->isUncertain ? Banner::Tone::Neutral : Banner::Tone::Bad, toQt(text), choices);
     } else if (diagnosis.snapshot().isEdited()) {
         const std::string last =
             m_document.current().summary.empty()
@@ -117,9 +117,11 @@ void Announcer::announceEdit(const Revision& revision)
 {
     std::string printed;
     std::vector<std::string> declined;
-    for (const PassReport& report : revision.reports ? std::span(*revision.reports) : std::span<const PassReport>()) {
-        printed += report.output;
-        declined.insert(declined.end(), report.declined.begin(), report.declined.end());
+    if (revision.reports) {
+        for (const PassReport& report : *revision.reports) {
+            printed += report.output;
+            declined.insert(declined.end(), report.declined.begin(), report.declined.end());
+        }
     }
     const bool wasScript = std::exchange(m_isRunningScript, false);
     if (wasScript) {

@@ -6,6 +6,7 @@
 #include "gui/navigator.h"
 #include "gui/workspace.h"
 #include "inspector/inspector.h"
+#include "ops/dialect.h"
 #include "panels/findings_panel.h"
 #include "panels/verify_panel.h"
 #include "support/qt_text.h"
@@ -180,8 +181,8 @@ void Investigation::showReduction(const Reduction& reduction, bool wasStopped)
 void Investigation::savePart()
 {
     const Reduction reduction = m_reduction;
-    const std::filesystem::path path = toPath(QFileDialog::getSaveFileName(
-        &m_workspace, "Save the part", reduction.part->ops().isIr() ? "part.xml" : "part.pb"));
+    const std::filesystem::path path = toPath(
+        QFileDialog::getSaveFileName(&m_workspace, "Save the part", "part" + toQt(reduction.part->dialect().ending)));
     if (path.empty() || !m_document.queue().isIdle())
         return;
     m_document.queue().run(

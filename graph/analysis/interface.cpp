@@ -4,6 +4,7 @@
 #include "analysis/loose_ends.h"
 #include "analysis/reachability.h"
 #include "analysis/variable_writes.h"
+#include "ops/dialect.h"
 #include "ops/op_kinds.h"
 
 #include <algorithm>
@@ -50,13 +51,13 @@ ModelInterface findInterface(const Analysis& analysis)
         const std::vector<std::string> callable = callableSignatures(analysis.snapshot());
         std::erase_if(found.signatures, [&](const auto& one) { return std::ranges::count(callable, one.name) == 0; });
     }
-    if (analysis.ops().isIr())
+    if (analysis.dialect().declaresEnds)
         found.outputs = layerOutputs(index);
     if (found.outputs.empty())
         found.outputs = unconsumedResults(analysis);
     found.isNeeded = upstreamOf(index, nodesOf(found.outputs));
     for (const NodeId id : index.withOp(isPlaceholder)) {
-        if (found.isNeeded[id] || found.outputs.empty() || analysis.ops().isIr())
+        if (found.isNeeded[id] || found.outputs.empty() || analysis.dialect().declaresEnds)
             found.inputs.push_back(id);
     }
     return found;

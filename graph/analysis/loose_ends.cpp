@@ -14,15 +14,15 @@ namespace {
 
 bool isHousekeeping(std::string_view op)
 {
-    return isSummary(op) || op.starts_with("Restore") || op.starts_with("Save") || op.starts_with("Sharded") ||
-           op.starts_with("QueueSize") ||
-           isOneOf(op, {"MergeV2Checkpoints", "VarIsInitializedOp", "IsVariableInitialized", "IteratorToStringHandle"});
+    return opIs(op, OpKind::Summary | OpKind::Save | OpKind::Restore | OpKind::InitializationTest) ||
+           op.starts_with("Sharded") || op.starts_with("QueueSize") ||
+           isOneOf(op, {"MergeV2Checkpoints", "IteratorToStringHandle"});
 }
 
 bool isSavePoint(const GraphIndex& index, NodeId id)
 {
     return std::ranges::any_of(index.controls(id), [&](NodeId source) {
-        return index.op(source).starts_with("Save") || index.op(source) == "MergeV2Checkpoints";
+        return index.is(source, OpKind::Save) || index.op(source) == "MergeV2Checkpoints";
     });
 }
 
@@ -244,8 +244,7 @@ public:
     explicit LooseEnds(const Analysis& model)
         : m_graph(model.main()), m_index(m_graph.index), m_loopLeftovers(leftoversOfWhileLoops(model)),
           m_frameHasUsedExit(m_graph.frames.all().size()),
-          m_dependsOnInput(downstreamOf(
-              m_index, m_index.withOp([](std::string_view op) { return isPlaceholder(op) || isPipelineRead(op); }))),
+          m_dependsOnInput(downstreamOf(m_index, m_index.withKind(OpKind::Fed))),
           m_followsGradient(downstreamOf(m_index, m_index.withOp(isGradientOnly))),
           m_trains(
               std::ranges::any_of(m_index.withOp(isVariableWrite),

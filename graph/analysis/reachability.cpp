@@ -1,6 +1,7 @@
 #include "analysis/reachability.h"
 
 #include "analysis/calls.h"
+#include "ops/dialect.h"
 #include "ops/op_kinds.h"
 
 #include <algorithm>
@@ -26,7 +27,7 @@ std::vector<bool> upstreamOf(const GraphIndex& index, std::vector<NodeId> roots,
 
 std::vector<bool> graphsBehind(const Analysis& analysis, const std::vector<bool>& isMarked)
 {
-    std::vector<bool> isReached(analysis.snapshot().graphs.size(), analysis.ops().isIr());
+    std::vector<bool> isReached(analysis.snapshot().graphs.size(), !analysis.dialect().hasCalls);
     isReached[kMainGraph] = true;
     for (std::vector<GraphId> open{kMainGraph}; isReached.size() > 1 && !open.empty();) {
         const GraphAnalysis& graph = analysis.graph(open.back());

@@ -1,8 +1,8 @@
 #include "deploy/isolate/anonymize.h"
 
 #include "base/text.h"
-#include "deploy/isolate/disguise.h"
 #include "deploy/isolate/private_values.h"
+#include "deploy/isolate/stripping.h"
 #include "model/layer.h"
 
 #include <algorithm>
@@ -13,8 +13,8 @@ namespace {
 
 class Anonymizer {
 public:
-    Anonymizer(AnalysisPtr part, const Adopt& adopt, std::shared_ptr<const TemporaryFolder> folder)
-        : m_part(std::move(part)), m_adopt(adopt), m_folder(std::move(folder))
+    Anonymizer(AnalysisPtr part, const KeepIfFailing& keepIfFailing, std::shared_ptr<const TemporaryFolder> folder)
+        : m_part(std::move(part)), m_keepIfFailing(keepIfFailing), m_folder(std::move(folder))
     {
     }
 
@@ -53,9 +53,9 @@ private:
 
     bool tries(const Result<AnalysisPtr>& changed)
     {
-        const AnalysisPtr adopted = changed ? m_adopt(*changed) : nullptr;
-        m_part = adopted ? adopted : m_part;
-        return adopted != nullptr;
+        const AnalysisPtr kept = changed ? m_keepIfFailing(*changed) : nullptr;
+        m_part = kept ? kept : m_part;
+        return kept != nullptr;
     }
 
     std::string replaceNames()
@@ -121,7 +121,7 @@ private:
     }
 
     AnalysisPtr m_part;
-    const Adopt& m_adopt;
+    const KeepIfFailing& m_keepIfFailing;
     std::shared_ptr<const TemporaryFolder> m_folder;
     std::set<PrivateValue> m_replaced;
     int m_runsLeft = 0;
@@ -129,10 +129,10 @@ private:
 
 } // namespace
 
-std::vector<std::string> anonymize(AnalysisPtr part, const Adopt& adopt,
+std::vector<std::string> anonymize(AnalysisPtr part, const KeepIfFailing& keepIfFailing,
                                    const std::shared_ptr<const TemporaryFolder>& folder)
 {
-    return Anonymizer(std::move(part), adopt, folder).run();
+    return Anonymizer(std::move(part), keepIfFailing, folder).run();
 }
 
 } // namespace gm

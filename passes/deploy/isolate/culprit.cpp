@@ -122,7 +122,7 @@ private:
         const auto found = std::ranges::partition_point(paired, [&](Port port) { return !differsAlone(port); });
         if (found == paired.end())
             return {.hides = true};
-        // Halving takes the graph for a chain, and may have landed behind a branch that is at fault.
+        // Halving takes the graph for a chain, and may have landed downstream of a branch that is at fault.
         for (Port culprit = *found;;) {
             std::vector<Port> before = sources(culprit);
             std::erase_if(before, [&](Port port) { return std::ranges::count(paired, port) == 0; });

@@ -13,7 +13,7 @@ struct Culprit {
     bool hides = false;
 };
 
-/// The first tensor whose difference lasts, and is not made up for by the nodes behind it.
+/// The first tensor whose difference lasts, and is not made up for downstream.
 Culprit findCulprit(const Side& side, Scan& scan, double tolerance, bool doOutputsDiffer);
 
 } // namespace gm

@@ -72,11 +72,13 @@ private:
     AnalysisPtr enter(const AnalysisPtr& model, const Feeds& feeds) const
     {
         std::vector<Step> steps;
-        for (const auto& [name, value] : m_wayIn == "unroll-loops" && !feeds.empty() ? feeds.front() : NamedTensors()) {
-            // Freezing has dropped the inputs of other signatures.
-            if (model->main().index.find(name) != kNoNode)
-                steps.push_back(
-                    {Step::Kind::Pass, "set-input-shape", {{"name", name}, {"shape", toString(value.shape)}}});
+        if (m_wayIn == "unroll-loops" && !feeds.empty()) {
+            for (const auto& [name, value] : feeds.front()) {
+                // Freezing has dropped the inputs of other signatures.
+                if (model->main().index.find(name) != kNoNode)
+                    steps.push_back(
+                        {Step::Kind::Pass, "set-input-shape", {{"name", name}, {"shape", toString(value.shape)}}});
+            }
         }
         steps.push_back({Step::Kind::Pass, m_wayIn});
         return model->ops().isIr() ? nullptr : afterSteps(model, m_options.library, steps);
@@ -150,7 +152,7 @@ private:
                                           : fmt::format("by {:.3g} of its largest value", first.error)));
         location.lines.emplace_back(
             first.isRounding ? "That is rounding which grows: no node makes the error ten times that of its inputs."
-                             : "That is a step at this node: its inputs agree, up to rounding.");
+                             : "The error begins at this node: its inputs still agree, up to rounding.");
         location.lines.emplace_back(first.isConfirmed
                                         ? "It differs too with the model cut there."
                                         : "That is not confirmed: the model does not run when cut there.");
@@ -160,7 +162,7 @@ private:
             m_wayIn = "inline-calls";
         else if (sourcesOf(graph, culprit.tensor.node, [&](Port port) {
                      return scan.readings().contains(port);
-                 }).liesBehindLoop)
+                 }).followsLoop)
             m_wayIn = "unroll-loops";
     }
 

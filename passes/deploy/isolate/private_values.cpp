@@ -2,7 +2,7 @@
 
 #include "base/random_bytes.h"
 #include "base/text.h"
-#include "deploy/isolate/disguise.h"
+#include "deploy/isolate/stripping.h"
 #include "deploy/verify/recordings.h"
 #include "edits/nodes/layer_edits.h"
 #include "model/layer.h"

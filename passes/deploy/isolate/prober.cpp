@@ -2,6 +2,7 @@
 
 #include "deploy/verify/feeds.h"
 #include "edits/rewriter.h"
+#include "ops/dialect.h"
 
 namespace gm {
 
@@ -16,7 +17,7 @@ RunResult Prober::run(std::span<const Port> tensors)
 {
     RunRequest request{.outputs = {tensors.begin(), tensors.end()}};
     AnalysisPtr part = cutOut(m_model, request.outputs);
-    if (!part->ops().isIr()) {
+    if (!part->dialect().declaresEnds) {
         // Some consumers give only what nothing else takes.
         Rewriter rewriter(part);
         for (Port& output : request.outputs)

@@ -15,7 +15,7 @@ public:
     Prober(Runners& runners, const Runtimes& runtimes, Launch launch, AnalysisPtr model,
            std::vector<NamedTensors> feeds);
 
-    /// Runs the model, cut behind these tensors. Those that the runtime will not give are left out.
+    /// Runs the model, cut off after these tensors. Those that the runtime will not give are left out.
     Probed fetch(std::span<const Port> tensors);
     /// Runs of tensors that take about `bytes` each.
     std::vector<std::span<const Port>> batchesOf(std::span<const Port> tensors, std::size_t bytes) const;

@@ -4,7 +4,7 @@
 #include "analysis/liveness.h"
 #include "base/temporary_folder.h"
 #include "deploy/isolate/anonymize.h"
-#include "deploy/isolate/disguise.h"
+#include "deploy/isolate/stripping.h"
 #include "deploy/verify/feeds.h"
 #include "model/op_kinds.h"
 
@@ -118,7 +118,7 @@ public:
         if (!m_failure.isLike(**own))
             m_best.notes.push_back("The part fails as the frozen model does. In its own format: " + (*own)->text);
         keep(*bare, m_failure);
-        for (AnalysisPtr before; goesOn() && std::exchange(before, m_best.part) != m_best.part;) {
+        for (AnalysisPtr before; maySearch() && std::exchange(before, m_best.part) != m_best.part;) {
             cutOutputs();
             cutInputs();
             if (const AnalysisPtr inlined = afterPass("inline-calls"))
@@ -128,13 +128,13 @@ public:
                 folded && sizeOf(*folded) < sizeOf(*m_best.part))
                 fails(folded);
         }
-        if (m_options.anonymizes && goesOn())
+        if (m_options.anonymizes && maySearch())
             anonymizeBest();
         return m_done.map([&] { return m_best; });
     }
 
 private:
-    bool goesOn() const { return m_done && (m_options.stop == nullptr || !*m_options.stop); }
+    bool maySearch() const { return m_done && (m_options.stop == nullptr || !*m_options.stop); }
 
     Result<std::optional<Failure>> attempt(const Analysis& model)
     {
@@ -152,7 +152,7 @@ private:
         const Result<AnalysisPtr> packed = withOwnWeightsOnly(part, m_best.folder);
         m_best.part = packed.value_or(part);
         m_best.failure = failure.text;
-        if (!m_isDisguised) {
+        if (!m_isAnonymized) {
             m_best.nodes.clear();
             for (const NodeId id : part->main().index.order()) {
                 if (const NodeRef node = nodeBehind(m_whole, part->main().index[id].name);
@@ -166,10 +166,10 @@ private:
     /// Makes it the best if it does.
     bool fails(const AnalysisPtr& part)
     {
-        if (!goesOn())
+        if (!maySearch())
             return false;
         const Result<std::optional<Failure>> outcome = attempt(*part);
-        if (outcome && *outcome && (*outcome)->isLike(m_failure) && goesOn()) {
+        if (outcome && *outcome && (*outcome)->isLike(m_failure) && maySearch()) {
             keep(part, **outcome);
             return true;
         }
@@ -204,9 +204,11 @@ private:
         if (failsCut(model, {outputs.back()}))
             return;
         failsCut(model, outputs);
-        for (const Port& spare : outputs.size() <= kMostSingles ? outputs : std::vector<Port>()) {
+        if (outputs.size() > kMostSingles)
+            return;
+        for (const Port& dropped : std::vector(outputs)) {
             std::vector<Port> rest = outputs;
-            std::erase(rest, spare);
+            std::erase(rest, dropped);
             outputs = !rest.empty() && failsCut(model, rest) ? rest : outputs;
         }
     }
@@ -234,9 +236,9 @@ private:
 
     void anonymizeBest()
     {
-        m_isDisguised = true;
-        const auto adopt = [&](const AnalysisPtr& part) { return fails(part) ? m_best.part : nullptr; };
-        std::ranges::copy(anonymize(m_best.part, adopt, m_best.folder), std::back_inserter(m_best.notes));
+        m_isAnonymized = true;
+        const auto keepIfFailing = [&](const AnalysisPtr& part) { return fails(part) ? m_best.part : nullptr; };
+        std::ranges::copy(anonymize(m_best.part, keepIfFailing, m_best.folder), std::back_inserter(m_best.notes));
     }
 
     const Analysis& m_whole;
@@ -244,7 +246,7 @@ private:
     Failure m_failure;
     Reduction m_best{.folder = std::make_shared<const TemporaryFolder>()};
     std::map<std::size_t, bool> m_tried;
-    bool m_isDisguised = false;
+    bool m_isAnonymized = false;
     Result<> m_done;
 };
 

@@ -65,7 +65,7 @@ Sources sourcesOf(const GraphAnalysis& graph, NodeId node, const std::function<b
         const NodeId id = open.back();
         open.pop_back();
         const std::string& op = graph.index.op(id);
-        sources.liesBehindLoop |= isExit(op) || isWhile(op) || isOneOf(op, {"TensorIterator", "Loop"});
+        sources.followsLoop |= isExit(op) || isWhile(op) || isOneOf(op, {"TensorIterator", "Loop"});
         for (const Port& input : graph.index.inputs(id)) {
             if (input.exists() && counts(input))
                 sources.tensors.push_back(input);
@@ -167,7 +167,7 @@ std::vector<Port> Scan::lookalikes(const Statistics& summary, Port named) const
     return ports;
 }
 
-/// By structure: the next tensor of that size behind the counterpart of a source, best of the same op.
+/// By structure: the next tensor of that size downstream of the counterpart of a source, best of the same op.
 Port Scan::successor(Port tensor, Dim count, const std::map<Port, std::vector<Port>>& proposed) const
 {
     constexpr std::size_t kReach = 24;

@@ -28,7 +28,7 @@ struct Reading {
 /// The nearest tensors before a node that pass a test.
 struct Sources {
     std::vector<Port> tensors;
-    bool liesBehindLoop = false;
+    bool followsLoop = false;
 };
 
 Sources sourcesOf(const GraphAnalysis& graph, NodeId node, const std::function<bool(Port)>& counts);

@@ -271,7 +271,7 @@ private:
 } // namespace
 
 Coverage coverBranches(const Pairing& pairing, const Influences& influences, const std::vector<InputSet>& sets,
-                       const std::function<std::vector<InputSet>()>& spares,
+                       const std::function<std::vector<InputSet>()>& extraSets,
                        const std::function<RunResult(const Analysis&, const RunRequest&)>& run)
 {
     std::vector<Fork> forks;
@@ -283,7 +283,7 @@ Coverage coverBranches(const Pairing& pairing, const Influences& influences, con
     Coverage coverage;
     std::optional<Outcomes> reached = watcher.watch(sets).back();
     const std::vector<InputSet> candidates =
-        reached && !watcher.isComplete(*reached) ? spares() : std::vector<InputSet>();
+        reached && !watcher.isComplete(*reached) ? extraSets() : std::vector<InputSet>();
     if (!candidates.empty()) {
         const std::vector<std::optional<Outcomes>> later = watcher.watch(candidates);
         Outcomes known = reached.value_or(Outcomes());

@@ -16,7 +16,7 @@ struct Coverage {
 /// Runs a copy of the original that records the side that each branch takes, and how many of its places each
 /// suppression fills. It runs nothing for a model in which the inputs steer neither.
 Coverage coverBranches(const Pairing& pairing, const Influences& influences, const std::vector<InputSet>& sets,
-                       const std::function<std::vector<InputSet>()>& spares,
+                       const std::function<std::vector<InputSet>()>& extraSets,
                        const std::function<RunResult(const Analysis&, const RunRequest&)>& run);
 
 } // namespace gm

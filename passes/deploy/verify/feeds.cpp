@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "model/layer.h"
 #include "model/rounding.h"
+#include "ops/dialect.h"
 
 #include <algorithm>
 
@@ -87,7 +88,8 @@ std::vector<NodeId> inputsToFeed(const Analysis& model, const std::vector<Port>&
     const std::vector<bool> isNeeded = upstreamOf(index, nodesOf(outputs));
     std::erase_if(inputs, [&](NodeId id) {
         const bool isGiven = given.contains(index[id].name) || given.contains(index[id].name + ":0");
-        return !model.ops().isIr() && (!isNeeded[id] || (index.op(id) == "PlaceholderWithDefault" && !isGiven));
+        return !model.dialect().declaresEnds &&
+               (!isNeeded[id] || (index.op(id) == "PlaceholderWithDefault" && !isGiven));
     });
     return inputs;
 }

@@ -53,7 +53,7 @@ struct InputPattern {
     /// It might keep a loop from ending.
     bool isExtreme = false;
     Dim batch = 1;
-    /// Added to the first open size behind the batch, and to the others.
+    /// Added to the first open size after the batch, and to the others.
     std::array<Dim, 2> growth{};
     bool feedsOptional = false;
     bool isTraining = false;

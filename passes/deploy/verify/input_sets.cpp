@@ -250,7 +250,9 @@ std::string describeIds(const PairedInput& input, std::size_t place, const std::
     const InputRole& role = input.role;
     std::set<double> fed;
     for (const InputSet& set : sets) {
-        for (const double id : set.values[place] ? set.values[place]->numbers() : std::vector<double>()) {
+        if (!set.values[place])
+            continue;
+        for (const double id : set.values[place]->numbers()) {
             if (id >= static_cast<double>(role.lowest) && id <= static_cast<double>(role.highest))
                 fed.insert(id);
         }
@@ -269,7 +271,7 @@ Result<std::vector<InputSet>> usualInputs(const Pairing& pairing, SizeGuess gues
     return InputMaker(pairing, guess).makeAll(usualPatterns(pairing, guess), 1);
 }
 
-std::vector<InputSet> spareInputSets(const Pairing& pairing, SizeGuess guess)
+std::vector<InputSet> extraInputSets(const Pairing& pairing, SizeGuess guess)
 {
     std::vector<InputPattern> patterns;
     for (const double contrast : {0.3, 0.05, 1.0}) {
@@ -338,7 +340,7 @@ std::vector<InputSet> jittered(const Pairing& pairing, std::vector<InputSet> set
 
 RunRequest requestForOriginal(const Pairing& pairing, const std::vector<InputSet>& sets)
 {
-    RunRequest request{.outputs = pairing.fetched(), .goesOnAfterFailure = true};
+    RunRequest request{.outputs = pairing.fetched(), .continuesAfterFailure = true};
     for (const InputSet& set : sets)
         request.feeds.push_back(pairing.feedsOfOriginal(set.values));
     return request;

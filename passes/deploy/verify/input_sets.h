@@ -23,7 +23,7 @@ struct InputSet {
 /// The first set is the one that a model is most likely to take. With given inputs there are two, which are alike.
 Result<std::vector<InputSet>> usualInputs(const Pairing& pairing, SizeGuess guess);
 /// Many more, of all contrasts and levels, among which to look for those that reach a branch.
-std::vector<InputSet> spareInputSets(const Pairing& pairing, SizeGuess guess);
+std::vector<InputSet> extraInputSets(const Pairing& pairing, SizeGuess guess);
 /// "tokens as ids from 0 to 99", for each input whose role says more than its dtype.
 std::vector<std::string> describeRoles(const Pairing& pairing, const std::vector<InputSet>& sets);
 

@@ -7,6 +7,7 @@
 #include "deploy/verify/size_limits.h"
 #include "model/op_kinds.h"
 #include "model/rounding.h"
+#include "ops/dialect.h"
 #include "targets/opsets.h"
 
 #include <algorithm>
@@ -55,7 +56,7 @@ Port tensorNamed(const Analysis& model, const std::string& name)
 Port inputNamed(const Analysis& original, const std::string& name)
 {
     Port port = tensorNamed(original, name);
-    if (original.ops().isIr())
+    if (original.dialect().declaresEnds)
         return port.exists() && isPlaceholder(original.main().index.op(port.node)) ? port : Port();
     if (const std::size_t mark = name.rfind('_'); !port.exists() && mark != std::string::npos) {
         port = tensorNamed(original, name.substr(0, mark) + ":" + name.substr(mark + 1));
@@ -142,7 +143,7 @@ void Pairing::pairInputs(const PairingRequest& request, const ValueFlow& own)
     const std::map<Port, Port> byKey = pairsByKey(*m_model, *m_original, &ModelInterface::Signature::inputs);
     for (const NodeId id : main.index.withOp(isPlaceholder)) {
         PairedInput input{.own = {id, 0}, .name = main.index[id].name};
-        if (!own.isNeeded(id) && !m_model->ops().isIr())
+        if (!own.isNeeded(id) && !m_model->dialect().declaresEnds)
             continue;
         input.original = byKey.contains(input.own) && m_model != m_original ? byKey.at(input.own)
                                                                             : inputNamed(*m_original, input.name);
@@ -180,8 +181,9 @@ Result<> Pairing::addInputsOfOriginal(const PairingRequest& request)
         m_isStateful = m_isStateful || account.of(main.index[id]).writesState || main.index.op(id) == "ReadValue";
     }
     std::vector<NodeId> left = main.index.withOp(isPlaceholder);
-    std::erase_if(
-        left, [&](NodeId id) { return fed.contains({id, 0}) || !(m_flow->isNeeded(id) || m_original->ops().isIr()); });
+    std::erase_if(left, [&](NodeId id) {
+        return fed.contains({id, 0}) || !(m_flow->isNeeded(id) || m_original->dialect().declaresEnds);
+    });
     const std::map<NodeId, double> flags = left.empty() ? std::map<NodeId, double>() : findTrainingFlags(*m_original);
     std::vector<NodeId> required = left;
     std::erase_if(required, [&](NodeId id) { return flags.contains(id) || hasDefault(*m_original, {id, 0}); });
@@ -290,7 +292,7 @@ Result<> Pairing::describe(PairedInput& input, const ValueFlow& own, const Array
     const TensorFacts& ours = m_model->main().facts(input.own);
     const TensorFacts& theirs = m_original->main().facts(input.original);
     input.dtype = narrowerOf(baseType(ours.dtype), baseType(theirs.dtype));
-    const Channels place = m_model->ops().isIr() ? Channels::First : Channels::Last;
+    const Channels place = m_model->dialect().hasChannelsFirst ? Channels::First : Channels::Last;
     const Shape wanted = hasOtherBatch(input) ? theirs.shape.withDim(0, m_ownBatch) : theirs.shape;
     const std::optional<Shape> shape = unify(ours.shape, m_movesChannels ? withChannels(wanted, place) : wanted);
     if (!shape)
@@ -343,7 +345,8 @@ NamedTensors Pairing::feedsOfOriginal(const InputValues& values) const
 
 Tensor Pairing::inLayoutOfOriginal(const Tensor& value) const
 {
-    return m_movesChannels ? withChannels(value, m_model->ops().isIr() ? Channels::Last : Channels::First) : value;
+    return m_movesChannels ? withChannels(value, m_model->dialect().hasChannelsFirst ? Channels::Last : Channels::First)
+                           : value;
 }
 
 } // namespace gm

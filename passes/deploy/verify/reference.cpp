@@ -66,7 +66,7 @@ void completeInputs(Reference& reference, SizeGuess guess, const ReferenceReques
     const std::size_t count = reference.sets.size();
     Coverage coverage = coverBranches(
         pairing, influences, reference.sets,
-        [&] { return request.pairing.given.empty() ? spareInputSets(pairing, guess) : std::vector<InputSet>(); },
+        [&] { return request.pairing.given.empty() ? extraInputSets(pairing, guess) : std::vector<InputSet>(); },
         [&](const Analysis& watched, const RunRequest& runs) { return runners.run(reference.launch, watched, runs); });
     reference.gaps = std::move(coverage.gaps);
     reference.sets.insert(std::ranges::find_if(reference.sets, &InputSet::isTraining), coverage.added.begin(),

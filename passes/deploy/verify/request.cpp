@@ -6,11 +6,13 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "checkpoint/checkpoint.h"
+#include "deploy/verify/feeds.h"
 #include "edits/nodes/layer_edits.h"
 #include "formats/npy.h"
 #include "formats/origin.h"
 #include "formats/save.h"
 #include "keys/key_matching.h"
+#include "ops/dialect.h"
 
 #include <algorithm>
 #include <set>
@@ -51,7 +53,7 @@ Result<Json> describeModel(const Analysis& model, const fs::path& folder)
 std::shared_ptr<const Analysis> withResultsFor(const Analysis& model, const std::vector<Port>& tensors)
 {
     std::shared_ptr<const Analysis> same = model.forTarget(model.options().target);
-    if (!model.ops().isIr())
+    if (!model.dialect().declaresEnds)
         return same;
     Rewriter rewriter(same);
     for (const Port& tensor : tensors) {
@@ -100,7 +102,7 @@ Json describeTensor(const Analysis& model, Port port, bool isInput)
     Json json{{"channels_first", hasChannelsFirst(model.main(), port.node, isInput)}, {"key", ""}};
     for (Port source = port; source.exists() && json["sources"].size() < index.ids().size();) {
         json["sources"].push_back(index[source.node].name);
-        source = isOneOf(index.op(source.node), {"Identity", "BiasAdd", "Add", "AddV2"}) ? index.input(source.node, 0)
+        source = index.is(source.node, OpKind::Identity | OpKind::BiasAdd | OpKind::Add) ? index.input(source.node, 0)
                                                                                          : Port();
     }
     for (const ModelInterface::Signature& signature : interfaceOf(model).signatures) {
@@ -173,7 +175,7 @@ Result<Json> stageRequest(const Analysis& model, const RunRequest& request, cons
     const std::shared_ptr<const Analysis> served = withResultsFor(model, request.outputs);
     return stageInputs(request, folder).and_then([&] { return describeModel(*served, folder); }).map([&](Json json) {
         json["runs"] = request.feeds.size();
-        json["goes_on"] = request.goesOnAfterFailure;
+        json["goes_on"] = request.continuesAfterFailure;
         json["unfused"] = request.isUnfused;
         json["object_loader"] = request.usesObjectLoader;
         json.update(describeLoading(model));
@@ -185,6 +187,11 @@ Result<Json> stageRequest(const Analysis& model, const RunRequest& request, cons
             json["inputs"][place] = name;
             if (const Port port = model.main().index.findTensor(name); port.exists())
                 json["tensors"][name] = describeTensor(model, port, true);
+        }
+        // A converter has to know the inputs, even where nothing can be fed to them.
+        if (request.feeds.empty() && !request.outputs.empty()) {
+            for (const NodeId id : inputsToFeed(model, request.outputs, {}))
+                json["inputs"].push_back(model.main().index[id].name);
         }
         if (!request.feeds.empty() && !model.options().inputShapes.empty()) {
             for (const auto& [name, value] : request.feeds.front())

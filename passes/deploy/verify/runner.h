@@ -19,7 +19,7 @@ struct RunRequest {
     std::vector<NamedTensors> feeds;
     /// With none, the model is only loaded.
     std::vector<Port> outputs;
-    bool goesOnAfterFailure = false;
+    bool continuesAfterFailure = false;
     /// The outputs are the model's own, and must be found as a host finds them. A search asks for inner tensors.
     bool fetchesAsHost = false;
     /// Has TensorFlow 2 read a SavedModel with tf.saved_model.load, and not into a session.
@@ -42,7 +42,7 @@ struct RunResult {
     /// The files, by extension.
     std::map<std::string, Bytes> converted;
     std::string message;
-    /// For each run that came to its end. One that failed, where the request goes on after that, has none.
+    /// For each run that came to its end. One that failed, where the request continues after that, has none.
     std::vector<NamedTensors> outputs;
 };
 

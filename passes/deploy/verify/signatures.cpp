@@ -30,7 +30,7 @@ RunRequest runsForSignatures(const Analysis& model, const LoaderRequest& asked)
         std::ranges::transform(signature.inputs, std::inserter(inputs, inputs.end()), &ModelInterface::Entry::port);
         std::ranges::transform(signature.outputs, std::inserter(outputs, outputs.end()), &ModelInterface::Entry::port);
     }
-    RunRequest request{.goesOnAfterFailure = true};
+    RunRequest request{.continuesAfterFailure = true};
     std::ranges::copy_if(asked.request.outputs, std::back_inserter(request.outputs),
                          [&](Port port) { return outputs.contains(port); });
     const ValueFlow flow(model, request.outputs);

@@ -53,8 +53,10 @@ std::shared_ptr<const Analysis> withSeeds(const Analysis& model)
 std::shared_ptr<const Analysis> withOtherRounding(const Analysis& model, unsigned seed)
 {
     constexpr std::array kOffsets{3.6e-7, -2.4e-7, 4.8e-7, -3.6e-7, 2.4e-7};
+    if (model.ops().isIr())
+        return model.forTarget(model.options().target);
     Rewriter rewriter(model.forTarget(model.options().target));
-    for (const GraphId id : model.ops().isIr() ? std::vector<GraphId>() : rewriter.graphIds()) {
+    for (const GraphId id : rewriter.graphIds()) {
         for (const NodeId node : model.graph(id).index.withOp(saturates))
             addRipple(rewriter.graph(id), node, kOffsets[seed % kOffsets.size()]);
         for (const NodeId node : model.graph(id).index.withKind(kSumOfProducts)) {

@@ -7,6 +7,7 @@
 #include "formats/npy.h"
 #include "formats/origin.h"
 #include "model/statistics.h"
+#include "ops/dialect.h"
 #include "script/library.h"
 
 #include <algorithm>
@@ -38,7 +39,7 @@ public:
         const std::string lack = chooseLaunch();
         if (const Result<> prepared = prepare(); !prepared)
             return failure(prepared);
-        const bool isCompared = m_obstacle.empty() && (original != nullptr || m_isInOtherConsumer);
+        const bool isCompared = m_whyOnlyLoaded.empty() && (original != nullptr || m_isInOtherConsumer);
         if (isCompared && purpose == Purpose::Search)
             run(m_ownRuns);
         if (isCompared && (purpose == Purpose::Proof || hasRun()))
@@ -89,7 +90,7 @@ private:
             return outputs;
         for (const std::string& name : m_options.outputs)
             outputs.push_back(m_model.main().index.findTensor(name));
-        if (outputs.empty() || m_model.ops().isIr() || !std::ranges::all_of(outputs, &Port::exists))
+        if (outputs.empty() || m_model.dialect().declaresEnds || !std::ranges::all_of(outputs, &Port::exists))
             outputs = findEndpoints(m_model).outputs;
         return outputs;
     }
@@ -101,6 +102,7 @@ private:
         if (!given)
             return fail("{} {}.", m_options.inputs.string(), given.error().message);
         m_asked = {chooseOutputs(), *std::move(given), !m_isInOtherConsumer};
+        m_ownRuns.outputs = m_asked.outputs;
         const std::vector<NodeId> inputs = inputsToFeed(m_model, m_asked.outputs, m_asked.given);
         if (!isSeeded()) {
             const Result<NamedTensors> feeds =
@@ -112,9 +114,9 @@ private:
         }
         const auto isText = [&](NodeId id) { return m_model.main().facts({id, 0}).dtype == DType::String; };
         if (m_model.ops().isIr() && std::ranges::any_of(inputs, isText))
-            m_obstacle = "GraphMedic cannot feed strings to OpenVINO";
+            m_whyOnlyLoaded = "GraphMedic cannot feed strings to OpenVINO";
         else if (m_asked.outputs.empty())
-            m_obstacle = "no outputs were found";
+            m_whyOnlyLoaded = "no outputs were found";
         else if (const Result<> seeded = seedOwnRuns(); !seeded)
             m_lacksValue = seeded.error().message;
         return {};
@@ -134,8 +136,8 @@ private:
 
     RunRequest requestFor(const Pairing& pairing, const std::vector<InputSet>& sets) const
     {
-        return withFeeds({.outputs = m_asked.outputs, .goesOnAfterFailure = true, .fetchesAsHost = m_isProof}, pairing,
-                         sets);
+        return withFeeds({.outputs = m_asked.outputs, .continuesAfterFailure = true, .fetchesAsHost = m_isProof},
+                         pairing, sets);
     }
 
     void run(RunRequest request)
@@ -241,14 +243,13 @@ private:
         if (m_run.progress >= Progress::Loaded)
             m_result.seen.push_back((m_run.loader.empty() ? m_run.runtime : m_run.loader) + " loads the model.");
         if (!hasRun()) {
-            const std::string& obstacle = m_obstacle.empty() ? m_lacksValue : m_obstacle;
+            const std::string& reason = m_whyOnlyLoaded.empty() ? m_lacksValue : m_whyOnlyLoaded;
             if (m_run.ending == Ending::LacksRuntime)
                 m_result.leaveOpen("The model was not run: " + m_run.message);
             else if (m_run.ending != Ending::Finished)
                 describeRefusal();
             else
-                m_result.leaveOpen(
-                    fmt::format("The model was not run{}.", obstacle.empty() ? "" : ", since " + obstacle));
+                m_result.leaveOpen(fmt::format("The model was not run{}.", reason.empty() ? "" : ", since " + reason));
             return false;
         }
         std::vector<std::string> results;
@@ -273,7 +274,7 @@ private:
     bool m_isInOtherConsumer = false;
     PairingRequest m_asked;
     /// Why the model can only be loaded, if so.
-    std::string m_obstacle;
+    std::string m_whyOnlyLoaded;
     /// The same for an input that cannot be seeded, unless the original says more of it.
     std::string m_lacksValue;
     /// With the inputs that the model alone suggests.

@@ -84,10 +84,10 @@ void noteDroppedResults(Rewriter& rewriter, const std::vector<bool>& isKept)
     // Signatures say what the host fetches.
     if (!callableSignatures(rewriter.analysis().snapshot()).empty())
         return;
-    const std::vector<bool> isChore = nonInferenceNodesOf(index);
+    const std::vector<bool> isNonInference = nonInferenceNodesOf(index);
     std::vector<std::string> names;
     for (const NodeId id : index.ids()) {
-        if (!isKept[id] && !isChore[id] && index.uses(id).empty() && !index.outputTypes(id).empty() &&
+        if (!isKept[id] && !isNonInference[id] && index.uses(id).empty() && !index.outputTypes(id).empty() &&
             !rewriter.isGuarded(kMainGraph, id))
             names.push_back(index[id].name);
     }

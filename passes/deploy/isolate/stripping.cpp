@@ -1,4 +1,4 @@
-#include "deploy/isolate/disguise.h"
+#include "deploy/isolate/stripping.h"
 
 #include "base/temporary_folder.h"
 #include "base/text.h"
