@@ -124,6 +124,14 @@ std::string describeFaults(const Diagnosis& diagnosis)
                        : "");
 }
 
+/// A shape that was being tried is a repair, and no part of the file.
+Diagnosis asReceived(const Diagnosis& model)
+{
+    const AnalysisOptions& options = model.analysis->options();
+    return options.inputShapes.empty() ? model
+                                       : diagnose(model.snapshot(), {options.target}, model.options, model.library);
+}
+
 std::string describeSteps(const std::vector<PerformedStep>& steps)
 {
     std::vector<std::vector<std::string>> rows{{"Step", "Pass", "Results", "Changes"}};
@@ -228,7 +236,8 @@ std::string reportAsHtml(const JobResult& job)
     html += element("h2", "To repeat it") + element("pre", join(command, " "));
     html += "<details><summary>The steps as a recipe</summary>\n" + element("pre", encodeRecipe(job.recipe)) +
             "</details>\n";
-    html += section("What was wrong", job, [](const Artifact& part) { return describeFaults(part.original); });
+    html +=
+        section("What was wrong", job, [](const Artifact& part) { return describeFaults(asReceived(part.original)); });
     return withFileNamesInText(html, paths) + "</body></html>\n";
 }
 

@@ -1,11 +1,13 @@
 """Recurrent models, from a broken GraphDef to IR for MYRIAD. MYRIAD_COMPILE may name the compiler of 2020.1."""
+import json
 import os
 import subprocess
 import unittest
 from pathlib import Path
 from xml.etree import ElementTree
 
-from harness import HAS_MODEL_OPTIMIZER, HERE, FolderTest, convert, noise, np, run_openvino
+from harness import (HAS_MODEL_OPTIMIZER, HERE, MODEL_OPTIMIZER, RUNTIMES, FolderTest, convert, noise, np,
+                     openvino_library, run_openvino)
 
 SAMPLES = HERE.parent.parent / "resources/samples"
 
@@ -38,6 +40,17 @@ class Myriad(FolderTest):
 
     def test_frozen_lstm(self):
         self.check("frozen-lstm.pb", "input", (1, 5, 24))
+
+    def test_one_command_goes_through_model_optimizer(self):
+        told = json.loads(self.run_program(
+            "repair", SAMPLES / "frozen-lstm.pb", "--target", "myriad", "--input-shape", "input=1,5,24", "-o",
+            self.path("out.xml"), "--runtime", MODEL_OPTIMIZER, "--python", RUNTIMES / "tf-1.14/bin/python",
+            "--openvino", openvino_library(), "--json"))
+        self.assertEqual(told["before_conversion"]["verification"]["verdict"], "passed")
+        self.assertEqual([output["verdict"] for output in told["verification"]["outputs"].values()], ["agrees"])
+        self.assertEqual([Path(file).name for file in told["files"]], ["out.xml", "out.bin"])
+        ranks = [rank for _, rank in constant_ranks(self.path("out.xml"), "Maximum")]
+        self.assertTrue(ranks and 0 not in ranks)
 
     def test_open_batch(self):
         self.check("open-batch.pb", "lstm_1_input", (1, 1, 21))
