@@ -45,6 +45,8 @@ Json toJson(const Snapshot& snapshot, const Findings& findings)
             entry["chain"].push_back(nodeName(snapshot, finding.graph, node));
         if (finding.graph != kMainGraph)
             entry["function"] = snapshot.graphs[finding.graph]->name;
+        if (!finding.group.empty())
+            entry["group"] = finding.group;
         if (finding.isUncertain)
             entry["uncertain"] = true;
         if (!finding.runtimeMessage.empty())
@@ -242,7 +244,9 @@ void printPassesJson(const Console& console, const std::vector<Pass>& passes)
     for (const Pass& pass : passes) {
         Json rules = Json::array();
         for (const Rule& rule : pass.rules)
-            rules.push_back({{rule.isFault ? "fault" : "op", rule.name}, {"exactness", toString(rule.exactness)}});
+            rules.push_back({{"name", rule.name},
+                             {rule.isFault ? "fault" : "op", rule.isFault ? rule.name : rule.op},
+                             {"exactness", toString(rule.exactness)}});
         const char* models = pass.dialect == Dialect::OpenVino ? "ir" : "tensorflow";
         list.push_back({{"name", pass.name},
                         {"title", pass.title},
@@ -251,6 +255,8 @@ void printPassesJson(const Console& console, const std::vector<Pass>& passes)
                         {"automatic", pass.isAutomatic},
                         {"models", pass.dialect ? models : "all"},
                         {"rules", std::move(rules)}});
+        if (!pass.target.empty())
+            list.back()["target"] = pass.target;
     }
     print(console, {{"passes", std::move(list)}});
 }

@@ -9,7 +9,9 @@
 #include "script/library.h"
 
 #include <algorithm>
+#include <map>
 #include <ostream>
+#include <utility>
 
 namespace gm {
 namespace {
@@ -22,24 +24,62 @@ std::string checkLinks(const Pass& pass)
     return join(links);
 }
 
-/// With their rules.
-std::vector<Pass> wholeBuiltInPasses()
+/// With their rules, and followed by those of the targets.
+UserPasses wholePasses(const Library& library)
 {
-    std::vector<Pass> passes = builtInPasses();
+    UserPasses all = library.allRules();
+    all.passes.insert(all.passes.begin(), builtInPasses().begin(), builtInPasses().end());
     for (const Pass& whole : builtInRewrites())
-        *std::ranges::find(passes, whole.name, &Pass::name) = whole;
-    return passes;
+        *std::ranges::find(all.passes, whole.name, &Pass::name) = whole;
+    return all;
 }
 
-std::string describeRules(const Pass& pass)
+/// Its faults, or its rewrites.
+std::string describeRules(const Pass& pass, bool areFaults)
 {
     std::vector<std::string> names;
-    names.reserve(pass.rules.size());
-    for (const Rule& rule : pass.rules)
-        names.push_back(rule.name +
-                        (rule.exactness == pass.exactness ? "" : fmt::format(" ({})", toString(rule.exactness))));
+    for (const Rule& rule : pass.rules) {
+        const std::string name = rule.isFault || rule.op == rule.name ? rule.name : rule.op + " as " + rule.name;
+        if (rule.isFault == areFaults)
+            names.push_back(rule.exactness == pass.exactness ? name
+                                                             : fmt::format("{} ({})", name, toString(rule.exactness)));
+    }
     std::ranges::sort(names);
     return join(names);
+}
+
+struct HelpTopic {
+    std::string name;
+    std::string help;
+    /// Empty for a check in C++.
+    std::string target;
+};
+
+/// The checks, and then the faults of each target's rules with their groups.
+std::vector<HelpTopic> helpTopics(const Library& library)
+{
+    std::vector<HelpTopic> topics;
+    for (const std::string_view name : checkNames())
+        topics.push_back({std::string(name), helpOn(name)});
+    for (const Pass& pass : library.allRules().passes) {
+        const TargetPtr target = library.targets().find(pass.target).value();
+        std::map<std::string, std::vector<std::string>> groups;
+        for (const Rule& rule : pass.rules) {
+            if (!rule.isFault)
+                continue;
+            const std::string help = helpOn({.check = rule.name, .help = rule.help}, target.get());
+            topics.push_back({rule.name, fmt::format("{}.\n\n{}", rule.cause.view(), help), pass.target});
+            if (!rule.group.empty())
+                groups[rule.group].push_back(rule.name);
+        }
+        std::erase_if(groups,
+                      [&](const auto& group) { return std::ranges::count(pass.rules, group.first, &Rule::name) > 0; });
+        for (const auto& [name, members] : groups)
+            topics.push_back({name,
+                              fmt::format("{}\nIt is the group of {}.\n", helpOn(name, target.get()), join(members)),
+                              pass.target});
+    }
+    return topics;
 }
 
 void printPassPage(std::ostream& out)
@@ -48,13 +88,15 @@ void printPassPage(std::ostream& out)
            "`graphmedic passes --markdown` writes this page. `repair` applies the automatic passes wherever a finding\n"
            "offers them; ask for any pass with `--pass NAME:KEY=VALUE,...`. `graphmedic passes NAME` prints its "
            "script.\nA pass is for TensorFlow graphs unless it says otherwise.\n";
-    for (const Pass& pass : wholeBuiltInPasses()) {
+    for (const Pass& pass : wholePasses(Library()).passes) {
         out << fmt::format("\n## {}\n\n*{}.* {}\n\n- Results: {}.\n", pass.name, pass.title, pass.summary,
                            describeExactness(pass.exactness, pass.condition));
         if (pass.dialect != Dialect::TensorFlow)
             out << (pass.dialect ? "- For IR.\n" : "- For TensorFlow graphs and IR.\n");
         if (pass.hasRules)
-            out << fmt::format("- Rewrites {}.\n", describeRules(pass));
+            out << fmt::format("- Rewrites {}.\n", describeRules(pass, false));
+        if (!pass.target.empty())
+            out << fmt::format("- Has the [rules of {0}](checks.md#rules-of-{0}), with their fixes.\n", pass.target);
         if (!pass.offeringChecks().empty())
             out << fmt::format("- {} {}.\n", pass.isAutomatic ? "Automatic for" : "Offered by", checkLinks(pass));
         if (!pass.repairs.empty())
@@ -71,8 +113,12 @@ void printCheckPage(std::ostream& out)
            "`graphmedic checks --markdown` writes this page, from the help that the window shows. An *error* is sure "
            "to\n"
            "make the target refuse the model or fail on running it. A *warning* depends on the host or on intent.\n";
-    for (const std::string_view name : checkNames())
-        out << "\n## " << name << "\n\n" << helpOn(name);
+    std::string section;
+    for (const auto& [name, help, target] : helpTopics(Library())) {
+        if (std::exchange(section, target) != target)
+            out << "\n## Rules of " << target << '\n';
+        out << (target.empty() ? "\n## " : "\n### ") << name << "\n\n" << help;
+    }
 }
 
 } // namespace
@@ -89,11 +135,11 @@ Result<int> runPasses(const Options& options, const Console& console)
         printPassPage(console.out);
         return kNoErrors;
     }
-    UserPasses all = options.library->userPasses();
+    UserPasses all = wholePasses(*options.library);
+    std::ranges::copy(options.library->userPasses().passes, std::back_inserter(all.passes));
+    std::ranges::copy(options.library->userPasses().problems, std::back_inserter(all.problems));
     for (const std::string& problem : all.problems)
         console.tell("warning: " + problem);
-    const std::vector<Pass> builtIn = wholeBuiltInPasses();
-    all.passes.insert(all.passes.begin(), builtIn.begin(), builtIn.end());
     if (options.isJson) {
         printPassesJson(console, all.passes);
         return kNoErrors;
@@ -103,8 +149,10 @@ Result<int> runPasses(const Options& options, const Console& console)
                      pass.isAutomatic ? "; automatic" : "");
         if (!pass.summary.empty())
             console.line("    {}", pass.summary);
-        if (pass.hasRules)
-            console.line("    Rules: {}", describeRules(pass));
+        for (const bool areFaults : {false, true}) {
+            if (const std::string names = describeRules(pass, areFaults); !names.empty())
+                console.line("    {}: {}", areFaults ? "Faults" : "Rewrites", names);
+        }
         for (const PassParameter& parameter : pass.parameters)
             console.line("    {}: {}", parameter.name, parameter.help);
     }
@@ -113,21 +161,19 @@ Result<int> runPasses(const Options& options, const Console& console)
 
 Result<int> runChecksList(const Options& options, const Console& console)
 {
-    if (!options.topic.empty()) {
-        for (const TargetPtr& target : options.library->targets().all()) {
-            if (const std::string help = helpOn(options.topic, target.get()); !help.empty()) {
-                console.out << help;
-                return kNoErrors;
-            }
-        }
-        return fail(R"(There is no check "{}". "graphmedic checks" lists them.)", options.topic);
-    }
-    if (options.isMarkdown) {
+    if (options.isMarkdown && options.topic.empty()) {
         printCheckPage(console.out);
-    } else {
-        for (const std::string_view name : checkNames())
-            console.line("{:<24}{}", name, helpOn(name).substr(0, helpOn(name).find('\n')));
+        return kNoErrors;
     }
+    bool isFound = options.topic.empty();
+    for (const auto& [name, help, target] : helpTopics(*options.library)) {
+        if (options.topic.empty())
+            console.line("{:<35} {}", name, help.substr(0, help.find('\n')));
+        else if (name == options.topic)
+            console.out << (std::exchange(isFound, true) ? "\n" : "") << help;
+    }
+    if (!isFound)
+        return fail(R"(There is no check "{}". "graphmedic checks" lists them.)", options.topic);
     return kNoErrors;
 }
 

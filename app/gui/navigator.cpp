@@ -2,6 +2,7 @@
 
 #include "analysis/calls.h"
 #include "canvas/canvas.h"
+#include "editors/pass_editor.h"
 #include "gui/document.h"
 #include "gui/workspace.h"
 #include "inspector/inspector.h"
@@ -42,6 +43,7 @@ void Navigator::jumpTo(GraphId graph, NodeId node, const std::vector<NodeId>& ch
         return;
     m_views.canvas->reveal(graph, node, chain);
     m_views.inspector->showNode(graph, node);
+    m_views.passEditor->setSelectedNode(graph, node);
 }
 
 void Navigator::goTo(GraphId graph, NodeId node)

@@ -132,6 +132,7 @@ void Workspace::connectPassEditor()
             glows.emplace_back(node, m_views.canvas->theme().tint(0xffc800, 0.75));
         m_views.canvas->setGlows(std::move(glows));
     });
+    connect(m_views.canvas, &Canvas::nodeSelected, m_views.passEditor, &PassEditor::setSelectedNode);
     connect(m_views.passEditor, &PassEditor::heightToggled, this, [this, height = 0](bool takesAll) mutable {
         auto* dock = qobject_cast<QDockWidget*>(m_tabs->parentWidget());
         height = takesAll ? dock->height() : height;

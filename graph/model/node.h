@@ -42,6 +42,15 @@ std::string toString(const Input& input);
 /// A function's arguments and results are nodes too, so that views, checks and edits need no special case for them.
 enum class NodeRole : std::uint8_t { Operation, Argument, Result, ControlResult };
 
+/// The node that an edit copied, or built a new one for. It goes by names, which outlast a round through a file.
+struct Provenance {
+    /// Empty for the main graph.
+    std::string function;
+    std::string node;
+    /// That node's own, if it was new too.
+    std::shared_ptr<const Provenance> earlier;
+};
+
 struct Node {
     std::string name;
     std::string op;
@@ -53,6 +62,8 @@ struct Node {
     /// The node as the file has it. An edited node still takes from here the fields that the model does not hold.
     Bytes source;
     bool isEdited = true;
+    /// Null for a node of the file. It is never written.
+    std::shared_ptr<const Provenance> provenance;
 
     /// Results live apart from the names that inputs refer to.
     bool isAddressable() const { return role == NodeRole::Operation || role == NodeRole::Argument; }

@@ -240,30 +240,20 @@ private:
     Target m_target;
 };
 
-/// One script, so that the parts share their helpers and the window can show it as one pass.
-Bytes allRulesOf(const TargetFiles& files)
-{
-    std::vector<std::string> parts;
-    for (const auto& [path, content] : files) {
-        if (path == "rules.lua" || path.starts_with("rules/"))
-            parts.emplace_back(content.view());
-    }
-    return Bytes(join(parts, "\n"));
-}
-
 } // namespace
 
 Result<TargetPtr> readTarget(const std::string& name, TargetFiles files, const TargetFinder& findOther)
 {
     if (!files.contains("target.json"))
         return fail("it has no target.json");
-    files["rules.lua"] = allRulesOf(files);
     try {
         const std::string_view text = files["target.json"].view();
         const Json json = parseJson(text);
-        const Json manifest = json.contains(kVersionKey) && json[kVersionKey] == 1
-                                  ? migrateManifest(json, files.contains("run.py"))
-                                  : parseVersionedJson(text, kVersionKey, kTargetVersion);
+        const bool isVersion1 = json.contains(kVersionKey) && json[kVersionKey] == 1;
+        if (isVersion1)
+            joinRules(files);
+        const Json manifest = isVersion1 ? migrateManifest(json, files.contains("run.py"))
+                                         : parseVersionedJson(text, kVersionKey, kTargetVersion);
         return std::make_shared<const Target>(ManifestReader(manifest, findOther).read(name, std::move(files)));
     } catch (const wire::Malformed& damage) {
         return fail("its signatures are damaged: {}", damage.what());

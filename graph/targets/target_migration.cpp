@@ -51,4 +51,16 @@ Json migrateManifest(Json manifest, bool hasScript)
     return manifest;
 }
 
+void joinRules(std::map<std::string, Bytes>& files)
+{
+    const auto isRules = [](const auto& file) { return file.first == "rules.lua" || file.first.starts_with("rules/"); };
+    std::string script;
+    for (const auto& file : files) {
+        if (isRules(file))
+            script.append(script.empty() ? "" : "\n").append(file.second.view());
+    }
+    std::erase_if(files, isRules);
+    files["rules.lua"] = Bytes(std::move(script));
+}
+
 } // namespace gm

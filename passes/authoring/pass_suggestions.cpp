@@ -2,7 +2,7 @@
 
 #include "analysis/endpoints.h"
 #include "deploy/verify/feeds.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 #include "script/run_pass.h"
 
 #include <algorithm>

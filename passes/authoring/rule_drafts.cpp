@@ -2,7 +2,7 @@
 
 #include "analysis/loops.h"
 #include "base/text.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 #include "script/loaded_script.h"
 #include "targets/op_catalog.h"
 #include "targets/opsets.h"
@@ -55,15 +55,6 @@ function run(model, parameters)
   end
 end
 )";
-
-std::string stringLiteral(std::string_view text)
-{
-    std::string literal = "\"";
-    for (const unsigned char byte : text)
-        literal += byte >= ' ' && byte < 127 && byte != '"' && byte != '\\' ? std::string(1, static_cast<char>(byte))
-                                                                            : fmt::format("\\{:03}", byte);
-    return literal + "\"";
-}
 
 bool isIdentifier(std::string_view name)
 {
@@ -209,35 +200,36 @@ Step stepToInsert(std::string_view expression, const std::string& node, std::opt
     return step;
 }
 
-Result<std::vector<NodeRef>> matchesOfScript(const std::shared_ptr<const Analysis>& model, std::string_view source,
-                                             const ScriptLimits& limits)
+Result<RuleMatches> matchesOfScript(const std::shared_ptr<const Analysis>& model, std::string_view source,
+                                    const ScriptLimits& limits, NodeRef asked)
 {
     const Result<Pass> pass = loadPass(source, "script", limits);
     if (!pass || !pass->hasRules)
         return pass ? fail("") : failure(pass);
-    const std::vector<GraphId> graphs = model->snapshot().graphIds();
-    std::set<NodeRef> nodes;
-    for (const GraphId graph : graphs) {
-        const auto isRewritten = [&](std::string_view op) {
-            return std::ranges::any_of(
-                pass->rules, [&](const Rule& rule) { return rewritesOp(rule, model->snapshot().dialect, op); });
-        };
-        for (const NodeId node : model->graph(graph).index.withOp(isRewritten))
-            nodes.insert({graph, node});
-    }
+    if (pass->dialect.value_or(model->snapshot().dialect) != model->snapshot().dialect)
+        return RuleMatches();
     Rewriter rewriter(model);
     PassReport unread;
     LoadedScript script(*pass, rewriter, unread, limits);
-    const Dialect dialect = model->snapshot().dialect;
-    for (const Rule& rule : pass->rules) {
-        const Result<Findings> found =
-            rule.isFault && pass->dialect.value_or(dialect) == dialect ? script.findFaults(rule, graphs) : Findings();
-        if (!found)
-            return failure(found);
-        for (const Finding& finding : *found)
-            nodes.insert({finding.graph, finding.node});
-    }
-    return std::vector(nodes.begin(), nodes.end());
+    const std::vector<GraphId> graphs = model->snapshot().graphIds();
+    std::set<NodeRef> nodes;
+    const auto findAll = [&](lua_State*) {
+        for (const Rule& rule : pass->rules) {
+            for (const GraphId graph : graphs) {
+                for (const NodeId node : script.matchesOf(rule, graph))
+                    nodes.insert({graph, node});
+            }
+        }
+    };
+    return script.run(findAll).map([&] {
+        RuleMatches matches{{nodes.begin(), nodes.end()}};
+        if (std::ranges::count(graphs, asked.graph) > 0 && rewriter.graph(asked.graph).has(asked.node)) {
+            const Result<std::vector<std::string>> lines = script.explain(asked.graph, asked.node);
+            matches.askedName = model->graph(asked.graph).index[asked.node].name;
+            matches.explanation = lines ? *lines : std::vector{lines.error().message};
+        }
+        return matches;
+    });
 }
 
 } // namespace gm

@@ -14,8 +14,15 @@ Result<std::string> draftRule(const GraphAnalysis& graph, const std::vector<Node
 /// Puts an expression in `x` on the edge into `input` of the node, or with no input on all edges from its first output.
 Step stepToInsert(std::string_view expression, const std::string& node, std::optional<int> input);
 
+struct RuleMatches {
+    std::vector<NodeRef> nodes;
+    /// Of the node that was asked about: its name, and for each rule whether it matches there, or why not.
+    std::string askedName;
+    std::vector<std::string> explanation;
+};
+
 /// The nodes that the rules of a script are for. The error is that of the script.
-Result<std::vector<NodeRef>> matchesOfScript(const std::shared_ptr<const Analysis>& model, std::string_view source,
-                                             const ScriptLimits& limits);
+Result<RuleMatches> matchesOfScript(const std::shared_ptr<const Analysis>& model, std::string_view source,
+                                    const ScriptLimits& limits, NodeRef asked = {});
 
 } // namespace gm

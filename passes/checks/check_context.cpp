@@ -1,8 +1,10 @@
 #include "checks/check_context.h"
 
 #include "analysis/calls.h"
+#include "analysis/dependence.h"
 #include "analysis/endpoints.h"
 #include "analysis/liveness.h"
+#include "ops/dialect.h"
 
 namespace gm {
 
@@ -11,19 +13,17 @@ namespace {
 std::vector<bool> nodesThatBecomeLayers(const GraphAnalysis& graph, const ModelUse& use)
 {
     const Liveness liveness(graph, use.trainingFlags);
-    std::vector<bool> isLayer(graph.index.idLimit());
-    for (const NodeId id : graph.index.order()) {
-        const std::string& op = graph.index.op(id);
-        const bool takesValues = !isOneOf(op, {"Shape", "ShapeN", "Size", "Rank"});
-        const bool takesLayer =
-            std::ranges::any_of(graph.index.inputs(id), [&](Port port) { return port.exists() && isLayer[port.node]; });
+    const GraphIndex& index = graph.index;
+    const auto isSkipped = [&](NodeId id) {
+        return !use.isNeeded[id] || liveness.isDead(id) || index.is(id, OpKind::Measure);
+    };
+    const auto isNeverFolded = [&](NodeId id) {
         // The converter puts in the default of a flag.
-        const bool isInput =
-            isPlaceholder(op) && (op != "PlaceholderWithDefault" || graph.inputFacts(id, 0).shape.rank() != 0);
-        const bool isNeverFolded = isInput || isMerge(op) || op == "RandomUniform";
-        isLayer[id] = use.isNeeded[id] && !liveness.isDead(id) && (isNeverFolded || (takesValues && takesLayer));
-    }
-    return isLayer;
+        if (index.op(id) == "PlaceholderWithDefault")
+            return graph.inputFacts(id, 0).shape.rank() != 0;
+        return index.is(id, OpKind::Placeholder | OpKind::Merge) || index.op(id) == "RandomUniform";
+    };
+    return varyingNodes(index, isNeverFolded, isSkipped);
 }
 
 } // namespace
@@ -32,7 +32,7 @@ ModelUse::ModelUse(const Analysis& analysis) : m_analysis(analysis)
 {
     const GraphIndex& index = analysis.main().index;
     std::vector<NodeId> roots = nodesOf(findEndpoints(analysis).outputs);
-    if (analysis.ops().isIr())
+    if (analysis.dialect().declaresEnds)
         std::ranges::copy_if(index.ids(), std::back_inserter(roots),
                              [&](NodeId id) { return isOneOf(index.op(id), {"Result", "Assign", "Parameter"}); });
     else

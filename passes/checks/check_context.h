@@ -6,7 +6,7 @@
 #include "checks/check_list.h"
 #include "checks/check_options.h"
 #include "checks/finding.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 #include <mutex>

@@ -18,9 +18,11 @@ struct Rule {
     std::string op;
     /// A name that it shares with rules of its kind.
     std::string group;
+    /// Of a fault, as it is listed.
+    Bytes cause;
     /// Markdown.
     Bytes help;
-    /// Among the script's rules of that name, from 0.
+    /// Among the script's rules of that name and op, from 0.
     int ordinal = 0;
     int line = 0;
     bool isFault = false;
@@ -33,10 +35,7 @@ struct Rule {
     bool needsConsent = false;
 
     /// In a copy of the script too, where lines have moved.
-    bool isSameAs(const Rule& other) const
-    {
-        return name == other.name && ordinal == other.ordinal && isFault == other.isFault;
-    }
+    bool isSameAs(const Rule& other) const { return name == other.name && op == other.op && ordinal == other.ordinal; }
 };
 
 } // namespace gm

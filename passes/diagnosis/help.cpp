@@ -52,15 +52,16 @@ std::string helpOn(std::string_view check, const Target* target)
 
 std::string helpOn(const Finding& finding, const Target* target)
 {
-    const std::string_view page = helpPage(finding.check, target);
+    const std::string_view page = finding.help.empty() ? helpPage(finding.check, target) : finding.help.view();
     const auto isOwn = [&](const std::string& kind) { return std::ranges::count(finding.kinds, kind) > 0; };
     bool hasOwn = false;
     paragraphsOf(page, [&](const std::vector<std::string>& kinds) {
         return hasOwn = hasOwn || std::ranges::any_of(kinds, isOwn);
     });
-    return paragraphsOf(page, [&](const std::vector<std::string>& kinds) {
+    const std::string own = paragraphsOf(page, [&](const std::vector<std::string>& kinds) {
         return hasOwn ? std::ranges::any_of(kinds, isOwn) : std::ranges::count(kinds, "other") > 0;
     });
+    return finding.group.empty() ? own : own + '\n' + helpOn(finding.group, target);
 }
 
 } // namespace gm

@@ -1,6 +1,6 @@
 #include "diagnosis/rewrite_choice.h"
 
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 #include "script/library.h"
 
 #include <algorithm>
@@ -21,10 +21,14 @@ RewriteChooser::RewriteChooser(const std::shared_ptr<const Analysis>& analysis, 
 RewriteOffer RewriteChooser::choose(GraphId graph, NodeId node)
 {
     const GraphAnalysis& analysed = m_rewriter.base().graph(graph);
-    const auto [entry, isNew] = m_chosen.try_emplace({analysed.index.op(node), analysed.inputFacts(node, 0).dtype});
-    if (isNew)
-        entry->second = bestFor(graph, node);
-    return entry->second;
+    const std::pair key(analysed.index.op(node), analysed.inputFacts(node, 0).dtype);
+    if (const auto known = m_chosen.find(key); known != m_chosen.end())
+        return known->second;
+    m_dependsOnNode = false;
+    const RewriteOffer best = bestFor(graph, node);
+    if (!m_dependsOnNode)
+        m_chosen.emplace(key, best);
+    return best;
 }
 
 std::vector<RewriteOffer> RewriteChooser::candidatesFor(std::string_view op) const
@@ -67,12 +71,21 @@ RewriteChooser::Fit RewriteChooser::tryOut(const RewriteOffer& offer, GraphId gr
     LoadedScript& script =
         m_scripts.try_emplace(offer.pass, *offer.pass, m_rewriter, m_unread, ScriptLimits{.time = kTimeForTrials})
             .first->second;
+    m_dependsOnNode = m_dependsOnNode || offer.rule->isSelective;
     Fit fit = Fit::Declines;
     m_rewriter.attempt([&] {
         const std::size_t mark = m_rewriter.graph(graph).mark();
+        bool matches = true;
+        bool isApplied = false;
+        const Result<> tried = script.run([&](lua_State*) {
+            matches = script.rewrites(*offer.rule, graph, node);
+            isApplied = matches && script.applyRule(*offer.rule, graph, node);
+        });
         // A rule with a mistake is offered, so that its author gets to see the error.
-        if (const Result<bool> applied = script.tryRule(*offer.rule, graph, node); !applied || *applied)
-            fit = !applied || canTakeEditsSince(graph, mark) ? Fit::Fits : Fit::Unsuitable;
+        if (!tried || (isApplied && canTakeEditsSince(graph, mark)))
+            fit = Fit::Fits;
+        else if (isApplied || !matches)
+            fit = Fit::Unsuitable;
         decline("it was a trial");
     });
     return fit;
@@ -97,7 +110,7 @@ bool RewriteChooser::canTakeEditsSince(GraphId graphId, std::size_t mark)
             return folded.contains(input.node) || (input.exists() && isConstant(graph[input.node].op));
         };
         if (foldsConstants && (dialect == Dialect::OpenVino || target.findOp(op) != nullptr) &&
-            (isOneOf(op, {"Shape", "Size", "Rank"}) || std::ranges::all_of(graph.inputs(id), isFolded)))
+            (opIs(op, OpKind::Measure) || std::ranges::all_of(graph.inputs(id), isFolded)))
             folded.insert(id);
         return folded.contains(id) || target.takes(dialect, op) || bestFor(graphId, id).pass != nullptr;
     });

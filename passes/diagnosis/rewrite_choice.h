@@ -35,6 +35,8 @@ private:
     PassReport m_unread;
     std::map<const Pass*, LoadedScript> m_scripts;
     std::map<std::pair<std::string, DType>, RewriteOffer> m_chosen;
+    /// A rule with a pattern has been tried, so the choice does not hold for other nodes.
+    bool m_dependsOnNode = false;
     /// The ops that are being rewritten, to which a result must not lead back.
     std::vector<std::string> m_chain;
 };

@@ -96,9 +96,8 @@ Findings findTargetFaults(const std::shared_ptr<const Analysis>& analysis, const
         if (found)
             std::ranges::move(*found, std::back_inserter(all));
         else
-            all.push_back({.check = std::string(kTargetRules),
-                           .message = fmt::format("rules.lua of {} has an error: {}", analysis->target().name,
-                                                  found.error().message)});
+            all.push_back(
+                {.check = std::string(kTargetRules), .message = errorInRules(analysis->target(), found.error())});
     }
     return all;
 }

@@ -1,7 +1,8 @@
 #include "edits/graph_editor.h"
 
 #include "model/layer.h"
-#include "model/op_kinds.h"
+#include "ops/dialect.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 
@@ -63,7 +64,7 @@ std::vector<DType> GraphEditor::outputTypes(NodeId id) const
         return {m_base.index.outputTypes(id).begin(), m_base.index.outputTypes(id).end()};
     std::vector<DType> types;
     const Node& node = (*this)[id];
-    if (m_ops.isIr())
+    if (m_ops.dialect().declaresPorts)
         return layer::outputTypes(node);
     if (const DType* type = node.attrs["T"].type(); node.role == NodeRole::Argument)
         types.push_back(type != nullptr ? *type : DType::Unknown);
@@ -79,7 +80,7 @@ DType GraphEditor::typeOf(Port port) const
     };
     if (!has(port.node))
         return DType::Unknown;
-    if (m_ops.isIr())
+    if (m_ops.dialect().declaresPorts)
         return layer::declaredType(m_nodes[port.node], layer::kOutputs, port.index);
     if (isUnchanged(port.node) && m_base.index.hasKnownOutputs(port.node))
         return itemOf(m_base.index.outputTypes(port.node));
@@ -232,9 +233,11 @@ std::string GraphEditor::freeName(std::string_view wanted)
     return name;
 }
 
-NodeId GraphEditor::add(std::string_view name, std::string op, std::span<const Port> inputs, Attributes attrs)
+NodeId GraphEditor::add(std::string_view name, std::string op, std::span<const Port> inputs, Attributes attrs,
+                        std::shared_ptr<const Provenance> provenance)
 {
-    Node node{.name = freeName(name), .op = std::move(op), .attrs = std::move(attrs)};
+    Node node{
+        .name = freeName(name), .op = std::move(op), .attrs = std::move(attrs), .provenance = std::move(provenance)};
     for (const Port& source : inputs)
         node.inputs.push_back(inputFor(source));
     const NodeId id = m_nodes.add({});
@@ -243,10 +246,24 @@ NodeId GraphEditor::add(std::string_view name, std::string op, std::span<const P
     return id;
 }
 
-NodeId GraphEditor::addConstant(std::string_view name, Tensor value)
+NodeId GraphEditor::addConstant(std::string_view name, Tensor value, std::shared_ptr<const Provenance> provenance)
 {
     const DType type = value.dtype;
-    return add(name, "Const", {}, {{"dtype", Attr::ofType(type)}, {"value", Attr::ofTensor(std::move(value))}});
+    return add(name, "Const", {}, {{"dtype", Attr::ofType(type)}, {"value", Attr::ofTensor(std::move(value))}},
+               std::move(provenance));
+}
+
+NodeId GraphEditor::addBeside(NodeId source, std::string_view suffix, std::string op, std::span<const Port> inputs,
+                              Attributes attrs)
+{
+    return add(std::string((*this)[source].name).append(suffix), std::move(op), inputs, std::move(attrs),
+               asSource(source));
+}
+
+std::shared_ptr<const Provenance> GraphEditor::asSource(NodeId id) const
+{
+    const Node& node = (*this)[id];
+    return std::make_shared<const Provenance>(Provenance{m_base.index.graph().name, node.name, node.provenance});
 }
 
 void GraphEditor::remove(NodeId id)
@@ -277,7 +294,8 @@ void GraphEditor::become(NodeId id, const std::string& op, std::span<const Port>
 {
     // An attribute that only the target's op lacks stays, and becomes a finding: dropping it would change results.
     const auto declarationOf = [&](const std::string& name) -> const AttrSignature* {
-        for (const OpSignature* known : {m_ops.findSignature(op), m_ops.isIr() ? nullptr : findNewestSignature(op)}) {
+        for (const OpSignature* known :
+             {m_ops.findSignature(op), m_ops.dialect().declaresPorts ? nullptr : findNewestSignature(op)}) {
             if (const AttrSignature* declared = known != nullptr ? known->findAttr(name) : nullptr)
                 return declared;
         }
@@ -286,20 +304,22 @@ void GraphEditor::become(NodeId id, const std::string& op, std::span<const Port>
     const Node& was = (*this)[id];
     if (was.role != NodeRole::Operation)
         throw EditError("a function keeps its arguments and results");
-    Node node{was.name, op, inputsFor(inputs, was), {}, was.device, was.role, was.source};
+    Node node{was.name, op, inputsFor(inputs, was), {}, was.device, was.role, was.source, true, was.provenance};
     const auto keep = [&](const Attribute& attribute) {
         const AttrSignature* declared = declarationOf(attribute.name);
         // An older runtime may not know an attribute that holds its default.
-        const bool describesLayer = m_ops.isIr() && isOneOf(attribute.name, {layer::kId, layer::kVersion});
+        const bool describesLayer =
+            m_ops.dialect().declaresPorts && isOneOf(attribute.name, {layer::kId, layer::kVersion});
         if (attribute.name == kColocation || describesLayer ||
             (declared != nullptr && !(declared->defaultValue == attribute.value)))
             node.attrs.set(attribute);
     };
     std::ranges::for_each(was.attrs, keep);
-    const OpSignature* oldOp = signature(id);
-    for (const AttrSignature& old : oldOp != nullptr ? std::span(oldOp->attrs) : std::span<const AttrSignature>()) {
-        if (old.defaultValue.isSet() && was.attrs.find(old.name) == nullptr)
-            keep({old.name, old.defaultValue});
+    if (const OpSignature* oldOp = signature(id)) {
+        for (const AttrSignature& old : oldOp->attrs) {
+            if (old.defaultValue.isSet() && was.attrs.find(old.name) == nullptr)
+                keep({old.name, old.defaultValue});
+        }
     }
     for (const Attribute& attribute : attrs)
         node.attrs.set(attribute);
@@ -377,8 +397,8 @@ void GraphEditor::addAnchor(NodeId id, Port source)
         if (use.node != id && (*this)[use.node].op == "Identity" && (*this)[use.node].inputs.size() == 1)
             return addControl(id, use.node);
     }
-    addControl(id, add((*this)[source.node].name + "/Identity", "Identity", std::span(&source, 1),
-                       {{"T", Attr::ofType(baseType(typeOf(source)))}}));
+    addControl(id, addBeside(source.node, "/Identity", "Identity", std::span(&source, 1),
+                             {{"T", Attr::ofType(baseType(typeOf(source)))}}));
 }
 
 void GraphEditor::addAnchorsUnlessTaken(NodeId id, std::span<const Port> sources)

@@ -63,8 +63,14 @@ public:
     bool isUsed(NodeId id) const;
 
     /// Adds a number to a name that is taken.
-    NodeId add(std::string_view name, std::string op, std::span<const Port> inputs, Attributes attrs = {});
-    NodeId addConstant(std::string_view name, Tensor value);
+    NodeId add(std::string_view name, std::string op, std::span<const Port> inputs, Attributes attrs = {},
+               std::shared_ptr<const Provenance> provenance = nullptr);
+    NodeId addConstant(std::string_view name, Tensor value, std::shared_ptr<const Provenance> provenance = nullptr);
+    /// The same for a node that comes from `source`, and is named after it with that suffix.
+    NodeId addBeside(NodeId source, std::string_view suffix, std::string op, std::span<const Port> inputs,
+                     Attributes attrs = {});
+    /// The provenance of a new node that comes from this one, in any graph.
+    std::shared_ptr<const Provenance> asSource(NodeId id) const;
     /// The caller sees to the node's consumers.
     void remove(NodeId id);
     void rename(NodeId id, const std::string& name);

@@ -1,7 +1,7 @@
 #include "pipeline/pipeline.h"
 
 #include "keys/key_matching.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 #include "script/library.h"
 
 #include <algorithm>

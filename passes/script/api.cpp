@@ -1,6 +1,7 @@
 #include "script/api.h"
 
 #include "base/text.h"
+#include "ops/dialect.h"
 #include "script/lua_attrs.h"
 
 #include <algorithm>
@@ -192,7 +193,8 @@ Attributes Method::readAttributes(const LuaValue& table, std::string_view op) co
     std::map<std::string, Attr> sorted;
     const OpSignature* signature = rewriter.analysis().ops().findSignature(op);
     table.forEachField([&](const std::string& name, const LuaValue& value) {
-        sorted[name] = rewriter.base().ops().isIr() ? readLayerAttr(value, name) : readAttr(value, signature, name);
+        sorted[name] =
+            rewriter.base().dialect().declaresPorts ? readLayerAttr(value, name) : readAttr(value, signature, name);
     });
     Attributes attrs;
     for (auto& [name, value] : sorted)

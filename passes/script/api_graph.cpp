@@ -1,5 +1,6 @@
 #include "script/api.h"
 #include "script/lua_attrs.h"
+#include "script/prelude.h"
 
 #include <algorithm>
 #include <cmath>
@@ -23,6 +24,12 @@ bool hasInfiniteConstant(const GraphEditor& graph)
     });
 }
 
+int targetHasOpList(const Method& call)
+{
+    const Analysis& analysis = call.rewriter.analysis();
+    return call.pushBoolean(analysis.target().hasOpList(analysis.snapshot().dialect));
+}
+
 constexpr auto kGraphFields = std::to_array<Field>({
     {"name",
      [](const Method& call) {
@@ -30,12 +37,12 @@ constexpr auto kGraphFields = std::to_array<Field>({
          return call.pushText(graph ? graph->name : "");
      }},
     {"target", [](const Method& call) { return call.pushText(call.rewriter.analysis().target().name); }},
-    {"is_for_converter",
+    {"target_has_op_list", targetHasOpList},
+    {"is_for_converter", targetHasOpList},
+    {"is_ir",
      [](const Method& call) {
-         const Analysis& analysis = call.rewriter.analysis();
-         return call.pushBoolean(analysis.target().hasOpList(analysis.snapshot().dialect));
+         return call.pushBoolean(call.rewriter.analysis().snapshot().dialect == Dialect::OpenVino);
      }},
-    {"is_ir", [](const Method& call) { return call.pushBoolean(call.rewriter.analysis().ops().isIr()); }},
     {"has_object_graph",
      [](const Method& call) {
          const auto& metadata = call.rewriter.analysis().snapshot().metadata;
@@ -67,9 +74,11 @@ int node(const Method& call)
 {
     // A function's results have names that no input can mean.
     const std::string name = call.argument(1).string();
-    for (const NodeId id : call.graph.find(name) == kNoNode ? call.graph.ids() : std::vector<NodeId>()) {
-        if (call.graph[id].name == name)
-            return call.pushNode(id);
+    if (call.graph.find(name) == kNoNode) {
+        for (const NodeId id : call.graph.ids()) {
+            if (call.graph[id].name == name)
+                return call.pushNode(id);
+        }
     }
     return call.pushNode(call.readNode(call.argument(1)));
 }
@@ -128,29 +137,39 @@ int signature(const Method& call)
     return 1;
 }
 
+/// A new node comes from `this`, if a rule or a repair is at work in that graph.
+std::shared_ptr<const Provenance> currentSource(const Method& call)
+{
+    pushSharedGlobals(call.lua);
+    const Handle* current = Handle::in(LuaValue(call.lua, -1)["this"], ObjectType::Node);
+    const bool isHere = current != nullptr && current->graph == call.self.graph && call.graph.has(current->port.node);
+    return isHere ? call.graph.asSource(current->port.node) : nullptr;
+}
+
 int addToGraph(const Method& call)
 {
     const std::string op = call.argument(2).string();
     return call.pushNode(call.graph.add(call.argument(1).string(), op, call.readTensors(call.argument(3)),
-                                        call.readAttributes(call.argument(4), op)));
+                                        call.readAttributes(call.argument(4), op), currentSource(call)));
 }
 
 int constantInGraph(const Method& call)
 {
     Tensor value = gm::readTensor(readType(call.argument(2)), call.argument(3), call.argument(4));
-    return call.pushNode(call.graph.addConstant(call.argument(1).string(), std::move(value)));
+    return call.pushNode(call.graph.addConstant(call.argument(1).string(), std::move(value), currentSource(call)));
 }
 
 int reshaped(const Method& call)
 {
-    const Node& constant = call.graph[call.readNode(call.argument(1))];
+    const NodeId id = call.readNode(call.argument(1));
+    const Node& constant = call.graph[id];
     const Tensor* value = constant.attrs["value"].tensor();
     const Shape shape = readShape(call.argument(2));
     if (value == nullptr || value->shape.elementCount() != shape.elementCount())
         decline("{} is no constant that fills {}", constant.name, toString(shape));
     Tensor copy = *value;
     copy.shape = shape;
-    return call.pushNode(call.graph.addConstant(constant.name + "/reshaped", std::move(copy)));
+    return call.pushNode(call.graph.addConstant(constant.name + "/reshaped", std::move(copy), call.graph.asSource(id)));
 }
 
 int remove(const Method& call)

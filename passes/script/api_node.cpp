@@ -7,7 +7,8 @@
 #include "edits/nodes/node_builder.h"
 #include "edits/nodes/replacement.h"
 #include "edits/nodes/text_edits.h"
-#include "model/op_kinds.h"
+#include "ops/dialect.h"
+#include "ops/op_kinds.h"
 
 #include <fmt/ranges.h>
 
@@ -122,7 +123,7 @@ int setAttr(const Method& call)
     const std::string name = call.argument(1).string();
     if (call.argument(2).isNil())
         call.graph.removeAttr(call.node, name);
-    else if (call.rewriter.base().ops().isIr())
+    else if (call.rewriter.base().dialect().declaresPorts)
         call.graph.setAttr(call.node, name, readLayerAttr(call.argument(2), name));
     else
         call.graph.setAttr(
@@ -174,7 +175,7 @@ int expectedDtype(const Method& call)
 {
     const GraphAnalysis& analysed = call.rewriter.analysis().graph(call.self.graph);
     const bool isKnownLayer =
-        call.rewriter.base().ops().isIr() && analysed.index.graph().nodes.find(call.node) != nullptr;
+        call.rewriter.base().dialect().declaresPorts && analysed.index.graph().nodes.find(call.node) != nullptr;
     const DType type = isKnownLayer ? expectedOperandType(analysed, call.node, call.slotArgument(1))
                                     : call.graph.expectedType(call.node, call.slotArgument(1));
     if (type == DType::Unknown)
@@ -268,7 +269,8 @@ int replace(const Method& call)
 
 NodeBuilder builderBeside(const Method& call)
 {
-    const bool isGuarded = !call.rewriter.base().ops().isIr() && call.rewriter.isGuarded(call.self.graph, call.node);
+    const bool isGuarded =
+        call.rewriter.base().dialect().hasControlFlow && call.rewriter.isGuarded(call.self.graph, call.node);
     return {call.graph, call.graph[call.node].name, isGuarded ? call.graph.input(call.node, 0) : Port()};
 }
 
@@ -277,8 +279,8 @@ int add(const Method& call)
     const std::string op = call.argument(1).string();
     const std::vector<Port> sources = call.readTensors(call.argument(2));
     const Attributes attrs = call.readAttributes(call.argument(3), op);
-    if (call.rewriter.base().ops().isIr())
-        return call.pushTensor({call.graph.add(call.graph[call.node].name + "/" + op, op, sources, attrs), 0});
+    if (call.rewriter.base().dialect().declaresPorts)
+        return call.pushTensor({call.graph.addBeside(call.node, "/" + op, op, sources, attrs), 0});
     const Port added = builderBeside(call).add(op, sources, attrs);
     // A reference is read by what takes it, which so has to wait as the node did.
     if (std::ranges::any_of(sources, [&](Port source) { return isRef(call.graph.typeOf(source)); })) {
@@ -292,7 +294,7 @@ int constant(const Method& call)
 {
     NodeBuilder build = builderBeside(call);
     const DType type = readType(call.argument(1));
-    if (isWritableAsNumbers(type) || !isFloat(type) || call.rewriter.base().ops().isIr())
+    if (isWritableAsNumbers(type) || !isFloat(type) || call.rewriter.base().dialect().declaresPorts)
         return call.pushTensor(build.constant(gm::readTensor(type, call.argument(2), call.argument(3))));
     const Port single = build.constant(gm::readTensor(DType::Float32, call.argument(2), call.argument(3)));
     return call.pushTensor(

@@ -1,5 +1,7 @@
 #include "script/library.h"
 
+#include "script/modules.h"
+
 #include <algorithm>
 
 namespace gm {
@@ -28,17 +30,32 @@ std::vector<Result<const Pass*>> Library::rulesOf(const Target& target) const
     std::vector<Result<const Pass*>> all;
     for (const Target* owner = &target; owner != nullptr; owner = owner->base.get()) {
         const std::string name = owner->name + std::string(kRulesEnding);
-        if (owner->file("rules.lua").empty())
+        if (!hasRules(*owner))
             continue;
-        if (!m_rules.contains(name)) {
-            m_rules.emplace(name, loadPass(owner->file("rules.lua"), name).map([&](Pass pass) {
-                pass.name = name;
-                return pass;
-            }));
-        }
+        if (!m_rules.contains(name))
+            m_rules.emplace(name, loadRules(*owner, name));
         all.push_back(m_rules.at(name).map([](const Pass& pass) { return &pass; }));
     }
     return all;
+}
+
+UserPasses Library::allRules() const
+{
+    UserPasses all;
+    for (const TargetPtr& target : m_targets.all()) {
+        if (!hasRules(*target))
+            continue;
+        if (const Result<const Pass*> rules = rulesOf(*target).front())
+            all.passes.push_back(**rules);
+        else
+            all.problems.push_back(errorInRules(*target, rules.error()));
+    }
+    return all;
+}
+
+std::string errorInRules(const Target& target, const Error& error)
+{
+    return fmt::format("The rules of {} have an error: {}", target.name, error.message);
 }
 
 std::vector<const Pass*> Library::passesThatRewrite(const Target& target) const
@@ -69,7 +86,7 @@ Result<const Pass*> Library::findPass(const std::string& name) const
         return &*found;
     const Result<TargetPtr> owner =
         name.ends_with(kRulesEnding) ? m_targets.find(name.substr(0, name.size() - kRulesEnding.size())) : fail("");
-    return owner && !(*owner)->file("rules.lua").empty() ? rulesOf(**owner).front() : builtIn;
+    return owner && hasRules(**owner) ? rulesOf(**owner).front() : builtIn;
 }
 
 Result<Pass> Library::readPass(const std::string& name, const ScriptLimits& limits) const

@@ -14,8 +14,10 @@ public:
 
     const TargetRegistry& targets() const { return m_targets; }
     const UserPasses& userPasses() const;
-    /// rules.lua of the target and of those that it extends, each as the pass TARGET-rules.
+    /// The rules of the target and of those that it extends, each as the pass TARGET-rules.
     std::vector<Result<const Pass*>> rulesOf(const Target& target) const;
+    /// Those of every target.
+    UserPasses allRules() const;
     /// Those with rules or with `replaces`, in the order in which they are preferred.
     std::vector<const Pass*> passesThatRewrite(const Target& target) const;
 
@@ -31,5 +33,7 @@ private:
     mutable std::optional<UserPasses> m_userPasses;
     mutable std::map<std::string, Result<Pass>> m_rules;
 };
+
+std::string errorInRules(const Target& target, const Error& error);
 
 } // namespace gm

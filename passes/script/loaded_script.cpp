@@ -2,7 +2,9 @@
 
 #include "base/stop.h"
 #include "base/text.h"
-#include "model/op_kinds.h"
+#include "ops/dialect.h"
+#include "ops/op_kinds.h"
+#include "script/modules.h"
 #include "script/prelude.h"
 
 #include <algorithm>
@@ -10,8 +12,6 @@
 
 namespace gm {
 namespace {
-
-constexpr std::string_view kOpField = "{op}";
 
 int declineFromScript(lua_State* lua)
 {
@@ -45,7 +45,9 @@ Finding findingOf(const Rule& rule, const LuaValue& declared, const Pass& pass)
                     .cause = declared["cause"].string(),
                     .runtimeMessage = declared["runtime_message"].stringOr(""),
                     .isUnsupportedOp = declared["unsupported"].isTrue(),
-                    .isUncertain = word == "unknown"};
+                    .isUncertain = word == "unknown",
+                    .group = rule.group,
+                    .help = rule.help};
     if (declared["fix"].isFunction()) {
         finding.repairs = {pass.name};
         finding.rule = rule;
@@ -102,6 +104,12 @@ std::function<bool(NodeId)> narrowingOf(const LuaValue& only, Rewriter& rewriter
     throw ScriptError("a fault can be only for ends, controlled, computed or non-float nodes, not for " + word);
 }
 
+int isAmong(lua_State* lua)
+{
+    const Method call(lua, ObjectType::Node);
+    return call.pushBoolean(narrowingOf(call.argument(1), call.rewriter, call.self.graph)(call.node));
+}
+
 std::size_t mostArgumentsOf(const LuaValue& function)
 {
     lua_Debug facts{};
@@ -138,7 +146,7 @@ LoadedScript::LoadedScript(const Pass& pass, Rewriter& rewriter, PassReport& rep
 
 Result<> LoadedScript::run(const std::function<void(lua_State*)>& work)
 {
-    return m_sandbox.run([&](lua_State* lua) {
+    const Result<> done = m_sandbox.run([&](lua_State* lua) {
         if (std::exchange(m_lua, lua) == nullptr) {
             *static_cast<ScriptRun**>(lua_getextraspace(lua)) = &m_run;
             defineGraphType(lua);
@@ -147,11 +155,24 @@ Result<> LoadedScript::run(const std::function<void(lua_State*)>& work)
             lua_register(lua, "decline", guarded<declineFromScript>);
             lua_register(lua, "attempt", guarded<attemptFromScript>);
             lua_register(lua, "exactness", guarded<weakenFromScript>);
-            m_sandbox.execute(m_pass.source, m_pass.name);
+            hostTable(lua);
+            lua_pushcfunction(lua, guarded<isAmong>);
+            lua_setfield(lua, -2, "is_among");
+            executeScript(lua, m_pass, m_pass.name);
             m_rules = m_pass.rules.empty() ? readRules(lua, m_pass) : m_pass.rules;
         }
         work(lua);
     });
+    // The limits of the sandbox are told in whole sentences, and are no mistake of one rule.
+    if (done || m_lua == nullptr || done.error().message.ends_with('.'))
+        return done;
+    std::string message = done.error().message;
+    const Result<> named = m_sandbox.run([&](lua_State* lua) {
+        if (const LuaValue rule = hostTable(lua)["rule"]; !rule.isNil())
+            message += fmt::format(" (in the rule {})", rule["name"].string());
+        leaveRule(0);
+    });
+    return fail("{}", named ? message : done.error().message);
 }
 
 void LoadedScript::pushRule(const Rule& rule)
@@ -160,8 +181,18 @@ void LoadedScript::pushRule(const Rule& rule)
     const int top = lua_gettop(m_lua);
     if (!hostTable(m_lua)["rules"].isTable() || lua_rawgeti(m_lua, -1, own - m_rules.begin() + 1) != LUA_TTABLE)
         throw ScriptError("the script does not declare the same rules on every run");
+    lua_pushvalue(m_lua, -1);
+    lua_setfield(m_lua, top + 1, "rule");
     lua_replace(m_lua, top + 1);
     lua_settop(m_lua, top + 1);
+}
+
+void LoadedScript::leaveRule(int top)
+{
+    hostTable(m_lua);
+    lua_pushnil(m_lua);
+    lua_setfield(m_lua, -2, "rule");
+    lua_settop(m_lua, top);
 }
 
 std::vector<NodeId> LoadedScript::nodesWhere(const LuaValue& declared, GraphId graphId, const FaultFilter& filter)
@@ -209,6 +240,11 @@ std::vector<NodeId> LoadedScript::matchesOf(const Rule& rule, GraphId graph, con
 {
     const int top = lua_gettop(m_lua);
     std::vector<NodeId> nodes;
+    if (!rule.isFault) {
+        std::ranges::copy_if(m_run.rewriter.graph(graph).ids(), std::back_inserter(nodes),
+                             [&](NodeId id) { return rewrites(rule, graph, id); });
+        return nodes;
+    }
     pushRule(rule);
     // A rule with `ops` may meet every node of a large graph, so that loop is not left to Lua.
     if (const LuaValue declared = LuaValue(m_lua, -1)["declared"]; declared["ops"].isTrue()) {
@@ -224,8 +260,24 @@ std::vector<NodeId> LoadedScript::matchesOf(const Rule& rule, GraphId graph, con
                 nodes.push_back(handle->port.node);
         });
     }
-    lua_settop(m_lua, top);
+    leaveRule(top);
     return nodes;
+}
+
+bool LoadedScript::rewrites(const Rule& rule, GraphId graph, NodeId node)
+{
+    if (!rewritesOp(rule, m_run.rewriter.base().snapshot().dialect, m_run.rewriter.graph(graph)[node].op))
+        return false;
+    if (!rule.isSelective)
+        return true;
+    const int top = lua_gettop(m_lua);
+    pushPreludeFunction(m_lua, "binding_at");
+    pushRule(rule);
+    pushNodeObject(m_lua, graph, node);
+    lua_call(m_lua, 2, 1);
+    const bool matches = lua_toboolean(m_lua, -1) != 0;
+    leaveRule(top);
+    return matches;
 }
 
 bool LoadedScript::applyRule(const Rule& rule, GraphId graphId, NodeId node, std::string_view excuse, bool isForTarget)
@@ -238,19 +290,27 @@ bool LoadedScript::applyRule(const Rule& rule, GraphId graphId, NodeId node, std
     pushRule(rule);
     const bool isApplied = attemptCall(m_lua, 1, excuse, [&] {
         const Analysis& model = m_run.rewriter.base();
-        if (isForTarget && !model.ops().isIr() && graph.has(node) && model.target().findOp(graph[node].op) == nullptr)
+        if (isForTarget && !model.dialect().declaresPorts && graph.has(node) &&
+            model.target().findOp(graph[node].op) == nullptr)
             decline("{} lacks {} too", model.target().name, graph[node].op);
         if (rule.exactness != Exactness::Exact && graph.mark() > mark)
             m_run.rewriter.weaken({.isLossy = rule.exactness == Exactness::Lossy, .text = rule.caveat});
     });
-    lua_settop(m_lua, top);
+    leaveRule(top);
     return isApplied;
 }
 
-Result<bool> LoadedScript::tryRule(const Rule& rule, GraphId graph, NodeId node)
+Result<std::vector<std::string>> LoadedScript::explain(GraphId graph, NodeId node)
 {
-    bool isApplied = false;
-    return run([&](lua_State*) { isApplied = applyRule(rule, graph, node); }).map([&] { return isApplied; });
+    std::vector<std::string> lines;
+    const auto explainAll = [&](lua_State* lua) {
+        pushPreludeFunction(lua, "explain");
+        pushNodeObject(lua, graph, node);
+        lua_call(lua, 1, 1);
+        LuaValue(lua, -1).forEachItem([&](const LuaValue& line) { lines.push_back(line.string()); });
+        leaveRule(0);
+    };
+    return run(explainAll).map([&] { return std::move(lines); });
 }
 
 Result<Findings> LoadedScript::findFaults(const Rule& rule, std::span<const GraphId> graphs, const FaultFilter& filter)
@@ -261,16 +321,14 @@ Result<Findings> LoadedScript::findFaults(const Rule& rule, std::span<const Grap
         const LuaValue declared = LuaValue(m_lua, -1)["declared"];
         Finding finding = findingOf(rule, declared, m_pass);
         if (filter.isWorthSeeking && !filter.isWorthSeeking(finding))
-            return;
+            return leaveRule(0);
         const std::string cause = finding.cause;
         for (const GraphId graph : graphs) {
             for (const NodeId node : matchesOf(rule, graph, filter)) {
                 finding.graph = graph;
                 finding.node = node;
                 finding.chain = {node};
-                if (const std::size_t field = cause.find(kOpField); field != std::string::npos)
-                    finding.cause =
-                        std::string(cause).replace(field, kOpField.size(), m_run.rewriter.graph(graph)[node].op);
+                finding.cause = withOp(cause, m_run.rewriter.graph(graph)[node].op);
                 finding.message = fmt::format("{}: {}", m_run.rewriter.graph(graph)[node].name, finding.cause);
                 findings.push_back(finding);
             }

@@ -21,21 +21,25 @@ public:
     Result<> run(const std::function<void(lua_State*)>& work);
     const std::string& output() const { return m_sandbox.output(); }
 
-    /// Returns false if the rule declined.
-    Result<bool> tryRule(const Rule& rule, GraphId graph, NodeId node);
     /// Every match of one of its `fault` rules that the filter lets through.
     Result<Findings> findFaults(const Rule& rule, std::span<const GraphId> graphs, const FaultFilter& filter = {});
+    /// A sentence for each rule that the node's op concerns: whether it matches there, and if not, why.
+    Result<std::vector<std::string>> explain(GraphId graph, NodeId node);
 
     // The rest is for use inside `run`.
     const std::vector<Rule>& rules() const { return m_rules; }
     /// The nodes that a rule of this script is for.
     std::vector<NodeId> matchesOf(const Rule& rule, GraphId graph, const FaultFilter& filter = {});
+    /// Whether the rule is a rewrite, and for this node.
+    bool rewrites(const Rule& rule, GraphId graph, NodeId node);
     /// Returns false if the rule declined. `isForTarget` has it decline a result that the target lacks.
     bool applyRule(const Rule& rule, GraphId graph, NodeId node, std::string_view excuse = {},
                    bool isForTarget = false);
 
 private:
+    /// Until `leaveRule`, an error is told to lie in it.
     void pushRule(const Rule& rule);
+    void leaveRule(int top);
     std::vector<NodeId> nodesWhere(const LuaValue& declared, GraphId graph, const FaultFilter& filter);
 
     const Pass& m_pass;

@@ -65,6 +65,8 @@ void pushFinding(lua_State* lua, const Finding& finding)
     setField(lua, "message", finding.message);
     pushList(lua, finding.chain, [&](NodeId id) { pushNodeObject(lua, finding.graph, id); });
     lua_setfield(lua, -2, "chain");
+    if (!finding.group.empty())
+        setField(lua, "group", finding.group);
     if (!finding.attribute.empty())
         setField(lua, "attribute", finding.attribute);
     for (const auto& [key, position] : {std::pair("input", finding.input), std::pair("output", finding.output)}) {

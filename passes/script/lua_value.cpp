@@ -94,6 +94,40 @@ void LuaValue::push() const
         lua_pushvalue(m_lua, m_index);
 }
 
+std::string stringLiteral(std::string_view text)
+{
+    std::string literal = "\"";
+    for (const unsigned char byte : text)
+        literal += byte >= ' ' && byte < 127 && byte != '"' && byte != '\\' ? std::string(1, static_cast<char>(byte))
+                                                                            : fmt::format("\\{:03}", byte);
+    return literal + "\"";
+}
+
+void pushSource(lua_State* lua, std::string_view source, std::string_view name)
+{
+    if (luaL_loadbufferx(lua, source.data(), source.size(), fmt::format("={}", name).c_str(), "t") != LUA_OK)
+        lua_error(lua);
+}
+
+std::string compileChunk(lua_State* lua, std::string_view source, std::string_view name)
+{
+    std::string code;
+    const auto append = [](lua_State*, const void* piece, std::size_t size, void* text) {
+        static_cast<std::string*>(text)->append(static_cast<const char*>(piece), size);
+        return 0;
+    };
+    pushSource(lua, source, name);
+    lua_dump(lua, append, &code, 0);
+    lua_pop(lua, 1);
+    return code;
+}
+
+void pushChunk(lua_State* lua, std::string_view code)
+{
+    if (luaL_loadbufferx(lua, code.data(), code.size(), "", "b") != LUA_OK)
+        lua_error(lua);
+}
+
 void pushString(lua_State* lua, std::string_view text)
 {
     lua_pushlstring(lua, text.data(), text.size());

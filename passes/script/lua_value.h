@@ -51,6 +51,14 @@ private:
     int m_index;
 };
 
+/// The text as Lua source.
+std::string stringLiteral(std::string_view text);
+/// To bytecode, which loads several times as fast. Errors in it start with `name`.
+std::string compileChunk(lua_State* lua, std::string_view source, std::string_view name);
+/// Only what compileChunk gave: Lua does not verify bytecode.
+void pushChunk(lua_State* lua, std::string_view code);
+/// The same from text.
+void pushSource(lua_State* lua, std::string_view source, std::string_view name);
 void pushString(lua_State* lua, std::string_view text);
 void setField(lua_State* lua, const char* key, std::string_view text);
 

@@ -4,10 +4,12 @@
 #include "base/text.h"
 #include "base/text_file.h"
 #include "checks/check.h"
-#include "model/op_kinds.h"
+#include "ops/dialect.h"
+#include "ops/op_kinds.h"
+#include "script/modules.h"
 #include "script/prelude.h"
 #include "script/sandbox.h"
-#include "targets/opsets.h"
+#include "targets/target.h"
 
 #include <algorithm>
 
@@ -79,7 +81,7 @@ std::vector<Pass> readBuiltInHeaders()
         Pass& pass = passes.emplace_back(
             Pass{.group = std::string(file.name.substr(0, file.name.find('/'))), .source = std::string(source)});
         const Result<> read = sandbox.run([&](lua_State* lua) {
-            sandbox.execute(source.substr(0, source.find("\n}\n") + 2), file.name);
+            Sandbox::execute(lua, source.substr(0, source.find("\n}\n") + 2), file.name);
             readHeader(LuaValue::global(lua, "pass"), pass);
         });
         if (!read)
@@ -98,8 +100,11 @@ const Pass* builtInPassNamed(std::string_view name)
     return found != builtInPasses().end() ? &*found : nullptr;
 }
 
-void readBody(lua_State* lua, Pass& pass, std::string_view name)
+void readScript(lua_State* lua, Pass& pass, std::string_view name)
 {
+    executeScript(lua, pass, name);
+    if (const LuaValue header = LuaValue::global(lua, "pass"); !header.isNil())
+        readHeader(header, pass);
     const bool hasRun = LuaValue::global(lua, "run").isFunction();
     const bool hasFunction = hasRun || LuaValue::global(lua, "repair").isFunction();
     pass.rules = readRules(lua, pass);
@@ -147,7 +152,7 @@ std::vector<std::string> Pass::offeringChecks() const
 
 bool rewritesOp(const Rule& rule, Dialect dialect, std::string_view op)
 {
-    return !rule.isFault && rule.name == (dialect == Dialect::OpenVino ? canonicalLayerType(op) : op);
+    return !rule.isFault && rule.op == rulesOf(dialect).canonicalName(op);
 }
 
 Result<Pass> loadPass(std::string_view source, std::string_view fallbackName, const ScriptLimits& limits)
@@ -156,16 +161,22 @@ Result<Pass> loadPass(std::string_view source, std::string_view fallbackName, co
     if (!text)
         return failure(text);
     Pass pass{.name = std::string(fallbackName), .source = std::string(text->text.view())};
-    Sandbox sandbox(limits);
-    const Result<> loaded = sandbox.run([&](lua_State* lua) {
-        sandbox.execute(pass.source, fallbackName);
-        if (const LuaValue header = LuaValue::global(lua, "pass"); !header.isNil())
-            readHeader(header, pass);
-        readBody(lua, pass, fallbackName);
+    return Sandbox(limits).run([&](lua_State* lua) { readScript(lua, pass, fallbackName); }).map([&] {
+        return std::move(pass);
     });
-    if (!loaded)
-        return failure(loaded);
-    return pass;
+}
+
+Result<Pass> loadRules(const Target& target, const std::string& name)
+{
+    Pass pass{.target = target.name};
+    const auto read = [&](lua_State* lua) {
+        compileRules(lua, target, pass);
+        readScript(lua, pass, name);
+        pass.name = name;
+        if (std::ranges::count(pass.parameters, "ops", &PassParameter::name) == 0)
+            pass.parameters.push_back({"ops", "list", "apply only the rules with these names, or for these ops"});
+    };
+    return Sandbox({}).run(read).map([&] { return std::move(pass); });
 }
 
 const std::vector<Pass>& builtInPasses()

@@ -11,6 +11,8 @@
 
 namespace gm {
 
+struct Target;
+
 std::string_view toString(Exactness exactness);
 
 struct PassParameter {
@@ -58,7 +60,12 @@ struct Pass {
     /// Empty in builtInPasses, which reads only the `pass` tables.
     std::vector<Rule> rules;
     std::vector<PassParameter> parameters;
+    /// One text, also for a script in several files, so that a copy of it needs nothing else.
     std::string source;
+    /// Of a target's rules: its name, and its files as bytecode, which run in place of `source` so that an error names
+    /// the file. A module comes with its name.
+    std::string target;
+    std::vector<std::pair<std::string, std::string>> chunks;
 };
 
 /// IR spells its types in any case.
@@ -69,6 +76,8 @@ using PassArguments = std::map<std::string, std::string>;
 
 /// Reads a script as an editor may have saved it. `fallbackName` is for one without a name of its own.
 Result<Pass> loadPass(std::string_view source, std::string_view fallbackName, const ScriptLimits& limits = {});
+/// The same for rules.lua of a target, with its modules.
+Result<Pass> loadRules(const Target& target, const std::string& name);
 
 /// By name.
 const std::vector<Pass>& builtInPasses();

@@ -1,6 +1,7 @@
 #include "script/prelude.h"
 
 #include "base/embedded.h"
+#include "base/text.h"
 #include "script/sandbox.h"
 #include "targets/op_catalog.h"
 #include "targets/opsets.h"
@@ -15,7 +16,7 @@ namespace {
 
 constexpr const char* kHostKey = "graphmedic.host";
 constexpr char kSharedGlobalsKey = 0;
-constexpr const char* kChunkName = "=prelude";
+constexpr std::string_view kChunkName = "prelude";
 
 int isOp(lua_State* lua)
 {
@@ -33,16 +34,17 @@ int raiseError(lua_State* lua)
     const LuaValue rule = hostTable(lua)["rule"];
     if (levelOfScript(lua) > 0 || rule.isNil())
         throw ScriptError(message);
-    throw ScriptError(fmt::format("in the rule at line {}, {}", rule["line"].integer(), message));
+    throw ScriptError(fmt::format("{}:{}: {}", rule["file"].string(), rule["line"].integer(), message));
 }
 
 int currentLine(lua_State* lua)
 {
     lua_Debug frame{};
     if (lua_getstack(lua, levelOfScript(lua), &frame) != 0)
-        lua_getinfo(lua, "l", &frame);
+        lua_getinfo(lua, "Sl", &frame);
     lua_pushinteger(lua, frame.currentline);
-    return 1;
+    lua_pushstring(lua, frame.short_src);
+    return 2;
 }
 
 void loadPrelude(lua_State* lua)
@@ -60,12 +62,26 @@ void loadPrelude(lua_State* lua)
         lua_pushcfunction(lua, entry.func);
         lua_setfield(lua, -2, entry.name);
     }
-    for (const EmbeddedFile& file : embeddedPrelude()) {
-        if (luaL_loadbufferx(lua, file.content.data(), file.content.size(), kChunkName, "t") != LUA_OK)
-            lua_error(lua);
+    static const std::vector<std::string> chunks = [&] {
+        std::vector<std::string> compiled;
+        for (const EmbeddedFile& file : embeddedPrelude())
+            compiled.push_back(compileChunk(lua, file.content, kChunkName));
+        return compiled;
+    }();
+    for (const std::string& chunk : chunks) {
+        pushChunk(lua, chunk);
         host.push();
         lua_call(lua, 1, 0);
     }
+}
+
+/// For any of its ops.
+std::string causeOf(const LuaValue& declared)
+{
+    constexpr std::size_t kMostNamedOps = 3;
+    const std::vector<std::string> ops = split(declared["ops"].stringOr("*"), ' ');
+    const bool namesThem = ops.size() <= kMostNamedOps && !ops.empty() && ops.front() != "*";
+    return withOp(declared["cause"].stringOr(""), namesThem ? join(ops, " or ") : "some ops");
 }
 
 int findGlobal(lua_State* lua)
@@ -127,24 +143,37 @@ int levelOfScript(lua_State* lua)
     lua_Debug frame{};
     for (int level = 1; lua_getstack(lua, level, &frame) != 0; ++level) {
         lua_getinfo(lua, "Sl", &frame);
-        if (frame.currentline > 0 && std::string_view(frame.source) != kChunkName)
+        if (frame.currentline > 0 && frame.short_src != kChunkName)
             return level;
     }
     return 0;
+}
+
+std::string withOp(std::string cause, std::string_view op)
+{
+    constexpr std::string_view kField = "{op}";
+    if (const std::size_t at = cause.find(kField); at != std::string::npos)
+        cause.replace(at, kField.size(), op);
+    return cause;
 }
 
 std::vector<Rule> readRules(lua_State* lua, const Pass& header)
 {
     std::vector<Rule> rules;
     hostTable(lua)["rules"].forEachItem([&](const LuaValue& entry) {
+        const LuaValue declared = entry["declared"];
         Rule rule{.name = entry["name"].string(),
+                  .op = entry["op"].stringOr(""),
+                  .group = declared["group"].stringOr(""),
+                  .cause = Bytes(causeOf(declared)),
+                  .help = Bytes(declared["help"].stringOr("")),
                   .line = static_cast<int>(entry["line"].integer()),
                   .isFault = entry["is_fault"].isTrue(),
                   .exactness = header.exactness,
                   .caveat = header.condition};
-        rule.ordinal = static_cast<int>(std::ranges::count(rules, rule.name, &Rule::name));
-        rule.op = rule.isFault ? "" : rule.name;
-        const LuaValue declared = entry["declared"];
+        rule.isSelective = !rule.isFault && (declared["match"].isTrue() || declared["where"].isTrue());
+        rule.ordinal = static_cast<int>(std::ranges::count_if(
+            rules, [&](const Rule& other) { return other.name == rule.name && other.op == rule.op; }));
         rule.needsConsent = !declared["automatic"].isNil() && !declared["automatic"].isTrue();
         if (!declared["loss"].isNil() || !declared["condition"].isNil()) {
             rule.exactness = declared["loss"].isNil() ? Exactness::Conditional : Exactness::Lossy;

@@ -17,6 +17,8 @@ void pushSharedGlobals(lua_State* lua);
 void pushPreludeFunction(lua_State* lua, const char* name);
 /// The innermost caller that is the script itself, and so has a line that its author knows.
 int levelOfScript(lua_State* lua);
+/// Fills in the {op} of a fault's cause.
+std::string withOp(std::string cause, std::string_view op);
 /// Those that the script has declared. `header` has what its `pass` table says.
 std::vector<Rule> readRules(lua_State* lua, const Pass& header);
 

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "edits/cleanup/pruning.h"
 #include "edits/nodes/layer_edits.h"
+#include "ops/dialect.h"
 #include "script/loaded_script.h"
 #include "script/lua_arguments.h"
 
@@ -57,27 +58,28 @@ public:
     }
 
 private:
-    bool rewrites(const Rule& rule, GraphId graph, NodeId node) const
-    {
-        return rewritesOp(rule, m_rewriter.base().snapshot().dialect, m_rewriter.graph(graph)[node].op);
-    }
-
     void applyRulesIn(GraphId graph)
     {
         std::vector<Rule> rules = m_script.rules();
         if (const auto named = m_request.arguments.find("ops"); named != m_request.arguments.end()) {
             const std::vector<std::string> ops = split(named->second, ',');
-            std::erase_if(rules, [&](const Rule& rule) { return std::ranges::count(ops, rule.name, trimmed) == 0; });
+            std::erase_if(rules, [&](const Rule& rule) {
+                return std::ranges::none_of(ops, [&](const std::string& word) {
+                    return !trimmed(word).empty() && isOneOf(trimmed(word), {rule.name, rule.op});
+                });
+            });
         }
         for (const NodeId node : m_rewriter.graph(graph).ids()) {
             for (const Rule& rule : rules) {
                 if (!m_rewriter.graph(graph).has(node) ||
-                    (rewrites(rule, graph, node) && m_script.applyRule(rule, graph, node, "", true)))
+                    (m_script.rewrites(rule, graph, node) && m_script.applyRule(rule, graph, node, "", true)))
                     break;
             }
         }
         for (const Rule& rule : rules) {
-            for (const NodeId node : rule.isFault ? m_script.matchesOf(rule, graph) : std::vector<NodeId>()) {
+            if (!rule.isFault)
+                continue;
+            for (const NodeId node : m_script.matchesOf(rule, graph)) {
                 if (m_rewriter.graph(graph).has(node))
                     m_script.applyRule(rule, graph, node);
             }
@@ -107,7 +109,7 @@ private:
             std::ranges::any_of(finding.kinds, isListed) ||
             (finding.isUnsupportedOp && m_pass.replacesOp(m_rewriter.graph(finding.graph)[finding.node].op)))
             return true;
-        return std::ranges::count(m_pass.checks, finding.check) > 0 &&
+        return std::ranges::any_of(m_pass.checks, [&](const std::string& name) { return finding.isOf(name); }) &&
                (m_original == nullptr || std::ranges::count(m_original->offeringChecks(), finding.check) == 0);
     }
 
@@ -116,12 +118,14 @@ private:
         const std::string& name = m_rewriter.graph(finding.graph)[finding.node].name;
         const std::string excuse = m_excusesErrors ? name + " or a node that it takes is damaged" : "";
         const Rule* rule = ruleThatRaised(finding);
-        for (const Rule& other : m_script.rules())
-            rule = rule == nullptr && rewrites(other, finding.graph, finding.node) ? &other : rule;
+        for (const Rule& other : m_script.rules()) {
+            if (rule == nullptr && m_script.rewrites(other, finding.graph, finding.node))
+                rule = &other;
+        }
         const int top = lua_gettop(m_lua);
         if (rule != nullptr) {
             // Two checks may have asked for it.
-            if (rule->isFault || rewrites(*rule, finding.graph, finding.node))
+            if (rule->isFault || m_script.rewrites(*rule, finding.graph, finding.node))
                 m_script.applyRule(*rule, finding.graph, finding.node, excuse);
         } else if (LuaValue::global(m_lua, "repair").isFunction()) {
             setCurrentNode(m_lua, finding.graph, finding.node);
@@ -162,7 +166,7 @@ Result<PassResult> runWith(Rewriter& rewriter, const PassRequest& request)
     LoadedScript script(pass, rewriter, report, request.limits);
     const Result<> outcome = script.run([&](lua_State* lua) {
         Dispatcher(lua, script, request).dispatch();
-        if (rewriter.base().ops().isIr())
+        if (rewriter.base().dialect().declaresPorts)
             completeLayers(rewriter);
         else if (request.isForFindingsOnly)
             removeOrphanedConstants(rewriter);
@@ -184,7 +188,7 @@ Result<PassResult> runPass(const std::shared_ptr<const Analysis>& analysis, cons
 {
     const Pass& pass = *request.pass;
     if (pass.dialect && pass.dialect != analysis->snapshot().dialect)
-        return fail("{} is for {} only.", pass.name, pass.dialect == Dialect::OpenVino ? "IR" : "TensorFlow graphs");
+        return fail("{} is for {} only.", pass.name, rulesOf(*pass.dialect).title);
     auto rewriter = std::make_shared<Rewriter>(analysis);
     try {
         const StopScope scope(request.limits.stop);

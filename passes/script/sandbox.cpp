@@ -168,19 +168,18 @@ void Sandbox::openLibraries()
     setField(m_lua, "__metatable", kDeclinedType);
     lua_register(m_lua, "print", print);
     guardLibraries(m_lua);
-    execute(kRestrictions, "restrictions");
+    pushSource(m_lua, kRestrictions, "restrictions");
+    lua_call(m_lua, 0, 0);
     installPrelude(m_lua);
     if (m_limits.mayLoop)
         lua_sethook(m_lua, watch, LUA_MASKCOUNT, kInstructionsBetweenChecks);
 }
 
-void Sandbox::execute(std::string_view source, std::string_view name)
+void Sandbox::execute(lua_State* lua, std::string_view source, std::string_view name)
 {
-    m_name = name;
-    // Text only: Lua does not verify compiled chunks.
-    if (luaL_loadbufferx(m_lua, source.data(), source.size(), fmt::format("={}", name).c_str(), "t") != LUA_OK)
-        lua_error(m_lua);
-    lua_call(m_lua, 0, 0);
+    of(lua).m_name = name;
+    pushSource(lua, source, name);
+    lua_call(lua, 0, 0);
 }
 
 Result<> Sandbox::run(const std::function<void(lua_State*)>& work)

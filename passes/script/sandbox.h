@@ -17,7 +17,7 @@ public:
     /// All use of the state goes through here, since any Lua call can raise an error. It does not nest.
     Result<> run(const std::function<void(lua_State*)>& work);
     /// Only inside run.
-    void execute(std::string_view source, std::string_view name);
+    static void execute(lua_State* lua, std::string_view source, std::string_view name);
 
     /// What the script printed.
     const std::string& output() const { return m_output; }
@@ -41,7 +41,7 @@ private:
     std::chrono::steady_clock::time_point m_nextWeighing;
     /// What the process held when it was first weighed.
     std::size_t m_baseline = 0;
-    std::string m_name;
+    std::string m_name = "the rules";
     std::string m_endedBecause;
     std::size_t m_memoryInUse = 0;
     std::string m_output;

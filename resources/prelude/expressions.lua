@@ -14,6 +14,24 @@ local operators = {
 
 local Pattern = {}
 
+Pattern.__index = {}
+
+function Pattern.__index:output(index)
+  if not self.op then
+    host.fail("only an op of a pattern has outputs")
+  end
+  self.is_one_node = true
+  return host.pattern({ output_of = self, index = index })
+end
+
+function Pattern.__index:outputs(count)
+  local outputs = {}
+  for index = 0, count - 1 do
+    table.insert(outputs, self:output(index))
+  end
+  return table.unpack(outputs)
+end
+
 function host.pattern(fields)
   return setmetatable(fields, Pattern)
 end
@@ -37,7 +55,7 @@ end
 -- Takes a number, or lists of them that nest evenly. Without a dtype, the constant has that of the result.
 local function constant(value, dtype, shape)
   if host.is_pattern(value) then
-    return host.pattern({ constant = value })
+    return host.pattern({ role = "constant", inner = value })
   end
   local node, sizes, values = current_node(), {}, { value }
   while type(values[1]) == "table" do
@@ -62,8 +80,8 @@ end
 local function dtype_for_number(signature, argument, attrs)
   local name = argument.type_attr
   if name and not attrs[name] then
-    attrs[name] = (name == "T" or name == "Tparams") and dtype_of(current_node()) or signature.attrs[name].default
-      or "int32"
+    local is_data = name == "T" or name == "Tparams"
+    attrs[name] = is_data and dtype_of(current_node()) or signature.attrs[name].default or "int32"
   end
   return argument.dtype or attrs[name]
 end
@@ -111,9 +129,13 @@ local function build_layer(op, operands, attrs)
   if not select(2, host.is_op(op)) then
     decline("IR has no layer " .. op)
   end
-  attrs.destination_type = type(operands[#operands]) == "string" and table.remove(operands) or attrs.destination_type
+  if type(operands[#operands]) == "string" then
+    attrs.destination_type = table.remove(operands)
+  end
   for _, operand in ipairs(operands) do
-    dtype = dtype or dtype_of(operand) ~= "bool" and dtype_of(operand)
+    if not dtype and dtype_of(operand) ~= "bool" then
+      dtype = dtype_of(operand)
+    end
   end
   for position, operand in ipairs(operands) do
     if type(operand) ~= "userdata" then
@@ -122,6 +144,16 @@ local function build_layer(op, operands, attrs)
     end
   end
   return node:add(op, operands, attrs)
+end
+
+-- A list of operands stands for as many inputs.
+local function describe_op(op, arguments, attrs)
+  local inputs = {}
+  for _, argument in ipairs(arguments) do
+    local is_list = type(argument) == "table" and host.is_pattern(argument[1])
+    host.exports.lib.append(inputs, is_list and argument or { argument })
+  end
+  return host.pattern({ op = op, arguments = inputs, attrs = attrs })
 end
 
 local function build(op, ...)
@@ -137,18 +169,27 @@ local function build(op, ...)
       attrs[name] = value
     end
   end
-  if host.matched_graph then
-    return host.pattern({ op = op, arguments = arguments, attrs = attrs })
+  if host.is_describing then
+    return describe_op(op, arguments, attrs)
   end
   return (current_node().graph.is_ir and build_layer or build_op)(op, arguments, attrs)
 end
 
 function host.apply_operator(event, left, right)
-  local op = operators[event][(host.matched_graph or current_node().graph).is_ir and 2 or 1]
-  if event == "__unm" or event == "__bnot" then
-    return build(op, left)
+  local op, layer = table.unpack(operators[event])
+  if not host.is_describing and current_node().graph.is_ir then
+    op = layer
   end
-  return build(op, left, right)
+  local result
+  if event == "__unm" or event == "__bnot" then
+    result = build(op, left)
+  else
+    result = build(op, left, right)
+  end
+  if host.is_describing then
+    result.layer = layer
+  end
+  return result
 end
 
 for event in pairs(operators) do

@@ -46,11 +46,19 @@ end
 
 -- Whether two shapes are known to be equal, but for their last `skipped` axes.
 function lib.same_sizes(left, right, skipped)
-  local are_same = left and right and #left == #right
-  for axis = 1, are_same and #left - (skipped or 0) or 0 do
-    are_same = are_same and left[axis] >= 0 and left[axis] == right[axis]
+  if not (left and right) or #left ~= #right then
+    return false
   end
-  return are_same or false
+  for axis = 1, #left - (skipped or 0) do
+    if left[axis] < 0 or left[axis] ~= right[axis] then
+      return false
+    end
+  end
+  return true
+end
+
+function lib.is_static(shape)
+  return shape ~= nil and math.min(0, table.unpack(shape)) == 0
 end
 
 function lib.base_dtype(tensor)
@@ -68,6 +76,29 @@ function lib.source(tensor)
     node = tensor.node
   end
   return tensor
+end
+
+function lib.producer(tensor)
+  return lib.source(tensor).node
+end
+
+function lib.is_constant(tensor)
+  return lib.source(tensor).node.op == "Const"
+end
+
+local outputs_by_node, output_count
+
+-- Those of the model's outputs that the node gives, and how many the model has. They are looked up once.
+function lib.model_outputs(node)
+  if not outputs_by_node then
+    local outputs = node.graph:graph():outputs()
+    outputs_by_node, output_count = {}, #outputs
+    for _, tensor in ipairs(outputs) do
+      outputs_by_node[tensor.node] = outputs_by_node[tensor.node] or {}
+      table.insert(outputs_by_node[tensor.node], tensor)
+    end
+  end
+  return outputs_by_node[node] or {}, output_count
 end
 
 -- Without those that start with an underscore, which are notes for the runtime.
@@ -127,7 +158,9 @@ function lib.inline_calls(model, in_functions_too)
     local has_changed = false
     for _, graph in ipairs(in_functions_too and model:graphs() or { model }) do
       for _, node in ipairs(graph:nodes()) do
-        has_changed = node.exists and node.is_call and attempt(graph.inline, graph, node) or has_changed
+        if node.exists and node.is_call and attempt(graph.inline, graph, node) then
+          has_changed = true
+        end
       end
     end
     if not has_changed then

@@ -1,194 +1,278 @@
--- `rewrite` and `fault`. The host reads what they declare from host.rules, and chooses which to apply.
+-- `rewrite` and `fault`. The host reads what they declare from host.rules, and chooses which to apply. While it has
+-- one at work, that is host.rule.
 
 local host = ...
 local shared = host.shared
 local lib = host.exports.lib
-local MOST_VARIABLES = 12
 
-local commutative =
-  lib.set("Add AddV2 Mul Multiply Maximum Minimum SquaredDifference Equal NotEqual LogicalAnd LogicalOr")
-local rewrite_keys = lib.set("exact condition loss automatic dtypes becomes")
-local fault_keys =
-  lib.set("exact condition loss automatic match ops only where cause fix repairs unsupported severity runtime_message")
+local RULE_KEYS = "exact condition loss automatic match where help "
+local rewrite_keys = lib.set(RULE_KEYS .. "name dtypes becomes")
+local fault_keys = lib.set(RULE_KEYS .. "group ops only cause fix repairs unsupported severity runtime_message")
 
+rewrite_keys[1] = true
 host.rules = {}
 
-local function declarer(is_fault)
-  return function(names)
-    local line = host.line()
-    return function(declared)
-      if type(names) ~= "string" or type(declared) ~= "table" then
-        host.fail('a rule reads rewrite "Op" { function(x) ... end }, or fault "name" { match = ..., cause = ... }')
-      end
-      for key in pairs(declared) do
-        if not (is_fault and fault_keys or rewrite_keys)[key] and (is_fault or key ~= 1) then
-          host.fail(("the rule for %s has no field %s"):format(names, tostring(key)))
-        end
-      end
-      if is_fault and not ((type(declared.match) == "function" or type(declared.ops) == "string")
-        and type(declared.cause) == "string") then
-        host.fail("the fault " .. names .. " needs a function `match` or a text `ops`, and a text `cause`")
-      elseif declared.only and not declared.ops then
-        host.fail("the fault " .. names .. " has `only`, which goes with `ops`")
-      elseif not is_fault and type(declared[1]) ~= "function" and not declared.becomes then
-        host.fail("the rewrite of " .. names .. " needs a function, or an op that it `becomes`")
-      end
-      for name in names:gmatch("%S+") do
-        host.rules[#host.rules + 1] = { name = name, line = line, is_fault = is_fault, declared = declared }
-      end
+local function check_keys(names, declared, keys)
+  if type(names) ~= "string" or type(declared) ~= "table" then
+    host.fail('a rule reads rewrite "Op" { function(x) ... end }, or fault "name" { match = ..., cause = ... }')
+  end
+  for key in pairs(declared) do
+    if not keys[key] then
+      host.fail(("the rule for %s has no field %s"):format(names, tostring(key)))
     end
   end
 end
 
-host.exports.rewrite, host.exports.fault = declarer(false), declarer(true)
-
-local function same_value(left, right)
-  if type(left) == "table" and type(right) == "table" then
-    return table.concat(left, ",") == table.concat(right, ",")
-  elseif type(left) == "number" and type(right) == "number" then
-    -- Most models hold float32.
-    return string.pack("f", left) == string.pack("f", right)
-  end
-  return tostring(left) == tostring(right)
+local function add_rule(rule, declared)
+  rule.declared = declared
+  rule.line, rule.file = host.line()
+  table.insert(host.rules, rule)
 end
 
-local match
+local function declare_fault(names, declared)
+  check_keys(names, declared, fault_keys)
+  if type(declared.match) ~= "function" and type(declared.ops) ~= "string" or type(declared.cause) ~= "string" then
+    host.fail("the fault " .. names .. " needs a function `match` or a text `ops`, and a text `cause`")
+  elseif declared.only and not declared.ops then
+    host.fail("the fault " .. names .. " has `only`, which goes with `ops`")
+  end
+  for name in names:gmatch("%S+") do
+    add_rule({ name = name, is_fault = true, ops = declared.ops and lib.set(declared.ops) }, declared)
+  end
+end
 
--- Each way to match is a list of tensors by variable. This gives the ways that go on from `ways`.
-local function match_all(patterns, tensors, ways)
-  for position, pattern in ipairs(patterns) do
-    local further = {}
-    for _, way in ipairs(#patterns == #tensors and ways or {}) do
-      local found = match(pattern, tensors[position], way)
-      table.move(found, 1, #found, #further + 1, further)
+local function declare_rewrite(names, declared)
+  check_keys(names, declared, rewrite_keys)
+  if type(declared[1]) ~= "function" and not declared.becomes then
+    host.fail("the rewrite of " .. names .. " needs a function, or an op that it `becomes`")
+  elseif declared.match then
+    local patterns = host.patterns_of(declared.match)
+    for _, op in ipairs(host.root_ops(patterns, pass and pass.models == "ir")) do
+      add_rule({ name = names, op = op, patterns = patterns }, declared)
     end
-    ways = further
-  end
-  return ways
-end
-
-local function match_node(pattern, node, way)
-  if node.op ~= pattern.op and not (pattern.op == "Add" and node.op == "AddV2") then
-    return {}
-  end
-  for name, value in pairs(pattern.attrs) do
-    if not same_value(node:attr(name), value) then
-      return {}
+  else
+    for op in names:gmatch("%S+") do
+      add_rule({ name = declared.name or op, op = op }, declared)
     end
   end
-  -- A node with a missing input matches nothing.
-  local inputs = {}
-  attempt(function() inputs = node:inputs() end)
-  local ways = match_all(pattern.arguments, inputs, { way })
-  if commutative[node.op] and #inputs == 2 then
-    local swapped = match_all(pattern.arguments, { inputs[2], inputs[1] }, { way })
-    table.move(swapped, 1, #swapped, #ways + 1, ways)
-  end
-  return ways
 end
 
-function match(pattern, tensor, way)
-  local source = lib.source(tensor)
-  if not host.is_pattern(pattern) then
-    local values = source.values
-    return values and (type(pattern) == "table" and same_value(values, pattern)
-      or #values == 1 and same_value(values[1], pattern)) and { way } or {}
-  elseif pattern.constant then
-    return source.node:is("constant") and match(pattern.constant, tensor, way) or {}
-  elseif pattern.op then
-    return source.index == 0 and match_node(pattern, source.node, way) or {}
-  elseif way[pattern.variable] then
-    return lib.source(way[pattern.variable]) == source and { way } or {}
-  end
-  local bound = table.move(way, 1, MOST_VARIABLES, 1, {})
-  bound[pattern.variable] = tensor
-  return { bound }
+function host.exports.fault(names)
+  return function(declared) return declare_fault(names, declared) end
 end
 
-local function pattern_of(rule, graph)
-  if not rule.pattern then
-    local variables = {}
-    for position = 1, MOST_VARIABLES do
-      variables[position] = host.pattern({ variable = position })
-    end
-    host.matched_graph, host.rule = graph, rule
-    local pattern = rule.declared.match(table.unpack(variables))
-    host.matched_graph = nil
-    rule.pattern = host.is_pattern(pattern) and pattern.op and pattern
-      or host.fail("the match of " .. rule.name .. " has to return an op, as in Relu(x) or x - y")
-  end
-  return rule.pattern
+function host.exports.rewrite(names)
+  return function(declared) return declare_rewrite(names, declared) end
 end
 
--- The variables of a rule with `ops` are the node's inputs.
-local function ways_to_match(rule, node)
-  if not rule.declared.ops then
-    return match_node(pattern_of(rule, node.graph), node, {})
+-- Nil for a rule that goes by ops.
+local function patterns_of(rule)
+  if not rule.patterns and rule.declared.match and not rule.ops then
+    rule.patterns = host.patterns_of(rule.declared.match)
   end
-  rule.ops = rule.ops or lib.set(rule.declared.ops)
-  local ways = {}
-  if rule.ops[node.op] or rule.ops["*"] then
-    attempt(function() ways[1] = node:inputs() end)
-  end
-  return ways
+  return rule.patterns
 end
 
-local function unpacked(rule, variables)
-  return table.unpack(variables, 1, rule.ops and #variables or MOST_VARIABLES)
+local function is_for_op(rule, node)
+  if rule.op then
+    return rule.op:lower() == node.op:lower()
+  elseif rule.ops then
+    return rule.ops[node.op] or rule.ops["*"]
+  end
+  return lib.contains(host.root_ops(patterns_of(rule), node.graph.is_ir), node.op)
 end
 
-local function variables_at(rule, node)
+-- Without a pattern, the variables are the node's inputs.
+local function bindings_at(rule, node)
+  if patterns_of(rule) then
+    return host.bindings_at(rule.patterns, node)
+  end
+  local bindings = {}
+  if is_for_op(rule, node) then
+    attempt(function() bindings[1] = node:inputs() end)
+  end
+  return bindings
+end
+
+local function variables_of(rule, binding)
+  return table.unpack(binding, 1, rule.patterns and host.MOST_VARIABLES or #binding)
+end
+
+-- The first for which `where` holds.
+function host.binding_at(rule, node)
   shared.this = node
-  for _, way in ipairs(ways_to_match(rule, node)) do
-    local holds = true
-    if rule.declared.where then
-      holds = false
-      attempt(function() holds = rule.declared.where(unpacked(rule, way)) end)
+  local where = rule.declared.where
+  for _, binding in ipairs(bindings_at(rule, node)) do
+    local holds = not where
+    if where then
+      attempt(function() holds = where(variables_of(rule, binding)) end)
     end
     if holds then
-      return way
+      return binding
     end
   end
 end
 
 function host.find_matches(rule, graph)
-  local op, nodes = pattern_of(rule, graph).op, {}
-  for _, node in ipairs(graph:nodes(op, op == "Add" and "AddV2" or op)) do
-    nodes[#nodes + 1] = variables_at(rule, node) and node or nil
+  local nodes = {}
+  for _, node in ipairs(graph:nodes(table.unpack(host.root_ops(patterns_of(rule), graph.is_ir)))) do
+    if host.binding_at(rule, node) then
+      table.insert(nodes, node)
+    end
   end
   return nodes
 end
 
 local function require_dtype(node, dtypes)
   local dtype = lib.base_dtype(node:input(0) or node:output(0))
-  if not lib.set(table.concat(dtypes, " "))[dtype or ""] then
+  if not lib.contains(dtypes, dtype) then
     decline(("%s takes %s, and its replacement is right for %s only"):format(node.name, dtype or "an unknown dtype",
       dtypes.name or table.concat(dtypes, ", ")))
   end
 end
 
--- A rule that returns nothing has edited the node by itself.
-local function replace(node, ...)
-  local results = { ... }
-  for position, result in ipairs(results) do
-    results[position] = type(result) == "userdata" and result or host.exports.Constant(result)
+-- `values` has the new tensor by the old one, for some outputs of the node. Where that is all, its name lives on.
+local function replace_outputs(node, values)
+  local in_order = {}
+  for _, output in ipairs(node:outputs()) do
+    in_order[#in_order + 1] = values[output]
   end
-  if #results > 0 then
-    node:replace(table.unpack(results))
+  if #in_order == #node:outputs() then
+    return node:replace(table.unpack(in_order))
+  elseif node.is_public then
+    decline("the host knows the outputs of " .. node.name .. " by their names")
+  end
+  for _, output in ipairs(node:outputs()) do
+    if values[output] then
+      for _, control in ipairs(node:controls()) do
+        values[output] = node:add("Identity", { values[output] })
+        values[output].node:add_control(control)
+      end
+      output:replace_with(values[output])
+    end
+  end
+  node.graph:sweep({ node })
+end
+
+local function replace_results(results, replacements)
+  if #replacements ~= #results then
+    host.fail(("the match has %d results, and %d were given for them"):format(#results, #replacements))
+  end
+  -- Until its turn comes, each replacement needs a consumer: an earlier one may sweep it, or take over its node.
+  local graph, values, holders = results[1].node.graph, {}, {}
+  for position, result in ipairs(results) do
+    values[result], holders[position] = replacements[position], graph:add("held", "NoOp", { replacements[position] })
+  end
+  for position, result in ipairs(results) do
+    graph:remove(holders[position])
+    if result.node.exists and values[result] then
+      local outputs = result.node:outputs()
+      replace_outputs(result.node, values)
+      for _, output in ipairs(outputs) do
+        values[output] = nil
+      end
+    elseif replacements[position].node.exists then
+      graph:sweep({ replacements[position] })
+    end
+  end
+end
+
+-- A rule that returns nothing has edited the graph by itself.
+local function replace(node, results, ...)
+  local replacements = { ... }
+  if #replacements == 0 then
+    return
+  end
+  for position, value in ipairs(replacements) do
+    if type(value) ~= "userdata" then
+      replacements[position] = host.exports.Constant(value, results and results[position] and results[position].dtype)
+    end
+  end
+  if results and (#results > 1 or results[1].index > 0) then
+    replace_results(results, replacements)
+  else
+    node:replace(table.unpack(replacements))
   end
 end
 
 function host.apply_rule(rule)
   local node, declared = shared.this, rule.declared
-  host.rule = rule
-  if rule.is_fault then
-    local variables = declared.fix and variables_at(rule, node)
-    return variables and replace(node, declared.fix(unpacked(rule, variables)))
-  elseif declared.dtypes then
+  local compute = declared.fix or declared[1]
+  local binding
+  if rule.is_fault or declared.match or declared.where then
+    binding = (compute or declared.becomes) and host.binding_at(rule, node)
+    if not binding then
+      return
+    end
+  end
+  if declared.dtypes then
     require_dtype(node, declared.dtypes)
   end
   if declared.becomes then
     return node:become(declared.becomes)
   end
-  replace(node, declared[1](table.unpack(node:inputs())))
+  binding = binding or node:inputs()
+  replace(node, binding.results, compute(variables_of(rule, binding)))
+end
+
+-- Calls the function and takes its edits back. Returns why it declined, or else nil and its result.
+local function dry_run(work, ...)
+  local has_ended, outcome
+  attempt(function(...)
+    has_ended, outcome = pcall(work, ...)
+    decline("it was a dry run")
+  end, ...)
+  if has_ended then
+    return nil, outcome
+  end
+  return type(outcome) == "table" and outcome.reason or error(outcome, 0)
+end
+
+local function why_not(rule, node)
+  local declared = rule.declared
+  local reason = patterns_of(rule) and host.why_no_match(rule.patterns, node)
+  if reason then
+    return reason
+  elseif not is_for_op(rule, node) then
+    return ("it is for %s, and not for %s"):format(rule.op or declared.ops, node.op)
+  elseif not host.is_among(node, declared.only) then
+    return ("it has only = %q, which leaves out %s"):format(declared.only, node.name)
+  elseif host.binding_at(rule, node) then
+    return nil
+  end
+  local binding = bindings_at(rule, node)[1]
+  if not binding then
+    return node.name .. " has a missing input"
+  end
+  return dry_run(declared.where, variables_of(rule, binding)) or "its `where` is false"
+end
+
+-- A line on what each rule for the node's op does there. With no such rule, a few others say why they are not.
+function host.explain(node)
+  local MOST_OTHERS = 3
+  local rules, others, seen = {}, {}, {}
+  for _, rule in ipairs(host.rules) do
+    host.rule = rule
+    if is_for_op(rule, node) then
+      table.insert(rules, rule)
+    elseif not seen[rule.name] then
+      seen[rule.name] = true
+      table.insert(others, rule)
+    end
+  end
+  if #rules == 0 and #others > MOST_OTHERS then
+    return { "No rule is for " .. node.op .. "." }
+  end
+  local matching, rest = {}, {}
+  for _, rule in ipairs(#rules > 0 and rules or others) do
+    host.rule, shared.this = rule, node
+    local reason = why_not(rule, node)
+    if reason then
+      table.insert(rest, ("%s does not match: %s."):format(rule.name, reason))
+    else
+      reason = dry_run(host.apply_rule, rule)
+      table.insert(matching, rule.name .. (reason and " matches, but declines: " .. reason .. "." or " matches."))
+    end
+  end
+  return lib.append(matching, rest)
 end

@@ -3,8 +3,6 @@
 local host = ...
 local lib = host.exports.lib
 
-local hands_on_first = lib.set("CheckNumerics EnsureShape Enter Exit Identity NextIteration PreventGradient Snapshot "
-  .. "StopGradient Switch")
 local CALLERS = { "PartitionedCall", "StatefulPartitionedCall", "While", "StatelessWhile", "If", "StatelessIf", "Case",
   "StatelessCase" }
 
@@ -25,7 +23,10 @@ local function link_function(call, called, gives_results)
   for position, argument in ipairs(arguments) do
     link(call:input(position - 1 + skipped), argument:output(0))
   end
-  for position, result in ipairs(gives_results and body:nodes("_Retval") or {}) do
+  if not gives_results then
+    return
+  end
+  for position, result in ipairs(body:nodes("_Retval")) do
     link(result:input(0), call:output(position - 1))
     if call:is("while") and arguments[position] then
       link(result:input(0), arguments[position]:output(0))
@@ -56,17 +57,33 @@ local function link_all(model)
   end
 end
 
-local is_caller = lib.set(table.concat(CALLERS, " "))
+local roles_by_op = { IdentityN = "each", _Arg = "argument", _Retval = "result" }
+
+-- How the node hands values on, or false: its "first" input, "each" input, or as a "switch", "merge" or "call".
+local function role_of(node)
+  local op = node.op
+  if roles_by_op[op] == nil then
+    if node:is("switch") or node:is("merge") then
+      roles_by_op[op] = node:is("switch") and "switch" or "merge"
+    elseif node:is("forwarder") or node:is("pass_through") then
+      roles_by_op[op] = "first"
+    else
+      roles_by_op[op] = lib.contains(CALLERS, op) and "call"
+    end
+  end
+  return roles_by_op[op]
+end
 
 -- The tensors one step upstream whose value this one is, or nil if its own node computes it.
 function lib.handed_from(tensor)
   local node = tensor.node
-  if hands_on_first[node.op] or node.op == "IdentityN" then
-    local input = node:input(node.op == "IdentityN" and tensor.index or 0)
+  local role = role_of(node)
+  if role == "first" or role == "switch" or role == "each" then
+    local input = node:input(role == "each" and tensor.index or 0)
     return input and { input }
-  elseif node.op == "Merge" and tensor.index == 0 then
+  elseif role == "merge" and tensor.index == 0 then
     return node:inputs()
-  elseif node.op == "_Arg" or is_caller[node.op] then
+  elseif role == "argument" or role == "call" then
     link_all(node.graph)
     return sources_of[tensor]
   end
@@ -74,19 +91,24 @@ end
 
 -- The tensors that compute the value.
 function lib.origins(tensor)
-  local origins, open, seen = {}, { tensor }, { [tensor] = true }
-  for _, each in ipairs(open) do
+  local origins = {}
+  lib.search({ tensor }, function(each, visit)
     local sources = lib.handed_from(each)
-    origins[#origins + 1] = not sources and each or nil
-    for _, source in ipairs(sources or {}) do
-      open[#open + 1], seen[source] = not seen[source] and source or nil, true
+    if not sources then
+      return table.insert(origins, each)
     end
-  end
+    for _, source in ipairs(sources) do
+      visit(source)
+    end
+  end)
   return origins
 end
 
 -- The tensor that computes the value, or this one if there are several.
 function lib.origin(tensor)
+  if not lib.handed_from(tensor) then
+    return tensor
+  end
   local origins = lib.origins(tensor)
   return #origins == 1 and origins[1] or tensor
 end
@@ -94,11 +116,14 @@ end
 -- The tensors that get the value of `tensor` from this use, or nil if the use computes with it.
 local function handed_to(tensor, use)
   local node = use.node
-  if node.op == "Switch" and use.input == 0 then
+  local role = role_of(node)
+  if role == "switch" and use.input == 0 then
     return node:outputs()
-  elseif hands_on_first[node.op] and use.input == 0 or node.op == "Merge" or node.op == "IdentityN" then
-    return { node:output(node.op == "IdentityN" and use.input or 0) }
-  elseif node.op == "_Retval" or is_caller[node.op] then
+  elseif role == "first" and use.input == 0 or role == "merge" then
+    return { node:output(0) }
+  elseif role == "each" then
+    return { node:output(use.input) }
+  elseif role == "result" or role == "call" then
     link_all(node.graph)
     return targets_of[tensor]
   end
@@ -106,17 +131,19 @@ end
 
 -- The edges that compute with the value, and whether the host may fetch it.
 function lib.consumers(tensor)
-  local uses, open, seen, is_fetched = {}, { tensor }, { [tensor] = true }, false
-  for _, each in ipairs(open) do
+  local uses, is_fetched = {}, false
+  lib.search({ tensor }, function(each, visit)
     is_fetched = is_fetched or each.node.is_public and each.node.op ~= "Placeholder"
     for _, use in ipairs(each:uses()) do
       local targets = handed_to(each, use)
-      uses[#uses + 1] = not targets and use or nil
+      if not targets then
+        table.insert(uses, use)
+      end
       for _, target in ipairs(targets or {}) do
-        open[#open + 1], seen[target] = not seen[target] and target or nil, true
+        visit(target)
       end
     end
-  end
+  end)
   return uses, is_fetched
 end
 
@@ -162,14 +189,11 @@ end
 function lib.may_be_none(tensor)
   if may_be_none_by_tensor[tensor] == nil then
     may_be_none_by_tensor[tensor] = false
-    local node, is_fixed = tensor.node, lib.same_sizes(tensor.shape, tensor.shape)
+    local node, is_fixed = tensor.node, lib.is_static(tensor.shape)
     local is_count = (tensor.dtype or ""):find("^int") and (not is_fixed or lib.product(tensor.shape) <= MOST_SIZES)
     if not tensor.values and (is_count or not is_fixed) and not adds_rows(node) then
-      local may = selects[node.op] or is_count and (node.op == "Sum" or node:is("while")) or false
-      for _, input in ipairs(lib.handed_from(tensor) or node:inputs()) do
-        may = may or lib.may_be_none(input)
-      end
-      may_be_none_by_tensor[tensor] = may
+      may_be_none_by_tensor[tensor] = selects[node.op] or is_count and (node.op == "Sum" or node:is("while"))
+        or lib.any(lib.handed_from(tensor) or node:inputs(), lib.may_be_none)
     end
   end
   return may_be_none_by_tensor[tensor]

@@ -76,11 +76,12 @@ TEST(ConverterOutput, FindsOutputsThatNoPlaceholderLeadsTo)
 TEST(ForwardedOutput, GetsALayerOfItsOwn)
 {
     const std::string network = kRows + "y = Tanh(x) \n";
-    expectFoundAndRepaired(network + "z = Identity(x)", "warning opencv-form at z", "opencv");
-    expectFoundAndRepaired(network + "s = StopGradient(x) \n z = Identity(s)", "warning openvino-form at z",
+    expectFoundAndRepaired(network + "z = Identity(x)", "warning opencv-input-as-output at z", "opencv");
+    expectFoundAndRepaired(network + "s = StopGradient(x) \n z = Identity(s)", "warning openvino-forwarded-output at z",
                            "openvino");
-    expectFoundAndRepaired(network + kWeights + "z = Identity(w)", "warning openvino-form at z", "openvino");
-    expectFoundAndRepaired(network + "z = Const() {values: 7}", "warning openvino-form at z", "openvino");
+    expectFoundAndRepaired(network + kWeights + "z = Identity(w)", "warning openvino-forwarded-output at z",
+                           "openvino");
+    expectFoundAndRepaired(network + "z = Const() {values: 7}", "warning openvino-constant-output at z", "openvino");
     EXPECT_THAT(findingsOf(network + "z = Identity(y)", "openvino"), IsEmpty());
 }
 

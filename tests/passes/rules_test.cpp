@@ -45,7 +45,7 @@ TEST(Rewrite, NamesAMistakeAndItsLine)
 {
     const std::string sketch = kDoubleInput + "y = Neg(x)";
     EXPECT_THAT(rewrite("\nrewrite 'Neg' { function(x) return Maximum(x) end }", sketch).error,
-                testing::AllOf(HasSubstr("at line 2,"), HasSubstr("Maximum takes 2 inputs, and was given 1")));
+                testing::AllOf(HasSubstr(":2: Maximum takes 2 inputs, and was given 1"), HasSubstr("in the rule Neg")));
     EXPECT_THAT(rewrite("rewrite 'Neg' { exakt = true, function(x) return x end }", sketch).error,
                 HasSubstr("has no field exakt"));
 }

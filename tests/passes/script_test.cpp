@@ -31,19 +31,23 @@ std::vector<std::string> examplesInTheManual()
 TEST(Scripts, InTheManualDoWhatItSays)
 {
     const std::vector<std::string> examples = examplesInTheManual();
-    ASSERT_EQ(examples.size(), 4);
+    ASSERT_EQ(examples.size(), 5);
     const std::string input = "x = Placeholder() {dtype: float32} \n c = Const() {dtype: float32, values: 2} \n";
     EXPECT_THAT(describeModel(applyScript(examples[0], parseSketch(input + "y = Softsign(x)")).snapshot),
                 HasSubstr("y = RealDiv(x, "));
     EXPECT_THAT(describeModel(applyScript(examples[1], parseSketch(input + "y = Sub(c, x)")).snapshot),
                 HasSubstr("y = Add("));
-    EXPECT_THAT(applyScript(examples[2], parseSketch(kSketch)).snapshot, equalsSketch(R"(
+    const std::string gated = input + "axis = Const() {values: 0} \n parts = Split(axis, x) {num_split: 2} \n"
+                                      "gate = Sigmoid(parts:1) \n y = Mul(parts, gate)";
+    EXPECT_THAT(describeModel(applyScript(examples[2], parseSketch(gated)).snapshot),
+                HasSubstr("y = RealDiv(y/Split, "));
+    EXPECT_THAT(applyScript(examples[3], parseSketch(kSketch)).snapshot, equalsSketch(R"(
         x        = Placeholder() {dtype: float32, shape: [?,3]}
         x/factor = Const() {dtype: float32, values: 0.5}
         x/scaled = Mul(x, x/factor)
         y        = Neg(x/scaled))"));
     const Snapshot sample = openOrThrow(samplePath());
-    EXPECT_EQ(describeModel(applyScript(examples[3], sample).snapshot), describeModel(repairAll(sample).snapshot));
+    EXPECT_EQ(describeModel(applyScript(examples[4], sample).snapshot), describeModel(repairAll(sample).snapshot));
 }
 
 TEST(Scripts, AddNodesBesideAnotherAndKeepThemInItsBranch)
@@ -150,8 +154,10 @@ TEST(Scripts, TakeBackOnlyTheAttemptThatDeclined)
 
 TEST(Scripts, HaveNoFilesProcessesOrLoaders)
 {
-    EXPECT_EQ(runBody("print(io, os, package, require, debug, load, loadfile, dofile, string.dump)").printed,
-              "nil\tnil\tnil\tnil\tnil\tnil\tnil\tnil\tnil\n");
+    EXPECT_EQ(
+        runBody("print(io, os, package.loadlib, package.path, debug, load, loadfile, dofile, string.dump)").printed,
+        "nil\tnil\tnil\tnil\tnil\tnil\tnil\tnil\tnil\n");
+    EXPECT_THAT(runBody("require 'os'").error, HasSubstr("there is no module os"));
     EXPECT_THAT(applyScript("\x1bLua", parseSketch(kSketch)).error, HasSubstr("binary"));
 }
 

@@ -163,7 +163,7 @@ QStringList completionsBehind(const QString& before)
             names << member.name;
     }
     if (!word.isMember() && !word.text.isEmpty() && word.text.front().isUpper()) {
-        names << "Constant";
+        names << "Constant" << "Invariant" << "Item" << "State";
         for (const std::vector<std::string_view>& ops : {defaultTarget()->signatures->names(), layerTypes()})
             std::ranges::transform(ops, std::back_inserter(names), toQt);
     }

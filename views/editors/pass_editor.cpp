@@ -54,7 +54,7 @@ std::string nameOf(const QWidget* editor)
 PassEditor::PassEditor(QWidget* parent)
     : QWidget(parent), m_tabs(new QTabWidget), m_find(new FindBar([this] { return current(); })),
       m_arguments(makeField("passArguments", "Parameters, as in name=value,other=value")),
-      m_console(new QPlainTextEdit), m_matches(makePlainLabel("matches"))
+      m_console(new QPlainTextEdit), m_matches(makePlainLabel("matches")), m_explanation(new QPlainTextEdit)
 {
     constexpr int kPauseMilliseconds = 200;
     m_pause.setSingleShot(true);
@@ -68,6 +68,11 @@ PassEditor::PassEditor(QWidget* parent)
     m_console->setReadOnly(true);
     m_console->setPlaceholderText(
         "Run applies the text on the left as one step, which Undo takes back. What it prints shows here.");
+    m_explanation->setObjectName("explanation");
+    m_explanation->setAccessibleName("Why the rules match the selected node, or do not");
+    m_explanation->setReadOnly(true);
+    m_explanation->setPlaceholderText("Select a node to see why the rules match it, or do not.");
+    m_explanation->hide();
     auto* open = makeButton("openPass", "Open", [] {});
     open->setMenu(new QMenu(open));
     connect(open->menu(), &QMenu::aboutToShow, this, [this, open] { fillOpenMenu(*open->menu()); });
@@ -83,7 +88,8 @@ PassEditor::PassEditor(QWidget* parent)
     auto* others = makeRow({open, makeButton("findInPass", "Find", [this] { openFind(); }), tall});
     auto* splitter = new QSplitter;
     splitter->addWidget(widgetOf(makeColumn({m_tabs, m_find, m_matches})));
-    splitter->addWidget(widgetOf(makeColumn({widgetOf(running), widgetOf(others), m_arguments, m_console})));
+    splitter->addWidget(
+        widgetOf(makeColumn({widgetOf(running), widgetOf(others), m_arguments, m_explanation, m_console})));
     splitter->setSizes({700, 340});
     setLayout(makeColumn({splitter}));
     connect(m_tabs, &QTabWidget::tabCloseRequested, this, &PassEditor::closeTab);
@@ -97,6 +103,12 @@ PassEditor::PassEditor(QWidget* parent)
 void PassEditor::setModel(std::shared_ptr<const Analysis> model)
 {
     m_model = std::move(model);
+    findMatches();
+}
+
+void PassEditor::setSelectedNode(GraphId graph, NodeId node)
+{
+    m_selected = {graph, node};
     findMatches();
 }
 
@@ -119,14 +131,21 @@ void PassEditor::findMatches()
     if (!isVisible() || !m_model || current() == nullptr)
         return;
     m_matching.start(
-        [model = m_model, source = current()->text().toStdString()](const BackgroundJob::Stop& stop) {
-            return matchesOfScript(model, source, {.time = std::chrono::seconds(5), .stop = &stop});
+        [model = m_model, source = current()->text().toStdString(),
+         node = m_selected](const BackgroundJob::Stop& stop) {
+            return matchesOfScript(model, source, {.time = std::chrono::seconds(5), .stop = &stop}, node);
         },
-        [this](const Result<std::vector<NodeRef>>& nodes) {
+        [this](const Result<RuleMatches>& found) {
+            const RuleMatches matches = found.value_or(RuleMatches());
             m_matches->setText(
-                toQt(nodes ? " The rules match " + counted(nodes->size(), "node") : nodes.error().message));
+                toQt(found ? " The rules match " + counted(matches.nodes.size(), "node") : found.error().message));
             m_matches->setVisible(!m_matches->text().isEmpty());
-            emit matchesChanged(nodes.value_or(std::vector<NodeRef>()));
+            QStringList lines;
+            std::ranges::transform(matches.explanation, std::back_inserter(lines), toQt);
+            m_explanation->setPlainText(lines.empty() ? ""
+                                                      : "At " + toQt(matches.askedName) + ":\n" + lines.join('\n'));
+            m_explanation->setVisible(found.has_value());
+            emit matchesChanged(matches.nodes);
         });
 }
 

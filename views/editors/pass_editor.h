@@ -35,6 +35,8 @@ public:
     void openDraft(const std::string& source) { addTab("my-rule", source); }
     /// The model in which the rules that are typed look for their matches.
     void setModel(std::shared_ptr<const Analysis> model);
+    /// The node at which they say why they match or do not.
+    void setSelectedNode(GraphId graph, NodeId node);
     void openFind();
     void requestRun() { request(false); }
     void requestPreview() { request(true); }
@@ -73,6 +75,8 @@ private:
     QLineEdit* m_arguments;
     QPlainTextEdit* m_console;
     QLabel* m_matches;
+    QPlainTextEdit* m_explanation;
+    NodeRef m_selected;
     std::shared_ptr<const Analysis> m_model;
     QTimer m_pause;
     BackgroundJob m_matching;

@@ -4,6 +4,7 @@
 #include "analysis/liveness.h"
 #include "edits/cleanup/pruning.h"
 #include "edits/nodes/layer_edits.h"
+#include "edits/nodes/provenance.h"
 #include "formats/encode.h"
 #include "formats/open.h"
 #include "formats/origin.h"
@@ -94,6 +95,7 @@ Result<AnalysisPtr> bareModel(const Analysis& model, const std::shared_ptr<const
         .and_then([](const Encoded& file) { return openBytes(Bytes(file.content.flatten()), "The frozen model"); })
         .map([&](Snapshot frozen) {
             frozen.sources = own.sources;
+            copyProvenance(pipeline.diagnosis().snapshot(), frozen);
             return std::make_shared<const Analysis>(std::move(frozen), model.options());
         });
 }
@@ -108,34 +110,6 @@ AnalysisPtr afterSteps(const AnalysisPtr& model, const std::shared_ptr<const Lib
     }
     return !pipeline.steps().empty() && pipeline.steps().back().step == steps.back() ? pipeline.diagnosis().analysis
                                                                                      : nullptr;
-}
-
-NodeRef nodeBehind(const Analysis& model, std::string_view name, GraphId graph)
-{
-    constexpr std::string_view kStepSuffix = "_step";
-    const GraphIndex& index = model.graph(graph).index;
-    if (const NodeId id = index.find(name); id != kNoNode)
-        return {graph, id};
-    if (const std::size_t at = name.rfind(kStepSuffix);
-        at != std::string_view::npos && parseInteger(name.substr(at + kStepSuffix.size())))
-        return nodeBehind(model, name.substr(0, at), graph);
-    for (std::size_t slash = name.rfind('/'); slash != std::string_view::npos && slash > 0;
-         slash = name.rfind('/', slash - 1)) {
-        const NodeId caller = index.find(name.substr(0, slash));
-        if (caller == kNoNode)
-            continue;
-        const std::optional<Call> call = callOf(index[caller], model.ops());
-        // A lowered loop or branch has a scope for each function.
-        const std::string_view rest =
-            name.substr((call && call->kind != CallKind::Plain ? name.find('/', slash + 1) : slash) + 1);
-        for (const GraphId function : call&& rest != name ? call->functions : std::vector<GraphId>()) {
-            if (const NodeRef inner = function != kNoGraph ? nodeBehind(model, rest, function) : NodeRef();
-                inner.exists())
-                return inner;
-        }
-        return {graph, caller};
-    }
-    return {};
 }
 
 std::vector<NodeId> orderOfUse(const GraphIndex& index, const std::vector<NodeId>& roots)

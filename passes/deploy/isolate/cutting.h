@@ -16,8 +16,6 @@ Result<AnalysisPtr> bareModel(const Analysis& model, const std::shared_ptr<const
 /// Null if the last step changes nothing.
 AnalysisPtr afterSteps(const AnalysisPtr& model, const std::shared_ptr<const Library>& library,
                        const std::vector<Step>& steps);
-/// The node of `model` that freezing, inlining and unrolling have made a node of that name from, or the call around it.
-NodeRef nodeBehind(const Analysis& model, std::string_view name, GraphId graph = kMainGraph);
 
 /// All that the roots need, with each node as late as its consumer allows.
 std::vector<NodeId> orderOfUse(const GraphIndex& index, const std::vector<NodeId>& roots);

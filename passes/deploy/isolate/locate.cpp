@@ -4,6 +4,7 @@
 #include "analysis/endpoints.h"
 #include "base/text.h"
 #include "deploy/isolate/culprit.h"
+#include "edits/nodes/provenance.h"
 
 #include <algorithm>
 
@@ -107,7 +108,7 @@ private:
         Location location;
         for (const Port& port : own.tensors) {
             if (scan.readings().contains(port))
-                location.errors.emplace_back(nodeBehind(m_source, model->main().index[port.node].name),
+                location.errors.emplace_back(findSource(m_source, model->main().index[port.node]),
                                              scan.readings().at(port).error);
         }
         if (!other || location.errors.empty()) {
@@ -142,7 +143,7 @@ private:
         const Node& node = graph.index[culprit.tensor.node];
         const Reading& reading = scan.readings().at(culprit.tensor);
         const Location::Difference& first = location.first.emplace(
-            Location::Difference{nodeBehind(m_source, node.name), tensorName(graph.index, culprit.tensor),
+            Location::Difference{findSource(m_source, node), tensorName(graph.index, culprit.tensor),
                                  tensorName(other.model->main().index, reading.counterpart), culprit.isRounding,
                                  culprit.isConfirmed, reading.error, reading.value, reading.original});
         location.lines.push_back(

@@ -6,6 +6,7 @@
 #include "deploy/isolate/anonymize.h"
 #include "deploy/isolate/stripping.h"
 #include "deploy/verify/feeds.h"
+#include "edits/nodes/provenance.h"
 #include "model/op_kinds.h"
 
 #include <algorithm>
@@ -155,7 +156,7 @@ private:
         if (!m_isAnonymized) {
             m_best.nodes.clear();
             for (const NodeId id : part->main().index.order()) {
-                if (const NodeRef node = nodeBehind(m_whole, part->main().index[id].name);
+                if (const NodeRef node = findSource(m_whole, part->main().index[id]);
                     node.exists() && !isPlaceholder(part->main().index.op(id)))
                     m_best.nodes.push_back(node);
             }

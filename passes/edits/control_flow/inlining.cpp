@@ -88,8 +88,8 @@ BodyCopy::BodyCopy(Rewriter& rewriter, GraphEditor& into, GraphId function, cons
                 decline("the call does not give its function every argument");
             m_arguments.emplace(id, arguments[m_arguments.size()]);
         } else if (body[id].role == NodeRole::Operation) {
-            m_nodes.push_back(
-                into.add(prefix + "/" + body[id].name, body[id].op, {}, instantiated(body[id], callAttributes)));
+            m_nodes.push_back(into.add(prefix + "/" + body[id].name, body[id].op, {},
+                                       instantiated(body[id], callAttributes), body.asSource(id)));
             m_copies[id] = m_nodes.back();
             into.setDevice(m_nodes.back(), body[id].device);
             // Two copies of a loop must not share a frame.
@@ -185,7 +185,7 @@ void inlineCall(Rewriter& rewriter, GraphId graphId, NodeId call, GraphId functi
     const std::vector<Port> awaited = isGuarded ? inputs : rewriter.awaitedInputs(graphId, call);
     NodeId start = kNoNode;
     if (!awaited.empty() || !graph.controls(call).empty()) {
-        start = graph.add(node.name + "/start", "NoOp", {});
+        start = graph.addBeside(call, "/start", "NoOp", {});
         for (const NodeId source : graph.controls(call)) {
             graph.addControl(start, source);
             graph.removeControl(call, source);
@@ -194,7 +194,7 @@ void inlineCall(Rewriter& rewriter, GraphId graphId, NodeId call, GraphId functi
             graph.addAnchor(start, input);
         for (Port& argument : arguments) {
             const Attr type = Attr::ofType(baseType(graph.typeOf(argument)));
-            argument = {graph.add(node.name + "/input", "Identity", std::span(&argument, 1), {{"T", type}}), 0};
+            argument = {graph.addBeside(call, "/input", "Identity", std::span(&argument, 1), {{"T", type}}), 0};
             graph.addControl(argument.node, start);
         }
     }

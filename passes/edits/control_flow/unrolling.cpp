@@ -187,7 +187,7 @@ private:
             if (const std::string* inner =
                     m_index.is(id, OpKind::Enter) ? m_index[id].attrs["frame_name"].string() : nullptr)
                 attrs.set("frame_name", Attr::ofString(*inner + "_" + suffix));
-            m_copies[id] = m_graph.add(m_index[id].name + "_" + suffix, m_index[id].op, {}, std::move(attrs));
+            m_copies[id] = m_graph.addBeside(id, "_" + suffix, m_index[id].op, {}, std::move(attrs));
             m_graph.setDevice(m_copies[id], m_index[id].device);
             m_added.push_back(m_copies[id]);
         }

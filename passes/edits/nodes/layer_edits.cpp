@@ -2,7 +2,7 @@
 
 #include "diff/changes.h"
 #include "model/layer.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 #include "targets/opsets.h"
 
 #include <algorithm>

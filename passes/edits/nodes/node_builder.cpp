@@ -4,17 +4,24 @@
 
 namespace gm {
 
+NodeBuilder::NodeBuilder(GraphEditor& graph, std::string scope, Port anchor)
+    : m_graph(graph), m_scope(std::move(scope)), m_anchor(anchor)
+{
+    if (const NodeId source = graph.find(m_scope); source != kNoNode)
+        m_provenance = graph.asSource(source);
+}
+
 Port NodeBuilder::add(const std::string& op, const std::vector<Port>& inputs, Attributes attrs)
 {
     const OpSignature* signature = findNewestSignature(op);
     if (signature != nullptr && signature->findAttr("T") != nullptr && attrs.find("T") == nullptr && !inputs.empty())
         attrs.set("T", Attr::ofType(baseType(m_graph.typeOf(inputs.front()))));
-    return {m_graph.add(m_scope + "/" + op, op, inputs, std::move(attrs)), 0};
+    return {m_graph.add(m_scope + "/" + op, op, inputs, std::move(attrs), m_provenance), 0};
 }
 
 Port NodeBuilder::constant(Tensor value)
 {
-    const NodeId id = m_graph.addConstant(m_scope + "/Const", std::move(value));
+    const NodeId id = m_graph.addConstant(m_scope + "/Const", std::move(value), m_provenance);
     if (m_anchor.exists())
         m_graph.addAnchor(id, m_anchor);
     return {id, 0};

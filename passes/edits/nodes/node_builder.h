@@ -7,11 +7,9 @@ namespace gm {
 /// Adds nodes under one name scope, with the dtype attribute that most ops need.
 class NodeBuilder {
 public:
-    /// Constants wait for `anchor`, if it exists, which keeps them in its loop or branch.
-    NodeBuilder(GraphEditor& graph, std::string scope, Port anchor = {})
-        : m_graph(graph), m_scope(std::move(scope)), m_anchor(anchor)
-    {
-    }
+    /// The nodes come from the one whose name the scope is, if there is one. Constants wait for `anchor`, if it exists,
+    /// which keeps them in its loop or branch.
+    NodeBuilder(GraphEditor& graph, std::string scope, Port anchor = {});
 
     /// Sets T from the first input, unless it is given or the op has none.
     Port add(const std::string& op, const std::vector<Port>& inputs, Attributes attrs = {});
@@ -27,6 +25,7 @@ private:
     GraphEditor& m_graph;
     std::string m_scope;
     Port m_anchor;
+    std::shared_ptr<const Provenance> m_provenance;
 };
 
 } // namespace gm

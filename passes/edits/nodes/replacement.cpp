@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "edits/cleanup/pruning.h"
 #include "model/layer.h"
+#include "ops/dialect.h"
 #include "targets/opsets.h"
 
 namespace gm {
@@ -55,7 +56,7 @@ void replaceNode(Rewriter& rewriter, GraphId graphId, NodeId id, const std::vect
 {
     GraphEditor& graph = rewriter.graph(graphId);
     const Port result = results.front();
-    const bool isIr = rewriter.base().ops().isIr();
+    const bool isIr = rewriter.base().dialect().declaresPorts;
     if (isIr && rewriter.base().snapshot().versions.producer < kFirstIrWithOpsets)
         decline("{} is a layer from before the opsets; convert the model to IR v10", graph[id].name);
     if (result.node == id)

@@ -2,6 +2,7 @@
 
 #include "formats/attr_text.h"
 #include "formats/node_source.h"
+#include "ops/dialect.h"
 
 namespace gm {
 namespace {
@@ -29,7 +30,7 @@ std::string kindOfAttribute(const Node& node, const OpSignature* op, std::string
 void setAttributeText(Rewriter& rewriter, GraphId graphId, NodeId node, const std::string& name, std::string_view text)
 {
     GraphEditor& graph = rewriter.graph(graphId);
-    const bool isIr = rewriter.base().ops().isIr();
+    const bool isIr = rewriter.base().dialect().declaresPorts;
     const bool isValue = name == "value" && graph[node].op == "Const";
     const std::string kind = isValue ? "tensor" : kindOfAttribute(graph[node], graph.signature(node), name);
     const Tensor* present = isValue ? graph[node].attrs[name].tensor() : nullptr;

@@ -13,7 +13,9 @@ local function defaults_of(graph, op)
   if not defaults_by_op[op] then
     local names = {}
     for name, attr in pairs((graph:signature(op) or { attrs = {} }).attrs) do
-      names[#names + 1] = attr.default ~= nil and name or nil
+      if attr.default ~= nil then
+        table.insert(names, name)
+      end
     end
     table.sort(names)
     defaults_by_op[op] = names

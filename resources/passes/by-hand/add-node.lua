@@ -51,7 +51,9 @@ local function build(graph, op, inputs, attrs)
     end
   end
   lib.beside(first or error("add an input or a constant first", 0))
-  arguments[#arguments + 1] = next(attrs) and attrs or nil
+  if next(attrs) then
+    table.insert(arguments, attrs)
+  end
   local result = _ENV[op](table.unpack(arguments))
   local node = (result or error(op .. " has no result; add it with a script", 0)).node
   for position, text in ipairs(typed) do

@@ -24,11 +24,18 @@ end
 
 -- Only a factor that makes up for the dropped share is the dropout's. Any other is the model's own.
 local function unscaled(tensor, share)
-  local node = lib.source(tensor).node
-  for slot = node.op == "Mul" and 0 or 1, 1 do
-    local value = (node.op == "Mul" or node.op == "RealDiv" or node.op == "Div") and single_value(node:input(slot))
-    if value and math.abs((node.op == "Mul" and value or 1 / value) * share - 1) < TOLERANCE then
-      return node:input(1 - slot)
+  local node = lib.producer(tensor)
+  local function makes_up(factor) return factor and math.abs(factor * share - 1) < TOLERANCE end
+  if node.op == "Mul" then
+    for slot = 0, 1 do
+      if makes_up(single_value(node:input(slot))) then
+        return node:input(1 - slot)
+      end
+    end
+  elseif node.op == "RealDiv" or node.op == "Div" then
+    local divisor = single_value(node:input(1))
+    if divisor and makes_up(1 / divisor) then
+      return node:input(0)
     end
   end
   return decline(tensor.name .. " is not scaled up for its dropout, so inference may need a factor of its own")

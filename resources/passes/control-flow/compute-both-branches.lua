@@ -8,7 +8,7 @@ pass = {
 }
 
 local function is_gate(node)
-  return node:is("switch") and lib.source(node:input(1)).node.op ~= "LoopCond"
+  return node:is("switch") and lib.producer(node:input(1)).op ~= "LoopCond"
 end
 
 local function is_join(node)
@@ -37,7 +37,9 @@ local function place(node)
       return source.node
     end
     local branch = branch_of(source)
-    deepest = branch and (not deepest or branch.depth > deepest.depth) and branch or deepest
+    if branch and (not deepest or branch.depth > deepest.depth) then
+      deepest = branch
+    end
   end
   branches[node.name] = deepest and is_join(node) and deepest.outer or not is_join(node) and deepest
 end
@@ -95,8 +97,12 @@ function run(graph)
     if node.op == "_SwitchN" or (node.op == "RefMerge" and not node:loop()) then
       return decline(node.name .. " (" .. node.op .. ") chooses in a way that Select cannot")
     end
-    gates[#gates + 1] = is_gate(node) and node or nil
-    selections[#selections + 1] = is_join(node) and { node, selection_for(node) } or nil
+    if is_gate(node) then
+      table.insert(gates, node)
+    end
+    if is_join(node) then
+      table.insert(selections, { node, selection_for(node) })
+    end
   end
   for _, selection in ipairs(selections) do
     selection[1]:become("Select", selection[2])

@@ -23,7 +23,9 @@ local function follow(array, start, is_flow)
         table.insert(carries and carriers or users, node)
         if carries or is_flow and node.op:find("Write") or is_flow and node.op:find("Scatter") then
           open[#open + 1] = node:output(0)
-          open[#open + 1] = node:is("switch") and node:output(1) or nil
+          if node:is("switch") then
+            table.insert(open, node:output(1))
+          end
         end
       end
     end
@@ -32,7 +34,7 @@ local function follow(array, start, is_flow)
 end
 
 local function covers_all(indices, size)
-  local range = lib.source(indices).node
+  local range = lib.producer(indices)
   if range.op == "Range" then
     return lib.values(range:input(0))[1] == 0 and lib.values(range:input(1))[1] == size
       and lib.values(range:input(2))[1] == 1

@@ -10,7 +10,7 @@ pass = {
 local function sizes_of(tensor) return lib.sizes(tensor, 1) end
 
 -- All axes before the given one, that axis, and all after it.
-local function around(tensor, sizes, axis)
+local function to_rank_3(tensor, sizes, axis)
   axis = axis % #sizes + 1
   return Reshape(tensor, { lib.product(sizes, 1, axis - 1), sizes[axis], lib.product(sizes, axis + 1) })
 end
@@ -22,13 +22,13 @@ function folded.GatherV2(data, indices, axis)
   if (this:attr("batch_dims") or 0) ~= 0 then
     decline(this.name .. " has batch_dims=" .. this:attr("batch_dims"))
   end
-  return GatherV2(around(data, sizes_of(data), axis and lib.values(axis)[1] or 0), Reshape(indices, { -1 }), 1)
+  return GatherV2(to_rank_3(data, sizes_of(data), axis and lib.values(axis)[1] or 0), Reshape(indices, { -1 }), 1)
 end
 
 function folded.ReverseV2(data, axes)
   local sizes = sizes_of(data)
   for _, axis in ipairs(lib.values(axes)) do
-    data = ReverseV2(around(data, sizes, axis), { 1 })
+    data = ReverseV2(to_rank_3(data, sizes, axis), { 1 })
   end
   return data
 end

@@ -13,12 +13,8 @@ local reduces = lib.set("ArgMax ArgMin Max Mean Min Sum")
 
 -- The softmax of slim gives its result the shape of the logits.
 local function takes_whole_shape(node)
-  for _, use in ipairs(node.op == "Shape" and lib.consumers(node:output(0)) or {}) do
-    if use.node.op ~= "Reshape" then
-      return false
-    end
-  end
-  return true
+  return node.op ~= "Shape"
+    or not lib.any(lib.consumers(node:output(0)), function(use) return use.node.op ~= "Reshape" end)
 end
 
 -- Whether the use computes the same values with a batch of one in front, and whether its result then has that too.
@@ -43,14 +39,16 @@ local function require_same_values(squeeze, rank)
   local open, seen = { { squeeze:output(0), rank } }, {}
   for _, entry in ipairs(open) do
     for _, use in ipairs((lib.consumers(entry[1]))) do
-      local is_same, goes_on = takes_batch(use, entry[2])
+      local is_same, keeps_batch = takes_batch(use, entry[2])
       if not is_same then
         decline(("%s depends on the rank of %s; give the shapes of the model's inputs"):format(use.node.name,
           squeeze.name))
       end
       local drops_axis = reduces[use.node.op] and not use.node:attr("keep_dims")
-      for _, result in ipairs(goes_on and not seen[use.node] and use.node:outputs() or {}) do
-        open[#open + 1] = { result, entry[2] - (drops_axis and 1 or 0) }
+      if keeps_batch and not seen[use.node] then
+        for _, result in ipairs(use.node:outputs()) do
+          open[#open + 1] = { result, entry[2] - (drops_axis and 1 or 0) }
+        end
       end
       seen[use.node] = true
     end
@@ -60,8 +58,11 @@ end
 function repair(_, node)
   local x, axes, open_place = node:input(0), {}, 0
   for axis, size in ipairs(x.shape) do
-    axes[#axes + 1] = size == 1 and axis - 1 or nil
-    open_place = size < 0 and axis - #axes or open_place
+    if size == 1 then
+      table.insert(axes, axis - 1)
+    elseif size < 0 then
+      open_place = axis - #axes
+    end
   end
   if open_place > 1 and open_place == x.rank - #axes and #lib.consumers(node:output(0)) > 0 then
     return decline("the last axis of " .. node.name .. " is open; give the shapes of the model's inputs")

@@ -10,7 +10,7 @@ pass = {
 -- (a - b) * c becomes (-a + b) * c * -1, which rounds alike.
 local function swap_difference(product)
   for position, factor in ipairs(product:inputs()) do
-    local difference, other = lib.source(factor).node, product:input(2 - position)
+    local difference, other = lib.producer(factor), product:input(2 - position)
     if difference.op == "Sub" then
       return product:replace((difference:input(0) * -1 + difference:input(1)) * other * -1)
     end

@@ -32,10 +32,7 @@ end
 
 -- Where there is a true training flag, one that switches other noise is the model's own.
 local function likeliest(flags)
-  local proved = {}
-  for _, flag in ipairs(flags) do
-    proved[#proved + 1] = flag.is_proved and flag or nil
-  end
+  local proved = lib.filter(flags, function(flag) return flag.is_proved end)
   return #proved > 0 and proved or flags
 end
 
@@ -44,7 +41,9 @@ function run(graph, parameters)
   if parameters.name then
     local named = { node = graph:tensor(parameters.name).node, value = 0 }
     for _, flag in ipairs(flags) do
-      named = flag.node == named.node and flag or named
+      if flag.node == named.node then
+        named = flag
+      end
     end
     flags = { named }
   end
@@ -65,10 +64,9 @@ function repair(graph, node)
   if is_fixed and not node:is("placeholder") then
     return
   end
-  local flags = {}
-  for _, flag in ipairs(graph:training_flags()) do
-    flags[#flags + 1] = (flag.node == node or not flag.needs_consent) and flag or nil
-  end
+  local flags = lib.filter(graph:training_flags(), function(flag)
+    return flag.node == node or not flag.needs_consent
+  end)
   is_fixed = true
   fix(graph, flags)
 end

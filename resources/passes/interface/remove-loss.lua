@@ -8,21 +8,20 @@ pass = {
 }
 
 function run(graph)
-  local behind, outputs = graph:nodes(table.unpack(pass.replaces)), {}
-  local is_behind = {}
-  for _, loss in ipairs(behind) do
-    is_behind[loss], outputs[#outputs + 1] = true, loss:input(0)
+  local losses, outputs, is_downstream = graph:nodes(table.unpack(pass.replaces)), {}, {}
+  if #losses == 0 then
+    return
+  end
+  for _, loss in ipairs(losses) do
+    table.insert(outputs, loss:input(0))
     print(loss:input(0).name .. " holds the logits")
   end
-  for _, node in ipairs(behind) do
+  lib.search(losses, function(node, visit)
+    is_downstream[node] = true
     for _, use in ipairs(node:uses()) do
-      if not is_behind[use.node] then
-        is_behind[use.node], behind[#behind + 1] = true, use.node
-      end
+      visit(use.node)
     end
-  end
-  for _, output in ipairs(graph:outputs()) do
-    outputs[#outputs + 1] = not is_behind[output.node] and output or nil
-  end
-  return #behind > 0 and graph:keep_only(outputs)
+  end)
+  lib.append(outputs, lib.filter(graph:outputs(), function(output) return not is_downstream[output.node] end))
+  graph:keep_only(outputs)
 end

@@ -11,8 +11,11 @@ pass = {
 }
 
 local function changes_a_size(old, new)
-  for axis, size in ipairs(type(old) == "table" and old or {}) do
-    if size >= 0 and #old == #new and new[axis] ~= size then
+  if type(old) ~= "table" or #old ~= #new then
+    return false
+  end
+  for axis, size in ipairs(old) do
+    if size >= 0 and new[axis] ~= size then
       return true
     end
   end

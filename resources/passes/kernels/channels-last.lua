@@ -17,11 +17,14 @@ local image_input = {
 local per_axis = { strides = 1, ksize = 1, dilations = 1, explicit_paddings = 2 }
 
 local function reordered(values, width)
+  if #values ~= 4 * width then
+    return values
+  end
   local result = {}
-  for _, axis in ipairs(#values == 4 * width and to_last or {}) do
+  for _, axis in ipairs(to_last) do
     table.move(values, axis * width + 1, (axis + 1) * width, #result + 1, result)
   end
-  return #result > 0 and result or values
+  return result
 end
 
 -- By node that has become a transpose: its result before that, so that transposes in a row cancel.

@@ -6,8 +6,6 @@ pass = {
   models = "tensorflow",
 }
 
-local LOWEST_FLOAT = -3.4028234663852886e38
-
 local function reach_of(node, axis, spatial_axis)
   if node:attr("ksize") then
     return node:attr("ksize")[axis]
@@ -51,7 +49,10 @@ function repair(_, node)
   end
   local inputs, paddings = node:inputs(), as_paddings(margins)
   if node.op == "MaxPool" then
-    inputs[1] = x.dtype == "float32" and PadV2(x, paddings, LOWEST_FLOAT) or decline(node.name .. " takes no float32")
+    if x.dtype ~= "float32" then
+      decline(node.name .. " takes no float32")
+    end
+    inputs[1] = PadV2(x, paddings, -lib.LARGEST_FLOAT)
   else
     inputs[1] = Pad(x, paddings)
   end

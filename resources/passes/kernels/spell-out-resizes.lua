@@ -8,22 +8,20 @@ pass = {
 }
 
 -- TensorFlow finds its pixels in float32, and a last bit can decide which one it takes.
-local function single(number)
-  return (string.unpack("f", string.pack("f", number)))
-end
+local to_float32 = lib.to_float32
 
 -- For each new pixel along one axis: the old pixels before and after it, and how far it lies between them.
 local function samples(node, old_size, new_size)
   local aligns, is_centred = node:attr("align_corners"), node:attr("half_pixel_centers")
-  local scale = single(aligns and new_size > 1 and (old_size - 1) / (new_size - 1) or old_size / new_size)
+  local scale = to_float32(aligns and new_size > 1 and (old_size - 1) / (new_size - 1) or old_size / new_size)
   local function clamped(index)
     return math.max(0, math.min(index, old_size - 1))
   end
   local before, after, fractions = {}, {}, {}
   for pixel = 1, new_size do
-    local place = single((is_centred and pixel - 0.5 or pixel - 1) * scale)
+    local place = to_float32((is_centred and pixel - 0.5 or pixel - 1) * scale)
     if node.op == "ResizeBilinear" then
-      place = is_centred and single(place - 0.5) or place
+      place = is_centred and to_float32(place - 0.5) or place
     elseif aligns then
       place = place + 0.5
     end

@@ -41,8 +41,6 @@ local function holds_values(node)
   return node:is("constant") or node:is("placeholder") or node.effects.holds_state or node.effects.reads_state
 end
 
-local function clamped(x, limit) return Minimum(Maximum(x, -limit), limit) end
-
 -- Veltkamp's splitting rounds to the nearest number that has that many bits less, and a tie to the even one.
 local function without_bits(x, bits)
   local scaled = x * 2 ^ bits + x
@@ -53,7 +51,7 @@ end
 local rounded_to = {}
 
 function rounded_to.float16(x)
-  local finite, tiny = clamped(x, 65519.996), clamped(x, 2 ^ -14)
+  local finite, tiny = lib.clip_magnitude(x, 65519.996), lib.clip_magnitude(x, 2 ^ -14)
   local excess = (x - finite) * 1e30
   local subnormal = Round(tiny * 2 ^ 24) * 2 ^ -24 - without_bits(tiny, 13)
   return without_bits(finite, 13) + subnormal + excess * Abs(excess)
@@ -62,7 +60,8 @@ end
 function rounded_to.bfloat16(x)
   -- The splitting of a large number would overflow.
   local is_large = Minimum(Maximum(Abs(x) - 1e30, 0), 1)
-  return without_bits(clamped(x, 3.4028234e38) * (is_large * (2 ^ -20 - 1) + 1), 16) * (is_large * (2 ^ 20 - 1) + 1)
+  local finite = lib.clip_magnitude(x, lib.LARGEST_FLOAT)
+  return without_bits(finite * (is_large * (2 ^ -20 - 1) + 1), 16) * (is_large * (2 ^ 20 - 1) + 1)
 end
 
 local is_layer = lib.set("BatchMatMul BatchMatMulV2 BatchMatMulV3 Conv2D Conv2DBackpropInput Conv3D "
@@ -80,7 +79,11 @@ end
 -- The nodes that 16-bit tensors join to a layer. There they are for speed, and the last bits differ between processors.
 local function mixed_precision(graph)
   local open, is_joined = {}, {}
-  local function join(node) open[#open + 1], is_joined[node] = not is_joined[node] and node or nil, true end
+  local function join(node)
+    if not is_joined[node] then
+      open[#open + 1], is_joined[node] = node, true
+    end
+  end
   for _, node in ipairs(graph:nodes()) do
     if is_layer[node.op] and is_half[node:output(0).dtype] then
       join(node)
@@ -138,17 +141,16 @@ end
 local function plan(graph)
   local found, is_mixed = {}, mixed_precision(graph)
   for _, node in ipairs(graph:nodes()) do
-    local has_half = false
-    for _, tensor in ipairs(node:outputs()) do
-      has_half = has_half or is_half[tensor.dtype or ""]
-    end
+    local has_half = lib.any(node:outputs(), function(tensor) return is_half[tensor.dtype] end)
     local dtype = has_half and node:output(0).dtype
     local rounds = is_half[dtype] and may_round(node) and #lib.consumers(node:output(0)) > 0
       and (not is_mixed[node] or node.op == "Cast" and is_cast_back(node))
     if rounds and node:attr("Truncate") then
       decline(node.name .. " cuts bits off where others round")
     end
-    found[#found + 1] = not is_at_edge(node) and { node = node, dtype = dtype, rounds = rounds } or nil
+    if not is_at_edge(node) then
+      table.insert(found, { node = node, dtype = dtype, rounds = rounds })
+    end
   end
   return found
 end

@@ -8,17 +8,15 @@ pass = {
   parameters = { { name = "ops", kind = "list", help = "decompose every node with these ops, whatever the target" } },
 }
 
-local LARGEST_FLOAT = 3.4028234663852886e38
-
 rewrite "NonMaxSuppression NonMaxSuppressionV2" { dtypes = { "float32" }, function(boxes, scores, most, overlap)
   overlap = overlap or Constant(this:attr("iou_threshold"), "float32")
-  return NonMaxSuppressionV3(boxes, scores, most, overlap, Constant(-LARGEST_FLOAT, "float32"))
+  return NonMaxSuppressionV3(boxes, scores, most, overlap, Constant(-lib.LARGEST_FLOAT, "float32"))
 end }
 
 rewrite "SegmentSum" { function(x, ids)
-  local known = lib.constant_values(ids)
+  local values = lib.constant_values(ids)
   ids = ids.dtype == "int32" and ids or Cast(ids, "int32")
-  return UnsortedSegmentSum(x, ids, known and (known[#known] or -1) + 1 or Maximum(Max(ids, { 0 }), -1) + 1)
+  return UnsortedSegmentSum(x, ids, values and (values[#values] or -1) + 1 or Maximum(Max(ids, { 0 }), -1) + 1)
 end }
 
 -- x * size + y with one rounding, as TensorFlow's kernel has it. Both halves of x give exact products.
@@ -39,7 +37,7 @@ local function places_of(boxes, axis, last, count)
   end
   -- A last bit decides whether a box that ends at the edge lies inside. So no product may be fused with a sum, and
   -- the quotient is corrected, since a consumer may multiply by the reciprocal.
-  local function rounded(product) return Maximum(product, -LARGEST_FLOAT) end
+  local function rounded(product) return Maximum(product, -lib.LARGEST_FLOAT) end
   local length = rounded((to - from) * last)
   local step = rounded(length / (count - 1))
   step = step - multiplied_and_added(step, count - 1, -length) / (count - 1)

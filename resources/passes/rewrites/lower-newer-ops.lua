@@ -36,12 +36,15 @@ local function broadcast(...)
   for _, tensor in ipairs(tensors) do
     are_alike = are_alike and (tensor == tensors[1] or lib.same_sizes(tensor.shape, tensors[1].shape))
   end
-  local shape
-  for _, tensor in ipairs(are_alike and {} or tensors) do
-    shape = shape and BroadcastArgs(shape, Shape(tensor)) or Shape(tensor)
+  if are_alike then
+    return ...
+  end
+  local shape = Shape(tensors[1])
+  for position = 2, #tensors do
+    shape = BroadcastArgs(shape, Shape(tensors[position]))
   end
   for position, tensor in ipairs(tensors) do
-    tensors[position] = shape and broadcast_to(tensor, shape) or tensor
+    tensors[position] = broadcast_to(tensor, shape)
   end
   return table.unpack(tensors)
 end
@@ -165,7 +168,7 @@ rewrite "_SwitchN" { function(data, index)
 end }
 
 rewrite "LookupTableImportV2" { function(handle)
-  if lib.source(handle).node.op == "HashTableV2" then
+  if lib.producer(handle).op == "HashTableV2" then
     this:become("InitializeTableV2", nil, { Tkey = this:attr("Tin"), Tval = this:attr("Tout") })
   end
 end }

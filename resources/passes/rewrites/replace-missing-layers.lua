@@ -8,12 +8,12 @@ pass = {
   parameters = { { name = "ops", kind = "list", help = "decompose every node with these ops, whatever the target" } },
 }
 
-rewrite "ClipByValue" { function(x, lowest, highest) return Maximum(Minimum(x, highest), lowest) end }
+rewrite "ClipByValue" { lib.clip }
 rewrite "Inv" { function(x) return Reciprocal(x) end }
 rewrite "IsFinite" { function(x) return Less(Abs(x), math.huge) end }
 -- A converter may store the largest float in place of an infinite constant.
 rewrite "IsInf" { function(x)
-  return x.dtype == "float32" and Less(3.4028234663852886e38, Abs(x)) or Equal(Abs(x), math.huge)
+  return x.dtype == "float32" and Less(lib.LARGEST_FLOAT, Abs(x)) or Equal(Abs(x), math.huge)
 end }
 rewrite "IsNan" { function(x) return NotEqual(x, x) end }
 rewrite "L2Loss" { function(x) return Sum(Reshape(x * x, { -1 }), { 0 }) * 0.5 end }
@@ -31,7 +31,7 @@ rewrite "BroadcastTo" { function(x, shape) return (x.dtype == "bool" and Logical
 -- From 2^53 on every float is whole. Clamping there keeps infinities from becoming NaN.
 local function floor(x)
   local limit = x.dtype == "float16" and 2 ^ 11 or 2 ^ 53
-  return x - Minimum(Maximum(x, -limit), limit) % 1
+  return x - lib.clip_magnitude(x, limit) % 1
 end
 
 rewrite "Floor" { dtypes = floats, floor }
@@ -75,7 +75,11 @@ local function shifted(x, sizes, axis, distance, filler)
   local function part(first, count, value)
     local starts, lengths = {}, {}
     for each, size in ipairs(sizes) do
-      starts[each], lengths[each] = each == axis and first or 0, each == axis and count or size
+      if each == axis then
+        starts[each], lengths[each] = first, count
+      else
+        starts[each], lengths[each] = 0, size
+      end
     end
     return value and Fill(lengths, value) or Slice(x, starts, lengths)
   end
@@ -238,8 +242,6 @@ rewrite "Softsign" { dtypes = floats, function(x) return x / (Abs(x) + 1) end }
 -- The series below have too few terms for float64. None needs a Select, which OpenCV lacks.
 local up_to_float32 = { "float16", "bfloat16", "float32" }
 
-local function clamped(x, limit) return Minimum(Maximum(x, -limit), limit) end
-
 -- The highest power comes first.
 local function polynomial(x, coefficients)
   local sum = x * coefficients[1] + coefficients[2]
@@ -256,7 +258,7 @@ rewrite "Expm1" { dtypes = floats, function(x) return Tanh(x * 0.5) * (Exp(x) + 
 
 -- The series of 2 atanh(x / (x + 2)) serves near zero, where the two logarithms cancel.
 rewrite "Log1p" { dtypes = up_to_float32, function(x)
-  local near = clamped(x, 0.25)
+  local near = lib.clip_magnitude(x, 0.25)
   local ratio = near / (near + 2)
   -- The Maximum keeps a converter from taking Log(Exp(y) + 1) for its own Softplus.
   return ratio * polynomial(ratio * ratio, { 2 / 7, 2 / 5, 2 / 3, 2 }) + (Log(Maximum(x, -2) + 1) - Log(near + 1))
@@ -266,7 +268,7 @@ rewrite "Xlog1py" { dtypes = floats, function(x, y) return SelectV2(Equal(x, 0),
 
 -- The rational function of Eigen, which is TensorFlow's own kernel.
 rewrite "Erf" { dtypes = up_to_float32, function(x)
-  x = clamped(x, 4)
+  x = lib.clip_magnitude(x, 4)
   local square = x * x
   return x * polynomial(square, { -2.72614225801306e-10, 2.77068142495902e-08, -2.10102402082508e-06,
     -5.69250639462346e-05, -7.34990630326855e-04, -2.95459980854025e-03, -1.60960333262415e-02 })

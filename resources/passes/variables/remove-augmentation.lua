@@ -7,64 +7,52 @@ pass = {
   repairs = { "training-mode/augmentation" },
 }
 
-local takes_only_shape = lib.set("Shape ShapeN Size Rank")
-
 local function source_of(node, input)
-  return lib.source(node:input(input)).node
-end
-
-local function is_sum(node)
-  return node.op == "Add" or node.op == "AddV2"
+  return lib.producer(node:input(input))
 end
 
 -- By node: "noise" if its values come from noise and constants alone, and "data" if an input of the model adds to them.
 local function origins_in(graph)
   local origins = {}
-  local function spread(open, origin)
+  local function propagate(open, origin)
     for _, node in ipairs(open) do
       origins[node] = origin
     end
     for _, node in ipairs(open) do
       for _, use in ipairs(node:uses()) do
-        if use.input and not origins[use.node] and not takes_only_shape[use.node.op] then
+        if use.input and not origins[use.node] and not use.node:is("measure") then
           origins[use.node], open[#open + 1] = origin, use.node
         end
       end
     end
   end
-  local inputs = {}
-  for _, input in ipairs(graph:nodes("_Arg", "Placeholder")) do
-    inputs[#inputs + 1] = input:output(0).dtype ~= "resource" and input or nil
-  end
-  spread(inputs, "data")
-  spread(graph:nodes("StatelessRandomUniformV2", "StatelessRandomNormalV2", "StatelessRandomUniformIntV2"), "noise")
+  local function is_data(input) return input:output(0).dtype ~= "resource" end
+  propagate(lib.filter(graph:nodes("_Arg", "Placeholder"), is_data), "data")
+  propagate(graph:nodes("StatelessRandomUniformV2", "StatelessRandomNormalV2", "StatelessRandomUniformIntV2"), "noise")
   return origins
 end
 
 local function clipping_of(node)
-  local upper = lib.only_taker(node, "^Minimum$")
-  return upper and lib.only_taker(upper, "^Maximum$") or lib.only_taker(node, "^ClipByValue$")
+  local upper = lib.only_consumer(node, "^Minimum$")
+  return upper and lib.only_consumer(upper, "^Maximum$") or lib.only_consumer(node, "^ClipByValue$")
 end
 
 local learned = { "MatMul", "Conv", "Einsum", "Gather", "PartitionedCall", "While" }
 
 -- By node: whether a layer with weights lies before it. Keras augments the images before the first.
 local function past_weights_in(graph, origins)
-  local is_past, open = {}, {}
-  for _, node in ipairs(graph:nodes()) do
-    for _, word in ipairs(origins[node] == "data" and learned or {}) do
-      if node.op:find(word) and not is_past[node] then
-        is_past[node], open[#open + 1] = true, node
-      end
-    end
-  end
-  for _, node in ipairs(open) do
+  local is_past = {}
+  local layers = lib.filter(graph:nodes(), function(node)
+    return origins[node] == "data" and lib.any(learned, function(word) return node.op:find(word) end)
+  end)
+  lib.search(layers, function(node, visit)
+    is_past[node] = true
     for _, use in ipairs(node:uses()) do
-      if use.input and not is_past[use.node] then
-        is_past[use.node], open[#open + 1] = true, use.node
+      if use.input then
+        visit(use.node)
       end
     end
-  end
+  end)
   return is_past
 end
 
@@ -75,7 +63,9 @@ local function draws_uniform(tensor)
       return open[position] and open[position].op == "StatelessRandomUniformV2"
     end
     for _, input in ipairs(open[position]:inputs()) do
-      open[#open + 1] = input.node.op ~= "Const" and input.node or nil
+      if input.node.op ~= "Const" then
+        table.insert(open, input.node)
+      end
     end
   end
 end
@@ -112,10 +102,10 @@ local function layer_at(node, slot)
     elseif dropout_at(node) then
       return node, dropout_at(node), "dropout"
     end
-  elseif is_sum(node) then
+  elseif node:is("add") then
     return clipping_of(node) or node, other, clipping_of(node) and kind or "noise"
   elseif node.op == "Mul" then
-    local centred, sum = lib.source(other).node, lib.only_taker(node, "^Add")
+    local centred, sum = lib.producer(other), lib.only_consumer(node, "^Add")
     if centred.op == "Sub" and source_of(centred, 1).op == "Mean" and sum and clipping_of(sum) then
       return clipping_of(sum), centred:input(0), kind
     end
@@ -127,11 +117,13 @@ end
 local function find_layers(graph)
   local origins, layers = origins_in(graph), {}
   local is_past_weights = past_weights_in(graph, origins)
-  for _, node in ipairs(graph:nodes()) do
-    for position, input in ipairs(origins[node] == "data" and node:inputs() or {}) do
+  for _, node in ipairs(lib.filter(graph:nodes(), function(each) return origins[each] == "data" end)) do
+    for position, input in ipairs(node:inputs()) do
       if origins[input.node] == "noise" then
         local last, kept, kind = layer_at(node, position - 1)
-        kind = kind == "augmentation" and is_past_weights[node] and "noise" or kind
+        if kind == "augmentation" and is_past_weights[node] then
+          kind = "noise"
+        end
         layers[#layers + 1], layers[kind] = { last = last, kept = kept }, layers[kind] or node
       end
     end
@@ -159,7 +151,7 @@ end
 -- A moving average is written as old * momentum + statistic * (1 - momentum), and a seed as old + step.
 local function update_at(write)
   local sum = source_of(write, 1)
-  local old = is_sum(sum) and source_of(sum, 0)
+  local old = sum:is("add") and source_of(sum, 0)
   local is_average = old and old.op == "Mul" and source_of(sum, 1).op == "Mul"
   local read = is_average and source_of(old, 0) or old
   if not read or read.op ~= "ReadVariableOp" or read:input(0) ~= write:input(0) then
@@ -167,19 +159,19 @@ local function update_at(write)
   elseif is_average then
     local statistic = source_of(source_of(sum, 1), 0)
     return statistic.op == "Squeeze" and source_of(statistic, 0).op == "Mean"
-      and { write = write, sum = sum, taker = old, read = read, statistic = statistic }
+      and { write = write, sum = sum, consumer = old, read = read, statistic = statistic }
   end
   return read:output(0).dtype:find("int") and lib.same_sizes(read:output(0).shape, { 2 })
-    and { write = write, sum = sum, taker = sum }
+    and { write = write, sum = sum, consumer = sum }
 end
 
 -- Nil if the variable's value goes anywhere but into its own updates. A layer that is called twice has two.
 local function updates_of(variable)
-  local updates, is_taker, reads = {}, {}, {}
+  local updates, is_update, reads = {}, {}, {}
   for _, use in ipairs(variable:uses()) do
     local update = use.node.op == "AssignVariableOp" and update_at(use.node)
     if update then
-      updates[#updates + 1], is_taker[update.taker] = update, true
+      updates[#updates + 1], is_update[update.consumer] = update, true
     elseif use.node.op == "ReadVariableOp" then
       reads[#reads + 1] = use.node
     else
@@ -188,7 +180,7 @@ local function updates_of(variable)
   end
   for _, read in ipairs(reads) do
     for _, use in ipairs((lib.takers(read:output(0)))) do
-      if not is_taker[use.node] then
+      if not is_update[use.node] then
         return nil
       end
     end
@@ -200,15 +192,16 @@ local function drop_updates(graph)
   local is_seen = {}
   for _, write in ipairs(graph:nodes("AssignVariableOp")) do
     local variable = write:input(0)
-    for _, update in ipairs(variable and not is_seen[variable] and updates_of(variable) or {}) do
+    if variable and not is_seen[variable] then
       is_seen[variable] = true
-      if update.statistic then
-        update.statistic:replace(update.read:output(0))
+      for _, update in ipairs(updates_of(variable) or {}) do
+        if update.statistic then
+          update.statistic:replace(update.read:output(0))
+        end
+        update.write:become("NoOp", {})
+        graph:sweep({ update.sum })
       end
-      update.write:become("NoOp", {})
-      graph:sweep({ update.sum })
     end
-    is_seen[variable or write] = true
   end
 end
 

@@ -84,12 +84,16 @@ end
 -- The nodes that stand for the weight behind this use.
 local function carriers(model, use)
   local node, found = use.node, {}
-  if passes_on[node.op] == use.input then
+  if not use.input then
+    return found
+  elseif passes_on[node.op] == use.input then
     return { node }
   end
   for name, offset in pairs({ body = 1, then_branch = 0, else_branch = 0 }) do
     local callee = node:attr(name)
-    found[#found + 1] = callee and model:graph(callee.name):nodes("_Arg")[use.input + offset] or nil
+    if callee then
+      found[#found + 1] = model:graph(callee.name):nodes("_Arg")[use.input + offset]
+    end
   end
   return found
 end
@@ -98,9 +102,10 @@ local function role_of(model, constant)
   local rank, seen, open, role = #constant:attr("value").shape, {}, { constant }, nil
   while #open > 0 do
     for _, use in ipairs(table.remove(open):uses()) do
-      for _, carrier in ipairs(use.input and carriers(model, use) or {}) do
-        open[#open + 1] = not seen[carrier] and carrier or nil
-        seen[carrier] = true
+      for _, carrier in ipairs(carriers(model, use)) do
+        if not seen[carrier] then
+          open[#open + 1], seen[carrier] = carrier, true
+        end
       end
       if use.input and rank > 0 then
         local here = role_in(use.node, use.input, rank)

@@ -33,7 +33,7 @@ TEST_F(Consumers, WhatTheyComputeWronglyIsAnErrorWithARepair)
     EXPECT_EQ(repairedFault("opencv", kMatrix + "one = Const() {dtype: float32, values: 1} \n y = Sub(one, x)"),
               "reversed-subtraction");
     EXPECT_EQ(repairedFault("opencv", kImage + "y = Softmax(image)"), "softmax-axis");
-    EXPECT_EQ(repairedFault("openvino", kImage + "y = LogSoftmax(image)"), "openvino-form");
+    EXPECT_EQ(repairedFault("openvino", kImage + "y = LogSoftmax(image)"), "openvino-log-softmax-axis");
 }
 
 TEST_F(Consumers, OpenCvGetsItsWeightsFolded)

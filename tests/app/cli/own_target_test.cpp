@@ -54,8 +54,33 @@ TEST_F(OwnTarget, ItsFaultRuleIsFoundThroughIdentityAndRepaired)
     EXPECT_EQ(ask("check", scratch.write("plain.pb", sketchToBytes(kInput + kTwo + "y = Sub(x, two)"))).status, 0);
 }
 
-TEST_F(OwnTarget, ItsRulesMayLieInSeveralFiles)
+TEST_F(OwnTarget, ItsRulesAreModules)
 {
+    overwrite("target.json", R"({"graphmedic_target": 2, "title": "Abacus", "extends": "tf-2.18"})");
+    overwrite("rules.lua", "local secret = 1 \n require 'second'");
+    overwrite("rules/first.lua", "fault 'one' { ops = 'Sub', cause = require('words').who .. tostring(secret) }");
+    overwrite("rules/second.lua", "fault 'two' { ops = 'Sub', cause = require('words').who, help = 'Add instead.' }");
+    overwrite("rules/words.lua", "return { who = 'Abacus' } -- No line ending follows.");
+    const nlohmann::json findings = ask("check", reversed, {"--json"}).json()["findings"];
+    ASSERT_EQ(findings.size(), 2);
+    EXPECT_EQ(findings[0]["check"], "two");
+    EXPECT_EQ(findings[1]["cause"], "Abacusnil");
+    EXPECT_EQ(run({"checks", "two"}).out, "Abacus.\n\nAdd instead.\n");
+    EXPECT_THAT(run({"passes"}).out, AllOf(HasSubstr("abacus-rules"), HasSubstr("Faults: one, two")));
+    // What `passes` prints is one script that needs no other file.
+    EXPECT_EQ(loadPass(run({"passes", "abacus-rules"}).out, "copy").value().rules.size(), 2);
+
+    overwrite("rules/first.lua", "\n\nfault 'one' { ops = 'Sub', cause = '', where = function(x) return x.sise end }");
+    EXPECT_THAT(ask("check", reversed).out,
+                HasSubstr("rules/first.lua:3: a tensor has no field sise (in the rule one)"));
+    overwrite("rules/words.lua", "require 'second'");
+    EXPECT_THAT(ask("check", reversed).out, HasSubstr("rules/words.lua:1: the module second requires itself"));
+    EXPECT_THAT(run({"passes"}).err, HasSubstr("The rules of abacus have an error"));
+}
+
+TEST_F(OwnTarget, OfVersion1HasRulesThatShareTheirLocals)
+{
+    overwrite("target.json", R"({"graphmedic_target": 1, "title": "Abacus", "extends": "tf-2.18"})");
     overwrite("rules.lua", "local who = 'Abacus' -- No line ending follows.");
     overwrite("rules/2.lua", "fault 'difference' { ops = 'Sub', cause = who .. what }");
     overwrite("rules/1.lua", "local what = ' cannot subtract'");
@@ -137,7 +162,7 @@ TEST_F(OwnTarget, AMistakeInItsFilesIsNamedAndNeverGreen)
     overwrite("rules.lua", "\nfault 'x' { match = function(x) return Rleu(x) end, cause = '' }");
     const Answer answer = ask("check", reversed);
     EXPECT_EQ(answer.status, 1);
-    EXPECT_THAT(answer.out, AllOf(HasSubstr("rules.lua of abacus"), HasSubstr("Rleu")));
+    EXPECT_THAT(answer.out, AllOf(HasSubstr("rules of abacus"), HasSubstr("rules.lua:2:"), HasSubstr("Rleu")));
 
     overwrite("target.json", R"({"graphmedic_target": 1, "extends": "tf-2.18", "tilte": "Abacus"})");
     EXPECT_THAT(ask("check", reversed).err, HasSubstr("tilte"));

@@ -1,12 +1,10 @@
 -- What the converter fuses, or lowers, to something that computes otherwise.
--- luacheck: read globals inline_call
 
-local function takers(tensor, ops)
-  local found = {}
-  for _, use in ipairs((lib.consumers(tensor))) do
-    found[#found + 1] = ops[use.node.op] and use or nil
-  end
-  return found
+local inlining = require "inlining"
+local form = lib.fault_group("tflite-form")
+
+local function uses_by(tensor, ops)
+  return lib.filter(lib.consumers(tensor), function(use) return ops[use.node.op] end)
 end
 
 local function base_of(squares)
@@ -20,8 +18,8 @@ local roots, scalings = lib.set("Pow Rsqrt Sqrt"), lib.set("Div Mul RealDiv")
 local guards = lib.set("Add AddV2 Maximum")
 
 local function scales_by_root(x, sum)
-  for _, root in ipairs(takers(sum, roots)) do
-    for _, use in ipairs(takers(root.node:output(0), scalings)) do
+  for _, root in ipairs(uses_by(sum, roots)) do
+    for _, use in ipairs(uses_by(root.node:output(0), scalings)) do
       local other = use.node:input(1 - use.input)
       -- The converter makes an Rsqrt of 1 / Sqrt.
       if lib.origin(other) == lib.origin(x) or use.input == 1 and use.node.op ~= "Mul" and lib.is_weight(other) then
@@ -56,7 +54,7 @@ end
 -- The converter does not see through the Abs.
 local function keep_apart(squares) this:set_input(0, Abs(squares)) end
 
-fault "tflite-form" {
+form "tflite-l2-norm-fusion" {
   ops = "Sum",
   where = function(squares, axes)
     local x = squares.dtype == "float32" and base_of(squares)
@@ -64,7 +62,7 @@ fault "tflite-form" {
       return false
     end
     local is_other = loses_axes(x, axes)
-    for _, guard in ipairs(takers(this:output(0), guards)) do
+    for _, guard in ipairs(uses_by(this:output(0), guards)) do
       if (is_other or is_lost(guard.node:input(1 - guard.input))) and scales_by_root(x, guard.node:output(0)) then
         return true
       end
@@ -73,6 +71,7 @@ fault "tflite-form" {
   end,
   cause = "The converter fuses this into an L2 normalization that has only the last of up to four axes, "
     .. "and only an epsilon of 1e-12",
+  help = "The fix puts an Abs before the Sum, which the converter does not see through.",
   severity = "unknown",
   fix = keep_apart,
 }
@@ -84,14 +83,14 @@ local function is_kept(guard)
   return value > 1.001e-12 or guard.node.op == "Maximum" and value > 0.999e-12
 end
 
-fault "tflite-form" {
+form "tflite-l2-norm-floor" {
   ops = "Sum",
   where = function(squares, axes)
     local x = squares.dtype == "float32" and base_of(squares)
     if not x or lib.is_weight(x) or loses_axes(x, axes) then
       return false
     end
-    for _, guard in ipairs(takers(this:output(0), guards)) do
+    for _, guard in ipairs(uses_by(this:output(0), guards)) do
       if not is_kept(guard) and scales_by_root(x, guard.node:output(0)) then
         return true
       end
@@ -100,6 +99,7 @@ fault "tflite-form" {
   end,
   cause = "The converter fuses this into an L2 normalization that divides by at least 1e-6, "
     .. "which matters for a shorter vector",
+  help = "The original has no such floor. The fix puts an Abs before the Sum, so that nothing is fused.",
   severity = "warning",
   fix = keep_apart,
 }
@@ -108,19 +108,19 @@ local products = lib.set("BatchMatMul BatchMatMulV2 BatchMatMulV3 Einsum MatMul"
 local reshapes = lib.set("Cast ExpandDims Reshape Squeeze Transpose")
 
 local function is_multiplied_by_weights(tensor)
-  for _, use in ipairs(takers(tensor, products)) do
+  for _, use in ipairs(uses_by(tensor, products)) do
     if #use.node:inputs() == 2 and lib.is_weight(use.node:input(1 - use.input)) then
       return true
     end
   end
-  for _, use in ipairs(takers(tensor, reshapes)) do
+  for _, use in ipairs(uses_by(tensor, reshapes)) do
     if use.input == 0 and is_multiplied_by_weights(use.node:output(0)) then
       return true
     end
   end
 end
 
-fault "tflite-form" {
+form "tflite-one-hot-lookup" {
   ops = "OneHot",
   where = function(ids, _, on, off)
     local function may_be(x, value) return ((lib.constant_values(x) or {})[1] or value) == value end
@@ -129,6 +129,7 @@ fault "tflite-form" {
   end,
   cause = "The converter fuses OneHot and its product into a lookup that fails on an id out of range, "
     .. "where TensorFlow gives zeros",
+  help = "The fix casts the ids to int64, for which there is no lookup.",
   severity = "unknown",
   runtime_message = "Embedding Lookup: index out of bounds",
   -- There is no lookup for int64.
@@ -164,7 +165,7 @@ local function einsum_gaps(a, b)
   return summed == 2 and rows == 0, summed == 2 and columns == 0, summed == 0 and (rows == 2 or columns == 2)
 end
 
-fault "tflite-form" {
+form "tflite-einsum-axes" {
   ops = "Einsum",
   where = function(a, b)
     local lacks_rows, lacks_columns, lacks_sum = einsum_gaps(a, b)
@@ -172,12 +173,13 @@ fault "tflite-form" {
   end,
   cause = "The converter can refuse an Einsum that sums two axes of an operand and keeps none of its own, "
     .. "or keeps two and sums none",
+  help = "The fix adds an axis of size 1, with which the converter reshapes the operands to matrices.",
   severity = "unknown",
   fix = function(a, b)
     local left, right, result = einsum_terms()
     local lacks_rows, lacks_columns, lacks_sum = einsum_gaps(a, b)
-    local spare = ("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"):gsub("[" .. left .. right .. "]", "")
-    local row, column = spare:sub(1, 1), spare:sub(lacks_sum and 1 or 2, lacks_sum and 1 or 2)
+    local free = ("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"):gsub("[" .. left .. right .. "]", "")
+    local row, column = free:sub(1, 1), free:sub(lacks_sum and 1 or 2, lacks_sum and 1 or 2)
     local added = (lacks_rows and row or "") .. (lacks_columns and column or "")
     if lacks_rows or lacks_sum then
       a, left = ExpandDims(a, -1), left .. row
@@ -192,29 +194,27 @@ fault "tflite-form" {
 
 local function divides_alike(divisor)
   local values = lib.constant_values(divisor)
-  for _, value in ipairs(values or {}) do
-    if value % 1 ~= 0 and math.log(math.abs(value), 2) % 1 ~= 0 then
-      return false
-    end
-  end
-  return values
+  return values and not lib.any(values, function(value) return value % 1 ~= 0 and not lib.is_power_of_two(value) end)
 end
 
-fault "tflite-form" {
+form "tflite-floor-div" {
   ops = "FloorDiv",
   where = function(x, y) return x.dtype == "float32" and not divides_alike(y) and not lib.is_weight(this:output(0)) end,
   cause = "TensorFlow Lite computes FloorDiv of floats in float64, so 1 // 0.1 is 9 and not 10",
+  help = "The fix writes Floor(x / y), in float32.",
   severity = "unknown",
   -- The converter would multiply by the rounded reciprocal of a divisor that it knows.
   fix = function(x, y) return Floor(x / (lib.is_weight(y) and Maximum(Minimum(x, y), y) or y)) end,
 }
 
-fault "padded-suppression" {
+fault "tflite-padded-suppression-call" {
+  group = "padded-suppression",
   ops = "StatefulPartitionedCall PartitionedCall",
   where = function(...)
     return select("#", ...) >= 5 and #this:outputs() == 2 and this:attr("f").name:find("non_max_suppression_padded_v2")
   end,
   cause = "The converter puts its own kernel in the place of non_max_suppression_padded, and loses the batch axis",
+  help = "The converter knows the function by its name. The fix inlines it.",
   severity = "unknown",
-  fix = inline_call,
+  fix = inlining.inline_call,
 }

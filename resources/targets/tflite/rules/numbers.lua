@@ -1,41 +1,61 @@
 -- Infinities, the ends of a function's range, and fake quantization.
 
-fault "tflite-form" {
+local form = lib.fault_group("tflite-form")
+
+form "tflite-softplus-range" {
   ops = "Softplus",
   where = function() return not lib.is_in_mish(this) end,
   cause = "TensorFlow Lite computes Softplus as log(exp(x) + 1), which is infinite above 88 and 0 below -17",
+  help = "It is rewritten in a form that neither overflows nor rounds to zero. In a Mish it does no harm, and stays.",
   unsupported = true,
 }
 
-fault "tflite-form" {
+form "tflite-digits-near-zero" {
   ops = "Expm1 Log1p Xlog1py",
   cause = "TensorFlow Lite loses all digits of {op} near zero",
+  help = "The converter spells these with exp(x) - 1 or log(1 + x). They are rewritten in forms that keep their "
+    .. "digits.",
   unsupported = true,
 }
 
-fault "tflite-form" { ops = "IsInf", cause = "IsInf is always false in TensorFlow Lite", unsupported = true }
+form "tflite-is-inf" {
+  ops = "IsInf",
+  cause = "IsInf is always false in TensorFlow Lite",
+  help = "It is rewritten as a comparison with the largest float.",
+  unsupported = true,
+}
 
 -- The converter makes an Rsqrt of each of these, but not of a Reciprocal.
-local function rsqrt_fault(match, fix)
-  fault "tflite-form" {
-    match = match,
-    where = function(x) return x.dtype == "float32" and not lib.is_kept_from_zero(x) end,
-    cause = "XNNPACK gives NaN, and not infinity, for 1 / sqrt(0)",
-    severity = "unknown",
-    fix = fix or function(x) return Reciprocal(Sqrt(x)) end,
-  }
-end
+local rsqrt_form = lib.fault_group("tflite-form", {
+  where = function(x) return x.dtype == "float32" and not lib.is_kept_from_zero(x) end,
+  cause = "XNNPACK gives NaN, and not infinity, for 1 / sqrt(0)",
+  severity = "unknown",
+  fix = function(x) return Reciprocal(Sqrt(x)) end,
+})
 
-rsqrt_fault(function(x) return Rsqrt(x) end)
-rsqrt_fault(function(x) return x ^ -0.5 end)
-rsqrt_fault(function(x, c) return Constant(c) / Sqrt(x) end, function(x, c) return Reciprocal(Sqrt(x)) * c end)
+rsqrt_form "tflite-rsqrt-of-zero" {
+  match = function(x) return Rsqrt(x) end,
+  help = "No positive constant keeps the operand of this Rsqrt from zero. The fix writes Reciprocal(Sqrt(x)).",
+}
+
+rsqrt_form "tflite-pow-of-zero" {
+  match = function(x) return x ^ -0.5 end,
+  help = "The converter makes an Rsqrt of a Pow with the exponent -0.5. The fix writes Reciprocal(Sqrt(x)).",
+}
+
+rsqrt_form "tflite-division-by-sqrt" {
+  match = function(x, c) return Constant(c) / Sqrt(x) end,
+  help = "The converter makes an Rsqrt of c / Sqrt(x). The fix writes Reciprocal(Sqrt(x)) * c.",
+  fix = function(x, c) return Reciprocal(Sqrt(x)) * c end,
+}
 
 local LARGEST_RADICAND = 2 ^ 124
 
-lib.fault_at_infinity(fault "tflite-form", {
+lib.fault_at_infinity(form, "tflite-sqrt-of-infinity", {
   ops = "Rsqrt Sqrt",
   where = function(x) return x.dtype == "float32" and not lib.is_weight(x) and lib.source_of_infinity(x, 1) end,
   cause = "XNNPACK's {op} is wrong above 8e37, and NaN for infinity",
+  help = "The fix takes the root of a clipped operand, and scales the result.",
   -- No finite float is 16 times that large, so the last factor is 1 or infinite.
   fix = function(x)
     local excess = Maximum(x * (1 / LARGEST_RADICAND), 1)
@@ -44,10 +64,11 @@ lib.fault_at_infinity(fault "tflite-form", {
   end,
 })
 
-lib.fault_at_infinity(fault "tflite-form", {
+lib.fault_at_infinity(form, "tflite-max-pool-infinity", {
   ops = "MaxPool",
   where = function(x) return x.dtype == "float32" and lib.source_of_infinity(x, -1) end,
   cause = "For a window of nothing but -inf, TensorFlow's MaxPool gives the lowest float, and XNNPACK's -inf",
+  help = "The fix raises the operand to the lowest float first.",
   fix = function(x) this:set_input(0, Maximum(x, -lib.LARGEST_FLOAT)) end,
 })
 
@@ -55,29 +76,30 @@ local tells_infinity = lib.set("Equal Greater GreaterEqual IsFinite IsInf Less L
 local keeps_infinity = lib.set("Abs Add AddV2 BroadcastTo ConcatV2 ExpandDims Fill GatherV2 LogSoftmax Max Maximum "
   .. "Min Minimum Mul Neg OneHot Pack PadV2 Reshape Select SelectV2 Slice Squeeze StridedSlice Sub "
   .. "Tile TopKV2 Transpose")
-local shows_by_node = {}
+local hides_infinity = {}
 
 -- Whether an infinity that the node takes can be told from the largest float. A mask before a Softmax cannot.
 local function shows_infinity(start)
-  local open, seen = { start }, { [start] = true }
-  for _, node in ipairs(open) do
+  local shows, visited = lib.search({ start }, function(node, visit)
     if tells_infinity[node.op] then
       return true
-    elseif keeps_infinity[node.op] and shows_by_node[node] == nil then
+    elseif keeps_infinity[node.op] and not hides_infinity[node] then
       local uses, is_fetched = lib.consumers(node:output(0))
-      if is_fetched then
-        return true
-      end
       for _, use in ipairs(uses) do
-        open[#open + 1], seen[use.node] = not seen[use.node] and use.node or nil, true
+        visit(use.node)
       end
+      return is_fetched
+    end
+  end)
+  if not shows then
+    for _, node in ipairs(visited) do
+      hides_infinity[node] = true
     end
   end
-  for node in pairs(seen) do
-    shows_by_node[node] = false
-  end
-  return false
+  return shows
 end
+
+local function is_infinite(value) return math.abs(value) == math.huge end
 
 local holds_by_tensor = {}
 
@@ -86,13 +108,9 @@ local function holds_infinity(x)
     local node = lib.origin(x).node
     holds_by_tensor[x] = false
     if node.op == "Const" and x.dtype == "float32" then
-      for _, value in ipairs(lib.constant_values(x) or {}) do
-        holds_by_tensor[x] = holds_by_tensor[x] or math.abs(value) == math.huge
-      end
+      holds_by_tensor[x] = lib.any(lib.constant_values(x) or {}, is_infinite)
     elseif keeps_infinity[node.op] and (node.op == "Fill" or lib.is_weight(x)) then
-      for _, input in ipairs(node:inputs()) do
-        holds_by_tensor[x] = holds_by_tensor[x] or holds_infinity(input)
-      end
+      holds_by_tensor[x] = lib.any(node:inputs(), holds_infinity)
     end
   end
   return holds_by_tensor[x]
@@ -105,14 +123,14 @@ local function overflowing(x, computed)
     return Fill(origin.node:input(0), overflowing(origin.node:input(1), computed))
   end
   local values = lib.constant_values(x) or decline(x.name .. " is computed from an infinite constant; fold it first")
-  local finite, is_infinite = {}, {}
+  local finite, infinities = {}, {}
   for at, value in ipairs(values) do
     finite[at] = math.max(math.min(value, lib.LARGEST_FLOAT), -lib.LARGEST_FLOAT)
-    is_infinite[at] = math.abs(value) == math.huge and 1 or 0
+    infinities[at] = is_infinite(value) and 1 or 0
   end
   local data = computed.dtype == "float32" and computed or Cast(computed, "float32")
   local at_least_one = Sum(Reshape(Cast(Greater(data, 0), "float32"), { -1 }), { 0 }) + 1
-  return (at_least_one * Constant(is_infinite, "float32", origin.shape) + 1) * Constant(finite, "float32", origin.shape)
+  return (at_least_one * Constant(infinities, "float32", origin.shape) + 1) * Constant(finite, "float32", origin.shape)
 end
 
 local function computed_input()
@@ -123,16 +141,15 @@ local function computed_input()
   end
 end
 
-fault "tflite-form" {
+form "tflite-infinite-constant" {
   ops = "Add AddV2 ConcatV2 Equal Greater GreaterEqual Less LessEqual NotEqual OneHot PadV2 Select SelectV2 Sub",
   where = function()
-    for _, input in ipairs(lib.has_infinity(this.graph) and this:inputs() or {}) do
-      if holds_infinity(input) then
-        return computed_input() and shows_infinity(this)
-      end
-    end
+    return lib.has_infinity(this.graph) and lib.any(this:inputs(), holds_infinity) and computed_input()
+      and shows_infinity(this)
   end,
   cause = "The converter stores the largest float in place of an infinite constant",
+  help = "The model's outputs can tell the two apart. The fix makes the infinity at run time, by an overflow that the "
+    .. "converter cannot foresee.",
   repairs = { "fold-weights" },
   fix = function(...)
     local computed = computed_input()
@@ -152,44 +169,46 @@ local function is_quantized_natively(x, low, high)
     and (not low or lib.is_weight(low) and lib.is_weight(high))
 end
 
-fault "tflite-form" {
+form "tflite-fake-quant-attributes" {
   ops = FAKE_QUANTS,
   where = function(...) return not is_quantized_natively(...) end,
   cause = "TensorFlow Lite quantizes only to 8 bits and a constant range, and has narrow_range only for weights",
+  help = "The node is rewritten as arithmetic that rounds as TensorFlow does.",
   unsupported = true,
 }
 
-fault "tflite-form" {
+form "tflite-fake-quant-ties" {
   ops = FAKE_QUANTS,
   where = function(...) return is_quantized_natively(...) and lib.has_exact_ties(this) end,
   cause = "TensorFlow rounds a value halfway between two steps of this range up, and TensorFlow Lite to even",
+  help = "The step of the range has so few binary digits that an input can hit the middle. The node is rewritten as "
+    .. "arithmetic that rounds as TensorFlow does.",
   severity = "unknown",
   unsupported = true,
 }
 
-local function single(number) return (string.unpack("f", string.pack("f", number))) end
-
 -- The range that TensorFlow works with, if the converter would round its zero to another step.
-local function disputed_range(low, high)
-  low = low and (lib.constant_values(low) or {})[1] or this:attr("min")
-  high = high and (lib.constant_values(high) or {})[1] or this:attr("max")
+local function disputed_range()
+  local low, high = lib.quantization_range(this)
   if not (low and high and low < 0 and high > 0) then
     return nil
   end
   local first = this:attr("narrow_range") and 1 or 0
-  local step = single(single(high - low) / (255 - first))
-  local zero = math.floor(single(first - single(low / step)) + 0.5)
+  local step = lib.to_float32(lib.to_float32(high - low) / (255 - first))
+  local zero = math.floor(lib.to_float32(first - lib.to_float32(low / step)) + 0.5)
   if zero ~= math.floor(first - low / ((high - low) / (255 - first)) + 0.5) then
     return (first - zero) * step, (255 - zero) * step
   end
 end
 
-fault "tflite-form" {
+form "tflite-fake-quant-zero-point" {
   ops = FAKE_QUANTS,
-  where = function(x, low, high) return is_quantized_natively(x, low, high) and disputed_range(low, high) end,
+  where = function(x, low, high) return is_quantized_natively(x, low, high) and disputed_range() end,
   cause = "Zero lies between two steps of this range, and the converter rounds it to the other one",
+  help = "The converter works out the zero point in float64, and TensorFlow in float32. The fix writes the range as "
+    .. "TensorFlow has adjusted it.",
   fix = function(x, low, high)
-    local lowest, highest = disputed_range(low, high)
+    local lowest, highest = disputed_range()
     if low then
       this:set_inputs({ x, Constant(lowest), Constant(highest) })
       this.graph:sweep({ low, high })
@@ -200,13 +219,16 @@ fault "tflite-form" {
   end,
 }
 
-fault "tflite-form" {
+form "tflite-float16-cast" {
   ops = "Cast",
   where = function(x)
-    local other = x.dtype == "float16" and this:attr("DstT") or this:attr("DstT") == "float16" and x.dtype
-    return other and other ~= "float32" or this:attr("Truncate") and this:attr("DstT") == "float16"
+    if this:attr("DstT") == "float16" then
+      return this:attr("Truncate") or x.dtype and x.dtype ~= "float32"
+    end
+    return x.dtype == "float16" and this:attr("DstT") ~= "float32"
   end,
   cause = "TensorFlow Lite is known to cast float16 only to and from float32, and to the nearest number",
+  help = "`widen-floats` computes in float32 instead.",
   severity = "unknown",
   repairs = { "widen-floats" },
 }

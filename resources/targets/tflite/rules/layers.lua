@@ -1,47 +1,53 @@
 -- Convolutions, pools, and ops that the converter takes with only some attributes.
 
-fault "tflite-form" {
+local form = lib.fault_group("tflite-form")
+
+form "tflite-long-stride" {
   ops = "Conv2D DepthwiseConv2dNative",
   where = function(x, kernel)
     return lib.least_same_padding(this, x, kernel) < 0 and lib.product(kernel.shape, 1, 2) > 1
   end,
   cause = "XNNPACK computes a {op} with SAME padding wrongly where the stride is longer than the kernel",
+  help = "SAME then works out a negative padding. `spell-out-padding` writes the padding that TensorFlow uses.",
   repairs = { "spell-out-padding" },
 }
 
-fault "tflite-form" {
-  ops = "Conv3D",
-  where = function(x, kernel) return lib.least_same_padding(this, x, kernel) < -1 end,
-  cause = "TensorFlow and TensorFlow Lite can place the windows of a Conv3D differently where the stride is longer "
-    .. "than the kernel",
-  severity = "unknown",
-}
+form "tflite-conv3d-stride" (lib.faults.conv3d_stride("TensorFlow Lite"))
 
-fault "tflite-form" {
+form "tflite-large-pool-window" {
   ops = "AvgPool",
   where = function(x)
-    for axis, size in ipairs(this:attr("padding") == "SAME" and x.shape or {}) do
+    if this:attr("padding") ~= "SAME" then
+      return false
+    end
+    for axis, size in ipairs(x.shape or {}) do
       if (size > 0 and size or 3) < this:attr("ksize")[axis] then
         return true
       end
     end
   end,
   cause = "XNNPACK can compute an AvgPool wrongly whose window is larger than the image",
+  help = "An open size counts as 3. `spell-out-padding` writes the padding as a node of its own.",
   severity = "unknown",
   repairs = { "spell-out-padding" },
 }
 
-local function explicit_padding(op, repair)
-  fault "tflite-form" {
-    ops = op,
-    where = function() return this:attr("padding") == "EXPLICIT" end,
-    cause = "TensorFlow Lite has no {op} with padding=EXPLICIT",
-    repairs = { repair },
-  }
-end
+local explicit_padding = lib.fault_group("tflite-form", {
+  where = function() return this:attr("padding") == "EXPLICIT" end,
+  cause = "TensorFlow Lite has no {op} with padding=EXPLICIT",
+})
 
-explicit_padding("MaxPool", "spell-out-padding")
-explicit_padding("Conv2DBackpropInput", "crop-transposed-convolutions")
+explicit_padding "tflite-explicit-pool-padding" {
+  ops = "MaxPool",
+  help = "`spell-out-padding` pads with the lowest float beforehand.",
+  repairs = { "spell-out-padding" },
+}
+
+explicit_padding "tflite-explicit-transposed-padding" {
+  ops = "Conv2DBackpropInput",
+  help = "`crop-transposed-convolutions` computes the whole result, and slices it.",
+  repairs = { "crop-transposed-convolutions" },
+}
 
 local has_open_input
 
@@ -59,51 +65,61 @@ end
 
 local function channel_axis() return this:attr("data_format") == "NCHW" and 2 or 4 end
 
-fault "tflite-form" {
+form "tflite-open-channels" {
   ops = "Conv2D DepthwiseConv2dNative",
   where = function(x) return ((x.shape or {})[channel_axis()] or -1) < 0 and is_any_input_open() end,
   cause = "The converter takes a {op} only if it knows the number of channels",
+  help = "The fix reshapes the image to the channels that the kernel takes.",
   runtime_message = "op is neither a custom op nor a flex op",
   fix = function(x, kernel)
     local shape, sizes = Shape(x), {}
     for axis = 1, 4 do
-      sizes[axis] = axis == channel_axis() and lib.sizes(kernel)[3]
-        or StridedSlice(shape, { axis - 1 }, { axis }, { 1 }, { shrink_axis_mask = 1 })
+      if axis == channel_axis() then
+        sizes[axis] = lib.sizes(kernel)[3]
+      else
+        sizes[axis] = StridedSlice(shape, { axis - 1 }, { axis }, { 1 }, { shrink_axis_mask = 1 })
+      end
     end
     this:set_input(0, Reshape(x, Pack(sizes)))
   end,
 }
 
-fault "tflite-form" {
+form "tflite-ensure-shape" {
   ops = "EnsureShape",
   where = function(x) return table.concat(x.shape or { "?" }, ",") ~= table.concat(this:output(0).shape or {}, ",") end,
   cause = "The converter takes an EnsureShape only if it knows that the shape holds",
+  help = "The node is rewritten as an Identity, which no longer checks the shape.",
   severity = "unknown",
   unsupported = true,
 }
 
-fault "tflite-form" {
+form "tflite-reverse-axes" {
   ops = "ReverseV2",
   where = function(_, axes) return axes.values and #axes.values > 1 end,
   cause = "TensorFlow Lite reverses only some sets of axes at once",
+  help = "`reverse-axis-by-axis` writes one ReverseV2 for each axis.",
   severity = "unknown",
   repairs = { "reverse-axis-by-axis" },
 }
 
-fault "tflite-form" {
+form "tflite-matrix-diag" {
   ops = "MatrixDiagV3",
   where = function(_, offset, rows, columns, filler)
     local function is(x, value) return x.values and #x.values == 1 and (x.values[1] or 0) == value end
     return not (is(offset, 0) and is(rows, -1) and is(columns, -1) and is(filler, 0))
   end,
   cause = "TensorFlow Lite has MatrixDiagV3 only for the main diagonal of a square matrix of zeros",
+  help = "Its k has to be 0, its num_rows and num_cols -1, and its padding_value 0.",
 }
 
-fault "tflite-form" {
+form "tflite-einsum-equation" {
   ops = "Einsum",
   where = function()
     local left, right, result = this:attr("equation"):gsub("[. ]", ""):match("^(%a*),(%a*)%->(%a*)$")
-    for label in (left and left .. right or ""):gmatch(".") do
+    if not left then
+      return false
+    end
+    for label in (left .. right):gmatch(".") do
       local twice = label .. ".*" .. label
       if left:find(twice) or right:find(twice) or not (left .. right .. result):find(twice) then
         return true
@@ -111,21 +127,24 @@ fault "tflite-form" {
     end
   end,
   cause = "TensorFlow Lite has no Einsum that takes a diagonal, or sums an axis of only one operand",
+  help = "Export that step as a node of its own, such as a Sum before the Einsum.",
 }
 
-fault "tflite-form" {
+form "tflite-rfft-length" {
   ops = "RFFT",
   where = function(_, length) return length.values and length.values[1] & (length.values[1] - 1) ~= 0 end,
   cause = "TensorFlow Lite has RFFT only for lengths that are powers of two",
+  help = "Export the model with an fft_length such as 256 or 512, or compute the transform in the host.",
   runtime_message = "IsPowerOfTwo(fft_length_data",
 }
 
-fault "tflite-form" {
+form "tflite-empty-output" {
   ops = "*",
   only = "ends",
   where = function()
     return this.is_public and #this:outputs() == 1 and lib.product(this:output(0).shape or {}) == 0
   end,
   cause = "TensorFlow Lite can fail to give an output that is always empty",
+  help = "Leave the output out with `extract`.",
   severity = "unknown",
 }

@@ -1,11 +1,14 @@
 -- Inputs, outputs, constants, attributes and control inputs.
 
+local importer, matrices = require "importer", require "matrices"
+local form, float_form = importer.form, importer.float_form
+
 fault "computed-shape" { ops = "Shape", cause = "OpenCV does not compute shapes", repairs = { "fold-weights" } }
 
 -- Freezing in TensorFlow 2 has the outputs wait for a NoOp, and that for the weights.
 local function waits_for_weights(node)
   for _, control in ipairs(node:controls()) do
-    local is_weight = #control:outputs() > 0 and is_constant(control:output(0))
+    local is_weight = #control:outputs() > 0 and lib.is_constant(control:output(0))
     if not is_weight and not (control.op == "NoOp" and waits_for_weights(control)) then
       return false
     end
@@ -13,10 +16,11 @@ local function waits_for_weights(node)
   return #node:controls() > 0 and (node.op == "NoOp" or node.op == "Identity" and node.is_public)
 end
 
-fault "opencv-form" {
+form "opencv-empty-no-op" {
   ops = "NoOp",
   where = function() return #this:controls() == 0 end,
   cause = "OpenCV refuses a NoOp without inputs",
+  help = "Such a node, often an `init` that freezing has left, does nothing. The fix removes it, so do not call it.",
   runtime_message = "node.input_size() > 0 in function 'removePhaseSwitches'",
   condition = "the host runs no NoOp by its name",
   fix = function()
@@ -45,15 +49,16 @@ fault "control-input" {
   end,
 }
 
-fault "opencv-form" {
+form "opencv-unused-input" {
   ops = "Placeholder",
   where = function() return #this:uses() == 0 end,
   cause = "OpenCV may want a blob for a placeholder that nothing takes",
+  help = "`drop-unused-inputs` removes it, and the host then no longer feeds it.",
   severity = "unknown",
   repairs = { "drop-unused-inputs" },
 }
 
-fault "opencv-form" {
+form "opencv-input-cast" {
   ops = "Placeholder",
   where = function()
     local uses = lib.takers(this:output(0))
@@ -65,6 +70,7 @@ fault "opencv-form" {
     return #uses > 0 and this:attr("dtype") ~= "float32"
   end,
   cause = "OpenCV takes its inputs as float32, and has no Cast",
+  help = "The input is only cast to float32. The fix gives it that dtype, and removes the Cast.",
   condition = "the host feeds float32, as every blob of OpenCV is",
   fix = function()
     for _, use in ipairs((lib.takers(this:output(0)))) do
@@ -75,36 +81,39 @@ fault "opencv-form" {
   end,
 }
 
-fault "opencv-form" {
+form "opencv-tensor-rank" {
   ops = "*",
   only = "computed",
   where = function()
     local result = this:output(0)
-    local axes = result.rank
-    return (axes < 2 or axes > 4) and result.dtype == "float32" and has_float_data()
+    local rank = result.rank
+    return (rank < 2 or rank > 4) and result.dtype == "float32" and importer.has_float_data()
   end,
   cause = "OpenCV is known to take only tensors of two, three or four axes",
+  help = "The fixes of other rules remove most such tensors. An unknown rank counts too, so give the input shapes.",
   severity = "unknown",
 }
 
-fault "opencv-form" {
+form "opencv-constant-output" {
   ops = "Const Identity",
   only = "ends",
-  where = function(x) return (this.is_public or x and #this:uses() == 0) and is_constant(this:output(0)) end,
+  where = function(x) return (this.is_public or x and #this:uses() == 0) and lib.is_constant(this:output(0)) end,
   cause = "OpenCV makes no layer for an output that is a constant",
+  help = "Keep the value in the host, and leave the output out with `extract`.",
   severity = "unknown",
 }
 
-fault "opencv-form" {
+form "opencv-input-as-output" {
   ops = "Identity",
   only = "ends",
-  where = function(x) return this.is_public and has_float_data() and producer(x).op == "Placeholder" end,
+  where = function(x) return this.is_public and importer.has_float_data() and lib.producer(x).op == "Placeholder" end,
   cause = "OpenCV makes no layer for an output that only passes an input on",
+  help = "The fix puts a Reshape to the same shape between them.",
   severity = "unknown",
-  fix = as_result,
+  fix = matrices.as_result,
 }
 
-fault "opencv-form" {
+form "opencv-short-constant" {
   ops = "Const",
   where = function()
     local value = this:output(0)
@@ -112,6 +121,7 @@ fault "opencv-form" {
     return stored and stored < lib.product(value.shape) and value.dtype ~= "string"
   end,
   cause = "OpenCV does not repeat the last value of a Const",
+  help = "TensorFlow stores equal elements at the end of a tensor only once. The fix stores every element.",
   severity = "unknown",
   fix = function()
     -- The first writes a zero for none, and the second repeats it.
@@ -120,13 +130,19 @@ fault "opencv-form" {
   end,
 }
 
-form("Reshape Transpose Pad MirrorPad", function(_, given) return given.dtype == "int64" end, function(_, given)
-  this:become(this.op, { this:input(0), Constant(lib.values(given), "int32", given.shape) })
-  for _, name in ipairs({ "Tshape", "Tperm", "Tpaddings" }) do
-    this:set_attr(name, nil)
-  end
-  this.graph:sweep({ given })
-end, "OpenCV reads sizes and axes only as int32")
+float_form "opencv-int64-sizes" {
+  ops = "Reshape Transpose Pad MirrorPad",
+  where = function(_, given) return given.dtype == "int64" end,
+  cause = "OpenCV reads sizes and axes only as int32",
+  help = "The fix stores the shape, the permutation or the paddings as int32.",
+  fix = function(_, given)
+    this:become(this.op, { this:input(0), Constant(lib.values(given), "int32", given.shape) })
+    for _, name in ipairs({ "Tshape", "Tperm", "Tpaddings" }) do
+      this:set_attr(name, nil)
+    end
+    this.graph:sweep({ given })
+  end,
+}
 
 local expected_attributes = { "data_format", "alpha", "beta", "bias", "depth_radius", "epsilon", "is_training" }
 
@@ -139,9 +155,15 @@ local function absent_default()
   end
 end
 
-form("AvgPool BiasAdd Conv2D Conv2DBackpropInput DepthwiseConv2dNative FusedBatchNorm FusedBatchNormV3 LRN LeakyRelu "
-  .. "MaxPool", absent_default, function()
-  for name in absent_default do
-    this:set_attr(name, this:attr(name))
-  end
-end, "OpenCV does not know the defaults of attributes")
+float_form "opencv-stripped-defaults" {
+  ops = "AvgPool BiasAdd Conv2D Conv2DBackpropInput DepthwiseConv2dNative FusedBatchNorm FusedBatchNormV3 LRN "
+    .. "LeakyRelu MaxPool",
+  where = absent_default,
+  cause = "OpenCV does not know the defaults of attributes",
+  help = "A SavedModel leaves out attributes that hold their default. The fix writes those that the importer reads.",
+  fix = function()
+    for name in absent_default do
+      this:set_attr(name, this:attr(name))
+    end
+  end,
+}

@@ -17,8 +17,11 @@ local takes_indices = { Gather = 1, GatherNd = 1, GatherV2 = 1, OneHot = 0, Reso
 
 -- Keras 3 counts a negative index from the end: where(x < 0, x + size, x).
 local function wraps_index(use)
-  local other = use.node.op:find("^Select") and use.input > 0 and lib.source(use.node:input(3 - use.input)).node
-  return other and other.op:find("^Add") and lib.source(other:input(0)) == lib.source(use.node:input(use.input))
+  if not use.node.op:find("^Select") or use.input == 0 then
+    return false
+  end
+  local other = lib.producer(use.node:input(3 - use.input))
+  return other.op:find("^Add") and lib.source(other:input(0)) == lib.source(use.node:input(use.input))
 end
 
 -- A larger index would be outside its table.
@@ -32,23 +35,30 @@ local function is_index(x)
   return false
 end
 
-local function size_of(range) return math.max(-range[1], range[2]) end
+local function magnitude(range) return math.max(-range[1], range[2]) end
 
-local function union(ranges)
+local function union(parts)
   local all = { math.huge, -math.huge }
-  for _, range in ipairs(ranges) do
+  for _, range in ipairs(parts) do
     all = { math.min(all[1], range[1]), math.max(all[2], range[2]) }
   end
   return all
 end
 
 local function product(a, b)
-  local size = (size_of(a) == 0 or size_of(b) == 0) and 0 or size_of(a) * size_of(b)
+  local size = (magnitude(a) == 0 or magnitude(b) == 0) and 0 or magnitude(a) * magnitude(b)
   return { a[1] >= 0 and b[1] >= 0 and 0 or -size, size }
 end
 
 local function quotient(a, b) return product(a, { math.min(b[1], 0), 1 }) end
-local function remainder(a, b) return { a[1] >= 0 and 0 or 1 - size_of(b), size_of(b) - 1 } end
+local function remainder(a, b) return { a[1] >= 0 and 0 or 1 - magnitude(b), magnitude(b) - 1 } end
+
+local function masked(a, b)
+  if b[1] >= 0 then
+    return { 0, b[2] }
+  end
+  return a[1] >= 0 and { 0, a[2] } or union({ a, b })
+end
 
 -- Each gets the ranges of the node's first inputs.
 local formulas = {}
@@ -56,9 +66,9 @@ for ops, formula in pairs({
   ["Add AddV2 BiasAdd"] = function(a, b) return { a[1] + b[1], a[2] + b[2] } end,
   ["Sub"] = function(a, b) return { a[1] - b[2], a[2] - b[1] } end,
   ["Mul"] = product,
-  ["Square"] = function(a) return { 0, size_of(a) ^ 2 } end,
+  ["Square"] = function(a) return { 0, magnitude(a) ^ 2 } end,
   ["Neg"] = function(a) return { -a[2], -a[1] } end,
-  ["Abs Relu"] = function(a) return { 0, size_of(a) } end,
+  ["Abs Relu"] = function(a) return { 0, magnitude(a) } end,
   ["Floor Ceil Round Rint"] = function(a) return { a[1] // 1, -(-a[2] // 1) } end,
   ["Sign Sigmoid Softmax Tanh"] = function() return { -1, 1 } end,
   ["Maximum"] = function(a, b) return { math.max(a[1], b[1]), math.max(a[2], b[2]) } end,
@@ -67,11 +77,11 @@ for ops, formula in pairs({
   ["Div FloorDiv RealDiv RightShift TruncateDiv"] = quotient,
   ["FloorMod"] = function(_, b) return remainder(b, b) end,
   ["Mod TruncateMod"] = remainder,
-  ["BitwiseAnd"] = function(a, b) return b[1] >= 0 and { 0, b[2] } or a[1] >= 0 and { 0, a[2] } or union({ a, b }) end,
+  ["BitwiseAnd"] = masked,
   ["Invert"] = function(a) return { -1 - a[2], -1 - a[1] } end,
   ["BitwiseOr BitwiseXor"] = function(a, b) return product(union({ a, b }), { -2, 2 }) end,
   ["LeftShift"] = function(a, b) return product(a, { 0, 2 ^ b[2] }) end,
-  ["Pow"] = function(a, b) return product({ math.min(a[1], 0), 1 }, { 0, math.max(size_of(a), 1) ^ b[2] }) end,
+  ["Pow"] = function(a, b) return product({ math.min(a[1], 0), 1 }, { 0, math.max(magnitude(a), 1) ^ b[2] }) end,
   ["Select SelectV2"] = function(_, a, b) return union({ a, b }) end,
   ["Range"] = function(a, b) return union({ a, b }) end,
   ["Fill Split"] = function(_, a) return a end,
@@ -85,7 +95,7 @@ for ops, formula in pairs({
 end
 
 local sums = lib.set("Cumsum Prod SegmentSum Sum UnsortedSegmentSum")
-local ranges, range_of = {}, nil
+local found, range_of = {}, nil
 
 local function range_of_numbers(values)
   local range = { math.huge, -math.huge }
@@ -121,7 +131,8 @@ local function computed_range(x, depth)
   elseif sums[node.op] then
     local terms = node:input(0).shape and lib.product(node:input(0).shape) or -1
     local is_open = terms < 0 or node.op == "Prod"
-    return product(inputs[1], { 0, is_open and SMALL or terms }), is_count or is_open and size_of(inputs[1]) <= SMALL
+    return product(inputs[1], { 0, is_open and SMALL or terms }),
+      is_count or is_open and magnitude(inputs[1]) <= SMALL
   end
   return formulas[node.op] and formulas[node.op](table.unpack(inputs)) or inputs[1], is_count
 end
@@ -129,14 +140,14 @@ end
 local function has_large_input(node, depth)
   for _, input in ipairs(lib.handed_from(node:output(0)) or node:inputs()) do
     local range = range_of(input, depth + 1)
-    if not range.is_count and size_of(range) > (node.op == "Mul" and 2 ^ 16 or SMALL) then
+    if not range.is_count and magnitude(range) > (node.op == "Mul" and 2 ^ 16 or SMALL) then
       return true
     end
   end
   return node.op == "LeftShift" or node.op == "Pow"
 end
 
-local function found_range(x, depth)
+local function inferred_range(x, depth)
   local node, values = x.node, x.node.op == "Const" and lib.constant_values(x) or x.values
   if values and x.dtype ~= "string" then
     return range_of_numbers(values)
@@ -146,25 +157,32 @@ local function found_range(x, depth)
     return { 0, SMALL, is_count = true }
   end
   local range, is_count = computed_range(x, depth)
-  if is_count and (size_of(range) <= SMALL or not has_large_input(node, depth)) then
+  if is_count and (magnitude(range) <= SMALL or not has_large_input(node, depth)) then
     return { math.max(range[1], -SMALL), math.min(range[2], SMALL), is_count = true }
   end
   return range
 end
 
 function range_of(x, depth)
-  if not ranges[x] then
+  if not found[x] then
     -- A loop comes back to it.
-    ranges[x] = { -SMALL, SMALL, is_count = true }
-    local range, limits = (depth or 0) < DEEPEST_FORMULA and found_range(x, depth or 0) or ranges[x], LIMITS[x.dtype]
+    found[x] = { -SMALL, SMALL, is_count = true }
+    local range, limits = found[x], LIMITS[x.dtype] or { -math.huge, math.huge }
+    if (depth or 0) < DEEPEST_FORMULA then
+      range = inferred_range(x, depth or 0)
+    end
     -- An overflow can give any value, and infinities can give NaN.
-    limits = limits or { -math.huge, math.huge }
-    ranges[x] = range[1] >= limits[1] and range[2] <= limits[2] and range or limits
+    found[x] = range[1] >= limits[1] and range[2] <= limits[2] and range or limits
   end
-  return ranges[x]
+  return found[x]
 end
 
-local function is_integer(x) return x.dtype == "int32" or x.dtype == "int64" end
-local function exceeds_float32(x) return is_integer(x) and size_of(range_of(x)) > SMALL end
-local function exceeds_int32(x) return x.dtype == "int64" and size_of(range_of(x)) > 2 ^ 31 end
-local function may_be_negative(x) return range_of(x)[1] < 0 end
+local ranges = { SMALL = SMALL, DEEPEST_FORMULA = DEEPEST_FORMULA, LIMITS = LIMITS, moves_first = moves_first }
+
+function ranges.magnitude(x) return magnitude(range_of(x)) end
+function ranges.is_integer(x) return x.dtype == "int32" or x.dtype == "int64" end
+function ranges.exceeds_float32(x) return ranges.is_integer(x) and ranges.magnitude(x) > SMALL end
+function ranges.exceeds_int32(x) return x.dtype == "int64" and ranges.magnitude(x) > 2 ^ 31 end
+function ranges.may_be_negative(x) return range_of(x)[1] < 0 end
+
+return ranges

@@ -1,12 +1,15 @@
 -- Suppressions that OpenVINO computes differently.
 
+local form = lib.fault_group("openvino-form")
+
 -- A box without area overlaps none, and neither does one of its own far away. Only indices and scores come out.
-fault "openvino-form" {
+form "openvino-soft-suppression" {
   ops = "NonMaxSuppressionV5",
   where = function(boxes, _, _, _, _, sigma)
-    return (sigma.values or {})[1] ~= 0 and lib.source(boxes).node.op ~= "SelectV2"
+    return (sigma.values or {})[1] ~= 0 and lib.producer(boxes).op ~= "SelectV2"
   end,
   cause = "OpenVINO's soft suppression gives an infinite score to a box without area",
+  help = "The fix replaces each such box by a small one far from all others.",
   severity = "unknown",
   fix = function(boxes)
     local sides = Slice(boxes, { 0, 2 }, { -1, 2 }) - Slice(boxes, { 0, 0 }, { -1, 2 })
@@ -16,24 +19,13 @@ fault "openvino-form" {
   end,
 }
 
-local loop_bodies
-
-local function is_in_loop_body()
-  if not loop_bodies then
-    loop_bodies = {}
-    for _, graph in ipairs(this.graph:graphs()) do
-      for _, loop in ipairs(graph:nodes("While", "StatelessWhile")) do
-        loop_bodies[loop:attr("body").name] = true
-      end
-    end
-  end
-  return loop_bodies[this.graph.name]
-end
-
-fault "openvino-form" {
+form "openvino-nested-loop-slice" {
   ops = "While StatelessWhile",
-  where = function() return is_in_loop_body() and #this.graph:graph(this:attr("body").name):nodes("Slice") > 0 end,
+  where = function()
+    return lib.loop_with_body(this.graph) and #this.graph:graph(this:attr("body").name):nodes("Slice") > 0
+  end,
   cause = "OpenVINO can crash on a Slice in a nested loop, as in tf.image.non_max_suppression_padded; "
     .. "export tf.image.non_max_suppression instead",
+  help = "The loop lies in the body of another, and its own body has a Slice.",
   severity = "unknown",
 }

@@ -1,29 +1,34 @@
 -- Segments, scatters, suppression, and selections that can be empty.
--- luacheck: read globals is_known
 
-fault "tflite-form" {
+local form = lib.fault_group("tflite-form")
+
+form "tflite-segment-gaps" {
   ops = "SegmentSum",
   where = function(_, ids)
-    local known, last = lib.constant_values(ids), -1
-    for _, id in ipairs(known or {}) do
+    local values, last = lib.constant_values(ids), -1
+    if not values or ids.dtype ~= "int32" then
+      return true
+    end
+    for _, id in ipairs(values) do
       if id > last + 1 then
         return true
       end
       last = id
     end
-    return not known or ids.dtype ~= "int32"
   end,
   cause = "TensorFlow Lite fails on a SegmentSum whose ids leave out a segment",
+  help = "Unless the ids are int32 constants without a gap, the node is rewritten as an UnsortedSegmentSum.",
   severity = "unknown",
   runtime_message = "delta == 0 || delta == 1 was not true",
   unsupported = true,
 }
 
 -- Each slice of the result is the last one written there, or else the old one.
-fault "tflite-form" {
+form "tflite-repeated-scatter" {
   ops = "TensorScatterUpdate",
   where = function(_, indices) return lib.may_repeat(indices) end,
   cause = "TensorFlow Lite adds up the updates of TensorScatterUpdate where an index is repeated",
+  help = "TensorFlow's CPU kernel keeps the last update. The fix finds that one for each slice, and gathers it.",
   severity = "unknown",
   fix = function(x, indices, updates)
     local depth = (indices.shape or {})[indices.rank] or -1
@@ -90,7 +95,7 @@ end
 fault "padded-suppression" {
   ops = "NonMaxSuppressionV3 NonMaxSuppressionV4 NonMaxSuppressionV5",
   where = function(boxes)
-    local choice = lib.source(boxes).node
+    local choice = lib.producer(boxes)
     return not (this:attr("pad_to_max_output_size") and choice.op == "SelectV2" and choice:producer(0).op == "Equal")
   end,
   cause = "TensorFlow Lite always pads the result of {op}, and selects a box without area again and again",
@@ -108,22 +113,22 @@ fault "padded-suppression" {
     local results = ({ { chosen }, { chosen, count }, { chosen, kept, count } })[#this:outputs()]
     local graph = this.graph
     this:replace(table.unpack(results))
-    graph:sweep(kept.node.exists and { kept } or {})
+    if kept.node.exists then
+      graph:sweep({ kept })
+    end
   end,
 }
 
--- The first rows of x, as many as the other has. Unlike a Slice, it can be an empty output.
-local function rows_of(x, other) return GatherV2(x, Range(0, GatherV2(Shape(other), 0, 0), 1), 0) end
-
 local function images_at() return this.op == "Conv2DBackpropInput" and 2 or 0 end
 
-fault "tflite-form" {
+form "tflite-empty-batch" {
   ops = "AvgPool Conv2D Conv2DBackpropInput DepthwiseConv2dNative MaxPool",
   where = function()
     local images = this:input(images_at())
     return ((images.shape or {})[1] or -1) < 0 and lib.may_be_none(images)
   end,
   cause = "TensorFlow Lite crashes in a {op} on an empty batch, and this batch is selected by value",
+  help = "A Where or a suppression may select nothing. The fix sends one more image through, and leaves it out again.",
   severity = "unknown",
   -- One more image goes through, and is left out again.
   fix = function(...)
@@ -133,42 +138,45 @@ fault "tflite-form" {
       decline("the rank of " .. images.name .. " is not known")
     end
     local sizes = { 1, table.unpack(images.shape, 2) }
-    local spare = is_known(sizes) and Fill(sizes, Constant(0, images.dtype)) or Sum(images, { 0 }, { keep_dims = true })
-    inputs[at] = ConcatV2({ images, spare }, 0)
+    local extra = lib.is_static(sizes) and Fill(sizes, Constant(0, images.dtype))
+      or Sum(images, { 0 }, { keep_dims = true })
+    inputs[at] = ConcatV2({ images, extra }, 0)
     if at > 1 then
       inputs[1] = inputs[1] + { 1, 0, 0, 0 }
     end
     local result = this:add(this.op, inputs, lib.attrs(this))
-    return rows_of(result, images)
+    return lib.first_rows(result, images)
   end,
 }
 
-fault "tflite-form" {
+form "tflite-empty-slice-output" {
   ops = "Slice StridedSlice",
   where = function(_, first, last)
     local result = this:output(0)
     local keeps_an_axis = result.rank > 0 or this.op == "Slice"
       or (this:attr("shrink_axis_mask") + 1) >> ((first.shape or {})[1] or 0) == 0
-    return keeps_an_axis and not is_known(result.shape) and select(2, lib.consumers(result))
+    return keeps_an_axis and not lib.is_static(result.shape) and select(2, lib.consumers(result))
       and (lib.may_be_none(first) or lib.may_be_none(last))
   end,
   cause = "TensorFlow Lite fails to give a {op} as an output where it is empty, and this one's length is a count",
+  help = "A Where or a suppression may select nothing. The fix ends in a GatherV2, which can be an empty output.",
   severity = "unknown",
   runtime_message = "Invalid tensor size",
   fix = function(...)
     local part = this:add(this.op, { ... }, lib.attrs(this))
-    return rows_of(part, part)
+    return lib.first_rows(part, part)
   end,
 }
 
-fault "tflite-form" {
+form "tflite-empty-branch-output" {
   ops = "Identity",
   where = function(x)
-    return x.node:is("if") and x.rank > 0 and not is_known(x.shape) and select(2, lib.consumers(this:output(0)))
+    return x.node:is("if") and x.rank > 0 and not lib.is_static(x.shape) and select(2, lib.consumers(this:output(0)))
       and lib.may_be_none(x)
   end,
   cause = "TensorFlow Lite fails to give the result of a branch as an output where it is empty",
+  help = "The fix ends in a GatherV2, which can be an empty output.",
   severity = "unknown",
   runtime_message = "Invalid tensor size",
-  fix = function(x) this:set_input(0, rows_of(x, x)) end,
+  fix = function(x) this:set_input(0, lib.first_rows(x, x)) end,
 }

@@ -1,13 +1,14 @@
 -- Remainders of floats, and infinities.
--- luacheck: read globals is_power_of_two
+
+local form = lib.fault_group("openvino-form")
 
 -- A product of two halves of a float, of 12 bits each, is exact.
 local BITS_PER_STEP, SPLITTER = 11, 2 ^ 12 + 1
 
 -- The remainder of two positive numbers by long division, in which no step rounds.
 local function exact_remainder(dividend, divisor, highest_bit)
-  local spread = divisor * SPLITTER
-  local upper = spread - (spread - divisor)
+  local scaled = divisor * SPLITTER
+  local upper = scaled - (scaled - divisor)
   local lower, rest = divisor - upper, dividend
   for bit = highest_bit // BITS_PER_STEP * BITS_PER_STEP, 0, -BITS_PER_STEP do
     local digits = Floor(rest * 2 ^ -bit / divisor)
@@ -18,13 +19,17 @@ local function exact_remainder(dividend, divisor, highest_bit)
   return SelectV2(Less(dividend, divisor), dividend, rest)
 end
 
-fault "openvino-form" {
+form "openvino-float-remainder" {
   ops = "FloorMod Mod TruncateMod",
   where = function(x, y)
-    local is_exact = is_power_of_two(y) and math.abs(lib.constant_values(y)[1]) >= 1
-    return x.dtype == "float32" and not lib.is_weight(this:output(0)) and not is_exact
+    if x.dtype ~= "float32" or lib.is_weight(this:output(0)) then
+      return false
+    end
+    local divisors = lib.constant_values(y) or {}
+    return not (#divisors == 1 and math.abs(divisors[1]) >= 1 and lib.is_power_of_two(divisors[1]))
   end,
   cause = "OpenVINO rounds the quotient in {op} of floats, so -7.3 % 0.1 is 0 and 1e9 % 7 is 64",
+  help = "The fix finds the remainder by long division, in which no step rounds.",
   severity = "unknown",
   fix = function(x, y)
     -- OpenVINO multiplies constants with each other, and they must not overflow.
@@ -43,13 +48,14 @@ fault "openvino-form" {
 
 local function is_negative(x) return Less(x, 0) | Less(Reciprocal(x), 0) end
 
-lib.fault_at_infinity(fault "openvino-form", {
+lib.fault_at_infinity(form, "openvino-atan2-infinity", {
   ops = "Atan2",
   where = function(y, x)
     local function source(v) return lib.source_of_infinity(v, 1) or lib.source_of_infinity(v, -1) end
     return x.dtype == "float32" and source(y) and source(x)
   end,
   cause = "OpenVINO's Atan2 makes NaN of two infinities",
+  help = "The fix computes the angle with Atan, and picks its quadrant.",
   fix = function(y, x)
     local height, width = Abs(y), Abs(x)
     local angle = Atan(SelectV2(Equal(height, width), Sign(width), height / width))
@@ -58,4 +64,4 @@ lib.fault_at_infinity(fault "openvino-form", {
   end,
 })
 
-lib.fault_of_infinite_maximum(fault "openvino-form", "OpenVINO")
+lib.fault_at_infinity(form, "openvino-infinite-maximum", lib.faults.infinite_maximum("OpenVINO"))

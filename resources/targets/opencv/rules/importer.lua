@@ -1,0 +1,77 @@
+-- What OpenCV's importer makes of a graph, and the kinds of fault that come of it.
+
+local importer = { TO_LAST = { 0, 2, 3, 1 }, TO_FIRST = { 0, 3, 1, 2 } }
+
+function importer.has_one_consumer(x)
+  local uses, is_public = lib.takers(lib.source(x))
+  return #uses == 1 and not is_public
+end
+
+function importer.is_one_row_or_column(image)
+  return image.rank == 4 and (image.shape[2] == 1 or image.shape[3] == 1)
+end
+
+-- A layer that changes nothing, and whose data_format tells the importer that the image is NHWC.
+function importer.with_layout_hint(image)
+  return MaxPool(image, { ksize = { 1, 1, 1, 1 }, strides = { 1, 1, 1, 1 }, padding = "VALID", data_format = "NHWC" })
+end
+
+function importer.transposes_by(node, order)
+  return node.op == "Transpose" and lib.equal(node:input(1).values, order)
+end
+
+-- The data_format that the importer guesses for an input, from the nearest node that has one.
+function importer.format_downstream(input)
+  local sizes = input:output(0).shape or {}
+  local may_be_planes = #sizes == 4 and sizes[2] < math.min(sizes[3], sizes[4])
+  return lib.search({ input }, function(node, visit)
+    if node:attr("data_format") or may_be_planes and importer.transposes_by(node, importer.TO_LAST) then
+      return node:attr("data_format") or "NCHW"
+    end
+    for _, use in ipairs(node:uses()) do
+      if #sizes ~= 4 or use.input and use.node:input(use.input).rank == 4 then
+        visit(use.node)
+      end
+    end
+  end)
+end
+
+local makes_matrix, sums = lib.set("MatMul Reshape Squeeze Mean Sum Max"), lib.set("BiasAdd Add AddV2")
+
+-- Whether the importer is sure to take the tensor as it lies, or with `may_be_unknown` at least not for an image.
+function importer.keeps_layout(x, may_be_unknown)
+  local node = lib.producer(x)
+  if node.op == "Placeholder" then
+    return not importer.format_downstream(node)
+  elseif node.op == "Transpose" or node.op == "Reshape" and x.rank ~= 2 then
+    return may_be_unknown and node:input(0).rank ~= 4
+  elseif x.rank == 2 and makes_matrix[node.op] or sums[node.op] and lib.producer(node:input(0)).op == "MatMul" then
+    return true
+  end
+  return #node:inputs() == 1 and importer.keeps_layout(node:input(0))
+end
+
+-- Other dtypes are the finding of unsupported-op.
+function importer.has_float_data()
+  return (this:attr("T") or "float32") == "float32"
+end
+
+importer.form = lib.fault_group("opencv-form")
+
+-- Faults of float nodes that the rules cannot vouch for.
+local function doubt_group(group, cause)
+  local declare = lib.fault_group(group, { severity = "unknown", cause = cause })
+  return function(name)
+    return function(rule)
+      local where = rule.where
+      rule.where = function(...) return importer.has_float_data() and (not where or where(...)) end
+      return declare(name)(rule)
+    end
+  end
+end
+
+importer.float_form =
+  doubt_group("opencv-form", "OpenCV takes only some forms of {op}, and this is not known to be one")
+importer.layout = doubt_group("opencv-layout")
+
+return importer

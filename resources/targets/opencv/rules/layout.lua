@@ -1,0 +1,169 @@
+-- Where the importer would mistake NHWC for NCHW, or the reverse.
+
+local dims, importer, matrices = require "dims", require "importer", require "matrices"
+local layout, transposes_by, with_layout_hint = importer.layout, importer.transposes_by, importer.with_layout_hint
+local TO_FIRST, TO_LAST = importer.TO_FIRST, importer.TO_LAST
+local as_result, count, producer = matrices.as_result, dims.count, lib.producer
+
+local MISTAKEN_AT = "OpenCV may mistake NHWC for NCHW at "
+
+-- Only a data_format tells the importer of an NCHW input.
+local function with_nchw_hint(image)
+  local function all(value) return Constant(value, "float32", { dims.require_static(image.shape[2]) }) end
+  local attrs = { data_format = "NCHW", is_training = false, epsilon = 0 }
+  return (FusedBatchNorm(image, all(1), all(0), all(0), all(1), attrs))
+end
+
+local function is_nchw_hint(node)
+  return node.op == "FusedBatchNorm" and node:attr("epsilon") == 0 and node:attr("data_format") == "NCHW"
+    and producer(node:input(0)).op == "Placeholder"
+end
+
+fault "opencv-nchw-op" {
+  group = "opencv-layout",
+  ops = "*",
+  only = "computed",
+  where = function() return this:attr("data_format") == "NCHW" and not is_nchw_hint(this) end,
+  cause = "OpenCV follows only some ops on NCHW tensors",
+  help = "`channels-last` has the op compute in NHWC.",
+  severity = "unknown",
+  repairs = { "channels-last" },
+}
+
+layout "opencv-input-layout" {
+  ops = "Placeholder",
+  where = function()
+    local uses = lib.takers(this:output(0))
+    return this:output(0).rank == 4 and #uses > 0 and importer.format_downstream(this) ~= "NHWC"
+      and not (#uses == 1 and is_nchw_hint(uses[1].node))
+  end,
+  cause = MISTAKEN_AT .. "an input whose data_format it cannot tell",
+  help = "The fix follows the input with a layer that changes nothing and has a data_format.",
+  fix = function()
+    local image, uses = this:output(0), this:uses()
+    if importer.format_downstream(this) then
+      image = Transpose(Transpose(with_nchw_hint(image), TO_LAST), TO_FIRST)
+    else
+      image = with_layout_hint(image)
+    end
+    for _, use in ipairs(uses) do
+      use.node:set_input(use.input, image)
+    end
+  end,
+}
+
+layout "opencv-reshape-chain" {
+  ops = "Reshape",
+  where = function(x) return producer(x).op == "Reshape" and not lib.is_constant(producer(x):input(0)) end,
+  cause = MISTAKEN_AT .. "a Reshape of a Reshape",
+  help = "The fix reshapes once.",
+  fix = function(x) return as_result(producer(x):input(0)) end,
+}
+
+local function all_consumers(test)
+  local uses, is_public = lib.takers(this:output(0))
+  for _, use in ipairs(uses) do
+    if not test(use.node) then
+      return false
+    end
+  end
+  return not is_public
+end
+
+local function is_reshape(node) return node.op == "Reshape" end
+
+-- The others go when their chain is joined.
+local function is_single_reshape(x)
+  return producer(x).op ~= "Reshape" and not lib.is_constant(x) and not all_consumers(is_reshape)
+end
+
+layout "opencv-reshape-of-non-image" {
+  ops = "Reshape",
+  where = function(x) return is_single_reshape(x) and x.rank < 4 and not importer.keeps_layout(x, true) end,
+  cause = MISTAKEN_AT .. "a Reshape of a tensor that is no image",
+  help = "The fix puts a Transpose before it that moves nothing, after which the importer assumes no layout.",
+  fix = function(x) this:set_input(0, Transpose(x, dims.range(0, #dims.of(x)))) end,
+}
+
+layout "opencv-reshape-to-one-row" {
+  ops = "Reshape",
+  where = function(x, given)
+    local wanted, sizes = given.values or {}, this:output(0).shape or {}
+    return is_single_reshape(x) and #wanted == 4 and math.abs(wanted[1] * wanted[2]) == 1
+      and not (sizes[2] == 1 and (sizes[3] == 1 or sizes[4] == 1))
+  end,
+  cause = MISTAKEN_AT .. "a Reshape to an image of one row",
+  help = "The importer takes a shape that starts with two ones for NCHW. The fix makes two rows, and slices one off.",
+  fix = function(x)
+    local sizes = dims.of_result()
+    if sizes[2] > 1 then
+      return as_result(x)
+    end
+    return Slice(Reshape(matrices.tile(x, sizes, 2, 2), dims.with(sizes, 2, 2)), { 0, 0, 0, 0 }, { -1, 1, -1, -1 })
+  end,
+}
+
+layout "opencv-reshape-to-image" {
+  ops = "Reshape",
+  where = function(x, given)
+    local wanted = given.values or {}
+    return is_single_reshape(x) and #wanted == 4 and x.rank ~= 4 and math.abs(wanted[1] * wanted[2]) ~= 1
+  end,
+  cause = MISTAKEN_AT .. "a Reshape that makes an image",
+  help = "The importer makes an image only of another image, or with a single pixel. The fix starts with that.",
+  fix = function(x) return as_result(with_layout_hint(Reshape(x, { -1, 1, 1, count(dims.of_result(), 2) }))) end,
+}
+
+layout "opencv-layout-after-reshape" {
+  ops = "Reshape",
+  where = function(x)
+    return is_single_reshape(x) and this:output(0).rank == 4
+      and not all_consumers(function(node) return is_reshape(node) or node:attr("data_format") end)
+  end,
+  cause = MISTAKEN_AT .. "the ops behind a Reshape",
+  help = "The fix follows the Reshape with a 1×1 MaxPool, which has a data_format.",
+  fix = function(x, sizes) return with_layout_hint(Reshape(x, sizes)) end,
+}
+
+layout "opencv-cancelling-transposes" {
+  ops = "Transpose",
+  where = function(x) return transposes_by(this, TO_LAST) and transposes_by(producer(x), TO_FIRST) end,
+  cause = MISTAKEN_AT .. "two Transpose nodes that cancel",
+  help = "The fix leaves both out.",
+  fix = function(x) return producer(x):input(0) end,
+}
+
+layout "opencv-transpose-rank" {
+  ops = "Transpose",
+  where = function(x, order)
+    if x.rank < 4 or lib.is_constant(x) then
+      return false
+    elseif transposes_by(this, TO_LAST) then
+      return not (is_nchw_hint(producer(x)) or transposes_by(producer(x), TO_FIRST))
+    elseif transposes_by(this, TO_FIRST) then
+      return lib.any(lib.takers(this:output(0)), function(use) return not transposes_by(use.node, TO_LAST) end)
+    end
+    return order ~= nil
+  end,
+  cause = MISTAKEN_AT .. "a Transpose of four or more axes",
+  help = "The fix moves the axes with Transpose nodes of rank 3.",
+  -- Each round turns the axes after the finished ones until the next is in front.
+  fix = function(x, order)
+    local sizes, axes = dims.of(x), dims.range(0, x.rank)
+    for place, wanted in ipairs(lib.values(order)) do
+      local found = place
+      while axes[found] ~= wanted % #axes do
+        found = found + 1
+      end
+      if count(sizes, place, found - 1) ~= 1 and count(sizes, found) ~= 1 then
+        x = Transpose(Reshape(x, { count(sizes, 1, place - 1), count(sizes, place, found - 1), count(sizes, found) }),
+          { 0, 2, 1 })
+      end
+      for _ = place, found - 1 do
+        table.insert(axes, table.remove(axes, place))
+        table.insert(sizes, table.remove(sizes, place))
+      end
+    end
+    return as_result(x)
+  end,
+}

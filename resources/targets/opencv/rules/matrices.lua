@@ -1,0 +1,73 @@
+-- Moves elements by way of matrices, which OpenCV holds as TensorFlow does.
+
+local dims = require "dims"
+local count, require_static = dims.count, dims.require_static
+
+local matrices = { MOST_SLICES = 1024 }
+
+-- In the shape of the node's own result.
+function matrices.as_result(x)
+  return Reshape(x, Constant(dims.of_result(), "int32"))
+end
+
+-- The axes before `axis` become the rows.
+function matrices.flatten(x, sizes, axis)
+  return Reshape(x, { count(sizes, 1, axis - 1), count(sizes, axis) })
+end
+
+function matrices.side_by_side(pieces)
+  return #pieces == 1 and pieces[1] or ConcatV2(pieces, -1)
+end
+
+-- The elements at these indices of one axis, as a matrix, and the sizes that it stands for.
+function matrices.gather(x, sizes, axis, indices)
+  local rows, inner, pieces, first = matrices.flatten(x, sizes, axis), count(sizes, axis + 1), {}, 1
+  for at, index in ipairs(indices) do
+    if indices[at + 1] ~= index + 1 then
+      table.insert(pieces, Slice(rows, { 0, indices[first] * inner }, { -1, (at - first + 1) * inner }))
+      first = at + 1
+    end
+  end
+  if #pieces > matrices.MOST_SLICES or #pieces == 0 then
+    decline(("%s would take %d slices"):format(this.name, #pieces))
+  end
+  return matrices.side_by_side(pieces), dims.with(sizes, axis, #indices)
+end
+
+-- Repeats one axis, by doubling.
+function matrices.tile(x, sizes, axis, times)
+  local rows = matrices.flatten(x, sizes, axis)
+  if count(sizes, axis) == 1 then
+    return MatMul(rows, Constant(1, "float32", { 1, times }))
+  end
+  local pieces = {}
+  while times > 0 do
+    if times % 2 == 1 then
+      table.insert(pieces, rows)
+    end
+    times = times // 2
+    if times > 0 then
+      rows = ConcatV2({ rows, rows }, -1)
+    end
+  end
+  return matrices.side_by_side(pieces)
+end
+
+-- To the sizes `wanted`, as a matrix with that many rows: one, one for each item of the batch, or for each element.
+function matrices.broadcast(x, wanted, rows)
+  local sizes = dims.to_rank_of(dims.of(x), wanted)
+  if lib.is_constant(x) then
+    return Reshape(BroadcastTo(x, dims.with(wanted, 1, require_static(wanted[1]))), { rows, count(wanted) // rows })
+  end
+  for axis = #wanted, 1, -1 do
+    if sizes[axis] ~= wanted[axis] then
+      x, sizes = matrices.tile(x, sizes, axis, require_static(wanted[axis])), dims.with(sizes, axis, wanted[axis])
+    end
+  end
+  if rows == 1 then
+    return Reshape(x, { 1, count(wanted) })
+  end
+  return Reshape(x, { rows, rows == wanted[1] and count(wanted, 2) or 1 })
+end
+
+return matrices

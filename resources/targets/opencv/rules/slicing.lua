@@ -1,0 +1,275 @@
+-- Ops that only move elements: joining, slicing, repeating and padding.
+
+local dims, importer, matrices = require "dims", require "importer", require "matrices"
+local float_form, as_result, gather = importer.float_form, matrices.as_result, matrices.gather
+local count, range, require_static, with = dims.count, dims.range, dims.require_static, dims.with
+local equal, is_constant = lib.equal, lib.is_constant
+
+float_form "opencv-squeeze-axes" {
+  ops = "ExpandDims Squeeze",
+  where = function(x)
+    return not is_constant(x) and not (x.rank == 4 and equal(this:attr("squeeze_dims"), { 1, 2 }))
+  end,
+  help = "Only a Squeeze of an image's rows and columns is known to work. The fix writes a Reshape.",
+  fix = as_result,
+}
+
+-- A constant does not reach a Concat reliably, so it is added to a gap that is padded in.
+local function concatenated(parts, axis)
+  local computed, offsets, gap, rows = {}, {}, 0, count(dims.of_result(), 1, axis - 1)
+  local has_constant = lib.any(parts, is_constant)
+  for position, part in ipairs(parts) do
+    local matrix, width = matrices.flatten(part, dims.of(part), axis), count(dims.of(part), axis)
+    if is_constant(part) then
+      offsets[position], gap = matrix, gap + width
+    else
+      if has_constant then
+        offsets[position] = Constant(0, "float32", { require_static(rows), require_static(width) })
+      end
+      table.insert(computed, gap > 0 and Pad(matrix, { { 0, 0 }, { gap, 0 } }) or matrix)
+      gap = 0
+    end
+  end
+  if #computed == 0 then
+    decline(this.name .. " takes only constants")
+  end
+  local whole = matrices.side_by_side(computed)
+  if gap > 0 then
+    whole = Pad(whole, { { 0, 0 }, { 0, gap } })
+  end
+  return as_result(has_constant and whole + ConcatV2(offsets, -1) or whole)
+end
+
+float_form "opencv-pack" {
+  ops = "Pack",
+  help = "The fix concatenates matrices, and reshapes the result.",
+  fix = function(...) return concatenated({ ... }, dims.axis(this:attr("axis"), dims.of_result())) end,
+}
+
+float_form "opencv-concat-operands" {
+  ops = "ConcatV2",
+  where = function(...)
+    local parts = { ... }
+    local x, axis = parts[1], (table.remove(parts).values or {})[1]
+    local constants = #lib.filter(parts, is_constant)
+    local joins_matrices = x.rank == 2 and (axis == -1 or axis == 0 or axis == 1 and importer.keeps_layout(x))
+    return constants < #parts and (constants > 0 or x.rank ~= 4 and not joins_matrices)
+  end,
+  help = "Only computed images and matrices are known to work. The fix concatenates matrices, and adds each constant "
+    .. "to a gap that it pads in.",
+  fix = function(...)
+    local parts = { ... }
+    return concatenated(parts, dims.axis(lib.values(table.remove(parts))[1], dims.of_result()))
+  end,
+}
+
+local function sliced(x, sizes, starts, lengths)
+  if #sizes <= 4 then
+    return Slice(x, starts, lengths)
+  end
+  for axis = #sizes, 1, -1 do
+    if lengths[axis] ~= sizes[axis] then
+      x, sizes = gather(x, sizes, axis, range(starts[axis], lengths[axis]))
+    end
+  end
+  return Reshape(x, sizes)
+end
+
+float_form "opencv-slice-operands" {
+  ops = "Slice",
+  where = function(x, starts, lengths)
+    return not is_constant(x)
+      and not (is_constant(starts) and is_constant(lengths) and starts.dtype == "int32" and x.rank <= 4)
+  end,
+  help = "Its begin and size have to be int32 constants, for up to four axes. The fix writes them so, or slices "
+    .. "matrices.",
+  fix = function(x, starts) return sliced(x, dims.of(x), lib.values(starts), dims.of_result()) end,
+}
+
+local function parts_of(x, given)
+  local sizes, parts, first = dims.of(x), {}, 0
+  local axis = dims.axis(given, sizes)
+  for position, part in ipairs(this:outputs()) do
+    local length = this.op == "Unpack" and 1 or require_static(part.shape[axis])
+    parts[position] = sliced(x, sizes, with(range(0, #sizes, 0), axis, first), with(sizes, axis, length))
+    if this.op == "Unpack" then
+      parts[position] = Reshape(parts[position], dims.of(part))
+    end
+    first = first + length
+  end
+  return table.unpack(parts)
+end
+
+float_form "opencv-split" {
+  ops = "Split",
+  where = function(_, x)
+    local is_fetched = lib.any(this:outputs(), function(part) return select(2, lib.takers(part)) end)
+    return not is_constant(x) and (x.rank ~= 4 or this:attr("num_split") == 1 or is_fetched)
+  end,
+  help = "Only an image whose parts go to other layers is known to work. The fix takes each part with a Slice.",
+  fix = function(axis, x) return parts_of(x, lib.values(axis)[1]) end,
+}
+
+rewrite "Concat" { function(axis, ...) return ConcatV2({ ... }, axis) end }
+rewrite "SplitV" { function(x, _, axis) return parts_of(x, lib.values(axis)[1]) end }
+rewrite "Unpack" { function(x) return parts_of(x, this:attr("axis")) end }
+
+local function is_masked(mask, entry) return this:attr(mask .. "_mask") >> (entry - 1) & 1 == 1 end
+
+-- Of one entry of a StridedSlice: the first index, how many, and the step.
+local function range_of(entry, size, start, stop, step)
+  if is_masked("shrink_axis", entry) then
+    return { start % require_static(size), 1, 1 }
+  elseif is_masked("begin", entry) and is_masked("end", entry) and step == 1 then
+    return { 0, size, 1 }
+  end
+  require_static(size)
+  local function bound(index, mask)
+    if is_masked(mask, entry) then
+      index = (mask == "end") == (step > 0) and size or -1
+    elseif index < 0 then
+      index = index + size
+    end
+    return step > 0 and math.max(math.min(index, size), 0) or math.max(math.min(index, size - 1), -1)
+  end
+  local first = bound(start, "begin")
+  return { first, -((first - bound(stop, "end")) // step), step }
+end
+
+-- For each axis of the input, up to the last that the node names.
+local function ranges_of(sizes, starts, stops, steps)
+  local ranges, unnamed = {}, #sizes
+  for entry in ipairs(starts) do
+    if not is_masked("ellipsis", entry) and not is_masked("new_axis", entry) then
+      unnamed = unnamed - 1
+    end
+  end
+  for entry, step in ipairs(steps) do
+    if is_masked("ellipsis", entry) then
+      for _ = 1, unnamed do
+        table.insert(ranges, { 0, sizes[#ranges + 1], 1 })
+      end
+    elseif not is_masked("new_axis", entry) then
+      table.insert(ranges, range_of(entry, sizes[#ranges + 1], starts[entry], stops[entry], step))
+    end
+  end
+  return ranges
+end
+
+float_form "opencv-strided-slice" {
+  ops = "StridedSlice",
+  where = function(x) return not is_constant(x) end,
+  help = "The importer knows few of its masks, and no stride but 1. The fix writes Slice and Reshape nodes.",
+  fix = function(x, starts, stops, steps)
+    local sizes = dims.of(x)
+    local ranges, firsts, lengths = ranges_of(sizes, lib.values(starts), lib.values(stops), lib.values(steps)), {}, {}
+    for axis = #sizes, 1, -1 do
+      local first, length, step = table.unpack(ranges[axis] or { 0, sizes[axis], 1 })
+      if step ~= 1 then
+        x, sizes = gather(x, sizes, axis, range(first, length, step))
+        x, first = Reshape(x, sizes), 0
+      end
+      firsts[axis], lengths[axis] = first, length
+    end
+    if not equal(lengths, sizes) then
+      x = sliced(x, sizes, firsts, lengths)
+    end
+    return equal(lengths, dims.of_result()) and x or as_result(x)
+  end,
+}
+
+rewrite "Gather GatherV2" { dtypes = floats, function(x, indices, axis)
+  if (this:attr("batch_dims") or 0) ~= 0 then
+    decline(this.name .. " has batch_dims")
+  end
+  local places = is_constant(indices) and lib.producer(indices):attr("value").values or lib.values(indices)
+  local sizes = dims.of(x)
+  return as_result((gather(x, sizes, dims.axis(axis and lib.values(axis)[1] or 0, sizes), places)))
+end }
+
+rewrite "ReverseV2" { dtypes = floats, function(x, axes)
+  local sizes = dims.of(x)
+  for _, given in ipairs(lib.values(axes)) do
+    local axis = dims.axis(given, sizes)
+    x = gather(x, sizes, axis, range(require_static(sizes[axis]) - 1, sizes[axis], -1))
+  end
+  return as_result(x)
+end }
+
+rewrite "Tile" { dtypes = floats, function(x, multiples)
+  local sizes, times = dims.of(x), lib.values(multiples)
+  -- Keras 3 repeats the rows or the columns of an image like this.
+  for axis = 3, 4 do
+    if #sizes == 5 and sizes[axis] == 1 and times[axis] == lib.product(times) then
+      table.remove(sizes, axis)
+      local wanted = with(sizes, axis - 1, sizes[axis - 1] * times[axis])
+      return as_result(ResizeNearestNeighbor(Reshape(x, sizes), { wanted[2], wanted[3] }))
+    end
+  end
+  for axis = #sizes, 1, -1 do
+    if times[axis] > 1 then
+      x = matrices.tile(x, sizes, axis, times[axis])
+      sizes = with(sizes, axis, require_static(sizes[axis]) * times[axis])
+    end
+  end
+  return as_result(x)
+end }
+
+rewrite "BroadcastTo" { dtypes = floats, function(x)
+  local wanted = dims.of_result()
+  return as_result(matrices.broadcast(x, wanted, wanted[1]))
+end }
+
+rewrite "SpaceToDepth DepthToSpace" { dtypes = floats, function(x)
+  local sizes, wanted, block = dims.of(x), dims.of_result(), this:attr("block_size")
+  if this:attr("data_format") ~= "NHWC" then
+    decline(this.name .. " is not NHWC")
+  end
+  local parts = this.op == "SpaceToDepth" and { sizes[1], wanted[2], block, wanted[3], block, sizes[4] }
+    or { sizes[1], sizes[2], sizes[3], block, block, wanted[4] }
+  return as_result(Transpose(Reshape(x, parts), { 0, 1, 3, 2, 4, 5 }))
+end }
+
+local function pads_batch_or_channels(margins) return margins[1] + margins[2] + margins[7] + margins[8] ~= 0 end
+
+float_form "opencv-mirror-pad" {
+  ops = "MirrorPad",
+  where = function(x, paddings)
+    local margins = paddings.values or {}
+    return x.rank ~= 4 or #margins ~= 8 or this:attr("mode") ~= "REFLECT" or pads_batch_or_channels(margins)
+  end,
+  help = "Only mode=REFLECT on the rows and columns of an image is known to work. The fix concatenates slices.",
+  fix = function(x, paddings)
+    local sizes, margins, edge = dims.of(x), lib.values(paddings), this:attr("mode") == "REFLECT" and 0 or 1
+    for axis, size in ipairs(sizes) do
+      local before, after = margins[2 * axis - 1], margins[2 * axis]
+      if before + after > 0 then
+        local indices = range(before - edge, before, -1)
+        lib.append(indices, range(0, require_static(size)))
+        lib.append(indices, range(size - 2 + edge, after, -1))
+        x, sizes = gather(x, sizes, axis, indices)
+      end
+    end
+    return as_result(x)
+  end,
+}
+
+float_form "opencv-pad-before-convolution" {
+  ops = "Pad",
+  where = function(x, paddings)
+    local uses, is_public = lib.takers(this:output(0))
+    local margins = paddings.values or {}
+    if #margins ~= 8 or margins[3] ~= margins[4] or margins[5] ~= margins[6] then
+      return false
+    end
+    for _, use in ipairs(uses) do
+      if use.node.op == "Conv2D" or use.node.op == "DepthwiseConv2dNative" then
+        return is_public or #uses > 1 or importer.is_one_row_or_column(x) or use.node:attr("padding") ~= "VALID"
+          or pads_batch_or_channels(margins)
+      end
+    end
+  end,
+  help = "The importer hands an even padding to the next convolution, whatever else takes it, and whatever padding "
+    .. "that has. The fix puts a product with 1 between them.",
+  fix = function(x, paddings) return Pad(x, paddings) * 1 end,
+}

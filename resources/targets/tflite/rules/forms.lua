@@ -1,0 +1,124 @@
+-- Ops that the converter takes only in some surroundings, or of some ranks.
+
+local form = lib.fault_group("tflite-form")
+
+local DEEPEST_GATE = 6
+local keeps_zeros = lib.set("BroadcastTo Cast ExpandDims MatMul Reshape Slice Squeeze StridedSlice Tile "
+  .. "Transpose Unpack")
+
+-- A constant that is too large to be read out may be.
+local function may_be_all_zero(tensor, depth)
+  local origin = lib.origin(tensor)
+  local node = origin.node
+  local function is_zero(input) return depth < DEEPEST_GATE and may_be_all_zero(node:input(input), depth + 1) end
+  if node.op == "Const" then
+    return not lib.any(lib.constant_values(origin) or {}, function(value) return value ~= 0 end)
+  elseif node.op == "Fill" or node.op == "Split" or keeps_zeros[node.op] then
+    return is_zero(keeps_zeros[node.op] and 0 or 1)
+  elseif node.op == "BiasAdd" or node.op:find("^Add") and #node:inputs() == 2 then
+    return is_zero(0) and is_zero(1)
+  end
+  return node.op == "ZerosLike" or node.op == "Mul" and (is_zero(0) or is_zero(1))
+end
+
+local in_gates = lib.set("Add AddV2 BiasAdd ClipByValue Maximum Minimum Mul Relu Relu6 Reshape Sigmoid Sub Tanh")
+
+-- The converter drops a product with zeros, such as the first state of a cell, and the gate that only it takes.
+local function is_idle(tensor, depth)
+  local uses, is_public = lib.consumers(tensor)
+  for _, use in ipairs(uses) do
+    local node = use.node
+    local is_dropped = node.op == "Mul" and may_be_all_zero(node:input(1 - use.input), 0)
+    if not is_dropped and not (in_gates[node.op] and depth < DEEPEST_GATE and is_idle(node:output(0), depth + 1)) then
+      return false
+    end
+  end
+  return not is_public
+end
+
+fault "idle-split" {
+  ops = "Split",
+  where = function(_, x)
+    return x.dtype == "float32" and lib.any(this:outputs(), function(part) return is_idle(part, 0) end)
+  end,
+  cause = "XNNPACK can fail on a Split with an output that nothing needs",
+  severity = "unknown",
+  runtime_message = "failed to invoke XNNPACK runtime",
+  fix = function(axis, x)
+    local sizes, parts = this:output(0).shape or decline("the rank of " .. x.name .. " is not known"), {}
+    axis = lib.values(axis)[1] % #sizes + 1
+    if sizes[axis] <= 0 then
+      decline("the size of " .. x.name .. " is not known")
+    end
+    for part = 1, this:attr("num_split") do
+      local starts, lengths = {}, {}
+      for each = 1, #sizes do
+        starts[each], lengths[each] = 0, -1
+      end
+      starts[axis], lengths[axis] = (part - 1) * sizes[axis], sizes[axis]
+      parts[part] = Slice(x, starts, lengths)
+    end
+    return table.unpack(parts)
+  end,
+}
+
+-- The converter knows them as parts of a GELU.
+fault "lone-erf" {
+  ops = "Erf Erfc",
+  where = function(scaled)
+    local scaling = lib.producer(scaled)
+    return not select(2, lib.is_in_gelu(this))
+      or this.op == "Erfc" and not (scaling.op == "Mul" and (scaling:producer(0).op == "Neg"
+        or scaling:producer(1).op == "Neg"))
+  end,
+  cause = "TensorFlow Lite supports {op} only as a part of GELU, as tf.nn.gelu spells it",
+  unsupported = true,
+}
+
+form "tflite-tensor-rank" {
+  ops = "*",
+  only = "computed",
+  where = function(x)
+    local rank = x and x.rank or 0
+    return rank > 5 and this.op ~= "Reshape" and (rank > 6 or this.op ~= "Transpose")
+  end,
+  cause = "It is not known whether TensorFlow Lite supports {op} on so many axes",
+  help = "Most built-in kernels take up to five axes. Reshape takes any number, and Transpose six.",
+  severity = "unknown",
+}
+
+form "tflite-channel-pooling" {
+  ops = "MaxPool AvgPool",
+  where = function() return lib.pools_channels(this) end,
+  cause = "TensorFlow Lite does not pool over channels",
+  help = "Export it as a Reshape that splits the channels, and a Max or a Mean.",
+}
+
+form "tflite-atan2-broadcast" {
+  ops = "Atan2",
+  where = function(y, x) return not lib.same_sizes(x.shape, y.shape) end,
+  cause = "TensorFlow Lite does not broadcast the inputs of Atan2",
+  help = "Give both inputs the same shape, which has to be known.",
+  severity = "unknown",
+}
+
+form "tflite-unary-einsum" {
+  ops = "Einsum",
+  where = function(_, second) return not second end,
+  cause = "TensorFlow Lite can compute an Einsum with one operand wrongly",
+  help = "Export it as a Transpose or a Sum.",
+  severity = "unknown",
+}
+
+form "tflite-pad-before-convolution" {
+  ops = "Conv2D DepthwiseConv2dNative",
+  where = function(x)
+    return lib.producer(x).op == "Pad" and this:attr("padding") == "SAME" and this:attr("data_format") == "NHWC"
+  end,
+  cause = "TensorFlow Lite can compute a {op} with SAME padding wrongly behind a Pad",
+  help = "`spell-out-padding` writes the SAME padding as a Pad too, and makes the convolution VALID.",
+  severity = "unknown",
+  repairs = { "spell-out-padding" },
+}
+
+form "tflite-input-rank" (lib.faults.input_of_unknown_rank("TensorFlow Lite"))
