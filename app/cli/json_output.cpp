@@ -243,10 +243,11 @@ void printPassesJson(const Console& console, const std::vector<Pass>& passes)
     Json list = Json::array();
     for (const Pass& pass : passes) {
         Json rules = Json::array();
-        for (const Rule& rule : pass.rules)
-            rules.push_back({{"name", rule.name},
-                             {rule.isFault ? "fault" : "op", rule.isFault ? rule.name : rule.op},
-                             {"exactness", toString(rule.exactness)}});
+        for (const Rule& rule : pass.rules) {
+            rules.push_back({{"name", rule.name}, {"exactness", toString(rule.exactness)}});
+            rules.back().update(rule.isFault ? Json{{"fault", rule.name}, {"has_fix", rule.hasFix}}
+                                             : Json{{"op", rule.op}});
+        }
         const char* models = pass.dialect == Dialect::OpenVino ? "ir" : "tensorflow";
         list.push_back({{"name", pass.name},
                         {"title", pass.title},

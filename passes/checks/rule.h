@@ -26,6 +26,7 @@ struct Rule {
     int ordinal = 0;
     int line = 0;
     bool isFault = false;
+    bool hasFix = false;
     /// A rewrite that is only for some nodes of its op, by its `match` or `where`.
     bool isSelective = false;
     Exactness exactness = Exactness::Lossy;

@@ -48,7 +48,7 @@ Finding findingOf(const Rule& rule, const LuaValue& declared, const Pass& pass)
                     .isUncertain = word == "unknown",
                     .group = rule.group,
                     .help = rule.help};
-    if (declared["fix"].isFunction()) {
+    if (rule.hasFix) {
         finding.repairs = {pass.name};
         finding.rule = rule;
     }

@@ -173,8 +173,6 @@ Result<Pass> loadRules(const Target& target, const std::string& name)
         compileRules(lua, target, pass);
         readScript(lua, pass, name);
         pass.name = name;
-        if (std::ranges::count(pass.parameters, "ops", &PassParameter::name) == 0)
-            pass.parameters.push_back({"ops", "list", "apply only the rules with these names, or for these ops"});
     };
     return Sandbox({}).run(read).map([&] { return std::move(pass); });
 }

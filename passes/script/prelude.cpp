@@ -169,6 +169,7 @@ std::vector<Rule> readRules(lua_State* lua, const Pass& header)
                   .help = Bytes(declared["help"].stringOr("")),
                   .line = static_cast<int>(entry["line"].integer()),
                   .isFault = entry["is_fault"].isTrue(),
+                  .hasFix = declared["fix"].isFunction(),
                   .exactness = header.exactness,
                   .caveat = header.condition};
         rule.isSelective = !rule.isFault && (declared["match"].isTrue() || declared["where"].isTrue());

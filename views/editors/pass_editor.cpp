@@ -68,7 +68,7 @@ PassEditor::PassEditor(QWidget* parent)
     m_console->setReadOnly(true);
     m_console->setPlaceholderText(
         "Run applies the text on the left as one step, which Undo takes back. What it prints shows here.");
-    m_explanation->setObjectName("explanation");
+    m_explanation->setObjectName("ruleExplanation");
     m_explanation->setAccessibleName("Why the rules match the selected node, or do not");
     m_explanation->setReadOnly(true);
     m_explanation->setPlaceholderText("Select a node to see why the rules match it, or do not.");

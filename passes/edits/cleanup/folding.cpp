@@ -284,7 +284,8 @@ private:
             const std::optional<Tensor>& value = held.outputs[output];
             if (!value || m_graph.uses(Port{id, output}).empty())
                 continue;
-            const NodeId constant = m_graph.addConstant(fmt::format("{}/folded_{}", m_index[id].name, output), *value);
+            const NodeId constant = m_graph.addConstant(fmt::format("{}/folded_{}", m_index[id].name, output), *value,
+                                                        m_graph.asSource(id));
             anchor(constant, m_anchors[id]);
             m_graph.redirect({id, output}, {constant, 0});
             m_loosened.push_back(constant);

@@ -110,7 +110,7 @@ void keepOnlyLayers(Rewriter& rewriter, const std::vector<Port>& outputs)
                     roots.push_back(use.node);
             }
             if (roots.size() == before && graph[output.node].op != "Result")
-                roots.push_back(graph.add(graph[output.node].name + "/Result", "Result", std::span(&output, 1)));
+                roots.push_back(graph.addBeside(output.node, "/Result", "Result", std::span(&output, 1)));
         }
     }
     rewriter.refresh();

@@ -7,6 +7,7 @@ pass = {
   exactness = "exact",
   automatic = true,
   models = "tensorflow",
+  parameters = { { name = "ops", kind = "list", help = "apply only the rules with these names, or for these ops" } },
 }
 
 -- Faults are found, and fixed, in this order.

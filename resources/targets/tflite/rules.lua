@@ -3,6 +3,7 @@ pass = {
   summary = "Rewrite the forms that TensorFlow Lite refuses or computes wrongly.",
   exactness = "exact",
   models = "tensorflow",
+  parameters = { { name = "ops", kind = "list", help = "apply only the rules with these names, or for these ops" } },
 }
 
 -- Faults are found, and fixed, in this order.

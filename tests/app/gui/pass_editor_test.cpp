@@ -17,7 +17,7 @@ TEST_F(Window, ThePassEditorSaysWhyARuleDoesNotMatchTheSelectedNode)
     const auto explanationAt = [&](const char* node) {
         search(node);
         settle();
-        return find<QPlainTextEdit>("explanation").toPlainText().toStdString();
+        return find<QPlainTextEdit>("ruleExplanation").toPlainText().toStdString();
     };
     EXPECT_EQ(explanationAt("other"),
               "At other:\nswish does not match: squash has the op Tanh, where the pattern has Sigmoid.");

@@ -1,9 +1,10 @@
-"""Runs every built-in rewrite against the op that it replaces. The rules come from the program itself."""
+"""Runs every built-in rewrite and fix against what it replaces. The rules come from the program itself."""
 import json
 from pathlib import Path
 from xml.etree import ElementTree
 
-from harness import FolderTest, graph_of, node_of, noise, np, ops_of, run_in, run_openvino, tf, v1
+from fault_cases import OWN, SURVEYED, model_with
+from harness import FolderTest, graph_of, graphmedic, node_of, noise, np, ops_of, run_in, run_openvino, tf, v1
 from tensorflow.python.framework import op_def_registry
 
 raw = tf.raw_ops
@@ -56,6 +57,7 @@ USES = {
     "LinSpace": lambda x: raw.LinSpace(start=tf.reduce_min(x), stop=tf.reduce_max(x), num=7),
     "Any": lambda x: raw.Any(input=x > 2.7, axis=1),
     "ArgMin": lambda x: raw.ArgMin(input=x, dimension=1),
+    "BatchMatMul": lambda x: raw.BatchMatMul(x=x[None], y=x[None, ::-1], adj_y=True),
     "BatchMatMulV2": lambda x: raw.BatchMatMulV2(x=x[None], y=noise(2, 5, 4)),
     "BatchMatMulV3": lambda x: raw.BatchMatMulV3(x=x, y=noise(2, 4, 5), adj_y=True, Tout=tf.float32),
     "BatchToSpaceND": lambda x: raw.BatchToSpaceND(input=x[:, :, None], block_shape=[3], crops=[[1, 2]]),
@@ -64,10 +66,12 @@ USES = {
     "BroadcastTo": lambda x: raw.BroadcastTo(input=x, shape=[2, 3, 5]),
     "CheckNumericsV2": lambda x: raw.CheckNumericsV2(tensor=x, message=""),
     "ClipByValue": lambda x: raw.ClipByValue(t=x, clip_value_min=-1.0, clip_value_max=2.0),
+    "Concat": lambda x: raw.Concat(concat_dim=1, values=[x, -x]),
     "CropAndResize": lambda x: raw.CropAndResize(image=as_image(x), boxes=[[0, 0, 1, 1], [0.5, -0.25, 1, 0.75]],
                                                  box_ind=[0, 0], crop_size=[3, 5], extrapolation_value=7),
     "Cumprod": lambda x: raw.Cumprod(x=x, axis=-1, exclusive=True),
     "Cumsum": lambda x: raw.Cumsum(x=x, axis=1, reverse=True),
+    "DepthToSpace": lambda x: raw.DepthToSpace(input=tf.tile(as_image(x), [1, 1, 1, 8]) + noise(8), block_size=2),
     "DisableCopyOnRead": read_in_place,
     "Einsum": lambda x: raw.Einsum(inputs=[x, noise(2, 5)], equation="ab,cb->ca"),
     "EnsureShape": lambda x: raw.EnsureShape(input=x, shape=[3, None]),
@@ -78,10 +82,14 @@ USES = {
                                                                      narrow_range=True),
     "FakeQuantWithMinMaxVarsPerChannel": lambda x: raw.FakeQuantWithMinMaxVarsPerChannel(
         inputs=x, min=[-1.0, 0, -3, -2, 1], max=[6.0, 7, 4, 5, 8], num_bits=2),
+    "FusedBatchNormV2": lambda x: raw.FusedBatchNormV2(x=as_image(x), scale=[2.0], offset=[1.0], mean=[0.5],
+                                                       variance=[3.0], is_training=False)[0],
     "FusedBatchNormV3": lambda x: v1.nn.fused_batch_norm(as_image(x), [2.0], [1.0], [0.5], [3.0], is_training=False)[0],
     "GRUBlockCell": lambda x: tf.concat(raw.GRUBlockCell(x=tf.tanh(x), h_prev=noise(3, 2), w_ru=noise(7, 4),
                                                          w_c=noise(7, 2), b_ru=noise(4), b_c=noise(2)), 1) + 3,
+    "Gather": lambda x: raw.Gather(params=x, indices=[2, 0, 1, 2]),
     "GatherNd": lambda x: raw.GatherNd(params=x, indices=[[2, 1], [0, 4]]),
+    "GatherV2": lambda x: raw.GatherV2(params=x, indices=[[4, 0], [1, 2]], axis=-1),
     "IsFinite": lambda x: raw.IsFinite(x=x + SPECIAL),
     "IsInf": lambda x: raw.IsInf(x=x + SPECIAL),
     "IsNan": lambda x: raw.IsNan(x=x + SPECIAL),
@@ -94,19 +102,30 @@ USES = {
                                                              iou_threshold=0.1),
     "NonMaxSuppressionV5": lambda x: tf.image.non_max_suppression_with_scores(noise(5, 4), x[2], 3, 0.1, 0.0)[0],
     "PadV2": lambda x: raw.PadV2(input=x, paddings=[[1, 0], [2, 1]], constant_values=7.0),
+    "ReverseV2": lambda x: raw.ReverseV2(tensor=x, axis=[0, 1]),
     "Roll": lambda x: raw.Roll(input=x, shift=[1, -2], axis=[0, 1]),
     "SegmentSum": lambda x: raw.SegmentSum(data=x, segment_ids=tf.cast(x[2, :3], tf.int32)),
     "Select": lambda x: raw.Select(condition=VALUES > 0.7, x=x, y=-2 * x),
     "SelectV2": lambda x: raw.SelectV2(condition=VALUES[1] > 0.7, t=x, e=4.0),
     "ShapeN": lambda x: tf.concat(raw.ShapeN(input=[x, x[0]]), 0),
     "SpaceToBatchND": lambda x: raw.SpaceToBatchND(input=as_image(x), block_shape=[2, 3], paddings=[[1, 0], [0, 1]]),
+    "SpaceToDepth": lambda x: raw.SpaceToDepth(input=as_image(x)[:, :2, :4], block_size=2),
+    "SplitV": lambda x: tf.concat(raw.SplitV(value=x, size_splits=[2, -1], axis=1, num_split=2)[::-1], 1),
     "StatelessCase": lambda x: raw.StatelessCase(branch_index=1, input=[x], Tout=[tf.float32],
                                                  branches=[function_of(tf.sin), function_of(tf.cos)])[0],
     "StatelessIf": lambda x: raw.StatelessIf(cond=x[0, 0] > 0, input=[x], Tout=[tf.float32],
                                              then_branch=function_of(tf.sin), else_branch=function_of(tf.cos))[0],
     "StatelessWhile": lambda x: raw.StatelessWhile(input=[x], cond=function_of(lambda h: h[0, 0] < -3),
                                                    body=function_of(lambda h: h / 2))[0],
+    "Tile": lambda x: raw.Tile(input=x, multiples=[2, 3]),
+    "Unpack": lambda x: tf.concat(raw.Unpack(value=x, num=5, axis=1)[::-1], 0),
     "_SwitchN": switched,
+}
+# By pass and op, for a rewrite that takes only some forms.
+OWN_USES = {
+    ("opencv-rules", "DivNoNan"): lambda x: raw.DivNoNan(x=x, y=3.0),
+    ("opencv-rules", "Erfc"): lambda x: 0.5 * x * raw.Erfc(x=-x * 0.5 ** 0.5) + 40,
+    ("opencv-rules", "Pow"): lambda x: raw.Pow(x=x, y=3.0),
 }
 # test_recurrent.py holds these against Keras.
 NEED_A_GPU = "CudnnRNN"
@@ -138,29 +157,66 @@ def write_layer(path, kind):
 
 
 class Rewrites(FolderTest):
-    def results_in_tensorflow(self, name, op):
-        graph = graph_of(USES.get(op) or plain_use(op), VALUES.shape)
+    def results_in_tensorflow(self, name, rule):
+        op = rule["op"]
+        graph = graph_of(OWN_USES.get((name, op)) or USES.get(op) or plain_use(op), VALUES.shape)
         self.assertIn(op, ops_of(graph))
-        rewritten = self.repair(graph, "--no-auto", "--pass", "%s:ops=%s" % (name, op), by=name)
+        rewritten = self.repair(graph, "--no-auto", "--pass", "%s:ops=%s" % (name, rule["name"]), by=name)
         self.assertNotIn(op, ops_of(rewritten))
         self.assertEqual(node_of(rewritten, "y").op, "Identity")
         return [run_in("tf-2.18", each, {"x:0": VALUES}, ["y:0"])[0] for each in (rewritten, graph)]
 
-    def results_in_openvino(self, name, op):
+    def results_in_openvino(self, name, rule):
+        op = rule["op"]
         original, rewritten = Path(self.path(op + ".xml")), self.path(op + "-rewritten.xml")
         write_layer(original, op)
         self.run_program("repair", original, "--pass", "%s:ops=%s" % (name, op), "-o", rewritten)
         self.assertNotIn(op, [layer.get("type") for layer in ElementTree.parse(rewritten).iter("layer")])
         return [run_openvino(each, VALUES)[0] for each in (rewritten, original)]
 
+    def rules_with(self, key):
+        return [(entry, rule) for entry in json.loads(self.run_program("passes", "--json"))["passes"]
+                for rule in entry["rules"] if key in rule]
+
+    def test_each_fault_is_found_and_its_fix_keeps_the_results(self):
+        faults = {rule["name"]: (entry["target"], entry["name"], rule["has_fix"])
+                  for entry, rule in self.rules_with("fault")}
+        self.assertEqual(set(faults), {*SURVEYED, *OWN, "open-signature"})
+        for name in [*SURVEYED, *OWN]:
+            with self.subTest(name):
+                self.assert_found_and_fixed(name, *faults[name])
+
+    def test_a_shape_that_only_the_placeholder_has_is_a_fault_for_tflite(self):
+        model = tf.Module()
+        model.negated = tf.function(lambda x: -x, input_signature=[tf.TensorSpec([None, 2], name="x")])
+        tf.saved_model.save(model, self.path("saved"), signatures=model.negated)
+        command = ("check", self.path("saved"), "--target", "tflite")
+        self.assertNotIn("[open-signature]", self.run_program(*command))
+        self.assertIn("[open-signature]", self.run_program(*command, "--input-shape", "serving_default_x=1,2"))
+
+    def assert_found_and_fixed(self, name, target, rules, has_fix):
+        graph, feeds, floor = model_with(name)
+        found = [each["check"] for each in graphmedic("check", graph, "--target", target)[1]["findings"]].count(name)
+        self.assertGreater(found, 0)
+        if not has_fix:
+            return
+        _, report, fixed = graphmedic("repair", graph, "--target", target, "--no-auto", "--force", "--pass",
+                                      "%s:ops=%s" % (rules, name))
+        self.assertLess([each["check"] for each in report["findings"]].count(name), found, report["passes"])
+        actual, expected = (run_in("tf-2.18", each, feeds, ["y:0"])[0] for each in (fixed, graph))
+        self.assertEqual((actual.shape, actual.dtype), (expected.shape, expected.dtype))
+        if expected.dtype.kind == "f":
+            np.testing.assert_allclose(actual, expected, rtol=1e-5, atol=floor)
+        else:
+            np.testing.assert_array_equal(actual, expected)
+
     def test_each_computes_what_its_op_does(self):
-        rules = [(entry, rule) for entry in json.loads(self.run_program("passes", "--json"))["passes"]
-                 for rule in entry["rules"] if "op" in rule and not rule["op"].startswith(NEED_A_GPU)]
+        rules = [(entry, rule) for entry, rule in self.rules_with("op") if not rule["op"].startswith(NEED_A_GPU)]
         self.assertLessEqual({*USES, *SCALARS}, {rule["op"] for _, rule in rules})
         for entry, rule in rules:
-            with self.subTest(entry["name"], op=rule["op"]):
+            with self.subTest(entry["name"], rule=rule["name"], op=rule["op"]):
                 run = self.results_in_openvino if entry["models"] == "ir" else self.results_in_tensorflow
-                actual, expected = run(entry["name"], rule["op"])
+                actual, expected = run(entry["name"], rule)
                 self.assertEqual((actual.shape, actual.dtype), (expected.shape, expected.dtype))
                 np.testing.assert_allclose(actual, expected, rtol=TOLERANCES[rule["exactness"]], atol=1e-30)
 

@@ -1,0 +1,314 @@
+"""A small model for each fault in the targets' rules, by the fault's name."""
+import sys
+
+from harness import HERE, graph_of, node_of, noise, np, tf, v1
+
+sys.path.append(str(HERE.parent / "consumers"))
+from consumers import operands_of  # noqa: E402
+from edge_layers import CASES  # noqa: E402
+from op_forms import FORMS  # noqa: E402
+
+raw = tf.raw_ops
+IMAGE, ONES = noise(1, 4, 4, 2), [1, 1, 1, 1]
+INTEGERS = np.int32([[2 ** 24 + 1, -7, 5]])
+
+# These are the cases of tests/consumers, which gives them to the real consumers.
+SURVEYED = {
+    "computed-shape": "Shape on float32",
+    "fused-sum": "Split, in the first step of a GRU",
+    "idle-split": "Split on float32",
+    "lone-erf": "Erf, wide",
+    "opencv-bias-add": "Split, in the first step of a GRU of Keras",
+    "opencv-broadcasting": "softmax without keep_dims",
+    "opencv-channel-pooling": "MaxPool, over channels on float32",
+    "opencv-clip-bounds": "ClipByValue on float32",
+    "opencv-dilations": "Conv2D, dilated on float32",
+    "opencv-elementwise-rank": "Fused L2 norm, five axes",
+    "opencv-infinite-maximum": "Max, of a mask",
+    "opencv-infinite-maximum-if-fed": "Max, over []",
+    "opencv-input-cast": "Cast, of bytes",
+    "opencv-input-layout": "Abs on float32",
+    "opencv-layout-after-reshape": "Batch of some, AvgPool",
+    "opencv-matmul-operands": "FakeQuantWithMinMaxVars, of weights",
+    "opencv-mirror-pad": "MirrorPad, whole",
+    "opencv-nchw-op": "BiasAdd, NCHW",
+    "opencv-nearest-resize": "ResizeNearestNeighbor, to [1, 1], name",
+    "opencv-pack": "Pack on float32",
+    "opencv-product-of-input": "Mul, signed",
+    "opencv-reduction-axes": "Max, over []",
+    "opencv-relu-infinity": "Relu, of a quotient",
+    "opencv-relu-infinity-if-fed": "Relu, wide",
+    "opencv-reshape-of-non-image": "Fused lookup, outside, tensordot",
+    "opencv-reshape-to-image": "Padded suppression of a batch",
+    "opencv-reshape-to-one-row": "Padded suppression of some, padded False",
+    "opencv-reversed-division": "RealDiv, of a constant, wide",
+    "opencv-short-constant": "ScatterNd, counting",
+    "opencv-softmax-rank": "Softmax, rank 5 on float32",
+    "opencv-softplus-overflow": "Softplus, wide",
+    "opencv-space-to-batch": "BatchToSpaceND on float32",
+    "opencv-split": "Split on float32",
+    "opencv-squeeze-axes": "Squeeze, of all",
+    "opencv-strided-slice": "StridedSlice, backwards and index on float32",
+    "opencv-tensor-rank": "L2Loss on float32",
+    "opencv-training-batch-norm": "FusedBatchNormV3, in training on float32",
+    "opencv-transpose-rank": "Transpose on float32",
+    "opencv-transposed-convolution": "Conv2DBackpropInput, SAME in strides of 2",
+    "opencv-vector-add": "BiasAdd on float32",
+    "openvino-atan2-infinity-if-fed": "Atan2, zeros",
+    "openvino-channel-pooling": "MaxPool, over channels on float32",
+    "openvino-conv3d-stride": "Conv3D, SAME in strides of 5",
+    "openvino-crop-and-resize": "CropAndResize, nearest to [1, 1], 0 outside",
+    "openvino-digits-near-zero": "Expm1, wide",
+    "openvino-dropped-axis-fusion": "softmax without keep_dims",
+    "openvino-empty-batch": "Batch of some, of suppressed boxes",
+    "openvino-erf-digits": "Erf, wide",
+    "openvino-explicit-depthwise-padding": "DepthwiseConv2dNative, explicit",
+    "openvino-fake-quant-attributes": "FakeQuantWithMinMaxArgs, 16 bits from -1.3, narrow False",
+    "openvino-fake-quant-ties": "FakeQuantWithMinMaxArgs, 2 bits from 0.5, narrow True",
+    "openvino-float-remainder": "Mod, signed",
+    "openvino-floor-div": "FloorDiv, of whole numbers by 7",
+    "openvino-gelu-fusion": "GELU with rounded constants",
+    "openvino-infinite-maximum": "Max, of a mask",
+    "openvino-infinite-maximum-if-fed": "Max, over []",
+    "openvino-int64-cast": "Cast, of a slice, large int64",
+    "openvino-int64-comparison": "a threshold, large int64",
+    "openvino-int64-operand": "Abs, large int64",
+    "openvino-int64-output": "Abs, large int64",
+    "openvino-int64-zero-test": "a mask, large int64",
+    "openvino-integer-clip": "ClipByValue, large int32",
+    "openvino-integer-comparison": "Less, large int32",
+    "openvino-integer-division": "Div, extreme int32",
+    "openvino-integer-einsum": "Einsum, of one on int32",
+    "openvino-integer-extreme": "Max, large int32",
+    "openvino-integer-matmul": "MatMul, large int32",
+    "openvino-integer-mean": "Mean, negative int32",
+    "openvino-integer-pad": "PadV2, large int32",
+    "openvino-integer-pow": "Pow, negative int32",
+    "openvino-integer-relu": "Relu, large int32",
+    "openvino-integer-reverse-sequence": "ReverseSequence, large int32",
+    "openvino-integer-select": "SelectV2, in a chain, large int32",
+    "openvino-integer-sum": "Sum, large int32",
+    "openvino-log-softmax-axis": "LogSoftmax, wide, rank 3",
+    "openvino-lrn": "LRN, wide",
+    "openvino-nested-loop-slice": "Padded suppression of some, padded False",
+    "openvino-norm-fusion": "layer norm by Mul, epsilon inside",
+    "openvino-repeated-scatter": "ScatterNd, counting",
+    "openvino-reverse-axes": "ReverseV2, of two axes",
+    "openvino-slice-masks": "StridedSlice, all at once on float32",
+    "openvino-slice-of-scalar": "some rows, Size",
+    "openvino-soft-suppression": "NonMaxSuppressionV5:0, padded False, sigma 0.5",
+    "openvino-softplus-range": "Softplus, wide",
+    "openvino-suppression-threshold": "NonMaxSuppressionV3, 10 above 0",
+    "openvino-uint8-arithmetic": "Div, bytes",
+    "openvino-unique-order": "Unique, repeated",
+    "padded-suppression": "NonMaxSuppressionV3, 10 above 0",
+    "quantized-constant": "Dequantize on float32",
+    "reversed-subtraction": "Sub, from a constant, wide",
+    "softmax-axis": "Softmax on float32",
+    "tflite-atan2-broadcast": "Atan2 on float32",
+    "tflite-channel-pooling": "MaxPool, over channels on float32",
+    "tflite-conv3d-stride": "Conv3D, SAME in strides of 5",
+    "tflite-digits-near-zero": "Expm1, wide",
+    "tflite-division-by-sqrt": "1 / Sqrt, wide",
+    "tflite-einsum-axes": "Einsum, as matrices, ij,k->ijk",
+    "tflite-einsum-equation": "Einsum, summing one side",
+    "tflite-empty-batch": "Batch of some, of suppressed boxes",
+    "tflite-empty-output": "Tile, never",
+    "tflite-empty-slice-output": "Batch of some, sliced by a count",
+    "tflite-explicit-pool-padding": "MaxPool, explicit",
+    "tflite-explicit-transposed-padding": "Conv2DBackpropInput, explicit",
+    "tflite-fake-quant-attributes": "FakeQuantWithMinMaxArgs, 16 bits from -1.3, narrow False",
+    "tflite-fake-quant-ties": "FakeQuant, ties from -1",
+    "tflite-fake-quant-zero-point": "FakeQuantWithMinMaxArgs, 8 bits within 0.5",
+    "tflite-floor-div": "FloorDiv, of whole numbers by fed tenths",
+    "tflite-infinite-constant": "Less, than infinity",
+    "tflite-is-inf": "IsInf, special",
+    "tflite-l2-norm-floor": "L2 norm of short vectors, no epsilon, by Rsqrt",
+    "tflite-l2-norm-fusion": "Fused L2 norm, added epsilon",
+    "tflite-large-pool-window": "AvgPool, larger than its image",
+    "tflite-long-stride": "DepthwiseConv2dNative, SAME in strides of 4",
+    "tflite-matrix-diag": "MatrixDiagV3, above",
+    "tflite-max-pool-infinity-if-fed": "MaxPool on float32",
+    "tflite-one-hot-lookup": "Fused lookup, outside, batched",
+    "tflite-padded-suppression-call": "Padded suppression of some, padded False",
+    "tflite-pow-of-zero": "Pow, to -0.5",
+    "tflite-repeated-scatter": "TensorScatterUpdate, repeated constant ids",
+    "tflite-reverse-axes": "ReverseV2, of two axes",
+    "tflite-rfft-length": "RFFT, of 10",
+    "tflite-rsqrt-of-zero": "Rsqrt, wide",
+    "tflite-segment-gaps": "SegmentSum, fed [0, 0, 3, 3]",
+    "tflite-softplus-range": "Softplus, wide",
+    "tflite-sqrt-of-infinity": "Sqrt, of a quotient",
+    "tflite-sqrt-of-infinity-if-fed": "Sqrt, wide",
+    "tflite-tensor-rank": "Transpose, rank 7 on float32",
+    "tflite-unary-einsum": "Einsum, of one on float32",
+}
+
+
+def model_of(form, *values, shapes=None):
+    """The graph, whose last node is y, and its feeds."""
+    feeds = {name + ":0": value for name, value in zip("abc", values)}
+    with tf.Graph().as_default() as graph:
+        shapes = shapes or [value.shape for value in values]
+        tf.identity(form(*map(v1.placeholder, [value.dtype for value in values], shapes, "abc")), "y")
+    return graph.as_graph_def(), feeds
+
+
+def beside(build):
+    """A Relu, and whatever else `build` leaves in the graph."""
+    return model_of(lambda x: (build(x), tf.nn.relu(x))[1], IMAGE)
+
+
+def convolved(x, padding="SAME"):
+    return tf.nn.conv2d(x, noise(3, 3, 2, 2), 1, padding)
+
+
+def without_defaults():
+    graph, feeds = model_of(lambda x: tf.nn.max_pool2d(x, 2, 2, "VALID", name="pool"), IMAGE)
+    del node_of(graph, "pool").attr["data_format"]
+    return graph, feeds
+
+
+def without_version():
+    graph = graph_of(tf.nn.softmax, IMAGE[0].shape)
+    graph.ClearField("versions")
+    return graph, {"x:0": IMAGE[0]}
+
+
+def waiting(x):
+    with tf.control_dependencies([tf.exp(x)]):
+        return tf.abs(x)
+
+
+def shared_kernel(x):
+    kernel = tf.constant(noise(1, 1, 2, 2))
+    return tf.nn.depthwise_conv2d(tf.nn.conv2d(x, kernel, 1, "SAME"), kernel, ONES, "SAME")
+
+
+def call(function, *inputs):
+    return tf.function(function, autograph=False)(*inputs)
+
+
+def through_list(x, written=None):
+    items = raw.TensorListReserve(element_shape=written or -1, num_elements=1, element_dtype=tf.float32)
+    items = raw.TensorListSetItem(input_handle=items, index=0, item=x)
+    return raw.TensorListStack(input_handle=items, element_shape=-1, element_dtype=tf.float32)
+
+
+def through_array(x):
+    handle, flow = raw.TensorArrayV3(size=1, dtype=tf.float32)
+    flow = raw.TensorArrayWriteV3(handle=handle, index=0, value=x, flow_in=flow)
+    return raw.TensorArrayReadV3(handle=handle, index=0, flow_in=flow, dtype=tf.float32)
+
+
+def like_keras_lstm(x):
+    def layer(sequence, h, c, kernel, recurrent, bias):
+        h = tf.while_loop(lambda i, _: i < 2, lambda i, h: (i + 1, (h @ recurrent)[:, :2]), (0, h))[1]
+        return h, sequence @ kernel + bias, h, c, c
+    return call(layer, x, *map(tf.constant, [noise(1, 2), noise(1, 2), noise(2, 8), noise(2, 8), noise(8)]))[0]
+
+
+def with_open_function():
+    graph, feeds = model_of(lambda x: call(tf.abs, x), IMAGE, shapes=[(None, 4, 4, 2)])
+    noted = graph.library.function[0].arg_attr[0].attr["_output_shapes"].list
+    del noted.shape[:]
+    noted.shape.append(tf.TensorShape([None, 4, 4, 2]).as_proto())
+    return graph, feeds
+
+
+def with_constant_call():
+    graph, feeds = model_of(lambda x: call(lambda h: (-h, tf.constant([2.0]))[1], x), IMAGE)
+    graph.node.pop()
+    graph.node[-1].name = "y"
+    return graph, feeds
+
+
+def unused_in_branch(x):
+    is_positive = x[0, 0, 0, 0] > 0
+    gate = raw.Switch(data=x, pred=is_positive)
+    tf.identity(raw.Switch(data=is_positive, pred=is_positive)[1])
+    return raw.Merge(inputs=[-gate[0], tf.abs(gate[1])])[0]
+
+
+def selected_in_branch(x):
+    return tf.cond(x[0] > 0, lambda: tf.where(x > 0), lambda: tf.where(x < 0))
+
+
+def unpooled(x):
+    pooled = tf.nn.max_pool2d(x, 3, 1, "SAME")
+    return raw.MaxPoolGrad(orig_input=x, orig_output=pooled, grad=pooled, ksize=[1, 3, 3, 1], strides=ONES,
+                           padding="SAME")
+
+
+def cropped_dilation(x):
+    blocks = tf.space_to_batch(x, [2, 2], [[1, 3], [1, 3]])
+    return tf.batch_to_space(convolved(blocks, "VALID"), [2, 2], [[0, 1], [0, 1]])
+
+
+OWN = {
+    "control-input": lambda: model_of(waiting, IMAGE),
+    "fused-lstm": lambda: model_of(like_keras_lstm, IMAGE[0]),
+    "open-element-shape": lambda: model_of(through_list, IMAGE),
+    "open-rank": lambda: model_of(tf.squeeze, IMAGE, shapes=[(None, 4, 4, 2)]),
+    "opencv-add-n-constant": lambda: model_of(lambda x: tf.add_n([x, tf.constant(IMAGE), x]), IMAGE),
+    "opencv-batch-norm-operands": lambda: model_of(
+        lambda x: v1.nn.fused_batch_norm(x, [2.0], [1.0], [0.5], [3.0], is_training=False)[0], noise(1, 4, 4, 1)),
+    "opencv-cancelling-transposes": lambda: model_of(
+        lambda x: tf.transpose(tf.transpose(x, [0, 3, 1, 2]), [0, 2, 3, 1]), IMAGE),
+    "opencv-computed-kernel": lambda: model_of(lambda x, k: tf.nn.conv2d(x, k, 1, "SAME"), IMAGE, noise(1, 1, 2, 2)),
+    "opencv-concat-operands": lambda: model_of(lambda x: tf.concat([x, -x], 1), IMAGE[0]),
+    "opencv-constant-output": lambda: beside(lambda _: tf.constant(7)),
+    "opencv-empty-no-op": lambda: beside(lambda _: tf.no_op()),
+    "opencv-input-as-output": lambda: model_of(lambda x: x, IMAGE),
+    "opencv-int64-sizes": lambda: model_of(lambda x: tf.reshape(x, np.int64([1, 32])), IMAGE),
+    "opencv-pad-before-convolution": lambda: model_of(
+        lambda x: convolved(tf.pad(x, [[0, 0], [1, 1], [1, 1], [0, 0]])), IMAGE),
+    "opencv-product-before-input": lambda: model_of(lambda x, z: tf.abs(x) * tf.exp(x) + z, IMAGE, -IMAGE),
+    "opencv-reshape-chain": lambda: model_of(lambda x: tf.reshape(tf.reshape(x, [4, 8]), [2, 16]), IMAGE),
+    "opencv-shared-kernel": lambda: model_of(shared_kernel, IMAGE),
+    "opencv-slice-operands": lambda: model_of(lambda x: tf.slice(x, [0, 0, 1, 2, 0], [1, 1, 2, 2, 1]), IMAGE[None]),
+    "opencv-split-output": lambda: beside(lambda x: tf.split(x, 2, 3)),
+    "opencv-stripped-defaults": without_defaults,
+    "opencv-uneven-dilation": lambda: model_of(cropped_dilation, IMAGE),
+    "opencv-unpooling": lambda: model_of(unpooled, IMAGE),
+    "opencv-unused-input": lambda: model_of(lambda x, _: tf.abs(x), IMAGE, IMAGE),
+    "opencv-unversioned-softmax": without_version,
+    "openvino-atan2-infinity": lambda: model_of(lambda x: tf.atan2(1 / x, -2 / x), np.float32([0, 1, -3])),
+    "openvino-constant-call-output": with_constant_call,
+    "openvino-constant-output": lambda: beside(lambda _: tf.constant(7)),
+    "openvino-forwarded-output": lambda: model_of(tf.stop_gradient, IMAGE),
+    "openvino-further-outputs": lambda: beside(lambda x: tf.split(x, 2, 3)),
+    "openvino-input-rank": lambda: model_of(tf.abs, IMAGE, shapes=[None]),
+    "openvino-integer-clamp": lambda: model_of(lambda x, z: tf.maximum(tf.minimum(x, z), -z), INTEGERS, INTEGERS + 1),
+    "openvino-is-inf": lambda: model_of(tf.math.is_inf, IMAGE, shapes=[(None, 4, 4, 2)]),
+    "openvino-negative-div": lambda: model_of(lambda x: raw.Div(x=tf.cast(x, tf.int32), y=2), np.int8([-7, 7])),
+    "openvino-unused-guarded-node": lambda: model_of(unused_in_branch, IMAGE),
+    "output-name": lambda: beside(tf.exp),
+    "tensor-array": lambda: model_of(through_array, IMAGE),
+    "tflite-empty-branch-output": lambda: model_of(selected_in_branch, noise(5)),
+    "tflite-ensure-shape": lambda: model_of(lambda x: tf.ensure_shape(x, IMAGE.shape), IMAGE, shapes=[[None] * 4]),
+    "tflite-float16-cast": lambda: model_of(lambda x: tf.cast(x, tf.float16), INTEGERS[:, 1:]),
+    "tflite-input-rank": lambda: model_of(tf.abs, IMAGE, shapes=[None]),
+    "tflite-lists-in-function": lambda: model_of(lambda x: call(through_list, x), IMAGE),
+    "tflite-max-pool-infinity": lambda: model_of(lambda x: tf.nn.max_pool2d(tf.math.log(x), 2, 2, "VALID"),
+                                                 np.float32([0, 1, 0, 2]).reshape(1, 2, 2, 1)),
+    "tflite-open-channels": lambda: model_of(convolved, IMAGE, shapes=[(1, 4, 4, None)]),
+    "tflite-open-function-sizes": with_open_function,
+    "tflite-pad-before-convolution": lambda: model_of(
+        lambda x: convolved(tf.pad(x, [[0, 0], [1, 1], [1, 1], [0, 0]])), IMAGE),
+    "tflite-vague-element-shape": lambda: model_of(lambda x: through_list(x, written=[1, 4, 4, 2]), IMAGE),
+    "thin-depthwise": lambda: model_of(lambda x: tf.nn.depthwise_conv2d(x, noise(3, 3, 2, 1), ONES, "SAME"),
+                                       noise(1, 1, 5, 2)),
+}
+
+
+def model_with(fault):
+    """The graph, its feeds, and by how much an element of y may be off."""
+    if fault in OWN:
+        return (*OWN[fault](), 1e-6)
+    if SURVEYED[fault] in CASES:
+        form, feeds, floor = CASES[SURVEYED[fault]]
+    else:
+        name, dtype = SURVEYED[fault].rsplit(" on ", 1)
+        form, feeds, floor = FORMS[name], operands_of(dtype), 1e-5
+    return (*model_of(form, *feeds.values()), floor)
