@@ -226,8 +226,10 @@ def with_constant_call():
 def unused_in_branch(x):
     is_positive = x[0, 0, 0, 0] > 0
     gate = raw.Switch(data=x, pred=is_positive)
-    tf.identity(raw.Switch(data=is_positive, pred=is_positive)[1])
-    return raw.Merge(inputs=[-gate[0], tf.abs(gate[1])])[0]
+    otherwise, _ = map(tf.identity, raw.Switch(data=is_positive, pred=is_positive))
+    with tf.control_dependencies([otherwise]):
+        negated = -gate[0]
+    return raw.Merge(inputs=[negated, tf.abs(gate[1])])[0]
 
 
 def selected_in_branch(x):
