@@ -88,3 +88,69 @@ function lib.faults.infinite_maximum(consumer)
     end,
   }
 end
+
+function lib.reduces_open_axis(x, axes)
+  local function is_open(axis) return x.shape[axis % x.rank + 1] < 0 end
+  return x.rank < 0 or x.rank > 0 and lib.any(axes.values or { 0 }, is_open)
+end
+
+function lib.faults.empty_mean(consumer)
+  return {
+    ops = "Mean",
+    where = function(x, axes) return x.dtype == "float32" and lib.reduces_open_axis(x, axes) and lib.may_be_none(x) end,
+    cause = "In " .. consumer .. ", the Mean of an empty selection is 0, and not NaN",
+    help = "The fix divides a Sum by the count.",
+    fix = function(x, axes)
+      local count = Prod(GatherV2(Shape(x), Reshape(axes, { -1 }) % Rank(x), 0), { 0 })
+      return Sum(x, axes, { keep_dims = this:attr("keep_dims") }) / Cast(count, "float32")
+    end,
+  }
+end
+
+-- The variable of its own loop that a tensor hands on unchanged.
+local function handed_variable(x)
+  return lib.search({ x }, function(tensor, visit)
+    local node = tensor.node
+    if node.graph == x.node.graph and (node.op == "_Arg" or node:is("switch")) then
+      return lib.loop_role(tensor) and tensor or false
+    elseif not (node:is("while") or node:is("merge") or node:is("enter") or node:is("exit")) then
+      for _, source in ipairs(lib.handed_from(tensor) or {}) do
+        visit(source)
+      end
+    end
+  end)
+end
+
+-- For a consumer that writes the next values of a loop over the present ones, one after the other.
+function lib.faults.copied_state(consumer)
+  return {
+    ops = "_Retval NextIteration",
+    where = function(x)
+      local is_in_loop = this.op == "NextIteration" or lib.loop_with_body(this.graph)
+      if not is_in_loop or x.dtype == "resource" or x.dtype == "variant" then
+        return false
+      end
+      local variable = handed_variable(x)
+      if not variable then
+        return false
+      end
+      local role, next_value = lib.loop_role(variable)
+      return role ~= "invariant" and next_value ~= x
+    end,
+    cause = consumer .. " can overwrite a loop variable before it has handed it on to another",
+    help = "As in `a, b = b, a`, or a cell that keeps its previous state. The fix hands on a copy.",
+    severity = "unknown",
+    fix = function(x) this:set_input(0, GatherV2(Pack({ x, x }), 1, 0)) end,
+  }
+end
+
+function lib.faults.growing_list(consumer)
+  return {
+    ops = "TensorListSetItem",
+    where = function() return this:attr("resize_if_index_out_of_bounds") end,
+    cause = "A TensorArray with dynamic_size=True does not grow in " .. consumer,
+    help = "Export it with a fixed size, and slice the result to the number of steps.",
+    severity = "unknown",
+    repairs = { "unroll-loops" },
+  }
+end

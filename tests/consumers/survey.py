@@ -13,7 +13,7 @@ from pathlib import Path
 import tensorflow as tf
 
 from consumers import HERE, SCRIPTS, Consumer, operands_of, save
-from edge_layers import CASES
+from edge_control import CASES
 from networks import Network
 from op_forms import FORMS
 

@@ -97,18 +97,18 @@ public:
     {
         if (m_call.functions.empty())
             decline("{} has no branches", m_name);
-        const Port index = m_inputs.front();
-        NodeBuilder build(m_graph, m_name, index);
-        std::vector<Branch> branches;
-        for (const GraphId function : m_call.functions) {
-            const Port number = build.scalar(std::ssize(branches));
-            // The last branch also takes every index that is out of range.
-            const Port isTaken = branches.size() + 1 < m_call.functions.size()
-                                     ? build.add("Equal", {index, number})
-                                     : build.add("LogicalOr", {build.add("GreaterEqual", {index, number}),
-                                                               build.add("Less", {index, build.scalar(0)})});
-            branches.push_back({function, fmt::format("branch{}", branches.size()), switchInputsBy(isTaken), 1});
+        // A chain of two-way choices, which converters can turn into If again. The last branch takes any other index.
+        NodeBuilder build(m_graph, m_name, m_inputs.front());
+        const auto isIndex = [&](Port index, int number) { return build.add("Equal", {index, build.scalar(number)}); };
+        std::vector<NodeId> switches = switchInputsBy(isIndex(m_inputs.front(), 0));
+        std::vector<Branch> branches{{m_call.functions.front(), "branch0", switches, 1}};
+        for (int number = 1; number + 1 < std::ssize(m_call.functions); ++number) {
+            const Port isTaken = isIndex({switches.front(), 0}, number);
+            for (NodeId& gate : switches)
+                gate = m_build.add("Switch", {{gate, 0}, isTaken}).node;
+            branches.push_back({m_call.functions[number], fmt::format("branch{}", number), switches, 1});
         }
+        branches.push_back({m_call.functions.back(), fmt::format("branch{}", branches.size()), switches, 0});
         lowerBranches(branches);
     }
 
@@ -153,7 +153,10 @@ private:
             hasSideEffects = hasSideEffects || !copy.sideEffects().empty();
         }
         const auto merge = [&](const std::vector<Port>& ports) {
-            return m_build.add("Merge", ports, {{"N", Attr::ofInt(std::ssize(ports))}});
+            Port joined = ports.back();
+            for (auto port = ports.rbegin() + 1; port != ports.rend(); ++port)
+                joined = m_build.add("Merge", {*port, joined}, {{"N", Attr::ofInt(2)}});
+            return joined;
         };
         std::vector<Port> merged;
         std::ranges::transform(choices, std::back_inserter(merged), merge);

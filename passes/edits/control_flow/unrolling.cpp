@@ -18,8 +18,9 @@ public:
     {
         const std::optional<std::int64_t> trips = tripCount(facts, m_loop);
         if (!trips)
-            decline("the number of iterations of {} is not known. Give the input's shape in full",
-                    facts.frames[m_loop.frame].name);
+            decline(
+                "the number of iterations of {} is not known: it depends on an open size, or on the values of an input",
+                facts.frames[m_loop.frame].name);
         m_trips = *trips;
         m_keepsOrder = needsOrder();
         if (m_keepsOrder)

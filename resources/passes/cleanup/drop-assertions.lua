@@ -7,7 +7,33 @@ pass = {
   replaces = { "Assert" },
 }
 
+-- TensorFlow 2 puts an Assert in a branch of an If, which other nodes only wait for.
+local function drop_guard(graph, guard)
+  local followers = { guard }
+  for _, node in ipairs(followers) do
+    for _, use in ipairs(node:uses()) do
+      if use.input and (use.node.op ~= "Identity" or use.node.is_public) then
+        return
+      elseif use.input then
+        table.insert(followers, use.node)
+      end
+    end
+  end
+  for _, node in ipairs(followers) do
+    for _, use in ipairs(node:uses()) do
+      if not use.input then
+        for _, awaited in ipairs(guard:controls()) do
+          use.node:add_control(awaited)
+        end
+        use.node:remove_control(node)
+      end
+    end
+  end
+  graph:sweep(followers)
+end
+
 function run(model)
+  local emptied = {}
   lib.each_node(model, { "Assert" }, function(graph, assertion)
     local inputs = assertion:inputs()
     if not assertion.is_guarded and not graph.is_function and (inputs[1].values or {})[1] == false then
@@ -15,5 +41,13 @@ function run(model)
     end
     assertion:become("NoOp", {})
     graph:sweep(inputs)
+    emptied[graph.name] = true
   end)
+  model:refresh()
+  lib.each_node(model, { "If" }, function(graph, guard)
+    if emptied[guard:attr("else_branch").name] and guard.effects.is_pure and not guard.is_guarded then
+      drop_guard(graph, guard)
+    end
+  end)
+  model:remove_unused_functions()
 end

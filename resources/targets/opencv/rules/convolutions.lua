@@ -172,7 +172,7 @@ form "opencv-space-to-batch" {
 
 -- Of a transposed convolution that crops nothing.
 local function full_sizes(kernel, x)
-  local strides, sizes = this:attr("strides"), with(dims.of(x), 4, kernel.shape[3])
+  local strides, sizes = this:attr("strides"), with(dims.of(x), 4, lib.sizes(kernel)[3])
   for axis = 2, 3 do
     sizes[axis] = (sizes[axis] - 1) * strides[axis] + kernel.shape[axis - 1]
   end
@@ -204,4 +204,16 @@ float_form "opencv-transposed-convolution" {
     end
     return equal(full, wanted) and whole or Slice(whole, starts, with(wanted, 1, -1))
   end,
+}
+
+form "opencv-open-same-padding" {
+  ops = "Conv2D DepthwiseConv2dNative",
+  where = function(x)
+    local strides = this:attr("strides")
+    local function is_open(axis) return strides[axis] > 1 and ((x.shape or {})[axis] or -1) < 0 end
+    return this:attr("padding") == "SAME" and (is_open(2) or is_open(3))
+  end,
+  cause = "OpenCV works out the SAME padding of a strided {op} once, and is wrong on a later image of another size",
+  help = "Give the height and the width with `--input-shape`.",
+  severity = "unknown",
 }

@@ -20,8 +20,9 @@ function importer.transposes_by(node, order)
   return node.op == "Transpose" and lib.equal(node:input(1).values, order)
 end
 
--- The data_format that the importer guesses for an input, from the nearest node that has one.
-function importer.format_downstream(input)
+-- The data_format that the importer guesses for an input, from the nearest node that has one. Behind a Reshape,
+-- that says nothing of the input's true layout, which `up_to_reshapes` asks for.
+function importer.format_downstream(input, up_to_reshapes)
   local sizes = input:output(0).shape or {}
   local may_be_planes = #sizes == 4 and sizes[2] < math.min(sizes[3], sizes[4])
   return lib.search({ input }, function(node, visit)
@@ -29,7 +30,8 @@ function importer.format_downstream(input)
       return node:attr("data_format") or "NCHW"
     end
     for _, use in ipairs(node:uses()) do
-      if #sizes ~= 4 or use.input and use.node:input(use.input).rank == 4 then
+      local is_image = #sizes ~= 4 or use.input and use.node:input(use.input).rank == 4
+      if is_image and not (up_to_reshapes and use.node.op == "Reshape") then
         visit(use.node)
       end
     end

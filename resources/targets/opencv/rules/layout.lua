@@ -41,7 +41,7 @@ layout "opencv-input-layout" {
   help = "The fix follows the input with a layer that changes nothing and has a data_format.",
   fix = function()
     local image, uses = this:output(0), this:uses()
-    if importer.format_downstream(this) then
+    if importer.format_downstream(this, true) == "NCHW" then
       image = Transpose(Transpose(with_nchw_hint(image), TO_LAST), TO_FIRST)
     else
       image = with_layout_hint(image)

@@ -62,12 +62,23 @@ fault "idle-split" {
   end,
 }
 
+-- The converter joins equal nodes first, and then finds no GELU whose half of x another one shares.
+local function is_halved_twice(scaling)
+  local function halves(use)
+    return use.node.op == "Mul" and (use.node:input(1 - use.input).values or {})[1] == 0.5
+  end
+  return lib.any(scaling:inputs(), function(operand)
+    local x = lib.producer(operand).op == "Neg" and lib.producer(operand):input(0) or operand
+    return not x.values and #lib.filter(lib.takers(lib.source(x)), halves) > 1
+  end)
+end
+
 -- The converter knows them as parts of a GELU.
 fault "lone-erf" {
   ops = "Erf Erfc",
   where = function(scaled)
     local scaling = lib.producer(scaled)
-    return not select(2, lib.is_in_gelu(this))
+    return not select(2, lib.is_in_gelu(this)) or is_halved_twice(scaling)
       or this.op == "Erfc" and not (scaling.op == "Mul" and (scaling:producer(0).op == "Neg"
         or scaling:producer(1).op == "Neg"))
   end,

@@ -148,3 +148,47 @@ form "tflite-empty-output" {
   help = "Leave the output out with `extract`.",
   severity = "unknown",
 }
+
+form "tflite-dilations" {
+  ops = "Conv2DBackpropInput Conv3D Conv3DBackpropInputV2",
+  where = function(x)
+    local is_spaced = this.op == "Conv3D" and lib.producer(x).op == "SpaceToBatchND"
+    return is_spaced or this.op ~= "Conv3D" and not this:holds_default("dilations")
+  end,
+  cause = "The converter can refuse a dilated {op}",
+  help = "Export the layer with zeros between the taps of its kernel.",
+  severity = "unknown",
+}
+
+form "tflite-grouped-conv3d" {
+  ops = "Conv3D",
+  where = function(x, kernel)
+    local channels = (x.shape or {})[5] or -1
+    return this:attr("data_format") == "NDHWC" and kernel.rank == 5 and channels > kernel.shape[4]
+  end,
+  cause = "TensorFlow Lite has no Conv3D with groups",
+  help = "The fix gives each group a convolution of its own.",
+  fix = function(x, kernel)
+    local parts = { num_split = x.shape[5] // lib.sizes(kernel)[4] }
+    local volumes, kernels = { Split(4, x, parts) }, { Split(4, kernel, parts) }
+    for group, volume in ipairs(volumes) do
+      volumes[group] = Conv3D(volume, kernels[group], lib.attrs(this))
+    end
+    return ConcatV2(volumes, 4)
+  end,
+}
+
+form "tflite-computed-roll" {
+  ops = "Roll",
+  where = function(x, distances) return not lib.is_weight(distances) or not lib.is_static(x.shape) end,
+  cause = "TensorFlow Lite has Roll only for a constant shift and a static shape",
+  help = "The fix gathers the elements in their new order.",
+  fix = function(x, distances, axes)
+    for position, axis in ipairs(lib.values(axes)) do
+      local size = GatherV2(Shape(x), axis % math.max(x.rank, 1), 0)
+      local distance = Cast(GatherV2(Reshape(distances, { -1 }), position - 1, 0), "int32")
+      x = GatherV2(x, (Range(0, size, 1) - distance) % size, axis)
+    end
+    return x
+  end,
+}

@@ -232,3 +232,30 @@ form "tflite-float16-cast" {
   severity = "unknown",
   repairs = { "widen-floats" },
 }
+
+local LARGEST_LOGIT = 1e14
+local follows_mask = {}
+
+-- Whether a number as large as the -1e30 of a mask can reach it.
+local function has_huge_term(x)
+  if follows_mask[x] == nil then
+    local origin = lib.origin(x)
+    follows_mask[x] = false
+    follows_mask[x] = math.abs((origin.values or {})[1] or 0) > LARGEST_LOGIT
+      or keeps_infinity[origin.node.op] and origin.node.op ~= "Maximum" and lib.any(origin.node:inputs(), has_huge_term)
+      or false
+  end
+  return follows_mask[x]
+end
+
+lib.fault_at_infinity(form, "tflite-huge-logit", {
+  ops = "Sigmoid",
+  where = function(x)
+    if x.dtype == "float32" then
+      return has_huge_term(x) and "computed" or lib.source_of_infinity(x, -1)
+    end
+  end,
+  cause = "XNNPACK's Sigmoid is NaN for some numbers beyond 1e14, such as -1e30",
+  help = "The fix clips the input to where the result still changes.",
+  fix = function(x) this:set_input(0, Maximum(Minimum(x, 200), -200)) end,
+})

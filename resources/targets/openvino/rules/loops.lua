@@ -1,0 +1,90 @@
+-- Loop variables, lists, and loops within branches.
+
+local form = lib.fault_group("openvino-form")
+
+form "openvino-copied-state" (lib.faults.copied_state("OpenVINO"))
+form "openvino-growing-list" (lib.faults.growing_list("OpenVINO"))
+
+-- The positions of the arguments that the tensors are computed from.
+local function add_arguments_behind(tensors, body, found)
+  local positions = {}
+  for position, argument in ipairs(body:nodes("_Arg")) do
+    positions[argument] = position
+  end
+  lib.search(tensors, function(tensor, visit)
+    if positions[tensor.node] and not lib.contains(found, positions[tensor.node]) then
+      table.insert(found, positions[tensor.node])
+    end
+    for _, input in ipairs(tensor.node:is("measure") and {} or tensor.node:inputs()) do
+      visit(input)
+    end
+  end)
+end
+
+local function depends_on_values(x)
+  return lib.search({ x }, function(tensor, visit)
+    if tensor.node:is("placeholder") then
+      return true
+    elseif not (tensor.values or tensor.node:is("measure")) then
+      for _, input in ipairs(lib.handed_from(tensor) or tensor.node:inputs()) do
+        visit(input)
+      end
+    end
+  end)
+end
+
+-- Whether the values of the model's inputs, other than through `size`, decide when the loop ends.
+local function may_end_early(loop, size)
+  local test, body = loop.graph:graph(loop:attr("cond").name), loop.graph:graph(loop:attr("body").name)
+  local deciding, results = {}, body:nodes("_Retval")
+  add_arguments_behind({ test:nodes("_Retval")[1]:input(0) }, test, deciding)
+  for _, position in ipairs(deciding) do
+    add_arguments_behind({ results[position]:input(0) }, body, deciding)
+  end
+  return lib.any(deciding, function(position)
+    local start = loop:input(position - 1)
+    return lib.origin(start) ~= lib.origin(size) and depends_on_values(start)
+  end)
+end
+
+form "openvino-partly-written-list" {
+  ops = "TensorListReserve",
+  where = function(_, size)
+    local function leaves_gaps(use) return use.node:is("while") and may_end_early(use.node, size) end
+    return not depends_on_values(size) and lib.any(lib.takers(this:output(0)), leaves_gaps)
+  end,
+  cause = "OpenVINO fails on a TensorArray that its loop leaves partly unwritten, and this loop ends by the data",
+  help = "Export the loop with a fixed number of steps, and mask those that do not count.",
+  severity = "unknown",
+}
+
+form "openvino-loop-in-branch" {
+  ops = "LoopCond",
+  where = function()
+    return lib.any(this:loop().enters, function(enter)
+      local source = enter:producer(0)
+      return source and source.is_guarded and not source:loop()
+    end)
+  end,
+  cause = "OpenVINO can refuse a loop of TensorFlow 1 within a tf.cond",
+  help = "`unroll-loops` removes the loop, if its number of steps is known.",
+  severity = "unknown",
+  runtime_message = "Model references undeclared parameters",
+  repairs = { "unroll-loops" },
+}
+
+form "openvino-entered-axis" {
+  ops = "ConcatV2",
+  where = function(...)
+    local axis = select(-1, ...)
+    return lib.producer(axis):is("enter") and axis.values
+  end,
+  cause = "OpenVINO refuses a ConcatV2 whose axis comes from outside its loop",
+  help = "The fix gives it a constant within the loop.",
+  runtime_message = "cannot be folded to Constant",
+  fix = function(...)
+    local axis = select(-1, ...)
+    this:set_input(select("#", ...) - 1, Constant(axis.values[1], axis.dtype))
+    this.graph:sweep({ axis })
+  end,
+}

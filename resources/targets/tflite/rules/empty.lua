@@ -1,0 +1,57 @@
+-- Ops on a selection by value, which can be empty.
+
+local doubt = lib.fault_group("tflite-form", { severity = "unknown" })
+
+local function may_be_empty(x) return x.dtype == "float32" and not lib.is_static(x.shape) and lib.may_be_none(x) end
+
+doubt "tflite-empty-softmax" {
+  ops = "Softmax LogSoftmax",
+  where = function(x)
+    local is_extended = x.node.op == "ConcatV2" and x.node:producer(1).op == "Fill"
+    return may_be_empty(x) and ((x.shape or {})[x.rank] or -1) < 0 and not is_extended
+  end,
+  cause = "TensorFlow Lite crashes in a {op} over no elements, and these are selected by value",
+  help = "The fix sends one more element through, the lowest float, and leaves it out again.",
+  fix = function(x)
+    if x.rank < 1 then
+      decline("the rank of " .. x.name .. " is not known")
+    end
+    local shape = Shape(x)
+    local column = ConcatV2({ Slice(shape, { 0 }, { x.rank - 1 }), Constant({ 1 }, "int32") }, 0)
+    local extra = Fill(column, -lib.LARGEST_FLOAT)
+    local result = this:add(this.op, { ConcatV2({ x, extra }, -1) })
+    return GatherV2(result, Range(0, GatherV2(shape, x.rank - 1, 0), 1), x.rank - 1)
+  end,
+}
+
+doubt "tflite-empty-unpack" {
+  ops = "Unpack",
+  where = may_be_empty,
+  cause = "TensorFlow Lite fails on an Unpack of an empty tensor, and this one is selected by value",
+  help = "The fix gathers each part.",
+  fix = function(x)
+    local parts = {}
+    for part = 1, this:attr("num") do
+      parts[part] = GatherV2(x, part - 1, this:attr("axis"))
+    end
+    return table.unpack(parts)
+  end,
+}
+
+doubt "tflite-empty-maximum" {
+  ops = "Max Min",
+  where = function(x, axes)
+    local choice = lib.only_consumer(this, "^SelectV2$")
+    local is_guarded = choice and choice:producer(0).op == "Greater" and choice:producer(0):producer(0).op == "Size"
+    return may_be_empty(x) and lib.reduces_open_axis(x, axes) and not is_guarded
+  end,
+  cause = "In TensorFlow Lite, the {op} of an empty selection is the last finite float, and not infinite",
+  help = "The fix takes the logarithm of 0 where nothing was selected, since the arithmetic kernels give no infinity.",
+  fix = function(x, axes)
+    local has_some = Greater(Size(x), 0)
+    local lowest = Log(Cast(has_some, "float32"))
+    return SelectV2(has_some, this:add(this.op, { x, axes }, lib.attrs(this)), this.op == "Max" and lowest or -lowest)
+  end,
+}
+
+doubt "tflite-empty-mean" (lib.faults.empty_mean("TensorFlow Lite"))
