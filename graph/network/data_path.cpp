@@ -14,8 +14,9 @@ bool bringsData(const Dataflow& flow, InstanceId id)
 {
     const std::string& op = flow.op(id);
     const std::span<const Value> operands = flow.operands(id);
-    return isPipelineRead(op) || op.starts_with("Reader") || isOneOf(op, {"ReadValue", "Memory", "_Recv"}) ||
-           (isPlaceholder(op) && flow[id].at.graph == kMainGraph) ||
+    return flow.is(id, OpKind::PipelineRead) || op.starts_with("Reader") ||
+           isOneOf(op, {"ReadValue", "Memory", "_Recv"}) ||
+           (flow.is(id, OpKind::Placeholder) && flow[id].at.graph == kMainGraph) ||
            (!operands.empty() && std::ranges::none_of(operands, &Value::exists));
 }
 
@@ -67,7 +68,7 @@ std::vector<DataPath::Feed> DataPath::operandsOf(InstanceId id) const
 {
     const Dataflow::Instance& instance = m_flow[id];
     std::vector<Feed> operands;
-    if (instance.operandCount == 0 || m_flow.is(id, OpKind::ReadsOnlyShape))
+    if (instance.operandCount == 0 || m_flow.readsOnlyShapes(id))
         return operands;
     operands.reserve(instance.operandCount);
     for (int slot = 0; slot < instance.operandCount; ++slot) {

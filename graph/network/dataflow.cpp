@@ -20,10 +20,11 @@ constexpr int kDeepestCall = 32;
 constexpr int kMostRepeatedInstances = 500000;
 
 /// The operand that an op only hands on, packs into a list or takes out of one as a whole.
-std::optional<int> forwardedSlot(std::string_view op)
+std::optional<int> forwardedSlot(const GraphIndex& index, NodeId node)
 {
-    if (opIs(op, OpKind::Identity | OpKind::PassThrough | OpKind::Enter | OpKind::Exit | OpKind::NextIteration |
-                     OpKind::Branch | OpKind::Result) ||
+    const std::string& op = index.op(node);
+    if (index.is(node, OpKind::Identity | OpKind::PassThrough | OpKind::Enter | OpKind::Exit | OpKind::NextIteration |
+                           OpKind::Branch | OpKind::Result) ||
         isOneOf(op, {"TensorListFromTensor", "TensorListStack", "TensorListScatterV2"}))
         return 0;
     if (op == "TensorListPushBack")
@@ -140,17 +141,18 @@ private:
     {
         Dataflow::Instance& instance = m_flow.m_instances[id];
         const std::string& op = graph.index.op(instance.at.node);
-        if (const std::optional<int> slot = keepsOrderOfAxes(graph, instance.at.node) ? 0 : forwardedSlot(op)) {
+        if (const std::optional<int> slot =
+                keepsOrderOfAxes(graph, instance.at.node) ? 0 : forwardedSlot(graph.index, instance.at.node)) {
             instance.role = *slot < instance.operandCount ? Role::Forward : Role::Op;
             instance.slot = *slot;
-            if (isExit(op) && instance.role == Role::Forward)
+            if (m_flow.is(id, OpKind::Exit) && instance.role == Role::Forward)
                 m_exits.push_back(id);
         } else if (op == "IdentityN") {
             instance.role = Role::ForwardEach;
         } else if (op == "TensorListGetItem" || op.starts_with("TensorArrayRead")) {
             instance.role = Role::Item;
             instance.slot = op == "TensorListGetItem" ? 0 : 2;
-        } else if (isMerge(op) && instance.operandCount == 2) {
+        } else if (m_flow.is(id, OpKind::Merge) && instance.operandCount == 2) {
             const std::span<const Value> sides = m_flow.operands(id);
             for (const int next : {0, 1}) {
                 if (const Port port = graph.index.input(instance.at.node, next);
@@ -315,6 +317,13 @@ const TensorFacts& Dataflow::facts(Value value) const
 {
     return value.exists() ? graphOf(value.instance).facts({m_instances[value.instance].at.node, value.port})
                           : m_analysis.main().facts({});
+}
+
+bool Dataflow::readsOnlyShapes(InstanceId id) const
+{
+    // The text graphs of OpenCV have ops of IR, such as PriorBox, among those of TensorFlow.
+    const bool isKnown = graphOf(id).index.signature(m_instances[id].at.node) != nullptr;
+    return isKnown ? is(id, OpKind::ReadsOnlyShape) : opIs(op(id), OpKind::ReadsOnlyShape);
 }
 
 int Dataflow::controlRegionOf(InstanceId id) const

@@ -65,8 +65,8 @@ public:
     const std::vector<Region>& regions() const { return m_regions; }
     const GraphAnalysis& graphOf(InstanceId id) const { return m_analysis.graph(m_instances[id].at.graph); }
     const std::string& op(InstanceId id) const { return graphOf(id).index.op(m_instances[id].at.node); }
-    /// In either dialect, since the text graphs of OpenCV have layers of IR, such as PriorBox.
-    bool is(InstanceId id, OpKind kinds) const { return opIs(op(id), kinds); }
+    bool is(InstanceId id, OpKind kinds) const { return graphOf(id).index.is(m_instances[id].at.node, kinds); }
+    bool readsOnlyShapes(InstanceId id) const;
     const Node& node(InstanceId id) const { return graphOf(id).index[m_instances[id].at.node]; }
     const TensorFacts& facts(Value value) const;
     /// The innermost loop or branch around the instance, or the whole.

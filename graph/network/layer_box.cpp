@@ -19,8 +19,8 @@ constexpr std::size_t kMostOperandRows = 4;
 InstanceId originOf(const Dataflow& flow, InstanceId id)
 {
     constexpr int kLongestDetour = 24;
-    for (int step = 0; step < kLongestDetour && id != kNoInstance && !flow.is(id, OpKind::ReadsOnlyShape); ++step) {
-        if (flow[id].operandCount == 0 || isPlaceholder(flow.op(id)))
+    for (int step = 0; step < kLongestDetour && id != kNoInstance && !flow.readsOnlyShapes(id); ++step) {
+        if (flow[id].operandCount == 0 || flow.is(id, OpKind::Placeholder))
             return id;
         const auto sizeAt = [&](int slot) { return flow.facts(flow.source(id, slot)).shape.elementCount(); };
         id = flow.source(id, familyOf(flow.op(id)) == Family::Arithmetic && sizeAt(1) > sizeAt(0) ? 1 : 0).instance;
@@ -58,7 +58,7 @@ std::string roleOf(const Dataflow& flow, InstanceId id, int slot)
     const Family family = familyOf(op);
     if ((family == Family::Convolution && slot == 1) || (family == Family::Dense && slot <= 1))
         return "kernel";
-    if (isMerge(op) && slot == 2)
+    if (flow.is(id, OpKind::Merge) && slot == 2)
         return "chosen by";
     if (flow.is(id, OpKind::Add | OpKind::BiasAdd) && flow.facts(flow.operands(id)[slot]).shape.elementCount() > 1)
         return "bias";
@@ -132,7 +132,7 @@ private:
     void addOperands(InstanceId id)
     {
         const std::vector<int> slots = weightSlotsOf(id);
-        if (isFusedBatchNorm(m_flow.op(id)) && !slots.empty())
+        if (m_flow.is(id, OpKind::BatchNorm) && !slots.empty())
             return m_box.rows.push_back(rowOfOperand(m_flow, m_flow.operands(id)[slots.front()], "scale"));
         for (const int slot : std::span(slots).first(std::min(slots.size(), kMostOperandRows)))
             m_box.rows.push_back(rowOfOperand(m_flow, m_flow.operands(id)[slot], roleOf(m_flow, id, slot)));
@@ -198,7 +198,7 @@ Row rowOfOperand(const Dataflow& flow, Value operand, std::string role)
     if (!source.exists())
         return {.text = role + " is missing"};
     const InstanceId origin = originOf(flow, source.instance);
-    if (origin != kNoInstance && isPlaceholder(flow.op(origin)))
+    if (origin != kNoInstance && flow.is(origin, OpKind::Placeholder))
         return {flow[origin].at, fmt::format("{} {}", role, flow.node(origin).name)};
     // A function knows only what holds for all its calls.
     const TensorFacts& facts =

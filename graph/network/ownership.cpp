@@ -129,7 +129,7 @@ private:
                 if (BoxId& owner = m_network.owners[graph][node]; owner == kNoBox) {
                     owner = id;
                     side.nodes.push_back({graph, node});
-                    kinds.emplace(purposeOf(index.op(node)));
+                    kinds.emplace(purposeOf(index, node));
                 }
             }
             functions += graph != kMainGraph && side.nodes.size() - before == index.ids().size() ? 1 : 0;
@@ -144,17 +144,18 @@ private:
         m_network.boxes[kWholeNetwork].members.push_back(id);
     }
 
-    static std::string_view purposeOf(std::string_view op)
+    static std::string_view purposeOf(const GraphIndex& index, NodeId node)
     {
-        if (isOptimizerStep(op))
+        const std::string& op = index.op(node);
+        if (index.is(node, OpKind::OptimizerStep))
             return "optimizer";
-        if (opIs(op, OpKind::Save | OpKind::Restore))
+        if (index.is(node, OpKind::Save | OpKind::Restore))
             return "saver";
         if (op.ends_with("Grad") || op == "BroadcastGradientArgs")
             return "gradients";
-        if (isSummary(op))
+        if (index.is(node, OpKind::Summary))
             return "summaries";
-        return isVariableWrite(op) || isTableFill(op) ? "initializers" : "";
+        return index.is(node, OpKind::VariableWrite | OpKind::TableFill) ? "initializers" : "";
     }
 
     Network& m_network;

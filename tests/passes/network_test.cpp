@@ -224,6 +224,13 @@ TEST(Network, GroupsMoreBoxesBetweenBlocksAndSaysWhatRepeats)
         EXPECT_EQ(network[network.leavesOf(group).back()].title, "Sub");
 }
 
+TEST(Network, TakesThePriorBoxOfOpenCvForNoData)
+{
+    EXPECT_THAT(
+        linesOf(networkOf("x = Placeholder() {dtype: float32} \n p = PriorBox(x) \n y = DetectionOutput(x, p)")),
+        ElementsAre("x", testing::StartsWith("DetectionOutput"), "y"));
+}
+
 TEST(Network, DrawsCyclesAndMissingInputs)
 {
     const Network network =

@@ -56,9 +56,11 @@ std::string linesOf(const Box& box)
         lines += fmt::format(R"(<TR><TD ALIGN="LEFT" WIDTH="{:.0f}" HEIGHT="{:.0f}"{}>{}</TD></TR>)",
                              box.rect.size.width - ((box.isRound ? 4 : 2) * kBoxPadding), kLineHeight, fill, content);
     };
-    const std::string badge = box.faults.count > 0 ? styled(" ✖ " + box.faults.text(), box.frameColor(), true) : "";
+    // SVG drops a plain space at the start of a text.
+    const std::string badge =
+        box.faults.count > 0 ? styled("\u00a0✖ " + box.faults.text(), box.frameColor(), true) : "";
     if (box.kind != Box::Kind::Stub)
-        add(styled(box.title, kTextColor, true) + badge + styled("  " + box.details, kTextColor));
+        add(styled(box.title, kTextColor, true) + badge + styled("\u00a0\u00a0" + box.details, kTextColor));
     if (box.kind != Box::Kind::OpenScope)
         add(styled(box.subtitle, kFaintTextColor));
     for (const Box::Row& row : box.rows) {
