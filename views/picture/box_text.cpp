@@ -30,7 +30,7 @@ double widthOfByte(char byte)
 
 /// Where the bytes from `first` on have used up the room.
 template <typename Iterator>
-Iterator endOfRoom(Iterator first, Iterator last, double room)
+Iterator endOfRoom(const Iterator& first, const Iterator& last, double room)
 {
     return std::find_if(first, last, [&](char byte) { return (room -= widthOfByte(byte)) < 0; });
 }

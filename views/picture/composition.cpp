@@ -35,7 +35,7 @@ std::vector<const Edge*> tensorsAmong(std::span<const Edge> edges)
 std::string labelOf(std::span<const Edge* const> tensors)
 {
     constexpr double kWidestPair = 150;
-    const std::string first = labelOf(*tensors.front());
+    std::string first = labelOf(*tensors.front());
     if (tensors.size() == 1)
         return first;
     const std::string last = labelOf(*tensors.back());
