@@ -155,9 +155,10 @@ std::optional<Step> stepToKeepValues(const Analysis& model, const OutputFiles& f
         return std::nullopt;
     const GraphIndex& index = model.main().index;
     const ModelInterface& interface = interfaceOf(model);
-    // TensorFlow 2 writes a saver even without variables.
-    const bool failsOnSaver =
-        model.target().has(Trait::ReadsUnneededNodes) && snapshot.metadata && !snapshot.variables.areFrozen;
+    // TensorFlow 2 writes a saver even without variables. Without signatures, only TensorFlow knows to leave it alone.
+    const bool readsSaver =
+        model.target().has(Trait::ReadsUnneededNodes) || !model.target().isReferenceFor(snapshot.dialect);
+    const bool failsOnSaver = readsSaver && snapshot.metadata && !snapshot.variables.areFrozen;
     // Without outputs, any variable may be needed. The step then asks for their names.
     const auto matters = [&](NodeId id) { return interface.isNeeded[id] || interface.outputs.empty(); };
     if (!failsOnSaver && std::ranges::none_of(index.withOp(isVariable), matters))

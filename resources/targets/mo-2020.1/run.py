@@ -42,7 +42,9 @@ def options_for(request: Dict[str, Any]) -> List[str]:
 
 def run_converter(options: List[str]) -> None:
     script = Path(str(importlib.import_module("mo").__path__[0])).parent / "mo_tf.py"
-    done = subprocess.run([sys.executable, "-B", str(script), *options], stdin=subprocess.DEVNULL,
+    # TensorFlow 2 sets this for all that it starts, and TensorFlow 1 would then run eagerly.
+    variables = {name: value for name, value in os.environ.items() if name != "TF2_BEHAVIOR"}
+    done = subprocess.run([sys.executable, "-B", str(script), *options], stdin=subprocess.DEVNULL, env=variables,
                           stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     if done.returncode != 0:
         printed = done.stdout.decode("utf-8", "replace")

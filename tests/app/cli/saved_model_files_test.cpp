@@ -179,6 +179,23 @@ TEST_F(SavedModelFiles, SavingOverLinksLeavesWhatTheyLeadTo)
     }
 }
 
+TEST_F(SavedModelFiles, AGraphDefForAConsumerLosesTheSaverThatNoOutputNeeds)
+{
+    const Snapshot frozen = parseSketch(R"(
+        x = Placeholder() {dtype: float32, shape: [1,2]}
+        w = Const() {dtype: float32, shape: [2,2], values: 3}
+        other = MatMul(x, w)
+        y = Relu(x))");
+    const ServingSignature signature{"serving_default", {{"x", "x:0"}}, {{"y", "y:0"}}};
+    ASSERT_TRUE(
+        saveModel(applyPass("unfreeze", frozen).snapshot, scratch / "sm", {parseFormat("saved-model"), signature}));
+    ASSERT_THAT(describeModel(openOrThrow(scratch / "sm")), HasSubstr("SaveV2"));
+    for (const char* target : {"tflite", "mo-2020.1", "openvino"}) {
+        ASSERT_EQ(run({"repair", scratch / "sm", "--target", target, "-o", output}).status, 0) << target;
+        EXPECT_THAT(describeModel(openOrThrow(output)), Not(HasSubstr("SaveV2"))) << target;
+    }
+}
+
 TEST_F(SavedModelFiles, ABareCheckpointLoadsInNoConsumer)
 {
     const std::string prefix = save("model") / "variables/variables";
