@@ -221,8 +221,9 @@ private:
         if (described.contains("runtime"))
             stage.runtime = m_target.name + "/" + described["runtime"].get<std::string>();
         const std::string ending = stage.ending();
-        if (!ending.empty() && !(ending.rfind('.') == 0 && isPlainFileName(ending.substr(1))))
-            throw std::invalid_argument(R"(a stage writes "ir", or an ending such as ".tflite")");
+        if (!ending.empty() &&
+            (ending.rfind('.') != 0 || !isPlainFileName(ending.substr(1)) || lowered(ending) != ending))
+            throw std::invalid_argument(R"(a stage writes "ir", or a lower-case ending such as ".tflite")");
         const std::string script = described.value("script", "run.py");
         if (described.contains("program") && !isPlainFileName(stage.program))
             throw std::invalid_argument("a program is one of GraphMedic's own, and has no path");

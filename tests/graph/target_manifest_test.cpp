@@ -77,7 +77,7 @@ TEST(TargetOfVersion1, HasItsRunnerAsStages)
 TEST(TargetStages, AMistakeInThemIsNamed)
 {
     for (const auto& [stages, reason] : {std::pair(R"([{"reads": ".cards"}])", "none before it writes"),
-                                         {R"([{"writes": "../x"}])", "an ending such as"},
+                                         {R"([{"writes": "../x"}])", "ending such as"},
                                          {R"([{"script": "gone.py"}])", "gone.py"},
                                          {R"([{"program": "/bin/sh"}])", "has no path"},
                                          {R"([{"reads": "ir", "target": "tflite"}])", "tflite has no stage"},

@@ -175,7 +175,7 @@ private:
             return makeIr(converted, isKept);
         if (!isKept)
             return {};
-        ConvertedFiles::node_type loaded = converted.extract(lastEnding(converted));
+        const ConvertedFiles::node_type loaded = converted.extract(lastEnding(converted));
         for (const auto& [ending, content] : converted)
             keepConverted(ending, content);
         keepConverted(loaded.key(), loaded.mapped());
