@@ -1,7 +1,5 @@
 #include "deploy/isolate/cutting.h"
 
-#include "analysis/calls.h"
-#include "analysis/liveness.h"
 #include "edits/cleanup/pruning.h"
 #include "edits/nodes/layer_edits.h"
 #include "edits/nodes/provenance.h"
@@ -9,38 +7,13 @@
 #include "formats/open.h"
 #include "formats/origin.h"
 #include "model/layer.h"
-#include "model/op_kinds.h"
+#include "ops/dialect.h"
 #include "pipeline/pipeline.h"
 
 #include <algorithm>
 
 namespace gm {
 namespace {
-
-/// A TensorArray's flow is a float that only carries an order.
-bool isFlow(const GraphAnalysis& graph, Port port)
-{
-    const std::string& op = graph.index.op(port.node);
-    return graph.facts(port).shape.rank() == 0 && !op.starts_with("TensorArrayRead") &&
-           (op.starts_with("TensorArray") || isExit(op));
-}
-
-std::vector<bool> markCarriersOfData(const GraphIndex& index)
-{
-    std::vector<bool> carries = index.markOps(isPlaceholder);
-    for (std::vector<NodeId> open = markedNodes(index, carries); !open.empty();) {
-        const NodeId id = open.back();
-        open.pop_back();
-        for (const Use& use : index.uses(id)) {
-            if (use.isControl() || carries[use.node] ||
-                isOneOf(index.op(use.node), {"Shape", "ShapeN", "ShapeOf", "Size", "Rank", "TensorArraySizeV3"}))
-                continue;
-            carries[use.node] = true;
-            open.push_back(use.node);
-        }
-    }
-    return carries;
-}
 
 /// Those of `fed` at which the way back from the outputs ends.
 std::set<Port> frontierOf(const GraphIndex& index, const std::vector<Port>& outputs, const std::map<Port, Shape>& fed)
@@ -66,7 +39,7 @@ std::set<Port> frontierOf(const GraphIndex& index, const std::vector<Port>& outp
 
 NodeId addInput(Rewriter& rewriter, const std::string& name, DType dtype, const Shape& shape)
 {
-    if (!rewriter.base().ops().isIr())
+    if (!rewriter.base().dialect().declaresEnds)
         return rewriter.main().add(name, "Placeholder", {},
                                    {{"dtype", Attr::ofType(dtype)}, {"shape", Attr::ofShape(shape)}});
     return rewriter.main().add(name, "Parameter", {},
@@ -112,62 +85,6 @@ AnalysisPtr afterSteps(const AnalysisPtr& model, const std::shared_ptr<const Lib
                                                                                      : nullptr;
 }
 
-std::vector<NodeId> orderOfUse(const GraphIndex& index, const std::vector<NodeId>& roots)
-{
-    std::vector<NodeId> order;
-    std::vector<bool> isSeen(index.idLimit());
-    // With whether its sources have had their turn.
-    std::vector<std::pair<NodeId, bool>> open;
-    const auto await = [&](std::span<const NodeId> nodes) {
-        for (std::size_t nth = nodes.size(); nth-- > 0;)
-            open.emplace_back(nodes[nth], false);
-    };
-    for (await(roots); !open.empty();) {
-        const auto [id, isReady] = open.back();
-        open.pop_back();
-        if (isReady) {
-            order.push_back(id);
-        } else if (id != kNoNode && !isSeen[id]) {
-            isSeen[id] = true;
-            open.emplace_back(id, true);
-            await(index.controls(id));
-            await(nodesOf(index.inputs(id)));
-        }
-    }
-    return order;
-}
-
-std::vector<bool> markFetchable(const GraphAnalysis& graph)
-{
-    const std::vector<int> depths = guardDepths(graph.index);
-    std::vector<bool> isFetchable(graph.index.tensorCount());
-    for (const Port& port : graph.index.tensors()) {
-        const DType type = graph.facts(port).dtype;
-        isFetchable[graph.index.tensorNumber(port)] =
-            depths[port.node] == 0 && graph.frames.ofOutputs(port.node) == kRootFrame && !isFlow(graph, port) &&
-            (isFloat(type) || isInteger(type) || type == DType::Bool);
-    }
-    return isFetchable;
-}
-
-std::vector<Port> innerTensorsOf(const GraphAnalysis& graph, const std::vector<Port>& outputs)
-{
-    const GraphIndex& index = graph.index;
-    const std::vector<bool> isFetchable = markFetchable(graph);
-    const std::vector<bool> carriesData = markCarriersOfData(index);
-    std::vector<Port> tensors;
-    for (const NodeId id : orderOfUse(index, nodesOf(outputs))) {
-        const bool isCopy = isOneOf(index.op(id), {"Identity", "IdentityN"}) || isPlaceholder(index.op(id));
-        for (Port port{id, 0}; port.index < std::ssize(index.outputTypes(id)); ++port.index) {
-            const bool isInner =
-                carriesData[id] && !isCopy && std::ranges::count(index.uses(id), port.index, &Use::port) > 0;
-            if (isFetchable[index.tensorNumber(port)] && (isInner || std::ranges::count(outputs, port) > 0))
-                tensors.push_back(port);
-        }
-    }
-    return tensors;
-}
-
 AnalysisPtr cutOut(const AnalysisPtr& model, const std::vector<Port>& outputs, const std::map<Port, Shape>& fed)
 {
     const GraphIndex& index = model->main().index;
@@ -186,7 +103,7 @@ AnalysisPtr cutOut(const AnalysisPtr& model, const std::vector<Port>& outputs, c
         if (!graph.has(former))
             graph.rename(input, index[former].name);
     }
-    if (model->ops().isIr())
+    if (model->dialect().declaresPorts)
         completeLayers(rewriter);
     return std::make_shared<const Analysis>(rewriter.commit(), model->options());
 }

@@ -1,9 +1,8 @@
 #pragma once
 
-// Where a model can be taken apart, for `verify --locate` and `reduce`.
+// Makes the smaller models that are run by `verify --locate` and `reduce`.
 
 #include "analysis/analysis.h"
-#include "network/node_ref.h"
 #include "pipeline/recipe.h"
 
 namespace gm {
@@ -16,13 +15,6 @@ Result<AnalysisPtr> bareModel(const Analysis& model, const std::shared_ptr<const
 /// Null if the last step changes nothing.
 AnalysisPtr afterSteps(const AnalysisPtr& model, const std::shared_ptr<const Library>& library,
                        const std::vector<Step>& steps);
-
-/// All that the roots need, with each node as late as its consumer allows.
-std::vector<NodeId> orderOfUse(const GraphIndex& index, const std::vector<NodeId>& roots);
-/// Outside of every loop and branch, and of plain numbers.
-std::vector<bool> markFetchable(const GraphAnalysis& graph);
-/// The fetchable tensors that the inputs' values lead to, on the way to the outputs and in order. Without copies.
-std::vector<Port> innerTensorsOf(const GraphAnalysis& graph, const std::vector<Port>& outputs);
 
 /// What the outputs need. The tensors of `fed` become inputs of these shapes.
 AnalysisPtr cutOut(const AnalysisPtr& model, const std::vector<Port>& outputs, const std::map<Port, Shape>& fed = {});

@@ -4,6 +4,7 @@
 #include "analysis/endpoints.h"
 #include "base/text.h"
 #include "deploy/isolate/culprit.h"
+#include "deploy/isolate/inner_tensors.h"
 #include "edits/nodes/provenance.h"
 
 #include <algorithm>

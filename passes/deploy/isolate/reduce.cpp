@@ -4,6 +4,7 @@
 #include "analysis/liveness.h"
 #include "base/temporary_folder.h"
 #include "deploy/isolate/anonymize.h"
+#include "deploy/isolate/inner_tensors.h"
 #include "deploy/isolate/stripping.h"
 #include "deploy/verify/feeds.h"
 #include "edits/nodes/provenance.h"

@@ -2,6 +2,7 @@
 
 #include "deploy/isolate/cutting.h"
 #include "deploy/isolate/trials.h"
+#include "network/node_ref.h"
 
 namespace gm {
 
