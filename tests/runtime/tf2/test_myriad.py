@@ -42,7 +42,7 @@ class Myriad(FolderTest):
         self.check("frozen-lstm.pb", "input", (1, 5, 24))
 
     def test_one_command_goes_through_model_optimizer(self):
-        told = json.loads(self.run_program(
+        told, _ = json.JSONDecoder().raw_decode(self.run_program(
             "repair", SAMPLES / "frozen-lstm.pb", "--target", "myriad", "--input-shape", "input=1,5,24", "-o",
             self.path("out.xml"), "--runtime", MODEL_OPTIMIZER, "--python", RUNTIMES / "tf-1.14/bin/python",
             "--openvino", openvino_library(), "--json"))
