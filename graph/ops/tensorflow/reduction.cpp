@@ -117,8 +117,8 @@ void positionOfExtreme(OpContext& context)
         return;
     const int axis = shape.rank() == 1 ? 0 : OpContext::axisIn(*givenAxis, shape.rank());
     context.setShape(0, concatenate(shape.slice(0, axis), shape.slice(axis + 1)));
-    context.demand(givenAxis == axis || givenAxis == axis - shape.rank());
-    if (context.wantsValuesFrom(0) && shape.dim(axis) > 0)
+    const bool namesAxis = givenAxis == axis || givenAxis == axis - shape.rank();
+    if (namesAxis && context.wantsValuesFrom(0) && shape.dim(axis) > 0)
         setPositionsOfExtremes(context, axis);
 }
 
