@@ -64,7 +64,7 @@ public:
     template <typename... Facts>
     void add(std::string_view ops, Facts... facts)
     {
-        [[maybe_unused]] OpRow& row = newRow(ops);
+        [[maybe_unused]] OpRow& row = newRow(ops); // NOLINT(misc-const-correctness): facts may be none
         (row.take(std::move(facts)), ...);
     }
 

@@ -121,8 +121,11 @@ void forEachIndex(const Shape& shape, const std::function<void(Dim, const Dims&)
     Dims index(shape.dims().size());
     for (Dim at = 0, count = shape.elementCount(); at < count; ++at) {
         visit(at, index);
-        for (std::size_t axis = index.size(); axis-- > 0 && ++index[axis] == shape.dims()[axis];)
+        for (std::size_t axis = index.size(); axis-- > 0;) {
+            if (++index[axis] < shape.dims()[axis])
+                break;
             index[axis] = 0;
+        }
     }
 }
 
