@@ -65,7 +65,7 @@ std::vector<HelpTopic> helpTopics(const Library& library)
         const TargetPtr target = library.targets().find(pass.target).value();
         std::map<std::string, std::vector<std::string>> groups;
         for (const Rule& rule : pass.rules) {
-            if (!rule.isFault)
+            if (!rule.isFault || rule.ordinal > 0)
                 continue;
             const std::string help = helpOn({.check = rule.name, .help = rule.help}, target.get());
             topics.push_back({rule.name, fmt::format("{}.\n\n{}", rule.cause.view(), help), pass.target});
