@@ -93,8 +93,8 @@ void printPassPage(std::ostream& out)
                            describeExactness(pass.exactness, pass.condition));
         if (pass.dialect != Dialect::TensorFlow)
             out << (pass.dialect ? "- For IR.\n" : "- For TensorFlow graphs and IR.\n");
-        if (pass.hasRules)
-            out << fmt::format("- Rewrites {}.\n", describeRules(pass, false));
+        if (const std::string names = describeRules(pass, false); !names.empty())
+            out << fmt::format("- Rewrites {}.\n", names);
         if (!pass.target.empty())
             out << fmt::format("- Has the [rules of {0}](checks.md#rules-of-{0}), with their fixes.\n", pass.target);
         if (!pass.offeringChecks().empty())

@@ -21,7 +21,9 @@ PassArguments suggestArguments(const Diagnosis& diagnosis, const Finding& findin
         node = open != inputs.end() ? *open : kNoNode;
     }
     PassArguments arguments;
-    for (const PassParameter& parameter : node == kNoNode ? std::span<const PassParameter>() : pass.parameters) {
+    if (node == kNoNode)
+        return arguments;
+    for (const PassParameter& parameter : pass.parameters) {
         if (parameter.isRequired && isOneOf(parameter.name, {"name", "node", "nodes", "from"}))
             arguments[parameter.name] = graph.index[node].name;
         else if (parameter.name == "graph" && graph.id != kMainGraph)

@@ -146,7 +146,21 @@ private:
         return entries.empty() ? "" : ", { " + join(entries) + " }";
     }
 
-    /// A pattern lists all inputs in a row, and a constructor takes a list where the op does.
+    /// A pattern may list all inputs in a row, but a constructor takes a list where the op does.
+    void bracketLists(NodeId id, std::vector<std::string>& inputs) const
+    {
+        const OpSignature& op = *m_index.signature(id);
+        std::size_t first = 0;
+        for (const ArgSignature& argument : op.inputs) {
+            const auto count = static_cast<std::size_t>(op.lengthOf(argument, m_index[id]).value_or(1));
+            if (argument.isList() && count > 0 && first + count <= inputs.size()) {
+                inputs[first].insert(0, "{ ");
+                inputs[first + count - 1] += " }";
+            }
+            first += count;
+        }
+    }
+
     std::string expressionOf(NodeId id, bool isPattern)
     {
         m_open.insert(id);
@@ -163,16 +177,8 @@ private:
                 inputs.push_back(variableFor(source));
         }
         m_open.erase(id);
-        const OpSignature* op = isPattern ? nullptr : m_index.signature(id);
-        std::size_t first = 0;
-        for (const ArgSignature& argument : op != nullptr ? std::span(op->inputs) : std::span<const ArgSignature>()) {
-            const auto count = static_cast<std::size_t>(op->lengthOf(argument, m_index[id]).value_or(1));
-            if (argument.isList() && count > 0 && first + count <= inputs.size()) {
-                inputs[first].insert(0, "{ ");
-                inputs[first + count - 1] += " }";
-            }
-            first += count;
-        }
+        if (!isPattern && m_index.signature(id) != nullptr)
+            bracketLists(id, inputs);
         return fmt::format("{}({}{})", m_isIr ? canonicalLayerType(m_index.op(id)) : m_index.op(id), join(inputs),
                            attributesOf(id));
     }

@@ -146,7 +146,7 @@ LoadedScript::LoadedScript(const Pass& pass, Rewriter& rewriter, PassReport& rep
 
 Result<> LoadedScript::run(const std::function<void(lua_State*)>& work)
 {
-    const Result<> done = m_sandbox.run([&](lua_State* lua) {
+    Result<> done = m_sandbox.run([&](lua_State* lua) {
         if (std::exchange(m_lua, lua) == nullptr) {
             *static_cast<ScriptRun**>(lua_getextraspace(lua)) = &m_run;
             defineGraphType(lua);

@@ -171,7 +171,7 @@ Tensor readTensor(DType dtype, const LuaValue& shape, const LuaValue& values)
     tensor.repeatsLast = given < tensor.shape.elementCount();
     if (tensor.dtype == DType::String)
         return tensor;
-    std::optional<Tensor> rounded = roundedTensor(tensor.dtype, tensor.shape, std::move(numbers));
+    std::optional<Tensor> rounded = roundedTensor(tensor.dtype, tensor.shape, numbers);
     if (!rounded)
         throw ScriptError(
             fmt::format("a script cannot write {} values; cast a float32 constant", toString(tensor.dtype)));

@@ -26,7 +26,7 @@ bool hasRules(const Target& target)
 
 void compileRules(lua_State* lua, const Target& target, Pass& pass)
 {
-    std::string main = std::string(target.file(std::string(kMainFile))) + '\n';
+    const std::string main = std::string(target.file(std::string(kMainFile))) + '\n';
     std::string requests;
     for (const auto& file : target.files) {
         if (!isModule(file))

@@ -137,10 +137,12 @@ bool Pass::replacesOp(std::string_view op) const
 
 std::vector<std::string> Pass::offeringChecks() const
 {
+    const bool hasOnlyFaults = !rules.empty() && std::ranges::all_of(rules, &Rule::isFault);
+    const bool replacesOps = (hasRules && !hasOnlyFaults) || !replaces.empty();
     std::vector<std::string> names;
     for (const Check& check : allChecks()) {
         const bool readsSuchModels = !dialect || !check.dialect || check.dialect == dialect;
-        if ((hasRules || !replaces.empty()) && check.is(CheckProperty::OffersRewrites) && readsSuchModels)
+        if (replacesOps && check.is(CheckProperty::OffersRewrites) && readsSuchModels)
             names.emplace_back(check.name);
     }
     for (const std::string& entry : repairs) {
