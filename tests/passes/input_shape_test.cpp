@@ -67,7 +67,7 @@ TEST(InputShape, DeclinesASumThatIsDividedByTheFormerCount)
         count = Const() {dtype: float32, values: 5}
         y     = RealDiv(gram, count))"),
                 HasSubstr("count gives y"));
-    EXPECT_EQ(averaged("[2]", "RealDiv", 8), "");
+    EXPECT_EQ(averaged("[2]", "RealDiv", 12), "");
 }
 
 TEST(InputShape, DeclinesAGlobalPoolAnIndexAndAnUpsamplingOfTheFormerSize)

@@ -12,6 +12,7 @@
 #include "ops/dialect.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace gm {
 namespace {
@@ -350,10 +351,19 @@ void resizeInput(Rewriter& rewriter, NodeId input, const Shape& shape)
     }
     if (declared.dim(0) == 1 && shape.dim(0) != 1 && !rewriter.base().dialect().declaresPorts)
         restoreSums(rewriter, analyseWhatRuns(rewriter));
-    for (int axis = 0; declared.rank() == shape.rank() && axis < shape.rank(); ++axis) {
-        if (declared.dim(axis) > 0 && shape.dim(axis) != 0 && declared.dim(axis) != shape.dim(axis))
-            resizeAxis(rewriter, input, axis, shape.dim(axis));
-    }
+    const auto changes = [&](int axis) {
+        return declared.rank() == shape.rank() && declared.dim(axis) > 0 && shape.dim(axis) != 0 &&
+               declared.dim(axis) != shape.dim(axis);
+    };
+    if (changes(0))
+        resizeAxis(rewriter, input, 0, shape.dim(0));
+    auto innerAxes = std::views::iota(1, std::max(shape.rank(), 1)) | std::views::filter(changes);
+    if (innerAxes.empty())
+        return;
+    const Analysis before = analyseWhatRuns(rewriter);
+    for (const int axis : innerAxes)
+        resizeAxis(rewriter, input, axis, shape.dim(axis));
+    requireUnambiguousResize(before, analyseWhatRuns(rewriter));
 }
 
 } // namespace gm

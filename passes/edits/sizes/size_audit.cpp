@@ -3,6 +3,7 @@
 #include "analysis/calls.h"
 #include "analysis/endpoints.h"
 #include "base/stop.h"
+#include "edits/sizes/ambiguous_sizes.h"
 #include "edits/sizes/derived_constants.h"
 #include "edits/sizes/written_sizes.h"
 #include "model/op_kinds.h"
@@ -130,26 +131,39 @@ void auditGraph(const ChangedGraph& graph, const std::vector<NodeId>& nodes)
     constants.requireNone(nodes);
 }
 
+/// What only trains or saves the model has no say.
+void auditWhatRuns(const SizeChange& change, void (*audit)(const ChangedGraph&, const std::vector<NodeId>&))
+{
+    const GraphIndex& main = change.before.main().index;
+    const std::vector<NodeId> outputs = nodesOf(interfaceOf(change.before).outputs);
+    const std::vector<bool> isNeeded = upstreamOf(main, outputs.empty() ? main.ids() : outputs);
+    const std::vector<bool> isCalled = graphsBehind(change.before, isNeeded);
+    for (const GraphId id : change.before.snapshot().graphIds()) {
+        if (!isCalled[id])
+            continue;
+        std::vector<NodeId> nodes = change.before.graph(id).index.order();
+        std::erase_if(nodes, [&](NodeId node) { return id == kMainGraph && !isNeeded[node]; });
+        audit(ChangedGraph(change, id), nodes);
+    }
+}
+
 } // namespace
 
 void requireSafeResize(const SizeChange& change)
 {
     if (endsConflict(change))
         return;
-    // What only trains or saves the model has no say.
-    const GraphIndex& main = change.before.main().index;
-    const std::vector<NodeId> outputs = nodesOf(findEndpoints(change.before).outputs);
-    const std::vector<bool> isNeeded = upstreamOf(main, outputs.empty() ? main.ids() : outputs);
-    const std::vector<bool> isCalled = graphsBehind(change.before, isNeeded);
     for (const GraphId id : change.before.snapshot().graphIds())
         requireNoNewConflict(change, id);
-    for (const GraphId id : change.before.snapshot().graphIds()) {
-        if (!isCalled[id])
-            continue;
-        std::vector<NodeId> nodes = change.before.graph(id).index.order();
-        std::erase_if(nodes, [&](NodeId node) { return id == kMainGraph && !isNeeded[node]; });
-        auditGraph(ChangedGraph(change, id), nodes);
-    }
+    auditWhatRuns(change, auditGraph);
+}
+
+void requireUnambiguousResize(const Analysis& before, const Analysis& after)
+{
+    const AxisFlow none;
+    const SizeChange change{before, after, none, {}};
+    if (!endsConflict(change))
+        auditWhatRuns(change, requireNoAmbiguity);
 }
 
 } // namespace gm

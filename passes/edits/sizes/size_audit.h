@@ -8,4 +8,8 @@ namespace gm {
 /// be derived from the former size.
 void requireSafeResize(const SizeChange& change);
 
+/// Declines where the graph cannot tell whether something came from the former sizes. `before` has the new batch
+/// already, and `after` all new sizes.
+void requireUnambiguousResize(const Analysis& before, const Analysis& after);
+
 } // namespace gm
