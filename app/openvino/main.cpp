@@ -7,6 +7,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <fstream>
 #include <iostream>
 
@@ -119,6 +120,23 @@ Tensor fetch(const Library& library, void* tensor, DType type)
             .data = Bytes(nullptr, data)};
 }
 
+/// Without a default signature, OpenVINO reads them all, and numbers the keys that they share: y, y_1. Inputs count in
+/// the order of the graph, and outputs in that of their tensors' names.
+std::string keyOf(const nlohmann::json& request, const std::string& side, const std::string& name)
+{
+    const auto keyFor = [&](const std::string& tensor) { return request["tensors"][tensor]["key"].get<std::string>(); };
+    std::vector<std::string> sharers;
+    for (const nlohmann::json& entry : request[side + "s"]) {
+        const std::string tensor = entry.is_string() ? entry.get<std::string>() : entry.value("name", "");
+        if (keyFor(tensor) == keyFor(name))
+            sharers.push_back(tensor);
+    }
+    if (side == "output")
+        std::ranges::sort(sharers);
+    const auto place = std::ranges::find(sharers, name) - sharers.begin();
+    return place == 0 || keyFor(name).empty() ? keyFor(name) : fmt::format("{}_{}", keyFor(name), place);
+}
+
 /// OpenVINO keeps the order of an IR's inputs and outputs. Those of a TensorFlow model have only their names.
 void* tensorOf(const Library& library, void* inference, const nlohmann::json& request, const std::string& side,
                const std::string& name, std::size_t position)
@@ -128,7 +146,7 @@ void* tensorOf(const Library& library, void* inference, const nlohmann::json& re
                            library.get("infer_request_get_" + side + "_tensor_by_index", inference, position));
     const auto find = library.find<int(void*, const char*, void**)>("infer_request_get_tensor");
     void* tensor = nullptr;
-    for (const std::string& known : {request["tensors"][name]["key"].get<std::string>(), name + ":0", name}) {
+    for (const std::string& known : {keyOf(request, side, name), name + ":0", name}) {
         if (find(inference, known.c_str(), &tensor) == 0)
             return library.own("tensor", tensor);
     }
