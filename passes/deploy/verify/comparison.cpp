@@ -1,6 +1,7 @@
 #include "deploy/verify/comparison.h"
 
 #include "base/text.h"
+#include "deploy/verify/image_layouts.h"
 #include "deploy/verify/judge.h"
 #include "deploy/verify/signatures.h"
 
@@ -128,6 +129,7 @@ private:
 
 RunRequest withFeeds(RunRequest request, const Pairing& pairing, const std::vector<InputSet>& sets)
 {
+    request.channelsFirst = endsWithChannelsFirst(pairing, request.outputs);
     request.feeds.clear();
     for (const InputSet& set : sets)
         request.feeds.push_back(pairing.feedsOfModel(set.values));

@@ -67,6 +67,8 @@ public:
         }
         for (const Dim limit : limitsToPass())
             addRunsBeyond(limit);
+        addUnequalLengths();
+        addSmallSizes();
         if (hasInput([](const PairedInput& input) { return input.isOptional && !input.inferenceValue; })) {
             for (const Switches switches : {Switches::Off, Switches::On, Switches::Mixed, Switches::Mixed})
                 m_patterns.push_back({.title = "values in place of the defaults",
@@ -125,6 +127,71 @@ private:
         for (const PairedInput& input : m_pairing.inputs())
             suspects = std::max<Dim>(suspects, std::ssize(input.tables.suspects));
         addIf(isIds, "an id whose row of the table has changed", Texture::Suspect, suspects);
+    }
+
+    /// Each input in turn is longer and shorter than the others, as queries are than keys and values.
+    void addUnequalLengths()
+    {
+        constexpr std::size_t kMostInputs = 6;
+        // No size becomes 1, which would broadcast.
+        constexpr Dim kBatch = 3;
+        std::vector<const PairedInput*> open;
+        for (const PairedInput& input : m_pairing.inputs()) {
+            if (!input.fixed && !input.isOptional && (hasOpenBatch(input) || hasOpenInnerSize(input)))
+                open.push_back(&input);
+        }
+        if (open.size() < 2)
+            return;
+        open.resize(std::min(open.size(), kMostInputs));
+        for (const PairedInput* input : open) {
+            const bool isInner = hasOpenInnerSize(*input);
+            for (const Dim sign : {1, -1})
+                m_patterns.push_back({.title = "inputs of different lengths",
+                                      .floats = {-1, 1},
+                                      .switches = Switches::On,
+                                      .batch = isInner ? 1 : kBatch,
+                                      .outlier = input,
+                                      .ownGrowth = sign * (isInner ? kOpenSize / 4 : 1)});
+        }
+    }
+
+    /// Whether the original has no conflict at these sizes, and no tensor shrinks to nothing.
+    bool suitsOriginal(const InputPattern& pattern) const
+    {
+        const Analysis& original = m_pairing.original();
+        AnalysisOptions options = original.options();
+        for (const PairedInput& input : m_pairing.inputs()) {
+            const Shape shape = shapeInRun(m_pairing, input, pattern, m_guess);
+            if (input.original.exists() && !input.fixed && hasOpenInnerSize(input))
+                options.inputShapes[original.main().index[input.original.node].name] =
+                    m_pairing.inLayoutOfOriginal(shape);
+        }
+        const Analysis sized(original.snapshot(), std::move(options));
+        return std::ranges::all_of(m_pairing.flow().nodes(), [&](const auto& entry) {
+            const GraphAnalysis& before = original.graph(entry.first);
+            const GraphAnalysis& after = sized.graph(entry.first);
+            const auto vanishes = [&](NodeId id) {
+                return std::ranges::count(after.facts({id, 0}).shape.dims(), 0) >
+                       std::ranges::count(before.facts({id, 0}).shape.dims(), 0);
+            };
+            return after.imported.problems.size() <= before.imported.problems.size() &&
+                   after.deep.problems.size() <= before.deep.problems.size() &&
+                   std::ranges::none_of(entry.second, vanishes);
+        });
+    }
+
+    /// Runtimes have other kernels for small images, and may keep what they worked out for the size before.
+    void addSmallSizes()
+    {
+        constexpr Dim kSmall = 8;
+        constexpr Dim kGrowth = kSmall - kOpenSize;
+        if (m_guess != SizeGuess::Small || !hasInput(hasOpenInnerSize))
+            return;
+        const InputPattern odd{.title = "small odd sizes", .floats = {-1, 1}, .growth = {kGrowth - 1, kGrowth + 1}};
+        if (!suitsOriginal(odd))
+            return;
+        m_patterns.push_back(odd);
+        m_patterns.push_back({.title = "small sizes", .floats = {-1, 1}, .growth = {kGrowth, kGrowth}});
     }
 
     double costOf(const InputPattern& pattern) const
@@ -258,6 +325,8 @@ Shape shapeInRun(const Pairing& pairing, const PairedInput& input, const InputPa
             continue;
         Dim size = axis == 0 ? pattern.batch * (isSignal ? kLongSignal : 1)
                              : innerSizeOf(input, guess) + pattern.growth[open++ > 0 ? 1 : 0];
+        if (&input == pattern.outlier && (axis > 0 || !hasOpenInnerSize(input)))
+            size += pattern.ownGrowth;
         if (input.own.exists())
             size = sizeWithinBounds(pairing.model().main().index[input.own.node], axis, size);
         shape = shape.withDim(axis, size);

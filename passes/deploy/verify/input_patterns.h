@@ -61,6 +61,9 @@ struct InputPattern {
     Dim sweep = 0;
     /// What a count with no known limit is, unless 0.
     Dim count = 0;
+    /// The open sizes of this input alone grow by `ownGrowth`; its batch does, if no other is open.
+    const PairedInput* outlier = nullptr;
+    Dim ownGrowth = 0;
 };
 
 std::vector<InputPattern> usualPatterns(const Pairing& pairing, SizeGuess guess);

@@ -343,6 +343,12 @@ NamedTensors Pairing::feedsOfOriginal(const InputValues& values) const
     return feeds;
 }
 
+Shape Pairing::inLayoutOfOriginal(const Shape& shape) const
+{
+    return m_movesChannels ? withChannels(shape, m_model->dialect().hasChannelsFirst ? Channels::Last : Channels::First)
+                           : shape;
+}
+
 Tensor Pairing::inLayoutOfOriginal(const Tensor& value) const
 {
     return m_movesChannels ? withChannels(value, m_model->dialect().hasChannelsFirst ? Channels::Last : Channels::First)

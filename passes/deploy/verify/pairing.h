@@ -68,6 +68,7 @@ public:
     NamedTensors feedsOfOriginal(const InputValues& values) const;
     /// Moves the channels of an image to where the original has them, if a converter has moved them.
     Tensor inLayoutOfOriginal(const Tensor& value) const;
+    Shape inLayoutOfOriginal(const Shape& shape) const;
     /// Where the two have different fixed batch sizes, the larger is filled with repeats of the smaller's samples. This
     /// is the original's output at the model's size; nothing if no axis of `own` tells how.
     std::optional<Tensor> atBatchOfModel(const Tensor& expected, const Shape& own) const;

@@ -1,6 +1,8 @@
 #include "deploy/verify/reference.h"
 
+#include "base/text.h"
 #include "deploy/verify/coverage.h"
+#include "deploy/verify/lost_clamps.h"
 
 #include <algorithm>
 
@@ -69,6 +71,14 @@ void completeInputs(Reference& reference, SizeGuess guess, const ReferenceReques
         [&] { return request.pairing.given.empty() ? extraInputSets(pairing, guess) : std::vector<InputSet>(); },
         [&](const Analysis& watched, const RunRequest& runs) { return runners.run(reference.launch, watched, runs); });
     reference.gaps = std::move(coverage.gaps);
+    const ValueFlow own(pairing.model(), request.pairing.outputs);
+    if (const std::vector<std::string> lost = findLostClamps(pairing.flow(), influences, own); !lost.empty()) {
+        // The second set has both signs.
+        const InputSet& usual = reference.sets[std::min<std::size_t>(count - 1, 1)];
+        std::ranges::move(farInputSets(pairing, usual), std::back_inserter(coverage.added));
+        reference.gaps.push_back(fmt::format(
+            "The model lacks a clamp of the original, which inputs may not have reached: {}.", joinFirst(lost)));
+    }
     reference.sets.insert(std::ranges::find_if(reference.sets, &InputSet::isTraining), coverage.added.begin(),
                           coverage.added.end());
     if (std::ranges::any_of(reference.influences, &Influence::noise)) {

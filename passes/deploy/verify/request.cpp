@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "checkpoint/checkpoint.h"
 #include "deploy/verify/feeds.h"
+#include "deploy/verify/image_layouts.h"
 #include "edits/nodes/layer_edits.h"
 #include "formats/npy.h"
 #include "formats/origin.h"
@@ -66,40 +67,11 @@ std::shared_ptr<const Analysis> withResultsFor(const Analysis& model, const std:
     return std::make_shared<const Analysis>(rewriter.commit(), model.options());
 }
 
-bool transposesBy(const GraphAnalysis& graph, NodeId id, const Numbers& order)
-{
-    const auto& values = graph.inputFacts(id, 1).values;
-    return graph.index.op(id) == "Transpose" && values && *values == order;
-}
-
-/// Whether the first ops that care for the layout, after an input or before an output, have the channels first.
-bool hasChannelsFirst(const GraphAnalysis& graph, NodeId start, bool isInput)
-{
-    std::set<NodeId> seen{start};
-    std::vector<NodeId> open{start};
-    for (std::size_t next = 0; next < open.size(); ++next) {
-        const NodeId id = open[next];
-        if (transposesBy(graph, id, isInput ? Numbers{0, 2, 3, 1} : Numbers{0, 3, 1, 2}))
-            return true;
-        if (const std::string* format = graph.index.attr(id, "data_format").string())
-            return *format == "NCHW";
-        std::vector<NodeId> further;
-        if (isInput)
-            std::ranges::transform(graph.index.uses(id), std::back_inserter(further), &Use::node);
-        else
-            further = nodesOf(graph.index.inputs(id));
-        std::ranges::copy_if(further, std::back_inserter(open), [&](NodeId other) {
-            return other != kNoNode && graph.facts({other, 0}).shape.rank() == 4 && seen.insert(other).second;
-        });
-    }
-    return false;
-}
-
 /// What a consumer that renames tensors or changes their layout has to know of one.
-Json describeTensor(const Analysis& model, Port port, bool isInput)
+Json describeTensor(const Analysis& model, Port port, bool isInput, const std::set<Port>& channelsFirst)
 {
     const GraphIndex& index = model.main().index;
-    Json json{{"channels_first", hasChannelsFirst(model.main(), port.node, isInput)}, {"key", ""}};
+    Json json{{"channels_first", channelsFirst.contains(port)}, {"key", ""}};
     for (Port source = port; source.exists() && json["sources"].size() < index.ids().size();) {
         json["sources"].push_back(index[source.node].name);
         source = index.is(source.node, OpKind::Identity | OpKind::BiasAdd | OpKind::Add) ? index.input(source.node, 0)
@@ -173,6 +145,9 @@ Result<> stageInputs(const RunRequest& request, const fs::path& folder)
 Result<Json> stageRequest(const Analysis& model, const RunRequest& request, const fs::path& folder)
 {
     const std::shared_ptr<const Analysis> served = withResultsFor(model, request.outputs);
+    const std::set<Port> channelsFirst =
+        request.channelsFirst ? *request.channelsFirst
+                              : endsWithChannelsFirst(ValueFlow(model, request.outputs), request.outputs);
     return stageInputs(request, folder).and_then([&] { return describeModel(*served, folder); }).map([&](Json json) {
         json["runs"] = request.feeds.size();
         json["goes_on"] = request.continuesAfterFailure;
@@ -186,7 +161,7 @@ Result<Json> stageRequest(const Analysis& model, const RunRequest& request, cons
         for (const auto& [name, place] : placesOfInputs(request)) {
             json["inputs"][place] = name;
             if (const Port port = model.main().index.findTensor(name); port.exists())
-                json["tensors"][name] = describeTensor(model, port, true);
+                json["tensors"][name] = describeTensor(model, port, true, channelsFirst);
         }
         // A converter has to know the inputs, even where nothing can be fed to them.
         if (request.feeds.empty() && !request.outputs.empty()) {
@@ -201,7 +176,7 @@ Result<Json> stageRequest(const Analysis& model, const RunRequest& request, cons
         json["host_outputs"] = request.fetchesAsHost ? std::max(own.size(), request.outputs.size()) : 0;
         for (const Port& port : request.outputs) {
             const std::string name = fmt::format("{}:{}", model.main().index[port.node].name, port.index);
-            json["tensors"][name] = describeTensor(model, port, false);
+            json["tensors"][name] = describeTensor(model, port, false, channelsFirst);
             json["outputs"].push_back({{"name", name},
                                        {"position", std::ranges::find(own, port) - own.begin()},
                                        {"dtype", toString(model.main().facts(port).dtype)}});

@@ -10,6 +10,8 @@
 #include "analysis/analysis.h"
 #include "deploy/verify/runtimes.h"
 
+#include <set>
+
 namespace gm {
 
 using NamedTensors = std::vector<std::pair<std::string, Tensor>>;
@@ -26,6 +28,8 @@ struct RunRequest {
     bool usesObjectLoader = false;
     /// Keeps TensorFlow from replacing groups of ops with fused kernels.
     bool isUnfused = false;
+    /// The inputs and outputs that a host holds as NCHW. Without it, the model's own ops tell.
+    std::optional<std::set<Port>> channelsFirst;
 };
 
 struct RunResult {

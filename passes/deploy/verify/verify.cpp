@@ -142,7 +142,8 @@ private:
 
     void run(RunRequest request)
     {
-        if (m_run.progress == Progress::NoRuntime || request.feeds != m_request.feeds)
+        if (m_run.progress == Progress::NoRuntime || request.feeds != m_request.feeds ||
+            request.channelsFirst != m_request.channelsFirst)
             m_run = m_runners.run(m_result.launch, m_model, request);
         m_request = std::move(request);
     }
