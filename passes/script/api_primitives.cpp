@@ -99,6 +99,12 @@ int freeze(const Method& call)
     return 0;
 }
 
+int requireSharedInputs(const Method& call)
+{
+    requireCommonInputs(call.rewriter.base());
+    return 0;
+}
+
 int freezeSignatures(const Method& call)
 {
     requireMainGraph(call);
@@ -289,6 +295,7 @@ std::vector<luaL_Reg> graphPrimitives()
         {"keep_only", kPrimitive<keepOnlyOutputs>},
         {"freeze", kPrimitive<freeze>},
         {"freeze_all_signatures", kPrimitive<freezeSignatures>},
+        {"require_common_inputs", kPrimitive<requireSharedInputs>},
         {"drop_twin_signatures", kPrimitive<dropTwins>},
         {"updates_that_host_runs", kPrimitive<hostUpdates>},
         {"unfreeze", kPrimitive<unfreeze>},

@@ -1,7 +1,9 @@
 #include "checks/check_context.h"
 
+#include "analysis/calls.h"
 #include "analysis/effects.h"
 #include "analysis/liveness.h"
+#include "analysis/reachability.h"
 #include "analysis/training.h"
 
 #include "analysis/dependence.h"
@@ -99,9 +101,25 @@ private:
             finding.kinds = {"constant"};
         else if (m_idleNoises.contains(id))
             finding.kinds = {"idle-dropout"};
+        else if (isUnusedInFunction(id))
+            // Only freezing tells the seed of unused noise, which the function writes, from real state.
+            finding.kinds = {m_context.index.withKind(OpKind::VariableWrite).empty() ? "unused-in-call"
+                                                                                     : "unused-beside-write"};
         if (m_context.analysis.dialect().hasControlFlow && isDead(id))
             finding.kinds.emplace_back("dead-branch");
         return finding;
+    }
+
+    /// No result of the function needs it, so it goes when the calls are inlined.
+    bool isUnusedInFunction(NodeId id)
+    {
+        const GraphIndex& index = m_context.index;
+        if (m_context.graph.id == kMainGraph || !m_context.analysis.dialect().hasCalls ||
+            !m_context.use.effects().of(index[id]).isDispensable())
+            return false;
+        if (m_isReturned.empty())
+            m_isReturned = upstreamOf(index, nodesWithRole(index.graph(), NodeRole::Result));
+        return !m_isReturned[id];
     }
 
     /// In a branch that a constant predicate never takes.
@@ -126,6 +144,8 @@ private:
     /// These two are worked out for the first finding.
     std::optional<Liveness> m_liveness;
     bool m_isUntakenBranch = false;
+    /// By node, once a finding asks: whether a result of the function depends on it.
+    std::vector<bool> m_isReturned;
 };
 
 } // namespace

@@ -26,7 +26,9 @@ std::vector<Port> dropTwinSignatures(Rewriter& rewriter)
 
 void requireCommonInputs(const Analysis& model)
 {
-    const std::vector<std::string> names = callableSignatures(model.snapshot());
+    std::vector<std::string> names = callableSignatures(model.snapshot());
+    // One that has been cut off is listed until the model is saved.
+    std::erase_if(names, [&](const std::string& name) { return interfaceOf(model).outputsOf(name).empty(); });
     if (names.size() < 2 || !model.target().has(Trait::ReadsUnneededNodes))
         return;
     const std::vector<NodeId> inputs = findEndpoints(model).inputs;

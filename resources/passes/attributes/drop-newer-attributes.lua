@@ -14,6 +14,8 @@ local hints = lib.set([[allowed_devices config config_proto debug_name executor_
 local function is_irrelevant(node, name)
   return hints[name]
     or (name == "output_shapes" and (node.op:find("While$") or node.op:find("If$")))
+    -- It only makes an error of a write that would change the variable's shape.
+    or (name == "validate_shape" and node.op == "AssignVariableOp")
     or (name == "exponential_avg_factor" and not node:attr("is_training"))
     or (name == "explicit_paddings" and node:attr("padding") ~= "EXPLICIT")
 end

@@ -4,7 +4,7 @@ pass = {
   exactness = "exact",
   automatic = true,
   models = "tensorflow",
-  repairs = { "function-call/partitioned-call", "input-dtype/write-in-call" },
+  repairs = { "function-call/partitioned-call", "input-dtype/write-in-call", "unsupported-op/unused-in-call" },
 }
 
 function run(model)

@@ -3,7 +3,7 @@ pass = {
   summary = "Make constants of the variables, with values from the checkpoint. Savers, initializers and training go.",
   exactness = "exact",
   models = "tensorflow",
-  repairs = { "variable-without-value/variable" },
+  repairs = { "unsupported-op/unused-beside-write", "variable-without-value/variable" },
   replaces = { "variable" },
   parameters = {
     { name = "outputs", kind = "list", help = "the nodes or tensors to keep; by default those that inspect lists" },

@@ -139,6 +139,19 @@ class Unasked(FolderTest):
         (actual,) = run_frozen(self.path("out.pb"), ["StatefulPartitionedCall:0"], {"other_x:0": noise(1, 3)})
         np.testing.assert_allclose(actual, noise(1, 3) @ (noise(3, 3) * 2), atol=1e-5)
 
+    def test_opencv_is_not_given_the_inputs_of_two_signatures(self):
+        module = tf.Module()
+        module.kernel = tf.Variable(noise(6, 3))
+        calls = {"serving_default": lambda x: x @ module.kernel, "other": lambda x: tf.nn.softmax(x @ module.kernel)}
+        spec = tf.TensorSpec((2, 6), name="x")
+        tf.saved_model.save(module, self.path("saved"),
+                            {name: tf.function(call).get_concrete_function(spec) for name, call in calls.items()})
+        report = self.repair_json(self.path("saved"), "--target", "opencv", status=1)
+        self.assertIn("--pass freeze:signature=NAME", json.dumps(report["passes"]))
+        self.repair_json(self.path("saved"), "--target", "opencv", "--pass", "freeze:signature=other")
+        nodes = read_graph(self.path("out.pb")).node
+        self.assertEqual([node.name for node in nodes if node.op == "Placeholder"], ["other_x"])
+
     def test_a_signature_that_changes_variables_is_the_users_to_drop(self):
         self.save_signatures(lambda module, x: module.first.assign_add(x * tf.ones((3, 1))))
         self.repair_json(self.path("saved"), status=1)

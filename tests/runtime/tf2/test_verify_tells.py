@@ -109,6 +109,21 @@ class Tells(FolderTest):
             return x - tf.reduce_mean(x, axes, keepdims=True)
         self.assert_told_apart(lambda: centred([1]), lambda: centred([0, 1]))
 
+    def test_the_length_of_the_other_input(self):
+        def scaled(by):
+            both = x_of((1, None), name="q"), x_of((1, None), name="k")
+            return sum(map(tf.reduce_sum, both)) / tf.cast(tf.shape(both[by])[1], tf.float32)
+        self.assert_told_apart(lambda: scaled(0), lambda: scaled(1))
+
+    def test_a_clamp_that_usual_inputs_do_not_reach(self):
+        self.assert_told_apart(lambda: tf.minimum(tf.exp(x_of() * 0.01), 1000), lambda: tf.exp(x_of() * 0.01))
+        self.expect("incomplete", "lacks a clamp", self.graph(lambda: tf.tanh(x_of())),
+                    "--against", self.graph(lambda: tf.minimum(tf.tanh(x_of()), 5)))
+
+    def test_signatures_that_share_their_keys_in_openvino(self):
+        model = self.saved(tf.Module(), encode=lambda x: {"y": tf.tanh(x)}, decode=lambda x: {"y": x * x})
+        self.expect("passed", "agrees", model, "--target", "openvino", "--openvino", openvino_library())
+
     def test_a_transposed_cube(self):
         Path(self.path("cube.xml")).write_text(TRANSPOSED)
         original = self.graph(lambda: x_of((1, 3, 3, 3)))

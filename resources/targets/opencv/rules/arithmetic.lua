@@ -118,6 +118,8 @@ float_form "opencv-product-before-input" {
   cause = "OpenCV can fail on a {op} of two tensors that comes before another input of the model",
   help = "The fix leads all inputs through one ConcatV2 and slices them apart again, so that they come first.",
   fix = function()
+    -- Once they are joined, no signature could be run or chosen without the inputs of the others.
+    this.graph:require_common_inputs()
     local inputs, rows, uses, first = this.graph:inputs(), {}, {}, 0
     for position, input in ipairs(inputs) do
       local x = input:output(0)
