@@ -87,7 +87,7 @@ std::vector<InputSet> farInputSets(const Pairing& pairing, const InputSet& usual
             std::vector<double> numbers = value->numbers();
             for (double& number : numbers)
                 number *= factor;
-            value = roundedTensor(value->dtype, value->shape, std::move(numbers));
+            value = roundedTensor(value->dtype, value->shape, numbers);
         }
         if (set.values != usual.values)
             sets.push_back(std::move(set));
