@@ -1,7 +1,8 @@
 #include "cli/json_output.h"
 #include "cli/model_files.h"
 
-#include "analysis/endpoints.h"
+#include "analysis/interface.h"
+#include "analysis/reachability.h"
 #include "base/text.h"
 #include "checkpoint/checkpoint.h"
 #include "formats/origin.h"
@@ -73,7 +74,7 @@ Result<int> runInspect(const Options& options, const Console& console)
                  counted(snapshot.main().nodes.count(), "node"));
     if (snapshot.metadata)
         printMetadata(console, *snapshot.metadata);
-    const Endpoints endpoints = findEndpoints(analysis);
+    const Endpoints& endpoints = interfaceOf(analysis);
     printTensors(console, "Inputs", analysis.main(), firstOutputsOf(endpoints.inputs));
     printTensors(console, "Outputs", analysis.main(), endpoints.outputs);
     for (const GraphId id : snapshot.graphIds()) {

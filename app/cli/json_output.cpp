@@ -1,6 +1,7 @@
 #include "cli/json_output.h"
 
-#include "analysis/endpoints.h"
+#include "analysis/interface.h"
+#include "analysis/reachability.h"
 #include "checkpoint/checkpoint.h"
 #include "formats/origin.h"
 #include "model/layer.h"
@@ -211,7 +212,7 @@ void printInspectJson(const Console& console, const Analysis& analysis, bool lis
 {
     const Snapshot& snapshot = analysis.snapshot();
     const GraphAnalysis& main = analysis.main();
-    const Endpoints endpoints = findEndpoints(analysis);
+    const Endpoints& endpoints = interfaceOf(analysis);
 
     Json json{{"format", toString(snapshot.origin->format)},
               {"producer", snapshot.versions.producer},

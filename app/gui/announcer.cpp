@@ -1,6 +1,6 @@
 #include "gui/announcer.h"
 
-#include "analysis/endpoints.h"
+#include "analysis/interface.h"
 #include "deploy/job/deployment_plan.h"
 #include "dialogs/pass_dialog.h"
 #include "editors/pass_editor.h"

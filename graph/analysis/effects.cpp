@@ -1,7 +1,7 @@
 #include "analysis/effects.h"
 
 #include "analysis/calls.h"
-#include "analysis/endpoints.h"
+#include "analysis/reachability.h"
 #include "ops/dialect.h"
 #include "ops/op_table.h"
 

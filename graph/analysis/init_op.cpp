@@ -1,8 +1,9 @@
 #include "analysis/init_op.h"
 
 #include "analysis/effects.h"
-#include "analysis/endpoints.h"
+#include "analysis/interface.h"
 #include "analysis/loading.h"
+#include "analysis/reachability.h"
 #include "analysis/roots.h"
 #include "analysis/variable_writes.h"
 #include "ops/op_kinds.h"
@@ -119,7 +120,7 @@ std::vector<InitializedVariable> variablesSetByMainOp(const Analysis& analysis, 
     const NodeId mainOp = mainOpOf(analysis);
     if (mainOp == kNoNode || analysis.main().index[mainOp].inputs.empty())
         return {};
-    std::vector<NodeId> served = nodesOf(findEndpoints(analysis).outputs);
+    std::vector<NodeId> served = nodesOf(interfaceOf(analysis).outputs);
     std::ranges::copy(nodesOf(alsoServed), std::back_inserter(served));
     return MainOpReader(analysis, mainOp, std::move(served)).read();
 }
@@ -131,7 +132,7 @@ std::vector<NodeId> tableInitializersOf(const Analysis& analysis)
     if (tables.empty())
         return {};
     const EffectAccount effects(analysis);
-    const std::vector<bool> isServed = upstreamOf(index, nodesOf(findEndpoints(analysis).outputs));
+    const std::vector<bool>& isServed = interfaceOf(analysis).isNeeded;
     std::set<std::string_view> unfilled;
     for (const NodeId id : tables) {
         if (isServed[id])

@@ -1,8 +1,9 @@
 #include "analysis/loading.h"
 
 #include "analysis/effects.h"
-#include "analysis/endpoints.h"
+#include "analysis/interface.h"
 #include "analysis/loops.h"
+#include "analysis/reachability.h"
 #include "analysis/roots.h"
 #include "ops/op_kinds.h"
 
@@ -31,7 +32,7 @@ std::set<std::string_view> stateFilledOnLoad(const Analysis& analysis)
 
 std::vector<bool> servedNodes(const Analysis& analysis)
 {
-    return upstreamOf(analysis.main().index, nodesOf(findEndpoints(analysis).outputs));
+    return interfaceOf(analysis).isNeeded;
 }
 
 } // namespace

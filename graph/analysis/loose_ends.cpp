@@ -1,8 +1,8 @@
 #include "analysis/loose_ends.h"
 
 #include "analysis/calls.h"
-#include "analysis/endpoints.h"
 #include "analysis/liveness.h"
+#include "analysis/reachability.h"
 #include "analysis/training.h"
 #include "ops/op_kinds.h"
 

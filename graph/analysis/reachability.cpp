@@ -25,7 +25,7 @@ std::vector<bool> upstreamOf(const GraphIndex& index, std::vector<NodeId> roots,
     return isUpstream;
 }
 
-std::vector<bool> graphsBehind(const Analysis& analysis, const std::vector<bool>& isMarked)
+std::vector<bool> graphsCalledBy(const Analysis& analysis, const std::vector<bool>& isMarked)
 {
     std::vector<bool> isReached(analysis.snapshot().graphs.size(), !analysis.dialect().hasCalls);
     isReached[kMainGraph] = true;

@@ -12,7 +12,7 @@ enum class Follow : std::uint8_t { Data, DataAndControl };
 std::vector<bool> upstreamOf(const GraphIndex& index, std::vector<NodeId> roots,
                              Follow follow = Follow::DataAndControl);
 /// By graph id: the main graph, and the functions that its marked nodes lead to.
-std::vector<bool> graphsBehind(const Analysis& analysis, const std::vector<bool>& isMarked);
+std::vector<bool> graphsCalledBy(const Analysis& analysis, const std::vector<bool>& isMarked);
 enum class Along : std::uint8_t { AllEdges, DataEdges };
 /// By node id: the roots and all that depends on them.
 std::vector<bool> downstreamOf(const GraphIndex& index, std::vector<NodeId> roots, Along along = Along::AllEdges);

@@ -1,6 +1,6 @@
 #include "analysis/training.h"
 
-#include "analysis/endpoints.h"
+#include "analysis/reachability.h"
 #include "ops/op_kinds.h"
 
 #include <algorithm>

@@ -3,8 +3,9 @@
 #include "analysis/training.h"
 
 #include "analysis/calls.h"
-#include "analysis/endpoints.h"
+#include "analysis/interface.h"
 #include "analysis/liveness.h"
+#include "analysis/reachability.h"
 #include "ops/op_kinds.h"
 
 #include <algorithm>
@@ -56,7 +57,7 @@ FlagSide sideOf(const Analysis& analysis, NodeId flag, bool value)
     const GraphIndex& index = analysis.main().index;
     const Liveness liveness(analysis.main(), {{flag, value ? 1 : 0}});
     FlagSide side{std::vector<bool>(index.idLimit())};
-    for (std::vector<NodeId> open = nodesOf(findEndpoints(analysis).outputs); !open.empty();) {
+    for (std::vector<NodeId> open = nodesOf(interfaceOf(analysis).outputs); !open.empty();) {
         const NodeId id = open.back();
         open.pop_back();
         if (id == kNoNode || side.hasNode[id] || liveness.isDead(id))
@@ -204,7 +205,7 @@ void addDropoutControls(const Analysis& analysis, std::map<NodeId, TrainingFlag>
     for (const auto& [id, flag] : found)
         switches[id] = flag.inferenceValue;
     const Liveness liveness(graph, switches);
-    const std::vector<bool> isTaken = liveness.nodesThatGive(nodesOf(findEndpoints(analysis).outputs));
+    const std::vector<bool> isTaken = liveness.nodesThatGive(nodesOf(interfaceOf(analysis).outputs));
     for (const Dropout& dropout : dropouts) {
         const NodeId id = dropout.control.node;
         if (id != kNoNode && graph.index.is(id, OpKind::Placeholder) &&

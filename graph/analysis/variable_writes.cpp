@@ -1,6 +1,6 @@
 #include "analysis/variable_writes.h"
 
-#include "analysis/endpoints.h"
+#include "analysis/reachability.h"
 #include "analysis/training.h"
 #include "ops/op_kinds.h"
 

@@ -90,7 +90,7 @@ WritePlan::Writer WritePlan::copierOf(fs::path source)
     };
 }
 
-void WritePlan::spare(const fs::path& input)
+void WritePlan::protect(const fs::path& input)
 {
     if (!input.empty())
         m_inputs.push_back(destinationOf(input));

@@ -32,7 +32,7 @@ public:
     ~WritePlan();
 
     /// An input: a file, whether or not it exists, or a folder with all that lies in it.
-    void spare(const std::filesystem::path& input);
+    void protect(const std::filesystem::path& input);
     /// Files come into place in the order in which they were added, and earlier ones step aside in reverse. So add last
     /// the file by which the others are found, and even a kill leaves no mix of old and new that opens.
     void write(const std::filesystem::path& file, Writer writer);

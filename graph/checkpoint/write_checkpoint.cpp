@@ -135,7 +135,7 @@ Result<> writeCheckpoint(const Checkpoint& checkpoint, const fs::path& prefix, b
 {
     WritePlan plan;
     for (const fs::path& source : checkpoint.paths)
-        plan.spare(source);
+        plan.protect(source);
     return planCheckpoint(plan, checkpoint, {prefix, writesStateFile}).and_then([&] { return plan.commit(); });
 }
 

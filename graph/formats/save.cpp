@@ -117,12 +117,12 @@ bool holdsVariables(Format format, const fs::path& output)
     return format.container == Container::MetaGraph;
 }
 
-void spareSources(WritePlan& plan, const Snapshot& snapshot)
+void protectSources(WritePlan& plan, const Snapshot& snapshot)
 {
     if (!snapshot.sources)
         return;
     for (const std::string& source : *snapshot.sources)
-        plan.spare(source);
+        plan.protect(source);
 }
 
 Result<Warnings> planModel(WritePlan& plan, const Snapshot& snapshot, const fs::path& output,
@@ -147,7 +147,7 @@ Result<Warnings> planModel(WritePlan& plan, const Snapshot& snapshot, const fs::
 Result<Warnings> saveModel(const Snapshot& snapshot, const fs::path& output, const SaveOptions& options)
 {
     WritePlan plan;
-    spareSources(plan, snapshot);
+    protectSources(plan, snapshot);
     return planModel(plan, snapshot, output, options).and_then([&](const Warnings& warnings) {
         return plan.commit().map([&] { return warnings; });
     });
@@ -156,7 +156,7 @@ Result<Warnings> saveModel(const Snapshot& snapshot, const fs::path& output, con
 Result<> saveBeside(const Snapshot& source, const fs::path& path, std::string_view content)
 {
     WritePlan plan;
-    spareSources(plan, source);
+    protectSources(plan, source);
     plan.write(path, WritePlan::writerOf(Rope(Bytes(nullptr, content))));
     return plan.commit();
 }

@@ -20,7 +20,7 @@ Format formatFor(const Snapshot& snapshot, const std::filesystem::path& output);
 bool holdsVariables(Format format, const std::filesystem::path& output);
 
 /// Keeps the plan from every file that the snapshot has come from.
-void spareSources(WritePlan& plan, const Snapshot& snapshot);
+void protectSources(WritePlan& plan, const Snapshot& snapshot);
 /// Adds every file of the model to the plan. Returns warnings of what the format cannot hold.
 Result<std::vector<std::string>> planModel(WritePlan& plan, const Snapshot& snapshot,
                                            const std::filesystem::path& output, const SaveOptions& options = {});

@@ -1,8 +1,8 @@
 #include "keys/wanted_keys.h"
 
 #include "analysis/calls.h"
-#include "analysis/endpoints.h"
 #include "analysis/loops.h"
+#include "analysis/reachability.h"
 #include "analysis/roots.h"
 #include "ops/op_kinds.h"
 

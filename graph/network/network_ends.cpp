@@ -1,6 +1,7 @@
 #include "network/network_ends.h"
 
 #include "analysis/dependence.h"
+#include "analysis/interface.h"
 #include "analysis/loading.h"
 #include "analysis/reachability.h"
 #include "network/network.h"

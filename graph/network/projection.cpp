@@ -1,5 +1,6 @@
 #include "network/network.h"
 
+#include "analysis/interface.h"
 #include "analysis/reachability.h"
 #include "analysis/training.h"
 #include "network/grouping.h"

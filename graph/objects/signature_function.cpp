@@ -1,6 +1,6 @@
 #include "objects/signature_function.h"
 
-#include "analysis/endpoints.h"
+#include "analysis/reachability.h"
 #include "base/text.h"
 #include "ops/op_kinds.h"
 #include "tensorflow/attr_codec.h"

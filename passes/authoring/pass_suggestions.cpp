@@ -1,6 +1,6 @@
 #include "authoring/pass_suggestions.h"
 
-#include "analysis/endpoints.h"
+#include "analysis/interface.h"
 #include "deploy/verify/feeds.h"
 #include "ops/op_kinds.h"
 #include "script/run_pass.h"
@@ -15,7 +15,7 @@ PassArguments suggestArguments(const Diagnosis& diagnosis, const Finding& findin
     const GraphAnalysis& graph = diagnosis.analysis->graph(isAboutInput ? kMainGraph : finding.graph);
     NodeId node = finding.graph == graph.id ? finding.node : kNoNode;
     if (isAboutInput && (node == kNoNode || !isPlaceholder(graph.index.op(node)))) {
-        const std::vector<NodeId> inputs = findEndpoints(*diagnosis.analysis).inputs;
+        const std::vector<NodeId>& inputs = interfaceOf(*diagnosis.analysis).inputs;
         const auto open =
             std::ranges::find_if(inputs, [&](NodeId id) { return !graph.facts({id, 0}).shape.isFullyKnown(); });
         node = open != inputs.end() ? *open : kNoNode;

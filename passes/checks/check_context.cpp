@@ -2,8 +2,9 @@
 
 #include "analysis/calls.h"
 #include "analysis/dependence.h"
-#include "analysis/endpoints.h"
+#include "analysis/interface.h"
 #include "analysis/liveness.h"
+#include "analysis/reachability.h"
 #include "ops/dialect.h"
 
 namespace gm {
@@ -31,7 +32,7 @@ std::vector<bool> nodesThatBecomeLayers(const GraphAnalysis& graph, const ModelU
 ModelUse::ModelUse(const Analysis& analysis) : m_analysis(analysis)
 {
     const GraphIndex& index = analysis.main().index;
-    std::vector<NodeId> roots = nodesOf(findEndpoints(analysis).outputs);
+    std::vector<NodeId> roots = nodesOf(interfaceOf(analysis).outputs);
     if (analysis.dialect().declaresEnds)
         std::ranges::copy_if(index.ids(), std::back_inserter(roots),
                              [&](NodeId id) { return isOneOf(index.op(id), {"Result", "Assign", "Parameter"}); });
@@ -39,7 +40,7 @@ ModelUse::ModelUse(const Analysis& analysis) : m_analysis(analysis)
         allTrainingFlags = listTrainingFlags(analysis);
     trainingFlags = inferenceValuesOf(allTrainingFlags);
     isNeeded = upstreamOf(index, std::move(roots));
-    isGraphNeeded = graphsBehind(analysis, isNeeded);
+    isGraphNeeded = graphsCalledBy(analysis, isNeeded);
     becomesLayer =
         analysis.target().has(Trait::FoldsConstants) ? nodesThatBecomeLayers(analysis.main(), *this) : isNeeded;
     hasOp.resize(analysis.snapshot().graphs.size());

@@ -1,6 +1,7 @@
 #include "diagnosis/target_faults.h"
 
-#include "analysis/endpoints.h"
+#include "analysis/interface.h"
+#include "analysis/reachability.h"
 #include "base/parallel.h"
 #include "base/stop.h"
 #include "diagnosis/run_checks.h"
@@ -14,11 +15,10 @@ namespace {
 class FaultSearch {
 public:
     FaultSearch(const Pass& rules, const std::shared_ptr<const Analysis>& analysis, Search search)
-        : m_rules(rules), m_analysis(analysis), m_search(search),
-          m_isNeeded(upstreamOf(analysis->main().index, nodesOf(findEndpoints(*analysis).outputs))),
+        : m_rules(rules), m_analysis(analysis), m_search(search), m_isNeeded(interfaceOf(*analysis).isNeeded),
           m_graphs(analysis->snapshot().graphIds()), m_found(rules.rules.size())
     {
-        const std::vector<bool> isGraphNeeded = graphsBehind(*analysis, m_isNeeded);
+        const std::vector<bool> isGraphNeeded = graphsCalledBy(*analysis, m_isNeeded);
         std::erase_if(m_graphs, [&](GraphId graph) { return !isGraphNeeded[graph]; });
         // What was frozen is on its way to a GraphDef, which does not name what is to be read of it.
         if (analysis->target().readsUnneededNodesOf(analysis->snapshot()) ||

@@ -1,7 +1,9 @@
 #include "edits/rewriter.h"
 
 #include "analysis/calls.h"
+#include "analysis/interface.h"
 #include "analysis/liveness.h"
+#include "analysis/reachability.h"
 #include "analysis/roots.h"
 #include "edits/exactness_guard.h"
 #include "edits/serving/signature_cuts.h"
@@ -192,7 +194,7 @@ std::vector<Port> Rewriter::awaitedInputs(GraphId graphId, NodeId node)
 const Endpoints& Rewriter::endpoints()
 {
     if (!m_endpoints)
-        m_endpoints = findEndpoints(*m_base);
+        m_endpoints = interfaceOf(*m_base);
     return *m_endpoints;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "analysis/analysis.h"
 #include "analysis/effects.h"
-#include "analysis/endpoints.h"
 #include "edits/graph_editor.h"
 
 #include <set>

@@ -1,6 +1,6 @@
 #include "explain/advice.h"
 
-#include "analysis/endpoints.h"
+#include "analysis/interface.h"
 #include "base/text.h"
 #include "checks/check.h"
 #include "diagnosis/help.h"
@@ -23,7 +23,7 @@ std::string shapesToGive(const Analysis& analysis)
 {
     std::vector<std::string> inputs;
     std::vector<std::string> options;
-    for (const NodeId id : findEndpoints(analysis).inputs) {
+    for (const NodeId id : interfaceOf(analysis).inputs) {
         const std::string& name = analysis.main().index[id].name;
         const Shape& shape = analysis.main().facts({id, 0}).shape;
         std::vector<std::string> sizes;

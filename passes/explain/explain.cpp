@@ -1,6 +1,6 @@
 #include "explain/explain.h"
 
-#include "analysis/endpoints.h"
+#include "analysis/reachability.h"
 #include "base/text.h"
 #include "diagnosis/diagnosis.h"
 #include "explain/advice.h"

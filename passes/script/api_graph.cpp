@@ -1,3 +1,4 @@
+#include "analysis/interface.h"
 #include "script/api.h"
 #include "script/lua_attrs.h"
 #include "script/prelude.h"
@@ -121,7 +122,7 @@ int graphOutputs(const Method& call)
 {
     std::vector<Port> ports = call.self.graph == kMainGraph ? call.rewriter.endpoints().outputs : std::vector<Port>();
     if (call.self.graph == kMainGraph && !call.argument(1).isNil())
-        ports = outputsOfSignature(call.rewriter.base(), call.argument(1).string());
+        ports = interfaceOf(call.rewriter.base()).outputsOf(call.argument(1).string());
     std::erase_if(ports, [&](Port port) { return !call.graph.has(port.node); });
     return call.pushTensors(ports);
 }

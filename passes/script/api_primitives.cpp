@@ -24,6 +24,7 @@
 #include "edits/variables/frozen_chain.h"
 #include "edits/variables/unfreezing.h"
 
+#include "analysis/reachability.h"
 #include "ops/dialect.h"
 #include "script/lua_attrs.h"
 

@@ -1,6 +1,7 @@
 #include "support/helpers.h"
 
-#include "analysis/endpoints.h"
+#include "analysis/interface.h"
+#include "analysis/reachability.h"
 #include "analysis/training.h"
 
 namespace gm {
@@ -153,7 +154,7 @@ TEST(Endpoints, AreWhatGradientsTakeWhereNothingElseIsLeft)
         start  = Identity(seed)
         back   = SigmoidGrad(y, start)
         first  = BiasAddGrad(back))"));
-    EXPECT_THAT(nodesOf(findEndpoints(analysis).outputs), ElementsAre(analysis.main().index.find("y")));
+    EXPECT_THAT(nodesOf(interfaceOf(analysis).outputs), ElementsAre(analysis.main().index.find("y")));
 }
 
 TEST(Endpoints, IncludeWhatALoopTakesFromAnInputOnItsWay)
@@ -161,7 +162,7 @@ TEST(Endpoints, IncludeWhatALoopTakesFromAnInputOnItsWay)
     const Analysis analysis(parseSketch(
         loopSketch("x = Const() {dtype: float32} \n fed = Placeholder() {dtype: float32} \n other = Neg(fed)\n",
                    "inside = Enter(fed) {frame_name: loop, is_constant: true} \n next = Add(body, inside)")));
-    EXPECT_THAT(nodesOf(findEndpoints(analysis).outputs), Contains(analysis.main().index.find("y")));
+    EXPECT_THAT(nodesOf(interfaceOf(analysis).outputs), Contains(analysis.main().index.find("y")));
 }
 
 TEST(Endpoints, LeaveOutTheCounterOfAWhileWhoseResultIsTaken)
@@ -176,7 +177,7 @@ TEST(Endpoints, LeaveOutTheCounterOfAWhileWhoseResultIsTaken)
         function more(i: int32, h: float32) -> (go: bool = less:z:0)
         less  = Less(i, i)
         function step(i: int32, h: float32) -> (i2: int32 = i, h2: float32 = h))"));
-    EXPECT_THAT(nodesOf(findEndpoints(analysis).outputs), ElementsAre(analysis.main().index.find("y")));
+    EXPECT_THAT(nodesOf(interfaceOf(analysis).outputs), ElementsAre(analysis.main().index.find("y")));
 }
 
 TEST(Endpoints, LeaveOutTrainingSaversAndPlumbing)
@@ -192,7 +193,7 @@ TEST(Endpoints, LeaveOutTrainingSaversAndPlumbing)
         rate   = Const() {dtype: float32}
         unused = Mul(grad, rate)
         step   = ApplyGradientDescent(w, rate, grad))"));
-    const Endpoints endpoints = findEndpoints(analysis);
+    const Endpoints& endpoints = interfaceOf(analysis);
     EXPECT_THAT(endpoints.inputs, ElementsAre(analysis.main().index.find("x")));
     EXPECT_THAT(endpoints.outputs, ElementsAre(analysis.main().index.findTensor("y")));
 }

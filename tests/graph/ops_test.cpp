@@ -1,6 +1,5 @@
 #include "analysis/cost.h"
 #include "analysis/dependence.h"
-#include "analysis/endpoints.h"
 #include "ops/dialect.h"
 #include "ops/evaluate.h"
 #include "ops/formula.h"

@@ -2,7 +2,7 @@
 
 #include "support/helpers.h"
 
-#include "analysis/endpoints.h"
+#include "analysis/interface.h"
 #include "analysis/training.h"
 #include "analysis/variable_writes.h"
 
@@ -16,7 +16,7 @@ std::vector<std::string> outputNamesOf(const Snapshot& model)
 {
     const Analysis analysis(model);
     std::vector<std::string> names;
-    for (const Port& port : findEndpoints(analysis).outputs)
+    for (const Port& port : interfaceOf(analysis).outputs)
         names.push_back(tensorName(analysis.main().index, port));
     return names;
 }

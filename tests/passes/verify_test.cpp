@@ -1,4 +1,4 @@
-#include "analysis/endpoints.h"
+#include "analysis/interface.h"
 #include "deploy/verify/agreement.h"
 #include "deploy/verify/input_sets.h"
 #include "support/sketch.h"
@@ -23,7 +23,7 @@ using testing::SizeIs;
 std::set<double> seededValues(const std::string& sketch, const std::string& name = "x")
 {
     const Analysis model(parseSketch(sketch));
-    const Pairing pairing = Pairing::of(model, model, {findEndpoints(model).outputs, {}, true}).value();
+    const Pairing pairing = Pairing::of(model, model, {interfaceOf(model).outputs, {}, true}).value();
     const std::vector<InputSet> sets = usualInputs(pairing, SizeGuess::Small).value();
     std::set<double> values;
     for (const InputSet& set : sets) {

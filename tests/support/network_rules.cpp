@@ -1,5 +1,6 @@
 #include "support/network_rules.h"
 
+#include "analysis/interface.h"
 #include "network/network_ends.h"
 #include "picture/picture_maker.h"
 #include "picture/scope_tree.h"

@@ -1,6 +1,6 @@
 #include "dialogs/deployment_form.h"
 
-#include "analysis/endpoints.h"
+#include "analysis/interface.h"
 #include "analysis/loading.h"
 #include "formats/origin.h"
 #include "inspector/name_completion.h"
@@ -118,7 +118,7 @@ void DeploymentForm::addEnds(const Analysis& model)
         connect(m_signature, &QComboBox::activated, this, &DeploymentForm::choicesChanged);
     } else if (signatures.empty()) {
         std::vector<std::string> names;
-        for (const Port& port : findEndpoints(model).outputs)
+        for (const Port& port : interfaceOf(model).outputs)
             names.push_back(tensorName(model.main().index, port));
         m_outputs = makeField("deploymentOutputs", "The tensors that the host will fetch");
         m_outputs->setText(m_usualOutputs = toQt(join(names)));

@@ -1,6 +1,7 @@
 #include "report/report.h"
 
-#include "analysis/endpoints.h"
+#include "analysis/interface.h"
+#include "analysis/reachability.h"
 #include "base/digest.h"
 #include "base/text.h"
 #include "formats/model_files.h"
@@ -94,7 +95,7 @@ std::string describeNetwork(const Diagnosis& diagnosis)
 
 std::string describeEndpoints(const Analysis& analysis)
 {
-    const Endpoints endpoints = findEndpoints(analysis);
+    const Endpoints& endpoints = interfaceOf(analysis);
     std::vector<std::vector<std::string>> rows{{"", "Tensor", "Dtype and shape"}};
     for (const auto& [side, ports] :
          {std::pair("Input", firstOutputsOf(endpoints.inputs)), std::pair("Output", endpoints.outputs)}) {

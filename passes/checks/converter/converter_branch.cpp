@@ -1,6 +1,6 @@
 #include "checks/check_context.h"
 
-#include "analysis/endpoints.h"
+#include "analysis/interface.h"
 #include "analysis/loops.h"
 
 #include <set>
@@ -12,7 +12,7 @@ namespace {
 std::vector<bool> nodesThatGiveValues(const CheckContext& context)
 {
     std::vector<bool> gives(context.index.idLimit());
-    for (std::vector<Port> open = findEndpoints(context.analysis).outputs; !open.empty();) {
+    for (std::vector<Port> open = interfaceOf(context.analysis).outputs; !open.empty();) {
         const NodeId id = open.back().node;
         open.pop_back();
         if (id == kNoNode || gives[id])

@@ -1,9 +1,9 @@
 #include "checks/check_context.h"
 
 #include "analysis/calls.h"
-#include "analysis/endpoints.h"
 #include "analysis/liveness.h"
 #include "analysis/loops.h"
+#include "analysis/reachability.h"
 #include "analysis/training.h"
 
 #include <set>

@@ -1,6 +1,7 @@
 #include "checks/check_context.h"
 
-#include "analysis/endpoints.h"
+#include "analysis/interface.h"
+#include "analysis/reachability.h"
 
 namespace gm {
 namespace {
@@ -32,7 +33,7 @@ void checkConverterOutput(CheckContext& context)
     std::erase_if(inputs, [&](NodeId id) { return index.op(id) == "PlaceholderWithDefault"; });
     const std::vector<bool> isReached = downstreamOf(index, inputs);
     std::vector<bool> isOutput(index.idLimit());
-    for (const Port& output : findEndpoints(context.analysis).outputs)
+    for (const Port& output : interfaceOf(context.analysis).outputs)
         isOutput[output.node] = true;
     for (const NodeId id : index.ids()) {
         if (isReached[id] || (!isOutput[id] && !mayBeConstantOutput(context, id)))

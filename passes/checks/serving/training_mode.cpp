@@ -1,7 +1,8 @@
 #include "checks/check_context.h"
 
-#include "analysis/endpoints.h"
+#include "analysis/interface.h"
 #include "analysis/liveness.h"
+#include "analysis/reachability.h"
 
 namespace gm {
 namespace {
@@ -76,7 +77,7 @@ void checkTrainingMode(CheckContext& context)
     const bool isMain = context.graph.id == kMainGraph;
     const Liveness liveness(context.graph, isMain ? context.use.trainingFlags : std::map<NodeId, double>());
     const std::vector<bool> givesValues =
-        liveness.nodesThatGive(isMain ? nodesOf(findEndpoints(context.analysis).outputs)
+        liveness.nodesThatGive(isMain ? nodesOf(interfaceOf(context.analysis).outputs)
                                       : nodesWithRole(context.index.graph(), NodeRole::Result));
     for (const Dropout& dropout : dropouts) {
         if (!givesValues[dropout.noise] || !context.isNeeded(dropout.noise))

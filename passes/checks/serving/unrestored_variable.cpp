@@ -1,8 +1,8 @@
 #include "checks/check_context.h"
 
 #include "analysis/effects.h"
-#include "analysis/endpoints.h"
 #include "analysis/loading.h"
+#include "analysis/reachability.h"
 #include "formats/origin.h"
 
 namespace gm {

@@ -2,8 +2,8 @@
 
 #include "analysis/calls.h"
 #include "analysis/effects.h"
-#include "analysis/endpoints.h"
 #include "analysis/interface.h"
+#include "analysis/reachability.h"
 #include "tensorflow/node_codec.h"
 
 namespace gm {

@@ -1,6 +1,6 @@
 #include "checks/check_context.h"
 
-#include "analysis/endpoints.h"
+#include "analysis/reachability.h"
 
 namespace gm {
 namespace {

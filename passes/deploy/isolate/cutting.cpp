@@ -1,5 +1,7 @@
 #include "deploy/isolate/cutting.h"
 
+#include "analysis/interface.h"
+#include "analysis/reachability.h"
 #include "edits/cleanup/pruning.h"
 #include "edits/nodes/layer_edits.h"
 #include "edits/nodes/provenance.h"
@@ -56,7 +58,7 @@ Result<AnalysisPtr> bareModel(const Analysis& model, const std::shared_ptr<const
     if (model.ops().isIr() || (own.origin->format.container == Container::GraphDef && !own.variables.checkpoint))
         return same;
     Step freeze{Step::Kind::Pass, "freeze"};
-    if (!outputsOfSignature(model, kDefaultSignature).empty())
+    if (!interfaceOf(model).outputsOf(kDefaultSignature).empty())
         freeze.arguments["signature"] = kDefaultSignature;
     Pipeline pipeline(diagnose(same, {}, library));
     if (const Result<> done = pipeline.perform(freeze); !done)

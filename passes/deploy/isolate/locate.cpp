@@ -1,7 +1,7 @@
 #include "deploy/isolate/locate.h"
 
 #include "analysis/calls.h"
-#include "analysis/endpoints.h"
+#include "analysis/interface.h"
 #include "base/text.h"
 #include "deploy/isolate/culprit.h"
 #include "deploy/isolate/inner_tensors.h"
@@ -88,7 +88,7 @@ private:
 
     Side sideOf(const AnalysisPtr& model, const Launch& launch, const Feeds& feeds)
     {
-        Side side{model, Prober(m_runners, m_options.runtimes, launch, model, feeds), findEndpoints(*model).outputs};
+        Side side{model, Prober(m_runners, m_options.runtimes, launch, model, feeds), interfaceOf(*model).outputs};
         side.tensors = innerTensorsOf(model->main(), side.outputs);
         for (const auto& [name, value] : feeds.front())
             side.inputs.push_back(model->main().index.find(name));

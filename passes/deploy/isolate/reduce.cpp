@@ -1,7 +1,7 @@
 #include "deploy/isolate/reduce.h"
 
-#include "analysis/endpoints.h"
 #include "analysis/liveness.h"
+#include "analysis/reachability.h"
 #include "base/temporary_folder.h"
 #include "deploy/isolate/anonymize.h"
 #include "deploy/isolate/inner_tensors.h"

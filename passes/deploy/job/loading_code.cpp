@@ -1,7 +1,7 @@
 #include "deploy/job/loading_code.h"
 
-#include "analysis/endpoints.h"
 #include "analysis/init_op.h"
+#include "analysis/interface.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "formats/origin.h"
@@ -28,7 +28,7 @@ std::string loadingCodeOf(const Analysis& model, const std::filesystem::path& fi
     std::string_view pattern;
     for (const Target* target = &model.target(); target != nullptr && pattern.empty(); target = target->base.get())
         pattern = target->file(own);
-    const Endpoints endpoints = findEndpoints(model);
+    const Endpoints& endpoints = interfaceOf(model);
     std::map<std::string, Json> values{
         {"model", file.filename().string()}, {"inputs", Json::array()}, {"outputs", Json::array()}};
     for (const NodeId id : endpoints.inputs)

@@ -68,9 +68,9 @@ bool becomesSavedModel(const Analysis& model, const OutputFiles& files)
 void protectInputs(WritePlan& plan, const Snapshot& source, const OutputFiles& files)
 {
     if (!files.replacesSource)
-        spareSources(plan, source);
+        protectSources(plan, source);
     for (const std::filesystem::path& input : files.inputs)
-        plan.spare(input);
+        plan.protect(input);
 }
 
 Result<> checkOutputName(const Analysis& model, const OutputFiles& files)

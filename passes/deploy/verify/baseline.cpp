@@ -1,6 +1,6 @@
 #include "deploy/verify/baseline.h"
 
-#include "analysis/endpoints.h"
+#include "analysis/interface.h"
 #include "analysis/training.h"
 #include "base/text.h"
 #include "deploy/verify/runtimes.h"
@@ -64,7 +64,7 @@ std::shared_ptr<const Analysis> withDeclaredSizes(const Analysis& model)
 
 bool drawsRandomNumbers(const Analysis& model)
 {
-    const ValueFlow flow(model, findEndpoints(model).outputs);
+    const ValueFlow flow(model, interfaceOf(model).outputs);
     return std::ranges::any_of(flow.nodes(), [&](const auto& entry) {
         return std::ranges::any_of(entry.second, [&](NodeId id) {
             return model.graph(entry.first).index.op(id).find("Random") != std::string::npos;

@@ -1,7 +1,7 @@
 #include "deploy/verify/coverage.h"
 
-#include "analysis/endpoints.h"
 #include "analysis/loops.h"
+#include "analysis/reachability.h"
 #include "edits/rewriter.h"
 #include "model/op_kinds.h"
 

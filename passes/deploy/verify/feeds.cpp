@@ -1,6 +1,7 @@
 #include "deploy/verify/feeds.h"
 
-#include "analysis/endpoints.h"
+#include "analysis/interface.h"
+#include "analysis/reachability.h"
 #include "base/text.h"
 #include "model/layer.h"
 #include "model/rounding.h"
@@ -84,7 +85,7 @@ Shape seededShape(const GraphAnalysis& main, NodeId input)
 std::vector<NodeId> inputsToFeed(const Analysis& model, const std::vector<Port>& outputs, const Arrays& given)
 {
     const GraphIndex& index = model.main().index;
-    std::vector<NodeId> inputs = findEndpoints(model).inputs;
+    std::vector<NodeId> inputs = interfaceOf(model).inputs;
     const std::vector<bool> isNeeded = upstreamOf(index, nodesOf(outputs));
     std::erase_if(inputs, [&](NodeId id) {
         const bool isGiven = given.contains(index[id].name) || given.contains(index[id].name + ":0");

@@ -1,7 +1,7 @@
 #include "deploy/verify/pairing.h"
 
 #include "analysis/effects.h"
-#include "analysis/endpoints.h"
+#include "analysis/interface.h"
 #include "analysis/training.h"
 #include "deploy/verify/layouts.h"
 #include "deploy/verify/size_limits.h"
@@ -122,7 +122,7 @@ void Pairing::pairOutputs(const std::vector<Port>& outputs)
     if (std::ranges::any_of(m_counterparts, &Port::exists))
         return;
     for (const std::vector<Port>& others :
-         {findEndpoints(*m_original).outputs, outputsOfSignature(*m_original, kDefaultSignature)}) {
+         {interfaceOf(*m_original).outputs, interfaceOf(*m_original).outputsOf(kDefaultSignature)}) {
         if (others.size() == outputs.size())
             m_counterparts = others;
     }

@@ -1,7 +1,7 @@
 #include "deploy/verify/request.h"
 
-#include "analysis/endpoints.h"
 #include "analysis/init_op.h"
+#include "analysis/interface.h"
 #include "analysis/loading.h"
 #include "base/system.h"
 #include "base/text.h"
@@ -172,7 +172,7 @@ Result<Json> stageRequest(const Analysis& model, const RunRequest& request, cons
             for (const auto& [name, value] : request.feeds.front())
                 json["input_shapes"][name] = value.shape.dims();
         }
-        const std::vector<Port> own = findEndpoints(*served).outputs;
+        const std::vector<Port>& own = interfaceOf(*served).outputs;
         json["host_outputs"] = request.fetchesAsHost ? std::max(own.size(), request.outputs.size()) : 0;
         for (const Port& port : request.outputs) {
             const std::string name = fmt::format("{}:{}", model.main().index[port.node].name, port.index);

@@ -1,6 +1,6 @@
 #include "deploy/verify/signatures.h"
 
-#include "analysis/endpoints.h"
+#include "analysis/interface.h"
 #include "analysis/loading.h"
 #include "base/text.h"
 #include "deploy/verify/agreement.h"
@@ -88,17 +88,17 @@ std::vector<std::string> describeUncompared(const Pairing& pairing)
     const std::vector<std::string> own = callableSignatures(pairing.model().snapshot());
     std::vector<std::string> sentences;
     for (const std::string& name : names) {
-        const std::vector<Port> outputs = outputsOfSignature(original, name);
+        const std::vector<Port> outputs = interfaceOf(original).outputsOf(name);
         const std::vector<std::string> missing = missingOf(outputs);
         const bool isKept = std::ranges::count(own, name) > 0;
-        if (isKept && !missing.empty() && outputsOfSignature(pairing.model(), name).size() >= outputs.size())
+        if (isKept && !missing.empty() && interfaceOf(pairing.model()).outputsOf(name).size() >= outputs.size())
             sentences.push_back(fmt::format("The signature {} was not run.", name));
         else if (!isKept && (own.empty() ? !missing.empty() && missing.size() == outputs.size() : names.size() > 1))
             sentences.push_back(fmt::format("The original's signature {} is missing.", name));
         else if (!missing.empty())
             sentences.push_back(fmt::format("The model has no output for the original's {}.", joinFirst(missing)));
     }
-    if (const std::vector<std::string> missing = missingOf(findEndpoints(original).outputs);
+    if (const std::vector<std::string> missing = missingOf(interfaceOf(original).outputs);
         names.empty() && !missing.empty())
         sentences.push_back(fmt::format("The model has no output for the original's {}.", joinFirst(missing)));
     return sentences;

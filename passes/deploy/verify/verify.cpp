@@ -1,6 +1,6 @@
 #include "deploy/verify/verify.h"
 
-#include "analysis/endpoints.h"
+#include "analysis/interface.h"
 #include "base/text.h"
 #include "deploy/verify/comparison.h"
 #include "deploy/verify/signatures.h"
@@ -91,7 +91,7 @@ private:
         for (const std::string& name : m_options.outputs)
             outputs.push_back(m_model.main().index.findTensor(name));
         if (outputs.empty() || m_model.dialect().declaresEnds || !std::ranges::all_of(outputs, &Port::exists))
-            outputs = findEndpoints(m_model).outputs;
+            outputs = interfaceOf(m_model).outputs;
         return outputs;
     }
 

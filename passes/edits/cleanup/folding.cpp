@@ -1,6 +1,7 @@
 #include "edits/cleanup/folding.h"
 
 #include "analysis/calls.h"
+#include "analysis/reachability.h"
 #include "analysis/roots.h"
 #include "edits/cleanup/pruning.h"
 #include "ops/evaluate.h"

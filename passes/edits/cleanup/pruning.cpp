@@ -3,6 +3,7 @@
 #include "analysis/dependence.h"
 #include "analysis/loading.h"
 #include "analysis/loose_ends.h"
+#include "analysis/reachability.h"
 #include "analysis/roots.h"
 #include "analysis/variable_writes.h"
 #include "model/layer.h"

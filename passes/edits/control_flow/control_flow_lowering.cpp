@@ -2,6 +2,7 @@
 
 #include "analysis/calls.h"
 #include "analysis/loops.h"
+#include "analysis/reachability.h"
 #include "edits/cleanup/pruning.h"
 #include "edits/control_flow/inlining.h"
 #include "edits/nodes/node_builder.h"

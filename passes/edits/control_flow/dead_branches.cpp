@@ -2,6 +2,7 @@
 
 #include "analysis/calls.h"
 #include "analysis/liveness.h"
+#include "analysis/reachability.h"
 #include "edits/cleanup/pruning.h"
 #include "edits/control_flow/inlining.h"
 #include "model/op_kinds.h"

@@ -1,7 +1,7 @@
 #include "edits/control_flow/inlining.h"
 
 #include "analysis/calls.h"
-#include "analysis/endpoints.h"
+#include "analysis/reachability.h"
 #include "edits/cleanup/pruning.h"
 #include "edits/nodes/node_builder.h"
 #include "model/op_kinds.h"

@@ -2,6 +2,7 @@
 
 #include "analysis/liveness.h"
 #include "analysis/loops.h"
+#include "analysis/reachability.h"
 #include "edits/cleanup/pruning.h"
 #include "edits/nodes/node_builder.h"
 #include "model/op_kinds.h"

@@ -1,6 +1,7 @@
 #include "edits/control_flow/unrolling.h"
 
 #include "analysis/loops.h"
+#include "analysis/reachability.h"
 #include "edits/cleanup/pruning.h"
 #include "edits/nodes/node_builder.h"
 #include "model/op_kinds.h"

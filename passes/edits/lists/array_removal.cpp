@@ -1,5 +1,6 @@
 #include "edits/lists/array_removal.h"
 
+#include "analysis/reachability.h"
 #include "edits/cleanup/pruning.h"
 #include "edits/nodes/node_builder.h"
 #include "model/op_kinds.h"

@@ -1,6 +1,7 @@
 #include "edits/lists/list_lowering.h"
 
 #include "analysis/loops.h"
+#include "analysis/reachability.h"
 #include "edits/cleanup/pruning.h"
 #include "edits/lists/list_versions.h"
 #include "edits/nodes/node_builder.h"

@@ -1,5 +1,6 @@
 #include "edits/nodes/replacement.h"
 
+#include "analysis/reachability.h"
 #include "base/text.h"
 #include "edits/cleanup/pruning.h"
 #include "model/layer.h"

@@ -1,8 +1,9 @@
 #include "edits/serving/initial_values.h"
 
-#include "analysis/endpoints.h"
 #include "analysis/init_op.h"
+#include "analysis/interface.h"
 #include "analysis/loading.h"
+#include "analysis/reachability.h"
 #include "edits/variables/frozen_chain.h"
 
 namespace gm {
@@ -63,7 +64,7 @@ void inlineInitialValuesFor(Rewriter& rewriter, const std::vector<Port>& alsoSer
     const std::vector<InitializedVariable> variables = variablesSetByMainOp(analysis, alsoServed);
     if (variables.empty())
         return;
-    std::vector<NodeId> served = nodesOf(findEndpoints(analysis).outputs);
+    std::vector<NodeId> served = nodesOf(interfaceOf(analysis).outputs);
     std::ranges::copy(nodesOf(alsoServed), std::back_inserter(served));
     const std::vector<bool> isServed = upstreamOf(analysis.main().index, std::move(served));
     const std::vector<bool> isRun = upstreamOf(analysis.main().index, {mainOpOf(analysis)});

@@ -1,6 +1,8 @@
 #include "edits/serving/kept_signatures.h"
 
+#include "analysis/interface.h"
 #include "analysis/loading.h"
+#include "analysis/reachability.h"
 #include "objects/twin_signatures.h"
 
 #include <algorithm>
@@ -12,7 +14,7 @@ std::vector<Port> dropTwinSignatures(Rewriter& rewriter)
     rewriter.refresh();
     const std::vector<std::string> twins = twinSignatures(rewriter.analysis());
     if (twins.empty())
-        return findEndpoints(rewriter.analysis()).outputs;
+        return interfaceOf(rewriter.analysis()).outputs;
     const auto isTwin = [&](const std::string& name) { return std::ranges::count(twins, name) > 0; };
     rewriter.note(fmt::format("The signature {} computes the same as another, and goes.", join(twins)));
     rewriter.editMetadata([&](Metadata& metadata) {
@@ -21,7 +23,7 @@ std::vector<Port> dropTwinSignatures(Rewriter& rewriter)
                       [&](const Root& root) { return root.kind <= Root::Kind::Output && isTwin(root.owner); });
     });
     rewriter.refresh();
-    return findEndpoints(rewriter.analysis()).outputs;
+    return interfaceOf(rewriter.analysis()).outputs;
 }
 
 void requireCommonInputs(const Analysis& model)
@@ -31,9 +33,9 @@ void requireCommonInputs(const Analysis& model)
     std::erase_if(names, [&](const std::string& name) { return interfaceOf(model).outputsOf(name).empty(); });
     if (names.size() < 2 || !model.target().has(Trait::ReadsUnneededNodes))
         return;
-    const std::vector<NodeId> inputs = findEndpoints(model).inputs;
+    const std::vector<NodeId>& inputs = interfaceOf(model).inputs;
     const auto takesAllInputs = [&](const std::string& name) {
-        const std::vector<bool> isNeeded = upstreamOf(model.main().index, nodesOf(outputsOfSignature(model, name)));
+        const std::vector<bool> isNeeded = upstreamOf(model.main().index, nodesOf(interfaceOf(model).outputsOf(name)));
         return std::ranges::all_of(inputs, [&](NodeId id) { return isNeeded[id]; });
     };
     const bool hasDefault = std::ranges::count(names, kDefaultSignature) > 0;

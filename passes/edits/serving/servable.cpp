@@ -1,6 +1,8 @@
 #include "edits/serving/servable.h"
 
+#include "analysis/interface.h"
 #include "analysis/loading.h"
+#include "analysis/reachability.h"
 #include "analysis/roots.h"
 #include "edits/serving/signature_edits.h"
 #include "model/op_kinds.h"
@@ -128,7 +130,7 @@ void addStateToSignatures(Rewriter& rewriter, NodeId input, NodeId output)
     };
     rewriter.editMetadata([&](Metadata& metadata) {
         for (ServingSignature& signature : metadata.signatures) {
-            if (!upstreamOf(index, nodesOf(outputsOfSignature(analysis, signature.name)))[input] &&
+            if (!upstreamOf(index, nodesOf(interfaceOf(analysis).outputsOf(signature.name)))[input] &&
                 std::ranges::none_of(signature.inputs, isFedBy))
                 continue;
             signature.copyOf = "";

@@ -1,6 +1,8 @@
 #include "edits/serving/signature_cuts.h"
 
+#include "analysis/interface.h"
 #include "analysis/loading.h"
+#include "analysis/reachability.h"
 #include "analysis/roots.h"
 #include "base/text.h"
 #include "objects/computation.h"

@@ -1,6 +1,7 @@
 #include "edits/serving/training_code.h"
 
 #include "analysis/loading.h"
+#include "analysis/reachability.h"
 #include "analysis/roots.h"
 #include "edits/cleanup/pruning.h"
 
@@ -32,8 +33,8 @@ bool aloneNeedsTooNew(const Analysis& analysis, NodeId node, const std::vector<b
 {
     const GraphIndex& index = analysis.main().index;
     const std::vector<bool> isRun = upstreamOf(index, {node});
-    const std::vector<bool> isCalled = graphsBehind(analysis, isRun);
-    const std::vector<bool> isOtherwiseCalled = graphsBehind(analysis, isOtherwiseRun);
+    const std::vector<bool> isCalled = graphsCalledBy(analysis, isRun);
+    const std::vector<bool> isOtherwiseCalled = graphsCalledBy(analysis, isOtherwiseRun);
     return std::ranges::any_of(
                index.ids(),
                [&](NodeId id) { return isRun[id] && !isOtherwiseRun[id] && isTooNew(analysis, index[id]); }) ||

@@ -1,6 +1,6 @@
 #include "edits/sizes/changed_graph.h"
 
-#include "analysis/endpoints.h"
+#include "analysis/reachability.h"
 #include "edits/graph_editor.h"
 
 #include "analysis/dependence.h"

@@ -1,6 +1,6 @@
 #include "edits/sizes/derived_constants.h"
 
-#include "analysis/endpoints.h"
+#include "analysis/reachability.h"
 #include "model/layer.h"
 #include "model/op_kinds.h"
 

@@ -3,6 +3,7 @@
 #include "analysis/axis_flow.h"
 #include "analysis/calls.h"
 #include "analysis/dependence.h"
+#include "analysis/reachability.h"
 #include "edits/cleanup/pruning.h"
 #include "edits/nodes/layer_edits.h"
 #include "edits/nodes/node_builder.h"

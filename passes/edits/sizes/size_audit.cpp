@@ -1,7 +1,8 @@
 #include "edits/sizes/size_audit.h"
 
 #include "analysis/calls.h"
-#include "analysis/endpoints.h"
+#include "analysis/interface.h"
+#include "analysis/reachability.h"
 #include "base/stop.h"
 #include "edits/sizes/ambiguous_sizes.h"
 #include "edits/sizes/derived_constants.h"
@@ -137,7 +138,7 @@ void auditWhatRuns(const SizeChange& change, void (*audit)(const ChangedGraph&, 
     const GraphIndex& main = change.before.main().index;
     const std::vector<NodeId> outputs = nodesOf(interfaceOf(change.before).outputs);
     const std::vector<bool> isNeeded = upstreamOf(main, outputs.empty() ? main.ids() : outputs);
-    const std::vector<bool> isCalled = graphsBehind(change.before, isNeeded);
+    const std::vector<bool> isCalled = graphsCalledBy(change.before, isNeeded);
     for (const GraphId id : change.before.snapshot().graphIds()) {
         if (!isCalled[id])
             continue;

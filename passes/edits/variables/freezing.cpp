@@ -1,6 +1,8 @@
 #include "edits/variables/freezing.h"
 
+#include "analysis/interface.h"
 #include "analysis/loading.h"
+#include "analysis/reachability.h"
 #include "analysis/roots.h"
 #include "base/parallel.h"
 #include "edits/cleanup/pruning.h"
@@ -49,7 +51,7 @@ std::vector<std::string> signaturesThatWrite(Rewriter& rewriter)
     std::vector<std::string> names = callableSignatures(analysis.snapshot());
     std::erase_if(names, [&](const std::string& name) {
         return name == kDefaultSignature ||
-               std::ranges::none_of(stateWrittenFor(rewriter, nodesOf(outputsOfSignature(analysis, name))),
+               std::ranges::none_of(stateWrittenFor(rewriter, nodesOf(interfaceOf(analysis).outputsOf(name))),
                                     [&](NodeId id) { return analysis.main().index.is(id, OpKind::Variable); });
     });
     return names;
@@ -59,13 +61,13 @@ std::vector<std::string> signaturesThatWrite(Rewriter& rewriter)
 std::vector<Port> withoutTraining(Rewriter& rewriter, const std::vector<Port>& outputs)
 {
     const Analysis& analysis = rewriter.analysis();
-    if (!analysis.snapshot().metadata || outputs != findEndpoints(analysis).outputs)
+    if (!analysis.snapshot().metadata || outputs != interfaceOf(analysis).outputs)
         return outputs;
     const std::vector<std::string> training = signaturesThatWrite(rewriter);
     std::vector<Port> serving;
     for (const std::string& name : callableSignatures(analysis.snapshot())) {
         if (std::ranges::count(training, name) == 0)
-            std::ranges::copy(outputsOfSignature(analysis, name), std::back_inserter(serving));
+            std::ranges::copy(interfaceOf(analysis).outputsOf(name), std::back_inserter(serving));
     }
     if (serving.empty() || training.empty())
         return outputs;

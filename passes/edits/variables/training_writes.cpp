@@ -1,5 +1,6 @@
 #include "edits/variables/training_writes.h"
 
+#include "analysis/reachability.h"
 #include "edits/cleanup/pruning.h"
 #include "model/op_kinds.h"
 
