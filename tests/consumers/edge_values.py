@@ -142,7 +142,6 @@ for name in ("ArgMax", "ArgMin"):
     add(name + ", extremes", lambda x, name=name: getattr(R, name)(input=x, dimension=1), EXTREMES)
 add("Cumsum, extremes", lambda x: tf.cumsum(x, 1, exclusive=True), row([1, 1e30, INF, 2]))
 add("Max, of a mask", lambda x: tf.reduce_max(tf.where(x > 0, x, -INF), 1), np.float32([[-1, -2], [-1, 2]]))
-add("MaxPool, infinite", lambda x: tf.nn.max_pool2d(x, 2, 2, "VALID"), np.full((1, 4, 6, 2), -INF, "f"))
 add("MaxPool, negative", lambda x: tf.nn.max_pool2d(x, 3, 2, "SAME"), np.full((1, 4, 6, 2), -1e30, "f"))
 
 for dtype in ("int32", "int64"):

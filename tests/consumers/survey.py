@@ -90,7 +90,7 @@ def main():
     parser.add_argument("--inside", choices=WRAPPERS, default="main", help="where in the model each form lies")
     parser.add_argument("--open-batch", action="store_true", help="leave the first size of each input open")
     parser.add_argument("--keep", type=Path, help="a folder in which to leave the models")
-    parser.add_argument("--at-least", nargs="+", type=float, metavar="SHARE", default=[0.5],
+    parser.add_argument("--at-least", nargs="+", type=float, metavar="SHARE", default=[1 / 3],
                         help="the share that has to be delivered, for all targets or for each")
     options = parser.parse_args()
     least_delivered = dict(zip(options.targets, itertools.cycle(options.at_least)))

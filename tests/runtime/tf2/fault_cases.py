@@ -150,7 +150,6 @@ SURVEYED = {
     "tflite-large-pool-window": "AvgPool, larger than its image",
     "tflite-long-stride": "DepthwiseConv2dNative, SAME in strides of 4",
     "tflite-matrix-diag": "MatrixDiagV3, above",
-    "tflite-max-pool-infinity-if-fed": "MaxPool on float32",
     "tflite-one-hot-lookup": "Fused lookup, outside, batched",
     "tflite-padded-suppression-call": "Padded suppression of some, padded False",
     "tflite-pow-of-zero": "Pow, to -0.5",
@@ -317,8 +316,6 @@ OWN = {
     "tflite-float16-cast": lambda: model_of(lambda x: tf.cast(x, tf.float16), INTEGERS[:, 1:]),
     "tflite-input-rank": lambda: model_of(tf.abs, IMAGE, shapes=[None]),
     "tflite-lists-in-function": lambda: model_of(lambda x: call(through_list, x), IMAGE),
-    "tflite-max-pool-infinity": lambda: model_of(lambda x: tf.nn.max_pool2d(tf.math.log(x), 2, 2, "VALID"),
-                                                 np.float32([0, 1, 0, 2]).reshape(1, 2, 2, 1)),
     "tflite-open-channels": lambda: model_of(convolved, IMAGE, shapes=[(1, 4, 4, None)]),
     "tflite-open-function-sizes": with_open_function,
     "tflite-pad-before-convolution": lambda: model_of(

@@ -64,14 +64,6 @@ lib.fault_at_infinity(form, "tflite-sqrt-of-infinity", {
   end,
 })
 
-lib.fault_at_infinity(form, "tflite-max-pool-infinity", {
-  ops = "MaxPool",
-  where = function(x) return x.dtype == "float32" and lib.source_of_infinity(x, -1) end,
-  cause = "For a window of nothing but -inf, TensorFlow's MaxPool gives the lowest float, and XNNPACK's -inf",
-  help = "The fix raises the operand to the lowest float first.",
-  fix = function(x) this:set_input(0, Maximum(x, -lib.LARGEST_FLOAT)) end,
-})
-
 local tells_infinity = lib.set("Equal Greater GreaterEqual IsFinite IsInf Less LessEqual NotEqual")
 local keeps_infinity = lib.set("Abs Add AddV2 BroadcastTo ConcatV2 ExpandDims Fill GatherV2 LogSoftmax Max Maximum "
   .. "Min Minimum Mul Neg OneHot Pack PadV2 Reshape Select SelectV2 Slice Squeeze StridedSlice Sub "
