@@ -19,11 +19,34 @@ local function is_nchw_hint(node)
     and producer(node:input(0)).op == "Placeholder"
 end
 
+local function lacks_hint(input)
+  local uses = lib.takers(input:output(0))
+  return input:output(0).rank == 4 and #uses > 0 and importer.format_downstream(input) ~= "NHWC"
+    and not (#uses == 1 and is_nchw_hint(uses[1].node))
+end
+
+local has_unmarked_input
+
+-- Once the ops compute in NHWC, nothing tells any more that such an input is NCHW, so it gets its hint first.
+local function waits_for_input()
+  if has_unmarked_input == nil then
+    has_unmarked_input = lib.any(this.graph:nodes("Placeholder"), function(input)
+      local sizes = input:output(0).shape
+      return input:attr("dtype") == "float32" and lacks_hint(input)
+        and sizes[2] >= math.max(math.min(sizes[3], sizes[4]), 1)
+        and importer.format_downstream(input, true) == "NCHW"
+    end) or false
+  end
+  return has_unmarked_input
+end
+
 fault "opencv-nchw-op" {
   group = "opencv-layout",
   ops = "*",
   only = "computed",
-  where = function() return this:attr("data_format") == "NCHW" and not is_nchw_hint(this) end,
+  where = function()
+    return this:attr("data_format") == "NCHW" and not is_nchw_hint(this) and not waits_for_input()
+  end,
   cause = "OpenCV follows only some ops on NCHW tensors",
   help = "`channels-last` has the op compute in NHWC.",
   severity = "unknown",
@@ -32,11 +55,7 @@ fault "opencv-nchw-op" {
 
 layout "opencv-input-layout" {
   ops = "Placeholder",
-  where = function()
-    local uses = lib.takers(this:output(0))
-    return this:output(0).rank == 4 and #uses > 0 and importer.format_downstream(this) ~= "NHWC"
-      and not (#uses == 1 and is_nchw_hint(uses[1].node))
-  end,
+  where = function() return lacks_hint(this) end,
   cause = MISTAKEN_AT .. "an input whose data_format it cannot tell",
   help = "The fix follows the input with a layer that changes nothing and has a data_format.",
   fix = function()
