@@ -32,7 +32,6 @@ std::uint64_t maskOfLayer(const Attr& mask)
 }
 
 constexpr DialectRules kTensorFlowRules{
-    .key = "tensorflow",
     .title = "TensorFlow graphs",
     .subgraphs = "Functions",
     .ending = ".pb",
@@ -59,7 +58,6 @@ constexpr DialectRules kTensorFlowRules{
 };
 
 constexpr DialectRules kIrRules{
-    .key = "ir",
     .title = "IR",
     .subgraphs = "Bodies",
     .ending = ".xml",

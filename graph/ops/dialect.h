@@ -26,8 +26,6 @@ struct WindowSpelling {
 
 /// What differs between TensorFlow graphs and IR. Code asks for the difference that it cares about.
 struct DialectRules {
-    /// As scripts and JSON name it.
-    std::string_view key;
     /// "This works on ... only."
     std::string_view title;
     /// What the graphs beside the main one are called.

@@ -1,6 +1,6 @@
 #include "edits/exactness_guard.h"
 
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 

@@ -206,3 +206,9 @@ function lib.has_exact_ties(node)
   local step = (high - low) / ((1 << node:attr("num_bits")) - (node:attr("narrow_range") and 2 or 1))
   return step * 2 ^ (7 - math.floor(math.log(step, 2))) % 1 == 0
 end
+
+-- A batch norm that changes nothing, and only tells OpenCV that an input is NCHW.
+function lib.is_nchw_hint(node)
+  return node.op == "FusedBatchNorm" and node:attr("epsilon") == 0 and node:attr("data_format") == "NCHW"
+    and lib.producer(node:input(0)).op == "Placeholder"
+end

@@ -5,7 +5,7 @@
 #include "deploy/job/target_status.h"
 #include "diagnosis/help.h"
 #include "formats/attr_text.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 #include "script/library.h"
 
 namespace gm {

@@ -1,6 +1,6 @@
 #include "deploy/isolate/folded_scale.h"
 
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 
 namespace gm {
 

@@ -8,7 +8,7 @@
 #include "deploy/isolate/stripping.h"
 #include "deploy/verify/feeds.h"
 #include "edits/nodes/provenance.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 #include <ranges>

@@ -3,7 +3,7 @@
 #include "analysis/loops.h"
 #include "analysis/reachability.h"
 #include "edits/rewriter.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 
 #include "analysis/loops.h"
 #include "deploy/verify/value_ops.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "deploy/verify/size_limits.h"
 
 #include "deploy/verify/value_ops.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,7 +1,7 @@
 #include "deploy/verify/value_flow.h"
 
 #include "analysis/effects.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "deploy/verify/value_ops.h"
 
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 
 namespace gm {
 

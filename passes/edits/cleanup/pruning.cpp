@@ -7,8 +7,8 @@
 #include "analysis/roots.h"
 #include "analysis/variable_writes.h"
 #include "model/layer.h"
-#include "model/op_kinds.h"
 #include "ops/dialect.h"
+#include "ops/op_kinds.h"
 #include "targets/opsets.h"
 
 #include <algorithm>

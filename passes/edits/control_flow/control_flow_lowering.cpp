@@ -6,7 +6,7 @@
 #include "edits/cleanup/pruning.h"
 #include "edits/control_flow/inlining.h"
 #include "edits/nodes/node_builder.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 

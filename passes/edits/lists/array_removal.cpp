@@ -3,7 +3,7 @@
 #include "analysis/reachability.h"
 #include "edits/cleanup/pruning.h"
 #include "edits/nodes/node_builder.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
 #include "edits/lists/list_versions.h"
 
 #include "edits/graph_editor.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 #include <set>

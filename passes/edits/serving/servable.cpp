@@ -5,7 +5,7 @@
 #include "analysis/reachability.h"
 #include "analysis/roots.h"
 #include "edits/serving/signature_edits.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 

@@ -4,7 +4,7 @@
 #include "edits/graph_editor.h"
 
 #include "analysis/dependence.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 

@@ -9,8 +9,8 @@
 #include "edits/nodes/node_builder.h"
 #include "edits/sizes/size_audit.h"
 #include "model/layer.h"
-#include "model/op_kinds.h"
 #include "ops/dialect.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 #include <ranges>

@@ -7,7 +7,7 @@
 #include "edits/sizes/ambiguous_sizes.h"
 #include "edits/sizes/derived_constants.h"
 #include "edits/sizes/written_sizes.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 #include "ops/op_table.h"
 
 #include <algorithm>

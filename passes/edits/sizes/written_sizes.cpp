@@ -1,6 +1,6 @@
 #include "edits/sizes/written_sizes.h"
 
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 #include <bit>

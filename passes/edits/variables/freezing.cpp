@@ -12,7 +12,7 @@
 #include "formats/assets.h"
 #include "formats/origin.h"
 #include "keys/key_matching.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "edits/variables/frozen_chain.h"
 
 #include "analysis/calls.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 #include <array>

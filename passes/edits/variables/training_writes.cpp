@@ -2,7 +2,7 @@
 
 #include "analysis/reachability.h"
 #include "edits/cleanup/pruning.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 #include <array>

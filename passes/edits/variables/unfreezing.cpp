@@ -3,7 +3,7 @@
 #include "analysis/roots.h"
 #include "checkpoint/checkpoint.h"
 #include "edits/nodes/node_builder.h"
-#include "model/op_kinds.h"
+#include "ops/op_kinds.h"
 
 #include <algorithm>
 #include <array>

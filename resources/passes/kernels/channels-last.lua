@@ -63,6 +63,8 @@ end
 
 function run(model)
   lib.each_node(model, {}, function(graph, node)
-    return image_input[node.op] and node:attr("data_format") == "NCHW" and transpose(graph, node)
+    if image_input[node.op] and node:attr("data_format") == "NCHW" and not lib.is_nchw_hint(node) then
+      transpose(graph, node)
+    end
   end)
 end

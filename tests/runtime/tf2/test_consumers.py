@@ -113,6 +113,12 @@ class Consumers(FolderTest):
         self.assert_computes(read_graph(self.path("out.pb")), {"serving_default_x:0": noise(2, 6, 8, 3)},
                              ["StatefulPartitionedCall_1:0"], [model(noise(2, 6, 8, 3), training=False)], ["tf-2.18"])
 
+    def test_an_nchw_input_with_more_channels_than_rows_gets_into_opencv(self):
+        def normalized(x):
+            weights = [np.abs(noise(5)) + shift for shift in range(4)]
+            return v1.nn.fused_batch_norm(x, *weights, data_format="NCHW", is_training=False)[0]
+        self.deliver(self.write(graph_of(normalized, (1, 5, 3, 4))), "opencv")
+
     def test_a_fused_lstm_gets_into_each(self):
         graph = graph_of(lambda x: raw.BlockLSTM(
             seq_len_max=np.int64(5), x=x, cs_prev=noise(1, 2), h_prev=noise(1, 2), w=noise(5, 8), wci=noise(2),

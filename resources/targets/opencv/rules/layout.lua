@@ -14,15 +14,10 @@ local function with_nchw_hint(image)
   return (FusedBatchNorm(image, all(1), all(0), all(0), all(1), attrs))
 end
 
-local function is_nchw_hint(node)
-  return node.op == "FusedBatchNorm" and node:attr("epsilon") == 0 and node:attr("data_format") == "NCHW"
-    and producer(node:input(0)).op == "Placeholder"
-end
-
 local function lacks_hint(input)
   local uses = lib.takers(input:output(0))
   return input:output(0).rank == 4 and #uses > 0 and importer.format_downstream(input) ~= "NHWC"
-    and not (#uses == 1 and is_nchw_hint(uses[1].node))
+    and not (#uses == 1 and lib.is_nchw_hint(uses[1].node))
 end
 
 local has_unmarked_input
@@ -45,7 +40,7 @@ fault "opencv-nchw-op" {
   ops = "*",
   only = "computed",
   where = function()
-    return this:attr("data_format") == "NCHW" and not is_nchw_hint(this) and not waits_for_input()
+    return this:attr("data_format") == "NCHW" and not lib.is_nchw_hint(this) and not waits_for_input()
   end,
   cause = "OpenCV follows only some ops on NCHW tensors",
   help = "`channels-last` has the op compute in NHWC.",
@@ -158,7 +153,7 @@ layout "opencv-transpose-rank" {
     if x.rank < 4 or lib.is_constant(x) then
       return false
     elseif transposes_by(this, TO_LAST) then
-      return not (is_nchw_hint(producer(x)) or transposes_by(producer(x), TO_FIRST))
+      return not (lib.is_nchw_hint(producer(x)) or transposes_by(producer(x), TO_FIRST))
     elseif transposes_by(this, TO_FIRST) then
       return lib.any(lib.takers(this:output(0)), function(use) return not transposes_by(use.node, TO_LAST) end)
     end
