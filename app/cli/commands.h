@@ -99,7 +99,7 @@ struct Console {
 
 // Each returns the exit status; an error means kCannotWork.
 Result<int> runCheck(const Options& options, const Console& console);
-Result<int> runRepair(const Options& options, const Console& console);
+Result<int> runRepair(const Options& given, const Console& console);
 Result<int> runInspect(const Options& options, const Console& console);
 Result<int> runExplain(const Options& options, const Console& console);
 Result<int> runConvert(const Options& options, const Console& console);

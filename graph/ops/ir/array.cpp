@@ -170,7 +170,7 @@ void setPaddedValues(OpContext& context, Dim before)
     Numbers values(context.output(0).shape.dim(0));
     for (Dim at = 0; at < std::ssize(values); ++at)
         values[at] = at >= before && at - before < std::ssize(*inner) ? (*inner)[at - before] : filler;
-    context.setValues(0, std::move(values));
+    context.setValues(0, values);
 }
 
 void pad(OpContext& context)

@@ -46,7 +46,7 @@ void setScatteredValues(OpContext& context)
             return;
         values[index] = (*updates)[nth];
     }
-    context.setValues(0, std::move(values));
+    context.setValues(0, values);
 }
 
 void scatter(OpContext& context)

@@ -79,7 +79,7 @@ private:
             for (Dim at = 0; at < count; ++at)
                 numbers[at] = at / step % shape.dim(1) > shape.dim(1) / 2 ? 0 : numbers[at];
         }
-        return roundedTensor(input.dtype, shape, std::move(numbers));
+        return roundedTensor(input.dtype, shape, numbers);
     }
 
     /// Into a quarter of the places, and at least one.
@@ -332,7 +332,7 @@ std::vector<InputSet> jittered(const Pairing& pairing, std::vector<InputSet> set
                 else
                     number -= std::trunc(number * size * std::abs(share));
             }
-            value = roundedTensor(value->dtype, value->shape, std::move(numbers));
+            value = roundedTensor(value->dtype, value->shape, numbers);
         }
     }
     return sets;

@@ -41,7 +41,7 @@ std::vector<std::string> candidatesFor(const TargetStage& stage)
     std::vector<std::string> paths;
     for (const std::string& root : roots) {
         for (const std::string& place : stage.places)
-            addMatches(paths, root + "/" + place);
+            addMatches(paths, fmt::format("{}/{}", root, place));
     }
     return paths;
 }
