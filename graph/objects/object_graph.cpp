@@ -4,6 +4,7 @@
 #include "tensorflow/fields.h"
 
 #include <algorithm>
+#include <fmt/format.h>
 
 namespace gm {
 namespace {

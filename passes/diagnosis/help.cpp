@@ -5,6 +5,7 @@
 #include "targets/target.h"
 
 #include <algorithm>
+#include <fmt/format.h>
 #include <functional>
 
 namespace gm {

@@ -3,6 +3,7 @@
 #include "base/stop.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace gm {
 

@@ -161,7 +161,8 @@ for name, form in {"a GRU": lambda r, u: tf.sigmoid(r) * ZEROS + u,
                        tf.nn.bias_add(tf.matmul(ZEROS, noise(3, 6)), tf.zeros(6)), 2, 1)[1] + u}.items():
     layer("Split, in the first step of " + name, lambda x, form=form: form(*tf.split(x @ noise(4, 6), 2, 1)),
           noise(2, 4))
-layer("BiasAdd, NCHW", lambda x: tf.nn.bias_add(x, noise(7), "NCHW"))
+# The script that feeds OpenCV takes an image for NCHW only if it has one or three channels.
+layer("BiasAdd, NCHW", lambda x: tf.nn.bias_add(x, noise(3), "NCHW"), noise(1, 3, 7, 10))
 layer("LRN, wide", lambda x: tf.nn.lrn(x, 5, 0.5, 2.0, 0.3))
 
 for op, size, mode in itertools.product(("ResizeBilinear", "ResizeNearestNeighbor"),

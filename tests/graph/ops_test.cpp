@@ -1,5 +1,6 @@
 #include "analysis/cost.h"
 #include "analysis/dependence.h"
+#include "analysis/reachability.h"
 #include "ops/dialect.h"
 #include "ops/evaluate.h"
 #include "ops/formula.h"

@@ -1,5 +1,7 @@
 #include "support/helpers.h"
 
+#include "script/library.h"
+
 namespace gm {
 namespace {
 

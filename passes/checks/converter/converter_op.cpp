@@ -135,6 +135,8 @@ void checkHasLayer(CheckContext& context, NodeId id)
         return;
     Finding& finding = context.error(id, "{}: Model Optimizer does not support {}", node.name, node.op);
     finding.cause = fmt::format("Model Optimizer does not support {}", node.op);
+    if (takesLayer)
+        finding.runtimeMessage = "Stopped shape/value propagation";
     finding.isUnsupportedOp = true;
 }
 

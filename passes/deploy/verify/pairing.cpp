@@ -2,6 +2,7 @@
 
 #include "analysis/effects.h"
 #include "analysis/interface.h"
+#include "analysis/loops.h"
 #include "analysis/training.h"
 #include "deploy/verify/layouts.h"
 #include "deploy/verify/size_limits.h"
