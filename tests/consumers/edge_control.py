@@ -58,6 +58,15 @@ for name, form in {"Softmax": lambda y: tf.reduce_sum(tf.nn.softmax(y[:, 0])), "
         layer("Selection of %s, %s" % (how, name),
               lambda x, form=form, limit=limit: form(tf.boolean_mask(x, x[:, 0] > limit)), ROWS)
 
+for how, limit in (("nothing", 9), ("some", 0)):
+    layer("Selection of %s, TopKV2" % how, lambda x, limit=limit: (
+        lambda kept: tf.math.top_k(kept, tf.minimum(3, tf.size(kept)))[0])(tf.boolean_mask(x, x > limit)), ROWS)
+    layer("Selection of %s, mapped" % how,
+          lambda x, limit=limit: tf.map_fn(lambda row: row * 2, tf.boolean_mask(x, x[:, 0] > limit)) + 1, ROWS)
+layer("Loop, an array that a branch writes", lambda x: repeated(
+    lambda i, rows: [tf.cond(x[0, 0] > 9, lambda: rows.write(i, x[0]), lambda: rows)], 4,
+    tf.TensorArray(tf.float32, 4, element_shape=[3])).stack(), ROWS)
+
 layer("Sigmoid, of a mask", lambda x, y: tf.sigmoid(x + (1 - y) * -1e30), ROWS, np.float32([[1, 0, 1]]))
 layer("GELU, twice", lambda x: tf.nn.gelu(x) - tf.nn.gelu(x, True), ROWS)
 layer("Conv2D, grouped and dilated", lambda x: tf.batch_to_space(tf.nn.conv2d(

@@ -55,6 +55,13 @@ TEST(InputShape, DeclinesASumThatIsDividedByTheFormerCount)
     for (const double ofSize : {8.0 + 7, 8.0 * 9 / 2, 8.001, std::sqrt(8.0 + 7)})
         EXPECT_THAT(averaged("[1]", "RealDiv", ofSize), HasSubstr("count gives y")) << ofSize;
     EXPECT_THAT(averaged("[1]", "Sub", 8 + 2), HasSubstr("count gives y"));
+    EXPECT_THAT(whyNotResized("2,16,6,3", R"(
+        axes  = Const() {values: [1, 2]}
+        mean  = Mean(x, axes)
+        count = Const() {dtype: float32, values: 48}
+        least = Rsqrt(count)
+        y     = Maximum(mean, least))"),
+                HasSubstr("count gives least"));
     EXPECT_EQ(averaged("[1]", "RealDiv", 255), "");
     EXPECT_THAT(whyNotResized("2,16,6,3", R"(
         weights = Const() {dtype: float32, shape: [8,1,1], values: 0.125}

@@ -229,6 +229,12 @@ void DerivedConstants::checkFactor(NodeId id) const
         return;
     for (int slot = 0; slot < 2; ++slot) {
         const double value = std::abs(m_graph.uniformValue(m_index.input(id, slot)).value_or(0));
+        // Inference takes no roots, such as that of the number of pixels in per_image_standardization.
+        if (const Port operand = m_index.input(id, slot); operand.exists() && m_index.is(operand.node, OpKind::Root)) {
+            const double radicand = m_graph.uniformValue(m_index.input(operand.node, 0)).value_or(0);
+            if (radicand > 1 && m_termCounts.contains(nearestCount(radicand)))
+                m_graph.refuseNumber(operand.node, 0, radicand, m_graph.change.ofInput.from);
+        }
         if (isMadeOfCount(value) || (m_isSum[id] && isNearSize(value)))
             m_graph.refuseNumber(id, slot, value, m_graph.change.ofInput.from);
         // Squares and square roots are part of every norm.

@@ -88,3 +88,34 @@ form "openvino-entered-axis" {
     this.graph:sweep({ axis })
   end,
 }
+
+form "openvino-conditional-write" {
+  ops = "TensorListSetItem",
+  where = function(list)
+    return lib.producer(list).op == "_Arg" and not lib.loop_with_body(this.graph)
+  end,
+  cause = "OpenVINO can give a wrong shape for a TensorArray that is written in a branch",
+  help = "Export it with a write in every step, of a value that tf.where chooses.",
+  severity = "unknown",
+}
+
+form "openvino-empty-stack" {
+  ops = "TensorListStack",
+  where = function(list)
+    local function may_be_empty(origin)
+      return origin.node.op == "TensorListReserve" and lib.may_be_none(origin.node:input(1))
+    end
+    local function reshapes(use) return use.node.op == "Reshape" end
+    return lib.is_static(list.element_shape) and not lib.any(lib.takers(this:output(0)), reshapes)
+      and lib.any(lib.origins(list), may_be_empty)
+  end,
+  cause = "OpenVINO gives a wrong shape for a TensorArray without elements, and their number is a count",
+  help = "The fix adds one element, gives all their shape, and leaves that one out again.",
+  severity = "unknown",
+  fix = function(list, sizes)
+    local stacked = this:add(this.op, { list, sizes }, lib.attrs(this))
+    local extra = Constant(0, this:attr("element_dtype"), { lib.product(list.element_shape) })
+    local flat = ConcatV2({ Reshape(stacked, { -1 }), extra }, 0)
+    return lib.first_rows(Reshape(flat, { -1, table.unpack(list.element_shape) }), stacked)
+  end,
+}

@@ -55,3 +55,19 @@ doubt "tflite-empty-maximum" {
 }
 
 doubt "tflite-empty-mean" (lib.faults.empty_mean("TensorFlow Lite"))
+
+local function fetched_results()
+  return lib.filter(this:outputs(), function(result) return select(2, lib.consumers(result)) end)
+end
+
+doubt "tflite-empty-top-k" {
+  ops = "TopKV2",
+  where = function(x, k) return x.rank == 1 and not k.values and lib.may_be_none(k) and #fetched_results() > 0 end,
+  cause = "TensorFlow Lite fails to give a TopKV2 as an output where it is empty, and this one's k is a count",
+  help = "The fix ends in a GatherV2, which can be an empty output.",
+  runtime_message = "Invalid tensor size",
+  fix = function(x, k)
+    local values, places = TopKV2(x, k, lib.attrs(this))
+    return lib.first_rows(values, values), lib.first_rows(places, places)
+  end,
+}
