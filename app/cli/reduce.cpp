@@ -3,7 +3,6 @@
 #include "base/system.h"
 #include "deploy/isolate/reduce.h"
 #include "deploy/job/job.h"
-#include "formats/endings.h"
 #include "formats/save.h"
 
 #include <algorithm>

@@ -84,7 +84,7 @@ void Commands::repair(const Finding& finding)
 
 std::vector<Command> Commands::furtherCommands(const QString& typed, Navigator& navigator) const
 {
-    constexpr std::size_t kMostNodes = 30;
+    constexpr std::size_t kMostNamed = 30;
     std::vector<Command> commands;
     const std::shared_ptr<const Diagnosis> model = m_document.drawnDiagnosis();
     if (!model)
@@ -103,7 +103,7 @@ std::vector<Command> Commands::furtherCommands(const QString& typed, Navigator& 
     const QString word = typed.trimmed().section(' ', -1);
     if (word.isEmpty())
         return commands;
-    const std::size_t most = commands.size() + kMostNodes;
+    const std::size_t most = commands.size() + kMostNamed;
     for (const GraphId graph : model->snapshot().graphIds()) {
         const GraphIndex& index = model->analysis->graph(graph).index;
         for (const NodeId node : index.ids()) {

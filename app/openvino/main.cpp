@@ -87,21 +87,13 @@ DType typeHeld(const Library& library, void* tensor, DType declared)
     return declared == DType::Int64 || declared == DType::UInt64 ? DType::Int32 : DType::Float32;
 }
 
-Tensor converted(const Tensor& value, DType type)
-{
-    std::vector<double> numbers(value.storedCount());
-    for (std::int64_t at = 0; at < std::ssize(numbers); ++at)
-        numbers[at] = value.numberAt(at);
-    return makeTensor(type, value.shape, numbers);
-}
-
 void feed(const Library& library, void* tensor, Tensor value, const std::string& name)
 {
     if (value.shape.rank() > 0)
         library.check(library.find<int(void*, Sizes)>("tensor_set_shape")(
             tensor, {value.shape.rank(), value.shape.dims().data()}));
     if (const DType type = typeHeld(library, tensor, value.dtype); type != value.dtype)
-        value = converted(value, type);
+        value = makeTensor(type, value.shape, value.numbers());
     if (library.get<std::size_t>("tensor_get_byte_size", tensor) != value.data.size())
         throw std::runtime_error(
             fmt::format("{} does not take {} {}", name, toString(value.dtype), toString(value.shape)));

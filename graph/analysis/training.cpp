@@ -58,12 +58,12 @@ bool usesOwnStatistics(const GraphIndex& index, NodeId id)
 std::vector<NodeId> consumersPast(const GraphIndex& index, NodeId id,
                                   const std::function<bool(std::string_view)>& passesOn)
 {
-    constexpr std::size_t kMostNodes = 256;
+    constexpr std::size_t kMostVisited = 256;
     std::vector<NodeId> consumers;
     std::vector<NodeId> open{id};
-    for (std::size_t next = 0; next < open.size() && next < kMostNodes; ++next) {
+    for (std::size_t next = 0; next < open.size() && next < kMostVisited; ++next) {
         const std::span<const Use> uses = index.uses(open[next]);
-        for (const Use& use : uses.first(std::min(uses.size(), kMostNodes))) {
+        for (const Use& use : uses.first(std::min(uses.size(), kMostVisited))) {
             if (!use.isControl())
                 (passesOn(index.op(use.node)) ? open : consumers).push_back(use.node);
         }

@@ -1,5 +1,7 @@
 #include "base/bytes.h"
 
+#include "base/containers.h"
+
 namespace gm {
 namespace {
 
@@ -56,10 +58,7 @@ void Rope::append(Rope&& other)
 
 std::vector<std::string_view> Rope::pieces() const
 {
-    std::vector<std::string_view> views;
-    views.reserve(m_sealed.size() + 1);
-    for (const Bytes& piece : m_sealed)
-        views.push_back(piece.view());
+    std::vector<std::string_view> views = mapped(m_sealed, &Bytes::view);
     views.emplace_back(m_tail);
     return views;
 }

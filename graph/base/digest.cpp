@@ -3,12 +3,25 @@
 #include "base/system.h"
 
 #include <fmt/format.h>
+#include <isa-l/crc.h>
 #include <nettle/base64.h>
 #include <nettle/sha2.h>
 
 #include <array>
+#include <bit>
 
 namespace gm {
+
+std::uint32_t maskedCrc32c(std::string_view bytes)
+{
+    std::uint32_t crc = ~0U;
+    streamThrough(bytes, [&](std::string_view chunk) {
+        // ISA-L only reads them.
+        auto* data = reinterpret_cast<unsigned char*>(const_cast<char*>(chunk.data()));
+        crc = crc32_iscsi(data, static_cast<int>(chunk.size()), crc);
+    });
+    return std::rotr(~crc, 15) + 0xA282EAD8U;
+}
 
 std::string sha256(std::string_view bytes)
 {

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "base/containers.h"
+
 #include <span>
-#include <string_view>
 
 namespace gm {
 
@@ -15,11 +16,7 @@ using EmbeddedFiles = std::span<const EmbeddedFile>;
 /// The content of the file called `name`, or nothing.
 inline std::string_view embeddedContent(EmbeddedFiles files, std::string_view name)
 {
-    for (const EmbeddedFile& file : files) {
-        if (file.name == name)
-            return file.content;
-    }
-    return {};
+    return valueOr(findBy(files, name, &EmbeddedFile::name)).content;
 }
 
 } // namespace gm

@@ -41,8 +41,12 @@ using FileIdentity = std::pair<std::uint64_t, std::uint64_t>;
 /// Nothing for a file that does not exist.
 std::optional<FileIdentity> identityOf(const std::filesystem::path& path);
 
-/// Those with that extension, by name. None if the folder cannot be read.
-std::vector<std::filesystem::path> filesIn(const std::filesystem::path& folder, std::string_view extension);
+/// A regular one, or a link to one. False if it cannot be told.
+bool isFile(const std::filesystem::path& path);
+/// Those with that extension, or all, by name. None if the folder cannot be read.
+std::vector<std::filesystem::path> filesIn(const std::filesystem::path& folder, std::string_view extension = {});
+/// The paths that exist and match, as a shell expands `*`. Sorted.
+std::vector<std::string> pathsMatching(const std::string& pattern);
 
 struct ProcessRequest {
     /// The program, which is looked up on the search path, and its arguments. No shell sees them.

@@ -1,6 +1,7 @@
 #include "base/system.h"
 
 #include <fcntl.h>
+#include <glob.h>
 #include <iconv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -234,17 +235,33 @@ std::optional<FileIdentity> identityOf(const std::filesystem::path& path)
     return FileIdentity(status.st_dev, status.st_ino);
 }
 
+bool isFile(const std::filesystem::path& path)
+{
+    std::error_code ignored;
+    return std::filesystem::is_regular_file(path, ignored);
+}
+
 std::vector<std::filesystem::path> filesIn(const std::filesystem::path& folder, std::string_view extension)
 {
     std::vector<std::filesystem::path> files;
     std::error_code error;
     for (std::filesystem::directory_iterator entry(folder, error); !error && entry != end(entry);
          entry.increment(error)) {
-        if (entry->path().extension() == extension)
+        if (extension.empty() || entry->path().extension() == extension)
             files.push_back(entry->path());
     }
     std::ranges::sort(files);
     return files;
+}
+
+std::vector<std::string> pathsMatching(const std::string& pattern)
+{
+    glob_t found{};
+    std::vector<std::string> paths;
+    if (glob(pattern.c_str(), 0, nullptr, &found) == 0) // NOLINT(concurrency-mt-unsafe): only with GLOB_TILDE.
+        paths.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+    globfree(&found);
+    return paths;
 }
 
 Result<std::string> transcode(std::string_view text, const char* from, const char* to)

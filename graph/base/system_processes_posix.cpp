@@ -1,3 +1,4 @@
+#include "base/containers.h"
 #include "base/system.h"
 
 #include <dlfcn.h>
@@ -6,7 +7,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstdio>
@@ -51,8 +51,8 @@ std::vector<std::string> environmentFor(const ProcessRequest& request)
 
 std::vector<char*> pointersTo(std::vector<std::string>& words)
 {
-    std::vector<char*> pointers(words.size() + 1);
-    std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
+    std::vector<char*> pointers = mapped(words, [](std::string& word) { return word.data(); });
+    pointers.push_back(nullptr);
     return pointers;
 }
 

@@ -1,10 +1,11 @@
 #include "base/text.h"
 
-#include <fmt/core.h>
+#include "base/containers.h"
+
+#include <fmt/format.h>
 
 #include <utf8.h>
 
-#include <algorithm>
 #include <charconv>
 #include <numeric>
 
@@ -71,21 +72,14 @@ std::vector<std::string> split(std::string_view text, char separator)
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator)
 {
-    std::string whole;
-    for (const std::string& part : parts) {
-        if (&part != parts.data())
-            whole += separator;
-        whole += part;
-    }
-    return whole;
+    return fmt::to_string(fmt::join(parts, separator));
 }
 
 std::string joinFirst(const std::vector<std::string>& parts, std::size_t most)
 {
     if (parts.size() <= most)
         return join(parts);
-    const std::vector first(parts.begin(), parts.begin() + static_cast<std::ptrdiff_t>(most));
-    return fmt::format("{} and {} more", join(first), parts.size() - most);
+    return fmt::format("{} and {} more", fmt::join(parts | std::views::take(most), ", "), parts.size() - most);
 }
 
 std::string_view trimmed(std::string_view text)
@@ -174,10 +168,7 @@ std::vector<std::string> closestNames(std::string_view word, const std::vector<s
         }
     }
     std::sort(ranked.begin(), ranked.end());
-    std::vector<std::string> names;
-    for (std::size_t place = 0; place < std::min<std::size_t>(ranked.size(), 3); ++place)
-        names.emplace_back(ranked[place].second);
-    return names;
+    return mapped(ranked | std::views::take(3), [](const auto& entry) { return std::string(entry.second); });
 }
 
 } // namespace gm

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
@@ -11,11 +12,7 @@ namespace gm {
 
 inline bool isOneOf(std::string_view word, std::initializer_list<std::string_view> choices)
 {
-    for (const std::string_view choice : choices) {
-        if (word == choice)
-            return true;
-    }
-    return false;
+    return std::ranges::find(choices, word) != choices.end();
 }
 
 /// Keeps empty parts, but gives none for an empty text.

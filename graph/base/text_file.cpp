@@ -1,5 +1,6 @@
 #include "base/text_file.h"
 
+#include "base/containers.h"
 #include "base/system.h"
 
 #include <array>
@@ -23,31 +24,25 @@ constexpr auto kMarks = std::to_array<Mark>({
 
 Result<TextFile> decodeText(const Bytes& file)
 {
-    for (const Mark& mark : kMarks) {
-        if (!file.view().starts_with(mark.bytes))
-            continue;
-        const std::string_view content = file.view().substr(mark.bytes.size());
-        if (mark.charset == nullptr)
-            return TextFile{file.share(content), mark.encoding};
-        return transcode(content, mark.charset, "UTF-8").map([&](std::string text) {
-            return TextFile{Bytes(std::move(text)), mark.encoding};
-        });
-    }
-    return TextFile{file};
+    const Mark* mark = findIf(kMarks, [&](const Mark& each) { return file.view().starts_with(each.bytes); });
+    if (mark == nullptr)
+        return TextFile{file};
+    const std::string_view content = file.view().substr(mark->bytes.size());
+    if (mark->charset == nullptr)
+        return TextFile{file.share(content), mark->encoding};
+    return transcode(content, mark->charset, "UTF-8").map([&](std::string text) {
+        return TextFile{Bytes(std::move(text)), mark->encoding};
+    });
 }
 
 Result<std::string> encodeText(std::string_view text, TextEncoding encoding)
 {
-    for (const Mark& mark : kMarks) {
-        if (mark.encoding != encoding)
-            continue;
-        if (mark.charset == nullptr)
-            return std::string(mark.bytes).append(text);
-        return transcode(text, "UTF-8", mark.charset).map([&](const std::string& content) {
-            return std::string(mark.bytes) + content;
-        });
-    }
-    return std::string(text);
+    const Mark mark = valueOr(findBy(kMarks, encoding, &Mark::encoding));
+    if (mark.charset == nullptr)
+        return std::string(mark.bytes).append(text);
+    return transcode(text, "UTF-8", mark.charset).map([&](std::string content) {
+        return content.insert(0, mark.bytes);
+    });
 }
 
 } // namespace gm

@@ -2,11 +2,10 @@
 
 #include "base/write_plan.h"
 
+#include "base/containers.h"
 #include "base/system.h"
 #include "base/temporary_folder.h"
-#include "base/write_places.h"
 
-#include <algorithm>
 #include <set>
 
 namespace gm {
@@ -60,6 +59,13 @@ private:
     std::set<FileIdentity> m_identities;
 };
 
+bool liesInOneOf(const std::vector<fs::path>& folders, const fs::path& place)
+{
+    return std::ranges::any_of(folders, [&](const fs::path& folder) {
+        return place != folder && std::ranges::mismatch(folder, place).in1 == folder.end();
+    });
+}
+
 } // namespace
 
 fs::path placeOf(const fs::path& path)
@@ -68,6 +74,17 @@ fs::path placeOf(const fs::path& path)
     while (entry.has_relative_path() && (!entry.has_filename() || entry.filename() == "."))
         entry = entry.parent_path();
     return entry.filename() == ".." ? destinationOf(entry) : destinationOf(entry.parent_path()) / entry.filename();
+}
+
+fs::path placeAmong(const std::vector<fs::path>& folders, const fs::path& path)
+{
+    const bool isPlain = path.has_filename() && path == path.lexically_normal();
+    return isPlain && liesInOneOf(folders, path) ? path : placeOf(path);
+}
+
+bool liesBehindLink(const fs::path& place)
+{
+    return placeOf(place) != place;
 }
 
 WritePlan::WritePlan() = default;
@@ -112,8 +129,7 @@ void WritePlan::write(const fs::path& file, Writer writer)
 
 void WritePlan::fill(const fs::path& file, std::string content)
 {
-    const auto reserved = std::ranges::find(m_entries, placeAmong(m_folders, file), &Entry::place);
-    if (reserved != m_entries.end())
+    if (Entry* reserved = findBy(m_entries, placeAmong(m_folders, file), &Entry::place))
         reserved->writer = writerOf(Rope(Bytes(std::move(content))));
 }
 
@@ -131,15 +147,13 @@ void WritePlan::writeIfVacant(const fs::path& file, Writer writer)
 
 void WritePlan::remove(const fs::path& file)
 {
-    std::error_code ignored;
-    const fs::path place = placeAmong(m_folders, file);
-    if (fs::is_regular_file(place, ignored) && !liesBehindLink(place))
+    if (const fs::path place = placeAmong(m_folders, file); isFile(place) && !liesBehindLink(place))
         add(Action::Remove, file);
 }
 
 void WritePlan::makeFolder(const fs::path& folder)
 {
-    if (liesInOneOf(m_folders, folder) && std::ranges::count(m_folders, folder) > 0)
+    if (liesInOneOf(m_folders, folder) && contains(m_folders, folder))
         return;
     m_folders.push_back(add(Action::MakeFolder, folder).destination);
 }
@@ -166,19 +180,6 @@ std::vector<std::size_t> WritePlan::dueEntries() const
     return due;
 }
 
-Result<> WritePlan::checkInputs(const std::vector<std::size_t>& due) const
-{
-    FileSet inputs;
-    for (const fs::path& input : m_inputs)
-        inputs.insert(input);
-    for (const std::size_t nth : due) {
-        const Entry& entry = m_entries[nth];
-        if (inputs.contains(entry.destination) || inputs.containsFolderOf(entry.destination))
-            return fail("{} is an input, or a part of one, and is never changed. Choose another output.", entry.name);
-    }
-    return {};
-}
-
 Result<> WritePlan::checkDestination(const Entry& entry) const
 {
     std::error_code error;
@@ -189,7 +190,7 @@ Result<> WritePlan::checkDestination(const Entry& entry) const
     if (existing.type() == fs::file_type::none)
         return fail("{}", error.message());
     if (!fs::exists(existing)) {
-        if (fs::is_directory(folder, error) || std::ranges::count(m_folders, folder) > 0)
+        if (fs::is_directory(folder, error) || contains(m_folders, folder))
             return {};
         return fail("there is no folder {}", folder.string());
     }
@@ -208,8 +209,14 @@ Result<> WritePlan::checkDestination(const Entry& entry) const
 Result<> WritePlan::check() const
 {
     const std::vector<std::size_t> due = dueEntries();
-    if (Result<> spared = checkInputs(due); !spared)
-        return spared;
+    FileSet inputs;
+    for (const fs::path& input : m_inputs)
+        inputs.insert(input);
+    for (const std::size_t nth : due) {
+        const Entry& entry = m_entries[nth];
+        if (inputs.contains(entry.destination) || inputs.containsFolderOf(entry.destination))
+            return fail("{} is an input, or a part of one, and is never changed. Choose another output.", entry.name);
+    }
     FileSet outputs;
     for (const std::size_t nth : due) {
         const Entry& entry = m_entries[nth];

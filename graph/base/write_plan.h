@@ -15,6 +15,14 @@ class TemporaryFolder;
 /// to its folder followed. A link in the last place stays, since other files are named after it.
 std::filesystem::path placeOf(const std::filesystem::path& path);
 
+// A link that the user names as an output is followed. One inside a folder that is written is replaced, since what it
+// leads to may belong to other models too, as the blobs of a download cache do.
+
+/// As placeOf, but it follows no link inside one of the folders.
+std::filesystem::path placeAmong(const std::vector<std::filesystem::path>& folders, const std::filesystem::path& path);
+/// Whether the way to a place leads through such a link. What is found there is none of the output's.
+bool liesBehindLink(const std::filesystem::path& place);
+
 /// Every file that one command is going to write or remove. Nothing is touched before the whole plan has been held
 /// against the inputs and against itself, and then all files come into place together, or none.
 /// Errors are whole sentences.
@@ -79,7 +87,6 @@ private:
     Entry& add(Action action, const std::filesystem::path& path, Writer writer = {});
     /// Without those that give way to another.
     std::vector<std::size_t> dueEntries() const;
-    Result<> checkInputs(const std::vector<std::size_t>& due) const;
     Result<> checkDestination(const Entry& entry) const;
     std::filesystem::path stagingRootOf(const std::filesystem::path& place) const;
     const std::filesystem::path& stagingFolderIn(const std::filesystem::path& root);

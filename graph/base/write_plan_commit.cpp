@@ -4,7 +4,6 @@
 
 #include "base/system.h"
 #include "base/temporary_folder.h"
-#include "base/write_places.h"
 
 #include <algorithm>
 #include <random>
@@ -83,23 +82,21 @@ fs::path WritePlan::stagedPath(const fs::path& path) const
 Result<> WritePlan::stage()
 {
     Result<> done = check();
-    if (done) {
-        for (const std::size_t nth : dueEntries()) {
-            Entry& entry = m_entries[nth];
-            const bool isFolder = entry.action == Action::MakeFolder;
-            if (!done || !entry.staged.empty() || !(entry.writer || isFolder))
-                continue;
-            done = writing(entry.name, [&] {
-                const fs::path& place = isFolder ? entry.destination : entry.place;
-                const fs::path root = stagingRootOf(place);
-                entry.staged =
-                    place == root ? stagingFolderIn(root) : stagingFolderIn(root) / place.lexically_relative(root);
-                if (!isFolder)
-                    return entry.writer(entry.staged);
-                fs::create_directory(entry.staged);
-                return Result<>();
-            });
-        }
+    for (const std::size_t nth : dueEntries()) {
+        Entry& entry = m_entries[nth];
+        const bool isFolder = entry.action == Action::MakeFolder;
+        if (!done || !entry.staged.empty() || !(entry.writer || isFolder))
+            continue;
+        done = writing(entry.name, [&] {
+            const fs::path& place = isFolder ? entry.destination : entry.place;
+            const fs::path root = stagingRootOf(place);
+            entry.staged =
+                place == root ? stagingFolderIn(root) : stagingFolderIn(root) / place.lexically_relative(root);
+            if (!isFolder)
+                return entry.writer(entry.staged);
+            fs::create_directory(entry.staged);
+            return Result<>();
+        });
     }
     for (const std::function<Result<>()>& condition : m_conditions) {
         // A source that has changed explains a failed write better than that write can.

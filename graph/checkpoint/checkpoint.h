@@ -34,6 +34,8 @@ struct Checkpoint {
     std::map<std::string, StoredTensor> tensors;
     std::vector<FileContent> files;
     std::vector<std::filesystem::path> paths;
+
+    bool isIntact() const;
 };
 
 constexpr std::string_view kObjectGraphKey = "_CHECKPOINTABLE_OBJECT_GRAPH";
@@ -67,8 +69,6 @@ struct CheckpointOutput {
 
 /// Plans a V2 bundle. It is written a piece at a time, with the checksums that the pieces came with.
 Result<> planCheckpoint(WritePlan& plan, const Checkpoint& checkpoint, const CheckpointOutput& output);
-/// A plan of the checkpoint alone, which spares its own source.
-Result<> writeCheckpoint(const Checkpoint& checkpoint, const std::filesystem::path& prefix, bool writesStateFile);
 /// The index and the shards that go by the prefix, whether or not they can be read.
 std::vector<std::filesystem::path> filesOfCheckpoint(const std::filesystem::path& prefix);
 

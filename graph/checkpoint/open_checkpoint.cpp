@@ -1,13 +1,10 @@
 #include "checkpoint/bundle_fields.h"
 
+#include "base/containers.h"
 #include "base/text.h"
 #include "base/text_file.h"
 #include "checkpoint/table.h"
-#include "tensorflow/fields.h"
-#include "tensorflow/tensor_codec.h"
-#include "tensorflow/wire.h"
-
-#include <algorithm>
+#include "tensorflow/codec.h"
 
 namespace gm {
 namespace fs = std::filesystem;
@@ -19,10 +16,18 @@ constexpr std::int64_t kMostShards = 99999;
 
 using Table = std::map<std::string, Bytes>;
 
-bool isFile(const fs::path& path)
+/// The files whose names are that of the prefix and then what the pattern has, where # stands for any character.
+std::vector<fs::path> filesAfter(const fs::path& prefix, std::string_view pattern)
 {
-    std::error_code ignored;
-    return fs::is_regular_file(path, ignored);
+    const std::string stem = prefix.filename().string();
+    const auto fits = [](char wanted, char symbol) { return wanted == '#' || wanted == symbol; };
+    std::vector<fs::path> files;
+    for (const fs::path& file : filesIn(prefix.has_parent_path() ? prefix.parent_path() : ".")) {
+        const std::string name = file.filename().string();
+        if (name.starts_with(stem) && std::ranges::equal(pattern, name.substr(stem.size()), fits))
+            files.push_back(prefix.parent_path() / name);
+    }
+    return files;
 }
 
 /// The tables of a V1 checkpoint: the file itself, or its shards.
@@ -30,16 +35,7 @@ std::vector<fs::path> oldFilesOf(const fs::path& prefix)
 {
     if (const Result<FileContent> file = readFile(prefix, 0); file && looksLikeTable(file->bytes.view()))
         return {prefix};
-    std::vector<fs::path> shards;
-    std::error_code error;
-    for (fs::directory_iterator entry(prefix.has_parent_path() ? prefix.parent_path() : ".", error);
-         !error && entry != fs::directory_iterator(); entry.increment(error)) {
-        const std::string name = entry->path().filename().string();
-        const std::string stem = prefix.filename().string() + "-";
-        if (name.size() == stem.size() + 14 && name.starts_with(stem) && name.substr(stem.size() + 5, 4) == "-of-")
-            shards.push_back(prefix.parent_path() / name);
-    }
-    return shards;
+    return filesAfter(prefix, "-#####-of-#####");
 }
 
 bool isPrefix(const fs::path& prefix)
@@ -105,18 +101,15 @@ public:
             StoredTensor& tensor = m_checkpoint.tensors[key];
             tensor.dtype = static_cast<DType>(wire::findInt(entry.view(), bundle::Entry::kDType));
             tensor.shape = decodeShape(wire::findBytes(entry.view(), bundle::Entry::kShape));
-            bool isPartitioned = false;
-            for (const wire::Field& field : wire::Fields(entry.view())) {
-                if (field.number != bundle::Entry::kSlices)
-                    continue;
-                isPartitioned = true;
+            const std::vector<wire::Field> slices = wire::findAll(entry.view(), bundle::Entry::kSlices);
+            for (const wire::Field& field : slices) {
                 const Extents extents = bundle::decodeExtents(field.bytes());
-                if (const auto slice = m_index.find(bundle::sliceKey(key, extents)); slice != m_index.end())
-                    addPiece(tensor, extents, slice->second.view());
+                if (const Bytes* slice = findIn(m_index, bundle::sliceKey(key, extents)))
+                    addPiece(tensor, extents, slice->view());
                 else
                     tensor.damage = "one of its slices is not in the index";
             }
-            if (!isPartitioned)
+            if (slices.empty())
                 addPiece(tensor, {}, entry.view());
         }
         readVariableNames();
@@ -151,13 +144,11 @@ private:
         const Result<Tensor> objects = readTensor(m_checkpoint, std::string(kObjectGraphKey));
         if (!objects || objects->strings.empty())
             return;
-        for (const wire::Field& node : wire::Fields(objects->strings.front())) {
-            for (const wire::Field& field : wire::Fields(node.number == bundle::Objects::kNode ? node.bytes() : "")) {
-                const std::string_view attribute = field.number == bundle::Objects::kAttribute ? field.bytes() : "";
-                if (const auto tensor =
-                        m_checkpoint.tensors.find(std::string(wire::findBytes(attribute, bundle::Objects::kKey)));
-                    tensor != m_checkpoint.tensors.end())
-                    tensor->second.variableName = wire::findBytes(attribute, bundle::Objects::kFullName);
+        for (const wire::Field& node : wire::findAll(objects->strings.front(), bundle::Objects::kNode)) {
+            for (const wire::Field& attribute : wire::findAll(node.bytes(), bundle::Objects::kAttribute)) {
+                if (auto* tensor =
+                        findIn(m_checkpoint.tensors, wire::findString(attribute.bytes(), bundle::Objects::kKey)))
+                    tensor->variableName = wire::findBytes(attribute.bytes(), bundle::Objects::kFullName);
             }
         }
     }
@@ -177,27 +168,26 @@ void readOldTable(const Table& table, Checkpoint& checkpoint)
     constexpr int kShapeOrSlice = 2;
     constexpr int kTypeOrValues = 3;
     for (const auto& [key, value] : table) {
-        for (const wire::Field& listed : wire::Fields(key.empty() ? wire::findBytes(value.view(), kList) : "")) {
-            if (listed.number != kList)
-                continue;
-            StoredTensor& tensor = checkpoint.tensors[std::string(wire::findBytes(listed.bytes(), kName))];
+        for (const wire::Field& listed :
+             wire::findAll(key.empty() ? wire::findBytes(value.view(), kList) : "", kList)) {
+            StoredTensor& tensor = checkpoint.tensors[wire::findString(listed.bytes(), kName)];
             tensor.shape = decodeShape(wire::findBytes(listed.bytes(), kShapeOrSlice));
             tensor.dtype = static_cast<DType>(wire::findInt(listed.bytes(), kTypeOrValues));
         }
         const std::string_view slice = wire::findBytes(value.view(), kData);
-        const auto tensor = checkpoint.tensors.find(std::string(wire::findBytes(slice, kName)));
-        if (key.empty() || tensor == checkpoint.tensors.end())
+        StoredTensor* tensor = findIn(checkpoint.tensors, wire::findString(slice, kName));
+        if (key.empty() || tensor == nullptr)
             continue;
         Extents extents = bundle::decodeExtents(wire::findBytes(slice, kShapeOrSlice));
         Rope message;
         message.append(wire::findBytes(slice, kTypeOrValues));
-        wire::putInt(message, fields::Tensor::kDType, static_cast<int>(tensor->second.dtype));
+        wire::putInt(message, fields::Tensor::kDType, static_cast<int>(tensor->dtype));
         Tensor values = decodeTensor(Bytes(message.flatten()));
         values.shape = Shape::of({values.storedCount()});
-        if (bundle::shapeOfPiece(tensor->second.shape, extents) == tensor->second.shape)
+        if (bundle::shapeOfPiece(tensor->shape, extents) == tensor->shape)
             extents.clear();
-        tensor->second.pieces.push_back(toStored(values).pieces.front());
-        tensor->second.pieces.back().extents = std::move(extents);
+        tensor->pieces.push_back(toStored(values).pieces.front());
+        tensor->pieces.back().extents = std::move(extents);
     }
 }
 
@@ -221,16 +211,8 @@ std::optional<fs::path> findCheckpoint(const fs::path& path)
 std::vector<fs::path> filesOfCheckpoint(const fs::path& prefix)
 {
     std::vector<fs::path> files = oldFilesOf(prefix);
-    const std::string stem = prefix.filename().string();
-    std::error_code error;
-    for (fs::directory_iterator entry(prefix.has_parent_path() ? prefix.parent_path() : ".", error);
-         !error && entry != end(entry); entry.increment(error)) {
-        const std::string name = entry->path().filename().string();
-        const bool isShard =
-            name.starts_with(stem + ".data-") && name.size() == bundle::shardPath(stem, 0, 1).string().size();
-        if (isShard || name == stem + ".index")
-            files.push_back(prefix.parent_path() / name);
-    }
+    append(files, filesAfter(prefix, ".data-#####-of-#####"));
+    append(files, filesAfter(prefix, ".index"));
     return files;
 }
 

@@ -1,13 +1,12 @@
 #include "checkpoint/bundle_fields.h"
 
-#include "base/crc32c.h"
+#include "base/containers.h"
+#include "base/digest.h"
 #include "base/little_endian.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "model/statistics.h"
 #include "tensorflow/wire.h"
-
-#include <algorithm>
 
 namespace gm {
 namespace {
@@ -110,23 +109,24 @@ bool passesChecksum(const StoredTensor& stored, const StoredTensor::Piece& piece
 
 } // namespace
 
+bool Checkpoint::isIntact() const
+{
+    return std::ranges::all_of(files, [](const FileContent& file) { return file.isIntact(); });
+}
+
 Result<> verifyChecksums(const Checkpoint& checkpoint)
 {
-    std::vector<const std::pair<const std::string, StoredTensor>*> entries;
-    for (const auto& entry : checkpoint.tensors) {
-        if (entry.second.damage.empty())
-            entries.push_back(&entry);
-    }
-    std::vector<std::string> damaged(entries.size());
-    forEachInParallel(entries.size(), true, [&](std::size_t nth) {
-        const StoredTensor& stored = entries[nth]->second;
-        if (!std::ranges::all_of(stored.pieces, [&](const auto& piece) { return passesChecksum(stored, piece); }))
-            damaged[nth] = entries[nth]->first;
+    std::vector<std::string> damaged = keysOf(checkpoint.tensors);
+    forEachInParallel(damaged.size(), true, [&](std::size_t nth) {
+        const StoredTensor& stored = checkpoint.tensors.at(damaged[nth]);
+        if (!stored.damage.empty() ||
+            std::ranges::all_of(stored.pieces, [&](const auto& piece) { return passesChecksum(stored, piece); }))
+            damaged[nth].clear();
     });
     std::erase(damaged, "");
     if (damaged.empty())
         return {};
-    if (!std::ranges::all_of(checkpoint.files, [](const FileContent& file) { return file.isIntact(); }))
+    if (!checkpoint.isIntact())
         return fail("the checkpoint was changed on disk since it was opened; open it again");
     return fail("the checkpoint is damaged: the data of {} fails its checksum, and TensorFlow would refuse the copy. "
                 "Get the checkpoint again from its source",

@@ -1,6 +1,6 @@
 #include "checkpoint/table.h"
 
-#include "base/crc32c.h"
+#include "base/digest.h"
 #include "base/little_endian.h"
 #include "tensorflow/wire.h"
 
@@ -9,7 +9,6 @@
 namespace gm {
 namespace {
 
-constexpr std::string_view kMagic = "\x57\xfb\x80\x8b\x24\x75\x47\xdb";
 constexpr std::size_t kFooterSize = 48;
 constexpr std::size_t kTrailerSize = 5;
 constexpr std::size_t kBlockSize = std::size_t{256} << 10;
@@ -101,7 +100,7 @@ private:
 
 bool looksLikeTable(std::string_view file)
 {
-    return file.size() >= kFooterSize && file.ends_with(kMagic);
+    return file.size() >= kFooterSize && file.ends_with(kTableMagic);
 }
 
 Result<std::map<std::string, Bytes>> readTable(const Bytes& file)
@@ -138,8 +137,8 @@ std::string writeTable(const std::map<std::string, std::string>& entries)
     }
     std::string footer = BlockWriter().flushTo(file);
     footer += index.flushTo(file);
-    footer.resize(kFooterSize - kMagic.size());
-    return file.append(footer).append(kMagic);
+    footer.resize(kFooterSize - kTableMagic.size());
+    return file.append(footer).append(kTableMagic);
 }
 
 } // namespace gm

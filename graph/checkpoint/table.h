@@ -10,6 +10,8 @@
 
 namespace gm {
 
+constexpr std::string_view kTableMagic = "\x57\xfb\x80\x8b\x24\x75\x47\xdb";
+
 bool looksLikeTable(std::string_view file);
 /// Verifies every block's checksum.
 Result<std::map<std::string, Bytes>> readTable(const Bytes& file);

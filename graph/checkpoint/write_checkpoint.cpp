@@ -1,12 +1,10 @@
 #include "checkpoint/bundle_fields.h"
 
+#include "base/containers.h"
 #include "base/little_endian.h"
 #include "base/write_plan.h"
 #include "checkpoint/table.h"
-#include "tensorflow/tensor_codec.h"
-#include "tensorflow/wire.h"
-
-#include <algorithm>
+#include "tensorflow/codec.h"
 
 namespace gm {
 namespace fs = std::filesystem;
@@ -14,22 +12,15 @@ namespace {
 
 Rope describe(DType dtype, const Shape& shape)
 {
-    Rope entry;
-    wire::putInt(entry, bundle::Entry::kDType, static_cast<int>(dtype));
-    wire::putMessage(entry, bundle::Entry::kShape, encodeShape(shape));
-    return entry;
+    return wire::message({{bundle::Entry::kDType, dtype}, {bundle::Entry::kShape, encodeShape(shape)}});
 }
 
 Rope encodeExtents(const Extents& extents)
 {
     Rope slice;
     for (const auto& [start, length] : extents) {
-        Rope extent;
-        if (length >= 0) {
-            wire::putInt(extent, bundle::Slice::kStart, start);
-            wire::putInt(extent, bundle::Slice::kLength, length);
-        }
-        wire::putMessage(slice, bundle::Slice::kExtent, extent);
+        const Rope extent = wire::message({{bundle::Slice::kStart, start}, {bundle::Slice::kLength, length}});
+        wire::putMessage(slice, bundle::Slice::kExtent, length >= 0 ? extent : Rope());
     }
     return slice;
 }
@@ -43,8 +34,8 @@ std::string layOut(const Checkpoint& checkpoint, Rope& data)
         Rope whole = describe(tensor.dtype, tensor.shape);
         for (const StoredTensor::Piece& piece : tensor.pieces) {
             Rope entry = describe(tensor.dtype, bundle::shapeOfPiece(tensor.shape, piece.extents));
-            wire::putInt(entry, bundle::Entry::kOffset, static_cast<std::int64_t>(data.size()));
-            wire::putInt(entry, bundle::Entry::kSize, static_cast<std::int64_t>(piece.data.size()));
+            entry.append(
+                wire::message({{bundle::Entry::kOffset, data.size()}, {bundle::Entry::kSize, piece.data.size()}}));
             std::string checksum(
                 1, static_cast<char>((bundle::Entry::kChecksum << 3) | static_cast<int>(wire::Type::Fixed32)));
             appendLittleEndian(checksum, piece.checksum);
@@ -77,8 +68,7 @@ Rope withKeysReplaced(std::string_view message, std::span<const int> path,
         else if (path.size() > 1)
             wire::putMessage(out, field.number, withKeysReplaced(field.bytes(), path.subspan(1), newNames));
         else
-            wire::putBytes(out, field.number,
-                           newNames.contains(field.string()) ? newNames.at(field.string()) : field.string());
+            wire::putBytes(out, field.number, valueOr(findIn(newNames, field.string()), field.string()));
     }
     return out;
 }
@@ -89,7 +79,7 @@ Result<Checkpoint> withKeysRenamed(const Checkpoint& checkpoint, const std::map<
 {
     Checkpoint renamed{.files = checkpoint.files, .paths = checkpoint.paths};
     for (const auto& [key, tensor] : checkpoint.tensors) {
-        const std::string& name = newNames.contains(key) ? newNames.at(key) : key;
+        const std::string name = valueOr(findIn(newNames, key), key);
         if (name.empty() || !renamed.tensors.emplace(name, tensor).second)
             return fail("Two tensors would have the key \"{}\".", name);
     }
@@ -123,20 +113,11 @@ Result<> planCheckpoint(WritePlan& plan, const Checkpoint& checkpoint, const Che
     if (output.hasStateFile)
         plan.writeIfVacant(output.prefix.parent_path() / "checkpoint",
                            WritePlan::writerOf(Rope(Bytes(stateFileFor(output.prefix)))));
-    plan.require([files = checkpoint.files] {
-        return std::ranges::all_of(files, [](const FileContent& file) { return file.isIntact(); })
-                   ? Result<>()
-                   : fail("The checkpoint was changed on disk since it was opened. Open it again.");
+    plan.require([source = Checkpoint{.files = checkpoint.files}] {
+        return source.isIntact() ? Result<>()
+                                 : fail("The checkpoint was changed on disk since it was opened. Open it again.");
     });
     return {};
-}
-
-Result<> writeCheckpoint(const Checkpoint& checkpoint, const fs::path& prefix, bool writesStateFile)
-{
-    WritePlan plan;
-    for (const fs::path& source : checkpoint.paths)
-        plan.protect(source);
-    return planCheckpoint(plan, checkpoint, {prefix, writesStateFile}).and_then([&] { return plan.commit(); });
 }
 
 } // namespace gm

@@ -1,11 +1,11 @@
 #include "formats/attr_text.h"
 
+#include "base/containers.h"
 #include "base/digest.h"
 #include "base/text.h"
 #include "formats/npy.h"
 #include "model/statistics.h"
 
-#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -98,7 +98,7 @@ Result<Attr> parseItem(std::string_view whole, std::string_view kind)
     return fail("\"{}\" is no {}", text, kind == "type" ? "dtype" : kind);
 }
 
-std::string itemText(const Attr& attr)
+std::string typedItem(const Attr& attr)
 {
     if (const Tensor* tensor = attr.tensor())
         return toString(*tensor, kMostTypedElements);
@@ -143,7 +143,7 @@ Result<Tensor> parseTensorLike(std::string_view text, const Tensor& like)
                 sizes.push_back(std::ssize(inner));
             if (std::ssize(inner) != sizes.back() || (inner.empty() && lists > 1))
                 return fail("the lists of a tensor are all of one length");
-            items.insert(items.end(), inner.begin(), inner.end());
+            append(items, inner);
         }
     }
     const Shape shape = !hasBrackets && std::ssize(items) == like.shape.elementCount() ? like.shape : Shape(sizes);
@@ -153,10 +153,7 @@ Result<Tensor> parseTensorLike(std::string_view text, const Tensor& like)
 
 std::optional<std::string> typedText(const Attr& attr, std::string_view kind)
 {
-    std::vector<std::string> items;
-    for (const Attr& item : attr.items())
-        items.push_back(itemText(item));
-    const std::string text = attr.isList() ? "[" + join(items) + "]" : itemText(attr);
+    const std::string text = attr.isList() ? "[" + join(mapped(attr.items(), typedItem)) + "]" : typedItem(attr);
     const Result<Attr> readBack = parseAttr(text, kind);
     // Seven digits may round a float, which matters little in a value that is being replaced.
     const bool isSameTensor = readBack && attr.tensor() != nullptr && readBack->tensor() != nullptr &&

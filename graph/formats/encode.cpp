@@ -1,15 +1,11 @@
 #include "formats/encode.h"
 
+#include "base/containers.h"
 #include "formats/origin.h"
 #include "objects/follow_edits.h"
 #include "ops/op_kinds.h"
-#include "tensorflow/fields.h"
-#include "tensorflow/graph_def.h"
-#include "tensorflow/loader_edits.h"
 #include "tensorflow/meta_graph.h"
-#include "tensorflow/saver_fields.h"
 #include "tensorflow/text_codec.h"
-#include "tensorflow/wire.h"
 
 namespace gm {
 namespace {
@@ -46,7 +42,7 @@ Rope metaGraphOf(const Snapshot& edited, Encoded& notes)
     if (!snapshot.isEdited() || !snapshot.hasObjectGraph())
         return out;
     const Encoded followed = withEditsInObjectGraph(Bytes(out.flatten()), snapshot);
-    std::ranges::copy(followed.warnings, std::back_inserter(notes.warnings));
+    append(notes.warnings, followed.warnings);
     notes.outdatesKeras = followed.outdatesKeras;
     return followed.content;
 }
@@ -65,20 +61,15 @@ Rope asSavedModel(const Snapshot& snapshot, const ServingSignature& signature, E
     const Bytes original(metaGraphOf(snapshot, notes).flatten());
     Rope info(original.share(wire::findBytes(original.view(), fields::MetaGraph::kInfo)));
     if (!snapshot.metadata || snapshot.metadata->tags.empty())
-        info.append(servingTag());
-    Rope metaGraph;
-    wire::putMessage(metaGraph, fields::MetaGraph::kInfo, info);
+        wire::putBytes(info, fields::MetaInfo::kTags, kServingTag);
+    Rope metaGraph = wire::message({{fields::MetaGraph::kInfo, info}});
     for (const wire::Field& field : wire::Fields(original.view())) {
         if (field.number != fields::MetaGraph::kInfo)
             metaGraph.append(original.share(field.whole));
     }
     if (!snapshot.metadata || snapshot.metadata->signatures.empty())
         metaGraph.append(encodeSignature(signature));
-
-    Rope out;
-    wire::putInt(out, fields::SavedModel::kSchemaVersion, 1);
-    wire::putMessage(out, fields::SavedModel::kMetaGraph, metaGraph);
-    return out;
+    return wire::message({{fields::SavedModel::kSchemaVersion, 1}, {fields::SavedModel::kMetaGraph, metaGraph}});
 }
 
 void warnOfLosses(const Snapshot& snapshot, Format format, Warnings& warnings)

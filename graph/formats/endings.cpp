@@ -1,10 +1,10 @@
-#include "formats/endings.h"
+#include "formats/save.h"
 
+#include "base/containers.h"
 #include "base/text.h"
 #include "base/write_plan.h"
 #include "formats/origin.h"
 
-#include <algorithm>
 #include <array>
 
 namespace gm {
@@ -57,16 +57,15 @@ Result<> checkEnding(const Snapshot& snapshot, const std::filesystem::path& outp
         return {};
     const std::string name = lowered(place.filename().string());
     const std::string ending = name.substr(std::min(name.rfind('.'), name.size()));
-    const auto foreign = std::ranges::find_if(kForeignEndings, [&](const ForeignEnding& entry) {
-        return std::ranges::count(split(entry.endings, ' '), ending) > 0;
-    });
+    const ForeignEnding* foreign = findIf(
+        kForeignEndings, [&](const ForeignEnding& entry) { return contains(split(entry.endings, ' '), ending); });
     const bool isIr = snapshot.dialect == Dialect::OpenVino;
     if (isIr && isOneOf(ending, {".pb", ".pbtxt", ".meta"}))
         return fail(
             "Cannot write {}: {} stands for TensorFlow, and TensorFlow graphs and IR have different ops. Name an "
             ".xml.",
             output.string(), ending);
-    if (foreign == kForeignEndings.end() || (isIr && ending == ".xml"))
+    if (foreign == nullptr || (isIr && ending == ".xml"))
         return {};
     return fail("Cannot write {}: {} stands for {}, which GraphMedic does not make of {}. {}.", output.string(), ending,
                 foreign->format, isIr ? "IR" : "a TensorFlow model", isIr ? "Name an .xml" : foreign->nextStep);

@@ -1,16 +1,16 @@
 #include "formats/model_files.h"
 
+#include "base/containers.h"
 #include "checkpoint/checkpoint.h"
 #include "formats/origin.h"
-
-#include <algorithm>
+#include "tensorflow/codec.h"
 
 namespace gm {
 namespace fs = std::filesystem;
 
 bool namesSavedModelFile(const fs::path& path)
 {
-    return std::ranges::count(kSavedModelGraphs, path.filename().string()) > 0;
+    return contains(kSavedModelGraphs, path.filename().string());
 }
 
 fs::path weightsPathOf(const fs::path& xml)
@@ -35,11 +35,9 @@ std::vector<fs::path> filesOfModel(const fs::path& model, Dialect dialect)
     if (dialect == Dialect::OpenVino)
         files.push_back(weightsPathOf(model));
     if (model.extension() == ".meta")
-        std::ranges::copy(filesOfCheckpoint(fs::path(model).replace_extension()), std::back_inserter(files));
-    std::error_code ignored;
-    std::erase_if(files, [&](const fs::path& file) { return !fs::is_regular_file(file, ignored); });
+        append(files, filesOfCheckpoint(fs::path(model).replace_extension()));
     std::sort(files.begin(), files.end());
-    return files;
+    return filtered(files, isFile);
 }
 
 std::vector<fs::path> sourcesOf(const Origin& origin)
@@ -51,7 +49,7 @@ std::vector<fs::path> sourcesOf(const Origin& origin)
     if (origin.format.container == Container::Ir)
         sources.push_back(origin.ir.weightsPath);
     if (origin.ownCheckpoint)
-        sources.insert(sources.end(), origin.ownCheckpoint->paths.begin(), origin.ownCheckpoint->paths.end());
+        append(sources, origin.ownCheckpoint->paths);
     const fs::path folder = origin.modelPath();
     if (folder == origin.path)
         return sources;
@@ -60,7 +58,7 @@ std::vector<fs::path> sourcesOf(const Origin& origin)
     for (const std::string_view name : kSavedModelParts) {
         sources.push_back(folder / name);
         // These may be links to files that lie elsewhere.
-        std::ranges::copy(allWithin(folder / name), std::back_inserter(sources));
+        append(sources, allWithin(folder / name));
     }
     return sources;
 }
@@ -68,12 +66,32 @@ std::vector<fs::path> sourcesOf(const Origin& origin)
 std::vector<fs::path> sourcesOfCheckpoint(const fs::path& prefix, const fs::path& named)
 {
     std::vector<fs::path> sources = filesOfCheckpoint(prefix);
-    std::error_code ignored;
-    for (const fs::path& file : {named, named / "checkpoint"}) {
-        if (fs::is_regular_file(file, ignored))
-            sources.push_back(file);
-    }
+    append(sources, filtered(std::array{named, named / "checkpoint"}, isFile));
     return sources;
+}
+
+std::vector<Asset> assetsOf(const Snapshot& snapshot)
+{
+    const auto decode = [](std::string_view asset) {
+        return Asset{parseInput(wire::findBytes(asset, {fields::Asset::kTensor, fields::TensorInfo::kName})).node,
+                     wire::findString(asset, fields::Asset::kFileName)};
+    };
+    std::vector<Asset> listed;
+    std::vector<Asset> collected;
+    try {
+        for (const wire::Field& field : wire::Fields(snapshot.origin->metaGraph.view())) {
+            if (field.number == fields::MetaGraph::kAsset)
+                listed.push_back(decode(field.bytes()));
+            if (field.number != fields::MetaGraph::kCollection || field.key() != "saved_model_assets")
+                continue;
+            for (const wire::Field& item : wire::Fields(wire::findBytes(field.value(), fields::Collection::kAnyList)))
+                collected.push_back(decode(wire::findBytes(item.bytes(), fields::Collection::kAnyValue)));
+        }
+    } catch (const wire::Malformed&) {
+        return {};
+    }
+    // A loader looks into the collection only where there is no list.
+    return listed.empty() ? collected : listed;
 }
 
 } // namespace gm

@@ -28,4 +28,13 @@ std::vector<std::filesystem::path> sourcesOf(const Origin& origin);
 std::vector<std::filesystem::path> sourcesOfCheckpoint(const std::filesystem::path& prefix,
                                                        const std::filesystem::path& named);
 
+/// A file in the folder assets of a SavedModel, whose path the loader feeds to a node.
+struct Asset {
+    /// As the file names it.
+    std::string node;
+    std::string fileName;
+};
+
+std::vector<Asset> assetsOf(const Snapshot& snapshot);
+
 } // namespace gm

@@ -3,9 +3,8 @@
 #include "formats/origin.h"
 #include "model/layer.h"
 #include "openvino/ir_source.h"
-#include "tensorflow/node_codec.h"
+#include "tensorflow/codec.h"
 #include "tensorflow/text_codec.h"
-#include "tensorflow/wire.h"
 
 #include <sstream>
 
@@ -96,8 +95,7 @@ Result<Node> parseNodeSource(const Snapshot& snapshot, GraphId graph, std::strin
     const Result<Conversion> message = textToWire("NodeDef", text);
     if (!message)
         return fail("The text has an error at {}", message.error().message);
-    Rope field;
-    wire::putMessage(field, 1, Rope(message->bytes));
+    const Rope field = wire::message({{1, message->bytes.view()}});
     try {
         return decodeNode(Bytes(field.flatten()), graph == kMainGraph ? InputSyntax::Graph : InputSyntax::Function);
     } catch (const wire::Malformed& damage) {

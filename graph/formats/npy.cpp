@@ -1,38 +1,17 @@
 #include "formats/npy.h"
 
+#include "base/containers.h"
 #include "base/little_endian.h"
 #include "base/text.h"
+#include "model/elements.h"
 
 #include <fmt/format.h>
 #include <minizip/unzip.h>
-
-#include <algorithm>
-#include <array>
 
 namespace gm {
 namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
-
-struct Code {
-    std::string_view text;
-    DType type;
-};
-
-constexpr auto kCodes = std::to_array<Code>({{"f2", DType::Float16},
-                                             {"f4", DType::Float32},
-                                             {"f8", DType::Float64},
-                                             {"i1", DType::Int8},
-                                             {"i2", DType::Int16},
-                                             {"i4", DType::Int32},
-                                             {"i8", DType::Int64},
-                                             {"u1", DType::UInt8},
-                                             {"u2", DType::UInt16},
-                                             {"u4", DType::UInt32},
-                                             {"u8", DType::UInt64},
-                                             {"b1", DType::Bool},
-                                             {"c8", DType::Complex64},
-                                             {"c16", DType::Complex128}});
 
 /// What stands between `open` and `close` behind a key of the header.
 std::string_view entryOf(std::string_view header, std::string_view key, char open, char close)
@@ -69,9 +48,9 @@ Result<Tensor> decodeNpy(const Bytes& file)
         bytes.substr(start, isShort ? loadLittleEndian<std::uint16_t>(bytes.substr(kLengthAt))
                                     : loadLittleEndian<std::uint32_t>(bytes.substr(kLengthAt)));
     const std::string_view code = entryOf(header, "descr", '\'', '\'');
-    const auto known = std::ranges::find(kCodes, code.substr(code.empty() ? 0 : 1), &Code::text);
+    const DTypeRow* known = code.size() > 1 ? findBy(dtypeTable(), code.substr(1), &DTypeRow::npyCode) : nullptr;
     const bool isText = code.starts_with("|S");
-    if ((known == kCodes.end() && !isText) || code.starts_with('>'))
+    if ((known == nullptr && !isText) || code.starts_with('>'))
         return fail("holds {}, and only little-endian numbers and byte strings can be read", code);
     std::string_view sizes = trimmed(entryOf(header, "shape", '(', ')'));
     sizes.remove_suffix(sizes.ends_with(',') ? 1 : 0);
@@ -93,9 +72,8 @@ Result<Tensor> decodeNpy(const Bytes& file)
 Result<Rope> encodeNpy(const Tensor& tensor)
 {
     constexpr std::size_t kAlignment = 64;
-    const auto known = std::ranges::find(kCodes, tensor.dtype, &Code::type);
-    std::string code = known != kCodes.end() ? "<" + std::string(known->text) : "";
-    std::optional<Bytes> data = code.empty() ? std::nullopt : denseData(tensor);
+    std::string code = fmt::format("<{}", rowOf(tensor.dtype).npyCode);
+    std::optional<Bytes> data = rowOf(tensor.dtype).npyCode.empty() ? std::nullopt : denseData(tensor);
     if (tensor.dtype == DType::String && std::ssize(tensor.strings) == tensor.shape.elementCount()) {
         std::size_t longest = 1;
         for (const std::string& text : tensor.strings)

@@ -1,18 +1,13 @@
 #include "formats/open.h"
 
+#include "base/containers.h"
 #include "base/text.h"
 #include "checkpoint/checkpoint.h"
 #include "formats/model_files.h"
 #include "formats/origin.h"
 #include "formats/sniff.h"
-#include "model/limits.h"
-#include "tensorflow/fields.h"
-#include "tensorflow/graph_def.h"
 #include "tensorflow/meta_graph.h"
 #include "tensorflow/text_codec.h"
-#include "tensorflow/wire.h"
-
-#include <algorithm>
 
 namespace gm {
 namespace fs = std::filesystem;
@@ -24,32 +19,20 @@ using TagSet = std::vector<std::string>;
 
 Result<> chooseMetaGraph(Origin& origin, const TagSet& wanted, std::vector<TagSet>& others)
 {
-    std::vector<std::string_view> metaGraphs;
-    for (const wire::Field& field : wire::Fields(origin.message.view())) {
-        if (field.number == fields::SavedModel::kMetaGraph) {
-            metaGraphs.push_back(field.bytes());
-            others.push_back(decodeTags(field.bytes()));
-        }
-    }
+    const std::vector<wire::Field> metaGraphs = wire::findAll(origin.message.view(), fields::SavedModel::kMetaGraph);
     if (metaGraphs.empty())
         return fail("is a SavedModel without a graph: export it again");
+    others = mapped(metaGraphs, [](const wire::Field& metaGraph) { return decodeTags(metaGraph.bytes()); });
     const TagSet sought = wanted.empty() ? TagSet{kServingTag} : wanted;
-    auto chosen =
-        std::ranges::find_if(others, [&](const TagSet& tags) { return std::ranges::is_permutation(tags, sought); });
-    if (chosen == others.end() && wanted.empty())
-        chosen =
-            std::ranges::find_if(others, [](const TagSet& tags) { return std::ranges::count(tags, kServingTag) > 0; });
-    if (chosen == others.end() && wanted.empty())
-        chosen = others.begin();
-    if (chosen == others.end()) {
-        std::vector<std::string> quoted;
-        quoted.reserve(others.size());
-        for (const TagSet& tags : others)
-            quoted.push_back("\"" + join(tags, ",") + "\"");
-        return fail("has no graph tagged \"{}\": its tag sets are {}", join(wanted, ","), join(quoted));
+    int chosen = indexOf(others, true, [&](const TagSet& tags) { return std::ranges::is_permutation(tags, sought); });
+    if (chosen < 0 && !wanted.empty()) {
+        const auto quoted = [](const TagSet& tags) { return "\"" + join(tags, ",") + "\""; };
+        return fail("has no graph tagged {}: its tag sets are {}", quoted(wanted), join(mapped(others, quoted)));
     }
-    origin.metaGraph = origin.message.share(metaGraphs[chosen - others.begin()]);
-    others.erase(chosen);
+    if (chosen < 0)
+        chosen = std::max(indexOf(others, true, [](const TagSet& tags) { return contains(tags, kServingTag); }), 0);
+    origin.metaGraph = origin.message.share(metaGraphs[chosen].bytes());
+    others.erase(others.begin() + chosen);
     return {};
 }
 
@@ -83,17 +66,10 @@ Result<Snapshot> decode(Origin& origin, const OpenOptions& options)
             return fail("is a TensorBoard event file without a graph: open the log that the run wrote first");
         (origin.logged.isMetaGraph ? origin.metaGraph : graphDef) = origin.message.share(origin.logged.payload);
     }
-    if (!origin.metaGraph.empty())
-        graphDef = origin.metaGraph.share(wire::findBytes(origin.metaGraph.view(), fields::MetaGraph::kGraph));
-
-    Snapshot snapshot = decodeGraphDef(graphDef);
+    Snapshot snapshot =
+        origin.metaGraph.empty() ? decodeGraphDef(graphDef) : decodeMetaGraph(origin.metaGraph, otherTagSets);
     if (snapshot.main().nodes.count() == 0 && snapshot.graphs.size() == 1)
         return fail("is a {} without nodes: export the model again", toString(origin.format));
-    if (!origin.metaGraph.empty()) {
-        Metadata metadata = decodeMetadata(origin.metaGraph);
-        metadata.otherTagSets = std::move(otherTagSets);
-        snapshot.metadata = std::make_shared<const Metadata>(std::move(metadata));
-    }
     return snapshot;
 }
 
@@ -215,17 +191,15 @@ Result<Snapshot> openContent(FileContent file, const fs::path& path, const OpenO
 
 Result<fs::path> fileInFolder(const fs::path& folder)
 {
-    std::error_code error;
-    for (const char* name : {"saved_model.pb", "saved_model.pbtxt"}) {
-        if (fs::exists(folder / name, error))
-            return folder / name;
-    }
-    for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
-         entry.increment(error)) {
+    const auto graphIn = [](const fs::path& place) {
         std::error_code ignored;
-        if (fs::exists(entry->path() / "saved_model.pb", ignored) ||
-            fs::exists(entry->path() / "saved_model.pbtxt", ignored))
-            return fail("is not a SavedModel itself, but holds one: open {}", entry->path().string());
+        return findIf(kSavedModelGraphs, [&](std::string_view name) { return fs::exists(place / name, ignored); });
+    };
+    if (const std::string_view* name = graphIn(folder))
+        return folder / *name;
+    for (const fs::path& inner : filesIn(folder)) {
+        if (graphIn(inner) != nullptr)
+            return fail("is not a SavedModel itself, but holds one: open {}", inner.string());
     }
     return fail("is a folder without a saved_model.pb: name the model file in it");
 }
@@ -244,9 +218,7 @@ Result<Snapshot> openPath(const fs::path& path, const OpenOptions& options)
     if (!fs::exists(path, error) && !error)
         return fail("does not exist");
     // The weights of IR have no header to tell them by.
-    const fs::path xml = fs::path(path).replace_extension(".xml");
-    const bool isWeightsOfIr = path.extension() == ".bin" && fs::is_regular_file(xml, error);
-    if (isWeightsOfIr)
+    if (const fs::path xml = fs::path(path).replace_extension(".xml"); path.extension() == ".bin" && isFile(xml))
         return openPath(xml, options);
     const Result<fs::path> file = fs::is_directory(path, error) ? fileInFolder(path) : path;
     if (!file)

@@ -3,10 +3,8 @@
 #include "base/text.h"
 #include "base/write_plan.h"
 #include "checkpoint/checkpoint.h"
-#include "formats/endings.h"
 #include "formats/model_files.h"
 #include "formats/origin.h"
-#include "formats/save_folder.h"
 #include "targets/opsets.h"
 
 #include <algorithm>
@@ -57,8 +55,7 @@ Result<> requireIntact(const Origin& origin, const std::shared_ptr<const Checkpo
     if (!origin.file.isIntact() || (origin.ir.weights && !origin.ir.weights->isIntact()))
         return changed(origin.path);
     for (const Checkpoint* checkpoint : {origin.ownCheckpoint.get(), values.get()}) {
-        if (checkpoint != nullptr &&
-            !std::ranges::all_of(checkpoint->files, [](const FileContent& file) { return file.isIntact(); }))
+        if (checkpoint != nullptr && !checkpoint->isIntact())
             return changed(checkpoint->prefix);
     }
     return {};

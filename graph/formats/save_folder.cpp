@@ -1,7 +1,6 @@
-#include "formats/save_folder.h"
+#include "formats/save.h"
 
 #include "base/text.h"
-#include "base/write_places.h"
 #include "base/write_plan.h"
 #include "checkpoint/checkpoint.h"
 #include "formats/model_files.h"

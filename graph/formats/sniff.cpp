@@ -1,11 +1,12 @@
 #include "formats/sniff.h"
 
+#include "base/containers.h"
 #include "base/text.h"
+#include "checkpoint/table.h"
 #include "tensorflow/event_file.h"
 #include "tensorflow/fields.h"
 #include "tensorflow/wire.h"
 
-#include <algorithm>
 #include <array>
 
 namespace gm {
@@ -23,11 +24,6 @@ bool isControl(char byte)
 bool isWordCharacter(char letter)
 {
     return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
-}
-
-bool contains(std::string_view text, std::string_view part)
-{
-    return text.find(part) != std::string_view::npos;
 }
 
 /// The first few fields. One that is cut off comes with as much of its payload as there is.
@@ -51,11 +47,14 @@ std::vector<wire::Field> leadingFields(std::string_view bytes)
     return found;
 }
 
-template <typename Test>
-bool hasField(std::string_view message, int number, const Test& test)
+/// Whether a payload at the end of that path of nested messages passes the test.
+bool leadsTo(std::string_view message, const std::vector<int>& path, bool (*test)(std::string_view))
 {
+    if (path.empty())
+        return test(message);
     return std::ranges::any_of(leadingFields(message), [&](const wire::Field& field) {
-        return field.number == number && field.type == wire::Type::Delimited && test(field.payload);
+        return field.number == path.front() && field.type == wire::Type::Delimited &&
+               leadsTo(field.payload, {path.begin() + 1, path.end()}, test);
     });
 }
 
@@ -67,43 +66,21 @@ bool isName(std::string_view text)
 
 bool looksLikeNode(std::string_view message)
 {
-    return hasField(message, fields::NodeDef::kName, isName) && hasField(message, fields::NodeDef::kOp, isName);
-}
-
-bool looksLikeGraph(std::string_view message)
-{
-    return hasField(message, fields::GraphDef::kNode, looksLikeNode);
+    return leadsTo(message, {fields::NodeDef::kName}, isName) && leadsTo(message, {fields::NodeDef::kOp}, isName);
 }
 
 bool looksLikeMetaGraph(std::string_view message)
 {
-    return hasField(message, fields::MetaGraph::kGraph, looksLikeGraph);
-}
-
-/// All that is left of a MetaGraph that was cut off before its graph.
-bool startsWithOpList(std::string_view message)
-{
-    return hasField(message, fields::MetaGraph::kInfo, [](std::string_view info) {
-        return hasField(info, fields::MetaInfo::kOps, [](std::string_view ops) {
-            return hasField(ops, fields::OpList::kOp,
-                            [](std::string_view op) { return hasField(op, fields::OpDef::kName, isName); });
-        });
-    });
-}
-
-bool looksLikeLibrary(std::string_view library)
-{
-    return hasField(library, fields::Library::kFunction, [](std::string_view function) {
-        return hasField(function, fields::FunctionDef::kNode, looksLikeNode);
-    });
+    using namespace fields;
+    // Its list of ops is all that is left of one that was cut off before its graph.
+    return leadsTo(message, {MetaGraph::kGraph, GraphDef::kNode}, looksLikeNode) ||
+           leadsTo(message, {MetaGraph::kInfo, MetaInfo::kOps, OpList::kOp, OpDef::kName}, isName);
 }
 
 bool looksLikeOnnx(std::string_view bytes)
 {
     constexpr int kGraphField = 7;
-    const auto anything = [](std::string_view) { return true; };
-    return bytes.starts_with('\x08') &&
-           hasField(bytes, kGraphField, [&](std::string_view graph) { return hasField(graph, 1, anything); });
+    return bytes.starts_with('\x08') && leadsTo(bytes, {kGraphField, 1}, [](std::string_view) { return true; });
 }
 
 struct Signature {
@@ -175,16 +152,14 @@ std::optional<Container> sniffBinary(std::string_view bytes)
 {
     if (isEventFile(bytes))
         return Container::EventFile;
-    if (looksLikeGraph(bytes))
+    if (leadsTo(bytes, {fields::GraphDef::kNode}, looksLikeNode))
         return Container::GraphDef;
-    const auto isMetaGraph = [](std::string_view message) {
-        return looksLikeMetaGraph(message) || startsWithOpList(message);
-    };
-    if (hasField(bytes, fields::SavedModel::kMetaGraph, isMetaGraph))
+    if (leadsTo(bytes, {fields::SavedModel::kMetaGraph}, looksLikeMetaGraph))
         return Container::SavedModel;
-    if (isMetaGraph(bytes))
+    if (looksLikeMetaGraph(bytes))
         return Container::MetaGraph;
-    if (hasField(bytes, fields::GraphDef::kLibrary, looksLikeLibrary))
+    if (leadsTo(bytes, {fields::GraphDef::kLibrary, fields::Library::kFunction, fields::FunctionDef::kNode},
+                looksLikeNode))
         return Container::GraphDef;
     return std::nullopt;
 }
@@ -197,7 +172,7 @@ std::string describeForeignFile(std::string_view content)
         if (content.size() > signature.offset && content.substr(signature.offset).starts_with(signature.magic))
             return std::string(signature.description);
     }
-    if (content.ends_with("\x57\xfb\x80\x8b\x24\x75\x47\xdb"))
+    if (content.ends_with(kTableMagic))
         return "is the index of a checkpoint: give it back its name, which ends in .index";
     if (looksLikeText(content))
         return describeText(content);

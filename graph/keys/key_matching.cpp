@@ -1,9 +1,9 @@
 #include "keys/key_matching.h"
 
+#include "base/containers.h"
 #include "base/text.h"
 #include "keys/key_rules.h"
 
-#include <algorithm>
 #include <set>
 
 namespace gm {
@@ -193,17 +193,16 @@ KeyMatching matchKeys(const Analysis& analysis)
 {
     const Snapshot& snapshot = analysis.snapshot();
     KeyMatching matching{.wanted = findWantedKeys(analysis)};
-    Matcher matcher(*snapshot.variables.checkpoint, matching);
+    const Checkpoint& checkpoint = *snapshot.variables.checkpoint;
+    Matcher matcher(checkpoint, matching);
     std::set<std::string_view> givenAway;
     for (const auto& [wanted, stored] : snapshot.variables.chosenKeys)
         givenAway.insert(stored);
     for (const WantedKey& wanted : matching.wanted) {
-        const auto chosen = snapshot.variables.chosenKeys.find(wanted.key);
-        if (chosen != snapshot.variables.chosenKeys.end() && chosen->second != wanted.key &&
-            snapshot.variables.checkpoint->tensors.contains(chosen->second))
-            matcher.pair(wanted.key, chosen->second, kChosen);
-        else if (snapshot.variables.checkpoint->tensors.contains(wanted.key) &&
-                 (chosen != snapshot.variables.chosenKeys.end() || !givenAway.contains(wanted.key)))
+        const std::string* chosen = findIn(snapshot.variables.chosenKeys, wanted.key);
+        if (chosen != nullptr && *chosen != wanted.key && checkpoint.tensors.contains(*chosen))
+            matcher.pair(wanted.key, *chosen, kChosen);
+        else if (checkpoint.tensors.contains(wanted.key) && (chosen != nullptr || !givenAway.contains(wanted.key)))
             matcher.pair(wanted.key, wanted.key, "");
     }
     matcher.infer();

@@ -1,10 +1,10 @@
 #include "keys/key_rules.h"
 
+#include "base/containers.h"
 #include "base/text.h"
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <array>
 #include <map>
 #include <span>
@@ -23,10 +23,9 @@ constexpr std::size_t kSomePartners = 6;
 /// Of the scopes that two names share at their start, and at their end.
 constexpr std::size_t kMostSharedScopes = 16;
 
-Parts withoutNumbers(Parts parts)
+Parts withoutNumbers(const Parts& parts)
 {
-    std::ranges::transform(parts, parts.begin(), withoutNumber);
-    return parts;
+    return mapped(parts, withoutNumber);
 }
 
 Parts partsOf(const std::string& key)
@@ -214,8 +213,8 @@ private:
         });
         for (const auto& [hash, group] : groups) {
             if (least > 1 && group[0].size() * group[1].size() > kMostPartners * (group[0].size() + group[1].size())) {
-                std::ranges::copy(group[0], std::back_inserter(m_found.crowdedWanted));
-                std::ranges::copy(group[1], std::back_inserter(m_found.crowdedStored));
+                append(m_found.crowdedWanted, group[0]);
+                append(m_found.crowdedStored, group[1]);
             } else if (m_found.crowdedWanted.empty()) {
                 proposeIn(group, least > 1 ? SIZE_MAX : kSomePartners);
             }

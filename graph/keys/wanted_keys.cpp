@@ -4,9 +4,8 @@
 #include "analysis/loops.h"
 #include "analysis/reachability.h"
 #include "analysis/roots.h"
+#include "base/containers.h"
 #include "ops/op_kinds.h"
-
-#include <algorithm>
 
 namespace gm {
 namespace {
@@ -22,11 +21,11 @@ public:
         if (graph.id == kMainGraph)
             return;
         m_arguments = nodesWithRole(graph.index.graph(), NodeRole::Argument);
-        const auto caller = std::ranges::find_if(m_main.callers(), [&](NodeId id) {
+        const auto callsIt = [&](NodeId id) {
             const std::optional<Call> call = callOf(m_main[id], analysis.ops());
             return call && call->kind == CallKind::Plain && call->functions.front() == graph.id;
-        });
-        m_caller = caller == m_main.callers().end() ? kNoNode : *caller;
+        };
+        m_caller = valueOr(findIf(m_main.callers(), callsIt), kNoNode);
     }
 
     NodeId variableFor(int output) const

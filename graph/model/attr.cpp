@@ -1,10 +1,10 @@
 #include "model/attr.h"
 
+#include "base/containers.h"
 #include "base/text.h"
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -59,11 +59,8 @@ bool operator==(const Attr& left, const Attr& right)
 
 const Attr* Attributes::find(std::string_view name) const
 {
-    for (const Attribute& entry : m_entries) {
-        if (entry.name == name)
-            return &entry.value;
-    }
-    return nullptr;
+    const Attribute* entry = findBy(m_entries, name, &Attribute::name);
+    return entry != nullptr ? &entry->value : nullptr;
 }
 
 const Attr& Attributes::operator[](std::string_view name) const
@@ -82,11 +79,10 @@ void Attributes::set(std::string_view name, Attr value)
 
 void Attributes::set(Attribute attribute)
 {
-    const auto place = std::ranges::find(m_entries, attribute.name, &Attribute::name);
-    if (place == m_entries.end())
-        m_entries.push_back(std::move(attribute));
+    if (Attribute* present = findBy(m_entries, attribute.name, &Attribute::name))
+        *present = std::move(attribute);
     else
-        *place = std::move(attribute);
+        m_entries.push_back(std::move(attribute));
 }
 
 Attr Attributes::exchangeItem(std::string_view name, std::size_t position, Attr item)
@@ -133,10 +129,7 @@ std::string toString(const Attr& attr)
         return "$" + placeholder->name;
     if (!attr.isList())
         return "nothing";
-    std::vector<std::string> items;
-    for (const Attr& item : attr.items())
-        items.push_back(toString(item));
-    return "[" + joinFirst(items, kMostItems) + "]";
+    return "[" + joinFirst(mapped(attr.items(), [](const Attr& item) { return toString(item); }), kMostItems) + "]";
 }
 
 } // namespace gm

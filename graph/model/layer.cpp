@@ -1,59 +1,14 @@
 #include "model/layer.h"
 
+#include "base/containers.h"
 #include "base/text.h"
+#include "model/elements.h"
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cmath>
 
 namespace gm::layer {
-namespace {
-
-struct ElementType {
-    DType type;
-    std::string_view name;
-    std::string_view precision;
-    int bits;
-};
-
-constexpr auto kElementTypes = std::to_array<ElementType>({
-    {DType::Float32, "f32", "FP32", 32},
-    {DType::Float16, "f16", "FP16", 16},
-    {DType::BFloat16, "bf16", "BF16", 16},
-    {DType::Float64, "f64", "FP64", 64},
-    {DType::Int4, "i4", "I4", 4},
-    {DType::Int8, "i8", "I8", 8},
-    {DType::Int16, "i16", "I16", 16},
-    {DType::Int32, "i32", "I32", 32},
-    {DType::Int64, "i64", "I64", 64},
-    {DType::UInt1, "u1", "BIN", 1},
-    {DType::UInt1, "u1", "U1", 1},
-    {DType::UInt4, "u4", "U4", 4},
-    {DType::UInt8, "u8", "U8", 8},
-    {DType::UInt16, "u16", "U16", 16},
-    {DType::UInt32, "u32", "U32", 32},
-    {DType::UInt64, "u64", "U64", 64},
-    {DType::Bool, "boolean", "BOOL", 8},
-    {DType::String, "string", "STRING", 0},
-    {DType::Float8E4M3, "f8e4m3", "F8E4M3", 8},
-    {DType::Float8E5M2, "f8e5m2", "F8E5M2", 8},
-});
-
-ElementType entryOf(DType type)
-{
-    const auto* found = std::ranges::find(kElementTypes, type, &ElementType::type);
-    return found != kElementTypes.end() ? *found : ElementType{type, "", "", 0};
-}
-
-const Attr& itemOf(const Node& node, std::string_view list, int position)
-{
-    static const Attr none;
-    const std::span<const Attr> items = node.attrs[list].items();
-    return position >= 0 && position < std::ssize(items) ? items[position] : none;
-}
-
-} // namespace
 
 Record::Record(const Attr& item)
 {
@@ -88,9 +43,11 @@ BlobSize blobsOf(const Node& node, std::string_view tag)
 
 DType parseElementType(std::string_view text)
 {
-    const auto* found = std::ranges::find_if(
-        kElementTypes, [&](const ElementType& entry) { return text == entry.name || text == entry.precision; });
-    return found != kElementTypes.end() ? found->type : DType::Unknown;
+    const DTypeRow* row =
+        findIf(dtypeTable(), [&](const DTypeRow& each) { return text == each.irName || text == each.irPrecision; });
+    if (row != nullptr && !text.empty())
+        return row->type;
+    return text == "U1" ? DType::UInt1 : DType::Unknown;
 }
 
 bool namesElementType(std::string_view text)
@@ -103,17 +60,17 @@ bool namesElementType(std::string_view text)
 
 std::string elementTypeOf(DType type)
 {
-    return std::string(entryOf(type).name);
+    return std::string(rowOf(type).irName);
 }
 
 std::string precisionOf(DType type)
 {
-    return std::string(entryOf(type).precision);
+    return std::string(rowOf(type).irPrecision);
 }
 
 int bitsPerElement(DType type)
 {
-    return entryOf(type).bits;
+    return rowOf(type).irBits;
 }
 
 std::string textOf(const Attr& attr)
@@ -122,16 +79,12 @@ std::string textOf(const Attr& attr)
         return *text;
     if (const DType* type = attr.type())
         return elementTypeOf(*type);
-    if (attr.shape() != nullptr && !attr.shape()->hasRank())
-        return "...";
-    std::vector<std::string> items;
-    if (attr.shape() != nullptr) {
-        for (const Dim size : attr.shape()->dims())
-            items.push_back(size < 0 ? "?" : std::to_string(size));
+    if (const Shape* shape = attr.shape()) {
+        const auto sizeText = [](Dim size) { return size < 0 ? "?" : std::to_string(size); };
+        return shape->hasRank() ? join(mapped(shape->dims(), sizeText), ",") : "...";
     }
-    for (const Attr& item : attr.items())
-        items.push_back(item.string() != nullptr ? *item.string() : toString(item));
-    return attr.isList() || attr.shape() != nullptr || !attr.isSet() ? join(items, ",") : toString(attr);
+    const auto itemText = [](const Attr& item) { return item.string() != nullptr ? *item.string() : toString(item); };
+    return attr.isList() || !attr.isSet() ? join(mapped(attr.items(), itemText), ",") : toString(attr);
 }
 
 std::optional<Shape> parseShapeText(std::string_view text)
@@ -149,10 +102,8 @@ std::optional<Shape> parseShapeText(std::string_view text)
 
 Dims integersIn(const Attr& attr)
 {
-    Dims values;
-    for (const std::string& item : split(textOf(attr), ','))
-        values.push_back(parseInteger(trimmed(item)).value_or(0));
-    return values;
+    return mapped(split(textOf(attr), ','),
+                  [](std::string_view item) { return parseInteger(trimmed(item)).value_or(0); });
 }
 
 int opsetOf(const Node& node)
@@ -161,6 +112,13 @@ int opsetOf(const Node& node)
     return version.starts_with("opset")
                ? static_cast<int>(std::clamp<std::int64_t>(parseInteger(version.substr(5)).value_or(0), 0, INT32_MAX))
                : 0;
+}
+
+const Attr& itemOf(const Node& node, std::string_view list, int position)
+{
+    static const Attr none;
+    const std::span<const Attr> items = node.attrs[list].items();
+    return position >= 0 && position < std::ssize(items) ? items[position] : none;
 }
 
 int portCount(const Node& node, const Side& side)
@@ -180,8 +138,7 @@ std::vector<DType> outputTypes(const Node& node)
 
 Shape declaredShape(const Node& node, const Side& side, int port)
 {
-    const Shape* shape = itemOf(node, side.dims, port).shape();
-    return shape != nullptr ? *shape : Shape();
+    return valueOr(itemOf(node, side.dims, port).shape());
 }
 
 DType declaredType(const Node& node, const Side& side, int port)

@@ -82,6 +82,8 @@ Dims integersIn(const Attr& attr);
 
 /// The number of the layer's opset, or 0.
 int opsetOf(const Node& node);
+/// Unset if the list has no such item.
+const Attr& itemOf(const Node& node, std::string_view list, int position);
 int portCount(const Node& node, const Side& side);
 /// As declared. A layer that an edit has just added has one output, unless it is a Result.
 std::vector<DType> outputTypes(const Node& node);

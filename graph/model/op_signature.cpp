@@ -1,5 +1,7 @@
 #include "model/op_signature.h"
 
+#include "base/containers.h"
+
 namespace gm {
 namespace {
 
@@ -27,11 +29,7 @@ DType typeOfItem(const OpSignature& op, const ArgSignature& arg, const Node& nod
 
 const AttrSignature* OpSignature::findAttr(std::string_view attrName) const
 {
-    for (const AttrSignature& attr : attrs) {
-        if (attr.name == attrName)
-            return &attr;
-    }
-    return nullptr;
+    return findBy(attrs, attrName, &AttrSignature::name);
 }
 
 const Attr& OpSignature::valueOf(const Node& node, std::string_view attrName) const

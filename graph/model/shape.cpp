@@ -1,8 +1,9 @@
 #include "model/shape.h"
 
+#include "base/containers.h"
 #include "base/text.h"
 
-#include <algorithm>
+#include <numeric>
 
 namespace gm {
 
@@ -19,12 +20,7 @@ bool Shape::isFullyKnown() const
 
 Dim Shape::elementCount() const
 {
-    if (!isFullyKnown())
-        return kUnknownDim;
-    Dim count = 1;
-    for (const Dim size : m_dims)
-        count = multiplyDims(count, size);
-    return count;
+    return isFullyKnown() ? std::accumulate(m_dims.begin(), m_dims.end(), Dim{1}, multiplyDims) : kUnknownDim;
 }
 
 Shape Shape::withDim(std::int64_t axis, Dim size) const
@@ -63,7 +59,7 @@ Shape concatenate(const Shape& front, const Shape& back)
     if (!front.hasRank() || !back.hasRank())
         return {};
     Dims dims = front.dims();
-    dims.insert(dims.end(), back.dims().begin(), back.dims().end());
+    append(dims, back.dims());
     return Shape(std::move(dims));
 }
 
@@ -97,12 +93,8 @@ Shape generalize(const Shape& left, const Shape& right)
 
 std::string toString(const Shape& shape)
 {
-    if (!shape.hasRank())
-        return "?";
-    std::vector<std::string> sizes;
-    for (const Dim size : shape.dims())
-        sizes.push_back(size == kUnknownDim ? "?" : std::to_string(size));
-    return "[" + join(sizes, ",") + "]";
+    const auto sizeText = [](Dim size) { return size == kUnknownDim ? "?" : std::to_string(size); };
+    return shape.hasRank() ? "[" + join(mapped(shape.dims(), sizeText), ",") + "]" : "?";
 }
 
 std::optional<Shape> parseShape(std::string_view text)

@@ -1,24 +1,18 @@
 #include "model/snapshot.h"
 
-#include <algorithm>
+#include "base/containers.h"
 
 namespace gm {
 
 std::vector<NodeId> nodesWithRole(const Graph& function, NodeRole role)
 {
-    std::vector<NodeId> ids = function.nodes.ids();
-    std::erase_if(ids, [&](NodeId id) { return function.nodes[id].role != role; });
-    return ids;
+    return filtered(function.nodes.ids(), [&](NodeId id) { return function.nodes[id].role == role; });
 }
 
 std::vector<GraphId> Snapshot::graphIds() const
 {
-    std::vector<GraphId> ids;
-    for (GraphId id = 0; id < std::ssize(graphs); ++id) {
-        if (graphs[id])
-            ids.push_back(id);
-    }
-    return ids;
+    return filtered(std::views::iota(0, static_cast<GraphId>(graphs.size())),
+                    [&](GraphId id) { return graphs[id] != nullptr; });
 }
 
 bool Snapshot::isEdited() const

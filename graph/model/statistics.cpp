@@ -8,12 +8,6 @@
 namespace gm {
 namespace {
 
-bool holdsNumbers(const Tensor& tensor)
-{
-    return elementSize(tensor.dtype) != 0 && tensor.dtype != DType::Complex64 && tensor.dtype != DType::Complex128 &&
-           tensor.dataFitsShape();
-}
-
 /// Calls `visit(value, how often it stands there)`.
 template <typename Visit>
 void forEachValue(const Tensor& tensor, const Visit& visit)
@@ -34,7 +28,7 @@ void forEachValue(const Tensor& tensor, const Visit& visit)
 
 std::optional<Statistics> statisticsOf(const Tensor& tensor)
 {
-    if (!holdsNumbers(tensor))
+    if (!tensor.holdsNumbers())
         return std::nullopt;
     Statistics all;
     forEachValue(tensor, [&](double value, Dim times) {
@@ -71,7 +65,7 @@ std::string toString(const Statistics& statistics)
 
 std::optional<double> largestDifference(const Tensor& left, const Tensor& right)
 {
-    if (left.shape != right.shape || !holdsNumbers(left) || !holdsNumbers(right))
+    if (left.shape != right.shape || !left.holdsNumbers() || !right.holdsNumbers())
         return std::nullopt;
     double largest = 0;
     const Dim count = std::min(left.shape.elementCount(), std::max(left.storedCount(), right.storedCount()) + 1);

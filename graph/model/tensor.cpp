@@ -68,6 +68,11 @@ bool Tensor::dataFitsShape() const
     return storedCount() == count && data.size() % size == 0;
 }
 
+bool Tensor::holdsNumbers() const
+{
+    return elementSize(dtype) != 0 && dtype != DType::Complex64 && dtype != DType::Complex128 && dataFitsShape();
+}
+
 std::vector<double> Tensor::numbers() const
 {
     std::vector<double> all(shape.elementCount());
@@ -137,13 +142,16 @@ Tensor makeTensor(DType type, Shape shape, std::span<const double> numbers)
     return tensor;
 }
 
+std::optional<Tensor> roundedTensor(DType type, const Shape& shape, const std::vector<double>& numbers)
+{
+    const bool isWritable = type == DType::Float16 || isWritableAsNumbers(type);
+    return isWritable ? std::optional(makeTensor(type, shape, numbers)) : std::nullopt;
+}
+
 std::string toString(const Tensor& tensor, int mostElements)
 {
     std::string text = toString(tensor.dtype) + " " + toString(tensor.shape);
-    const bool isReadable =
-        tensor.dtype == DType::String ||
-        (elementSize(tensor.dtype) != 0 && tensor.dtype != DType::Complex64 && tensor.dtype != DType::Complex128);
-    if (!isReadable || !tensor.dataFitsShape())
+    if (tensor.dtype == DType::String ? !tensor.dataFitsShape() : !tensor.holdsNumbers())
         return text;
     const Dim count = tensor.shape.elementCount();
     std::vector<std::string> elements;

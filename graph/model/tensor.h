@@ -27,6 +27,8 @@ struct Tensor {
     /// The elements that are really stored, which may be far fewer than the shape asks for.
     std::int64_t storedCount() const;
     bool dataFitsShape() const;
+    /// Whether numberAt can read every element.
+    bool holdsNumbers() const;
     /// NaN for an element that is missing or no real number.
     double numberAt(std::int64_t index) const;
     /// The same for all elements. The shape must be known.
@@ -45,6 +47,8 @@ std::optional<Bytes> denseData(const Tensor& tensor);
 /// Whether makeTensor can store numbers of this type.
 bool isWritableAsNumbers(DType type);
 Tensor makeTensor(DType type, Shape shape, std::span<const double> numbers);
+/// The same for float16 too. Nothing for a type that holds no plain numbers.
+std::optional<Tensor> roundedTensor(DType type, const Shape& shape, const std::vector<double>& numbers);
 
 /// "float32 [2,3] {1, 2, 3, ...}"
 std::string toString(const Tensor& tensor, int mostElements = 6);

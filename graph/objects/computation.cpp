@@ -1,11 +1,10 @@
 #include "objects/computation.h"
 
 #include "analysis/calls.h"
+#include "base/containers.h"
 #include "base/text.h"
-#include "model/limits.h"
 #include "ops/op_kinds.h"
 
-#include <algorithm>
 #include <array>
 #include <numeric>
 #include <set>
@@ -40,6 +39,13 @@ int addArgument(Computation& out)
     return addTerm(out, hashOfText("argument"), {}, out.argumentCount++);
 }
 
+/// A tensor that nothing has made gets a term of its own.
+int termOf(Computation& out, const std::map<Port, int>& values, Port tensor)
+{
+    const int* term = findIn(values, tensor);
+    return term != nullptr ? *term : addTerm(out, 0);
+}
+
 std::size_t hashOfTensor(const Tensor& tensor)
 {
     std::size_t hash = combined(hashOfText(toString(tensor, 0)), hashOfText(tensor.data.view()));
@@ -53,15 +59,13 @@ std::optional<std::vector<int>> pairArguments(const Computation& one, const Comp
                                               const std::vector<int>& results)
 {
     std::vector<std::pair<int, int>> open;
-    open.reserve(results.size());
     for (std::size_t nth = 0; nth < results.size(); ++nth)
         open.emplace_back(one.results[nth], other.results[results[nth]]);
     std::vector<int> places(one.argumentCount, -1);
     std::set<std::pair<int, int>> seen;
     std::set<int> taken;
     while (!open.empty()) {
-        const auto pair = open.back();
-        open.pop_back();
+        const auto pair = takeLast(open);
         const Computation::Term& left = one.terms[pair.first];
         const Computation::Term& right = other.terms[pair.second];
         if (left.hash != right.hash || left.operands.size() != right.operands.size())
@@ -124,14 +128,13 @@ std::vector<bool> nodesBetween(const GraphIndex& index, const std::vector<Port>&
     const auto isGiven = [&](Port port) { return fed.contains(port) || bound.contains(port); };
     std::vector<bool> isNeeded(index.idLimit());
     while (!outputs.empty()) {
-        const NodeId id = outputs.back();
-        outputs.pop_back();
+        const NodeId id = takeLast(outputs);
         if (id == kNoNode || isNeeded[id] || (isGiven({id, 0}) && index.outputTypes(id).size() == 1))
             continue;
         isNeeded[id] = true;
         for (const Port& input : index.inputs(id))
             outputs.push_back(isGiven(input) ? kNoNode : input.node);
-        std::ranges::copy(index.controls(id), std::back_inserter(outputs));
+        append(outputs, index.controls(id));
     }
     return isNeeded;
 }
@@ -216,21 +219,13 @@ std::vector<int> ComputationReader::readCall(Computation& out, GraphId function,
         if (index[id].role == NodeRole::Operation)
             readNode(out, index, id, values, depth);
     }
-    std::vector<int> results;
-    for (const NodeId id : nodesWithRole(index.graph(), NodeRole::Result)) {
-        const auto value = values.find(index.input(id, 0));
-        results.push_back(value != values.end() ? value->second : addTerm(out, 0));
-    }
-    return results;
+    return mapped(nodesWithRole(index.graph(), NodeRole::Result),
+                  [&](NodeId id) { return termOf(out, values, index.input(id, 0)); });
 }
 
 void ComputationReader::readNode(Computation& out, const GraphIndex& index, NodeId id, Values& values, int depth)
 {
-    std::vector<int> operands;
-    for (const Port& input : index.inputs(id)) {
-        const auto value = values.find(input);
-        operands.push_back(value != values.end() ? value->second : addTerm(out, 0));
-    }
+    std::vector<int> operands = mapped(index.inputs(id), [&](Port input) { return termOf(out, values, input); });
     const std::string& op = index.op(id);
     const std::optional<Call> call = callOf(index[id], m_model.ops());
     std::vector<int> results;
@@ -278,8 +273,7 @@ Computation ComputationReader::ofMainGraph(const std::vector<Port>& inputs, cons
         if (isNeeded[id])
             readNode(out, index, id, values, 0);
     }
-    for (const Port& output : outputs)
-        out.results.push_back(values.contains(output) ? values.at(output) : addTerm(out, 0));
+    out.results = mapped(outputs, [&](Port output) { return termOf(out, values, output); });
     return out;
 }
 

@@ -3,16 +3,12 @@
 #include "analysis/calls.h"
 #include "analysis/interface.h"
 #include "analysis/loading.h"
+#include "base/containers.h"
 #include "base/text.h"
 #include "formats/origin.h"
-#include "objects/signature_fate.h"
+#include "objects/model_state.h"
 #include "objects/structures.h"
-#include "tensorflow/fields.h"
-#include "tensorflow/graph_def.h"
-#include "tensorflow/loader_edits.h"
 #include "tensorflow/meta_graph.h"
-
-#include <algorithm>
 
 namespace gm {
 namespace {
@@ -121,9 +117,7 @@ private:
 
     bool followSignatures()
     {
-        std::set<std::string> names;
         for (const auto& [name, signature] : m_after.signatures) {
-            names.insert(name);
             if (isServedRightly(signature))
                 continue;
             std::optional<SignatureFunction> function =
@@ -133,7 +127,7 @@ private:
             wire::putMessage(m_library, fields::Library::kFunction, function->definition);
             m_functions.emplace(name, *std::move(function));
         }
-        m_objects.keepOnlySignatures(names);
+        m_objects.keepOnlySignatures(keysOf(m_after.signatures));
         return true;
     }
 
@@ -270,13 +264,6 @@ private:
     int m_namesGiven = 0;
 };
 
-Snapshot decodeMetaGraph(const Bytes& metaGraph)
-{
-    Snapshot snapshot = decodeGraphDef(metaGraph.share(wire::findBytes(metaGraph.view(), fields::MetaGraph::kGraph)));
-    snapshot.metadata = std::make_shared<const Metadata>(decodeMetadata(metaGraph));
-    return snapshot;
-}
-
 /// `library` joins the graph's own.
 Rope withObjectGraph(const Bytes& metaGraph, const std::optional<Rope>& objects, const Rope& library)
 {
@@ -344,6 +331,7 @@ Encoded withEditsInObjectGraph(const Bytes& metaGraph, const Snapshot& snapshot)
     if (snapshot.origin->isPartial && isServedAlike(before, after))
         return {Rope(metaGraph)};
     ObjectGraph objects(wire::findBytes(metaGraph.view(), fields::MetaGraph::kObjectGraph));
+    objects.copySignatures(snapshot.metadata->signatures);
     ObjectGraphFollower follower(objects, before, after);
     if (!snapshot.origin->isPartial && follower.follow(objectsInFile))
         return {withObjectGraph(metaGraph, objects.encode(), follower.library()), follower.warnings(),

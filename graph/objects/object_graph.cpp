@@ -1,16 +1,17 @@
 #include "objects/object_graph.h"
 
+#include "base/containers.h"
 #include "objects/structures.h"
-#include "tensorflow/fields.h"
 
-#include <algorithm>
 #include <fmt/format.h>
+#include <utility>
 
 namespace gm {
 namespace {
 
 // clang-format off
 struct Objects { static constexpr int kObject = 1, kFunction = 2; };
+struct Child { static constexpr int kInObject = 1, kId = 1, kName = 2; };
 struct Kind { static constexpr int kUser = 4, kFunction = 6, kBareFunction = 8, kConstant = 9, kResource = 10, kSaveable = 11; };
 struct User { static constexpr int kIdentifier = 1, kVersion = 2, kMetadata = 3; };
 struct Saveable { static constexpr int kSave = 2, kRestore = 3; };
@@ -21,19 +22,15 @@ struct Concrete { static constexpr int kBound = 2, kArguments = 3, kResults = 4;
 
 std::string_view identifierOf(std::string_view object)
 {
-    return wire::findBytes(wire::findBytes(object, Kind::kUser), User::kIdentifier);
+    return wire::findBytes(object, {Kind::kUser, User::kIdentifier});
 }
 
 ConcreteFunction decodeConcrete(std::string_view message)
 {
-    ConcreteFunction function{.arguments = std::string(wire::findBytes(message, Concrete::kArguments)),
-                              .results = std::string(wire::findBytes(message, Concrete::kResults))};
-    for (const wire::Field& field : wire::Fields(message)) {
-        if (field.number != Concrete::kBound)
-            continue;
-        for (const std::int64_t object : field.varints())
-            function.bound.push_back(static_cast<int>(object));
-    }
+    ConcreteFunction function{.arguments = wire::findString(message, Concrete::kArguments),
+                              .results = wire::findString(message, Concrete::kResults)};
+    for (const wire::Field& field : wire::findAll(message, Concrete::kBound))
+        append(function.bound, field.varints());
     return function;
 }
 
@@ -47,23 +44,13 @@ Rope encodeConcrete(const ConcreteFunction& function)
     return out;
 }
 
-Rope withoutField(std::string_view message, int number)
-{
-    Rope out;
-    for (const wire::Field& field : wire::Fields(message)) {
-        if (field.number != number)
-            out.append(field.whole);
-    }
-    return out;
-}
-
 /// Python converts the arguments to the input signature before it looks for a trace.
 Rope specForArguments(std::string_view functionSpec, std::string_view arguments)
 {
     const std::string_view declared = wire::findBytes(functionSpec, Function::kInputSignature);
     const auto former = specsIn(declared);
     const auto present = specsIn(arguments);
-    Rope out = withoutField(functionSpec, Function::kInputSignature);
+    Rope out = wire::withoutFields(functionSpec, {Function::kInputSignature});
     if (former && present && former->size() == present->size())
         wire::putMessage(out, Function::kInputSignature, withSpecs(declared, *present));
     else if (!declared.empty())
@@ -73,25 +60,9 @@ Rope specForArguments(std::string_view functionSpec, std::string_view arguments)
 
 Rope objectThatDoesNothing()
 {
-    Rope version;
-    wire::putInt(version, fields::Versions::kProducer, 1);
-    wire::putInt(version, fields::Versions::kMinConsumer, 1);
-    Rope user;
-    wire::putBytes(user, User::kIdentifier, "_generic_user_object");
-    wire::putMessage(user, User::kVersion, version);
-    Rope out;
-    wire::putMessage(out, Kind::kUser, user);
-    return out;
-}
-
-std::vector<std::string> keywordsOf(std::string_view bareFunction)
-{
-    std::vector<std::string> keywords;
-    for (const wire::Field& field : wire::Fields(bareFunction)) {
-        if (field.number == BareFunction::kKeyword)
-            keywords.push_back(field.string());
-    }
-    return keywords;
+    const Rope version = wire::message({{fields::Versions::kProducer, 1}, {fields::Versions::kMinConsumer, 1}});
+    const Rope user = wire::message({{User::kIdentifier, "_generic_user_object"}, {User::kVersion, version}});
+    return wire::message({{Kind::kUser, user}});
 }
 
 } // namespace
@@ -102,8 +73,7 @@ ObjectGraph::ObjectGraph(std::string_view message)
         if (field.number == Objects::kObject)
             m_objects.push_back(field.bytes());
         else if (field.number == Objects::kFunction)
-            m_functions.emplace(wire::findBytes(field.bytes(), fields::Entry::kKey),
-                                decodeConcrete(wire::findBytes(field.bytes(), fields::Entry::kValue)));
+            m_functions.emplace(field.key(), decodeConcrete(field.value()));
     }
     if (m_objects.empty())
         return;
@@ -118,11 +88,10 @@ ObjectGraph::ObjectGraph(std::string_view message)
 std::vector<std::pair<std::string, int>> ObjectGraph::childrenOf(int object) const
 {
     std::vector<std::pair<std::string, int>> children;
-    for (const wire::Field& field : wire::Fields(m_objects[object])) {
-        const std::int64_t child =
-            field.number == fields::Object::kChild ? wire::findInt(field.bytes(), fields::Object::kChildId) : -1;
+    for (const wire::Field& field : wire::findAll(m_objects[object], Child::kInObject)) {
+        const std::int64_t child = wire::findInt(field.bytes(), Child::kId);
         if (child >= 0 && child < std::ssize(m_objects))
-            children.emplace_back(wire::findBytes(field.bytes(), fields::Object::kChildName), static_cast<int>(child));
+            children.emplace_back(wire::findBytes(field.bytes(), Child::kName), static_cast<int>(child));
     }
     return children;
 }
@@ -132,24 +101,20 @@ std::vector<std::string> ObjectGraph::functionsOf(int object) const
     std::vector<std::string> names;
     if (object < 0 || object >= std::ssize(m_objects))
         return names;
-    for (const int kind : {Kind::kFunction, Kind::kBareFunction}) {
-        for (const wire::Field& field : wire::Fields(wire::findBytes(m_objects[object], kind))) {
-            if (field.number == Function::kName)
-                names.push_back(field.string());
-        }
-    }
+    for (const int kind : {Kind::kFunction, Kind::kBareFunction})
+        append(names,
+               mapped(wire::findAll(wire::findBytes(m_objects[object], kind), Function::kName), &wire::Field::string));
     return names;
 }
 
 const ConcreteFunction* ObjectGraph::find(const std::string& function) const
 {
-    const auto found = m_functions.find(function);
-    return found != m_functions.end() ? &found->second : nullptr;
+    return findIn(m_functions, function);
 }
 
 std::string ObjectGraph::functionOfSignature(const std::string& name) const
 {
-    const std::vector<std::string> functions = functionsOf(m_signatures.contains(name) ? m_signatures.at(name) : -1);
+    const std::vector<std::string> functions = functionsOf(valueOr(findIn(m_signatures, name), -1));
     return functions.empty() ? "" : functions.front();
 }
 
@@ -173,7 +138,7 @@ std::set<std::string> ObjectGraph::functionsOfResources() const
         for (const wire::Field& field : wire::Fields(m_objects[object])) {
             if (field.number == Kind::kSaveable) {
                 for (const int part : {Saveable::kSave, Saveable::kRestore})
-                    add(wire::findInt(wire::findBytes(field.bytes(), fields::Entry::kValue), part));
+                    add(wire::findInt(field.value(), part));
             } else if (field.number == Kind::kResource) {
                 for (const auto& child : childrenOf(object))
                     add(child.second);
@@ -213,9 +178,18 @@ bool ObjectGraph::hasKerasLayers() const
                                [](std::string_view object) { return identifierOf(object).starts_with("_tf_keras"); });
 }
 
-void ObjectGraph::keepOnlySignatures(const std::set<std::string>& names)
+void ObjectGraph::copySignatures(const std::vector<ServingSignature>& edited)
 {
-    std::erase_if(m_signatures, [&](const auto& entry) { return !names.contains(entry.first); });
+    const std::map<std::string, int> inFile = std::exchange(m_signatures, {});
+    for (const ServingSignature& signature : edited) {
+        if (const int* object = findIn(inFile, signature.copyOf.value_or(signature.name)))
+            m_signatures.emplace(signature.name, *object);
+    }
+}
+
+void ObjectGraph::keepOnlySignatures(const std::vector<std::string>& names)
+{
+    std::erase_if(m_signatures, [&](const auto& entry) { return !std::ranges::binary_search(names, entry.first); });
 }
 
 bool ObjectGraph::setSignature(const ServingSignature& signature, const std::string& function, std::vector<int> bound)
@@ -234,7 +208,8 @@ bool ObjectGraph::setSignature(const ServingSignature& signature, const std::str
     const std::string_view former =
         old != m_signatures.end() ? wire::findBytes(m_objects[old->second], Kind::kBareFunction) : "";
     const std::string_view spec = wire::findBytes(former, BareFunction::kSpec);
-    if (!spec.empty() && std::ranges::equal(keywordsOf(former), signature.inputs, {}, {}, &SignatureTensor::key))
+    if (!spec.empty() && std::ranges::equal(wire::findAll(former, BareFunction::kKeyword), signature.inputs, {},
+                                            &wire::Field::bytes, &SignatureTensor::key))
         wire::putMessage(bare, BareFunction::kSpec, specForArguments(spec, m_functions[function].arguments));
     m_signatures[signature.name] = static_cast<int>(m_objects.size() + m_addedObjects.size());
     wire::putMessage(m_addedObjects.emplace_back(), Kind::kBareFunction, bare);
@@ -271,28 +246,22 @@ Rope ObjectGraph::encodeCallable(const wire::Field& kind) const
         wire::putMessage(content, specField, specForArguments(spec, redirected->arguments));
     else if (!spec.empty())
         wire::putBytes(content, specField, spec);
-    Rope out;
-    wire::putMessage(out, kind.number, content);
-    return out;
+    return wire::message({{kind.number, content}});
 }
 
 Rope ObjectGraph::encodeObject(int object) const
 {
     Rope out;
     if (object == m_signatureMap) {
-        for (const auto& [name, id] : m_signatures) {
-            Rope child;
-            wire::putInt(child, fields::Object::kChildId, id);
-            wire::putBytes(child, fields::Object::kChildName, name);
-            wire::putMessage(out, fields::Object::kChild, child);
-        }
+        for (const auto& [name, id] : m_signatures)
+            wire::putMessage(out, Child::kInObject, wire::message({{Child::kId, id}, {Child::kName, name}}));
     }
     for (const wire::Field& field : wire::Fields(m_objects[object])) {
         if (field.number == Kind::kFunction || field.number == Kind::kBareFunction)
             out.append(encodeCallable(field));
         else if (field.number == Kind::kUser && !m_keepsMetadata)
-            wire::putMessage(out, field.number, withoutField(field.bytes(), User::kMetadata));
-        else if (field.number != fields::Object::kChild || object != m_signatureMap)
+            wire::putMessage(out, field.number, wire::withoutFields(field.bytes(), {User::kMetadata}));
+        else if (field.number != Child::kInObject || object != m_signatureMap)
             out.append(field.whole);
     }
     return out;

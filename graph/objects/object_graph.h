@@ -1,7 +1,6 @@
 #pragma once
 
-#include "model/snapshot.h"
-#include "tensorflow/wire.h"
+#include "tensorflow/codec.h"
 
 #include <set>
 
@@ -40,7 +39,11 @@ public:
     std::vector<Callable> callables() const;
     bool hasKerasLayers() const;
 
-    void keepOnlySignatures(const std::set<std::string>& names);
+    /// tf.saved_model.load takes the signatures from here, and not from the MetaGraph's own. Each that an edit has
+    /// made gets the function of the one that it repeats, if any.
+    void copySignatures(const std::vector<ServingSignature>& edited);
+    /// `names` is sorted.
+    void keepOnlySignatures(const std::vector<std::string>& names);
     /// False if the model has no place for signatures.
     bool setSignature(const ServingSignature& signature, const std::string& function, std::vector<int> bound);
     /// Every callable gets `function` in place of `old`.

@@ -1,14 +1,10 @@
 #include "objects/signature_function.h"
 
 #include "analysis/reachability.h"
+#include "base/containers.h"
 #include "base/text.h"
 #include "ops/op_kinds.h"
-#include "tensorflow/attr_codec.h"
-#include "tensorflow/fields.h"
-#include "tensorflow/node_codec.h"
-#include "tensorflow/wire.h"
-
-#include <algorithm>
+#include "tensorflow/codec.h"
 
 namespace gm {
 namespace {
@@ -27,12 +23,7 @@ public:
         Attributes notes{{std::string(kShapeNotes), Attr::ofList({Attr::ofShape(spec.shape)})}};
         if (!spec.key.empty())
             notes.set("_user_specified_name", Attr::ofString(spec.key));
-        Rope attributes;
-        encodeAttributes(attributes, fields::ArgAttrs::kAttr, notes);
-        Rope entry;
-        wire::putInt(entry, fields::Entry::kKey, m_arguments);
-        wire::putMessage(entry, fields::Entry::kValue, attributes);
-        wire::putMessage(m_body, fields::FunctionDef::kArgAttr, entry);
+        m_body.append(encodeArgumentAttributes(m_arguments, notes));
         return {declare(fields::OpDef::kInput, fmt::format("{}in{}", m_prefix, m_arguments++), spec.dtype)};
     }
 
@@ -44,7 +35,7 @@ public:
         // Otherwise the writes to variables in a call may be pruned.
         if (node.op == "StatefulPartitionedCall") {
             wire::putBytes(m_signature, fields::OpDef::kControlOutput, node.name);
-            putPair(fields::FunctionDef::kControlRet, node.name, node.name);
+            wire::putMapEntry(m_body, fields::FunctionDef::kControlRet, node.name, Rope(Bytes(node.name)));
         }
     }
 
@@ -52,13 +43,12 @@ public:
     {
         const std::string name = declare(fields::OpDef::kOutput, fmt::format("{}out{}", m_prefix, m_results++), dtype);
         addNode({.name = name + "_value", .op = "Identity", .inputs = {source}, .attrs = {{"T", Attr::ofType(dtype)}}});
-        putPair(fields::FunctionDef::kRet, name, name + "_value:output:0");
+        wire::putMapEntry(m_body, fields::FunctionDef::kRet, name, Rope(Bytes(name + "_value:output:0")));
     }
 
     Rope finish() const
     {
-        Rope out;
-        wire::putMessage(out, fields::FunctionDef::kSignature, m_signature);
+        Rope out = wire::message({{fields::FunctionDef::kSignature, m_signature}});
         out.append(m_body);
         return out;
     }
@@ -66,19 +56,9 @@ public:
 private:
     std::string declare(int side, std::string name, DType dtype)
     {
-        Rope arg;
-        wire::putBytes(arg, fields::ArgDef::kName, name);
-        wire::putInt(arg, fields::ArgDef::kType, static_cast<int>(dtype));
-        wire::putMessage(m_signature, side, arg);
+        wire::putMessage(m_signature, side,
+                         wire::message({{fields::ArgDef::kName, name}, {fields::ArgDef::kType, dtype}}));
         return name;
-    }
-
-    void putPair(int number, std::string_view key, std::string_view value)
-    {
-        Rope entry;
-        wire::putBytes(entry, fields::Entry::kKey, key);
-        wire::putBytes(entry, fields::Entry::kValue, value);
-        wire::putMessage(m_body, number, entry);
     }
 
     std::string m_prefix;
@@ -162,9 +142,7 @@ private:
         Node node = m_index[id];
         // The loader of objects would neither restore nor fill a resource that no object stands for.
         m_isSound &= !isVariable(node.op) && !isTable(node.op) && !(isPlaceholder(node.op) && node.inputs.empty());
-        node.inputs.clear();
-        for (const Port& input : m_index.inputs(id))
-            node.inputs.push_back(inputFor(input));
+        node.inputs = mapped(m_index.inputs(id), [&](Port input) { return inputFor(input); });
         for (const NodeId control : m_index.controls(id)) {
             if (control != kNoNode && isNeeded[control])
                 node.inputs.push_back({m_index[control].name, kControlPort});
@@ -185,11 +163,8 @@ private:
 
 LocatedSignature locateSignature(const GraphIndex& index, const Metadata& metadata, const ServingSignature& signature)
 {
-    LocatedSignature located{signature};
-    for (const SignatureTensor& entry : signature.inputs)
-        located.inputs.push_back(index.findTensor(entry.tensor));
-    for (const SignatureTensor& entry : signature.outputs)
-        located.outputs.push_back(index.findTensor(entry.tensor));
+    const auto portOf = [&](const SignatureTensor& entry) { return index.findTensor(entry.tensor); };
+    LocatedSignature located{signature, mapped(signature.inputs, portOf), mapped(signature.outputs, portOf)};
     located.isPlain =
         std::ranges::all_of(located.inputs, &Port::exists) && std::ranges::all_of(located.outputs, &Port::exists);
     if (located.isPlain)
@@ -218,21 +193,15 @@ Rope functionThatCalls(const SignatureFunction& callee, const ServingSignature& 
     Node call{.name = "call", .op = "StatefulPartitionedCall", .inputs = std::vector<Input>(arguments.size())};
     for (std::size_t nth = 0; nth < arguments.size(); ++nth)
         call.inputs[places.arguments[nth]] = writer.addArgument(arguments[nth]);
-    const auto typesOf = [](const std::vector<SignatureTensor>& entries) {
-        std::vector<Attr> types;
-        types.reserve(entries.size());
-        for (const SignatureTensor& entry : entries)
-            types.push_back(Attr::ofType(entry.dtype));
-        return types;
-    };
-    std::vector<Attr> inputTypes = typesOf(signature.inputs);
+    const auto typeOf = [](const SignatureTensor& entry) { return Attr::ofType(entry.dtype); };
+    std::vector<Attr> inputTypes = mapped(signature.inputs, typeOf);
     for (const DType dtype : callee.boundTypes) {
         call.inputs.push_back(
             writer.addArgument({.dtype = dtype, .shape = dtype == DType::Resource ? Shape::scalar() : Shape()}));
         inputTypes.push_back(Attr::ofType(dtype));
     }
     call.attrs = {{"Tin", Attr::ofList(std::move(inputTypes))},
-                  {"Tout", Attr::ofList(typesOf(signature.outputs))},
+                  {"Tout", Attr::ofList(mapped(signature.outputs, typeOf))},
                   {"f", Attr::ofFunction({callee.name})}};
     writer.addNode(std::move(call));
     for (const int place : places.results)

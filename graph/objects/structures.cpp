@@ -1,8 +1,6 @@
 #include "objects/structures.h"
 
-#include "tensorflow/fields.h"
-#include "tensorflow/tensor_codec.h"
-#include "tensorflow/wire.h"
+#include "tensorflow/codec.h"
 
 #include <algorithm>
 #include <functional>
@@ -25,17 +23,15 @@ Rope rewriteItems(const wire::Field& container, const SpecRewriter& rewrite, int
     std::vector<wire::Field> items;
     for (const wire::Field& item : wire::Fields(container))
         items.push_back(item);
-    const auto keyOf = [](const wire::Field& item) { return wire::findBytes(item.bytes(), fields::Entry::kKey); };
     // tf.nest flattens a dict in the order of its keys.
     if (container.number == Structure::kDict)
-        std::ranges::stable_sort(items, {}, keyOf);
+        std::ranges::stable_sort(items, {}, &wire::Field::key);
     Rope out;
     for (const wire::Field& item : items) {
         if (container.number == Structure::kList || container.number == Structure::kTuple)
             wire::putMessage(out, item.number, rewriteSpecs(item.bytes(), rewrite, depth + 1));
         else if (container.number == Structure::kDict || item.number == Structure::kPair)
-            wire::putMapEntry(out, item.number, keyOf(item),
-                              rewriteSpecs(wire::findBytes(item.bytes(), fields::Entry::kValue), rewrite, depth + 1));
+            wire::putMapEntry(out, item.number, item.key(), rewriteSpecs(item.value(), rewrite, depth + 1));
         else
             out.append(item.whole);
     }
@@ -61,18 +57,8 @@ Rope rewriteSpecs(std::string_view structure, const SpecRewriter& rewrite, int d
 
 Rope encodeSpec(std::string_view name, const SignatureTensor& tensor)
 {
-    Rope spec;
-    wire::putBytes(spec, Spec::kName, name);
-    wire::putMessage(spec, Spec::kShape, encodeShape(tensor.shape));
-    wire::putInt(spec, Spec::kDType, static_cast<int>(baseType(tensor.dtype)));
-    return spec;
-}
-
-Rope structureOf(int kind, const Rope& content)
-{
-    Rope out;
-    wire::putMessage(out, kind, content);
-    return out;
+    return wire::message(
+        {{Spec::kName, name}, {Spec::kShape, encodeShape(tensor.shape)}, {Spec::kDType, baseType(tensor.dtype)}});
 }
 
 } // namespace
@@ -106,16 +92,15 @@ Rope dictOfSpecs(std::span<const SignatureTensor> specs)
     Rope entries;
     for (const SignatureTensor& spec : specs)
         wire::putMapEntry(entries, Structure::kItem, spec.key,
-                          structureOf(Structure::kSpec, encodeSpec(spec.key, spec)));
-    return structureOf(Structure::kDict, entries);
+                          wire::message({{Structure::kSpec, encodeSpec(spec.key, spec)}}));
+    return wire::message({{Structure::kDict, entries}});
 }
 
 Rope keywordArguments(std::span<const SignatureTensor> specs)
 {
-    Rope pair;
-    wire::putMessage(pair, Structure::kItem, structureOf(Structure::kTuple, {}));
-    wire::putMessage(pair, Structure::kItem, dictOfSpecs(specs));
-    return structureOf(Structure::kTuple, pair);
+    const Rope positional = wire::message({{Structure::kTuple, Rope()}});
+    const Rope pair = wire::message({{Structure::kItem, positional}, {Structure::kItem, dictOfSpecs(specs)}});
+    return wire::message({{Structure::kTuple, pair}});
 }
 
 } // namespace gm

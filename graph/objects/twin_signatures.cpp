@@ -2,11 +2,10 @@
 
 #include "analysis/interface.h"
 #include "analysis/loading.h"
+#include "base/containers.h"
 #include "objects/computation.h"
 #include "ops/op_kinds.h"
-#include "tensorflow/node_codec.h"
-
-#include <algorithm>
+#include "tensorflow/codec.h"
 
 namespace gm {
 namespace {
@@ -29,17 +28,11 @@ struct Behaviour {
 Behaviour behaviourOf(const Analysis& model, const ServingSignature& signature, ComputationReader& reader)
 {
     const GraphIndex& index = model.main().index;
-    Behaviour behaviour;
-    const auto portsOf = [&](const std::vector<SignatureTensor>& entries, std::vector<std::string>& keys) {
-        std::vector<Port> ports;
-        for (const SignatureTensor& entry : entries) {
-            keys.push_back(entry.key);
-            ports.push_back(tensorOf(model, entry));
-        }
-        return ports;
-    };
-    const std::vector<Port> inputs = portsOf(signature.inputs, behaviour.inputKeys);
-    const std::vector<Port> outputs = portsOf(signature.outputs, behaviour.outputKeys);
+    Behaviour behaviour{mapped(signature.inputs, &SignatureTensor::key),
+                        mapped(signature.outputs, &SignatureTensor::key)};
+    const auto portOf = [&](const SignatureTensor& entry) { return tensorOf(model, entry); };
+    const std::vector<Port> inputs = mapped(signature.inputs, portOf);
+    const std::vector<Port> outputs = mapped(signature.outputs, portOf);
     if (!std::ranges::all_of(inputs, &Port::exists) || !std::ranges::all_of(outputs, &Port::exists))
         return {.computation = {.isComplete = false}};
     for (const Port& input : inputs) {

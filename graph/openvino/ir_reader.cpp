@@ -1,11 +1,10 @@
 #include "openvino/ir_source.h"
 
+#include "base/containers.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "model/layer.h"
-#include "model/limits.h"
 
-#include <algorithm>
 #include <set>
 #include <unordered_map>
 #include <unordered_set>
@@ -73,15 +72,12 @@ public:
         constexpr std::size_t kMostSearched = 16;
         const std::span<const Attr> ids =
             node == kNoNode ? std::span<const Attr>() : m_nodes[node].attrs[m_list].items();
-        if (ids.size() <= kMostSearched) {
-            const auto found = std::ranges::find(ids, Attr::ofInt(id));
-            return found == ids.end() ? -1 : static_cast<int>(found - ids.begin());
-        }
+        if (ids.size() <= kMostSearched)
+            return indexOf(ids, Attr::ofInt(id));
         const auto [entry, isNew] = m_ofWideLayers.try_emplace(node);
         for (int position = 0; isNew && position < std::ssize(ids); ++position)
             entry->second.emplace(*ids[position].integer(), position);
-        const auto found = entry->second.find(id);
-        return found == entry->second.end() ? -1 : found->second;
+        return valueOr(findIn(entry->second, id), -1);
     }
 
 private:
@@ -205,8 +201,7 @@ private:
         for (NodeId id = 0; id < std::ssize(nodes); ++id)
             byId[*nodes[id].attrs[layer::kId].integer()] = id;
         const auto layerAt = [&](pugi::xml_node edge, const char* end) {
-            const auto found = byId.find(integerAt(edge, end));
-            return found != byId.end() ? found->second : kNoNode;
+            return valueOr(findIn(byId, integerAt(edge, end)), kNoNode);
         };
         PortPositions outputs(nodes, layer::kOutputs);
         PortPositions inputs(nodes, layer::kInputs);
@@ -230,8 +225,7 @@ private:
     void readNetwork(const Pending& pending)
     {
         IrSource::Network network{.element = pending.element};
-        for (const pugi::xml_node element : pending.element.child("layers").children("layer"))
-            network.layers.push_back(element);
+        append(network.layers, pending.element.child("layers").children("layer"));
         std::vector<Node> nodes = nameLayers(network.layers);
         forEachInBatches(nodes.size(), [&](std::size_t at) { readLayer(network.layers[at], nodes[at]); });
         for (std::size_t at = 0; at < nodes.size(); ++at)

@@ -1,10 +1,10 @@
 #include "openvino/ir_source.h"
 
+#include "base/containers.h"
 #include "base/text.h"
 #include "model/layer.h"
 #include "openvino/xml_edits.h"
 
-#include <algorithm>
 #include <unordered_map>
 
 namespace gm {
@@ -31,15 +31,9 @@ Lines wrapped(const std::string& name, const Fields& fields, const Lines& conten
     return lines;
 }
 
-void append(Lines& lines, const Lines& more)
-{
-    lines.insert(lines.end(), more.begin(), more.end());
-}
-
 std::string itemText(const Node& node, std::string_view list, int position)
 {
-    const std::span<const Attr> items = node.attrs[list].items();
-    return position < std::ssize(items) ? layer::textOf(items[position]) : "";
+    return layer::textOf(layer::itemOf(node, list, position));
 }
 
 /// The name that `rename` has given to the tensor of an output; empty if it keeps those that it has.

@@ -1,8 +1,8 @@
 #include "targets/op_catalog.h"
 
 #include "base/embedded.h"
+#include "tensorflow/codec.h"
 #include "tensorflow/fields.h"
-#include "tensorflow/op_def_codec.h"
 #include "tensorflow/wire.h"
 
 #include <map>

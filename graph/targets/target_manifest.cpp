@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "targets/op_catalog.h"
 #include "targets/target_migration.h"
-#include "tensorflow/op_def_codec.h"
+#include "tensorflow/codec.h"
 #include "tensorflow/wire.h"
 
 #include <algorithm>

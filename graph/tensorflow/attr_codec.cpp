@@ -1,9 +1,6 @@
-#include "tensorflow/attr_codec.h"
 
 #include "base/little_endian.h"
-#include "tensorflow/fields.h"
-#include "tensorflow/tensor_codec.h"
-#include "tensorflow/wire.h"
+#include "tensorflow/codec.h"
 
 namespace gm {
 namespace {

@@ -1,6 +1,6 @@
 #include "tensorflow/event_file.h"
 
-#include "base/crc32c.h"
+#include "base/digest.h"
 #include "base/little_endian.h"
 #include "tensorflow/fields.h"
 #include "tensorflow/wire.h"

@@ -32,14 +32,14 @@ struct AttrDef { static constexpr int kName = 1, kKind = 2, kDefault = 3, kHasMi
 struct SavedModel { static constexpr int kSchemaVersion = 1, kMetaGraph = 2; };
 struct MetaGraph { static constexpr int kInfo = 1, kGraph = 2, kSaver = 3, kCollection = 4, kSignature = 5, kAsset = 6,
                                         kObjectGraph = 7; };
-struct Saver { static constexpr int kRestore = 3; };
-struct Collection { static constexpr int kNodes = 1, kBytes = 2, kItem = 1; };
-struct Variable { static constexpr int kName = 1, kInitializer = 2, kSnapshot = 3, kInitialValue = 6; };
+struct Saver { static constexpr int kFilename = 1, kSave = 2, kRestore = 3, kMostKept = 4, kVersion = 7; };
+struct Collection { static constexpr int kNodes = 1, kBytes = 2, kAnyList = 5, kItem = 1, kAnyValue = 2; };
+struct Variable { static constexpr int kName = 1, kInitializer = 2, kSnapshot = 3, kIsResource = 5, kInitialValue = 6,
+                                       kIsTrainable = 7; };
+struct Asset { static constexpr int kTensor = 1, kFileName = 2; };
 struct MetaInfo { static constexpr int kOps = 2, kTags = 4, kWriterVersion = 5; };
-struct Signature { static constexpr int kInputs = 1, kOutputs = 2, kMethod = 3; };
+struct Signature { static constexpr int kInputs = 1, kOutputs = 2, kMethod = 3, kDefaults = 4; };
 struct TensorInfo { static constexpr int kName = 1, kDType = 2, kShape = 3; };
-struct ObjectGraph { static constexpr int kObject = 1; };
-struct Object { static constexpr int kChild = 1, kUserObject = 4, kIdentifier = 1, kChildId = 1, kChildName = 2; };
 struct Event { static constexpr int kGraph = 4, kMetaGraph = 9; };
 // clang-format on
 

@@ -1,17 +1,35 @@
-#include "tensorflow/function_codec.h"
 
-#include "tensorflow/attr_codec.h"
-#include "tensorflow/fields.h"
-#include "tensorflow/node_codec.h"
-#include "tensorflow/op_def_codec.h"
-#include "tensorflow/wire.h"
-
-#include <algorithm>
+#include "base/containers.h"
+#include "tensorflow/codec.h"
 
 namespace gm {
 namespace {
 
 using FunctionFields = fields::FunctionDef;
+
+ArgSignature readArg(const wire::Field& field)
+{
+    using Arg = fields::ArgDef;
+    const std::string_view arg = field.bytes();
+    return {.name = wire::findString(arg, Arg::kName),
+            .type = static_cast<DType>(wire::findInt(arg, Arg::kType)),
+            .typeAttr = wire::findString(arg, Arg::kTypeAttr),
+            .numberAttr = wire::findString(arg, Arg::kNumberAttr),
+            .typeListAttr = wire::findString(arg, Arg::kTypeListAttr),
+            .isRef = wire::findInt(arg, Arg::kIsRef) != 0};
+}
+
+AttrSignature readAttr(const Bytes& message)
+{
+    using Declared = fields::AttrDef;
+    const std::string_view attr = message.view();
+    const bool hasMinimum = wire::findInt(attr, Declared::kHasMinimum) != 0;
+    return {.name = wire::findString(attr, Declared::kName),
+            .kind = wire::findString(attr, Declared::kKind),
+            .defaultValue = decodeAttr(message.share(wire::findBytes(attr, Declared::kDefault))),
+            .allowedValues = decodeAttr(message.share(wire::findBytes(attr, Declared::kAllowed))),
+            .minimum = hasMinimum ? std::optional(wire::findInt(attr, Declared::kMinimum)) : std::nullopt};
+}
 
 /// The key of an entry in a map from argument positions.
 std::int64_t positionOf(const wire::Field& entry)
@@ -31,14 +49,13 @@ Node boundaryNode(const ArgSignature& arg, NodeRole role)
 
 void addArguments(Graph& function)
 {
-    std::vector<Node> arguments;
-    for (const ArgSignature& arg : function.signature->inputs)
-        arguments.push_back(boundaryNode(arg, NodeRole::Argument));
-    for (const wire::Field& entry : wire::Fields(function.source.view())) {
-        const std::int64_t position = entry.number == FunctionFields::kArgAttr ? positionOf(entry) : -1;
+    std::vector<Node> arguments = mapped(function.signature->inputs,
+                                         [](const ArgSignature& arg) { return boundaryNode(arg, NodeRole::Argument); });
+    for (const wire::Field& entry : wire::findAll(function.source.view(), FunctionFields::kArgAttr)) {
+        const std::int64_t position = positionOf(entry);
         if (position < 0 || position >= std::ssize(arguments))
             continue;
-        for (const wire::Field& field : wire::Fields(wire::findBytes(entry.bytes(), fields::Entry::kValue))) {
+        for (const wire::Field& field : wire::Fields(entry.value())) {
             Attribute attribute = decodeAttribute(function.source.share(field.bytes()));
             if (attribute.name != "T")
                 arguments[position].attrs.set(std::move(attribute));
@@ -51,37 +68,25 @@ void addArguments(Graph& function)
 void addResults(Graph& function)
 {
     std::map<std::string_view, std::string_view> returned;
-    std::vector<Node> controlResults;
-    for (const wire::Field& entry : wire::Fields(function.source.view())) {
-        if (entry.number != FunctionFields::kRet && entry.number != FunctionFields::kControlRet)
-            continue;
-        const std::string_view key = wire::findBytes(entry.bytes(), fields::Entry::kKey);
-        const std::string_view value = wire::findBytes(entry.bytes(), fields::Entry::kValue);
-        if (entry.number == FunctionFields::kRet)
-            returned[key] = value;
-        else
-            controlResults.push_back({.name = std::string(key),
-                                      .op = "_ControlRetval",
-                                      .inputs = {{std::string(value), kControlPort}},
-                                      .role = NodeRole::ControlResult,
-                                      .isEdited = false});
-    }
+    for (const wire::Field& entry : wire::findAll(function.source.view(), FunctionFields::kRet))
+        returned[entry.key()] = entry.value();
     for (const ArgSignature& arg : function.signature->outputs) {
         Node result = boundaryNode(arg, NodeRole::Result);
-        if (const auto found = returned.find(arg.name); found != returned.end())
-            result.inputs.push_back(parseFunctionInput(found->second));
+        if (const std::string_view* tensor = findIn(returned, arg.name))
+            result.inputs.push_back(parseFunctionInput(*tensor));
         function.nodes.add(std::move(result));
     }
-    for (Node& result : controlResults)
-        function.nodes.add(std::move(result));
+    for (const wire::Field& entry : wire::findAll(function.source.view(), FunctionFields::kControlRet))
+        function.nodes.add({.name = std::string(entry.key()),
+                            .op = "_ControlRetval",
+                            .inputs = {{std::string(entry.value()), kControlPort}},
+                            .role = NodeRole::ControlResult,
+                            .isEdited = false});
 }
 
 std::vector<const Node*> nodesOf(const Graph& function, NodeRole role)
 {
-    std::vector<const Node*> nodes;
-    for (const NodeId id : nodesWithRole(function, role))
-        nodes.push_back(&function.nodes[id]);
-    return nodes;
+    return mapped(nodesWithRole(function, role), [&](NodeId id) { return &function.nodes[id]; });
 }
 
 Rope writeArg(const wire::Field& original, const Node& node)
@@ -131,26 +136,9 @@ void writeResults(Rope& out, const Graph& function, NodeRole role)
         if (result->inputs.empty())
             continue;
         const Input& input = result->inputs.front();
-        Rope entry;
-        wire::putBytes(entry, fields::Entry::kKey, result->name);
-        wire::putBytes(entry, fields::Entry::kValue, role == NodeRole::Result ? toString(input) : input.node);
-        wire::putMessage(out, role == NodeRole::Result ? FunctionFields::kRet : FunctionFields::kControlRet, entry);
-    }
-}
-
-void writeArgumentAttributes(Rope& out, const std::vector<const Node*>& arguments)
-{
-    for (std::size_t position = 0; position < arguments.size(); ++position) {
-        Attributes attributes = arguments[position]->attrs;
-        attributes.remove("T");
-        if (attributes.size() == 0)
-            continue;
-        Rope value;
-        encodeAttributes(value, fields::ArgAttrs::kAttr, attributes);
-        Rope entry;
-        wire::putInt(entry, fields::Entry::kKey, static_cast<std::int64_t>(position));
-        wire::putMessage(entry, fields::Entry::kValue, value);
-        wire::putMessage(out, FunctionFields::kArgAttr, entry);
+        const bool isData = role == NodeRole::Result;
+        wire::putMapEntry(out, isData ? FunctionFields::kRet : FunctionFields::kControlRet, result->name,
+                          Rope(Bytes(isData ? toString(input) : input.node)));
     }
 }
 
@@ -165,6 +153,20 @@ bool keepsInputShapes(const Graph& function, const std::vector<const Node*>& arg
 
 } // namespace
 
+OpSignature decodeOpDef(const Bytes& message)
+{
+    using Op = fields::OpDef;
+    const std::string_view op = message.view();
+    return {.name = wire::findString(op, Op::kName),
+            .inputs = mapped(wire::findAll(op, Op::kInput), readArg),
+            .outputs = mapped(wire::findAll(op, Op::kOutput), readArg),
+            .attrs = mapped(wire::findAll(op, Op::kAttr),
+                            [&](const wire::Field& attr) { return readAttr(message.share(attr.bytes())); }),
+            .removedInVersion =
+                static_cast<int>(wire::findInt(wire::findBytes(op, Op::kDeprecation), Op::kDeprecationVersion)),
+            .isStateful = wire::findInt(op, Op::kIsStateful) != 0};
+}
+
 Graph decodeFunction(const Bytes& message)
 {
     Graph function{.source = message, .isEdited = false};
@@ -172,12 +174,18 @@ Graph decodeFunction(const Bytes& message)
         decodeOpDef(message.share(wire::findBytes(message.view(), FunctionFields::kSignature))));
     function.name = function.signature->name;
     addArguments(function);
-    for (const wire::Field& field : wire::Fields(message.view())) {
-        if (field.number == FunctionFields::kNode)
-            function.nodes.add(decodeNode(message.share(field.whole), InputSyntax::Function));
-    }
+    for (const wire::Field& field : wire::findAll(message.view(), FunctionFields::kNode))
+        function.nodes.add(decodeNode(message.share(field.whole), InputSyntax::Function));
     addResults(function);
     return function;
+}
+
+Rope encodeArgumentAttributes(std::size_t position, const Attributes& attributes)
+{
+    Rope value;
+    encodeAttributes(value, fields::ArgAttrs::kAttr, attributes);
+    return wire::message(
+        {{FunctionFields::kArgAttr, wire::message({{fields::Entry::kKey, position}, {fields::Entry::kValue, value}})}});
 }
 
 Rope encodeFunction(const Graph& function)
@@ -191,7 +199,12 @@ Rope encodeFunction(const Graph& function)
         encodeNode(out, FunctionFields::kNode, *node);
     writeResults(out, function, NodeRole::Result);
     writeResults(out, function, NodeRole::ControlResult);
-    writeArgumentAttributes(out, arguments);
+    for (std::size_t position = 0; position < arguments.size(); ++position) {
+        Attributes attributes = arguments[position]->attrs;
+        attributes.remove("T");
+        if (attributes.size() > 0)
+            out.append(encodeArgumentAttributes(position, attributes));
+    }
 
     for (const wire::Field& field : wire::Fields(function.source.view())) {
         bool isKept = field.number != FunctionFields::kSignature && field.number != FunctionFields::kNode &&
@@ -201,8 +214,7 @@ Rope encodeFunction(const Graph& function)
             const auto position = static_cast<std::size_t>(positionOf(field));
             isKept = position < arguments.size() && arguments[position]->attrs["T"] == Attr::ofType(DType::Resource);
         }
-        if (field.number == FunctionFields::kAttr &&
-            wire::findBytes(field.bytes(), fields::Entry::kKey) == "_input_shapes")
+        if (field.number == FunctionFields::kAttr && field.key() == "_input_shapes")
             isKept = keepsInputShapes(function, arguments);
         if (isKept)
             out.append(field.whole);

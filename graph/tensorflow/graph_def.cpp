@@ -1,11 +1,7 @@
-#include "tensorflow/graph_def.h"
 
+#include "base/containers.h"
 #include "base/parallel.h"
-#include "model/limits.h"
-#include "tensorflow/fields.h"
-#include "tensorflow/function_codec.h"
-#include "tensorflow/node_codec.h"
-#include "tensorflow/wire.h"
+#include "tensorflow/codec.h"
 
 #include <set>
 #include <utility>
@@ -20,14 +16,12 @@ constexpr int kNodesPerBatch = 4096;
 void readVersions(std::string_view message, Versions& versions)
 {
     for (const wire::Field& field : wire::Fields(message)) {
-        if (field.number == fields::Versions::kProducer) {
+        if (field.number == fields::Versions::kProducer)
             versions.producer = field.int32();
-        } else if (field.number == fields::Versions::kMinConsumer) {
+        else if (field.number == fields::Versions::kMinConsumer)
             versions.minConsumer = field.int32();
-        } else if (field.number == fields::Versions::kBadConsumers) {
-            for (const std::int64_t version : field.varints())
-                versions.badConsumers.push_back(static_cast<int>(version));
-        }
+        else if (field.number == fields::Versions::kBadConsumers)
+            append(versions.badConsumers, field.varints());
     }
 }
 

@@ -1,9 +1,6 @@
-#include "tensorflow/loader_edits.h"
+// Writes into a MetaGraph what edits have changed for its loader: tags, signatures, the main op and the saver.
 
-#include "tensorflow/fields.h"
 #include "tensorflow/meta_graph.h"
-#include "tensorflow/tensor_codec.h"
-#include "tensorflow/wire.h"
 
 #include <algorithm>
 
@@ -12,73 +9,18 @@ namespace {
 
 using MetaGraphFields = fields::MetaGraph;
 
-std::string_view keyOf(const wire::Field& entry)
-{
-    return wire::findBytes(entry.bytes(), fields::Entry::kKey);
-}
-
 bool isUntouched(const Metadata& edited, std::string_view name)
 {
     return std::ranges::any_of(edited.signatures,
                                [&](const ServingSignature& each) { return each.name == name && !each.copyOf; });
 }
 
-Rope infoWithTags(std::string_view info, const std::vector<std::string>& tags)
-{
-    Rope out;
-    for (const wire::Field& field : wire::Fields(info)) {
-        if (field.number != fields::MetaInfo::kTags)
-            out.append(field.whole);
-    }
-    for (const std::string& tag : tags)
-        wire::putBytes(out, fields::MetaInfo::kTags, tag);
-    return out;
-}
-
-/// tf.saved_model.load takes the signatures from the children of one object, and not from the MetaGraph's own.
-Rope signatureMapWithCopies(std::string_view object, const Metadata& edited)
-{
-    Rope out;
-    for (const wire::Field& field : wire::Fields(object)) {
-        const bool isChild = field.number == fields::Object::kChild;
-        const std::string_view name = isChild ? wire::findBytes(field.bytes(), fields::Object::kChildName) : "";
-        if (!isChild || isUntouched(edited, name))
-            out.append(field.whole);
-        for (const ServingSignature& signature : edited.signatures) {
-            if (!isChild || signature.copyOf != name)
-                continue;
-            Rope child;
-            wire::putInt(child, fields::Object::kChildId, wire::findInt(field.bytes(), fields::Object::kChildId));
-            wire::putBytes(child, fields::Object::kChildName, signature.name);
-            wire::putMessage(out, fields::Object::kChild, child);
-        }
-    }
-    return out;
-}
-
-Rope objectGraphWithCopies(std::string_view objectGraph, const Metadata& edited)
-{
-    Rope out;
-    for (const wire::Field& field : wire::Fields(objectGraph)) {
-        const std::string_view kind = field.number == fields::ObjectGraph::kObject
-                                          ? wire::findBytes(field.bytes(), fields::Object::kUserObject)
-                                          : "";
-        if (wire::findBytes(kind, fields::Object::kIdentifier) == "signature_map")
-            wire::putMessage(out, field.number, signatureMapWithCopies(field.bytes(), edited));
-        else
-            out.append(field.whole);
-    }
-    return out;
-}
-
 /// The entries that still name the same dense tensor keep their bytes, as do sparse ones.
 void putEntries(Rope& out, const Bytes& definition, int side, const std::vector<SignatureTensor>& entries)
 {
     std::map<std::string_view, std::string_view> inFile;
-    for (const wire::Field& field : wire::Fields(definition.view())) {
-        if (field.number == side)
-            inFile[keyOf(field)] = wire::findBytes(field.bytes(), fields::Entry::kValue);
-    }
+    for (const wire::Field& field : wire::findAll(definition.view(), side))
+        inFile[field.key()] = field.value();
     for (const SignatureTensor& entry : entries) {
         const std::string_view info = inFile[entry.keyInFile ? *entry.keyInFile : entry.key];
         const bool isSame = wire::findBytes(info, fields::TensorInfo::kName) == entry.tensor &&
@@ -94,15 +36,13 @@ Rope withPresentEntries(const Bytes& definition, const ServingSignature& signatu
     Rope out;
     putEntries(out, definition, fields::Signature::kInputs, signature.inputs);
     putEntries(out, definition, fields::Signature::kOutputs, signature.outputs);
-    constexpr int kDefaults = 4;
     for (const wire::Field& field : wire::Fields(definition.view())) {
-        if (field.number == kDefaults) {
-            const auto input = std::ranges::find(signature.inputs, keyOf(field), [](const SignatureTensor& entry) {
+        if (field.number == fields::Signature::kDefaults) {
+            const auto input = std::ranges::find(signature.inputs, field.key(), [](const SignatureTensor& entry) {
                 return entry.keyInFile.value_or(entry.key);
             });
             if (input != signature.inputs.end())
-                wire::putMapEntry(out, field.number, input->key,
-                                  Rope(definition.share(wire::findBytes(field.bytes(), fields::Entry::kValue))));
+                wire::putMapEntry(out, field.number, input->key, Rope(definition.share(field.value())));
         } else if (field.number > fields::Signature::kOutputs) {
             out.append(field.whole);
         }
@@ -113,43 +53,37 @@ Rope withPresentEntries(const Bytes& definition, const ServingSignature& signatu
 /// A copy keeps what is not read of a signature: its method, and sparse tensors.
 void putSignature(Rope& out, const Bytes& metaGraph, const ServingSignature& signature)
 {
-    for (const wire::Field& field : wire::Fields(metaGraph.view())) {
-        if (field.number == MetaGraphFields::kSignature && signature.copyOf == keyOf(field))
-            return wire::putMapEntry(
-                out, field.number, signature.name,
-                withPresentEntries(metaGraph.share(wire::findBytes(field.bytes(), fields::Entry::kValue)), signature));
+    for (const wire::Field& field : wire::findAll(metaGraph.view(), MetaGraphFields::kSignature)) {
+        if (signature.copyOf == field.key())
+            return wire::putMapEntry(out, field.number, signature.name,
+                                     withPresentEntries(metaGraph.share(field.value()), signature));
     }
     out.append(encodeSignature(signature));
 }
 
 void putMainOp(Rope& out, const std::string& node)
 {
-    Rope names;
-    wire::putBytes(names, fields::Collection::kItem, node);
-    Rope collection;
-    wire::putMessage(collection, fields::Collection::kNodes, names);
-    wire::putMapEntry(out, MetaGraphFields::kCollection, kMainOpCollection, collection);
+    wire::putMapEntry(
+        out, MetaGraphFields::kCollection, kMainOpCollection,
+        wire::message({{fields::Collection::kNodes, wire::message({{fields::Collection::kItem, node}})}}));
 }
 
 } // namespace
 
 Bytes withLoaderEdits(const Bytes& metaGraph, const Metadata& edited)
 {
-    Rope out;
-    wire::putMessage(out, MetaGraphFields::kInfo,
-                     infoWithTags(wire::findBytes(metaGraph.view(), MetaGraphFields::kInfo), edited.tags));
+    Rope info =
+        wire::withoutFields(wire::findBytes(metaGraph.view(), MetaGraphFields::kInfo), {fields::MetaInfo::kTags});
+    for (const std::string& tag : edited.tags)
+        wire::putBytes(info, fields::MetaInfo::kTags, tag);
+    Rope out = wire::message({{MetaGraphFields::kInfo, info}});
     if (metaGraph.empty())
         wire::putMessage(out, MetaGraphFields::kGraph, {});
     for (const wire::Field& field : wire::Fields(metaGraph.view())) {
-        const bool isWrittenAnew =
-            field.number == MetaGraphFields::kInfo ||
-            (field.number == MetaGraphFields::kSignature && !isUntouched(edited, keyOf(field))) ||
-            (field.number == MetaGraphFields::kCollection && keyOf(field) == kMainOpCollection);
-        if (field.number == MetaGraphFields::kObjectGraph && !edited.hasObjectGraph)
-            continue;
-        if (field.number == MetaGraphFields::kObjectGraph)
-            wire::putMessage(out, field.number, objectGraphWithCopies(field.bytes(), edited));
-        else if (!isWrittenAnew)
+        const bool isWrittenAnew = field.number == MetaGraphFields::kInfo ||
+                                   (field.number == MetaGraphFields::kSignature && !isUntouched(edited, field.key())) ||
+                                   (field.number == MetaGraphFields::kCollection && field.key() == kMainOpCollection);
+        if (!isWrittenAnew && (field.number != MetaGraphFields::kObjectGraph || edited.hasObjectGraph))
             out.append(metaGraph.share(field.whole));
     }
     for (const Root& root : edited.roots) {
@@ -168,18 +102,49 @@ Bytes withMainOpInCollection(const Bytes& metaGraph)
     Rope out;
     std::string node;
     for (const wire::Field& field : wire::Fields(metaGraph.view())) {
-        if (field.number == MetaGraphFields::kSignature && keyOf(field) == "__saved_model_init_op") {
-            const std::string_view signature = wire::findBytes(field.bytes(), fields::Entry::kValue);
-            const std::string_view output = wire::findBytes(signature, fields::Signature::kOutputs);
-            node = wire::findBytes(wire::findBytes(output, fields::Entry::kValue), fields::TensorInfo::kName);
-        } else if (field.number != MetaGraphFields::kCollection || keyOf(field) != kMainOpCollection) {
+        if (field.number == MetaGraphFields::kSignature && field.key() == "__saved_model_init_op")
+            node = wire::findBytes(field.value(),
+                                   {fields::Signature::kOutputs, fields::Entry::kValue, fields::TensorInfo::kName});
+        else if (field.number != MetaGraphFields::kCollection || field.key() != kMainOpCollection)
             out.append(metaGraph.share(field.whole));
-        }
     }
     if (node.empty())
         return metaGraph;
     putMainOp(out, node);
     return Bytes(out.flatten());
+}
+
+Rope encodeAddedVariables(const Snapshot& snapshot)
+{
+    using fields::Collection, fields::Saver, fields::Variable;
+    const NodeTable& nodes = snapshot.main().nodes;
+    const auto exist = [&](std::initializer_list<NodeId> ids) {
+        return std::ranges::all_of(ids, [&](NodeId id) { return nodes.find(id) != nullptr; });
+    };
+    const AddedVariables& added = snapshot.variables.added;
+    if (!exist({added.filename, added.save, added.restore}))
+        return {};
+    const Rope saver = wire::message({{Saver::kFilename, nodes[added.filename].name + ":0"},
+                                      {Saver::kSave, nodes[added.save].name + ":0"},
+                                      {Saver::kRestore, nodes[added.restore].name},
+                                      {Saver::kMostKept, 5},
+                                      {Saver::kVersion, 2}});
+    Rope out = wire::message({{MetaGraphFields::kSaver, saver}});
+    for (const std::string_view name : {"variables", "trainable_variables"}) {
+        Rope list;
+        for (const auto& [variable, initializer, initialValue, read, isTrainable] : added.entries) {
+            if ((isTrainable || name == "variables") && exist({variable, initializer, initialValue, read}))
+                wire::putMessage(list, Collection::kItem,
+                                 wire::message({{Variable::kName, nodes[variable].name + ":0"},
+                                                {Variable::kInitializer, nodes[initializer].name},
+                                                {Variable::kSnapshot, nodes[read].name + ":0"},
+                                                {Variable::kIsResource, true},
+                                                {Variable::kInitialValue, nodes[initialValue].name + ":0"},
+                                                {Variable::kIsTrainable, isTrainable}}));
+        }
+        wire::putMapEntry(out, MetaGraphFields::kCollection, name, wire::message({{Collection::kBytes, list}}));
+    }
+    return out;
 }
 
 } // namespace gm

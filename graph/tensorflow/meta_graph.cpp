@@ -1,15 +1,8 @@
 #include "tensorflow/meta_graph.h"
 
+#include "base/containers.h"
 #include "base/text.h"
-#include "tensorflow/fields.h"
-#include "tensorflow/graph_def.h"
 #include "tensorflow/node_mentions.h"
-#include "tensorflow/op_def_codec.h"
-#include "tensorflow/tensor_codec.h"
-#include "tensorflow/wire.h"
-
-#include <algorithm>
-#include <set>
 
 namespace gm {
 namespace {
@@ -24,16 +17,14 @@ std::string describe(const wire::Field& field)
         return "an asset";
     if (field.number == MetaGraphFields::kObjectGraph)
         return "the object graph";
-    const std::string key(wire::findBytes(field.bytes(), fields::Entry::kKey));
+    const std::string key(field.key());
     return (field.number == MetaGraphFields::kSignature ? "the signature " : "entries of the collection ") + key;
 }
 
 bool isUsedByLoader(const wire::Field& field)
 {
-    const std::string_view key =
-        field.number == MetaGraphFields::kCollection ? wire::findBytes(field.bytes(), fields::Entry::kKey) : "";
     return field.number != MetaGraphFields::kCollection ||
-           isOneOf(key, {kMainOpCollection, "legacy_init_op", "table_initializer", "saved_model_assets"});
+           isOneOf(field.key(), {kMainOpCollection, "legacy_init_op", "table_initializer", "saved_model_assets"});
 }
 
 bool describesVariables(const wire::Field& field)
@@ -60,7 +51,7 @@ void addRoots(const wire::Field& field, std::vector<Root>& roots)
                         [&](const std::string& name) { return roots.emplace_back(Root{kind, name, owner}).node; });
     };
     const bool hasKey = field.number == MetaGraphFields::kCollection || field.number == MetaGraphFields::kSignature;
-    const std::string key(hasKey ? wire::findBytes(field.bytes(), fields::Entry::kKey) : "");
+    const std::string key(hasKey ? field.key() : "");
     if (field.number == MetaGraphFields::kSaver) {
         roots.push_back({Kind::Restore, parseInput(wire::findBytes(field.bytes(), fields::Saver::kRestore)).node});
         add(field, Kind::Saver, "");
@@ -70,7 +61,7 @@ void addRoots(const wire::Field& field, std::vector<Root>& roots)
         add(field, Kind::Asset, "");
     } else if (field.number == MetaGraphFields::kSignature && key != "__saved_model_init_op") {
         // The inputs stand before the outputs only by custom, so each side is read by itself.
-        for (const wire::Field& side : wire::Fields(wire::findBytes(field.bytes(), fields::Entry::kValue))) {
+        for (const wire::Field& side : wire::Fields(field.value())) {
             const bool isInput = side.number == fields::Signature::kInputs;
             if (!isInput && side.number != fields::Signature::kOutputs)
                 continue;
@@ -80,42 +71,32 @@ void addRoots(const wire::Field& field, std::vector<Root>& roots)
     } else if (isUsedByLoader(field)) {
         add(field, Kind::InitOp, key);
     } else if (key == "variables" || key == "local_variables") {
-        addVariableParts(wire::findBytes(field.bytes(), fields::Entry::kValue), roots);
+        addVariableParts(field.value(), roots);
     }
 }
 
-SignatureTensor readSignatureTensor(std::string_view entry)
+SignatureTensor readSignatureTensor(const wire::Field& entry)
 {
-    SignatureTensor tensor{.key = std::string(wire::findBytes(entry, fields::Entry::kKey))};
-    for (const wire::Field& field : wire::Fields(wire::findBytes(entry, fields::Entry::kValue))) {
-        if (field.number == fields::TensorInfo::kName)
-            tensor.tensor = field.bytes();
-        else if (field.number == fields::TensorInfo::kDType)
-            tensor.dtype = static_cast<DType>(field.int32());
-        else if (field.number == fields::TensorInfo::kShape)
-            tensor.shape = decodeShape(field.bytes());
-    }
+    const std::string_view info = entry.value();
+    SignatureTensor tensor{.key = std::string(entry.key()),
+                           .tensor = wire::findString(info, fields::TensorInfo::kName),
+                           .dtype = static_cast<DType>(wire::findInt(info, fields::TensorInfo::kDType))};
+    // An empty shape is a scalar's, and a missing one is unknown.
+    for (const wire::Field& shape : wire::findAll(info, fields::TensorInfo::kShape))
+        tensor.shape = decodeShape(shape.bytes());
     return tensor;
 }
 
 ServingSignature readSignature(std::string_view entry)
 {
-    ServingSignature signature{.name = std::string(wire::findBytes(entry, fields::Entry::kKey))};
-    for (const wire::Field& field : wire::Fields(wire::findBytes(entry, fields::Entry::kValue))) {
-        if (field.number == fields::Signature::kInputs)
-            signature.inputs.push_back(readSignatureTensor(field.bytes()));
-        else if (field.number == fields::Signature::kOutputs)
-            signature.outputs.push_back(readSignatureTensor(field.bytes()));
-    }
-    std::ranges::sort(signature.inputs, {}, &SignatureTensor::key);
-    std::ranges::sort(signature.outputs, {}, &SignatureTensor::key);
-    return signature;
-}
-
-void writeSignatureTensors(Rope& out, int fieldNumber, const std::vector<SignatureTensor>& tensors)
-{
-    for (const SignatureTensor& tensor : tensors)
-        wire::putMapEntry(out, fieldNumber, tensor.key, encodeTensorInfo(tensor));
+    const auto tensorsOf = [&](int side) {
+        std::vector tensors =
+            mapped(wire::findAll(wire::findBytes(entry, fields::Entry::kValue), side), readSignatureTensor);
+        std::ranges::sort(tensors, {}, &SignatureTensor::key);
+        return tensors;
+    };
+    return {wire::findString(entry, fields::Entry::kKey), tensorsOf(fields::Signature::kInputs),
+            tensorsOf(fields::Signature::kOutputs)};
 }
 
 /// The edited placeholders, by name.
@@ -130,8 +111,7 @@ std::optional<Rope> withPresentInputs(std::string_view entry, const EditedInputs
         return edited != editedInputs.end() ? edited->second->attrs[name] : Attr();
     };
     const auto editedShapeOf = [&](const SignatureTensor& input) {
-        const Attr shape = editedAttr(input, "shape");
-        return shape.shape() != nullptr ? *shape.shape() : input.shape;
+        return valueOr(editedAttr(input, "shape").shape(), input.shape);
     };
     // tf.saved_model.load holds the outputs to their recorded sizes, which were those for the former inputs.
     const bool areOutputsStale = std::ranges::any_of(readSignature(entry).inputs, [&](const SignatureTensor& input) {
@@ -142,70 +122,43 @@ std::optional<Rope> withPresentInputs(std::string_view entry, const EditedInputs
     for (const wire::Field& field : wire::Fields(wire::findBytes(entry, fields::Entry::kValue))) {
         const bool isInput = field.number == fields::Signature::kInputs;
         const bool isStale = areOutputsStale && field.number == fields::Signature::kOutputs;
-        SignatureTensor tensor = isInput || isStale ? readSignatureTensor(field.bytes()) : SignatureTensor();
+        SignatureTensor tensor = isInput || isStale ? readSignatureTensor(field) : SignatureTensor();
         const Shape shape =
             isStale && tensor.shape.hasRank() ? Shape::ofRank(tensor.shape.rank()) : editedShapeOf(tensor);
-        const Attr edited = editedAttr(tensor, "dtype");
-        const DType dtype = edited.type() != nullptr ? *edited.type() : tensor.dtype;
+        const DType dtype = valueOr(editedAttr(tensor, "dtype").type(), tensor.dtype);
         if ((shape == tensor.shape && dtype == tensor.dtype) || tensor.tensor.empty()) {
-            definition.append(Bytes(std::string(field.whole)));
+            definition.append(field.whole);
             continue;
         }
         hasChanged = true;
         tensor.shape = shape;
         tensor.dtype = dtype;
-        writeSignatureTensors(definition, field.number, {tensor});
+        wire::putMapEntry(definition, field.number, tensor.key, encodeTensorInfo(tensor));
     }
-    Rope out;
-    wire::putBytes(out, fields::Entry::kKey, wire::findBytes(entry, fields::Entry::kKey));
-    wire::putMessage(out, fields::Entry::kValue, definition);
-    return hasChanged ? std::optional(out) : std::nullopt;
-}
-
-EditedInputs editedInputsOf(const NodeTable& nodes)
-{
-    EditedInputs inputs;
-    for (const NodeId id : nodes.ids()) {
-        if (nodes[id].isEdited && nodes[id].op == "Placeholder")
-            inputs.emplace(nodes[id].name, &nodes[id]);
-    }
-    return inputs;
+    if (!hasChanged)
+        return std::nullopt;
+    return wire::message(
+        {{fields::Entry::kKey, wire::findBytes(entry, fields::Entry::kKey)}, {fields::Entry::kValue, definition}});
 }
 
 bool describesControlFlow(const wire::Field& field)
 {
-    return field.number == MetaGraphFields::kCollection &&
-           isOneOf(wire::findBytes(field.bytes(), fields::Entry::kKey), {"cond_context", "while_context"});
-}
-
-std::map<std::string_view, std::string_view> opsByName(std::string_view metaGraph)
-{
-    std::map<std::string_view, std::string_view> ops;
-    for (const wire::Field& node : wire::Fields(wire::findBytes(metaGraph, MetaGraphFields::kGraph))) {
-        if (node.number == fields::GraphDef::kNode)
-            ops.emplace(wire::findBytes(node.bytes(), fields::NodeDef::kName),
-                        wire::findBytes(node.bytes(), fields::NodeDef::kOp));
-    }
-    return ops;
+    return field.number == MetaGraphFields::kCollection && isOneOf(field.key(), {"cond_context", "while_context"});
 }
 
 } // namespace
 
 std::vector<std::string> decodeTags(std::string_view metaGraph)
 {
-    std::vector<std::string> tags;
-    for (const wire::Field& field : wire::Fields(wire::findBytes(metaGraph, MetaGraphFields::kInfo))) {
-        if (field.number == fields::MetaInfo::kTags)
-            tags.push_back(field.string());
-    }
-    return tags;
+    return mapped(wire::findAll(wire::findBytes(metaGraph, MetaGraphFields::kInfo), fields::MetaInfo::kTags),
+                  &wire::Field::string);
 }
 
 Metadata decodeMetadata(const Bytes& metaGraph)
 {
     const std::string_view info = wire::findBytes(metaGraph.view(), MetaGraphFields::kInfo);
     Metadata metadata{.tags = decodeTags(metaGraph.view()),
-                      .writerVersion = std::string(wire::findBytes(info, fields::MetaInfo::kWriterVersion))};
+                      .writerVersion = wire::findString(info, fields::MetaInfo::kWriterVersion)};
     for (const wire::Field& op : wire::Fields(wire::findBytes(info, fields::MetaInfo::kOps)))
         metadata.writerOps.push_back(decodeOpDef(metaGraph.share(op.bytes())));
 
@@ -220,15 +173,32 @@ Metadata decodeMetadata(const Bytes& metaGraph)
     return metadata;
 }
 
+Snapshot decodeMetaGraph(const Bytes& metaGraph, std::vector<std::vector<std::string>> otherTagSets)
+{
+    Snapshot snapshot = decodeGraphDef(metaGraph.share(wire::findBytes(metaGraph.view(), MetaGraphFields::kGraph)));
+    Metadata metadata = decodeMetadata(metaGraph);
+    metadata.otherTagSets = std::move(otherTagSets);
+    snapshot.metadata = std::make_shared<const Metadata>(std::move(metadata));
+    return snapshot;
+}
+
 Rope encodeMetaGraph(const Bytes& original, const Snapshot& snapshot, std::vector<std::string>& dropped)
 {
     if (!snapshot.isEdited())
         return Rope(original);
     std::map<std::string_view, std::string_view> present;
-    for (const NodeId id : snapshot.main().nodes.ids())
-        present.emplace(snapshot.main().nodes[id].name, snapshot.main().nodes[id].op);
-    const std::map<std::string_view, std::string_view> opsInFile = opsByName(original.view());
-    const EditedInputs editedInputs = editedInputsOf(snapshot.main().nodes);
+    EditedInputs editedInputs;
+    for (const NodeId id : snapshot.main().nodes.ids()) {
+        const Node& node = snapshot.main().nodes[id];
+        present.emplace(node.name, node.op);
+        if (node.isEdited && node.op == "Placeholder")
+            editedInputs.emplace(node.name, &node);
+    }
+    std::map<std::string_view, std::string_view> opsInFile;
+    for (const wire::Field& node :
+         wire::findAll(wire::findBytes(original.view(), MetaGraphFields::kGraph), fields::GraphDef::kNode))
+        opsInFile.emplace(wire::findBytes(node.bytes(), fields::NodeDef::kName),
+                          wire::findBytes(node.bytes(), fields::NodeDef::kOp));
 
     Rope out;
     for (const wire::Field& field : wire::Fields(original.view())) {
@@ -267,27 +237,20 @@ Rope encodeMetaGraph(const Bytes& original, const Snapshot& snapshot, std::vecto
     return out;
 }
 
-Rope servingTag()
-{
-    Rope tags;
-    wire::putBytes(tags, fields::MetaInfo::kTags, kServingTag);
-    return tags;
-}
-
 Rope encodeTensorInfo(const SignatureTensor& tensor)
 {
-    Rope info;
-    wire::putBytes(info, fields::TensorInfo::kName, tensor.tensor);
-    wire::putInt(info, fields::TensorInfo::kDType, static_cast<int>(tensor.dtype));
-    wire::putMessage(info, fields::TensorInfo::kShape, encodeShape(tensor.shape));
-    return info;
+    return wire::message({{fields::TensorInfo::kName, tensor.tensor},
+                          {fields::TensorInfo::kDType, tensor.dtype},
+                          {fields::TensorInfo::kShape, encodeShape(tensor.shape)}});
 }
 
 Rope encodeSignature(const ServingSignature& signature)
 {
     Rope definition;
-    writeSignatureTensors(definition, fields::Signature::kInputs, signature.inputs);
-    writeSignatureTensors(definition, fields::Signature::kOutputs, signature.outputs);
+    for (const SignatureTensor& input : signature.inputs)
+        wire::putMapEntry(definition, fields::Signature::kInputs, input.key, encodeTensorInfo(input));
+    for (const SignatureTensor& output : signature.outputs)
+        wire::putMapEntry(definition, fields::Signature::kOutputs, output.key, encodeTensorInfo(output));
     wire::putBytes(definition, fields::Signature::kMethod, "tensorflow/serving/predict");
     Rope out;
     wire::putMapEntry(out, MetaGraphFields::kSignature, signature.name, definition);

@@ -1,8 +1,5 @@
-#include "tensorflow/node_codec.h"
 
-#include "tensorflow/attr_codec.h"
-#include "tensorflow/fields.h"
-#include "tensorflow/wire.h"
+#include "tensorflow/codec.h"
 
 namespace gm {
 namespace {

@@ -1,9 +1,8 @@
 #include "tensorflow/node_mentions.h"
 
+#include "base/containers.h"
 #include "model/node.h"
 #include "tensorflow/fields.h"
-
-#include <algorithm>
 
 namespace gm {
 namespace {
@@ -42,17 +41,10 @@ struct NameSchema {
     /// The message that a collection of that name holds, where it is one of TensorFlow's own.
     const NameFields* itemsOf(std::string_view collection) const
     {
-        if (collection.ends_with("variables") || collection == "global_step")
-            return &variable;
-        if (collection == "cond_context")
-            return &condContext;
-        if (collection == "while_context")
-            return &whileContext;
-        if (collection == "queue_runners")
-            return &queueRunner;
-        if (collection == "savers")
-            return &firstThree;
-        return collection == "saved_model_assets" ? &packedAsset : nullptr;
+        const std::map<std::string_view, const NameFields*> known{
+            {"global_step", &variable},      {"cond_context", &condContext}, {"while_context", &whileContext},
+            {"queue_runners", &queueRunner}, {"savers", &firstThree},        {"saved_model_assets", &packedAsset}};
+        return collection.ends_with("variables") ? &variable : valueOr(findIn(known, collection));
     }
 };
 
@@ -68,7 +60,7 @@ std::optional<Rope> rewriteNames(std::string_view message, const NameFields& lay
         std::optional<Rope> payload;
         if (nested != layout.nested.end()) {
             payload = rewriteNames(field.bytes(), *nested->second, rename, depth + 1);
-        } else if (std::ranges::count(layout.names, field.number) == 0 || field.payload.empty()) {
+        } else if (!contains(layout.names, field.number) || field.payload.empty()) {
             out.append(field.whole);
             continue;
         } else if (const std::string node = parseInput(field.bytes()).node; const auto name = rename(node)) {
@@ -100,11 +92,12 @@ std::optional<Rope> rewriteMentions(const wire::Field& field, const Renamer& ren
     if (field.number == MetaGraphFields::kObjectGraph)
         return rewriteNames(field.bytes(), schema.objectGraph, rename);
 
-    const NameFields* items = schema.itemsOf(wire::findBytes(field.bytes(), fields::Entry::kKey));
+    const NameFields* items = schema.itemsOf(field.key());
     const NameFields itemList{{}, {{1, items}}, true};
     NameFields collection{{}, {{1, &schema.nodeList}}};
     if (items != nullptr)
-        collection.nested.emplace_back(items == &schema.packedAsset ? 5 : 2, &itemList);
+        collection.nested.emplace_back(
+            items == &schema.packedAsset ? fields::Collection::kAnyList : fields::Collection::kBytes, &itemList);
     return rewriteNames(field.bytes(), {{}, {{fields::Entry::kValue, &collection}}}, rename);
 }
 

@@ -1,10 +1,7 @@
-#include "tensorflow/tensor_codec.h"
+#include "tensorflow/codec.h"
 
+#include "base/containers.h"
 #include "base/little_endian.h"
-#include "tensorflow/fields.h"
-#include "tensorflow/wire.h"
-
-#include <algorithm>
 
 namespace gm {
 namespace {
@@ -13,38 +10,23 @@ using TensorFields = fields::Tensor;
 
 int listFieldOf(DType type)
 {
-    switch (type) {
-    case DType::Float32:
-        return TensorFields::kFloats;
-    case DType::Float64:
-        return TensorFields::kDoubles;
-    case DType::String:
-        return TensorFields::kStrings;
-    case DType::Complex64:
-        return TensorFields::kComplex64s;
-    case DType::Int64:
-        return TensorFields::kInt64s;
-    case DType::Bool:
-        return TensorFields::kBools;
-    case DType::Complex128:
-        return TensorFields::kComplex128s;
-    case DType::Float16:
-    case DType::BFloat16:
-        return TensorFields::kHalves;
-    case DType::Resource:
-        return TensorFields::kResources;
-    case DType::Variant:
-        return TensorFields::kVariants;
-    case DType::UInt32:
-        return TensorFields::kUInt32s;
-    case DType::UInt64:
-        return TensorFields::kUInt64s;
-    case DType::Float8E5M2:
-    case DType::Float8E4M3:
-        return TensorFields::kFloat8s;
-    default:
-        return TensorFields::kInts;
-    }
+    using enum DType;
+    static const std::map<DType, int> kListFields{{Float32, TensorFields::kFloats},
+                                                  {Float64, TensorFields::kDoubles},
+                                                  {String, TensorFields::kStrings},
+                                                  {Complex64, TensorFields::kComplex64s},
+                                                  {Complex128, TensorFields::kComplex128s},
+                                                  {Int64, TensorFields::kInt64s},
+                                                  {Bool, TensorFields::kBools},
+                                                  {Float16, TensorFields::kHalves},
+                                                  {BFloat16, TensorFields::kHalves},
+                                                  {Resource, TensorFields::kResources},
+                                                  {Variant, TensorFields::kVariants},
+                                                  {UInt32, TensorFields::kUInt32s},
+                                                  {UInt64, TensorFields::kUInt64s},
+                                                  {Float8E5M2, TensorFields::kFloat8s},
+                                                  {Float8E4M3, TensorFields::kFloat8s}};
+    return valueOr(findIn(kListFields, type), TensorFields::kInts);
 }
 
 /// Such a list is laid out as raw content is.
@@ -113,10 +95,8 @@ void readListedValues(const Bytes& message, Tensor& tensor)
 void writeListedValues(Rope& out, const Tensor& tensor)
 {
     const int listField = listFieldOf(tensor.dtype);
-    if (hasFixedWidth(listField)) {
-        wire::putMessage(out, listField, Rope(tensor.data));
-        return;
-    }
+    if (hasFixedWidth(listField))
+        return wire::putMessage(out, listField, Rope(tensor.data));
     const int size = elementSize(tensor.dtype);
     Rope packed;
     for (std::int64_t index = 0; index < tensor.storedCount(); ++index) {
@@ -135,15 +115,10 @@ Shape decodeShape(std::string_view message)
     Dims dims;
     bool hasRank = true;
     for (const wire::Field& field : wire::Fields(message)) {
-        if (field.number == fields::Shape::kUnknownRank) {
+        if (field.number == fields::Shape::kUnknownRank)
             hasRank = !field.boolean();
-        } else if (field.number == fields::Shape::kDim) {
-            Dim& size = dims.emplace_back();
-            for (const wire::Field& part : wire::Fields(field)) {
-                if (part.number == fields::Shape::kDimSize)
-                    size = part.int64();
-            }
-        }
+        else if (field.number == fields::Shape::kDim)
+            dims.push_back(wire::findInt(field.bytes(), fields::Shape::kDimSize));
     }
     // An unknown rank that has dimensions is invalid; keeping an invalid size lets the checks say so.
     if (!hasRank && !dims.empty())

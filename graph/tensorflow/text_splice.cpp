@@ -1,8 +1,8 @@
+#include "base/containers.h"
 #include "base/text.h"
 #include "tensorflow/text_codec.h"
 #include "tensorflow/text_schema.h"
 
-#include <algorithm>
 #include <map>
 #include <set>
 
@@ -234,10 +234,8 @@ private:
 
     void replaceValues(const Values& wanted, const std::vector<Span>& spans, std::optional<Span> whole)
     {
-        std::vector<std::string> lines;
-        lines.reserve(wanted.count());
-        for (int index = 0; index < wanted.count(); ++index)
-            lines.push_back(wanted.print(index));
+        const std::vector lines =
+            mapped(std::views::iota(0, wanted.count()), [&](int index) { return wanted.print(index); });
         if (spans.empty())
             m_editor.insertInto(whole, join(lines, "\n"));
         for (const Span& span : spans) {

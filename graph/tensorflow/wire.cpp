@@ -1,5 +1,6 @@
 #include "tensorflow/wire.h"
 
+#include "base/containers.h"
 #include "base/little_endian.h"
 #include "tensorflow/fields.h"
 
@@ -49,6 +50,16 @@ std::vector<std::int64_t> Field::varints() const
     for (std::string_view rest = payload; !rest.empty();)
         values.push_back(static_cast<std::int64_t>(takeVarint(rest)));
     return values;
+}
+
+std::string_view Field::key() const
+{
+    return findBytes(bytes(), fields::Entry::kKey);
+}
+
+std::string_view Field::value() const
+{
+    return findBytes(bytes(), fields::Entry::kValue);
 }
 
 std::uint64_t takeVarint(std::string_view& bytes)
@@ -103,6 +114,28 @@ std::string_view findBytes(std::string_view message, int number)
     return found;
 }
 
+std::string_view findBytes(std::string_view message, std::initializer_list<int> path)
+{
+    for (const int number : path)
+        message = findBytes(message, number);
+    return message;
+}
+
+std::string findString(std::string_view message, int number)
+{
+    return std::string(findBytes(message, number));
+}
+
+std::vector<Field> findAll(std::string_view message, int number)
+{
+    std::vector<Field> found;
+    for (const Field& field : Fields(message)) {
+        if (field.number == number)
+            found.push_back(field);
+    }
+    return found;
+}
+
 std::int64_t findInt(std::string_view message, int number)
 {
     std::int64_t found = 0;
@@ -111,6 +144,16 @@ std::int64_t findInt(std::string_view message, int number)
             found = field.type == Type::Fixed32 ? loadLittleEndian<std::uint32_t>(field.payload) : field.int64();
     }
     return found;
+}
+
+Rope withoutFields(std::string_view message, std::initializer_list<int> numbers)
+{
+    Rope out;
+    for (const Field& field : Fields(message)) {
+        if (!contains(numbers, field.number))
+            out.append(field.whole);
+    }
+    return out;
 }
 
 Rope replacePayload(const Bytes& message, std::string_view payload, const Rope& replacement)
@@ -171,6 +214,14 @@ void putMapEntry(Rope& out, int number, std::string_view key, const Rope& value)
     putBytes(entry, fields::Entry::kKey, key);
     putMessage(entry, fields::Entry::kValue, value);
     putMessage(out, number, entry);
+}
+
+Rope message(std::initializer_list<Part> parts)
+{
+    Rope out;
+    for (const Part& part : parts)
+        out.append(part.encoded);
+    return out;
 }
 
 } // namespace gm::wire

@@ -46,6 +46,9 @@ struct Field {
     float real() const;
     /// The values of a repeated field, packed or not.
     std::vector<std::int64_t> varints() const;
+    /// Of an entry in a map from strings.
+    std::string_view key() const;
+    std::string_view value() const;
 };
 
 /// Removes a varint from the front of `bytes`.
@@ -98,9 +101,14 @@ private:
 
 /// The payload of the last field of that number, or nothing.
 std::string_view findBytes(std::string_view message, int number);
+/// The same along a path of nested messages.
+std::string_view findBytes(std::string_view message, std::initializer_list<int> path);
+std::string findString(std::string_view message, int number);
+std::vector<Field> findAll(std::string_view message, int number);
 /// The last field of that number, a varint or 32 fixed bits, or else 0.
 std::int64_t findInt(std::string_view message, int number);
 
+Rope withoutFields(std::string_view message, std::initializer_list<int> numbers);
 /// `message` with `payload`, which is the payload of a field at any depth inside it, replaced.
 Rope replacePayload(const Bytes& message, std::string_view payload, const Rope& replacement);
 
@@ -111,5 +119,21 @@ void putBytes(Rope& out, int number, std::string_view payload);
 void putMessage(Rope& out, int number, const Rope& payload);
 /// An entry of a map from strings to messages.
 void putMapEntry(Rope& out, int number, std::string_view key, const Rope& value);
+
+/// One field, of the wire type that fits its value.
+struct Part {
+    template <typename Number>
+        requires std::is_integral_v<Number> || std::is_enum_v<Number>
+    Part(int number, Number value)
+    {
+        putInt(encoded, number, static_cast<std::int64_t>(value));
+    }
+    Part(int number, std::string_view payload) { putBytes(encoded, number, payload); }
+    Part(int number, const Rope& payload) { putMessage(encoded, number, payload); }
+
+    Rope encoded;
+};
+
+Rope message(std::initializer_list<Part> parts);
 
 } // namespace gm::wire

@@ -1,7 +1,6 @@
 #include "script/lua_attrs.h"
 
 #include "model/layer.h"
-#include "model/rounding.h"
 
 #include <fmt/core.h>
 

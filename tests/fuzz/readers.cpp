@@ -1,6 +1,6 @@
 #include "fuzz/readers.h"
 
-#include "base/crc32c.h"
+#include "base/digest.h"
 #include "base/little_endian.h"
 #include "base/temporary_folder.h"
 #include "base/text.h"
@@ -15,6 +15,7 @@
 #include "picture/dot.h"
 #include "picture/picture_maker.h"
 #include "pipeline/pipeline.h"
+#include "support/write_checkpoint.h"
 #include "targets/target_folder.h"
 #include "tensorflow/wire.h"
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "keys/key_matching.h"
+#include "support/write_checkpoint.h"
 
 namespace gm {
 namespace {

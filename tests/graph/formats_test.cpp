@@ -1,6 +1,6 @@
 #include "support/helpers.h"
 
-#include "base/crc32c.h"
+#include "base/digest.h"
 #include "base/little_endian.h"
 #include "base/text.h"
 #include "formats/open.h"

@@ -7,8 +7,9 @@
 #include "formats/origin.h"
 #include "formats/save.h"
 #include "fuzz/readers.h"
-#include "model/limits.h"
+#include "model/snapshot.h"
 #include "model/statistics.h"
+#include "support/write_checkpoint.h"
 
 #include <sys/resource.h>
 #include <unistd.h>

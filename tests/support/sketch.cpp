@@ -4,8 +4,8 @@
 #include "formats/open.h"
 #include "targets/op_catalog.h"
 #include "targets/target.h"
+#include "tensorflow/codec.h"
 #include "tensorflow/fields.h"
-#include "tensorflow/node_codec.h"
 #include "tensorflow/wire.h"
 
 #include <set>

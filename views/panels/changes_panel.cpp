@@ -87,7 +87,7 @@ void ChangesPanel::listFindings()
 
 void ChangesPanel::fill()
 {
-    constexpr std::size_t kMostNodes = 400;
+    constexpr std::size_t kMostListed = 400;
     m_list->clear();
     m_text->setText({});
     listPasses();
@@ -101,7 +101,7 @@ void ChangesPanel::fill()
     QTreeWidgetItem* nodes = m_list->addHeading(toQt(summarize(m_comparison->marks)));
     std::string text;
     qsizetype lineCount = 0;
-    for (const Difference& difference : listed(differences, kMostNodes)) {
+    for (const Difference& difference : listed(differences, kMostListed)) {
         const QString name = signOf(difference.kind) + " " + toQt(difference.name());
         const QString details = toQt(join(difference.details(), ";  "));
         QTreeWidgetItem* row = difference.id == kNoNode
@@ -113,8 +113,8 @@ void ChangesPanel::fill()
         lineCount += std::ranges::count(part, '\n');
         text += part;
     }
-    if (differences.size() > kMostNodes)
-        m_list->addRow(nodes, QString("and %1 more").arg(differences.size() - kMostNodes),
+    if (differences.size() > kMostListed)
+        m_list->addRow(nodes, QString("and %1 more").arg(differences.size() - kMostListed),
                        "\"graphmedic diff\" lists them all");
     m_text->setText(QString::fromStdString(text));
 }

@@ -2,7 +2,7 @@
 
 #include "analysis/roots.h"
 #include "checkpoint/checkpoint.h"
-#include "formats/assets.h"
+#include "formats/model_files.h"
 #include "formats/origin.h"
 
 namespace gm {

@@ -4,7 +4,7 @@
 #include "analysis/effects.h"
 #include "analysis/interface.h"
 #include "analysis/reachability.h"
-#include "tensorflow/node_codec.h"
+#include "tensorflow/codec.h"
 
 namespace gm {
 namespace {

@@ -6,7 +6,6 @@
 #include "deploy/verify/recordings.h"
 #include "edits/nodes/layer_edits.h"
 #include "model/layer.h"
-#include "model/rounding.h"
 #include "model/statistics.h"
 
 #include <algorithm>

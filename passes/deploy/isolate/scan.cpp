@@ -3,7 +3,6 @@
 #include "deploy/isolate/folded_scale.h"
 #include "deploy/verify/layouts.h"
 #include "formats/origin.h"
-#include "model/rounding.h"
 #include "openvino/ir_extras.h"
 #include "ops/op_kinds.h"
 

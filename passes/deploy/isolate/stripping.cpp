@@ -6,7 +6,7 @@
 #include "formats/open.h"
 #include "formats/origin.h"
 #include "openvino/ir_extras.h"
-#include "tensorflow/attr_codec.h"
+#include "tensorflow/codec.h"
 #include "tensorflow/fields.h"
 #include "tensorflow/wire.h"
 

@@ -1,7 +1,6 @@
 #include "deploy/job/output_files.h"
 
 #include "base/text.h"
-#include "formats/endings.h"
 #include "formats/model_files.h"
 #include "formats/origin.h"
 #include "formats/save.h"

@@ -4,7 +4,6 @@
 #include "analysis/interface.h"
 #include "analysis/loading.h"
 #include "checkpoint/checkpoint.h"
-#include "formats/assets.h"
 #include "formats/model_files.h"
 #include "formats/open.h"
 #include "formats/origin.h"

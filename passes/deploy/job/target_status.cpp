@@ -36,9 +36,9 @@ std::string TargetStatus::text() const
 
 bool isTooLargeToTry(const Snapshot& snapshot)
 {
-    constexpr int kMostNodes = 20000;
+    constexpr int kMostTriedNodes = 20000;
     constexpr std::size_t kMostBytes = std::size_t{256} << 20;
-    return snapshot.main().nodes.count() > kMostNodes || snapshot.origin->file.bytes.size() > kMostBytes;
+    return snapshot.main().nodes.count() > kMostTriedNodes || snapshot.origin->file.bytes.size() > kMostBytes;
 }
 
 TargetStatus statusOf(const Verdict& verdict)

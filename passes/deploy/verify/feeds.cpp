@@ -4,7 +4,6 @@
 #include "analysis/reachability.h"
 #include "base/text.h"
 #include "model/layer.h"
-#include "model/rounding.h"
 #include "ops/dialect.h"
 
 #include <algorithm>

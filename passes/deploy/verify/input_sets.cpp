@@ -1,7 +1,6 @@
 #include "deploy/verify/input_sets.h"
 
 #include "deploy/verify/recordings.h"
-#include "model/rounding.h"
 
 #include <algorithm>
 #include <numbers>

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "model/layer.h"
-#include "model/rounding.h"
 #include "ops/op_kinds.h"
 
 #include <algorithm>

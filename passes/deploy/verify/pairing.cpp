@@ -6,7 +6,6 @@
 #include "analysis/training.h"
 #include "deploy/verify/layouts.h"
 #include "deploy/verify/size_limits.h"
-#include "model/rounding.h"
 #include "ops/dialect.h"
 #include "ops/op_kinds.h"
 #include "targets/opsets.h"

@@ -1,6 +1,6 @@
 #include "deploy/verify/runtime_search.h"
 
-#include "base/path_patterns.h"
+#include "base/system.h"
 #include "deploy/verify/runner.h"
 
 #include <algorithm>

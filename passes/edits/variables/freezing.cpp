@@ -9,7 +9,7 @@
 #include "edits/serving/initial_values.h"
 #include "edits/serving/kept_signatures.h"
 #include "edits/variables/frozen_chain.h"
-#include "formats/assets.h"
+#include "formats/model_files.h"
 #include "formats/origin.h"
 #include "keys/key_matching.h"
 #include "ops/op_kinds.h"

@@ -4,6 +4,7 @@
 #include "checkpoint/checkpoint.h"
 #include "editors/code_editor.h"
 #include "gui/samples.h"
+#include "support/write_checkpoint.h"
 
 #include <QAbstractButton>
 #include <QAccessible>
