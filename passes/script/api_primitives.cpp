@@ -1,6 +1,8 @@
 #include "script/api.h"
 
 #include "analysis/calls.h"
+#include "analysis/image_layouts.h"
+#include "analysis/interface.h"
 #include "analysis/training.h"
 #include "analysis/variable_writes.h"
 #include "edits/cleanup/folding.h"
@@ -60,6 +62,14 @@ int dropTrainingWrite(const Method& call)
 {
     pushString(call.lua, trainingWrites(call).drop(call.self.graph, call.readNode(call.argument(1))));
     return 1;
+}
+
+int nchwTensors(const Method& call)
+{
+    requireMainGraph(call);
+    const Analysis& model = call.rewriter.analysis();
+    const std::set<Port> tensors = tensorsWithChannelsFirst(ValueFlow(model, interfaceOf(model).outputs));
+    return call.pushTensors({tensors.begin(), tensors.end()});
 }
 
 int trainingFlags(const Method& call)
@@ -292,6 +302,7 @@ std::vector<luaL_Reg> graphPrimitives()
         {"retype_chain", kPrimitive<retypeChain>},
         {"writers_behind", kPrimitive<writersBehind>},
         {"drop_training_write", kPrimitive<dropTrainingWrite>},
+        {"nchw_tensors", kPrimitive<nchwTensors>},
         {"training_flags", kPrimitive<trainingFlags>},
         {"keep_only", kPrimitive<keepOnlyOutputs>},
         {"freeze", kPrimitive<freeze>},

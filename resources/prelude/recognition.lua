@@ -209,6 +209,9 @@ end
 
 -- A batch norm that changes nothing, and only tells OpenCV that an input is NCHW.
 function lib.is_nchw_hint(node)
-  return node.op == "FusedBatchNorm" and node:attr("epsilon") == 0 and node:attr("data_format") == "NCHW"
-    and lib.producer(node:input(0)).op == "Placeholder"
+  if node.op ~= "FusedBatchNorm" or node:attr("epsilon") ~= 0 or node:attr("data_format") ~= "NCHW" then
+    return false
+  end
+  local source = lib.producer(node:input(0))
+  return (source.op == "Cast" and lib.producer(source:input(0)) or source).op == "Placeholder"
 end

@@ -90,8 +90,10 @@ function lib.faults.infinite_maximum(consumer)
 end
 
 function lib.reduces_open_axis(x, axes)
-  local function is_open(axis) return x.shape[axis % x.rank + 1] < 0 end
-  return x.rank < 0 or x.rank > 0 and lib.any(axes.values or { 0 }, is_open)
+  if x.rank <= 0 or not axes.values then
+    return not lib.is_static(x.shape)
+  end
+  return lib.any(axes.values, function(axis) return x.shape[axis % x.rank + 1] < 0 end)
 end
 
 function lib.faults.empty_mean(consumer)

@@ -63,6 +63,18 @@ for how, limit in (("nothing", 9), ("some", 0)):
         lambda kept: tf.math.top_k(kept, tf.minimum(3, tf.size(kept)))[0])(tf.boolean_mask(x, x > limit)), ROWS)
     layer("Selection of %s, mapped" % how,
           lambda x, limit=limit: tf.map_fn(lambda row: row * 2, tf.boolean_mask(x, x[:, 0] > limit)) + 1, ROWS)
+    # These look like the rewrites of the forms above, and are none.
+    layer("Selection of %s, mapped and reshaped" % how, lambda x, limit=limit: tf.reshape(
+        tf.map_fn(lambda row: row * 2, tf.boolean_mask(x, x[:, 0] > limit)), [-1, 1, 3]) + 1, ROWS)
+    layer("Selection of %s, Softmax behind a Fill" % how, lambda x, limit=limit: (lambda kept: tf.reduce_sum(
+        tf.nn.softmax(tf.concat([kept, tf.fill(tf.shape(kept), 2.0)], 0))))(tf.boolean_mask(x, x > limit)), ROWS)
+    layer("Selection of %s, Max under another guard" % how, lambda x, limit=limit: (lambda kept: tf.math.is_finite(
+        tf.where(tf.size(kept) > -1, tf.reduce_max(kept), 0.0)))(tf.boolean_mask(x, x > limit)), ROWS)
+    layer("Selection of %s, Mean over a fed axis" % how, lambda x, y, limit=limit: tf.math.is_nan(
+        tf.reduce_mean(tf.boolean_mask(x, x[0] > limit, axis=1), y)), ROWS, np.int32([1]))
+layer("Loop, an array that a call writes", lambda x: repeated(
+    lambda i, rows: [tf.function(lambda rows: rows.write(i, x[i]))(rows)], 4,
+    tf.TensorArray(tf.float32, 4, element_shape=[3])).stack(), ROWS)
 layer("Loop, an array that a branch writes", lambda x: repeated(
     lambda i, rows: [tf.cond(x[0, 0] > 9, lambda: rows.write(i, x[0]), lambda: rows)], 4,
     tf.TensorArray(tf.float32, 4, element_shape=[3])).stack(), ROWS)

@@ -1,7 +1,7 @@
 // What usual inputs do not show: unequal and small sizes, lost clamps, and the layout that a host feeds.
 
 #include "analysis/interface.h"
-#include "deploy/verify/image_layouts.h"
+#include "deploy/verify/comparison.h"
 #include "deploy/verify/lost_clamps.h"
 #include "support/helpers.h"
 
@@ -40,7 +40,8 @@ std::vector<std::string> namesOfChannelsFirst(std::string_view model, std::strin
     const Analysis theirs(parseSketch(input + std::string(original)));
     const std::vector<Port>& outputs = interfaceOf(ours).outputs;
     std::vector<std::string> names;
-    for (const Port& port : endsWithChannelsFirst(Pairing::of(ours, theirs, {outputs}).value(), outputs))
+    const RunRequest request = withFeeds({.outputs = outputs}, Pairing::of(ours, theirs, {outputs}).value(), {});
+    for (const Port& port : request.channelsFirst.value())
         names.push_back(ours.main().index[port.node].name);
     return names;
 }

@@ -2,9 +2,9 @@
 
 #include "analysis/interface.h"
 #include "analysis/training.h"
+#include "analysis/value_flow.h"
 #include "base/text.h"
 #include "deploy/verify/runtimes.h"
-#include "deploy/verify/value_flow.h"
 
 #include <algorithm>
 

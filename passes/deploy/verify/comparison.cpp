@@ -1,7 +1,7 @@
 #include "deploy/verify/comparison.h"
 
+#include "analysis/image_layouts.h"
 #include "base/text.h"
-#include "deploy/verify/image_layouts.h"
 #include "deploy/verify/judge.h"
 #include "deploy/verify/signatures.h"
 
@@ -129,7 +129,17 @@ private:
 
 RunRequest withFeeds(RunRequest request, const Pairing& pairing, const std::vector<InputSet>& sets)
 {
-    request.channelsFirst = endsWithChannelsFirst(pairing, request.outputs);
+    // A host goes by the layouts of the original, whatever a repair has put next to its inputs and outputs.
+    const std::set<Port> nchw = tensorsWithChannelsFirst(pairing.flow());
+    request.channelsFirst.emplace();
+    for (const PairedInput& input : pairing.inputs()) {
+        if (nchw.contains(input.original))
+            request.channelsFirst->insert(input.own);
+    }
+    for (std::size_t nth = 0; nth < request.outputs.size(); ++nth) {
+        if (nchw.contains(pairing.counterparts()[nth]))
+            request.channelsFirst->insert(request.outputs[nth]);
+    }
     request.feeds.clear();
     for (const InputSet& set : sets)
         request.feeds.push_back(pairing.feedsOfModel(set.values));

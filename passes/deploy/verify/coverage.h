@@ -2,6 +2,7 @@
 
 // Which branches of a model its inputs reach.
 
+#include "deploy/verify/influences.h"
 #include "deploy/verify/input_sets.h"
 
 namespace gm {

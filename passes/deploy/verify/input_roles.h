@@ -1,6 +1,6 @@
 #pragma once
 
-#include "deploy/verify/value_flow.h"
+#include "analysis/value_flow.h"
 
 namespace gm {
 

@@ -2,6 +2,7 @@
 
 // A clamp changes nothing for most inputs, so usual ones do not show that a model has lost it.
 
+#include "deploy/verify/influences.h"
 #include "deploy/verify/input_sets.h"
 
 namespace gm {

@@ -3,6 +3,7 @@
 // What the original computes. Errors are the rest of a sentence.
 
 #include "deploy/verify/baseline.h"
+#include "deploy/verify/influences.h"
 #include "deploy/verify/input_sets.h"
 
 namespace gm {

@@ -1,5 +1,6 @@
 #include "deploy/verify/request.h"
 
+#include "analysis/image_layouts.h"
 #include "analysis/init_op.h"
 #include "analysis/interface.h"
 #include "analysis/loading.h"
@@ -7,7 +8,6 @@
 #include "base/text.h"
 #include "checkpoint/checkpoint.h"
 #include "deploy/verify/feeds.h"
-#include "deploy/verify/image_layouts.h"
 #include "edits/nodes/layer_edits.h"
 #include "formats/npy.h"
 #include "formats/origin.h"
@@ -146,8 +146,7 @@ Result<Json> stageRequest(const Analysis& model, const RunRequest& request, cons
 {
     const std::shared_ptr<const Analysis> served = withResultsFor(model, request.outputs);
     const std::set<Port> channelsFirst =
-        request.channelsFirst ? *request.channelsFirst
-                              : endsWithChannelsFirst(ValueFlow(model, request.outputs), request.outputs);
+        request.channelsFirst ? *request.channelsFirst : tensorsWithChannelsFirst(ValueFlow(model, request.outputs));
     return stageInputs(request, folder).and_then([&] { return describeModel(*served, folder); }).map([&](Json json) {
         json["runs"] = request.feeds.size();
         json["goes_on"] = request.continuesAfterFailure;

@@ -4,6 +4,7 @@
 #include "analysis/loading.h"
 #include "base/text.h"
 #include "deploy/verify/agreement.h"
+#include "deploy/verify/influences.h"
 #include "formats/origin.h"
 #include "objects/twin_signatures.h"
 

@@ -2,7 +2,7 @@
 
 // The sizes at which a model may start to behave otherwise, and what a run at some size costs.
 
-#include "deploy/verify/value_flow.h"
+#include "analysis/value_flow.h"
 
 namespace gm {
 

@@ -1,7 +1,7 @@
 #include "deploy/verify/variants.h"
 
 #include "base/text.h"
-#include "deploy/verify/value_flow.h"
+#include "deploy/verify/influences.h"
 #include "deploy/verify/value_ops.h"
 #include "edits/rewriter.h"
 

@@ -33,6 +33,13 @@ class Consumers(FolderTest):
         Path(self.path("in.pb")).write_bytes(graph_def.SerializeToString())
         return self.path("in.pb")
 
+    def run_in_opencv(self, graph_def, blob):
+        np.save(self.path("blob.npy"), blob)
+        code = ("import sys, cv2, numpy; net = cv2.dnn.readNetFromTensorflow(sys.argv[1]); "
+                "net.setInput(numpy.load(sys.argv[2])); numpy.save(sys.argv[2], net.forward())")
+        subprocess.run([RUNTIME_OF["opencv"], "-c", code, self.write(graph_def), self.path("blob.npy")], check=True)
+        return np.load(self.path("blob.npy"))
+
     def export(self, model):
         model.export(self.path("saved"), verbose=False)
         return self.path("saved")
@@ -118,6 +125,29 @@ class Consumers(FolderTest):
             weights = [np.abs(noise(5)) + shift for shift in range(4)]
             return v1.nn.fused_batch_norm(x, *weights, data_format="NCHW", is_training=False)[0]
         self.deliver(self.write(graph_of(normalized, (1, 5, 3, 4))), "opencv")
+
+    def test_opencv_takes_and_gives_nchw_images_as_they_are(self):
+        def biased(x):
+            return tf.nn.bias_add(x, noise(4), "NCHW")
+
+        def through_nhwc(x):
+            return tf.transpose(tf.nn.max_pool2d(tf.transpose(x, [0, 2, 3, 1]), 2, 1, "SAME"), [0, 3, 1, 2])
+
+        # All sizes are equal, so that only the values tell a wrong layout.
+        value = noise(1, 4, 4, 4)
+        forms = {
+            "an activation at the end": lambda x: tf.tanh(biased(x)),
+            "a softmax over the channels at both ends": lambda x: tf.nn.softmax(biased(tf.nn.softmax(x, 1)), 1),
+            "rewritten ops at both ends": lambda x: tf.nn.softplus(biased(tf.maximum(x, tf.tanh(x) * 2))),
+            "a Reshape there and back": lambda x: tf.reshape(tf.tanh(tf.reshape(biased(x), [1, 64])), x.shape),
+            "transposes around each layer": lambda x: through_nhwc(x) + x,
+        }
+        for name, form in forms.items():
+            with self.subTest(name):
+                graph = graph_of(form, value.shape)
+                repaired = self.repair(graph, "--target", "opencv", by="mark-nchw-ends")
+                np.testing.assert_allclose(self.run_in_opencv(repaired, value),
+                                           run_in("tf-2.18", graph, {"x:0": value}, ["y:0"])[0], atol=1e-5)
 
     def test_a_fused_lstm_gets_into_each(self):
         graph = graph_of(lambda x: raw.BlockLSTM(

@@ -58,6 +58,13 @@ class OlderTargets(RuntimeTest):
             for alpha in (0.2, 1.7):
                 self.check("lower-newer-ops", lambda x: tf.nn.leaky_relu(x, alpha), noise(3, 5, dtype=dtype))
 
+    def test_the_logarithm_of_a_small_sigmoid_stays_finite(self):
+        value = np.float32([[-60, -20, -15, -3, 0, 2, 20, 60]] * 4)
+        graph = graph_of(lambda x: tf.math.log(tf.sigmoid(x)), value.shape)
+        self.assertTrue(np.isinf(run_in("tf-1.14", graph, {"x:0": value}, ["y:0"])[0]).any())
+        repaired = self.repair(graph, "--target", "tf-1.14", by="tf-1.14-rules")
+        self.assert_computes(repaired, {"x:0": value}, ["y:0"], [-np.logaddexp(0, -value)], ["tf-1.14"])
+
     def test_leaky_relu_in_a_loop(self):
         def build(x):
             return tf.while_loop(lambda i, _: i < 2, lambda i, h: (i + 1, tf.nn.leaky_relu(h)), (0, x))[1]

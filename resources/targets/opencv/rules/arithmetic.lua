@@ -142,6 +142,40 @@ float_form "opencv-product-before-input" {
   end,
 }
 
+local batch_sources = {}
+
+-- The input whose open batch the tensor has, as far as first operands tell.
+local function batch_source(x)
+  local path = {}
+  local source = lib.search({ x }, function(tensor, visit)
+    table.insert(path, tensor)
+    if batch_sources[tensor] or tensor.node.op == "Placeholder" then
+      return batch_sources[tensor] or tensor
+    end
+    local open = lib.filter(tensor.node:inputs(), function(input) return (input.shape or {})[1] == -1 end)[1]
+    if open then
+      visit(open)
+    end
+  end)
+  for _, tensor in ipairs(path) do
+    batch_sources[tensor] = source
+  end
+  return source
+end
+
+form "opencv-unequal-batches" {
+  ops = "Add AddV2 Sub Mul RealDiv",
+  where = function(x, y)
+    return (x.shape or {})[1] == -1 and (y.shape or {})[1] == -1 and #this.graph:inputs() > 1
+      and batch_source(x) ~= batch_source(y)
+  end,
+  cause = "OpenCV does not broadcast a batch of 1, so feed the inputs of this {op} with the same batch size",
+  help = "It refuses other feeds, which TensorFlow takes. For an input that always has a batch of 1, give the shapes of "
+    .. "all inputs with `--input-shape`: the repair then repeats it.",
+  runtime_message = "inputs[0][0] == inputs[i][0]",
+  severity = "warning",
+}
+
 local has_bias = lib.set("Conv2D DepthwiseConv2dNative Conv2DBackpropInput MatMul")
 
 float_form "opencv-bias-add" {

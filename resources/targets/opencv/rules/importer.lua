@@ -20,18 +20,22 @@ function importer.transposes_by(node, order)
   return node.op == "Transpose" and lib.equal(node:input(1).values, order)
 end
 
--- The data_format that the importer guesses for an input, from the nearest node that has one. Behind a Reshape,
--- that says nothing of the input's true layout, which `up_to_reshapes` asks for.
-function importer.format_downstream(input, up_to_reshapes)
-  local sizes = input:output(0).shape or {}
-  local may_be_planes = #sizes == 4 and sizes[2] < math.min(sizes[3], sizes[4])
+-- Whether it comes from a Transpose to NCHW on which nothing computes. The importer then leaves the image as it holds it.
+function importer.gives_nchw(image)
+  local function computes(use) return not importer.transposes_by(use.node, importer.TO_LAST) end
+  return importer.transposes_by(lib.producer(image), importer.TO_FIRST)
+    and not lib.any(lib.takers(lib.source(image)), computes)
+end
+
+-- The data_format that the importer guesses for an input, from the nearest node that has one.
+function importer.format_downstream(input)
+  local rank = input:output(0).rank
   return lib.search({ input }, function(node, visit)
-    if node:attr("data_format") or may_be_planes and importer.transposes_by(node, importer.TO_LAST) then
-      return node:attr("data_format") or "NCHW"
+    if node:attr("data_format") then
+      return node:attr("data_format")
     end
     for _, use in ipairs(node:uses()) do
-      local is_image = #sizes ~= 4 or use.input and use.node:input(use.input).rank == 4
-      if is_image and not (up_to_reshapes and use.node.op == "Reshape") then
+      if rank ~= 4 or use.input and use.node:input(use.input).rank == 4 then
         visit(use.node)
       end
     end

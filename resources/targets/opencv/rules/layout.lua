@@ -7,41 +7,58 @@ local as_result, count, producer = matrices.as_result, dims.count, lib.producer
 
 local MISTAKEN_AT = "OpenCV may mistake NHWC for NCHW at "
 
--- Only a data_format tells the importer of an NCHW input.
-local function with_nchw_hint(image)
-  local function all(value) return Constant(value, "float32", { dims.require_static(image.shape[2]) }) end
-  local attrs = { data_format = "NCHW", is_training = false, epsilon = 0 }
-  return (FusedBatchNorm(image, all(1), all(0), all(0), all(1), attrs))
-end
+local nchw_tensors
 
-local function lacks_hint(input)
-  local uses = lib.takers(input:output(0))
-  return input:output(0).rank == 4 and #uses > 0 and importer.format_downstream(input) ~= "NHWC"
-    and not (#uses == 1 and lib.is_nchw_hint(uses[1].node))
-end
-
-local has_unmarked_input
-
--- Once the ops compute in NHWC, nothing tells any more that such an input is NCHW, so it gets its hint first.
-local function waits_for_input()
-  if has_unmarked_input == nil then
-    has_unmarked_input = lib.any(this.graph:nodes("Placeholder"), function(input)
-      local sizes = input:output(0).shape
-      return input:attr("dtype") == "float32" and lacks_hint(input)
-        and sizes[2] >= math.max(math.min(sizes[3], sizes[4]), 1)
-        and importer.format_downstream(input, true) == "NCHW"
-    end) or false
+local function is_nchw(tensor)
+  if tensor.rank ~= 4 or this.graph.is_function then
+    return false
+  elseif not nchw_tensors then
+    nchw_tensors = {}
+    for _, each in ipairs(this.graph:nchw_tensors()) do
+      nchw_tensors[each] = true
+    end
   end
-  return has_unmarked_input
+  return nchw_tensors[tensor]
 end
+
+local function lacks_nchw_hint(image)
+  return lib.any(lib.takers(image), function(use)
+    return use.node.op == "Cast" and lacks_nchw_hint(use.node:output(0))
+      or use.node.op ~= "Cast" and not lib.is_nchw_hint(use.node)
+  end)
+end
+
+fault "opencv-nchw-input" {
+  group = "opencv-layout",
+  ops = "Placeholder",
+  where = function() return is_nchw(this:output(0)) and lacks_nchw_hint(this:output(0)) end,
+  cause = "OpenCV may take an NCHW input for NHWC",
+  help = "`mark-nchw-ends` follows it with a layer that changes nothing and has that data_format.",
+  severity = "unknown",
+  repairs = { "mark-nchw-ends" },
+}
+
+fault "opencv-nchw-output" {
+  group = "opencv-layout",
+  ops = "*",
+  only = "ends",
+  where = function()
+    local image = lib.model_outputs(this)[1]
+    -- channels-last ends an NCHW op in such a Transpose.
+    return image and is_nchw(image) and not importer.gives_nchw(image) and not lib.is_constant(image)
+      and producer(image):attr("data_format") ~= "NCHW"
+  end,
+  cause = "OpenCV may take an NCHW output for NHWC, and move its last axis to the front",
+  help = "`mark-nchw-ends` ends it in a Transpose to NCHW.",
+  severity = "unknown",
+  repairs = { "mark-nchw-ends" },
+}
 
 fault "opencv-nchw-op" {
   group = "opencv-layout",
   ops = "*",
   only = "computed",
-  where = function()
-    return this:attr("data_format") == "NCHW" and not lib.is_nchw_hint(this) and not waits_for_input()
-  end,
+  where = function() return this:attr("data_format") == "NCHW" and not lib.is_nchw_hint(this) end,
   cause = "OpenCV follows only some ops on NCHW tensors",
   help = "`channels-last` has the op compute in NHWC.",
   severity = "unknown",
@@ -50,16 +67,16 @@ fault "opencv-nchw-op" {
 
 layout "opencv-input-layout" {
   ops = "Placeholder",
-  where = function() return lacks_hint(this) end,
+  where = function()
+    local image = this:output(0)
+    return image.rank == 4 and #lib.takers(image) > 0 and importer.format_downstream(this) ~= "NHWC"
+      and not is_nchw(image)
+  end,
   cause = MISTAKEN_AT .. "an input whose data_format it cannot tell",
   help = "The fix follows the input with a layer that changes nothing and has a data_format.",
   fix = function()
-    local image, uses = this:output(0), this:uses()
-    if importer.format_downstream(this, true) == "NCHW" then
-      image = Transpose(Transpose(with_nchw_hint(image), TO_LAST), TO_FIRST)
-    else
-      image = with_layout_hint(image)
-    end
+    local uses = this:uses()
+    local image = with_layout_hint(this:output(0))
     for _, use in ipairs(uses) do
       use.node:set_input(use.input, image)
     end
@@ -155,7 +172,7 @@ layout "opencv-transpose-rank" {
     elseif transposes_by(this, TO_LAST) then
       return not (lib.is_nchw_hint(producer(x)) or transposes_by(producer(x), TO_FIRST))
     elseif transposes_by(this, TO_FIRST) then
-      return lib.any(lib.takers(this:output(0)), function(use) return not transposes_by(use.node, TO_LAST) end)
+      return not importer.gives_nchw(this:output(0))
     end
     return order ~= nil
   end,

@@ -28,7 +28,9 @@ fault "output-name" {
   runtime_message = "Layer with requested id=-1 not found",
   severity = "warning",
   fix = function(x)
-    if this.op ~= "Identity" then
+    if importer.gives_nchw(this:output(0)) then
+      return Transpose(producer(x):input(0), importer.TO_FIRST)
+    elseif this.op ~= "Identity" then
       x = this.graph:add(this.name .. "/value", this.op, this:inputs(), lib.attrs(this))
     end
     return Mul(x, 1)

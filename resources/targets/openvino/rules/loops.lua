@@ -89,15 +89,38 @@ form "openvino-entered-axis" {
   end,
 }
 
+-- Whether the list is an argument of a branch, also by way of calls.
+local function enters_branch(list)
+  return lib.search({ lib.source(list) }, function(argument, visit)
+    if argument.node.op ~= "_Arg" or lib.loop_with_body(argument.node.graph) then
+      return nil
+    end
+    for _, operand in ipairs(lib.handed_from(argument) or {}) do
+      if lib.any(operand:uses(), function(use) return use.node:is("if") or use.node:is("case") end) then
+        return true
+      end
+      visit(lib.source(operand))
+    end
+  end)
+end
+
 form "openvino-conditional-write" {
   ops = "TensorListSetItem",
-  where = function(list)
-    return lib.producer(list).op == "_Arg" and not lib.loop_with_body(this.graph)
-  end,
+  where = enters_branch,
   cause = "OpenVINO can give a wrong shape for a TensorArray that is written in a branch",
   help = "Export it with a write in every step, of a value that tf.where chooses.",
   severity = "unknown",
 }
+
+-- Such a use is right whatever the other sizes are: it flattens the tensor, or asks for its number of rows.
+local function ignores_item_shape(use)
+  local function takes_first(size) return size.node.op == "GatherV2" and lib.equal(size.node:input(1).values, { 0 }) end
+  if use.node.op == "Shape" then
+    local sizes, is_public = lib.takers(use.node:output(0))
+    return not is_public and #lib.filter(sizes, takes_first) == #sizes
+  end
+  return use.node.op == "Reshape" and lib.equal(use.node:input(1).values, { -1 })
+end
 
 form "openvino-empty-stack" {
   ops = "TensorListStack",
@@ -105,8 +128,8 @@ form "openvino-empty-stack" {
     local function may_be_empty(origin)
       return origin.node.op == "TensorListReserve" and lib.may_be_none(origin.node:input(1))
     end
-    local function reshapes(use) return use.node.op == "Reshape" end
-    return lib.is_static(list.element_shape) and not lib.any(lib.takers(this:output(0)), reshapes)
+    local uses, is_public = lib.takers(this:output(0))
+    return lib.is_static(list.element_shape) and (is_public or #lib.filter(uses, ignores_item_shape) < #uses)
       and lib.any(lib.origins(list), may_be_empty)
   end,
   cause = "OpenVINO gives a wrong shape for a TensorArray without elements, and their number is a count",

@@ -4,12 +4,17 @@ local doubt = lib.fault_group("tflite-form", { severity = "unknown" })
 
 local function may_be_empty(x) return x.dtype == "float32" and not lib.is_static(x.shape) and lib.may_be_none(x) end
 
+local function last_size(x) return (x.shape or {})[x.rank] or -1 end
+
+-- A part of fixed length gives a ConcatV2 that many elements along its last axis, whichever axis it joins.
+local function has_columns(x)
+  local parts = x.node.op == "ConcatV2" and x.node:inputs() or { x }
+  return lib.any(parts, function(part) return part.dtype == x.dtype and last_size(part) > 0 end)
+end
+
 doubt "tflite-empty-softmax" {
   ops = "Softmax LogSoftmax",
-  where = function(x)
-    local is_extended = x.node.op == "ConcatV2" and x.node:producer(1).op == "Fill"
-    return may_be_empty(x) and ((x.shape or {})[x.rank] or -1) < 0 and not is_extended
-  end,
+  where = function(x) return may_be_empty(x) and last_size(x) < 0 and not has_columns(x) end,
   cause = "TensorFlow Lite crashes in a {op} over no elements, and these are selected by value",
   help = "The fix sends one more element through, the lowest float, and leaves it out again.",
   fix = function(x)
@@ -38,13 +43,20 @@ doubt "tflite-empty-unpack" {
   end,
 }
 
+-- As in where(size(x) > 0, this, other).
+local function is_unused_if_empty(x)
+  local uses, is_public = lib.takers(this:output(0))
+  if #uses ~= 1 or is_public or uses[1].node.op ~= "SelectV2" or uses[1].input ~= 1 then
+    return false
+  end
+  local test = uses[1].node:producer(0)
+  return test.op == "Greater" and test:producer(0).op == "Size" and lib.equal(test:input(1).values, { 0 })
+    and lib.source(test:producer(0):input(0)) == lib.source(x)
+end
+
 doubt "tflite-empty-maximum" {
   ops = "Max Min",
-  where = function(x, axes)
-    local choice = lib.only_consumer(this, "^SelectV2$")
-    local is_guarded = choice and choice:producer(0).op == "Greater" and choice:producer(0):producer(0).op == "Size"
-    return may_be_empty(x) and lib.reduces_open_axis(x, axes) and not is_guarded
-  end,
+  where = function(x, axes) return may_be_empty(x) and lib.reduces_open_axis(x, axes) and not is_unused_if_empty(x) end,
   cause = "In TensorFlow Lite, the {op} of an empty selection is the last finite float, and not infinite",
   help = "The fix takes the logarithm of 0 where nothing was selected, since the arithmetic kernels give no infinity.",
   fix = function(x, axes)
