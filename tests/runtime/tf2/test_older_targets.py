@@ -1,4 +1,4 @@
-from harness import Refused, RuntimeTest, graphmedic, noise, np, ops_of, run_in, tf, v1
+from harness import Refused, RuntimeTest, graph_of, graphmedic, noise, np, ops_of, run_in, tf, v1
 
 raw = tf.raw_ops
 
