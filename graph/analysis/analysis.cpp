@@ -1,15 +1,13 @@
 #include "analysis/analysis.h"
 
 #include "analysis/call_inference.h"
+#include "analysis/calls.h"
 #include "analysis/layers/layer_inference.h"
 #include "analysis/roots.h"
 #include "base/parallel.h"
 #include "model/layer.h"
 #include "ops/dialect.h"
 #include "ops/op_kinds.h"
-
-#include <algorithm>
-#include <utility>
 
 namespace gm {
 namespace {
@@ -41,11 +39,9 @@ const TensorFacts& GraphAnalysis::facts(Port port) const
 
 std::optional<std::vector<DType>> GraphAnalysis::expectedTypes(NodeId node) const
 {
+    if (index[node].role == NodeRole::Result)
+        return std::vector{valueOr(index[node].attrs["T"].type(), DType::Unknown)};
     std::vector<DType> types;
-    if (index[node].role == NodeRole::Result) {
-        const DType* type = index[node].attrs["T"].type();
-        return std::vector{type != nullptr ? *type : DType::Unknown};
-    }
     const OpSignature* signature = index.signature(node);
     if (signature == nullptr || !signature->appendTypes(signature->inputs, index[node], types))
         return std::nullopt;
@@ -102,7 +98,7 @@ Analysis::Analysis(Snapshot model, AnalysisOptions options, const Analysis* earl
     if (dialect().declaresPorts)
         inferLayers(m_model->graphs, ops(), mainSetup());
     else if (m_model->graphs.size() > 1 || hasHiddenFlow(main().index))
-        refine();
+        inferThroughCalls(m_model->graphs, snapshot(), ops(), commonSetup(), mainSetup());
 }
 
 std::shared_ptr<const Analysis> Analysis::forTarget(const TargetPtr& other) const
@@ -120,7 +116,7 @@ InferenceSetup Analysis::commonSetup() const
 {
     return {.settings = {.tracksLargeValues = m_options.tracksLargeValues,
                          .fillsUnusedBatchNormOutputs = target().has(Trait::FillsUnusedBatchNormOutputs),
-                         .constantShapesFromPorts = target().has(Trait::ConstantShapesFromPorts),
+                         .constantShapesFromPorts = target().irReader.takesConstantShapesFromPorts,
                          .hasBoundedSizes = dialect().declaresEnds && hasBoundedSizes(snapshot().main()),
                          .producerVersion = snapshot().versions.producer,
                          .mostTrackedReals = dialect().mostTrackedReals},
@@ -133,7 +129,7 @@ InferenceSetup Analysis::mainSetup() const
     const GraphIndex& index = main().index;
     for (const auto& [name, shape] : m_options.inputShapes) {
         const NodeId id = index.findTensor(name).node;
-        if (id == kNoNode || !index.is(id, OpKind::Placeholder))
+        if (!index.is(id, OpKind::Placeholder))
             continue;
         const Shape declared = declaredInputShape(index[id], snapshot().versions);
         if (const std::optional<Shape> both = unify(declared, shape)) {
@@ -151,41 +147,6 @@ InferenceSetup Analysis::mainSetup() const
     for (const auto& [id, value] : m_options.assumedValues)
         setup.given[id] = {.shape = Shape::scalar(), .values = std::make_shared<const Numbers>(1, value)};
     return setup;
-}
-
-void Analysis::refine()
-{
-    std::vector<CallInference::Body> bodies(m_model->graphs.size());
-    std::vector<bool> isCalled(m_model->graphs.size());
-    for (const GraphId id : snapshot().graphIds()) {
-        bodies[id] = {&graph(id).index, &graph(id).imported};
-        for (const NodeId node : graph(id).index.callers()) {
-            for (const GraphId function : functionsUsedBy(graph(id).index[node], ops()))
-                isCalled[function] = true;
-        }
-    }
-    CallInference calls(ops(), std::move(bodies), commonSetup());
-    for (const GraphId function : gradientFunctions(snapshot(), ops()))
-        calls.allowAnyArguments(function);
-    InferenceSetup setup = mainSetup();
-    setup.evaluateCall = calls.evaluatorFor(kMainGraph);
-    m_model->graphs[kMainGraph]->deep = inferDeeply(main().index, setup, main().imported);
-    // Functions that nothing calls go first, since their own calls add to what the others are called with.
-    for (const bool takesCalled : {false, true}) {
-        for (const GraphId id : snapshot().graphIds()) {
-            if (id != kMainGraph && isCalled[id] == takesCalled)
-                m_model->graphs[id]->deep = calls.inferForAllCalls(id);
-        }
-    }
-    // A call that was past the limits has told its own callees nothing. What is known only ever shrinks, so this ends.
-    for (bool hasChanged = true; std::exchange(hasChanged, false);) {
-        for (const GraphId id : snapshot().graphIds()) {
-            if (id != kMainGraph && calls.isStale(id)) {
-                m_model->graphs[id]->deep = calls.inferForAllCalls(id);
-                hasChanged = true;
-            }
-        }
-    }
 }
 
 Shape declaredInputShape(const Node& placeholder, const Versions& versions)

@@ -33,6 +33,8 @@ struct GraphAnalysis {
     /// Unknown for a port that does not exist.
     const TensorFacts& facts(Port port) const;
     const TensorFacts& inputFacts(NodeId node, int slot) const { return facts(index.input(node, slot)); }
+    const Shape& inputShape(NodeId node, int slot) const { return inputFacts(node, slot).shape; }
+    const Shape& outputShape(NodeId node) const { return facts({node, 0}).shape; }
     /// What the op's signature asks of each input; nothing if that cannot be told.
     std::optional<std::vector<DType>> expectedTypes(NodeId node) const;
 
@@ -49,6 +51,8 @@ struct GraphAnalysis {
     /// The main graph leads to it through calls and loops alone, with no branch to choose.
     bool isAlwaysCalled = true;
 };
+
+using GraphAnalyses = std::span<const std::unique_ptr<GraphAnalysis>>;
 
 /// What a user of the model feeds and fetches.
 struct Endpoints {
@@ -98,7 +102,7 @@ private:
 
     InferenceSetup commonSetup() const;
     InferenceSetup mainSetup() const;
-    void refine();
+
     void analyseGraph(GraphId id, GraphIndex index, const GraphAnalysis* earlier = nullptr);
     bool hasSameOps(const Analysis& earlier) const;
 

@@ -1,19 +1,20 @@
 #include "analysis/axis_flow.h"
 
-#include "analysis/axis_probe.h"
 #include "analysis/calls.h"
 #include "analysis/layers/layer_inference.h"
+#include "base/stop.h"
 #include "ops/dialect.h"
-#include "ops/op_kinds.h"
+#include "ops/op_table.h"
 
-#include <algorithm>
 #include <deque>
-#include <ranges>
 
 namespace gm {
 namespace {
 
 using Place = std::pair<GraphId, Port>;
+/// An input of a node, and an axis of it.
+using Slot = std::pair<int, int>;
+using Sizes = std::map<Slot, Dim>;
 
 /// Two tensors with the same axes, but for `skipped` further ones at the front of the other.
 struct Link {
@@ -84,7 +85,7 @@ std::optional<std::pair<int, Resize>> acrossReshape(const Shape& from, int posit
 /// Keras normalizes layers with a batch norm of [1, rows, features, 1], where a batch of 1 is part of the rows.
 bool startsLayerNorm(const GraphAnalysis& graph, NodeId reshape)
 {
-    return graph.facts({reshape, 0}).shape.dim(3) == 1 &&
+    return graph.outputShape(reshape).dim(3) == 1 &&
            std::ranges::any_of(graph.index.uses(reshape), [&](const Use& use) {
                return graph.index.is(use.node, OpKind::BatchNorm) &&
                       graph.index.attr(use.node, "is_training") == Attr::ofBool(true) &&
@@ -104,13 +105,12 @@ std::optional<Resize> acrossTransposedConvolution(const GraphAnalysis& graph, No
                                                   const Resize& resize)
 {
     const std::span<const Attr> strides = graph.index.attr(id, "strides").items();
-    const std::int64_t* stride = position < std::ssize(strides) ? strides[position].integer() : nullptr;
-    const Dim old = graph.facts({id, 0}).shape.dim(position);
+    const Dim stride = position < std::ssize(strides) ? valueOr(strides[position].integer()) : 0;
+    const Dim old = graph.outputShape(id).dim(position);
     const bool hasChannelsFirst = layer::textOf(graph.index.attr(id, "data_format")).starts_with("NC");
-    if (stride == nullptr || *stride < 1 || old / *stride < resize.oldSize() ||
-        position == (hasChannelsFirst ? 1 : std::ssize(strides) - 1))
+    if (stride < 1 || old / stride < resize.oldSize() || position == (hasChannelsFirst ? 1 : std::ssize(strides) - 1))
         return std::nullopt;
-    return Resize{old, old + ((resize.newSize() - resize.oldSize()) * *stride)};
+    return Resize{old, old + ((resize.newSize() - resize.oldSize()) * stride)};
 }
 
 /// The inputs of a fused RNN that share its batch. Its shape rule asks nothing of the states.
@@ -132,7 +132,7 @@ bool takesWholeAxis(const GraphAnalysis& graph, const Use& use, int position, Di
 {
     const std::string& op = graph.index.op(use.node);
     return ((takesImage(graph, use) && position == 0) || (op == "Slice" && use.slot == 0)) &&
-           graph.facts({use.node, 0}).shape.dim(position) == size;
+           graph.outputShape(use.node).dim(position) == size;
 }
 
 /// Axes of inputs that an op treats alike: the slot, the axis and the shape.
@@ -142,8 +142,67 @@ using Role = std::tuple<int, int, Dims>;
 Role roleOf(const GraphAnalysis& graph, NodeId id, Slot slot)
 {
     const bool joins = graph.index.is(id, OpKind::Concat | OpKind::Stack | OpKind::Merge) ||
-                       isOneOf(graph.index.op(id), {"AddN", "AccumulateNV2"});
-    return {joins ? -1 : slot.first, slot.second, graph.inputFacts(id, slot.first).shape.dims()};
+                       graph.index.hasOp(id, {"AddN", "AccumulateNV2"});
+    return {joins ? -1 : slot.first, slot.second, graph.inputShape(id, slot.first).dims()};
+}
+
+std::vector<Slot> slotsOfSize(const GraphAnalysis& graph, NodeId id, Dim size)
+{
+    std::vector<Slot> slots;
+    for (int slot = 0; slot < std::ssize(graph.index.inputs(id)); ++slot) {
+        const Shape& shape = graph.inputShape(id, slot);
+        for (int axis = 0; axis < shape.rank(); ++axis) {
+            if (shape.dim(axis) == size)
+                slots.emplace_back(slot, axis);
+        }
+    }
+    return slots;
+}
+
+/// The outputs under these sizes, with all others that equal `open` left unknown. Nothing on a conflict.
+std::optional<std::vector<TensorFacts>> tryRule(const GraphAnalysis& graph, NodeId id, const Sizes& sizes, Dim open)
+{
+    throwIfStopped();
+    auto inputs = mapped(graph.index.inputs(id), [&](Port port) { return graph.facts(port); });
+    for (const Slot& slot : slotsOfSize(graph, id, open)) {
+        TensorFacts& input = inputs[slot.first];
+        // Axes and sizes are read for their values.
+        if (sizes.contains(slot) || !isInteger(input.dtype) || !input.values)
+            input = {input.dtype,
+                     input.shape.withDim(slot.second, sizes.contains(slot) ? sizes.at(slot) : kUnknownDim)};
+    }
+    const auto pointers = mapped(inputs, [](const TensorFacts& input) { return &input; });
+    std::vector<TensorFacts> outputs(graph.index.outputTypes(id).size());
+    for (int output = 0; output < std::ssize(outputs); ++output)
+        outputs[output].dtype = graph.facts({id, output}).dtype;
+    try {
+        const RuleSettings settings;
+        OpContext context(graph.index[id], graph.index.signature(id), pointers, outputs, settings);
+        graph.index.row(id).rule(context);
+    } catch (const ShapeConflict&) {
+        return std::nullopt;
+    }
+    return outputs;
+}
+
+/// The axes of the outputs that get another size if that one becomes `wanted`, each with its new size.
+std::vector<std::pair<Axis, Dim>> changedOutputs(const GraphAnalysis& graph, NodeId id, Slot slot, Dim wanted, Dim open)
+{
+    // Against an unknown size, broadcasting makes nothing of a 1. So the test takes a larger one.
+    const Dim tried = wanted == 1 ? open + 1 : wanted;
+    const std::vector<TensorFacts> outputs =
+        tryRule(graph, id, {{slot, tried}}, open).value_or(std::vector<TensorFacts>());
+    std::vector<std::pair<Axis, Dim>> changed;
+    for (int output = 0; output < std::ssize(outputs); ++output) {
+        const Shape& old = graph.facts({id, output}).shape;
+        for (int axis = 0; axis < old.rank(); ++axis) {
+            const Dim size = outputs[output].shape.dim(axis);
+            const Dim scaled = size % tried == 0 ? size / tried * wanted : kUnknownDim;
+            if (size > 0 && old.dim(axis) > 0 && size != old.dim(axis) && (tried == wanted || scaled > 0))
+                changed.push_back({{graph.id, {id, output}, axis}, tried == wanted ? size : scaled});
+        }
+    }
+    return changed;
 }
 
 class Follower {
@@ -184,8 +243,8 @@ private:
     {
         if (!one.second.exists() || !other.second.exists())
             return;
-        m_links.emplace(one, Link{other, skipped, walked});
-        m_links.emplace(other, Link{one, -skipped, walked});
+        m_links[one].push_back({other, skipped, walked});
+        m_links[other].push_back({one, -skipped, walked});
     }
 
     void addLinks(const GraphAnalysis& graph, NodeId id)
@@ -222,16 +281,12 @@ private:
     void addLinksToBodies(const GraphAnalysis& graph, NodeId id)
     {
         const Node& node = graph.index[id];
-        for (const layer::Body& kind : layer::kBodies) {
-            const FunctionRef* name = node.attrs[kind.name].function();
-            const GraphId found = name != nullptr ? m_analysis.ops().findFunction(name->name) : kNoGraph;
-            if (found == kNoGraph)
-                continue;
-            const GraphIndex& body = m_analysis.graph(found).index;
+        for (const auto& [kind, found] : bodiesOf(node, m_analysis.ops())) {
+            const GraphAnalysis& body = m_analysis.graph(found);
             // A Parameter, or what a Result takes.
             const auto inside = [&](const layer::Record& entry, const char* key) {
-                const NodeId end = layerWithId(body, entry.integer(key));
-                return Place(found, end != kNoNode && body.op(end) == "Result" ? body.input(end, 0) : Port{end, 0});
+                const NodeId end = layerWithId(body.index, entry.integer(key));
+                return Place(body.id, body.index.op(end) == "Result" ? body.index.input(end, 0) : Port{end, 0});
             };
             for (const layer::Record& entry : layer::recordsOf(node, kind.portMap)) {
                 const auto slot = static_cast<int>(entry.integer("external_port_id").value_or(-1));
@@ -267,8 +322,7 @@ private:
     {
         const Resize resize = m_flow.resized.at(axis);
         const GraphAnalysis& graph = m_analysis.graph(axis.graph);
-        const auto [first, last] = m_links.equal_range({axis.graph, axis.tensor});
-        for (const auto& [place, link] : std::ranges::subrange(first, last)) {
+        for (const Link& link : m_links[{axis.graph, axis.tensor}]) {
             const Axis other{link.other.first, link.other.second, axis.position + link.skipped};
             if (other.position < 0)
                 m_flow.walker = graph.index[axis.tensor.node].name;
@@ -296,8 +350,8 @@ private:
 
     void goThroughReshape(const GraphAnalysis& graph, NodeId id, int position, const Resize& resize)
     {
-        const Shape& to = graph.facts({id, 0}).shape;
-        auto found = acrossReshape(graph.inputFacts(id, 0).shape, position, resize, to);
+        const Shape& to = graph.outputShape(id);
+        auto found = acrossReshape(graph.inputShape(id, 0), position, resize, to);
         if (found && found->first == 0 && to.dim(0) == 1 && to.dim(1) > 0 && startsLayerNorm(graph, id))
             found = {1, {.from = resize.from, .to = resize.to, .inner = to.dim(1)}};
         if (found)
@@ -310,7 +364,7 @@ private:
         if (std::ranges::count(slots, Slot(use.slot, position)) == 0)
             return;
         for (const auto& [slot, axis] : slots) {
-            if (graph.inputFacts(use.node, slot).shape.dim(axis) == resize.oldSize())
+            if (graph.inputShape(use.node, slot).dim(axis) == resize.oldSize())
                 m_demands.push_back({{graph.id, graph.index.input(use.node, slot), axis}, resize});
         }
     }
@@ -356,24 +410,23 @@ private:
             return;
         }
         // A Tile gets other multiples, and its input stays.
-        if (graph.index.op(id) == "Tile" && graph.inputFacts(id, 0).shape.dim(axis.position) == 1)
+        if (graph.index.op(id) == "Tile" && graph.inputShape(id, 0).dim(axis.position) == 1)
             return;
         const std::pair probed(axis, resize.oldSize() + 1);
-        std::map<Role, bool> isSource;
         if (!isWorthProbing(graph, id))
             return;
+        std::map<Role, bool> isSource;
         for (const Slot& slot : slotsOfSize(graph, id, resize.oldSize())) {
             const auto [entry, isNew] = isSource.try_emplace(roleOf(graph, id, slot));
             if (isNew)
-                entry->second =
-                    std::ranges::count(changedOutputs(graph, id, slot, probed.second, resize.oldSize()), probed) > 0;
+                entry->second = contains(changedOutputs(graph, id, slot, probed.second, resize.oldSize()), probed);
             if (entry->second)
                 m_demands.push_back({{graph.id, graph.index.input(id, slot.first), slot.second}, resize});
         }
     }
 
     const Analysis& m_analysis;
-    std::multimap<Place, Link> m_links;
+    std::map<Place, std::vector<Link>> m_links;
     std::deque<Axis> m_given;
     std::deque<std::pair<Axis, Resize>> m_demands;
     std::set<std::tuple<GraphId, NodeId, Role, Dim>> m_probed;

@@ -1,9 +1,8 @@
 #include "analysis/calls.h"
 
+#include "analysis/reachability.h"
 #include "ops/dialect.h"
 #include "ops/op_table.h"
-
-#include <algorithm>
 
 namespace gm {
 
@@ -21,12 +20,8 @@ std::optional<Call> callOf(const Node& node, const OpLookup& ops)
         return Call{CallKind::Loop, {named(node.attrs["body"]), named(node.attrs["cond"])}};
     if (overlap(kinds, OpKind::If))
         return Call{CallKind::Branches, {named(node.attrs["then_branch"]), named(node.attrs["else_branch"])}, 1};
-    if (overlap(kinds, OpKind::Case)) {
-        Call call{CallKind::Branches, {}, 1};
-        for (const Attr& branch : node.attrs["branches"].items())
-            call.functions.push_back(named(branch));
-        return call;
-    }
+    if (overlap(kinds, OpKind::Case))
+        return Call{CallKind::Branches, mapped(node.attrs["branches"].items(), named), 1};
     if (const GraphId function = ops.findFunction(node.op); function != kNoGraph && node.role == NodeRole::Operation)
         return Call{CallKind::Plain, {function}};
     return std::nullopt;
@@ -41,36 +36,30 @@ std::vector<GraphId> functionsUsedBy(const Node& node, const OpLookup& ops)
     return functions;
 }
 
+std::vector<GraphId> calleesOf(const GraphIndex& index, const OpLookup& ops)
+{
+    std::vector<GraphId> functions;
+    for (const NodeId id : index.callers())
+        append(functions, functionsUsedBy(index[id], ops));
+    return functions;
+}
+
 std::vector<bool> reachableGraphs(const Snapshot& snapshot, const OpLookup& ops, Through through,
                                   const std::function<std::vector<NodeId>(GraphId)>& callersIn)
 {
     if (snapshot.graphs.size() == 1)
         return {true};
-    std::vector<bool> isReachable(snapshot.graphs.size());
-    isReachable[kMainGraph] = true;
-    for (std::vector<GraphId> open{kMainGraph}; !open.empty();) {
-        const Graph& graph = *snapshot.graphs[open.back()];
-        const std::vector<NodeId> callers = callersIn ? callersIn(open.back()) : graph.nodes.ids();
-        open.pop_back();
-        const auto reach = [&](GraphId function) {
-            if (function != kNoGraph && !isReachable[function]) {
-                isReachable[function] = true;
-                open.push_back(function);
-            }
-        };
+    return reachedFrom({kMainGraph}, snapshot.graphs.size(), [&](GraphId caller, std::vector<GraphId>& open) {
+        const Graph& graph = *snapshot.graphs[caller];
         const auto [first, last] = snapshot.gradients.equal_range(graph.name);
         for (auto entry = first; through == Through::AnyMention && entry != last; ++entry)
-            reach(ops.findFunction(entry->second));
-        for (const NodeId id : callers) {
-            if (through == Through::CallsAndLoops) {
-                const std::optional<Call> call = callOf(graph.nodes[id], ops);
-                if (!call || call->kind == CallKind::Branches)
-                    continue;
-            }
-            std::ranges::for_each(functionsUsedBy(graph.nodes[id], ops), reach);
+            open.push_back(ops.findFunction(entry->second));
+        for (const NodeId id : callersIn ? callersIn(caller) : graph.nodes.ids()) {
+            const std::optional<Call> call = through == Through::AnyMention ? Call() : callOf(graph.nodes[id], ops);
+            if (call && call->kind != CallKind::Branches)
+                append(open, functionsUsedBy(graph.nodes[id], ops));
         }
-    }
-    return isReachable;
+    });
 }
 
 } // namespace gm

@@ -3,8 +3,6 @@
 #include "analysis/graph_index.h"
 #include "analysis/op_lookup.h"
 
-#include <functional>
-
 namespace gm {
 
 enum class CallKind : std::uint8_t { Plain, Branches, Loop };
@@ -23,6 +21,9 @@ std::optional<Call> callOf(const Node& node, const OpLookup& ops);
 
 /// Every function of the library that the node names, in whatever way.
 std::vector<GraphId> functionsUsedBy(const Node& node, const OpLookup& ops);
+
+/// Those of all its nodes.
+std::vector<GraphId> calleesOf(const GraphIndex& index, const OpLookup& ops);
 
 enum class Through : std::uint8_t { AnyMention, CallsAndLoops };
 

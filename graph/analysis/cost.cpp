@@ -6,8 +6,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 namespace gm {
 
 Cost& Cost::operator+=(const Cost& other)
@@ -39,9 +37,7 @@ Cost workOf(const GraphAnalysis& graph, NodeId node)
 {
     if (graph.index.row(node).work == nullptr && !graph.index.is(node, OpKind::Elementwise))
         return {};
-    std::vector<const TensorFacts*> inputs;
-    for (const Port& port : graph.index.inputs(node))
-        inputs.push_back(&graph.facts(port));
+    const auto inputs = mapped(graph.index.inputs(node), [&](Port port) { return &graph.facts(port); });
     TensorFacts result = graph.facts({node, 0});
     const RuleSettings settings;
     return workOf(graph.index.row(node),

@@ -1,10 +1,9 @@
 #include "analysis/dependence.h"
 
-#include <algorithm>
-
 namespace gm {
 
-std::vector<bool> varyingNodes(const GraphIndex& index, const NodeTest& starts, const NodeTest& ends)
+std::vector<bool> varyingNodes(const GraphIndex& index, const NodeTest& starts, const NodeTest& ends,
+                               const std::function<bool(Port)>& isKeptBack)
 {
     std::vector<bool> varies(index.idLimit());
     std::vector<NodeId> open;
@@ -18,10 +17,9 @@ std::vector<bool> varyingNodes(const GraphIndex& index, const NodeTest& starts, 
         if (!varies[start] && starts(start))
             reach(start);
         while (!open.empty()) {
-            const std::span<const Use> uses = index.uses(open.back());
-            open.pop_back();
-            for (const Use& use : uses) {
-                if (!use.isControl())
+            const NodeId id = takeLast(open);
+            for (const Use& use : index.uses(id)) {
+                if (!use.isControl() && !(isKeptBack && isKeptBack({id, use.port})))
                     reach(use.node);
             }
         }
@@ -31,9 +29,11 @@ std::vector<bool> varyingNodes(const GraphIndex& index, const NodeTest& starts, 
 
 std::vector<bool> dependsOnInputs(const GraphIndex& index, Taking taking)
 {
-    return varyingNodes(
-        index, [&](NodeId id) { return index.is(id, OpKind::Fed) || index[id].role == NodeRole::Argument; },
-        [&](NodeId id) { return taking == Taking::Values && index.is(id, OpKind::ReadsOnlyShape); });
+    const auto isInput = [&](NodeId id) { return index.is(id, OpKind::Fed) || index[id].role == NodeRole::Argument; };
+    if (taking == Taking::Anything)
+        return downstreamOf(index, filtered(index.ids(), isInput));
+    return varyingNodes(index, isInput,
+                        [&](NodeId id) { return taking == Taking::Values && index.is(id, OpKind::ReadsOnlyShape); });
 }
 
 std::vector<bool> constantNodes(const GraphAnalysis& graph, const ConsumerFolding& folding)

@@ -2,17 +2,17 @@
 
 // The one analysis of what is constant, and what depends on an input.
 
-#include "analysis/analysis.h"
+#include "analysis/reachability.h"
 
 namespace gm {
 
-using NodeTest = std::function<bool(NodeId)>;
-
 /// By node: those for which `starts` holds, and all that take data from them, also around loops. A node for which
-/// `ends` holds is not among them, and hands nothing on.
-std::vector<bool> varyingNodes(const GraphIndex& index, const NodeTest& starts, const NodeTest& ends = {});
+/// `ends` holds is not among them, and hands nothing on; nor does a tensor for which `isKeptBack` does.
+std::vector<bool> varyingNodes(const GraphIndex& index, const NodeTest& starts, const NodeTest& ends = {},
+                               const std::function<bool(Port)>& isKeptBack = {});
 
-enum class Taking : std::uint8_t { Values, ValuesOrShapes };
+/// With Anything, it is enough to wait for a node that depends on an input.
+enum class Taking : std::uint8_t { Values, ValuesOrShapes, Anything };
 
 /// By node: whether it depends on what is fed, or on an argument of its function.
 std::vector<bool> dependsOnInputs(const GraphIndex& index, Taking taking);

@@ -5,7 +5,6 @@
 #include "ops/dialect.h"
 #include "ops/op_table.h"
 
-#include <algorithm>
 #include <set>
 
 namespace gm {
@@ -13,9 +12,7 @@ namespace {
 
 bool hasSeed(const Node& node)
 {
-    return std::ranges::any_of(std::array{"seed", "seed2"}, [&](const char* name) {
-        return node.attrs[name].integer() != nullptr && *node.attrs[name].integer() != 0;
-    });
+    return valueOr(node.attrs["seed"].integer()) != 0 || valueOr(node.attrs["seed2"].integer()) != 0;
 }
 
 Effects effectsOfOp(const Node& node, const OpSignature& signature)
@@ -24,7 +21,7 @@ Effects effectsOfOp(const Node& node, const OpSignature& signature)
     const auto is = [kinds = tensorFlowOps()[op].kinds](OpKind asked) { return overlap(kinds, asked); };
     // Ops on references change them without being declared stateful.
     const bool takesReference = std::ranges::any_of(signature.inputs, &ArgSignature::isRef);
-    if (op == "Assert" || op.starts_with("CheckNumerics"))
+    if (is(OpKind::Assertion))
         return {.asserts = true};
     if (op.starts_with("Fractional") && signature.findAttr("seed") != nullptr)
         return {.drawsRandom = true, .isSeeded = hasSeed(node)};
@@ -37,16 +34,11 @@ Effects effectsOfOp(const Node& node, const OpSignature& signature)
     if (is(OpKind::TensorArray) && !op.starts_with("TensorArrayClose"))
         return {.usesArray = true};
     if (signature.findAttr("seed2") != nullptr && signature.findAttr("shared_name") == nullptr &&
-        op.find("Dataset") == std::string::npos)
+        !contains(op, "Dataset"))
         return {.drawsRandom = true, .isSeeded = hasSeed(node)};
     if (is(OpKind::VariableWrite | OpKind::TableFill) || op.starts_with("LookupTable") || op.starts_with("Stack"))
         return {.readsState = true, .writesState = true};
     return Effects::all();
-}
-
-bool isHandle(DType type)
-{
-    return type == DType::Resource || isRef(type);
 }
 
 } // namespace
@@ -74,19 +66,15 @@ EffectAccount::EffectAccount(const Analysis& analysis)
     for (const GraphId id : analysis.snapshot().graphIds()) {
         if (id == kMainGraph)
             continue;
-        const GraphIndex& body = analysis.graph(id).index;
-        for (const NodeId node : body.callers()) {
-            for (const GraphId callee : functionsUsedBy(body[node], m_ops)) {
-                callers[callee].push_back(id);
-                ++awaited[id];
-            }
+        for (const GraphId callee : calleesOf(analysis.graph(id).index, m_ops)) {
+            callers[callee].push_back(id);
+            ++awaited[id];
         }
         if (awaited[id] == 0)
             ready.push_back(id);
     }
     while (!ready.empty()) {
-        const GraphId id = ready.back();
-        ready.pop_back();
+        const GraphId id = takeLast(ready);
         summarize(analysis.graph(id).index, m_functions[id]);
         std::ranges::copy_if(callers[id], std::back_inserter(ready),
                              [&](GraphId caller) { return --awaited[caller] == 0; });
@@ -99,15 +87,11 @@ void EffectAccount::summarize(const GraphIndex& body, Function& function) const
     function = {.effects = {}, .inlinedSize = std::ssize(body.ids())};
     for (const NodeId id : body.ids())
         function.effects |= of(body[id]);
-    for (const NodeId id : body.callers()) {
-        for (const GraphId callee : functionsUsedBy(body[id], m_ops))
-            function.inlinedSize = std::min(function.inlinedSize + inlinedSize(callee), kHuge);
-    }
+    for (const GraphId callee : calleesOf(body, m_ops))
+        function.inlinedSize = std::min(function.inlinedSize + inlinedSize(callee), kHuge);
     const std::vector<NodeId> written = stateWrittenBy(body, body.ids());
-    std::vector<bool> writesArgument;
-    for (const NodeId argument : nodesWithRole(body.graph(), NodeRole::Argument))
-        writesArgument.push_back(std::ranges::binary_search(written, argument));
-    function.writesArgument = std::move(writesArgument);
+    function.writesArgument = mapped(nodesWithRole(body.graph(), NodeRole::Argument),
+                                     [&](NodeId id) { return std::ranges::binary_search(written, id); });
 }
 
 Effects EffectAccount::of(const Node& node) const
@@ -145,7 +129,8 @@ bool EffectAccount::writesInput(const Node& node, int slot) const
 std::vector<NodeId> EffectAccount::stateWrittenBy(const GraphIndex& index, std::span<const NodeId> nodes) const
 {
     const auto isHandlePort = [&](Port port) {
-        return index.tensorNumber(port) >= 0 && isHandle(index.outputTypes(port.node)[port.index]);
+        const DType type = index.tensorNumber(port) >= 0 ? index.outputTypes(port.node)[port.index] : DType::Unknown;
+        return type == DType::Resource || isRef(type);
     };
     std::vector<Port> open;
     for (const NodeId id : nodes) {
@@ -159,20 +144,14 @@ std::vector<NodeId> EffectAccount::stateWrittenBy(const GraphIndex& index, std::
     std::set<Port> seen;
     std::set<NodeId> holders;
     while (!open.empty()) {
-        const Port handle = open.back();
-        open.pop_back();
+        const Port handle = takeLast(open);
         if (!seen.insert(handle).second)
             continue;
-        const std::size_t before = open.size();
-        const std::string& op = index.op(handle.node);
-        if (isWhile(op) || op == "IdentityN")
-            open.push_back(index.input(handle.node, handle.index));
-        else
-            std::ranges::copy(index.inputs(handle.node), std::back_inserter(open));
-        open.erase(
-            std::remove_if(open.begin() + static_cast<std::ptrdiff_t>(before), open.end(), std::not_fn(isHandlePort)),
-            open.end());
-        if (open.size() == before)
+        const bool handsOnEach = index.is(handle.node, OpKind::While) || index.op(handle.node) == "IdentityN";
+        const Port same = index.input(handle.node, handle.index);
+        const auto earlier = filtered(handsOnEach ? std::span(&same, 1) : index.inputs(handle.node), isHandlePort);
+        append(open, earlier);
+        if (earlier.empty())
             holders.insert(handle.node);
     }
     return {holders.begin(), holders.end()};

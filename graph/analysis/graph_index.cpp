@@ -125,43 +125,22 @@ void GraphIndex::indexOps(std::span<const NodeId> nodes, const OpLookup& ops)
     }
 }
 
-std::vector<bool> GraphIndex::markOps(const std::function<bool(std::string_view)>& test) const
-{
-    std::vector<bool> isMarked(idLimit());
-    for (const NodeId id : withOp(test))
-        isMarked[id] = true;
-    return isMarked;
-}
-
 std::vector<bool> GraphIndex::markOpNumbers(const std::function<bool(std::string_view)>& test) const
 {
-    std::vector<bool> passes(m_ops.size());
-    std::transform(m_ops.begin(), m_ops.end(), passes.begin(), [&](const Op& op) { return test(op.name); });
-    return passes;
+    return mapped(m_ops, [&](const Op& op) { return test(op.name); });
 }
 
 std::vector<NodeId> GraphIndex::withOp(const std::function<bool(std::string_view)>& test) const
 {
     const std::vector<bool> passes = markOpNumbers(test);
-    std::vector<NodeId> nodes;
-    if (std::ranges::count(passes, true) > 0)
-        std::ranges::copy_if(m_ids, std::back_inserter(nodes), [&](NodeId id) { return passes[m_opOfNode[id]]; });
-    return nodes;
+    return contains(passes, true) ? filtered(m_ids, [&](NodeId id) { return passes[m_opOfNode[id]]; })
+                                  : std::vector<NodeId>();
 }
 
 std::vector<NodeId> GraphIndex::withKind(OpKind kinds) const
 {
-    std::vector<NodeId> nodes;
-    if (std::ranges::any_of(m_ops, [&](const Op& op) { return overlap(op.kinds, kinds); }))
-        std::ranges::copy_if(m_ids, std::back_inserter(nodes), [&](NodeId id) { return is(id, kinds); });
-    return nodes;
-}
-
-std::vector<NodeId> GraphIndex::annotated() const
-{
-    std::vector<NodeId> nodes;
-    std::ranges::copy_if(m_ids, std::back_inserter(nodes), [&](NodeId id) { return m_isAnnotated[id]; });
-    return nodes;
+    const bool hasAny = std::ranges::any_of(m_ops, [&](const Op& op) { return overlap(op.kinds, kinds); });
+    return hasAny ? filtered(m_ids, [&](NodeId id) { return is(id, kinds); }) : std::vector<NodeId>();
 }
 
 bool GraphIndex::appendPorts(const Input& input, std::vector<Port>& ports) const
@@ -220,11 +199,10 @@ void GraphIndex::resolveInputsOf(NodeId id, const GraphIndex* earlier, Edges& ed
     auto& [inputs, expected, controls] = edges;
     const Node* node = m_graph.nodes.find(id);
     if (node != nullptr && !m_isTouched[id]) {
-        std::ranges::copy(earlier->inputs(id), std::back_inserter(inputs.items));
-        std::ranges::copy(earlier->controls(id), std::back_inserter(controls.items));
-        std::ranges::copy(earlier->expectedTypes(id), std::back_inserter(expected.items));
-    }
-    if (node != nullptr && m_isTouched[id]) {
+        append(inputs.items, earlier->inputs(id));
+        append(controls.items, earlier->controls(id));
+        append(expected.items, earlier->expectedTypes(id));
+    } else if (node != nullptr) {
         for (const Input& input : node->inputs) {
             const NodeId control = input.isControl() ? find(input.node) : kNoNode;
             if (control != kNoNode) {
@@ -309,8 +287,7 @@ void GraphIndex::typeOutputs(bool declaresPorts, const GraphIndex* earlier)
         } else if (node != nullptr && declaresPorts) {
             std::ranges::copy(layer::outputTypes(*node), std::back_inserter(types));
         } else if (node != nullptr && node->role == NodeRole::Argument) {
-            const DType* type = node->attrs["T"].type();
-            types.push_back(type != nullptr ? *type : DType::Unknown);
+            types.push_back(valueOr(node->attrs["T"].type(), DType::Unknown));
         } else if (node != nullptr && node->role == NodeRole::Operation && !appendDeclared(id)) {
             m_hasKnownOutputs[id] = false;
             int lastUsed = 0;
@@ -335,8 +312,7 @@ void GraphIndex::sortNodes()
     const auto release = [&](NodeId id) { (is(id, OpKind::Exit) ? exits : m_order).push_back(id); };
     for (const NodeId id : m_ids) {
         const std::span<const Port> ports = inputs(id);
-        const bool closesLoop =
-            std::ranges::any_of(ports, [&](Port port) { return port.exists() && isBackEdge(port.node, id); });
+        const bool closesLoop = std::ranges::any_of(ports, [&](Port port) { return isBackEdge(port.node, id); });
         const auto resolved = static_cast<int>(std::ranges::count_if(ports, &Port::exists));
         // A Merge that closes a loop waits for one data input only, and for none if the others are missing.
         const int awaited = closesLoop ? static_cast<int>(resolved == std::ssize(ports)) : resolved;
@@ -376,7 +352,12 @@ const Attr& GraphIndex::attr(NodeId id, std::string_view name) const
 
 Port GraphIndex::input(NodeId id, int slot) const
 {
-    return slot >= 0 && slot < std::ssize(inputs(id)) ? inputs(id)[slot] : Port();
+    return id != kNoNode && slot >= 0 && slot < std::ssize(inputs(id)) ? inputs(id)[slot] : Port();
+}
+
+NodeId GraphIndex::source(NodeId id, int slot) const
+{
+    return skipIdentities(*this, input(id, slot)).node;
 }
 
 int GraphIndex::tensorNumber(Port port) const
@@ -394,6 +375,14 @@ std::vector<Port> GraphIndex::tensors() const
             ports.push_back({id, output});
     }
     return ports;
+}
+
+Port skipIdentities(const GraphIndex& index, Port port)
+{
+    constexpr int kLongestDetour = 64;
+    for (int step = 0; step < kLongestDetour && index.op(port.node) == "Identity"; ++step)
+        port = index.input(port.node, 0);
+    return port;
 }
 
 std::string tensorName(const GraphIndex& index, Port port)

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "analysis/name_table.h"
+#include "base/containers.h"
 #include "model/snapshot.h"
 #include "ops/op_kinds.h"
 
-#include <functional>
 #include <unordered_map>
 
 namespace gm {
@@ -66,22 +66,29 @@ public:
     Port findTensor(std::string_view name) const;
 
     // These answer from compact tables. On a large graph, a walk over the nodes themselves takes ten times as long.
-    const std::string& op(NodeId id) const { return m_ops[m_opOfNode[id]].name; }
+    // kNoNode has no op and no inputs, so a chain of op, is, input and producer needs no guards.
+    const std::string& op(NodeId id) const { return id != kNoNode ? m_ops[m_opOfNode[id]].name : kNoOp; }
+    bool hasOp(NodeId id, std::initializer_list<std::string_view> ops) const { return isOneOf(op(id), ops); }
     const OpSignature* signature(NodeId id) const { return m_ops[m_opOfNode[id]].signature; }
     /// Its row in the table of the model's dialect.
     const OpRow& row(NodeId id) const { return *m_ops[m_opOfNode[id]].row; }
     /// Whether its op is any of these.
-    bool is(NodeId id, OpKind kinds) const { return overlap(m_ops[m_opOfNode[id]].kinds, kinds); }
+    bool is(NodeId id, OpKind kinds) const { return id != kNoNode && overlap(m_ops[m_opOfNode[id]].kinds, kinds); }
     std::vector<NodeId> withKind(OpKind kinds) const;
     /// Nodes with one number have one op.
     int opNumber(NodeId id) const { return m_opOfNode[id]; }
 
     std::vector<bool> markOpNumbers(const std::function<bool(std::string_view)>& test) const;
-    /// By node id: whether its op passes the test.
-    std::vector<bool> markOps(const std::function<bool(std::string_view)>& test) const;
     std::vector<NodeId> withOp(const std::function<bool(std::string_view)>& test) const;
+    std::vector<NodeId> withOp(std::initializer_list<std::string_view> ops) const
+    {
+        return withOp([&](std::string_view op) { return isOneOf(op, ops); });
+    }
     /// The nodes with a device, or with an attribute that no op declares, such as colocation and shape notes.
-    std::vector<NodeId> annotated() const;
+    std::vector<NodeId> annotated() const
+    {
+        return filtered(m_ids, [&](NodeId id) { return isAnnotated(id); });
+    }
     bool isAnnotated(NodeId id) const { return m_isAnnotated[id]; }
     /// The nodes that name a function, by their op or in an attribute.
     const std::vector<NodeId>& callers() const { return m_callers; }
@@ -97,6 +104,9 @@ public:
     std::span<const Port> inputs(NodeId id) const { return m_inputs[id]; }
     /// Does not exist if the node has no such input.
     Port input(NodeId id, int slot) const;
+    NodeId producer(NodeId id, int slot) const { return input(id, slot).node; }
+    /// The same behind any Identity nodes.
+    NodeId source(NodeId id, int slot) const;
     /// What the node's op asks of each input; empty unless it asks for as many as the node has.
     std::span<const DType> expectedTypes(NodeId id) const { return m_expectedTypes[id]; }
     std::span<const NodeId> controls(NodeId id) const { return m_controls[id]; }
@@ -146,6 +156,8 @@ private:
     void sortNodes();
     bool appendPorts(const Input& input, std::vector<Port>& ports) const;
 
+    static inline const std::string kNoOp;
+
     const Graph& m_graph;
     std::vector<NodeId> m_ids;
     NameTable m_names{0};
@@ -168,6 +180,8 @@ private:
     std::size_t m_orderedCount = 0;
 };
 
+/// The tensor behind any Identity nodes.
+Port skipIdentities(const GraphIndex& index, Port port);
 /// `name` for output 0, else `name:1`.
 std::string tensorName(const GraphIndex& index, Port port);
 

@@ -5,7 +5,6 @@
 #include "ops/op_kinds.h"
 #include "ops/op_table.h"
 
-#include <algorithm>
 #include <queue>
 
 namespace gm {
@@ -65,13 +64,10 @@ public:
                 rule(context);
         } catch (const ShapeConflict& conflict) {
             reset(id, outputs);
-            ShapeProblem problem{id, conflict};
-            for (const TensorFacts* input : m_inputs)
-                problem.inputShapes.push_back(input->shape);
-            return problem;
+            return ShapeProblem{id, conflict, mapped(m_inputs, &TensorFacts::shape)};
         }
-        if (const auto given = m_setup.given.find(id); given != m_setup.given.end() && !outputs.empty())
-            context.setFacts(0, given->second);
+        if (const TensorFacts* given = findIn(m_setup.given, id))
+            context.setFacts(0, *given);
         forgetIfFed(id, outputs);
         return std::nullopt;
     }
@@ -86,11 +82,7 @@ public:
 
     std::vector<TensorFacts> inputs() const
     {
-        std::vector<TensorFacts> copies;
-        copies.reserve(m_inputs.size());
-        for (const TensorFacts* input : m_inputs)
-            copies.push_back(*input);
-        return copies;
+        return mapped(m_inputs, [](const TensorFacts* input) { return *input; });
     }
 
 private:
@@ -144,11 +136,11 @@ void applyNotes(const Node& node, NodeId id, std::vector<TensorFacts>& outputs, 
 /// after it.
 std::vector<bool> nodesToInfer(const GraphIndex& index, EarlierInference earlier)
 {
-    std::vector<bool> isDue = index.markOps(isMerge);
-    for (const NodeId id : index.ids())
-        isDue[id] = isDue[id] || earlier.index == nullptr || index.isTouched(id) || !index.hasKnownOutputs(id);
+    std::vector<bool> isDue(index.idLimit(), true);
     if (earlier.index == nullptr)
         return isDue;
+    for (const NodeId id : index.ids())
+        isDue[id] = index.is(id, OpKind::Merge) || index.isTouched(id) || !index.hasKnownOutputs(id);
     isDue.resize(std::max(index.idLimit(), earlier.index->idLimit()));
     for (const ShapeProblem& problem : earlier.inference->problems)
         isDue[problem.node] = true;
@@ -197,10 +189,7 @@ public:
                 visit(id);
             }
         }
-        Inference result{.facts = std::move(m_facts)};
-        for (auto& [id, problem] : m_problems)
-            result.problems.push_back(std::move(problem));
-        return result;
+        return {std::move(m_facts), mapped(m_problems, [](const auto& entry) { return entry.second; })};
     }
 
 private:
@@ -274,11 +263,9 @@ private:
     bool store(Port port, TensorFacts facts)
     {
         const int tensor = m_index.tensorNumber(port);
-        const Node& node = m_index[port.node];
-
         if (std::optional<Shape> both = unify(facts.shape, m_imported.facts[tensor].shape))
             facts.shape = *std::move(both);
-        if (m_isReached[tensor] && isMerge(node.op))
+        if (m_isReached[tensor] && m_index.is(port.node, OpKind::Merge))
             facts = generalize(m_facts[tensor], facts);
         if (m_isReached[tensor] && facts == m_facts[tensor])
             return false;
@@ -345,10 +332,9 @@ Inference inferAsImporter(const GraphIndex& index, const InferenceSetup& setup, 
             result.problems.push_back(*std::move(problem));
         if (setup.trustsNotes && index.isAnnotated(id))
             applyNotes(index[id], id, outputs, result.staleNotes);
-        else if (!setup.trustsNotes &&
-                 index.is(id, OpKind::While)) // The importer takes it on trust that a loop keeps its shapes.
-            std::ranges::transform(outputs, outputs.begin(),
-                                   [](const TensorFacts& facts) { return TensorFacts{facts.dtype}; });
+        // The importer takes it on trust that a loop keeps its shapes.
+        if (!setup.trustsNotes && index.is(id, OpKind::While))
+            outputs = mapped(outputs, [](const TensorFacts& facts) { return TensorFacts{facts.dtype}; });
         if (earlier.index != nullptr && !std::ranges::equal(outputs, earlierFacts(id))) {
             for (const Use& use : index.uses(id))
                 isDue[use.node] = true;

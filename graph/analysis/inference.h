@@ -4,9 +4,6 @@
 #include "model/facts.h"
 #include "ops/rule_settings.h"
 
-#include <fmt/core.h>
-
-#include <functional>
 #include <set>
 
 namespace gm {

@@ -5,10 +5,7 @@
 #include "analysis/loading.h"
 #include "analysis/reachability.h"
 #include "analysis/roots.h"
-#include "analysis/variable_writes.h"
-#include "ops/op_kinds.h"
 
-#include <algorithm>
 #include <set>
 
 namespace gm {
@@ -55,9 +52,9 @@ private:
     /// The nodes whose value may be another in a run than it was on loading, or that do more than compute.
     std::vector<NodeId> sourcesOfChange(std::vector<NodeId> nodes) const
     {
-        std::ranges::copy(m_writtenByRuns, std::back_inserter(nodes));
+        append(nodes, m_writtenByRuns);
         for (const Root::Kind kind : {Root::Kind::Asset, Root::Kind::Input})
-            std::ranges::copy(rootsOf(m_analysis.snapshot(), m_index, kind), std::back_inserter(nodes));
+            append(nodes, rootsOf(m_analysis.snapshot(), m_index, kind));
         for (const NodeId id : markedNodes(m_index, m_isRun)) {
             const std::string_view op = m_index.op(id);
             const bool isSteady = isVariable(op) ? m_namesakes.at(sharedNameOf(m_index[id])) == 1
@@ -73,15 +70,12 @@ private:
         if (m_namesakes.at(sharedNameOf(m_index[variable])) > 1 || m_outputs.contains(variable) ||
             std::ranges::binary_search(m_writtenByRuns, variable))
             return kNoNode;
-        std::vector<Use> uses;
-        std::ranges::copy_if(m_index.uses(variable), std::back_inserter(uses),
-                             [&](const Use& use) { return m_isRun[use.node]; });
+        const auto uses = filtered(m_index.uses(variable), [&](const Use& use) { return m_isRun[use.node]; });
         if (uses.size() != 1 || uses.front().slot != 0)
             return kNoNode;
         const NodeId write = uses.front().node;
-        const auto takesValue = [](const Use& use) { return !use.isControl(); };
-        const bool isPlain = opIs(m_index.op(write), OpKind::Overwrite) && m_index.input(write, 1).exists() &&
-                             std::ranges::none_of(m_index.uses(write), takesValue);
+        const bool isPlain = m_index.is(write, OpKind::Overwrite) && m_index.input(write, 1).exists() &&
+                             std::ranges::all_of(m_index.uses(write), &Use::isControl);
         return isPlain ? write : kNoNode;
     }
 
@@ -100,9 +94,8 @@ private:
 NodeId groupOfFills(const GraphIndex& index, const EffectAccount& effects, const std::vector<NodeId>& fills,
                     const std::vector<bool>& isServed)
 {
-    const std::span<const Use> uses = index.uses(fills.front());
-    const auto group = std::ranges::find_if(uses, [&](const Use& use) { return index.op(use.node) == "NoOp"; });
-    if (group == uses.end())
+    const Use* group = findIf(index.uses(fills.front()), [&](const Use& use) { return index.op(use.node) == "NoOp"; });
+    if (group == nullptr)
         return kNoNode;
     const std::vector<bool> isRun = upstreamOf(index, {group->node});
     const std::vector<NodeId> run = markedNodes(index, isRun);
@@ -121,7 +114,7 @@ std::vector<InitializedVariable> variablesSetByMainOp(const Analysis& analysis, 
     if (mainOp == kNoNode || analysis.main().index[mainOp].inputs.empty())
         return {};
     std::vector<NodeId> served = nodesOf(interfaceOf(analysis).outputs);
-    std::ranges::copy(nodesOf(alsoServed), std::back_inserter(served));
+    append(served, nodesOf(alsoServed));
     return MainOpReader(analysis, mainOp, std::move(served)).read();
 }
 

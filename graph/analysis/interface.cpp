@@ -7,7 +7,6 @@
 #include "ops/dialect.h"
 #include "ops/op_kinds.h"
 
-#include <algorithm>
 #include <set>
 
 namespace gm {
@@ -67,16 +66,13 @@ ModelInterface findInterface(const Analysis& analysis)
 
 const ModelInterface::Signature* ModelInterface::findSignature(std::string_view name) const
 {
-    const auto found = std::ranges::find(signatures, name, &Signature::name);
-    return found != signatures.end() ? &*found : nullptr;
+    return findBy(signatures, name, &Signature::name);
 }
 
 std::vector<Port> ModelInterface::outputsOf(std::string_view signature) const
 {
-    std::vector<Port> ports;
-    if (const Signature* found = findSignature(signature))
-        std::ranges::transform(found->outputs, std::back_inserter(ports), &Entry::port);
-    return ports;
+    const Signature* found = findSignature(signature);
+    return found != nullptr ? mapped(found->outputs, &Entry::port) : std::vector<Port>();
 }
 
 std::vector<Port> ModelInterface::outputsOfAll(const std::vector<std::string>& names) const
@@ -84,8 +80,7 @@ std::vector<Port> ModelInterface::outputsOfAll(const std::vector<std::string>& n
     std::vector<Port> ports;
     std::set<Port> seen;
     for (const std::string& name : names)
-        std::ranges::copy_if(outputsOf(name), std::back_inserter(ports),
-                             [&](Port port) { return seen.insert(port).second; });
+        append(ports, filtered(outputsOf(name), [&](Port port) { return seen.insert(port).second; }));
     return ports;
 }
 
@@ -102,10 +97,9 @@ const std::vector<NodeId>& stateWritesOf(const Analysis& analysis)
     Analysis::Model& model = *analysis.m_model;
     std::call_once(model.onceForState, [&] {
         const VariableWrites writes(analysis, interfaceOf(analysis).outputs);
-        std::vector<NodeId> ids = analysis.main().index.withOp(isVariableWrite);
-        std::erase_if(ids, [&](NodeId id) { return writes.variableOf(id) == kNoNode || !writes.judge(id).isState; });
-        std::ranges::sort(ids);
-        model.stateWrites = std::move(ids);
+        const auto isState = [&](NodeId id) { return writes.variableOf(id) != kNoNode && writes.judge(id).isState; };
+        model.stateWrites = filtered(analysis.main().index.withOp(isVariableWrite), isState);
+        std::ranges::sort(model.stateWrites);
     });
     return model.stateWrites;
 }
@@ -134,8 +128,7 @@ ServingSignature proposeSignature(const Analysis& analysis)
         if (analysis.main().index.op(input) != "PlaceholderWithDefault")
             signature.inputs.push_back(describeTensor(analysis.main(), {input, 0}));
     }
-    for (const Port& output : endpoints.outputs)
-        signature.outputs.push_back(describeTensor(analysis.main(), output));
+    signature.outputs = mapped(endpoints.outputs, [&](Port output) { return describeTensor(analysis.main(), output); });
     return signature;
 }
 

@@ -1,16 +1,14 @@
 #include "analysis/liveness.h"
 
 #include "analysis/effects.h"
-#include "ops/op_kinds.h"
-
-#include <algorithm>
+#include "analysis/reachability.h"
 
 namespace gm {
 
 Liveness::Liveness(const GraphAnalysis& graph, const std::map<NodeId, double>& assumed)
     : m_graph(graph), m_isDead(graph.index.idLimit()), m_truth(graph.index.idLimit())
 {
-    if (graph.index.withOp([](std::string_view op) { return isSwitch(op) || isIf(op) || isMerge(op); }).empty())
+    if (graph.index.withKind(OpKind::Switch | OpKind::If | OpKind::Merge).empty())
         return;
     for (const NodeId id : graph.index.order()) {
         m_isDead[id] = computeIsDead(id);
@@ -21,40 +19,33 @@ Liveness::Liveness(const GraphAnalysis& graph, const std::map<NodeId, double>& a
 
 bool Liveness::isDead(Port port) const
 {
-    if (!port.exists())
-        return false;
     const std::optional<int> taken =
         m_graph.index.is(port.node, OpKind::Switch) ? takenBranch(port.node) : std::nullopt;
-    return m_isDead[port.node] || (taken && *taken != port.index);
+    return (port.exists() && m_isDead[port.node]) || (taken && *taken != port.index);
 }
 
 std::optional<int> Liveness::takenBranch(NodeId node) const
 {
-    const std::string& op = m_graph.index.op(node);
-    if (!isSwitch(op) && !isIf(op))
-        return std::nullopt;
+    const GraphIndex& index = m_graph.index;
+    if (index.is(node, OpKind::Switch))
+        return truthOf(index.input(node, 1));
     // An If takes any tensor with an axis for true, unless it is empty.
-    if (isIf(op) && m_graph.inputFacts(node, 0).shape.rank() > 0)
-        return std::nullopt;
-    return truthOf(m_graph.index.input(node, isIf(op) ? 0 : 1));
+    if (index.is(node, OpKind::If) && m_graph.inputShape(node, 0).rank() <= 0)
+        return truthOf(index.input(node, 0));
+    return std::nullopt;
 }
 
 std::vector<bool> Liveness::nodesThatGive(std::vector<NodeId> roots, bool waits) const
 {
     const GraphIndex& index = m_graph.index;
-    std::vector<bool> gives(index.idLimit());
-    while (!roots.empty()) {
-        const NodeId id = roots.back();
-        roots.pop_back();
-        if (index.graph().nodes.find(id) == nullptr || gives[id] || isDead(id))
-            continue;
-        gives[id] = true;
+    std::erase_if(roots, [&](NodeId id) { return index.graph().nodes.find(id) == nullptr; });
+    const auto step = [&](NodeId id, std::vector<NodeId>& open) {
         for (const Port& port : index.inputs(id))
-            roots.push_back(isDead(port) ? kNoNode : port.node);
+            open.push_back(isDead(port) ? kNoNode : port.node);
         if (waits)
-            roots.insert(roots.end(), index.controls(id).begin(), index.controls(id).end());
-    }
-    return gives;
+            append(open, index.controls(id));
+    };
+    return reachedFrom(std::move(roots), index.idLimit(), step, [&](NodeId id) { return isDead(id); });
 }
 
 std::optional<bool> Liveness::truthOf(Port port) const
@@ -94,11 +85,9 @@ bool Liveness::computeIsDead(NodeId id) const
     const std::span<const Port> inputs = index.inputs(id);
     if (runsWhenDead(index.op(id)))
         return false;
-    if (index.is(id, OpKind::Merge)) {
-        return !inputs.empty() && std::ranges::all_of(inputs, [&](Port port) {
-            return isDead(port) || (port.exists() && index.isBackEdge(port.node, id));
-        });
-    }
+    if (index.is(id, OpKind::Merge))
+        return !inputs.empty() &&
+               std::ranges::all_of(inputs, [&](Port port) { return isDead(port) || index.isBackEdge(port.node, id); });
     return std::ranges::any_of(inputs, [&](Port port) { return isDead(port); }) ||
            std::ranges::any_of(index.controls(id), [&](NodeId source) { return m_isDead[source]; });
 }

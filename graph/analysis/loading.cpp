@@ -2,37 +2,23 @@
 
 #include "analysis/effects.h"
 #include "analysis/interface.h"
-#include "analysis/loops.h"
 #include "analysis/reachability.h"
 #include "analysis/roots.h"
-#include "ops/op_kinds.h"
 
-#include <algorithm>
 #include <set>
 
 namespace gm {
 namespace {
 
-std::vector<NodeId> nodesRunOnLoad(const Analysis& analysis)
+std::set<std::string_view> stateFilledOnLoad(const Analysis& analysis)
 {
     const GraphIndex& index = analysis.main().index;
     std::vector<NodeId> roots = rootsOf(analysis.snapshot(), index, Root::Kind::Restore);
     roots.push_back(mainOpOf(analysis));
-    return markedNodes(index, upstreamOf(index, std::move(roots)));
-}
-
-std::set<std::string_view> stateFilledOnLoad(const Analysis& analysis)
-{
-    const GraphIndex& index = analysis.main().index;
     std::set<std::string_view> names;
-    for (const NodeId id : EffectAccount(analysis).stateWrittenBy(index, nodesRunOnLoad(analysis)))
+    for (const NodeId id : EffectAccount(analysis).stateWrittenBy(index, markedNodes(index, upstreamOf(index, roots))))
         names.insert(sharedNameOf(index[id]));
     return names;
-}
-
-std::vector<bool> servedNodes(const Analysis& analysis)
-{
-    return interfaceOf(analysis).isNeeded;
 }
 
 } // namespace
@@ -58,21 +44,17 @@ NodeId mainOpOf(const Analysis& analysis)
 
 std::vector<std::string> callableSignatures(const Snapshot& snapshot)
 {
-    std::vector<std::string> names;
-    if (snapshot.metadata) {
-        for (const ServingSignature& signature : snapshot.metadata->signatures) {
-            if (!signature.name.starts_with("__saved_model_"))
-                names.push_back(signature.name);
-        }
-    }
-    return names;
+    if (!snapshot.metadata)
+        return {};
+    const auto isCallable = [](const std::string& name) { return !name.starts_with("__saved_model_"); };
+    return filtered(mapped(snapshot.metadata->signatures, &ServingSignature::name), isCallable);
 }
 
 bool hasGraphForServing(const Snapshot& snapshot)
 {
     const std::vector<std::string> sought{kServingTag};
     return snapshot.metadata &&
-           (snapshot.metadata->tags == sought || std::ranges::count(snapshot.metadata->otherTagSets, sought) > 0);
+           (snapshot.metadata->tags == sought || contains(snapshot.metadata->otherTagSets, sought));
 }
 
 std::vector<UnfilledTable> tablesThatNoLoaderFills(const Analysis& analysis)
@@ -81,11 +63,11 @@ std::vector<UnfilledTable> tablesThatNoLoaderFills(const Analysis& analysis)
     const std::vector<NodeId> staticTables = index.withKind(OpKind::StaticTable);
     if (staticTables.empty())
         return {};
-    const std::vector<bool> isServed = servedNodes(analysis);
+    const std::vector<bool>& isServed = interfaceOf(analysis).isNeeded;
     std::set<std::string_view> settled = stateFilledOnLoad(analysis);
     std::map<std::string_view, std::vector<NodeId>> fills;
     for (const NodeId fill : index.withKind(OpKind::TableFill)) {
-        const NodeId table = skipIdentities(index, index.input(fill, 0)).node;
+        const NodeId table = index.source(fill, 0);
         if (table != kNoNode && isServed[fill])
             settled.insert(sharedNameOf(index[table]));
         else if (table != kNoNode)
@@ -112,11 +94,10 @@ std::vector<UnfilledTable> tablesThatNoLoaderFills(const Analysis& analysis)
 std::vector<NodeId> variablesThatNoLoaderFills(const Analysis& analysis)
 {
     const GraphIndex& index = analysis.main().index;
-    const std::vector<bool> isServed = servedNodes(analysis);
+    const std::vector<bool>& isServed = interfaceOf(analysis).isNeeded;
     const std::set<std::string_view> filled = stateFilledOnLoad(analysis);
-    std::vector<NodeId> variables = index.withKind(OpKind::Variable);
-    std::erase_if(variables, [&](NodeId id) { return !isServed[id] || filled.contains(sharedNameOf(index[id])); });
-    return variables;
+    return filtered(index.withKind(OpKind::Variable),
+                    [&](NodeId id) { return isServed[id] && !filled.contains(sharedNameOf(index[id])); });
 }
 
 NodeId exportedCopyOf(const Analysis& analysis, NodeId variable)
@@ -134,7 +115,7 @@ NodeId exportedCopyOf(const Analysis& analysis, NodeId variable)
             continue;
         for (const Use& write : index.uses(read.node)) {
             if (index.op(write.node) == "AssignVariableOp" && write.slot == 1)
-                copies.insert(index.input(write.node, 0).node);
+                copies.insert(index.producer(write.node, 0));
         }
     }
     return copies.size() == 1 ? *copies.begin() : kNoNode;

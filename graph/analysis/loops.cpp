@@ -7,7 +7,7 @@
 namespace gm {
 namespace {
 
-constexpr int kLongestDetour = 64;
+constexpr int kMostTests = 64;
 
 std::optional<LoopVariable> variableOf(const GraphIndex& index, NodeId merge, NodeId condition)
 {
@@ -17,10 +17,10 @@ std::optional<LoopVariable> variableOf(const GraphIndex& index, NodeId merge, No
             (index.is(port.node, OpKind::NextIteration) ? variable.next : variable.enter) = port.node;
     }
     for (const Use& use : index.uses(merge)) {
-        if (use.slot == 0 && index.is(use.node, OpKind::Switch) && index.input(use.node, 1).node == condition)
+        if (use.slot == 0 && index.is(use.node, OpKind::Switch) && index.producer(use.node, 1) == condition)
             variable.branch = use.node;
     }
-    if (variable.enter == kNoNode || variable.branch == kNoNode || !index.is(variable.enter, OpKind::Enter) ||
+    if (variable.branch == kNoNode || !index.is(variable.enter, OpKind::Enter) ||
         !index.input(variable.enter, 0).exists() || !index.input(variable.next, 0).exists())
         return std::nullopt;
     for (const Use& use : index.uses(variable.branch)) {
@@ -30,12 +30,6 @@ std::optional<LoopVariable> variableOf(const GraphIndex& index, NodeId merge, No
     return variable;
 }
 
-bool closesLoop(const GraphIndex& index, NodeId id)
-{
-    return std::ranges::any_of(index.inputs(id),
-                               [&](Port port) { return port.exists() && index.isBackEdge(port.node, id); });
-}
-
 /// How often one comparison holds.
 std::optional<std::int64_t> tripsAllowedBy(const GraphAnalysis& graph, const Loop& loop, NodeId comparison)
 {
@@ -43,11 +37,8 @@ std::optional<std::int64_t> tripsAllowedBy(const GraphAnalysis& graph, const Loo
     if (!isOneOf(op, {"Less", "LessEqual", "Greater", "GreaterEqual"}))
         return std::nullopt;
     for (const int slot : {0, 1}) {
-        const LoopVariable* variable =
-            loop.variableAt(skipIdentities(graph.index, graph.index.input(comparison, slot)).node);
-        if (variable == nullptr)
-            continue;
-        const std::optional<Counter> counter = counterOf(graph, *variable);
+        const LoopVariable* variable = loop.variableAt(graph.index.source(comparison, slot));
+        const std::optional<Counter> counter = variable != nullptr ? counterOf(graph, *variable) : std::nullopt;
         const std::optional<double> bound = graph.inputFacts(comparison, 1 - slot).singleValue();
         if (!counter || !bound)
             continue;
@@ -65,9 +56,7 @@ std::optional<std::int64_t> tripsAllowedBy(const GraphAnalysis& graph, const Loo
 
 const LoopVariable* Loop::variableAt(NodeId node) const
 {
-    const auto found = std::ranges::find_if(
-        variables, [&](const LoopVariable& variable) { return variable.merge == node || variable.branch == node; });
-    return found == variables.end() ? nullptr : &*found;
+    return findIf(variables, [&](const LoopVariable& one) { return one.merge == node || one.branch == node; });
 }
 
 std::vector<Loop> findLoops(const GraphAnalysis& graph)
@@ -85,7 +74,8 @@ std::vector<Loop> findLoops(const GraphAnalysis& graph)
         for (FrameId frame = graph.frames.of(id); frame != kRootFrame; frame = frames[frame].parent)
             loops[frame].nodes.push_back(id);
         Loop& loop = loops[graph.frames.of(id)];
-        if (loop.condition == kNoNode || !closesLoop(graph.index, id))
+        const auto closesLoop = [&](Port port) { return graph.index.isBackEdge(port.node, id); };
+        if (loop.condition == kNoNode || std::ranges::none_of(graph.index.inputs(id), closesLoop))
             continue;
         if (std::optional<LoopVariable> variable = variableOf(graph.index, id, loop.condition))
             loop.variables.push_back(*std::move(variable));
@@ -96,21 +86,13 @@ std::vector<Loop> findLoops(const GraphAnalysis& graph)
     return loops;
 }
 
-Port skipIdentities(const GraphIndex& index, Port port)
-{
-    for (int step = 0; step < kLongestDetour && port.exists() && index.op(port.node) == "Identity"; ++step)
-        port = index.input(port.node, 0);
-    return port;
-}
-
 std::optional<Counter> counterOf(const GraphAnalysis& graph, const LoopVariable& variable)
 {
     const GraphIndex& index = graph.index;
     const TensorFacts& first = graph.inputFacts(variable.enter, 0);
     const std::optional<double> start = first.singleValue();
-    const NodeId sum = skipIdentities(index, index.input(variable.next, 0)).node;
-    if (!start || !isInteger(first.dtype) || first.shape.rank() != 0 || sum == kNoNode ||
-        !index.is(sum, OpKind::Add | OpKind::Subtract))
+    const NodeId sum = index.source(variable.next, 0);
+    if (!start || !isInteger(first.dtype) || first.shape.rank() != 0 || !index.is(sum, OpKind::Add | OpKind::Subtract))
         return std::nullopt;
     const bool subtracts = index.op(sum) == "Sub";
     for (int slot = 0; slot < (subtracts ? 1 : 2); ++slot) {
@@ -127,12 +109,11 @@ std::optional<std::int64_t> tripCount(const GraphAnalysis& graph, const Loop& lo
     std::int64_t fewest = INT64_MAX;
     std::vector<Port> open{graph.index.input(loop.condition, 0)};
     for (int step = 0; !open.empty(); ++step) {
-        const NodeId test = skipIdentities(graph.index, open.back()).node;
-        open.pop_back();
-        if (test == kNoNode || step > kLongestDetour)
+        const NodeId test = skipIdentities(graph.index, takeLast(open)).node;
+        if (test == kNoNode || step > kMostTests)
             return std::nullopt;
         if (graph.index.op(test) == "LogicalAnd")
-            open.insert(open.end(), graph.index.inputs(test).begin(), graph.index.inputs(test).end());
+            append(open, graph.index.inputs(test));
         else if (const std::optional<std::int64_t> trips = tripsAllowedBy(graph, loop, test))
             fewest = std::min(fewest, *trips);
         else

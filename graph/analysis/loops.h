@@ -27,9 +27,6 @@ struct Loop {
 /// Outer loops come before those inside them. A frame that is not built like a loop is left out.
 std::vector<Loop> findLoops(const GraphAnalysis& graph);
 
-/// The tensor behind any Identity nodes.
-Port skipIdentities(const GraphIndex& index, Port port);
-
 /// A variable that starts at a known integer and moves by a known step.
 struct Counter {
     std::int64_t start = 0;

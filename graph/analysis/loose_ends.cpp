@@ -1,12 +1,11 @@
 #include "analysis/loose_ends.h"
 
 #include "analysis/calls.h"
+#include "analysis/dependence.h"
 #include "analysis/liveness.h"
-#include "analysis/reachability.h"
 #include "analysis/training.h"
-#include "ops/op_kinds.h"
+#include "ops/op_table.h"
 
-#include <algorithm>
 #include <set>
 
 namespace gm {
@@ -14,23 +13,21 @@ namespace {
 
 bool isHousekeeping(std::string_view op)
 {
-    return opIs(op, OpKind::Summary | OpKind::Save | OpKind::Restore | OpKind::InitializationTest) ||
-           op.starts_with("Sharded") || op.starts_with("QueueSize") ||
-           isOneOf(op, {"MergeV2Checkpoints", "IteratorToStringHandle"});
+    using enum OpKind;
+    return opIs(op, Summary | Save | Restore | SaverPart | InitializationTest) || op.starts_with("QueueSize") ||
+           op == "IteratorToStringHandle";
 }
 
 bool isSavePoint(const GraphIndex& index, NodeId id)
 {
-    return std::ranges::any_of(index.controls(id), [&](NodeId source) {
-        return index.is(source, OpKind::Save) || index.op(source) == "MergeV2Checkpoints";
-    });
+    return std::ranges::any_of(index.controls(id),
+                               [&](NodeId source) { return index.is(source, OpKind::Save | OpKind::SaverPart); });
 }
 
 bool onlyReadsWeights(const GraphIndex& index, NodeId id)
 {
-    const NodeId source = index.input(id, 0).node;
-    return source != kNoNode && (isIdentity(index.op(id)) || index.op(id) == "ReadVariableOp") &&
-           isVariable(index.op(source));
+    return (index.is(id, OpKind::Identity) || index.op(id) == "ReadVariableOp") &&
+           index.is(index.producer(id, 0), OpKind::Variable);
 }
 
 /// TensorFlow 2 puts an Identity behind each result of a While: its counters and lists, and what its body only reads.
@@ -54,8 +51,7 @@ std::set<Port> leftoversOfWhileLoops(const Analysis& model)
         const std::vector<NodeId> arguments = nodesWithRole(body.graph(), NodeRole::Argument);
         const std::vector<NodeId> results = nodesWithRole(body.graph(), NodeRole::Result);
         for (int at = 0; at < std::ssize(results) && at < std::ssize(arguments); ++at) {
-            const std::vector<NodeId> path = forwardingPathTo(body, body.input(results[at], 0));
-            if (!path.empty() && path.front() == arguments[at])
+            if (forwardedFrom(body, body.input(results[at], 0)) == arguments[at])
                 leftovers.insert({id, at});
         }
     }
@@ -72,10 +68,8 @@ bool isPlumbing(const GraphAnalysis& graph, NodeId id, const std::vector<bool>& 
     if (isExit(index.op(id)))
         return frameHasUsedExit[graph.frames.of(id)];
     const Port source = index.input(id, 0);
-    if (!isIdentity(index.op(id)) || !source.exists())
-        return false;
-    return loopLeftovers.contains(source) ||
-           (graph.facts(source).dtype == DType::Bool && isSwitch(index.op(source.node)));
+    return isIdentity(index.op(id)) && (loopLeftovers.contains(source) ||
+                                        (graph.facts(source).dtype == DType::Bool && isSwitch(index.op(source.node))));
 }
 
 /// In a graph that was exported with its gradients, they take every result.
@@ -86,29 +80,22 @@ std::vector<Port> resultsBeforeTraining(const GraphAnalysis& graph, const std::v
     const auto leadsOn = [&](const Use& use) {
         return !isForTraining[use.node] && isFloat(graph.facts({use.node, 0}).dtype);
     };
-    const auto passesInputOn = [&](NodeId id) {
-        return isPlaceholder(index.op(forwardingPathTo(index, {id, 0}).front()));
-    };
-    std::vector<Port> results;
-    for (const NodeId id : index.ids()) {
-        if (dependsOnInput[id] && !isForTraining[id] && !index.inputs(id).empty() && !passesInputOn(id) &&
-            isFloat(graph.facts({id, 0}).dtype) && graph.frames.ofOutputs(id) == kRootFrame &&
-            std::ranges::none_of(index.uses(id), leadsOn) &&
-            std::ranges::any_of(index.uses(id), [&](const Use& use) { return isForTraining[use.node]; }))
-            results.push_back({id, 0});
-    }
-    return results;
+    return firstOutputsOf(filtered(index.ids(), [&](NodeId id) {
+        return dependsOnInput[id] && !isForTraining[id] && !index.inputs(id).empty() &&
+               !index.is(forwardedFrom(index, {id, 0}), OpKind::Placeholder) && isFloat(graph.facts({id, 0}).dtype) &&
+               graph.frames.ofOutputs(id) == kRootFrame && std::ranges::none_of(index.uses(id), leadsOn) &&
+               std::ranges::any_of(index.uses(id), [&](const Use& use) { return isForTraining[use.node]; });
+    }));
 }
 
 /// Tells outputs that depend on no input, such as anchors and labels, from what building a graph leaves lying about.
 class ConstantResults {
 public:
     ConstantResults(const GraphAnalysis& graph, const std::vector<bool>& dependsOnInput)
-        : m_graph(graph), m_dependsOnInput(dependsOnInput),
-          m_lastFedNode(static_cast<NodeId>(dependsOnInput.rend() -
-                                            std::find(dependsOnInput.rbegin(), dependsOnInput.rend(), true)) -
-                        1)
+        : m_graph(graph), m_dependsOnInput(dependsOnInput)
     {
+        for (const NodeId id : markedNodes(graph.index, dependsOnInput))
+            m_lastFedNode = std::max(m_lastFedNode, id);
         for (const NodeId id : graph.index.withOp(isPlaceholder))
             m_inputTypes.insert(typeOf(id));
     }
@@ -153,9 +140,7 @@ private:
         const TensorFacts& facts = m_graph.facts({id, 0});
         if (!isConstant(index.op(id)) || isPredicate(facts))
             return isPredicate(facts) || (isInteger(facts.dtype) && facts.shape.elementCount() <= kMostSizes);
-        const auto exists = [&](NodeId node) {
-            return node < index.idLimit() && index.graph().nodes.find(node) != nullptr;
-        };
+        const auto exists = [&](NodeId node) { return index.graph().nodes.find(node) != nullptr; };
         NodeId next = id;
         while (next - id < kMostSizes && (!exists(next) || isConstant(index.op(next))))
             ++next;
@@ -189,7 +174,7 @@ private:
 
     using Type = std::pair<DType, Dims>;
 
-    Type typeOf(NodeId id) const { return {m_graph.facts({id, 0}).dtype, m_graph.facts({id, 0}).shape.dims()}; }
+    Type typeOf(NodeId id) const { return {m_graph.facts({id, 0}).dtype, m_graph.outputShape(id).dims()}; }
 
     /// A freezer that is given all variables keeps the slots of the optimizer, which have the shapes of the weights.
     bool hasSlots()
@@ -222,7 +207,7 @@ private:
 
     const GraphAnalysis& m_graph;
     const std::vector<bool>& m_dependsOnInput;
-    NodeId m_lastFedNode;
+    NodeId m_lastFedNode = kNoNode;
     std::set<Type> m_inputTypes;
     std::optional<bool> m_isPruned;
     std::optional<std::multiset<Type>> m_slots;
@@ -243,8 +228,7 @@ class LooseEnds {
 public:
     explicit LooseEnds(const Analysis& model)
         : m_graph(model.main()), m_index(m_graph.index), m_loopLeftovers(leftoversOfWhileLoops(model)),
-          m_frameHasUsedExit(m_graph.frames.all().size()),
-          m_dependsOnInput(downstreamOf(m_index, m_index.withKind(OpKind::Fed))),
+          m_frameHasUsedExit(m_graph.frames.all().size()), m_dependsOnInput(dependsOnInputs(m_index, Taking::Anything)),
           m_followsGradient(downstreamOf(m_index, m_index.withOp(isGradientOnly))),
           m_trains(
               std::ranges::any_of(m_index.withOp(isVariableWrite),
@@ -281,8 +265,7 @@ public:
             return results;
         const std::vector<Port> predictions =
             resultsBeforeTraining(m_graph, m_dependsOnInput, nodesForTraining(m_index, true));
-        std::ranges::copy(predictions.empty() && !hasGradientResult ? leftovers : predictions,
-                          std::back_inserter(results));
+        append(results, predictions.empty() && !hasGradientResult ? leftovers : predictions);
         // Constants alone are the weights of a model that was frozen with the wrong outputs.
         if (std::ranges::all_of(results, [&](Port port) { return isConstant(m_index.op(port.node)); }))
             return {};
@@ -309,11 +292,10 @@ private:
         const std::vector<bool> isOnWay = upstreamOf(m_index, unused);
         const std::vector<bool> isConditional = conditionalNodes(m_index);
         // A single value is a result of its own if layers of its own lead to it, and else a statistic of another.
-        std::vector<NodeId> ownLayers = m_index.withOp([](std::string_view op) {
-            return op.find("MatMul") != std::string_view::npos || op.find("Conv") != std::string_view::npos;
+        const std::vector<bool> hasOwnLayers = varyingNodes(m_index, [&](NodeId id) {
+            const Family family = m_index.row(id).family;
+            return !isOnWay[id] && (family == Family::Convolution || family == Family::Dense);
         });
-        std::erase_if(ownLayers, [&](NodeId id) { return isOnWay[id]; });
-        const std::vector<bool> hasOwnLayers = downstreamOf(m_index, std::move(ownLayers), Along::DataEdges);
         std::ranges::copy_if(watched, std::back_inserter(unused), [&](NodeId id) {
             const TensorFacts& facts = m_graph.facts({id, 0});
             const bool isStatistic = facts.shape.rank() == 0 && !hasOwnLayers[id];
@@ -353,8 +335,7 @@ private:
         // The gradient of a conditional takes both sides of each Switch, and unused outputs get gradients of zero.
         if (m_trains && op == "ZerosLike")
             return true;
-        if (const NodeId source = m_index.input(id, 0).node;
-            m_trains && op == "Identity" && source != kNoNode && isSwitch(m_index.op(source)))
+        if (m_trains && op == "Identity" && m_index.is(m_index.producer(id, 0), OpKind::Switch))
             return true;
         // An optimizer puts an Identity behind each gradient, which waits for a group. Any other is the user's.
         if (m_trains && op == "Identity" && (m_followsGradient[id] || waitsForGroup(id)))
@@ -367,18 +348,17 @@ private:
 
     bool isResultOfWrite(Port port) const
     {
-        return port.exists() && (isVariableWrite(m_index.op(port.node)) ||
-                                 (m_index.op(port.node) == "ReadVariableOp" && !m_index.controls(port.node).empty()));
+        const std::string& op = m_index.op(port.node);
+        return isVariableWrite(op) || (op == "ReadVariableOp" && !m_index.controls(port.node).empty());
     }
 
     /// tf.gradients makes these even where only the gradient of an input is wanted, as in a saliency map.
     bool isGradientOfWeight(NodeId id) const
     {
         const std::string& op = m_index.op(id);
-        const NodeId source = m_index.input(id, 0).node;
-        return op == "BiasAddGrad" || op.find("BackpropFilter") != std::string::npos ||
+        return op == "BiasAddGrad" || contains(op, "BackpropFilter") ||
                (op == "MatMul" && m_index.attr(id, "transpose_a") == Attr::ofBool(true)) ||
-               (op == "Reshape" && source != kNoNode && isOneOf(m_index.op(source), {"Sum", "Neg"}));
+               (op == "Reshape" && m_index.hasOp(m_index.producer(id, 0), {"Sum", "Neg"}));
     }
 
     const GraphAnalysis& m_graph;
@@ -405,10 +385,8 @@ std::vector<bool> nonInferenceNodesOf(const GraphIndex& index)
         return isHousekeeping(op) || isVariableWrite(op) || isGradientOnly(op) || op == "NoOp" ||
                onlyReadsWeights(index, id) || isSavePoint(index, id);
     };
-    std::vector<NodeId> results;
-    std::ranges::copy_if(index.ids(), std::back_inserter(results),
-                         [&](NodeId id) { return index.uses(id).empty() && !onlyKeepsVariables(id); });
-    std::vector<bool> others = upstreamOf(index, std::move(results), Follow::Data);
+    const auto isResult = [&](NodeId id) { return index.uses(id).empty() && !onlyKeepsVariables(id); };
+    std::vector<bool> others = upstreamOf(index, filtered(index.ids(), isResult), Follow::Data);
     others.flip();
     return others;
 }

@@ -1,5 +1,6 @@
 #include "analysis/op_lookup.h"
 
+#include "base/containers.h"
 #include "ops/dialect.h"
 
 namespace gm {
@@ -19,8 +20,7 @@ OpLookup::OpLookup(const Snapshot& snapshot, std::shared_ptr<const OpCatalog> si
 
 GraphId OpLookup::findFunction(std::string_view name) const
 {
-    const auto found = m_functions.find(name);
-    return found == m_functions.end() ? kNoGraph : found->second;
+    return valueOr(findIn(m_functions, name), kNoGraph);
 }
 
 const OpSignature* OpLookup::findSignature(std::string_view op) const
@@ -37,8 +37,7 @@ const OpSignature* OpLookup::findSignature(std::string_view op) const
 
 const OpSignature* OpLookup::findWriterSignature(std::string_view op) const
 {
-    const auto found = m_writerOps.find(op);
-    return found == m_writerOps.end() ? nullptr : found->second;
+    return valueOr(findIn(m_writerOps, op));
 }
 
 } // namespace gm

@@ -4,64 +4,63 @@
 #include "ops/dialect.h"
 #include "ops/op_kinds.h"
 
-#include <algorithm>
+#include <set>
 
 namespace gm {
 
 std::vector<bool> upstreamOf(const GraphIndex& index, std::vector<NodeId> roots, Follow follow)
 {
-    std::vector<bool> isUpstream(index.idLimit());
-    while (!roots.empty()) {
-        const NodeId id = roots.back();
-        roots.pop_back();
-        if (id == kNoNode || isUpstream[id])
-            continue;
-        isUpstream[id] = true;
-        for (const Port& port : index.inputs(id))
-            roots.push_back(port.node);
+    return reachedFrom(std::move(roots), index.idLimit(), [&](NodeId id, std::vector<NodeId>& open) {
+        std::ranges::transform(index.inputs(id), std::back_inserter(open), &Port::node);
         if (follow == Follow::DataAndControl)
-            roots.insert(roots.end(), index.controls(id).begin(), index.controls(id).end());
+            append(open, index.controls(id));
+    });
+}
+
+NodeId findUpstream(const GraphIndex& index, NodeId start, const NodeTest& isSought, const NodeTest& ends)
+{
+    std::set<NodeId> seen{kNoNode};
+    for (std::vector<NodeId> open{start}; !open.empty();) {
+        const NodeId id = takeLast(open);
+        if (!seen.insert(id).second)
+            continue;
+        if (isSought(id))
+            return id;
+        if (!ends || !ends(id))
+            append(open, nodesOf(index.inputs(id)));
     }
-    return isUpstream;
+    return kNoNode;
+}
+
+std::vector<bool> graphsCalledFrom(const Analysis& analysis, std::vector<GraphId> functions)
+{
+    const auto step = [&](GraphId id, auto& open) {
+        append(open, calleesOf(analysis.graph(id).index, analysis.ops()));
+    };
+    return reachedFrom(std::move(functions), analysis.snapshot().graphs.size(), step);
 }
 
 std::vector<bool> graphsCalledBy(const Analysis& analysis, const std::vector<bool>& isMarked)
 {
-    std::vector<bool> isReached(analysis.snapshot().graphs.size(), !analysis.dialect().hasCalls);
+    if (!analysis.dialect().hasCalls)
+        return std::vector<bool>(analysis.snapshot().graphs.size(), true);
+    const GraphIndex& main = analysis.main().index;
+    std::vector<GraphId> functions;
+    for (const NodeId id : filtered(main.callers(), [&](NodeId caller) { return isMarked[caller]; }))
+        append(functions, functionsUsedBy(main[id], analysis.ops()));
+    std::vector<bool> isReached = graphsCalledFrom(analysis, std::move(functions));
     isReached[kMainGraph] = true;
-    for (std::vector<GraphId> open{kMainGraph}; isReached.size() > 1 && !open.empty();) {
-        const GraphAnalysis& graph = analysis.graph(open.back());
-        open.pop_back();
-        for (const NodeId id : graph.index.callers()) {
-            if (graph.id == kMainGraph && !isMarked[id])
-                continue;
-            for (const GraphId function : functionsUsedBy(graph.index[id], analysis.ops())) {
-                if (function != kNoGraph && !isReached[function]) {
-                    isReached[function] = true;
-                    open.push_back(function);
-                }
-            }
-        }
-    }
     return isReached;
 }
 
 std::vector<bool> downstreamOf(const GraphIndex& index, std::vector<NodeId> roots, Along along)
 {
-    std::vector<bool> isDownstream(index.idLimit());
-    for (const NodeId id : roots)
-        isDownstream[id] = true;
-    while (!roots.empty()) {
-        const std::span<const Use> uses = index.uses(roots.back());
-        roots.pop_back();
-        for (const Use& use : uses) {
-            if (isDownstream[use.node] || (use.isControl() && along == Along::DataEdges))
-                continue;
-            roots.push_back(use.node);
-            isDownstream[use.node] = true;
+    return reachedFrom(std::move(roots), index.idLimit(), [&](NodeId id, std::vector<NodeId>& open) {
+        for (const Use& use : index.uses(id)) {
+            if (!use.isControl() || along == Along::AllEdges)
+                open.push_back(use.node);
         }
-    }
-    return isDownstream;
+    });
 }
 
 std::vector<NodeId> neighbourhoodOf(const GraphIndex& index, std::vector<NodeId> nodes, int reach, std::size_t most)
@@ -81,25 +80,17 @@ std::vector<NodeId> neighbourhoodOf(const GraphIndex& index, std::vector<NodeId>
 
 std::vector<NodeId> markedNodes(const GraphIndex& index, const std::vector<bool>& marks)
 {
-    std::vector<NodeId> ids = index.ids();
-    std::erase_if(ids, [&](NodeId id) { return !marks[id]; });
-    return ids;
+    return filtered(index.ids(), [&](NodeId id) { return marks[id]; });
 }
 
 std::vector<NodeId> nodesOf(std::span<const Port> ports)
 {
-    std::vector<NodeId> nodes;
-    for (const Port& port : ports)
-        nodes.push_back(port.node);
-    return nodes;
+    return mapped(ports, &Port::node);
 }
 
 std::vector<Port> firstOutputsOf(std::span<const NodeId> nodes)
 {
-    std::vector<Port> ports;
-    for (const NodeId node : nodes)
-        ports.push_back({node, 0});
-    return ports;
+    return mapped(nodes, [](NodeId node) { return Port{node, 0}; });
 }
 
 std::vector<NodeId> forwardingPathTo(const GraphIndex& index, Port port)
@@ -108,13 +99,17 @@ std::vector<NodeId> forwardingPathTo(const GraphIndex& index, Port port)
     std::vector<NodeId> path;
     for (NodeId id = port.node; id != kNoNode && path.size() < kLongestPath;) {
         path.push_back(id);
-        if (!isForwarder(index.op(id)))
+        if (!index.is(id, OpKind::Forwarder))
             break;
-        const NodeId first = index.input(id, 0).node;
-        id = first != kNoNode && index.isBackEdge(first, id) ? index.input(id, 1).node : first;
+        id = index.producer(id, index.isBackEdge(index.producer(id, 0), id) ? 1 : 0);
     }
     std::ranges::reverse(path);
     return path;
+}
+
+NodeId forwardedFrom(const GraphIndex& index, Port port)
+{
+    return port.exists() ? forwardingPathTo(index, port).front() : kNoNode;
 }
 
 } // namespace gm

@@ -10,7 +10,7 @@ std::vector<LocatedRoot> rootsOf(const Snapshot& snapshot, const GraphIndex& mai
     const AddedVariables& added = snapshot.variables.added;
     for (const LocatedRoot& root :
          {LocatedRoot{&kSaver, added.filename}, {&kSaver, added.save}, {&kRestore, added.restore}}) {
-        if (root.node != kNoNode && main.graph().nodes.find(root.node) != nullptr)
+        if (main.graph().nodes.find(root.node) != nullptr)
             roots.push_back(root);
     }
     if (!snapshot.metadata)
@@ -32,15 +32,6 @@ std::vector<NodeId> rootsOf(const Snapshot& snapshot, const GraphIndex& main, Ro
             nodes.push_back(node);
     }
     return nodes;
-}
-
-std::vector<GraphId> gradientFunctions(const Snapshot& snapshot, const OpLookup& ops)
-{
-    std::vector<GraphId> functions;
-    for (const auto& [function, gradient] : snapshot.gradients)
-        functions.push_back(ops.findFunction(gradient));
-    std::erase(functions, kNoGraph);
-    return functions;
 }
 
 } // namespace gm

@@ -3,7 +3,6 @@
 // All that a file names from outside its nodes. Pruning, folding, renaming, freezing and unfreezing ask here.
 
 #include "analysis/graph_index.h"
-#include "analysis/op_lookup.h"
 
 namespace gm {
 
@@ -16,8 +15,5 @@ struct LocatedRoot {
 /// The saver that unfreezing has added is among them.
 std::vector<LocatedRoot> rootsOf(const Snapshot& snapshot, const GraphIndex& main);
 std::vector<NodeId> rootsOf(const Snapshot& snapshot, const GraphIndex& main, Root::Kind kind);
-
-/// The functions that TensorFlow calls, with any arguments, to compute a gradient.
-std::vector<GraphId> gradientFunctions(const Snapshot& snapshot, const OpLookup& ops);
 
 } // namespace gm

@@ -1,9 +1,6 @@
 #include "analysis/training.h"
 
 #include "analysis/reachability.h"
-#include "ops/op_kinds.h"
-
-#include <algorithm>
 
 namespace gm {
 namespace {
@@ -12,7 +9,7 @@ Dropout traceControl(const GraphAnalysis& graph, Dropout dropout)
 {
     constexpr int kMostSteps = 8;
     for (int step = 0; step < kMostSteps && dropout.control.exists(); ++step) {
-        const NodeId source = forwardingPathTo(graph.index, dropout.control).front();
+        const NodeId source = forwardedFrom(graph.index, dropout.control);
         const std::string& op = graph.index.op(source);
         const bool isComplement = op == "Sub" && graph.inputFacts(source, 0).singleValue() == 1;
         if (!isComplement && op != "Cast") {
@@ -35,11 +32,11 @@ std::optional<Dropout> dropoutOf(const GraphAnalysis& graph, NodeId noise)
         const Use use = index.uses(current).front();
         const std::string& op = index.op(use.node);
         const Port other = index.input(use.node, 1 - use.slot);
-        const auto uses = index.uses(use.node);
-        const auto floor = std::ranges::find_if(uses, [&](const Use& next) { return index.op(next.node) == "Floor"; });
+        const Use* floor =
+            findIf(index.uses(use.node), [&](const Use& next) { return index.op(next.node) == "Floor"; });
         if (op == "GreaterEqual" && use.slot == 0)
             return traceControl(graph, {noise, use.node, other, 0});
-        if (index.is(use.node, OpKind::Add) && floor != uses.end())
+        if (index.is(use.node, OpKind::Add) && floor != nullptr)
             return traceControl(graph, {noise, floor->node, other, 1});
         // A mask that stays the same for all steps is drawn before the loop.
         if (!index.is(use.node, OpKind::Multiply | OpKind::Add | OpKind::Enter))
@@ -99,15 +96,9 @@ bool dividesByKeptShare(const GraphAnalysis& graph, NodeId id, const Dropout& dr
     return makesUp(1) || (!divides && makesUp(0));
 }
 
-bool squares(std::string_view op)
-{
-    return op == "SquaredDifference" || op == "Square";
-}
-
 bool isBatchVariance(const GraphAnalysis& graph, NodeId id)
 {
-    const NodeId source = graph.index.input(id, 0).node;
-    return source != kNoNode && squares(graph.index.op(source)) && reducesBatch(graph, id);
+    return graph.index.hasOp(graph.index.producer(id, 0), {"SquaredDifference", "Square"}) && reducesBatch(graph, id);
 }
 
 } // namespace
@@ -133,20 +124,18 @@ bool isLayerNorm(const GraphAnalysis& graph, NodeId id)
         return false;
     // Keras writes NCHW, and channels-last may have moved that.
     const int width = graph.index.attr(id, "data_format") == Attr::ofString("NCHW") ? 3 : 2;
-    const Shape& shape = graph.inputFacts(id, 0).shape;
-    return shape.rank() == 4 && shape.dim(0) == 1 && shape.dim(width) == 1 &&
-           graph.inputFacts(id, 3).shape == Shape::of({0});
+    const Shape& shape = graph.inputShape(id, 0);
+    return shape.rank() == 4 && shape.dim(0) == 1 && shape.dim(width) == 1 && graph.inputShape(id, 3) == Shape::of({0});
 }
 
 bool isScaledUp(const GraphAnalysis& graph, const Dropout& dropout)
 {
     const GraphIndex& index = graph.index;
-    const auto scales = [&](NodeId id) { return id != kNoNode && dividesByKeptShare(graph, id, dropout); };
+    const auto scales = [&](NodeId id) { return dividesByKeptShare(graph, id, dropout); };
     // The factor may be worked out first, as in x * (1 / keep).
     const auto isScaled = [&](Port operand) {
-        const NodeId id = operand.exists() ? forwardingPathTo(index, operand).front() : kNoNode;
-        return scales(id) ||
-               (id != kNoNode && index.op(id) == "Mul" && std::ranges::any_of(index.inputs(id), scales, &Port::node));
+        const NodeId id = forwardedFrom(index, operand);
+        return scales(id) || (index.op(id) == "Mul" && std::ranges::any_of(index.inputs(id), scales, &Port::node));
     };
     const auto isApplied = [&](NodeId id) {
         return index.is(id, OpKind::Multiply | OpKind::Select) &&
@@ -160,8 +149,8 @@ bool isScaledUp(const GraphAnalysis& graph, const Dropout& dropout)
 bool reducesBatch(const GraphAnalysis& graph, NodeId id)
 {
     const TensorFacts& axes = graph.inputFacts(id, 1);
-    const double rank = graph.inputFacts(id, 0).shape.rank();
-    return isOneOf(graph.index.op(id), {"Mean", "Sum"}) && axes.values &&
+    const double rank = graph.inputShape(id, 0).rank();
+    return graph.index.hasOp(id, {"Mean", "Sum"}) && axes.values &&
            std::ranges::any_of(*axes.values, [&](double axis) { return axis == 0 || axis == -rank; });
 }
 
@@ -177,8 +166,7 @@ bool isBatchMoment(const GraphAnalysis& graph, NodeId id)
         };
         return isBatchVariance(graph, variance) &&
                std::ranges::any_of(consumersPast(index, variance, passesOn), [&](NodeId user) {
-                   return index.is(user, OpKind::Root | OpKind::Power | OpKind::BatchNorm) ||
-                          index.op(user) == "BatchNormWithGlobalNormalization";
+                   return index.is(user, OpKind::Root | OpKind::Power | OpKind::BatchNorm | OpKind::OldBatchNorm);
                });
     };
     const auto leadsToVariance = [&](NodeId square) {
@@ -186,9 +174,9 @@ bool isBatchMoment(const GraphAnalysis& graph, NodeId id)
     };
     const auto centres = [](std::string_view op) { return op == "Sub" || keepsValues(op); };
     // Before TensorFlow 1.2, both moments are sums of the differences from a shift.
-    NodeId data = index.input(id, 0).node;
+    NodeId data = index.producer(id, 0);
     if (index.op(data) == "Sub" && index.input(data, 0).exists())
-        data = index.input(data, 0).node;
+        data = index.producer(data, 0);
     return isVarianceThatNormalizes(id) || std::ranges::any_of(consumersPast(index, data, centres), leadsToVariance);
 }
 
@@ -202,10 +190,8 @@ bool isVarianceOfBatchNorm(const GraphAnalysis& graph, NodeId id)
 
 bool isGradientOnly(std::string_view op)
 {
-    const bool isLayer = op.find("BackpropInput") != std::string_view::npos || op.starts_with("Resize") ||
-                         op.find("Pool") != std::string_view::npos;
-    return !isLayer &&
-           (op.ends_with("Grad") || op.find("Backprop") != std::string_view::npos || op == "BroadcastGradientArgs");
+    const bool isLayer = contains(op, "BackpropInput") || op.starts_with("Resize") || contains(op, "Pool");
+    return !isLayer && (op.ends_with("Grad") || contains(op, "Backprop") || op == "BroadcastGradientArgs");
 }
 
 } // namespace gm

@@ -6,9 +6,6 @@
 #include "analysis/interface.h"
 #include "analysis/liveness.h"
 #include "analysis/reachability.h"
-#include "ops/op_kinds.h"
-
-#include <algorithm>
 
 namespace gm {
 namespace {
@@ -33,7 +30,7 @@ void appendUsedInputs(const Analysis& analysis, NodeId id, GraphId branch, std::
     int slot = 1;
     for (const NodeId argument : nodesWithRole(body.graph(), NodeRole::Argument)) {
         if (isUsed[argument])
-            open.push_back(analysis.main().index.input(id, slot).node);
+            open.push_back(analysis.main().index.producer(id, slot));
         ++slot;
     }
 }
@@ -44,8 +41,7 @@ std::optional<double> chosenValue(const GraphAnalysis& graph, const Liveness& li
 {
     const GraphIndex& index = graph.index;
     const std::string& op = index.op(port.node);
-    const std::vector<NodeId> condition = forwardingPathTo(index, index.input(port.node, 0));
-    if (index.is(port.node, OpKind::Select) && !condition.empty() && condition.front() == flag)
+    if (index.is(port.node, OpKind::Select) && forwardedFrom(index, index.input(port.node, 0)) == flag)
         return graph.inputFacts(port.node, value ? 1 : 2).singleValue();
     if (!isMerge(op) || liveness.isDead(index.input(port.node, 0)) == liveness.isDead(index.input(port.node, 1)))
         return std::nullopt;
@@ -56,27 +52,22 @@ FlagSide sideOf(const Analysis& analysis, NodeId flag, bool value)
 {
     const GraphIndex& index = analysis.main().index;
     const Liveness liveness(analysis.main(), {{flag, value ? 1 : 0}});
-    FlagSide side{std::vector<bool>(index.idLimit())};
-    for (std::vector<NodeId> open = nodesOf(interfaceOf(analysis).outputs); !open.empty();) {
-        const NodeId id = open.back();
-        open.pop_back();
-        if (id == kNoNode || side.hasNode[id] || liveness.isDead(id))
-            continue;
-        side.hasNode[id] = true;
+    FlagSide side;
+    const auto step = [&](NodeId id, std::vector<NodeId>& open) {
         const std::optional<int> taken = index.is(id, OpKind::If) ? liveness.takenBranch(id) : std::nullopt;
         const std::optional<Call> call = taken ? callOf(index[id], analysis.ops()) : std::nullopt;
         // The branch for true is listed first.
         if (const GraphId branch = taken && call ? call->functions[1 - *taken] : kNoGraph; branch != kNoGraph) {
             side.branches.push_back(branch);
-            appendUsedInputs(analysis, id, branch, open);
-            continue;
+            return appendUsedInputs(analysis, id, branch, open);
         }
         for (const Port& port : index.inputs(id))
             open.push_back(liveness.isDead(port) ? kNoNode : port.node);
-    }
+    };
+    side.hasNode = reachedFrom(nodesOf(interfaceOf(analysis).outputs), index.idLimit(), step,
+                               [&](NodeId id) { return liveness.isDead(id); });
     for (const Dropout& dropout : findDropouts(analysis.main())) {
-        if (dropout.control.exists() &&
-            chosenValue(analysis.main(), liveness, dropout.control, flag, value) == dropout.neutralValue)
+        if (chosenValue(analysis.main(), liveness, dropout.control, flag, value) == dropout.neutralValue)
             side.hasNode[dropout.noise] = false;
     }
     std::ranges::sort(side.branches);
@@ -94,22 +85,20 @@ bool leadsToScaleOrOffset(const GraphAnalysis& graph, NodeId moment)
         const auto handsOn = [&](std::string_view op) {
             return op == "ReadVariableOp" || (reshapes(op) && !isMerge(op));
         };
-        for (std::size_t step = 0; step < kLargestNorm && port.exists() && handsOn(index.op(port.node)); ++step)
+        for (std::size_t step = 0; step < kLargestNorm && handsOn(index.op(port.node)); ++step)
             port = index.input(port.node, 0);
         const TensorFacts& facts = graph.facts(port);
-        return port.exists() && (facts.dtype == DType::Resource ||
-                                 (index.inputs(port.node).empty() && !index.is(port.node, OpKind::Placeholder) &&
-                                  facts.shape.rank() > 0 &&
-                                  facts.shape.elementCount() == graph.facts({moment, 0}).shape.elementCount()));
+        return port.exists() &&
+               (facts.dtype == DType::Resource ||
+                (index.inputs(port.node).empty() && !index.is(port.node, OpKind::Placeholder) &&
+                 facts.shape.rank() > 0 && facts.shape.elementCount() == graph.outputShape(moment).elementCount()));
     };
     std::set<NodeId> seen;
     for (std::vector<NodeId> open{moment}; !open.empty() && seen.size() < kLargestNorm;) {
-        const NodeId id = open.back();
-        open.pop_back();
-        for (const Use& use : index.uses(id)) {
+        for (const Use& use : index.uses(takeLast(open))) {
             const std::string& op = index.op(use.node);
             const bool combines = opIs(op, Add | BiasAdd | Subtract | Multiply | Divide);
-            if (isFusedBatchNorm(op) || op == "BatchNormWithGlobalNormalization" ||
+            if (opIs(op, BatchNorm | OldBatchNorm) ||
                 (combines && std::ranges::any_of(index.inputs(use.node), isWeightVector)))
                 return true;
             if ((combines || reshapes(op) || opIs(op, Root | Power) || op == "Maximum") && seen.insert(use.node).second)
@@ -129,13 +118,13 @@ struct Evidence {
     bool hasBatchMean = false;
     bool hasUpdatedWeight = false;
 
-    void add(const GraphAnalysis& graph, const std::function<bool(NodeId)>& counts)
+    void add(const GraphAnalysis& graph, const NodeTest& counts)
     {
         for (const Dropout& dropout : findDropouts(graph))
             hasDropout = hasDropout || (counts(dropout.noise) && isScaledUp(graph, dropout));
         for (const NodeId write : graph.index.withKind(OpKind::VariableWrite)) {
-            const std::vector<NodeId> path = forwardingPathTo(graph.index, graph.index.input(write, 0));
-            hasUpdatedWeight = hasUpdatedWeight || (!path.empty() && counts(path.front()));
+            const NodeId weight = forwardedFrom(graph.index, graph.index.input(write, 0));
+            hasUpdatedWeight = hasUpdatedWeight || (weight != kNoNode && counts(weight));
         }
         for (const NodeId id : graph.index.ids()) {
             if (!counts(id))
@@ -159,15 +148,10 @@ Evidence evidenceOnlyIn(const Analysis& analysis, const FlagSide& side, const Fl
     evidence.add(analysis.main(), [&](NodeId id) { return side.hasNode[id] && !other.hasNode[id]; });
     std::vector<GraphId> open;
     std::ranges::set_difference(side.branches, other.branches, std::back_inserter(open));
-    for (std::set<GraphId> seen; !open.empty();) {
-        const GraphId function = open.back();
-        open.pop_back();
-        if (function == kNoGraph || !seen.insert(function).second)
-            continue;
-        const GraphAnalysis& body = analysis.graph(function);
-        evidence.add(body, [](NodeId) { return true; });
-        for (const NodeId caller : body.index.callers())
-            std::ranges::copy(functionsUsedBy(body.index[caller], analysis.ops()), std::back_inserter(open));
+    const std::vector<bool> isCalled = graphsCalledFrom(analysis, std::move(open));
+    for (const GraphId function : analysis.snapshot().graphIds()) {
+        if (isCalled[function])
+            evidence.add(analysis.graph(function), [](NodeId) { return true; });
     }
     return evidence;
 }
@@ -208,8 +192,8 @@ void addDropoutControls(const Analysis& analysis, std::map<NodeId, TrainingFlag>
     const std::vector<bool> isTaken = liveness.nodesThatGive(nodesOf(interfaceOf(analysis).outputs));
     for (const Dropout& dropout : dropouts) {
         const NodeId id = dropout.control.node;
-        if (id != kNoNode && graph.index.is(id, OpKind::Placeholder) &&
-            graph.facts(dropout.control).shape.rank() <= 0 && !(liveness.isDead(dropout.noise) && isTaken[id]))
+        if (graph.index.is(id, OpKind::Placeholder) && graph.facts(dropout.control).shape.rank() <= 0 &&
+            !(liveness.isDead(dropout.noise) && isTaken[id]))
             found[id] = {id, dropout.neutralValue, found[id].isProved || isScaledUp(graph, dropout)};
     }
 }

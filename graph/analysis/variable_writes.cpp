@@ -1,11 +1,7 @@
 #include "analysis/variable_writes.h"
 
-#include "analysis/reachability.h"
+#include "analysis/dependence.h"
 #include "analysis/training.h"
-#include "ops/op_kinds.h"
-
-#include <algorithm>
-#include <set>
 
 namespace gm {
 namespace {
@@ -41,53 +37,40 @@ VariableWrites::VariableWrites(const Analysis& model, std::vector<Port> outputs)
       m_isRun(m_liveness.nodesThatGive(nodesOf(m_outputs), true)),
       m_isRead(m_liveness.nodesThatGive(nodesOf(m_outputs))),
       m_followsGradient(downstreamOf(m_graph.index, m_graph.index.withOp(isGradientOnly))),
-      m_hasOptimizer(!m_graph.index.withKind(OpKind::OptimizerStep).empty())
-{
-    followInputs();
-}
-
-void VariableWrites::followInputs()
+      m_hasOptimizer(!m_graph.index.withKind(OpKind::OptimizerStep).empty()),
+      m_dependsOnInput(dependsOnInputs(m_graph.index, Taking::ValuesOrShapes))
 {
     const GraphIndex& index = m_graph.index;
-    std::vector<NodeId> open = index.withKind(OpKind::Fed);
     // A flag has its value by now.
-    std::erase_if(open, [&](NodeId id) { return !m_isRead[id] || m_graph.facts({id, 0}).hasAllValues(); });
-    std::vector<NodeId> takeStatistics;
-    m_followsData.assign(index.idLimit(), false);
-    while (!open.empty()) {
-        const NodeId id = open.back();
-        open.pop_back();
-        if (m_followsData[id] || index.is(id, OpKind::Measure))
-            continue;
-        if (isBatchMoment(m_graph, id)) {
-            takeStatistics.push_back(id);
-            continue;
-        }
-        m_followsData[id] = true;
-        for (const Use& use : index.uses(id)) {
-            if (!use.isControl())
-                (use.port > 0 && index.is(id, OpKind::BatchNorm) ? takeStatistics : open).push_back(use.node);
-        }
-    }
-    m_followsStatistics = downstreamOf(index, std::move(takeStatistics), Along::DataEdges);
+    const auto isData = [&](NodeId id) {
+        return index.is(id, OpKind::Fed) && m_isRead[id] && !m_graph.facts({id, 0}).hasAllValues();
+    };
+    const auto endsData = [&](NodeId id) { return index.is(id, OpKind::Measure) || isBatchMoment(m_graph, id); };
+    const auto isStatistic = [&](Port port) { return port.index > 0 && index.is(port.node, OpKind::BatchNorm); };
+    m_followsData = varyingNodes(index, isData, endsData, isStatistic);
+    m_followsStatistics = varyingNodes(index, [&](NodeId id) {
+        return std::ranges::any_of(index.inputs(id), [&](Port port) {
+            return port.exists() && m_followsData[port.node] && (isStatistic(port) || isBatchMoment(m_graph, id));
+        });
+    });
 }
 
 NodeId VariableWrites::variableOf(NodeId write) const
 {
-    const GraphIndex& index = m_graph.index;
-    return makerOf(index, index.input(write, 0));
+    return makerOf(m_graph.index, m_graph.index.input(write, 0));
+}
+
+NodeId VariableWrites::valueOf(NodeId write) const
+{
+    return makerOf(m_graph.index, m_graph.index.input(write, 1));
 }
 
 bool VariableWrites::changesNothing(NodeId write) const
 {
-    const GraphAnalysis& graph = m_graph;
-    const NodeId change =
-        opIs(graph.index[write].op, OpKind::Increment) ? makerOf(graph.index, graph.index.input(write, 1)) : kNoNode;
-    if (change == kNoNode)
-        return false;
-    return graph.facts({change, 0}).singleValue() == 0 ||
-           (graph.index[change].op == "Mul" &&
-            (graph.inputFacts(change, 0).singleValue() == 0 || graph.inputFacts(change, 1).singleValue() == 0));
+    const NodeId change = m_graph.index.is(write, OpKind::Increment) ? valueOf(write) : kNoNode;
+    const auto isZero = [&](Port port) { return m_graph.facts(port).singleValue() == 0; };
+    return isZero({change, 0}) ||
+           (m_graph.index.op(change) == "Mul" && std::ranges::any_of(m_graph.index.inputs(change), isZero));
 }
 
 /// variable -= (variable - value) * rate, or variable = variable * decay + value * rate
@@ -95,15 +78,15 @@ bool VariableWrites::isMovingAverage(NodeId write) const
 {
     const GraphIndex& index = m_graph.index;
     const auto hasOperand = [&](NodeId id, OpKind kinds, const auto& test) {
-        return id != kNoNode && index.is(id, kinds) &&
+        return index.is(id, kinds) &&
                std::ranges::any_of(index.inputs(id), [&](Port port) { return test(makerOf(index, port)); });
     };
     const auto isTheVariable = [&](NodeId id) { return id == variableOf(write); };
-    const NodeId value = makerOf(index, index.input(write, 1));
-    if (opIs(index[write].op, OpKind::Increment))
+    const NodeId value = valueOf(write);
+    if (index.is(write, OpKind::Increment))
         return hasOperand(value, OpKind::Multiply,
                           [&](NodeId id) { return hasOperand(id, OpKind::Subtract, isTheVariable); });
-    return opIs(index[write].op, OpKind::Overwrite) &&
+    return index.is(write, OpKind::Overwrite) &&
            hasOperand(value, OpKind::Add, [&](NodeId id) { return hasOperand(id, OpKind::Multiply, isTheVariable); });
 }
 
@@ -111,24 +94,14 @@ bool VariableWrites::isMovingAverage(NodeId write) const
 bool VariableWrites::isInitializer(NodeId write) const
 {
     const GraphIndex& index = m_graph.index;
-    const NodeId value = makerOf(index, index.input(write, 1));
-    if (!opIs(index[write].op, OpKind::Overwrite) || value == kNoNode)
+    const NodeId value = valueOf(write);
+    if (!index.is(write, OpKind::Overwrite) || value == kNoNode)
         return false;
     // Keras loads weights through placeholders that nothing else takes.
     if (index.is(value, OpKind::Restore) || (index.is(value, OpKind::Placeholder) && index.uses(value).size() == 1))
         return true;
-    std::set<NodeId> seen;
-    for (std::vector<NodeId> open{value}; !open.empty();) {
-        const NodeId id = open.back();
-        open.pop_back();
-        if (id == kNoNode || !seen.insert(id).second)
-            continue;
-        if (id == variableOf(write) || index.is(id, OpKind::Fed))
-            return false;
-        for (const Port& port : index.inputs(id))
-            open.push_back(port.node);
-    }
-    return true;
+    return !m_dependsOnInput[value] &&
+           findUpstream(index, value, [&](NodeId id) { return id == variableOf(write); }) == kNoNode;
 }
 
 bool VariableWrites::isTrainingStep(NodeId write) const
@@ -171,10 +144,9 @@ VariableWrites::Verdict VariableWrites::judge(NodeId write) const
 
 bool VariableWrites::isUpdateThatHostRuns(NodeId write) const
 {
-    const NodeId value = makerOf(m_graph.index, m_graph.index.input(write, 1));
-    const bool counts =
-        opIs(m_graph.index.op(write), OpKind::Increment) ||
-        (value != kNoNode && (m_graph.index.is(value, OpKind::Add) || m_graph.index.op(value) == "FloorMod"));
+    const GraphIndex& index = m_graph.index;
+    const bool counts = index.is(write, OpKind::Increment) || index.is(valueOf(write), OpKind::Add) ||
+                        index.op(valueOf(write)) == "FloorMod";
     // Beside an optimizer, a counter counts its steps.
     return !m_isRun[write] && (m_followsData[write] || (counts && !m_hasOptimizer)) && variableOf(write) != kNoNode &&
            judge(write).isState;
@@ -182,12 +154,11 @@ bool VariableWrites::isUpdateThatHostRuns(NodeId write) const
 
 std::vector<NodeId> updatesThatHostRuns(const Analysis& model, const std::vector<Port>& outputs)
 {
-    std::vector<NodeId> candidates = model.main().index.withKind(OpKind::VariableWrite);
+    const std::vector<NodeId> candidates = model.main().index.withKind(OpKind::VariableWrite);
     if (candidates.empty() || outputs.empty())
         return {};
     const VariableWrites writes(model, outputs);
-    std::erase_if(candidates, [&](NodeId id) { return !writes.isUpdateThatHostRuns(id); });
-    return candidates;
+    return filtered(candidates, [&](NodeId id) { return writes.isUpdateThatHostRuns(id); });
 }
 
 } // namespace gm

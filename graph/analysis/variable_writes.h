@@ -23,7 +23,7 @@ public:
     bool isUpdateThatHostRuns(NodeId write) const;
 
 private:
-    void followInputs();
+    NodeId valueOf(NodeId write) const;
     bool changesNothing(NodeId write) const;
     bool isMovingAverage(NodeId write) const;
     bool isInitializer(NodeId write) const;
@@ -39,6 +39,7 @@ private:
     std::vector<bool> m_isRead;
     std::vector<bool> m_followsGradient;
     bool m_hasOptimizer;
+    std::vector<bool> m_dependsOnInput;
     /// Its value depends on the statistics that a batch norm takes of the inputs.
     std::vector<bool> m_followsStatistics;
     /// It depends in another way on an input that the outputs read.

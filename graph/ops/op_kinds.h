@@ -155,11 +155,19 @@ enum class OpKind : KindBits {
     /// Says how a tensor is quantized, which a converter reads.
     Quantization = kindBit(80),
 
+    // Others.
+    /// Stops the run if a condition fails.
+    Assertion = kindBit(81),
+    /// Names or joins the files of a checkpoint.
+    SaverPart = kindBit(82),
+    /// The op that TensorFlow had before the fused one.
+    OldBatchNorm = kindBit(83),
+
     // For the evaluator.
     /// Its rule computes its values.
-    Foldable = kindBit(81),
+    Foldable = kindBit(84),
     /// On floats, kernels differ in its last bits.
-    Inexact = kindBit(82),
+    Inexact = kindBit(85),
 
     /// Its outputs anchor branches.
     Branch = Switch | SwitchN,
@@ -208,8 +216,6 @@ GRAPHMEDIC_OP_TEST(isVariable, Variable)
 GRAPHMEDIC_OP_TEST(isVariableWrite, VariableWrite)
 GRAPHMEDIC_OP_TEST(isOptimizerStep, OptimizerStep)
 GRAPHMEDIC_OP_TEST(isTable, Table)
-GRAPHMEDIC_OP_TEST(isStaticTable, StaticTable)
-GRAPHMEDIC_OP_TEST(isTableRead, TableRead)
 GRAPHMEDIC_OP_TEST(isTableFill, TableFill)
 GRAPHMEDIC_OP_TEST(isTensorListOp, TensorList)
 GRAPHMEDIC_OP_TEST(isPartitionedCall, PartitionedCall)

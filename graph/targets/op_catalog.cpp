@@ -1,12 +1,12 @@
 #include "targets/op_catalog.h"
 
+#include "base/containers.h"
 #include "base/embedded.h"
 #include "tensorflow/codec.h"
 #include "tensorflow/fields.h"
 #include "tensorflow/wire.h"
 
 #include <map>
-#include <ranges>
 
 namespace gm {
 
@@ -59,17 +59,12 @@ const OpSignature* OpCatalog::find(std::string_view op) const
 std::vector<std::string_view> OpCatalog::names() const
 {
     buildIndex();
-    std::vector<std::string_view> all;
-    all.reserve(m_entries.size());
-    for (const auto& [name, entry] : m_entries)
-        all.push_back(name);
-    return all;
+    return keysOf(m_entries);
 }
 
 std::shared_ptr<const OpCatalog> builtInSignatures(std::string_view name)
 {
-    const auto found = builtInCatalogs().find(name);
-    return found != builtInCatalogs().end() ? found->second : nullptr;
+    return valueOr(findIn(builtInCatalogs(), name));
 }
 
 const OpSignature* findNewestSignature(std::string_view op)

@@ -7,8 +7,6 @@
 #include "targets/opsets.h"
 #include "targets/target_folder.h"
 
-#include <algorithm>
-
 namespace gm {
 
 EmbeddedFiles embeddedTargets();
@@ -87,9 +85,9 @@ std::string_view Target::file(const std::string& path) const
 
 bool Target::infersLike(const Target& other) const
 {
-    const auto agrees = [&](Trait trait) { return has(trait) == other.has(trait); };
-    return signatures == other.signatures && agrees(Trait::FillsUnusedBatchNormOutputs) &&
-           agrees(Trait::ConstantShapesFromPorts);
+    return signatures == other.signatures &&
+           has(Trait::FillsUnusedBatchNormOutputs) == other.has(Trait::FillsUnusedBatchNormOutputs) &&
+           irReader.takesConstantShapesFromPorts == other.irReader.takesConstantShapesFromPorts;
 }
 
 std::vector<const TargetStage*> Target::stagesFor(Dialect dialect) const

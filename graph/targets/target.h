@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "base/containers.h"
 #include "model/snapshot.h"
-#include "targets/stage.h"
 
 #include <set>
 
@@ -15,8 +15,7 @@ using TargetPtr = std::shared_ptr<const Target>;
 
 /// A behaviour that checks or inference ask about. docs/targets.md has their names in a manifest.
 enum class Trait : std::uint8_t {
-    RefusesUnknownAttributes,
-    MayRefuseUnknownAttributes,
+
     LowersOnlyIfAndWhile,
     RunsGrappler,
     BreaksDeadLoops,
@@ -25,11 +24,18 @@ enum class Trait : std::uint8_t {
     FillsUnusedBatchNormOutputs,
     NoChannelsFirstLayerNorm,
     NoGroupedConvolution,
-    FoldsConstants,
-    FoldsNothing,
     ReadsUnneededNodes,
-    ConstantShapesFromPorts,
-    LegacyIrReader,
+};
+
+/// What a target does with an attribute that its op lacks.
+enum class UnknownAttributes : std::uint8_t { Ignored, MayBeRefused, Refused };
+/// When it computes what depends only on constants and shapes.
+enum class ConstantOps : std::uint8_t { Run, Folded, Refused };
+
+struct IrReader {
+    /// It knows the layers of its ops.txt, and not those of the opsets.
+    bool isLegacy = false;
+    bool takesConstantShapesFromPorts = false;
 };
 
 /// Which versions of GraphDef or IR a target reads.
@@ -37,6 +43,43 @@ struct ReadVersions {
     int oldest = 0;
     int newest = 0;
     int newestOpset = 0;
+};
+
+/// One step of a model's way through a target: a converter, or what loads and runs the model. docs/targets.md
+/// describes its keys.
+struct TargetStage {
+    /// What stages call the models that GraphMedic reads itself. Any other format goes by the ending of its files.
+    static std::string formatOf(Dialect dialect) { return dialect == Dialect::OpenVino ? "ir" : "tensorflow"; }
+
+    bool takes(const std::string& format) const { return contains(reads, format); }
+    /// Of the file that it writes; empty for none.
+    std::string ending() const { return writes == "ir" ? ".xml" : writes; }
+
+    std::vector<std::string> reads;
+    /// Empty if it only runs the model.
+    std::string writes;
+    /// The name of the target whose folder has it. Other releases of that runtime inherit it.
+    std::string owner;
+    /// The target that it is borrowed from, or null.
+    std::shared_ptr<const Target> target;
+
+    /// The name under which its runtime is remembered. Empty for that of the chosen target, which --runtime names.
+    std::string runtime;
+    /// Its Python; empty if `program` does the work.
+    Bytes script;
+    /// One of our own, which is given a library.
+    std::string program;
+    /// "a Python that has TensorFlow"
+    std::string needs;
+    /// The runtime to try if the user names none.
+    std::string usualRuntime;
+    /// Where to look for its runtime within an installation, as patterns.
+    std::vector<std::string> places;
+    /// Its runtime is only a folder, which the Python of the target's base runs.
+    bool usesPythonOfBase = false;
+    /// It does best with a frozen GraphDef, though it reads other files.
+    bool prefersFrozen = false;
+    bool takesOnlyDefaultSignature = false;
 };
 
 /// A consumer of models, as its folder describes it.
@@ -75,6 +118,9 @@ struct Target {
     std::map<Dialect, ReadVersions> versions;
     std::shared_ptr<const OpCatalog> signatures;
     std::set<Trait> traits;
+    UnknownAttributes unknownAttributes = UnknownAttributes::Ignored;
+    ConstantOps constantOps = ConstantOps::Run;
+    IrReader irReader;
     /// The kinds of TensorFlow file that it reads, as toString(Format) names them. Empty for all.
     std::vector<std::string> formats;
     /// Passes that "Repair all" applies for this target wherever they are offered, before others and in this order.

@@ -9,7 +9,6 @@
 #include "tensorflow/codec.h"
 #include "tensorflow/wire.h"
 
-#include <algorithm>
 #include <array>
 #include <sstream>
 
@@ -19,8 +18,7 @@ namespace {
 constexpr const char* kVersionKey = "graphmedic_target";
 /// In the order of Trait.
 constexpr auto kTraitNames = std::to_array<std::string_view>({
-    "refuses-unknown-attributes",
-    "may-refuse-unknown-attributes",
+
     "lowers-only-if-and-while",
     "runs-grappler",
     "breaks-dead-loops",
@@ -29,11 +27,9 @@ constexpr auto kTraitNames = std::to_array<std::string_view>({
     "fills-unused-batch-norm-outputs",
     "no-channels-first-layer-norm",
     "no-grouped-convolution",
-    "folds-constants",
-    "folds-nothing",
+
     "reads-unneeded-nodes",
-    "constant-shapes-from-ports",
-    "legacy-ir-reader",
+
 });
 
 std::map<std::string, Target::Words, std::less<>> readOpLists(std::string_view text)
@@ -71,17 +67,22 @@ public:
 
     Target read(const std::string& name, TargetFiles files)
     {
-        requireKeys(m_manifest,
-                    {"graphmedic_target", "title", "caveat", "default", "position", "extends", "chooses", "reads",
-                     "signatures", "traits", "checks", "stages", "runtime_name", "formats", "automatic"});
+        requireKeys(m_manifest, {"graphmedic_target", "title", "caveat", "default", "position", "extends", "chooses",
+                                 "reads", "signatures", "traits", "checks", "stages", "runtime_name", "formats",
+                                 "automatic", "unknown_attributes", "constant_ops", "ir_reader"});
+        if (m_manifest.contains("extends")) {
+            const TargetPtr base = other(m_manifest["extends"]);
+            m_target = *base;
+            m_target.base = base;
+            m_target.runtimeName.reset();
+        }
         m_target.name = name;
         m_target.files = std::move(files);
         m_target.title = m_manifest.value("title", name);
         m_target.caveat = m_manifest.value("caveat", "");
         m_target.isDefault = m_manifest.value("default", false);
         m_target.position = m_manifest.value("position", 0);
-        if (m_manifest.contains("extends"))
-            inherit(other(m_manifest["extends"]));
+
         readFormats();
         readBehaviour();
         readStages();
@@ -97,17 +98,14 @@ private:
         return found;
     }
 
-    void inherit(TargetPtr base)
+    /// The words are in the order of the enumerators.
+    template <typename Choice>
+    void readChoice(const char* key, const std::vector<std::string>& words, Choice& choice) const
     {
-        m_target.versions = base->versions;
-        m_target.signatures = base->signatures;
-        m_target.traits = base->traits;
-        m_target.formats = base->formats;
-        m_target.automaticPasses = base->automaticPasses;
-        m_target.checks = base->checks;
-        m_target.opLists = base->opLists;
-        m_target.stages = base->stages;
-        m_target.base = std::move(base);
+        const int chosen = indexOf(words, m_manifest.value(key, words[static_cast<int>(choice)]));
+        if (chosen < 0)
+            throw std::invalid_argument(fmt::format("{} has to be one of {}", key, join(words)));
+        choice = static_cast<Choice>(chosen);
     }
 
     void readFormats()
@@ -142,10 +140,10 @@ private:
     void readBehaviour()
     {
         for (const auto& [name, isSet] : m_manifest.value("traits", std::map<std::string, bool>())) {
-            const auto* const known = std::ranges::find(kTraitNames, name);
-            if (known == kTraitNames.end())
+            const int known = indexOf(kTraitNames, name);
+            if (known < 0)
                 throw std::invalid_argument(fmt::format("there is no trait \"{}\"", name));
-            if (const auto trait = static_cast<Trait>(known - kTraitNames.begin()); isSet)
+            if (const auto trait = static_cast<Trait>(known); isSet)
                 m_target.traits.insert(trait);
             else
                 m_target.traits.erase(trait);
@@ -155,6 +153,13 @@ private:
                 throw std::invalid_argument(fmt::format("{} has to be on, off, error, warning or note", check));
             m_target.checks[check] = use;
         }
+        readChoice("unknown_attributes", {"ignored", "may-be-refused", "refused"}, m_target.unknownAttributes);
+        readChoice("constant_ops", {"run", "folded", "refused"}, m_target.constantOps);
+        const Json reader = m_manifest.value("ir_reader", Json::object());
+        requireKeys(reader, {"legacy", "constant_shapes_from_ports"});
+        m_target.irReader = {
+            reader.value("legacy", m_target.irReader.isLegacy),
+            reader.value("constant_shapes_from_ports", m_target.irReader.takesConstantShapesFromPorts)};
         m_target.automaticPasses = m_manifest.value("automatic", m_target.automaticPasses);
         if (m_target.files.contains("ops.txt"))
             m_target.opLists = readOpLists(m_target.file("ops.txt"));
@@ -179,8 +184,7 @@ private:
         const Json reads = described.value("reads", Json{"tensorflow", "ir"});
         const auto formats = (reads.is_string() ? Json::array({reads}) : reads).get<std::vector<std::string>>();
         for (const std::string& format : formats) {
-            if (!isOneOf(format, {"tensorflow", "ir"}) &&
-                std::ranges::count(m_target.stages, format, &TargetStage::writes) == 0)
+            if (!isOneOf(format, {"tensorflow", "ir"}) && !contains(m_target.stages, format, &TargetStage::writes))
                 throw std::invalid_argument(fmt::format("a stage reads \"{}\", which none before it writes", format));
         }
         TargetStage stage = described.contains("target") ? borrowedStage(described, formats) : ownStage(described);
@@ -251,9 +255,8 @@ Result<TargetPtr> readTarget(const std::string& name, TargetFiles files, const T
         const std::string_view text = files["target.json"].view();
         const Json json = parseJson(text);
         const bool isVersion1 = json.contains(kVersionKey) && json[kVersionKey] == 1;
-        if (isVersion1)
-            joinRules(files);
-        const Json manifest = isVersion1 ? migrateManifest(json, files.contains("run.py"))
+
+        const Json manifest = isVersion1 ? migrateManifest(json, files, findOther)
                                          : parseVersionedJson(text, kVersionKey, kTargetVersion);
         return std::make_shared<const Target>(ManifestReader(manifest, findOther).read(name, std::move(files)));
     } catch (const wire::Malformed& damage) {

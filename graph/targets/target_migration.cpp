@@ -3,19 +3,48 @@
 namespace gm {
 namespace {
 
-void migrateTraits(Json& manifest)
+void joinRules(TargetFiles& files)
 {
+    const auto isRules = [](const auto& file) { return file.first == "rules.lua" || file.first.starts_with("rules/"); };
+    std::string script;
+    for (const auto& file : files) {
+        if (isRules(file))
+            script.append(script.empty() ? "" : "\n").append(file.second.view());
+    }
+    std::erase_if(files, isRules);
+    files["rules.lua"] = Bytes(std::move(script));
+}
+
+/// `base` has what the manifest leaves unsaid.
+void migrateTraits(Json& manifest, const Target& base)
+{
+    Json traits = manifest.value("traits", Json::object());
+    const auto take = [&](const char* trait, bool inherited) {
+        const bool isSet = traits.value(trait, inherited);
+        traits.erase(trait);
+        return isSet;
+    };
     for (const auto& [trait, check] : {std::pair("no-import-into-hash-table", "table-initializer/table-import"),
                                        {"crashes-in-partitioned-call", "function-call/kernel-crash"},
                                        {"no-defaults-in-functions", "missing-attribute/absent-default"},
                                        {"needs-fixed-shapes", "input-shape/open-sizes"},
                                        {"measured-myriad-rules", "myriad-limits/measured"},
                                        {"published-myriad-rules", "myriad-limits/published"}}) {
-        if (!manifest.contains("traits") || !manifest["traits"].contains(trait))
-            continue;
-        manifest["checks"][check] = manifest["traits"][trait].get<bool>() ? "on" : "off";
-        manifest["traits"].erase(trait);
+        if (traits.contains(trait))
+            manifest["checks"][check] = take(trait, false) ? "on" : "off";
     }
+    manifest["unknown_attributes"] = "ignored";
+    if (take("may-refuse-unknown-attributes", base.unknownAttributes == UnknownAttributes::MayBeRefused))
+        manifest["unknown_attributes"] = "may-be-refused";
+    if (take("refuses-unknown-attributes", base.unknownAttributes == UnknownAttributes::Refused))
+        manifest["unknown_attributes"] = "refused";
+    manifest["constant_ops"] = take("folds-nothing", base.constantOps == ConstantOps::Refused) ? "refused" : "run";
+    if (take("folds-constants", base.constantOps == ConstantOps::Folded))
+        manifest["constant_ops"] = "folded";
+    manifest["ir_reader"]["legacy"] = take("legacy-ir-reader", base.irReader.isLegacy);
+    manifest["ir_reader"]["constant_shapes_from_ports"] =
+        take("constant-shapes-from-ports", base.irReader.takesConstantShapesFromPorts);
+    manifest["traits"] = traits;
 }
 
 Json stagesOfRunner(Json runner)
@@ -33,13 +62,15 @@ Json stagesOfRunner(Json runner)
 
 } // namespace
 
-Json migrateManifest(Json manifest, bool hasScript)
+Json migrateManifest(Json manifest, TargetFiles& files, const TargetFinder& findOther)
 {
-    migrateTraits(manifest);
+    joinRules(files);
+    const TargetPtr base = manifest.contains("extends") ? findOther(manifest["extends"].get<std::string>()) : nullptr;
+    migrateTraits(manifest, base ? *base : Target());
     const Json runner = manifest.value("runner", Json::object());
     requireKeys(runner, {"program", "needs", "usual", "next"});
     manifest.erase("runner");
-    if (hasScript || runner.contains("program"))
+    if (files.contains("run.py") || runner.contains("program"))
         manifest["stages"] = stagesOfRunner(runner);
     // Such a target got its TensorFlow models through Model Optimizer.
     if (manifest.value("extends", "") == "openvino" && manifest.contains("reads") &&
@@ -49,18 +80,6 @@ Json migrateManifest(Json manifest, bool hasScript)
         manifest["stages"] = stages;
     }
     return manifest;
-}
-
-void joinRules(std::map<std::string, Bytes>& files)
-{
-    const auto isRules = [](const auto& file) { return file.first == "rules.lua" || file.first.starts_with("rules/"); };
-    std::string script;
-    for (const auto& file : files) {
-        if (isRules(file))
-            script.append(script.empty() ? "" : "\n").append(file.second.view());
-    }
-    std::erase_if(files, isRules);
-    files["rules.lua"] = Bytes(std::move(script));
 }
 
 } // namespace gm

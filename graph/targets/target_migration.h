@@ -1,15 +1,12 @@
 #pragma once
 
-#include "base/bytes.h"
 #include "base/json.h"
-
-#include <map>
+#include "targets/target_folder.h"
 
 namespace gm {
 
 /// What a target.json of version 1 means, in the keys of version 2. Throws a std::exception for a mistake in it.
-Json migrateManifest(Json manifest, bool hasScript);
-/// In version 1, rules/*.lua go on from rules.lua as one script, and share its locals.
-void joinRules(std::map<std::string, Bytes>& files);
+/// Its rules/*.lua go on from rules.lua, and share its locals, so they are joined into that.
+Json migrateManifest(Json manifest, TargetFiles& files, const TargetFinder& findOther);
 
 } // namespace gm

@@ -3,8 +3,6 @@
 #include "base/text.h"
 #include "base/write_plan.h"
 
-#include <algorithm>
-
 namespace gm {
 namespace fs = std::filesystem;
 namespace {
@@ -13,8 +11,7 @@ constexpr const char* kFileExtension = ".target";
 
 TargetPtr findBuiltIn(const std::string& name)
 {
-    const auto found = std::ranges::find(builtInTargets(), name, &Target::name);
-    return found != builtInTargets().end() ? *found : nullptr;
+    return valueOr(findBy(builtInTargets(), name, &Target::name));
 }
 
 } // namespace
@@ -62,10 +59,8 @@ Result<TargetPtr> TargetRegistry::find(const std::string& name) const
         return builtIn;
     if (!pathOf(name).empty())
         return read(name);
-    std::vector<std::string> names;
-    for (const TargetPtr& target : all())
-        names.push_back(target->name);
-    return fail("There is no target \"{}\". The targets are {}.", name, join(names));
+
+    return fail("There is no target \"{}\". The targets are {}.", name, join(mapped(all(), &Target::name)));
 }
 
 std::vector<TargetPtr> TargetRegistry::all() const

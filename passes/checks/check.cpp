@@ -2,7 +2,6 @@
 
 #include "checks/check_context.h"
 
-#include <algorithm>
 #include <array>
 
 namespace gm {

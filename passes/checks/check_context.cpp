@@ -4,7 +4,6 @@
 #include "analysis/dependence.h"
 #include "analysis/interface.h"
 #include "analysis/liveness.h"
-#include "analysis/reachability.h"
 #include "ops/dialect.h"
 
 namespace gm {
@@ -34,15 +33,14 @@ ModelUse::ModelUse(const Analysis& analysis) : m_analysis(analysis)
     const GraphIndex& index = analysis.main().index;
     std::vector<NodeId> roots = nodesOf(interfaceOf(analysis).outputs);
     if (analysis.dialect().declaresEnds)
-        std::ranges::copy_if(index.ids(), std::back_inserter(roots),
-                             [&](NodeId id) { return isOneOf(index.op(id), {"Result", "Assign", "Parameter"}); });
+        append(roots, index.withOp({"Result", "Assign", "Parameter"}));
     else
         allTrainingFlags = listTrainingFlags(analysis);
     trainingFlags = inferenceValuesOf(allTrainingFlags);
     isNeeded = upstreamOf(index, std::move(roots));
     isGraphNeeded = graphsCalledBy(analysis, isNeeded);
     becomesLayer =
-        analysis.target().has(Trait::FoldsConstants) ? nodesThatBecomeLayers(analysis.main(), *this) : isNeeded;
+        analysis.target().constantOps == ConstantOps::Folded ? nodesThatBecomeLayers(analysis.main(), *this) : isNeeded;
     hasOp.resize(analysis.snapshot().graphs.size());
     for (const GraphId id : analysis.snapshot().graphIds())
         hasOp[id] = analysis.graph(id).index.markOpNumbers([&](std::string_view op) {
@@ -79,9 +77,7 @@ std::vector<NodeId> CheckContext::convertedNodes(std::initializer_list<std::stri
 {
     if (graph.id != kMainGraph)
         return {};
-    std::vector<NodeId> ids = index.withOp([&](std::string_view op) { return isOneOf(op, ops); });
-    std::erase_if(ids, [&](NodeId id) { return !use.becomesLayer[id]; });
-    return ids;
+    return filtered(index.withOp(ops), [&](NodeId id) { return becomesLayer(id); });
 }
 
 Finding& CheckContext::report(Severity severity, NodeId node, std::string message)

@@ -4,11 +4,9 @@
 #include "analysis/effects.h"
 #include "analysis/training.h"
 #include "checks/check_list.h"
-#include "checks/check_options.h"
 #include "checks/finding.h"
-#include "ops/op_kinds.h"
+#include "targets/opsets.h"
 
-#include <algorithm>
 #include <mutex>
 
 namespace gm {
@@ -62,6 +60,13 @@ public:
     /// The result is valid until the next report.
     Finding& report(Severity severity, NodeId node, std::string message);
 
+    template <typename First, typename... Args>
+    Finding& report(Severity severity, NodeId node, fmt::format_string<First, Args...> format, First&& first,
+                    Args&&... args)
+    {
+        return report(severity, node, fmt::format(format, std::forward<First>(first), std::forward<Args>(args)...));
+    }
+
     template <typename... Args>
     Finding& error(NodeId node, fmt::format_string<Args...> format, Args&&... args)
     {
@@ -78,12 +83,14 @@ public:
     template <typename... Args>
     Finding& errorIfNeeded(NodeId node, fmt::format_string<Args...> format, Args&&... args)
     {
-        return report(isNeeded(node) ? Severity::Error : Severity::Warning, node,
-                      fmt::format(format, std::forward<Args>(args)...));
+        return report(errorIf(isNeeded(node)), node, fmt::format(format, std::forward<Args>(args)...));
     }
 
     /// Those that the target reads, of this kind of model.
     const ReadVersions& versions() const { return target.versions.at(analysis.snapshot().dialect); }
+    const Snapshot& snapshot() const { return analysis.snapshot(); }
+    /// For IR. Before v10, layers have other types, and the reader goes by their ports.
+    bool hasOpsets() const { return snapshot().versions.producer >= kFirstIrWithOpsets; }
     const std::string& nameOf(NodeId node) const { return index[node].name; }
     /// The op as the target declares it; null for an op that it lacks, and for arguments and results.
     const OpSignature* targetSignature(NodeId node) const
@@ -91,8 +98,13 @@ public:
         return use.hasOp[graph.id][index.opNumber(node)] ? index.signature(node) : nullptr;
     }
     bool isNeeded(NodeId node) const { return graph.id == kMainGraph ? use.isNeeded[node] : graph.isInUse; }
+    std::vector<NodeId> needed(const std::vector<NodeId>& ids) const
+    {
+        return filtered(ids, [&](NodeId id) { return isNeeded(id); });
+    }
     /// The nodes with one of these ops that the target turns into layers.
     std::vector<NodeId> convertedNodes(std::initializer_list<std::string_view> ops) const;
+    bool becomesLayer(NodeId node) const { return node != kNoNode && use.becomesLayer[node]; }
 
     const Analysis& analysis;
     const Target& target;

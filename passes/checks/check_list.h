@@ -1,7 +1,7 @@
 #pragma once
 
 /// Every check: its name, its function in the file of that name, what it looks at, in which kind of model, and its
-/// properties, which check_property.h explains. Causes come before what may follow from them.
+/// properties, which check.h explains. Causes come before what may follow from them.
 /// CHECK/PART is a part that a target turns on by that name. Its findings are those of CHECK, and have its properties.
 #define GRAPHMEDIC_CHECKS(CHECK)                                                                                       \
     CHECK("wrong-file", checkWrongFile, MainGraph, kTensorFlow, HidesOthers)                                           \

@@ -1,9 +1,8 @@
 #include "checks/finding.h"
 
+#include "base/containers.h"
 #include "base/text.h"
-#include "checks/check.h"
 
-#include <algorithm>
 #include <unordered_map>
 
 namespace gm {
@@ -31,12 +30,12 @@ bool Finding::is(CheckProperty property) const
 
 bool Finding::isAutomatic(const std::string& repair) const
 {
-    return std::ranges::count(wantedRepairs, repair) > 0 && !(rule && rule->needsConsent);
+    return contains(wantedRepairs, repair) && !(rule && rule->needsConsent);
 }
 
 bool Finding::hasKind(std::string_view kind) const
 {
-    return std::ranges::count(kinds, kind) > 0;
+    return contains(kinds, kind);
 }
 
 void Finding::requireConsent(std::string condition)
@@ -63,7 +62,7 @@ std::vector<FindingGroup> groupByCause(const Findings& findings)
         if (group.repairs.empty())
             group.rule = finding.rule;
         for (const std::string& repair : finding.repairs) {
-            if (std::ranges::count(group.repairs, repair) == 0)
+            if (!contains(group.repairs, repair))
                 group.repairs.push_back(repair);
         }
     }
@@ -79,9 +78,8 @@ int countOf(const Findings& findings, Severity severity)
 
 const Finding* firstObstacle(const Findings& findings)
 {
-    auto found = std::ranges::find(findings, Severity::Error, &Finding::severity);
-    found = found != findings.end() ? found : std::ranges::find_if(findings, &Finding::isUncertain);
-    return found != findings.end() ? &*found : nullptr;
+    const Finding* error = findBy(findings, Severity::Error, &Finding::severity);
+    return error != nullptr ? error : findIf(findings, &Finding::isUncertain);
 }
 
 std::string summarize(const Findings& findings)

@@ -1,14 +1,18 @@
 #pragma once
 
-#include "checks/check_property.h"
+#include "checks/check.h"
 #include "checks/rule.h"
-#include "model/snapshot.h"
 
 namespace gm {
 
 /// An error is sure to make the target refuse the model or fail on running it. A warning depends on the host or on
 /// what the author meant.
 enum class Severity : std::uint8_t { Error, Warning, Note };
+
+inline Severity errorIf(bool isCertain)
+{
+    return isCertain ? Severity::Error : Severity::Warning;
+}
 
 std::string_view toString(Severity severity);
 std::optional<Severity> parseSeverity(std::string_view word);

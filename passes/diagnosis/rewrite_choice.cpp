@@ -102,7 +102,7 @@ bool RewriteChooser::canTakeEditsSince(GraphId graphId, std::size_t mark)
             changed.push_back(id);
     }
     // For a target that folds nothing, a further repair does.
-    const bool foldsConstants = target.has(Trait::FoldsConstants) || target.has(Trait::FoldsNothing);
+    const bool foldsConstants = target.constantOps != ConstantOps::Run;
     std::set<NodeId> folded;
     return std::ranges::all_of(changed, [&](NodeId id) {
         const std::string op = graph[id].op;

@@ -155,11 +155,8 @@ Findings runChecks(const Analysis& analysis, const CheckOptions& options, const 
 
 bool isStricterOnNodes(const Target& stricter, const Target& other)
 {
-    const auto addsNoNode = [&](Trait trait) {
-        constexpr std::array kHarmless{Trait::MayRefuseUnknownAttributes, Trait::FoldsConstants, Trait::FoldsNothing,
-                                       Trait::ReadsUnneededNodes};
-        return stricter.has(trait) || std::ranges::count(kHarmless, trait) > 0;
-    };
+    const auto addsNoNode = [&](Trait trait) { return stricter.has(trait) || trait == Trait::ReadsUnneededNodes; };
+    const auto refuses = [](const Target& target) { return target.unknownAttributes == UnknownAttributes::Refused; };
     const auto agreeOn = [&](const Check& check) {
         return (!check.takesNodes() && !check.is(CheckProperty::HidesOthers)) ||
                settingOf(check, stricter) == settingOf(check, other);
@@ -167,7 +164,8 @@ bool isStricterOnNodes(const Target& stricter, const Target& other)
     return stricter.infersLike(other) && stricter.reads(Dialect::TensorFlow) && other.reads(Dialect::TensorFlow) &&
            stricter.versions.at(Dialect::TensorFlow).newest <= other.versions.at(Dialect::TensorFlow).newest &&
            !other.opLists.contains("contrib") && !other.opLists.contains("crashes-on-lowering") &&
-           std::ranges::all_of(other.traits, addsNoNode) && std::ranges::all_of(allChecks(), agreeOn);
+           (refuses(stricter) || !refuses(other)) && std::ranges::all_of(other.traits, addsNoNode) &&
+           std::ranges::all_of(allChecks(), agreeOn);
 }
 
 Findings runChecksAfter(const Analysis& analysis, const Findings& ofStricterTarget)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "checks/check_options.h"
+#include "checks/check.h"
 #include "checks/finding.h"
 
 namespace gm {

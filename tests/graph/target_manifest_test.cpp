@@ -58,6 +58,33 @@ TEST(TargetOfVersion1, GetsTheChecksOfTheBuiltInTargetThatHadItsTraits)
     }
 }
 
+TEST(TargetOfVersion1, KeepsTheMeaningOfATraitThatIsNowAKey)
+{
+    const auto read = [](std::string_view base, std::string_view traits) {
+        const TargetPtr target =
+            targetOfManifest(1, fmt::format(R"("extends": "{}", "traits": {{{}}})", base, traits)).value();
+        return std::tuple(target->unknownAttributes, target->constantOps, target->irReader.isLegacy,
+                          target->irReader.takesConstantShapesFromPorts);
+    };
+    using Unknown = UnknownAttributes;
+    using enum ConstantOps;
+    EXPECT_EQ(read("mo-2020.1", ""), std::tuple(Unknown::MayBeRefused, Folded, false, false));
+    EXPECT_EQ(
+        read("tf-1.14",
+             R"("refuses-unknown-attributes": false, "may-refuse-unknown-attributes": true, "folds-constants": true)"),
+        read("mo-2020.1", ""));
+    EXPECT_EQ(read("mo-2020.1", R"("may-refuse-unknown-attributes": false, "folds-constants": false)"),
+              std::tuple(Unknown::Ignored, Run, false, false));
+    EXPECT_EQ(read("tf-1.10", R"("may-refuse-unknown-attributes": false, "folds-nothing": true)"),
+              std::tuple(Unknown::Refused, Refused, false, false));
+    EXPECT_EQ(read("opencv", R"("folds-constants": false)"), std::tuple(Unknown::Ignored, Refused, false, false));
+    EXPECT_EQ(read("myriad-2020.1", R"("legacy-ir-reader": false)"), std::tuple(Unknown::Ignored, Run, false, true));
+    EXPECT_EQ(read("openvino", R"("legacy-ir-reader": true, "constant-shapes-from-ports": true)"),
+              read("myriad-2020.1", ""));
+    EXPECT_THAT(targetOfManifest(2, R"("extends": "opencv", "constant_ops": "fold")").error().message,
+                ::testing::HasSubstr("constant_ops has to be one of run, folded, refused"));
+}
+
 TEST(TargetOfVersion1, HasItsRunnerAsStages)
 {
     const TargetPtr converter =

@@ -5,8 +5,6 @@
 #include "ops/op_table.h"
 #include "targets/opsets.h"
 
-#include <algorithm>
-
 namespace gm {
 namespace {
 
@@ -17,8 +15,7 @@ constexpr int kMostRounds = 64;
 
 class LayerInference {
 public:
-    LayerInference(std::span<const std::unique_ptr<GraphAnalysis>> graphs, const OpLookup& ops,
-                   const RuleSettings& settings)
+    LayerInference(GraphAnalyses graphs, const OpLookup& ops, const RuleSettings& settings)
         : m_graphs(graphs), m_ops(ops), m_settings(settings), m_isOpen(graphs.size()), m_rounds(graphs.size())
     {
     }
@@ -65,9 +62,7 @@ private:
     bool evaluate(GraphAnalysis& graph, NodeId id, std::vector<TensorFacts>& outputs)
     {
         const Node& node = graph.index[id];
-        std::vector<const TensorFacts*> inputs;
-        for (const Port& port : graph.index.inputs(id))
-            inputs.push_back(&graph.facts(port));
+        const auto inputs = mapped(graph.index.inputs(id), [&](Port port) { return &graph.facts(port); });
         if (!functionRefs(node).empty())
             return evaluateBodies(node, inputs, outputs);
         const OpRule& rule = graph.index.row(id).rule;
@@ -79,9 +74,7 @@ private:
             OpContext context(node, nullptr, inputs, outputs, m_settings);
             rule(context);
         } catch (const ShapeConflict& conflict) {
-            ShapeProblem& problem = graph.imported.problems.emplace_back(ShapeProblem{id, conflict});
-            for (const TensorFacts* input : inputs)
-                problem.inputShapes.push_back(input->shape);
+            graph.imported.problems.push_back({id, conflict, mapped(inputs, &TensorFacts::shape)});
             for (TensorFacts& output : outputs)
                 output = {.dtype = output.dtype};
         }
@@ -112,11 +105,7 @@ private:
     bool evaluateBodies(const Node& node, std::span<const TensorFacts* const> inputs, std::vector<TensorFacts>& outputs)
     {
         bool isFirst = true;
-        for (const layer::Body& kind : layer::kBodies) {
-            const FunctionRef* name = node.attrs[kind.name].function();
-            const GraphId id = name != nullptr ? m_ops.findFunction(name->name) : kNoGraph;
-            if (id == kNoGraph)
-                continue;
+        for (const auto& [kind, id] : bodiesOf(node, m_ops)) {
             const GraphAnalysis& body = *m_graphs[id];
             Given given;
             Dim iterations = passInputs(body.index, layer::recordsOf(node, kind.portMap), inputs, given);
@@ -130,8 +119,8 @@ private:
             if (map.size() != outputs.size())
                 return false;
             for (std::size_t output = 0; output < map.size(); ++output) {
-                const NodeId result = layerWithId(body.index, map[output].integer("internal_layer_id"));
-                const TensorFacts& inner = result != kNoNode ? body.inputFacts(result, 0) : body.facts({});
+                const TensorFacts& inner =
+                    body.inputFacts(layerWithId(body.index, map[output].integer("internal_layer_id")), 0);
                 TensorFacts facts{inner.dtype, inner.shape};
                 if (const std::optional<std::int64_t> axis = map[output].integer("axis"))
                     facts.shape = facts.shape.withDim(*axis, multiplyDims(facts.shape.dim(*axis), iterations));
@@ -152,7 +141,7 @@ private:
             // What a conflict left unknown must not hide that conflict in the next round.
             if (from == kNoNode || to == given.end() || !body.imported.problems.empty())
                 continue;
-            const Shape both = generalize(to->second.shape, body.inputFacts(from, 0).shape);
+            const Shape both = generalize(to->second.shape, body.inputShape(from, 0));
             hasWidened = hasWidened || both != to->second.shape;
             to->second.shape = both;
         }
@@ -163,7 +152,7 @@ private:
     static bool staysTrue(const Node& node, const GraphAnalysis& body, NodeId result,
                           std::span<const TensorFacts* const> inputs)
     {
-        const NodeId source = body.index.input(result, 0).node;
+        const NodeId source = body.index.producer(result, 0);
         const auto isSource = [&](const layer::Record& entry, const char* key) {
             return source != kNoNode && layerWithId(body.index, entry.integer(key)) == source;
         };
@@ -174,7 +163,7 @@ private:
         };
         const auto setsAnew = [&](const layer::Record& edge) {
             const NodeId from = layerWithId(body.index, edge.integer("from-layer"));
-            return isSource(edge, "to-layer") && (from == kNoNode || body.index.input(from, 0).node != source);
+            return isSource(edge, "to-layer") && body.index.producer(from, 0) != source;
         };
         return body.inputFacts(result, 0).singleValue() == 1 ||
                (std::ranges::any_of(layer::recordsOf(node, layer::kBodies.front().portMap), startsAsTrue) &&
@@ -195,7 +184,7 @@ private:
         return kUnknownDim;
     }
 
-    std::span<const std::unique_ptr<GraphAnalysis>> m_graphs;
+    GraphAnalyses m_graphs;
     const OpLookup& m_ops;
     const RuleSettings& m_settings;
     std::vector<bool> m_isOpen;
@@ -204,14 +193,24 @@ private:
 
 } // namespace
 
-void inferLayers(std::span<const std::unique_ptr<GraphAnalysis>> graphs, const OpLookup& ops,
-                 const InferenceSetup& setup)
+void inferLayers(GraphAnalyses graphs, const OpLookup& ops, const InferenceSetup& setup)
 {
     LayerInference inference(graphs, ops, setup.settings);
     for (GraphId id = 0; id < std::ssize(graphs); ++id) {
         if (graphs[id] && !inference.isDone(id))
             inference.infer(id, id == kMainGraph ? setup.given : Given());
     }
+}
+
+std::vector<std::pair<layer::Body, GraphId>> bodiesOf(const Node& node, const OpLookup& ops)
+{
+    std::vector<std::pair<layer::Body, GraphId>> bodies;
+    for (const layer::Body& kind : layer::kBodies) {
+        const FunctionRef* name = node.attrs[kind.name].function();
+        if (name != nullptr && ops.findFunction(name->name) != kNoGraph)
+            bodies.emplace_back(kind, ops.findFunction(name->name));
+    }
+    return bodies;
 }
 
 Dim stepsOfSlicing(const layer::Record& entry, Dim size)
@@ -227,10 +226,8 @@ Dim stepsOfSlicing(const layer::Record& entry, Dim size)
 
 NodeId layerWithId(const GraphIndex& index, std::optional<std::int64_t> id)
 {
-    const std::vector<NodeId>& ids = index.ids();
-    const auto found = std::find_if(
-        ids.rbegin(), ids.rend(), [&](NodeId node) { return id && index[node].attrs[layer::kId] == Attr::ofInt(*id); });
-    return found == ids.rend() ? kNoNode : *found;
+    const auto bearsId = [&](NodeId node) { return id && index[node].attrs[layer::kId] == Attr::ofInt(*id); };
+    return valueOr(findIf(index.ids() | std::views::reverse, bearsId), kNoNode);
 }
 
 std::vector<layer::Record> mappedOutputs(const Node& node, const layer::Body& body)

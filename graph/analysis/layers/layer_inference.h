@@ -6,8 +6,10 @@
 namespace gm {
 
 /// Infers an IR model from its Parameters on, through bodies. Where no rule applies, the declared ports stand.
-void inferLayers(std::span<const std::unique_ptr<GraphAnalysis>> graphs, const OpLookup& ops,
-                 const InferenceSetup& setup);
+void inferLayers(GraphAnalyses graphs, const OpLookup& ops, const InferenceSetup& setup);
+
+/// Those that the model has, each with its kind.
+std::vector<std::pair<layer::Body, GraphId>> bodiesOf(const Node& node, const OpLookup& ops);
 
 /// How many slices an entry of a port map makes of an axis of that size.
 Dim stepsOfSlicing(const layer::Record& entry, Dim size);

@@ -79,7 +79,8 @@ void addControlFlowOps(OpTable& ops)
     ops.add("PartitionedCall StatefulPartitionedCall", PartitionedCall, Family::Control);
     ops.add("_Arg", Family::Endpoint);
     ops.add("_Retval", Result, Family::Endpoint);
-    ops.add("NoOp Assert");
+    ops.add("NoOp");
+    ops.add("Assert", Assertion);
 }
 
 } // namespace gm

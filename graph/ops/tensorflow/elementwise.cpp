@@ -279,8 +279,9 @@ void addElementwiseOps(OpTable& ops)
     ops.add("Betainc Complex Igamma Igammac IgammaGradA LeftShift RightShift NextAfter Polygamma RandomGammaGrad Xdivy "
             "Xlogy Xlog1py Zeta",
             broadcastInputs, Elementwise);
-    ops.add("CheckNumerics", keepShape, PassThrough);
-    ops.add("CheckNumericsV2 Print RandomShuffle StatelessShuffle DeepCopy DebugIdentity DebugIdentityV2 "
+    ops.add("CheckNumerics", keepShape, PassThrough | Assertion);
+    ops.add("CheckNumericsV2", keepShape, Assertion);
+    ops.add("Print RandomShuffle StatelessShuffle DeepCopy DebugIdentity DebugIdentityV2 "
             "DebugGradientIdentity Copy CopyHost Cumprod CumulativeLogsumexp Roll InvGrad ReciprocalGrad SqrtGrad "
             "RsqrtGrad InplaceAdd InplaceSub InplaceUpdate CrossReplicaSum NcclAllReduce CollectiveReduce "
             "CollectiveReduceV2",

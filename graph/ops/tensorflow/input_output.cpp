@@ -185,8 +185,9 @@ void addInputOutputOps(OpTable& ops)
     ops.add("RestoreV2", restore, StateRead | Restore);
     ops.add("Restore RestoreSlice", "[]* ->", StateRead | Restore);
     ops.add("Save SaveSlices SaveV2", save, Save);
-    ops.add("MergeV2Checkpoints", "[?] [] ->");
-    ops.add("ShardedFilename ShardedFilespec ReadFile WriteFile", "[]* -> []");
+    ops.add("MergeV2Checkpoints", "[?] [] ->", SaverPart);
+    ops.add("ShardedFilename ShardedFilespec", "[]* -> []", SaverPart);
+    ops.add("ReadFile WriteFile", "[]* -> []");
     ops.add("ScalarSummary HistogramSummary ImageSummary AudioSummary AudioSummaryV2 MergeSummary TensorSummary "
             "TensorSummaryV2 SummaryWriter",
             "-> []", Summary);

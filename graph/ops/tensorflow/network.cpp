@@ -305,7 +305,7 @@ void addNetworkOps(OpTable& ops)
     ops.add("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3", fusedBatchNorm, BatchNorm, Family::Normalization,
             folds(foldBatchNorm));
     ops.add("FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3", fusedBatchNormGrad, Family::Normalization);
-    ops.add("BatchNormWithGlobalNormalization", "[b,h,w,c] [c]* -> [b,h,w,c]", Family::Normalization);
+    ops.add("BatchNormWithGlobalNormalization", "[b,h,w,c] [c]* -> [b,h,w,c]", OldBatchNorm, Family::Normalization);
     ops.add("BatchNormWithGlobalNormalizationGrad", "[b,h,w,c] [c] [c] [c] [b,h,w,c] -> [b,h,w,c] [c]*",
             Family::Normalization);
     ops.add("Softmax LogSoftmax", "[S,c] -> [S,c]", Softmax, Family::Activation, folds(foldSoftmax));

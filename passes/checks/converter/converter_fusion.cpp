@@ -1,7 +1,5 @@
 #include "checks/check_context.h"
 
-#include "analysis/loops.h"
-
 #include <cmath>
 
 namespace gm {
@@ -14,12 +12,10 @@ NodeId findProducer(const GraphIndex& index, NodeId id, std::initializer_list<st
 {
     for (const std::string_view op : ops) {
         NodeId found = kNoNode;
-        if (id != kNoNode) {
-            for (const Port input : index.inputs(id)) {
-                const NodeId source = skipIdentities(index, input).node;
-                if (source != kNoNode && (index.op(source) == op || (op == "Add" && index.op(source) == "AddV2")))
-                    found = source;
-            }
+        for (int slot = 0; id != kNoNode && slot < std::ssize(index.inputs(id)); ++slot) {
+            const NodeId source = index.source(id, slot);
+            if (index.op(source) == op || (op == "Add" && index.is(source, OpKind::Add)))
+                found = source;
         }
         id = found;
     }
@@ -32,7 +28,7 @@ Dims reducedAxes(const CheckContext& context, NodeId reduction)
     const TensorFacts& given = context.graph.inputFacts(reduction, 1);
     Dims axes;
     for (const double axis : given.hasAllValues() ? *given.values : Numbers())
-        axes.push_back(toInteger(axis) + (axis < 0 ? context.graph.inputFacts(reduction, 0).shape.rank() : 0));
+        axes.push_back(toInteger(axis) + (axis < 0 ? context.graph.inputShape(reduction, 0).rank() : 0));
     std::ranges::sort(axes);
     return axes;
 }
@@ -74,7 +70,7 @@ void checkStandardScore(CheckContext& context, NodeId quotient)
         findProducer(context.index, quotient, {"Pow", "Add", "Mean", "SquaredDifference", "StopGradient"});
     const NodeId mean = findProducer(context.index, stop, {"Mean"});
     if (mean != kNoNode && mean == findProducer(context.index, quotient, {"Sub", "Mean"}) &&
-        (context.graph.inputFacts(mean, 0).shape.rank() != 4 || reducedAxes(context, mean) != Dims{1, 2}))
+        (context.graph.inputShape(mean, 0).rank() != 4 || reducedAxes(context, mean) != Dims{1, 2}))
         report(context, stop, "a normalization of each image plane");
 }
 
@@ -135,7 +131,7 @@ void checkGatedUnit(CheckContext& context, NodeId product)
 void checkScaledGramMatrix(CheckContext& context, NodeId product)
 {
     const GraphIndex& index = context.index;
-    const auto isConstantFactor = [&](Port input) { return input.exists() && !context.use.becomesLayer[input.node]; };
+    const auto isConstantFactor = [&](Port input) { return input.exists() && !context.becomesLayer(input.node); };
     for (const char* op : {"MatMul", "BatchMatMul", "BatchMatMulV2"}) {
         const NodeId gram = findProducer(index, product, {op});
         if (gram != kNoNode && std::ranges::any_of(index.inputs(product), isConstantFactor) &&
@@ -147,10 +143,10 @@ void checkScaledGramMatrix(CheckContext& context, NodeId product)
 /// The IR is right, but the CPU plugin of OpenVINO 2026.4 computes with a whole number for the bias.
 void checkResponseNormalization(CheckContext& context, NodeId id)
 {
-    const float* bias = context.index.attr(id, "bias").real();
-    if (bias == nullptr || *bias == std::floor(*bias))
+    const float bias = valueOr(context.index.attr(id, "bias").real());
+    if (bias == std::floor(bias))
         return;
-    Finding& finding = context.warning(id, "{} has the bias {:g}", context.nameOf(id), *bias);
+    Finding& finding = context.warning(id, "{} has the bias {:g}", context.nameOf(id), bias);
     finding.cause = "Today's OpenVINO gives other numbers on the CPU for an LRN whose bias is no whole number";
     finding.kinds = {"fusion"};
 }

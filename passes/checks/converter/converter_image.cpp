@@ -15,14 +15,14 @@ bool isResizedDifferently(const CheckContext& context, NodeId id)
 {
     if (context.index.op(id) == "ResizeBilinear")
         return isSet(context, id, "half_pixel_centers");
-    const Shape& before = context.graph.inputFacts(id, 0).shape;
-    const Shape& after = context.graph.facts({id, 0}).shape;
-    return isSet(context, id, "align_corners") || std::ranges::any_of(std::array{1, 2}, [&](int axis) {
-               if (before.dim(axis) <= 0 || after.dim(axis) <= 0)
-                   return false;
-               return isSet(context, id, "half_pixel_centers") ? after.dim(axis) % before.dim(axis) != 0
-                                                               : after.dim(axis) < before.dim(axis);
-           });
+    const Shape& before = context.graph.inputShape(id, 0);
+    const Shape& after = context.graph.outputShape(id);
+    const auto takesOtherPixels = [&](int axis) {
+        const Dim from = before.dim(axis);
+        const Dim to = after.dim(axis);
+        return from > 0 && to > 0 && (isSet(context, id, "half_pixel_centers") ? to % from != 0 : to < from);
+    };
+    return isSet(context, id, "align_corners") || takesOtherPixels(1) || takesOtherPixels(2);
 }
 
 std::string_view ignoredSetting(const CheckContext& context, NodeId id)
@@ -40,10 +40,10 @@ bool cropsUnevenly(const CheckContext& context, NodeId id)
         context.index.attr(id, "data_format") != Attr::ofString("NHWC"))
         return false;
     return std::ranges::any_of(std::array{1, 2}, [&](int axis) {
-        const Dim steps = context.graph.inputFacts(id, 2).shape.dim(axis);
-        const Dim kernel = context.graph.inputFacts(id, 1).shape.dim(axis - 1);
-        const Dim size = context.graph.facts({id, 0}).shape.dim(axis);
-        const Dim stride = strides[axis].integer() != nullptr ? *strides[axis].integer() : 0;
+        const Dim steps = context.graph.inputShape(id, 2).dim(axis);
+        const Dim kernel = context.graph.inputShape(id, 1).dim(axis - 1);
+        const Dim size = context.graph.outputShape(id).dim(axis);
+        const Dim stride = valueOr(strides[axis].integer());
         const Dim full = steps > 0 && stride > 0 ? addDims(multiplyDims(steps - 1, stride), kernel) : 0;
         return size > 0 && full > size && (full - size) % 2 == 1;
     });

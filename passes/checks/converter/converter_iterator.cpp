@@ -15,9 +15,7 @@ public:
 
     void check()
     {
-        std::vector<NodeId> reads;
-        std::ranges::copy_if(m_loop.nodes, std::back_inserter(reads),
-                             [&](NodeId id) { return m_index.op(id) == "TensorArrayReadV3"; });
+        const auto reads = filtered(m_loop.nodes, [&](NodeId id) { return m_index.op(id) == "TensorArrayReadV3"; });
         // Lists are reported as such, and say nothing yet of the loop that they will be part of.
         if (std::ranges::any_of(m_loop.nodes, [&](NodeId id) { return m_index.is(id, OpKind::TensorList); }))
             return;
@@ -48,7 +46,7 @@ private:
 
     bool isState(const LoopVariable& variable) const
     {
-        const NodeId last = skipIdentities(m_index, m_index.input(variable.next, 0)).node;
+        const NodeId last = m_index.source(variable.next, 0);
         return !counterOf(m_context.graph, variable) && last != kNoNode && m_index.op(last) != "TensorArrayWriteV3";
     }
 
@@ -64,7 +62,7 @@ private:
 
     void checkRead(NodeId read)
     {
-        const LoopVariable* variable = m_loop.variableAt(skipIdentities(m_index, m_index.input(read, 1)).node);
+        const LoopVariable* variable = m_loop.variableAt(m_index.source(read, 1));
         const std::optional<Counter> counter =
             variable != nullptr ? counterOf(m_context.graph, *variable) : std::nullopt;
         if (!counter || counter->start != 0 || counter->step != 1)
@@ -76,7 +74,7 @@ private:
         const std::optional<std::int64_t> trips = tripCount(m_context.graph, m_loop);
         if (!masksSteps && array && trips && array->length != kUnknownDim && *trips != array->length)
             return report(read, fmt::format("reads {} of {} elements", *trips, array->length));
-        const int rank = m_context.graph.facts({read, 0}).shape.rank();
+        const int rank = m_context.graph.outputShape(read).rank();
         if (rank == 0)
             return report(read, "reads scalars");
         if (rank > 3) {
@@ -85,7 +83,7 @@ private:
             finding.kinds = {"irregular-loop"};
         }
         for (const NodeId id : users) {
-            if (!isOneOf(m_index.op(id), {"TensorArrayReadV3", "TensorArrayWriteV3", "GreaterEqual"}) &&
+            if (!m_index.hasOp(id, {"TensorArrayReadV3", "TensorArrayWriteV3", "GreaterEqual"}) &&
                 m_reported.insert(id).second)
                 report(id, "computes with the loop counter");
         }
@@ -94,11 +92,10 @@ private:
     /// Those in the body, other than the sum that advances it.
     std::vector<NodeId> usersOfCounter(const LoopVariable& counter) const
     {
-        const NodeId sum = skipIdentities(m_index, m_index.input(counter.next, 0)).node;
+        const NodeId sum = m_index.source(counter.next, 0);
         std::vector<NodeId> users;
         for (std::vector<Port> open{{counter.branch, 1}}; !open.empty();) {
-            const Port port = open.back();
-            open.pop_back();
+            const Port port = takeLast(open);
             for (const Use& use : m_index.uses(port.node)) {
                 if (use.port != port.index || use.node == sum || !m_context.isNeeded(use.node))
                     continue;

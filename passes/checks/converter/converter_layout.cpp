@@ -8,10 +8,10 @@ constexpr int kImageRank = 4;
 
 bool isMisconverted(const CheckContext& context, NodeId id)
 {
-    const int rank = context.graph.inputFacts(id, 0).shape.rank();
-    if (context.index.op(id) == "ReverseV2" && (rank == 1 || context.graph.inputFacts(id, 1).shape.dim(0) > 1))
+    const int rank = context.graph.inputShape(id, 0).rank();
+    if (context.index.op(id) == "ReverseV2" && (rank == 1 || context.graph.inputShape(id, 1).dim(0) > 1))
         return true;
-    return std::max(rank, context.graph.facts({id, 0}).shape.rank()) >= kImageRank;
+    return std::max(rank, context.graph.outputShape(id).rank()) >= kImageRank;
 }
 
 } // namespace
@@ -22,9 +22,9 @@ void checkConverterLayout(CheckContext& context)
          context.convertedNodes({"BatchMatMul", "BatchMatMulV2", "Gather", "GatherV2", "ReverseV2"})) {
         if (!isMisconverted(context, id))
             continue;
-        Finding& finding = context.error(id, "{} ({}) takes {} and gives {}", context.nameOf(id), context.index.op(id),
-                                         toString(context.graph.inputFacts(id, 0).shape),
-                                         toString(context.graph.facts({id, 0}).shape));
+        Finding& finding =
+            context.error(id, "{} ({}) takes {} and gives {}", context.nameOf(id), context.index.op(id),
+                          toString(context.graph.inputShape(id, 0)), toString(context.graph.outputShape(id)));
         finding.cause = "Model Optimizer misconverts BatchMatMul, Gather and ReverseV2 where it changes NHWC to NCHW";
         finding.kinds = {"image-rank"};
     }

@@ -26,7 +26,7 @@ public:
                 report(id, "is used by nothing, so it would become an output inside the loop");
         }
         for (const LoopVariable& variable : m_loop.variables) {
-            if (producerIs(variable.next, 0, {"TensorArrayWriteV3"}))
+            if (producerIs(variable.next, 0, "TensorArrayWriteV3"))
                 checkSequenceOutput(variable);
         }
         if (m_context.graph.frames[m_loop.frame].parent != kRootFrame)
@@ -34,12 +34,8 @@ public:
     }
 
 private:
-    NodeId producer(NodeId id, int slot) const { return id == kNoNode ? kNoNode : m_index.input(id, slot).node; }
-
-    bool producerIs(NodeId id, int slot, std::initializer_list<std::string_view> ops) const
-    {
-        return producer(id, slot) != kNoNode && isOneOf(m_index[producer(id, slot)].op, ops);
-    }
+    NodeId producer(NodeId id, int slot) const { return m_index.producer(id, slot); }
+    bool producerIs(NodeId id, int slot, std::string_view op) const { return m_index.op(producer(id, slot)) == op; }
 
     void report(NodeId id, std::string_view lack, std::string_view kind = "loop-form")
     {
@@ -52,14 +48,11 @@ private:
 
     bool checkIdentity(const LoopVariable& variable)
     {
-        std::vector<NodeId> users;
-        for (const Use& use : m_index.uses(variable.branch)) {
-            if (use.port == 1)
-                users.push_back(use.node);
-        }
-        if (users.size() == 1 && m_index[users.front()].op == "Identity")
+        const auto uses = filtered(m_index.uses(variable.branch), [](const Use& use) { return use.port == 1; });
+        const bool hasAny =
+            std::ranges::any_of(uses, [&](const Use& use) { return m_index.op(use.node) == "Identity"; });
+        if (hasAny && uses.size() == 1)
             return true;
-        const bool hasAny = std::ranges::any_of(users, [&](NodeId id) { return m_index.op(id) == "Identity"; });
         report(variable.branch, "needs one Identity between it and the loop's body",
                hasAny ? "loop-form" : "lost-identity");
         return false;
@@ -71,12 +64,12 @@ private:
         if (counter == nullptr)
             return report(less, "must take a counter straight from its Merge");
         const NodeId sum = producer(counter->next, 0);
-        if (!producerIs(counter->enter, 0, {"Const"}))
+        if (!producerIs(counter->enter, 0, "Const"))
             report(counter->enter, "must start its counter from a Const");
         if (!m_index.is(sum, OpKind::Add) || producer(producer(sum, 0), 0) != counter->branch ||
-            !producerIs(sum, 1, {"Const"}))
+            !producerIs(sum, 1, "Const"))
             report(counter->next, "must take the sum of its counter's Identity and a Const");
-        if (!producerIs(less, 1, {"Enter"}))
+        if (!producerIs(less, 1, "Enter"))
             report(less, "must take its bound straight from an Enter");
     }
 
@@ -85,33 +78,30 @@ private:
         const NodeId test = producer(m_loop.condition, 0);
         const std::vector<NodeId> tests =
             m_index.op(test) == "LogicalAnd" ? std::vector{producer(test, 0), producer(test, 1)} : std::vector{test};
-        const auto isOp = [&](std::string_view op) {
-            return [&, op](NodeId id) { return id != kNoNode && m_index.op(id) == op; };
-        };
+        const auto ops = mapped(tests, [&](NodeId id) { return m_index.op(id); });
         // A decoder's "not all finished" has a pattern of its own.
-        if (tests.size() == 2 && std::ranges::any_of(tests, isOp("LogicalNot")))
+        if (tests.size() == 2 && contains(ops, "LogicalNot"))
             return;
-        if (!std::ranges::all_of(tests, isOp("Less")))
+        if (std::ranges::count(ops, "Less") != std::ssize(ops))
             return report(m_loop.condition, "must take a Less, or the LogicalAnd of two");
         for (const NodeId less : tests)
             checkCounter(less);
-        if (std::ranges::none_of(tests,
-                                 [&](NodeId less) { return producerIs(producer(less, 1), 0, {"StridedSlice"}); }))
+        if (std::ranges::none_of(tests, [&](NodeId less) { return producerIs(producer(less, 1), 0, "StridedSlice"); }))
             report(tests.back(), "must have a bound that comes from a StridedSlice, which constant folding removes");
     }
 
     bool countsFromZero(NodeId id, int slot, std::string_view lengthOp) const
     {
         const NodeId range = producer(id, slot);
-        return producerIs(id, slot, {"Range"}) && producerIs(range, 1, {lengthOp}) && producerIs(range, 0, {"Const"}) &&
-               producerIs(range, 2, {"Const"}) && m_context.graph.inputFacts(range, 0).singleValue() == 0 &&
+        return producerIs(id, slot, "Range") && producerIs(range, 1, lengthOp) && producerIs(range, 0, "Const") &&
+               producerIs(range, 2, "Const") && m_context.graph.inputFacts(range, 0).singleValue() == 0 &&
                m_context.graph.inputFacts(range, 2).singleValue() == 1;
     }
 
     void checkSequenceInput(NodeId read)
     {
         const NodeId scatter = producer(producer(read, 2), 0);
-        if (!producerIs(read, 2, {"Enter"}) || !producerIs(producer(read, 2), 0, {"TensorArrayScatterV3"}))
+        if (!producerIs(read, 2, "Enter") || !producerIs(producer(read, 2), 0, "TensorArrayScatterV3"))
             report(read, "must take its flow through an Enter from a TensorArrayScatterV3");
         else if (!countsFromZero(scatter, 1, "StridedSlice"))
             report(scatter, "must take its indices from Range(0, StridedSlice, 1), which constant folding removes");

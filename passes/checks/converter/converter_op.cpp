@@ -2,28 +2,24 @@
 
 #include "analysis/calls.h"
 #include "analysis/liveness.h"
-#include "analysis/loops.h"
 #include "analysis/reachability.h"
-#include "analysis/training.h"
 
 #include <set>
 
 namespace gm {
 namespace {
 
-using Defaults = std::vector<const AttrSignature*>;
+using Defaults = std::vector<AttrSignature>;
 
 /// The converter reads an absent attribute as zero or as empty, whatever the op's default.
 Defaults misreadDefaultsOf(const OpSignature& op)
 {
-    Defaults misread;
-    for (const AttrSignature& declared : op.attrs) {
+    return filtered(op.attrs, [](const AttrSignature& declared) {
         const Attr& value = declared.defaultValue;
-        if (value.isSet() && value.shape() == nullptr && !isOneOf(declared.name, {"dilations", "use_cudnn_on_gpu"}) &&
-            !isOneOf(toString(value), {"0", "false", "[]", "\"\""}))
-            misread.push_back(&declared);
-    }
-    return misread;
+        return value.isSet() && value.shape() == nullptr &&
+               !isOneOf(declared.name, {"dilations", "use_cudnn_on_gpu"}) &&
+               !isOneOf(toString(value), {"0", "false", "[]", "\"\""});
+    });
 }
 
 void checkDefaultsAreWritten(CheckContext& context, NodeId id, std::map<const OpSignature*, Defaults>& misread)
@@ -34,16 +30,15 @@ void checkDefaultsAreWritten(CheckContext& context, NodeId id, std::map<const Op
     const auto [entry, isNew] = misread.try_emplace(op);
     if (isNew)
         entry->second = misreadDefaultsOf(*op);
-    for (const AttrSignature* declared : entry->second) {
-        if (context.index[id].attrs.find(declared->name) != nullptr)
-            continue;
-        Finding& finding = context.warning(id, "{} leaves out {}, whose default is {}", context.nameOf(id),
-                                           declared->name, toString(declared->defaultValue));
-        finding.cause = "Attributes are left to their defaults, which Model Optimizer does not know";
-        finding.runtimeMessage = "Unexpected exception happened during extracting attributes";
-        finding.kinds = {"absent-default"};
+    const AttrSignature* declared =
+        findIf(entry->second, [&](const auto& one) { return context.index[id].attrs.find(one.name) == nullptr; });
+    if (declared == nullptr)
         return;
-    }
+    Finding& finding = context.warning(id, "{} leaves out {}, whose default is {}", context.nameOf(id), declared->name,
+                                       toString(declared->defaultValue));
+    finding.cause = "Attributes are left to their defaults, which Model Optimizer does not know";
+    finding.runtimeMessage = "Unexpected exception happened during extracting attributes";
+    finding.kinds = {"absent-default"};
 }
 
 /// The converter broadcasts a list of values, which is right only for a single value or a single row.
@@ -66,27 +61,24 @@ void checkValuesAreDense(CheckContext& context, NodeId id)
 /// The converter knows SpaceToBatchND and BatchToSpaceND only right before and after a convolution.
 bool isPartOfDilatedConvolution(const GraphIndex& index, NodeId id)
 {
-    const auto before = [&](NodeId node) { return skipIdentities(index, index.input(node, 0)).node; };
     const auto startBefore = [&](NodeId end) {
-        const NodeId middle = before(end);
-        const bool convolves = middle != kNoNode && index.is(middle, OpKind::Convolution);
-        return convolves && before(middle) != kNoNode && index.op(before(middle)) == "SpaceToBatchND" ? before(middle)
-                                                                                                      : kNoNode;
+        const NodeId middle = index.source(end, 0);
+        const NodeId start = index.is(middle, OpKind::Convolution) ? index.source(middle, 0) : kNoNode;
+        return index.op(start) == "SpaceToBatchND" ? start : kNoNode;
     };
     if (index.op(id) == "BatchToSpaceND")
         return startBefore(id) != kNoNode;
-    return std::ranges::any_of(index.withOp([](std::string_view op) { return op == "BatchToSpaceND"; }),
-                               [&](NodeId end) { return startBefore(end) == id; });
+    return contains(index.withOp({"BatchToSpaceND"}), id, startBefore);
 }
 
 /// The converter knows GatherNd only with constant indices of which one axis varies, and the others have size 1.
 bool gathersAlongOneAxis(const CheckContext& context, NodeId id)
 {
-    const Shape& data = context.graph.inputFacts(id, 0).shape;
+    const Shape& data = context.graph.inputShape(id, 0);
     const Port indices = context.index.input(id, 1);
-    const Dim depth = context.graph.inputFacts(id, 1).shape.dim(-1);
+    const Dim depth = context.graph.inputShape(id, 1).dim(-1);
     const auto isLong = [](Dim size) { return size != 1; };
-    return indices.exists() && !context.use.becomesLayer[indices.node] &&
+    return indices.exists() && !context.becomesLayer(indices.node) &&
            (depth < 0 || std::ranges::count_if(data.slice(0, depth).dims(), isLong) <= 1);
 }
 
@@ -105,7 +97,7 @@ std::set<NodeId> checkDropouts(CheckContext& context)
 {
     std::set<NodeId> reported;
     for (const Dropout& dropout : findDropouts(context.graph)) {
-        if (!context.use.becomesLayer[dropout.noise])
+        if (!context.becomesLayer(dropout.noise))
             continue;
         reported.insert({dropout.noise, dropout.mask});
         for (const Use& use : context.index.uses(dropout.mask)) {
@@ -128,10 +120,9 @@ void checkHasLayer(CheckContext& context, NodeId id)
 {
     const Node& node = context.index[id];
     // TensorFlow computes an op for the converter only from values, and not from shapes.
-    const bool takesLayer = node.op == "ShapeN" && std::ranges::any_of(context.index.inputs(id), [&](Port input) {
-                                return input.exists() && context.use.becomesLayer[input.node];
-                            });
-    if (node.op != "NoOp" && !takesLayer && (!context.use.becomesLayer[id] || hasLayer(context, id)))
+    const auto isLayer = [&](NodeId source) { return context.becomesLayer(source); };
+    const bool takesLayer = node.op == "ShapeN" && std::ranges::any_of(context.index.inputs(id), isLayer, &Port::node);
+    if (node.op != "NoOp" && !takesLayer && (!context.becomesLayer(id) || hasLayer(context, id)))
         return;
     Finding& finding = context.error(id, "{}: Model Optimizer does not support {}", node.name, node.op);
     finding.cause = fmt::format("Model Optimizer does not support {}", node.op);
@@ -143,7 +134,7 @@ void checkHasLayer(CheckContext& context, NodeId id)
 void checkLayerIsRead(CheckContext& context, NodeId id)
 {
     const std::string& op = context.index.op(id);
-    if (!context.use.becomesLayer[id] || !context.target.lists(op) ||
+    if (!context.becomesLayer(id) || !context.target.lists(op) ||
         (!isOneOf(op, {"Unique", "Bucketize"}) && !op.starts_with("Sparse")))
         return;
     Finding& finding = context.error(id, "{} becomes a layer outside every opset", context.nameOf(id));
@@ -154,25 +145,18 @@ void checkLayerIsRead(CheckContext& context, NodeId id)
 /// The converter has layers of its own for these, and so does not have TensorFlow compute them, but cannot either.
 NodeId uncomputedSourceOf(const CheckContext& context, Port port)
 {
-    std::set<NodeId> seen;
-    for (std::vector<NodeId> open{port.node}; !open.empty();) {
-        const NodeId id = open.back();
-        open.pop_back();
-        if (id == kNoNode || !seen.insert(id).second || context.index.is(id, OpKind::Measure))
-            continue;
-        if (isOneOf(context.index.op(id), {"ArgMax", "TopK", "TopKV2", "OneHot"}) ||
-            context.index.is(id, OpKind::Placeholder))
-            return id;
-        if (!context.index.is(id, OpKind::Merge))
-            std::ranges::copy(nodesOf(context.index.inputs(id)), std::back_inserter(open));
-    }
-    return kNoNode;
+    const GraphIndex& index = context.index;
+    const auto isUncomputed = [&](NodeId id) {
+        return index.hasOp(id, {"ArgMax", "TopK", "TopKV2", "OneHot"}) || index.is(id, OpKind::Placeholder);
+    };
+    return findUpstream(index, port.node, isUncomputed,
+                        [&](NodeId id) { return index.is(id, OpKind::Measure | OpKind::Merge); });
 }
 
 void checkAxesAreComputed(CheckContext& context, NodeId id)
 {
     const std::string& op = context.index.op(id);
-    if (!context.use.becomesLayer[id] ||
+    if (!context.becomesLayer(id) ||
         !isOneOf(op, {"Sum", "Mean", "Max", "Min", "Prod", "All", "Any", "ArgMax", "ExpandDims", "Transpose", "Reshape",
                       "Tile", "Pad", "ConcatV2", "GatherV2", "Split"}))
         return;
@@ -190,10 +174,9 @@ void checkAxesAreComputed(CheckContext& context, NodeId id)
 
 void checkConditionOfSelect(CheckContext& context, NodeId id)
 {
-    const NodeId condition = context.index.op(id) == "Select" ? context.index.input(id, 0).node : kNoNode;
-    const Shape& shape = context.graph.inputFacts(id, 0).shape;
-    if (condition == kNoNode || context.use.becomesLayer[condition] || !shape.isFullyKnown() ||
-        shape.elementCount() < 2)
+    const NodeId condition = context.index.op(id) == "Select" ? context.index.producer(id, 0) : kNoNode;
+    const Shape& shape = context.graph.inputShape(id, 0);
+    if (condition == kNoNode || context.becomesLayer(condition) || !shape.isFullyKnown() || shape.elementCount() < 2)
         return;
     Finding& finding =
         context.error(id, "{} is a Select with {} constant conditions", context.nameOf(id), shape.elementCount());
@@ -226,7 +209,7 @@ void checkConverterOp(CheckContext& context)
             Finding& finding =
                 context.error(id, "{} has no consumer, so Model Optimizer makes it an input and an output", node.name);
             finding.cause = "Some placeholders are not used";
-            finding.severity = context.graph.facts({id, 0}).shape.isFullyKnown() ? Severity::Warning : Severity::Error;
+            finding.severity = errorIf(!context.graph.outputShape(id).isFullyKnown());
             finding.kinds = {"unused-input"};
         } else if (isSummary(node.op) && !context.isNeeded(id)) {
             Finding& finding = context.error(id, "{} is a {}", node.name, node.op);

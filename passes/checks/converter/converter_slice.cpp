@@ -1,9 +1,5 @@
 #include "checks/check_context.h"
 
-#include "analysis/loops.h"
-
-#include <ranges>
-
 namespace gm {
 namespace {
 
@@ -11,8 +7,8 @@ namespace {
 class SliceEntries {
 public:
     SliceEntries(const CheckContext& context, NodeId id)
-        : m_context(context), m_id(id), m_shape(context.graph.inputFacts(id, 0).shape),
-          m_count(static_cast<int>(std::clamp<Dim>(context.graph.inputFacts(id, 1).shape.dim(0), 0, 63)))
+        : m_context(context), m_id(id), m_shape(context.graph.inputShape(id, 0)),
+          m_count(static_cast<int>(std::clamp<Dim>(context.graph.inputShape(id, 1).dim(0), 0, 63)))
     {
     }
 
@@ -35,8 +31,7 @@ public:
 private:
     std::uint64_t mask(std::string_view name) const
     {
-        const std::int64_t* bits = m_context.index.attr(m_id, name).integer();
-        return bits != nullptr ? static_cast<std::uint64_t>(*bits) & ((std::uint64_t{1} << m_count) - 1) : 0;
+        return valueOr(m_context.index.attr(m_id, name).integer()) & ((std::uint64_t{1} << m_count) - 1);
     }
 
     bool has(std::string_view name, int entry) const { return ((mask(name) >> entry) & 1U) != 0; }
@@ -91,7 +86,7 @@ private:
             cutAxes += cutsAxis(entry) ? 1 : 0;
         }
         const auto slices = [&](const Use& use) { return m_context.index.op(use.node) == "StridedSlice"; };
-        const NodeId source = skipIdentities(m_context.index, m_context.index.input(m_id, 0)).node;
+        const NodeId source = m_context.index.source(m_id, 0);
         if (source == kNoNode || m_context.index.op(source) == "StridedSlice")
             return false;
         return cutAxes <= 1 && std::ranges::count_if(m_context.index.uses(source), slices) <= 1;
@@ -106,7 +101,7 @@ private:
 bool hasBoundsThatVary(const CheckContext& context, NodeId id)
 {
     return std::ranges::any_of(context.index.inputs(id) | std::views::drop(1), [&](Port bound) {
-        return bound.exists() && context.use.becomesLayer[bound.node] && !context.graph.facts(bound).hasAllValues();
+        return context.becomesLayer(bound.node) && !context.graph.facts(bound).hasAllValues();
     });
 }
 
@@ -122,7 +117,7 @@ void checkConverterSlice(CheckContext& context)
             finding.runtimeMessage = "Strided slice layer supports only constant begin and end inputs";
             if (context.graph.frames.of(id) != kRootFrame)
                 finding.kinds = {"irregular-loop"};
-        } else if (context.index.op(id) == "StridedSlice" && context.graph.inputFacts(id, 0).shape.hasRank()) {
+        } else if (context.index.op(id) == "StridedSlice" && context.graph.inputShape(id, 0).hasRank()) {
             if (const char* fault = SliceEntries(context, id).fault()) {
                 Finding& finding = context.error(id, "{} {}", context.nameOf(id), fault);
                 finding.cause = "Model Optimizer refuses or misreads ellipsis_mask, new_axis_mask and shrink_axis_mask";

@@ -1,7 +1,6 @@
 #include "checks/check_context.h"
 
 #include "analysis/layers/layer_inference.h"
-#include "targets/opsets.h"
 
 #include <set>
 
@@ -11,8 +10,7 @@ namespace {
 class BodyCheck {
 public:
     BodyCheck(CheckContext& context, NodeId id, const GraphAnalysis& body)
-        : m_context(context), m_id(id), m_node(context.index[id]), m_body(body),
-          m_hasOpsets(context.analysis.snapshot().versions.producer >= kFirstIrWithOpsets)
+        : m_context(context), m_id(id), m_node(context.index[id]), m_body(body)
     {
     }
 
@@ -23,7 +21,7 @@ public:
             const bool isInput = entry.tag == "input";
             mapped.insert(requireLayer(entry, "internal_layer_id", isInput ? "Parameter" : "Result", "port map"));
             const std::int64_t slot = entry.integer("external_port_id").value_or(-1);
-            if (!isInput || !m_hasOpsets || entry.fields.contains("purpose"))
+            if (!isInput || !m_context.hasOpsets() || entry.fields.contains("purpose"))
                 continue;
             const std::optional<std::int64_t> axis = entry.integer("axis");
             if (slot < 0 || slot >= std::ssize(m_node.inputs))
@@ -38,8 +36,8 @@ public:
             count != m_context.index.outputTypes(m_id).size())
             m_context.error(m_id, "The port map of {} gives {}, and the layer has {}", m_node.name,
                             counted(count, "output"), m_context.index.outputTypes(m_id).size());
-        for (const NodeId inner : m_body.index.ids()) {
-            if (m_body.index.op(inner) == "Parameter" && !mapped.contains(inner) && !mapped.contains(kNoNode))
+        for (const NodeId inner : m_body.index.withOp({"Parameter"})) {
+            if (!mapped.contains(inner) && !mapped.contains(kNoNode))
                 m_context.warning(m_id, "The port map of {} gives no value to its body's {}", m_node.name,
                                   m_body.index[inner].name);
         }
@@ -50,7 +48,7 @@ public:
         for (const layer::Record& edge : layer::recordsOf(m_node, layer::kBackEdges)) {
             const NodeId from = requireLayer(edge, "from-layer", "Result", "back edge");
             const NodeId to = requireLayer(edge, "to-layer", "Parameter", "back edge");
-            if (from == kNoNode || to == kNoNode || !m_hasOpsets)
+            if (from == kNoNode || to == kNoNode || !m_context.hasOpsets())
                 continue;
             const TensorFacts& given = m_body.inputFacts(from, 0);
             const TensorFacts& taken = m_body.facts({to, 0});
@@ -67,7 +65,7 @@ private:
                         std::string_view what)
     {
         const NodeId inner = layerWithId(m_body.index, entry.integer(key));
-        if (inner != kNoNode && (!m_hasOpsets || m_body.index.op(inner) == type))
+        if (inner != kNoNode && (!m_context.hasOpsets() || m_body.index.op(inner) == type))
             return inner;
         m_context.error(
             m_id, "A {} of {} names layer {} of its body, which {}", what, m_node.name, entry.integer(key).value_or(-1),
@@ -79,7 +77,6 @@ private:
     NodeId m_id;
     const Node& m_node;
     const GraphAnalysis& m_body;
-    bool m_hasOpsets;
 };
 
 } // namespace
@@ -91,11 +88,7 @@ void checkIrBody(CheckContext& context)
         if (isOneOf(node.op, {"TensorIterator", "Loop", "If"}) &&
             functionRefs(node).size() < (node.op == "If" ? 2U : 1U))
             context.error(id, "{} lacks a body", node.name);
-        for (const layer::Body& kind : layer::kBodies) {
-            const FunctionRef* name = node.attrs[kind.name].function();
-            const GraphId body = name != nullptr ? context.analysis.ops().findFunction(name->name) : kNoGraph;
-            if (body == kNoGraph)
-                continue;
+        for (const auto& [kind, body] : bodiesOf(node, context.analysis.ops())) {
             BodyCheck check(context, id, context.analysis.graph(body));
             check.checkPortMap(kind);
             check.checkBackEdges();

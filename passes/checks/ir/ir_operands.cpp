@@ -26,7 +26,7 @@ void checkType(CheckContext& context, NodeId id, int slot)
     const DType wanted = expectedOperandType(context.graph, id, slot);
     if (wanted == DType::Unknown || wanted == actual)
         return;
-    const NodeId source = context.index.input(id, slot).node;
+    const NodeId source = context.index.producer(id, slot);
     Finding& finding =
         context.errorIfNeeded(id, "{} ({}) needs {} at input {}, but {} supplies {}", context.nameOf(id),
                               context.index.op(id), toString(wanted), slot, context.nameOf(source), toString(actual));
@@ -41,14 +41,13 @@ void checkRank(CheckContext& context, NodeId id, int slot, const std::vector<int
     const Port source = context.index.input(id, slot);
     const Shape& shape = context.graph.facts(source).shape;
     // A port that is only declared may be a scalar that was widened for MYRIAD.
-    if (ranks.empty() || !shape.hasRank() || std::ranges::count(ranks, shape.rank()) > 0 ||
+    if (ranks.empty() || !shape.hasRank() || contains(ranks, shape.rank()) ||
         !context.graph.imported.isDerived[context.index.tensorNumber(source)])
         return;
-    std::vector<std::string> choices;
-    std::ranges::transform(ranks, std::back_inserter(choices), [](int rank) { return std::to_string(rank); });
-    Finding& finding = context.errorIfNeeded(id, "{} ({}) needs rank {} at input {}, but {} supplies {}",
-                                             context.nameOf(id), context.index.op(id), join(choices, " or "), slot,
-                                             context.nameOf(source.node), toString(shape));
+    const std::string choices = join(mapped(ranks, [](int rank) { return std::to_string(rank); }), " or ");
+    Finding& finding =
+        context.errorIfNeeded(id, "{} ({}) needs rank {} at input {}, but {} supplies {}", context.nameOf(id),
+                              context.index.op(id), choices, slot, context.nameOf(source.node), toString(shape));
     finding.input = slot;
     finding.chain = {source.node, id};
 }
@@ -64,7 +63,7 @@ void checkIrOperands(CheckContext& context)
         for (int slot = 0; slot < std::ssize(context.index.inputs(id)); ++slot) {
             checkType(context, id, slot);
             // The shape conflict tells more.
-            if (std::ranges::count(context.graph.imported.problems, id, &ShapeProblem::node) == 0)
+            if (!contains(context.graph.imported.problems, id, &ShapeProblem::node))
                 checkRank(context, id, slot, signature->operand(slot)->ranks);
         }
     }

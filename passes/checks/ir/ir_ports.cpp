@@ -1,7 +1,6 @@
 #include "checks/check_context.h"
 
 #include "model/layer.h"
-#include "targets/opsets.h"
 
 namespace gm {
 namespace {
@@ -21,8 +20,8 @@ bool agree(DType declared, DType inferred)
 
 Finding& report(CheckContext& context, NodeId id, bool isAboutDims, std::string message)
 {
-    const bool matters = isAboutDims && context.analysis.snapshot().versions.producer < kFirstIrWithOpsets;
-    Finding& finding = context.report(matters ? Severity::Error : Severity::Warning, id, std::move(message));
+    const bool matters = isAboutDims && !context.hasOpsets();
+    Finding& finding = context.report(errorIf(matters), id, std::move(message));
     finding.cause = matters ? "Port dims or precisions are wrong, and the IR reader uses them"
                             : "Port dims or precisions are wrong, which this IR reader ignores";
     finding.runtimeMessage = "mismatch dimensions of output port";

@@ -2,7 +2,6 @@
 
 #include "analysis/layers/layer_types.h"
 #include "model/layer.h"
-#include "targets/opsets.h"
 
 #include <unordered_set>
 #include <utility>
@@ -29,17 +28,16 @@ std::string whyStray(const layer::Record& edge, const Node& node, const std::uno
 void checkEdges(CheckContext& context, NodeId id, const std::unordered_set<std::int64_t>& ids)
 {
     const Node& node = context.index[id];
-    const Severity severity = context.isNeeded(id) ? Severity::Error : Severity::Warning;
+    const Severity severity = errorIf(context.isNeeded(id));
     const std::vector<layer::Record> strays = layer::recordsOf(node, layer::kStrayEdges);
     for (const layer::Record& edge : strays) {
         // The reader never follows an edge that leads to no layer.
         const bool isFollowed = ids.contains(edge.integer("to-layer").value_or(-1));
-        context.report(isFollowed ? severity : Severity::Warning, id,
-                       fmt::format("{} has an edge that does not fit: {}", node.name, whyStray(edge, node, ids)));
+        context.report(isFollowed ? severity : Severity::Warning, id, "{} has an edge that does not fit: {}", node.name,
+                       whyStray(edge, node, ids));
     }
     // Before opsets, the inputs of a body are ports without an edge.
-    const bool allowsOpenPorts =
-        context.graph.id != kMainGraph && context.analysis.snapshot().versions.producer < kFirstIrWithOpsets;
+    const bool allowsOpenPorts = context.graph.id != kMainGraph && !context.hasOpsets();
     const std::span<const Port> inputs = context.index.inputs(id);
     for (int slot = 0; strays.empty() && !allowsOpenPorts && slot < std::ssize(inputs); ++slot) {
         if (context.index.tensorNumber(inputs[slot]) >= 0)
@@ -48,10 +46,9 @@ void checkEdges(CheckContext& context, NodeId id, const std::unordered_set<std::
         // The reader counts edges and not ports, so a last operand that may be left out is then left out.
         const bool isLeftOut = signature != nullptr && std::cmp_greater_equal(slot, signature->fewestOperands) &&
                                std::ranges::none_of(inputs.subspan(slot), &Port::exists);
-        context
-            .report(isLeftOut ? Severity::Warning : severity, id,
-                    fmt::format("No edge leads into input {} of {}", slot, node.name))
-            .input = slot;
+        Finding& finding = context.report(isLeftOut ? Severity::Warning : severity, id,
+                                          "No edge leads into input {} of {}", slot, node.name);
+        finding.input = slot;
     }
 }
 
@@ -64,13 +61,10 @@ void checkDeclarations(CheckContext& context, NodeId id)
                                                        [](Dim size) { return size < kUnknownDim; });
             const std::span<const Attr> precisions = node.attrs[side.precisions].items();
             const std::string precision = port < std::ssize(precisions) ? layer::textOf(precisions[port]) : "";
-            const bool isKnown = layer::namesElementType(precision);
-            if (hasBadDim || (!isKnown && side.ids == layer::kOutputs.ids)) {
-                context
-                    .error(id, "{} {} of {} has {}", side.element, port, node.name,
-                           hasBadDim ? "a <dim> that is no size; an open one is -1" : "no known precision")
-                    .kinds = {"stale-port"};
-            }
+
+            const char* fault = hasBadDim ? "a <dim> that is no size; an open one is -1" : "no known precision";
+            if (hasBadDim || (!layer::namesElementType(precision) && side.ids == layer::kOutputs.ids))
+                context.error(id, "{} {} of {} has {}", side.element, port, node.name, fault).kinds = {"stale-port"};
         }
     }
 }
@@ -85,11 +79,10 @@ void checkIrStructure(CheckContext& context)
         if (number == nullptr || *number < 0) {
             context.error(id, "{} has no id", context.nameOf(id)).kinds = {"bad-id"};
         } else if (!ids.insert(*number).second) {
-            const bool isRefused = context.analysis.snapshot().versions.producer < kFirstIrWithOpsets;
             context
-                .report(isRefused ? Severity::Error : Severity::Warning, id,
-                        fmt::format("{} has the id {} of an earlier layer, and silently takes its edges",
-                                    context.nameOf(id), *number))
+                .report(errorIf(!context.hasOpsets()), id,
+                        "{} has the id {} of an earlier layer, and silently takes its edges", context.nameOf(id),
+                        *number)
                 .kinds = {"bad-id"};
         }
     }

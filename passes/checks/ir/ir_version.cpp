@@ -13,7 +13,7 @@ bool isOfTokenizers(std::string_view type)
     return std::ranges::any_of(std::array{"StringTensor", "Tokenizer", "Detokenizer", "Regex", "Ragged", "Vocab",
                                           "Sentencepiece", "CombineSegments", "SpecialTokensSplit", "CaseFold",
                                           "NormalizeUnicode"},
-                               [&](const char* word) { return type.find(word) != std::string_view::npos; });
+                               [&](const char* word) { return contains(type, word); });
 }
 
 } // namespace
@@ -21,9 +21,9 @@ bool isOfTokenizers(std::string_view type)
 void checkIrVersion(CheckContext& context)
 {
     const Target& target = context.target;
-    const int version = context.analysis.snapshot().versions.producer;
+    const int version = context.snapshot().versions.producer;
     const ReadVersions& read = context.versions();
-    const bool hasLegacyReader = target.has(Trait::LegacyIrReader);
+    const bool hasLegacyReader = target.irReader.isLegacy;
     if (context.graph.id == kMainGraph && (version < read.oldest || version > read.newest)) {
         context
             .error(kNoNode, "The file is IR v{}, and {} reads v{} to v{}", version, target.title, read.oldest,
@@ -43,9 +43,9 @@ void checkIrVersion(CheckContext& context)
                 : hasOpset && isInOpset(node.op, number))
             continue;
         const bool mayBeFound = isOutsideOpsets && isFoundOutsideOpsets(node.op);
-        Finding& finding = context.report(context.isNeeded(id) && !mayBeFound ? Severity::Error : Severity::Warning, id,
-                                          fmt::format("{} is a {} of {}, which {} does not have", node.name, node.op,
-                                                      opset.empty() ? "no opset" : opset, target.title));
+        Finding& finding =
+            context.report(errorIf(context.isNeeded(id) && !mayBeFound), id, "{} is a {} of {}, which {} does not have",
+                           node.name, node.op, opset.empty() ? "no opset" : opset, target.title);
         finding.cause = hasOpset ? fmt::format("{} has no layer {}", opset, node.op)
                                  : fmt::format("{} does not know the opset \"{}\"", target.title, opset);
         finding.runtimeMessage = hasOpset ? "doesn't contain the operation with type" : "from unsupported opset";

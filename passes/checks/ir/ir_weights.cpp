@@ -46,7 +46,7 @@ void checkRange(CheckContext& context, NodeId id, Range range, Dim fileSize)
 
 void checkIrWeights(CheckContext& context)
 {
-    const IrFile& file = context.analysis.snapshot().origin->ir;
+    const IrFile& file = context.snapshot().origin->ir;
     for (const NodeId id : context.index.ids()) {
         for (const Range& range : rangesOf(context.index[id])) {
             if (file.weights) {

@@ -1,7 +1,5 @@
 #include "checks/check_context.h"
 
-#include "analysis/training.h"
-
 namespace gm {
 
 void checkChannelsFirst(CheckContext& context)
@@ -10,9 +8,8 @@ void checkChannelsFirst(CheckContext& context)
         return isFusedBatchNorm(op) || isOneOf(op, {"Conv2D", "Conv2DBackpropInput", "DepthwiseConv2dNative", "MaxPool",
                                                     "AvgPool", "BiasAdd", "DepthToSpace", "SpaceToDepth"});
     };
-    for (const NodeId id : context.index.withOp(takesImages)) {
-        const std::string* format = context.index[id].attrs["data_format"].string();
-        if (format == nullptr || *format != "NCHW" || !context.isNeeded(id))
+    for (const NodeId id : context.needed(context.index.withOp(takesImages))) {
+        if (context.index[id].attrs["data_format"] != Attr::ofString("NCHW"))
             continue;
         // TensorFlow 2 runs a layer norm on any device.
         const bool normalizesLayer = isLayerNorm(context.graph, id);

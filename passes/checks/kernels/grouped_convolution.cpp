@@ -2,8 +2,6 @@
 
 #include "analysis/calls.h"
 
-#include <functional>
-
 namespace gm {
 namespace {
 
@@ -28,9 +26,9 @@ bool isLeftToXla(const Analysis& analysis, GraphId function)
 {
     return std::ranges::any_of(analysis.snapshot().graphIds(), [&](GraphId caller) {
         const GraphIndex& index = analysis.graph(caller).index;
-        return std::ranges::any_of(index.ids(), [&](NodeId id) {
+        return std::ranges::any_of(index.callers(), [&](NodeId id) {
             return index[id].attrs["_XlaMustCompile"] == Attr::ofBool(true) &&
-                   std::ranges::count(functionsUsedBy(index[id], analysis.ops()), function) > 0;
+                   contains(functionsUsedBy(index[id], analysis.ops()), function);
         });
     });
 }
@@ -40,10 +38,10 @@ bool isLeftToXla(const Analysis& analysis, GraphId function)
 void checkGroupedConvolution(CheckContext& context)
 {
     const bool lacksKernel = context.target.has(Trait::NoGroupedConvolution);
-    for (const NodeId id : context.index.withOp([](std::string_view op) { return op == "Conv2D"; })) {
+    for (const NodeId id : context.index.withOp({"Conv2D"})) {
         const bool hasChannelsFirst = context.index.attr(id, "data_format") == Attr::ofString("NCHW");
-        const Dim channels = context.graph.inputFacts(id, 0).shape.dim(hasChannelsFirst ? 1 : 3);
-        const Dim perGroup = context.graph.inputFacts(id, 1).shape.dim(2);
+        const Dim channels = context.graph.inputShape(id, 0).dim(hasChannelsFirst ? 1 : 3);
+        const Dim perGroup = context.graph.inputShape(id, 1).dim(2);
         if (perGroup <= 0 || channels <= perGroup || channels % perGroup != 0 || !context.isNeeded(id))
             continue;
         if (!lacksKernel && (!isFusedByGrappler(context.index, id) || isLeftToXla(context.analysis, context.graph.id)))

@@ -4,13 +4,11 @@ namespace gm {
 
 void checkPythonCallback(CheckContext& context)
 {
-    for (const NodeId id : context.index.withKind(OpKind::HostCallback)) {
-        if (!context.isNeeded(id))
-            continue;
+    for (const NodeId id : context.needed(context.index.withKind(OpKind::HostCallback))) {
         Finding& finding =
             context.warning(id, "{} is a py_func, whose Python code is not in the file", context.nameOf(id));
-        const std::string* token = context.index[id].attrs["token"].string();
-        finding.runtimeMessage = fmt::format("callback {} is not found", token != nullptr ? *token : "");
+        finding.runtimeMessage =
+            fmt::format("callback {} is not found", valueOr(context.index[id].attrs["token"].string()));
     }
 }
 

@@ -5,7 +5,7 @@ namespace gm {
 void checkSoftmaxRank(CheckContext& context)
 {
     for (const NodeId id : context.index.withKind(OpKind::Softmax)) {
-        const Shape& shape = context.graph.inputFacts(id, 0).shape;
+        const Shape& shape = context.graph.inputShape(id, 0);
         if (!shape.hasRank() || shape.rank() == 0 || shape.rank() == 2 || !context.isNeeded(id))
             continue;
         Finding& finding = context.warning(id, "{} takes {}", context.nameOf(id), toString(shape));

@@ -49,20 +49,20 @@ std::optional<Refusal> refusalOfDtypes(const MyriadGraph& graph, NodeId id)
 
 bool reducesOnlyChannels(const GraphAnalysis& facts, NodeId id)
 {
-    return facts.inputFacts(id, 0).shape.rank() == 4 && facts.facts({id, 0}).shape.rank() == 4 &&
-           facts.inputFacts(id, 0).shape.dim(1) > 1 && facts.inputFacts(id, 1).singleValue() == 1;
+    return facts.inputShape(id, 0).rank() == 4 && facts.outputShape(id).rank() == 4 &&
+           facts.inputShape(id, 0).dim(1) > 1 && facts.inputFacts(id, 1).singleValue() == 1;
 }
 
 std::optional<Refusal> refusalOfShapes(const MyriadGraph& graph, NodeId id)
 {
     const GraphAnalysis& facts = graph.context.graph;
     const std::string& op = facts.index.op(id);
-    const int rank = facts.inputFacts(id, 0).shape.rank();
+    const int rank = facts.inputShape(id, 0).rank();
     if (op == "Pad" && rank >= 0 && rank != 4)
         return Refusal{fmt::format("has rank {}, and only rank 4 is supported", rank), "pads_begin.size() == 4"};
     if (opIs(op, OpKind::Pool) && rank == 3)
         return Refusal{"is 1-D, which ends the compiler with SIGFPE", "Floating point exception"};
-    if (op == "Select" && !unify(facts.inputFacts(id, 1).shape, facts.inputFacts(id, 2).shape))
+    if (op == "Select" && !unify(facts.inputShape(id, 1), facts.inputShape(id, 2)))
         return Refusal{"has branches of different shapes", "Positive input shape should be the same"};
     if (const auto& strides = facts.inputFacts(id, 3).values;
         op == "StridedSlice" && strides && std::ranges::any_of(*strides, [](double stride) { return stride < 0; }))
@@ -97,7 +97,7 @@ void checkBatch(const MyriadGraph& graph)
 {
     CheckContext& context = graph.context;
     const std::vector<NodeId> inputs = context.index.withKind(OpKind::Placeholder);
-    const auto shapeOf = [&](NodeId id) { return context.graph.facts({id, 0}).shape; };
+    const auto shapeOf = [&](NodeId id) { return context.graph.outputShape(id); };
     const auto first = std::ranges::min_element(inputs, {}, [&](NodeId id) { return context.nameOf(id); });
     if (first == inputs.end() || shapeOf(*first).rank() < 2 || shapeOf(*first).rank() == 3 ||
         shapeOf(*first).dim(0) <= 1)
@@ -105,7 +105,7 @@ void checkBatch(const MyriadGraph& graph)
     const std::string cause =
         fmt::format("MYRIAD reshapes a batch of {} to 1, which the model has to survive", shapeOf(*first).dim(0));
     const auto report = [&](Severity severity, NodeId id, std::string_view reason) {
-        context.report(severity, id, fmt::format("{} {}", context.nameOf(id), reason)).cause = cause;
+        context.report(severity, id, "{} {}", context.nameOf(id), reason).cause = cause;
     };
     AnalysisOptions options = context.analysis.options();
     for (const NodeId id : inputs) {
@@ -114,9 +114,9 @@ void checkBatch(const MyriadGraph& graph)
         else
             report(Severity::Error, id, fmt::format("has rank {}, in which MYRIAD finds no batch", rank));
     }
-    const Analysis single(context.analysis.snapshot(), std::move(options));
+    const Analysis single(context.snapshot(), std::move(options));
     for (const ShapeProblem& problem : single.main().imported.problems) {
-        if (std::ranges::count(context.graph.imported.problems, problem.node, &ShapeProblem::node) == 0)
+        if (!contains(context.graph.imported.problems, problem.node, &ShapeProblem::node))
             report(Severity::Error, problem.node, "with a batch of 1 " + problem.conflict.reason);
     }
     for (const NodeId id : graph.needed) {
@@ -139,7 +139,7 @@ void checkMyriadLayers(const MyriadGraph& graph)
                 refusal = find(graph, id);
         }
         if (!refusal && graph.isFolded[id] && context.graph.id == kMainGraph && graph.feedsResult(id) &&
-            context.graph.facts({id, 0}).shape.rank() != 0)
+            context.graph.outputShape(id).rank() != 0)
             refusal = {"is constant, and an output", "_producerEdge != nullptr"};
         if (refusal) {
             Finding& finding =
@@ -147,7 +147,7 @@ void checkMyriadLayers(const MyriadGraph& graph)
             finding.cause = fmt::format("In MYRIAD 2020.1, {} {}", context.index.op(id), refusal->reason);
             finding.runtimeMessage = refusal->runtimeMessage;
             finding.isUnsupportedOp = refusal->isUnsupportedOp;
-        } else if (context.index.op(id) == "Convolution" && context.graph.facts({id, 0}).shape.rank() == 5) {
+        } else if (context.index.op(id) == "Convolution" && context.graph.outputShape(id).rank() == 5) {
             context.warning(id, "{} is a 3-D Convolution, which compiles only with a bias", context.nameOf(id));
         }
     }

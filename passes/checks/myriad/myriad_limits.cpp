@@ -56,15 +56,12 @@ void checkPublishedLimits(CheckContext& context, Port port)
 } // namespace
 
 MyriadGraph::MyriadGraph(CheckContext& checked)
-    : context(checked), isLegacy(checked.analysis.snapshot().versions.producer < kFirstIrWithOpsets),
+    : context(checked), isLegacy(!checked.hasOpsets()),
       isFolded(constantNodes(
           checked.graph,
-          {.computes = [&](NodeId id) { return !hasType(id, {"Result", "TensorIterator"}); }, .knowsAllShapes = true}))
+          {.computes = [&](NodeId id) { return !hasType(id, {"Result", "TensorIterator"}); }, .knowsAllShapes = true})),
+      needed(checked.needed(checked.index.order()))
 {
-    for (const NodeId id : context.index.order()) {
-        if (context.isNeeded(id))
-            needed.push_back(id);
-    }
 }
 
 bool MyriadGraph::hasType(NodeId id, std::initializer_list<std::string_view> types) const

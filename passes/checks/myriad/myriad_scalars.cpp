@@ -64,10 +64,10 @@ void checkDemandedScalars(const MyriadGraph& graph, NodeId id)
 {
     CheckContext& context = graph.context;
     for (int slot = 0; slot < std::ssize(context.index.inputs(id)); ++slot) {
-        const Shape& shape = context.graph.inputFacts(id, slot).shape;
+        const Shape& shape = context.graph.inputShape(id, slot);
         if (shape.rank() <= 0 || !readerDemandsScalar(graph, id, slot))
             continue;
-        const NodeId source = context.index.input(id, slot).node;
+        const NodeId source = context.index.producer(id, slot);
         Finding& finding = context.error(id, "{} ({}) needs a scalar at input {}, but {} is {}", context.nameOf(id),
                                          context.index.op(id), slot, context.nameOf(source), toString(shape));
         finding.input = slot;

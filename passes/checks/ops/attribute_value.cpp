@@ -23,11 +23,9 @@ std::optional<Fault> faultOfItem(const Attr& item, const AttrSignature& declared
     if (const DType* type = item.type(); type != nullptr && !isDefined(*type))
         return Fault{"is no dtype", "has invalid DataType"};
     const std::span<const Attr> allowed = declared.allowedValues.items();
-    if (allowed.empty() || std::ranges::find(allowed, item) != allowed.end())
+    if (allowed.empty() || contains(allowed, item))
         return std::nullopt;
-    std::vector<std::string> choices;
-    for (const Attr& choice : allowed)
-        choices.push_back(toString(choice));
+    const auto choices = mapped(allowed, [](const Attr& choice) { return toString(choice); });
     return Fault{"must be one of " + joinFirst(choices, 8), "is not in the list of allowed values"};
 }
 

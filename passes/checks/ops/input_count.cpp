@@ -23,9 +23,7 @@ void checkInputCount(CheckContext& context)
         if (!expected || expected->size() == actual)
             continue;
         const Node& node = context.index[id];
-        std::vector<std::string> types;
-        for (const DType type : *expected)
-            types.push_back(runtimeName(type));
+        const auto types = mapped(*expected, [](DType type) { return runtimeName(type); });
         Finding& finding = context.error(id, "{} has {}, and a {} takes {}", node.name, counted(actual, "data input"),
                                          node.op, expected->size());
         finding.runtimeMessage =

@@ -12,10 +12,10 @@ void checkDefaultsOfCallee(CheckContext& context, NodeId call, GraphId function)
         const OpSignature* op = context.target.findOp(body.op(id));
         if (op == nullptr)
             continue;
-        const auto absent = std::ranges::find_if(op->attrs, [&](const AttrSignature& declared) {
+        const AttrSignature* absent = findIf(op->attrs, [&](const AttrSignature& declared) {
             return declared.defaultValue.isSet() && body[id].attrs.find(declared.name) == nullptr;
         });
-        if (absent == op->attrs.end())
+        if (absent == nullptr)
             continue;
         Finding& finding = context.warning(call, "{} calls {}, in which {} leaves {} to its default",
                                            context.nameOf(call), body.graph().name, body[id].name, absent->name);

@@ -4,7 +4,7 @@ namespace gm {
 
 void checkRemovedOp(CheckContext& context)
 {
-    const int producer = context.analysis.snapshot().versions.producer;
+    const int producer = context.snapshot().versions.producer;
     for (const NodeId id : context.nodes) {
         const OpSignature* op = context.index.signature(id);
         if (op == nullptr || op->removedInVersion == 0 || producer < op->removedInVersion)

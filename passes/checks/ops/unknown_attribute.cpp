@@ -25,15 +25,14 @@ void report(CheckContext& context, NodeId id, const Attribute& attribute)
                                   : holdsWritersDefault || holdsDefaultOf(findNewestSignature(node.op), attribute);
     // The loader of a MetaGraph strips what the writer's own list of ops calls a default, but not in functions.
     const bool isStripped = holdsWritersDefault && context.graph.id == kMainGraph;
-    const bool isRefused = context.target.has(Trait::RefusesUnknownAttributes) && !isStripped;
+    const bool isRefused = context.target.unknownAttributes == UnknownAttributes::Refused && !isStripped;
     // A converter itself reads only the attributes that it knows, but the TensorFlow that it calls on may refuse.
-    const bool mayBeRefused = context.target.has(Trait::MayRefuseUnknownAttributes);
+    const bool mayBeRefused = context.target.unknownAttributes == UnknownAttributes::MayBeRefused;
     const Severity ifAccepted = holdsDefault && !mayBeRefused ? Severity::Note : Severity::Warning;
 
-    Finding& finding = context.report(isRefused ? Severity::Error : ifAccepted, id,
-                                      fmt::format("{} has {}={}, which the {} of {} {}", node.name, attribute.name,
-                                                  toString(attribute.value), node.op, context.target.title,
-                                                  isRefused ? "does not know" : "ignores"));
+    Finding& finding = context.report(
+        isRefused ? Severity::Error : ifAccepted, id, "{} has {}={}, which the {} of {} {}", node.name, attribute.name,
+        toString(attribute.value), node.op, context.target.title, isRefused ? "does not know" : "ignores");
     finding.attribute = attribute.name;
     finding.cause = fmt::format("{} does not know the attribute {} of {}{}", context.target.title, attribute.name,
                                 node.op, holdsDefault ? "" : ", and its value may matter");
@@ -50,13 +49,11 @@ void reportStrippedDefault(CheckContext& context, NodeId id, const OpSignature& 
     const Node& node = context.index[id];
     const std::optional<ChangedDefault> changed = changedDefaultOf(node);
     if (!changed || node.attrs.find(changed->attribute) != nullptr || op.findAttr(changed->attribute) != nullptr ||
-        context.analysis.snapshot().versions.producer <= context.versions().newest ||
-        node.attrs.find(kActsAsWritten) != nullptr)
+        context.snapshot().versions.producer <= context.versions().newest || node.attrs.find(kActsAsWritten) != nullptr)
         return;
-    Finding& finding = context.report(Severity::Warning, id,
-                                      fmt::format("{} was written for {}={}, but the {} of {} acts as with {}",
-                                                  node.name, changed->attribute, toString(changed->now), node.op,
-                                                  context.target.title, toString(changed->formerly)));
+    Finding& finding =
+        context.warning(id, "{} was written for {}={}, but the {} of {} acts as with {}", node.name, changed->attribute,
+                        toString(changed->now), node.op, context.target.title, toString(changed->formerly));
     finding.attribute = changed->attribute;
     finding.cause =
         fmt::format("{} computes {} in an older way, and gives other numbers", context.target.title, node.op);
@@ -72,8 +69,7 @@ void reportRequestToLower(CheckContext& context, NodeId id)
     const bool mayCrash = context.target.lists(op, "crashes-on-lowering");
     if (isOneOf(op, {"If", "While"}) && !mayCrash)
         return;
-    Finding& finding = context.report(mayCrash ? Severity::Warning : Severity::Error, id,
-                                      fmt::format("{} has {}=true", context.nameOf(id), kRequest));
+    Finding& finding = context.report(errorIf(!mayCrash), id, "{} has {}=true", context.nameOf(id), kRequest);
     finding.attribute = kRequest;
     finding.cause = mayCrash ? fmt::format("{} can crash on lowering an {}", context.target.title, op)
                              : fmt::format("{} runs a {}, but cannot lower it", context.target.title, op);

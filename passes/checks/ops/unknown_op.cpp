@@ -6,8 +6,7 @@ namespace {
 void checkContribIsLoaded(CheckContext& context, NodeId id)
 {
     const Node& node = context.index[id];
-    if (!context.analysis.snapshot().metadata || context.graph.id != kMainGraph ||
-        !context.target.lists(node.op, "contrib"))
+    if (!context.snapshot().metadata || context.graph.id != kMainGraph || !context.target.lists(node.op, "contrib"))
         return;
     Finding& finding = context.warning(id, "{} is a {}, which comes from tf.contrib", node.name, node.op);
     finding.cause = fmt::format("{} loads this MetaGraph only after `import tensorflow.contrib`", context.target.title);
@@ -28,20 +27,17 @@ void checkUnknownOp(CheckContext& context)
             context.error(id, "{} has no op", node.name).runtimeMessage = "does not specify an operation";
             continue;
         }
-        const std::vector<TargetPtr>& all = builtInTargets();
-        const auto other =
-            std::ranges::find_if(all, [&](const TargetPtr& target) { return target->findOp(node.op) != nullptr; });
+        const TargetPtr* other =
+            findIf(builtInTargets(), [&](const TargetPtr& target) { return target->findOp(node.op) != nullptr; });
         Finding& finding =
             context.error(id, "{} is a {}, which {} does not have", node.name, node.op, context.target.title);
         finding.runtimeMessage = fmt::format("Op type not registered '{}'", node.op);
         finding.isUnsupportedOp = true;
-        if (other != all.end()) {
-            finding.cause =
-                fmt::format("{} lacks the op {}, which {} has", context.target.title, node.op, (*other)->title);
-        } else {
-            finding.cause = fmt::format(
-                "{} is no op of TensorFlow and no function of this file: it needs its own library", node.op);
-        }
+        finding.cause =
+            other != nullptr
+                ? fmt::format("{} lacks the op {}, which {} has", context.target.title, node.op, (*other)->title)
+                : fmt::format("{} is no op of TensorFlow and no function of this file: it needs its own library",
+                              node.op);
         if (!context.isNeeded(id) || !context.graph.isCalled)
             finding.kinds.emplace_back("unneeded");
     }

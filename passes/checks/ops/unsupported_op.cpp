@@ -1,12 +1,7 @@
 #include "checks/check_context.h"
 
-#include "analysis/calls.h"
-#include "analysis/effects.h"
-#include "analysis/liveness.h"
-#include "analysis/reachability.h"
-#include "analysis/training.h"
-
 #include "analysis/dependence.h"
+#include "analysis/liveness.h"
 #include "ops/dialect.h"
 
 #include <set>
@@ -47,7 +42,7 @@ std::string unlistedDtypeOf(const CheckContext& context, NodeId id)
 class OpChecker {
 public:
     explicit OpChecker(CheckContext& context)
-        : m_context(context), m_target(context.target), m_dialect(context.analysis.snapshot().dialect),
+        : m_context(context), m_target(context.target), m_dialect(context.snapshot().dialect),
           m_isConstant(constantNodesOf(context)),
           m_isTaken(
               context.index.markOpNumbers([&](std::string_view op) { return m_target.listsAsTaken(m_dialect, op); })),
@@ -65,7 +60,7 @@ public:
     {
         const std::string& op = m_context.index.op(id);
         const int number = m_context.index.opNumber(id);
-        if (m_isConstant[id] && !isConstant(op) && op != "Identity" && m_target.has(Trait::FoldsNothing)) {
+        if (m_isConstant[id] && !isConstant(op) && op != "Identity" && m_target.constantOps == ConstantOps::Refused) {
             if (!m_target.lists(op, "folded"))
                 report(id, false, fmt::format("{} does not compute ops on constants", m_target.title)).isUnsupportedOp =
                     !m_isTaken[number];
@@ -91,8 +86,7 @@ private:
 
     Finding& report(NodeId id, bool isUncertain, const std::string& cause)
     {
-        Finding& finding = m_context.report(isUncertain ? Severity::Warning : Severity::Error, id,
-                                            fmt::format("{}: {}", m_context.nameOf(id), cause));
+        Finding& finding = m_context.report(errorIf(!isUncertain), id, "{}: {}", m_context.nameOf(id), cause);
         finding.cause = cause;
         finding.isUncertain = isUncertain;
         if (!m_context.isNeeded(id))
@@ -152,11 +146,10 @@ private:
 
 void checkUnsupportedOp(CheckContext& context)
 {
-
     const bool isMain = context.graph.id == kMainGraph;
-    if (!context.target.hasOpList(context.analysis.snapshot().dialect) || !context.use.isGraphNeeded[context.graph.id])
+    if (!context.target.hasOpList(context.snapshot().dialect) || !context.use.isGraphNeeded[context.graph.id])
         return;
-    const bool readsAll = context.target.readsUnneededNodesOf(context.analysis.snapshot());
+    const bool readsAll = context.target.readsUnneededNodesOf(context.snapshot());
     OpChecker checker(context);
     // An op without a signature is the finding of another check.
     const auto isKnown = [&](std::string_view op) {
@@ -164,7 +157,7 @@ void checkUnsupportedOp(CheckContext& context)
         return dialect.declaresPorts ? dialect.defines(op) : context.target.findOp(op) != nullptr;
     };
     for (const NodeId id : context.index.withOp(isKnown)) {
-        if (isMain ? readsAll || context.use.becomesLayer[id] : context.index[id].role == NodeRole::Operation)
+        if (isMain ? readsAll || context.becomesLayer(id) : context.index[id].role == NodeRole::Operation)
             checker.check(id);
     }
 }

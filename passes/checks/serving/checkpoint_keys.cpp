@@ -17,7 +17,7 @@ Finding& report(CheckContext& context, const WantedKey& wanted, Severity severit
 
 void checkPaired(CheckContext& context, const WantedKey& wanted, const KeyMatching::Pair& pair)
 {
-    const Checkpoint& checkpoint = *context.analysis.snapshot().variables.checkpoint;
+    const Checkpoint& checkpoint = *context.snapshot().variables.checkpoint;
     const StoredTensor& stored = checkpoint.tensors.at(pair.stored);
     const bool isRead = !stored.damage.empty() || (context.options.readsWeights && stored.dtype != DType::Variant);
     if (const Result<Tensor> value = isRead ? readTensor(checkpoint, pair.stored) : Tensor(); !value) {
@@ -47,7 +47,7 @@ void checkPaired(CheckContext& context, const WantedKey& wanted, const KeyMatchi
 
 void checkCheckpointKeys(CheckContext& context)
 {
-    if (!context.analysis.snapshot().variables.checkpoint)
+    if (!context.snapshot().variables.checkpoint)
         return;
     const KeyMatching matching = matchKeys(context.analysis);
     std::set<std::string_view> seen;
@@ -60,7 +60,7 @@ void checkCheckpointKeys(CheckContext& context)
         }
         const std::vector<std::string>& candidates = *matching.candidates.at(wanted.key);
         const bool matters = wanted.restore != kNoNode || context.isNeeded(wanted.variable);
-        Finding& finding = report(context, wanted, matters ? Severity::Error : Severity::Warning,
+        Finding& finding = report(context, wanted, errorIf(matters),
                                   fmt::format("{} is not in the checkpoint{}", wanted.key,
                                               candidates.empty() ? "" : ". It could be " + joinFirst(candidates, 6)));
         finding.cause = candidates.empty() ? "The checkpoint has nothing for some variables"
@@ -74,7 +74,7 @@ void checkCheckpointKeys(CheckContext& context)
     if (matching.wanted.empty())
         return;
     for (const std::string& key : matching.unused)
-        context.report(Severity::Note, kNoNode, fmt::format("The graph does not ask for {}", key)).cause =
+        context.report(Severity::Note, kNoNode, "The graph does not ask for {}", key).cause =
             "Some keys of the checkpoint are not used";
 }
 

@@ -9,7 +9,7 @@ namespace {
 
 std::vector<InitializedVariable> variablesSetOnLoad(const CheckContext& context)
 {
-    if (context.analysis.snapshot().origin->format.container != Container::SavedModel)
+    if (context.snapshot().origin->format.container != Container::SavedModel)
         return {};
     return variablesSetByMainOp(context.analysis);
 }

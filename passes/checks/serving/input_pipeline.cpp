@@ -4,9 +4,7 @@ namespace gm {
 
 void checkInputPipeline(CheckContext& context)
 {
-    for (const NodeId id : context.index.withKind(OpKind::PipelineRead)) {
-        if (!context.isNeeded(id))
-            continue;
+    for (const NodeId id : context.needed(context.index.withKind(OpKind::PipelineRead))) {
         const bool isQueue = context.index.op(id).starts_with("Queue");
         Finding& finding =
             context.warning(id, "The outputs take their data from {} at {}, which the host would have to {}",

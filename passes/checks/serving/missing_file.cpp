@@ -25,7 +25,7 @@ std::string whatKeepsFromReading(const std::filesystem::path& file)
 
 void checkVariablesFolder(CheckContext& context, const std::filesystem::path& folder)
 {
-    const Snapshot& snapshot = context.analysis.snapshot();
+    const Snapshot& snapshot = context.snapshot();
     if (snapshot.variables.checkpoint || snapshot.variables.areFrozen ||
         (!snapshot.hasObjectGraph() && rootsOf(snapshot, context.index, Root::Kind::Restore).empty()))
         return;
@@ -38,7 +38,7 @@ void checkVariablesFolder(CheckContext& context, const std::filesystem::path& fo
 
 void checkAssets(CheckContext& context, const std::filesystem::path& folder)
 {
-    const Snapshot& snapshot = context.analysis.snapshot();
+    const Snapshot& snapshot = context.snapshot();
     std::optional<bool> readsFiles;
     for (const Asset& asset : assetsOf(snapshot)) {
         const NodeId id = context.index.find(snapshot.presentName(asset.node));
@@ -49,8 +49,7 @@ void checkAssets(CheckContext& context, const std::filesystem::path& folder)
             readsFiles = std::ranges::any_of(countOps(snapshot), [](const auto& op) {
                 return op.first.starts_with("InitializeTableFromTextFile") || op.first == "ReadFile";
             });
-        Finding& finding = context.report(*readsFiles ? Severity::Error : Severity::Warning, id,
-                                          fmt::format("assets/{} {}", asset.fileName, obstacle));
+        Finding& finding = context.report(errorIf(*readsFiles), id, "assets/{} {}", asset.fileName, obstacle);
         finding.cause = "The SavedModel names a file in its folder assets that it does not have";
         finding.runtimeMessage = "No such file or directory";
     }
@@ -60,7 +59,7 @@ void checkAssets(CheckContext& context, const std::filesystem::path& folder)
 
 void checkMissingFile(CheckContext& context)
 {
-    const Origin& origin = *context.analysis.snapshot().origin;
+    const Origin& origin = *context.snapshot().origin;
     if (origin.format.container != Container::SavedModel || origin.path.empty())
         return;
     checkVariablesFolder(context, origin.path.parent_path());

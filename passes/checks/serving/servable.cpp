@@ -7,7 +7,7 @@ namespace gm {
 
 void checkServable(CheckContext& context)
 {
-    const Snapshot& snapshot = context.analysis.snapshot();
+    const Snapshot& snapshot = context.snapshot();
     if (snapshot.origin->format.container != Container::SavedModel || !snapshot.metadata)
         return;
     const std::vector<std::string>& tags = snapshot.metadata->tags;

@@ -18,11 +18,10 @@ void checkTensor(CheckContext& context, const ServingSignature& signature, const
     const bool namesNodeOnly = entry.tensor.find(':') == std::string::npos;
     if (id == kNoNode || (!namesNodeOnly && context.index.tensorNumber(port) < 0)) {
         // Saving leaves out a signature whose nodes an edit has removed, and warns of it.
-        const Severity severity = context.index.graph().isEdited ? Severity::Warning : Severity::Error;
+        const Severity severity = errorIf(!context.index.graph().isEdited);
         context
-            .report(severity, id,
-                    fmt::format("The signature {} names {} as {}, and there is no such tensor", signature.name,
-                                entry.tensor, entry.key))
+            .report(severity, id, "The signature {} names {} as {}, and there is no such tensor", signature.name,
+                    entry.tensor, entry.key)
             .runtimeMessage = "was not found in the graph";
         return;
     }
@@ -36,7 +35,7 @@ void checkTensor(CheckContext& context, const ServingSignature& signature, const
 
 void checkSignature(CheckContext& context)
 {
-    const auto& metadata = context.analysis.snapshot().metadata;
+    const auto& metadata = context.snapshot().metadata;
     if (!metadata)
         return;
     for (const ServingSignature& signature : metadata->signatures) {
@@ -46,9 +45,8 @@ void checkSignature(CheckContext& context)
             checkTensor(context, signature, entry);
     }
     for (const std::vector<std::string>& tags : metadata->otherTagSets)
-        context.report(
-            Severity::Note, kNoNode,
-            fmt::format("The SavedModel holds another graph, tagged {}, which was not checked", join(tags, ",")));
+        context.report(Severity::Note, kNoNode, "The SavedModel holds another graph, tagged {}, which was not checked",
+                       join(tags, ","));
 }
 
 } // namespace gm

@@ -1,7 +1,6 @@
 #include "checks/check_context.h"
 
 #include "analysis/loading.h"
-#include "analysis/loops.h"
 #include "formats/origin.h"
 
 #include <set>
@@ -18,7 +17,7 @@ bool isOnlyRead(const GraphIndex& index, NodeId table)
 
 void checkLoaderFills(CheckContext& context)
 {
-    if (context.analysis.snapshot().origin->format.container != Container::SavedModel)
+    if (context.snapshot().origin->format.container != Container::SavedModel)
         return;
     for (const auto& [table, fills] : tablesThatNoLoaderFills(context.analysis)) {
         Finding& finding = context.warning(table, "{} is filled by {}, which no loader runs", context.nameOf(table),
@@ -34,9 +33,9 @@ void checkLoaderFills(CheckContext& context)
 void checkTableImport(CheckContext& context)
 {
     const GraphIndex& index = context.index;
-    for (const NodeId id : index.withOp([](std::string_view op) { return op == "LookupTableImportV2"; })) {
-        const NodeId table = skipIdentities(index, index.input(id, 0)).node;
-        if (table == kNoNode || index.op(table) != "HashTableV2")
+    for (const NodeId id : index.withOp({"LookupTableImportV2"})) {
+        const NodeId table = index.source(id, 0);
+        if (index.op(table) != "HashTableV2")
             continue;
         Finding& finding = context.error(id, "{} imports values into {}", context.nameOf(id), context.nameOf(table));
         finding.cause = fmt::format("{} fills a HashTable only with InitializeTable", context.target.title);

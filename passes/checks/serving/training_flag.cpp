@@ -1,7 +1,5 @@
 #include "checks/check_context.h"
 
-#include "analysis/training.h"
-
 namespace gm {
 
 void checkTrainingFlag(CheckContext& context)

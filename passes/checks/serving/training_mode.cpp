@@ -11,23 +11,21 @@ namespace {
 bool isSeededByVariable(const GraphIndex& index, NodeId noise)
 {
     constexpr int kLongestPath = 8;
-    NodeId source = index.input(noise, 1).node;
+    NodeId source = index.producer(noise, 1);
     for (int steps = 0; steps < kLongestPath && source != kNoNode; ++steps) {
         if (index.op(source) == "ReadVariableOp")
             return true;
-        source = index.input(source, 0).node;
+        source = index.producer(source, 0);
     }
     return false;
 }
 
 void checkAugmentation(CheckContext& context)
 {
-    const auto drawsNoise = [](std::string_view op) {
-        return isOneOf(op, {"StatelessRandomUniformV2", "StatelessRandomNormalV2", "StatelessRandomUniformIntV2"});
-    };
-    for (const NodeId id : context.index.withOp(drawsNoise)) {
-        if (!context.isNeeded(id) || !context.use.isGraphNeeded[context.graph.id] ||
-            !isSeededByVariable(context.index, id))
+    const auto noises =
+        context.index.withOp({"StatelessRandomUniformV2", "StatelessRandomNormalV2", "StatelessRandomUniformIntV2"});
+    for (const NodeId id : context.needed(noises)) {
+        if (!context.use.isGraphNeeded[context.graph.id] || !isSeededByVariable(context.index, id))
             continue;
         Finding& finding = context.warning(id, "{} draws other numbers on every run", context.nameOf(id));
         finding.cause = "Keras 3 exported random layers, and the batch norms behind them, in training mode";
@@ -38,11 +36,8 @@ void checkAugmentation(CheckContext& context)
 /// Those that are fused, and the variances of the others.
 std::vector<NodeId> batchNormsInTraining(const GraphAnalysis& graph)
 {
-    std::vector<NodeId> norms =
-        graph.index.withOp([](std::string_view op) { return isFusedBatchNorm(op) || op == "Mean"; });
-    std::erase_if(norms,
-                  [&](NodeId id) { return !isTrainingBatchNorm(graph, id) && !isVarianceOfBatchNorm(graph, id); });
-    return norms;
+    return filtered(graph.index.withOp([](std::string_view op) { return isFusedBatchNorm(op) || op == "Mean"; }),
+                    [&](NodeId id) { return isTrainingBatchNorm(graph, id) || isVarianceOfBatchNorm(graph, id); });
 }
 
 void reportBatchNorm(CheckContext& context, NodeId id)
@@ -54,7 +49,7 @@ void reportBatchNorm(CheckContext& context, NodeId id)
     finding.cause = "Batch norm was exported in training mode";
     finding.kinds = {"batch-statistics"};
     if (!isFused)
-        finding.chain.insert(finding.chain.begin(), context.index.input(id, 0).node);
+        finding.chain.insert(finding.chain.begin(), context.index.producer(id, 0));
 }
 
 } // namespace

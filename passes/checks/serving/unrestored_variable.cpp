@@ -1,6 +1,5 @@
 #include "checks/check_context.h"
 
-#include "analysis/effects.h"
 #include "analysis/loading.h"
 #include "analysis/reachability.h"
 #include "formats/origin.h"
@@ -9,7 +8,7 @@ namespace gm {
 
 void checkUnrestoredVariable(CheckContext& context)
 {
-    const Snapshot& snapshot = context.analysis.snapshot();
+    const Snapshot& snapshot = context.snapshot();
     if (snapshot.origin->format.container != Container::SavedModel || !snapshot.variables.checkpoint ||
         callableSignatures(snapshot).empty())
         return;
@@ -22,9 +21,8 @@ void checkUnrestoredVariable(CheckContext& context)
         const NodeId copy = exportedCopyOf(context.analysis, id);
         // A signature may give the variable its value before one reads it.
         const bool isCertain = copy != kNoNode || !std::ranges::binary_search(written, id);
-        Finding& finding =
-            context.report(isCertain ? Severity::Error : Severity::Warning, id,
-                           fmt::format("A signature reads {}, and no restore op fills it", context.nameOf(id)));
+        Finding& finding = context.report(errorIf(isCertain), id, "A signature reads {}, and no restore op fills it",
+                                          context.nameOf(id));
         finding.cause = "A session, as in Serving, finds variables that neither the saver nor the main op has filled";
         finding.runtimeMessage =
             context.index.op(id) == "VarHandleOp" ? "Could not find variable" : "Attempting to use uninitialized value";

@@ -6,13 +6,11 @@ namespace gm {
 
 void checkVariableWithoutValue(CheckContext& context)
 {
-    const Snapshot& snapshot = context.analysis.snapshot();
+    const Snapshot& snapshot = context.snapshot();
     if (snapshot.variables.checkpoint)
         return;
     const std::filesystem::path& beside = snapshot.origin->checkpointBeside;
-    for (const NodeId id : context.index.withKind(OpKind::Variable)) {
-        if (!context.isNeeded(id))
-            continue;
+    for (const NodeId id : context.needed(context.index.withKind(OpKind::Variable))) {
         Finding& finding =
             context.warning(id, "{} is a variable, and its value is not in this file", context.nameOf(id));
         finding.cause = "The outputs depend on variables, whose values must come from a checkpoint";

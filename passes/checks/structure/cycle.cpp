@@ -14,8 +14,7 @@ NodeId heldUpProducer(const GraphIndex& index, NodeId id, const std::vector<bool
             return port.node;
         overBackEdge = port.node;
     }
-    const auto control = std::ranges::find_if(index.controls(id), [&](NodeId source) { return isHeldUp[source]; });
-    return control != index.controls(id).end() ? *control : overBackEdge;
+    return valueOr(findIf(index.controls(id), [&](NodeId source) { return isHeldUp[source]; }), overBackEdge);
 }
 
 } // namespace
@@ -40,10 +39,7 @@ void checkCycle(CheckContext& context)
         if (path.empty())
             continue;
         std::ranges::reverse(path);
-        std::vector<std::string> names;
-        names.reserve(path.size());
-        for (const NodeId member : path)
-            names.push_back(context.nameOf(member));
+        const auto names = mapped(path, [&](NodeId member) { return context.nameOf(member); });
         Finding& finding = context.error(path.front(), "A cycle that is no loop runs through {}", joinFirst(names, 5));
         finding.runtimeMessage = fmt::format("{} nodes in a cycle", heldUp.size());
         finding.chain = std::move(path);

@@ -1,15 +1,14 @@
 #include "checks/check_context.h"
 
 #include "formats/origin.h"
-#include "targets/target_registry.h"
 
 namespace gm {
 
 void checkFileFormat(CheckContext& context)
 {
     const std::vector<std::string>& formats = context.target.formats;
-    const std::string own = toString(context.analysis.snapshot().origin->format);
-    if (context.analysis.snapshot().origin->format.container == Container::Checkpoint) {
+    const std::string own = toString(context.snapshot().origin->format);
+    if (context.snapshot().origin->format.container == Container::Checkpoint) {
         // Only TensorFlow itself restores one.
         if (!context.target.isReferenceFor(Dialect::TensorFlow) || !formats.empty())
             context.error(kNoNode,

@@ -1,6 +1,7 @@
 #include "checks/check_context.h"
 
 #include "analysis/calls.h"
+#include "analysis/reachability.h"
 
 namespace gm {
 namespace {
@@ -11,12 +12,8 @@ std::optional<std::vector<DType>> boundaryTypes(const Graph& function, NodeRole 
     const OpSignature& signature = *function.signature;
     if (std::ranges::any_of(role == NodeRole::Argument ? signature.inputs : signature.outputs, &ArgSignature::isList))
         return std::nullopt;
-    std::vector<DType> types;
-    for (const NodeId id : nodesWithRole(function, role)) {
-        const DType* type = function.nodes[id].attrs["T"].type();
-        types.push_back(type != nullptr ? *type : DType::Unknown);
-    }
-    return types;
+    return mapped(nodesWithRole(function, role),
+                  [&](NodeId id) { return valueOr(function.nodes[id].attrs["T"].type(), DType::Unknown); });
 }
 
 void compareTypes(CheckContext& context, NodeId id, const Graph& function, NodeRole role, std::span<const DType> ofCall)
@@ -46,7 +43,7 @@ void checkFit(CheckContext& context, NodeId id, const Call& call)
     for (std::size_t nth = 0; nth < call.functions.size(); ++nth) {
         if (call.functions[nth] == kNoGraph)
             continue;
-        const Graph& function = *context.analysis.snapshot().graphs[call.functions[nth]];
+        const Graph& function = *context.snapshot().graphs[call.functions[nth]];
         compareTypes(context, id, function, NodeRole::Argument, std::span(*inputs).subspan(call.firstArgumentSlot));
         if (call.kind != CallKind::Loop || nth == 0)
             compareTypes(context, id, function, NodeRole::Result, context.index.outputTypes(id));
@@ -68,32 +65,23 @@ void checkFunctionsExist(CheckContext& context, NodeId id)
             continue;
         Finding& finding =
             context.error(id, "{} calls {}, and the file has no such function", context.nameOf(id), ref->name);
-        finding.cause = context.analysis.snapshot().graphs.size() == 1 ? "The function library is missing" : "";
+        finding.cause = context.snapshot().graphs.size() == 1 ? "The function library is missing" : "";
         finding.runtimeMessage = fmt::format("Failed to find function \"{}\"", ref->name);
     }
 }
 
 bool reachesPartitionedCall(const Analysis& analysis, const Node& node)
 {
-    std::vector<GraphId> functions = functionsUsedBy(node, analysis.ops());
-    for (std::size_t next = 0; next < functions.size(); ++next) {
-        const GraphIndex& body = analysis.graph(functions[next]).index;
-        for (const NodeId id : body.ids()) {
-            if (isPartitionedCall(body.op(id)))
-                return true;
-            for (const GraphId inner : functionsUsedBy(body[id], analysis.ops())) {
-                if (std::ranges::count(functions, inner) == 0)
-                    functions.push_back(inner);
-            }
-        }
-    }
-    return false;
+    const std::vector<bool> isCalled = graphsCalledFrom(analysis, functionsUsedBy(node, analysis.ops()));
+    return std::ranges::any_of(analysis.snapshot().graphIds(), [&](GraphId id) {
+        return isCalled[id] && !analysis.graph(id).index.withKind(OpKind::PartitionedCall).empty();
+    });
 }
 
 void checkCallsInControlFlow(CheckContext& context, NodeId id)
 {
     const Node& node = context.index[id];
-    if (!context.target.has(Trait::LowersOnlyIfAndWhile) || !(isIf(node.op) || isWhile(node.op) || isCase(node.op)) ||
+    if (!context.target.has(Trait::LowersOnlyIfAndWhile) || !opIs(node.op, OpKind::If | OpKind::While | OpKind::Case) ||
         node.attrs["_lower_using_switch_merge"] == Attr::ofBool(true) || !context.isNeeded(id) ||
         !reachesPartitionedCall(context.analysis, node))
         return;
@@ -124,7 +112,7 @@ void checkFunctionCall(CheckContext& context)
     const Graph& graph = context.index.graph();
     if (const GraphId first = context.analysis.ops().findFunction(graph.name);
         graph.isFunction() && first != context.graph.id && context.nodes.front() == context.index.ids().front() &&
-        !(context.analysis.snapshot().graphs[first]->source == graph.source))
+        !(context.snapshot().graphs[first]->source == graph.source))
         context.error(kNoNode, "Two different functions are called {}", graph.name).severity = Severity::Error;
 
     for (const NodeId id : context.nodes) {

@@ -4,7 +4,7 @@ namespace gm {
 
 void checkGraphVersion(CheckContext& context)
 {
-    const Versions& versions = context.analysis.snapshot().versions;
+    const Versions& versions = context.snapshot().versions;
     const Target& target = context.target;
     const int version = context.versions().newest;
     if (versions.minConsumer > version) {

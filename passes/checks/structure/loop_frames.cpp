@@ -1,7 +1,6 @@
 #include "checks/check_context.h"
 
 #include "analysis/dependence.h"
-#include "analysis/effects.h"
 #include "analysis/liveness.h"
 
 namespace gm {
@@ -34,11 +33,9 @@ void reportStrayInput(CheckContext& context, NodeId id, NodeId producer, int slo
 void checkInputsAgree(CheckContext& context, NodeId id)
 {
     const Frames& frames = context.graph.frames;
-    int slot = 0;
-    for (const Port& port : context.index.inputs(id)) {
-        if (port.exists() && frames.ofOutputs(port.node) != frames.ofInputs(id))
-            reportStrayInput(context, id, port.node, slot);
-        ++slot;
+    for (int slot = 0; slot < std::ssize(context.index.inputs(id)); ++slot) {
+        if (const NodeId source = context.index.producer(id, slot); frames.ofOutputs(source) != frames.ofInputs(id))
+            reportStrayInput(context, id, source, slot);
     }
     for (const NodeId source : context.index.controls(id)) {
         if (frames.ofOutputs(source) != frames.ofInputs(id))
@@ -74,7 +71,7 @@ void checkConditions(CheckContext& context, const Frame& frame)
 {
     std::vector<NodeId> conditions = frame.conditions;
     // The runtime itself exempts the counters of gradient loops, and tells them by name.
-    std::erase_if(conditions, [&](NodeId id) { return context.nameOf(id).find("LoopCounter") != std::string::npos; });
+    std::erase_if(conditions, [&](NodeId id) { return contains(context.nameOf(id), "LoopCounter"); });
     if (conditions.size() > 1) {
         context
             .error(conditions[1], "The loop {} has two conditions: {} and {}", frame.name,
@@ -121,15 +118,14 @@ void checkStartValues(CheckContext& context)
     const GraphIndex& index = context.index;
     std::vector<bool> isFoldable;
     const auto startsScalar = [&](const Use& use) {
-        return index.is(use.node, OpKind::Merge) && context.graph.facts({use.node, 0}).shape.rank() <= 0;
+        return index.is(use.node, OpKind::Merge) && context.graph.outputShape(use.node).rank() <= 0;
     };
-    for (const NodeId id : index.withOp([](std::string_view op) { return op == "Enter"; })) {
+    for (const NodeId id : index.withOp({"Enter"})) {
         if (index.controls(id).empty() || std::ranges::none_of(index.uses(id), startsScalar) || !context.isNeeded(id))
             continue;
         if (isFoldable.empty())
             isFoldable = foldableNodes(context);
-        if (std::ranges::none_of(index.controls(id),
-                                 [&](NodeId source) { return source != kNoNode && isFoldable[source]; }))
+        if (std::ranges::none_of(index.controls(id), [&](NodeId source) { return isFoldable[source]; }))
             continue;
         Finding& finding = context.warning(id, "{} has a constant among its control inputs", context.nameOf(id));
         finding.cause = "Grappler can take a control input of an Enter for the start value of its loop";

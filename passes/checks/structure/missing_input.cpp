@@ -37,9 +37,8 @@ void checkMissingInput(CheckContext& context)
     const GraphIndex& index = context.index;
     for (const NodeId id : context.nodes) {
         checkNamesResolve(context, id);
-        int slot = -1;
-        for (const Port& port : index.inputs(id)) {
-            ++slot;
+        for (int slot = 0; slot < std::ssize(index.inputs(id)); ++slot) {
+            const Port port = index.input(id, slot);
             if (!port.exists() || index.tensorNumber(port) >= 0 || !index.hasKnownOutputs(port.node))
                 continue;
             const std::string& producer = context.nameOf(port.node);

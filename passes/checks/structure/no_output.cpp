@@ -7,8 +7,7 @@ void checkNoOutput(CheckContext& context)
     const GraphIndex& index = context.index;
     if (std::ranges::any_of(index.ids(), [&](NodeId id) { return !index.inputs(id).empty(); }))
         return;
-    Finding& finding = context.warning(kNoNode, "The graph computes nothing: no node takes the value of another");
-    finding.isUncertain = true;
+    context.warning(kNoNode, "The graph computes nothing: no node takes the value of another").isUncertain = true;
 }
 
 } // namespace gm

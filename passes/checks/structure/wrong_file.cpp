@@ -10,8 +10,7 @@ bool isCompanionOfOpenCv(const CheckContext& context)
 {
     const GraphIndex& index = context.index;
     const std::vector<NodeId> layers = index.withKind(OpKind::Convolution | OpKind::MatrixProduct);
-    return context.analysis.snapshot().origin->format.isText && !layers.empty() &&
-           std::ranges::all_of(layers, [&](NodeId id) {
+    return context.snapshot().origin->format.isText && !layers.empty() && std::ranges::all_of(layers, [&](NodeId id) {
                return index.inputs(id).size() == 2 && !index.input(id, 1).exists() &&
                       index[id].attrs.find("T") == nullptr;
            });
@@ -23,10 +22,10 @@ bool holdsOnlySaver(const CheckContext& context)
     using enum OpKind;
     const auto servesSaving = [&](NodeId id) {
         const bool isText = context.graph.facts({id, 0}).dtype == DType::String;
-        return isText || index.is(id, Restore | Save | Constant | Identity | Overwrite) ||
-               isOneOf(index.op(id), {"NoOp", "MergeV2Checkpoints"});
+        return isText || index.is(id, Restore | Save | SaverPart | Constant | Identity | Overwrite) ||
+               index.op(id) == "NoOp";
     };
-    return !context.analysis.snapshot().metadata && !index.withKind(Restore | Save).empty() &&
+    return !context.snapshot().metadata && !index.withKind(Restore | Save).empty() &&
            !index.withKind(OpKind::VariableWrite).empty() && std::ranges::all_of(index.ids(), servesSaving);
 }
 

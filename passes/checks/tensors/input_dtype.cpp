@@ -1,7 +1,6 @@
 #include "checks/check_context.h"
 
 #include "analysis/calls.h"
-#include "analysis/effects.h"
 #include "analysis/interface.h"
 #include "analysis/reachability.h"
 #include "tensorflow/codec.h"
@@ -22,7 +21,7 @@ std::vector<NodeId> followToUses(const GraphIndex& index, NodeId head, std::vect
         if (!index.is(id, OpKind::Forwarder))
             continue;
         for (const Use& use : index.uses(id)) {
-            if (use.isControl() || std::ranges::count(visited, use.node) > 0)
+            if (use.isControl() || contains(visited, use.node))
                 continue;
             visited.push_back(use.node);
             if (chain.back() == id)

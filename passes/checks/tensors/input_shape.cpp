@@ -17,18 +17,15 @@ std::string proposal(const Shape& declared, const Shape& given)
 
 void reportUnknownInput(CheckContext& context, const std::string& name)
 {
-    std::vector<std::string> inputs;
-    for (const NodeId id : context.index.ids()) {
-        if (context.index.is(id, OpKind::Placeholder))
-            inputs.push_back(context.nameOf(id));
-    }
+    const auto inputs =
+        mapped(context.index.withKind(OpKind::Placeholder), [&](NodeId id) { return context.nameOf(id); });
     context.error(context.index.findTensor(name).node, "A shape is given for {}, which is no input. {}", name,
                   inputs.empty() ? "The model has none" : "The inputs are " + joinFirst(inputs, 5));
 }
 
 void checkGivenShape(CheckContext& context, NodeId id, const Shape& given)
 {
-    const Shape declared = declaredInputShape(context.index[id], context.analysis.snapshot().versions);
+    const Shape declared = declaredInputShape(context.index[id], context.snapshot().versions);
     if (unify(declared, given) == given)
         return;
     const bool hasWrongRank = declared.rank() != given.rank();
@@ -47,7 +44,7 @@ void checkInputShape(CheckContext& context)
 {
     for (const auto& [name, given] : context.analysis.options().inputShapes) {
         const NodeId id = context.index.findTensor(name).node;
-        if (id == kNoNode || !context.index.is(id, OpKind::Placeholder))
+        if (!context.index.is(id, OpKind::Placeholder))
             reportUnknownInput(context, name);
         else
             checkGivenShape(context, id, given);
@@ -56,9 +53,9 @@ void checkInputShape(CheckContext& context)
 
 void checkOpenSizes(CheckContext& context)
 {
-    for (const NodeId id : context.index.ids()) {
-        const Shape& shape = context.graph.facts({id, 0}).shape;
-        if (!context.index.is(id, OpKind::Placeholder) || shape.isFullyKnown() || context.index.uses(id).empty())
+    for (const NodeId id : context.index.withKind(OpKind::Placeholder)) {
+        const Shape& shape = context.graph.outputShape(id);
+        if (shape.isFullyKnown() || context.index.uses(id).empty())
             continue;
         Finding& finding = context.error(
             id, "{0} is {1}, and the target needs a fully defined shape. Give them, batch included: {0}={2}",

@@ -8,43 +8,27 @@ namespace {
 /// TensorFlow 1 changed the shapes of these handles, and forgives old notes on them.
 bool isForgivenByTensorFlow1(std::string_view op)
 {
-    return (op.starts_with("Ref") && isForwarder(op) && !isExit(op)) || isOneOf(op, {"RandomShuffleQueue",
-                                                                                     "PaddingFIFOQueue",
-                                                                                     "FIFOQueue",
-                                                                                     "PriorityQueue",
-                                                                                     "QueueSize",
-                                                                                     "Stack",
-                                                                                     "Barrier",
-                                                                                     "BarrierReadySize",
-                                                                                     "BarrierIncompleteSize",
-                                                                                     "HashTable",
-                                                                                     "MutableHashTable",
-                                                                                     "MutableHashTableOfTensors",
-                                                                                     "Mutex",
-                                                                                     "WholeFileReader",
-                                                                                     "TextLineReader",
-                                                                                     "FixedLengthRecordReader",
-                                                                                     "TFRecordReader",
-                                                                                     "IdentityReader",
-                                                                                     "LMDBReader",
-                                                                                     "ConditionalAccumulator",
-                                                                                     "SparseConditionalAccumulator"});
+    static const std::vector<std::string> forgiven = split(
+        "Barrier BarrierIncompleteSize BarrierReadySize ConditionalAccumulator FIFOQueue FixedLengthRecordReader "
+        "HashTable IdentityReader LMDBReader MutableHashTable MutableHashTableOfTensors Mutex PaddingFIFOQueue "
+        "PriorityQueue QueueSize RandomShuffleQueue SparseConditionalAccumulator Stack TFRecordReader TextLineReader "
+        "WholeFileReader",
+        ' ');
+    return (op.starts_with("Ref") && isForwarder(op) && !isExit(op)) || contains(forgiven, op);
 }
 
 /// Only an importer reads notes, and only the loader of a TensorFlow 2 SavedModel imports function bodies.
 Severity severityIn(const CheckContext& context)
 {
-    return context.graph.id == kMainGraph || context.analysis.snapshot().hasObjectGraph() ? Severity::Error
-                                                                                          : Severity::Warning;
+    return errorIf(context.graph.id == kMainGraph || context.snapshot().hasObjectGraph());
 }
 
 void reportStale(CheckContext& context, const StaleNote& note)
 {
     const Node& node = context.index[note.tensor.node];
     Finding& finding =
-        context.report(severityIn(context), note.tensor.node,
-                       fmt::format("{} has {} in _output_shapes, but is {}", tensorName(context.index, note.tensor),
-                                   toString(note.recorded), toString(note.inferred)));
+        context.report(severityIn(context), note.tensor.node, "{} has {} in _output_shapes, but is {}",
+                       tensorName(context.index, note.tensor), toString(note.recorded), toString(note.inferred));
     finding.output = note.tensor.index;
     finding.runtimeMessage =
         fmt::format("Node '{}' has an _output_shapes attribute inconsistent with the GraphDef for output #{}",
@@ -76,9 +60,8 @@ void checkOutputShapes(CheckContext& context)
         if (!notes.isList() || notes.items().size() >= outputs || context.targetSignature(id) == nullptr ||
             !context.index.hasKnownOutputs(id))
             continue;
-        Finding& finding = context.report(severityIn(context), id,
-                                          fmt::format("{} has {}, but _output_shapes lists {}", context.nameOf(id),
-                                                      counted(outputs, "output"), notes.items().size()));
+        Finding& finding = context.report(severityIn(context), id, "{} has {}, but _output_shapes lists {}",
+                                          context.nameOf(id), counted(outputs, "output"), notes.items().size());
         finding.runtimeMessage = "but the _output_shapes attribute specifies shapes for";
         finding.kinds = {"stale-shape"};
     }

@@ -15,13 +15,11 @@ std::vector<NodeId> pathOfShape(const GraphAnalysis& graph, Port port)
         const NodeId id = port.node;
         path.push_back(id);
         const Shape& shape = graph.facts(port).shape;
-        const std::span<const Port> inputs = graph.index.inputs(id);
-        const auto same = std::ranges::find_if(inputs, [&](Port input) {
+        port = valueOr(findIf(graph.index.inputs(id), [&](Port input) {
             const TensorFacts& facts = graph.facts(input);
             const bool holdsIt = facts.dtype == DType::Resource && graph.index.op(id) == "ReadVariableOp";
             return input.exists() && !graph.index.isBackEdge(input.node, id) && (facts.shape == shape || holdsIt);
-        });
-        port = same == inputs.end() ? Port() : *same;
+        }));
     }
     std::ranges::reverse(path);
     return path;
@@ -43,9 +41,9 @@ void report(CheckContext& context, const ShapeProblem& problem, Severity severit
         if (slot == std::max(blamed, 0))
             chain = path;
     }
-    Finding& finding = context.report(severity, problem.node,
-                                      fmt::format("{} ({}) {}{}{}", node.name, node.op, problem.conflict.reason,
-                                                  descriptions.empty() ? "" : ": ", join(descriptions, "; ")));
+    Finding& finding =
+        context.report(severity, problem.node, "{} ({}) {}{}{}", node.name, node.op, problem.conflict.reason,
+                       descriptions.empty() ? "" : ": ", join(descriptions, "; "));
     finding.input = descriptions.empty() ? -1 : std::max(blamed, 0);
     chain.push_back(problem.node);
     finding.chain = std::move(chain);
@@ -56,9 +54,7 @@ void report(CheckContext& context, const ShapeProblem& problem, Severity severit
 void checkShapeConflict(CheckContext& context)
 {
     for (const ShapeProblem& problem : context.graph.imported.problems)
-        report(context, problem,
-               context.analysis.dialect().declaresEnds && !context.isNeeded(problem.node) ? Severity::Warning
-                                                                                          : Severity::Error);
+        report(context, problem, errorIf(!context.analysis.dialect().declaresEnds || context.isNeeded(problem.node)));
     if (context.graph.deep.problems.empty())
         return;
     const std::vector<bool> isConditional = conditionalNodes(context.index);
@@ -66,7 +62,7 @@ void checkShapeConflict(CheckContext& context)
         // The importer lets these through, so they are certain only where every run gets to them.
         const bool isCertain =
             context.isNeeded(problem.node) && !isConditional[problem.node] && context.graph.isAlwaysCalled;
-        report(context, problem, isCertain ? Severity::Error : Severity::Warning);
+        report(context, problem, errorIf(isCertain));
     }
 }
 

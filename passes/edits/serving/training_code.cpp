@@ -16,7 +16,7 @@ bool isTooNew(const Analysis& analysis, const Node& node)
     if (node.role != NodeRole::Operation || analysis.ops().findFunction(node.op) != kNoGraph)
         return false;
     const OpSignature* op = analysis.target().findOp(node.op);
-    return op == nullptr || (analysis.target().has(Trait::RefusesUnknownAttributes) &&
+    return op == nullptr || (analysis.target().unknownAttributes == UnknownAttributes::Refused &&
                              std::ranges::any_of(node.attrs, [&](const Attribute& attribute) {
                                  return !attribute.name.starts_with('_') && op->findAttr(attribute.name) == nullptr;
                              }));
