@@ -1,7 +1,4 @@
-#include "cli/json_output.h"
-#include "cli/model_files.h"
-#include "cli/text_output.h"
-
+#include "cli/commands.h"
 #include "deploy/job/target_status.h"
 #include "script/library.h"
 
@@ -10,13 +7,13 @@
 namespace gm {
 namespace {
 
-void printStatus(const Console& console, const TargetStatus& status)
+void printStatus(Console& console, const TargetStatus& status)
 {
     console.line("{:<15}{:<24}{}", status.target->name, status.target->title + " ", status.text());
 }
 
 /// It needs only the first error of each target.
-int printVerdicts(const Console& console, const Diagnosis& model)
+int printVerdicts(Console& console, const Diagnosis& model)
 {
     bool hasErrors = false;
     for (const Verdict& verdict : verdictsOf(model)) {
@@ -29,7 +26,7 @@ int printVerdicts(const Console& console, const Diagnosis& model)
     return hasErrors ? kErrorsFound : kNoErrors;
 }
 
-Result<int> checkAllTargets(Options options, const Console& console)
+Result<int> checkAllTargets(Options options, Console& console)
 {
     options.target.clear();
     const Result<Diagnosis> first = openAndDiagnose(options, console);
@@ -57,7 +54,7 @@ Result<int> checkAllTargets(Options options, const Console& console)
 
 } // namespace
 
-Result<int> runCheck(const Options& options, const Console& console)
+Result<int> runCheck(const Options& options, Console& console)
 {
     // A target of the user's may have had that name first.
     if (options.target == "all" && !options.library->targets().find(options.target))

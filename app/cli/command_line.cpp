@@ -1,15 +1,12 @@
 #include "cli/command_line.h"
 
-#include "cli/commands.h"
-
 #include "base/system.h"
-#include "cli/progress_line.h"
+#include "cli/commands.h"
 #include "script/library.h"
 
 #include <CLI/CLI.hpp>
 
 #include <filesystem>
-#include <optional>
 
 namespace gm {
 namespace {
@@ -60,15 +57,17 @@ public:
 
         addReduceOptions(addModelCommand("reduce", "Write the smallest part that still fails", runReduce));
 
-        CLI::App& passes = addListCommand("passes", "List the passes, or print the script of one", runPasses);
+        CLI::App& passes = addCommand("passes", "List the passes, or print the script of one", runPasses);
+        CLI::App& checks = addCommand("checks", "List the checks, or print the help on one", runChecksList);
+        for (CLI::App* list : {&passes, &checks})
+            list->add_flag("--markdown", m_options.isMarkdown, "Print the manual's page");
         passes.add_option("NAME", m_options.topic, "The pass whose script to print");
         passes.add_flag("--json", m_options.isJson, "List them as JSON, with their rules");
-        addListCommand("checks", "List the checks, or print the help on one", runChecksList)
-            .add_option("NAME", m_options.topic, "The check whose help to print");
+        checks.add_option("NAME", m_options.topic, "The check whose help to print");
         addTargetOptions(addCommand("targets", "List the runtimes that a model can be checked for", runTargets));
     }
 
-    int run(std::vector<std::string> arguments, const Console& console)
+    int run(std::vector<std::string> arguments, Console& console)
     {
         m_options.library = std::make_shared<const Library>(configurationFolder());
         m_options.words = arguments;
@@ -83,35 +82,24 @@ public:
             console.err << m_app.help();
             return kCannotWork;
         }
-        const Result<int> status = runCommand(console);
+        Result<int> status;
+        try {
+            status = m_command(m_options, console);
+        } catch (const std::bad_alloc&) {
+            status = fail("There is not enough memory to {} {}.", m_app.get_subcommands().front()->get_name(),
+                          m_options.model);
+        }
         if (!status)
             console.tell("graphmedic: " + status.error().message);
         return status.value_or(kCannotWork);
     }
 
 private:
-    using Command = Result<int> (*)(const Options&, const Console&);
-
-    Result<int> runCommand(const Console& console)
-    {
-        try {
-            return m_command(m_options, console);
-        } catch (const std::bad_alloc&) {
-            return fail("There is not enough memory to {} {}.", m_app.get_subcommands().front()->get_name(),
-                        m_options.model);
-        }
-    }
+    using Command = Result<int> (*)(const Options&, Console&);
 
     CLI::App& addCommand(const std::string& name, const std::string& description, Command command)
     {
         return *m_app.add_subcommand(name, description)->callback([this, command] { m_command = command; });
-    }
-
-    CLI::App& addListCommand(const std::string& name, const std::string& description, Command command)
-    {
-        CLI::App& app = addCommand(name, description, command);
-        app.add_flag("--markdown", m_options.isMarkdown, "Print the manual's page");
-        return app;
     }
 
     CLI::App& addModelCommand(const std::string& name, const std::string& description, Command command)
@@ -246,8 +234,7 @@ private:
 int runCommandLine(std::vector<std::string> arguments, std::ostream& out, std::ostream& err, bool showsProgress,
                    Leftovers* leftovers)
 {
-    std::optional<ProgressLine> progress;
-    const Console console{out, err, showsProgress ? &progress.emplace(err) : nullptr, leftovers};
+    Console console(out, err, showsProgress, leftovers);
     try {
         const int status = Parser().run(std::move(arguments), console);
         if (out.flush())

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "cli/command_line.h"
+#include "cli/console.h"
 #include "deploy/verify/verify.h"
+#include "formats/format.h"
 #include "script/limits.h"
 
 #include <chrono>
-#include <iosfwd>
 #include <vector>
 
 namespace gm {
@@ -71,44 +71,24 @@ inline std::chrono::milliseconds toDuration(double seconds)
     return std::chrono::milliseconds(static_cast<std::int64_t>(seconds * 1000));
 }
 
-class ProgressLine;
-struct Diagnosis;
-
-/// Results go to `out`, and messages to `err`. Lines are escaped, so that text from a model cannot steer a terminal.
-struct Console {
-    std::ostream& out;
-    std::ostream& err;
-
-    /// Null unless `err` is a terminal.
-    ProgressLine* progress = nullptr;
-    Leftovers* leftovers = nullptr;
-
-    /// Leaves it to the end of the program to free that.
-    void leave(const Diagnosis& diagnosis) const;
-    /// Shows until the next is set, or something is printed.
-    void showActivity(std::string activity) const;
-    void print(std::string_view line) const;
-    void tell(std::string_view line) const;
-
-    template <typename... Args>
-    void line(fmt::format_string<Args...> format, Args&&... args) const
-    {
-        print(fmt::format(format, std::forward<Args>(args)...));
-    }
-};
+Result<std::shared_ptr<const Analysis>> openAndAnalyse(const Options& options, Console& console);
+Result<Diagnosis> openAndDiagnose(const Options& options, Console& console);
+Result<VerifyOptions> verifyOptionsOf(const Options& options);
+/// Fails for a --format that there is not.
+Result<std::optional<Format>> formatOf(const Options& options);
 
 // Each returns the exit status; an error means kCannotWork.
-Result<int> runCheck(const Options& options, const Console& console);
-Result<int> runRepair(const Options& given, const Console& console);
-Result<int> runInspect(const Options& options, const Console& console);
-Result<int> runExplain(const Options& options, const Console& console);
-Result<int> runConvert(const Options& options, const Console& console);
-Result<int> runDiff(const Options& options, const Console& console);
-Result<int> runRender(const Options& options, const Console& console);
-Result<int> runVerify(const Options& options, const Console& console);
-Result<int> runReduce(const Options& options, const Console& console);
-Result<int> runPasses(const Options& options, const Console& console);
-Result<int> runChecksList(const Options& options, const Console& console);
-Result<int> runTargets(const Options& options, const Console& console);
+Result<int> runCheck(const Options& options, Console& console);
+Result<int> runRepair(const Options& given, Console& console);
+Result<int> runInspect(const Options& options, Console& console);
+Result<int> runExplain(const Options& options, Console& console);
+Result<int> runConvert(const Options& options, Console& console);
+Result<int> runDiff(const Options& options, Console& console);
+Result<int> runRender(const Options& options, Console& console);
+Result<int> runVerify(const Options& options, Console& console);
+Result<int> runReduce(const Options& options, Console& console);
+Result<int> runPasses(const Options& options, Console& console);
+Result<int> runChecksList(const Options& options, Console& console);
+Result<int> runTargets(const Options& options, Console& console);
 
 } // namespace gm

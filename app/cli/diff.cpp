@@ -1,11 +1,10 @@
-#include "cli/json_output.h"
-
 #include "base/text.h"
+#include "cli/commands.h"
 #include "formats/open.h"
 
 namespace gm {
 
-Result<int> runDiff(const Options& options, const Console& console)
+Result<int> runDiff(const Options& options, Console& console)
 {
     const OpenOptions openOptions{.tags = split(options.tags, ',')};
     console.showActivity("Comparing");

@@ -1,13 +1,11 @@
-#include "cli/json_output.h"
-#include "cli/model_files.h"
-#include "cli/text_output.h"
+#include "cli/commands.h"
 
 #include <iostream>
 #include <iterator>
 
 namespace gm {
 
-Result<int> runExplain(const Options& options, const Console& console)
+Result<int> runExplain(const Options& options, Console& console)
 {
     const Result<std::shared_ptr<const Analysis>> opened = openAndAnalyse(options, console);
     if (!opened)

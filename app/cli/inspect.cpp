@@ -1,10 +1,8 @@
-#include "cli/json_output.h"
-#include "cli/model_files.h"
-
 #include "analysis/interface.h"
 #include "analysis/reachability.h"
 #include "base/text.h"
 #include "checkpoint/checkpoint.h"
+#include "cli/commands.h"
 #include "formats/origin.h"
 
 #include <algorithm>
@@ -12,15 +10,14 @@
 namespace gm {
 namespace {
 
-void printTensors(const Console& console, std::string_view title, const GraphAnalysis& graph,
-                  const std::vector<Port>& ports)
+void printTensors(Console& console, std::string_view title, const GraphAnalysis& graph, const std::vector<Port>& ports)
 {
     console.line("{}:{}", title, ports.empty() ? " none found" : "");
     for (const Port& port : ports)
         console.line("  {}:{}  {}", graph.index[port.node].name, port.index, toString(graph.facts(port)));
 }
 
-void printMetadata(const Console& console, const Metadata& metadata)
+void printMetadata(Console& console, const Metadata& metadata)
 {
     if (!metadata.writerVersion.empty())
         console.line("Written by: TensorFlow {}", metadata.writerVersion);
@@ -39,7 +36,7 @@ void printMetadata(const Console& console, const Metadata& metadata)
     }
 }
 
-void printOps(const Console& console, const Snapshot& snapshot)
+void printOps(Console& console, const Snapshot& snapshot)
 {
     const std::map<std::string, int> counts = countOps(snapshot);
     std::vector<std::pair<std::string, int>> sorted(counts.begin(), counts.end());
@@ -51,7 +48,7 @@ void printOps(const Console& console, const Snapshot& snapshot)
 
 } // namespace
 
-Result<int> runInspect(const Options& options, const Console& console)
+Result<int> runInspect(const Options& options, Console& console)
 {
     const Result<std::shared_ptr<const Analysis>> opened = openAndAnalyse(options, console);
     if (!opened)

@@ -1,7 +1,8 @@
-#include "cli/json_output.h"
+#include "cli/console.h"
 
 #include "analysis/interface.h"
 #include "analysis/reachability.h"
+#include "base/containers.h"
 #include "checkpoint/checkpoint.h"
 #include "formats/origin.h"
 #include "model/layer.h"
@@ -15,11 +16,16 @@ namespace {
 
 using Json = nlohmann::json;
 
-void print(const Console& console, const Json& json)
+void print(Console& console, const Json& json)
 {
     console.showActivity("");
     // Names need not be valid UTF-8.
     console.out << json.dump(2, ' ', true, Json::error_handler_t::replace) << '\n';
+}
+
+Json orNull(const std::string& text)
+{
+    return text.empty() ? Json() : Json(text);
 }
 
 Json nodeName(const Snapshot& snapshot, GraphId graph, NodeId node)
@@ -27,23 +33,21 @@ Json nodeName(const Snapshot& snapshot, GraphId graph, NodeId node)
     if (node == kNoNode)
         return {};
     const Node& named = snapshot.graphs[graph]->nodes[node];
-    const std::string* sharedName = named.attrs[layer::kSharedName].string();
-    return sharedName != nullptr ? *sharedName : named.name;
+    return valueOr(named.attrs[layer::kSharedName].string(), named.name);
 }
 
 Json toJson(const Snapshot& snapshot, const Findings& findings)
 {
     Json list = Json::array();
     for (const Finding& finding : findings) {
+        const auto nameOf = [&](NodeId node) { return nodeName(snapshot, finding.graph, node); };
         Json entry{{"check", finding.check},
                    {"severity", toString(finding.severity)},
-                   {"node", nodeName(snapshot, finding.graph, finding.node)},
+                   {"node", nameOf(finding.node)},
                    {"message", finding.message},
                    {"cause", finding.cause},
                    {"repairs", finding.repairs},
-                   {"chain", Json::array()}};
-        for (const NodeId node : finding.chain)
-            entry["chain"].push_back(nodeName(snapshot, finding.graph, node));
+                   {"chain", mapped(finding.chain, nameOf)}};
         if (finding.graph != kMainGraph)
             entry["function"] = snapshot.graphs[finding.graph]->name;
         if (!finding.group.empty())
@@ -68,14 +72,12 @@ Json toJson(DType dtype, const Shape& shape)
 Json toJson(const GraphAnalysis& graph, const std::vector<Port>& ports)
 {
     Json tensors = Json::object();
-    for (const Port& port : ports)
-        tensors[fmt::format("{}:{}", graph.index[port.node].name, port.index)] =
-            toJson(graph.facts(port).dtype, graph.facts(port).shape);
-    if (graph.imported.isDerived.empty())
-        return tensors;
     for (const Port& port : ports) {
         const Node& node = graph.index[port.node];
-        Json& entry = tensors[fmt::format("{}:{}", node.name, port.index)];
+        Json& entry = tensors[fmt::format("{}:{}", node.name, port.index)] =
+            toJson(graph.facts(port).dtype, graph.facts(port).shape);
+        if (graph.imported.isDerived.empty())
+            continue;
         entry["declared"] = toJson(layer::declaredType(node, layer::kOutputs, port.index),
                                    layer::declaredShape(node, layer::kOutputs, port.index));
         entry["inferred"] =
@@ -110,7 +112,7 @@ Json toJson(const Diagnosis& diagnosis)
     const char* otherwise = diagnosis.isUncertain() ? "unknown" : "loads";
     return {{"target", target.name},
             {"verdict", diagnosis.hasErrors() ? "fails" : otherwise},
-            {"caveat", target.caveat.empty() ? Json() : Json(target.caveat)},
+            {"caveat", orNull(target.caveat)},
             {"findings", toJson(diagnosis.snapshot(), diagnosis.findings)}};
 }
 
@@ -120,7 +122,7 @@ Json toJson(const Snapshot& snapshot, const Verification& verification)
     constexpr std::array kVerdicts{"passed", "incomplete", "failed", "no-runtime"};
     Json json{{"passed", verification.verdict == Verification::Verdict::Passed},
               {"verdict", kVerdicts[static_cast<int>(verification.verdict)]},
-              {"runtime", verification.runtime.empty() ? Json() : Json(verification.runtime)},
+              {"runtime", orNull(verification.runtime)},
               {"seen", verification.seen},
               {"not_verified", verification.notVerified},
               {"outputs", Json::object()},
@@ -145,15 +147,11 @@ Json toJson(const Artifact& artifact)
     json["verification"] = artifact.verification ? toJson(artifact.result.snapshot(), *artifact.verification) : Json();
     json["passes"] = Json::array();
     for (const PassReport& report : artifact.reports) {
-        Json changed = Json::array();
-        for (const Change& change : report.changes) {
-            if (!change.isOfMetadata())
-                changed.push_back(change.name);
-        }
+        const auto changed = filtered(report.changes, std::not_fn(&Change::isOfMetadata));
         json["passes"].push_back({{"name", report.pass},
                                   {"exactness", toString(report.exactness)},
                                   {"condition", report.condition},
-                                  {"nodes", std::move(changed)},
+                                  {"nodes", mapped(changed, &Change::name)},
                                   {"declined", report.declined},
                                   {"printed", report.output}});
     }
@@ -162,16 +160,14 @@ Json toJson(const Artifact& artifact)
 
 Json toJson(const Snapshot& snapshot, const Location& location)
 {
-    const auto orNull = [](const std::string& name) { return name.empty() ? Json() : Json(name); };
     Json json{{"first_difference", Json()},
               {"first_not_finite", orNull(location.firstNotFinite)},
               {"first_past_fp16", orNull(location.firstPastHalf)},
               {"compared_tensors", location.errors.size()},
               {"located", location.lines}};
     if (const std::optional<Location::Difference>& first = location.first) {
-        Json& entry = json["first_difference"] = {{"node", first->node.exists()
-                                                               ? nodeName(snapshot, first->node.graph, first->node.node)
-                                                               : Json(first->tensor)},
+        const Json node = nodeName(snapshot, first->node.graph, first->node.node);
+        Json& entry = json["first_difference"] = {{"node", first->node.exists() ? node : Json(first->tensor)},
                                                   {"tensor", first->tensor},
                                                   {"original_tensor", first->originalTensor},
                                                   {"kind", first->isRounding ? "rounding" : "step"},
@@ -185,30 +181,27 @@ Json toJson(const Snapshot& snapshot, const Location& location)
 
 } // namespace
 
-void printCheckJson(const Console& console, const Diagnosis& diagnosis)
+void printCheckJson(Console& console, const Diagnosis& diagnosis)
 {
     print(console, toJson(diagnosis));
 }
 
-void printTargetChecksJson(const Console& console, const std::vector<Diagnosis>& diagnoses)
+void printTargetChecksJson(Console& console, const std::vector<Diagnosis>& diagnoses)
 {
-    Json targets = Json::array();
-    for (const Diagnosis& diagnosis : diagnoses)
-        targets.push_back(toJson(diagnosis));
-    print(console, {{"targets", std::move(targets)}});
+    print(console, {{"targets", mapped(diagnoses, [](const Diagnosis& diagnosis) { return toJson(diagnosis); })}});
 }
 
-void printRepairJson(const Console& console, const JobResult& job, const std::string& output)
+void printRepairJson(Console& console, const JobResult& job, const std::string& output)
 {
     Json json = toJson(job.artifacts.back());
-    json["output"] = output.empty() ? Json() : Json(output);
+    json["output"] = orNull(output);
     json["files"] = std::vector<std::string>(job.files.begin(), job.files.end());
     if (job.artifacts.size() > 1)
         json["before_conversion"] = toJson(job.artifacts.front());
     print(console, json);
 }
 
-void printInspectJson(const Console& console, const Analysis& analysis, bool listsTensors)
+void printInspectJson(Console& console, const Analysis& analysis, bool listsTensors)
 {
     const Snapshot& snapshot = analysis.snapshot();
     const GraphAnalysis& main = analysis.main();
@@ -239,7 +232,7 @@ void printInspectJson(const Console& console, const Analysis& analysis, bool lis
     print(console, json);
 }
 
-void printPassesJson(const Console& console, const std::vector<Pass>& passes)
+void printPassesJson(Console& console, const std::vector<Pass>& passes)
 {
     Json list = Json::array();
     for (const Pass& pass : passes) {
@@ -263,7 +256,7 @@ void printPassesJson(const Console& console, const std::vector<Pass>& passes)
     print(console, {{"passes", std::move(list)}});
 }
 
-void printDiffJson(const Console& console, const std::vector<Difference>& differences)
+void printDiffJson(Console& console, const std::vector<Difference>& differences)
 {
     Json list = Json::array();
     for (const Difference& difference : differences) {
@@ -279,7 +272,7 @@ void printDiffJson(const Console& console, const std::vector<Difference>& differ
     print(console, {{"differences", std::move(list)}});
 }
 
-void printVerifyJson(const Console& console, const Snapshot& snapshot, const Verification& verification,
+void printVerifyJson(Console& console, const Snapshot& snapshot, const Verification& verification,
                      const Location* location)
 {
     Json json = toJson(snapshot, verification);
@@ -288,12 +281,12 @@ void printVerifyJson(const Console& console, const Snapshot& snapshot, const Ver
     print(console, json);
 }
 
-void printExplainJson(const Console& console, const Analysis& analysis, const Explanation& explanation)
+void printExplainJson(Console& console, const Analysis& analysis, const Explanation& explanation)
 {
     Json json{{"node", nodeName(analysis.snapshot(), explanation.graph, explanation.node)},
               {"target", explanation.target},
               {"findings", toJson(analysis.snapshot(), explanation.causes)},
-              {"advice", explanation.advice.empty() ? Json() : Json(explanation.advice)}};
+              {"advice", orNull(explanation.advice)}};
     if (explanation.graph != kMainGraph)
         json["function"] = analysis.snapshot().graphs[explanation.graph]->name;
     print(console, json);

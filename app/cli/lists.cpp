@@ -1,9 +1,8 @@
 // The commands that describe the program itself. With --markdown they print the manual's reference pages.
 
-#include "cli/commands.h"
-
+#include "base/containers.h"
 #include "base/text.h"
-#include "cli/json_output.h"
+#include "cli/commands.h"
 #include "diagnosis/help.h"
 #include "pipeline/pipeline.h"
 #include "script/library.h"
@@ -15,14 +14,6 @@
 
 namespace gm {
 namespace {
-
-std::string checkLinks(const Pass& pass)
-{
-    std::vector<std::string> links;
-    for (const std::string& check : pass.offeringChecks())
-        links.push_back(fmt::format("[{0}](checks.md#{0})", check));
-    return join(links);
-}
 
 /// With their rules, and followed by those of the targets.
 UserPasses wholePasses(const Library& library)
@@ -72,8 +63,7 @@ std::vector<HelpTopic> helpTopics(const Library& library)
             if (!rule.group.empty())
                 groups[rule.group].push_back(rule.name);
         }
-        std::erase_if(groups,
-                      [&](const auto& group) { return std::ranges::count(pass.rules, group.first, &Rule::name) > 0; });
+        std::erase_if(groups, [&](const auto& group) { return contains(pass.rules, group.first, &Rule::name); });
         for (const auto& [name, members] : groups)
             topics.push_back({name,
                               fmt::format("{}\nIt is the group of {}.\n", helpOn(name, target.get()), join(members)),
@@ -88,6 +78,7 @@ void printPassPage(std::ostream& out)
            "`graphmedic passes --markdown` writes this page. `repair` applies the automatic passes wherever a finding\n"
            "offers them; ask for any pass with `--pass NAME:KEY=VALUE,...`. `graphmedic passes NAME` prints its "
            "script.\nA pass is for TensorFlow graphs unless it says otherwise.\n";
+    const auto linkTo = [](const std::string& check) { return fmt::format("[{0}](checks.md#{0})", check); };
     for (const Pass& pass : wholePasses(Library()).passes) {
         out << fmt::format("\n## {}\n\n*{}.* {}\n\n- Results: {}.\n", pass.name, pass.title, pass.summary,
                            describeExactness(pass.exactness, pass.condition));
@@ -98,7 +89,8 @@ void printPassPage(std::ostream& out)
         if (!pass.target.empty())
             out << fmt::format("- Has the [rules of {0}](checks.md#rules-of-{0}), with their fixes.\n", pass.target);
         if (!pass.offeringChecks().empty())
-            out << fmt::format("- {} {}.\n", pass.isAutomatic ? "Automatic for" : "Offered by", checkLinks(pass));
+            out << fmt::format("- {} {}.\n", pass.isAutomatic ? "Automatic for" : "Offered by",
+                               join(mapped(pass.offeringChecks(), linkTo)));
         if (!pass.repairs.empty())
             out << fmt::format("- Repairs `{}`.\n", join(pass.repairs, "`, `"));
         for (const PassParameter& parameter : pass.parameters)
@@ -123,7 +115,7 @@ void printCheckPage(std::ostream& out)
 
 } // namespace
 
-Result<int> runPasses(const Options& options, const Console& console)
+Result<int> runPasses(const Options& options, Console& console)
 {
     if (!options.topic.empty()) {
         return options.library->readPass(options.topic).map([&](const Pass& pass) {
@@ -136,8 +128,8 @@ Result<int> runPasses(const Options& options, const Console& console)
         return kNoErrors;
     }
     UserPasses all = wholePasses(*options.library);
-    std::ranges::copy(options.library->userPasses().passes, std::back_inserter(all.passes));
-    std::ranges::copy(options.library->userPasses().problems, std::back_inserter(all.problems));
+    append(all.passes, options.library->userPasses().passes);
+    append(all.problems, options.library->userPasses().problems);
     for (const std::string& problem : all.problems)
         console.tell("warning: " + problem);
     if (options.isJson) {
@@ -159,7 +151,7 @@ Result<int> runPasses(const Options& options, const Console& console)
     return kNoErrors;
 }
 
-Result<int> runChecksList(const Options& options, const Console& console)
+Result<int> runChecksList(const Options& options, Console& console)
 {
     if (options.isMarkdown && options.topic.empty()) {
         printCheckPage(console.out);

@@ -1,6 +1,5 @@
-#include "cli/model_files.h"
-
 #include "base/text.h"
+#include "cli/commands.h"
 #include "formats/open.h"
 #include "formats/origin.h"
 #include "script/library.h"
@@ -30,7 +29,7 @@ Result<AnalysisOptions> analysisOptionsOf(const Options& options)
 
 } // namespace
 
-Result<std::shared_ptr<const Analysis>> openAndAnalyse(const Options& options, const Console& console)
+Result<std::shared_ptr<const Analysis>> openAndAnalyse(const Options& options, Console& console)
 {
     console.showActivity("Reading the model");
     Result<AnalysisOptions> analysisOptions = analysisOptionsOf(options);
@@ -62,7 +61,7 @@ Result<VerifyOptions> verifyOptionsOf(const Options& options)
     });
 }
 
-Result<Diagnosis> openAndDiagnose(const Options& options, const Console& console)
+Result<Diagnosis> openAndDiagnose(const Options& options, Console& console)
 {
     const Result<std::shared_ptr<const Analysis>> analysis = openAndAnalyse(options, console);
     console.showActivity("Checking");

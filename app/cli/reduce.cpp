@@ -1,11 +1,10 @@
-#include "cli/model_files.h"
-
-#include "base/system.h"
 #include "deploy/isolate/reduce.h"
+#include "base/containers.h"
+#include "base/system.h"
+#include "base/text.h"
+#include "cli/commands.h"
 #include "deploy/job/job.h"
 #include "formats/save.h"
-
-#include <algorithm>
 
 namespace gm {
 namespace {
@@ -15,8 +14,7 @@ Result<Trial> trialFor(const Options& options, Format format)
     if (options.command.empty())
         return verifyOptionsOf(options).map(
             [&](const VerifyOptions& chosen) { return trialInTarget(chosen, options.matching); });
-    if (std::ranges::none_of(options.command,
-                             [](const std::string& word) { return word.find("{}") != std::string::npos; }))
+    if (!contains(join(options.command), "{}"))
         return fail("The command needs {{}} where the file goes.");
     return trialByCommand({options.command, options.matching, placeOf(options.output).filename(), format,
                            toDuration(options.runtimeLimit)});
@@ -24,7 +22,7 @@ Result<Trial> trialFor(const Options& options, Format format)
 
 } // namespace
 
-Result<int> runReduce(const Options& options, const Console& console)
+Result<int> runReduce(const Options& options, Console& console)
 {
     if (options.command.empty() == options.target.empty())
         return fail("Give either --command or --target.");

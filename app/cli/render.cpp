@@ -1,6 +1,5 @@
-#include "cli/model_files.h"
-
 #include "base/text.h"
+#include "cli/commands.h"
 #include "formats/save.h"
 #include "picture/dot.h"
 #include "picture/picture_maker.h"
@@ -28,7 +27,7 @@ Result<Picture> pictureFor(const Diagnosis& diagnosis, const Options& options)
 
 } // namespace
 
-Result<int> runRender(const Options& options, const Console& console)
+Result<int> runRender(const Options& options, Console& console)
 {
     const std::string extension = std::filesystem::path(options.output).extension().string();
     if (!isOneOf(extension, {".svg", ".png", ".dot"}))

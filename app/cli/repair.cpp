@@ -1,7 +1,4 @@
-#include "cli/json_output.h"
-#include "cli/model_files.h"
-#include "cli/text_output.h"
-
+#include "cli/commands.h"
 #include "deploy/job/job.h"
 #include "deploy/job/steps.h"
 #include "pipeline/repair_policy.h"
@@ -66,7 +63,7 @@ Result<Plan> planOf(const Options& options)
     });
 }
 
-JobRequest requestOf(const Options& options, const Plan& plan, const Console& console)
+JobRequest requestOf(const Options& options, const Plan& plan, Console& console)
 {
     return {.files = plan.outputs,
             .target = options.library->targets().find(options.target).value_or(nullptr),
@@ -78,7 +75,7 @@ JobRequest requestOf(const Options& options, const Plan& plan, const Console& co
             .showActivity = [&](const char* activity) { console.showActivity(activity); }};
 }
 
-int printOutcome(const Options& options, JobResult job, const Console& console)
+int printOutcome(const Options& options, JobResult job, Console& console)
 {
     Findings& findings = job.artifacts.front().result.findings;
     // The source's format says nothing of the output's, and would hide the real blocker.
@@ -111,7 +108,7 @@ int printOutcome(const Options& options, JobResult job, const Console& console)
 
 } // namespace
 
-Result<int> runRepair(const Options& given, const Console& console)
+Result<int> runRepair(const Options& given, Console& console)
 {
     const Result<Plan> plan = planOf(given);
     if (!plan)

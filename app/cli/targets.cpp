@@ -1,9 +1,8 @@
 #include "cli/commands.h"
 
+#include "base/containers.h"
 #include "deploy/verify/own_tensorflow.h"
 #include "script/library.h"
-
-#include <algorithm>
 
 namespace gm {
 namespace {
@@ -14,7 +13,7 @@ Result<> useRuntime(const TargetRegistry& registry, const std::string& name, con
     return registry.find(name.substr(0, name.find('/'))).and_then([&](const TargetPtr& target) -> Result<> {
         if (!target->choices.empty())
             return fail("{} stands for other targets. Name one of those.", target->name);
-        if (name != target->name && std::ranges::count(target->stages, name, &TargetStage::runtime) == 0)
+        if (name != target->name && !contains(target->stages, name, &TargetStage::runtime))
             return fail("No stage of {} has the runtime {}.", target->name, name);
         return rememberRuntime(name, path);
     });
@@ -22,7 +21,7 @@ Result<> useRuntime(const TargetRegistry& registry, const std::string& name, con
 
 } // namespace
 
-Result<int> runTargets(const Options& options, const Console& console)
+Result<int> runTargets(const Options& options, Console& console)
 {
     const TargetRegistry& registry = options.library->targets();
     const auto runtimes =
@@ -36,8 +35,7 @@ Result<int> runTargets(const Options& options, const Console& console)
     for (const std::string& problem : registry.problems())
         console.tell("warning: " + problem);
     std::vector<TargetPtr> targets = registry.all();
-    std::ranges::copy_if(builtInTargets(), std::back_inserter(targets),
-                         [](const TargetPtr& target) { return !target->choices.empty(); });
+    append(targets, filtered(builtInTargets(), [](const TargetPtr& target) { return !target->choices.empty(); }));
     for (const TargetPtr& target : targets) {
         const bool isDefault = target == defaultTarget(target->versions.begin()->first);
         console.line("{:<14} {}{}{}{}", target->name, target->title, target->caveat.empty() ? "" : ", ", target->caveat,

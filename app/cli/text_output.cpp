@@ -1,4 +1,4 @@
-#include "cli/text_output.h"
+#include "cli/console.h"
 
 #include "base/text.h"
 #include "script/library.h"
@@ -14,35 +14,31 @@ std::string located(const Snapshot& snapshot, const Finding& finding)
     return fmt::format("{}{} [{}]", finding.message, place, finding.check);
 }
 
-void printGroup(const Console& console, const Library& library, const Snapshot& snapshot, const Findings& findings,
-                const FindingGroup& group)
-{
-    const Finding& first = findings[group.members.front()];
-    if (first.message == group.cause) {
-        console.line("{}: {}", toString(group.severity), located(snapshot, first));
-    } else {
-        console.line("{}: {}", toString(group.severity), group.cause);
-        for (std::size_t nth = 0; nth < std::min(group.members.size(), kMostListed); ++nth)
-            console.line("  {}", located(snapshot, findings[group.members[nth]]));
-        if (group.members.size() > kMostListed)
-            console.line("  and {} more; --json lists them all", group.members.size() - kMostListed);
-    }
-    for (const std::string& name : group.repairs) {
-        if (const Result<const Pass*> pass = library.findPass(name))
-            console.line("  repair: {} ({}{})", name, describeRepair(**pass, group),
-                         first.isAutomatic(name) || isAutomatic(**pass, group.rule) ? "" : "; ask for it with --pass");
-    }
-}
-
 } // namespace
 
-void printFindings(const Console& console, const Library& library, const Snapshot& snapshot, const Findings& findings)
+void printFindings(Console& console, const Library& library, const Snapshot& snapshot, const Findings& findings)
 {
-    for (const FindingGroup& group : groupByCause(findings))
-        printGroup(console, library, snapshot, findings, group);
+    for (const FindingGroup& group : groupByCause(findings)) {
+        const Finding& first = findings[group.members.front()];
+        if (first.message == group.cause) {
+            console.line("{}: {}", toString(group.severity), located(snapshot, first));
+        } else {
+            console.line("{}: {}", toString(group.severity), group.cause);
+            for (std::size_t nth = 0; nth < std::min(group.members.size(), kMostListed); ++nth)
+                console.line("  {}", located(snapshot, findings[group.members[nth]]));
+            if (group.members.size() > kMostListed)
+                console.line("  and {} more; --json lists them all", group.members.size() - kMostListed);
+        }
+        for (const std::string& name : group.repairs) {
+            if (const Result<const Pass*> pass = library.findPass(name))
+                console.line("  repair: {} ({}{})", name, describeRepair(**pass, group),
+                             first.isAutomatic(name) || isAutomatic(**pass, group.rule) ? ""
+                                                                                        : "; ask for it with --pass");
+        }
+    }
 }
 
-void printVerdict(const Console& console, const Diagnosis& diagnosis)
+void printVerdict(Console& console, const Diagnosis& diagnosis)
 {
     const Target& target = diagnosis.analysis->target();
     const char* otherwise = diagnosis.isUncertain() ? "it is not known whether it loads" : "loads";
@@ -51,7 +47,7 @@ void printVerdict(const Console& console, const Diagnosis& diagnosis)
                  target.caveat.empty() ? "" : ", ", target.caveat);
 }
 
-void printVerification(const Console& console, const Library& library, const Snapshot& snapshot,
+void printVerification(Console& console, const Library& library, const Snapshot& snapshot,
                        const Verification& verification)
 {
     for (const std::string& line : verification.lines())
@@ -62,7 +58,7 @@ void printVerification(const Console& console, const Library& library, const Sna
     console.print(verification.headline() + ".");
 }
 
-void printArtifact(const Console& console, const Artifact& artifact)
+void printArtifact(Console& console, const Artifact& artifact)
 {
     for (const PassReport& report : artifact.reports) {
         if (!report.changes.empty())

@@ -1,21 +1,17 @@
-#include "cli/json_output.h"
-#include "cli/model_files.h"
-#include "cli/text_output.h"
-#include "deploy/isolate/locate.h"
+#include "cli/commands.h"
 
 #include <algorithm>
 
 namespace gm {
 
-Result<int> runVerify(const Options& options, const Console& console)
+Result<int> runVerify(const Options& options, Console& console)
 {
     const Result<std::shared_ptr<const Analysis>> model = openAndAnalyse(options, console);
-    if (!model)
-        return failure(model);
-    const Result<std::shared_ptr<const Analysis>> original =
-        options.otherModel.empty() ? nullptr : openAndAnalyse({.model = options.otherModel}, console);
-    if (!original)
-        return failure(original);
+    Result<std::shared_ptr<const Analysis>> original = nullptr;
+    if (model && !options.otherModel.empty())
+        original = openAndAnalyse({.model = options.otherModel}, console);
+    if (!model || !original)
+        return failure(model ? original : model);
     console.showActivity("Running the model");
     const Result<VerifyOptions> chosen = verifyOptionsOf(options);
     const Result<Verification> verification = chosen ? verifyModel(**model, original->get(), *chosen) : failure(chosen);

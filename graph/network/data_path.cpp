@@ -1,9 +1,10 @@
 #include "network/data_path.h"
 
+#include "base/containers.h"
+#include "network/flow.h"
 #include "ops/op_kinds.h"
 
 #include <algorithm>
-#include <ranges>
 
 namespace gm {
 namespace {
@@ -20,116 +21,76 @@ bool bringsData(const Dataflow& flow, InstanceId id)
            (!operands.empty() && std::ranges::none_of(operands, &Value::exists));
 }
 
-} // namespace
-
-DataPath::DataPath(const Dataflow& flow, const PathEnds& ends)
-    : m_flow(flow), m_isData(flow.size()), m_positions(flow.size(), -1), m_useCounts(flow.size())
+std::vector<DataPath::Feed> operandsOf(const Dataflow& flow, InstanceId id)
 {
-    std::vector<InstanceId> roots;
-    for (const Value& output : ends.outputs)
-        roots.push_back(flow.resolve(output).instance);
-    std::erase(roots, kNoInstance);
-    const std::vector<InstanceId> results = roots;
-    roots.insert(roots.end(), ends.pinned.begin(), ends.pinned.end());
-    roots.insert(roots.end(), ends.sinks.begin(), ends.sinks.end());
-    const std::vector<InstanceId> needed = upstreamInOrder(roots, false);
-    for (const InstanceId id : needed)
-        m_isData[id] = bringsData(flow, id);
-    for (const std::vector<InstanceId>* sources : {&ends.inputs, &ends.pinned}) {
-        for (const InstanceId id : *sources)
-            m_isData[id] = true;
-    }
-    for (const InstanceId id : ends.flags)
-        m_isData[id] = false;
-    spreadData(needed);
-    // A graph without inputs, such as a generator or a test, still computes something.
-    if (std::ranges::none_of(results, [&](InstanceId id) { return m_isData[id]; })) {
-        for (const InstanceId id : needed)
-            m_isData[id] = m_isData[id] || (flow[id].operandCount > 0 && flow.op(id) != "ReadVariableOp");
-    }
-    std::erase_if(roots, [&](InstanceId id) { return !m_isData[id]; });
-    roots.insert(roots.begin(), ends.inputs.begin(), ends.inputs.end());
-    m_order = upstreamInOrder(std::move(roots), true);
-    for (const InstanceId id : m_order) {
-        m_positions[id] = static_cast<int>(m_feeds.starts.size()) - 1;
-        for (const Feed& feed : operandsOf(id)) {
-            if (m_isData[feed.source.instance]) {
-                m_feeds.items.push_back(feed);
-                ++m_useCounts[feed.source.instance];
-            }
-        }
-        m_feeds.close();
-    }
-    for (const InstanceId id : results)
-        ++m_useCounts[id];
-}
-
-std::vector<DataPath::Feed> DataPath::operandsOf(InstanceId id) const
-{
-    const Dataflow::Instance& instance = m_flow[id];
-    std::vector<Feed> operands;
-    if (instance.operandCount == 0 || m_flow.readsOnlyShapes(id))
+    const Dataflow::Instance& instance = flow[id];
+    std::vector<DataPath::Feed> operands;
+    if (instance.operandCount == 0 || flow.readsOnlyShapes(id))
         return operands;
-    operands.reserve(instance.operandCount);
     for (int slot = 0; slot < instance.operandCount; ++slot) {
-        if (const Value source = m_flow.source(id, slot);
+        if (const Value source = flow.source(id, slot);
             source.exists() && (instance.role != Role::Item || slot == instance.slot))
             operands.push_back({source, slot});
     }
     return operands;
 }
 
-std::vector<InstanceId> DataPath::upstreamInOrder(std::vector<InstanceId> roots, bool followsDataOnly) const
+/// By instance. Unlike dependsOnInputs, it tells the calls of one function apart, and sees through lists and loops.
+std::vector<bool> markData(const Dataflow& flow, const PathEnds& ends, const std::vector<InstanceId>& roots,
+                           const std::vector<InstanceId>& results)
 {
-    std::vector<InstanceId> order;
-    std::vector<bool> isSeen(m_flow.size());
-    // An instance is pushed twice: to be entered, and to be listed once its operands are.
-    std::vector<std::pair<InstanceId, bool>> open;
-    for (std::size_t nth = 0; nth < roots.size(); ++nth) {
-        for (open.emplace_back(roots[nth], false); !open.empty();) {
-            const auto [id, isEntered] = open.back();
-            open.pop_back();
-            if (isEntered)
-                order.push_back(id);
-            if (isSeen[id])
-                continue;
-            isSeen[id] = true;
-            open.emplace_back(id, true);
-            const std::vector<Feed> operands = operandsOf(id);
-            for (const Feed& feed : std::views::reverse(operands)) {
-                if (followsDataOnly && !m_isData[feed.source.instance])
-                    continue;
-                if (m_flow[id].role == Role::State && feed.slot == 1)
-                    roots.push_back(feed.source.instance);
-                else
-                    open.emplace_back(feed.source.instance, false);
-            }
-        }
+    std::vector<std::vector<InstanceId>> consumers(flow.size());
+    const std::vector<InstanceId> needed = sourcesFirst(flow.size(), roots, [&](InstanceId id) {
+        return mapped(operandsOf(flow, id), [&](const DataPath::Feed& feed) {
+            consumers[feed.source.instance].push_back(id);
+            return feed.source.instance;
+        });
+    });
+    std::vector<InstanceId> starts = filtered(needed, [&](InstanceId id) { return bringsData(flow, id); });
+    append(starts, ends.inputs);
+    append(starts, ends.pinned);
+    std::erase_if(starts, [&](InstanceId id) { return std::ranges::binary_search(ends.flags, id); });
+    std::vector<bool> isData(flow.size());
+    for (const InstanceId id : sourcesFirst(flow.size(), starts, [&](InstanceId one) { return consumers[one]; }))
+        isData[id] = true;
+    // A graph without inputs, such as a generator or a test, still computes something.
+    if (std::ranges::none_of(results, [&](InstanceId id) { return isData[id]; })) {
+        for (const InstanceId id : needed)
+            isData[id] = isData[id] || (flow[id].operandCount > 0 && flow.op(id) != "ReadVariableOp");
     }
-    return order;
+    return isData;
 }
 
-void DataPath::spreadData(const std::vector<InstanceId>& needed)
+} // namespace
+
+DataPath::DataPath(const Dataflow& flow, const PathEnds& ends) : m_positions(flow.size(), -1), m_useCounts(flow.size())
 {
-    std::vector<std::pair<InstanceId, InstanceId>> edges;
-    std::vector<InstanceId> open;
-    for (const InstanceId id : needed) {
-        for (const Feed& feed : operandsOf(id))
-            edges.emplace_back(feed.source.instance, id);
-        if (m_isData[id])
-            open.push_back(id);
+    std::vector<InstanceId> results = mapped(ends.outputs, [&](Value output) { return flow.resolve(output).instance; });
+    std::erase(results, kNoInstance);
+    std::vector<InstanceId> roots = results;
+    append(roots, ends.pinned);
+    append(roots, ends.sinks);
+    m_isData = markData(flow, ends, roots, results);
+    std::erase_if(roots, [&](InstanceId id) { return !m_isData[id]; });
+    roots.insert(roots.begin(), ends.inputs.begin(), ends.inputs.end());
+    const auto feedsOf = [&](InstanceId id) {
+        return filtered(operandsOf(flow, id), [&](const Feed& feed) { return carriesData(feed.source); });
+    };
+    m_order = sourcesFirst(flow.size(), roots, [&](InstanceId id) {
+        std::vector<InstanceId> sources;
+        for (const auto& [source, slot] : feedsOf(id))
+            (flow[id].role == Role::State && slot == 1 ? roots : sources).push_back(source.instance);
+        return sources;
+    });
+    for (const InstanceId id : m_order) {
+        m_positions[id] = static_cast<int>(m_feeds.starts.size()) - 1;
+        append(m_feeds.items, feedsOf(id));
+        m_feeds.close();
     }
-    std::ranges::sort(edges);
-    while (!open.empty()) {
-        const InstanceId id = open.back();
-        open.pop_back();
-        for (const auto& [source, user] :
-             std::ranges::equal_range(edges, id, {}, &std::pair<InstanceId, InstanceId>::first)) {
-            if (!m_isData[user])
-                open.push_back(user);
-            m_isData[user] = true;
-        }
-    }
+    for (const Feed& feed : m_feeds.items)
+        ++m_useCounts[feed.source.instance];
+    for (const InstanceId id : results)
+        ++m_useCounts[id];
 }
 
 } // namespace gm

@@ -7,7 +7,7 @@ namespace gm {
 /// Where a network starts and ends.
 struct PathEnds {
     std::vector<InstanceId> inputs;
-    /// Inputs such as is_training, which would have an edge to every layer.
+    /// Inputs such as is_training, which would have an edge to every layer. Sorted.
     std::vector<InstanceId> flags;
     std::vector<Value> outputs;
     /// Drawn though no output needs them: the first always, the others if the inputs reach them.
@@ -35,11 +35,6 @@ public:
     int useCount(InstanceId id) const { return m_useCounts[id]; }
 
 private:
-    std::vector<Feed> operandsOf(InstanceId id) const;
-    std::vector<InstanceId> upstreamInOrder(std::vector<InstanceId> roots, bool followsDataOnly) const;
-    void spreadData(const std::vector<InstanceId>& needed);
-
-    const Dataflow& m_flow;
     std::vector<bool> m_isData;
     std::vector<InstanceId> m_order;
     std::vector<int> m_positions;

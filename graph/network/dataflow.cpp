@@ -1,9 +1,8 @@
 #include "network/dataflow.h"
 
-#include "analysis/calls.h"
 #include "analysis/layers/layer_inference.h"
 #include "analysis/loops.h"
-#include "network/trip_count.h"
+#include "base/containers.h"
 #include "ops/dialect.h"
 #include "ops/op_kinds.h"
 
@@ -101,11 +100,8 @@ public:
     /// What a loop hands on unchanged is no state, and what leaves a loop is the value after its last step.
     void simplifyStates()
     {
-        for (const InstanceId state : m_states) {
-            if (m_flow.source(state, 1).instance == state)
-                m_invariants.push_back(state);
-        }
-        for (const InstanceId state : m_invariants)
+        const auto isInvariant = [&](InstanceId state) { return m_flow.source(state, 1).instance == state; };
+        for (const InstanceId state : filtered(m_states, isInvariant))
             m_flow.m_instances[state].role = Role::Forward;
         m_flow.m_resolved.clear();
         for (const InstanceId exit : m_exits) {
@@ -170,11 +166,6 @@ private:
         m_states.push_back(id);
     }
 
-    std::vector<Value> copyOfOperands(InstanceId id) const
-    {
-        return {m_flow.operands(id).begin(), m_flow.operands(id).end()};
-    }
-
     /// The call's own instance lies in the region too.
     int openRegion(InstanceId id, RegionKind kind)
     {
@@ -197,7 +188,7 @@ private:
         const bool hasBranches = call->kind == CallKind::Branches;
         const RegionKind otherwise = hasBranches ? RegionKind::Branches : RegionKind::Call;
         const int region = openRegion(id, isLoop ? RegionKind::Loop : otherwise);
-        const std::vector<Value> operands = copyOfOperands(id);
+        const std::vector operands(m_flow.operands(id).begin(), m_flow.operands(id).end());
         std::vector<Value> results(operands.begin(), operands.begin() + (hasBranches && !operands.empty() ? 1 : 0));
         // The condition of a loop gives no data.
         const std::size_t bodyCount = isLoop ? 1 : call->functions.size();
@@ -230,7 +221,7 @@ private:
             return;
         const bool isLoop = node.attrs["body"].isSet();
         const int region = openRegion(id, isLoop ? RegionKind::Loop : RegionKind::Branches);
-        const std::vector<Value> operands = copyOfOperands(id);
+        const std::vector operands(m_flow.operands(id).begin(), m_flow.operands(id).end());
         std::vector<Value> results(operands.begin(), operands.begin() + (!isLoop && !operands.empty() ? 1 : 0));
         for (const layer::Body& kind : layer::kBodies) {
             const FunctionRef* name = node.attrs[kind.name].function();
@@ -267,8 +258,7 @@ private:
         if (isPlaceholder(m_flow.op(target)))
             return m_flow.setOperands(target, entry.integer("axis") ? Role::Item : Role::Forward, {{operands[slot]}});
         // Before v10, a port map leads straight into a layer.
-        std::vector<Value> own = copyOfOperands(target);
-        std::erase(own, Value());
+        std::vector<Value> own = filtered(m_flow.operands(target), &Value::exists);
         own.push_back(operands[slot]);
         m_flow.setOperands(target, Role::Op, own);
     }
@@ -280,7 +270,6 @@ private:
     std::vector<bool> m_isOpen;
     int m_repeatedInstances = 0;
     std::vector<InstanceId> m_states;
-    std::vector<InstanceId> m_invariants;
     std::vector<InstanceId> m_exits;
 };
 
@@ -346,11 +335,13 @@ Value Dataflow::source(InstanceId id, int slot) const
 
 Value Dataflow::resolve(Value value) const
 {
-    if (!value.exists() || !handsOn(value.instance))
-        return value;
+    const auto isHandedOn = [&] {
+        return value.exists() && (m_instances[value.instance].role == Role::Forward ||
+                                  m_instances[value.instance].role == Role::ForwardEach);
+    };
     m_resolved.resize(m_instances.size());
     std::vector<InstanceId> passed;
-    for (int step = 0; value.exists() && handsOn(value.instance); ++step) {
+    for (int step = 0; isHandedOn(); ++step) {
         const Instance& instance = m_instances[value.instance];
         const int slot = instance.role == Role::Forward ? instance.slot : value.port;
         if (m_resolved[value.instance]) {

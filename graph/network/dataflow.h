@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/analysis.h"
+#include "analysis/calls.h"
 #include "network/node_ref.h"
 
 namespace gm {
@@ -71,15 +72,12 @@ public:
     const TensorFacts& facts(Value value) const;
     /// The innermost loop or branch around the instance, or the whole.
     int controlRegionOf(InstanceId id) const;
+    bool opensRegion(InstanceId id) const { return m_regions[m_instances[id].region].instance == id; }
 
     std::span<const Value> operands(InstanceId id) const;
     /// Where the operand in `slot` really comes from, upstream of all that only hands it on.
     Value source(InstanceId id, int slot) const;
     Value resolve(Value value) const;
-    bool handsOn(InstanceId id) const
-    {
-        return m_instances[id].role == Role::Forward || m_instances[id].role == Role::ForwardEach;
-    }
 
     /// Makes the instance a plain op. With `isFed`, it takes nothing.
     void keep(InstanceId id, bool isFed);
@@ -96,5 +94,10 @@ private:
     /// By instance that forwards: what `resolve` has found.
     mutable std::vector<std::optional<Value>> m_resolved;
 };
+
+/// Nothing unless the condition holds counters below known bounds.
+std::optional<std::int64_t> tripsOfWhile(const Analysis& analysis, NodeRef loop, const Call& call);
+/// Of a TensorIterator or a Loop: by the sequence that it slices, else by the count that it is given.
+std::optional<std::int64_t> tripsOfLayer(const GraphAnalysis& graph, NodeId loop);
 
 } // namespace gm

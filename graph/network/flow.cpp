@@ -1,91 +1,72 @@
 #include "network/flow.h"
 
 #include "analysis/loose_ends.h"
+#include "base/containers.h"
 
 #include <algorithm>
 #include <numeric>
 
 namespace gm {
-namespace {
-
-std::vector<NodeId> orderOfUse(const GraphIndex& index)
-{
-    std::vector<NodeId> roots;
-    std::ranges::copy_if(index.ids(), std::back_inserter(roots), [&](NodeId id) { return index.uses(id).empty(); });
-    roots.insert(roots.end(), index.ids().begin(), index.ids().end());
-    std::vector<NodeId> order;
-    std::vector<bool> isSeen(index.idLimit());
-    std::vector<std::pair<NodeId, int>> path;
-    const auto enter = [&](NodeId id) {
-        if (id != kNoNode && !isSeen[id]) {
-            isSeen[id] = true;
-            path.emplace_back(id, 0);
-        }
-    };
-    for (const NodeId root : roots) {
-        for (enter(root); !path.empty();) {
-            const auto [id, slot] = path.back();
-            if (++path.back().second <= std::ssize(index.inputs(id))) {
-                enter(index.input(id, slot).node);
-            } else {
-                order.push_back(id);
-                path.pop_back();
-            }
-        }
-    }
-    return order;
-}
-
-std::vector<int> crossingsOf(const GraphIndex& index, const std::vector<int>& positions)
-{
-    std::vector<int> crossings(index.ids().size() + 1);
-    for (const NodeId id : index.ids()) {
-        int last = positions[id];
-        for (const Use& use : index.uses(id))
-            last = std::max(last, positions[use.node]);
-        ++crossings[positions[id]];
-        --crossings[last];
-    }
-    std::partial_sum(crossings.begin(), crossings.end(), crossings.begin());
-    return crossings;
-}
-
-} // namespace
 
 Flow::Flow(const GraphIndex& index)
-    : order(orderOfUse(index)), positions(index.idLimit()), ranks(index.idLimit()),
-      isNonInference(nonInferenceNodesOf(index))
+    : positions(index.idLimit()), ranks(index.idLimit()), isNonInference(nonInferenceNodesOf(index))
 {
+    std::vector<NodeId> roots = filtered(index.ids(), [&](NodeId id) { return index.uses(id).empty(); });
+    append(roots, index.ids());
+    order = sourcesFirst(index.idLimit(), roots, [&](NodeId id) { return mapped(index.inputs(id), &Port::node); });
     for (int position = 0; position < std::ssize(order); ++position) {
         positions[order[position]] = position;
         ranks[index.order()[position]] = position;
     }
-    crossings = crossingsOf(index, positions);
+    std::vector<int> lastUses(order.size());
+    for (const NodeId id : order) {
+        for (const Use& use : index.uses(id))
+            lastUses[positions[id]] = std::max(lastUses[positions[id]], positions[use.node]);
+    }
+    crossings = crossingsOf(lastUses);
+}
+
+std::vector<int> sourcesFirst(int count, const std::vector<int>& roots,
+                              const std::function<std::vector<int>(int)>& sourcesOf)
+{
+    std::vector<int> order;
+    std::vector<bool> isSeen(count);
+    // An item is pushed twice: to be entered, and to be listed once its sources are.
+    std::vector<std::pair<int, bool>> open;
+    for (std::size_t nth = 0; nth < roots.size(); ++nth) { // NOLINT(modernize-loop-convert): it may grow
+        for (open.emplace_back(roots[nth], false); !open.empty();) {
+            const auto [item, isEntered] = takeLast(open);
+            if (isEntered)
+                order.push_back(item);
+            if (item < 0 || isSeen[item])
+                continue;
+            isSeen[item] = true;
+            open.emplace_back(item, true);
+            for (std::vector<int> sources = sourcesOf(item); !sources.empty();)
+                open.emplace_back(takeLast(sources), false);
+        }
+    }
+    return order;
 }
 
 std::vector<int> producersFirst(int count, std::vector<std::pair<int, int>> links)
 {
-    std::ranges::sort(links, {}, [](const std::pair<int, int>& link) { return std::pair(link.second, link.first); });
-    std::vector<int> order;
-    std::vector<bool> isSeen(count);
-    // Each with the first of its links that has not been followed.
-    std::vector<std::pair<int, decltype(links.begin())>> path;
-    const auto enter = [&](int item) {
-        if (!isSeen[item])
-            path.emplace_back(item, std::ranges::lower_bound(links, item, {}, &std::pair<int, int>::second));
-        isSeen[item] = true;
-    };
-    for (int root = 0; root < count; ++root) {
-        for (enter(root); !path.empty();) {
-            if (auto& [item, link] = path.back(); link != links.end() && link->second == item) {
-                enter((link++)->first);
-            } else {
-                order.push_back(item);
-                path.pop_back();
-            }
-        }
+    using Link = std::pair<int, int>;
+    std::ranges::sort(links, {}, [](const Link& link) { return Link(link.second, link.first); });
+    return sourcesFirst(count, mapped(std::views::iota(0, count), std::identity()), [&](int item) {
+        return mapped(std::ranges::equal_range(links, item, {}, &Link::second), &Link::first);
+    });
+}
+
+std::vector<int> crossingsOf(const std::vector<int>& lastUses)
+{
+    std::vector<int> crossings(lastUses.size() + 1);
+    for (int place = 0; place < std::ssize(lastUses); ++place) {
+        ++crossings[place];
+        --crossings[std::max(place, lastUses[place])];
     }
-    return order;
+    std::partial_sum(crossings.begin(), crossings.end(), crossings.begin());
+    return crossings;
 }
 
 } // namespace gm

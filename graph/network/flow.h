@@ -20,7 +20,14 @@ struct Flow {
     std::vector<bool> isNonInference;
 };
 
-/// The numbers below `count` in their own order, but each after those that have a link to it. A cycle is cut anywhere.
+/// The numbers below `count` that the roots lead to, each after its sources. `sourcesOf` is asked once for each, and
+/// may add to the roots. Negative numbers stand for none, and a cycle is cut anywhere.
+std::vector<int> sourcesFirst(int count, const std::vector<int>& roots,
+                              const std::function<std::vector<int>(int)>& sourcesOf);
+/// All numbers below `count` in their own order, but each after those that have a link to it.
 std::vector<int> producersFirst(int count, std::vector<std::pair<int, int>> links);
+
+/// By place in a line: how many values are in flight after it, given the last place that takes the value of each.
+std::vector<int> crossingsOf(const std::vector<int>& lastUses);
 
 } // namespace gm

@@ -1,5 +1,6 @@
-#include "network/grouping.h"
+#include "network/projection.h"
 
+#include "base/containers.h"
 #include "base/text.h"
 #include "network/flow.h"
 #include "network/layer_names.h"
@@ -7,7 +8,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
 
 namespace gm {
 namespace {
@@ -39,7 +39,8 @@ public:
     Grouper(Network& network, BoxId whole, const std::vector<std::pair<int, int>>& links) : m_network(network)
     {
         const std::vector<BoxId> all = std::exchange(network.boxes[whole].members, {});
-        const std::vector<int> crossings = crossingsOf(all.size(), links);
+        const std::vector<int> crossings = crossingsOf(lastUsesOf(all.size(), links));
+        std::vector<Item> items;
         std::vector<BoxId> last;
         std::map<std::string, int> patterns;
         for (std::size_t position = 0; position < all.size(); ++position) {
@@ -52,12 +53,12 @@ public:
                 std::string pattern = box.title + box.details;
                 for (const NetworkBox::Row& row : box.rows)
                     pattern += row.isStacked ? row.text : "";
-                m_items.push_back({all[position], crossings[position],
-                                   patterns.try_emplace(pattern, static_cast<int>(patterns.size())).first->second});
+                items.push_back({all[position], crossings[position],
+                                 patterns.try_emplace(pattern, static_cast<int>(patterns.size())).first->second});
             }
         }
-        fill(whole, m_items);
-        network.boxes[whole].members.insert(network[whole].members.end(), last.begin(), last.end());
+        fill(whole, items);
+        append(network.boxes[whole].members, last);
     }
 
 private:
@@ -69,24 +70,14 @@ private:
         int pattern;
     };
 
-    static std::vector<int> crossingsOf(std::size_t count, const std::vector<std::pair<int, int>>& links)
+    /// A hub is drawn beside each of its consumers, and so ties no groups together.
+    static std::vector<int> lastUsesOf(std::size_t count, const std::vector<std::pair<int, int>>& links)
     {
-        std::vector<int> lastConsumer(count);
+        std::vector<int> lastUses(count);
         std::vector<int> consumers(count);
-        for (const auto& [from, to] : links) {
-            lastConsumer[from] = std::max(lastConsumer[from], to);
-            ++consumers[from];
-        }
-        std::vector<int> crossings(count);
-        for (int from = 0; from < std::ssize(crossings); ++from) {
-            // A hub is drawn beside each of its consumers, and so ties no groups together.
-            if (lastConsumer[from] > from && consumers[from] <= kMostLongLinks) {
-                ++crossings[from];
-                --crossings[lastConsumer[from]];
-            }
-        }
-        std::partial_sum(crossings.begin(), crossings.end(), crossings.begin());
-        return crossings;
+        for (const auto& [from, to] : links)
+            lastUses[from] = ++consumers[from] <= kMostLongLinks ? std::max(lastUses[from], to) : 0;
+        return lastUses;
     }
 
     /// How often the shortest block that makes up the items is repeated.
@@ -146,8 +137,7 @@ private:
     BoxId addGroup(BoxId parent, std::span<const Item> items)
     {
         const std::size_t repeats = repeatsIn(items);
-        std::vector<BoxId> boxes;
-        std::ranges::transform(items, std::back_inserter(boxes), &Item::box);
+        const std::vector<BoxId> boxes = mapped(items, &Item::box);
         const std::string& first = m_network[boxes.front()].name;
         std::size_t shared = first.size();
         for (const BoxId id : boxes)
@@ -168,7 +158,6 @@ private:
     }
 
     Network& m_network;
-    std::vector<Item> m_items;
 };
 
 } // namespace
@@ -176,9 +165,8 @@ private:
 void sortMembers(Network& network)
 {
     for (const auto& [parent, links] : linksByParent(network)) {
-        const std::vector<BoxId> members = network[parent].members;
-        std::ranges::transform(producersFirst(static_cast<int>(members.size()), links),
-                               network.boxes[parent].members.begin(), [&](int position) { return members[position]; });
+        std::vector<BoxId>& members = network.boxes[parent].members;
+        members = mapped(producersFirst(static_cast<int>(members.size()), links), [&](int at) { return members[at]; });
     }
 }
 
@@ -188,10 +176,8 @@ void groupCrowdedBoxes(Network& network)
         return;
     auto links = linksByParent(network);
     for (BoxId id = 0, count = static_cast<BoxId>(network.boxes.size()); id < count; ++id) {
-        const auto isLayer = [&](BoxId member) {
-            return network[member].kind == Kind::Layer || network[member].opens();
-        };
-        if (static_cast<std::size_t>(std::ranges::count_if(network[id].members, isLayer)) > kMostFlatBoxes)
+        if (filtered(network[id].members, [&](BoxId member) { return network[member].computes(); }).size() >
+            kMostFlatBoxes)
             const Grouper grouper(network, id, links[id]);
     }
 }
@@ -205,7 +191,7 @@ std::string summarizeLayers(const Network& network, std::span<const BoxId> leave
     std::map<std::string_view, Tally> tallies;
     for (const BoxId id : leaves) {
         const NetworkBox& box = network[id];
-        if (box.kind != Kind::Layer && !box.opens())
+        if (!box.computes())
             continue;
         for (const NetworkBox::Row& row : box.rows) {
             // They are what tells one recurrent cell from another.

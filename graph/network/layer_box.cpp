@@ -1,5 +1,6 @@
-#include "network/layer_box.h"
+#include "network/projection.h"
 
+#include "base/containers.h"
 #include "model/layer.h"
 #include "network/layer_details.h"
 #include "ops/op_kinds.h"
@@ -110,12 +111,9 @@ public:
 private:
     std::vector<int> weightSlotsOf(InstanceId id) const
     {
-        std::vector<int> slots;
-        for (int slot = 0; slot < m_flow[id].operandCount; ++slot) {
-            if (const Value source = m_flow.source(id, slot); source.exists() && !m_path.carriesData(source))
-                slots.push_back(slot);
-        }
-        return slots;
+        return filtered(std::views::iota(0, m_flow[id].operandCount), [&](int slot) {
+            return m_flow.source(id, slot).exists() && !m_path.carriesData(m_flow.source(id, slot));
+        });
     }
 
     void addDilation(const Stage& stage)

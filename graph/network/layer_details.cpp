@@ -1,5 +1,6 @@
 #include "network/layer_details.h"
 
+#include "base/containers.h"
 #include "base/text.h"
 #include "model/layer.h"
 #include "ops/op_kinds.h"
@@ -28,9 +29,7 @@ std::string numberText(double number)
 
 std::string crossed(const Dims& sizes)
 {
-    Parts parts;
-    std::ranges::transform(sizes, std::back_inserter(parts), sizeText);
-    return join(parts, "×");
+    return join(mapped(sizes, sizeText), "×");
 }
 
 /// Says nothing of a value that is `usual` along every axis.
@@ -103,8 +102,7 @@ std::string sliceText(const GraphAnalysis& graph, NodeId node)
     Parts axes;
     for (std::size_t axis = 0; axis < bounds[0].size(); ++axis) {
         const auto isIn = [&](std::string_view mask) {
-            const std::int64_t* bits = graph.index.attr(node, mask).integer();
-            return bits != nullptr && ((static_cast<std::uint64_t>(*bits) >> axis) & 1U) != 0;
+            return ((static_cast<std::uint64_t>(valueOr(graph.index.attr(node, mask).integer())) >> axis) & 1U) != 0;
         };
         if (isIn("ellipsis_mask") || isIn("new_axis_mask"))
             axes.emplace_back(isIn("ellipsis_mask") ? "..." : "None");
@@ -127,9 +125,8 @@ Parts definingAttributes(const Node& node)
         if (isOneOf(name, {"operation", "mode", "type", "direction", "equation", "rnn_mode"}))
             parts.push_back(layer::textOf(attribute.value));
         else if (isOneOf(name, {"DstT", "destination_type"}))
-            parts.push_back("to " + toString(attribute.value.type() != nullptr
-                                                 ? *attribute.value.type()
-                                                 : layer::parseElementType(layer::textOf(attribute.value))));
+            parts.push_back("to " + toString(valueOr(attribute.value.type(),
+                                                     layer::parseElementType(layer::textOf(attribute.value)))));
         else if (isOneOf(name, {"axis", "alpha", "order", "hidden_size", "num_classes", "num_split", "num_splits",
                                 "block_size", "levels", "num_bits", "min", "max", "out-size", "negative_slope"}))
             parts.push_back(fmt::format("{} {}", name, layer::textOf(attribute.value)));
@@ -182,9 +179,7 @@ std::string shortValueOf(const TensorFacts& facts)
         return "= " + numberText(facts.constant->numberAt(0));
     if (!facts.values || count < 0 || count > kMostElements || (isFloat(facts.dtype) && count > 1))
         return shortTypeOf({isFloat(facts.dtype) ? DType::Unknown : facts.dtype, facts.shape});
-    Parts elements;
-    std::ranges::transform(*facts.values, std::back_inserter(elements), numberText);
-    return "= " + join(elements);
+    return "= " + join(mapped(*facts.values, numberText));
 }
 
 } // namespace gm

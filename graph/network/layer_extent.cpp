@@ -1,6 +1,7 @@
 #include "network/layer_extent.h"
 
 #include "analysis/reachability.h"
+#include "base/containers.h"
 #include "ops/op_kinds.h"
 
 #include <algorithm>
@@ -64,8 +65,7 @@ std::vector<Port> resultsOfLoop(const Network& network, BoxId box, const GraphIn
         const bool isOutput = network[link.to].kind == NetworkBox::Kind::Output;
         ports.insert(isOutput ? Port{consumer.node, 0} : index.input(consumer.node, link.slot));
     }
-    std::erase_if(ports, [](Port port) { return !port.exists(); });
-    return {ports.begin(), ports.end()};
+    return filtered(ports, &Port::exists);
 }
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "network/layer_names.h"
 
+#include "base/containers.h"
 #include "base/text.h"
 
 #include <algorithm>
@@ -23,7 +24,7 @@ std::string scopeOfLayer(const NetworkBox& box)
     std::vector<std::string> parts = split(box.name, '/');
     const auto isAdded = [](const std::string& part) {
         return part.empty() || (part.front() == '_' && parseInteger(part.substr(1))) ||
-               part.find("PartitionedCall") != std::string::npos || part == "LoopCond";
+               contains(part, "PartitionedCall") || part == "LoopCond";
     };
     if (parts.size() > 1 && !box.opens())
         parts.pop_back();
@@ -59,7 +60,7 @@ void shortenNames(Network& network)
     std::map<std::string, std::size_t> outerScopes;
     std::size_t outermost = 0;
     for (NetworkBox& box : network.boxes) {
-        if (box.kind != NetworkBox::Kind::Layer && !box.opens())
+        if (!box.computes())
             continue;
         if (network.analysis->snapshot().dialect == Dialect::TensorFlow)
             box.name = scopeOfLayer(box);

@@ -1,5 +1,7 @@
 #include "network/network.h"
 
+#include "base/containers.h"
+
 #include <algorithm>
 
 namespace gm {
@@ -11,8 +13,8 @@ BoxId Network::boxOf(NodeRef node) const
     const std::vector<BoxId>& boxOfNode = owners[node.graph];
     if (node.exists())
         return boxOfNode[node.node];
-    const auto first = std::ranges::find_if(boxOfNode, [](BoxId id) { return id != kNoBox; });
-    return first == boxOfNode.end() || node.graph == kMainGraph ? kNoBox : *first;
+    return node.graph == kMainGraph ? kNoBox
+                                    : valueOr(findIf(boxOfNode, [](BoxId id) { return id != kNoBox; }), kNoBox);
 }
 
 bool Network::holds(BoxId outer, BoxId inner) const
@@ -49,13 +51,12 @@ bool showsPlainly(const Network& network, NodeRef node, int input)
     if (!node.exists())
         return true;
     const BoxId id = network.boxOf(node);
-    if (id == kNoBox ||
-        (network[id].head != node && std::ranges::count(network[id].rows, node, &NetworkBox::Row::node) == 0))
+    if (id == kNoBox || (network[id].head != node && !contains(network[id].rows, node, &NetworkBox::Row::node)))
         return false;
     const NetworkBox& box = network[id];
     // What is wrong with the plumbing of a loop, or with a weight, shows in the nodes around it.
     if ((box.family == Family::Control && !box.opens()) || box.kind == NetworkBox::Kind::LoopInput ||
-        (!box.opens() && std::ranges::count(box.ops, node) == 0))
+        (!box.opens() && !contains(box.ops, node)))
         return false;
     return input < 0 ||
            std::ranges::any_of(

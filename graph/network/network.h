@@ -49,6 +49,7 @@ struct NetworkBox {
     };
 
     bool opens() const { return kind >= Kind::Loop; }
+    bool computes() const { return kind == Kind::Layer || opens(); }
 
     Kind kind = Kind::Layer;
     Family family = Family::Other;

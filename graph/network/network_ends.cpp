@@ -1,9 +1,9 @@
 #include "network/network_ends.h"
 
 #include "analysis/dependence.h"
-#include "analysis/interface.h"
 #include "analysis/loading.h"
 #include "analysis/reachability.h"
+#include "base/containers.h"
 #include "network/network.h"
 #include "ops/dialect.h"
 #include "ops/op_kinds.h"
@@ -13,26 +13,16 @@
 namespace gm {
 namespace {
 
-NetworkEnds endsOfSignature(const ModelInterface::Signature& signature)
-{
-    NetworkEnds ends = signature;
-    std::ranges::sort(ends.inputs, {}, &ModelInterface::Entry::key);
-    std::ranges::sort(ends.outputs, {}, &ModelInterface::Entry::key);
-    return ends;
-}
-
 /// A graph that trains leaves many results unused: parts of gradients, and of checks on shapes. Names can tell
 /// those here, since a wrong guess only moves nodes to the side entry.
 Endpoints withoutLeftoversOfTraining(const GraphIndex& index, Endpoints endpoints)
 {
     if (index.withOp([](std::string_view op) { return isOptimizerStep(op) || op == "BroadcastGradientArgs"; }).empty())
         return endpoints;
-    std::vector<NodeId> gradients = index.ids();
-    std::erase_if(gradients, [&](NodeId id) {
-        const std::string path = "/" + index[id].name;
-        return path.find("/gradients") == std::string::npos && path.find("/gradient_tape") == std::string::npos;
-    });
-    const std::vector<bool> isGradient = downstreamOf(index, std::move(gradients));
+    const std::vector<bool> isGradient = downstreamOf(index, filtered(index.ids(), [&](NodeId id) {
+                                                          return contains("/" + index[id].name, "/gradients") ||
+                                                                 contains("/" + index[id].name, "/gradient_tape");
+                                                      }));
     const std::vector<bool> followsLayer = varyingNodes(
         index, [&](NodeId id) { return doesHeavyWork(familyOf(index.op(id))); },
         [&](NodeId id) { return index.is(id, OpKind::ReadsOnlyShape); });
@@ -51,11 +41,15 @@ NetworkEnds findNetworkEnds(const Analysis& analysis, const std::string& signatu
     const auto best = std::ranges::min_element(interface.signatures, {}, [&](const ModelInterface::Signature& one) {
         return std::tuple(one.outputs.empty(), one.name != signature, one.name != kDefaultSignature, one.name);
     });
-    if (best != interface.signatures.end() && !best->outputs.empty())
-        return endsOfSignature(*best);
+    NetworkEnds ends;
+    if (best != interface.signatures.end() && !best->outputs.empty()) {
+        ends = *best;
+        std::ranges::sort(ends.inputs, {}, &ModelInterface::Entry::key);
+        std::ranges::sort(ends.outputs, {}, &ModelInterface::Entry::key);
+        return ends;
+    }
     const GraphIndex& index = analysis.main().index;
     const Endpoints endpoints = withoutLeftoversOfTraining(index, interface);
-    NetworkEnds ends;
     for (const NodeId input : endpoints.inputs)
         ends.inputs.push_back({index[input].name, {input, 0}});
     // Users know an output of IR by the tensor that its Result takes.

@@ -1,5 +1,6 @@
-#include "network/ownership.h"
+#include "network/projection.h"
 
+#include "base/containers.h"
 #include "ops/op_kinds.h"
 
 #include <algorithm>
@@ -79,13 +80,12 @@ private:
             const std::span<const Value> operands = m_flow.operands(value.instance);
             const int slot = instance.role == Role::ForwardEach ? value.port : instance.slot;
             if (instance.role == Role::Op)
-                open.insert(open.end(), operands.begin(), operands.end());
+                append(open, operands);
             else if (slot >= 0 && slot < instance.operandCount)
                 open.push_back(operands[slot]);
         };
         for (enter({start, 0}); !open.empty();) {
-            const Value value = open.back();
-            open.pop_back();
+            const Value value = takeLast(open);
             // A call has many results, which different layers take.
             if (claim(value.instance, claimant) ||
                 (value.exists() && m_flow[value.instance].role == Role::ForwardEach && m_passed.insert(value).second))

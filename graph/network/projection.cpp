@@ -1,14 +1,11 @@
-#include "network/network.h"
+#include "network/projection.h"
 
 #include "analysis/interface.h"
 #include "analysis/reachability.h"
 #include "analysis/training.h"
-#include "network/grouping.h"
-#include "network/layer_box.h"
-#include "network/layer_details.h"
+#include "base/containers.h"
 #include "network/layer_names.h"
 #include "network/network_ends.h"
-#include "network/ownership.h"
 #include "ops/dialect.h"
 #include "ops/op_kinds.h"
 
@@ -37,21 +34,15 @@ std::vector<NodeRef> plumbingAmong(const Analysis& analysis, std::vector<NodeRef
     return nodes;
 }
 
-std::vector<bool> neededNodes(const GraphIndex& index, const NetworkEnds& ends)
-{
-    std::vector<NodeId> roots;
-    for (const ModelInterface::Entry& output : ends.outputs)
-        roots.push_back(output.port.node);
-    return upstreamOf(index, std::move(roots));
-}
-
 class Projector {
 public:
     Projector(std::shared_ptr<const Analysis> analysis, const NetworkOptions& options)
         : m_analysis(*analysis),
           m_ends(findNetworkEnds(options.result ? *options.result : m_analysis, options.signature)),
-          m_isNeeded(neededNodes(m_analysis.main().index, m_ends)), m_faulty(plumbingAmong(m_analysis, options.faulty)),
-          m_flow(m_analysis, m_isNeeded, m_faulty), m_pathEnds(choosePathEnds(options)), m_path(m_flow, m_pathEnds),
+          m_isNeeded(
+              upstreamOf(m_analysis.main().index, nodesOf(mapped(m_ends.outputs, &ModelInterface::Entry::port)))),
+          m_faulty(plumbingAmong(m_analysis, options.faulty)), m_flow(m_analysis, m_isNeeded, m_faulty),
+          m_pathEnds(choosePathEnds(options)), m_path(m_flow, m_pathEnds),
           m_network{std::move(analysis), m_ends.name, {{.kind = Kind::Group}}}
     {
         m_placement.boxOfInstance.resize(m_flow.size(), kNoBox);
@@ -104,14 +95,14 @@ private:
             ends.outputs.push_back({output.port.node, output.port.index});
         // Without control edges, nothing leads from an output to the write of a state.
         if (!m_analysis.dialect().hasControlFlow)
-            ends.sinks = index.withOp([](std::string_view op) { return op == "Assign"; });
+            ends.sinks = index.withKind(OpKind::VariableWrite);
         const std::set<NodeRef> edited(options.edited.begin(), options.edited.end());
         for (InstanceId id = 0; id < m_flow.size(); ++id) {
             const NodeRef at = m_flow[id].at;
             if (std::ranges::binary_search(m_faulty, at) && (at.graph != kMainGraph || m_isNeeded[at.node])) {
                 ends.pinned.push_back(id);
             } else if (edited.size() <= kMostEditedDrawn && edited.contains(at) && m_flow[id].role != Role::State &&
-                       m_flow.regions()[m_flow[id].region].instance != id) {
+                       !m_flow.opensRegion(id)) {
                 m_flow.keep(id, false);
                 ends.sinks.push_back(id);
             }
@@ -121,9 +112,8 @@ private:
 
     bool isInput(InstanceId id) const
     {
-        const bool isSource = m_flow.is(id, OpKind::Fed);
-        return m_inputNames.contains(id) ||
-               (isSource && m_flow[id].role == Role::Op && m_flow.controlRegionOf(id) == 0 && m_path.feeds(id).empty());
+        return m_inputNames.contains(id) || (m_flow.is(id, OpKind::Fed) && m_flow[id].role == Role::Op &&
+                                             m_flow.controlRegionOf(id) == 0 && m_path.feeds(id).empty());
     }
 
     /// A call gets no box if it wraps one layer, or all layers around it.
@@ -210,11 +200,11 @@ private:
         if (isInput(head)) {
             id = add(inputBox(head), 0);
         } else if (instance.role != Role::Op && m_flow.regions()[loop].kind == RegionKind::Loop) {
-            const std::string title =
-                instance.role == Role::State ? fmt::format("state {}", ++m_stateCounts[loop]) : "item";
-            id = add(pill(Kind::LoopInput, head, title, toString(m_flow.facts({head, 0}))), instance.region);
-            if (instance.role == Role::State)
+            const bool isState = instance.role == Role::State;
+            if (isState)
                 m_stateShapes[loop].push_back(toString(m_flow.facts({head, 0}).shape));
+            const std::string title = isState ? fmt::format("state {}", m_stateShapes[loop].size()) : "item";
+            id = add(pill(Kind::LoopInput, head, title, toString(m_flow.facts({head, 0}))), instance.region);
         } else {
             NetworkBox box = boxOfStack(m_flow, m_path, stack);
             countSteps(box.cost, instance.region);
@@ -254,8 +244,7 @@ private:
                     m_flow[id].role == Role::Item ? m_flow.facts(source) : received(m_flow.operands(id)[slot], source);
                 const TensorFacts& sent = m_flow.facts(source).shape.hasRank() ? m_flow.facts(source) : taken;
                 // Where a loop or a call has been put in its place, the operands are not those of the node.
-                const bool isAsInFile =
-                    m_flow[id].role == Role::Op && m_flow.regions()[m_flow[id].region].instance != id;
+                const bool isAsInFile = m_flow[id].role == Role::Op && !m_flow.opensRegion(id);
                 if (from != m_placement.boxOfInstance[id] || isBack)
                     m_network.links.push_back({from, m_placement.boxOfInstance[id], source.port,
                                                isAsInFile ? m_flow[id].at : NodeRef(), slot, &sent, &taken, isBack});
@@ -268,7 +257,7 @@ private:
         for (const ModelInterface::Entry& output : m_ends.outputs) {
             const Value operand{output.port.node, output.port.index};
             const Value source = m_flow.resolve(operand);
-            const bool isResult = m_flow.op(operand.instance) == "Result";
+            const bool isResult = m_flow.is(operand.instance, OpKind::Result);
             const TensorFacts& facts = received(isResult ? m_flow.operands(operand.instance)[0] : operand, source);
             NetworkBox box = pill(Kind::Output, operand.instance, output.key, "output " + toString(facts));
             const bool isReached = m_path.carriesData(source);
@@ -302,7 +291,7 @@ private:
     {
         std::vector<BoxId> order{kWholeNetwork};
         for (std::size_t next = 0; next < order.size(); ++next)
-            order.insert(order.end(), m_network[order[next]].members.begin(), m_network[order[next]].members.end());
+            append(order, m_network[order[next]].members);
         for (std::size_t next = order.size() - 1; next > 0; --next)
             m_network.boxes[m_network[order[next]].parent].cost += m_network[order[next]].cost;
     }
@@ -319,7 +308,6 @@ private:
     Placement m_placement;
     /// By region.
     std::vector<bool> m_hasBox;
-    std::map<int, int> m_stateCounts;
     std::map<int, std::vector<std::string>> m_stateShapes;
 };
 

@@ -1,5 +1,6 @@
-#include "network/stacking.h"
+#include "network/projection.h"
 
+#include "base/containers.h"
 #include "base/text.h"
 
 #include <algorithm>
@@ -52,9 +53,11 @@ public:
     std::vector<Stack> run()
     {
         // From the end, since a formula is known by its last op.
-        for (const InstanceId id : std::views::reverse(m_path.order())) {
-            if (m_stageOf[id] < 0)
-                addStage(stageEndingAt(id));
+        for (const InstanceId last : std::views::reverse(m_path.order())) {
+            if (m_stageOf[last] >= 0)
+                continue;
+            for (const InstanceId id : m_stages.emplace_back(stageEndingAt(last)).instances)
+                m_stageOf[id] = static_cast<int>(m_stages.size()) - 1;
         }
         std::vector<Stack> stacks;
         std::vector<int> stackOf(m_stages.size(), -1);
@@ -69,29 +72,20 @@ public:
     }
 
 private:
-    void addStage(Stage stage)
-    {
-        for (const InstanceId id : stage.instances)
-            m_stageOf[id] = static_cast<int>(m_stages.size());
-        m_stages.push_back(std::move(stage));
-    }
-
     static bool takes(const Stack& stack, const Stage& stage)
     {
-        const Stage::Kind next = stage.kind;
+        using enum Stage::Kind;
         constexpr std::size_t kMostStages = 8;
         const Stage::Kind head = stack.front().kind;
-        const auto has = [&](Stage::Kind kind) { return std::ranges::count(stack, kind, &Stage::kind) > 0; };
         if (stack.size() >= kMostStages)
             return false;
-        if (next == Stage::Kind::Activation)
-            return head != Stage::Kind::Other && !has(Stage::Kind::Activation);
-        if (next == Stage::Kind::Affine && head == Stage::Kind::Sum)
+        if (stage.kind == Activation)
+            return head != Other && !contains(stack, Activation, &Stage::kind);
+        if (stage.kind == Affine && head == Sum)
             return stack.size() == 1 && isSum(stage.name);
-        if (next == Stage::Kind::Affine || next == Stage::Kind::Norm)
-            return head == Stage::Kind::Product ||
-                   (next == Stage::Kind::Affine && (head == Stage::Kind::Affine || head == Stage::Kind::Norm));
-        return next == Stage::Kind::Quantize;
+        if (stage.kind == Affine)
+            return head == Product || head == Affine || head == Norm;
+        return stage.kind == Quantize || (stage.kind == Norm && head == Product);
     }
 
     /// The instance that feeds the stage and nothing else, in the same loop or branch.
@@ -118,16 +112,13 @@ private:
     bool isPlainBeside(InstanceId id, InstanceId other) const
     {
         return m_flow[id].role == Dataflow::Role::Op && !m_path.feeds(id).empty() &&
-               m_flow.controlRegionOf(id) == m_flow.controlRegionOf(other) &&
-               m_flow.regions()[m_flow[id].region].instance != id;
+               m_flow.controlRegionOf(id) == m_flow.controlRegionOf(other) && !m_flow.opensRegion(id);
     }
 
     Stage stageEndingAt(InstanceId last) const
     {
-        if (m_path.feeds(last).size() > 1) {
-            if (std::optional<Stage> formula = formulaEndingAt(last))
-                return *std::move(formula);
-        }
+        if (std::optional<Stage> formula = m_path.feeds(last).size() > 1 ? formulaEndingAt(last) : std::nullopt)
+            return *std::move(formula);
         const std::vector<InstanceId> instances = wrappedLayerEndingAt(last);
         const InstanceId head = instances[instances.size() / 2];
         const std::string& op = m_flow.op(head);
@@ -158,12 +149,9 @@ private:
     bool dividesByDeviation(InstanceId id) const
     {
         const InstanceId factor = m_flow.source(id, m_path.feeds(id).front().slot == 0 ? 1 : 0).instance;
-        const auto isRoot = [&](InstanceId instance) {
-            return instance != kNoInstance && m_flow.op(instance) == "Rsqrt";
-        };
-        return isRoot(factor) ||
-               (factor != kNoInstance && m_flow.op(factor) == "Mul" &&
-                (isRoot(m_flow.source(factor, 0).instance) || isRoot(m_flow.source(factor, 1).instance)));
+        const auto is = [&](InstanceId one, std::string_view op) { return one != kNoInstance && m_flow.op(one) == op; };
+        return is(factor, "Rsqrt") || (is(factor, "Mul") && (is(m_flow.source(factor, 0).instance, "Rsqrt") ||
+                                                             is(m_flow.source(factor, 1).instance, "Rsqrt")));
     }
 
     /// Walks back over elementwise ops until all that they take is one tensor.
@@ -239,16 +227,13 @@ private:
             return {last};
         const Family family = familyOf(m_flow.op(layer));
         const std::string& opening = m_flow.op(first);
-        if (op == "Reshape" && m_flow.op(layer) == "Tile" && opening == "ExpandDims")
-            return {first, layer, last};
+        const bool repeats = op == "Reshape" && m_flow.op(layer) == "Tile" && opening == "ExpandDims";
         const bool undoes = op == "Squeeze" ? isOneOf(opening, {"ExpandDims", "Unsqueeze"})
                                             : opening == (op == "Reshape" ? "Reshape" : "SpaceToBatchND");
         const bool keepsRank =
             m_flow.facts(m_path.feeds(first)[0].source).shape.rank() == m_flow.facts({last, 0}).shape.rank();
-        if (undoes && keepsRank &&
-            (family == Family::Convolution || family == Family::Dense || family == Family::Pooling))
-            return {first, layer, last};
-        return {last};
+        const bool isLayer = family == Family::Convolution || family == Family::Dense || family == Family::Pooling;
+        return repeats || (undoes && keepsRank && isLayer) ? std::vector{first, layer, last} : std::vector{last};
     }
 
     const Dataflow& m_flow;

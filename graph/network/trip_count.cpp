@@ -1,7 +1,8 @@
-#include "network/trip_count.h"
+#include "network/dataflow.h"
 
 #include "analysis/layers/layer_inference.h"
 #include "analysis/loops.h"
+#include "base/containers.h"
 #include "base/text.h"
 
 #include <algorithm>
@@ -35,17 +36,15 @@ std::optional<std::int64_t> tripsOfWhile(const Analysis& analysis, NodeRef loop,
     constexpr int kMostTests = 16;
     const GraphAnalysis& condition = analysis.graph(call.functions.back());
     const GraphIndex& index = condition.index;
-    std::vector<Port> open;
-    for (const NodeId result : nodesWithRole(index.graph(), NodeRole::Result))
-        open.push_back(index.input(result, 0));
+    std::vector<Port> open =
+        mapped(nodesWithRole(index.graph(), NodeRole::Result), [&](NodeId result) { return index.input(result, 0); });
     std::optional<std::int64_t> fewest;
     for (int count = 0; !open.empty(); ++count) {
-        const NodeId test = skipIdentities(index, open.back()).node;
-        open.pop_back();
+        const NodeId test = skipIdentities(index, takeLast(open)).node;
         if (test == kNoNode || count > kMostTests || !isOneOf(index.op(test), {"Less", "LogicalAnd"}))
             return std::nullopt;
         if (index.op(test) == "LogicalAnd") {
-            open.insert(open.end(), index.inputs(test).begin(), index.inputs(test).end());
+            append(open, index.inputs(test));
             continue;
         }
         const std::size_t variable = argumentAt(index, index.input(test, 0));

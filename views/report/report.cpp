@@ -2,8 +2,10 @@
 
 #include "analysis/interface.h"
 #include "analysis/reachability.h"
+#include "base/containers.h"
 #include "base/digest.h"
 #include "base/text.h"
+#include "deploy/job/target_status.h"
 #include "formats/model_files.h"
 #include "formats/origin.h"
 #include "picture/dot.h"
@@ -35,17 +37,14 @@ std::string escapedHtml(std::string_view line)
 {
     std::string html;
     for (const char symbol : printable(line))
-        html += std::string_view("<>&\"'").find(symbol) != std::string_view::npos
-                    ? fmt::format("&#{};", static_cast<int>(symbol))
-                    : std::string(1, symbol);
+        html += contains("<>&\"'", {&symbol, 1}) ? fmt::format("&#{};", int{symbol}) : std::string(1, symbol);
     return html;
 }
 
 /// `text` may have several lines.
 std::string element(std::string_view tag, std::string_view text)
 {
-    std::vector<std::string> lines = split(withoutFolders(text), '\n');
-    std::ranges::transform(lines, lines.begin(), escapedHtml);
+    const std::vector<std::string> lines = mapped(split(withoutFolders(text), '\n'), escapedHtml);
     return fmt::format("<{0}>{1}</{0}>\n", tag, join(lines, tag == "pre" ? "\n" : "<br>"));
 }
 
@@ -149,11 +148,8 @@ std::string describeSteps(const std::vector<PerformedStep>& steps)
 std::string describeVerdicts(const Diagnosis& diagnosis)
 {
     std::vector<std::vector<std::string>> rows{{"Target", "By GraphMedic's own checks"}};
-    for (const Verdict& verdict : verdictsOf(diagnosis)) {
-        const char* otherwise = verdict.isUncertain ? "not known: " : "fails: ";
-        rows.push_back({fmt::format("{}\n{}", verdict.target->title, verdict.target->caveat),
-                        verdict.firstError.empty() ? "loads" : otherwise + verdict.firstError});
-    }
+    for (const Verdict& verdict : verdictsOf(diagnosis))
+        rows.push_back({verdict.target->title + "\n" + verdict.target->caveat, statusOf(verdict).text()});
     return table(rows);
 }
 

@@ -1,6 +1,7 @@
 #include "deploy/job/deployment_plan.h"
 
 #include "analysis/interface.h"
+#include "base/containers.h"
 #include "base/text.h"
 #include "deploy/verify/feeds.h"
 #include "formats/origin.h"
@@ -14,7 +15,7 @@ namespace {
 std::string describeBlocker(const Finding& error, const std::vector<PassReport>& reports)
 {
     for (const PassReport& report : reports) {
-        if (!report.declined.empty() && std::ranges::count(error.repairs, report.pass) > 0)
+        if (!report.declined.empty() && contains(error.repairs, report.pass))
             return fmt::format("{}; {} declines, since {}", error.cause, report.pass, report.declined.front());
     }
     return error.cause;
@@ -42,7 +43,7 @@ Result<DeploymentPlan> attempt(const Diagnosis& start, const DeploymentChoices& 
     }
     const Snapshot& snapshot = result.snapshot();
     plan.needsCheckpoint = !snapshot.variables.checkpoint && snapshot.origin->checkpointBeside.empty() &&
-                           std::ranges::count(result.findings, "variable-without-value", &Finding::check) > 0;
+                           contains(result.findings, "variable-without-value", &Finding::check);
     plan.format = formatOf(*result.analysis, files);
     plan.errorCount = static_cast<int>(std::ranges::count_if(result.findings, outlastsSaving));
     if (!planned->declined.empty()) {
@@ -107,7 +108,7 @@ Result<DeploymentPlan> planDeployment(const Diagnosis& model, const DeploymentCh
         }
     }
     if (plan->errorCount > 0 || plan->result.isUncertain())
-        std::ranges::copy(withoutRank, std::back_inserter(plan->inputs));
+        append(plan->inputs, withoutRank);
     return plan;
 }
 

@@ -1,6 +1,7 @@
 #include "deploy/job/job.h"
 
 #include "analysis/interface.h"
+#include "base/containers.h"
 #include "base/system.h"
 #include "base/temporary_folder.h"
 #include "base/text.h"
@@ -10,6 +11,7 @@
 #include "formats/save.h"
 
 #include <algorithm>
+#include <list>
 
 namespace gm {
 namespace fs = std::filesystem;
@@ -65,10 +67,7 @@ private:
     bool mayWrite() const { return !m_request.isDryRun && !isBlocked(); }
 
     /// A folder of its own for each file that is not kept.
-    fs::path temporary(const fs::path& name)
-    {
-        return m_scratch.emplace_back(std::make_unique<TemporaryFolder>())->path() / name;
-    }
+    fs::path temporary(const fs::path& name) { return m_scratch.emplace_back().path() / name; }
 
     Result<> stageAndVerify(Artifact& artifact, const OutputFiles& files, std::optional<VerifyOptions> options)
     {
@@ -87,7 +86,7 @@ private:
         }
         // What a GraphDef leaves to its host is of no concern to that of the converted file.
         if (!m_isNamedForConverter || &artifact != &m_result.artifacts.front())
-            std::ranges::copy(staged->warnings, std::back_inserter(m_result.warnings));
+            append(m_result.warnings, staged->warnings);
         if (options) {
             m_request.showActivity("Running the model");
             options->steps = artifact.steps;
@@ -241,9 +240,9 @@ private:
     {
         if (const std::atomic<bool>* stop = m_request.verifying.runtimes.stop; stop != nullptr && *stop)
             return fail("The save was stopped, and nothing was written.");
-        m_result.files = m_staged;
-        m_result.files.insert(m_result.files.begin(), m_files.checkpoint);
-        m_result.files.insert(m_result.files.end(), {m_files.recipe, m_files.report});
+        m_result.files = {m_files.checkpoint};
+        append(m_result.files, m_staged);
+        append(m_result.files, {m_files.recipe, m_files.report});
         std::erase(m_result.files, "");
         if (!m_files.recipe.empty())
             m_plan.write(m_files.recipe, WritePlan::writerOf(Rope(Bytes(encodeRecipe(m_result.recipe)))));
@@ -258,7 +257,7 @@ private:
     bool m_isNamedForConverter;
     /// The target does not read the model, which has been repaired for its converter.
     bool m_goesThroughOther;
-    std::vector<std::unique_ptr<TemporaryFolder>> m_scratch;
+    std::list<TemporaryFolder> m_scratch;
     WritePlan m_plan;
     /// It is never committed.
     WritePlan m_temporaryPlan;
@@ -276,9 +275,8 @@ bool JobRequest::runs(const Analysis& edited) const
 
 Result<JobResult> runJob(JobRequest request)
 {
-    return checkOutputs(*request.model.result.analysis, request.files).and_then([&] {
-        return Job(std::move(request)).run();
-    });
+    const Result<> usable = checkOutputs(*request.model.result.analysis, request.files);
+    return usable ? Job(std::move(request)).run() : failure(usable);
 }
 
 Result<std::vector<std::string>> writeModel(const Analysis& model, const fs::path& output, std::optional<Format> format)

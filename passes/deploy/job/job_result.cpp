@@ -1,9 +1,54 @@
 #include "deploy/job/job_result.h"
 
-#include "deploy/job/loading_code.h"
+#include "analysis/init_op.h"
+#include "analysis/interface.h"
+#include "base/containers.h"
+#include "base/json.h"
+#include "base/text.h"
 #include "formats/origin.h"
 
 namespace gm {
+namespace {
+
+/// A literal of JSON is one of Python and of C++ too.
+std::string literalOf(const Json& value)
+{
+    const std::string literal = value.dump(-1, ' ', false, Json::error_handler_t::replace);
+    return printable(literal) == literal ? literal : value.dump(-1, ' ', true, Json::error_handler_t::replace);
+}
+
+/// The lines with which the model's target loads it from that file. Empty for a target that has none.
+std::string loadingCodeOf(const Analysis& model, const std::filesystem::path& file, bool isConverted)
+{
+    // The code for a GraphDef reads the binary form.
+    if (model.snapshot().origin->format.isText && model.target().isReferenceFor(Dialect::TensorFlow))
+        return {};
+    const std::string kind = model.ops().isIr() ? "IR" : toString(Format{model.snapshot().origin->format.container});
+    const std::string own = fmt::format("load/{}.txt", isConverted ? "converted" : kind);
+    std::string_view pattern;
+    for (const Target* target = &model.target(); target != nullptr && pattern.empty(); target = target->base.get())
+        pattern = target->file(own);
+    const Endpoints& endpoints = interfaceOf(model);
+    const auto nameOf = [&](NodeId id) { return model.main().index[id].name; };
+    const Json values{
+        {"model", file.filename().string()},
+        {"inputs", mapped(endpoints.inputs, nameOf)},
+        {"outputs", mapped(endpoints.outputs, [&](Port port) { return tensorName(model.main().index, port); })},
+        {"initializers", mapped(tableInitializersOf(model), nameOf)}};
+    std::vector<std::string> lines = split(pattern, '\n');
+    if (values["initializers"].empty())
+        std::erase_if(lines, [](const std::string& line) { return contains(line, "@initializers@"); });
+    // In one go, so that a name from the model is never taken for a field.
+    std::string code;
+    bool isField = false;
+    for (const std::string& piece : split(join(lines, "\n"), '@')) {
+        code += isField && values.contains(piece) ? literalOf(values[piece]) : piece;
+        isField = !isField;
+    }
+    return code;
+}
+
+} // namespace
 
 std::string Artifact::title() const
 {

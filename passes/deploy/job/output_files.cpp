@@ -1,11 +1,10 @@
 #include "deploy/job/output_files.h"
 
+#include "base/containers.h"
 #include "base/text.h"
 #include "formats/model_files.h"
 #include "formats/origin.h"
 #include "formats/save.h"
-
-#include <algorithm>
 
 namespace gm {
 namespace {
@@ -18,7 +17,7 @@ Format formatThatSuitsTarget(const Analysis& model)
     if (snapshot.dialect == Dialect::OpenVino)
         return own;
     const bool isRead = own.container != Container::EventFile && own.container != Container::Checkpoint &&
-                        (target.formats.empty() || std::ranges::count(target.formats, toString(own)) > 0);
+                        (target.formats.empty() || contains(target.formats, toString(own)));
     // Converters do best with a frozen GraphDef, and freezing has cost a SavedModel its other signatures anyway.
     const std::vector<const TargetStage*> stages = target.stagesFor(snapshot.dialect);
     const bool prefersFrozen = !stages.empty() && !target.isReferenceFor(snapshot.dialect) &&
@@ -32,7 +31,7 @@ bool namesConvertedFile(const Analysis& model, const OutputFiles& files)
 {
     const std::string ending = files.replacesSource ? "" : lowered(files.model.extension().string());
     return !ending.empty() &&
-           std::ranges::count(model.target().stagesFor(model.snapshot().dialect), ending, &TargetStage::ending) > 0;
+           contains(model.target().stagesFor(model.snapshot().dialect), ending, &TargetStage::ending);
 }
 
 Format formatOf(const Analysis& model, const OutputFiles& files)

@@ -3,6 +3,7 @@
 #include "analysis/init_op.h"
 #include "analysis/interface.h"
 #include "analysis/loading.h"
+#include "base/containers.h"
 #include "checkpoint/checkpoint.h"
 #include "formats/model_files.h"
 #include "formats/open.h"
@@ -28,30 +29,13 @@ void raiseToErrors(Findings& findings, std::string_view check, std::string_view 
     std::ranges::stable_sort(findings, {}, &Finding::severity);
 }
 
-/// For the variables that freezing has left, since the init op sets them.
-void adviseToKeepLoader(Findings& findings)
-{
-    constexpr std::string_view kCheck = "variable-without-value";
-    raiseToErrors(findings, kCheck,
-                  "The init op sets a variable to what no constant can stand for, such as the path of an asset, and a "
-                  "GraphDef has no loader to run it. Save the model as a SavedModel, by naming a folder");
-    for (Finding& finding : findings) {
-        if (finding.check == kCheck) {
-            finding.repairs.clear();
-            finding.wantedRepairs.clear();
-        }
-    }
-}
-
 /// What the host of a GraphDef has to do in place of a loader.
 void addDutiesOfHost(const Analysis& written, const Snapshot& source, std::vector<std::string>& warnings)
 {
     if (written.snapshot().origin->format.container != Container::GraphDef)
         return;
     const GraphIndex& index = written.main().index;
-    std::vector<std::string> names;
-    for (const NodeId id : tableInitializersOf(written))
-        names.push_back(index[id].name);
+    const auto names = mapped(tableInitializersOf(written), [&](NodeId id) { return index[id].name; });
     if (!names.empty())
         warnings.push_back(fmt::format("The lookup tables are empty until the host runs the {} {}, once after loading.",
                                        names.size() == 1 ? "node" : "nodes", joinFirst(names, 8)));
@@ -110,11 +94,20 @@ void judgeAsFiles(Findings& findings, const Analysis& edited, const OutputFiles&
     const Snapshot& snapshot = edited.snapshot();
     // Elsewhere a checkpoint may be at hand. Here the values were in the model, and are gone.
     const bool hasLostValues = snapshot.variables.added.entries.empty() && losesValues(edited, files);
-    if (hasLostValues && snapshot.variables.areFrozen && !variablesSetByMainOp(edited).empty())
-        adviseToKeepLoader(findings);
-    else if (hasLostValues && snapshot.origin->ownCheckpoint)
-        raiseToErrors(findings, "variable-without-value",
-                      "The output cannot hold the values of the variables, and they were not frozen");
+    constexpr std::string_view kCheck = "variable-without-value";
+    if (hasLostValues && snapshot.variables.areFrozen && !variablesSetByMainOp(edited).empty()) {
+        raiseToErrors(
+            findings, kCheck,
+            "The init op sets a variable to what no constant can stand for, such as the path of an asset, and a "
+            "GraphDef has no loader to run it. Save the model as a SavedModel, by naming a folder");
+        // Freezing has been tried, and has left these.
+        for (Finding& finding : findings) {
+            if (finding.check == kCheck)
+                finding.repairs = finding.wantedRepairs = {};
+        }
+    } else if (hasLostValues && snapshot.origin->ownCheckpoint) {
+        raiseToErrors(findings, kCheck, "The output cannot hold the values of the variables, and they were not frozen");
+    }
     // The host of a GraphDef can run an initializer by its name. That of a SavedModel relies on the loader.
     if (becomesSavedModel(edited, files))
         raiseToErrors(findings, "table-initializer");

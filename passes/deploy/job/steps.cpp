@@ -2,6 +2,7 @@
 
 #include "analysis/interface.h"
 #include "analysis/loading.h"
+#include "base/containers.h"
 #include "formats/origin.h"
 #include "ops/op_kinds.h"
 #include "pipeline/repair_policy.h"
@@ -92,12 +93,11 @@ private:
             const GraphAnalysis& main = model().main();
             const NodeId id = main.index.find(name);
             if (id == kNoNode || !isPlaceholder(main.index.op(id)) ||
-                std::ranges::count(m_planned.inputs, name, &SizedInput::name) > 0)
+                contains(m_planned.inputs, name, &SizedInput::name))
                 continue;
             m_planned.inputs.push_back({name, main.facts({id, 0}).shape, shape});
-            if (Result<> done = m_pipeline.perform(
-                    {Step::Kind::Pass, "set-input-shape", {{"name", name}, {"shape", toString(shape)}}});
-                !done)
+            const Step step{Step::Kind::Pass, "set-input-shape", {{"name", name}, {"shape", toString(shape)}}};
+            if (Result<> done = m_pipeline.perform(step); !done)
                 return done;
         }
         // Also those that were being tried, and are stored by now.

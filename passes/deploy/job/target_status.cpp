@@ -1,10 +1,9 @@
 #include "deploy/job/target_status.h"
 
+#include "base/containers.h"
 #include "base/text.h"
 #include "deploy/job/deployment_plan.h"
 #include "formats/origin.h"
-
-#include <algorithm>
 
 namespace gm {
 namespace {
@@ -14,12 +13,10 @@ using Kind = TargetStatus::Kind;
 std::vector<std::string> needsOf(const DeploymentPlan& plan)
 {
     std::vector<std::string> needs;
-    std::vector<std::string> inputs;
-    std::ranges::transform(plan.inputs, std::back_inserter(inputs), &SizedInput::name);
     if (plan.needsCheckpoint)
         needs.emplace_back("a checkpoint");
-    if (!inputs.empty())
-        needs.push_back("the shape of " + joinFirst(inputs));
+    if (!plan.inputs.empty())
+        needs.push_back("the shape of " + joinFirst(mapped(plan.inputs, &SizedInput::name)));
     if (!plan.choices.empty())
         needs.push_back("your consent to: " + joinFirst(plan.choices));
     return needs;
@@ -55,15 +52,12 @@ TargetStatus statusOf(const Diagnosis& model, const Verdict& verdict, const Scri
     if (!plan)
         return statusOf(verdict);
     // Without those, nothing can be told of the rest.
-    const bool lacksFacts = plan->needsCheckpoint || std::ranges::any_of(plan->inputs, [](const auto& input) {
-                                return !input.chosen.hasRank();
-                            });
+    const bool lacksFacts = plan->needsCheckpoint || contains(plan->inputs, Shape(), &SizedInput::chosen);
     if (plan->errorCount > 0 && !lacksFacts)
         return {verdict.target, Kind::NoRepair, plan->blocker};
     if (const std::vector<std::string> needs = needsOf(*plan); !needs.empty())
         return {verdict.target, Kind::NeedsUser, join(needs, ", and ")};
-    if (const auto doubt = std::ranges::find_if(plan->result.findings, &Finding::isUncertain);
-        doubt != plan->result.findings.end())
+    if (const Finding* doubt = findIf(plan->result.findings, &Finding::isUncertain))
         return {verdict.target, Kind::Unknown, doubt->cause};
     return {verdict.target, Kind::Repairable,
             plan->format == model.snapshot().origin->format ? "" : ", as a " + toString(plan->format)};
