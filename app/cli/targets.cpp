@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 
 #include "base/containers.h"
-#include "deploy/verify/own_tensorflow.h"
+#include "deploy/verify/runtime_search.h"
 #include "script/library.h"
 
 namespace gm {

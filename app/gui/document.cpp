@@ -1,7 +1,8 @@
 #include "gui/document.h"
 
+#include "base/containers.h"
 #include "base/system.h"
-#include "deploy/verify/own_tensorflow.h"
+#include "deploy/verify/runtime_search.h"
 #include "gui/samples.h"
 #include "script/library.h"
 #include "support/qt_text.h"

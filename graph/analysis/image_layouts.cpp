@@ -72,7 +72,7 @@ struct LayoutEvidence {
 LayoutEvidence evidenceIn(const ValueFlow& flow)
 {
     LayoutEvidence evidence;
-    for (const auto& [graphId, needed] : flow.nodes()) {
+    for (const GraphId graphId : flow.graphs()) {
         const GraphAnalysis& graph = flow.model().graph(graphId);
         // Also those that are fed, and so not needed.
         for (const NodeId id : graph.index.ids()) {

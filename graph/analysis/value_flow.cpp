@@ -1,5 +1,8 @@
 #include "analysis/value_flow.h"
 
+#include "base/containers.h"
+#include "ops/dialect.h"
+
 #include <algorithm>
 
 namespace gm {
@@ -8,24 +11,31 @@ ValueFlow::ValueFlow(const Analysis& model, const std::vector<Port>& outputs, co
     : m_model(model), m_isNeeded(model.main().index.idLimit())
 {
     const GraphIndex& index = model.main().index;
-    std::vector<NodeId>& needed = m_nodes[kMainGraph];
     const auto need = [&](Port port) {
         if (port.exists() && !fed.contains(port) && !m_isNeeded[port.node]) {
             m_isNeeded[port.node] = true;
-            needed.push_back(port.node);
+            m_nodes.push_back({model.main(), port.node});
         }
     };
     std::ranges::for_each(outputs, need);
-    for (std::size_t next = 0; next < needed.size(); ++next) { // NOLINT(modernize-loop-convert): it grows
-        std::ranges::for_each(index.inputs(needed[next]), need);
-        for (const NodeId control : index.controls(needed[next]))
+    for (std::size_t next = 0; next < m_nodes.size(); ++next) { // NOLINT(modernize-loop-convert): it grows
+        std::ranges::for_each(index.inputs(m_nodes[next].id), need);
+        for (const NodeId control : index.controls(m_nodes[next].id))
             need({control, 0});
     }
-    for (std::vector<GraphId> open{kMainGraph}; !open.empty() && !model.ops().isIr();) {
-        const GraphId graph = open.back();
-        open.pop_back();
-        addCallsIn(graph, open);
+    for (std::vector<GraphId> open{kMainGraph}; !open.empty() && model.dialect().hasCalls;)
+        addCallsIn(takeLast(open), open);
+    for (const GraphId function : keysOf(m_functions)) {
+        for (const NodeId id : model.graph(function).index.ids())
+            m_nodes.push_back({model.graph(function), id});
     }
+}
+
+std::vector<GraphId> ValueFlow::graphs() const
+{
+    std::vector<GraphId> all{kMainGraph};
+    append(all, keysOf(m_functions));
+    return all;
 }
 
 void ValueFlow::addCallsIn(GraphId graph, std::vector<GraphId>& open)
@@ -33,7 +43,7 @@ void ValueFlow::addCallsIn(GraphId graph, std::vector<GraphId>& open)
     const GraphIndex& index = m_model.graph(graph).index;
     for (const NodeId id : index.callers()) {
         const std::optional<Call> call = callOf(index[id], m_model.ops());
-        if (!call || (graph == kMainGraph && !m_isNeeded[id]) || std::ranges::count(call->functions, kNoGraph) > 0)
+        if (!call || (graph == kMainGraph && !m_isNeeded[id]) || contains(call->functions, kNoGraph))
             continue;
         m_calls[{graph, id}] = *call;
         for (const GraphId callee : call->functions) {
@@ -45,7 +55,6 @@ void ValueFlow::addCallsIn(GraphId graph, std::vector<GraphId>& open)
             function.arguments = nodesWithRole(body.graph(), NodeRole::Argument);
             for (const NodeId result : nodesWithRole(body.graph(), NodeRole::Result))
                 function.positionOfResult.emplace(result, function.positionOfResult.size());
-            m_nodes[callee] = body.ids();
             open.push_back(callee);
         }
     }
@@ -91,25 +100,16 @@ void ValueFlow::follow(GraphPort tensor, const std::function<void(GraphPort)>& o
     }
 }
 
-void ValueFlow::spread(std::vector<GraphPort> starts,
+void ValueFlow::spread(const std::vector<GraphPort>& starts,
                        const std::function<bool(const GraphAnalysis&, NodeId, int)>& passesOn) const
 {
-    std::set<GraphPort> seen(starts.begin(), starts.end());
-    std::set<std::pair<GraphId, NodeId>> passed;
-    const auto reach = [&](GraphPort tensor) {
-        if (seen.insert(tensor).second)
-            starts.push_back(tensor);
+    struct Reached {
+        static bool add(Reached /*other*/) { return false; }
     };
-    while (!starts.empty()) {
-        const GraphPort tensor = starts.back();
-        starts.pop_back();
-        follow(tensor, reach, [&](const GraphAnalysis& graph, NodeId id, int slot) {
-            if (slot == kConditionSlot || !passesOn(graph, id, slot) || !passed.emplace(graph.id, id).second)
-                return;
-            for (int output = 0; output < std::ssize(graph.index.outputTypes(id)); ++output)
-                reach({graph.id, {id, output}});
-        });
-    }
+    carry(mapped(starts, [](GraphPort start) { return std::pair(start, Reached()); }),
+          [&](const GraphAnalysis& graph, NodeId id, int slot, Reached mark) {
+              return slot != kConditionSlot && passesOn(graph, id, slot) ? std::optional(mark) : std::nullopt;
+          });
 }
 
 } // namespace gm

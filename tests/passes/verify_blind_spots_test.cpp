@@ -2,7 +2,7 @@
 
 #include "analysis/interface.h"
 #include "deploy/verify/comparison.h"
-#include "deploy/verify/lost_clamps.h"
+#include "deploy/verify/coverage.h"
 #include "support/helpers.h"
 
 namespace gm {

@@ -9,10 +9,9 @@
 #include "formats/open.h"
 #include "formats/origin.h"
 #include "model/layer.h"
+#include "network/flow.h"
 #include "ops/dialect.h"
 #include "pipeline/pipeline.h"
-
-#include <algorithm>
 
 namespace gm {
 namespace {
@@ -21,21 +20,16 @@ namespace {
 std::set<Port> frontierOf(const GraphIndex& index, const std::vector<Port>& outputs, const std::map<Port, Shape>& fed)
 {
     std::set<Port> frontier;
-    std::vector<bool> isSeen(index.idLimit());
-    for (std::vector<NodeId> open = nodesOf(outputs); !open.empty();) {
-        const NodeId id = open.back();
-        open.pop_back();
-        if (isSeen[id])
-            continue;
-        isSeen[id] = true;
-        std::ranges::copy(index.controls(id), std::back_inserter(open));
+    sourcesFirst(index.idLimit(), nodesOf(outputs), [&](NodeId id) {
+        std::vector sources(index.controls(id).begin(), index.controls(id).end());
         for (const Port& input : index.inputs(id)) {
             if (fed.contains(input))
                 frontier.insert(input);
-            else if (input.exists())
-                open.push_back(input.node);
+            else
+                sources.push_back(input.node);
         }
-    }
+        return sources;
+    });
     return frontier;
 }
 

@@ -3,9 +3,9 @@
 #include "analysis/dependence.h"
 #include "analysis/liveness.h"
 #include "analysis/reachability.h"
+#include "base/containers.h"
+#include "network/flow.h"
 #include "ops/op_kinds.h"
-
-#include <algorithm>
 
 namespace gm {
 namespace {
@@ -22,27 +22,11 @@ bool isFlow(const GraphAnalysis& graph, Port port)
 
 std::vector<NodeId> orderOfUse(const GraphIndex& index, const std::vector<NodeId>& roots)
 {
-    std::vector<NodeId> order;
-    std::vector<bool> isSeen(index.idLimit());
-    // With whether its sources have had their turn.
-    std::vector<std::pair<NodeId, bool>> open;
-    const auto await = [&](std::span<const NodeId> nodes) {
-        for (std::size_t nth = nodes.size(); nth-- > 0;)
-            open.emplace_back(nodes[nth], false);
-    };
-    for (await(roots); !open.empty();) {
-        const auto [id, isReady] = open.back();
-        open.pop_back();
-        if (isReady) {
-            order.push_back(id);
-        } else if (id != kNoNode && !isSeen[id]) {
-            isSeen[id] = true;
-            open.emplace_back(id, true);
-            await(index.controls(id));
-            await(nodesOf(index.inputs(id)));
-        }
-    }
-    return order;
+    return sourcesFirst(index.idLimit(), roots, [&](NodeId id) {
+        std::vector<NodeId> sources = nodesOf(index.inputs(id));
+        append(sources, index.controls(id));
+        return sources;
+    });
 }
 
 std::vector<bool> markFetchable(const GraphAnalysis& graph)
@@ -67,9 +51,8 @@ std::vector<Port> innerTensorsOf(const GraphAnalysis& graph, const std::vector<P
     for (const NodeId id : orderOfUse(index, nodesOf(outputs))) {
         const bool isCopy = isOneOf(index.op(id), {"Identity", "IdentityN"}) || isPlaceholder(index.op(id));
         for (Port port{id, 0}; port.index < std::ssize(index.outputTypes(id)); ++port.index) {
-            const bool isInner =
-                carriesData[id] && !isCopy && std::ranges::count(index.uses(id), port.index, &Use::port) > 0;
-            if (isFetchable[index.tensorNumber(port)] && (isInner || std::ranges::count(outputs, port) > 0))
+            const bool isInner = carriesData[id] && !isCopy && contains(index.uses(id), port.index, &Use::port);
+            if (isFetchable[index.tensorNumber(port)] && (isInner || contains(outputs, port)))
                 tensors.push_back(port);
         }
     }

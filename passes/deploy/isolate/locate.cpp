@@ -1,13 +1,13 @@
 #include "deploy/isolate/locate.h"
 
 #include "analysis/calls.h"
-#include "analysis/interface.h"
+#include "base/containers.h"
 #include "base/text.h"
-#include "deploy/isolate/culprit.h"
-#include "deploy/isolate/inner_tensors.h"
+#include "deploy/isolate/scan.h"
 #include "edits/nodes/provenance.h"
 
 #include <algorithm>
+#include <set>
 
 namespace gm {
 namespace {
@@ -22,6 +22,144 @@ std::ptrdiff_t plainCallsIn(const Analysis& model)
 {
     return std::ranges::count_if(model.main().index.ids(), [&](NodeId id) { return isPlainCall(model, id); });
 }
+
+struct Culprit {
+    /// It does not exist if no difference lasts.
+    Port tensor;
+    bool isRounding = false;
+    bool isConfirmed = false;
+    /// The outputs differ only while no inner tensor is asked for, so it was found by cutting alone.
+    bool hides = false;
+};
+
+/// Past this many times the error of its inputs, a node makes a step.
+constexpr double kStep = 10;
+
+bool holdsHalves(const GraphAnalysis& graph)
+{
+    return std::ranges::any_of(graph.index.tensors(), [&](Port port) {
+        return graph.facts(port).dtype == DType::Float16 || graph.facts(port).dtype == DType::BFloat16;
+    });
+}
+
+/// Finds the first tensor whose difference lasts, and is not made up for downstream.
+class Search {
+public:
+    Search(const Prober& side, Scan& scan, double tolerance)
+        : m_side(side), m_scan(scan), m_tolerance(tolerance),
+          m_rounding(scan.computesInHalf() || holdsHalves(side.model->main()) ? 1e-3 : 1e-6)
+    {
+    }
+
+    Culprit run(bool doOutputsDiffer)
+    {
+        constexpr int kMostCuts = 12;
+        if (doOutputsDiffer && std::ranges::none_of(m_side.outputs, [&](Port port) { return differs(port); }))
+            return byCutting();
+        const std::set<Port> trail = lastingTrail();
+        int cuts = 0;
+        // A consumer may write a later result over an earlier one that was asked for.
+        for (Culprit next = earliestIn(trail); next.tensor.exists() && cuts++ < kMostCuts; next = earliestIn(trail)) {
+            const double before = errorOf(next.tensor);
+            if (m_scan.readAlone(next.tensor) == nullptr)
+                return next;
+            next.isConfirmed = differs(next.tensor) || errorOf(next.tensor) > before / 2;
+            if (next.isConfirmed)
+                return next;
+        }
+        return doOutputsDiffer ? byCutting() : Culprit();
+    }
+
+private:
+    double errorOf(Port port) const
+    {
+        const Reading* reading = findIn(m_scan.readings(), port);
+        return reading != nullptr ? reading->error : 0;
+    }
+
+    bool differs(Port port) const { return errorOf(port) > m_tolerance; }
+
+    std::vector<Port> sources(Port port) const
+    {
+        return sourcesOf(m_side.model->main(), port.node, [&](Port one) { return m_scan.readings().contains(one); })
+            .tensors;
+    }
+
+    double errorBefore(Port port) const
+    {
+        double worst = 0;
+        for (const Port& source : sources(port))
+            worst = std::max(worst, errorOf(source));
+        return worst;
+    }
+
+    /// The way back from `open`, for as long as there is more than noise.
+    std::set<Port> trailFrom(std::vector<Port> open) const
+    {
+        std::set<Port> trail;
+        while (!open.empty()) {
+            const Port port = takeLast(open);
+            if (errorOf(port) > m_tolerance / kStep && trail.insert(port).second)
+                append(open, sources(port));
+        }
+        return trail;
+    }
+
+    std::set<Port> lastingTrail() const
+    {
+        // A fused layer differs for a node or two. A softmax or a saturation hides what has lasted for longer.
+        constexpr std::ptrdiff_t kLasting = 3;
+        const auto isDifferent = [&](Port port) { return differs(port); };
+        if (const std::vector<Port> ends = filtered(m_side.outputs, isDifferent); !ends.empty())
+            return trailFrom(ends);
+        for (const Port& port : m_side.tensors | std::views::reverse | std::views::filter(isDifferent)) {
+            if (std::set<Port> trail = trailFrom({port}); std::ranges::count_if(trail, isDifferent) >= kLasting)
+                return trail;
+        }
+        return {};
+    }
+
+    Culprit earliestIn(const std::set<Port>& trail) const
+    {
+        Port faintStep;
+        Port firstToDiffer;
+        for (const Port& port : m_side.tensors) {
+            if (!trail.contains(port))
+                continue;
+            const bool isStep = errorOf(port) > kStep * std::max(errorBefore(port), m_rounding);
+            if (isStep && differs(port))
+                return {port};
+            faintStep = isStep && !faintStep.exists() ? port : faintStep;
+            firstToDiffer = differs(port) && !firstToDiffer.exists() ? port : firstToDiffer;
+        }
+        return faintStep.exists() && firstToDiffer.exists() ? Culprit{faintStep} : Culprit{firstToDiffer, true};
+    }
+
+    bool differsAlone(Port port) { return m_scan.readAlone(port) != nullptr && differs(port); }
+
+    Culprit byCutting()
+    {
+        const auto paired = filtered(m_side.tensors, [&](Port port) { return m_scan.readings().contains(port); });
+        const auto found = std::ranges::partition_point(paired, [&](Port port) { return !differsAlone(port); });
+        if (found == paired.end())
+            return {.hides = true};
+        // Halving takes the graph for a chain, and may have landed downstream of a branch that is at fault.
+        for (Port culprit = *found;;) {
+            const std::vector<Port> before = sources(culprit);
+            const Port* earlier =
+                findIf(before, [&](Port port) { return contains(paired, port) && differsAlone(port); });
+            if (earlier == nullptr)
+                return {.tensor = culprit, .isConfirmed = true, .hides = true};
+            culprit = *earlier;
+        }
+    }
+
+    const Prober& m_side;
+    Scan& m_scan;
+    double m_tolerance;
+    /// What rounding alone may add at one node.
+    double m_rounding;
+};
 
 class Locator {
 public:
@@ -86,24 +224,14 @@ private:
         return model->ops().isIr() ? nullptr : afterSteps(model, m_options.library, steps);
     }
 
-    Side sideOf(const AnalysisPtr& model, const Launch& launch, const Feeds& feeds)
-    {
-        Side side{model, Prober(m_runners, m_options.runtimes, launch, model, feeds), interfaceOf(*model).outputs};
-        side.tensors = innerTensorsOf(model->main(), side.outputs);
-        for (const auto& [name, value] : feeds.front())
-            side.inputs.push_back(model->main().index.find(name));
-        return side;
-    }
-
     Location compare(const AnalysisPtr& model, const AnalysisPtr& original)
     {
         m_wayIn.clear();
-        Side own = sideOf(model, m_verification.launch, m_verification.feeds);
-        std::optional<Side> other;
+        Prober own(m_runners, m_verification.launch, model, m_verification.feeds);
+        std::optional<Prober> other;
         if (original)
-            other.emplace(sideOf(original,
-                                 referenceLaunch(model->target(), original->snapshot().dialect, m_options.runtimes),
-                                 m_verification.feedsOfOriginal));
+            other.emplace(m_runners, referenceLaunch(model->target(), original->snapshot().dialect, m_options.runtimes),
+                          original, m_verification.feedsOfOriginal);
         Scan scan(own, other ? &*other : nullptr, m_batchBytes);
         scan.readAll();
         Location location;
@@ -115,7 +243,7 @@ private:
         if (!other || location.errors.empty()) {
             std::string refusal = "there is no original that runs";
             if (other)
-                refusal = scan.hasOriginalRun() ? own.prober.refusal() : other->prober.refusal();
+                refusal = scan.hasOriginalRun() ? own.refusal : other->refusal;
             location.lines.push_back("No inner tensor was compared: " + refusal + ".");
         } else {
             location.lines.push_back(fmt::format("Inner tensors compared with the original's: {} of {}.",
@@ -126,12 +254,12 @@ private:
         return location;
     }
 
-    void describeCulprit(Location& location, const Side& own, const Side& other, Scan& scan)
+    void describeCulprit(Location& location, const Prober& own, const Prober& other, Scan& scan)
     {
         const bool doOutputsDiffer = std::ranges::any_of(m_verification.outputs, [](const auto& output) {
             return output.agreement.kind == Agreement::Kind::Differs;
         });
-        const Culprit culprit = findCulprit(own, scan, m_options.tolerance, doOutputsDiffer);
+        const Culprit culprit = Search(own, scan, m_options.tolerance).run(doOutputsDiffer);
         if (culprit.hides)
             location.lines.emplace_back(
                 "The fault hides when inner tensors are asked for, which keeps the runtime from "
@@ -145,8 +273,8 @@ private:
         const Reading& reading = scan.readings().at(culprit.tensor);
         const Location::Difference& first = location.first.emplace(
             Location::Difference{findSource(m_source, node), tensorName(graph.index, culprit.tensor),
-                                 tensorName(other.model->main().index, reading.counterpart), culprit.isRounding,
-                                 culprit.isConfirmed, reading.error, reading.value, reading.original});
+                                 tensorName(other.index, reading.counterpart), culprit.isRounding, culprit.isConfirmed,
+                                 reading.error, reading.value, reading.original});
         location.lines.push_back(
             fmt::format("The first that differs is {} ({}){}: {}.", first.tensor, node.op,
                         first.tensor == first.originalTensor ? "" : ", from the original's " + first.originalTensor,

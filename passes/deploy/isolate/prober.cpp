@@ -1,22 +1,26 @@
 #include "deploy/isolate/prober.h"
 
+#include "analysis/interface.h"
+#include "base/containers.h"
+#include "deploy/isolate/inner_tensors.h"
 #include "deploy/verify/feeds.h"
 #include "edits/rewriter.h"
 #include "ops/dialect.h"
 
 namespace gm {
 
-Prober::Prober(Runners& runners, const Runtimes& runtimes, Launch launch, AnalysisPtr model,
-               std::vector<NamedTensors> feeds)
-    : m_runners(runners), m_runtimes(runtimes), m_launch(std::move(launch)), m_model(std::move(model)),
-      m_feeds(std::move(feeds))
+Prober::Prober(Runners& runners, Launch launch, AnalysisPtr analysis, std::vector<NamedTensors> feeds)
+    : model(std::move(analysis)), index(model->main().index), outputs(interfaceOf(*model).outputs),
+      tensors(innerTensorsOf(model->main(), outputs)),
+      inputs(mapped(feeds.front(), [&](const auto& feed) { return index.find(feed.first); })), m_runners(runners),
+      m_launch(std::move(launch)), m_feeds(std::move(feeds))
 {
 }
 
-RunResult Prober::run(std::span<const Port> tensors)
+RunResult Prober::run(std::span<const Port> wanted)
 {
-    RunRequest request{.outputs = {tensors.begin(), tensors.end()}};
-    AnalysisPtr part = cutOut(m_model, request.outputs);
+    RunRequest request{.outputs = {wanted.begin(), wanted.end()}};
+    AnalysisPtr part = cutOut(model, request.outputs);
     if (!part->dialect().declaresEnds) {
         // Some consumers give only what nothing else takes.
         Rewriter rewriter(part);
@@ -26,8 +30,8 @@ RunResult Prober::run(std::span<const Port> tensors)
         part = std::make_shared<const Analysis>(rewriter.commit(), part->options());
     }
     for (const NamedTensors& all : m_feeds) {
-        const std::vector<NodeId> inputs = inputsToFeed(*part, request.outputs, {all.begin(), all.end()});
-        Result<NamedTensors> own = fittedFeeds(*part, inputs, all);
+        const Arrays given(all.begin(), all.end());
+        Result<NamedTensors> own = fittedFeeds(*part, inputsToFeed(*part, request.outputs, given), given);
         if (!own)
             return {.message = own.error().message};
         request.feeds.push_back(*std::move(own));
@@ -35,39 +39,40 @@ RunResult Prober::run(std::span<const Port> tensors)
     return m_runners.run(m_launch, *part, request);
 }
 
-Probed Prober::fetch(std::span<const Port> tensors)
+Probed Prober::fetch(std::span<const Port> wanted)
 {
+    const Runtimes& runtimes = m_runners.runtimes();
     Probed values;
-    if (tensors.empty() || m_lost > m_runtimes.timeLimit || (m_runtimes.stop != nullptr && *m_runtimes.stop))
+    if (wanted.empty() || m_lost > runtimes.timeLimit || (runtimes.stop != nullptr && *runtimes.stop))
         return values;
     const auto start = std::chrono::steady_clock::now();
-    RunResult result = run(tensors);
-    for (NamedTensors& outputs : result.outputs) {
-        for (std::size_t nth = 0; nth < tensors.size(); ++nth) {
-            if (outputs[nth].second.dtype != DType::Unknown)
-                values[tensors[nth]].push_back(std::move(outputs[nth].second));
+    RunResult result = run(wanted);
+    for (std::vector<Tensor>& given : result.outputs) {
+        for (std::size_t nth = 0; nth < given.size(); ++nth) {
+            if (given[nth].dtype != DType::Unknown)
+                values[wanted[nth]].push_back(std::move(given[nth]));
         }
     }
-    if (!result.outputs.empty())
+    if (result.hasRun())
         return values;
     m_lost += std::chrono::steady_clock::now() - start;
-    m_refusal = result.message;
+    refusal = result.message;
     // A consumer has no tensor for an op that it has fused into another.
-    if (tensors.size() > 1 && result.progress != RunResult::Progress::NoRuntime) {
-        values = fetch(tensors.first(tensors.size() / 2));
-        values.merge(fetch(tensors.subspan(tensors.size() / 2)));
+    if (wanted.size() > 1 && result.progress != RunResult::Progress::NoRuntime) {
+        values = fetch(wanted.first(wanted.size() / 2));
+        values.merge(fetch(wanted.subspan(wanted.size() / 2)));
     }
     return values;
 }
 
-std::vector<std::span<const Port>> Prober::batchesOf(std::span<const Port> tensors, std::size_t bytes) const
+std::vector<std::span<const Port>> Prober::batchesOf(std::size_t bytes) const
 {
     constexpr std::size_t kMostTensors = 400;
     constexpr Dim kGuessedElements = 1 << 20;
-    AnalysisOptions options = m_model->options();
+    AnalysisOptions options = model->options();
     for (const auto& [name, value] : m_feeds.front())
         options.inputShapes[name] = value.shape;
-    const Analysis sized(m_model->snapshot(), options);
+    const Analysis sized(model->snapshot(), options);
     std::vector<std::span<const Port>> batches;
     std::size_t taken = 0;
     for (std::size_t nth = 0; nth < tensors.size(); ++nth) {
@@ -76,7 +81,7 @@ std::vector<std::span<const Port>> Prober::batchesOf(std::span<const Port> tenso
         const std::size_t size = count * elementSize(facts.dtype) * m_feeds.size();
         taken += size;
         if (batches.empty() || taken > bytes || batches.back().size() == kMostTensors) {
-            batches.push_back(tensors.subspan(nth, 1));
+            batches.push_back(std::span(tensors).subspan(nth, 1));
             taken = size;
         } else {
             batches.back() = {batches.back().data(), batches.back().size() + 1};

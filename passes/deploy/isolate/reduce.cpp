@@ -2,10 +2,10 @@
 
 #include "analysis/liveness.h"
 #include "analysis/reachability.h"
+#include "base/containers.h"
 #include "base/temporary_folder.h"
 #include "deploy/isolate/anonymize.h"
 #include "deploy/isolate/inner_tensors.h"
-#include "deploy/isolate/stripping.h"
 #include "deploy/verify/feeds.h"
 #include "edits/nodes/provenance.h"
 #include "ops/op_kinds.h"
@@ -40,8 +40,7 @@ std::vector<Port> endsOf(const GraphAnalysis& graph)
     const GraphIndex& index = graph.index;
     const std::vector<bool> isFetchable = markFetchable(graph);
     const std::vector<int> depths = guardDepths(index);
-    std::vector<NodeId> roots;
-    std::ranges::copy_if(index.ids(), std::back_inserter(roots), [&](NodeId id) { return index.uses(id).empty(); });
+    const std::vector<NodeId> roots = filtered(index.ids(), [&](NodeId id) { return index.uses(id).empty(); });
     std::vector<Port> ends;
     for (const NodeId id : orderOfUse(index, roots)) {
         const std::string& op = index.op(id);
@@ -66,17 +65,13 @@ std::vector<Port> lastOf(const GraphIndex& index, std::span<const Port> ends)
 {
     std::vector<NodeId> sources;
     for (const Port& end : ends) {
-        std::ranges::copy(nodesOf(index.inputs(end.node)), std::back_inserter(sources));
-        std::ranges::copy(index.controls(end.node), std::back_inserter(sources));
+        append(sources, nodesOf(index.inputs(end.node)));
+        append(sources, index.controls(end.node));
     }
-    std::erase(sources, kNoNode);
     const std::vector<bool> isNeeded = upstreamOf(index, sources);
-    std::vector<Port> last;
-    std::ranges::copy_if(ends, std::back_inserter(last), [&](Port end) { return !isNeeded[end.node]; });
+    const std::vector<Port> last = filtered(ends, [&](Port end) { return !isNeeded[end.node]; });
     // On a cycle, each needs the other.
-    if (last.empty() && !ends.empty())
-        last.push_back(ends.back());
-    return last;
+    return last.empty() && !ends.empty() ? std::vector{ends.back()} : last;
 }
 
 /// The tensors that can become inputs, in order.
@@ -91,7 +86,7 @@ std::vector<std::pair<Port, Shape>> feedableTensorsOf(const Analysis& model, con
         // An open batch may be the very fault.
         const Shape& own = model.main().facts(port).shape;
         const Shape& shape = own.hasRank() && own.slice(1).isFullyKnown() ? own : sized.main().facts(port).shape;
-        if (shape.hasRank() && std::ranges::count(outputs, port.node, &Port::node) == 0)
+        if (shape.hasRank() && !contains(outputs, port.node, &Port::node))
             tensors.emplace_back(port, shape);
     }
     return tensors;
@@ -151,7 +146,7 @@ private:
 
     void keep(const AnalysisPtr& part, const Failure& failure)
     {
-        const Result<AnalysisPtr> packed = withOwnWeightsOnly(part, m_best.folder);
+        const Result<AnalysisPtr> packed = withOwnWeightsOnly(part, *m_best.folder);
         m_best.part = packed.value_or(part);
         m_best.failure = failure.text;
         if (!m_isAnonymized) {
@@ -182,9 +177,9 @@ private:
     bool failsCut(const AnalysisPtr& model, const std::vector<Port>& outputs, const std::map<Port, Shape>& fed = {})
     {
         const AnalysisPtr part = cutOut(model, outputs, fed);
-        std::vector<std::string> nodes;
-        for (const NodeId id : part->main().index.ids())
-            nodes.push_back(part->main().index[id].op + " " + part->main().index[id].name);
+        const GraphIndex& index = part->main().index;
+        std::vector<std::string> nodes =
+            mapped(index.ids(), [&](NodeId id) { return index.op(id) + " " + index[id].name; });
         std::ranges::sort(nodes);
         const auto [tried, isNew] = m_tried.try_emplace(std::hash<std::string>()(join(nodes)));
         // One that is no smaller than the best needs no run.
@@ -240,7 +235,7 @@ private:
     {
         m_isAnonymized = true;
         const auto keepIfFailing = [&](const AnalysisPtr& part) { return fails(part) ? m_best.part : nullptr; };
-        std::ranges::copy(anonymize(m_best.part, keepIfFailing, m_best.folder), std::back_inserter(m_best.notes));
+        append(m_best.notes, anonymize(m_best.part, keepIfFailing, *m_best.folder));
     }
 
     const Analysis& m_whole;

@@ -1,6 +1,6 @@
 #include "deploy/isolate/scan.h"
 
-#include "deploy/isolate/folded_scale.h"
+#include "base/containers.h"
 #include "deploy/verify/layouts.h"
 #include "formats/origin.h"
 #include "openvino/ir_extras.h"
@@ -20,6 +20,42 @@ double magnitudeOf(const Statistics& summary)
 Dim countOf(const Statistics& summary)
 {
     return summary.count + summary.others;
+}
+
+/// A converter folds the scale of a batch norm into the weights before it, and keeps the name of their layer.
+bool mayTakeScale(const GraphIndex& original, NodeId layer)
+{
+    if (!original.is(layer, OpKind::Convolution | OpKind::TransposedConvolution | OpKind::Concat) &&
+        original.op(layer) != "MatMul")
+        return false;
+    for (NodeId id = layer; original.uses(id).size() == 1;) {
+        id = original.uses(id).front().node;
+        if (!original.is(id, OpKind::BiasAdd | OpKind::Add | OpKind::Identity) && original.op(id) != "BatchToSpaceND")
+            return original.is(id, OpKind::BatchNorm | OpKind::Multiply);
+    }
+    return false;
+}
+
+/// The value without the factor for each channel that brings it closest to `expected`, which has its shape.
+Tensor withoutScale(const Tensor& value, const Tensor& expected, bool hasChannelsFirst)
+{
+    const Dim channels = expected.shape.dim(hasChannelsFirst ? 1 : -1);
+    const Dim stride = hasChannelsFirst ? expected.shape.slice(2).elementCount() : 1;
+    if (value.shape != expected.shape || channels <= 0 || stride <= 0)
+        return value;
+    std::vector<double> products(channels);
+    std::vector<double> squares(channels);
+    std::vector<double> numbers(value.storedCount());
+    for (Dim at = 0; at < std::ssize(numbers); ++at) {
+        numbers[at] = value.numberAt(at);
+        products[at / stride % channels] += numbers[at] * expected.numberAt(at);
+        squares[at / stride % channels] += numbers[at] * numbers[at];
+    }
+    for (Dim at = 0; at < std::ssize(numbers); ++at) {
+        const Dim channel = at / stride % channels;
+        numbers[at] = squares[channel] > 0 ? numbers[at] * products[channel] / squares[channel] : expected.numberAt(at);
+    }
+    return makeTensor(DType::Float32, value.shape, numbers);
 }
 
 /// `isConverted`: the values are those of an IR, and `index` is of the TensorFlow model.
@@ -61,8 +97,7 @@ Sources sourcesOf(const GraphAnalysis& graph, NodeId node, const std::function<b
     Sources sources;
     std::set<NodeId> seen{node};
     for (std::vector<NodeId> open{node}; !open.empty();) {
-        const NodeId id = open.back();
-        open.pop_back();
+        const NodeId id = takeLast(open);
         const std::string& op = graph.index.op(id);
         sources.followsLoop |= isExit(op) || isWhile(op) || isOneOf(op, {"TensorIterator", "Loop"});
         for (const Port& input : graph.index.inputs(id)) {
@@ -75,7 +110,7 @@ Sources sourcesOf(const GraphAnalysis& graph, NodeId node, const std::function<b
     return sources;
 }
 
-Scan::Scan(Side& model, Side* original, std::size_t batchBytes)
+Scan::Scan(Prober& model, Prober* original, std::size_t batchBytes)
     : m_model(model), m_original(original), m_batchBytes(batchBytes),
       m_tensorNames(tensorNamesOf(model.model->snapshot(), model.model->snapshot().origin->text))
 {
@@ -87,30 +122,27 @@ Scan::Scan(Side& model, Side* original, std::size_t batchBytes)
 void Scan::readAll()
 {
     if (m_original != nullptr) {
-        const auto batches = m_original->prober.batchesOf(m_original->tensors, m_batchBytes);
+        const auto batches = m_original->batchesOf(m_batchBytes);
         for (const std::span<const Port> batch : batches) {
-            Probed values = m_original->prober.fetch(batch);
+            Probed values = m_original->fetch(batch);
             for (const auto& [port, runs] : values)
                 m_summaries[port] = statisticsOf(runs.front()).value_or(Statistics());
             if (batches.size() == 1)
                 m_kept = std::move(values);
         }
     }
-    for (const std::span<const Port> batch : m_model.prober.batchesOf(m_model.tensors, m_batchBytes))
+    for (const std::span<const Port> batch : m_model.batchesOf(m_batchBytes))
         read(batch);
 }
 
 const Reading* Scan::readAlone(Port tensor)
 {
-    const auto known = m_readings.find(tensor);
-    const std::optional<Reading> before = known != m_readings.end() ? std::optional(known->second) : std::nullopt;
-    m_readings.erase(tensor);
+    auto before = m_readings.extract(tensor);
     read(std::span(&tensor, 1));
-    if (m_readings.contains(tensor))
-        return &m_readings.at(tensor);
-    if (before)
-        m_readings[tensor] = *before;
-    return nullptr;
+    const Reading* alone = findIn(m_readings, tensor);
+    // The earlier reading stays only where there is no new one.
+    m_readings.insert(std::move(before));
+    return alone;
 }
 
 void Scan::noteRange(Port tensor, const std::vector<Tensor>& values)
@@ -126,19 +158,16 @@ void Scan::noteRange(Port tensor, const std::vector<Tensor>& values)
 
 Port Scan::namesake(Port tensor) const
 {
-    const auto listed = m_tensorNames.find(tensor);
-    std::vector<std::string> names = listed != m_tensorNames.end() ? listed->second : std::vector<std::string>();
-    names.push_back(tensorName(m_model.model->main().index, tensor));
+    std::vector<std::string> names = valueOr(findIn(m_tensorNames, tensor));
+    names.push_back(tensorName(m_model.index, tensor));
     for (const std::string& name : names) {
-        if (const Port port = m_original->model->main().index.findTensor(name); m_summaries.contains(port))
+        if (const Port port = m_original->index.findTensor(name); m_summaries.contains(port))
             return port;
     }
     // Outputs that have lost their names go by position.
-    const auto position = std::ranges::find(m_model.outputs, tensor) - m_model.outputs.begin();
-    return position < std::ssize(m_model.outputs) && m_model.outputs.size() == m_original->outputs.size() &&
-                   m_summaries.contains(m_original->outputs[position])
-               ? m_original->outputs[position]
-               : Port();
+    const int position = indexOf(m_model.outputs, tensor);
+    const bool areAlike = position >= 0 && m_model.outputs.size() == m_original->outputs.size();
+    return areAlike && m_summaries.contains(m_original->outputs[position]) ? m_original->outputs[position] : Port();
 }
 
 /// Those whose statistics are nearly the same, which no layout changes.
@@ -160,32 +189,26 @@ std::vector<Port> Scan::lookalikes(const Statistics& summary, Port named) const
             near.emplace_back(distance, port);
     }
     std::ranges::stable_sort(near, {}, &std::pair<double, Port>::first);
-    std::vector<Port> ports;
-    for (const auto& [distance, port] : std::span(near).first(std::min(near.size(), kMost)))
-        ports.push_back(port);
-    return ports;
+    return mapped(near | std::views::take(kMost), &std::pair<double, Port>::second);
 }
 
 /// By structure: the next tensor of that size downstream of the counterpart of a source, best of the same op.
 Port Scan::successor(Port tensor, Dim count, const std::map<Port, std::vector<Port>>& proposed) const
 {
     constexpr std::size_t kReach = 24;
-    const GraphIndex& index = m_original->model->main().index;
-    std::vector<NodeId> near;
-    for (const Port& source : sourcesOf(m_model.model->main(), tensor.node, [&](Port port) {
-                                  return proposed.contains(port) || m_readings.contains(port);
-                              }).tensors)
-        near.push_back(
-            (proposed.contains(source) ? proposed.at(source).front() : m_readings.at(source).counterpart).node);
+    const auto isPaired = [&](Port port) { return proposed.contains(port) || m_readings.contains(port); };
+    std::vector<NodeId> near =
+        mapped(sourcesOf(m_model.model->main(), tensor.node, isPaired).tensors, [&](Port source) {
+            return (proposed.contains(source) ? proposed.at(source).front() : m_readings.at(source).counterpart).node;
+        });
     const std::size_t starts = near.size();
     Port found;
     for (std::size_t next = 0; next < std::min(near.size(), kReach); ++next) {
-        for (const Use& use : index.uses(near[next]))
-            near.push_back(use.node);
+        append(near, mapped(m_original->index.uses(near[next]), &Use::node));
         const auto summary = m_summaries.find({near[next], tensor.index});
         if (next < starts || summary == m_summaries.end() || countOf(summary->second) != count)
             continue;
-        if (index.op(near[next]) == m_model.model->main().index.op(tensor.node))
+        if (m_original->index.op(near[next]) == m_model.index.op(tensor.node))
             return summary->first;
         found = found.exists() ? found : summary->first;
     }
@@ -208,7 +231,7 @@ std::vector<Port> Scan::candidatesFor(Port tensor, const Statistics& summary,
 
 void Scan::read(std::span<const Port> batch)
 {
-    const Probed values = m_model.prober.fetch(batch);
+    const Probed values = m_model.fetch(batch);
     std::map<Port, std::vector<Port>> proposed;
     std::set<Port> wanted;
     for (const Port& tensor : batch) {
@@ -223,9 +246,8 @@ void Scan::read(std::span<const Port> batch)
         if (!candidates.empty())
             proposed[tensor] = std::move(candidates);
     }
-    const Probed fetched = m_kept.empty() && !wanted.empty()
-                               ? m_original->prober.fetch(std::vector(wanted.begin(), wanted.end()))
-                               : Probed();
+    const Probed fetched =
+        m_kept.empty() && !wanted.empty() ? m_original->fetch(std::vector(wanted.begin(), wanted.end())) : Probed();
     const Probed& originals = m_kept.empty() ? fetched : m_kept;
     for (const auto& [tensor, candidates] : proposed) {
         std::optional<Reading> best;
@@ -233,8 +255,8 @@ void Scan::read(std::span<const Port> batch)
             if (!originals.contains(candidate) || (best && best->error == 0))
                 continue;
             // The first is the likeliest, and gives way only to a far better one.
-            if (Reading next = compare(m_original->model->main().index, candidate, isConverted(), values.at(tensor),
-                                       originals.at(candidate));
+            if (Reading next =
+                    compare(m_original->index, candidate, isConverted(), values.at(tensor), originals.at(candidate));
                 !best || next.error < best->error / 10)
                 best = std::move(next);
         }

@@ -5,16 +5,6 @@
 
 namespace gm {
 
-/// One of the two models that are compared.
-struct Side {
-    AnalysisPtr model;
-    Prober prober;
-    std::vector<Port> outputs;
-    std::vector<Port> tensors;
-    /// In the order in which they pair with those of the other side.
-    std::vector<NodeId> inputs;
-};
-
 /// How a tensor of the model compares with the one of the original that it is closest to.
 struct Reading {
     Port counterpart;
@@ -38,7 +28,7 @@ Sources sourcesOf(const GraphAnalysis& graph, NodeId node, const std::function<b
 class Scan {
 public:
     /// Without an original, it only looks for values out of range.
-    Scan(Side& model, Side* original, std::size_t batchBytes);
+    Scan(Prober& model, Prober* original, std::size_t batchBytes);
 
     void readAll();
     /// With the model cut there. Null if the runtime does not give it.
@@ -61,8 +51,8 @@ private:
     std::vector<Port> lookalikes(const Statistics& summary, Port named) const;
     Port successor(Port tensor, Dim count, const std::map<Port, std::vector<Port>>& proposed) const;
 
-    Side& m_model;
-    Side* m_original;
+    Prober& m_model;
+    Prober* m_original;
     std::size_t m_batchBytes;
     std::map<Port, std::vector<std::string>> m_tensorNames;
     /// Of the original's tensors, in the first run.

@@ -1,5 +1,6 @@
-#include "deploy/isolate/stripping.h"
+#include "deploy/isolate/anonymize.h"
 
+#include "base/containers.h"
 #include "base/temporary_folder.h"
 #include "base/text.h"
 #include "formats/encode.h"
@@ -65,7 +66,7 @@ private:
     {
         Rope kept;
         for (const wire::Field& field : wire::Fields(message)) {
-            if (std::ranges::count(numbers, field.number) > 0)
+            if (contains(numbers, field.number))
                 kept.append(field.whole);
         }
         return kept;
@@ -125,9 +126,7 @@ private:
             }
             return Attr::ofFunction(std::move(plain));
         }
-        std::vector<Attr> items;
-        for (const Attr& item : attr.items())
-            items.push_back(renamed(item));
+        std::vector<Attr> items = mapped(attr.items(), [&](const Attr& item) { return renamed(item); });
         return items.empty() ? attr : Attr::ofList(std::move(items));
     }
 
@@ -159,14 +158,14 @@ private:
 
 } // namespace
 
-Result<AnalysisPtr> withOwnWeightsOnly(const AnalysisPtr& part, const std::shared_ptr<const TemporaryFolder>& folder)
+Result<AnalysisPtr> withOwnWeightsOnly(const AnalysisPtr& part, const TemporaryFolder& folder)
 {
-    return part->ops().isIr() && part->snapshot().isEdited() ? repacked(*part, *folder, {}) : part;
+    return part->ops().isIr() && part->snapshot().isEdited() ? repacked(*part, folder, {}) : part;
 }
 
-Result<AnalysisPtr> withNoiseForBlobs(const AnalysisPtr& part, const std::shared_ptr<const TemporaryFolder>& folder)
+Result<AnalysisPtr> withNoiseForBlobs(const AnalysisPtr& part, const TemporaryFolder& folder)
 {
-    return repacked(*part, *folder, {.replacesBlobs = true});
+    return repacked(*part, folder, {.replacesBlobs = true});
 }
 
 bool holdsName(std::string_view attribute)
@@ -174,11 +173,10 @@ bool holdsName(std::string_view attribute)
     return isOneOf(attribute, {"frame_name", "shared_name", "tensor_array_name", "container", "variable_id"});
 }
 
-Result<AnalysisPtr> withoutNotes(const AnalysisPtr& part, Names names,
-                                 const std::shared_ptr<const TemporaryFolder>& folder)
+Result<AnalysisPtr> withoutNotes(const AnalysisPtr& part, Names names, const TemporaryFolder& folder)
 {
     if (part->ops().isIr())
-        return repacked(*part, *folder, {.dropsNotes = true, .replacesNames = names == Names::Replace});
+        return repacked(*part, folder, {.dropsNotes = true, .replacesNames = names == Names::Replace});
     Snapshot snapshot = part->snapshot();
     Renamer renamer(snapshot, names);
     for (const GraphId id : snapshot.graphIds())

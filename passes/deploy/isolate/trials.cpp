@@ -1,5 +1,6 @@
 #include "deploy/isolate/trials.h"
 
+#include "base/containers.h"
 #include "base/system.h"
 #include "base/temporary_folder.h"
 #include "base/text.h"
@@ -20,17 +21,14 @@ Failure refusalWith(std::string text, std::string message, const Analysis& model
             return model.snapshot().graphs[id]->name == word || model.graph(id).index.find(word) != kNoNode;
         });
     };
-    std::ranges::replace_if(
-        message,
-        [](unsigned char symbol) {
-            return std::isalnum(symbol) == 0 && symbol != '_' && symbol != '/' && symbol != '.' && symbol != '-';
-        },
-        ' ');
+    const auto isInWord = [](unsigned char symbol) {
+        return std::isalnum(symbol) != 0 || contains(std::array{'_', '/', '.', '-'}, symbol);
+    };
+    std::ranges::replace_if(message, std::not_fn(isInWord), ' ');
     Failure refusal{std::move(text)};
     for (std::string& word : split(message, ' ')) {
         word.erase(word.find_last_not_of('.') + 1);
-        if (!word.empty() && std::isalpha(static_cast<unsigned char>(word.front())) != 0 &&
-            word.find('/') == std::string::npos)
+        if (!word.empty() && std::isalpha(static_cast<unsigned char>(word.front())) != 0 && !contains(word, "/"))
             (isName(word) ? refusal.names : refusal.marks).insert(word);
     }
     return refusal;
@@ -49,9 +47,8 @@ Outcome runInTarget(const Analysis& model, const VerifyOptions& options, Runners
         return std::nullopt;
     const std::string& refusal = verification->refusal;
     if (!matching.empty())
-        return (refusal + verification->failure).find(matching) != std::string::npos
-                   ? std::optional(Failure{verification->failure})
-                   : std::nullopt;
+        return contains(refusal + verification->failure, matching) ? std::optional(Failure{verification->failure})
+                                                                   : std::nullopt;
     return refusal.empty() ? Failure{verification->failure, {"(differs)"}}
                            : refusalWith(verification->failure, refusal, model);
 }
@@ -70,7 +67,7 @@ Outcome runCommand(const Analysis& model, const CommandTrial& command)
     const Result<ProcessResult> run = runProcess(std::move(request));
     if (!run)
         return fail("{} cannot be run: {}.", command.words.front(), run.error().message);
-    if (run->hasSucceeded() || (run->output + run->errors).find(command.matching) == std::string::npos)
+    if (run->hasSucceeded() || !contains(run->output + run->errors, command.matching))
         return std::nullopt;
     if (run->ending == ProcessResult::Ending::Stopped)
         return Failure{"The command passes its time limit.", {"(hangs)"}};
@@ -88,19 +85,12 @@ bool Failure::isLike(const Failure& whole) const
            });
 }
 
-Trial trialInTarget(const VerifyOptions& options, const std::string& matching)
+Trial trialInTarget(VerifyOptions options, const std::string& matching)
 {
-    struct Session {
-        explicit Session(VerifyOptions chosen) : options(std::move(chosen)) {}
-
-        VerifyOptions options;
-        Runners runners{options.runtimes};
-    };
-    const auto session = std::make_shared<Session>(options);
     // They are for the inputs of the whole model.
-    session->options.inputs.clear();
-    return [session, matching](const Analysis& model) {
-        return runInTarget(model, session->options, session->runners, matching);
+    options.inputs.clear();
+    return [options, matching, runners = std::make_shared<Runners>(options.runtimes)](const Analysis& model) {
+        return runInTarget(model, options, *runners, matching);
     };
 }
 

@@ -25,7 +25,7 @@ using Trial = std::function<Result<std::optional<Failure>>(const Analysis&)>;
 
 /// A failure is a refusal, a crash, a hang, or outputs other than those of the format's own runtime. With `matching`,
 /// only one whose text holds that.
-Trial trialInTarget(const VerifyOptions& options, const std::string& matching);
+Trial trialInTarget(VerifyOptions options, const std::string& matching);
 
 struct CommandTrial {
     /// `{}` stands for the file.

@@ -3,8 +3,10 @@
 #include "analysis/interface.h"
 #include "analysis/training.h"
 #include "analysis/value_flow.h"
+#include "base/containers.h"
 #include "base/text.h"
 #include "deploy/verify/runtimes.h"
+#include "ops/dialect.h"
 
 #include <algorithm>
 
@@ -20,7 +22,7 @@ bool isOwnEdit(const std::string& name, const PassArguments& arguments, const An
     const Result<const Pass*> pass = findBuiltInPass(name);
     return (pass && (*pass)->isByHand) ||
            isOneOf(name, {"rename", "take-uint8", "expose-state", "switch-off-dropout"}) ||
-           (name == "extract" && original.ops().isIr());
+           (name == "extract" && original.dialect().declaresEnds);
 }
 
 std::vector<Step> ownEditsIn(const PerformedStep& performed, const Analysis& original)
@@ -43,7 +45,7 @@ std::vector<std::string> passesAppliedBy(const Pipeline& pipeline)
 {
     std::vector<std::string> names;
     for (const PassReport& report : pipeline.reports()) {
-        if (!report.changes.empty() && std::ranges::count(names, report.pass) == 0)
+        if (!report.changes.empty() && !contains(names, report.pass))
             names.push_back(report.pass);
     }
     return names;
@@ -65,11 +67,8 @@ std::shared_ptr<const Analysis> withDeclaredSizes(const Analysis& model)
 bool drawsRandomNumbers(const Analysis& model)
 {
     const ValueFlow flow(model, interfaceOf(model).outputs);
-    return std::ranges::any_of(flow.nodes(), [&](const auto& entry) {
-        return std::ranges::any_of(entry.second, [&](NodeId id) {
-            return model.graph(entry.first).index.op(id).find("Random") != std::string::npos;
-        });
-    });
+    return std::ranges::any_of(flow.nodes(),
+                               [](const FlowNode& node) { return contains(node.graph.index.op(node.id), "Random"); });
 }
 
 } // namespace
@@ -82,7 +81,7 @@ Baseline withOwnEdits(const Analysis& original, const std::vector<PerformedStep>
     std::vector<Step> upToLastEdit;
     for (std::size_t nth = 0; nth < steps.size(); ++nth) {
         const std::vector<Step> own = ownEditsIn(steps[nth], original);
-        edits.insert(edits.end(), own.begin(), own.end());
+        append(edits, own);
         while (!own.empty() && upToLastEdit.size() <= nth)
             upToLastEdit.push_back(steps[upToLastEdit.size()].step);
     }

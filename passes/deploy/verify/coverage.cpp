@@ -2,10 +2,13 @@
 
 #include "analysis/loops.h"
 #include "analysis/reachability.h"
+#include "base/containers.h"
+#include "base/text.h"
 #include "edits/rewriter.h"
-#include "ops/op_kinds.h"
+#include "model/layer.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace gm {
 namespace {
@@ -43,18 +46,18 @@ bool guardsAssertion(const Analysis& model, const GraphIndex& index, NodeId id)
            std::ranges::any_of(functionsUsedBy(index[id], model.ops()), asserts);
 }
 
-void addForksOf(const ValueFlow& flow, const GraphAnalysis& graph, const Influences& influences,
-                std::vector<Fork>& forks)
+std::vector<Fork> forksOf(const ValueFlow& flow, const Influences& influences)
 {
-    const GraphIndex& index = graph.index;
+    std::vector<Fork> forks;
     // The Switch nodes of one cond share their predicate.
-    std::map<Port, Fork> branches;
-    std::set<Port> assertions;
-    for (const NodeId id : flow.nodes().at(graph.id)) {
+    std::map<GraphPort, Fork> branches;
+    std::set<GraphPort> assertions;
+    for (const auto& [graph, id] : flow.nodes()) {
+        const GraphIndex& index = graph.index;
         const std::string& op = index.op(id);
         if (opIs(op, OpKind::Suppression) && !flow.model().ops().isIr() && influences.on({graph.id, {id, 0}}).input)
             forks.push_back({graph.id, id, 3, true});
-        if (!isSwitch(op) && !isIf(op) && !isCase(op))
+        if (!opIs(op, OpKind::Switch | OpKind::If | OpKind::Case))
             continue;
         const Port choice = skipIdentities(index, index.input(id, slotOfChoice(op)));
         const Influence influence = influences.on({graph.id, choice});
@@ -62,14 +65,15 @@ void addForksOf(const ValueFlow& flow, const GraphAnalysis& graph, const Influen
             graph.facts(choice).singleValue() || (!isCase(op) && graph.facts(choice).dtype != DType::Bool))
             continue;
         const auto outcomes = static_cast<int>(isCase(op) ? index.attr(id, "branches").items().size() : 2);
-        branches.try_emplace(choice, Fork{graph.id, id, outcomes}).first->second.choosers.push_back(id);
+        branches.try_emplace({graph.id, choice}, Fork{graph.id, id, outcomes}).first->second.choosers.push_back(id);
         if (!flow.model().ops().isIr() && guardsAssertion(flow.model(), index, id))
-            assertions.insert(choice);
+            assertions.insert({graph.id, choice});
     }
     for (const auto& [choice, fork] : branches) {
         if (!assertions.contains(choice))
             forks.push_back(fork);
     }
+    return forks;
 }
 
 /// Adds nodes that write the outcome of each fork into one table. A table can be reached from every function and loop.
@@ -175,15 +179,12 @@ private:
 
 class ForkWatcher {
 public:
-    using Run = std::function<RunResult(const Analysis&, const RunRequest&)>;
-
-    ForkWatcher(const Pairing& pairing, std::vector<Fork> forks, const Run& run)
-        : m_pairing(pairing), m_forks(std::move(forks)), m_run(run)
+    ForkWatcher(const Reference& reference, std::vector<Fork> forks) : m_reference(reference), m_forks(std::move(forks))
     {
-        const Analysis& original = pairing.original();
+        const Analysis& original = reference.pairing.original;
         if (!original.ops().isIr()) {
             m_fetched.emplace_back();
-            std::tie(m_watched, m_fetched.front()) = Recorder(original, m_forks).finish(pairing.fetched());
+            std::tie(m_watched, m_fetched.front()) = Recorder(original, m_forks).finish(reference.pairing.fetched);
             return;
         }
         m_watched = original.forTarget(original.options().target);
@@ -194,18 +195,15 @@ public:
     /// For each run, all that has been reached by its end; nothing for a run that fails.
     std::vector<std::optional<Outcomes>> watch(const std::vector<InputSet>& sets)
     {
-        RunRequest request = requestForOriginal(m_pairing, sets);
+        RunRequest request = m_reference.requestFor(sets);
         request.outputs = m_fetched;
-        const RunResult result = m_run(*m_watched, request);
-        std::vector<std::optional<Outcomes>> reached(sets.size());
         Outcomes all;
-        for (std::size_t run = 0; run < result.outputs.size(); ++run) {
-            for (std::size_t nth = 0; nth < result.outputs[run].size(); ++nth)
-                addOutcomes(all, result.outputs[run][nth].second, static_cast<Dim>(nth));
-            if (!result.outputs[run].empty())
-                reached[run] = all;
-        }
-        return reached;
+        return mapped(m_reference.runners.run(m_reference.launch, *m_watched, request).outputs,
+                      [&](const auto& values) {
+                          for (Dim nth = 0; nth < std::ssize(values); ++nth)
+                              addOutcomes(all, values[nth], nth);
+                          return values.empty() ? std::nullopt : std::optional(all);
+                      });
     }
 
     bool isComplete(const Outcomes& reached) const
@@ -224,7 +222,7 @@ public:
         bool isPartlyFilled = false;
         for (Dim number = 0; number < std::ssize(m_forks); ++number) {
             const Fork& fork = m_forks[number];
-            const Node& node = m_pairing.original().graph(fork.graph).index[fork.node];
+            const Node& node = m_reference.pairing.original.graph(fork.graph).index[fork.node];
             if (fork.selectsBoxes) {
                 suppressions.push_back(node.name);
                 isPartlyFilled = isPartlyFilled || reached.contains({number, kPartlyFilled});
@@ -261,29 +259,53 @@ private:
         }
     }
 
-    const Pairing& m_pairing;
+    const Reference& m_reference;
     std::vector<Fork> m_forks;
-    const Run& m_run;
     std::shared_ptr<const Analysis> m_watched;
     std::vector<Port> m_fetched;
 };
 
+/// The magnitudes of the numbers that an op is given. A rewrite may turn their signs, or move them into attributes.
+std::set<float> numbersOf(const GraphAnalysis& graph, NodeId id)
+{
+    // More are weights, or repeat these.
+    constexpr Dim kMostElements = 16;
+    constexpr float kBoundOfRelu6 = 6;
+    std::set<float> numbers;
+    const auto add = [&](double number) {
+        if (number != 0 && std::abs(number) < std::numeric_limits<float>::max())
+            numbers.insert(static_cast<float>(std::abs(number)));
+    };
+    for (const Port& input : graph.index.inputs(id)) {
+        const TensorFacts& facts = graph.facts(input);
+        if (!isFloat(facts.dtype))
+            continue;
+        if (facts.constant != nullptr) {
+            for (Dim at = 0; at < std::min(facts.constant->storedCount(), kMostElements); ++at)
+                add(facts.constant->numberAt(at));
+        } else if (facts.values) {
+            std::for_each_n(facts.values->begin(), std::min<Dim>(std::ssize(*facts.values), kMostElements), add);
+        }
+    }
+    for (const char* name : {"min", "max", "eps"})
+        add(parseNumber(layer::textOf(graph.index.attr(id, name))).value_or(0));
+    if (isOneOf(graph.index.op(id), {"Relu6", "HSwish", "HSigmoid"}))
+        numbers.insert(kBoundOfRelu6);
+    return numbers;
+}
+
 } // namespace
 
-Coverage coverBranches(const Pairing& pairing, const Influences& influences, const std::vector<InputSet>& sets,
-                       const std::function<std::vector<InputSet>()>& extraSets,
-                       const std::function<RunResult(const Analysis&, const RunRequest&)>& run)
+std::vector<InputSet> coverBranches(Reference& reference, const Influences& influences,
+                                    const std::function<std::vector<InputSet>()>& extraSets)
 {
-    std::vector<Fork> forks;
-    for (const auto& [graph, nodes] : pairing.flow().nodes())
-        addForksOf(pairing.flow(), pairing.original().graph(graph), influences, forks);
+    std::vector<Fork> forks = forksOf(*reference.pairing.flow, influences);
     if (forks.empty())
         return {};
-    ForkWatcher watcher(pairing, std::move(forks), run);
-    Coverage coverage;
-    std::optional<Outcomes> reached = watcher.watch(sets).back();
-    const std::vector<InputSet> candidates =
-        reached && !watcher.isComplete(*reached) ? extraSets() : std::vector<InputSet>();
+    ForkWatcher watcher(reference, std::move(forks));
+    std::vector<InputSet> added;
+    std::optional<Outcomes> reached = watcher.watch(reference.sets).back();
+    const std::vector<InputSet> candidates = reached && !watcher.isComplete(*reached) ? extraSets() : added;
     if (!candidates.empty()) {
         const std::vector<std::optional<Outcomes>> later = watcher.watch(candidates);
         Outcomes known = reached.value_or(Outcomes());
@@ -291,18 +313,41 @@ Coverage coverBranches(const Pairing& pairing, const Influences& influences, con
             const std::size_t before = known.size();
             known.merge(later[nth].value_or(Outcomes()));
             if (known.size() > before)
-                coverage.added.push_back(candidates[nth]);
+                added.push_back(candidates[nth]);
         }
     }
     // A run that failed may have recorded something too, so only those that are kept count.
-    if (!coverage.added.empty()) {
-        std::vector<InputSet> all = sets;
-        all.insert(all.end(), coverage.added.begin(), coverage.added.end());
+    if (!added.empty()) {
+        std::vector<InputSet> all = reference.sets;
+        append(all, added);
         reached = watcher.watch(all).back();
     }
-    coverage.gaps = reached ? watcher.gapsIn(*reached)
-                            : std::vector<std::string>{"It is not known which branches the inputs reached."};
-    return coverage;
+    reference.gaps = reached ? watcher.gapsIn(*reached)
+                             : std::vector<std::string>{"It is not known which branches the inputs reached."};
+    return added;
+}
+
+std::vector<std::string> findLostClamps(const ValueFlow& original, const Influences& influences, const ValueFlow& model)
+{
+    std::map<float, std::vector<std::string>> clampsByBound;
+    for (const auto& [graph, id] : original.nodes()) {
+        const bool clamps = graph.index.is(id, OpKind::Clamp) || graph.index.op(id) == "Relu6";
+        if (!clamps || !influences.on({graph.id, {id, 0}}).input)
+            continue;
+        for (const float bound : numbersOf(graph, id))
+            clampsByBound[bound].push_back(graph.index[id].name);
+    }
+    if (clampsByBound.empty())
+        return {};
+    std::multiset<float> uses;
+    for (const auto& [graph, id] : model.nodes())
+        uses.merge(numbersOf(graph, id));
+    std::vector<std::string> lost;
+    for (const auto& [bound, names] : clampsByBound) {
+        if (uses.count(bound) < names.size())
+            lost.push_back(fmt::format("{} at {:g}", joinFirst(names), bound));
+    }
+    return lost;
 }
 
 } // namespace gm

@@ -2,73 +2,51 @@
 
 #include "analysis/interface.h"
 #include "analysis/reachability.h"
+#include "base/containers.h"
+#include "base/little_endian.h"
 #include "base/text.h"
 #include "model/layer.h"
 #include "ops/dialect.h"
 
 #include <algorithm>
+#include <cmath>
+#include <numbers>
 
 namespace gm {
-namespace {
 
-struct Bounds {
-    Dim lowest = 0;
-    Dim highest = INT64_MAX;
-};
-
-/// IR may bound an open size, as in `2..4`, `..4` or `2..`.
-Bounds boundsOf(const Node& input, int axis)
+const Tensor* givenFor(const Arrays& given, const std::string& name)
 {
-    const std::vector<std::string> sizes =
-        split(input.op == "Parameter" ? layer::textOf(input.attrs["shape"]) : "", ',');
-    const std::string_view size = axis < std::ssize(sizes) ? trimmed(sizes[axis]) : "";
-    const std::size_t dots = size.find("..");
-    if (dots == std::string_view::npos)
-        return {};
-    const Dim lowest = parseInteger(size.substr(0, dots)).value_or(0);
-    const Dim highest = parseInteger(size.substr(dots + 2)).value_or(-1);
-    return {lowest, highest < lowest ? INT64_MAX : highest};
+    return findIn(given, given.contains(name) ? name : name + ":0");
 }
 
-bool takesShape(const GraphAnalysis& main, NodeId input, const Shape& shape)
+tl::unexpected<Error> lacksValue(const std::string& input, const TensorFacts& facts)
 {
-    for (int axis = 0; axis < shape.rank(); ++axis) {
-        const Bounds bounds = boundsOf(main.index[input], axis);
-        if (shape.dim(axis) < bounds.lowest || shape.dim(axis) > bounds.highest)
-            return false;
-    }
-    return unify(main.facts({input, 0}).shape, shape).has_value();
+    return fail("{} ({}) needs a value from an .npz file, under its name", input, toString(facts));
 }
-
-tl::unexpected<Error> lacksValue(const GraphAnalysis& main, NodeId input)
-{
-    return fail("{} ({}) needs a value from an .npz file, under its name", main.index[input].name,
-                toString(main.facts({input, 0})));
-}
-
-} // namespace
 
 std::optional<Tensor> convertedTo(const Tensor& value, DType type)
 {
     if (value.dtype == type || type == DType::Unknown)
         return value;
-    if (!isFloat(value.dtype) && !isInteger(value.dtype) && value.dtype != DType::Bool)
+    if ((!isFloat(value.dtype) && !isInteger(value.dtype) && value.dtype != DType::Bool) ||
+        value.shape.elementCount() < 0)
         return std::nullopt;
-    std::vector<double> numbers(std::max<Dim>(value.shape.elementCount(), 0));
-    for (std::int64_t at = 0; at < std::ssize(numbers); ++at)
-        numbers[at] = value.numberAt(at);
-    std::optional<Tensor> result = roundedTensor(type, value.shape, numbers);
-    for (std::int64_t at = 0; result && !isFloat(type) && at < std::ssize(numbers); ++at) {
-        if (result->numberAt(at) != numbers[at])
-            return std::nullopt;
-    }
-    return result;
+    const std::optional<Tensor> result = roundedTensor(type, value.shape, value.numbers());
+    return result && (isFloat(type) || result->numbers() == value.numbers()) ? result : std::nullopt;
 }
 
 Dim sizeWithinBounds(const Node& input, int axis, Dim wanted)
 {
-    const Bounds bounds = boundsOf(input, axis);
-    return std::clamp(wanted, bounds.lowest, bounds.highest);
+    // IR may bound an open size, as in `2..4`, `..4` or `2..`.
+    const std::vector<std::string> sizes =
+        split(input.op == "Parameter" ? layer::textOf(input.attrs["shape"]) : "", ',');
+    const std::string_view size = axis < std::ssize(sizes) ? trimmed(sizes[axis]) : "";
+    const std::size_t dots = size.find("..");
+    if (dots == std::string_view::npos)
+        return std::max<Dim>(wanted, 0);
+    const Dim lowest = parseInteger(size.substr(0, dots)).value_or(0);
+    const Dim highest = parseInteger(size.substr(dots + 2)).value_or(-1);
+    return std::clamp(wanted, lowest, highest < lowest ? INT64_MAX : highest);
 }
 
 Shape seededShape(const GraphAnalysis& main, NodeId input)
@@ -84,35 +62,70 @@ Shape seededShape(const GraphAnalysis& main, NodeId input)
 std::vector<NodeId> inputsToFeed(const Analysis& model, const std::vector<Port>& outputs, const Arrays& given)
 {
     const GraphIndex& index = model.main().index;
-    std::vector<NodeId> inputs = interfaceOf(model).inputs;
     const std::vector<bool> isNeeded = upstreamOf(index, nodesOf(outputs));
-    std::erase_if(inputs, [&](NodeId id) {
-        const bool isGiven = given.contains(index[id].name) || given.contains(index[id].name + ":0");
-        return !model.dialect().declaresEnds &&
-               (!isNeeded[id] || (index.op(id) == "PlaceholderWithDefault" && !isGiven));
+    return filtered(interfaceOf(model).inputs, [&](NodeId id) {
+        return model.dialect().declaresEnds || (isNeeded[id] && (index.op(id) != "PlaceholderWithDefault" ||
+                                                                 givenFor(given, index[id].name) != nullptr));
     });
-    return inputs;
 }
 
-Result<NamedTensors> fittedFeeds(const Analysis& model, const std::vector<NodeId>& inputs, const NamedTensors& given)
+Result<NamedTensors> fittedFeeds(const Analysis& model, const std::vector<NodeId>& inputs, const Arrays& given)
 {
     const GraphAnalysis& main = model.main();
     NamedTensors feeds;
     for (const NodeId id : inputs) {
         const std::string& name = main.index[id].name;
-        auto found =
-            std::ranges::find_if(given, [&](const auto& entry) { return isOneOf(entry.first, {name, name + ":0"}); });
-        if (found == given.end() && given.size() == 1 && inputs.size() == 1)
-            found = given.begin();
-        if (found == given.end())
-            return lacksValue(main, id);
-        std::optional<Tensor> value = convertedTo(found->second, main.facts({id, 0}).dtype);
-        if (!value || !takesShape(main, id, value->shape))
-            return fail("{} ({}) cannot take the values given for it, which are {} {}", name,
-                        toString(main.facts({id, 0})), toString(found->second.dtype), toString(found->second.shape));
+        const TensorFacts& facts = main.facts({id, 0});
+        const Tensor* found = given.size() == 1 && inputs.size() == 1 ? &given.begin()->second : givenFor(given, name);
+        if (found == nullptr)
+            return lacksValue(name, facts);
+        std::optional<Tensor> value = convertedTo(*found, facts.dtype);
+        const auto isInBounds = [&](int axis) {
+            return sizeWithinBounds(main.index[id], axis, found->shape.dim(axis)) == found->shape.dim(axis);
+        };
+        if (!value || !unify(facts.shape, value->shape) ||
+            !std::ranges::all_of(std::views::iota(0, std::max(found->shape.rank(), 0)), isInBounds))
+            return fail("{} ({}) cannot take the values given for it, which are {} {}", name, toString(facts),
+                        toString(found->dtype), toString(found->shape));
         feeds.emplace_back(name, *std::move(value));
     }
     return feeds;
+}
+
+double shareFrom(std::mt19937& random)
+{
+    return std::ldexp(static_cast<double>(random()), -32);
+}
+
+std::string seededRecording(double loudness, std::mt19937& random)
+{
+    constexpr std::uint32_t kRate = 16000;
+    constexpr std::uint32_t kBytes = 2 * kRate;
+    constexpr std::uint32_t kMonoPcm = 0x00010001;
+    constexpr std::uint32_t kTwoBytesOf16Bits = 0x00100002;
+    std::string file = "RIFF";
+    appendLittleEndian(file, kBytes + 36);
+    file += "WAVEfmt ";
+    for (const std::uint32_t word : {std::uint32_t{16}, kMonoPcm, kRate, kBytes, kTwoBytesOf16Bits})
+        appendLittleEndian(file, word);
+    file += "data";
+    appendLittleEndian(file, kBytes);
+    const double noise = shareFrom(random);
+    double phase = 0;
+    double pitch = 0;
+    double level = 0;
+    for (std::uint32_t at = 0; at + 1 < kRate; ++at) {
+        if (at % (kRate / 8) == 0) {
+            pitch = shareFrom(random) * std::numbers::pi / 4;
+            level = shareFrom(random) * loudness * INT16_MAX;
+        }
+        phase += pitch + (at % (kRate / 8) * 1e-5);
+        appendLittleEndian(
+            file, static_cast<std::int16_t>(level * std::lerp(std::sin(phase), (2 * shareFrom(random)) - 1, noise)));
+    }
+    // NumPy drops the zero bytes at the end of a string.
+    appendLittleEndian(file, std::int16_t{-1});
+    return file;
 }
 
 } // namespace gm

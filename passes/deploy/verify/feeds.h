@@ -4,9 +4,15 @@
 
 #include "deploy/verify/runner.h"
 
+#include <random>
+
 namespace gm {
 
 using Arrays = std::map<std::string, Tensor>;
+
+/// Under `name` or `name:0`; null for neither.
+const Tensor* givenFor(const Arrays& given, const std::string& name);
+tl::unexpected<Error> lacksValue(const std::string& input, const TensorFacts& facts);
 
 /// The inputs that have to be fed for these outputs, in the runtime's order. One with a default counts only if `given`
 /// has it.
@@ -24,6 +30,12 @@ Dim sizeWithinBounds(const Node& input, int axis, Dim wanted);
 std::optional<Tensor> convertedTo(const Tensor& value, DType type);
 /// Takes the values by name, unless there is only one, and gives each the dtype of its input. It refuses a value that
 /// the input cannot take, so that the runtime does not get the blame for it.
-Result<NamedTensors> fittedFeeds(const Analysis& model, const std::vector<NodeId>& inputs, const NamedTensors& given);
+Result<NamedTensors> fittedFeeds(const Analysis& model, const std::vector<NodeId>& inputs, const Arrays& given);
+
+/// A WAV file of one second at 16 kHz: bursts of gliding tones over noise. `loudness` goes from 0 to 1.
+std::string seededRecording(double loudness, std::mt19937& random);
+
+/// From 0 to 1. The standard's distributions differ from one library to the next.
+double shareFrom(std::mt19937& random);
 
 } // namespace gm

@@ -1,7 +1,7 @@
 #include "deploy/verify/influences.h"
 
 #include "analysis/effects.h"
-#include "ops/op_kinds.h"
+#include "base/containers.h"
 
 #include <algorithm>
 
@@ -20,21 +20,20 @@ bool makesSteps(const GraphAnalysis& graph, NodeId id)
 {
     const std::string& op = graph.index.op(id);
     using enum OpKind;
-    const auto mentions = [&](std::string_view part) { return op.find(part) != std::string::npos; };
-    return opIs(op, Suppression | ArgExtreme | TopK | Comparison | Rounding | IntegerDivide) || mentions("Argmax") ||
-           mentions("Quant") || mentions("TopK") || mentions("Decoder") ||
+    return opIs(op, Suppression | ArgExtreme | TopK | Comparison | Rounding | IntegerDivide) ||
+           contains(op, "Argmax") || contains(op, "Quant") || contains(op, "TopK") || contains(op, "Decoder") ||
            isOneOf(op, {"Sign", "FloorMod", "Bucketize", "Angle", "Atan2", "DetectionOutput", "Proposal"}) ||
            (opIs(op, OpKind::Cast) && !isFloat(graph.facts({id, 0}).dtype));
 }
 
 /// What an output of the node has of an operand.
-Influence passedOn(const GraphAnalysis& graph, NodeId id, int slot, Influence operand)
+std::optional<Influence> passedOn(const GraphAnalysis& graph, NodeId id, int slot, Influence operand)
 {
     const std::string& op = graph.index.op(id);
     const TensorFacts& facts = graph.inputFacts(id, std::max(slot, 0));
     operand.shape = operand.shape && !facts.shape.isFullyKnown();
     if (graph.index.is(id, OpKind::ReadsOnlyShape))
-        return operand.shape ? operand : Influence();
+        return operand.shape ? std::optional(operand) : std::nullopt;
     operand.shape = operand.shape || (operand.input && (!isFloat(facts.dtype) || opIs(op, OpKind::Suppression)));
     operand.step = operand.step || (operand.rounding && makesSteps(graph, id));
     operand.saturation = operand.saturation || saturates(op);
@@ -42,7 +41,7 @@ Influence passedOn(const GraphAnalysis& graph, NodeId id, int slot, Influence op
         operand.rounding = true;
         operand.halfPrecision = operand.halfPrecision || elementSize(facts.dtype) == 2;
     }
-    return operand;
+    return operand != Influence() ? std::optional(operand) : std::nullopt;
 }
 
 } // namespace
@@ -59,47 +58,50 @@ bool Influence::add(const Influence& other)
 
 Influences::Influences(const ValueFlow& flow, const std::map<Port, Influence>& inputs)
 {
-    std::vector<GraphPort> open;
-    const auto reach = [&](GraphPort tensor, const Influence& influence) {
-        if (m_influences[tensor].add(influence))
-            open.push_back(tensor);
-    };
-    // An op with many operands and many outputs hands each influence on only once.
-    std::map<std::pair<GraphId, NodeId>, Influence> ofNodes;
-    const auto reachOutputs = [&](const GraphAnalysis& graph, NodeId id, const Influence& influence) {
-        const bool isNew = ofNodes[{graph.id, id}].add(influence);
-        for (int output = 0; isNew && output < std::ssize(graph.index.outputTypes(id)); ++output)
-            reach({graph.id, {id, output}}, influence);
-    };
+    std::vector<std::pair<GraphPort, Influence>> sources;
     for (const auto& [port, influence] : inputs)
-        reach({kMainGraph, port}, influence);
+        sources.emplace_back(GraphPort{kMainGraph, port}, influence);
     const EffectAccount account(flow.model());
-    for (const auto& [id, nodes] : flow.nodes()) {
-        const GraphAnalysis& graph = flow.model().graph(id);
-        for (const NodeId node : nodes) {
-            const Effects effects = account.of(graph.index[node]);
-            if (effects.drawsRandom && effects != Effects::all() && !callOf(graph.index[node], flow.model().ops()))
-                reachOutputs(graph, node, {.noise = !effects.isSeeded, .seededNoise = effects.isSeeded});
-            else if (flow.model().ops().isIr() && isOneOf(graph.index.op(node), {"RandomUniform", "Multinomial"}))
-                reachOutputs(graph, node, {.noise = true});
-        }
+    for (const auto& [graph, id] : flow.nodes()) {
+        const Effects effects = account.of(graph.index[id]);
+        const bool isNoise = flow.model().ops().isIr() ? isOneOf(graph.index.op(id), {"RandomUniform", "Multinomial"})
+                                                       : effects.drawsRandom && effects != Effects::all() &&
+                                                             !callOf(graph.index[id], flow.model().ops());
+        for (int output = 0; isNoise && output < std::ssize(graph.index.outputTypes(id)); ++output)
+            sources.push_back(
+                {{graph.id, {id, output}}, {.noise = !effects.isSeeded, .seededNoise = effects.isSeeded}});
     }
-    while (!open.empty()) {
-        const GraphPort tensor = open.back();
-        open.pop_back();
-        const Influence influence = m_influences[tensor];
-        flow.follow(
-            tensor, [&](GraphPort copy) { reach(copy, influence); },
-            [&](const GraphAnalysis& graph, NodeId id, int slot) {
-                reachOutputs(graph, id, passedOn(graph, id, slot, influence));
-            });
-    }
+    m_influences = flow.carry(std::move(sources), passedOn);
 }
 
-Influence Influences::on(GraphPort tensor) const
+bool movesElements(const GraphIndex& index, NodeId id, int slot)
 {
-    const auto found = m_influences.find(tensor);
-    return found != m_influences.end() ? found->second : Influence();
+    using enum OpKind;
+    const std::string& op = index.op(id);
+    const auto operandCount = std::ssize(index.inputs(id));
+    if (opIs(op, Merge | Stack) || op == "Concat")
+        return true;
+    if (op == "ConcatV2")
+        return slot + 1 < operandCount;
+    if (opIs(op, Select))
+        return slot > 0;
+    if (op == "TensorListSetItem" || opIs(op, TensorArray))
+        return slot >= 2 || (slot == 0 && op == "TensorListSetItem");
+    return slot == (op == "Split" && operandCount == 2 ? 1 : 0) &&
+           (opIs(op, Forwarder | PassThrough | Rearrangement) || (opIs(op, Extremum) && !computesOnValues(op, 0)) ||
+            op.starts_with("Gather") || op.starts_with("Unique") ||
+            isOneOf(op, {"PlaceholderWithDefault", "DynamicPartition", "TensorListFromTensor", "TensorListGetItem",
+                         "TensorListStack"}));
+}
+
+bool computesOnValues(std::string_view op, int slot)
+{
+    using enum OpKind;
+    return opIs(op, Logical | Add | BiasAdd | Subtract | Multiply | Divide | IntegerDivide | Clamp | Rounding) ||
+           isOneOf(op, {"AddN", "Neg", "Negative", "Abs", "Sign", "Square", "Sqrt", "SquaredDifference", "Relu",
+                        "Invert"}) ||
+           (slot == 0 && (opIs(op, Summation) || op.ends_with("SegmentSum") ||
+                          isOneOf(op, {"Mean", "Prod", "All", "Any", "LeftShift", "RightShift"})));
 }
 
 } // namespace gm

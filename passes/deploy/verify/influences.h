@@ -3,6 +3,8 @@
 // What may have a bearing on each tensor, which decides how closely two runs can agree.
 
 #include "analysis/value_flow.h"
+#include "base/containers.h"
+#include "ops/op_kinds.h"
 
 namespace gm {
 
@@ -31,7 +33,7 @@ class Influences {
 public:
     Influences(const ValueFlow& flow, const std::map<Port, Influence>& inputs);
 
-    Influence on(GraphPort tensor) const;
+    Influence on(GraphPort tensor) const { return valueOr(findIn(m_influences, tensor)); }
 
 private:
     std::map<GraphPort, Influence> m_influences;
@@ -41,5 +43,13 @@ inline bool saturates(std::string_view op)
 {
     return op == "Sigmoid" || op == "Tanh";
 }
+
+/// Whether the operand's elements become the result's as they are.
+bool movesElements(const GraphIndex& index, NodeId id, int slot);
+
+/// Plain arithmetic, element by element or as a sum.
+bool computesOnValues(std::string_view op, int slot);
+
+constexpr OpKind kSumOfProducts = OpKind::MatrixProduct | OpKind::Convolution;
 
 } // namespace gm

@@ -88,7 +88,7 @@ private:
 
     bool hasInput(const std::function<bool(const PairedInput&)>& test) const
     {
-        return std::ranges::any_of(m_pairing.inputs(), [&](const PairedInput& one) { return !one.fixed && test(one); });
+        return std::ranges::any_of(m_pairing.inputs, [&](const PairedInput& one) { return !one.fixed && test(one); });
     }
 
     void addIf(const std::function<bool(const PairedInput&)>& test, const char* title, Texture texture, Dim runs = 1)
@@ -124,7 +124,7 @@ private:
         addIf(isGuarded, "ids below the table", Texture::BelowTable);
         addIf(isGuarded, "ids beyond the table", Texture::AboveTable);
         Dim suspects = 0;
-        for (const PairedInput& input : m_pairing.inputs())
+        for (const PairedInput& input : m_pairing.inputs)
             suspects = std::max<Dim>(suspects, std::ssize(input.tables.suspects));
         addIf(isIds, "an id whose row of the table has changed", Texture::Suspect, suspects);
     }
@@ -136,7 +136,7 @@ private:
         // No size becomes 1, which would broadcast.
         constexpr Dim kBatch = 3;
         std::vector<const PairedInput*> open;
-        for (const PairedInput& input : m_pairing.inputs()) {
+        for (const PairedInput& input : m_pairing.inputs) {
             if (!input.fixed && !input.isOptional && (hasOpenBatch(input) || hasOpenInnerSize(input)))
                 open.push_back(&input);
         }
@@ -158,25 +158,22 @@ private:
     /// Whether the original has no conflict at these sizes, and no tensor shrinks to nothing.
     bool suitsOriginal(const InputPattern& pattern) const
     {
-        const Analysis& original = m_pairing.original();
+        const Analysis& original = m_pairing.original;
         AnalysisOptions options = original.options();
-        for (const PairedInput& input : m_pairing.inputs()) {
+        for (const PairedInput& input : m_pairing.inputs) {
             const Shape shape = shapeInRun(m_pairing, input, pattern, m_guess);
             if (input.original.exists() && !input.fixed && hasOpenInnerSize(input))
                 options.inputShapes[original.main().index[input.original.node].name] =
                     m_pairing.inLayoutOfOriginal(shape);
         }
         const Analysis sized(original.snapshot(), std::move(options));
-        return std::ranges::all_of(m_pairing.flow().nodes(), [&](const auto& entry) {
-            const GraphAnalysis& before = original.graph(entry.first);
-            const GraphAnalysis& after = sized.graph(entry.first);
-            const auto vanishes = [&](NodeId id) {
-                return std::ranges::count(after.facts({id, 0}).shape.dims(), 0) >
-                       std::ranges::count(before.facts({id, 0}).shape.dims(), 0);
-            };
+        return std::ranges::all_of(m_pairing.flow->nodes(), [&](const FlowNode& node) {
+            const auto& [before, id] = node;
+            const GraphAnalysis& after = sized.graph(before.id);
             return after.imported.problems.size() <= before.imported.problems.size() &&
                    after.deep.problems.size() <= before.deep.problems.size() &&
-                   std::ranges::none_of(entry.second, vanishes);
+                   std::ranges::count(after.facts({id, 0}).shape.dims(), 0) <=
+                       std::ranges::count(before.facts({id, 0}).shape.dims(), 0);
         });
     }
 
@@ -198,7 +195,7 @@ private:
     {
         Dims sizes;
         double elements = 0;
-        for (const PairedInput& input : m_pairing.inputs()) {
+        for (const PairedInput& input : m_pairing.inputs) {
             const Shape shape = shapeInRun(m_pairing, input, pattern, m_guess);
             Dims open;
             for (int axis = 0; axis < shape.rank(); ++axis) {
@@ -209,13 +206,13 @@ private:
             elements += static_cast<double>(shape.elementCount());
         }
         constexpr double kCostOfFeeding = 16;
-        return (kCostOfFeeding * elements) + costOfRun(m_pairing.flow(), m_pairing.fetched(), sizes);
+        return (kCostOfFeeding * elements) + costOfRun(*m_pairing.flow, m_pairing.fetched, sizes);
     }
 
     Dim sweepsNeeded(const InputPattern& pattern) const
     {
         Dim sweeps = 0;
-        for (const PairedInput& input : m_pairing.inputs()) {
+        for (const PairedInput& input : m_pairing.inputs) {
             const Dim count = std::max<Dim>(shapeInRun(m_pairing, input, pattern, m_guess).elementCount(), 1);
             if (isIds(input) && !input.fixed)
                 sweeps = std::max(sweeps, ((input.role.highest - input.role.lowest) / count) + 1);
@@ -259,9 +256,9 @@ private:
     std::set<Dim> limitsToPass() const
     {
         constexpr std::size_t kMost = 5;
-        const auto& [original, own] = m_pairing.sizeLimits();
+        const std::set<Dim> original = sizeLimitsOf(*m_pairing.flow);
         std::vector<Dim> limits;
-        std::ranges::set_symmetric_difference(original, own, std::back_inserter(limits));
+        std::ranges::set_symmetric_difference(original, sizeLimitsOf(m_pairing.ownFlow), std::back_inserter(limits));
         limits.resize(std::min(limits.size(), kMost - 2));
         limits.insert(limits.end(), original.rbegin(), original.rend());
         std::set<Dim> chosen;
@@ -291,8 +288,8 @@ private:
                 return input.role.kind == InputRole::Kind::Count && input.role.highest == 0;
             }))
             add(pattern, size);
-        const auto input = std::ranges::find_if(m_pairing.inputs(), hasOpenInnerSize);
-        if (input == m_pairing.inputs().end())
+        const auto input = std::ranges::find_if(m_pairing.inputs, hasOpenInnerSize);
+        if (input == m_pairing.inputs.end())
             return;
         const auto open = std::ranges::count_if(input->shape.slice(1).dims(), [](Dim dim) { return dim < 0; });
         // Many models of images take only sizes that they can halve several times.
@@ -328,7 +325,7 @@ Shape shapeInRun(const Pairing& pairing, const PairedInput& input, const InputPa
         if (&input == pattern.outlier && (axis > 0 || !hasOpenInnerSize(input)))
             size += pattern.ownGrowth;
         if (input.own.exists())
-            size = sizeWithinBounds(pairing.model().main().index[input.own.node], axis, size);
+            size = sizeWithinBounds(pairing.model.main().index[input.own.node], axis, size);
         shape = shape.withDim(axis, size);
     }
     return shape;

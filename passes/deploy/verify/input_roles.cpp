@@ -1,10 +1,13 @@
 #include "deploy/verify/input_roles.h"
 
 #include "analysis/loops.h"
-#include "deploy/verify/value_ops.h"
-#include "ops/op_kinds.h"
+#include "base/containers.h"
+#include "checkpoint/checkpoint.h"
+#include "deploy/verify/influences.h"
 
 #include <algorithm>
+#include <cmath>
+#include <deque>
 
 namespace gm {
 namespace {
@@ -59,14 +62,7 @@ public:
     InputRole find(Port input)
     {
         m_isOfFloats = isFloat(m_flow.model().main().facts(input).dtype);
-        reach({kMainGraph, input}, {});
-        for (std::size_t next = 0; next < m_open.size(); ++next) { // NOLINT(modernize-loop-convert): it grows
-            const GraphPort tensor = m_open[next].first;
-            const Trace trace = m_open[next].second;
-            m_flow.follow(
-                tensor, [&](GraphPort copy) { reach(copy, trace); },
-                [&](const GraphAnalysis& graph, NodeId id, int slot) { read(graph, id, slot, trace); });
-        }
+        m_flow.carry<Trace>({{{kMainGraph, input}, Trace()}}, std::bind_front(&RoleFinder::read, this));
         return m_role;
     }
 
@@ -80,29 +76,20 @@ private:
         bool isGuarded = false;
         /// It holds only the largest or smallest.
         bool isReduced = false;
+
+        /// The nearest way counts.
+        static bool add(const Trace& /*other*/) { return false; }
     };
 
-    void reach(GraphPort tensor, Trace trace)
-    {
-        if (m_seen.insert(tensor).second)
-            m_open.emplace_back(tensor, trace);
-    }
-
-    void reachOutputs(const GraphAnalysis& graph, NodeId id, Trace trace)
-    {
-        for (int output = 0; output < std::ssize(graph.index.outputTypes(id)); ++output)
-            reach({graph.id, {id, output}}, trace);
-    }
-
-    void read(const GraphAnalysis& graph, NodeId id, int slot, Trace trace)
+    std::optional<Trace> read(const GraphAnalysis& graph, NodeId id, int slot, Trace trace)
     {
         const std::string& op = graph.index.op(id);
         if (slot == kConditionSlot || op == "LoopCond") {
             m_role.steersLoop = true;
-            return takeAsCount(0);
+            takeAsCount(0);
+            return std::nullopt;
         }
         const DType type = graph.inputFacts(id, slot).dtype;
-        const bool isCast = opIs(op, OpKind::Cast);
         trace.isGuarded = trace.isGuarded || opIs(op, OpKind::Select | OpKind::Clamp) || op == "Abs";
         trace.isReduced = trace.isReduced || opIs(op, OpKind::Extremum);
         if (m_isOfFloats && trace.isCopy && !trace.isReduced)
@@ -112,12 +99,12 @@ private:
             addTable(graph, id, *rows, trace);
         } else if (op == "DecodeWav") {
             m_role.kind = InputRole::Kind::Recording;
-        } else if (isCast || movesElements(op, slot, static_cast<int>(graph.index.inputs(id).size()))) {
+        } else if (opIs(op, OpKind::Cast) || movesElements(graph.index, id, slot)) {
             trace.isCopy = trace.isCopy && graph.facts({id, 0}).dtype != DType::Bool;
-            reachOutputs(graph, id, trace);
+            return trace;
         } else if (opIs(op, OpKind::Comparison) || computesOnValues(op, slot)) {
             m_role.isExact = m_role.isExact || isInteger(type) || opIs(op, OpKind::Comparison);
-            reachOutputs(graph, id, trace.isCopy ? afterArithmetic(graph, id, slot, trace) : trace);
+            return trace.isCopy ? afterArithmetic(graph, id, slot, trace) : trace;
         } else if (isInteger(type) && boundsValues(op, slot)) {
             m_role.isExact = true;
             addKeysOfTables(op);
@@ -125,6 +112,7 @@ private:
             const std::int64_t* axis = op == "ReverseSequence" ? graph.index.attr(id, "seq_dim").integer() : nullptr;
             takeAsCount(axis != nullptr ? graph.inputFacts(id, 0).shape.dim(*axis) : 0);
         }
+        return std::nullopt;
     }
 
     void noteTestOfFloats(const GraphAnalysis& graph, NodeId id)
@@ -250,8 +238,6 @@ private:
     const ValueFlow& m_flow;
     bool m_isOfFloats = false;
     bool m_hasKeys = false;
-    std::set<GraphPort> m_seen;
-    std::vector<std::pair<GraphPort, Trace>> m_open;
     InputRole m_role;
 };
 
@@ -271,10 +257,52 @@ double smallScaleOf(const ValueFlow& flow, Port input)
             scale = std::min(scale, std::sqrt(other) * kShareOfRoot);
         isNormalized = isNormalized || opIs(op, OpKind::Root) || isOneOf(op, {"NormalizeL2", "MVN"}) ||
                        (slot == 1 && opIs(op, OpKind::Divide));
-        return movesElements(op, slot, static_cast<int>(graph.index.inputs(id).size())) || computesOnValues(op, slot) ||
-               opIs(op, kSumOfProducts) || op.ends_with("Pool");
+        return movesElements(graph.index, id, slot) || computesOnValues(op, slot) || opIs(op, kSumOfProducts) ||
+               op.ends_with("Pool");
     });
     return isNormalized ? scale : 0;
+}
+
+using Table = InputRole::Table;
+
+bool isSameTable(const Table& one, const Table& other)
+{
+    return one.values != nullptr && other.values != nullptr && one.shift == other.shift &&
+           (one.values == other.values || *one.values == *other.values);
+}
+
+/// A variable stands for each tensor of its shape in the checkpoint, which saves tracing it through the calls.
+std::vector<Table> withVariablesRead(const InputRole& role, const Snapshot& snapshot, std::deque<Tensor>& store)
+{
+    constexpr std::size_t kMostRead = 8;
+    std::vector<Table> tables;
+    for (const Table& table : role.tables) {
+        const std::size_t before = tables.size();
+        if (const auto& checkpoint = snapshot.variables.checkpoint; checkpoint && table.shapeOfVariable.hasRank()) {
+            for (const auto& [key, stored] : checkpoint->tensors) {
+                if (stored.shape != table.shapeOfVariable || contains(key, "optimizer"))
+                    continue;
+                const Result<Tensor> values = store.size() < kMostRead ? readTensor(*checkpoint, key) : fail("");
+                tables.push_back({values ? &store.emplace_back(*values) : nullptr, table.shift});
+            }
+        }
+        if (tables.size() == before)
+            tables.push_back(table);
+    }
+    return tables;
+}
+
+/// By id, the largest difference in its row.
+void addDifferences(const Table& one, const Table& other, std::map<Dim, double>& differences)
+{
+    const Dim width = one.values->shape.slice(1).elementCount();
+    const Dim stored = width > 0 ? std::max(one.values->storedCount(), other.values->storedCount()) : 0;
+    for (Dim at = 0; at < stored; ++at) {
+        if (const double difference = std::abs(one.values->numberAt(at) - other.values->numberAt(at)); difference > 0) {
+            double& largest = differences[(at / width) - one.shift];
+            largest = std::max(largest, difference);
+        }
+    }
 }
 
 } // namespace
@@ -285,6 +313,39 @@ InputRole roleOfInput(const ValueFlow& flow, Port input)
     if (const DType type = flow.model().main().facts(input).dtype; isFloat(type) && elementSize(type) > 2)
         role.smallScale = smallScaleOf(flow, input);
     return role;
+}
+
+TableComparison compareTables(const InputRole& original, const Snapshot& ofOriginal, const InputRole& model,
+                              const Snapshot& ofModel)
+{
+    constexpr std::size_t kMostSuspects = 4;
+    constexpr std::size_t kMostTables = 64;
+    if (std::max(original.tables.size(), model.tables.size()) > kMostTables)
+        return {};
+    TableComparison comparison{.areEqual = true};
+    std::deque<Tensor> store;
+    const std::vector<Table> originals = withVariablesRead(original, ofOriginal, store);
+    const std::vector<Table> owns = withVariablesRead(model, ofModel, store);
+    std::vector<Table> left =
+        filtered(owns, [&](const Table& own) { return !findIf(originals, std::bind_front(isSameTable, own)); });
+    std::map<Dim, double> differences;
+    for (const Table& table : originals) {
+        if (std::ranges::any_of(owns, std::bind_front(isSameTable, table)))
+            continue;
+        comparison.areEqual = false;
+        const auto twin = std::ranges::find_if(left, [&](const Table& own) {
+            return table.values != nullptr && own.values != nullptr && own.values->shape == table.values->shape;
+        });
+        if (twin != left.end()) {
+            addDifferences(table, *twin, differences);
+            left.erase(twin);
+        }
+    }
+    std::vector<Dim>& ids = comparison.suspects;
+    ids = filtered(keysOf(differences), [&](Dim id) { return id >= original.lowest && id <= original.highest; });
+    std::ranges::stable_sort(ids, std::greater(), [&](Dim id) { return differences.at(id); });
+    ids.resize(std::min(ids.size(), kMostSuspects));
+    return comparison;
 }
 
 } // namespace gm

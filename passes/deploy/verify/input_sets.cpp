@@ -1,6 +1,6 @@
 #include "deploy/verify/input_sets.h"
 
-#include "deploy/verify/recordings.h"
+#include "base/containers.h"
 
 #include <algorithm>
 #include <numbers>
@@ -37,13 +37,12 @@ public:
             InputSet& set = sets.emplace_back(InputSet{.title = pattern.title, .isTraining = pattern.isTraining});
             set.isExact = pattern.texture == Texture::Halves || pattern.texture == Texture::Thresholds;
             set.isOrdinary = !pattern.isExtreme && !pattern.isTraining;
-            for (const PairedInput& input : m_pairing.inputs()) {
+            for (const PairedInput& input : m_pairing.inputs) {
                 const bool isFed =
                     !input.isOptional || (input.inferenceValue ? pattern.isTraining : pattern.feedsOptional);
                 set.values.push_back(input.fixed || !isFed ? input.fixed : make(input, pattern, sets.size() == 1));
                 if (isFed && !set.values.back())
-                    return fail("{} ({}) needs a value from an .npz file, under its name", input.name,
-                                toString(TensorFacts{input.dtype, input.shape}));
+                    return lacksValue(input.name, {input.dtype, input.shape});
             }
         }
         return sets;
@@ -174,7 +173,7 @@ private:
     /// The steps of the sequences that a length may belong to.
     Dim longestSequence(const InputPattern& pattern) const
     {
-        for (const PairedInput& input : m_pairing.inputs()) {
+        for (const PairedInput& input : m_pairing.inputs) {
             if (input.shape.rank() > 1 && input.role.kind != RoleKind::Count && input.shape.rank() < 4)
                 return std::max<Dim>(shapeInRun(m_pairing, input, pattern, m_guess).dim(1), 1);
         }
@@ -196,7 +195,7 @@ private:
         if (isFloat(input.dtype)) {
             // A scalar beside other inputs is usually a rate, and a run that is refused for it tests nothing.
             const bool isRate =
-                input.shape.rank() == 0 && m_pairing.inputs().size() > 1 && pattern.texture != Texture::Noise;
+                input.shape.rank() == 0 && m_pairing.inputs.size() > 1 && pattern.texture != Texture::Noise;
             return isRate || (role.steersLoop && pattern.isExtreme) ? Interval{0.25, 1} : pattern.floats;
         }
         if (role.kind == RoleKind::Count) {
@@ -263,6 +262,20 @@ std::string describeIds(const PairedInput& input, std::size_t place, const std::
                        input.tables.areEqual ? " (its table is the same in both)" : "");
 }
 
+/// Only inputs whose values are plain numbers change.
+void changeNumbers(const Pairing& pairing, InputSet& set, const std::function<bool(const PairedInput&, DType)>& applies,
+                   const std::function<double(double, DType)>& change)
+{
+    for (std::size_t nth = 0; nth < set.values.size(); ++nth) {
+        const PairedInput& input = pairing.inputs[nth];
+        std::optional<Tensor>& value = set.values[nth];
+        if (value && input.role.kind == RoleKind::Number && !input.inferenceValue && applies(input, value->dtype))
+            value =
+                roundedTensor(value->dtype, value->shape,
+                              mapped(value->numbers(), [&](double number) { return change(number, value->dtype); }));
+    }
+}
+
 } // namespace
 
 Result<std::vector<InputSet>> usualInputs(const Pairing& pairing, SizeGuess guess)
@@ -294,8 +307,8 @@ std::vector<InputSet> extraInputSets(const Pairing& pairing, SizeGuess guess)
 std::vector<std::string> describeRoles(const Pairing& pairing, const std::vector<InputSet>& sets)
 {
     std::vector<std::string> roles;
-    for (std::size_t nth = 0; nth < pairing.inputs().size(); ++nth) {
-        const PairedInput& input = pairing.inputs()[nth];
+    for (std::size_t nth = 0; nth < pairing.inputs.size(); ++nth) {
+        const PairedInput& input = pairing.inputs[nth];
         if (input.fixed || input.dtype == DType::Bool)
             continue;
         if (input.role.kind == RoleKind::Ids)
@@ -310,39 +323,37 @@ std::vector<InputSet> jittered(const Pairing& pairing, std::vector<InputSet> set
 {
     const double size = jitter == Jitter::Rounding ? 1e-6 : 1e-4;
     std::mt19937 random(seed);
+    const auto applies = [&](const PairedInput& input, DType type) {
+        return isFloat(type) || (isInteger(type) && (!input.role.isExact || jitter == Jitter::Tie));
+    };
+    const auto move = [&](double number, DType type) {
+        const double share = (2 * shareFrom(random)) - 1;
+        if (isFloat(type))
+            return number * (1 + (size * share));
+        if (jitter == Jitter::Rounding)
+            return number - std::trunc(number * size * std::abs(share));
+        return number + (number >= rangeOfType(type).high || (share < 0 && number > rangeOfType(type).low) ? -1 : 1);
+    };
     for (InputSet& set : sets) {
-        for (std::size_t nth = 0; nth < set.values.size(); ++nth) {
-            const PairedInput& input = pairing.inputs()[nth];
-            std::optional<Tensor>& value = set.values[nth];
-            if (!value || input.role.kind != RoleKind::Number || input.inferenceValue ||
-                (set.isExact && jitter == Jitter::Rounding))
-                continue;
-            const bool isLooseInteger = isInteger(value->dtype) && (!input.role.isExact || jitter == Jitter::Tie);
-            if (!isFloat(value->dtype) && !isLooseInteger)
-                continue;
-            const Interval range = rangeOfType(value->dtype);
-            std::vector<double> numbers = value->numbers();
-            for (double& number : numbers) {
-                const double share = (2 * shareFrom(random)) - 1;
-                if (isFloat(value->dtype))
-                    number *= 1 + (size * share);
-                else if (jitter == Jitter::Tie)
-                    number += number >= range.high || (share < 0 && number > range.low) ? -1 : 1;
-                else
-                    number -= std::trunc(number * size * std::abs(share));
-            }
-            value = roundedTensor(value->dtype, value->shape, numbers);
-        }
+        if (!set.isExact || jitter == Jitter::Tie)
+            changeNumbers(pairing, set, applies, move);
     }
     return sets;
 }
 
-RunRequest requestForOriginal(const Pairing& pairing, const std::vector<InputSet>& sets)
+std::vector<InputSet> farInputSets(const Pairing& pairing, const InputSet& usual)
 {
-    RunRequest request{.outputs = pairing.fetched(), .continuesAfterFailure = true};
-    for (const InputSet& set : sets)
-        request.feeds.push_back(pairing.feedsOfOriginal(set.values));
-    return request;
+    const auto applies = [](const PairedInput& input, DType type) {
+        return isFloat(type) && !input.fixed && !input.role.steersLoop;
+    };
+    std::vector<InputSet> sets;
+    for (const double factor : {1e-8, 1e-4, 3e2, -3e2, 1e5, -1e5, 1e8}) {
+        InputSet set{.title = "values that reach the bound of a clamp", .values = usual.values};
+        changeNumbers(pairing, set, applies, [&](double number, DType) { return number * factor; });
+        if (set.values != usual.values)
+            sets.push_back(std::move(set));
+    }
+    return sets;
 }
 
 } // namespace gm

@@ -3,7 +3,6 @@
 // The seeded inputs of a verification, which are the same on every call. Errors are the rest of a sentence.
 
 #include "deploy/verify/input_patterns.h"
-#include "deploy/verify/runner.h"
 
 namespace gm {
 
@@ -35,7 +34,7 @@ enum class Jitter : std::uint8_t {
 };
 
 std::vector<InputSet> jittered(const Pairing& pairing, std::vector<InputSet> sets, Jitter jitter, unsigned seed);
-/// A run for each set, which fetches what the model's outputs stand for.
-RunRequest requestForOriginal(const Pairing& pairing, const std::vector<InputSet>& sets);
+/// Copies of a set whose floats are far larger and far smaller, to take them to the bounds of a clamp.
+std::vector<InputSet> farInputSets(const Pairing& pairing, const InputSet& usual);
 
 } // namespace gm

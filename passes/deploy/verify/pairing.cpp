@@ -4,10 +4,9 @@
 #include "analysis/interface.h"
 #include "analysis/loops.h"
 #include "analysis/training.h"
-#include "deploy/verify/layouts.h"
-#include "deploy/verify/size_limits.h"
+#include "base/containers.h"
+#include "network/flow.h"
 #include "ops/dialect.h"
-#include "ops/op_kinds.h"
 #include "targets/opsets.h"
 
 #include <algorithm>
@@ -20,12 +19,6 @@ bool hasDefault(const Analysis& model, Port input)
     return input.exists() && model.main().index.op(input.node) == "PlaceholderWithDefault";
 }
 
-const Tensor* givenFor(const Arrays& given, const std::string& name)
-{
-    const auto found = given.contains(name) ? given.find(name) : given.find(name + ":0");
-    return found != given.end() ? &found->second : nullptr;
-}
-
 /// From the model's tensors to those that the original has under the same key of the same signature.
 std::map<Port, Port> pairsByKey(const Analysis& model, const Analysis& original,
                                 std::vector<ModelInterface::Entry> ModelInterface::Signature::* side)
@@ -33,7 +26,7 @@ std::map<Port, Port> pairsByKey(const Analysis& model, const Analysis& original,
     std::map<Port, Port> pairs;
     for (const ModelInterface::Signature& signature : interfaceOf(model).signatures) {
         const ModelInterface::Signature* other = interfaceOf(original).findSignature(signature.name);
-        if (other == nullptr)
+        if (other == nullptr || &model == &original)
             continue;
         std::map<std::string, Port> others;
         for (const auto& [key, port] : other->*side)
@@ -52,25 +45,59 @@ Port tensorNamed(const Analysis& model, const std::string& name)
     return model.main().index.tensorNumber(port) >= 0 ? port : Port();
 }
 
-/// Where a model was cut, its input has the name of the original's node, or is NAME_1 for a later output of that.
-Port inputNamed(const Analysis& original, const std::string& name)
+/// Where a model was cut at one of several outputs of a node, the nodes that take its input tell which that was.
+Port outputReplacedBy(const GraphAnalysis& own, NodeId input, const GraphAnalysis& original)
 {
-    Port port = tensorNamed(original, name);
-    if (original.dialect().declaresEnds)
-        return port.exists() && isPlaceholder(original.main().index.op(port.node)) ? port : Port();
-    if (const std::size_t mark = name.rfind('_'); !port.exists() && mark != std::string::npos) {
-        port = tensorNamed(original, name.substr(0, mark) + ":" + name.substr(mark + 1));
-        port = port.exists() && original.main().index.outputTypes(port.node).size() > 1 ? port : Port();
-    }
-    if (!port.exists())
-        return port;
-    const std::string& op = original.main().index.op(port.node);
-    return isConstant(op) || isVariable(op) ? Port() : port;
+    const auto isCutOff = [&](Port port) {
+        if (!port.exists() || original.index.outputTypes(port.node).size() < 2 ||
+            !unify(own.facts({input, 0}).shape, original.facts(port).shape))
+            return false;
+        const NodeId kept = own.index.find(original.index[port.node].name);
+        return kept == kNoNode || !contains(own.index.uses(kept), port.index, &Use::port);
+    };
+    // Of the nodes that a repair puts in the place of one, only the last has its name.
+    std::set<Port> candidates;
+    Port direct;
+    sourcesFirst(own.index.idLimit(), {input}, [&](NodeId id) {
+        std::vector<NodeId> added;
+        for (const Use& use : own.index.uses(id)) {
+            const NodeId former = use.isControl() ? kNoNode : original.index.find(own.index[use.node].name);
+            if (former == kNoNode)
+                added.push_back(use.isControl() ? kNoNode : use.node);
+            else if (id == input && original.index.op(former) == own.index.op(use.node))
+                direct = original.index.input(former, use.slot);
+            else
+                std::ranges::copy_if(original.index.inputs(former), std::inserter(candidates, candidates.end()),
+                                     isCutOff);
+        }
+        return added;
+    });
+    if (direct.exists())
+        return isCutOff(direct) ? direct : Port();
+    // The results of a call that was inlined lie far downstream.
+    return candidates.size() == 1 && !original.index.is(candidates.begin()->node, OpKind::PartitionedCall)
+               ? *candidates.begin()
+               : Port();
 }
 
-Tensor asTakenBy(const Analysis& model, Port input, const Tensor& value)
+/// The tensor of the original that an input of the model stands for, other than by a signature.
+Port counterpartOfInput(const Analysis& model, NodeId input, const Analysis& original)
 {
-    return convertedTo(value, baseType(model.main().facts(input).dtype)).value_or(value);
+    const GraphIndex& index = original.main().index;
+    const Port port = tensorNamed(original, model.main().index[input].name);
+    if (original.dialect().declaresEnds)
+        return port.exists() && index.is(port.node, OpKind::Placeholder) ? port : Port();
+    if (!port.exists())
+        return outputReplacedBy(model.main(), input, original.main());
+    return index.is(port.node, OpKind::Constant | OpKind::Variable) ? Port() : port;
+}
+
+/// With the dtype and the batch of `facts`, which are those of the input in one of the two models.
+Tensor asTakenBy(const Pairing& pairing, const PairedInput& input, const TensorFacts& facts, const Tensor& value)
+{
+    const Dim period = std::min(pairing.ownBatch, pairing.originalBatch);
+    const Tensor batch = input.hasOtherBatch ? repeatedAlong(value, 0, period, facts.shape.dim(0)) : value;
+    return convertedTo(batch, baseType(facts.dtype)).value_or(batch);
 }
 
 /// The type that holds fewer values.
@@ -83,232 +110,177 @@ DType narrowerOf(DType own, DType original)
     return elementSize(original) < elementSize(own) ? original : own;
 }
 
-} // namespace
-
-Result<Pairing> Pairing::of(const Analysis& model, const Analysis& original, const PairingRequest& request)
+std::vector<Port> counterpartsOf(const Analysis& model, const std::vector<Port>& outputs, const Analysis& original)
 {
-    Pairing pairing(model, original);
-    pairing.pairOutputs(request.outputs);
-    if (pairing.fetched().empty())
-        return fail("it has none of that name");
-    const ValueFlow own(model, request.outputs);
-    pairing.pairInputs(request, own);
-    if (const Result<> added = pairing.addInputsOfOriginal(request); !added)
-        return failure(added);
-    pairing.findBatches();
-    pairing.findLayout();
-    pairing.m_sizeLimits = {sizeLimitsOf(pairing.flow()), sizeLimitsOf(own)};
-    const std::map<NodeId, double> flags = findTrainingFlags(model);
-    const std::map<NodeId, double> others = &model != &original ? findTrainingFlags(original) : flags;
-    for (PairedInput& input : pairing.m_inputs) {
-        if (input.own.exists() && others.contains(input.original.node))
-            input.inferenceValue = others.at(input.original.node);
-        else if (!input.original.exists() && flags.contains(input.own.node))
-            input.inferenceValue = flags.at(input.own.node);
-        if (const Result<> described = pairing.describe(input, own, request.given); !described)
-            return failure(described);
-    }
-    return pairing;
-}
-
-void Pairing::pairOutputs(const std::vector<Port>& outputs)
-{
-    const std::map<Port, Port> byKey = pairsByKey(*m_model, *m_original, &ModelInterface::Signature::outputs);
-    for (const Port& port : outputs) {
-        m_counterparts.push_back(byKey.contains(port) && m_model != m_original
-                                     ? byKey.at(port)
-                                     : tensorNamed(*m_original, tensorName(m_model->main().index, port)));
-    }
-    if (std::ranges::any_of(m_counterparts, &Port::exists))
-        return;
+    const std::map<Port, Port> byKey = pairsByKey(model, original, &ModelInterface::Signature::outputs);
+    const std::vector<Port> named = mapped(outputs, [&](Port port) {
+        return valueOr(findIn(byKey, port), tensorNamed(original, tensorName(model.main().index, port)));
+    });
     for (const std::vector<Port>& others :
-         {interfaceOf(*m_original).outputs, interfaceOf(*m_original).outputsOf(kDefaultSignature)}) {
-        if (others.size() == outputs.size())
-            m_counterparts = others;
+         {interfaceOf(original).outputsOf(kDefaultSignature), interfaceOf(original).outputs}) {
+        if (others.size() == outputs.size() && std::ranges::none_of(named, &Port::exists))
+            return others;
     }
+    return named;
 }
 
-std::vector<Port> Pairing::fetched() const
+void pairInputs(Pairing& pairing, const PairingRequest& request)
 {
-    std::vector<Port> ports;
-    std::set<Port> seen{Port()};
-    std::ranges::copy_if(m_counterparts, std::back_inserter(ports),
-                         [&](Port port) { return seen.insert(port).second; });
-    return ports;
-}
-
-void Pairing::pairInputs(const PairingRequest& request, const ValueFlow& own)
-{
-    const GraphAnalysis& main = m_model->main();
-    const std::map<Port, Port> byKey = pairsByKey(*m_model, *m_original, &ModelInterface::Signature::inputs);
+    const GraphAnalysis& main = pairing.model.main();
+    const std::map<Port, Port> byKey = pairsByKey(pairing.model, pairing.original, &ModelInterface::Signature::inputs);
     for (const NodeId id : main.index.withOp(isPlaceholder)) {
         PairedInput input{.own = {id, 0}, .name = main.index[id].name};
-        if (!own.isNeeded(id) && !m_model->dialect().declaresEnds)
+        if (!pairing.ownFlow.isNeeded(id) && !pairing.model.dialect().declaresEnds)
             continue;
-        input.original = byKey.contains(input.own) && m_model != m_original ? byKey.at(input.own)
-                                                                            : inputNamed(*m_original, input.name);
-        input.isOptional = hasDefault(*m_model, input.own) && givenFor(request.given, input.name) == nullptr;
+        input.original =
+            byKey.contains(input.own) ? byKey.at(input.own) : counterpartOfInput(pairing.model, id, pairing.original);
+        input.isOptional = hasDefault(pairing.model, input.own) && givenFor(request.given, input.name) == nullptr;
         const TensorFacts& facts = main.facts(input.own);
         const bool canBeSeeded =
             isWritableAsNumbers(facts.dtype) && (facts.shape.hasRank() || facts.dtype == DType::Bool);
         if (!input.isOptional || (request.feedsOptionalInputs && request.given.empty() && canBeSeeded &&
-                                  hasDefault(*m_original, input.original)))
-            m_inputs.push_back(std::move(input));
+                                  hasDefault(pairing.original, input.original)))
+            pairing.inputs.push_back(std::move(input));
     }
 }
 
-Result<> Pairing::addInputsOfOriginal(const PairingRequest& request)
+std::optional<Tensor> valueOfLostFlag(Pairing& pairing, NodeId flag, const std::map<NodeId, double>& trainingFlags)
 {
-    const GraphAnalysis& main = m_original->main();
-    std::set<Port> fed;
-    std::vector<PairedInput*> unpaired;
-    for (PairedInput& input : m_inputs) {
-        fed.insert(input.original);
-        if (!input.original.exists())
-            unpaired.push_back(&input);
-    }
-    // An input whose default is another input hands that one's values on.
-    std::set<Port> ends = fed;
-    for (const PairedInput& input : m_inputs) {
-        if (input.isOptional && fed.contains(skipIdentities(main.index, main.index.input(input.original.node, 0))))
-            ends.erase(input.original);
-    }
-    m_flow = std::make_shared<const ValueFlow>(*m_original, fetched(), ends);
-    const EffectAccount account(*m_original);
-    for (const NodeId id : m_flow->nodes().at(kMainGraph)) {
-        if (isPipelineRead(main.index.op(id)))
-            return fail("{} reads from an input pipeline, which would have to be started", main.index[id].name);
-        m_isStateful = m_isStateful || account.of(main.index[id]).writesState || main.index.op(id) == "ReadValue";
-    }
-    std::vector<NodeId> left = main.index.withOp(isPlaceholder);
-    std::erase_if(left, [&](NodeId id) {
-        return fed.contains({id, 0}) || !(m_flow->isNeeded(id) || m_original->dialect().declaresEnds);
-    });
-    const std::map<NodeId, double> flags = left.empty() ? std::map<NodeId, double>() : findTrainingFlags(*m_original);
-    std::vector<NodeId> required = left;
-    std::erase_if(required, [&](NodeId id) { return flags.contains(id) || hasDefault(*m_original, {id, 0}); });
-    if (required.size() == unpaired.size()) {
-        for (std::size_t nth = 0; nth < required.size(); ++nth) {
-            unpaired[nth]->original = {required[nth], 0};
-            std::erase(left, required[nth]);
-        }
-    } else {
-        m_exposesState = required.empty();
-    }
-    for (const NodeId id : left) {
-        PairedInput input{.original = {id, 0}, .name = main.index[id].name};
-        const bool isGiven = givenFor(request.given, input.name) != nullptr;
-        if (!isGiven)
-            input.fixed = valueOfLostFlag(id, flags);
-        if (isGiven || input.fixed || !hasDefault(*m_original, input.original))
-            m_inputs.push_back(std::move(input));
-    }
-    return {};
-}
-
-std::optional<Tensor> Pairing::valueOfLostFlag(NodeId flag, const std::map<NodeId, double>& trainingFlags)
-{
-    const std::string& name = m_original->main().index[flag].name;
-    const TensorFacts& facts = m_original->main().facts({flag, 0});
-    const Port own = tensorNamed(*m_model, name);
-    const bool isFixed = own.exists() && isConstant(m_model->main().index.op(own.node));
-    const Tensor* constant = isFixed ? m_model->main().index[own.node].attrs["value"].tensor() : nullptr;
+    const std::string& name = pairing.original.main().index[flag].name;
+    const TensorFacts& facts = pairing.original.main().facts({flag, 0});
+    const Port own = tensorNamed(pairing.model, name);
+    const bool isFixed = own.exists() && isConstant(pairing.model.main().index.op(own.node));
+    const Tensor* constant = isFixed ? pairing.model.main().index[own.node].attrs["value"].tensor() : nullptr;
     const bool isTraining = trainingFlags.contains(flag);
     if (!isTraining && constant == nullptr && (facts.dtype != DType::Bool || facts.shape.rank() > 0))
         return std::nullopt;
-    if (!isTraining && hasDefault(*m_original, {flag, 0})) {
-        m_gaps.push_back(fmt::format("The original's {} was only compared at its default, since {}.", name,
-                                     hasDefault(*m_model, own) ? "it was not fed" : "the model does not take it"));
+    if (!isTraining && hasDefault(pairing.original, {flag, 0})) {
+        pairing.gaps.push_back(
+            fmt::format("The original's {} was only compared at its default, since {}.", name,
+                        hasDefault(pairing.model, own) ? "it was not fed" : "the model does not take it"));
         return std::nullopt;
     }
     const std::optional<Tensor> value =
         constant != nullptr ? *constant
                             : roundedTensor(facts.dtype, Shape::scalar(), {isTraining ? trainingFlags.at(flag) : 0});
     if (value && isTraining)
-        m_notes.push_back(fmt::format("The original's training flag {} is fed {:g}.", name, value->numberAt(0)));
+        pairing.notes.push_back(fmt::format("The original's training flag {} is fed {:g}.", name, value->numberAt(0)));
     else if (value)
-        m_gaps.push_back(fmt::format("The original's {} was only compared as {}, since the model does not take it.",
-                                     name, toString(*value)));
+        pairing.gaps.push_back(fmt::format(
+            "The original's {} was only compared as {}, since the model does not take it.", name, toString(*value)));
     return value;
 }
 
-void Pairing::findBatches()
+Result<> addInputsOfOriginal(Pairing& pairing, const PairingRequest& request)
 {
-    for (const PairedInput& input : m_inputs) {
-        const Dim own = m_model->main().facts(input.own).shape.dim(0);
-        const Dim original = m_original->main().facts(input.original).shape.dim(0);
-        if (own <= 0 || original <= 0 || own == original)
-            continue;
-        m_ownBatch = own;
-        m_originalBatch = original;
-        m_notes.push_back(fmt::format("The original takes batches of {} and the model of {}, so samples are repeated.",
-                                      original, own));
-        return;
+    const GraphAnalysis& main = pairing.original.main();
+    std::set<Port> fed;
+    std::vector<PairedInput*> unpaired;
+    for (PairedInput& input : pairing.inputs) {
+        fed.insert(input.original);
+        if (!input.original.exists())
+            unpaired.push_back(&input);
+    }
+    // An input whose default is another input hands that one's values on.
+    std::set<Port> ends = fed;
+    for (const PairedInput& input : pairing.inputs) {
+        if (input.isOptional && fed.contains(skipIdentities(main.index, main.index.input(input.original.node, 0))))
+            ends.erase(input.original);
+    }
+    pairing.flow = std::make_shared<const ValueFlow>(pairing.original, pairing.fetched, ends);
+    const EffectAccount account(pairing.original);
+    for (const auto& [graph, id] : pairing.flow->nodes()) {
+        if (graph.id != kMainGraph)
+            break;
+        if (isPipelineRead(main.index.op(id)))
+            return fail("{} reads from an input pipeline, which would have to be started", main.index[id].name);
+        pairing.isStateful =
+            pairing.isStateful || account.of(main.index[id]).writesState || main.index.op(id) == "ReadValue";
+    }
+    std::vector<NodeId> left = filtered(main.index.withOp(isPlaceholder), [&](NodeId id) {
+        return !fed.contains({id, 0}) && (pairing.flow->isNeeded(id) || pairing.original.dialect().declaresEnds);
+    });
+    const std::map<NodeId, double> flags =
+        left.empty() ? std::map<NodeId, double>() : findTrainingFlags(pairing.original);
+    const auto required =
+        filtered(left, [&](NodeId id) { return !flags.contains(id) && !hasDefault(pairing.original, {id, 0}); });
+    if (required.size() == unpaired.size()) {
+        for (std::size_t nth = 0; nth < required.size(); ++nth) {
+            unpaired[nth]->original = {required[nth], 0};
+            std::erase(left, required[nth]);
+        }
+    } else {
+        pairing.exposesState = required.empty();
+    }
+    for (const NodeId id : left) {
+        PairedInput input{.original = {id, 0}, .name = main.index[id].name};
+        const bool isGiven = givenFor(request.given, input.name) != nullptr;
+        if (!isGiven)
+            input.fixed = valueOfLostFlag(pairing, id, flags);
+        if (isGiven || input.fixed || !hasDefault(pairing.original, input.original))
+            pairing.inputs.push_back(std::move(input));
+    }
+    return {};
+}
+
+void findBatches(Pairing& pairing)
+{
+    for (PairedInput& input : pairing.inputs) {
+        const Dim own = pairing.model.main().facts(input.own).shape.dim(0);
+        const Dim original = pairing.original.main().facts(input.original).shape.dim(0);
+        if (pairing.ownBatch == 0 && own > 0 && original > 0 && own != original) {
+            pairing.ownBatch = own;
+            pairing.originalBatch = original;
+            pairing.notes.push_back(fmt::format(
+                "The original takes batches of {} and the model of {}, so samples are repeated.", original, own));
+        }
+        input.hasOtherBatch = own > 0 && own == pairing.ownBatch && original == pairing.originalBatch;
     }
 }
 
-bool Pairing::hasOtherBatch(const PairedInput& input) const
+void findLayout(Pairing& pairing)
 {
-    return m_ownBatch > 0 && m_model->main().facts(input.own).shape.dim(0) == m_ownBatch &&
-           m_original->main().facts(input.original).shape.dim(0) == m_originalBatch;
-}
-
-Tensor Pairing::atBatch(const PairedInput& input, const Tensor& value, Dim size) const
-{
-    return hasOtherBatch(input) ? repeatedAlong(value, 0, std::min(m_ownBatch, m_originalBatch), size) : value;
-}
-
-std::optional<Tensor> Pairing::atBatchOfModel(const Tensor& expected, const Shape& own) const
-{
-    if (m_ownBatch == 0)
-        return expected;
-    for (int axis = 0; axis < own.rank(); ++axis) {
-        if (expected.shape.dim(axis) == m_originalBatch && expected.shape.withDim(axis, m_ownBatch) == own)
-            return repeatedAlong(expected, axis, std::min(m_ownBatch, m_originalBatch), m_ownBatch);
-    }
-    return std::nullopt;
-}
-
-void Pairing::findLayout()
-{
-    const bool isIr = m_model->ops().isIr();
-    if (isIr == m_original->ops().isIr())
+    const bool areFirst = pairing.model.dialect().hasChannelsFirst;
+    if (areFirst == pairing.original.dialect().hasChannelsFirst)
         return;
+    const Channels place = areFirst ? Channels::Last : Channels::First;
     bool fitsAsItIs = true;
     bool fitsMoved = true;
-    for (const PairedInput& input : m_inputs) {
-        const Shape& own = m_model->main().facts(input.own).shape;
-        const Shape& original = m_original->main().facts(input.original).shape;
+    for (const PairedInput& input : pairing.inputs) {
+        const Shape& own = pairing.model.main().facts(input.own).shape;
+        const Shape& original = pairing.original.main().facts(input.original).shape;
         fitsAsItIs = fitsAsItIs && unify(own, original);
-        fitsMoved = fitsMoved && unify(withChannels(own, isIr ? Channels::Last : Channels::First), original);
+        fitsMoved = fitsMoved && unify(withChannels(own, place), original);
     }
     // Where both fit, the version tells: since IR v11 a converter leaves the layout as it is.
-    m_movesChannels =
-        fitsMoved && (!fitsAsItIs || (isIr ? m_model : m_original)->snapshot().versions.producer <= kFirstIrWithOpsets);
+    const Analysis& ir = areFirst ? pairing.model : pairing.original;
+    if (fitsMoved && (!fitsAsItIs || ir.snapshot().versions.producer <= kFirstIrWithOpsets))
+        pairing.channelsOfOriginal = place;
 }
 
-Result<> Pairing::describe(PairedInput& input, const ValueFlow& own, const Arrays& given) const
+Result<> describe(const Pairing& pairing, PairedInput& input, const Arrays& given)
 {
-    const TensorFacts& ours = m_model->main().facts(input.own);
-    const TensorFacts& theirs = m_original->main().facts(input.original);
+    const TensorFacts& ours = pairing.model.main().facts(input.own);
+    const TensorFacts& theirs = pairing.original.main().facts(input.original);
     input.dtype = narrowerOf(baseType(ours.dtype), baseType(theirs.dtype));
-    const Channels place = m_model->dialect().hasChannelsFirst ? Channels::First : Channels::Last;
-    const Shape wanted = hasOtherBatch(input) ? theirs.shape.withDim(0, m_ownBatch) : theirs.shape;
-    const std::optional<Shape> shape = unify(ours.shape, m_movesChannels ? withChannels(wanted, place) : wanted);
+    const Channels place = pairing.model.dialect().hasChannelsFirst ? Channels::First : Channels::Last;
+    const Shape wanted = input.hasOtherBatch ? theirs.shape.withDim(0, pairing.ownBatch) : theirs.shape;
+    const std::optional<Shape> shape =
+        unify(ours.shape, pairing.channelsOfOriginal ? withChannels(wanted, place) : wanted);
     if (!shape)
         return fail("it takes {} as {}, and the model as {}", input.name, toString(theirs), toString(ours));
     input.shape = *shape;
     if (const Tensor* value = givenFor(given, input.name))
         input.fixed = *value;
-    else if (m_exposesState && !input.original.exists() && input.shape.isFullyKnown())
+    else if (pairing.exposesState && !input.original.exists() && input.shape.isFullyKnown())
         input.fixed = Tensor{.dtype = input.dtype, .shape = input.shape, .repeatsLast = true};
     if (input.fixed && input.original.exists() && !convertedTo(*input.fixed, baseType(theirs.dtype)))
         return fail("its {} ({}) cannot take the values given for it", input.name, toString(theirs));
     const bool goesByOriginal = input.original.exists() && (input.dtype == baseType(theirs.dtype));
-    input.role = goesByOriginal ? roleOfInput(*m_flow, input.original) : roleOfInput(own, input.own);
+    input.role = goesByOriginal ? roleOfInput(*pairing.flow, input.original) : roleOfInput(pairing.ownFlow, input.own);
     if (goesByOriginal && input.own.exists() && !input.fixed && input.role.kind == InputRole::Kind::Ids) {
-        InputRole ownRole = roleOfInput(own, input.own);
-        input.tables = compareTables(input.role, m_original->snapshot(), ownRole, m_model->snapshot());
+        InputRole ownRole = roleOfInput(pairing.ownFlow, input.own);
+        input.tables = compareTables(input.role, pairing.original.snapshot(), ownRole, pairing.model.snapshot());
         input.role.thresholds.merge(ownRole.thresholds);
     }
     if (!input.shape.hasRank() &&
@@ -317,13 +289,51 @@ Result<> Pairing::describe(PairedInput& input, const ValueFlow& own, const Array
     return {};
 }
 
+} // namespace
+
+Result<Pairing> Pairing::of(const Analysis& model, const Analysis& original, const PairingRequest& request)
+{
+    Pairing pairing{model, original, ValueFlow(model, request.outputs)};
+    pairing.counterparts = counterpartsOf(model, request.outputs, original);
+    std::set<Port> seen{Port()};
+    pairing.fetched = filtered(pairing.counterparts, [&](Port port) { return seen.insert(port).second; });
+    if (pairing.fetched.empty())
+        return fail("it has none of that name");
+    pairInputs(pairing, request);
+    if (const Result<> added = addInputsOfOriginal(pairing, request); !added)
+        return failure(added);
+    findBatches(pairing);
+    findLayout(pairing);
+    const std::map<NodeId, double> flags = findTrainingFlags(model);
+    const std::map<NodeId, double> others = &model != &original ? findTrainingFlags(original) : flags;
+    for (PairedInput& input : pairing.inputs) {
+        if (input.own.exists() && others.contains(input.original.node))
+            input.inferenceValue = others.at(input.original.node);
+        else if (!input.original.exists() && flags.contains(input.own.node))
+            input.inferenceValue = flags.at(input.own.node);
+        if (const Result<> described = describe(pairing, input, request.given); !described)
+            return failure(described);
+    }
+    return pairing;
+}
+
+std::optional<Tensor> Pairing::atBatchOfModel(const Tensor& expected, const Shape& own) const
+{
+    if (ownBatch == 0)
+        return expected;
+    for (int axis = 0; axis < own.rank(); ++axis) {
+        if (expected.shape.dim(axis) == originalBatch && expected.shape.withDim(axis, ownBatch) == own)
+            return repeatedAlong(expected, axis, std::min(ownBatch, originalBatch), ownBatch);
+    }
+    return std::nullopt;
+}
+
 NamedTensors Pairing::feedsOfModel(const InputValues& values) const
 {
     NamedTensors feeds;
-    for (std::size_t nth = 0; nth < m_inputs.size(); ++nth) {
-        if (const Port port = m_inputs[nth].own; port.exists() && values[nth])
-            feeds.emplace_back(m_inputs[nth].name,
-                               asTakenBy(*m_model, port, atBatch(m_inputs[nth], *values[nth], m_ownBatch)));
+    for (std::size_t nth = 0; nth < inputs.size(); ++nth) {
+        if (const PairedInput& input = inputs[nth]; input.own.exists() && values[nth])
+            feeds.emplace_back(input.name, asTakenBy(*this, input, model.main().facts(input.own), *values[nth]));
     }
     return feeds;
 }
@@ -332,27 +342,13 @@ NamedTensors Pairing::feedsOfOriginal(const InputValues& values) const
 {
     // OpenVINO takes its inputs by position, which is that of their nodes.
     std::map<Port, Tensor> byPort;
-    for (std::size_t nth = 0; nth < m_inputs.size(); ++nth) {
-        if (const Port port = m_inputs[nth].original; port.exists() && values[nth])
-            byPort[port] =
-                inLayoutOfOriginal(asTakenBy(*m_original, port, atBatch(m_inputs[nth], *values[nth], m_originalBatch)));
+    for (std::size_t nth = 0; nth < inputs.size(); ++nth) {
+        if (const Port port = inputs[nth].original; port.exists() && values[nth])
+            byPort[port] = asTakenBy(*this, inputs[nth], original.main().facts(port), *values[nth]);
     }
-    NamedTensors feeds;
-    for (auto& [port, value] : byPort)
-        feeds.emplace_back(tensorName(m_original->main().index, port), std::move(value));
-    return feeds;
-}
-
-Shape Pairing::inLayoutOfOriginal(const Shape& shape) const
-{
-    return m_movesChannels ? withChannels(shape, m_model->dialect().hasChannelsFirst ? Channels::Last : Channels::First)
-                           : shape;
-}
-
-Tensor Pairing::inLayoutOfOriginal(const Tensor& value) const
-{
-    return m_movesChannels ? withChannels(value, m_model->dialect().hasChannelsFirst ? Channels::Last : Channels::First)
-                           : value;
+    return mapped(byPort, [&](const auto& entry) {
+        return std::pair(tensorName(original.main().index, entry.first), inLayoutOfOriginal(entry.second));
+    });
 }
 
 } // namespace gm

@@ -13,23 +13,22 @@ struct Reference {
     Baseline baseline;
     Pairing pairing;
     Launch launch;
+    Runners& runners;
     /// "TensorFlow 2.18.0"
     std::string runtime;
     /// Those that it takes. If an output may be noisy, each comes twice in a row.
     std::vector<InputSet> sets;
-    /// For each set, a value for each output of the model; an empty one where the original has none.
-    std::vector<std::vector<Tensor>> expected;
+    /// For each set and each output of the model. A value is empty where the original has no such output.
+    RunValues expected;
     /// For each output of the model.
     std::vector<Influence> influences;
     /// A sentence for each part of it that the inputs do not reach.
     std::vector<std::string> gaps;
 
-    /// As `expected`, for other inputs and from a fresh start, of the original or a copy. A run that fails has no
-    /// values.
-    std::vector<std::vector<Tensor>> runAgain(Runners& runners, const std::vector<InputSet>& others,
-                                              const Analysis* copy = nullptr) const;
-    /// The same for its own inputs, with every op computed by itself.
-    std::vector<std::vector<Tensor>> runUnfused(Runners& runners) const;
+    /// A run for each set, which fetches what the model's outputs stand for.
+    RunRequest requestFor(const std::vector<InputSet>& inputs) const;
+    /// Its outputs are as `expected`, from a fresh start, of the original or of a copy.
+    RunResult run(const std::vector<InputSet>& inputs, const Analysis* copy = nullptr, bool isUnfused = false) const;
 };
 
 struct ReferenceRequest {

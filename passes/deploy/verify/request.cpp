@@ -4,6 +4,7 @@
 #include "analysis/init_op.h"
 #include "analysis/interface.h"
 #include "analysis/loading.h"
+#include "base/containers.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "checkpoint/checkpoint.h"
@@ -58,7 +59,7 @@ std::shared_ptr<const Analysis> withResultsFor(const Analysis& model, const std:
         return same;
     Rewriter rewriter(same);
     for (const Port& tensor : tensors) {
-        if (std::ranges::count(rewriter.endpoints().outputs, tensor) == 0)
+        if (!contains(rewriter.endpoints().outputs, tensor))
             rewriter.main().add(rewriter.main()[tensor.node].name + "/Result", "Result", std::span(&tensor, 1));
     }
     if (rewriter.main().mark() == 0)
@@ -148,15 +149,13 @@ Result<Json> stageRequest(const Analysis& model, const RunRequest& request, cons
     const std::set<Port> channelsFirst =
         request.channelsFirst ? *request.channelsFirst : tensorsWithChannelsFirst(ValueFlow(model, request.outputs));
     return stageInputs(request, folder).and_then([&] { return describeModel(*served, folder); }).map([&](Json json) {
-        json["runs"] = request.feeds.size();
-        json["goes_on"] = request.continuesAfterFailure;
-        json["unfused"] = request.isUnfused;
-        json["object_loader"] = request.usesObjectLoader;
+        json.update({{"runs", request.feeds.size()},
+                     {"goes_on", request.continuesAfterFailure},
+                     {"unfused", request.isUnfused},
+                     {"object_loader", request.usesObjectLoader}});
         json.update(describeLoading(model));
-        json["inputs"] = Json::array();
-        json["outputs"] = Json::array();
-        json["input_shapes"] = Json::object();
-        json["tensors"] = Json::object();
+        json["inputs"] = json["outputs"] = Json::array();
+        json["input_shapes"] = json["tensors"] = Json::object();
         for (const auto& [name, place] : placesOfInputs(request)) {
             json["inputs"][place] = name;
             if (const Port port = model.main().index.findTensor(name); port.exists())

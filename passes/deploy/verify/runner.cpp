@@ -1,13 +1,12 @@
 #include "deploy/verify/runner.h"
 
+#include "base/containers.h"
 #include "base/embedded.h"
 #include "base/system.h"
 #include "base/temporary_folder.h"
 #include "base/text.h"
 #include "deploy/verify/request.h"
 #include "formats/npy.h"
-
-#include <algorithm>
 
 namespace gm {
 namespace fs = std::filesystem;
@@ -26,7 +25,7 @@ std::string textIn(const fs::path& file)
         .value_or("");
 }
 
-RunResult readProgress(const fs::path& folder)
+RunResult readProgress(const fs::path& folder, const RunRequest& request)
 {
     RunResult result;
     for (const std::string& line : split(trimmed(textIn(folder / "progress")), '\n')) {
@@ -40,17 +39,20 @@ RunResult readProgress(const fs::path& folder)
             result.loader = trimmed(std::string_view(line).substr(std::string_view("loaded").size()));
         } else {
             result.progress = Progress::Ran;
-            // The values of a run are read once it is known how many there are.
-            result.outputs.emplace_back(line == "failed" ? 0 : 1);
+            const std::size_t run = result.outputs.size();
+            std::vector<Tensor>& values = result.outputs.emplace_back(line == "failed" ? 0 : request.outputs.size());
+            for (std::size_t nth = 0; nth < values.size(); ++nth)
+                values[nth] =
+                    decodeNpy(Bytes(textIn(folder / fmt::format("output-{}-{}.npy", run, nth)))).value_or(Tensor());
         }
     }
     return result;
 }
 
 /// `ended` is nothing for a runner that waits for more.
-RunResult readResult(const std::optional<ProcessResult>& ended, const fs::path& folder)
+RunResult readResult(const std::optional<ProcessResult>& ended, const fs::path& folder, const RunRequest& request)
 {
-    RunResult result = readProgress(folder);
+    RunResult result = readProgress(folder, request);
     const std::string lack = textIn(folder / "unavailable");
     result.message = lack + textIn(folder / "error");
     if (ended && ended->ending == ProcessResult::Ending::Stopped) {
@@ -58,16 +60,21 @@ RunResult readResult(const std::optional<ProcessResult>& ended, const fs::path& 
     } else if (!result.message.empty()) {
         result.ending = lack.empty() ? Ending::Refused : Ending::LacksRuntime;
     } else if (ended && (!ended->hasSucceeded() || result.progress < Progress::Loaded)) {
-        const std::string_view errors = trimmed(ended->errors);
         result.ending = Ending::Crashed;
         result.message =
             trimmed(fmt::format("{} {}. {}", ended->ending == ProcessResult::Ending::Crashed ? "signal" : "exit status",
-                                ended->code, errors.substr(errors.rfind('\n') + 1)));
+                                ended->code, lastLineOf(ended->errors)));
     }
     return result;
 }
 
 } // namespace
+
+std::string_view lastLineOf(std::string_view text)
+{
+    text = trimmed(text);
+    return text.substr(text.rfind('\n') + 1);
+}
 
 std::string describeFailure(const RunResult& run, const Runtimes& runtimes)
 {
@@ -104,19 +111,11 @@ public:
         const std::optional<ProcessResult> ended = waitForAnswer(folder);
         if (ended)
             m_process.reset();
-        RunResult result = readResult(ended, folder);
+        RunResult result = readResult(ended, folder, request);
         for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
             if (result.hasConverted && entry.path().stem() == "converted")
                 static_cast<void>(readFile(entry).map(
                     [&](const FileContent& file) { result.converted[entry.path().extension()] = file.bytes; }));
-        }
-        for (std::size_t run = 0; run < result.outputs.size(); ++run) {
-            const bool hasRun = !std::exchange(result.outputs[run], {}).empty();
-            for (std::size_t nth = 0; hasRun && nth < request.outputs.size(); ++nth) {
-                const fs::path file = folder / fmt::format("output-{}-{}.npy", run, nth);
-                result.outputs[run].emplace_back(tensorName(model->main().index, request.outputs[nth]),
-                                                 decodeNpy(Bytes(textIn(file))).value_or(Tensor()));
-            }
         }
         return result;
     }
@@ -210,30 +209,20 @@ private:
     std::unique_ptr<ChildProcess> m_process;
 };
 
-Runners::Runners(const Runtimes& runtimes) : m_runtimes(runtimes) {}
-
-Runners::~Runners() = default;
-
-RunResult Runners::run(const Launch& launch, const Analysis& model, const RunRequest& request)
-{
-    return serve(launch, &model, request);
-}
-
-RunResult Runners::ask(const Launch& launch)
-{
-    return serve(launch, nullptr, {});
-}
-
 RunResult Runners::serve(const Launch& launch, const Analysis* model, const RunRequest& request)
 {
+    Result<RunResult> answer;
     try {
-        const auto known = std::ranges::find_if(m_servers, [&](const auto& server) { return server->serves(launch); });
-        Server& server = known != m_servers.end() ? **known : *m_servers.emplace_back(std::make_unique<Server>(launch));
-        const Result<RunResult> result = server.serve(model, request, m_runtimes);
-        return result ? *result : RunResult{.ending = Ending::Refused, .message = result.error().message};
+        const auto* known = findIf(m_servers, [&](const auto& server) { return server->serves(launch); });
+        Server& server = known != nullptr ? **known : *m_servers.emplace_back(std::make_shared<Server>(launch));
+        answer = server.serve(model, request, m_runtimes);
     } catch (const fs::filesystem_error& error) {
-        return {.ending = Ending::Refused, .message = "no temporary folder could be made: " + error.code().message()};
+        answer = fail("no temporary folder could be made: {}", error.code().message());
     }
+    RunResult result =
+        answer ? *std::move(answer) : RunResult{.ending = Ending::Refused, .message = answer.error().message};
+    result.outputs.resize(request.feeds.size());
+    return result;
 }
 
 } // namespace gm

@@ -16,6 +16,9 @@ namespace gm {
 
 using NamedTensors = std::vector<std::pair<std::string, Tensor>>;
 
+/// For each run a value of each output, or none if it has failed or was not reached.
+using RunValues = std::vector<std::vector<Tensor>>;
+
 struct RunRequest {
     /// A run for each, in one session.
     std::vector<NamedTensors> feeds;
@@ -36,6 +39,8 @@ struct RunResult {
     enum class Progress : std::uint8_t { NoRuntime, Started, Converting, Converted, Loaded, Ran };
     enum class Ending : std::uint8_t { Finished, Refused, LacksRuntime, Crashed, TimedOut };
 
+    bool hasRun() const { return !outputs.empty() && !outputs.front().empty(); }
+
     Progress progress = Progress::NoRuntime;
     Ending ending = Ending::Finished;
     /// "TensorFlow 1.14.0"
@@ -46,8 +51,7 @@ struct RunResult {
     /// The files, by extension.
     std::map<std::string, Bytes> converted;
     std::string message;
-    /// For each run that came to its end. One that failed, where the request continues after that, has none.
-    std::vector<NamedTensors> outputs;
+    RunValues outputs;
 };
 
 /// The rest of a sentence that starts with the runtime.
@@ -57,14 +61,14 @@ std::string describeFailure(const RunResult& run, const Runtimes& runtimes);
 /// every later request for its runtime.
 class Runners {
 public:
-    explicit Runners(const Runtimes& runtimes);
-    Runners(const Runners&) = delete;
-    Runners& operator=(const Runners&) = delete;
-    ~Runners();
+    explicit Runners(Runtimes runtimes) : m_runtimes(std::move(runtimes)) {}
 
-    RunResult run(const Launch& launch, const Analysis& model, const RunRequest& request);
+    RunResult run(const Launch& launch, const Analysis& model, const RunRequest& request)
+    {
+        return serve(launch, &model, request);
+    }
     /// Only starts the runtime, for its name.
-    RunResult ask(const Launch& launch);
+    RunResult ask(const Launch& launch) { return serve(launch, nullptr, {}); }
     const Runtimes& runtimes() const { return m_runtimes; }
 
 private:
@@ -72,8 +76,11 @@ private:
 
     RunResult serve(const Launch& launch, const Analysis* model, const RunRequest& request);
 
-    const Runtimes& m_runtimes;
-    std::vector<std::unique_ptr<Server>> m_servers;
+    Runtimes m_runtimes;
+    std::vector<std::shared_ptr<Server>> m_servers;
 };
+
+/// Of what a process has printed.
+std::string_view lastLineOf(std::string_view text);
 
 } // namespace gm

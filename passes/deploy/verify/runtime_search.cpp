@@ -1,26 +1,24 @@
 #include "deploy/verify/runtime_search.h"
 
+#include "base/containers.h"
+#include "base/embedded.h"
 #include "base/system.h"
+#include "base/temporary_folder.h"
+#include "base/text.h"
 #include "deploy/verify/runner.h"
 
-#include <algorithm>
 #include <cstdlib>
 
 namespace gm {
+
+EmbeddedFiles embeddedRunners();
+
 namespace {
 
 std::string variable(const char* name)
 {
     const char* value = std::getenv(name); // NOLINT(concurrency-mt-unsafe): nothing sets one.
     return value != nullptr ? value : "";
-}
-
-/// The later name, and so mostly the newer version, comes first.
-void addMatches(std::vector<std::string>& paths, const std::string& pattern)
-{
-    const std::vector<std::string> found = pathsMatching(pattern);
-    std::copy_if(found.rbegin(), found.rend(), std::back_inserter(paths),
-                 [&](const std::string& path) { return std::ranges::count(paths, path) == 0; });
 }
 
 /// Never the folder of the model or the working one: a program that came along with a model must not be started.
@@ -40,8 +38,12 @@ std::vector<std::string> candidatesFor(const TargetStage& stage)
     roots.insert(roots.end(), {"/opt/intel/openvino*", "/usr/local", "/usr"});
     std::vector<std::string> paths;
     for (const std::string& root : roots) {
-        for (const std::string& place : stage.places)
-            addMatches(paths, fmt::format("{}/{}", root, place));
+        for (const std::string& place : stage.places) {
+            // The later name, and so mostly the newer version, comes first.
+            const std::vector<std::string> found = pathsMatching(fmt::format("{}/{}", root, place));
+            append(paths,
+                   filtered(found | std::views::reverse, [&](const auto& path) { return !contains(paths, path); }));
+        }
     }
     return paths;
 }
@@ -72,7 +74,7 @@ std::vector<NeededRuntime> ownRuntimesOf(const TargetPtr& target)
     std::vector<NeededRuntime> all;
     for (const TargetStage& stage : target->stages) {
         const NeededRuntime needed{target, &stage};
-        if (target->runtimeName && !stage.target && std::ranges::count(all, needed.name(), &NeededRuntime::name) == 0)
+        if (target->runtimeName && !stage.target && !contains(all, needed.name(), &NeededRuntime::name))
             all.push_back(needed);
     }
     return all;
@@ -84,11 +86,10 @@ std::vector<NeededRuntime> runtimesToRun(const TargetPtr& target, Dialect dialec
     for (const TargetStage* stage : target->stagesFor(dialect))
         owners.insert(owners.end(), {stage->usesPythonOfBase ? target->base : nullptr, stage->target});
     owners.push_back(target);
-    std::erase(owners, nullptr);
     std::vector<NeededRuntime> all;
-    for (auto owner = owners.begin(); owner != owners.end(); ++owner) {
-        if (std::find(owners.begin(), owner, *owner) == owner)
-            std::ranges::copy(ownRuntimesOf(*owner), std::back_inserter(all));
+    for (const TargetPtr& owner : owners) {
+        if (owner && !contains(all, owner, &NeededRuntime::target))
+            append(all, ownRuntimesOf(owner));
     }
     return all;
 }
@@ -112,6 +113,27 @@ FoundRuntime findRuntime(const NeededRuntime& needed, const Runtimes& runtimes)
             best = std::move(found);
     }
     return best;
+}
+
+Result<TargetPtr> addTargetFromPython(const TargetRegistry& targets, const std::string& name, const Runtimes& runtimes)
+{
+    const TemporaryFolder folder;
+    const std::filesystem::path script = folder.path() / "graphmedic_signatures.py";
+    const std::string python = referenceLaunch(*defaultTarget(), Dialect::TensorFlow, runtimes).runtime;
+    const Result<ProcessResult> process =
+        writeNewFile(script, Rope(Bytes(nullptr, embeddedContent(embeddedRunners(), "write_signatures.py"))))
+            .and_then([&] {
+                return runProcess({{python, script, folder.path() / "ops"}, "", runtimes.timeLimit, runtimes.stop});
+            });
+    const Result<FileContent> ops = readFile(folder.path() / "ops");
+    // It ends by printing "TensorFlow 2.18.0 writes GraphDef version 1994".
+    const std::vector<std::string> words = split(process ? lastLineOf(process->output) : "", ' ');
+    if (!ops || ops->bytes.empty() || words.size() < 3)
+        return fail("{} has no TensorFlow that works: {}", python,
+                    process ? lastLineOf(process->errors) : process.error().message);
+    const auto graphVersion = static_cast<int>(parseInteger(words.back()).value_or(0));
+    return targets.add(name, describeTensorFlow(name, words[1], graphVersion, ops->bytes))
+        .and_then([&](const TargetPtr& added) { return rememberRuntime(name, python).map([&] { return added; }); });
 }
 
 } // namespace gm

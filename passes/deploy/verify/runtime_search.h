@@ -1,6 +1,7 @@
 #pragma once
 
 #include "deploy/verify/runtimes.h"
+#include "targets/target_registry.h"
 
 namespace gm {
 
@@ -34,5 +35,8 @@ std::vector<NeededRuntime> runtimesToRun(const TargetPtr& target, Dialect dialec
 /// Starts the one that `runtimes` leads to. Where none is remembered it looks in the usual places, and prefers the
 /// target's own version.
 FoundRuntime findRuntime(const NeededRuntime& needed, const Runtimes& runtimes);
+
+/// Stores the op signatures of the TensorFlow in the user's Python as a target, and remembers that Python for it.
+Result<TargetPtr> addTargetFromPython(const TargetRegistry& targets, const std::string& name, const Runtimes& runtimes);
 
 } // namespace gm

@@ -1,6 +1,7 @@
 #include "deploy/verify/runtimes.h"
 
-#include <algorithm>
+#include "base/containers.h"
+
 #include <filesystem>
 
 namespace gm {
@@ -9,14 +10,12 @@ namespace {
 
 std::string firstOf(std::initializer_list<std::string_view> choices)
 {
-    const auto* const found = std::ranges::find_if_not(choices, &std::string_view::empty);
-    return std::string(found != choices.end() ? *found : "");
+    return std::string(valueOr(findIf(choices, std::not_fn(&std::string_view::empty))));
 }
 
-std::string_view rememberedAs(const std::string& name, const Runtimes& runtimes)
+std::string rememberedAs(const std::string& name, const Runtimes& runtimes)
 {
-    const auto found = runtimes.remembered.find(name);
-    return found != runtimes.remembered.end() ? std::string_view(found->second) : "";
+    return valueOr(findIn(runtimes.remembered, name));
 }
 
 const TargetStage& referenceStage(Dialect dialect)
@@ -36,7 +35,7 @@ bool isTargetItself(const Target& target, const std::string& runtime)
 Launch launchOfStage(const Target& target, const TargetStage& stage, const Runtimes& runtimes)
 {
     const std::string_view given = stage.runtime.empty() ? std::string_view(runtimes.ofTarget) : "";
-    const std::string_view remembered = rememberedAs(stage.runtime.empty() ? target.name : stage.runtime, runtimes);
+    const std::string remembered = rememberedAs(stage.runtime.empty() ? target.name : stage.runtime, runtimes);
     if (!stage.program.empty()) {
         return {.stage = stage,
                 .runtime = firstOf(

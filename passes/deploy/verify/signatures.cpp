@@ -2,9 +2,8 @@
 
 #include "analysis/interface.h"
 #include "analysis/loading.h"
+#include "base/containers.h"
 #include "base/text.h"
-#include "deploy/verify/agreement.h"
-#include "deploy/verify/influences.h"
 #include "formats/origin.h"
 #include "objects/twin_signatures.h"
 
@@ -17,13 +16,14 @@ std::vector<std::string> signaturesButTwins(const Analysis& model)
 {
     std::vector<std::string> names = callableSignatures(model.snapshot());
     const std::vector<std::string> twins = names.size() > 1 ? twinSignatures(model) : std::vector<std::string>();
-    std::erase_if(names, [&](const std::string& name) { return std::ranges::count(twins, name) > 0; });
+    std::erase_if(names, [&](const std::string& name) { return contains(twins, name); });
     return names;
 }
 
 /// The runs that a signature can repeat: they feed all of its inputs that the first does not leave out, and no others.
-RunRequest runsForSignatures(const Analysis& model, const LoaderRequest& asked)
+RunRequest runsForSignatures(const ComparedRun& asked)
 {
+    const Analysis& model = asked.model;
     const GraphIndex& index = model.main().index;
     std::set<Port> inputs;
     std::set<Port> outputs;
@@ -32,8 +32,7 @@ RunRequest runsForSignatures(const Analysis& model, const LoaderRequest& asked)
         std::ranges::transform(signature.outputs, std::inserter(outputs, outputs.end()), &ModelInterface::Entry::port);
     }
     RunRequest request{.continuesAfterFailure = true};
-    std::ranges::copy_if(asked.request.outputs, std::back_inserter(request.outputs),
-                         [&](Port port) { return outputs.contains(port); });
+    request.outputs = filtered(asked.request.outputs, [&](Port port) { return outputs.contains(port); });
     const ValueFlow flow(model, request.outputs);
     const auto needed = std::ranges::count_if(inputs, [&](Port port) { return flow.isNeeded(port.node); });
     for (std::size_t run = 0; run < asked.result.outputs.size(); ++run) {
@@ -45,23 +44,21 @@ RunRequest runsForSignatures(const Analysis& model, const LoaderRequest& asked)
     return request;
 }
 
-LoaderCheck compareLoaders(const Analysis& model, const RunRequest& request, const RunResult& session,
-                           const RunResult& object, double tolerance)
+void compareLoaders(const ComparedRun& asked, const std::vector<Port>& outputs, const RunValues& session,
+                    const RunValues& object)
 {
-    const ValueFlow flow(model, request.outputs);
-    const Influences influences(flow, {});
-    for (std::size_t run = 0; run < std::min(session.outputs.size(), object.outputs.size()); ++run) {
-        for (std::size_t nth = 0; nth < session.outputs[run].size(); ++nth) {
-            const Influence influence = influences.on({kMainGraph, request.outputs[nth]});
-            const auto& [name, value] = session.outputs[run][nth];
-            const Agreement agreement = compareOutput(object.outputs[run][nth].second, value, {tolerance});
+    const Influences influences(ValueFlow(asked.model, outputs), {});
+    for (std::size_t run = 0; run < session.size(); ++run) {
+        for (std::size_t nth = 0; nth < session[run].size(); ++nth) {
+            const Influence influence = influences.on({kMainGraph, outputs[nth]});
+            const Agreement agreement = compareOutput(object[run][nth], session[run][nth], {asked.options.tolerance});
             if (agreement.kind == Agreement::Kind::Differs && !influence.noise && !influence.seededNoise)
-                return {
-                    LoaderCheck::Kind::Fails,
-                    fmt::format("{} DIFFERS between tf.saved_model.load and a session: {}.", name, agreement.detail)};
+                return asked.verification.reportFailure(
+                    fmt::format("{} DIFFERS between tf.saved_model.load and a session: {}.",
+                                tensorName(asked.model.main().index, outputs[nth]), agreement.detail));
         }
     }
-    return {LoaderCheck::Kind::Agrees, "tf.saved_model.load gives the same outputs as a session."};
+    asked.verification.seen.emplace_back("tf.saved_model.load gives the same outputs as a session.");
 }
 
 } // namespace
@@ -75,24 +72,20 @@ std::vector<Port> outputsForConsumer(const Analysis& model, bool takesOnlyDefaul
 
 std::vector<std::string> describeUncompared(const Pairing& pairing)
 {
-    const Analysis& original = pairing.original();
-    const std::set<Port> compared(pairing.counterparts().begin(), pairing.counterparts().end());
+    const Analysis& original = pairing.original;
+    const std::set<Port> compared(pairing.counterparts.begin(), pairing.counterparts.end());
     const auto missingOf = [&](const std::vector<Port>& outputs) {
-        std::vector<std::string> missing;
-        for (const Port& port : outputs) {
-            if (!compared.contains(port))
-                missing.push_back(tensorName(original.main().index, port));
-        }
-        return missing;
+        return mapped(filtered(outputs, [&](Port port) { return !compared.contains(port); }),
+                      [&](Port port) { return tensorName(original.main().index, port); });
     };
     const std::vector<std::string> names = signaturesButTwins(original);
-    const std::vector<std::string> own = callableSignatures(pairing.model().snapshot());
+    const std::vector<std::string> own = callableSignatures(pairing.model.snapshot());
     std::vector<std::string> sentences;
     for (const std::string& name : names) {
         const std::vector<Port> outputs = interfaceOf(original).outputsOf(name);
         const std::vector<std::string> missing = missingOf(outputs);
-        const bool isKept = std::ranges::count(own, name) > 0;
-        if (isKept && !missing.empty() && interfaceOf(pairing.model()).outputsOf(name).size() >= outputs.size())
+        const bool isKept = contains(own, name);
+        if (isKept && !missing.empty() && interfaceOf(pairing.model).outputsOf(name).size() >= outputs.size())
             sentences.push_back(fmt::format("The signature {} was not run.", name));
         else if (!isKept && (own.empty() ? !missing.empty() && missing.size() == outputs.size() : names.size() > 1))
             sentences.push_back(fmt::format("The original's signature {} is missing.", name));
@@ -105,33 +98,33 @@ std::vector<std::string> describeUncompared(const Pairing& pairing)
     return sentences;
 }
 
-LoaderCheck askObjectLoader(const Analysis& model, const LoaderRequest& asked, Runners& runners)
+void askObjectLoader(const ComparedRun& asked, const Analysis* original)
 {
-    const auto isSavedModel = [](const Analysis* one) {
-        return one != nullptr && one->snapshot().origin->format.container == Container::SavedModel;
-    };
-    if (!isSavedModel(&model) || !asked.result.runtime.starts_with("TensorFlow 2"))
-        return {};
-    RunRequest request = runsForSignatures(model, asked);
+    if (!asked.result.runtime.starts_with("TensorFlow 2"))
+        return;
+    RunRequest request = runsForSignatures(asked);
+    Verification& result = asked.verification;
     if (request.outputs.empty())
-        return {};
+        return;
     if (request.feeds.empty())
-        return {LoaderCheck::Kind::Unknown,
-                "tf.saved_model.load was not asked, since the signatures do not take the inputs that were fed."};
+        return result.leaveOpen(
+            "tf.saved_model.load was not asked, since the signatures do not take the inputs that were fed.");
     const bool isSame = request.feeds.size() == asked.request.feeds.size() && request.outputs == asked.request.outputs;
-    const RunResult session = isSame ? asked.result : runners.run(asked.launch, model, request);
+    const RunResult session = isSame ? asked.result : asked.runners.run(result.launch, asked.model, request);
     request.usesObjectLoader = true;
-    const RunResult object = runners.run(asked.launch, model, request);
-    if (object.ending == RunResult::Ending::Finished && object.outputs.size() == request.feeds.size())
-        return compareLoaders(model, request, session, object, asked.tolerance);
-    const std::string sentence = "tf.saved_model.load " + describeFailure(object, runners.runtimes());
+    const RunResult object = asked.runners.run(result.launch, asked.model, request);
+    if (object.ending == RunResult::Ending::Finished &&
+        std::ranges::none_of(object.outputs, &std::vector<Tensor>::empty))
+        return compareLoaders(asked, request.outputs, session.outputs, object.outputs);
+    const auto loads = [](const RunResult& run) { return run.progress >= RunResult::Progress::Loaded; };
     // It is not made for all that TensorFlow 1 wrote.
-    const bool isExcused = isSavedModel(asked.original)
-                               ? object.progress < RunResult::Progress::Loaded &&
-                                     runners.run(asked.launch, *asked.original, {.usesObjectLoader = true}).progress <
-                                         RunResult::Progress::Loaded
-                               : asked.original == nullptr && !model.snapshot().hasObjectGraph();
-    return {isExcused ? LoaderCheck::Kind::Unknown : LoaderCheck::Kind::Fails, sentence};
+    const bool isExcused = original == nullptr
+                               ? !asked.model.snapshot().hasObjectGraph()
+                               : original->snapshot().origin->format.container == Container::SavedModel &&
+                                     !loads(object) &&
+                                     !loads(asked.runners.run(result.launch, *original, {.usesObjectLoader = true}));
+    const std::string sentence = "tf.saved_model.load " + describeFailure(object, asked.options.runtimes);
+    isExcused ? result.leaveOpen(sentence) : result.reportFailure(sentence);
 }
 
 } // namespace gm

@@ -2,7 +2,7 @@
 
 // What verifying asks of the signatures of a SavedModel.
 
-#include "deploy/verify/pairing.h"
+#include "deploy/verify/comparison.h"
 
 namespace gm {
 
@@ -14,25 +14,8 @@ std::vector<Port> outputsForConsumer(const Analysis& model, bool takesOnlyDefaul
 /// count.
 std::vector<std::string> describeUncompared(const Pairing& pairing);
 
-struct LoaderCheck {
-    enum class Kind : std::uint8_t { Agrees, Unknown, Fails };
-
-    Kind kind = Kind::Agrees;
-    /// Empty if there was nothing to ask.
-    std::string sentence;
-};
-
-struct LoaderRequest {
-    Launch launch;
-    /// What a session was asked, and what it gave.
-    const RunRequest& request;
-    const RunResult& result;
-    double tolerance = 0;
-    /// May be null. What the loader refuses in the original too is not held against the model.
-    const Analysis* original = nullptr;
-};
-
-/// In TensorFlow 2, tf.saved_model.load reads other parts of the file than a session does. They have to agree.
-LoaderCheck askObjectLoader(const Analysis& model, const LoaderRequest& asked, Runners& runners);
+/// In TensorFlow 2, tf.saved_model.load reads other parts of the file than a session does. They have to agree. What
+/// it refuses in the original too, which may be null, is not held against the model.
+void askObjectLoader(const ComparedRun& asked, const Analysis* original);
 
 } // namespace gm

@@ -1,6 +1,7 @@
 #include "deploy/verify/size_limits.h"
 
-#include "deploy/verify/value_ops.h"
+#include "base/containers.h"
+#include "deploy/verify/influences.h"
 #include "ops/op_kinds.h"
 
 #include <algorithm>
@@ -25,11 +26,8 @@ void addLimits(const TensorFacts& facts, std::set<Dim>& limits)
 void addLimitsOfSlice(const GraphAnalysis& graph, NodeId id, std::set<Dim>& limits)
 {
     const Shape& shape = graph.inputFacts(id, 0).shape;
-    const auto isSet = [&](const char* mask) {
-        const std::int64_t* bits = graph.index.attr(id, mask).integer();
-        return bits != nullptr && *bits != 0;
-    };
-    const bool isByAxis = !isSet("ellipsis_mask") && !isSet("new_axis_mask");
+    const bool isByAxis = valueOr(graph.index.attr(id, "ellipsis_mask").integer()) == 0 &&
+                          valueOr(graph.index.attr(id, "new_axis_mask").integer()) == 0;
     for (const int slot : {1, 2}) {
         const TensorFacts& bounds = graph.inputFacts(id, slot);
         for (int axis = 0; bounds.values && axis < std::ssize(*bounds.values); ++axis) {
@@ -58,16 +56,14 @@ void addLimitsOfCounter(const GraphAnalysis& graph, NodeId id, std::set<Dim>& li
 double elementsAt(const Shape& shape, const Dims& openSizes)
 {
     double elements = 1;
-    Dim open = 0;
-    for (int axis = 0; axis < shape.rank(); ++axis) {
-        open += shape.dim(axis) < 0 ? 1 : 0;
-        elements *= static_cast<double>(std::max<Dim>(shape.dim(axis), 1));
-    }
+    for (const Dim size : shape.dims())
+        elements *= static_cast<double>(std::max<Dim>(size, 1));
     if (shape.isFullyKnown() || openSizes.empty())
         return elements;
     for (const Dim size : openSizes)
         elements *= static_cast<double>(size);
     // Attention has the length of its sequence twice.
+    const auto open = std::ranges::count_if(shape.dims(), [](Dim size) { return size < 0; });
     return open > std::ssize(openSizes) ? elements * static_cast<double>(openSizes.back()) : elements;
 }
 
@@ -77,34 +73,30 @@ std::set<Dim> sizeLimitsOf(const ValueFlow& flow)
 {
     std::set<Dim> limits;
     std::vector<GraphPort> sizes;
-    for (const auto& [graphId, nodes] : flow.nodes()) {
-        const GraphAnalysis& graph = flow.model().graph(graphId);
-        for (const NodeId id : nodes) {
-            const std::string& op = graph.index.op(id);
-            const bool isOpen = !graph.inputFacts(id, 0).shape.isFullyKnown();
-            if (isOpen && opIs(op, OpKind::Measure))
-                sizes.push_back({graphId, {id, 0}});
-            else if (isOpen && opIs(op, OpKind::Slice))
-                addLimitsOfSlice(graph, id, limits);
-            else if (op.ends_with("While") || op == "Loop" ||
-                     (opIs(op, OpKind::Comparison) && mayBeCondition(graph.facts({id, 0}))))
-                addLimitsOfCounter(graph, id, limits);
-        }
-    }
-    flow.spread(std::move(sizes), [&](const GraphAnalysis& graph, NodeId id, int slot) {
+    for (const auto& [graph, id] : flow.nodes()) {
         const std::string& op = graph.index.op(id);
-        const auto operands = static_cast<int>(graph.index.inputs(id).size());
+        const bool isOpen = !graph.inputFacts(id, 0).shape.isFullyKnown();
+        if (isOpen && opIs(op, OpKind::Measure))
+            sizes.push_back({graph.id, {id, 0}});
+        else if (isOpen && opIs(op, OpKind::Slice))
+            addLimitsOfSlice(graph, id, limits);
+        else if (op.ends_with("While") || op == "Loop" ||
+                 (opIs(op, OpKind::Comparison) && mayBeCondition(graph.facts({id, 0}))))
+            addLimitsOfCounter(graph, id, limits);
+    }
+    flow.spread(sizes, [&](const GraphAnalysis& graph, NodeId id, int slot) {
+        const std::string& op = graph.index.op(id);
         const TensorFacts& result = graph.facts({id, 0});
         if (result.hasAllValues() || (isFloat(result.dtype) && result.shape.rank() > 1))
             return false;
         if (opIs(op, OpKind::Comparison | OpKind::Clamp) || (slot == 1 && opIs(op, OpKind::Divide)) ||
             op == "FloorMod") {
-            for (int other = 0; other < operands; ++other) {
-                if (graph.inputFacts(id, other).hasAllValues())
-                    addLimits(graph.inputFacts(id, other), limits);
+            for (const Port operand : graph.index.inputs(id)) {
+                if (graph.facts(operand).hasAllValues())
+                    addLimits(graph.facts(operand), limits);
             }
         }
-        return movesElements(op, slot, operands) || computesOnValues(op, slot) || opIs(op, OpKind::Cast) ||
+        return movesElements(graph.index, id, slot) || computesOnValues(op, slot) || opIs(op, OpKind::Cast) ||
                op == "Range";
     });
     return limits;
@@ -115,18 +107,15 @@ double costOfRun(const ValueFlow& flow, const std::vector<Port>& outputs, const 
     constexpr double kProductsPerElement = 32;
     constexpr double kCostOfComparing = 16;
     double cost = 0;
-    for (const auto& [graphId, nodes] : flow.nodes()) {
-        const GraphAnalysis& graph = flow.model().graph(graphId);
-        for (const NodeId id : nodes) {
-            const TensorFacts& result = graph.facts({id, 0});
-            if (result.constant != nullptr)
-                continue;
-            double each = 1;
-            if (const Shape& weights = graph.inputFacts(id, 1).shape; graph.index.is(id, kSumOfProducts))
-                each += elementsAt(weights, {}) / static_cast<double>(std::max<Dim>(result.shape.dim(-1), 1)) /
-                        kProductsPerElement;
-            cost += each * elementsAt(result.shape, openSizes);
-        }
+    for (const auto& [graph, id] : flow.nodes()) {
+        const TensorFacts& result = graph.facts({id, 0});
+        if (result.constant != nullptr)
+            continue;
+        double each = 1;
+        if (const Shape& weights = graph.inputFacts(id, 1).shape; graph.index.is(id, kSumOfProducts))
+            each += elementsAt(weights, {}) / static_cast<double>(std::max<Dim>(result.shape.dim(-1), 1)) /
+                    kProductsPerElement;
+        cost += each * elementsAt(result.shape, openSizes);
     }
     for (const Port output : outputs)
         cost += kCostOfComparing * elementsAt(flow.model().main().facts(output).shape, openSizes);

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "deploy/verify/influences.h"
-#include "deploy/verify/value_ops.h"
 #include "edits/rewriter.h"
 
 #include <array>

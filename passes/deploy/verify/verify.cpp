@@ -21,11 +21,6 @@ using Verdict = Verification::Verdict;
 
 enum class Purpose : std::uint8_t { Proof, Search };
 
-bool hasNonFinite(const Tensor& value)
-{
-    return statisticsOf(value).value_or(Statistics()).others > 0;
-}
-
 class Verifier {
 public:
     Verifier(const Analysis& model, const VerifyOptions& options, Runners& runners)
@@ -40,13 +35,13 @@ public:
         if (const Result<> prepared = prepare(); !prepared)
             return failure(prepared);
         const bool isCompared = m_whyOnlyLoaded.empty() && (original != nullptr || m_isInOtherConsumer);
-        if (isCompared && purpose == Purpose::Search)
+        if (isCompared && !m_isProof)
             run(m_ownRuns);
-        if (isCompared && (purpose == Purpose::Proof || hasRun()))
+        if (isCompared && (m_isProof || m_run.hasRun()))
             findReference(original);
         if (m_reference) {
             run(requestFor(m_reference->pairing, m_reference->sets));
-        } else if (!isCompared || purpose == Purpose::Proof) {
+        } else if (!isCompared || m_isProof) {
             // Nothing says which of the other inputs the model has to take. Two loaders can still be held to them.
             if (m_ownRuns.feeds.size() > 1 && !asksBothLoaders())
                 m_ownRuns.feeds = {m_ownRuns.feeds.front(), m_ownRuns.feeds.front()};
@@ -60,8 +55,6 @@ public:
                 fmt::format("The target, {}, was not asked: only {} was.{}", target.title, m_result.runtime, lack));
         return m_result;
     }
-
-    bool wasRefused() const { return !m_result.refusal.empty() && m_run.ending == Ending::Refused; }
 
 private:
     /// Returns advice if the format's own runtime has to stand in for the target's.
@@ -105,8 +98,7 @@ private:
         m_ownRuns.outputs = m_asked.outputs;
         const std::vector<NodeId> inputs = inputsToFeed(m_model, m_asked.outputs, m_asked.given);
         if (!isSeeded()) {
-            const Result<NamedTensors> feeds =
-                fittedFeeds(m_model, inputs, {m_asked.given.begin(), m_asked.given.end()});
+            const Result<NamedTensors> feeds = fittedFeeds(m_model, inputs, m_asked.given);
             if (!feeds)
                 return fail("The model cannot be run: {}.", feeds.error().message);
             for (const auto& [name, value] : *feeds)
@@ -132,7 +124,6 @@ private:
     }
 
     bool isSeeded() const { return m_asked.given.empty(); }
-    bool hasRun() const { return !m_run.outputs.empty() && !m_run.outputs.front().empty(); }
 
     RunRequest requestFor(const Pairing& pairing, const std::vector<InputSet>& sets) const
     {
@@ -187,22 +178,14 @@ private:
             return;
         for (std::string& reason : m_withoutReference)
             m_result.leaveOpen(std::move(reason));
+        const ComparedRun compared{m_model, m_options,  m_request,          m_run, m_runners, m_result,
+                                   m_title, isSeeded(), m_isInOtherConsumer};
         if (m_reference)
-            keepForSearch(
-                compareWithReference({m_model, m_options, m_request, m_run, m_title, isSeeded(), m_isInOtherConsumer},
-                                     *m_reference, m_runners, m_result));
+            keepForSearch(compareWithReference(compared, *m_reference));
         else if (!isCompared)
             m_result.notVerified.emplace_back("The outputs were compared with no original.");
-        if (!asksBothLoaders() || m_result.verdict == Verdict::Failed)
-            return;
-        LoaderCheck check =
-            askObjectLoader(m_model, {launch, m_request, m_run, m_options.tolerance, original}, m_runners);
-        if (check.kind == LoaderCheck::Kind::Fails)
-            m_result.reportFailure(std::move(check.sentence));
-        else if (check.kind == LoaderCheck::Kind::Unknown)
-            m_result.leaveOpen(std::move(check.sentence));
-        else if (!check.sentence.empty())
-            m_result.seen.push_back(std::move(check.sentence));
+        if (asksBothLoaders() && m_result.verdict != Verdict::Failed)
+            askObjectLoader(compared, original);
     }
 
     void keepForSearch(std::size_t run)
@@ -223,6 +206,10 @@ private:
     {
         m_result.reportFailure(m_run.runtime + " " + describeFailure(m_run, m_options.runtimes));
         m_result.refusal = m_run.ending == Ending::TimedOut ? "It hung." : m_run.message;
+        if (m_isProof && m_run.ending == Ending::Refused && !m_result.refusal.empty())
+            m_result.explanation = explainError(
+                m_model.forTarget(m_model.options().target),
+                m_options.library ? m_options.library : std::make_shared<const Library>(), m_result.refusal);
         if (m_run.progress < Progress::Loaded || !isSeeded() || m_request.feeds.empty())
             return;
         std::vector<std::string> guessed;
@@ -243,7 +230,7 @@ private:
             m_result.seen.push_back(m_run.runtime + " converts the model.");
         if (m_run.progress >= Progress::Loaded)
             m_result.seen.push_back((m_run.loader.empty() ? m_run.runtime : m_run.loader) + " loads the model.");
-        if (!hasRun()) {
+        if (!m_run.hasRun()) {
             const std::string& reason = m_whyOnlyLoaded.empty() ? m_lacksValue : m_whyOnlyLoaded;
             if (m_run.ending == Ending::LacksRuntime)
                 m_result.leaveOpen("The model was not run: " + m_run.message);
@@ -254,10 +241,12 @@ private:
             return false;
         }
         std::vector<std::string> results;
-        for (const auto& [name, value] : m_run.outputs.front()) {
+        for (const Tensor& value : m_run.outputs.front()) {
+            const std::string name = tensorName(m_model.main().index, m_request.outputs[results.size()]);
             m_result.outputs.push_back({name, value.dtype, value.shape});
-            results.push_back(fmt::format("{} {}{}", name, toString(value.shape),
-                                          hasNonFinite(value) ? " with NaN or infinity" : ""));
+            results.push_back(
+                fmt::format("{} {}{}", name, toString(value.shape),
+                            statisticsOf(value).value_or(Statistics()).others > 0 ? " with NaN or infinity" : ""));
         }
         m_result.seen.push_back(fmt::format("It runs on {} inputs, and gives {}.", isSeeded() ? "seeded" : "the given",
                                             joinFirst(results, 8)));
@@ -324,14 +313,7 @@ std::vector<std::string> Verification::lines() const
 Result<Verification> verifyModel(const Analysis& model, const Analysis* original, const VerifyOptions& options)
 {
     Runners runners(options.runtimes);
-    Verifier verifier(model, options, runners);
-    return verifier.verify(original, Purpose::Proof).map([&](Verification verification) {
-        if (verifier.wasRefused())
-            verification.explanation = explainError(
-                model.forTarget(model.options().target),
-                options.library ? options.library : std::make_shared<const Library>(), verification.refusal);
-        return verification;
-    });
+    return Verifier(model, options, runners).verify(original, Purpose::Proof);
 }
 
 Result<Verification> verifyModel(const Analysis& model, const Analysis* original, const VerifyOptions& options,
