@@ -86,6 +86,35 @@ TEST(LostClamps, AreThoseWhoseBoundTheModelLacks)
                 IsEmpty());
 }
 
+TEST(Pairing, FindsWhereAModelWasCutByWhatTakesItsInput)
+{
+    const Analysis original(parseSketch(R"(
+        x       = Placeholder() {dtype: float32, shape: [1,4]}
+        axis    = Const() {values: 1}
+        split   = Split(axis, x) {num_split: 2}
+        split_1 = Softplus(split:1)
+        y       = Sub(split_1, split)
+    )"));
+    const auto pairsOf = [&](const std::string& sketch) {
+        const Analysis model(parseSketch(sketch));
+        const Pairing pairing = Pairing::of(model, original, {interfaceOf(model).outputs}).value();
+        std::vector<std::string> pairs;
+        for (const PairedInput& input : pairing.inputs)
+            pairs.push_back(input.name + " is " + tensorName(original.main().index, input.original));
+        return pairs;
+    };
+    const std::string half = " = Placeholder() {dtype: float32, shape: [1,2]}\n";
+    const std::string inputs = "b" + half + "a" + half + "y = Sub(split_1, a) \n";
+    EXPECT_THAT(pairsOf(inputs + "split_1 = Softplus(b)"), ElementsAre("b is split:1", "a is split"));
+    EXPECT_THAT(pairsOf(inputs + "power = Exp(b) \n split_1 = Log1p(power)"),
+                ElementsAre("b is split:1", "a is split"));
+    EXPECT_THAT(
+        pairsOf(
+            "split_0 = Placeholder() {dtype: float32, shape: [1,4]} \n axis = Const() {values: 1} \n"
+            "split = Split(axis, split_0) {num_split: 2} \n split_1 = Softplus(split:1) \n y = Sub(split_1, split)"),
+        ElementsAre("split_0 is x"));
+}
+
 TEST(ImageLayouts, AreThoseOfTheOriginal)
 {
     const std::string pool = "{ksize: [1,1,1,1], strides: [1,1,1,1], padding: VALID, data_format: NCHW}\n";

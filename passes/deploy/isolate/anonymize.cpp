@@ -28,7 +28,7 @@ struct PrivateValue {
         Index,
     };
 
-    Kind kind = ValueKind::Weight;
+    Kind kind = Kind::Weight;
     /// Empty for the main graph.
     std::string graph;
     std::string node;

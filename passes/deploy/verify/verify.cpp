@@ -3,7 +3,6 @@
 #include "analysis/interface.h"
 #include "base/text.h"
 #include "deploy/verify/comparison.h"
-#include "deploy/verify/signatures.h"
 #include "formats/npy.h"
 #include "formats/origin.h"
 #include "model/statistics.h"

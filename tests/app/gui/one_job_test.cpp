@@ -24,7 +24,6 @@ std::vector<Choice> allChoices()
 
 class OneJob : public Deployment, public testing::WithParamInterface<Choice> {
 protected:
-    /// No script can stand in for OpenVINO's library, so there nothing runs.
     void SetUp() override
     {
         for (const TargetPtr& target : TargetRegistry({}).all()) {
@@ -32,7 +31,10 @@ protected:
                 const std::string python = fmt::format(R"(cp '{}' "${{1%/*}}/graphmedic_target.py"
                                                           STANDS_FOR='{}' exec /usr/bin/python3 "$@")",
                                                        sourcePath("tests/data/stand_in.py").string(), target->title);
-                ASSERT_TRUE(rememberRuntime(runtime.name(), scratch.writeProgram(target->name, python)));
+                const bool isLibrary = !runtime.stage->program.empty();
+                ASSERT_TRUE(rememberRuntime(runtime.name(),
+                                            isLibrary ? helperProgram("libstand_in_openvino.so").string()
+                                                      : std::string(scratch.writeProgram(target->name, python))));
             }
         }
         Deployment::SetUp();
@@ -76,15 +78,19 @@ TEST_P(OneJob, TheWindowAndTheCommandLineWriteTheSameFiles)
     // Unlike the window, --verify writes nothing without a run. A model that has to be converted is run without it.
     if (target->reads(Dialect::TensorFlow))
         words << "--verify";
-    if (name == "openvino")
-        words << "--force";
-    EXPECT_EQ(runProgram("graphmedic", words), name == "openvino" ? 1 : 0);
+    EXPECT_EQ(runProgram("graphmedic", words), 0);
 
     std::set<std::string> expected{file, file + ".html", file + ".recipe.json"};
     if (const std::string ending = target->stagesFor(Dialect::TensorFlow).front()->ending(); !ending.empty())
         expected.insert({"m" + ending, ending == ".xml" ? "m.bin" : file});
     EXPECT_THAT(ofWindow.names(), testing::UnorderedElementsAreArray(expected));
     EXPECT_EQ(contentsOf(ofWindow), contentsOf(ofCommand));
+    const std::string report = contentOf(ofWindow / (file + ".html"));
+    EXPECT_THAT(report, Not(HasSubstr("Not verified: there is no runtime")));
+    if (!target->stages.back().program.empty()) {
+        EXPECT_THAT(report, HasSubstr("OpenVINO 2026.4.0 loads the model."));
+        EXPECT_THAT(report, HasSubstr("y agrees with the original"));
+    }
     if (file == "m.tflite")
         EXPECT_THAT(contentOf(ofWindow / file), testing::StartsWith("TFL3"));
     else
