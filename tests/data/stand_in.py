@@ -33,3 +33,8 @@ def load(_request):
 
 def run(_model, feeds, _outputs):
     return [np.maximum(feeds["x"], 0)]
+
+
+# Like the real script, it leaves the IR to OpenVINO's stage.
+if start("").startswith("Model Optimizer"):
+    del load, run
