@@ -25,7 +25,7 @@ Rope metaGraphOf(const Snapshot& edited, Encoded& notes)
 {
     Rope out;
     std::vector<std::string> dropped;
-    const Snapshot snapshot = withPresentOutputs(edited);
+    const Snapshot snapshot = withPresentSignatures(edited);
     const Bytes& original = snapshot.origin->metaGraph;
     Bytes frame =
         snapshot.metadata && snapshot.metadata->before ? withLoaderEdits(original, *snapshot.metadata) : original;

@@ -5,7 +5,6 @@
 #include "checkpoint/checkpoint.h"
 #include "formats/model_files.h"
 #include "formats/origin.h"
-#include "formats/sniff.h"
 #include "tensorflow/meta_graph.h"
 #include "tensorflow/text_codec.h"
 

@@ -1,4 +1,4 @@
-#include "keys/wanted_keys.h"
+#include "keys/key_matching.h"
 
 #include "analysis/calls.h"
 #include "analysis/loops.h"
@@ -96,40 +96,27 @@ void addRestoredKeys(const Analysis& analysis, const GraphAnalysis& graph, NodeI
 
 /// Other restores serve a warm start, moving averages or a file that the caller names, and not the model's checkpoint.
 /// Only a file without a `saver_def` leaves all of them in question.
-std::vector<std::pair<GraphId, NodeId>> nodesOfSaver(const Analysis& analysis)
+std::vector<WantedKey> keysOfSaver(const Analysis& analysis)
 {
-    const Snapshot& snapshot = analysis.snapshot();
     const GraphIndex& main = analysis.main().index;
-    const std::vector<NodeId> roots = rootsOf(snapshot, main, Root::Kind::Restore);
+    const std::vector<NodeId> roots = rootsOf(analysis.snapshot(), main, Root::Kind::Restore);
     const std::vector<bool> isRun = upstreamOf(main, roots.empty() ? main.ids() : roots);
-    std::vector<std::pair<GraphId, NodeId>> nodes;
-    for (const NodeId id : main.ids()) {
-        if (isRun[id])
-            nodes.emplace_back(kMainGraph, id);
-    }
-    std::set<GraphId> seen;
-    for (std::size_t next = 0; snapshot.graphs.size() > 1 && next < nodes.size(); ++next) {
-        const Node& node = analysis.graph(nodes[next].first).index[nodes[next].second];
-        for (const GraphId function : functionsUsedBy(node, analysis.ops())) {
-            if (!seen.insert(function).second)
-                continue;
-            for (const NodeId id : analysis.graph(function).index.ids())
-                nodes.emplace_back(function, id);
+    const std::vector<bool> isCalled = graphsCalledBy(analysis, isRun);
+    std::vector<WantedKey> wanted;
+    for (const GraphId graph : analysis.snapshot().graphIds()) {
+        for (const NodeId id : analysis.graph(graph).index.withKind(OpKind::Restore)) {
+            if (graph == kMainGraph ? isRun[id] : isCalled[graph])
+                addRestoredKeys(analysis, analysis.graph(graph), id, wanted);
         }
     }
-    return nodes;
+    return wanted;
 }
 
 } // namespace
 
 std::vector<WantedKey> findWantedKeys(const Analysis& analysis)
 {
-    std::vector<WantedKey> wanted;
-    for (const auto& [graph, id] : nodesOfSaver(analysis)) {
-        if (analysis.graph(graph).index.is(id, OpKind::Restore))
-            addRestoredKeys(analysis, analysis.graph(graph), id, wanted);
-    }
-
+    std::vector<WantedKey> wanted = keysOfSaver(analysis);
     const GraphAnalysis& main = analysis.main();
     // Beside a saver, a variable that it leaves out is local, and gets its value from the host.
     if (!wanted.empty())

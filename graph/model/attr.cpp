@@ -57,9 +57,16 @@ bool operator==(const Attr& left, const Attr& right)
     return left.isList() && right.isList() && std::ranges::equal(left.items(), right.items());
 }
 
+std::vector<Attribute>& Attributes::own()
+{
+    if (m_entries.use_count() != 1)
+        m_entries = std::make_shared<std::vector<Attribute>>(begin(), end());
+    return *m_entries;
+}
+
 const Attr* Attributes::find(std::string_view name) const
 {
-    const Attribute* entry = findBy(m_entries, name, &Attribute::name);
+    const Attribute* entry = findBy(*this, name, &Attribute::name);
     return entry != nullptr ? &entry->value : nullptr;
 }
 
@@ -79,22 +86,23 @@ void Attributes::set(std::string_view name, Attr value)
 
 void Attributes::set(Attribute attribute)
 {
-    if (Attribute* present = findBy(m_entries, attribute.name, &Attribute::name))
+    if (Attribute* present = findBy(own(), attribute.name, &Attribute::name))
         *present = std::move(attribute);
     else
-        m_entries.push_back(std::move(attribute));
+        m_entries->push_back(std::move(attribute));
 }
 
 Attr Attributes::exchangeItem(std::string_view name, std::size_t position, Attr item)
 {
-    Attribute& entry = *std::ranges::find(m_entries, name, &Attribute::name);
+    Attribute& entry = *findBy(own(), name, &Attribute::name);
     entry.source = {};
     return entry.value.exchangeItem(position, std::move(item));
 }
 
 bool Attributes::remove(std::string_view name)
 {
-    return std::erase_if(m_entries, [&](const Attribute& entry) { return entry.name == name; }) > 0;
+    return find(name) != nullptr &&
+           std::erase_if(own(), [&](const Attribute& entry) { return entry.name == name; }) > 0;
 }
 
 bool operator==(const Attributes& left, const Attributes& right)

@@ -82,11 +82,11 @@ struct Attribute {
     }
 };
 
-/// Named values in the order of the file.
+/// Named values in the order of the file. Copies share them until one changes.
 class Attributes {
 public:
     Attributes() = default;
-    Attributes(std::initializer_list<Attribute> entries) : m_entries(entries) {}
+    Attributes(std::initializer_list<Attribute> entries) { own() = entries; }
 
     const Attr* find(std::string_view name) const;
     /// An unset value if there is none of that name.
@@ -96,17 +96,19 @@ public:
     /// The list and the item must exist.
     Attr exchangeItem(std::string_view name, std::size_t position, Attr item);
     bool remove(std::string_view name);
-    void reserve(std::size_t count) { m_entries.reserve(count); }
+    void reserve(std::size_t count) { own().reserve(count); }
 
-    auto begin() const { return m_entries.begin(); }
-    auto end() const { return m_entries.end(); }
-    std::size_t size() const { return m_entries.size(); }
+    const Attribute* begin() const { return m_entries ? m_entries->data() : nullptr; }
+    const Attribute* end() const { return begin() + size(); }
+    std::size_t size() const { return m_entries ? m_entries->size() : 0; }
 
     /// Order does not count.
     friend bool operator==(const Attributes& left, const Attributes& right);
 
 private:
-    std::vector<Attribute> m_entries;
+    std::vector<Attribute>& own();
+
+    std::shared_ptr<std::vector<Attribute>> m_entries;
 };
 
 struct AttrList {

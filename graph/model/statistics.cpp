@@ -1,9 +1,11 @@
 #include "model/statistics.h"
 
+#include "base/little_endian.h"
 #include "base/system.h"
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 namespace gm {
 namespace {
@@ -76,6 +78,15 @@ std::optional<double> largestDifference(const Tensor& left, const Tensor& right)
             largest = std::isnan(one - other) ? HUGE_VAL : std::max(largest, std::abs(one - other));
     }
     return largest;
+}
+
+bool holdsInfinity(const Tensor& tensor)
+{
+    return std::ranges::any_of(std::views::iota(Dim{0}, tensor.storedCount()), [&](Dim at) {
+        // Rules ask this of every weight.
+        return std::isinf(tensor.dtype == DType::Float32 ? loadLittleEndian<float>(tensor.data.view(), at)
+                                                         : tensor.numberAt(at));
+    });
 }
 
 } // namespace gm

@@ -28,4 +28,7 @@ std::string toString(const Statistics& statistics);
 /// Nothing unless both hold real numbers in one shape. Infinite where only one has NaN.
 std::optional<double> largestDifference(const Tensor& left, const Tensor& right);
 
+/// Of the elements that are stored.
+bool holdsInfinity(const Tensor& tensor);
+
 } // namespace gm

@@ -1,6 +1,7 @@
 #include "objects/computation.h"
 
 #include "analysis/calls.h"
+#include "analysis/reachability.h"
 #include "base/containers.h"
 #include "base/text.h"
 #include "ops/op_kinds.h"
@@ -126,17 +127,12 @@ std::vector<bool> nodesBetween(const GraphIndex& index, const std::vector<Port>&
 {
     const std::set<Port> fed(inputs.begin(), inputs.end());
     const auto isGiven = [&](Port port) { return fed.contains(port) || bound.contains(port); };
-    std::vector<bool> isNeeded(index.idLimit());
-    while (!outputs.empty()) {
-        const NodeId id = takeLast(outputs);
-        if (id == kNoNode || isNeeded[id] || (isGiven({id, 0}) && index.outputTypes(id).size() == 1))
-            continue;
-        isNeeded[id] = true;
-        for (const Port& input : index.inputs(id))
-            outputs.push_back(isGiven(input) ? kNoNode : input.node);
-        append(outputs, index.controls(id));
-    }
-    return isNeeded;
+    const auto step = [&](NodeId id, std::vector<NodeId>& open) {
+        append(open, mapped(index.inputs(id), [&](Port input) { return isGiven(input) ? kNoNode : input.node; }));
+        append(open, index.controls(id));
+    };
+    return reachedFrom(std::move(outputs), index.idLimit(), step,
+                       [&](NodeId id) { return isGiven({id, 0}) && index.outputTypes(id).size() == 1; });
 }
 
 ComputationReader::ComputationReader(const Analysis& model, BoundTensors bound)

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "formats/origin.h"
 #include "objects/model_state.h"
-#include "objects/structures.h"
+#include "objects/object_graph.h"
 #include "tensorflow/meta_graph.h"
 
 namespace gm {
@@ -284,25 +284,49 @@ Rope withObjectGraph(const Bytes& metaGraph, const std::optional<Rope>& objects,
     return out;
 }
 
+/// Converters and Serving take dtypes and shapes from the signature. Returns whether any has changed.
+bool updateEntries(const Analysis& analysis, ServingSignature& signature)
+{
+    const GraphIndex& index = analysis.main().index;
+    bool hasChanged = false;
+    const auto update = [&](SignatureTensor& entry, DType dtype, const Shape& shape) {
+        hasChanged |= dtype != entry.dtype || shape != entry.shape;
+        entry.dtype = dtype;
+        entry.shape = shape;
+    };
+    // tf.saved_model.load holds the outputs to their recorded sizes, which were those for the former inputs.
+    bool areOutputsStale = false;
+    for (SignatureTensor& entry : signature.inputs) {
+        const Node* input = entry.tensor.empty() ? nullptr : index.graph().nodes.find(tensorOf(analysis, entry).node);
+        if (input == nullptr || !input->isEdited || input->op != "Placeholder")
+            continue;
+        const Shape shape = valueOr(input->attrs["shape"].shape(), entry.shape);
+        areOutputsStale |= unify(entry.shape, shape) != shape;
+        update(entry, valueOr(input->attrs["dtype"].type(), entry.dtype), shape);
+    }
+    for (SignatureTensor& entry : signature.outputs) {
+        if (entry.tensor.empty())
+            continue;
+        const TensorFacts& facts = analysis.main().facts(tensorOf(analysis, entry));
+        const bool hasOtherType = facts.dtype != DType::Unknown && baseType(facts.dtype) != baseType(entry.dtype);
+        if (hasOtherType || !unify(facts.shape, entry.shape))
+            update(entry, hasOtherType ? baseType(facts.dtype) : entry.dtype, facts.shape);
+        if (areOutputsStale && entry.shape.hasRank())
+            update(entry, entry.dtype, Shape::ofRank(entry.shape.rank()));
+    }
+    return hasChanged;
+}
+
 } // namespace
 
-Snapshot withPresentOutputs(const Snapshot& snapshot)
+Snapshot withPresentSignatures(const Snapshot& snapshot)
 {
     if (!snapshot.isEdited() || callableSignatures(snapshot).empty())
         return snapshot;
     const Analysis analysis(snapshot, {.trustsNotes = false});
     Metadata metadata = *snapshot.metadata;
     for (ServingSignature& signature : metadata.signatures) {
-        for (SignatureTensor& entry : signature.outputs) {
-            const Port port = tensorOf(analysis, entry);
-            if (entry.tensor.empty() || analysis.main().index.tensorNumber(port) < 0)
-                continue;
-            const TensorFacts& facts = analysis.main().facts(port);
-            const bool hasOtherType = facts.dtype != DType::Unknown && baseType(facts.dtype) != baseType(entry.dtype);
-            if (!hasOtherType && unify(facts.shape, entry.shape))
-                continue;
-            entry.dtype = hasOtherType ? baseType(facts.dtype) : entry.dtype;
-            entry.shape = facts.shape;
+        if (updateEntries(analysis, signature)) {
             signature.copyOf = signature.copyOf.value_or(signature.name);
             metadata.before = snapshot.metadata;
         }

@@ -7,8 +7,8 @@
 
 namespace gm {
 
-/// The snapshot, with the dtypes and shapes of its signatures' outputs as edits have left them.
-Snapshot withPresentOutputs(const Snapshot& snapshot);
+/// The snapshot, with the dtypes and shapes of its signatures' inputs and outputs as edits have left them.
+Snapshot withPresentSignatures(const Snapshot& snapshot);
 
 /// Takes the MetaGraph as encoded from the snapshot. In the result, each signature and each callable of the object
 /// graph computes the edited model, or is gone with a warning. Throws wire::Malformed.

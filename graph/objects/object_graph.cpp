@@ -1,7 +1,6 @@
 #include "objects/object_graph.h"
 
 #include "base/containers.h"
-#include "objects/structures.h"
 
 #include <fmt/format.h>
 #include <utility>

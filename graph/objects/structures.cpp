@@ -1,6 +1,4 @@
-#include "objects/structures.h"
-
-#include "tensorflow/codec.h"
+#include "objects/object_graph.h"
 
 #include <algorithm>
 #include <functional>

@@ -148,6 +148,22 @@ private:
         }
     }
 
+    /// Calls `change` for the first `kept` of the elements, and removes the others. Returns how many there were.
+    int changeOrRemove(const auto& elements, std::int64_t kept, const auto& change)
+    {
+        int position = 0;
+        for (const pugi::xml_node element : elements) {
+            if (element.type() != pugi::node_element)
+                continue;
+            if (position < kept)
+                change(element, position);
+            else
+                m_edits.remove(element);
+            ++position;
+        }
+        return position;
+    }
+
     void changePort(pugi::xml_node port, const Node& before, const Node& after, const layer::Side& side, int position)
     {
         for (const auto& [name, list] : {std::pair("id", side.ids), std::pair("precision", side.precisions)}) {
@@ -158,15 +174,11 @@ private:
             m_edits.setAttribute(port, "names", name);
         const Shape old = layer::declaredShape(before, side, position);
         const Dims dims = layer::declaredShape(after, side, position).dims();
-        int axis = 0;
-        for (const pugi::xml_node dim : port.children("dim")) {
-            if (axis >= std::ssize(dims))
-                m_edits.remove(dim);
-            else if (dims[axis] != old.dim(axis))
+        const int rank = changeOrRemove(port.children("dim"), std::ssize(dims), [&](pugi::xml_node dim, int axis) {
+            if (dims[axis] != old.dim(axis))
                 m_edits.setText(dim, std::to_string(dims[axis]));
-            ++axis;
-        }
-        m_edits.addChildren(port, dimLines(dims, axis), axis == 0);
+        });
+        m_edits.addChildren(port, dimLines(dims, rank), rank == 0);
     }
 
     void changeSide(pugi::xml_node element, const Node& before, const Node& after, const layer::Side& side)
@@ -177,15 +189,8 @@ private:
             return m_edits.addChildren(element, wrapped(side.element, {}, portLines(after, side)));
         if (count == 0 && layer::portCount(before, side) > 0)
             return m_edits.remove(ports);
-        int position = 0;
-        for (const pugi::xml_node port : ports.children("port")) {
-            if (position < count)
-                changePort(port, before, after, side, position);
-            else
-                m_edits.remove(port);
-            ++position;
-        }
-        m_edits.addChildren(ports, portLines(after, side, position));
+        const auto change = [&](pugi::xml_node port, int position) { changePort(port, before, after, side, position); };
+        m_edits.addChildren(ports, portLines(after, side, changeOrRemove(ports.children("port"), count, change)));
     }
 
     void changeRecords(pugi::xml_node parent, const Node& before, const Node& after, std::string_view list)
@@ -195,16 +200,10 @@ private:
         const auto fieldsOf = [](const layer::Record& record) {
             return Fields(record.fields.begin(), record.fields.end());
         };
-        std::size_t position = 0;
-        for (const pugi::xml_node element : parent.children()) {
-            if (element.type() != pugi::node_element)
-                continue;
-            if (position < records.size())
-                changeFields(element, fieldsOf(old[position]), fieldsOf(records[position]));
-            else
-                m_edits.remove(element);
-            ++position;
-        }
+        std::size_t position =
+            changeOrRemove(parent.children(), std::ssize(records), [&](pugi::xml_node element, int at) {
+                changeFields(element, fieldsOf(old[at]), fieldsOf(records[at]));
+            });
         Lines added;
         for (; !parent.empty() && position < records.size(); ++position)
             added.push_back(startTag(records[position].tag, fieldsOf(records[position]), true));

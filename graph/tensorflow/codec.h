@@ -6,6 +6,8 @@
 #include "tensorflow/fields.h"
 #include "tensorflow/wire.h"
 
+#include <unordered_map>
+
 namespace gm {
 
 Shape decodeShape(std::string_view message);
@@ -21,8 +23,11 @@ void encodeAttributes(Rope& out, int fieldNumber, const Attributes& attributes);
 
 enum class InputSyntax : std::uint8_t { Graph, Function };
 
+/// By their bytes. Most nodes of a large graph have the attributes of an earlier one, and then share them.
+using KnownAttributes = std::unordered_map<std::string_view, Attributes>;
+
 /// `field` is the whole field that holds the NodeDef, tag included.
-Node decodeNode(const Bytes& field, InputSyntax syntax);
+Node decodeNode(const Bytes& field, InputSyntax syntax, KnownAttributes* known = nullptr);
 /// Copies a node that was not edited.
 void encodeNode(Rope& out, int fieldNumber, const Node& node);
 

@@ -77,8 +77,9 @@ void readNodes(const Bytes& message, const std::vector<std::string_view>& fields
     forEachInParallel((fields.size() / kNodesPerBatch) + 1, fields.size() > kNodesPerBatch, [&](std::size_t batch) {
         // An owner per batch keeps the threads from fighting over one reference count.
         const Bytes owned(std::make_shared<const Bytes>(message), message.view());
+        KnownAttributes known;
         for (std::size_t at = batch * kNodesPerBatch; at < std::min(fields.size(), (batch + 1) * kNodesPerBatch); ++at)
-            nodes[at] = std::make_shared<const Node>(decodeNode(owned.share(fields[at]), InputSyntax::Graph));
+            nodes[at] = std::make_shared<const Node>(decodeNode(owned.share(fields[at]), InputSyntax::Graph, &known));
     });
     for (std::shared_ptr<const Node>& node : nodes)
         table.put(table.idLimit(), std::move(node));

@@ -2,7 +2,6 @@
 
 #include "base/containers.h"
 #include "base/text.h"
-#include "tensorflow/node_mentions.h"
 
 namespace gm {
 namespace {
@@ -87,58 +86,14 @@ SignatureTensor readSignatureTensor(const wire::Field& entry)
     return tensor;
 }
 
-ServingSignature readSignature(std::string_view entry)
+ServingSignature readSignature(const wire::Field& entry)
 {
     const auto tensorsOf = [&](int side) {
-        std::vector tensors =
-            mapped(wire::findAll(wire::findBytes(entry, fields::Entry::kValue), side), readSignatureTensor);
+        std::vector tensors = mapped(wire::findAll(entry.value(), side), readSignatureTensor);
         std::ranges::sort(tensors, {}, &SignatureTensor::key);
         return tensors;
     };
-    return {wire::findString(entry, fields::Entry::kKey), tensorsOf(fields::Signature::kInputs),
-            tensorsOf(fields::Signature::kOutputs)};
-}
-
-/// The edited placeholders, by name.
-using EditedInputs = std::map<std::string_view, const Node*>;
-
-/// Converters and Serving take an input's shape and dtype from the signature. Nothing if no placeholder has got
-/// another.
-std::optional<Rope> withPresentInputs(std::string_view entry, const EditedInputs& editedInputs)
-{
-    const auto editedAttr = [&](const SignatureTensor& input, std::string_view name) {
-        const auto edited = editedInputs.find(std::string_view(input.tensor).substr(0, input.tensor.rfind(':')));
-        return edited != editedInputs.end() ? edited->second->attrs[name] : Attr();
-    };
-    const auto editedShapeOf = [&](const SignatureTensor& input) {
-        return valueOr(editedAttr(input, "shape").shape(), input.shape);
-    };
-    // tf.saved_model.load holds the outputs to their recorded sizes, which were those for the former inputs.
-    const bool areOutputsStale = std::ranges::any_of(readSignature(entry).inputs, [&](const SignatureTensor& input) {
-        return unify(input.shape, editedShapeOf(input)) != editedShapeOf(input);
-    });
-    bool hasChanged = false;
-    Rope definition;
-    for (const wire::Field& field : wire::Fields(wire::findBytes(entry, fields::Entry::kValue))) {
-        const bool isInput = field.number == fields::Signature::kInputs;
-        const bool isStale = areOutputsStale && field.number == fields::Signature::kOutputs;
-        SignatureTensor tensor = isInput || isStale ? readSignatureTensor(field) : SignatureTensor();
-        const Shape shape =
-            isStale && tensor.shape.hasRank() ? Shape::ofRank(tensor.shape.rank()) : editedShapeOf(tensor);
-        const DType dtype = valueOr(editedAttr(tensor, "dtype").type(), tensor.dtype);
-        if ((shape == tensor.shape && dtype == tensor.dtype) || tensor.tensor.empty()) {
-            definition.append(field.whole);
-            continue;
-        }
-        hasChanged = true;
-        tensor.shape = shape;
-        tensor.dtype = dtype;
-        wire::putMapEntry(definition, field.number, tensor.key, encodeTensorInfo(tensor));
-    }
-    if (!hasChanged)
-        return std::nullopt;
-    return wire::message(
-        {{fields::Entry::kKey, wire::findBytes(entry, fields::Entry::kKey)}, {fields::Entry::kValue, definition}});
+    return {std::string(entry.key()), tensorsOf(fields::Signature::kInputs), tensorsOf(fields::Signature::kOutputs)};
 }
 
 bool describesControlFlow(const wire::Field& field)
@@ -165,7 +120,7 @@ Metadata decodeMetadata(const Bytes& metaGraph)
     for (const wire::Field& field : wire::Fields(metaGraph.view())) {
         metadata.hasObjectGraph |= field.number == MetaGraphFields::kObjectGraph;
         if (field.number == MetaGraphFields::kSignature)
-            metadata.signatures.push_back(readSignature(field.bytes()));
+            metadata.signatures.push_back(readSignature(field));
         if (mentionsNodes(field))
             addRoots(field, metadata.roots);
     }
@@ -187,13 +142,8 @@ Rope encodeMetaGraph(const Bytes& original, const Snapshot& snapshot, std::vecto
     if (!snapshot.isEdited())
         return Rope(original);
     std::map<std::string_view, std::string_view> present;
-    EditedInputs editedInputs;
-    for (const NodeId id : snapshot.main().nodes.ids()) {
-        const Node& node = snapshot.main().nodes[id];
-        present.emplace(node.name, node.op);
-        if (node.isEdited && node.op == "Placeholder")
-            editedInputs.emplace(node.name, &node);
-    }
+    for (const NodeId id : snapshot.main().nodes.ids())
+        present.emplace(snapshot.main().nodes[id].name, snapshot.main().nodes[id].op);
     std::map<std::string_view, std::string_view> opsInFile;
     for (const wire::Field& node :
          wire::findAll(wire::findBytes(original.view(), MetaGraphFields::kGraph), fields::GraphDef::kNode))
@@ -222,12 +172,7 @@ Rope encodeMetaGraph(const Bytes& original, const Snapshot& snapshot, std::vecto
             return isThere ? std::optional(name) : std::nullopt;
         };
         const std::optional<Rope> rewritten = mentionsNodes(field) ? rewriteMentions(field, rename) : std::nullopt;
-        const std::optional<Rope> reshaped = field.number == MetaGraphFields::kSignature && rewritten
-                                                 ? withPresentInputs(rewritten->flatten(), editedInputs)
-                                                 : std::nullopt;
-        if (reshaped)
-            wire::putMessage(out, field.number, *reshaped);
-        else if (!isRenamed && !isCut)
+        if (!isRenamed && !isCut)
             out.append(original.share(field.whole));
         else if (rewritten)
             wire::putMessage(out, field.number, *rewritten);

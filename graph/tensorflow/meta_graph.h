@@ -4,6 +4,8 @@
 
 #include "tensorflow/codec.h"
 
+#include <functional>
+
 namespace gm {
 
 Snapshot decodeMetaGraph(const Bytes& metaGraph, std::vector<std::vector<std::string>> otherTagSets = {});
@@ -28,5 +30,17 @@ Bytes withLoaderEdits(const Bytes& metaGraph, const Metadata& edited);
 /// For a MetaGraph that loses its object graph. tf.saved_model.load then takes every signature for a function, and
 /// fails on that of the init op if it needs an asset. So the op moves to the collection that every loader reads too.
 Bytes withMainOpInCollection(const Bytes& metaGraph);
+
+// The places where it names nodes of its graph: savers, collections, signatures, assets and the object graph.
+
+/// Gives the name to write in place of a node's, or nothing if the node is gone.
+using Renamer = std::function<std::optional<std::string>(const std::string&)>;
+
+/// For a top-level field of a MetaGraph.
+bool mentionsNodes(const wire::Field& field);
+/// The new payload of such a field; nothing if all of it has to go.
+std::optional<Rope> rewriteMentions(const wire::Field& field, const Renamer& rename);
+/// For one input or output of a signature, which may be sparse or composite.
+std::vector<std::string> nodesInTensorEntry(std::string_view entry);
 
 } // namespace gm

@@ -1,4 +1,5 @@
 
+#include "base/containers.h"
 #include "tensorflow/codec.h"
 
 namespace gm {
@@ -12,21 +13,40 @@ std::string_view messageIn(const Bytes& field)
     return rest.empty() ? rest : wire::takeField(rest).bytes();
 }
 
+/// `entries` reaches from the first of `count` attributes to the last.
+Attributes readAttributes(const Bytes& field, std::string_view entries, std::size_t count, KnownAttributes* known)
+{
+    constexpr std::size_t kLongestShared = 1024;
+    const bool mayShare = known != nullptr && entries.size() <= kLongestShared;
+    if (const Attributes* same = mayShare ? findIn(*known, entries) : nullptr)
+        return *same;
+    Attributes attributes;
+    attributes.reserve(count);
+    for (const wire::Field& part : wire::Fields(entries)) {
+        if (part.number == NodeFields::kAttr)
+            attributes.set(decodeAttribute(field.share(part.bytes())));
+    }
+    if (mayShare)
+        known->emplace(entries, attributes);
+    return attributes;
+}
+
 } // namespace
 
-Node decodeNode(const Bytes& field, InputSyntax syntax)
+Node decodeNode(const Bytes& field, InputSyntax syntax, KnownAttributes* known)
 {
     const std::string_view message = messageIn(field);
     std::size_t inputCount = 0;
     std::size_t attrCount = 0;
+    std::string_view attrs;
     for (const wire::Field& part : wire::Fields(message)) {
         inputCount += part.number == NodeFields::kInput ? 1 : 0;
-        attrCount += part.number == NodeFields::kAttr ? 1 : 0;
+        if (part.number == NodeFields::kAttr)
+            attrs = {attrCount++ == 0 ? part.whole.begin() : attrs.begin(), part.whole.end()};
     }
 
     Node node{.source = field, .isEdited = false};
     node.inputs.reserve(inputCount);
-    node.attrs.reserve(attrCount);
     for (const wire::Field& part : wire::Fields(message)) {
         if (part.number == NodeFields::kName)
             node.name = part.bytes();
@@ -37,9 +57,9 @@ Node decodeNode(const Bytes& field, InputSyntax syntax)
                                                                : parseFunctionInput(part.bytes()));
         else if (part.number == NodeFields::kDevice)
             node.device = part.bytes();
-        else if (part.number == NodeFields::kAttr)
-            node.attrs.set(decodeAttribute(field.share(part.bytes())));
     }
+    // Analyses tell constants apart by the addresses of their tensors.
+    node.attrs = readAttributes(field, attrs, attrCount, node.op.ends_with("Const") ? nullptr : known);
     return node;
 }
 

@@ -1,8 +1,6 @@
-#include "tensorflow/node_mentions.h"
+#include "tensorflow/meta_graph.h"
 
 #include "base/containers.h"
-#include "model/node.h"
-#include "tensorflow/fields.h"
 
 namespace gm {
 namespace {

@@ -66,7 +66,7 @@ public:
     static std::nullptr_t end() { return nullptr; }
     bool operator!=(std::nullptr_t) const { return m_field.number != 0; }
     const Field& operator*() const { return m_field; }
-    Fields& operator++()
+    [[gnu::always_inline]] Fields& operator++()
     {
         if (m_rest.empty())
             m_field.number = 0;

@@ -109,6 +109,25 @@ TEST(Formats, ALargeEditedGraphKeepsTheOrderOfItsNodesAndOfTheFieldsBetweenThem)
     EXPECT_TRUE(bytesOf(applyPass("rename:from=a,to=b", openText(graphWith("a"))).snapshot) == graphWith("b"));
 }
 
+TEST(Formats, NodesShareEqualAttributesUntilOneIsChanged)
+{
+    const Snapshot model = openText(R"(node { name: "a" op: "Op" attr { key: "N" value { list { i: 1 } } } }
+                                       node { name: "b" op: "Op" attr { key: "N" value { list { i: 1 } } } }
+                                       node { name: "c" op: "Op" attr { key: "N" value { list { i: 2 } } } })");
+    const NodeTable& nodes = model.main().nodes;
+    EXPECT_EQ(nodes[0].attrs.find("N"), nodes[1].attrs.find("N"));
+    EXPECT_EQ(toString(nodes[2].attrs["N"]), "[2]");
+
+    std::vector<Attributes> copies(3, nodes[0].attrs);
+    copies[0].exchangeItem("N", 0, Attr::ofInt(2));
+    copies[1].set("N", Attr::ofInt(3));
+    copies[2].remove("N");
+    EXPECT_TRUE(copies[0] == nodes[2].attrs);
+    EXPECT_EQ(toString(copies[1]["N"]), "3");
+    EXPECT_EQ(copies[2].size(), 0U);
+    EXPECT_EQ(toString(nodes[1].attrs["N"]), "[1]");
+}
+
 TEST(Formats, FieldsThatAreNotKnownSurviveAnEdit)
 {
     Rope node;
