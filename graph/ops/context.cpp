@@ -3,8 +3,6 @@
 #include "ops/dialect.h"
 #include "ops/values.h"
 
-#include <algorithm>
-
 namespace gm {
 namespace {
 
@@ -42,10 +40,7 @@ std::optional<Dims> OpContext::integers(int slot) const
     if (!hasValues(slot) || (!isFolding() && !input(slot).hasAllValues()))
         return std::nullopt;
     const Elements elements(*this, slot);
-    Dims integers(elements.size());
-    for (Dim at = 0; at < elements.size(); ++at)
-        integers[at] = elements.index(at);
-    return integers;
+    return mapped(std::views::iota(Dim{0}, elements.size()), [&](Dim at) { return elements.index(at); });
 }
 
 Shape OpContext::valuesAsShape(int slot) const
@@ -72,24 +67,6 @@ const Attr& OpContext::attr(std::string_view name) const
     return m_signature != nullptr ? m_signature->valueOf(m_node, name) : m_node.attrs[name];
 }
 
-std::int64_t OpContext::intAttr(std::string_view name, std::int64_t fallback) const
-{
-    const std::int64_t* value = attr(name).integer();
-    return value != nullptr ? *value : fallback;
-}
-
-float OpContext::realAttr(std::string_view name) const
-{
-    const float* value = attr(name).real();
-    return value != nullptr ? *value : 0;
-}
-
-bool OpContext::boolAttr(std::string_view name) const
-{
-    const bool* value = attr(name).boolean();
-    return value != nullptr && *value;
-}
-
 std::string_view OpContext::stringAttr(std::string_view name) const
 {
     const std::string* value = attr(name).string();
@@ -103,18 +80,15 @@ Dims OpContext::intsAttr(std::string_view name) const
 
 Shape OpContext::shapeAttr(std::string_view name) const
 {
-    const Shape* value = attr(name).shape();
-    if (value != nullptr && std::ranges::any_of(value->dims(), [](Dim size) { return size < kUnknownDim; }))
+    Shape value = valueOr(attr(name).shape());
+    if (std::ranges::any_of(value.dims(), [](Dim size) { return size < kUnknownDim; }))
         conflict("has a negative size in its attribute {}", name);
-    return value != nullptr ? *value : Shape();
+    return value;
 }
 
 std::vector<Shape> OpContext::shapesAttr(std::string_view name) const
 {
-    std::vector<Shape> shapes;
-    for (const Attr& item : attr(name).items())
-        shapes.push_back(item.shape() != nullptr ? *item.shape() : Shape());
-    return shapes;
+    return mapped(attr(name).items(), [](const Attr& item) { return valueOr(item.shape()); });
 }
 
 Shape OpContext::withRank(int slot, int rank) const
@@ -231,6 +205,12 @@ void OpContext::setValues(int output, const Numbers& values)
         results.set(at, at < std::ssize(values) ? values[at] : 0);
 }
 
+void OpContext::setSizes(int output, const Shape& shape)
+{
+    setShape(output, Shape::of({shape.rank()}));
+    setValues(output, sizesAsValues(shape.dims()));
+}
+
 void OpContext::keepValues(int output, int slot)
 {
     if (!wantsValuesFrom(slot, output) || shape(slot).elementCount() != outputShape(output).elementCount())
@@ -293,18 +273,6 @@ void OpContext::setFacts(int output, const TensorFacts& facts)
     const DType type = outputType(output);
     m_outputs[output] = facts;
     m_outputs[output].dtype = type;
-}
-
-double storedAs(DType type, double number)
-{
-    if (type == DType::Float32)
-        return std::abs(number) <= std::numeric_limits<float>::max() ? static_cast<float>(number) : kUnknownNumber;
-    if (type == DType::Float64 || std::isnan(number))
-        return number;
-    if (type == DType::Bool)
-        return number != 0 ? 1 : 0;
-    number = std::trunc(number) + 0.0;
-    return type == DType::Int64 || (number >= INT32_MIN && number <= INT32_MAX) ? number : kUnknownNumber;
 }
 
 Shape broadcast(const Shape& left, const Shape& right)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/containers.h"
 #include "model/facts.h"
 #include "model/op_signature.h"
 #include "ops/rule_settings.h"
@@ -36,15 +37,18 @@ public:
     const TensorFacts& input(int slot) const;
     const Shape& shape(int slot) const { return input(slot).shape; }
     std::optional<std::int64_t> integer(int slot) const;
+    /// A single value as a size, which may be unknown.
+    Dim size(int slot) const { return integer(slot).value_or(kUnknownDim); }
     /// All elements, if all are known.
     std::optional<Dims> integers(int slot) const;
     /// Reads a vector of sizes, of which some may be unknown.
     Shape valuesAsShape(int slot) const;
 
     const Attr& attr(std::string_view name) const;
-    std::int64_t intAttr(std::string_view name, std::int64_t fallback = 0) const;
-    float realAttr(std::string_view name) const;
-    bool boolAttr(std::string_view name) const;
+    Dim intAttr(std::string_view name, Dim fallback = 0) const { return valueOr(attr(name).integer(), fallback); }
+    float realAttr(std::string_view name) const { return valueOr(attr(name).real()); }
+    bool boolAttr(std::string_view name) const { return valueOr(attr(name).boolean()); }
+    bool hasChannelsFirst() const { return stringAttr("data_format").starts_with("NC"); }
     std::string_view stringAttr(std::string_view name) const;
     Dims intsAttr(std::string_view name) const;
     Shape shapeAttr(std::string_view name) const;
@@ -63,7 +67,7 @@ public:
 
     DType outputType(int output) const { return output < outputCount() ? m_outputs[output].dtype : DType::Unknown; }
     std::span<TensorFacts> outputs() const { return m_outputs; }
-    TensorFacts output(int output) const { return output < outputCount() ? m_outputs[output] : TensorFacts(); }
+
     const Shape& outputShape(int output = 0) const;
     void setShape(int output, Shape shape);
     void setShapes(int firstOutput, std::span<const Shape> shapes);
@@ -72,6 +76,8 @@ public:
     bool wantsValues(int output) const;
     bool wantsValuesFrom(int slot, int output = 0) const { return hasValues(slot) && wantsValues(output); }
     void setValues(int output, const Numbers& values);
+    /// Makes the output the list of the shape's sizes.
+    void setSizes(int output, const Shape& shape);
     /// For an output that holds the elements of an input in their order.
     void keepValues(int output, int slot);
     void setContents(int output, Contents contents);
@@ -127,8 +133,17 @@ inline bool isHeldExactly(double value)
     return std::abs(value) < 0x1p53;
 }
 
-/// The number as a tensor of that type would hold it, or unknown.
-double storedAs(DType type, double number);
+/// With `middle` in the place of the axes from `begin` up to `end`.
+inline Shape spliced(const Shape& shape, Dim begin, Dim end, const Shape& middle = Shape::scalar())
+{
+    return concatenate(shape.slice(0, begin), concatenate(middle, shape.slice(end)));
+}
+
+/// With every size unknown.
+inline Shape rankOnly(const Shape& shape)
+{
+    return shape.hasRank() ? Shape::ofRank(shape.rank()) : Shape();
+}
 
 Shape broadcast(const Shape& left, const Shape& right);
 

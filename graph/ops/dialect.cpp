@@ -16,10 +16,7 @@ const OpRow& rowOfLayer(std::string_view type)
 
 Dims integersInList(const Attr& list)
 {
-    Dims values;
-    for (const Attr& item : list.items())
-        values.push_back(item.integer() != nullptr ? *item.integer() : 0);
-    return values;
+    return mapped(list.items(), [](const Attr& item) { return valueOr(item.integer()); });
 }
 
 std::uint64_t maskOfLayer(const Attr& mask)
@@ -39,9 +36,7 @@ constexpr DialectRules kTensorFlowRules{
     .defines = [](std::string_view op) { return findNewestSignature(op) != nullptr; },
     .rowOf = [](std::string_view op) -> const OpRow& { return tensorFlowOps()[op]; },
     .integersIn = integersInList,
-    .maskIn = [](const Attr& mask) -> std::uint64_t {
-        return mask.integer() != nullptr ? static_cast<std::uint32_t>(*mask.integer()) : 0;
-    },
+    .maskIn = [](const Attr& mask) -> std::uint64_t { return static_cast<std::uint32_t>(valueOr(mask.integer())); },
     .windows = {.pool = "ksize",
                 .patch = "ksizes",
                 .firstListedAxis = 0,

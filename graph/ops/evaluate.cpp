@@ -1,7 +1,5 @@
 #include "ops/evaluate.h"
 
-#include <algorithm>
-
 namespace gm {
 namespace {
 
@@ -25,14 +23,11 @@ std::vector<std::optional<Tensor>> evaluate(const OpRow& row, const Evaluation& 
     const std::size_t count = evaluation.outputTypes.size();
     if (!overlap(row.kinds, OpKind::Foldable))
         return std::vector<std::optional<Tensor>>(count);
-    std::vector<TensorFacts> inputs;
-    std::vector<const TensorFacts*> pointers;
-    inputs.reserve(evaluation.inputs.size());
-    for (const Tensor& tensor : evaluation.inputs)
-        pointers.push_back(&inputs.emplace_back(factsOfOperand(tensor, overlap(row.kinds, OpKind::Slice))));
-    std::vector<TensorFacts> outputs;
-    for (const DType type : evaluation.outputTypes)
-        outputs.push_back({.dtype = type});
+    const bool isSlice = overlap(row.kinds, OpKind::Slice);
+    const auto inputs =
+        mapped(evaluation.inputs, [&](const Tensor& tensor) { return factsOfOperand(tensor, isSlice); });
+    const auto pointers = mapped(inputs, [](const TensorFacts& input) { return &input; });
+    auto outputs = mapped(evaluation.outputTypes, [](DType type) { return TensorFacts{type}; });
     Folded folded{evaluation.mostElements, std::vector<std::optional<Tensor>>(count)};
     const RuleSettings settings;
     OpContext context(evaluation.node, evaluation.signature, pointers, outputs, settings, &folded);

@@ -4,7 +4,6 @@
 #include "ops/op_kinds.h"
 
 #include <deque>
-#include <functional>
 
 namespace gm {
 
@@ -16,6 +15,9 @@ using OpRule = std::function<void(OpContext&)>;
 ///
 /// A small letter is a size, and a capital a run of sizes; each stands for the same thing wherever it appears.
 /// `?` is any size and `_` any shape. A closing `*` repeats the shape before it.
+///
+/// After a semicolon, letters of the outputs are taken from values: `n=#1` from the number in input 1, `hw=#1` and
+/// `S=#1` from the sizes that it lists, and `n=name` and `S=name` from an attribute.
 OpRule pattern(std::string_view text);
 
 /// Computes the outputs of a node that is folded, after its rule has set their shapes.
@@ -60,7 +62,7 @@ public:
     /// `ops` is a literal, with spaces between the names. A name may end with *, or start and end with one; the first
     /// such row that fits stands for an op that has no row of its own.
     ///
-    /// The facts are any that an OpRow takes, and a whole row goes first.
+    /// The facts are any that an OpRow takes, in any order, but a whole row goes first.
     template <typename... Facts>
     void add(std::string_view ops, Facts... facts)
     {

@@ -1,8 +1,8 @@
 #include "ops/op_table.h"
 
 #include "base/text.h"
+#include "model/layer.h"
 
-#include <algorithm>
 #include <array>
 
 namespace gm {
@@ -16,6 +16,13 @@ bool isRun(char symbol)
 bool isSize(char symbol)
 {
     return symbol >= 'a' && symbol <= 'z';
+}
+
+/// A layer of IR has it as text.
+Dim sizeIn(const Attr& attr)
+{
+    const Dims listed = attr.string() != nullptr ? layer::integersIn(attr) : Dims();
+    return listed.empty() ? valueOr(attr.integer(), kUnknownDim) : std::clamp<Dim>(listed[0], kUnknownDim, INT32_MAX);
 }
 
 /// The shapes on one side of the arrow, each as one symbol per dimension.
@@ -68,6 +75,21 @@ public:
         }
     }
 
+    void define(const OpContext& context, std::string_view definition)
+    {
+        const std::string_view symbols = definition.substr(0, definition.find('='));
+        const std::string_view source = definition.substr(symbols.size() + 1);
+        const int slot = source.starts_with('#') ? source[1] - '0' : -1;
+        if (isRun(symbols[0])) {
+            m_runs[symbols[0] - 'A'] = slot < 0 ? context.shapeAttr(source) : context.valuesAsShape(slot);
+        } else if (symbols.size() == 1) {
+            m_sizes[symbols[0] - 'a'] = slot < 0 ? sizeIn(context.attr(source)) : context.size(slot);
+        } else {
+            for (int nth = 0; nth < std::ssize(symbols); ++nth)
+                m_sizes[symbols[nth] - 'a'] = context.valuesAsShape(slot).dim(nth);
+        }
+    }
+
     Shape build(std::string_view symbols) const
     {
         Dims dims;
@@ -102,13 +124,17 @@ private:
 
 OpRule pattern(std::string_view text)
 {
-    const std::size_t arrow = text.find("->");
-    return [inputs = Side(text.substr(0, arrow)), outputs = Side(text.substr(arrow + 2))](OpContext& context) {
+    const std::vector<std::string> parts = split(text, ';');
+    const std::size_t arrow = parts[0].find("->");
+    return [inputs = Side(parts[0].substr(0, arrow)), outputs = Side(parts[0].substr(arrow + 2)),
+            definitions = split(parts.size() > 1 ? trimmed(parts[1]) : "", ' ')](OpContext& context) {
         Bindings bindings;
         for (int slot = 0; slot < context.inputCount(); ++slot) {
             if (const std::string* symbols = inputs.at(slot))
                 bindings.match(context, slot, *symbols);
         }
+        for (const std::string& definition : definitions)
+            bindings.define(context, definition);
         for (int output = 0; output < context.outputCount(); ++output) {
             if (const std::string* symbols = outputs.at(output))
                 context.setShape(output, bindings.build(*symbols));

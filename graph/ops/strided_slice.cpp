@@ -1,6 +1,5 @@
 #include "ops/strided_slice.h"
 
-#include <algorithm>
 #include <bit>
 
 namespace gm {

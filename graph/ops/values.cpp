@@ -2,7 +2,6 @@
 
 #include "base/stop.h"
 
-#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -17,6 +16,19 @@ DType typeOfParts(const OpContext& context, DType type)
     return type == DType::Complex64 ? DType::Float32 : type;
 }
 
+/// The number as a tensor of that type would hold it, or unknown.
+double storedAs(DType type, double number)
+{
+    if (type == DType::Float32)
+        return std::abs(number) <= std::numeric_limits<float>::max() ? static_cast<float>(number) : kUnknownNumber;
+    if (type == DType::Float64 || std::isnan(number))
+        return number;
+    if (type == DType::Bool)
+        return number != 0 ? 1 : 0;
+    number = std::trunc(number) + 0.0;
+    return type == DType::Int64 || (number >= INT32_MIN && number <= INT32_MAX) ? number : kUnknownNumber;
+}
+
 } // namespace
 
 Dims indexRange(Dim first, Dim count, Dim step)
@@ -29,10 +41,7 @@ Dims indexRange(Dim first, Dim count, Dim step)
 
 Numbers sizesAsValues(const Dims& sizes)
 {
-    Numbers values;
-    for (const Dim size : sizes)
-        values.push_back(size < 0 ? kUnknownNumber : static_cast<double>(size));
-    return values;
+    return mapped(sizes, [](Dim size) { return size < 0 ? kUnknownNumber : static_cast<double>(size); });
 }
 
 Steps Steps::slice(Dim begin, Dim length, Dim step) const
@@ -75,7 +84,7 @@ std::vector<Steps> withAxesLast(const std::vector<Steps>& steps, const Dims& axe
     std::vector<Steps> sorted;
     for (const bool takesListed : {false, true}) {
         for (int axis = 0; axis < rank; ++axis) {
-            if ((std::ranges::count(axes, axis) + std::ranges::count(axes, axis - rank) > 0) == takesListed)
+            if ((contains(axes, axis) || contains(axes, axis - rank)) == takesListed)
                 sorted.push_back(steps[axis]);
         }
     }

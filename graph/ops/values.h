@@ -6,9 +6,6 @@
 #include "model/elements.h"
 #include "ops/context.h"
 
-#include <algorithm>
-#include <functional>
-
 namespace gm {
 
 /// A position that no tensor has, even with others added to it.

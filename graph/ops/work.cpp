@@ -3,8 +3,6 @@
 #include "base/text.h"
 #include "model/layer.h"
 
-#include <algorithm>
-
 namespace gm {
 namespace {
 
@@ -43,8 +41,8 @@ double positionsOf(const Shape& shape, std::optional<int> channelAxis, int lastB
 double convolutionWork(const OpContext& context)
 {
     // A transposed convolution applies its kernel at each place of its input.
-    const bool isTransposed = context.op().find("Backprop") != std::string::npos;
-    const int channelAxis = context.stringAttr("data_format").starts_with("NC") ? 1 : -1;
+    const bool isTransposed = contains(context.op(), "Backprop");
+    const int channelAxis = context.hasChannelsFirst() ? 1 : -1;
     return positionsOf(isTransposed ? context.shape(2) : context.outputShape(), channelAxis) * kernelSizeOf(context);
 }
 
@@ -86,7 +84,7 @@ double cellWork(const OpContext& context)
 {
     const std::string& op = context.op();
     const int data = op.starts_with("BlockLSTM") ? 1 : 0;
-    const int states = op.find("LSTM") != std::string::npos || op.starts_with("Cudnn") ? 2 : 1;
+    const int states = contains(op, "LSTM") || op.starts_with("Cudnn") ? 2 : 1;
     double weights = layer::blobsOf(context.node(), "weights").elements;
     const int leastRank = op.ends_with("Sequence") ? 3 : 2;
     for (int slot = data + states + 1; slot < context.inputCount(); ++slot) {

@@ -7,8 +7,6 @@
 #include "ops/strided_slice.h"
 #include "ops/values.h"
 
-#include <algorithm>
-
 namespace gm {
 namespace {
 
@@ -108,7 +106,7 @@ void stridedSlice(OpContext& context)
     applyWith(context, inputs, context.node(), [&](OpContext& inner) { applyStridedSlice(inner, masks); });
     // With both bits set, the runtime takes index 0, where TensorFlow takes the given one.
     if ((masks.begin & masks.shrink) != 0)
-        context.setFacts(0, {.shape = context.output(0).shape});
+        context.setFacts(0, {.shape = context.outputShape()});
 }
 
 void slice(OpContext& context)
@@ -118,7 +116,7 @@ void slice(OpContext& context)
                                          ? context.integers(4)
                                          : indexRange(0, std::min<Dim>(context.shape(1).dim(0), kHighestRank));
     if (rank < 0 || !axes || axes->empty() || rank > 31)
-        return context.setShape(0, rank < 0 ? Shape() : Shape::ofRank(rank));
+        return context.setShape(0, rankOnly(context.shape(0)));
     std::vector<TensorFacts> inputs{context.input(0)};
     std::int64_t whole = (std::int64_t{1} << rank) - 1;
     for (int slot = 1; slot <= 3; ++slot) {
@@ -147,9 +145,7 @@ void broadcastTo(OpContext& context)
 
 void tile(OpContext& context)
 {
-    Dims counts = context.integers(1).value_or(Dims());
-    for (Dim& count : counts)
-        count = std::max<Dim>(count, 0);
+    const Dims counts = mapped(context.integers(1).value_or(Dims()), [](Dim count) { return std::max<Dim>(count, 0); });
     const Shape repeats = counts.empty() ? context.valuesAsShape(1) : Shape(counts);
     const Shape& shape = context.shape(0);
     if (!repeats.hasRank() || !shape.hasRank())
@@ -167,7 +163,7 @@ void setPaddedValues(OpContext& context, Dim before)
     if (!inner || lowered(layer::textOf(context.attr("pad_mode"))) != "constant")
         return;
     const double filler = context.inputCount() > 3 ? context.input(3).singleValue().value_or(kUnknownNumber) : 0;
-    Numbers values(context.output(0).shape.dim(0));
+    Numbers values(context.outputShape().dim(0));
     for (Dim at = 0; at < std::ssize(values); ++at)
         values[at] = at >= before && at - before < std::ssize(*inner) ? (*inner)[at - before] : filler;
     context.setValues(0, values);
@@ -192,17 +188,9 @@ void pad(OpContext& context)
         setPaddedValues(context, before->front());
 }
 
-void topK(OpContext& context)
-{
-    const Dim axis = integerOf(context, "axis");
-    const Dim count = context.integer(1).value_or(kUnknownDim);
-    context.setAllShapes(context.shape(0).withDim(axis, count));
-}
-
 void eye(OpContext& context)
 {
-    const Shape matrix =
-        Shape::of({context.integer(0).value_or(kUnknownDim), context.integer(1).value_or(kUnknownDim)});
+    const Shape matrix = Shape::of({context.size(0), context.size(1)});
     context.setShape(0, context.inputCount() > 3 ? concatenate(context.valuesAsShape(3), matrix) : matrix);
 }
 
@@ -242,39 +230,31 @@ void addLayerArrayOps(OpTable& ops)
     ops.add("Broadcast", broadcastTo, Repeat);
     ops.add("Tile", tile, Repeat, Family::Reshaping);
     ops.add("Pad", pad, Pad, Family::Reshaping);
-    ops.add("TopK", topK, TopK);
+    ops.add("TopK", TopK, [](OpContext& context) {
+        context.setAllShapes(context.shape(0).withDim(integerOf(context, "axis"), context.size(1)));
+    });
     ops.add("Range", range);
-    ops.add(
-        "Split", [](OpContext& context) { applyAs(context, "Split", {asScalar(context.input(1)), context.input(0)}); },
-        Split, Family::Reshaping);
-    ops.add(
-        "VariadicSplit",
-        [](OpContext& context) {
-            applyAs(context, "SplitV", {context.input(0), context.input(2), asScalar(context.input(1))});
-        },
-        Split, Family::Reshaping);
+    ops.add("Split", Split, Family::Reshaping,
+            [](OpContext& context) { applyAs(context, "Split", {asScalar(context.input(1)), context.input(0)}); });
+    ops.add("VariadicSplit", Split, Family::Reshaping, [](OpContext& context) {
+        applyAs(context, "SplitV", {context.input(0), context.input(2), asScalar(context.input(1))});
+    });
     ops.add("Reverse", "[S] -> [S]", Reverse);
     ops.add("Roll ShuffleChannels", "[S] -> [S]");
     ops.add("SliceScatter", "[S] -> [S]", Family::Reshaping);
-    ops.add(
-        "ReverseSequence",
-        [](OpContext& context) {
-            applyAs(context, "ReverseSequence", inputsOf(context),
-                    {{"batch_dim", Attr::ofInt(integerOf(context, "batch_axis"))},
-                     {"seq_dim", Attr::ofInt(integerOf(context, "seq_axis", 1))}});
-        },
-        Reverse);
+    ops.add("ReverseSequence", Reverse, [](OpContext& context) {
+        applyAs(context, "ReverseSequence", inputsOf(context),
+                {{"batch_dim", Attr::ofInt(integerOf(context, "batch_axis"))},
+                 {"seq_dim", Attr::ofInt(integerOf(context, "seq_axis", 1))}});
+    });
     ops.add("Eye", eye);
     ops.add("OneHot", [](OpContext& context) {
         if (const Dim axis = integerOf(context, "axis", -1); axis >= -1)
             applyAs(context, "OneHot", {context.input(0), asScalar(context.input(1))}, {{"axis", Attr::ofInt(axis)}});
     });
-    ops.add(
-        "NonZero",
-        [](OpContext& context) {
-            context.setShape(0, Shape::of({context.shape(0).rank() == 0 ? 1 : context.shape(0).rank(), kUnknownDim}));
-        },
-        ValueShaped);
+    ops.add("NonZero", ValueShaped, [](OpContext& context) {
+        context.setShape(0, Shape::of({context.shape(0).rank() == 0 ? 1 : context.shape(0).rank(), kUnknownDim}));
+    });
 }
 
 } // namespace gm

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "model/layer.h"
 
-#include <algorithm>
 #include <set>
 
 namespace gm {
@@ -62,12 +61,6 @@ void proposal(OpContext& context)
     context.setShape(1, Shape::of({count}));
 }
 
-void setRegions(OpContext& context, Dim channels, std::string_view height, std::string_view width)
-{
-    context.setShape(0,
-                     Shape::of({context.shape(1).dim(0), channels, sizeOf(context, height), sizeOf(context, width)}));
-}
-
 void regionYolo(OpContext& context)
 {
     const Shape input = context.withRank(0, 4);
@@ -78,7 +71,7 @@ void regionYolo(OpContext& context)
     const int first = OpContext::axisIn(integerOf(context, "axis"), 4);
     const int last = OpContext::axisIn(integerOf(context, "end_axis"), 4);
     const Shape flattened = Shape::of({input.slice(first, last + 1).elementCount()});
-    context.setShape(0, concatenate(input.slice(0, first), concatenate(flattened, input.slice(last + 1))));
+    context.setShape(0, spliced(input, first, last + 1, flattened));
 }
 
 void reorgYolo(OpContext& context)
@@ -98,7 +91,7 @@ void nonMaxSuppression(OpContext& context)
     unpadded(context);
     const int opset = layer::opsetOf(context.node());
     const Shape& scores = context.shape(1);
-    const Dim most = std::max(context.inputCount() > 2 ? context.integer(2).value_or(kUnknownDim) : 0, kUnknownDim);
+    const Dim most = std::max(context.inputCount() > 2 ? context.size(2) : 0, kUnknownDim);
     // The early versions fill their result up to a fixed length.
     if (opset < 4)
         context.setShape(0, Shape::of({std::min(scores.dim(2), multiplyDims(most, scores.dim(1))), 3}));
@@ -107,45 +100,25 @@ void nonMaxSuppression(OpContext& context)
             0, Shape::of({multiplyDims(std::min(scores.dim(2), most), scores.slice(0, 2).elementCount()), 3}));
 }
 
-/// One row for each of as many boxes as the attribute says; only the first output has coordinates.
-OpRule boxesCountedBy(std::string_view attribute)
-{
-    return [attribute](OpContext& context) {
-        context.setAllShapes(Shape::of({sizeOf(context, attribute)}));
-        context.setShape(0, Shape::of({sizeOf(context, attribute), 4}));
-    };
-}
-
 } // namespace
 
 void addLayerDetectionOps(OpTable& ops)
 {
     using enum OpKind;
     ops.add("PriorBox", priors, FromShape);
-    ops.add(
-        "PriorBoxClustered", [](OpContext& context) { setPriors(context, std::ssize(itemsOf(context, "width"))); },
-        FromShape);
+    ops.add("PriorBoxClustered", FromShape,
+            [](OpContext& context) { setPriors(context, std::ssize(itemsOf(context, "width"))); });
     ops.add("DetectionOutput", detectionOutput);
     ops.add("Proposal", proposal);
-    ops.add(
-        "ROIPooling ROIAlign",
-        [](OpContext& context) { setRegions(context, context.shape(0).dim(1), "pooled_h", "pooled_w"); },
-        Family::Pooling);
-    ops.add(
-        "PSROIPooling DeformablePSROIPooling",
-        [](OpContext& context) { setRegions(context, sizeOf(context, "output_dim"), "group_size", "group_size"); },
-        Family::Pooling);
+    ops.add("ROIPooling ROIAlign", "[?,c,S] [n,T] -> [n,c,h,w]; h=pooled_h w=pooled_w", Family::Pooling);
+    ops.add("PSROIPooling DeformablePSROIPooling", "_ [n,T] -> [n,c,s,s]; c=output_dim s=group_size", Family::Pooling);
     ops.add("RegionYolo", regionYolo);
     ops.add("ReorgYolo", reorgYolo);
     ops.add("NonMaxSuppression", nonMaxSuppression, Suppression);
-    ops.add("ExperimentalDetectronDetectionOutput", boxesCountedBy("max_detections_per_image"));
-    ops.add("ExperimentalDetectronGenerateProposalsSingleImage", boxesCountedBy("post_nms_count"));
-    ops.add("ExperimentalDetectronTopKROIs", boxesCountedBy("max_rois"));
-    ops.add("ExperimentalDetectronROIFeatureExtractor", [](OpContext& context) {
-        const Dim side = sizeOf(context, "output_size");
-        context.setShape(0, Shape::of({context.shape(0).dim(0), context.shape(1).dim(1), side, side}));
-        context.setShape(1, Shape::of({context.shape(0).dim(0), 4}));
-    });
+    ops.add("ExperimentalDetectronDetectionOutput", "-> [n,4] [n]*; n=max_detections_per_image");
+    ops.add("ExperimentalDetectronGenerateProposalsSingleImage", "-> [n,4] [n]*; n=post_nms_count");
+    ops.add("ExperimentalDetectronTopKROIs", "-> [n,4] [n]*; n=max_rois");
+    ops.add("ExperimentalDetectronROIFeatureExtractor", "[n,S] [?,c,T] -> [n,c,s,s] [n,4]; s=output_size");
     ops.add("MatrixNms MulticlassNms NMSRotated", Suppression);
 }
 

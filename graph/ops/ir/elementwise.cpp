@@ -40,21 +40,21 @@ void broadcastAll(OpContext& context)
     context.setShape(0, shape);
 }
 
-/// Sizes are computed with these, so their values are followed too.
-OpRule arithmetic(std::string op)
+/// A layer that computes what that TensorFlow op does. Sizes are computed with these, so their values are followed too.
+OpRow like(const char* op, int operands)
 {
-    return [op = std::move(op)](OpContext& context) {
+    const auto rule = [op, operands](OpContext& context) {
+        if (operands == 1)
+            return applyAs(context, op, {context.input(0)});
         broadcastAll(context);
-        const bool floors = op == "Div" && isInteger(context.outputType(0)) &&
+        const bool floors = std::string_view(op) == "Div" && isInteger(context.outputType(0)) &&
                             (!context.attr("m_pythondiv").isSet() || flagOf(context, "m_pythondiv"));
         if (context.input(0).values && context.input(1).values)
             applyAs(context, floors ? "FloorDiv" : op, inputsOf(context));
     };
-}
-
-OpRule unaryAs(const char* op)
-{
-    return [op](OpContext& context) { applyAs(context, op, {context.input(0)}); };
+    const OpRow& twin = tensorFlowOps()[op];
+    const KindBits kinds = static_cast<KindBits>(twin.kinds) & ~static_cast<KindBits>(OpKind::Foldable);
+    return {rule, static_cast<OpKind>(kinds), twin.family};
 }
 
 void softmax(OpContext& context)
@@ -92,21 +92,13 @@ void reduce(OpContext& context)
 void addLayerArithmetic(OpTable& ops)
 {
     using enum OpKind;
-    ops.add("Add", arithmetic("Add"), Elementwise | Commutative | Add, Family::Arithmetic);
-    ops.add("Subtract", arithmetic("Sub"), Elementwise | Subtract, Family::Arithmetic);
-    ops.add("Multiply", arithmetic("Mul"), Elementwise | Commutative | Multiply, Family::Arithmetic);
-    ops.add("Divide", arithmetic("Div"), Elementwise | Divide, Family::Arithmetic);
-    ops.add("Select", arithmetic("SelectV2"), Elementwise | Select);
-    for (const char* type : {"Maximum", "Minimum"})
-        ops.add(type, arithmetic(type), Elementwise | Commutative | Clamp, Family::Arithmetic);
-    for (const char* type : {"Mod", "FloorMod"})
-        ops.add(type, arithmetic(type), Elementwise | Remainder);
-    for (const char* type : {"LogicalAnd", "LogicalOr"})
-        ops.add(type, arithmetic(type), Elementwise | Commutative | Logical);
-    for (const char* type : {"Equal", "NotEqual"})
-        ops.add(type, arithmetic(type), Elementwise | Commutative | Comparison);
-    for (const char* type : {"Less", "LessEqual", "Greater", "GreaterEqual"})
-        ops.add(type, arithmetic(type), Elementwise | Comparison);
+    for (const char* type : {"Add", "Maximum", "Minimum", "Mod", "FloorMod", "LogicalAnd", "LogicalOr", "Equal",
+                             "NotEqual", "Less", "LessEqual", "Greater", "GreaterEqual"})
+        ops.add(type, like(type, 2));
+    ops.add("Subtract", like("Sub", 2));
+    ops.add("Multiply", like("Mul", 2));
+    ops.add("Divide", like("Div", 2));
+    ops.add("Select", like("SelectV2", 3));
     ops.add("Power", broadcastAll, Elementwise | Power | Inexact, Family::Arithmetic);
     ops.add("SquaredDifference", broadcastAll, Elementwise | Commutative);
     ops.add("LogicalXor Xor BitwiseAnd BitwiseOr BitwiseXor", broadcastAll, Elementwise | Commutative | Logical);
@@ -117,12 +109,11 @@ void addLayerFunctions(OpTable& ops)
 {
     using enum OpKind;
     const OpRule keepShape = pattern("[S] -> [S]");
-    ops.add("Abs", unaryAs("Abs"), Elementwise, Family::Arithmetic);
-    ops.add("Negative", unaryAs("Neg"), Elementwise);
-    ops.add("Floor", unaryAs("Floor"), Elementwise | Rounding);
-    ops.add("Ceiling", unaryAs("Ceil"), Elementwise | Rounding);
-    ops.add("LogicalNot", unaryAs("LogicalNot"), Elementwise | Logical);
-    ops.add("Convert ConvertLike", unaryAs("Cast"), Elementwise | Cast);
+    for (const char* type : {"Abs", "Floor", "LogicalNot", "Identity"})
+        ops.add(type, like(type, 1));
+    ops.add("Negative", like("Neg", 1));
+    ops.add("Ceiling", like("Ceil", 1));
+    ops.add("Convert ConvertLike", like("Cast", 1));
     ops.add("Acos Acosh Asin Asinh Atan Atanh Bucketize Cosh ErfInv IsFinite IsInf IsNaN Sign Sinh Tan", keepShape,
             Elementwise);
     ops.add("BitwiseNot", keepShape, Elementwise | Logical);
@@ -147,28 +138,22 @@ void addLayerElementwiseOps(OpTable& ops)
     using enum OpKind;
     addLayerArithmetic(ops);
     addLayerFunctions(ops);
-    ops.add("Identity", unaryAs("Identity"), Identity);
-    ops.add("ShapeOf", unaryAs("Shape"), ShapeOf);
+    ops.add("ShapeOf", like("Shape", 1));
     ops.add("Parameter", source, Placeholder, Family::Endpoint);
     ops.add("Constant", source, Constant);
     ops.add("Result", "->", Result, Family::Endpoint);
-    ops.add(
-        "ReadValue",
-        [](OpContext& context) {
-            const Attr& declared = context.attr("variable_shape");
-            context.setShape(0, declared.isSet() ? layer::parseShapeText(layer::textOf(declared)).value_or(Shape())
-                                                 : context.shape(0));
-        },
-        StateRead);
+    ops.add("ReadValue", StateRead, [](OpContext& context) {
+        const Attr& declared = context.attr("variable_shape");
+        context.setShape(0, declared.isSet() ? layer::parseShapeText(layer::textOf(declared)).value_or(Shape())
+                                             : context.shape(0));
+    });
     ops.add("Softmax LogSoftmax", softmax, Softmax, Family::Activation);
     ops.add("BatchNormInference", batchNorm, Family::Normalization);
     ops.add("ReduceSum ReduceL1 ReduceL2", reduce, Reduction | Summation, Family::Pooling);
     ops.add("ReduceProd ReduceMean", reduce, Reduction | Inexact, Family::Pooling);
     ops.add("ReduceMin ReduceMax ReduceLogicalAnd ReduceLogicalOr", reduce, Reduction | Extremum, Family::Pooling);
-    ops.add("RandomUniform", [](OpContext& context) { context.setShape(0, context.valuesAsShape(0)); }, UniformNoise);
-    ops.add("Multinomial", [](OpContext& context) {
-        context.setShape(0, context.shape(0).withDim(-1, context.integer(1).value_or(kUnknownDim)));
-    });
+    ops.add("RandomUniform", "-> [S]; S=#0", UniformNoise);
+    ops.add("Multinomial", "[S,?] -> [S,n]; n=#1");
 }
 
 } // namespace gm

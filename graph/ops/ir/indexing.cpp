@@ -61,7 +61,7 @@ void scatter(OpContext& context)
     } else if (const std::optional<Dim> given = context.integer(3);
                given && type == "ScatterUpdate" && data.hasRank()) {
         const int axis = OpContext::axisIn(*given, data.rank());
-        context.withShape(2, concatenate(data.slice(0, axis), concatenate(indices, data.slice(axis + 1))));
+        context.withShape(2, spliced(data, axis, axis + 1, indices));
     }
     context.setShape(0, data);
     if (data.rank() == 1)

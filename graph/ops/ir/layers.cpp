@@ -4,8 +4,6 @@
 #include "model/layer.h"
 #include "ops/work.h"
 
-#include <algorithm>
-
 namespace gm {
 namespace {
 
@@ -49,18 +47,12 @@ bool flagOf(const OpContext& context, std::string_view name)
 
 std::vector<TensorFacts> inputsOf(const OpContext& context)
 {
-    std::vector<TensorFacts> inputs;
-    inputs.reserve(context.inputCount());
-    for (int slot = 0; slot < context.inputCount(); ++slot)
-        inputs.push_back(context.input(slot));
-    return inputs;
+    return mapped(std::views::iota(0, context.inputCount()), [&](int slot) { return context.input(slot); });
 }
 
 void applyWith(OpContext& context, const std::vector<TensorFacts>& inputs, const Node& node, const OpRule& rule)
 {
-    std::vector<const TensorFacts*> pointers;
-    for (const TensorFacts& input : inputs)
-        pointers.push_back(&input);
+    const auto pointers = mapped(inputs, [](const TensorFacts& input) { return &input; });
     OpContext inner(node, nullptr, pointers, context.outputs(), context.settings());
     rule(inner);
 }

@@ -5,8 +5,6 @@
 
 #include "model/layer.h"
 
-#include <algorithm>
-
 namespace gm {
 namespace {
 
@@ -22,7 +20,7 @@ void matMul(OpContext& context)
     applyAs(context, "BatchMatMulV2", operands,
             {{"adj_x", Attr::ofBool(!leftIsVector && flagOf(context, "transpose_a"))},
              {"adj_y", Attr::ofBool(!rightIsVector && flagOf(context, "transpose_b"))}});
-    const Shape product = context.output(0).shape;
+    const Shape product = context.outputShape();
     const Shape rows = leftIsVector ? Shape::scalar() : product.slice(-2, -1);
     context.setShape(
         0, concatenate(product.slice(0, -2), concatenate(rows, rightIsVector ? Shape::scalar() : product.slice(-1))));
@@ -31,12 +29,12 @@ void matMul(OpContext& context)
 /// Without an arrow, the result has the labels that appear once, in their order.
 std::string withResult(const std::string& equation)
 {
-    if (equation.find("->") != std::string::npos)
+    if (contains(equation, "->"))
         return equation;
     std::string labels = equation;
     std::erase_if(labels, [&](char label) { return label == ',' || std::ranges::count(equation, label) > 1; });
     std::ranges::sort(labels);
-    return equation + (equation.find("...") != std::string::npos ? "->..." : "->") + labels;
+    return equation + (contains(equation, "...") ? "->..." : "->") + labels;
 }
 
 void einsum(OpContext& context)
@@ -109,9 +107,7 @@ void addLayerSequenceOps(OpTable& ops)
     ops.add("GatherTree", "[t,b,w] [t,b,w] -> [t,b,w]");
     ops.add("EmbeddingBagOffsetsSum EmbeddingBagOffsets", "[?,S] [?] [b] -> [b,S]");
     ops.add("EmbeddingBagPackedSum EmbeddingBagPacked", "[?,S] [b,?] -> [b,S]");
-    ops.add("EmbeddingSegmentsSum", [](OpContext& context) {
-        context.setShape(0, context.shape(0).withDim(0, context.integer(3).value_or(kUnknownDim)));
-    });
+    ops.add("EmbeddingSegmentsSum", "[?,S] -> [n,S]; n=#3");
     ops.add("DFT IDFT RDFT IRDFT", fourier);
     ops.add("GroupedMatMul", Family::Dense, productWork);
     ops.add("TensorIterator Loop", Family::Control, Inexact);

@@ -1,6 +1,7 @@
 // Convolution, pooling and resizing, all with channels first.
 
 #include "ops/ir/layers.h"
+#include "ops/values.h"
 #include "ops/work.h"
 
 #include "base/text.h"
@@ -83,17 +84,17 @@ void interpolate(OpContext& context)
     const bool byScales = lowered(layer::textOf(context.attr("shape_calculation_mode"))) == "scales";
     const int axesSlot = opset >= 11 ? 2 : 3;
     std::optional<Dims> axes = opset < 4 ? integersOf(context, "axes") : context.integers(axesSlot);
-    for (int axis = 0; opset >= 4 && axesSlot >= context.inputCount() && axis < shape.rank(); ++axis)
-        (axes ? *axes : axes.emplace()).push_back(axis);
+    if (opset >= 4 && axesSlot >= context.inputCount())
+        axes = indexRange(0, shape.rank());
     if (!axes)
         return context.setShape(0, Shape::ofRank(shape.rank()));
     const Shape sizes = byScales ? Shape() : context.valuesAsShape(1);
     const auto& given = context.input(opset >= 11 ? 1 : 2).values;
     const Numbers scales = byScales && given ? *given : Numbers();
-    for (int axis = 0; axis < shape.rank(); ++axis)
-        shape = shape.withDim(axis, addDims(shape.dim(axis), opset < 4 ? 0
-                                                                       : entryOf(context, "pads_begin", axis, 0) +
-                                                                             entryOf(context, "pads_end", axis, 0)));
+    for (int axis = 0; axis < shape.rank(); ++axis) {
+        const Dim pads = entryOf(context, "pads_begin", axis, 0) + entryOf(context, "pads_end", axis, 0);
+        shape = shape.withDim(axis, addDims(shape.dim(axis), opset < 4 ? 0 : pads));
+    }
     for (int nth = 0; nth < std::ssize(*axes); ++nth) {
         const Dim size = shape.dim((*axes)[nth]);
         const double scaled = nth < std::ssize(scales) && size >= 0
@@ -131,7 +132,7 @@ void moveBetweenSpaceAndBatch(OpContext& context)
     const std::optional<Dims> before = context.integers(2);
     const std::optional<Dims> after = context.integers(3);
     if (!block || !before || !after || block->empty())
-        return context.setShape(0, context.shape(0).hasRank() ? Shape::ofRank(context.shape(0).rank()) : Shape());
+        return context.setShape(0, rankOnly(context.shape(0)));
     OpContext::same(context.withShape(3, context.withShape(2, context.shape(1))).dim(0), context.shape(0).rank());
     Dims margins;
     for (std::size_t axis = 1; axis < block->size(); ++axis)
@@ -152,21 +153,13 @@ void addLayerWindowOps(OpTable& ops)
     ops.add("ConvolutionBackpropData GroupConvolutionBackpropData", convolution, TransposedConvolution,
             Family::Convolution, layerConvolutionWork);
     ops.add("MaxPool AvgPool", pool, Pool, Family::Pooling);
-    ops.add(
-        "AdaptiveAvgPool AdaptiveMaxPool",
-        [](OpContext& context) {
-            context.setAllShapes(concatenate(context.shape(0).slice(0, 2), context.valuesAsShape(1)));
-        },
-        Family::Pooling);
+    ops.add("AdaptiveAvgPool AdaptiveMaxPool", "[b,c,S] -> [b,c,T]*; T=#1", Family::Pooling);
     ops.add("Interpolate", interpolate, Resize | Inexact, Family::Reshaping);
     ops.add("GridSample", "[b,c,?,?] [b,h,w,2] -> [b,c,h,w]");
-    ops.add(
-        "DeformableConvolution",
-        [](OpContext& context) {
-            context.setShape(0, concatenate(Shape::of({context.shape(0).dim(0), context.shape(2).dim(0)}),
-                                            slide(context, context.shape(2).slice(2))));
-        },
-        Family::Convolution, layerConvolutionWork);
+    ops.add("DeformableConvolution", Family::Convolution, layerConvolutionWork, [](OpContext& context) {
+        context.setShape(0, concatenate(Shape::of({context.shape(0).dim(0), context.shape(2).dim(0)}),
+                                        slide(context, context.shape(2).slice(2))));
+    });
     ops.add("ExtractImagePatches", extractPatches);
     ops.add("SpaceToBatch BatchToSpace", moveBetweenSpaceAndBatch, Family::Reshaping);
     ops.add("SpaceToDepth DepthToSpace", moveBetweenSpaceAndDepth, Family::Reshaping);

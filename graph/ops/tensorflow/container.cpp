@@ -38,7 +38,7 @@ Shape refined(const Shape& known, const Shape& more)
 void newArray(OpContext& context)
 {
     context.withRank(0, 0);
-    const Dim length = context.boolAttr("dynamic_size") ? kUnknownDim : context.integer(0).value_or(kUnknownDim);
+    const Dim length = context.boolAttr("dynamic_size") ? kUnknownDim : context.size(0);
     const Contents contents{.shape = context.shapeAttr("element_shape"), .length = std::max(length, kUnknownDim)};
     context.setShape(0, Shape::of({2}));
     context.setShape(1, Shape::scalar());
@@ -81,6 +81,12 @@ void gatherArray(OpContext& context)
     context.setShape(0, stacked(context.withRank(1, 1).dim(0), element));
 }
 
+void setConcatenated(OpContext& context, const Contents& container)
+{
+    context.setShape(0, container.elementShape().withDim(0, kUnknownDim));
+    context.setShape(1, Shape::ofRank(1));
+}
+
 void setLength(OpContext& context, Dim length)
 {
     context.setShape(0, Shape::scalar());
@@ -104,8 +110,7 @@ void setList(OpContext& context, Contents contents)
 
 Shape givenElementShape(const OpContext& context)
 {
-    return context.valuesAsShape(
-        context.slotOf("element_shape") < context.inputCount() ? context.slotOf("element_shape") : -1);
+    return context.valuesAsShape(context.slotOf("element_shape"));
 }
 
 Shape listElement(const OpContext& context)
@@ -116,7 +121,7 @@ Shape listElement(const OpContext& context)
 
 void newList(OpContext& context)
 {
-    const Dim length = context.op() == "EmptyTensorList" ? 0 : context.integer(1).value_or(kUnknownDim);
+    const Dim length = context.op() == "EmptyTensorList" ? 0 : context.size(1);
     setList(context, {.shape = givenElementShape(context),
                       .length = context.settings().isDeep ? std::max(length, kUnknownDim) : kUnknownDim});
 }
@@ -157,44 +162,26 @@ void addListOps(OpTable& ops)
     ops.add("EmptyTensorList TensorListReserve", newList, TensorList);
     ops.add("TensorListFromTensor TensorListScatter TensorListScatterV2", listFromTensor, TensorList);
     ops.add("TensorListSetItem", setListItem, TensorList);
-    ops.add(
-        "TensorListPushBack",
-        [](OpContext& context) {
-            setListOfOpenLength(context, afterWriting(context, contentsOf(context, 0), context.shape(1)));
-        },
-        TensorList);
-    ops.add(
-        "TensorListScatterIntoExistingList",
-        [](OpContext& context) {
-            setListOfOpenLength(context, afterWriting(context, contentsOf(context, 0), context.shape(1).slice(1)));
-        },
-        TensorList);
-    ops.add(
-        "TensorListResize", [](OpContext& context) { setListOfOpenLength(context, contentsOf(context, 0)); },
-        TensorList);
-    ops.add(
-        "TensorListPopBack",
-        [](OpContext& context) {
-            setListOfOpenLength(context, contentsOf(context, 0));
-            context.setShape(1, listElement(context));
-        },
-        TensorList);
-    ops.add("TensorListGetItem", [](OpContext& context) { context.setShape(0, listElement(context)); }, TensorList);
-    ops.add(
-        "TensorListGather",
-        [](OpContext& context) { context.setShape(0, stacked(context.shape(1).dim(0), listElement(context))); },
-        TensorList);
+    ops.add("TensorListPushBack", TensorList, [](OpContext& context) {
+        setListOfOpenLength(context, afterWriting(context, contentsOf(context, 0), context.shape(1)));
+    });
+    ops.add("TensorListScatterIntoExistingList", TensorList, [](OpContext& context) {
+        setListOfOpenLength(context, afterWriting(context, contentsOf(context, 0), context.shape(1).slice(1)));
+    });
+    ops.add("TensorListResize", TensorList,
+            [](OpContext& context) { setListOfOpenLength(context, contentsOf(context, 0)); });
+    ops.add("TensorListPopBack", TensorList, [](OpContext& context) {
+        setListOfOpenLength(context, contentsOf(context, 0));
+        context.setShape(1, listElement(context));
+    });
+    ops.add("TensorListGetItem", TensorList, [](OpContext& context) { context.setShape(0, listElement(context)); });
+    ops.add("TensorListGather", TensorList,
+            [](OpContext& context) { context.setShape(0, stacked(context.shape(1).dim(0), listElement(context))); });
     ops.add("TensorListStack", stackList, TensorList);
-    ops.add(
-        "TensorListConcat TensorListConcatV2",
-        [](OpContext& context) {
-            context.setShape(0, contentsOf(context, 0).elementShape().withDim(0, kUnknownDim));
-            context.setShape(1, Shape::ofRank(1));
-        },
-        TensorList);
-    ops.add(
-        "TensorListLength", [](OpContext& context) { setLength(context, contentsOf(context, 0).length); },
-        TensorList | FromShape);
+    ops.add("TensorListConcat TensorListConcatV2", TensorList,
+            [](OpContext& context) { setConcatenated(context, contentsOf(context, 0)); });
+    ops.add("TensorListLength", TensorList | FromShape,
+            [](OpContext& context) { setLength(context, contentsOf(context, 0).length); });
     ops.add("TensorListSplit", "-> []", TensorList);
     ops.add("OptionalFromValue OptionalNone OptionalHasValue", "-> []");
 }
@@ -210,29 +197,19 @@ void addContainerOps(OpTable& ops)
     ops.add("EmptyTensorMap TensorMapErase TensorMapHasKey TensorMapInsert TensorMapSize", "-> []");
     ops.add("TensorArrayV3 TensorArrayV2", newArray, TensorArray);
     ops.add("TensorArrayGradV3 TensorArrayGradV2 TensorArrayGradWithShape", arrayGradient, TensorArray);
-    ops.add(
-        "TensorArrayWriteV3 TensorArrayWriteV2",
-        [](OpContext& context) {
-            context.withRank(1, 0);
-            writeArray(context, context.shape(2));
-        },
-        TensorArray);
+    ops.add("TensorArrayWriteV3 TensorArrayWriteV2", TensorArray, [](OpContext& context) {
+        context.withRank(1, 0);
+        writeArray(context, context.shape(2));
+    });
     ops.add("TensorArrayScatterV3 TensorArrayScatterV2", scatterIntoArray, TensorArray);
-    ops.add(
-        "TensorArraySplitV3 TensorArraySplitV2",
-        [](OpContext& context) { writeArray(context, context.shape(1).withDim(0, kUnknownDim)); }, TensorArray);
+    ops.add("TensorArraySplitV3 TensorArraySplitV2", TensorArray,
+            [](OpContext& context) { writeArray(context, context.shape(1).withDim(0, kUnknownDim)); });
     ops.add("TensorArrayReadV3 TensorArrayReadV2", readArray, TensorArray);
     ops.add("TensorArrayGatherV3 TensorArrayGatherV2", gatherArray, TensorArray);
-    ops.add(
-        "TensorArrayConcatV3 TensorArrayConcatV2",
-        [](OpContext& context) {
-            context.setShape(0, arrayOf(context).elementShape().withDim(0, kUnknownDim));
-            context.setShape(1, Shape::ofRank(1));
-        },
-        TensorArray);
-    ops.add(
-        "TensorArraySizeV3 TensorArraySizeV2", [](OpContext& context) { setLength(context, arrayOf(context).length); },
-        TensorArray | FromShape);
+    ops.add("TensorArrayConcatV3 TensorArrayConcatV2", TensorArray,
+            [](OpContext& context) { setConcatenated(context, arrayOf(context)); });
+    ops.add("TensorArraySizeV3 TensorArraySizeV2", TensorArray | FromShape,
+            [](OpContext& context) { setLength(context, arrayOf(context).length); });
     ops.add("TensorArrayCloseV3 TensorArrayCloseV2", "[2] ->", TensorArray);
     ops.add("*TensorList*", TensorList);
     ops.add("TensorArraySize", TensorArray | FromShape);

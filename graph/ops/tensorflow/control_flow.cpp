@@ -62,13 +62,10 @@ void addControlFlowOps(OpTable& ops)
     ops.add("GuaranteeConst", forwardAll, PassThrough);
     ops.add("Exit RefExit", forwardAll, Exit, Family::Control);
     ops.add("NextIteration RefNextIteration", forwardAll, NextIteration, Family::Control);
-    ops.add(
-        "LoopCond",
-        [](OpContext& context) {
-            context.setShape(0, context.withRank(0, 0));
-            context.keepValues(0, 0);
-        },
-        Family::Control);
+    ops.add("LoopCond", Family::Control, [](OpContext& context) {
+        context.setShape(0, context.withRank(0, 0));
+        context.keepValues(0, 0);
+    });
     ops.add("Enter RefEnter", enter, Enter, Family::Control);
     ops.add("Switch RefSwitch", branch, Switch, Family::Control);
     ops.add("Merge RefMerge", merge, Merge, Family::Control);

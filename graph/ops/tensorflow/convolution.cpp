@@ -11,21 +11,16 @@ namespace {
 /// Where the axes of an image or volume lie, and how the window moves over them.
 class Sliding {
 public:
-    Sliding(const OpContext& context, int rank)
-        : m_context(context), m_rank(rank), m_isChannelsFirst(context.stringAttr("data_format").starts_with("NC"))
-    {
-    }
+    Sliding(const OpContext& context, int rank) : m_context(context), m_rank(rank) {}
 
-    int channelAxis() const { return m_isChannelsFirst ? 1 : m_rank - 1; }
-    int spatialAxis(int nth) const { return nth + (m_isChannelsFirst ? 2 : 1); }
+    int channelAxis() const { return m_context.hasChannelsFirst() ? 1 : m_rank - 1; }
+    int spatialAxis(int nth) const { return nth + (m_context.hasChannelsFirst() ? 2 : 1); }
     int spatialCount() const { return m_rank - 2; }
 
     /// A list with one entry per axis; all ones if the op does not have it.
     Dims perAxis(std::string_view name) const
     {
-        if (!m_context.attr(name).isSet())
-            return Dims(m_rank, 1);
-        return checked(m_context.intsAttr(name), name);
+        return m_context.attr(name).isSet() ? checked(m_context.intsAttr(name), name) : Dims(m_rank, 1);
     }
 
     Dims checked(Dims values, std::string_view name) const
@@ -75,12 +70,11 @@ public:
 private:
     const OpContext& m_context;
     int m_rank;
-    bool m_isChannelsFirst;
 };
 
 int rankOfOp(const OpContext& context)
 {
-    return context.op().find("3D") == std::string::npos ? 4 : 5;
+    return contains(context.op(), "3D") ? 5 : 4;
 }
 
 bool isVectorized(const OpContext& context)

@@ -2,8 +2,6 @@
 #include "ops/tensorflow/ops.h"
 #include "ops/values.h"
 
-#include <algorithm>
-
 namespace gm {
 namespace {
 
@@ -136,9 +134,8 @@ void foldLeakyRelu(OpContext& context)
 
 void foldBucketize(OpContext& context)
 {
-    Numbers bounds;
-    for (const Attr& bound : context.attr("boundaries").items())
-        bounds.push_back(bound.real() != nullptr ? *bound.real() : 0);
+    const auto bounds =
+        mapped(context.attr("boundaries").items(), [](const Attr& bound) { return valueOr(bound.real()); });
     mapElements(context, [&](double x, Dim) { return std::ranges::upper_bound(bounds, x) - bounds.begin(); });
 }
 
@@ -288,7 +285,7 @@ void addElementwiseOps(OpTable& ops)
             keepShape);
     ops.add("ApproximateEqual Cross ReluGrad Relu6Grad LeakyReluGrad EluGrad SeluGrad SoftplusGrad SoftsignGrad",
             sameForAll);
-    ops.add("AccumulateNV2", [](OpContext& context) { context.setShape(0, context.shapeAttr("shape")); });
+    ops.add("AccumulateNV2", "-> [S]; S=shape");
     ops.add("Bitcast", bitcast);
 }
 

@@ -7,30 +7,6 @@
 namespace gm {
 namespace {
 
-Shape imageSize(const OpContext& context, int slot)
-{
-    context.withShape(slot, Shape::of({2}));
-    return context.valuesAsShape(slot);
-}
-
-void setImages(OpContext& context, Dim batch, int sizeSlot)
-{
-    const Shape size = imageSize(context, sizeSlot);
-    context.setAllShapes(Shape::scalar());
-    context.setShape(0, Shape::of({batch, size.dim(0), size.dim(1), context.withRank(0, 4).dim(3)}));
-}
-
-void resize(OpContext& context)
-{
-    setImages(context, context.shape(0).dim(0), 1);
-}
-
-void cropAndResize(OpContext& context)
-{
-    const Dim boxes = context.withShape(1, Shape::of({kUnknownDim, 4})).dim(0);
-    setImages(context, context.withShape(2, Shape::of({boxes})).dim(0), 3);
-}
-
 void decodeImage(OpContext& context)
 {
     context.withRank(0, 0);
@@ -43,8 +19,7 @@ void nonMaxSuppression(OpContext& context)
 {
     static const OpRule unpadded = pattern("[n,4] [n] []* -> [?]");
     unpadded(context);
-    const Shape selected = Shape::of(
-        {context.boolAttr("pad_to_max_output_size") ? context.integer(2).value_or(kUnknownDim) : kUnknownDim});
+    const Shape selected = Shape::of({context.boolAttr("pad_to_max_output_size") ? context.size(2) : kUnknownDim});
     context.setAllShapes(selected);
     if (context.outputCount() > 1)
         context.setShape(context.outputCount() - 1, Shape::scalar());
@@ -53,9 +28,9 @@ void nonMaxSuppression(OpContext& context)
 void combinedNonMaxSuppression(OpContext& context)
 {
     const Dim batch = OpContext::same(context.withRank(0, 4).dim(0), context.withRank(1, 3).dim(0));
-    Dim count = context.integer(3).value_or(kUnknownDim);
+    Dim count = context.size(3);
     if (context.boolAttr("pad_per_class"))
-        count = std::min(count, multiplyDims(context.integer(2).value_or(kUnknownDim), context.shape(1).dim(2)));
+        count = std::min(count, multiplyDims(context.size(2), context.shape(1).dim(2)));
     context.setAllShapes(Shape::of({batch, count}));
     context.setShape(0, Shape::of({batch, count, 4}));
     context.setShape(3, Shape::of({batch}));
@@ -220,12 +195,8 @@ std::vector<Candidate> suppress(const OpContext& context, std::vector<Candidate>
 
 void foldSuppression(OpContext& context)
 {
-    std::vector<Candidate> all;
-    for (Dim box = 0; box < context.shape(1).dim(0); ++box)
-        all.push_back({box, 4 * box});
-    Numbers kept;
-    for (const Candidate& candidate : suppress(context, std::move(all)))
-        kept.push_back(static_cast<double>(candidate.score));
+    const auto all = mapped(indexRange(0, context.shape(1).dim(0)), [](Dim box) { return Candidate{box, 4 * box}; });
+    const Numbers kept = sizesAsValues(mapped(suppress(context, all), &Candidate::score));
     context.setShape(0, Shape::of({std::ssize(kept)}));
     context.setValues(0, kept);
 }
@@ -247,7 +218,7 @@ void foldCombinedSuppression(OpContext& context)
             std::vector<Candidate> all;
             for (const Dim score : indexRange((image * shape.dim(1) * classes) + label, shape.dim(1), classes))
                 all.push_back({score, 4 * (sharesBoxes ? score / classes : score)});
-            std::ranges::copy(suppress(context, std::move(all)), std::back_inserter(kept));
+            append(kept, suppress(context, std::move(all)));
         }
         std::ranges::stable_sort(kept, std::greater(),
                                  [&](const Candidate& candidate) { return scores[candidate.score]; });
@@ -269,21 +240,22 @@ void foldCombinedSuppression(OpContext& context)
 void addImageOps(OpTable& ops)
 {
     using enum OpKind;
+    const OpRule resize = pattern("[b,?,?,c] [2] -> [b,h,w,c] []*; hw=#1");
     ops.add("ResizeBilinear", resize, Resize | Inexact, Family::Reshaping, folds(foldResize));
     ops.add("ResizeNearestNeighbor", resize, Resize, Family::Reshaping, folds(foldResize));
     ops.add("ResizeArea ResizeBicubic", resize, Resize, Family::Reshaping);
     ops.add("QuantizedResizeBilinear ResizeNearestNeighborGrad", resize, Family::Reshaping);
     ops.add("ScaleAndTranslate ExtractGlimpse ExtractGlimpseV2", resize);
-    const OpRule project = [](OpContext& context) { setImages(context, context.shape(0).dim(0), 2); };
+    const OpRule project = pattern("[b,?,?,c] _ [2] -> [b,h,w,c]; hw=#2");
     ops.add("ImageProjectiveTransformV2", project);
     ops.add("ImageProjectiveTransformV3", project, folds(foldProjection));
     ops.add("ResizeBilinearGrad ResizeBicubicGrad", "_ [S] -> [S]", Family::Reshaping);
-    ops.add("CropAndResize", cropAndResize, Inexact, Family::Reshaping, folds(foldCropAndResize));
+    ops.add("CropAndResize", "[?,?,?,c] [n,4] [n] [2] -> [n,h,w,c]; hw=#3", Inexact, Family::Reshaping,
+            folds(foldCropAndResize));
     ops.add("CropAndResizeGradBoxes", "_ _ [S] -> [S]", Family::Reshaping);
-    ops.add(
-        "CropAndResizeGradImage",
-        [](OpContext& context) { context.setShape(0, OpContext::same(context.valuesAsShape(3), Shape::ofRank(4))); },
-        Family::Reshaping);
+    ops.add("CropAndResizeGradImage", Family::Reshaping, [](OpContext& context) {
+        context.setShape(0, OpContext::same(context.valuesAsShape(3), Shape::ofRank(4)));
+    });
     ops.add("DecodeJpeg DecodePng DecodeBmp DecodeAndCropJpeg DecodeImage", decodeImage);
     ops.add("DecodeGif", "[] -> [?,?,?,3]");
     ops.add("EncodeJpeg EncodeJpegVariableQuality", "[?,?,?] -> []");

@@ -20,8 +20,7 @@ void dequeue(OpContext& context)
 
     if (!queue || std::ssize(queue->components) != context.outputCount() || !context.settings().isDeep)
         return;
-    const Dim count =
-        context.op().starts_with("QueueDequeueMany") ? context.integer(1).value_or(kUnknownDim) : kUnknownDim;
+    const Dim count = context.op().starts_with("QueueDequeueMany") ? context.size(1) : kUnknownDim;
     const Shape batch =
         isOneOf(context.op(), {"QueueDequeue", "QueueDequeueV2"}) ? Shape::scalar() : Shape::of({count});
     for (int output = 0; output < context.outputCount(); ++output)
@@ -40,7 +39,7 @@ OpRule fromShapesAttr(std::string_view name)
 void newTable(OpContext& context)
 {
     context.setShape(0, context.outputType(0) == DType::Resource ? Shape::scalar() : Shape::of({2}));
-    if (context.op().find("HashTable") != std::string::npos && context.op().find("Dense") == std::string::npos)
+    if (!contains(context.op(), "Dense"))
         context.setContents(
             0, {.shape = context.attr("value_shape").isSet() ? context.shapeAttr("value_shape") : Shape::scalar()});
 }
@@ -49,17 +48,6 @@ void findInTable(OpContext& context)
 {
     if (const auto& table = context.input(0).contents)
         context.setShape(0, concatenate(context.shape(1), table->shape));
-}
-
-/// Sets the indices, values and shapes of `count` sparse tensors, and returns the output that follows them.
-int setSparseOutputs(OpContext& context, int first, int count, Dim rank)
-{
-    for (int nth = 0; nth < count; ++nth) {
-        context.setShape(first + nth, Shape::of({kUnknownDim, rank}));
-        context.setShape(first + count + nth, Shape::ofRank(1));
-        context.setShape(first + (2 * count) + nth, Shape::of({rank}));
-    }
-    return first + (3 * count);
 }
 
 void parseExamples(OpContext& context)

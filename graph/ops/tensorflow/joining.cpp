@@ -3,19 +3,18 @@
 #include "ops/tensorflow/ops.h"
 #include "ops/values.h"
 
-#include <algorithm>
-
 namespace gm {
 namespace {
 
 /// Each part has one run of elements for each index before the axis, whether it is concatenated or stacked.
-void setJoinedValues(OpContext& context, int firstSlot, int count, const Shape& shape, int axis)
+void setJoinedValues(OpContext& context, int firstSlot, int count, int axis)
 {
     if (!context.wantsValues(0))
         return;
     Results joined(context);
     if (joined.size() == 0)
         return;
+    const Shape& shape = context.outputShape();
     const Dim rounds = shape.slice(0, axis).elementCount();
     const Dim inner = shape.slice(axis + 1).elementCount();
     Dim start = 0;
@@ -47,9 +46,8 @@ void concat(OpContext& context, int axisSlot, int firstSlot, int count)
         others = shape.withDim(axis, kUnknownDim);
         length = addDims(length, shape.dim(axis));
     }
-    const Shape shape = others.withDim(axis, length);
-    context.setShape(0, shape);
-    setJoinedValues(context, firstSlot, count, shape, axis);
+    context.setShape(0, others.withDim(axis, length));
+    setJoinedValues(context, firstSlot, count, axis);
 }
 
 void pack(OpContext& context)
@@ -60,11 +58,8 @@ void pack(OpContext& context)
     if (!each.hasRank())
         return;
     const int axis = OpContext::axisIn(context.intAttr("axis"), each.rank() + 1);
-    Dims dims = each.dims();
-    dims.insert(dims.begin() + axis, context.inputCount());
-    const Shape shape(std::move(dims));
-    context.setShape(0, shape);
-    setJoinedValues(context, 0, context.inputCount(), shape, axis);
+    context.setShape(0, spliced(each, axis, axis, Shape::of({context.inputCount()})));
+    setJoinedValues(context, 0, context.inputCount(), axis);
 }
 
 void setStitchedValues(OpContext& context, int count, Dim length)
@@ -86,12 +81,7 @@ void dynamicStitch(OpContext& context)
     Shape element;
     Dim length = 0;
     for (int part = 0; part < count; ++part) {
-        const Shape& indexShape = context.shape(part);
-        if (indexShape.hasRank()) {
-            const Shape data = context.withRankAtLeast(count + part, indexShape.rank());
-            OpContext::same(data.slice(0, indexShape.rank()), indexShape);
-            element = OpContext::same(element, data.slice(indexShape.rank()));
-        }
+        element = OpContext::same(element, shapeOfItems(context, count + part, part));
         const std::optional<Dims> indices = context.integers(part);
         if (!indices)
             length = kUnknownDim;
@@ -137,33 +127,22 @@ void foldScatterNd(OpContext& context)
 void addJoiningOps(OpTable& ops)
 {
     using enum OpKind;
-    ops.add(
-        "Concat", [](OpContext& context) { concat(context, 0, 1, context.inputCount() - 1); }, Concat | Foldable,
-        Family::Reshaping);
-    ops.add(
-        "ConcatV2", [](OpContext& context) { concat(context, context.inputCount() - 1, 0, context.inputCount() - 1); },
-        Concat | Foldable, Family::Reshaping);
-    ops.add(
-        "QuantizedConcat",
-        [](OpContext& context) {
-            context.setShapes(1, std::vector(2, Shape::scalar()));
-            concat(context, 0, 1, context.inputCount() / 3);
-        },
-        Family::Reshaping);
-    ops.add(
-        "ConcatOffset",
-        [](OpContext& context) {
-            for (int output = 0; output < context.outputCount(); ++output)
-                context.setShape(output, context.shape(output + 1));
-        },
-        Family::Reshaping, folds(foldConcatOffset));
-    ops.add(
-        "ParallelConcat", [](OpContext& context) { context.setShape(0, context.shapeAttr("shape")); },
-        Family::Reshaping);
+    ops.add("Concat", Concat | Foldable, Family::Reshaping,
+            [](OpContext& context) { concat(context, 0, 1, context.inputCount() - 1); });
+    ops.add("ConcatV2", Concat | Foldable, Family::Reshaping,
+            [](OpContext& context) { concat(context, context.inputCount() - 1, 0, context.inputCount() - 1); });
+    ops.add("QuantizedConcat", Family::Reshaping, [](OpContext& context) {
+        context.setShapes(1, std::vector(2, Shape::scalar()));
+        concat(context, 0, 1, context.inputCount() / 3);
+    });
+    ops.add("ConcatOffset", Family::Reshaping, folds(foldConcatOffset), [](OpContext& context) {
+        for (int output = 0; output < context.outputCount(); ++output)
+            context.setShape(output, context.shape(output + 1));
+    });
+    ops.add("ParallelConcat", "-> [S]; S=shape", Family::Reshaping);
     ops.add("Pack", pack, Stack | Foldable, Family::Reshaping);
     ops.add("DynamicStitch ParallelDynamicStitch", dynamicStitch, Foldable);
-    ops.add(
-        "ScatterNd", [](OpContext& context) { context.setShape(0, context.valuesAsShape(2)); }, folds(foldScatterNd));
+    ops.add("ScatterNd", "-> [S]; S=#2", folds(foldScatterNd));
     ops.add("TensorScatterUpdate TensorScatterAdd TensorScatterSub TensorScatterMin TensorScatterMax "
             "ScatterNdNonAliasingAdd",
             "[S] -> [S]");

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "ops/values.h"
 
-#include <algorithm>
 #include <map>
 #include <utility>
 

@@ -10,13 +10,6 @@
 namespace gm {
 namespace {
 
-void decodeWav(OpContext& context)
-{
-    context.withRank(0, 0);
-    context.setShape(0, Shape::of({context.intAttr("desired_samples", -1), context.intAttr("desired_channels", -1)}));
-    context.setShape(1, Shape::scalar());
-}
-
 void spectrogram(OpContext& context)
 {
     const Shape audio = context.withRank(0, 2);
@@ -24,17 +17,11 @@ void spectrogram(OpContext& context)
     const Dim stride = context.intAttr("stride");
     if (window <= 1 || window > INT32_MAX || stride <= 0)
         conflict("has a window of {} and a stride of {}", window, stride);
-    Dim frames = audio.dim(0) < window ? 0 : 1 + ((audio.dim(0) - window) / stride);
-    if (audio.dim(0) < 0)
-        frames = kUnknownDim;
+    Dim frames = std::min<Dim>(audio.dim(0), 0);
+    if (audio.dim(0) >= window)
+        frames = 1 + ((audio.dim(0) - window) / stride);
     const auto bins = static_cast<Dim>(1 + (std::bit_ceil(static_cast<std::uint64_t>(window)) / 2));
     context.setShape(0, Shape::of({audio.dim(1), frames, bins}));
-}
-
-void mfcc(OpContext& context)
-{
-    context.withRank(1, 0);
-    context.setShape(0, context.withRank(0, 3).withDim(2, context.intAttr("dct_coefficient_count", kUnknownDim)));
 }
 
 void realFourier(OpContext& context)
@@ -42,9 +29,7 @@ void realFourier(OpContext& context)
     const int axes = context.op().ends_with('D') ? context.op()[context.op().size() - 2] - '0' : 1;
     const Shape input = context.withRankAtLeast(0, axes);
     context.withShape(1, Shape::of({axes}));
-    Shape lengths = context.valuesAsShape(1);
-    if (!lengths.hasRank())
-        lengths = Shape::ofRank(axes);
+    Shape lengths = OpContext::same(context.valuesAsShape(1), Shape::ofRank(axes));
     if (context.op().starts_with('R') && lengths.dim(-1) > 0)
         lengths = lengths.withDim(-1, (lengths.dim(-1) / 2) + 1);
     context.setShape(0, concatenate(input.slice(0, -axes), lengths));
@@ -52,15 +37,12 @@ void realFourier(OpContext& context)
 
 void joinStrings(OpContext& context)
 {
-    Shape shape;
-    bool areAllScalars = true;
+    std::optional<Shape> shape;
     for (int slot = 0; slot < context.inputCount(); ++slot) {
-        if (context.shape(slot).rank() != 0) {
-            areAllScalars = false;
-            shape = context.withShape(slot, shape);
-        }
+        if (context.shape(slot).rank() != 0)
+            shape = context.withShape(slot, shape.value_or(Shape()));
     }
-    context.setShape(0, areAllScalars ? Shape::scalar() : shape);
+    context.setShape(0, shape.value_or(Shape::scalar()));
 }
 
 /// One frequency of a transform of that length, term by term.
@@ -154,11 +136,10 @@ void foldMfcc(OpContext& context)
 
 void addMediaOps(OpTable& ops)
 {
-
-    ops.add("DecodeWav", decodeWav);
+    ops.add("DecodeWav", "[] -> [n,c] []; n=desired_samples c=desired_channels");
     ops.add("EncodeWav", "[?,?] [] -> []");
     ops.add("AudioSpectrogram", spectrogram, folds(foldSpectrogram));
-    ops.add("Mfcc", mfcc, OpKind::Inexact, folds(foldMfcc));
+    ops.add("Mfcc", "[c,t,?] [] -> [c,t,n]; n=dct_coefficient_count", OpKind::Inexact, folds(foldMfcc));
     ops.add("FFT IFFT", "[S,a] -> [S,a]", OpKind::Inexact);
     ops.add("FFT2D IFFT2D", "[S,a,b] -> [S,a,b]", OpKind::Inexact);
     ops.add("FFT3D IFFT3D", "[S,a,b,c] -> [S,a,b,c]", OpKind::Inexact);

@@ -11,23 +11,23 @@
 namespace gm {
 namespace {
 
-bool isChannelsFirst(const OpContext& context)
+int channelAxisOf(const OpContext& context)
 {
-    return context.stringAttr("data_format").starts_with("NC");
+    return context.hasChannelsFirst() ? 1 : -1;
 }
 
 void biasAdd(OpContext& context)
 {
-    const Shape input = context.withRankAtLeast(0, isChannelsFirst(context) ? 3 : 2);
-    const int axis = isChannelsFirst(context) ? 1 : -1;
+    const Shape input = context.withRankAtLeast(0, context.hasChannelsFirst() ? 3 : 2);
+    const int axis = channelAxisOf(context);
     context.setAllShapes(Shape::scalar());
     context.setShape(0, input.withDim(axis, context.withShape(1, Shape::of({input.dim(axis)})).dim(0)));
 }
 
 void biasAddGrad(OpContext& context)
 {
-    const Shape input = context.withRankAtLeast(0, isChannelsFirst(context) ? 3 : 2);
-    context.setShape(0, Shape::of({input.dim(isChannelsFirst(context) ? 1 : -1)}));
+    const Shape input = context.withRankAtLeast(0, context.hasChannelsFirst() ? 3 : 2);
+    context.setShape(0, Shape::of({input.dim(channelAxisOf(context))}));
 }
 
 Shape normalizedInput(const OpContext& context, int slot)
@@ -38,7 +38,7 @@ Shape normalizedInput(const OpContext& context, int slot)
 void fusedBatchNorm(OpContext& context)
 {
     const Shape input = normalizedInput(context, 0);
-    const int axis = isChannelsFirst(context) ? 1 : -1;
+    const int axis = channelAxisOf(context);
     const float* averaging = context.attr("exponential_avg_factor").real();
     const bool ignoresStatistics = context.boolAttr("is_training") && (averaging == nullptr || *averaging == 1);
     Shape perChannel = Shape::of({input.dim(axis)});
@@ -51,7 +51,7 @@ void fusedBatchNorm(OpContext& context)
 void fusedBatchNormGrad(OpContext& context)
 {
     const Shape gradient = normalizedInput(context, 0);
-    const int axis = isChannelsFirst(context) ? 1 : -1;
+    const int axis = channelAxisOf(context);
     Shape perChannel = Shape::of({OpContext::same(gradient.dim(axis), normalizedInput(context, 1).dim(axis))});
     for (int slot = 2; slot < 5; ++slot)
         perChannel = context.withShape(slot, perChannel);
@@ -76,10 +76,7 @@ void beamSearchDecoder(OpContext& context)
 {
     const Dim batch = OpContext::same(context.withRank(0, 3).dim(1), context.withRank(1, 1).dim(0));
     const int paths = context.outputCount() / 3;
-    context.setShapes(0, std::vector(paths, Shape::of({kUnknownDim, 2})));
-    context.setShapes(paths, std::vector(paths, Shape::ofRank(1)));
-    context.setShapes(2 * paths, std::vector(paths, Shape::of({2})));
-    context.setShape(3 * paths, Shape::of({batch, paths}));
+    context.setShape(setSparseOutputs(context, 0, paths, 2), Shape::of({batch, paths}));
 }
 
 void cudnnRnn(OpContext& context)
@@ -98,23 +95,16 @@ void cudnnRnn(OpContext& context)
 
 void blockLstm(OpContext& context)
 {
-    const bool isCell = context.op() == "LSTMBlockCell";
-    const Shape input = isCell ? context.withRank(0, 2) : context.withRank(1, 3);
-    const Dim units = isCell ? context.withRank(1, 2).dim(1)
-                             : OpContext::divideEvenly(context.withRank(context.inputCount() - 1, 1).dim(0), 4);
-    context.setAllShapes(input.withDim(-1, units));
-}
-
-void gruCell(OpContext& context)
-{
-    context.setAllShapes(Shape::of({context.withRank(0, 2).dim(0), context.withRank(1, 2).dim(1)}));
+    const Shape input = context.withRank(1, 3);
+    context.setAllShapes(
+        input.withDim(-1, OpContext::divideEvenly(context.withRank(context.inputCount() - 1, 1).dim(0), 4)));
 }
 
 /// Tells the channel of each element of the first input in turn.
 Cursor channelsOf(const OpContext& context)
 {
     const Shape& shape = context.shape(0);
-    const int axis = isChannelsFirst(context) ? 1 : -1;
+    const int axis = channelAxisOf(context);
     return Cursor(stepsOf(Shape(Dims(shape.rank(), 1)).withDim(axis, shape.dim(axis)), shape));
 }
 
@@ -136,7 +126,7 @@ Numbers sumsOf(const OpContext& context, const std::function<double(double, Dim)
     context.demandFloats();
     const Elements terms(context, 0);
     context.demand(terms.size() > 0);
-    Numbers sums(context.shape(0).dim(isChannelsFirst(context) ? 1 : -1));
+    Numbers sums(context.shape(0).dim(channelAxisOf(context)));
     Cursor cursor = channelsOf(context);
     for (Dim at = 0; at < terms.size(); ++at) {
         const Dim channel = cursor.next();
@@ -263,9 +253,7 @@ void foldLstm(OpContext& context)
                    firstCells.size() == perStep && firstStates.size() == perStep &&
                    (shape.rank() == 2 || context.integer(0) == shape.dim(0)));
     context.demandWork(shape, 4 * (width + units));
-    std::vector<Results> outputs;
-    for (int output = 0; output < context.outputCount(); ++output)
-        outputs.emplace_back(context, output);
+    auto outputs = mapped(std::views::iota(0, context.outputCount()), [&](int nth) { return Results(context, nth); });
     const bool peeps = context.boolAttr("use_peephole");
     const double clip = context.realAttr("cell_clip");
     const auto sigmoid = [](double sum) { return 1 / (1 + std::exp(-sum)); };
@@ -322,12 +310,13 @@ void addNetworkOps(OpTable& ops)
             Family::Recurrent, cellWork);
     ops.add("CudnnRNNParamsSize", "[]* -> [1]", Family::Recurrent, cellWork);
     ops.add("CudnnRNNCanonicalToParams CudnnRNNCanonicalToParamsV2", "-> [?]", Family::Recurrent, cellWork);
-    ops.add("LSTMBlockCell BlockLSTM", blockLstm, Family::Recurrent, folds(foldLstm), cellWork);
+    ops.add("LSTMBlockCell", "[b,?] [?,n] -> [b,n]*", Family::Recurrent, folds(foldLstm), cellWork);
+    ops.add("BlockLSTM", blockLstm, Family::Recurrent, folds(foldLstm), cellWork);
     ops.add("BlockLSTMV2", blockLstm, Family::Recurrent, cellWork);
     ops.add("BlockLSTMGrad BlockLSTMGradV2", "_ [A] [B] [C] [D] [E] [F] [G] [H] -> [A] [B] [C] [D] [E] [F] [G] [H]",
             Family::Recurrent, cellWork);
     ops.add("LSTMBlockCellGrad", "[b,?] [c,n] -> [b,n] [b,?] [n] [n] [n]", Family::Recurrent, cellWork);
-    ops.add("GRUBlockCell", gruCell, Family::Recurrent, cellWork);
+    ops.add("GRUBlockCell", "[b,?] [?,n] -> [b,n]*", Family::Recurrent, cellWork);
     ops.add("GRUBlockCellGrad", "[b,i] [c,n] -> [b,i] [b,n] [b,n] [b,?]", Family::Recurrent, cellWork);
 }
 

@@ -19,6 +19,16 @@ void addOpsByName(OpTable& ops)
 
 } // namespace
 
+Shape shapeOfItems(const OpContext& context, int dataSlot, int indexSlot)
+{
+    const Shape& indices = context.shape(indexSlot);
+    if (!indices.hasRank())
+        return {};
+    const Shape data = context.withRankAtLeast(dataSlot, indices.rank());
+    OpContext::same(data.slice(0, indices.rank()), indices);
+    return data.slice(indices.rank());
+}
+
 const OpTable& tensorFlowOps()
 {
     static const OpTable table = [] {

@@ -23,4 +23,10 @@ void addInputOutputOps(OpTable& ops);
 void addSparseOps(OpTable& ops);
 void addControlFlowOps(OpTable& ops);
 
+// What they share.
+/// Sets the indices, values and shapes of `count` sparse tensors, and returns the output that follows them.
+int setSparseOutputs(OpContext& context, int first, int count, Dim rank);
+/// The shape of what each element of one input stands for in another, whose shape has to start with its own.
+Shape shapeOfItems(const OpContext& context, int dataSlot, int indexSlot);
+
 } // namespace gm

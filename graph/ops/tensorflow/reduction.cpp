@@ -2,7 +2,6 @@
 
 #include "ops/values.h"
 
-#include <algorithm>
 #include <numeric>
 
 namespace gm {
@@ -25,10 +24,8 @@ void reduce(OpContext& context)
     const Shape& shape = context.shape(0);
     const bool keepsDims = context.boolAttr("keep_dims");
     const std::optional<Dims> axes = context.integers(1);
-    if (!shape.hasRank())
-        return;
-    if (!axes)
-        return context.setShape(0, keepsDims ? Shape::ofRank(shape.rank()) : Shape());
+    if (!axes || !shape.hasRank())
+        return context.setShape(0, keepsDims ? rankOnly(shape) : Shape());
     std::vector<bool> isReduced(shape.rank());
     for (const Dim axis : *axes)
         isReduced[OpContext::axisIn(axis, shape.rank())] = true;
@@ -116,7 +113,7 @@ void positionOfExtreme(OpContext& context)
     if (shape.rank() == 0 || (shape.rank() > 1 && !givenAxis))
         return;
     const int axis = shape.rank() == 1 ? 0 : OpContext::axisIn(*givenAxis, shape.rank());
-    context.setShape(0, concatenate(shape.slice(0, axis), shape.slice(axis + 1)));
+    context.setShape(0, spliced(shape, axis, axis + 1));
     const bool namesAxis = givenAxis == axis || givenAxis == axis - shape.rank();
     if (namesAxis && context.wantsValuesFrom(0) && shape.dim(axis) > 0)
         setPositionsOfExtremes(context, axis);
@@ -135,28 +132,13 @@ void topK(OpContext& context)
 void unsortedSegments(OpContext& context)
 {
     context.withRank(2, 0);
-    const Shape& ids = context.shape(1);
-    if (!ids.hasRank())
-        return;
-    const Shape data = context.withRankAtLeast(0, ids.rank());
-    OpContext::same(data.slice(0, ids.rank()), ids);
-    context.setShape(0, concatenate(Shape::of({context.integer(2).value_or(kUnknownDim)}), data.slice(ids.rank())));
-}
-
-/// `segments` is a pattern that leaves the number of segments open; the input at `slot` tells it.
-OpRule withSegmentCount(std::string_view segments, int slot)
-{
-    return [check = pattern(segments), slot](OpContext& context) {
-        check(context);
-        context.setShape(0, context.shape(0).withDim(0, context.integer(slot).value_or(kUnknownDim)));
-    };
+    context.setShape(0, concatenate(Shape::of({context.size(2)}), shapeOfItems(context, 0, 1)));
 }
 
 void denseBincount(OpContext& context)
 {
     const Shape values = context.withRankAtMost(0, 2);
-    context.setShape(
-        0, (values.rank() == 0 ? Shape::ofRank(1) : values).withDim(-1, context.integer(1).value_or(kUnknownDim)));
+    context.setShape(0, (values.rank() == 0 ? Shape::ofRank(1) : values).withDim(-1, context.size(1)));
 }
 
 void foldTopK(OpContext& context)
@@ -247,14 +229,12 @@ void addReductionOps(OpTable& ops)
     ops.add("SparseSegmentSum SparseSegmentMean SparseSegmentSqrtN", "[?,S] [n] [n] -> [?,S]");
     ops.add("SparseSegmentSumWithNumSegments SparseSegmentMeanWithNumSegments SparseSegmentSqrtNWithNumSegments "
             "SparseSegmentSumGrad SparseSegmentMeanGrad SparseSegmentSqrtNGrad",
-            withSegmentCount("[?,S] [n] [n] [] ->", 3));
+            "[?,S] [n] [n] [] -> [k,S]; k=#3");
     ops.add("UnsortedSegmentSum UnsortedSegmentProd UnsortedSegmentMin UnsortedSegmentMax UnsortedSegmentJoin",
             unsortedSegments);
-    ops.add("Bincount",
-            [](OpContext& context) { context.setShape(0, Shape::of({context.integer(1).value_or(kUnknownDim)})); });
+    ops.add("Bincount", "-> [n]; n=#1");
     ops.add("DenseBincount", denseBincount, folds(foldBincount));
-    ops.add("HistogramFixedWidth",
-            [](OpContext& context) { context.setShape(0, Shape::of({context.integer(2).value_or(kUnknownDim)})); });
+    ops.add("HistogramFixedWidth", "-> [n]; n=#2");
 }
 
 } // namespace gm

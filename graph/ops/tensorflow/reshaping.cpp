@@ -3,7 +3,6 @@
 #include "ops/tensorflow/ops.h"
 #include "ops/values.h"
 
-#include <algorithm>
 #include <array>
 
 namespace gm {
@@ -37,13 +36,11 @@ void expandDims(OpContext& context)
     if (context.shape(1).elementCount() > 1)
         conflictAt(1, "needs a single axis");
     const std::optional<std::int64_t> axis = context.integer(1);
-    if (!context.shape(0).hasRank())
-        return;
-    Dims dims = context.shape(0).dims();
-    if (!axis)
-        return context.setShape(0, Shape::ofRank(std::ssize(dims) + 1));
-    dims.insert(dims.begin() + OpContext::axisIn(*axis, context.shape(0).rank() + 1), 1);
-    setReshaped(context, Shape(std::move(dims)));
+    const Shape& shape = context.shape(0);
+    if (!axis || !shape.hasRank())
+        return context.setShape(0, concatenate(rankOnly(shape), Shape::ofRank(1)));
+    const int at = OpContext::axisIn(*axis, shape.rank() + 1);
+    setReshaped(context, spliced(shape, at, at, Shape::of({1})));
 }
 
 void squeeze(OpContext& context)
@@ -58,7 +55,7 @@ void squeeze(OpContext& context)
         return;
     Dims dims;
     for (int axis = 0; axis < shape.rank(); ++axis) {
-        const bool isListed = std::ranges::count(axes, axis) > 0;
+        const bool isListed = contains(axes, axis);
         if (isListed && shape.dim(axis) != 1 && shape.dim(axis) != kUnknownDim)
             conflictAt(0, "cannot squeeze axis {}, whose size is {}", axis, shape.dim(axis));
         if (!isListed && (!axes.empty() || shape.dim(axis) != 1))
@@ -81,23 +78,15 @@ void transpose(OpContext& context)
         return setReshaped(context, context.shape(0));
     const Shape shape = withOneAxisPerEntry(context, context.withRank(1, 1).dim(0));
     std::optional<Dims> permutation = context.integers(1);
-    if (!shape.hasRank())
-        return;
-    if (!permutation)
-        return context.setShape(0, Shape::ofRank(shape.rank()));
-    Dims dims;
-    for (Dim& axis : *permutation) {
+    if (!permutation || !shape.hasRank())
+        return context.setShape(0, rankOnly(shape));
+    for (Dim& axis : *permutation)
         axis = OpContext::axisIn(axis, shape.rank());
-        dims.push_back(shape.dim(axis));
-    }
-    context.setShape(0, Shape(std::move(dims)));
+    context.setShape(0, Shape(mapped(*permutation, [&](Dim axis) { return shape.dim(axis); })));
     if (!context.wantsValuesFrom(0) || !std::ranges::is_permutation(*permutation, indexRange(0, shape.rank())))
         return;
     const std::vector<Steps> own = stepsOf(shape);
-    std::vector<Steps> steps;
-    for (const Dim axis : *permutation)
-        steps.push_back(own[axis]);
-    pick(context, 0, 0, std::move(steps));
+    pick(context, 0, 0, mapped(*permutation, [&](Dim axis) { return own[axis]; }));
 }
 
 void tile(OpContext& context)
@@ -138,9 +127,7 @@ void broadcastArgs(OpContext& context)
 {
     context.withRank(0, 1);
     context.withRank(1, 1);
-    const Shape shape = broadcast(context.valuesAsShape(0), context.valuesAsShape(1));
-    context.setShape(0, Shape::of({shape.rank()}));
-    context.setValues(0, sizesAsValues(shape.dims()));
+    context.setSizes(0, broadcast(context.valuesAsShape(0), context.valuesAsShape(1)));
 }
 
 /// The axes over which each operand's gradient is summed.
@@ -355,10 +342,8 @@ void addReshapingOps(OpTable& ops)
     using enum OpKind;
     ops.add("Reshape", reshape, Reshape | Foldable, Family::Reshaping);
     ops.add("QuantizedReshape", reshape, Family::Reshaping);
-    ops.add(
-        "EnsureShape",
-        [](OpContext& context) { setReshaped(context, context.withShape(0, context.shapeAttr("shape"))); },
-        PassThrough | Foldable);
+    ops.add("EnsureShape", PassThrough | Foldable,
+            [](OpContext& context) { setReshaped(context, context.withShape(0, context.shapeAttr("shape"))); });
     ops.add("ExpandDims", expandDims, Reshape | Foldable, Family::Reshaping);
     ops.add("Squeeze", squeeze, Reshape | Foldable, Family::Reshaping);
     ops.add("Transpose", transpose, Transpose | Foldable, Family::Reshaping);

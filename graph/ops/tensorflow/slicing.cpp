@@ -4,7 +4,6 @@
 #include "ops/tensorflow/ops.h"
 #include "ops/values.h"
 
-#include <algorithm>
 #include <set>
 
 namespace gm {
@@ -106,7 +105,7 @@ void unpack(OpContext& context)
     const int axis = OpContext::axisIn(context.intAttr("axis"), shape.rank());
     if (shape.dim(axis) >= 0 && shape.dim(axis) != context.outputCount())
         conflictAt(0, "makes {} pieces of an axis of size {}", context.outputCount(), shape.dim(axis));
-    context.setAllShapes(concatenate(shape.slice(0, axis), shape.slice(axis + 1)));
+    context.setAllShapes(spliced(shape, axis, axis + 1));
     for (int output = 0; output < context.outputCount(); ++output)
         pickAlong(context, output, 0, axis, output, 1);
 }
@@ -125,8 +124,7 @@ void gatherFrom(OpContext& context, const Shape& params, std::optional<std::int6
     if (!givenAxis)
         return context.setShape(0, Shape::ofRank(params.rank() + indices.rank() - 1 - batchDims));
     const int axis = OpContext::axisIn(*givenAxis, params.rank());
-    context.setShape(0,
-                     concatenate(params.slice(0, axis), concatenate(indices.slice(batchDims), params.slice(axis + 1))));
+    context.setShape(0, spliced(params, axis, axis + 1, indices.slice(batchDims)));
     std::optional<Dims> picked = context.wantsValuesFrom(0) ? context.integers(1) : std::nullopt;
     if (!picked || batchDims != 0 || params != context.shape(0))
         return;
@@ -153,12 +151,7 @@ Shape variableShape(const OpContext& context)
 
 void dynamicPartition(OpContext& context)
 {
-    const Shape& partitions = context.shape(1);
-    if (!partitions.hasRank())
-        return;
-    const Shape data = context.withRankAtLeast(0, partitions.rank());
-    OpContext::same(data.slice(0, partitions.rank()), partitions);
-    context.setAllShapes(concatenate(Shape::ofRank(1), data.slice(partitions.rank())));
+    context.setAllShapes(concatenate(Shape::ofRank(1), shapeOfItems(context, 0, 1)));
 }
 
 /// Tensordot finds its free axes this way.
@@ -192,7 +185,7 @@ void uniqueAlongAxis(OpContext& context)
     const Shape& shape = context.shape(0);
     const std::optional<std::int64_t> axis = context.shape(1).dim(0) == 0 ? 0 : context.integer(1);
     if (!shape.hasRank() || !axis)
-        return context.setShape(0, shape.hasRank() ? Shape::ofRank(shape.rank()) : Shape());
+        return context.setShape(0, rankOnly(shape));
     const int at = OpContext::axisIn(*axis, shape.rank());
     context.setShape(0, shape.withDim(at, kUnknownDim));
     context.setShape(1, Shape::of({shape.dim(at)}));
@@ -232,9 +225,8 @@ void foldWhere(OpContext& context)
 {
     context.demand(context.takesRealNumbers());
     const Elements conditions(context, 0);
-    Dim count = 0;
-    for (Dim at = 0; at < conditions.size(); ++at)
-        count += conditions[at] != 0 ? 1 : 0;
+    const Dim count =
+        std::ranges::count_if(std::views::iota(Dim{0}, conditions.size()), [&](Dim at) { return conditions[at] != 0; });
     context.setShape(0, context.outputShape().withDim(0, count));
     Results places(context);
     Dim next = 0;
@@ -249,37 +241,27 @@ void foldWhere(OpContext& context)
 void addSlicingOps(OpTable& ops)
 {
     using enum OpKind;
-    ops.add(
-        "StridedSlice", [](OpContext& context) { applyStridedSlice(context, masksOf(context, Dialect::TensorFlow)); },
-        Slice | Foldable, Family::Reshaping);
-    ops.add(
-        "StridedSliceGrad", [](OpContext& context) { context.setShape(0, context.valuesAsShape(0)); },
-        Family::Reshaping, folds(foldStridedSliceGrad));
+    ops.add("StridedSlice", Slice | Foldable, Family::Reshaping,
+            [](OpContext& context) { applyStridedSlice(context, masksOf(context, Dialect::TensorFlow)); });
+    ops.add("StridedSliceGrad", "-> [S]; S=#0", Family::Reshaping, folds(foldStridedSliceGrad));
     ops.add("Slice", slice, Slice | Foldable, Family::Reshaping);
     ops.add("Split", splitEvenly, Split | Foldable, Family::Reshaping);
     ops.add("SplitV", splitBySizes, Split | Foldable, Family::Reshaping);
     ops.add("Unpack", unpack, Unstack | Foldable, Family::Reshaping);
-    ops.add("Gather", [](OpContext& context) { gatherFrom(context, context.shape(0), 0); }, Gather | Foldable);
-    ops.add(
-        "GatherV2",
-        [](OpContext& context) {
-            context.withRank(2, 0);
-            gatherFrom(context, context.shape(0), context.integer(2));
-        },
-        Gather, folds(foldBatchGather));
-    ops.add(
-        "ResourceGather",
-        [](OpContext& context) {
-            if (context.intAttr("batch_dims") >= 0)
-                gatherFrom(context, variableShape(context), context.intAttr("batch_dims"));
-        },
-        StateRead);
-    ops.add("GatherNd", [](OpContext& context) { gatherNdFrom(context, context.shape(0)); }, GatherNd);
-    ops.add("ResourceGatherNd", [](OpContext& context) { gatherNdFrom(context, variableShape(context)); }, StateRead);
+    ops.add("Gather", Gather | Foldable, [](OpContext& context) { gatherFrom(context, context.shape(0), 0); });
+    ops.add("GatherV2", Gather, folds(foldBatchGather), [](OpContext& context) {
+        context.withRank(2, 0);
+        gatherFrom(context, context.shape(0), context.integer(2));
+    });
+    ops.add("ResourceGather", StateRead, [](OpContext& context) {
+        if (context.intAttr("batch_dims") >= 0)
+            gatherFrom(context, variableShape(context), context.intAttr("batch_dims"));
+    });
+    ops.add("GatherNd", GatherNd, [](OpContext& context) { gatherNdFrom(context, context.shape(0)); });
+    ops.add("ResourceGatherNd", StateRead, [](OpContext& context) { gatherNdFrom(context, variableShape(context)); });
     ops.add("DynamicPartition", dynamicPartition);
-    ops.add(
-        "Where", [](OpContext& context) { context.setShape(0, Shape::of({kUnknownDim, context.shape(0).rank()})); },
-        ValueShaped, folds(foldWhere));
+    ops.add("Where", ValueShaped, folds(foldWhere),
+            [](OpContext& context) { context.setShape(0, Shape::of({kUnknownDim, context.shape(0).rank()})); });
     ops.add("Unique UniqueWithCounts", "[n] -> [?] [n] [?]", ValueShaped);
     ops.add("UniqueV2 UniqueWithCountsV2", uniqueAlongAxis, ValueShaped);
     ops.add("ListDiff", listDifference, Foldable);

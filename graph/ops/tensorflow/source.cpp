@@ -3,8 +3,6 @@
 #include "ops/tensorflow/ops.h"
 #include "ops/values.h"
 
-#include <algorithm>
-
 namespace gm {
 namespace {
 
@@ -14,9 +12,8 @@ void constant(OpContext& context)
     if (tensor == nullptr || !tensor->shape.isFullyKnown())
         return;
     context.setFacts(0, {.shape = tensor->shape, .constant = tensor});
-    if (!context.wantsValues(0) || !tensor->dataFitsShape() || tensor->dtype != context.outputType(0))
-        return;
-    context.setValues(0, tensor->numbers());
+    if (context.wantsValues(0) && tensor->dataFitsShape() && tensor->dtype == context.outputType(0))
+        context.setValues(0, tensor->numbers());
 }
 
 void placeholder(OpContext& context)
@@ -32,19 +29,10 @@ void placeholderWithDefault(OpContext& context)
     context.setShape(0, context.shapeAttr("shape"));
 }
 
-void declaredShape(OpContext& context)
-{
-    context.setShape(0, context.shapeAttr("shape"));
-}
-
 void shapeOf(OpContext& context)
 {
-    for (int output = 0; output < context.outputCount(); ++output) {
-        const Shape& shape = context.shape(output);
-        context.setShape(output, Shape::of({shape.rank()}));
-        if (shape.hasRank())
-            context.setValues(output, sizesAsValues(shape.dims()));
-    }
+    for (int output = 0; output < context.outputCount(); ++output)
+        context.setSizes(output, context.shape(output));
 }
 
 void setCount(OpContext& context, Dim count)
@@ -109,37 +97,19 @@ void oneHot(OpContext& context)
 {
     const std::int64_t axis = context.intAttr("axis", -1);
     context.withRank(1, 0);
-    const Dim depth = context.integer(1).value_or(kUnknownDim);
+
     const Shape& indices = context.shape(0);
     if (axis < -1)
         conflict("is given axis {}", axis);
     if (!indices.hasRank())
         return;
     const std::int64_t at = axis == -1 ? indices.rank() : axis;
-    context.setShape(0, concatenate(indices.slice(0, at), concatenate(Shape::of({depth}), indices.slice(at))));
+    context.setShape(0, spliced(indices, at, at, Shape::of({context.size(1)})));
 }
 
 void fromShapeInput(OpContext& context)
 {
     context.setShape(0, context.valuesAsShape(context.slotOf("shape")));
-}
-
-void fromShapeAndParameter(OpContext& context)
-{
-    context.setShape(0, concatenate(context.valuesAsShape(0), context.shape(1)));
-}
-
-void multinomial(OpContext& context)
-{
-    context.withRank(1, 0);
-    context.setShape(0, Shape::of({context.withRank(0, 2).dim(0), context.integer(1).value_or(kUnknownDim)}));
-}
-
-void candidateSampler(OpContext& context)
-{
-    const Shape sampled = Shape::of({context.intAttr("num_sampled", kUnknownDim)});
-    context.setAllShapes(sampled);
-    context.setShape(1, Shape::of({context.withRank(0, 2).dim(0), context.intAttr("num_true", kUnknownDim)}));
 }
 
 void foldOneHot(OpContext& context)
@@ -165,19 +135,16 @@ void addSourceOps(OpTable& ops)
     ops.add("Const HostConst", constant, Constant);
     ops.add("Placeholder", placeholder, Placeholder, Family::Endpoint);
     ops.add("PlaceholderWithDefault", placeholderWithDefault, Placeholder, Family::Endpoint);
-    ops.add("PlaceholderV2", declaredShape, Placeholder, Family::Endpoint);
-    ops.add("ImmutableConst TemporaryVariable InfeedDequeue _ParallelConcatStart", declaredShape);
+    ops.add("PlaceholderV2", "-> [S]; S=shape", Placeholder, Family::Endpoint);
+    ops.add("ImmutableConst TemporaryVariable InfeedDequeue _ParallelConcatStart", "-> [S]; S=shape");
     ops.add("Shape ShapeN", shapeOf, ShapeOf | Foldable);
-    ops.add("Size", [](OpContext& context) { setCount(context, context.shape(0).elementCount()); }, SizeOf | Foldable);
-    ops.add("Rank", [](OpContext& context) { setCount(context, context.shape(0).rank()); }, SizeOf | Foldable);
-    ops.add("ZerosLike", [](OpContext& context) { setFilled(context, context.shape(0), 0); }, FromShape | Foldable);
-    ops.add("OnesLike", [](OpContext& context) { setFilled(context, context.shape(0), 1); }, FromShape | Foldable);
+    ops.add("Size", SizeOf | Foldable, [](OpContext& context) { setCount(context, context.shape(0).elementCount()); });
+    ops.add("Rank", SizeOf | Foldable, [](OpContext& context) { setCount(context, context.shape(0).rank()); });
+    ops.add("ZerosLike", FromShape | Foldable, [](OpContext& context) { setFilled(context, context.shape(0), 0); });
+    ops.add("OnesLike", FromShape | Foldable, [](OpContext& context) { setFilled(context, context.shape(0), 1); });
     ops.add("Fill", fill, Foldable);
     ops.add("Range", range, Foldable);
-    ops.add("LinSpace", [scalars = pattern("[]* ->")](OpContext& context) {
-        scalars(context);
-        context.setShape(0, Shape::of({context.integer(2).value_or(kUnknownDim)}));
-    });
+    ops.add("LinSpace", "[]* -> [n]; n=#2");
     ops.add("OneHot", oneHot, folds(foldOneHot));
     ops.add("Empty RandomUniformInt RandomStandardNormal TruncatedNormal ParameterizedTruncatedNormal "
             "StatelessRandomUniformInt StatelessRandomUniformFullInt StatelessRandomNormal "
@@ -188,15 +155,15 @@ void addSourceOps(OpTable& ops)
             "StatefulStandardNormalV2 StatefulTruncatedNormal",
             fromShapeInput);
     ops.add("RandomUniform StatelessRandomUniform StatelessRandomUniformV2", fromShapeInput, UniformNoise);
-    ops.add("RandomGamma RandomPoisson RandomPoissonV2", fromShapeAndParameter);
-    ops.add("Multinomial StatelessMultinomial", multinomial);
+    ops.add("RandomGamma RandomPoisson RandomPoissonV2", "_ [P] -> [S,P]; S=#0");
+    ops.add("Multinomial StatelessMultinomial", "[b,?] [] -> [b,n]; n=#1");
     ops.add("StatelessRandomGetKeyCounter", "[2] -> [1] [2]");
     ops.add("StatelessRandomGetKeyCounterAlg", "[2] -> [1] [2] []");
     ops.add("StatelessRandomGetAlg Timestamp", "-> []");
     ops.add("RngReadAndSkip", "-> [3]");
     ops.add("UniformCandidateSampler LogUniformCandidateSampler LearnedUnigramCandidateSampler "
             "AllCandidateSampler ThreadUnsafeUnigramCandidateSampler FixedUnigramCandidateSampler",
-            candidateSampler);
+            "[b,?] -> [n] [b,t] [n]; n=num_sampled t=num_true");
     ops.add("ComputeAccidentalHits", "[?,?] [?] -> [?]*");
 }
 

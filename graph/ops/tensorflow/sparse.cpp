@@ -21,12 +21,7 @@ void sparseTimesDense(OpContext& context)
 
 void sparseSplit(OpContext& context)
 {
-    const int count = context.outputCount() / 3;
-    for (int part = 0; part < count; ++part) {
-        context.setShape(part, Shape::of({kUnknownDim, context.shape(3).elementCount()}));
-        context.setShape(count + part, Shape::ofRank(1));
-        context.setShape((2 * count) + part, context.shape(3));
-    }
+    setSparseOutputs(context, 0, context.outputCount() / 3, context.shape(3).elementCount());
 }
 
 void raggedGather(OpContext& context)
@@ -43,9 +38,7 @@ void setOperation(OpContext& context)
         rank = context.withRankAtLeast(0, 2).rank();
     if (context.op() == "DenseToDenseSetOperation")
         rank = OpContext::same(rank, context.withRankAtLeast(1, 2).rank());
-    context.setShape(0, Shape::of({kUnknownDim, rank}));
-    context.setShape(1, Shape::ofRank(1));
-    context.setShape(2, Shape::of({rank}));
+    setSparseOutputs(context, 0, 1, rank);
 }
 
 void sparseConcat(OpContext& context)
@@ -85,11 +78,11 @@ void foldSparseToDense(OpContext& context)
 /// For rows of single values, which are told by their splits or by the row of each value.
 void foldRaggedToTensor(OpContext& context)
 {
-    const std::span<const Attr> kinds = context.attr("row_partition_types").items();
-    const bool hasSplits = kinds.size() == 1 && kinds[0] == Attr::ofString("ROW_SPLITS");
-    context.demand((hasSplits || (kinds.size() == 2 && kinds[1] == Attr::ofString("VALUE_ROWIDS") &&
-                                  kinds[0] == Attr::ofString("FIRST_DIM_SIZE"))) &&
-                   context.shape(1).rank() == 1 && context.shape(2).rank() == 0);
+    const std::string kinds = join(
+        mapped(context.attr("row_partition_types").items(), [](const Attr& kind) { return valueOr(kind.string()); }));
+    const bool hasSplits = kinds == "ROW_SPLITS";
+    context.demand((hasSplits || kinds == "FIRST_DIM_SIZE, VALUE_ROWIDS") && context.shape(1).rank() == 1 &&
+                   context.shape(2).rank() == 0);
     const Dims marks = context.integers(context.inputCount() - 1).value_or(Dims());
     context.demand(std::ranges::is_sorted(marks) && (marks.empty() || marks[0] >= 0));
     const auto startOf = [&](Dim row) {
@@ -113,11 +106,19 @@ void foldRaggedToTensor(OpContext& context)
 
 } // namespace
 
+int setSparseOutputs(OpContext& context, int first, int count, Dim rank)
+{
+    for (int nth = 0; nth < count; ++nth) {
+        context.setShape(first + nth, Shape::of({kUnknownDim, rank}));
+        context.setShape(first + count + nth, Shape::ofRank(1));
+        context.setShape(first + (2 * count) + nth, Shape::of({rank}));
+    }
+    return first + (3 * count);
+}
+
 void addSparseOps(OpTable& ops)
 {
-    ops.add(
-        "SparseToDense", [](OpContext& context) { context.setShape(0, context.valuesAsShape(1)); },
-        folds(foldSparseToDense));
+    ops.add("SparseToDense", "-> [S]; S=#1", folds(foldSparseToDense));
     ops.add("SparseTensorDenseMatMul", sparseTimesDense, Family::Dense, productWork);
     ops.add("SparseTensorDenseAdd", "_ _ _ [S] -> [S]");
     ops.add("SparseReshape", "[n,?] [?] [r] -> [n,r] [r]", Family::Reshaping);

@@ -24,9 +24,10 @@ void oldVariable(OpContext& context)
 
 void handle(OpContext& context)
 {
-    const DType* type = context.attr("dtype").type();
+
     context.setShape(0, Shape::scalar());
-    context.setContents(0, {.dtype = type != nullptr ? *type : DType::Unknown, .shape = context.shapeAttr("shape")});
+    context.setContents(
+        0, {.dtype = valueOr(context.attr("dtype").type(), DType::Unknown), .shape = context.shapeAttr("shape")});
 }
 
 void read(OpContext& context)
@@ -69,26 +70,19 @@ void optimizerStep(OpContext& context)
     context.setShape(0, std::move(variable));
 }
 
-void shapeOfVariable(OpContext& context)
-{
-    const Shape shape = heldShape(context, 0);
-    context.setShape(0, Shape::of({shape.rank()}));
-    context.setValues(0, sizesAsValues(shape.dims()));
-}
-
 } // namespace
 
 void addVariableOps(OpTable& ops)
 {
     using enum OpKind;
     ops.add("Variable", oldVariable, Variable);
-    ops.add("VariableV2", [](OpContext& context) { context.setShape(0, context.shapeAttr("shape")); }, Variable);
+    ops.add("VariableV2", "-> [S]; S=shape", Variable);
     ops.add("VarHandleOp", handle, Variable);
     ops.add("ReadVariableOp", read, StateRead);
     ops.add("DestroyTemporaryVariable", read);
     ops.add("StridedSliceAssign ScatterNdUpdate ScatterNdAdd ScatterNdSub ScatterNdMin ScatterNdMax", read,
             VariableWrite);
-    ops.add("VariableShape", shapeOfVariable, StateRead);
+    ops.add("VariableShape", StateRead, [](OpContext& context) { context.setSizes(0, heldShape(context, 0)); });
     ops.add("IsVariableInitialized VarIsInitializedOp", "-> []", StateRead | InitializationTest);
     ops.add("CountUpTo ResourceCountUpTo", "-> []", VariableWrite);
     ops.add("Assign", assign, VariableWrite | Overwrite);
