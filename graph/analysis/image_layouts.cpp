@@ -1,6 +1,5 @@
 #include "analysis/image_layouts.h"
 
-#include <algorithm>
 #include <array>
 
 namespace gm {
@@ -30,9 +29,9 @@ struct LayoutEvidence {
     {
         Port earlier = result;
         for (int step = 0; step < kMostOpsBetweenReshapes && earlier.exists(); ++step) {
-            if (graph.index.inputs(earlier.node).empty() || graph.index.op(earlier.node) == "Transpose")
+            if (graph.index.op(earlier.node) == "Transpose")
                 return;
-            earlier = graph.index.inputs(earlier.node).front();
+            earlier = graph.index.input(earlier.node, 0);
             if (earlier.exists() && graph.facts(earlier).shape == graph.facts(result).shape)
                 return link({graph.id, earlier}, {graph.id, result});
         }
@@ -75,20 +74,17 @@ LayoutEvidence evidenceIn(const ValueFlow& flow)
     for (const GraphId graphId : flow.graphs()) {
         const GraphAnalysis& graph = flow.model().graph(graphId);
         // Also those that are fed, and so not needed.
-        for (const NodeId id : graph.index.ids()) {
-            for (int output = 0; output < std::ssize(graph.index.outputTypes(id)); ++output) {
-                const GraphPort image{graphId, {id, output}};
-                if (graph.facts(image.port).shape.rank() != 4 || graph.index.is(id, OpKind::Constant))
-                    continue;
-                if (graph.index.op(id) == "Reshape")
-                    evidence.addReshape(graph, image.port);
-                flow.follow(
-                    image, [&](GraphPort copy) { evidence.link(image, copy); },
-                    [&](const GraphAnalysis&, NodeId user, int slot) {
-                        if (slot != kConditionSlot)
-                            evidence.addUse(image, graph, user, slot);
-                    });
-            }
+        for (const Port port : graph.index.tensors()) {
+            const GraphPort image{graphId, port};
+            if (graph.facts(port).shape.rank() != 4 || graph.index.is(port.node, OpKind::Constant))
+                continue;
+            if (graph.index.op(port.node) == "Reshape")
+                evidence.addReshape(graph, port);
+            const auto onRead = [&](const GraphAnalysis&, NodeId user, int slot) {
+                if (slot != kConditionSlot)
+                    evidence.addUse(image, graph, user, slot);
+            };
+            flow.follow(image, [&](GraphPort copy) { evidence.link(image, copy); }, onRead);
         }
     }
     return evidence;

@@ -1,7 +1,6 @@
 #include "analysis/interface.h"
 
 #include "analysis/loading.h"
-#include "analysis/loose_ends.h"
 #include "analysis/reachability.h"
 #include "analysis/variable_writes.h"
 #include "ops/dialect.h"

@@ -36,6 +36,11 @@ const ModelInterface& interfaceOf(const Analysis& analysis);
 /// since that takes much longer and few ask.
 const std::vector<NodeId>& stateWritesOf(const Analysis& analysis);
 
+/// The outputs of a graph without signatures, as ModelInterface describes them.
+std::vector<Port> unconsumedResults(const Analysis& model);
+/// By node id: what serves only to initialize, save, restore or update variables.
+std::vector<bool> nonInferenceNodesOf(const GraphIndex& index);
+
 /// What an entry of a signature names, by whatever name its node has now. The node may be gone, or lack that output.
 Port tensorOf(const Analysis& analysis, const SignatureTensor& entry);
 /// As an entry of a signature, with its name for a key.

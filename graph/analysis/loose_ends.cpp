@@ -1,4 +1,6 @@
-#include "analysis/loose_ends.h"
+// The part of interface.h that tells outputs from what building and training a graph leave lying about.
+
+#include "analysis/interface.h"
 
 #include "analysis/calls.h"
 #include "analysis/dependence.h"

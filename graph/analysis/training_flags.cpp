@@ -27,12 +27,9 @@ void appendUsedInputs(const Analysis& analysis, NodeId id, GraphId branch, std::
 {
     const GraphIndex& body = analysis.graph(branch).index;
     const std::vector<bool> isUsed = upstreamOf(body, nodesWithRole(body.graph(), NodeRole::Result), Follow::Data);
-    int slot = 1;
-    for (const NodeId argument : nodesWithRole(body.graph(), NodeRole::Argument)) {
-        if (isUsed[argument])
-            open.push_back(analysis.main().index.producer(id, slot));
-        ++slot;
-    }
+    const std::vector<NodeId> arguments = nodesWithRole(body.graph(), NodeRole::Argument);
+    for (int nth = 0; nth < std::ssize(arguments); ++nth)
+        open.push_back(isUsed[arguments[nth]] ? analysis.main().index.producer(id, nth + 1) : kNoNode);
 }
 
 /// The keep probability or the drop rate, where the flag chooses between two constants for it.

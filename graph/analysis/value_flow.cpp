@@ -1,10 +1,5 @@
 #include "analysis/value_flow.h"
 
-#include "base/containers.h"
-#include "ops/dialect.h"
-
-#include <algorithm>
-
 namespace gm {
 
 ValueFlow::ValueFlow(const Analysis& model, const std::vector<Port>& outputs, const std::set<Port>& fed)
@@ -23,7 +18,7 @@ ValueFlow::ValueFlow(const Analysis& model, const std::vector<Port>& outputs, co
         for (const NodeId control : index.controls(m_nodes[next].id))
             need({control, 0});
     }
-    for (std::vector<GraphId> open{kMainGraph}; !open.empty() && model.dialect().hasCalls;)
+    for (std::vector<GraphId> open{kMainGraph}; !open.empty();)
         addCallsIn(takeLast(open), open);
     for (const GraphId function : keysOf(m_functions)) {
         for (const NodeId id : model.graph(function).index.ids())
@@ -75,9 +70,9 @@ void ValueFlow::follow(GraphPort tensor, const std::function<void(GraphPort)>& o
     for (const Use& use : graph.index.uses(tensor.port.node)) {
         if (use.port != tensor.port.index || (tensor.graph == kMainGraph && !m_isNeeded[use.node]))
             continue;
-        const auto call = m_calls.find({tensor.graph, use.node});
-        if (call != m_calls.end() && use.slot >= call->second.firstArgumentSlot) {
-            pass(call->second, use.slot - call->second.firstArgumentSlot, onCopy);
+        const Call* call = findIn(m_calls, {tensor.graph, use.node});
+        if (call != nullptr && use.slot >= call->firstArgumentSlot) {
+            pass(*call, use.slot - call->firstArgumentSlot, onCopy);
         } else if (graph.index.op(use.node) == "IdentityN") {
             onCopy({tensor.graph, {use.node, use.slot}});
         } else if (tensor.graph != kMainGraph && graph.index[use.node].role == NodeRole::Result) {

@@ -1,6 +1,6 @@
 #include "network/flow.h"
 
-#include "analysis/loose_ends.h"
+#include "analysis/interface.h"
 #include "base/containers.h"
 
 #include <algorithm>

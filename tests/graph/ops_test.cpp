@@ -2,8 +2,8 @@
 #include "analysis/dependence.h"
 #include "analysis/reachability.h"
 #include "ops/dialect.h"
-#include "ops/evaluate.h"
 #include "ops/formula.h"
+#include "ops/op_table.h"
 #include "support/helpers.h"
 
 namespace gm {

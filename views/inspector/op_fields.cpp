@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "model/layer.h"
 #include "ops/dialect.h"
-#include "targets/layer_signatures.h"
 #include "targets/opsets.h"
 
 #include <algorithm>

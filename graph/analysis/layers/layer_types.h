@@ -3,7 +3,7 @@
 // The element types that layers take and give.
 
 #include "analysis/analysis.h"
-#include "targets/layer_signatures.h"
+#include "targets/opsets.h"
 
 namespace gm {
 

@@ -1,7 +1,4 @@
-#include "checks/myriad/myriad.h"
-
-#include "analysis/dependence.h"
-#include "targets/opsets.h"
+#include "checks/check_context.h"
 
 namespace gm {
 namespace {
@@ -55,26 +52,6 @@ void checkPublishedLimits(CheckContext& context, Port port)
 
 } // namespace
 
-MyriadGraph::MyriadGraph(CheckContext& checked)
-    : context(checked), isLegacy(!checked.hasOpsets()),
-      isFolded(constantNodes(
-          checked.graph,
-          {.computes = [&](NodeId id) { return !hasType(id, {"Result", "TensorIterator"}); }, .knowsAllShapes = true})),
-      needed(checked.needed(checked.index.order()))
-{
-}
-
-bool MyriadGraph::hasType(NodeId id, std::initializer_list<std::string_view> types) const
-{
-    const std::string& op = context.index.op(id);
-    return isOneOf(op, types) || isOneOf(canonicalLayerType(op), types);
-}
-
-bool MyriadGraph::feedsResult(NodeId id) const
-{
-    return std::ranges::any_of(context.index.uses(id), [&](const Use& use) { return hasType(use.node, {"Result"}); });
-}
-
 void checkMyriadLimits(CheckContext& context)
 {
     for (const Port& port : context.index.tensors())
@@ -85,13 +62,6 @@ void checkPublishedMyriadLimits(CheckContext& context)
 {
     for (const Port& port : context.index.tensors())
         checkPublishedLimits(context, port);
-}
-
-void checkMeasuredMyriadLimits(CheckContext& context)
-{
-    const MyriadGraph graph(context);
-    checkMyriadScalars(graph);
-    checkMyriadLayers(graph);
 }
 
 } // namespace gm

@@ -4,7 +4,7 @@
 #include "analysis/reachability.h"
 #include "analysis/roots.h"
 #include "edits/cleanup/pruning.h"
-#include "ops/evaluate.h"
+#include "ops/op_table.h"
 
 #include <algorithm>
 

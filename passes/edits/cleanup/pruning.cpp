@@ -1,8 +1,8 @@
 #include "edits/cleanup/pruning.h"
 
 #include "analysis/dependence.h"
+#include "analysis/interface.h"
 #include "analysis/loading.h"
-#include "analysis/loose_ends.h"
 #include "analysis/reachability.h"
 #include "analysis/roots.h"
 #include "analysis/variable_writes.h"
