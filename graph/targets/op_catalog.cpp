@@ -32,28 +32,22 @@ const auto& builtInCatalogs()
 
 void OpCatalog::buildIndex() const
 {
-    if (m_hasIndex)
-        return;
-    const std::scoped_lock lock(m_mutex);
-    for (const wire::Field& op : wire::Fields(m_hasIndex ? "" : m_opList.view()))
-        m_entries[wire::findBytes(op.bytes(), fields::OpDef::kName)].message = op.bytes();
-    m_hasIndex = true;
+    std::call_once(m_onceIndexed, [this] {
+        for (const wire::Field& op : wire::Fields(m_opList.view()))
+            m_entries[wire::findBytes(op.bytes(), fields::OpDef::kName)].message = op.bytes();
+    });
 }
 
 const OpSignature* OpCatalog::find(std::string_view op) const
 {
     buildIndex();
-    const auto found = m_entries.find(op);
-    if (found == m_entries.end())
+    Entry* entry = findIn(m_entries, op);
+    if (entry == nullptr)
         return nullptr;
-    Entry& entry = found->second;
-    if (!entry.isDecoded) {
-        const std::scoped_lock lock(m_mutex);
-        if (!entry.decoded)
-            entry.decoded = std::make_unique<const OpSignature>(decodeOpDef(m_opList.share(entry.message)));
-        entry.isDecoded = true;
-    }
-    return entry.decoded.get();
+    std::call_once(entry->onceDecoded, [&] {
+        entry->decoded = std::make_unique<const OpSignature>(decodeOpDef(m_opList.share(entry->message)));
+    });
+    return entry->decoded.get();
 }
 
 std::vector<std::string_view> OpCatalog::names() const

@@ -2,7 +2,6 @@
 
 #include "model/op_signature.h"
 
-#include <atomic>
 #include <mutex>
 #include <unordered_map>
 
@@ -21,15 +20,13 @@ private:
     struct Entry {
         std::string_view message;
         std::unique_ptr<const OpSignature> decoded;
-        std::atomic<bool> isDecoded = false;
+        std::once_flag onceDecoded;
     };
 
     void buildIndex() const;
 
     Bytes m_opList;
-    /// Only for what is done once, since the threads of an analysis ask all the time.
-    mutable std::mutex m_mutex;
-    mutable std::atomic<bool> m_hasIndex = false;
+    mutable std::once_flag m_onceIndexed;
     mutable std::unordered_map<std::string_view, Entry> m_entries;
 };
 

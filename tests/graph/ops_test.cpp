@@ -40,6 +40,31 @@ TEST(OpTable, OneRowGivesAnElementwiseOpItsShapesValuesFamilyAndCost)
     EXPECT_EQ(static_cast<Dim>(codecOf(DType::Int64)->readWhole(large.data.view().data())), (Dim{1} << 60) + 1);
 }
 
+TEST(OpTable, OneLineTakesSizesFromValuesAndAttributes)
+{
+    const TensorFacts images{DType::Float32, Shape::of({2, 5, 3})};
+    const TensorFacts sizes{DType::Int32, Shape::of({2}), std::make_shared<const Numbers>(Numbers{7, kUnknownNumber})};
+    const TensorFacts count{DType::Int32, Shape::scalar(), std::make_shared<const Numbers>(1, 9)};
+    const TensorFacts unknown;
+    const Node node{.attrs = {{"depth", Attr::ofInt(4)},
+                              {"side", Attr::ofString("6")},
+                              {"shape", Attr::ofShape(Shape::of({1, 8}))}}};
+    const auto shapeBy = [&](std::string_view line) {
+        const std::array inputs{&images, &sizes, &count, &unknown};
+        TensorFacts result;
+        const RuleSettings settings;
+        OpContext context(node, nullptr, inputs, {&result, 1}, settings);
+        pattern(line)(context);
+        return toString(result.shape);
+    };
+    EXPECT_EQ(shapeBy("[b,?,c] [2] -> [b,w,h,c]; hw=#1"), "[2,?,7,3]");
+    EXPECT_EQ(shapeBy("-> [n,S]; n=#2 S=#1"), "[9,7,?]");
+    EXPECT_EQ(shapeBy("-> [S,d,s,m]; S=shape d=depth s=side m=missing"), "[1,8,4,6,?]");
+    EXPECT_EQ(shapeBy("-> [n,h,w]; n=#3 hw=#3"), "[?,?,?]");
+    EXPECT_EQ(shapeBy("-> [S]; S=#3"), "?");
+    EXPECT_THROW(shapeBy("-> [S]; S=#0"), ShapeConflict);
+}
+
 TEST(OpTable, RefusesASecondRowForAnOp)
 {
     OpTable ops;

@@ -296,30 +296,23 @@ void foldPad(OpContext& context)
 }
 
 /// The batch of the smaller images counts the place in the block first, and then the image.
-void foldSpaceToBatch(OpContext& context)
+void foldSpaceAndBatch(OpContext& context)
 {
+    const bool toBatch = context.op().starts_with("Space");
+    const Shape& whole = toBatch ? context.shape(0) : context.outputShape();
     const Dims block = context.integers(1).value_or(Dims());
+    const Elements source(context, 0);
     const Elements margins(context, 2);
-    rearrange(context, [&](Dims& index) {
-        Dim place = index[0] / context.shape(0).dim(0);
-        index[0] %= context.shape(0).dim(0);
+    Results results(context);
+    Dims index;
+    forEachIndex(toBatch ? context.outputShape() : context.shape(0), [&](Dim inBatch, const Dims& own) {
+        index = own;
+        Dim place = index[0] / whole.dim(0);
+        index[0] %= whole.dim(0);
         for (Dim axis = std::ssize(block) - 1; axis >= 0; place /= block[axis--])
             index[axis + 1] = (index[axis + 1] * block[axis]) + (place % block[axis]) - margins.index(2 * axis);
-    });
-}
-
-void foldBatchToSpace(OpContext& context)
-{
-    const Dims block = context.integers(1).value_or(Dims());
-    const Elements margins(context, 2);
-    rearrange(context, [&](Dims& index) {
-        Dim place = 0;
-        for (Dim axis = 0; axis < std::ssize(block); ++axis) {
-            const Dim uncropped = index[axis + 1] + margins.index(2 * axis);
-            place = (place * block[axis]) + (uncropped % block[axis]);
-            index[axis + 1] = uncropped / block[axis];
-        }
-        index[0] += place * context.outputShape().dim(0);
+        if (const Dim inWhole = positionIn(whole, index); inWhole >= 0)
+            results.copy(toBatch ? inBatch : inWhole, source, toBatch ? inWhole : inBatch);
     });
 }
 
@@ -355,8 +348,7 @@ void addReshapingOps(OpTable& ops)
     ops.add("Pad PadV2 MirrorPad", pad, Pad, Family::Reshaping, folds(foldPad));
     ops.add("MirrorPadGrad", pad);
     ops.add("SpaceToBatch BatchToSpace", moveBetweenSpaceAndBatch, Family::Reshaping);
-    ops.add("SpaceToBatchND", moveBetweenSpaceAndBatch, Family::Reshaping, folds(foldSpaceToBatch));
-    ops.add("BatchToSpaceND", moveBetweenSpaceAndBatch, Family::Reshaping, folds(foldBatchToSpace));
+    ops.add("SpaceToBatchND BatchToSpaceND", moveBetweenSpaceAndBatch, Family::Reshaping, folds(foldSpaceAndBatch));
     ops.add("SpaceToDepth DepthToSpace", moveBetweenSpaceAndDepth, Family::Reshaping);
     ops.add("ReverseV2", reverse, Reverse | Foldable, Family::Reshaping);
     ops.add("Reverse", "[S] [?] -> [S]", Reverse);
