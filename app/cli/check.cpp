@@ -26,18 +26,16 @@ int printVerdicts(Console& console, const Diagnosis& model)
     return hasErrors ? kErrorsFound : kNoErrors;
 }
 
-Result<int> checkAllTargets(Options options, Console& console)
+int checkAllTargets(Options options, Console& console)
 {
     options.target.clear();
-    const Result<Diagnosis> first = openAndDiagnose(options, console);
-    if (!first)
-        return failure(first);
-    if (!options.isJson && !first->options.readsWeights && isTooLargeToTry(first->snapshot()))
-        return printVerdicts(console, *first);
+    const Diagnosis first = openAndDiagnose(options, console);
+    if (!options.isJson && !first.options.readsWeights && isTooLargeToTry(first.snapshot()))
+        return printVerdicts(console, first);
     std::vector<Diagnosis> all;
-    const std::vector<TargetPtr> targets = targetsThatRead(first->snapshot(), *options.library);
-    forEachTarget(first->analysis, targets, [&](const std::shared_ptr<const Analysis>& analysis) {
-        all.push_back(analysis == first->analysis ? *first : diagnose(analysis, first->options, options.library));
+    const std::vector<TargetPtr> targets = targetsThatRead(first.snapshot(), *options.library);
+    forEachTarget(first.analysis, targets, [&](const std::shared_ptr<const Analysis>& analysis) {
+        all.push_back(analysis == first.analysis ? first : diagnose(analysis, first.options, options.library));
         return true;
     });
     if (options.isJson) {
@@ -54,22 +52,20 @@ Result<int> checkAllTargets(Options options, Console& console)
 
 } // namespace
 
-Result<int> runCheck(const Options& options, Console& console)
+int runCheck(const Options& options, Console& console)
 {
     // A target of the user's may have had that name first.
     if (options.target == "all" && !options.library->targets().find(options.target))
         return checkAllTargets(options, console);
-    const Result<Diagnosis> diagnosis = openAndDiagnose(options, console);
-    if (!diagnosis)
-        return failure(diagnosis);
-    console.leave(*diagnosis);
+    const Diagnosis diagnosis = openAndDiagnose(options, console);
+    console.leave(diagnosis);
     if (options.isJson) {
-        printCheckJson(console, *diagnosis);
+        printCheckJson(console, diagnosis);
     } else {
-        printFindings(console, *options.library, diagnosis->snapshot(), diagnosis->findings);
-        printVerdict(console, *diagnosis);
+        printFindings(console, *options.library, diagnosis.snapshot(), diagnosis.findings);
+        printVerdict(console, diagnosis);
     }
-    return firstObstacle(diagnosis->findings) != nullptr ? kErrorsFound : kNoErrors;
+    return firstObstacle(diagnosis.findings) != nullptr ? kErrorsFound : kNoErrors;
 }
 
 } // namespace gm

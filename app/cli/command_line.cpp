@@ -82,20 +82,16 @@ public:
             console.err << m_app.help();
             return kCannotWork;
         }
-        Result<int> status;
         try {
-            status = m_command(m_options, console);
+            return m_command(m_options, console);
         } catch (const std::bad_alloc&) {
-            status = fail("There is not enough memory to {} {}.", m_app.get_subcommands().front()->get_name(),
-                          m_options.model);
+            throw CannotWork("There is not enough memory to {} {}.", m_app.get_subcommands().front()->get_name(),
+                             m_options.model);
         }
-        if (!status)
-            console.tell("graphmedic: " + status.error().message);
-        return status.value_or(kCannotWork);
     }
 
 private:
-    using Command = Result<int> (*)(const Options&, Console&);
+    using Command = int (*)(const Options&, Console&);
 
     CLI::App& addCommand(const std::string& name, const std::string& description, Command command)
     {
@@ -241,6 +237,8 @@ int runCommandLine(std::vector<std::string> arguments, std::ostream& out, std::o
             return status;
         endIfPipeWasClosed();
         console.tell("graphmedic: The results could not be written.");
+    } catch (const CannotWork& error) {
+        console.tell(fmt::format("graphmedic: {}", error.what()));
     } catch (const std::bad_alloc&) {
         console.tell("graphmedic: There is not enough memory to start.");
     } catch (const std::filesystem::filesystem_error& error) {

@@ -6,6 +6,7 @@
 #include "script/limits.h"
 
 #include <chrono>
+#include <stdexcept>
 #include <vector>
 
 namespace gm {
@@ -71,24 +72,41 @@ inline std::chrono::milliseconds toDuration(double seconds)
     return std::chrono::milliseconds(static_cast<std::int64_t>(seconds * 1000));
 }
 
-Result<std::shared_ptr<const Analysis>> openAndAnalyse(const Options& options, Console& console);
-Result<Diagnosis> openAndDiagnose(const Options& options, Console& console);
-Result<VerifyOptions> verifyOptionsOf(const Options& options);
-/// Fails for a --format that there is not.
-Result<std::optional<Format>> formatOf(const Options& options);
+/// Ends a command with that message and kCannotWork.
+struct CannotWork : std::runtime_error {
+    template <typename... Args>
+    explicit CannotWork(fmt::format_string<Args...> format, Args&&... args)
+        : std::runtime_error(fmt::format(format, std::forward<Args>(args)...))
+    {
+    }
+};
 
-// Each returns the exit status; an error means kCannotWork.
-Result<int> runCheck(const Options& options, Console& console);
-Result<int> runRepair(const Options& given, Console& console);
-Result<int> runInspect(const Options& options, Console& console);
-Result<int> runExplain(const Options& options, Console& console);
-Result<int> runConvert(const Options& options, Console& console);
-Result<int> runDiff(const Options& options, Console& console);
-Result<int> runRender(const Options& options, Console& console);
-Result<int> runVerify(const Options& options, Console& console);
-Result<int> runReduce(const Options& options, Console& console);
-Result<int> runPasses(const Options& options, Console& console);
-Result<int> runChecksList(const Options& options, Console& console);
-Result<int> runTargets(const Options& options, Console& console);
+template <typename T>
+T orEnd(Result<T> result)
+{
+    if (!result)
+        throw CannotWork("{}", result.error().message);
+    if constexpr (!std::is_void_v<T>)
+        return *std::move(result);
+}
+
+std::shared_ptr<const Analysis> openAndAnalyse(const Options& options, Console& console);
+Diagnosis openAndDiagnose(const Options& options, Console& console);
+VerifyOptions verifyOptionsOf(const Options& options);
+std::optional<Format> formatOf(const Options& options);
+
+// Each returns the exit status.
+int runCheck(const Options& options, Console& console);
+int runRepair(const Options& given, Console& console);
+int runInspect(const Options& options, Console& console);
+int runExplain(const Options& options, Console& console);
+int runConvert(const Options& options, Console& console);
+int runDiff(const Options& options, Console& console);
+int runRender(const Options& options, Console& console);
+int runVerify(const Options& options, Console& console);
+int runReduce(const Options& options, Console& console);
+int runPasses(const Options& options, Console& console);
+int runChecksList(const Options& options, Console& console);
+int runTargets(const Options& options, Console& console);
 
 } // namespace gm

@@ -4,15 +4,13 @@
 
 namespace gm {
 
-Result<int> runDiff(const Options& options, Console& console)
+int runDiff(const Options& options, Console& console)
 {
     const OpenOptions openOptions{.tags = split(options.tags, ',')};
     console.showActivity("Comparing");
-    const Result<Snapshot> before = openModel(options.model, openOptions);
-    const Result<Snapshot> after = before ? openModel(options.otherModel, openOptions) : before;
-    if (!after)
-        return failure(after);
-    const std::vector<Difference> differences = compareModels(*before, *after);
+    const Snapshot before = orEnd(openModel(options.model, openOptions));
+    const Snapshot after = orEnd(openModel(options.otherModel, openOptions));
+    const std::vector<Difference> differences = compareModels(before, after);
     if (options.isJson) {
         printDiffJson(console, differences);
     } else {

@@ -5,15 +5,13 @@
 
 namespace gm {
 
-Result<int> runExplain(const Options& options, Console& console)
+int runExplain(const Options& options, Console& console)
 {
-    const Result<std::shared_ptr<const Analysis>> opened = openAndAnalyse(options, console);
-    if (!opened)
-        return failure(opened);
-    const Analysis& analysis = **opened;
+    const std::shared_ptr<const Analysis> opened = openAndAnalyse(options, console);
+    const Analysis& analysis = *opened;
     const std::string text =
         options.errorText == "-" ? std::string(std::istreambuf_iterator<char>(std::cin), {}) : options.errorText;
-    const Explanation explanation = explainError(*opened, options.library, text);
+    const Explanation explanation = explainError(opened, options.library, text);
     if (options.isJson) {
         printExplainJson(console, analysis, explanation);
         return kNoErrors;

@@ -48,12 +48,10 @@ void printOps(Console& console, const Snapshot& snapshot)
 
 } // namespace
 
-Result<int> runInspect(const Options& options, Console& console)
+int runInspect(const Options& options, Console& console)
 {
-    const Result<std::shared_ptr<const Analysis>> opened = openAndAnalyse(options, console);
-    if (!opened)
-        return failure(opened);
-    const Analysis& analysis = **opened;
+    const std::shared_ptr<const Analysis> opened = openAndAnalyse(options, console);
+    const Analysis& analysis = *opened;
     if (options.isJson) {
         printInspectJson(console, analysis, options.listsTensors);
         return kNoErrors;

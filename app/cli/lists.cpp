@@ -115,13 +115,11 @@ void printCheckPage(std::ostream& out)
 
 } // namespace
 
-Result<int> runPasses(const Options& options, Console& console)
+int runPasses(const Options& options, Console& console)
 {
     if (!options.topic.empty()) {
-        return options.library->readPass(options.topic).map([&](const Pass& pass) {
-            console.out << pass.source;
-            return kNoErrors;
-        });
+        console.out << orEnd(options.library->readPass(options.topic)).source;
+        return kNoErrors;
     }
     if (options.isMarkdown) {
         printPassPage(console.out);
@@ -151,7 +149,7 @@ Result<int> runPasses(const Options& options, Console& console)
     return kNoErrors;
 }
 
-Result<int> runChecksList(const Options& options, Console& console)
+int runChecksList(const Options& options, Console& console)
 {
     if (options.isMarkdown && options.topic.empty()) {
         printCheckPage(console.out);
@@ -165,7 +163,7 @@ Result<int> runChecksList(const Options& options, Console& console)
             console.out << (std::exchange(isFound, true) ? "\n" : "") << help;
     }
     if (!isFound)
-        return fail(R"(There is no check "{}". "graphmedic checks" lists them.)", options.topic);
+        throw CannotWork(R"(There is no check "{}". "graphmedic checks" lists them.)", options.topic);
     return kNoErrors;
 }
 

@@ -7,7 +7,7 @@
 namespace gm {
 namespace {
 
-Result<Picture> pictureFor(const Diagnosis& diagnosis, const Options& options)
+Picture pictureFor(const Diagnosis& diagnosis, const Options& options)
 {
     constexpr int kReach = 3;
     const std::string& around = options.around;
@@ -22,32 +22,26 @@ Result<Picture> pictureFor(const Diagnosis& diagnosis, const Options& options)
             names.push_back(index[id].name);
     }
     const std::vector<std::string> near = closestNames(around, names);
-    return fail("There is no node {}.{}", around, near.empty() ? "" : " Did you mean " + join(near, " or ") + "?");
+    throw CannotWork("There is no node {}.{}", around, near.empty() ? "" : " Did you mean " + join(near, " or ") + "?");
 }
 
 } // namespace
 
-Result<int> runRender(const Options& options, Console& console)
+int runRender(const Options& options, Console& console)
 {
     const std::string extension = std::filesystem::path(options.output).extension().string();
     if (!isOneOf(extension, {".svg", ".png", ".dot"}))
-        return fail("render writes .svg, .png or .dot, and {} is none of them.", options.output);
+        throw CannotWork("render writes .svg, .png or .dot, and {} is none of them.", options.output);
     if (!isOneOf(options.view, {"ops", "network"}))
-        return fail("--view takes ops or network, and not {}.", options.view);
+        throw CannotWork("--view takes ops or network, and not {}.", options.view);
     if (options.view == "network" && !options.around.empty())
-        return fail("--around draws nodes, so it goes with --view ops.");
-    const Result<Diagnosis> diagnosis = openAndDiagnose(options, console);
-    if (!diagnosis)
-        return failure(diagnosis);
+        throw CannotWork("--around draws nodes, so it goes with --view ops.");
+    const Diagnosis diagnosis = openAndDiagnose(options, console);
     console.showActivity("Drawing");
-    return pictureFor(*diagnosis, options)
-        .and_then([&](const Picture& picture) { return renderPicture(picture, extension.substr(1)); })
-        .and_then(
-            [&](const std::string& picture) { return saveBeside(diagnosis->snapshot(), options.output, picture); })
-        .map([&] {
-            console.tell("Saved " + options.output);
-            return kNoErrors;
-        });
+    const std::string picture = orEnd(renderPicture(pictureFor(diagnosis, options), extension.substr(1)));
+    orEnd(saveBeside(diagnosis.snapshot(), options.output, picture));
+    console.tell("Saved " + options.output);
+    return kNoErrors;
 }
 
 } // namespace gm

@@ -8,30 +8,26 @@ namespace gm {
 namespace {
 
 /// `name` is that of a target, or TARGET/RUNTIME.
-Result<> useRuntime(const TargetRegistry& registry, const std::string& name, const std::string& path)
+void useRuntime(const TargetRegistry& registry, const std::string& name, const std::string& path)
 {
-    return registry.find(name.substr(0, name.find('/'))).and_then([&](const TargetPtr& target) -> Result<> {
-        if (!target->choices.empty())
-            return fail("{} stands for other targets. Name one of those.", target->name);
-        if (name != target->name && !contains(target->stages, name, &TargetStage::runtime))
-            return fail("No stage of {} has the runtime {}.", target->name, name);
-        return rememberRuntime(name, path);
-    });
+    const TargetPtr target = orEnd(registry.find(name.substr(0, name.find('/'))));
+    if (!target->choices.empty())
+        throw CannotWork("{} stands for other targets. Name one of those.", target->name);
+    if (name != target->name && !contains(target->stages, name, &TargetStage::runtime))
+        throw CannotWork("No stage of {} has the runtime {}.", target->name, name);
+    orEnd(rememberRuntime(name, path));
 }
 
 } // namespace
 
-Result<int> runTargets(const Options& options, Console& console)
+int runTargets(const Options& options, Console& console)
 {
     const TargetRegistry& registry = options.library->targets();
-    const auto runtimes =
-        (options.topic.empty() ? TargetPtr() : addTargetFromPython(registry, options.topic, {options.python}))
-            .and_then([&](const TargetPtr&) {
-                return options.target.empty() ? Result<>() : useRuntime(registry, options.target, options.runtime);
-            })
-            .and_then(rememberedRuntimes);
-    if (!runtimes)
-        return failure(runtimes);
+    if (!options.topic.empty())
+        orEnd(addTargetFromPython(registry, options.topic, {options.python}));
+    if (!options.target.empty())
+        useRuntime(registry, options.target, options.runtime);
+    const RuntimePaths runtimes = orEnd(rememberedRuntimes());
     for (const std::string& problem : registry.problems())
         console.tell("warning: " + problem);
     std::vector<TargetPtr> targets = registry.all();
@@ -40,7 +36,7 @@ Result<int> runTargets(const Options& options, Console& console)
         const bool isDefault = target == defaultTarget(target->versions.begin()->first);
         console.line("{:<14} {}{}{}{}", target->name, target->title, target->caveat.empty() ? "" : ", ", target->caveat,
                      isDefault ? " (default)" : "");
-        for (const auto& [name, path] : *runtimes) {
+        for (const auto& [name, path] : runtimes) {
             if (name == target->name || name.starts_with(target->name + "/"))
                 console.line("{:<14} runtime{}: {}", "", name == target->name ? "" : " " + name, path);
         }

@@ -1,7 +1,7 @@
 #include "gui/settings.h"
 
 #include "base/system.h"
-#include "deploy/verify/runtime_store.h"
+#include "deploy/verify/runtimes.h"
 #include "support/qt_text.h"
 #include "targets/target.h"
 

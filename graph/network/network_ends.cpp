@@ -1,10 +1,9 @@
-#include "network/network_ends.h"
+#include "network/projection.h"
 
 #include "analysis/dependence.h"
 #include "analysis/loading.h"
 #include "analysis/reachability.h"
 #include "base/containers.h"
-#include "network/network.h"
 #include "ops/dialect.h"
 #include "ops/op_kinds.h"
 

@@ -5,7 +5,6 @@
 #include "analysis/training.h"
 #include "base/containers.h"
 #include "network/layer_names.h"
-#include "network/network_ends.h"
 #include "ops/dialect.h"
 #include "ops/op_kinds.h"
 

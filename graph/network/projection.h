@@ -1,11 +1,18 @@
 #pragma once
 
-// The steps of projectNetwork that follow the data path, in their order.
+// The steps of projectNetwork other than the dataflow and its data path, in their order.
 
+#include "analysis/interface.h"
 #include "network/data_path.h"
 #include "network/network.h"
 
 namespace gm {
+
+/// What a network starts from and ends at, in the main graph. They have no name where they were found by structure.
+using NetworkEnds = ModelInterface::Signature;
+
+/// Those of that signature, else of serving_default, else of the first, else as the structure tells.
+NetworkEnds findNetworkEnds(const Analysis& analysis, const std::string& signature);
 
 /// One thing that a layer does: an op, or several that spell one function.
 struct Stage {

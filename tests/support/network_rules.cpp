@@ -1,7 +1,7 @@
 #include "support/network_rules.h"
 
 #include "analysis/interface.h"
-#include "network/network_ends.h"
+#include "network/projection.h"
 #include "picture/picture_maker.h"
 #include "picture/scope_tree.h"
 

@@ -47,7 +47,7 @@ class Search {
 public:
     Search(const Prober& side, Scan& scan, double tolerance)
         : m_side(side), m_scan(scan), m_tolerance(tolerance),
-          m_rounding(scan.computesInHalf() || holdsHalves(side.model->main()) ? 1e-3 : 1e-6)
+          m_rounding(scan.computesInHalf || holdsHalves(side.model->main()) ? 1e-3 : 1e-6)
     {
     }
 
@@ -73,17 +73,13 @@ public:
 private:
     double errorOf(Port port) const
     {
-        const Reading* reading = findIn(m_scan.readings(), port);
+        const Reading* reading = findIn(m_scan.readings, port);
         return reading != nullptr ? reading->error : 0;
     }
 
     bool differs(Port port) const { return errorOf(port) > m_tolerance; }
 
-    std::vector<Port> sources(Port port) const
-    {
-        return sourcesOf(m_side.model->main(), port.node, [&](Port one) { return m_scan.readings().contains(one); })
-            .tensors;
-    }
+    std::vector<Port> sources(Port port) const { return m_scan.readSourcesOf(port).tensors; }
 
     double errorBefore(Port port) const
     {
@@ -139,7 +135,7 @@ private:
 
     Culprit byCutting()
     {
-        const auto paired = filtered(m_side.tensors, [&](Port port) { return m_scan.readings().contains(port); });
+        const auto paired = filtered(m_side.tensors, [&](Port port) { return m_scan.readings.contains(port); });
         const auto found = std::ranges::partition_point(paired, [&](Port port) { return !differsAlone(port); });
         if (found == paired.end())
             return {.hides = true};
@@ -236,9 +232,9 @@ private:
         scan.readAll();
         Location location;
         for (const Port& port : own.tensors) {
-            if (scan.readings().contains(port))
+            if (scan.readings.contains(port))
                 location.errors.emplace_back(findSource(m_source, model->main().index[port.node]),
-                                             scan.readings().at(port).error);
+                                             scan.readings.at(port).error);
         }
         if (!other || location.errors.empty()) {
             std::string refusal = "there is no original that runs";
@@ -268,11 +264,10 @@ private:
             location.lines.emplace_back(doOutputsDiffer ? "No cut shows the difference." : "No difference lasts.");
             return;
         }
-        const GraphAnalysis& graph = own.model->main();
-        const Node& node = graph.index[culprit.tensor.node];
-        const Reading& reading = scan.readings().at(culprit.tensor);
+        const Node& node = own.index[culprit.tensor.node];
+        const Reading& reading = scan.readings.at(culprit.tensor);
         const Location::Difference& first = location.first.emplace(
-            Location::Difference{findSource(m_source, node), tensorName(graph.index, culprit.tensor),
+            Location::Difference{findSource(m_source, node), tensorName(own.index, culprit.tensor),
                                  tensorName(other.index, reading.counterpart), culprit.isRounding, culprit.isConfirmed,
                                  reading.error, reading.value, reading.original});
         location.lines.push_back(
@@ -290,20 +285,18 @@ private:
             location.lines.emplace_back("Later nodes hide the difference from the outputs.");
         if (isPlainCall(*own.model, culprit.tensor.node))
             m_wayIn = "inline-calls";
-        else if (sourcesOf(graph, culprit.tensor.node, [&](Port port) {
-                     return scan.readings().contains(port);
-                 }).followsLoop)
+        else if (scan.readSourcesOf(culprit.tensor).followsLoop)
             m_wayIn = "unroll-loops";
     }
 
     static void describeRanges(Location& location, const GraphIndex& index, const Scan& scan)
     {
-        if (scan.firstNotFinite().exists()) {
-            location.firstNotFinite = tensorName(index, scan.firstNotFinite());
+        if (scan.firstNotFinite.exists()) {
+            location.firstNotFinite = tensorName(index, scan.firstNotFinite);
             location.lines.push_back(fmt::format("The first NaN or infinity is in {}.", location.firstNotFinite));
         }
-        if (scan.firstPastHalf().exists()) {
-            location.firstPastHalf = tensorName(index, scan.firstPastHalf());
+        if (scan.firstPastHalf.exists()) {
+            location.firstPastHalf = tensorName(index, scan.firstPastHalf);
             location.lines.push_back(
                 fmt::format("The first value past 65504, the range of FP16, is in {}.", location.firstPastHalf));
         }

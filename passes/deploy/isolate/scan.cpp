@@ -45,9 +45,8 @@ Tensor withoutScale(const Tensor& value, const Tensor& expected, bool hasChannel
         return value;
     std::vector<double> products(channels);
     std::vector<double> squares(channels);
-    std::vector<double> numbers(value.storedCount());
+    std::vector<double> numbers = value.numbers();
     for (Dim at = 0; at < std::ssize(numbers); ++at) {
-        numbers[at] = value.numberAt(at);
         products[at / stride % channels] += numbers[at] * expected.numberAt(at);
         squares[at / stride % channels] += numbers[at] * numbers[at];
     }
@@ -92,18 +91,18 @@ bool fitsHalf(const Tensor& value)
 
 } // namespace
 
-Sources sourcesOf(const GraphAnalysis& graph, NodeId node, const std::function<bool(Port)>& counts)
+Sources Scan::readSourcesOf(Port tensor, const std::map<Port, std::vector<Port>>& proposed) const
 {
     Sources sources;
-    std::set<NodeId> seen{node};
-    for (std::vector<NodeId> open{node}; !open.empty();) {
+    std::set<NodeId> seen{tensor.node};
+    for (std::vector<NodeId> open{tensor.node}; !open.empty();) {
         const NodeId id = takeLast(open);
-        const std::string& op = graph.index.op(id);
+        const std::string& op = m_model.index.op(id);
         sources.followsLoop |= isExit(op) || isWhile(op) || isOneOf(op, {"TensorIterator", "Loop"});
-        for (const Port& input : graph.index.inputs(id)) {
-            if (input.exists() && counts(input))
+        for (const Port& input : m_model.index.inputs(id)) {
+            if (input.exists() && (readings.contains(input) || proposed.contains(input)))
                 sources.tensors.push_back(input);
-            else if (input.exists() && !graph.index.is(input.node, OpKind::ShapeOf) && seen.insert(input.node).second)
+            else if (input.exists() && !m_model.index.is(input.node, OpKind::ShapeOf) && seen.insert(input.node).second)
                 open.push_back(input.node);
         }
     }
@@ -116,7 +115,7 @@ Scan::Scan(Prober& model, Prober* original, std::size_t batchBytes)
 {
     for (std::size_t nth = 0; original != nullptr && nth < std::min(model.inputs.size(), original->inputs.size());
          ++nth)
-        m_readings[{model.inputs[nth]}] = {{original->inputs[nth]}};
+        readings[{model.inputs[nth]}] = {{original->inputs[nth]}};
 }
 
 void Scan::readAll()
@@ -137,11 +136,11 @@ void Scan::readAll()
 
 const Reading* Scan::readAlone(Port tensor)
 {
-    auto before = m_readings.extract(tensor);
+    auto before = readings.extract(tensor);
     read(std::span(&tensor, 1));
-    const Reading* alone = findIn(m_readings, tensor);
+    const Reading* alone = findIn(readings, tensor);
     // The earlier reading stays only where there is no new one.
-    m_readings.insert(std::move(before));
+    readings.insert(std::move(before));
     return alone;
 }
 
@@ -150,10 +149,10 @@ void Scan::noteRange(Port tensor, const std::vector<Tensor>& values)
     constexpr double kLargestHalf = 65504;
     // The second run has negative inputs, which a logarithm is free to make NaN of.
     const Statistics range = statisticsOf(values.front()).value_or(Statistics());
-    if (range.others > 0 && !m_firstNotFinite.exists())
-        m_firstNotFinite = tensor;
-    if (isFloat(values.front().dtype) && magnitudeOf(range) > kLargestHalf && !m_firstPastHalf.exists())
-        m_firstPastHalf = tensor;
+    if (range.others > 0 && !firstNotFinite.exists())
+        firstNotFinite = tensor;
+    if (isFloat(values.front().dtype) && magnitudeOf(range) > kLargestHalf && !firstPastHalf.exists())
+        firstPastHalf = tensor;
 }
 
 Port Scan::namesake(Port tensor) const
@@ -196,11 +195,9 @@ std::vector<Port> Scan::lookalikes(const Statistics& summary, Port named) const
 Port Scan::successor(Port tensor, Dim count, const std::map<Port, std::vector<Port>>& proposed) const
 {
     constexpr std::size_t kReach = 24;
-    const auto isPaired = [&](Port port) { return proposed.contains(port) || m_readings.contains(port); };
-    std::vector<NodeId> near =
-        mapped(sourcesOf(m_model.model->main(), tensor.node, isPaired).tensors, [&](Port source) {
-            return (proposed.contains(source) ? proposed.at(source).front() : m_readings.at(source).counterpart).node;
-        });
+    std::vector<NodeId> near = mapped(readSourcesOf(tensor, proposed).tensors, [&](Port source) {
+        return (proposed.contains(source) ? proposed.at(source).front() : readings.at(source).counterpart).node;
+    });
     const std::size_t starts = near.size();
     Port found;
     for (std::size_t next = 0; next < std::min(near.size(), kReach); ++next) {
@@ -262,9 +259,9 @@ void Scan::read(std::span<const Port> batch)
         }
         if (!best)
             continue;
-        m_computesInHalf |= best->error > 0 && best->error < 0.01 && isFloat(best->value.dtype) &&
-                            fitsHalf(best->value) && !fitsHalf(best->original);
-        m_readings[tensor] = batch.size() == 1 ? *std::move(best) : Reading{best->counterpart, best->error};
+        computesInHalf |= best->error > 0 && best->error < 0.01 && isFloat(best->value.dtype) &&
+                          fitsHalf(best->value) && !fitsHalf(best->original);
+        readings[tensor] = batch.size() == 1 ? *std::move(best) : Reading{best->counterpart, best->error};
     }
 }
 

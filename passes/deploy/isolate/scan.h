@@ -15,13 +15,11 @@ struct Reading {
     Tensor original;
 };
 
-/// The nearest tensors before a node that pass a test.
+/// The nearest tensors before another that have been read.
 struct Sources {
     std::vector<Port> tensors;
     bool followsLoop = false;
 };
-
-Sources sourcesOf(const GraphAnalysis& graph, NodeId node, const std::function<bool(Port)>& counts);
 
 /// Pairs the tensors of a model with those of its original, and compares them a batch at a time. Names only propose a
 /// pair: a converter gives the name of one op to the result of several, so the values decide.
@@ -34,12 +32,15 @@ public:
     /// With the model cut there. Null if the runtime does not give it.
     const Reading* readAlone(Port tensor);
 
-    const std::map<Port, Reading>& readings() const { return m_readings; }
+    /// Those of `proposed` count as read.
+    Sources readSourcesOf(Port tensor, const std::map<Port, std::vector<Port>>& proposed = {}) const;
     bool hasOriginalRun() const { return !m_summaries.empty(); }
-    Port firstNotFinite() const { return m_firstNotFinite; }
-    Port firstPastHalf() const { return m_firstPastHalf; }
-    /// Whether the runtime has given floats that float16 holds exactly, and the original's are not such.
-    bool computesInHalf() const { return m_computesInHalf; }
+
+    std::map<Port, Reading> readings;
+    Port firstNotFinite;
+    Port firstPastHalf;
+    /// The runtime has given floats that float16 holds exactly, and the original's are not such.
+    bool computesInHalf = false;
 
 private:
     void read(std::span<const Port> batch);
@@ -59,10 +60,6 @@ private:
     std::map<Port, Statistics> m_summaries;
     /// All of them, if they are only one batch.
     Probed m_kept;
-    std::map<Port, Reading> m_readings;
-    Port m_firstNotFinite;
-    Port m_firstPastHalf;
-    bool m_computesInHalf = false;
 };
 
 } // namespace gm

@@ -53,7 +53,16 @@ Outcome runInTarget(const Analysis& model, const VerifyOptions& options, Runners
                            : refusalWith(verification->failure, refusal, model);
 }
 
-Outcome runCommand(const Analysis& model, const CommandTrial& command)
+} // namespace
+
+bool Failure::isLike(const Failure& whole) const
+{
+    return marks.empty() == whole.marks.empty() && std::ranges::all_of(marks, [&](const std::string& word) {
+               return whole.marks.contains(word) || whole.names.contains(word);
+           });
+}
+
+Outcome runCommand(const CommandTrial& command, const Analysis& model)
 {
     const TemporaryFolder folder;
     const std::filesystem::path file = folder.path() / command.fileName;
@@ -76,15 +85,6 @@ Outcome runCommand(const Analysis& model, const CommandTrial& command)
                    {"(ends)"}};
 }
 
-} // namespace
-
-bool Failure::isLike(const Failure& whole) const
-{
-    return marks.empty() == whole.marks.empty() && std::ranges::all_of(marks, [&](const std::string& word) {
-               return whole.marks.contains(word) || whole.names.contains(word);
-           });
-}
-
 Trial trialInTarget(VerifyOptions options, const std::string& matching)
 {
     // They are for the inputs of the whole model.
@@ -92,11 +92,6 @@ Trial trialInTarget(VerifyOptions options, const std::string& matching)
     return [options, matching, runners = std::make_shared<Runners>(options.runtimes)](const Analysis& model) {
         return runInTarget(model, options, *runners, matching);
     };
-}
-
-Trial trialByCommand(const CommandTrial& command)
-{
-    return [command](const Analysis& model) { return runCommand(model, command); };
 }
 
 } // namespace gm

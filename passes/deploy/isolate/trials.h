@@ -36,7 +36,7 @@ struct CommandTrial {
     std::chrono::milliseconds timeLimit{};
 };
 
-/// A failure is any status but 0.
-Trial trialByCommand(const CommandTrial& command);
+/// As a Trial. A failure is any status but 0.
+Result<std::optional<Failure>> runCommand(const CommandTrial& command, const Analysis& model);
 
 } // namespace gm

@@ -1,5 +1,7 @@
 #include "deploy/verify/agreement.h"
 
+#include "model/statistics.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -18,14 +20,6 @@ Tensor asReals(Tensor value)
     value.dtype = value.dtype == DType::Complex64 ? DType::Float32 : DType::Float64;
     value.shape = Shape::of({value.shape.elementCount(), 2});
     return value;
-}
-
-double largestFinite(const std::vector<double>& numbers)
-{
-    double largest = 0;
-    for (const double number : numbers)
-        largest = std::isfinite(number) ? std::max(largest, std::abs(number)) : largest;
-    return largest;
 }
 
 /// How large the ordinary elements are, without such as a masked logit of -1e9. Values below 1 may be what is left of
@@ -80,7 +74,7 @@ Agreement compareFloats(const Tensor& value, const Tensor& original, const Toler
 {
     const std::vector<double> values = value.numbers();
     const std::vector<double> originals = original.numbers();
-    const double scale = largestFinite(originals);
+    const double scale = largestMagnitudeOf(original);
     const double bulk = bulkOf(values, originals);
     const double least = std::min(bulk, std::max(scale, tolerance.usualScale));
     Agreement agreement{.scale = scale, .cosine = cosineOf(values, originals, bulk)};
@@ -139,6 +133,12 @@ Agreement compareExactly(const Tensor& value, const Tensor& original)
 }
 
 } // namespace
+
+double largestMagnitudeOf(const Tensor& value)
+{
+    const Statistics range = statisticsOf(value).value_or(Statistics());
+    return std::max({0.0, -range.lowest, range.highest});
+}
 
 Agreement compareOutput(const Tensor& value, const Tensor& original, const Tolerance& tolerance)
 {

@@ -35,6 +35,8 @@ struct Tolerance {
     bool skipsInfinities = false;
 };
 
+/// Of its finite elements.
+double largestMagnitudeOf(const Tensor& value);
 /// A float may differ by a share of its own magnitude, or of that of the bulk of the output if that is more. All else
 /// has to be equal.
 Agreement compareOutput(const Tensor& value, const Tensor& original, const Tolerance& tolerance);

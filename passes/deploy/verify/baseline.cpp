@@ -27,15 +27,13 @@ bool isOwnEdit(const std::string& name, const PassArguments& arguments, const An
 
 std::vector<Step> ownEditsIn(const PerformedStep& performed, const Analysis& original)
 {
-    std::vector<Step> edits;
     const Step& step = performed.step;
     if (step.kind == Step::Kind::PairKeys ||
         (step.kind == Step::Kind::Pass && isOwnEdit(step.name, step.arguments, original)))
-        edits.push_back(step);
-    if (step.kind != Step::Kind::Repair)
-        return edits;
+        return {step};
+    std::vector<Step> edits;
     for (const PassReport& report : performed.reports) {
-        if (isOwnEdit(report.pass, {}, original))
+        if (step.kind == Step::Kind::Repair && isOwnEdit(report.pass, {}, original))
             edits.push_back({Step::Kind::Pass, report.pass});
     }
     return edits;

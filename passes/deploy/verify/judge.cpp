@@ -3,7 +3,6 @@
 #include "base/containers.h"
 #include "base/text.h"
 #include "deploy/verify/variants.h"
-#include "model/statistics.h"
 
 #include <algorithm>
 #include <cmath>
@@ -26,8 +25,8 @@ double usualScaleOf(const Reference& reference, std::size_t output)
 {
     double scale = 0;
     for (std::size_t run = 0; run < reference.sets.size(); ++run) {
-        const Statistics range = statisticsOf(reference.expected[run][output]).value_or(Statistics());
-        scale = reference.sets[run].isOrdinary ? std::max({scale, -range.lowest, range.highest}) : scale;
+        if (reference.sets[run].isOrdinary)
+            scale = std::max(scale, largestMagnitudeOf(reference.expected[run][output]));
     }
     return scale;
 }

@@ -1,5 +1,6 @@
 #include "deploy/verify/layouts.h"
 
+#include "base/containers.h"
 #include "model/statistics.h"
 
 #include <cmath>
@@ -9,9 +10,13 @@ namespace {
 
 Dims longAxesOf(const Shape& shape)
 {
-    Dims sizes = shape.dims();
-    std::erase(sizes, 1);
-    return sizes;
+    return filtered(shape.dims(), [](Dim size) { return size != 1; });
+}
+
+Shape moved(const Shape& shape, Channels place)
+{
+    const int split = place == Channels::Last ? 2 : shape.rank() - 1;
+    return concatenate(shape.slice(0, 1), concatenate(shape.slice(split), shape.slice(1, split)));
 }
 
 Tensor moved(const Tensor& value, Channels place)
@@ -22,17 +27,15 @@ Tensor moved(const Tensor& value, Channels place)
         return value;
     // Each item of the batch is a matrix to transpose.
     const int split = place == Channels::Last ? 2 : value.shape.rank() - 1;
-    const Shape down = value.shape.slice(1, split);
-    const Shape across = value.shape.slice(split);
-    const Dim rows = down.elementCount();
-    const Dim columns = across.elementCount();
+    const Dim rows = value.shape.slice(1, split).elementCount();
+    const Dim columns = value.shape.slice(split).elementCount();
     std::string data(value.data.size(), '\0');
     for (Dim at = 0; at < count; ++at) {
         const Dim inItem = at % (rows * columns);
         const Dim to = at - inItem + (inItem % columns * rows) + (inItem / columns);
         value.data.view().copy(&data[to * size], size, at * size);
     }
-    return {value.dtype, concatenate(value.shape.slice(0, 1), concatenate(across, down)), Bytes(std::move(data))};
+    return {value.dtype, moved(value.shape, place), Bytes(std::move(data))};
 }
 
 } // namespace
@@ -44,10 +47,7 @@ Tensor withChannels(const Tensor& value, Channels place)
 
 Shape withChannels(const Shape& shape, Channels place)
 {
-    if (shape.rank() != 4 && shape.rank() != 5)
-        return shape;
-    const int split = place == Channels::Last ? 2 : shape.rank() - 1;
-    return concatenate(shape.slice(0, 1), concatenate(shape.slice(split), shape.slice(1, split)));
+    return shape.rank() == 4 || shape.rank() == 5 ? moved(shape, place) : shape;
 }
 
 Tensor repeatedAlong(const Tensor& value, int axis, Dim period, Dim size)

@@ -1,4 +1,4 @@
-#include "deploy/verify/runtime_store.h"
+#include "deploy/verify/runtimes.h"
 
 #include "base/json.h"
 #include "base/system.h"

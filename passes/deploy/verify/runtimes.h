@@ -2,13 +2,22 @@
 
 // Which of the user's own runtimes does each stage of a target.
 
-#include "deploy/verify/runtime_store.h"
+#include "base/result.h"
 #include "targets/target.h"
 
 #include <atomic>
 #include <chrono>
+#include <map>
 
 namespace gm {
+
+/// By the name of a target, or TARGET/RUNTIME for a further one that a stage needs.
+using RuntimePaths = std::map<std::string, std::string>;
+
+/// From runtimes.json in the configuration folder.
+Result<RuntimePaths> rememberedRuntimes();
+/// An empty one is forgotten.
+Result<> rememberRuntime(const std::string& name, const std::string& runtime);
 
 /// Paths are empty unless the user gave them.
 struct Runtimes {

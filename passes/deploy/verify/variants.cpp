@@ -1,6 +1,5 @@
 #include "deploy/verify/variants.h"
 
-#include "base/text.h"
 #include "deploy/verify/influences.h"
 #include "edits/rewriter.h"
 
@@ -8,6 +7,19 @@
 
 namespace gm {
 namespace {
+
+Port addFloatOp(GraphEditor& graph, const char* op, const std::vector<Port>& operands)
+{
+    return {graph.add("graphmedic_rounding", op, operands, {{"T", Attr::ofType(DType::Float32)}}), 0};
+}
+
+/// It lies in the loop and the branch of `anchor`.
+Port numberBeside(GraphEditor& graph, Port anchor, double value)
+{
+    const NodeId id = graph.addConstant("graphmedic_rounding", makeTensor(DType::Float32, Shape::scalar(), {{value}}));
+    graph.addAnchor(id, anchor);
+    return {id, 0};
+}
 
 /// Moves each result by a share of up to `size` that depends on its operand, which breaks the ties of saturation.
 void addRipple(GraphEditor& graph, NodeId node, double size)
@@ -18,18 +30,11 @@ void addRipple(GraphEditor& graph, NodeId node, double size)
     if (graph.typeOf(result) != DType::Float32 || !operand.exists())
         return;
     const std::vector<Use> uses = graph.uses(result);
-    const auto apply = [&](const char* op, const std::vector<Port>& operands) {
-        return Port{graph.add("graphmedic_rounding", op, operands, {{"T", Attr::ofType(DType::Float32)}}), 0};
-    };
-    const auto number = [&](double value) {
-        const NodeId id =
-            graph.addConstant("graphmedic_rounding", makeTensor(DType::Float32, Shape::scalar(), {{value}}));
-        graph.addAnchor(id, operand);
-        return Port{id, 0};
-    };
-    const Port finite = apply("Maximum", {apply("Minimum", {operand, number(kFinite)}), number(-kFinite)});
-    const Port share = apply("Mul", {apply("Sin", {finite}), number(size)});
-    const Port moved = apply("Add", {result, apply("Mul", {result, share})});
+    const auto number = std::bind_front(numberBeside, std::ref(graph), operand);
+    const Port finite =
+        addFloatOp(graph, "Maximum", {addFloatOp(graph, "Minimum", {operand, number(kFinite)}), number(-kFinite)});
+    const Port share = addFloatOp(graph, "Mul", {addFloatOp(graph, "Sin", {finite}), number(size)});
+    const Port moved = addFloatOp(graph, "Add", {result, addFloatOp(graph, "Mul", {result, share})});
     for (const Use& use : uses)
         graph.setInput(use.node, use.slot, moved);
 }
@@ -60,17 +65,11 @@ std::shared_ptr<const Analysis> withOtherRounding(const Analysis& model, unsigne
             addRipple(rewriter.graph(id), node, kOffsets[seed % kOffsets.size()]);
         for (const NodeId node : model.graph(id).index.withKind(kSumOfProducts)) {
             GraphEditor& graph = rewriter.graph(id);
-            if (graph.typeOf({node, 0}) != DType::Float32 || !graph.input(node, 0).exists())
-                continue;
-            const Port operand = graph.input(node, 0);
-            const NodeId factor =
-                graph.addConstant("graphmedic_rounding", makeTensor(DType::Float32, Shape::scalar(),
-                                                                    {{1 + kOffsets[seed++ % kOffsets.size()]}}));
-            const NodeId product = graph.add("graphmedic_rounding", "Mul", {{operand, {factor, 0}}},
-                                             {{"T", Attr::ofType(DType::Float32)}});
-            graph.setInput(node, 0, {product, 0});
-            // That puts it into the node's loop.
-            graph.addAnchor(factor, operand);
+            if (const Port operand = graph.input(node, 0);
+                operand.exists() && graph.typeOf({node, 0}) == DType::Float32) {
+                const Port factor = numberBeside(graph, operand, 1 + kOffsets[seed++ % kOffsets.size()]);
+                graph.setInput(node, 0, addFloatOp(graph, "Mul", {operand, factor}));
+            }
         }
     }
     return std::make_shared<const Analysis>(rewriter.commit(), model.options());
