@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+
 #include "deploy/job/target_status.h"
 #include "script/library.h"
 

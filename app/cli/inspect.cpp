@@ -1,8 +1,9 @@
+#include "cli/commands.h"
+
 #include "analysis/interface.h"
 #include "analysis/reachability.h"
 #include "base/text.h"
 #include "checkpoint/checkpoint.h"
-#include "cli/commands.h"
 #include "formats/origin.h"
 
 #include <algorithm>

@@ -1,5 +1,6 @@
-#include "base/text.h"
 #include "cli/commands.h"
+
+#include "base/text.h"
 #include "formats/open.h"
 #include "formats/origin.h"
 #include "script/library.h"

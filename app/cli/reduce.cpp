@@ -1,8 +1,9 @@
-#include "deploy/isolate/reduce.h"
+#include "cli/commands.h"
+
 #include "base/containers.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "cli/commands.h"
+#include "deploy/isolate/reduce.h"
 #include "deploy/job/job.h"
 #include "formats/save.h"
 

@@ -1,5 +1,6 @@
-#include "base/text.h"
 #include "cli/commands.h"
+
+#include "base/text.h"
 #include "formats/save.h"
 #include "picture/dot.h"
 #include "picture/picture_maker.h"

@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+
 #include "deploy/job/job.h"
 #include "deploy/job/steps.h"
 #include "pipeline/repair_policy.h"

@@ -1,5 +1,6 @@
-#include "network/data_path.h"
+#include "network/projection.h"
 
+#include "analysis/reachability.h"
 #include "base/containers.h"
 #include "network/flow.h"
 #include "ops/op_kinds.h"
@@ -50,9 +51,8 @@ std::vector<bool> markData(const Dataflow& flow, const PathEnds& ends, const std
     append(starts, ends.inputs);
     append(starts, ends.pinned);
     std::erase_if(starts, [&](InstanceId id) { return std::ranges::binary_search(ends.flags, id); });
-    std::vector<bool> isData(flow.size());
-    for (const InstanceId id : sourcesFirst(flow.size(), starts, [&](InstanceId one) { return consumers[one]; }))
-        isData[id] = true;
+    std::vector<bool> isData = reachedFrom(
+        starts, flow.size(), [&](InstanceId id, std::vector<InstanceId>& open) { append(open, consumers[id]); });
     // A graph without inputs, such as a generator or a test, still computes something.
     if (std::ranges::none_of(results, [&](InstanceId id) { return isData[id]; })) {
         for (const InstanceId id : needed)

@@ -223,11 +223,7 @@ private:
         const int region = openRegion(id, isLoop ? RegionKind::Loop : RegionKind::Branches);
         const std::vector operands(m_flow.operands(id).begin(), m_flow.operands(id).end());
         std::vector<Value> results(operands.begin(), operands.begin() + (!isLoop && !operands.empty() ? 1 : 0));
-        for (const layer::Body& kind : layer::kBodies) {
-            const FunctionRef* name = node.attrs[kind.name].function();
-            const GraphId body = name != nullptr ? m_analysis.ops().findFunction(name->name) : kNoGraph;
-            if (body == kNoGraph)
-                continue;
+        for (const auto& [kind, body] : bodiesOf(node, m_analysis.ops())) {
             const InstanceId base = place(body, region, depth);
             const auto inner = [&](const layer::Record& record, const char* field) {
                 const NodeId found = layerWithId(m_analysis.graph(body).index, record.integer(field));

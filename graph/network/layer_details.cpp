@@ -52,12 +52,11 @@ Parts windowOfOp(const GraphAnalysis& graph, NodeId node)
         return all.size() < 3 ? Dims() : Dims(all.begin() + first, all.end() - (2 - first));
     };
     const bool isPooling = index.attr(node, "ksize").isSet();
-    Parts parts{crossed(isPooling ? spatial("ksize") : graph.inputFacts(node, 1).shape.slice(0, -2).dims())};
+    Parts parts{crossed(isPooling ? spatial("ksize") : graph.inputShape(node, 1).slice(0, -2).dims())};
     addPerAxis(parts, "stride", spatial("strides"), 1);
     addPerAxis(parts, "dilation", spatial("dilations"), 1);
-    const Dim channels = graph.inputFacts(node, 0).shape.dim(hasChannelsFirst ? 1 : -1);
-    if (const Dim each = graph.inputFacts(node, 1).shape.dim(-2);
-        index.op(node) == "Conv2D" && each > 0 && channels > each)
+    const Dim channels = graph.inputShape(node, 0).dim(hasChannelsFirst ? 1 : -1);
+    if (const Dim each = graph.inputShape(node, 1).dim(-2); index.op(node) == "Conv2D" && each > 0 && channels > each)
         parts.push_back(counted(channels / each, "group"));
     parts.push_back(layer::textOf(index.attr(node, "padding")));
     return parts;
@@ -67,7 +66,7 @@ Parts windowOfLayer(const GraphAnalysis& graph, NodeId node)
 {
     const Attributes& attrs = graph.index[node].attrs;
     const Dims strides = layer::integersIn(attrs["strides"]);
-    const Shape& kernel = graph.inputFacts(node, 1).shape;
+    const Shape& kernel = graph.inputShape(node, 1);
     Parts parts{layer::textOf(attrs["pool-method"]),
                 crossed(attrs["kernel"].isSet() ? layer::integersIn(attrs["kernel"])
                                                 : kernel.slice(-std::ssize(strides)).dims())};
@@ -143,12 +142,11 @@ std::string detailsOf(const GraphAnalysis& graph, NodeId node)
     const std::string& op = graph.index.op(node);
     const Family family = familyOf(op);
     const Attr& strides = graph.index[node].attrs["strides"];
-    const Shape& result = graph.facts({node, 0}).shape;
+    const Shape& result = graph.outputShape(node);
     Parts parts;
     if (strides.isSet() && (family == Family::Convolution || family == Family::Pooling))
         parts = strides.isList() ? windowOfOp(graph, node) : windowOfLayer(graph, node);
-    else if (family == Family::Dense && op != "Einsum" && result.dim(-1) >= 0 &&
-             graph.inputFacts(node, 1).shape.rank() <= 2)
+    else if (family == Family::Dense && op != "Einsum" && result.dim(-1) >= 0 && graph.inputShape(node, 1).rank() <= 2)
         parts = {counted(result.dim(-1), "unit")};
     else
         parts = op == "StridedSlice" ? Parts{sliceText(graph, node)} : definingAttributes(graph.index[node]);

@@ -1,7 +1,6 @@
 #include "network/dataflow.h"
 
 #include "analysis/layers/layer_inference.h"
-#include "analysis/loops.h"
 #include "base/containers.h"
 #include "base/text.h"
 
@@ -21,10 +20,8 @@ std::size_t argumentAt(const GraphIndex& function, Port port)
 std::optional<double> stepOf(const GraphAnalysis& body, std::size_t variable)
 {
     const std::vector<NodeId> results = nodesWithRole(body.index.graph(), NodeRole::Result);
-    const NodeId sum =
-        variable < results.size() ? skipIdentities(body.index, body.index.input(results[variable], 0)).node : kNoNode;
-    if (sum == kNoNode || !body.index.is(sum, OpKind::Add) ||
-        argumentAt(body.index, body.index.input(sum, 0)) != variable)
+    const NodeId sum = variable < results.size() ? body.index.source(results[variable], 0) : kNoNode;
+    if (!body.index.is(sum, OpKind::Add) || argumentAt(body.index, body.index.input(sum, 0)) != variable)
         return std::nullopt;
     return body.inputFacts(sum, 1).singleValue();
 }
@@ -41,7 +38,7 @@ std::optional<std::int64_t> tripsOfWhile(const Analysis& analysis, NodeRef loop,
     std::optional<std::int64_t> fewest;
     for (int count = 0; !open.empty(); ++count) {
         const NodeId test = skipIdentities(index, takeLast(open)).node;
-        if (test == kNoNode || count > kMostTests || !isOneOf(index.op(test), {"Less", "LogicalAnd"}))
+        if (count > kMostTests || !isOneOf(index.op(test), {"Less", "LogicalAnd"}))
             return std::nullopt;
         if (index.op(test) == "LogicalAnd") {
             append(open, index.inputs(test));

@@ -92,8 +92,9 @@ TEST(Pairing, FindsWhereAModelWasCutByWhatTakesItsInput)
         x       = Placeholder() {dtype: float32, shape: [1,4]}
         axis    = Const() {values: 1}
         split   = Split(axis, x) {num_split: 2}
-        split_1 = Softplus(split:1)
-        y       = Sub(split_1, split)
+        right   = Identity(split:1)
+        split_1 = Softplus(right)
+        y        = Sub(split_1, split)
     )"));
     const auto pairsOf = [&](const std::string& sketch) {
         const Analysis model(parseSketch(sketch));

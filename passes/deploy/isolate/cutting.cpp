@@ -2,6 +2,7 @@
 
 #include "analysis/interface.h"
 #include "analysis/reachability.h"
+#include "base/containers.h"
 #include "edits/cleanup/pruning.h"
 #include "edits/nodes/layer_edits.h"
 #include "edits/nodes/provenance.h"
@@ -9,7 +10,6 @@
 #include "formats/open.h"
 #include "formats/origin.h"
 #include "model/layer.h"
-#include "network/flow.h"
 #include "ops/dialect.h"
 #include "pipeline/pipeline.h"
 
@@ -20,15 +20,14 @@ namespace {
 std::set<Port> frontierOf(const GraphIndex& index, const std::vector<Port>& outputs, const std::map<Port, Shape>& fed)
 {
     std::set<Port> frontier;
-    sourcesFirst(index.idLimit(), nodesOf(outputs), [&](NodeId id) {
-        std::vector sources(index.controls(id).begin(), index.controls(id).end());
+    reachedFrom(nodesOf(outputs), index.idLimit(), [&](NodeId id, std::vector<NodeId>& open) {
+        append(open, index.controls(id));
         for (const Port& input : index.inputs(id)) {
             if (fed.contains(input))
                 frontier.insert(input);
             else
-                sources.push_back(input.node);
+                open.push_back(input.node);
         }
-        return sources;
     });
     return frontier;
 }

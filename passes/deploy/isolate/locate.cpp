@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "deploy/isolate/scan.h"
 #include "edits/nodes/provenance.h"
+#include "ops/dialect.h"
 
 #include <algorithm>
 #include <set>
@@ -217,7 +218,7 @@ private:
             }
         }
         steps.push_back({Step::Kind::Pass, m_wayIn});
-        return model->ops().isIr() ? nullptr : afterSteps(model, m_options.library, steps);
+        return model->dialect().hasCalls ? afterSteps(model, m_options.library, steps) : nullptr;
     }
 
     Location compare(const AnalysisPtr& model, const AnalysisPtr& original)

@@ -1,4 +1,4 @@
-#include "deploy/isolate/prober.h"
+#include "deploy/isolate/scan.h"
 
 #include "analysis/interface.h"
 #include "base/containers.h"

@@ -80,7 +80,7 @@ Result<DeploymentPlan> planDeployment(const Diagnosis& model, const DeploymentCh
     DeploymentChoices guessed = choices;
     std::vector<SizedInput> withoutRank;
     for (const NodeId id : interfaceOf(*plan->result.analysis).inputs) {
-        const Shape& shape = main.facts({id, 0}).shape;
+        const Shape& shape = main.outputShape(id);
         if (shape.hasRank() && !shape.isFullyKnown())
             guessed.shapes.try_emplace(main.index[id].name, seededShape(main, id));
         else if (!shape.hasRank() && isFloat(main.facts({id, 0}).dtype))

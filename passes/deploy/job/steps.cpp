@@ -95,7 +95,7 @@ private:
             if (id == kNoNode || !isPlaceholder(main.index.op(id)) ||
                 contains(m_planned.inputs, name, &SizedInput::name))
                 continue;
-            m_planned.inputs.push_back({name, main.facts({id, 0}).shape, shape});
+            m_planned.inputs.push_back({name, main.outputShape(id), shape});
             const Step step{Step::Kind::Pass, "set-input-shape", {{"name", name}, {"shape", toString(shape)}}};
             if (Result<> done = m_pipeline.perform(step); !done)
                 return done;

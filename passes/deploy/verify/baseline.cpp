@@ -103,7 +103,7 @@ Baseline withOwnEdits(const Analysis& original, const std::vector<PerformedStep>
 
 Baseline withoutTrainingNoise(Baseline baseline, const Analysis& model, const std::shared_ptr<const Library>& library)
 {
-    if (baseline.model->ops().isIr() || !drawsRandomNumbers(*baseline.model) || drawsRandomNumbers(model))
+    if (!drawsRandomNumbers(*baseline.model) || drawsRandomNumbers(model))
         return baseline;
     Pipeline pipeline(diagnose(baseline.model, {}, library));
     for (const char* pass : {"remove-augmentation", "switch-off-dropout"}) {

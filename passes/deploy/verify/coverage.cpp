@@ -1,11 +1,11 @@
 #include "deploy/verify/coverage.h"
 
-#include "analysis/loops.h"
 #include "analysis/reachability.h"
 #include "base/containers.h"
 #include "base/text.h"
 #include "edits/rewriter.h"
 #include "model/layer.h"
+#include "ops/dialect.h"
 
 #include <algorithm>
 #include <cmath>
@@ -39,8 +39,7 @@ bool guardsAssertion(const Analysis& model, const GraphIndex& index, NodeId id)
     if (isSwitch(index.op(id)))
         return std::ranges::any_of(index.uses(id), [&](const Use& use) { return index.op(use.node) == "Assert"; });
     const auto asserts = [&](GraphId branch) {
-        return branch != kNoGraph &&
-               !model.graph(branch).index.withOp([](std::string_view op) { return op == "Assert"; }).empty();
+        return branch != kNoGraph && !model.graph(branch).index.withOp({"Assert"}).empty();
     };
     return std::ranges::all_of(index.outputTypes(id), [](DType type) { return type == DType::Bool; }) &&
            std::ranges::any_of(functionsUsedBy(index[id], model.ops()), asserts);
@@ -55,7 +54,8 @@ std::vector<Fork> forksOf(const ValueFlow& flow, const Influences& influences)
     for (const auto& [graph, id] : flow.nodes()) {
         const GraphIndex& index = graph.index;
         const std::string& op = index.op(id);
-        if (opIs(op, OpKind::Suppression) && !flow.model().ops().isIr() && influences.on({graph.id, {id, 0}}).input)
+        if (opIs(op, OpKind::Suppression) && flow.model().dialect().hasControlFlow &&
+            influences.on({graph.id, {id, 0}}).input)
             forks.push_back({graph.id, id, 3, true});
         if (!opIs(op, OpKind::Switch | OpKind::If | OpKind::Case))
             continue;
@@ -66,7 +66,7 @@ std::vector<Fork> forksOf(const ValueFlow& flow, const Influences& influences)
             continue;
         const auto outcomes = static_cast<int>(isCase(op) ? index.attr(id, "branches").items().size() : 2);
         branches.try_emplace({graph.id, choice}, Fork{graph.id, id, outcomes}).first->second.choosers.push_back(id);
-        if (!flow.model().ops().isIr() && guardsAssertion(flow.model(), index, id))
+        if (guardsAssertion(flow.model(), index, id))
             assertions.insert({graph.id, choice});
     }
     for (const auto& [choice, fork] : branches) {
@@ -182,7 +182,8 @@ public:
     ForkWatcher(const Reference& reference, std::vector<Fork> forks) : m_reference(reference), m_forks(std::move(forks))
     {
         const Analysis& original = reference.pairing.original;
-        if (!original.ops().isIr()) {
+        // A recorder needs control edges. Without them, what the branches choose by is fetched itself.
+        if (original.dialect().hasControlFlow) {
             m_fetched.emplace_back();
             std::tie(m_watched, m_fetched.front()) = Recorder(original, m_forks).finish(reference.pairing.fetched);
             return;
@@ -198,12 +199,12 @@ public:
         RunRequest request = m_reference.requestFor(sets);
         request.outputs = m_fetched;
         Outcomes all;
-        return mapped(m_reference.runners.run(m_reference.launch, *m_watched, request).outputs,
-                      [&](const auto& values) {
-                          for (Dim nth = 0; nth < std::ssize(values); ++nth)
-                              addOutcomes(all, values[nth], nth);
-                          return values.empty() ? std::nullopt : std::optional(all);
-                      });
+        const RunResult result = m_reference.runners.run(m_reference.launch, *m_watched, request);
+        return mapped(result.outputs, [&](const std::vector<Tensor>& values) {
+            for (Dim nth = 0; nth < std::ssize(values); ++nth)
+                addOutcomes(all, values[nth], nth);
+            return values.empty() ? std::nullopt : std::optional(all);
+        });
     }
 
     bool isComplete(const Outcomes& reached) const
@@ -246,14 +247,15 @@ public:
 private:
     void addOutcomes(Outcomes& all, const Tensor& value, Dim position) const
     {
-        const auto count = static_cast<double>(m_forks.size());
+        const Dim count = std::ssize(m_forks);
+        const bool isRecorded = m_watched->dialect().hasControlFlow;
         for (Dim at = 0; at < value.storedCount(); ++at) {
             const double key = value.numberAt(at);
-            const bool isIr = m_watched->ops().isIr();
-            const Dim outcome = toInteger(isIr ? key : std::floor(key / count));
-            const Dim fork = isIr ? position : toInteger(key - (static_cast<double>(outcome) * count));
+            const Dim outcome = toInteger(isRecorded ? std::floor(key / static_cast<double>(count)) : key);
+            const Dim fork =
+                isRecorded ? toInteger(key - (static_cast<double>(outcome) * static_cast<double>(count))) : position;
             // A Case takes its last branch for any index that it does not have.
-            if (fork >= 0 && fork < std::ssize(m_forks))
+            if (fork >= 0 && fork < count)
                 all.emplace(fork,
                             outcome >= 0 && outcome < m_forks[fork].outcomes ? outcome : m_forks[fork].outcomes - 1);
         }

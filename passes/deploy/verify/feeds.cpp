@@ -51,7 +51,7 @@ Dim sizeWithinBounds(const Node& input, int axis, Dim wanted)
 
 Shape seededShape(const GraphAnalysis& main, NodeId input)
 {
-    Shape shape = main.facts({input, 0}).shape;
+    Shape shape = main.outputShape(input);
     for (int axis = 0; axis < shape.rank(); ++axis) {
         if (shape.dim(axis) < 0)
             shape = shape.withDim(axis, sizeWithinBounds(main.index[input], axis, axis == 0 ? 1 : kOpenSize));

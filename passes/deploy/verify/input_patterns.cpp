@@ -172,8 +172,8 @@ private:
             const GraphAnalysis& after = sized.graph(before.id);
             return after.imported.problems.size() <= before.imported.problems.size() &&
                    after.deep.problems.size() <= before.deep.problems.size() &&
-                   std::ranges::count(after.facts({id, 0}).shape.dims(), 0) <=
-                       std::ranges::count(before.facts({id, 0}).shape.dims(), 0);
+                   std::ranges::count(after.outputShape(id).dims(), 0) <=
+                       std::ranges::count(before.outputShape(id).dims(), 0);
         });
     }
 

@@ -1,6 +1,5 @@
 #include "deploy/verify/input_roles.h"
 
-#include "analysis/loops.h"
 #include "base/containers.h"
 #include "checkpoint/checkpoint.h"
 #include "deploy/verify/influences.h"
@@ -45,7 +44,7 @@ std::optional<Dim> rowsIndexedBy(const GraphAnalysis& graph, NodeId id, int slot
     if (op == "ResourceGather" || op.starts_with("SparseSegment") || op.starts_with("Embedding"))
         return table.dim(0);
     if (opIs(op, OpKind::GatherNd) || op == "ResourceGatherNd") {
-        const Shape indexed = table.slice(0, std::max<Dim>(graph.inputFacts(id, 1).shape.dim(-1), 1));
+        const Shape indexed = table.slice(0, std::max<Dim>(graph.inputShape(id, 1).dim(-1), 1));
         return indexed.rank() > 0 ? std::ranges::min(indexed.dims()) : kUnknownDim;
     }
     if (op == "SparseSoftmaxCrossEntropyWithLogits")
@@ -110,7 +109,7 @@ private:
             addKeysOfTables(op);
         } else if (isInteger(type)) {
             const std::int64_t* axis = op == "ReverseSequence" ? graph.index.attr(id, "seq_dim").integer() : nullptr;
-            takeAsCount(axis != nullptr ? graph.inputFacts(id, 0).shape.dim(*axis) : 0);
+            takeAsCount(axis != nullptr ? graph.inputShape(id, 0).dim(*axis) : 0);
         }
         return std::nullopt;
     }
@@ -135,9 +134,7 @@ private:
         table.values = facts.constant;
         // Keras adds the number of rows to negative ids.
         table.shift = trace.shift < static_cast<double>(rows) ? toInteger(trace.shift) : 0;
-        const Port source = skipIdentities(graph.index, graph.index.input(id, 0));
-        if (op == "ResourceGather" ||
-            (source.exists() && graph.index.is(source.node, OpKind::StateRead | OpKind::Variable)))
+        if (op == "ResourceGather" || graph.index.is(graph.index.source(id, 0), OpKind::StateRead | OpKind::Variable))
             table.shapeOfVariable = shape;
     }
 

@@ -2,10 +2,9 @@
 
 #include "analysis/effects.h"
 #include "analysis/interface.h"
-#include "analysis/loops.h"
+#include "analysis/reachability.h"
 #include "analysis/training.h"
 #include "base/containers.h"
-#include "network/flow.h"
 #include "ops/dialect.h"
 #include "targets/opsets.h"
 
@@ -16,7 +15,7 @@ namespace {
 
 bool hasDefault(const Analysis& model, Port input)
 {
-    return input.exists() && model.main().index.op(input.node) == "PlaceholderWithDefault";
+    return model.main().index.op(input.node) == "PlaceholderWithDefault";
 }
 
 /// From the model's tensors to those that the original has under the same key of the same signature.
@@ -48,36 +47,33 @@ Port tensorNamed(const Analysis& model, const std::string& name)
 /// Where a model was cut at one of several outputs of a node, the nodes that take its input tell which that was.
 Port outputReplacedBy(const GraphAnalysis& own, NodeId input, const GraphAnalysis& original)
 {
-    const auto isCutOff = [&](Port port) {
-        if (!port.exists() || original.index.outputTypes(port.node).size() < 2 ||
-            !unify(own.facts({input, 0}).shape, original.facts(port).shape))
-            return false;
-        const NodeId kept = own.index.find(original.index[port.node].name);
-        return kept == kNoNode || !contains(own.index.uses(kept), port.index, &Use::port);
-    };
-    // Of the nodes that a repair puts in the place of one, only the last has its name.
     std::set<Port> candidates;
-    Port direct;
-    sourcesFirst(own.index.idLimit(), {input}, [&](NodeId id) {
-        std::vector<NodeId> added;
-        for (const Use& use : own.index.uses(id)) {
-            const NodeId former = use.isControl() ? kNoNode : original.index.find(own.index[use.node].name);
+    bool isDirect = false;
+    reachedFrom({input}, own.index.idLimit(), [&](NodeId id, std::vector<NodeId>& open) {
+        for (const Use& use : filtered(own.index.uses(id), std::not_fn(&Use::isControl))) {
+            const NodeId former = original.index.find(own.index[use.node].name);
+            // Of the nodes that a repair puts in the place of one, only the last has its name.
             if (former == kNoNode)
-                added.push_back(use.isControl() ? kNoNode : use.node);
-            else if (id == input && original.index.op(former) == own.index.op(use.node))
-                direct = original.index.input(former, use.slot);
-            else
-                std::ranges::copy_if(original.index.inputs(former), std::inserter(candidates, candidates.end()),
-                                     isCutOff);
+                open.push_back(use.node);
+            const bool isKept = id == input && original.index.op(former) == own.index.op(use.node);
+            isDirect = isDirect || isKept;
+            for (int slot = 0; original.index.input(former, slot).exists(); ++slot) {
+                if (!isKept || slot == use.slot)
+                    candidates.insert(skipIdentities(original.index, original.index.input(former, slot)));
+            }
         }
-        return added;
     });
-    if (direct.exists())
-        return isCutOff(direct) ? direct : Port();
-    // The results of a call that was inlined lie far downstream.
-    return candidates.size() == 1 && !original.index.is(candidates.begin()->node, OpKind::PartitionedCall)
-               ? *candidates.begin()
-               : Port();
+    std::erase_if(candidates, [&](Port port) {
+        // Repairs take branches away without any cut, and the results of an inlined call lie far downstream.
+        if (!port.exists() || original.index.is(port.node, OpKind::Switch) ||
+            (!isDirect && original.index.is(port.node, OpKind::PartitionedCall)))
+            return true;
+        const NodeId kept = own.index.find(original.index[port.node].name);
+        return original.index.outputTypes(port.node).size() < 2 ||
+               !unify(own.outputShape(input), original.facts(port).shape) ||
+               (kept != kNoNode && contains(own.index.uses(kept), port.index, &Use::port));
+    });
+    return candidates.size() == 1 ? *candidates.begin() : Port();
 }
 
 /// The tensor of the original that an input of the model stands for, other than by a signature.
@@ -86,7 +82,7 @@ Port counterpartOfInput(const Analysis& model, NodeId input, const Analysis& ori
     const GraphIndex& index = original.main().index;
     const Port port = tensorNamed(original, model.main().index[input].name);
     if (original.dialect().declaresEnds)
-        return port.exists() && index.is(port.node, OpKind::Placeholder) ? port : Port();
+        return index.is(port.node, OpKind::Placeholder) ? port : Port();
     if (!port.exists())
         return outputReplacedBy(model.main(), input, original.main());
     return index.is(port.node, OpKind::Constant | OpKind::Variable) ? Port() : port;
@@ -149,7 +145,7 @@ std::optional<Tensor> valueOfLostFlag(Pairing& pairing, NodeId flag, const std::
     const std::string& name = pairing.original.main().index[flag].name;
     const TensorFacts& facts = pairing.original.main().facts({flag, 0});
     const Port own = tensorNamed(pairing.model, name);
-    const bool isFixed = own.exists() && isConstant(pairing.model.main().index.op(own.node));
+    const bool isFixed = pairing.model.main().index.is(own.node, OpKind::Constant);
     const Tensor* constant = isFixed ? pairing.model.main().index[own.node].attrs["value"].tensor() : nullptr;
     const bool isTraining = trainingFlags.contains(flag);
     if (!isTraining && constant == nullptr && (facts.dtype != DType::Bool || facts.shape.rank() > 0))

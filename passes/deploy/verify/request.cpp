@@ -100,7 +100,7 @@ Json describeLoading(const Analysis& model)
         }
     }
     // A SavedModel has to bring its own ways to do these.
-    if (model.ops().isIr() || model.snapshot().origin->format.container == Container::SavedModel)
+    if (model.snapshot().origin->format.container == Container::SavedModel)
         return json;
     for (const NodeId id : tableInitializersOf(model))
         json["initializers"].push_back(index[id].name);

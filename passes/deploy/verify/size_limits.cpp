@@ -25,7 +25,7 @@ void addLimits(const TensorFacts& facts, std::set<Dim>& limits)
 /// Where a slice begins and ends on the axes that are open.
 void addLimitsOfSlice(const GraphAnalysis& graph, NodeId id, std::set<Dim>& limits)
 {
-    const Shape& shape = graph.inputFacts(id, 0).shape;
+    const Shape& shape = graph.inputShape(id, 0);
     const bool isByAxis = valueOr(graph.index.attr(id, "ellipsis_mask").integer()) == 0 &&
                           valueOr(graph.index.attr(id, "new_axis_mask").integer()) == 0;
     for (const int slot : {1, 2}) {
@@ -46,7 +46,7 @@ bool mayBeCondition(const TensorFacts& facts)
 void addLimitsOfCounter(const GraphAnalysis& graph, NodeId id, std::set<Dim>& limits)
 {
     for (Port operand : graph.index.inputs(id)) {
-        if (operand.exists() && isEnter(graph.index.op(operand.node)))
+        if (graph.index.is(operand.node, OpKind::Enter))
             operand = graph.index.input(operand.node, 0);
         if (const TensorFacts& facts = graph.facts(operand); isInteger(facts.dtype) && facts.shape.rank() == 0)
             addLimits(facts, limits);
@@ -75,13 +75,12 @@ std::set<Dim> sizeLimitsOf(const ValueFlow& flow)
     std::vector<GraphPort> sizes;
     for (const auto& [graph, id] : flow.nodes()) {
         const std::string& op = graph.index.op(id);
-        const bool isOpen = !graph.inputFacts(id, 0).shape.isFullyKnown();
+        const bool isOpen = !graph.inputShape(id, 0).isFullyKnown();
         if (isOpen && opIs(op, OpKind::Measure))
             sizes.push_back({graph.id, {id, 0}});
         else if (isOpen && opIs(op, OpKind::Slice))
             addLimitsOfSlice(graph, id, limits);
-        else if (op.ends_with("While") || op == "Loop" ||
-                 (opIs(op, OpKind::Comparison) && mayBeCondition(graph.facts({id, 0}))))
+        else if (isWhile(op) || op == "Loop" || (opIs(op, OpKind::Comparison) && mayBeCondition(graph.facts({id, 0}))))
             addLimitsOfCounter(graph, id, limits);
     }
     flow.spread(sizes, [&](const GraphAnalysis& graph, NodeId id, int slot) {
@@ -112,7 +111,7 @@ double costOfRun(const ValueFlow& flow, const std::vector<Port>& outputs, const 
         if (result.constant != nullptr)
             continue;
         double each = 1;
-        if (const Shape& weights = graph.inputFacts(id, 1).shape; graph.index.is(id, kSumOfProducts))
+        if (const Shape& weights = graph.inputShape(id, 1); graph.index.is(id, kSumOfProducts))
             each += elementsAt(weights, {}) / static_cast<double>(std::max<Dim>(result.shape.dim(-1), 1)) /
                     kProductsPerElement;
         cost += each * elementsAt(result.shape, openSizes);
