@@ -223,8 +223,7 @@ void GraphActions::draftRuleOfSelection()
                 nodes.push_back(op.node);
         }
     }
-    const Result<std::string> draft =
-        draftRule(analysis.graph(m_canvas.graph()), nodes, analysis.dialect().declaresPorts);
+    const Result<std::string> draft = draftRule(analysis.graph(m_canvas.graph()), nodes, analysis.dialect());
     if (!draft)
         return emit m_document.queue().failed(draft.error().message);
     m_workspace.views().passEditor->openDraft(*draft);

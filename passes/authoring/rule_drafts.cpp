@@ -1,13 +1,11 @@
 #include "authoring/rule_drafts.h"
 
 #include "analysis/loops.h"
+#include "base/containers.h"
 #include "base/text.h"
+#include "ops/dialect.h"
 #include "ops/op_kinds.h"
 #include "script/loaded_script.h"
-#include "targets/op_catalog.h"
-#include "targets/opsets.h"
-
-#include <algorithm>
 
 namespace gm {
 namespace {
@@ -75,15 +73,14 @@ std::string literalOf(const Attr& attr)
         return std::isfinite(*attr.real()) ? fmt::format("{}", *attr.real()) : "";
     if (attr.integer() != nullptr || attr.boolean() != nullptr)
         return toString(attr);
-    std::vector<std::string> items;
-    std::ranges::transform(attr.items(), std::back_inserter(items), literalOf);
+    const std::vector<std::string> items = mapped(attr.items(), literalOf);
     return items.empty() || std::ranges::count(items, "") > 0 ? "" : "{ " + join(items) + " }";
 }
 
 class RuleWriter {
 public:
-    RuleWriter(const GraphAnalysis& graph, const std::vector<NodeId>& nodes, bool isIr)
-        : m_index(graph.index), m_isIr(isIr), m_chosen(nodes.begin(), nodes.end())
+    RuleWriter(const GraphAnalysis& graph, const std::vector<NodeId>& nodes, const DialectRules& dialect)
+        : m_index(graph.index), m_dialect(dialect), m_chosen(nodes.begin(), nodes.end())
     {
         std::erase_if(m_chosen, [&](NodeId id) { return m_index.inputs(id).empty() || m_index.op(id) == "Identity"; });
     }
@@ -92,8 +89,7 @@ public:
     {
         std::set<NodeId> roots = m_chosen;
         for (const NodeId id : m_chosen) {
-            if (!isIdentifier(m_index.op(id)) ||
-                (m_isIr ? canonicalLayerType(m_index.op(id)).empty() : findNewestSignature(m_index.op(id)) == nullptr))
+            if (!isIdentifier(m_index.op(id)) || !m_dialect.defines(m_index.op(id)))
                 return fail("{} is no op that a pattern can name. A rule with ops = {} matches it.", m_index.op(id),
                             stringLiteral(m_index.op(id)));
             for (const Port& port : m_index.inputs(id))
@@ -108,8 +104,7 @@ public:
         if (m_variables.size() > kMostVariables)
             return fail("The selection takes {} tensors, and a pattern can take {}.", m_variables.size(),
                         kMostVariables);
-        std::vector<std::string> names;
-        std::ranges::transform(m_variables, std::back_inserter(names), [&](Port port) { return variableFor(port); });
+        const std::vector<std::string> names = mapped(m_variables, [&](Port port) { return variableFor(port); });
         return fmt::format(kRule, stringLiteral("Rewrite " + m_index.op(*roots.begin()) + "."), join(names), pattern,
                            fix);
     }
@@ -179,12 +174,11 @@ private:
         m_open.erase(id);
         if (!isPattern && m_index.signature(id) != nullptr)
             bracketLists(id, inputs);
-        return fmt::format("{}({}{})", m_isIr ? canonicalLayerType(m_index.op(id)) : m_index.op(id), join(inputs),
-                           attributesOf(id));
+        return fmt::format("{}({}{})", m_dialect.canonicalName(m_index.op(id)), join(inputs), attributesOf(id));
     }
 
     const GraphIndex& m_index;
-    bool m_isIr;
+    const DialectRules& m_dialect;
     std::set<NodeId> m_chosen;
     std::set<NodeId> m_open;
     std::vector<Port> m_variables;
@@ -193,9 +187,9 @@ private:
 
 } // namespace
 
-Result<std::string> draftRule(const GraphAnalysis& graph, const std::vector<NodeId>& nodes, bool isIr)
+Result<std::string> draftRule(const GraphAnalysis& graph, const std::vector<NodeId>& nodes, const DialectRules& dialect)
 {
-    return RuleWriter(graph, nodes, isIr).write();
+    return RuleWriter(graph, nodes, dialect).write();
 }
 
 Step stepToInsert(std::string_view expression, const std::string& node, std::optional<int> input)
@@ -212,7 +206,7 @@ Result<RuleMatches> matchesOfScript(const std::shared_ptr<const Analysis>& model
     const Result<Pass> pass = loadPass(source, "script", limits);
     if (!pass || !pass->hasRules)
         return pass ? fail("") : failure(pass);
-    if (pass->dialect.value_or(model->snapshot().dialect) != model->snapshot().dialect)
+    if (!pass->isFor(model->snapshot().dialect))
         return RuleMatches();
     Rewriter rewriter(model);
     PassReport unread;

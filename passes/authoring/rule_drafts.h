@@ -9,7 +9,8 @@
 namespace gm {
 
 /// A rule that matches these nodes, and whose fix computes the same until it is edited. The error is a sentence.
-Result<std::string> draftRule(const GraphAnalysis& graph, const std::vector<NodeId>& nodes, bool isIr);
+Result<std::string> draftRule(const GraphAnalysis& graph, const std::vector<NodeId>& nodes,
+                              const DialectRules& dialect);
 
 /// Puts an expression in `x` on the edge into `input` of the node, or with no input on all edges from its first output.
 Step stepToInsert(std::string_view expression, const std::string& node, std::optional<int> input);

@@ -1,33 +1,23 @@
 #include "diagnosis/diagnosis.h"
 
+#include "base/containers.h"
 #include "base/parallel.h"
-#include "diagnosis/offers.h"
-#include "diagnosis/target_faults.h"
 #include "script/library.h"
-
-#include <algorithm>
 
 namespace gm {
 namespace {
 
-Findings findFaults(const std::shared_ptr<const Analysis>& analysis, const CheckOptions& options,
-                    const Library& library, const Findings* earlier = nullptr)
+Diagnosis completed(Diagnosis diagnosis, const Findings* earlier)
 {
-    Findings findings = runChecks(*analysis, options, earlier);
-    std::ranges::move(findTargetFaults(analysis, library), std::back_inserter(findings));
+    Findings& findings = diagnosis.findings = runChecks(*diagnosis.analysis, diagnosis.options, earlier);
+    std::ranges::move(findTargetFaults(diagnosis.analysis, *diagnosis.library), std::back_inserter(findings));
     for (Finding& finding : findings) {
         if (finding.cause.empty())
             finding.cause = finding.message;
     }
     if (!std::ranges::is_sorted(findings, {}, &Finding::severity))
         std::ranges::stable_sort(findings, {}, &Finding::severity);
-    return findings;
-}
-
-Diagnosis completed(Diagnosis diagnosis, const Findings* earlier)
-{
-    diagnosis.findings = findFaults(diagnosis.analysis, diagnosis.options, *diagnosis.library, earlier);
-    offerRepairs(diagnosis.analysis, *diagnosis.library, diagnosis.findings);
+    offerRepairs(diagnosis.analysis, *diagnosis.library, findings);
     return diagnosis;
 }
 
@@ -45,7 +35,7 @@ public:
         Findings findings = known != nullptr ? runChecksAfter(*analysis, *known) : runChecks(*analysis);
         // The rules take far longer than the checks, and one error is enough.
         if (countOf(findings, Severity::Error) == 0)
-            std::ranges::move(findTargetFaults(analysis, *m_first.library, m_stop, Search::FirstObstacle),
+            std::ranges::move(findTargetFaults(analysis, *m_first.library, m_stop, FaultsWanted::FirstObstacle),
                               std::back_inserter(findings));
         Verdict verdict = verdictFor(target, findings);
         if (known == nullptr) {
@@ -98,9 +88,7 @@ Diagnosis diagnoseEdited(Snapshot snapshot, const Diagnosis& earlier)
 
 std::vector<TargetPtr> targetsThatRead(const Snapshot& model, const Library& library)
 {
-    std::vector<TargetPtr> targets = library.targets().all();
-    std::erase_if(targets, [&](const TargetPtr& target) { return !target->reads(model.dialect); });
-    return targets;
+    return filtered(library.targets().all(), [&](const TargetPtr& target) { return target->reads(model.dialect); });
 }
 
 void forEachTarget(const std::shared_ptr<const Analysis>& analysis, std::span<const TargetPtr> targets,

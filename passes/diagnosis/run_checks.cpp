@@ -6,7 +6,6 @@
 #include "formats/origin.h"
 
 #include <algorithm>
-#include <array>
 
 namespace gm {
 namespace {

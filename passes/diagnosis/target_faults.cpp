@@ -1,10 +1,9 @@
-#include "diagnosis/target_faults.h"
+#include "diagnosis/run_checks.h"
 
 #include "analysis/interface.h"
 #include "analysis/reachability.h"
 #include "base/parallel.h"
 #include "base/stop.h"
-#include "diagnosis/run_checks.h"
 #include "script/library.h"
 #include "script/loaded_script.h"
 
@@ -14,7 +13,7 @@ namespace {
 /// Runs the rules of one script. Each worker takes the next rule that no other has taken.
 class FaultSearch {
 public:
-    FaultSearch(const Pass& rules, const std::shared_ptr<const Analysis>& analysis, Search search)
+    FaultSearch(const Pass& rules, const std::shared_ptr<const Analysis>& analysis, FaultsWanted search)
         : m_rules(rules), m_analysis(analysis), m_search(search), m_isNeeded(interfaceOf(*analysis).isNeeded),
           m_graphs(analysis->snapshot().graphIds()), m_found(rules.rules.size())
     {
@@ -54,15 +53,15 @@ private:
         LoadedScript script(m_rules, rewriter, unread, limits);
         std::size_t nth = 0;
         const auto isWorthSeeking = [&](const Finding& kind) {
-            return m_search == Search::Whole || kind.severity == Severity::Error ||
+            return m_search == FaultsWanted::Whole || kind.severity == Severity::Error ||
                    (kind.isUncertain && nth < m_doubtingRule);
         };
-        const FaultFilter filter{isWorthSeeking, m_isNeeded, m_search == Search::FirstObstacle};
+        const FaultFilter filter{isWorthSeeking, m_isNeeded, m_search == FaultsWanted::FirstObstacle};
         for (nth = m_next++; nth < m_found.size(); nth = m_next++) {
             if (!m_rules.rules[nth].isFault)
                 continue;
             const Result<Findings>& found = m_found[nth] = script.findFaults(m_rules.rules[nth], m_graphs, filter);
-            if (!found || (m_search == Search::FirstObstacle && countOf(*found, Severity::Error) > 0))
+            if (!found || (m_search == FaultsWanted::FirstObstacle && countOf(*found, Severity::Error) > 0))
                 m_next = m_found.size();
             else if (firstObstacle(*found) != nullptr)
                 m_doubtingRule = nth;
@@ -71,7 +70,7 @@ private:
 
     const Pass& m_rules;
     const std::shared_ptr<const Analysis>& m_analysis;
-    Search m_search;
+    FaultsWanted m_search;
     std::vector<bool> m_isNeeded;
     std::vector<GraphId> m_graphs;
     /// By rule.
@@ -84,14 +83,13 @@ private:
 } // namespace
 
 Findings findTargetFaults(const std::shared_ptr<const Analysis>& analysis, const Library& library,
-                          const std::atomic<bool>* stop, Search search)
+                          const std::atomic<bool>* stop, FaultsWanted search)
 {
     const Dialect dialect = analysis->snapshot().dialect;
     Findings all;
     for (const Result<const Pass*>& rules : library.rulesOf(analysis->target())) {
         Result<Findings> found = rules.and_then([&](const Pass* pass) {
-            return pass->dialect.value_or(dialect) == dialect ? FaultSearch(*pass, analysis, search).run(stop)
-                                                              : Findings();
+            return pass->isFor(dialect) ? FaultSearch(*pass, analysis, search).run(stop) : Findings();
         });
         if (found)
             std::ranges::move(*found, std::back_inserter(all));

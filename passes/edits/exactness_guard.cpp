@@ -1,4 +1,4 @@
-#include "edits/exactness_guard.h"
+#include "edits/rewriter.h"
 
 #include "ops/op_kinds.h"
 
@@ -49,6 +49,8 @@ private:
     };
 
     const Node& earlier(NodeId id) const { return m_before.contains(id) ? *m_before.at(id).node : m_graph[id]; }
+    /// Empty for a node that is gone.
+    std::string_view presentOp(NodeId id) const { return m_graph.has(id) ? m_graph[id].op : std::string_view(); }
     bool isPartial(NodeId id) const { return m_before.contains(id) && m_before.at(id).gainedInputs; }
 
     /// The present counterpart of the inputs of `earlier`.
@@ -59,8 +61,8 @@ private:
 
     Port earlierSource(const Input& input) const
     {
-        if (const auto edited = m_earlierNames.find(input.node); edited != m_earlierNames.end())
-            return {edited->second, input.port};
+        if (const NodeId* edited = findIn(m_earlierNames, input.node))
+            return {*edited, input.port};
         const NodeId id = m_graph.find(input.node);
         return {m_before.contains(id) ? kNoNode : id, input.port};
     }
@@ -74,14 +76,10 @@ private:
     /// Another node may take over, and an op that nobody knows is the script's to replace by what it computes.
     void requireOwnEffect(NodeId id, const Node& was)
     {
-        if (m_graph.has(id) && m_graph[id].op == was.op)
-            return;
-        const NodeId heir = m_graph.find(was.name);
-        if (m_added.contains(was.op) || (heir != kNoNode && m_graph[heir].op == was.op))
+        if (presentOp(id) == was.op || m_added.contains(was.op) || presentOp(m_graph.find(was.name)) == was.op)
             return;
         if (opensBranch(was.op) && !m_added.contains("Switch") &&
-            (hadConsumers(id) || (m_graph.has(id) && m_graph.isUsed(id))) &&
-            !(m_graph.has(id) && opensBranch(m_graph[id].op)))
+            (hadConsumers(id) || (m_graph.has(id) && m_graph.isUsed(id))) && !opensBranch(presentOp(id)))
             decline("it would have the branch behind {} run always", was.name);
         if (!m_rewriter.effects().of(was).mustRun() ||
             (m_graph.has(id) && m_rewriter.effectsOf(m_graph.id(), id).mustRun()))
@@ -162,7 +160,7 @@ private:
             const bool isBranch = opensBranch(node.op) && step.source.index >= 0;
             if (!seen.insert(step).second || (isBranch ? nearby.contains(step.source) : hasNode(nearby, source)))
                 continue;
-            if (isBranch && !step.isBehindJoin && m_graph.has(source) && opensBranch(m_graph[source].op) &&
+            if (isBranch && !step.isBehindJoin && opensBranch(presentOp(source)) &&
                 !liesInBranch(upstream(), step.source))
                 decline("it would take {} out of its branch behind {}", was.name, node.name);
             const Effects effects = m_rewriter.effects().of(node);

@@ -1,12 +1,20 @@
 #include "edits/graph_editor.h"
 
+#include "base/containers.h"
 #include "model/layer.h"
 #include "ops/dialect.h"
 #include "ops/op_kinds.h"
 
-#include <algorithm>
-
 namespace gm {
+namespace {
+
+Attributes attributesOfConstant(Tensor value)
+{
+    const DType type = value.dtype;
+    return {{"dtype", Attr::ofType(type)}, {"value", Attr::ofTensor(std::move(value))}};
+}
+
+} // namespace
 
 GraphEditor::GraphEditor(const GraphAnalysis& base, const OpLookup& ops, std::vector<GraphId>& editedGraphs)
     : m_base(base), m_ops(ops), m_nodes(base.index.graph().nodes), m_editedGraphs(editedGraphs),
@@ -27,9 +35,7 @@ std::vector<NodeId> GraphEditor::withOp(const std::function<bool(std::string_vie
 {
     if (m_journal.empty())
         return m_base.index.withOp(test);
-    std::vector<NodeId> nodes = ids();
-    std::erase_if(nodes, [&](NodeId id) { return !test(m_nodes[id].op); });
-    return nodes;
+    return filtered(ids(), [&](NodeId id) { return test(m_nodes[id].op); });
 }
 
 NodeId GraphEditor::find(std::string_view name) const
@@ -37,11 +43,8 @@ NodeId GraphEditor::find(std::string_view name) const
     const auto bearsName = [&](NodeId id) { return has(id) && m_nodes[id].name == name; };
     if (const NodeId original = m_base.index.find(name); bearsName(original))
         return original;
-    const auto later = m_laterOwners.find(std::string(name));
-    if (later == m_laterOwners.end())
-        return kNoNode;
-    const auto found = std::ranges::find_if(later->second, bearsName);
-    return found == later->second.end() ? kNoNode : *found;
+    const std::vector<NodeId>* later = findIn(m_laterOwners, std::string(name));
+    return later != nullptr ? valueOr(findIf(*later, bearsName), kNoNode) : kNoNode;
 }
 
 const OpSignature* GraphEditor::signature(NodeId id) const
@@ -66,8 +69,8 @@ std::vector<DType> GraphEditor::outputTypes(NodeId id) const
     const Node& node = (*this)[id];
     if (m_ops.dialect().declaresPorts)
         return layer::outputTypes(node);
-    if (const DType* type = node.attrs["T"].type(); node.role == NodeRole::Argument)
-        types.push_back(type != nullptr ? *type : DType::Unknown);
+    if (node.role == NodeRole::Argument)
+        types.push_back(valueOr(node.attrs["T"].type()));
     else if (const OpSignature* op = signature(id))
         op->appendTypes(op->outputs, node, types);
     return types;
@@ -97,15 +100,10 @@ DType GraphEditor::expectedType(NodeId id, int slot) const
     return op != nullptr ? op->typeAt(op->inputs, node, slot) : DType::Unknown;
 }
 
-bool GraphEditor::hasUnchangedInputs(NodeId id) const
-{
-    return isUnchanged(id) &&
-           std::ranges::all_of(m_base.index.inputs(id), [&](Port port) { return isUnchanged(port.node); });
-}
-
 std::vector<Port> GraphEditor::inputs(NodeId id) const
 {
-    if (hasUnchangedInputs(id))
+    if (isUnchanged(id) &&
+        std::ranges::all_of(m_base.index.inputs(id), [&](Port port) { return isUnchanged(port.node); }))
         return {m_base.index.inputs(id).begin(), m_base.index.inputs(id).end()};
     std::vector<Port> ports;
     for (const Input& input : (*this)[id].inputs) {
@@ -157,12 +155,9 @@ std::vector<NodeId> GraphEditor::controls(NodeId id) const
 
 std::vector<Use> GraphEditor::usesAt(NodeId id, InputPlace first, int lastPort) const
 {
-    if (m_journal.empty() && isUnchanged(id) && m_base.index.uses(id).size() < kWideNode) {
-        std::vector<Use> known;
-        std::ranges::copy_if(m_base.index.uses(id), std::back_inserter(known),
-                             [&](const Use& use) { return use.port >= first.port && use.port <= lastPort; });
-        return known;
-    }
+    if (m_journal.empty() && isUnchanged(id) && m_base.index.uses(id).size() < kWideNode)
+        return filtered(m_base.index.uses(id),
+                        [&](const Use& use) { return use.port >= first.port && use.port <= lastPort; });
     const std::string& name = (*this)[id].name;
     if (find(name) != id)
         return {};
@@ -179,16 +174,6 @@ std::vector<Use> GraphEditor::usesAt(NodeId id, InputPlace first, int lastPort) 
             found.push_back({consumer, static_cast<int>(std::ranges::count(ahead, false, &Input::isControl)), port});
     }
     return found;
-}
-
-std::vector<Use> GraphEditor::uses(NodeId id) const
-{
-    return usesAt(id, {INT32_MIN}, INT32_MAX);
-}
-
-std::vector<Use> GraphEditor::uses(Port port) const
-{
-    return usesAt(port.node, {port.index}, port.index);
 }
 
 bool GraphEditor::isUsed(NodeId id) const
@@ -217,10 +202,7 @@ Input GraphEditor::inputFor(Port source) const
 
 std::vector<Input> GraphEditor::inputsFor(std::span<const Port> sources, const Node& waiting) const
 {
-    std::vector<Input> inputs;
-    inputs.reserve(sources.size());
-    for (const Port& source : sources)
-        inputs.push_back(inputFor(source));
+    std::vector<Input> inputs = mapped(sources, [&](Port source) { return inputFor(source); });
     std::ranges::copy_if(waiting.inputs, std::back_inserter(inputs), &Input::isControl);
     return inputs;
 }
@@ -236,10 +218,8 @@ std::string GraphEditor::freeName(std::string_view wanted)
 NodeId GraphEditor::add(std::string_view name, std::string op, std::span<const Port> inputs, Attributes attrs,
                         std::shared_ptr<const Provenance> provenance)
 {
-    Node node{
-        .name = freeName(name), .op = std::move(op), .attrs = std::move(attrs), .provenance = std::move(provenance)};
-    for (const Port& source : inputs)
-        node.inputs.push_back(inputFor(source));
+    Node node{freeName(name), std::move(op), inputsFor(inputs, {}), std::move(attrs)};
+    node.provenance = std::move(provenance);
     const NodeId id = m_nodes.add({});
     m_nodes.put(id, nullptr);
     put(id, std::make_shared<const Node>(std::move(node)));
@@ -248,9 +228,7 @@ NodeId GraphEditor::add(std::string_view name, std::string op, std::span<const P
 
 NodeId GraphEditor::addConstant(std::string_view name, Tensor value, std::shared_ptr<const Provenance> provenance)
 {
-    const DType type = value.dtype;
-    return add(name, "Const", {}, {{"dtype", Attr::ofType(type)}, {"value", Attr::ofTensor(std::move(value))}},
-               std::move(provenance));
+    return add(name, "Const", {}, attributesOfConstant(std::move(value)), std::move(provenance));
 }
 
 NodeId GraphEditor::addBeside(NodeId source, std::string_view suffix, std::string op, std::span<const Port> inputs,
@@ -327,6 +305,11 @@ void GraphEditor::become(NodeId id, const std::string& op, std::span<const Port>
         put(id, std::make_shared<const Node>(std::move(node)));
 }
 
+void GraphEditor::becomeConstant(NodeId id, Tensor value)
+{
+    become(id, "Const", {}, attributesOfConstant(std::move(value)));
+}
+
 void GraphEditor::setOp(NodeId id, std::string op)
 {
     if ((*this)[id].role != NodeRole::Operation)
@@ -372,10 +355,23 @@ void GraphEditor::addControl(NodeId id, NodeId source)
 {
     const Input control{(*this)[source].name, kControlPort};
     const std::vector<Input>& inputs = (*this)[id].inputs;
-    const bool hasIt =
-        inputs.size() < kWideNode ? std::ranges::count(inputs, control) > 0 : positionOfControl(id, source) >= 0;
+    const bool hasIt = inputs.size() < kWideNode ? contains(inputs, control) : positionOfControl(id, source) >= 0;
     if (id != source && !hasIt)
         putInput(id, static_cast<int>(inputs.size()), control);
+}
+
+void GraphEditor::addControls(NodeId id, const std::vector<NodeId>& sources)
+{
+    for (const NodeId source : sources)
+        addControl(id, source);
+}
+
+std::vector<NodeId> GraphEditor::takeControls(NodeId id)
+{
+    std::vector<NodeId> sources = controls(id);
+    for (const NodeId source : sources)
+        removeControl(id, source);
+    return sources;
 }
 
 void GraphEditor::removeControl(NodeId id, NodeId source)
@@ -391,7 +387,7 @@ void GraphEditor::removeControl(NodeId id, NodeId source)
 
 void GraphEditor::addAnchor(NodeId id, Port source)
 {
-    if (!opensBranch((*this)[source.node].op))
+    if (source.index == kControlPort || !opensBranch((*this)[source.node].op))
         return addControl(id, source.node);
     for (const Use& use : uses(source)) {
         if (use.node != id && (*this)[use.node].op == "Identity" && (*this)[use.node].inputs.size() == 1)

@@ -41,8 +41,11 @@ public:
 
     GraphId id() const { return m_base.id; }
     bool has(NodeId id) const { return m_nodes.find(id) != nullptr; }
+    /// Whether the pass has added it.
+    bool isNew(NodeId id) const { return m_base.index.graph().nodes.find(id) == nullptr; }
     /// Valid until the editor is gone. Only the inputs and lists of a wide node may change under the reference.
     const Node& operator[](NodeId id) const;
+    NodeId idLimit() const { return m_nodes.idLimit(); }
     std::vector<NodeId> ids() const { return m_nodes.ids(); }
     std::vector<NodeId> withOp(const std::function<bool(std::string_view)>& test) const;
     NodeId find(std::string_view name) const;
@@ -58,8 +61,8 @@ public:
     Port input(NodeId id, int slot) const;
     int inputCount(NodeId id) const;
     std::vector<NodeId> controls(NodeId id) const;
-    std::vector<Use> uses(NodeId id) const;
-    std::vector<Use> uses(Port port) const;
+    std::vector<Use> uses(NodeId id) const { return usesAt(id, {INT32_MIN}, INT32_MAX); }
+    std::vector<Use> uses(Port port) const { return usesAt(port.node, {port.index}, port.index); }
     bool isUsed(NodeId id) const;
 
     /// Adds a number to a name that is taken.
@@ -76,6 +79,11 @@ public:
     void rename(NodeId id, const std::string& name);
     /// Changes the op, and keeps the name, the control inputs and the attributes that the new op has in any runtime.
     void become(NodeId id, const std::string& op, std::span<const Port> inputs, const Attributes& attrs = {});
+    void becomeIdentity(NodeId id, Port source, const Attr& type)
+    {
+        become(id, "Identity", {&source, 1}, {{"T", type}});
+    }
+    void becomeConstant(NodeId id, Tensor value);
     void setOp(NodeId id, std::string op);
     void setAttr(NodeId id, std::string_view name, Attr value);
     /// The list must have that item.
@@ -89,13 +97,20 @@ public:
     /// As a file would have them, whether or not the names lead anywhere.
     void setInputsByName(NodeId id, std::vector<Input> inputs);
     void addControl(NodeId id, NodeId source);
+    void addControls(NodeId id, const std::vector<NodeId>& sources);
     void removeControl(NodeId id, NodeId source);
+    /// Removes them all, and returns them.
+    std::vector<NodeId> takeControls(NodeId id);
     /// Makes the node wait for one tensor. A control edge cannot choose a branch, so a Switch gets an Identity.
+    /// A control port stands for its whole node.
     void addAnchor(NodeId id, Port source);
     /// The same for those of the tensors that are none of its inputs.
     void addAnchorsUnlessTaken(NodeId id, std::span<const Port> sources);
     /// Moves the consumers of `from`, other than the node of `to`.
     void redirect(Port from, Port to);
+
+    /// Each new node that does not say where it comes from gets a neighbour for that: a consumer, or else an input.
+    void completeProvenance();
 
     /// The length of the journal.
     std::size_t mark() const { return m_journal.size(); }
@@ -134,8 +149,6 @@ private:
 
     /// Whether the node is the very one of the base, whose index then answers without a search by name.
     bool isUnchanged(NodeId id) const { return has(id) && m_nodes.find(id) == m_base.index.graph().nodes.find(id); }
-    /// The same for the node and all that it takes.
-    bool hasUnchangedInputs(NodeId id) const;
     template <typename Edit>
     void edit(NodeId id, const Edit& change);
     void put(NodeId id, std::shared_ptr<const Node> node);

@@ -2,10 +2,8 @@
 
 #include "edits/graph_editor.h"
 
+#include "base/containers.h"
 #include "base/stop.h"
-
-#include <algorithm>
-#include <ranges>
 
 namespace gm {
 namespace {
@@ -127,12 +125,26 @@ std::vector<NodeId> GraphEditor::editedNodes() const
         isEdited[id] = true;
     for (const JournalEntry& entry : m_journal)
         isEdited[entry.id] = true;
-    std::vector<NodeId> nodes;
-    for (NodeId id = 0; id < m_nodes.idLimit(); ++id) {
-        if (isEdited[id])
-            nodes.push_back(id);
-    }
-    return nodes;
+    return filtered(std::views::iota(0, m_nodes.idLimit()), [&](NodeId id) -> bool { return isEdited[id]; });
+}
+
+void GraphEditor::completeProvenance()
+{
+    const auto lacksSource = [&](NodeId id) { return has(id) && isNew(id) && !m_nodes[id].provenance; };
+    const auto inherit = [&](NodeId id, NodeId neighbour) {
+        if (!lacksSource(id) || neighbour == kNoNode || lacksSource(neighbour))
+            return;
+        auto node = std::make_shared<Node>(m_nodes[id]);
+        node->provenance = asSource(neighbour);
+        put(id, std::move(node));
+    };
+    // A node is mostly added after its inputs, so in these orders a chain of new nodes hands its source along.
+    const std::vector<NodeId> added =
+        filtered(std::views::iota(m_base.index.idLimit(), m_nodes.idLimit()), lacksSource);
+    for (const NodeId id : std::views::reverse(added))
+        std::ranges::for_each(uses(id), [&](const Use& use) { inherit(id, use.node); });
+    for (const NodeId id : added)
+        std::ranges::for_each(m_nodes[id].inputs, [&](const Input& input) { inherit(id, find(input.node)); });
 }
 
 EarlierNode GraphEditor::partBefore(NodeId id, std::span<const InputEdit* const> edits) const

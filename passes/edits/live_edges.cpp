@@ -1,7 +1,5 @@
 #include "edits/live_edges.h"
 
-#include "base/stop.h"
-
 #include <algorithm>
 #include <utility>
 
@@ -28,20 +26,20 @@ std::set<InputPlace>& LiveEdges::candidatesFor(const std::string& name)
 {
     Takers& takers = m_takers[name];
     const NodeId original = std::exchange(takers.hasThoseOfBase, true) ? kNoNode : m_base.find(name);
-    if (original != kNoNode) {
-        for (const Use& use : m_base.uses(original)) {
-            const Node* consumer = m_nodes.find(use.node);
-            if (consumer == nullptr)
-                continue;
-            const bool isWide = consumer->inputs.size() >= kWideNode;
-            if (isWide && !m_whollyNoted.insert(use.node).second)
-                continue;
-            for (int position = 0; position < std::ssize(consumer->inputs); ++position) {
-                if (isWide)
-                    noteInput(use.node, position);
-                else if (consumer->inputs[position].node == name)
-                    takers.places.insert({consumer->inputs[position].port, use.node, position});
-            }
+    if (original == kNoNode)
+        return takers.places;
+    for (const Use& use : m_base.uses(original)) {
+        const Node* consumer = m_nodes.find(use.node);
+        if (consumer == nullptr)
+            continue;
+        const bool isWide = consumer->inputs.size() >= kWideNode;
+        if (isWide && !m_whollyNoted.insert(use.node).second)
+            continue;
+        for (int position = 0; position < std::ssize(consumer->inputs); ++position) {
+            if (isWide)
+                noteInput(use.node, position);
+            else if (consumer->inputs[position].node == name)
+                takers.places.insert({consumer->inputs[position].port, use.node, position});
         }
     }
     return takers.places;
@@ -61,11 +59,6 @@ std::vector<InputPlace> LiveEdges::placesOf(const std::string& name, InputPlace 
             place = candidates.erase(place);
     }
     return places;
-}
-
-void LiveEdges::dismantle()
-{
-    clearUnlessStopped(m_takers);
 }
 
 std::optional<int> LiveEdges::orderedDataCount(NodeId id)

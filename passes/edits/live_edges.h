@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/graph_index.h"
+#include "base/stop.h"
 
 #include <set>
 #include <unordered_set>
@@ -37,7 +38,7 @@ public:
     /// The number of data inputs; nothing if a control input stands ahead of one.
     std::optional<int> orderedDataCount(NodeId id);
     /// Frees most of its memory, unless the work is stopped. No query may follow.
-    void dismantle();
+    void dismantle() { clearUnlessStopped(m_takers); }
 
 private:
     struct Takers {

@@ -1,15 +1,13 @@
 #include "edits/rewriter.h"
 
 #include "analysis/calls.h"
-#include "analysis/interface.h"
+#include "analysis/dependence.h"
 #include "analysis/liveness.h"
 #include "analysis/reachability.h"
 #include "analysis/roots.h"
-#include "edits/exactness_guard.h"
-#include "edits/serving/signature_cuts.h"
+#include "base/containers.h"
+#include "edits/serving/serving.h"
 #include "ops/dialect.h"
-
-#include <algorithm>
 
 namespace gm {
 namespace {
@@ -18,10 +16,9 @@ void recordRenames(const GraphIndex& before, const GraphEditor& after, Snapshot&
 {
     std::map<std::string_view, std::string_view> newNames;
     for (const NodeId id : after.editedNodes()) {
-        if (before.graph().nodes.find(id) == nullptr)
-            continue;
         // A name that another node has taken over still means that node.
-        if (after.has(id) && after[id].name != before[id].name && after.find(before[id].name) == kNoNode)
+        if (!after.isNew(id) && after.has(id) && after[id].name != before[id].name &&
+            after.find(before[id].name) == kNoNode)
             newNames[before[id].name] = after[id].name;
     }
     for (auto& [nameInFile, present] : snapshot.renames) {
@@ -32,6 +29,64 @@ void recordRenames(const GraphIndex& before, const GraphEditor& after, Snapshot&
     }
     for (const auto& [old, present] : newNames)
         snapshot.renames.emplace(old, present);
+}
+
+/// `varyingArguments` are those of a function that a call is known to hand something that varies.
+std::vector<bool> varyingNodesIn(Rewriter& rewriter, GraphId id, Varying how, const std::set<NodeId>& varyingArguments)
+{
+    using enum OpKind;
+    const GraphAnalysis& graph = rewriter.analysis().graph(id);
+    const GraphIndex& index = graph.index;
+    const auto starts = [&](NodeId node) {
+        if (index[node].role == NodeRole::Argument)
+            return varyingArguments.contains(node) || (how == Varying::AtAll && rewriter.callersOf(id).empty());
+        return index.is(node, Placeholder) ||
+               (how == Varying::AtAll && (index.inputs(node).empty() || index.is(node, NextIteration | While) ||
+                                          rewriter.effects().of(index[node]).drawsRandom));
+    };
+    return varyingNodes(index, starts, [&](NodeId node) {
+        return index.is(node, how == Varying::AtAll ? Constant | Variable : Measure) ||
+               (index.outputTypes(node).size() == 1 && graph.facts({node, 0}).hasAllValues());
+    });
+}
+
+/// By graph and node. A graph is looked at again when more of what it is handed turns out to vary.
+std::vector<std::vector<bool>> varyingNodesOfModel(Rewriter& rewriter, Varying how)
+{
+    const Analysis& model = rewriter.analysis();
+    std::vector<std::vector<bool>> varies(model.snapshot().graphs.size());
+    std::vector<std::set<NodeId>> arguments(varies.size());
+    const auto hasMark = [&](GraphId graph, NodeId id) {
+        return id >= 0 && id < std::ssize(varies[graph]) && varies[graph][id];
+    };
+    const std::vector<GraphId> all = model.snapshot().graphIds();
+    for (std::set<GraphId> open(all.begin(), all.end()); !open.empty();) {
+        const GraphId id = open.extract(open.begin()).value();
+        varies[id] = varyingNodesIn(rewriter, id, how, arguments[id]);
+        // Its own calls, and its callers, which may be loops that hand its results back to it.
+        auto calls = rewriter.callersOf(id);
+        for (const NodeId caller : model.graph(id).index.callers())
+            calls.emplace_back(id, caller);
+        for (const auto& [graph, caller] : calls) {
+            const GraphIndex& index = model.graph(graph).index;
+            const Call call = callOf(index[caller], model.ops()).value_or(Call());
+            const auto isCarried = [&](int at) {
+                if (call.kind != CallKind::Loop || call.functions[0] == kNoGraph)
+                    return false;
+                const std::vector<NodeId>& results = rewriter.endsOf(call.functions[0], NodeRole::Result);
+                return how == Varying::AtAll || (at < std::ssize(results) && hasMark(call.functions[0], results[at]));
+            };
+            for (const GraphId function : filtered(call.functions, [](GraphId one) { return one != kNoGraph; })) {
+                for (int at = 0; const NodeId argument : rewriter.endsOf(function, NodeRole::Argument)) {
+                    if ((isCarried(at) || hasMark(graph, index.input(caller, call.firstArgumentSlot + at).node)) &&
+                        arguments[function].insert(argument).second)
+                        open.insert(function);
+                    ++at;
+                }
+            }
+        }
+    }
+    return varies;
 }
 
 } // namespace
@@ -45,17 +100,15 @@ Rewriter::Rewriter(std::shared_ptr<const Analysis> base)
 
 GraphEditor& Rewriter::graph(GraphId id)
 {
-    if (const auto open = m_editors.find(id); open != m_editors.end())
-        return open->second;
+    if (GraphEditor* open = findIn(m_editors, id))
+        return *open;
     return m_editors.try_emplace(id, m_base->graph(id), m_base->ops(), m_editedGraphs).first->second;
 }
 
 std::vector<GraphId> Rewriter::graphIds() const
 {
-    std::vector<GraphId> ids = m_base->snapshot().graphIds();
     const std::set<GraphId> removed(m_removedFunctions.begin(), m_removedFunctions.end());
-    std::erase_if(ids, [&](GraphId id) { return removed.contains(id); });
-    return ids;
+    return filtered(m_base->snapshot().graphIds(), [&](GraphId id) { return !removed.contains(id); });
 }
 
 std::vector<GraphId> Rewriter::graphsWithKnownCallers() const
@@ -130,6 +183,16 @@ bool Rewriter::isGuarded(GraphId graphId, NodeId node)
     return graph.frames.ofOutputs(node) != kRootFrame || guardDepth(graphId, node) > 0;
 }
 
+bool Rewriter::varies(GraphId graphId, Port port, Varying how)
+{
+    std::vector<std::vector<bool>>& marks = m_derived->varying[how];
+    if (marks.empty())
+        marks = varyingNodesOfModel(*this, how);
+    if (port.node >= std::ssize(marks[graphId]))
+        return !isConstant(graph(graphId)[port.node].op);
+    return marks[graphId][port.node] && !analysedFacts(graphId, port).hasAllValues();
+}
+
 int Rewriter::guardDepth(GraphId graph, NodeId node)
 {
     const auto [entry, isNew] = m_derived->depths.try_emplace(graph);
@@ -191,13 +254,6 @@ std::vector<Port> Rewriter::awaitedInputs(GraphId graphId, NodeId node)
     return awaited;
 }
 
-const Endpoints& Rewriter::endpoints()
-{
-    if (!m_endpoints)
-        m_endpoints = interfaceOf(*m_base);
-    return *m_endpoints;
-}
-
 bool Rewriter::isPublic(GraphId graph, NodeId node)
 {
     if (!m_publicNodes) {
@@ -243,12 +299,10 @@ std::optional<std::string> Rewriter::attempt(const std::function<void()>& edits)
     checkUncheckedEdits();
     const std::size_t editCount = m_editedGraphs.size();
     const std::size_t removedCount = m_removedFunctions.size();
-    const bool endedWithSweep = m_endsWithSweep;
     const std::size_t noteCount = m_notes.size();
     const std::size_t caveatCount = m_caveats.size();
     const std::shared_ptr<const Analysis> latest = m_latest;
-    const std::shared_ptr<const Variables> variables = m_variables;
-    const std::shared_ptr<const Metadata> metadata = m_metadata;
+    const std::tuple besideGraphs(m_variables, m_metadata, m_endsWithSweep);
     try {
         edits();
         // A rewrite that owns up to not being exact is as free as a pass that does.
@@ -261,11 +315,9 @@ std::optional<std::string> Rewriter::attempt(const std::function<void()>& edits)
             graph(m_editedGraphs.back()).undoLast();
         m_checked = editCount;
         m_removedFunctions.resize(removedCount);
-        m_endsWithSweep = endedWithSweep;
         m_notes.resize(noteCount);
         m_caveats.resize(caveatCount);
-        m_variables = variables;
-        m_metadata = metadata;
+        std::tie(m_variables, m_metadata, m_endsWithSweep) = besideGraphs;
         setLatest(latest);
         return declined.reason;
     }
@@ -290,6 +342,8 @@ Snapshot Rewriter::commit() const
 
 Snapshot Rewriter::finish()
 {
+    for (auto& [id, editor] : m_editors)
+        editor.completeProvenance();
     followCutsInSignatures(*this);
     if (m_endsWithSweep)
         removeUnusedFunctions();

@@ -2,6 +2,7 @@
 
 #include "analysis/analysis.h"
 #include "analysis/effects.h"
+#include "analysis/interface.h"
 #include "edits/graph_editor.h"
 
 #include <set>
@@ -11,6 +12,12 @@ namespace gm {
 struct Caveat {
     bool isLossy = false;
     std::string text;
+};
+
+enum class Varying : std::uint8_t {
+    /// It is no weight: it takes an input or its shape, noise, or what a loop carries.
+    AtAll,
+    WithInputValues,
 };
 
 /// One transaction on a model. The snapshot that it starts from never changes.
@@ -48,6 +55,8 @@ public:
     /// Whether the node may run any number of times, and not just once: it lies in a loop or a branch.
     bool isGuarded(GraphId graph, NodeId node);
 
+    /// What analysis/dependence.h says, followed into the functions from their calls.
+    bool varies(GraphId graph, Port port, Varying how);
     /// In how many branches and bodies of loops the node's outputs lie.
     int guardDepth(GraphId graph, NodeId node);
 
@@ -66,7 +75,7 @@ public:
     std::vector<Port> awaitedInputs(GraphId graph, NodeId node);
 
     /// The inputs and outputs when the pass began.
-    const Endpoints& endpoints();
+    const Endpoints& endpoints() const { return interfaceOf(*m_base); }
     /// Whether a host knows the node by its name, so that it must keep that name and its meaning.
     bool isPublic(GraphId graph, NodeId node);
 
@@ -97,6 +106,7 @@ private:
         std::map<GraphId, EffectOrder> orders;
         std::map<GraphId, std::vector<int>> depths;
         std::vector<std::vector<std::pair<GraphId, NodeId>>> callers;
+        std::map<Varying, std::vector<std::vector<bool>>> varying;
     };
 
     void setLatest(std::shared_ptr<const Analysis> analysis);
@@ -112,7 +122,6 @@ private:
     std::shared_ptr<const Variables> m_variables;
     std::shared_ptr<const Metadata> m_metadata;
     std::map<std::pair<GraphId, NodeRole>, std::vector<NodeId>> m_ends;
-    std::optional<Endpoints> m_endpoints;
     std::optional<std::set<NodeId>> m_publicNodes;
     std::unique_ptr<Derived> m_derived = std::make_unique<Derived>();
     std::vector<std::string> m_notes;
@@ -121,5 +130,9 @@ private:
     /// This many edits have been checked or trusted.
     std::size_t m_checked = 0;
 };
+
+/// Declines if the edits to a graph since the mark have lost an effect, an order between effects, the anchor of a
+/// branch, or a node that the file names from outside.
+void requireExact(Rewriter& rewriter, GraphId graph, std::size_t mark);
 
 } // namespace gm

@@ -1,7 +1,8 @@
 #include "pipeline/comparison.h"
 
-#include <algorithm>
 #include <unordered_set>
+
+#include "base/containers.h"
 
 namespace gm {
 namespace {
@@ -11,10 +12,7 @@ std::vector<FindingGroup> causesOnlyIn(std::span<const FindingGroup> these, std:
     std::unordered_set<std::string_view> known(others.size());
     for (const FindingGroup& group : others)
         known.insert(group.cause);
-    std::vector<FindingGroup> groups;
-    std::ranges::copy_if(these, std::back_inserter(groups),
-                         [&](const FindingGroup& group) { return !known.contains(group.cause); });
-    return groups;
+    return filtered(these, [&](const FindingGroup& group) { return !known.contains(group.cause); });
 }
 
 } // namespace

@@ -1,10 +1,10 @@
 #include "pipeline/pipeline.h"
 
+#include "base/containers.h"
 #include "keys/key_matching.h"
 #include "ops/op_kinds.h"
 #include "script/library.h"
 
-#include <algorithm>
 #include <set>
 
 namespace gm {
@@ -172,9 +172,8 @@ Result<> Pipeline::repairFinding(const Step& step)
     if (named == m_diagnosis->findings.end())
         return fail("the model has no such finding there");
     const std::string cause = named->cause;
-    Findings members;
-    std::ranges::copy_if(m_diagnosis->findings, std::back_inserter(members),
-                         [&](const Finding& finding) { return finding.cause == cause; });
+    const Findings members =
+        filtered(m_diagnosis->findings, [&](const Finding& finding) { return finding.cause == cause; });
     for (const FindingGroup& group : groupByCause(members)) {
         for (const std::string& name : group.repairs) {
             const Result<const Pass*> pass = m_diagnosis->library->findPass(name);
@@ -195,8 +194,7 @@ Result<> Pipeline::repairFinding(const Step& step)
 
 Result<> Pipeline::run(const Pass& pass, const PassArguments& arguments)
 {
-    const Result<bool> applied = apply({.pass = &pass, .arguments = arguments, .findings = m_diagnosis->findings});
-    return applied ? Result<>() : failure(applied);
+    return apply({.pass = &pass, .arguments = arguments, .findings = m_diagnosis->findings}).map([](bool) {});
 }
 
 } // namespace gm

@@ -1,5 +1,6 @@
 #include "pipeline/recipe.h"
 
+#include "base/containers.h"
 #include "base/json.h"
 #include "base/system.h"
 #include "base/text.h"
@@ -26,16 +27,15 @@ std::string textOf(const Json& json)
     return json.is_array() ? join(json.get<std::vector<std::string>>(), "\n") : json.get<std::string>();
 }
 
-Result<Step> decodeStep(const Json& json)
+Step decodeStep(const Json& json)
 {
     const std::string kind = json.at("do").get<std::string>();
-    const auto known = std::ranges::find(kKinds, kind);
-    if (known == kKinds.end())
-        return fail("\"{}\" is no kind of step", kind);
-    Step step{.kind = static_cast<Step::Kind>(known - kKinds.begin())};
+    if (!contains(kKinds, kind))
+        throw std::invalid_argument(fmt::format("\"{}\" is no kind of step", kind));
+    Step step{.kind = static_cast<Step::Kind>(indexOf(kKinds, kind))};
     for (const auto& [key, value] : json.items()) {
         if (!isOneOf(key, {"do", "name", "arguments", "source"}))
-            return fail("\"{}\" is no part of a step", key);
+            throw std::invalid_argument(fmt::format("\"{}\" is no part of a step", key));
     }
     step.name = textOf(json.value("name", Json("")));
     step.source = textOf(json.value("source", Json("")));
@@ -75,17 +75,14 @@ bool needsEscapes(const Recipe& recipe)
 
 std::string withEscapesInLines(const std::string& text)
 {
-    std::vector<std::string> lines = split(text, '\n');
-    std::ranges::transform(lines, lines.begin(), withEscapes);
-    return join(lines, "\n");
+    return join(mapped(split(text, '\n'), withEscapes), "\n");
 }
 
 } // namespace
 
 Step stepFor(const Pass& pass, PassArguments arguments)
 {
-    const Result<const Pass*> builtIn = findBuiltInPass(pass.name);
-    if (builtIn && (*builtIn)->source == pass.source)
+    if (pass.isBuiltIn())
         return {Step::Kind::Pass, pass.name, std::move(arguments)};
     return {Step::Kind::Script, pass.name, std::move(arguments), pass.source};
 }
@@ -160,10 +157,7 @@ Result<Recipe> decodeRecipe(const Bytes& file)
         recipe.opened = json.value("opened", recipe.opened);
         for (const Json& entry : json.at("steps").get<Json::array_t>()) {
             place = fmt::format(" at step {}", recipe.steps.size() + 1);
-            Result<Step> step = decodeStep(entry);
-            if (!step)
-                return fail("has an error{}: {}", place, step.error().message);
-            recipe.steps.push_back(*std::move(step));
+            recipe.steps.push_back(decodeStep(entry));
         }
         if (json.value("escaped", Json()) == true)
             recipe = withEachText(std::move(recipe), withoutEscapes);

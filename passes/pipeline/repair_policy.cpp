@@ -1,8 +1,7 @@
 #include "pipeline/repair_policy.h"
 
+#include "base/containers.h"
 #include "script/library.h"
-
-#include <algorithm>
 
 namespace gm {
 namespace {
@@ -74,11 +73,10 @@ const Finding* firstNewError(const Diagnosis& before, const Diagnosis& after)
     if (!before.snapshot().variables.areFrozen && after.snapshot().variables.areFrozen &&
         std::ranges::any_of(after.findings, [](const Finding& finding) { return finding.hasKind("frozen-state"); }))
         return nullptr;
-    const auto found = std::ranges::find_if(after.findings, [&](const Finding& finding) {
+    return findIf(after.findings, [&](const Finding& finding) {
         return finding.severity == Severity::Error && !known.contains(finding.check) &&
                (known.empty() || finding.is(CheckProperty::Damage));
     });
-    return found != after.findings.end() ? &*found : nullptr;
 }
 
 std::string describeExactness(Exactness exactness, const std::string& condition)

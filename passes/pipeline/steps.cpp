@@ -2,18 +2,14 @@
 
 #include "pipeline/pipeline.h"
 
+#include "base/containers.h"
 #include "base/text.h"
-
-#include <algorithm>
 
 namespace gm {
 
 Recipe recipeOf(const std::vector<PerformedStep>& steps, const Target& target)
 {
-    Recipe recipe{target.name};
-    for (const PerformedStep& performed : steps)
-        recipe.steps.push_back(performed.step);
-    return recipe;
+    return {target.name, mapped(steps, &PerformedStep::step)};
 }
 
 Step stepToRepair(const Snapshot& snapshot, const Finding& finding)

@@ -1,10 +1,11 @@
 #include "script/api.h"
 
+#include "base/containers.h"
 #include "base/text.h"
 #include "ops/dialect.h"
 #include "script/lua_attrs.h"
 
-#include <algorithm>
+#include <fmt/ranges.h>
 
 namespace gm {
 namespace {
@@ -22,14 +23,39 @@ Handle selfOf(lua_State* lua, ObjectType type)
     return *handle;
 }
 
-/// The stack has the object, the key, and the Field of that name if there is one.
+/// The stack has the object, the key, and the field of that name if there is one.
 int readField(lua_State* lua)
 {
     const ObjectType type = static_cast<const Handle*>(lua_touserdata(lua, 1))->type;
-    if (const auto* field = static_cast<const Field*>(lua_touserdata(lua, 3)))
-        return field->push(Method(lua, type));
-    throw ScriptError(
-        fmt::format("a {} has no field {}", kTypeWords[static_cast<int>(type)], LuaValue(lua, 2).string()));
+    const auto* field = static_cast<const Binding*>(lua_touserdata(lua, 3));
+    if (field == nullptr)
+        throw ScriptError(
+            fmt::format("a {} has no field {}", kTypeWords[static_cast<int>(type)], LuaValue(lua, 2).string()));
+    Method call(lua, type);
+    field->run(call);
+    return call.resultCount;
+}
+
+/// Its upvalues are the Binding, its kind, and the type of the object.
+int callMethod(lua_State* lua)
+{
+    const auto* method = static_cast<const Binding*>(lua_touserdata(lua, lua_upvalueindex(1)));
+    const auto kind = static_cast<MemberKind>(lua_tointeger(lua, lua_upvalueindex(2)));
+    Method call(lua, static_cast<ObjectType>(lua_tointeger(lua, lua_upvalueindex(3))));
+    if (kind == MemberKind::MainGraphPrimitive && call.self.graph != kMainGraph)
+        throw ScriptError("this works on the main graph only");
+    if (kind == MemberKind::TensorFlowPrimitive && call.model().snapshot().dialect != Dialect::TensorFlow)
+        throw ScriptError("this works on TensorFlow graphs only");
+    if (kind < MemberKind::Primitive)
+        method->run(call);
+    else
+        call.rewriter.trust([&] { method->run(call); });
+    return call.resultCount;
+}
+
+int callQuery(lua_State* lua)
+{
+    return briefCall(lua, callMethod);
 }
 
 int indexObject(lua_State* lua)
@@ -38,18 +64,10 @@ int indexObject(lua_State* lua)
     return lua_rawget(lua, lua_upvalueindex(1)) == LUA_TFUNCTION ? 1 : briefCall(lua, readField);
 }
 
-int nameOfObject(lua_State* lua)
-{
-    lua_getfield(lua, 1, "name");
-    return 1;
-}
-
 [[noreturn]] void rejectName(const GraphEditor& graph, const std::string& name)
 {
-    std::vector<std::string_view> names;
-    for (const NodeId id : graph.ids())
-        names.push_back(graph[id].name);
-    const std::vector<std::string> near = closestNames(name, names);
+    const std::vector<std::string> near =
+        closestNames(name, mapped(graph.ids(), [&](NodeId id) -> std::string_view { return graph[id].name; }));
     throw ScriptError(
         fmt::format("there is no node {}{}", name, near.empty() ? "" : ". Did you mean " + join(near, " or ") + "?"));
 }
@@ -61,11 +79,6 @@ const Handle* Handle::in(const LuaValue& value, ObjectType type)
     // A script has no way to make other userdata.
     const auto* handle = static_cast<const Handle*>(value.userdata());
     return handle != nullptr && handle->type == type ? handle : nullptr;
-}
-
-void LuaObjects::setMetatable(lua_State* lua, ObjectType type)
-{
-    m_types[static_cast<int>(type)].metatable = luaL_ref(lua, LUA_REGISTRYINDEX);
 }
 
 int& LuaObjects::placeOf(const Handle& handle)
@@ -101,19 +114,20 @@ bool ScriptRun::attempt(const std::function<void()>& edits)
     return !reason;
 }
 
-void pushGraphObject(lua_State* lua, GraphId graph)
+void push(lua_State* lua, const Handle& handle)
 {
-    ScriptRun::of(lua).objects.push(lua, {ObjectType::Graph, graph});
+    if (handle.type == ObjectType::Graph || handle.port.exists())
+        ScriptRun::of(lua).objects.push(lua, handle);
+    else
+        lua_pushnil(lua);
 }
 
-void pushNodeObject(lua_State* lua, GraphId graph, NodeId node)
+OpKind familyNamed(const std::string& name)
 {
-    ScriptRun::of(lua).objects.push(lua, {ObjectType::Node, graph, {node, 0}});
-}
-
-void pushTensorObject(lua_State* lua, GraphId graph, Port tensor)
-{
-    ScriptRun::of(lua).objects.push(lua, {ObjectType::Tensor, graph, tensor});
+    if (const OpFamily* family = findBy(kOpFamilies, name, &OpFamily::name))
+        return family->kinds;
+    throw ScriptError(fmt::format("there is no family of ops {}. There are {}.", name,
+                                  fmt::join(mapped(kOpFamilies, &OpFamily::name), ", ")));
 }
 
 std::vector<Port> wholeInputsOf(const GraphEditor& graph, NodeId node)
@@ -124,39 +138,40 @@ std::vector<Port> wholeInputsOf(const GraphEditor& graph, NodeId node)
     return inputs;
 }
 
-void defineType(lua_State* lua, ObjectType type, std::span<const luaL_Reg> methods, std::span<const Field> fields)
+LuaValue defineType(lua_State* lua, ObjectType type,
+                    std::initializer_list<std::pair<MemberKind, std::span<const Binding>>> members)
 {
-    lua_newtable(lua);
-    for (const char* key : {"__name", "__metatable"})
-        setField(lua, key, kTypeNames[static_cast<int>(type)]);
-    lua_pushcfunction(lua, nameOfObject);
-    lua_setfield(lua, -2, "__tostring");
-    lua_newtable(lua);
-    for (const luaL_Reg& entry : methods) {
-        lua_pushcfunction(lua, entry.func);
-        lua_setfield(lua, -2, entry.name);
+    const char* name = kTypeNames[static_cast<int>(type)];
+    const LuaValue metatable = LuaValue::newTable(lua).set("__name", name).set("__metatable", name);
+    metatable.set("__tostring", [](lua_State* state) { return lua_getfield(state, 1, "name"), 1; });
+    const LuaValue byName = LuaValue::newTable(lua);
+    for (const auto& [kind, bindings] : members) {
+        for (const Binding& binding : bindings) {
+            lua_pushlightuserdata(lua, const_cast<Binding*>(&binding));
+            if (kind != MemberKind::Field)
+                lua_pushcclosure(lua, kind == MemberKind::Query ? callQuery : guarded<callMethod>,
+                                 1 + pushAll(lua, static_cast<int>(kind), static_cast<int>(type)));
+            (std::string_view(binding.name).starts_with("__") ? metatable : byName)
+                .set(binding.name, LuaValue(lua, -1));
+            lua_pop(lua, 1);
+        }
     }
-    for (const Field& field : fields) {
-        lua_pushlightuserdata(lua, const_cast<Field*>(&field));
-        lua_setfield(lua, -2, field.name);
-    }
-    lua_pushcclosure(lua, indexObject, 1);
-    lua_setfield(lua, -2, "__index");
-    lua_pushvalue(lua, -1);
+    metatable.set("__index", [&] { lua_pushcclosure(lua, indexObject, pushAll(lua, byName)); });
+    push(lua, metatable);
     ScriptRun::of(lua).objects.setMetatable(lua, type);
+    return metatable;
 }
 
 Method::Method(lua_State* state, ObjectType type)
     : lua(state), argumentCount(lua_gettop(state)), self(selfOf(state, type)), rewriter(ScriptRun::of(state).rewriter),
-      graph(rewriter.graph(self.graph)), node(self.port.node)
+      graph(rewriter.graph(self.graph)), id(self.port.node)
 {
 }
 
-int Method::slotArgument(int position) const
+int Method::slotAt(int position) const
 {
-    return argument(position).isNil()
-               ? 0
-               : static_cast<int>(std::clamp<std::int64_t>(argument(position).integer(), -1, INT32_MAX));
+    const LuaValue slot = (*this)[position];
+    return slot.isNil() ? 0 : static_cast<int>(std::clamp<std::int64_t>(slot.integer(), -1, INT32_MAX));
 }
 
 Port Method::readTensor(const LuaValue& value) const
@@ -180,21 +195,20 @@ Port Method::readTensor(const LuaValue& value) const
     return handle->port;
 }
 
-std::vector<Port> Method::readTensors(const LuaValue& list) const
+std::vector<Port> Method::tensorsAt(int position) const
 {
     std::vector<Port> ports;
-    list.forEachItem([&](const LuaValue& item) { ports.push_back(readTensor(item)); });
+    (*this)[position].forEachItem([&](const LuaValue& item) { ports.push_back(readTensor(item)); });
     return ports;
 }
 
-Attributes Method::readAttributes(const LuaValue& table, std::string_view op) const
+Attributes Method::attributesAt(int position, std::string_view op) const
 {
     // Lua walks a table in an order that changes from run to run, and the saved bytes should not.
     std::map<std::string, Attr> sorted;
-    const OpSignature* signature = rewriter.analysis().ops().findSignature(op);
-    table.forEachField([&](const std::string& name, const LuaValue& value) {
-        sorted[name] =
-            rewriter.base().dialect().declaresPorts ? readLayerAttr(value, name) : readAttr(value, signature, name);
+    const OpSignature* signature = model().ops().findSignature(op);
+    (*this)[position].forEachField([&](const std::string& name, const LuaValue& value) {
+        sorted[name] = model().dialect().declaresPorts ? readLayerAttr(value, name) : readAttr(value, signature, name);
     });
     Attributes attrs;
     for (auto& [name, value] : sorted)
@@ -202,62 +216,24 @@ Attributes Method::readAttributes(const LuaValue& table, std::string_view op) co
     return attrs;
 }
 
-int Method::pushNode(NodeId id) const
+void Method::giveNodes(const std::vector<NodeId>& ids)
 {
-    if (id == kNoNode)
-        lua_pushnil(lua);
-    else
-        pushNodeObject(lua, self.graph, id);
-    return 1;
+    give(ids | std::views::transform([&](NodeId other) { return Handle::ofNode(self.graph, other); }));
 }
 
-int Method::pushTensor(Port tensor) const
+void Method::give(const std::vector<Port>& tensors)
 {
-    if (tensor.exists())
-        pushTensorObject(lua, self.graph, tensor);
-    else
-        lua_pushnil(lua);
-    return 1;
+    give(tensors | std::views::transform([&](Port tensor) { return Handle::ofTensor(self.graph, tensor); }));
 }
 
-int Method::pushNodes(const std::vector<NodeId>& ids) const
+void Method::give(const std::vector<Use>& uses)
 {
-    pushList(lua, ids, [&](NodeId id) { pushNode(id); });
-    return 1;
-}
-
-int Method::pushTensors(const std::vector<Port>& tensors) const
-{
-    pushList(lua, tensors, [&](Port tensor) { pushTensor(tensor); });
-    return 1;
-}
-
-int Method::pushUses(const std::vector<Use>& uses) const
-{
-    pushList(lua, uses, [&](const Use& use) {
-        lua_createtable(lua, 0, 3);
-        pushNode(use.node);
-        lua_setfield(lua, -2, "node");
-        if (use.isControl())
-            return;
-        lua_pushinteger(lua, use.slot);
-        lua_setfield(lua, -2, "input");
-        lua_pushinteger(lua, use.port);
-        lua_setfield(lua, -2, "output");
-    });
-    return 1;
-}
-
-int Method::pushBoolean(bool value) const
-{
-    lua_pushboolean(lua, value ? 1 : 0);
-    return 1;
-}
-
-int Method::pushText(std::string_view text) const
-{
-    pushString(lua, text);
-    return 1;
+    const auto pushUse = [&](const Use& use) {
+        const LuaValue table = LuaValue::newTable(lua, 3).set("node", Handle::ofNode(self.graph, use.node));
+        if (!use.isControl())
+            table.set("input", use.slot).set("output", use.port);
+    };
+    give([&] { pushList(lua, uses, pushUse); });
 }
 
 } // namespace gm

@@ -2,7 +2,7 @@
 
 // What the bindings of graphs, nodes and tensors share.
 
-#include "edits/variables/training_writes.h"
+#include "edits/variables/variables.h"
 #include "script/run_pass.h"
 #include "script/sandbox.h"
 
@@ -18,16 +18,25 @@ struct Handle {
     GraphId graph = kMainGraph;
     Port port;
 
+    static Handle ofGraph(GraphId graph) { return {ObjectType::Graph, graph}; }
+    static Handle ofNode(GraphId graph, NodeId node) { return {ObjectType::Node, graph, {node, 0}}; }
+    static Handle ofTensor(GraphId graph, Port port) { return {ObjectType::Tensor, graph, port}; }
     /// Null unless the value is an object of that type.
     static const Handle* in(const LuaValue& value, ObjectType type);
     friend auto operator<=>(const Handle&, const Handle&) = default;
 };
 
+/// Nil for a node or a tensor that does not exist.
+void push(lua_State* lua, const Handle& handle);
+
 /// One Lua object per handle, so that == and table keys work.
 class LuaObjects {
 public:
     /// Takes the metatable from the stack.
-    void setMetatable(lua_State* lua, ObjectType type);
+    void setMetatable(lua_State* lua, ObjectType type)
+    {
+        m_types[static_cast<int>(type)].metatable = luaL_ref(lua, LUA_REGISTRYINDEX);
+    }
     void push(lua_State* lua, const Handle& handle);
 
 private:
@@ -58,68 +67,72 @@ struct ScriptRun {
     bool attempt(const std::function<void()>& edits);
 };
 
-/// The object that a method was called on, and its arguments.
+/// The object that a method was called on, its arguments, and its result.
 struct Method {
     Method(lua_State* state, ObjectType type);
 
     /// The first argument after the object is 1.
-    LuaValue argument(int position) const { return {lua, position < argumentCount ? position + 1 : INT32_MAX}; }
-    int slotArgument(int position) const;
+    LuaValue operator[](int position) const { return {lua, position < argumentCount ? position + 1 : INT32_MAX}; }
+    int slotAt(int position) const;
     /// Takes a tensor, a node for its first output, or the name of either.
     Port readTensor(const LuaValue& value) const;
-    NodeId readNode(const LuaValue& value) const { return readTensor(value).node; }
-    std::vector<Port> readTensors(const LuaValue& list) const;
-    Attributes readAttributes(const LuaValue& table, std::string_view op) const;
+    Port tensorAt(int position) const { return readTensor((*this)[position]); }
+    NodeId nodeAt(int position) const { return tensorAt(position).node; }
+    std::vector<Port> tensorsAt(int position) const;
+    Attributes attributesAt(int position, std::string_view op) const;
 
-    // These push nil for what does not exist, and return 1 for the method to return.
-    int pushNode(NodeId id) const;
-    int pushTensor(Port tensor) const;
-    int pushNodes(const std::vector<NodeId>& ids) const;
-    int pushTensors(const std::vector<Port>& tensors) const;
-    int pushUses(const std::vector<Use>& uses) const;
-    int pushBoolean(bool value) const;
-    int pushText(std::string_view text) const;
+    /// Throws for one that has been removed.
+    const Node& node() const { return graph[id]; }
+    const Analysis& model() const { return rewriter.analysis(); }
+
+    template <typename T>
+    void give(const T& result)
+    {
+        resultCount = pushAll(lua, result);
+    }
+    void give(Port tensor) { give(Handle::ofTensor(self.graph, tensor)); }
+    void give(const std::vector<Port>& tensors);
+    void give(const std::vector<Use>& uses);
+    void giveNode(NodeId other) { give(Handle::ofNode(self.graph, other)); }
+    void giveNodes(const std::vector<NodeId>& ids);
 
     lua_State* lua;
     int argumentCount;
+    int resultCount = 0;
     Handle self;
     Rewriter& rewriter;
     GraphEditor& graph;
-    NodeId node;
+    NodeId id;
 };
 
-/// What `object.name` reads.
-struct Field {
+/// A member of an object.
+struct Binding {
     const char* name;
-    int (*push)(const Method&);
+    void (*run)(Method&);
 };
 
-void pushGraphObject(lua_State* lua, GraphId graph);
-void pushNodeObject(lua_State* lua, GraphId graph, NodeId node);
-void pushTensorObject(lua_State* lua, GraphId graph, Port tensor);
-/// Declines a node that lacks one.
-std::vector<Port> wholeInputsOf(const GraphEditor& graph, NodeId node);
+enum class MemberKind : std::uint8_t {
+    /// `object.name`
+    Field,
+    /// A method that only reads a little.
+    Query,
+    Method,
+    /// A method that asks the account of effects itself, and so is not held to it.
+    Primitive,
+    MainGraphPrimitive,
+    TensorFlowPrimitive,
+};
 
-template <int (*Function)(const Method&), ObjectType Type>
-int method(lua_State* lua)
-{
-    return guardedCall(lua, [](lua_State* state) { return Function(Method(state, Type)); });
-}
-
-/// For one that only reads a little.
-template <int (*Function)(const Method&), ObjectType Type>
-int query(lua_State* lua)
-{
-    return briefCall(lua, [](lua_State* state) { return Function(Method(state, Type)); });
-}
-
-/// Makes the metatable of `type`, and leaves it on the stack. `fields` must outlive the state.
-void defineType(lua_State* lua, ObjectType type, std::span<const luaL_Reg> methods, std::span<const Field> fields);
-
+/// Makes the metatable of `type`, and returns it. The bindings must outlive the state. Those named __... are events.
+LuaValue defineType(lua_State* lua, ObjectType type,
+                    std::initializer_list<std::pair<MemberKind, std::span<const Binding>>> members);
 void defineGraphType(lua_State* lua);
 void defineNodeType(lua_State* lua);
 void defineTensorType(lua_State* lua);
-/// The methods of a graph that walk it in C++.
-std::vector<luaL_Reg> graphPrimitives();
+
+/// Declines a node that lacks one.
+std::vector<Port> wholeInputsOf(const GraphEditor& graph, NodeId node);
+/// The ops that a script means by that name.
+OpKind familyNamed(const std::string& name);
 
 } // namespace gm

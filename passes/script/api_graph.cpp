@@ -1,11 +1,24 @@
-#include "analysis/interface.h"
 #include "script/api.h"
+
+#include "analysis/calls.h"
+#include "analysis/image_layouts.h"
+#include "analysis/interface.h"
+#include "analysis/reachability.h"
+#include "analysis/training.h"
+#include "base/containers.h"
+#include "edits/cleanup/folding.h"
+#include "edits/cleanup/pruning.h"
+#include "edits/control_flow/control_flow.h"
+#include "edits/lists/lists.h"
+#include "edits/nodes/node_edits.h"
+#include "edits/serving/serving.h"
+#include "edits/sizes/resizing.h"
+#include "edits/variables/variables.h"
+#include "ops/dialect.h"
 #include "script/lua_attrs.h"
 #include "script/prelude.h"
 
-#include <algorithm>
 #include <cmath>
-#include <ranges>
 #include <utility>
 
 namespace gm {
@@ -25,196 +38,313 @@ bool hasInfiniteConstant(const GraphEditor& graph)
     });
 }
 
-int targetHasOpList(const Method& call)
+void targetHasOpList(Method& call)
 {
-    const Analysis& analysis = call.rewriter.analysis();
-    return call.pushBoolean(analysis.target().hasOpList(analysis.snapshot().dialect));
+    call.give(call.model().target().hasOpList(call.model().snapshot().dialect));
 }
 
-constexpr auto kGraphFields = std::to_array<Field>({
+constexpr auto kGraphFields = std::to_array<Binding>({
     {"name",
-     [](const Method& call) {
-         const auto& graph = call.rewriter.analysis().snapshot().graphs[call.self.graph];
-         return call.pushText(graph ? graph->name : "");
+     [](Method& call) {
+         const auto& graph = call.model().snapshot().graphs[call.self.graph];
+         call.give(graph ? graph->name : "");
      }},
-    {"target", [](const Method& call) { return call.pushText(call.rewriter.analysis().target().name); }},
+    {"target", [](Method& call) { call.give(call.model().target().name); }},
     {"target_has_op_list", targetHasOpList},
     {"is_for_converter", targetHasOpList},
-    {"is_ir",
-     [](const Method& call) {
-         return call.pushBoolean(call.rewriter.analysis().snapshot().dialect == Dialect::OpenVino);
-     }},
+    {"is_ir", [](Method& call) { call.give(call.model().snapshot().dialect == Dialect::OpenVino); }},
     {"has_object_graph",
-     [](const Method& call) {
-         const auto& metadata = call.rewriter.analysis().snapshot().metadata;
-         return call.pushBoolean(metadata && metadata->hasObjectGraph && !call.rewriter.variables().areFrozen);
+     [](Method& call) {
+         const auto& metadata = call.model().snapshot().metadata;
+         call.give(metadata && metadata->hasObjectGraph && !call.rewriter.variables().areFrozen);
      }},
-    {"version",
-     [](const Method& call) {
-         return lua_pushinteger(call.lua, call.rewriter.base().snapshot().versions.producer), 1;
-     }},
-    {"has_infinity", [](const Method& call) { return call.pushBoolean(hasInfiniteConstant(call.graph)); }},
-    {"is_function", [](const Method& call) { return call.pushBoolean(call.self.graph != kMainGraph); }},
+    {"version", [](Method& call) { call.give(call.model().snapshot().versions.producer); }},
+    {"has_infinity", [](Method& call) { call.give(hasInfiniteConstant(call.graph)); }},
+    {"is_function", [](Method& call) { call.give(call.self.graph != kMainGraph); }},
 });
 
-int nodes(const Method& call)
+void nodes(Method& call)
 {
     std::set<std::string, std::less<>> ops;
     for (int position = 1; position < call.argumentCount; ++position)
-        ops.insert(call.argument(position).string());
-    return call.pushNodes(ops.empty() ? call.graph.ids()
-                                      : call.graph.withOp([&](std::string_view op) { return ops.contains(op); }));
+        ops.insert(call[position].string());
+    call.giveNodes(ops.empty() ? call.graph.ids()
+                               : call.graph.withOp([&](std::string_view op) { return ops.contains(op); }));
 }
 
-int find(const Method& call)
+void nodesThatAre(Method& call)
 {
-    return call.pushNode(call.graph.find(call.argument(1).string()));
+    OpKind kinds = OpKind::None;
+    for (int position = 1; position < call.argumentCount; ++position)
+        kinds = kinds | familyNamed(call[position].string());
+    call.giveNodes(call.graph.withOp([&](std::string_view op) { return opIs(op, kinds); }));
 }
 
-int node(const Method& call)
+void node(Method& call)
 {
     // A function's results have names that no input can mean.
-    const std::string name = call.argument(1).string();
+    const std::string name = call[1].string();
     if (call.graph.find(name) == kNoNode) {
         for (const NodeId id : call.graph.ids()) {
             if (call.graph[id].name == name)
-                return call.pushNode(id);
+                return call.giveNode(id);
         }
     }
-    return call.pushNode(call.readNode(call.argument(1)));
+    call.giveNode(call.nodeAt(1));
 }
 
-int tensor(const Method& call)
+void tensor(Method& call)
 {
-    const Port port = call.readTensor(call.argument(1));
+    const Port port = call.tensorAt(1);
     const std::size_t count = call.graph.outputTypes(port.node).size();
     if (port.index > 0 && count > 0 && std::cmp_greater_equal(port.index, count))
         throw ScriptError(fmt::format("{} has no output {}", call.graph[port.node].name, port.index));
-    return call.pushTensor(port);
+    call.give(port);
 }
 
-int graphs(const Method& call)
+void graphNamed(Method& call)
 {
-    pushList(call.lua, call.rewriter.graphIds(), [&](GraphId id) { pushGraphObject(call.lua, id); });
-    return 1;
-}
-
-int graphNamed(const Method& call)
-{
-    const std::string name = call.argument(1).stringOr("");
+    const std::string name = call[1].stringOr("");
     for (const GraphId id : call.rewriter.graphIds()) {
-        if (call.rewriter.base().snapshot().graphs[id]->name == name) {
-            pushGraphObject(call.lua, id);
-            return 1;
-        }
+        if (call.rewriter.base().snapshot().graphs[id]->name == name)
+            return call.give(Handle::ofGraph(id));
     }
     throw ScriptError("there is no function " + name);
 }
 
-int graphInputs(const Method& call)
+void graphInputs(Method& call)
 {
-    std::vector<NodeId> ids = call.self.graph == kMainGraph ? call.rewriter.endpoints().inputs : std::vector<NodeId>();
-    std::erase_if(ids, [&](NodeId id) { return !call.graph.has(id); });
-    return call.pushNodes(ids);
+    call.giveNodes(filtered(call.rewriter.endpoints().inputs,
+                            [&](NodeId id) { return call.self.graph == kMainGraph && call.graph.has(id); }));
 }
 
-int graphOutputs(const Method& call)
+void graphOutputs(Method& call)
 {
-    std::vector<Port> ports = call.self.graph == kMainGraph ? call.rewriter.endpoints().outputs : std::vector<Port>();
-    if (call.self.graph == kMainGraph && !call.argument(1).isNil())
-        ports = interfaceOf(call.rewriter.base()).outputsOf(call.argument(1).string());
-    std::erase_if(ports, [&](Port port) { return !call.graph.has(port.node); });
-    return call.pushTensors(ports);
+    const ModelInterface& ends = interfaceOf(call.rewriter.base());
+    call.give(filtered(call[1].isNil() ? ends.outputs : ends.outputsOf(call[1].string()),
+                       [&](Port port) { return call.self.graph == kMainGraph && call.graph.has(port.node); }));
 }
 
-int signature(const Method& call)
+void signature(Method& call)
 {
-    const std::string name = call.argument(1).string();
-    const Analysis& model = call.rewriter.analysis();
-    const OpSignature* op = call.argument(2).isTrue() ? model.ops().findSignature(name) : model.target().findOp(name);
-    if (op == nullptr)
-        return 0;
-    pushSignature(call.lua, *op);
-    return 1;
+    const std::string op = call[1].string();
+    call.give(call[2].isTrue() ? call.model().ops().findSignature(op) : call.model().target().findOp(op));
 }
 
 /// A new node comes from `this`, if a rule or a repair is at work in that graph.
 std::shared_ptr<const Provenance> currentSource(const Method& call)
 {
-    pushSharedGlobals(call.lua);
-    const Handle* current = Handle::in(LuaValue(call.lua, -1)["this"], ObjectType::Node);
+    const Handle* current = Handle::in(sharedGlobals(call.lua)["this"], ObjectType::Node);
     const bool isHere = current != nullptr && current->graph == call.self.graph && call.graph.has(current->port.node);
     return isHere ? call.graph.asSource(current->port.node) : nullptr;
 }
 
-int addToGraph(const Method& call)
+void addToGraph(Method& call)
 {
-    const std::string op = call.argument(2).string();
-    return call.pushNode(call.graph.add(call.argument(1).string(), op, call.readTensors(call.argument(3)),
-                                        call.readAttributes(call.argument(4), op), currentSource(call)));
+    const std::string op = call[2].string();
+    call.giveNode(
+        call.graph.add(call[1].string(), op, call.tensorsAt(3), call.attributesAt(4, op), currentSource(call)));
 }
 
-int constantInGraph(const Method& call)
+void constantInGraph(Method& call)
 {
-    Tensor value = gm::readTensor(readType(call.argument(2)), call.argument(3), call.argument(4));
-    return call.pushNode(call.graph.addConstant(call.argument(1).string(), std::move(value), currentSource(call)));
+    Tensor value = readTensor(readType(call[2]), call[3], call[4]);
+    call.giveNode(call.graph.addConstant(call[1].string(), std::move(value), currentSource(call)));
 }
 
-int reshaped(const Method& call)
+void reshaped(Method& call)
 {
-    const NodeId id = call.readNode(call.argument(1));
+    const NodeId id = call.nodeAt(1);
     const Node& constant = call.graph[id];
     const Tensor* value = constant.attrs["value"].tensor();
-    const Shape shape = readShape(call.argument(2));
+    const Shape shape = readShape(call[2]);
     if (value == nullptr || value->shape.elementCount() != shape.elementCount())
         decline("{} is no constant that fills {}", constant.name, toString(shape));
     Tensor copy = *value;
     copy.shape = shape;
-    return call.pushNode(call.graph.addConstant(constant.name + "/reshaped", std::move(copy), call.graph.asSource(id)));
+    call.giveNode(call.graph.addConstant(constant.name + "/reshaped", std::move(copy), call.graph.asSource(id)));
 }
 
-int remove(const Method& call)
+void removeNode(Method& call)
 {
-    const NodeId id = call.readNode(call.argument(1));
-    if (const std::vector<Use> uses = call.graph.uses(id); !uses.empty() && !call.argument(2).isTrue())
+    const NodeId id = call.nodeAt(1);
+    if (const std::vector<Use> uses = call.graph.uses(id); !uses.empty() && !call[2].isTrue())
         throw ScriptError(
             fmt::format("{} is still used by {}", call.graph[id].name, call.graph[uses.front().node].name));
     call.graph.remove(id);
-    return 0;
 }
 
-int refresh(const Method& call)
+constexpr auto kGraphMethods = std::to_array<Binding>({
+    {"nodes", nodes},
+    {"nodes_that_are", nodesThatAre},
+    {"find", [](Method& call) { call.giveNode(call.graph.find(call[1].string())); }},
+    {"node", node},
+    {"tensor", tensor},
+    {"graphs", [](Method& call) { call.give(mapped(call.rewriter.graphIds(), Handle::ofGraph)); }},
+    {"graph", graphNamed},
+    {"inputs", graphInputs},
+    {"outputs", graphOutputs},
+    {"signature", signature},
+    {"add", addToGraph},
+    {"constant", constantInGraph},
+    {"reshaped", reshaped},
+    {"remove", removeNode},
+    {"sweep", [](Method& call) { removeIfUnused(call.rewriter, call.self.graph, nodesOf(call.tensorsAt(1))); }},
+    {"refresh", [](Method& call) { call.rewriter.refresh(); }},
+});
+
+TrainingWrites& trainingWrites(const Method& call)
 {
-    call.rewriter.refresh();
-    return 0;
+    std::unique_ptr<TrainingWrites>& writes = ScriptRun::of(call.lua).trainingWrites;
+    if (!writes)
+        writes = std::make_unique<TrainingWrites>(call.rewriter);
+    return *writes;
 }
 
-template <int (*Function)(const Method&)>
-constexpr lua_CFunction kGraphMethod = method<Function, ObjectType::Graph>;
+void inlineOne(Method& call)
+{
+    const NodeId id = call.nodeAt(1);
+    const std::optional<Call> callee = callOf(call.graph[id], call.model().ops());
+    if (!callee || callee->kind != CallKind::Plain)
+        decline("{} is no plain call", call.graph[id].name);
+    inlineCall(call.rewriter, call.self.graph, id, callee->functions.front());
+}
+
+void makeDense(Method& call)
+{
+    const NodeId id = call.nodeAt(1);
+    const Tensor* value = call.graph[id].attrs["value"].tensor();
+    Tensor dense = value != nullptr ? *value : Tensor();
+    // One zero stands for all.
+    if (dense.data.empty())
+        dense.shape = Shape::scalar();
+    const std::optional<Bytes> data = denseData(dense);
+    if (value == nullptr || !data)
+        decline("{} is no constant of numbers, or too large to write out", call.graph[id].name);
+    dense = {.dtype = value->dtype, .shape = value->shape, .data = *data};
+    dense.repeatsLast = dense.storedCount() < dense.shape.elementCount();
+    call.graph.setAttr(id, "value", Attr::ofTensor(std::move(dense)));
+}
+
+void foldWeights(Method& call)
+{
+    FoldLimits limits = kWithWeights;
+    limits.usesInference = false;
+    call.give(call.model().dialect().hasEvaluator && foldConstants(call.rewriter, limits));
+}
+
+void declareIrPorts(Method& call)
+{
+    if (!call.model().dialect().declaresPorts)
+        throw ScriptError("this works on IR only");
+    declarePorts(call.rewriter);
+}
+
+constexpr auto kPrimitives = std::to_array<Binding>({
+    {"retype_chain",
+     [](Method& call) { retypeFrozenChain(call.rewriter, call.self.graph, call.nodeAt(1), call.slotAt(2)); }},
+    {"writers_behind", [](Method& call) { call.giveNodes(writersBehind(call.graph, call.nodeAt(1))); }},
+    {"drop_training_write",
+     [](Method& call) { call.give(trainingWrites(call).drop(call.self.graph, call.nodeAt(1))); }},
+    {"require_common_inputs", [](Method& call) { requireCommonInputs(call.rewriter.base()); }},
+    {"count_unrolled_nodes", [](Method& call) { call.give(countUnrolledNodes(call.rewriter)); }},
+    {"inline", inlineOne},
+    {"spell_out", makeDense},
+    {"fold_weights", foldWeights},
+    {"declare_ports", declareIrPorts},
+});
+
+void trainingFlags(Method& call)
+{
+    const auto pushFlag = [&](const TrainingFlag& flag) {
+        LuaValue::newTable(call.lua)
+            .set("node", Handle::ofNode(kMainGraph, flag.node))
+            .set("value", flag.inferenceValue)
+            .set("is_proved", flag.isProved)
+            .set("needs_consent", flag.needsConsent());
+    };
+    call.give([&] { pushList(call.lua, listTrainingFlags(call.model()), pushFlag); });
+}
+
+void nchwTensors(Method& call)
+{
+    const std::set<Port> tensors = tensorsWithChannelsFirst(ValueFlow(call.model(), interfaceOf(call.model()).outputs));
+    call.give(std::vector(tensors.begin(), tensors.end()));
+}
+
+void unfreeze(Method& call)
+{
+    std::map<NodeId, bool> constants;
+    for (const bool isTrainable : {true, false}) {
+        for (const Port& constant : call.tensorsAt(isTrainable ? 1 : 2))
+            constants.emplace(constant.node, isTrainable);
+    }
+    unfreezeConstants(call.rewriter, constants);
+}
+
+void signatureKey(Method& call)
+{
+    const Root::Kind side = call[2].string() == "input" ? Root::Kind::Input : Root::Kind::Output;
+    renameSignatureKey(call.rewriter, call[1].string(), side, call[3].string(), call[4].string());
+}
+
+constexpr auto kMainGraphPrimitives = std::to_array<Binding>({
+    {"training_flags", trainingFlags},
+    {"nchw_tensors", nchwTensors},
+    {"keep_only", [](Method& call) { keepOnly(call.rewriter, call.tensorsAt(1)); }},
+    {"prune_for_target", [](Method& call) { pruneForTarget(call.rewriter, call.tensorsAt(1)); }},
+    {"freeze", [](Method& call) { freezeVariables(call.rewriter, call.tensorsAt(1)); }},
+    {"freeze_all_signatures", [](Method& call) { freezeAllSignatures(call.rewriter); }},
+    {"unfreeze", unfreeze},
+    {"drop_twin_signatures", [](Method& call) { call.give(dropTwinSignatures(call.rewriter)); }},
+    {"updates_that_host_runs",
+     [](Method& call) { call.giveNodes(updatesThatHostRuns(call.model(), call.tensorsAt(1))); }},
+    {"tag_for_serving", [](Method& call) { setServingTag(call.rewriter); }},
+    {"set_default_signature", [](Method& call) { setDefaultSignature(call.rewriter, call[1].stringOr("")); }},
+    {"set_tags", [](Method& call) { setTags(call.rewriter, call[1].strings()); }},
+    {"rename_signature", [](Method& call) { renameSignature(call.rewriter, call[1].string(), call[2].string()); }},
+    {"rename_signature_key", signatureKey},
+    {"end_signatures_at", [](Method& call) { endSignaturesAt(call.rewriter, call.tensorsAt(1)); }},
+    {"add_state_to_signatures",
+     [](Method& call) { addStateToSignatures(call.rewriter, call.nodeAt(1), call.nodeAt(2)); }},
+    {"fill_tables_on_load", [](Method& call) { registerTableInitializers(call.rewriter, nodesOf(call.tensorsAt(1))); }},
+    {"carry_sizes", [](Method& call) { resizeInput(call.rewriter, call.nodeAt(1), readShape(call[2])); }},
+});
+
+void foldUpToSize(Method& call)
+{
+    FoldLimits limits;
+    if (!call[1].isNil()) {
+        limits = kWithWeights;
+        limits.mostElements = call[1].integer();
+    }
+    call.give(foldConstants(call.rewriter, limits));
+}
+
+constexpr auto kTensorFlowPrimitives = std::to_array<Binding>({
+    {"rename_restored_keys", [](Method& call) { renameRestoredKeys(call.rewriter); }},
+    {"inline_initial_values", [](Method& call) { inlineInitialValues(call.rewriter); }},
+    {"remove_unused_functions", [](Method& call) { call.rewriter.removeUnusedFunctions(); }},
+    {"remove_unused_functions_at_end", [](Method& call) { call.rewriter.removeUnusedFunctionsAtEnd(); }},
+    {"remove_dead_branches", [](Method& call) { removeDeadBranches(call.rewriter); }},
+    {"lower_control_flow", [](Method& call) { lowerControlFlow(call.rewriter); }},
+    {"lower_tensor_lists", [](Method& call) { lowerTensorLists(call.rewriter); }},
+    {"normalize_loops", [](Method& call) { normalizeLoops(call.rewriter); }},
+    {"unroll_outer_loops", [](Method& call) { unrollOuterLoops(call.rewriter); }},
+    {"remove_tensor_arrays", [](Method& call) { removeTensorArrays(call.rewriter); }},
+    {"fold_constants", foldUpToSize},
+});
 
 } // namespace
 
 void defineGraphType(lua_State* lua)
 {
-    std::vector<luaL_Reg> methods = graphPrimitives();
-    methods.insert(methods.end(), {
-                                      {"nodes", kGraphMethod<nodes>},
-                                      {"find", kGraphMethod<find>},
-                                      {"node", kGraphMethod<node>},
-                                      {"tensor", kGraphMethod<tensor>},
-                                      {"graphs", kGraphMethod<graphs>},
-                                      {"graph", kGraphMethod<graphNamed>},
-                                      {"inputs", kGraphMethod<graphInputs>},
-                                      {"outputs", kGraphMethod<graphOutputs>},
-                                      {"signature", kGraphMethod<signature>},
-                                      {"add", kGraphMethod<addToGraph>},
-                                      {"constant", kGraphMethod<constantInGraph>},
-                                      {"reshaped", kGraphMethod<reshaped>},
-                                      {"remove", kGraphMethod<remove>},
-                                      {"refresh", kGraphMethod<refresh>},
-                                  });
-    defineType(lua, ObjectType::Graph, methods, kGraphFields);
-    lua_pop(lua, 1);
+    defineType(lua, ObjectType::Graph,
+               {{MemberKind::Field, kGraphFields},
+                {MemberKind::Method, kGraphMethods},
+                {MemberKind::Primitive, kPrimitives},
+                {MemberKind::MainGraphPrimitive, kMainGraphPrimitives},
+                {MemberKind::TensorFlowPrimitive, kTensorFlowPrimitives}});
 }
 
 } // namespace gm

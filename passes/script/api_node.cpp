@@ -1,365 +1,246 @@
 #include "script/api.h"
-#include "script/lua_attrs.h"
 
 #include "analysis/calls.h"
 #include "analysis/layers/layer_types.h"
 #include "analysis/older_kernels.h"
+#include "base/containers.h"
 #include "edits/nodes/node_builder.h"
-#include "edits/nodes/replacement.h"
-#include "edits/nodes/text_edits.h"
+#include "edits/nodes/node_edits.h"
 #include "ops/dialect.h"
-#include "ops/op_kinds.h"
-
-#include <fmt/ranges.h>
-
-#include <algorithm>
-#include <array>
-#include <ranges>
+#include "script/lua_attrs.h"
 
 namespace gm {
 namespace {
 
-void pushEffects(lua_State* lua, const Effects& effects)
+void effects(Method& call)
 {
-    lua_newtable(lua);
-    for (const auto& [name, value] : std::to_array<std::pair<const char*, bool>>({
-             {"reads_state", effects.readsState},
-             {"writes_state", effects.writesState},
-             {"holds_state", effects.holdsState},
-             {"uses_array", effects.usesArray},
-             {"draws_random", effects.drawsRandom},
-             {"is_seeded", effects.isSeeded},
-             {"acts_outside", effects.actsOutside},
-             {"asserts", effects.asserts},
-             {"is_pure", effects.isPure()},
-             {"must_run", effects.mustRun()},
-             {"is_ordered", effects.isOrdered()},
-         })) {
-        lua_pushboolean(lua, value ? 1 : 0);
-        lua_setfield(lua, -2, name);
-    }
-}
-
-int isOfFamily(const Method& call)
-{
-    const std::string name = call.argument(1).string();
-    const auto* const family = std::ranges::find(kOpFamilies, name, &OpFamily::name);
-    if (family == kOpFamilies.end())
-        throw ScriptError(fmt::format("there is no family of ops {}. There are {}.", name,
-                                      fmt::join(kOpFamilies | std::views::transform(&OpFamily::name), ", ")));
-    return call.pushBoolean(family->has(call.graph[call.node].op));
-}
-
-int mustWaitFor(const Method& call)
-{
-    return call.pushBoolean(call.rewriter.order(call.self.graph).mustWait(call.node, call.readNode(call.argument(1))));
-}
-
-int keepWaiting(const Method& call)
-{
-    call.rewriter.keepWaiting(call.self.graph, call.node, call.readTensor(call.argument(1)));
-    return 0;
+    const Effects all = call.rewriter.effects().of(call.node());
+    call.give(LuaValue::newTable(call.lua)
+                  .set("reads_state", all.readsState)
+                  .set("writes_state", all.writesState)
+                  .set("holds_state", all.holdsState)
+                  .set("uses_array", all.usesArray)
+                  .set("draws_random", all.drawsRandom)
+                  .set("is_seeded", all.isSeeded)
+                  .set("acts_outside", all.actsOutside)
+                  .set("asserts", all.asserts)
+                  .set("is_pure", all.isPure())
+                  .set("must_run", all.mustRun())
+                  .set("is_ordered", all.isOrdered()));
 }
 
 /// Throws for one that has been removed.
 NodeId presentNode(const Method& call)
 {
-    call.graph[call.node];
-    return call.node;
+    call.node();
+    return call.id;
 }
 
-constexpr auto kNodeFields = std::to_array<Field>({
-    {"exists", [](const Method& call) { return call.pushBoolean(call.graph.has(call.node)); }},
-    {"graph", [](const Method& call) { return pushGraphObject(call.lua, call.self.graph), 1; }},
-    {"name", [](const Method& call) { return call.pushText(call.graph[call.node].name); }},
-    {"op", [](const Method& call) { return call.pushText(call.graph[call.node].op); }},
-    {"device", [](const Method& call) { return call.pushText(call.graph[call.node].device); }},
-    {"is_public",
-     [](const Method& call) { return call.pushBoolean(call.rewriter.isPublic(call.self.graph, presentNode(call))); }},
-    {"is_guarded",
-     [](const Method& call) { return call.pushBoolean(call.rewriter.isGuarded(call.self.graph, presentNode(call))); }},
-    {"effects",
-     [](const Method& call) { return pushEffects(call.lua, call.rewriter.effectsOf(call.self.graph, call.node)), 1; }},
+constexpr auto kNodeFields = std::to_array<Binding>({
+    {"exists", [](Method& call) { call.give(call.graph.has(call.id)); }},
+    {"graph", [](Method& call) { call.give(Handle::ofGraph(call.self.graph)); }},
+    {"name", [](Method& call) { call.give(call.node().name); }},
+    {"op", [](Method& call) { call.give(call.node().op); }},
+    {"device", [](Method& call) { call.give(call.node().device); }},
+    {"is_public", [](Method& call) { call.give(call.rewriter.isPublic(call.self.graph, presentNode(call))); }},
+    {"is_guarded", [](Method& call) { call.give(call.rewriter.isGuarded(call.self.graph, presentNode(call))); }},
+    {"effects", effects},
     {"follows_effect",
-     [](const Method& call) {
-         return call.pushBoolean(call.rewriter.order(call.self.graph).followsEffect(presentNode(call)));
-     }},
+     [](Method& call) { call.give(call.rewriter.order(call.self.graph).followsEffect(presentNode(call))); }},
     {"is_call",
-     [](const Method& call) {
-         const std::optional<Call> found = callOf(call.graph[call.node], call.rewriter.analysis().ops());
-         return call.pushBoolean(found && found->kind == CallKind::Plain);
+     [](Method& call) {
+         const std::optional<Call> found = callOf(call.node(), call.model().ops());
+         call.give(found && found->kind == CallKind::Plain);
      }},
 });
 
-int assign(const Method& call)
+void outputs(Method& call)
 {
-    const std::string key = call.argument(1).string();
+    std::vector<Port> ports(call.graph.outputTypes(call.id).size());
+    for (int index = 0; index < std::ssize(ports); ++index)
+        ports[index] = {call.id, index};
+    call.give(ports);
+}
+
+constexpr auto kNodeQueries = std::to_array<Binding>({
+    {"is", [](Method& call) { call.give(opIs(call.node().op, familyNamed(call[1].string()))); }},
+    {"attr", [](Method& call) { call.give(call.graph.attr(call.id, call[1].string())); }},
+    {"input", [](Method& call) { call.give(call.graph.input(call.id, call.slotAt(1))); }},
+    {"producer", [](Method& call) { call.giveNode(call.graph.input(call.id, call.slotAt(1)).node); }},
+    {"output", [](Method& call) { call.give(Port{call.id, call.slotAt(1)}); }},
+    {"outputs", outputs},
+    {"controls", [](Method& call) { call.giveNodes(call.graph.controls(call.id)); }},
+});
+
+void assign(Method& call)
+{
+    const std::string key = call[1].string();
     if (key == "name")
-        call.graph.rename(call.node, call.argument(2).string());
+        call.graph.rename(call.id, call[2].string());
     else if (key == "op")
-        call.graph.setOp(call.node, call.argument(2).string());
+        call.graph.setOp(call.id, call[2].string());
     else if (key == "device")
-        call.graph.setDevice(call.node, call.argument(2).string());
+        call.graph.setDevice(call.id, call[2].string());
     else
         throw ScriptError("a node's " + key + " cannot be set");
-    return 0;
 }
 
-int attr(const Method& call)
+void setAttr(Method& call)
 {
-    pushAttr(call.lua, call.graph.attr(call.node, call.argument(1).string()));
-    return 1;
-}
-
-int attrNames(const Method& call)
-{
-    pushList(call.lua, call.graph[call.node].attrs,
-             [&](const Attribute& attribute) { pushString(call.lua, attribute.name); });
-    return 1;
-}
-
-int setAttr(const Method& call)
-{
-    const std::string name = call.argument(1).string();
-    if (call.argument(2).isNil())
-        call.graph.removeAttr(call.node, name);
-    else if (call.rewriter.base().dialect().declaresPorts)
-        call.graph.setAttr(call.node, name, readLayerAttr(call.argument(2), name));
+    const std::string name = call[1].string();
+    if (call[2].isNil())
+        call.graph.removeAttr(call.id, name);
+    else if (call.model().dialect().declaresPorts)
+        call.graph.setAttr(call.id, name, readLayerAttr(call[2], name));
     else
-        call.graph.setAttr(
-            call.node, name,
-            readAttr(call.argument(2), call.graph.signature(call.node), name, call.graph[call.node].attrs[name]));
-    return 0;
+        call.graph.setAttr(call.id, name,
+                           readAttr(call[2], call.graph.signature(call.id), name, call.node().attrs[name]));
 }
 
-int setAttrText(const Method& call)
+void holdsDefault(Method& call)
 {
-    setAttributeText(call.rewriter, call.self.graph, call.node, call.argument(1).string(), call.argument(2).string());
-    return 0;
-}
-
-int setSource(const Method& call)
-{
-    setNodeSource(call.rewriter, call.self.graph, call.node, call.argument(1).string());
-    return 0;
-}
-
-int holdsDefault(const Method& call)
-{
-    const Node& node = call.graph[call.node];
-    const std::string name = call.argument(1).string();
-    const OpLookup& ops = call.rewriter.analysis().ops();
+    const Node& node = call.node();
+    const std::string name = call[1].string();
+    const OpLookup& ops = call.model().ops();
     for (const OpSignature* op :
-         {call.graph.signature(call.node), ops.findWriterSignature(node.op), findNewestSignature(node.op)}) {
+         {call.graph.signature(call.id), ops.findWriterSignature(node.op), findNewestSignature(node.op)}) {
         if (const AttrSignature* declared = op != nullptr ? op->findAttr(name) : nullptr)
-            return call.pushBoolean(declared->defaultValue.isSet() &&
-                                    declared->defaultValue == op->valueOf(node, name));
+            return call.give(declared->defaultValue.isSet() && declared->defaultValue == op->valueOf(node, name));
     }
-    return call.pushBoolean(false);
+    call.give(false);
 }
 
-int isSameWithout(const Method& call)
+void isSameWithout(Method& call)
 {
-    const std::optional<ChangedDefault> changed = changedDefaultOf(call.graph[call.node]);
-    return changed && changed->attribute == call.argument(1).string()
-               ? call.pushBoolean(changed->actsAsFormerly(call.graph[call.node]))
-               : holdsDefault(call);
-}
-
-int input(const Method& call)
-{
-    return call.pushTensor(call.graph.input(call.node, call.slotArgument(1)));
-}
-
-int expectedDtype(const Method& call)
-{
-    const GraphAnalysis& analysed = call.rewriter.analysis().graph(call.self.graph);
-    const bool isKnownLayer =
-        call.rewriter.base().dialect().declaresPorts && analysed.index.graph().nodes.find(call.node) != nullptr;
-    const DType type = isKnownLayer ? expectedOperandType(analysed, call.node, call.slotArgument(1))
-                                    : call.graph.expectedType(call.node, call.slotArgument(1));
-    if (type == DType::Unknown)
-        return 0;
-    pushString(call.lua, toString(type));
-    return 1;
-}
-
-int inputs(const Method& call)
-{
-    return call.pushTensors(wholeInputsOf(call.graph, call.node));
-}
-
-int producer(const Method& call)
-{
-    return call.pushNode(call.graph.input(call.node, call.slotArgument(1)).node);
-}
-
-int output(const Method& call)
-{
-    return call.pushTensor({call.node, call.slotArgument(1)});
-}
-
-int outputs(const Method& call)
-{
-    std::vector<Port> ports(call.graph.outputTypes(call.node).size());
-    for (int index = 0; index < std::ssize(ports); ++index)
-        ports[index] = {call.node, index};
-    return call.pushTensors(ports);
-}
-
-int uses(const Method& call)
-{
-    return call.pushUses(call.graph.uses(call.node));
-}
-
-int controls(const Method& call)
-{
-    return call.pushNodes(call.graph.controls(call.node));
-}
-
-int setInput(const Method& call)
-{
-    if (call.slotArgument(1) == call.graph.inputCount(call.node)) {
-        std::vector<Input> inputs = call.graph[call.node].inputs;
-        inputs.emplace(std::ranges::find_if(inputs, &Input::isControl));
-        call.graph.setInputsByName(call.node, std::move(inputs));
-    }
-    call.graph.setInput(call.node, call.slotArgument(1), call.readTensor(call.argument(2)));
-    return 0;
-}
-
-int setInputs(const Method& call)
-{
-    call.graph.setInputs(call.node, call.readTensors(call.argument(1)));
-    return 0;
-}
-
-int addControl(const Method& call)
-{
-    if (Handle::in(call.argument(1), ObjectType::Tensor) != nullptr)
-        call.graph.addAnchor(call.node, call.readTensor(call.argument(1)));
+    const std::optional<ChangedDefault> changed = changedDefaultOf(call.node());
+    if (changed && changed->attribute == call[1].string())
+        call.give(changed->actsAsFormerly(call.node()));
     else
-        call.graph.addControl(call.node, call.readNode(call.argument(1)));
-    return 0;
+        holdsDefault(call);
 }
 
-int removeControl(const Method& call)
+void expectedDtype(Method& call)
 {
-    call.graph.removeControl(call.node, call.readNode(call.argument(1)));
-    return 0;
+    const GraphAnalysis& analysed = call.model().graph(call.self.graph);
+    const bool isKnownLayer =
+        call.model().dialect().declaresPorts && analysed.index.graph().nodes.find(call.id) != nullptr;
+    const DType type = isKnownLayer ? expectedOperandType(analysed, call.id, call.slotAt(1))
+                                    : call.graph.expectedType(call.id, call.slotAt(1));
+    if (type != DType::Unknown)
+        call.give(toString(type));
 }
 
-int become(const Method& call)
+void setInput(Method& call)
 {
-    const std::string op = call.argument(1).string();
-    const std::vector<Port> sources =
-        call.argument(2).isNil() ? call.graph.inputs(call.node) : call.readTensors(call.argument(2));
-    call.graph.become(call.node, op, sources, call.readAttributes(call.argument(3), op));
-    return 0;
+    if (call.slotAt(1) == call.graph.inputCount(call.id)) {
+        std::vector<Input> inputs = call.node().inputs;
+        inputs.emplace(std::ranges::find_if(inputs, &Input::isControl));
+        call.graph.setInputsByName(call.id, std::move(inputs));
+    }
+    call.graph.setInput(call.id, call.slotAt(1), call.tensorAt(2));
 }
 
-int replace(const Method& call)
+void addControl(Method& call)
+{
+    if (Handle::in(call[1], ObjectType::Tensor) != nullptr)
+        call.graph.addAnchor(call.id, call.tensorAt(1));
+    else
+        call.graph.addControl(call.id, call.nodeAt(1));
+}
+
+void become(Method& call)
+{
+    const std::string op = call[1].string();
+    const std::vector<Port> sources = call[2].isNil() ? call.graph.inputs(call.id) : call.tensorsAt(2);
+    call.graph.become(call.id, op, sources, call.attributesAt(3, op));
+}
+
+void replace(Method& call)
 {
     std::vector<Port> results;
     for (int position = 1; position == 1 || position < call.argumentCount; ++position)
-        results.push_back(call.readTensor(call.argument(position)));
-    replaceNode(call.rewriter, call.self.graph, call.node, results);
-    return 0;
+        results.push_back(call.tensorAt(position));
+    replaceNode(call.rewriter, call.self.graph, call.id, results);
 }
 
 NodeBuilder builderBeside(const Method& call)
 {
-    const bool isGuarded =
-        call.rewriter.base().dialect().hasControlFlow && call.rewriter.isGuarded(call.self.graph, call.node);
-    return {call.graph, call.graph[call.node].name, isGuarded ? call.graph.input(call.node, 0) : Port()};
+    return {call.rewriter, call.self.graph, call.id, call.graph.input(call.id, 0)};
 }
 
-int add(const Method& call)
+void add(Method& call)
 {
-    const std::string op = call.argument(1).string();
-    const std::vector<Port> sources = call.readTensors(call.argument(2));
-    const Attributes attrs = call.readAttributes(call.argument(3), op);
-    if (call.rewriter.base().dialect().declaresPorts)
-        return call.pushTensor({call.graph.addBeside(call.node, "/" + op, op, sources, attrs), 0});
+    const std::string op = call[1].string();
+    const std::vector<Port> sources = call.tensorsAt(2);
+    const Attributes attrs = call.attributesAt(3, op);
+    if (call.model().dialect().declaresPorts)
+        return call.give(Port{call.graph.addBeside(call.id, "/" + op, op, sources, attrs), 0});
     const Port added = builderBeside(call).add(op, sources, attrs);
     // A reference is read by what takes it, which so has to wait as the node did.
-    if (std::ranges::any_of(sources, [&](Port source) { return isRef(call.graph.typeOf(source)); })) {
-        for (const NodeId control : call.graph.controls(call.node))
-            call.graph.addControl(added.node, control);
-    }
-    return call.pushTensor(added);
+    if (std::ranges::any_of(sources, [&](Port source) { return isRef(call.graph.typeOf(source)); }))
+        call.graph.addControls(added.node, call.graph.controls(call.id));
+    call.give(added);
 }
 
-int constant(const Method& call)
+void constant(Method& call)
 {
     NodeBuilder build = builderBeside(call);
-    const DType type = readType(call.argument(1));
-    if (isWritableAsNumbers(type) || !isFloat(type) || call.rewriter.base().dialect().declaresPorts)
-        return call.pushTensor(build.constant(gm::readTensor(type, call.argument(2), call.argument(3))));
-    const Port single = build.constant(gm::readTensor(DType::Float32, call.argument(2), call.argument(3)));
-    return call.pushTensor(
-        build.add("Cast", {single}, {{"SrcT", Attr::ofType(DType::Float32)}, {"DstT", Attr::ofType(type)}}));
+    const DType type = readType(call[1]);
+    if (isWritableAsNumbers(type) || !isFloat(type) || call.model().dialect().declaresPorts)
+        return call.give(build.constant(readTensor(type, call[2], call[3])));
+    const Port single = build.constant(readTensor(DType::Float32, call[2], call[3]));
+    call.give(build.add("Cast", {single}, {{"SrcT", Attr::ofType(DType::Float32)}, {"DstT", Attr::ofType(type)}}));
 }
 
-int loop(const Method& call)
+void loop(Method& call)
 {
-    const GraphAnalysis& graph = call.rewriter.analysis().graph(call.self.graph);
-    const FrameId id =
-        graph.index.graph().nodes.find(call.node) != nullptr ? graph.frames.ofInputs(call.node) : kRootFrame;
+    const GraphAnalysis& graph = call.model().graph(call.self.graph);
+    const FrameId id = graph.index.graph().nodes.find(call.id) != nullptr ? graph.frames.ofInputs(call.id) : kRootFrame;
     if (id == kRootFrame)
-        return 0;
+        return;
     const Frame& frame = graph.frames[id];
-    lua_newtable(call.lua);
-    setField(call.lua, "name", frame.name);
-    call.pushNodes(frame.enters);
-    lua_setfield(call.lua, -2, "enters");
-    call.pushNode(frame.conditions.empty() ? kNoNode : frame.conditions.front());
-    lua_setfield(call.lua, -2, "condition");
-    return 1;
+    const auto objectOf = [&](NodeId node) { return Handle::ofNode(call.self.graph, node); };
+    call.give(LuaValue::newTable(call.lua)
+                  .set("name", frame.name)
+                  .set("enters", mapped(frame.enters, objectOf))
+                  .set("condition", objectOf(frame.conditions.empty() ? kNoNode : frame.conditions.front())));
 }
 
-template <int (*Function)(const Method&)>
-constexpr lua_CFunction kNodeMethod = method<Function, ObjectType::Node>;
-template <int (*Function)(const Method&)>
-constexpr lua_CFunction kNodeQuery = query<Function, ObjectType::Node>;
+constexpr auto kNodeMethods = std::to_array<Binding>({
+    {"__newindex", assign},
+    {"must_wait_for",
+     [](Method& call) { call.give(call.rewriter.order(call.self.graph).mustWait(call.id, call.nodeAt(1))); }},
+    {"keep_waiting", [](Method& call) { call.rewriter.keepWaiting(call.self.graph, call.id, call.tensorAt(1)); }},
+    {"attr_names", [](Method& call) { call.give(mapped(call.node().attrs, &Attribute::name)); }},
+    {"set_attr", setAttr},
+    {"set_attr_text",
+     [](Method& call) {
+         setAttributeText(call.rewriter, call.self.graph, call.id, call[1].string(), call[2].string());
+     }},
+    {"set_source", [](Method& call) { setNodeSource(call.rewriter, call.self.graph, call.id, call[1].string()); }},
+    {"holds_default", holdsDefault},
+    {"is_same_without", isSameWithout},
+    {"inputs", [](Method& call) { call.give(wholeInputsOf(call.graph, call.id)); }},
+    {"expected_dtype", expectedDtype},
+    {"uses", [](Method& call) { call.give(call.graph.uses(call.id)); }},
+    {"set_input", setInput},
+    {"set_inputs", [](Method& call) { call.graph.setInputs(call.id, call.tensorsAt(1)); }},
+    {"add_control", addControl},
+    {"remove_control", [](Method& call) { call.graph.removeControl(call.id, call.nodeAt(1)); }},
+    {"become", become},
+    {"replace", replace},
+    {"add", add},
+    {"constant", constant},
+    {"loop", loop},
+});
 
 } // namespace
 
 void defineNodeType(lua_State* lua)
 {
-    constexpr auto kMethods = std::to_array<luaL_Reg>({
-        {"is", kNodeQuery<isOfFamily>},
-        {"must_wait_for", kNodeMethod<mustWaitFor>},
-        {"keep_waiting", kNodeMethod<keepWaiting>},
-        {"attr", kNodeQuery<attr>},
-        {"attr_names", kNodeMethod<attrNames>},
-        {"set_attr", kNodeMethod<setAttr>},
-        {"set_attr_text", kNodeMethod<setAttrText>},
-        {"set_source", kNodeMethod<setSource>},
-        {"holds_default", kNodeMethod<holdsDefault>},
-        {"is_same_without", kNodeMethod<isSameWithout>},
-        {"input", kNodeQuery<input>},
-        {"inputs", kNodeMethod<inputs>},
-        {"expected_dtype", kNodeMethod<expectedDtype>},
-        {"producer", kNodeQuery<producer>},
-        {"output", kNodeQuery<output>},
-        {"outputs", kNodeQuery<outputs>},
-        {"uses", kNodeMethod<uses>},
-        {"controls", kNodeQuery<controls>},
-        {"set_input", kNodeMethod<setInput>},
-        {"set_inputs", kNodeMethod<setInputs>},
-        {"add_control", kNodeMethod<addControl>},
-        {"remove_control", kNodeMethod<removeControl>},
-        {"become", kNodeMethod<become>},
-        {"replace", kNodeMethod<replace>},
-        {"add", kNodeMethod<add>},
-        {"constant", kNodeMethod<constant>},
-        {"loop", kNodeMethod<loop>},
-    });
-    defineType(lua, ObjectType::Node, kMethods, kNodeFields);
-    lua_pushcfunction(lua, kNodeMethod<assign>);
-    lua_setfield(lua, -2, "__newindex");
-    lua_pop(lua, 1);
+    defineType(
+        lua, ObjectType::Node,
+        {{MemberKind::Field, kNodeFields}, {MemberKind::Query, kNodeQueries}, {MemberKind::Method, kNodeMethods}});
 }
 
 } // namespace gm

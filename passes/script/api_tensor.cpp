@@ -3,8 +3,6 @@
 #include "script/lua_attrs.h"
 #include "script/prelude.h"
 
-#include <array>
-
 namespace gm {
 namespace {
 
@@ -13,67 +11,59 @@ const TensorFacts& factsOf(const Method& call)
     return call.rewriter.analysedFacts(call.self.graph, call.self.port);
 }
 
-int pushKnownShape(const Method& call, const Shape& shape)
+void giveKnownShape(Method& call, const Shape& shape)
 {
-    if (!shape.hasRank())
-        return 0;
-    pushShape(call.lua, shape);
-    return 1;
+    if (shape.hasRank())
+        call.give(shape);
 }
 
-// Where one of these returns 0, Lua sees nil.
-constexpr auto kTensorFields = std::to_array<Field>({
-    {"node", [](const Method& call) { return call.pushNode(call.node); }},
-    {"index", [](const Method& call) { return lua_pushinteger(call.lua, call.self.port.index), 1; }},
-    {"name",
-     [](const Method& call) {
-         return call.pushText(fmt::format("{}:{}", call.graph[call.node].name, call.self.port.index));
-     }},
-    {"dtype",
-     [](const Method& call) {
-         const DType type = call.rewriter.typeOf(call.self.graph, call.self.port);
-         return type != DType::Unknown ? call.pushText(toString(type)) : 0;
-     }},
-    {"shape", [](const Method& call) { return pushKnownShape(call, factsOf(call).shape); }},
-    {"rank", [](const Method& call) { return lua_pushinteger(call.lua, factsOf(call).shape.rank()), 1; }},
-    {"values",
-     [](const Method& call) {
-         const TensorFacts facts = call.rewriter.facts(call.self.graph, call.self.port);
-         if (!facts.hasAllValues())
-             return 0;
-         pushList(call.lua, *facts.values, [&](double value) { pushNumber(call.lua, facts.dtype, value); });
-         return 1;
-     }},
+void dtype(Method& call)
+{
+    if (const DType type = call.rewriter.typeOf(call.self.graph, call.self.port); type != DType::Unknown)
+        call.give(toString(type));
+}
+
+void values(Method& call)
+{
+    const TensorFacts facts = call.rewriter.facts(call.self.graph, call.self.port);
+    const auto pushValue = [&](double value) { pushNumber(call.lua, facts.dtype, value); };
+    if (facts.hasAllValues())
+        call.give([&] { pushList(call.lua, *facts.values, pushValue); });
+}
+
+constexpr auto kTensorFields = std::to_array<Binding>({
+    {"node", [](Method& call) { call.giveNode(call.id); }},
+    {"index", [](Method& call) { call.give(call.self.port.index); }},
+    {"name", [](Method& call) { call.give(fmt::format("{}:{}", call.node().name, call.self.port.index)); }},
+    {"dtype", dtype},
+    {"shape", [](Method& call) { giveKnownShape(call, factsOf(call).shape); }},
+    {"rank", [](Method& call) { call.give(factsOf(call).shape.rank()); }},
+    {"values", values},
     {"stored",
-     [](const Method& call) {
-         const Tensor* constant = factsOf(call).constant;
-         return constant != nullptr ? (lua_pushinteger(call.lua, constant->storedCount()), 1) : 0;
+     [](Method& call) {
+         if (const Tensor* constant = factsOf(call).constant)
+             call.give(constant->storedCount());
      }},
     {"element_shape",
-     [](const Method& call) {
-         return factsOf(call).contents ? pushKnownShape(call, factsOf(call).contents->elementShape()) : 0;
+     [](Method& call) {
+         if (const auto& contents = factsOf(call).contents)
+             giveKnownShape(call, contents->elementShape());
      }},
+    {"is_weight",
+     [](Method& call) { call.give(!call.rewriter.varies(call.self.graph, call.self.port, Varying::AtAll)); }},
+    {"depends_on_inputs",
+     [](Method& call) { call.give(call.rewriter.varies(call.self.graph, call.self.port, Varying::WithInputValues)); }},
 });
 
-int tensorUses(const Method& call)
-{
-    return call.pushUses(call.graph.uses(call.self.port));
-}
-
-int replaceWith(const Method& call)
-{
-    call.graph.redirect(call.self.port, call.readTensor(call.argument(1)));
-    return 0;
-}
+constexpr auto kTensorMethods = std::to_array<Binding>({
+    {"uses", [](Method& call) { call.give(call.graph.uses(call.self.port)); }},
+    {"replace_with", [](Method& call) { call.graph.redirect(call.self.port, call.tensorAt(1)); }},
+});
 
 /// The prelude builds the op that an operator stands for.
 int applyOperator(lua_State* lua)
 {
-    pushPreludeFunction(lua, "apply_operator");
-    lua_pushvalue(lua, lua_upvalueindex(1));
-    lua_pushvalue(lua, 1);
-    lua_pushvalue(lua, 2);
-    lua_call(lua, 3, 1);
+    callPrelude(lua, "apply_operator", lua_tostring(lua, lua_upvalueindex(1)), LuaValue(lua, 1), LuaValue(lua, 2));
     return 1;
 }
 
@@ -81,18 +71,11 @@ int applyOperator(lua_State* lua)
 
 void defineTensorType(lua_State* lua)
 {
-    constexpr auto kMethods = std::to_array<luaL_Reg>({
-        {"uses", method<tensorUses, ObjectType::Tensor>},
-        {"replace_with", method<replaceWith, ObjectType::Tensor>},
-    });
-    defineType(lua, ObjectType::Tensor, kMethods, kTensorFields);
+    const LuaValue metatable =
+        defineType(lua, ObjectType::Tensor, {{MemberKind::Field, kTensorFields}, {MemberKind::Method, kTensorMethods}});
     for (const char* event :
-         {"__add", "__sub", "__mul", "__div", "__idiv", "__mod", "__pow", "__unm", "__band", "__bor", "__bnot"}) {
-        lua_pushstring(lua, event);
-        lua_pushcclosure(lua, guarded<applyOperator>, 1);
-        lua_setfield(lua, -2, event);
-    }
-    lua_pop(lua, 1);
+         {"__add", "__sub", "__mul", "__div", "__idiv", "__mod", "__pow", "__unm", "__band", "__bor", "__bnot"})
+        metatable.set(event, [&] { lua_pushcclosure(lua, guarded<applyOperator>, pushAll(lua, event)); });
 }
 
 } // namespace gm

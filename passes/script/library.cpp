@@ -1,14 +1,41 @@
 #include "script/library.h"
 
-#include "script/modules.h"
-
-#include <algorithm>
+#include "base/containers.h"
+#include "base/system.h"
+#include "base/text.h"
+#include "base/write_plan.h"
 
 namespace gm {
 namespace fs = std::filesystem;
 namespace {
 
 constexpr std::string_view kRulesEnding = "-rules";
+
+Result<Pass> loadUserPass(const fs::path& folder, const std::string& name, const ScriptLimits& limits)
+{
+    return loadPassFile(folder / (name + ".lua"), limits).map([&](Pass pass) {
+        pass.name = name;
+        // One that no finding offers is never applied unasked.
+        pass.isAutomatic = pass.isAutomatic && !pass.offeringChecks().empty();
+        return pass;
+    });
+}
+
+UserPasses loadUserPasses(const fs::path& folder)
+{
+    // Only the head of each script runs here, and a list must not wait for one that never ends.
+    const ScriptLimits brief{.time = std::chrono::milliseconds(200)};
+    UserPasses all;
+    for (const fs::path& file : filesIn(folder, ".lua")) {
+        const std::string name = file.stem().string();
+        if (Result<Pass> pass =
+                findBuiltInPass(name) ? fail("a built-in pass has that name") : loadUserPass(folder, name, brief))
+            all.passes.push_back(*std::move(pass));
+        else
+            all.problems.push_back(fmt::format("{} is left out: {}", file.string(), pass.error().message));
+    }
+    return all;
+}
 
 } // namespace
 
@@ -60,9 +87,7 @@ std::string errorInRules(const Target& target, const Error& error)
 
 std::vector<const Pass*> Library::passesThatRewrite(const Target& target) const
 {
-    std::vector<const Pass*> passes;
-    for (const Pass& pass : userPasses().passes)
-        passes.push_back(&pass);
+    std::vector<const Pass*> passes = mapped(userPasses().passes, [](const Pass& pass) { return &pass; });
     for (const Result<const Pass*>& rules : rulesOf(target)) {
         if (rules)
             passes.push_back(*rules);
@@ -81,9 +106,8 @@ Result<const Pass*> Library::findPass(const std::string& name) const
     Result<const Pass*> builtIn = findBuiltInPass(name);
     if (builtIn)
         return builtIn;
-    const std::vector<Pass>& own = userPasses().passes;
-    if (const auto found = std::ranges::find(own, name, &Pass::name); found != own.end())
-        return &*found;
+    if (const Pass* own = findBy(userPasses().passes, name, &Pass::name))
+        return own;
     const Result<TargetPtr> owner =
         name.ends_with(kRulesEnding) ? m_targets.find(name.substr(0, name.size() - kRulesEnding.size())) : fail("");
     return owner && hasRules(**owner) ? rulesOf(**owner).front() : builtIn;
@@ -91,9 +115,37 @@ Result<const Pass*> Library::findPass(const std::string& name) const
 
 Result<Pass> Library::readPass(const std::string& name, const ScriptLimits& limits) const
 {
-    if (!findBuiltInPass(name) && hasUserPass(m_passFolder, name))
+    std::error_code ignored;
+    if (!findBuiltInPass(name) && !m_passFolder.empty() && isPlainFileName(name) &&
+        fs::exists(m_passFolder / (name + ".lua"), ignored))
         return loadUserPass(m_passFolder, name, limits);
     return findPass(name).map([](const Pass* pass) { return *pass; });
+}
+
+fs::path userPassPath(const std::string& name)
+{
+    return configurationFolder() / "passes" / (name + ".lua");
+}
+
+Result<Pass> loadPassFile(const fs::path& path, const ScriptLimits& limits)
+{
+    return readFile(path)
+        .map_error([&](const Error& error) {
+            return Error{fmt::format("{} cannot be read: {}.", path.string(), error.message)};
+        })
+        .and_then(
+            [&](const FileContent& file) { return loadPass(file.bytes.view(), path.filename().string(), limits); });
+}
+
+Result<> saveUserPass(const std::string& name, std::string_view source)
+{
+    if (!isPlainFileName(name))
+        return fail("The name of a pass is made of letters, digits, '.', '-' and '_'.");
+    if (findBuiltInPass(name))
+        return fail("A built-in pass is called {}. Choose another name.", name);
+    std::error_code ignored;
+    fs::create_directories(userPassPath(name).parent_path(), ignored);
+    return replaceFile(userPassPath(name), source);
 }
 
 } // namespace gm

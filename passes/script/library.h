@@ -1,9 +1,18 @@
 #pragma once
 
-#include "script/user_passes.h"
+#include "script/pass.h"
 #include "targets/target_registry.h"
 
+#include <filesystem>
+
 namespace gm {
+
+struct UserPasses {
+    /// Each goes by the name of its file.
+    std::vector<Pass> passes;
+    /// Why a file is not among them.
+    std::vector<std::string> problems;
+};
 
 /// The targets and passes at hand: the built-in ones and the user's. Each is read on first use and then stays as it is,
 /// so threads share a library, and whoever changes the user's files makes a new one.
@@ -35,5 +44,8 @@ private:
 };
 
 std::string errorInRules(const Target& target, const Error& error);
+std::filesystem::path userPassPath(const std::string& name);
+Result<Pass> loadPassFile(const std::filesystem::path& path, const ScriptLimits& limits = {});
+Result<> saveUserPass(const std::string& name, std::string_view source);
 
 } // namespace gm

@@ -1,4 +1,4 @@
-#include "script/library_guards.h"
+#include "script/sandbox.h"
 
 #include <algorithm>
 #include <array>
@@ -165,23 +165,20 @@ void guardLibraries(lua_State* lua)
         const char* name;
         lua_CFunction guard;
         /// For find, gmatch and move, which differ from their neighbours.
-        int mark = -1;
+        std::optional<bool> mark;
     };
-    for (const Guard& entry : {Guard{"string", "find", searchIfBounded, 1},
+    for (const Guard& entry : {Guard{"string", "find", searchIfBounded, true},
                                {"string", "match", searchIfBounded},
-                               {"string", "gmatch", searchIfBounded, 0},
+                               {"string", "gmatch", searchIfBounded, false},
                                {"string", "gsub", searchIfBounded},
                                {"string", "rep", repeatIfBounded},
                                {"table", "insert", walkIfBounded},
                                {"table", "remove", walkIfBounded},
                                {"table", "sort", walkIfBounded},
-                               {"table", "move", walkIfBounded, 1}}) {
+                               {"table", "move", walkIfBounded, true}}) {
         lua_getglobal(lua, entry.library);
         lua_getfield(lua, -1, entry.name);
-        if (entry.mark < 0)
-            lua_pushnil(lua);
-        else
-            lua_pushboolean(lua, entry.mark);
+        push(lua, entry.mark);
         lua_pushcclosure(lua, entry.guard, 2);
         lua_setfield(lua, -2, entry.name);
         lua_pop(lua, 1);

@@ -1,13 +1,12 @@
 #include "script/loaded_script.h"
 
+#include "base/containers.h"
 #include "base/stop.h"
 #include "base/text.h"
 #include "ops/dialect.h"
 #include "ops/op_kinds.h"
-#include "script/modules.h"
 #include "script/prelude.h"
 
-#include <algorithm>
 #include <sstream>
 
 namespace gm {
@@ -30,8 +29,7 @@ int weakenFromScript(lua_State* lua)
 int attemptFromScript(lua_State* lua)
 {
     luaL_checktype(lua, 1, LUA_TFUNCTION);
-    lua_pushboolean(lua, attemptCall(lua, lua_gettop(lua) - 1) ? 1 : 0);
-    return 1;
+    return pushAll(lua, attemptCall(lua, lua_gettop(lua) - 1));
 }
 
 Finding findingOf(const Rule& rule, const LuaValue& declared, const Pass& pass)
@@ -52,8 +50,7 @@ Finding findingOf(const Rule& rule, const LuaValue& declared, const Pass& pass)
         finding.repairs = {pass.name};
         finding.rule = rule;
     }
-    if (!declared["repairs"].isNil())
-        declared["repairs"].forEachItem([&](const LuaValue& name) { finding.repairs.push_back(name.string()); });
+    append(finding.repairs, declared["repairs"].strings());
     return finding;
 }
 
@@ -107,7 +104,7 @@ std::function<bool(NodeId)> narrowingOf(const LuaValue& only, Rewriter& rewriter
 int isAmong(lua_State* lua)
 {
     const Method call(lua, ObjectType::Node);
-    return call.pushBoolean(narrowingOf(call.argument(1), call.rewriter, call.self.graph)(call.node));
+    return pushAll(lua, narrowingOf(call[1], call.rewriter, call.self.graph)(call.id));
 }
 
 std::size_t mostArgumentsOf(const LuaValue& function)
@@ -115,7 +112,7 @@ std::size_t mostArgumentsOf(const LuaValue& function)
     lua_Debug facts{};
     if (!function.isFunction())
         return SIZE_MAX;
-    function.push();
+    push(function.state(), function);
     lua_getinfo(function.state(), ">u", &facts);
     return facts.isvararg != 0 ? SIZE_MAX : facts.nparams;
 }
@@ -133,9 +130,7 @@ bool attemptCall(lua_State* lua, int argumentCount, std::string_view excuse, con
 
 void setCurrentNode(lua_State* lua, GraphId graph, NodeId node)
 {
-    pushSharedGlobals(lua);
-    pushNodeObject(lua, graph, node);
-    lua_setfield(lua, -2, "this");
+    sharedGlobals(lua).set("this", Handle::ofNode(graph, node));
     lua_pop(lua, 1);
 }
 
@@ -155,9 +150,7 @@ Result<> LoadedScript::run(const std::function<void(lua_State*)>& work)
             lua_register(lua, "decline", guarded<declineFromScript>);
             lua_register(lua, "attempt", guarded<attemptFromScript>);
             lua_register(lua, "exactness", guarded<weakenFromScript>);
-            hostTable(lua);
-            lua_pushcfunction(lua, guarded<isAmong>);
-            lua_setfield(lua, -2, "is_among");
+            hostTable(lua).set("is_among", &guarded<isAmong>);
             executeScript(lua, m_pass, m_pass.name);
             m_rules = m_pass.rules.empty() ? readRules(lua, m_pass) : m_pass.rules;
         }
@@ -175,23 +168,19 @@ Result<> LoadedScript::run(const std::function<void(lua_State*)>& work)
     return fail("{}", named ? message : done.error().message);
 }
 
-void LoadedScript::pushRule(const Rule& rule)
+LuaValue LoadedScript::enterRule(const Rule& rule)
 {
     const auto own = std::ranges::find_if(m_rules, [&](const Rule& one) { return one.isSameAs(rule); });
-    const int top = lua_gettop(m_lua);
-    if (!hostTable(m_lua)["rules"].isTable() || lua_rawgeti(m_lua, -1, own - m_rules.begin() + 1) != LUA_TTABLE)
+    const LuaValue host = hostTable(m_lua);
+    if (!host["rules"].isTable() || lua_rawgeti(m_lua, -1, own - m_rules.begin() + 1) != LUA_TTABLE)
         throw ScriptError("the script does not declare the same rules on every run");
-    lua_pushvalue(m_lua, -1);
-    lua_setfield(m_lua, top + 1, "rule");
-    lua_replace(m_lua, top + 1);
-    lua_settop(m_lua, top + 1);
+    host.set("rule", LuaValue(m_lua, -1));
+    return {m_lua, -1};
 }
 
 void LoadedScript::leaveRule(int top)
 {
-    hostTable(m_lua);
-    lua_pushnil(m_lua);
-    lua_setfield(m_lua, -2, "rule");
+    hostTable(m_lua).set("rule", [&] { lua_pushnil(m_lua); });
     lua_settop(m_lua, top);
 }
 
@@ -216,9 +205,9 @@ std::vector<NodeId> LoadedScript::nodesWhere(const LuaValue& declared, GraphId g
         const int count = static_cast<int>(std::min(inputs.size(), mostArguments));
         luaL_checkstack(m_lua, count + LUA_MINSTACK, "too many inputs");
         setCurrentNode(m_lua, graphId, node);
-        where.push();
+        push(m_lua, where);
         for (const Port& input : std::span(inputs).first(count))
-            pushTensorObject(m_lua, graphId, input);
+            push(m_lua, Handle::ofTensor(graphId, input));
         callDeclining(m_lua, count);
         holds = lua_toboolean(m_lua, -1) != 0;
     };
@@ -238,23 +227,16 @@ std::vector<NodeId> LoadedScript::nodesWhere(const LuaValue& declared, GraphId g
 
 std::vector<NodeId> LoadedScript::matchesOf(const Rule& rule, GraphId graph, const FaultFilter& filter)
 {
+    if (!rule.isFault)
+        return filtered(m_run.rewriter.graph(graph).ids(), [&](NodeId id) { return rewrites(rule, graph, id); });
     const int top = lua_gettop(m_lua);
+    const LuaValue entry = enterRule(rule);
     std::vector<NodeId> nodes;
-    if (!rule.isFault) {
-        std::ranges::copy_if(m_run.rewriter.graph(graph).ids(), std::back_inserter(nodes),
-                             [&](NodeId id) { return rewrites(rule, graph, id); });
-        return nodes;
-    }
-    pushRule(rule);
     // A rule with `ops` may meet every node of a large graph, so that loop is not left to Lua.
-    if (const LuaValue declared = LuaValue(m_lua, -1)["declared"]; declared["ops"].isTrue()) {
+    if (const LuaValue declared = entry["declared"]; declared["ops"].isTrue()) {
         nodes = nodesWhere(declared, graph, filter);
     } else {
-        pushPreludeFunction(m_lua, "find_matches");
-        pushRule(rule);
-        pushGraphObject(m_lua, graph);
-        lua_call(m_lua, 2, 1);
-        LuaValue(m_lua, -1).forEachItem([&](const LuaValue& item) {
+        callPrelude(m_lua, "find_matches", entry, Handle::ofGraph(graph)).forEachItem([&](const LuaValue& item) {
             const Handle* handle = Handle::in(item, ObjectType::Node);
             if (handle != nullptr && counts(filter, graph, handle->port.node))
                 nodes.push_back(handle->port.node);
@@ -271,11 +253,7 @@ bool LoadedScript::rewrites(const Rule& rule, GraphId graph, NodeId node)
     if (!rule.isSelective)
         return true;
     const int top = lua_gettop(m_lua);
-    pushPreludeFunction(m_lua, "binding_at");
-    pushRule(rule);
-    pushNodeObject(m_lua, graph, node);
-    lua_call(m_lua, 2, 1);
-    const bool matches = lua_toboolean(m_lua, -1) != 0;
+    const bool matches = callPrelude(m_lua, "binding_at", enterRule(rule), Handle::ofNode(graph, node)).isTrue();
     leaveRule(top);
     return matches;
 }
@@ -286,9 +264,9 @@ bool LoadedScript::applyRule(const Rule& rule, GraphId graphId, NodeId node, std
     const GraphEditor& graph = m_run.rewriter.graph(graphId);
     const std::size_t mark = graph.mark();
     setCurrentNode(m_lua, graphId, node);
+    const LuaValue entry = enterRule(rule);
     pushPreludeFunction(m_lua, "apply_rule");
-    pushRule(rule);
-    const bool isApplied = attemptCall(m_lua, 1, excuse, [&] {
+    const bool isApplied = attemptCall(m_lua, pushAll(m_lua, entry), excuse, [&] {
         const Analysis& model = m_run.rewriter.base();
         if (isForTarget && !model.dialect().declaresPorts && graph.has(node) &&
             model.target().findOp(graph[node].op) == nullptr)
@@ -304,10 +282,7 @@ Result<std::vector<std::string>> LoadedScript::explain(GraphId graph, NodeId nod
 {
     std::vector<std::string> lines;
     const auto explainAll = [&](lua_State* lua) {
-        pushPreludeFunction(lua, "explain");
-        pushNodeObject(lua, graph, node);
-        lua_call(lua, 1, 1);
-        LuaValue(lua, -1).forEachItem([&](const LuaValue& line) { lines.push_back(line.string()); });
+        lines = callPrelude(lua, "explain", Handle::ofNode(graph, node)).strings();
         leaveRule(0);
     };
     return run(explainAll).map([&] { return std::move(lines); });
@@ -317,9 +292,7 @@ Result<Findings> LoadedScript::findFaults(const Rule& rule, std::span<const Grap
 {
     Findings findings;
     const auto findAll = [&](lua_State*) {
-        pushRule(rule);
-        const LuaValue declared = LuaValue(m_lua, -1)["declared"];
-        Finding finding = findingOf(rule, declared, m_pass);
+        Finding finding = findingOf(rule, enterRule(rule)["declared"], m_pass);
         if (filter.isWorthSeeking && !filter.isWorthSeeking(finding))
             return leaveRule(0);
         const std::string cause = finding.cause;

@@ -37,8 +37,8 @@ public:
                    bool isForTarget = false);
 
 private:
-    /// Until `leaveRule`, an error is told to lie in it.
-    void pushRule(const Rule& rule);
+    /// Returns its table. Until `leaveRule`, an error is told to lie in it.
+    LuaValue enterRule(const Rule& rule);
     void leaveRule(int top);
     std::vector<NodeId> nodesWhere(const LuaValue& declared, GraphId graph, const FaultFilter& filter);
 

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <ranges>
 
 namespace gm {
 namespace {
@@ -13,38 +14,29 @@ constexpr Dim kMostValuesShown = 1 << 16;
 
 void pushTensor(lua_State* lua, const Tensor& tensor)
 {
-    lua_newtable(lua);
-    setField(lua, "dtype", toString(tensor.dtype));
-    pushShape(lua, tensor.shape);
-    lua_setfield(lua, -2, "shape");
+    const LuaValue table = LuaValue::newTable(lua).set("dtype", toString(tensor.dtype)).set("shape", tensor.shape);
     const Dim count = tensor.shape.elementCount();
-    if (!tensor.dataFitsShape() || count > kMostValuesShown)
-        return;
-    lua_newtable(lua);
-    for (Dim at = 0; at < count; ++at) {
+    const auto pushElement = [&](Dim at) {
         if (tensor.dtype != DType::String)
             pushNumber(lua, tensor.dtype, tensor.numberAt(at));
         else
-            pushString(lua, tensor.strings.empty() ? "" : tensor.strings[std::min(at, tensor.storedCount() - 1)]);
-        lua_rawseti(lua, -2, at + 1);
-    }
-    lua_setfield(lua, -2, "values");
+            push(lua, tensor.strings.empty() ? "" : tensor.strings[std::min(at, tensor.storedCount() - 1)]);
+    };
+    if (tensor.dataFitsShape() && count <= kMostValuesShown)
+        table.set("values",
+                  [&] { pushList(lua, std::views::iota(0, static_cast<int>(std::max<Dim>(count, 0))), pushElement); });
 }
 
-void pushArgs(lua_State* lua, const std::vector<ArgSignature>& args, const char* key)
+void pushArgs(lua_State* lua, const std::vector<ArgSignature>& args)
 {
     pushList(lua, args, [&](const ArgSignature& arg) {
-        lua_newtable(lua);
-        setField(lua, "name", arg.name);
-        for (const auto& [field, text] :
-             {std::pair("dtype", arg.type == DType::Unknown ? "" : toString(arg.type)),
-              std::pair("type_attr", arg.typeAttr), std::pair("number_attr", arg.numberAttr),
-              std::pair("type_list_attr", arg.typeListAttr)}) {
-            if (!text.empty())
-                setField(lua, field, text);
-        }
+        LuaValue::newTable(lua)
+            .set("name", arg.name)
+            .setUnlessEmpty("dtype", arg.type == DType::Unknown ? "" : toString(arg.type))
+            .setUnlessEmpty("type_attr", arg.typeAttr)
+            .setUnlessEmpty("number_attr", arg.numberAttr)
+            .setUnlessEmpty("type_list_attr", arg.typeListAttr);
     });
-    lua_setfield(lua, -2, key);
 }
 
 Attr readItem(const LuaValue& value, std::string_view kind)
@@ -69,66 +61,55 @@ Attr readItem(const LuaValue& value, std::string_view kind)
 
 } // namespace
 
-void pushShape(lua_State* lua, const Shape& shape)
+void push(lua_State* lua, const Shape& shape)
 {
-    if (shape.hasRank())
-        pushList(lua, shape.dims(), [&](Dim size) { lua_pushinteger(lua, size); });
-    else
-        pushString(lua, "?");
+    shape.hasRank() ? push(lua, shape.dims()) : push(lua, "?");
 }
 
 void pushNumber(lua_State* lua, DType type, double number)
 {
     if (type == DType::Bool)
-        lua_pushboolean(lua, number != 0 ? 1 : 0);
+        push(lua, number != 0);
     else if (!isFloat(type) && std::abs(number) < 0x1p63)
         lua_pushinteger(lua, static_cast<lua_Integer>(number));
     else
         lua_pushnumber(lua, number);
 }
 
-void pushAttr(lua_State* lua, const Attr& attr)
+void push(lua_State* lua, const Attr& attr)
 {
-    if (attr.isList()) {
-        pushList(lua, attr.items(), [&](const Attr& item) { pushAttr(lua, item); });
-    } else if (const std::string* text = attr.string()) {
-        pushString(lua, *text);
-    } else if (const std::int64_t* integer = attr.integer()) {
-        lua_pushinteger(lua, *integer);
-    } else if (const float* real = attr.real()) {
-        lua_pushnumber(lua, *real);
-    } else if (const bool* boolean = attr.boolean()) {
-        lua_pushboolean(lua, *boolean ? 1 : 0);
-    } else if (const DType* type = attr.type()) {
-        pushString(lua, toString(*type));
-    } else if (const Shape* shape = attr.shape()) {
-        pushShape(lua, *shape);
-    } else if (const Tensor* tensor = attr.tensor()) {
+    if (attr.isList())
+        push(lua, attr.items());
+    else if (const std::string* text = attr.string())
+        push(lua, *text);
+    else if (const std::int64_t* integer = attr.integer())
+        push(lua, *integer);
+    else if (const float* real = attr.real())
+        push(lua, *real);
+    else if (const DType* type = attr.type())
+        push(lua, toString(*type));
+    else if (const Shape* shape = attr.shape())
+        push(lua, *shape);
+    else if (const Tensor* tensor = attr.tensor())
         pushTensor(lua, *tensor);
-    } else if (const FunctionRef* function = attr.function()) {
-        lua_newtable(lua);
-        setField(lua, "name", function->name);
-    } else if (const AttrPlaceholder* open = attr.placeholder()) {
-        pushString(lua, "$" + open->name);
-    } else {
-        lua_pushnil(lua);
-    }
+    else if (const FunctionRef* function = attr.function())
+        LuaValue::newTable(lua).set("name", function->name);
+    else if (const AttrPlaceholder* open = attr.placeholder())
+        push(lua, "$" + open->name);
+    else
+        push(lua, attr.boolean());
 }
 
-void pushSignature(lua_State* lua, const OpSignature& op)
+void push(lua_State* lua, const OpSignature& op)
 {
-    lua_newtable(lua);
-    pushArgs(lua, op.inputs, "inputs");
-    pushArgs(lua, op.outputs, "outputs");
-    lua_newtable(lua);
-    for (const AttrSignature& attr : op.attrs) {
-        lua_newtable(lua);
-        setField(lua, "kind", attr.kind);
-        pushAttr(lua, attr.defaultValue);
-        lua_setfield(lua, -2, "default");
-        lua_setfield(lua, -2, attr.name.c_str());
-    }
-    lua_setfield(lua, -2, "attrs");
+    const LuaValue table = LuaValue::newTable(lua);
+    table.set("inputs", [&] { pushArgs(lua, op.inputs); }).set("outputs", [&] { pushArgs(lua, op.outputs); });
+    table.set("attrs", [&] {
+        const LuaValue attrs = LuaValue::newTable(lua);
+        for (const AttrSignature& attr : op.attrs)
+            attrs.set(attr.name.c_str(),
+                      [&] { LuaValue::newTable(lua).set("kind", attr.kind).set("default", attr.defaultValue); });
+    });
 }
 
 Shape readShape(const LuaValue& value)

@@ -8,10 +8,10 @@
 
 namespace gm {
 
-void pushAttr(lua_State* lua, const Attr& attr);
-void pushShape(lua_State* lua, const Shape& shape);
+void push(lua_State* lua, const Attr& attr);
+void push(lua_State* lua, const Shape& shape);
 void pushNumber(lua_State* lua, DType type, double number);
-void pushSignature(lua_State* lua, const OpSignature& op);
+void push(lua_State* lua, const OpSignature& op);
 
 Shape readShape(const LuaValue& value);
 DType readType(const LuaValue& value);

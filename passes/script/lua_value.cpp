@@ -15,6 +15,12 @@ LuaValue LuaValue::global(lua_State* lua, const char* name)
     return {lua, -1};
 }
 
+LuaValue LuaValue::newTable(lua_State* lua, int fieldCount)
+{
+    lua_createtable(lua, 0, fieldCount);
+    return {lua, -1};
+}
+
 void LuaValue::reject(std::string_view expected) const
 {
     throw ScriptError(fmt::format("expected {}, but got {}", expected, lua_typename(m_lua, type())));
@@ -71,6 +77,13 @@ void LuaValue::forEachItem(const std::function<void(const LuaValue&)>& visit) co
     lua_settop(m_lua, top);
 }
 
+std::vector<std::string> LuaValue::strings() const
+{
+    std::vector<std::string> texts;
+    forEachItem([&](const LuaValue& item) { texts.push_back(item.string()); });
+    return texts;
+}
+
 void LuaValue::forEachField(const std::function<void(const std::string&, const LuaValue&)>& visit) const
 {
     if (isNil())
@@ -86,12 +99,12 @@ void LuaValue::forEachField(const std::function<void(const std::string&, const L
     }
 }
 
-void LuaValue::push() const
+void push(lua_State* lua, const LuaValue& value)
 {
-    if (isNil())
-        lua_pushnil(m_lua);
+    if (value.isNil())
+        lua_pushnil(lua);
     else
-        lua_pushvalue(m_lua, m_index);
+        lua_pushvalue(lua, value.m_index);
 }
 
 std::string stringLiteral(std::string_view text)
@@ -126,17 +139,6 @@ void pushChunk(lua_State* lua, std::string_view code)
 {
     if (luaL_loadbufferx(lua, code.data(), code.size(), "", "b") != LUA_OK)
         lua_error(lua);
-}
-
-void pushString(lua_State* lua, std::string_view text)
-{
-    lua_pushlstring(lua, text.data(), text.size());
-}
-
-void setField(lua_State* lua, const char* key, std::string_view text)
-{
-    pushString(lua, text);
-    lua_setfield(lua, -2, key);
 }
 
 } // namespace gm

@@ -1,11 +1,17 @@
 #pragma once
 
-#include "script/lua_headers.h"
+// Not lua.hpp, which always declares C linkage. The C++ build of Lua has that on Debian 12, and C++ linkage on
+// Debian 13. These headers declare whichever it has.
+#include <lauxlib.h>
+#include <lua.h>
+#include <lualib.h>
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 namespace gm {
 
@@ -13,6 +19,11 @@ namespace gm {
 struct ScriptError : std::runtime_error {
     using std::runtime_error::runtime_error;
 };
+
+/// Pushes one value: a number, a text or a C function; nil for an empty optional; a list for a range. A callable pushes
+/// the value by itself. Other types have overloads.
+template <typename T>
+void push(lua_State* lua, const T& value);
 
 /// A value on Lua's stack. What is read from it is pushed too, and stays until the running C function returns.
 class LuaValue {
@@ -22,6 +33,8 @@ public:
     {
     }
     static LuaValue global(lua_State* lua, const char* name);
+    /// Pushes it, with room for that many fields.
+    static LuaValue newTable(lua_State* lua, int fieldCount = 0);
 
     lua_State* state() const { return m_lua; }
     int type() const { return m_index == 0 ? LUA_TNIL : lua_type(m_lua, m_index); }
@@ -39,14 +52,29 @@ public:
     LuaValue operator[](const char* key) const;
     /// Nil counts as an empty table.
     void forEachItem(const std::function<void(const LuaValue&)>& visit) const;
+    std::vector<std::string> strings() const;
     void forEachField(const std::function<void(const std::string&, const LuaValue&)>& visit) const;
+
+    /// Takes all that `push` does.
+    template <typename T>
+    const LuaValue& set(const char* key, const T& value) const
+    {
+        push(m_lua, value);
+        lua_setfield(m_lua, m_index, key);
+        return *this;
+    }
+    const LuaValue& setUnlessEmpty(const char* key, std::string_view text) const
+    {
+        return text.empty() ? *this : set(key, text);
+    }
 
     /// Null for a value of another type.
     const void* userdata() const { return type() == LUA_TUSERDATA ? lua_touserdata(m_lua, m_index) : nullptr; }
-    void push() const;
     [[noreturn]] void reject(std::string_view expected) const;
 
 private:
+    friend void push(lua_State* lua, const LuaValue& value);
+
     lua_State* m_lua;
     int m_index;
 };
@@ -59,8 +87,6 @@ std::string compileChunk(lua_State* lua, std::string_view source, std::string_vi
 void pushChunk(lua_State* lua, std::string_view code);
 /// The same from text.
 void pushSource(lua_State* lua, std::string_view source, std::string_view name);
-void pushString(lua_State* lua, std::string_view text);
-void setField(lua_State* lua, const char* key, std::string_view text);
 
 /// Pushes a table with one entry per item; `pushItem` pushes each.
 template <typename Items, typename PushItem>
@@ -73,6 +99,35 @@ void pushList(lua_State* lua, const Items& items, const PushItem& pushItem)
         pushItem(item);
         lua_rawseti(lua, -2, ++position);
     }
+}
+
+template <typename T>
+void push(lua_State* lua, const T& value)
+{
+    if constexpr (std::is_same_v<T, bool>)
+        lua_pushboolean(lua, value ? 1 : 0);
+    else if constexpr (std::is_integral_v<T>)
+        lua_pushinteger(lua, value);
+    else if constexpr (std::is_floating_point_v<T>)
+        lua_pushnumber(lua, value);
+    else if constexpr (std::is_convertible_v<T, std::string_view>)
+        lua_pushlstring(lua, std::string_view(value).data(), std::string_view(value).size());
+    else if constexpr (std::is_convertible_v<T, lua_CFunction>)
+        lua_pushcfunction(lua, value);
+    else if constexpr (std::is_invocable_v<T>)
+        value();
+    else if constexpr (requires { *value; })
+        value ? push(lua, *value) : lua_pushnil(lua);
+    else
+        pushList(lua, value, [&](const auto& item) { push(lua, item); });
+}
+
+/// Returns their number.
+template <typename... Values>
+int pushAll(lua_State* lua, const Values&... values)
+{
+    (push(lua, values), ...);
+    return sizeof...(values);
 }
 
 } // namespace gm

@@ -1,23 +1,51 @@
 #include "script/pass.h"
 
+#include "base/containers.h"
 #include "base/embedded.h"
 #include "base/text.h"
 #include "base/text_file.h"
 #include "checks/check.h"
 #include "ops/dialect.h"
 #include "ops/op_kinds.h"
-#include "script/modules.h"
 #include "script/prelude.h"
 #include "script/sandbox.h"
 #include "targets/target.h"
-
-#include <algorithm>
 
 namespace gm {
 
 EmbeddedFiles embeddedPasses();
 
 namespace {
+
+constexpr std::string_view kMainFile = "rules.lua";
+constexpr std::string_view kModuleFolder = "rules/";
+constexpr std::string_view kModuleEnding = ".lua";
+
+bool isModule(const std::pair<const std::string, Bytes>& file)
+{
+    return file.first.starts_with(kModuleFolder) && file.first.ends_with(kModuleEnding);
+}
+
+/// Sets the pass's `chunks` and `source`.
+void compileRules(lua_State* lua, const Target& target, Pass& pass)
+{
+    const std::string main = std::string(target.file(std::string(kMainFile))) + '\n';
+    std::string requests;
+    for (const auto& file : target.files) {
+        if (!isModule(file))
+            continue;
+        const auto& [path, content] = file;
+        const std::string name =
+            path.substr(kModuleFolder.size(), path.size() - kModuleFolder.size() - kModuleEnding.size());
+        pass.chunks.emplace_back(name, compileChunk(lua, content.view(), path));
+        pass.source +=
+            fmt::format("package.preload[{}] = function(...)\n{}\nend\n\n", stringLiteral(name), content.view());
+        requests += fmt::format("require {}\n", stringLiteral(name));
+    }
+    pass.chunks.emplace_back("", compileChunk(lua, main, kMainFile));
+    pass.chunks.emplace_back("", compileChunk(lua, requests, kMainFile));
+    pass.source += main + requests;
+}
 
 Exactness parseExactness(const LuaValue& value)
 {
@@ -50,9 +78,9 @@ void readHeader(const LuaValue& header, Pass& pass)
         throw ScriptError("pass.models must be all, tensorflow or ir");
     if (models != "all")
         pass.dialect = models == "ir" ? Dialect::OpenVino : Dialect::TensorFlow;
-    for (const auto& [key, list] :
-         {std::pair("checks", &pass.checks), {"repairs", &pass.repairs}, {"replaces", &pass.replaces}})
-        header[key].forEachItem([list = list](const LuaValue& item) { list->push_back(item.string()); });
+    pass.checks = header["checks"].strings();
+    pass.repairs = header["repairs"].strings();
+    pass.replaces = header["replaces"].strings();
     header["parameters"].forEachItem([&](const LuaValue& entry) {
         pass.parameters.push_back({entry["name"].string(), entry["kind"].stringOr("string"), entry["help"].stringOr(""),
                                    entry["required"].isTrue()});
@@ -96,8 +124,7 @@ std::vector<Pass> readBuiltInHeaders()
 
 const Pass* builtInPassNamed(std::string_view name)
 {
-    const auto found = std::ranges::find(builtInPasses(), name, &Pass::name);
-    return found != builtInPasses().end() ? &*found : nullptr;
+    return findBy(builtInPasses(), name, &Pass::name);
 }
 
 void readScript(lua_State* lua, Pass& pass, std::string_view name)
@@ -127,11 +154,17 @@ std::string_view toString(Exactness exactness)
     return exactness == Exactness::Conditional ? "conditional" : "lossy";
 }
 
+bool Pass::isBuiltIn() const
+{
+    const Pass* builtIn = builtInPassNamed(name);
+    return builtIn != nullptr && builtIn->source == source;
+}
+
 bool Pass::replacesOp(std::string_view op) const
 {
     return std::ranges::any_of(replaces, [&](const std::string& entry) {
-        const auto* const family = std::ranges::find(kOpFamilies, entry, &OpFamily::name);
-        return family != kOpFamilies.end() ? family->has(op) : entry == op;
+        const OpFamily* family = findBy(kOpFamilies, entry, &OpFamily::name);
+        return family != nullptr ? family->has(op) : entry == op;
     });
 }
 
@@ -146,7 +179,7 @@ std::vector<std::string> Pass::offeringChecks() const
             names.emplace_back(check.name);
     }
     for (const std::string& entry : repairs) {
-        if (std::string check = entry.substr(0, entry.find('/')); std::ranges::count(names, check) == 0)
+        if (std::string check = entry.substr(0, entry.find('/')); !contains(names, check))
             names.push_back(std::move(check));
     }
     return names;
@@ -168,6 +201,11 @@ Result<Pass> loadPass(std::string_view source, std::string_view fallbackName, co
     });
 }
 
+bool hasRules(const Target& target)
+{
+    return !target.file(std::string(kMainFile)).empty() || std::ranges::any_of(target.files, isModule);
+}
+
 Result<Pass> loadRules(const Target& target, const std::string& name)
 {
     Pass pass{.target = target.name};
@@ -187,14 +225,9 @@ const std::vector<Pass>& builtInPasses()
 
 const std::vector<Pass>& builtInRewrites()
 {
-    static const std::vector<Pass> all = [] {
-        std::vector<Pass> passes;
-        for (const Pass& pass : builtInPasses()) {
-            if (pass.hasRules)
-                passes.push_back(loadPass(pass.source, pass.name).value());
-        }
-        return passes;
-    }();
+    static const std::vector<Pass> all =
+        mapped(builtInPasses() | std::views::filter(&Pass::hasRules),
+               [](const Pass& pass) { return loadPass(pass.source, pass.name).value(); });
     return all;
 }
 
@@ -202,21 +235,16 @@ const Pass* originalOf(const Pass& pass)
 {
     if (const Pass* named = builtInPassNamed(pass.declaredName))
         return named;
-    const std::vector<Pass>& all = builtInPasses();
-    auto found = std::ranges::find(all, codeOf(pass), codeOf);
-    if (found == all.end())
-        found = std::ranges::find(all, pass.name, &Pass::name);
-    return found != all.end() ? &*found : nullptr;
+    const Pass* withSameCode = findBy(builtInPasses(), codeOf(pass), codeOf);
+    return withSameCode != nullptr ? withSameCode : builtInPassNamed(pass.name);
 }
 
 Result<const Pass*> findBuiltInPass(std::string_view name)
 {
     if (const Pass* pass = builtInPassNamed(name))
         return pass;
-    std::vector<std::string_view> names;
-    for (const Pass& pass : builtInPasses())
-        names.push_back(pass.name);
-    const std::vector<std::string> near = closestNames(name, names);
+    const std::vector<std::string> near =
+        closestNames(name, mapped(builtInPasses(), [](const Pass& pass) -> std::string_view { return pass.name; }));
     return fail("There is no pass \"{}\". {}", name,
                 near.empty() ? "\"graphmedic passes\" lists them." : "Did you mean " + near.front() + "?");
 }

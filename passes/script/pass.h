@@ -25,6 +25,9 @@ struct PassParameter {
 
 /// A Lua script, and what it says of itself in its `pass` table.
 struct Pass {
+    bool isFor(Dialect models) const { return dialect.value_or(models) == models; }
+    /// Whether it is a built-in pass, unchanged.
+    bool isBuiltIn() const;
     /// Whether `replaces` has the op, or its family.
     bool replacesOp(std::string_view op) const;
     /// Those whose findings may offer it.
@@ -76,7 +79,9 @@ using PassArguments = std::map<std::string, std::string>;
 
 /// Reads a script as an editor may have saved it. `fallbackName` is for one without a name of its own.
 Result<Pass> loadPass(std::string_view source, std::string_view fallbackName, const ScriptLimits& limits = {});
-/// The same for rules.lua of a target, with its modules.
+/// Whether its own folder has any.
+bool hasRules(const Target& target);
+/// The same as loadPass for rules.lua of a target, with its modules.
 Result<Pass> loadRules(const Target& target, const std::string& name);
 
 /// By name.

@@ -1,12 +1,11 @@
 #include "script/prelude.h"
 
+#include "base/containers.h"
 #include "base/embedded.h"
 #include "base/text.h"
 #include "script/sandbox.h"
 #include "targets/op_catalog.h"
 #include "targets/opsets.h"
-
-#include <algorithm>
 
 namespace gm {
 
@@ -22,9 +21,7 @@ int isOp(lua_State* lua)
 {
     const std::string name = LuaValue(lua, 1).string();
     const bool isLayer = canonicalLayerType(name) == name;
-    lua_pushboolean(lua, isLayer || findNewestSignature(name) != nullptr ? 1 : 0);
-    lua_pushboolean(lua, isLayer ? 1 : 0);
-    return 2;
+    return pushAll(lua, isLayer || findNewestSignature(name) != nullptr, isLayer);
 }
 
 int raiseError(lua_State* lua)
@@ -42,9 +39,7 @@ int currentLine(lua_State* lua)
     lua_Debug frame{};
     if (lua_getstack(lua, levelOfScript(lua), &frame) != 0)
         lua_getinfo(lua, "Sl", &frame);
-    lua_pushinteger(lua, frame.currentline);
-    lua_pushstring(lua, frame.short_src);
-    return 2;
+    return pushAll(lua, frame.currentline, frame.short_src);
 }
 
 void loadPrelude(lua_State* lua)
@@ -52,26 +47,13 @@ void loadPrelude(lua_State* lua)
     const LuaValue host = hostTable(lua);
     if (!host["exports"].isNil())
         return;
-    host.push();
-    lua_newtable(lua);
-    lua_setfield(lua, -2, "exports");
-    pushSharedGlobals(lua);
-    lua_setfield(lua, -2, "shared");
-    for (const luaL_Reg& entry : {luaL_Reg{"is_op", guarded<isOp>}, luaL_Reg{"fail", guarded<raiseError>},
-                                  luaL_Reg{"line", guarded<currentLine>}}) {
-        lua_pushcfunction(lua, entry.func);
-        lua_setfield(lua, -2, entry.name);
-    }
-    static const std::vector<std::string> chunks = [&] {
-        std::vector<std::string> compiled;
-        for (const EmbeddedFile& file : embeddedPrelude())
-            compiled.push_back(compileChunk(lua, file.content, kChunkName));
-        return compiled;
-    }();
+    host.set("exports", LuaValue::newTable(lua)).set("shared", sharedGlobals(lua));
+    host.set("is_op", &guarded<isOp>).set("fail", &guarded<raiseError>).set("line", &guarded<currentLine>);
+    static const std::vector<std::string> chunks = mapped(
+        embeddedPrelude(), [&](const EmbeddedFile& file) { return compileChunk(lua, file.content, kChunkName); });
     for (const std::string& chunk : chunks) {
         pushChunk(lua, chunk);
-        host.push();
-        lua_call(lua, 1, 0);
+        lua_call(lua, pushAll(lua, host), 0);
     }
 }
 
@@ -86,15 +68,10 @@ std::string causeOf(const LuaValue& declared)
 
 int findGlobal(lua_State* lua)
 {
-    pushPreludeFunction(lua, "find_global");
-    lua_pushvalue(lua, 2);
-    lua_call(lua, 1, 1);
-    lua_pushvalue(lua, 2);
-    lua_pushvalue(lua, -2);
-    if (!lua_isnil(lua, -1))
+    if (const LuaValue found = callPrelude(lua, "find_global", LuaValue(lua, 2)); !found.isNil()) {
+        pushAll(lua, LuaValue(lua, 2), found);
         lua_rawset(lua, 1);
-    else
-        lua_pop(lua, 2);
+    }
     return 1;
 }
 
@@ -102,24 +79,23 @@ int findGlobal(lua_State* lua)
 
 void installPrelude(lua_State* lua)
 {
+    lua_newtable(lua);
+    lua_rawsetp(lua, LUA_REGISTRYINDEX, &kSharedGlobalsKey);
     // A name is sought among the script's globals, then among the shared ones, and at last in the prelude.
     lua_pushglobaltable(lua);
-    lua_newtable(lua);
-    lua_newtable(lua);
-    lua_pushvalue(lua, -1);
-    lua_rawsetp(lua, LUA_REGISTRYINDEX, &kSharedGlobalsKey);
-    lua_newtable(lua);
-    lua_pushcfunction(lua, guarded<findGlobal>);
-    lua_setfield(lua, -2, "__index");
-    lua_setmetatable(lua, -2);
-    lua_setfield(lua, -2, "__index");
+    LuaValue::newTable(lua).set("__index", [&] {
+        sharedGlobals(lua);
+        LuaValue::newTable(lua).set("__index", &guarded<findGlobal>);
+        lua_setmetatable(lua, -2);
+    });
     lua_setmetatable(lua, -2);
     lua_pop(lua, 1);
 }
 
-void pushSharedGlobals(lua_State* lua)
+LuaValue sharedGlobals(lua_State* lua)
 {
     lua_rawgetp(lua, LUA_REGISTRYINDEX, &kSharedGlobalsKey);
+    return {lua, -1};
 }
 
 LuaValue hostTable(lua_State* lua)
@@ -136,6 +112,20 @@ void pushPreludeFunction(lua_State* lua, const char* name)
     lua_settop(lua, top);
     hostTable(lua)[name];
     lua_remove(lua, -2);
+}
+
+void executeScript(lua_State* lua, const Pass& pass, std::string_view name)
+{
+    if (pass.chunks.empty())
+        return Sandbox::execute(lua, pass.source, name);
+    for (const auto& [module, code] : pass.chunks) {
+        if (!module.empty()) {
+            pushPreludeFunction(lua, "add_module");
+            push(lua, module);
+        }
+        pushChunk(lua, code);
+        lua_call(lua, module.empty() ? 0 : 2, 0);
+    }
 }
 
 int levelOfScript(lua_State* lua)

@@ -12,9 +12,19 @@ void installPrelude(lua_State* lua);
 /// The table through which the prelude and the host reach each other. This does not load the prelude.
 LuaValue hostTable(lua_State* lua);
 /// The table of the globals that the script has not set itself, `this` among them.
-void pushSharedGlobals(lua_State* lua);
+LuaValue sharedGlobals(lua_State* lua);
 /// Pushes a function that the prelude has put there.
 void pushPreludeFunction(lua_State* lua, const char* name);
+/// Calls such a function, and returns its first result.
+template <typename... Arguments>
+LuaValue callPrelude(lua_State* lua, const char* name, const Arguments&... arguments)
+{
+    pushPreludeFunction(lua, name);
+    lua_call(lua, pushAll(lua, arguments...), 1);
+    return {lua, -1};
+}
+/// Runs the main file, and then each module that has not been required. Only inside Sandbox::run.
+void executeScript(lua_State* lua, const Pass& pass, std::string_view name);
 /// The innermost caller that is the script itself, and so has a line that its author knows.
 int levelOfScript(lua_State* lua);
 /// Fills in the {op} of a fault's cause.

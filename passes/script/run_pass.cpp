@@ -1,23 +1,79 @@
 #include "script/run_pass.h"
 
+#include "base/containers.h"
 #include "base/stop.h"
 #include "base/text.h"
 #include "edits/cleanup/pruning.h"
-#include "edits/nodes/layer_edits.h"
+#include "edits/nodes/node_edits.h"
 #include "ops/dialect.h"
 #include "script/loaded_script.h"
-#include "script/lua_arguments.h"
-
-#include <algorithm>
+#include "script/lua_attrs.h"
 
 namespace gm {
 namespace {
+
+void pushArgument(lua_State* lua, const PassParameter& parameter, const std::string& text)
+{
+    const auto reject = [&](std::string_view expected) {
+        throw ScriptError(fmt::format("{} must be {}, not \"{}\"", parameter.name, expected, text));
+    };
+    if (parameter.kind == "list") {
+        pushList(lua, split(text, ','), [&](const std::string& item) { push(lua, trimmed(item)); });
+    } else if (parameter.kind == "shape") {
+        const std::optional<Shape> shape = parseShape(text);
+        if (!shape)
+            reject("sizes such as 1,5,24");
+        push(lua, shape.value_or(Shape()));
+    } else if (parameter.kind == "string") {
+        push(lua, text);
+    } else {
+        const double number = parseNumber(text).value_or(isOneOf(text, {"true", "yes"}) ? 1 : 0);
+        if (!parseNumber(text) && !isOneOf(text, {"true", "yes", "false", "no"}))
+            reject(parameter.kind == "number" ? "a number" : "true or false");
+        const DType numberType = number == std::trunc(number) ? DType::Int64 : DType::Float64;
+        pushNumber(lua, parameter.kind == "boolean" ? DType::Bool : numberType, number);
+    }
+}
+
+/// Throws for an argument that is missing, unknown or of the wrong kind.
+LuaValue pushArguments(lua_State* lua, const Pass& pass, const PassArguments& arguments)
+{
+    const LuaValue table = LuaValue::newTable(lua);
+    for (const PassParameter& parameter : pass.parameters) {
+        if (const std::string* given = findIn(arguments, parameter.name))
+            table.set(parameter.name.c_str(), [&] { pushArgument(lua, parameter, *given); });
+        else if (parameter.isRequired)
+            throw ScriptError(fmt::format("{} needs the parameter {}: {}", pass.name, parameter.name, parameter.help));
+    }
+    const std::vector<std::string> names = mapped(pass.parameters, &PassParameter::name);
+    for (const auto& [name, text] : arguments) {
+        if (!contains(names, name))
+            throw ScriptError(fmt::format("{} has no parameter {}. It takes {}.", pass.name, name,
+                                          names.empty() ? "none" : join(names)));
+    }
+    return table;
+}
+
+void pushFinding(lua_State* lua, const Finding& finding)
+{
+    constexpr int kMostFields = 8;
+    LuaValue::newTable(lua, kMostFields)
+        .set("check", finding.check)
+        .set("kind", finding.kinds.empty() ? "" : finding.kinds.front())
+        .set("severity", toString(finding.severity))
+        .set("message", finding.message)
+        .set("chain", mapped(finding.chain, [&](NodeId id) { return Handle::ofNode(finding.graph, id); }))
+        .setUnlessEmpty("group", finding.group)
+        .setUnlessEmpty("attribute", finding.attribute)
+        .set("input", finding.input >= 0 ? &finding.input : nullptr)
+        .set("output", finding.output >= 0 ? &finding.output : nullptr);
+}
 
 void addCaveats(const std::vector<Caveat>& caveats, PassReport& report)
 {
     for (const Caveat& caveat : caveats) {
         report.exactness = std::max(report.exactness, caveat.isLossy ? Exactness::Lossy : Exactness::Conditional);
-        if (report.condition.find(caveat.text) == std::string::npos)
+        if (!contains(report.condition, caveat.text))
             report.condition += (report.condition.empty() ? "" : "; ") + caveat.text;
     }
 }
@@ -38,9 +94,7 @@ public:
         const bool hasRules = !m_script.rules().empty();
         const bool takesFindings = hasRules || LuaValue::global(m_lua, "repair").isFunction();
         if (run.isFunction() && !(m_request.isForFindingsOnly && takesFindings)) {
-            run.push();
-            pushGraphObject(m_lua, kMainGraph);
-            m_arguments.push();
+            pushAll(m_lua, run, Handle::ofGraph(kMainGraph), m_arguments);
             attemptCall(m_lua, 2, m_excusesErrors ? "a node that it works on is damaged" : "");
         } else if (hasRules && !m_request.isForFindingsOnly &&
                    (!m_pass.isForFindingsOnly || m_request.arguments.contains("ops"))) {
@@ -88,19 +142,17 @@ private:
 
     const Rule* ruleThatRaised(const Finding& finding) const
     {
-        const auto found = std::ranges::find_if(
-            m_script.rules(), [&](const Rule& rule) { return finding.rule && rule.isSameAs(*finding.rule); });
-        return found != m_script.rules().end() ? &*found : nullptr;
+        return findIf(m_script.rules(), [&](const Rule& rule) { return finding.rule && rule.isSameAs(*finding.rule); });
     }
 
     /// A copy stands for its original, and gets all findings only of the checks that were added to it.
     bool takes(const Finding& finding) const
     {
         const auto isOffered = [&](const Pass* pass) {
-            return pass != nullptr && std::ranges::count(finding.repairs, pass->name) > 0;
+            return pass != nullptr && contains(finding.repairs, pass->name);
         };
         const auto isListed = [&](std::string_view kind) {
-            return std::ranges::count(m_pass.repairs, fmt::format("{}/{}", finding.check, kind)) > 0;
+            return contains(m_pass.repairs, fmt::format("{}/{}", finding.check, kind));
         };
         // "Repair all" hands each finding to the pass that was chosen for it, and to no other.
         if (isOffered(&m_pass) || m_request.isForFindingsOnly)
@@ -110,7 +162,7 @@ private:
             (finding.isUnsupportedOp && m_pass.replacesOp(m_rewriter.graph(finding.graph)[finding.node].op)))
             return true;
         return std::ranges::any_of(m_pass.checks, [&](const std::string& name) { return finding.isOf(name); }) &&
-               (m_original == nullptr || std::ranges::count(m_original->offeringChecks(), finding.check) == 0);
+               (m_original == nullptr || !contains(m_original->offeringChecks(), finding.check));
     }
 
     void repair(const Finding& finding)
@@ -118,10 +170,9 @@ private:
         const std::string& name = m_rewriter.graph(finding.graph)[finding.node].name;
         const std::string excuse = m_excusesErrors ? name + " or a node that it takes is damaged" : "";
         const Rule* rule = ruleThatRaised(finding);
-        for (const Rule& other : m_script.rules()) {
-            if (rule == nullptr && m_script.rewrites(other, finding.graph, finding.node))
-                rule = &other;
-        }
+        if (rule == nullptr)
+            rule = findIf(m_script.rules(),
+                          [&](const Rule& other) { return m_script.rewrites(other, finding.graph, finding.node); });
         const int top = lua_gettop(m_lua);
         if (rule != nullptr) {
             // Two checks may have asked for it.
@@ -129,10 +180,9 @@ private:
                 m_script.applyRule(*rule, finding.graph, finding.node, excuse);
         } else if (LuaValue::global(m_lua, "repair").isFunction()) {
             setCurrentNode(m_lua, finding.graph, finding.node);
-            pushGraphObject(m_lua, finding.graph);
-            pushNodeObject(m_lua, finding.graph, finding.node);
-            pushFinding(m_lua, finding);
-            m_arguments.push();
+            pushAll(
+                m_lua, Handle::ofGraph(finding.graph), Handle::ofNode(finding.graph, finding.node),
+                [&] { pushFinding(m_lua, finding); }, m_arguments);
             attemptCall(m_lua, 4, excuse);
         }
         lua_settop(m_lua, top);
@@ -149,14 +199,6 @@ private:
     bool m_excusesErrors;
 };
 
-/// The line of a built-in pass means nothing to someone who has only asked for it.
-std::string withoutOwnLine(const Pass& pass, const std::string& message)
-{
-    const Result<const Pass*> builtIn = findBuiltInPass(pass.name);
-    const bool namesLine = builtIn && (*builtIn)->source == pass.source && message.starts_with(pass.name + ":");
-    return namesLine ? message.substr(message.find(' ') + 1) : message;
-}
-
 Result<PassResult> runWith(Rewriter& rewriter, const PassRequest& request)
 {
     const Pass& pass = *request.pass;
@@ -171,8 +213,12 @@ Result<PassResult> runWith(Rewriter& rewriter, const PassRequest& request)
         else if (request.isForFindingsOnly)
             removeOrphanedConstants(rewriter);
     });
-    if (!outcome)
-        return fail("{}", withoutOwnLine(pass, outcome.error().message));
+    if (!outcome) {
+        // The line of a built-in pass means nothing to someone who has only asked for it.
+        const std::string& message = outcome.error().message;
+        const bool namesLine = pass.isBuiltIn() && message.starts_with(pass.name + ":");
+        return fail("{}", namesLine ? message.substr(message.find(' ') + 1) : message);
+    }
     Snapshot snapshot = rewriter.finish();
     report.changes = changesBetween(rewriter.base().snapshot(), snapshot);
     report.output = script.output();

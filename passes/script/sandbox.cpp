@@ -3,7 +3,6 @@
 #include "base/stop.h"
 #include "base/system.h"
 #include "edits/graph_editor.h"
-#include "script/library_guards.h"
 #include "script/prelude.h"
 
 #include <cstdlib>
@@ -43,19 +42,12 @@ int runWork(lua_State* lua)
 
 } // namespace
 
-int guardedCall(lua_State* lua, int (*function)(lua_State*))
-{
-    Sandbox::watch(lua);
-    return briefCall(lua, function);
-}
-
 int briefCall(lua_State* lua, int (*function)(lua_State*))
 {
     try {
         return function(lua);
     } catch (const Declined& declined) {
-        lua_newtable(lua);
-        setField(lua, "reason", declined.reason);
+        LuaValue::newTable(lua).set("reason", declined.reason);
         luaL_setmetatable(lua, kDeclinedType);
     } catch (const Stopped&) {
         Sandbox::end(lua, kStopped);
@@ -139,7 +131,7 @@ void Sandbox::end(lua_State* lua, const std::string& reason)
     of(lua).m_endedBecause = reason;
     // From now on every instruction fails, so a pcall cannot carry on.
     lua_sethook(lua, watch, LUA_MASKCOUNT, 1);
-    pushString(lua, reason);
+    push(lua, reason);
     lua_error(lua);
 }
 
@@ -165,7 +157,7 @@ void Sandbox::openLibraries()
                                     luaL_Reg{LUA_UTF8LIBNAME, luaopen_utf8}})
         luaL_requiref(m_lua, library.name, library.func, 1);
     luaL_newmetatable(m_lua, kDeclinedType);
-    setField(m_lua, "__metatable", kDeclinedType);
+    LuaValue(m_lua, -1).set("__metatable", kDeclinedType);
     lua_register(m_lua, "print", print);
     guardLibraries(m_lua);
     pushSource(m_lua, kRestrictions, "restrictions");

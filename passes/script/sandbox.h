@@ -52,15 +52,19 @@ private:
 };
 
 /// Calls `function` for Lua, and turns what it throws into a Lua error that carries the script's line.
-int guardedCall(lua_State* lua, int (*function)(lua_State*));
-/// The same without a look at the clock, which would take longer than the function.
 int briefCall(lua_State* lua, int (*function)(lua_State*));
 
+/// The same after a look at the clock, which takes longer than a brief function.
 template <int (*Function)(lua_State*)>
 int guarded(lua_State* lua)
 {
-    return guardedCall(lua, Function);
+    Sandbox::watch(lua);
+    return briefCall(lua, Function);
 }
+
+/// Lua can be stopped only between instructions, so the library functions that could run without end in one call
+/// first have to show that they will not.
+void guardLibraries(lua_State* lua);
 
 /// The metatable of the error that decline raises. Its field `reason` says why.
 constexpr const char* kDeclinedType = "Declined";

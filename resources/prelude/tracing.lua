@@ -3,8 +3,7 @@
 local host = ...
 local lib = host.exports.lib
 
-local CALLERS = { "PartitionedCall", "StatefulPartitionedCall", "While", "StatelessWhile", "If", "StatelessIf", "Case",
-  "StatelessCase" }
+local CALLERS = { "partitioned_call", "while", "if", "case" }
 
 -- By tensor. They are found once, so they serve a search for faults, and not a pass that goes on to inline.
 local sources_of, targets_of
@@ -45,7 +44,7 @@ local function link_all(model)
     exists[graph.name] = true
   end
   for _, graph in ipairs(model:graphs()) do
-    for _, call in ipairs(graph:nodes(table.unpack(CALLERS))) do
+    for _, call in ipairs(graph:nodes_that_are(table.unpack(CALLERS))) do
       local results = call:attr("branches") or { call:attr("f") or call:attr("body") or call:attr("then_branch"),
         call:attr("else_branch") }
       for _, called in ipairs({ call:attr("cond") or false, table.unpack(results) }) do
@@ -68,7 +67,7 @@ local function role_of(node)
     elseif node:is("forwarder") or node:is("pass_through") then
       roles_by_op[op] = "first"
     else
-      roles_by_op[op] = lib.contains(CALLERS, op) and "call"
+      roles_by_op[op] = lib.any(CALLERS, function(family) return node:is(family) end) and "call"
     end
   end
   return roles_by_op[op]
@@ -147,22 +146,13 @@ function lib.consumers(tensor)
   return uses, is_fetched
 end
 
-local DEEPEST_FORMULA = 32
-local is_weight = {}
+function lib.is_fetched(tensor)
+  return (select(2, lib.consumers(tensor)))
+end
 
 -- Whether it is computed from constants and variables alone, which a converter does beforehand.
-function lib.is_weight(tensor, depth)
-  if is_weight[tensor] == nil then
-    local node = tensor.node
-    is_weight[tensor] = false
-    local inputs = lib.handed_from(tensor) or node:inputs()
-    local holds = #inputs > 0 and not node:is("placeholder") and not node.effects.draws_random
-    for _, input in ipairs(inputs) do
-      holds = holds and (depth or 0) < DEEPEST_FORMULA and lib.is_weight(input, (depth or 0) + 1)
-    end
-    is_weight[tensor] = holds or node:is("constant") or node:is("variable") or tensor.values ~= nil
-  end
-  return is_weight[tensor]
+function lib.is_weight(tensor)
+  return tensor.is_weight
 end
 
 -- The elements of a constant, wherever it stands. There are none if it has more than 65,536.

@@ -79,10 +79,13 @@ TEST(DraftedRule, MatchesWhatIsLikeTheSelectionAndNothingElse)
         g = Mul(f, k)
         h = LeakyRelu(g) {alpha: 0.25})"));
     const GraphIndex& index = model.analysis->main().index;
-    const std::string rule = draftRule(model.analysis->main(), {index.find("a"), index.find("b")}, false).value();
+    const std::string rule =
+        draftRule(model.analysis->main(), {index.find("a"), index.find("b")}, model.analysis->dialect()).value();
     EXPECT_THAT(matchesOfScript(model.analysis, rule, {}).value().nodes,
                 ElementsAre(NodeRef{kMainGraph, index.find("b")}, NodeRef{kMainGraph, index.find("d")}));
-    EXPECT_THAT(draftRule(model.analysis->main(), {index.find("a"), index.find("h")}, false).error().message,
+    EXPECT_THAT(draftRule(model.analysis->main(), {index.find("a"), index.find("h")}, model.analysis->dialect())
+                    .error()
+                    .message,
                 HasSubstr("end in one"));
 }
 

@@ -48,5 +48,27 @@ TEST(Provenance, LeadsThroughInliningAndARewriteIntoTheFunction)
     EXPECT_EQ(bytesOf(read), bytesOf(rewritten));
 }
 
+TEST(Provenance, GoesToTheConstantsThatPrimitivesMake)
+{
+    const Snapshot model = parseSketch(R"(x = Placeholder() {dtype: float32, shape: [-1, 2]}
+        sizes = Shape(x)
+        y = Reshape(x, sizes))");
+    EXPECT_THAT(sourcesOf("Const", applyPass("fold-constants", model).snapshot, model), ElementsAre(":y"));
+}
+
+TEST(Provenance, ComesFromANeighbourWhereAScriptNamesNoSource)
+{
+    const Snapshot model = parseSketch(kPair + "y = Relu(x)");
+    const Snapshot edited = applyScript(R"(function run(graph)
+        local half = graph:constant("half", "float32", {}, 0.5)
+        graph:node("y"):set_input(0, graph:add("scaled", "Mul", { "x", half }, { T = "float32" }))
+        graph:add("last", "Neg", { "y" }, { T = "float32" })
+    end)",
+                                        model)
+                                .snapshot;
+    for (const char* op : {"Const", "Mul", "Neg"})
+        EXPECT_THAT(sourcesOf(op, edited, model), ElementsAre(":y")) << op;
+}
+
 } // namespace
 } // namespace gm

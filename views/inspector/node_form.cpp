@@ -1,7 +1,7 @@
 #include "inspector/node_form.h"
 
 #include "analysis/loading.h"
-#include "edits/nodes/text_edits.h"
+#include "edits/nodes/node_edits.h"
 #include "formats/attr_text.h"
 #include "inspector/name_completion.h"
 #include "inspector/op_fields.h"

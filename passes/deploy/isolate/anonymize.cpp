@@ -4,7 +4,7 @@
 #include "base/random_bytes.h"
 #include "base/text.h"
 #include "deploy/verify/feeds.h"
-#include "edits/nodes/layer_edits.h"
+#include "edits/nodes/node_edits.h"
 #include "model/layer.h"
 #include "model/statistics.h"
 #include "ops/dialect.h"

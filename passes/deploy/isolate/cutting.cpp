@@ -4,7 +4,7 @@
 #include "analysis/reachability.h"
 #include "base/containers.h"
 #include "edits/cleanup/pruning.h"
-#include "edits/nodes/layer_edits.h"
+#include "edits/nodes/node_edits.h"
 #include "edits/nodes/provenance.h"
 #include "formats/encode.h"
 #include "formats/open.h"

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "checkpoint/checkpoint.h"
 #include "deploy/verify/feeds.h"
-#include "edits/nodes/layer_edits.h"
+#include "edits/nodes/node_edits.h"
 #include "formats/npy.h"
 #include "formats/origin.h"
 #include "formats/save.h"

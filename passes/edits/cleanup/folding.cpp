@@ -1,12 +1,9 @@
 #include "edits/cleanup/folding.h"
 
 #include "analysis/calls.h"
-#include "analysis/reachability.h"
 #include "analysis/roots.h"
-#include "edits/cleanup/pruning.h"
+#include "edits/primitive.h"
 #include "ops/op_table.h"
-
-#include <algorithm>
 
 namespace gm {
 namespace {
@@ -17,11 +14,11 @@ constexpr Dim kFewElements = FoldLimits().mostNewElements;
 constexpr std::size_t kMostAnchors = 8;
 
 /// Goes through a graph once, and holds each result until its last reader has had it.
-class Folder {
+class Folder : Primitive {
 public:
     Folder(Rewriter& rewriter, const Analysis& analysis, GraphId graph, const FoldLimits& limits)
-        : m_rewriter(rewriter), m_analysis(analysis), m_facts(analysis.graph(graph)), m_index(m_facts.index),
-          m_graph(rewriter.graph(graph)), m_limits(limits), m_states(m_index.idLimit()), m_anchors(m_index.idLimit())
+        : Primitive(rewriter, analysis.graph(graph)), m_analysis(analysis), m_limits(limits),
+          m_states(m_index.idLimit()), m_anchors(m_index.idLimit())
     {
         if (graph == kMainGraph)
             m_fed = rootsOf(analysis.snapshot(), m_index, Root::Kind::Input);
@@ -37,7 +34,7 @@ public:
             else if (m_states[id] == State::Unknown && m_index.op(id) == "Reshape" && m_limits.usesInference)
                 foldTargetShape(id);
         }
-        removeIfUnused(m_rewriter, m_graph.id(), std::move(m_loosened));
+        sweep(std::move(m_loosened));
     }
 
     bool hasFolded = false;
@@ -81,14 +78,13 @@ private:
     void keep(NodeId wanted)
     {
         for (std::vector<NodeId> open{wanted}; !open.empty();) {
-            const NodeId id = open.back();
-            open.pop_back();
+            const NodeId id = takeLast(open);
             if (id == kNoNode)
                 continue;
             if (m_states[id] == State::Known)
                 m_states[id] = State::Replaced;
             else if (m_states[id] == State::Kept && m_staying.insert(id).second)
-                std::ranges::copy(nodesOf(m_index.inputs(id)), std::back_inserter(open));
+                append(open, nodesOf(m_index.inputs(id)));
         }
     }
 
@@ -97,9 +93,7 @@ private:
     void release(NodeId reader)
     {
         for (std::vector<NodeId> open{reader}; !open.empty();) {
-            const std::span<const Port> sources = m_index.inputs(open.back());
-            open.pop_back();
-            for (const Port& source : sources) {
+            for (const Port& source : m_index.inputs(takeLast(open))) {
                 const auto held = m_held.find(source.node);
                 if (held == m_held.end() || --held->second.readers > 0 || m_states[source.node] == State::Replaced)
                     continue;
@@ -119,8 +113,8 @@ private:
         const bool forwardsUnknown = node.op == "Identity" && stateOf(m_index.input(id, 0)) == State::Unknown;
         return node.role == NodeRole::Operation && !steersControlFlow && !forwardsUnknown &&
                !m_index.is(id, OpKind::Fed) && !m_index.outputTypes(id).empty() &&
-               m_anchors[id].size() <= kMostAnchors && std::ranges::count(m_fed, id) == 0 &&
-               m_rewriter.effects().of(node).isPure() && !callOf(node, m_analysis.ops());
+               m_anchors[id].size() <= kMostAnchors && !contains(m_fed, id) && effectsOf(id).isPure() &&
+               !callOf(node, m_analysis.ops());
     }
 
     State compute(NodeId id)
@@ -254,32 +248,28 @@ private:
         for (const Port& port : m_index.inputs(id)) {
             if (stateOf(port) != State::Unknown)
                 anchors.insert(m_anchors[port.node].begin(), m_anchors[port.node].end());
-            else if (port.exists() && (m_rewriter.isGuarded(m_graph.id(), port.node) ||
-                                       m_rewriter.order(m_graph.id()).mustWait(id, port.node)))
+            else if (port.exists() && (isGuarded(port.node) || order().mustWait(id, port.node)))
                 anchors.insert(port);
         }
         return anchors;
     }
 
-    void anchor(NodeId constant, const std::set<Port>& anchors)
+    /// The constant stands for an output of that node.
+    void settle(NodeId constant, NodeId folded)
     {
-        for (const Port& port : anchors) {
-            if (port.index == kControlPort)
-                m_graph.addControl(constant, port.node);
-            else
-                m_graph.addAnchor(constant, port);
-        }
+        for (const Port& port : m_anchors[folded])
+            m_graph.addAnchor(constant, port);
+        hasFolded = true;
+        hasNews = hasNews || !m_held.at(folded).isInferred;
     }
 
     void replace(NodeId id)
     {
         const Held& held = m_held.at(id);
-        std::ranges::copy(nodesOf(m_graph.inputs(id)), std::back_inserter(m_loosened));
+        loosenInputsOf(id);
         if (const std::optional<Tensor>& value = held.outputs.front(); value && held.outputs.size() == 1) {
-            hasFolded = true;
-            hasNews = hasNews || !held.isInferred;
-            m_graph.become(id, "Const", {}, {{"dtype", Attr::ofType(value->dtype)}, {"value", Attr::ofTensor(*value)}});
-            return anchor(id, m_anchors[id]);
+            m_graph.becomeConstant(id, *value);
+            return settle(id, id);
         }
         for (int output = 0; output < std::ssize(held.outputs); ++output) {
             const std::optional<Tensor>& value = held.outputs[output];
@@ -287,11 +277,9 @@ private:
                 continue;
             const NodeId constant = m_graph.addConstant(fmt::format("{}/folded_{}", m_index[id].name, output), *value,
                                                         m_graph.asSource(id));
-            anchor(constant, m_anchors[id]);
+            settle(constant, id);
             m_graph.redirect({id, output}, {constant, 0});
             m_loosened.push_back(constant);
-            hasFolded = true;
-            hasNews = hasNews || !held.isInferred;
         }
         m_loosened.push_back(id);
     }
@@ -300,29 +288,25 @@ private:
     void foldTargetShape(NodeId id)
     {
         const Port target = m_index.input(id, 1);
-        const Dims& dims = m_facts.facts({id, 0}).shape.dims();
+        const Dims& dims = m_facts.outputShape(id).dims();
         if (!target.exists() || !m_index.input(id, 0).exists() || stateOf(target) != State::Unknown || dims.empty() ||
             std::ranges::count(dims, kUnknownDim) > 1 || std::ranges::count(dims, 0) > 0 ||
             std::ranges::max(dims) > INT32_MAX)
             return;
-        if (m_rewriter.guardDepth(m_graph.id(), target.node) >
-            m_rewriter.guardDepth(m_graph.id(), m_index.input(id, 0).node))
+        if (guardDepth(target.node) > guardDepth(m_index.producer(id, 0)))
             return;
-        m_rewriter.keepWaiting(m_graph.id(), id, m_graph.input(id, 1));
+        keepWaiting(id, m_graph.input(id, 1));
         const Numbers sizes(dims.begin(), dims.end());
         const NodeId constant = m_graph.addConstant(
-            m_index[id].name + "/sizes", makeTensor(m_facts.facts(target).dtype, Shape::of({std::ssize(dims)}), sizes));
-        if (m_rewriter.isGuarded(m_graph.id(), id))
+            m_index[id].name + "/sizes", makeTensor(m_facts.facts(target).dtype, Shape::of({std::ssize(dims)}), sizes),
+            m_graph.asSource(id));
+        if (isGuarded(id))
             m_graph.addAnchor(constant, m_graph.input(id, 0));
         m_loosened.push_back(m_graph.input(id, 1).node);
         m_graph.setInput(id, 1, {constant, 0});
     }
 
-    Rewriter& m_rewriter;
     const Analysis& m_analysis;
-    const GraphAnalysis& m_facts;
-    const GraphIndex& m_index;
-    GraphEditor& m_graph;
     FoldLimits m_limits;
     std::vector<NodeId> m_fed;
     std::vector<State> m_states;
@@ -331,7 +315,6 @@ private:
     Dim m_bytesHeld = 0;
     /// Those that are Kept, and whose inputs have been kept in turn.
     std::set<NodeId> m_staying;
-    std::vector<NodeId> m_loosened;
 };
 
 } // namespace

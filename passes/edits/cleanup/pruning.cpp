@@ -6,22 +6,14 @@
 #include "analysis/reachability.h"
 #include "analysis/roots.h"
 #include "analysis/variable_writes.h"
+#include "base/containers.h"
 #include "model/layer.h"
 #include "ops/dialect.h"
 #include "ops/op_kinds.h"
 #include "targets/opsets.h"
 
-#include <algorithm>
-
 namespace gm {
 namespace {
-
-bool isDispensable(Rewriter& rewriter, const GraphEditor& graph, NodeId id)
-{
-    const bool isEnd =
-        rewriter.base().dialect().declaresEnds && opIs(graph[id].op, OpKind::Result | OpKind::Placeholder);
-    return !isEnd && rewriter.effectsOf(graph.id(), id).isDispensable();
-}
 
 /// The nodes that give the needed variables and tables their contents, without the model's own inputs.
 std::vector<NodeId> fillersOf(const GraphIndex& index, const std::vector<bool>& isNeeded)
@@ -29,15 +21,11 @@ std::vector<NodeId> fillersOf(const GraphIndex& index, const std::vector<bool>& 
     const std::vector<bool> dependsOnData = varyingNodes(index, [&](NodeId id) {
         return index.is(id, OpKind::PipelineRead) || (index.is(id, OpKind::Placeholder) && isNeeded[id]);
     });
-    std::vector<NodeId> fillers;
-    for (const NodeId id : index.order()) {
-
+    return filtered(index.order(), [&](NodeId id) {
         const NodeId target = index.input(id, 0).node;
-        if (index.is(id, OpKind::Overwrite | OpKind::TableFill) && target != kNoNode && isNeeded[target] &&
-            !dependsOnData[id] && index.is(target, OpKind::Variable | OpKind::Table))
-            fillers.push_back(id);
-    }
-    return fillers;
+        return index.is(id, OpKind::Overwrite | OpKind::TableFill) &&
+               index.is(target, OpKind::Variable | OpKind::Table) && isNeeded[target] && !dependsOnData[id];
+    });
 }
 
 /// What a loader needs of the rest, if it is to load the part that is kept.
@@ -98,6 +86,15 @@ void noteDroppedResults(Rewriter& rewriter, const std::vector<bool>& isKept)
                         joinFirst(names, 12)));
 }
 
+void removeAllBut(Rewriter& rewriter, const std::vector<bool>& isKept)
+{
+    for (const NodeId id : rewriter.analysis().main().index.ids()) {
+        if (!isKept[id])
+            rewriter.main().remove(id);
+    }
+    rewriter.removeUnusedFunctions();
+}
+
 /// Each output needs a Result, and each state that is read needs its Assign.
 void keepOnlyLayers(Rewriter& rewriter, const std::vector<Port>& outputs)
 {
@@ -130,11 +127,7 @@ void keepOnlyLayers(Rewriter& rewriter, const std::vector<Port>& outputs)
                    states.contains(layer::textOf(index[id].attrs["variable_id"]));
         });
     }
-    for (const NodeId id : index.ids()) {
-        if (!isKept[id])
-            graph.remove(id);
-    }
-    rewriter.removeUnusedFunctions();
+    removeAllBut(rewriter, isKept);
 }
 
 } // namespace
@@ -142,11 +135,11 @@ void keepOnlyLayers(Rewriter& rewriter, const std::vector<Port>& outputs)
 void removeIfUnused(Rewriter& rewriter, GraphId graphId, std::vector<NodeId> candidates)
 {
     GraphEditor& graph = rewriter.graph(graphId);
+    const OpKind ends = rewriter.base().dialect().declaresEnds ? OpKind::Result | OpKind::Placeholder : OpKind::None;
     while (!candidates.empty()) {
-        const NodeId id = candidates.back();
-        candidates.pop_back();
+        const NodeId id = takeLast(candidates);
         if (!graph.has(id) || graph[id].role != NodeRole::Operation || rewriter.isPublic(graphId, id) ||
-            graph.isUsed(id) || !isDispensable(rewriter, graph, id))
+            graph.isUsed(id) || opIs(graph[id].op, ends) || !rewriter.effectsOf(graphId, id).isDispensable())
             continue;
         for (const Input& input : graph[id].inputs)
             candidates.push_back(graph.find(input.node));
@@ -157,23 +150,18 @@ void removeIfUnused(Rewriter& rewriter, GraphId graphId, std::vector<NodeId> can
 void removeOrphanedConstants(Rewriter& rewriter)
 {
     const GraphIndex& before = rewriter.base().main().index;
-    std::vector<NodeId> constants;
+    std::vector<NodeId> sources;
     for (const NodeId id : rewriter.main().editedNodes()) {
-        if (before.graph().nodes.find(id) == nullptr)
-            continue;
-        for (const Port& input : before.inputs(id)) {
-            if (input.exists() && isConstant(before.op(input.node)))
-                constants.push_back(input.node);
-        }
+        if (!rewriter.main().isNew(id))
+            append(sources, nodesOf(before.inputs(id)));
     }
-    removeIfUnused(rewriter, kMainGraph, std::move(constants));
+    removeIfUnused(rewriter, kMainGraph, filtered(sources, [&](NodeId id) { return before.is(id, OpKind::Constant); }));
 }
 
 std::vector<Port> withHostUpdates(Rewriter& rewriter, std::vector<Port> outputs)
 {
     if (!rewriter.base().dialect().declaresEnds)
-        std::ranges::copy(firstOutputsOf(updatesThatHostRuns(rewriter.analysis(), outputs)),
-                          std::back_inserter(outputs));
+        append(outputs, firstOutputsOf(updatesThatHostRuns(rewriter.analysis(), outputs)));
     return outputs;
 }
 
@@ -185,20 +173,17 @@ void keepOnly(Rewriter& rewriter, const std::vector<Port>& tensors)
     rewriter.refresh();
     const GraphIndex& index = rewriter.analysis().main().index;
     std::vector<bool> isKept = upstreamOf(index, outputs);
-    std::vector<NodeId> roots = fillersOf(index, isKept);
-    const std::vector<NodeId> fillers = roots;
-    std::ranges::copy(rootsToKeep(rewriter, isKept), std::back_inserter(roots));
-    roots.insert(roots.end(), outputs.begin(), outputs.end());
-    std::ranges::copy(partsOfKeptVariables(rewriter.analysis().snapshot(), index, upstreamOf(index, roots)),
-                      std::back_inserter(roots));
+    const std::vector<NodeId> fillers = fillersOf(index, isKept);
+    std::vector<NodeId> roots = rootsToKeep(rewriter, isKept);
+    append(roots, fillers);
+    append(roots, outputs);
+    append(roots, partsOfKeptVariables(rewriter.analysis().snapshot(), index, upstreamOf(index, roots)));
     isKept = upstreamOf(index, roots);
 
     // The host runs the fillers through the NoOp nodes that group them.
     GraphEditor& graph = rewriter.main();
     for (std::vector<NodeId> open = fillers; !open.empty();) {
-        const NodeId id = open.back();
-        open.pop_back();
-        for (const Use& use : index.uses(id)) {
+        for (const Use& use : index.uses(takeLast(open))) {
             if (index[use.node].op == "NoOp" && !isKept[use.node]) {
                 isKept[use.node] = true;
                 open.push_back(use.node);
@@ -212,11 +197,7 @@ void keepOnly(Rewriter& rewriter, const std::vector<Port>& tensors)
                 graph.removeControl(id, source);
         }
     }
-    for (const NodeId id : index.ids()) {
-        if (!isKept[id])
-            graph.remove(id);
-    }
-    rewriter.removeUnusedFunctions();
+    removeAllBut(rewriter, isKept);
 }
 
 } // namespace gm

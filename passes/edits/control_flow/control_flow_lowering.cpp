@@ -1,33 +1,26 @@
-#include "edits/control_flow/control_flow_lowering.h"
+#include "edits/control_flow/control_flow.h"
 
 #include "analysis/calls.h"
 #include "analysis/loops.h"
-#include "analysis/reachability.h"
-#include "edits/cleanup/pruning.h"
-#include "edits/control_flow/inlining.h"
-#include "edits/nodes/node_builder.h"
+#include "edits/primitive.h"
 #include "ops/op_kinds.h"
-
-#include <algorithm>
 
 namespace gm {
 namespace {
 
 constexpr int kDeepestNesting = 32;
 
-class Lowering {
+class Lowering : Primitive {
 public:
     Lowering(Rewriter& rewriter, NodeId node, Call call)
-        : m_rewriter(rewriter), m_graph(rewriter.main()), m_node(node), m_name(m_graph[node].name),
+        : Primitive(rewriter, rewriter.analysis().main()), m_node(node), m_name(m_graph[node].name),
           m_call(std::move(call)), m_inputs(m_graph.inputs(node)), m_controls(m_graph.controls(node)),
           m_build(m_graph, m_name)
     {
-        if (std::ranges::count(m_call.functions, kNoGraph) > 0 || m_inputs.empty() ||
-            !std::ranges::all_of(m_inputs, &Port::exists))
+        if (contains(m_call.functions, kNoGraph) || m_inputs.empty() || !std::ranges::all_of(m_inputs, &Port::exists))
             decline("{} lacks a function or an input", m_name);
         m_awaited = rewriter.awaitedInputs(kMainGraph, node);
-        for (const Port& input : rewriter.analysis().main().index.inputs(node))
-            m_depths.push_back(rewriter.guardDepth(kMainGraph, input.node));
+        m_depths = mapped(m_index.inputs(node), [&](Port input) { return guardDepth(input.node); });
     }
 
     void lowerWhile()
@@ -46,11 +39,11 @@ public:
             decline("{} changes none of its variables", m_name);
         const std::vector<Port> merges = current;
         const BodyCopy test = copyUnder(m_call.functions[1], "cond", merges, merges[carried.front()].node);
-        if (test.results().size() != 1 || m_graph.typeOf(test.results().front()) != DType::Bool)
+        if (test.results.size() != 1 || m_graph.typeOf(test.results.front()) != DType::Bool)
             decline("the condition of {} is no boolean", m_name);
-        const Port condition = m_build.add("LoopCond", test.results());
-        waitFor(condition.node, test.sideEffects());
-        if (isInvariantEnter(m_graph[test.results().front().node]))
+        const Port condition = m_build.add("LoopCond", test.results);
+        m_graph.addControls(condition.node, test.sideEffects);
+        if (isInvariantEnter(m_graph[test.results.front().node]))
             m_graph.addControl(condition.node, merges[carried.front()].node);
 
         std::vector<Port> results = m_inputs;
@@ -66,10 +59,10 @@ public:
         const NodeId pivot = current[carried.front()].node;
         const BodyCopy body = copyUnder(m_call.functions[0], "body", current, pivot);
         for (const std::size_t at : carried) {
-            const Port next = m_build.add("NextIteration", {body.results().at(at)});
-            if (isInvariantEnter(m_graph[body.results()[at].node]))
+            const Port next = m_build.add("NextIteration", {body.results.at(at)});
+            if (isInvariantEnter(m_graph[body.results[at].node]))
                 m_graph.addControl(next.node, pivot);
-            waitFor(next.node, body.sideEffects());
+            m_graph.addControls(next.node, body.sideEffects);
             m_graph.setInput(merges[at].node, 1, next);
         }
         // What nothing takes would pass for an output, and keep the converter from recognising the loop.
@@ -78,11 +71,11 @@ public:
             if (m_graph[use.node].op == "Identity")
                 takers.push_back(use.node);
         }
-        const bool hasSideEffects = !body.sideEffects().empty() || !test.sideEffects().empty();
+        const bool hasSideEffects = !body.sideEffects.empty() || !test.sideEffects.empty();
         finish(results, hasSideEffects ? results[carried.front()].node : kNoNode);
-        removeIfUnused(m_rewriter, kMainGraph, std::move(takers));
-        removeIfUnused(m_rewriter, kMainGraph, nodesOf(body.results()));
-        removeIfUnused(m_rewriter, kMainGraph, nodesOf(current));
+        sweep(std::move(takers));
+        sweep(nodesOf(body.results));
+        sweep(nodesOf(current));
     }
 
     void lowerIf()
@@ -134,7 +127,7 @@ private:
 
     void lowerBranches(const std::vector<Branch>& branches)
     {
-        std::vector<std::vector<Port>> choices(m_rewriter.analysis().main().index.outputTypes(m_node).size());
+        std::vector<std::vector<Port>> choices(m_index.outputTypes(m_node).size());
         std::vector<Port> done;
         bool hasSideEffects = false;
         for (const auto& [function, scope, switches, side] : branches) {
@@ -143,15 +136,15 @@ private:
                 arguments.push_back({gate, side});
             const Port pivot = m_build.add("Identity", {{switches.front(), side}});
             const BodyCopy copy = copyUnder(function, scope, arguments, pivot.node);
-            if (copy.results().size() != choices.size())
+            if (copy.results.size() != choices.size())
                 decline("{} does not fit its branches", m_name);
-            for (const NodeId id : copy.nodes())
+            for (const NodeId id : copy.nodes)
                 shieldSumOf(arguments, id);
             for (std::size_t at = 0; at < choices.size(); ++at)
-                choices[at].push_back(copy.results()[at]);
+                choices[at].push_back(copy.results[at]);
             done.push_back(m_build.add("Identity", {pivot}));
-            waitFor(done.back().node, copy.sideEffects());
-            hasSideEffects = hasSideEffects || !copy.sideEffects().empty();
+            m_graph.addControls(done.back().node, copy.sideEffects);
+            hasSideEffects = hasSideEffects || !copy.sideEffects.empty();
         }
         const auto merge = [&](const std::vector<Port>& ports) {
             Port joined = ports.back();
@@ -159,19 +152,18 @@ private:
                 joined = m_build.add("Merge", {*port, joined}, {{"N", Attr::ofInt(2)}});
             return joined;
         };
-        std::vector<Port> merged;
-        std::ranges::transform(choices, std::back_inserter(merged), merge);
+        const std::vector<Port> merged = mapped(choices, merge);
         finish(merged, hasSideEffects || merged.empty() ? merge(done).node : kNoNode);
-        removeIfUnused(m_rewriter, kMainGraph, nodesOf(done));
+        sweep(nodesOf(done));
         for (const Branch& branch : branches)
-            removeIfUnused(m_rewriter, kMainGraph, branch.switches);
+            sweep(branch.switches);
     }
 
     /// Grappler turns x + x into 2 * x, and hangs the 2 on output 0 of a Switch, whichever output x is.
     void shieldSumOf(const std::vector<Port>& arguments, NodeId id)
     {
         const std::vector<Port> terms = m_graph.inputs(id);
-        const auto isOnTrueSide = [&](Port term) { return term.index == 1 && std::ranges::count(arguments, term) > 0; };
+        const auto isOnTrueSide = [&](Port term) { return term.index == 1 && contains(arguments, term); };
         if (!isOneOf(m_graph[id].op, {"Add", "AddV2", "AddN"}) || !std::ranges::all_of(terms, isOnTrueSide))
             return;
         for (int slot = 0; slot < std::ssize(terms); ++slot)
@@ -182,8 +174,8 @@ private:
     bool isHandedBack(std::size_t position) const
     {
         const GraphIndex& body = m_rewriter.analysis().graph(m_call.functions[0]).index;
-        const std::vector<NodeId> arguments = nodesWithRole(body.graph(), NodeRole::Argument);
-        const std::vector<NodeId> results = nodesWithRole(body.graph(), NodeRole::Result);
+        const std::vector<NodeId>& arguments = m_rewriter.endsOf(m_call.functions[0], NodeRole::Argument);
+        const std::vector<NodeId>& results = m_rewriter.endsOf(m_call.functions[0], NodeRole::Result);
         if (arguments.size() != m_inputs.size() || results.size() != m_inputs.size())
             decline("{} does not fit its body", m_name);
         return skipIdentities(body, body.input(results[position], 0)).node == arguments[position];
@@ -198,17 +190,11 @@ private:
     /// a Switch on what a loop never changes would fire in the loop's last test too, and start another round.
     Port inPlaceOfNode(Port port, int depthOfInputs)
     {
-        waitFor(port.node, m_controls);
+        m_graph.addControls(port.node, m_controls);
         m_graph.addAnchorsUnlessTaken(port.node, m_awaited);
         if (const auto deepest = std::ranges::max_element(m_depths); depthOfInputs < *deepest)
             m_graph.addAnchor(port.node, m_inputs[deepest - m_depths.begin()]);
         return port;
-    }
-
-    void waitFor(NodeId id, const std::vector<NodeId>& sources)
-    {
-        for (const NodeId source : sources)
-            m_graph.addControl(id, source);
     }
 
     /// Nodes that no tensor ties to this iteration or branch wait for its pivot.
@@ -216,9 +202,9 @@ private:
     {
         BodyCopy copy(m_rewriter, m_graph, function, m_name + "/" + scope, arguments);
         const auto isInvariantArgument = [&](NodeId source) {
-            return isInvariantEnter(m_graph[source]) && std::ranges::count(arguments, source, &Port::node) > 0;
+            return isInvariantEnter(m_graph[source]) && contains(arguments, source, &Port::node);
         };
-        for (const NodeId id : copy.nodes()) {
+        for (const NodeId id : copy.nodes) {
             const std::vector<NodeId> sources = nodesOf(m_graph.inputs(id));
             // Grappler hands each input of these on by itself.
             const bool fallsApart =
@@ -232,15 +218,12 @@ private:
 
     void finish(const std::vector<Port>& results, NodeId sideEffects)
     {
-        for (const NodeId source : m_controls)
-            m_graph.removeControl(m_node, source);
+        m_graph.takeControls(m_node);
         if (sideEffects != kNoNode)
             m_graph.addControl(m_node, sideEffects);
         replaceByResults(m_rewriter, m_graph, m_node, results);
     }
 
-    Rewriter& m_rewriter;
-    GraphEditor& m_graph;
     NodeId m_node;
     std::string m_name;
     Call m_call;

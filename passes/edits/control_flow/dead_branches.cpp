@@ -1,13 +1,10 @@
-#include "edits/control_flow/dead_branches.h"
+#include "edits/control_flow/control_flow.h"
 
 #include "analysis/calls.h"
 #include "analysis/liveness.h"
-#include "analysis/reachability.h"
-#include "edits/cleanup/pruning.h"
-#include "edits/control_flow/inlining.h"
+#include "edits/primitive.h"
 #include "ops/op_kinds.h"
 
-#include <algorithm>
 #include <array>
 #include <set>
 
@@ -17,11 +14,10 @@ namespace {
 /// Inlining a branch can uncover further conditionals.
 constexpr int kMostRounds = 32;
 
-class BranchRemover {
+class BranchRemover : Primitive {
 public:
     BranchRemover(Rewriter& rewriter, const Analysis& analysis, GraphId graph)
-        : m_rewriter(rewriter), m_analysis(analysis), m_index(analysis.graph(graph).index),
-          m_graph(rewriter.graph(graph)), m_liveness(analysis.graph(graph))
+        : Primitive(rewriter, analysis.graph(graph)), m_liveness(analysis.graph(graph))
     {
     }
 
@@ -39,25 +35,21 @@ public:
                 bypassSwitch(id, *taken);
         }
         removeDeadNodes();
-        for (const NodeId id : m_index.ids()) {
-            const std::optional<int> taken =
-                m_graph.has(id) && m_index.is(id, OpKind::If) ? m_liveness.takenBranch(id) : std::nullopt;
-            if (const std::optional<Call> call = taken ? callOf(m_index[id], m_analysis.ops()) : std::nullopt;
-                call && taken)
+        for (const NodeId id : m_index.withKind(OpKind::If)) {
+            const std::optional<int> taken = m_graph.has(id) ? m_liveness.takenBranch(id) : std::nullopt;
+            if (const std::optional<Call> call = callOf(m_index[id], m_rewriter.analysis().ops()); call && taken)
                 inlineCall(m_rewriter, m_graph.id(), id, call->functions[1 - *taken], 1);
         }
-        removeIfUnused(m_rewriter, m_graph.id(), std::move(m_loosened));
+        sweep(std::move(m_loosened));
     }
 
 private:
     /// What leads into a dead branch still runs, and a ControlTrigger has nothing else to keep it in its loop.
     void waitPastDeadNodes(NodeId id)
     {
-        const Frames& frames = m_analysis.graph(m_graph.id()).frames;
         std::set<NodeId> seen;
         for (std::vector<NodeId> open{id}; !open.empty();) {
-            const NodeId next = open.back();
-            open.pop_back();
+            const NodeId next = takeLast(open);
             std::vector<Port> sources(m_index.inputs(next).begin(), m_index.inputs(next).end());
             for (const NodeId control : m_index.controls(next))
                 sources.push_back({control, kControlPort});
@@ -68,8 +60,8 @@ private:
                     continue;
                 if (m_liveness.isDead(source.node))
                     open.push_back(source.node);
-                else if (frames.ofOutputs(source.node) == frames.ofInputs(id) &&
-                         (runsWhenDead(m_index[id].op) || m_rewriter.order(m_graph.id()).mustWait(id, source.node)))
+                else if (m_facts.frames.ofOutputs(source.node) == m_facts.frames.ofInputs(id) &&
+                         (runsWhenDead(m_index[id].op) || order().mustWait(id, source.node)))
                     m_graph.addControl(id, source.node);
             }
         }
@@ -98,7 +90,8 @@ private:
         }
         if (!m_graph.uses(Port{merge, 1}).empty()) {
             const NodeId index = m_graph.addConstant(m_index[merge].name + "/index",
-                                                     makeTensor(DType::Int32, Shape::scalar(), std::array{position}));
+                                                     makeTensor(DType::Int32, Shape::scalar(), std::array{position}),
+                                                     m_graph.asSource(merge));
             m_graph.addControl(index, merge);
             m_graph.redirect({merge, 1}, {index, 0});
         }
@@ -118,11 +111,11 @@ private:
         }
         m_graph.become(id, m_index[id].op == "RefSwitch" ? "RefIdentity" : "Identity", std::span(inputs).first(1));
         // The predicate may be all that keeps the branch inside an enclosing loop or branch.
-        if (inputs[1] != inputs[0] && m_rewriter.isGuarded(m_graph.id(), inputs[1].node))
+        if (inputs[1] != inputs[0] && isGuarded(inputs[1].node))
             m_graph.addAnchor(id, inputs[1]);
         else if (inputs[1] != inputs[0])
-            m_rewriter.keepWaiting(m_graph.id(), id, inputs[1]);
-        m_loosened.insert(m_loosened.end(), {id, inputs[1].node});
+            keepWaiting(id, inputs[1]);
+        append(m_loosened, {id, inputs[1].node});
     }
 
     void removeDeadNodes()
@@ -136,19 +129,13 @@ private:
                 if (use.isControl())
                     m_graph.removeControl(use.node, id);
             }
-            const std::vector<NodeId> producers = nodesOf(m_index.inputs(id));
-            m_loosened.insert(m_loosened.end(), producers.begin(), producers.end());
-            m_loosened.insert(m_loosened.end(), m_index.controls(id).begin(), m_index.controls(id).end());
+            append(m_loosened, nodesOf(m_index.inputs(id)));
+            append(m_loosened, m_index.controls(id));
             m_graph.remove(id);
         }
     }
 
-    Rewriter& m_rewriter;
-    const Analysis& m_analysis;
-    const GraphIndex& m_index;
-    GraphEditor& m_graph;
     Liveness m_liveness;
-    std::vector<NodeId> m_loosened;
 };
 
 } // namespace

@@ -1,13 +1,10 @@
-#include "edits/control_flow/inlining.h"
+#include "edits/control_flow/control_flow.h"
 
 #include "analysis/calls.h"
 #include "analysis/reachability.h"
 #include "edits/cleanup/pruning.h"
 #include "edits/nodes/node_builder.h"
 #include "ops/op_kinds.h"
-
-#include <algorithm>
-#include <set>
 
 namespace gm {
 namespace {
@@ -55,20 +52,14 @@ void dissolve(Rewriter& rewriter, GraphEditor& graph, NodeId node, const std::ve
 /// A runtime never runs the rest, and outside the function it would pass for outputs.
 std::vector<NodeId> nodesThatRun(const GraphEditor& body, const EffectAccount& effects)
 {
-    std::vector<NodeId> open;
-    std::ranges::copy_if(body.ids(), std::back_inserter(open), [&](NodeId id) {
+    const auto isEnd = [&](NodeId id) {
         return body[id].role != NodeRole::Operation || effects.of(body[id]).mustRun();
+    };
+    const std::vector<bool> runs = reachedFrom(filtered(body.ids(), isEnd), body.idLimit(), [&](NodeId id, auto& open) {
+        append(open, nodesOf(body.inputs(id)));
+        append(open, body.controls(id));
     });
-    std::set<NodeId> running;
-    while (!open.empty()) {
-        const NodeId id = open.back();
-        open.pop_back();
-        if (id == kNoNode || !running.insert(id).second)
-            continue;
-        std::ranges::copy(nodesOf(body.inputs(id)), std::back_inserter(open));
-        std::ranges::copy(body.controls(id), std::back_inserter(open));
-    }
-    return {running.begin(), running.end()};
+    return filtered(body.ids(), [&](NodeId id) { return runs[id]; });
 }
 
 } // namespace
@@ -88,13 +79,13 @@ BodyCopy::BodyCopy(Rewriter& rewriter, GraphEditor& into, GraphId function, cons
                 decline("the call does not give its function every argument");
             m_arguments.emplace(id, arguments[m_arguments.size()]);
         } else if (body[id].role == NodeRole::Operation) {
-            m_nodes.push_back(into.add(prefix + "/" + body[id].name, body[id].op, {},
-                                       instantiated(body[id], callAttributes), body.asSource(id)));
-            m_copies[id] = m_nodes.back();
-            into.setDevice(m_nodes.back(), body[id].device);
+            nodes.push_back(into.add(prefix + "/" + body[id].name, body[id].op, {},
+                                     instantiated(body[id], callAttributes), body.asSource(id)));
+            m_copies[id] = nodes.back();
+            into.setDevice(nodes.back(), body[id].device);
             // Two copies of a loop must not share a frame.
             if (const std::string* frame = isEnter(body[id].op) ? body[id].attrs["frame_name"].string() : nullptr)
-                into.setAttr(m_nodes.back(), "frame_name", Attr::ofString(prefix + "/" + *frame));
+                into.setAttr(nodes.back(), "frame_name", Attr::ofString(prefix + "/" + *frame));
         }
     }
     if (m_arguments.size() != arguments.size())
@@ -103,7 +94,7 @@ BodyCopy::BodyCopy(Rewriter& rewriter, GraphEditor& into, GraphId function, cons
         if (body[id].role == NodeRole::Operation)
             connect(into, body, id);
         else if (body[id].role == NodeRole::Result)
-            m_results.push_back(copyOf(body, body.input(id, 0)));
+            results.push_back(copyOf(body, body.input(id, 0)));
     }
     // Freezing leaves functions that still list their former reads of variables as things that must run.
     if (!rewriter.effects().ofFunction(function).isPure())
@@ -114,16 +105,16 @@ void BodyCopy::findSideEffects(Rewriter& rewriter, const GraphEditor& body, cons
 {
     for (const NodeId id : ids) {
         if (body[id].role == NodeRole::ControlResult && !body.controls(id).empty())
-            m_sideEffects.push_back(copyOf(body, {body.controls(id).front(), 0}).node);
+            sideEffects.push_back(copyOf(body, {body.controls(id).front(), 0}).node);
     }
-    const bool listsThem = !m_sideEffects.empty();
+    const bool listsThem = !sideEffects.empty();
     for (const NodeId id : ids) {
         if (body[id].role == NodeRole::Result && !listsThem && rewriter.order(body.id()).followsEffect(id))
-            m_sideEffects.push_back(copyOf(body, body.input(id, 0)).node);
+            sideEffects.push_back(copyOf(body, body.input(id, 0)).node);
         else if (rewriter.effects().of(body[id]).mustRun() && std::ranges::none_of(body.uses(id), [&](const Use& use) {
                      return std::ranges::binary_search(ids, use.node);
                  }))
-            m_sideEffects.push_back(m_copies.at(id));
+            sideEffects.push_back(m_copies.at(id));
     }
 }
 
@@ -138,10 +129,7 @@ Port BodyCopy::copyOf(const GraphEditor& body, Port port) const
 void BodyCopy::connect(GraphEditor& into, const GraphEditor& body, NodeId original)
 {
     const NodeId copy = m_copies.at(original);
-    std::vector<Port> inputs = body.inputs(original);
-    for (Port& input : inputs)
-        input = copyOf(body, input);
-    into.setInputs(copy, inputs);
+    into.setInputs(copy, mapped(body.inputs(original), [&](Port input) { return copyOf(body, input); }));
     for (const NodeId source : body.controls(original)) {
         if (body[source].role == NodeRole::Argument)
             into.addAnchor(copy, m_arguments.at(source));
@@ -149,22 +137,19 @@ void BodyCopy::connect(GraphEditor& into, const GraphEditor& body, NodeId origin
             into.addControl(copy, m_copies.at(source));
     }
     if (body[original].inputs.empty())
-        m_sources.push_back(copy);
+        sources.push_back(copy);
 }
 
 void replaceByResults(Rewriter& rewriter, GraphEditor& graph, NodeId node, const std::vector<Port>& results)
 {
-    std::vector<Attr> types;
-    types.reserve(results.size());
-    for (const Port& result : results)
-        types.push_back(Attr::ofType(baseType(graph.typeOf(result))));
-    const std::vector<Use> uses = graph.uses(node);
-    if (!uses.empty() && !rewriter.isPublic(graph.id(), node))
+    std::vector<Attr> types =
+        mapped(results, [&](Port result) { return Attr::ofType(baseType(graph.typeOf(result))); });
+    if (graph.isUsed(node) && !rewriter.isPublic(graph.id(), node))
         dissolve(rewriter, graph, node, results);
     else if (results.empty())
         graph.become(node, "NoOp", {});
     else if (results.size() == 1)
-        graph.become(node, "Identity", results, {{"T", types.front()}});
+        graph.becomeIdentity(node, results.front(), types.front());
     else
         graph.become(node, "IdentityN", results, {{"T", Attr::ofList(std::move(types))}});
 }
@@ -186,10 +171,7 @@ void inlineCall(Rewriter& rewriter, GraphId graphId, NodeId call, GraphId functi
     NodeId start = kNoNode;
     if (!awaited.empty() || !graph.controls(call).empty()) {
         start = graph.addBeside(call, "/start", "NoOp", {});
-        for (const NodeId source : graph.controls(call)) {
-            graph.addControl(start, source);
-            graph.removeControl(call, source);
-        }
+        graph.addControls(start, graph.takeControls(call));
         for (const Port& input : awaited)
             graph.addAnchor(start, input);
         for (Port& argument : arguments) {
@@ -202,14 +184,13 @@ void inlineCall(Rewriter& rewriter, GraphId graphId, NodeId call, GraphId functi
     const BodyCopy copy(rewriter, graph, function, node.name, arguments,
                         refs.empty() ? node.attrs : refs.front()->attrs);
     if (start != kNoNode) {
-        for (const NodeId source : copy.sources())
+        for (const NodeId source : copy.sources)
             graph.addControl(source, start);
     }
-    for (const NodeId effect : copy.sideEffects())
-        graph.addControl(call, effect);
-    if (start != kNoNode && copy.results().empty())
+    graph.addControls(call, copy.sideEffects);
+    if (start != kNoNode && copy.results.empty())
         graph.addControl(call, start);
-    replaceByResults(rewriter, graph, call, copy.results());
+    replaceByResults(rewriter, graph, call, copy.results);
     removeIfUnused(rewriter, graphId, nodesOf(arguments));
     removeIfUnused(rewriter, graphId, nodesOf(inputs));
 }

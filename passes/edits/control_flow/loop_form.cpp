@@ -1,27 +1,23 @@
-#include "edits/control_flow/loop_form.h"
+#include "edits/control_flow/control_flow.h"
 
 #include "analysis/liveness.h"
 #include "analysis/loops.h"
-#include "analysis/reachability.h"
-#include "edits/cleanup/pruning.h"
-#include "edits/nodes/node_builder.h"
+#include "edits/primitive.h"
 #include "ops/op_kinds.h"
 
-#include <algorithm>
 #include <array>
-#include <ranges>
 
 namespace gm {
 namespace {
 
-class LoopForm {
+class LoopForm : Primitive {
 public:
     LoopForm(Rewriter& rewriter, const Loop& loop)
-        : m_rewriter(rewriter), m_facts(rewriter.analysis().main()), m_graph(rewriter.main()), m_loop(loop),
-          m_frame(m_facts.frames[loop.frame]), m_variables(loop.variables)
+        : Primitive(rewriter, rewriter.analysis().main()), m_loop(loop), m_frame(m_facts.frames[loop.frame]),
+          m_variables(loop.variables)
     {
-        std::ranges::copy_if(loop.nodes, std::back_inserter(m_nodes),
-                             [&](NodeId id) { return m_graph.has(id) && m_facts.frames.ofInputs(id) == loop.frame; });
+        m_nodes = filtered(loop.nodes,
+                           [&](NodeId id) { return m_graph.has(id) && m_facts.frames.ofInputs(id) == loop.frame; });
         for (LoopVariable& variable : m_variables)
             std::erase_if(variable.exits, [&](NodeId id) { return !m_graph.has(id); });
     }
@@ -30,11 +26,11 @@ public:
     {
         for (const NodeId id : m_nodes) {
             // Whatever takes a reference reads its variable at the moment when it runs.
-            const bool readsVariable = std::ranges::any_of(m_facts.index.inputs(id),
-                                                           [&](Port port) { return isRef(m_facts.facts(port).dtype); });
-            if (readsVariable || m_rewriter.effects().of(m_facts.index[id]).isOrdered())
-                decline("{} ({}) has an effect in the loop {}, whose order of work so has to stay",
-                        m_facts.index[id].name, m_facts.index[id].op, m_frame.name);
+            const bool readsVariable =
+                std::ranges::any_of(m_index.inputs(id), [&](Port port) { return isRef(m_facts.facts(port).dtype); });
+            if (readsVariable || effectsOf(id).isOrdered())
+                decline("{} ({}) has an effect in the loop {}, whose order of work so has to stay", m_index[id].name,
+                        m_index[id].op, m_frame.name);
         }
         dropPivotEdges();
         for (const NodeId id : m_frame.enters)
@@ -47,8 +43,8 @@ public:
                 m_variables.erase(m_variables.begin() + static_cast<std::ptrdiff_t>(at));
         }
         // The converter takes whatever nothing uses for an output.
-        removeIfUnused(m_rewriter, kMainGraph, m_nodes);
-        removeIfUnused(m_rewriter, kMainGraph, m_frame.enters);
+        sweep(m_nodes);
+        sweep(m_frame.enters);
         // That takes with it a variable that each round overwrites and nothing reads.
         std::erase_if(m_variables, [&](const LoopVariable& variable) { return !m_graph.has(variable.merge); });
         if (m_variables.empty() ||
@@ -58,24 +54,25 @@ public:
             shapeVariable(variable);
         shapeCondition();
         anchorLooseNodes();
-        removeIfUnused(m_rewriter, kMainGraph, std::move(m_loosened));
+        sweep(std::move(m_loosened));
     }
 
 private:
     const std::string& opOf(NodeId id) const { return m_graph[id].op; }
-    Attr parallelIterations() const { return m_facts.index[m_frame.enters.front()].attrs["parallel_iterations"]; }
+    Attr parallelIterations() const { return m_index[m_frame.enters.front()].attrs["parallel_iterations"]; }
 
     /// Edges that only say "in this iteration" go; anchorLooseNodes puts back the few that are needed.
     void dropPivotEdges()
     {
         std::set<NodeId> pivots;
         for (const NodeId id : m_nodes) {
-            const std::vector<NodeId> controls = m_graph.has(id) ? m_graph.controls(id) : std::vector<NodeId>();
-            for (const NodeId source : controls) {
+            if (!m_graph.has(id))
+                continue;
+            for (const NodeId source : m_graph.controls(id)) {
                 if (pivots.contains(source))
                     m_graph.removeControl(id, source);
             }
-            if (!m_graph.has(id) || !m_graph.controls(id).empty())
+            if (!m_graph.controls(id).empty())
                 continue;
             const bool handsOnPivot = opOf(id) == "Identity" && pivots.contains(m_graph.input(id, 0).node);
             if (m_loop.variableAt(id) != nullptr || handsOnPivot || opOf(id) == "NoOp")
@@ -112,7 +109,7 @@ private:
 
     void removeVariable(const LoopVariable& variable)
     {
-        m_loosened.insert(m_loosened.end(), {variable.enter, m_graph.input(variable.next, 0).node});
+        append(m_loosened, {variable.enter, m_graph.input(variable.next, 0).node});
         for (const NodeId id : {variable.merge, variable.branch, variable.next})
             m_graph.remove(id);
     }
@@ -144,7 +141,7 @@ private:
         if (uses.size() != 1 || uses.front().node != sum || !opIs(opOf(sum), OpKind::Add) ||
             m_graph.uses(sum).size() != 1 || m_graph.uses(variable.merge).size() != 1 || !hasOnlyDataEdges(variable))
             return false;
-        std::ranges::copy(nodesOf(m_graph.inputs(sum)), std::back_inserter(m_loosened));
+        loosenInputsOf(sum);
         removeVariable(variable);
         m_graph.remove(sum);
         return true;
@@ -158,7 +155,7 @@ private:
         });
         if (twin == m_variables.end() || !m_graph.uses(Port{variable.branch, 1}).empty() ||
             m_graph.uses(variable.merge).size() != 1 || !hasOnlyDataEdges(variable) ||
-            m_rewriter.order(kMainGraph).followsEffect(variable.enter) || tripCount(m_facts, m_loop).value_or(0) < 1)
+            order().followsEffect(variable.enter) || tripCount(m_facts, m_loop).value_or(0) < 1)
             return false;
         for (const NodeId exit : variable.exits) {
             if (twin->exits.empty()) {
@@ -187,10 +184,10 @@ private:
         // The converter swallows these constants, so the counter must not share them.
         const DType type = m_graph.typeOf(inBody);
         const Port start = m_graph.input(variable.enter, 0);
-        std::ranges::copy(nodesOf(m_graph.inputs(sum)), std::back_inserter(m_loosened));
+        loosenInputsOf(sum);
         m_loosened.push_back(start.node);
         m_graph.setInput(variable.enter, 0, outsideBuilder(scope, start).scalar(counter->start, type));
-        m_rewriter.keepWaiting(kMainGraph, variable.enter, start);
+        keepWaiting(variable.enter, start);
         for (const Port& step : m_graph.inputs(sum)) {
             if (step != identity)
                 keepWaitingForConstant(sum, step);
@@ -203,13 +200,12 @@ private:
     void keepWaitingForConstant(NodeId id, Port constant)
     {
         if (!m_graph[constant.node].inputs.empty())
-            m_rewriter.keepWaiting(kMainGraph, id, constant);
+            keepWaiting(id, constant);
     }
 
-    NodeBuilder outsideBuilder(const std::string& scope, Port beside)
+    NodeBuilder outsideBuilder(const std::string& scope, Port anchor)
     {
-        const bool isGuarded = m_rewriter.isGuarded(kMainGraph, m_facts.index.input(m_variables.front().enter, 0).node);
-        return {m_graph, scope, isGuarded ? beside : Port()};
+        return {m_graph, scope, isGuarded(m_index.input(m_variables.front().enter, 0).node) ? anchor : Port()};
     }
 
     void shapeCondition()
@@ -237,14 +233,10 @@ private:
 
     void anchorLooseNodes()
     {
-        std::set<NodeId> inCondition;
-        for (std::vector<NodeId> open{m_loop.condition}; !open.empty();) {
-            const NodeId id = open.back();
-            open.pop_back();
-            if (id != kNoNode && m_loop.variableAt(id) == nullptr && !isInvariantEnter(m_graph[id]) &&
-                inCondition.insert(id).second)
-                std::ranges::copy(nodesOf(m_graph.inputs(id)), std::back_inserter(open));
-        }
+        const std::vector<bool> inCondition = reachedFrom(
+            {m_loop.condition}, m_graph.idLimit(),
+            [&](NodeId id, auto& open) { append(open, nodesOf(m_graph.inputs(id))); },
+            [&](NodeId id) { return m_loop.variableAt(id) != nullptr || isInvariantEnter(m_graph[id]); });
         for (const NodeId id : m_nodes) {
             if (!m_graph.has(id) || (opOf(id) == "NoOp" && !m_graph.isUsed(id)))
                 continue;
@@ -253,20 +245,16 @@ private:
             };
             if (std::ranges::all_of(nodesOf(m_graph.inputs(id)), isInvariant) &&
                 std::ranges::all_of(m_graph.controls(id), isInvariant))
-                m_graph.addControl(id, inCondition.contains(id) ? m_variables.front().merge : m_pivots.front());
+                m_graph.addControl(id, inCondition[id] ? m_variables.front().merge : m_pivots.front());
         }
     }
 
-    Rewriter& m_rewriter;
-    const GraphAnalysis& m_facts;
-    GraphEditor& m_graph;
     const Loop& m_loop;
     const Frame& m_frame;
     std::vector<LoopVariable> m_variables;
     /// Those that run in this loop's iterations, and not in an inner one's.
     std::vector<NodeId> m_nodes;
     std::vector<NodeId> m_pivots;
-    std::vector<NodeId> m_loosened;
 };
 
 /// What takes an array's last flow must take it straight from the Exit.
@@ -313,26 +301,22 @@ void dropIdleControlEdges(Rewriter& rewriter, const GraphIndex& index)
 void restoreRanges(Rewriter& rewriter, const GraphAnalysis& facts)
 {
     GraphEditor& graph = rewriter.main();
-    for (const NodeId id : facts.index.ids()) {
-        const bool scatters = facts.index[id].op == "TensorArrayScatterV3";
-        const Tensor* indices =
-            scatters || facts.index[id].op == "TensorArrayGatherV3" ? facts.inputFacts(id, 1).constant : nullptr;
+    for (const NodeId id : facts.index.withOp({"TensorArrayScatterV3", "TensorArrayGatherV3"})) {
+        const bool scatters = facts.index.op(id) == "TensorArrayScatterV3";
+        const Tensor* indices = facts.inputFacts(id, 1).constant;
         const auto& array = facts.inputFacts(id, 0).contents;
         if (indices == nullptr || !array || !graph.has(id) ||
-            indices->shape != Shape::of({scatters ? facts.inputFacts(id, 2).shape.dim(0) : array->length}))
+            indices->shape != Shape::of({scatters ? facts.inputShape(id, 2).dim(0) : array->length}))
             continue;
-        Dim inOrder = 0;
-        while (inOrder < indices->shape.dim(0) && indices->numberAt(inOrder) == static_cast<double>(inOrder))
-            ++inOrder;
-        if (inOrder != indices->shape.dim(0))
+        const auto isInPlace = [&](Dim at) { return indices->numberAt(at) == static_cast<double>(at); };
+        if (indices->shape.dim(0) < 0 ||
+            !std::ranges::all_of(std::views::iota(Dim{0}, indices->shape.dim(0)), isInPlace))
             continue;
         const std::vector<Port> inputs = graph.inputs(id);
-        NodeBuilder build(graph, graph[id].name, rewriter.isGuarded(kMainGraph, id) ? inputs.back() : Port());
+        NodeBuilder build(rewriter, kMainGraph, id, inputs.back());
         const Port length = scatters ? build.first(build.add("Shape", {inputs[2]}))
                                      : build.add("TensorArraySizeV3", {inputs[0], inputs.back()});
-        graph.setInput(
-            id, 1,
-            build.add("Range", {build.scalar(0), length, build.scalar(1)}, {{"Tidx", Attr::ofType(DType::Int32)}}));
+        graph.setInput(id, 1, build.range(build.scalar(0), length));
         removeIfUnused(rewriter, kMainGraph, {inputs[1].node});
     }
 }

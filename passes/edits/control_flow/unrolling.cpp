@@ -1,21 +1,18 @@
-#include "edits/control_flow/unrolling.h"
+#include "edits/control_flow/control_flow.h"
 
 #include "analysis/loops.h"
-#include "analysis/reachability.h"
-#include "edits/cleanup/pruning.h"
-#include "edits/nodes/node_builder.h"
+#include "edits/primitive.h"
 #include "ops/op_kinds.h"
 
-#include <algorithm>
 #include <array>
 
 namespace gm {
 namespace {
 
-class Unroller {
+class Unroller : Primitive {
 public:
     Unroller(Rewriter& rewriter, const GraphAnalysis& facts, Loop loop)
-        : m_rewriter(rewriter), m_facts(facts), m_index(facts.index), m_graph(rewriter.main()), m_loop(std::move(loop))
+        : Primitive(rewriter, facts), m_loop(std::move(loop))
     {
         const std::optional<std::int64_t> trips = tripCount(facts, m_loop);
         if (!trips)
@@ -53,10 +50,10 @@ public:
         std::set<NodeId> kept(frame().enters.begin(), frame().enters.end());
         for (const LoopVariable& variable : m_loop.variables) {
             for (const NodeId exit : variable.exits) {
-                m_graph.become(exit, "Identity", std::array{mapped({variable.branch, 0})});
+                m_graph.become(exit, "Identity", std::array{copyOf({variable.branch, 0})});
                 if (!m_keepsOrder) {
                     for (const NodeId enter : frame().enters)
-                        m_rewriter.keepWaiting(kMainGraph, exit, {enter, 0});
+                        keepWaiting(exit, {enter, 0});
                 }
                 kept.insert(exit);
             }
@@ -65,21 +62,25 @@ public:
             if (!kept.contains(id))
                 m_graph.remove(id);
         }
-        m_added.insert(m_added.end(), kept.begin(), kept.end());
-        return std::move(m_added);
+        append(m_loosened, kept);
+        return std::move(m_loosened);
     }
 
 private:
     const Frame& frame() const { return m_facts.frames[m_loop.frame]; }
 
+    bool waitsOnlyForPivots(NodeId id) const
+    {
+        return std::ranges::all_of(m_index.controls(id), [&](NodeId source) { return m_pivots.contains(source); });
+    }
+
     /// Whether the copies have to wait for each other as the iterations did, and not just for the values they take.
     bool needsOrder() const
     {
-        bool isNeeded = std::ranges::any_of(frame().enters, [&](NodeId id) {
-            return m_rewriter.guardDepth(kMainGraph, id) > 0 || m_index[id].op == "RefEnter";
-        });
+        bool isNeeded = std::ranges::any_of(
+            frame().enters, [&](NodeId id) { return guardDepth(id) > 0 || m_index[id].op == "RefEnter"; });
         for (const NodeId id : m_loop.nodes) {
-            const Effects effects = m_rewriter.effects().of(m_index[id]);
+            const Effects effects = effectsOf(id);
             if (m_trips > 1 && effects.isSeeded && !effects.actsOutside)
                 decline(
                     "{} draws seeded random numbers, and each copy would draw the same ones. Remove its seed, or use "
@@ -102,59 +103,52 @@ private:
     {
         if (m_keepsOrder)
             return m_index.is(id, OpKind::Merge) ? m_loop.variableAt(id) : nullptr;
-        const bool onlyHandsOn =
-            m_index[id].op == "Identity" &&
-            std::ranges::all_of(m_index.controls(id), [&](NodeId source) { return m_pivots.contains(source); });
-        return m_loop.variableAt(onlyHandsOn ? m_index.input(id, 0).node : id);
+        const bool onlyHandsOn = m_index[id].op == "Identity" && waitsOnlyForPivots(id);
+        return m_loop.variableAt(onlyHandsOn ? m_index.producer(id, 0) : id);
     }
 
-    /// What one iteration runs for that member of each variable.
-    std::set<NodeId> neededFor(NodeId LoopVariable::* member) const
+    /// By node: what one iteration runs for that member of each variable.
+    std::vector<bool> neededFor(NodeId LoopVariable::* member) const
     {
-        std::set<NodeId> needed;
-        std::vector<NodeId> open;
-        for (const LoopVariable& variable : m_loop.variables)
-            open.push_back(variable.*member);
-        while (!open.empty()) {
-            const NodeId id = open.back();
-            open.pop_back();
-            if (id == kNoNode)
+        const auto startsIteration = [&](NodeId id) {
+            return (m_loop.variableAt(id) != nullptr && (!m_keepsOrder || m_index.is(id, OpKind::Merge))) ||
+                   (m_index.is(id, OpKind::Enter) && m_facts.frames.of(id) == m_loop.frame);
+        };
+        const auto addSources = [&](NodeId id, std::vector<NodeId>& open) {
+            if (!std::ranges::all_of(m_index.inputs(id), &Port::exists))
                 decline("the loop {} has a missing input", frame().name);
-            if ((m_loop.variableAt(id) != nullptr && (!m_keepsOrder || m_index.is(id, OpKind::Merge))) ||
-                (m_index.is(id, OpKind::Enter) && m_facts.frames.of(id) == m_loop.frame) || !needed.insert(id).second)
-                continue;
-            std::ranges::copy(nodesOf(m_index.inputs(id)), std::back_inserter(open));
-            std::ranges::copy(m_index.controls(id), std::back_inserter(open));
-        }
-        return needed;
+            append(open, nodesOf(m_index.inputs(id)));
+            append(open, m_index.controls(id));
+        };
+        return reachedFrom(mapped(m_loop.variables, member), m_index.idLimit(), addSources, startsIteration);
     }
 
     /// Every node is copied, and those up to the Switch nodes once more than the body.
     void splitAtSwitches()
     {
-        const std::set<NodeId> test = neededFor(&LoopVariable::branch);
-        const std::set<NodeId> body = neededFor(&LoopVariable::next);
+        const std::vector<bool> test = neededFor(&LoopVariable::branch);
+        const std::vector<bool> body = neededFor(&LoopVariable::next);
         for (const NodeId id : m_loop.nodes) {
-            if (test.contains(id) || body.contains(id))
-                (test.contains(id) ? m_test : m_varying).push_back(id);
+            if (test[id] || body[id])
+                (test[id] ? m_test : m_varying).push_back(id);
         }
     }
 
     /// Finds the nodes that the next iteration needs, and which of them differ from one iteration to the next.
     void sortNodes()
     {
-        const std::set<NodeId> needed = neededFor(&LoopVariable::next);
+        const std::vector<bool> needed = neededFor(&LoopVariable::next);
         std::set<NodeId> varying;
         for (const NodeId id : m_loop.nodes) {
             const auto isPivot = [&](NodeId source) { return m_pivots.contains(source); };
-            const bool isEmpty = m_index[id].op == "NoOp" && std::ranges::all_of(m_index.controls(id), isPivot);
+            const bool isEmpty = m_index[id].op == "NoOp" && waitsOnlyForPivots(id);
             if (variableBehind(id) != nullptr || isEmpty)
                 m_pivots.insert(id);
-            if (!needed.contains(id) || isPivot(id) ||
+            if (!needed[id] || isPivot(id) ||
                 (m_index.is(id, OpKind::NextIteration) && m_facts.frames.of(id) == m_loop.frame))
                 continue;
             const bool varies =
-                !m_rewriter.effects().of(m_index[id]).isPure() || m_facts.frames.of(id) != m_loop.frame ||
+                !effectsOf(id).isPure() || m_facts.frames.of(id) != m_loop.frame ||
                 std::ranges::any_of(m_index.inputs(id),
                                     [&](Port port) { return isPivot(port.node) || varying.contains(port.node); }) ||
                 std::ranges::any_of(m_index.controls(id), [&](NodeId source) { return varying.contains(source); });
@@ -164,7 +158,7 @@ private:
         }
     }
 
-    Port mapped(Port port) const
+    Port copyOf(Port port) const
     {
         if (const LoopVariable* variable = variableBehind(port.node))
             return m_current.at(variable->merge);
@@ -177,7 +171,7 @@ private:
     {
         for (const NodeId source : m_index.controls(original)) {
             if (!m_pivots.contains(source))
-                m_graph.addControl(copy, mapped({source, 0}).node);
+                m_graph.addControl(copy, copyOf({source, 0}).node);
         }
     }
 
@@ -191,13 +185,10 @@ private:
                 attrs.set("frame_name", Attr::ofString(*inner + "_" + suffix));
             m_copies[id] = m_graph.addBeside(id, "_" + suffix, m_index[id].op, {}, std::move(attrs));
             m_graph.setDevice(m_copies[id], m_index[id].device);
-            m_added.push_back(m_copies[id]);
+            m_loosened.push_back(m_copies[id]);
         }
         for (const NodeId id : nodes) {
-            std::vector<Port> inputs;
-            for (const Port& input : m_index.inputs(id))
-                inputs.push_back(mapped(input));
-            m_graph.setInputs(m_copies[id], inputs);
+            m_graph.setInputs(m_copies[id], mapped(m_index.inputs(id), [&](Port input) { return copyOf(input); }));
             copyControls(id, m_copies[id]);
         }
         if (!m_keepsOrder)
@@ -214,7 +205,7 @@ private:
             return;
         const NodeId id = m_copies.at(original);
         const std::vector<Port> inputs = m_graph.inputs(id);
-        m_graph.become(id, "Identity", std::span(inputs).first(1), {{"T", Attr::ofType(m_graph.typeOf({id, 0}))}});
+        m_graph.becomeIdentity(id, inputs.at(0), Attr::ofType(m_graph.typeOf({id, 0})));
         if (inputs.size() > 1)
             m_graph.addControl(id, inputs[1].node);
     }
@@ -227,29 +218,24 @@ private:
         std::map<NodeId, Port> next;
         for (const LoopVariable& variable : m_loop.variables) {
             if (m_keepsOrder) {
-                next[variable.merge] = mapped({variable.next, 0});
+                next[variable.merge] = copyOf({variable.next, 0});
                 continue;
             }
             NodeBuilder build(m_graph, m_index[variable.next].name + "_" + suffix);
-            Port value = mapped(m_index.input(variable.next, 0));
+            Port value = copyOf(m_index.input(variable.next, 0));
             if (const std::optional<Counter> counter = counterOf(m_facts, variable);
                 counter && m_graph.controls(value.node).empty())
                 value = build.scalar(counter->start + ((trip + 1) * counter->step), m_graph.typeOf(value));
-            if (!std::ranges::all_of(m_index.controls(variable.next),
-                                     [&](NodeId source) { return m_pivots.contains(source); })) {
+            if (!waitsOnlyForPivots(variable.next)) {
                 value = build.add("Identity", {value});
                 copyControls(variable.next, value.node);
             }
-            m_added.push_back(value.node);
+            m_loosened.push_back(value.node);
             next[variable.merge] = value;
         }
         m_current = std::move(next);
     }
 
-    Rewriter& m_rewriter;
-    const GraphAnalysis& m_facts;
-    const GraphIndex& m_index;
-    GraphEditor& m_graph;
     Loop m_loop;
     std::int64_t m_trips = 0;
     bool m_keepsOrder = false;
@@ -261,7 +247,6 @@ private:
     std::map<NodeId, NodeId> m_copies;
     /// By the Merge of each variable.
     std::map<NodeId, Port> m_current;
-    std::vector<NodeId> m_added;
 };
 
 std::vector<Unroller> unrollersFor(Rewriter& rewriter, const GraphAnalysis& graph)
@@ -273,7 +258,7 @@ std::vector<Unroller> unrollersFor(Rewriter& rewriter, const GraphAnalysis& grap
     std::set<NodeId> conditions;
     for (const Loop& loop : loops)
         conditions.insert(loop.condition);
-    for (const NodeId id : graph.index.withOp([](std::string_view op) { return op == "LoopCond"; })) {
+    for (const NodeId id : graph.index.withOp({"LoopCond"})) {
         if (!conditions.contains(id))
             decline("{} is a LoopCond that belongs to no whole loop", graph.index[id].name);
     }
@@ -295,17 +280,15 @@ std::int64_t countUnrolledNodes(Rewriter& rewriter)
     return count;
 }
 
-bool unrollOuterLoops(Rewriter& rewriter)
+void unrollOuterLoops(Rewriter& rewriter)
 {
     rewriter.refresh();
     const auto analysis = rewriter.analyseStrictly();
-    std::vector<Unroller> unrollers = unrollersFor(rewriter, analysis->main());
     std::vector<NodeId> loosened;
-    for (Unroller& unroller : unrollers)
-        std::ranges::copy(unroller.run(), std::back_inserter(loosened));
+    for (Unroller& unroller : unrollersFor(rewriter, analysis->main()))
+        append(loosened, unroller.run());
     // Not sooner, since a sweep may reach into a loop that still waits.
     removeIfUnused(rewriter, kMainGraph, std::move(loosened));
-    return !unrollers.empty();
 }
 
 } // namespace gm

@@ -1,22 +1,17 @@
-#include "edits/lists/array_removal.h"
+#include "edits/lists/lists.h"
 
-#include "analysis/reachability.h"
-#include "edits/cleanup/pruning.h"
-#include "edits/nodes/node_builder.h"
-#include "ops/op_kinds.h"
+#include "edits/primitive.h"
 
-#include <algorithm>
 #include <array>
 
 namespace gm {
 namespace {
 
 /// An array takes one write per index, so the order of its ops does not matter.
-class ArrayRemoval {
+class ArrayRemoval : Primitive {
 public:
     ArrayRemoval(Rewriter& rewriter, const GraphAnalysis& facts, NodeId array)
-        : m_rewriter(rewriter), m_facts(facts), m_index(facts.index), m_graph(rewriter.main()), m_array(array),
-          m_type(m_index[array].attrs["dtype"])
+        : Primitive(rewriter, facts), m_array(array), m_type(m_index[array].attrs["dtype"])
     {
     }
 
@@ -24,11 +19,9 @@ public:
     std::vector<NodeId> run()
     {
         std::vector<NodeId> users;
-        std::vector<NodeId> loosened = nodesOf(m_graph.inputs(m_array));
+        loosenInputsOf(m_array);
         for (std::vector<Port> open{{m_array, 0}}; !open.empty();) {
-            const Port handle = open.back();
-            open.pop_back();
-            for (const Use& use : m_graph.uses(handle)) {
+            for (const Use& use : m_graph.uses(takeLast(open))) {
                 const std::string& op = m_graph[use.node].op;
                 if (op != "Identity" && op != "Switch") {
                     users.push_back(use.node);
@@ -42,8 +35,8 @@ public:
         std::ranges::stable_partition(
             users, [&](NodeId id) { return isOneOf(m_graph[id].op, {"TensorArrayWriteV3", "TensorArrayScatterV3"}); });
         for (const NodeId id : users) {
-            std::ranges::copy(nodesOf(m_graph.inputs(id)), std::back_inserter(loosened));
-            loosened.push_back(id);
+            loosenInputsOf(id);
+            m_loosened.push_back(id);
             const std::vector<Port> awaited = m_rewriter.awaitedInputs(kMainGraph, id);
             replace(id);
             m_graph.addAnchorsUnlessTaken(id, awaited);
@@ -51,15 +44,13 @@ public:
         // What still takes the flow only passes it on, or waits for it.
         m_graph.redirect({m_array, 1}, {m_array, 0});
         const Port size = m_graph.input(m_array, 0);
-        if (m_rewriter.isGuarded(kMainGraph, m_array))
+        if (isGuarded(m_array))
             m_graph.addAnchor(m_array, size);
         else
-            m_rewriter.keepWaiting(kMainGraph, m_array, size);
-        m_graph.become(m_array, "Const", {},
-                       {{"dtype", Attr::ofType(DType::Float32)},
-                        {"value", Attr::ofTensor(makeTensor(DType::Float32, Shape::scalar(), std::array{0.0}))}});
-        loosened.push_back(m_array);
-        return loosened;
+            keepWaiting(m_array, size);
+        m_graph.becomeConstant(m_array, makeTensor(DType::Float32, Shape::scalar(), std::array{0.0}));
+        m_loosened.push_back(m_array);
+        return std::move(m_loosened);
     }
 
 private:
@@ -68,15 +59,12 @@ private:
         const TensorFacts& indices = m_facts.inputFacts(id, 1);
         if (!indices.hasAllValues())
             decline("the index at which {} uses its array is not known", m_index[id].name);
-        Dims values;
-        std::ranges::transform(*indices.values, std::back_inserter(values), toInteger);
-        return values;
+        return mapped(*indices.values, toInteger);
     }
 
     void store(NodeId id, Dim index, Port value)
     {
-        if (!m_elements.emplace(index, value).second ||
-            m_rewriter.isGuarded(kMainGraph, id) != m_rewriter.isGuarded(kMainGraph, m_array))
+        if (!m_elements.emplace(index, value).second || isGuarded(id) != isGuarded(m_array))
             decline("{} writes its element in a branch, or a second time", m_index[id].name);
     }
 
@@ -84,7 +72,7 @@ private:
     {
         if (m_elements.contains(index))
             return m_elements[index];
-        const Shape& shape = m_facts.facts({reader, 0}).shape;
+        const Shape& shape = m_facts.outputShape(reader);
         const Shape one = m_index[reader].op == "TensorArrayReadV3" ? shape : shape.slice(1);
         if (!one.isFullyKnown() || m_type.type() == nullptr)
             decline("{} reads an element that is never written", m_index[reader].name);
@@ -95,9 +83,7 @@ private:
     {
         const std::string op = m_graph[id].op;
         const std::vector<Port> inputs = m_graph.inputs(id);
-        const bool isGuarded = m_rewriter.isGuarded(kMainGraph, id);
-        NodeBuilder build(m_graph, m_graph[id].name, isGuarded ? inputs.back() : Port());
-        std::vector<Port> read;
+        NodeBuilder build = beside(id, inputs.back());
         if (op == "TensorArrayWriteV3" || op == "TensorArrayScatterV3") {
             const Dims indices = indicesAt(id);
             const bool unpacks = op == "TensorArrayScatterV3" && !indices.empty();
@@ -107,30 +93,24 @@ private:
                                    : inputs.at(2);
             for (int at = 0; at < std::ssize(indices); ++at)
                 store(id, indices[at], unpacks ? Port{value.node, at} : value);
-            return m_graph.become(id, "Identity", std::array{inputs.back()}, {{"T", Attr::ofType(DType::Float32)}});
+            return m_graph.becomeIdentity(id, inputs.back(), Attr::ofType(DType::Float32));
         }
         if (const std::optional<double> size = m_facts.facts({id, 0}).singleValue(); op == "TensorArraySizeV3" && size)
-            return m_graph.become(id, "Identity", std::array{build.scalar(toInteger(*size))},
-                                  {{"T", Attr::ofType(DType::Int32)}});
+            return m_graph.becomeIdentity(id, build.scalar(toInteger(*size)), Attr::ofType(DType::Int32));
         if (op != "TensorArrayReadV3" && op != "TensorArrayGatherV3")
             decline("{} does {} with an array, which cannot be written out", m_graph[id].name, op);
-        for (const Dim index : indicesAt(id))
-            read.push_back(element(build, id, index));
+        const std::vector<Port> read = mapped(indicesAt(id), [&](Dim index) { return element(build, id, index); });
         if (read.empty())
             decline("{} gathers no elements", m_graph[id].name);
         if (op == "TensorArrayReadV3")
-            m_graph.become(id, "Identity", read, {{"T", m_type}});
+            m_graph.becomeIdentity(id, read.front(), m_type);
         else
             m_graph.become(id, "Pack", read,
                            {{"T", m_type}, {"N", Attr::ofInt(std::ssize(read))}, {"axis", Attr::ofInt(0)}});
-        if (isGuarded)
+        if (isGuarded(id))
             m_graph.addAnchor(id, inputs.back());
     }
 
-    Rewriter& m_rewriter;
-    const GraphAnalysis& m_facts;
-    const GraphIndex& m_index;
-    GraphEditor& m_graph;
     NodeId m_array;
     Attr m_type;
     std::map<Dim, Port> m_elements;
@@ -143,10 +123,8 @@ void removeTensorArrays(Rewriter& rewriter)
     rewriter.refresh();
     const auto analysis = rewriter.analyseStrictly([](AnalysisOptions& options) { options.tracksLargeValues = true; });
     std::vector<NodeId> loosened;
-    for (const NodeId id : analysis->main().index.ids()) {
-        if (analysis->main().index[id].op == "TensorArrayV3")
-            std::ranges::copy(ArrayRemoval(rewriter, analysis->main(), id).run(), std::back_inserter(loosened));
-    }
+    for (const NodeId id : analysis->main().index.withOp({"TensorArrayV3"}))
+        append(loosened, ArrayRemoval(rewriter, analysis->main(), id).run());
     removeIfUnused(rewriter, kMainGraph, std::move(loosened));
 }
 

@@ -1,24 +1,19 @@
-#include "edits/lists/list_lowering.h"
+#include "edits/lists/lists.h"
 
-#include "analysis/loops.h"
-#include "analysis/reachability.h"
-#include "edits/cleanup/pruning.h"
-#include "edits/lists/list_versions.h"
-#include "edits/nodes/node_builder.h"
+#include "edits/primitive.h"
 #include "ops/op_kinds.h"
 
-#include <algorithm>
 #include <array>
 
 namespace gm {
 namespace {
 
 /// The list's edges go on as the array's flow, and the handle is brought to each op that needs it.
-class ListLowering {
+class ListLowering : Primitive {
 public:
     ListLowering(Rewriter& rewriter, const std::vector<Loop>& loops, NodeId origin)
-        : m_rewriter(rewriter), m_facts(rewriter.analysis().main()), m_index(m_facts.index), m_graph(rewriter.main()),
-          m_loops(loops), m_origin(origin), m_name(m_index[origin].name), m_type(m_index[origin].attrs["element_dtype"])
+        : Primitive(rewriter, rewriter.analysis().main()), m_loops(loops), m_origin(origin),
+          m_name(m_index[origin].name), m_type(m_index[origin].attrs["element_dtype"])
     {
     }
 
@@ -29,7 +24,7 @@ public:
                               m_writes.size() == 1 && m_facts.inputFacts(m_writes.front(), 1).singleValue() == 0;
         if (m_type.type() == nullptr)
             decline("{} has no element type", m_name);
-        std::vector<NodeId> loosened = nodesOf(m_graph.inputs(m_origin));
+        loosenInputsOf(m_origin);
         for (const NodeId id : m_forwarders) {
             m_graph.setAttr(id, "T", isSingle ? m_type : Attr::ofType(DType::Float32));
             m_graph.removeAttr(id, kShapeNotes);
@@ -39,7 +34,7 @@ public:
         else
             startArray();
         for (const NodeId id : m_users) {
-            std::ranges::copy(nodesOf(m_graph.inputs(id)), std::back_inserter(loosened));
+            loosenInputsOf(id);
             const std::vector<Port> awaited = m_rewriter.awaitedInputs(kMainGraph, id);
             if (isSingle)
                 useTensor(id);
@@ -47,7 +42,7 @@ public:
                 useArray(id);
             m_graph.addAnchorsUnlessTaken(id, awaited);
         }
-        removeIfUnused(m_rewriter, kMainGraph, std::move(loosened));
+        sweep(std::move(m_loosened));
     }
 
 private:
@@ -57,8 +52,7 @@ private:
     {
         std::set<NodeId> seen{m_origin};
         for (std::vector<NodeId> open{m_origin}; !open.empty();) {
-            const NodeId id = open.back();
-            open.pop_back();
+            const NodeId id = takeLast(open);
             for (const Use& use : m_index.uses(id)) {
                 if (use.isControl() || m_facts.facts({id, use.port}).dtype != DType::Variant ||
                     !seen.insert(use.node).second)
@@ -90,17 +84,12 @@ private:
                                     : shape;
     }
 
-    NodeBuilder builderAt(NodeId id)
-    {
-        return {m_graph, m_index[id].name,
-                m_rewriter.isGuarded(kMainGraph, id) ? m_graph.input(id, id == m_origin && isReserved() ? 1 : 0)
-                                                     : Port()};
-    }
+    NodeBuilder builderAt(NodeId id) { return beside(id, m_graph.input(id, id == m_origin && isReserved() ? 1 : 0)); }
 
     void startArray()
     {
-        std::vector<NodeId> reads = m_users;
-        std::erase_if(reads, [&](NodeId id) { return m_index[id].op == "TensorListSetItem"; });
+        const std::vector<NodeId> reads =
+            filtered(m_users, [&](NodeId id) { return m_index[id].op != "TensorListSetItem"; });
         requireUseAsArray(m_facts, m_loops, m_origin, m_writes, reads);
         NodeBuilder build = builderAt(m_origin);
         const Port tensor = m_graph.input(m_origin, 0);
@@ -116,15 +105,11 @@ private:
                        {"clear_after_read", Attr::ofBool(false)},
                        {"identical_element_shapes", Attr::ofBool(elementShape().hasRank() && isStacked())}});
         m_handles[m_facts.frames.of(m_origin)] = array;
-        if (isReserved()) {
-            m_graph.become(m_origin, "Identity", std::array{Port{array.node, 1}},
-                           {{"T", Attr::ofType(DType::Float32)}});
-            return;
-        }
+        if (isReserved())
+            return m_graph.becomeIdentity(m_origin, {array.node, 1}, Attr::ofType(DType::Float32));
         // The converter swallows this length with the indices, and the array's with the loop.
-        const Port indices =
-            build.add("Range", {build.scalar(0), build.first(build.add("Shape", {tensor})), build.scalar(1)},
-                      {{"Tidx", Attr::ofType(DType::Int32)}});
+        const Port start = build.scalar(0);
+        const Port indices = build.range(start, build.first(build.add("Shape", {tensor})));
         m_graph.become(m_origin, "TensorArrayScatterV3", std::array{array, indices, tensor, Port{array.node, 1}},
                        {{"T", m_type}});
     }
@@ -167,13 +152,13 @@ private:
                                   {{"dtype", m_type}});
         if (op == "TensorListLength")
             return m_graph.become(id, "TensorArraySizeV3", std::array{handle, flow});
-        const Port indices =
-            op == "TensorListGather"
-                ? m_graph.input(id, 1)
-                : build.add("Range", {build.scalar(0), build.add("TensorArraySizeV3", {handle, flow}), build.scalar(1)},
-                            {{"Tidx", Attr::ofType(DType::Int32)}});
+        Port indices = m_graph.input(id, 1);
+        if (op != "TensorListGather") {
+            const Port start = build.scalar(0);
+            indices = build.range(start, build.add("TensorArraySizeV3", {handle, flow}));
+        }
         m_graph.become(id, "TensorArrayGatherV3", std::array{handle, indices, flow},
-                       {{"dtype", m_type}, {"element_shape", Attr::ofShape(m_facts.facts({id, 0}).shape.slice(1))}});
+                       {{"dtype", m_type}, {"element_shape", Attr::ofShape(m_facts.outputShape(id).slice(1))}});
     }
 
     void startTensor()
@@ -181,8 +166,7 @@ private:
         // Nothing can read the element before it is written, unless all its sizes are known.
         Dims sizes = elementShape().dims();
         std::ranges::replace(sizes, kUnknownDim, 0);
-        m_graph.become(m_origin, "Identity", std::array{builderAt(m_origin).zeros(*m_type.type(), sizes)},
-                       {{"T", m_type}});
+        m_graph.becomeIdentity(m_origin, builderAt(m_origin).zeros(*m_type.type(), sizes), m_type);
     }
 
     void useTensor(NodeId id)
@@ -194,16 +178,11 @@ private:
         if (op != "TensorListSetItem" && op != "TensorListGetItem")
             decline("{} does {} with a list of one element", m_index[id].name, op);
         const Port list = m_graph.input(id, 0);
-        m_graph.become(id, "Identity", std::array{op == "TensorListSetItem" ? m_graph.input(id, 2) : list},
-                       {{"T", m_type}});
+        m_graph.becomeIdentity(id, op == "TensorListSetItem" ? m_graph.input(id, 2) : list, m_type);
         if (op == "TensorListSetItem" && isEnter(m_graph[m_graph.input(id, 0).node].op))
             m_graph.addAnchor(id, list);
     }
 
-    Rewriter& m_rewriter;
-    const GraphAnalysis& m_facts;
-    const GraphIndex& m_index;
-    GraphEditor& m_graph;
     const std::vector<Loop>& m_loops;
     NodeId m_origin;
     std::string m_name;
@@ -221,8 +200,8 @@ void lowerTensorLists(Rewriter& rewriter)
     rewriter.refresh();
     const GraphIndex& index = rewriter.analysis().main().index;
     const std::vector<Loop> loops = findLoops(rewriter.analysis().main());
-    for (const NodeId id : index.ids()) {
-        if (!isOneOf(index[id].op, {"TensorListReserve", "TensorListFromTensor"}) || index.inputs(id).size() != 2)
+    for (const NodeId id : index.withOp({"TensorListReserve", "TensorListFromTensor"})) {
+        if (index.inputs(id).size() != 2)
             continue;
         removeIfUnused(rewriter, kMainGraph, {id});
         if (rewriter.main().has(id))

@@ -1,9 +1,8 @@
-#include "edits/lists/list_versions.h"
+#include "edits/lists/lists.h"
 
-#include "edits/graph_editor.h"
+#include "analysis/reachability.h"
 #include "ops/op_kinds.h"
 
-#include <algorithm>
 #include <set>
 
 namespace gm {
@@ -15,11 +14,11 @@ public:
     Write(const GraphAnalysis& graph, const std::vector<Loop>& loops, NodeId origin, NodeId write)
         : m_graph(graph), m_index(graph.index), m_origin(origin), m_node(write), m_frame(graph.frames.of(write))
     {
-        const auto loop = std::ranges::find(loops, m_frame, &Loop::frame);
+        const Loop* loop = findBy(loops, m_frame, &Loop::frame);
         if (m_frame == graph.frames.of(origin)) {
             m_constant = graph.inputFacts(write, 1).singleValue();
-        } else if (loop != loops.end() && graph.frames[m_frame].parent == graph.frames.of(origin)) {
-            m_loop = &*loop;
+        } else if (loop != nullptr && graph.frames[m_frame].parent == graph.frames.of(origin)) {
+            m_loop = loop;
             m_variable = variableAt(m_index.input(write, 1));
             m_counter = m_variable != nullptr ? counterOf(graph, *m_variable) : std::nullopt;
         }
@@ -56,7 +55,7 @@ private:
     {
         // The gate of a conditional hands the counter on as it is.
         port = skipIdentities(m_index, port);
-        while (port.exists() && m_index.is(port.node, OpKind::Switch) && m_loop->variableAt(port.node) == nullptr)
+        while (m_index.is(port.node, OpKind::Switch) && m_loop->variableAt(port.node) == nullptr)
             port = skipIdentities(m_index, m_index.input(port.node, 0));
         return m_loop->variableAt(port.node);
     }
@@ -89,7 +88,7 @@ private:
         const Port index = skipIdentities(m_index, m_index.input(read, 1));
         if (variableAt(index) == m_variable)
             return !isStale;
-        if (!index.exists() || !m_index.is(index.node, OpKind::Add | OpKind::Subtract) ||
+        if (!m_index.is(index.node, OpKind::Add | OpKind::Subtract) ||
             variableAt(m_index.input(index.node, 0)) != m_variable)
             return false;
         const double offset = m_graph.inputFacts(index.node, 1).singleValue().value_or(0);
@@ -111,19 +110,15 @@ private:
     std::set<std::pair<Port, int>> branchesTaken() const
     {
         std::set<std::pair<Port, int>> branches;
-        std::set<NodeId> seen;
-        for (std::vector<NodeId> open{m_node}; !open.empty();) {
-            const NodeId id = open.back();
-            open.pop_back();
+        reachedFrom({m_node}, m_index.idLimit(), [&](NodeId id, auto& open) {
             for (const Port& source : m_index.inputs(id)) {
                 if (!carriesList(source) || closesOwnLoop(source.node))
                     continue;
                 if (m_index.is(source.node, OpKind::Switch))
                     branches.insert(branchAt(source));
-                if (seen.insert(source.node).second)
-                    open.push_back(source.node);
+                open.push_back(source.node);
             }
-        }
+        });
         return branches;
     }
 
@@ -134,8 +129,7 @@ private:
         std::set<NodeId> reached;
         int entries = 0;
         for (std::vector<NodeId> open{m_origin}; !open.empty();) {
-            const NodeId id = open.back();
-            open.pop_back();
+            const NodeId id = takeLast(open);
             const bool entersLoop =
                 m_loop != nullptr && m_index.is(id, OpKind::Enter) && m_graph.frames.of(id) == m_frame;
             if (closesOwnLoop(id) || (entersLoop && (++entries > 1 || isInvariantEnter(m_index[id]))))

@@ -1,4 +1,4 @@
-#include "edits/nodes/layer_edits.h"
+#include "edits/nodes/node_edits.h"
 
 #include "diff/changes.h"
 #include "model/layer.h"
@@ -46,7 +46,7 @@ enum class OpenSizes : std::uint8_t { Keep, Drop };
 TensorFacts toDeclare(const GraphAnalysis& graph, Port port, OpenSizes openSizes)
 {
     TensorFacts facts = graph.facts(port);
-    if (openSizes == OpenSizes::Keep && port.exists() && !isPlaceholder(graph.index.op(port.node)))
+    if (openSizes == OpenSizes::Keep && port.exists() && !graph.index.is(port.node, OpKind::Placeholder))
         facts.shape = unify(facts.shape, layer::declaredShape(graph.index[port.node], layer::kOutputs, port.index))
                           .value_or(facts.shape);
     return facts;
@@ -58,7 +58,7 @@ void declareLayer(GraphEditor& graph, const GraphAnalysis& facts, NodeId id, Ope
                 [&](int slot) { return toDeclare(facts, facts.index.input(id, slot), openSizes); });
     declareSide(graph, id, layer::kOutputs, [&](int output) { return toDeclare(facts, {id, output}, openSizes); });
     // The runtime takes these from outside, and old readers from here.
-    if (const Shape& shape = facts.facts({id, 0}).shape;
+    if (const Shape& shape = facts.outputShape(id);
         graph[id].op == "Parameter" && graph.id() != kMainGraph && shape.hasRank() &&
         layer::parseShapeText(layer::textOf(graph[id].attrs["shape"])) != shape)
         graph.setAttr(id, "shape", Attr::ofString(layer::textOf(Attr::ofShape(shape))));
@@ -109,8 +109,7 @@ std::vector<NodeId> completeGraph(GraphEditor& graph, const Graph& original, boo
         if (graph[id].attrs.find(layer::kId) == nullptr)
             graph.setAttr(id, layer::kId, Attr::ofInt(nextId++));
         if (hasOpsets && before == nullptr && graph[id].attrs.find(layer::kVersion) == nullptr)
-            graph.setAttr(id, layer::kVersion,
-                          Attr::ofString(fmt::format("opset{}", std::max(firstOpsetOf(graph[id].op), 1))));
+            graph.setAttr(id, layer::kVersion, opsetFor(graph[id].op));
         const bool lacksPorts = graph[id].attrs.find(layer::kOutputs.ids) == nullptr ||
                                 layer::portCount(graph[id], layer::kInputs) != std::ssize(graph[id].inputs);
         if (lacksPorts)
@@ -122,6 +121,11 @@ std::vector<NodeId> completeGraph(GraphEditor& graph, const Graph& original, boo
 }
 
 } // namespace
+
+Attr opsetFor(std::string_view type)
+{
+    return Attr::ofString(fmt::format("opset{}", std::max(firstOpsetOf(type), 1)));
+}
 
 void declarePorts(Rewriter& rewriter)
 {

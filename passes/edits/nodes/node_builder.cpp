@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "ops/dialect.h"
+
 namespace gm {
 
 NodeBuilder::NodeBuilder(GraphEditor& graph, std::string scope, Port anchor)
@@ -9,6 +11,12 @@ NodeBuilder::NodeBuilder(GraphEditor& graph, std::string scope, Port anchor)
 {
     if (const NodeId source = graph.find(m_scope); source != kNoNode)
         m_provenance = graph.asSource(source);
+}
+
+NodeBuilder::NodeBuilder(Rewriter& rewriter, GraphId graph, NodeId node, Port anchor)
+    : NodeBuilder(rewriter.graph(graph), rewriter.graph(graph)[node].name,
+                  rewriter.base().dialect().hasControlFlow && rewriter.isGuarded(graph, node) ? anchor : Port())
+{
 }
 
 Port NodeBuilder::add(const std::string& op, const std::vector<Port>& inputs, Attributes attrs)
@@ -51,6 +59,11 @@ Port NodeBuilder::first(Port vector)
     for (const char* mask : {"begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask"})
         attrs.set(mask, Attr::ofInt(0));
     return add("StridedSlice", {vector, this->vector({0}), this->vector({1}), this->vector({1})}, std::move(attrs));
+}
+
+Port NodeBuilder::range(Port start, Port limit)
+{
+    return add("Range", {start, limit, scalar(1)}, {{"Tidx", Attr::ofType(DType::Int32)}});
 }
 
 Port NodeBuilder::enter(Port tensor, const std::string& frame, bool isConstant, const Attr& parallelIterations)

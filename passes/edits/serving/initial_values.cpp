@@ -1,10 +1,10 @@
-#include "edits/serving/initial_values.h"
+#include "edits/serving/serving.h"
 
 #include "analysis/init_op.h"
 #include "analysis/interface.h"
 #include "analysis/loading.h"
 #include "analysis/reachability.h"
-#include "edits/variables/frozen_chain.h"
+#include "edits/variables/variables.h"
 
 namespace gm {
 namespace {
@@ -28,36 +28,28 @@ void serveAssignedValue(Rewriter& rewriter, const InitializedVariable& found, co
 /// The assignment itself stays, since a collection names it as the variable's initializer.
 void takeOutOfMainOp(GraphEditor& graph, const InitializedVariable& found, const std::vector<bool>& isRun)
 {
-    std::vector<NodeId> awaited = graph.controls(found.assignment);
-    awaited.push_back(graph.input(found.assignment, 1).node);
-    const auto waitInItsPlace = [&](NodeId id) {
-        if (!found.isFixed) {
-            for (const NodeId source : awaited)
-                graph.addControl(id, source);
-        }
-    };
+    std::vector<NodeId> awaited;
+    if (!found.isFixed) {
+        awaited = graph.controls(found.assignment);
+        awaited.push_back(graph.input(found.assignment, 1).node);
+    }
     bool isMainOp = true;
     for (const Use& use : graph.uses(found.assignment)) {
         if (!isRun[use.node])
             continue;
         isMainOp = false;
         graph.removeControl(use.node, found.assignment);
-        waitInItsPlace(use.node);
+        graph.addControls(use.node, awaited);
     }
     if (isMainOp) {
         graph.become(found.assignment, "NoOp", {});
-        waitInItsPlace(found.assignment);
+        graph.addControls(found.assignment, awaited);
     }
 }
 
 } // namespace
 
-void inlineInitialValues(Rewriter& rewriter)
-{
-    inlineInitialValuesFor(rewriter, {});
-}
-
-void inlineInitialValuesFor(Rewriter& rewriter, const std::vector<Port>& alsoServed)
+void inlineInitialValues(Rewriter& rewriter, const std::vector<Port>& alsoServed)
 {
     rewriter.refresh();
     const Analysis& analysis = rewriter.analysis();

@@ -1,27 +1,25 @@
-#include "edits/serving/servable.h"
+#include "edits/serving/serving.h"
 
 #include "analysis/interface.h"
 #include "analysis/loading.h"
 #include "analysis/reachability.h"
 #include "analysis/roots.h"
-#include "edits/serving/signature_edits.h"
+#include "base/containers.h"
+#include "base/text.h"
+#include "formats/origin.h"
 #include "ops/op_kinds.h"
-
-#include <algorithm>
 
 namespace gm {
 namespace {
 
-/// Metadata goes by the names in the file, so the entry gets such a name too.
-Root rootOf(const Snapshot& snapshot, Root::Kind kind, SignatureTensor& entry, const std::string& signature)
+/// That of a text model is not read.
+void requireEditableObjectGraph(const Snapshot& snapshot)
 {
-    const Input named = parseInput(entry.tensor);
-    Root root{kind, snapshot.nameInFile(named.node), signature};
-    entry.tensor = fmt::format("{}:{}", root.node, named.port);
-    return root;
+    if (snapshot.hasObjectGraph() && snapshot.origin->isPartial)
+        decline("the object graph of a text model cannot be edited; ask for the binary saved_model.pb");
 }
 
-ServingSignature newSignature(const Analysis& analysis, std::vector<Root>& roots)
+ServingSignature newSignature(const Analysis& analysis)
 {
     const Snapshot& snapshot = analysis.snapshot();
     if (snapshot.hasObjectGraph())
@@ -31,24 +29,44 @@ ServingSignature newSignature(const Analysis& analysis, std::vector<Root>& roots
     if (signature.outputs.empty())
         decline("no outputs were found for a signature");
     signature.copyOf = "";
-    for (const Root::Kind kind : {Root::Kind::Input, Root::Kind::Output}) {
-        for (SignatureTensor& entry : kind == Root::Kind::Input ? signature.inputs : signature.outputs)
-            roots.push_back(rootOf(snapshot, kind, entry, signature.name));
+    for (std::vector<SignatureTensor>* entries : {&signature.inputs, &signature.outputs}) {
+        for (SignatureTensor& entry : *entries)
+            entry = withNameInFile(snapshot, entry);
     }
     return signature;
 }
 
-ServingSignature copiedSignature(const Snapshot& snapshot, const std::string& name, std::vector<Root>& roots)
+void repeatAsDefault(Metadata& metadata, const std::string& name)
 {
-    requireEditableObjectGraph(snapshot);
-    ServingSignature signature = *std::ranges::find(snapshot.metadata->signatures, name, &ServingSignature::name);
+    ServingSignature signature = *findBy(metadata.signatures, name, &ServingSignature::name);
     signature.copyOf = signature.copyOf.value_or(name);
     signature.name = kDefaultSignature;
-    for (const Root& root : snapshot.metadata->roots) {
+    removeSignature(metadata, signature.name);
+    // The nodes of sparse entries are known only as roots.
+    for (const Root& root : std::vector(metadata.roots)) {
         if (root.kind <= Root::Kind::Output && root.owner == name)
-            roots.push_back({root.kind, root.node, signature.name});
+            metadata.roots.push_back({root.kind, root.node, signature.name});
     }
-    return signature;
+    metadata.signatures.push_back(std::move(signature));
+    std::ranges::sort(metadata.signatures, {}, &ServingSignature::name);
+}
+
+void editSignature(Rewriter& rewriter, const std::string& name,
+                   const std::function<void(Metadata&, ServingSignature&)>& edit)
+{
+    const Snapshot& snapshot = rewriter.analysis().snapshot();
+    const std::vector<std::string> names = callableSignatures(snapshot);
+    if (!contains(names, name))
+        throw EditError(
+            fmt::format("there is no signature {}; the file has {}", name, names.empty() ? "none" : join(names)));
+    requireEditableObjectGraph(snapshot);
+    rewriter.editMetadata([&](Metadata& metadata) {
+        ServingSignature& signature = *std::ranges::find(metadata.signatures, name, &ServingSignature::name);
+        signature.copyOf = signature.copyOf.value_or(name);
+        edit(metadata, signature);
+        std::ranges::sort(metadata.signatures, {}, &ServingSignature::name);
+    });
+    rewriter.refresh();
 }
 
 NodeId initializerOf(const GraphIndex& index, const UnfilledTable& table, const std::vector<bool>& isChosen)
@@ -69,7 +87,7 @@ void requireNoFeeds(const Analysis& analysis, NodeId fill)
     const std::vector<NodeId> assets = rootsOf(analysis.snapshot(), index, Root::Kind::Asset);
     const std::vector<bool> isNeeded = upstreamOf(index, {fill});
     for (const NodeId id : index.withKind(OpKind::Placeholder)) {
-        if (isNeeded[id] && index.op(id) != "PlaceholderWithDefault" && std::ranges::count(assets, id) == 0)
+        if (isNeeded[id] && index.op(id) != "PlaceholderWithDefault" && !contains(assets, id))
             decline("{} fills its table from {}, which no loader feeds", index[fill].name, index[id].name);
     }
 }
@@ -91,27 +109,23 @@ void setDefaultSignature(Rewriter& rewriter, const std::string& chosen)
 {
     const Snapshot& snapshot = rewriter.analysis().snapshot();
     const std::vector<std::string> names = callableSignatures(snapshot);
-    if (!chosen.empty() && std::ranges::count(names, chosen) == 0)
+    if (!chosen.empty() && !contains(names, chosen))
         decline("there is no signature {}; the file has {}", chosen, names.empty() ? "none" : join(names));
-    const bool hasDefault = std::ranges::count(names, kDefaultSignature) > 0;
+    const bool hasDefault = contains(names, kDefaultSignature);
     if (hasDefault && (chosen.empty() || chosen == kDefaultSignature))
         return;
     if (chosen.empty() && names.size() > 1)
         decline("any of {} could be {}; choose with signature=NAME", join(names), kDefaultSignature);
 
-    std::vector<Root> roots;
-    const ServingSignature signature = names.empty()
-                                           ? newSignature(rewriter.analysis(), roots)
-                                           : copiedSignature(snapshot, chosen.empty() ? names.front() : chosen, roots);
+    if (!names.empty())
+        requireEditableObjectGraph(snapshot);
     if (hasDefault)
         rewriter.weaken({.text = fmt::format("no client needs the former {}", kDefaultSignature)});
     rewriter.editMetadata([&](Metadata& metadata) {
-        std::erase_if(metadata.signatures, [&](const ServingSignature& old) { return old.name == signature.name; });
-        std::erase_if(metadata.roots,
-                      [&](const Root& old) { return old.kind <= Root::Kind::Output && old.owner == signature.name; });
-        metadata.signatures.push_back(signature);
-        std::ranges::sort(metadata.signatures, {}, &ServingSignature::name);
-        metadata.roots.insert(metadata.roots.end(), roots.begin(), roots.end());
+        if (names.empty())
+            putSignature(metadata, newSignature(rewriter.analysis()));
+        else
+            repeatAsDefault(metadata, chosen.empty() ? names.front() : chosen);
     });
     rewriter.refresh();
 }
@@ -129,17 +143,16 @@ void addStateToSignatures(Rewriter& rewriter, NodeId input, NodeId output)
         return id != kNoNode && feeds[id];
     };
     rewriter.editMetadata([&](Metadata& metadata) {
-        for (ServingSignature& signature : metadata.signatures) {
+        for (ServingSignature signature : std::vector(metadata.signatures)) {
             if (!upstreamOf(index, nodesOf(interfaceOf(analysis).outputsOf(signature.name)))[input] &&
                 std::ranges::none_of(signature.inputs, isFedBy))
                 continue;
             signature.copyOf = "";
-            for (const Root::Kind kind : {Root::Kind::Input, Root::Kind::Output}) {
-                SignatureTensor entry =
-                    describeTensor(analysis.main(), {kind == Root::Kind::Input ? input : output, 0});
-                metadata.roots.push_back(rootOf(analysis.snapshot(), kind, entry, signature.name));
-                (kind == Root::Kind::Input ? signature.inputs : signature.outputs).push_back(std::move(entry));
-            }
+            signature.inputs.push_back(
+                withNameInFile(analysis.snapshot(), describeTensor(analysis.main(), {input, 0})));
+            signature.outputs.push_back(
+                withNameInFile(analysis.snapshot(), describeTensor(analysis.main(), {output, 0})));
+            putSignature(metadata, std::move(signature));
         }
     });
 }
@@ -168,6 +181,43 @@ void registerTableInitializers(Rewriter& rewriter, const std::vector<NodeId>& ch
         graph.addControl(mainOp, fill);
     }
     rewriter.refresh();
+}
+
+void setTags(Rewriter& rewriter, const std::vector<std::string>& tags)
+{
+    rewriter.editMetadata([&](Metadata& metadata) {
+        const auto isSame = [&](const auto& other) { return std::ranges::is_permutation(other, tags); };
+        if (std::ranges::any_of(metadata.otherTagSets, isSame))
+            throw EditError("another graph of the SavedModel has the tags " + join(tags, ","));
+        metadata.tags = tags;
+    });
+    rewriter.refresh();
+}
+
+void renameSignature(Rewriter& rewriter, const std::string& from, const std::string& to)
+{
+    editSignature(rewriter, from, [&](Metadata& metadata, ServingSignature& signature) {
+        if (to.empty() || std::ranges::count(metadata.signatures, to, &ServingSignature::name) > 0)
+            throw EditError(fmt::format("a signature needs a name that no other has, and \"{}\" is none", to));
+        signature.name = to;
+        for (Root& root : metadata.roots)
+            root.owner = root.kind <= Root::Kind::Output && root.owner == from ? to : root.owner;
+    });
+}
+
+void renameSignatureKey(Rewriter& rewriter, const std::string& signature, Root::Kind side, const std::string& from,
+                        const std::string& to)
+{
+    editSignature(rewriter, signature, [&](Metadata&, ServingSignature& edited) {
+        std::vector<SignatureTensor>& entries = side == Root::Kind::Input ? edited.inputs : edited.outputs;
+        const auto entry = std::ranges::find(entries, from, &SignatureTensor::key);
+        if (entry == entries.end())
+            throw EditError(fmt::format("the signature {} has no such key {}", signature, from));
+        if (to.empty() || std::ranges::count(entries, to, &SignatureTensor::key) > 0)
+            throw EditError(fmt::format("a key needs a name that no other has, and \"{}\" is none", to));
+        entry->keyInFile = entry->keyInFile.value_or(from);
+        entry->key = to;
+    });
 }
 
 } // namespace gm

@@ -1,25 +1,20 @@
-#include "edits/serving/signature_cuts.h"
+#include "edits/serving/serving.h"
 
 #include "analysis/interface.h"
 #include "analysis/loading.h"
 #include "analysis/reachability.h"
 #include "analysis/roots.h"
+#include "base/containers.h"
 #include "base/text.h"
 #include "objects/computation.h"
-
-#include <algorithm>
 
 namespace gm {
 namespace {
 
 std::vector<Port> tensorsOfEntries(const Analysis& analysis, const std::vector<SignatureTensor>& entries)
 {
-    std::vector<Port> ports;
-    for (const SignatureTensor& entry : entries) {
-        if (const Port port = tensorOf(analysis, entry); analysis.main().index.tensorNumber(port) >= 0)
-            ports.push_back(port);
-    }
-    return ports;
+    return filtered(mapped(entries, [&](const SignatureTensor& entry) { return tensorOf(analysis, entry); }),
+                    [&](Port port) { return analysis.main().index.tensorNumber(port) >= 0; });
 }
 
 /// Moves the ends of one signature.
@@ -62,7 +57,7 @@ public:
             return std::nullopt;
         const std::vector<bool> isNeeded = neededNodes();
         std::vector<Port> placeholders;
-        for (const NodeId id : m_index.withOp([](std::string_view op) { return op == "Placeholder"; })) {
+        for (const NodeId id : m_index.withOp({"Placeholder"})) {
             const bool wasFed = computed(id) && m_before.main().index.op(id) == "Placeholder";
             if (isNeeded[id] && !wasFed && !std::ranges::binary_search(fedByLoader, id))
                 placeholders.push_back({id, 0});
@@ -95,7 +90,7 @@ private:
     bool isRead(NodeId id, const std::vector<bool>& isNeeded) const
     {
         return std::ranges::any_of(m_index.uses(id), [&](const Use& use) { return isNeeded[use.node]; }) ||
-               std::ranges::count(tensorsOfEntries(m_now, m_signature.outputs), id, &Port::node) > 0;
+               contains(tensorsOfEntries(m_now, m_signature.outputs), id, &Port::node);
     }
 
     void removeIf(std::vector<SignatureTensor>& entries, std::string_view side,
@@ -115,8 +110,7 @@ private:
         for (const SignatureTensor& entry : entries)
             keys.insert(entry.key);
         for (const Port& port : ports) {
-            SignatureTensor entry = describeTensor(m_now.main(), port);
-            entry.tensor = fmt::format("{}:{}", m_now.snapshot().nameInFile(m_index[port.node].name), port.index);
+            SignatureTensor entry = withNameInFile(m_now.snapshot(), describeTensor(m_now.main(), port));
             while (!keys.insert(entry.key).second)
                 entry.key += '_';
             m_changes.push_back(fmt::format("gains the {} {}", side, entry.key));
@@ -132,27 +126,6 @@ private:
     std::vector<bool> m_wasComputed;
     std::vector<std::string> m_changes;
 };
-
-void replaceSignature(Metadata& metadata, ServingSignature signature)
-{
-    ServingSignature& old = *std::ranges::find(metadata.signatures, signature.name, &ServingSignature::name);
-    for (const Root::Kind kind : {Root::Kind::Input, Root::Kind::Output}) {
-        const auto side = kind == Root::Kind::Input ? &ServingSignature::inputs : &ServingSignature::outputs;
-        // The nodes of sparse entries are known only as roots, and stay.
-        std::set<std::string> named;
-        for (const SignatureTensor& entry : old.*side)
-            named.insert(parseInput(entry.tensor).node);
-        std::erase_if(metadata.roots, [&](const Root& root) {
-            return root.kind == kind && root.owner == signature.name && named.contains(root.node);
-        });
-        for (const SignatureTensor& entry : signature.*side) {
-            if (!entry.tensor.empty())
-                metadata.roots.push_back({kind, parseInput(entry.tensor).node, signature.name});
-        }
-    }
-    signature.copyOf = signature.copyOf.value_or(signature.name);
-    old = std::move(signature);
-}
 
 /// `choose` gives the tensors that a signature could gain as outputs. It gains those that no signature has.
 void cutSignatures(Rewriter& rewriter, const std::function<std::vector<Port>(const SignatureCutter&)>& choose)
@@ -172,7 +145,7 @@ void cutSignatures(Rewriter& rewriter, const std::function<std::vector<Port>(con
         std::vector<Port> outputs = choose(cutter);
         std::erase_if(outputs, [&](Port port) { return served.contains(port); });
         if (const std::optional<ServingSignature> cut = cutter.cut(outputs, fedByLoader)) {
-            rewriter.editMetadata([&](Metadata& metadata) { replaceSignature(metadata, *cut); });
+            rewriter.editMetadata([&](Metadata& metadata) { putSignature(metadata, *cut); });
             rewriter.note(fmt::format("The signature {} {}.", signature.name, joinFirst(cutter.changes(), 12)));
         }
     }
@@ -191,18 +164,54 @@ bool movesEnds(Rewriter& rewriter)
     return std::ranges::any_of(graph.editedNodes(), [&](NodeId id) {
         if (!graph.has(id))
             return named.contains(id);
-        const Node* was = before.graph().nodes.find(id);
         const auto isNewPlaceholder = [&](const Input& input) {
             const NodeId source = graph.find(input.node);
             return source != kNoNode && graph[source].op == "Placeholder" && !named.contains(source);
         };
-        const bool hasOtherOp = was == nullptr || was->op != graph[id].op;
+        const bool hasOtherOp = graph.isNew(id) || before[id].op != graph[id].op;
         return (hasOtherOp && (graph[id].op == "Placeholder" || named.contains(id))) ||
                std::ranges::any_of(graph[id].inputs, isNewPlaceholder);
     });
 }
 
 } // namespace
+
+SignatureTensor withNameInFile(const Snapshot& snapshot, SignatureTensor entry)
+{
+    const Input named = parseInput(entry.tensor);
+    entry.tensor = fmt::format("{}:{}", snapshot.nameInFile(named.node), named.port);
+    return entry;
+}
+
+void putSignature(Metadata& metadata, ServingSignature signature)
+{
+    const ServingSignature old = valueOr(findBy(metadata.signatures, signature.name, &ServingSignature::name));
+    for (const Root::Kind kind : {Root::Kind::Input, Root::Kind::Output}) {
+        const auto side = kind == Root::Kind::Input ? &ServingSignature::inputs : &ServingSignature::outputs;
+        // The nodes of sparse entries are known only as roots, and stay.
+        std::set<std::string> named;
+        for (const SignatureTensor& entry : old.*side)
+            named.insert(parseInput(entry.tensor).node);
+        std::erase_if(metadata.roots, [&](const Root& root) {
+            return root.kind == kind && root.owner == signature.name && named.contains(root.node);
+        });
+        for (const SignatureTensor& entry : signature.*side) {
+            if (!entry.tensor.empty())
+                metadata.roots.push_back({kind, parseInput(entry.tensor).node, signature.name});
+        }
+    }
+    signature.copyOf = signature.copyOf.value_or(signature.name);
+    std::erase_if(metadata.signatures, [&](const ServingSignature& other) { return other.name == signature.name; });
+    metadata.signatures.push_back(std::move(signature));
+    std::ranges::sort(metadata.signatures, {}, &ServingSignature::name);
+}
+
+void removeSignature(Metadata& metadata, const std::string& name)
+{
+    std::erase_if(metadata.signatures, [&](const ServingSignature& signature) { return signature.name == name; });
+    std::erase_if(metadata.roots,
+                  [&](const Root& root) { return root.kind <= Root::Kind::Output && root.owner == name; });
+}
 
 void endSignaturesAt(Rewriter& rewriter, const std::vector<Port>& outputs)
 {
@@ -212,12 +221,10 @@ void endSignaturesAt(Rewriter& rewriter, const std::vector<Port>& outputs)
     const std::vector<bool> wasServed =
         upstreamOf(before, rootsOf(rewriter.base().snapshot(), before, Root::Kind::Output));
     cutSignatures(rewriter, [&](const SignatureCutter& cutter) {
-        std::vector<Port> own;
-        std::ranges::copy_if(outputs, std::back_inserter(own), [&](Port port) {
+        return filtered(outputs, [&](Port port) {
             const bool isNew = port.node >= std::ssize(wasServed) || !wasServed[port.node];
             return isNew || cutter.computed(port.node);
         });
-        return own;
     });
     rewriter.refresh();
     const GraphIndex& index = rewriter.analysis().main().index;

@@ -1,4 +1,4 @@
-#include "edits/serving/training_code.h"
+#include "edits/serving/serving.h"
 
 #include "analysis/loading.h"
 #include "analysis/reachability.h"
@@ -6,7 +6,6 @@
 #include "edits/cleanup/pruning.h"
 
 #include <algorithm>
-#include <array>
 
 namespace gm {
 namespace {
@@ -58,24 +57,12 @@ void disableSavingIfTooNew(Rewriter& rewriter, const std::vector<Port>& outputs)
     if (save == named.end() || fileName == named.end() || !aloneNeedsTooNew(analysis, *save, isOtherwiseRun))
         return;
     GraphEditor& graph = rewriter.main();
-    for (const NodeId control : graph.controls(*save))
-        graph.removeControl(*save, control);
-    graph.become(*save, "Identity", std::array{Port{*fileName, 0}}, {{"T", Attr::ofType(DType::String)}});
+    graph.takeControls(*save);
+    graph.becomeIdentity(*save, Port{*fileName, 0}, Attr::ofType(DType::String));
     rewriter.weaken({.text = "the host saves no checkpoint; the op for that now does nothing"});
 }
 
 } // namespace
-
-void dropObjectGraph(Rewriter& rewriter, std::string_view reason)
-{
-    const Snapshot& snapshot = rewriter.analysis().snapshot();
-    if (!snapshot.hasObjectGraph() || callableSignatures(snapshot).empty())
-        return;
-    rewriter.weaken({.text = fmt::format("the host calls only signatures; {}", reason)});
-    rewriter.editMetadata([](Metadata& metadata) { metadata.hasObjectGraph = false; });
-    rewriter.removeUnusedFunctions();
-    rewriter.refresh();
-}
 
 void pruneForTarget(Rewriter& rewriter, const std::vector<Port>& asked)
 {
@@ -87,9 +74,15 @@ void pruneForTarget(Rewriter& rewriter, const std::vector<Port>& asked)
     keepOnly(rewriter, outputs);
     rewriter.refresh();
     const Analysis& analysis = rewriter.analysis();
-    if (std::ranges::any_of(rewriter.graphIds(),
-                            [&](GraphId id) { return !analysis.graph(id).isCalled && holdsTooNew(analysis, id); }))
-        dropObjectGraph(rewriter, "the object graph goes, with its functions for training");
+    const auto isInTheWay = [&](GraphId id) { return !analysis.graph(id).isCalled && holdsTooNew(analysis, id); };
+    // It stays where there is no signature to call instead.
+    if (!analysis.snapshot().hasObjectGraph() || callableSignatures(analysis.snapshot()).empty() ||
+        std::ranges::none_of(rewriter.graphIds(), isInTheWay))
+        return;
+    rewriter.weaken({.text = "the host calls only signatures; the object graph goes, with its functions for training"});
+    rewriter.editMetadata([](Metadata& metadata) { metadata.hasObjectGraph = false; });
+    rewriter.removeUnusedFunctions();
+    rewriter.refresh();
 }
 
 } // namespace gm

@@ -1,4 +1,4 @@
-#include "edits/sizes/ambiguous_sizes.h"
+#include "edits/sizes/size_audit.h"
 
 #include "model/layer.h"
 #include "ops/op_kinds.h"
@@ -9,15 +9,6 @@
 
 namespace gm {
 namespace {
-
-/// The whole number that a value is close to, or zero.
-Dim countNear(double value)
-{
-    constexpr double kTolerance = 1e-6;
-    constexpr double kLargestCount = 1e9;
-    const double whole = std::round(value);
-    return whole >= 1 && whole < kLargestCount && std::abs((value / whole) - 1) < kTolerance ? toInteger(whole) : 0;
-}
 
 /// Finds the former sizes among the numbers that the data is scaled, moved, clamped, resized or padded by.
 class FormerSizes {
@@ -71,8 +62,8 @@ private:
         constexpr double kLargestUsual = 6.001;
         const double number = std::max(std::abs(value), 1 / std::abs(value));
         if (number < kLargestUsual)
-            return value > 2 && m_sizesOfInputs.contains(countNear(value)) ? countNear(value) : 0;
-        for (const Dim count : {countNear(number), countNear(2 * number)}) {
+            return value > 2 && m_sizesOfInputs.contains(nearestCount(value)) ? nearestCount(value) : 0;
+        for (const Dim count : {nearestCount(number), nearestCount(2 * number)}) {
             for (const Dim size : {count, count + 1}) {
                 if (count > 0 && m_sizes.contains(size))
                     return size;
@@ -95,7 +86,7 @@ private:
     bool scalesPixels(NodeId id, double value) const
     {
         constexpr std::array<Dim, 4> kTwiceTheScales{255, 256, 510, 512};
-        const Dim twice = countNear(2 * std::max(std::abs(value), 1 / std::abs(value)));
+        const Dim twice = nearestCount(2 * std::max(std::abs(value), 1 / std::abs(value)));
         return m_holdsPixels[id] && std::ranges::count(kTwiceTheScales, twice) > 0;
     }
 
@@ -114,8 +105,8 @@ private:
         for (const char* name : {"min", "max"}) {
             const std::string text = layer::textOf(m_index.attr(id, name));
             if (const Dim size = sizeBehind(parseNumber(text).value_or(0)); size > 0)
-                declineResize(fmt::format("{} has {}={}, which may come from the former size {}", m_index[id].name,
-                                          name, text, size));
+                declineResize("{} has {}={}, which may come from the former size {}", m_index[id].name, name, text,
+                              size);
         }
     }
 
@@ -125,9 +116,9 @@ private:
         const Numbers amounts = m_graph.written(m_index.input(id, 1));
         const bool isPad = m_index.is(id, OpKind::Pad);
         if (isPad && !m_graph.axesOf({id, 0}).empty() && !amounts.empty() &&
-            m_graph.before.facts({id, 0}).shape == m_graph.before.inputFacts(id, 0).shape &&
+            m_graph.before.outputShape(id) == m_graph.before.inputShape(id, 0) &&
             std::ranges::count(amounts, 0) == std::ssize(amounts))
-            declineResize(fmt::format("{} pads by nothing, and may fill up to the former size", m_index[id].name));
+            declineResize("{} pads by nothing, and may fill up to the former size", m_index[id].name);
         // Where a resize gives another size now, its sizes have been rewritten, or are measured.
         if (isPad || m_graph.axesOf({id, 0}).empty())
             checkOperands(id);
@@ -188,8 +179,8 @@ void checkAspectRatio(const ChangedGraph& graph, NodeId id)
     const bool keepsRatio =
         newHeight > 0 && newWidth > 0 && multiplyDims(newHeight, width) == multiplyDims(newWidth, height);
     if (hadRatio && !keepsRatio)
-        declineResize(fmt::format("{} resizes to {}x{}, which may come from the aspect ratio of the former {}x{}",
-                                  graph.index[id].name, toHeight, toWidth, height, width));
+        declineResize("{} resizes to {}x{}, which may come from the aspect ratio of the former {}x{}",
+                      graph.index[id].name, toHeight, toWidth, height, width);
 }
 
 /// In [-1, 20], the 20 may be the former size, or the length of a frame.
@@ -205,12 +196,12 @@ void checkOpenReshape(const ChangedGraph& graph, NodeId id)
         (axis.to >= 0 && axis.to % axis.from != 0))
         return;
     // Only a neighbour can take a part of the axis. One that comes after it and holds other axes is there for those.
-    const Shape& shape = graph.before.facts({id, 0}).shape;
+    const Shape& shape = graph.before.outputShape(id);
     const Shape between =
         open < axis.position ? shape.slice(open + 1, axis.position) : shape.slice(axis.position + 1, open + 1);
     if (between.elementCount() == 1)
-        declineResize(fmt::format("{} may keep its {} and take the change into its -1, or have the former size there",
-                                  graph.index[id].name, axis.from));
+        declineResize("{} may keep its {} and take the change into its -1, or have the former size there",
+                      graph.index[id].name, axis.from);
 }
 
 } // namespace

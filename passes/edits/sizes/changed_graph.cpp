@@ -1,19 +1,19 @@
-#include "edits/sizes/changed_graph.h"
-
-#include "analysis/reachability.h"
-#include "edits/graph_editor.h"
+#include "edits/sizes/size_audit.h"
 
 #include "analysis/dependence.h"
+#include "analysis/reachability.h"
 #include "ops/op_kinds.h"
 
 #include <algorithm>
 
 namespace gm {
 
-void declineResize(std::string_view reason)
+Dim nearestCount(double number)
 {
-    decline("{}. Export the model again at the new size, or change that and the shape of the input with set-attribute",
-            reason);
+    constexpr double kTolerance = 1e-6;
+    constexpr double kLargestCount = 1e12;
+    const double whole = std::round(number);
+    return whole >= 1 && whole < kLargestCount && std::abs(number / whole - 1) < kTolerance ? toInteger(whole) : 0;
 }
 
 ChangedGraph::ChangedGraph(const SizeChange& sizeChange, GraphId graph)
@@ -57,11 +57,6 @@ const std::vector<ChangedAxis>& ChangedGraph::axesOf(Port port) const
     return tensor < 0 ? kNone : m_axes[tensor];
 }
 
-bool ChangedGraph::isChanged(Port port, int position) const
-{
-    return std::ranges::count(axesOf(port), position, &ChangedAxis::position) > 0;
-}
-
 Numbers ChangedGraph::written(Port port) const
 {
     const TensorFacts& facts = before.facts(port);
@@ -87,7 +82,7 @@ std::optional<double> ChangedGraph::uniformValue(Port port) const
 {
     // Larger constants are weights.
     constexpr Dim kMostElements = 1 << 16;
-    if (port.exists() && index.op(port.node) == "Fill")
+    if (index.op(port.node) == "Fill")
         port = index.input(port.node, 1);
     const Tensor* constant = before.facts(port).constant;
     const Dim count = constant != nullptr ? constant->shape.elementCount() : 0;
@@ -99,16 +94,11 @@ std::optional<double> ChangedGraph::uniformValue(Port port) const
     return values.front();
 }
 
-Dims ChangedGraph::integers(NodeId id, std::string_view name) const
-{
-    return dialect().integersIn(index.attr(id, name));
-}
-
 void ChangedGraph::refuseNumber(NodeId user, int slot, double value, Dim formerSize) const
 {
-    declineResize(fmt::format("{} gives {} the number {:g}, which may come from the former size {}",
-                              index[forwardingPathTo(index, index.input(user, slot)).front()].name, index[user].name,
-                              value, formerSize < 0 ? change.ofInput.from : formerSize));
+    declineResize("{} gives {} the number {:g}, which may come from the former size {}",
+                  index[forwardedFrom(index, index.input(user, slot))].name, index[user].name, value,
+                  formerSize < 0 ? change.ofInput.from : formerSize);
 }
 
 void ChangedGraph::refuseIfHolds(NodeId user, int slot, Dim formerSize) const

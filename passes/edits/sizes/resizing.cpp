@@ -5,8 +5,8 @@
 #include "analysis/dependence.h"
 #include "analysis/reachability.h"
 #include "edits/cleanup/pruning.h"
-#include "edits/nodes/layer_edits.h"
 #include "edits/nodes/node_builder.h"
+#include "edits/nodes/node_edits.h"
 #include "edits/sizes/size_audit.h"
 #include "model/layer.h"
 #include "ops/dialect.h"
@@ -73,7 +73,7 @@ public:
     {
         AxisFlow flow = followAxis(m_before, m_start, m_resize);
         if (!flow.walker.empty() && !flow.isMeasured)
-            declineResize(fmt::format("a loop walks along {}, and its number of steps is written in", flow.walker));
+            declineResize("a loop walks along {}, and its number of steps is written in", flow.walker);
         std::map<std::pair<GraphId, NodeId>, Axes> byNode;
         for (const auto& [axis, resize] : flow.resized) {
             setNotedSize(axis, resize);
@@ -114,11 +114,10 @@ private:
     NodeBuilder beside(GraphId graph, NodeId id)
     {
         GraphEditor& editor = m_rewriter.graph(graph);
-        const bool isGuarded = m_before.dialect().hasControlFlow && m_rewriter.isGuarded(graph, id);
         const std::vector<NodeId> controls = editor.controls(id);
         const Port anchor =
             editor.inputs(id).empty() && !controls.empty() ? Port{controls.front(), 0} : editor.input(id, 0);
-        return {editor, editor[id].name, isGuarded ? anchor : Port()};
+        return {m_rewriter, graph, id, anchor};
     }
 
     void setNotedSize(const Axis& axis, const Resize& resize)
@@ -165,7 +164,7 @@ private:
             if (open != axes.end() && (open->second.from != m_resize.from || open->second.to != m_resize.to) &&
                 (m_start.position != 0 || open->second.to * m_resize.from != open->second.from * m_resize.to ||
                  sizes[axis] % m_resize.to != 0))
-                declineResize(fmt::format("the size of {} is no multiple of the input's", name));
+                declineResize("the size of {} is no multiple of the input's", name);
             if (open == axes.end() && sizes[axis] < 0)
                 decline("{} cannot leave two sizes open; give a number for one", name);
             const Dim factor = sizes[axis] / m_resize.to;
@@ -190,8 +189,8 @@ private:
                 multiples[axis->first] = axis->second.newSize();
         }
         if (!value)
-            declineResize(fmt::format("{} holds its own values for each of the {} places along that axis",
-                                      graph[id].name, m_resize.from));
+            declineResize("{} holds its own values for each of the {} places along that axis", graph[id].name,
+                          m_resize.from);
         if (!m_isOpen)
             return graph.setAttr(id, "value", Attr::ofTensor(*std::move(value)));
         const Attr type = Attr::ofType(value->dtype);
@@ -213,17 +212,16 @@ private:
         std::erase_if(axes, [&](const auto& entry) {
             const int at = entry.first - skipped;
             return at < 0 || at >= std::ssize(*given.values) || !((*given.values)[at] > 0) ||
-                   (op == "Tile" && before.inputFacts(id, 0).shape.dim(at) != 1) ||
+                   (op == "Tile" && before.inputShape(id, 0).dim(at) != 1) ||
                    isMeasured(before,
                               before.index.op(source.node) == "Pack" ? before.index.input(source.node, at) : source);
         });
         if (axes.empty())
             return;
-        Dims sizes;
-        std::ranges::transform(*given.values, std::back_inserter(sizes), toInteger);
+        Dims sizes = mapped(*given.values, toInteger);
         // Only one size of a Reshape can be left to work out.
         if (op == "Reshape" && (m_isOpen || !given.hasAllValues()))
-            sizes = before.facts({id, 0}).shape.dims();
+            sizes = before.outputShape(id).dims();
         else if (!given.hasAllValues() && !isTensorListOp(op))
             return;
         for (const auto& [axis, resize] : axes)
@@ -263,14 +261,13 @@ void restoreSums(Rewriter& rewriter, const Analysis& model)
     for (const GraphId id : model.snapshot().graphIds()) {
         const GraphAnalysis& graph = model.graph(id);
         const std::vector<bool> followsInput = dependsOnInputs(graph.index, Taking::ValuesOrShapes);
-        for (const NodeId sum : graph.index.withOp([](std::string_view op) { return op == "BiasAdd"; })) {
+        for (const NodeId sum : graph.index.withOp({"BiasAdd"})) {
             const Port bias = graph.index.input(sum, 1);
-            if (!bias.exists() || graph.index.op(bias.node) != "Squeeze" || !followsInput[bias.node] ||
+            if (graph.index.op(bias.node) != "Squeeze" || !followsInput[bias.node] ||
                 graph.index.attr(sum, "data_format") == Attr::ofString("NCHW"))
                 continue;
-            const Shape& row = graph.inputFacts(bias.node, 0).shape;
-            if (row.rank() < 2 || row.rank() > graph.inputFacts(sum, 0).shape.rank() ||
-                row.slice(0, -1).elementCount() != 1)
+            const Shape& row = graph.inputShape(bias.node, 0);
+            if (row.rank() < 2 || row.rank() > graph.inputShape(sum, 0).rank() || row.slice(0, -1).elementCount() != 1)
                 continue;
             rewriter.graph(id).become(sum, "Add",
                                       std::array{graph.index.input(sum, 0), graph.index.input(bias.node, 0)},
@@ -315,7 +312,7 @@ void resizeAxis(Rewriter& rewriter, NodeId input, int position, Dim size)
 {
     const Analysis before = analyseWhatRuns(rewriter);
     const GraphAnalysis& main = before.main();
-    const Dim former = main.facts({input, 0}).shape.dim(position);
+    const Dim former = main.outputShape(input).dim(position);
     // It may have followed an earlier axis.
     if (former == size || former < 0)
         return;

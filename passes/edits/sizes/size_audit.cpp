@@ -4,9 +4,6 @@
 #include "analysis/interface.h"
 #include "analysis/reachability.h"
 #include "base/stop.h"
-#include "edits/sizes/ambiguous_sizes.h"
-#include "edits/sizes/derived_constants.h"
-#include "edits/sizes/written_sizes.h"
 #include "ops/op_kinds.h"
 #include "ops/op_table.h"
 
@@ -38,9 +35,8 @@ void requireNoNewConflict(const SizeChange& change, GraphId graph)
     const std::map<NodeId, std::string> known = conflictsIn(change.before.graph(graph));
     for (const auto& [id, reason] : conflictsIn(change.after.graph(graph))) {
         if (!known.contains(id))
-            declineResize(fmt::format("{} takes no other size than {} there{}",
-                                      change.after.graph(graph).index[id].name, change.ofInput.from,
-                                      change.isOpen ? "" : ": it " + reason));
+            declineResize("{} takes no other size than {} there{}", change.after.graph(graph).index[id].name,
+                          change.ofInput.from, change.isOpen ? "" : ": it " + reason);
     }
 }
 
@@ -77,17 +73,18 @@ bool passesAxisOn(const ChangedGraph& graph, const AxisUse& use)
     return hasIt(0) || (graph.index.outputTypes(use.node).size() > 1 && hasIt(1));
 }
 
-void checkUse(const ChangedGraph& graph, DerivedConstants& constants, const AxisUse& use)
+/// Adds the use to `computing` if the op works on the axis itself.
+void checkUse(const ChangedGraph& graph, const AxisUse& use, std::vector<AxisUse>& computing)
 {
+    using enum OpKind;
     const GraphIndex& index = graph.index;
     const std::string& op = index.op(use.node);
     if (onlyLooks(index, use.node) || (use.axis.from >= 0 && handsAxisOver(graph, use.node)))
         return;
     const bool hasRule = index.row(use.node).rule != nullptr;
-    if (!hasRule || handsAxisOver(graph, use.node) || !graph.before.facts({use.node, 0}).shape.hasRank())
-        declineResize(
-            fmt::format("the size cannot be followed through {} ({}), since the shape of its result is unknown",
-                        index[use.node].name, op));
+    if (!hasRule || handsAxisOver(graph, use.node) || !graph.before.outputShape(use.node).hasRank())
+        declineResize("the size cannot be followed through {} ({}), since the shape of its result is unknown",
+                      index[use.node].name, op);
     // It takes any batch, and any number of boxes if the priors follow.
     if (op == "DetectionOutput" && (use.axis.position == 0 || !graph.axesOf(index.input(use.node, 2)).empty()))
         return;
@@ -95,10 +92,11 @@ void checkUse(const ChangedGraph& graph, DerivedConstants& constants, const Axis
     if (op.starts_with("BlockLSTM") && use.slot == 1 && use.axis.position == 0 &&
         !graph.followsInput(index.input(use.node, 0)))
         graph.refuseNumber(use.node, 0, graph.writtenAt(use.node, 0, 0), use.axis.from);
-    if (!constants.acceptsReduction(use) && !acceptsIndexing(graph, use) && !acceptsWindow(graph, use) &&
-        !passesAxisOn(graph, use))
-        declineResize(fmt::format("{} ({}) does not hand the new size on, and may be made for the former size {}",
-                                  index[use.node].name, op, graph.change.ofInput.from));
+    computing.push_back(use);
+    const bool takesAnySize = index.is(use.node, MatrixProduct | Summation | Reduction | ArgExtreme | ValueShaped);
+    if (!takesAnySize && !acceptsIndexing(graph, use) && !acceptsWindow(graph, use) && !passesAxisOn(graph, use))
+        declineResize("{} ({}) does not hand the new size on, and may be made for the former size {}",
+                      index[use.node].name, op, graph.change.ofInput.from);
 }
 
 /// Inference widens what a loop carries or a list holds where two sizes meet, and reports no conflict.
@@ -113,23 +111,23 @@ void requireOneSize(const ChangedGraph& graph, NodeId id)
         const bool joinsPaths = graph.index.is(id, OpKind::Merge | OpKind::While | OpKind::If | OpKind::Case);
         if ((joinsPaths && isLost) ||
             (fits(graph.before.facts({id, output})) && !fits(graph.after.facts({id, output}))))
-            declineResize(fmt::format("the new size meets the former size {} in {}", graph.change.ofInput.from,
-                                      graph.index[id].name));
+            declineResize("the new size meets the former size {} in {}", graph.change.ofInput.from,
+                          graph.index[id].name);
     }
 }
 
 void auditGraph(const ChangedGraph& graph, const std::vector<NodeId>& nodes)
 {
-    DerivedConstants constants(graph);
+    std::vector<AxisUse> computing;
     for (const NodeId id : nodes) {
         throwIfStopped();
         for (int slot = 0; slot < std::ssize(graph.index.inputs(id)); ++slot) {
             for (const ChangedAxis& axis : graph.axesOf(graph.index.input(id, slot)))
-                checkUse(graph, constants, {id, slot, axis, graph.before.inputFacts(id, slot).shape.rank()});
+                checkUse(graph, {id, slot, axis, graph.before.inputShape(id, slot).rank()}, computing);
         }
         requireOneSize(graph, id);
     }
-    constants.requireNone(nodes);
+    requireNoDerivedConstants(graph, nodes, computing);
 }
 
 /// What only trains or saves the model has no say.

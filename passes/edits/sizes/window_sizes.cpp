@@ -1,4 +1,4 @@
-#include "edits/sizes/written_sizes.h"
+#include "edits/sizes/size_audit.h"
 
 #include "ops/op_kinds.h"
 
@@ -37,12 +37,11 @@ void checkPoolWindow(const ChangedGraph& graph, const AxisUse& use)
     if (window <= (isAverage && window == size ? 2 : 3))
         return;
     const std::string& name = graph.index[use.node].name;
-    const Dim bins = graph.before.facts({use.node, 0}).shape.dim(use.axis.position);
+    const Dim bins = graph.before.outputShape(use.node).dim(use.axis.position);
     if (bins == 1)
-        declineResize(fmt::format("{} pools the whole axis with a window of {}", name, window));
+        declineResize("{} pools the whole axis with a window of {}", name, window);
     if (bins <= kMostBins && bins != size)
-        declineResize(
-            fmt::format("{} pools with a window of {}, which may be a share of the former size", name, window));
+        declineResize("{} pools with a window of {}, which may be a share of the former size", name, window);
 }
 
 /// The convolution or pool that a pad is for, if there is one.
@@ -73,7 +72,7 @@ Dim reachOf(const ChangedGraph& graph, NodeId id)
         return largestOf(graph.integers(id, graph.dialect().windows.pool));
     if (!slidesKernel(op))
         return std::numeric_limits<Dim>::max();
-    const Shape sides = graph.dialect().windows.sidesOfFilter(op, graph.before.inputFacts(id, 1).shape);
+    const Shape sides = graph.dialect().windows.sidesOfFilter(op, graph.before.inputShape(id, 1));
     return multiplyDims(largestOf(sides.dims()), largestOf(graph.integers(id, "dilations")));
 }
 
@@ -131,7 +130,7 @@ bool acceptsTransposedConvolution(const ChangedGraph& graph, const AxisUse& use)
     const ChangedAxis& axis = use.axis;
     if (axis.position == 0 || graph.followsInput(graph.index.input(use.node, 0)))
         return graph.isChanged({use.node, 0}, axis.position) ||
-               graph.before.facts({use.node, 0}).shape.dim(axis.position) < 0;
+               graph.before.outputShape(use.node).dim(axis.position) < 0;
     // Without a stride, both grow alike. By one, they may also after rounding.
     const Dim growth = input.to - input.from;
     const bool isExact =
@@ -146,7 +145,8 @@ bool acceptsTransposedConvolution(const ChangedGraph& graph, const AxisUse& use)
 bool acceptsWindow(const ChangedGraph& graph, const AxisUse& use)
 {
     const std::string& op = graph.index.op(use.node);
-    if (isOneOf(op, {"Conv2DBackpropInput", "Conv3DBackpropInputV2"}))
+    // TensorFlow tells these their sizes, where IR works them out.
+    if (opIs(op, OpKind::TransposedConvolution) && !graph.dialect().declaresPorts)
         return use.slot == 2 && acceptsTransposedConvolution(graph, use);
     if (opIs(op, OpKind::Concat))
         checkJoinedFilling(graph, use);
@@ -162,7 +162,7 @@ bool acceptsWindow(const ChangedGraph& graph, const AxisUse& use)
         // The paddings fill up to a multiple of the block. For a certain size, a conflict shows if they no longer do.
         const bool isWritten = !graph.followsInput(graph.index.inputs(use.node).back());
         if (graph.change.isOpen && use.axis.position > 0 && isWritten)
-            declineResize(fmt::format("the paddings of {} fit only some sizes", graph.index[use.node].name));
+            declineResize("the paddings of {} fit only some sizes", graph.index[use.node].name);
     } else if (opIs(op, OpKind::TransposedConvolution)) {
         return graph.isChanged({use.node, 0}, use.axis.position);
     } else {

@@ -1,4 +1,4 @@
-#include "edits/sizes/written_sizes.h"
+#include "edits/sizes/size_audit.h"
 
 #include "ops/op_kinds.h"
 
@@ -62,8 +62,8 @@ private:
         const bool isKnown = index.values && at < std::ssize(*index.values) && !std::isnan((*index.values)[at]);
         if (!isKnown && !m_graph.change.flow.isMeasured &&
             (graph.id != kMainGraph || graph.frames.of(m_node) != kRootFrame))
-            declineResize(fmt::format("a loop walks along the axis with {}, and its number of steps is written in",
-                                      m_index[m_node].name));
+            declineResize("a loop walks along the axis with {}, and its number of steps is written in",
+                          m_index[m_node].name);
     }
 
     void checkEnd(double end) const
@@ -78,7 +78,7 @@ private:
 
     void checkStridedSlice() const
     {
-        const Dim count = std::min<Dim>(m_graph.before.inputFacts(m_node, 1).shape.dim(0), 63);
+        const Dim count = std::min<Dim>(m_graph.before.inputShape(m_node, 1).dim(0), 63);
         const std::uint64_t addsAxis = mask("new_axis_mask");
         const std::uint64_t ellipsis = mask("ellipsis_mask");
         const int sliced = count > 0 ? std::popcount(((std::uint64_t{1} << count) - 1) & ~addsAxis & ~ellipsis) : 0;
@@ -105,7 +105,7 @@ private:
     {
         if (m_graph.dialect().namesAxes) {
             const Numbers axes = m_graph.written(m_index.input(m_node, 4));
-            for (int at = 0; at < m_graph.before.inputFacts(m_node, 1).shape.dim(0); ++at) {
+            for (int at = 0; at < m_graph.before.inputShape(m_node, 1).dim(0); ++at) {
                 if (!m_use.isAxis(at < std::ssize(axes) ? axes[at] : at))
                     continue;
                 checkIndex(1, writtenAt(1, at), false);
@@ -135,7 +135,7 @@ private:
         const SizeChange& change = m_graph.change;
         const bool lacksOffsets = change.isBatch && m_use.axis.from > change.ofInput.from && !change.flow.isMeasured;
         if (lacksOffsets || (!isScalar && !m_graph.followsInput(indices) && m_graph.written(indices).empty()))
-            declineResize(fmt::format("the indices of {} may be made for the former size", m_index[m_node].name));
+            declineResize("the indices of {} may be made for the former size", m_index[m_node].name);
     }
 
     /// Along the axis, it may only part what was joined.
@@ -143,14 +143,14 @@ private:
     {
         if (m_index.op(m_node) != "Split")
             return false;
-        const Dim part = m_graph.before.facts({m_node, 0}).shape.dim(m_axis);
+        const Dim part = m_graph.before.outputShape(m_node).dim(m_axis);
         return part > 0 && part % m_graph.change.ofInput.from == 0 && m_graph.isChanged({m_node, 0}, m_axis);
     }
 
     /// Whether the sizes that are written at one end of a Reshape's target take up unchanged axes only.
     bool sparesAxis(Numbers sizes, bool isFromBack) const
     {
-        const Shape& shape = m_graph.before.inputFacts(m_node, 0).shape;
+        const Shape& shape = m_graph.before.inputShape(m_node, 0);
         if (isFromBack)
             std::ranges::reverse(sizes);
         Dim taken = 1;
@@ -174,8 +174,8 @@ private:
             m_graph.followsInput(target) && m_graph.before.facts(target) != m_graph.after.facts(target);
         const Numbers sizes = m_graph.written(target);
         if (!isFollowed && !isMeasured && (sizes.empty() || !sparesAxis(sizes, false) || !sparesAxis(sizes, true)))
-            declineResize(fmt::format("{} splits that axis or mixes it with others, and takes no other size there",
-                                      m_index[m_node].name));
+            declineResize("{} splits that axis or mixes it with others, and takes no other size there",
+                          m_index[m_node].name);
     }
 
     /// TopK sorts with k at the size, ReverseSequence reverses all with lengths at it, and so on.

@@ -1,26 +1,29 @@
-#include "edits/variables/freezing.h"
+#include "edits/variables/variables.h"
 
 #include "analysis/interface.h"
 #include "analysis/loading.h"
 #include "analysis/reachability.h"
 #include "analysis/roots.h"
+#include "base/containers.h"
 #include "base/parallel.h"
 #include "edits/cleanup/pruning.h"
-#include "edits/serving/initial_values.h"
-#include "edits/serving/kept_signatures.h"
-#include "edits/variables/frozen_chain.h"
+#include "edits/serving/serving.h"
 #include "formats/model_files.h"
 #include "formats/origin.h"
 #include "keys/key_matching.h"
+#include "objects/twin_signatures.h"
 #include "ops/op_kinds.h"
-
-#include <algorithm>
 
 namespace gm {
 namespace {
 
 /// What protobuf can read.
 constexpr Dim kLargestGraph = INT32_MAX;
+
+std::string howToChoose(const std::vector<std::string>& signatures)
+{
+    return fmt::format("Choose one of {} with --pass freeze:signature=NAME", join(signatures));
+}
 
 void attachCheckpoint(Rewriter& rewriter)
 {
@@ -66,7 +69,7 @@ std::vector<Port> withoutTraining(Rewriter& rewriter, const std::vector<Port>& o
     const std::vector<std::string> training = signaturesThatWrite(rewriter);
     std::vector<Port> serving;
     for (const std::string& name : callableSignatures(analysis.snapshot())) {
-        if (std::ranges::count(training, name) == 0)
+        if (!contains(training, name))
             std::ranges::copy(interfaceOf(analysis).outputsOf(name), std::back_inserter(serving));
     }
     if (serving.empty() || training.empty())
@@ -85,13 +88,9 @@ std::vector<NodeId> variablesToFreeze(Rewriter& rewriter, const std::vector<Port
     const std::vector<NodeId> initOps = rootsOf(snapshot, index, Root::Kind::InitOp);
     const std::vector<NodeId> initialized = stateWrittenFor(rewriter, initOps);
     std::vector<NodeId> restores = rootsOf(snapshot, index, Root::Kind::Restore);
-    if (restores.empty()) {
-        for (const NodeId id : index.withKind(OpKind::TableFill)) {
-            if (const NodeId source = index.input(id, 1).node;
-                source != kNoNode && index.op(source).starts_with("Restore"))
-                restores.push_back(id);
-        }
-    }
+    if (restores.empty())
+        restores = filtered(index.withKind(OpKind::TableFill),
+                            [&](NodeId id) { return index.op(index.producer(id, 1)).starts_with("Restore"); });
     const std::vector<NodeId> restored = stateWrittenFor(rewriter, restores);
     for (const NodeId id : restored) {
         if (isServed[id] && !index.is(id, OpKind::Variable))
@@ -144,22 +143,21 @@ std::map<NodeId, Tensor> readValues(Rewriter& rewriter, const std::vector<NodeId
     const Analysis& analysis = rewriter.analysis();
     const Checkpoint& checkpoint = *analysis.snapshot().variables.checkpoint;
     const KeyMatching matching = matchKeys(analysis);
+    const auto storedKeyOf = [&](const std::string& key) { return matching.pairs.at(key).stored; };
     std::map<NodeId, const WantedKey*> keys;
     for (const WantedKey& wanted : matching.wanted) {
-        if (!matching.pairs.contains(wanted.key) ||
-            !fits(wanted, checkpoint.tensors.at(matching.pairs.at(wanted.key).stored)))
+        if (!matching.pairs.contains(wanted.key) || !fits(wanted, checkpoint.tensors.at(storedKeyOf(wanted.key))))
             continue;
         const std::string& first = keys.emplace(wanted.variable, &wanted).first->second->key;
-        if (!holdSameValues(checkpoint, matching.pairs.at(first).stored, matching.pairs.at(wanted.key).stored) &&
-            std::ranges::count(variables, wanted.variable) > 0)
+        if (!holdSameValues(checkpoint, storedKeyOf(first), storedKeyOf(wanted.key)) &&
+            contains(variables, wanted.variable))
             decline("one saver fills {0} from {1} and another from {2}, and the file does not say which counts; "
                     "remove the other's Assign with delete-nodes, or give the MetaGraph whose saver_def names one",
                     analysis.main().index[wanted.variable].name, first, wanted.key);
     }
     for (const NodeId id : variables) {
-        if (const auto copy = keys.contains(id) ? keys.end() : keys.find(exportedCopyOf(analysis, id));
-            copy != keys.end())
-            keys[id] = copy->second;
+        if (const auto* copy = keys.contains(id) ? nullptr : findIn(keys, exportedCopyOf(analysis, id)))
+            keys[id] = *copy;
     }
     notePairing(rewriter, matching);
     std::vector<std::string> valueless;
@@ -169,7 +167,7 @@ std::map<NodeId, Tensor> readValues(Rewriter& rewriter, const std::vector<NodeId
             valueless.push_back(analysis.main().index[id].name);
             continue;
         }
-        const StoredTensor& stored = checkpoint.tensors.at(matching.pairs.at(keys[id]->key).stored);
+        const StoredTensor& stored = checkpoint.tensors.at(storedKeyOf(keys[id]->key));
         sizes[keys[id]->key] = multiplyDims(stored.shape.elementCount(), elementSize(stored.dtype));
     }
     // An initializer would give random weights without a word.
@@ -186,7 +184,7 @@ std::map<NodeId, Tensor> readValues(Rewriter& rewriter, const std::vector<NodeId
     std::vector<Result<Tensor>> read(variables.size());
     forEachInParallel(variables.size(), true, [&](std::size_t nth) {
         const WantedKey& wanted = *keys.at(variables[nth]);
-        read[nth] = readTensor(checkpoint, matching.pairs.at(wanted.key).stored).and_then([&](const Tensor& whole) {
+        read[nth] = readTensor(checkpoint, storedKeyOf(wanted.key)).and_then([&](const Tensor& whole) {
             return sliceOf(whole, wanted.slice);
         });
     });
@@ -203,7 +201,7 @@ std::map<NodeId, Tensor> readValues(Rewriter& rewriter, const std::vector<NodeId
 
 void freezeVariables(Rewriter& rewriter, const std::vector<Port>& asked)
 {
-    inlineInitialValuesFor(rewriter, asked);
+    inlineInitialValues(rewriter, asked);
     const std::vector<Port> outputs = withHostUpdates(rewriter, withoutTraining(rewriter, asked));
     const std::vector<NodeId> variables = variablesToFreeze(rewriter, outputs);
     GraphEditor& graph = rewriter.main();
@@ -213,21 +211,20 @@ void freezeVariables(Rewriter& rewriter, const std::vector<Port>& asked)
             !body.index.withKind(OpKind::Variable).empty())
             decline("the only variables are those that {} makes for itself", body.index.graph().name);
     }
-    if (!variables.empty())
+    if (!variables.empty()) {
         attachCheckpoint(rewriter);
-    for (auto& [id, value] : variables.empty() ? std::map<NodeId, Tensor>() : readValues(rewriter, variables)) {
-        const DType type = value.dtype;
-        graph.become(id, "Const", {}, {{"dtype", Attr::ofType(type)}, {"value", Attr::ofTensor(std::move(value))}});
-        graph.removeAttr(id, kColocation);
+        for (auto& [id, value] : readValues(rewriter, variables)) {
+            graph.becomeConstant(id, std::move(value));
+            graph.removeAttr(id, kColocation);
+        }
     }
 
     // Without the object graph, tf.saved_model.load takes the model for one of TensorFlow 1, whose assets are
     // constants.
     for (const Asset& asset : assetsOf(rewriter.analysis().snapshot())) {
         const NodeId id = graph.find(rewriter.analysis().snapshot().presentName(asset.node));
-        const Tensor path{.dtype = DType::String, .shape = Shape::scalar(), .strings = {asset.fileName}};
         if (id != kNoNode && graph[id].op == "Placeholder")
-            graph.become(id, "Const", {}, {{"dtype", Attr::ofType(path.dtype)}, {"value", Attr::ofTensor(path)}});
+            graph.becomeConstant(id, {.dtype = DType::String, .shape = Shape::scalar(), .strings = {asset.fileName}});
     }
     rewriter.setVariables({.areFrozen = true});
     keepOnly(rewriter, outputs);
@@ -270,10 +267,8 @@ void renameRestoredKeys(Rewriter& rewriter)
     }
     // Savers change too, so that the graph reads what it writes.
     for (const GraphId graph : rewriter.graphIds()) {
-        for (const NodeId id : analysis.graph(graph).index.ids()) {
-            if (analysis.graph(graph).index.is(id, OpKind::Save))
-                restores.emplace(graph, id);
-        }
+        for (const NodeId id : analysis.graph(graph).index.withKind(OpKind::Save))
+            restores.emplace(graph, id);
     }
     for (const auto& [graphId, id] : restores) {
         const GraphAnalysis& facts = analysis.graph(graphId);
@@ -283,12 +278,44 @@ void renameRestoredKeys(Rewriter& rewriter)
         Tensor renamed = *names;
         for (std::string& key : renamed.strings)
             key = matching.pairs.contains(key) ? matching.pairs.at(key).stored : key;
-        rewriter.graph(graphId).setAttr(forwardingPathTo(facts.index, facts.index.input(id, 1)).front(), "value",
+        rewriter.graph(graphId).setAttr(forwardedFrom(facts.index, facts.index.input(id, 1)), "value",
                                         Attr::ofTensor(std::move(renamed)));
     }
     Variables variables = rewriter.variables();
     variables.chosenKeys.clear();
     rewriter.setVariables(std::move(variables));
+}
+
+std::vector<Port> dropTwinSignatures(Rewriter& rewriter)
+{
+    rewriter.refresh();
+    const std::vector<std::string> twins = twinSignatures(rewriter.analysis());
+    if (twins.empty())
+        return interfaceOf(rewriter.analysis()).outputs;
+    rewriter.note(fmt::format("The signature {} computes the same as another, and goes.", join(twins)));
+    rewriter.editMetadata([&](Metadata& metadata) {
+        for (const std::string& twin : twins)
+            removeSignature(metadata, twin);
+    });
+    rewriter.refresh();
+    return interfaceOf(rewriter.analysis()).outputs;
+}
+
+void requireCommonInputs(const Analysis& model)
+{
+    std::vector<std::string> names = callableSignatures(model.snapshot());
+    // One that has been cut off is listed until the model is saved.
+    std::erase_if(names, [&](const std::string& name) { return interfaceOf(model).outputsOf(name).empty(); });
+    if (names.size() < 2 || !model.target().has(Trait::ReadsUnneededNodes))
+        return;
+    const std::vector<NodeId>& inputs = interfaceOf(model).inputs;
+    const auto takesAllInputs = [&](const std::string& name) {
+        const std::vector<bool> isNeeded = upstreamOf(model.main().index, nodesOf(interfaceOf(model).outputsOf(name)));
+        return std::ranges::all_of(inputs, [&](NodeId id) { return isNeeded[id]; });
+    };
+    if (!takesAllInputs(contains(names, kDefaultSignature) ? std::string(kDefaultSignature) : names.front()))
+        decline("{} runs all of a frozen graph at once, and the signatures take different inputs. {}",
+                model.target().title, howToChoose(names));
 }
 
 } // namespace gm

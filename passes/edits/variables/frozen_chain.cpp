@@ -1,9 +1,11 @@
-#include "edits/variables/frozen_chain.h"
+#include "edits/variables/variables.h"
 
 #include "analysis/calls.h"
+#include "analysis/reachability.h"
+#include "base/containers.h"
+#include "edits/cleanup/pruning.h"
 #include "ops/op_kinds.h"
 
-#include <algorithm>
 #include <array>
 
 namespace gm {
@@ -22,8 +24,7 @@ public:
     {
         m_open.push_back({graph, {node, slot}});
         while (!m_open.empty()) {
-            const auto [graphId, use] = m_open.back();
-            m_open.pop_back();
+            const auto [graphId, use] = takeLast(m_open);
             retypeUse(m_rewriter.graph(graphId), use);
         }
     }
@@ -167,8 +168,7 @@ private:
         } else if (node.op == "VariableShape") {
             graph.become(id, "Shape", inputs, {{"T", type}});
         } else if (opIs(node.op, OpKind::InitializationTest)) {
-            const Tensor yes = makeTensor(DType::Bool, Shape::scalar(), std::array{1.0});
-            graph.become(id, "Const", {}, {{"dtype", Attr::ofType(DType::Bool)}, {"value", Attr::ofTensor(yes)}});
+            graph.becomeConstant(id, makeTensor(DType::Bool, Shape::scalar(), std::array{1.0}));
             graph.addAnchor(id, inputs.front());
         } else if (node.op == "DisableCopyOnRead" || node.op == "DestroyResourceOp") {
             graph.become(id, "NoOp", {});
@@ -180,8 +180,7 @@ private:
 
     void replaceGather(GraphEditor& graph, NodeId id, const std::vector<Port>& inputs)
     {
-        const std::int64_t* given = graph.attr(id, "batch_dims").integer();
-        std::int64_t axis = given != nullptr ? *given : 0;
+        std::int64_t axis = valueOr(graph.attr(id, "batch_dims").integer());
         if (axis < 0) {
             const int rank = m_rewriter.facts(graph.id(), inputs[1]).shape.rank();
             if (rank < 0)
@@ -189,7 +188,8 @@ private:
             axis += rank;
         }
         const NodeId constant = graph.addConstant(
-            graph[id].name + "/axis", makeTensor(DType::Int32, Shape::scalar(), std::array{static_cast<double>(axis)}));
+            graph[id].name + "/axis", makeTensor(DType::Int32, Shape::scalar(), std::array{static_cast<double>(axis)}),
+            graph.asSource(id));
         if (m_rewriter.isGuarded(graph.id(), id))
             graph.addAnchor(constant, inputs[1]);
         graph.become(id, "GatherV2", std::array{inputs[0], inputs[1], Port{constant, 0}},
@@ -210,6 +210,58 @@ void retypeFrozenChain(Rewriter& rewriter, GraphId graph, NodeId node, int slot)
     if (type == DType::Unknown || isVariableType(type))
         decline("input {} of {} is no frozen value", slot, editor[node].name);
     ChainRetyper(rewriter, type).run(graph, node, slot);
+}
+
+TrainingWrites::TrainingWrites(Rewriter& rewriter)
+    : m_rewriter(rewriter), m_model(rewriter.analyseStrictly()), m_writes(*m_model, rewriter.endpoints().outputs)
+{
+}
+
+std::vector<NodeId> writersBehind(const GraphEditor& graph, NodeId node)
+{
+    std::vector<NodeId> writers;
+    std::set<NodeId> seen{node};
+    for (std::vector<NodeId> open{node}; !open.empty();) {
+        const NodeId id = takeLast(open);
+        if (isVariableWrite(graph[id].op))
+            writers.push_back(id);
+        if (!isVariableType(graph.typeOf({id, 0})))
+            continue;
+        // A write to a reference hands the reference on too.
+        for (const Use& use : graph.uses(id)) {
+            const bool takesVariable =
+                use.slot == 0 || isMerge(graph[use.node].op) || isOptimizerStep(graph[use.node].op);
+            if (!use.isControl() && takesVariable && seen.insert(use.node).second)
+                open.push_back(use.node);
+        }
+    }
+    return writers;
+}
+
+std::string TrainingWrites::drop(GraphId graphId, NodeId write)
+{
+    GraphEditor& graph = m_rewriter.graph(graphId);
+    if (graphId != kMainGraph)
+        decline("{} writes inside a function; inline the calls first", graph[write].name);
+    if (m_model->snapshot().main().nodes.find(write) == nullptr || graph.inputs(write).size() < 2 ||
+        m_writes.variableOf(write) == kNoNode)
+        decline("{} is no write that can be judged", graph[write].name);
+    const VariableWrites::Verdict verdict = m_writes.judge(write);
+    if (verdict.isState)
+        decline("{}, so it is real state. The pass expose-state makes an input and an output of it", verdict.reason);
+
+    const std::vector<Port> inputs = graph.inputs(write);
+    const std::string op = graph[write].op;
+    const Attr type = graph[write].attrs.find("T") != nullptr ? graph[write].attrs["T"] : graph[write].attrs["dtype"];
+    // Where others wait for it or take its result, a node of the same name computes what the variable would have held.
+    if (graph.uses(write).empty())
+        graph.remove(write);
+    else if (opIs(op, OpKind::Increment))
+        graph.become(write, op.starts_with("AssignAdd") ? "Add" : "Sub", inputs, {{"T", type}});
+    else
+        graph.becomeIdentity(write, inputs[opIs(op, OpKind::Overwrite) ? 1 : 0], type);
+    removeIfUnused(m_rewriter, graphId, nodesOf(inputs));
+    return verdict.reason;
 }
 
 } // namespace gm

@@ -1,4 +1,4 @@
-#include "edits/variables/unfreezing.h"
+#include "edits/variables/variables.h"
 
 #include "analysis/roots.h"
 #include "checkpoint/checkpoint.h"
@@ -23,10 +23,10 @@ AddedVariables::Entry makeVariable(GraphEditor& graph, NodeId constant, const Te
                                    bool isFetched)
 {
     const Attributes type{{"dtype", Attr::ofType(value.dtype)}};
-    const NodeId id = isFetched ? graph.add(graph[constant].name + "/variable", "NoOp", {}) : constant;
+    const NodeId id = isFetched ? graph.addBeside(constant, "/variable", "NoOp", {}) : constant;
     const std::string name = graph[id].name;
     const Port handle{id, 0};
-    const NodeId read = isFetched ? constant : graph.add(name + "/Read/ReadVariableOp", "NoOp", {});
+    const NodeId read = isFetched ? constant : graph.addBeside(id, "/Read/ReadVariableOp", "NoOp", {});
     graph.redirect(handle, {read, 0});
     graph.become(read, "ReadVariableOp", std::array{handle}, type);
     graph.become(id, "VarHandleOp", {},
@@ -34,9 +34,9 @@ AddedVariables::Entry makeVariable(GraphEditor& graph, NodeId constant, const Te
                   {"shape", Attr::ofShape(value.shape)},
                   {"shared_name", Attr::ofString(name)}});
     // Running the initializer then gives the trained weights too, and not random ones.
-    const NodeId initialValue = graph.addConstant(name + "/Initializer/value", value);
+    const NodeId initialValue = graph.addConstant(name + "/Initializer/value", value, graph.asSource(id));
     const NodeId initializer =
-        graph.add(name + "/Assign", "AssignVariableOp", std::array{handle, Port{initialValue, 0}}, type);
+        graph.addBeside(id, "/Assign", "AssignVariableOp", std::array{handle, Port{initialValue, 0}}, type);
     return {id, initializer, initialValue, read, isTrainable};
 }
 

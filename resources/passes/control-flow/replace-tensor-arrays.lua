@@ -15,7 +15,7 @@ local function follow(array, start, is_flow)
   for _, tensor in ipairs(open) do
     for _, use in ipairs(tensor:uses()) do
       local node = use.node
-      local carries = node:is("forwarder") or node:is("merge") or node:is("switch")
+      local carries = node:is("forwarder") or node:is("switch")
       if node.is_public and carries or not (carries or array_ops[node.op]) then
         decline(node.name .. " uses " .. array.name .. " in a way that a TensorList does not allow")
       elseif not seen[node] then

@@ -51,8 +51,7 @@ local function replace(graph, read)
 end
 
 function run(graph)
-  local reads = graph:nodes("IteratorGetNext", "IteratorGetNextSync", "QueueDequeue", "QueueDequeueV2",
-    "QueueDequeueMany", "QueueDequeueManyV2", "QueueDequeueUpTo", "QueueDequeueUpToV2")
+  local reads = graph:nodes_that_are("pipeline_read")
   if #reads == 0 or #graph:outputs() == 0 then
     return decline("no outputs were found that read from a queue or a dataset")
   end

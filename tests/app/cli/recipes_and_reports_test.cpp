@@ -3,7 +3,7 @@
 #include "base/digest.h"
 #include "base/system.h"
 #include "base/text_file.h"
-#include "script/user_passes.h"
+#include "script/library.h"
 
 namespace gm {
 namespace {

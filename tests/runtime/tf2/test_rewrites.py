@@ -52,6 +52,8 @@ def block_lstm(op, **attributes):
                                  **attributes)) + 3
 
 
+MENDED_BY_A_PASS = {"tflite-grouped-conv3d": "split-grouped-convolutions"}
+
 # An op whose inputs can all be floats of one shape needs no entry.
 USES = {
     "LinSpace": lambda x: raw.LinSpace(start=tf.reduce_min(x), stop=tf.reduce_max(x), num=7),
@@ -179,8 +181,8 @@ class Rewrites(FolderTest):
                 for rule in entry["rules"] if key in rule]
 
     def test_each_fault_is_found_and_its_fix_keeps_the_results(self):
-        faults = {rule["name"]: (entry["target"], entry["name"], rule["has_fix"])
-                  for entry, rule in self.rules_with("fault")}
+        faults = {rule["name"]: (entry["target"], "%s:ops=%s" % (entry["name"], rule["name"]) if rule["has_fix"]
+                                 else MENDED_BY_A_PASS.get(rule["name"])) for entry, rule in self.rules_with("fault")}
         self.assertEqual(set(faults), {*SURVEYED, *OWN, "open-signature"})
         for name in [*SURVEYED, *OWN]:
             with self.subTest(name):
@@ -194,14 +196,13 @@ class Rewrites(FolderTest):
         self.assertNotIn("[open-signature]", self.run_program(*command))
         self.assertIn("[open-signature]", self.run_program(*command, "--input-shape", "serving_default_x=1,2"))
 
-    def assert_found_and_fixed(self, name, target, rules, has_fix):
+    def assert_found_and_fixed(self, name, target, fix):
         graph, feeds, floor = model_with(name)
         found = [each["check"] for each in graphmedic("check", graph, "--target", target)[1]["findings"]].count(name)
         self.assertGreater(found, 0)
-        if not has_fix:
+        if not fix:
             return
-        _, report, fixed = graphmedic("repair", graph, "--target", target, "--no-auto", "--force", "--pass",
-                                      "%s:ops=%s" % (rules, name))
+        _, report, fixed = graphmedic("repair", graph, "--target", target, "--no-auto", "--force", "--pass", fix)
         self.assertLess([each["check"] for each in report["findings"]].count(name), found, report["passes"])
         actual, expected = (run_in("tf-2.18", each, feeds, ["y:0"])[0] for each in (fixed, graph))
         self.assertEqual((actual.shape, actual.dtype), (expected.shape, expected.dtype))

@@ -66,8 +66,7 @@ doubt "openvino-segment-count-shape" {
 doubt "openvino-constant-branch" {
   ops = "If StatelessIf",
   where = function(predicate)
-    local function is_fetched(result) return select(2, lib.consumers(result)) end
-    return predicate.rank == 0 and predicate.values and lib.any(this:outputs(), is_fetched)
+    return predicate.rank == 0 and predicate.values and lib.any(this:outputs(), lib.is_fetched)
   end,
   cause = "OpenVINO loses the name of an output that comes from a branch with a constant condition",
   help = "The fix gives the output a Reshape of its own.",

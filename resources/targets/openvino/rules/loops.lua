@@ -21,18 +21,6 @@ local function add_arguments_behind(tensors, body, found)
   end)
 end
 
-local function depends_on_values(x)
-  return lib.search({ x }, function(tensor, visit)
-    if tensor.node:is("placeholder") then
-      return true
-    elseif not (tensor.values or tensor.node:is("measure")) then
-      for _, input in ipairs(lib.handed_from(tensor) or tensor.node:inputs()) do
-        visit(input)
-      end
-    end
-  end)
-end
-
 -- Whether the values of the model's inputs, other than through `size`, decide when the loop ends.
 local function may_end_early(loop, size)
   local test, body = loop.graph:graph(loop:attr("cond").name), loop.graph:graph(loop:attr("body").name)
@@ -43,7 +31,7 @@ local function may_end_early(loop, size)
   end
   return lib.any(deciding, function(position)
     local start = loop:input(position - 1)
-    return lib.origin(start) ~= lib.origin(size) and depends_on_values(start)
+    return lib.origin(start) ~= lib.origin(size) and start.depends_on_inputs
   end)
 end
 
@@ -51,7 +39,7 @@ form "openvino-partly-written-list" {
   ops = "TensorListReserve",
   where = function(_, size)
     local function leaves_gaps(use) return use.node:is("while") and may_end_early(use.node, size) end
-    return not depends_on_values(size) and lib.any(lib.takers(this:output(0)), leaves_gaps)
+    return not size.depends_on_inputs and lib.any(lib.takers(this:output(0)), leaves_gaps)
   end,
   cause = "OpenVINO fails on a TensorArray that its loop leaves partly unwritten, and this loop ends by the data",
   help = "Export the loop with a fixed number of steps, and mask those that do not count.",

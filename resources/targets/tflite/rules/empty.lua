@@ -69,7 +69,7 @@ doubt "tflite-empty-maximum" {
 doubt "tflite-empty-mean" (lib.faults.empty_mean("TensorFlow Lite"))
 
 local function fetched_results()
-  return lib.filter(this:outputs(), function(result) return select(2, lib.consumers(result)) end)
+  return lib.filter(this:outputs(), lib.is_fetched)
 end
 
 doubt "tflite-empty-top-k" {

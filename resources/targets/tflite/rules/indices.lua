@@ -155,7 +155,7 @@ form "tflite-empty-slice-output" {
     local result = this:output(0)
     local keeps_an_axis = result.rank > 0 or this.op == "Slice"
       or (this:attr("shrink_axis_mask") + 1) >> ((first.shape or {})[1] or 0) == 0
-    return keeps_an_axis and not lib.is_static(result.shape) and select(2, lib.consumers(result))
+    return keeps_an_axis and not lib.is_static(result.shape) and lib.is_fetched(result)
       and (lib.may_be_none(first) or lib.may_be_none(last))
   end,
   cause = "TensorFlow Lite fails to give a {op} as an output where it is empty, and this one's length is a count",
@@ -171,7 +171,7 @@ form "tflite-empty-slice-output" {
 form "tflite-empty-branch-output" {
   ops = "Identity",
   where = function(x)
-    return x.node:is("if") and x.rank > 0 and not lib.is_static(x.shape) and select(2, lib.consumers(this:output(0)))
+    return x.node:is("if") and x.rank > 0 and not lib.is_static(x.shape) and lib.is_fetched(this:output(0))
       and lib.may_be_none(x)
   end,
   cause = "TensorFlow Lite fails to give the result of a branch as an output where it is empty",

@@ -164,18 +164,12 @@ form "tflite-grouped-conv3d" {
   ops = "Conv3D",
   where = function(x, kernel)
     local channels = (x.shape or {})[5] or -1
-    return this:attr("data_format") == "NDHWC" and kernel.rank == 5 and channels > kernel.shape[4]
+    return this:attr("data_format") == "NDHWC" and kernel.rank == 5 and kernel.shape[4] > 0
+      and channels > kernel.shape[4]
   end,
   cause = "TensorFlow Lite has no Conv3D with groups",
-  help = "The fix gives each group a convolution of its own.",
-  fix = function(x, kernel)
-    local parts = { num_split = x.shape[5] // lib.sizes(kernel)[4] }
-    local volumes, kernels = { Split(4, x, parts) }, { Split(4, kernel, parts) }
-    for group, volume in ipairs(volumes) do
-      volumes[group] = Conv3D(volume, kernels[group], lib.attrs(this))
-    end
-    return ConcatV2(volumes, 4)
-  end,
+  help = "`split-grouped-convolutions` gives each group a convolution of its own.",
+  repairs = { "split-grouped-convolutions" },
 }
 
 form "tflite-computed-roll" {

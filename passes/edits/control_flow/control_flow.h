@@ -4,6 +4,23 @@
 
 namespace gm {
 
+/// Replaces each conditional whose predicate is constant by the branch that it takes.
+void removeDeadBranches(Rewriter& rewriter);
+
+/// Makes one graph of the model: inlines every call, and lowers While and If to Enter, Switch and Merge.
+void lowerControlFlow(Rewriter& rewriter);
+
+/// Gives the loops of the main graph the form that TensorFlow 1 wrote, which is the only one that Model Optimizer
+/// recognises: one Identity per variable and no others, invariants through constant Enter nodes, counters of Const and
+/// Add, and lengths from a StridedSlice.
+void normalizeLoops(Rewriter& rewriter);
+
+/// About how many nodes the main graph has once its outermost loops are unrolled. Declines if a trip count is unknown.
+std::int64_t countUnrolledNodes(Rewriter& rewriter);
+
+/// Writes out every iteration of the outermost loops.
+void unrollOuterLoops(Rewriter& rewriter);
+
 /// A copy of a function's operations in another graph.
 class BodyCopy {
 public:
@@ -11,12 +28,12 @@ public:
     BodyCopy(Rewriter& rewriter, GraphEditor& into, GraphId function, const std::string& prefix,
              const std::vector<Port>& arguments, const Attributes& callAttributes = {});
 
+    std::vector<NodeId> nodes;
     /// The copies that have no input, and so must be told when and where to run.
-    const std::vector<NodeId>& sources() const { return m_sources; }
-    const std::vector<NodeId>& nodes() const { return m_nodes; }
-    const std::vector<Port>& results() const { return m_results; }
+    std::vector<NodeId> sources;
+    std::vector<Port> results;
     /// The copies that have to run whether or not a result needs them.
-    const std::vector<NodeId>& sideEffects() const { return m_sideEffects; }
+    std::vector<NodeId> sideEffects;
 
 private:
     void connect(GraphEditor& into, const GraphEditor& body, NodeId original);
@@ -25,10 +42,6 @@ private:
 
     std::map<NodeId, Port> m_arguments;
     std::map<NodeId, NodeId> m_copies;
-    std::vector<NodeId> m_sources;
-    std::vector<NodeId> m_nodes;
-    std::vector<Port> m_results;
-    std::vector<NodeId> m_sideEffects;
 };
 
 /// Replaces a call by the body of `function`, which takes the call's inputs from `firstArgumentSlot` on. The call's
