@@ -33,9 +33,7 @@ CanvasStage::CanvasStage(Document& document)
 {
     for (const auto& [title, canvas] : {std::pair(m_earlierTitle, m_earlier), {m_laterTitle, m_canvas}}) {
         title->setMargin(4);
-        QBoxLayout* column = makeColumn({title, canvas});
-        column->setSpacing(0);
-        addWidget(widgetOf(column));
+        addWidget(widgetOf(makeColumn({title, canvas}, 0)));
     }
     widget(0)->hide();
     m_laterTitle->hide();
@@ -61,11 +59,6 @@ CanvasStage::~CanvasStage()
     m_earlier->blockSignals(true);
 }
 
-bool CanvasStage::isDrawing() const
-{
-    return m_canvas->isDrawing() || m_earlier->isDrawing();
-}
-
 void CanvasStage::reset()
 {
     m_signature.clear();
@@ -89,8 +82,8 @@ void CanvasStage::showState()
         if (change.kind != ChangeKind::Changed && !shown.comparedWith)
             options.edited.push_back({change.graph, change.node});
     }
-    m_network = std::make_shared<const SharedNetwork>(m_document.drawnDiagnosis(), std::move(options));
-    m_canvas->setModel(m_document.drawnDiagnosis(), m_network, std::move(marks));
+    auto network = std::make_shared<const SharedNetwork>(m_document.drawnDiagnosis(), std::move(options));
+    m_canvas->setModel(m_document.drawnDiagnosis(), std::move(network), std::move(marks));
     showEarlier(shown);
 }
 
@@ -123,12 +116,11 @@ void CanvasStage::followEdit(const Revision& revision)
         return;
     const Snapshot& drawn = m_document.drawnDiagnosis()->snapshot();
     std::erase_if(marks, [&](const Change& change) {
-        return change.graph == kNoGraph || !drawn.graphs[change.graph] ||
-               drawn.graphs[change.graph]->nodes.find(change.node) == nullptr ||
+        return !hasGraph(drawn, change.graph) || drawn.graphs[change.graph]->nodes.find(change.node) == nullptr ||
                (!isPreview && change.kind != ChangeKind::Added);
     });
     const auto first = std::ranges::min_element(marks, {}, [&](const Change& change) {
-        const bool isSelected = change.graph == m_canvas->graph() && change.node == m_canvas->look().selectedNode;
+        const bool isSelected = NodeRef{change.graph, change.node} == m_canvas->selected();
         return std::tuple(!isSelected, change.graph != m_canvas->graph(), change.kind != ChangeKind::Added,
                           drawn.graphs[change.graph]->nodes[change.node].inputs.empty());
     });

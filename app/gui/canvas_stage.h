@@ -2,7 +2,7 @@
 
 #include <QSplitter>
 
-#include <memory>
+#include <string>
 
 class QLabel;
 
@@ -10,20 +10,15 @@ namespace gm {
 
 class Canvas;
 class Document;
-class SharedNetwork;
 struct Revision;
 
 /// Shows the document on the canvas. A model that it is compared with stands on the left, and moves along.
 class CanvasStage : public QSplitter {
 public:
     explicit CanvasStage(Document& document);
-    CanvasStage(const CanvasStage&) = delete;
-    CanvasStage& operator=(const CanvasStage&) = delete;
     ~CanvasStage() override;
 
     Canvas& canvas() const { return *m_canvas; }
-    const std::shared_ptr<const SharedNetwork>& network() const { return m_network; }
-    bool isDrawing() const;
 
     void reset();
     void showState();
@@ -41,7 +36,6 @@ private:
     QLabel* m_earlierTitle;
     QLabel* m_laterTitle;
     std::string m_signature;
-    std::shared_ptr<const SharedNetwork> m_network;
     bool m_isMovingAlong = false;
 };
 

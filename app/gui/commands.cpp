@@ -1,39 +1,23 @@
-#include "gui/commands.h"
+#include "gui/page_parts.h"
 
 #include "base/embedded.h"
 #include "canvas/canvas.h"
 #include "canvas/minimap.h"
-#include "dialogs/command_palette.h"
-#include "dialogs/runtimes_dialog.h"
+#include "dialogs/dialogs.h"
 #include "editors/pass_editor.h"
-#include "gui/document.h"
-#include "gui/file_actions.h"
-#include "gui/graph_actions.h"
-#include "gui/navigator.h"
-#include "gui/repair_menu.h"
 #include "gui/samples.h"
-#include "gui/settings.h"
-#include "gui/target_box.h"
-#include "gui/view_switch.h"
-#include "gui/workspace.h"
-#include "panels/error_panel.h"
 #include "panels/findings_panel.h"
-#include "panels/search_box.h"
 #include "panels/trail.h"
 #include "script/library.h"
 #include "support/qt_text.h"
+#include "support/widgets.h"
 
 #include <QActionGroup>
 #include <QApplication>
 #include <QDialog>
 #include <QDockWidget>
-#include <QLabel>
 #include <QMenuBar>
 #include <QTabWidget>
-#include <QTextBrowser>
-#include <QToolBar>
-#include <QToolButton>
-#include <QVBoxLayout>
 
 namespace gm {
 
@@ -46,227 +30,202 @@ void showPage(QWidget* parent, const QString& title, std::string_view file, cons
     QDialog dialog(parent);
     dialog.setWindowTitle(title);
     dialog.resize(860, 620);
-    auto* page = new QTextBrowser;
-    page->setOpenLinks(false);
+    auto* page = makeBrowser("page", title);
     page->setMarkdown(before + QString::fromStdString(std::string(embeddedContent(embeddedPages(), file))));
     (new QVBoxLayout(&dialog))->addWidget(page);
     dialog.exec();
 }
 
-} // namespace
-
-Commands::Commands(QMainWindow& window, Document& document, Workspace& workspace, FileActions& files,
-                   Navigator& navigator, const Settings& settings)
-    : m_window(window), m_document(document), m_workspace(workspace), m_views(workspace.views()), m_files(files),
-      m_graphActions(new GraphActions(document, workspace)), m_repairMenu(new RepairMenu(document, workspace))
-{
-    makeFileMenu();
-    makeEditMenu();
-    makeViewMenu(navigator, settings);
-    window.menuBar()->addMenu(m_repairMenu);
-    makeHelpMenu();
-    makeToolBar();
-    enableIfIdle();
-    connect(&document.queue(), &WorkQueue::activityChanged, this, &Commands::enableIfIdle);
-}
-
-QAction* Commands::repairAllAction() const
-{
-    return m_repairMenu->repairAllAction();
-}
-
-void Commands::repair(const Finding& finding)
-{
-    const Result<const Pass*> pass = m_document.library()->findPass(finding.repairs.front());
-    const bool asks = pass && std::ranges::any_of((*pass)->parameters, &PassParameter::isRequired);
-    m_repairMenu->repair(finding, asks ? Document::Mode::Apply : Document::Mode::Preview);
-}
-
-std::vector<Command> Commands::furtherCommands(const QString& typed, Navigator& navigator) const
-{
-    constexpr std::size_t kMostNamed = 30;
-    std::vector<Command> commands;
-    const std::shared_ptr<const Diagnosis> model = m_document.drawnDiagnosis();
-    if (!model)
-        return commands;
-    for (const TargetPtr& target : m_document.library()->targets().all()) {
-        if (target->reads(model->snapshot().dialect))
-            commands.push_back({"Target › " + toQt(target->title) + "\t" + toQt(target->name),
-                                [this, target] { m_document.setTarget(target); }});
+/// Gives the window its menus.
+class Commands : public PagePart {
+public:
+    Commands(ModelPage& page, SharedActions& actions) : PagePart(page)
+    {
+        makeGraphActions(page, actions);
+        makeFileMenu(actions);
+        makeEditMenu(actions);
+        makeViewMenu(actions);
+        addRepairMenu(page, actions);
+        makeHelpMenu();
+        enableIfIdle();
+        connect(&m_document.queue(), &WorkQueue::activityChanged, this, &Commands::enableIfIdle);
     }
-    for (const Pass& pass : builtInPasses()) {
-        commands.push_back({"Open in the editor › " + toQt(pass.title) + "\t" + toQt(pass.name), [this, &pass] {
-                                m_views.passEditor->openPass(pass.name, std::nullopt);
-                                m_workspace.showTab(m_views.passEditor);
-                            }});
-    }
-    const QString word = typed.trimmed().section(' ', -1);
-    if (word.isEmpty())
+
+private:
+    /// Targets, passes to edit, and the nodes whose names hold the last word.
+    std::vector<Command> furtherCommands(const QString& typed) const
+    {
+        constexpr std::size_t kMostNamed = 30;
+        std::vector<Command> commands;
+        const std::shared_ptr<const Diagnosis> model = m_document.drawnDiagnosis();
+        if (!model)
+            return commands;
+        for (const TargetPtr& target : m_document.library()->targets().all()) {
+            if (target->reads(model->snapshot().dialect))
+                commands.push_back({"Target › " + toQt(target->title) + "\t" + toQt(target->name),
+                                    [this, target] { m_document.setTarget(target); }});
+        }
+        for (const Pass& pass : builtInPasses()) {
+            commands.push_back({"Open in the editor › " + toQt(pass.title) + "\t" + toQt(pass.name), [this, &pass] {
+                                    m_views.passEditor->openPass(pass.name, std::nullopt);
+                                    m_workspace.showTab(m_views.passEditor);
+                                }});
+        }
+        const QString word = typed.trimmed().section(' ', -1);
+        if (word.isEmpty())
+            return commands;
+        const std::size_t most = commands.size() + kMostNamed;
+        for (const GraphId graph : model->snapshot().graphIds()) {
+            const GraphIndex& index = model->analysis->graph(graph).index;
+            for (const NodeId node : index.ids()) {
+                if (commands.size() < most &&
+                    QString::fromStdString(index[node].name).contains(word, Qt::CaseInsensitive))
+                    commands.push_back({"Node › " + toQt(index[node].name), [this, graph, node] {
+                                            emit m_hub.nodeChosen({graph, node});
+                                            m_views.canvas->setFocus();
+                                        }});
+            }
+        }
         return commands;
-    const std::size_t most = commands.size() + kMostNamed;
-    for (const GraphId graph : model->snapshot().graphIds()) {
-        const GraphIndex& index = model->analysis->graph(graph).index;
-        for (const NodeId node : index.ids()) {
-            if (commands.size() < most && QString::fromStdString(index[node].name).contains(word, Qt::CaseInsensitive))
-                commands.push_back({"Node › " + toQt(index[node].name), [this, &navigator, graph, node] {
-                                        navigator.goTo(graph, node);
-                                        m_views.canvas->setFocus();
-                                    }});
+    }
+
+    void enableIfIdle()
+    {
+        for (QAction* action : m_modelActions)
+            action->setEnabled(m_document.diagnosis() && m_document.queue().isIdle());
+    }
+
+    void makeFileMenu(SharedActions& actions)
+    {
+        QMenu* file = m_page.menuBar()->addMenu("&File");
+        file->addAction("&Open…", QKeySequence::Open, &m_files, &FileActions::openFile);
+        file->addAction("Open SavedModel &folder…", QKeySequence("Ctrl+Shift+O"), &m_files, &FileActions::openFolder);
+        QMenu* recent = file->addMenu("Open &recent");
+        m_files.fillRecentMenu(*recent);
+        QMenu* tags = file->addMenu("Open other &tags");
+        tags->setEnabled(false);
+        connect(&m_document, &Document::opened, this, [this, tags, recent] {
+            m_files.fillTagMenu(*tags);
+            m_files.fillRecentMenu(*recent);
+        });
+        QMenu* stories = file->addMenu("Open a sa&mple");
+        for (const Sample& sample : samples())
+            stories->addAction(sample.title, this, [this, &sample] { m_files.openSample(sample); });
+        file->addSeparator();
+        m_modelActions << file->addAction("Use a chec&kpoint…", this, [this] { m_files.openCheckpoint({}); })
+                       << file->addAction("&Compare with another model…", QKeySequence("Ctrl+Shift+D"), &m_files,
+                                          &FileActions::compare)
+                       << file->addAction("Re&play a recipe…", &m_files, &FileActions::replayRecipe);
+        file->addSeparator();
+        actions.saveAs = file->addAction("&Save as…", &m_files, &FileActions::saveAs);
+        actions.saveAs->setShortcuts({QKeySequence("Ctrl+S"), QKeySequence("Ctrl+Shift+S")});
+        QAction* recipe = file->addAction("Save the steps as a recipe…", &m_files, &FileActions::saveRecipe);
+        actions.deploy = file->addAction("Pr&epare for deployment…", QKeySequence("Ctrl+Shift+E"), this,
+                                         [this] { prepareForDeployment(m_page); });
+        m_modelActions << actions.saveAs << recipe << actions.deploy
+                       << file->addAction("Export a p&icture…", this,
+                                          [this] { m_files.exportPicture(*m_views.canvas); });
+        file->addSeparator();
+        file->addAction("R&untimes…", this, [this] { askForRuntimes(&m_page, m_document.library()->targets()); });
+        file->addAction("Close the ta&b", QKeySequence("Ctrl+W"), &m_page, &ModelPage::closeRequested);
+        file->addAction("&Quit", QKeySequence("Ctrl+Q"), this, [this] { m_page.window()->close(); });
+    }
+
+    void makeEditMenu(const SharedActions& actions)
+    {
+        QMenu* edit = m_page.menuBar()->addMenu("&Edit");
+        QAction* undo = m_document.history().createUndoAction(this, "&Undo");
+        undo->setShortcut(QKeySequence::Undo);
+        QAction* redo = m_document.history().createRedoAction(this, "&Redo");
+        redo->setShortcuts({QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")});
+        edit->addActions({undo, redo});
+        edit->addSeparator();
+        edit->addActions(actions.graphEdits);
+        edit->addSeparator();
+        edit->addAction("&Find", QKeySequence::Find, this, [this] {
+            if (m_views.passEditor->isAncestorOf(m_page.focusWidget()))
+                return m_views.passEditor->openFind();
+            m_views.search->setFocus();
+            m_views.search->selectAll();
+        });
+        edit->addAction("&Paste an error", QKeySequence("Ctrl+E"), this,
+                        [this] { m_workspace.showTab(m_views.errors); });
+    }
+
+    void makeViewMenu(const SharedActions& actions)
+    {
+        constexpr double kZoomStep = 1.25;
+        QMenu* view = m_page.menuBar()->addMenu("&View");
+        const auto further = [this](const QString& typed) { return furtherCommands(typed); };
+        view->addAction("Co&mmands…", this, [this, further] { runCommandPalette(*m_page.menuBar(), further); })
+            ->setShortcuts({QKeySequence("Ctrl+K"), QKeySequence("Ctrl+Shift+P")});
+        view->addSeparator();
+        view->addAction("Switch between Network and Op&s", Qt::Key_F4, this, [this] {
+            m_views.canvas->setView(m_views.canvas->view() == View::Ops ? View::Network : View::Ops);
+        });
+        view->addAction("Zoom &in", this, [this] { m_views.canvas->zoomBy(kZoomStep); })
+            ->setShortcuts({QKeySequence("Ctrl++"), QKeySequence("Ctrl+=")});
+        view->addAction("Zoom &out", QKeySequence("Ctrl+-"), this, [this] { m_views.canvas->zoomBy(1 / kZoomStep); });
+        view->addAction("&Fit", QKeySequence("Ctrl+0"), m_views.canvas, &Canvas::fit);
+        view->addAction("Open &all", QKeySequence("Ctrl+Shift+A"), m_views.canvas, &Canvas::openAll);
+        view->addAction("&Close all", QKeySequence("Ctrl+Shift+0"), this,
+                        [this] { m_views.canvas->setOpenScopes({}); });
+        view->addActions(actions.lenses);
+        view->addSeparator();
+        view->addAction("&Back", QKeySequence("Alt+Left"), m_views.trail, &Trail::goBack);
+        view->addAction("For&ward", QKeySequence("Alt+Right"), m_views.trail, &Trail::goForward);
+        view->addAction("Main graph", QKeySequence("Alt+Home"), this, [this] { emit m_hub.nodeChosen({}); });
+        view->addAction("&Next finding", Qt::Key_F8, this, [this] { m_views.findings->goToNext(1); });
+        view->addAction("&Previous finding", QKeySequence("Shift+F8"), this,
+                        [this] { m_views.findings->goToNext(-1); });
+        view->addSeparator();
+        QMenu* go = view->addMenu("&Go to");
+        go->addAction("&Graph", QKeySequence("Ctrl+G"), m_views.canvas, qOverload<>(&QWidget::setFocus));
+        for (int tab = 0; tab < m_workspace.tabs().count(); ++tab)
+            go->addAction(m_workspace.tabs().tabText(tab), QKeySequence(QString("Ctrl+%1").arg(tab + 1)), this,
+                          [this, tab] { m_workspace.showTab(m_workspace.tabs().widget(tab)); });
+        QMenu* show = view->addMenu("&Show");
+        for (const QDockWidget* dock : m_workspace.findChildren<QDockWidget*>())
+            show->addAction(dock->toggleViewAction());
+        QAction* minimap =
+            show->addAction("Minimap", this, [this](bool isOn) { m_views.canvas->minimap().setWanted(isOn); });
+        minimap->setCheckable(true);
+        minimap->setChecked(true);
+        QMenu* themes = view->addMenu("&Theme");
+        auto* choice = new QActionGroup(this);
+        for (const auto& [name, title] : {std::pair("", "As the desktop"), {"light", "Light"}, {"dark", "Dark"}}) {
+            QAction* action = choice->addAction(
+                themes->addAction(title, this, [this, theme = QString(name)] { emit m_page.themeChosen(theme); }));
+            action->setCheckable(true);
+            action->setChecked(m_page.settings().value("theme").toString() == name);
         }
     }
-    return commands;
-}
 
-void Commands::enableIfIdle()
-{
-    for (QAction* action : m_modelActions)
-        action->setEnabled(m_document.diagnosis() && m_document.queue().isIdle());
-}
-
-void Commands::makeFileMenu()
-{
-    QMenu* file = m_window.menuBar()->addMenu("&File");
-    file->addAction("&Open…", QKeySequence::Open, &m_files, &FileActions::openFile);
-    file->addAction("Open SavedModel &folder…", QKeySequence("Ctrl+Shift+O"), &m_files, &FileActions::openFolder);
-    QMenu* recent = file->addMenu("Open &recent");
-    m_files.fillRecentMenu(*recent);
-    QMenu* tags = file->addMenu("Open other &tags");
-    tags->setEnabled(false);
-    connect(&m_document, &Document::opened, this, [this, tags, recent] {
-        m_files.fillTagMenu(*tags);
-        m_files.fillRecentMenu(*recent);
-    });
-    QMenu* stories = file->addMenu("Open a sa&mple");
-    for (const Sample& sample : samples())
-        stories->addAction(sample.title, this, [this, &sample] { m_files.openSample(sample); });
-    file->addSeparator();
-    m_modelActions << file->addAction("Use a chec&kpoint…", this, [this] { m_files.openCheckpoint({}); })
-                   << file->addAction("&Compare with another model…", QKeySequence("Ctrl+Shift+D"), &m_files,
-                                      &FileActions::compare)
-                   << file->addAction("Re&play a recipe…", &m_files, &FileActions::replayRecipe);
-    file->addSeparator();
-    m_saveAs = file->addAction("&Save as…", &m_files, &FileActions::saveAs);
-    m_saveAs->setShortcuts({QKeySequence("Ctrl+S"), QKeySequence("Ctrl+Shift+S")});
-    m_modelActions << m_saveAs << file->addAction("Save the steps as a recipe…", &m_files, &FileActions::saveRecipe)
-                   << (m_deploy = file->addAction("Pr&epare for deployment…", QKeySequence("Ctrl+Shift+E"), this,
-                                                  &Commands::deploymentRequested))
-                   << file->addAction("Export a p&icture…", this, [this] { m_files.exportPicture(*m_views.canvas); });
-    file->addSeparator();
-    file->addAction("R&untimes…", this, [this] { RuntimesDialog(m_document.library()->targets(), &m_window).exec(); });
-    file->addAction("Close the ta&b", QKeySequence("Ctrl+W"), this, &Commands::closeRequested);
-    file->addAction("&Quit", QKeySequence("Ctrl+Q"), this, [this] { m_window.window()->close(); });
-}
-
-void Commands::makeEditMenu()
-{
-    QMenu* edit = m_window.menuBar()->addMenu("&Edit");
-    QAction* undo = m_document.history().createUndoAction(this, "&Undo");
-    undo->setShortcut(QKeySequence::Undo);
-    QAction* redo = m_document.history().createRedoAction(this, "&Redo");
-    redo->setShortcuts({QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")});
-    edit->addActions({undo, redo});
-    edit->addSeparator();
-    m_graphActions->addEditsTo(*edit);
-    edit->addSeparator();
-    edit->addAction("&Find", QKeySequence::Find, this, [this] {
-        if (m_views.passEditor->isAncestorOf(m_window.focusWidget()))
-            return m_views.passEditor->openFind();
-        m_views.search->setFocus();
-        m_views.search->selectAll();
-    });
-    edit->addAction("&Paste an error", QKeySequence("Ctrl+E"), this, [this] { m_workspace.showTab(m_views.errors); });
-}
-
-void Commands::makeViewMenu(Navigator& navigator, const Settings& settings)
-{
-    constexpr double kZoomStep = 1.25;
-    QMenu* view = m_window.menuBar()->addMenu("&View");
-    view->addAction("Co&mmands…", this,
-                    [this, &navigator] {
-                        runCommandPalette(*m_window.menuBar(),
-                                          [&](const QString& typed) { return furtherCommands(typed, navigator); });
-                    })
-        ->setShortcuts({QKeySequence("Ctrl+K"), QKeySequence("Ctrl+Shift+P")});
-    view->addSeparator();
-    view->addAction("Switch between Network and Op&s", Qt::Key_F4, this, [this] {
-        m_views.canvas->setView(m_views.canvas->view() == View::Ops ? View::Network : View::Ops);
-    });
-    view->addAction("Zoom &in", this, [this] { m_views.canvas->zoomBy(kZoomStep); })
-        ->setShortcuts({QKeySequence("Ctrl++"), QKeySequence("Ctrl+=")});
-    view->addAction("Zoom &out", QKeySequence("Ctrl+-"), this, [this] { m_views.canvas->zoomBy(1 / kZoomStep); });
-    view->addAction("&Fit", QKeySequence("Ctrl+0"), m_views.canvas, &Canvas::fit);
-    view->addAction("Open &all", QKeySequence("Ctrl+Shift+A"), m_views.canvas, &Canvas::openAll);
-    view->addAction("&Close all", QKeySequence("Ctrl+Shift+0"), this, [this] { m_views.canvas->setOpenScopes({}); });
-    m_graphActions->addLensesTo(*view);
-    view->addSeparator();
-    view->addAction("&Back", QKeySequence("Alt+Left"), m_views.trail, &Trail::goBack);
-    view->addAction("For&ward", QKeySequence("Alt+Right"), m_views.trail, &Trail::goForward);
-    view->addAction("Main graph", QKeySequence("Alt+Home"), this,
-                    [&navigator] { navigator.goTo(kMainGraph, kNoNode); });
-    view->addAction("&Next finding", Qt::Key_F8, this, [this] { m_views.findings->goToNext(1); });
-    view->addAction("&Previous finding", QKeySequence("Shift+F8"), this, [this] { m_views.findings->goToNext(-1); });
-    view->addSeparator();
-    QMenu* go = view->addMenu("&Go to");
-    go->addAction("&Graph", QKeySequence("Ctrl+G"), m_views.canvas, qOverload<>(&QWidget::setFocus));
-    for (int tab = 0; tab < m_workspace.tabs().count(); ++tab)
-        go->addAction(m_workspace.tabs().tabText(tab), QKeySequence(QString("Ctrl+%1").arg(tab + 1)), this,
-                      [this, tab] { m_workspace.showTab(m_workspace.tabs().widget(tab)); });
-    QMenu* show = view->addMenu("&Show");
-    for (const QDockWidget* dock : m_workspace.findChildren<QDockWidget*>())
-        show->addAction(dock->toggleViewAction());
-    QAction* minimap =
-        show->addAction("Minimap", this, [this](bool isOn) { m_views.canvas->minimap().setWanted(isOn); });
-    minimap->setCheckable(true);
-    minimap->setChecked(true);
-    QMenu* themes = view->addMenu("&Theme");
-    auto* choice = new QActionGroup(this);
-    for (const auto& [name, title] : {std::pair("", "As the desktop"), {"light", "Light"}, {"dark", "Dark"}}) {
-        QAction* action = choice->addAction(
-            themes->addAction(title, this, [this, theme = QString(name)] { emit themeChosen(theme); }));
-        action->setCheckable(true);
-        action->setChecked(settings.value("theme").toString() == name);
+    void makeHelpMenu()
+    {
+        QMenu* help = m_page.menuBar()->addMenu("&Help");
+        help->addAction("The &window", QKeySequence::HelpContents, this,
+                        [this] { showPage(&m_page, "The window", "window.md"); });
+        help->addAction("Writing a &pass", this, [this] { showPage(&m_page, "Writing a pass", "scripting.md"); });
+        help->addAction("&About", this, [this] {
+            showPage(&m_page, "About GraphMedic", "licences.md",
+                     "# GraphMedic " + QApplication::applicationVersion() +
+                         "\n\nFinds and repairs what keeps a model from loading.\n\n#");
+        });
     }
-}
 
-void Commands::makeHelpMenu()
-{
-    QMenu* help = m_window.menuBar()->addMenu("&Help");
-    help->addAction("The &window", QKeySequence::HelpContents, this,
-                    [this] { showPage(&m_window, "The window", "window.md"); });
-    help->addAction("Writing a &pass", this, [this] { showPage(&m_window, "Writing a pass", "scripting.md"); });
-    help->addAction("&About", this, [this] {
-        showPage(&m_window, "About GraphMedic", "licences.md",
-                 "# GraphMedic " + QApplication::applicationVersion() +
-                     "\n\nFinds and repairs what keeps a model from loading.\n\n#");
-    });
-}
+    FileActions& m_files = m_page.files();
+    /// Those that need an open model and an idle worker.
+    QList<QAction*> m_modelActions;
+};
 
-void Commands::makeToolBar()
+} // namespace
+
+SharedActions addMenus(ModelPage& page)
 {
-    constexpr int kSearchWidth = 420;
-    QToolBar* bar = m_window.addToolBar("Tools");
-    bar->setMovable(false);
-    bar->toggleViewAction()->setVisible(false);
-    bar->setStyleSheet("QToolBar { border: none; padding: 3px 6px 5px 6px; spacing: 8px }");
-    m_views.search->setMaximumWidth(kSearchWidth);
-    auto* gap = new QWidget;
-    gap->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
-    bar->addWidget(new QLabel("Target"));
-    bar->addWidget(new TargetBox(m_document));
-    bar->addWidget(new ViewSwitch(m_workspace.stage()));
-    bar->addWidget(m_views.search);
-    bar->addAction("Fit", m_views.canvas, &Canvas::fit);
-    bar->addWidget(gap);
-    for (const auto& [action, name] : {std::pair(repairAllAction(), "repairAll"),
-                                       {m_repairMenu->verifyAction(), "verifyModel"},
-                                       {m_saveAs, "saveAs"},
-                                       {m_deploy, "prepareForDeployment"}}) {
-        auto* button = new QToolButton;
-        button->setDefaultAction(action);
-        button->setObjectName(name);
-        bar->addWidget(button);
-        button->setAutoRaise(false);
-    }
+    SharedActions actions;
+    new Commands(page, actions);
+    return actions;
 }
 
 } // namespace gm

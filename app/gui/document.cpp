@@ -29,8 +29,6 @@ Document::Document() : m_library(readLibrary())
     });
 }
 
-Document::~Document() = default;
-
 const std::shared_ptr<const Diagnosis>& Document::drawnDiagnosis() const
 {
     return m_preview && m_preview->comparison->shown ? m_preview->comparison->shown : shown().diagnosis;
@@ -44,11 +42,6 @@ const Verification* Document::verificationOf(const Revision& revision) const
 QString Document::name() const
 {
     return toQt((m_source.path.has_filename() ? m_source.path : m_source.path.parent_path()).filename().string());
-}
-
-Recipe Document::recipe() const
-{
-    return m_history.recipe(target());
 }
 
 void Document::open(const Source& source, const Recipe& recipe)
@@ -112,14 +105,18 @@ void Document::setTarget(const TargetPtr& target)
     diagnoseAgain();
 }
 
-void Document::addTarget(const std::string& name, const Runtimes& runtimes)
+bool Document::setTarget(const std::string& name)
+{
+    return m_library->targets().find(name).map([this](const TargetPtr& found) { setTarget(found); }).has_value();
+}
+
+void Document::addTarget(const std::string& name, Runtimes runtimes)
 {
     if (!m_queue.isIdle())
         return m_queue.enqueue(Work::Reading, [=, this] { addTarget(name, runtimes); });
-    const auto add = [name, runtimes, library = m_library](const BackgroundJob::Stop& stop) {
-        Runtimes stoppable = runtimes;
-        stoppable.stop = &stop;
-        return addTargetFromPython(library->targets(), name, stoppable);
+    const auto add = [name, runtimes, library = m_library](const BackgroundJob::Stop& stop) mutable {
+        runtimes.stop = &stop;
+        return addTargetFromPython(library->targets(), name, runtimes);
     };
     m_queue.run(Work::Reading, "Asking TensorFlow for its ops", add, [this](const TargetPtr& added) {
         if (!diagnosis() || added->reads(diagnosis()->snapshot().dialect))
@@ -186,25 +183,21 @@ void Document::append(Revision revision)
     m_history.append(std::move(revision));
 }
 
-void Document::perform(const Step& step, Mode mode)
+void Document::perform(const Step& step, EditMode mode)
 {
     edit(toQt(titleOf(step)), [step](Pipeline& pipeline) { return pipeline.perform(step); }, mode);
 }
 
 void Document::replay(const Recipe& recipe)
 {
-    if (const Result<TargetPtr> wanted = m_library->targets().find(recipe.target))
-        setTarget(*wanted);
+    setTarget(recipe.target);
     for (std::size_t nth = 0; nth < recipe.steps.size(); ++nth)
-        edit(
-            "Replaying the steps",
-            [step = recipe.steps[nth], nth, count = recipe.steps.size()](Pipeline& pipeline) {
-                return pipeline.replayOne(step, nth, count);
-            },
-            Mode::Apply);
+        edit("Replaying the steps", [step = recipe.steps[nth], nth, count = recipe.steps.size()](Pipeline& pipeline) {
+            return pipeline.replayOne(step, nth, count);
+        });
 }
 
-void Document::edit(const QString& title, const std::function<Result<>(Pipeline&)>& edit, Mode mode)
+void Document::edit(const QString& title, const std::function<Result<>(Pipeline&)>& edit, EditMode mode)
 {
     if (!m_queue.isIdle())
         return m_queue.enqueue(Work::Editing, [=, this] { this->edit(title, edit, mode); });
@@ -215,11 +208,11 @@ void Document::edit(const QString& title, const std::function<Result<>(Pipeline&
         [edit, mode, before = current()](const BackgroundJob::Stop& stop) {
             Pipeline pipeline(before.diagnosis, {.stop = &stop});
             return pipeline.storeInputShapes().and_then([&] { return edit(pipeline); }).map([&] {
-                return revisionAfter(before, pipeline, mode == Mode::Preview ? Removed::Drawn : Removed::Hidden);
+                return revisionAfter(before, pipeline, mode == EditMode::Preview ? Removed::Drawn : Removed::Hidden);
             });
         },
         [this, mode](const Revision& revision) {
-            if (revision.hasChanges() && mode == Mode::Apply) {
+            if (revision.hasChanges() && mode == EditMode::Apply) {
                 append(revision);
             } else {
                 m_preview = revision.hasChanges() ? std::optional(revision) : std::nullopt;
@@ -286,15 +279,14 @@ void Document::verify(const VerifyRequest& request)
     m_verifyRequest.options.library = m_library;
     m_verifyRequest.options.steps = m_history.steps();
     if (preview() != nullptr && preview()->steps)
-        std::ranges::copy(*preview()->steps, std::back_inserter(m_verifyRequest.options.steps));
+        gm::append(m_verifyRequest.options.steps, *preview()->steps);
     const std::shared_ptr<const Diagnosis> model = shown().diagnosis;
     const std::shared_ptr<const Analysis>& original = m_history.original().diagnosis->analysis;
     const bool hasOriginal = request.comparesWithOriginal && model->analysis != original;
-    const auto run = [chosen = m_verifyRequest.options, model,
-                      first = hasOriginal ? original : nullptr](const BackgroundJob::Stop& stop) {
-        VerifyOptions stoppable = chosen;
-        stoppable.runtimes.stop = &stop;
-        return verifyModel(*model->analysis, first.get(), stoppable);
+    const auto run = [options = m_verifyRequest.options, model,
+                      first = hasOriginal ? original : nullptr](const BackgroundJob::Stop& stop) mutable {
+        options.runtimes.stop = &stop;
+        return verifyModel(*model->analysis, first.get(), options);
     };
     m_queue.run(Work::Reading, "Running the model", run, [this, model](Verification verification) {
         m_verification = std::move(verification);

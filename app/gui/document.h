@@ -5,6 +5,7 @@
 #include "formats/open.h"
 #include "gui/history.h"
 #include "gui/work_queue.h"
+#include "support/view_hub.h"
 
 namespace gm {
 
@@ -26,10 +27,7 @@ class Document : public QObject {
     Q_OBJECT
 
 public:
-    enum class Mode : std::uint8_t { Apply, Preview };
-
     Document();
-    ~Document() override;
 
     /// Null until a model is open.
     const std::shared_ptr<const Diagnosis>& diagnosis() const { return current().diagnosis; }
@@ -48,7 +46,7 @@ public:
     const TargetPtr& chosenTarget() const { return m_analysisOptions.target; }
     const std::shared_ptr<const Library>& library() const { return m_library; }
     /// All steps from the model as it was opened to its present state.
-    Recipe recipe() const;
+    Recipe recipe() const { return m_history.recipe(target()); }
     /// Null unless that is the state that was verified last.
     const Verification* verificationOf(const Revision& revision) const;
     const VerifyRequest& lastVerifyRequest() const { return m_verifyRequest; }
@@ -59,15 +57,17 @@ public:
     void open(const Source& source, const Recipe& recipe = {});
     void useCheckpoint(const std::filesystem::path& path);
     void setTarget(const TargetPtr& target);
-    void addTarget(const std::string& name, const Runtimes& runtimes);
+    /// Does nothing, and returns false, for a name that the library does not have.
+    bool setTarget(const std::string& name);
+    void addTarget(const std::string& name, Runtimes runtimes);
     /// Reads the user's passes and targets again.
     void reloadLibrary();
     void tryInputShape(const std::string& input, const Shape& shape);
     void setReadsWeights(bool readsWeights);
 
     /// One step of the history. Like `repair` on the command line, it first stores the shapes that are being tried.
-    void perform(const Step& step, Mode mode = Mode::Apply);
-    void edit(const QString& title, const std::function<Result<>(Pipeline&)>& edit, Mode mode);
+    void perform(const Step& step, EditMode mode = EditMode::Apply);
+    void edit(const QString& title, const std::function<Result<>(Pipeline&)>& edit, EditMode mode = EditMode::Apply);
     /// Keeps the steps before one that does not fit.
     void replay(const Recipe& recipe);
     void compareWith(const std::filesystem::path& other);

@@ -68,7 +68,7 @@ void DocumentOutput::saveModel(const OutputFiles& files)
                                                        files.model.filename().string(), planned.declined);
             });
     };
-    m_document.edit("Preparing the model for that format", fitToFormat, Document::Mode::Apply);
+    m_document.edit("Preparing the model for that format", fitToFormat);
     m_document.queue().enqueueFirst(Work::Saving, [=, this] { startJob(request, "Saving"); });
 }
 
@@ -78,10 +78,9 @@ void DocumentOutput::startJob(JobRequest request, const QString& activity)
     request.files.inputs.push_back(request.verifying.inputs);
     request.model = {*m_document.history().original().diagnosis, *m_document.diagnosis(), m_document.history().steps()};
     request.verifying.isForTarget = true;
-    const auto work = [request](const BackgroundJob::Stop& stop) {
-        JobRequest stoppable = request;
-        stoppable.verifying.runtimes.stop = &stop;
-        return runJob(std::move(stoppable));
+    const auto work = [request](const BackgroundJob::Stop& stop) mutable {
+        request.verifying.runtimes.stop = &stop;
+        return runJob(std::move(request));
     };
     const auto finish = [this, files = request.files, state = m_document.current().steps](const JobResult& job) {
         // A converted file alone does not keep the edits.
@@ -100,11 +99,6 @@ void DocumentOutput::startJob(JobRequest request, const QString& activity)
             emit deployed(job);
     };
     m_document.queue().run(Work::Saving, activity, work, finish);
-}
-
-void DocumentOutput::saveAs(const fs::path& path, std::optional<Format> format)
-{
-    saveModel({.model = path, .format = format});
 }
 
 void DocumentOutput::saveOverSource()

@@ -25,7 +25,10 @@ class DocumentOutput : public QObject {
 public:
     explicit DocumentOutput(Document& document) : m_document(document) {}
 
-    void saveAs(const std::filesystem::path& path, std::optional<Format> format);
+    void saveAs(const std::filesystem::path& path, std::optional<Format> format)
+    {
+        saveModel({.model = path, .format = format});
+    }
     /// Keeps a backup, and opens the result.
     void saveOverSource();
     /// Runs the job on the present state, with a recipe and a report beside its model.

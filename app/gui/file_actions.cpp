@@ -1,7 +1,6 @@
 #include "gui/file_actions.h"
 
 #include "canvas/canvas.h"
-#include "canvas/picture_export.h"
 #include "formats/origin.h"
 #include "gui/document_output.h"
 #include "gui/samples.h"
@@ -31,11 +30,6 @@ FileActions::FileActions(Document& document, DocumentOutput& output, Settings& s
 {
     connect(&document, &Document::opened, this, &FileActions::watchSource);
     connect(&m_watcher, &QFileSystemWatcher::fileChanged, this, &FileActions::offerReload);
-}
-
-bool FileActions::isBusyWith(WorkQueue::Kind kind) const
-{
-    return m_document.queue().isRunningOrWaiting(kind);
 }
 
 void FileActions::watchSource()

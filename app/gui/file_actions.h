@@ -60,7 +60,7 @@ private:
     std::filesystem::path askToOpen(const QString& title, const QString& filters);
     /// Returns once it is known whether the model has been saved.
     bool saveAndWait();
-    bool isBusyWith(WorkQueue::Kind kind) const;
+    bool isBusyWith(WorkQueue::Kind kind) const { return m_document.queue().isRunningOrWaiting(kind); }
     void watchSource();
     void offerReload();
 

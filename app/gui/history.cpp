@@ -79,7 +79,7 @@ std::vector<PerformedStep> History::steps() const
 {
     std::vector<PerformedStep> all;
     for (const State& state : std::span(m_states).subspan(1, index()))
-        all.insert(all.end(), state.revision.steps->begin(), state.revision.steps->end());
+        gm::append(all, *state.revision.steps);
     return all;
 }
 

@@ -35,8 +35,6 @@ class History : public QUndoStack {
 
 public:
     History();
-    History(const History&) = delete;
-    History& operator=(const History&) = delete;
     ~History() override;
 
     const Revision& current() const { return m_current; }

@@ -1,8 +1,9 @@
 #include "gui/main_window.h"
 
-#include "support/icons.h"
+#include "gui/page_parts.h"
 #include "support/qt_text.h"
 #include "support/theme.h"
+#include "support/widgets.h"
 
 #include <QCloseEvent>
 #include <QGuiApplication>
@@ -11,17 +12,15 @@
 #include <QScreen>
 #include <QShortcut>
 #include <QStackedLayout>
-#include <QTabBar>
 
 namespace gm {
 
 MainWindow::MainWindow(bool remembers)
-    : m_remembers(remembers), m_settings(remembers), m_stack(new QStackedLayout(this)), m_tabs(new QTabBar)
+    : m_remembers(remembers), m_settings(remembers), m_stack(new QStackedLayout(this)),
+      m_tabs(named(new QTabBar, "modelTabs", "Open models"))
 {
     setWindowIcon(applicationIcon());
     setAcceptDrops(true);
-    m_tabs->setObjectName("modelTabs");
-    m_tabs->setAccessibleName("Open models");
     m_tabs->setDocumentMode(true);
     m_tabs->setTabsClosable(true);
     m_tabs->setExpanding(false);
@@ -46,21 +45,11 @@ MainWindow::~MainWindow()
     qDeleteAll(findChildren<ModelPage*>());
 }
 
-ModelPage& MainWindow::page() const
-{
-    return *m_pages[m_tabs->currentIndex()];
-}
-
-bool MainWindow::isSettled() const
-{
-    return std::ranges::all_of(m_pages, &ModelPage::isSettled);
-}
-
 ModelPage& MainWindow::addPage()
 {
     auto* added = new ModelPage(m_settings, this);
     if (m_remembers)
-        added->startRecovery(m_pages.empty());
+        addRecovery(*added, m_pages.empty());
     m_pages.push_back(added);
     m_stack->addWidget(added);
     Document& document = added->document();
@@ -97,7 +86,7 @@ void MainWindow::closePage(ModelPage& closed)
     closed.storeSettings();
     if (m_pages.size() == 1)
         addPage();
-    const auto tab = static_cast<int>(std::ranges::find(m_pages, &closed) - m_pages.begin());
+    const int tab = indexOf(m_pages, &closed);
     m_pages.erase(m_pages.begin() + tab);
     m_stack->removeWidget(&closed);
     closed.hide();

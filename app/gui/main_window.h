@@ -2,8 +2,9 @@
 
 #include "gui/model_page.h"
 
+#include <QTabBar>
+
 class QStackedLayout;
-class QTabBar;
 
 namespace gm {
 
@@ -15,11 +16,11 @@ public:
     ~MainWindow() override;
 
     /// These are about the tab that is shown.
-    ModelPage& page() const;
+    ModelPage& page() const { return *m_pages[m_tabs->currentIndex()]; }
     Document& document() const { return page().document(); }
     DocumentOutput& output() const { return page().output(); }
     /// All work has finished, and all views show its result.
-    bool isSettled() const;
+    bool isSettled() const { return std::ranges::all_of(m_pages, &ModelPage::isSettled); }
 
     /// In a tab of its own, unless the present one is empty.
     void open(const Source& source, const Recipe& recipe = {});

@@ -1,10 +1,12 @@
-#include "gui/status_bar.h"
+#include "gui/page_parts.h"
 
+#include "canvas/canvas.h"
+#include "panels/targets_panel.h"
 #include "support/qt_text.h"
+#include "support/widgets.h"
 
-#include <QLabel>
 #include <QProgressBar>
-#include <QPushButton>
+#include <QStatusBar>
 
 namespace gm {
 namespace {
@@ -26,71 +28,82 @@ std::string joinTitles(const std::vector<std::string_view>& titles)
 
 std::string describe(const std::vector<Verdict>& verdicts)
 {
-    std::vector<std::string_view> failing;
-    std::vector<std::string_view> loading;
-    std::vector<std::string_view> uncertain;
-    for (const Verdict& verdict : verdicts) {
-        std::vector<std::string_view>& others = verdict.isUncertain ? uncertain : failing;
-        (verdict.firstError.empty() ? loading : others).push_back(verdict.target->title);
-    }
-    return (failing.empty() ? "" : " · fails in " + joinTitles(failing)) +
-           (uncertain.empty() ? "" : " · not known for " + joinTitles(uncertain)) +
-           (loading.empty() ? "" : " · loads in " + joinTitles(loading));
+    using Kind = TargetStatus::Kind;
+    std::map<Kind, std::vector<std::string_view>> titles;
+    for (const Verdict& verdict : verdicts)
+        titles[statusOf(verdict).kind].push_back(verdict.target->title);
+    std::string text;
+    for (const auto& [kind, words] :
+         {std::pair(Kind::Fails, "fails in"), {Kind::Unknown, "not known for"}, {Kind::Loads, "loads in"}})
+        text += titles.contains(kind) ? fmt::format(" · {} {}", words, joinTitles(titles[kind])) : "";
+    return text;
 }
+
+/// Says where the model loads and where it fails, and what the window is working on.
+class StatusLine : public PagePart {
+public:
+    explicit StatusLine(ModelPage& page) : PagePart(page)
+    {
+        m_verdict->setTextFormat(Qt::PlainText);
+        m_verdict->setMinimumSize(1, m_cancel->sizeHint().height());
+        m_activity->setTextFormat(Qt::PlainText);
+        m_progress->setRange(0, 0);
+        m_progress->setFixedSize(120, 14);
+        m_cancel->setShortcut(Qt::Key_Escape);
+        page.statusBar()->addWidget(m_verdict, 1);
+        for (QWidget* widget : std::initializer_list<QWidget*>{m_activity, m_progress, m_cancel})
+            page.statusBar()->addPermanentWidget(widget);
+        connect(&m_hub, &ViewHub::modelChanged, this, &StatusLine::showModel);
+        connect(&m_document.queue(), &WorkQueue::activityChanged, this, &StatusLine::showActivity);
+        connect(m_views.canvas, &Canvas::pictureChanged, this, &StatusLine::showActivity);
+        showActivity();
+    }
+
+private:
+    void showModel()
+    {
+        const int nodes = m_hub.model->snapshot().main().nodes.count();
+        m_verdict->setText(toQt(" " + counted(nodes, "node") + " · " + summarize(m_hub.model->findings)));
+        m_job.cancel();
+        m_pause->stop();
+        if (nodes > kLargeGraph)
+            m_pause->start();
+        else
+            checkOtherTargets();
+    }
+
+    void checkOtherTargets()
+    {
+        m_job.start([model = m_hub.model](const BackgroundJob::Stop& stop) { return verdictsOf(*model, &stop); },
+                    [this](const std::vector<Verdict>& verdicts) {
+                        m_verdict->setText(m_verdict->text() + toQt(describe(verdicts)));
+                        m_views.targets->showVerdicts(m_hub.model, verdicts);
+                    });
+    }
+
+    void showActivity()
+    {
+        const WorkQueue& queue = m_document.queue();
+        const QString activity = queue.isIdle() && m_views.canvas->isDrawing() ? "Drawing" : queue.activity();
+        m_activity->setText(m_activity->fontMetrics().elidedText(activity, Qt::ElideRight, m_page.width() / 3));
+        m_progress->setVisible(!activity.isEmpty());
+        m_cancel->setVisible(!queue.isIdle());
+    }
+
+    QLabel* m_verdict = named(new QLabel, "verdict");
+    QLabel* m_activity = new QLabel;
+    QProgressBar* m_progress = new QProgressBar;
+    QPushButton* m_cancel = makeButton("stop", "Stop", [this] { m_document.queue().stop(); });
+    /// A large model is checked for the other targets once the user pauses.
+    QTimer* m_pause = makePause(this, [this] { checkOtherTargets(); }, kPauseMilliseconds);
+    BackgroundJob m_job{this};
+};
 
 } // namespace
 
-StatusBar::StatusBar(QWidget* parent)
-    : QStatusBar(parent), m_verdict(new QLabel), m_activity(new QLabel), m_progress(new QProgressBar),
-      m_cancel(new QPushButton("Stop"))
+void addStatusBar(ModelPage& page)
 {
-    m_verdict->setObjectName("verdict");
-    m_verdict->setTextFormat(Qt::PlainText);
-    m_verdict->setMinimumWidth(1);
-    m_pause.setSingleShot(true);
-    connect(&m_pause, &QTimer::timeout, this, &StatusBar::checkOtherTargets);
-    m_cancel->setObjectName("stop");
-    m_activity->setTextFormat(Qt::PlainText);
-    m_progress->setRange(0, 0);
-    m_progress->setFixedSize(120, 14);
-    m_cancel->setShortcut(Qt::Key_Escape);
-    m_verdict->setMinimumHeight(m_cancel->sizeHint().height());
-    addWidget(m_verdict, 1);
-    addPermanentWidget(m_activity);
-    addPermanentWidget(m_progress);
-    addPermanentWidget(m_cancel);
-    connect(m_cancel, &QPushButton::clicked, this, &StatusBar::cancelRequested);
-    setActivity({}, false);
-}
-
-void StatusBar::setDiagnosis(const std::shared_ptr<const Diagnosis>& diagnosis)
-{
-    const std::string counts =
-        " " + counted(diagnosis->snapshot().main().nodes.count(), "node") + " · " + summarize(diagnosis->findings);
-    m_verdict->setText(toQt(counts));
-    m_diagnosis = diagnosis;
-    m_job.cancel();
-    m_pause.stop();
-    if (diagnosis->snapshot().main().nodes.count() > kLargeGraph)
-        m_pause.start(kPauseMilliseconds);
-    else
-        checkOtherTargets();
-}
-
-void StatusBar::checkOtherTargets()
-{
-    m_job.start([diagnosis = m_diagnosis](const BackgroundJob::Stop& stop) { return verdictsOf(*diagnosis, &stop); },
-                [this, counts = m_verdict->text().toStdString()](const std::vector<Verdict>& verdicts) {
-                    m_verdict->setText(toQt(counts + describe(verdicts)));
-                    emit verdictsFound(m_diagnosis, verdicts);
-                });
-}
-
-void StatusBar::setActivity(const QString& activity, bool canCancel)
-{
-    m_activity->setText(fontMetrics().elidedText(activity, Qt::ElideRight, width() / 3));
-    m_progress->setVisible(!activity.isEmpty());
-    m_cancel->setVisible(canCancel);
+    new StatusLine(page);
 }
 
 } // namespace gm

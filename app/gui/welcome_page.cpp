@@ -1,12 +1,12 @@
-#include "gui/welcome_page.h"
+#include "gui/page_parts.h"
 
-#include "gui/file_actions.h"
 #include "gui/samples.h"
 #include "support/qt_text.h"
 #include "support/widgets.h"
 
 #include <QCommandLinkButton>
 #include <QFileInfo>
+#include <QScrollArea>
 
 namespace gm {
 namespace {
@@ -17,10 +17,9 @@ constexpr int kCardWidth = 320;
 void addCard(QGridLayout& grid, const QString& name, const QString& title, const QString& detail,
              const std::function<void()>& action)
 {
-    auto* card = new QCommandLinkButton;
+    auto* card = named(new QCommandLinkButton, name);
     card->setText(card->fontMetrics().elidedText(title, Qt::ElideMiddle, kCardWidth * 3 / 4).replace("&", "&&"));
     card->setDescription(card->fontMetrics().elidedText(detail, Qt::ElideLeft, kCardWidth - 50));
-    card->setObjectName(name);
     card->setIcon({});
     card->setCursor(Qt::PointingHandCursor);
     card->setFixedSize(kCardWidth, (2 * card->fontMetrics().height()) + 28);
@@ -40,16 +39,17 @@ QGridLayout& addSection(QBoxLayout& column, const QString& title)
 
 } // namespace
 
-WelcomePage::WelcomePage(FileActions& files, const QStringList& recentFiles, QWidget* parent) : QScrollArea(parent)
+QWidget* makeWelcomePage(ModelPage& page)
 {
+    FileActions& files = page.files();
+    const QStringList recentFiles = page.settings().recentFiles();
     auto* text = new QLabel(
         "<h1>Open a model that will not load</h1>"
         "<p>Drop a GraphDef, MetaGraph, SavedModel, event file, checkpoint or IR here. It stays as it is.</p>");
     QBoxLayout* column = makeColumn(
         {nullptr, text,
-         widgetOf(makeRow({makeButton("openFile", "Open a file…", [&files] { files.openFile(); }),
-                           makeButton("openFolder", "Open a SavedModel folder…", [&files] { files.openFolder(); }),
-                           nullptr}))});
+         makeRow({makeButton("openFile", "Open a file…", [&files] { files.openFile(); }),
+                  makeButton("openFolder", "Open a SavedModel folder…", [&files] { files.openFolder(); }), nullptr})});
     if (!recentFiles.isEmpty()) {
         QGridLayout& recent = addSection(*column, "Recent");
         for (const QString& path : recentFiles.mid(0, qsizetype{2} * kColumns))
@@ -61,10 +61,10 @@ WelcomePage::WelcomePage(FileActions& files, const QStringList& recentFiles, QWi
         addCard(stories, &sample == &samples().front() ? "sample" : sample.title, sample.title, sample.symptom,
                 [&files, &sample] { files.openSample(sample); });
     column->addStretch();
-    setWidget(widgetOf(makeRow({nullptr, widgetOf(column), nullptr})));
-    setWidgetResizable(true);
-    setFrameShape(QFrame::NoFrame);
-    setAccessibleName("Welcome");
+    auto* area = new QScrollArea;
+    area->setWidget(widgetOf(makeRow({nullptr, column, nullptr})));
+    setUpScrolling(*area, "Welcome");
+    return area;
 }
 
 } // namespace gm

@@ -1,13 +1,6 @@
 #include "gui/work_queue.h"
 
-#include <algorithm>
-
 namespace gm {
-
-bool WorkQueue::isRunningOrWaiting(Kind kind) const
-{
-    return isRunning(kind) || std::ranges::count(m_waiting, kind, &Request::kind) > 0;
-}
 
 void WorkQueue::enqueue(Kind kind, std::function<void()> start)
 {
@@ -15,11 +8,6 @@ void WorkQueue::enqueue(Kind kind, std::function<void()> start)
         start();
     else
         m_waiting.push_back({kind, std::move(start)});
-}
-
-void WorkQueue::enqueueFirst(Kind kind, std::function<void()> start)
-{
-    m_waiting.push_front({kind, std::move(start)});
 }
 
 void WorkQueue::setActivity(const QString& activity)
@@ -35,7 +23,7 @@ void WorkQueue::setActivity(const QString& activity)
 
 std::string WorkQueue::dropWaiting()
 {
-    const bool hadSave = std::ranges::count(m_waiting, Kind::Saving, &Request::kind) > 0;
+    const bool hadSave = contains(m_waiting, Kind::Saving, &Request::kind);
     const bool hadOthers = std::ranges::count(m_waiting, Kind::Checking, &Request::kind) < std::ssize(m_waiting);
     m_waiting.clear();
     emit waitingDropped();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/containers.h"
 #include "base/result.h"
 #include "base/stop.h"
 #include "support/background_job.h"
@@ -21,15 +22,15 @@ public:
     const QString& activity() const { return m_activity; }
     bool isIdle() const { return m_activity.isEmpty(); }
     bool isRunning(Kind kind) const { return !isIdle() && m_kind == kind; }
-    bool isRunningOrWaiting(Kind kind) const;
+    bool isRunningOrWaiting(Kind kind) const { return isRunning(kind) || contains(m_waiting, kind, &Request::kind); }
 
     /// Calls `start` when its turn has come, so that it sees the state of that moment.
     void enqueue(Kind kind, std::function<void()> start);
     /// The same, directly after the work that is running.
-    void enqueueFirst(Kind kind, std::function<void()> start);
+    void enqueueFirst(Kind kind, std::function<void()> start) { m_waiting.push_front({kind, std::move(start)}); }
     /// For a `start` to call. `task` returns a Result, whose value `finish` gets on the window's thread.
     template <typename Task, typename Finish>
-    void run(Kind kind, const QString& activity, const Task& task, const Finish& finish);
+    void run(Kind kind, const QString& activity, Task task, const Finish& finish);
 
     /// A save that is already bringing its files into place still ends, and says so.
     void stop();
@@ -63,11 +64,11 @@ private:
 };
 
 template <typename Task, typename Finish>
-void WorkQueue::run(Kind kind, const QString& activity, const Task& task, const Finish& finish)
+void WorkQueue::run(Kind kind, const QString& activity, Task task, const Finish& finish)
 {
     m_kind = kind;
     m_job.start(
-        [task, kind, activity](const BackgroundJob::Stop& stop) -> decltype(task(stop)) {
+        [task, kind, activity](const BackgroundJob::Stop& stop) mutable -> std::invoke_result_t<Task, decltype(stop)> {
             try {
                 // A save chooses by itself where it can end.
                 const StopScope scope(kind == Kind::Saving ? nullptr : &stop);

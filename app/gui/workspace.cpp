@@ -6,21 +6,18 @@
 #include "gui/document.h"
 #include "gui/file_actions.h"
 #include "inspector/inspector.h"
-#include "inspector/part_summary.h"
-#include "panels/changes_panel.h"
-#include "panels/checkpoint_panel.h"
-#include "panels/error_panel.h"
 #include "panels/findings_panel.h"
-#include "panels/outline.h"
-#include "panels/search_box.h"
+#include "panels/panels.h"
 #include "panels/targets_panel.h"
 #include "panels/trail.h"
 #include "panels/verify_panel.h"
-#include "support/folding_tabs.h"
 #include "support/qt_text.h"
 #include "support/widgets.h"
 
 #include <QDockWidget>
+#include <QStackedWidget>
+#include <QTabBar>
+#include <QTabWidget>
 #include <QUndoView>
 
 namespace gm {
@@ -28,25 +25,66 @@ namespace {
 
 QDockWidget* addDock(QMainWindow& workspace, const QString& title, QWidget* content, Qt::DockWidgetArea area)
 {
-    auto* dock = new QDockWidget(title);
-    dock->setObjectName(title + " dock");
+    auto* dock = named(new QDockWidget(title), title + " dock");
     dock->setWidget(content);
     workspace.addDockWidget(area, dock);
     return dock;
 }
 
-Views makeViews(Canvas* canvas)
+Views makeViews(ViewHub& hub, Canvas& canvas)
 {
-    return {canvas,         new Trail(*canvas), new Outline(*canvas), new Inspector,       new FindingsPanel,
-            new PassEditor, new ChangesPanel,   new ErrorPanel,       new CheckpointPanel, new VerifyPanel,
-            new SearchBox,  new TargetsPanel};
+    return {&canvas,
+            new Trail(canvas),
+            new Inspector(hub, canvas),
+            new FindingsPanel(hub),
+            new PassEditor,
+            makeChangesPanel(hub),
+            makeErrorPanel(hub),
+            new VerifyPanel(hub),
+            makeSearchBox(hub, canvas),
+            new TargetsPanel(hub)};
 }
 
 } // namespace
 
+/// Tabs that can shrink to their bar. A click on a tab brings them back.
+class FoldingTabs : public QTabWidget {
+public:
+    FoldingTabs()
+    {
+        setObjectName("panels");
+        setDocumentMode(true);
+        connect(this, &QTabWidget::tabBarClicked, this,
+                [this](int tab) { setFolded(!m_isFolded && tab == currentIndex()); });
+    }
+
+    QSize sizeHint() const override { return {QTabWidget::sizeHint().width(), m_unfoldedHeight}; }
+
+    void setFolded(bool isFolded)
+    {
+        // A stored layout may be that of a folded panel.
+        constexpr int kLeastUsefulHeight = 200;
+        if (std::exchange(m_isFolded, isFolded) == isFolded && (isFolded || height() >= kLeastUsefulHeight))
+            return;
+        if (isFolded && isVisible())
+            m_unfoldedHeight = std::max(height(), m_unfoldedHeight);
+        findChild<QStackedWidget*>({}, Qt::FindDirectChildrenOnly)->setHidden(isFolded);
+        const int bar = tabBar()->sizeHint().height();
+        setMinimumHeight(isFolded ? bar : 0);
+        setMaximumHeight(isFolded ? bar : QWIDGETSIZE_MAX);
+        auto* dock = qobject_cast<QDockWidget*>(parentWidget());
+        if (auto* window = dock != nullptr ? qobject_cast<QMainWindow*>(dock->parentWidget()) : nullptr)
+            window->resizeDocks({dock}, {isFolded ? bar : m_unfoldedHeight}, Qt::Vertical);
+    }
+
+private:
+    bool m_isFolded = false;
+    int m_unfoldedHeight = 235;
+};
+
 Workspace::Workspace(Document& document, FileActions& files, int windowWidth)
-    : m_document(document), m_files(files), m_stage(new CanvasStage(document)), m_views(makeViews(&m_stage->canvas())),
-      m_tabs(new FoldingTabs)
+    : m_document(document), m_files(files), m_stage(new CanvasStage(document)),
+      m_views(makeViews(m_hub, m_stage->canvas())), m_tabs(new FoldingTabs)
 {
     arrange(windowWidth);
     connectEdits();
@@ -71,18 +109,17 @@ void Workspace::arrange(int windowWidth)
     m_tabs->addTab(m_views.changes, "Changes");
     m_tabs->addTab(m_views.errors, "Paste an error");
     m_tabs->addTab(makeHistory(), "History");
-    m_tabs->addTab(m_views.checkpoint, "Checkpoint");
+    m_tabs->addTab(makeCheckpointPanel(m_hub), "Checkpoint");
     m_tabs->addTab(m_views.verification, "Verify");
 
     // A window inside the window, so that the banners span the docks too.
     setWindowFlags(Qt::Widget);
-    setCentralWidget(widgetOf(makeColumn({m_views.trail, m_stage})));
+    setCentralWidget(widgetOf(makeColumn({m_views.trail, m_stage}, 0)));
     m_stage->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
-    centralWidget()->layout()->setSpacing(0);
     setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
     QDockWidget* tabs = addDock(*this, "Tabs", m_tabs, Qt::BottomDockWidgetArea);
     tabs->setTitleBarWidget(new QWidget);
-    addDock(*this, "Outline", m_views.outline,
+    addDock(*this, "Outline", makeOutline(m_hub, *m_views.canvas),
             windowWidth >= kWideWindow ? Qt::LeftDockWidgetArea : Qt::RightDockWidgetArea);
     addDock(*this, "Inspector", m_views.inspector, Qt::RightDockWidgetArea);
     addDock(*this, "Targets", m_views.targets, Qt::RightDockWidgetArea);
@@ -90,18 +127,14 @@ void Workspace::arrange(int windowWidth)
 
 QWidget* Workspace::makeHistory()
 {
-    auto* list = new QUndoView(&m_document.history());
-    list->setObjectName("history");
+    auto* list = named(new QUndoView(&m_document.history()), "history", "History");
     list->setEmptyLabel("As opened");
-    list->setAccessibleName("History");
     list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     list->setTextElideMode(Qt::ElideMiddle);
-    QBoxLayout* row = makeRow(
-        {list, widgetOf(makeColumn({makeButton("saveRecipe", "Save as a recipe…", [this] { m_files.saveRecipe(); }),
-                                    makeButton("replayRecipe", "Replay a recipe…", [this] { m_files.replayRecipe(); }),
-
-                                    nullptr}))});
-    QWidget* page = widgetOf(row);
+    QBoxLayout* buttons =
+        makeColumn({makeButton("saveRecipe", "Save as a recipe…", [this] { m_files.saveRecipe(); }),
+                    makeButton("replayRecipe", "Replay a recipe…", [this] { m_files.replayRecipe(); }), nullptr});
+    QWidget* page = widgetOf(makeRow({list, buttons}));
     page->setFocusProxy(list);
     return page;
 }
@@ -109,30 +142,30 @@ QWidget* Workspace::makeHistory()
 void Workspace::applyEdits(const std::vector<Step>& steps)
 {
     m_editInHand = std::make_shared<std::atomic<std::size_t>>(0);
-    m_document.edit(
-        toQt(titleOf(steps.front())),
-        [steps, inHand = m_editInHand](Pipeline& pipeline) {
-            Result<> done;
-            for (std::size_t nth = 0; done && nth < steps.size(); ++nth) {
-                *inHand = nth;
-                done = pipeline.perform(steps[nth]);
-                if (done && !pipeline.reports().empty() && !pipeline.reports().back().declined.empty())
-                    done = fail("Declined: {}.", pipeline.reports().back().declined.front());
-            }
-            return done;
-        },
-        Document::Mode::Apply);
+    m_document.edit(toQt(titleOf(steps.front())), [steps, inHand = m_editInHand](Pipeline& pipeline) {
+        Result<> done;
+        for (std::size_t nth = 0; done && nth < steps.size(); ++nth) {
+            *inHand = nth;
+            done = pipeline.perform(steps[nth]);
+            if (done && !pipeline.reports().empty() && !pipeline.reports().back().declined.empty())
+                done = fail("Declined: {}.", pipeline.reports().back().declined.front());
+        }
+        return done;
+    });
 }
 
 void Workspace::connectPassEditor()
 {
     connect(m_views.passEditor, &PassEditor::matchesChanged, this, [this](const std::vector<NodeRef>& nodes) {
-        std::vector<std::pair<NodeRef, QColor>> glows;
-        for (const NodeRef& node : nodes)
-            glows.emplace_back(node, m_views.canvas->theme().tint(0xffc800, 0.75));
-        m_views.canvas->setGlows(std::move(glows));
+        m_views.canvas->setGlows(nodes, m_views.canvas->theme().tint(0xffc800, 0.75));
     });
     connect(m_views.canvas, &Canvas::nodeSelected, m_views.passEditor, &PassEditor::setSelectedNode);
+    connect(m_views.findings, &FindingsPanel::editRequested, m_views.passEditor, &PassEditor::openPass);
+    connect(m_views.findings, &FindingsPanel::newPassRequested, m_views.passEditor, &PassEditor::openNew);
+    connect(m_views.findings, &FindingsPanel::editRequested, this, [this] { showTab(m_views.passEditor); });
+    connect(m_views.findings, &FindingsPanel::newPassRequested, this, [this] { showTab(m_views.passEditor); });
+    connect(m_views.passEditor, &PassEditor::passSaved, &m_document, &Document::reloadLibrary);
+    connect(m_views.passEditor, &PassEditor::runRequested, &m_document, &Document::perform);
     connect(m_views.passEditor, &PassEditor::heightToggled, this, [this, height = 0](bool takesAll) mutable {
         auto* dock = qobject_cast<QDockWidget*>(m_tabs->parentWidget());
         height = takesAll ? dock->height() : height;
@@ -144,40 +177,19 @@ void Workspace::connectPassEditor()
 
 void Workspace::connectEdits()
 {
-    connect(m_views.inspector, &Inspector::editsRequested, this, &Workspace::applyEdits);
+    connect(&m_hub, &ViewHub::editRequested, this, [this](const Step& step) { m_document.perform(step); });
+    connect(&m_hub, &ViewHub::editsRequested, this, &Workspace::applyEdits);
+    connect(&m_hub, &ViewHub::shapeTried, &m_document, &Document::tryInputShape);
+    connect(&m_hub, &ViewHub::checkpointChosen, &m_files, &FileActions::openCheckpoint);
+    connect(&m_hub, &ViewHub::newCheckpointRequested, &m_files, &FileActions::saveCheckpoint);
+    connect(m_views.targets, &TargetsPanel::targetChosen, &m_document,
+            qOverload<const TargetPtr&>(&Document::setTarget));
     connect(&m_document, &Document::edited, this, [this] { m_editInHand.reset(); });
     connect(&m_document.queue(), &WorkQueue::failed, this, [this](const std::string& message) {
         if (const auto failed = std::exchange(m_editInHand, nullptr))
-            m_views.inspector->showFailure(*failed, message);
+            emit m_hub.editFailed(*failed, message);
+        emit m_hub.failed(message);
     });
-    connect(m_views.targets, &TargetsPanel::targetChosen, &m_document, &Document::setTarget);
-    connect(m_views.canvas, &Canvas::nodeSelected, m_views.inspector, &Inspector::showNode);
-    connect(m_views.canvas, &Canvas::nodeSelected, this, &Workspace::showSelection);
-    connect(m_views.canvas, &Canvas::pictureChanged, this, &Workspace::showSelection);
-    connect(m_views.inspector, &Inspector::shapeTried, &m_document, &Document::tryInputShape);
-    connect(m_views.inspector, &Inspector::editRequested, this, [this](const Step& step) { m_document.perform(step); });
-    connect(m_views.findings, &FindingsPanel::editRequested, m_views.passEditor, &PassEditor::openPass);
-    connect(m_views.findings, &FindingsPanel::newPassRequested, m_views.passEditor, &PassEditor::openNew);
-    connect(m_views.findings, &FindingsPanel::editRequested, this, [this] { showTab(m_views.passEditor); });
-    connect(m_views.findings, &FindingsPanel::newPassRequested, this, [this] { showTab(m_views.passEditor); });
-    connect(m_views.passEditor, &PassEditor::passSaved, &m_document, &Document::reloadLibrary);
-    connect(m_views.checkpoint, &CheckpointPanel::openRequested, &m_files, &FileActions::openCheckpoint);
-    connect(m_views.checkpoint, &CheckpointPanel::writeRequested, &m_files, &FileActions::saveCheckpoint);
-    connect(m_views.checkpoint, &CheckpointPanel::renameInGraphRequested, this,
-            [this] { m_document.perform({Step::Kind::Pass, "rename-restored-keys"}); });
-    connect(m_views.checkpoint, &CheckpointPanel::keysChosen, this,
-            [this](const PassArguments& pairs) { m_document.perform({Step::Kind::PairKeys, "", pairs}); });
-}
-
-bool Workspace::isSettled() const
-{
-    return !m_stage->isDrawing() && !m_views.outline->isLoading() && !m_views.inspector->isLoading() &&
-           !m_views.search->isSearching() && !m_views.checkpoint->isMatching() && !m_views.passEditor->isMatching();
-}
-
-void Workspace::showSelection() const
-{
-    m_views.inspector->summary().showSelection(*m_views.canvas, m_stage->network());
 }
 
 void Workspace::foldIfEmpty()
@@ -199,7 +211,7 @@ void Workspace::showTab(QWidget* tab)
 void Workspace::showOpened()
 {
     m_stage->reset();
-    m_views.inspector->showNode(kMainGraph, kNoNode);
+    emit m_hub.modelOpened();
     m_views.trail->reset(m_document.name());
     const Diagnosis& opened = *m_document.diagnosis();
     // Before the first picture starts, which might else be of the wrong view.
@@ -218,15 +230,16 @@ void Workspace::showOpened()
 void Workspace::showState()
 {
     const Revision& shown = m_document.shown();
+    m_hub.model = m_document.diagnosis();
+    m_hub.drawn = m_document.drawnDiagnosis();
+    m_hub.comparison = shown.comparison;
+    m_hub.reports = shown.reports;
     m_views.findings->setDiagnosis(m_document.diagnosis(), m_document.current().groups);
-    m_views.inspector->setDiagnosis(m_document.drawnDiagnosis());
-    m_views.search->setDiagnosis(m_document.drawnDiagnosis());
-    m_views.changes->showChanges(shown.comparison, shown.reports);
     m_views.targets->showPending(*m_document.diagnosis());
     m_views.passEditor->setModel(shown.diagnosis->analysis);
-    m_views.checkpoint->setAnalysis(m_document.diagnosis()->analysis);
     m_views.verification->setTarget(m_document.target(), m_document.diagnosis()->snapshot().dialect);
     m_views.verification->showVerification(m_document.verificationOf(shown));
+    emit m_hub.modelChanged();
     // This starts workers, which would take the cores from the rest.
     m_stage->showState();
     if (m_document.preview() == nullptr && m_tabs->currentWidget() == m_views.changes &&

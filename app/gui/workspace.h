@@ -1,44 +1,38 @@
 #pragma once
 
+#include "support/view_hub.h"
+
 #include <QMainWindow>
 
 #include <atomic>
 
+class QLineEdit;
 class QTabWidget;
 
 namespace gm {
 
 class Canvas;
-class ChangesPanel;
-class CheckpointPanel;
+class CanvasStage;
 class Document;
-class ErrorPanel;
 class FileActions;
 class FindingsPanel;
 class FoldingTabs;
 class Inspector;
-class Outline;
 class PassEditor;
-class SearchBox;
-class CanvasStage;
 class TargetsPanel;
 class Trail;
 class VerifyPanel;
 
-struct Step;
-
 struct Views {
     Canvas* canvas = nullptr;
     Trail* trail = nullptr;
-    Outline* outline = nullptr;
     Inspector* inspector = nullptr;
     FindingsPanel* findings = nullptr;
     PassEditor* passEditor = nullptr;
-    ChangesPanel* changes = nullptr;
-    ErrorPanel* errors = nullptr;
-    CheckpointPanel* checkpoint = nullptr;
+    QWidget* changes = nullptr;
+    QWidget* errors = nullptr;
     VerifyPanel* verification = nullptr;
-    SearchBox* search = nullptr;
+    QLineEdit* search = nullptr;
     TargetsPanel* targets = nullptr;
 };
 
@@ -48,11 +42,10 @@ public:
     /// In a narrow window, the outline and the inspector share one side.
     Workspace(Document& document, FileActions& files, int windowWidth);
 
+    ViewHub& hub() { return m_hub; }
     const Views& views() const { return m_views; }
     CanvasStage& stage() const { return *m_stage; }
     const QTabWidget& tabs() const;
-    /// All views show the result of their work.
-    bool isSettled() const;
 
     void showTab(QWidget* tab);
     void showOpened();
@@ -60,7 +53,6 @@ public:
 
 private:
     void arrange(int windowWidth);
-    void showSelection() const;
     void foldIfEmpty();
     QWidget* makeHistory();
     void connectEdits();
@@ -69,6 +61,7 @@ private:
 
     Document& m_document;
     FileActions& m_files;
+    ViewHub m_hub;
     CanvasStage* m_stage;
     Views m_views;
     FoldingTabs* m_tabs;

@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "network/layer_names.h"
-#include "picture/network_picture.h"
 #include "picture/picture_maker.h"
 #include "picture/scope_tree.h"
 

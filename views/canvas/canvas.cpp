@@ -1,6 +1,8 @@
 #include "canvas/canvas.h"
 
+#include "base/containers.h"
 #include "canvas/minimap.h"
+#include "support/widgets.h"
 
 #include <QEvent>
 
@@ -12,11 +14,9 @@ constexpr double kRoomToPan = 4000;
 
 } // namespace
 
-Canvas::Canvas(const char* name, QWidget* parent)
-    : QGraphicsView(parent), m_look{.theme = Theme::current()}, m_minimap(new Minimap(*this))
+Canvas::Canvas(const char* name) : m_look{.theme = Theme::current()}, m_minimap(new Minimap(*this))
 {
-    setObjectName(name);
-    setAccessibleName("Graph");
+    named(this, name, "Graph");
     setScene(&m_scene);
     setContextMenuPolicy(Qt::ActionsContextMenu);
     setFrameShape(QFrame::NoFrame);
@@ -28,8 +28,6 @@ Canvas::Canvas(const char* name, QWidget* parent)
     // Far titles make room for each other across the whole view, so no part of it can be kept.
     setViewportUpdateMode(FullViewportUpdate);
 }
-
-Canvas::~Canvas() = default;
 
 void Canvas::reset()
 {
@@ -54,12 +52,6 @@ void Canvas::setModel(std::shared_ptr<const Diagnosis> diagnosis, std::shared_pt
     if (!hasGraph(m_look.graph))
         return reveal(kMainGraph, kNoNode);
     redraw(m_place);
-}
-
-bool Canvas::hasGraph(GraphId graph) const
-{
-    return m_request.diagnosis && graph >= 0 && graph < std::ssize(m_request.diagnosis->snapshot().graphs) &&
-           m_request.diagnosis->snapshot().graphs[graph];
 }
 
 void Canvas::reveal(GraphId graph, NodeId node, const std::vector<NodeId>& chain)
@@ -125,8 +117,11 @@ void Canvas::setGlows(std::vector<std::pair<NodeRef, QColor>> glows)
 {
     m_glows = std::move(glows);
     placeGlows();
-    m_minimap->forgetPixmap();
-    viewport()->update();
+}
+
+void Canvas::setGlows(const std::vector<NodeRef>& nodes, const QColor& color)
+{
+    setGlows(mapped(nodes, [&](NodeRef node) { return std::pair(node, color); }));
 }
 
 void Canvas::placeGlows()
@@ -137,19 +132,16 @@ void Canvas::placeGlows()
         if (position != kNoPosition && m_picture.boxes[position].kind != Box::Kind::OpenScope)
             m_look.glows[position] = color;
     }
+    m_minimap->forgetPixmap();
+    viewport()->update();
 }
 
 void Canvas::setLens(Lens::Kind kind)
 {
     const bool movesAll =
         view() == View::Ops && (kind == Lens::Kind::Neighbourhood || lens() == Lens::Kind::Neighbourhood);
-    m_request.lens = m_look.selectedNode != kNoNode ? Lens{kind, {graph(), m_look.selectedNode}} : Lens();
+    m_request.lens = m_look.selectedNode != kNoNode ? Lens{kind, selected()} : Lens();
     redraw(movesAll ? Place::Selection : Place::Keep);
-}
-
-std::set<std::string>& Canvas::openScopes()
-{
-    return m_request.openScopes[view() == View::Network ? kNoGraph : graph()];
 }
 
 void Canvas::setOpenScopes(std::set<std::string> keys)
@@ -178,8 +170,8 @@ void Canvas::redraw(Place place)
         return;
     m_place = place;
     PictureRequest request = m_request;
-    const NodeRef selected{m_look.graph, place == Place::Selection ? m_look.selectedNode : kNoNode};
-    request.reveal = m_sought.node.exists() ? m_sought.node : selected;
+    const NodeRef shown{m_look.graph, place == Place::Selection ? m_look.selectedNode : kNoNode};
+    request.reveal = m_sought.node.exists() ? m_sought.node : shown;
     m_job.start([this, request](const BackgroundJob::Stop& stop) { return m_maker.make(request, stop); },
                 [this](Picture picture) {
                     m_request.view = picture.view();
@@ -198,10 +190,9 @@ void Canvas::showPicture(Picture picture)
     const QPointF viewCenter = mapToScene(viewport()->rect().center());
 
     m_look.selectedWire = nullptr;
-    m_minimap->forgetPixmap();
     m_picture = std::move(picture);
     placeGlows();
-    m_look.selectedBox = m_picture.boxShowing({graph(), m_look.selectedNode}, m_selectedScope);
+    m_look.selectedBox = m_picture.boxShowing(selected(), m_selectedScope);
     m_scene.setSceneRect(grown(boundsOf(m_picture), kRoomToPan));
 
     if (const Box* moved = m_picture.boxShowing(anchor.node, anchor.scopeKey);
@@ -215,7 +206,6 @@ void Canvas::showPicture(Picture picture)
     if (const Box* sought = m_picture.boxShowing(m_sought.node, m_sought.scopeKey))
         bringIntoSight(toQt(sought->rect));
     m_sought = {};
-    viewport()->update();
     noteMove();
     emit pictureChanged();
 }
@@ -235,8 +225,7 @@ void Canvas::changeEvent(QEvent* event)
     if (event->type() != QEvent::PaletteChange || Theme::current().isDark == theme().isDark)
         return;
     m_look.theme = Theme::current();
-    m_minimap->forgetPixmap();
-    viewport()->update();
+    placeGlows();
 }
 
 } // namespace gm

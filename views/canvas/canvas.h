@@ -19,8 +19,7 @@ public:
     /// QFrame has a Box too.
     using Box = gm::Box;
 
-    explicit Canvas(const char* name, QWidget* parent = nullptr);
-    ~Canvas() override;
+    explicit Canvas(const char* name);
 
     /// Forgets the open scopes and the place, for another model.
     void reset();
@@ -44,9 +43,10 @@ public:
     void toggle(const std::string& key);
     /// Lights up the boxes of these nodes. Of several colours for one box, the last holds.
     void setGlows(std::vector<std::pair<NodeRef, QColor>> glows);
+    void setGlows(const std::vector<NodeRef>& nodes, const QColor& color);
     /// Is about the selected node.
     void setLens(Lens::Kind kind);
-    void fit();
+    void fit() { fitRect(boundsOf(m_picture)); }
     void fitScope(const std::string& key);
     void zoomBy(double factor);
     void lookAt(QPointF scenePosition, std::optional<double> zoom = std::nullopt);
@@ -54,9 +54,11 @@ public:
     View view() const { return m_request.view; }
     /// That of the selection, which is also the one that Ops draws.
     GraphId graph() const { return m_look.graph; }
+    NodeRef selected() const { return {m_look.graph, m_look.selectedNode}; }
     const Picture& picture() const { return m_picture; }
     /// Null until a model is set.
     const std::shared_ptr<const Diagnosis>& diagnosis() const { return m_request.diagnosis; }
+    const std::shared_ptr<const SharedNetwork>& network() const { return m_request.network; }
     const CanvasLook& look() const { return m_look; }
     const Theme& theme() const { return m_look.theme; }
     Lens::Kind lens() const { return m_request.lens.kind; }
@@ -65,9 +67,9 @@ public:
     bool isDrawing() const { return m_job.isRunning(); }
 
 signals:
-    void nodeSelected(gm::GraphId graph, gm::NodeId node);
+    void nodeSelected(gm::NodeRef node);
     /// By a double click or Enter.
-    void nodeActivated(gm::GraphId graph, gm::NodeId node);
+    void nodeActivated(gm::NodeRef node);
     /// An edge was dragged to another node, which should feed it from now on.
     void rewired(gm::Use edge, gm::NodeId source);
     void pictureChanged();
@@ -92,15 +94,16 @@ private:
 
     void redraw(Place place);
     void showPicture(Picture picture);
-    bool hasGraph(GraphId graph) const;
-    std::set<std::string>& openScopes();
+    bool hasGraph(GraphId graph) const { return diagnosis() && gm::hasGraph(diagnosis()->snapshot(), graph); }
+    std::set<std::string>& openScopes() { return m_request.openScopes[view() == View::Network ? kNoGraph : graph()]; }
     void goToPlace();
     void bringIntoSight(const QRectF& rect);
     void centerNear(QPointF wanted);
     QPointF startOf(const QRectF& part) const;
     double zoomToFit(const QRectF& rect) const;
-    void fitRect(const QRectF& rect);
+    void fitRect(const QRectF& rect) { lookAt(rect.center(), zoomToFit(rect)); }
     void noteMove();
+    /// Also for a new picture, or new colours.
     void placeGlows();
     const Box* boxAt(QPoint position) const;
     const Wire* wireAt(QPoint position) const;
@@ -127,7 +130,7 @@ private:
     QGraphicsScene m_scene;
     Minimap* m_minimap;
     PictureMaker m_maker;
-    BackgroundJob m_job{BackgroundJob::Order::OneAtATime};
+    BackgroundJob m_job{this, BackgroundJob::Order::OneAtATime};
 };
 
 } // namespace gm

@@ -1,5 +1,6 @@
 #include "canvas/canvas.h"
 
+#include "base/containers.h"
 #include "canvas/minimap.h"
 #include "support/qt_text.h"
 
@@ -29,9 +30,7 @@ const Box* Canvas::boxAt(QPoint position) const
 {
     const QPointF point = mapToScene(position);
     // Members come after their scope.
-    const auto found = std::find_if(m_picture.boxes.rbegin(), m_picture.boxes.rend(),
-                                    [&](const Box& box) { return toQt(box.rect).contains(point); });
-    return found == m_picture.boxes.rend() ? nullptr : &*found;
+    return findIf(std::views::reverse(m_picture.boxes), [&](const Box& box) { return toQt(box.rect).contains(point); });
 }
 
 const Wire* Canvas::wireAt(QPoint position) const
@@ -42,12 +41,11 @@ const Wire* Canvas::wireAt(QPoint position) const
     const QPointF point = mapToScene(position);
     QPainterPathStroker stroker;
     stroker.setWidth(kGripPixels / transform().m11());
-    const auto found = std::ranges::find_if(m_picture.wires, [&](const Wire& wire) {
+    return findIf(m_picture.wires, [&](const Wire& wire) {
         return transform().m11() >= kSmallestZoom && wire.edge && toQt(wire.bounds).contains(point) &&
                (stroker.createStroke(pathOf(wire)).contains(point) ||
                 (!wire.fault.empty() && toQt(wire.labelRect).contains(point)));
     });
-    return found == m_picture.wires.end() ? nullptr : &*found;
 }
 
 void Canvas::select(const Box* box, NodeRef node, bool adds)
@@ -68,7 +66,7 @@ void Canvas::select(const Box* box, NodeRef node, bool adds)
     m_selectedScope = box != nullptr ? box->scopeKey : "";
     viewport()->update();
     m_minimap->followView();
-    emit nodeSelected(graph(), m_look.selectedNode);
+    emit nodeSelected(selected());
 }
 
 void Canvas::toggle(const std::string& key)
@@ -91,7 +89,7 @@ void Canvas::activate(const Box& box)
             select(&box, box.node);
         setView(View::Ops);
     } else {
-        emit nodeActivated(box.node.graph, box.node.node);
+        emit nodeActivated(box.node);
     }
 }
 
@@ -121,12 +119,8 @@ bool Canvas::viewportEvent(QEvent* event)
         return QGraphicsView::viewportEvent(event);
     const Box* box = boxAt(help->pos());
     QString text = wireAt(help->pos()) != nullptr ? "Drag this edge to the node that should feed it" : "";
-    if (box != nullptr && box->kind != Box::Kind::OpenScope) {
-        QStringList lines;
-        for (const std::string& line : m_picture.describe(*box))
-            lines << toQt(line);
-        text = asToolTip(lines.join('\n'));
-    }
+    if (box != nullptr && box->kind != Box::Kind::OpenScope)
+        text = asToolTip(toQtLines(m_picture.describe(*box)));
     QToolTip::showText(help->globalPos(), text, this);
     return true;
 }
@@ -157,7 +151,7 @@ void Canvas::mousePressEvent(QMouseEvent* event)
         m_look.graph = wire->graph;
         m_look.selectedWire = wire;
         m_grip = isLeft ? std::optional(event->pos()) : std::nullopt;
-        emit nodeSelected(graph(), wire->edge.value_or(Use()).node);
+        emit nodeSelected({graph(), wire->edge.value_or(Use()).node});
         return;
     }
     // A press on the background, or inside an open scope, only starts a drag.
@@ -201,13 +195,13 @@ void Canvas::keyPressEvent(QKeyEvent* event)
 {
     static const std::map<int, QPointF> directions{
         {Qt::Key_Left, {-1, 0}}, {Qt::Key_Right, {1, 0}}, {Qt::Key_Up, {0, -1}}, {Qt::Key_Down, {0, 1}}};
-    const auto direction = directions.find(event->key());
+    const QPointF* direction = findIn(directions, event->key());
     const bool activates =
         event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter || event->key() == Qt::Key_Space;
-    if (direction != directions.end())
+    if (direction != nullptr)
         m_place = Place::Keep;
-    if (direction != directions.end() && !event->modifiers().testFlag(Qt::ShiftModifier)) {
-        selectTowards(direction->second);
+    if (direction != nullptr && !event->modifiers().testFlag(Qt::ShiftModifier)) {
+        selectTowards(*direction);
     } else if (activates && m_look.selectedBox != nullptr) {
         activate(*m_look.selectedBox);
     } else if (event->key() == Qt::Key_Escape && lens() != Lens::Kind::None) {

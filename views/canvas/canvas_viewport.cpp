@@ -95,20 +95,10 @@ void Canvas::bringIntoSight(const QRectF& rect)
              along(middle.y(), all.top(), all.top(), all.bottom(), half.height()));
 }
 
-void Canvas::fit()
-{
-    fitRect(boundsOf(m_picture));
-}
-
 void Canvas::fitScope(const std::string& key)
 {
     if (const Box* scope = m_picture.boxShowing({}, key))
         fitRect(toQt(scope->rect));
-}
-
-void Canvas::fitRect(const QRectF& rect)
-{
-    lookAt(rect.center(), zoomToFit(rect));
 }
 
 void Canvas::zoomBy(double factor)

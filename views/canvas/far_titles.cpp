@@ -1,4 +1,4 @@
-#include "canvas/far_titles.h"
+#include "canvas/painting.h"
 
 #include <QPainter>
 
@@ -239,9 +239,9 @@ private:
 
 } // namespace
 
-void paintFarTitles(QPainter& painter, const Picture& picture, const CanvasLook& look)
+void paintFarTitles(QPainter& painter, const Picture& picture, const Theme& theme)
 {
-    TitlePainter(painter, look.theme).paint(picture);
+    TitlePainter(painter, theme).paint(picture);
 }
 
 } // namespace gm

@@ -1,6 +1,7 @@
 #include "canvas/minimap.h"
 
 #include "canvas/canvas.h"
+#include "support/widgets.h"
 
 #include <QMouseEvent>
 #include <QPainter>
@@ -9,8 +10,7 @@ namespace gm {
 
 Minimap::Minimap(Canvas& canvas) : QWidget(&canvas), m_canvas(canvas)
 {
-    setObjectName("minimap");
-    setAccessibleName("Minimap");
+    named(this, "minimap", "Minimap");
     setAttribute(Qt::WA_OpaquePaintEvent);
     setCursor(Qt::PointingHandCursor);
     hide();

@@ -1,7 +1,6 @@
 #include "canvas/painting.h"
 
-#include "canvas/far_titles.h"
-#include "support/icons.h"
+#include "base/containers.h"
 
 #include <QPainter>
 
@@ -167,16 +166,21 @@ void paintFromNear(QPainter& painter, const Picture& picture, const CanvasLook& 
 {
     const bool isReadable = painter.worldTransform().m11() >= kSmallestReadableZoom;
     painter.setRenderHint(QPainter::Antialiasing);
-    for (const bool takesLabels : {false, true}) {
-        for (const Wire& wire : picture.wires) {
-            if (!toQt(wire.bounds).intersects(visible))
-                continue;
-            painter.setOpacity(wire.isDimmed ? kDimmed : 1);
-            if (!takesLabels)
-                paintWire(painter, wire, look);
-            else if (!wire.label.empty() && (isReadable || !wire.fault.empty()))
-                paintLabel(painter, wire, look.theme);
-        }
+    std::vector<const Wire*> wires;
+    for (const Wire& wire : picture.wires) {
+        if (toQt(wire.bounds).intersects(visible))
+            wires.push_back(&wire);
+    }
+    // Nothing is drawn over a fault.
+    std::ranges::stable_partition(wires, [](const Wire* wire) { return wire->fault.empty(); });
+    for (const Wire* wire : wires) {
+        painter.setOpacity(wire->isDimmed ? kDimmed : 1);
+        paintWire(painter, *wire, look);
+    }
+    for (const Wire* wire : wires) {
+        painter.setOpacity(wire->isDimmed ? kDimmed : 1);
+        if (!wire->label.empty() && (isReadable || !wire->fault.empty()))
+            paintLabel(painter, *wire, look.theme);
     }
     for (const Box& box : picture.boxes) {
         if (!toQt(box.rect).intersects(visible))
@@ -258,7 +262,7 @@ void paintPicture(QPainter& painter, const Picture& picture, const CanvasLook& l
     else
         paintFromAfar(painter, picture, look.theme, near);
     if (zoom < kSmallestReadableZoom && look.hasFarTitles)
-        paintFarTitles(painter, picture, look);
+        paintFarTitles(painter, picture, look.theme);
 }
 
 } // namespace gm

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/result.h"
 #include "picture/picture.h"
 #include "support/theme.h"
 
@@ -47,6 +48,12 @@ struct CanvasLook {
 
 /// Serves the screen, the minimap and exports. Far out, it paints plain boxes with their titles alone.
 void paintPicture(QPainter& painter, const Picture& picture, const CanvasLook& look, const QRectF& visible);
+/// Titles at a size that can be read, whatever the zoom: inside its box where one fits, and else as many as find room.
+void paintFarTitles(QPainter& painter, const Picture& picture, const Theme& theme);
+
+/// The whole picture, with the scopes open that are open on the screen.
+std::string pictureAsSvg(const Picture& picture, const Theme& theme);
+Result<std::string> pictureAsPng(const Picture& picture, const Theme& theme);
 
 QPainterPath pathOf(const Wire& wire);
 QRectF rowRect(const Box& box, int row);

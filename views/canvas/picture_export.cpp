@@ -1,4 +1,4 @@
-#include "canvas/picture_export.h"
+#include "canvas/painting.h"
 
 #include <QBuffer>
 #include <QPainter>

@@ -1,10 +1,10 @@
-#include "dialogs/command_palette.h"
+#include "dialogs/dialogs.h"
 
+#include "base/containers.h"
 #include "support/widgets.h"
 
 #include <QDialog>
 #include <QHeaderView>
-#include <QMenuBar>
 #include <QShortcut>
 #include <QTreeWidget>
 
@@ -35,8 +35,7 @@ void runCommandPalette(QMenuBar& menus, const std::function<std::vector<Command>
     dialog.setWindowTitle("Commands");
     dialog.resize(560, 380);
     QLineEdit* field = makeField("command", "A command, a pass, a target or a node");
-    auto* list = new QTreeWidget;
-    list->setAccessibleName("Commands");
+    auto* list = named(new QTreeWidget, "", "Commands");
     list->setColumnCount(2);
     list->setHeaderHidden(true);
     list->setRootIsDecorated(false);
@@ -48,7 +47,7 @@ void runCommandPalette(QMenuBar& menus, const std::function<std::vector<Command>
     const auto filter = [&](const QString& typed) {
         list->clear();
         shown = commands;
-        std::ranges::move(further(typed), std::back_inserter(shown));
+        append(shown, further(typed));
         std::erase_if(shown, [&](const Command& command) {
             return !std::ranges::all_of(typed.split(' '), [&](const QString& word) {
                 return command.path.contains(word, Qt::CaseInsensitive);

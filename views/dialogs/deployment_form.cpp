@@ -3,7 +3,7 @@
 #include "analysis/interface.h"
 #include "analysis/loading.h"
 #include "formats/origin.h"
-#include "inspector/name_completion.h"
+#include "inspector/op_fields.h"
 #include "script/library.h"
 #include "support/qt_text.h"
 #include "support/theme.h"
@@ -31,24 +31,20 @@ QStringList filesNamedLike(const QString& path)
 
 QWidget* besideButton(QWidget* widget, QPushButton* button)
 {
-    QBoxLayout* row = makeRow({widget, button});
-    row->setContentsMargins(0, 0, 0, 0);
-    row->setStretch(0, 1);
-    return widgetOf(row);
+    return widgetOf(makeRow({{widget, 1}, button}, 0));
 }
 
 } // namespace
 
-DeploymentForm::DeploymentForm(const Diagnosis& model, QString stem, QWidget* parent)
-    : QWidget(parent), m_library(model.library), m_stem(std::move(stem)), m_form(new QFormLayout),
-      m_target(new QComboBox),
+DeploymentForm::DeploymentForm(const Diagnosis& model, QString stem)
+    : m_library(model.library), m_stem(std::move(stem)), m_form(new QFormLayout),
+      m_target(named(new QComboBox, "deploymentTarget")),
       m_checkpoint(besideButton(new QLabel("The values of the variables are not in this file."),
                                 makeButton("chooseCheckpoint", "Choose…", [this] { emit checkpointRequested(); }))),
       m_runtime(makePlainLabel("foundRuntime")), m_output(makeField("output", "The file to write")),
-      m_steps(new QTreeWidget), m_status(makePlainLabel("planStatus"))
+      m_steps(named(new QTreeWidget, "plannedSteps")), m_status(makePlainLabel("planStatus"))
 {
     const Dialect dialect = model.snapshot().dialect;
-    m_target->setObjectName("deploymentTarget");
     for (const TargetPtr& target : m_library->targets().all()) {
         const TargetPtr first = firstTargetFor(dialect, target);
         if (!first)
@@ -64,13 +60,12 @@ DeploymentForm::DeploymentForm(const Diagnosis& model, QString stem, QWidget* pa
     m_form->setRowVisible(m_checkpoint, false);
     m_form->addRow("Verified in", besideButton(m_runtime, makeButton("chooseRuntimes", "Runtimes…",
                                                                      [this] { emit runtimesRequested(); })));
-    m_form->addRow("Save as", besideButton(m_output, makeButton("chooseOutput", "Browse…", [this] {
-                                               const QString path = QFileDialog::getSaveFileName(
-                                                   this, "Save as", m_output->text(), {}, nullptr,
-                                                   QFileDialog::DontConfirmOverwrite);
-                                               m_output->setText(path.isEmpty() ? m_output->text() : path);
-                                           })));
-    m_steps->setObjectName("plannedSteps");
+    QPushButton* browse = makeButton("chooseOutput", "Browse…", [this] {
+        const QString path = QFileDialog::getSaveFileName(this, "Save as", m_output->text(), {}, nullptr,
+                                                          QFileDialog::DontConfirmOverwrite);
+        m_output->setText(path.isEmpty() ? m_output->text() : path);
+    });
+    m_form->addRow("Save as", besideButton(m_output, browse));
     m_steps->setHeaderLabels({"Step", "Its results"});
     m_steps->setRootIsDecorated(false);
     m_steps->setWordWrap(true);
@@ -109,19 +104,16 @@ void DeploymentForm::addEnds(const Analysis& model)
 {
     const std::vector<std::string> signatures = callableSignatures(model.snapshot());
     if (signatures.size() > 1) {
-        m_signature = new QComboBox;
-        m_signature->setObjectName("deploymentSignature");
+        m_signature = named(new QComboBox, "deploymentSignature");
         m_signature->addItem("All");
         for (const std::string& name : signatures)
             m_signature->addItem("Only " + toQt(name), QByteArray::fromStdString(name));
         m_form->addRow("&Signature", m_signature);
         connect(m_signature, &QComboBox::activated, this, &DeploymentForm::choicesChanged);
     } else if (signatures.empty()) {
-        std::vector<std::string> names;
-        for (const Port& port : interfaceOf(model).outputs)
-            names.push_back(tensorName(model.main().index, port));
+        const auto nameOf = [&](Port port) { return tensorName(model.main().index, port); };
         m_outputs = makeField("deploymentOutputs", "The tensors that the host will fetch");
-        m_outputs->setText(m_usualOutputs = toQt(join(names)));
+        m_outputs->setText(m_usualOutputs = toQt(join(mapped(interfaceOf(model).outputs, nameOf))));
         m_form->addRow("&Outputs", m_outputs);
         addCompletion(*m_outputs, [this](const QString& text) {
             return m_plan ? tensorsLike({std::make_shared<const Diagnosis>(m_plan->result)}, text) : QStringList();
@@ -138,10 +130,10 @@ DeploymentChoices DeploymentForm::choices() const
         choices.outputs = split(m_outputs->text().toStdString(), ',');
     for (const auto& [name, field] : m_shapes) {
         if (const std::optional<Shape> shape = parseShape(field->text().toStdString());
-            shape && !field->text().trimmed().isEmpty() && !field->text().contains('?'))
+            shape && !typedIn(field).empty() && !field->text().contains('?'))
             choices.shapes[name] = *shape;
     }
-    if (m_output->text() != m_proposedOutput && !m_output->text().trimmed().isEmpty())
+    if (m_output->text() != m_proposedOutput && !typedIn(m_output).empty())
         choices.output = output();
     return choices;
 }
@@ -163,7 +155,7 @@ bool DeploymentForm::lacksConsent() const
 bool DeploymentForm::isReady() const
 {
     return m_plan && m_plan->errorCount == 0 && !m_plan->needsCheckpoint &&
-           choices().shapes.size() == m_shapes.size() && !lacksConsent() && !m_output->text().trimmed().isEmpty();
+           choices().shapes.size() == m_shapes.size() && !lacksConsent() && !typedIn(m_output).empty();
 }
 
 bool DeploymentForm::mayReplaceFiles()
@@ -235,8 +227,7 @@ void DeploymentForm::listSteps()
             // Giving a shape is consent enough to that.
             if ((isAutomatic && report.exactness == Exactness::Exact) || report.pass == "set-input-shape")
                 continue;
-            const auto chosen = m_consents.find(title + results);
-            const bool isGiven = chosen != m_consents.end() ? chosen->second : isAutomatic;
+            const bool isGiven = valueOr(findIn(m_consents, title + results), isAutomatic);
             item->setCheckState(0, isGiven ? Qt::Checked : Qt::Unchecked);
         }
     }

@@ -17,7 +17,7 @@ class DeploymentForm : public QWidget {
     Q_OBJECT
 
 public:
-    DeploymentForm(const Diagnosis& model, QString stem, QWidget* parent = nullptr);
+    DeploymentForm(const Diagnosis& model, QString stem);
 
     DeploymentChoices choices() const;
     const std::optional<DeploymentPlan>& plan() const { return m_plan; }

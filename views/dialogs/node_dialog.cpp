@@ -1,6 +1,5 @@
-#include "dialogs/node_dialog.h"
+#include "dialogs/dialogs.h"
 
-#include "inspector/name_completion.h"
 #include "inspector/op_fields.h"
 #include "support/qt_text.h"
 #include "support/widgets.h"
@@ -19,7 +18,7 @@ void listFields(QFormLayout& form, const ShownNode& selected, const std::string&
     constexpr int kFixedRows = 2;
     while (form.rowCount() > kFixedRows)
         form.removeRow(kFixedRows);
-    const OpFields fields = fieldsOf(*selected.diagnosis->analysis, op);
+    const OpFields fields = fieldsOf(selected.analysis(), op);
     for (const OpFields::Field& input : fields.inputs) {
         QLineEdit* field = makeField("input " + toQt(input.name), toQt(input.hint));
         if (&input == &fields.inputs.front() && selected.node() != nullptr)
@@ -45,7 +44,7 @@ std::optional<Step> askForNode(QWidget* parent, const ShownNode& selected, const
     (new QVBoxLayout(&dialog))->addLayout(form);
     QLineEdit* opField = makeField("op", "Such as Mul");
     QLineEdit* name = makeField("name", "By default that of the op");
-    addCompletion(*opField, [&](const QString& text) { return opsLike(*selected.diagnosis->analysis, text); });
+    addCompletion(*opField, [&](const QString& text) { return opsLike(selected.analysis(), text); });
     form->addRow("Op", opField);
     form->addRow("Name", name);
     QObject::connect(opField, &QLineEdit::textChanged, &dialog, [&](const QString& text) {
@@ -58,11 +57,11 @@ std::optional<Step> askForNode(QWidget* parent, const ShownNode& selected, const
     opField->setText(toQt(op));
     if (!op.empty())
         name->setFocus();
-    if (!isAccepted(dialog) || opField->text().trimmed().isEmpty())
+    if (!isAccepted(dialog) || typedIn(opField).empty())
         return std::nullopt;
     PassArguments arguments;
     for (const QLineEdit* field : dialog.findChildren<QLineEdit*>()) {
-        const std::string text = field->text().trimmed().toStdString();
+        const std::string text = typedIn(field);
         const std::string kind = field->objectName().section(' ', 0, 0).toStdString();
         if (text.empty())
             continue;
@@ -82,8 +81,7 @@ std::optional<std::string> askForExpression(QWidget* parent, const Analysis& ana
     QDialog dialog(parent);
     dialog.setWindowTitle("Insert");
     dialog.setMinimumWidth(kNodeDialogWidth);
-    QLabel* about = makePlainLabel("about");
-    about->setText("An op, or an expression in x, which is " + toQt(source));
+    QLabel* about = makePlainLabel("about", "An op, or an expression in x, which is " + toQt(source));
     QLineEdit* field =
         makeField("op", analysis.snapshot().dialect == Dialect::OpenVino ? R"(Such as Convert(x, "f32") / 255)"
                                                                          : R"(Such as Cast(x, "float32") / 255)");
@@ -94,9 +92,7 @@ std::optional<std::string> askForExpression(QWidget* parent, const Analysis& ana
         ",( +-*/");
     (new QVBoxLayout(&dialog))->addLayout(makeColumn({about, field}));
     QObject::connect(field, &QLineEdit::returnPressed, &dialog, &QDialog::accept);
-    return isAccepted(dialog) && !field->text().trimmed().isEmpty()
-               ? std::optional(field->text().trimmed().toStdString())
-               : std::nullopt;
+    return isAccepted(dialog) && !typedIn(field).empty() ? std::optional(typedIn(field)) : std::nullopt;
 }
 
 } // namespace gm

@@ -1,6 +1,6 @@
-#include "dialogs/pass_dialog.h"
+#include "dialogs/dialogs.h"
 
-#include "inspector/name_completion.h"
+#include "inspector/op_fields.h"
 #include "ops/op_kinds.h"
 #include "support/qt_text.h"
 #include "support/widgets.h"
@@ -10,7 +10,6 @@
 #include <QFormLayout>
 #include <QListWidget>
 #include <QRegularExpression>
-#include <QTimer>
 
 #include <set>
 
@@ -51,10 +50,8 @@ std::optional<PassArguments> askForArguments(QWidget* parent, const std::shared_
     dialog.setWindowTitle(toQt(pass.title.empty() ? pass.name : pass.title));
     dialog.setMinimumWidth(kPassDialogWidth);
     auto* form = new QFormLayout(&dialog);
-    QLabel* summary = makePlainLabel("");
-    summary->setText(toQt(pass.summary) + "\nResults: " + toQt(describeExactness(pass.exactness, pass.condition)) +
-                     ".");
-    form->addRow(summary);
+    const std::string results = describeExactness(pass.exactness, pass.condition);
+    form->addRow(makePlainLabel("", toQt(pass.summary) + "\nResults: " + toQt(results) + "."));
     PassArguments arguments;
     for (const PassParameter& parameter : pass.parameters) {
         QWidget* editor = nullptr;
@@ -74,8 +71,7 @@ std::optional<PassArguments> askForArguments(QWidget* parent, const std::shared_
             });
             if (parameter.kind == "string" || parameter.kind == "list")
                 addCompletion(*field, [&](const QString& text) { return tensorsLike({model}, text); });
-            if (const auto given = suggested.find(parameter.name); given != suggested.end())
-                field->setText(QString::fromStdString(given->second));
+            field->setText(QString::fromStdString(valueOr(findIn(suggested, parameter.name))));
             // The shape is a guess, so the user starts there.
             if (parameter.kind == "shape" && !field->text().isEmpty())
                 QTimer::singleShot(0, field, [field] { field->setFocus(Qt::TabFocusReason); });
@@ -91,8 +87,7 @@ std::optional<PassArguments> askForWeights(QWidget* parent, const Analysis& unfr
     QDialog dialog(parent);
     dialog.setWindowTitle("Choose the weights to train");
     dialog.resize(kPassDialogWidth, kPassDialogWidth);
-    auto* list = new QListWidget;
-    list->setAccessibleName("Weights");
+    auto* list = named(new QListWidget, "", "Weights");
     listWeights(*list, unfrozen);
     QLineEdit* pattern = makeField("pattern", "Regular expression");
     const auto setMatching = [&](Qt::CheckState state) {
@@ -104,11 +99,9 @@ std::optional<PassArguments> askForWeights(QWidget* parent, const Analysis& unfr
                 list->item(row)->setCheckState(state);
         }
     };
-    (new QVBoxLayout(&dialog))
-        ->addLayout(makeColumn(
-            {widgetOf(makeRow({pattern, makeButton("train", "Train these", [&] { setMatching(Qt::Checked); }),
-                               makeButton("leave", "Leave these", [&] { setMatching(Qt::Unchecked); })})),
-             list}));
+    QBoxLayout* choices = makeRow({pattern, makeButton("train", "Train these", [&] { setMatching(Qt::Checked); }),
+                                   makeButton("leave", "Leave these", [&] { setMatching(Qt::Unchecked); })});
+    (new QVBoxLayout(&dialog))->addLayout(makeColumn({choices, list}));
     if (!isAccepted(dialog))
         return std::nullopt;
     std::map<std::string, std::vector<std::string>> lists;

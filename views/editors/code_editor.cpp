@@ -53,7 +53,7 @@ QColor colorOfStyle(const QString& name, const Theme& theme)
 
 } // namespace
 
-CodeEditor::CodeEditor(const QString& accessibleName, Language language, QWidget* parent) : QsciScintilla(parent)
+CodeEditor::CodeEditor(const QString& accessibleName, Language language)
 {
     setAccessibleName(accessibleName);
     setUtf8(true);

@@ -9,7 +9,7 @@ class CodeEditor : public QsciScintilla {
 public:
     enum class Language : std::uint8_t { Lua, TextProto, Xml, Diff };
 
-    CodeEditor(const QString& accessibleName, Language language, QWidget* parent = nullptr);
+    CodeEditor(const QString& accessibleName, Language language);
 
     void setLanguage(Language language);
     /// Marks the line that the message names, as in "mine.lua:3:" or "at line 3,". An empty one clears the mark.

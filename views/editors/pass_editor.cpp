@@ -2,15 +2,13 @@
 
 #include "authoring/rule_drafts.h"
 #include "editors/code_editor.h"
-#include "editors/find_bar.h"
-#include "pipeline/pipeline.h"
 #include "script/library.h"
 #include "support/qt_text.h"
 #include "support/widgets.h"
 
 #include <QInputDialog>
+#include <QKeyEvent>
 #include <QMenu>
-#include <QPlainTextEdit>
 #include <QSplitter>
 #include <QTabWidget>
 
@@ -51,27 +49,74 @@ std::string nameOf(const QWidget* editor)
 
 } // namespace
 
-PassEditor::PassEditor(QWidget* parent)
-    : QWidget(parent), m_tabs(new QTabWidget), m_find(new FindBar([this] { return current(); })),
+/// Find and replace, in whichever editor is current.
+class FindBar : public QWidget {
+public:
+    explicit FindBar(std::function<QsciScintilla*()> currentEditor) : m_editor(std::move(currentEditor))
+    {
+        setLayout(makeRow({m_sought, makeButton("findNext", "Next", [this] { findNext(); }), m_replacement,
+                           makeButton("replaceOne", "Replace", [this] { replace(); }),
+                           makeButton("replaceAll", "Replace all", [this] { replaceAll(); }),
+                           makeButton("closeFind", "Close", [this] { hide(); })}));
+        connect(m_sought, &QLineEdit::returnPressed, this, [this] { findNext(); });
+        connect(m_replacement, &QLineEdit::returnPressed, this, &FindBar::replace);
+        hide();
+    }
+
+    void open()
+    {
+        show();
+        if (m_editor()->hasSelectedText())
+            m_sought->setText(m_editor()->selectedText().section('\n', 0, 0));
+        m_sought->selectAll();
+        m_sought->setFocus();
+    }
+
+private:
+    void keyPressEvent(QKeyEvent* event) override
+    {
+        if (event->key() != Qt::Key_Escape)
+            return QWidget::keyPressEvent(event);
+        hide();
+        m_editor()->setFocus();
+    }
+
+    bool findNext(bool wraps = true) { return m_editor()->findFirst(m_sought->text(), false, true, false, wraps); }
+
+    void replace()
+    {
+        if (m_editor()->hasSelectedText() && m_editor()->selectedText() == m_sought->text())
+            m_editor()->replaceSelectedText(m_replacement->text());
+        findNext();
+    }
+
+    void replaceAll()
+    {
+        m_editor()->beginUndoAction();
+        m_editor()->setCursorPosition(0, 0);
+        while (findNext(false))
+            m_editor()->replaceSelectedText(m_replacement->text());
+        m_editor()->endUndoAction();
+    }
+
+    std::function<QsciScintilla*()> m_editor;
+    QLineEdit* m_sought = makeField("findText", "Find");
+    QLineEdit* m_replacement = makeField("replaceText", "Replace with");
+};
+
+PassEditor::PassEditor()
+    : m_tabs(named(new QTabWidget, "passTabs")), m_find(new FindBar([this] { return current(); })),
       m_arguments(makeField("passArguments", "Parameters, as in name=value,other=value")),
-      m_console(new QPlainTextEdit), m_matches(makePlainLabel("matches")), m_explanation(new QPlainTextEdit)
+      m_console(makeReadOnlyText(
+          "passConsole", "What the pass printed",
+          "Run applies the text on the left as one step, which Undo takes back. What it prints shows here.")),
+      m_matches(makePlainLabel("matches")),
+      m_explanation(makeReadOnlyText("ruleExplanation", "Why the rules match the selected node, or do not",
+                                     "Select a node to see why the rules match it, or do not.")),
+      m_pause(makePause(this, [this] { findMatches(); }))
 {
-    constexpr int kPauseMilliseconds = 200;
-    m_pause.setSingleShot(true);
-    m_pause.setInterval(kPauseMilliseconds);
-    connect(&m_pause, &QTimer::timeout, this, &PassEditor::findMatches);
-    m_tabs->setObjectName("passTabs");
     m_tabs->setDocumentMode(true);
     m_tabs->setTabsClosable(true);
-    m_console->setObjectName("passConsole");
-    m_console->setAccessibleName("What the pass printed");
-    m_console->setReadOnly(true);
-    m_console->setPlaceholderText(
-        "Run applies the text on the left as one step, which Undo takes back. What it prints shows here.");
-    m_explanation->setObjectName("ruleExplanation");
-    m_explanation->setAccessibleName("Why the rules match the selected node, or do not");
-    m_explanation->setReadOnly(true);
-    m_explanation->setPlaceholderText("Select a node to see why the rules match it, or do not.");
     m_explanation->hide();
     auto* open = makeButton("openPass", "Open", [] {});
     open->setMenu(new QMenu(open));
@@ -82,16 +127,12 @@ PassEditor::PassEditor(QWidget* parent)
     tall->setShortcut(QKeySequence("Ctrl+M"));
     tall->setToolTip("Give the editor the height of the window (Ctrl+M)");
     connect(tall, &QPushButton::toggled, this, &PassEditor::heightToggled);
-    auto* running = makeRow({makeButton("previewPass", "Preview", [this] { requestPreview(); }),
-                             makeButton("runPass", "Run (F5)", [this] { requestRun(); }),
+    auto* running = makeRow({makeButton("previewPass", "Preview", [this] { requestRun(EditMode::Preview); }),
+                             makeButton("runPass", "Run (F5)", [this] { requestRun(EditMode::Apply); }),
                              makeButton("savePass", "Save as my pass…", [this] { save(); })});
     auto* others = makeRow({open, makeButton("findInPass", "Find", [this] { openFind(); }), tall});
-    auto* splitter = new QSplitter;
-    splitter->addWidget(widgetOf(makeColumn({m_tabs, m_find, m_matches})));
-    splitter->addWidget(
-        widgetOf(makeColumn({widgetOf(running), widgetOf(others), m_arguments, m_explanation, m_console})));
-    splitter->setSizes({700, 340});
-    setLayout(makeColumn({splitter}));
+    setLayout(makeColumn({makeSplitter({makeColumn({m_tabs, m_find, m_matches}), 700},
+                                       {makeColumn({running, others, m_arguments, m_explanation, m_console}), 340})}));
     connect(m_tabs, &QTabWidget::tabCloseRequested, this, &PassEditor::closeTab);
     connect(m_tabs, &QTabWidget::currentChanged, this, [this] {
         setFocusProxy(m_tabs->currentWidget());
@@ -106,9 +147,9 @@ void PassEditor::setModel(std::shared_ptr<const Analysis> model)
     findMatches();
 }
 
-void PassEditor::setSelectedNode(GraphId graph, NodeId node)
+void PassEditor::setSelectedNode(NodeRef node)
 {
-    m_selected = {graph, node};
+    m_selected = node;
     findMatches();
 }
 
@@ -140,10 +181,9 @@ void PassEditor::findMatches()
             m_matches->setText(
                 toQt(found ? " The rules match " + counted(matches.nodes.size(), "node") : found.error().message));
             m_matches->setVisible(!m_matches->text().isEmpty());
-            QStringList lines;
-            std::ranges::transform(matches.explanation, std::back_inserter(lines), toQt);
-            m_explanation->setPlainText(lines.empty() ? ""
-                                                      : "At " + toQt(matches.askedName) + ":\n" + lines.join('\n'));
+            m_explanation->setPlainText(matches.explanation.empty()
+                                            ? ""
+                                            : "At " + toQt(matches.askedName) + ":\n" + toQtLines(matches.explanation));
             m_explanation->setVisible(found.has_value());
             emit matchesChanged(matches.nodes);
         });
@@ -178,7 +218,7 @@ void PassEditor::addTab(const std::string& name, const std::string& source)
                                                         (editor->isModified() ? " •" : ""));
     };
     connect(editor, &CodeEditor::modificationChanged, this, showTitle);
-    connect(editor, &CodeEditor::textChanged, &m_pause, qOverload<>(&QTimer::start));
+    connect(editor, &CodeEditor::textChanged, m_pause, qOverload<>(&QTimer::start));
     connect(this, &PassEditor::passSaved, editor, showTitle);
     m_tabs->setCurrentIndex(m_tabs->addTab(editor, ""));
     showTitle();
@@ -255,11 +295,10 @@ bool PassEditor::mayDropScripts()
     return true;
 }
 
-void PassEditor::request(bool isPreview)
+void PassEditor::requestRun(EditMode mode)
 {
-    const std::string arguments = m_arguments->text().trimmed().toStdString();
-    if (const auto call = parsePassCall(nameOf(current()) + ":" + arguments))
-        emit runRequested({Step::Kind::Script, call->first, call->second, current()->text().toStdString()}, isPreview);
+    if (const auto call = parsePassCall(nameOf(current()) + ":" + typedIn(m_arguments)))
+        emit runRequested({Step::Kind::Script, call->first, call->second, current()->text().toStdString()}, mode);
     else
         showOutcome(call.error().message, false);
 }

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "network/node_ref.h"
-#include "pipeline/recipe.h"
 #include "support/background_job.h"
+#include "support/view_hub.h"
 
 #include <QTimer>
 #include <QWidget>
@@ -15,17 +14,15 @@ class QTabWidget;
 
 namespace gm {
 
-class Analysis;
 class CodeEditor;
 class FindBar;
-class Library;
 
 /// Edits passes, a tab each. A built-in one opens as a copy.
 class PassEditor : public QWidget {
     Q_OBJECT
 
 public:
-    explicit PassEditor(QWidget* parent = nullptr);
+    PassEditor();
 
     void setLibrary(std::shared_ptr<const Library> library) { m_library = std::move(library); }
     /// With the caret on the rule, if one is given.
@@ -36,18 +33,17 @@ public:
     /// The model in which the rules that are typed look for their matches.
     void setModel(std::shared_ptr<const Analysis> model);
     /// The node at which they say why they match or do not.
-    void setSelectedNode(GraphId graph, NodeId node);
+    void setSelectedNode(NodeRef node);
     void openFind();
-    void requestRun() { request(false); }
-    void requestPreview() { request(true); }
+    void requestRun(EditMode mode);
     /// Marks the line that an error message names.
     void showOutcome(const std::string& text, bool isError);
     /// Asks about each script that has not been saved.
     bool mayDropScripts();
-    bool isMatching() const { return m_pause.isActive() || m_matching.isRunning(); }
+    bool awaitsPause() const { return m_pause->isActive(); }
 
 signals:
-    void runRequested(const gm::Step& step, bool isPreview);
+    void runRequested(const gm::Step& step, gm::EditMode mode);
     /// None while the editor is out of sight.
     void matchesChanged(const std::vector<gm::NodeRef>& nodes);
     void heightToggled(bool takesAll);
@@ -58,7 +54,6 @@ protected:
     void hideEvent(QHideEvent* event) override;
 
 private:
-    void request(bool isPreview);
     void findMatches();
     bool mayDropCurrent();
     CodeEditor* current() const;
@@ -78,8 +73,8 @@ private:
     QPlainTextEdit* m_explanation;
     NodeRef m_selected;
     std::shared_ptr<const Analysis> m_model;
-    QTimer m_pause;
-    BackgroundJob m_matching;
+    QTimer* m_pause;
+    BackgroundJob m_matching{this};
 };
 
 } // namespace gm

@@ -1,13 +1,12 @@
-#include "inspector/part_summary.h"
+#include "inspector/pages.h"
 
 #include "canvas/canvas.h"
 #include "support/qt_text.h"
+#include "support/widgets.h"
 
 #include <fmt/core.h>
 
 #include <QLocale>
-
-#include <ranges>
 
 namespace gm {
 namespace {
@@ -86,40 +85,45 @@ QString describeScope(const Analysis& analysis, const std::vector<NodeRef>& node
     return "<b>Scope of " + toHtml(gm::counted(nodes.size(), "op")) + ":</b> " + describe(cost);
 }
 
-} // namespace
-
-PartSummary::PartSummary(QWidget* parent) : QLabel(parent)
-{
-    setObjectName("summary");
-    setTextFormat(Qt::RichText);
-    setWordWrap(true);
-    setContentsMargins(6, 0, 6, 2);
-    setMinimumWidth(1);
-    connect(this, &QLabel::linkActivated, this,
-            [this](const QString& link) { emit nodeChosen(nodeOfLink(link).graph, nodeOfLink(link).node); });
-}
-
-void PartSummary::showSelection(const Canvas& canvas, const std::shared_ptr<const SharedNetwork>& whole)
+void showSelection(QLabel& summary, BackgroundJob& job, const Canvas& canvas)
 {
     const Picture& picture = canvas.picture();
-    const gm::Box* box = canvas.look().selectedBox;
+    const Box* box = canvas.look().selectedBox;
     if (canvas.isDrawing() || !picture.diagnosis)
         return;
-    const auto show = [this](const QString& text) {
-        setText(text);
-        setVisible(!text.isEmpty());
+    const auto show = [&summary](const QString& text) {
+        summary.setText(text);
+        summary.setVisible(!text.isEmpty());
     };
-    m_job.cancel();
+    job.cancel();
     if (box != nullptr && picture.network)
         show(describeBox(*picture.network, box->part));
     else if (box != nullptr && box->part >= 0)
-        m_job.start([model = picture.diagnosis, nodes = picture.nodesOf(*box)](
-                        const BackgroundJob::Stop&) { return describeScope(*model->analysis, nodes); },
-                    show);
+        job.start([model = picture.diagnosis, nodes = picture.nodesOf(*box)](
+                      const BackgroundJob::Stop&) { return describeScope(*model->analysis, nodes); },
+                  show);
     else if (box != nullptr || canvas.look().selectedWire != nullptr)
         show({});
     else
-        m_job.start([whole](const BackgroundJob::Stop&) { return describeBox(*whole->get(), kWholeNetwork); }, show);
+        job.start([whole = canvas.network()](
+                      const BackgroundJob::Stop&) { return describeBox(*whole->get(), kWholeNetwork); },
+                  show);
+}
+
+} // namespace
+
+QWidget* makePartSummary(ViewHub& hub, const Canvas& canvas)
+{
+    QLabel* summary = makeRichLabel("summary");
+    summary->setContentsMargins(6, 0, 6, 2);
+    const auto refresh = [summary, job = new BackgroundJob(summary), &canvas] {
+        showSelection(*summary, *job, canvas);
+    };
+    QObject::connect(&canvas, &Canvas::nodeSelected, summary, refresh);
+    QObject::connect(&canvas, &Canvas::pictureChanged, summary, refresh);
+    QObject::connect(summary, &QLabel::linkActivated, &hub,
+                     [&hub](const QString& link) { emit hub.nodeChosen(nodeOfLink(link)); });
+    return summary;
 }
 
 } // namespace gm

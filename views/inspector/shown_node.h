@@ -1,16 +1,9 @@
 #pragma once
 
-#include "network/node_ref.h"
+#include "picture/picture.h"
 #include "pipeline/pipeline.h"
 
 namespace gm {
-
-/// What a node has computed in a run, and what the original has.
-struct ComparedTensors {
-    NodeRef node;
-    Tensor value;
-    Tensor original;
-};
 
 /// The node that the inspector's pages are about. It may be gone, or there may be none.
 struct ShownNode {
@@ -20,10 +13,12 @@ struct ShownNode {
 
     const Node* node() const
     {
-        const bool hasGraph = diagnosis && graph >= 0 && graph < std::ssize(diagnosis->snapshot().graphs) &&
-                              diagnosis->snapshot().graphs[graph];
-        return hasGraph ? diagnosis->snapshot().graphs[graph]->nodes.find(id) : nullptr;
+        return diagnosis && hasGraph(diagnosis->snapshot(), graph) ? diagnosis->snapshot().graphs[graph]->nodes.find(id)
+                                                                   : nullptr;
     }
+
+    const Analysis& analysis() const { return *diagnosis->analysis; }
+    const GraphIndex& index() const { return analysis().graph(graph).index; }
 
     /// A hand edit of this node, by one of the built-in passes.
     Step edit(std::string pass, PassArguments arguments) const

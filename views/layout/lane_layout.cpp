@@ -1,9 +1,9 @@
 #include "layout/layout.h"
 
+#include "base/containers.h"
 #include "layout/lanes.h"
 #include "network/flow.h"
 
-#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -167,11 +167,11 @@ private:
         Size size;
         // A fold through a block is harder to follow than one between blocks.
         double clarity = 1;
-        for (const Column& column : columns)
+        for (const Column& column : columns) {
             clarity -= m_sources[column.lastRow] > 1 ? 0.25 / static_cast<double>(columns.size()) : 0;
-        for (const Column& column : columns)
             size = {size.width + column.left + column.right + gutterAfter(column),
                     std::max(size.height, column.height)};
+        }
         return clarity * std::min({kPage.width / size.width, kPage.height / size.height, kGoodZoom});
     }
 
@@ -233,8 +233,7 @@ private:
     {
         const Column& column = m_columns[m_columnOfRow[row]];
         const auto& gutter = m_gutters[m_columnOfRow[row]];
-        const auto nth =
-            static_cast<double>(std::ranges::find(gutter, link, &std::pair<double, int>::second) - gutter.begin());
+        const double nth = indexOf(gutter, link, &std::pair<double, int>::second);
         const double below = m_tops[row] + m_heights[row] + (kGapBetweenRows * 0.8) + (kGapInGutter * nth);
         const double across = column.axis + column.right + (kGapBetweenColumns / 2) + (kGapInGutter * nth);
         const double above =

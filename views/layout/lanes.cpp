@@ -1,6 +1,7 @@
 #include "layout/lanes.h"
 
-#include <algorithm>
+#include "base/containers.h"
+
 #include <numeric>
 #include <utility>
 
@@ -115,8 +116,7 @@ std::vector<int> orderOfPlacing(const LayoutRequest& request, const std::vector<
         isLinked[link.from] = isLinked[link.to] = true;
     std::vector<int> order;
     for (std::vector<int> open{0}; !open.empty();) {
-        order.push_back(open.back());
-        open.pop_back();
+        order.push_back(takeLast(open));
         std::vector<int>& next = children[order.back()];
         std::ranges::stable_sort(next, {}, [&](int path) {
             return std::pair(!paths[path].boxes.empty() && !isLinked[paths[path].boxes.front()],

@@ -5,8 +5,7 @@
 
 namespace gm {
 
-Banner::Banner(const QString& name, QWidget* parent)
-    : QFrame(parent), m_message(makePlainLabel("message")), m_buttons(new QHBoxLayout)
+Banner::Banner(const QString& name) : m_message(makePlainLabel("message")), m_buttons(new QHBoxLayout)
 {
     setObjectName(name);
     setAutoFillBackground(true);
@@ -38,11 +37,6 @@ void Banner::announce(Tone tone, const QString& message, const std::vector<Choic
     for (const Choice& choice : choices)
         m_buttons->addWidget(makeButton(QString(choice.text).remove('&'), choice.text, choice.action));
     show();
-}
-
-QString Banner::message() const
-{
-    return m_message->text();
 }
 
 } // namespace gm

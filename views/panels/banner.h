@@ -1,11 +1,11 @@
 #pragma once
 
 #include <QFrame>
+#include <QLabel>
 
 #include <functional>
 
 class QHBoxLayout;
-class QLabel;
 
 namespace gm {
 
@@ -20,11 +20,11 @@ public:
         std::function<void()> action;
     };
 
-    explicit Banner(const QString& name, QWidget* parent = nullptr);
+    explicit Banner(const QString& name);
 
     /// `message` is plain text.
     void announce(Tone tone, const QString& message, const std::vector<Choice>& choices = {});
-    QString message() const;
+    QString message() const { return m_message->text(); }
 
 private:
     QLabel* m_message;

@@ -7,8 +7,6 @@
 
 #include <QRegularExpression>
 
-#include <ranges>
-
 namespace gm {
 namespace {
 
@@ -51,19 +49,16 @@ QString describeAsHtml(const Verification& verification)
                                                                   {"✗ ", theme.colorOf(Severity::Error)},
                                                                   {"? ", theme.colorOf(Severity::Warning)}}};
     const auto& [mark, color] = verdicts[static_cast<int>(verification.verdict)];
-    QString html =
-        QString("<p style=\"color: %1\"><b>%2%3</b></p>").arg(color.name(), mark, toHtml(verification.headline()));
-    for (const std::string& line : verification.lines())
-        html += "<p>" + toHtml(line) + "</p>";
-    const Explanation& explanation = verification.explanation;
-    if (!explanation.causes.empty())
-        html += linkToCause(explanation.causes.front());
-    return explanation.advice.empty() ? html : html + "<p>" + toHtml(explanation.advice) + "</p>";
+    return QString("<p style=\"color: %1\"><b>%2%3</b></p>").arg(color.name(), mark, toHtml(verification.headline())) +
+           toParagraphs(verification.lines()) + describeAsHtml(verification.explanation);
 }
 
-QString linkToCause(const Finding& finding)
+QString describeAsHtml(const Explanation& explanation)
 {
-    return "<p><b>The cause:</b> <a href=\"#cause\">" + toHtml(finding.cause) + "</a></p>";
+    QString html;
+    if (!explanation.causes.empty())
+        html = "<p><b>The cause:</b> <a href=\"#cause\">" + toHtml(explanation.causes.front().cause) + "</a></p>";
+    return html + toParagraph(explanation.advice);
 }
 
 } // namespace gm

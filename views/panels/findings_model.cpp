@@ -1,7 +1,7 @@
 #include "panels/findings_model.h"
 
-#include "support/icons.h"
 #include "support/qt_text.h"
+#include "support/theme.h"
 
 namespace gm {
 
@@ -35,7 +35,7 @@ const Finding* FindingsModel::findingAt(const QModelIndex& index) const
 
 QModelIndex FindingsModel::indexOfCause(const std::string& cause) const
 {
-    return index(static_cast<int>(std::ranges::find(*m_groups, cause, &FindingGroup::cause) - m_groups->begin()), 0);
+    return index(indexOf(*m_groups, cause, &FindingGroup::cause), 0);
 }
 
 QModelIndex FindingsModel::index(int row, int column, const QModelIndex& parent) const

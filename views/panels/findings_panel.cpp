@@ -8,7 +8,6 @@
 #include <QScopedValueRollback>
 #include <QSplitter>
 #include <QStackedWidget>
-#include <QTextBrowser>
 #include <QTreeView>
 
 namespace gm {
@@ -24,24 +23,19 @@ QString describeRepairs(const Library& library, const FindingGroup& group)
 
 } // namespace
 
-FindingsPanel::FindingsPanel(QWidget* parent)
-    : QWidget(parent), m_model(new FindingsModel(this)), m_pages(new QStackedWidget), m_list(new QTreeView),
-      m_allClear(new QLabel)
+FindingsPanel::FindingsPanel(ViewHub& hub)
+    : m_hub(hub), m_model(new FindingsModel(this)), m_pages(new QStackedWidget),
+      m_list(named(new QTreeView, "findings", "Findings")), m_allClear(new QLabel),
+      m_text(makeBrowser("findingText", "About the finding")), m_repair(makeRichLabel(""))
 {
-    m_list->setObjectName("findings");
-    m_list->setAccessibleName("Findings");
     m_list->setModel(m_model);
     m_list->setHeaderHidden(true);
     m_list->setUniformRowHeights(true);
     m_list->setStyleSheet("QTreeView::item { padding: 3px 0 }");
     m_allClear->setAlignment(Qt::AlignCenter);
 
-    auto* splitter = new QSplitter;
-    splitter->addWidget(m_list);
-    splitter->addWidget(makeDetails());
-    splitter->setSizes({500, 540});
     m_pages->addWidget(m_allClear);
-    m_pages->addWidget(splitter);
+    m_pages->addWidget(makeSplitter({m_list, 500}, {makeDetails(), 540}));
     setLayout(makeColumn({m_pages}));
     setFocusProxy(m_list);
 
@@ -55,45 +49,26 @@ FindingsPanel::FindingsPanel(QWidget* parent)
 
 QWidget* FindingsPanel::makeDetails()
 {
-    m_repair = new QLabel;
-    m_repair->setTextFormat(Qt::RichText);
-    m_repair->setWordWrap(true);
-
-    m_buttons = {makeButton("preview", "&Preview", [this] { requestPreview(); }),
-                 makeButton("apply", "&Apply", [this] { requestApply(); }),
+    m_buttons = {makeButton("preview", "&Preview", [this] { requestRepair(EditMode::Preview); }),
+                 makeButton("apply", "&Apply", [this] { requestRepair(EditMode::Apply); }),
                  makeButton("editPass", "E&dit pass", [this] {
                      if (const FindingGroup* group = repairableGroup())
                          emit editRequested(group->repairs.front(), group->rule);
                  })};
     QPushButton* newPass = makeButton("newPass", "Ne&w pass", [this] {
-        if (const Finding* finding = m_model->findingAt(m_list->currentIndex()))
+        if (const Finding* finding = currentFinding())
             emit newPassRequested(finding->check);
     });
     newPass->setToolTip("New pass from this finding");
-    auto* row = new QHBoxLayout;
-    for (QPushButton* button : m_buttons)
-        row->addWidget(button);
-    row->addWidget(newPass);
-    row->addStretch();
-
-    m_text = new QTextBrowser;
-    m_text->setAccessibleName("About the finding");
-    m_text->setObjectName("findingText");
-    m_text->setOpenLinks(false);
-    m_text->document()->setDefaultStyleSheet("p { margin: 0 0 6px 0 }");
     connect(m_text, &QTextBrowser::anchorClicked, this, [this](const QUrl& link) {
-        if (const Finding* finding = m_model->findingAt(m_list->currentIndex()))
-            emit nodeChosen(finding->graph, link.fragment().toInt());
+        if (const Finding* finding = currentFinding())
+            emit m_hub.nodeChosen({finding->graph, link.fragment().toInt()});
     });
 
-    auto* details = new QWidget;
-    auto* layout = new QVBoxLayout(details);
-    layout->setContentsMargins(6, 4, 4, 0);
-    layout->setSpacing(4);
-    layout->addWidget(m_repair);
-    layout->addLayout(row);
-    layout->addWidget(m_text, 1);
-    return details;
+    QBoxLayout* column =
+        makeColumn({m_repair, makeRow({m_buttons[0], m_buttons[1], m_buttons[2], newPass, nullptr}, 0), {m_text, 1}});
+    column->setContentsMargins(6, 4, 4, 0);
+    return widgetOf(column);
 }
 
 void FindingsPanel::setDiagnosis(std::shared_ptr<const Diagnosis> diagnosis,
@@ -145,27 +120,21 @@ const FindingGroup* FindingsPanel::repairableGroup() const
     return group != nullptr && !group->repairs.empty() && m_areRepairsEnabled ? group : nullptr;
 }
 
-const Finding& FindingsPanel::repairableMember(const FindingGroup& group) const
+const Finding* FindingsPanel::currentFinding() const
 {
-    return m_diagnosis->findings[*std::ranges::find_if(
-        group.members, [&](int member) { return !m_diagnosis->findings[member].repairs.empty(); })];
+    return m_model->findingAt(m_list->currentIndex());
 }
 
-void FindingsPanel::requestPreview()
+void FindingsPanel::requestRepair(EditMode mode)
 {
+    const auto hasRepair = [&](int member) { return !m_diagnosis->findings[member].repairs.empty(); };
     if (const FindingGroup* group = repairableGroup())
-        emit previewRequested(repairableMember(*group));
-}
-
-void FindingsPanel::requestApply()
-{
-    if (const FindingGroup* group = repairableGroup())
-        emit applyRequested(repairableMember(*group));
+        emit m_hub.repairRequested(m_diagnosis->findings[*findIf(group->members, hasRepair)], mode);
 }
 
 void FindingsPanel::showCurrent()
 {
-    const Finding* finding = m_model->findingAt(m_list->currentIndex());
+    const Finding* finding = currentFinding();
     m_text->setHtml(
         finding != nullptr ? describeAsHtml(m_diagnosis->snapshot(), *finding, &m_diagnosis->analysis->target()) : "");
     m_repair->setText(
@@ -175,8 +144,8 @@ void FindingsPanel::showCurrent()
 
 void FindingsPanel::announceCurrent()
 {
-    if (const Finding* finding = m_model->findingAt(m_list->currentIndex()); finding != nullptr && !m_isQuiet)
-        emit findingChosen(*finding);
+    if (const Finding* finding = currentFinding(); finding != nullptr && !m_isQuiet)
+        emit m_hub.findingChosen(*finding);
 }
 
 } // namespace gm

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "panels/findings_model.h"
+#include "support/view_hub.h"
 
 #include <QWidget>
 
@@ -17,7 +18,7 @@ class FindingsPanel : public QWidget {
     Q_OBJECT
 
 public:
-    explicit FindingsPanel(QWidget* parent = nullptr);
+    explicit FindingsPanel(ViewHub& hub);
 
     /// Keeps the current cause if it is still there. Jumps nowhere.
     void setDiagnosis(std::shared_ptr<const Diagnosis> diagnosis, std::shared_ptr<const FindingsModel::Groups> groups);
@@ -26,15 +27,10 @@ public:
     void goToNext(int step);
     void setRepairsEnabled(bool isEnabled);
 
-    void requestPreview();
-    void requestApply();
+    /// For the current cause.
+    void requestRepair(EditMode mode);
 
 signals:
-    void findingChosen(const gm::Finding& finding);
-    void nodeChosen(gm::GraphId graph, gm::NodeId node);
-    /// Each is for all findings of that one's cause.
-    void previewRequested(const gm::Finding& finding);
-    void applyRequested(const gm::Finding& finding);
     void newPassRequested(std::string_view check);
     void editRequested(const std::string& pass, const std::optional<gm::Rule>& rule);
 
@@ -42,16 +38,17 @@ private:
     QWidget* makeDetails();
     void showCurrent();
     void announceCurrent();
+    const Finding* currentFinding() const;
     const FindingGroup* repairableGroup() const;
-    const Finding& repairableMember(const FindingGroup& group) const;
 
+    ViewHub& m_hub;
     std::shared_ptr<const Diagnosis> m_diagnosis;
     FindingsModel* m_model;
     QStackedWidget* m_pages;
     QTreeView* m_list;
     QLabel* m_allClear;
-    QTextBrowser* m_text = nullptr;
-    QLabel* m_repair = nullptr;
+    QTextBrowser* m_text;
+    QLabel* m_repair;
     std::vector<QPushButton*> m_buttons;
     bool m_areRepairsEnabled = true;
     bool m_isQuiet = false;

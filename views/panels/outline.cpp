@@ -1,4 +1,4 @@
-#include "panels/outline.h"
+#include "panels/panels.h"
 
 #include "analysis/interface.h"
 #include "analysis/reachability.h"
@@ -6,16 +6,14 @@
 #include "network/layer_names.h"
 #include "ops/dialect.h"
 #include "picture/call_tree.h"
-#include "picture/network_picture.h"
-#include "support/icons.h"
+#include "support/node_list.h"
 #include "support/qt_text.h"
+#include "support/theme.h"
 
 #include <QHeaderView>
 #include <QScopedValueRollback>
 #include <QScrollBar>
 #include <QStyledItemDelegate>
-
-#include <ranges>
 
 namespace gm {
 namespace {
@@ -49,9 +47,7 @@ protected:
     }
 };
 
-} // namespace
-
-struct Outline::Row {
+struct OutlineRow {
     std::string name;
     /// Stands before the name.
     std::string title;
@@ -64,12 +60,13 @@ struct Outline::Row {
     std::string key;
 };
 
-struct Outline::Content {
-    explicit Content(const Picture& picture)
+struct OutlineContent {
+    using Row = OutlineRow;
+
+    explicit OutlineContent(const Picture& picture)
         : diagnosis(picture.diagnosis), network(picture.network), tree(picture.tree), graph(picture.graph),
           endpoints(network ? Endpoints() : Endpoints(interfaceOf(*diagnosis->analysis))), calls(*diagnosis->analysis),
-          partFaults(network ? countFaults(*network, diagnosis->findings)
-                             : tree->countFaults(*diagnosis->analysis, diagnosis->findings, graph))
+          partFaults(picture.partFaults)
     {
         for (const Finding& finding : diagnosis->findings) {
             if (!isFault(finding))
@@ -100,19 +97,13 @@ struct Outline::Content {
     {
         std::vector<Row> rows;
         for (const ScopeTree::Member& member : tree->membersOf(scope)) {
-            if (member.node == kNoNode)
-                rows.push_back({(*tree)[member.scope].label,
-                                "",
-                                {},
-                                partFaults[member.scope],
-                                member.scope,
-                                {},
-                                (*tree)[member.scope].key});
-            else
-                rows.push_back({std::string(tree->shortName(member.node)),
-                                "",
-                                {graph, member.node},
-                                faultsAt(nodeFaults, member.node)});
+            if (member.node != kNoNode) {
+                const FaultCount faults = valueOr(findIn(nodeFaults, member.node));
+                rows.push_back({std::string(tree->shortName(member.node)), "", {graph, member.node}, faults});
+            } else {
+                const Scope& child = (*tree)[member.scope];
+                rows.push_back({child.label, "", {}, partFaults[member.scope], member.scope, {}, child.key});
+            }
         }
         return rows;
     }
@@ -128,19 +119,14 @@ struct Outline::Content {
             const std::string& name = snapshot.graphs[id]->name;
             // Only the first call of a function opens, which also ends a recursion.
             const bool opens = !calls.callees[id].empty() && calls.callers[id].graph == caller;
-            rows.push_back(
-                {name, "", {id, kNoNode}, faultsAt(functionFaults, id), -1, id, opens ? "\ncalls " + name : ""});
+            const FaultCount faults = valueOr(findIn(functionFaults, id));
+            rows.push_back({name, "", {id, kNoNode}, faults, -1, id, opens ? "\ncalls " + name : ""});
         }
         if (caller == kMainGraph && !uncalled.empty())
             rows.push_back({.name = "not called (" + std::to_string(uncalled.size()) + ")",
                             .function = kUncalledFunctions,
                             .key = "\nnot called"});
         return rows;
-    }
-
-    static FaultCount faultsAt(const std::unordered_map<int, FaultCount>& counts, int id)
-    {
-        return counts.contains(id) ? counts.at(id) : FaultCount();
     }
 
     /// The boxes or scopes around the selection, outermost first.
@@ -166,142 +152,167 @@ struct Outline::Content {
     std::unordered_map<GraphId, FaultCount> functionFaults;
 };
 
-Outline::Outline(Canvas& canvas, QWidget* parent) : NodeList("Outline", parent), m_canvas(canvas)
-{
-    header()->setStretchLastSection(false);
-    header()->setSectionResizeMode(0, QHeaderView::Stretch);
-    setColumnWidth(1, kRoomBesideCount + fontMetrics().horizontalAdvance("99+"));
-    setItemDelegateForColumn(0, new DistinctNames(this));
-    const auto toggled = [this](QTreeWidgetItem* item) {
-        if (!m_isFilling)
-            m_isExpanded[item->data(0, KeyRole).toString()] = item->isExpanded();
-        if (item->childCount() == 0)
-            fill(item);
-    };
-    connect(this, &QTreeWidget::itemExpanded, this, toggled);
-    connect(this, &QTreeWidget::itemCollapsed, this, toggled);
-    connect(&canvas, &Canvas::pictureChanged, this, &Outline::followPicture);
-    connect(&canvas, &Canvas::nodeSelected, this, &Outline::followSelection);
-}
+/// What the canvas shows, as a list in the order of execution, with the model's inputs, outputs and functions. Rows
+/// are made when their parent is expanded.
+class Outline : public NodeList {
+public:
+    Outline(ViewHub& hub, const Canvas& canvas) : NodeList(hub, "Outline"), m_canvas(canvas)
+    {
+        header()->setStretchLastSection(false);
+        header()->setSectionResizeMode(0, QHeaderView::Stretch);
+        setColumnWidth(1, kRoomBesideCount + fontMetrics().horizontalAdvance("99+"));
+        setItemDelegateForColumn(0, new DistinctNames(this));
+        const auto toggled = [this](QTreeWidgetItem* item) {
+            if (!m_isFilling)
+                m_isExpanded[item->data(0, KeyRole).toString()] = item->isExpanded();
+            if (item->childCount() == 0)
+                fill(item);
+        };
+        connect(this, &QTreeWidget::itemExpanded, this, toggled);
+        connect(this, &QTreeWidget::itemCollapsed, this, toggled);
+        connect(&canvas, &Canvas::pictureChanged, this, &Outline::followPicture);
+        connect(&canvas, &Canvas::nodeSelected, this, &Outline::followSelection);
+    }
 
-void Outline::followPicture()
-{
-    const Picture& picture = m_canvas.picture();
-    if (m_canvas.isDrawing() || !picture.diagnosis)
-        return;
-    const std::shared_ptr<const void> subject =
-        picture.network ? std::shared_ptr<const void>(picture.network) : picture.tree;
-    if (std::exchange(m_subject, subject) == subject)
-        return followSelection();
-    m_job.start([bare = Picture{picture.diagnosis, picture.network, picture.tree, picture.graph}](
-                    const BackgroundJob::Stop&) { return std::make_shared<const Content>(bare); },
-                [this](std::shared_ptr<const Content> content) { showContent(std::move(content)); });
-}
+    QSize sizeHint() const override { return {260, 220}; }
 
-void Outline::followSelection()
-{
-    const CanvasLook& look = m_canvas.look();
-    const Picture& picture = m_canvas.picture();
-    if (!m_content || m_content->network != picture.network || m_content->tree != picture.tree ||
-        look.selectedBox == nullptr)
-        return;
-    const QScopedValueRollback filling(m_isFilling, true);
-    QTreeWidgetItem* item = m_graphHeading;
-    const auto enter = [&](const std::function<bool(const QTreeWidgetItem&)>& isSought) {
-        item->setExpanded(true);
-        for (int row = 0; row < item->childCount(); ++row) {
-            if (isSought(*item->child(row))) {
-                item = item->child(row);
-                return;
+private:
+    void followPicture()
+    {
+        const Picture& picture = m_canvas.picture();
+        if (m_canvas.isDrawing() || !picture.diagnosis)
+            return;
+        const std::shared_ptr<const void> subject =
+            picture.network ? std::shared_ptr<const void>(picture.network) : picture.tree;
+        if (std::exchange(m_subject, subject) == subject)
+            return followSelection();
+        Picture bare{picture.diagnosis, picture.network, picture.tree, picture.graph};
+        bare.partFaults = picture.partFaults;
+        m_job.start([bare](const BackgroundJob::Stop&) { return std::make_shared<const OutlineContent>(bare); },
+                    [this](std::shared_ptr<const OutlineContent> content) { showContent(std::move(content)); });
+    }
+
+    void followSelection()
+    {
+        const CanvasLook& look = m_canvas.look();
+        const Picture& picture = m_canvas.picture();
+        if (!m_content || m_content->network != picture.network || m_content->tree != picture.tree ||
+            look.selectedBox == nullptr)
+            return;
+        const QScopedValueRollback filling(m_isFilling, true);
+        QTreeWidgetItem* item = m_graphHeading;
+        const auto enter = [&](const std::function<bool(const QTreeWidgetItem&)>& isSought) {
+            item->setExpanded(true);
+            for (int row = 0; row < item->childCount(); ++row) {
+                if (isSought(*item->child(row))) {
+                    item = item->child(row);
+                    return;
+                }
             }
-        }
-    };
-    for (const int part : m_content->partsAround(look))
-        enter([&](const QTreeWidgetItem& row) { return row.data(0, PartRole) == part; });
-    if (look.selectedBox->part < 0)
-        enter([&](const QTreeWidgetItem& row) { return nodeOf(row) == look.selectedBox->node.node; });
-    setCurrentItem(item);
-}
-
-void Outline::listEndpoints()
-{
-    const GraphAnalysis& main = m_content->diagnosis->analysis->main();
-    for (const auto& [title, ports] : {std::pair("Inputs", firstOutputsOf(m_content->endpoints.inputs)),
-                                       std::pair("Outputs", m_content->endpoints.outputs)}) {
-        if (ports.empty())
-            continue;
-        QTreeWidgetItem* heading = addHeading(title);
-        if (ports.size() > kMostOpenEndpoints) {
-            heading->setText(0, QString("%1 (%2)").arg(title).arg(ports.size()));
-            heading->setExpanded(false);
-        }
-        std::vector<Row> rows;
-        for (const Port& port : ports | std::views::take(kMostEndpoints))
-            rows.push_back(
-                {tensorName(main.index, port) + "  " + toString(main.facts(port).shape), "", {kMainGraph, port.node}});
-        addRows(heading, rows);
+        };
+        for (const int part : m_content->partsAround(look))
+            enter([&](const QTreeWidgetItem& row) { return row.data(0, PartRole) == part; });
+        if (look.selectedBox->part < 0)
+            enter([&](const QTreeWidgetItem& row) { return nodeOf(row).node == look.selectedBox->node.node; });
+        setCurrentItem(item);
     }
-}
 
-void Outline::showContent(std::shared_ptr<const Content> content)
-{
-    const QScopedValueRollback filling(m_isFilling, true);
-    const int scrolled = verticalScrollBar()->value();
-    clear();
-    m_content = std::move(content);
-    const Snapshot& snapshot = m_content->diagnosis->snapshot();
-    listEndpoints();
-    const std::string graph = m_content->graph == kMainGraph ? "Graph" : snapshot.graphs[m_content->graph]->name;
-    m_graphHeading = addHeading(m_content->network ? "Layers" : toQt(graph));
-    addRows(m_graphHeading, m_content->rowsOfPart(0));
-    if (snapshot.graphIds().size() > 1)
-        addRows(addHeading(toQt(rulesOf(snapshot.dialect).subgraphs)), m_content->rowsOfCallees(kMainGraph));
-    verticalScrollBar()->setValue(scrolled);
-    followSelection();
-}
-
-void Outline::fill(QTreeWidgetItem* item)
-{
-    if (const QVariant function = item->data(0, FunctionRole); function.isValid())
-        addRows(item, m_content->rowsOfCallees(function.toInt()));
-    else if (const QVariant part = item->data(0, PartRole); part.isValid())
-        addRows(item, m_content->rowsOfPart(part.toInt()));
-}
-
-void Outline::addRows(QTreeWidgetItem* parent, const std::vector<Row>& rows)
-{
-    const QScopedValueRollback filling(m_isFilling, true);
-    std::vector<std::string> names;
-    std::ranges::transform(rows, std::back_inserter(names), &Row::name);
-    const std::vector<std::string> shortForms = distinctShortForms(names);
-    std::vector<QTreeWidgetItem*> spanned;
-    std::vector<QTreeWidgetItem*> expanded;
-    for (const Row& row : rows) {
-        const QString text = toQt(trimmed(row.title + "  " + row.name));
-        QTreeWidgetItem* item =
-            row.place == NodeRef() ? addRow(parent, text) : addLink(parent, text, {}, row.place.graph, row.place.node);
-        if (const std::string& form = shortForms[&row - rows.data()]; !form.empty())
-            item->setData(0, ShortFormRole, QStringList{toQt(trimmed(row.title + "  " + form)), toQt(form)});
-        item->setData(0, row.function ? FunctionRole : PartRole, row.function.value_or(row.part));
-        if (row.faults.count > 0) {
-            item->setIcon(1, badgeIcon(row.faults.severity));
-            item->setText(1, toQt(row.faults.text()));
-        } else if (rows.size() <= kMostSpannedRows) {
-            spanned.push_back(item);
+    void listEndpoints()
+    {
+        const GraphAnalysis& main = m_content->diagnosis->analysis->main();
+        for (const auto& [title, ports] : {std::pair("Inputs", firstOutputsOf(m_content->endpoints.inputs)),
+                                           std::pair("Outputs", m_content->endpoints.outputs)}) {
+            if (ports.empty())
+                continue;
+            QTreeWidgetItem* heading = addHeading(title);
+            if (ports.size() > kMostOpenEndpoints) {
+                heading->setText(0, QString("%1 (%2)").arg(title).arg(ports.size()));
+                heading->setExpanded(false);
+            }
+            std::vector<OutlineRow> rows;
+            for (const Port& port : ports | std::views::take(kMostEndpoints))
+                rows.push_back({tensorName(main.index, port) + "  " + toString(main.facts(port).shape),
+                                "",
+                                {kMainGraph, port.node}});
+            addRows(heading, rows);
         }
-        if (row.key.empty())
-            continue;
-        const QString key = QString::fromStdString(row.key);
-        item->setData(0, KeyRole, key);
-        item->setChildIndicatorPolicy(QTreeWidgetItem::ShowIndicator);
-        if (m_isExpanded.contains(key) && m_isExpanded.at(key))
-            expanded.push_back(item);
     }
-    // After a new row, each of these would lay out the whole list.
-    for (QTreeWidgetItem* item : spanned)
-        item->setFirstColumnSpanned(true);
-    for (QTreeWidgetItem* item : expanded)
-        item->setExpanded(true);
+
+    void showContent(std::shared_ptr<const OutlineContent> content)
+    {
+        const QScopedValueRollback filling(m_isFilling, true);
+        const int scrolled = verticalScrollBar()->value();
+        clear();
+        m_content = std::move(content);
+        const Snapshot& snapshot = m_content->diagnosis->snapshot();
+        listEndpoints();
+        const std::string graph = m_content->graph == kMainGraph ? "Graph" : snapshot.graphs[m_content->graph]->name;
+        m_graphHeading = addHeading(m_content->network ? "Layers" : toQt(graph));
+        addRows(m_graphHeading, m_content->rowsOfPart(0));
+        if (snapshot.graphIds().size() > 1)
+            addRows(addHeading(toQt(rulesOf(snapshot.dialect).subgraphs)), m_content->rowsOfCallees(kMainGraph));
+        verticalScrollBar()->setValue(scrolled);
+        followSelection();
+    }
+
+    void fill(QTreeWidgetItem* item)
+    {
+        if (const QVariant function = item->data(0, FunctionRole); function.isValid())
+            addRows(item, m_content->rowsOfCallees(function.toInt()));
+        else if (const QVariant part = item->data(0, PartRole); part.isValid())
+            addRows(item, m_content->rowsOfPart(part.toInt()));
+    }
+
+    void addRows(QTreeWidgetItem* parent, const std::vector<OutlineRow>& rows)
+    {
+        const QScopedValueRollback filling(m_isFilling, true);
+        const std::vector<std::string> shortForms = distinctShortForms(mapped(rows, &OutlineRow::name));
+        std::vector<QTreeWidgetItem*> spanned;
+        std::vector<QTreeWidgetItem*> expanded;
+        for (const OutlineRow& row : rows) {
+            const QString text = toQt(trimmed(row.title + "  " + row.name));
+            QTreeWidgetItem* item =
+                row.place == NodeRef() ? addRow(parent, text) : addLink(parent, text, {}, row.place);
+            if (const std::string& form = shortForms[&row - rows.data()]; !form.empty())
+                item->setData(0, ShortFormRole, QStringList{toQt(trimmed(row.title + "  " + form)), toQt(form)});
+            item->setData(0, row.function ? FunctionRole : PartRole, row.function.value_or(row.part));
+            if (row.faults.count > 0) {
+                item->setIcon(1, badgeIcon(row.faults.severity));
+                item->setText(1, toQt(row.faults.text()));
+            } else if (rows.size() <= kMostSpannedRows) {
+                spanned.push_back(item);
+            }
+            if (row.key.empty())
+                continue;
+            const QString key = QString::fromStdString(row.key);
+            item->setData(0, KeyRole, key);
+            item->setChildIndicatorPolicy(QTreeWidgetItem::ShowIndicator);
+            if (valueOr(findIn(m_isExpanded, key)))
+                expanded.push_back(item);
+        }
+        // After a new row, each of these would lay out the whole list.
+        for (QTreeWidgetItem* item : spanned)
+            item->setFirstColumnSpanned(true);
+        for (QTreeWidgetItem* item : expanded)
+            item->setExpanded(true);
+    }
+
+    const Canvas& m_canvas;
+    /// The network or the tree that the list is of.
+    std::shared_ptr<const void> m_subject;
+    std::shared_ptr<const OutlineContent> m_content;
+    QTreeWidgetItem* m_graphHeading = nullptr;
+    /// The user's own choices, which outlast an edit.
+    std::map<QString, bool> m_isExpanded;
+    bool m_isFilling = false;
+    BackgroundJob m_job{this};
+};
+
+} // namespace
+
+QWidget* makeOutline(ViewHub& hub, const Canvas& canvas)
+{
+    return new Outline(hub, canvas);
 }
 
 } // namespace gm

@@ -1,6 +1,5 @@
 #include "panels/targets_panel.h"
 
-#include "formats/origin.h"
 #include "support/qt_text.h"
 #include "support/theme.h"
 
@@ -8,15 +7,10 @@
 
 namespace gm {
 
-TargetsPanel::TargetsPanel(QWidget* parent) : QTreeWidget(parent)
+TargetsPanel::TargetsPanel(ViewHub& hub) : NodeList(hub, "Targets")
 {
-    setObjectName("targets");
-    setAccessibleName("Targets");
-    setColumnCount(2);
-    setHeaderHidden(true);
     setRootIsDecorated(false);
-    setUniformRowHeights(true);
-    setFrameShape(QFrame::NoFrame);
+    setTextElideMode(Qt::ElideRight);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     header()->setSectionResizeMode(0, QHeaderView::ResizeToContents);
     const auto choose = [this](QTreeWidgetItem* item) {
@@ -29,9 +23,8 @@ TargetsPanel::TargetsPanel(QWidget* parent) : QTreeWidget(parent)
 void TargetsPanel::showPending(const Diagnosis& diagnosis)
 {
     m_job.cancel();
-    m_verdicts.clear();
-    for (const TargetPtr& target : targetsThatRead(diagnosis.snapshot(), *diagnosis.library))
-        m_verdicts.push_back({target});
+    m_verdicts = mapped(targetsThatRead(diagnosis.snapshot(), *diagnosis.library),
+                        [](const TargetPtr& target) { return Verdict{target}; });
     listTargets(diagnosis.analysis->target());
 }
 

@@ -2,17 +2,16 @@
 
 #include "deploy/job/target_status.h"
 #include "support/background_job.h"
-
-#include <QTreeWidget>
+#include "support/node_list.h"
 
 namespace gm {
 
 /// A row for each target that reads the model, with how far the model is from loading there.
-class TargetsPanel : public QTreeWidget {
+class TargetsPanel : public NodeList {
     Q_OBJECT
 
 public:
-    explicit TargetsPanel(QWidget* parent = nullptr);
+    explicit TargetsPanel(ViewHub& hub);
 
     /// Lists the targets without verdicts, which take seconds on a large model.
     void showPending(const Diagnosis& diagnosis);
@@ -31,7 +30,7 @@ private:
 
     std::shared_ptr<const Diagnosis> m_diagnosis;
     std::vector<Verdict> m_verdicts;
-    BackgroundJob m_job{BackgroundJob::Order::OneAtATime};
+    BackgroundJob m_job{nullptr, BackgroundJob::Order::OneAtATime};
 };
 
 } // namespace gm

@@ -12,9 +12,7 @@ namespace {
 
 QToolButton* makeArrow(const QString& name, Qt::ArrowType direction)
 {
-    auto* button = new QToolButton;
-    button->setObjectName(name.toLower());
-    button->setAccessibleName(name);
+    auto* button = named(new QToolButton, name.toLower(), name);
     button->setToolTip(name);
     button->setArrowType(direction);
     button->setAutoRaise(true);
@@ -23,16 +21,14 @@ QToolButton* makeArrow(const QString& name, Qt::ArrowType direction)
 
 } // namespace
 
-Trail::Trail(Canvas& canvas, QWidget* parent)
-    : QWidget(parent), m_canvas(canvas), m_backButton(makeArrow("Back", Qt::LeftArrow)),
-      m_forwardButton(makeArrow("Forward", Qt::RightArrow)), m_crumbs(new QLabel)
+Trail::Trail(Canvas& canvas)
+    : m_canvas(canvas), m_backButton(makeArrow("Back", Qt::LeftArrow)),
+      m_forwardButton(makeArrow("Forward", Qt::RightArrow)), m_crumbs(named(new QLabel, "trail"))
 {
-    m_crumbs->setObjectName("trail");
     m_crumbs->setTextFormat(Qt::RichText);
     m_crumbs->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-    QBoxLayout* row = makeRow({m_backButton, m_forwardButton, m_crumbs});
+    QBoxLayout* row = makeRow({m_backButton, m_forwardButton, {m_crumbs, 1}});
     row->setContentsMargins(2, 0, 2, 0);
-    row->setStretch(2, 1);
     setLayout(row);
     connect(m_backButton, &QToolButton::clicked, this, &Trail::goBack);
     connect(m_forwardButton, &QToolButton::clicked, this, &Trail::goForward);
@@ -51,7 +47,7 @@ void Trail::reset(const QString& modelName)
 
 void Trail::rememberPlace()
 {
-    const NodeRef here{m_canvas.graph(), m_canvas.look().selectedNode};
+    const NodeRef here = m_canvas.selected();
     if (m_back.empty() || m_back.back() != here)
         m_back.push_back(here);
     m_forward.clear();
@@ -59,15 +55,13 @@ void Trail::rememberPlace()
 
 void Trail::go(std::vector<NodeRef>& from, std::vector<NodeRef>& to)
 {
-    const NodeRef here{m_canvas.graph(), m_canvas.look().selectedNode};
+    const NodeRef here = m_canvas.selected();
     while (!from.empty() && from.back() == here)
         from.pop_back();
     if (from.empty())
         return refresh();
-    const NodeRef place = from.back();
-    from.pop_back();
     to.push_back(here);
-    emit placeChosen(place.graph, place.node);
+    emit placeChosen(takeLast(from));
 }
 
 QString Trail::crumbsOfCalls()
@@ -81,9 +75,9 @@ QString Trail::crumbsOfCalls()
     // Each crumb leads to the call that it has made.
     for (NodeRef place{m_canvas.graph()}; place.graph != kMainGraph && passed.insert(place.graph).second;) {
         crumbs.prepend(" › " + linkTo(place, toQt(readableFunctionName(graphs[place.graph]->name))));
-        const auto chosen = m_chosenCalls.find(place.graph);
-        if (chosen != m_chosenCalls.end() && chosen->second.graph < std::ssize(graphs) && graphs[chosen->second.graph])
-            place = chosen->second;
+        const NodeRef* chosen = findIn(m_chosenCalls, place.graph);
+        if (chosen != nullptr && hasGraph(m_analysis->snapshot(), chosen->graph))
+            place = *chosen;
         else
             place = (m_calls ? *m_calls : m_calls.emplace(*m_analysis)).callers[place.graph];
     }
@@ -123,7 +117,7 @@ void Trail::follow(const QString& link)
     if (!link.contains(':'))
         return m_canvas.fitScope(m_scopeKeys[link.toUInt()]);
     rememberPlace();
-    emit placeChosen(nodeOfLink(link).graph, nodeOfLink(link).node);
+    emit placeChosen(nodeOfLink(link));
 }
 
 } // namespace gm

@@ -16,7 +16,7 @@ class Trail : public QWidget {
     Q_OBJECT
 
 public:
-    explicit Trail(Canvas& canvas, QWidget* parent = nullptr);
+    explicit Trail(Canvas& canvas);
 
     void reset(const QString& modelName);
     /// Called before each jump.
@@ -28,7 +28,7 @@ public:
 
 signals:
     /// A place from the history, which must not be remembered again.
-    void placeChosen(gm::GraphId graph, gm::NodeId node);
+    void placeChosen(gm::NodeRef node);
 
 private:
     void go(std::vector<NodeRef>& from, std::vector<NodeRef>& to);

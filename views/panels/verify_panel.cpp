@@ -6,23 +6,19 @@
 
 #include <QCheckBox>
 #include <QFormLayout>
-#include <QTextBrowser>
 
 namespace gm {
 
-VerifyPanel::VerifyPanel(QWidget* parent)
-    : QWidget(parent), m_python(makeField("python", "A Python that has TensorFlow")),
+VerifyPanel::VerifyPanel(ViewHub& hub)
+    : m_python(makeField("python", "A Python that has TensorFlow")),
       m_openVino(makeField("openVino", "OpenVINO's C library")),
       m_runtime(makeField("runtime", "The target's runtime")), m_form(new QFormLayout),
       m_inputs(makeField("inputs", "An .npz; by default seeded values")),
-      m_compares(new QCheckBox("Compare the outputs with the original's")), m_result(new QTextBrowser)
+      m_compares(new QCheckBox("Compare the outputs with the original's")),
+      m_result(makeBrowser("verification", "What was verified"))
 {
     m_compares->setChecked(true);
-    m_result->setObjectName("verification");
-    m_result->setAccessibleName("What was verified");
-    m_result->setOpenLinks(false);
     m_result->setPlaceholderText("Verify loads the model as it is shown in your own runtime, and runs it.");
-    m_result->document()->setDefaultStyleSheet("p { margin: 0 0 6px 0 }");
     m_form->setVerticalSpacing(3);
     m_form->setContentsMargins(6, 4, 4, 0);
     m_form->addRow("Python", withBrowseButton(m_python));
@@ -34,47 +30,45 @@ VerifyPanel::VerifyPanel(QWidget* parent)
         "", makeRow({makeButton("verify", "Verify", [this] { emit verifyRequested(); }),
                      makeButton("addTarget", "Add this TensorFlow as a target…", [this] { emit addTargetRequested(); }),
                      nullptr}));
-    QBoxLayout* row = makeRow({widgetOf(m_form), makeResults()});
-    row->setStretch(0, 2);
-    row->setStretch(1, 3);
-    setLayout(row);
+    setLayout(makeRow({{m_form, 2}, {makeResults(), 3}}));
     setFocusProxy(m_python);
-    connect(m_result, &QTextBrowser::anchorClicked, this, [this](const QUrl& link) {
+    connect(m_result, &QTextBrowser::anchorClicked, this, [this, &hub](const QUrl& link) {
         if (link.fragment() == "difference")
             emit differenceChosen();
         else
-            emit causeChosen(m_explanation.causes.front().cause, m_explanation.target);
+            emit hub.causeChosen(m_explanation.causes.front().cause, m_explanation.target);
     });
     showVerification(nullptr);
 }
 
-QWidget* VerifyPanel::makeResults()
+QLayout* VerifyPanel::makeResults()
 {
-    auto* anonymizes = new QCheckBox("Anonymize");
-    anonymizes->setObjectName("anonymize");
+    auto* anonymizes = named(new QCheckBox("Anonymize"), "anonymize");
     anonymizes->setToolTip("Put noise for the weights of the part and neutral names, if the fault survives that");
     QBoxLayout* steps = makeRow(
         {makeButton("locate", "Find where it differs", [this] { emit locateRequested(); }),
          makeButton("reduce", "Cut it down", [this, anonymizes] { emit reduceRequested(anonymizes->isChecked()); }),
-         anonymizes, makeButton("savePart", "Save the part…", [this] { emit savePartRequested(); }), nullptr});
-    steps->setContentsMargins(0, 0, 0, 0);
-    return widgetOf(makeColumn({m_result, widgetOf(steps)}));
+         anonymizes, makeButton("savePart", "Save the part…", [this] { emit savePartRequested(); }), nullptr},
+        0);
+    return makeColumn({m_result, steps});
 }
 
 VerifyOptions VerifyPanel::options() const
 {
-    return {
-        {toPath(m_python->text().trimmed()), toPath(m_openVino->text().trimmed()), toPath(m_runtime->text().trimmed())},
-        toPath(m_inputs->text().trimmed())};
+    return {{pathIn(m_python), pathIn(m_openVino), pathIn(m_runtime)}, pathIn(m_inputs)};
+}
+
+std::array<std::pair<QLineEdit*, std::string>, 2> VerifyPanel::keptFields() const
+{
+    return {{{m_python, m_pythonOwner}, {m_openVino, defaultTarget(Dialect::OpenVino)->name}}};
 }
 
 void VerifyPanel::rememberRuntimes() const
 {
-    for (const auto& [field, name] :
-         {std::pair(m_python, m_pythonOwner), {m_openVino, defaultTarget(Dialect::OpenVino)->name}}) {
+    for (const auto& [field, name] : keptFields()) {
         // A path that cannot be kept has been of no use either.
-        if (!field->text().trimmed().isEmpty())
-            static_cast<void>(rememberRuntime(name, toPath(field->text().trimmed())));
+        if (!pathIn(field).empty())
+            static_cast<void>(rememberRuntime(name, pathIn(field)));
     }
 }
 
@@ -90,8 +84,7 @@ void VerifyPanel::setTarget(const Target& target, Dialect dialect)
     m_pythonOwner =
         target.isReferenceFor(Dialect::TensorFlow) && target.runtimeName ? target.name : defaultTarget()->name;
     RuntimePaths remembered = rememberedRuntimes().value_or(RuntimePaths());
-    for (const auto& [field, owner] :
-         {std::pair(m_python, m_pythonOwner), {m_openVino, defaultTarget(Dialect::OpenVino)->name}})
+    for (const auto& [field, owner] : keptFields())
         field->setPlaceholderText(remembered.contains(owner) ? toQtPath(remembered[owner]) : field->accessibleName());
 }
 
@@ -115,12 +108,11 @@ void VerifyPanel::showVerification(const Verification* verification)
 
 void VerifyPanel::showOutcome(const std::vector<std::string>& lines, Found found)
 {
-    QString html = found == Found::Difference ? "<p><a href=\"#difference\">Go to the first difference</a>. On the "
-                                                "graph, green agrees, and yellow to red differs.</p>"
-                                              : "";
-    for (const std::string& line : lines)
-        html += "<p>" + toHtml(line) + "</p>";
-    m_result->setHtml(html + (lines.empty() ? "" : "<hr>") + m_verified);
+    const QString html = found == Found::Difference
+                             ? "<p><a href=\"#difference\">Go to the first difference</a>. On the "
+                               "graph, green agrees, and yellow to red differs.</p>"
+                             : "";
+    m_result->setHtml(html + toParagraphs(lines) + (lines.empty() ? "" : "<hr>") + m_verified);
     findChild<QWidget*>("savePart")->setVisible(found == Found::Part);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "deploy/verify/verify.h"
+#include "support/view_hub.h"
 
 #include <QWidget>
 
@@ -18,14 +19,14 @@ class VerifyPanel : public QWidget {
 public:
     enum class Found : std::uint8_t { Nothing, Difference, Part };
 
-    explicit VerifyPanel(QWidget* parent = nullptr);
+    explicit VerifyPanel(ViewHub& hub);
 
     VerifyOptions options() const;
+    bool comparesWithOriginal() const;
     /// Those that have been typed in.
     void rememberRuntimes() const;
     /// A target whose runtime is not the format's own gets a field for it.
     void setTarget(const Target& target, Dialect dialect);
-    bool comparesWithOriginal() const;
     /// Null while the present state of the model has not been verified.
     void showVerification(const Verification* verification);
     /// Of a search that goes on from the verification, and stands above it.
@@ -38,10 +39,11 @@ signals:
     void differenceChosen();
     void verifyRequested();
     void addTargetRequested();
-    void causeChosen(const std::string& cause, std::string_view target);
 
 private:
-    QWidget* makeResults();
+    QLayout* makeResults();
+    /// Each with the name that it is remembered under.
+    std::array<std::pair<QLineEdit*, std::string>, 2> keptFields() const;
 
     QLineEdit* m_python;
     QLineEdit* m_openVino;

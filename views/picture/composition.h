@@ -4,6 +4,8 @@
 
 namespace gm {
 
+struct OpsBasis;
+
 /// One edge of the model, on its way into a wire.
 struct Edge {
     /// What a stub for either end stands for: a node in Ops, and a box of the network in Network.
@@ -74,5 +76,8 @@ private:
     std::map<int, Level> m_levels;
     std::map<std::tuple<int, std::string_view, int, int>, int> m_stubs;
 };
+
+Picture composeNetwork(const std::shared_ptr<const Network>& network, const PictureRequest& request);
+Picture composeOps(const std::shared_ptr<const OpsBasis>& basis, const PictureRequest& request, const LayOut& layOut);
 
 } // namespace gm

@@ -1,9 +1,8 @@
 #include "picture/faults.h"
 
 #include "analysis/calls.h"
+#include "base/containers.h"
 #include "picture/call_tree.h"
-
-#include <algorithm>
 
 namespace gm {
 
@@ -31,9 +30,7 @@ std::span<const Finding* const> FaultIndex::at(NodeRef node) const
 
 const Finding* FaultIndex::atInput(NodeRef node, int slot) const
 {
-    const std::span<const Finding* const> faults = at(node);
-    const auto found = std::ranges::find(faults, slot, &Finding::input);
-    return found == faults.end() ? nullptr : *found;
+    return valueOr(findBy(at(node), slot, &Finding::input));
 }
 
 std::map<NodeId, FaultCount> faultsInCallees(const Analysis& analysis, const Findings& findings, GraphId graph)
@@ -51,13 +48,12 @@ std::map<NodeId, FaultCount> faultsInCallees(const Analysis& analysis, const Fin
     for (const NodeId node : index.ids()) {
         std::set<GraphId> seen;
         for (std::vector<GraphId> open = functionsUsedBy(index[node], analysis.ops()); !open.empty();) {
-            const GraphId function = open.back();
-            open.pop_back();
+            const GraphId function = takeLast(open);
             if (!seen.insert(function).second)
                 continue;
-            open.insert(open.end(), calls.callees[function].begin(), calls.callees[function].end());
-            if (const auto found = inGraphs.find(function); found != inGraphs.end())
-                counts[node].add(found->second.severity, found->second.count);
+            append(open, calls.callees[function]);
+            if (const FaultCount* found = findIn(inGraphs, function))
+                counts[node].add(found->severity, found->count);
         }
     }
     return counts;

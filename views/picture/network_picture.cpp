@@ -1,8 +1,7 @@
-#include "picture/network_picture.h"
-
 #include "picture/composition.h"
 
-#include <algorithm>
+#include "base/containers.h"
+
 #include <utility>
 
 namespace gm {
@@ -19,7 +18,7 @@ std::set<std::string> openAtFirst(const Network& network)
         std::erase_if(level, [&](BoxId id) { return network[id].kind != Kind::Call; });
         std::vector<BoxId> inner;
         for (const BoxId id : level)
-            inner.insert(inner.end(), network[id].members.begin(), network[id].members.end());
+            append(inner, network[id].members);
         shown += inner.size();
         if (shown > kMostFlatBoxes)
             break;
@@ -107,17 +106,14 @@ public:
         for (const NetworkLink& link : m_network.links)
             link.isBack ? addLinkToNextStep(link) : addLink(link);
         Picture picture = m_composition.finish(layOutInLanes);
-        if (const auto side = std::ranges::find(m_network.boxes, Kind::Side, &NetworkBox::kind);
-            side != m_network.boxes.end()) {
-            const auto id = static_cast<BoxId>(side - m_network.boxes.begin());
+        if (const BoxId id = indexOf(m_network.boxes, Kind::Side, &NetworkBox::kind); id >= 0) {
             m_positions[id] = static_cast<int>(picture.boxes.size());
             addAside(picture, m_composition.fitted(boxOf(id)));
         }
-        for (std::vector<int> owners : m_network.owners) {
-            for (int& owner : owners)
-                owner = owner == kNoBox ? kNoPosition : positionShowing(owner);
-            picture.positions.push_back(std::move(owners));
-        }
+        for (const std::vector<BoxId>& owners : m_network.owners)
+            picture.positions.push_back(
+                mapped(owners, [&](BoxId id) { return id == kNoBox ? kNoPosition : positionShowing(id); }));
+        picture.partFaults = std::move(m_faultCounts);
         picture.openScopes = std::move(m_openKeys);
         return picture;
     }

@@ -1,10 +1,9 @@
 #include "picture/ops_boxes.h"
 
 #include "analysis/layers/layer_inference.h"
+#include "base/containers.h"
 #include "model/layer.h"
 #include "ops/op_kinds.h"
-
-#include <algorithm>
 
 namespace gm {
 namespace {
@@ -56,9 +55,8 @@ void OpsBoxes::readPortMaps(const Analysis& analysis)
     for (const GraphId graph : analysis.snapshot().graphIds()) {
         const GraphIndex& index = analysis.graph(graph).index;
         for (const NodeId id : index.ids()) {
-            for (const layer::Body& kind : layer::kBodies) {
-                if (const FunctionRef* name = index[id].attrs[kind.name].function();
-                    name != nullptr && name->name == body.graph().name)
+            for (const auto& [kind, called] : bodiesOf(index[id], analysis.ops())) {
+                if (called == m_graph.id)
                     read(index[id], kind);
             }
         }
@@ -83,6 +81,22 @@ bool OpsBoxes::isInline(NodeId node) const
 const Finding* OpsBoxes::faultAt(const Use& use) const
 {
     return use.isControl() ? nullptr : m_faults.atInput({m_graph.id, use.node}, use.slot);
+}
+
+std::vector<FaultCount> OpsBoxes::countFaults(const ScopeTree& tree, const Findings& findings) const
+{
+    std::vector<FaultCount> counts(tree.size());
+    const auto add = [&](NodeId node, Severity severity, int times) {
+        for (ScopeId id = tree.scopeOf(node); id > kRootScope; id = tree[id].parent)
+            counts[id].add(severity, times);
+    };
+    for (const Finding& finding : findings) {
+        if (finding.graph == m_graph.id && finding.node != kNoNode && isFault(finding))
+            add(finding.node, finding.severity, 1);
+    }
+    for (const auto& [call, faults] : m_inCallees)
+        add(call, faults.severity, faults.count);
+    return counts;
 }
 
 std::string OpsBoxes::rowText(NodeId constant, NodeId consumer, int slot) const
@@ -114,12 +128,11 @@ Box OpsBoxes::nodeBox(NodeId node, std::string_view shortName) const
         if (std::ssize(box.rows) < kMostRows)
             box.rows.push_back({.node = box.node, .text = "calls " + function->name, .endsInName = true});
     }
-    if (const auto inner = m_inCallees.find(node); inner != m_inCallees.end())
-        box.faults = inner->second;
+    box.faults = valueOr(findIn(m_inCallees, node));
     for (const Finding* fault : m_faults.at(box.node)) {
         box.faults.add(fault->severity);
         std::string text = fmt::format("{}: {}", toString(fault->severity), fault->check);
-        if (m_isForFile && std::ranges::count(box.rows, text, &Box::Row::text) == 0)
+        if (m_isForFile && !contains(box.rows, text, &Box::Row::text))
             box.rows.push_back({.node = box.node, .text = std::move(text), .isFaulty = true});
     }
     return box;

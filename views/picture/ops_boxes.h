@@ -16,6 +16,8 @@ public:
     /// In the body of a layer: each from a Result to a Parameter.
     const std::vector<std::pair<NodeId, NodeId>>& backEdges() const { return m_backEdges; }
     const Finding* faultAt(const Use& use) const;
+    /// By scope: those of its nodes, and of what they call.
+    std::vector<FaultCount> countFaults(const ScopeTree& tree, const Findings& findings) const;
 
     Box nodeBox(NodeId node, std::string_view shortName) const;
 
@@ -31,6 +33,22 @@ private:
     std::map<NodeId, FaultCount> m_inCallees;
     std::vector<std::pair<NodeId, NodeId>> m_backEdges;
     std::multimap<NodeId, std::string> m_portMapRows;
+};
+
+/// What does not change in Ops when a scope opens.
+struct OpsBasis {
+    explicit OpsBasis(const PictureRequest& request);
+
+    std::shared_ptr<const Diagnosis> diagnosis;
+    const GraphAnalysis& graph;
+    Lens lens;
+    OpsBoxes boxes;
+    // By node.
+    std::vector<bool> isInLens;
+    std::vector<bool> isInline;
+    ScopeTree tree;
+    /// By scope.
+    std::vector<FaultCount> faults;
 };
 
 } // namespace gm

@@ -1,7 +1,9 @@
-#include "picture/ops_picture.h"
+#include "picture/composition.h"
 
 #include "analysis/reachability.h"
+#include "base/containers.h"
 #include "ops/op_kinds.h"
+#include "picture/ops_boxes.h"
 
 #include <queue>
 
@@ -72,8 +74,8 @@ public:
         : m_basis(basis), m_index(basis.graph.index), m_tree(basis.tree), m_positions(m_index.idLimit(), kNoPosition),
           m_composition(request, [this](NodeId node) { return stubOf(node); })
     {
-        if (const auto chosen = request.openScopes.find(basis.graph.id); chosen != request.openScopes.end())
-            m_openKeys = chosen->second;
+        if (const std::set<std::string>* chosen = findIn(request.openScopes, basis.graph.id))
+            m_openKeys = *chosen;
         else if (request.isForFile)
             openWhatFits(m_tree, m_openKeys);
         else
@@ -214,19 +216,15 @@ OpsBasis::OpsBasis(const PictureRequest& request)
                                    [&](NodeId id) {
                                        return isInline[id] || (lens.kind == Lens::Kind::Neighbourhood && !isInLens[id]);
                                    })),
-      faults(tree.countFaults(*diagnosis->analysis, diagnosis->findings, graph.id))
+      faults(boxes.countFaults(tree, diagnosis->findings))
 {
-}
-
-bool OpsBasis::serves(const PictureRequest& request) const
-{
-    return diagnosis == request.diagnosis && graph.id == request.reveal.graph && lens == request.lens;
 }
 
 Picture composeOps(const std::shared_ptr<const OpsBasis>& basis, const PictureRequest& request, const LayOut& layOut)
 {
     Picture picture = OpsComposer(*basis, request).compose(layOut);
     picture.tree = {basis, &basis->tree};
+    picture.partFaults = basis->faults;
     return picture;
 }
 

@@ -1,13 +1,12 @@
 #include "picture/picture.h"
 
+#include "base/containers.h"
 #include "ops/op_kinds.h"
-
-#include <algorithm>
 
 namespace gm {
 namespace {
 
-const GraphIndex& indexOf(const Picture& picture, GraphId graph)
+const GraphIndex& graphIndexOf(const Picture& picture, GraphId graph)
 {
     return picture.diagnosis->analysis->graph(graph).index;
 }
@@ -19,7 +18,7 @@ std::vector<int> countOps(const Picture& picture)
     for (GraphId graph = 0; graph < std::ssize(picture.positions); ++graph) {
         for (NodeId node = 0; node < std::ssize(picture.positions[graph]); ++node) {
             const int position = picture.positions[graph][node];
-            if (position != kNoPosition && !indexOf(picture, graph).is(node, OpKind::Constant))
+            if (position != kNoPosition && !graphIndexOf(picture, graph).is(node, OpKind::Constant))
                 ++counts[position];
         }
     }
@@ -71,7 +70,7 @@ std::vector<std::string> Picture::describe(const Box& box) const
     constexpr std::size_t kMostLines = 7;
     std::vector<std::string> lines;
     if (box.node.exists())
-        lines.push_back(indexOf(*this, box.node.graph)[box.node.node].name);
+        lines.push_back(graphIndexOf(*this, box.node.graph)[box.node.node].name);
     else
         lines.push_back(network ? (*network)[box.part].title : (*tree)[box.part].label);
     if (box.kind == Box::Kind::Stub)
@@ -99,7 +98,7 @@ void Picture::markChanges(std::span<const Change> changes)
         const int position = positionOf(node);
         if (position == kNoPosition || isSettled.contains(position))
             continue;
-        const bool isLastOp = !indexOf(*this, node.graph).is(node.node, OpKind::Constant) &&
+        const bool isLastOp = !graphIndexOf(*this, node.graph).is(node.node, OpKind::Constant) &&
                               ++changedOps[{position, change.kind}] == opCounts[position];
         Box& box = boxes[position];
         box.change = ChangeKind::Changed;

@@ -5,6 +5,7 @@
 #include "diagnosis/diagnosis.h"
 #include "layout/layout.h"
 #include "network/network.h"
+#include "picture/faults.h"
 #include "picture/palette.h"
 #include "picture/scope_tree.h"
 
@@ -24,6 +25,11 @@ constexpr int kNoPosition = -1;
 
 /// The layers from input to output, or every node of one graph.
 enum class View : std::uint8_t { Network, Ops };
+
+inline bool hasGraph(const Snapshot& snapshot, GraphId graph)
+{
+    return graph >= 0 && graph < std::ssize(snapshot.graphs) && snapshot.graphs[graph];
+}
 
 struct Box {
     /// A stub stands for a box that is drawn elsewhere, and saves a long wire.
@@ -112,6 +118,8 @@ struct Picture {
     std::vector<Wire> wires;
     /// By graph and node.
     std::vector<std::vector<int>> positions;
+    /// By box of the network or by scope of the tree, drawn or not.
+    std::vector<FaultCount> partFaults;
     std::set<std::string> openScopes;
     Size size;
     bool isFallback = false;

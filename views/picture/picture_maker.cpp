@@ -2,8 +2,8 @@
 
 #include "base/parallel.h"
 #include "ops/op_kinds.h"
-#include "picture/network_picture.h"
-#include "picture/ops_picture.h"
+#include "picture/composition.h"
+#include "picture/ops_boxes.h"
 
 namespace gm {
 namespace {
@@ -41,7 +41,8 @@ Network networkOf(const Diagnosis& diagnosis, NetworkOptions options)
 
 const OpsBasis& PictureMaker::basisFor(const PictureRequest& request)
 {
-    if (!m_basis || !m_basis->serves(request))
+    if (!m_basis || m_basis->diagnosis != request.diagnosis || m_basis->graph.id != request.reveal.graph ||
+        m_basis->lens != request.lens)
         m_basis = std::make_shared<const OpsBasis>(request);
     return *m_basis;
 }

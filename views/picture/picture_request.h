@@ -8,6 +8,8 @@ namespace gm {
 
 /// With a box for whatever has a fault.
 Network networkOf(const Diagnosis& diagnosis, NetworkOptions options = {});
+/// By box: the faults of its nodes, and of those of its members.
+std::vector<FaultCount> countFaults(const Network& network, const Findings& findings);
 
 /// A network that the first worker to need it projects for all.
 class SharedNetwork {

@@ -1,10 +1,10 @@
 // The part of ScopeTree that keeps closed scopes from showing a cycle that the graph does not have.
 
-#include "network/flow.h"
 #include "picture/scope_tree.h"
 
-#include <algorithm>
-#include <ranges>
+#include "base/containers.h"
+#include "network/flow.h"
+
 #include <utility>
 
 namespace gm {
@@ -89,7 +89,7 @@ void ScopeTree::dissolveScopesOnCycles(ScopeId id, const Flow& flow)
         std::ranges::sort(dissolved);
         std::erase_if(scope.children, [&](ScopeId child) { return std::ranges::binary_search(dissolved, child); });
         for (const ScopeId gone : dissolved) {
-            std::ranges::copy(std::exchange(m_scopes[gone].nodes, {}), std::back_inserter(scope.nodes));
+            append(scope.nodes, std::exchange(m_scopes[gone].nodes, {}));
             for (const ScopeId child : std::exchange(m_scopes[gone].children, {})) {
                 m_scopes[child].label = m_scopes[child].key.substr(scope.prefix.size());
                 scope.children.push_back(child);

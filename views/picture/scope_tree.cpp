@@ -1,5 +1,6 @@
 #include "picture/scope_tree.h"
 
+#include "base/containers.h"
 #include "base/text.h"
 #include "network/flow.h"
 #include "network/network.h"
@@ -7,7 +8,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -68,13 +68,11 @@ ScopeTree::ScopeTree(const GraphIndex& index, const std::vector<bool>& isLeftOut
     for (ScopeId id = 0; id < size(); ++id)
         splitIfHuge(id, flow);
     for (std::vector<ScopeId> open{kRootScope}; !open.empty();) {
-        const ScopeId id = open.back();
-        open.pop_back();
+        const ScopeId id = takeLast(open);
         for (const NodeId node : m_scopes[id].nodes)
             m_scopeOfNode[node] = id;
         for (const ScopeId child : m_scopes[id].children) {
             m_scopes[child].parent = id;
-            m_scopes[child].depth = m_scopes[id].depth + 1;
             open.push_back(child);
         }
     }
@@ -123,16 +121,9 @@ std::vector<ScopeTree::Named> ScopeTree::sortByName(const std::vector<NodeId>& i
     return named;
 }
 
-ScopeId ScopeTree::addScope(Scope scope)
-{
-    m_scopes.push_back(std::move(scope));
-    return size() - 1;
-}
-
 void ScopeTree::adopt(const std::vector<Named>& named, int source, ScopeId into)
 {
-    std::vector<NodeId>& nodes = m_scopes[into].nodes;
-    nodes.insert(nodes.end(), named[source].nodes.begin(), named[source].nodes.end());
+    append(m_scopes[into].nodes, named[source].nodes);
     for (const int child : named[source].children) {
         const Named& scope = named[child];
         const bool onlyWrapsAnother = scope.nodes.empty() && scope.children.size() == 1;
@@ -141,10 +132,11 @@ void ScopeTree::adopt(const std::vector<Named>& named, int source, ScopeId into)
             continue;
         }
         const std::string path(scope.path);
-        const ScopeId id = addScope({.key = path,
-                                     .label = path.substr(m_scopes[into].prefix.size()),
-                                     .prefix = path + "/",
-                                     .nodeCount = scope.nodeCount});
+        const ScopeId id = size();
+        m_scopes.push_back({.key = path,
+                            .label = path.substr(m_scopes[into].prefix.size()),
+                            .prefix = path + "/",
+                            .nodeCount = scope.nodeCount});
         m_scopes[into].children.push_back(id);
         adopt(named, child, id);
     }
@@ -209,9 +201,10 @@ void ScopeTree::addMembers(ScopeId id, std::span<const Member> members)
 
 void ScopeTree::addPart(ScopeId whole, std::string label, std::span<const Member> members)
 {
-    const ScopeId part = addScope({.key = m_scopes[whole].key + "\n" + std::to_string(m_scopes[whole].children.size()),
-                                   .label = std::move(label),
-                                   .prefix = m_scopes[whole].prefix});
+    const ScopeId part = size();
+    m_scopes.push_back({.key = m_scopes[whole].key + "\n" + std::to_string(m_scopes[whole].children.size()),
+                        .label = std::move(label),
+                        .prefix = m_scopes[whole].prefix});
     m_scopes[whole].children.push_back(part);
     addMembers(part, members);
     for (const Member& member : members) {
@@ -255,9 +248,8 @@ void ScopeTree::splitIfHuge(ScopeId id, const Flow& flow)
 void ScopeTree::forEachNodeIn(ScopeId id, const std::function<void(NodeId)>& visit) const
 {
     for (std::vector<ScopeId> open{id}; !open.empty();) {
-        const Scope& scope = m_scopes[open.back()];
-        open.pop_back();
-        open.insert(open.end(), scope.children.begin(), scope.children.end());
+        const Scope& scope = m_scopes[takeLast(open)];
+        append(open, scope.children);
         std::ranges::for_each(scope.nodes, visit);
     }
 }
@@ -290,22 +282,6 @@ std::string ScopeTree::summaryOf(ScopeId id) const
     return (repeats ? fmt::format("{} × {}", scope.children.size(), counted(each, "op"))
                     : counted(scope.nodeCount, "op")) +
            (ops.empty() ? "" : ": " + join(ops));
-}
-
-std::vector<FaultCount> ScopeTree::countFaults(const Analysis& analysis, const Findings& findings, GraphId graph) const
-{
-    std::vector<FaultCount> counts(m_scopes.size());
-    for (const Finding& finding : findings) {
-        if (finding.graph != graph || finding.node == kNoNode || !isFault(finding))
-            continue;
-        for (ScopeId id = scopeOf(finding.node); id > kRootScope; id = m_scopes[id].parent)
-            counts[id].add(finding.severity);
-    }
-    for (const auto& [call, faults] : faultsInCallees(analysis, findings, graph)) {
-        for (ScopeId id = scopeOf(call); id > kRootScope; id = m_scopes[id].parent)
-            counts[id].add(faults.severity, faults.count);
-    }
-    return counts;
 }
 
 } // namespace gm

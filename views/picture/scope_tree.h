@@ -1,6 +1,6 @@
 #pragma once
 
-#include "picture/faults.h"
+#include "analysis/graph_index.h"
 
 #include <functional>
 
@@ -18,7 +18,6 @@ struct Scope {
     /// What the names inside it start with.
     std::string prefix;
     ScopeId parent = kRootScope;
-    int depth = 0;
     std::vector<ScopeId> children;
     std::vector<NodeId> nodes;
     /// Those in its children included.
@@ -57,8 +56,6 @@ public:
     /// In the order of execution.
     std::vector<Member> membersOf(ScopeId id) const;
     void forEachNodeIn(ScopeId id, const std::function<void(NodeId)>& visit) const;
-    /// By scope.
-    std::vector<FaultCount> countFaults(const Analysis& analysis, const Findings& findings, GraphId graph) const;
 
 private:
     /// A scope as the names spell it.
@@ -75,7 +72,6 @@ private:
     void cover(ScopeId id, int firstPosition, const Member& member);
     void addMembers(ScopeId id, std::span<const Member> members);
     void addPart(ScopeId whole, std::string label, std::span<const Member> members);
-    ScopeId addScope(Scope scope);
 
     const GraphIndex& m_index;
     std::vector<Scope> m_scopes{1};

@@ -14,15 +14,19 @@ namespace gm {
 
 /// Runs work off the window's thread, and hands back only the result of the latest request.
 class BackgroundJob : public QObject {
+    Q_OBJECT
+
 public:
     using Stop = std::atomic<bool>;
 
     /// Whether new work may start while the work that it replaces is still giving up.
     enum class Order : std::uint8_t { Overlapping, OneAtATime };
 
-    explicit BackgroundJob(Order order = Order::Overlapping) : m_mostThreads(order == Order::OneAtATime ? 1 : 4) {}
-    BackgroundJob(const BackgroundJob&) = delete;
-    BackgroundJob& operator=(const BackgroundJob&) = delete;
+    /// With an owner, the window counts as settled only while the job is not running.
+    explicit BackgroundJob(QObject* owner = nullptr, Order order = Order::Overlapping)
+        : QObject(owner), m_mostThreads(order == Order::OneAtATime ? 1 : 4)
+    {
+    }
     ~BackgroundJob() override
     {
         cancel();
@@ -37,7 +41,7 @@ public:
         m_request = std::make_shared<Request>();
         // Each thread keeps a heap of its own, so one that is only on its way back to the pool is waited for.
         m_threads.setMaxThreadCount(std::min(++m_unfinished, m_mostThreads));
-        m_threads.start([this, request = m_request, work = std::move(work), finish = std::move(finish)] {
+        m_threads.start([this, request = m_request, work = std::move(work), finish = std::move(finish)]() mutable {
             using Answer = decltype(work(request->stop));
             const auto result = request->isCancelled ? nullptr : std::make_shared<Answer>(work(request->stop));
             std::shared_ptr<const void> leftover = takeLeftover();

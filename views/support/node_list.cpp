@@ -1,37 +1,24 @@
 #include "support/node_list.h"
 
 #include "support/qt_text.h"
-
-#include <QHeaderView>
+#include "support/widgets.h"
 
 namespace gm {
-namespace {
 
-constexpr int kGraphRole = Qt::UserRole;
-constexpr int kNodeRole = Qt::UserRole + 1;
-
-} // namespace
-
-NodeList::NodeList(const QString& name, QWidget* parent) : QTreeWidget(parent)
+NodeList::NodeList(ViewHub& hub, const QString& name)
 {
-    setObjectName(name.toLower());
-    setAccessibleName(name);
+    named(this, name.toLower(), name);
     setColumnCount(2);
     setHeaderHidden(true);
     setUniformRowHeights(true);
     setIndentation(14);
     setTextElideMode(Qt::ElideMiddle);
     setFrameShape(QFrame::NoFrame);
-    const auto follow = [this](const QTreeWidgetItem* item) {
-        if (!item->data(0, kGraphRole).isValid())
-            return;
+    const auto follow = [&hub](const QTreeWidgetItem* item) {
         // Later, since whoever listens may refill this list.
-        QMetaObject::invokeMethod(
-            this,
-            [this, graph = item->data(0, kGraphRole).toInt(), node = item->data(0, kNodeRole).toInt()] {
-                emit nodeChosen(graph, node);
-            },
-            Qt::QueuedConnection);
+        if (item->data(0, Qt::UserRole).isValid())
+            QMetaObject::invokeMethod(
+                &hub, [&hub, node = nodeOf(*item)] { emit hub.nodeChosen(node); }, Qt::QueuedConnection);
     };
     connect(this, &QTreeWidget::itemClicked, this, follow);
     connect(this, &QTreeWidget::itemActivated, this, follow);
@@ -45,27 +32,26 @@ QTreeWidgetItem* NodeList::addRow(QTreeWidgetItem* parent, const QString& name, 
     return item;
 }
 
-QTreeWidgetItem* NodeList::addLink(QTreeWidgetItem* parent, const QString& name, const QString& value, GraphId graph,
-                                   NodeId node)
+QTreeWidgetItem* NodeList::addLink(QTreeWidgetItem* parent, const QString& name, const QString& value, NodeRef node)
 {
     QTreeWidgetItem* item = addRow(parent, name, value);
-    item->setData(0, kGraphRole, graph);
-    item->setData(0, kNodeRole, node);
+    item->setData(0, Qt::UserRole, QVariant::fromValue(node));
     return item;
 }
 
-NodeId NodeList::nodeOf(const QTreeWidgetItem& row)
+QTreeWidgetItem* NodeList::addLine(QTreeWidgetItem* parent, const QString& text)
 {
-    return row.data(0, kNodeRole).isValid() ? row.data(0, kNodeRole).toInt() : kNoNode;
+    QTreeWidgetItem* item = addRow(parent, text);
+    item->setFirstColumnSpanned(true);
+    return item;
 }
 
 QTreeWidgetItem* NodeList::addHeading(const QString& title)
 {
-    QTreeWidgetItem* item = addRow(nullptr, title);
+    QTreeWidgetItem* item = addLine(nullptr, title);
     QFont bold = font();
     bold.setBold(true);
     item->setFont(0, bold);
-    item->setFirstColumnSpanned(true);
     item->setExpanded(true);
     return item;
 }

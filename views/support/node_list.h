@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/snapshot.h"
+#include "support/view_hub.h"
 
 #include <QTreeWidget>
 
@@ -8,22 +8,18 @@ namespace gm {
 
 /// A tree of two columns whose rows can lead to a node.
 class NodeList : public QTreeWidget {
-    Q_OBJECT
 
 public:
-    explicit NodeList(const QString& name, QWidget* parent = nullptr);
+    NodeList(ViewHub& hub, const QString& name);
 
     /// A null parent adds at the top.
     QTreeWidgetItem* addRow(QTreeWidgetItem* parent, const QString& name, const QString& value = {});
     /// With kNoNode, the row leads to the whole graph.
-    QTreeWidgetItem* addLink(QTreeWidgetItem* parent, const QString& name, const QString& value, GraphId graph,
-                             NodeId node);
+    QTreeWidgetItem* addLink(QTreeWidgetItem* parent, const QString& name, const QString& value, NodeRef node);
+    /// Across both columns.
+    QTreeWidgetItem* addLine(QTreeWidgetItem* parent, const QString& text);
     QTreeWidgetItem* addHeading(const QString& title);
-    /// kNoNode for a row that leads to none.
-    static NodeId nodeOf(const QTreeWidgetItem& row);
-
-signals:
-    void nodeChosen(gm::GraphId graph, gm::NodeId node);
+    static NodeRef nodeOf(const QTreeWidgetItem& row) { return row.data(0, Qt::UserRole).value<NodeRef>(); }
 };
 
 } // namespace gm

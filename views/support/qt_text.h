@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/containers.h"
 #include "base/text.h"
 #include "network/node_ref.h"
 
@@ -13,6 +14,11 @@ namespace gm {
 inline QString toQt(std::string_view text)
 {
     return QString::fromStdString(printable(text));
+}
+
+inline QString toQtLines(const std::vector<std::string>& lines)
+{
+    return QString::fromStdString(join(mapped(lines, printable), "\n"));
 }
 
 inline std::filesystem::path toPath(const QString& path)
@@ -35,6 +41,20 @@ inline QString toMenuText(std::string_view text)
 inline QString toHtml(std::string_view text)
 {
     return toQt(text).toHtmlEscaped();
+}
+
+/// Nothing for an empty text.
+inline QString toParagraph(std::string_view text)
+{
+    return text.empty() ? "" : "<p>" + toHtml(text) + "</p>";
+}
+
+inline QString toParagraphs(const std::vector<std::string>& lines)
+{
+    QString html;
+    for (const std::string& line : lines)
+        html += toParagraph(line);
+    return html;
 }
 
 inline QString linkTo(const QString& target, const QString& text)

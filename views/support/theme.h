@@ -4,6 +4,9 @@
 
 #include <QColor>
 #include <QFont>
+#include <QIcon>
+
+class QPainter;
 
 namespace gm {
 
@@ -36,5 +39,9 @@ void applyTheme(const QString& name);
 
 /// Changes too differ by more than their colour.
 QString signOf(ChangeKind change);
+/// Each severity has a shape of its own, since colour alone hides faults from some users.
+void paintBadge(QPainter& painter, const QRectF& rect, Severity severity, const Theme& theme);
+QIcon badgeIcon(Severity severity);
+QIcon applicationIcon();
 
 } // namespace gm
