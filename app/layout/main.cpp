@@ -1,6 +1,7 @@
 // Lays out one scope of a picture with Graphviz. All numbers are points, with y downwards.
 //
 // Standard input:  BOXES LINKS, then per box WIDTH HEIGHT, then per link FROM TO LABEL_WIDTH LABEL_HEIGHT WEIGHT.
+//                  Links avoid crossing one of a weight above 8.
 // Standard output: WIDTH HEIGHT, then per box its centre X Y, then per link its label's centre X Y, COUNT, and that
 //                  many points of a cubic spline.
 //
@@ -15,6 +16,7 @@
 namespace {
 
 constexpr double kPointsPerInch = 72;
+constexpr int kHeaviestPlainLink = 8;
 
 /// Graphviz takes its strings as mutable, and copies them.
 void set(void* object, std::string name, std::string value, std::string fallback = "")
@@ -57,6 +59,11 @@ bool readGraph(Agraph_t* graph, std::vector<Agnode_t*>& nodes, std::vector<Agedg
             return false;
         edges.push_back(agedge(graph, nodes[from], nodes[to], nullptr, 1));
         set(edges.back(), "weight", std::to_string(weight), "1");
+        // Graphviz counts a crossing within a group as many.
+        if (weight > kHeaviestPlainLink) {
+            set(nodes[from], "group", "faults");
+            set(nodes[to], "group", "faults");
+        }
         if (width > 0)
             reserveLabel(graph, edges.back(), width, height);
     }

@@ -46,6 +46,35 @@ TEST(Layout, FallsBackWhenGraphvizIsMissingFailsOrOverruns)
     }
 }
 
+/// By the lines between the ends of their curves.
+bool cross(const Wire& one, const Wire& other)
+{
+    const auto sideOf = [](Point from, Point to, Point point) {
+        return ((to.x - from.x) * (point.y - from.y)) - ((to.y - from.y) * (point.x - from.x));
+    };
+    for (std::size_t at = 3; at < one.points.size(); at += 3) {
+        for (std::size_t there = 3; there < other.points.size(); there += 3) {
+            const auto [a, b, c, d] =
+                std::tuple(one.points[at - 3], one.points[at], other.points[there - 3], other.points[there]);
+            if (sideOf(a, b, c) * sideOf(a, b, d) < 0 && sideOf(c, d, a) * sideOf(c, d, b) < 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+TEST(Layout, KeepsOtherWiresOffTheArrowsOfFaults)
+{
+    const Snapshot sample = openOrThrow(samplePath());
+    const Picture picture = draw(sample, diagnoseFor(sample).findings.front().node);
+    const std::vector<Wire> faulty = filtered(picture.wires, [](const Wire& wire) { return !wire.fault.empty(); });
+    ASSERT_GE(faulty.size(), 3);
+    for (const Wire& fault : faulty) {
+        for (const Wire& wire : picture.wires)
+            EXPECT_FALSE(wire.fault.empty() && cross(fault, wire)) << fault.label << " and " << wire.label;
+    }
+}
+
 TEST(Picture, ShowsAConstantInsideItsConsumer)
 {
     const Picture picture = draw(parseSketch("x = Placeholder() {dtype: float32, shape: [2]} \n c = Const() {dtype: "

@@ -34,6 +34,9 @@ struct Rect {
 };
 
 struct LayoutRequest {
+    /// Graphviz also keeps other links from crossing one of more weight.
+    static constexpr int kHeaviestPlain = 8;
+
     /// Between two different boxes.
     struct Link {
         int from = 0;

@@ -1,10 +1,8 @@
 #include "picture/composition.h"
 
+#include "base/containers.h"
 #include "network/layer_details.h"
 #include "picture/box_text.h"
-
-#include <algorithm>
-#include <ranges>
 
 namespace gm {
 namespace {
@@ -170,10 +168,8 @@ void Composition::word(Wire& wire, std::span<const Edge> edges) const
 
 LayoutRequest Composition::layoutRequestOf(const Level& level) const
 {
-    constexpr int kHeavy = 8;
-    LayoutRequest request;
-    for (const int box : level.boxes)
-        request.boxes.push_back((*this)[box].rect.size);
+    constexpr int kHeavy = LayoutRequest::kHeaviestPlain;
+    LayoutRequest request{mapped(level.boxes, [&](int box) { return (*this)[box].rect.size; })};
     const auto numberOf = [&](int box) {
         return static_cast<int>(std::ranges::lower_bound(level.boxes, box) - level.boxes.begin());
     };
@@ -182,7 +178,9 @@ LayoutRequest Composition::layoutRequestOf(const Level& level) const
                                  edges.front().isBack};
         const bool hasStub = (*this)[wire.from].kind == Box::Kind::Stub || (*this)[wire.to].kind == Box::Kind::Stub;
         if (!wire.isControl && !link.isBack)
-            link.weight = hasStub || link.isFaulty ? kHeavy : 2;
+            link.weight = hasStub ? kHeavy : 2;
+        if (link.isFaulty && !link.isBack)
+            link.weight = kHeavy + 1;
         request.links.push_back(link);
     }
     return request;
@@ -233,8 +231,7 @@ void Composition::place(Level& level, Point origin)
     for (std::size_t nth = 0; nth < level.bundles.size(); ++nth) {
         const Layout::Route& route = level.layout.routes[nth];
         Wire& wire = level.bundles[nth].wire;
-        for (const Point& point : route.points)
-            wire.points.push_back(origin + point);
+        wire.points = mapped(route.points, [&](Point point) { return origin + point; });
         if (route.labelCenter)
             wire.labelRect = Rect::around(origin + *route.labelCenter, wire.labelRect.size);
         else if (wire.points.size() >= 4)
