@@ -122,13 +122,13 @@ private:
         const std::int64_t count = std::min(wire::findInt(m_header, bundle::Header::kShardCount), kMostShards);
         const fs::path path =
             bundle::shardPath(m_checkpoint.prefix, wire::findInt(entry, bundle::Entry::kShard), count);
-        if (!m_shards.contains(path)) {
-            const Result<FileContent>& shard =
-                m_shards.emplace(path, readFile(path, kLargestCopiedShard)).first->second;
+        const auto [opened, isNew] = m_shards.try_emplace(path);
+        Result<FileContent>& shard = opened->second;
+        if (isNew) {
+            shard = readFile(path, kLargestCopiedShard);
             m_checkpoint.paths.push_back(path);
             m_checkpoint.files.push_back(shard.value_or(FileContent()));
         }
-        const Result<FileContent>& shard = m_shards.at(path);
         const std::int64_t offset = wire::findInt(entry, bundle::Entry::kOffset);
         const Dim end = addDims(offset, wire::findInt(entry, bundle::Entry::kSize));
         if (!shard || end < 0 || end > std::ssize(shard->bytes.view()))

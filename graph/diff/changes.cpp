@@ -2,8 +2,6 @@
 
 #include "base/text.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 namespace gm {

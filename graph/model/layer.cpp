@@ -4,8 +4,6 @@
 #include "base/text.h"
 #include "model/elements.h"
 
-#include <fmt/core.h>
-
 #include <cmath>
 
 namespace gm::layer {

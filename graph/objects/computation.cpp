@@ -262,8 +262,8 @@ Computation ComputationReader::ofMainGraph(const std::vector<Port>& inputs, cons
         values.emplace(input, addArgument(out));
     for (const auto& [port, object] : m_bound)
         values.emplace(port, termOfObject(out, object));
-    std::vector<NodeId> ends = ops;
-    std::ranges::transform(outputs, std::back_inserter(ends), &Port::node);
+    std::vector<NodeId> ends = nodesOf(outputs);
+    append(ends, ops);
     const std::vector<bool> isNeeded = nodesBetween(index, inputs, m_bound, std::move(ends));
     for (const NodeId id : index.order()) {
         if (isNeeded[id])

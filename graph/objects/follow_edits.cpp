@@ -13,8 +13,6 @@
 namespace gm {
 namespace {
 
-using Entries = std::vector<SignatureTensor>;
-
 /// A concrete function of a callable.
 struct Trace {
     std::string callable;
@@ -181,16 +179,14 @@ private:
     {
         const Fate& fate = *trace.twin;
         const ConcreteFunction described = *m_objects.find(function);
-        std::optional<Entries> arguments = specsIn(described.arguments);
-        std::optional<Entries> results = specsIn(described.results);
+        std::optional arguments = specsIn(described.arguments);
+        std::optional results = specsIn(described.results);
         if (!fate.places || !m_functions.contains(fate.after->entries.name) || !arguments || !results ||
             arguments->size() != trace.places.arguments.size() || results->size() != trace.places.results.size())
             return false;
         const ServingSignature& signature = fate.after->entries;
-        for (std::size_t nth = 0; nth < arguments->size(); ++nth)
-            (*arguments)[nth] = signature.inputs[trace.places.arguments[nth]];
-        for (std::size_t nth = 0; nth < results->size(); ++nth)
-            (*results)[nth] = signature.outputs[trace.places.results[nth]];
+        arguments = mapped(trace.places.arguments, [&](int place) { return signature.inputs[place]; });
+        results = mapped(trace.places.results, [&](int place) { return signature.outputs[place]; });
         const SignatureFunction& callee = m_functions.at(signature.name);
         const std::string name = newFunctionName();
         wire::putMessage(m_library, fields::Library::kFunction,

@@ -129,22 +129,19 @@ std::map<int, std::string> ObjectGraph::constants() const
 
 std::set<std::string> ObjectGraph::functionsOfResources() const
 {
-    std::set<std::string> names;
-    const auto add = [&](std::int64_t object) {
-        std::ranges::copy(functionsOf(static_cast<int>(object)), std::inserter(names, names.end()));
-    };
+    std::vector<std::string> names;
     for (int object = 0; object < std::ssize(m_objects); ++object) {
         for (const wire::Field& field : wire::Fields(m_objects[object])) {
             if (field.number == Kind::kSaveable) {
                 for (const int part : {Saveable::kSave, Saveable::kRestore})
-                    add(wire::findInt(field.value(), part));
+                    append(names, functionsOf(static_cast<int>(wire::findInt(field.value(), part))));
             } else if (field.number == Kind::kResource) {
                 for (const auto& child : childrenOf(object))
-                    add(child.second);
+                    append(names, functionsOf(child.second));
             }
         }
     }
-    return names;
+    return {names.begin(), names.end()};
 }
 
 std::vector<Callable> ObjectGraph::callables() const

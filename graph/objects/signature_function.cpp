@@ -2,7 +2,6 @@
 
 #include "analysis/reachability.h"
 #include "base/containers.h"
-#include "base/text.h"
 #include "ops/op_kinds.h"
 #include "tensorflow/codec.h"
 

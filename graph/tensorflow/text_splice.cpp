@@ -3,7 +3,6 @@
 #include "tensorflow/text_codec.h"
 #include "tensorflow/text_schema.h"
 
-#include <map>
 #include <set>
 
 namespace gm {
