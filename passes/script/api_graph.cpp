@@ -14,6 +14,7 @@
 #include "edits/serving/serving.h"
 #include "edits/sizes/resizing.h"
 #include "edits/variables/variables.h"
+#include "model/statistics.h"
 #include "ops/dialect.h"
 #include "script/lua_attrs.h"
 #include "script/prelude.h"
@@ -30,11 +31,8 @@ bool hasInfiniteConstant(const GraphEditor& graph)
     constexpr Dim kMostElements = 1 << 16;
     return std::ranges::any_of(graph.withOp([](std::string_view op) { return op == "Const"; }), [&](NodeId id) {
         const Tensor* value = graph[id].attrs["value"].tensor();
-        if (value == nullptr || !isFloat(value->dtype) || !value->dataFitsShape() ||
-            value->storedCount() > kMostElements)
-            return false;
-        return std::ranges::any_of(std::views::iota(Dim{0}, value->storedCount()),
-                                   [&](Dim at) { return std::isinf(value->numberAt(at)); });
+        return value != nullptr && isFloat(value->dtype) && value->dataFitsShape() &&
+               value->storedCount() <= kMostElements && holdsInfinity(*value);
     });
 }
 

@@ -7,6 +7,7 @@
 #include "ops/op_kinds.h"
 #include "script/prelude.h"
 
+#include <iterator>
 #include <sstream>
 
 namespace gm {
@@ -79,6 +80,17 @@ bool counts(const FaultFilter& filter, GraphId graph, NodeId node)
     return graph != kMainGraph || node >= std::ssize(filter.counts) || filter.counts[node];
 }
 
+std::set<std::string, std::less<>> wordsOf(const LuaValue& text)
+{
+    std::istringstream words(text.stringOr(""));
+    return {std::istream_iterator<std::string>(words), {}};
+}
+
+bool isComputing(std::string_view op)
+{
+    return !isConstant(op) && !isIdentity(op);
+}
+
 /// The test that a fault's `only` stands for.
 std::function<bool(NodeId)> narrowingOf(const LuaValue& only, Rewriter& rewriter, GraphId graphId)
 {
@@ -91,14 +103,30 @@ std::function<bool(NodeId)> narrowingOf(const LuaValue& only, Rewriter& rewriter
     if (word == "controlled")
         return [&](NodeId id) { return !graph.controls(id).empty(); };
     if (word == "computed")
-        return [&](NodeId id) { return !isConstant(graph[id].op) && !isIdentity(graph[id].op); };
+        return [&](NodeId id) { return isComputing(graph[id].op); };
+    if (word == "unusual-rank") {
+        return [&, graphId](NodeId id) {
+            const auto isUnusual = [&](Port port) {
+                const int rank = rewriter.analysedFacts(graphId, port).shape.rank();
+                return rank < 2 || rank > 4;
+            };
+            return (isUnusual({id, 0}) || isUnusual(graph.input(id, 0))) && isComputing(graph[id].op);
+        };
+    }
+    if (word == "short") {
+        return [&, graphId](NodeId id) {
+            const Tensor* value = rewriter.analysedFacts(graphId, {id, 0}).constant;
+            return value != nullptr && value->storedCount() != value->shape.elementCount();
+        };
+    }
     if (word == "non-float") {
         return [&](NodeId id) {
             const DType* type = graph[id].attrs[isConstant(graph[id].op) ? "dtype" : "T"].type();
             return type == nullptr || !isFloat(*type);
         };
     }
-    throw ScriptError("a fault can be only for ends, controlled, computed or non-float nodes, not for " + word);
+    throw ScriptError(
+        "a fault can be only for ends, controlled, computed, unusual-rank, short or non-float nodes, not for " + word);
 }
 
 int isAmong(lua_State* lua)
@@ -189,11 +217,16 @@ std::vector<NodeId> LoadedScript::nodesWhere(const LuaValue& declared, GraphId g
     const LuaValue where = declared["where"];
     const std::function<bool(NodeId)> isCandidate = narrowingOf(declared["only"], m_run.rewriter, graphId);
     const GraphEditor& graph = m_run.rewriter.graph(graphId);
-    std::set<std::string, std::less<>> names;
-    std::istringstream words(declared["ops"].string());
-    for (std::string word; words >> word;)
-        names.insert(word);
+    const auto beside = wordsOf(declared["beside"]);
+    if (!beside.empty() && graph.withOp([&](std::string_view op) { return beside.contains(op); }).empty())
+        return {};
+    const auto names = wordsOf(declared["ops"]);
     const bool takesAll = names.empty() || names.contains("*");
+    // Most nodes are constants and their reads, and their op rules them out without a look at each.
+    const bool needsComputing = isOneOf(declared["only"].stringOr(""), {"computed", "unusual-rank"});
+    const auto takes = [&](std::string_view op) {
+        return (takesAll || names.contains(op)) && (!needsComputing || isComputing(op));
+    };
     const std::size_t mostArguments = mostArgumentsOf(where);
     const int top = lua_gettop(m_lua);
     NodeId node = kNoNode;
@@ -212,7 +245,7 @@ std::vector<NodeId> LoadedScript::nodesWhere(const LuaValue& declared, GraphId g
         holds = lua_toboolean(m_lua, -1) != 0;
     };
     std::vector<NodeId> nodes;
-    for (const NodeId id : graph.withOp([&](std::string_view op) { return takesAll || names.contains(op); })) {
+    for (const NodeId id : graph.withOp(takes)) {
         throwIfStopped();
         node = id;
         holds = true;

@@ -7,7 +7,7 @@ local lib = host.exports.lib
 
 local RULE_KEYS = "exact condition loss automatic match where help "
 local rewrite_keys = lib.set(RULE_KEYS .. "name dtypes becomes")
-local fault_keys = lib.set(RULE_KEYS .. "group ops only cause fix repairs unsupported severity runtime_message")
+local fault_keys = lib.set(RULE_KEYS .. "group ops only beside cause fix repairs unsupported severity runtime_message")
 
 rewrite_keys[1] = true
 host.rules = {}
@@ -33,8 +33,8 @@ local function declare_fault(names, declared)
   check_keys(names, declared, fault_keys)
   if type(declared.match) ~= "function" and type(declared.ops) ~= "string" or type(declared.cause) ~= "string" then
     host.fail("the fault " .. names .. " needs a function `match` or a text `ops`, and a text `cause`")
-  elseif declared.only and not declared.ops then
-    host.fail("the fault " .. names .. " has `only`, which goes with `ops`")
+  elseif (declared.only or declared.beside) and not declared.ops then
+    host.fail(("the fault %s has `%s`, which goes with `ops`"):format(names, declared.only and "only" or "beside"))
   end
   for name in names:gmatch("%S+") do
     add_rule({ name = name, is_fault = true, ops = declared.ops and lib.set(declared.ops) }, declared)
@@ -228,6 +228,15 @@ local function dry_run(work, ...)
   return type(outcome) == "table" and outcome.reason or error(outcome, 0)
 end
 
+local function has_any_op(graph, ops)
+  for op in ops:gmatch("%S+") do
+    if #graph:nodes(op) > 0 then
+      return true
+    end
+  end
+  return false
+end
+
 local function why_not(rule, node)
   local declared = rule.declared
   local reason = patterns_of(rule) and host.why_no_match(rule.patterns, node)
@@ -237,6 +246,8 @@ local function why_not(rule, node)
     return ("it is for %s, and not for %s"):format(rule.op or declared.ops, node.op)
   elseif not host.is_among(node, declared.only) then
     return ("it has only = %q, which leaves out %s"):format(declared.only, node.name)
+  elseif declared.beside and not has_any_op(node.graph, declared.beside) then
+    return ("it has beside = %q, and the graph has no such op"):format(declared.beside)
   elseif host.binding_at(rule, node) then
     return nil
   end

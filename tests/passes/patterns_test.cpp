@@ -183,9 +183,11 @@ TEST(Pattern, SaysWhyItDoesNotMatch)
 TEST(Rule, WithoutAPatternSaysWhyItDoesNotMatch)
 {
     const std::string rules = R"(fault "last" { ops = "Relu", only = "ends", cause = "" }
+                                 fault "padded" { ops = "Relu", beside = "Pad", cause = "" }
                                  rewrite "Neg" { dtypes = { "int32" }, function(x) return x end })";
     const std::string sketch = kVector + "r = Relu(x) \n n = Neg(r) \n y = Abs(n)";
     EXPECT_THAT(explained(rules, sketch, "r"), HasSubstr("only = \"ends\", which leaves out r"));
+    EXPECT_THAT(explained(rules, sketch, "r"), HasSubstr("beside = \"Pad\", and the graph has no such op"));
     EXPECT_THAT(explained(rules, sketch, "n"), HasSubstr("Neg matches, but declines: n takes float32"));
     EXPECT_THAT(explained(rules, sketch, "y"), HasSubstr("Neg does not match: it is for Neg, and not for Abs"));
 }

@@ -90,6 +90,23 @@ TEST(Fault, LooksOnlyAtTheKindOfNodeThatItNames)
     EXPECT_EQ(printed("computed"), "x\na\ny\n");
 }
 
+TEST(Fault, CanBeNarrowedByRankByStoredValuesAndByOtherOps)
+{
+    const std::string sketch = R"(x = Placeholder() {dtype: float32, shape: [2,2]}
+                                  whole = Const() {shape: [1], values: [4]}
+                                  short = Const() {dtype: float32, shape: [2,2], values: 1}
+                                  a = Add(x, short)
+                                  flat = Reshape(a, whole))";
+    const auto printed = [&](std::string_view fields) {
+        constexpr auto kRule = R"(fault "f" {{ {}, cause = "", fix = function() print(this) end }})";
+        return rewrite(fmt::format(kRule, fields), sketch).printed;
+    };
+    EXPECT_EQ(printed("ops = 'Const Add Reshape', only = 'unusual-rank'"), "flat\n");
+    EXPECT_EQ(printed("ops = '*', only = 'short'"), "short\n");
+    EXPECT_EQ(printed("ops = 'Add', beside = 'Pad Reshape'"), "a\n");
+    EXPECT_EQ(printed("ops = 'Add', beside = 'Pad'"), "");
+}
+
 /// The arithmetic of each is held against the real runtime in tests/runtime/tf2/test_rewrites.py.
 TEST(BuiltInRewrites, LeaveNoneOfTheirOpAndNoFault)
 {

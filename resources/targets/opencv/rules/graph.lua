@@ -83,7 +83,7 @@ form "opencv-input-cast" {
 
 form "opencv-tensor-rank" {
   ops = "*",
-  only = "computed",
+  only = "unusual-rank",
   where = function()
     local result = this:output(0)
     local rank = result.rank
@@ -115,6 +115,7 @@ form "opencv-input-as-output" {
 
 form "opencv-short-constant" {
   ops = "Const",
+  only = "short",
   where = function()
     local value = this:output(0)
     local stored = value.stored

@@ -71,6 +71,7 @@ end
 
 form "openvino-dropped-axis-fusion" {
   ops = "Div Mul RealDiv Sub",
+  beside = "Max Mean Sum",
   where = function(x, y) return lacks_inner_axis(y, x) or lacks_inner_axis(x, y) end,
   cause = "OpenVINO can fuse a reduction without keep_dims as if it had kept its axis",
   help = "The fix adds the leading axes that broadcasting implies, so that nothing is fused.",

@@ -44,6 +44,7 @@ doubt "openvino-empty-mean" (lib.faults.empty_mean("OpenVINO"))
 
 doubt "openvino-dilated-groups" {
   ops = "Conv2D",
+  beside = "SpaceToBatchND",
   where = function(x, kernel)
     local channels = (x.shape or {})[4] or -1
     -- A Conv1D is a Conv2D on one more axis.

@@ -88,7 +88,7 @@ fault "lone-erf" {
 
 form "tflite-tensor-rank" {
   ops = "*",
-  only = "computed",
+  only = "unusual-rank",
   where = function(x)
     local rank = x and x.rank or 0
     return rank > 5 and this.op ~= "Reshape" and (rank > 6 or this.op ~= "Transpose")
@@ -123,6 +123,7 @@ form "tflite-unary-einsum" {
 
 form "tflite-pad-before-convolution" {
   ops = "Conv2D DepthwiseConv2dNative",
+  beside = "Pad",
   where = function(x)
     return lib.producer(x).op == "Pad" and this:attr("padding") == "SAME" and this:attr("data_format") == "NHWC"
   end,

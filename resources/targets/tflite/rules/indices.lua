@@ -170,6 +170,7 @@ form "tflite-empty-slice-output" {
 
 form "tflite-empty-branch-output" {
   ops = "Identity",
+  beside = "If StatelessIf",
   where = function(x)
     return x.node:is("if") and x.rank > 0 and not lib.is_static(x.shape) and lib.is_fetched(this:output(0))
       and lib.may_be_none(x)

@@ -5,7 +5,8 @@ local form = lib.fault_group("tflite-form")
 form "tflite-long-stride" {
   ops = "Conv2D DepthwiseConv2dNative",
   where = function(x, kernel)
-    return lib.least_same_padding(this, x, kernel) < 0 and lib.product(kernel.shape, 1, 2) > 1
+    return this:attr("padding") == "SAME" and lib.product(this:attr("strides") or {}) > 1
+      and lib.least_same_padding(this, x, kernel) < 0 and lib.product(kernel.shape, 1, 2) > 1
   end,
   cause = "XNNPACK computes a {op} with SAME padding wrongly where the stride is longer than the kernel",
   help = "SAME then works out a negative padding. `spell-out-padding` writes the padding that TensorFlow uses.",
