@@ -1,5 +1,6 @@
 #include "analysis/graph_index.h"
 
+#include "analysis/fetch_ahead.h"
 #include "analysis/op_lookup.h"
 #include "base/parallel.h"
 #include "model/layer.h"
@@ -51,6 +52,7 @@ GraphIndex GraphIndex::withOps(const OpLookup& ops) const
         if (part == 0)
             return index.typeOutputs(false, nullptr);
         for (NodeId id = 0; id < idLimit(); ++id) {
+            fetchAhead(m_graph.nodes, id);
             index.appendExpectedTypes(id, inputs(id).size(), index.m_expectedTypes);
             index.m_expectedTypes.close();
         }
@@ -95,6 +97,7 @@ void GraphIndex::indexNodes(std::span<const NodeId> nodes, const OpLookup& ops)
         if (part == 0)
             return indexOps(nodes, ops);
         for (const NodeId id : nodes) {
+            fetchAhead(m_graph.nodes, id);
             if ((*this)[id].isAddressable() && !m_names.add(id, m_graph.nodes))
                 m_hasDuplicates = true;
         }
@@ -108,6 +111,7 @@ void GraphIndex::indexOps(std::span<const NodeId> nodes, const OpLookup& ops)
     m_isAnnotated.resize(idLimit());
     std::array<std::unordered_map<std::string_view, int>, 2> numbersOfOps;
     for (const NodeId id : nodes) {
+        fetchAhead(m_graph.nodes, id);
         const Node& node = (*this)[id];
         const bool isOperation = node.role == NodeRole::Operation;
         const auto [entry, isNew] =
@@ -203,6 +207,7 @@ void GraphIndex::resolveInputsOf(NodeId id, const GraphIndex* earlier, Edges& ed
         append(controls.items, earlier->controls(id));
         append(expected.items, earlier->expectedTypes(id));
     } else if (node != nullptr) {
+        fetchAhead(m_graph.nodes, id);
         for (const Input& input : node->inputs) {
             const NodeId control = input.isControl() ? find(input.node) : kNoNode;
             if (control != kNoNode) {
@@ -281,6 +286,8 @@ void GraphIndex::typeOutputs(bool declaresPorts, const GraphIndex* earlier)
         return isDeclared && fits;
     };
     for (NodeId id = 0; id < idLimit(); ++id) {
+        if (!m_isUpdate)
+            fetchAhead(m_graph.nodes, id);
         const Node* node = m_graph.nodes.find(id);
         if (node != nullptr && !m_isTouched[id] && earlier->hasKnownOutputs(id)) {
             std::ranges::copy(earlier->outputTypes(id), std::back_inserter(types));

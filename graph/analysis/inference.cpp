@@ -1,6 +1,7 @@
 #include "analysis/inference.h"
 
 #include "analysis/effects.h"
+#include "analysis/fetch_ahead.h"
 #include "base/stop.h"
 #include "ops/op_kinds.h"
 #include "ops/op_table.h"
@@ -147,19 +148,6 @@ std::vector<bool> nodesToInfer(const GraphIndex& index, EarlierInference earlier
     for (const StaleNote& note : earlier.inference->staleNotes)
         isDue[note.tensor.node] = true;
     return isDue;
-}
-
-/// The order of inference jumps about in memory, and would mostly wait for it. As a call, GCC drops this as pure.
-[[gnu::always_inline]] inline void fetchAhead(const GraphIndex& index, std::span<const NodeId> coming)
-{
-    constexpr std::size_t kLead = 4;
-    if (coming.size() <= 2 * kLead)
-        return;
-    const Node& later = index[coming[2 * kLead]];
-    __builtin_prefetch(&later.op);
-    __builtin_prefetch(&later.attrs);
-    for (const Attribute& attribute : index[coming[kLead]].attrs)
-        __builtin_prefetch(&attribute);
 }
 
 /// Optimistic: a tensor counts for nothing until a run could reach it, and a Merge only ever widens.
@@ -321,8 +309,9 @@ Inference inferAsImporter(const GraphIndex& index, const InferenceSetup& setup, 
     NodeEvaluator evaluator(index, setup, setup.settings);
     std::vector<TensorFacts> outputs;
     for (const NodeId& id : index.order()) {
-        if (earlier.index == nullptr)
-            fetchAhead(index, {&id, std::to_address(index.order().end())});
+        if (const std::span coming(&id, std::to_address(index.order().end()));
+            earlier.index == nullptr && coming.size() > 8)
+            fetchAhead(&index[coming[4]], &index[coming[8]]);
         if (!isDue[id]) {
             std::ranges::copy(earlierFacts(id), result.facts.begin() + std::max(index.tensorNumber({id, 0}), 0));
             continue;
