@@ -110,11 +110,11 @@ bool Document::setTarget(const std::string& name)
     return m_library->targets().find(name).map([this](const TargetPtr& found) { setTarget(found); }).has_value();
 }
 
-void Document::addTarget(const std::string& name, Runtimes runtimes)
+void Document::addTarget(const std::string& name, const Runtimes& runtimes)
 {
     if (!m_queue.isIdle())
         return m_queue.enqueue(Work::Reading, [=, this] { addTarget(name, runtimes); });
-    const auto add = [name, runtimes, library = m_library](const BackgroundJob::Stop& stop) mutable {
+    const auto add = [name, runtimes = runtimes, library = m_library](const BackgroundJob::Stop& stop) mutable {
         runtimes.stop = &stop;
         return addTargetFromPython(library->targets(), name, runtimes);
     };

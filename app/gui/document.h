@@ -59,7 +59,7 @@ public:
     void setTarget(const TargetPtr& target);
     /// Does nothing, and returns false, for a name that the library does not have.
     bool setTarget(const std::string& name);
-    void addTarget(const std::string& name, Runtimes runtimes);
+    void addTarget(const std::string& name, const Runtimes& runtimes);
     /// Reads the user's passes and targets again.
     void reloadLibrary();
     void tryInputShape(const std::string& input, const Shape& shape);

@@ -141,8 +141,10 @@ void DocumentOutput::saveCheckpoint(const fs::path& prefix)
     m_document.queue().run(Work::Saving, "Saving", write, [this](const Saved& written) { emit saved(written); });
 }
 
-void DocumentOutput::writeText(const fs::path& path, const std::function<Result<std::string>()>& make)
+void DocumentOutput::saveText(const fs::path& path, const std::function<Result<std::string>()>& make)
 {
+    if (!m_document.queue().isIdle())
+        return m_document.queue().enqueue(Work::Saving, [=, this] { saveText(path, make); });
     const auto write = [path, make, present = m_document.diagnosis(),
                         later = m_document.laterSources()](const BackgroundJob::Stop& stop) {
         return make().and_then([&](std::string content) -> Result<Saved> {
@@ -159,12 +161,7 @@ void DocumentOutput::writeText(const fs::path& path, const std::function<Result<
 void DocumentOutput::saveRecipe(const fs::path& path)
 {
     m_document.queue().enqueue(
-        Work::Saving, [=, this] { writeText(path, [steps = m_document.recipe()] { return encodeRecipe(steps); }); });
-}
-
-void DocumentOutput::savePicture(const fs::path& path, const std::function<Result<std::string>()>& make)
-{
-    m_document.queue().enqueue(Work::Saving, [=, this] { writeText(path, make); });
+        Work::Saving, [=, this] { saveText(path, [steps = m_document.recipe()] { return encodeRecipe(steps); }); });
 }
 
 } // namespace gm

@@ -37,7 +37,7 @@ public:
     /// With the keys that the graph asks for.
     void saveCheckpoint(const std::filesystem::path& prefix);
     /// `make` runs on the worker.
-    void savePicture(const std::filesystem::path& path, const std::function<Result<std::string>()>& make);
+    void saveText(const std::filesystem::path& path, const std::function<Result<std::string>()>& make);
 
 signals:
     void saved(const gm::Saved& saved);
@@ -47,7 +47,6 @@ private:
     void saveModel(const OutputFiles& files);
     /// On the present state.
     void startJob(JobRequest request, const QString& activity);
-    void writeText(const std::filesystem::path& path, const std::function<Result<std::string>()>& make);
 
     Document& m_document;
 };

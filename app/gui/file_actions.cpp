@@ -248,7 +248,7 @@ void FileActions::exportPicture(const Canvas& canvas)
             !confirms(m_window, "Export a picture", toQtPath(path) + " exists. Replace it?", QMessageBox::Yes))
             return;
     }
-    m_output.savePicture(
+    m_output.saveText(
         path,
         [extension = path.extension(), picture = canvas.picture(), theme = canvas.theme()]() -> Result<std::string> {
             if (extension == ".dot")

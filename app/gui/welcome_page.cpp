@@ -1,7 +1,6 @@
 #include "gui/page_parts.h"
 
 #include "gui/samples.h"
-#include "support/qt_text.h"
 #include "support/widgets.h"
 
 #include <QCommandLinkButton>

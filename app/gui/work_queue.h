@@ -68,7 +68,8 @@ void WorkQueue::run(Kind kind, const QString& activity, Task task, const Finish&
 {
     m_kind = kind;
     m_job.start(
-        [task, kind, activity](const BackgroundJob::Stop& stop) mutable -> std::invoke_result_t<Task, decltype(stop)> {
+        [task = std::move(task), kind,
+         activity](const BackgroundJob::Stop& stop) mutable -> std::invoke_result_t<Task, decltype(stop)> {
             try {
                 // A save chooses by itself where it can end.
                 const StopScope scope(kind == Kind::Saving ? nullptr : &stop);

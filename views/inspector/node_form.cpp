@@ -145,14 +145,10 @@ private:
             const Step& step = entry.first;
             return step.name == "rename" || (step.name == "rename-in-signature" && step.arguments.size() == 2);
         });
-        std::vector<Step> steps;
-        m_applied.clear();
-        for (auto& [step, name] : asked) {
-            steps.push_back(std::move(step));
-            m_applied << name;
-        }
-        if (!steps.empty())
-            emit m_hub.editsRequested(steps);
+        const std::vector<QString> names = mapped(asked, &std::pair<Step, QString>::second);
+        m_applied = {names.begin(), names.end()};
+        if (!asked.empty())
+            emit m_hub.editsRequested(mapped(asked, &std::pair<Step, QString>::first));
     }
 
     /// Beside the field whose step has failed.

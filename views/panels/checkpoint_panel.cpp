@@ -102,18 +102,18 @@ private:
             m_wantedKeys.push_back(wanted);
         };
         for (const WantedKey& wanted : matching.wanted) {
-            const auto pair = matching.pairs.find(wanted.key);
-            const auto candidates = matching.candidates.find(wanted.key);
-            if (pair == matching.pairs.end()) {
-                const bool hasAny = candidates != matching.candidates.end() && !candidates->second->empty();
+            const auto* pair = findIn(matching.pairs, wanted.key);
+            if (pair == nullptr) {
+                const auto candidates = valueOr(findIn(matching.candidates, wanted.key));
                 addRow(wanted.key, {wanted.dtype, wanted.shape}, "",
-                       hasAny ? "could be " + joinFirst(*candidates->second, 6) : "", checkpoint() != nullptr);
+                       candidates && !candidates->empty() ? "could be " + joinFirst(*candidates, 6) : "",
+                       checkpoint() != nullptr);
                 continue;
             }
-            const StoredTensor& stored = checkpoint()->tensors.at(pair->second.stored);
+            const StoredTensor& stored = checkpoint()->tensors.at(pair->stored);
             const bool isFaulty = !fits(wanted, stored);
-            addRow(wanted.key, {wanted.dtype, wanted.shape}, pair->second.stored,
-                   isFaulty ? "but that is " + toString(TensorFacts{stored.dtype, stored.shape}) : pair->second.rule,
+            addRow(wanted.key, {wanted.dtype, wanted.shape}, pair->stored,
+                   isFaulty ? "but that is " + toString(TensorFacts{stored.dtype, stored.shape}) : pair->rule,
                    isFaulty);
         }
         for (const std::string& key : matching.unused)

@@ -1,7 +1,7 @@
 #include "picture/faults.h"
 
 #include "analysis/calls.h"
-#include "base/containers.h"
+#include "analysis/reachability.h"
 #include "picture/call_tree.h"
 
 namespace gm {
@@ -46,15 +46,14 @@ std::map<NodeId, FaultCount> faultsInCallees(const Analysis& analysis, const Fin
     const CallTree calls(analysis);
     const GraphIndex& index = analysis.graph(graph).index;
     for (const NodeId node : index.ids()) {
-        std::set<GraphId> seen;
-        for (std::vector<GraphId> open = functionsUsedBy(index[node], analysis.ops()); !open.empty();) {
-            const GraphId function = takeLast(open);
-            if (!seen.insert(function).second)
-                continue;
+        const std::vector<GraphId> called = functionsUsedBy(index[node], analysis.ops());
+        if (called.empty())
+            continue;
+        reachedFrom(called, calls.callees.size(), [&](GraphId function, std::vector<GraphId>& open) {
             append(open, calls.callees[function]);
             if (const FaultCount* found = findIn(inGraphs, function))
                 counts[node].add(found->severity, found->count);
-        }
+        });
     }
     return counts;
 }

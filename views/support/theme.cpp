@@ -27,16 +27,9 @@ QIcon paintedIcon(const std::function<void(QPainter&)>& paint)
 Theme Theme::current()
 {
     Theme theme{.isDark = QGuiApplication::palette().window().color().lightness() < 128};
-    theme.background = theme.of(kBackgroundColor);
-    theme.surface = theme.of(kSurfaceColor);
-    theme.text = theme.of(kTextColor);
-    theme.faintText = theme.of(kFaintTextColor);
-    theme.line = theme.of(kLineColor);
-    theme.accent = theme.of(kAccentColor);
-    theme.titleFont = QGuiApplication::font();
+    theme.titleFont = theme.smallFont = QGuiApplication::font();
     theme.titleFont.setPixelSize(12);
     theme.titleFont.setBold(true);
-    theme.smallFont = QGuiApplication::font();
     theme.smallFont.setPixelSize(11);
     return theme;
 }

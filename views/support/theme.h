@@ -24,12 +24,12 @@ struct Theme {
     }
 
     bool isDark = false;
-    QColor background;
-    QColor surface;
-    QColor text;
-    QColor faintText;
-    QColor line;
-    QColor accent;
+    QColor background = of(kBackgroundColor);
+    QColor surface = of(kSurfaceColor);
+    QColor text = of(kTextColor);
+    QColor faintText = of(kFaintTextColor);
+    QColor line = of(kLineColor);
+    QColor accent = of(kAccentColor);
     QFont titleFont;
     QFont smallFont;
 };
