@@ -39,7 +39,8 @@ struct LayoutEvidence {
 
     void addTranspose(GraphPort image, const Shape& shape, GraphPort result, const Numbers& given)
     {
-        if (!std::ranges::is_permutation(given, kSameAxes))
+        // One that moves the batch leaves no image.
+        if (!std::ranges::is_permutation(given, kSameAxes) || given.front() != 0)
             return;
         AxisMap order{};
         std::ranges::copy(given, order.begin());

@@ -10,8 +10,10 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import tensorflow as tf
 
+from chains import Chain
 from consumers import HERE, SCRIPTS, Consumer, operands_of, save
 from edge_control import CASES
 from networks import Network
@@ -32,7 +34,20 @@ def in_branch(form):
                                    lambda: form(*(tf.reverse(x, [-1]) for x in inputs)))
 
 
-WRAPPERS = {"main": lambda form: form, "call": in_call, "branch": in_branch}
+def layer(x):
+    """It changes no finite value, and gives the consumers something to fuse with, and transposes to move."""
+    if x.dtype != tf.float32 or x.shape.rank not in (2, 3, 4) or not x.shape[-1]:
+        return x
+    kernel = tf.constant(np.eye(x.shape[-1], dtype="f").reshape((1,) * (x.shape.rank - 2) + (x.shape[-1],) * 2))
+    return x @ kernel if x.shape.rank == 2 else tf.nn.convolution(x, kernel)
+
+
+WRAPPERS = {
+    "main": lambda form: form, "call": in_call, "branch": in_branch,
+    "head": lambda form: lambda *inputs: layer(form(*inputs)),
+    "middle": lambda form: lambda *inputs: layer(form(*map(layer, inputs))),
+    "tail": lambda form: lambda *inputs: form(*map(layer, inputs)),
+}
 
 
 def models(options):
@@ -41,6 +56,9 @@ def models(options):
     for seed in range(options.first, options.first + options.count):
         network = Network(seed)
         yield "network %d" % seed, network, network.feeds, None
+    for seed in range(options.first, options.first + options.chains):
+        chain = Chain(seed)
+        yield "chain %d" % seed, chain, chain.feeds, None
     chosen = [name for name in CASES if options.edges is not None and re.search(options.edges, name)]
     yield from ((name, *CASES[name]) for name in chosen[options.first % options.every::options.every])
 
@@ -82,8 +100,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("targets", nargs="+", choices=SCRIPTS)
     parser.add_argument("--ops", nargs="*", default=[], help="run each op on these dtypes")
-    parser.add_argument("--first", type=int, default=0, help="the seed of the first network")
-    parser.add_argument("--count", type=int, default=0)
+    parser.add_argument("--first", type=int, default=0, help="the seed of the first network or chain")
+    parser.add_argument("--count", type=int, default=0, help="of random networks")
+    parser.add_argument("--chains", type=int, default=0, metavar="COUNT", help="of random chains of moving ops")
     parser.add_argument("--edges", nargs="?", const="", metavar="PATTERN",
                         help="run the cases of extreme values and rare attributes, or those whose names match")
     parser.add_argument("--every", type=int, default=1, help="of the edge cases, take each Nth, from --first on")
