@@ -40,6 +40,53 @@ function lib.fault_at_infinity(declare, name, rule)
   }
 end
 
+-- The nodes that compute its operands, other than weights and scalars.
+function lib.producers_of(node)
+  local nodes = {}
+  for _, input in ipairs(node:inputs()) do
+    for _, origin in ipairs(input.rank ~= 0 and not lib.is_weight(input) and lib.origins(input) or {}) do
+      table.insert(nodes, origin.node)
+    end
+  end
+  return nodes
+end
+
+function lib.consumers_of(node)
+  local nodes = {}
+  for _, output in ipairs(node:outputs()) do
+    for _, use in ipairs((lib.consumers(output))) do
+      table.insert(nodes, use.node)
+    end
+  end
+  return nodes
+end
+
+-- Returns a test of a node: whether a wanted one lies among its `neighbours`, or theirs as far as `passes` holds.
+function lib.reaches(neighbours, passes, is_wanted)
+  local known = {}
+  return function(start)
+    local came_from = { [start] = false }
+    local last = lib.search({ start }, function(node, visit)
+      for _, other in ipairs(neighbours(node)) do
+        if is_wanted(other) or known[other] and passes(other) then
+          return node
+        elseif known[other] == nil and came_from[other] == nil and passes(other) then
+          came_from[other] = node
+          visit(other)
+        end
+      end
+    end)
+    -- The answer holds for all that the search has passed, which keeps the work linear.
+    for node in pairs(last and {} or came_from) do
+      known[node] = false
+    end
+    while last do
+      known[last], last = true, came_from[last]
+    end
+    return known[start]
+  end
+end
+
 -- Each takes the consumer's name, and returns the fields of a rule.
 lib.faults = {}
 

@@ -92,3 +92,32 @@ layer("Conv3D, on SpaceToBatchND", lambda x: tf.nn.convolution(x, noise(2, 2, 2,
 layer("A layer norm of Keras 2 on the input", lambda x: tf.nn.conv2d(tf.reshape(v1.nn.fused_batch_norm(
     tf.reshape(x, [1, 24, 5, 1]), tf.ones(24), tf.zeros(24), tf.zeros(24), tf.ones(24), data_format="NCHW",
     is_training=False)[0], x.shape), noise(2, 2, 5, 2), 1, "VALID"), noise(1, 4, 6, 5))
+
+# Right by themselves, and wrong beside another op.
+IMAGES, STACKS = noise(2, 5, 4, 6), noise(3, 2, 4)
+
+
+def convolved(x):
+    return tf.nn.conv2d(x, noise(1, 1, x.shape[-1], 3), 1, "SAME")
+
+
+def rotated(x):
+    return tf.transpose(x, [2, 0, 1])
+
+
+for name, form in {
+        "Tile": lambda x: tf.tile(convolved(x), [1, 2, 1, 1]),
+        "GatherV2 with batch_dims": lambda x: tf.gather(convolved(x), [[1, 0], [3, 3]], batch_dims=1),
+        "GatherV2 of one row": lambda x: convolved(tf.gather(x, [1], axis=2)),
+        "SpaceToBatchND": lambda x: tf.transpose(tf.space_to_batch(x, [2], [[1, 2]]), [1, 0, 2, 3]),
+        "ConcatV2 along -4": lambda x: convolved(tf.concat([convolved(x), tf.tanh(convolved(x))], -4))}.items():
+    layer("Beside images, " + name, form, IMAGES)
+for name, form in {"Sub": lambda x: 1 - x, "Sub of a Sigmoid": lambda x: 1 - tf.sigmoid(x * 2),
+                   "RealDiv": lambda x: 2 / (x + 9), "Reciprocal": lambda x: tf.math.reciprocal(x + 9)}.items():
+    layer("Behind a Transpose, " + name, lambda x, form=form: form(rotated(x)), STACKS)
+layer("Mean, behind a new axis", lambda x: tf.reduce_mean(tf.expand_dims(x, -1), 0, True), STACKS)
+layer("PReLU, of larger slopes", lambda x: tf.nn.relu(x) - noise(2, 3, 2, 4) * tf.nn.relu(-x), STACKS)
+layer("GatherV2, one batched index", lambda x: tf.gather(x, [[3]], axis=1, batch_dims=1), IMAGES[:1])
+layer("GatherV2, one batched and fed index", lambda x, y: tf.gather(x, y, batch_dims=1), IMAGES[:1], np.int32([3]))
+layer("Roll, of int64", lambda x: tf.roll(x, 1, np.int64(1)), STACKS)
+layer("SplitV, of int64", lambda x: tf.split(x, np.int64([1, 3]), 2)[1], STACKS)

@@ -45,9 +45,11 @@ local function mark_output(graph, node)
 end
 
 function repair(graph, node, finding)
+  local name = node.name
   if finding.check == "opencv-nchw-input" then
     mark_input(node:output(0))
   else
     mark_output(graph, node)
   end
+  print(name .. " is NCHW, so OpenCV has it as TensorFlow does.")
 end

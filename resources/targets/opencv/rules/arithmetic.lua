@@ -170,8 +170,8 @@ form "opencv-unequal-batches" {
       and batch_source(x) ~= batch_source(y)
   end,
   cause = "OpenCV does not broadcast a batch of 1, so feed the inputs of this {op} with the same batch size",
-  help = "It refuses other feeds, which TensorFlow takes. For an input that always has a batch of 1, give the shapes of "
-    .. "all inputs with `--input-shape`: the repair then repeats it.",
+  help = "It refuses other feeds, which TensorFlow takes. For an input that always has a batch of 1, give the shapes "
+    .. "of all inputs with `--input-shape`: the repair then repeats it.",
   runtime_message = "inputs[0][0] == inputs[i][0]",
   severity = "warning",
 }

@@ -20,7 +20,7 @@ function importer.transposes_by(node, order)
   return node.op == "Transpose" and lib.equal(node:input(1).values, order)
 end
 
--- Whether it comes from a Transpose to NCHW on which nothing computes. The importer then leaves the image as it holds it.
+-- Whether it comes from a Transpose to NCHW on which nothing computes. The importer then moves no axis.
 function importer.gives_nchw(image)
   local function computes(use) return not importer.transposes_by(use.node, importer.TO_LAST) end
   return importer.transposes_by(lib.producer(image), importer.TO_FIRST)

@@ -53,7 +53,7 @@ float_form "opencv-concat-operands" {
     local x, axis = parts[1], (table.remove(parts).values or {})[1]
     local constants = #lib.filter(parts, is_constant)
     local joins_matrices = x.rank == 2 and (axis == -1 or axis == 0 or axis == 1 and importer.keeps_layout(x))
-    return constants < #parts and (constants > 0 or x.rank ~= 4 and not joins_matrices)
+    return constants < #parts and (constants > 0 or not (x.rank == 4 and axis ~= -4 or joins_matrices))
   end,
   help = "Only computed images and matrices are known to work. The fix concatenates matrices, and adds each constant "
     .. "to a gap that it pads in.",
@@ -102,9 +102,10 @@ end
 
 float_form "opencv-split" {
   ops = "Split",
-  where = function(_, x)
+  where = function(axis, x)
     local is_fetched = lib.any(this:outputs(), function(part) return select(2, lib.takers(part)) end)
-    return not is_constant(x) and (x.rank ~= 4 or this:attr("num_split") == 1 or is_fetched)
+    return not is_constant(x)
+      and (x.rank ~= 4 or this:attr("num_split") == 1 or is_fetched or equal(axis.values, { -4 }))
   end,
   help = "Only an image whose parts go to other layers is known to work. The fix takes each part with a Slice.",
   fix = function(axis, x) return parts_of(x, lib.values(axis)[1]) end,

@@ -107,3 +107,14 @@ form "openvino-gelu-fusion" {
   severity = "unknown",
   fix = function(x) return -Tanh(-x) end,
 }
+
+form "openvino-prelu-broadcast" {
+  match = function(x, slopes) return slopes * Relu(-x) end,
+  where = function(x, slopes)
+    return lib.is_weight(slopes) and x.shape and not lib.equal(x.shape, this:output(0).shape)
+  end,
+  cause = "OpenVINO can fuse a PReLU whose slopes have more elements than its input, and then does not broadcast it",
+  help = "The fix writes Minimum(x, 0) for the negative part, so that nothing is fused.",
+  severity = "unknown",
+  fix = function(x, slopes) return -(slopes * Minimum(x, 0)) end,
+}

@@ -32,12 +32,62 @@ doubt "openvino-computed-index" {
   end,
 }
 
+doubt "openvino-single-batched-index" {
+  ops = "GatherV2",
+  where = function(_, indices)
+    return this:attr("batch_dims") ~= 0 and lib.is_static(indices.shape) and lib.product(indices.shape) == 1
+  end,
+  cause = "OpenVINO can crash in a GatherV2 with batch_dims that takes a single index",
+  help = "With a batch of 1, the fix needs no batch_dims.",
+  fix = function(x, indices, axis)
+    local batch_dims = this:attr("batch_dims")
+    local own_sizes = { table.unpack(indices.shape, batch_dims + (batch_dims < 0 and indices.rank or 0) + 1) }
+    return GatherV2(x, Reshape(indices, Constant(own_sizes, "int32", { #own_sizes })), axis)
+  end,
+}
+
 doubt "openvino-no-axes" {
   ops = "All Any Max Mean Min Prod Sum",
   where = function(x, axes) return x.rank > 0 and lib.equal(axes.shape, { 0 }) end,
   cause = "OpenVINO can fail on a {op} over no axes",
   help = "It changes nothing, and the fix leaves it out.",
   fix = function(x) return x end,
+}
+
+local function adds_axes(node)
+  local x = node:input(0)
+  return (node:is("reshape") or node.op == "StridedSlice" or node.op == "Pack" and #node:inputs() == 1)
+    and x.rank < node:output(0).rank and not lib.is_weight(x)
+end
+
+local follows_new_axis = lib.reaches(lib.producers_of, function(node) return node.op == "Transpose" end, adds_axes)
+
+doubt "openvino-reduction-behind-new-axis" {
+  ops = "All Any EuclideanNorm Max Mean Min Prod Sum",
+  where = function(x, axes)
+    if not this:attr("keep_dims") or x.rank < 2 then
+      return false
+    end
+    local first = x.rank
+    for _, axis in ipairs(axes.values or { 0 }) do
+      first = math.min(first, axis % x.rank)
+    end
+    local is_moved = lib.origin(x).node.op == "Transpose"
+    return lib.contains({ table.unpack(x.shape, is_moved and 1 or first + 2) }, 1) and follows_new_axis(this)
+  end,
+  cause = "OpenVINO can misplace an axis of size 1 that is added just before a {op} with keep_dims",
+  help = "The fix reduces without keep_dims, and reshapes.",
+  fix = function(x, axes)
+    local is_kept = {}
+    for position = 1, x.rank do
+      is_kept[position] = 1
+    end
+    for _, axis in ipairs(lib.values(axes)) do
+      is_kept[axis % x.rank + 1] = 0
+    end
+    local kept = Constant(is_kept, "int32")
+    return Reshape(this:add(this.op, { x, axes }, { Tidx = axes.dtype }), Shape(x) * kept + (1 - kept))
+  end,
 }
 
 doubt "openvino-empty-mean" (lib.faults.empty_mean("OpenVINO"))

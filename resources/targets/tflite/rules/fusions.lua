@@ -192,6 +192,42 @@ form "tflite-einsum-axes" {
   end,
 }
 
+-- The converter moves a Transpose behind these.
+local takes_transpose = lib.set("Add AddN AddV2 BiasAdd Cast Ceil ClipByValue Div Exp Floor FusedBatchNorm "
+  .. "FusedBatchNormV3 Inv Mul Neg Pow RealDiv Reciprocal Relu Relu6 Rint Round Sigmoid Sqrt Square Sub Tanh")
+
+local function is_activation(node)
+  return (node.op == "Maximum" or node.op == "Minimum") and lib.any(node:inputs(), lib.is_weight)
+end
+
+local function keeps_shape(node)
+  return (node:is("reshape") or node:is("slice") or node.op == "BroadcastTo" or node.op == "Tile")
+    and lib.equal(node:input(0).shape, node:output(0).shape)
+end
+
+local follows_transpose = lib.reaches(lib.producers_of, function(node)
+  return takes_transpose[node.op] or is_activation(node) or keeps_shape(node)
+end, function(node)
+  return node.op == "Transpose" or node.op == "Einsum" or (node:attr("data_format") or ""):find("^NC")
+end)
+
+form "tflite-swapped-operands" {
+  ops = "Div DivNoNan Inv RealDiv Reciprocal Sub TruncateDiv Xdivy",
+  where = function(c, x) return (not x or lib.is_weight(c) and not lib.is_weight(x)) and follows_transpose(this) end,
+  cause = "The converter can swap the operands of a {op}, and compute x - c for c - x or x / c for c / x, "
+    .. "where x comes from a Transpose",
+  help = "It moves the Transpose behind the arithmetic. The fix writes x * -1 + c, or divides by Maximum(x, x).",
+  severity = "unknown",
+  fix = function(c, x)
+    if not x then
+      return 1 / Maximum(c, c)
+    elseif this.op == "Sub" then
+      return x * -1 + c
+    end
+    return this:add(this.op, { c, Maximum(x, x) })
+  end,
+}
+
 local function divides_alike(divisor)
   local values = lib.constant_values(divisor)
   return values and not lib.any(values, function(value) return value % 1 ~= 0 and not lib.is_power_of_two(value) end)

@@ -173,10 +173,49 @@ form "tflite-grouped-conv3d" {
   repairs = { "split-grouped-convolutions" },
 }
 
+form "tflite-block-axes" {
+  ops = "BatchToSpaceND SpaceToBatchND",
+  where = function(x, blocks)
+    return x.rank > 4 or x.rank > 0 and blocks.rank == 1 and blocks.shape[1] ~= x.rank - 2
+  end,
+  cause = "TensorFlow Lite can refuse a {op} unless it has three or four axes, and a block size for each but the "
+    .. "first and the last",
+  severity = "unknown",
+  help = "The fix reshapes the axes behind the blocks to one.",
+  fix = function(x, blocks, margins)
+    local sizes, result = lib.values(blocks), this:output(0)
+    if #sizes > 2 then
+      decline(this.name .. " has blocks along more than two axes")
+    end
+    local function flat(shape) return { -1, table.unpack(shape, 2, #sizes + 1) } end
+    local joined = lib.append(flat(lib.sizes(x, -1)), { lib.product(x.shape, #sizes + 2) })
+    local wanted = lib.append(flat(lib.sizes(result, -1)), { table.unpack(result.shape, #sizes + 2) })
+    if not lib.is_static({ table.unpack(x.shape, 2) }) then
+      decline("the shape of " .. x.name .. " is not known; give the shapes of the model's inputs")
+    end
+    return Reshape(this:add(this.op, { Reshape(x, joined), blocks, margins }, lib.attrs(this)), wanted)
+  end,
+}
+
+form "tflite-int64-split-sizes" {
+  ops = "SplitV",
+  where = function(_, sizes) return sizes.dtype == "int64" end,
+  cause = "TensorFlow Lite has SplitV only with size_splits of int32",
+  help = "The fix casts them.",
+  fix = function(_, sizes)
+    this:set_input(1, Cast(sizes, "int32"))
+    this:set_attr("Tlen", "int32")
+  end,
+}
+
 form "tflite-computed-roll" {
   ops = "Roll",
-  where = function(x, distances) return not lib.is_weight(distances) or not lib.is_static(x.shape) end,
-  cause = "TensorFlow Lite has Roll only for a constant shift and a static shape",
+  where = function(x, distances, axes)
+    return not lib.is_weight(distances) or not lib.is_static(x.shape) or distances.dtype ~= "int32"
+      or axes.dtype ~= "int32"
+  end,
+  cause = "TensorFlow Lite is right about Roll only with a static shape, and constant shifts and axes of int32",
+  severity = "unknown",
   help = "The fix gathers the elements in their new order.",
   fix = function(x, distances, axes)
     for position, axis in ipairs(lib.values(axes)) do

@@ -1,0 +1,96 @@
+-- OpenVINO puts each op on images between transposes, and then moves those and the model's own through other ops until
+-- they cancel. It gets some of these moves wrong.
+
+local doubt = lib.fault_group("openvino-form", { severity = "unknown" })
+
+local takes_images = lib.set("AdjustContrastv2 CropAndResize DepthToSpace ExtractImagePatches LRN SpaceToDepth")
+
+local function has_transposes(node)
+  return node.op == "Transpose" or takes_images[node.op] or node:attr("data_format") == "NCHW"
+    or node:is("convolution") or node:is("pool") or node:is("batch_norm") or node:is("resize")
+end
+
+local function long_axes(x) return lib.filter(x.shape, function(size) return size ~= 1 end) end
+
+-- A transpose passes a Reshape only if that merely adds or drops axes of size 1.
+local function passes_transposes(node)
+  if node.op ~= "Reshape" then
+    return not (node:is("matrix_product") or node:is("measure") or node:is("tensor_list") or node:is("tensor_array"))
+  end
+  local x, result = node:input(0), node:output(0)
+  return node:producer(1).op ~= "Shape"
+    and (not (x.shape and result.shape) or lib.equal(long_axes(x), long_axes(result)))
+end
+
+local function moves_batch(node)
+  if node.op == "Transpose" then
+    return (node:input(1).values or {})[1] ~= 0
+  end
+  local result = node:output(0)
+  return result and result.rank > 0 and passes_transposes(node) and lib.any(node:inputs(), function(x)
+    local is_broadcast = node:is("elementwise") and not lib.is_weight(x)
+    return x.rank > 0 and x.rank ~= result.rank
+      and (is_broadcast or x == node:input(0) and not lib.is_weight(x) and x.shape[1] ~= result.shape[1])
+  end)
+end
+
+local function follows(is_wanted) return lib.reaches(lib.producers_of, passes_transposes, is_wanted) end
+local function precedes(is_wanted) return lib.reaches(lib.consumers_of, passes_transposes, is_wanted) end
+
+local follows_transpose, precedes_transpose = follows(has_transposes), precedes(has_transposes)
+local follows_moved_batch, precedes_moved_batch = follows(moves_batch), precedes(moves_batch)
+local precedes_far_move = precedes(function(node)
+  return node.op == "Transpose" and moves_batch(node) and not lib.equal(node:input(1).values, { 1, 0, 2 })
+end)
+
+-- No transpose passes these two, and OpenVINO drops them once it has moved the transposes.
+local function barrier(x)
+  return Reshape(Reshape(x, { -1 }), Shape(x))
+end
+
+local function between_barriers(x, ...)
+  return barrier(this:add(this.op, { lib.is_weight(x) and x or barrier(x), ... }, lib.attrs(this)))
+end
+
+local HELP = "The fix puts it between Reshape nodes that change nothing, which no transpose passes."
+
+doubt "openvino-transposed-tile" {
+  ops = "Tile",
+  where = function(x, multiples)
+    local counts = multiples.values
+    return x.rank ~= 1 and x.rank ~= 2 and follows_transpose(this)
+      and (not counts or lib.any(counts, function(count) return count ~= counts[1] end))
+  end,
+  cause = "OpenVINO can repeat the wrong axes in a Tile behind a Transpose or an op on images",
+  help = HELP,
+  fix = between_barriers,
+}
+
+doubt "openvino-transposed-blocks" {
+  ops = "BatchToSpaceND SpaceToBatchND",
+  where = function()
+    return follows_transpose(this) and follows_moved_batch(this)
+      or precedes_transpose(this) and precedes_moved_batch(this)
+  end,
+  cause = "OpenVINO can take another axis for the batch in a {op} beside a Transpose that moves the batch",
+  help = HELP,
+  fix = between_barriers,
+}
+
+doubt "openvino-transposed-gather" {
+  ops = "Gather GatherV2 ResourceGather",
+  where = function(_, indices, axis)
+    if (this:attr("batch_dims") or 0) ~= 0 then
+      return follows_transpose(this) or precedes_transpose(this)
+    elseif indices.rank == 0 or indices.rank == 1 and indices.shape[1] ~= 1 then
+      return false
+    end
+    -- It is right about an embedding, with a batch of any size, that stays in front or goes behind the time axis.
+    local is_embedding = (not axis or lib.equal(axis.values, { 0 }))
+      and not lib.contains({ table.unpack(indices.shape or {}, 2) }, 1)
+    return precedes_transpose(this) and (not is_embedding or precedes_far_move(this))
+  end,
+  cause = "OpenVINO can misplace the axes of a {op} beside a Transpose or an op on images",
+  help = HELP,
+  fix = between_barriers,
+}
