@@ -101,6 +101,10 @@ def convolved(x):
     return tf.nn.conv2d(x, noise(1, 1, x.shape[-1], 3), 1, "SAME")
 
 
+def beside_its_features(x):
+    return tf.concat([tf.reshape(each, [1, -1]) for each in (convolved(x), x)], 1)
+
+
 def rotated(x):
     return tf.transpose(x, [2, 0, 1])
 
@@ -110,6 +114,10 @@ for name, form in {
         "GatherV2 with batch_dims": lambda x: tf.gather(convolved(x), [[1, 0], [3, 3]], batch_dims=1),
         "GatherV2 of one row": lambda x: convolved(tf.gather(x, [1], axis=2)),
         "SpaceToBatchND": lambda x: tf.transpose(tf.space_to_batch(x, [2], [[1, 2]]), [1, 0, 2, 3]),
+        "a padded 1x1 stride": lambda x: tf.nn.conv2d(
+            tf.pad(convolved(x), [[0, 0], [1, 1], [1, 1], [0, 0]]), noise(1, 1, 3, 4), 2, "VALID"),
+        "a shared part": lambda x: beside_its_features(tf.tanh(x)),
+        "a scalar bias": lambda x: tf.nn.conv2d_transpose(x, noise(3, 3, 2, 6), [2, 10, 8, 2], 2) + 0.5,
         "ConcatV2 along -4": lambda x: convolved(tf.concat([convolved(x), tf.tanh(convolved(x))], -4))}.items():
     layer("Beside images, " + name, form, IMAGES)
 for name, form in {"Sub": lambda x: 1 - x, "Sub of a Sigmoid": lambda x: 1 - tf.sigmoid(x * 2),
@@ -119,5 +127,6 @@ layer("Mean, behind a new axis", lambda x: tf.reduce_mean(tf.expand_dims(x, -1),
 layer("PReLU, of larger slopes", lambda x: tf.nn.relu(x) - noise(2, 3, 2, 4) * tf.nn.relu(-x), STACKS)
 layer("GatherV2, one batched index", lambda x: tf.gather(x, [[3]], axis=1, batch_dims=1), IMAGES[:1])
 layer("GatherV2, one batched and fed index", lambda x, y: tf.gather(x, y, batch_dims=1), IMAGES[:1], np.int32([3]))
+layer("BatchToSpaceND, of a matrix", lambda x: tf.batch_to_space(x[:, 1:], [2], [[1, 0]]), noise(2, 6))
 layer("Roll, of int64", lambda x: tf.roll(x, 1, np.int64(1)), STACKS)
 layer("SplitV, of int64", lambda x: tf.split(x, np.int64([1, 3]), 2)[1], STACKS)

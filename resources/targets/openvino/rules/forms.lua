@@ -123,6 +123,37 @@ form "openvino-explicit-depthwise-padding" {
   repairs = { "spell-out-padding" },
 }
 
+form "openvino-padded-pointwise-stride" {
+  ops = "Conv2D",
+  where = function(x, kernel)
+    return lib.product(kernel.shape or { 0, 0 }, 1, 2) == 1 and lib.product(this:attr("strides")) > 1
+      and (lib.producer(x):is("pad") or this:attr("padding") == "EXPLICIT")
+  end,
+  cause = "OpenVINO can move the stride of a padded 1×1 convolution to the layer before it, and then pads too much",
+  help = "The fix takes the strides in a StridedSlice.",
+  severity = "unknown",
+  fix = function(x, kernel)
+    local attrs, zeros = lib.attrs(this), { 0, 0, 0, 0 }
+    if attrs.padding == "EXPLICIT" then
+      x = Pad(x, Constant(attrs.explicit_paddings, "int32", { 4, 2 }))
+    end
+    x = StridedSlice(x, zeros, zeros, attrs.strides, { begin_mask = 15, end_mask = 15 })
+    attrs.strides, attrs.padding, attrs.explicit_paddings = { 1, 1, 1, 1 }, "VALID", nil
+    return Conv2D(x, kernel, attrs)
+  end,
+}
+
+form "openvino-blocks-of-matrix" {
+  ops = "BatchToSpaceND",
+  where = function(x) return x.rank == 2 end,
+  cause = "OpenVINO can refuse a BatchToSpaceND of two axes",
+  help = "The fix adds an axis of size 1, and drops it again.",
+  severity = "unknown",
+  fix = function(x, ...)
+    return Squeeze(this:add(this.op, { ExpandDims(x, -1), ... }, lib.attrs(this)), { squeeze_dims = { 2 } })
+  end,
+}
+
 form "openvino-conv3d-stride" (lib.faults.conv3d_stride("OpenVINO"))
 
 fault "open-rank" {

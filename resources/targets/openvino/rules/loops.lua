@@ -49,7 +49,7 @@ form "openvino-partly-written-list" {
 form "openvino-loop-in-branch" {
   ops = "LoopCond",
   where = function()
-    return lib.any(this:loop().enters, function(enter)
+    return this:loop() and lib.any(this:loop().enters, function(enter)
       local source = enter:producer(0)
       return source and source.is_guarded and not source:loop()
     end)

@@ -3,7 +3,8 @@
 
 local doubt = lib.fault_group("openvino-form", { severity = "unknown" })
 
-local takes_images = lib.set("AdjustContrastv2 CropAndResize DepthToSpace ExtractImagePatches LRN SpaceToDepth")
+local takes_images = lib.set("AdjustContrastv2 Conv2DBackpropInput Conv3DBackpropInputV2 CropAndResize DepthToSpace "
+  .. "ExtractImagePatches LRN SpaceToDepth")
 
 local function has_transposes(node)
   return node.op == "Transpose" or takes_images[node.op] or node:attr("data_format") == "NCHW"
@@ -93,4 +94,51 @@ doubt "openvino-transposed-gather" {
   cause = "OpenVINO can misplace the axes of a {op} beside a Transpose or an op on images",
   help = HELP,
   fix = between_barriers,
+}
+
+local function is_view(node)
+  return node:is("reshape") or node.op == "SpaceToBatchND"
+end
+
+local feeds_images = lib.reaches(lib.consumers_of, is_view, has_transposes)
+
+-- Whether an op on images also takes the tensor, or the one that it is a Reshape of.
+local function is_shared_with_images(part)
+  local node = lib.origin(part).node
+  while node:is("reshape") and not feeds_images(node) and #lib.producers_of(node) > 0 do
+    node = lib.origin(node:input(0)).node
+  end
+  return not lib.is_weight(part) and feeds_images(node)
+end
+
+-- Where all axes in front are 1, the parts are computed right into the result.
+local function parts_in_place(...)
+  local parts, result = { ... }, this:output(0)
+  local axis = this.op == "Pack" and this:attr("axis") or (table.remove(parts).values or {})[1] or 0
+  for position = 1, result.rank > 0 and axis % result.rank or 0 do
+    if result.shape[position] > 1 then
+      return {}
+    end
+  end
+  local positions = {}
+  for position = 2, #parts do
+    local part = parts[position]
+    if (this.op == "Pack" or lib.origin(part).node:is("reshape")) and is_shared_with_images(part) then
+      table.insert(positions, position)
+    end
+  end
+  return positions
+end
+
+doubt "openvino-shared-concat-part" {
+  ops = "ConcatV2 Pack",
+  where = function(x, ...) return x.dtype == "float32" and #parts_in_place(x, ...) > 0 end,
+  cause = "OpenVINO can have an op on images read other memory, where a {op} takes the same tensor, reshaped",
+  help = "The fix joins a copy, Maximum(x, x).",
+  fix = function(...)
+    for _, position in ipairs(parts_in_place(...)) do
+      local part = this:input(position - 1)
+      this:set_input(position - 1, Maximum(part, part))
+    end
+  end,
 }

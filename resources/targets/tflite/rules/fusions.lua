@@ -228,6 +228,27 @@ form "tflite-swapped-operands" {
   end,
 }
 
+form "tflite-scalar-bias" {
+  ops = "Add AddV2 Sub",
+  where = function(x, y)
+    local bias, image = y, x
+    if lib.is_weight(x) then
+      bias, image = x, y
+    end
+    return lib.origin(image).node.op == "Conv2DBackpropInput" and lib.is_weight(bias)
+      and lib.product(bias.shape or {}) == 1 and (image.shape or {})[4] ~= 1
+  end,
+  cause = "The converter can take a single number for the bias of a Conv2DBackpropInput, which then fails",
+  help = "The fix repeats the number for each channel.",
+  runtime_message = "NumElements(bias) != SizeOfDimension(weights, 0)",
+  severity = "unknown",
+  fix = function(x)
+    local side = lib.is_weight(x) and 0 or 1
+    local channels = lib.sizes(lib.origin(this:input(1 - side)).node:input(1))[3]
+    this:set_input(side, this:input(side) * Constant(1, x.dtype, { channels }))
+  end,
+}
+
 local function divides_alike(divisor)
   local values = lib.constant_values(divisor)
   return values and not lib.any(values, function(value) return value % 1 ~= 0 and not lib.is_power_of_two(value) end)
