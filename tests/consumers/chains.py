@@ -76,7 +76,8 @@ class Chain(Network):
 
     def blocking(self, x):
         return self.pick(lambda: tf.space_to_batch(x, self.tensor([2]), [[(x.shape + [0])[1] % 2, 2]]),
-                         lambda: tf.batch_to_space(x, [2], self.tensor([[1, 0]])))()
+                         lambda: tf.batch_to_space(x, [2], self.tensor([[1, 0]])),
+                         lambda: tf.space_to_batch(x, [2, 2], [[x.shape[1] % 2, 0], [0, x.shape[2] % 2]]))()
 
     def joining(self, x):
         other = self.pick(tf.tanh(x), self.weights(*x.shape))

@@ -114,6 +114,8 @@ for name, form in {
         "GatherV2 with batch_dims": lambda x: tf.gather(convolved(x), [[1, 0], [3, 3]], batch_dims=1),
         "GatherV2 of one row": lambda x: convolved(tf.gather(x, [1], axis=2)),
         "SpaceToBatchND": lambda x: tf.transpose(tf.space_to_batch(x, [2], [[1, 2]]), [1, 0, 2, 3]),
+        "a dilated convolution": lambda x: tf.nn.atrous_conv2d(
+            tf.transpose(x, [0, 2, 1, 3]), noise(3, 3, 6, 2), 2, "SAME"),
         "a padded 1x1 stride": lambda x: tf.nn.conv2d(
             tf.pad(convolved(x), [[0, 0], [1, 1], [1, 1], [0, 0]]), noise(1, 1, 3, 4), 2, "VALID"),
         "a shared part": lambda x: beside_its_features(tf.tanh(x)),
@@ -128,5 +130,6 @@ layer("PReLU, of larger slopes", lambda x: tf.nn.relu(x) - noise(2, 3, 2, 4) * t
 layer("GatherV2, one batched index", lambda x: tf.gather(x, [[3]], axis=1, batch_dims=1), IMAGES[:1])
 layer("GatherV2, one batched and fed index", lambda x, y: tf.gather(x, y, batch_dims=1), IMAGES[:1], np.int32([3]))
 layer("BatchToSpaceND, of a matrix", lambda x: tf.batch_to_space(x[:, 1:], [2], [[1, 0]]), noise(2, 6))
+layer("SpaceToBatchND, of one column", lambda x: tf.space_to_batch(x, [2, 2], [[0, 0], [0, 1]]), noise(3, 4, 1, 5))
 layer("Roll, of int64", lambda x: tf.roll(x, 1, np.int64(1)), STACKS)
 layer("SplitV, of int64", lambda x: tf.split(x, np.int64([1, 3]), 2)[1], STACKS)

@@ -143,6 +143,29 @@ form "openvino-padded-pointwise-stride" {
   end,
 }
 
+form "openvino-block-of-padding" {
+  ops = "SpaceToBatchND",
+  where = function(x, blocks)
+    for position, block in ipairs(blocks.values or {}) do
+      local size = (x.shape or {})[position + 1] or -1
+      if size > 0 and size < block then
+        return true
+      end
+    end
+  end,
+  cause = "OpenVINO can compute a SpaceToBatchND wrongly on an axis that is shorter than its block",
+  help = "As in a convolution whose dilation exceeds the image. The fix pads beforehand.",
+  severity = "unknown",
+  fix = function(x, blocks, paddings)
+    local margins = lib.append({ 0, 0 }, lib.values(paddings))
+    for position = #margins + 1, 2 * x.rank do
+      margins[position] = 0
+    end
+    local padded = Pad(x, Constant(margins, "int32", { x.rank, 2 }))
+    return this:add(this.op, { padded, blocks, Constant(0, paddings.dtype, paddings.shape) }, lib.attrs(this))
+  end,
+}
+
 form "openvino-blocks-of-matrix" {
   ops = "BatchToSpaceND",
   where = function(x) return x.rank == 2 end,

@@ -32,16 +32,21 @@ doubt "openvino-computed-index" {
   end,
 }
 
-doubt "openvino-single-batched-index" {
+local function batch_axes(indices)
+  local batch_dims = this:attr("batch_dims")
+  return batch_dims + (batch_dims < 0 and indices.rank or 0)
+end
+
+doubt "openvino-gather-of-one-batch" {
   ops = "GatherV2",
   where = function(_, indices)
-    return this:attr("batch_dims") ~= 0 and lib.is_static(indices.shape) and lib.product(indices.shape) == 1
+    local count = batch_axes(indices)
+    return count > 0 and lib.is_static(indices.shape) and lib.product(indices.shape, 1, count) == 1
   end,
-  cause = "OpenVINO can crash in a GatherV2 with batch_dims that takes a single index",
-  help = "With a batch of 1, the fix needs no batch_dims.",
+  cause = "OpenVINO can crash in a GatherV2 with batch_dims and a batch of 1",
+  help = "With such a batch, the fix needs no batch_dims.",
   fix = function(x, indices, axis)
-    local batch_dims = this:attr("batch_dims")
-    local own_sizes = { table.unpack(indices.shape, batch_dims + (batch_dims < 0 and indices.rank or 0) + 1) }
+    local own_sizes = { table.unpack(indices.shape, batch_axes(indices) + 1) }
     return GatherV2(x, Reshape(indices, Constant(own_sizes, "int32", { #own_sizes })), axis)
   end,
 }

@@ -16,7 +16,8 @@ local function long_axes(x) return lib.filter(x.shape, function(size) return siz
 -- A transpose passes a Reshape only if that merely adds or drops axes of size 1.
 local function passes_transposes(node)
   if node.op ~= "Reshape" then
-    return not (node:is("matrix_product") or node:is("measure") or node:is("tensor_list") or node:is("tensor_array"))
+    return not (node:is("matrix_product") or node:is("convolution") or node:is("pool") or node:is("measure")
+      or node:is("tensor_list") or node:is("tensor_array"))
   end
   local x, result = node:input(0), node:output(0)
   return node:producer(1).op ~= "Shape"
@@ -40,6 +41,17 @@ local function precedes(is_wanted) return lib.reaches(lib.consumers_of, passes_t
 
 local follows_transpose, precedes_transpose = follows(has_transposes), precedes(has_transposes)
 local follows_moved_batch, precedes_moved_batch = follows(moves_batch), precedes(moves_batch)
+
+-- A test for a Transpose that may swap rows and columns. One by `harmless` does not, unless it is joined with another.
+local function swaps_axes(harmless, meets_another)
+  return function(node)
+    return node.op == "Transpose" and node:input(0).rank ~= 3
+      and (not lib.equal(node:input(1).values, harmless) or meets_another(node))
+  end
+end
+
+local follows_swap = follows(swaps_axes({ 0, 2, 3, 1 }, follows_transpose))
+local precedes_swap = precedes(swaps_axes({ 0, 3, 1, 2 }, precedes_transpose))
 local precedes_far_move = precedes(function(node)
   return node.op == "Transpose" and moves_batch(node) and not lib.equal(node:input(1).values, { 1, 0, 2 })
 end)
@@ -67,15 +79,28 @@ doubt "openvino-transposed-tile" {
   fix = between_barriers,
 }
 
+local function has_blocks_of_channels() return (this:input(1).shape or {})[1] == this:input(0).rank - 1 end
+
+local function is_disturbed_before()
+  return follows_transpose(this) and (has_blocks_of_channels() or follows_moved_batch(this)) or follows_swap(this)
+end
+
+local function is_disturbed_after()
+  return precedes_transpose(this) and (has_blocks_of_channels() or precedes_moved_batch(this)) or precedes_swap(this)
+end
+
 doubt "openvino-transposed-blocks" {
   ops = "BatchToSpaceND SpaceToBatchND",
-  where = function()
-    return follows_transpose(this) and follows_moved_batch(this)
-      or precedes_transpose(this) and precedes_moved_batch(this)
-  end,
-  cause = "OpenVINO can take another axis for the batch in a {op} beside a Transpose that moves the batch",
+  where = function() return is_disturbed_before() or is_disturbed_after() end,
+  cause = "OpenVINO can mix up the blocks of a {op}, as in a dilated convolution, beside a Transpose that moves the "
+    .. "batch or swaps rows and columns",
   help = HELP,
-  fix = between_barriers,
+  -- No barrier goes between it and its convolution, with which it is fused.
+  fix = function(x, ...)
+    local has_barrier_after = is_disturbed_after()
+    local result = this:add(this.op, { is_disturbed_before() and barrier(x) or x, ... }, lib.attrs(this))
+    return has_barrier_after and barrier(result) or result
+  end,
 }
 
 doubt "openvino-transposed-gather" {
