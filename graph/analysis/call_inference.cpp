@@ -111,7 +111,7 @@ private:
 
         Inference inference = inferWith(function, arguments);
         const GraphIndex& index = m_graphs[function]->index;
-        const Tensors results = mapped(nodesWithRole(index.graph(), NodeRole::Result), [&](NodeId result) {
+        Tensors results = mapped(nodesWithRole(index.graph(), NodeRole::Result), [&](NodeId result) {
             const int tensor = index.tensorNumber(index.input(result, 0));
             return tensor < 0 ? TensorFacts() : inference.facts[tensor];
         });

@@ -14,7 +14,7 @@ namespace gm {
 template <typename Range, typename Test>
 auto* findIf(Range&& items, Test test)
 {
-    const auto found = std::ranges::find_if(items, test);
+    const auto found = std::ranges::find_if(items, std::move(test));
     return found != std::ranges::end(items) ? &*found : nullptr;
 }
 
@@ -35,7 +35,7 @@ auto* findIn(Map& map, const Key& key)
 
 /// For the results of these, and of the accessors of Attr.
 template <typename T>
-T valueOr(const T* value, std::type_identity_t<T> fallback = {})
+T valueOr(const T* value, const std::type_identity_t<T>& fallback = {})
 {
     return value != nullptr ? *value : fallback;
 }

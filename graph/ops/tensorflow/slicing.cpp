@@ -225,8 +225,9 @@ void foldWhere(OpContext& context)
 {
     context.demand(context.takesRealNumbers());
     const Elements conditions(context, 0);
-    const Dim count =
-        std::ranges::count_if(std::views::iota(Dim{0}, conditions.size()), [&](Dim at) { return conditions[at] != 0; });
+    Dim count = 0;
+    for (Dim at = 0; at < conditions.size(); ++at)
+        count += conditions[at] != 0 ? 1 : 0;
     context.setShape(0, context.outputShape().withDim(0, count));
     Results places(context);
     Dim next = 0;

@@ -109,7 +109,7 @@ DType narrowerOf(DType own, DType original)
 std::vector<Port> counterpartsOf(const Analysis& model, const std::vector<Port>& outputs, const Analysis& original)
 {
     const std::map<Port, Port> byKey = pairsByKey(model, original, &ModelInterface::Signature::outputs);
-    const std::vector<Port> named = mapped(outputs, [&](Port port) {
+    std::vector<Port> named = mapped(outputs, [&](Port port) {
         return valueOr(findIn(byKey, port), tensorNamed(original, tensorName(model.main().index, port)));
     });
     for (const std::vector<Port>& others :

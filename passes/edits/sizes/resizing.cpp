@@ -113,7 +113,7 @@ private:
 
     NodeBuilder beside(GraphId graph, NodeId id)
     {
-        GraphEditor& editor = m_rewriter.graph(graph);
+        const GraphEditor& editor = m_rewriter.graph(graph);
         const std::vector<NodeId> controls = editor.controls(id);
         const Port anchor =
             editor.inputs(id).empty() && !controls.empty() ? Port{controls.front(), 0} : editor.input(id, 0);
