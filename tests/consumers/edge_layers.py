@@ -278,3 +278,35 @@ for part in (0, 1):
 for count in (1, 2, 7):
     layer("LinSpace, of %d" % count, lambda x, n=count: R.LinSpace(start=x[0, 0], stop=x[1, 1], num=n), ROWS)
 layer("LinSpace, constant", lambda x: x * R.LinSpace(start=-1.0, stop=1.0, num=tf.shape(x)[1]), ROWS)
+
+IMAGES, STACKS = noise(2, 5, 4, 6), noise(3, 2, 4)
+layer("GatherV2, one batched index", lambda x: tf.gather(x, [[3]], axis=1, batch_dims=1), IMAGES[:1])
+layer("GatherV2, one batched and fed index", lambda x, y: tf.gather(x, y, batch_dims=1), IMAGES[:1], np.int32([3]))
+layer("BatchToSpaceND, of a matrix", lambda x: tf.batch_to_space(x[:, 1:], [2], [[1, 0]]), noise(2, 6))
+layer("SpaceToBatchND, of one column", lambda x: tf.space_to_batch(x, [2, 2], [[0, 0], [0, 1]]), noise(3, 4, 1, 5))
+layer("ResizeNearestNeighbor, of labels", lambda x: R.ResizeNearestNeighbor(images=x, size=[7, 9]),
+      np.int32(IMAGES * 1e8))
+layer("Roll, of int64", lambda x: tf.roll(x, 1, np.int64(1)), STACKS)
+layer("SplitV, of int64", lambda x: tf.split(x, np.int64([1, 3]), 2)[1], STACKS)
+
+for window, stride, padding in itertools.product([(2, 2), (3, 2)], (1, 2), ("SAME", "VALID")):
+    name, pool = "%s by %d, %s" % (window, stride, padding), dict(strides=stride, padding=padding)
+    for op, form in {"MaxPool3D": tf.nn.max_pool3d, "AvgPool3D": tf.nn.avg_pool3d}.items():
+        layer("%s, %s" % (op, name), lambda x, w=window, form=form, pool=pool: form(x, (*w, 3), **pool),
+              noise(2, 5, 4, 6, 3))
+    for with_batch in (False, True):
+        layer("MaxPoolWithArgmax, %s, with ties, batch %s" % (name, with_batch),
+              lambda x, w=window, pool=pool, with_batch=with_batch: tf.nn.max_pool_with_argmax(
+                  x, w, include_batch_in_index=with_batch, **pool)[1], np.round(IMAGES))
+
+
+def combined(boxes, scores, **options):
+    results = tf.image.combined_non_max_suppression(boxes, scores, **options)
+    return tf.concat([tf.reshape(tf.cast(each, "float32"), [2, -1]) for each in results], 1)
+
+
+for variants, most, total, lowest in itertools.product((1, 3), (2, 20), (4, 50), (-9.0, 0.8, 9.0)):
+    options = dict(max_output_size_per_class=most, max_total_size=total, iou_threshold=0.2, score_threshold=lowest,
+                   pad_per_class=variants == 3, clip_boxes=most == 2)
+    layer("CombinedNonMaxSuppression, %d boxes a place, %d and %d above %s" % (variants, most, total, lowest),
+          lambda x, y, options=options: combined(x, y, **options), noise(2, 9, variants, 4), noise(2, 9, 3))

@@ -15,7 +15,7 @@ import tensorflow as tf
 
 from chains import Chain
 from consumers import HERE, SCRIPTS, Consumer, operands_of, save
-from edge_control import CASES
+from edge_neighbours import CASES
 from networks import Network
 from op_forms import FORMS
 

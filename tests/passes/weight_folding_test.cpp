@@ -34,6 +34,19 @@ TEST(FoldWeights, ComputesChainsAndBroadcasts)
     EXPECT_EQ(folded("c = MatMul(w, w) {transpose_b: true}"), "float32 [2,2] {273, 17472, 17472, 1118208}");
 }
 
+TEST(FoldWeights, ComparesSingleStringsUnlessOneCanBeFed)
+{
+    const std::string phases = R"(
+        test  = Const() {dtype: string, shape: [], values: ["test"]}
+        train = Const() {dtype: string, shape: [], values: ["train"]}
+        phase = PlaceholderWithDefault(test) {dtype: string, shape: []}
+    )";
+    EXPECT_EQ(folded(phases + "c = Equal(test, train)"), "bool [] {false}");
+    EXPECT_EQ(folded(phases + "c = Equal(train, train)"), "bool [] {true}");
+    EXPECT_EQ(folded(phases + "c = NotEqual(test, train)"), "bool [] {true}");
+    EXPECT_EQ(folded(phases + "c = Equal(phase, train)"), "not folded");
+}
+
 TEST(FoldWeights, MovesElements)
 {
     EXPECT_EQ(folded(integers("order", "[1, 0]") + "c = Transpose(w, order)"),

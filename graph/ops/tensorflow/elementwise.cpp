@@ -106,6 +106,21 @@ void cast(OpContext& context)
         convert(context);
 }
 
+/// The row of a test for equality, which also compares two single strings, such as a phase and "train".
+OpRow alsoOfStrings(OpRow row, bool ifEqual)
+{
+    row.rule = [ofNumbers = row.rule, ifEqual](OpContext& context) {
+        const std::array sides{context.input(0).constant, context.input(1).constant};
+        const auto isText = [](const Tensor* x) { return x != nullptr && x->shape.rank() == 0 && !x->strings.empty(); };
+        if (!std::ranges::all_of(sides, isText))
+            return ofNumbers(context);
+        keepShape(context);
+        if (context.wantsValues(0))
+            Results(context).set(0, (sides[0]->strings == sides[1]->strings) == ifEqual ? 1 : 0);
+    };
+    return row;
+}
+
 void foldAddN(OpContext& context)
 {
     context.demand(context.takesRealNumbers());
@@ -229,8 +244,8 @@ void addExactOps(OpTable& ops)
     ops.add("LessEqual", exact([](auto x, auto y) { return x <= y; }), Comparison);
     ops.add("Greater", exact([](auto x, auto y) { return x > y; }), Comparison);
     ops.add("GreaterEqual", exact([](auto x, auto y) { return x >= y; }), Comparison);
-    ops.add("Equal", exact([](auto x, auto y) { return x == y; }), Comparison | Commutative);
-    ops.add("NotEqual", exact([](auto x, auto y) { return x != y; }), Comparison | Commutative);
+    ops.add("Equal", alsoOfStrings(exact([](auto x, auto y) { return x == y; }), true), Comparison | Commutative);
+    ops.add("NotEqual", alsoOfStrings(exact([](auto x, auto y) { return x != y; }), false), Comparison | Commutative);
     ops.add("LogicalNot", exactOnIntegers([](Whole x) { return x == 0; }), Logical);
     ops.add("LogicalAnd BitwiseAnd", exactOnIntegers([](Whole x, Whole y) { return x & y; }), Commutative | Logical);
     ops.add("LogicalOr BitwiseOr", exactOnIntegers([](Whole x, Whole y) { return x | y; }), Commutative | Logical);

@@ -1,6 +1,6 @@
 pass = {
   name = "decompose-indexing", title = "Decompose ops that pick and scatter",
-  summary = "Decompose CropAndResize, LinSpace, SegmentSum and the older suppressions into simpler ops.",
+  summary = "Decompose CropAndResize, LinSpace, SegmentSum and some suppressions into simpler ops.",
   exactness = "exact",
   automatic = true,
   findings_only = true,
@@ -79,4 +79,50 @@ end }
 rewrite "LinSpace" { dtypes = floats, function(start, stop, count)
   local steps = Cast(count, "int32")
   return Cast(Range(0, steps, 1), start.dtype) * ((stop - start) / Cast(Maximum(steps - 1, 1), start.dtype)) + start
+end }
+
+-- The best `total` of what a suppression for each class leaves of one image. Empty places hold zeros. As in TensorFlow's
+-- kernel, a place that a class leaves empty has the score and the class -1, and so comes before a lower score.
+local function best_of_classes(boxes, scores, sizes, most, total, overlap, lowest)
+  local chosen, kept, counts = {}, {}, {}
+  for class = 0, sizes.classes - 1 do
+    local own_scores, variant = GatherV2(scores, class, 1), sizes.variants > 1 and class or 0
+    local places, count = NonMaxSuppressionV4(GatherV2(boxes, variant, 1), own_scores, most, overlap, lowest,
+      { pad_to_max_output_size = true })
+    local is_taken = Less(Range(0, most, 1), count)
+    places = SelectV2(is_taken, places, Constant(0, "int32"))
+    table.insert(chosen, SelectV2(is_taken, places * sizes.variants + variant, Constant(-1, "int32")))
+    table.insert(kept, SelectV2(is_taken, GatherV2(own_scores, places, 0), -1))
+    table.insert(counts, count)
+  end
+  local best, order = TopKV2(Reshape(Pack(kept), { -1 }), total)
+  local count = Minimum(Sum(Pack(counts), { 0 }), total)
+  local is_taken = Less(Range(0, total, 1), count)
+  local places = GatherV2(Reshape(Pack(chosen), { -1 }), order, 0)
+  local corners, has_box = GatherV2(Reshape(boxes, { -1, 4 }), Maximum(places, 0), 0), GreaterEqual(places, 0)
+  if this:attr("clip_boxes") then
+    corners = Maximum(Minimum(corners, 1), 0)
+  end
+  return SelectV2(Reshape(is_taken & has_box, { -1, 1 }), corners, 0), SelectV2(is_taken, best, 0),
+    SelectV2(is_taken, SelectV2(has_box, Cast(order // most, "float32"), -1), 0), count
+end
+
+rewrite "CombinedNonMaxSuppression" { function(boxes, scores, most_per_class, most_in_all, overlap, lowest)
+  local shape = lib.sizes(boxes, 1)
+  local sizes = { variants = shape[3], classes = lib.sizes(scores, 1)[3] }
+  local most, places = math.min(lib.values(most_per_class)[1], shape[2]), lib.values(most_in_all)[1]
+  if this:attr("pad_per_class") then
+    places = math.min(places, lib.values(most_per_class)[1] * sizes.classes)
+  end
+  local total, results = math.min(places, most * sizes.classes), { {}, {}, {}, {} }
+  for image = 0, shape[1] - 1 do
+    local own = { best_of_classes(GatherV2(boxes, image, 0), GatherV2(scores, image, 0), sizes, most, total, overlap,
+      lowest) }
+    for position, result in ipairs(own) do
+      table.insert(results[position], result)
+    end
+  end
+  local margins = { { 0, 0 }, { 0, places - total } }
+  return Pad(Pack(results[1]), { margins[1], margins[2], { 0, 0 } }), Pad(Pack(results[2]), margins),
+    Pad(Pack(results[3]), margins), Pack(results[4])
 end }

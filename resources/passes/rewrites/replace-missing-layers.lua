@@ -25,6 +25,7 @@ local function keep_dims() return { keep_dims = this:attr("keep_dims") } end
 
 rewrite "Min" { dtypes = floats, function(x, axes) return -Max(-x, axes, keep_dims()) end }
 rewrite "ArgMin" { dtypes = floats, function(x, axis) return ArgMax(-x, axis, this:attr("output_type")) end }
+rewrite "EuclideanNorm" { dtypes = floats, function(x, axes) return Sqrt(Sum(x * x, axes, keep_dims())) end }
 rewrite "Any" { function(x, axes) return Greater(Sum(Cast(x, "float32"), axes, keep_dims()), 0) end }
 rewrite "BroadcastTo" { function(x, shape) return (x.dtype == "bool" and LogicalAnd or Mul)(x, Fill(shape, 1)) end }
 

@@ -5,7 +5,7 @@ from harness import HERE, graph_of, node_of, noise, np, tf, v1
 
 sys.path.append(str(HERE.parent / "consumers"))
 from consumers import operands_of  # noqa: E402
-from edge_control import CASES  # noqa: E402
+from edge_neighbours import CASES  # noqa: E402
 from op_forms import FORMS  # noqa: E402
 
 raw = tf.raw_ops
@@ -160,6 +160,7 @@ SURVEYED = {
     "tflite-huge-logit-if-fed": "Sigmoid, wide",
     "tflite-infinite-constant": "Less, than infinity",
     "tflite-int64-split-sizes": "SplitV, of int64",
+    "tflite-integer-resize": "ResizeNearestNeighbor, of labels",
     "tflite-is-inf": "IsInf, special",
     "tflite-l2-norm-floor": "L2 norm of short vectors, no epsilon, by Rsqrt",
     "tflite-l2-norm-fusion": "Fused L2 norm, added epsilon",

@@ -197,6 +197,14 @@ form "tflite-block-axes" {
   end,
 }
 
+form "tflite-integer-resize" {
+  ops = "ResizeNearestNeighbor",
+  where = function(x) return x.dtype == "int32" or x.dtype == "int64" end,
+  cause = "TensorFlow Lite has no ResizeNearestNeighbor of labels, which are int32 or int64",
+  help = "`spell-out-resizes` gathers the rows and the columns.",
+  repairs = { "spell-out-resizes" },
+}
+
 form "tflite-int64-split-sizes" {
   ops = "SplitV",
   where = function(_, sizes) return sizes.dtype == "int64" end,

@@ -1,0 +1,69 @@
+pass = {
+  name = "decompose-audio", title = "Decompose AudioSpectrogram and Mfcc",
+  summary = "Write AudioSpectrogram as a strided convolution, and Mfcc as two matrix products.",
+  exactness = "conditional",
+  condition = "frequencies more than 100 dB below the loudest of their frame do not count, since TensorFlow computes "
+    .. "these two in float64",
+  findings_only = true,
+  models = "tensorflow",
+  parameters = { { name = "ops", kind = "list", help = "decompose every node with these ops, whatever the target" } },
+}
+
+local function matrix_of(rows, columns, element)
+  local values = {}
+  for row = 0, rows - 1 do
+    for column = 0, columns - 1 do
+      values[row * columns + column + 1] = element(row, column)
+    end
+  end
+  return values
+end
+
+-- Each filter is a cosine or a sine of the transform, times the periodic Hann window.
+rewrite "AudioSpectrogram" { function(samples)
+  local window, channels, length = this:attr("window_size"), (samples.shape or {})[2] or -1, 1
+  while length < window do
+    length = 2 * length
+  end
+  if channels < 1 or samples.shape[1] < window then
+    decline("the shape of " .. samples.name .. " is not known, or shorter than the window")
+  end
+  local bins = length // 2 + 1
+  local signal = Reshape(channels > 1 and Transpose(samples, { 1, 0 }) or samples, { channels, 1, -1, 1 })
+  local function squared(wave)
+    local filters = matrix_of(window, bins, function(at, bin)
+      return (0.5 - 0.5 * math.cos(2 * math.pi * at / window)) * wave(2 * math.pi * (at * bin % length) / length)
+    end)
+    return Square(Conv2D(signal, Constant(filters, "float32", { 1, window, 1, bins }),
+      { strides = { 1, 1, this:attr("stride"), 1 }, padding = "VALID" }))
+  end
+  local power = squared(math.cos) + squared(math.sin)
+  return Reshape(this:attr("magnitude_squared") and power or Sqrt(power), lib.sizes(this:output(0)))
+end }
+
+local function mel_of(hertz) return 1127 * math.log(1 + hertz / 700) end
+
+-- Triangles that are evenly spaced in mel, each from the middle of the one before to that of the next.
+local function mel_weights(bins, bands, rate)
+  local lowest, highest = this:attr("lower_frequency_limit"), this:attr("upper_frequency_limit")
+  local spacing, hertz_per_bin = (mel_of(highest) - mel_of(lowest)) / (bands + 1), rate / 2 / (bins - 1)
+  local first, last = math.floor(1.5 + lowest / hertz_per_bin), math.floor(highest / hertz_per_bin)
+  if last >= bins then
+    decline(this.name .. " has an upper_frequency_limit above half the sample rate")
+  end
+  return matrix_of(bins, bands, function(bin, band)
+    local distance = (mel_of(bin * hertz_per_bin) - mel_of(lowest)) / spacing - (band + 1)
+    return bin >= first and bin <= last and math.max(1 - math.abs(distance), 0) or 0
+  end)
+end
+
+rewrite "Mfcc" { function(power, rate)
+  local bins = lib.sizes(power)[3]
+  local bands, count = this:attr("filterbank_channel_count"), this:attr("dct_coefficient_count")
+  local weights = Constant(mel_weights(bins, bands, lib.values(rate)[1]), "float32", { bins, bands })
+  local cosines = matrix_of(bands, count, function(band, order)
+    return math.sqrt(2 / bands) * math.cos(order * math.pi / bands * (band + 0.5))
+  end)
+  local levels = Log(Maximum(MatMul(Sqrt(Reshape(power, { -1, bins })), weights), 1e-12))
+  return Reshape(MatMul(levels, Constant(cosines, "float32", { bands, count })), lib.sizes(this:output(0)))
+end }
