@@ -18,7 +18,7 @@ public:
     /// Runs `work` here, and on up to `count` other threads if they get to it before this one is done.
     void share(const std::function<void()>& work, std::size_t count)
     {
-        Job job{work};
+        Job job{work, StopScope::current()};
         std::unique_lock lock(m_mutex);
         m_offers.insert(m_offers.end(), count, &job);
         try {
@@ -37,6 +37,7 @@ public:
 private:
     struct Job {
         const std::function<void()>& work;
+        const std::atomic<bool>* stop;
         int helpers = 0;
     };
 
@@ -49,7 +50,9 @@ private:
             ++job.helpers;
             lock.unlock();
             job.work();
-            takeLeftover();
+            // Only stopped work leaves one. A thread's first look for it aborts where memory has run out.
+            if (job.stop != nullptr && *job.stop)
+                takeLeftover();
             lock.lock();
             --job.helpers;
             ++m_idle;

@@ -37,8 +37,8 @@ TEST(FoldWeights, ComputesChainsAndBroadcasts)
 TEST(FoldWeights, ComparesSingleStringsUnlessOneCanBeFed)
 {
     const std::string phases = R"(
-        test  = Const() {dtype: string, shape: [], values: ["test"]}
-        train = Const() {dtype: string, shape: [], values: ["train"]}
+        test  = Const() {dtype: string, values: "test"}
+        train = Const() {dtype: string, values: "train"}
         phase = PlaceholderWithDefault(test) {dtype: string, shape: []}
     )";
     EXPECT_EQ(folded(phases + "c = Equal(test, train)"), "bool [] {false}");

@@ -70,13 +70,17 @@ void makeConstant(Node& node, std::map<std::string, std::string>& given)
     const DType type = given.contains("dtype") ? parseDType(given["dtype"]).value() : DType::Int32;
     const std::string values = given.contains("values") ? given["values"] : "1";
     std::vector<double> numbers;
-    for (const std::string& item : splitList(unbracketed(values)))
+    const bool isText = values.starts_with('"');
+    for (const std::string& item : splitList(unbracketed(isText ? "1" : values)))
         numbers.push_back(std::stod(item));
     Shape shape = values.starts_with('[') ? Shape::of({std::ssize(numbers)}) : Shape::scalar();
     if (given.contains("shape"))
         shape = parseShape(given["shape"]).value();
     node.attrs.set("dtype", Attr::ofType(type));
-    node.attrs.set("value", Attr::ofTensor(makeTensor(type, shape, numbers)));
+    Tensor value = makeTensor(type, shape, numbers);
+    if (isText)
+        value.strings = {values.substr(1, values.size() - 2)};
+    node.attrs.set("value", Attr::ofTensor(std::move(value)));
     for (const char* key : {"dtype", "shape", "values"})
         given.erase(key);
 }

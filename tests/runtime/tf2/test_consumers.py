@@ -149,6 +149,10 @@ class Consumers(FolderTest):
                 np.testing.assert_allclose(self.run_in_opencv(repaired, value),
                                            run_in("tf-2.18", graph, {"x:0": value}, ["y:0"])[0], atol=1e-5)
 
+    def test_a_video_pool_gets_into_tflite(self):
+        graph = graph_of(lambda x: tf.nn.avg_pool3d(x, (2, 3, 2), (1, 2, 2), "SAME"), (1, 4, 5, 6, 2))
+        self.assertIn("decompose-pools", self.deliver(self.write(graph), "tflite"))
+
     def test_a_fused_lstm_gets_into_each(self):
         graph = graph_of(lambda x: raw.BlockLSTM(
             seq_len_max=np.int64(5), x=x, cs_prev=noise(1, 2), h_prev=noise(1, 2), w=noise(5, 8), wci=noise(2),
