@@ -187,7 +187,7 @@ std::vector<std::string> Pass::offeringChecks() const
 
 bool rewritesOp(const Rule& rule, Dialect dialect, std::string_view op)
 {
-    return !rule.isFault && rule.op == rulesOf(dialect).canonicalName(op);
+    return !rule.isFault && (rule.op == op || rule.op == rulesOf(dialect).canonicalName(op));
 }
 
 Result<Pass> loadPass(std::string_view source, std::string_view fallbackName, const ScriptLimits& limits)

@@ -20,7 +20,7 @@ constexpr std::string_view kChunkName = "prelude";
 int isOp(lua_State* lua)
 {
     const std::string name = LuaValue(lua, 1).string();
-    const bool isLayer = canonicalLayerType(name) == name;
+    const bool isLayer = lowered(canonicalLayerType(name)) == lowered(name);
     return pushAll(lua, isLayer || findNewestSignature(name) != nullptr, isLayer);
 }
 

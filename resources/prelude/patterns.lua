@@ -50,7 +50,11 @@ end
 
 local function has_op(pattern, node)
   local op = node.op
-  return op == pattern.op or op == pattern.layer or op == "AddV2" and pattern.op == "Add"
+  if node.graph.is_ir then
+    -- Model Optimizer writes ReLU and SoftMax.
+    return op:lower() == (pattern.layer or pattern.op):lower()
+  end
+  return op == pattern.op or op == "AddV2" and pattern.op == "Add"
 end
 
 local match
@@ -58,7 +62,11 @@ local match
 local function match_inputs(patterns, tensors, binding)
   local bindings = { binding }
   for position, pattern in ipairs(patterns) do
-    local further = {}
+    local further, tensor = {}, tensors[position]
+    local function is_as_high(other) return other ~= tensor and other.rank >= tensor.rank end
+    if type(pattern) == "number" and tensor.rank > 0 and not lib.any(tensors, is_as_high) then
+      return mismatch(binding, "%s adds axes, where the pattern has the number %s", tensor, pattern)
+    end
     for _, so_far in ipairs(bindings) do
       lib.append(further, match(pattern, tensors[position], so_far))
     end

@@ -79,7 +79,8 @@ local function is_for_op(rule, node)
   elseif rule.ops then
     return rule.ops[node.op] or rule.ops["*"]
   end
-  return lib.contains(host.root_ops(patterns_of(rule), node.graph.is_ir), node.op)
+  local function is_its_op(op) return op == node.op or node.graph.is_ir and op:lower() == node.op:lower() end
+  return lib.any(host.root_ops(patterns_of(rule), node.graph.is_ir), is_its_op)
 end
 
 -- Without a pattern, the variables are the node's inputs.
@@ -115,8 +116,9 @@ end
 
 function host.find_matches(rule, graph)
   local nodes = {}
-  for _, node in ipairs(graph:nodes(table.unpack(host.root_ops(patterns_of(rule), graph.is_ir)))) do
-    if host.binding_at(rule, node) then
+  -- IR spells a type in several ways.
+  for _, node in ipairs(graph:nodes(table.unpack(graph.is_ir and {} or host.root_ops(patterns_of(rule))))) do
+    if is_for_op(rule, node) and host.binding_at(rule, node) then
       table.insert(nodes, node)
     end
   end

@@ -101,6 +101,27 @@ function lib.faults.conv3d_stride(consumer)
   }
 end
 
+function lib.faults.number_of_higher_rank(consumer)
+  local function adds_axes(number, x)
+    return number.rank > x.rank and x.rank > 0 and lib.product(number.shape) == 1 and lib.is_weight(number)
+      and not lib.is_weight(x)
+  end
+  return {
+    ops = "Add AddV2 Maximum Minimum Mul Pow RealDiv",
+    beside = "Erf Log Maximum Minimum Relu6 Sigmoid Softplus Tanh",
+    where = function(x, y) return adds_axes(x, y) or adds_axes(y, x) end,
+    cause = consumer .. " can fuse a {op} into an activation, and lose the axes that its single number adds",
+    help = "The fix gives the other operand those axes first.",
+    severity = "unknown",
+    fix = function(x, y)
+      local slot = x.rank < y.rank and 0 or 1
+      for _ = 1, math.abs(x.rank - y.rank) do
+        this:set_input(slot, ExpandDims(this:input(slot), 0))
+      end
+    end,
+  }
+end
+
 function lib.faults.input_of_unknown_rank(consumer)
   return {
     ops = "Placeholder",

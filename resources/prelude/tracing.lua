@@ -34,6 +34,11 @@ local function link_function(call, called, gives_results)
   end
 end
 
+-- For a rule that has inlined a call.
+function lib.forget_calls()
+  sources_of, targets_of = nil, nil
+end
+
 local function link_all(model)
   if sources_of then
     return

@@ -113,7 +113,7 @@ def serve(target: Any, request: Any) -> None:
         report("converting")
         changes = target.convert(request)
         report("converted")
-    if "next" in request and not hasattr(target, "load"):
+    if "next" in request and (hasattr(target, "convert") or not hasattr(target, "load")):
         run_next_stage(request, changes or {})
         return
     model = target.load(request)

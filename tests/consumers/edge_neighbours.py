@@ -37,3 +37,5 @@ for name, form in {"Sub": lambda x: 1 - x, "Sub of a Sigmoid": lambda x: 1 - tf.
     layer("Behind a Transpose, " + name, lambda x, form=form: form(rotated(x)), STACKS)
 layer("Mean, behind a new axis", lambda x: tf.reduce_mean(tf.expand_dims(x, -1), 0, True), STACKS)
 layer("PReLU, of larger slopes", lambda x: tf.nn.relu(x) - noise(2, 3, 2, 4) * tf.nn.relu(-x), STACKS)
+layer("Relu6, of a number with more axes", lambda x: tf.minimum(tf.maximum(x, [[[[0.0]]]]), 6.0), STACKS)
+layer("ResizeBilinear, of a weight", lambda x: x + tf.image.resize(noise(1, 3, 3, 6), [5, 4]), IMAGES)

@@ -37,6 +37,17 @@ TEST(Pattern, LetsARewriteTakeOnlyTheNodesThatMatch)
               modelOf(kVector + "a = Square(x) \n b = Square(a) \n y = Add(b, x)"));
 }
 
+TEST(Pattern, TakesNoConstantThatAddsAxesForANumber)
+{
+    const std::string rule =
+        R"(rewrite "half" { match = function(x) return x * 0.5 end, function(x) return x / 2 end })";
+    const auto halved = [](const char* shape) {
+        return kVector + fmt::format("c = Const() {{dtype: float32, shape: {}, values: 0.5}} \n y = Mul(x, c)", shape);
+    };
+    EXPECT_THAT(explained(rule, halved("[1]"), "y"), HasSubstr("half matches"));
+    EXPECT_THAT(explained(rule, halved("[1,1]"), "y"), HasSubstr("adds axes"));
+}
+
 TEST(Pattern, IsOfferedOnlyWhereItMatches)
 {
     const OwnConfiguration configuration;

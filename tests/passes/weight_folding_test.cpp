@@ -47,6 +47,12 @@ TEST(FoldWeights, ComparesSingleStringsUnlessOneCanBeFed)
     EXPECT_EQ(folded(phases + "c = Equal(phase, train)"), "not folded");
 }
 
+TEST(FoldWeights, LeavesAValidNodeForAnOutputThatIsConstant)
+{
+    const std::string sketch = "a = Const() {dtype: float32, values: [1, -2]} \n b = Abs(a) \n y = Identity(b)";
+    EXPECT_THAT(applyPass("fold-weights", parseSketch(sketch)).findings, IsEmpty());
+}
+
 TEST(FoldWeights, MovesElements)
 {
     EXPECT_EQ(folded(integers("order", "[1, 0]") + "c = Transpose(w, order)"),

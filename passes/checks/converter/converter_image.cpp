@@ -61,8 +61,9 @@ void checkConverterImage(CheckContext& context)
         finding.cause = "Model Optimizer knows only SAME and VALID padding";
         finding.kinds = {"newer-attribute"};
     }
-    for (const NodeId id : context.convertedNodes({"ResizeBilinear", "ResizeNearestNeighbor"})) {
-        if (!isResizedDifferently(context, id))
+    // It is as wrong where it resizes a constant.
+    for (const NodeId id : context.index.withOp({"ResizeBilinear", "ResizeNearestNeighbor"})) {
+        if (context.graph.id != kMainGraph || !context.isNeeded(id) || !isResizedDifferently(context, id))
             continue;
         Finding& finding =
             context.error(id, "Model Optimizer ignores {} of {}", ignoredSetting(context, id), context.nameOf(id));

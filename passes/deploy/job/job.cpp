@@ -169,6 +169,7 @@ private:
         }
         if (converted.empty() || isBlocked())
             return {};
+        warnOfDefaults(*model.result.analysis);
         const bool isKept = mayKeep(converted);
         if (m_goesThroughOther && converted.contains(".xml"))
             return makeIr(converted, isKept);
@@ -179,6 +180,18 @@ private:
             keepConverted(ending, content);
         keepConverted(loaded.key(), loaded.mapped());
         return {};
+    }
+
+    /// The converter of a GraphDef is told only of the inputs that have to be fed.
+    void warnOfDefaults(const Analysis& model)
+    {
+        const GraphIndex& index = model.main().index;
+        for (const NodeId id : interfaceOf(model).inputs) {
+            if (index.op(id) == "PlaceholderWithDefault" &&
+                model.snapshot().origin->format.container == Container::GraphDef)
+                m_result.warnings.push_back(
+                    fmt::format("The converted model has no input {}, and always takes its default.", index[id].name));
+        }
     }
 
     /// Nothing can be written in its place, even by force.

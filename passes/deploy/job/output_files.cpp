@@ -18,11 +18,12 @@ Format formatThatSuitsTarget(const Analysis& model)
         return own;
     const bool isRead = own.container != Container::EventFile && own.container != Container::Checkpoint &&
                         (target.formats.empty() || contains(target.formats, toString(own)));
-    // Converters do best with a frozen GraphDef, and freezing has cost a SavedModel its other signatures anyway.
     const std::vector<const TargetStage*> stages = target.stagesFor(snapshot.dialect);
-    const bool prefersFrozen = !stages.empty() && !target.isReferenceFor(snapshot.dialect) &&
-                               (snapshot.variables.areFrozen || stages.front()->prefersFrozen);
-    return isRead && !prefersFrozen ? own : Format();
+    if (!isRead || stages.empty() || target.isReferenceFor(snapshot.dialect))
+        return isRead ? own : Format();
+    // Consumers do best with a frozen GraphDef, but a converter takes the signatures from the file that it is given.
+    const bool handsOnSignatures = own.container == Container::SavedModel && !stages.front()->writes.empty();
+    return stages.front()->prefersFrozen || (snapshot.variables.areFrozen && !handsOnSignatures) ? Format() : own;
 }
 
 } // namespace

@@ -29,7 +29,8 @@ bool isTargetItself(const Target& target, const std::string& runtime)
 {
     // A version has patch releases.
     return target.runtimeName &&
-           (target.runtimeName->empty() || (runtime + ".").starts_with(*target.runtimeName + "."));
+           (target.runtimeName->empty() || (runtime + ".").starts_with(*target.runtimeName + ".") ||
+            runtime.starts_with(*target.runtimeName + " "));
 }
 
 Launch launchOfStage(const Target& target, const TargetStage& stage, const Runtimes& runtimes)

@@ -19,7 +19,7 @@ function run(graph)
   for _, name in ipairs(outputs) do
     local node = graph:node(name)
     if node and node.op == "Const" and #node:uses() == 0 then
-      node:become("Identity", { graph:reshaped(node, node:output(0).shape) })
+      node:become("Identity", { graph:reshaped(node, node:output(0).shape) }, { T = node:attr("dtype") })
     end
   end
 end

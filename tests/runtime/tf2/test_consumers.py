@@ -1,6 +1,9 @@
 """Whole models for TensorFlow Lite, OpenCV and OpenVINO. tests/consumers has their ops and forms."""
+import json
+import os
 import subprocess
 from pathlib import Path
+from unittest import mock
 
 import keras
 
@@ -148,6 +151,34 @@ class Consumers(FolderTest):
                 repaired = self.repair(graph, "--target", "opencv", by="mark-nchw-ends")
                 np.testing.assert_allclose(self.run_in_opencv(repaired, value),
                                            run_in("tf-2.18", graph, {"x:0": value}, ["y:0"])[0], atol=1e-5)
+
+    def test_a_recurrent_model_with_a_new_batch_gets_into_tflite_and_keeps_its_signature(self):
+        saved = self.export(keras.Sequential([keras.Input((4, 3), name="x"), keras.layers.LSTM(3)]))
+        for output in ("out.pb", "out.tflite"):
+            self.deliver(saved, "tflite", "--input-shape", "serving_default_x=2,4,3", output=output)
+        self.assertEqual(tf.lite.Interpreter(self.path("out.tflite")).get_signature_list()["serving_default"]["inputs"],
+                         ["x"])
+
+    def test_a_stage_behind_a_borrowed_converter_is_run(self):
+        folder = Path(self.path("graphmedic/targets/micro"))
+        folder.mkdir(parents=True)
+        stages = [{"reads": "tensorflow", "writes": ".tflite", "target": "tflite"}, {"reads": ".tflite"}]
+        (folder / "target.json").write_text(json.dumps(
+            {"graphmedic_target": 2, "title": "Micro", "extends": "tf-2.18", "stages": stages}))
+        (folder / "run.py").write_text("start = lambda _: 'Micro'\ndef load(_): raise RuntimeError('no room')\n")
+        with mock.patch.dict(os.environ, XDG_CONFIG_HOME=self.folder):
+            printed = self.run_program("verify", self.write(graph_of(tf.tanh, (1, 3))), "--target", "micro",
+                                       "--python", PYTHON, "--runtime", PYTHON, status=1)
+        self.assertIn("no room", printed)
+
+    def test_a_default_that_the_converter_takes_in_is_named(self):
+        graph = graph_of(lambda x: x * v1.placeholder_with_default(2.0, (), "gain"), (1, 3))
+        self.assertIn("has no input gain", self.deliver(self.write(graph), "tflite", output="out.tflite"))
+
+    def test_a_resize_of_a_constant_is_decomposed_for_model_optimizer(self):
+        graph = graph_of(lambda x: x + tf.image.resize(noise(1, 3, 3, 4), [6, 6]), (1, 6, 6, 4))
+        repaired, value = self.repair(graph, "--target", "mo-2020.1", by="spell-out-resizes"), noise(1, 6, 6, 4)
+        self.assert_converts(repaired, value, run_in("tf-2.18", graph, {"x:0": value}, ["y:0"])[0])
 
     def test_a_video_pool_gets_into_tflite(self):
         graph = graph_of(lambda x: tf.nn.avg_pool3d(x, (2, 3, 2), (1, 2, 2), "SAME"), (1, 4, 5, 6, 2))

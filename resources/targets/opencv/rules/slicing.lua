@@ -218,7 +218,7 @@ end }
 
 rewrite "BroadcastTo" { dtypes = floats, function(x)
   local wanted = dims.of_result()
-  return as_result(matrices.broadcast(x, wanted, wanted[1]))
+  return #wanted == 0 and x or as_result(matrices.broadcast(x, wanted, wanted[1]))
 end }
 
 rewrite "SpaceToDepth DepthToSpace" { dtypes = floats, function(x)

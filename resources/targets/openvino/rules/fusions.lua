@@ -118,3 +118,5 @@ form "openvino-prelu-broadcast" {
   severity = "unknown",
   fix = function(x, slopes) return -(slopes * Minimum(x, 0)) end,
 }
+
+form "openvino-number-of-higher-rank" (lib.faults.number_of_higher_rank("OpenVINO"))

@@ -78,3 +78,12 @@ form "openvino-channel-pooling" {
   cause = "OpenVINO ignores the pooling over channels",
   help = "Export it as a Reshape that splits the channels, and a Max or a Mean.",
 }
+
+form "openvino-resized-weight" {
+  ops = "BatchToSpaceND ResizeBilinear ResizeNearestNeighbor SpaceToBatchND",
+  where = function() return lib.is_weight(this:output(0)) end,
+  cause = "OpenVINO can fail to compute the {op} of a weight",
+  help = "`fold-weights` computes it beforehand. A variable has to be frozen first.",
+  severity = "unknown",
+  repairs = { "fold-weights", "freeze" },
+}

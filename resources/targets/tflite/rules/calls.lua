@@ -134,3 +134,37 @@ fault "tflite-vague-element-shape" {
     this.graph:sweep({ given })
   end,
 }
+
+-- Where the batch is larger than 1, the converter works it out from a sum, and then finds the note at odds with that.
+local function has_open_note(node, position)
+  local noted, known = node:attr("output_shapes")[position], node:output(position - 1).shape
+  return type(noted) == "table" and not lib.is_static(noted) and lib.is_static(known) and (known[1] or 1) > 1
+end
+
+fault "tflite-open-loop-sizes" {
+  group = "open-signature",
+  ops = "While StatelessWhile",
+  where = function()
+    for position in ipairs(this.graph.has_object_graph and {} or this:attr("output_shapes")) do
+      if has_open_note(this, position) then
+        return true
+      end
+    end
+  end,
+  cause = "The converter can fail on a loop whose state is noted with an open size that it can work out",
+  help = "The fix writes the sizes into the loop's `output_shapes`, and drops the notes in its body.",
+  severity = "unknown",
+  runtime_message = "type mismatch graph results",
+  fix = function()
+    local shapes = this:attr("output_shapes")
+    for position in ipairs(shapes) do
+      shapes[position] = has_open_note(this, position) and this:output(position - 1).shape or shapes[position]
+    end
+    this:set_attr("output_shapes", shapes)
+    for _, node in ipairs(this.graph:graph(this:attr("body").name):nodes()) do
+      if node.op ~= "_Arg" then
+        node:set_attr("_output_shapes", nil)
+      end
+    end
+  end,
+}

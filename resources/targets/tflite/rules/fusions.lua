@@ -230,6 +230,7 @@ form "tflite-swapped-operands" {
 
 form "tflite-scalar-bias" {
   ops = "Add AddV2 Sub",
+  beside = "Conv2DBackpropInput",
   where = function(x, y)
     local bias, image = y, x
     if lib.is_weight(x) then
@@ -275,3 +276,5 @@ fault "tflite-padded-suppression-call" {
   severity = "unknown",
   fix = inlining.inline_call,
 }
+
+form "tflite-number-of-higher-rank" (lib.faults.number_of_higher_rank("TensorFlow Lite"))

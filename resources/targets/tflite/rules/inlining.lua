@@ -5,6 +5,7 @@ local inlining = {}
 function inlining.inline_call()
   local graph = this.graph
   graph:inline(this)
+  lib.forget_calls()
   graph:remove_unused_functions_at_end()
 end
 
