@@ -120,7 +120,15 @@ std::function<bool(NodeId)> narrowingOf(const LuaValue& only, Rewriter& rewriter
         };
     }
     if (word == "non-float") {
-        return [&](NodeId id) {
+        return [&, graphId](NodeId id) {
+            // The index answers for most nodes, without a look at each.
+            const auto isFloat32 = [](DType type) { return type == DType::Float32; };
+            if (graph.mark() == 0) {
+                const GraphIndex& index = rewriter.base().graph(graphId).index;
+                if (!index.outputTypes(id).empty() && std::ranges::all_of(index.outputTypes(id), isFloat32) &&
+                    std::ranges::all_of(index.expectedTypes(id), isFloat32))
+                    return false;
+            }
             const DType* type = graph[id].attrs[isConstant(graph[id].op) ? "dtype" : "T"].type();
             return type == nullptr || !isFloat(*type);
         };
@@ -224,6 +232,7 @@ std::vector<NodeId> LoadedScript::nodesWhere(const LuaValue& declared, GraphId g
     const bool takesAll = names.empty() || names.contains("*");
     // Most nodes are constants and their reads, and their op rules them out without a look at each.
     const bool needsComputing = isOneOf(declared["only"].stringOr(""), {"computed", "unusual-rank"});
+    const bool isTestedByOp = declared["only"].stringOr("") == "computed";
     const auto takes = [&](std::string_view op) {
         return (takesAll || names.contains(op)) && (!needsComputing || isComputing(op));
     };
@@ -249,7 +258,7 @@ std::vector<NodeId> LoadedScript::nodesWhere(const LuaValue& declared, GraphId g
         throwIfStopped();
         node = id;
         holds = true;
-        if (counts(filter, graphId, id) && isCandidate(id) && m_run.attempt(test) && holds)
+        if (counts(filter, graphId, id) && (isTestedByOp || isCandidate(id)) && m_run.attempt(test) && holds)
             nodes.push_back(id);
         lua_settop(m_lua, top);
         if (filter.takesOnlyFirst && !nodes.empty())

@@ -45,7 +45,7 @@ TEST(Pattern, TakesNoConstantThatAddsAxesForANumber)
         return kVector + fmt::format("c = Const() {{dtype: float32, shape: {}, values: 0.5}} \n y = Mul(x, c)", shape);
     };
     EXPECT_THAT(explained(rule, halved("[1]"), "y"), HasSubstr("half matches"));
-    EXPECT_THAT(explained(rule, halved("[1,1]"), "y"), HasSubstr("adds axes"));
+    EXPECT_THAT(explained(rule, halved("[1,1]"), "y"), HasSubstr("half does not match"));
 }
 
 TEST(Pattern, IsOfferedOnlyWhereItMatches)

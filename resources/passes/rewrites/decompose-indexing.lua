@@ -81,8 +81,8 @@ rewrite "LinSpace" { dtypes = floats, function(start, stop, count)
   return Cast(Range(0, steps, 1), start.dtype) * ((stop - start) / Cast(Maximum(steps - 1, 1), start.dtype)) + start
 end }
 
--- The best `total` of what a suppression for each class leaves of one image. Empty places hold zeros. As in TensorFlow's
--- kernel, a place that a class leaves empty has the score and the class -1, and so comes before a lower score.
+-- The best `total` of what a suppression for each class leaves of one image. Empty places hold zeros. As in
+-- TensorFlow, a place that a class leaves empty has the score and the class -1, and so comes before a lower score.
 local function best_of_classes(boxes, scores, sizes, most, total, overlap, lowest)
   local chosen, kept, counts = {}, {}, {}
   for class = 0, sizes.classes - 1 do

@@ -142,7 +142,7 @@ float_form "opencv-product-before-input" {
   end,
 }
 
-local batch_sources = {}
+local batch_sources, input_count = {}, nil
 
 -- The input whose open batch the tensor has, as far as first operands tell.
 local function batch_source(x)
@@ -166,7 +166,8 @@ end
 form "opencv-unequal-batches" {
   ops = "Add AddV2 Sub Mul RealDiv",
   where = function(x, y)
-    return (x.shape or {})[1] == -1 and (y.shape or {})[1] == -1 and #this.graph:inputs() > 1
+    input_count = input_count or #this.graph:inputs()
+    return input_count > 1 and (x.shape or {})[1] == -1 and (y.shape or {})[1] == -1
       and batch_source(x) ~= batch_source(y)
   end,
   cause = "OpenCV does not broadcast a batch of 1, so feed the inputs of this {op} with the same batch size",

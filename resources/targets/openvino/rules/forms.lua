@@ -126,8 +126,8 @@ form "openvino-explicit-depthwise-padding" {
 form "openvino-padded-pointwise-stride" {
   ops = "Conv2D",
   where = function(x, kernel)
-    return lib.product(kernel.shape or { 0, 0 }, 1, 2) == 1 and lib.product(this:attr("strides")) > 1
-      and (lib.producer(x):is("pad") or this:attr("padding") == "EXPLICIT")
+    return (this:attr("padding") == "EXPLICIT" or lib.producer(x):is("pad"))
+      and lib.product(kernel.shape or { 0, 0 }, 1, 2) == 1 and lib.product(this:attr("strides")) > 1
   end,
   cause = "OpenVINO can move the stride of a padded 1×1 convolution to the layer before it, and then pads too much",
   help = "The fix takes the strides in a StridedSlice.",

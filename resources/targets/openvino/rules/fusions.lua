@@ -108,15 +108,30 @@ form "openvino-gelu-fusion" {
   fix = function(x) return -Tanh(-x) end,
 }
 
+-- For slopes * Relu(-x): the slopes and x.
+local function prelu_operands(left, right)
+  for slopes, part in pairs({ [left] = right, [right] = left }) do
+    local relu = lib.producer(part)
+    if relu.op == "Relu" and lib.producer(relu:input(0)).op == "Neg" and lib.is_weight(slopes) then
+      return slopes, lib.producer(relu:input(0)):input(0)
+    end
+  end
+end
+
 form "openvino-prelu-broadcast" {
-  match = function(x, slopes) return slopes * Relu(-x) end,
-  where = function(x, slopes)
-    return lib.is_weight(slopes) and x.shape and not lib.equal(x.shape, this:output(0).shape)
+  ops = "Mul",
+  beside = "Neg",
+  where = function(left, right)
+    local _, x = prelu_operands(left, right)
+    return x and x.shape and not lib.equal(x.shape, this:output(0).shape)
   end,
   cause = "OpenVINO can fuse a PReLU whose slopes have more elements than its input, and then does not broadcast it",
   help = "The fix writes Minimum(x, 0) for the negative part, so that nothing is fused.",
   severity = "unknown",
-  fix = function(x, slopes) return -(slopes * Minimum(x, 0)) end,
+  fix = function(left, right)
+    local slopes, x = prelu_operands(left, right)
+    return -(slopes * Minimum(x, 0))
+  end,
 }
 
 form "openvino-number-of-higher-rank" (lib.faults.number_of_higher_rank("OpenVINO"))
