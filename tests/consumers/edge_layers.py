@@ -310,3 +310,4 @@ for variants, most, total, lowest in itertools.product((1, 3), (2, 20), (4, 50),
                    pad_per_class=variants == 3, clip_boxes=most == 2)
     layer("CombinedNonMaxSuppression, %d boxes a place, %d and %d above %s" % (variants, most, total, lowest),
           lambda x, y, options=options: combined(x, y, **options), noise(2, 9, variants, 4), noise(2, 9, 3))
+layer("StridedSlice, a sixth axis and an index", lambda x: x[:, None, -1], noise(2, 3, 4, 5, 2))

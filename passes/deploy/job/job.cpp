@@ -8,6 +8,7 @@
 #include "deploy/job/staging.h"
 #include "deploy/job/steps.h"
 #include "formats/open.h"
+#include "formats/origin.h"
 #include "formats/save.h"
 
 #include <algorithm>

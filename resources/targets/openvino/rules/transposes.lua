@@ -129,11 +129,13 @@ local feeds_images = lib.reaches(lib.consumers_of, is_view, has_transposes)
 
 -- Whether an op on images also takes the tensor, or the one that it is a Reshape of.
 local function is_shared_with_images(part)
-  local node = lib.origin(part).node
-  while node:is("reshape") and not feeds_images(node) and #lib.producers_of(node) > 0 do
-    node = lib.origin(node:input(0)).node
-  end
-  return not lib.is_weight(part) and feeds_images(node)
+  return not lib.is_weight(part) and lib.search({ lib.origin(part).node }, function(node, visit)
+    if feeds_images(node) then
+      return true
+    elseif node:is("reshape") then
+      visit(lib.origin(node:input(0)).node)
+    end
+  end)
 end
 
 -- Where all axes in front are 1, the parts are computed right into the result.

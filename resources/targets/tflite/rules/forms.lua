@@ -98,6 +98,21 @@ form "tflite-tensor-rank" {
   severity = "unknown",
 }
 
+form "tflite-slice-of-many-axes" {
+  ops = "StridedSlice",
+  where = function(x)
+    local axes, added = x.rank, this:attr("new_axis_mask")
+    while added > 0 do
+      axes, added = axes + (added & 1), added >> 1
+    end
+    return x.rank <= 5 and axes > 5 and not lib.is_weight(x)
+  end,
+  cause = "TensorFlow Lite has StridedSlice for up to five axes, and counts those that it adds",
+  help = "`simplify-slices` adds them afterwards, with ExpandDims.",
+  runtime_message = "op is neither a custom op nor a flex op",
+  repairs = { "simplify-slices" },
+}
+
 form "tflite-channel-pooling" {
   ops = "MaxPool AvgPool",
   where = function() return lib.pools_channels(this) end,
