@@ -1,6 +1,6 @@
 -- Integers beyond what OpenVINO computes with. Its sums, differences and products of int32 are right, and wrap around.
 
-local ranges = require "ranges"
+local ranges = lib.ranges
 local exceeds_float32, exceeds_int32, is_integer = ranges.exceeds_float32, ranges.exceeds_int32, ranges.is_integer
 local form, wide = lib.fault_group("openvino-form"), lib.fault_group("wide-integers")
 

@@ -1,5 +1,8 @@
--- The least and the greatest value that a tensor can have. OpenVINO holds int64 in 32 bits, and computes many ops on
--- integers in float32, so its results are right only within a range.
+-- `lib.ranges`: the least and the greatest value that a tensor can have. A consumer that holds integers in float32, or
+-- int64 in 32 bits, is right only within a range.
+
+local host = ...
+local lib = host.exports.lib
 
 -- What is taken for the most that a size or a count can be. Up to here float32 holds every integer.
 local SMALL = 2 ^ 24
@@ -96,6 +99,7 @@ end
 
 local sums = lib.set("Cumsum Prod SegmentSum Sum UnsortedSegmentSum")
 local found, range_of = {}, nil
+local largest_input = math.huge
 
 local function range_of_numbers(values)
   local range = { math.huge, -math.huge }
@@ -152,7 +156,7 @@ local function inferred_range(x, depth)
   if values and x.dtype ~= "string" then
     return range_of_numbers(values)
   elseif node:is("placeholder") then
-    return is_index(x) and { -SMALL, SMALL, is_count = true } or { -math.huge, math.huge }
+    return is_index(x) and { -SMALL, SMALL, is_count = true } or { -largest_input, largest_input }
   elseif counts[node.op] or x.index == 1 and (node.op == "TopKV2" or node.op == "Unique") then
     return { 0, SMALL, is_count = true }
   end
@@ -184,5 +188,11 @@ function ranges.is_integer(x) return x.dtype == "int32" or x.dtype == "int64" en
 function ranges.exceeds_float32(x) return ranges.is_integer(x) and ranges.magnitude(x) > SMALL end
 function ranges.exceeds_int32(x) return x.dtype == "int64" and ranges.magnitude(x) > 2 ^ 31 end
 function ranges.may_be_negative(x) return range_of(x)[1] < 0 end
+function ranges.of(x) return table.unpack(range_of(x)) end
 
-return ranges
+-- The user vouches for it.
+function ranges.bound_inputs(largest)
+  found, largest_input = {}, largest
+end
+
+lib.ranges = ranges
