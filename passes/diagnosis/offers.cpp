@@ -126,7 +126,8 @@ private:
             if (foldsConstants && (dialect == Dialect::OpenVino || target.findOp(op) != nullptr) &&
                 (opIs(op, OpKind::Measure) || std::ranges::all_of(graph.inputs(id), isFolded)))
                 folded.insert(id);
-            return folded.contains(id) || target.takes(dialect, op) || bestFor(graphId, id).pass != nullptr;
+            return folded.contains(id) || target.takes(dialect, op) || target.lists(op, "as-floats") ||
+                   bestFor(graphId, id).pass != nullptr;
         });
     }
 

@@ -99,9 +99,25 @@ private:
             // Only freezing tells the seed of unused noise, which the function writes, from real state.
             finding.kinds = {m_context.index.withKind(OpKind::VariableWrite).empty() ? "unused-in-call"
                                                                                      : "unused-beside-write"};
+        else if (canBecomeFloats(id))
+            finding.kinds = {"integer"};
         if (m_context.analysis.dialect().hasControlFlow && isDead(id))
             finding.kinds.emplace_back("dead-branch");
         return finding;
+    }
+
+    /// It computes on integers or booleans, and the target has those done in floats.
+    bool canBecomeFloats(NodeId id) const
+    {
+        const GraphIndex& index = m_context.index;
+        if (!m_target.opLists.contains("as-floats") ||
+            !(m_isTaken[index.opNumber(id)] || m_target.lists(index.op(id), "as-floats")))
+            return false;
+        const auto isWhole = [](DType type) { return isInteger(type) || type == DType::Bool; };
+        return std::ranges::any_of(index.outputTypes(id), isWhole) ||
+               std::ranges::any_of(index.inputs(id), [&](Port input) {
+                   return input.exists() && !m_isConstant[input.node] && isWhole(m_context.graph.facts(input).dtype);
+               });
     }
 
     /// No result of the function needs it, so it goes when the calls are inlined.

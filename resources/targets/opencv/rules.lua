@@ -12,6 +12,7 @@ pass = {
 
 -- Faults are found, and fixed, in this order.
 require "graph"
+require "ranks"
 require "layout"
 require "arithmetic"
 require "convolutions"

@@ -268,13 +268,6 @@ form "opencv-softplus-overflow" {
   unsupported = true,
 }
 
-float_form "opencv-elementwise-rank" {
-  ops = "Abs Elu Erf Exp LeakyRelu Log Reciprocal Relu Relu6 Selu Sigmoid Softplus Sqrt Square Tanh",
-  where = function(x) return x.rank > 4 and not is_constant(x) end,
-  help = "The tensor has more than four axes. The fix applies the op to a matrix.",
-  fix = function(x) return as_result(this:add(this.op, { flatten(x, dims.of(x), 2) }, lib.attrs(this))) end,
-}
-
 lib.fault_at_infinity(form, "opencv-relu-infinity", {
   ops = "Relu",
   where = function(x) return lib.source_of_infinity(x, -1) end,
@@ -291,10 +284,7 @@ rewrite "ZerosLike OnesLike" { function(x)
 end }
 rewrite "DivNoNan" { function(x, y)
   local divisors = is_constant(y) and producer(y):attr("value").values
-  if not divisors or lib.contains(divisors, 0) then
-    decline(this.name .. " may divide by zero, and OpenCV has no booleans")
-  end
-  return x / y
+  return divisors and not lib.contains(divisors, 0) and x / y or SelectV2(Equal(y, 0), 0, x / y)
 end }
 rewrite "Rsqrt" { function(x) return Reciprocal(Sqrt(x)) end }
 rewrite "SquaredDifference" { function(x, y) return Square(x - y) end }
@@ -352,11 +342,8 @@ rewrite "Maximum Minimum" { dtypes = floats, function(x, y)
     return LeakyRelu(x, { alpha = slope_of(y, x) })
   end
   local wanted = dims.of_result()
-  if #wanted == 0 then
-    decline(this.name .. " gives a scalar, which OpenCV is not known to take")
-  end
   local function column(side)
-    if wanted[1] > 0 then
+    if #wanted == 0 or wanted[1] > 0 then
       return broadcast(side, wanted, count(wanted))
     end
     return Reshape(broadcast(side, wanted, -1), { -1, 1 })

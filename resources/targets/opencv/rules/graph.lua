@@ -81,19 +81,6 @@ form "opencv-input-cast" {
   end,
 }
 
-form "opencv-tensor-rank" {
-  ops = "*",
-  only = "unusual-rank",
-  where = function()
-    local result = this:output(0)
-    local rank = result.rank
-    return (rank < 2 or rank > 4) and result.dtype == "float32" and importer.has_float_data()
-  end,
-  cause = "OpenCV is known to take only tensors of two, three or four axes",
-  help = "The fixes of other rules remove most such tensors. An unknown rank counts too, so give the input shapes.",
-  severity = "unknown",
-}
-
 form "opencv-constant-output" {
   ops = "Const Identity",
   only = "ends",

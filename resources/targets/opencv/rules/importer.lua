@@ -20,6 +20,10 @@ function importer.transposes_by(node, order)
   return node.op == "Transpose" and lib.equal(node:input(1).values, order)
 end
 
+function importer.squeezes_to_scalar(node)
+  return node.op == "Squeeze" and node:input(0).rank == 2 and lib.equal(node:attr("squeeze_dims"), { 0, 1 })
+end
+
 -- Whether it comes from a Transpose to NCHW on which nothing computes. The importer then moves no axis.
 function importer.gives_nchw(image)
   local function computes(use) return not importer.transposes_by(use.node, importer.TO_LAST) end

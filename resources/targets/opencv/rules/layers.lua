@@ -90,6 +90,24 @@ float_form "opencv-reduction-axes" {
   end,
 }
 
+form "opencv-image-arg-max" {
+  ops = "ArgMax ArgMin",
+  where = function(x) return x.rank > 3 end,
+  cause = "OpenCV counts the axis of an {op} on images as in NCHW",
+  help = "`compute-in-floats` finds the place of the first maximum with Max and Sign.",
+  repairs = { "compute-in-floats" },
+}
+
+float_form "opencv-arg-max" {
+  ops = "ArgMax ArgMin",
+  where = function(x, axis)
+    return x.rank < 3 or x.rank == 3 and (axis.dtype ~= "int32" or not lib.is_constant(axis))
+  end,
+  help = "Only one on three axes, along a constant of int32, is known to work. `compute-in-floats` finds the place of "
+    .. "the first maximum with Max and Sign.",
+  repairs = { "compute-in-floats" },
+}
+
 -- The rows that TensorFlow picks.
 local function nearest_indices(size, wanted)
   local corners, indices = this:attr("align_corners"), {}

@@ -70,7 +70,7 @@ layout "opencv-input-layout" {
   where = function()
     local image = this:output(0)
     return image.rank == 4 and #lib.takers(image) > 0 and importer.format_downstream(this) ~= "NHWC"
-      and not is_nchw(image)
+      and image.dtype == "float32" and not is_nchw(image)
   end,
   cause = MISTAKEN_AT .. "an input whose data_format it cannot tell",
   help = "The fix follows the input with a layer that changes nothing and has a data_format.",

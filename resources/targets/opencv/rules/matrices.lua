@@ -56,7 +56,9 @@ end
 -- To the sizes `wanted`, as a matrix with that many rows: one, one for each item of the batch, or for each element.
 function matrices.broadcast(x, wanted, rows)
   local sizes = dims.to_rank_of(dims.of(x), wanted)
-  if lib.is_constant(x) then
+  if #wanted == 0 then
+    return Reshape(x, { 1, 1 })
+  elseif lib.is_constant(x) then
     return Reshape(BroadcastTo(x, dims.with(wanted, 1, require_static(wanted[1]))), { rows, count(wanted) // rows })
   end
   for axis = #wanted, 1, -1 do

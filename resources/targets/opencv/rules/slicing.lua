@@ -9,6 +9,7 @@ float_form "opencv-squeeze-axes" {
   ops = "ExpandDims Squeeze",
   where = function(x)
     return not is_constant(x) and not (x.rank == 4 and equal(this:attr("squeeze_dims"), { 1, 2 }))
+      and not (importer.squeezes_to_scalar(this) and lib.is_fetched(this:output(0)))
   end,
   help = "Only a Squeeze of an image's rows and columns is known to work. The fix writes a Reshape.",
   fix = as_result,
