@@ -1,7 +1,7 @@
-"""Ops that are right by themselves, and wrong beside another. They join the cases of edge_control.py."""
+"""Ops that are right by themselves, and wrong beside another. They join the cases of edge_floats.py."""
 import tensorflow as tf
 
-from edge_control import CASES
+from edge_floats import CASES
 from edge_layers import IMAGES, STACKS, layer, noise
 
 __all__ = ["CASES"]

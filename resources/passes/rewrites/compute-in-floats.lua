@@ -213,7 +213,7 @@ local function picked(mix, operands, values)
     signs[position] = has_infinity and sign_of_infinity(value)
   end
   local result = mix(table.unpack(bounded))
-  return has_infinity and result / negated(Abs(mix(table.unpack(signs)))) or result
+  return has_infinity and result / Abs(Abs(mix(table.unpack(signs))) - 1) or result
 end
 
 -- By op, the input that has to lie in a domain. 1 does.

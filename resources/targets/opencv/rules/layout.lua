@@ -110,7 +110,11 @@ end
 
 layout "opencv-reshape-of-non-image" {
   ops = "Reshape",
-  where = function(x) return is_single_reshape(x) and x.rank < 4 and not importer.keeps_layout(x, true) end,
+  where = function(x)
+    -- Other vectors become matrices first.
+    local is_due = x.rank == 2 or x.rank == 3 or x.rank == 1 and producer(x).op == "Placeholder"
+    return is_due and is_single_reshape(x) and not importer.keeps_layout(x, true)
+  end,
   cause = MISTAKEN_AT .. "a Reshape of a tensor that is no image",
   help = "The fix puts a Transpose before it that moves nothing, after which the importer assumes no layout.",
   fix = function(x) this:set_input(0, Transpose(x, dims.range(0, #dims.of(x)))) end,

@@ -1,0 +1,68 @@
+"""Integers, booleans and vectors, for a consumer that has only matrices and images of floats."""
+import numpy as np
+import tensorflow as tf
+
+from edge_control import CASES
+from edge_layers import noise
+from edge_values import INF, R, add, pairs, row
+
+__all__ = ["CASES"]
+
+NUMBERS = [-INF, -3.4e38, -1, -1e-30, 0, 1e-30, 1, 1.0000001, 3.4028235e38, INF]
+TIES = np.float32([[[1, 3, 3], [0, 0, 0]], [[-INF, -2, -INF], [INF, 5, INF]]])
+IDS, SIGNED = np.int32([[4, 0, 2], [2, 2, 1]]), row([-2.5, -1, 0, 0.5, 3, 100])
+TABLE = noise(5, 4)
+
+
+def floats(name, form, *feeds, floor=1e-6):
+    add("As floats, " + name, form, *feeds, floor=floor)
+
+
+def whole(x, dtype=tf.int32):
+    return tf.cast(tf.clip_by_value(x, -8e6, 8e6), dtype)
+
+
+for op in "Equal Greater GreaterEqual Less LessEqual NotEqual".split():
+    floats(op, lambda x, y, op=op: getattr(R, op)(x=x, y=y), *pairs(NUMBERS, NUMBERS))
+floats("logic", lambda x, y: tf.stack([x & y, x | y, ~x], 1), *pairs([0, 1], [0, 1], bool))
+floats("Any and All", lambda x: tf.stack([tf.reduce_any(x > 0, 2), tf.reduce_all(x > 0, 2)], 1), TIES)
+floats("Select of infinities", lambda x, y: tf.where(x > 0, x, y), *pairs(NUMBERS, NUMBERS), floor=0)
+floats("Select of rows", lambda x: R.Select(condition=x[:, 0] > 0, x=x, y=-2 * x), np.float32([[1, 2], [-3, 4]]))
+floats("Select of a mask", lambda x: tf.nn.softmax(tf.where(x > 0, x, -INF)), SIGNED)
+floats("Select that hides NaN", lambda x: tf.where(x > 0, x * tf.math.log(x) + tf.sqrt(x), x), SIGNED)
+floats("Select that hides an overflow", lambda x: tf.where(x > 0, x, tf.exp(x) - 1), SIGNED)
+floats("DivNoNan", tf.math.divide_no_nan, *pairs([0, 1, -3], [0, 2, -4]))
+for axis in range(3):
+    floats("ArgMax of ties along %d" % axis, lambda x, axis=axis: tf.argmax(x, axis) + 1, TIES)
+floats("ArgMax alone", lambda x: tf.argmax(x, 2), TIES)
+floats("ArgMin of an image", lambda x: tf.argmin(x, 3), np.round(noise(1, 4, 5, 3)))
+floats("ArgMax of classes", lambda x: tf.argmax(x, 1), SIGNED)
+floats("Cast", lambda x: tf.cast(tf.cast(x, tf.int32), tf.float32), SIGNED)
+floats("bytes that wrap", lambda x: x * x - 7, np.uint8([[0, 2, 16, 255]]))
+for op in "FloorDiv FloorMod Div Mod".split():
+    for divisor in (7, -41):
+        floats("%s by %d" % (op, divisor), lambda x, op=op, divisor=divisor: getattr(R, op)(x=whole(x), y=divisor),
+               row([0, 6, 7, -7, -8, 41, 82, -123, 7999999, 7999992, -7999961, 7175000]))
+floats("embedding", lambda x: tf.gather(TABLE, x), IDS)
+floats("Gather of computed columns", lambda x, y: tf.gather(x, y, axis=1), np.float32([[1, INF, 3, -INF, 5]]), IDS)
+floats("Gather with batch_dims", lambda x, y: tf.gather(tf.tanh(x), y, batch_dims=1), noise(2, 5, 4), IDS)
+floats("Gather of labels", lambda x: tf.gather([7, 9, 11], tf.argmax(x, 2)), TIES)
+floats("OneHot", lambda x: tf.one_hot(x, 3, 2.0, -1.0, axis=1), IDS)
+floats("ScatterNd", lambda x, y: tf.scatter_nd(y[..., None], x, [5, 4]), noise(2, 3, 4), IDS)
+floats("UnsortedSegmentSum", lambda x, y: tf.math.unsorted_segment_sum(x, y, 5), noise(2, 3, 4), IDS)
+floats("a count", lambda x: tf.shape(tf.where(x > 0))[0], SIGNED)
+floats("a mean without padding", lambda x: tf.reduce_sum(tf.gather(TABLE, x) * tf.cast(x > 0, "float32")[..., None], 1)
+       / tf.cast(tf.math.count_nonzero(x, 1, keepdims=True), "float32"), IDS)
+
+for name, form in {
+        "arithmetic": lambda x: tf.tanh(x) * x + noise(6),
+        "Slice and Pad": lambda x: tf.pad(x[1:4], [[2, 1]]),
+        "Softmax": tf.nn.softmax,
+        "Maximum": lambda x: tf.maximum(x, x[::-1]),
+        "a scalar": lambda x: tf.maximum(tf.reduce_mean(x), x[0]) * 2,
+        "a Pack of scalars": lambda x: tf.stack([x[2], tf.reduce_sum(x)])}.items():
+    add("One axis, " + name, form, noise(6), floor=1e-6)
+add("One axis, of an image", lambda x: tf.reshape(tf.nn.conv2d(x, noise(1, 1, 2, 3), 1, "SAME"), [-1]),
+    noise(1, 4, 5, 2), floor=1e-6)
+add("One axis, beside an image", lambda x, y: tf.nn.avg_pool2d(x * y, 2, 1, "VALID"), noise(1, 4, 5, 2), noise(2),
+    floor=1e-6)
