@@ -203,6 +203,10 @@ private:
                 ->type_name(isScript ? "FILE.lua[:KEY=VALUE,...]" : "NAME[:KEY=VALUE,...]")
                 ->trigger_on_parse();
         }
+        app.add_flag("--split", m_options.splits, "Write what the target cannot compute beside OUT, for the host");
+        app.add_option("--cut", m_options.cuts, "Split, and move the cut to this tensor")
+            ->type_name("TENSOR")
+            ->allow_extra_args(false);
         app.add_option("--recipe", m_options.recipe, "Replay these steps first")->type_name("FILE");
         app.add_option("--save-recipe", m_options.recipeOutput, "Save the steps, to replay them on another model")
             ->type_name("FILE");

@@ -29,6 +29,7 @@ struct Options {
     std::vector<std::string> inputShapes;
     std::string checkpoint;
     std::vector<std::string> keyMaps;
+    std::vector<std::string> cuts;
     std::string output;
     std::string checkpointOutput;
     std::string format;
@@ -60,6 +61,7 @@ struct Options {
     bool skipsAutomatic = false;
     bool isDryRun = false;
     bool isForced = false;
+    bool splits = false;
     bool verifies = false;
     bool locates = false;
     bool anonymizes = false;

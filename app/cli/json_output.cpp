@@ -196,6 +196,17 @@ void printRepairJson(Console& console, const JobResult& job, const std::string& 
     Json json = toJson(job.artifacts.back());
     json["output"] = orNull(output);
     json["files"] = std::vector<std::string>(job.files.begin(), job.files.end());
+    json["parts"] = Json::array();
+    for (std::size_t nth = 0; nth < job.parts.size(); ++nth) {
+        const ModelPart& part = job.split->parts[nth];
+        Json& entry = json["parts"].emplace_back(
+            Json{{"file", orNull(job.isWritten() ? job.parts[nth].path.string() : "")},
+                 {"runs_in", part.runsInTarget ? part.model.analysis->target().name : "tensorflow"},
+                 {"inputs", part.inputs},
+                 {"outputs", part.outputs}});
+        if (!part.init.empty())
+            entry["init"] = part.init;
+    }
     if (job.artifacts.size() > 1)
         json["before_conversion"] = toJson(job.artifacts.front());
     print(console, json);

@@ -2,6 +2,7 @@
 
 #include "deploy/job/job.h"
 #include "deploy/job/steps.h"
+#include "deploy/job/target_status.h"
 #include "pipeline/repair_policy.h"
 #include "report/report.h"
 #include "script/library.h"
@@ -53,7 +54,27 @@ Plan planOf(const Options& options)
     return plan;
 }
 
-int printOutcome(const Options& options, JobResult job, Console& console)
+/// Splits the model if that is asked for and needed. If it is only needed, it returns what a split would come to.
+std::string considerSplit(const Options& options, const StepChoices& steps, Pipeline& start, JobRequest& request,
+                          Console& console)
+{
+    const bool isAsked = options.splits || !options.cuts.empty();
+    if (options.cuts.empty() && (!maySplit(request.model.result) || (!isAsked && options.skipsAutomatic)))
+        return {};
+    console.showActivity("Looking for the cut");
+    Result<Split> split = planSplit(start, steps, options.cuts);
+    if (!split && !options.cuts.empty())
+        throw CannotWork("The model cannot be split there, since {}.", split.error().message);
+    if (!split && isAsked)
+        console.tell(fmt::format("The model is not split, since {}.", split.error().message));
+    if (!split || !isAsked)
+        return split ? split->sentence() : "";
+    request.model = {request.model.original, start.diagnosis(), start.steps(), start.reports()};
+    request.split = std::make_shared<const Split>(*std::move(split));
+    return {};
+}
+
+int printOutcome(const Options& options, JobResult job, const std::string& proposal, Console& console)
 {
     Findings& findings = job.artifacts.front().result.findings;
     // The source's format says nothing of the output's, and would hide the real blocker.
@@ -62,6 +83,8 @@ int printOutcome(const Options& options, JobResult job, Console& console)
         if (!options.skipsAutomatic)
             dropFindingsThatWait(findings);
     }
+    if (!proposal.empty() && !job.blocker.empty())
+        findings.insert(findings.begin(), findingOfSplit(proposal, findings));
     if (options.isJson)
         printRepairJson(console, job, job.isWritten() ? options.output : "");
     for (const Artifact& artifact : job.artifacts) {
@@ -69,6 +92,8 @@ int printOutcome(const Options& options, JobResult job, Console& console)
         if (!options.isJson)
             printArtifact(console, artifact);
     }
+    for (const std::string& line : options.isJson ? std::vector<std::string>() : describeParts(job))
+        console.print(line);
     if (job.isWritten() || options.isDryRun) {
         for (const std::string& warning : job.warnings)
             console.tell("warning: " + warning);
@@ -114,14 +139,21 @@ int runRepair(const Options& given, Console& console)
         console.tell(replayed.error().message + " Nothing was written.");
         return kErrorsFound;
     }
+    // It shares the model's first analysis, which is large for a large model.
+    std::optional<Pipeline> beforeSteps;
+    if (options.splits || !options.cuts.empty() || !isTooLargeToTry(pipeline.diagnosis().snapshot()))
+        beforeSteps = pipeline;
     const PlannedSteps planned = orEnd(planSteps(pipeline, plan.steps, plan.outputs));
     for (const std::string& name : planned.idle)
         console.tell(name + " found nothing to do.");
     console.leave(pipeline.diagnosis());
     request.model = {original, pipeline.diagnosis(), pipeline.steps(), pipeline.reports()};
     request.hasDeclined = !planned.declined.empty();
+    std::string proposal;
+    if (beforeSteps && !request.hasDeclined)
+        proposal = considerSplit(options, plan.steps, *beforeSteps, request, console);
     // The files come first, since whoever reads the printed lines may be gone.
-    return printOutcome(options, orEnd(runJob(std::move(request))), console);
+    return printOutcome(options, orEnd(runJob(std::move(request))), proposal, console);
 }
 
 } // namespace gm

@@ -122,6 +122,7 @@ private:
         QAction* recipe = file->addAction("Save the steps as a recipe…", &m_files, &FileActions::saveRecipe);
         actions.deploy = file->addAction("Pr&epare for deployment…", QKeySequence("Ctrl+Shift+E"), this,
                                          [this] { prepareForDeployment(m_page); });
+        m_modelActions << file->addAction("Show w&here to split it", &m_page, &ModelPage::cutRequested);
         m_modelActions << actions.saveAs << recipe << actions.deploy
                        << file->addAction("Export a p&icture…", this,
                                           [this] { m_files.exportPicture(*m_views.canvas); });

@@ -68,6 +68,7 @@ public:
                 html += "<p><b>" + toHtml(artifact.title()) + "</b></p>";
             html += describeAsHtml(*artifact.verification);
         }
+        html += toParagraphs(describeParts(job));
         html += toParagraphs(job.warnings);
         const auto names =
             mapped(job.files, [](const std::filesystem::path& file) { return file.filename().string(); });
@@ -91,7 +92,7 @@ public:
     /// `verifying` has what the user has set under Verify.
     DeploymentDialog(ModelPage& page, VerifyOptions verifying)
         : QDialog(&page), m_document(page.document()), m_output(page.output()), m_verifying(std::move(verifying)),
-          m_form(new DeploymentForm(*m_document.diagnosis(), page.files().suggestedPath("")))
+          m_form(new DeploymentForm(*m_document.diagnosis(), page.files().suggestedPath(""), page.cuts))
     {
         setWindowTitle("Prepare for deployment");
         setObjectName("deployment");
@@ -122,6 +123,14 @@ public:
         connect(m_form, &DeploymentForm::choicesChanged, this, &DeploymentDialog::plan);
         connect(m_form, &DeploymentForm::readinessChanged, this, &DeploymentDialog::showButtons);
         connect(m_form, &DeploymentForm::checkpointRequested, this, [&page] { page.files().openCheckpoint({}); });
+        connect(m_form, &DeploymentForm::cutRequested, this, [this, &page] {
+            const DeploymentChoices choices = m_form->choices();
+            m_document.setTarget(firstTargetFor(Dialect::TensorFlow, choices.target));
+            for (const auto& [name, shape] : choices.shapes)
+                m_document.tryInputShape(name, shape);
+            accept();
+            emit page.cutRequested();
+        });
         connect(m_form, &DeploymentForm::runtimesRequested, this, [this] {
             askForRuntimes(this, m_document.library()->targets());
             m_verifying.runtimes.remembered.clear();
@@ -233,6 +242,7 @@ private:
         m_output.deploy(
             {.files = {.model = m_form->output(), .format = m_form->plan()->format, .replacesConverted = true},
              .target = m_form->choices().target,
+             .split = m_form->plan()->split,
              .verifying = m_verifying,
              .isForced = isForced});
         showButtons();

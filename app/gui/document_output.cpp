@@ -117,6 +117,10 @@ void DocumentOutput::deploy(JobRequest request)
     request.renderReport = reportAsHtml;
     request.run = JobRequest::Run::IfPossible;
     request.command = commandToRepeat(m_document.source(), request.files);
+    if (request.split)
+        request.command.emplace_back("--split");
+    for (const std::string& tensor : request.split ? request.split->cuts : std::vector<std::string>())
+        append(request.command, {"--cut", tensor});
     startJob(std::move(request), "Writing the file, and running it in the runtime");
 }
 

@@ -22,6 +22,8 @@ public:
     GraphActions(ModelPage& page, SharedActions& actions) : PagePart(page)
     {
         addEditsTo(actions.graphEdits);
+        add(actions.graphEdits, "Split for the host here", Qt::Key_H, Needs::Node, [] {});
+        actions.moveCut = actions.graphEdits.back();
         addLensesTo(actions.lenses);
         connect(&m_canvas, &Canvas::nodeSelected, this, &GraphActions::enableWhatFits);
         connect(&m_canvas, &Canvas::pictureChanged, this, &GraphActions::enableWhatFits);

@@ -18,10 +18,11 @@ ModelPage::ModelPage(Settings& settings, QWidget* parent)
 {
     setWindowFlags(Qt::Widget);
     auto* banner = new Banner("banner");
+    auto* cutBanner = new Banner("cut");
     auto* pages = new QStackedWidget;
     pages->addWidget(makeWelcomePage(*this));
     pages->addWidget(m_workspace);
-    setCentralWidget(widgetOf(makeColumn({m_notice, banner, {pages, 1}}, 0)));
+    setCentralWidget(widgetOf(makeColumn({m_notice, banner, cutBanner, {pages, 1}}, 0)));
     connect(m_files, &FileActions::openRequested, this, &ModelPage::openRequested);
     // Before the parts connect, so that they find the views up to date.
     connect(&m_document, &Document::changed, m_workspace, &Workspace::showState);
@@ -31,6 +32,7 @@ ModelPage::ModelPage(Settings& settings, QWidget* parent)
     });
 
     const SharedActions actions = addMenus(*this);
+    addCutView(*this, *cutBanner, actions);
     addTools(*this, actions);
     addAnnouncer(*this, *banner, actions);
     addStatusBar(*this);

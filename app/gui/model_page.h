@@ -39,7 +39,11 @@ public:
     /// Asks if something would be lost.
     bool mayClose();
 
+    /// While the cut of a split is shown: the tensors that the user has moved it to.
+    std::optional<std::vector<std::string>> cuts;
+
 signals:
+    void cutRequested();
     void openRequested(const gm::Source& source, const gm::Recipe& recipe);
     void closeRequested();
     void themeChosen(const QString& name);

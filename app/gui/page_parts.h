@@ -25,6 +25,7 @@ struct SharedActions {
     QAction* verify = nullptr;
     QAction* saveAs = nullptr;
     QAction* deploy = nullptr;
+    QAction* moveCut = nullptr;
     QList<QAction*> graphEdits;
     QList<QAction*> lenses;
 };
@@ -36,6 +37,8 @@ void makeGraphActions(ModelPage& page, SharedActions& actions);
 void addRepairMenu(ModelPage& page, SharedActions& actions);
 void addTools(ModelPage& page, const SharedActions& actions);
 void addAnnouncer(ModelPage& page, Banner& banner, const SharedActions& actions);
+/// Shows where a split would cut the model, and lets the user move that.
+void addCutView(ModelPage& page, Banner& banner, const SharedActions& actions);
 void addStatusBar(ModelPage& page);
 void addNavigator(ModelPage& page);
 void addInvestigation(ModelPage& page);

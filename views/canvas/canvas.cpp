@@ -124,8 +124,20 @@ void Canvas::setGlows(const std::vector<NodeRef>& nodes, const QColor& color)
     setGlows(mapped(nodes, [&](NodeRef node) { return std::pair(node, color); }));
 }
 
+void Canvas::setSides(std::vector<std::pair<NodeRef, RunsIn>> sides)
+{
+    m_sides = std::move(sides);
+    placeGlows();
+}
+
 void Canvas::placeGlows()
 {
+    m_look.sides.assign(m_sides.empty() ? 0 : m_picture.boxes.size(), std::nullopt);
+    for (const auto& [node, side] : m_sides) {
+        const int position = m_picture.positionOf(node);
+        if (position != kNoPosition && m_picture.boxes[position].kind != Box::Kind::OpenScope)
+            m_look.sides[position] = std::max(m_look.sides[position], std::optional(side));
+    }
     m_look.glows.assign(m_glows.empty() ? 0 : m_picture.boxes.size(), QColor());
     for (const auto& [node, color] : m_glows) {
         const int position = m_picture.positionOf(node);

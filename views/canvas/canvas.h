@@ -44,6 +44,8 @@ public:
     /// Lights up the boxes of these nodes. Of several colours for one box, the last holds.
     void setGlows(std::vector<std::pair<NodeRef, QColor>> glows);
     void setGlows(const std::vector<NodeRef>& nodes, const QColor& color);
+    /// Shades what the host runs, and marks the wires that cross. A box with nodes of both sides is the target's.
+    void setSides(std::vector<std::pair<NodeRef, RunsIn>> sides);
     /// Is about the selected node.
     void setLens(Lens::Kind kind);
     void fit() { fitRect(boundsOf(m_picture)); }
@@ -122,6 +124,7 @@ private:
     /// Holds until the user moves the view, so that it survives a resize and a redraw that overtakes another.
     Place m_place = Place::Whole;
     std::vector<std::pair<NodeRef, QColor>> m_glows;
+    std::vector<std::pair<NodeRef, RunsIn>> m_sides;
     Picture m_picture;
     CanvasLook m_look;
     /// Where the selected wire was taken, and where its loose end is while it is dragged.

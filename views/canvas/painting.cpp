@@ -221,6 +221,34 @@ void paintFromAfar(QPainter& painter, const Picture& picture, const Theme& theme
     }
 }
 
+void paintHost(QPainter& painter, const Picture& picture, const CanvasLook& look, const QRectF& visible)
+{
+    const double margin = std::max(kLoopMargin, 3 / painter.worldTransform().m11());
+    for (std::size_t position = 0; position < look.sides.size(); ++position) {
+        if (const QRectF rect = toQt(picture.boxes[position].rect);
+            look.sides[position] == RunsIn::Host && rect.intersects(visible))
+            painter.fillRect(grown(rect, margin), look.theme.tint(look.theme.faintText, 0.4));
+    }
+}
+
+/// A bar across each wire that crosses, of the same size at any zoom.
+void paintCut(QPainter& painter, const Picture& picture, const CanvasLook& look)
+{
+    constexpr double kReach = 16;
+    const double pixel = 1 / painter.worldTransform().m11();
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen(QPen(look.theme.accent, 5 * pixel, Qt::SolidLine, Qt::RoundCap));
+    for (const Wire& wire : picture.wires) {
+        if (wire.isControl || !look.sides[wire.from] || !look.sides[wire.to] ||
+            look.sides[wire.from] == look.sides[wire.to])
+            continue;
+        const QPainterPath path = pathOf(wire);
+        const QPointF middle = path.pointAtPercent(0.5);
+        const QPointF arm = QLineF::fromPolar(kReach * pixel, path.angleAtPercent(0.5) + 90).p2();
+        painter.drawLine(middle - arm, middle + arm);
+    }
+}
+
 } // namespace
 
 QPainterPath pathOf(const Wire& wire)
@@ -253,6 +281,7 @@ void paintPicture(QPainter& painter, const Picture& picture, const CanvasLook& l
             painter.fillRect(grown(toQt(box.rect), kLoopMargin),
                              look.theme.tint(look.theme.of(colorOf(Family::Control)), box.loopTint()));
     }
+    paintHost(painter, picture, look, near);
     for (std::size_t position = 0; position < look.glows.size(); ++position) {
         if (const Box& box = picture.boxes[position]; look.glows[position].isValid() && toQt(box.rect).intersects(near))
             painter.fillRect(grown(toQt(box.rect), std::max(kGlow, 3 / zoom)), look.glows[position]);
@@ -261,6 +290,8 @@ void paintPicture(QPainter& painter, const Picture& picture, const CanvasLook& l
         paintFromNear(painter, picture, look, near);
     else
         paintFromAfar(painter, picture, look.theme, near);
+    if (!look.sides.empty())
+        paintCut(painter, picture, look);
     if (zoom < kSmallestReadableZoom && look.hasFarTitles)
         paintFarTitles(painter, picture, look.theme);
 }

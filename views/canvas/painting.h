@@ -28,6 +28,8 @@ inline QRectF grown(const QRectF& rect, double margin)
     return rect.adjusted(-margin, -margin, margin, margin);
 }
 
+enum class RunsIn : std::uint8_t { Host, Target };
+
 /// What sets parts of a picture apart for the moment.
 struct CanvasLook {
     Theme theme;
@@ -42,6 +44,8 @@ struct CanvasLook {
     std::set<NodeId> chain;
     /// By position among the boxes: a colour that lights it up. Shorter if the rest have none.
     std::vector<QColor> glows;
+    /// The same for a split: where the box runs. Nothing for one that any part may have.
+    std::vector<std::optional<RunsIn>> sides;
     /// Whether a picture that is seen from afar gets titles that can be read.
     bool hasFarTitles = true;
 };

@@ -9,6 +9,7 @@
 #include "support/theme.h"
 #include "support/widgets.h"
 
+#include <QCheckBox>
 #include <QComboBox>
 #include <QDir>
 #include <QFileDialog>
@@ -36,9 +37,12 @@ QWidget* besideButton(QWidget* widget, QPushButton* button)
 
 } // namespace
 
-DeploymentForm::DeploymentForm(const Diagnosis& model, QString stem)
+DeploymentForm::DeploymentForm(const Diagnosis& model, QString stem,
+                               const std::optional<std::vector<std::string>>& cuts)
     : m_library(model.library), m_stem(std::move(stem)), m_form(new QFormLayout),
       m_target(named(new QComboBox, "deploymentTarget")),
+      m_splits(named(new QCheckBox("&Leave to the host what the target cannot compute"), "splits")),
+      m_cuts(cuts.value_or(std::vector<std::string>())),
       m_checkpoint(besideButton(new QLabel("The values of the variables are not in this file."),
                                 makeButton("chooseCheckpoint", "Choose…", [this] { emit checkpointRequested(); }))),
       m_runtime(makePlainLabel("foundRuntime")), m_output(makeField("output", "The file to write")),
@@ -56,6 +60,10 @@ DeploymentForm::DeploymentForm(const Diagnosis& model, QString stem)
     }
     m_form->addRow("&Target", m_target);
     addEnds(*model.analysis);
+    m_splits->setChecked(cuts.has_value());
+    m_form->addRow("Split",
+                   besideButton(m_splits, makeButton("showCut", "Show the cut", [this] { emit cutRequested(); })));
+    connect(m_splits, &QCheckBox::toggled, this, &DeploymentForm::choicesChanged);
     m_form->addRow("Checkpoint", m_checkpoint);
     m_form->setRowVisible(m_checkpoint, false);
     m_form->addRow("Verified in", besideButton(m_runtime, makeButton("chooseRuntimes", "Runtimes…",
@@ -135,6 +143,8 @@ DeploymentChoices DeploymentForm::choices() const
     }
     if (m_output->text() != m_proposedOutput && !typedIn(m_output).empty())
         choices.output = output();
+    choices.splits = m_splits->isChecked() && !choices.target->isReferenceFor(Dialect::TensorFlow);
+    choices.cuts = m_cuts;
     return choices;
 }
 
@@ -184,6 +194,8 @@ void DeploymentForm::showPlan(const Result<DeploymentPlan>& plan)
     m_steps->setEnabled(true);
     if (plan) {
         m_form->setRowVisible(m_checkpoint, plan->needsCheckpoint);
+        m_form->setRowVisible(m_splits->parentWidget(), plan->result.snapshot().dialect == Dialect::TensorFlow &&
+                                                            !choices().target->isReferenceFor(Dialect::TensorFlow));
         listInputs();
         listSteps();
         proposeOutput();
@@ -202,7 +214,7 @@ void DeploymentForm::listInputs()
             makeField("shape " + toQt(input.name), "Its sizes, batch included, as in 1,224,224,3");
         field->setText(input.chosen.hasRank() ? toQt(toString(input.chosen)) : "");
         const QString name = fontMetrics().elidedText(toQt(input.name), Qt::ElideLeft, 170);
-        m_form->insertRow(m_form->rowCount() - 3,
+        m_form->insertRow(m_form->rowCount() - 4,
                           "<qt>" + name.toHtmlEscaped() + " " + toHtml(toString(input.declared)) + "</qt>", field);
         setTabOrder(m_target, field);
         connect(field, &QLineEdit::textChanged, this, &DeploymentForm::choicesChanged);
@@ -212,7 +224,10 @@ void DeploymentForm::listInputs()
 void DeploymentForm::listSteps()
 {
     const QSignalBlocker quiet(m_steps);
-    for (const PerformedStep& performed : m_plan->steps) {
+    std::vector<PerformedStep> steps = m_plan->steps;
+    if (m_plan->split)
+        append(steps, m_plan->split->steps);
+    for (const PerformedStep& performed : steps) {
         for (const PassReport& report : performed.reports) {
             const QString title = toQt(titleOfPass(*m_library, report.pass));
             const QString results = toQt(describeExactness(report.exactness, report.condition));
@@ -254,11 +269,16 @@ void DeploymentForm::showStatus()
         text = "Choose the checkpoint that holds the values.";
     else if (choices().shapes.size() != m_shapes.size())
         text = "Give the sizes of each input, with commas between them, and a number for each ?.";
+    else if (!m_plan->proposal.empty())
+        text = m_plan->proposal + ". To write those parts, tick Split.";
     else if (m_plan->errorCount > 0)
         text =
             fmt::format("No repair brings it into {}: {}.", m_plan->result.analysis->target().title, m_plan->blocker);
     else if (lacksConsent())
         text = "The target needs all these steps. Tick those whose results you accept.";
+    else if (m_plan->split)
+        text = fmt::format("{}. The {} parts will be written, run as a chain and compared with the original.",
+                           m_plan->split->sentence(), m_plan->split->parts.size());
     else
         text = fmt::format("{} will be written as {}, run and compared with the original.{}",
                            m_plan->steps.empty() ? "The model needs no step. It" : "The result",

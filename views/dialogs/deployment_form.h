@@ -4,6 +4,7 @@
 
 #include <QWidget>
 
+class QCheckBox;
 class QComboBox;
 class QFormLayout;
 class QLabel;
@@ -17,7 +18,8 @@ class DeploymentForm : public QWidget {
     Q_OBJECT
 
 public:
-    DeploymentForm(const Diagnosis& model, QString stem);
+    /// With `cuts`, it starts out splitting the model, through those tensors if there are any.
+    DeploymentForm(const Diagnosis& model, QString stem, const std::optional<std::vector<std::string>>& cuts);
 
     DeploymentChoices choices() const;
     const std::optional<DeploymentPlan>& plan() const { return m_plan; }
@@ -36,6 +38,7 @@ signals:
     void choicesChanged();
     void readinessChanged();
     void checkpointRequested();
+    void cutRequested();
     void runtimesRequested();
 
 private:
@@ -55,6 +58,8 @@ private:
     QLineEdit* m_outputs = nullptr;
     QString m_usualOutputs;
     std::map<std::string, QLineEdit*> m_shapes;
+    QCheckBox* m_splits;
+    std::vector<std::string> m_cuts;
     QWidget* m_checkpoint;
     QLabel* m_runtime;
     QLineEdit* m_output;

@@ -169,6 +169,12 @@ std::string describeChecksums(const JobResult& job)
     add("Original", original.snapshot().origin->modelPath(), original.snapshot().origin->modelPath(), original);
     for (const Artifact& artifact : job.artifacts)
         add("Result", artifact.output, artifact.stagedOutput, artifact.result);
+    for (const PartFile& part : job.parts) {
+        if (const Bytes* converted = findIn(part.converted, part.path.extension()); !part.staged.empty())
+            add("Part", part.path, part.staged, part.model);
+        else if (converted != nullptr && &part != &job.parts[job.split->main])
+            rows.push_back({"Part", part.path.filename(), sha256(converted->view())});
+    }
     for (const auto& [file, content] : job.converted)
         rows.push_back({"Converted", file.filename(), sha256(content.view())});
     return table(rows);
@@ -218,6 +224,8 @@ std::string reportAsHtml(const JobResult& job)
         return element("p", part.verification ? join(part.verification->lines(), "\n")
                                               : "Nothing: the result was not run in a real runtime.");
     });
+    if (job.split)
+        html += element("h2", "The parts") + element("p", join(describeParts(job), "\n"));
     for (const std::string& warning : job.warnings)
         html += element("p", warning);
     if (const std::string code = job.codeToLoad(); !code.empty())

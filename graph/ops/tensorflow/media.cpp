@@ -153,7 +153,11 @@ void addMediaOps(OpTable& ops)
     ops.add("RegexReplace RegexFullMatch", "[S] []* -> [S]");
     ops.add("StringJoin", joinStrings);
     ops.add("StringFormat", "-> []");
-    ops.add("StringSplit StringSplitV2", "[?] [] -> [?,2] [?] [2]");
+    ops.add("StringSplit StringSplitV2", [](OpContext& context) {
+        context.withRank(1, 0);
+        setSparseOutputs(context, 0, 1, 2);
+        context.setSizes(2, Shape::of({context.withRank(0, 1).dim(0), kUnknownDim}));
+    });
     ops.add("Substr", [](OpContext& context) { context.setShape(0, broadcast(context.shape(0), context.shape(1))); });
     ops.add("UnicodeDecode UnicodeDecodeWithOffsets UnicodeEncode", "-> [?]*");
     ops.add("DecodeRaw DecodePaddedRaw", "[S] -> [S,?]");

@@ -75,6 +75,26 @@ void foldSparseToDense(OpContext& context)
     }
 }
 
+/// A size of -1 is that of the ragged tensor, of which only the rows and the values' own axes can be known.
+void raggedToTensor(OpContext& context)
+{
+    const std::span<const Attr> kinds = context.attr("row_partition_types").items();
+    if (kinds.empty())
+        return;
+    const bool countsRows = valueOr(kinds.front().string()) == "FIRST_DIM_SIZE";
+    const bool hasSplits = valueOr(kinds.front().string()) == "ROW_SPLITS" && context.shape(3).dim(0) > 0;
+    const Dim rows = hasSplits ? context.shape(3).dim(0) - 1 : kUnknownDim;
+    const Shape outer = Shape::ofRank(std::ssize(kinds) + (countsRows ? 0 : 1));
+    const Shape own = concatenate(outer.withDim(0, countsRows ? context.size(3) : rows), context.shape(1).slice(1));
+    Shape shape = context.valuesAsShape(0);
+    // A size that is not known may be -1 or any other.
+    if (!context.input(0).hasAllValues())
+        return context.setShape(0, shape);
+    for (int axis = 0; axis < shape.rank(); ++axis)
+        shape = shape.dim(axis) < 0 ? shape.withDim(axis, own.dim(axis)) : shape;
+    context.setShape(0, shape.hasRank() ? shape : own);
+}
+
 /// For rows of single values, which are told by their splits or by the row of each value.
 void foldRaggedToTensor(OpContext& context)
 {
@@ -148,7 +168,7 @@ void addSparseOps(OpTable& ops)
     ops.add("RaggedRange", "-> [?] [?]");
     ops.add("RaggedGather", raggedGather);
     ops.add("RaggedTensorToSparse", "-> [?,?] [?] [?]");
-    ops.add("RaggedTensorToTensor", folds(foldRaggedToTensor));
+    ops.add("RaggedTensorToTensor", raggedToTensor, folds(foldRaggedToTensor));
 }
 
 } // namespace gm

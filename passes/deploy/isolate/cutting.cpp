@@ -44,6 +44,17 @@ NodeId addInput(Rewriter& rewriter, const std::string& name, DType dtype, const 
 
 } // namespace
 
+Result<AnalysisPtr> asGraphDef(const Analysis& frozen)
+{
+    return encodeModel(frozen.snapshot(), Format())
+        .and_then([](const Encoded& file) { return openBytes(Bytes(file.content.flatten()), "The frozen model"); })
+        .map([&](Snapshot bare) {
+            bare.sources = frozen.snapshot().sources;
+            copyProvenance(frozen.snapshot(), bare);
+            return std::make_shared<const Analysis>(std::move(bare), frozen.options());
+        });
+}
+
 Result<AnalysisPtr> bareModel(const Analysis& model, const std::shared_ptr<const Library>& library)
 {
     AnalysisPtr same = model.forTarget(model.options().target);
@@ -59,13 +70,7 @@ Result<AnalysisPtr> bareModel(const Analysis& model, const std::shared_ptr<const
     if (!pipeline.reports().empty() && !pipeline.reports().back().declined.empty())
         return fail("Only a frozen model can be cut, and freezing declined: {}.",
                     pipeline.reports().back().declined.front());
-    return encodeModel(pipeline.diagnosis().snapshot(), Format())
-        .and_then([](const Encoded& file) { return openBytes(Bytes(file.content.flatten()), "The frozen model"); })
-        .map([&](Snapshot frozen) {
-            frozen.sources = own.sources;
-            copyProvenance(pipeline.diagnosis().snapshot(), frozen);
-            return std::make_shared<const Analysis>(std::move(frozen), model.options());
-        });
+    return asGraphDef(*pipeline.diagnosis().analysis);
 }
 
 AnalysisPtr afterSteps(const AnalysisPtr& model, const std::shared_ptr<const Library>& library,

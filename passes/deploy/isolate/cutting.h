@@ -10,6 +10,8 @@ namespace gm {
 class Library;
 using AnalysisPtr = std::shared_ptr<const Analysis>;
 
+/// A frozen model without its signatures and all else that a GraphDef lacks.
+Result<AnalysisPtr> asGraphDef(const Analysis& frozen);
 /// A frozen GraphDef of the default signature, since no signature names a part. IR stays as it is.
 Result<AnalysisPtr> bareModel(const Analysis& model, const std::shared_ptr<const Library>& library);
 /// Null if the last step changes nothing.

@@ -21,6 +21,24 @@ std::string describeBlocker(const Finding& error, const std::vector<PassReport>&
     return error.cause;
 }
 
+Result<DeploymentPlan> attemptSplit(Pipeline pipeline, const StepChoices& steps, const std::vector<std::string>& cuts,
+                                    const OutputFiles& files)
+{
+    const GraphAnalysis& main = pipeline.diagnosis().analysis->main();
+    std::vector<SizedInput> inputs;
+    for (const auto& [name, shape] : steps.shapes)
+        inputs.push_back({name, main.facts(main.index.findTensor(name)).shape, shape});
+    Result<Split> split = planSplit(pipeline, steps, cuts);
+    if (!split)
+        return fail("The model cannot be split there, since {}.", split.error().message);
+    const Format format = formatOf(*split->parts[split->main].model.analysis, files);
+    return DeploymentPlan{.result = pipeline.diagnosis(),
+                          .steps = pipeline.steps(),
+                          .inputs = std::move(inputs),
+                          .format = format,
+                          .split = std::make_shared<const Split>(*std::move(split))};
+}
+
 Result<DeploymentPlan> attempt(const Diagnosis& start, const DeploymentChoices& choices, const ScriptLimits& limits)
 {
     StepChoices steps{.shapes = choices.shapes, .repairs = StepChoices::Repairs::All};
@@ -30,9 +48,15 @@ Result<DeploymentPlan> attempt(const Diagnosis& start, const DeploymentChoices& 
         steps.cuts = {{Step::Kind::Pass, "extract", {{"outputs", join(choices.outputs, ",")}}}};
     const OutputFiles files{.model = choices.output.empty() ? "model" : choices.output,
                             .suitsTarget = choices.output.empty()};
+    if (const Result<> named = checkOutputName(*start.analysis, files); !named)
+        return failure(named);
+    if (choices.splits) {
+        Result<DeploymentPlan> plan = attemptSplit(Pipeline(start, limits), steps, choices.cuts, files);
+        if (plan || !choices.cuts.empty())
+            return plan;
+    }
     Pipeline pipeline(start, limits);
-    Result<PlannedSteps> planned =
-        checkOutputName(*start.analysis, files).and_then([&] { return planSteps(pipeline, steps, files); });
+    Result<PlannedSteps> planned = planSteps(pipeline, steps, files);
     if (!planned)
         return failure(planned);
     const Diagnosis& result = pipeline.diagnosis();
@@ -73,7 +97,11 @@ Result<DeploymentPlan> planDeployment(const Diagnosis& model, const DeploymentCh
                                 ? model
                                 : diagnose(model.analysis->forTarget(reader), model.options, model.library);
     Result<DeploymentPlan> plan = attempt(start, choices, limits);
-    if (!plan || (plan->errorCount == 0 && !plan->result.isUncertain()))
+    const auto blockersOf = [](const DeploymentPlan& tried) {
+        return std::tuple(tried.errorCount, !tried.split && tried.result.isUncertain(),
+                          tried.split ? 1 - tried.split->share : 0);
+    };
+    if (!plan || blockersOf(*plan) == std::tuple(0, false, 0))
         return plan;
     // Most findings do not say that a size is what they lack, so that is tried.
     const GraphAnalysis& main = plan->result.analysis->main();
@@ -86,9 +114,6 @@ Result<DeploymentPlan> planDeployment(const Diagnosis& model, const DeploymentCh
         else if (!shape.hasRank() && isFloat(main.facts({id, 0}).dtype))
             withoutRank.push_back({main.index[id].name});
     }
-    const auto blockersOf = [](const DeploymentPlan& tried) {
-        return std::pair(tried.errorCount, tried.result.isUncertain());
-    };
     if (guessed.shapes != choices.shapes) {
         Result<DeploymentPlan> sized = attempt(start, guessed, limits);
         // The inputs of other signatures may go on the way.
@@ -107,8 +132,13 @@ Result<DeploymentPlan> planDeployment(const Diagnosis& model, const DeploymentCh
                     input.declared.rank() > 1 ? input.declared.withDim(0, input.chosen.dim(0)) : input.declared;
         }
     }
-    if (plan->errorCount > 0 || plan->result.isUncertain())
+    if (plan->errorCount > 0 || (!plan->split && plan->result.isUncertain()))
         append(plan->inputs, withoutRank);
+    if (plan->errorCount > 0 && !choices.splits && !plan->needsCheckpoint && maySplit(plan->result)) {
+        guessed.splits = true;
+        if (const Result<DeploymentPlan> parted = attempt(start, guessed, limits); parted && parted->split)
+            plan->proposal = parted->split->sentence();
+    }
     return plan;
 }
 

@@ -13,6 +13,9 @@ struct DeploymentChoices {
     std::map<std::string, Shape> shapes;
     /// Its ending says which format is written. Without it, that is the one that suits the target.
     std::filesystem::path output;
+    /// What the target cannot compute is left to the host, with the cut through these tensors if any are named.
+    bool splits = false;
+    std::vector<std::string> cuts;
 };
 
 /// The steps that bring a model into a target, tried out.
@@ -29,6 +32,10 @@ struct DeploymentPlan {
     /// The cause of the first error that is left, and why its repair declined. Empty for none.
     std::string blocker;
     int errorCount = 0;
+    /// With a split, `result` and `steps` lead up to it.
+    std::shared_ptr<const Split> split;
+    /// The sentence of a split that has not been chosen, and that would end the errors.
+    std::string proposal;
 };
 
 Result<DeploymentPlan> planDeployment(const Diagnosis& model, const DeploymentChoices& choices,

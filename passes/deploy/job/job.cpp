@@ -5,6 +5,7 @@
 #include "base/system.h"
 #include "base/temporary_folder.h"
 #include "base/text.h"
+#include "deploy/job/part_writer.h"
 #include "deploy/job/staging.h"
 #include "deploy/job/steps.h"
 #include "formats/open.h"
@@ -36,16 +37,23 @@ std::string blockerOf(const Artifact& artifact, JobRequest::Run run)
     return {};
 }
 
+const std::shared_ptr<const Analysis>& editedBy(const JobRequest& request)
+{
+    return (request.split ? request.split->parts[request.split->main].model : request.model.result).analysis;
+}
+
 class Job {
 public:
     explicit Job(JobRequest request)
-        : m_request(std::move(request)), m_files(m_request.files), m_edited(m_request.model.result.analysis),
-          m_isNamedForConverter(namesConvertedFile(*m_edited, m_files)),
+        : m_request(std::move(request)), m_files(m_request.files), m_source(m_request.model.result.analysis),
+          m_edited(editedBy(m_request)), m_isNamedForConverter(namesConvertedFile(*m_edited, m_files)),
           m_goesThroughOther(m_request.target && !m_request.target->reads(m_edited->snapshot().dialect))
     {
         m_result.recipe = recipeOf(m_request.model.steps, m_goesThroughOther ? *m_request.target : m_edited->target());
         m_result.command = m_request.command;
-        m_result.artifacts.push_back(std::move(m_request.model));
+        m_result.split = m_request.split;
+        m_result.artifacts.push_back(m_result.split ? asMainPart(std::move(m_request.model), *m_result.split)
+                                                    : std::move(m_request.model));
     }
 
     Result<JobResult> run()
@@ -56,7 +64,7 @@ public:
             m_result.blocker = "a pass declined";
         if (isBlocked() && m_request.run == JobRequest::Run::IfConverting)
             return std::move(m_result);
-        protectInputs(m_plan, m_edited->snapshot(), m_files);
+        protectInputs(m_plan, m_source->snapshot(), m_files);
         return makeModel()
             .and_then([&] { return goOnFromConverter(); })
             .and_then([&] { return mayWrite() ? commit() : Result<>(); })
@@ -112,8 +120,39 @@ private:
                                                           : placeOf(m_files.model).filename());
             files.checkpoint = m_files.checkpoint.empty() ? "" : temporary("values");
         }
+        if (m_result.split)
+            return makeParts(model, files);
         return stageAndVerify(model, files,
                               m_request.runs(*m_edited) ? std::optional(m_request.verifying) : std::nullopt);
+    }
+
+    Result<> makeParts(Artifact& main, const OutputFiles& files)
+    {
+        if (m_goesThroughOther && std::ranges::count(m_result.split->parts, true, &ModelPart::runsInTarget) > 1)
+            return fail("Only one part can go through {}, and the model has several for the target. Split it with "
+                        "that as the target, and repair each IR.",
+                        m_edited->target().title);
+        PartWriter parts(*m_result.split, m_files.model, m_isNamedForConverter, temporary(""));
+        Result<> done =
+            parts.stage(mayWrite() && !m_files.model.empty() ? &m_plan : nullptr, m_temporaryPlan).and_then([&] {
+                return stageAndVerify(main, files, std::nullopt);
+            });
+        if (!done)
+            return done;
+        parts.setMain(main);
+        if (m_request.runs(*m_edited)) {
+            m_request.showActivity("Running the parts");
+            VerifyOptions options = m_request.verifying;
+            options.steps = main.steps;
+            done = verifyChain(*m_result.split, parts.files, main.original.analysis.get(), std::move(options))
+                       .map([&](Verification verification) { main.verification = std::move(verification); });
+        }
+        if (m_result.blocker.empty())
+            m_result.blocker = parts.haveErrors() ? "errors remain" : blockerOf(main, m_request.run);
+        if (mayWrite() && !m_files.model.empty())
+            append(m_staged, parts.keep(m_plan));
+        m_result.parts = std::move(parts.files);
+        return done;
     }
 
     /// The file that the user has named, or else one beside the model.
@@ -267,6 +306,8 @@ private:
 
     JobRequest m_request;
     const OutputFiles& m_files;
+    /// They differ for a model that was split.
+    std::shared_ptr<const Analysis> m_source;
     std::shared_ptr<const Analysis> m_edited;
     bool m_isNamedForConverter;
     /// The target does not read the model, which has been repaired for its converter.
@@ -289,7 +330,7 @@ bool JobRequest::runs(const Analysis& edited) const
 
 Result<JobResult> runJob(JobRequest request)
 {
-    const Result<> usable = checkOutputs(*request.model.result.analysis, request.files);
+    const Result<> usable = checkOutputs(*editedBy(request), request.files);
     return usable ? Job(std::move(request)).run() : failure(usable);
 }
 

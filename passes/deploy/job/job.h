@@ -25,6 +25,8 @@ struct JobRequest {
     /// The model is checked for it, or for the converter that leads to it. By default the model's own.
     TargetPtr target;
     Artifact model;
+    /// Of `model`, which then gives only the original and the steps for the recipe. The main part gets its file.
+    std::shared_ptr<const Split> split;
     /// A step that was asked for has declined.
     bool hasDeclined = false;
     Run run = Run::IfConverting;

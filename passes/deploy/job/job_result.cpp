@@ -48,6 +48,19 @@ std::string loadingCodeOf(const Analysis& model, const std::filesystem::path& fi
     return code;
 }
 
+std::string loadingCodeOfParts(const JobResult& job)
+{
+    std::vector<std::string> pieces;
+    for (std::size_t nth = 0; nth < job.parts.size(); ++nth) {
+        const PartFile& file = job.parts[nth];
+        const ModelPart& part = job.split->parts[nth];
+        pieces.push_back(fmt::format(
+            "# Part {} takes {} and gives {}.\n{}", nth + 1, literalOf(part.inputs), literalOf(part.outputs),
+            loadingCodeOf(*file.model.analysis, file.path, file.converted.contains(file.path.extension()))));
+    }
+    return join(pieces, "\n");
+}
+
 } // namespace
 
 std::string Artifact::title() const
@@ -68,10 +81,27 @@ std::string Artifact::verdict() const
 
 std::string JobResult::codeToLoad() const
 {
+    if (split && artifacts.size() == 1)
+        return loadingCodeOfParts(*this);
     const Artifact& last = artifacts.back();
     const bool loadsConverted = artifacts.size() == 1 && !converted.empty();
     const std::string code = loadsConverted ? loadingCodeOf(*last.result.analysis, converted.back().first, true) : "";
     return code.empty() && !last.isTemporary ? loadingCodeOf(*last.result.analysis, last.title(), false) : code;
+}
+
+std::vector<std::string> describeParts(const JobResult& job)
+{
+    if (job.parts.empty())
+        return {};
+    std::vector<std::string> lines{job.split->sentence() + ". The parts run in this order:"};
+    for (std::size_t nth = 0; nth < job.parts.size(); ++nth) {
+        const ModelPart& part = job.split->parts[nth];
+        lines.push_back(fmt::format("{}. {}, in {}: {} → {}{}", nth + 1, job.parts[nth].path.filename().string(),
+                                    part.runsInTarget ? part.model.analysis->target().title : "TensorFlow",
+                                    join(part.inputs), join(part.outputs),
+                                    part.init.empty() ? "" : "; run " + part.init + " once after loading"));
+    }
+    return lines;
 }
 
 } // namespace gm

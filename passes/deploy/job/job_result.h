@@ -1,6 +1,6 @@
 #pragma once
 
-#include "deploy/verify/verify.h"
+#include "deploy/split/chain.h"
 #include "pipeline/pipeline.h"
 
 namespace gm {
@@ -35,6 +35,10 @@ struct JobResult {
 
     /// The model, and then any IR that a converter has made of it for the target.
     std::vector<Artifact> artifacts;
+    /// Null unless the model was split. The first artifact is then the main part, and its verification is the chain's.
+    std::shared_ptr<const Split> split;
+    /// One for each part of that.
+    std::vector<PartFile> parts;
     /// The files that are kept as a converter has made them. The one that a host loads comes last.
     std::vector<std::pair<std::filesystem::path, Bytes>> converted;
     /// The steps that repeat the job.
@@ -50,5 +54,8 @@ struct JobResult {
     std::vector<std::filesystem::path> files;
     std::filesystem::path backup;
 };
+
+/// A sentence on the split, and a line for each part. None for a model that was not split.
+std::vector<std::string> describeParts(const JobResult& job);
 
 } // namespace gm

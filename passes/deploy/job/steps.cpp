@@ -139,6 +139,23 @@ Result<PlannedSteps> planSteps(Pipeline& pipeline, const StepChoices& choices, c
     return StepPlanner(pipeline, choices).run(files);
 }
 
+Result<Split> planSplit(Pipeline& start, StepChoices choices, const std::vector<std::string>& cuts)
+{
+    Pipeline unrepaired = start;
+    choices.repairs = Repairs::None;
+    Result<PlannedSteps> planned = planSteps(unrepaired, choices, {});
+    if (planned && planned->declined.empty() && planned->idle.empty()) {
+        start = std::move(unrepaired);
+    } else {
+        // A pass that was asked for may need the repairs before it.
+        choices.repairs = Repairs::Automatic;
+        planned = planSteps(start, choices, {});
+    }
+    if (planned && !planned->declined.empty())
+        return fail("{}", planned->declined);
+    return planned.and_then([&](const PlannedSteps&) { return splitModel(start.diagnosis(), cuts, start.limits()); });
+}
+
 std::optional<Step> stepToFillTables(const Analysis& model, const OutputFiles& files)
 {
     if (!becomesSavedModel(model, files) || tablesThatNoLoaderFills(model).empty())

@@ -3,7 +3,7 @@
 // The first half of a job: which steps a model goes through, and in which order.
 
 #include "deploy/job/output_files.h"
-#include "pipeline/pipeline.h"
+#include "deploy/split/split.h"
 
 namespace gm {
 
@@ -44,6 +44,10 @@ struct PlannedSteps {
 
 /// Performs them in the pipeline.
 Result<PlannedSteps> planSteps(Pipeline& pipeline, const StepChoices& choices, const OutputFiles& files);
+
+/// For a model that those steps have not brought into its target. It starts again from `start`, without the repairs,
+/// so that the host gets none of the target's rewrites. `start` then has the steps for a recipe.
+Result<Split> planSplit(Pipeline& start, StepChoices choices, const std::vector<std::string>& cuts);
 
 /// The step that freezes a model whose values would be lost in that output, or whose saver the target would fail on.
 std::optional<Step> stepToKeepValues(const Analysis& model, const OutputFiles& files);

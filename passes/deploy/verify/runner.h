@@ -61,11 +61,19 @@ std::string describeFailure(const RunResult& run, const Runtimes& runtimes);
 /// every later request for its runtime.
 class Runners {
 public:
+    using StandIn = std::function<RunResult(Runners&, const Launch&, const RunRequest&)>;
+
     explicit Runners(Runtimes runtimes) : m_runtimes(std::move(runtimes)) {}
 
     RunResult run(const Launch& launch, const Analysis& model, const RunRequest& request)
     {
-        return serve(launch, &model, request);
+        return m_standIn && &model == m_replaced ? m_standIn(*this, launch, request) : serve(launch, &model, request);
+    }
+    /// For that very analysis.
+    void replace(const Analysis& model, StandIn standIn)
+    {
+        m_replaced = &model;
+        m_standIn = std::move(standIn);
     }
     /// Only starts the runtime, for its name.
     RunResult ask(const Launch& launch) { return serve(launch, nullptr, {}); }
@@ -78,6 +86,8 @@ private:
 
     Runtimes m_runtimes;
     std::vector<std::shared_ptr<Server>> m_servers;
+    const Analysis* m_replaced = nullptr;
+    StandIn m_standIn;
 };
 
 /// Of what a process has printed.

@@ -312,6 +312,7 @@ std::vector<std::string> Verification::lines() const
 Result<Verification> verifyModel(const Analysis& model, const Analysis* original, const VerifyOptions& options)
 {
     Runners runners(options.runtimes);
+    runners.replace(model, options.inPlaceOfModel);
     return Verifier(model, options, runners).verify(original, Purpose::Proof);
 }
 

@@ -25,6 +25,8 @@ struct VerifyOptions {
     std::shared_ptr<const Library> library;
     /// What was done to the original. The user's own edits among them belong to what the model is compared with.
     std::vector<PerformedStep> steps;
+    /// What is run for a model that has been split.
+    Runners::StandIn inPlaceOfModel;
 };
 
 struct Verification {

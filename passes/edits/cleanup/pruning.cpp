@@ -22,7 +22,7 @@ std::vector<NodeId> fillersOf(const GraphIndex& index, const std::vector<bool>& 
         return index.is(id, OpKind::PipelineRead) || (index.is(id, OpKind::Placeholder) && isNeeded[id]);
     });
     return filtered(index.order(), [&](NodeId id) {
-        const NodeId target = index.input(id, 0).node;
+        const NodeId target = index.source(id, 0);
         return index.is(id, OpKind::Overwrite | OpKind::TableFill) &&
                index.is(target, OpKind::Variable | OpKind::Table) && isNeeded[target] && !dependsOnData[id];
     });

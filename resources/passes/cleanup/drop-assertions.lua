@@ -32,6 +32,26 @@ local function drop_guard(graph, guard)
   graph:sweep(followers)
 end
 
+-- What keeps an Assert in its loop or branch: the nearest Switch, or else its own inputs.
+local function anchors_of(inputs)
+  local open, seen = { table.unpack(inputs) }, {}
+  for _, source in ipairs(open) do
+    local node = source.node
+    if node:is("switch") then
+      return { source }
+    elseif node.is_guarded and not seen[node.name] and not (node:is("merge") or node:is("enter") or node:is("exit")) then
+      seen[node.name] = true
+      for _, input in ipairs(node:inputs()) do
+        table.insert(open, input)
+      end
+      for _, awaited in ipairs(node:controls()) do
+        table.insert(open, awaited:outputs()[1])
+      end
+    end
+  end
+  return inputs
+end
+
 function run(model)
   local emptied = {}
   lib.each_node(model, { "Assert" }, function(graph, assertion)
@@ -39,7 +59,11 @@ function run(model)
     if not assertion.is_guarded and not graph.is_function and (inputs[1].values or {})[1] == false then
       decline(assertion.name .. " stops every run, so the model never gave the outputs that it would give without it")
     end
+    local anchors = assertion.is_guarded and anchors_of(inputs) or {}
     assertion:become("NoOp", {})
+    for _, anchor in ipairs(anchors) do
+      assertion:add_control(anchor)
+    end
     graph:sweep(inputs)
     emptied[graph.name] = true
   end)

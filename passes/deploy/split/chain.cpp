@@ -1,0 +1,111 @@
+#include "deploy/split/chain.h"
+
+#include "base/containers.h"
+#include "deploy/verify/feeds.h"
+
+namespace gm {
+namespace {
+
+class Chain {
+public:
+    Chain(const Split& split, std::vector<PartFile>& files) : m_split(split), m_files(files) {}
+
+    RunResult run(Runners& runners, const Launch& launch, const RunRequest& request) const
+    {
+        // For each run: the tensors by name, or nothing once it has failed.
+        std::vector<std::optional<Arrays>> known;
+        for (const NamedTensors& feeds : request.feeds)
+            known.emplace_back(Arrays(feeds.begin(), feeds.end()));
+        RunResult whole;
+        std::optional<RunResult> refusal;
+        for (std::size_t nth = 0; nth < m_files.size(); ++nth) {
+            const Analysis& model = *m_files[nth].model.analysis;
+            const Launch own = m_split.parts[nth].runsInTarget
+                                   ? launch
+                                   : referenceLaunch(model.target(), Dialect::TensorFlow, runners.runtimes());
+            RunResult result = runPart(runners, own, nth, request, known);
+            if (m_files[nth].converted.empty())
+                m_files[nth].converted = result.converted;
+            if (!refusal &&
+                (result.ending != RunResult::Ending::Finished || result.progress < RunResult::Progress::Loaded)) {
+                refusal = result;
+                refusal->message = fmt::format("in {}: {}", m_files[nth].path.filename().string(), result.message);
+            }
+            if (nth == m_split.main)
+                whole = std::move(result);
+        }
+        whole = refusal.value_or(whole);
+        whole.converted = m_files[m_split.main].converted;
+        const GraphIndex& index = m_split.whole.analysis->main().index;
+        whole.outputs = mapped(known, [&](std::optional<Arrays>& values) {
+            return mapped(values ? request.outputs : std::vector<Port>(),
+                          [&](Port output) { return (*values)[tensorName(index, output)]; });
+        });
+        return whole;
+    }
+
+private:
+    RunResult runPart(Runners& runners, const Launch& launch, std::size_t nth, const RunRequest& ofWhole,
+                      std::vector<std::optional<Arrays>>& known) const
+    {
+        const Analysis& model = *m_files[nth].model.analysis;
+        const GraphIndex& index = model.main().index;
+        const std::vector<std::string>& outputs = m_split.parts[nth].outputs;
+        RunRequest request{.outputs = mapped(outputs, [&](const std::string& name) { return index.findTensor(name); }),
+                           .continuesAfterFailure = ofWhole.continuesAfterFailure,
+                           .fetchesAsHost = ofWhole.fetchesAsHost};
+        std::vector<std::optional<Arrays>*> runs;
+        for (std::optional<Arrays>& values : known) {
+            if (!values)
+                continue;
+            runs.push_back(&values);
+            NamedTensors& feeds = request.feeds.emplace_back();
+            for (const NodeId id : inputsToFeed(model, request.outputs, *values)) {
+                if (const Tensor* value = givenFor(*values, index[id].name))
+                    feeds.emplace_back(index[id].name, asDeclared(*value, model.main().facts({id, 0})));
+            }
+        }
+        RunResult result = runners.run(launch, model, request);
+        for (std::size_t run = 0; run < runs.size(); ++run) {
+            for (std::size_t output = 0; output < result.outputs[run].size(); ++output)
+                (**runs[run])[outputs[output]] = result.outputs[run][output];
+            if (result.outputs[run].empty())
+                runs[run]->reset();
+        }
+        return result;
+    }
+
+    /// OpenCV gives a vector as a matrix, and integers as floats.
+    static Tensor asDeclared(Tensor value, const TensorFacts& input)
+    {
+        if (input.shape.isFullyKnown() && value.shape.rank() != input.shape.rank() &&
+            value.shape.elementCount() == input.shape.elementCount())
+            value.shape = input.shape;
+        return value.dtype == input.dtype ? value : convertedTo(value, input.dtype).value_or(value);
+    }
+
+    const Split& m_split;
+    std::vector<PartFile>& m_files;
+};
+
+} // namespace
+
+Result<Verification> verifyChain(const Split& split, std::vector<PartFile>& files, const Analysis* original,
+                                 VerifyOptions options)
+{
+    const Diagnosis& main = files[split.main].model;
+    options.outputs = split.outputs;
+    options.library = main.library;
+    options.inPlaceOfModel = std::bind_front(&Chain::run, Chain(split, files));
+    return verifyModel(*split.whole.analysis->forTarget(main.analysis->options().target), original, options)
+        .map([&](Verification verification) {
+            // That would be about the whole, which nobody has given to the target.
+            verification.explanation = {};
+            verification.seen.insert(
+                verification.seen.begin(),
+                fmt::format("The {} parts were run as a chain, the host's in TensorFlow.", files.size()));
+            return verification;
+        });
+}
+
+} // namespace gm

@@ -1,0 +1,82 @@
+"""Models that are split between the host and a consumer."""
+import json
+from pathlib import Path
+
+from harness import RUNTIMES, FolderTest, graph_of, noise, np, openvino_library, ops_of, read_graph, run_in, tf, v1
+
+PYTHON = RUNTIMES / "tf-2.18/bin/python"
+RUNTIME_OF = {"tflite": PYTHON, "opencv": RUNTIMES / "opencv/bin/python", "openvino": openvino_library()}
+
+
+def convolve(x, channels):
+    return tf.nn.conv2d(x, noise(3, 3, x.shape[-1], channels), 1, "SAME")
+
+
+def beyond_consumers(x):
+    return tf.math.zeta(2 + tf.sigmoid(x), 1.5)
+
+
+class Split(FolderTest):
+    def split(self, model, target, *options, output="out.pb", status=0):
+        if isinstance(model, v1.GraphDef):
+            Path(self.path("in.pb")).write_bytes(model.SerializeToString())
+            model = self.path("in.pb")
+        printed = self.run_program("repair", model, "--target", target, "--split", "-o", self.path(output), "--json",
+                                   "--verify", "--runtime", RUNTIME_OF[target], "--python", PYTHON, *options, status=status)
+        return json.JSONDecoder().raw_decode(printed[printed.index("{"):])[0]
+
+    def test_two_networks_around_the_host_are_converted_and_verified_as_a_chain(self):
+        model = graph_of(lambda x: convolve(beyond_consumers(convolve(x, 4)), 2), [1, 6, 7, 3])
+        report = self.split(model, "tflite", output="out.tflite")
+        self.assertEqual([(Path(part["file"]).name, part["runs_in"]) for part in report["parts"]],
+                         [("out.tflite", "tflite"), ("out.part2.pb", "tensorflow"), ("out.part3.tflite", "tflite")])
+        self.assertEqual(report["verification"]["verdict"], "passed")
+        self.assertEqual(Path(self.path("out.part3.tflite")).read_bytes()[4:8], b"TFL3")
+
+    def test_a_part_that_its_consumer_gets_wrong_fails_the_chain(self):
+        Path(self.path("negate.lua")).write_text('rewrite "Tanh" { function(x) return -x end }')
+        model = graph_of(lambda x: beyond_consumers(tf.tanh(convolve(x, 4))), [1, 6, 7, 3])
+        report = self.split(model, "openvino", "--script", self.path("negate.lua"), status=1)
+        self.assertEqual(report["verification"]["outputs"]["y"]["verdict"], "differs")
+        self.assertEqual(sorted(path.name for path in Path(self.folder).glob("out*")), [])
+
+    def test_layers_are_freed_from_a_loop_that_the_target_cannot_run(self):
+        def each(image):
+            return beyond_consumers(convolve(image[None], 2)[0])
+        report = self.split(graph_of(lambda x: tf.map_fn(each, x), [1, 6, 7, 3]), "opencv")
+        self.assertEqual(report["verification"]["verdict"], "passed")
+        for part in report["parts"]:
+            self.assertEqual("Conv2D" in ops_of(read_graph(part["file"])), part["runs_in"] == "opencv")
+
+    def test_a_vocabulary_goes_into_the_part_that_reads_it(self):
+        Path(self.path("words.txt")).write_bytes(b"the\r\ncat\r\nsat\r\n")
+        model = tf.Module()
+        model.table = tf.lookup.StaticHashTable(
+            tf.lookup.TextFileInitializer(self.path("words.txt"), tf.string, -2, tf.int64, -1), 3)
+        model.rows = tf.Variable(noise(4, 5))
+
+        @tf.function(input_signature=[tf.TensorSpec([1, 3], tf.string, "words")])
+        def serve(words):
+            return {"scores": tf.reduce_sum(tf.gather(model.rows, model.table.lookup(words)), 1) @ noise(5, 2)}
+        tf.saved_model.save(model, self.path("saved"), serve)
+        words = np.array([[b"sat", b"dog", b"cat"]])
+        np.savez(self.path("words.npz"), words=words)
+        report = self.split(self.path("saved"), "openvino", "--inputs", self.path("words.npz"))
+        self.assertEqual(report["verification"]["verdict"], "passed")
+        host = report["parts"][0]
+        with tf.Graph().as_default(), v1.Session() as session:
+            v1.import_graph_def(read_graph(host["file"]), name="")
+            session.run(host["init"])
+            ids = session.run(host["outputs"][0] + ":0", {host["inputs"][0] + ":0": words})
+        self.assertEqual(ids.tolist(), [[2, 3, 1]])
+
+    def test_an_assertion_in_a_loop_leaves_the_loop_whole(self):
+        def step(at, value):
+            with tf.control_dependencies([tf.raw_ops.Assert(condition=at < 9, data=[at])]):
+                return at + 1, value * 2
+        v1.disable_control_flow_v2()
+        self.addCleanup(v1.enable_control_flow_v2)
+        model = graph_of(lambda x: tf.while_loop(lambda at, _: at < 3, step, (0, x))[1], [2])
+        repaired = self.repair(model, "--no-auto", "--pass", "drop-assertions")
+        self.assertNotIn("Assert", ops_of(repaired))
+        np.testing.assert_array_equal(run_in("tf-2.18", repaired, {"x:0": noise(2)}, ["y:0"])[0], noise(2) * 8)
