@@ -12,9 +12,27 @@ namespace {
 
 constexpr Dim kMostValuesShown = 1 << 16;
 
+/// The real parts of a complex tensor, or with an offset of 1 the imaginary ones.
+std::vector<double> partsOf(const Tensor& tensor, int offset)
+{
+    const Tensor parts{.dtype = tensor.dtype == DType::Complex64 ? DType::Float32 : DType::Float64,
+                       .data = tensor.data};
+    const Dim stored = tensor.storedCount();
+    std::vector<double> numbers(stored <= 1 ? 1 : tensor.shape.elementCount());
+    for (Dim at = 0; stored > 0 && at < std::ssize(numbers); ++at)
+        numbers[at] = parts.numberAt((2 * std::min(at, stored - 1)) + offset);
+    return numbers;
+}
+
 void pushTensor(lua_State* lua, const Tensor& tensor)
 {
+    constexpr Dim kMostComplexValues = 1 << 23;
     const LuaValue table = LuaValue::newTable(lua).set("dtype", toString(tensor.dtype)).set("shape", tensor.shape);
+    if (tensor.dtype == DType::Complex64 || tensor.dtype == DType::Complex128) {
+        if (tensor.dataFitsShape() && tensor.shape.elementCount() <= kMostComplexValues)
+            table.set("real", partsOf(tensor, 0)).set("imaginary", partsOf(tensor, 1));
+        return;
+    }
     const Dim count = tensor.shape.elementCount();
     const auto pushElement = [&](Dim at) {
         if (tensor.dtype != DType::String)

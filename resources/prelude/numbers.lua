@@ -23,6 +23,17 @@ function lib.clip_magnitude(x, limit)
   return Minimum(Maximum(x, -limit), limit)
 end
 
+-- A constant, from element(row, column). Both count from 0.
+function lib.matrix(rows, columns, element, dtype, shape)
+  local values = {}
+  for row = 0, rows - 1 do
+    for column = 0, columns - 1 do
+      values[row * columns + column + 1] = element(row, column)
+    end
+  end
+  return Constant(values, dtype or "float32", shape or { rows, columns })
+end
+
 function lib.log_softmax(x)
   local shifted = x - Max(x, { -1 }, { keep_dims = true })
   return shifted - Log(Sum(Exp(shifted), { -1 }, { keep_dims = true }))

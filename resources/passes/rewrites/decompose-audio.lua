@@ -9,16 +9,6 @@ pass = {
   parameters = { { name = "ops", kind = "list", help = "decompose every node with these ops, whatever the target" } },
 }
 
-local function matrix_of(rows, columns, element)
-  local values = {}
-  for row = 0, rows - 1 do
-    for column = 0, columns - 1 do
-      values[row * columns + column + 1] = element(row, column)
-    end
-  end
-  return values
-end
-
 -- Each filter is a cosine or a sine of the transform, times the periodic Hann window.
 rewrite "AudioSpectrogram" { function(samples)
   local window, channels, length = this:attr("window_size"), (samples.shape or {})[2] or -1, 1
@@ -31,11 +21,10 @@ rewrite "AudioSpectrogram" { function(samples)
   local bins = length // 2 + 1
   local signal = Reshape(channels > 1 and Transpose(samples, { 1, 0 }) or samples, { channels, 1, -1, 1 })
   local function squared(wave)
-    local filters = matrix_of(window, bins, function(at, bin)
+    local filters = lib.matrix(window, bins, function(at, bin)
       return (0.5 - 0.5 * math.cos(2 * math.pi * at / window)) * wave(2 * math.pi * (at * bin % length) / length)
-    end)
-    return Square(Conv2D(signal, Constant(filters, "float32", { 1, window, 1, bins }),
-      { strides = { 1, 1, this:attr("stride"), 1 }, padding = "VALID" }))
+    end, "float32", { 1, window, 1, bins })
+    return Square(Conv2D(signal, filters, { strides = { 1, 1, this:attr("stride"), 1 }, padding = "VALID" }))
   end
   local power = squared(math.cos) + squared(math.sin)
   return Reshape(this:attr("magnitude_squared") and power or Sqrt(power), lib.sizes(this:output(0)))
@@ -51,7 +40,7 @@ local function mel_weights(bins, bands, rate)
   if last >= bins then
     decline(this.name .. " has an upper_frequency_limit above half the sample rate")
   end
-  return matrix_of(bins, bands, function(bin, band)
+  return lib.matrix(bins, bands, function(bin, band)
     local distance = (mel_of(bin * hertz_per_bin) - mel_of(lowest)) / spacing - (band + 1)
     return bin >= first and bin <= last and math.max(1 - math.abs(distance), 0) or 0
   end)
@@ -60,10 +49,10 @@ end
 rewrite "Mfcc" { function(power, rate)
   local bins = lib.sizes(power)[3]
   local bands, count = this:attr("filterbank_channel_count"), this:attr("dct_coefficient_count")
-  local weights = Constant(mel_weights(bins, bands, lib.values(rate)[1]), "float32", { bins, bands })
-  local cosines = matrix_of(bands, count, function(band, order)
+  local weights = mel_weights(bins, bands, lib.values(rate)[1])
+  local cosines = lib.matrix(bands, count, function(band, order)
     return math.sqrt(2 / bands) * math.cos(order * math.pi / bands * (band + 0.5))
   end)
   local levels = Log(Maximum(MatMul(Sqrt(Reshape(power, { -1, bins })), weights), 1e-12))
-  return Reshape(MatMul(levels, Constant(cosines, "float32", { bands, count })), lib.sizes(this:output(0)))
+  return Reshape(MatMul(levels, cosines), lib.sizes(this:output(0)))
 end }

@@ -135,7 +135,8 @@ form "tflite-rfft-length" {
   ops = "RFFT",
   where = function(_, length) return length.values and length.values[1] & (length.values[1] - 1) ~= 0 end,
   cause = "TensorFlow Lite has RFFT only for lengths that are powers of two",
-  help = "Export the model with an fft_length such as 256 or 512, or compute the transform in the host.",
+  help = "The repair writes the transform as products with real matrices. An fft_length such as 512 is faster.",
+  repairs = { "decompose-complex" },
   runtime_message = "IsPowerOfTwo(fft_length_data",
 }
 
