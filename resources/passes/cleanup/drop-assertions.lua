@@ -39,7 +39,8 @@ local function anchors_of(inputs)
     local node = source.node
     if node:is("switch") then
       return { source }
-    elseif node.is_guarded and not seen[node.name] and not (node:is("merge") or node:is("enter") or node:is("exit")) then
+    elseif node.is_guarded and not seen[node.name]
+      and not (node:is("merge") or node:is("enter") or node:is("exit")) then
       seen[node.name] = true
       for _, input in ipairs(node:inputs()) do
         table.insert(open, input)

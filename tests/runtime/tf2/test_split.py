@@ -22,7 +22,8 @@ class Split(FolderTest):
             Path(self.path("in.pb")).write_bytes(model.SerializeToString())
             model = self.path("in.pb")
         printed = self.run_program("repair", model, "--target", target, "--split", "-o", self.path(output), "--json",
-                                   "--verify", "--runtime", RUNTIME_OF[target], "--python", PYTHON, *options, status=status)
+                                   "--verify", "--runtime", RUNTIME_OF[target], "--python", PYTHON, *options,
+                                   status=status)
         return json.JSONDecoder().raw_decode(printed[printed.index("{"):])[0]
 
     def test_two_networks_around_the_host_are_converted_and_verified_as_a_chain(self):
