@@ -126,8 +126,10 @@ void Canvas::setGlows(const std::vector<NodeRef>& nodes, const QColor& color)
 
 void Canvas::setSides(std::vector<std::pair<NodeRef, RunsIn>> sides)
 {
-    m_sides = std::move(sides);
+    const bool hadSides = !std::exchange(m_sides, std::move(sides)).empty();
     placeGlows();
+    if (hadSides == m_sides.empty())
+        redraw(m_place);
 }
 
 void Canvas::placeGlows()
@@ -184,6 +186,8 @@ void Canvas::redraw(Place place)
     PictureRequest request = m_request;
     const NodeRef shown{m_look.graph, place == Place::Selection ? m_look.selectedNode : kNoNode};
     request.reveal = m_sought.node.exists() ? m_sought.node : shown;
+    if (const Diagnosis& model = *m_request.diagnosis; !m_sides.empty())
+        request.diagnosis = std::make_shared<Diagnosis>(Diagnosis{model.analysis, {}, model.options, model.library});
     m_job.start([this, request](const BackgroundJob::Stop& stop) { return m_maker.make(request, stop); },
                 [this](Picture picture) {
                     m_request.view = picture.view();

@@ -45,6 +45,7 @@ public:
     void setGlows(std::vector<std::pair<NodeRef, QColor>> glows);
     void setGlows(const std::vector<NodeRef>& nodes, const QColor& color);
     /// Shades what the host runs, and marks the wires that cross. A box with nodes of both sides is the target's.
+    /// Faults are not marked meanwhile, since the parts have none.
     void setSides(std::vector<std::pair<NodeRef, RunsIn>> sides);
     /// Is about the selected node.
     void setLens(Lens::Kind kind);

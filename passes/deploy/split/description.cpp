@@ -23,6 +23,10 @@ std::string dutyOf(const GraphAnalysis& graph, NodeId id)
         {"Parse", "parsing"},
         {"CTC", "CTC decoding"},
         {"CropAndResize", "cropping"},
+        {"Where", "selection by a mask"},
+        {"TopK", "sorting"},
+        {"Unique", "deduplication"},
+        {"Sparse", "sparse ops"},
     });
     const GraphIndex& index = graph.index;
     if (const auto* known = findIf(kByPrefix, [&](const auto& row) { return index.op(id).starts_with(row.first); }))
@@ -62,6 +66,7 @@ std::vector<std::string> dutiesOf(const Analysis& model, const std::vector<NodeI
     constexpr std::size_t kMostOps = 3;
     std::vector<std::string> duties;
     std::vector<std::string> ops;
+    std::vector<std::string> plumbing;
     const auto note = [](std::vector<std::string>& words, const std::string& word) {
         if (!word.empty() && !contains(words, word))
             words.push_back(word);
@@ -71,8 +76,9 @@ std::vector<std::string> dutiesOf(const Analysis& model, const std::vector<NodeI
     for (const NodeId id : nodes) {
         note(duties, dutyOf(model.main(), id));
         const bool isLoop = index.is(id, OpKind::While) || model.main().frames.of(id) != kRootFrame;
+        const bool isPlumbing = index.is(id, OpKind::ReadsOnlyShape | OpKind::Rearrangement | OpKind::Stack);
         if (refused.contains(id))
-            note(ops, isLoop ? "a loop" : index.op(id));
+            note(isPlumbing && !isLoop ? plumbing : ops, isLoop ? "a loop" : index.op(id));
         append(functions, functionsUsedBy(index[id], model.ops()));
     }
     const std::vector<bool> isCalled = graphsCalledFrom(model, functions);
@@ -80,6 +86,7 @@ std::vector<std::string> dutiesOf(const Analysis& model, const std::vector<NodeI
         for (const NodeId id : model.graph(function).index.ids())
             note(duties, dutyOf(model.graph(function), id));
     }
+    append(ops, plumbing);
     if (const std::size_t more = ops.size() - kMostOps; ops.size() > kMostOps + 1) {
         ops.resize(kMostOps);
         ops.push_back(fmt::format("{} other ops", more));

@@ -32,9 +32,6 @@ std::optional<Tensor> convertedTo(const Tensor& value, DType type);
 /// the input cannot take, so that the runtime does not get the blame for it.
 Result<NamedTensors> fittedFeeds(const Analysis& model, const std::vector<NodeId>& inputs, const Arrays& given);
 
-/// A WAV file of one second at 16 kHz: bursts of gliding tones over noise. `loudness` goes from 0 to 1.
-std::string seededRecording(double loudness, std::mt19937& random);
-
 /// From 0 to 1. The standard's distributions differ from one library to the next.
 double shareFrom(std::mt19937& random);
 

@@ -58,10 +58,10 @@ class RoleFinder {
 public:
     explicit RoleFinder(const ValueFlow& flow) : m_flow(flow) {}
 
-    InputRole find(Port input)
+    InputRole find(GraphPort input)
     {
-        m_isOfFloats = isFloat(m_flow.model().main().facts(input).dtype);
-        m_flow.carry<Trace>({{{kMainGraph, input}, Trace()}}, std::bind_front(&RoleFinder::read, this));
+        m_isOfFloats = isFloat(m_flow.model().graph(input.graph).facts(input.port).dtype);
+        m_flow.carry<Trace>({{input, Trace()}}, std::bind_front(&RoleFinder::read, this));
         return m_role;
     }
 
@@ -96,8 +96,6 @@ private:
         if (const std::optional<Dim> rows = rowsIndexedBy(graph, id, slot)) {
             takeAsIds(*rows, trace);
             addTable(graph, id, *rows, trace);
-        } else if (op == "DecodeWav") {
-            m_role.kind = InputRole::Kind::Recording;
         } else if (opIs(op, OpKind::Cast) || movesElements(graph.index, id, slot)) {
             trace.isCopy = trace.isCopy && graph.facts({id, 0}).dtype != DType::Bool;
             return trace;
@@ -192,16 +190,10 @@ private:
 
     void addKeysOfTables(std::string_view op)
     {
-        const GraphAnalysis& main = m_flow.model().main();
         if (!op.starts_with("LookupTableFind") || std::exchange(m_hasKeys, true))
             return;
-        // A fill may lie in a function, and then its keys are a constant of the main graph all the same.
-        const auto fills = [&](const Use& use) {
-            return isTableFill(main.index.op(use.node)) || isPartitionedCall(main.index.op(use.node));
-        };
-        for (const NodeId id : main.index.withOp(isConstant)) {
-            const Tensor* keys = main.index[id].attrs["value"].tensor();
-            if (keys == nullptr || !isInteger(keys->dtype) || std::ranges::none_of(main.index.uses(id), fills))
+        for (const Tensor* keys : keysOfTables(m_flow.model().main())) {
+            if (!isInteger(keys->dtype))
                 continue;
             for (Dim at = 0; at < keys->storedCount(); at += 1 + (keys->storedCount() / 32))
                 addThreshold(keys->numberAt(at));
@@ -239,7 +231,7 @@ private:
 };
 
 /// It follows only ops that keep small values as exact as large ones, so that a root does not blow up their rounding.
-double smallScaleOf(const ValueFlow& flow, Port input)
+double smallScaleOf(const ValueFlow& flow, GraphPort input)
 {
     // Runtimes have epsilons of their own below this.
     constexpr double kLeastEpsilon = 5e-10;
@@ -247,7 +239,7 @@ double smallScaleOf(const ValueFlow& flow, Port input)
     constexpr double kShareOfRoot = 1.0 / 128;
     bool isNormalized = false;
     double scale = kUsualScale;
-    flow.spread({{kMainGraph, input}}, [&](const GraphAnalysis& graph, NodeId id, int slot) {
+    flow.spread({input}, [&](const GraphAnalysis& graph, NodeId id, int slot) {
         const std::string& op = graph.index.op(id);
         const double other = graph.inputFacts(id, slot == 0 ? 1 : 0).singleValue().value_or(0);
         if ((opIs(op, OpKind::Add) || op == "Maximum") && other > kLeastEpsilon)
@@ -304,10 +296,27 @@ void addDifferences(const Table& one, const Table& other, std::map<Dim, double>&
 
 } // namespace
 
-InputRole roleOfInput(const ValueFlow& flow, Port input)
+std::vector<const Tensor*> keysOfTables(const GraphAnalysis& main)
+{
+    std::vector<const Tensor*> found;
+    for (const NodeId id : main.index.withOp(isConstant)) {
+        const Tensor* keys = main.index[id].attrs["value"].tensor();
+        // A fill may lie in a function, and then its keys are a constant of the main graph all the same.
+        const auto fills = [&](const Use& use) {
+            return (isTableFill(main.index.op(use.node)) || isPartitionedCall(main.index.op(use.node))) &&
+                   keys->shape.rank() > 0;
+        };
+        if (keys != nullptr && std::ranges::any_of(main.index.uses(id), fills))
+            found.push_back(keys);
+    }
+    return found;
+}
+
+InputRole roleOfInput(const ValueFlow& flow, GraphPort input)
 {
     InputRole role = RoleFinder(flow).find(input);
-    if (const DType type = flow.model().main().facts(input).dtype; isFloat(type) && elementSize(type) > 2)
+    if (const DType type = flow.model().graph(input.graph).facts(input.port).dtype;
+        isFloat(type) && elementSize(type) > 2)
         role.smallScale = smallScaleOf(flow, input);
     return role;
 }

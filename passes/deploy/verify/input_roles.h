@@ -15,8 +15,6 @@ struct InputRole {
         Count,
         /// Rows of a table.
         Ids,
-        /// Strings that are WAV files.
-        Recording,
     };
 
     struct Table {
@@ -49,7 +47,9 @@ struct InputRole {
     std::vector<Table> tables;
 };
 
-InputRole roleOfInput(const ValueFlow& flow, Port input);
+InputRole roleOfInput(const ValueFlow& flow, GraphPort input);
+/// The constants that fill lookup tables, or may do so in a function.
+std::vector<const Tensor*> keysOfTables(const GraphAnalysis& main);
 
 /// A large table has more rows than runs can try, so its values are compared to find those that matter.
 struct TableComparison {

@@ -1,6 +1,7 @@
 #include "deploy/verify/input_sets.h"
 
 #include "base/containers.h"
+#include "deploy/verify/seeded_strings.h"
 
 #include <algorithm>
 #include <numbers>
@@ -56,8 +57,8 @@ private:
         if (count < 0 || count > kMostElementsOfInput)
             return std::nullopt;
         m_elements += count;
-        if (input.role.kind == RoleKind::Recording && count == 1)
-            return Tensor{DType::String, shape, {}, {seededRecording(std::pow(0.01, shareFrom(m_random)), m_random)}};
+        if (input.dtype == DType::String)
+            return seededStrings(input.strings, shape, m_random);
         std::vector<double> numbers = sharesFor(shape, pattern);
         if (input.inferenceValue) {
             const double forTraining = input.dtype == DType::Bool ? 1 - *input.inferenceValue : 0.5;
@@ -311,7 +312,9 @@ std::vector<std::string> describeRoles(const Pairing& pairing, const std::vector
         const PairedInput& input = pairing.inputs[nth];
         if (input.fixed || input.dtype == DType::Bool)
             continue;
-        if (input.role.kind == RoleKind::Ids)
+        if (input.strings.kind != StringRole::Kind::Unknown)
+            roles.push_back(input.name + " as " + describe(input.strings));
+        else if (input.role.kind == RoleKind::Ids)
             roles.push_back(describeIds(input, nth, sets));
         else if (input.role.kind == RoleKind::Mask || input.role.kind == RoleKind::Count)
             roles.push_back(input.name + (input.role.kind == RoleKind::Mask ? " as a mask" : " as a length or count"));

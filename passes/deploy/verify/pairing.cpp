@@ -273,14 +273,20 @@ Result<> describe(const Pairing& pairing, PairedInput& input, const Arrays& give
     if (input.fixed && input.original.exists() && !convertedTo(*input.fixed, baseType(theirs.dtype)))
         return fail("its {} ({}) cannot take the values given for it", input.name, toString(theirs));
     const bool goesByOriginal = input.original.exists() && (input.dtype == baseType(theirs.dtype));
-    input.role = goesByOriginal ? roleOfInput(*pairing.flow, input.original) : roleOfInput(pairing.ownFlow, input.own);
+    input.role = goesByOriginal ? roleOfInput(*pairing.flow, {kMainGraph, input.original})
+                                : roleOfInput(pairing.ownFlow, {kMainGraph, input.own});
+    if (input.dtype == DType::String && input.own.exists())
+        input.strings = roleOfStrings(pairing.ownFlow, {kMainGraph, input.own});
+    if (input.dtype == DType::String && input.strings.kind == StringRole::Kind::Unknown && goesByOriginal)
+        input.strings = roleOfStrings(*pairing.flow, {kMainGraph, input.original});
     if (goesByOriginal && input.own.exists() && !input.fixed && input.role.kind == InputRole::Kind::Ids) {
-        InputRole ownRole = roleOfInput(pairing.ownFlow, input.own);
+        InputRole ownRole = roleOfInput(pairing.ownFlow, {kMainGraph, input.own});
         input.tables = compareTables(input.role, pairing.original.snapshot(), ownRole, pairing.model.snapshot());
         input.role.thresholds.merge(ownRole.thresholds);
     }
-    if (!input.shape.hasRank() &&
-        (input.dtype == DType::Bool || input.inferenceValue || input.role.kind == InputRole::Kind::Recording))
+    const bool isFile =
+        input.strings.kind == StringRole::Kind::Recording || input.strings.kind == StringRole::Kind::Image;
+    if (!input.shape.hasRank() && (input.dtype == DType::Bool || input.inferenceValue || isFile))
         input.shape = Shape::scalar();
     return {};
 }

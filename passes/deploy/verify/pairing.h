@@ -3,8 +3,8 @@
 // Which inputs and outputs of a model stand for which of its original. Errors are the rest of a sentence.
 
 #include "deploy/verify/feeds.h"
-#include "deploy/verify/input_roles.h"
 #include "deploy/verify/layouts.h"
+#include "deploy/verify/string_roles.h"
 
 namespace gm {
 
@@ -18,6 +18,7 @@ struct PairedInput {
     DType dtype = DType::Unknown;
     Shape shape;
     InputRole role;
+    StringRole strings;
     /// For ids.
     TableComparison tables;
     /// What it is in every run: the user has given it, or the model has it as a constant.

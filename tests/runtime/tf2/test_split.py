@@ -71,6 +71,43 @@ class Split(FolderTest):
             ids = session.run(host["outputs"][0] + ":0", {host["inputs"][0] + ":0": words})
         self.assertEqual(ids.tolist(), [[2, 3, 1]])
 
+    def saved(self, serve, model=None):
+        signature = tf.function(serve, input_signature=[tf.TensorSpec([None], tf.string, "given")])
+        tf.saved_model.save(model or tf.Module(), self.path("saved"), signature)
+        return self.path("saved")
+
+    def assert_verified_on_seeded_strings(self, model, told):
+        """And not blindly: with a Tanh that is wrong, the chain differs."""
+        report = self.split(model, "openvino")["verification"]
+        self.assertEqual(report["verdict"], "passed")
+        self.assertIn(told, json.dumps(report))
+        Path(self.path("negate.lua")).write_text('rewrite "Tanh" { function(x) return -x end }')
+        report = self.split(model, "openvino", "--script", self.path("negate.lua"), status=1)["verification"]
+        self.assertEqual({output["verdict"] for output in report["outputs"].values()}, {"differs"})
+
+    def test_sentences_are_made_of_the_vocabulary(self):
+        model = tf.Module()
+        model.table = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(["red", "fox"], [1, 2]), 0)
+        # Words outside of the vocabulary would hide the fault.
+        rows = noise(3, 5) * [[0], [1], [1]]
+
+        def serve(text):
+            ids = model.table.lookup(tf.strings.split(tf.strings.lower(text))).to_tensor(shape=[None, 6])
+            return tf.tanh(tf.reduce_sum(tf.gather(rows.astype("f"), ids), 1) @ noise(5, 2))
+        self.assert_verified_on_seeded_strings(self.saved(serve, model), "some of the 2 words of its tables")
+
+    def test_examples_have_each_feature_that_is_parsed(self):
+        def serve(examples):
+            parsed = tf.io.parse_example(examples, {
+                "size": tf.io.FixedLenFeature([3], tf.float32), "kind": tf.io.FixedLenFeature([], tf.int64),
+                "tags": tf.io.VarLenFeature(tf.float32), "picture": tf.io.FixedLenFeature([], tf.string)})
+            pixels = tf.map_fn(lambda file: tf.reduce_mean(tf.cast(tf.io.decode_jpeg(file, 3), tf.float32), [0, 1]),
+                               parsed["picture"], fn_output_signature=tf.TensorSpec([3]))
+            tags = tf.reduce_sum(tf.sparse.to_dense(parsed["tags"]), 1, keepdims=True)
+            features = parsed["size"] * tf.gather(noise(2, 3), parsed["kind"]) * tags * pixels / 255
+            return tf.tanh(features @ noise(3, 2))
+        self.assert_verified_on_seeded_strings(self.saved(serve), "tf.Examples with 4 features")
+
     def test_an_assertion_in_a_loop_leaves_the_loop_whole(self):
         def step(at, value):
             with tf.control_dependencies([tf.raw_ops.Assert(condition=at < 9, data=[at])]):
