@@ -43,6 +43,7 @@ for op in "FloorDiv FloorMod Div Mod".split():
     for divisor in (7, -41):
         floats("%s by %d" % (op, divisor), lambda x, op=op, divisor=divisor: getattr(R, op)(x=whole(x), y=divisor),
                row([0, 6, 7, -7, -8, 41, 82, -123, 7999999, 7999992, -7999961, 7175000]))
+floats("a slice of ids", lambda x: tf.gather(TABLE, x[:, 1:]), IDS)
 floats("embedding", lambda x: tf.gather(TABLE, x), IDS)
 floats("Gather of computed columns", lambda x, y: tf.gather(x, y, axis=1), np.float32([[1, INF, 3, -INF, 5]]), IDS)
 floats("Gather with batch_dims", lambda x, y: tf.gather(tf.tanh(x), y, batch_dims=1), noise(2, 5, 4), IDS)
@@ -66,3 +67,48 @@ add("One axis, of an image", lambda x: tf.reshape(tf.nn.conv2d(x, noise(1, 1, 2,
     noise(1, 4, 5, 2), floor=1e-6)
 add("One axis, beside an image", lambda x, y: tf.nn.avg_pool2d(x * y, 2, 1, "VALID"), noise(1, 4, 5, 2), noise(2),
     floor=1e-6)
+
+
+def matrices(name, form, *shapes):
+    add("On matrices, " + name, form, *(noise(*shape) * (at + 1) for at, shape in enumerate(shapes)), floor=1e-5)
+
+
+matrices("an op behind a product", lambda x, y: tf.nn.relu(x @ y), (3, 4), (4, 5))
+matrices("a product between images", lambda x, y: tf.nn.avg_pool2d(tf.matmul(x, y, transpose_b=True), 2, 1, "VALID"),
+         (3, 2, 4, 5), (3, 2, 6, 5))
+matrices("a product of a transposed matrix", lambda x, y: tf.matmul(x, y, transpose_a=True) + 1, (4, 3), (4, 4))
+matrices("a product that broadcasts", tf.matmul, (2, 1, 5, 4), (3, 4, 2))
+matrices("a product with one matrix", tf.matmul, (2, 4, 5), (5, 3))
+matrices("a constant on the left", lambda x: tf.matmul(noise(3, 4), x), (2, 4, 5))
+matrices("a stack of constants", lambda x: x @ noise(2, 5, 3), (2, 4, 5))
+matrices("a constant before a scaled tensor", lambda x: tf.tanh(R.Add(x=noise(6), y=x * noise(6))), (1, 6))
+matrices("a constant before a product", lambda x: tf.tanh(R.Add(x=noise(2), y=x @ noise(6, 2))), (3, 6))
+matrices("long strides", lambda x: x[:, 1::3], (2, 3200, 2))
+matrices("frames", lambda x: tf.signal.frame(x, 10, 4), (2, 205))
+matrices("a constant Gather with batch_dims", lambda x: tf.gather(x, [[1, 0], [3, 3]], axis=2, batch_dims=1), (2, 3, 4))
+matrices("ReverseSequence", lambda x: tf.reverse_sequence(x, [2, 4, 0], seq_axis=0, batch_axis=1), (4, 3, 2))
+matrices("Prod", lambda x: tf.reduce_prod(x, [0, 2]), (2, 3, 5))
+matrices("a volume", lambda x: tf.nn.conv3d(x, noise(2, 3, 2, 2, 3), [1, 2, 1, 2, 1], "SAME"), (1, 5, 4, 6, 2))
+matrices("a fused resize", lambda x: R.FusedResizeAndPadConv2D(
+    input=x, size=[7, 9], paddings=[[0, 0], [1, 1], [2, 2], [0, 0]], filter=noise(3, 3, 2, 4), mode="REFLECT",
+    strides=[1] * 4, padding="VALID"), (1, 4, 5, 2))
+floats("ReverseSequence", lambda x, y: tf.reverse_sequence(x, y, 1), noise(3, 4, 2), np.int32([2, 4, 0]))
+floats("TopKV2 of ties", lambda x: tf.math.top_k(x, 2).indices, TIES)
+floats("TopKV2 of infinities", lambda x: tf.math.top_k(x, 2).values, TIES)
+floats("Pow", tf.pow, *pairs([-3, -0.5, 0, 1, 2.5], [-2, 0, 1, 3]))
+floats("Pow of a magnitude", lambda x: tf.abs(x) ** 0.3 + 10 ** (x / 20) + (x + 9) ** -3, SIGNED)
+
+
+def keeping_batch(*sizes):
+    return lambda x: tf.tanh(tf.reshape(tf.nn.conv2d(x, noise(1, 1, 2, 3), 1, "SAME"), [R.Shape(input=x)[0], *sizes]))
+
+
+for name, form in {
+        "a leaky ReLU": lambda x: tf.maximum(0.2 * x, x),
+        "a clip": lambda x: tf.clip_by_value(x, -0.5, 0.5),
+        "an L2 normalization": lambda x: tf.math.l2_normalize(x, 3),
+        "a lone Neg": lambda x: -x,
+        "the batch of another tensor": keeping_batch(60),
+        "a flattened image": lambda x: tf.reshape(x, [R.Shape(input=x)[0], 40]) @ noise(40, 2),
+        "a default": lambda x: x * R.PlaceholderWithDefault(input=2.0, shape=[])}.items():
+    matrices(name, lambda x, form=form: form(tf.nn.conv2d(x, noise(1, 1, 3, 2), 1, "SAME")), (1, 4, 5, 3))

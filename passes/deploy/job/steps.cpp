@@ -15,6 +15,8 @@ namespace {
 
 using Repairs = StepChoices::Repairs;
 
+constexpr std::string_view kFixOpenBatch = "fix-open-batch";
+
 class StepPlanner {
 public:
     StepPlanner(Pipeline& pipeline, const StepChoices& choices) : m_pipeline(pipeline), m_choices(choices) {}
@@ -24,6 +26,9 @@ public:
         const auto repairIf = [&](bool isDue) {
             return isDue && m_choices.repairs >= Repairs::Automatic ? repair() : Result<>();
         };
+        // A batch that the user has left open in so many words stays open.
+        const bool hasGivenOpenSize = std::ranges::any_of(
+            model().options().inputShapes, [](const auto& entry) { return !entry.second.isFullyKnown(); });
         return m_pipeline.storeInputShapes()
             .and_then([&] { return setShapes(); })
             .and_then([&] { return performAsked(m_choices.cuts); })
@@ -34,6 +39,7 @@ public:
             // A pass can uncover faults, as inlining does with the ops of a function.
             .and_then([&] { return repairIf(!m_choices.passes.empty()); })
             .and_then([&] { return fitTo(files); })
+            .and_then([&] { return hasGivenOpenSize ? Result<>() : fixBatchIfNeeded(); })
             .map([&] { return std::move(m_planned); });
     }
 
@@ -70,6 +76,25 @@ private:
         if (const std::optional<Step> fill = done && isDue() ? stepToFillTables(model(), files) : std::nullopt)
             done = performAsked({*fill});
         return done;
+    }
+
+    /// The last resort of a target that lists the pass, taken only if nothing stands in the way after it.
+    Result<> fixBatchIfNeeded()
+    {
+        const auto isBlocked = [](const Diagnosis& diagnosis) {
+            return std::ranges::any_of(diagnosis.findings, [](const Finding& finding) {
+                return outlastsSaving(finding) || finding.isUncertain;
+            });
+        };
+        if (m_choices.repairs != Repairs::Automatic || !m_planned.declined.empty() ||
+            !contains(model().target().automaticPasses, kFixOpenBatch) || !isBlocked(m_pipeline.diagnosis()))
+            return {};
+        Pipeline trial = m_pipeline;
+        if (trial.perform({Step::Kind::Pass, std::string(kFixOpenBatch)}) &&
+            trial.steps().size() > m_pipeline.steps().size() && trial.perform({Step::Kind::RepairAll}) &&
+            !isBlocked(trial.diagnosis()))
+            m_pipeline = std::move(trial);
+        return {};
     }
 
     Result<> repair()

@@ -35,14 +35,27 @@ local function full_mask(noise)
   return is_full and use.node or decline(noise.name .. " belongs to no dropout that keeps every element")
 end
 
+-- Whether the noise has the shape of x, or of what x is a multiple of. That holds for open sizes too.
+local function is_shaped_like(noise, x)
+  local shape, node = lib.producer(noise:input(0)), lib.producer(x)
+  if shape.op ~= "Shape" then
+    return false
+  end
+  local measured = lib.source(shape:input(0))
+  local is_scaled = (node.op == "Mul" or node.op == "RealDiv") and node:input(1).rank == 0
+  return measured == lib.source(x) or is_scaled and measured == lib.source(node:input(0))
+end
+
 -- The nodes that apply the mask, each with the tensor that it lets through. Nil if the mask has another use.
-local function find_appliers(mask, appliers)
+local function find_appliers(noise, mask, appliers)
   for _, use in ipairs(mask:uses()) do
     local node = use.node
     local applies = use.input and node.op == "Mul" or use.input == 0 and node.op:find("^Select")
-    if applies and lib.same_sizes(node:input(1 - use.input).shape, node:output(0).shape) then
-      appliers[#appliers + 1] = { node = node, kept = node:input(1 - use.input) }
-    elseif not (use.input and node.op == "Cast" and find_appliers(node, appliers)) then
+    local kept = applies and node:input(1 - use.input)
+    local sizes = node:output(0).shape
+    if kept and (lib.same_sizes(kept.shape, sizes) or is_shaped_like(noise, kept) and lib.equal(kept.shape, sizes)) then
+      appliers[#appliers + 1] = { node = node, kept = kept }
+    elseif not (use.input and node.op == "Cast" and find_appliers(noise, node, appliers)) then
       return nil
     end
   end
@@ -50,7 +63,7 @@ local function find_appliers(mask, appliers)
 end
 
 function repair(_, noise)
-  local appliers = find_appliers(full_mask(noise), {})
+  local appliers = find_appliers(noise, full_mask(noise), {})
   if not appliers then
     -- Any noise gives the same mask, so none will do.
     return noise:replace(Fill(noise:input(0), 0))

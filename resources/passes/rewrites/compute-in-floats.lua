@@ -12,10 +12,14 @@ pass = {
 
 local ranges = lib.ranges
 local MOST_ONE_HOT, LARGEST_DIVISOR, DEEPEST_BRANCH = 1 << 26, 2 ^ 20, 4
+-- So many can be added up exactly.
+local MOST_BYTES = 1 << 16
 local INTERFACE = "the host feeds and gets integers and booleans as float32"
 
 local is_whole = lib.set("bool int8 uint8 int16 uint16 int32 int64")
 local twins, formulas, twin_of = {}, {}, nil
+-- The twins of the present attempt, which go if it is taken back, and what it has built that may find no use.
+local fresh, spare
 
 local function define(ops, formula)
   for op in ops:gmatch("%S+") do
@@ -38,12 +42,12 @@ local function exact_twin(x)
 end
 
 local function rank_of(x)
-  return x.rank >= 0 and x.rank or decline("the rank of " .. x.name .. " is not known; give the shapes of the inputs")
+  return x.rank >= 0 and x.rank or #lib.sizes(x)
 end
 
 local function size_of(x, axis)
   local size = x.shape[axis % rank_of(x) + 1]
-  return size > 0 and size or decline("the shape of " .. x.name .. " is not known; give the shapes of the inputs")
+  return size > 0 and size or lib.sizes(x, 1)
 end
 
 -- For a Reshape, which works out one size.
@@ -76,9 +80,9 @@ local function same_op(...)
 end
 
 -- These commute with rounding, so they need no range.
-define("BatchToSpaceND BroadcastTo ClipByValue ConcatV2 DepthToSpace ExpandDims Identity Max MaxPool Maximum Min "
-  .. "Minimum MirrorPad Pack Pad PadV2 Relu Relu6 Reshape ResizeBilinear ResizeNearestNeighbor ReverseV2 Roll Sign "
-  .. "Slice SpaceToBatchND SpaceToDepth Split SplitV Squeeze StopGradient StridedSlice Tile Transpose Unpack", same_op)
+define("BatchToSpaceND BroadcastTo ClipByValue Concat ConcatV2 DepthToSpace ExpandDims Fill Identity Max MaxPool \z
+  Maximum Min Minimum MirrorPad Pack Pad PadV2 Relu Relu6 Reshape ResizeBilinear ResizeNearestNeighbor ReverseV2 Roll \z
+  Sign Slice SpaceToBatchND SpaceToDepth Split SplitV Squeeze StopGradient StridedSlice Tile Transpose Unpack", same_op)
 
 define("ZerosLike OnesLike", function(x) return Constant(this.op == "OnesLike" and 1 or 0, "float32", lib.sizes(x)) end)
 
@@ -104,7 +108,8 @@ local function arithmetic(compute)
     end
     if result.dtype == "int32" or result.dtype == "int64" then
       return compute(...)
-    elseif not result.dtype:find("int8") or not this:is("elementwise") then
+    elseif not result.dtype:find("int8") or this.op == "MatMul"
+      or not this:is("elementwise") and lib.product(lib.sizes((...))) > MOST_BYTES then
       decline(this.name .. " may overflow its " .. result.dtype)
     end
     return wrapped(compute(...), result.dtype)
@@ -151,8 +156,8 @@ end
 
 -- -1, 0 or 1, as x is less than y, equal or greater.
 local function order_of(x, y)
-  if x.dtype == "float32" and (lib.source(x) == lib.source(y) or lib.producer(x).op == "Abs" and is_number(y, math.huge))
-  then
+  local is_finite_test = lib.producer(x).op == "Abs" and is_number(y, math.huge)
+  if x.dtype == "float32" and (lib.source(x) == lib.source(y) or is_finite_test) then
     decline(this.name .. " tests for NaN, which arithmetic cannot do")
   elseif not is_exact(x) and not is_exact(y) then
     require_exact(x)
@@ -182,7 +187,7 @@ define("All", function(x, axes) return negated(Sign(Sum(negated(twin_of(x)), axe
 -- How many elements a Where selects is known without their places.
 define("Shape", function(x)
   if lib.producer(x).op ~= "Where" then
-    decline("the shape of " .. x.name .. " is not known; give the shapes of the inputs")
+    decline("the shape of " .. x.name .. " is not known; give the shapes of the model's inputs")
   end
   local mask = lib.producer(x):input(0)
   local row = Reshape(Abs(Sign(twin_of(mask))), { 1, lib.product(lib.sizes(mask)) })
@@ -212,6 +217,7 @@ local function picked(mix, operands, values)
     bounded[position] = is_finite and value or finite(value)
     signs[position] = has_infinity and sign_of_infinity(value)
   end
+  lib.append(lib.append(spare, bounded), has_infinity and signs or {})
   local result = mix(table.unpack(bounded))
   return has_infinity and result / Abs(Abs(mix(table.unpack(signs))) - 1) or result
 end
@@ -230,7 +236,8 @@ local function without_nan(x, mask, depth)
   for position, input in ipairs(inputs) do
     inputs[position] = without_nan(input, mask, depth - 1)
     if domains[node.op] == position and not lib.is_kept_from_zero(input) then
-      inputs[position] = picked(function(value) return value * mask end, { input }, { inputs[position] }) + negated(mask)
+      local chosen = picked(function(value) return value * mask end, { input }, { inputs[position] })
+      inputs[position] = chosen + negated(mask)
     end
     has_changed = has_changed or inputs[position] ~= input
   end
@@ -245,6 +252,7 @@ define("Select SelectV2", function(condition, x, y)
     end
   end
   local other = negated(mask)
+  table.insert(spare, other)
   local function mix(a, b)
     if is_number(y, 0) then
       return a * mask
@@ -316,19 +324,19 @@ define("ScatterNd", function(indices, values, shape)
   return scattered(places, count_of(indices, indices.rank - 1), values, lib.product(sizes, 1, depth))
 end)
 
--- The twins that the present attempt has made, which go if it is taken back.
-local fresh
-
 local function compute(node)
   local outer = this
-  if node.is_guarded or not formulas[node.op] then
-    decline(("%s: no arithmetic on floats computes this %s"):format(node.name, node.op))
+  if node.is_guarded then
+    decline("it leaves loops and branches alone")
+  elseif not formulas[node.op] then
+    decline("no arithmetic on floats computes " .. node.op)
   end
   lib.beside(node)
   local results = { formulas[node.op](table.unpack(node:inputs())) }
   for position, result in ipairs(results) do
     -- A node of its own keeps the twin when another takes its place.
     results[position] = Identity(result)
+    table.insert(spare, results[position])
     for _, control in ipairs(node:controls()) do
       results[position].node:add_control(control)
     end
@@ -385,13 +393,14 @@ end
 
 local function convert(node)
   lib.beside(node)
-  fresh = {}
+  fresh, spare = {}, {}
   local is_done = attempt(function()
     if gives_whole_numbers(node) then
       retype_output(node)
     elseif node:output(0).dtype == "float32" then
       node:replace(Identity(compute(node)[1]))
     end
+    node.graph:sweep(lib.filter(spare, function(x) return x.node.exists end))
   end)
   for x, twin in pairs(is_done and fresh or {}) do
     twins[x] = twin

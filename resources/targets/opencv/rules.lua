@@ -11,12 +11,16 @@ pass = {
 }
 
 -- Faults are found, and fixed, in this order.
+require "fusions"
 require "graph"
 require "ranks"
 require "layout"
 require "arithmetic"
+require "functions"
+require "products"
 require "convolutions"
 require "layers"
 require "slicing"
+require "gathering"
 require "selecting"
 require "outputs"

@@ -61,7 +61,6 @@ USES = {
     "ArgMin": lambda x: raw.ArgMin(input=x, dimension=1),
     "AudioSpectrogram": lambda x: raw.AudioSpectrogram(input=tf.tanh(tf.transpose(x)), window_size=3, stride=2) + 3,
     "AvgPool3D": lambda x: tf.nn.avg_pool3d(as_image(x)[..., None] + noise(4, 2), (2, 3, 2), (1, 2, 3), "SAME") + 99,
-    "BatchMatMul": lambda x: raw.BatchMatMul(x=x[None], y=x[None, ::-1], adj_y=True),
     "BatchMatMulV2": lambda x: raw.BatchMatMulV2(x=x[None], y=noise(2, 5, 4)),
     "BatchMatMulV3": lambda x: raw.BatchMatMulV3(x=x, y=noise(2, 4, 5), adj_y=True, Tout=tf.float32),
     "BatchToSpaceND": lambda x: raw.BatchToSpaceND(input=x[:, :, None], block_shape=[3], crops=[[1, 2]]),
@@ -72,7 +71,7 @@ USES = {
     "ClipByValue": lambda x: raw.ClipByValue(t=x, clip_value_min=-1.0, clip_value_max=2.0),
     "CombinedNonMaxSuppression": lambda x: tf.image.combined_non_max_suppression(
         noise(1, 3, 1, 4), x[None], 2, 7, 0.1, 0.0)[1],
-    "Concat": lambda x: raw.Concat(concat_dim=1, values=[x, -x]),
+    "Conv3D": lambda x: tf.nn.conv3d(tf.tanh(as_image(x))[..., None], noise(2, 3, 1, 1, 2), [1] * 5, "SAME") + 9,
     "CropAndResize": lambda x: raw.CropAndResize(image=as_image(x), boxes=[[0, 0, 1, 1], [0.5, -0.25, 1, 0.75]],
                                                  box_ind=[0, 0], crop_size=[3, 5], extrapolation_value=7),
     "Cumprod": lambda x: raw.Cumprod(x=x, axis=-1, exclusive=True),
@@ -89,9 +88,13 @@ USES = {
                                                                      narrow_range=True),
     "FakeQuantWithMinMaxVarsPerChannel": lambda x: raw.FakeQuantWithMinMaxVarsPerChannel(
         inputs=x, min=[-1.0, 0, -3, -2, 1], max=[6.0, 7, 4, 5, 8], num_bits=2),
+    "Fill": lambda x: raw.Fill(dims=[2, 3], value=x[2, 1]),
     "FusedBatchNormV2": lambda x: raw.FusedBatchNormV2(x=as_image(x), scale=[2.0], offset=[1.0], mean=[0.5],
                                                        variance=[3.0], is_training=False)[0],
     "FusedBatchNormV3": lambda x: v1.nn.fused_batch_norm(as_image(x), [2.0], [1.0], [0.5], [3.0], is_training=False)[0],
+    "FusedResizeAndPadConv2D": lambda x: raw.FusedResizeAndPadConv2D(
+        input=tf.tanh(as_image(x)), size=[4, 7], paddings=[[0, 0], [1, 1], [0, 2], [0, 0]], filter=noise(2, 2, 1, 3),
+        mode="REFLECT", strides=[1] * 4, padding="VALID") + 9,
     "GRUBlockCell": lambda x: tf.concat(raw.GRUBlockCell(x=tf.tanh(x), h_prev=noise(3, 2), w_ru=noise(7, 4),
                                                          w_c=noise(7, 2), b_ru=noise(4), b_c=noise(2)), 1) + 3,
     "Gather": lambda x: raw.Gather(params=x, indices=[2, 0, 1, 2]),
@@ -114,6 +117,8 @@ USES = {
                                                              iou_threshold=0.1),
     "NonMaxSuppressionV5": lambda x: tf.image.non_max_suppression_with_scores(noise(5, 4), x[2], 3, 0.1, 0.0)[0],
     "PadV2": lambda x: raw.PadV2(input=x, paddings=[[1, 0], [2, 1]], constant_values=7.0),
+    "Prod": lambda x: raw.Prod(input=x, axis=1),
+    "ReverseSequence": lambda x: raw.ReverseSequence(input=x, seq_lengths=np.int32([5, 0, 3]), seq_dim=1),
     "ReverseV2": lambda x: raw.ReverseV2(tensor=x, axis=[0, 1]),
     "Roll": lambda x: raw.Roll(input=x, shift=[1, -2], axis=[0, 1]),
     "SegmentSum": lambda x: raw.SegmentSum(data=x, segment_ids=tf.cast(x[2, :3], tf.int32)),
@@ -130,6 +135,7 @@ USES = {
     "StatelessWhile": lambda x: raw.StatelessWhile(input=[x], cond=function_of(lambda h: h[0, 0] < -3),
                                                    body=function_of(lambda h: h / 2))[0],
     "Tile": lambda x: raw.Tile(input=x, multiples=[2, 3]),
+    "TopKV2": lambda x: tf.concat([tf.cast(each, tf.float32) for each in raw.TopKV2(input=tf.round(x), k=4)], 1),
     "Unpack": lambda x: tf.concat(raw.Unpack(value=x, num=5, axis=1)[::-1], 0),
     "_SwitchN": switched,
 }

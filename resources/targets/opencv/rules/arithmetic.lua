@@ -3,7 +3,7 @@
 local dims, importer, matrices = require "dims", require "importer", require "matrices"
 local form, float_form, has_one_consumer = importer.form, importer.float_form, importer.has_one_consumer
 local as_result, broadcast, flatten, count = matrices.as_result, matrices.broadcast, matrices.flatten, dims.count
-local is_constant, producer = lib.is_constant, lib.producer
+local is_constant, producer, slope_of = lib.is_constant, lib.producer, require("fusions").slope_of
 
 local operators = { Add = Add, AddV2 = Add, BiasAdd = Add, Sub = Sub, Mul = Mul, RealDiv = RealDiv }
 
@@ -230,11 +230,15 @@ float_form "opencv-vector-add" {
 
 fault "fused-sum" {
   ops = "Add AddV2",
-  where = function(x, y) return is_fused_badly(x, y) or is_fused_badly(y, x) end,
+  where = function(x, y) return is_fused_badly(x, y) or absorbs_sum(y) end,
   cause = "OpenCV may take an Add behind a MatMul or a Mul for its bias",
   severity = "unknown",
   fix = function(x, y)
     local first, second = is_fused_badly(x, y), is_fused_badly(y, x)
+    -- In place of the sum, the importer hands on its first operand.
+    if not first and not second then
+      return this:set_inputs({ y, x })
+    end
     this:set_inputs({ first and x * 1 or x, second and y * 1 or y })
   end,
 }
@@ -275,61 +279,6 @@ lib.fault_at_infinity(form, "opencv-relu-infinity", {
   help = "The fix writes Maximum(x, 0).",
   fix = function(x) return Maximum(x, 0) end,
 })
-
--- Its Relu makes NaN of -inf.
-rewrite "Softplus" { function(x) return Maximum(x, 0) + Log1p(Exp(-Abs(x))) end }
-rewrite "Neg" { function(x) return x * -1 end }
-rewrite "ZerosLike OnesLike" { function(x)
-  return Constant(this.op == "OnesLike" and 1 or 0, x.dtype, lib.sizes(x))
-end }
-rewrite "DivNoNan" { function(x, y)
-  local divisors = is_constant(y) and producer(y):attr("value").values
-  return divisors and not lib.contains(divisors, 0) and x / y or SelectV2(Equal(y, 0), 0, x / y)
-end }
-rewrite "Rsqrt" { function(x) return Reciprocal(Sqrt(x)) end }
-rewrite "SquaredDifference" { function(x, y) return Square(x - y) end }
--- The shorter form is the definition of GELU, and serves only there.
-rewrite "Erfc" { function(x)
-  if not lib.is_in_gelu(this) then
-    decline(this.name .. " is no part of a GELU")
-  end
-  return Erf(x) * -1 + 1
-end }
-rewrite "Div" { dtypes = floats, becomes = "RealDiv" }
-rewrite "FusedBatchNormV2" { becomes = "FusedBatchNormV3" }
-rewrite "StopGradient" { function(x) return x end }
-
-rewrite "Pow" { function(x, exponent)
-  local power = is_scalar(exponent, x) and lib.values(exponent)[1]
-  if power == -1 then
-    return Reciprocal(x)
-  elseif power == 0.5 then
-    return Sqrt(x)
-  elseif power == -0.5 then
-    return Reciprocal(Sqrt(x))
-  elseif not power or power < 1 or power > 8 or power % 1 ~= 0 then
-    decline(this.name .. " has no small, whole and constant exponent")
-  end
-  local product = x
-  for _ = 2, power do
-    product = product * x
-  end
-  return product
-end }
-
--- The factor from 0 to 1 by which `scaled` is x, as in a leaky ReLU.
-local function slope_of(scaled, x)
-  local product = producer(scaled)
-  if product.op ~= "Mul" then
-    return nil
-  end
-  for side = 0, 1 do
-    local slope = is_scalar(product:input(side), x) and lib.values(product:input(side))[1]
-    if slope and slope >= 0 and slope <= 1 and lib.source(product:input(1 - side)) == lib.source(x) then
-      return slope
-    end
-  end
-end
 
 rewrite "Maximum Minimum" { dtypes = floats, function(x, y)
   local is_upper = this.op == "Maximum"

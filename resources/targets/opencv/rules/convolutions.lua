@@ -1,54 +1,22 @@
--- Matrix products and convolutions.
+-- Convolutions.
 
-local dims, importer, matrices = require "dims", require "importer", require "matrices"
+local dims, importer = require "dims", require "importer"
 local form, float_form, has_one_consumer = importer.form, importer.float_form, importer.has_one_consumer
-local as_result, flatten, count, with = matrices.as_result, matrices.flatten, dims.count, dims.with
+local count, with = dims.count, dims.with
 local equal, is_constant, producer = lib.equal, lib.is_constant, lib.producer
 
 local CONVOLUTIONS = "Conv2D DepthwiseConv2dNative Conv2DBackpropInput"
-local MOST_PRODUCTS = 1 << 25
-
-local function transposed(x, sizes)
-  return lib.swap_last_axes(x, #sizes), with(with(sizes, #sizes - 1, sizes[#sizes]), #sizes, sizes[#sizes - 1])
-end
-
-local function matrix_product(a, b, transposes_a, transposes_b)
-  local left, right, wanted = dims.of(a), dims.of(b), dims.of_result()
-  if transposes_a then
-    a, left = transposed(a, left)
-  end
-  local is_kernel = is_constant(b) and count(right, 1, #right - 2) == 1
-  if transposes_b == is_kernel then
-    b, right = transposed(b, right)
-  end
-  if is_kernel then
-    return as_result(MatMul(flatten(a, left, #left), flatten(b, right, #right)))
-  elseif dims.require_static(count(wanted)) * left[#left] > MOST_PRODUCTS then
-    decline(this.name .. " multiplies two computed matrices, and is too large to be written as Mul and Sum")
-  end
-  table.insert(left, #left, 1)
-  table.insert(right, #right - 1, 1)
-  return as_result(Sum(Reshape(a, left) * Reshape(b, right), { -1 }))
-end
-
-float_form "opencv-matmul-operands" {
-  ops = "MatMul",
-  where = function(a, b)
-    return not is_constant(b) or not is_constant(a) and (this:attr("transpose_a") or this:attr("transpose_b"))
-  end,
-  help = "The second operand has to be a constant, and neither may be transposed. The fix transposes beforehand, and "
-    .. "writes a product of two computed matrices as Mul and Sum.",
-  fix = function(a, b) return matrix_product(a, b, this:attr("transpose_a"), this:attr("transpose_b")) end,
-}
-
-rewrite "BatchMatMul BatchMatMulV2 BatchMatMulV3" { dtypes = floats, function(a, b)
-  return matrix_product(a, b, this:attr("adj_x"), this:attr("adj_y"))
-end }
 
 float_form "opencv-computed-kernel" {
   ops = CONVOLUTIONS,
   where = function(_, kernel) return not is_constant(kernel) end,
   help = "The kernel has to be a Const. `fold-weights` makes one of a kernel that depends on no input.",
+}
+
+float_form "opencv-fused-resize" {
+  ops = "FusedResizeAndPadConv2D",
+  help = "The importer takes it only without padding. It is rewritten as ResizeBilinear, MirrorPad and Conv2D.",
+  unsupported = true,
 }
 
 -- By kernel, since all steps of an unrolled loop take the same one.

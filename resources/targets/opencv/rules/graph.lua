@@ -1,9 +1,7 @@
 -- Inputs, outputs, constants, attributes and control inputs.
 
-local importer, matrices = require "importer", require "matrices"
+local fusions, importer, matrices = require "fusions", require "importer", require "matrices"
 local form, float_form = importer.form, importer.float_form
-
-fault "computed-shape" { ops = "Shape", cause = "OpenCV does not compute shapes", repairs = { "fold-weights" } }
 
 -- Freezing in TensorFlow 2 has the outputs wait for a NoOp, and that for the weights.
 local function waits_for_weights(node)
@@ -58,6 +56,15 @@ form "opencv-unused-input" {
   repairs = { "drop-unused-inputs" },
 }
 
+form "opencv-default-input" {
+  ops = "PlaceholderWithDefault",
+  cause = "OpenCV always takes the default of a PlaceholderWithDefault, so a host cannot feed it",
+  help = "The fix makes it an Identity. To feed it, make it an input with `extract:inputs=NAME`.",
+  severity = "unknown",
+  condition = "the host leaves each PlaceholderWithDefault at its default",
+  fix = function(x) this:become("Identity", { x }, { T = this:attr("dtype") }) end,
+}
+
 form "opencv-input-cast" {
   ops = "Placeholder",
   where = function()
@@ -107,6 +114,7 @@ form "opencv-short-constant" {
     local value = this:output(0)
     local stored = value.stored
     return stored and stored < lib.product(value.shape) and value.dtype ~= "string"
+      and not fusions.is_in_keras_reshape(lib.only_consumer(this, "^StridedSlice$"))
   end,
   cause = "OpenCV does not repeat the last value of a Const",
   help = "TensorFlow stores equal elements at the end of a tensor only once. The fix stores every element.",

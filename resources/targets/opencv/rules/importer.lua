@@ -1,5 +1,7 @@
 -- What OpenCV's importer makes of a graph, and the kinds of fault that come of it.
 
+local dims = require "dims"
+
 local importer = { TO_LAST = { 0, 2, 3, 1 }, TO_FIRST = { 0, 3, 1, 2 } }
 
 function importer.has_one_consumer(x)
@@ -18,6 +20,21 @@ end
 
 function importer.transposes_by(node, order)
   return node.op == "Transpose" and lib.equal(node:input(1).values, order)
+end
+
+-- A layer that changes nothing, and only steers the importer's guess of the layout.
+function importer.is_hint(node)
+  if node.op == "Transpose" then
+    return node:input(0).rank ~= 4 and importer.transposes_by(node, dims.range(0, node:input(0).rank))
+  end
+  return node.op == "MaxPool" and lib.product(node:attr("ksize")) * lib.product(node:attr("strides")) == 1
+    and node:attr("padding") == "VALID"
+end
+
+-- It keeps the importer from taking an input for an image.
+function importer.guards_input(node)
+  return node.op == "Transpose" and node:input(0).rank > 0 and importer.is_hint(node)
+    and lib.producer(node:input(0)).op == "Placeholder"
 end
 
 function importer.squeezes_to_scalar(node)
@@ -46,7 +63,7 @@ function importer.format_downstream(input)
   end)
 end
 
-local makes_matrix, sums = lib.set("MatMul Reshape Squeeze Mean Sum Max"), lib.set("BiasAdd Add AddV2")
+local makes_matrix, sums = lib.set("Reshape Squeeze Mean Sum Max"), lib.set("BiasAdd Add AddV2")
 
 -- Whether the importer is sure to take the tensor as it lies, or with `may_be_unknown` at least not for an image.
 function importer.keeps_layout(x, may_be_unknown)
@@ -55,6 +72,8 @@ function importer.keeps_layout(x, may_be_unknown)
     return not importer.format_downstream(node)
   elseif node.op == "Transpose" or node.op == "Reshape" and x.rank ~= 2 then
     return may_be_unknown and node:input(0).rank ~= 4
+  elseif node.op == "MatMul" then
+    return lib.is_constant(node:input(1))
   elseif x.rank == 2 and makes_matrix[node.op] or sums[node.op] and lib.producer(node:input(0)).op == "MatMul" then
     return true
   end

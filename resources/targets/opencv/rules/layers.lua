@@ -13,6 +13,13 @@ float_form "opencv-channel-pooling" {
   help = "OpenCV pools only over rows and columns, and this node pools over the channels or the batch.",
 }
 
+form "opencv-volume" {
+  ops = "AvgPool3D Conv3D MaxPool3D",
+  cause = "OpenCV takes the input of a {op} for NCDHW",
+  help = "It moves no axis of a tensor that has five. The op is rewritten as ops on images.",
+  unsupported = true,
+}
+
 form "opencv-training-batch-norm" {
   ops = "FusedBatchNorm FusedBatchNormV3",
   where = function() return this:attr("is_training") end,
@@ -42,7 +49,7 @@ end
 
 fault "softmax-axis" {
   ops = "Softmax",
-  where = function(x) return x.rank == 4 end,
+  where = function(x) return x.rank == 4 and this.graph.version >= 2 end,
   cause = "OpenCV computes a Softmax on images along the width, and not along the channels",
   fix = softmax_of_rows,
 }

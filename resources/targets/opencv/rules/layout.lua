@@ -83,12 +83,21 @@ layout "opencv-input-layout" {
   end,
 }
 
+-- What an earlier Reshape takes. An image needs the hints between the two, and other results do not.
+local function reshaped_before(x)
+  local node = producer(x)
+  while this:output(0).rank ~= 4 and importer.is_hint(node) do
+    node = producer(node:input(0))
+  end
+  return node.op == "Reshape" and not lib.is_constant(node:input(0)) and node:input(0)
+end
+
 layout "opencv-reshape-chain" {
   ops = "Reshape",
-  where = function(x) return producer(x).op == "Reshape" and not lib.is_constant(producer(x):input(0)) end,
+  where = reshaped_before,
   cause = MISTAKEN_AT .. "a Reshape of a Reshape",
   help = "The fix reshapes once.",
-  fix = function(x) return as_result(producer(x):input(0)) end,
+  fix = function(x) return as_result(reshaped_before(x)) end,
 }
 
 local function all_consumers(test)
@@ -111,8 +120,8 @@ end
 layout "opencv-reshape-of-non-image" {
   ops = "Reshape",
   where = function(x)
-    -- Other vectors become matrices first.
-    local is_due = x.rank == 2 or x.rank == 3 or x.rank == 1 and producer(x).op == "Placeholder"
+    -- Other ranks are left only at the inputs.
+    local is_due = x.rank == 2 or x.rank == 3 or x.rank > 0 and x.rank ~= 4 and producer(x).op == "Placeholder"
     return is_due and is_single_reshape(x) and not importer.keeps_layout(x, true)
   end,
   cause = MISTAKEN_AT .. "a Reshape of a tensor that is no image",
@@ -171,7 +180,7 @@ layout "opencv-cancelling-transposes" {
 layout "opencv-transpose-rank" {
   ops = "Transpose",
   where = function(x, order)
-    if x.rank < 4 or lib.is_constant(x) then
+    if x.rank < 4 or lib.is_constant(x) or importer.guards_input(this) then
       return false
     elseif transposes_by(this, TO_LAST) then
       return not (lib.is_nchw_hint(producer(x)) or transposes_by(producer(x), TO_FIRST))

@@ -39,10 +39,11 @@ fault "output-name" {
 
 fault "opencv-split-output" {
   group = "output-name",
-  ops = "Split",
+  ops = "IdentityN Split",
   only = "ends",
   where = function() return is_one_of_several_outputs(this) and #this:outputs() > 1 end,
-  cause = "OpenCV gives only the first part of a Split by name; end each part in an Identity of its own",
-  help = "A host cannot ask OpenCV for `NAME:1`.",
+  cause = "OpenCV gives only the first output of a node by name; --pass separate-outputs gives each a name of its own",
+  help = "A host cannot ask OpenCV for `NAME:1`, as a signature of TensorFlow 2 calls its second output. The pass "
+    .. "changes the names that the host uses, so you ask for it.",
   severity = "warning",
 }

@@ -10,14 +10,12 @@ local function only_reshapes_follow(x)
   return not lib.any(lib.takers(x), function(use) return use.node.op ~= "Reshape" end)
 end
 
--- The Transpose is the one that keeps the importer from taking an input for an image.
 local function is_at_an_end(result)
   if this.op == "Placeholder" then
-    return result.rank == 1
-  elseif this.op == "Transpose" then
-    return result.rank == 1 and lib.producer(this:input(0)).op == "Placeholder" and only_reshapes_follow(result)
+    return result.rank > 0
   end
-  return (this.op == "Reshape" and result.rank > 0 or importer.squeezes_to_scalar(this)) and only_reshapes_follow(result)
+  return (this.op == "Reshape" and result.rank > 0 or importer.squeezes_to_scalar(this) or importer.guards_input(this))
+    and only_reshapes_follow(result)
 end
 
 form "opencv-tensor-rank" {

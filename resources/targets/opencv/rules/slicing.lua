@@ -5,13 +5,29 @@ local float_form, as_result, gather = importer.float_form, matrices.as_result, m
 local count, range, require_static, with = dims.count, dims.range, dims.require_static, dims.with
 local equal, is_constant = lib.equal, lib.is_constant
 
+-- Of the importer's own knowledge.
+local function is_nhwc(x)
+  local node = lib.producer(x)
+  if node.op == "Softmax" or node:is("elementwise") and #node:inputs() == 1 then
+    return is_nhwc(node:input(0))
+  end
+  return x.rank == 4 and node:attr("data_format") == "NHWC"
+end
+
+local function is_known_squeeze(x)
+  local axes = this:attr("squeeze_dims")
+  if x.rank == 4 and equal(axes, { 1, 2 }) then
+    return true
+  end
+  local uses, is_public = lib.takers(this:output(0))
+  return is_public and importer.squeezes_to_scalar(this) or #uses == 0 and equal(axes, { 0 }) and is_nhwc(x)
+end
+
 float_form "opencv-squeeze-axes" {
   ops = "ExpandDims Squeeze",
-  where = function(x)
-    return not is_constant(x) and not (x.rank == 4 and equal(this:attr("squeeze_dims"), { 1, 2 }))
-      and not (importer.squeezes_to_scalar(this) and lib.is_fetched(this:output(0)))
-  end,
-  help = "Only a Squeeze of an image's rows and columns is known to work. The fix writes a Reshape.",
+  where = function(x) return not is_constant(x) and not is_known_squeeze(x) end,
+  help = "Only a Squeeze of an image's rows and columns, or of the batch of an output, is known to work. The fix "
+    .. "writes a Reshape.",
   fix = as_result,
 }
 
@@ -47,11 +63,16 @@ float_form "opencv-pack" {
   fix = function(...) return concatenated({ ... }, dims.axis(this:attr("axis"), dims.of_result())) end,
 }
 
+local function parts_and_axis(...)
+  local parts = { ... }
+  return parts, table.remove(parts, this.op == "Concat" and 1 or #parts)
+end
+
 float_form "opencv-concat-operands" {
-  ops = "ConcatV2",
+  ops = "Concat ConcatV2",
   where = function(...)
-    local parts = { ... }
-    local x, axis = parts[1], (table.remove(parts).values or {})[1]
+    local parts, given = parts_and_axis(...)
+    local x, axis = parts[1], (given.values or {})[1]
     local constants = #lib.filter(parts, is_constant)
     local joins_matrices = x.rank == 2 and (axis == -1 or axis == 0 or axis == 1 and importer.keeps_layout(x))
     return constants < #parts and (constants > 0 or not (x.rank == 4 and axis ~= -4 or joins_matrices))
@@ -59,8 +80,8 @@ float_form "opencv-concat-operands" {
   help = "Only computed images and matrices are known to work. The fix concatenates matrices, and adds each constant "
     .. "to a gap that it pads in.",
   fix = function(...)
-    local parts = { ... }
-    return concatenated(parts, dims.axis(lib.values(table.remove(parts))[1], dims.of_result()))
+    local parts, given = parts_and_axis(...)
+    return concatenated(parts, dims.axis(lib.values(given)[1], dims.of_result()))
   end,
 }
 
@@ -112,7 +133,6 @@ float_form "opencv-split" {
   fix = function(axis, x) return parts_of(x, lib.values(axis)[1]) end,
 }
 
-rewrite "Concat" { function(axis, ...) return ConcatV2({ ... }, axis) end }
 rewrite "SplitV" { function(x, _, axis) return parts_of(x, lib.values(axis)[1]) end }
 rewrite "Unpack" { function(x) return parts_of(x, this:attr("axis")) end }
 
@@ -180,24 +200,6 @@ float_form "opencv-strided-slice" {
   end,
 }
 
-rewrite "Gather GatherV2" { dtypes = floats, function(x, indices, axis)
-  if (this:attr("batch_dims") or 0) ~= 0 then
-    decline(this.name .. " has batch_dims")
-  end
-  local places = is_constant(indices) and lib.producer(indices):attr("value").values or lib.values(indices)
-  local sizes = dims.of(x)
-  return as_result((gather(x, sizes, dims.axis(axis and lib.values(axis)[1] or 0, sizes), places)))
-end }
-
-rewrite "ReverseV2" { dtypes = floats, function(x, axes)
-  local sizes = dims.of(x)
-  for _, given in ipairs(lib.values(axes)) do
-    local axis = dims.axis(given, sizes)
-    x = gather(x, sizes, axis, range(require_static(sizes[axis]) - 1, sizes[axis], -1))
-  end
-  return as_result(x)
-end }
-
 rewrite "Tile" { dtypes = floats, function(x, multiples)
   local sizes, times = dims.of(x), lib.values(multiples)
   -- Keras 3 repeats the rows or the columns of an image like this.
@@ -215,6 +217,10 @@ rewrite "Tile" { dtypes = floats, function(x, multiples)
     end
   end
   return as_result(x)
+end }
+
+rewrite "Fill" { function(sizes, value)
+  return value.dtype == "float32" and BroadcastTo(value, sizes) or decline(this.name .. " fills with no float32")
 end }
 
 rewrite "BroadcastTo" { dtypes = floats, function(x)
