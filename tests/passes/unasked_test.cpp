@@ -320,7 +320,7 @@ TEST(State, ThatTheHostUpdatesIsToldFromTheAveragesOfABatchNorm)
     EXPECT_EQ(updatesOf(variance + "factor = Rsqrt(variance)"), 0);
 }
 
-TEST(OpenCvRules, DeclineAMaximumOfScalarsWithoutAnError)
+TEST(OpenCvRules, RewriteAMaximumOfScalars)
 {
     const Outcome outcome = repairAll(parseSketch(R"(
         a = Placeholder() {dtype: float32, shape: []}
@@ -328,7 +328,7 @@ TEST(OpenCvRules, DeclineAMaximumOfScalarsWithoutAnError)
         y = Maximum(a, b))"),
                                       "opencv");
     EXPECT_EQ(outcome.error, "");
-    EXPECT_THAT(outcome.declined, HasSubstr("y gives a scalar"));
+    EXPECT_THAT(describeModel(outcome.snapshot), testing::Not(HasSubstr("y = Maximum(")));
 }
 
 TEST(DropAssertions, DeclinesOneThatStopsEveryRun)

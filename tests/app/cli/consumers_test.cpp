@@ -46,6 +46,31 @@ TEST_F(Consumers, OpenCvGetsItsWeightsFolded)
     EXPECT_THAT(describeModel(openOrThrow(output)), HasSubstr("0.5, 0.25"));
 }
 
+TEST_F(Consumers, AnOpenBatchBecomesOneOnlyWhereOpenCvNeedsIt)
+{
+    const std::string input = "x = Placeholder() {dtype: float32, shape: [-1,3]}\n";
+    const std::string sized = input + R"(sizes = Shape(x)
+        factors = Cast(sizes) {DstT: float32}
+        first = Const() {dtype: int32, values: 0}
+        count = Prod(factors, first)
+        y = Mul(x, count))";
+    const Answer fixed = ask("repair", "opencv", sized, {"-o", output});
+    EXPECT_EQ(fixed.status, 0);
+    EXPECT_THAT(fixed.out, HasSubstr("the host feeds a batch of 1"));
+    EXPECT_EQ(ask("repair", "opencv", sized, {"--dry-run", "--input-shape", "x=-1,3"}).status, 1);
+    EXPECT_THAT(ask("repair", "opencv", input + "y = Neg(x)", {"--dry-run"}).out, Not(HasSubstr("batch of 1")));
+}
+
+TEST_F(Consumers, OpenCvGetsANameForEachOutputOnRequest)
+{
+    const std::string model = kMatrix + "a = Tanh(x) \n b = Exp(x) \n both = IdentityN(a, b) {T: [float32, float32]}";
+    const Answer plain = ask("repair", "opencv", model, {"--dry-run"});
+    EXPECT_EQ(plain.status, 1);
+    EXPECT_THAT(plain.out, HasSubstr("--pass separate-outputs"));
+    EXPECT_EQ(ask("repair", "opencv", model, {"--pass", "separate-outputs", "-o", output}).status, 0);
+    EXPECT_THAT(run({"inspect", output}).out, testing::AllOf(HasSubstr("both_output_0"), HasSubstr("both_output_1")));
+}
+
 TEST_F(Consumers, AnUntriedOpIsNeitherAnErrorNorSaidToLoad)
 {
     const std::string model = kMatrix + "y = Ndtri(x)";
