@@ -263,7 +263,8 @@ end
 function formulas.Const()
   local value = this:attr("value")
   local function constant(numbers)
-    local tensor = Constant(numbers or decline(this.name .. " is damaged, or too large"), part_dtype[value.dtype], value.shape)
+    numbers = numbers or decline(this.name .. " is damaged, or too large")
+    local tensor = Constant(numbers, part_dtype[value.dtype], value.shape)
     for _, control in ipairs(this:controls()) do
       tensor.node:add_control(control)
     end

@@ -7,10 +7,9 @@ from unittest import mock
 
 import keras
 
-from harness import RUNTIMES, FolderTest, graph_of, noise, np, openvino_library, ops_of, read_graph, run_in, tf, v1
+from delivery import PYTHON, RUNTIME_OF, DeliveryTest
+from harness import FolderTest, graph_of, noise, np, ops_of, read_graph, run_in, tf, v1
 
-PYTHON = RUNTIMES / "tf-2.18/bin/python"
-RUNTIME_OF = {"tflite": PYTHON, "opencv": RUNTIMES / "opencv/bin/python", "openvino": openvino_library()}
 raw = tf.raw_ops
 
 
@@ -24,18 +23,7 @@ def running_sum(x):
     return tf.while_loop(lambda at, *_: at < steps, step, (0, x[0], tf.TensorArray(tf.float32, steps)))[2].stack()
 
 
-class Consumers(FolderTest):
-    def deliver(self, model, target, *options, output="out.pb"):
-        """Repairs, and has the consumer's outputs compared with those of the original in TensorFlow."""
-        printed = self.run_program("repair", model, "--target", target, "-o", self.path(output), "--verify",
-                                   "--runtime", RUNTIME_OF[target], "--python", PYTHON, *options)
-        self.assertIn("Passed", printed)
-        return printed
-
-    def write(self, graph_def):
-        Path(self.path("in.pb")).write_bytes(graph_def.SerializeToString())
-        return self.path("in.pb")
-
+class Consumers(DeliveryTest):
     def run_in_opencv(self, graph_def, blob):
         np.save(self.path("blob.npy"), blob)
         code = ("import sys, cv2, numpy; net = cv2.dnn.readNetFromTensorflow(sys.argv[1]); "

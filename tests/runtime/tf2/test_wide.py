@@ -2,7 +2,7 @@
 from pathlib import Path
 
 from harness import ALL_RUNTIMES, FolderTest, graph_of, node_of, noise, ops_of, read_graph, run_in, tf
-from test_consumers import PYTHON, RUNTIME_OF
+from delivery import PYTHON, RUNTIME_OF
 
 WIDTH = 70
 FEEDS = {"x:0": noise(1, 4)}
