@@ -19,7 +19,7 @@ WRITERS = {"tf1": "tf-1.14", "tf2": "tf-2.18"}
 ENDINGS = {"graph": ".pb", "frozen": ".pb", "meta": ".meta", "saved": ""}
 TIME_LIMIT = 60
 # Their conditions do not hold here, where every write and every rounding counts, and no state is fed.
-UNFIT = {"drop-training-writes", "expose-state", "fix-training-flag", "widen-floats"}
+UNFIT = {"drop-training-writes", "expose-state", "fix-training-flag", "narrow-floats", "widen-floats"}
 _workers = {}
 
 

@@ -103,7 +103,8 @@ private:
             finding.kinds = {"integer"};
         if (m_context.analysis.dialect().hasControlFlow && isDead(id))
             finding.kinds.emplace_back("dead-branch");
-        for (const auto& [type, kind] : {std::pair(DType::Complex64, "complex"), {DType::Complex128, "complex"}}) {
+        for (const auto& [type, kind] :
+             {std::pair(DType::Complex64, "complex"), {DType::Complex128, "complex"}, {DType::Float64, "double"}}) {
             if (contains(m_context.index.expectedTypes(id), type) || contains(m_context.index.outputTypes(id), type))
                 finding.kinds.emplace_back(kind);
         }

@@ -10,37 +10,6 @@ pass = {
 
 local is_half = lib.set("float16 bfloat16")
 
-local function cast(graph, tensor, from, to)
-  return graph:add(tensor.node.name .. "/" .. to, "Cast", { tensor }, { SrcT = from, DstT = to })
-end
-
-local function widen_attributes(node)
-  for name, value in pairs(lib.attrs(node)) do
-    if is_half[value] then
-      node:set_attr(name, "float32")
-    elseif type(value) == "table" and type(value[1]) == "string" then
-      for position, dtype in ipairs(value) do
-        value[position] = is_half[dtype] and "float32" or dtype
-      end
-      node:set_attr(name, value)
-    end
-  end
-  if node.op == "Cast" and node:attr("SrcT") == node:attr("DstT") then
-    node:become("Identity", nil, { T = node:attr("DstT") })
-  end
-end
-
-local function narrow_output(graph, node, dtype)
-  local inner = graph:add(node.name .. "/wide", node.op, node:inputs(), lib.attrs(node))
-  node:output(0):replace_with(inner)
-  node:become("Cast", { inner }, { SrcT = "float32", DstT = dtype })
-  return inner
-end
-
-local function holds_values(node)
-  return node:is("constant") or node:is("placeholder") or node.effects.holds_state or node.effects.reads_state
-end
-
 -- Veltkamp's splitting rounds to the nearest number that has that many bits less, and a tie to the even one.
 local function without_bits(x, bits)
   local scaled = x * 2 ^ bits + x
@@ -72,8 +41,8 @@ local keeps_values = lib.set("Abs BroadcastTo ConcatV2 DepthToSpace ExpandDims F
 local reshapes = lib.set("ExpandDims Reshape Slice Squeeze StridedSlice Transpose")
 
 local function may_round(node)
-  return not (keeps_values[node.op] or lib.handed_from(node:output(0)) or holds_values(node) or node:is("tensor_list")
-    or node.effects.uses_array)
+  return not (keeps_values[node.op] or lib.handed_from(node:output(0)) or lib.holds_values(node)
+    or node:is("tensor_list") or node.effects.uses_array)
 end
 
 -- The nodes that 16-bit tensors join to a layer. There they are for speed, and the last bits differ between processors.
@@ -123,20 +92,6 @@ local function round_result(node, dtype)
   end
 end
 
--- An input or an output that is already cast right at the edge of the model.
-local function is_at_edge(node)
-  local source = node.op == "Cast" and node:producer(0) or node
-  if source.op ~= "Placeholder" or not is_half[source:output(0).dtype] then
-    return node.op == "Cast" and node.is_public and node:attr("SrcT") == "float32" and #node:uses() == 0
-  end
-  for _, use in ipairs(source:uses()) do
-    if use.node:attr("DstT") ~= "float32" then
-      return false
-    end
-  end
-  return true
-end
-
 -- For each node: the 16-bit dtype of its result, and whether its rounding is to be kept.
 local function plan(graph)
   local found, is_mixed = {}, mixed_precision(graph)
@@ -148,7 +103,7 @@ local function plan(graph)
     if rounds and node:attr("Truncate") then
       decline(node.name .. " cuts bits off where others round")
     end
-    if not is_at_edge(node) then
+    if not lib.is_cast_at_edge(node, is_half) then
       table.insert(found, { node = node, dtype = dtype, rounds = rounds })
     end
   end
@@ -158,19 +113,9 @@ end
 function run(graph)
   graph:lower_control_flow()
   for _, entry in ipairs(plan(graph)) do
-    local node, dtype = entry.node, entry.dtype
-    if holds_values(node) and not node:is("tensor_list") and dtype then
-      node:output(0):replace_with(#node:uses() > 0 and cast(graph, node:output(0), dtype, "float32") or node)
-    elseif node.op == "Bitcast" and (dtype or is_half[node:attr("T")]) then
-      decline(node.name .. " works on the bits of 16-bit floats")
-    elseif not holds_values(node) and not node.effects.writes_state then
-      widen_attributes(node)
-      if dtype and node.is_public then
-        node = narrow_output(graph, node, dtype)
-      end
-      if entry.rounds then
-        round_result(node, dtype)
-      end
+    local computing = lib.move_to_float32(entry.node, entry.dtype, is_half)
+    if computing and entry.rounds then
+      round_result(computing, entry.dtype)
     end
   end
   graph:fold_weights()
