@@ -152,6 +152,18 @@ function lib.each_node(model, ops, visit)
   end
 end
 
+-- The main graph, and the functions that it reaches through plain calls.
+function lib.called_graphs(model)
+  local graphs = {}
+  lib.search({ "" }, function(name, visit)
+    graphs[#graphs + 1] = model:graph(name)
+    for _, call in ipairs(lib.filter(graphs[#graphs]:nodes(), function(node) return node.is_call end)) do
+      visit(call:is("partitioned_call") and call:attr("f").name or call.op)
+    end
+  end)
+  return graphs
+end
+
 -- Also the calls that inlining brings in. Returns false if they do not come to an end.
 function lib.inline_calls(model, in_functions_too)
   for _ = 1, DEEPEST_NESTING do

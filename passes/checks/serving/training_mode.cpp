@@ -48,6 +48,7 @@ void reportBatchNorm(CheckContext& context, NodeId id)
                         context.nameOf(id), isFused ? "has is_training=true" : "takes the variance of the batch");
     finding.cause = "Batch norm was exported in training mode";
     finding.kinds = {"batch-statistics"};
+    finding.requireConsent("the model is run for inference, with the moving statistics of its checkpoint");
     if (!isFused)
         finding.chain.insert(finding.chain.begin(), context.index.producer(id, 0));
 }

@@ -19,7 +19,7 @@ constexpr std::string_view kFixOpenBatch = "fix-open-batch";
 
 class StepPlanner {
 public:
-    StepPlanner(Pipeline& pipeline, const StepChoices& choices) : m_pipeline(pipeline), m_choices(choices) {}
+    StepPlanner(Pipeline& pipeline, StepChoices choices) : m_pipeline(pipeline), m_choices(std::move(choices)) {}
 
     Result<PlannedSteps> run(const OutputFiles& files)
     {
@@ -31,6 +31,7 @@ public:
             model().options().inputShapes, [](const auto& entry) { return !entry.second.isFullyKnown(); });
         return m_pipeline.storeInputShapes()
             .and_then([&] { return setShapes(); })
+            .and_then([&] { return performAsked(takePassForBatchNorms()); })
             .and_then([&] { return performAsked(m_choices.cuts); })
             .and_then([&] { return m_pipeline.perform(m_choices.keys); })
             .and_then([&] { return files.checkpoint.empty() ? Result<>() : m_pipeline.renameCheckpointKeys(); })
@@ -65,6 +66,19 @@ private:
                 noteDecline(m_pipeline.reports().back());
         }
         return {};
+    }
+
+    /// It comes first, since a cut or a freeze drops the updates by which alone the moving statistics are found.
+    std::vector<Step> takePassForBatchNorms()
+    {
+        const Finding* norm = findIf(m_pipeline.diagnosis().findings,
+                                     [](const Finding& finding) { return finding.hasKind("batch-statistics"); });
+        const auto mends = [&](const Step& step) {
+            return norm != nullptr && contains(norm->repairs, step.name) && step.arguments.empty();
+        };
+        const std::vector<Step> taken = filtered(m_choices.passes, mends);
+        std::erase_if(m_choices.passes, mends);
+        return taken;
     }
 
     Result<> fitTo(const OutputFiles& files)
@@ -152,7 +166,7 @@ private:
     }
 
     Pipeline& m_pipeline;
-    const StepChoices& m_choices;
+    StepChoices m_choices;
     std::set<std::string> m_triedCauses;
     PlannedSteps m_planned;
 };

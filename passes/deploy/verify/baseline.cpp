@@ -13,15 +13,22 @@
 namespace gm {
 namespace {
 
+bool takesBatchStatistics(const Analysis& model)
+{
+    return std::ranges::any_of(diagnose(model.forTarget(defaultTarget())).findings,
+                               [](const Finding& finding) { return finding.hasKind("batch-statistics"); });
+}
+
 /// A cut needs no replay in TensorFlow, which can feed and fetch any tensor of the original.
 bool isOwnEdit(const std::string& name, const PassArguments& arguments, const Analysis& original)
 {
     const auto isOnByDefault = [](const TrainingFlag& flag) { return flag.trainingDefault.has_value(); };
     if (name == "fix-training-flag")
-        return !arguments.empty() || std::ranges::any_of(listTrainingFlags(original), isOnByDefault);
+        return !arguments.empty() || std::ranges::any_of(listTrainingFlags(original), isOnByDefault) ||
+               takesBatchStatistics(original);
     const Result<const Pass*> pass = findBuiltInPass(name);
     return (pass && (*pass)->isByHand) ||
-           isOneOf(name, {"rename", "take-uint8", "expose-state", "switch-off-dropout"}) ||
+           isOneOf(name, {"rename", "take-uint8", "expose-state", "switch-off-dropout", "dequantize-ops"}) ||
            (name == "extract" && original.dialect().declaresEnds);
 }
 
