@@ -311,3 +311,14 @@ for variants, most, total, lowest in itertools.product((1, 3), (2, 20), (4, 50),
     layer("CombinedNonMaxSuppression, %d boxes a place, %d and %d above %s" % (variants, most, total, lowest),
           lambda x, y, options=options: combined(x, y, **options), noise(2, 9, variants, 4), noise(2, 9, 3))
 layer("StridedSlice, a sixth axis and an index", lambda x: x[:, None, -1], noise(2, 3, 4, 5, 2))
+layer("StridedSlice, a sixth axis at a fed index", lambda x, y: x[y[0], ..., None, 1:], noise(2, 3, 4, 5, 2),
+      np.int32([1]))
+for name, part in {"in front": np.s_[None, :, :, :], "last": np.s_[..., None], "alone": np.s_[None],
+                   "on both sides": np.s_[None, 1:, None, ..., -1, None]}.items():
+    layer("StridedSlice, new axes %s and two open sizes" % name,
+          lambda x, y, part=part: tf.ensure_shape(x[:y[0], :y[1]], [None, None, 3])[part] * 2,
+          noise(4, 5, 3), np.int32([3, 4]))
+for name in ("Add", "AddV2", "Mul", "Sub"):
+    layer(name + ", upsampling on six axes", lambda x, name=name: tf.reshape(
+        getattr(R, name)(x=tf.reshape(x, [-1, 3, 1, 4, 1, 2]), y=noise(1, 1, 2, 1, 2, 1)), [-1, 6, 8, 2]),
+        noise(2, 3, 4, 2))

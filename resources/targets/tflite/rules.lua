@@ -9,6 +9,7 @@ pass = {
 -- Faults are found, and fixed, in this order.
 require "calls"
 require "forms"
+require "slices"
 require "numbers"
 require "layers"
 require "indices"

@@ -192,6 +192,7 @@ SURVEYED = {
     "tflite-scalar-bias": "Beside images, a scalar bias",
     "tflite-segment-gaps": "SegmentSum, fed [0, 0, 3, 3]",
     "tflite-slice-of-many-axes": "StridedSlice, a sixth axis and an index",
+    "tflite-slice-of-open-sizes": "StridedSlice, new axes on both sides and two open sizes",
     "tflite-softplus-range": "Softplus, wide",
     "tflite-sqrt-of-infinity": "Sqrt, of a quotient",
     "tflite-sqrt-of-infinity-if-fed": "Sqrt, wide",

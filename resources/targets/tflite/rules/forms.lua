@@ -86,31 +86,23 @@ fault "lone-erf" {
   unsupported = true,
 }
 
+local broadcasts_six_axes = lib.set("Add AddV2 Mul Sub")
+
+local function takes_six_axes(x)
+  return this.op == "Transpose"
+    or broadcasts_six_axes[this.op] and (x.dtype == "float32" or x.dtype == "int32") and this:input(1).rank <= 6
+end
+
 form "tflite-tensor-rank" {
   ops = "*",
   only = "unusual-rank",
   where = function(x)
     local rank = x and x.rank or 0
-    return rank > 5 and this.op ~= "Reshape" and (rank > 6 or this.op ~= "Transpose")
+    return rank > 5 and this.op ~= "Reshape" and (rank > 6 or not takes_six_axes(x))
   end,
   cause = "It is not known whether TensorFlow Lite supports {op} on so many axes",
-  help = "Most built-in kernels take up to five axes. Reshape takes any number, and Transpose six.",
+  help = "Most built-in kernels take up to five axes. Reshape takes any number, and Transpose, Add, Mul and Sub six.",
   severity = "unknown",
-}
-
-form "tflite-slice-of-many-axes" {
-  ops = "StridedSlice",
-  where = function(x)
-    local axes, added = x.rank, this:attr("new_axis_mask")
-    while added > 0 do
-      axes, added = axes + (added & 1), added >> 1
-    end
-    return x.rank <= 5 and axes > 5 and not lib.is_weight(x)
-  end,
-  cause = "TensorFlow Lite has StridedSlice for up to five axes, and counts those that it adds",
-  help = "`simplify-slices` adds them afterwards, with ExpandDims.",
-  runtime_message = "op is neither a custom op nor a flex op",
-  repairs = { "simplify-slices" },
 }
 
 form "tflite-channel-pooling" {
