@@ -71,6 +71,14 @@ TEST_F(Consumers, OpenCvGetsANameForEachOutputOnRequest)
     EXPECT_THAT(run({"inspect", output}).out, testing::AllOf(HasSubstr("both_output_0"), HasSubstr("both_output_1")));
 }
 
+TEST_F(Consumers, TheRepairsForOpenCvEndOnAFillOfOpenSizes)
+{
+    const std::string model = R"(sizes = Placeholder() {dtype: int32, shape: [2]}
+        value = Placeholder() {dtype: float32, shape: []}
+        y = Fill(sizes, value) {T: float32})";
+    EXPECT_EQ(ask("repair", "opencv", model, {"--dry-run"}).status, 1);
+}
+
 TEST_F(Consumers, AnUntriedOpIsNeitherAnErrorNorSaidToLoad)
 {
     const std::string model = kMatrix + "y = Ndtri(x)";

@@ -219,13 +219,14 @@ rewrite "Tile" { dtypes = floats, function(x, multiples)
   return as_result(x)
 end }
 
-rewrite "Fill" { function(sizes, value)
-  return value.dtype == "float32" and BroadcastTo(value, sizes) or decline(this.name .. " fills with no float32")
-end }
-
-rewrite "BroadcastTo" { dtypes = floats, function(x)
+local function broadcast(x)
   local wanted = dims.of_result()
   return #wanted == 0 and x or as_result(matrices.broadcast(x, wanted, wanted[1]))
+end
+
+rewrite "BroadcastTo" { dtypes = floats, broadcast }
+rewrite "Fill" { function(_, value)
+  return value.dtype == "float32" and broadcast(value) or decline(this.name .. " fills with no float32")
 end }
 
 rewrite "SpaceToDepth DepthToSpace" { dtypes = floats, function(x)
