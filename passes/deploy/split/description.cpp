@@ -23,10 +23,6 @@ std::string dutyOf(const GraphAnalysis& graph, NodeId id)
         {"Parse", "parsing"},
         {"CTC", "CTC decoding"},
         {"CropAndResize", "cropping"},
-        {"Where", "selection by a mask"},
-        {"TopK", "sorting"},
-        {"Unique", "deduplication"},
-        {"Sparse", "sparse ops"},
     });
     const GraphIndex& index = graph.index;
     if (const auto* known = findIf(kByPrefix, [&](const auto& row) { return index.op(id).starts_with(row.first); }))
@@ -40,6 +36,14 @@ std::string dutyOf(const GraphAnalysis& graph, NodeId id)
     return contains(index.op(id), "String") || contains(index.op(id), "Regex") ? "string processing" : "";
 }
 
+/// For a part that has no such duty.
+std::string choreOf(const GraphAnalysis& graph, NodeId id)
+{
+    if (graph.index.is(id, OpKind::While) || graph.frames.of(id) != kRootFrame)
+        return "a loop";
+    return graph.index.op(id) == "Where" ? "selection by a mask" : graph.index.op(id);
+}
+
 /// "a, b and c"
 std::string inProse(std::vector<std::string> words)
 {
@@ -47,14 +51,19 @@ std::string inProse(std::vector<std::string> words)
     return words.empty() ? last : join(words) + " and " + last;
 }
 
-/// Without the names of the calls that the nodes were in.
-std::string shortly(const std::vector<std::string>& tensors)
+/// Without the outer scopes of long names, where the rest is still a name that --cut takes.
+std::string shortly(const std::vector<std::string>& tensors, const GraphIndex& whole)
 {
-    return joinFirst(mapped(tensors, [](const std::string& name) {
-        std::vector<std::string> scopes = split(name, '/');
-        while (scopes.size() > 1 && contains(scopes.front(), "PartitionedCall"))
-            scopes.erase(scopes.begin());
-        return join(scopes, "/");
+    constexpr std::size_t kLongest = 32;
+    return joinFirst(mapped(tensors, [&](std::string name) {
+        while (contains(name, "/") && (name.size() > kLongest || name.starts_with("StatefulPartitionedCall/"))) {
+            const std::string rest = name.substr(name.find('/'));
+            const auto endsAlike = [&](NodeId id) { return ("/" + whole[id].name).ends_with(rest); };
+            if (std::ranges::count_if(whole.ids(), endsAlike) > 1)
+                break;
+            name = rest.substr(1);
+        }
+        return name;
     }));
 }
 
@@ -75,10 +84,9 @@ std::vector<std::string> dutiesOf(const Analysis& model, const std::vector<NodeI
     std::vector<GraphId> functions;
     for (const NodeId id : nodes) {
         note(duties, dutyOf(model.main(), id));
-        const bool isLoop = index.is(id, OpKind::While) || model.main().frames.of(id) != kRootFrame;
         const bool isPlumbing = index.is(id, OpKind::ReadsOnlyShape | OpKind::Rearrangement | OpKind::Stack);
         if (refused.contains(id))
-            note(isPlumbing && !isLoop ? plumbing : ops, isLoop ? "a loop" : index.op(id));
+            note(isPlumbing ? plumbing : ops, choreOf(model.main(), id));
         append(functions, functionsUsedBy(index[id], model.ops()));
     }
     const std::vector<bool> isCalled = graphsCalledFrom(model, functions);
@@ -86,7 +94,8 @@ std::vector<std::string> dutiesOf(const Analysis& model, const std::vector<NodeI
         for (const NodeId id : model.graph(function).index.ids())
             note(duties, dutyOf(model.graph(function), id));
     }
-    append(ops, plumbing);
+    if (ops.empty())
+        ops = plumbing;
     if (const std::size_t more = ops.size() - kMostOps; ops.size() > kMostOps + 1) {
         ops.resize(kMostOps);
         ops.push_back(fmt::format("{} other ops", more));
@@ -154,10 +163,11 @@ std::string Split::sentence() const
         if (!duties[place].empty())
             chores.push_back(fmt::format("{} {}", inProse(duties[place]), kPlaces[place]));
     }
+    const GraphIndex& index = whole.analysis->main().index;
     return fmt::format("The host has to do {}; {} computes {}, {}from {} to {}", join(chores, ", and "),
                        parts[main].model.analysis->target().title, shareInWords,
-                       kept.size() > 1 ? fmt::format("in {} parts, ", kept.size()) : "", shortly(kept.front()->inputs),
-                       shortly(kept.back()->outputs));
+                       kept.size() > 1 ? fmt::format("in {} parts, ", kept.size()) : "",
+                       shortly(kept.front()->inputs, index), shortly(kept.back()->outputs, index));
 }
 
 } // namespace gm
