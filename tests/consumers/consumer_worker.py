@@ -11,14 +11,17 @@ import numpy as np
 
 sys.path.insert(0, sys.argv[1])
 consumer, runner = importlib.import_module(sys.argv[2]), importlib.import_module("runner")
+# OpenVINO's numbers for the dtypes that no reference case has.
+getattr(consumer, "DTYPES", {}).update({8: "int16", 17: "uint16", 18: "uint32", 19: "uint64"})
 # The consumers print there too.
 answers, sys.stdout = sys.stdout, sys.stderr
 
 
 def difference(result, wanted, tolerance, floor):
     """Each element is held to its own size. Where TensorFlow gives NaN, the input is outside the op's domain."""
-    if wanted.dtype.kind == "f":
-        is_off = ~np.isclose(result.astype(float), wanted, rtol=tolerance, atol=floor) & ~np.isnan(wanted)
+    if wanted.dtype.kind in "fc":
+        result = result.astype(np.result_type(wanted, float))
+        is_off = ~np.isclose(result, wanted, rtol=tolerance, atol=floor) & ~np.isnan(wanted)
     else:
         is_off = result != wanted
     places = np.flatnonzero(is_off)
@@ -32,8 +35,8 @@ def fault_of(model, arrays, tolerance, floor):
     for name, wanted in expected.items():
         if results[name].shape != wanted.shape:
             return "wrong: the shape %s for %s" % (results[name].shape, wanted.shape)
-        if floor is not None:
-            if off := difference(results[name], wanted, tolerance, floor):
+        if floor is not None or wanted.dtype.kind in "Sc":
+            if off := difference(results[name], wanted, tolerance, tolerance if floor is None else floor):
                 return "wrong: " + off
             continue
         scale = max(1, np.abs(np.nan_to_num(wanted.astype(float))).max(initial=0))

@@ -61,9 +61,11 @@ FORMS = {name: lambda x, y, name=name: getattr(R, name)(x=x) for name in """
 FORMS.update({name: lambda x, y, name=name: getattr(R, name)(features=x)
               for name in "Elu LeakyRelu Relu Relu6 Selu Softplus Softsign".split()})
 FORMS.update({name: lambda x, y, name=name: getattr(R, name)(x=x, y=y[:1]) for name in """
-    Add AddV2 Atan2 BitwiseAnd BitwiseOr BitwiseXor Div DivNoNan Equal FloorDiv FloorMod Greater GreaterEqual LeftShift
-    Less LessEqual LogicalAnd LogicalOr Maximum Minimum Mod Mul MulNoNan NotEqual Pow RealDiv RightShift
+    Add AddV2 Atan2 BitwiseAnd BitwiseOr BitwiseXor Div DivNoNan Equal FloorDiv FloorMod Greater GreaterEqual
+    Less LessEqual LogicalAnd LogicalOr Maximum Minimum Mod Mul MulNoNan NotEqual Pow RealDiv
     SquaredDifference Sub TruncateDiv TruncateMod Xdivy Xlog1py Xlogy""".split()})
+FORMS.update({name: lambda x, y, name=name: getattr(R, name)(x=x, y=tf.constant([0, 1, 2, 5], x.dtype))
+              for name in ("LeftShift", "RightShift")})
 FORMS.update({name: lambda x, y, name=name: getattr(R, name)(input=x, axis=[1])
               for name in "All Any EuclideanNorm Max Mean Min Prod Sum".split()})
 FORMS.update({name: lambda x, y, name=name: getattr(R, name)(input=x[::-1])
@@ -87,10 +89,10 @@ FORMS.update({
     "BroadcastArgs": lambda x, y: R.BroadcastArgs(s0=x[0, 0, 0], s1=x[0, 0, 0]),
     "BroadcastTo": lambda x, y: R.BroadcastTo(input=x[:1], shape=[3, 4, 6, 4]),
     "Bucketize": lambda x, y: R.Bucketize(input=x, boundaries=[0.5, 2.5]),
-    "Cast": lambda x, y: R.Cast(x=R.Cast(x=R.Cast(x=x, DstT=tf.float32) * 2, DstT=x.dtype), DstT=tf.int32),
+    "Cast": lambda x, y: R.Cast(x=R.Cast(x=R.Cast(x=x, DstT=tf.float32) * 0.75, DstT=x.dtype), DstT=tf.int32),
     "CheckNumerics": lambda x, y: R.CheckNumerics(tensor=-x, message="m"),
     "ClipByValue": lambda x, y: R.ClipByValue(
-        t=x, clip_value_min=weights(like=x), clip_value_max=tf.cast(2, x.dtype)),
+        t=x, clip_value_min=weights(like=x), clip_value_max=tf.cast(3, x.dtype)),
     "ComplexAbs": lambda x, y: R.ComplexAbs(x=R.RFFT(input=x, fft_length=[4])),
     "Concat": lambda x, y: R.Concat(concat_dim=1, values=[x, y]),
     "ConcatV2": lambda x, y: R.ConcatV2(values=[x, y], axis=-1),

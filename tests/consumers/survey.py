@@ -14,12 +14,14 @@ import numpy as np
 import tensorflow as tf
 
 from chains import Chain
-from consumers import HERE, SCRIPTS, Consumer, operands_of, save
-from edge_neighbours import CASES
+from consumers import HERE, SCRIPTS, Consumer, hard_operands_of, made_inside, operands_of, save
+from container_forms import FORMS
+from edge_indexing import CASES
 from networks import Network
-from op_forms import FORMS
+from registered_ops import NO_TRANSLATION, ops_in_forms, ops_to_know, save_bare
 
 PROGRAM = os.environ.get("GRAPHMEDIC", str(HERE.parents[1] / "build/bin/graphmedic"))
+NOT_KNOWN, NEEDLESS = "not known", "declined, though it worked"
 
 
 def in_call(form):
@@ -50,17 +52,30 @@ WRAPPERS = {
 }
 
 
+def chosen(names, pattern, options):
+    return [name for name in names if re.search(pattern, name)][options.first % options.every::options.every]
+
+
+def uses_of_ops(dtype, options):
+    for name in chosen(FORMS, options.only, options):
+        use = "%s on %s" % (name, dtype)
+        yield use, FORMS[name], operands_of(dtype), None, hard_operands_of(dtype)
+        if dtype in ("complex64", "string"):
+            yield use + ", made inside", made_inside(FORMS[name], dtype), operands_of("float32"), None, None
+
+
 def models(options):
+    """Each is a name, a form, its feeds, by how much an element may be off, and for an op its harder feeds."""
     for dtype in options.ops:
-        yield from (("%s on %s" % (name, dtype), form, operands_of(dtype), None) for name, form in FORMS.items())
+        yield from uses_of_ops(dtype, options)
     for seed in range(options.first, options.first + options.count):
         network = Network(seed)
         yield "network %d" % seed, network, network.feeds, None
     for seed in range(options.first, options.first + options.chains):
         chain = Chain(seed)
         yield "chain %d" % seed, chain, chain.feeds, None
-    chosen = [name for name in CASES if options.edges is not None and re.search(options.edges, name)]
-    yield from ((name, *CASES[name]) for name in chosen[options.first % options.every::options.every])
+    if options.edges is not None:
+        yield from ((name, *CASES[name]) for name in chosen(CASES, options.edges, options))
 
 
 def graphmedic(*words):
@@ -70,11 +85,19 @@ def graphmedic(*words):
     return json.loads(done.stdout)
 
 
-def outcomes(folder, target, consumer, floor):
+def outcomes(folder, target, consumer, floor, is_hard):
     """Pairs of what happened and a detail. Those in capitals are failures."""
-    model, repaired, io = folder / "model.pb", folder / (target + ".pb"), folder / "io.npz"
-    report, fault = graphmedic("check", model, "--target", target), consumer.fault_in(model, io, floor=floor)
+    def fault_in(model):
+        fault = consumer.fault_in(model, folder / "io.npz", floor=floor)
+        return consumer.fault_on_hard_values(model, folder) if is_hard and not fault else fault
+
+    model, repaired = folder / "model.pb", folder / (target + ".pb")
+    report, fault = graphmedic("check", model, "--target", target), fault_in(model)
     yield "worked untouched" if not fault else "failed untouched", ""
+    for finding in report["findings"]:
+        if finding.get("check") == "unsupported-op" and "is not known" in finding["cause"]:
+            yield NOT_KNOWN, finding["cause"]
+            break
     # A warning of the target's rules names the values that go wrong, and `repair` then has to mend them.
     is_warned = any(finding["severity"] == "warning" and finding["repairs"] for finding in report["findings"])
     if report["verdict"] == "loads" and not is_warned:
@@ -90,56 +113,96 @@ def outcomes(folder, target, consumer, floor):
     elif report["verdict"] != "loads":
         reasons = [reason for entry in report["passes"] for reason in entry["declined"]]
         detail = "; ".join([report["findings"][0]["cause"], *reasons[:1]])
-        yield "declined" if fault else "declined, though it worked", detail
+        yield "declined" if fault or consumer.fault_on_hard_values(model, folder) else NEEDLESS, detail
     else:
-        fault = consumer.fault_in(repaired, io, floor=floor)
+        fault = fault_in(repaired)
         yield "FALSE PROMISE of repair" if fault else "delivered", fault
 
 
-def main():
+def outcome_without_form(folder, target, consumer):
+    """Nothing shows such an op to work, so the consumer has to lack it, and `check` has to say so."""
+    report = graphmedic("check", folder / "model.pb", "--target", target)
+    if report["verdict"] != "fails":
+        return NOT_KNOWN, "the op needs a form, or a verdict other than " + report["verdict"]
+    fault = consumer.fault_in(folder / "model.pb", folder / "io.npz")
+    return ("has no translation", "") if NO_TRANSLATION.search(fault) else (NOT_KNOWN, "the op needs a form: " + fault)
+
+
+def results(options, scratch):
+    """Each is a model's name, whether it is the use of an op, a target, what happened and a detail."""
+    consumers = {target: Consumer(target, options.cache) for target in options.targets}
+    for name, form, feeds, floor, *hard_feeds in models(options):
+        folder = scratch / name.replace(" ", "-")
+        try:
+            save(folder, WRAPPERS[options.inside](form), feeds, options.open_batch, *hard_feeds)
+        except (TypeError, ValueError, tf.errors.OpError) as error:
+            if floor is not None:
+                print("%s: TensorFlow cannot run it: %s" % (name, str(error)[:100]))
+            continue
+        for target, consumer in consumers.items():
+            for outcome, detail in outcomes(folder, target, consumer, floor, options.hard):
+                layers = getattr(form, "layers", ()) if detail else ()
+                yield name, bool(hard_feeds), target, outcome, " ".join(map(str, [detail, *layers]))
+    if options.other_ops:
+        ops = ops_to_know()
+        for name in chosen(sorted(ops.keys() - ops_in_forms(FORMS)), options.only, options):
+            save_bare(scratch / name, ops[name])
+            for target, consumer in consumers.items():
+                yield name, True, target, *outcome_without_form(scratch / name, target, consumer)
+
+
+def parse_options():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("targets", nargs="+", choices=SCRIPTS)
     parser.add_argument("--ops", nargs="*", default=[], help="run each op on these dtypes")
+    parser.add_argument("--other-ops", action="store_true", help="show that the consumer lacks each op without a form")
+    parser.add_argument("--only", default="", metavar="PATTERN", help="of the ops, take those whose names match")
+    parser.add_argument("--hard", action="store_true", help="also feed each op ties, and negative and large numbers")
     parser.add_argument("--first", type=int, default=0, help="the seed of the first network or chain")
     parser.add_argument("--count", type=int, default=0, help="of random networks")
     parser.add_argument("--chains", type=int, default=0, metavar="COUNT", help="of random chains of moving ops")
     parser.add_argument("--edges", nargs="?", const="", metavar="PATTERN",
                         help="run the cases of extreme values and rare attributes, or those whose names match")
-    parser.add_argument("--every", type=int, default=1, help="of the edge cases, take each Nth, from --first on")
+    parser.add_argument("--every", type=int, default=1, help="take each Nth op and edge case, from --first on")
     parser.add_argument("--inside", choices=WRAPPERS, default="main", help="where in the model each form lies")
     parser.add_argument("--open-batch", action="store_true", help="leave the first size of each input open")
     parser.add_argument("--keep", type=Path, help="a folder in which to leave the models")
+    parser.add_argument("--cache", type=Path, help="a folder that remembers the consumers' answers")
+    parser.add_argument("--most-gaps", nargs="+", type=int, metavar="COUNT", default=[0],
+                        help="how many uses of ops may be not known, or declined though they work")
     parser.add_argument("--at-least", nargs="+", type=float, metavar="SHARE", default=[1 / 3],
                         help="the share that has to be delivered, for all targets or for each")
-    options = parser.parse_args()
-    least_delivered = dict(zip(options.targets, itertools.cycle(options.at_least)))
-    consumers = {target: Consumer(target) for target in options.targets}
-    counts = {target: collections.Counter() for target in options.targets}
-    with tempfile.TemporaryDirectory() as scratch:
-        for name, form, feeds, floor in models(options):
-            folder = (options.keep or Path(scratch)) / name.replace(" ", "-")
-            try:
-                save(folder, WRAPPERS[options.inside](form), feeds, options.open_batch)
-            except (TypeError, ValueError, tf.errors.OpError) as error:
-                if floor is not None:
-                    print("%s: TensorFlow cannot run it: %s" % (name, str(error)[:100]))
-                continue
-            for target, consumer in consumers.items():
-                for outcome, detail in outcomes(folder, target, consumer, floor):
-                    counts[target][outcome] += 1
-                    if detail:
-                        print("%s, %s: %s: %s" % (target, name, outcome, detail), *getattr(form, "layers", ()),
-                              flush=True)
-    for target, count in counts.items():
-        print(target, dict(sorted(count.items())))
-    is_false = any(outcome.startswith(("FALSE", "FAILURE")) for count in counts.values() for outcome in count)
+    return parser.parse_args()
+
+
+def complaints(count, gaps, least_share, most_gaps):
+    if any(outcome.startswith(("FALSE", "FAILURE")) for outcome in count):
+        yield "there are false promises or failures"
     # Declining everything makes no false promise either.
-    total = sum(next(iter(counts.values()))[outcome] for outcome in ("worked untouched", "failed untouched"))
-    too_few = [target for target, count in counts.items()
-               if count["delivered"] < max(1, least_delivered[target] * total)]
-    for target in too_few:
-        print("%s: only %d of %d were delivered" % (target, counts[target]["delivered"], total))
-    return 1 if is_false or too_few else 0
+    total = count["worked untouched"] + count["failed untouched"]
+    if count["delivered"] < least_share * total or not count:
+        yield "only %d of %d were delivered" % (count["delivered"], total)
+    if len(gaps) > most_gaps:
+        yield "these %d are not known, or are declined though they work: %s" % (len(gaps), "; ".join(sorted(gaps)))
+
+
+def main():
+    options = parse_options()
+    counts, gaps = collections.defaultdict(collections.Counter), collections.defaultdict(set)
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, is_op, target, outcome, detail in results(options, options.keep or Path(scratch)):
+            counts[target][outcome] += 1
+            if is_op and outcome in (NOT_KNOWN, NEEDLESS):
+                gaps[target].add(name)
+            if detail:
+                print("%s, %s: %s: %s" % (target, name, outcome, detail), flush=True)
+    status = 0
+    for target, *limits in zip(options.targets, itertools.cycle(options.at_least), itertools.cycle(options.most_gaps)):
+        print(target, dict(sorted(counts[target].items())))
+        for complaint in complaints(counts[target], gaps[target], *limits):
+            print("%s: %s" % (target, complaint))
+            status = 1
+    return status
 
 
 if __name__ == "__main__":
