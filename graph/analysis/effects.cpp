@@ -25,7 +25,8 @@ Effects effectsOfOp(const Node& node, const OpSignature& signature)
         return {.asserts = true};
     if (op.starts_with("Fractional") && signature.findAttr("seed") != nullptr)
         return {.drawsRandom = true, .isSeeded = hasSeed(node)};
-    if ((!signature.isStateful && !takesReference) || is(OpKind::Forwarder) || op == "RefSelect")
+    if ((!signature.isStateful && !takesReference) || is(OpKind::Forwarder | OpKind::PassThrough) ||
+        isOneOf(op, {"RefSelect", "DeepCopy", "Empty"}))
         return {};
     if (is(OpKind::Variable | OpKind::Table))
         return {.holdsState = true};

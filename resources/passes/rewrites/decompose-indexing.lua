@@ -14,9 +14,7 @@ rewrite "NonMaxSuppression NonMaxSuppressionV2" { dtypes = { "float32" }, functi
 end }
 
 rewrite "SegmentSum" { function(x, ids)
-  local values = lib.constant_values(ids)
-  ids = ids.dtype == "int32" and ids or Cast(ids, "int32")
-  return UnsortedSegmentSum(x, ids, values and (values[#values] or -1) + 1 or Maximum(Max(ids, { 0 }), -1) + 1)
+  return UnsortedSegmentSum(x, lib.cast(ids, "int32"), lib.segment_count(ids))
 end }
 
 -- x * size + y with one rounding, as TensorFlow's kernel has it. Both halves of x give exact products.

@@ -53,7 +53,7 @@ local function window_pixels(size, count, window, stride)
   return pixels
 end
 
-rewrite "MaxPoolWithArgmax" { dtypes = { "float32" }, function(x)
+rewrite "MaxPoolWithArgmax" { dtypes = { "float32", "int32" }, function(x)
   local window, strides = require_spatial_window()
   local sizes, wanted = lib.sizes(x, 1), lib.sizes(this:output(0), 1)
   if lib.product(sizes) >= 1 << 31 then

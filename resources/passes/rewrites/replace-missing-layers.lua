@@ -37,7 +37,18 @@ end
 
 rewrite "Floor" { dtypes = floats, floor }
 rewrite "Ceil" { dtypes = floats, function(x) return -floor(-x) end }
-rewrite "FloorDiv" { dtypes = floats, function(x, y) return floor(x / y) end }
+-- Each round in floats finds 20 more bits of the quotient. What is then left is a small multiple of y.
+local function long_quotient(x, y)
+  local divisor = Cast(y, "float32")
+  local times = Cast(lib.clip_magnitude(Cast(x, "float32") / divisor, 2 ^ 63 - 2 ^ 40), "int64")
+  times = times + Cast(Cast(x - times * y, "float32") / divisor, "int64")
+  local rest = x - times * y
+  return times + Cast(Round(Cast(rest - rest % y, "float32") / divisor), "int64")
+end
+
+rewrite "FloorDiv" { dtypes = { "int64", name = "floats and int64", table.unpack(floats) }, function(x, y)
+  return x.dtype == "int64" and long_quotient(x, y) or floor(x / y)
+end }
 
 -- A half goes to the even neighbour.
 rewrite "Round Rint" { dtypes = floats, function(x)
