@@ -14,6 +14,12 @@ local only_reshapes = lib.set("ExpandDims Reshape ReverseSequence ReverseV2 Sque
 local moves_first = lib.set("BatchToSpaceND BroadcastTo DepthToSpace ExpandDims Gather GatherNd GatherV2 MirrorPad "
   .. "Reshape ReverseV2 Roll Slice SpaceToDepth SplitV Squeeze StridedSlice Tile Transpose Unpack")
 local keeps_range = lib.set("Cast Max MaxPool Mean Min ResizeNearestNeighbor ReverseSequence TopKV2 Unique")
+-- Each element of their results is one of an input, or zero. A list has the range of its elements.
+local mixes = lib.set("ConjugateTranspose DynamicPartition DynamicStitch EnsureShape ListDiff MatrixDiag "
+  .. "ParallelDynamicStitch PreventGradient Reverse SegmentMax Snapshot SpaceToBatchND SparseToDense StopGradient "
+  .. "TensorArrayConcatV3 TensorArrayGatherV3 TensorArrayReadV3 TensorArrayScatterV3 TensorArrayWriteV3 "
+  .. "TensorListConcatV2 TensorListFromTensor TensorListGetItem TensorListPushBack TensorListResize TensorListSetItem "
+  .. "TensorListStack UniqueWithCounts UnsortedSegmentMax ExtractImagePatches MatrixBandPart Concat")
 local counts = lib.set("ArgMax ArgMin Bucketize NonMaxSuppressionV3 NonMaxSuppressionV4 NonMaxSuppressionV5 Rank Shape "
   .. "ShapeN Size TensorArraySizeV3 Where")
 local takes_indices = { Gather = 1, GatherNd = 1, GatherV2 = 1, OneHot = 0, ResourceGather = 1, ReverseSequence = 1 }
@@ -29,13 +35,15 @@ end
 
 -- A larger index would be outside its table.
 local function is_index(x)
-  for _, use in ipairs((lib.consumers(x))) do
-    local passes = use.input == 0 and (only_reshapes[use.node.op] or use.node.op == "Cast") or wraps_index(use)
-    if takes_indices[use.node.op] == use.input or passes and is_index(use.node:output(0)) then
-      return true
+  return lib.search({ x }, function(tensor, visit)
+    for _, use in ipairs((lib.consumers(tensor))) do
+      if takes_indices[use.node.op] == use.input then
+        return true
+      elseif use.input == 0 and (only_reshapes[use.node.op] or use.node.op == "Cast") or wraps_index(use) then
+        visit(use.node:output(0))
+      end
     end
-  end
-  return false
+  end)
 end
 
 local function magnitude(range) return math.max(-range[1], range[2]) end
@@ -67,9 +75,13 @@ end
 local formulas = {}
 for ops, formula in pairs({
   ["Add AddV2 BiasAdd"] = function(a, b) return { a[1] + b[1], a[2] + b[2] } end,
+  ["ScatterNd"] = function(_, a) return product(a, { 0, 1 }) end,
+  ["SparseTensorDenseAdd"] = function(_, a, _, b) return { math.min(a[1], 0) + b[1], math.max(a[2], 0) + b[2] } end,
+  ["TensorScatterAdd"] = function(a, _, b) return { a[1] + math.min(b[1], 0), a[2] + math.max(b[2], 0) } end,
   ["Sub"] = function(a, b) return { a[1] - b[2], a[2] - b[1] } end,
   ["Mul"] = product,
   ["Square"] = function(a) return { 0, magnitude(a) ^ 2 } end,
+  ["SquaredDifference"] = function(a, b) return { 0, (magnitude(a) + magnitude(b)) ^ 2 } end,
   ["Neg"] = function(a) return { -a[2], -a[1] } end,
   ["Abs Relu"] = function(a) return { 0, magnitude(a) } end,
   ["Floor Ceil Round Rint"] = function(a) return { a[1] // 1, -(-a[2] // 1) } end,
@@ -118,6 +130,13 @@ local function computed_range(x, depth)
   if node.op:find("MatMul") and x.dtype:find("int") then
     local terms = math.max(0, table.unpack(node:input(0).shape or {}))
     return product(product(range_of(node:input(0), depth + 1), range_of(node:input(1), depth + 1)), { 0, terms + 1 })
+  end
+  if mixes[node.op] and not sources then
+    for _, input in ipairs(node:inputs()) do
+      table.insert(inputs, range_of(input, depth + 1))
+      is_count = is_count or inputs[#inputs].is_count
+    end
+    return union(lib.append(inputs, { { 0, 0 } })), is_count
   end
   if not sources and not (formulas[node.op] or moves_first[node.op] or keeps_range[node.op] or sums[node.op]
     or node.op == "ConcatV2" or node.op == "Pack" or node.op == "AddN") then

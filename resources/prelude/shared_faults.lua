@@ -224,3 +224,92 @@ function lib.faults.growing_list(consumer)
     repairs = { "unroll-loops" },
   }
 end
+
+-- TensorFlow pools over channels only in whole windows side by side, and then over nothing else.
+function lib.faults.channel_pooling(cause)
+  return {
+    ops = "MaxPool AvgPool",
+    where = function() return lib.pools_channels(this) end,
+    cause = cause,
+    help = "The fix splits the channels by a Reshape, and takes their Max.",
+    fix = function(x)
+      local window = this:attr("ksize")
+      if this.op ~= "MaxPool" or lib.product(window) ~= window[4] or not lib.equal(window, this:attr("strides")) then
+        decline("TensorFlow itself has no kernel for the window of " .. this.name)
+      end
+      local shape = Pack({ lib.size_along(x, 0), lib.size_along(x, 1), lib.size_along(x, 2),
+        lib.size_along(x, 3) // window[4], window[4] })
+      return Max(Reshape(x, shape), { 4 })
+    end,
+  }
+end
+
+function lib.faults.short_sparse_to_dense(consumer)
+  return {
+    ops = "SparseToDense",
+    where = function(indices, _, values)
+      local rank = this:output(0).rank
+      return indices.rank ~= 2 or values.rank ~= 1 or rank < 0 or rank > 4
+    end,
+    cause = consumer .. " can fail on a SparseToDense of one value, of plain indices, or of more than four axes",
+    help = "It is rewritten as a gather.",
+    severity = "unknown",
+    unsupported = true,
+  }
+end
+
+function lib.faults.list_resized_in_loop(consumer)
+  return {
+    ops = "TensorListPushBack TensorListResize",
+    where = function() return this.is_guarded or this.graph.is_function end,
+    cause = consumer .. " can fail on a TensorList that changes its length in a loop, a branch or a function",
+    help = "Export it as a TensorArray of a fixed size.",
+    severity = "unknown",
+    repairs = { "inline-calls", "unroll-loops" },
+  }
+end
+
+function lib.nodes_of_model(model, ...)
+  local nodes = {}
+  for _, graph in ipairs(model:graphs()) do
+    lib.append(nodes, graph:nodes(...))
+  end
+  return nodes
+end
+
+local function is_import(node) return node.op == "LookupTableImportV2" end
+
+local function imports_only_constants(model)
+  local function is_computed(import) return not (lib.is_weight(import:input(1)) and lib.is_weight(import:input(2))) end
+  local imports = lib.nodes_of_model(model, "LookupTableImportV2")
+  return #imports > 0 and not lib.any(imports, is_computed)
+    and #lib.nodes_of_model(model, "InitializeTableV2", "InitializeTableFromTextFileV2") == 0
+end
+
+local function predecessors_of(node)
+  local nodes = node:controls()
+  for _, input in ipairs(node:inputs()) do
+    table.insert(nodes, input.node)
+  end
+  return nodes
+end
+
+-- Of a SavedModel, the consumers find the constants that its initializer imports. Of a graph they run no initializer.
+function lib.faults.unfilled_table(consumer)
+  local follows_import = lib.reaches(predecessors_of, function() return true end, is_import)
+  local function is_too_early(use) return not is_import(use.node) and not follows_import(use.node) end
+  local is_from_constants
+  return {
+    ops = "HashTableV2 MutableHashTableV2",
+    where = function()
+      if is_from_constants == nil then
+        is_from_constants = imports_only_constants(this.graph)
+      end
+      return not is_from_constants or not this.graph.has_object_graph and lib.any(this:uses(), is_too_early)
+    end,
+    cause = consumer .. " fills a table only from constants, with the initializer of a SavedModel of TensorFlow 2",
+    help = "A table from a file, or one whose initializer the host has to run, stays empty. Look the keys up in the "
+      .. "host.",
+    severity = "unknown",
+  }
+end

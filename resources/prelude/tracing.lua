@@ -166,7 +166,8 @@ function lib.constant_values(tensor)
   return origin.node.op == "Const" and (origin.node:attr("value") or {}).values or tensor.values
 end
 
-local selects = lib.set("NonMaxSuppressionV3 NonMaxSuppressionV4 NonMaxSuppressionV5 Where")
+local selects = lib.set("CTCGreedyDecoder DynamicPartition ListDiff NonMaxSuppressionV3 NonMaxSuppressionV4 "
+  .. "NonMaxSuppressionV5 Where")
 local MOST_SIZES = 8
 local may_be_none_by_tensor = {}
 

@@ -243,10 +243,11 @@ TEST(TrainingFlag, IsNoKeepProbabilityThatInferenceScalesBy)
 
 TEST(DeadBranch, GoesWhereItHoldsAnOpThatTheTargetLacks)
 {
+    const std::string branch = "scaled = Ndtri(on) \n drawn = Mul(scaled, mask)";
     const Outcome outcome =
-        repairAll(parseSketch(behindFlag("flag = Const() {dtype: bool, values: 0}\n", kScaledUp)), "tflite");
+        repairAll(parseSketch(behindFlag("flag = Const() {dtype: bool, values: 0}\n", branch)), "tflite");
     EXPECT_THAT(outcome.findings, IsEmpty());
-    EXPECT_EQ(countOps(outcome.snapshot).count("RandomUniform"), 0);
+    EXPECT_EQ(countOps(outcome.snapshot).count("Ndtri"), 0);
 }
 
 const std::string kRecurrence = kFourRows + R"(

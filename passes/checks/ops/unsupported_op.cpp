@@ -31,7 +31,7 @@ std::string unlistedDtypeOf(const CheckContext& context, NodeId id)
     };
     if (areAllFloat32(context.index.expectedTypes(id)) && areAllFloat32(context.index.outputTypes(id)))
         return "";
-    for (const char* name : {"T", "Ta", "Tparams", "dtype", "SrcT", "DstT"}) {
+    for (const char* name : {"T", "Ta", "Tparams", "dtype", "element_dtype", "SrcT", "DstT"}) {
         const DType* type = context.index.attr(id, name).type();
         if (type != nullptr && *type != DType::Float32 && !context.target.lists(context.index.op(id), toString(*type)))
             return toString(*type);
@@ -47,7 +47,8 @@ public:
           m_isTaken(
               context.index.markOpNumbers([&](std::string_view op) { return m_target.listsAsTaken(m_dialect, op); })),
           m_takesAnyDtype(context.index.markOpNumbers([&](std::string_view op) {
-              return !m_target.opLists.contains("any-dtype") || m_target.lists(op, "any-dtype");
+              return !m_target.opLists.contains("any-dtype") || m_target.lists(op, "any-dtype") ||
+                     opIs(op, OpKind::PassThrough);
           }))
     {
         for (const Dropout& dropout : findDropouts(context.graph)) {
@@ -70,14 +71,25 @@ public:
             report(id, isUntried, describe(op, isUntried)).isUnsupportedOp = true;
         } else if (const std::string dtype = m_takesAnyDtype[number] ? "" : unlistedDtypeOf(m_context, id);
                    !dtype.empty()) {
-            const bool isUntried = !m_target.lists(dtype, "refused-dtypes");
-            Finding& finding = report(id, isUntried, describe(isUntried ? op + " on " + dtype : dtype, isUntried));
-            if (isOneOf(dtype, {"float16", "bfloat16"}))
-                finding.kinds.emplace_back("half");
+            reportDtype(id, dtype);
         }
     }
 
 private:
+    void reportDtype(NodeId id, const std::string& dtype)
+    {
+        const std::string& op = m_context.index.op(id);
+        const bool isRefused = m_target.lists(dtype, "refused-dtypes");
+        const bool isUntried = !isRefused && !m_target.lists(dtype, "tried-dtypes");
+        Finding& finding = report(id, isUntried, describe(isRefused ? dtype : op + " on " + dtype, isUntried));
+        if (isOneOf(dtype, {"float16", "bfloat16"}))
+            finding.kinds.emplace_back("half");
+        else if (isOneOf(dtype, {"bool", "int8", "uint8", "int16", "uint16"}) && m_target.lists(op, "int32"))
+            finding.kinds.emplace_back("short-integer");
+        else if (!isRefused && !isUntried && (dtype == "bool" || dtype.find("int") != std::string::npos))
+            finding.isUnsupportedOp = true;
+    }
+
     std::string describe(const std::string& what, bool isUntried) const
     {
         return isUntried ? fmt::format("It is not known whether {} supports {}", m_target.title, what)

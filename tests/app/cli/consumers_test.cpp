@@ -79,9 +79,9 @@ TEST_F(Consumers, TheRepairsForOpenCvEndOnAFillOfOpenSizes)
     EXPECT_EQ(ask("repair", "opencv", model, {"--dry-run"}).status, 1);
 }
 
-TEST_F(Consumers, AnUntriedOpIsNeitherAnErrorNorSaidToLoad)
+TEST_F(Consumers, AnUntriedDtypeIsNeitherAnErrorNorSaidToLoad)
 {
-    const std::string model = kMatrix + "y = Ndtri(x)";
+    const std::string model = "x = Placeholder() {dtype: qint16, shape: [2, 3]} \n y = ZerosLike(x)";
     const Answer answer = ask("check", "tflite", model, {"--json"});
     EXPECT_EQ(answer.status, 1);
     EXPECT_EQ(answer.json()["verdict"], "unknown");

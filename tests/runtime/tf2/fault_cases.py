@@ -1,12 +1,13 @@
 """A small model for each fault in the targets' rules, by the fault's name."""
+import contextlib
 import sys
 
 from harness import HERE, graph_of, node_of, noise, np, tf, v1
 
 sys.path.append(str(HERE.parent / "consumers"))
 from consumers import operands_of  # noqa: E402
-from edge_neighbours import CASES  # noqa: E402
-from op_forms import FORMS  # noqa: E402
+from edge_indexing import CASES  # noqa: E402
+from container_forms import FORMS  # noqa: E402
 
 raw = tf.raw_ops
 IMAGE, ONES = noise(1, 4, 4, 2), [1, 1, 1, 1]
@@ -67,16 +68,20 @@ SURVEYED = {
     "opencv-vector-add": "BiasAdd on float32",
     "opencv-vector-op": "One axis, Softmax",
     "opencv-volume": "On matrices, a volume",
+    "openvino-argmax-pool-strides": "MaxPoolWithArgmax, ties, SAME, batch False",
     "openvino-atan2-infinity-if-fed": "Atan2, zeros",
     "openvino-block-of-padding": "SpaceToBatchND, of one column",
     "openvino-blocks-of-matrix": "BatchToSpaceND, of a matrix",
     "openvino-channel-pooling": "MaxPool, over channels on float32",
+    "openvino-complex-output": "complex, the output",
+    "openvino-complex-source": "complex, a constant",
     "openvino-computed-index": "Computed index, and a slice",
     "openvino-conditional-write": "Loop, an array that a branch writes",
     "openvino-constant-branch": "If, with a constant condition",
     "openvino-conv3d-stride": "Conv3D, SAME in strides of 5",
     "openvino-copied-state": "Loop, states swapped",
     "openvino-crop-and-resize": "CropAndResize, nearest to [1, 1], 0 outside",
+    "openvino-ctc-scores": "CTCGreedyDecoder, ties, merged True",
     "openvino-digits-near-zero": "Expm1, wide",
     "openvino-dilated-groups": "Conv2D, grouped and dilated",
     "openvino-dropped-axis-fusion": "softmax without keep_dims",
@@ -87,8 +92,12 @@ SURVEYED = {
     "openvino-erf-digits": "Erf, wide",
     "openvino-explicit-depthwise-padding": "DepthwiseConv2dNative, explicit",
     "openvino-fake-quant-attributes": "FakeQuantWithMinMaxArgs, 16 bits from -1.3, narrow False",
+    "openvino-fake-quant-channels": "FakeQuantWithMinMaxVarsPerChannel, ties",
     "openvino-fake-quant-ties": "FakeQuantWithMinMaxArgs, 2 bits from 0.5, narrow True",
+    "openvino-fill-empty-rows": "SparseFillEmptyRows, unordered",
     "openvino-float-remainder": "Mod, signed",
+    "openvino-float64-digits": "float64, with a constant that needs its digits",
+    "openvino-float64-input": "Abs on float64",
     "openvino-floor-div": "FloorDiv, of whole numbers by 7",
     "openvino-gather-of-one-batch": "GatherV2, one batched index",
     "openvino-gelu-fusion": "GELU with rounded constants",
@@ -113,6 +122,7 @@ SURVEYED = {
     "openvino-integer-reverse-sequence": "ReverseSequence, large int32",
     "openvino-integer-select": "SelectV2, in a chain, large int32",
     "openvino-integer-sum": "Sum, large int32",
+    "openvino-integer-weights": "Bincount on int32",
     "openvino-log-softmax-axis": "LogSoftmax, wide, rank 3",
     "openvino-loop-in-branch": "Loop of TensorFlow 1, in a branch",
     "openvino-lrn": "LRN, wide",
@@ -120,25 +130,34 @@ SURVEYED = {
     "openvino-no-axes": "Mean, over no axes",
     "openvino-norm-fusion": "layer norm by Mul, epsilon inside",
     "openvino-number-of-higher-rank": "Relu6, of a number with more axes",
+    "openvino-old-reverse": "Reverse, two axes",
+    "openvino-old-suppression": "NonMaxSuppressionV2, at the threshold",
     "openvino-padded-pointwise-stride": "Beside images, a padded 1x1 stride",
+    "openvino-partition-rank": "DynamicPartition, by a matrix",
     "openvino-partly-written-list": "Loop, a partly written array",
     "openvino-prelu-broadcast": "PReLU, of larger slopes",
     "openvino-reduction-behind-new-axis": "Mean, behind a new axis",
     "openvino-repeated-scatter": "ScatterNd, counting",
+    "openvino-resized-list": "Loop, a list that is pushed to",
     "openvino-resized-weight": "ResizeBilinear, of a weight",
     "openvino-reverse-axes": "ReverseV2, of two axes",
     "openvino-segment-count-shape": "unsorted_segment_mean",
+    "openvino-segment-ids": "UnsortedSegmentMax, gaps and dropped ids in floats",
     "openvino-shared-concat-part": "Beside images, a shared part",
     "openvino-slice-masks": "StridedSlice, all at once on float32",
     "openvino-slice-of-scalar": "some rows, Size",
     "openvino-soft-suppression": "NonMaxSuppressionV5:0, padded False, sigma 0.5",
     "openvino-softplus-range": "Softplus, wide",
+    "openvino-sparse-to-dense": "SparseToDense, of one value",
     "openvino-suppression-threshold": "NonMaxSuppressionV3, 10 above 0",
+    "openvino-table-of-strings": "HashTableV2, from words on float32",
     "openvino-transposed-blocks": "Beside images, SpaceToBatchND",
     "openvino-transposed-gather": "Beside images, GatherV2 of one row",
     "openvino-transposed-tile": "Beside images, Tile",
     "openvino-uint8-arithmetic": "Div, bytes",
+    "openvino-unfilled-table": "InitializeTableV2 on float32",
     "openvino-unique-order": "Unique, repeated",
+    "openvino-unravel-index": "UnravelIndex, a scalar",
     "padded-suppression": "NonMaxSuppressionV3, 10 above 0",
     "quantized-constant": "Dequantize on float32",
     "reversed-subtraction": "Sub, from a constant, wide",
@@ -147,14 +166,17 @@ SURVEYED = {
     "tflite-block-axes": "Beside images, SpaceToBatchND",
     "tflite-channel-pooling": "MaxPool, over channels on float32",
     "tflite-computed-roll": "Roll, by a fed shift",
+    "tflite-computed-stitch": "DynamicStitch, repeated in floats",
     "tflite-conv3d-stride": "Conv3D, SAME in strides of 5",
     "tflite-copied-state": "Loop of TensorFlow 1, states delayed",
+    "tflite-dequantize": "QuantizeV2 on float32",
     "tflite-digits-near-zero": "Expm1, wide",
     "tflite-dilations": "Conv3D, on SpaceToBatchND",
     "tflite-division-by-sqrt": "1 / Sqrt, wide",
     "tflite-einsum-axes": "Einsum, as matrices, ij,k->ijk",
     "tflite-einsum-equation": "Einsum, summing one side",
     "tflite-empty-batch": "Batch of some, of suppressed boxes",
+    "tflite-empty-dense-output": "CTCGreedyDecoder, all blank, as a dense tensor",
     "tflite-empty-maximum": "Selection of nothing, Max",
     "tflite-empty-mean": "Selection of nothing, Mean",
     "tflite-empty-output": "Tile, never",
@@ -165,9 +187,11 @@ SURVEYED = {
     "tflite-explicit-pool-padding": "MaxPool, explicit",
     "tflite-explicit-transposed-padding": "Conv2DBackpropInput, explicit",
     "tflite-fake-quant-attributes": "FakeQuantWithMinMaxArgs, 16 bits from -1.3, narrow False",
+    "tflite-fake-quant-channels": "FakeQuantWithMinMaxVarsPerChannel, 4 bits",
     "tflite-fake-quant-ties": "FakeQuant, ties from -1",
     "tflite-fake-quant-zero-point": "FakeQuantWithMinMaxArgs, 8 bits within 0.5",
     "tflite-floor-div": "FloorDiv, of whole numbers by fed tenths",
+    "tflite-gather-of-strings": "GatherV2, of a matrix of words",
     "tflite-grouped-conv3d": "Conv3D, grouped",
     "tflite-growing-list": "Loop, a growing array",
     "tflite-huge-logit": "Sigmoid, of a mask",
@@ -183,9 +207,11 @@ SURVEYED = {
     "tflite-matrix-diag": "MatrixDiagV3, above",
     "tflite-number-of-higher-rank": "Relu6, of a number with more axes",
     "tflite-one-hot-lookup": "Fused lookup, outside, batched",
+    "tflite-open-permutation": "InvertPermutation, of some",
     "tflite-padded-suppression-call": "Padded suppression of some, padded False",
     "tflite-pow-of-zero": "Pow, to -0.5",
     "tflite-repeated-scatter": "TensorScatterUpdate, repeated constant ids",
+    "tflite-resized-list": "Loop, a list that is pushed to",
     "tflite-reverse-axes": "ReverseV2, of two axes",
     "tflite-rfft-length": "RFFT, of 10",
     "tflite-rsqrt-of-zero": "Rsqrt, wide",
@@ -194,11 +220,14 @@ SURVEYED = {
     "tflite-slice-of-many-axes": "StridedSlice, a sixth axis and an index",
     "tflite-slice-of-open-sizes": "StridedSlice, new axes on both sides and two open sizes",
     "tflite-softplus-range": "Softplus, wide",
+    "tflite-sparse-to-dense": "SparseToDense, of five axes",
     "tflite-sqrt-of-infinity": "Sqrt, of a quotient",
     "tflite-sqrt-of-infinity-if-fed": "Sqrt, wide",
     "tflite-swapped-operands": "Behind a Transpose, RealDiv",
+    "tflite-table-dtypes": "HashTableV2 on float32",
     "tflite-tensor-rank": "Transpose, rank 7 on float32",
     "tflite-unary-einsum": "Einsum, of one on float32",
+    "tflite-unfilled-table": "InitializeTableV2 on float32",
 }
 
 
@@ -370,13 +399,26 @@ OWN = {
 }
 
 
-def model_with(fault):
+def surveyed_model(name):
     """The graph, its feeds, and by how much an element of y may be off."""
-    if fault in OWN:
-        return (*OWN[fault](), 1e-6)
-    if SURVEYED[fault] in CASES:
-        form, feeds, floor = CASES[SURVEYED[fault]]
+    if name in CASES:
+        form, feeds, floor = CASES[name]
     else:
-        name, dtype = SURVEYED[fault].rsplit(" on ", 1)
+        name, dtype = name.rsplit(" on ", 1)
         form, feeds, floor = FORMS[name], operands_of(dtype), 1e-5
     return (*model_of(form, *feeds.values()), floor)
+
+
+def model_with(fault):
+    return (*OWN[fault](), 1e-6) if fault in OWN else surveyed_model(SURVEYED[fault])
+
+
+def surveyed_uses(op):
+    """By name: its form on the first dtype that it takes, and its edge cases on other than bytes and int64."""
+    for name in (op + " on float32", op + " on int32"):
+        with contextlib.suppress(TypeError):
+            yield name, surveyed_model(name)
+            break
+    for name in CASES:
+        if name.startswith(op + ",") and not name.endswith(("bytes", "int64")):
+            yield name, surveyed_model(name)

@@ -3,7 +3,7 @@ import json
 from pathlib import Path
 from xml.etree import ElementTree
 
-from fault_cases import OWN, SURVEYED, model_with
+from fault_cases import OWN, SURVEYED, model_of, model_with, surveyed_uses
 from harness import FolderTest, graph_of, graphmedic, node_of, noise, np, ops_of, run_in, run_openvino, tf, v1
 from tensorflow.python.framework import op_def_registry
 
@@ -145,6 +145,9 @@ OWN_USES = {
     ("opencv-rules", "Erfc"): lambda x: 0.5 * x * raw.Erfc(x=-x * 0.5 ** 0.5) + 40,
     ("opencv-rules", "Pow"): lambda x: raw.Pow(x=x, y=3.0),
 }
+# The survey of the consumers has the uses of their ops, with gaps, ties and rare attributes.
+SURVEYED_PASSES = ("decompose-diagonals", "decompose-functions", "decompose-images", "decompose-segments",
+                   "decompose-sparse", "replace-rare-ops")
 # test_recurrent.py holds these against Keras.
 NEED_A_GPU = "CudnnRNN"
 # For IR: the scalar operands behind the first.
@@ -220,6 +223,9 @@ class Rewrites(FolderTest):
             return
         _, report, fixed = graphmedic("repair", graph, "--target", target, "--no-auto", "--force", "--pass", fix)
         self.assertLess([each["check"] for each in report["findings"]].count(name), found, report["passes"])
+        self.assert_same_result(fixed, graph, feeds, floor)
+
+    def assert_same_result(self, fixed, graph, feeds, floor):
         actual, expected = (run_in("tf-2.18", each, feeds, ["y:0"])[0] for each in (fixed, graph))
         self.assertEqual((actual.shape, actual.dtype), (expected.shape, expected.dtype))
         if expected.dtype.kind == "f":
@@ -228,7 +234,8 @@ class Rewrites(FolderTest):
             np.testing.assert_array_equal(actual, expected)
 
     def test_each_computes_what_its_op_does(self):
-        rules = [(entry, rule) for entry, rule in self.rules_with("op") if not rule["op"].startswith(NEED_A_GPU)]
+        rules = [(entry, rule) for entry, rule in self.rules_with("op")
+                 if not rule["op"].startswith(NEED_A_GPU) and entry["name"] not in SURVEYED_PASSES]
         self.assertLessEqual({*USES, *SCALARS}, {rule["op"] for _, rule in rules})
         for entry, rule in rules:
             with self.subTest(entry["name"], rule=rule["name"], op=rule["op"]):
@@ -236,6 +243,26 @@ class Rewrites(FolderTest):
                 actual, expected = run(entry["name"], rule)
                 self.assertEqual((actual.shape, actual.dtype), (expected.shape, expected.dtype))
                 np.testing.assert_allclose(actual, expected, rtol=TOLERANCES[rule["exactness"]], atol=1e-30)
+
+    def test_each_computes_the_surveyed_uses_of_its_op(self):
+        for entry, rule in self.rules_with("op"):
+            if entry["name"] in SURVEYED_PASSES:
+                uses = dict(surveyed_uses(rule["op"]))
+                self.assertTrue(uses, rule["op"])
+                for name, (graph, feeds, floor) in uses.items():
+                    with self.subTest(name):
+                        self.assertIn(rule["op"], ops_of(graph))
+                        step = "%s:ops=%s" % (entry["name"], rule["op"])
+                        rewritten = self.repair(graph, "--no-auto", "--pass", step, by=entry["name"])
+                        self.assertNotIn(rule["op"], ops_of(rewritten))
+                        self.assert_same_result(rewritten, graph, feeds, floor)
+
+    def test_short_integers_are_computed_in_int32_and_wrap_around(self):
+        for dtype in (np.int8, np.uint8, np.uint16):
+            with self.subTest(dtype):
+                values = np.array([0, 1, 100, np.iinfo(dtype).min, np.iinfo(dtype).max], dtype)
+                graph, feeds = model_of(lambda x: tf.maximum(x * x - x[::-1], x), values)
+                self.assert_same_result(self.repair(graph, "--target", "tflite", by="widen-integers"), graph, feeds, 0)
 
     def test_myriad_gets_the_layers_that_it_lacks_decomposed(self):
         for op in ("Abs", "Sqrt", "HardSigmoid"):

@@ -10,7 +10,7 @@ local IN_FLOAT32 = "BatchMatMul BatchMatMulV2 BatchMatMulV3 ClipByValue Einsum E
   .. "Pow Relu ReverseSequence Select SelectV2 Sum"
 local compares = lib.set(COMPARISONS)
 
-local function cast_to(x, dtype) return x.dtype == dtype and x or Cast(x, dtype) end
+local cast_to = lib.cast
 
 -- The reader inlines a call, but a branch or a loop gets its arguments cut.
 local function is_input(x)
@@ -103,7 +103,10 @@ wide "openvino-int64-cast" {
 
 local function needs_upper_bits(...)
   if this.op == "Cast" then
-    return not (ranges.LIMITS[this:attr("DstT")] and this:attr("DstT") ~= "bool") and not casts_input(...)
+    -- A float that became an int64 has stopped at the end of int32, and has not kept its lower bits.
+    local wraps = ranges.LIMITS[this:attr("DstT")] and this:attr("DstT") ~= "bool"
+      and not (lib.producer(...):attr("SrcT") or ""):find("float")
+    return not wraps and not casts_input(...)
   elseif compares[this.op] then
     local x, y = ...
     return not (compares_input(x, y) or compares_input(y, x))
@@ -120,7 +123,9 @@ local cut_to_32_bits = lib.fault_group("wide-integers", {
 -- The lower 32 bits of a sum or a product depend on no others, so the fault shows only where those matter.
 cut_to_32_bits "openvino-int64-operand" {
   ops = table.concat({ COMPARISONS, DIVISIONS, IN_FLOAT32,
-    "Abs ArgMax ArgMin Bucketize Cast Maximum Minimum RightShift Sign TopKV2 Unique Where" }, " "),
+    "Abs ArgMax ArgMin Bucketize Cast Maximum Minimum RightShift Sign TopKV2 Unique Where",
+    "Bincount ListDiff LookupTableFindV2 MaxPool MaxPoolV2 MaxPoolWithArgmax Relu6 ResizeBilinear SegmentMax ToBool",
+    "UniqueWithCounts UnsortedSegmentMax" }, " "),
   only = "non-float",
   where = function(...) return lib.any({ ... }, exceeds_int32) and needs_upper_bits(...) end,
   help = "The result of this op depends on the upper 32 bits of an operand.",
@@ -260,15 +265,14 @@ in_float32 "openvino-integer-pad" {
 local function gives_or_takes_wide(...) return takes_wide(this:output(0), ...) end
 
 in_float32 "openvino-integer-reverse-sequence" {
-  ops = "ReverseSequence",
+  ops = "ResizeNearestNeighbor ReverseSequence ReverseV2",
   where = function(x) return exceeds_float32(x) end,
-  help = "The fix reverses the upper 24 bits and the lower 8 apart.",
-  fix = function(x, lengths)
-    local function reversed(part)
-      return Cast(ReverseSequence(Cast(part, "float32"), lengths, { seq_dim = this:attr("seq_dim"),
-        batch_dim = this:attr("batch_dim") }), x.dtype)
-    end
-    return reversed(x - BitwiseAnd(x, 255)) + reversed(BitwiseAnd(x, 255))
+  help = "The fix moves the upper 24 bits and the lower 8 apart.",
+  fix = function(x, how)
+    local attrs = lib.attrs(this)
+    attrs.T = "float32"
+    local function moved(part) return Cast(this:add(this.op, { Cast(part, "float32"), how }, attrs), x.dtype) end
+    return moved(x - BitwiseAnd(x, 255)) + moved(BitwiseAnd(x, 255))
   end,
 }
 
@@ -321,9 +325,9 @@ in_float32 "openvino-integer-mean" {
 }
 
 in_float32 "openvino-integer-einsum" {
-  ops = "Einsum EuclideanNorm",
+  ops = "Einsum EuclideanNorm MaxPool MaxPoolV2",
   where = gives_or_takes_wide,
-  help = "There is no fix. Export it with MatMul, Mul and Sum, which have one.",
+  help = "There is no fix. Export it with MatMul, Mul, Max and Sum, which have one.",
 }
 
 in_float32 "openvino-integer-clamp" {

@@ -66,18 +66,14 @@ form "openvino-log-softmax-axis" {
 }
 
 form "openvino-unique-order" {
-  ops = "Unique",
-  cause = "OpenVINO can give the elements of Unique in another order",
-  help = "TensorFlow gives them in the order in which they first occur. It does no harm where only the set counts.",
+  ops = "Unique UniqueWithCounts",
+  cause = "OpenVINO can give the elements of {op} in another order",
+  help = "TensorFlow gives them in the order in which they first occur. The rewrite compares all pairs to find that.",
   severity = "unknown",
+  unsupported = true,
 }
 
-form "openvino-channel-pooling" {
-  ops = "MaxPool AvgPool",
-  where = function() return lib.pools_channels(this) end,
-  cause = "OpenVINO ignores the pooling over channels",
-  help = "Export it as a Reshape that splits the channels, and a Max or a Mean.",
-}
+form "openvino-channel-pooling" (lib.faults.channel_pooling("OpenVINO ignores the pooling over channels"))
 
 form "openvino-resized-weight" {
   ops = "BatchToSpaceND ResizeBilinear ResizeNearestNeighbor SpaceToBatchND",

@@ -103,7 +103,7 @@ local function written_shape(list)
 end
 
 fault "open-element-shape" {
-  ops = "TensorListReserve",
+  ops = "EmptyTensorList TensorListReserve",
   where = function(sizes) return #this:uses() > 0 and not lib.is_static(sizes.values) end,
   cause = "TensorFlow Lite needs the element_shape of a TensorList to be static",
   runtime_message = "requires element_shape to be static during TF Lite transformation pass",

@@ -100,32 +100,49 @@ form "tflite-tensor-rank" {
     local rank = x and x.rank or 0
     return rank > 5 and this.op ~= "Reshape" and (rank > 6 or not takes_six_axes(x))
   end,
-  cause = "It is not known whether TensorFlow Lite supports {op} on so many axes",
+  cause = "TensorFlow Lite can fail on a {op} of so many axes",
   help = "Most built-in kernels take up to five axes. Reshape takes any number, and Transpose, Add, Mul and Sub six.",
   severity = "unknown",
 }
 
-form "tflite-channel-pooling" {
-  ops = "MaxPool AvgPool",
-  where = function() return lib.pools_channels(this) end,
-  cause = "TensorFlow Lite does not pool over channels",
-  help = "Export it as a Reshape that splits the channels, and a Max or a Mean.",
-}
+form "tflite-channel-pooling" (lib.faults.channel_pooling("TensorFlow Lite does not pool over channels"))
 
 form "tflite-atan2-broadcast" {
   ops = "Atan2",
-  where = function(y, x) return not lib.same_sizes(x.shape, y.shape) end,
+  where = function(y, x)
+    local are_broadcast = y.node.op == "BroadcastTo" and x.node.op == "BroadcastTo"
+      and y.node:input(1) == x.node:input(1)
+    return not (are_broadcast or lib.same_sizes(x.shape, y.shape))
+  end,
   cause = "TensorFlow Lite does not broadcast the inputs of Atan2",
-  help = "Give both inputs the same shape, which has to be known.",
+  help = "The fix broadcasts both beforehand.",
   severity = "unknown",
+  fix = function(y, x)
+    local shape = BroadcastArgs(Shape(y), Shape(x))
+    return Atan2(BroadcastTo(y, shape), BroadcastTo(x, shape))
+  end,
 }
 
 form "tflite-unary-einsum" {
   ops = "Einsum",
   where = function(_, second) return not second end,
   cause = "TensorFlow Lite can compute an Einsum with one operand wrongly",
-  help = "Export it as a Transpose or a Sum.",
+  help = "The fix writes it as a Transpose and a Sum.",
   severity = "unknown",
+  fix = function(x)
+    local labels, kept = this:attr("equation"):match("^(%a*)%->(%a*)$")
+    if not labels or labels:match("(.).*%1") or kept:match("(.).*%1") then
+      decline(this.name .. " has an ellipsis, or takes a diagonal")
+    end
+    local order, summed = {}, {}
+    for label in (kept .. labels:gsub(".", function(each) return kept:find(each) and "" end)):gmatch(".") do
+      table.insert(order, labels:find(label) - 1)
+    end
+    for axis = #kept, #labels - 1 do
+      table.insert(summed, axis)
+    end
+    return #summed > 0 and Sum(Transpose(x, order), summed) or Transpose(x, order)
+  end,
 }
 
 form "tflite-pad-before-convolution" {

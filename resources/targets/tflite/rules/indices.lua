@@ -23,29 +23,13 @@ form "tflite-segment-gaps" {
   unsupported = true,
 }
 
--- Each slice of the result is the last one written there, or else the old one.
 form "tflite-repeated-scatter" {
   ops = "TensorScatterUpdate",
   where = function(_, indices) return lib.may_repeat(indices) end,
   cause = "TensorFlow Lite adds up the updates of TensorScatterUpdate where an index is repeated",
   help = "TensorFlow's CPU kernel keeps the last update. The fix finds that one for each slice, and gathers it.",
   severity = "unknown",
-  fix = function(x, indices, updates)
-    local depth = (indices.shape or {})[indices.rank] or -1
-    if depth < 1 then
-      decline("the shape of " .. indices.name .. " is not known")
-    end
-    local shape, flat = Shape(x), Reshape(Cast(indices, "int32"), { -1, depth })
-    local places = GatherV2(flat, 0, 1)
-    for axis = 1, depth - 1 do
-      places = places * GatherV2(shape, axis, 0) + GatherV2(flat, axis, 1)
-    end
-    local count = Prod(Slice(shape, { 0 }, { depth }), { 0 })
-    local rows = Pack({ -1, Prod(Slice(shape, { depth }, { -1 }), { 0 }) })
-    places = ConcatV2({ Range(0, count, 1), places }, 0)
-    local latest = UnsortedSegmentMax(Range(0, Size(places), 1), places, count)
-    return Reshape(GatherV2(ConcatV2({ Reshape(x, rows), Reshape(updates, rows) }, 0), latest, 0), shape)
-  end,
+  fix = lib.updated,
 }
 
 local function corner(boxes, position) return Slice(boxes, { 0, position }, { -1, 1 }) end

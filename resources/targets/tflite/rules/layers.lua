@@ -103,16 +103,6 @@ form "tflite-reverse-axes" {
   repairs = { "reverse-axis-by-axis" },
 }
 
-form "tflite-matrix-diag" {
-  ops = "MatrixDiagV3",
-  where = function(_, offset, rows, columns, filler)
-    local function is(x, value) return x.values and #x.values == 1 and (x.values[1] or 0) == value end
-    return not (is(offset, 0) and is(rows, -1) and is(columns, -1) and is(filler, 0))
-  end,
-  cause = "TensorFlow Lite has MatrixDiagV3 only for the main diagonal of a square matrix of zeros",
-  help = "Its k has to be 0, its num_rows and num_cols -1, and its padding_value 0.",
-}
-
 form "tflite-einsum-equation" {
   ops = "Einsum",
   where = function()
