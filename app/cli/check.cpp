@@ -8,6 +8,18 @@
 namespace gm {
 namespace {
 
+constexpr std::chrono::seconds kPatienceOfCheck{8};
+
+Review reviewForCheck(Diagnosis model, const Options& options, Console& console)
+{
+    console.showActivity("Trying the repairs for " + model.analysis->target().name);
+    Review review = reviewOf(withKnownRun(std::move(model)),
+                             {.triesAllOffers = options.isJson || options.listsAll,
+                              .patience = options.skipsTrials ? std::chrono::seconds(0) : kPatienceOfCheck});
+    putSplitFirst(review.diagnosis.findings, review.next ? review.next->proposal : "");
+    return review;
+}
+
 void printStatus(Console& console, const TargetStatus& status)
 {
     console.line("{:<15}{:<24}{}", status.target->name, status.target->title + " ", status.text());
@@ -17,11 +29,11 @@ void printStatus(Console& console, const TargetStatus& status)
 int printVerdicts(Console& console, const Diagnosis& model)
 {
     bool hasErrors = false;
-    for (const Verdict& verdict : verdictsOf(model)) {
-        printStatus(console, statusOf(verdict));
-        hasErrors = hasErrors || (!verdict.firstError.empty() && !verdict.isUncertain);
+    for (const TargetStatus& status : statusesOf(model)) {
+        printStatus(console, status);
+        hasErrors = hasErrors || status.kind == TargetStatus::Kind::Fails;
     }
-    if (hasErrors)
+    if (hasErrors && isTooLargeToTry(model.snapshot()))
         console.tell("No repair was tried on a model of this size. \"repair --dry-run --target T\" tries them.");
     console.leave(model);
     return hasErrors ? kErrorsFound : kNoErrors;
@@ -31,7 +43,7 @@ int checkAllTargets(Options options, Console& console)
 {
     options.target.clear();
     const Diagnosis first = openAndDiagnose(options, console);
-    if (!options.isJson && !first.options.readsWeights && isTooLargeToTry(first.snapshot()))
+    if (!options.isJson && !first.options.readsWeights && (options.skipsTrials || isTooLargeToTry(first.snapshot())))
         return printVerdicts(console, first);
     std::vector<Diagnosis> all;
     const std::vector<TargetPtr> targets = targetsThatRead(first.snapshot(), *options.library);
@@ -39,32 +51,48 @@ int checkAllTargets(Options options, Console& console)
         all.push_back(analysis == first.analysis ? first : diagnose(analysis, first.options, options.library));
         return true;
     });
-    if (options.isJson) {
-        printTargetChecksJson(console, all);
-    } else {
-        for (const Diagnosis& diagnosis : all) {
-            console.showActivity("Trying the repairs for " + diagnosis.analysis->target().name);
-            printStatus(console,
-                        statusOf(diagnosis, verdictFor(diagnosis.analysis->options().target, diagnosis.findings)));
+    bool hasErrors = false;
+    std::vector<std::pair<Diagnosis, Advice>> entries;
+    for (const Diagnosis& diagnosis : all) {
+        hasErrors = hasErrors || withKnownRun(diagnosis).hasErrors();
+        options.target = diagnosis.analysis->target().name;
+        if (options.isJson) {
+            const Review review = reviewForCheck(diagnosis, options, console);
+            entries.emplace_back(review.diagnosis, adviceAfterCheck(review, options));
+        } else {
+            console.showActivity("Trying the repairs for " + options.target);
+            printStatus(console, afterTrial(diagnosis, statusOf(diagnosis)));
         }
     }
-    return std::ranges::any_of(all, &Diagnosis::hasErrors) ? kErrorsFound : kNoErrors;
+    if (options.isJson)
+        printTargetChecksJson(console, entries);
+    return hasErrors ? kErrorsFound : kNoErrors;
 }
 
 } // namespace
+
+void putSplitFirst(Findings& findings, const std::string& proposal)
+{
+    if (!proposal.empty())
+        findings.insert(findings.begin(), findingOfSplit(proposal, findings));
+}
 
 int runCheck(const Options& options, Console& console)
 {
     // A target of the user's may have had that name first.
     if (options.target == "all" && !options.library->targets().find(options.target))
         return checkAllTargets(options, console);
-    const Diagnosis diagnosis = openAndDiagnose(options, console);
+    const Review review = reviewForCheck(openAndDiagnose(options, console), options, console);
+    const Diagnosis& diagnosis = review.diagnosis;
+    const Advice advice = adviceAfterCheck(review, options);
     console.leave(diagnosis);
     if (options.isJson) {
-        printCheckJson(console, diagnosis);
+        printCheckJson(console, diagnosis, advice);
     } else {
-        printFindings(console, *options.library, diagnosis.snapshot(), diagnosis.findings);
+        printFindings(console, *options.library, diagnosis.snapshot(), diagnosis.findings,
+                      {options.listsAll, review.remarks});
         printVerdict(console, diagnosis);
+        printAdvice(console, advice);
     }
     return firstObstacle(diagnosis.findings) != nullptr ? kErrorsFound : kNoErrors;
 }

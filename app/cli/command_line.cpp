@@ -21,7 +21,9 @@ public:
             "Exit status: 0 for no errors, 1 for errors found or left, 2 for wrong usage or a file that cannot be "
             "read or written.");
 
-        addCheckOptions(addModelCommand("check", "List every fault, grouped by cause", runCheck));
+        CLI::App& check = addModelCommand("check", "Sum up the faults by cause, and say what to do next", runCheck);
+        addCheckOptions(check);
+        check.add_flag("--no-trial", m_options.skipsTrials, "Try no repair, for a quick verdict");
         addRepairOptions(
             addModelCommand("repair", "Apply the automatic repairs and any named passes, and save", runRepair));
 
@@ -154,6 +156,7 @@ private:
     void addCheckOptions(CLI::App& app)
     {
         addAnalysisOptions(app);
+        app.add_flag("--full", m_options.listsAll, "List every finding and step, in place of a summary");
         app.add_flag("--weights", m_options.readsWeights, "Also read every weight, to find NaN and infinity");
     }
 

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "cli/console.h"
-#include "deploy/verify/verify.h"
+#include "deploy/job/known_runs.h"
+#include "deploy/job/review.h"
 #include "formats/format.h"
 #include "script/limits.h"
 
@@ -58,6 +59,8 @@ struct Options {
     bool isMarkdown = false;
     bool readsWeights = false;
     bool listsTensors = false;
+    bool listsAll = false;
+    bool skipsTrials = false;
     bool skipsAutomatic = false;
     bool isDryRun = false;
     bool isForced = false;
@@ -96,6 +99,12 @@ std::shared_ptr<const Analysis> openAndAnalyse(const Options& options, Console& 
 Diagnosis openAndDiagnose(const Options& options, Console& console);
 VerifyOptions verifyOptionsOf(const Options& options);
 std::optional<Format> formatOf(const Options& options);
+
+/// The sentence of a split, if there is one, stands before the findings that it ends.
+void putSplitFirst(Findings& findings, const std::string& proposal);
+Advice adviceAfterCheck(const Review& review, const Options& options);
+/// The same command, with what it lacks.
+Advice adviceAfterRepair(const Review& review, const Options& options);
 
 // Each returns the exit status.
 int runCheck(const Options& options, Console& console);

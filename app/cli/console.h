@@ -45,20 +45,38 @@ private:
     std::jthread m_ticker;
 };
 
-/// Grouped by cause, each with its repairs.
-void printFindings(Console& console, const Library& library, const Snapshot& snapshot, const Findings& findings);
+struct Listing {
+    /// Every finding and every step, and no summary.
+    bool isFull = false;
+    /// By cause: why a pass that is meant for it is not on offer.
+    std::map<std::string, std::string> remarks;
+    /// Findings keep the result of the steps from being written.
+    bool isBlocked = false;
+};
+
+/// What to do next.
+struct Advice {
+    std::vector<std::string> lines;
+    /// Its words; none if no command helps.
+    std::vector<std::string> command;
+};
+
+/// Grouped by cause, each with its repairs. Those that would not fit on a screen are summed up.
+void printFindings(Console& console, const Library& library, const Snapshot& snapshot, const Findings& findings,
+                   const Listing& listing = {});
+void printAdvice(Console& console, const Advice& advice);
 /// "230 nodes, 3 errors: fails in TensorFlow 2.18"
 void printVerdict(Console& console, const Diagnosis& diagnosis);
 /// With the cause of a refusal.
 void printVerification(Console& console, const Library& library, const Snapshot& snapshot,
                        const Verification& verification);
 /// Its steps, what is left, and how it ran.
-void printArtifact(Console& console, const Artifact& artifact);
+void printArtifact(Console& console, const Artifact& artifact, const Listing& listing);
 
-void printCheckJson(Console& console, const Diagnosis& diagnosis);
-void printTargetChecksJson(Console& console, const std::vector<Diagnosis>& diagnoses);
+void printCheckJson(Console& console, const Diagnosis& diagnosis, const Advice& advice);
+void printTargetChecksJson(Console& console, const std::vector<std::pair<Diagnosis, Advice>>& checks);
 /// `output` is empty if nothing was written.
-void printRepairJson(Console& console, const JobResult& job, const std::string& output);
+void printRepairJson(Console& console, const JobResult& job, const std::string& output, const Advice& advice);
 void printInspectJson(Console& console, const Analysis& analysis, bool listsTensors);
 void printPassesJson(Console& console, const std::vector<Pass>& passes);
 void printDiffJson(Console& console, const std::vector<Difference>& differences);

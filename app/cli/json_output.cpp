@@ -179,21 +179,29 @@ Json toJson(const Snapshot& snapshot, const Location& location)
     return json;
 }
 
+Json withAdvice(Json json, const Advice& advice)
+{
+    json["advice"] = advice.lines;
+    json["next"] = advice.command.empty() ? Json() : Json(advice.command);
+    return json;
+}
+
 } // namespace
 
-void printCheckJson(Console& console, const Diagnosis& diagnosis)
+void printCheckJson(Console& console, const Diagnosis& diagnosis, const Advice& advice)
 {
-    print(console, toJson(diagnosis));
+    print(console, withAdvice(toJson(diagnosis), advice));
 }
 
-void printTargetChecksJson(Console& console, const std::vector<Diagnosis>& diagnoses)
+void printTargetChecksJson(Console& console, const std::vector<std::pair<Diagnosis, Advice>>& checks)
 {
-    print(console, {{"targets", mapped(diagnoses, [](const Diagnosis& diagnosis) { return toJson(diagnosis); })}});
+    const auto entryOf = [](const auto& check) { return withAdvice(toJson(check.first), check.second); };
+    print(console, {{"targets", mapped(checks, entryOf)}});
 }
 
-void printRepairJson(Console& console, const JobResult& job, const std::string& output)
+void printRepairJson(Console& console, const JobResult& job, const std::string& output, const Advice& advice)
 {
-    Json json = toJson(job.artifacts.back());
+    Json json = withAdvice(toJson(job.artifacts.back()), advice);
     json["output"] = orNull(output);
     json["files"] = std::vector<std::string>(job.files.begin(), job.files.end());
     json["parts"] = Json::array();

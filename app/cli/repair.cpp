@@ -12,6 +12,8 @@
 namespace gm {
 namespace {
 
+constexpr std::chrono::seconds kPatienceOfRepair{60};
+
 /// All that the command line asks for, read before any work is done.
 struct Plan {
     ScriptLimits limits;
@@ -20,7 +22,7 @@ struct Plan {
     OutputFiles outputs;
 };
 
-Plan planOf(const Options& options)
+Plan readPlan(const Options& options)
 {
     if (options.output.empty() && options.checkpointOutput.empty() && !options.isDryRun)
         throw CannotWork("repair needs -o OUT or --checkpoint-out PREFIX, or --dry-run to write nothing.");
@@ -54,12 +56,14 @@ Plan planOf(const Options& options)
     return plan;
 }
 
-/// Splits the model if that is asked for and needed. If it is only needed, it returns what a split would come to.
+/// Splits the model if that is asked for and needed. If it would only end a doubt, it returns what it would come to.
 std::string considerSplit(const Options& options, const StepChoices& steps, Pipeline& start, JobRequest& request,
                           Console& console)
 {
     const bool isAsked = options.splits || !options.cuts.empty();
-    if (options.cuts.empty() && (!maySplit(request.model.result) || (!isAsked && options.skipsAutomatic)))
+    const bool hasErrors = std::ranges::any_of(request.model.result.findings, outlastsSaving);
+    if (options.cuts.empty() &&
+        (!maySplit(request.model.result) || (!isAsked && (options.skipsAutomatic || hasErrors))))
         return {};
     console.showActivity("Looking for the cut");
     Result<Split> split = planSplit(start, steps, options.cuts);
@@ -74,23 +78,39 @@ std::string considerSplit(const Options& options, const StepChoices& steps, Pipe
     return {};
 }
 
-int printOutcome(const Options& options, JobResult job, const std::string& proposal, Console& console)
+/// Leaves the model only the findings and offers that lead somewhere. `request` has the repair that was done.
+Review reviewOutcome(const Options& options, JobResult& job, ReviewRequest request, std::string proposal)
 {
-    Findings& findings = job.artifacts.front().result.findings;
+    Artifact& model = job.artifacts.front();
+    request.seeksNext = request.seeksNext && !job.blocker.empty() && firstObstacle(model.result.findings) != nullptr;
+    Review review = reviewOf(std::move(model.result), request);
+    model.result = review.diagnosis;
+    Findings& findings = model.result.findings;
     // The source's format says nothing of the output's, and would hide the real blocker.
-    if (!job.artifacts.front().isReadBack && std::ranges::any_of(findings, outlastsSaving)) {
+    if (!model.isReadBack && std::ranges::any_of(findings, outlastsSaving)) {
         std::erase_if(findings, [](const Finding& finding) { return finding.is(CheckProperty::AboutFormat); });
         if (!options.skipsAutomatic)
             dropFindingsThatWait(findings);
     }
-    if (!proposal.empty() && !job.blocker.empty())
-        findings.insert(findings.begin(), findingOfSplit(proposal, findings));
+    if (proposal.empty() && review.next)
+        proposal = review.next->proposal;
+    if (!job.blocker.empty())
+        putSplitFirst(findings, proposal);
+    if (Artifact& last = job.artifacts.back(); last.verification && !last.verification->failure.empty())
+        last.result = withRun(last.result, knownRunOf(*last.verification, last.result.analysis->target()));
+    return review;
+}
+
+int printOutcome(const Options& options, const JobResult& job, const Review& review, Console& console)
+{
+    const Advice advice = adviceAfterRepair(review, options);
     if (options.isJson)
-        printRepairJson(console, job, job.isWritten() ? options.output : "");
+        printRepairJson(console, job, job.isWritten() ? options.output : "", advice);
+    const Listing listing{options.listsAll, review.remarks, review.next.has_value() && !job.isWritten()};
     for (const Artifact& artifact : job.artifacts) {
         console.leave(artifact.result);
         if (!options.isJson)
-            printArtifact(console, artifact);
+            printArtifact(console, artifact, listing);
     }
     for (const std::string& line : options.isJson ? std::vector<std::string>() : describeParts(job))
         console.print(line);
@@ -100,12 +120,10 @@ int printOutcome(const Options& options, JobResult job, const std::string& propo
     }
     for (const std::filesystem::path& file : job.files)
         console.tell("Saved " + file.string());
-    if (!job.isWritten() && !options.isDryRun) {
-        const Artifact& last = job.artifacts.back();
-        const bool couldAsk = !last.verification && last.isReadBack && !last.result.hasErrors();
-        console.tell(fmt::format("Nothing was written, since {}{}. --force writes anyway.", job.blocker,
-                                 couldAsk ? "; --verify asks your runtime" : ""));
-    }
+    if (!job.isWritten() && !options.isDryRun)
+        console.tell(fmt::format("Nothing was written, since {}. --force writes anyway.", job.blocker));
+    if (!options.isJson)
+        printAdvice(console, advice);
     return job.blocker.empty() && !job.awaitsConverter ? kNoErrors : kErrorsFound;
 }
 
@@ -113,7 +131,7 @@ int printOutcome(const Options& options, JobResult job, const std::string& propo
 
 int runRepair(const Options& given, Console& console)
 {
-    const Plan plan = planOf(given);
+    const Plan plan = readPlan(given);
     Options options = given;
     options.target = given.target.empty() ? plan.recipe.target : given.target;
     options.mayConvert = true;
@@ -149,11 +167,27 @@ int runRepair(const Options& given, Console& console)
     console.leave(pipeline.diagnosis());
     request.model = {original, pipeline.diagnosis(), pipeline.steps(), pipeline.reports()};
     request.hasDeclined = !planned.declined.empty();
+    ReviewRequest review{.seeksNext = !options.skipsAutomatic && !request.hasDeclined,
+                         .triesAllOffers = options.isJson || options.listsAll,
+                         .patience = kPatienceOfRepair};
+    if (!options.skipsAutomatic) {
+        review.asked = {beforeSteps ? beforeSteps->diagnosis() : pipeline.diagnosis(),
+                        plan.steps,
+                        plan.outputs,
+                        options.splits || !options.cuts.empty(),
+                        options.cuts,
+                        plan.limits};
+        review.done = planOf(pipeline, planned, plan.outputs);
+    }
     std::string proposal;
     if (beforeSteps && !request.hasDeclined)
         proposal = considerSplit(options, plan.steps, *beforeSteps, request, console);
+    review.seeksNext = review.seeksNext && !request.split;
     // The files come first, since whoever reads the printed lines may be gone.
-    return printOutcome(options, orEnd(runJob(std::move(request))), proposal, console);
+    JobResult job = orEnd(runJob(std::move(request)));
+    console.showActivity("Looking for what would help");
+    const Review reviewed = reviewOutcome(options, job, std::move(review), std::move(proposal));
+    return printOutcome(options, job, reviewed, console);
 }
 
 } // namespace gm

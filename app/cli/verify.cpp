@@ -11,6 +11,7 @@ int runVerify(const Options& options, Console& console)
     console.showActivity("Running the model");
     const VerifyOptions chosen = verifyOptionsOf(options);
     const Verification verification = orEnd(verifyModel(*model, original.get(), chosen));
+    rememberRun(diagnose(model, {}, options.library), verification, chosen);
     std::optional<Location> location;
     if (options.locates) {
         console.showActivity("Comparing inner tensors");

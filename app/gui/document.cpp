@@ -39,6 +39,25 @@ const Verification* Document::verificationOf(const Revision& revision) const
     return m_verification && m_verified == revision.diagnosis ? &*m_verification : nullptr;
 }
 
+KnownRuns Document::knownRuns() const
+{
+    const RunsOfState* known = findIf(m_runs, [&](const RunsOfState& runs) { return runs.areOf(current()); });
+    return known != nullptr ? known->runs : KnownRuns();
+}
+
+void Document::noteRun(const Revision& state, const Verification& verification)
+{
+    const Analysis& model = *state.diagnosis->analysis;
+    const std::optional<KnownRun> run = knownRunOf(verification, model.target());
+    if (!run)
+        return;
+    RunsOfState* known = findIf(m_runs, [&](const RunsOfState& runs) { return runs.areOf(state); });
+    if (known == nullptr)
+        known = &m_runs.emplace_back(RunsOfState{state.steps, model.options().inputShapes});
+    known->runs[model.target().name] = *run;
+    emit runNoted();
+}
+
 QString Document::name() const
 {
     return toQt((m_source.path.has_filename() ? m_source.path : m_source.path.parent_path()).filename().string());
@@ -69,6 +88,7 @@ void Document::open(const Source& source, const Recipe& recipe)
                     m_source = source;
                     m_samples = result.second;
                     m_laterSources.clear();
+                    m_runs.clear();
                     m_analysisOptions = result.first.diagnosis->analysis->options();
                     m_preview.reset();
                     m_history.startAt(std::move(result.first));
@@ -286,12 +306,16 @@ void Document::verify(const VerifyRequest& request)
     const auto run = [options = m_verifyRequest.options, model,
                       first = hasOriginal ? original : nullptr](const BackgroundJob::Stop& stop) mutable {
         options.runtimes.stop = &stop;
-        return verifyModel(*model->analysis, first.get(), options);
+        Result<Verification> verification = verifyModel(*model->analysis, first.get(), options);
+        if (verification)
+            rememberRun(*model, *verification, options);
+        return verification;
     };
-    m_queue.run(Work::Reading, "Running the model", run, [this, model](Verification verification) {
+    m_queue.run(Work::Reading, "Running the model", run, [this, state = shown()](Verification verification) {
         m_verification = std::move(verification);
-        m_verified = model;
+        m_verified = state.diagnosis;
         emit verified();
+        noteRun(state, *m_verification);
     });
 }
 

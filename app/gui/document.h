@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/temporary_folder.h"
-#include "deploy/verify/verify.h"
+#include "deploy/job/known_runs.h"
 #include "formats/open.h"
 #include "gui/history.h"
 #include "gui/work_queue.h"
@@ -49,6 +49,8 @@ public:
     Recipe recipe() const { return m_history.recipe(target()); }
     /// Null unless that is the state that was verified last.
     const Verification* verificationOf(const Revision& revision) const;
+    /// What runs of the present state have shown.
+    KnownRuns knownRuns() const;
     const VerifyRequest& lastVerifyRequest() const { return m_verifyRequest; }
     History& history() { return m_history; }
     WorkQueue& queue() { return m_queue; }
@@ -75,6 +77,8 @@ public:
     void discardPreview();
     /// Runs what is shown.
     void verify(const VerifyRequest& request);
+    /// For a run of that state, or of the file that was written of it.
+    void noteRun(const Revision& state, const Verification& verification);
 
 signals:
     void opened();
@@ -82,9 +86,22 @@ signals:
     void changed();
     void edited(const gm::Revision& revision);
     void verified();
+    void runNoted();
     void libraryChanged();
 
 private:
+    /// A state has the same steps for every target, and may be tried at other shapes.
+    struct RunsOfState {
+        std::shared_ptr<const std::vector<PerformedStep>> steps;
+        std::map<std::string, Shape> shapes;
+        KnownRuns runs;
+
+        bool areOf(const Revision& state) const
+        {
+            return steps == state.steps && shapes == state.diagnosis->analysis->options().inputShapes;
+        }
+    };
+
     void append(Revision revision);
     void followHistory();
     void diagnoseAgain();
@@ -97,6 +114,7 @@ private:
     std::optional<Verification> m_verification;
     std::shared_ptr<const Diagnosis> m_verified;
     VerifyRequest m_verifyRequest;
+    std::vector<RunsOfState> m_runs;
     std::vector<std::filesystem::path> m_laterSources;
     History m_history;
     std::shared_ptr<const TemporaryFolder> m_samples;

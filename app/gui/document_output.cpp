@@ -82,10 +82,12 @@ void DocumentOutput::startJob(JobRequest request, const QString& activity)
         request.verifying.runtimes.stop = &stop;
         return runJob(std::move(request));
     };
-    const auto finish = [this, files = request.files, state = m_document.current().steps](const JobResult& job) {
+    const auto finish = [this, files = request.files, state = m_document.current()](const JobResult& job) {
+        if (const Artifact& model = job.artifacts.front(); model.verification && !job.split)
+            m_document.noteRun(state, *model.verification);
         // A converted file alone does not keep the edits.
         const bool keepsEdits = !job.artifacts.front().isTemporary || !files.recipe.empty();
-        if (job.isWritten() && keepsEdits && state == m_document.current().steps)
+        if (job.isWritten() && keepsEdits && state.steps == m_document.current().steps)
             m_document.history().setClean();
         if (files.replacesSource) {
             // The history leads back to a file that is no longer there.

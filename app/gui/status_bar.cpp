@@ -26,12 +26,12 @@ std::string joinTitles(const std::vector<std::string_view>& titles)
     return join(parts);
 }
 
-std::string describe(const std::vector<Verdict>& verdicts)
+std::string describe(const std::vector<TargetStatus>& statuses)
 {
     using Kind = TargetStatus::Kind;
     std::map<Kind, std::vector<std::string_view>> titles;
-    for (const Verdict& verdict : verdicts)
-        titles[statusOf(verdict).kind].push_back(verdict.target->title);
+    for (const TargetStatus& status : statuses)
+        titles[status.kind].push_back(status.target->title);
     std::string text;
     for (const auto& [kind, words] :
          {std::pair(Kind::Fails, "fails in"), {Kind::Unknown, "not known for"}, {Kind::Loads, "loads in"}})
@@ -54,6 +54,7 @@ public:
         for (QWidget* widget : std::initializer_list<QWidget*>{m_activity, m_progress, m_cancel})
             page.statusBar()->addPermanentWidget(widget);
         connect(&m_hub, &ViewHub::modelChanged, this, &StatusLine::showModel);
+        connect(&m_document, &Document::runNoted, this, &StatusLine::showModel);
         connect(&m_document.queue(), &WorkQueue::activityChanged, this, &StatusLine::showActivity);
         connect(m_views.canvas, &Canvas::pictureChanged, this, &StatusLine::showActivity);
         showActivity();
@@ -74,10 +75,11 @@ private:
 
     void checkOtherTargets()
     {
-        m_job.start([model = m_hub.model](const BackgroundJob::Stop& stop) { return verdictsOf(*model, &stop); },
-                    [this](const std::vector<Verdict>& verdicts) {
-                        m_verdict->setText(m_verdict->text() + toQt(describe(verdicts)));
-                        m_views.targets->showVerdicts(m_hub.model, verdicts);
+        m_job.start([model = m_hub.model, runs = m_document.knownRuns()](
+                        const BackgroundJob::Stop& stop) { return statusesOf(*model, runs, &stop); },
+                    [this](const std::vector<TargetStatus>& statuses) {
+                        m_verdict->setText(m_verdict->text() + toQt(describe(statuses)));
+                        m_views.targets->showStatuses(m_hub.model, statuses);
                     });
     }
 

@@ -5,6 +5,7 @@
 #include "base/containers.h"
 #include "base/text.h"
 #include "checks/check.h"
+#include "checks/tensors/open_inputs.h"
 #include "diagnosis/diagnosis.h"
 #include "diagnosis/help.h"
 #include "network/node_ref.h"
@@ -221,20 +222,14 @@ std::string meaningOf(const ErrorKind& kind, const Target& target)
 std::string shapesToGive(const Analysis& analysis)
 {
     std::vector<std::string> inputs;
-    std::vector<std::string> options;
     for (const NodeId id : interfaceOf(analysis).inputs) {
         const std::string& name = analysis.main().index[id].name;
         const Shape& shape = analysis.main().facts({id, 0}).shape;
-        std::vector<std::string> sizes;
-        for (int axis = 0; axis < shape.rank(); ++axis)
-            sizes.push_back(shape.dim(axis) >= 0 ? std::to_string(shape.dim(axis))
-                                                 : std::string(axis == 0 ? "1" : "SIZE"));
         inputs.push_back(shape.hasRank() ? fmt::format("{} has rank {}, {}", name, shape.rank(), toString(shape))
                                          : name + " has no known rank");
-        if (!shape.isFullyKnown())
-            options.push_back(fmt::format("--input-shape {}={}", name, shape.hasRank() ? join(sizes, ",") : "SIZES"));
     }
-    return options.empty() ? "" : fmt::format("Inputs: {}. Give {}.", join(inputs, "; "), join(options, " "));
+    const std::string options = shapeOptionsFor(openInputsOf(analysis));
+    return options.empty() ? "" : fmt::format("Inputs: {}. Give {}.", join(inputs, "; "), options);
 }
 
 std::string withoutCause(const Analysis& analysis, const Explanation& explanation)

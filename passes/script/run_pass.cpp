@@ -3,6 +3,7 @@
 #include "base/containers.h"
 #include "base/stop.h"
 #include "base/text.h"
+#include "checks/tensors/open_inputs.h"
 #include "edits/cleanup/pruning.h"
 #include "edits/nodes/node_edits.h"
 #include "ops/dialect.h"
@@ -225,6 +226,7 @@ Result<PassResult> runWith(Rewriter& rewriter, const PassRequest& request)
     for (const std::string& note : rewriter.notes())
         report.output += note + '\n';
     addCaveats(rewriter.caveats(), report);
+    nameOpenInputs(report.declined, rewriter.base());
     return PassResult{std::move(snapshot), std::move(report)};
 }
 

@@ -100,7 +100,7 @@ TEST(Help, FitsTheKindOfFinding)
 std::string statusFor(const Snapshot& snapshot, std::string_view target)
 {
     const Diagnosis model = diagnoseFor(snapshot, target);
-    return statusOf(model, {model.analysis->options().target, model.hasErrors() ? "an error" : ""}).text();
+    return afterTrial(model, statusOf(model)).text();
 }
 
 TEST(TargetStatus, TellsWhatItTakes)

@@ -68,7 +68,7 @@ TEST(Explain, LeadsFromModelOptimizersBareMaskErrorToTheOpenInput)
             model,
             "[ ERROR ]  Cannot infer shapes or values for node \"lstm/strided_slice\".\n[ ERROR ]  'shrink_axis_mask'"),
         "lstm/strided_slice: input-shape at x | Inputs: x has rank 3, [?,1,21]; other has rank 1, [?]. Give "
-        "--input-shape x=1,1,21 --input-shape other=1.");
+        "--input-shape other=1 --input-shape x=1,1,21.");
     EXPECT_THAT(explained(model, "KeyError: 'shrink_axis_mask'"), HasSubstr("input-shape at x"));
 }
 

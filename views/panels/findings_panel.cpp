@@ -13,9 +13,11 @@
 namespace gm {
 namespace {
 
-QString describeRepairs(const Library& library, const FindingGroup& group)
+QString describeRepairs(const Library& library, const FindingGroup& group, const std::string* remark)
 {
     const Result<const Pass*> pass = group.repairs.empty() ? fail("") : library.findPass(group.repairs.front());
+    if (!pass && remark != nullptr)
+        return toHtml(*remark) + ".";
     if (!pass)
         return "No repair is on offer. The help below says what to do.";
     return QString("<b>Repair</b> (%1): %2").arg(toHtml(describeRepair(**pass, group)), toHtml((*pass)->summary));
@@ -72,12 +74,14 @@ QWidget* FindingsPanel::makeDetails()
 }
 
 void FindingsPanel::setDiagnosis(std::shared_ptr<const Diagnosis> diagnosis,
-                                 std::shared_ptr<const FindingsModel::Groups> groups)
+                                 std::shared_ptr<const FindingsModel::Groups> groups,
+                                 std::map<std::string, std::string> remarks)
 {
     const FindingGroup* current = m_model->groupAt(m_list->currentIndex());
     const std::string cause = current != nullptr ? current->cause : "";
     const QScopedValueRollback quiet(m_isQuiet, true);
     m_diagnosis = diagnosis;
+    m_remarks = std::move(remarks);
     m_model->setDiagnosis(std::move(diagnosis), std::move(groups));
     if (!goToCause(cause))
         m_list->setCurrentIndex(m_model->index(0, 0));
@@ -137,8 +141,10 @@ void FindingsPanel::showCurrent()
     const Finding* finding = currentFinding();
     m_text->setHtml(
         finding != nullptr ? describeAsHtml(m_diagnosis->snapshot(), *finding, &m_diagnosis->analysis->target()) : "");
-    m_repair->setText(
-        finding != nullptr ? describeRepairs(*m_diagnosis->library, *m_model->groupAt(m_list->currentIndex())) : "");
+    m_repair->setText(finding != nullptr
+                          ? describeRepairs(*m_diagnosis->library, *m_model->groupAt(m_list->currentIndex()),
+                                            findIn(m_remarks, finding->cause))
+                          : "");
     setRepairsEnabled(m_areRepairsEnabled);
 }
 

@@ -20,8 +20,9 @@ class FindingsPanel : public QWidget {
 public:
     explicit FindingsPanel(ViewHub& hub);
 
-    /// Keeps the current cause if it is still there. Jumps nowhere.
-    void setDiagnosis(std::shared_ptr<const Diagnosis> diagnosis, std::shared_ptr<const FindingsModel::Groups> groups);
+    /// Keeps the current cause if it is still there. Jumps nowhere. `remarks` say why a cause has no repair on offer.
+    void setDiagnosis(std::shared_ptr<const Diagnosis> diagnosis, std::shared_ptr<const FindingsModel::Groups> groups,
+                      std::map<std::string, std::string> remarks = {});
     /// Returns whether there is such a cause.
     bool goToCause(const std::string& cause);
     void goToNext(int step);
@@ -43,6 +44,7 @@ private:
 
     ViewHub& m_hub;
     std::shared_ptr<const Diagnosis> m_diagnosis;
+    std::map<std::string, std::string> m_remarks;
     FindingsModel* m_model;
     QStackedWidget* m_pages;
     QTreeView* m_list;

@@ -14,7 +14,7 @@ TargetsPanel::TargetsPanel(ViewHub& hub) : NodeList(hub, "Targets")
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     header()->setSectionResizeMode(0, QHeaderView::ResizeToContents);
     const auto choose = [this](QTreeWidgetItem* item) {
-        emit targetChosen(TargetPtr(m_verdicts[indexOfTopLevelItem(item)].target));
+        emit targetChosen(TargetPtr(m_statuses[indexOfTopLevelItem(item)].target));
     };
     connect(this, &QTreeWidget::itemClicked, this, choose);
     connect(this, &QTreeWidget::itemActivated, this, choose);
@@ -23,30 +23,31 @@ TargetsPanel::TargetsPanel(ViewHub& hub) : NodeList(hub, "Targets")
 void TargetsPanel::showPending(const Diagnosis& diagnosis)
 {
     m_job.cancel();
-    m_verdicts = mapped(targetsThatRead(diagnosis.snapshot(), *diagnosis.library),
-                        [](const TargetPtr& target) { return Verdict{target}; });
+    m_statuses = mapped(targetsThatRead(diagnosis.snapshot(), *diagnosis.library),
+                        [](const TargetPtr& target) { return TargetStatus{target}; });
     listTargets(diagnosis.analysis->target());
 }
 
 void TargetsPanel::listTargets(const Target& chosen)
 {
     clear();
-    for (const Verdict& verdict : m_verdicts) {
-        auto* item = new QTreeWidgetItem(this, {"…  " + toQt(verdict.target->title), "checking"});
+    for (const TargetStatus& status : m_statuses) {
+        auto* item = new QTreeWidgetItem(this, {"…  " + toQt(status.target->title), "checking"});
         for (const int column : {0, 1})
             item->setForeground(column, Theme::current().faintText);
-        if (verdict.target->name == chosen.name)
+        if (status.target->name == chosen.name)
             setCurrentItem(item);
     }
 }
 
-void TargetsPanel::showVerdicts(std::shared_ptr<const Diagnosis> diagnosis, std::vector<Verdict> verdicts)
+void TargetsPanel::showStatuses(std::shared_ptr<const Diagnosis> diagnosis, std::vector<TargetStatus> statuses)
 {
+    m_job.cancel();
     m_diagnosis = std::move(diagnosis);
-    m_verdicts = std::move(verdicts);
+    m_statuses = std::move(statuses);
     listTargets(m_diagnosis->analysis->target());
-    for (int row = 0; row < std::ssize(m_verdicts); ++row)
-        showRow(row, statusOf(m_verdicts[row]));
+    for (int row = 0; row < std::ssize(m_statuses); ++row)
+        showRow(row, m_statuses[row]);
     if (!isTooLargeToTry(m_diagnosis->snapshot()))
         tryRepairsFrom(0);
 }
@@ -56,8 +57,9 @@ void TargetsPanel::showRow(int row, const TargetStatus& status)
     const Theme theme = Theme::current();
     const QColor bad = theme.colorOf(Severity::Error);
     // In the order of TargetStatus::Kind.
-    const std::array<std::pair<const char*, QColor>, 6> marks{{{"✓", theme.colorOf(ChangeKind::Added)},
+    const std::array<std::pair<const char*, QColor>, 7> marks{{{"✓", theme.colorOf(ChangeKind::Added)},
                                                                {"●", theme.accent},
+                                                               {"◐", theme.colorOf(Severity::Warning)},
                                                                {"◐", theme.colorOf(Severity::Warning)},
                                                                {"?", theme.colorOf(Severity::Warning)},
                                                                {"✗", bad},
@@ -75,12 +77,12 @@ void TargetsPanel::showRow(int row, const TargetStatus& status)
 
 void TargetsPanel::tryRepairsFrom(int row)
 {
-    while (row < std::ssize(m_verdicts) && m_verdicts[row].firstError.empty())
+    while (row < std::ssize(m_statuses) && m_statuses[row].kind == TargetStatus::Kind::Loads)
         ++row;
-    if (row == std::ssize(m_verdicts))
+    if (row == std::ssize(m_statuses))
         return;
-    m_job.start([model = m_diagnosis, verdict = m_verdicts[row]](
-                    const BackgroundJob::Stop& stop) { return statusOf(*model, verdict, {.stop = &stop}); },
+    m_job.start([model = m_diagnosis, first = m_statuses[row]](
+                    const BackgroundJob::Stop& stop) { return afterTrial(*model, first, {.stop = &stop}); },
                 [this, row](const TargetStatus& status) {
                     showRow(row, status);
                     tryRepairsFrom(row + 1);

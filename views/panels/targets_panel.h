@@ -16,7 +16,7 @@ public:
     /// Lists the targets without verdicts, which take seconds on a large model.
     void showPending(const Diagnosis& diagnosis);
     /// Shows them at once, and then tries the repairs for one target after another.
-    void showVerdicts(std::shared_ptr<const Diagnosis> diagnosis, std::vector<Verdict> verdicts);
+    void showStatuses(std::shared_ptr<const Diagnosis> diagnosis, std::vector<TargetStatus> statuses);
     bool isWorking() const { return m_job.isRunning(); }
     QSize sizeHint() const override { return {260, (7 * (fontMetrics().height() + 1)) + 4}; }
 
@@ -29,7 +29,7 @@ private:
     void tryRepairsFrom(int row);
 
     std::shared_ptr<const Diagnosis> m_diagnosis;
-    std::vector<Verdict> m_verdicts;
+    std::vector<TargetStatus> m_statuses;
     BackgroundJob m_job{nullptr, BackgroundJob::Order::OneAtATime};
 };
 

@@ -61,19 +61,6 @@ std::string table(const std::vector<std::vector<std::string>>& rows)
     return html + "</table>\n";
 }
 
-std::string forShell(const std::string& word)
-{
-    if (!word.empty() && std::ranges::all_of(word, [](unsigned char symbol) {
-            return std::isalnum(symbol) != 0 ||
-                   std::string_view("-_./:=,").find(static_cast<char>(symbol)) != std::string_view::npos;
-        }))
-        return word;
-    // Only in these quotes does a shell turn escapes back into bytes.
-    if (printable(word) != word)
-        return "$'" + join(split(withEscapes(word), '\''), R"(\x27)") + "'";
-    return "'" + join(split(word, '\''), R"('\'')") + "'";
-}
-
 /// As an image, the drawing can neither run nor link to anything.
 std::string image(const Picture& drawn, std::string_view description)
 {
@@ -148,8 +135,8 @@ std::string describeSteps(const std::vector<PerformedStep>& steps)
 std::string describeVerdicts(const Diagnosis& diagnosis)
 {
     std::vector<std::vector<std::string>> rows{{"Target", "By GraphMedic's own checks"}};
-    for (const Verdict& verdict : verdictsOf(diagnosis))
-        rows.push_back({verdict.target->title + "\n" + verdict.target->caveat, statusOf(verdict).text()});
+    for (const TargetStatus& status : statusesOf(diagnosis))
+        rows.push_back({status.target->title + "\n" + status.target->caveat, status.text()});
     return table(rows);
 }
 
@@ -202,6 +189,19 @@ std::string withFileNamesInText(std::string_view html, const std::vector<NamedPa
 }
 
 } // namespace
+
+std::string forShell(const std::string& word)
+{
+    if (!word.empty() && std::ranges::all_of(word, [](unsigned char symbol) {
+            return std::isalnum(symbol) != 0 ||
+                   std::string_view("-_./:=,").find(static_cast<char>(symbol)) != std::string_view::npos;
+        }))
+        return word;
+    // Only in these quotes does a shell turn escapes back into bytes.
+    if (printable(word) != word)
+        return "$'" + join(split(withEscapes(word), '\''), R"(\x27)") + "'";
+    return "'" + join(split(word, '\''), R"('\'')") + "'";
+}
 
 std::string reportAsHtml(const JobResult& job)
 {

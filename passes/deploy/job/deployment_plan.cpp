@@ -1,13 +1,14 @@
 #include "deploy/job/deployment_plan.h"
 
-#include "analysis/interface.h"
 #include "base/containers.h"
 #include "base/text.h"
+#include "checks/tensors/open_inputs.h"
 #include "deploy/verify/feeds.h"
 #include "formats/origin.h"
 #include "script/library.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace gm {
 namespace {
@@ -39,28 +40,82 @@ Result<DeploymentPlan> attemptSplit(Pipeline pipeline, const StepChoices& steps,
                           .split = std::make_shared<const Split>(*std::move(split))};
 }
 
-Result<DeploymentPlan> attempt(const Diagnosis& start, const DeploymentChoices& choices, const ScriptLimits& limits)
+auto blockersOf(const DeploymentPlan& plan)
 {
-    StepChoices steps{.shapes = choices.shapes, .repairs = StepChoices::Repairs::All};
-    if (!choices.signature.empty())
-        steps.cuts = {{Step::Kind::Pass, "freeze", {{"signature", choices.signature}}}};
-    else if (!choices.outputs.empty())
-        steps.cuts = {{Step::Kind::Pass, "extract", {{"outputs", join(choices.outputs, ",")}}}};
-    const OutputFiles files{.model = choices.output.empty() ? "model" : choices.output,
-                            .suitsTarget = choices.output.empty()};
-    if (const Result<> named = checkOutputName(*start.analysis, files); !named)
-        return failure(named);
-    if (choices.splits) {
-        Result<DeploymentPlan> plan = attemptSplit(Pipeline(start, limits), steps, choices.cuts, files);
-        if (plan || !choices.cuts.empty())
-            return plan;
+    return std::tuple(plan.errorCount, !plan.split && plan.result.isUncertain(),
+                      plan.split ? 1 - plan.split->share : 0);
+}
+
+/// Adds sizes for the open ones to the request, and returns the inputs that it has done that for.
+std::map<std::string, Shape> guessSizes(PlanRequest& request, const Analysis& model)
+{
+    std::map<std::string, Shape> open = openInputsOf(model);
+    std::erase_if(
+        open, [&](const auto& input) { return !input.second.hasRank() || request.steps.shapes.contains(input.first); });
+    for (const auto& [name, shape] : open)
+        request.steps.shapes[name] = seededShape(model.main(), model.main().index.find(name));
+    return open;
+}
+
+/// Tries the request with sizes for the open ones, and leaves those in it.
+Result<DeploymentPlan> attemptWithSizes(PlanRequest& request, const Analysis& repaired)
+{
+    constexpr Dim kUsualImageSize = 224;
+    const GraphAnalysis& main = repaired.main();
+    const std::map<std::string, Shape> open = guessSizes(request, repaired);
+    if (open.empty())
+        return fail("");
+    Result<DeploymentPlan> sized = attemptPlan(request);
+    if (!sized)
+        return sized;
+    const std::map<std::string, Shape> first = request.steps.shapes;
+    const bool isTooSmall =
+        sized->errorCount > 0 && (sized->blocker.starts_with("set-input-shape") ||
+                                  contains(sized->result.findings, "shape-conflict", &Finding::check));
+    for (const auto& [name, shape] : open) {
+        Shape& guess = request.steps.shapes[name];
+        for (int axis = 1; isTooSmall && axis < shape.rank(); ++axis) {
+            if (shape.dim(axis) < 0)
+                guess = guess.withDim(axis, sizeWithinBounds(main.index[main.index.find(name)], axis, kUsualImageSize));
+        }
+        // The inputs of other signatures may go on the way.
+        if (sized->result.analysis->main().index.find(name) == kNoNode)
+            request.steps.shapes.erase(name);
     }
-    Pipeline pipeline(start, limits);
-    Result<PlannedSteps> planned = planSteps(pipeline, steps, files);
-    if (!planned)
-        return failure(planned);
+    return request.steps.shapes == first ? sized : attemptPlan(request);
+}
+
+/// It rests on sizes only where they leave more of the work in the target, or fewer parts.
+void proposeSplit(DeploymentPlan& plan, const PlanRequest& request, const std::map<std::string, Shape>& guessed)
+{
+    // The percentage of the work, and minus the parts in the target.
+    using Merit = std::pair<long, std::ptrdiff_t>;
+    constexpr Merit kEnough{99, -1};
+    std::optional<Merit> best;
+    for (const std::map<std::string, Shape>& shapes : {request.steps.shapes, guessed}) {
+        StepChoices steps = request.steps;
+        steps.shapes = shapes;
+        Pipeline pipeline(request.start, request.limits);
+        if (const Result<Split> split = planSplit(pipeline, steps, {})) {
+            const Merit merit{std::min(std::lround(100 * split->share), kEnough.first),
+                              -std::ranges::count(split->parts, true, &ModelPart::runsInTarget)};
+            if (merit > best) {
+                best = merit;
+                plan.proposal = split->sentence();
+                plan.guessedShapes = shapes;
+            }
+        }
+        if (best == kEnough || guessed == request.steps.shapes)
+            return;
+    }
+}
+
+} // namespace
+
+DeploymentPlan planOf(const Pipeline& pipeline, PlannedSteps planned, const OutputFiles& files)
+{
     const Diagnosis& result = pipeline.diagnosis();
-    DeploymentPlan plan{result, pipeline.steps(), std::move(planned->inputs)};
+    DeploymentPlan plan{result, pipeline.steps(), std::move(planned.inputs)};
     for (const PerformedStep& performed : plan.steps) {
         if (performed.step.kind == Step::Kind::Repair && !performed.reports.empty())
             plan.choices.push_back(titleOfPass(*result.library, performed.reports.front().pass));
@@ -70,8 +125,8 @@ Result<DeploymentPlan> attempt(const Diagnosis& start, const DeploymentChoices& 
                            contains(result.findings, "variable-without-value", &Finding::check);
     plan.format = formatOf(*result.analysis, files);
     plan.errorCount = static_cast<int>(std::ranges::count_if(result.findings, outlastsSaving));
-    if (!planned->declined.empty()) {
-        plan.blocker = planned->declined;
+    if (!planned.declined.empty()) {
+        plan.blocker = planned.declined;
         ++plan.errorCount;
     } else if (plan.errorCount > 0) {
         plan.blocker = describeBlocker(*std::ranges::find_if(result.findings, outlastsSaving), pipeline.reports());
@@ -79,7 +134,76 @@ Result<DeploymentPlan> attempt(const Diagnosis& start, const DeploymentChoices& 
     return plan;
 }
 
-} // namespace
+Result<DeploymentPlan> attemptPlan(const PlanRequest& request)
+{
+    if (request.splits) {
+        Result<DeploymentPlan> plan =
+            attemptSplit(Pipeline(request.start, request.limits), request.steps, request.cuts, request.files);
+        if (plan || !request.cuts.empty())
+            return plan;
+    }
+    Pipeline pipeline(request.start, request.limits);
+    return planSteps(pipeline, request.steps, request.files).map([&](PlannedSteps planned) {
+        return planOf(pipeline, std::move(planned), request.files);
+    });
+}
+
+DeploymentPlan improvePlan(DeploymentPlan plan, const PlanRequest& request)
+{
+    if (blockersOf(plan) == std::tuple(0, false, 0))
+        return plan;
+    // Most findings do not say that a size is what they lack, so that is tried.
+    const std::shared_ptr<const Analysis> repaired = plan.result.analysis;
+    PlanRequest guessed = request;
+    if (Result<DeploymentPlan> sized = attemptWithSizes(guessed, *repaired);
+        sized && blockersOf(*sized) < blockersOf(plan)) {
+        plan = *std::move(sized);
+        plan.guessedShapes = guessed.steps.shapes;
+    }
+    // The sizes that were made up served only to try the steps.
+    for (SizedInput& input : plan.inputs) {
+        if (!request.steps.shapes.contains(input.name) && input.declared.rank() > 0)
+            input.chosen = input.declared.rank() > 1 ? input.declared.withDim(0, input.chosen.dim(0)) : input.declared;
+    }
+    const GraphAnalysis& main = repaired->main();
+    for (const auto& [name, shape] : openInputsOf(*repaired)) {
+        if (!shape.hasRank() && isFloat(main.facts(main.index.findTensor(name)).dtype) &&
+            (plan.errorCount > 0 || (!plan.split && plan.result.isUncertain())))
+            plan.inputs.push_back({name});
+    }
+    if (plan.errorCount > 0 && !request.splits && !plan.needsCheckpoint && maySplit(plan.result))
+        proposeSplit(plan, request, guessed.steps.shapes);
+    return plan;
+}
+
+std::optional<DeploymentPlan> planEvidentSplit(const PlanRequest& request)
+{
+    constexpr int kFewestNodes = 2000;
+    const Diagnosis& model = request.start;
+    int nodes = 0;
+    for (const GraphId graph : model.snapshot().graphIds())
+        nodes += model.snapshot().graphs[graph]->nodes.count();
+    const auto isHostsWork = [&](const Finding& finding) {
+        const auto isUnasked = [&](const std::string& pass) { return isAutomaticOffer(*model.library, finding, pass); };
+        return outlastsSaving(finding) && finding.isUnsupportedOp && std::ranges::none_of(finding.repairs, isUnasked) &&
+               model.analysis->graph(finding.graph).index.is(finding.node, OpKind::Suppression);
+    };
+    if (nodes < kFewestNodes || request.splits || !request.steps.passes.empty() || !maySplit(model) ||
+        std::ranges::none_of(model.findings, isHostsWork))
+        return std::nullopt;
+    DeploymentPlan plan = planOf(Pipeline(model), {}, request.files);
+    PlanRequest guessed = request;
+    guessSizes(guessed, *model.analysis);
+    proposeSplit(plan, request, guessed.steps.shapes);
+    return plan.proposal.empty() ? std::nullopt : std::optional(std::move(plan));
+}
+
+bool isAutomaticOffer(const Library& library, const Finding& finding, const std::string& pass)
+{
+    const Result<const Pass*> found = library.findPass(pass);
+    return finding.severity != Severity::Note &&
+           (finding.isAutomatic(pass) || (found && isAutomatic(**found, finding.rule)));
+}
 
 std::string titleOfPass(const Library& library, const std::string& name)
 {
@@ -93,53 +217,22 @@ Result<DeploymentPlan> planDeployment(const Diagnosis& model, const DeploymentCh
                                       const ScriptLimits& limits)
 {
     const TargetPtr reader = firstTargetFor(model.snapshot().dialect, choices.target);
-    const Diagnosis start = reader->name == model.analysis->target().name
-                                ? model
-                                : diagnose(model.analysis->forTarget(reader), model.options, model.library);
-    Result<DeploymentPlan> plan = attempt(start, choices, limits);
-    const auto blockersOf = [](const DeploymentPlan& tried) {
-        return std::tuple(tried.errorCount, !tried.split && tried.result.isUncertain(),
-                          tried.split ? 1 - tried.split->share : 0);
-    };
-    if (!plan || blockersOf(*plan) == std::tuple(0, false, 0))
-        return plan;
-    // Most findings do not say that a size is what they lack, so that is tried.
-    const GraphAnalysis& main = plan->result.analysis->main();
-    DeploymentChoices guessed = choices;
-    std::vector<SizedInput> withoutRank;
-    for (const NodeId id : interfaceOf(*plan->result.analysis).inputs) {
-        const Shape& shape = main.outputShape(id);
-        if (shape.hasRank() && !shape.isFullyKnown())
-            guessed.shapes.try_emplace(main.index[id].name, seededShape(main, id));
-        else if (!shape.hasRank() && isFloat(main.facts({id, 0}).dtype))
-            withoutRank.push_back({main.index[id].name});
-    }
-    if (guessed.shapes != choices.shapes) {
-        Result<DeploymentPlan> sized = attempt(start, guessed, limits);
-        // The inputs of other signatures may go on the way.
-        const auto isGone = [&](const auto& entry) {
-            return !choices.shapes.contains(entry.first) &&
-                   sized->result.analysis->main().index.find(entry.first) == kNoNode;
-        };
-        if (sized && std::erase_if(guessed.shapes, isGone) > 0)
-            sized = attempt(start, guessed, limits);
-        if (sized && blockersOf(*sized) < blockersOf(*plan))
-            plan = std::move(sized);
-        // The sizes that were made up served only to try the steps.
-        for (SizedInput& input : plan->inputs) {
-            if (!choices.shapes.contains(input.name) && input.declared.rank() > 0)
-                input.chosen =
-                    input.declared.rank() > 1 ? input.declared.withDim(0, input.chosen.dim(0)) : input.declared;
-        }
-    }
-    if (plan->errorCount > 0 || (!plan->split && plan->result.isUncertain()))
-        append(plan->inputs, withoutRank);
-    if (plan->errorCount > 0 && !choices.splits && !plan->needsCheckpoint && maySplit(plan->result)) {
-        guessed.splits = true;
-        if (const Result<DeploymentPlan> parted = attempt(start, guessed, limits); parted && parted->split)
-            plan->proposal = parted->split->sentence();
-    }
-    return plan;
+    PlanRequest request{
+        .start = reader->name == model.analysis->target().name
+                     ? model
+                     : diagnose(model.analysis->forTarget(reader), model.options, model.library),
+        .steps = {.shapes = choices.shapes, .repairs = StepChoices::Repairs::All},
+        .files = {.model = choices.output.empty() ? "model" : choices.output, .suitsTarget = choices.output.empty()},
+        .splits = choices.splits,
+        .cuts = choices.cuts,
+        .limits = limits};
+    if (!choices.signature.empty())
+        request.steps.cuts = {{Step::Kind::Pass, "freeze", {{"signature", choices.signature}}}};
+    else if (!choices.outputs.empty())
+        request.steps.cuts = {{Step::Kind::Pass, "extract", {{"outputs", join(choices.outputs, ",")}}}};
+    return checkOutputName(*request.start.analysis, request.files)
+        .and_then([&] { return attemptPlan(request); })
+        .map([&](DeploymentPlan plan) { return improvePlan(std::move(plan), request); });
 }
 
 } // namespace gm

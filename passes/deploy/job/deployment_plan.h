@@ -36,11 +36,36 @@ struct DeploymentPlan {
     std::shared_ptr<const Split> split;
     /// The sentence of a split that has not been chosen, and that would end the errors.
     std::string proposal;
+    /// The sizes that were made up for the steps, or for the proposal if there is one.
+    std::map<std::string, Shape> guessedShapes;
 };
 
+/// A repair of a model that has been checked for its target, or for the converter that leads to it.
+struct PlanRequest {
+    Diagnosis start;
+    StepChoices steps;
+    OutputFiles files;
+    bool splits = false;
+    std::vector<std::string> cuts;
+    ScriptLimits limits;
+};
+
+/// Of steps that have been performed.
+DeploymentPlan planOf(const Pipeline& pipeline, PlannedSteps planned, const OutputFiles& files);
+/// Just as it is asked for.
+Result<DeploymentPlan> attemptPlan(const PlanRequest& request);
+/// For an attempt that has not got through: tries sizes for the open ones, and then a split.
+DeploymentPlan improvePlan(DeploymentPlan plan, const PlanRequest& request);
+/// Nothing but a proposal, for a large detector whose suppression has no automatic repair. The
+/// attempts at all of it would take as long again. Nothing for any other model.
+std::optional<DeploymentPlan> planEvidentSplit(const PlanRequest& request);
+
+/// With the repairs that need consent too.
 Result<DeploymentPlan> planDeployment(const Diagnosis& model, const DeploymentChoices& choices,
                                       const ScriptLimits& limits = {});
 
+/// Whether "Repair all" would apply that pass to the finding.
+bool isAutomaticOffer(const Library& library, const Finding& finding, const std::string& pass);
 /// "Freeze variables", also for the rules of a target.
 std::string titleOfPass(const Library& library, const std::string& name);
 

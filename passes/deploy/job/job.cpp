@@ -5,6 +5,7 @@
 #include "base/system.h"
 #include "base/temporary_folder.h"
 #include "base/text.h"
+#include "deploy/job/known_runs.h"
 #include "deploy/job/part_writer.h"
 #include "deploy/job/staging.h"
 #include "deploy/job/steps.h"
@@ -58,7 +59,9 @@ public:
 
     Result<JobResult> run()
     {
-        if (std::ranges::any_of(m_result.artifacts.front().result.findings, outlastsSaving))
+        const Diagnosis& model = m_result.artifacts.front().result;
+        const bool mayBeDisproved = m_request.run == JobRequest::Run::Always && hasOnlyRefusals(model);
+        if (std::ranges::any_of(model.findings, outlastsSaving) && !mayBeDisproved)
             m_result.blocker = "errors remain";
         else if (m_request.hasDeclined)
             m_result.blocker = "a pass declined";
@@ -77,6 +80,17 @@ private:
 
     /// A folder of its own for each file that is not kept.
     fs::path temporary(const fs::path& name) { return m_scratch.emplace_back().path() / name; }
+
+    /// A fault that only some values meet keeps a file from being written, whatever the run has shown.
+    static void weighRun(Artifact& artifact, const VerifyOptions& options)
+    {
+        if (artifact.verification->verdict != Verification::Verdict::Passed || !hasOnlyRefusals(artifact.result))
+            return;
+        if (!artifact.isTemporary)
+            rememberRun(artifact.result, *artifact.verification, options);
+        artifact.result =
+            withRun(artifact.result, knownRunOf(*artifact.verification, artifact.result.analysis->target()));
+    }
 
     Result<> stageAndVerify(Artifact& artifact, const OutputFiles& files, std::optional<VerifyOptions> options)
     {
@@ -99,10 +113,11 @@ private:
         if (options) {
             m_request.showActivity("Running the model");
             options->steps = artifact.steps;
-            Result<Verification> verification = staged->verify(artifact.original.analysis.get(), *std::move(options));
+            Result<Verification> verification = staged->verify(artifact.original.analysis.get(), *options);
             if (!verification)
                 return failure(verification);
             artifact.verification = *std::move(verification);
+            weighRun(artifact, *options);
         }
         if (m_result.blocker.empty())
             m_result.blocker = blockerOf(artifact, m_request.run);

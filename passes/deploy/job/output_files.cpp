@@ -37,6 +37,8 @@ bool namesConvertedFile(const Analysis& model, const OutputFiles& files)
 
 Format formatOf(const Analysis& model, const OutputFiles& files)
 {
+    if (files.model.empty())
+        return files.format.value_or(model.snapshot().origin->format);
     if (!files.suitsTarget && !namesConvertedFile(model, files))
         return files.format.value_or(formatFor(model.snapshot(), files.model));
     // No converter is given the IR that it is to make.

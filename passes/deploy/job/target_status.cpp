@@ -22,11 +22,27 @@ std::vector<std::string> needsOf(const DeploymentPlan& plan)
     return needs;
 }
 
+TargetStatus statusOf(const Verdict& verdict)
+{
+    const Kind otherwise = verdict.isUncertain ? Kind::Unknown : Kind::Fails;
+    return {verdict.target, verdict.firstError.empty() ? Kind::Loads : otherwise, verdict.firstError};
+}
+
+TargetStatus statusWithRun(const Diagnosis& model, const std::optional<KnownRun>& run)
+{
+    const Diagnosis weighed = withRun(model, run);
+    TargetStatus status = statusOf(verdictFor(model.analysis->options().target, weighed.findings));
+    status.isOfRun = run && (status.kind == Kind::Loads || (!run->failure.empty() && !model.hasErrors()));
+    if (status.isOfRun && status.kind == Kind::Loads)
+        status.reason = fmt::format(": a run in {} has passed", run->runtime);
+    return status;
+}
+
 } // namespace
 
 std::string TargetStatus::text() const
 {
-    constexpr std::array kStarts{"loads",       "repairable with one click", "needs ",
+    constexpr std::array kStarts{"loads",       "repairable with one click", "needs ", "needs a split: ",
                                  "not known: ", "no repair helps: ",         "fails: "};
     return kStarts.at(static_cast<std::size_t>(kind)) + reason;
 }
@@ -38,28 +54,39 @@ bool isTooLargeToTry(const Snapshot& snapshot)
     return snapshot.main().nodes.count() > kMostTriedNodes || snapshot.origin->file.bytes.size() > kMostBytes;
 }
 
-TargetStatus statusOf(const Verdict& verdict)
+TargetStatus statusOf(const Diagnosis& model, const KnownRuns& recent)
 {
-    const Kind otherwise = verdict.isUncertain ? Kind::Unknown : Kind::Fails;
-    return {verdict.target, verdict.firstError.empty() ? Kind::Loads : otherwise, verdict.firstError};
+    return statusWithRun(model, knownRunOf(*model.analysis, model.analysis->target(), recent));
 }
 
-TargetStatus statusOf(const Diagnosis& model, const Verdict& verdict, const ScriptLimits& limits)
+std::vector<TargetStatus> statusesOf(const Diagnosis& model, const KnownRuns& recent, const std::atomic<bool>* stop)
 {
-    const Result<DeploymentPlan> plan = verdict.firstError.empty() || isTooLargeToTry(model.snapshot())
-                                            ? fail("")
-                                            : planDeployment(model, {verdict.target}, limits);
+    return mapped(verdictsOf(model, stop), [&](const Verdict& verdict) {
+        const std::optional<KnownRun> run = knownRunOf(*model.analysis, *verdict.target, recent);
+        if (!run)
+            return statusOf(verdict);
+        return statusWithRun(diagnose(model.analysis->forTarget(verdict.target), model.options, model.library), run);
+    });
+}
+
+TargetStatus afterTrial(const Diagnosis& model, TargetStatus status, const ScriptLimits& limits)
+{
+    if (status.kind == Kind::Loads || status.isOfRun || isTooLargeToTry(model.snapshot()))
+        return status;
+    const Result<DeploymentPlan> plan = planDeployment(model, {status.target}, limits);
     if (!plan)
-        return statusOf(verdict);
+        return status;
+    if (!plan->proposal.empty())
+        return {status.target, Kind::NeedsSplit, plan->proposal};
     // Without those, nothing can be told of the rest.
     const bool lacksFacts = plan->needsCheckpoint || contains(plan->inputs, Shape(), &SizedInput::chosen);
     if (plan->errorCount > 0 && !lacksFacts)
-        return {verdict.target, Kind::NoRepair, plan->blocker};
+        return {status.target, Kind::NoRepair, plan->blocker};
     if (const std::vector<std::string> needs = needsOf(*plan); !needs.empty())
-        return {verdict.target, Kind::NeedsUser, join(needs, ", and ")};
+        return {status.target, Kind::NeedsUser, join(needs, ", and ")};
     if (const Finding* doubt = findIf(plan->result.findings, &Finding::isUncertain))
-        return {verdict.target, Kind::Unknown, doubt->cause};
-    return {verdict.target, Kind::Repairable,
+        return {status.target, Kind::Unknown, doubt->cause};
+    return {status.target, Kind::Repairable,
             plan->format == model.snapshot().origin->format ? "" : ", as a " + toString(plan->format)};
 }
 

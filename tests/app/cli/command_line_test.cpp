@@ -9,7 +9,7 @@ TEST_F(CommandLine, CheckPrintsCausesAndExitsWith1)
     EXPECT_EQ(answer.status, 1);
     EXPECT_THAT(answer.out,
                 HasSubstr("error: lstm/kernel was frozen to float32, but the loop still reads it as a variable\n"));
-    EXPECT_THAT(answer.out, testing::EndsWith("230 nodes, 3 errors: fails in TensorFlow 2.18\n"));
+    EXPECT_THAT(answer.out, HasSubstr("230 nodes, 3 errors: fails in TensorFlow 2.18\n"));
     EXPECT_EQ(answer.err, "");
 }
 

@@ -53,6 +53,18 @@ TEST_F(Cut, IsShownOnTheCanvasAndMovedWithAKey)
     EXPECT_THAT(contentOf(scratch / "out.pb.html"), HasSubstr("--split --cut b"));
 }
 
+TEST_F(Cut, IsWhatTheBannerAndTheTargetsPanelLeadTo)
+{
+    EXPECT_THAT(bannerText(), HasSubstr("has to be split for OpenCV 4.13. The host has to do Zeta afterwards"));
+    waitFor([&] { return !window->page().isTryingRepairs(); });
+    EXPECT_THAT(find<QTreeWidget>("targets").currentItem()->text(1).toStdString(),
+                HasSubstr("needs a split: The host has to do Zeta afterwards"));
+    click(find("Show the cut"));
+    EXPECT_EQ(sideOf("y"), RunsIn::Host);
+    EXPECT_THAT(bannerText("cut"), HasSubstr("from x to c"));
+    EXPECT_THAT(bannerText(), Not(HasSubstr("The host")));
+}
+
 TEST_F(Cut, IsOfferedInPrepareAndStartsUnticked)
 {
     openDialog();

@@ -3,7 +3,9 @@
 #include "editors/code_editor.h"
 
 #include <QComboBox>
+#include <QLineEdit>
 #include <QTextBrowser>
+#include <QTreeWidget>
 
 namespace gm {
 namespace {
@@ -38,6 +40,24 @@ TEST_F(WindowWithOwnTarget, ChecksVerifiesAndRepairsByItsFolder)
     EXPECT_THAT(find<QTextBrowser>("verification").toPlainText().toStdString(), HasSubstr("Abacus 1.0"));
     click(find("repairAll"));
     EXPECT_THAT(bannerText(), HasSubstr("No errors are left for Abacus 1"));
+}
+
+TEST_F(WindowWithOwnTarget, LetsARunOutrankTheRulesUntilTheModelIsEdited)
+{
+    const std::string python = configuration.addSlideRule();
+    openForAbacus("y = Tanh(x)");
+    const auto row = [&] { return find<QTreeWidget>("targets").currentItem()->text(1).toStdString(); };
+    ASSERT_THAT(bannerText(), HasSubstr("fails in Abacus 1"));
+    find<QLineEdit>("python").setText(QString::fromStdString(python));
+    click(find("verifyModel"));
+    EXPECT_THAT(row(), testing::MatchesRegex("loads: a run in .* has passed"));
+    EXPECT_THAT(bannerText(), HasSubstr("has passed, which outranks"));
+    EXPECT_THAT(textOf("verdict"), testing::ContainsRegex("loads in .*Abacus 1"));
+
+    window->document().perform({Step::Kind::Pass, "rename", {{"from", "y"}, {"to", "z"}}});
+    settle();
+    EXPECT_THAT(row(), Not(HasSubstr("loads")));
+    EXPECT_THAT(bannerText(), HasSubstr("fails in Abacus 1"));
 }
 
 TEST_F(WindowWithOwnTarget, EditPassOpensAtTheRule)
