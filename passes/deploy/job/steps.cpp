@@ -17,6 +17,23 @@ using Repairs = StepChoices::Repairs;
 
 constexpr std::string_view kFixOpenBatch = "fix-open-batch";
 
+/// A batch that the user has left open in so many words stays open. The window asks for it instead.
+bool mayFixBatch(const Analysis& model, const StepChoices& choices)
+{
+    const auto isOpen = [](const auto& entry) { return !entry.second.isFullyKnown(); };
+    return choices.repairs == Repairs::Automatic && contains(model.target().automaticPasses, kFixOpenBatch) &&
+           std::ranges::none_of(model.options().inputShapes, isOpen);
+}
+
+/// Nothing if no batch is open.
+std::optional<Pipeline> withBatchOfOne(Pipeline pipeline)
+{
+    const std::size_t before = pipeline.steps().size();
+    if (!pipeline.perform({Step::Kind::Pass, std::string(kFixOpenBatch)}) || pipeline.steps().size() == before)
+        return std::nullopt;
+    return pipeline;
+}
+
 class StepPlanner {
 public:
     StepPlanner(Pipeline& pipeline, StepChoices choices) : m_pipeline(pipeline), m_choices(std::move(choices)) {}
@@ -26,9 +43,7 @@ public:
         const auto repairIf = [&](bool isDue) {
             return isDue && m_choices.repairs >= Repairs::Automatic ? repair() : Result<>();
         };
-        // A batch that the user has left open in so many words stays open.
-        const bool hasGivenOpenSize = std::ranges::any_of(
-            model().options().inputShapes, [](const auto& entry) { return !entry.second.isFullyKnown(); });
+        const bool isBatchFree = mayFixBatch(model(), m_choices);
         return m_pipeline.storeInputShapes()
             .and_then([&] { return setShapes(); })
             .and_then([&] { return performAsked(takePassForBatchNorms()); })
@@ -40,7 +55,7 @@ public:
             // A pass can uncover faults, as inlining does with the ops of a function.
             .and_then([&] { return repairIf(!m_choices.passes.empty()); })
             .and_then([&] { return fitTo(files); })
-            .and_then([&] { return hasGivenOpenSize ? Result<>() : fixBatchIfNeeded(); })
+            .and_then([&] { return isBatchFree ? fixBatchIfNeeded() : Result<>(); })
             .map([&] { return std::move(m_planned); });
     }
 
@@ -100,14 +115,11 @@ private:
                 return outlastsSaving(finding) || finding.isUncertain;
             });
         };
-        if (m_choices.repairs != Repairs::Automatic || !m_planned.declined.empty() ||
-            !contains(model().target().automaticPasses, kFixOpenBatch) || !isBlocked(m_pipeline.diagnosis()))
+        if (!m_planned.declined.empty() || !isBlocked(m_pipeline.diagnosis()))
             return {};
-        Pipeline trial = m_pipeline;
-        if (trial.perform({Step::Kind::Pass, std::string(kFixOpenBatch)}) &&
-            trial.steps().size() > m_pipeline.steps().size() && trial.perform({Step::Kind::RepairAll}) &&
-            !isBlocked(trial.diagnosis()))
-            m_pipeline = std::move(trial);
+        if (std::optional<Pipeline> trial = withBatchOfOne(m_pipeline);
+            trial && trial->perform({Step::Kind::RepairAll}) && !isBlocked(trial->diagnosis()))
+            m_pipeline = *std::move(trial);
         return {};
     }
 
@@ -180,6 +192,7 @@ Result<PlannedSteps> planSteps(Pipeline& pipeline, const StepChoices& choices, c
 
 Result<Split> planSplit(Pipeline& start, StepChoices choices, const std::vector<std::string>& cuts)
 {
+    const bool isBatchFree = mayFixBatch(*start.diagnosis().analysis, choices);
     Pipeline unrepaired = start;
     choices.repairs = Repairs::None;
     Result<PlannedSteps> planned = planSteps(unrepaired, choices, {});
@@ -192,7 +205,16 @@ Result<Split> planSplit(Pipeline& start, StepChoices choices, const std::vector<
     }
     if (planned && !planned->declined.empty())
         return fail("{}", planned->declined);
-    return planned.and_then([&](const PlannedSteps&) { return splitModel(start.diagnosis(), cuts, start.limits()); });
+    if (!planned)
+        return failure(planned);
+    Result<Split> split = splitModel(start.diagnosis(), cuts, start.limits());
+    const Split::Merit merit = split ? split->merit() : Split::Merit();
+    std::optional<Pipeline> fixed = isBatchFree && merit < Split::kBestMerit ? withBatchOfOne(start) : std::nullopt;
+    Result<Split> other = fixed ? splitModel(fixed->diagnosis(), cuts, start.limits()) : fail("");
+    if (!other || other->merit() <= merit)
+        return split;
+    start = *std::move(fixed);
+    return other;
 }
 
 std::optional<Step> stepToFillTables(const Analysis& model, const OutputFiles& files)

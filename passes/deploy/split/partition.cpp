@@ -199,7 +199,33 @@ std::vector<Stage> Partitioner::stagesFor(const Placement& placement) const
         leastCost = cost;
         best = std::move(stages);
     }
+    returnSideLines(placement, best);
     return best;
+}
+
+void Partitioner::returnSideLines(const Placement& placement, std::vector<Stage>& stages) const
+{
+    const auto isAnchor = [&](NodeId id) { return isLayer(id) || placement.wantedInTarget.contains(id); };
+    const auto inTarget = [&](NodeId id) { return isInTarget(stages[id]); };
+    const std::vector<NodeId> anchors =
+        filtered(m_index.ids(), [&](NodeId id) { return inTarget(id) && isAnchor(id); });
+    const std::vector<bool> isJoined =
+        reachedFrom(anchors, m_index.idLimit(), [&](NodeId id, std::vector<NodeId>& open) {
+            std::vector<NodeId> beside = nodesOf(m_index.inputs(id));
+            append(beside, m_index.controls(id));
+            append(beside, mapped(m_index.uses(id), &Use::node));
+            append(open,
+                   filtered(beside, [&](NodeId other) { return other != kNoNode && stages[other] == stages[id]; }));
+        });
+    const std::set<Stage> taken(stages.begin(), stages.end());
+    for (const NodeId id : anchors.empty() ? anchors : m_index.ids()) {
+        if (!inTarget(id) || isJoined[id])
+            continue;
+        if (taken.contains(stages[id] + 1))
+            ++stages[id];
+        else if (taken.contains(stages[id] - 1))
+            --stages[id];
+    }
 }
 
 } // namespace gm

@@ -51,6 +51,9 @@ private:
     std::int64_t costOfCrossing(Port tensor) const;
     /// Fills in the stages that are 0, and returns the cost.
     std::int64_t solve(const Placement& placement, int partsInTarget, std::vector<Stage>& stages) const;
+    /// Light ops that no layer of their part is joined to would only add to its inputs and outputs, so the host gets
+    /// them.
+    void returnSideLines(const Placement& placement, std::vector<Stage>& stages) const;
 
     const Analysis& m_model;
     const GraphIndex& m_index;

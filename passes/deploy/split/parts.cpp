@@ -59,16 +59,18 @@ std::vector<Port> PartMaker::addOutputs(GraphEditor& graph, Stage stage) const
     std::map<std::string, Port> ends;
     const auto addEnd = [&](Port tensor, const std::string& name) {
         const NodeId owner = graph.find(name);
-        const bool isTaken =
-            std::ranges::any_of(m_index.uses(tensor.node), [&](const Use& use) { return m_stages[use.node] == stage; });
+        const bool isEnd = (m_index.op(tensor.node) == "Identity" || !crosses(tensor)) &&
+                           std::ranges::none_of(m_index.uses(tensor.node),
+                                                [&](const Use& use) { return m_stages[use.node] == stage; });
         const bool isOneOfSeveral = name == tensorName(m_index, tensor) && m_index.outputTypes(tensor.node).size() > 1;
         if (m_stages[tensor.node] != stage || ends.contains(name))
             return;
-        if (isOneOfSeveral || (owner != kNoNode && !isTaken)) {
+        if (isOneOfSeveral || (owner != kNoNode && isEnd)) {
             ends[name] = tensor;
             return;
         }
-        // A GraphDef does not say what its outputs are, so each has to be a node that nothing takes.
+        // A GraphDef does not say what its outputs are, so each has to be a node that nothing takes, and a new
+        // one an Identity, which nobody mistakes for a leftover.
         const NodeId end = graph.addBeside(tensor.node, "/output", "Identity", {&tensor, 1},
                                            {{"T", Attr::ofType(m_main.facts(tensor).dtype)}});
         if (owner != kNoNode)
@@ -124,6 +126,10 @@ Result<ModelPart> PartMaker::partOf(Stage stage, const TargetPtr& target, const 
     part.steps = pipeline.steps();
     part.reports = pipeline.reports();
     const GraphIndex& index = part.model.analysis->main().index;
+    for (const std::string& output : part.outputs) {
+        if (!index.findTensor(output).exists())
+            return fail("the repairs for {} would drop {}", target->title, output);
+    }
     part.inputs = mapped(index.withOp({"Placeholder"}), [&](NodeId id) { return index[id].name; });
     return part;
 }

@@ -271,16 +271,22 @@ private:
     std::string m_cause;
 };
 
-/// More work in the target, and then fewer tensors that cross.
-std::pair<double, std::ptrdiff_t> meritOf(const Split& split)
+/// Then the fewest tensors that cross.
+std::pair<Split::Merit, std::ptrdiff_t> meritOf(const Split& split)
 {
     std::ptrdiff_t tensors = 0;
     for (const ModelPart& part : split.parts)
         tensors += std::ssize(part.outputs);
-    return {std::round(100 * split.share), -tensors};
+    return {split.merit(), -tensors};
 }
 
 } // namespace
+
+Split::Merit Split::merit() const
+{
+    return {std::min(std::lround(100 * share), kBestMerit.first),
+            -std::ranges::count(parts, true, &ModelPart::runsInTarget)};
+}
 
 bool maySplit(const Diagnosis& model)
 {

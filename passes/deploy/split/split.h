@@ -31,6 +31,11 @@ struct Split {
         bool runsInTarget = false;
     };
 
+    /// The percentage of the work that stays in the target, up to 99, and minus the parts that it has there.
+    using Merit = std::pair<long, std::ptrdiff_t>;
+    static constexpr Merit kBestMerit{99, -1};
+
+    Merit merit() const;
     /// What the host has to do, where the cut is, and how much of the work stays in the target. Without a full stop.
     std::string sentence() const;
 

@@ -82,6 +82,28 @@ TEST_F(Splitting, KeepsAnOutputThatItsOwnPartTakesToo)
                 UnorderedElementsAre("a", "y"));
 }
 
+TEST_F(Splitting, LeavesWithTheHostWhatWouldOnlyPassThroughTheTarget)
+{
+    EXPECT_THAT(partsOf(split("c = Zeta(x, x) \n a = Zeta(c, c) \n b = MatMul(a, w) \n d = Tanh(c) \n y = Zeta(b, d)")),
+                ElementsAre("tensorflow: x -> a c", "opencv: a -> b", "tensorflow: c b -> y"));
+}
+
+TEST_F(Splitting, SetsAnOpenBatchToOneWhereThatLeavesMoreInTheTarget)
+{
+    const std::string layers = R"(open = Placeholder() {dtype: float32, shape: [-1,4]}
+        a = MatMul(open, w)
+        sizes = Shape(a)
+        ones = Const() {dtype: float32, values: 1}
+        filled = Fill(sizes, ones)
+        b = Zeta(filled, filled)
+        c = Mul(a, b)
+        d = MatMul(c, w)
+        y = Zeta(d, d))";
+    EXPECT_THAT(partsOf(split(layers)), Contains("opencv: open b -> d").Times(1));
+    EXPECT_THAT(split(layers).out, HasSubstr("fix-open-batch"));
+    EXPECT_THAT(split(layers, {"--split", "--input-shape", "open=-1,4"}).out, Not(HasSubstr("fix-open-batch")));
+}
+
 TEST_F(Splitting, NamesALaterOutputSoThatAPlaceholderCanHaveThatName)
 {
     EXPECT_THAT(partsOf(split("square = Const() {values: [2,2]} \n m = Reshape(x, square) \n q = Qr(m) {T: float32} \n"
