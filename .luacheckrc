@@ -3,4 +3,4 @@ max_line_length = 120
 globals = { "pass", "repair", "run" }
 read_globals = { "attempt", "decline", "exactness", "fault", "floats", "lib", "rewrite", "this" }
 -- A global that starts with a capital is the constructor of an op.
-ignore = { "113/%u%w*" }
+ignore = { "113/%u[%w_]*" }

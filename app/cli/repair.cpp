@@ -44,6 +44,9 @@ Plan readPlan(const Options& options)
         const Pass pass =
             orEnd(given.isScript ? loadPassFile(name, plan.limits) : options.library->readPass(name, plan.limits));
         plan.steps.passes.push_back(stepFor(pass, arguments));
+        // It cuts the suppression off, which the repairs would rewrite beyond recognition.
+        if (pass.declaredName == "end-in-detection-layer")
+            append(plan.steps.cuts, std::exchange(plan.steps.passes, {}));
     }
     for (const std::string& text : options.keyMaps) {
         const std::size_t equals = text.find('=');

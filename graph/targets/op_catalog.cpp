@@ -28,6 +28,45 @@ const auto& builtInCatalogs()
     return all;
 }
 
+/// All of its tensors are float32.
+OpSignature floatOp(const char* name, std::initializer_list<const char*> inputs,
+                    std::initializer_list<const char*> outputs, std::vector<AttrSignature> attrs)
+{
+    const auto asFloats = [](const char* argument) { return ArgSignature{argument, DType::Float32}; };
+    return {name, mapped(inputs, asFloats), mapped(outputs, asFloats), std::move(attrs)};
+}
+
+/// Ops that no TensorFlow has, and that a consumer reads from a GraphDef.
+const std::vector<OpSignature>& opsOfConsumers()
+{
+    static const std::vector<OpSignature> all{floatOp("DetectionOutput", {"codes", "scores", "anchors"}, {"detections"},
+                                                      {{"num_classes", "int"},
+                                                       {"share_location", "bool"},
+                                                       {"background_label_id", "int"},
+                                                       {"nms_threshold", "float"},
+                                                       {"keep_top_k", "int"},
+                                                       {"code_type", "string"},
+                                                       {"confidence_threshold", "float", Attr::ofFloat(0)},
+                                                       {"top_k", "int", Attr::ofInt(-1)},
+                                                       {"clip", "bool", Attr::ofBool(false)},
+                                                       {"loc_pred_transposed", "bool", Attr::ofBool(false)},
+                                                       {"group_by_classes", "bool", Attr::ofBool(true)}}),
+                                              floatOp("TFLite_Detection_PostProcess", {"codes", "scores", "anchors"},
+                                                      {"boxes", "classes", "detected_scores", "count"},
+                                                      {{"num_classes", "int"},
+                                                       {"max_detections", "int"},
+                                                       {"max_classes_per_detection", "int"},
+                                                       {"nms_iou_threshold", "float"},
+                                                       {"nms_score_threshold", "float"},
+                                                       {"y_scale", "float"},
+                                                       {"x_scale", "float"},
+                                                       {"h_scale", "float"},
+                                                       {"w_scale", "float"},
+                                                       {"detections_per_class", "int", Attr::ofInt(100)},
+                                                       {"use_regular_nms", "bool", Attr::ofBool(false)}})};
+    return all;
+}
+
 } // namespace
 
 void OpCatalog::buildIndex() const
@@ -67,7 +106,7 @@ const OpSignature* findNewestSignature(std::string_view op)
         if (const OpSignature* signature = catalog->find(op))
             return signature;
     }
-    return nullptr;
+    return findBy(opsOfConsumers(), op, &OpSignature::name);
 }
 
 } // namespace gm

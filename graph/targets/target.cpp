@@ -50,7 +50,8 @@ bool readsVersionsOf(const Target& target, const Snapshot& snapshot)
 
 const OpSignature* Target::findOp(std::string_view op) const
 {
-    return signatures ? signatures->find(op) : nullptr;
+    const OpSignature* signature = signatures ? signatures->find(op) : nullptr;
+    return signature == nullptr && lists(op, "own") ? findNewestSignature(op) : signature;
 }
 
 bool Target::lists(std::string_view op, std::string_view label) const
@@ -66,7 +67,7 @@ bool Target::hasOpList(Dialect dialect) const
 
 bool Target::listsAsTaken(Dialect dialect, std::string_view op) const
 {
-    return lists(op) || (dialect == Dialect::TensorFlow && lists(op, "tensorflow"));
+    return lists(op) || (dialect == Dialect::TensorFlow && (lists(op, "tensorflow") || lists(op, "own")));
 }
 
 bool Target::takes(Dialect dialect, std::string_view op) const

@@ -6,6 +6,7 @@
 #include "analysis/reachability.h"
 #include "analysis/training.h"
 #include "base/containers.h"
+#include "edits/cleanup/evaluation.h"
 #include "edits/cleanup/folding.h"
 #include "edits/cleanup/pruning.h"
 #include "edits/control_flow/control_flow.h"
@@ -286,7 +287,25 @@ void signatureKey(Method& call)
     renameSignatureKey(call.rewriter, call[1].string(), side, call[3].string(), call[4].string());
 }
 
+void dropFromSignatures(Method& call)
+{
+    const std::vector<Port> dropped = call.tensorsAt(1);
+    const auto isDropped = [&](const SignatureTensor& entry) {
+        return contains(dropped, tensorOf(call.model(), entry));
+    };
+    const auto& metadata = call.model().snapshot().metadata;
+    bool hasDropped = false;
+    for (ServingSignature signature : metadata ? metadata->signatures : std::vector<ServingSignature>()) {
+        if (std::erase_if(signature.outputs, isDropped) == 0)
+            continue;
+        call.rewriter.editMetadata([&](Metadata& edited) { putSignature(edited, signature); });
+        hasDropped = true;
+    }
+    call.give(hasDropped);
+}
+
 constexpr auto kMainGraphPrimitives = std::to_array<Binding>({
+    {"drop_from_signatures", dropFromSignatures},
     {"training_flags", trainingFlags},
     {"nchw_tensors", nchwTensors},
     {"keep_only", [](Method& call) { keepOnly(call.rewriter, call.tensorsAt(1)); }},
@@ -319,7 +338,40 @@ void foldUpToSize(Method& call)
     call.give(foldConstants(call.rewriter, limits));
 }
 
+Tensor readDenseTensor(DType dtype, const LuaValue& shape, const LuaValue& values)
+{
+    const Tensor tensor = readTensor(dtype, shape, values);
+    const std::optional<Bytes> data = denseData(tensor);
+    if (!data)
+        throw ScriptError("evaluate takes only tensors of numbers");
+    return {.dtype = dtype, .shape = tensor.shape, .data = *data};
+}
+
+void evaluateWanted(Method& call)
+{
+    const GraphAnalysis& graph = call.model().graph(call.self.graph);
+    const auto analysed = [&](Port port) {
+        if (graph.index.graph().nodes.find(port.node) == nullptr || graph.index.tensorNumber(port) < 0)
+            throw ScriptError("evaluate takes only tensors that were there at the last refresh");
+        return port;
+    };
+    Substitutes given;
+    call[2].forEachItem([&](const LuaValue& entry) {
+        const Port port = analysed(call.readTensor(entry["tensor"]));
+        if (const LuaValue other = entry["like"]; !other.isNil())
+            given.aliases[port] = analysed(call.readTensor(other));
+        else
+            given.values[port] = readDenseTensor(graph.facts(port).dtype, entry["shape"], entry["values"]);
+    });
+    const auto pushResult = [&](const Tensor& result) {
+        LuaValue::newTable(call.lua).set("shape", result.shape).set("values", result.numbers());
+    };
+    const std::vector<Tensor> results = evaluateTensors(graph, mapped(call.tensorsAt(1), analysed), given);
+    call.give([&] { pushList(call.lua, results, pushResult); });
+}
+
 constexpr auto kTensorFlowPrimitives = std::to_array<Binding>({
+    {"evaluate", evaluateWanted},
     {"rename_restored_keys", [](Method& call) { renameRestoredKeys(call.rewriter); }},
     {"inline_initial_values", [](Method& call) { inlineInitialValues(call.rewriter); }},
     {"remove_unused_functions", [](Method& call) { call.rewriter.removeUnusedFunctions(); }},

@@ -132,3 +132,22 @@ for name, role in pairs({ Item = "item", State = "state", Invariant = "invariant
     return host.pattern({ role = role, inner = inner })
   end
 end
+
+-- Leaves no loop, TensorArray or TensorList. `tell` gets the number of nodes to expect, for each depth of loops.
+function lib.unroll_loops(graph, limit, tell)
+  limit = limit or 100000
+  graph:lower_control_flow()
+  graph:lower_tensor_lists()
+  -- Inner loops come to the surface as the outer ones go.
+  while #graph:nodes("LoopCond") > 0 do
+    local count = graph:count_unrolled_nodes()
+    if tell then
+      tell(count)
+    end
+    if count > limit then
+      decline("that is past the limit of " .. limit .. " nodes; raise it with unroll-loops:limit=N")
+    end
+    graph:unroll_outer_loops()
+  end
+  graph:remove_tensor_arrays()
+end

@@ -171,23 +171,29 @@ float overlapOf(const Elements& boxes, Dim one, Dim other)
     return areas[0] > 0 && areas[1] > 0 ? areas[2] / (areas[0] + areas[1] - areas[2]) : 0;
 }
 
-/// The inputs are the boxes, the scores and the most to keep; the last two are the limits of overlap and of score.
+/// The inputs are the boxes, the scores and the most to keep, and then the limits of overlap and of score.
 std::vector<Candidate> suppress(const OpContext& context, std::vector<Candidate> candidates)
 {
     const Elements boxes(context, 0);
     const Elements scores(context, 1);
-    const double mostOverlap = Elements(context, context.inputCount() - 2)[0];
-    const double leastScore = Elements(context, context.inputCount() - 1)[0];
+    const auto limit = [&](const char* name, double otherwise) {
+        return context.slotOf(name) < context.inputCount() ? Elements(context, context.slotOf(name))[0] : otherwise;
+    };
+    const double mostOverlap = limit("iou_threshold", context.realAttr("iou_threshold"));
+    const double leastScore = limit("score_threshold", std::numeric_limits<float>::lowest());
+    context.demand(limit("soft_nms_sigma", 0) == 0);
     std::erase_if(candidates, [&](const Candidate& candidate) { return !(scores[candidate.score] > leastScore); });
     std::ranges::stable_sort(candidates, std::greater(),
                              [&](const Candidate& candidate) { return scores[candidate.score]; });
     std::vector<Candidate> kept;
     for (const Candidate& candidate : candidates) {
         throwIfStopped();
+        if (std::ssize(kept) >= context.integer(2).value_or(0))
+            break;
         const auto hides = [&](const Candidate& better) {
             return overlapOf(boxes, candidate.box, better.box) > mostOverlap;
         };
-        if (std::ssize(kept) < context.integer(2).value_or(0) && std::ranges::none_of(kept, hides))
+        if (std::ranges::none_of(kept, hides))
             kept.push_back(candidate);
     }
     return kept;
@@ -196,9 +202,21 @@ std::vector<Candidate> suppress(const OpContext& context, std::vector<Candidate>
 void foldSuppression(OpContext& context)
 {
     const auto all = mapped(indexRange(0, context.shape(1).dim(0)), [](Dim box) { return Candidate{box, 4 * box}; });
-    const Numbers kept = sizesAsValues(mapped(suppress(context, all), &Candidate::score));
-    context.setShape(0, Shape::of({std::ssize(kept)}));
-    context.setValues(0, kept);
+    const Dims kept = mapped(suppress(context, all), &Candidate::score);
+    const Shape selected =
+        context.boolAttr("pad_to_max_output_size") ? context.outputShape() : Shape::of({std::ssize(kept)});
+    context.setShape(0, selected);
+    Results indices(context);
+    for (Dim nth = 0; nth < std::ssize(kept); ++nth)
+        indices.setWhole(nth, kept[nth]);
+    if (context.outputCount() > 1)
+        Results(context, context.outputCount() - 1).setWhole(0, std::ssize(kept));
+    if (context.outputCount() > 2) {
+        context.setShape(1, selected);
+        Results scores(context, 1);
+        for (Dim nth = 0; nth < std::ssize(kept); ++nth)
+            scores.copy(nth, Elements(context, 1), kept[nth]);
+    }
 }
 
 void foldCombinedSuppression(OpContext& context)
@@ -266,9 +284,19 @@ void addImageOps(OpTable& ops)
     ops.add("DrawBoundingBoxes DrawBoundingBoxesV2", "[S] -> [S]");
     ops.add("SampleDistortedBoundingBox SampleDistortedBoundingBoxV2 StatelessSampleDistortedBoundingBox",
             "[3] [?,?,4] -> [3] [3] [1,1,4]");
-    ops.add("NonMaxSuppression NonMaxSuppressionV2 NonMaxSuppressionV4 NonMaxSuppressionV5", nonMaxSuppression,
-            Suppression);
-    ops.add("NonMaxSuppressionV3", nonMaxSuppression, Suppression, folds(foldSuppression));
+    ops.add("NonMaxSuppression NonMaxSuppressionV2 NonMaxSuppressionV3 NonMaxSuppressionV4 NonMaxSuppressionV5",
+            nonMaxSuppression, Suppression, folds(foldSuppression));
+    ops.add("DetectionOutput", [](OpContext& context) {
+        context.setShape(
+            0, Shape::of({1, 1, multiplyDims(context.shape(0).dim(0), context.intAttr("keep_top_k", -1)), 7}));
+    });
+    ops.add("TFLite_Detection_PostProcess", [](OpContext& context) {
+        const Dim rows =
+            multiplyDims(context.intAttr("max_detections", -1), context.intAttr("max_classes_per_detection", -1));
+        context.setAllShapes(Shape::of({1, rows}));
+        context.setShape(0, Shape::of({1, rows, 4}));
+        context.setShape(3, Shape::of({1}));
+    });
     ops.add("NonMaxSuppressionWithOverlaps", "[n,n] [n] []* -> [?]", Suppression);
     ops.add("CombinedNonMaxSuppression", combinedNonMaxSuppression, Suppression, folds(foldCombinedSuppression));
 }

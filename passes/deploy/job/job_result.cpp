@@ -5,6 +5,7 @@
 #include "base/containers.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "deploy/verify/request.h"
 #include "formats/origin.h"
 
 namespace gm {
@@ -25,9 +26,12 @@ std::string loadingCodeOf(const Analysis& model, const std::filesystem::path& fi
         return {};
     const std::string kind = model.ops().isIr() ? "IR" : toString(Format{model.snapshot().origin->format.container});
     const std::string own = fmt::format("load/{}.txt", isConverted ? "converted" : kind);
+    const bool needsMore = !isConverted && hasOwnOps(model);
     std::string_view pattern;
-    for (const Target* target = &model.target(); target != nullptr && pattern.empty(); target = target->base.get())
-        pattern = target->file(own);
+    for (const Target* target = &model.target(); target != nullptr && pattern.empty(); target = target->base.get()) {
+        pattern = needsMore ? target->file(fmt::format("load/{}-own.txt", kind)) : "";
+        pattern = pattern.empty() ? target->file(own) : pattern;
+    }
     const Endpoints& endpoints = interfaceOf(model);
     const auto nameOf = [&](NodeId id) { return model.main().index[id].name; };
     const Json values{

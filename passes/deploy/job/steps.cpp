@@ -183,6 +183,15 @@ private:
     PlannedSteps m_planned;
 };
 
+/// Only a trial tells an SSD from a near miss.
+bool fitsDetectionLayer(Pipeline trial)
+{
+    const std::size_t before = trial.steps().size();
+    return trial.diagnosis().analysis->target().opLists.contains("own") &&
+           trial.perform({Step::Kind::Pass, "end-in-detection-layer"}) && trial.steps().size() > before &&
+           trial.repairAll() && !maySplit(trial.diagnosis());
+}
+
 } // namespace
 
 Result<PlannedSteps> planSteps(Pipeline& pipeline, const StepChoices& choices, const OutputFiles& files)
@@ -211,10 +220,13 @@ Result<Split> planSplit(Pipeline& start, StepChoices choices, const std::vector<
     const Split::Merit merit = split ? split->merit() : Split::Merit();
     std::optional<Pipeline> fixed = isBatchFree && merit < Split::kBestMerit ? withBatchOfOne(start) : std::nullopt;
     Result<Split> other = fixed ? splitModel(fixed->diagnosis(), cuts, start.limits()) : fail("");
-    if (!other || other->merit() <= merit)
-        return split;
-    start = *std::move(fixed);
-    return other;
+    if (other && other->merit() > merit) {
+        start = *std::move(fixed);
+        split = std::move(other);
+    }
+    if (split)
+        split->fitsDetectionLayer = cuts.empty() && fitsDetectionLayer(start);
+    return split;
 }
 
 std::optional<Step> stepToFillTables(const Analysis& model, const OutputFiles& files)

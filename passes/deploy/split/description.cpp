@@ -164,6 +164,8 @@ std::string Split::sentence() const
             chores.push_back(fmt::format("{} {}", inProse(duties[place]), kPlaces[place]));
     }
     const GraphIndex& index = whole.analysis->main().index;
+    if (fitsDetectionLayer && !chores.empty())
+        chores.back() += " (or the target's own layer, with --pass end-in-detection-layer)";
     return fmt::format("The host has to do {}; {} computes {}, {}from {} to {}", join(chores, ", and "),
                        parts[main].model.analysis->target().title, shareInWords,
                        kept.size() > 1 ? fmt::format("in {} parts, ", kept.size()) : "",

@@ -55,6 +55,8 @@ struct Split {
     std::vector<Place> places;
     /// Those that were asked for.
     std::vector<std::string> cuts;
+    /// The target would compute the whole model after end-in-detection-layer.
+    bool fitsDetectionLayer = false;
 };
 
 /// What the target can compute after its automatic repairs stays in it. The cut goes through the tensors of `cuts`,

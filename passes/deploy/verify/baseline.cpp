@@ -147,8 +147,8 @@ bool choosesOutputs(const std::vector<PerformedStep>& steps)
 {
     return std::ranges::any_of(steps, [](const PerformedStep& performed) {
         const auto cuts = [&](const PassReport& report) {
-            return isOneOf(report.pass, {"extract", "remove-loss"}) || performed.step.arguments.contains("signature") ||
-                   performed.step.arguments.contains("outputs");
+            return isOneOf(report.pass, {"extract", "remove-loss", "end-in-detection-layer"}) ||
+                   performed.step.arguments.contains("signature") || performed.step.arguments.contains("outputs");
         };
         const bool isAsked = performed.step.kind == Step::Kind::Pass || performed.step.kind == Step::Kind::Repair;
         return isAsked && performed.step.name != "rename-in-signature" && std::ranges::any_of(performed.reports, cuts);

@@ -139,7 +139,10 @@ private:
     Agreement compare(const Tensor& value, const Tensor& expected, std::size_t run) const
     {
         const Tolerance allowed{m_tolerance.share, m_tolerance.usualScale, !m_reference.sets[run].isOrdinary};
-        const Tensor moved = m_reference.pairing.inLayoutOfOriginal(value);
+        Tensor moved = m_reference.pairing.inLayoutOfOriginal(value);
+        // Such a consumer gives integers as floats.
+        if (m_run.model.target().opLists.contains("as-floats") && !isFloat(expected.dtype))
+            moved = convertedTo(moved, expected.dtype).value_or(moved);
         const std::optional<Tensor> wanted = m_reference.pairing.atBatchOfModel(expected, moved.shape);
         if (!wanted && m_reference.influences[m_output].input)
             return {Agreement::Kind::Unknown, std::nullopt,

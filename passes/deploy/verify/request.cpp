@@ -72,7 +72,8 @@ std::shared_ptr<const Analysis> withResultsFor(const Analysis& model, const std:
 Json describeTensor(const Analysis& model, Port port, bool isInput, const std::set<Port>& channelsFirst)
 {
     const GraphIndex& index = model.main().index;
-    Json json{{"channels_first", channelsFirst.contains(port)}, {"key", ""}};
+    Json json{
+        {"channels_first", channelsFirst.contains(port)}, {"key", ""}, {"rank", model.main().facts(port).shape.rank()}};
     for (Port source = port; source.exists() && json["sources"].size() < index.ids().size();) {
         json["sources"].push_back(index[source.node].name);
         source = index.is(source.node, OpKind::Identity | OpKind::BiasAdd | OpKind::Add) ? index.input(source.node, 0)
@@ -143,6 +144,11 @@ Result<> stageInputs(const RunRequest& request, const fs::path& folder)
 
 } // namespace
 
+bool hasOwnOps(const Analysis& model)
+{
+    return !model.main().index.withOp([&](std::string_view op) { return model.target().lists(op, "own"); }).empty();
+}
+
 Result<Json> stageRequest(const Analysis& model, const RunRequest& request, const fs::path& folder)
 {
     const std::shared_ptr<const Analysis> served = withResultsFor(model, request.outputs);
@@ -154,6 +160,7 @@ Result<Json> stageRequest(const Analysis& model, const RunRequest& request, cons
                      {"unfused", request.isUnfused},
                      {"object_loader", request.usesObjectLoader}});
         json.update(describeLoading(model));
+        json["has_own_ops"] = hasOwnOps(model);
         json["inputs"] = json["outputs"] = Json::array();
         json["input_shapes"] = json["tensors"] = Json::object();
         for (const auto& [name, place] : placesOfInputs(request)) {

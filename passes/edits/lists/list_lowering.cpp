@@ -59,13 +59,14 @@ private:
                     continue;
                 const std::string& op = m_index[use.node].op;
                 const bool isWrite = op == "TensorListSetItem" && use.slot == 0 && m_index.inputs(use.node).size() == 3;
-                if (!isForwarder(op) && !isWrite &&
+                const bool forwards = isForwarder(op) || op == "StopGradient";
+                if (!forwards && !isWrite &&
                     !isOneOf(op, {"TensorListGetItem", "TensorListStack", "TensorListGather", "TensorListLength"}))
                     decline("{} does {} with a list, which no TensorArray can", m_index[use.node].name, op);
-                (isForwarder(op) ? m_forwarders : m_users).push_back(use.node);
+                (forwards ? m_forwarders : m_users).push_back(use.node);
                 if (isWrite)
                     m_writes.push_back(use.node);
-                if (isWrite || isForwarder(op))
+                if (isWrite || forwards)
                     open.push_back(use.node);
             }
         }

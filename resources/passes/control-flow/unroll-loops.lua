@@ -11,17 +11,5 @@ pass = {
 }
 
 function run(graph, parameters)
-  local limit = parameters.limit or 100000
-  graph:lower_control_flow()
-  graph:lower_tensor_lists()
-  -- Inner loops come to the surface as the outer ones go.
-  while #graph:nodes("LoopCond") > 0 do
-    local count = graph:count_unrolled_nodes()
-    print("Unrolling gives about " .. count .. " nodes.")
-    if count > limit then
-      return decline("that is past the limit of " .. limit .. " nodes; raise it with unroll-loops:limit=N")
-    end
-    graph:unroll_outer_loops()
-  end
-  graph:remove_tensor_arrays()
+  lib.unroll_loops(graph, parameters.limit, function(count) print("Unrolling gives about " .. count .. " nodes.") end)
 end

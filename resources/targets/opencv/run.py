@@ -37,6 +37,13 @@ def layers_to_fetch(net: Any, request: Dict[str, Any], outputs: List[str]) -> Li
     return [layer_of(request["tensors"][name], layers) for name in outputs]
 
 
+def as_in_tensorflow(value: Any, tensor: Dict[str, Any]) -> Any:
+    """OpenCV has no blob of fewer than two axes."""
+    if tensor["rank"] in (0, 1) and value.squeeze().ndim <= tensor["rank"]:
+        return value.reshape([-1] * tensor["rank"])
+    return value.transpose(0, 2, 3, 1) if value.ndim == 4 and not tensor["channels_first"] else value
+
+
 def run(model: Any, feeds: Dict[str, Any], outputs: List[str]) -> Any:
     import cv2
     import numpy as np
@@ -47,5 +54,4 @@ def run(model: Any, feeds: Dict[str, Any], outputs: List[str]) -> Any:
         blob = value.transpose(0, 3, 1, 2) if value.ndim == 4 and not tensors[name]["channels_first"] else value
         net.setInput(cv2.Mat(np.ascontiguousarray(blob, np.float32), wrap_channels=False), name)
     results = net.forward(layers_to_fetch(net, request, outputs))
-    return [value.transpose(0, 2, 3, 1) if value.ndim == 4 and not tensors[name]["channels_first"] else value
-            for name, value in zip(outputs, map(np.asarray, results))]
+    return [as_in_tensorflow(np.asarray(value), tensors[name]) for name, value in zip(outputs, results)]

@@ -13,9 +13,17 @@ def start(_location: str) -> str:
 def converter_for(request: Dict[str, Any]) -> Any:
     import tensorflow as tf
 
+    if request["has_own_ops"]:
+        # TensorFlow reads no graph with the detection op until a conversion has registered it.
+        tf.lite.TFLiteConverter.from_concrete_functions([tf.function(tf.abs).get_concrete_function([1.0])]).convert()
     outputs = [output["name"] for output in request["outputs"]]
     if request["kind"] == "SavedModel":
         signatures = {request["tensors"][name].get("signature", "serving_default") for name in outputs}
+        if request["has_own_ops"]:
+            # from_saved_model opens a session, which has no kernel for the op.
+            loaded = tf.saved_model.load(request["model"], request["tags"])
+            functions = [loaded.signatures[name] for name in sorted(signatures)]
+            return tf.lite.TFLiteConverter.from_concrete_functions(functions, loaded)
         return tf.lite.TFLiteConverter.from_saved_model(request["model"], sorted(signatures), request["tags"])
     return tf.compat.v1.lite.TFLiteConverter.from_frozen_graph(
         request["model"], request["inputs"], [re.sub(":0$", "", name) for name in outputs], request["input_shapes"])
@@ -23,7 +31,9 @@ def converter_for(request: Dict[str, Any]) -> Any:
 
 def convert(request: Dict[str, Any]) -> None:
     try:
-        Path(request["folder"], "converted.tflite").write_bytes(converter_for(request).convert())
+        converter = converter_for(request)
+        converter.allow_custom_ops = request["has_own_ops"]
+        Path(request["folder"], "converted.tflite").write_bytes(converter.convert())
     except Exception as error:
         # Most of the converter's text is call sites.
         causes = re.findall(r"(?:error: |TF Select ops: |Custom ops: ).*", re.sub(r"loc\(.*\): ", "", str(error)))

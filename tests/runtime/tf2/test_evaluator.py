@@ -131,6 +131,12 @@ def selections():
     corners = rng.random((2, 30, 2, 4)).astype(np.float32) * 1.2
     scores = rng.random((2, 30, 2)).astype(np.float32)
     yield call("NonMaxSuppressionV3", corners[0, :, 0], scores[0, :, 0], 12, 0.2, 0.1)
+    one_class = corners[0, :, 0], scores[0, :, 0], 25
+    yield call("NonMaxSuppression", *one_class, iou_threshold=0.3)
+    yield call("NonMaxSuppressionV2", *one_class, 0.2)
+    for pads in (False, True):
+        yield from call("NonMaxSuppressionV4", *one_class, 0.2, 0.1, pad_to_max_output_size=pads)
+        yield from call("NonMaxSuppressionV5", *one_class, 0.2, 0.1, 0.0, pad_to_max_output_size=pads)
     corners[..., 2:] = corners[..., :2] + 0.4
     yield from call("CombinedNonMaxSuppression", corners, scores, 5, 12, 0.3, 0.2)
     yield from call("CombinedNonMaxSuppression", corners[:, :, :1], scores, 5, 7, 0.3, 0.2, clip_boxes=False)

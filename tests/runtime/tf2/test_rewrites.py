@@ -202,7 +202,7 @@ class Rewrites(FolderTest):
     def test_each_fault_is_found_and_its_fix_keeps_the_results(self):
         faults = {rule["name"]: (entry["target"], "%s:ops=%s" % (entry["name"], rule["name"]) if rule["has_fix"]
                                  else MENDED_BY_A_PASS.get(rule["name"])) for entry, rule in self.rules_with("fault")}
-        self.assertEqual(set(faults), {*SURVEYED, *OWN, "open-signature"})
+        self.assertEqual(set(faults), {*SURVEYED, *OWN, "constant-anchors", "open-signature"})
         for name in [*SURVEYED, *OWN]:
             with self.subTest(name):
                 self.assert_found_and_fixed(name, *faults[name])
