@@ -106,11 +106,21 @@ DType narrowerOf(DType own, DType original)
     return elementSize(original) < elementSize(own) ? original : own;
 }
 
+/// separate-outputs calls an output NODE_output_N.
+Port outputNamed(const Analysis& original, std::string name)
+{
+    constexpr std::string_view kMark = "_output_";
+    const Port same = tensorNamed(original, name);
+    const std::size_t mark = name.rfind(kMark);
+    return same.exists() || mark == std::string::npos ? same
+                                                      : tensorNamed(original, name.replace(mark, kMark.size(), ":"));
+}
+
 std::vector<Port> counterpartsOf(const Analysis& model, const std::vector<Port>& outputs, const Analysis& original)
 {
     const std::map<Port, Port> byKey = pairsByKey(model, original, &ModelInterface::Signature::outputs);
     std::vector<Port> named = mapped(outputs, [&](Port port) {
-        return valueOr(findIn(byKey, port), tensorNamed(original, tensorName(model.main().index, port)));
+        return valueOr(findIn(byKey, port), outputNamed(original, tensorName(model.main().index, port)));
     });
     for (const std::vector<Port>& others :
          {interfaceOf(original).outputsOf(kDefaultSignature), interfaceOf(original).outputs}) {

@@ -7,17 +7,19 @@ pass = {
 }
 
 function run(graph)
-  local outputs, has_changed = graph:outputs(), false
+  local outputs, replaced = graph:outputs(), {}
   for position, output in ipairs(outputs) do
     local node = output.node
     if #node:outputs() > 1 then
       local name = ("%s_output_%d"):format(node.name, output.index)
-      outputs[position], has_changed = graph:add(name, "Identity", { output }, { T = output.dtype }):output(0), true
+      outputs[position] = graph:add(name, "Identity", { output }, { T = output.dtype }):output(0)
+      table.insert(replaced, output)
       print(("%s is now %s"):format(output.name, outputs[position].node.name))
     end
   end
-  if has_changed then
+  if #replaced > 0 then
     graph:keep_only(outputs)
     graph:end_signatures_at(outputs)
+    graph:drop_from_signatures(replaced)
   end
 end

@@ -168,7 +168,7 @@ class DetectionLayer(DeliveryTest):
         fewer = self.verify(model, "opencv", "fewer.pb", "--pass", PASS + ":top_k=1", status=1)
         self.assertEqual(fewer["outputs"]["scores"]["verdict"], "differs")
 
-    def test_a_saved_model_is_converted_with_its_keys(self):
+    def test_a_saved_model_keeps_the_outputs_that_the_layer_leaves_possible(self):
         model = tf.Module()
         model.gain = tf.Variable(1 + noise(3))
 
@@ -178,8 +178,9 @@ class DetectionLayer(DeliveryTest):
             outputs = mapped(decode(codes), tf.sigmoid(logits))
             return {**outputs, "logits": logits, "areas": tf.reduce_prod(outputs["boxes"], 2)}
         tf.saved_model.save(model, self.path("saved"), serve)
-        verification = self.verify(self.path("saved"), "tflite", "out.tflite", "--pass", PASS)
-        self.assertEqual([output["verdict"] for output in verification["outputs"].values()], ["agrees"] * 4)
+        for target, *options in ("tflite", "out.tflite"), ("opencv", "out.pb", "--pass", "separate-outputs"):
+            verification = self.verify(self.path("saved"), target, *options[:1], "--pass", PASS, *options[1:])
+            self.assertEqual([output["verdict"] for output in verification["outputs"].values()], ["agrees"] * 4)
         keys = tf.lite.Interpreter(self.path("out.tflite")).get_signature_list()["serving_default"]["outputs"]
         self.assertEqual(sorted(keys), ["boxes", "classes", "logits", "scores"])
 
