@@ -112,3 +112,13 @@ for name, form in {
         "a flattened image": lambda x: tf.reshape(x, [R.Shape(input=x)[0], 40]) @ noise(40, 2),
         "a default": lambda x: x * R.PlaceholderWithDefault(input=2.0, shape=[])}.items():
     matrices(name, lambda x, form=form: form(tf.nn.conv2d(x, noise(1, 1, 3, 2), 1, "SAME")), (1, 4, 5, 3))
+matrices("a stride beyond the kernel", lambda x: tf.nn.conv2d(x, noise(3, 3, 2, 4), 4, "SAME"), (1, 9, 13, 2))
+matrices("a stride beyond the window", lambda x: tf.nn.max_pool2d(x, 3, 4, "SAME"), (1, 9, 13, 2))
+matrices("a norm of a volume", lambda x: R.FusedBatchNormV3(
+    x=x, scale=noise(2), offset=noise(2), mean=noise(2), variance=[1.0, 2], data_format="NDHWC", is_training=False)[0],
+    (1, 3, 4, 5, 2))
+matrices("a log-sum-exp", lambda x: tf.reduce_logsumexp(x, 1), (3, 4))
+matrices("a branch", lambda x: tf.cond(tf.reduce_max(x) > 1, lambda: x / 255, lambda: -x), (3, 4))
+matrices("a group", lambda x: tf.identity_n([tf.tanh(x), x])[0], (3, 4))
+floats("a fed mask", lambda x: tf.cast(1 - x, "float32") / tf.cast(tf.reduce_sum(x), "float32"), IDS)
+floats("the last step", lambda x, y: tf.gather(x, y - 1, batch_dims=1), noise(2, 5, 4), np.int32([3, 5]))

@@ -14,6 +14,7 @@ local ranges = lib.ranges
 local MOST_ONE_HOT, LARGEST_DIVISOR, DEEPEST_BRANCH = 1 << 26, 2 ^ 20, 4
 -- So many can be added up exactly.
 local MOST_BYTES = 1 << 16
+local SMALL_TERM = 2 ^ 16
 local INTERFACE = "the host feeds and gets integers and booleans as float32"
 
 local is_whole = lib.set("bool int8 uint8 int16 uint16 int32 int64")
@@ -59,6 +60,10 @@ local function result_sizes()
   return Constant(result.shape, "int32")
 end
 
+local function is_number(x, number)
+  return x.rank == 0 and (lib.constant_values(x) or {})[1] == number
+end
+
 local function counting(from, to, step) return Cast(Range(from, to, step), "float32") end
 local function negated(mask) return mask * -1 + 1 end
 
@@ -100,9 +105,21 @@ local function wrapped(x, dtype)
   return x - Floor((x - lowest) / 256) * 256
 end
 
+-- As `1 - mask`, or the sum of a mask. Its rounding then counts as little as that of the input.
+local function keeps_leading_digits(x, y)
+  if this.op == "Add" or this.op == "AddV2" or this.op == "Sub" then
+    return math.min(ranges.magnitude(x), ranges.magnitude(y)) <= SMALL_TERM
+  end
+  return this.op == "Sum" or this.op == "Neg" or this.op == "Mul" and is_number(y, -1)
+end
+
 local function arithmetic(compute)
   return function(...)
     local result = this:output(0)
+    if ranges.exceeds_float32(result) and keeps_leading_digits(...) then
+      exactness("conditional", "no sum of integers overflows, or cancels terms above 2^24")
+      return compute(...)
+    end
     for _, input in ipairs({ result, ... }) do
       require_exact(input)
     end
@@ -149,10 +166,6 @@ end)
 local function finite(x) return ClipByValue(x, -lib.LARGEST_FLOAT, lib.LARGEST_FLOAT) end
 local function sign_of_infinity(x) return Sign(x - finite(x)) end
 local function may_be_infinite(x) return lib.source_of_infinity(x, 1) or lib.source_of_infinity(x, -1) end
-
-local function is_number(x, number)
-  return x.rank == 0 and (lib.constant_values(x) or {})[1] == number
-end
 
 -- -1, 0 or 1, as x is less than y, equal or greater.
 local function order_of(x, y)

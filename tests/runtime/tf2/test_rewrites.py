@@ -143,6 +143,10 @@ USES = {
 OWN_USES = {
     ("opencv-rules", "DivNoNan"): lambda x: raw.DivNoNan(x=x, y=3.0),
     ("opencv-rules", "Erfc"): lambda x: 0.5 * x * raw.Erfc(x=-x * 0.5 ** 0.5) + 40,
+    ("opencv-rules", "IsFinite"): lambda x: tf.reduce_logsumexp(x, 1),
+    ("opencv-rules", "ScatterNd"): lambda x: raw.ScatterNd(indices=[[3], [0], [3]], updates=x, shape=[4, 5]),
+    ("opencv-rules", "TensorScatterAdd"): lambda x: raw.TensorScatterAdd(tensor=x, indices=[[2, 1]], updates=x[0, :1]),
+    ("opencv-rules", "UnsortedSegmentSum"): lambda x: tf.math.unsorted_segment_sum(x, [2, -1, 2], 3),
     ("opencv-rules", "Pow"): lambda x: raw.Pow(x=x, y=3.0),
 }
 # The survey of the consumers has the uses of their ops, with gaps, ties and rare attributes.

@@ -67,6 +67,25 @@ float_form "opencv-dilations" {
   end,
 }
 
+-- Along the axes of an image.
+local function window_of(kernel)
+  return kernel and { 1, table.unpack(lib.sizes(kernel), 1, 2) } or this:attr("ksize")
+end
+
+local function same_margins(x, kernel)
+  local sizes, strides, margins = dims.of(x), this:attr("strides"), { { 0, 0 }, nil, nil, { 0, 0 } }
+  for axis = 2, 3 do
+    local total = math.max(window_of(kernel)[axis] - 1 - (sizes[axis] - 1) % strides[axis], 0)
+    margins[axis] = { total // 2, total - total // 2 }
+  end
+  return margins
+end
+
+local function pad_beforehand(x, kernel)
+  this:set_input(0, Pad(x, same_margins(x, kernel)) * 1)
+  this:set_attr("padding", "VALID")
+end
+
 fault "thin-depthwise" {
   ops = "Conv2D DepthwiseConv2dNative",
   where = function(x, kernel)
@@ -76,14 +95,23 @@ fault "thin-depthwise" {
       and this:attr("padding") == "SAME" and this:holds_default("dilations") and this:attr("data_format") == "NHWC"
   end,
   cause = "OpenCV reads outside an image of one row or column in a 3×3 depthwise convolution",
-  fix = function(x)
-    local sizes, wanted, margins = dims.of(x), dims.of_result(), { { 0, 0 }, nil, nil, { 0, 0 } }
-    for axis = 2, 3 do
-      local total = math.max((wanted[axis] - 1) * this:attr("strides")[axis] + 3 - sizes[axis], 0)
-      margins[axis] = { total // 2, total - total // 2 }
+  fix = pad_beforehand,
+}
+
+form "opencv-long-stride" {
+  ops = "AvgPool Conv2D DepthwiseConv2dNative MaxPool",
+  where = function(x, kernel)
+    local window, strides = window_of(kernel), this:attr("strides")
+    local function is_shifted(axis) return strides[axis] > window[axis] and same_margins(x, kernel)[axis][1] > 0 end
+    return this:attr("padding") == "SAME" and this:attr("data_format") == "NHWC" and (is_shifted(2) or is_shifted(3))
+  end,
+  cause = "OpenCV leaves out the SAME padding of a {op} whose stride is longer than its window",
+  help = "For a convolution, the fix writes a Pad and padding=VALID.",
+  fix = function(x, kernel)
+    if not kernel then
+      decline(this.name .. " would pool the padding too")
     end
-    this:set_input(0, Pad(x, margins) * 1)
-    this:set_attr("padding", "VALID")
+    pad_beforehand(x, kernel)
   end,
 }
 

@@ -24,6 +24,13 @@ rewrite "Erfc" { function(x)
   end
   return Erf(x) * -1 + 1
 end }
+rewrite "Rint" { becomes = "Round" }
+rewrite "Xdivy Xlogy" { function(x, y) return SelectV2(Equal(x, 0), 0, this.op == "Xdivy" and x / y or x * Log(y)) end }
+-- No arithmetic tells NaN from a number. In a log-sum-exp, a maximum of NaN gives NaN either way.
+rewrite "IsFinite" {
+  where = function(x) return producer(x).op == "Max" and lib.only_consumer(this, "^Select") end,
+  function(x) return LessEqual(Abs(x), lib.LARGEST_FLOAT) end,
+}
 rewrite "Div" { dtypes = floats, becomes = "RealDiv" }
 rewrite "FusedBatchNormV2" { becomes = "FusedBatchNormV3" }
 rewrite "PreventGradient StopGradient" { function(x) return x end }

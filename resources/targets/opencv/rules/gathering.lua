@@ -3,7 +3,7 @@
 local dims, matrices = require "dims", require "matrices"
 local as_result, gather, count, require_static = matrices.as_result, matrices.gather, dims.count, dims.require_static
 
-local MOST_COMPARISONS = 1 << 21
+local MOST_PAIRS = 1 << 21
 
 rewrite "Gather GatherV2" { dtypes = floats, function(x, indices, given)
   local places = lib.constant_values(indices) or lib.values(indices)
@@ -48,11 +48,35 @@ rewrite "ReverseSequence" { function(x, lengths)
   return moved(GatherV2(moved(x, order), SelectV2(Less(mirrored, 0), steps, mirrored), 1, { batch_dims = 1 }), back)
 end }
 
+rewrite "UnsortedSegmentSum" { dtypes = { "float32" }, function(x, ids, size)
+  local rows = lib.product(lib.sizes(ids, 1))
+  if not ids.is_weight or rows * lib.values(size)[1] > MOST_PAIRS then
+    decline(this.name .. " has computed ids, or too many")
+  elseif lib.source_of_infinity(x, 1) == "computed" or lib.source_of_infinity(x, -1) == "computed" then
+    decline(this.name .. " adds up infinities")
+  end
+  local members = OneHot(Reshape(ids, { -1 }), lib.values(size)[1], 1, 0, { axis = 0 })
+  return as_result(MatMul(members, Reshape(x, { rows, -1 })))
+end }
+
+rewrite "ScatterNd" { function(indices, values)
+  local sizes, depth = lib.sizes(this:output(0), 1), lib.sizes(indices, 1)[indices.rank]
+  if not indices.is_weight or indices.rank < 2 then
+    decline(this.name .. " has computed indices, or a vector of them")
+  end
+  local places = lib.scattered_rows(Constant(sizes, "int32"), indices)
+  return as_result(UnsortedSegmentSum(Reshape(values, { -1, count(sizes, depth + 1) }), places, count(sizes, 1, depth)))
+end }
+
+rewrite "TensorScatterAdd" { function(x, indices, updates)
+  return x + ScatterNd(indices, updates, Constant(lib.sizes(x, 1), indices.dtype))
+end }
+
 -- The place of an element is the number of those that are larger, or equal and earlier.
 rewrite "TopKV2" { dtypes = { "float32" }, function(x, k)
   local sizes, wanted = dims.of(x), dims.of_result()
   local size, rows = require_static(sizes[#sizes]), count(sizes, 1, #sizes - 1)
-  if math.abs(rows) * size * size > MOST_COMPARISONS then
+  if math.abs(rows) * size * size > MOST_PAIRS then
     decline(("%s would compare each of %d elements with each other"):format(this.name, size))
   end
   local places = Constant(dims.range(0, size), "float32")

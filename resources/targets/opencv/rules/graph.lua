@@ -47,6 +47,18 @@ fault "control-input" {
   end,
 }
 
+form "opencv-branch" {
+  ops = "If StatelessIf Switch",
+  where = function(first, second)
+    local condition = this.op == "Switch" and second or first
+    return not this:loop() and lib.producer(condition).op ~= "LoopCond" and condition.depends_on_inputs
+      and lib.producer(condition).op:find("^Placeholder") == nil
+  end,
+  cause = "OpenCV has no branches, and this one depends on the data",
+  help = "`compute-both-branches` computes both, and selects the result.",
+  repairs = { "compute-both-branches" },
+}
+
 form "opencv-unused-input" {
   ops = "Placeholder",
   where = function() return #this:uses() == 0 end,

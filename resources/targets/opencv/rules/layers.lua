@@ -31,12 +31,12 @@ form "opencv-training-batch-norm" {
 
 float_form "opencv-batch-norm-operands" {
   ops = "FusedBatchNorm FusedBatchNormV3",
-  where = function(_, scale, offset, mean, variance)
-    return not this:attr("is_training") and this:attr("data_format") == "NHWC"
-      and not (is_constant(scale) and is_constant(offset) and is_constant(mean) and is_constant(variance)
-        and count(scale.shape) > 1)
+  where = function(x, scale, offset, mean, variance)
+    return not this:attr("is_training") and this:attr("data_format"):find("HWC$")
+      and not (x.rank ~= 5 and is_constant(scale) and is_constant(offset) and is_constant(mean)
+        and is_constant(variance) and count(scale.shape) > 1)
   end,
-  help = "Its statistics have to be constants, for more than one channel. The fix writes a Mul and an Add.",
+  help = "It has to take an image, and constant statistics for more than one channel. The fix writes a Mul and an Add.",
   fix = function(x, scale, offset, mean, variance)
     local factor = scale * Rsqrt(variance + this:attr("epsilon"))
     return x * factor + (offset - mean * factor)

@@ -37,13 +37,24 @@ fault "output-name" {
   end,
 }
 
-fault "opencv-split-output" {
-  group = "output-name",
-  ops = "IdentityN Split",
+local function gives_several_outputs() return is_one_of_several_outputs(this) and #this:outputs() > 1 end
+
+local further_output = lib.fault_group("output-name", {
   only = "ends",
-  where = function() return is_one_of_several_outputs(this) and #this:outputs() > 1 end,
+  where = gives_several_outputs,
   cause = "OpenCV gives only the first output of a node by name; --pass separate-outputs gives each a name of its own",
   help = "A host cannot ask OpenCV for `NAME:1`, as a signature of TensorFlow 2 calls its second output. The pass "
     .. "changes the names that the host uses, so you ask for it.",
-  severity = "warning",
+})
+
+further_output "opencv-split-output" { ops = "Split", severity = "warning" }
+further_output "opencv-grouped-outputs" { ops = "IdentityN", runtime_message = "Can't create layer" }
+
+importer.form "opencv-group" {
+  ops = "IdentityN",
+  where = function() return not gives_several_outputs() end,
+  cause = "OpenCV makes no layer of an IdentityN",
+  help = "TensorFlow 2 groups results with it. Its consumers can take its inputs.",
+  runtime_message = "Can't create layer",
+  unsupported = true,
 }
