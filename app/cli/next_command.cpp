@@ -3,6 +3,7 @@
 #include "base/containers.h"
 #include "base/text.h"
 #include "checks/tensors/open_inputs.h"
+#include "diagnosis/overview.h"
 #include "formats/origin.h"
 
 namespace gm {
@@ -77,17 +78,23 @@ Words remarksOnSizes(const NextRepair& next)
     return {next.sentenceOnSizes() + (hasExamples ? ". The sizes below are examples: put in your own." : ".")};
 }
 
-Advice adviceOnFailure(const NextRepair& next)
+Advice adviceOnFailure(const NextRepair& next, const Diagnosis& model)
 {
     if (next.needsCheckpoint)
         return {{"The variables have no values. Give them with --checkpoint PREFIX."}};
     Advice advice;
     if (contains(next.inputs, Shape(), &SizedInput::chosen))
         return {remarksOnSizes(next)};
-    advice.lines.emplace_back(next.inputs.empty() ? "No repair helps with:"
-                                                  : "Even with fixed input shapes, no repair helps with:");
-    for (const std::string& blocker : next.blockers)
-        advice.lines.push_back("  " + blocker);
+    const char* lead = next.inputs.empty() ? "No repair helps" : "Even with fixed input shapes, no repair helps";
+    // The list above has said it.
+    if (groupByKindOfCause(model.snapshot(), model.findings).size() == 1 && next.blockers.size() == 1 &&
+        next.blockers.front().starts_with(model.findings.front().cause)) {
+        advice.lines.push_back(fmt::format("{}.", lead));
+    } else {
+        advice.lines.push_back(fmt::format("{} with:", lead));
+        for (const std::string& blocker : next.blockers)
+            advice.lines.push_back("  " + blocker);
+    }
     if (!next.check.empty()) {
         advice.lines.emplace_back("Next, read what can be done by hand:");
         advice.command = {"graphmedic", "checks", next.check};
@@ -96,10 +103,11 @@ Advice adviceOnFailure(const NextRepair& next)
 }
 
 /// `command` is that of a repair without what `next` adds.
-Advice adviceOn(const NextRepair& next, Words command, const Words& added)
+Advice adviceOn(const Review& review, Words command, const Words& added)
 {
+    const NextRepair& next = *review.next;
     if (next.prospect == Prospect::Fails)
-        return adviceOnFailure(next);
+        return adviceOnFailure(next, review.diagnosis);
     Advice advice{remarksOnSizes(next), std::move(command)};
     append(advice.command, added);
     for (const std::string& caveat : next.caveats)
@@ -130,7 +138,7 @@ Advice adviceAfterCheck(const Review& review, const Options& options)
     Words command = commandOnModel("repair", options);
     append(command,
            {"-o", freeOutputName(model, options.target.empty() ? "repaired" : options.target, review.next->format)});
-    return adviceOn(*review.next, std::move(command), optionsToAdd(*review.next, model, options));
+    return adviceOn(review, std::move(command), optionsToAdd(*review.next, model, options));
 }
 
 Advice adviceAfterRepair(const Review& review, const Options& options)
@@ -140,7 +148,7 @@ Advice adviceAfterRepair(const Review& review, const Options& options)
     const Words added = optionsToAdd(*review.next, review.diagnosis, options);
     if (added.empty() && review.next->prospect != Prospect::Fails)
         return {};
-    return adviceOn(*review.next, options.words, added);
+    return adviceOn(review, options.words, added);
 }
 
 } // namespace gm

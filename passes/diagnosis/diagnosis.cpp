@@ -7,6 +7,27 @@
 namespace gm {
 namespace {
 
+/// A rewrite that waits for consent would be tried anew after every edit, and that of a spectrogram builds large
+/// weights.
+void carryOffersThatWait(const Findings& earlier, const Library& library, Findings& findings)
+{
+    std::map<std::pair<GraphId, NodeId>, const Finding*> waiting;
+    for (const Finding& old : earlier) {
+        if (!old.isUnsupportedOp || !old.rule || old.rule->op.empty() || old.rule->exactness == Exactness::Exact ||
+            old.rule->needsConsent || old.repairs.empty() || !old.wantedRepairs.empty())
+            continue;
+        if (const Result<const Pass*> pass = library.findPass(old.repairs.front()); pass && !(*pass)->isAutomatic)
+            waiting[{old.graph, old.node}] = &old;
+    }
+    for (Finding& finding : findings) {
+        const Finding* old = valueOr(findIn(waiting, {finding.graph, finding.node}));
+        if (old != nullptr && finding.isUnsupportedOp && old->cause == finding.cause) {
+            finding.repairs = {old->repairs.front()};
+            finding.rule = old->rule;
+        }
+    }
+}
+
 Diagnosis completed(Diagnosis diagnosis, const Findings* earlier)
 {
     Findings& findings = diagnosis.findings = runChecks(*diagnosis.analysis, diagnosis.options, earlier);
@@ -17,6 +38,8 @@ Diagnosis completed(Diagnosis diagnosis, const Findings* earlier)
     }
     if (!std::ranges::is_sorted(findings, {}, &Finding::severity))
         std::ranges::stable_sort(findings, {}, &Finding::severity);
+    if (earlier != nullptr)
+        carryOffersThatWait(*earlier, *diagnosis.library, findings);
     offerRepairs(diagnosis.analysis, *diagnosis.library, findings);
     return diagnosis;
 }

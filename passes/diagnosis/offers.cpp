@@ -41,6 +41,8 @@ public:
         return best;
     }
 
+    bool hasSingleCandidate(std::string_view op) const { return candidatesFor(op).size() == 1; }
+
 private:
     /// A rule that declines a node is still offered if no other fits, so that the user learns the reason.
     enum class Fit : std::uint8_t { Fits, Declines, Unsuitable };
@@ -182,9 +184,13 @@ void offerRepairs(const std::shared_ptr<const Analysis>& analysis, const Library
         if (finding.isUnsupportedOp) {
             if (!chooser)
                 chooser.emplace(analysis, library);
-            if (const RewriteOffer offer = chooser->choose(finding.graph, finding.node); offer.pass != nullptr) {
-                finding.repairs.push_back(offer.pass->name);
-                finding.rule = offer.rule != nullptr ? std::optional(*offer.rule) : std::nullopt;
+            // One that was carried over stays, unless another may fit by now.
+            if (finding.repairs.empty() || !chooser->hasSingleCandidate(finding.rule->op)) {
+                const RewriteOffer offer = chooser->choose(finding.graph, finding.node);
+                if (!std::exchange(finding.repairs, {}).empty() || offer.pass != nullptr)
+                    finding.rule = offer.rule != nullptr ? std::optional(*offer.rule) : std::nullopt;
+                if (offer.pass != nullptr)
+                    finding.repairs.push_back(offer.pass->name);
             }
         }
         for (const std::string_view kind : finding.kinds) {

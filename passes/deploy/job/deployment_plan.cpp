@@ -8,7 +8,6 @@
 #include "script/library.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace gm {
 namespace {
@@ -88,24 +87,18 @@ Result<DeploymentPlan> attemptWithSizes(PlanRequest& request, const Analysis& re
 /// It rests on sizes only where they leave more of the work in the target, or fewer parts.
 void proposeSplit(DeploymentPlan& plan, const PlanRequest& request, const std::map<std::string, Shape>& guessed)
 {
-    // The percentage of the work, and minus the parts in the target.
-    using Merit = std::pair<long, std::ptrdiff_t>;
-    constexpr Merit kEnough{99, -1};
-    std::optional<Merit> best;
+    std::optional<Split::Merit> best;
     for (const std::map<std::string, Shape>& shapes : {request.steps.shapes, guessed}) {
         StepChoices steps = request.steps;
         steps.shapes = shapes;
+        steps.repairs = StepChoices::Repairs::Automatic;
         Pipeline pipeline(request.start, request.limits);
-        if (const Result<Split> split = planSplit(pipeline, steps, {})) {
-            const Merit merit{std::min(std::lround(100 * split->share), kEnough.first),
-                              -std::ranges::count(split->parts, true, &ModelPart::runsInTarget)};
-            if (merit > best) {
-                best = merit;
-                plan.proposal = split->sentence();
-                plan.guessedShapes = shapes;
-            }
+        if (const Result<Split> split = planSplit(pipeline, steps, {}); split && split->merit() > best) {
+            best = split->merit();
+            plan.proposal = split->sentence();
+            plan.guessedShapes = shapes;
         }
-        if (best == kEnough || guessed == request.steps.shapes)
+        if (best == Split::kBestMerit || guessed == request.steps.shapes)
             return;
     }
 }
@@ -183,13 +176,8 @@ std::optional<DeploymentPlan> planEvidentSplit(const PlanRequest& request)
     int nodes = 0;
     for (const GraphId graph : model.snapshot().graphIds())
         nodes += model.snapshot().graphs[graph]->nodes.count();
-    const auto isHostsWork = [&](const Finding& finding) {
-        const auto isUnasked = [&](const std::string& pass) { return isAutomaticOffer(*model.library, finding, pass); };
-        return outlastsSaving(finding) && finding.isUnsupportedOp && std::ranges::none_of(finding.repairs, isUnasked) &&
-               model.analysis->graph(finding.graph).index.is(finding.node, OpKind::Suppression);
-    };
     if (nodes < kFewestNodes || request.splits || !request.steps.passes.empty() || !maySplit(model) ||
-        std::ranges::none_of(model.findings, isHostsWork))
+        suppressionsForHost(model).empty())
         return std::nullopt;
     DeploymentPlan plan = planOf(Pipeline(model), {}, request.files);
     PlanRequest guessed = request;

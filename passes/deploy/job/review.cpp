@@ -187,10 +187,11 @@ void remarkOnWhatWaits(Review& review)
     if (next.prospect != Prospect::Loads || (next.inputs.empty() && next.passes.empty()))
         return;
     for (const Finding& finding : review.diagnosis.findings) {
-        if (!finding.repairs.empty() || (finding.severity != Severity::Error && !finding.isUncertain))
+        if (!finding.repairs.empty() || (!outlastsSaving(finding) && !finding.isUncertain))
             continue;
         if (std::string& remark = review.remarks[finding.cause]; remark != kClearedUnasked)
-            remark = next.inputs.empty() ? "It goes with " + join(next.passes) : "An open size blocks its repair";
+            remark = next.inputs.empty() ? "The repairs clear it after " + join(next.passes)
+                                         : "An open size blocks its repair";
     }
 }
 

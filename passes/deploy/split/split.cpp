@@ -49,6 +49,7 @@ public:
             if (cutAt(*tensor))
                 asked.push_back(*tensor);
         }
+        barSuppressions();
         for (int trial = 0; trial < kMostTrials; ++trial) {
             placeNodes();
             const PartMaker maker(m_split, m_partitioner, m_stages);
@@ -86,6 +87,19 @@ public:
     }
 
 private:
+    /// It spares a trial of all that lies behind them, which in a detector is most of the nodes.
+    void barSuppressions()
+    {
+        const Diagnosis& whole = m_split.whole;
+        if (m_index.withKind(OpKind::Suppression).empty() && m_index.callers().empty())
+            return;
+        for (const NodeRef node :
+             suppressionsForHost(diagnose(m_whole.forTarget(m_target), whole.options, whole.library))) {
+            for (const NodeId id : nodesInMainFor(m_whole, node))
+                m_placement.onHost.insert(id);
+        }
+    }
+
     /// Inlining has put the names of the calls before that of a node, and the user may leave those out.
     Result<Port> findCut(const std::string& name) const
     {
@@ -286,6 +300,18 @@ Split::Merit Split::merit() const
 {
     return {std::min(std::lround(100 * share), kBestMerit.first),
             -std::ranges::count(parts, true, &ModelPart::runsInTarget)};
+}
+
+std::vector<NodeRef> suppressionsForHost(const Diagnosis& model)
+{
+    std::vector<NodeRef> nodes;
+    for (const Finding& finding : model.findings) {
+        if (finding.severity == Severity::Error && finding.isUnsupportedOp && !finding.rule && finding.kinds.empty() &&
+            finding.wantedRepairs.empty() &&
+            model.analysis->graph(finding.graph).index.is(finding.node, OpKind::Suppression))
+            nodes.push_back({finding.graph, finding.node});
+    }
+    return nodes;
 }
 
 bool maySplit(const Diagnosis& model)

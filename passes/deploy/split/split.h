@@ -67,6 +67,8 @@ Result<Split> splitModel(const Diagnosis& model, const std::vector<std::string>&
 
 /// The sentence of a split as a finding, to stand before those that it ends.
 Finding findingOfSplit(const std::string& sentence, const Findings& others);
+/// Those that its target lacks, and has no rewrite for. No trial is needed to tell that they go to the host.
+std::vector<NodeRef> suppressionsForHost(const Diagnosis& model);
 /// Whether the model is one that a split could help: of TensorFlow, for another runtime, and not sure to load there.
 bool maySplit(const Diagnosis& model);
 
