@@ -1,7 +1,9 @@
 #include "analysis/variable_writes.h"
 
 #include "analysis/dependence.h"
+#include "analysis/reachability.h"
 #include "analysis/training.h"
+#include "base/containers.h"
 
 namespace gm {
 namespace {
@@ -52,6 +54,30 @@ VariableWrites::VariableWrites(const Analysis& model, std::vector<Port> outputs)
         return std::ranges::any_of(index.inputs(id), [&](Port port) {
             return port.exists() && m_followsData[port.node] && (isStatistic(port) || isBatchMoment(m_graph, id));
         });
+    });
+    findStoredNodes();
+}
+
+void VariableWrites::findStoredNodes()
+{
+    const GraphIndex& index = m_graph.index;
+    m_isStored.resize(index.idLimit());
+    std::map<NodeId, std::vector<NodeId>> writesTo;
+    for (const NodeId write : index.withKind(OpKind::VariableWrite)) {
+        if (const NodeId variable = variableOf(write); variable != kNoNode)
+            writesTo[variable].push_back(write);
+    }
+    std::vector<NodeId> readVariables;
+    for (const auto& [variable, writes] : writesTo) {
+        if (m_isRead[variable])
+            readVariables.push_back(variable);
+    }
+    reachedFrom(std::move(readVariables), index.idLimit(), [&](NodeId id, std::vector<NodeId>& open) {
+        m_isStored[id] = true;
+        for (const Port& input : index.inputs(id))
+            open.push_back(m_liveness.isDead(input) ? kNoNode : input.node);
+        if (const auto writes = writesTo.find(id); writes != writesTo.end())
+            append(open, filtered(writes->second, [&](NodeId write) { return judge(write).isState; }));
     });
 }
 
@@ -129,7 +155,7 @@ VariableWrites::Verdict VariableWrites::judge(NodeId write) const
         return {true, fmt::format("all that the graph does is to change {} through {}", written, name)};
     if (m_isRead[write])
         return {true, fmt::format("the outputs use the result of {}, which changes {}", name, written)};
-    if (!m_isRead[variable])
+    if (!m_isRead[variable] && !m_isStored[variable])
         return {false, "writes what no output reads"};
     if (m_followsStatistics[write] && !m_followsData[write])
         return {false, "updates the moving average of a batch norm"};

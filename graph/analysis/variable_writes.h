@@ -23,6 +23,7 @@ public:
     bool isUpdateThatHostRuns(NodeId write) const;
 
 private:
+    void findStoredNodes();
     NodeId valueOf(NodeId write) const;
     bool changesNothing(NodeId write) const;
     bool isMovingAverage(NodeId write) const;
@@ -37,6 +38,8 @@ private:
     std::vector<bool> m_isRun;
     /// The outputs depend on the node's value, and not just on its having run.
     std::vector<bool> m_isRead;
+    /// Its value goes into state that the outputs read, as that of a delay line's first stage or a ring buffer's index.
+    std::vector<bool> m_isStored;
     std::vector<bool> m_followsGradient;
     bool m_hasOptimizer;
     std::vector<bool> m_dependsOnInput;

@@ -269,6 +269,21 @@ TEST(State, StaysForEveryTargetAndItsFindingOffersToExposeIt)
     }
 }
 
+TEST(State, IncludesAVariableThatTheOutputsReadOnlyThroughAnother)
+{
+    const Outcome outcome = repairAll(parseSketch(kFourRows + R"(
+        first  = Const() {dtype: float32, shape: [4,3]}
+        second = Const() {dtype: float32, shape: [4,3]}
+        old    = ReadVariableOp(first) {dtype: float32}
+        older  = ReadVariableOp(second) {dtype: float32}
+        shift  = AssignVariableOp(second, old, ^older) {dtype: float32}
+        store  = AssignVariableOp(first, x, ^old) {dtype: float32}
+        y      = Add(older, x, ^shift, ^store))"));
+    EXPECT_EQ(countOps(outcome.snapshot)["AssignVariableOp"], 2);
+    EXPECT_THAT(outputNamesOf(applyPass("expose-state", outcome.snapshot).snapshot),
+                testing::IsSupersetOf({"shift", "store"}));
+}
+
 TEST(State, InACallIsExposedByTheRepairOfItsFinding)
 {
     Pipeline pipeline(diagnoseFor(parseSketch(kFourRows + R"(
