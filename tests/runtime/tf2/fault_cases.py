@@ -243,6 +243,12 @@ def model_of(form, *values, shapes=None):
     return graph.as_graph_def(), feeds
 
 
+def widened_output():
+    with tf.Graph().as_default() as graph:
+        tf.cast(tf.tanh(v1.placeholder(tf.float32, IMAGE.shape, "a")), tf.float64, "y")
+    return graph.as_graph_def(), {"a:0": IMAGE}
+
+
 def beside(build):
     """A Relu, and whatever else `build` leaves in the graph."""
     return model_of(lambda x: (build(x), tf.nn.relu(x))[1], IMAGE)
@@ -355,6 +361,7 @@ OWN = {
     "opencv-grouped-outputs": lambda: beside(lambda x: tf.identity_n([x, -x])),
     "opencv-input-as-output": lambda: model_of(lambda x: x, IMAGE),
     "opencv-nchw-output": lambda: model_of(lambda x: tf.tanh(tf.nn.bias_add(x, noise(4), "NCHW")), IMAGE),
+    "opencv-output-cast": widened_output,
     "opencv-unequal-batches": lambda: model_of(tf.add, IMAGE, IMAGE, shapes=[(None, 4, 4, 2)] * 2),
     "sigmoid-tail": lambda: model_of(lambda x: tf.math.log(tf.sigmoid(x)), IMAGE * 30),
     "opencv-open-same-padding": lambda: model_of(lambda x: tf.nn.conv2d(x, noise(3, 3, 2, 2), 2, "SAME"), IMAGE,

@@ -53,6 +53,8 @@ def block_lstm(op, **attributes):
 
 
 MENDED_BY_A_PASS = {"tflite-grouped-conv3d": "split-grouped-convolutions"}
+# The dtype of the output, where a fix changes it.
+RETYPED = {"opencv-output-cast": np.float32}
 
 # An op whose inputs can all be floats of one shape needs no entry.
 USES = {
@@ -227,11 +229,11 @@ class Rewrites(FolderTest):
             return
         _, report, fixed = graphmedic("repair", graph, "--target", target, "--no-auto", "--force", "--pass", fix)
         self.assertLess([each["check"] for each in report["findings"]].count(name), found, report["passes"])
-        self.assert_same_result(fixed, graph, feeds, floor)
+        self.assert_same_result(fixed, graph, feeds, floor, RETYPED.get(name))
 
-    def assert_same_result(self, fixed, graph, feeds, floor):
+    def assert_same_result(self, fixed, graph, feeds, floor, dtype=None):
         actual, expected = (run_in("tf-2.18", each, feeds, ["y:0"])[0] for each in (fixed, graph))
-        self.assertEqual((actual.shape, actual.dtype), (expected.shape, expected.dtype))
+        self.assertEqual((actual.shape, actual.dtype), (expected.shape, dtype or expected.dtype))
         if expected.dtype.kind == "f":
             np.testing.assert_allclose(actual, expected, rtol=1e-5, atol=floor)
         else:

@@ -100,6 +100,16 @@ form "opencv-input-cast" {
   end,
 }
 
+form "opencv-output-cast" {
+  ops = "Cast",
+  only = "ends",
+  where = function(x) return x.dtype == "float32" and this:attr("DstT") == "float64" and #this:uses() == 0 end,
+  cause = "OpenCV gives its outputs as float32, and has no Cast",
+  help = "The output is only cast to float64. The fix removes the Cast, which changes no value.",
+  condition = "the host gets float32, as every blob of OpenCV is",
+  fix = function(x) this:become("Identity", { x }, { T = "float32" }) end,
+}
+
 form "opencv-constant-output" {
   ops = "Const Identity",
   only = "ends",
