@@ -102,6 +102,18 @@ rewrite "InvertPermutation" { function(x)
   return lib.cast(UnsortedSegmentSum(Range(0, Size(x), 1), int32(x), Size(x)), x.dtype)
 end }
 
+local function scattered_like(x, indices, updates)
+  return ScatterNd(indices, updates, lib.cast(Shape(x), indices.dtype))
+end
+
+rewrite "TensorScatterAdd" { function(x, indices, updates) return x + scattered_like(x, indices, updates) end }
+rewrite "TensorScatterUpdate" { function(x, indices, updates)
+  if x.dtype ~= "float32" or indices.is_weight or lib.may_repeat(indices) then
+    return lib.updated(x, indices, updates)
+  end
+  local is_written = Greater(scattered_like(x, indices, OnesLike(updates)), 0)
+  return SelectV2(is_written, scattered_like(x, indices, updates), x)
+end }
 rewrite "TensorScatterSub" { function(x, indices, updates) return TensorScatterAdd(x, indices, 0 - updates) end }
 rewrite "ScatterNdNonAliasingAdd" { function(x, indices, updates) return TensorScatterAdd(x, indices, updates) end }
 
