@@ -66,7 +66,7 @@ void printFindings(Console& console, const Library& library, const Snapshot& sna
                    const Listing& listing = {});
 void printAdvice(Console& console, const Advice& advice);
 /// "230 nodes, 3 errors: fails in TensorFlow 2.18"
-void printVerdict(Console& console, const Diagnosis& diagnosis);
+void printVerdict(Console& console, const Diagnosis& diagnosis, std::string_view proviso = {});
 /// With the cause of a refusal.
 void printVerification(Console& console, const Library& library, const Snapshot& snapshot,
                        const Verification& verification);

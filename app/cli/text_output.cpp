@@ -2,6 +2,7 @@
 
 #include "base/containers.h"
 #include "base/text.h"
+#include "deploy/job/steps.h"
 #include "diagnosis/overview.h"
 #include "report/report.h"
 #include "script/library.h"
@@ -184,12 +185,12 @@ void printFindings(Console& console, const Library& library, const Snapshot& sna
         console.print(line);
 }
 
-void printVerdict(Console& console, const Diagnosis& diagnosis)
+void printVerdict(Console& console, const Diagnosis& diagnosis, std::string_view proviso)
 {
     const Target& target = diagnosis.analysis->target();
     const char* otherwise = diagnosis.isUncertain() ? "it is not known whether it loads" : "loads";
-    console.line("{}, {}: {} in {}{}{}", counted(diagnosis.snapshot().main().nodes.count(), "node"),
-                 summarize(diagnosis.findings), diagnosis.hasErrors() ? "fails" : otherwise, target.title,
+    console.line("{}, {}: {} in {}{}{}{}", counted(diagnosis.snapshot().main().nodes.count(), "node"),
+                 summarize(diagnosis.findings), diagnosis.hasErrors() ? "fails" : otherwise, target.title, proviso,
                  target.caveat.empty() ? "" : ", ", target.caveat);
 }
 
@@ -222,7 +223,10 @@ void printArtifact(Console& console, const Artifact& artifact, const Listing& li
     for (const std::string& line : steps)
         console.print(line);
     printFindings(console, *result.library, result.snapshot(), result.findings, listing);
-    printVerdict(console, result);
+    const bool hasFixedBatch = std::ranges::any_of(artifact.reports, [](const PassReport& report) {
+        return report.pass == kFixOpenBatch && !report.changes.empty();
+    });
+    printVerdict(console, result, hasFixedBatch ? " with a batch of 1" : "");
     if (artifact.verification)
         printVerification(console, *result.library, result.snapshot(), *artifact.verification);
 }

@@ -14,7 +14,9 @@ STATEFUL = re.compile("Random|Truncated|Multinomial|Table|TensorArray|CheckNumer
 LEFT_OUT = re.compile("^(Enter|Exit|LoopCond|NextIteration|Fact)$|Summary|^Sharded|^ParseS.+Example")
 HANDLES = (tf.variant.as_datatype_enum, tf.resource.as_datatype_enum)
 NO_TRANSLATION = re.compile("neither a custom op nor a flex op|No translator found|No conversion rule found"
-                            "|(Unsupported TensorFlow|convert element) type .*qint|Can't create layer")
+                            "|(Unsupported TensorFlow|convert element) type .*qint"
+                            # OpenCV has a Requantize of its own, and stumbles over a bool before it comes to the op.
+                            "|Can't create layer|int8layers|Input layer not found")
 PLAIN_ATTRIBUTES = {"int": {"i": 1}, "float": {"f": 1}, "bool": {"b": False}, "string": {"s": b"s"},
                     "shape": {"shape": {"dim": [{"size": 2}]}}, "list(type)": {"list": {"type": [1]}},
                     "list(shape)": {"list": {"shape": [{}]}}}

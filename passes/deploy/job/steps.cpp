@@ -15,8 +15,6 @@ namespace {
 
 using Repairs = StepChoices::Repairs;
 
-constexpr std::string_view kFixOpenBatch = "fix-open-batch";
-
 /// A batch that the user has left open in so many words stays open. The window asks for it instead.
 bool mayFixBatch(const Analysis& model, const StepChoices& choices)
 {

@@ -7,6 +7,9 @@
 
 namespace gm {
 
+/// The last resort of a target that lists this pass as automatic.
+inline constexpr std::string_view kFixOpenBatch = "fix-open-batch";
+
 /// What the user has asked for, in the order in which it is done.
 struct StepChoices {
     enum class Repairs : std::uint8_t {

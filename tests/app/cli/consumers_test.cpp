@@ -56,7 +56,7 @@ TEST_F(Consumers, AnOpenBatchBecomesOneOnlyWhereOpenCvNeedsIt)
         y = Mul(x, count))";
     const Answer fixed = ask("repair", "opencv", sized, {"-o", output});
     EXPECT_EQ(fixed.status, 0);
-    EXPECT_THAT(fixed.out, HasSubstr("the host feeds a batch of 1"));
+    EXPECT_THAT(fixed.out, HasSubstr("loads in OpenCV 4.13 with a batch of 1"));
     EXPECT_EQ(ask("repair", "opencv", sized, {"--dry-run", "--input-shape", "x=-1,3"}).status, 1);
     EXPECT_THAT(ask("repair", "opencv", input + "y = Neg(x)", {"--dry-run"}).out, Not(HasSubstr("batch of 1")));
 }

@@ -110,7 +110,7 @@ TEST_F(Deployment, LeavesAStepThatIsNotAutomaticUnticked)
 
 TEST_F(Deployment, WritesNothingThatIsNotKnownToLoadAndWasNotRun)
 {
-    openSketch("x = Placeholder() {dtype: float32, shape: [2]} \n y = Relu(x)");
+    openSketch("x = Placeholder() {dtype: float32, shape: []} \n y = Relu(x)");
     find<QLineEdit>("python").setText(QString::fromStdString(scratch.writeProgram("python", "exit 1")));
     openDialog();
     chooseInDialog("OpenCV");

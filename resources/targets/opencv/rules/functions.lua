@@ -49,6 +49,10 @@ local function has_only(x, test)
 end
 
 local function finite(x) return ClipByValue(x, -lib.LARGEST_FLOAT, lib.LARGEST_FLOAT) end
+local function is_zero(x) return Abs(Sign(x)) * -1 + 1 end
+local function is_finite(x) return is_zero(x - finite(x)) end
+-- It is never 0, and tells -0 from +0.
+local function side_of(x) return Sign(x + Reciprocal(x)) end
 
 rewrite "Pow" { dtypes = { "float32" }, function(x, y)
   local exponent = is_constant(y) and dims.count(y.shape) == 1 and y.rank <= x.rank and lib.values(y)[1] or 0
@@ -60,16 +64,17 @@ rewrite "Pow" { dtypes = { "float32" }, function(x, y)
     or has_only(y, function(value) return value % 1 ~= 0 end) then
     return Exp(Log(x) * y)
   end
-  local is_negative, is_odd = Relu(Sign(x) * -1), finite(y) - Floor(finite(y) * 0.5) * 2
-  return Exp(finite(Log(Abs(x))) * finite(y)) * (is_negative * is_odd * -2 + 1)
+  y = finite(y)
+  local sign = (side_of(x) - 1) * is_zero(y - Floor(y * 0.5) * 2 - 1) + 1
+  -- NaN for a negative number to a fractional power, and else 0.
+  local undefined = Sqrt(Relu(Sign(x) * -1) * is_finite(x) * (Floor(y) - y))
+  return Exp(finite(Log(Abs(x))) * y) * sign + undefined
 end }
 
 rewrite "Atan2" { dtypes = { "float32" }, function(y, x)
-  -- It is never 0, and tells -0 from +0.
-  local function side(of) return Sign(of + Reciprocal(of)) end
-  local acute = Atan(finite(Abs(y)) / ClipByValue(Abs(x), SMALLEST_FLOAT, lib.LARGEST_FLOAT))
-  local across = side(x)
-  return (acute * across + (across - 1) * (-math.pi / 2)) * side(y)
+  local slope = finite(Abs(y)) / ClipByValue(Abs(x), SMALLEST_FLOAT, lib.LARGEST_FLOAT)
+  local acute, across = Atan(slope) * ((is_finite(x) - 1) * is_finite(y) + 1), side_of(x)
+  return (acute * across + (across - 1) * (-math.pi / 2)) * side_of(y)
 end }
 
 rewrite "Prod" { dtypes = floats, function(x, axes)
