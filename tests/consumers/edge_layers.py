@@ -322,3 +322,30 @@ for name in ("Add", "AddV2", "Mul", "Sub"):
     layer(name + ", upsampling on six axes", lambda x, name=name: tf.reshape(
         getattr(R, name)(x=tf.reshape(x, [-1, 3, 1, 4, 1, 2]), y=noise(1, 1, 2, 1, 2, 1)), [-1, 6, 8, 2]),
         noise(2, 3, 4, 2))
+
+
+def quantized_convolution(x):
+    kernel = R.FakeQuantWithMinMaxVars(inputs=noise(1, 1, x.shape[-1], 3), min=-2.1, max=2.1, narrow_range=True)
+    return tf.nn.conv2d(x, kernel, 1, "SAME")
+
+
+for name, form in {
+        "AvgPool": lambda x: tf.nn.avg_pool2d(x, 2, 2, "VALID"),
+        "AvgPool of a MaxPool": lambda x: tf.nn.avg_pool2d(tf.nn.max_pool2d(x, 2, 1, "SAME"), 3, 1, "SAME"),
+        "MaxPool": lambda x: tf.nn.max_pool2d(x, 2, 2, "VALID"),
+        "Mean": lambda x: tf.reduce_mean(x, [1, 2], True),
+        "Sum": lambda x: tf.reduce_sum(x, [1, 2], True),
+        "ResizeBilinear": lambda x: R.ResizeBilinear(images=x, size=[9, 13]),
+        "ResizeNearestNeighbor": lambda x: R.ResizeNearestNeighbor(images=x, size=[9, 13]),
+        "Pad": lambda x: tf.pad(x, [[0, 0], [1, 1], [1, 1], [0, 0]]),
+        "Relu6": lambda x: tf.nn.relu6(x * 3),
+        "ClipByValue": lambda x: tf.clip_by_value(x, 0.2, 0.9),
+        "Relu6 of a sum": lambda x: tf.nn.relu6(x + 4.5),
+        "ConcatV2 of one range": lambda x: tf.concat(
+            [R.FakeQuantWithMinMaxVars(inputs=y, min=-4.3, max=5.3) for y in (tf.sin(x), x * x)], 3),
+        "LeakyRelu": tf.nn.leaky_relu,
+        "AddV2": lambda x: x + R.FakeQuantWithMinMaxVars(inputs=-x * x, min=-5.3, max=0.0),
+        "ConcatV2": lambda x: tf.concat([x, R.FakeQuantWithMinMaxVars(inputs=x * x, min=0.0, max=5.3)], 3)}.items():
+    for low in (0.0, -2.9):
+        layer("Quantized from %s, %s" % (low, name), lambda x, form=form, low=low: quantized_convolution(
+            form(R.FakeQuantWithMinMaxVars(inputs=x, min=low, max=3.1))))

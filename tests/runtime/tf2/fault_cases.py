@@ -88,6 +88,7 @@ SURVEYED = {
     "openvino-digits-near-zero": "Expm1, wide",
     "openvino-dilated-groups": "Conv2D, grouped and dilated",
     "openvino-dropped-axis-fusion": "softmax without keep_dims",
+    "openvino-eight-bit-rounding": "Quantized from 0.0, AvgPool",
     "openvino-empty-batch": "Batch of some, of suppressed boxes",
     "openvino-empty-mean": "Selection of nothing, Mean",
     "openvino-empty-stack": "Selection of some, mapped",
