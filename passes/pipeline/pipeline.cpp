@@ -23,6 +23,23 @@ std::vector<std::string_view> offersOf(const Pass& pass, const Findings& finding
     return messages;
 }
 
+void dropEmpty(std::vector<PassReport>& reports)
+{
+    std::erase_if(reports, [](const PassReport& report) {
+        return report.changes.empty() && report.declined.empty() && report.output.empty();
+    });
+}
+
+/// What an automatic pass has declined is of no concern once others have mended it.
+void forgetDeclines(std::vector<PassReport>& reports, const std::set<std::string>& passes)
+{
+    for (PassReport& report : reports) {
+        if (passes.contains(report.pass))
+            report.declined.clear();
+    }
+    dropEmpty(reports);
+}
+
 } // namespace
 
 std::optional<std::string> Pipeline::lastingErrorIn(const Diagnosis& edited) const
@@ -64,9 +81,7 @@ Result<bool> Pipeline::apply(PassRequest request)
             earlier.declined.clear();
     }
     m_reports.push_back(std::move(report));
-    std::erase_if(m_reports, [](const PassReport& old) {
-        return old.changes.empty() && old.declined.empty() && old.output.empty();
-    });
+    dropEmpty(m_reports);
     if (hasChanged)
         m_diagnosis = std::move(edited);
     return hasChanged;
@@ -136,10 +151,16 @@ Result<> Pipeline::renameCheckpointKeys()
 Result<> Pipeline::repairAll()
 {
     std::set<std::string> tried;
+    std::set<std::string> applied;
     for (int count = 0; count < kMostRepairs;) {
         const Pass* pass = nextAutomaticRepair(*m_diagnosis, tried);
-        if (pass == nullptr)
+        if (pass == nullptr) {
+            const auto isLeft = [](const Finding& finding) { return finding.severity != Severity::Note; };
+            if (std::ranges::none_of(m_diagnosis->findings, isLeft))
+                forgetDeclines(m_reports, applied);
             return {};
+        }
+        applied.insert(pass->name);
         const auto counts = [&, isDue = dueFindings(*m_diagnosis)](const Finding& finding) {
             return isDue(finding) && (isAutomatic(*pass, finding.rule) || finding.isAutomatic(pass->name));
         };
