@@ -286,7 +286,7 @@ local function imports_only_constants(model)
     and #lib.nodes_of_model(model, "InitializeTableV2", "InitializeTableFromTextFileV2") == 0
 end
 
-local function predecessors_of(node)
+function lib.predecessors_of(node)
   local nodes = node:controls()
   for _, input in ipairs(node:inputs()) do
     table.insert(nodes, input.node)
@@ -296,7 +296,7 @@ end
 
 -- Of a SavedModel, the consumers find the constants that its initializer imports. Of a graph they run no initializer.
 function lib.faults.unfilled_table(consumer)
-  local follows_import = lib.reaches(predecessors_of, function() return true end, is_import)
+  local follows_import = lib.reaches(lib.predecessors_of, function() return true end, is_import)
   local function is_too_early(use) return not is_import(use.node) and not follows_import(use.node) end
   local is_from_constants
   return {

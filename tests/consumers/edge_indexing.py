@@ -186,3 +186,22 @@ for length in (4, 6, 16):
     case("RFFT2D, of length %d" % length, lambda op, x, length=length: parts(tf.signal.rfft2d(x, [4, length])), SIGNAL,
          floor=1e-5)
 add("float64, with a constant that needs its digits", lambda x: x - 1700000000.25, np.float64([1700000003.5]))
+
+for name, attributes in {"found": {}, "unsigned": dict(signed_input=False, range_given=True, num_bits=4),
+                         "narrow": dict(narrow_range=True, range_given=True, round_mode="HALF_UP")}.items():
+    case("QuantizeAndDequantizeV2, " + name, lambda op, x, given=attributes: call(op, x, -0.6, 2.1, **given), SIGNAL)
+case("QuantizeAndDequantizeV4, by rows", lambda op, x: call(op, x, [0.0] * 4, [0.0] * 4, axis=1), SIGNAL)
+case("QuantizeAndDequantizeV3, by rows", lambda op, x: call(op, x, [-3.1, -0.2, 0, -1], [0.7, 1.3, 2.2, 1], 5, axis=1),
+     SIGNAL)
+case("QuantizeAndDequantizeV2, of zeros", lambda op, x: call(op, x, 0.0, 0.0), SIGNAL * 0)
+case("DepthwiseConv2dNativeBackpropInput, in strides", lambda op, x: call(
+    op, [2, 14, 17, 3], noise(4, 3, 3, 2), tf.concat([x, -x], 3), [1, 2, 2, 1], "SAME"), PICTURES, floor=1e-5)
+for seed in (0, 7):
+    for op, operands in {"RandomUniform": ([2, 4, 8], tf.float32), "RandomStandardNormal": ([8], tf.float32),
+                         "RandomUniformInt": ([8], -3, 40), "Multinomial": (ROWS[:4], 8)}.items():
+        add("seeded with %d and 3, %s" % (seed, op), lambda x, op=op, operands=operands, seed=seed: x + tf.cast(
+            call(getattr(R, op), *operands, seed=seed, seed2=3), tf.float32), SIGNAL, floor=1e-5)
+case("SparseFillEmptyRows, constant indices",
+     lambda op, x: joined(call(op, np.int64(ENTRIES), x, np.int64([4, 4]), 9.0)), ROWS[:4, 0])
+add("Where, of constant counts", lambda x: tf.gather(x, tf.where(
+    tf.math.unsorted_segment_sum([1, 1, 1], [0, 2, 2], 4) > 0)), ROWS)

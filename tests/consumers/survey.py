@@ -85,6 +85,10 @@ def graphmedic(*words):
     return json.loads(done.stdout)
 
 
+def check(model, target):
+    return graphmedic("check", model, "--target", target, "--no-trial")
+
+
 def outcomes(folder, target, consumer, floor, is_hard):
     """Pairs of what happened and a detail. Those in capitals are failures."""
     def fault_in(model):
@@ -92,7 +96,7 @@ def outcomes(folder, target, consumer, floor, is_hard):
         return consumer.fault_on_hard_values(model, folder) if is_hard and not fault else fault
 
     model, repaired = folder / "model.pb", folder / (target + ".pb")
-    report, fault = graphmedic("check", model, "--target", target), fault_in(model)
+    report, fault = check(model, target), fault_in(model)
     yield "worked untouched" if not fault else "failed untouched", ""
     for finding in report["findings"]:
         if finding.get("check") == "unsupported-op" and "is not known" in finding["cause"]:
@@ -121,7 +125,7 @@ def outcomes(folder, target, consumer, floor, is_hard):
 
 def outcome_without_form(folder, target, consumer):
     """Nothing shows such an op to work, so the consumer has to lack it, and `check` has to say so."""
-    report = graphmedic("check", folder / "model.pb", "--target", target)
+    report = check(folder / "model.pb", target)
     if report["verdict"] != "fails":
         return NOT_KNOWN, "the op needs a form, or a verdict other than " + report["verdict"]
     fault = consumer.fault_in(folder / "model.pb", folder / "io.npz")
@@ -140,6 +144,9 @@ def results(options, scratch):
                 print("%s: TensorFlow cannot run it: %s" % (name, str(error)[:100]))
             continue
         for target, consumer in consumers.items():
+            # The reference material's scripts feed strings only to TensorFlow Lite.
+            if target != "tflite" and any(value.dtype.kind == "S" for value in feeds.values()):
+                continue
             for outcome, detail in outcomes(folder, target, consumer, floor, options.hard):
                 layers = getattr(form, "layers", ()) if detail else ()
                 yield name, bool(hard_feeds), target, outcome, " ".join(map(str, [detail, *layers]))
@@ -190,6 +197,8 @@ def main():
     options = parse_options()
     counts, gaps = collections.defaultdict(collections.Counter), collections.defaultdict(set)
     with tempfile.TemporaryDirectory() as scratch:
+        # `check` would go by the runs that `verify` has stored there.
+        os.environ["XDG_CONFIG_HOME"] = scratch
         for name, is_op, target, outcome, detail in results(options, options.keep or Path(scratch)):
             counts[target][outcome] += 1
             if is_op and outcome in (NOT_KNOWN, NEEDLESS):

@@ -21,7 +21,8 @@ local keeps_values = lib.set([[ArgMax ArgMin BatchToSpace BatchToSpaceND Broadca
   BitwiseAnd BitwiseOr BitwiseXor]])
 -- The lowest bits of their results are the same in any width.
 local wraps = lib.set([[Abs Add AddN AddV2 BatchMatMul BatchMatMulV2 BiasAdd Cumsum Div FloorDiv Invert MatMul Mul Neg
-  Prod ScatterNd SegmentSum Square Sub Sum TensorScatterAdd TruncateDiv UnsortedSegmentProd UnsortedSegmentSum]])
+  Prod ScatterNd SegmentSum SparseTensorDenseAdd Square Sub Sum TensorScatterAdd TruncateDiv
+  UnsortedSegmentProd UnsortedSegmentSum]])
 
 -- A consumer's Cast may stop at the end of the range, where TensorFlow's arithmetic wraps around.
 local function narrowed(x, dtype)

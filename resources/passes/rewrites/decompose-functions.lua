@@ -1,6 +1,7 @@
 pass = {
   name = "decompose-functions", title = "Decompose functions of numbers",
-  summary = "Decompose trigonometric and hyperbolic functions, remainders, bit operations, losses and gradients.",
+  summary = "Decompose trigonometric and hyperbolic functions, remainders, bit operations, losses, gradients, "
+    .. "QuantizeAndDequantize and normal noise.",
   exactness = "exact",
   automatic = true,
   findings_only = true,
@@ -101,3 +102,49 @@ rewrite "TanhGrad" { dtypes = floats, function(y, slope) return slope * (1 - y *
 rewrite "SqrtGrad" { dtypes = floats, function(y, slope) return slope * 0.5 / y end }
 rewrite "RsqrtGrad" { dtypes = floats, function(y, slope) return slope * y * (y * y) * -0.5 end }
 rewrite "InvGrad ReciprocalGrad" { dtypes = floats, function(y, slope) return -slope * y * y end }
+
+-- The end of the range that allows the smaller scale decides, and the other end is moved to its last step.
+local function quantization_steps(low, high, bits)
+  local first, last = 0, (1 << bits) - 1
+  if this:attr("signed_input") then
+    first, last = (this:attr("narrow_range") and 1 or 0) - (1 << bits - 1), (1 << bits - 1) - 1
+  end
+  local function scale_from(code, bound) return SelectV2(Greater(bound * code, 0), code / bound, lib.LARGEST_FLOAT) end
+  local from_low, from_high = scale_from(first, low), scale_from(last, high)
+  local goes_by_low = Less(from_low, from_high)
+  local step = first < 0 and SelectV2(goes_by_low, low / first, high / last) or high / last
+  return Minimum(from_low, from_high), step, SelectV2(goes_by_low, low, step * first),
+    SelectV2(goes_by_low, step * last, high)
+end
+
+-- The axes but the one that has a range for each index, and the shape with which those ranges broadcast.
+local function other_axes(x, axis)
+  local axes, shape = {}, {}
+  for each = 0, (x.rank >= 0 and x.rank or decline("the rank of " .. x.name .. " is not known")) - 1 do
+    axes[#axes + 1], shape[each + 1] = each ~= axis and each or nil, each == axis and -1 or 1
+  end
+  return Constant(axes, "int32", { #axes }), Constant(shape, "int32", { #shape })
+end
+
+rewrite "QuantizeAndDequantizeV2 QuantizeAndDequantizeV3 QuantizeAndDequantizeV4" { dtypes = { "float32" },
+  function(x, low, high, bits)
+    local axes, shape = other_axes(x, this:attr("axis") or -1)
+    if this:attr("range_given") then
+      low, high = Reshape(low, shape), Reshape(high, shape)
+    else
+      low, high = Min(x, axes, { keep_dims = true }), Max(x, axes, { keep_dims = true })
+    end
+    local scale, step, lowest, highest = quantization_steps(low, high, bits and lib.values(bits)[1]
+      or this:attr("num_bits"))
+    x = (this:attr("range_given") and lib.clip(x, lowest, highest) or x) * scale
+    return (this:attr("round_mode") == "HALF_UP" and Floor(x + 0.5) or Round(x)) * step
+  end }
+
+-- The method of Box and Muller. 1 - u is never 0.
+rewrite "RandomStandardNormal" { function(shape)
+  if this:attr("seed") ~= 0 or this:attr("seed2") ~= 0 then
+    decline(this.name .. " has a seed, and its replacement would draw other numbers")
+  end
+  local function uniform() return RandomUniform(shape, { dtype = this:attr("dtype") }) end
+  return Sqrt(Log(1 - uniform()) * -2) * Sin(uniform() * (2 * math.pi))
+end }

@@ -55,10 +55,6 @@ rewrite "FusedPadConv2D" { function(x, margins, kernel)
     { strides = this:attr("strides"), padding = this:attr("padding") })
 end }
 
-rewrite "TensorListGather" { function(list, indices, item_shape)
-  return GatherV2(TensorListStack(list, item_shape, this:attr("element_dtype")), indices, 0)
-end }
-
 -- These two are for a target that has the op, but not in this dtype.
 rewrite "Unpack" { function(x)
   local parts = {}
@@ -79,4 +75,18 @@ rewrite "Split" { function(axis, x)
     parts[part] = GatherV2(x, Range(length * (part - 1), length * part, 1), axis)
   end
   return table.unpack(parts)
+end }
+
+rewrite "FusedBatchNormV2" { dtypes = { "float32" }, becomes = "FusedBatchNorm" }
+rewrite "Empty" { function(shape) return Fill(shape, Constant(0, this:attr("dtype"))) end }
+
+-- Each channel gets a kernel that is zero for all others.
+rewrite "DepthwiseConv2dNativeBackpropInput" { function(sizes, kernel, x)
+  local height, width, channels, multiplier = table.unpack(lib.sizes(kernel, 1))
+  if height * width * channels * channels * multiplier > 1 << 24 then
+    decline("the kernel of " .. this.name .. " would have more than 2^24 elements")
+  end
+  local is_own = Equal(Reshape(Range(0, channels, 1), { -1, 1, 1 }), Reshape(Range(0, channels, 1), { -1, 1 }))
+  local whole = Reshape(ExpandDims(kernel, 3) * Cast(is_own, x.dtype), { height, width, channels, -1 })
+  return this:add("Conv2DBackpropInput", { sizes, whole, x }, lib.attrs(this))
 end }

@@ -9,16 +9,24 @@ form "openvino-table-of-strings" {
   help = "Look the strings up in the host, and feed their ids.",
 }
 
+form "openvino-list-of-strings" {
+  ops = "TensorArrayV3 TensorListFromTensor TensorListReserve",
+  where = function() return (this:attr("element_dtype") or this:attr("dtype")) == "string" end,
+  cause = "OpenVINO has no TensorList or TensorArray of strings",
+  help = "Process the strings in the host.",
+}
+
 local function is_complex(tensor) return (tensor.dtype or ""):find("^complex") ~= nil end
 
 local complex = lib.fault_group("openvino-form", {
-  cause = "OpenVINO has complex numbers only between ops, and in no constant, input, output, branch or loop",
+  cause = "OpenVINO has complex numbers only between ops: in no constant, input, output, call, list, branch or loop",
   help = "It holds them as pairs of floats, which it follows from a Complex or a Fourier transform on.",
   repairs = { "decompose-complex" },
 })
 
 complex "openvino-complex-source" {
-  ops = "Const Enter If Placeholder PlaceholderWithDefault StatelessIf StatelessWhile Switch TensorListFromTensor "
+  ops = "Const Enter IdentityN If PartitionedCall Placeholder PlaceholderWithDefault StatefulPartitionedCall "
+    .. "StatelessIf StatelessWhile Switch TensorArrayScatterV3 TensorArrayWriteV3 TensorListFromTensor "
     .. "TensorListSetItem While",
   only = "non-float",
   where = function(...)
@@ -70,4 +78,20 @@ form "openvino-float64-digits" {
   cause = "OpenVINO computes float64 in float32, which does not hold the numbers that are used behind this {op}",
   help = "A constant or an integer here needs more than 7 digits. Compute this part in the host.",
   severity = "unknown",
+}
+
+local has_pole = lib.set("Atanh Div Inv Log Log1p Pow RealDiv Reciprocal Rsqrt")
+
+form "openvino-float64-infinity" {
+  ops = "*",
+  only = "ends",
+  where = function()
+    return this.is_public and lib.any(lib.model_outputs(this), function(output)
+      return output.dtype == "float64" and has_pole[lib.origin(output).node.op]
+    end)
+  end,
+  cause = "OpenVINO gives the largest float32 for an infinity in an output of float64",
+  help = "The op before this output is infinite for some finite inputs. Export the output as float32.",
+  severity = "unknown",
+  repairs = { "narrow-floats" },
 }

@@ -86,3 +86,15 @@ rewritten "openvino-fake-quant-channels" {
 form "openvino-sparse-to-dense" (lib.faults.short_sparse_to_dense("OpenVINO"))
 form "openvino-resized-list" (lib.faults.list_resized_in_loop("OpenVINO"))
 form "openvino-unfilled-table" (lib.faults.unfilled_table("OpenVINO"))
+
+local follows_segment_sum = lib.reaches(lib.predecessors_of, function() return true end,
+  function(node) return node.op == "UnsortedSegmentSum" end)
+
+form "openvino-unfolded-selection" {
+  ops = "Where",
+  where = function(x) return not x.depends_on_inputs and follows_segment_sum(this) end,
+  cause = "OpenVINO fails on a Where of constants behind an UnsortedSegmentSum, which it does not fold",
+  help = "Export the selected indices as a constant.",
+  severity = "unknown",
+  runtime_message = "Can not create StaticMemory object",
+}

@@ -65,6 +65,13 @@ form "tflite-empty-dense-output" {
 form "tflite-resized-list" (lib.faults.list_resized_in_loop("TensorFlow Lite"))
 form "tflite-unfilled-table" (lib.faults.unfilled_table("TensorFlow Lite"))
 
+form "tflite-list-of-strings" {
+  ops = "TensorListResize",
+  where = function(list) return lib.origin(list).node:attr("element_dtype") == "string" end,
+  cause = "TensorFlow Lite cannot resize a TensorList of strings",
+  help = "Process the strings in the host.",
+}
+
 form "tflite-table-dtypes" {
   ops = "HashTableV2",
   where = function()
