@@ -124,13 +124,20 @@ WorkShare shareOfTarget(const std::shared_ptr<const Analysis>& model, const std:
         if (const NodeRef head = network[outer].head; head.exists() && isInTarget(stages[head.node]))
             work[stages[head.node]] += amount;
     }
+    const bool hasLayers = total > 0;
+    for (const Stage stage : hasLayers ? std::vector<Stage>() : stages) {
+        total += stage >= 0 ? 1 : 0;
+        if (isInTarget(stage))
+            ++work[stage];
+    }
     WorkShare result{.busiest = std::ranges::max_element(work, {}, &decltype(work)::value_type::second)->first};
     double kept = 0;
     for (const auto& [stage, amount] : work)
         kept += amount;
     result.share = total > 0 ? kept / total : 0;
-    result.text = isCounted ? fmt::format("{:.0f}% of the multiply-adds", std::floor(100 * result.share))
-                            : fmt::format("{:.0f} of its {:.0f} layers with weights", kept, total);
+    result.text = isCounted
+                      ? fmt::format("{:.0f}% of the multiply-adds", std::floor(100 * result.share))
+                      : fmt::format("{:.0f} of its {:.0f} {}", kept, total, hasLayers ? "layers with weights" : "ops");
     return result;
 }
 

@@ -262,6 +262,8 @@ private:
             append(m_split.reports, part.reports);
         }
         const WorkShare work = shareOfTarget(m_split.whole.analysis, m_stages);
+        if (work.share == 0)
+            return fail("no layer of it would be left for {}: {}", m_target->title, m_cause);
         m_split.main = indexOf(m_order, work.busiest);
         m_split.share = work.share;
         m_split.shareInWords = work.text;
