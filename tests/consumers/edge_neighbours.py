@@ -3,6 +3,7 @@ import tensorflow as tf
 
 from edge_floats import CASES
 from edge_layers import IMAGES, STACKS, layer, noise
+from edge_values import add
 
 __all__ = ["CASES"]
 
@@ -39,3 +40,16 @@ layer("Mean, behind a new axis", lambda x: tf.reduce_mean(tf.expand_dims(x, -1),
 layer("PReLU, of larger slopes", lambda x: tf.nn.relu(x) - noise(2, 3, 2, 4) * tf.nn.relu(-x), STACKS)
 layer("Relu6, of a number with more axes", lambda x: tf.minimum(tf.maximum(x, [[[[0.0]]]]), 6.0), STACKS)
 layer("ResizeBilinear, of a weight", lambda x: x + tf.image.resize(noise(1, 3, 3, 6), [5, 4]), IMAGES)
+
+
+for name, form in {
+    "by Relu": lambda x, y: tf.nn.relu(x @ y),
+    "by a clip": lambda x, y: tf.clip_by_value(x @ y, -1, 1),
+    "behind a Reshape": lambda x, y: tf.nn.relu6(tf.reshape(x @ y, [-1])),
+    "of an Einsum": lambda x, y: tf.maximum(tf.einsum("za,ab->zb", x, y), 0),
+    "of a weight and an input": lambda x, y: tf.nn.relu(noise(4, 4) @ y) + x,
+    "transposed": lambda x, y: tf.nn.relu(tf.matmul(x, y, transpose_a=True)),
+    "transposed twice": lambda x, y: tf.nn.relu(tf.matmul(x, tf.transpose(y), transpose_b=True)),
+    "with a bias": lambda x, y: tf.nn.relu(x @ y + noise(4)),
+}.items():
+    add("Clamped product, " + name, form, noise(4, 4) - 0.3, -noise(4, 4).T, floor=1e-5)

@@ -180,6 +180,7 @@ SURVEYED = {
     "tflite-digits-near-zero": "Expm1, wide",
     "tflite-dilations": "Conv3D, on SpaceToBatchND",
     "tflite-division-by-sqrt": "1 / Sqrt, wide",
+    "tflite-dropped-activation": "Clamped product, by Relu",
     "tflite-einsum-axes": "Einsum, as matrices, ij,k->ijk",
     "tflite-einsum-equation": "Einsum, summing one side",
     "tflite-empty-batch": "Batch of some, of suppressed boxes",

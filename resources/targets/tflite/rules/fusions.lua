@@ -120,6 +120,47 @@ local function is_multiplied_by_weights(tensor)
   end
 end
 
+local clamps = lib.set("ClipByValue Maximum Minimum Relu Relu6")
+
+local function is_clamped(product)
+  return lib.search({ product }, function(tensor, visit)
+    for _, use in ipairs((lib.consumers(tensor))) do
+      if clamps[use.node.op] then
+        return true
+      elseif reshapes[use.node.op] and use.input == 0 then
+        visit(use.node:output(0))
+      end
+    end
+  end)
+end
+
+-- It becomes a FULLY_CONNECTED, which takes in the activation, and then a BATCH_MATMUL, which has none.
+form "tflite-dropped-activation" {
+  ops = "BatchMatMul BatchMatMulV2 BatchMatMulV3 Einsum MatMul",
+  where = function(a, b)
+    if not b or a.rank ~= 2 or b.rank ~= 2 or lib.is_weight(b) then
+      return false
+    end
+    local stays_dense = (this:attr("transpose_b") or this:attr("adj_y")) and lib.origin(b).node.op ~= "Transpose"
+    return not stays_dense and is_clamped(this:output(0))
+  end,
+  cause = "The converter drops a Relu or a clip behind a {op} of two matrices of which the second is no weight",
+  help = "The fix multiplies them as a batch of one, with which nothing is fused.",
+  severity = "unknown",
+  fix = function(a, b)
+    local function batch(x) return ExpandDims(x, 0) end
+    if this.op == "Einsum" then
+      local equation = this:attr("equation")
+      local label = ("zyxwv"):gsub(".", function(each) return equation:find(each) and "" end):sub(1, 1)
+      equation = label .. equation:gsub("[,>]", "%0" .. label)
+      return Squeeze(Einsum({ batch(a), batch(b) }, { equation = equation }), { squeeze_dims = { 0 } })
+    end
+    local attrs = { adj_x = this:attr("transpose_a") or this:attr("adj_x") or false,
+      adj_y = this:attr("transpose_b") or this:attr("adj_y") or false }
+    return Squeeze(BatchMatMulV2(batch(a), batch(b), attrs), { squeeze_dims = { 0 } })
+  end,
+}
+
 form "tflite-one-hot-lookup" {
   ops = "OneHot",
   where = function(ids, _, on, off)
