@@ -62,7 +62,7 @@ FORMS.update({name: lambda x, y, name=name: getattr(R, name)(features=x)
               for name in "Elu LeakyRelu Relu Relu6 Selu Softplus Softsign".split()})
 FORMS.update({name: lambda x, y, name=name: getattr(R, name)(x=x, y=y[:1]) for name in """
     Add AddV2 Atan2 BitwiseAnd BitwiseOr BitwiseXor Div DivNoNan Equal FloorDiv FloorMod Greater GreaterEqual
-    Less LessEqual LogicalAnd LogicalOr Maximum Minimum Mod Mul MulNoNan NotEqual Pow RealDiv
+    Less LessEqual LogicalAnd LogicalOr Maximum Minimum Mod Mul MulNoNan NotEqual RealDiv
     SquaredDifference Sub TruncateDiv TruncateMod Xdivy Xlog1py Xlogy""".split()})
 FORMS.update({name: lambda x, y, name=name: getattr(R, name)(x=x, y=tf.constant([0, 1, 2, 5], x.dtype))
               for name in ("LeftShift", "RightShift")})
@@ -155,6 +155,8 @@ FORMS.update({
     "Pad": lambda x, y: R.Pad(input=x, paddings=[[0, 0], [1, 2], [2, 1], [0, 1]]),
     "PadV2": lambda x, y: R.PadV2(
         input=x, paddings=[[0, 0], [1, 2], [2, 1], [0, 0]], constant_values=tf.cast(1, x.dtype)),
+    # A larger exponent would overflow on hard integers.
+    "Pow": lambda x, y: R.Pow(x=x, y=y[:1] % 2 if x.dtype.is_integer else y[:1]),
     "Range": lambda x, y: R.Range(
         start=x[0, 0, 0, 0], limit=x[0, 0, 0, 0] + tf.cast(4.5, x.dtype), delta=tf.cast(2, x.dtype)),
     "Reshape": lambda x, y: R.Reshape(tensor=x, shape=[-1, 8]),

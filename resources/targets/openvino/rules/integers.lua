@@ -125,7 +125,7 @@ cut_to_32_bits "openvino-int64-operand" {
   ops = table.concat({ COMPARISONS, DIVISIONS, IN_FLOAT32,
     "Abs ArgMax ArgMin Bucketize Cast Maximum Minimum RightShift Sign TopKV2 Unique Where",
     "Bincount ListDiff LookupTableFindV2 MaxPool MaxPoolV2 MaxPoolWithArgmax Relu6 ResizeBilinear SegmentMax ToBool",
-    "UniqueWithCounts UnsortedSegmentMax" }, " "),
+    "SparseFillEmptyRows UniqueWithCounts UnsortedSegmentMax" }, " "),
   only = "non-float",
   where = function(...) return lib.any({ ... }, exceeds_int32) and needs_upper_bits(...) end,
   help = "The result of this op depends on the upper 32 bits of an operand.",
