@@ -24,6 +24,12 @@ local wraps = lib.set([[Abs Add AddN AddV2 BatchMatMul BatchMatMulV2 BiasAdd Cum
   Prod ScatterNd SegmentSum SparseTensorDenseAdd Square Sub Sum TensorScatterAdd TruncateDiv
   UnsortedSegmentProd UnsortedSegmentSum]])
 
+-- TensorFlow Lite would move a bare Cast behind a gather, which it lacks for uint16.
+local function widened(x)
+  local wide = Cast(x, "int32")
+  return x.dtype == "uint16" and this.op:find("^Gather") and Maximum(wide, 0) or wide
+end
+
 -- A consumer's Cast may stop at the end of the range, where TensorFlow's arithmetic wraps around.
 local function narrowed(x, dtype)
   local lowest, count = table.unpack(RANGES[dtype])
@@ -45,7 +51,7 @@ function repair(graph, node)
   for position, input in ipairs(inputs) do
     local argument = #inputs == #signature.inputs and signature.inputs[position]
     if input.dtype == dtype and (not argument or argument.type_attr == name) then
-      inputs[position] = Cast(input, "int32")
+      inputs[position] = widened(input)
     end
   end
   attrs[name] = "int32"
