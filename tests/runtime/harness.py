@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 
 os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
 
@@ -242,6 +243,12 @@ class FolderTest(RuntimeTest):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
         self.folder = folder.name
+        # `verify` keeps runs there, which `check` then goes by.
+        configuration = tempfile.TemporaryDirectory()
+        self.addCleanup(configuration.cleanup)
+        variables = mock.patch.dict(os.environ, XDG_CONFIG_HOME=configuration.name)
+        variables.start()
+        self.addCleanup(variables.stop)
 
     def path(self, name):
         return os.path.join(self.folder, name)
