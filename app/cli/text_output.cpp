@@ -2,6 +2,7 @@
 
 #include "base/containers.h"
 #include "base/text.h"
+#include "deploy/job/deployment_plan.h"
 #include "deploy/job/steps.h"
 #include "diagnosis/overview.h"
 #include "report/report.h"
@@ -30,8 +31,7 @@ public:
         if (m_listing.isFull)
             return linesOf(groupByCause(m_findings), SIZE_MAX);
         if (!m_findings.empty() && m_findings.front().check == "host-code" && !m_findings.front().isUncertain)
-            return {"error: " + located(m_findings.front()),
-                    fmt::format("  --full lists the {} behind this", counted(m_findings.size() - 1, "finding"))};
+            return sentenceOfSplit();
         if (const std::vector<FindingGroup> causes = groupByCause(m_findings); causes.size() <= kMostLinesInFull) {
             if (Lines lines = linesOf(causes, kMostMembers); lines.size() <= kMostLinesInFull)
                 return lines;
@@ -63,6 +63,24 @@ private:
             }
             append(lines, repairsOf(group));
         }
+        return lines;
+    }
+
+    /// With the passes that would leave the host less to do, if the user agrees.
+    Lines sentenceOfSplit() const
+    {
+        Lines lines{"error: " + located(m_findings.front())};
+        Lines passes;
+        for (const Finding& finding : m_findings) {
+            for (const std::string& pass : finding.repairs) {
+                if (finding.severity != Severity::Note && !contains(passes, pass) &&
+                    !isAutomaticOffer(m_library, finding, pass))
+                    passes.push_back(pass);
+            }
+        }
+        if (!passes.empty())
+            lines.push_back("  on request, --pass mends a part of it: " + joinFirst(passes));
+        lines.push_back(fmt::format("  --full lists the {} behind this", counted(m_findings.size() - 1, "finding")));
         return lines;
     }
 

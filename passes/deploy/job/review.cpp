@@ -239,8 +239,11 @@ Review reviewOf(Diagnosis model, const ReviewRequest& request)
         review.next = NextRepairSearch(asked, *split).run();
     else if (review.next && attemptPlain() && (hasObstacle || prospectOf(*plain) == Prospect::Loads))
         review.next = NextRepairSearch(asked, *plain).run();
-    if (review.next && review.next->prospect == Prospect::Splits && !request.triesAllOffers)
+    if (review.next && review.next->prospect == Prospect::Splits && !request.triesAllOffers && !plain) {
+        for (Finding& finding : diagnosis.findings)
+            finding.repairs.clear();
         return review;
+    }
 
     const TrialDeadline forOffers(request.patience ? std::optional(kPatienceForOffers) : std::nullopt, request.stop);
     asked.limits.stop = forOffers.flag();

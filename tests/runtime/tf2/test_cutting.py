@@ -93,5 +93,5 @@ class Cutting(DeliveryTest):
         for target in RUNTIME_OF:
             with self.subTest(target):
                 model = self.write(keyword_spotter())
-                self.assertIn(FEED[1], self.run_program("check", model, "--target", target, "--full", status=1))
+                self.assertIn(FEED[1], self.run_program("check", model, "--target", target, status=1))
                 self.deliver(model, target, *FEED, "--pass", "decompose-audio")
