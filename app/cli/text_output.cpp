@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "deploy/job/deployment_plan.h"
 #include "deploy/job/steps.h"
+#include "deploy/verify/runner.h"
 #include "diagnosis/overview.h"
 #include "report/report.h"
 #include "script/library.h"
@@ -207,9 +208,10 @@ void printVerdict(Console& console, const Diagnosis& diagnosis, std::string_view
 {
     const Target& target = diagnosis.analysis->target();
     const char* otherwise = diagnosis.isUncertain() ? "it is not known whether it loads" : "loads";
+    const std::string caveat = hasOwnOps(*diagnosis.analysis) ? "with its own detection layer" : target.caveat;
     console.line("{}, {}: {} in {}{}{}{}", counted(diagnosis.snapshot().main().nodes.count(), "node"),
                  summarize(diagnosis.findings), diagnosis.hasErrors() ? "fails" : otherwise, target.title, proviso,
-                 target.caveat.empty() ? "" : ", ", target.caveat);
+                 caveat.empty() ? "" : ", ", caveat);
 }
 
 void printAdvice(Console& console, const Advice& advice)

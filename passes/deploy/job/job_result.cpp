@@ -5,7 +5,7 @@
 #include "base/containers.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "deploy/verify/request.h"
+#include "deploy/verify/runner.h"
 #include "formats/origin.h"
 
 namespace gm {

@@ -144,11 +144,6 @@ Result<> stageInputs(const RunRequest& request, const fs::path& folder)
 
 } // namespace
 
-bool hasOwnOps(const Analysis& model)
-{
-    return !model.main().index.withOp([&](std::string_view op) { return model.target().lists(op, "own"); }).empty();
-}
-
 Result<Json> stageRequest(const Analysis& model, const RunRequest& request, const fs::path& folder)
 {
     const std::shared_ptr<const Analysis> served = withResultsFor(model, request.outputs);

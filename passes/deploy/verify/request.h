@@ -10,7 +10,4 @@ namespace gm {
 /// say of them.
 Result<Json> stageRequest(const Analysis& model, const RunRequest& request, const std::filesystem::path& folder);
 
-/// Whether it has an op that its target adds to those of TensorFlow.
-bool hasOwnOps(const Analysis& model);
-
 } // namespace gm

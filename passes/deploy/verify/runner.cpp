@@ -70,6 +70,11 @@ RunResult readResult(const std::optional<ProcessResult>& ended, const fs::path& 
 
 } // namespace
 
+bool hasOwnOps(const Analysis& model)
+{
+    return !model.main().index.withOp([&](std::string_view op) { return model.target().lists(op, "own"); }).empty();
+}
+
 std::string_view lastLineOf(std::string_view text)
 {
     text = trimmed(text);

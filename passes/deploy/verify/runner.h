@@ -90,6 +90,9 @@ private:
     StandIn m_standIn;
 };
 
+/// Whether it has an op that its target adds to those of TensorFlow.
+bool hasOwnOps(const Analysis& model);
+
 /// Of what a process has printed.
 std::string_view lastLineOf(std::string_view text);
 
