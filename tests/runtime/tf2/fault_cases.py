@@ -50,6 +50,7 @@ SURVEYED = {
     "opencv-op-on-constants": "On matrices, the batch of another tensor",
     "opencv-pack": "Pack on float32",
     "opencv-product-of-input": "Mul, signed",
+    "opencv-quantized-weights": "Dequantize on float32",
     "opencv-reduction-axes": "Max, over []",
     "opencv-relu-infinity": "Relu, of a quotient",
     "opencv-relu-infinity-if-fed": "Relu, wide",

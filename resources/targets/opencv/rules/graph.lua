@@ -129,6 +129,15 @@ form "opencv-input-as-output" {
   fix = matrices.as_result,
 }
 
+form "opencv-quantized-weights" {
+  ops = "Dequantize",
+  where = function() return this:output(0).is_weight end,
+  cause = "OpenCV takes a Dequantize of weights only in some modes and places",
+  help = "`fold-weights` stores them as float32, as OpenCV does when it loads them.",
+  severity = "unknown",
+  repairs = { "fold-weights" },
+}
+
 form "opencv-short-constant" {
   ops = "Const",
   only = "short",
