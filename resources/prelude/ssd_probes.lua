@@ -388,7 +388,8 @@ local function read_outputs(tail)
     local form = read_form(tail, position, full[position], probes)
     table.insert(form and tail.forms or tail.others, form or output)
   end
-  for _, field in ipairs({ "score", 1, 2, 3, 4, tail.class_count > 1 and "class" or nil }) do
+  -- An output that is not understood may hold the classes.
+  for _, field in ipairs({ "score", 1, 2, 3, 4, tail.class_count > 1 and #tail.others > 0 and "class" or nil }) do
     if not values_of(tail, field, full) then
       decline("its outputs are not the layer's boxes, scores and classes, sorted by score and padded with a constant")
     end
@@ -397,12 +398,19 @@ end
 
 local function read_clipping(tail)
   local wanted = lib.append({ table.unpack(tail.outputs) }, { tail.suppressions[1]:input(0) })
-  local huge = box_at(tail, 0.5, 0.5, 40, 40)
-  local results, shown = run_on_all(tail, wanted, function() return huge end), {}
-  for field = 1, 4 do
-    shown[field] = tidy(values_of(tail, field, results)[1] or 0)
+  local function sides_shown(size)
+    local huge = box_at(tail, 0.5, 0.5, size, size)
+    local results, shown = run_on_all(tail, wanted, function() return huge end), {}
+    for field = 1, 4 do
+      shown[field] = tidy(values_of(tail, field, results)[1] or 0)
+    end
+    return shown, results
   end
+  local shown, results = sides_shown(40)
   if shown[1] == 0 and shown[2] == 0 and shown[3] > 0 and shown[4] > 0 then
+    if not lib.equal(shown, (sides_shown(80))) then
+      decline("its boxes are clipped at only some edges of the image")
+    end
     tail.window = { shown[3], shown[4] }
     tail.clips_first = results[#wanted].values[1] == 0
     results = run_on_all(tail, wanted, function() return box_at(tail, 3, 3, 0.5, 0.5) end)

@@ -90,7 +90,7 @@ local function end_for_tflite(tail, parameters)
 end
 
 local function detection_output(tail, parameters)
-  if tail.per_class < tail.total then
+  if tail.per_class < math.min(tail.total, tail.anchor_count) then
     decline(("it keeps %d boxes of a class and %d in all, and DetectionOutput has no limit for one class")
       :format(tail.per_class, tail.total))
   elseif parameters.top_k then
@@ -262,6 +262,7 @@ function run(graph, parameters)
   end
   local kept = lib.filter(graph:outputs(), function(output) return not lib.contains(tail.others, output) end)
   replace_outputs(tail, values)
+  graph:sweep({ fields.class })
   for _, output in ipairs(graph:drop_from_signatures(tail.others) and {} or tail.others) do
     if #output.node:outputs() > 1 then
       decline("the layer has nothing for " .. output.name .. ", which shares its node with other outputs")

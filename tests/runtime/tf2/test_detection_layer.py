@@ -44,6 +44,11 @@ def with_x_first(codes, logits):
     return {"boxes": tf.gather(rows, [1, 0, 3, 2], axis=1) * [64, 48, 64, 48], "rest": rows[:, 4:]}
 
 
+def without_classes(codes, logits):
+    outputs = plain(codes, logits)
+    return {"boxes": outputs["boxes"], "scores": outputs["scores"]}
+
+
 # With the number of columns of scores.
 TAILS = {
     "combined": (plain, CLASSES),
@@ -55,6 +60,8 @@ TAILS = {
     "clipped and pruned first": (lambda codes, logits: mapped(
         unit(decode(codes * 3)), tf.sigmoid(logits), select=with_area(version_2)), CLASSES),
     "clipped in pixels": (in_pixels, CLASSES),
+    "no limit that binds": (lambda codes, logits: plain(codes, logits, per_class=4 * COUNT, total=4 * COUNT), CLASSES),
+    "without classes": (without_classes, CLASSES),
     "x first": (with_x_first, CLASSES),
     "packed, padded with -1": (lambda codes, logits: packed(codes, logits, padding=-1.0), CLASSES),
 }
@@ -73,6 +80,11 @@ def with_small_sizes(codes, logits):
     return combined(decode(codes, grow=lambda code: tf.exp(tf.minimum(code, 4.0))), tf.sigmoid(logits))
 
 
+def clipped_from_below(codes, logits):
+    outputs = plain(codes, logits, clips=False)
+    return {**outputs, "boxes": tf.nn.relu(outputs["boxes"])}
+
+
 def selecting(select, **options):
     return lambda codes, logits: packed(codes, logits, select=select, **options)
 
@@ -82,6 +94,7 @@ NEAR_MISSES = {
     "two codes for the centre": lambda codes, logits: combined(
         decode(codes, grow=lambda code: tf.exp(code) + 0.1), tf.sigmoid(logits)),
     "no edge of the image": with_small_sizes,
+    "only some edges": clipped_from_below,
     "not a Sigmoid or a Softmax": lambda codes, logits: combined(decode(codes), logits),
     "best class": of_best_class,
     "soft suppression": selecting(lambda boxes, scores: version_5(boxes, scores, 0.5)),
