@@ -15,8 +15,12 @@ rewrite "AudioSpectrogram" { function(samples)
   while length < window do
     length = 2 * length
   end
-  if channels < 1 or samples.shape[1] < window then
-    decline("the shape of " .. samples.name .. " is not known, or shorter than the window")
+  if channels < 1 then
+    decline("the channels of " .. samples.name .. " are not known; give the shapes of the model's inputs")
+  elseif samples.shape[1] < 0 then
+    exactness("conditional", "the audio is at least as long as the window")
+  elseif samples.shape[1] < window then
+    decline(samples.name .. " is shorter than the window")
   end
   local bins = length // 2 + 1
   local signal = Reshape(channels > 1 and Transpose(samples, { 1, 0 }) or samples, { channels, 1, -1, 1 })
@@ -27,7 +31,7 @@ rewrite "AudioSpectrogram" { function(samples)
     return Square(Conv2D(signal, filters, { strides = { 1, 1, this:attr("stride"), 1 }, padding = "VALID" }))
   end
   local power = squared(math.cos) + squared(math.sin)
-  return Reshape(this:attr("magnitude_squared") and power or Sqrt(power), lib.sizes(this:output(0)))
+  return Reshape(this:attr("magnitude_squared") and power or Sqrt(power), { channels, -1, bins })
 end }
 
 local function mel_of(hertz) return 1127 * math.log(1 + hertz / 700) end
@@ -47,12 +51,15 @@ local function mel_weights(bins, bands, rate)
 end
 
 rewrite "Mfcc" { function(power, rate)
-  local bins = lib.sizes(power)[3]
+  local channels, _, bins = table.unpack(power.shape or {})
+  if not bins or channels < 1 or bins < 1 then
+    decline("the shape of " .. power.name .. " is not known; give the shapes of the model's inputs")
+  end
   local bands, count = this:attr("filterbank_channel_count"), this:attr("dct_coefficient_count")
   local weights = mel_weights(bins, bands, lib.values(rate)[1])
   local cosines = lib.matrix(bands, count, function(band, order)
     return math.sqrt(2 / bands) * math.cos(order * math.pi / bands * (band + 0.5))
   end)
   local levels = Log(Maximum(MatMul(Sqrt(Reshape(power, { -1, bins })), weights), 1e-12))
-  return Reshape(MatMul(levels, cosines), lib.sizes(this:output(0)))
+  return Reshape(MatMul(levels, cosines), { channels, -1, count })
 end }

@@ -2,7 +2,7 @@
 import keras
 import tf_keras
 from delivery import RUNTIME_OF, DeliveryTest
-from harness import noise, np, ops_of, read_graph, run_in, tf, v1
+from harness import graph_of, noise, np, ops_of, read_graph, run_in, tf, v1
 
 FEED = ("--pass", "replace-input-pipeline")
 FEATURES = {"size": tf.io.FixedLenFeature([2], tf.float32), "rooms": tf.io.FixedLenFeature([1], tf.int64, [3]),
@@ -88,6 +88,18 @@ class Cutting(DeliveryTest):
         expected = run_in("tf-2.18", graph, {"wav:0": wav.numpy()}, ["y:0"])
         fed = self.repair(graph, "--pass", "replace-input-pipeline:sample_rate=8000")
         self.assert_computes(fed, {"samples:0": tf.audio.decode_wav(wav)[0].numpy()}, ["y:0"], expected, ["tf-2.18"])
+
+    def test_audio_keeps_its_open_length(self):
+        def features(samples):
+            power = tf.raw_ops.AudioSpectrogram(input=samples, window_size=240, stride=160, magnitude_squared=True)
+            return tf.raw_ops.Mfcc(spectrogram=power, sample_rate=16000, dct_coefficient_count=10)
+        graph = graph_of(features, (None, 2))
+        for target in ("tflite", "openvino"):
+            repaired = self.repair(graph, "--target", target, "--pass", "decompose-audio", by="decompose-audio")
+            for length in (240, 900):
+                feeds = {"x:0": noise(length, 2)}
+                np.testing.assert_allclose(*(run_in("tf-2.18", each, feeds, ["y:0"])[0] for each in (repaired, graph)),
+                                           atol=1e-3)
 
     def test_a_keyword_spotter_reaches_each_consumer(self):
         for target in RUNTIME_OF:
