@@ -227,6 +227,14 @@ class FoldWeights(FolderTest):
             tf.reduce_sum(values, -1, True) - tf.reduce_mean(values, 0),
             tf.broadcast_to(tf.slice(values, [1, 0], [1, 4]), [3, 4])]))
 
+    def test_a_dequantize_with_a_range_for_each_channel(self):
+        codes = np.arange(27).reshape(3, 3, 3) * 37
+        self.assert_folds(lambda: tf.stack([
+            raw.Dequantize(input=tf.constant(codes.astype(plain).view(dtype.as_numpy_dtype), dtype), axis=axis,
+                           min_range=[-0.7, -3, 0], max_range=[1.9, 0.5, 2], mode=mode, narrow_range=axis == 1)
+            for dtype, plain in ((tf.quint8, np.uint8), (tf.qint8, np.int8), (tf.qint16, np.int16))
+            for mode in ("MIN_COMBINED", "SCALED") for axis in range(3)]))
+
     def test_each_mode_of_dequantize(self):
         def all_of():
             return tf.stack([
