@@ -23,6 +23,31 @@ function lib.clip_magnitude(x, limit)
   return Minimum(Maximum(x, -limit), limit)
 end
 
+function lib.finite(x)
+  return ClipByValue(x, -lib.LARGEST_FLOAT, lib.LARGEST_FLOAT)
+end
+
+function lib.sign_of_infinity(x)
+  return Sign(x - lib.finite(x))
+end
+
+function lib.may_be_infinite(x)
+  return lib.source_of_infinity(x, 1) or lib.source_of_infinity(x, -1)
+end
+
+-- `add_up` weighs the terms with zeros and ones. Zero times infinity is NaN, so infinities are counted apart.
+function lib.masked_sums(add_up, terms)
+  if not lib.may_be_infinite(terms) then
+    return add_up(terms)
+  end
+  local function infinite_if_any(signs)
+    local is_found = Sign(add_up(Relu(signs)))
+    return is_found / Abs(is_found - 1)
+  end
+  local signs = lib.sign_of_infinity(terms)
+  return add_up(lib.finite(terms)) + (infinite_if_any(signs) - infinite_if_any(signs * -1))
+end
+
 -- A constant, from element(row, column). Both count from 0.
 function lib.matrix(rows, columns, element, dtype, shape)
   local values = {}

@@ -42,7 +42,7 @@ end
 function lib.scattered_rows(shape, indices)
   local depth = (indices.rank == 0 or indices.rank == 1) and 1 or (indices.shape or {})[indices.rank] or -1
   if depth < 1 then
-    decline("the shape of " .. indices.name .. " is not known")
+    decline("the shape of " .. indices.name .. " is not known; give the shapes of the model's inputs")
   end
   local flat = Reshape(lib.cast(indices, "int32"), { -1, depth })
   local places = GatherV2(flat, 0, 1)

@@ -163,9 +163,7 @@ define("Cast", function(x)
   return dtype:find("int8") and wrapped(twin, dtype) or decline(this.name .. " may overflow its " .. dtype)
 end)
 
-local function finite(x) return ClipByValue(x, -lib.LARGEST_FLOAT, lib.LARGEST_FLOAT) end
-local function sign_of_infinity(x) return Sign(x - finite(x)) end
-local function may_be_infinite(x) return lib.source_of_infinity(x, 1) or lib.source_of_infinity(x, -1) end
+local finite, sign_of_infinity, may_be_infinite = lib.finite, lib.sign_of_infinity, lib.may_be_infinite
 
 -- -1, 0 or 1, as x is less than y, equal or greater.
 local function order_of(x, y)
@@ -317,11 +315,12 @@ end)
 
 -- The sum of the rows for each place.
 local function scattered(places, count, values, size)
-  if values.dtype ~= "float32" or may_be_infinite(values) == "computed" then
-    decline(this.name .. " adds up integers, or infinities")
+  if values.dtype ~= "float32" then
+    decline(this.name .. " adds up integers")
   end
   local rows = one_hot(places, count, size)
-  return Reshape(MatMul(rows, Reshape(values, { count, -1 }), { transpose_a = true }), result_sizes())
+  local function add_up(terms) return MatMul(rows, Reshape(terms, { count, -1 }), { transpose_a = true }) end
+  return Reshape(lib.masked_sums(add_up, values), result_sizes())
 end
 
 define("UnsortedSegmentSum", function(x, ids, size)
@@ -367,7 +366,8 @@ function twin_of(x)
     if lib.constant_values(x) and ranges.magnitude(x) >= ranges.SMALL then
       decline(x.name .. " holds 2^24 or more, where float32 begins to skip integers")
     end
-    return Cast(x, "float32")
+    table.insert(spare, Cast(x, "float32"))
+    return spare[#spare]
   end
   if not (fresh[x] or twins[x] and twins[x].node.exists) then
     if x.node.op == "Placeholder" then

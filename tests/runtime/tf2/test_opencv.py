@@ -14,6 +14,15 @@ class OpenCv(DeliveryTest):
         self.repair(graph.as_graph_def(), "--target", "opencv", by="compute-in-floats")
         self.deliver(self.write(graph.as_graph_def()), "opencv")
 
+    def test_a_mask_of_ids_leaves_no_unused_cast_in_a_saved_model(self):
+        module = tf.Module()
+        module.table = tf.Variable(noise(9, 4))
+        module.serve = tf.function(lambda x: tf.gather(module.table, x) * tf.cast(x != 0, tf.float32)[..., None],
+                                   input_signature=[tf.TensorSpec((2, 5), tf.int32, "x")])
+        tf.saved_model.save(module, self.path("saved"), module.serve)
+        self.run_program("repair", self.path("saved"), "--target", "opencv", "-o", self.path("plain.pb"))
+        self.deliver(self.path("saved"), "opencv")
+
     def test_a_convolution_of_volumes(self):
         graph = graph_of(lambda x: tf.nn.conv3d(x, noise(2, 3, 3, 2, 4), [1, 2, 1, 2, 1], "SAME"), (1, 5, 4, 6, 2))
         self.repair(graph, "--target", "opencv", by="decompose-convolutions")

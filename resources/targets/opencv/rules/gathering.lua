@@ -52,11 +52,9 @@ rewrite "UnsortedSegmentSum" { dtypes = { "float32" }, function(x, ids, size)
   local rows = lib.product(lib.sizes(ids, 1))
   if not ids.is_weight or rows * lib.values(size)[1] > MOST_PAIRS then
     decline(this.name .. " has computed ids, or too many")
-  elseif lib.source_of_infinity(x, 1) == "computed" or lib.source_of_infinity(x, -1) == "computed" then
-    decline(this.name .. " adds up infinities")
   end
   local members = OneHot(Reshape(ids, { -1 }), lib.values(size)[1], 1, 0, { axis = 0 })
-  return as_result(MatMul(members, Reshape(x, { rows, -1 })))
+  return as_result(lib.masked_sums(function(terms) return MatMul(members, Reshape(terms, { rows, -1 })) end, x))
 end }
 
 rewrite "ScatterNd" { function(indices, values)
@@ -80,7 +78,7 @@ rewrite "TopKV2" { dtypes = { "float32" }, function(x, k)
     decline(("%s would compare each of %d elements with each other"):format(this.name, size))
   end
   local places = Constant(dims.range(0, size), "float32")
-  local finite = ClipByValue(Reshape(x, { rows, size }), -lib.LARGEST_FLOAT, lib.LARGEST_FLOAT)
+  local finite = lib.finite(Reshape(x, { rows, size }))
   local order = Sign(Reshape(finite, { rows, 1, size }) - Reshape(finite, { rows, size, 1 }))
   local ranks = Sum(Relu(Sign(order + Sign(Reshape(places, { size, 1 }) - places) * 0.5)), { 2 })
   local best = Constant(dims.range(0, lib.values(k)[1]), "float32", { wanted[#wanted], 1 })

@@ -50,10 +50,7 @@ local function is_negative(x) return Less(x, 0) | Less(Reciprocal(x), 0) end
 
 lib.fault_at_infinity(form, "openvino-atan2-infinity", {
   ops = "Atan2",
-  where = function(y, x)
-    local function source(v) return lib.source_of_infinity(v, 1) or lib.source_of_infinity(v, -1) end
-    return x.dtype == "float32" and source(y) and source(x)
-  end,
+  where = function(y, x) return x.dtype == "float32" and lib.may_be_infinite(y) and lib.may_be_infinite(x) end,
   cause = "OpenVINO's Atan2 makes NaN of two infinities",
   help = "The fix computes the angle with Atan, and picks its quadrant.",
   fix = function(y, x)
