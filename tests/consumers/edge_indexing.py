@@ -149,6 +149,7 @@ case("RGBToHSV, greys and pure colours", call, COLOURS)
 case("HSVToRGB, greys and pure colours", call, np.minimum(COLOURS / 100 + (COLOURS == 1), 1))
 for amount in (-0.4, 0.9):
     case("AdjustHue, by %g" % amount, lambda op, x, amount=amount: call(op, x, amount), COLOURS, floor=1e-4)
+case("AdjustHue, of negative pixels", lambda op, x: call(op, x, -0.7), COLOURS - 100, floor=1e-4)
 case("AdjustSaturation, beyond 1", lambda op, x: call(op, x, 2.5), COLOURS, floor=1e-4)
 case("Dilation2D, in strides", lambda op, x: call(op, x, noise(3, 2, 3), [1, 2, 3, 1], [1, 2, 1, 1], "SAME"), PICTURES)
 for in_batch in (False, True):

@@ -185,6 +185,9 @@ for dtype in ("int32", "int64"):
     add("Cast, to %s and back" % dtype, lambda x, dtype=dtype: tf.cast(tf.cast(x, dtype), tf.float32) * 2,
         row([-2.7, -0.5, 0.5, 1.5, 2.7]))
 
+for name in ("LeftShift", "RightShift"):
+    add(name + ", by any count", by_name(name), *pairs([255, -5, 2 ** 30], [-1, 0, 2, 31, 32, 33, 2 ** 30], "int32"))
+
 BYTES = row([0, 1, 127, 128, 200, 255], "uint8")
 for name in "AddV2 Mul Div FloorDiv Maximum Less LeftShift".split():
     add(name + ", bytes", lambda x, name=name: getattr(R, name)(x=x, y=np.uint8(3)), BYTES)

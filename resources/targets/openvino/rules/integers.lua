@@ -341,6 +341,23 @@ in_float32 "openvino-integer-clamp" {
   fix = function(x, y) return Invert((this.op == "Maximum" and Minimum or Maximum)(Invert(x), Invert(y))) end,
 }
 
+local function last_bit(x) return tonumber(x.dtype:match("%d+")) - 1 end
+
+form "openvino-shift-count" {
+  ops = "LeftShift RightShift",
+  where = function(_, count)
+    local lowest, highest = ranges.of(count)
+    return count.dtype ~= nil and (lowest < 0 or highest > last_bit(count))
+  end,
+  cause = "OpenVINO wraps the count of a {op} around, where TensorFlow clamps it",
+  help = "The count may be negative, or as large as the number of bits. The fix clamps it first.",
+  severity = "unknown",
+  fix = function(x, count)
+    return this:add(this.op, { x, Cast(lib.clip(Cast(count, "float32"), 0, last_bit(count)), count.dtype) },
+      lib.attrs(this))
+  end,
+}
+
 form "openvino-uint8-arithmetic" {
   ops = "Add AddN AddV2 BiasAdd Cumsum Div FloorDiv Mean Mul Prod Square Sum TruncateDiv",
   only = "non-float",

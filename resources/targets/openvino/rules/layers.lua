@@ -57,6 +57,14 @@ form "openvino-lrn" {
   end,
 }
 
+form "openvino-negative-hue" {
+  ops = "AdjustHue",
+  cause = "OpenVINO's AdjustHue makes a pixel grey whose channels are all negative",
+  help = "A standardized image has such pixels. The node is rewritten as arithmetic.",
+  severity = "unknown",
+  unsupported = true,
+}
+
 form "openvino-log-softmax-axis" {
   ops = "LogSoftmax",
   where = function(x) return x.shape and #x.shape > 2 end,
