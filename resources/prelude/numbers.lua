@@ -32,7 +32,8 @@ function lib.sign_of_infinity(x)
 end
 
 function lib.may_be_infinite(x)
-  return lib.source_of_infinity(x, 1) or lib.source_of_infinity(x, -1)
+  local above, below = lib.source_of_infinity(x, 1), lib.source_of_infinity(x, -1)
+  return below == "computed" and below or above or below
 end
 
 -- `add_up` weighs the terms with zeros and ones. Zero times infinity is NaN, so infinities are counted apart.

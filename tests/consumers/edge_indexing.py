@@ -43,6 +43,12 @@ for op in "SparseSegmentMean SparseSegmentSqrtN SparseSegmentSum".split():
     case(op + ", gaps", lambda op, x, y, z: call(op, x, small(y), small(z)), ROWS, np.int32([5, 0, 5, 2]),
          np.int32([1, 1, 1, 3]))
     case(op + ", of three axes", call, noise(4, 2, 3), np.int32([3, 0, 3]), np.int32([0, 0, 1]))
+for op in "TensorScatterAdd TensorScatterSub TensorScatterUpdate".split():
+    for source, form in {"fed": lambda x: x, "computed": lambda x: tf.math.log(tf.nn.relu(x))}.items():
+        case("%s, into a %s infinity" % (op, source), lambda op, x, y, form=form: call(op, form(x), [[0], [2]], y),
+             np.float32([[-INF, 1], [-INF, 2], [3, INF]]), ROWS[:2, :2])
+case("ListDiff, of large integers", lambda op, x, y: call(op, x, y)[0], np.int32([1, 1, 16777217, 3]),
+     np.int32([1, 16777216]))
 case("TensorScatterMax, infinite", call, np.float32([[-INF, 1], [-INF, -INF]]), np.int32([[1, 0], [1, 1]]),
      np.float32([-INF, 2]))
 case("TensorScatterAdd, beside an infinity", call, np.float32([[INF, 1], [2, 3]]), np.int32([[1, 0]]), np.float32([4]))

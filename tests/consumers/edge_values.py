@@ -117,6 +117,10 @@ add("Relu, of a mask", lambda x: tf.nn.relu(tf.where(KEPT, x, -INF) * 2), FINITE
 add("IsInf, of a mask", lambda x: tf.math.is_inf(tf.where(KEPT, x, -INF) * 2), FINITE)
 add("IsFinite, of a mask", lambda x: tf.math.is_finite(x + np.where(KEPT, 0, -INF).astype("f")), FINITE)
 add("Equal, to infinity", lambda x: tf.equal(x, INF), SPECIAL)
+add("GatherV2, from infinite weights", lambda x: tf.gather([1, -INF, 3, INF], x), row([3, 1, 0], "int32"))
+add("GatherNd, from infinite weights", lambda x: tf.gather_nd([1, -INF, 3, INF], x), np.int32([[3], [1], [0]]))
+add("Mul, by infinite weights", lambda x: x * [INF, -INF, 2], row([0.5, 0.25, 3]))
+add("Pack, with infinite weights", lambda x: tf.stack([x, [[INF, -INF, 2]]]), row([0.5, 0.25, 3]))
 add("Less, than infinity", lambda x: tf.abs(x) < INF, row([1, INF, -INF, np.finfo("f").max]))
 add("Select, of rows", lambda x: R.Select(condition=[True, False], x=x, y=1 / x), np.float32([[0, 1], [INF, 2]]))
 add("MatrixBandPart, infinite", lambda x: tf.linalg.band_part(x, -1, 0), np.float32([[1, INF], [-INF, 2]]))
@@ -187,6 +191,9 @@ for dtype in ("int32", "int64"):
 
 for name in ("LeftShift", "RightShift"):
     add(name + ", by any count", by_name(name), *pairs([255, -5, 2 ** 30], [-1, 0, 2, 31, 32, 33, 2 ** 30], "int32"))
+
+for name, form in {"Abs": tf.abs, "Neg": tf.negative, "BiasAdd": lambda x: tf.nn.bias_add(x, x[0])}.items():
+    add(name + ", at the ends of int8", form, row([-128, -3, 127], "int8"))
 
 BYTES = row([0, 1, 127, 128, 200, 255], "uint8")
 for name in "AddV2 Mul Div FloorDiv Maximum Less LeftShift".split():

@@ -162,6 +162,13 @@ in_float32 "openvino-integer-comparison" {
   end,
 }
 
+in_float32 "openvino-integer-list-diff" {
+  ops = "ListDiff",
+  where = function(x, y) return exceeds_float32(x) and exceeds_float32(y) end,
+  help = "The node is rewritten as comparisons, which have a fix.",
+  unsupported = true,
+}
+
 -- Two rounds in floats bring the remainder within half of the divisor, and its sign says which way to round.
 local function divided(x, y, rounds_down)
   local LARGEST = 2 ^ 31 - 128
@@ -356,6 +363,16 @@ form "openvino-shift-count" {
     return this:add(this.op, { x, Cast(lib.clip(Cast(count, "float32"), 0, last_bit(count)), count.dtype) },
       lib.attrs(this))
   end,
+}
+
+form "openvino-int8-arithmetic" {
+  ops = "Abs BiasAdd Neg",
+  only = "non-float",
+  where = function(x) return x.dtype == "int8" end,
+  cause = "OpenVINO's {op} of int8 stops at -128 and 127",
+  help = "TensorFlow wraps around. `widen-integers` computes in int32, and keeps the lowest 8 bits.",
+  severity = "unknown",
+  repairs = { "widen-integers" },
 }
 
 form "openvino-uint8-arithmetic" {

@@ -32,6 +32,19 @@ form "tflite-repeated-scatter" {
   fix = lib.updated,
 }
 
+lib.fault_at_infinity(form, "tflite-scatter-into-infinity", {
+  ops = "TensorScatterAdd TensorScatterUpdate",
+  where = function(x) return x.dtype == "float32" and lib.may_be_infinite(x) end,
+  cause = "TensorFlow Lite's {op} gives NaN where it writes to an infinity",
+  help = "The fix writes a gather, or adds a ScatterNd.",
+  fix = function(x, indices, updates)
+    if this.op == "TensorScatterUpdate" then
+      return lib.updated(x, indices, updates)
+    end
+    return x + ScatterNd(indices, updates, lib.cast(Shape(x), indices.dtype))
+  end,
+})
+
 local function corner(boxes, position) return Slice(boxes, { 0, position }, { -1, 1 }) end
 
 -- For sorted keys: how many equal ones come right before each.

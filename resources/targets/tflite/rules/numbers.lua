@@ -65,9 +65,9 @@ lib.fault_at_infinity(form, "tflite-sqrt-of-infinity", {
 })
 
 local tells_infinity = lib.set("Equal Greater GreaterEqual IsFinite IsInf Less LessEqual NotEqual")
-local keeps_infinity = lib.set("Abs Add AddV2 BroadcastTo ConcatV2 ExpandDims Fill GatherV2 LogSoftmax Max Maximum "
-  .. "Min Minimum Mul Neg OneHot Pack PadV2 Reshape Select SelectV2 Slice Squeeze StridedSlice Sub "
-  .. "Tile TopKV2 Transpose")
+local keeps_infinity = lib.set("Abs Add AddV2 BroadcastTo ConcatV2 ExpandDims Fill Gather GatherNd GatherV2 "
+  .. "LogSoftmax Max Maximum Min Minimum Mul Neg OneHot Pack PadV2 Reshape Select SelectV2 Slice Squeeze "
+  .. "StridedSlice Sub Tile TopKV2 Transpose")
 local hides_infinity = {}
 
 -- Whether an infinity that the node takes can be told from the largest float. A mask before a Softmax cannot.
@@ -134,7 +134,8 @@ local function computed_input()
 end
 
 form "tflite-infinite-constant" {
-  ops = "Add AddV2 ConcatV2 Equal Greater GreaterEqual Less LessEqual NotEqual OneHot PadV2 Select SelectV2 Sub",
+  ops = "Add AddV2 ConcatV2 Equal Gather GatherNd GatherV2 Greater GreaterEqual Less LessEqual Mul NotEqual OneHot "
+    .. "Pack PadV2 Select SelectV2 Sub",
   where = function()
     return lib.has_infinity(this.graph) and lib.any(this:inputs(), holds_infinity) and computed_input()
       and shows_infinity(this)
