@@ -105,6 +105,16 @@ class Streaming(DeliveryTest):
             with self.subTest(target):
                 self.deliver(self.path("model"), target, "--pass", "expose-state")
 
+    def test_a_write_in_a_branch_is_declined(self):
+        def gated(x, variables):
+            (total,) = variables
+            return x + tf.cond(tf.reduce_sum(x) > 0, lambda: total.assign_add(x) * 1, lambda: total * 1)
+        buffered(gated, tf.zeros(FRAME))(self.path("model"))
+        printed = self.run_program("repair", self.path("model"), "--target", "tflite", "--pass", "expose-state",
+                                   "--dry-run", status=1)
+        self.assertRegex(printed, "declined expose-state: .* inside a loop or a branch")
+        self.assertNotIn("[input-dtype]", printed)
+
     def test_no_other_output_comes_of_the_states(self):
         MODELS["keras-2"](self.path("model"))
         self.run_program("repair", self.path("model"), "--pass", "expose-state", "-o", self.path("out.pb"))
