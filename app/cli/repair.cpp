@@ -95,6 +95,9 @@ Review reviewOutcome(const Options& options, JobResult& job, ReviewRequest reque
         if (!options.skipsAutomatic)
             dropFindingsThatWait(findings);
     }
+    // A run has not ended the doubt.
+    if (!proposal.empty() && options.verifies && !job.blocker.empty())
+        review.next = NextRepair{.prospect = NextRepair::Prospect::Splits, .proposal = proposal};
     if (proposal.empty() && review.next)
         proposal = review.next->proposal;
     if (!job.blocker.empty())

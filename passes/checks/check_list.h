@@ -64,6 +64,7 @@
     CHECK("table-initializer", checkTableInitializer, MainGraph, kTensorFlow, Usual)                                   \
     CHECK("checkpoint-keys", checkCheckpointKeys, MainGraph, kTensorFlow, OfCheckpoints | BeforeWrites)                \
     CHECK("variable-without-value", checkVariableWithoutValue, MainGraph, kTensorFlow, BeforeWrites)                   \
+    CHECK("unrestored-variable/named", checkUnrestoredNamesake, MainGraph, kTensorFlow, Usual)                         \
     CHECK("unrestored-variable", checkUnrestoredVariable, MainGraph, kTensorFlow, Usual)                               \
     CHECK("init-op-variable", checkInitOpVariable, MainGraph, kTensorFlow, Optional)                                   \
     CHECK("init-op-reference", checkInitOpReference, MainGraph, kTensorFlow, Optional)                                 \

@@ -234,6 +234,7 @@ void addReductionOps(OpTable& ops)
             unsortedSegments);
     ops.add("Bincount", "-> [n]; n=#1");
     ops.add("DenseBincount", denseBincount, folds(foldBincount));
+    ops.add("RaggedBincount", "-> [?,n]; n=#2");
     ops.add("HistogramFixedWidth", "-> [n]; n=#2");
 }
 

@@ -68,7 +68,7 @@ public:
         } else if (!m_isTaken[number]) {
             const bool isUntried = m_target.lists(op, "untried") ||
                                    (m_target.opLists.contains("refused") && !m_target.lists(op, "refused"));
-            report(id, isUntried, describe(op, isUntried)).isUnsupportedOp = true;
+            report(id, isUntried, describe(op, isUntried)).isUnsupportedOp = !updatesMovingStatistics(id);
         } else if (const std::string dtype = m_takesAnyDtype[number] ? "" : unlistedDtypeOf(m_context, id);
                    !dtype.empty()) {
             reportDtype(id, dtype);
@@ -107,6 +107,8 @@ private:
             finding.kinds = {"constant"};
         else if (m_idleNoises.contains(id))
             finding.kinds = {"idle-dropout"};
+        else if (updatesMovingStatistics(id))
+            finding.kinds = {"unused-beside-write"};
         else if (isUnusedInFunction(id))
             // Only freezing tells the seed of unused noise, which the function writes, from real state.
             finding.kinds = {m_context.index.withKind(OpKind::VariableWrite).empty() ? "unused-in-call"
@@ -121,6 +123,14 @@ private:
                 finding.kinds.emplace_back(kind);
         }
         return finding;
+    }
+
+    /// Freezing shows whether the outputs read them.
+    bool updatesMovingStatistics(NodeId id) const
+    {
+        const GraphIndex& index = m_context.index;
+        const Port value = index.op(id) == "AssignVariableOp" ? index.input(id, 1) : Port();
+        return value.exists() && value.index > 0 && index.is(value.node, OpKind::BatchNorm);
     }
 
     /// It computes on integers or booleans, and the target has those done in floats.

@@ -162,8 +162,7 @@ private:
     {
         const Diagnosis& diagnosis = m_pipeline.diagnosis();
         for (const Finding& finding : diagnosis.findings) {
-            const bool awaitsConsent = finding.isUncertain && finding.rule && finding.rule->needsConsent;
-            if (!(outlastsSaving(finding) || awaitsConsent) || finding.repairs.empty() ||
+            if (!(outlastsSaving(finding) || finding.isUncertain) || finding.repairs.empty() ||
                 finding.isAutomatic(finding.repairs.front()))
                 continue;
             const Result<const Pass*> pass = diagnosis.library->findPass(finding.repairs.front());

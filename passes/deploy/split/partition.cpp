@@ -132,7 +132,7 @@ void Partitioner::weigh()
         m_worth[id] += work[id] > 0 ? static_cast<std::int64_t>(work[id] / allWork * kWorthOfAllWork) : 0;
 }
 
-std::vector<Stage> Partitioner::copiedNodes(const Placement& placement) const
+std::vector<Stage> Partitioner::copiedNodes(const SideChoices& placement) const
 {
     std::vector<Stage> stages(m_index.idLimit(), kNotNeeded);
     for (const NodeId id : m_index.order()) {
@@ -164,7 +164,7 @@ std::int64_t Partitioner::costOfCrossing(Port tensor) const
     return facts.shape.slice(1).isFullyKnown() ? kCrossing : kCrossing * 3 / 2;
 }
 
-std::int64_t Partitioner::solve(const Placement& placement, int partsInTarget, std::vector<Stage>& stages) const
+std::int64_t Partitioner::solve(const SideChoices& placement, int partsInTarget, std::vector<Stage>& stages) const
 {
     const auto isPlaced = [&](NodeId id) { return id != kNoNode && stages[id] >= 0; };
     const std::vector<NodeId> nodes = filtered(m_index.ids(), isPlaced);
@@ -184,7 +184,7 @@ std::int64_t Partitioner::solve(const Placement& placement, int partsInTarget, s
     return problem.solve(nodes, stages) + (partsInTarget * kCostOfPart);
 }
 
-std::vector<Stage> Partitioner::stagesFor(const Placement& placement) const
+std::vector<Stage> Partitioner::stagesFor(const SideChoices& placement) const
 {
     std::vector<Stage> best = copiedNodes(placement);
     std::int64_t leastCost = solve(placement, 1, best);
@@ -203,7 +203,7 @@ std::vector<Stage> Partitioner::stagesFor(const Placement& placement) const
     return best;
 }
 
-void Partitioner::returnSideLines(const Placement& placement, std::vector<Stage>& stages) const
+void Partitioner::returnSideLines(const SideChoices& placement, std::vector<Stage>& stages) const
 {
     const auto isAnchor = [&](NodeId id) { return isLayer(id) || placement.wantedInTarget.contains(id); };
     const auto inTarget = [&](NodeId id) { return isInTarget(stages[id]); };

@@ -20,7 +20,7 @@ inline bool isInTarget(Stage stage)
     return stage > 0 && stage % 2 == 1;
 }
 
-struct Placement {
+struct SideChoices {
     std::set<NodeId> onHost;
     /// They are worth as much as a convolution.
     std::set<NodeId> wantedInTarget;
@@ -32,9 +32,9 @@ public:
     Partitioner(const Analysis& model, const std::vector<Port>& outputs);
 
     /// By node. It leaves the most work in the target, and then the fewest tensors crossing.
-    std::vector<Stage> stagesFor(const Placement& placement) const;
+    std::vector<Stage> stagesFor(const SideChoices& placement) const;
     /// The same with 0 for every node that has one place.
-    std::vector<Stage> copiedNodes(const Placement& placement) const;
+    std::vector<Stage> copiedNodes(const SideChoices& placement) const;
 
     /// Other control edges order nothing that a run could see, and no part has them.
     bool isBinding(NodeId source, NodeId waiting) const;
@@ -50,10 +50,10 @@ private:
     void weigh();
     std::int64_t costOfCrossing(Port tensor) const;
     /// Fills in the stages that are 0, and returns the cost.
-    std::int64_t solve(const Placement& placement, int partsInTarget, std::vector<Stage>& stages) const;
+    std::int64_t solve(const SideChoices& placement, int partsInTarget, std::vector<Stage>& stages) const;
     /// Light ops that no layer of their part is joined to would only add to its inputs and outputs, so the host gets
     /// them.
-    void returnSideLines(const Placement& placement, std::vector<Stage>& stages) const;
+    void returnSideLines(const SideChoices& placement, std::vector<Stage>& stages) const;
 
     const Analysis& m_model;
     const GraphIndex& m_index;

@@ -1,6 +1,7 @@
 #include "deploy/split/parts.h"
 
 #include "analysis/init_op.h"
+#include "analysis/reachability.h"
 #include "edits/cleanup/pruning.h"
 
 namespace gm {
@@ -25,12 +26,29 @@ Result<std::string> addInitOp(Rewriter& rewriter)
     return graph[group].name;
 }
 
+/// Where the rank of a tensor is not known, a layer that takes it may tell.
+Shape shapeAtCut(const GraphAnalysis& graph, Port tensor)
+{
+    const Shape& known = graph.facts(tensor).shape;
+    for (const Use& use : graph.index.uses(tensor.node)) {
+        if (known.hasRank() || use.port != tensor.index || use.slot != 0)
+            continue;
+        if (graph.index.op(use.node) == "MatMul")
+            return Shape::ofRank(2);
+        if (isOneOf(graph.index.op(use.node), {"Conv2D", "DepthwiseConv2dNative"}))
+            return Shape::ofRank(4);
+    }
+    return known;
+}
+
 } // namespace
 
 PartMaker::PartMaker(const Split& split, const Partitioner& partitioner, const std::vector<Stage>& stages)
     : m_split(split), m_main(split.whole.analysis->main()), m_index(m_main.index), m_partitioner(partitioner),
       m_stages(stages)
 {
+    const auto selects = [&](NodeId id) { return m_index.is(id, OpKind::Suppression) || m_index.op(id) == "Where"; };
+    m_isSelected = downstreamOf(m_index, filtered(m_index.ids(), selects), Along::DataEdges);
     for (const NodeId id : m_index.ids()) {
         for (const Use& use : m_index.uses(id)) {
             if (stages[id] < 0 || use.isControl() || stages[use.node] <= stages[id])
@@ -91,7 +109,8 @@ void PartMaker::addInputs(GraphEditor& graph, Stage stage) const
         if (m_stages[tensor.node] >= stage)
             continue;
         const TensorFacts& facts = m_main.facts(tensor);
-        const Attributes attrs{{"dtype", Attr::ofType(facts.dtype)}, {"shape", Attr::ofShape(facts.shape)}};
+        const Attributes attrs{{"dtype", Attr::ofType(facts.dtype)},
+                               {"shape", Attr::ofShape(shapeAtCut(m_main, tensor))}};
         if (name != m_index[tensor.node].name) {
             graph.redirect(tensor, {graph.add(name, "Placeholder", {}, attrs, graph.asSource(tensor.node)), 0});
         } else {
@@ -129,6 +148,11 @@ Result<ModelPart> PartMaker::partOf(Stage stage, const TargetPtr& target, const 
     for (const std::string& output : part.outputs) {
         if (!index.findTensor(output).exists())
             return fail("the repairs for {} would drop {}", target->title, output);
+    }
+    for (const auto& [tensor, name] : m_crossing) {
+        if (part.runsInTarget && m_stages[tensor.node] < stage && index.find(name) != kNoNode &&
+            m_isSelected[tensor.node] && m_main.facts(tensor).shape.dim(0) < 0)
+            part.mayBeEmpty.push_back(name);
     }
     part.inputs = mapped(index.withOp({"Placeholder"}), [&](NodeId id) { return index[id].name; });
     return part;

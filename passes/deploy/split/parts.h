@@ -29,6 +29,8 @@ private:
     const std::vector<Stage>& m_stages;
     /// With the name of the node that gives or takes each.
     std::map<Port, std::string> m_crossing;
+    /// By node: it lies behind a mask or a suppression, which may select nothing.
+    std::vector<bool> m_isSelected;
 };
 
 } // namespace gm

@@ -276,7 +276,7 @@ private:
     TargetPtr m_target;
     ScriptLimits m_limits;
     Partitioner m_partitioner;
-    Placement m_placement;
+    SideChoices m_placement;
     /// The nodes that the user cuts at, and whether the network starts there.
     std::set<std::pair<NodeId, bool>> m_movedEnds;
     /// By node; and those that have any.

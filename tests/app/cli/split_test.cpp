@@ -104,6 +104,24 @@ TEST_F(Splitting, SetsAnOpenBatchToOneWhereThatLeavesMoreInTheTarget)
     EXPECT_THAT(split(layers, {"--split", "--input-shape", "open=-1,4"}).out, Not(HasSubstr("fix-open-batch")));
 }
 
+TEST_F(Splitting, TakesTheRankAtACutFromTheLayerBehindIt)
+{
+    const std::string layers = "any = Placeholder() {dtype: float32} \n a = Zeta(any, any) \n y = MatMul(a, w)";
+    EXPECT_THAT(partsOf(run({"repair", modelOf(layers), "--target", "tflite", "--split", "-o", output, "--json"})),
+                ElementsAre("tensorflow: any -> a", "tflite: a -> y"));
+}
+
+TEST_F(Splitting, NamesAnInputThatASelectionCanLeaveEmpty)
+{
+    const std::string layers = R"(rows = Placeholder() {dtype: float32, shape: [5,4]}
+        mask = Placeholder() {dtype: bool, shape: [5]}
+        chosen = Where(mask)
+        a = GatherNd(rows, chosen)
+        y = MatMul(a, w))";
+    EXPECT_THAT(run({"repair", modelOf(layers), "--target", "opencv", "--split", "-o", output}).out,
+                HasSubstr("where nothing is selected and a has no rows, skip it"));
+}
+
 TEST_F(Splitting, NamesALaterOutputSoThatAPlaceholderCanHaveThatName)
 {
     EXPECT_THAT(partsOf(split("square = Const() {values: [2,2]} \n m = Reshape(x, square) \n q = Qr(m) {T: float32} \n"

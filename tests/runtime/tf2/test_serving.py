@@ -1,9 +1,10 @@
 """What a session's loader asks of a SavedModel: tags, a signature, filled tables and restored variables."""
 import json
+import sys
 
 import keras
 import tf_keras
-from harness import FolderTest, noise, np, read_graph, run_in, tf, v1
+from harness import FolderTest, noise, np, openvino_library, read_graph, run_in, tf, v1
 
 WORDS = np.array([b"yes", b"no", b"maybe"])
 
@@ -141,6 +142,20 @@ class Keras(Served):
                          self.path("frozen.pb"))
         self.assert_computes(read_graph(self.path("frozen.pb")), {"serving_default_inputs:0": value},
                              ["StatefulPartitionedCall:0"], [model(value).numpy()], ["tf-2.18"])
+
+    def test_openvino_finds_the_variables_of_keras_3_by_their_names_unless_two_share_one(self):
+        for names, verdict in ((("first", "second"), "passed"), (("same", "same"), None)):
+            with self.subTest(names=names):
+                blocks = [keras.layers.Dense(4, name=name) for name in names]
+                for block in blocks:
+                    block.build((1, 4))
+                model = keras.Sequential([keras.Input((4,), 1), *(keras.Sequential([block]) for block in blocks)])
+                folder = self.path(names[0])
+                tf.saved_model.save(model, folder)
+                self.run_program("check", folder, "--target", "openvino", status=0 if verdict else 1)
+                if verdict:
+                    self.assertIn("Passed", self.run_program("verify", folder, "--target", "openvino", "--runtime",
+                                                             openvino_library(), "--python", sys.executable))
 
     def test_another_batch_holds_in_both_loaders(self):
         for flavour in (tf_keras, keras):
