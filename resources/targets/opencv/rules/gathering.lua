@@ -62,7 +62,8 @@ rewrite "ScatterNd" { function(indices, values)
   if not indices.is_weight or indices.rank < 2 then
     decline(this.name .. " has computed indices, or a vector of them")
   end
-  local places = lib.scattered_rows(Constant(sizes, "int32"), indices)
+  local places, rows, length = lib.scattered_rows(Constant(sizes, "int32"), indices)
+  this.graph:sweep({ rows, length })
   return as_result(UnsortedSegmentSum(Reshape(values, { -1, count(sizes, depth + 1) }), places, count(sizes, 1, depth)))
 end }
 
