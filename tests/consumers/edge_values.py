@@ -133,6 +133,12 @@ add("ConcatV2, infinite", lambda x: tf.concat([x, row([-INF, 1])], 1), row([INF,
 LOGITS = np.float32([[1e4, 0, -1e4, 1e4], [-1e9, -1e9, -1e9, -1e9], [-INF, 0, 1, -INF], [-200, -300, -190, -250]])
 add("Softmax, wide", tf.nn.softmax, LOGITS)
 add("LogSoftmax, wide", tf.nn.log_softmax, LOGITS, floor=1e-6)
+for name, form in {"along axis 0": lambda x: tf.nn.log_softmax(x, 0),
+                   "behind a Transpose": lambda x: tf.nn.log_softmax(tf.tanh(tf.transpose(x))),
+                   "before a Transpose": lambda x: tf.transpose(tf.nn.log_softmax(x) * 2),
+                   "of a transposed sum": lambda x: tf.nn.log_softmax(
+                       tf.reduce_sum(tf.transpose(tf.stack([x, x * x]), [0, 2, 1]), 0))}.items():
+    add("LogSoftmax, " + name, form, np.float32([[1, -2, 0.5], [3, 0, -1]]), floor=1e-6)
 add("LogSoftmax, wide, rank 3", tf.nn.log_softmax, LOGITS[None], floor=1e-6)
 add("reduce_logsumexp, wide", lambda x: tf.reduce_logsumexp(x, 1, True), LOGITS)
 add("SoftmaxCrossEntropyWithLogits, wide", lambda x, y: R.SoftmaxCrossEntropyWithLogits(features=x, labels=y)[0],

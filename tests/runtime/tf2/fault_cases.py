@@ -164,6 +164,7 @@ SURVEYED = {
     "openvino-table-of-strings": "HashTableV2, from words on float32",
     "openvino-transposed-blocks": "Beside images, SpaceToBatchND",
     "openvino-transposed-gather": "Beside images, GatherV2 of one row",
+    "openvino-transposed-log-softmax": "LogSoftmax, along axis 0",
     "openvino-transposed-tile": "Beside images, Tile",
     "openvino-uint8-arithmetic": "Div, bytes",
     "openvino-unfilled-table": "InitializeTableV2 on float32",

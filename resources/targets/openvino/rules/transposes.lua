@@ -79,6 +79,23 @@ doubt "openvino-transposed-tile" {
   fix = between_barriers,
 }
 
+local function is_transpose(node) return node.op == "Transpose" end
+
+local follows_own_transpose, precedes_own_transpose = follows(is_transpose), precedes(is_transpose)
+
+-- Those around ops on images swap the axes of a matrix only where its rows are not the batch.
+doubt "openvino-transposed-log-softmax" {
+  ops = "LogSoftmax",
+  where = function(x)
+    return x.rank <= 2 and x.rank ~= 1 and (follows_own_transpose(this) or precedes_own_transpose(this)
+      or follows_transpose(this) and follows_moved_batch(this)
+      or precedes_transpose(this) and precedes_moved_batch(this))
+  end,
+  cause = "OpenVINO can compute a LogSoftmax along the other axis beside a Transpose, as in log_softmax(x, axis=0)",
+  help = HELP,
+  fix = between_barriers,
+}
+
 local function has_blocks_of_channels() return (this:input(1).shape or {})[1] == this:input(0).rank - 1 end
 
 local function is_disturbed_before()
