@@ -20,11 +20,11 @@ std::string freeOutputName(const Diagnosis& model, const std::string& suffix, Fo
     // It would be taken for an option.
     stem.erase(0, stem.find_first_not_of('-'));
     for (int nth = 1;; ++nth) {
-        fs::path name =
+        const fs::path name =
             fmt::format("{}-{}{}{}", stem, suffix, nth > 1 ? fmt::format("-{}", nth) : "", usualEndingOf(format));
         std::error_code ignored;
         if (!fs::exists(fs::symlink_status(name, ignored)) &&
-            !(format.container == Container::Ir && fs::exists(fs::path(name).replace_extension(".bin"), ignored)))
+            (format.container != Container::Ir || !fs::exists(fs::path(name).replace_extension(".bin"), ignored)))
             return name.string();
     }
 }

@@ -56,7 +56,7 @@ private:
                            .fetchesAsHost = ofWhole.fetchesAsHost};
         std::vector<std::optional<Arrays>*> runs;
         for (std::optional<Arrays>& values : known) {
-            if (!values)
+            if (!values || skips(nth, *values))
                 continue;
             runs.push_back(&values);
             NamedTensors& feeds = request.feeds.emplace_back();
@@ -73,6 +73,25 @@ private:
                 runs[run]->reset();
         }
         return result;
+    }
+
+    /// As the host is told to, where nothing was selected. It gives the part's outputs no rows.
+    bool skips(std::size_t nth, Arrays& values) const
+    {
+        const ModelPart& part = m_split.parts[nth];
+        const GraphAnalysis& main = m_files[nth].model.analysis->main();
+        const auto isEmpty = [&](const std::string& input) { return values[input].shape.elementCount() == 0; };
+        const auto hasOpenRows = [&](const std::string& output) {
+            const Shape& shape = main.facts(main.index.findTensor(output)).shape;
+            return shape.rank() > 0 && shape.dim(0) < 0 && shape.slice(1).isFullyKnown();
+        };
+        if (std::ranges::none_of(part.mayBeEmpty, isEmpty) || !std::ranges::all_of(part.outputs, hasOpenRows))
+            return false;
+        for (const std::string& output : part.outputs) {
+            const TensorFacts& facts = main.facts(main.index.findTensor(output));
+            values[output] = {facts.dtype, facts.shape.withDim(0, 0)};
+        }
+        return true;
     }
 
     /// OpenCV gives a vector as a matrix, and integers as floats.

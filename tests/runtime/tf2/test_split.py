@@ -71,6 +71,17 @@ class Split(FolderTest):
             ids = session.run(host["outputs"][0] + ":0", {host["inputs"][0] + ":0": words})
         self.assertEqual(ids.tolist(), [[2, 3, 1]])
 
+    def test_a_second_stage_is_skipped_where_nothing_is_selected(self):
+        def detect(images):
+            scores = tf.reduce_max(convolve(images, 2), [1, 2, 3])
+            return convolve(tf.boolean_mask(images, scores > 1), 1)
+        model = graph_of(detect, [3, 4, 4, 1])
+        np.savez(self.path("blank.npz"), x=np.zeros([3, 4, 4, 1], "f"))
+        report = self.split(model, "opencv", "--inputs", self.path("blank.npz"))
+        self.assertEqual([part["runs_in"] for part in report["parts"]], ["opencv", "tensorflow", "opencv"])
+        self.assertNotEqual(report["verification"]["verdict"], "failed")
+        self.assertEqual(self.split(model, "opencv")["verification"]["verdict"], "passed")
+
     def saved(self, serve, model=None):
         signature = tf.function(serve, input_signature=[tf.TensorSpec([None], tf.string, "given")])
         tf.saved_model.save(model or tf.Module(), self.path("saved"), signature)
