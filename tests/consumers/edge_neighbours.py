@@ -38,6 +38,13 @@ for name, form in {"Sub": lambda x: 1 - x, "Sub of a Sigmoid": lambda x: 1 - tf.
     layer("Behind a Transpose, " + name, lambda x, form=form: form(rotated(x)), STACKS)
 layer("Mean, behind a new axis", lambda x: tf.reduce_mean(tf.expand_dims(x, -1), 0, True), STACKS)
 layer("PReLU, of larger slopes", lambda x: tf.nn.relu(x) - noise(2, 3, 2, 4) * tf.nn.relu(-x), STACKS)
+SLOPES = noise(3)
+for name, form in {"subtracted": lambda x: tf.nn.relu(x) - SLOPES * tf.nn.relu(-x),
+                   "added": lambda x: tf.nn.relu(x) + tf.negative(SLOPES) * tf.nn.relu(-x),
+                   "negated twice": lambda x: tf.nn.relu(x) + -tf.nn.relu(-x) * SLOPES,
+                   "times -1": lambda x: tf.nn.relu(x) + tf.nn.relu(x * -1) * SLOPES,
+                   "with Abs": lambda x: tf.nn.relu(x) + SLOPES * (x - tf.abs(x)) * 0.5}.items():
+    layer("PReLU, of as many rows as channels, " + name, form, noise(1, 3, 4, 3))
 layer("Relu6, of a number with more axes", lambda x: tf.minimum(tf.maximum(x, [[[[0.0]]]]), 6.0), STACKS)
 layer("ResizeBilinear, of a weight", lambda x: x + tf.image.resize(noise(1, 3, 3, 6), [5, 4]), IMAGES)
 

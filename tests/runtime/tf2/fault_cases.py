@@ -142,6 +142,7 @@ SURVEYED = {
     "openvino-padded-pointwise-stride": "Beside images, a padded 1x1 stride",
     "openvino-partition-rank": "DynamicPartition, by a matrix",
     "openvino-partly-written-list": "Loop, a partly written array",
+    "openvino-prelu-axis": "PReLU, of as many rows as channels, subtracted",
     "openvino-prelu-broadcast": "PReLU, of larger slopes",
     "openvino-reduction-behind-new-axis": "Mean, behind a new axis",
     "openvino-repeated-scatter": "ScatterNd, counting",

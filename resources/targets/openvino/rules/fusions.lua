@@ -134,4 +134,38 @@ form "openvino-prelu-broadcast" {
   end,
 }
 
+local function is_negation(node)
+  return node.op == "Neg"
+    or node.op == "Mul" and lib.any(node:inputs(), function(factor) return (factor.values or {})[1] == -1 end)
+end
+
+-- Relu(-x), -Relu(-x) or x - Abs(x).
+local function is_negative_part(part)
+  local node = lib.producer(part)
+  node = node.op == "Neg" and lib.producer(node:input(0)) or node
+  return node.op == "Relu" and is_negation(lib.producer(node:input(0)))
+    or node.op == "Sub" and lib.producer(node:input(1)).op == "Abs"
+end
+
+local function fit_axis_one(slopes, part)
+  return slopes.rank == 1 and slopes.shape[1] > 1 and part.rank > 2
+    and (part.shape[2] == slopes.shape[1] or part.shape[2] < 0) and lib.is_weight(slopes) and is_negative_part(part)
+end
+
+form "openvino-prelu-axis" {
+  ops = "Mul",
+  beside = "Relu",
+  where = function(left, right) return fit_axis_one(left, right) or fit_axis_one(right, left) end,
+  cause = "OpenVINO can apply the slopes of a PReLU along axis 1, where that may be as long as the last",
+  help = "The fix gives the slopes as many axes as the input has.",
+  severity = "unknown",
+  fix = function(left, right)
+    local slot, shape = left.rank == 1 and 0 or 1, { -1 }
+    for _ = 2, math.max(left.rank, right.rank) do
+      table.insert(shape, 1, 1)
+    end
+    this:set_input(slot, Reshape(this:input(slot), shape))
+  end,
+}
+
 form "openvino-number-of-higher-rank" (lib.faults.number_of_higher_rank("OpenVINO"))
