@@ -378,6 +378,8 @@ OWN = {
     "opencv-nchw-output": lambda: model_of(lambda x: tf.tanh(tf.nn.bias_add(x, noise(4), "NCHW")), IMAGE),
     "opencv-output-cast": widened_output,
     "opencv-unequal-batches": lambda: model_of(tf.add, IMAGE, IMAGE, shapes=[(None, 4, 4, 2)] * 2),
+    "opencv-product-of-mixed-inputs": lambda: model_of(lambda x, v: tf.reduce_mean(x, [1, 2]) * tf.tanh(v), IMAGE,
+                                                       noise(1, 2), shapes=[(None, 4, 4, 2), (None, 2)]),
     "sigmoid-tail": lambda: model_of(lambda x: tf.math.log(tf.sigmoid(x)), IMAGE * 30),
     "opencv-open-same-padding": lambda: model_of(lambda x: tf.nn.conv2d(x, noise(3, 3, 2, 2), 2, "SAME"), IMAGE,
                                                  shapes=[(1, None, None, 2)]),

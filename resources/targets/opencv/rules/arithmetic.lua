@@ -142,6 +142,29 @@ float_form "opencv-product-before-input" {
   end,
 }
 
+-- The importer notes the shapes of only those inputs that have all their sizes, or all but the batch of an image.
+local function has_noted_shape(input)
+  local sizes = input:output(0).shape or {}
+  return #sizes > 0 and math.min(table.unpack(sizes, #sizes == 4 and 2 or 1)) >= 0
+end
+
+local has_mixed_inputs
+
+float_form "opencv-product-of-mixed-inputs" {
+  ops = "Mul RealDiv",
+  where = function(x, y)
+    if has_mixed_inputs == nil then
+      local inputs = this.graph:inputs()
+      local noted = #lib.filter(inputs, has_noted_shape)
+      has_mixed_inputs = noted > 0 and noted < #inputs
+    end
+    return has_mixed_inputs and are_computed(x, y)
+  end,
+  cause = "OpenCV fails on a {op} of two tensors where some inputs of the model have open sizes, and others have none",
+  help = "Its importer works out shapes at such a product, from too few inputs. Give all shapes with `--input-shape`.",
+  runtime_message = "inputs.size() == requiredOutputs",
+}
+
 local batch_sources, input_count = {}, nil
 
 -- The input whose open batch the tensor has, as far as first operands tell.
