@@ -1,5 +1,6 @@
 #include "deploy/job/review.h"
 
+#include "analysis/interface.h"
 #include "base/containers.h"
 #include "base/text.h"
 #include "checks/tensors/open_inputs.h"
@@ -71,7 +72,8 @@ public:
     NextRepair run()
     {
         const bool isSettled = prospectOf(m_plain) == Prospect::Loads || prospectOf(m_plain) == Prospect::Splits;
-        const DeploymentPlan best = isSettled ? m_plain : search();
+        std::optional<DeploymentPlan> found = isSettled ? m_plain : separateOutputs();
+        const DeploymentPlan best = found ? *std::move(found) : search();
         m_next.fixesBatch = best.errorCount == 0 && std::ranges::any_of(best.steps, [](const PerformedStep& done) {
                                 return done.step.name == "fix-open-batch";
                             });
@@ -89,6 +91,28 @@ public:
     }
 
 private:
+    /// It changes the names that the host fetches, so no finding offers it. It still goes before a split.
+    std::optional<DeploymentPlan> separateOutputs()
+    {
+        const std::string pass = "separate-outputs";
+        const Analysis& model = *m_plain.result.analysis;
+        const auto isAtGroupedOutput = [&](const Finding& finding) {
+            return outlastsSaving(finding) && finding.graph == kMainGraph &&
+                   contains(interfaceOf(model).outputs, Port{finding.node, 1});
+        };
+        if (std::ranges::none_of(m_plain.result.findings, isAtGroupedOutput))
+            return std::nullopt;
+        PlanRequest named = m_request;
+        named.steps.passes.push_back({Step::Kind::Pass, pass});
+        Result<DeploymentPlan> plan = attemptPlan(named);
+        if (!plan || prospectOf(*plan) != Prospect::Loads)
+            return std::nullopt;
+        m_request = std::move(named);
+        m_next.passes = {pass};
+        m_next.caveats = {pass + " renames NAME:N to NAME_output_N"};
+        return *std::move(plan);
+    }
+
     DeploymentPlan search()
     {
         PlanRequest all = m_request;

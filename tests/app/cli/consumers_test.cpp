@@ -66,7 +66,7 @@ TEST_F(Consumers, OpenCvGetsANameForEachOutputOnRequest)
     const std::string model = kMatrix + "a = Tanh(x) \n b = Exp(x) \n both = IdentityN(a, b) {T: [float32, float32]}";
     const Answer plain = ask("repair", "opencv", model, {"--dry-run"});
     EXPECT_EQ(plain.status, 1);
-    EXPECT_THAT(plain.out, HasSubstr("--pass separate-outputs"));
+    EXPECT_THAT(plain.out, HasSubstr("--dry-run --pass separate-outputs"));
     EXPECT_EQ(ask("repair", "opencv", model, {"--pass", "separate-outputs", "-o", output}).status, 0);
     EXPECT_THAT(run({"inspect", output}).out, testing::AllOf(HasSubstr("both_output_0"), HasSubstr("both_output_1")));
 }
