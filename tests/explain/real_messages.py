@@ -23,6 +23,7 @@ CAUSES = {
     "input-shape": "input-shape-rank fixed-batch ir-reshape",
     "myriad-limits": "ir-scalar-ports",
     "open-element-shape": "tflite-list-lstm",
+    "opencv-op-on-constants": "opencv-upsampling-unet",
     "output-shapes": "frozen-lstm-output-shapes",
     "quantized-constant": "openvino-quantized-cnn",
     "servable": "serve-tag signature-name",
@@ -31,7 +32,7 @@ CAUSES = {
     "unknown-attribute": "tf2-cnn-for-tf1 newer-saved-model argmax-for-tf110 frozen-gather-batch-dims "
                          "list-read-before-write lower-if-in-while-hang",
     "unrestored-variable": "keras3-for-serving keras3-variables",
-    "unsupported-op": "opencv-upsampling-unet opencv-weight-math-cnn openvino-augmentation openvino-block-lstm "
+    "unsupported-op": "opencv-weight-math-cnn openvino-augmentation openvino-block-lstm "
                       "openvino-queue tflite-half-cnn",
     "variable-without-value": "half-frozen-lstm",
     None: "unfreeze-cnn saver-blocks-old-runtime freeze-ema-saver freeze-swish keys-shifted-and-scoped",

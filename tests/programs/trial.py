@@ -18,8 +18,10 @@ RUNTIMES = Path(os.environ.get("GRAPHMEDIC_RUNTIMES", Path.home() / ".cache/grap
 WRITERS = {"tf1": "tf-1.14", "tf2": "tf-2.18"}
 ENDINGS = {"graph": ".pb", "frozen": ".pb", "meta": ".meta", "saved": ""}
 TIME_LIMIT = 60
-# Their conditions do not hold here, where every write and every rounding counts, and no state is fed.
-UNFIT = {"drop-training-writes", "expose-state", "fix-training-flag", "narrow-floats", "widen-floats"}
+# Their conditions do not hold here, where every write and every rounding counts, no state is fed, and the
+# outputs are fetched by their former names.
+UNFIT = {"drop-training-writes", "expose-state", "fix-training-flag", "narrow-floats", "separate-outputs",
+         "widen-floats"}
 _workers = {}
 
 

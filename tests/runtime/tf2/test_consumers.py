@@ -79,9 +79,10 @@ class Consumers(DeliveryTest):
         self.assertIn("no-output", self.run_program("explain", model, refusal))
 
     def test_a_passed_verification_settles_what_the_rules_do_not_know(self):
-        model = self.write(graph_of(lambda x: tf.linalg.inv(x + 3 * np.eye(2, dtype="f")), (2, 2)))
-        self.assertIn("not known", self.run_program("repair", model, "--target", "openvino", "--dry-run", status=1))
-        self.deliver(model, "openvino")
+        model = self.write(graph_of(lambda x: tf.cast(tf.cast(tf.sign(x), tf.float16) * 2, tf.float32), (2, 2)))
+        self.assertIn("not known", self.run_program("repair", model, "--target", "openvino", "--no-auto", "--dry-run",
+                                                    status=1))
+        self.deliver(model, "openvino", "--no-auto")
 
     def test_a_long_loop_over_tensor_arrays_stays_a_loop(self):
         v1.disable_control_flow_v2()

@@ -217,7 +217,7 @@ class Converter(RuntimeTest):
             self.assert_misconverts(graph, noise(*ROWS), noise(*ROWS), *REFUSALS["converter-op"])
 
     def test_whole_division_is_declined(self):
-        self.assert_declined(graph_of(lambda x: tf.cast(x, tf.int32) // 2, ROWS), "floats only", *TARGET)
+        self.assert_declined(graph_of(lambda x: tf.cast(x, tf.int32) // 2, ROWS), "floats and int64 only", *TARGET)
 
     def test_loops_that_are_no_walk_along_a_sequence(self):
         cases = [lambda x: repeat(3, lambda _, h: tf.tanh(h), x), lambda x: walk(x, stop=4),
