@@ -23,13 +23,18 @@ bool mayFixBatch(const Analysis& model, const StepChoices& choices)
            std::ranges::none_of(model.options().inputShapes, isOpen);
 }
 
-/// Nothing if no batch is open.
-std::optional<Pipeline> withBatchOfOne(Pipeline pipeline)
+/// Nothing if the pass fails, or takes no step.
+std::optional<Pipeline> afterPass(Pipeline pipeline, std::string_view pass)
 {
     const std::size_t before = pipeline.steps().size();
-    if (!pipeline.perform({Step::Kind::Pass, std::string(kFixOpenBatch)}) || pipeline.steps().size() == before)
+    if (!pipeline.perform({Step::Kind::Pass, std::string(pass)}) || pipeline.steps().size() == before)
         return std::nullopt;
     return pipeline;
+}
+
+bool blocksWriting(const Finding& finding)
+{
+    return outlastsSaving(finding) || finding.isUncertain;
 }
 
 class StepPlanner {
@@ -109,13 +114,11 @@ private:
     Result<> fixBatchIfNeeded()
     {
         const auto isBlocked = [](const Diagnosis& diagnosis) {
-            return std::ranges::any_of(diagnosis.findings, [](const Finding& finding) {
-                return outlastsSaving(finding) || finding.isUncertain;
-            });
+            return std::ranges::any_of(diagnosis.findings, blocksWriting);
         };
         if (!m_planned.declined.empty() || !isBlocked(m_pipeline.diagnosis()))
             return {};
-        if (std::optional<Pipeline> trial = withBatchOfOne(m_pipeline);
+        if (std::optional<Pipeline> trial = afterPass(m_pipeline, kFixOpenBatch);
             trial && trial->perform({Step::Kind::RepairAll}) && !isBlocked(trial->diagnosis()))
             m_pipeline = *std::move(trial);
         return {};
@@ -162,8 +165,7 @@ private:
     {
         const Diagnosis& diagnosis = m_pipeline.diagnosis();
         for (const Finding& finding : diagnosis.findings) {
-            if (!(outlastsSaving(finding) || finding.isUncertain) || finding.repairs.empty() ||
-                finding.isAutomatic(finding.repairs.front()))
+            if (!blocksWriting(finding) || finding.repairs.empty() || finding.isAutomatic(finding.repairs.front()))
                 continue;
             const Result<const Pass*> pass = diagnosis.library->findPass(finding.repairs.front());
             if (pass && !isAutomatic(**pass, finding.rule) &&
@@ -181,12 +183,12 @@ private:
 };
 
 /// Only a trial tells an SSD from a near miss.
-bool fitsDetectionLayer(Pipeline trial)
+bool fitsDetectionLayer(const Pipeline& start)
 {
-    const std::size_t before = trial.steps().size();
-    return trial.diagnosis().analysis->target().opLists.contains("own") &&
-           trial.perform({Step::Kind::Pass, "end-in-detection-layer"}) && trial.steps().size() > before &&
-           trial.repairAll() && !maySplit(trial.diagnosis());
+    if (!start.diagnosis().analysis->target().opLists.contains("own"))
+        return false;
+    std::optional<Pipeline> trial = afterPass(start, "end-in-detection-layer");
+    return trial && trial->repairAll() && !maySplit(trial->diagnosis());
 }
 
 } // namespace
@@ -215,7 +217,8 @@ Result<Split> planSplit(Pipeline& start, StepChoices choices, const std::vector<
         return failure(planned);
     Result<Split> split = splitModel(start.diagnosis(), cuts, start.limits());
     const Split::Merit merit = split ? split->merit() : Split::Merit();
-    std::optional<Pipeline> fixed = isBatchFree && merit < Split::kBestMerit ? withBatchOfOne(start) : std::nullopt;
+    std::optional<Pipeline> fixed =
+        isBatchFree && merit < Split::kBestMerit ? afterPass(start, kFixOpenBatch) : std::nullopt;
     Result<Split> other = fixed ? splitModel(fixed->diagnosis(), cuts, start.limits()) : fail("");
     if (other && other->merit() > merit) {
         start = *std::move(fixed);

@@ -88,13 +88,12 @@ Result<Split> prepareWhole(const Diagnosis& model, LoopsAre loops, const ScriptL
     const auto outputs =
         mapped(split.outputs, [&](const auto& name) { return (*bare)->main().index.findTensor(name); });
     split.whole = diagnose(cutOut(*bare, outputs), model.options, model.library);
-    if (findIf(split.whole.findings,
-               [](const Finding& finding) { return contains(finding.repairs, "expose-state"); }) &&
-        split.whole.hasErrors())
+    if (!split.whole.hasErrors())
+        return split;
+    const auto isOfState = [](const Finding& finding) { return contains(finding.repairs, "expose-state"); };
+    if (std::ranges::any_of(split.whole.findings, isOfState))
         return fail("it keeps a state between runs, which frozen parts cannot; give --pass expose-state");
-    if (split.whole.hasErrors())
-        return fail("it would fail in TensorFlow too: {}", split.whole.findings.front().cause);
-    return split;
+    return fail("it would fail in TensorFlow too: {}", split.whole.findings.front().cause);
 }
 
 } // namespace gm

@@ -48,7 +48,7 @@ local function has_only(x, test)
   return values and not lib.any(values, function(value) return not test(value) end)
 end
 
-local function finite(x) return ClipByValue(x, -lib.LARGEST_FLOAT, lib.LARGEST_FLOAT) end
+local finite = lib.finite
 local function is_zero(x) return Abs(Sign(x)) * -1 + 1 end
 local function is_finite(x) return is_zero(x - finite(x)) end
 -- It is never 0, and tells -0 from +0.
