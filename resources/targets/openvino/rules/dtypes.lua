@@ -47,7 +47,7 @@ form "openvino-float64-input" {
   where = gives_float64,
   cause = "OpenVINO computes float64 in float32, which matters if the host feeds numbers that need more than 7 digits",
   help = "Subtract a large offset, such as that of a timestamp, in the host.",
-  severity = "warning",
+  severity = "unknown",
 }
 
 -- Beyond 2^24, float32 no longer tells whole numbers apart. A power of ten is a mask or a scale, and needs no digits.
