@@ -105,12 +105,13 @@ local function wrapped(x, dtype)
   return x - Floor((x - lowest) / 256) * 256
 end
 
--- As `1 - mask`, or the sum of a mask. Its rounding then counts as little as that of the input.
+-- As `1 - mask`, or a sum whose terms cannot cancel. Its rounding then counts as little as that of the input.
 local function keeps_leading_digits(x, y)
   if this.op == "Add" or this.op == "AddV2" or this.op == "Sub" then
     return math.min(ranges.magnitude(x), ranges.magnitude(y)) <= SMALL_TERM
   end
-  return this.op == "Sum" or this.op == "Neg" or this.op == "Mul" and is_number(y, -1)
+  return this.op == "Sum" and not ranges.may_be_negative(x) or this.op == "Neg"
+    or this.op == "Mul" and is_number(y, -1)
 end
 
 local function arithmetic(compute)

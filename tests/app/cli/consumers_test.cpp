@@ -61,6 +61,16 @@ TEST_F(Consumers, AnOpenBatchBecomesOneOnlyWhereOpenCvNeedsIt)
     EXPECT_THAT(ask("repair", "opencv", input + "y = Neg(x)", {"--dry-run"}).out, Not(HasSubstr("batch of 1")));
 }
 
+TEST_F(Consumers, OpenCvGetsNoSumOfIntegersThatMayCancel)
+{
+    const std::string model = R"(x = Placeholder() {dtype: int32, shape: [1,4]}
+        axis = Const() {dtype: int32, values: 1}
+        total = Sum(x, axis) {keep_dims: true}
+        y = Cast(total) {DstT: float32})";
+    EXPECT_EQ(ask("repair", "opencv", model, {"--dry-run"}).status, 1);
+    EXPECT_EQ(ask("repair", "opencv", model, {"--dry-run", "--pass", "compute-in-floats:largest=1"}).status, 0);
+}
+
 TEST_F(Consumers, OpenCvGetsANameForEachOutputOnRequest)
 {
     const std::string model = kMatrix + "a = Tanh(x) \n b = Exp(x) \n both = IdentityN(a, b) {T: [float32, float32]}";
