@@ -7,7 +7,7 @@ build_packages=(
   libprotobuf-dev protobuf-compiler libgraphviz-dev graphviz liblua5.4-dev
   libcli11-dev nlohmann-json3-dev libfmt-dev libexpected-dev libpugixml-dev libgmock-dev
   libsnappy-dev nettle-dev libminizip-dev zlib1g-dev qt6-svg-dev libmimalloc-dev
-  libisal-dev libimath-dev libutfcpp-dev libboost-dev
+  libisal-dev libimath-dev libutfcpp-dev libboost-dev libarchive-dev
 )
 
 install_packages() {

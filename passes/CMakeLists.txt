@@ -2,12 +2,14 @@
 pkg_check_modules(Lua REQUIRED IMPORTED_TARGET lua5.4-c++)
 find_package(Boost REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(LibArchive REQUIRED)
 
 graphmedic_layer(graphmedic_passes "authoring|diagnosis|explain|pipeline" "deploy/(isolate|job)" deploy/verify
                  deploy/split)
 set_source_files_properties(deploy/split/minimum_cut.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(graphmedic_passes PUBLIC graphmedic_graph
-                      PRIVATE PkgConfig::Lua nlohmann_json::nlohmann_json Boost::headers ZLIB::ZLIB)
+                      PRIVATE PkgConfig::Lua nlohmann_json::nlohmann_json Boost::headers ZLIB::ZLIB
+                              LibArchive::LibArchive)
 
 graphmedic_embed_folder(graphmedic_passes embeddedRunners runners)
 graphmedic_embed_folder(graphmedic_passes embeddedPrelude prelude)

@@ -98,6 +98,8 @@ Result<ProcessResult> runProcess(ProcessRequest request);
 std::filesystem::path helperProgram(std::string_view name);
 /// Where the user's passes, targets and settings are kept. It need not exist.
 std::filesystem::path configurationFolder();
+/// For what can be made again. It need not exist.
+std::filesystem::path cacheFolder();
 /// Bytes that the process holds, other than mapped files.
 std::size_t memoryInUse();
 bool errorsGoToTerminal();

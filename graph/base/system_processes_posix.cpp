@@ -79,6 +79,16 @@ int spawn(pid_t& child, ProcessRequest& request, const std::array<int, 3>& strea
     return error;
 }
 
+std::filesystem::path ownFolderIn(const char* setting, const char* usual)
+{
+    const auto variable = [](const char* name) {
+        const char* value = std::getenv(name); // NOLINT(concurrency-mt-unsafe): nothing sets variables meanwhile.
+        return std::filesystem::path(value != nullptr ? value : "");
+    };
+    const std::filesystem::path chosen = variable(setting);
+    return (chosen.is_absolute() ? chosen : "/" / variable("HOME") / usual) / "graphmedic";
+}
+
 } // namespace
 
 struct ChildProcess::State {
@@ -176,12 +186,12 @@ std::filesystem::path helperProgram(std::string_view name)
 
 std::filesystem::path configurationFolder()
 {
-    const auto variable = [](const char* name) {
-        const char* value = std::getenv(name); // NOLINT(concurrency-mt-unsafe): nothing sets variables meanwhile.
-        return std::filesystem::path(value != nullptr ? value : "");
-    };
-    const std::filesystem::path chosen = variable("XDG_CONFIG_HOME");
-    return (chosen.is_absolute() ? chosen : "/" / variable("HOME") / ".config") / "graphmedic";
+    return ownFolderIn("XDG_CONFIG_HOME", ".config");
+}
+
+std::filesystem::path cacheFolder()
+{
+    return ownFolderIn("XDG_CACHE_HOME", ".cache");
 }
 
 std::size_t memoryInUse()

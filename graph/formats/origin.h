@@ -26,8 +26,14 @@ struct Origin {
     std::shared_ptr<const Checkpoint> ownCheckpoint;
     /// The prefix of a checkpoint that goes by the name of a MetaGraph.
     std::filesystem::path checkpointBeside;
+    /// The Keras file or the archive that the model was made of. `path` then lies in a temporary folder.
+    std::filesystem::path importedFrom;
+    /// Keeps that folder.
+    std::shared_ptr<const void> importedFiles;
 
-    /// What the user calls the model: the folder of a SavedModel, else the file.
+    /// What the user calls the model, for messages and for the names of outputs.
+    std::filesystem::path userPath() const { return importedFrom.empty() ? modelPath() : importedFrom; }
+    /// What a runtime is given: the folder of a SavedModel, else the file.
     std::filesystem::path modelPath() const
     {
         const bool isInFolder = format.container == Container::SavedModel && path.stem() == "saved_model";
