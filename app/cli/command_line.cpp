@@ -55,6 +55,7 @@ public:
             ->type_name("ORIGINAL");
         addAnalysisOptions(verify);
         addRuntimeOptions(verify);
+        addConversionOptions(verify);
         verify.add_flag("--locate", m_options.locates, "Compare inner tensors too, and name the first that differs");
 
         addReduceOptions(addModelCommand("reduce", "Write the smallest part that still fails", runReduce));
@@ -179,6 +180,24 @@ private:
             ->capture_default_str();
     }
 
+    void addConversionOptions(CLI::App& app)
+    {
+        ConversionOptions& conversion = m_options.conversion;
+        app.add_option_function<std::string>(
+               "--precision",
+               [&conversion](const std::string& text) {
+                   conversion.precision = parsePrecision(text);
+                   if (!conversion.precision)
+                       throw CannotWork("There is no precision \"{}\". The precisions are fp32, fp16 and int8.", text);
+               },
+               "What the converted model stores its weights in")
+            ->type_name("fp32|fp16|int8");
+        app.add_option("--calibration", conversion.calibration, "For int8: typical samples of each input")
+            ->type_name("FILE.npz");
+        app.add_flag("--select-tf-ops", conversion.allowsSelectOps,
+                     "Let TensorFlow Lite run the ops that it lacks through the Flex delegate");
+    }
+
     CLI::Option* addOutputOptions(CLI::App& app)
     {
         app.add_option("--format", m_options.format, "By default the input's, unless the extension asks for another")
@@ -216,6 +235,7 @@ private:
         app.add_option("--report", m_options.report, "Write a page for the deployment team")->type_name("FILE.html");
         app.add_flag("--verify", m_options.verifies, "Run the result in your own runtime before it is written");
         addRuntimeOptions(app);
+        addConversionOptions(app);
         app.add_flag("--no-auto", m_options.skipsAutomatic, "Apply no automatic repairs");
         app.add_flag("--dry-run", m_options.isDryRun, "Tell what would change, and write nothing");
         app.add_flag("--force", m_options.isForced, "Write even if errors remain");

@@ -45,6 +45,7 @@ struct Options {
     std::string openVino;
     std::string runtime;
     std::string inputs;
+    ConversionOptions conversion;
     std::vector<std::string> command;
     std::string matching;
     std::vector<Step> steps;

@@ -45,6 +45,7 @@ VerifyOptions verifyOptionsOf(const Options& options)
                          toDuration(options.runtimeLimit)},
             .inputs = options.inputs,
             .tolerance = options.tolerance,
+            .conversion = options.conversion,
             .isForTarget = !options.target.empty(),
             .library = options.library};
 }

@@ -32,7 +32,7 @@ Plan readPlan(const Options& options)
                     .checkpoint = options.checkpointOutput,
                     .recipe = options.recipeOutput,
                     .report = options.report,
-                    .inputs = {options.recipe, options.inputs}};
+                    .inputs = {options.recipe, options.inputs, options.conversion.calibration}};
     if (options.skipsAutomatic)
         plan.steps.repairs = StepChoices::Repairs::None;
     for (const Options::Step& given : options.steps) {
@@ -143,9 +143,11 @@ int runRepair(const Options& given, Console& console)
     options.mayConvert = true;
     Diagnosis start = openAndDiagnose(options, console);
     orEnd(checkOutputs(*start.analysis, plan.outputs));
+    orEnd(checkConversion(options.conversion, start.analysis->target(), start.snapshot().dialect, plan.outputs.model));
     JobRequest request{.files = plan.outputs,
                        .target = options.library->targets().find(options.target).value_or(nullptr),
                        .run = options.verifies ? JobRequest::Run::Always : JobRequest::Run::IfConverting,
+                       .verifying = {.conversion = options.conversion},
                        .isForced = options.isForced,
                        .isDryRun = options.isDryRun,
                        .command = options.words,

@@ -75,6 +75,8 @@ struct TargetStage {
     std::string usualRuntime;
     /// Where to look for its runtime within an installation, as patterns.
     std::vector<std::string> places;
+    /// What its converter can be asked for: fp16, int8, select-tf-ops.
+    std::vector<std::string> options;
     /// Its runtime is only a folder, which the Python of the target's base runs.
     bool usesPythonOfBase = false;
     /// It does best with a frozen GraphDef, though it reads other files.

@@ -212,13 +212,14 @@ private:
     TargetStage ownStage(const Json& described)
     {
         requireKeys(described, {"reads", "writes", "runtime", "script", "program", "needs", "usual", "find",
-                                "python_of_base", "frozen", "default_signature_only"});
+                                "python_of_base", "frozen", "default_signature_only", "options"});
         TargetStage stage{.writes = described.value("writes", ""),
                           .owner = m_target.name,
                           .program = described.value("program", ""),
                           .needs = described.value("needs", "a Python"),
                           .usualRuntime = described.value("usual", "python3"),
                           .places = described.value("find", std::vector<std::string>{"bin/python3"}),
+                          .options = described.value("options", std::vector<std::string>()),
                           .usesPythonOfBase = described.value("python_of_base", false),
                           .prefersFrozen = described.value("frozen", false),
                           .takesOnlyDefaultSignature = described.value("default_signature_only", false)};
@@ -228,6 +229,10 @@ private:
         if (!ending.empty() &&
             (ending.rfind('.') != 0 || !isPlainFileName(ending.substr(1)) || lowered(ending) != ending))
             throw std::invalid_argument(R"(a stage writes "ir", or a lower-case ending such as ".tflite")");
+        for (const std::string& option : stage.options) {
+            if (ending.empty() || !isOneOf(option, {"fp16", "int8", "select-tf-ops"}))
+                throw std::invalid_argument("options are fp16, int8 and select-tf-ops, for a stage that writes");
+        }
         const std::string script = described.value("script", "run.py");
         if (described.contains("program") && !isPlainFileName(stage.program))
             throw std::invalid_argument("a program is one of GraphMedic's own, and has no path");

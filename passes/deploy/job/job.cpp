@@ -339,13 +339,17 @@ private:
 
 bool JobRequest::runs(const Analysis& edited) const
 {
-    return run != Run::IfConverting || namesConvertedFile(edited, files) ||
+    return run != Run::IfConverting || namesConvertedFile(edited, files) || verifying.conversion.isLossy() ||
            (target && !target->reads(edited.snapshot().dialect));
 }
 
 Result<JobResult> runJob(JobRequest request)
 {
-    const Result<> usable = checkOutputs(*editedBy(request), request.files);
+    const Analysis& model = *editedBy(request);
+    const Result<> usable = checkOutputs(model, request.files).and_then([&] {
+        return checkConversion(request.verifying.conversion, model.target(), model.snapshot().dialect,
+                               request.files.model);
+    });
     return usable ? Job(std::move(request)).run() : failure(usable);
 }
 

@@ -54,6 +54,8 @@ private:
         RunRequest request{.outputs = mapped(outputs, [&](const std::string& name) { return index.findTensor(name); }),
                            .continuesAfterFailure = ofWhole.continuesAfterFailure,
                            .fetchesAsHost = ofWhole.fetchesAsHost};
+        if (m_split.parts[nth].runsInTarget)
+            request.conversion = ofWhole.conversion;
         std::vector<std::optional<Arrays>*> runs;
         for (std::optional<Arrays>& values : known) {
             if (!values || skips(nth, *values))

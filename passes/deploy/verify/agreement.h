@@ -21,6 +21,10 @@ struct Agreement {
     std::optional<double> cosine;
     /// Whether each row has its largest value in the same place, for floats with rows of several values.
     std::optional<bool> isTopClassSame;
+    /// For a lossy precision, over all samples: the root mean square of the difference, as a share of the original's.
+    std::optional<double> loss;
+    /// The same for the share of rows whose top class is the original's, or of integers that are equal.
+    std::optional<double> topClassShare;
     /// The largest difference of an element, as a share of what it is measured against.
     double error = 0;
     /// The places of the elements that differ by more than the tolerance.

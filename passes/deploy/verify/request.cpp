@@ -153,7 +153,10 @@ Result<Json> stageRequest(const Analysis& model, const RunRequest& request, cons
         json.update({{"runs", request.feeds.size()},
                      {"goes_on", request.continuesAfterFailure},
                      {"unfused", request.isUnfused},
-                     {"object_loader", request.usesObjectLoader}});
+                     {"object_loader", request.usesObjectLoader},
+                     {"precision", request.conversion.precision ? toString(*request.conversion.precision) : ""},
+                     {"select_tf_ops", request.conversion.allowsSelectOps},
+                     {"measures_layers", request.conversion.measuresLayers}});
         json.update(describeLoading(model));
         json["has_own_ops"] = hasOwnOps(model);
         json["inputs"] = json["outputs"] = Json::array();

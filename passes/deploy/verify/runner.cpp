@@ -122,6 +122,9 @@ public:
                 static_cast<void>(readFile(entry).map(
                     [&](const FileContent& file) { result.converted[entry.path().extension()] = file.bytes; }));
         }
+        result.facts = parseConversionFacts(textIn(folder / "facts.json"));
+        for (const auto& [ending, content] : result.converted)
+            result.facts.bytes += content.size();
         return result;
     }
 

@@ -5,9 +5,11 @@
 // it adds lines to `progress`: the runtime's name, "converting", "converted", "loaded", and "ran" after each run. An
 // input without a file is not fed in that run. Where the request has `goes_on`, a run that fails adds "failed", and
 // only the first of them writes `error`. A request without a model asks only for that name. Files converted.* are what
-// a converter has made of the model. Where the request has `next`, the runner starts that stage itself.
+// a converter has made of the model, and facts.json is what it tells of them. calibration-SAMPLE-N.npy are as the
+// inputs. Where the request has `next`, the runner starts that stage itself.
 
 #include "analysis/analysis.h"
+#include "deploy/verify/conversion.h"
 #include "deploy/verify/runtimes.h"
 
 #include <set>
@@ -33,6 +35,9 @@ struct RunRequest {
     bool isUnfused = false;
     /// The inputs and outputs that a host holds as NCHW. Without it, the model's own ops tell.
     std::optional<std::set<Port>> channelsFirst;
+    ConversionOptions conversion;
+    /// The samples of its calibration, each as a run would be fed.
+    std::vector<NamedTensors> calibration;
 };
 
 struct RunResult {
@@ -50,6 +55,7 @@ struct RunResult {
     bool hasConverted = false;
     /// The files, by extension.
     std::map<std::string, Bytes> converted;
+    ConversionFacts facts;
     std::string message;
     RunValues outputs;
 };

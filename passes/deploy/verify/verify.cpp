@@ -30,6 +30,9 @@ public:
     Result<Verification> verify(const Analysis* original, Purpose purpose)
     {
         m_isProof = purpose == Purpose::Proof;
+        if (const Result<> usable = checkConversion(m_options.conversion, m_model.target(), m_model.snapshot().dialect);
+            !usable)
+            return failure(usable);
         const std::string lack = chooseLaunch();
         if (const Result<> prepared = prepare(); !prepared)
             return failure(prepared);
@@ -132,6 +135,7 @@ private:
 
     void run(RunRequest request)
     {
+        request.conversion = m_options.conversion;
         if (m_run.progress == Progress::NoRuntime || request.feeds != m_request.feeds ||
             request.channelsFirst != m_request.channelsFirst)
             m_run = m_runners.run(m_result.launch, m_model, request);
@@ -164,6 +168,8 @@ private:
     {
         const Launch& launch = m_result.launch;
         m_result.converted = m_run.converted;
+        m_result.conversion = m_options.conversion;
+        m_result.facts = m_run.facts;
         keepForSearch(0);
         if (m_run.progress == Progress::NoRuntime) {
             m_result.verdict = Verdict::NoRuntime;

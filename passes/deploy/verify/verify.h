@@ -17,6 +17,7 @@ struct VerifyOptions {
     std::filesystem::path inputs;
     /// How far floats may differ, as a share of their magnitude.
     double tolerance = kUsualTolerance;
+    ConversionOptions conversion;
     /// The user has chosen the target, so a run in any other runtime proves nothing for it.
     bool isForTarget = false;
     /// The tensors to fetch, for a file that has lost the signature that named them. By default the model's outputs.
@@ -52,6 +53,9 @@ struct Verification {
     std::vector<Output> outputs;
     /// The files that the runtime has converted the model to, by extension.
     std::map<std::string, Bytes> converted;
+    /// What was asked of the converter, and what it tells of those files.
+    ConversionOptions conversion;
+    ConversionFacts facts;
     /// What a refusal comes down to.
     Explanation explanation;
     /// The first sentence of `seen` that tells of one; and in full, what a runtime said that did not run the model.
