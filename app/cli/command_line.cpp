@@ -104,13 +104,25 @@ private:
     CLI::App& addModelCommand(const std::string& name, const std::string& description, Command command)
     {
         CLI::App& app = addCommand(name, description, command);
-        app.add_option("MODEL", m_options.model, "A GraphDef, MetaGraph, SavedModel, event file, checkpoint or IR")
+        app.add_option(
+               "MODEL", m_options.model,
+               "A Keras file, SavedModel, GraphDef, MetaGraph, event file, checkpoint or IR, or an archive of one")
             ->required();
         app.add_option("--checkpoint", m_options.checkpoint,
                        "The values of the variables: a prefix, a file or a folder")
             ->type_name("PREFIX");
         app.add_option("--tags", m_options.tags, "The graph to take from a SavedModel that has several")
             ->type_name("TAG,...");
+        app.add_option("--python", m_options.python, "A Python that has TensorFlow; by default python3")
+            ->type_name("PATH");
+        app.add_option("--timeout", m_options.runtimeLimit, "Seconds that the runtime may take")
+            ->check(CLI::Range(0.001, 1e6))
+            ->capture_default_str();
+        app.add_option("--custom-objects", m_options.keras.customObjects,
+                       "Python that defines the custom layers of a Keras file")
+            ->type_name("FILE.py");
+        app.add_flag("--trust-code", m_options.keras.trustsCode,
+                     "Let Keras run the code in the file, such as a Lambda's");
         return app;
     }
 
@@ -165,8 +177,6 @@ private:
     {
         app.add_option("--runtime", m_options.runtime, "What the target needs, such as a Python or a library")
             ->type_name("PATH");
-        app.add_option("--python", m_options.python, "A Python that has TensorFlow; by default python3")
-            ->type_name("PATH");
         app.add_option("--openvino", m_options.openVino, "OpenVINO's C library; by default libopenvino_c.so")
             ->type_name("LIBRARY");
         app.add_option("--inputs", m_options.inputs, "An array for each input; by default seeded ones")
@@ -174,9 +184,6 @@ private:
         app.add_option("--tolerance", m_options.tolerance,
                        "How far floats may differ, as a share of the output's largest")
             ->check(CLI::NonNegativeNumber)
-            ->capture_default_str();
-        app.add_option("--timeout", m_options.runtimeLimit, "Seconds that the runtime may take")
-            ->check(CLI::Range(0.001, 1e6))
             ->capture_default_str();
     }
 

@@ -4,6 +4,7 @@
 #include "deploy/job/known_runs.h"
 #include "deploy/job/review.h"
 #include "formats/format.h"
+#include "import/import.h"
 #include "script/limits.h"
 
 #include <chrono>
@@ -42,6 +43,7 @@ struct Options {
     std::string recipeOutput;
     std::string report;
     std::string python;
+    KerasChoices keras;
     std::string openVino;
     std::string runtime;
     std::string inputs;
@@ -96,6 +98,8 @@ T orEnd(Result<T> result)
         return *std::move(result);
 }
 
+/// Any model that a command names, which may have to be imported first.
+Snapshot openNamedModel(const std::string& path, const OpenOptions& opening, const Options& options, Console& console);
 std::shared_ptr<const Analysis> openAndAnalyse(const Options& options, Console& console);
 Diagnosis openAndDiagnose(const Options& options, Console& console);
 VerifyOptions verifyOptionsOf(const Options& options);

@@ -1,6 +1,7 @@
 #include "cli/console.h"
 
 #include "base/text.h"
+#include "formats/origin.h"
 
 #include <condition_variable>
 #include <ostream>
@@ -19,7 +20,8 @@ Console::Console(std::ostream& results, std::ostream& messages, bool showsProgre
 
 void Console::leave(const Diagnosis& diagnosis)
 {
-    if (m_leftovers != nullptr)
+    // An imported model removes its temporary files as it is freed.
+    if (m_leftovers != nullptr && !diagnosis.snapshot().origin->importedFiles)
         m_leftovers->push_back(diagnosis.analysis);
 }
 

@@ -1,16 +1,16 @@
 #include "cli/commands.h"
 
 #include "base/text.h"
-#include "formats/open.h"
 
 namespace gm {
 
 int runDiff(const Options& options, Console& console)
 {
     const OpenOptions openOptions{.tags = split(options.tags, ',')};
+    console.showActivity("Reading the models");
+    const Snapshot before = openNamedModel(options.model, openOptions, options, console);
+    const Snapshot after = openNamedModel(options.otherModel, openOptions, options, console);
     console.showActivity("Comparing");
-    const Snapshot before = orEnd(openModel(options.model, openOptions));
-    const Snapshot after = orEnd(openModel(options.otherModel, openOptions));
     const std::vector<Difference> differences = compareModels(before, after);
     if (options.isJson) {
         printDiffJson(console, differences);

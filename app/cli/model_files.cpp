@@ -1,11 +1,50 @@
 #include "cli/commands.h"
 
 #include "base/text.h"
-#include "formats/open.h"
 #include "formats/origin.h"
 #include "script/library.h"
 
 namespace gm {
+namespace {
+
+std::string withNextStep(const ImportRefusal& refusal)
+{
+    switch (refusal.need) {
+    case ImportRefusal::Need::Consent:
+        return refusal.message + ": if you trust its author, add --trust-code.";
+    case ImportRefusal::Need::CustomObjects:
+        return refusal.message + ": give the code with --custom-objects FILE.py.";
+    case ImportRefusal::Need::Python:
+        return refusal.message + ", or name another Python with --python PATH.";
+    case ImportRefusal::Need::Nothing:
+        break;
+    }
+    return refusal.message;
+}
+
+} // namespace
+
+Snapshot openNamedModel(const std::string& path, const OpenOptions& opening, const Options& options, Console& console)
+{
+    // Most models need no runtime, and so open whatever has become of the remembered ones.
+    const Runtimes runtimes{options.python, options.openVino, options.runtime,
+                            rememberedRuntimes().value_or(RuntimePaths()), toDuration(options.runtimeLimit)};
+    const TargetPtr target =
+        options.target.empty() ? nullptr : options.library->targets().find(options.target).value_or(nullptr);
+    ImportResult<Imported> imported = importModel(
+        path, opening,
+        {options.keras, runtimes, target, [&](const std::string& activity) { console.showActivity(activity); }});
+    if (!imported) {
+        if (!imported.error().code.empty())
+            console.tell(fmt::format("The code in {}:", path));
+        for (const std::string& line : imported.error().code)
+            console.tell("  " + line);
+        throw CannotWork("{}", withNextStep(imported.error()));
+    }
+    for (const std::string& note : imported->notes)
+        console.tell(note);
+    return std::move(imported->snapshot);
+}
 
 std::shared_ptr<const Analysis> openAndAnalyse(const Options& options, Console& console)
 {
@@ -19,8 +58,9 @@ std::shared_ptr<const Analysis> openAndAnalyse(const Options& options, Console& 
             throw CannotWork("--input-shape takes NAME=1,5,24, not \"{}\".", text);
         parsed.inputShapes[text.substr(0, equals)] = *shape;
     }
-    Snapshot snapshot = orEnd(openModel(
-        options.model, {.tags = split(options.tags, ','), .checkpoint = options.checkpoint, .isBrief = true}));
+    Snapshot snapshot = openNamedModel(
+        options.model, {.tags = split(options.tags, ','), .checkpoint = options.checkpoint, .isBrief = true}, options,
+        console);
     if (TargetPtr& target = parsed.target; target && !target->reads(snapshot.dialect)) {
         target = firstTargetFor(snapshot.dialect, target);
         if (!target || !options.mayConvert)

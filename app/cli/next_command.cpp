@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "checks/tensors/open_inputs.h"
 #include "diagnosis/overview.h"
+#include "formats/model_files.h"
 #include "formats/origin.h"
 
 namespace gm {
@@ -16,7 +17,7 @@ using Words = std::vector<std::string>;
 /// In the working directory, and no file's yet.
 std::string freeOutputName(const Diagnosis& model, const std::string& suffix, Format format)
 {
-    std::string stem = model.snapshot().origin->modelPath().stem().string();
+    std::string stem = stemOfModel(model.snapshot().origin->userPath());
     // It would be taken for an option.
     stem.erase(0, stem.find_first_not_of('-'));
     for (int nth = 1;; ++nth) {
@@ -33,11 +34,16 @@ std::string freeOutputName(const Diagnosis& model, const std::string& suffix, Fo
 Words commandOnModel(const char* command, const Options& options)
 {
     Words words{"graphmedic", command, options.model};
-    for (const auto& [option, value] :
-         {std::pair("--target", options.target), {"--checkpoint", options.checkpoint}, {"--tags", options.tags}}) {
+    for (const auto& [option, value] : {std::pair("--target", options.target),
+                                        {"--checkpoint", options.checkpoint},
+                                        {"--tags", options.tags},
+                                        {"--python", options.python},
+                                        {"--custom-objects", options.keras.customObjects}}) {
         if (!value.empty())
             append(words, {option, value});
     }
+    if (options.keras.trustsCode)
+        words.emplace_back("--trust-code");
     for (const std::string& shape : options.inputShapes)
         append(words, {"--input-shape", shape});
     return words;

@@ -7,7 +7,10 @@ namespace gm {
 int runVerify(const Options& options, Console& console)
 {
     const auto model = openAndAnalyse(options, console);
-    const auto original = options.otherModel.empty() ? nullptr : openAndAnalyse({.model = options.otherModel}, console);
+    std::shared_ptr<const Analysis> original;
+    if (!options.otherModel.empty())
+        original = std::make_shared<const Analysis>(
+            openNamedModel(options.otherModel, {.isBrief = true}, options, console), AnalysisOptions());
     console.showActivity("Running the model");
     const VerifyOptions chosen = verifyOptionsOf(options);
     const Verification verification = orEnd(verifyModel(*model, original.get(), chosen));

@@ -92,20 +92,10 @@ struct Signature {
 constexpr std::string_view kUnpackAdvice = "is an archive: unpack it and open the model inside";
 constexpr auto kSignatures = std::to_array<Signature>({
     {0, "version https://git-lfs", "is a Git LFS pointer, not the model itself: run `git lfs pull` to fetch the model"},
-    {0, "\x89HDF", "is a Keras HDF5 (.h5) file, which holds no graph: load it in Keras and export a SavedModel"},
     {4, "TFL3", "is a TensorFlow Lite model: open the SavedModel or GraphDef that it was converted from"},
     {0, "\x93NUMPY", "is a NumPy array, not a model: open the file that holds the graph"},
-    {0, "PK\x03\x04", kUnpackAdvice},
-    {0, "\x1f\x8b", kUnpackAdvice},
-    {0, "BZh", kUnpackAdvice},
-    {0,
-     "\xfd"
-     "7zXZ",
-     kUnpackAdvice},
     {0, "7z\xbc\xaf", kUnpackAdvice},
     {0, "Rar!", kUnpackAdvice},
-    {0, "\x28\xb5\x2f\xfd", kUnpackAdvice},
-    {257, "ustar", kUnpackAdvice},
 });
 
 std::string describeText(std::string_view text)
@@ -206,8 +196,6 @@ std::optional<Container> sniffBinary(std::string_view bytes)
 
 std::string describeForeignFile(std::string_view content)
 {
-    if (content.starts_with("PK\x03\x04") && contains(content.substr(0, kSampleSize), "metadata.json"))
-        return "is a Keras (.keras) file, which holds no graph: load it in Keras and export a SavedModel";
     for (const Signature& signature : kSignatures) {
         if (content.size() > signature.offset && content.substr(signature.offset).starts_with(signature.magic))
             return std::string(signature.description);
@@ -221,7 +209,8 @@ std::string describeForeignFile(std::string_view content)
     if (wentThroughTextEditor(content))
         return "is a binary model that was saved by a text editor or copied as text, which destroyed bytes for good: "
                "get the original again";
-    return "is not a TensorFlow model (GraphDef, MetaGraph, SavedModel or event file): check that it is the file you "
+    return "is not a TensorFlow model (Keras file, GraphDef, MetaGraph, SavedModel or event file): check that it is "
+           "the file you "
            "meant";
 }
 

@@ -1,6 +1,7 @@
 #include "formats/model_files.h"
 
 #include "base/containers.h"
+#include "base/text.h"
 #include "checkpoint/checkpoint.h"
 #include "formats/origin.h"
 #include "tensorflow/codec.h"
@@ -11,6 +12,27 @@ namespace fs = std::filesystem;
 bool namesSavedModelFile(const fs::path& path)
 {
     return contains(kSavedModelGraphs, path.filename().string());
+}
+
+bool isSavedModelFolder(const fs::path& path)
+{
+    return std::ranges::any_of(kSavedModelGraphs, [&](std::string_view name) { return isFile(path / name); });
+}
+
+std::optional<fs::path> newestVersionIn(const fs::path& folder)
+{
+    std::map<std::int64_t, fs::path> versions;
+    for (const fs::path& inner : filesIn(folder)) {
+        if (const auto number = parseInteger(inner.filename().string()); number && isSavedModelFolder(inner))
+            versions[*number] = inner;
+    }
+    return versions.empty() ? std::nullopt : std::optional(versions.rbegin()->second);
+}
+
+std::string stemOfModel(const fs::path& model)
+{
+    const fs::path stem = model.stem();
+    return isOneOf(stem.extension().string(), {".tar", ".pb", ".h5", ".keras"}) ? stem.stem() : stem;
 }
 
 fs::path weightsPathOf(const fs::path& xml)

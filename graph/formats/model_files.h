@@ -15,6 +15,11 @@ constexpr std::array<std::string_view, 6> kSavedModelParts{"variables", "assets"
 constexpr std::array<std::string_view, 2> kSavedModelGraphs{"saved_model.pb", "saved_model.pbtxt"};
 
 bool namesSavedModelFile(const std::filesystem::path& path);
+bool isSavedModelFolder(const std::filesystem::path& path);
+/// The SavedModel in that folder whose name is the highest number, which TensorFlow Serving loads.
+std::optional<std::filesystem::path> newestVersionIn(const std::filesystem::path& folder);
+/// What to name outputs after: "net" for net.pb and net.tar.gz.
+std::string stemOfModel(const std::filesystem::path& model);
 /// Where the weights of an .xml lie.
 std::filesystem::path weightsPathOf(const std::filesystem::path& xml);
 /// The files and folders in a folder, at any depth, each folder before its content. Links are followed.

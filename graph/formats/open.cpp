@@ -196,6 +196,8 @@ Result<fs::path> fileInFolder(const fs::path& folder)
     };
     if (const std::string_view* name = graphIn(folder))
         return folder / *name;
+    if (const std::optional<fs::path> newest = newestVersionIn(folder))
+        return fileInFolder(*newest);
     for (const fs::path& inner : filesIn(folder)) {
         if (graphIn(inner) != nullptr)
             return fail("is not a SavedModel itself, but holds one: open {}", inner.string());

@@ -245,10 +245,7 @@ TEST(Formats, ForeignFilesAreNamedForWhatTheyAre)
         {"", "empty"},
         {"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 12\n", "Git LFS"},
         {"\n<!DOCTYPE html><html><body>404</body></html>", "HTML"},
-        {"\x89HDF\r\n\x1a\n\0\0\0\0"s, "HDF5"},
-        {"PK\x03\x04\x14\0\0\0metadata.json config.json model.weights.h5"s, ".keras"},
-        {"PK\x03\x04\x14\0\0\0model.pb"s, "archive"},
-        {"\x1f\x8b\x08\0\0\0\0\0"s, "archive"},
+        {"7z\xbc\xaf\x27\x1c\0\x04"s, "archive"},
         {"\x1c\0\0\0TFL3\0\0\0\0"s, "Lite"},
         {"\x08\x07\x12\x07pytorch\x3a\x04\x0a\x02hi\x42\x02\x10\x0d"s, "ONNX"},
     };

@@ -71,7 +71,7 @@ std::string Artifact::title() const
 {
     if (isTemporary)
         return "The repaired " + toString(result.snapshot().origin->format);
-    return (output.empty() ? original.snapshot().origin->modelPath() : output).filename();
+    return (output.empty() ? original.snapshot().origin->userPath() : output).filename();
 }
 
 std::string Artifact::verdict() const
