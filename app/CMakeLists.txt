@@ -18,8 +18,10 @@ add_executable(graphmedic-layout layout/main.cpp)
 target_link_libraries(graphmedic-layout PRIVATE PkgConfig::Graphviz)
 
 # So does the user's OpenVINO, which may crash or hang.
-add_executable(graphmedic-openvino openvino/main.cpp)
-target_link_libraries(graphmedic-openvino PRIVATE graphmedic_core nlohmann_json::nlohmann_json)
+add_library(graphmedic_old_abi OBJECT openvino/save_ir.cpp)
+target_compile_definitions(graphmedic_old_abi PRIVATE _GLIBCXX_USE_CXX11_ABI=0)
+add_executable(graphmedic-openvino openvino/main.cpp openvino/save_ir.cpp)
+target_link_libraries(graphmedic-openvino PRIVATE graphmedic_old_abi graphmedic_core nlohmann_json::nlohmann_json)
 add_dependencies(graphmedic graphmedic-layout graphmedic-openvino)
 
 file(GLOB window CONFIGURE_DEPENDS gui/*.cpp gui/*.h)

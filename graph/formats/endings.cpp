@@ -25,8 +25,8 @@ constexpr std::array<ForeignEnding, 22> kForeignEndings{{
     {".onnx .ort", "ONNX", "Save a .pb or a SavedModel, and convert it with tf2onnx"},
     {".h5 .hdf5 .keras", "Keras", "Save a SavedModel, which Keras loads with keras.layers.TFSMLayer"},
     {".xml", "OpenVINO IR",
-     "Repair it for the target openvino as a .pb, and convert that with OpenVINO's converter, ovc. For mo-2020.1 and "
-     "MYRIAD, repair makes an .xml through your Model Optimizer"},
+     "Repair it for the target openvino, and your OpenVINO then makes the .xml, as ovc would. For mo-2020.1 and "
+     "MYRIAD, your Model Optimizer does"},
     {".blob", "a compiled OpenVINO model", kOwnConverter},
     {".pt .pth .pte", "PyTorch", kOwnConverter},
     {".mlmodel .mlpackage", "Core ML", kOwnConverter},

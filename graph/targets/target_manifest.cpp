@@ -194,16 +194,26 @@ private:
 
     TargetStage borrowedStage(const Json& described, const std::vector<std::string>& formats) const
     {
-        requireKeys(described, {"reads", "writes", "target"});
+        requireKeys(described, {"reads", "writes", "target", "options"});
+        const std::string writes = described.value("writes", "");
         const TargetPtr lender = other(described["target"]);
         const auto fits = [&](const TargetStage& stage) {
-            return formats.size() == 1 && stage.takes(formats.front()) && stage.writes == described.value("writes", "");
+            // A program need not convert.
+            return formats.size() == 1 && stage.takes(formats.front()) &&
+                   (stage.writes == writes || (writes.empty() && !stage.program.empty()));
         };
         const auto found = std::ranges::find_if(lender->stages, fits);
         if (found == lender->stages.end())
             throw std::invalid_argument(lender->name + " has no stage that reads and writes those formats");
         TargetStage stage = *found;
         stage.target = lender;
+        stage.writes = writes;
+        stage.options = writes.empty() ? std::vector<std::string>() : stage.options;
+        for (const std::string& option : described.value("options", std::vector<std::string>())) {
+            if (option != "default-fp16" || !contains(stage.options, "fp16"))
+                throw std::invalid_argument("the only option of a borrowed stage is default-fp16, where it has fp16");
+            stage.options.push_back(option);
+        }
         // --runtime is for a stage of the target's own, and else for the one that runs the model.
         stage.runtime = m_target.runtimeName || !stage.writes.empty() ? lender->name : "";
         return stage;

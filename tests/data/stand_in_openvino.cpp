@@ -71,11 +71,29 @@ int ov_infer_request_get_output_tensor_by_index(Inference* inference, std::size_
     return give(tensor, &inference->output);
 }
 
-int ov_infer_request_get_tensor(Inference* inference, const char* name, Tensor** tensor)
+int ov_model_const_input_by_name(void*, const char* name, const char** port)
 {
-    if (std::string_view(name) == "x")
-        return give(tensor, &inference->input);
-    return std::string_view(name) == "y:0" ? give(tensor, &inference->output) : 1;
+    return std::string_view(name) == "x" ? give(port, "input") : 1;
+}
+
+int ov_model_const_output_by_name(void*, const char* name, const char** port)
+{
+    return std::string_view(name) == "y:0" ? give(port, "output") : 1;
+}
+
+int ov_compiled_model_input_by_name(void* model, const char* name, const char** port)
+{
+    return ov_model_const_input_by_name(model, name, port);
+}
+
+int ov_compiled_model_output_by_name(void* model, const char* name, const char** port)
+{
+    return ov_model_const_output_by_name(model, name, port);
+}
+
+int ov_infer_request_get_tensor_by_const_port(Inference* inference, const char* port, Tensor** tensor)
+{
+    return give(tensor, std::string_view(port) == "input" ? &inference->input : &inference->output);
 }
 
 int ov_infer_request_infer(Inference* inference)
@@ -117,6 +135,7 @@ void ov_core_free(void*) {}
 void ov_model_free(void*) {}
 void ov_compiled_model_free(void*) {}
 void ov_infer_request_free(void*) {}
+void ov_output_const_port_free(void*) {}
 void ov_tensor_free(void*) {}
 }
 // NOLINTEND(readability-identifier-naming,readability-named-parameter,cert-dcl50-cpp,modernize-avoid-variadic-functions,misc-use-internal-linkage)

@@ -38,6 +38,27 @@ std::string blockerOf(const Artifact& artifact, JobRequest::Run run)
     return {};
 }
 
+/// Those of the default signature come first, and a key that an earlier signature has taken is left out.
+std::map<std::string, std::vector<std::string>> keysOfEnds(const Analysis& model)
+{
+    std::vector<ModelInterface::Signature> signatures = interfaceOf(model).signatures;
+    std::ranges::stable_partition(signatures, [](const auto& one) { return one.name == kDefaultSignature; });
+    std::map<std::string, std::vector<std::string>> keys;
+    std::set<std::pair<bool, std::string>> taken;
+    for (const ModelInterface::Signature& signature : signatures) {
+        std::map<std::string, std::vector<std::string>> own;
+        for (const bool isInput : {true, false}) {
+            for (const auto& [key, port] : isInput ? signature.inputs : signature.outputs) {
+                const std::string& node = model.main().index[port.node].name;
+                if (taken.emplace(isInput, key).second)
+                    own[isInput ? node : fmt::format("{}:{}", node, port.index)].push_back(key);
+            }
+        }
+        keys.merge(own);
+    }
+    return keys;
+}
+
 const std::shared_ptr<const Analysis>& editedBy(const JobRequest& request)
 {
     return (request.split ? request.split->parts[request.split->main].model : request.model.result).analysis;
@@ -52,6 +73,11 @@ public:
     {
         m_result.recipe = recipeOf(m_request.model.steps, m_goesThroughOther ? *m_request.target : m_edited->target());
         m_result.command = m_request.command;
+        ConversionOptions& conversion = m_request.verifying.conversion;
+        conversion.isWanted = m_isNamedForConverter || m_goesThroughOther;
+        // The parts of a chain go by the names of their nodes.
+        if (!m_request.split)
+            conversion.keys = keysOfEnds(*m_edited);
         m_result.split = m_request.split;
         m_result.artifacts.push_back(m_result.split ? asMainPart(std::move(m_request.model), *m_result.split)
                                                     : std::move(m_request.model));
@@ -225,6 +251,10 @@ private:
         if (converted.empty() || isBlocked())
             return {};
         warnOfDefaults(*model.result.analysis);
+        if (!m_goesThroughOther && converted.contains(".xml")) {
+            if (Result<> checked = checkIr(converted); !checked)
+                return checked;
+        }
         const bool isKept = mayKeep(converted);
         if (m_goesThroughOther && converted.contains(".xml"))
             return makeIr(converted, isKept);
@@ -257,9 +287,14 @@ private:
         if (hasFailed && isBlocked())
             return {};
         const TargetStage& first = *m_edited->target().stagesFor(m_edited->snapshot().dialect).front();
+        // A runtime that is there, but cannot convert, has said why.
+        const std::string* lack = findIf(verification.notVerified, [](const std::string& line) {
+            return line.starts_with("The model was not run: ");
+        });
+        std::string reason = lack != nullptr ? *lack : fmt::format("It needs {}.", first.needs);
+        reason = verification.failure.empty() ? reason : verification.failure;
         return fail("Cannot write {}: {} has not converted the model. {}", m_files.model.string(),
-                    m_edited->target().title,
-                    verification.failure.empty() ? fmt::format("It needs {}.", first.needs) : verification.failure);
+                    m_edited->target().title, reason);
     }
 
     void keepConverted(const std::string& ending, const Bytes& content)
@@ -272,19 +307,41 @@ private:
             m_plan.write(file, WritePlan::writerOf(Rope(content)));
     }
 
-    /// What a converter has written is no model of the user's, and always gets the automatic repairs for the target.
-    Result<> makeIr(const ConvertedFiles& converted, bool isKept)
+    Result<Diagnosis> readIr(const ConvertedFiles& converted, const TargetPtr& target)
     {
         const fs::path xml = temporary("converted.xml");
         for (const auto& [ending, content] : converted) {
             if (Result<> written = writeNewFile(fs::path(xml).replace_extension(ending), Rope(content)); !written)
-                return written;
+                return failure(written);
         }
-        Result<Snapshot> ir = openModel(xml);
-        if (!ir)
-            return failure(ir);
-        const Diagnosis original =
-            diagnose(*std::move(ir), {m_request.target}, {}, m_result.artifacts.front().result.library);
+        return openModel(xml).map([&](Snapshot ir) {
+            return diagnose(std::move(ir), {target}, {}, m_result.artifacts.front().result.library);
+        });
+    }
+
+    /// The run was of this very IR, and where it has passed it outranks the checks.
+    Result<> checkIr(const ConvertedFiles& converted)
+    {
+        const TargetPtr& target = m_edited->options().target;
+        if (!target || !target->reads(Dialect::OpenVino))
+            return {};
+        return readIr(converted, target).map([&](const Diagnosis& ir) {
+            Verification& verification = *m_result.artifacts.front().verification;
+            const Finding* error = findIf(ir.findings, outlastsSaving);
+            verification.seen.push_back(fmt::format("GraphMedic's checks of the IR, read back, find {}.",
+                                                    error != nullptr ? "an error: " + error->cause : "no errors"));
+            if (error != nullptr && verification.verdict != Verification::Verdict::Passed && m_result.blocker.empty())
+                m_result.blocker = "the IR has errors";
+        });
+    }
+
+    /// What a converter has written is no model of the user's, and always gets the automatic repairs for the target.
+    Result<> makeIr(const ConvertedFiles& converted, bool isKept)
+    {
+        const Result<Diagnosis> read = readIr(converted, m_request.target);
+        if (!read)
+            return failure(read);
+        const Diagnosis& original = *read;
         Pipeline pipeline(original, {.stop = m_request.verifying.runtimes.stop});
         if (Result<> repaired = pipeline.perform({Step::Kind::RepairAll}); !repaired)
             return repaired;
@@ -297,6 +354,7 @@ private:
         // Both are for the converter, and for the layout of TensorFlow.
         options.runtimes.ofTarget.clear();
         options.inputs.clear();
+        options.conversion = {};
         const fs::path output = isKept ? placeOfConverted(".xml") : temporary("repaired.xml");
         return stageAndVerify(m_result.artifacts.back(), {.model = output}, options).map([&] {
             if (isKept)

@@ -2,6 +2,7 @@
 
 #include "base/containers.h"
 #include "base/text.h"
+#include "deploy/verify/conversion.h"
 #include "formats/model_files.h"
 #include "formats/origin.h"
 #include "formats/save.h"
@@ -9,7 +10,7 @@
 namespace gm {
 namespace {
 
-Format formatThatSuitsTarget(const Analysis& model)
+Format formatThatSuitsTarget(const Analysis& model, bool isConverted)
 {
     const Snapshot& snapshot = model.snapshot();
     const Target& target = model.target();
@@ -21,8 +22,12 @@ Format formatThatSuitsTarget(const Analysis& model)
     const std::vector<const TargetStage*> stages = target.stagesFor(snapshot.dialect);
     if (!isRead || stages.empty() || target.isReferenceFor(snapshot.dialect))
         return isRead ? own : Format();
+    // It has all of the signatures then, and the job tells the stage their keys.
+    if (isConverted && convertsOnlyIfWanted(*stages.front()))
+        return {};
     // Consumers do best with a frozen GraphDef, but a converter takes the signatures from the file that it is given.
-    const bool handsOnSignatures = own.container == Container::SavedModel && !stages.front()->writes.empty();
+    const bool handsOnSignatures = own.container == Container::SavedModel && !stages.front()->writes.empty() &&
+                                   !convertsOnlyIfWanted(*stages.front());
     return stages.front()->prefersFrozen || (snapshot.variables.areFrozen && !handsOnSignatures) ? Format() : own;
 }
 
@@ -31,8 +36,7 @@ Format formatThatSuitsTarget(const Analysis& model)
 bool namesConvertedFile(const Analysis& model, const OutputFiles& files)
 {
     const std::string ending = files.replacesSource ? "" : lowered(files.model.extension().string());
-    return !ending.empty() &&
-           contains(model.target().stagesFor(model.snapshot().dialect), ending, &TargetStage::ending);
+    return contains(convertersOf(model.target(), model.snapshot().dialect), ending, &TargetStage::ending);
 }
 
 Format formatOf(const Analysis& model, const OutputFiles& files)
@@ -42,7 +46,9 @@ Format formatOf(const Analysis& model, const OutputFiles& files)
     if (!files.suitsTarget && !namesConvertedFile(model, files))
         return files.format.value_or(formatFor(model.snapshot(), files.model));
     // No converter is given the IR that it is to make.
-    return files.format && files.format->container != Container::Ir ? *files.format : formatThatSuitsTarget(model);
+    return files.format && files.format->container != Container::Ir
+               ? *files.format
+               : formatThatSuitsTarget(model, namesConvertedFile(model, files));
 }
 
 std::string usualEndingOf(Format format)

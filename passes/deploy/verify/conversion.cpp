@@ -13,8 +13,8 @@ constexpr auto kPrecisionNames = std::to_array<std::string_view>({"fp32", "fp16"
 
 const TargetStage* stageThatTakes(const std::string& option, const Target& target, Dialect dialect)
 {
-    return valueOr(
-        findIf(target.stagesFor(dialect), [&](const TargetStage* stage) { return contains(stage->options, option); }));
+    return valueOr(findIf(convertersOf(target, dialect),
+                          [&](const TargetStage* stage) { return contains(stage->options, option); }));
 }
 
 tl::unexpected<Error> lacksOption(const std::string& flag, const std::string& option, const Target& target,
@@ -29,6 +29,18 @@ tl::unexpected<Error> lacksOption(const std::string& flag, const std::string& op
 }
 
 } // namespace
+
+bool convertsOnlyIfWanted(const TargetStage& stage)
+{
+    return !stage.program.empty() && !stage.writes.empty();
+}
+
+std::vector<const TargetStage*> convertersOf(const Target& target, Dialect dialect)
+{
+    return filtered(target.stagesFor(dialect), [&](const TargetStage* stage) {
+        return convertsOnlyIfWanted(*stage) ? stage->writes != TargetStage::formatOf(dialect) : !stage->writes.empty();
+    });
+}
 
 std::string toString(Precision precision)
 {

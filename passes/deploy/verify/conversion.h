@@ -6,6 +6,7 @@
 #include "targets/target.h"
 
 #include <filesystem>
+#include <map>
 
 namespace gm {
 
@@ -26,7 +27,16 @@ struct ConversionOptions {
     bool allowsSelectOps = false;
     /// The stage is to tell which layers lose most to a lossy precision.
     bool measuresLayers = false;
+    /// The converted file is wanted, also of a stage that can run the model without it.
+    bool isWanted = false;
+    /// What inputs ("x") and outputs ("y:0") are to be called in that file, where a signature has said so.
+    std::map<std::string, std::vector<std::string>> keys;
 };
+
+/// Such a stage runs a model as it is, unless the file that it can write is wanted.
+bool convertsOnlyIfWanted(const TargetStage& stage);
+/// Those on such a model's way through the target that can convert it, in order.
+std::vector<const TargetStage*> convertersOf(const Target& target, Dialect dialect);
 
 /// Refuses options that contradict each other, or that no stage on the model's way through the target takes. `output`
 /// is the file that the user has named, if any.

@@ -116,6 +116,22 @@ Json describeLoading(const Analysis& model)
     return json;
 }
 
+/// The keys that the job has kept, or else the model's own, or else the name of the node.
+void addNamesInConvertedFile(Json& request, const ConversionOptions& conversion)
+{
+    const auto add = [&](const std::string& tensor) {
+        Json& described = request["tensors"][tensor];
+        const std::string key = described.contains("key") ? described["key"].get<std::string>() : "";
+        const std::string plain = tensor.ends_with(":0") ? tensor.substr(0, tensor.size() - 2) : tensor;
+        const std::vector<std::string>* kept = findIn(conversion.keys, tensor);
+        described.update({{"key", key}, {"names", kept != nullptr ? *kept : std::vector{key.empty() ? plain : key}}});
+    };
+    for (const Json& input : request["inputs"])
+        add(input);
+    for (const Json& output : request["outputs"])
+        add(output["name"]);
+}
+
 /// By name, the place of each input that any run feeds.
 std::map<std::string, std::size_t> placesOfInputs(const RunRequest& request)
 {
@@ -155,6 +171,7 @@ Result<Json> stageRequest(const Analysis& model, const RunRequest& request, cons
                      {"unfused", request.isUnfused},
                      {"object_loader", request.usesObjectLoader},
                      {"precision", request.conversion.precision ? toString(*request.conversion.precision) : ""},
+                     {"converts", request.conversion.isWanted || request.conversion.isLossy()},
                      {"select_tf_ops", request.conversion.allowsSelectOps},
                      {"measures_layers", request.conversion.measuresLayers}});
         json.update(describeLoading(model));
@@ -184,6 +201,7 @@ Result<Json> stageRequest(const Analysis& model, const RunRequest& request, cons
                                        {"position", std::ranges::find(own, port) - own.begin()},
                                        {"dtype", toString(model.main().facts(port).dtype)}});
         }
+        addNamesInConvertedFile(json, request.conversion);
         return json;
     });
 }

@@ -81,7 +81,8 @@ TEST_P(OneJob, TheWindowAndTheCommandLineWriteTheSameFiles)
     EXPECT_EQ(runProgram("graphmedic", words), 0);
 
     std::set<std::string> expected{file, file + ".html", file + ".recipe.json"};
-    if (const std::string ending = target->stagesFor(Dialect::TensorFlow).front()->ending(); !ending.empty())
+    const TargetStage& first = *target->stagesFor(Dialect::TensorFlow).front();
+    if (const std::string ending = first.ending(); !ending.empty() && !convertsOnlyIfWanted(first))
         expected.insert({"m" + ending, ending == ".xml" ? "m.bin" : file});
     EXPECT_THAT(ofWindow.names(), testing::UnorderedElementsAreArray(expected));
     EXPECT_EQ(contentsOf(ofWindow), contentsOf(ofCommand));
