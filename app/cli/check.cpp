@@ -84,7 +84,7 @@ int runCheck(const Options& options, Console& console)
         return checkAllTargets(options, console);
     const Review review = reviewForCheck(openAndDiagnose(options, console), options, console);
     const Diagnosis& diagnosis = review.diagnosis;
-    const Advice advice = adviceAfterCheck(review, options);
+    const Advice advice = adviceWithSelectOps(review, options, adviceAfterCheck);
     console.leave(diagnosis);
     if (options.isJson) {
         printCheckJson(console, diagnosis, advice);

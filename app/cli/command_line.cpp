@@ -56,7 +56,7 @@ public:
         addAnalysisOptions(verify);
         addRuntimeOptions(verify);
         addConversionOptions(verify);
-        verify.add_flag("--locate", m_options.locates, "Compare inner tensors too, and name the first that differs");
+        addSelectOpsOption(verify);
 
         addReduceOptions(addModelCommand("reduce", "Write the smallest part that still fails", runReduce));
 
@@ -169,6 +169,7 @@ private:
     void addCheckOptions(CLI::App& app)
     {
         addAnalysisOptions(app);
+        addSelectOpsOption(app);
         app.add_flag("--full", m_options.listsAll, "List every finding and step, in place of a summary");
         app.add_flag("--weights", m_options.readsWeights, "Also read every weight, to find NaN and infinity");
     }
@@ -201,7 +202,15 @@ private:
             ->type_name("fp32|fp16|int8");
         app.add_option("--calibration", conversion.calibration, "For int8: typical samples of each input")
             ->type_name("FILE.npz");
-        app.add_flag("--select-tf-ops", conversion.allowsSelectOps,
+        app.add_flag("--locate", conversion.measuresLayers,
+                     app.get_name() == "verify"
+                         ? "Compare inner tensors too, and name the first that differs or the layers that lose most"
+                         : "Name the layers that lose most to fp16 or int8");
+    }
+
+    void addSelectOpsOption(CLI::App& app)
+    {
+        app.add_flag("--select-tf-ops", m_options.conversion.allowsSelectOps,
                      "Let TensorFlow Lite run the ops that it lacks through the Flex delegate");
     }
 

@@ -69,7 +69,6 @@ struct Options {
     bool isForced = false;
     bool splits = false;
     bool verifies = false;
-    bool locates = false;
     bool anonymizes = false;
     /// The command takes a model through a converter, to a target that does not read it.
     bool mayConvert = false;
@@ -110,6 +109,9 @@ void putSplitFirst(Findings& findings, const std::string& proposal);
 Advice adviceAfterCheck(const Review& review, const Options& options);
 /// The same command, with what it lacks.
 Advice adviceAfterRepair(const Review& review, const Options& options);
+using Adviser = std::function<Advice(const Review&, const Options&)>;
+/// That of one of the above, or --select-tf-ops where that gets further.
+Advice adviceWithSelectOps(const Review& review, const Options& options, const Adviser& advise);
 
 // Each returns the exit status.
 int runCheck(const Options& options, Console& console);

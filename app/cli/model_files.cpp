@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 #include "base/text.h"
+#include "diagnosis/select_ops.h"
 #include "formats/origin.h"
 #include "script/library.h"
 
@@ -67,6 +68,11 @@ std::shared_ptr<const Analysis> openAndAnalyse(const Options& options, Console& 
             throw CannotWork("{} is {}, which the target {} does not read.{}", options.model,
                              toString(snapshot.origin->format), options.target,
                              target ? fmt::format(" repair takes it there through {}.", target->name) : "");
+    }
+    if (options.conversion.allowsSelectOps) {
+        const TargetPtr target = targetFor(snapshot, parsed.target);
+        orEnd(checkConversion({.allowsSelectOps = true}, *target, snapshot.dialect));
+        parsed.target = withSelectOps(target);
     }
     return std::make_shared<const Analysis>(std::move(snapshot), std::move(parsed));
 }

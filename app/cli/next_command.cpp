@@ -42,6 +42,8 @@ Words commandOnModel(const char* command, const Options& options)
         if (!value.empty())
             append(words, {option, value});
     }
+    if (contains(options.words, "--select-tf-ops"))
+        words.emplace_back("--select-tf-ops");
     if (options.keras.trustsCode)
         words.emplace_back("--trust-code");
     for (const std::string& shape : options.inputShapes)
@@ -62,6 +64,9 @@ Words optionsToAdd(const NextRepair& next, const Diagnosis& model, const Options
     if (!options.splits &&
         (next.prospect == Prospect::Splits || (next.prospect == Prospect::Untried && maySplit(model))))
         words.emplace_back("--split");
+    // It is advice if the user has not typed it.
+    if (options.conversion.allowsSelectOps && !contains(options.words, "--select-tf-ops"))
+        words.emplace_back("--select-tf-ops");
     if (!options.verifies && next.prospect == Prospect::Uncertain)
         words.emplace_back("--verify");
     return words;

@@ -16,7 +16,7 @@ int runVerify(const Options& options, Console& console)
     const Verification verification = orEnd(verifyModel(*model, original.get(), chosen));
     rememberRun(diagnose(model, {}, options.library), verification, chosen);
     std::optional<Location> location;
-    if (options.locates) {
+    if (options.conversion.measuresLayers) {
         console.showActivity("Comparing inner tensors");
         location = locateDifference(*model, original.get(), chosen, verification);
     }
@@ -24,7 +24,8 @@ int runVerify(const Options& options, Console& console)
         printVerifyJson(console, model->snapshot(), verification, location ? &*location : nullptr);
     } else {
         printVerification(console, *options.library, model->snapshot(), verification);
-        if (location)
+        // The verification has named the layers that lose most.
+        if (location && verification.facts.layers.empty())
             std::ranges::for_each(location->lines, [&](const std::string& line) { console.print(line); });
     }
     if (verification.verdict == Verification::Verdict::NoRuntime)

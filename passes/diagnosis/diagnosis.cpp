@@ -2,6 +2,7 @@
 
 #include "base/containers.h"
 #include "base/parallel.h"
+#include "diagnosis/select_ops.h"
 #include "script/library.h"
 
 namespace gm {
@@ -36,6 +37,7 @@ Diagnosis completed(Diagnosis diagnosis, const Findings* earlier)
         if (finding.cause.empty())
             finding.cause = finding.message;
     }
+    allowSelectOps(*diagnosis.analysis, findings);
     if (!std::ranges::is_sorted(findings, {}, &Finding::severity))
         std::ranges::stable_sort(findings, {}, &Finding::severity);
     if (earlier != nullptr)

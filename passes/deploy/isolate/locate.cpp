@@ -4,6 +4,7 @@
 #include "base/containers.h"
 #include "base/text.h"
 #include "deploy/isolate/scan.h"
+#include "deploy/verify/lossy_run.h"
 #include "edits/nodes/provenance.h"
 #include "ops/dialect.h"
 
@@ -254,8 +255,11 @@ private:
     void describeCulprit(Location& location, const Prober& own, const Prober& other, Scan& scan)
     {
         const bool doOutputsDiffer = std::ranges::any_of(m_verification.outputs, [](const auto& output) {
-            return output.agreement.kind == Agreement::Kind::Differs;
+            return output.agreement.kind == Agreement::Kind::Differs && !output.agreement.loss &&
+                   !output.agreement.topClassShare;
         });
+        if (m_verification.conversion.isLossy())
+            location.lines.emplace_back("They were compared in float32.");
         const Culprit culprit = Search(own, scan, m_options.tolerance).run(doOutputsDiffer);
         if (culprit.hides)
             location.lines.emplace_back(
@@ -319,6 +323,8 @@ Location locateDifference(const Analysis& model, const Analysis* original, const
 {
     if (verification.outputs.empty())
         return Location{.lines = {"No inner tensor was compared, since the model did not run."}};
+    if (!verification.facts.layers.empty())
+        return Location{.lines = describeLayers(verification.facts)};
     const Result<AnalysisPtr> bare = bareModel(model, options.library);
     Result<AnalysisPtr> reference = nullptr;
     if (verification.original && verification.reference == Verification::Reference::Itself)

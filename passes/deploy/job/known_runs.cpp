@@ -50,6 +50,8 @@ std::string fileOfRun(const Analysis& model, const Target& target)
 /// Whether the outcome is the file's own, and not that of the inputs, the limits or the original that it was given.
 bool holdsForFile(const Analysis& model, const Verification& verification, const VerifyOptions& options)
 {
+    if (options.conversion.isLossy() || options.conversion.allowsSelectOps)
+        return false;
     if (verification.verdict == Verification::Verdict::Passed)
         return options.tolerance <= kUsualTolerance;
     if (!options.inputs.empty() || verification.refusal == "It hung.")

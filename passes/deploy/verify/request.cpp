@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "checkpoint/checkpoint.h"
 #include "deploy/verify/feeds.h"
+#include "diagnosis/select_ops.h"
 #include "edits/nodes/node_edits.h"
 #include "formats/npy.h"
 #include "formats/origin.h"
@@ -136,19 +137,20 @@ void addNamesInConvertedFile(Json& request, const ConversionOptions& conversion)
 std::map<std::string, std::size_t> placesOfInputs(const RunRequest& request)
 {
     std::map<std::string, std::size_t> places;
-    for (const NamedTensors& feeds : request.feeds) {
-        for (const auto& [name, value] : feeds)
+    for (const std::vector<NamedTensors>* runs : {&request.feeds, &request.calibration}) {
+        for (const auto& [name, value] : *runs | std::views::join)
             places.emplace(name, places.size());
     }
     return places;
 }
 
-Result<> stageInputs(const RunRequest& request, const fs::path& folder)
+Result<> stageArrays(const RunRequest& request, const std::vector<NamedTensors>& runs, std::string_view prefix,
+                     const fs::path& folder)
 {
     const std::map<std::string, std::size_t> places = placesOfInputs(request);
-    for (std::size_t run = 0; run < request.feeds.size(); ++run) {
-        for (const auto& [name, value] : request.feeds[run]) {
-            const fs::path file = folder / fmt::format("input-{}-{}.npy", run, places.at(name));
+    for (std::size_t run = 0; run < runs.size(); ++run) {
+        for (const auto& [name, value] : runs[run]) {
+            const fs::path file = folder / fmt::format("{}-{}-{}.npy", prefix, run, places.at(name));
             if (Result<> written =
                     encodeNpy(value).and_then([&](const Rope& content) { return writeNewFile(file, content); });
                 !written)
@@ -165,14 +167,18 @@ Result<Json> stageRequest(const Analysis& model, const RunRequest& request, cons
     const std::shared_ptr<const Analysis> served = withResultsFor(model, request.outputs);
     const std::set<Port> channelsFirst =
         request.channelsFirst ? *request.channelsFirst : tensorsWithChannelsFirst(ValueFlow(model, request.outputs));
-    return stageInputs(request, folder).and_then([&] { return describeModel(*served, folder); }).map([&](Json json) {
+    const Result<> staged = stageArrays(request, request.feeds, "input", folder).and_then([&] {
+        return stageArrays(request, request.calibration, "calibration", folder);
+    });
+    return staged.and_then([&] { return describeModel(*served, folder); }).map([&](Json json) {
         json.update({{"runs", request.feeds.size()},
                      {"goes_on", request.continuesAfterFailure},
                      {"unfused", request.isUnfused},
                      {"object_loader", request.usesObjectLoader},
                      {"precision", request.conversion.precision ? toString(*request.conversion.precision) : ""},
                      {"converts", request.conversion.isWanted || request.conversion.isLossy()},
-                     {"select_tf_ops", request.conversion.allowsSelectOps},
+                     {"calibration_samples", request.calibration.size()},
+                     {"select_tf_ops", request.conversion.allowsSelectOps || hasSelectOps(model.target())},
                      {"measures_layers", request.conversion.measuresLayers}});
         json.update(describeLoading(model));
         json["has_own_ops"] = hasOwnOps(model);

@@ -2,7 +2,9 @@
 
 #include "analysis/interface.h"
 #include "base/text.h"
+#include "deploy/verify/calibration.h"
 #include "deploy/verify/comparison.h"
+#include "deploy/verify/lossy_run.h"
 #include "formats/npy.h"
 #include "formats/origin.h"
 #include "model/statistics.h"
@@ -50,6 +52,7 @@ public:
             run(m_ownRuns);
         }
         conclude(original, isCompared);
+        concludeConversion();
         const Target& target = m_model.target();
         if (m_options.isForTarget && !m_result.runtime.empty() &&
             (!lack.empty() || !isTargetItself(target, m_run.runtime)))
@@ -106,6 +109,12 @@ private:
             for (const auto& [name, value] : *feeds)
                 m_asked.given[name] = value;
         }
+        if (const std::filesystem::path& file = m_options.conversion.calibration; !file.empty()) {
+            Result<std::vector<NamedTensors>> samples = readCalibration(file, m_model, inputs);
+            if (!samples)
+                return failure(samples);
+            m_calibration = *std::move(samples);
+        }
         const auto isText = [&](NodeId id) { return m_model.main().facts({id, 0}).dtype == DType::String; };
         if (m_model.ops().isIr() && std::ranges::any_of(inputs, isText))
             m_whyOnlyLoaded = "GraphMedic cannot feed strings to OpenVINO";
@@ -136,6 +145,11 @@ private:
     void run(RunRequest request)
     {
         request.conversion = m_options.conversion;
+        // See lossy_run.h.
+        if (request.conversion.isLossy()) {
+            request.conversion.precision = Precision::Fp32;
+            request.conversion.isWanted = true;
+        }
         if (m_run.progress == Progress::NoRuntime || request.feeds != m_request.feeds ||
             request.channelsFirst != m_request.channelsFirst)
             m_run = m_runners.run(m_result.launch, m_model, request);
@@ -183,14 +197,27 @@ private:
             return;
         for (std::string& reason : m_withoutReference)
             m_result.leaveOpen(std::move(reason));
-        const ComparedRun compared{m_model, m_options,  m_request,          m_run, m_runners, m_result,
-                                   m_title, isSeeded(), m_isInOtherConsumer};
+        const ComparedRun compared = comparedRun();
         if (m_reference)
             keepForSearch(compareWithReference(compared, *m_reference));
         else if (!isCompared)
             m_result.notVerified.emplace_back("The outputs were compared with no original.");
         if (asksBothLoaders() && m_result.verdict != Verdict::Failed)
             askObjectLoader(compared, original);
+    }
+
+    ComparedRun comparedRun()
+    {
+        return {m_model, m_options, m_request, m_run, m_runners, m_result, m_title, isSeeded(), m_isInOtherConsumer};
+    }
+
+    void concludeConversion()
+    {
+        if (m_options.conversion.isLossy() && m_run.progress >= Progress::Converted)
+            verifyLossy(comparedRun(), m_calibration,
+                        m_reference ? mapped(m_reference->sets, [](const InputSet& set) { return set.isOrdinary; })
+                                    : std::vector<bool>());
+        append(m_result.seen, describeFacts(m_result.facts));
     }
 
     void keepForSearch(std::size_t run)
@@ -268,6 +295,7 @@ private:
     bool m_isProof = false;
     bool m_isInOtherConsumer = false;
     PairingRequest m_asked;
+    std::vector<NamedTensors> m_calibration;
     /// Why the model can only be loaded, if so.
     std::string m_whyOnlyLoaded;
     /// The same for an input that cannot be seeded, unless the original says more of it.
@@ -302,9 +330,11 @@ std::string Verification::headline() const
 {
     if (verdict == Verdict::NoRuntime)
         return "Not verified: there is no runtime";
-    if (verdict == Verdict::Incomplete)
-        return "Only partly verified, in " + runtime;
-    return (verdict == Verdict::Passed ? "Passed in " : "Failed in ") + runtime;
+    if (verdict == Verdict::Failed)
+        return "Failed in " + runtime;
+    return fmt::format("{} in {}{}{}", verdict == Verdict::Passed ? "Passed" : "Only partly verified,", runtime,
+                       conversion.isLossy() ? ", as " + toString(*conversion.precision) : "",
+                       facts.hostNeeds.empty() ? "" : "; the host needs " + join(facts.hostNeeds, " and "));
 }
 
 std::vector<std::string> Verification::lines() const

@@ -1,7 +1,17 @@
-"""Converts models to TensorFlow Lite's built-in ops, and runs them. docs/targets.md describes a runner."""
+"""Converts models to TensorFlow Lite, and runs them, in TensorFlow 2.4 or later. docs/targets.md describes a runner."""
+import copy
+import hashlib
+import json
 import re
+from collections import Counter, defaultdict
 from pathlib import Path
-from typing import Any, Dict, List
+from typing import Any, Dict, Iterable, Iterator, List, Tuple
+
+Request = Dict[str, Any]
+Arrays = Dict[str, Any]
+
+# The last conversion to floats, since a verification asks for it again with other inputs.
+CACHE: Dict[str, bytes] = {}
 
 
 def start(_location: str) -> str:
@@ -10,79 +20,362 @@ def start(_location: str) -> str:
     return "TensorFlow Lite " + str(tf.__version__)
 
 
-def converter_for(request: Dict[str, Any]) -> Any:
+def interpreter_of(content: bytes, **options: Any) -> Any:
+    import tensorflow as tf
+
+    if hasattr(tf.lite, "Interpreter"):
+        return tf.lite.Interpreter(model_content=content, **options)
+    from ai_edge_litert.interpreter import Interpreter
+
+    return Interpreter(model_content=content, **options)
+
+
+def plain(tensor: str) -> str:
+    return re.sub(":0$", "", tensor)
+
+
+def name_of(request: Request, tensor: str) -> str:
+    """In a file without signatures."""
+    return str(request["tensors"][tensor]["names"][0])
+
+
+def signatures_of(request: Request) -> List[str]:
+    """Those that are converted; none for a GraphDef."""
+    outputs = request["outputs"] if request["kind"] == "SavedModel" else []
+    return sorted({request["tensors"][output["name"]].get("signature", "serving_default") for output in outputs})
+
+
+def samples_of(request: Request, prefix: str, count: int) -> Iterator[Arrays]:
+    import numpy as np
+
+    for nth in range(count):
+        files = [Path(request["folder"], "%s-%d-%d.npy" % (prefix, nth, at)) for at in range(len(request["inputs"]))]
+        yield {name: np.load(str(file)) for name, file in zip(request["inputs"], files) if file.exists()}
+
+
+def by_key(request: Request, signature: str, feeds: Arrays, details: Dict[str, Any]) -> Arrays:
+    """A value for each input of a graph. One that no output needs is not fed, and gets zeros."""
+    import numpy as np
+
+    if not signature:
+        return {name_of(request, node): value for node, value in feeds.items()}
+    nodes = {key: plain(tensor) for key, tensor in request["signatures"][signature]["inputs"].items()}
+    return {key: feeds[nodes[key]] if nodes[key] in feeds else np.zeros(detail["shape"], detail["dtype"])
+            for key, detail in details.items()}
+
+
+def inputs_of(interpreter: Any, request: Request, signature: str) -> Dict[str, Any]:
+    if len(signatures_of(request)) > 1:
+        return dict(interpreter.get_signature_runner(signature).get_input_details())
+    return {detail["name"]: detail for detail in interpreter.get_input_details()}
+
+
+# Conversion
+
+def converter_for(request: Request) -> Any:
     import tensorflow as tf
 
     if request["has_own_ops"]:
         # TensorFlow reads no graph with the detection op until a conversion has registered it.
         tf.lite.TFLiteConverter.from_concrete_functions([tf.function(tf.abs).get_concrete_function([1.0])]).convert()
-    outputs = [output["name"] for output in request["outputs"]]
-    if request["kind"] == "SavedModel":
-        signatures = {request["tensors"][name].get("signature", "serving_default") for name in outputs}
-        if request["has_own_ops"]:
-            # from_saved_model opens a session, which has no kernel for the op.
-            loaded = tf.saved_model.load(request["model"], request["tags"])
-            functions = [loaded.signatures[name] for name in sorted(signatures)]
-            return tf.lite.TFLiteConverter.from_concrete_functions(functions, loaded)
-        return tf.lite.TFLiteConverter.from_saved_model(request["model"], sorted(signatures), request["tags"])
-    return tf.compat.v1.lite.TFLiteConverter.from_frozen_graph(
-        request["model"], request["inputs"], [re.sub(":0$", "", name) for name in outputs], request["input_shapes"])
+    if request["kind"] != "SavedModel":
+        outputs = [plain(output["name"]) for output in request["outputs"]]
+        return tf.compat.v1.lite.TFLiteConverter.from_frozen_graph(
+            request["model"], request["inputs"], outputs, request["input_shapes"])
+    if request["has_own_ops"]:
+        # from_saved_model opens a session, which has no kernel for the op.
+        loaded = tf.saved_model.load(request["model"], request["tags"])
+        functions = [loaded.signatures[name] for name in signatures_of(request)]
+        return tf.lite.TFLiteConverter.from_concrete_functions(functions, loaded)
+    return tf.lite.TFLiteConverter.from_saved_model(request["model"], signatures_of(request), request["tags"])
 
 
-def convert(request: Dict[str, Any]) -> None:
+def run_converter(request: Request, precision: str, calibration: Any = None, lowers_lists: bool = True) -> bytes:
+    import tensorflow as tf
+
     try:
         converter = converter_for(request)
         converter.allow_custom_ops = request["has_own_ops"]
-        Path(request["folder"], "converted.tflite").write_bytes(converter.convert())
+        converter._experimental_lower_tensor_list_ops = lowers_lists
+        if request["select_tf_ops"]:
+            converter.target_spec.supported_ops = {tf.lite.OpsSet.TFLITE_BUILTINS, tf.lite.OpsSet.SELECT_TF_OPS}
+        if precision != "fp32":
+            converter.optimizations = [tf.lite.Optimize.DEFAULT]
+            converter.target_spec.supported_types = [tf.float16] if precision == "fp16" else []
+            converter.representative_dataset = calibration
+        content = converter.convert()
     except Exception as error:
+        if request["select_tf_ops"] and lowers_lists and "_experimental_lower_tensor_list_ops" in str(error):
+            return run_converter(request, precision, calibration, lowers_lists=False)
         # Most of the converter's text is call sites.
         causes = re.findall(r"(?:error: |TF Select ops: |Custom ops: ).*", re.sub(r"loc\(.*\): ", "", str(error)))
         raise ValueError(" ".join(dict.fromkeys(causes)) or str(error)) from None
+    return with_names(content, request)
 
 
-def load(request: Dict[str, Any]) -> Any:
-    import tensorflow as tf
-
-    return tf.lite.Interpreter(str(Path(request["folder"], "converted.tflite"))), request
-
-
-def run_first_graph(interpreter: Any, inputs: List[Any], outputs: List[Any]) -> List[Any]:
-    """As a host in C++ or Java does. It takes pairs of an input's details and its value, and details of outputs."""
-    for detail, value in inputs:
-        if tuple(detail["shape"]) != value.shape:
-            interpreter.resize_tensor_input(detail["index"], value.shape)
-    interpreter.allocate_tensors()
-    for detail, value in inputs:
-        interpreter.set_tensor(detail["index"], value)
-    interpreter.invoke()
-    return [interpreter.get_tensor(detail["index"]) for detail in outputs]
+def in_floats(request: Request) -> bytes:
+    asked = [request[key] for key in ("inputs", "outputs", "tensors", "input_shapes", "tags", "select_tf_ops")]
+    digest, model = hashlib.sha256(json.dumps(asked).encode()), Path(request["model"])
+    for file in sorted(model.rglob("*")) if model.is_dir() else [model]:
+        digest.update(file.read_bytes() if file.is_file() else b"")
+    key = digest.hexdigest()
+    if key not in CACHE:
+        CACHE.clear()
+        CACHE[key] = run_converter(request, "fp32")
+    return CACHE[key]
 
 
-def run_signature(interpreter: Any, name: str, values: Dict[str, Any]) -> Dict[str, Any]:
+def calibration_for(request: Request) -> Iterator[Any]:
+    """The calibrator takes a list in the order of the converted graph's inputs, or else a signature and its keys."""
+    interpreter, signatures = interpreter_of(in_floats(request)), signatures_of(request) or [""]
+    for feeds in samples_of(request, "calibration", request["calibration_samples"]):
+        for name in signatures:
+            values = by_key(request, name, feeds, inputs_of(interpreter, request, name))
+            yield (name, values) if len(signatures) > 1 else list(values.values())
+
+
+def convert(request: Request) -> None:
+    precision = request["precision"] or "fp32"
+    if precision == "fp32":
+        content = in_floats(request)
+    else:
+        content = run_converter(request, precision, (lambda: calibration_for(request)) if precision == "int8" else None)
+    facts = facts_of(unpacked(content), precision)
+    # TensorFlow 2.4 cannot keep inner tensors.
+    if request["measures_layers"] and precision != "fp32" and hasattr(interpreter_of(content), "get_signature_list"):
+        facts["layers"] = lossiest_layers(request, content)
+    Path(request["folder"], "converted.tflite").write_bytes(content)
+    Path(request["folder"], "facts.json").write_text(json.dumps(facts))
+
+
+# The flatbuffer
+
+def schema() -> Any:
+    from tensorflow.lite.python import schema_py_generated
+
+    return schema_py_generated
+
+
+def unpacked(content: bytes) -> Any:
+    model = schema().ModelT.InitFromObj(schema().Model.GetRootAsModel(content, 0))
+    for graph in model.subgraphs:
+        graph.inputs, graph.operators = [] if graph.inputs is None else graph.inputs, graph.operators or []
+    return model
+
+
+def op_names(model: Any) -> List[str]:
+    """By the number of an operator code."""
+    builtin = {number: name for name, number in vars(schema().BuiltinOperator).items() if name.isupper()}
+    return [code.customCode.decode() if code.customCode else builtin[max(code.builtinCode, code.deprecatedBuiltinCode)]
+            for code in model.operatorCodes or []]
+
+
+def copy_of(model: Any, graph: Any, tensor: int) -> int:
+    """A tensor has one name, and the converter makes one tensor of equal outputs. An op that does nothing gives two."""
+    source, op, name = graph.tensors[tensor], schema().OperatorT(), "CAST"
+    if source.type == schema().TensorType.STRING:
+        name, op.builtinOptionsType = "RESHAPE", schema().BuiltinOptions.ReshapeOptions
+        op.builtinOptions = schema().ReshapeOptionsT()
+        op.builtinOptions.newShape = source.shape if source.shapeSignature is None else source.shapeSignature
+    if name not in op_names(model):
+        code = schema().OperatorCodeT()
+        code.builtinCode = code.deprecatedBuiltinCode = getattr(schema().BuiltinOperator, name)
+        model.operatorCodes = (model.operatorCodes or []) + [code]
+    op.opcodeIndex, op.inputs, op.outputs = op_names(model).index(name), [tensor], [len(graph.tensors)]
+    graph.operators.append(op)
+    graph.tensors.append(copy.copy(source))
+    graph.tensors[-1].buffer = 0
+    return len(graph.tensors) - 1
+
+
+def paired_names(graph: Any, tensors: Any, known: Dict[str, str], wanted: List[str]) -> List[Tuple[str, int]]:
+    """Where the converter has lost a name, by merging two tensors, its order tells which is which."""
+    found: Dict[str, int] = {}
+    nameless = []
+    for tensor in tensors:
+        name = known.get(plain(graph.tensors[tensor].name.decode()))
+        if name is None or name in found:
+            nameless.append(tensor)
+        else:
+            found[name] = tensor
+    found.update(zip([name for name in wanted if name not in found], nameless))
+    return [(name, found[name]) for name in wanted if name in found]
+
+
+def ends_without_signature(graph: Any, request: Request) -> List[List[Tuple[str, int]]]:
+    """Of a GraphDef, and of a SavedModel in TensorFlow 2.4, which writes no signatures."""
+    if request["kind"] == "SavedModel":
+        signature = request["signatures"][signatures_of(request)[0]]
+        sides = [dict(sorted(signature[side].items())) for side in ("inputs", "outputs")]
+    else:
+        outputs = [output["name"] for output in request["outputs"]]
+        sides = [{name_of(request, name): name for name in names} for names in (request["inputs"], outputs)]
+    return [paired_names(graph, tensors,
+                         {**{key: key for key in side}, **{plain(name): key for key, name in side.items()}}, list(side))
+            for tensors, side in zip((graph.inputs, graph.outputs), sides)]
+
+
+def name_ends(model: Any, graph: Any, inputs: List[Tuple[str, int]], outputs: List[Tuple[str, int]]) -> None:
+    names = {int(tensor): name for name, tensor in inputs}
+    graph.outputs = []
+    for name, tensor in outputs:
+        own = copy_of(model, graph, tensor) if names.get(tensor, name) != name else int(tensor)
+        names[own] = name
+        graph.outputs.append(own)
+    for tensor, name in names.items():
+        graph.tensors[tensor].name = name.encode()
+
+
+def with_names(content: bytes, request: Request) -> bytes:
+    """Names the inputs and outputs by their keys or nodes, for hosts that know nothing of signatures."""
+    import flatbuffers
+
+    model = unpacked(content)
+    signatures = getattr(model, "signatureDefs", None) or []
+    for signature in signatures:
+        graph = model.subgraphs[getattr(signature, "subgraphIndex", 0)]
+        sides = [entries or [] for entries in (signature.inputs, signature.outputs)]
+        name_ends(model, graph, *([(entry.name.decode(), entry.tensorIndex) for entry in side] for side in sides))
+        for entry, tensor in zip(sides[1], graph.outputs):
+            entry.tensorIndex = tensor
+    if not signatures:
+        name_ends(model, model.subgraphs[0], *ends_without_signature(model.subgraphs[0], request))
+    builder = flatbuffers.Builder(len(content) + 1024)
+    builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
+    return bytes(builder.Output())
+
+
+def is_open(tensor: Any) -> bool:
+    return not getattr(tensor, "hasRank", True) or (tensor.shapeSignature is not None and -1 in tensor.shapeSignature)
+
+
+def facts_of(model: Any, precision: str) -> Dict[str, Any]:
+    types, names = schema().TensorType, op_names(model)
+    nodes = [(names[op.opcodeIndex], [graph.tensors[at] for at in op.outputs])
+             for graph in model.subgraphs for op in graph.operators]
+    inputs = [graph.tensors[at] for graph in model.subgraphs for at in graph.inputs]
+    ops = Counter(name for name, _ in nodes)
+    tensors = inputs + [result for _, results in nodes for result in results]
+    is_fixed = not any(tensor.type == types.STRING or is_open(tensor) for tensor in tensors)
+    facts: Dict[str, Any] = {"ops": ops, "fixed_sizes": is_fixed, "host_needs": [], "notes": []}
+    first = model.subgraphs[0]
+    open_inputs = [first.tensors[at].name.decode() for at in first.inputs if is_open(first.tensors[at])]
+    if open_inputs:
+        facts["notes"].append("--input-shape fixes the open sizes of %s." % ", ".join(open_inputs))
+    flex = sorted(name[len("Flex"):] for name in ops if name.startswith("Flex"))
+    if flex:
+        facts["host_needs"] = ["the Flex delegate, for " + ", ".join(flex)]
+    if precision == "int8":
+        floats = sorted({name for name, results in nodes if name != "DEQUANTIZE"
+                         and any(result.type == types.FLOAT32 for result in results)})
+        facts["notes"] += ["Inputs and outputs keep their dtypes. " + (
+            "These ops still compute in float32: %s." % ", ".join(floats) if floats else "No op computes in float32.")]
+    return facts
+
+
+# Layers
+
+def inner_values(request: Request, content: bytes, feeds: Arrays, tensors: Iterable[int]) -> Dict[int, Any]:
+    """Those of the first graph that stand for floats."""
+    interpreter = interpreter_of(content, experimental_preserve_all_tensors=True)
+    details = {detail["name"]: detail for detail in interpreter.get_input_details()}
+    run_first_graph(interpreter, by_key(request, (signatures_of(request) or [""])[0], feeds, details))
+    wanted, values = set(tensors), {}
+    for detail in interpreter.get_tensor_details():
+        scale, zero = detail["quantization"]
+        if detail["index"] in wanted and (scale or detail["dtype"].__name__ == "float32") and all(detail["shape"]):
+            value = interpreter.get_tensor(detail["index"]).astype("float32")
+            values[detail["index"]] = (value - zero) * scale if scale else value
+    return values
+
+
+def counterparts_of(lossy: Any, exact: Any) -> Dict[int, int]:
+    """From the tensors of one first graph to those of the other. The converter adds digits to a name that is taken."""
+    def results_of(model: Any) -> Dict[Tuple[str, str], int]:
+        graph, names = model.subgraphs[0], op_names(model)
+        return {(names[op.opcodeIndex], graph.tensors[at].name.decode()): int(at)
+                for op in graph.operators for at in op.outputs}
+
+    known, pairs, graph = results_of(exact), {}, lossy.subgraphs[0]
+    for (kind, name), tensor in results_of(lossy).items():
+        while (kind, name) not in known and name[-1:].isdigit():
+            name = name[:-1]
+        if (kind, name) in known:
+            pairs[tensor] = known[kind, name]
+    for side in ("inputs", "outputs"):
+        ends = {exact.subgraphs[0].tensors[at].name: int(at) for at in getattr(exact.subgraphs[0], side)}
+        pairs.update({int(at): ends[graph.tensors[at].name] for at in getattr(graph, side)})
+    names = op_names(lossy)
+    for op in graph.operators:
+        if names[op.opcodeIndex] in ("QUANTIZE", "DEQUANTIZE"):
+            for one, other in ((op.inputs[0], op.outputs[0]), (op.outputs[0], op.inputs[0])):
+                if one in pairs:
+                    pairs.setdefault(int(other), pairs[one])
+    return pairs
+
+
+def error_between(value: Any, expected: Any) -> float:
+    """Each element counts alike, or a few large ones would hide that the others are gone."""
     import numpy as np
 
-    runner = interpreter.get_signature_runner(name)
-    inputs, outputs = runner.get_input_details(), runner.get_output_details()
-    # The interpreter allocates nothing while a runner refers to it.
-    del runner
-    values = {key: values[key] if key in values else np.zeros(detail["shape"], detail["dtype"])
-              for key, detail in inputs.items()}
-    if len(interpreter.get_signature_list()) == 1:
-        pairs = [(detail, values[key]) for key, detail in inputs.items()]
-        return dict(zip(outputs, run_first_graph(interpreter, pairs, list(outputs.values()))))
-    # A signature runner alone would leave out XNNPACK, which this applies.
+    is_live = expected != 0
+    return float(np.fmin(np.abs(value[is_live] / expected[is_live] - 1), 1).mean()) if is_live.any() else 0.0
+
+
+def lossiest_layers(request: Request, content: bytes) -> List[Dict[str, Any]]:
+    """Runs the model in both precisions, and ranks the ops by the error that they add to that of their inputs."""
+    exact = in_floats(request)
+    lossy_model, exact_model = unpacked(content), unpacked(exact)
+    pairs, errors = counterparts_of(lossy_model, exact_model), defaultdict(list)
+    for feeds in samples_of(request, "calibration", min(request["calibration_samples"], 8)):
+        expected = inner_values(request, exact, feeds, pairs.values())
+        for tensor, value in inner_values(request, content, feeds, pairs).items():
+            if pairs[tensor] in expected and value.shape == expected[pairs[tensor]].shape:
+                errors[tensor].append(error_between(value, expected[pairs[tensor]]))
+    names = op_names(lossy_model)
+    error_of: Dict[int, float] = defaultdict(float)
+    layers: List[Dict[str, Any]] = []
+    for op in lossy_model.subgraphs[0].operators:
+        before = max((error_of[at] for at in op.inputs), default=0.0)
+        for at in op.outputs:
+            error_of[at] = sum(errors[at]) / len(errors[at]) if errors[at] else before
+            if error_of[at] > before:
+                # A fused op has the names of all its nodes.
+                name = exact_model.subgraphs[0].tensors[pairs[at]].name.decode().split(";")[0]
+                layers.append({"name": name, "op": names[op.opcodeIndex], "error": error_of[at], "input_error": before})
+    return sorted(layers, key=lambda layer: float(layer["input_error"] - layer["error"]))[:5]
+
+
+# Running
+
+def load(request: Request) -> Any:
+    return interpreter_of(Path(request["folder"], "converted.tflite").read_bytes()), request
+
+
+def run_first_graph(interpreter: Any, values: Arrays) -> Arrays:
+    """As a host in C++ or Java does."""
+    details = interpreter.get_input_details()
+    for detail in details:
+        if tuple(detail["shape"]) != values[detail["name"]].shape:
+            interpreter.resize_tensor_input(detail["index"], values[detail["name"]].shape)
     interpreter.allocate_tensors()
-    return dict(interpreter.get_signature_runner(name)(**values))
+    for detail in details:
+        interpreter.set_tensor(detail["index"], values[detail["name"]])
+    interpreter.invoke()
+    return {detail["name"]: interpreter.get_tensor(detail["index"]) for detail in interpreter.get_output_details()}
 
 
-def run(model: Any, feeds: Dict[str, Any], outputs: List[str]) -> Any:
+def run(model: Any, feeds: Arrays, outputs: List[str]) -> Any:
     interpreter, request = model
-    if not interpreter.get_signature_list():
-        pairs = list(zip(interpreter.get_input_details(), feeds.values()))
-        return run_first_graph(interpreter, pairs, interpreter.get_output_details())
-    results = {}
-    for name in sorted(interpreter.get_signature_list()):
-        nodes = {key: re.sub(":0$", "", tensor) for key, tensor in request["signatures"][name]["inputs"].items()}
-        values = {key: feeds[node] for key, node in nodes.items() if node in feeds}
-        results[name] = run_signature(interpreter, name, values)
+    signatures, results = signatures_of(request) or [""], {}
+    for name in signatures:
+        values = by_key(request, name, feeds, inputs_of(interpreter, request, name))
+        if len(signatures) == 1:
+            results[name] = run_first_graph(interpreter, values)
+        else:
+            # A signature runner alone would leave out XNNPACK, which this applies.
+            interpreter.allocate_tensors()
+            results[name] = dict(interpreter.get_signature_runner(name)(**values))
+    if "" in results:
+        return [results[""][name_of(request, name)] for name in outputs]
     return [results[request["tensors"][name]["signature"]][request["tensors"][name]["key"]] for name in outputs]

@@ -1,0 +1,22 @@
+#pragma once
+
+// A lossy precision is verified in two steps. The conversion to float32 is held to the original as closely as ever, so
+// that no fault hides in the loss. The lossy file is then held to that one.
+
+#include "deploy/verify/comparison.h"
+
+namespace gm {
+
+/// The second step, after `exact`. The verification then has the lossy files. `isOrdinary` is by run of `exact`:
+/// whether its inputs have the usual size.
+void verifyLossy(const ComparedRun& exact, const std::vector<NamedTensors>& calibration,
+                 const std::vector<bool>& isOrdinary);
+
+/// The size of the file and what its converter tells of it, a sentence each.
+std::vector<std::string> describeFacts(const ConversionFacts& facts);
+/// The same for the layers that lose most.
+std::vector<std::string> describeLayers(const ConversionFacts& facts);
+/// "12.3 kB"
+std::string asFileSize(std::size_t bytes);
+
+} // namespace gm

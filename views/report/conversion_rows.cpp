@@ -1,0 +1,34 @@
+#include "report/conversion_rows.h"
+
+#include "base/text.h"
+#include "deploy/verify/loss.h"
+#include "deploy/verify/lossy_run.h"
+
+namespace gm {
+
+std::vector<std::vector<std::string>> conversionRows(const Verification& verification)
+{
+    const ConversionFacts& facts = verification.facts;
+    if (facts.bytes == 0 || (facts.ops.empty() && !verification.conversion.isLossy()))
+        return {};
+    std::vector<std::vector<std::string>> rows{{"Property", "Value"}, {"Size", asFileSize(facts.bytes)}};
+    if (verification.conversion.precision)
+        rows.push_back({"Precision", toString(*verification.conversion.precision)});
+    for (const auto& [name, dtype, shape, agreement] : verification.outputs) {
+        if (agreement.loss)
+            rows.push_back({"Error of " + name, asPercent(*agreement.loss) + " of its spread"});
+        if (agreement.topClassShare)
+            rows.push_back({"Same top class in " + name, asPercent(*agreement.topClassShare)});
+    }
+    if (facts.hasFixedSizes)
+        rows.push_back({"Every size is fixed", *facts.hasFixedSizes ? "Yes" : "No"});
+    if (!facts.hostNeeds.empty())
+        rows.push_back({"The host needs", join(facts.hostNeeds, "\n")});
+    if (!facts.ops.empty())
+        rows.push_back({"Ops", join(mapped(facts.ops, [](const auto& op) {
+                            return fmt::format("{} × {}", op.first, op.second);
+                        }))});
+    return rows;
+}
+
+} // namespace gm
