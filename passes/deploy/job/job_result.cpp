@@ -104,10 +104,6 @@ std::vector<std::string> describeParts(const JobResult& job)
                                     part.runsInTarget ? part.model.analysis->target().title : "TensorFlow",
                                     join(part.inputs), join(part.outputs),
                                     part.init.empty() ? "" : "; run " + part.init + " once after loading"));
-        if (!part.mayBeEmpty.empty())
-            lines.back() +=
-                fmt::format("; where nothing is selected and {} has no rows, skip it and go on with no rows",
-                            join(part.mayBeEmpty));
     }
     return lines;
 }

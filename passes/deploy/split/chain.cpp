@@ -58,7 +58,7 @@ private:
             request.conversion = ofWhole.conversion;
         std::vector<std::optional<Arrays>*> runs;
         for (std::optional<Arrays>& values : known) {
-            if (!values || skips(nth, *values))
+            if (!values)
                 continue;
             runs.push_back(&values);
             NamedTensors& feeds = request.feeds.emplace_back();
@@ -77,31 +77,17 @@ private:
         return result;
     }
 
-    /// As the host is told to, where nothing was selected. It gives the part's outputs no rows.
-    bool skips(std::size_t nth, Arrays& values) const
-    {
-        const ModelPart& part = m_split.parts[nth];
-        const GraphAnalysis& main = m_files[nth].model.analysis->main();
-        const auto isEmpty = [&](const std::string& input) { return values[input].shape.elementCount() == 0; };
-        const auto hasOpenRows = [&](const std::string& output) {
-            const Shape& shape = main.facts(main.index.findTensor(output)).shape;
-            return shape.rank() > 0 && shape.dim(0) < 0 && shape.slice(1).isFullyKnown();
-        };
-        if (std::ranges::none_of(part.mayBeEmpty, isEmpty) || !std::ranges::all_of(part.outputs, hasOpenRows))
-            return false;
-        for (const std::string& output : part.outputs) {
-            const TensorFacts& facts = main.facts(main.index.findTensor(output));
-            values[output] = {facts.dtype, facts.shape.withDim(0, 0)};
-        }
-        return true;
-    }
-
     /// OpenCV gives a vector as a matrix, and integers as floats.
     static Tensor asDeclared(Tensor value, const TensorFacts& input)
     {
-        if (input.shape.isFullyKnown() && value.shape.rank() != input.shape.rank() &&
-            value.shape.elementCount() == input.shape.elementCount())
-            value.shape = input.shape;
+        Dims sizes = input.shape.dims();
+        if (const auto open = std::ranges::find(sizes, kUnknownDim); open != sizes.end()) {
+            *open = 1;
+            *open = value.shape.elementCount() / std::max<Dim>(Shape(sizes).elementCount(), 1);
+        }
+        if (input.shape.hasRank() && value.shape.rank() != input.shape.rank() &&
+            value.shape.elementCount() == Shape(sizes).elementCount())
+            value.shape = Shape(sizes);
         return value.dtype == input.dtype ? value : convertedTo(value, input.dtype).value_or(value);
     }
 

@@ -1,7 +1,6 @@
 #include "deploy/split/parts.h"
 
 #include "analysis/init_op.h"
-#include "analysis/reachability.h"
 #include "edits/cleanup/pruning.h"
 
 namespace gm {
@@ -26,7 +25,8 @@ Result<std::string> addInitOp(Rewriter& rewriter)
     return graph[group].name;
 }
 
-/// Where the rank of a tensor is not known, a layer that takes it may tell.
+} // namespace
+
 Shape shapeAtCut(const GraphAnalysis& graph, Port tensor)
 {
     const Shape& known = graph.facts(tensor).shape;
@@ -41,14 +41,10 @@ Shape shapeAtCut(const GraphAnalysis& graph, Port tensor)
     return known;
 }
 
-} // namespace
-
 PartMaker::PartMaker(const Split& split, const Partitioner& partitioner, const std::vector<Stage>& stages)
     : m_split(split), m_main(split.whole.analysis->main()), m_index(m_main.index), m_partitioner(partitioner),
       m_stages(stages)
 {
-    const auto selects = [&](NodeId id) { return m_index.is(id, OpKind::Suppression) || m_index.op(id) == "Where"; };
-    m_isSelected = downstreamOf(m_index, filtered(m_index.ids(), selects), Along::DataEdges);
     for (const NodeId id : m_index.ids()) {
         for (const Use& use : m_index.uses(id)) {
             if (stages[id] < 0 || use.isControl() || stages[use.node] <= stages[id])
@@ -148,11 +144,6 @@ Result<ModelPart> PartMaker::partOf(Stage stage, const TargetPtr& target, const 
     for (const std::string& output : part.outputs) {
         if (!index.findTensor(output).exists())
             return fail("the repairs for {} would drop {}", target->title, output);
-    }
-    for (const auto& [tensor, name] : m_crossing) {
-        if (part.runsInTarget && m_stages[tensor.node] < stage && index.find(name) != kNoNode &&
-            m_isSelected[tensor.node] && m_main.facts(tensor).shape.dim(0) < 0)
-            part.mayBeEmpty.push_back(name);
     }
     part.inputs = mapped(index.withOp({"Placeholder"}), [&](NodeId id) { return index[id].name; });
     return part;

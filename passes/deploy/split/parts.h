@@ -6,6 +6,9 @@
 
 namespace gm {
 
+/// Where the rank of a tensor is not known, a layer that takes it may tell.
+Shape shapeAtCut(const GraphAnalysis& graph, Port tensor);
+
 /// Makes the graph of each stage.
 class PartMaker {
 public:
@@ -29,8 +32,6 @@ private:
     const std::vector<Stage>& m_stages;
     /// With the name of the node that gives or takes each.
     std::map<Port, std::string> m_crossing;
-    /// By node: it lies behind a mask or a suppression, which may select nothing.
-    std::vector<bool> m_isSelected;
 };
 
 } // namespace gm

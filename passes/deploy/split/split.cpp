@@ -3,6 +3,7 @@
 #include "analysis/calls.h"
 #include "analysis/reachability.h"
 #include "deploy/split/description.h"
+#include "deploy/split/empty_rows.h"
 #include "deploy/split/parts.h"
 #include "deploy/split/whole.h"
 #include "edits/nodes/provenance.h"
@@ -28,13 +29,17 @@ std::vector<NodeId> nodesInMainFor(const Analysis& model, NodeRef node)
     });
 }
 
+std::vector<Port> outputsOf(const Split& split)
+{
+    return mapped(split.outputs, [&](const auto& name) { return split.whole.analysis->main().index.findTensor(name); });
+}
+
 /// Repairs what is to run in the target, and gives the host what still fails there, until nothing does.
 class CutSearch {
 public:
     CutSearch(Split& split, TargetPtr target, const ScriptLimits& limits)
         : m_split(split), m_whole(*split.whole.analysis), m_index(m_whole.main().index), m_target(std::move(target)),
-          m_limits(limits),
-          m_partitioner(m_whole, mapped(split.outputs, [&](const auto& name) { return m_index.findTensor(name); }))
+          m_limits(limits), m_outputs(outputsOf(split)), m_partitioner(m_whole, m_outputs)
     {
     }
 
@@ -60,8 +65,13 @@ public:
                 return fail("the cut cannot go through {}: it lies in a loop, a branch or a weight, or {} computes "
                             "neither side of it",
                             tensorName(m_index, *missed), m_target->title);
-            if (*loads)
-                return addHost(maker);
+            if (!*loads)
+                continue;
+            EmptyRows rows = findEmptyRows(m_split.whole.analysis, m_outputs, m_stages);
+            if (rows.forHost.empty())
+                return rows.axes.empty() ? addHost(maker) : addHostThatPads(rows.axes);
+            m_cause = "it fails where nothing is selected";
+            m_placement.onHost.merge(rows.forHost);
         }
         return fail("{} fails on ever more of it", m_target->title);
     }
@@ -240,6 +250,27 @@ private:
         }
     }
 
+    /// The target's parts are made again, since their tensors get other names.
+    Result<> addHostThatPads(const std::vector<EmptyAxis>& axes)
+    {
+        const Diagnosis& whole = m_split.whole;
+        std::vector<Stage> stages = m_stages;
+        const std::size_t partCount = m_order.size();
+        const Split padded{.whole = diagnose(withPaddedRows(whole.analysis, m_outputs, axes, stages, m_order),
+                                             m_whole.options(), whole.options, whole.library),
+                           .outputs = m_split.outputs};
+        const Partitioner partitioner(*padded.whole.analysis, outputsOf(padded));
+        const PartMaker maker(padded, partitioner, stages);
+        const Result<bool> loads = tryTarget(maker);
+        if (!loads || !*loads)
+            return fail("{} would fail behind the host's padding: {}", m_target->title,
+                        loads ? m_cause : loads.error().message);
+        Result<> done = addHost(maker);
+        if (m_order.size() > partCount)
+            m_split.parts.back().duties = {"a slice"};
+        return done;
+    }
+
     Result<> addHost(const PartMaker& maker)
     {
         if (m_order.size() == 1)
@@ -275,6 +306,7 @@ private:
     const GraphIndex& m_index;
     TargetPtr m_target;
     ScriptLimits m_limits;
+    std::vector<Port> m_outputs;
     Partitioner m_partitioner;
     SideChoices m_placement;
     /// The nodes that the user cuts at, and whether the network starts there.

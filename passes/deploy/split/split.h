@@ -16,8 +16,6 @@ struct ModelPart {
     /// A tensor has the same name in every part.
     std::vector<std::string> inputs;
     std::vector<std::string> outputs;
-    /// Its inputs that have no rows where nothing is selected. Consumers fail on those.
-    std::vector<std::string> mayBeEmpty;
     /// The node that fills its tables; empty if it has none.
     std::string init;
     /// Of a part for the host: what it does that the target cannot, such as "non-max suppression".

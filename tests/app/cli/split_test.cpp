@@ -111,15 +111,25 @@ TEST_F(Splitting, TakesTheRankAtACutFromTheLayerBehindIt)
                 ElementsAre("tensorflow: any -> a", "tflite: a -> y"));
 }
 
-TEST_F(Splitting, NamesAnInputThatASelectionCanLeaveEmpty)
+const std::string kSelection = R"(rows = Placeholder() {dtype: float32, shape: [5,4]}
+    mask = Placeholder() {dtype: bool, shape: [5]}
+    chosen = Where(mask)
+    a = GatherNd(rows, chosen)
+)";
+
+TEST_F(Splitting, HasTheHostPadWhatASelectionCanLeaveEmpty)
 {
-    const std::string layers = R"(rows = Placeholder() {dtype: float32, shape: [5,4]}
-        mask = Placeholder() {dtype: bool, shape: [5]}
-        chosen = Where(mask)
-        a = GatherNd(rows, chosen)
-        y = MatMul(a, w))";
-    EXPECT_THAT(run({"repair", modelOf(layers), "--target", "opencv", "--split", "-o", output}).out,
-                HasSubstr("where nothing is selected and a has no rows, skip it"));
+    EXPECT_THAT(partsOf(split(kSelection + "y = MatMul(a, w)")),
+                ElementsAre("tensorflow: rows mask -> a/missing_rows a_padded", "opencv: a_padded -> y_padded",
+                            "tensorflow: y_padded a/missing_rows -> y"));
+}
+
+TEST_F(Splitting, GivesTheHostASumThatWouldCountThePadding)
+{
+    EXPECT_THAT(
+        partsOf(split(kSelection +
+                      "b = MatMul(a, w) \n axis = Const() {values: [0]} \n y = Sum(b, axis) {keep_dims: true}")),
+        Contains("opencv: a_padded -> b"));
 }
 
 TEST_F(Splitting, NamesALaterOutputSoThatAPlaceholderCanHaveThatName)

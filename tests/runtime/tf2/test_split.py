@@ -1,11 +1,19 @@
 """Models that are split between the host and a consumer."""
 import json
+import subprocess
 from pathlib import Path
 
 from harness import RUNTIMES, FolderTest, graph_of, noise, np, openvino_library, ops_of, read_graph, run_in, tf, v1
 
 PYTHON = RUNTIMES / "tf-2.18/bin/python"
 RUNTIME_OF = {"tflite": PYTHON, "opencv": RUNTIMES / "opencv/bin/python", "openvino": openvino_library()}
+FORWARD = """import cv2, numpy, sys
+net, (file, *names) = cv2.dnn.readNetFromTensorflow(sys.argv[1]), sys.argv[2:]
+for name, value in numpy.load(file).items():
+    net.setInput(numpy.ascontiguousarray(value.transpose(0, 3, 1, 2)), name)
+values = net.forward(names if names[1:] else net.getUnconnectedOutLayersNames())
+numpy.savez(file, *[value.transpose(0, 2, 3, 1) if value.ndim == 4 else value for value in values])
+"""
 
 
 def convolve(x, channels):
@@ -14,6 +22,17 @@ def convolve(x, channels):
 
 def beyond_consumers(x):
     return tf.math.zeta(2 + tf.sigmoid(x), 1.5)
+
+
+def two_stages():
+    """It proposes the images that are not blank. A padded row would show in the total."""
+    with tf.Graph().as_default() as graph:
+        features = convolve(v1.placeholder(tf.float32, [3, 4, 5, 2], "x"), 3)
+        proposals = beyond_consumers(tf.boolean_mask(features, tf.reduce_max(tf.abs(features), [1, 2, 3]) > 0))
+        scores = tf.reshape(convolve(proposals, 2), [-1, 40]) @ noise(40, 3) + 1
+        tf.identity(tf.nn.softmax(scores), "y")
+        tf.identity(tf.reduce_sum(scores, 0) + noise(3), "total")
+    return graph.as_graph_def()
 
 
 class Split(FolderTest):
@@ -71,16 +90,42 @@ class Split(FolderTest):
             ids = session.run(host["outputs"][0] + ":0", {host["inputs"][0] + ":0": words})
         self.assertEqual(ids.tolist(), [[2, 3, 1]])
 
-    def test_a_second_stage_is_skipped_where_nothing_is_selected(self):
-        def detect(images):
-            scores = tf.reduce_max(convolve(images, 2), [1, 2, 3])
-            return convolve(tf.boolean_mask(images, scores > 1), 1)
-        model = graph_of(detect, [3, 4, 4, 1])
-        np.savez(self.path("blank.npz"), x=np.zeros([3, 4, 4, 1], "f"))
-        report = self.split(model, "opencv", "--inputs", self.path("blank.npz"))
-        self.assertEqual([part["runs_in"] for part in report["parts"]], ["opencv", "tensorflow", "opencv"])
-        self.assertNotEqual(report["verification"]["verdict"], "failed")
-        self.assertEqual(self.split(model, "opencv")["verification"]["verdict"], "passed")
+    def run_as_listed(self, parts, known):
+        """As a host would that has only the JSON."""
+        for part in parts:
+            feeds = {name: known[name] for name in part["inputs"]}
+            if part["runs_in"] == "tensorflow":
+                values = run_in("tf-2.18", read_graph(part["file"]), {name + ":0": feeds[name] for name in feeds},
+                                [name + ":0" for name in part["outputs"]])
+            else:
+                np.savez(self.path("io.npz"), **feeds)
+                subprocess.run([RUNTIME_OF["opencv"], "-c", FORWARD, part["file"], self.path("io.npz"),
+                                *part["outputs"]], check=True)
+                values = list(np.load(self.path("io.npz")).values())
+            known.update(zip(part["outputs"], values))
+        return known
+
+    def test_a_second_stage_runs_on_any_number_of_proposals(self):
+        report = self.split(two_stages(), "opencv")
+        self.assertEqual([part["runs_in"] for part in report["parts"]], ["opencv", "tensorflow"] * 2)
+        self.assertEqual(report["verification"]["verdict"], "passed")
+        for count in 0, 1, 2:
+            images = np.abs(noise(3, 4, 5, 2)) * (np.arange(3, dtype="f") < count).reshape(3, 1, 1, 1)
+            expected = run_in("tf-2.18", two_stages(), {"x:0": images}, ["y:0", "total:0"])
+            self.assertEqual(len(expected[0]), count)
+            known = self.run_as_listed(report["parts"], {"x": images})
+            for name, wanted in zip(("y", "total"), expected):
+                self.assertEqual(known[name].shape, wanted.shape)
+                np.testing.assert_allclose(known[name], wanted, atol=1e-4)
+
+    def test_no_proposals_get_through_the_converted_parts(self):
+        np.savez(self.path("blank.npz"), x=np.zeros([3, 4, 5, 2], "f"))
+        for target, output in ("tflite", "out.tflite"), ("openvino", "ir.xml"):
+            with self.subTest(target):
+                report = self.split(two_stages(), target, "--inputs", self.path("blank.npz"), output=output)
+                self.assertEqual([part["runs_in"] for part in report["parts"]], [target, "tensorflow"] * 2)
+                self.assertEqual({name: found["verdict"] for name, found in report["verification"]["outputs"].items()},
+                                 {"total": "agrees", "y": "not-compared"}, "y is empty in both")
 
     def saved(self, serve, model=None):
         signature = tf.function(serve, input_signature=[tf.TensorSpec([None], tf.string, "given")])
