@@ -44,6 +44,13 @@ function lib.product(sizes, first, last)
   return count
 end
 
+-- What padding=SAME puts before and behind an axis. Numbers for a size that is one, and else tensors.
+function lib.same_margins(size, reach, stride)
+  local total = reach - 1 - (size - 1) % stride
+  total = type(total) == "number" and math.max(total, 0) or Maximum(total, 0)
+  return { total // 2, total - total // 2 }
+end
+
 -- Whether two shapes are known to be equal, but for their last `skipped` axes.
 function lib.same_sizes(left, right, skipped)
   if not (left and right) or #left ~= #right then

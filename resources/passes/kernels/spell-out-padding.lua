@@ -13,15 +13,10 @@ local function reach_of(node, axis, spatial_axis)
   return (lib.sizes(node:input(1))[spatial_axis] - 1) * node:attr("dilations")[axis] + 1
 end
 
--- Numbers where the size is known, and else tensors.
-local function same_margins(x, axis, reach, stride)
+-- A number where it is known, and else a tensor.
+local function size_of(x, axis)
   local size = (x.shape or {})[axis] or -1
-  if size > 0 then
-    local total = math.max(reach - ((size - 1) % stride + 1), 0)
-    return { total // 2, total - total // 2 }
-  end
-  local total = Maximum(reach - 1 - (GatherV2(Shape(x), axis - 1, 0) - 1) % stride, 0)
-  return { total // 2, total - total // 2 }
+  return size > 0 and size or GatherV2(Shape(x), axis - 1, 0)
 end
 
 local function as_paddings(margins)
@@ -42,7 +37,7 @@ function repair(_, node)
   local first = node:attr("data_format") == "NCHW" and 3 or 2
   for axis = first, first + 1 do
     if attrs.padding == "SAME" then
-      margins[axis] = same_margins(x, axis, reach_of(node, axis, axis - first + 1), attrs.strides[axis])
+      margins[axis] = lib.same_margins(size_of(x, axis), reach_of(node, axis, axis - first + 1), attrs.strides[axis])
     else
       margins[axis] = { table.unpack(attrs.explicit_paddings, 2 * axis - 1, 2 * axis) }
     end

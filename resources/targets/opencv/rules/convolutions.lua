@@ -75,8 +75,7 @@ end
 local function same_margins(x, kernel)
   local sizes, strides, margins = dims.of(x), this:attr("strides"), { { 0, 0 }, nil, nil, { 0, 0 } }
   for axis = 2, 3 do
-    local total = math.max(window_of(kernel)[axis] - 1 - (sizes[axis] - 1) % strides[axis], 0)
-    margins[axis] = { total // 2, total - total // 2 }
+    margins[axis] = lib.same_margins(sizes[axis], window_of(kernel)[axis], strides[axis])
   end
   return margins
 end
