@@ -4,6 +4,7 @@
 #include "analysis/reachability.h"
 #include "base/containers.h"
 #include "checkpoint/checkpoint.h"
+#include "deploy/job/target_status.h"
 #include "formats/origin.h"
 #include "model/layer.h"
 
@@ -112,7 +113,7 @@ Json toJson(const Diagnosis& diagnosis)
     const char* otherwise = diagnosis.isUncertain() ? "unknown" : "loads";
     return {{"target", target.name},
             {"verdict", diagnosis.hasErrors() ? "fails" : otherwise},
-            {"caveat", orNull(target.caveat)},
+            {"caveat", orNull(caveatOf(*diagnosis.analysis))},
             {"findings", toJson(diagnosis.snapshot(), diagnosis.findings)}};
 }
 

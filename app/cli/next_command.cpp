@@ -113,6 +113,21 @@ Advice adviceOnFailure(const NextRepair& next, const Diagnosis& model)
     return advice;
 }
 
+/// The command line without each `--pass NAME` of that name, in either spelling and with any arguments.
+Words withoutPass(const Words& command, const std::string& name)
+{
+    constexpr std::string_view kJoined = "--pass=";
+    const auto namesIt = [&](std::string_view call) { return call.substr(0, call.find(':')) == name; };
+    Words kept;
+    for (const std::string& word : command) {
+        if (!kept.empty() && kept.back() == "--pass" && namesIt(word))
+            kept.pop_back();
+        else if (!word.starts_with(kJoined) || !namesIt(word.substr(kJoined.size())))
+            kept.push_back(word);
+    }
+    return kept;
+}
+
 /// `command` is that of a repair without what `next` adds.
 Advice adviceOn(const Review& review, Words command, const Words& added)
 {
@@ -125,6 +140,10 @@ Advice adviceOn(const Review& review, Words command, const Words& added)
         advice.lines.push_back(caveat + ".");
     if (next.fixesBatch)
         advice.lines.emplace_back("The open batch will become 1, since the target cannot do otherwise.");
+    if (next.maySplitInstead)
+        advice.lines.emplace_back("If the run fails, --split is the way: it leaves what is in doubt to the host.");
+    if (!next.dropped.empty())
+        advice.lines.push_back(fmt::format("{} does not fit this model, so leave it out.", next.dropped));
     // In the order of NextRepair::Prospect.
     constexpr std::array kLeads{
         "Next, try the repairs; that has not been done to the end:",
@@ -157,9 +176,12 @@ Advice adviceAfterRepair(const Review& review, const Options& options)
     if (!review.next)
         return {};
     const Words added = optionsToAdd(*review.next, review.diagnosis, options);
-    if (added.empty() && review.next->prospect != Prospect::Fails)
+    const std::string& dropped = review.next->dropped;
+    const Words command = dropped.empty() ? options.words : withoutPass(options.words, dropped);
+    // A script is named by its file, and not as its pass is.
+    if (command == options.words && (!dropped.empty() || (added.empty() && review.next->prospect != Prospect::Fails)))
         return {};
-    return adviceOn(review, options.words, added);
+    return adviceOn(review, command, added);
 }
 
 } // namespace gm

@@ -44,9 +44,6 @@ Plan readPlan(const Options& options)
         const Pass pass =
             orEnd(given.isScript ? loadPassFile(name, plan.limits) : options.library->readPass(name, plan.limits));
         plan.steps.passes.push_back(stepFor(pass, arguments));
-        // It cuts the suppression off, which the repairs would rewrite beyond recognition.
-        if (pass.declaredName == "end-in-detection-layer")
-            append(plan.steps.cuts, std::exchange(plan.steps.passes, {}));
     }
     for (const std::string& text : options.keyMaps) {
         const std::size_t equals = text.find('=');
@@ -85,7 +82,8 @@ std::string considerSplit(const Options& options, const StepChoices& steps, Pipe
 Review reviewOutcome(const Options& options, JobResult& job, ReviewRequest request, std::string proposal)
 {
     Artifact& model = job.artifacts.front();
-    request.seeksNext = request.seeksNext && !job.blocker.empty() && firstObstacle(model.result.findings) != nullptr;
+    request.seeksNext = request.seeksNext && !job.blocker.empty() &&
+                        (request.hasDeclined || firstObstacle(model.result.findings) != nullptr);
     Review review = reviewOf(std::move(model.result), request);
     model.result = review.diagnosis;
     Findings& findings = model.result.findings;
@@ -175,7 +173,8 @@ int runRepair(const Options& given, Console& console)
     console.leave(pipeline.diagnosis());
     request.model = {original, pipeline.diagnosis(), pipeline.steps(), pipeline.reports()};
     request.hasDeclined = !planned.declined.empty();
-    ReviewRequest review{.seeksNext = !options.skipsAutomatic && !request.hasDeclined,
+    ReviewRequest review{.seeksNext = !options.skipsAutomatic,
+                         .hasDeclined = request.hasDeclined,
                          .triesAllOffers = options.isJson || options.listsAll,
                          .patience = kPatienceOfRepair};
     if (!options.skipsAutomatic) {

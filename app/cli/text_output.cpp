@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "deploy/job/deployment_plan.h"
 #include "deploy/job/steps.h"
-#include "deploy/verify/runner.h"
+#include "deploy/job/target_status.h"
 #include "diagnosis/overview.h"
 #include "report/report.h"
 #include "script/library.h"
@@ -90,10 +90,10 @@ private:
         constexpr std::size_t kLinesOfGroup = 3;
         Lines lines;
         std::size_t unlisted = m_findings.size();
-        for (const FindingGroup& group : groupByKindOfCause(m_snapshot, m_findings)) {
+        for (const FindingGroup& group : groupByKindOfCause(m_snapshot, m_findings, m_listing.remarks)) {
             if (lines.size() + kLinesOfGroup >= kMostLines)
                 break;
-            const Finding& first = m_findings[group.members.front()];
+            const Finding& first = leadOf(group, m_findings);
             const std::string count = group.members.size() > 1 ? fmt::format(" ({} nodes)", group.members.size()) : "";
             if (contains(first.message, first.cause) && group.members.size() == 1) {
                 lines.push_back(fmt::format("{}: {}", toString(group.severity), located(first)));
@@ -115,7 +115,7 @@ private:
     Lines repairsOf(const FindingGroup& group) const
     {
         Lines lines;
-        const Finding& first = m_findings[group.members.front()];
+        const Finding& first = leadOf(group, m_findings);
         for (const std::string& name : group.repairs) {
             if (const Result<const Pass*> pass = m_library.findPass(name)) {
                 const bool isUnasked = first.isAutomatic(name) || isAutomatic(**pass, group.rule);
@@ -208,7 +208,7 @@ void printVerdict(Console& console, const Diagnosis& diagnosis, std::string_view
 {
     const Target& target = diagnosis.analysis->target();
     const char* otherwise = diagnosis.isUncertain() ? "it is not known whether it loads" : "loads";
-    const std::string caveat = hasOwnOps(*diagnosis.analysis) ? "with its own detection layer" : target.caveat;
+    const std::string caveat = caveatOf(*diagnosis.analysis);
     console.line("{}, {}: {} in {}{}{}{}", counted(diagnosis.snapshot().main().nodes.count(), "node"),
                  summarize(diagnosis.findings), diagnosis.hasErrors() ? "fails" : otherwise, target.title, proviso,
                  caveat.empty() ? "" : ", ", caveat);

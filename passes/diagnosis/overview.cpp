@@ -65,8 +65,9 @@ std::vector<CauseSubject> subjectsOf(const Snapshot& snapshot, const Finding& fi
     return subjects;
 }
 
-/// The same for two findings whose causes differ only by an op or a node, and that have the same repairs.
-std::string likenessOf(const Snapshot& snapshot, const Finding& finding)
+/// The same for two causes that differ only by an op or a node, and that have the same repairs.
+std::string likenessOf(const Snapshot& snapshot, const FindingGroup& cause, const Finding& finding,
+                       std::string_view remark)
 {
     const std::vector<CauseSubject> subjects = subjectsOf(snapshot, finding);
     // The count keeps a model's own text from passing for a gap.
@@ -77,10 +78,14 @@ std::string likenessOf(const Snapshot& snapshot, const Finding& finding)
         done = subject.start + subject.length;
     }
     likeness.append(finding.cause, done).append(finding.check);
-    for (const std::string& repair : finding.repairs)
-        likeness.append(" ").append(repair);
-    if (!finding.repairs.empty() && finding.rule)
-        likeness += fmt::format(" {} {}", static_cast<int>(finding.rule->exactness), finding.rule->caveat);
+    for (const std::string& repair : cause.repairs)
+        likeness.append(finding.isAutomatic(repair) ? " !" : " ").append(repair);
+    // Before its comma, a remark says which pass does not help.
+    if (cause.repairs.empty())
+        likeness.append(remark.substr(0, remark.find(',')));
+    else if (cause.rule)
+        likeness += fmt::format(" {} {} {}", static_cast<int>(cause.rule->exactness), cause.rule->needsConsent,
+                                cause.rule->caveat);
     return likeness;
 }
 
@@ -88,25 +93,20 @@ class CauseMerger {
 public:
     CauseMerger(const Snapshot& snapshot, const Findings& findings) : m_snapshot(snapshot), m_findings(findings) {}
 
-    std::vector<FindingGroup> run() const
+    std::vector<FindingGroup> run(const std::map<std::string, std::string>& remarks) const
     {
         std::vector<std::vector<FindingGroup>> sets;
         std::unordered_map<std::string, std::size_t> setOfLikeness;
         for (FindingGroup& cause : groupByCause(m_findings)) {
-            const auto [entry, isNew] = setOfLikeness.try_emplace(likenessOf(m_snapshot, leadOf(cause)), sets.size());
+            const auto [entry, isNew] = setOfLikeness.try_emplace(
+                likenessOf(m_snapshot, cause, leadOf(cause, m_findings), valueOr(findIn(remarks, cause.cause))),
+                sets.size());
             (isNew ? sets.emplace_back() : sets[entry->second]).push_back(std::move(cause));
         }
         return mapped(sets, [&](const std::vector<FindingGroup>& alike) { return merged(alike); });
     }
 
 private:
-    /// The finding whose repairs the cause has.
-    const Finding& leadOf(const FindingGroup& cause) const
-    {
-        const int* offering = findIf(cause.members, [&](int member) { return !m_findings[member].repairs.empty(); });
-        return m_findings[valueOr(offering, cause.members.front())];
-    }
-
     FindingGroup merged(const std::vector<FindingGroup>& alike) const
     {
         constexpr std::size_t kMostNamed = 5;
@@ -114,9 +114,9 @@ private:
         for (const FindingGroup& cause : alike | std::views::drop(1))
             append(all.members, cause.members);
         const auto nameIn = [&](const FindingGroup& cause, const std::size_t nth) {
-            return subjectsOf(m_snapshot, leadOf(cause))[nth].in(cause.cause);
+            return subjectsOf(m_snapshot, leadOf(cause, m_findings))[nth].in(cause.cause);
         };
-        const std::vector<CauseSubject> subjects = subjectsOf(m_snapshot, leadOf(alike.front()));
+        const std::vector<CauseSubject> subjects = subjectsOf(m_snapshot, leadOf(alike.front(), m_findings));
         // The subject that is named is the first in which they differ.
         std::size_t nth = 0;
         while (nth < subjects.size() && subjects[nth].in(all.cause) == nameIn(alike.back(), nth))
@@ -140,9 +140,16 @@ private:
 
 } // namespace
 
-std::vector<FindingGroup> groupByKindOfCause(const Snapshot& snapshot, const Findings& findings)
+std::vector<FindingGroup> groupByKindOfCause(const Snapshot& snapshot, const Findings& findings,
+                                             const std::map<std::string, std::string>& remarks)
 {
-    return CauseMerger(snapshot, findings).run();
+    return CauseMerger(snapshot, findings).run(remarks);
+}
+
+const Finding& leadOf(const FindingGroup& group, const Findings& findings)
+{
+    const int* offering = findIf(group.members, [&](int member) { return !findings[member].repairs.empty(); });
+    return findings[valueOr(offering, group.members.front())];
 }
 
 } // namespace gm

@@ -80,10 +80,13 @@ void readHeader(const LuaValue& header, Pass& pass)
         pass.dialect = models == "ir" ? Dialect::OpenVino : Dialect::TensorFlow;
     pass.checks = header["checks"].strings();
     pass.repairs = header["repairs"].strings();
+    pass.comesFirst = header["first"].isTrue();
+    pass.firstFor = header["first_for"].strings();
+    pass.advisedFor = header["advised_for"].strings();
     pass.replaces = header["replaces"].strings();
     header["parameters"].forEachItem([&](const LuaValue& entry) {
         pass.parameters.push_back({entry["name"].string(), entry["kind"].stringOr("string"), entry["help"].stringOr(""),
-                                   entry["required"].isTrue()});
+                                   entry["required"].isTrue(), entry["example"].stringOr("")});
         if (!isOneOf(pass.parameters.back().kind, {"string", "list", "number", "boolean", "shape"}))
             throw ScriptError("a parameter's kind must be string, list, number, boolean or shape");
     });

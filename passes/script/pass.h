@@ -21,6 +21,8 @@ struct PassParameter {
     std::string kind;
     std::string help;
     bool isRequired = false;
+    /// A value that the advice tries where the pass has declined without one. Empty for none.
+    std::string example;
 };
 
 /// A Lua script, and what it says of itself in its `pass` table.
@@ -58,6 +60,11 @@ struct Pass {
     std::vector<std::string> checks;
     /// The findings on which it is offered, as CHECK/KIND.
     std::vector<std::string> repairs;
+    /// Where it is asked for, it runs before the automatic repairs: always, or if the model has one of these findings.
+    bool comesFirst = false;
+    std::vector<std::string> firstFor;
+    /// The checks whose findings do not offer it, and for which the advice tries it.
+    std::vector<std::string> advisedFor;
     /// Ops and families of ops for which it is offered where the target lacks them.
     std::vector<std::string> replaces;
     /// Empty in builtInPasses, which reads only the `pass` tables.

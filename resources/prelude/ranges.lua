@@ -112,6 +112,8 @@ end
 local sums = lib.set("Cumsum Prod SegmentSum Sum UnsortedSegmentSum")
 local found, range_of = {}, nil
 local largest_input = math.huge
+-- An attribute of a placeholder, so that it holds for later passes too.
+local LARGEST = "_largest_magnitude"
 
 local function range_of_numbers(values)
   local range = { math.huge, -math.huge }
@@ -175,7 +177,8 @@ local function inferred_range(x, depth)
   if values and x.dtype ~= "string" then
     return range_of_numbers(values)
   elseif node:is("placeholder") then
-    return is_index(x) and { -SMALL, SMALL, is_count = true } or { -largest_input, largest_input }
+    local largest = math.min(node:attr(LARGEST) or math.huge, largest_input)
+    return is_index(x) and { -SMALL, SMALL, is_count = true } or { -largest, largest }
   elseif counts[node.op] or x.index == 1 and (node.op == "TopKV2" or node.op == "Unique") then
     return { 0, SMALL, is_count = true }
   end
@@ -209,9 +212,12 @@ function ranges.exceeds_int32(x) return x.dtype == "int64" and ranges.magnitude(
 function ranges.may_be_negative(x) return range_of(x)[1] < 0 end
 function ranges.of(x) return table.unpack(range_of(x)) end
 
--- The user vouches for it.
-function ranges.bound_inputs(largest)
+-- The user vouches for it. With a graph, its placeholders keep the bound.
+function ranges.bound_inputs(largest, graph)
   found, largest_input = {}, largest
+  for _, node in ipairs(graph and graph:nodes_that_are("placeholder") or {}) do
+    node:set_attr(LARGEST, math.ceil(largest))
+  end
 end
 
 lib.ranges = ranges

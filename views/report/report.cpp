@@ -135,8 +135,11 @@ std::string describeSteps(const std::vector<PerformedStep>& steps)
 std::string describeVerdicts(const Diagnosis& diagnosis)
 {
     std::vector<std::vector<std::string>> rows{{"Target", "By GraphMedic's own checks"}};
-    for (const TargetStatus& status : statusesOf(diagnosis))
-        rows.push_back({status.target->title + "\n" + status.target->caveat, status.text()});
+    for (const TargetStatus& status : statusesOf(diagnosis)) {
+        const bool isOwn = status.target->name == diagnosis.analysis->target().name;
+        rows.push_back({status.target->title + "\n" + (isOwn ? caveatOf(*diagnosis.analysis) : status.target->caveat),
+                        status.text()});
+    }
     return table(rows);
 }
 

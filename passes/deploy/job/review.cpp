@@ -1,6 +1,5 @@
 #include "deploy/job/review.h"
 
-#include "analysis/interface.h"
 #include "base/containers.h"
 #include "base/text.h"
 #include "checks/tensors/open_inputs.h"
@@ -62,6 +61,34 @@ Prospect prospectOf(const DeploymentPlan& plan)
     return hasDoubt ? Prospect::Uncertain : Prospect::Loads;
 }
 
+PassArguments examplesOf(const Pass& pass)
+{
+    PassArguments arguments;
+    for (const PassParameter& parameter : pass.parameters) {
+        if (!parameter.example.empty())
+            arguments[parameter.name] = parameter.example;
+    }
+    return arguments;
+}
+
+/// What stands on the command line for the repairs that were chosen at findings.
+std::vector<Step> stepsForChoices(const DeploymentPlan& plan)
+{
+    std::vector<Step> steps;
+    for (const PerformedStep& chosen : plan.steps) {
+        if (chosen.step.kind != Step::Kind::Repair || chosen.reports.empty())
+            continue;
+        const Pass& pass = **plan.result.library->findPass(chosen.reports.front().pass);
+        // The script of a target has other rules that need consent, which the user has not been told of.
+        const bool namesRule = contains(pass.parameters, "ops", &PassParameter::name) &&
+                               contains(pass.rules, chosen.step.name, &Rule::name);
+        const Step step = stepFor(pass, namesRule ? PassArguments{{"ops", chosen.step.name}} : PassArguments());
+        if (!contains(steps, step))
+            steps.push_back(step);
+    }
+    return steps;
+}
+
 /// Finds the options that take a repair furthest, and tries them as the command line would.
 class NextRepairSearch {
 public:
@@ -72,8 +99,7 @@ public:
     NextRepair run()
     {
         const bool isSettled = prospectOf(m_plain) == Prospect::Loads || prospectOf(m_plain) == Prospect::Splits;
-        std::optional<DeploymentPlan> found = isSettled ? m_plain : separateOutputs();
-        const DeploymentPlan best = found ? *std::move(found) : search();
+        const DeploymentPlan best = isSettled ? m_plain : search();
         m_next.fixesBatch = best.errorCount == 0 && std::ranges::any_of(best.steps, [](const PerformedStep& done) {
                                 return done.step.name == "fix-open-batch";
                             });
@@ -86,33 +112,15 @@ public:
         // What was not tried in time may have helped.
         if (m_next.prospect == Prospect::Fails && m_request.limits.stop != nullptr && *m_request.limits.stop)
             m_next.prospect = Prospect::Untried;
+        if (m_next.prospect == Prospect::Uncertain && !m_request.splits && maySplit(best.result)) {
+            Pipeline start(m_request.start, m_request.limits);
+            m_next.maySplitInstead = planSplit(start, requestFor(best).steps, {}).has_value();
+        }
         noteInputs(best);
         return std::move(m_next);
     }
 
 private:
-    /// It changes the names that the host fetches, so no finding offers it. It still goes before a split.
-    std::optional<DeploymentPlan> separateOutputs()
-    {
-        const std::string pass = "separate-outputs";
-        const Analysis& model = *m_plain.result.analysis;
-        const auto isAtGroupedOutput = [&](const Finding& finding) {
-            return outlastsSaving(finding) && finding.graph == kMainGraph &&
-                   contains(interfaceOf(model).outputs, Port{finding.node, 1});
-        };
-        if (std::ranges::none_of(m_plain.result.findings, isAtGroupedOutput))
-            return std::nullopt;
-        PlanRequest named = m_request;
-        named.steps.passes.push_back({Step::Kind::Pass, pass});
-        Result<DeploymentPlan> plan = attemptPlan(named);
-        if (!plan || prospectOf(*plan) != Prospect::Loads)
-            return std::nullopt;
-        m_request = std::move(named);
-        m_next.passes = {pass};
-        m_next.caveats = {pass + " renames NAME:N to NAME_output_N"};
-        return *std::move(plan);
-    }
-
     DeploymentPlan search()
     {
         PlanRequest all = m_request;
@@ -121,43 +129,88 @@ private:
             return !finding.repairs.empty() &&
                    !isAutomaticOffer(*m_plain.result.library, finding, finding.repairs.front());
         });
-        DeploymentPlan best = improvePlan(offersChoice ? attemptPlan(all).value_or(m_plain) : m_plain, all);
+        if (std::optional<DeploymentPlan> advised = withAdvisedPasses(m_plain))
+            return *std::move(advised);
+        const DeploymentPlan chosen = offersChoice ? attemptPlan(all).value_or(m_plain) : m_plain;
+        DeploymentPlan best = improvePlan(chosen, all);
+        const bool hasGotFurther = !best.choices.empty() || !best.guessedShapes.empty();
+        if (std::optional<DeploymentPlan> advised = hasGotFurther ? withAdvisedPasses(best) : std::nullopt)
+            return *std::move(advised);
         if (best.errorCount > 0 || best.choices.empty())
             return best;
         // A pass that is run by its name goes through the whole graph, and may do something else.
-        PlanRequest named = m_request;
-        named.steps.shapes = best.guessedShapes;
-        append(named.steps.passes, notePasses(best));
+        PlanRequest named = requestFor(best);
+        const std::vector<Step> steps = stepsForChoices(best);
+        append(named.steps.passes, steps);
         if (const Result<DeploymentPlan> plan = attemptPlan(named); plan && prospectOf(*plan) <= prospectOf(best)) {
-            m_request.steps.passes = named.steps.passes;
+            notePasses(steps, *plan);
             return best;
         }
-        m_next = {};
         return improvePlan(m_plain, m_request);
     }
 
-    /// What stands on the command line for the repairs that were chosen at findings.
-    std::vector<Step> notePasses(const DeploymentPlan& plan)
+    /// With the sizes that the plan has made up.
+    PlanRequest requestFor(const DeploymentPlan& plan) const
     {
-        std::vector<Step> steps;
-        for (const PerformedStep& chosen : plan.steps) {
-            if (chosen.step.kind != Step::Kind::Repair || chosen.reports.empty())
-                continue;
-            const PassReport& report = chosen.reports.front();
-            const Pass& pass = **plan.result.library->findPass(report.pass);
-            // The script of a target has other rules that need consent, which the user has not been told of.
-            const bool namesRule = contains(pass.parameters, "ops", &PassParameter::name) &&
-                                   contains(pass.rules, chosen.step.name, &Rule::name);
-            const std::string word = namesRule ? fmt::format("{}:ops={}", pass.name, chosen.step.name) : pass.name;
-            if (contains(m_next.passes, word))
-                continue;
-            m_next.passes.push_back(word);
-            steps.push_back(stepFor(pass, namesRule ? PassArguments{{"ops", chosen.step.name}} : PassArguments()));
-            if (report.exactness != Exactness::Exact)
-                m_next.caveats.push_back(
-                    fmt::format("{} is {}", pass.name, describeExactness(report.exactness, report.condition)));
+        PlanRequest request = m_request;
+        for (const auto& [name, shape] : plan.guessedShapes)
+            request.steps.shapes[name] = shape;
+        return request;
+    }
+
+    /// The plan with the passes that are advised for what it leaves, if it then loads. That goes before a split.
+    std::optional<DeploymentPlan> withAdvisedPasses(const DeploymentPlan& start)
+    {
+        std::vector<Step> steps = stepsForChoices(start);
+        Result<DeploymentPlan> plan = start;
+        while (plan && addAdvisedSteps(plan->result, steps)) {
+            PlanRequest named = requestFor(start);
+            named.splits = false;
+            append(named.steps.passes, steps);
+            plan = attemptPlan(named);
+            if (plan && prospectOf(*plan) == Prospect::Loads) {
+                notePasses(steps, *plan);
+                plan->guessedShapes = start.guessedShapes;
+                return *std::move(plan);
+            }
         }
-        return steps;
+        return std::nullopt;
+    }
+
+    /// Returns whether there were any that have not been asked for yet.
+    bool addAdvisedSteps(const Diagnosis& model, std::vector<Step>& steps) const
+    {
+        const std::size_t before = steps.size();
+        for (const Pass& pass : builtInPasses()) {
+            const Step step = stepFor(pass, examplesOf(pass));
+            const auto wantsIt = [&](const Finding& finding) {
+                return (outlastsSaving(finding) || finding.isUncertain) &&
+                       (std::ranges::any_of(pass.advisedFor, std::bind_front(&Finding::isOf, &finding)) ||
+                        (!step.arguments.empty() && contains(finding.repairs, pass.name)));
+            };
+            if (!contains(steps, pass.name, &Step::name) && !contains(m_request.steps.passes, pass.name, &Step::name) &&
+                std::ranges::any_of(model.findings, wantsIt))
+                steps.push_back(step);
+        }
+        return steps.size() > before;
+    }
+
+    /// `plan` has run them.
+    void notePasses(const std::vector<Step>& steps, const DeploymentPlan& plan)
+    {
+        append(m_request.steps.passes, steps);
+        for (const Step& step : steps) {
+            const auto arguments = mapped(step.arguments, [](const auto& one) { return one.first + "=" + one.second; });
+            m_next.passes.push_back(step.name + (arguments.empty() ? "" : ":" + join(arguments, ",")));
+            const PerformedStep* done = findBy(plan.steps, step, &PerformedStep::step);
+            if (done == nullptr || done->reports.empty() || done->reports.front().exactness == Exactness::Exact)
+                continue;
+            const PassReport& report = done->reports.front();
+            m_next.caveats.push_back(
+                fmt::format("{} is {}", step.name, describeExactness(report.exactness, report.condition)));
+            for (const auto& [name, value] : examplesOf(**plan.result.library->findPass(step.name)))
+                m_next.caveats.back() += fmt::format(". {}={} is an example: put in your own", name, value);
+        }
     }
 
     /// Only the batch is fixed, where that is enough.
@@ -204,6 +257,24 @@ private:
     NextRepair m_next;
 };
 
+/// The repair without the pass that has declined. Nothing unless that gets the model into the target.
+std::optional<NextRepair> nextAfterDecline(PlanRequest asked, const DeploymentPlan& done)
+{
+    const auto hasDeclined = [&](const Step& step) { return done.blocker.starts_with(step.name + " declines"); };
+    const Step* declined = findIf(asked.steps.passes, hasDeclined);
+    if (declined == nullptr)
+        return std::nullopt;
+    const std::string name = declined->name;
+    std::erase_if(asked.steps.passes, hasDeclined);
+    const std::optional<DeploymentPlan> split = planEvidentSplit(asked);
+    const Result<DeploymentPlan> plan = split ? *split : attemptPlan(asked);
+    if (!plan)
+        return std::nullopt;
+    NextRepair next = NextRepairSearch(asked, *plan).run();
+    next.dropped = name;
+    return next.prospect == Prospect::Fails || next.prospect == Prospect::Untried ? std::nullopt : std::optional(next);
+}
+
 /// Says what the findings wait for that have no repair on offer, where the next repair clears them all.
 void remarkOnWhatWaits(Review& review)
 {
@@ -219,22 +290,7 @@ void remarkOnWhatWaits(Review& review)
     }
 }
 
-} // namespace
-
-std::string NextRepair::sentenceOnSizes() const
-{
-    const auto describe = [](const SizedInput& input) {
-        return input.name + (input.declared.hasRank() ? " is " + toString(input.declared) : " has no known rank");
-    };
-    if (inputs.empty())
-        return {};
-    const bool wasTried = std::ranges::any_of(inputs, [](const SizedInput& input) { return input.chosen.hasRank(); });
-    const char* blocked = prospect == Prospect::Splits ? "leaves more to the host" : "blocks the repairs";
-    return fmt::format("An open size {}: {}", wasTried ? blocked : "may be what blocks the repairs",
-                       joinFirst(mapped(inputs, describe)));
-}
-
-Review reviewOf(Diagnosis model, const ReviewRequest& request)
+Review reviewOfFindings(Diagnosis model, const ReviewRequest& request)
 {
     Review review{std::move(model)};
     Diagnosis& diagnosis = review.diagnosis;
@@ -280,6 +336,37 @@ Review reviewOf(Diagnosis model, const ReviewRequest& request)
         review.next.reset();
     if (review.next)
         remarkOnWhatWaits(review);
+    return review;
+}
+
+} // namespace
+
+std::string NextRepair::sentenceOnSizes() const
+{
+    const auto describe = [](const SizedInput& input) {
+        return input.name + (input.declared.hasRank() ? " is " + toString(input.declared) : " has no known rank");
+    };
+    if (inputs.empty())
+        return {};
+    const bool wasTried = std::ranges::any_of(inputs, [](const SizedInput& input) { return input.chosen.hasRank(); });
+    const char* blocked = prospect == Prospect::Splits ? "leaves more to the host" : "blocks the repairs";
+    return fmt::format("An open size {}: {}", wasTried ? blocked : "may be what blocks the repairs",
+                       joinFirst(mapped(inputs, describe)));
+}
+
+Review reviewOf(Diagnosis model, const ReviewRequest& request)
+{
+    if (!request.hasDeclined)
+        return reviewOfFindings(std::move(model), request);
+    ReviewRequest ofOffers = request;
+    ofOffers.seeksNext = false;
+    Review review = reviewOfFindings(std::move(model), ofOffers);
+    if (request.seeksNext && !isTooLargeToTry(request.asked->start.snapshot())) {
+        const TrialDeadline deadline(request.patience, request.stop);
+        PlanRequest asked = *request.asked;
+        asked.limits.stop = deadline.flag();
+        review.next = nextAfterDecline(std::move(asked), *request.done);
+    }
     return review;
 }
 

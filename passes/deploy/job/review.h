@@ -21,6 +21,8 @@ struct NextRepair {
     std::vector<std::string> passes;
     /// What those lose, or rest on.
     std::vector<std::string> caveats;
+    /// A pass that was asked for and has declined, which has to be left out.
+    std::string dropped;
     /// Of the output.
     Format format;
     /// The sentence of the split.
@@ -31,6 +33,8 @@ struct NextRepair {
     bool needsCheckpoint = false;
     /// The target needs the batch to be 1, and the repair does that unasked.
     bool fixesBatch = false;
+    /// Where only a run can tell: a split would do without what is in doubt.
+    bool maySplitInstead = false;
 };
 
 struct Review {
@@ -44,6 +48,8 @@ struct Review {
 
 struct ReviewRequest {
     bool seeksNext = true;
+    /// A step of `asked` has. The next repair then does without it.
+    bool hasDeclined = false;
     /// Also where the sentence of a split stands for the findings.
     bool triesAllOffers = true;
     /// For the result of a repair: what that was asked for, and what it has come to.

@@ -49,8 +49,9 @@ public:
         const bool isBatchFree = mayFixBatch(model(), m_choices);
         return m_pipeline.storeInputShapes()
             .and_then([&] { return setShapes(); })
-            .and_then([&] { return performAsked(takePassForBatchNorms()); })
+            .and_then([&] { return performAsked(takePassesForFindings()); })
             .and_then([&] { return performAsked(m_choices.cuts); })
+            .and_then([&] { return performAsked(takeFirstPasses()); })
             .and_then([&] { return m_pipeline.perform(m_choices.keys); })
             .and_then([&] { return files.checkpoint.empty() ? Result<>() : m_pipeline.renameCheckpointKeys(); })
             .and_then([&] { return repairIf(true); })
@@ -86,17 +87,42 @@ private:
         return {};
     }
 
-    /// It comes first, since a cut or a freeze drops the updates by which alone the moving statistics are found.
-    std::vector<Step> takePassForBatchNorms()
+    /// Those that say that they come first for a finding that the model has.
+    std::vector<Step> takePassesForFindings()
     {
-        const Finding* norm = findIf(m_pipeline.diagnosis().findings,
-                                     [](const Finding& finding) { return finding.hasKind("batch-statistics"); });
-        const auto mends = [&](const Step& step) {
-            return norm != nullptr && contains(norm->repairs, step.name) && step.arguments.empty();
+        const auto isDue = [&](const Step& step) {
+            const std::vector<std::string> kinds = declarationOf(step).firstFor;
+            const auto isMeant = [&](const Finding& finding) {
+                return contains(finding.repairs, step.name) &&
+                       std::ranges::any_of(finding.kinds, [&](const auto& kind) {
+                           return contains(kinds, fmt::format("{}/{}", finding.check, kind));
+                       });
+            };
+            return step.arguments.empty() && std::ranges::any_of(m_pipeline.diagnosis().findings, isMeant);
         };
-        const std::vector<Step> taken = filtered(m_choices.passes, mends);
-        std::erase_if(m_choices.passes, mends);
+        const std::vector<Step> taken = filtered(m_choices.passes, isDue);
+        std::erase_if(m_choices.passes, [&](const Step& step) { return contains(taken, step); });
         return taken;
+    }
+
+    /// Up to the last that says that it comes first, so that they keep their order.
+    std::vector<Step> takeFirstPasses()
+    {
+        std::vector<Step>& passes = m_choices.passes;
+        const auto comesFirst = [&](const Step& step) { return declarationOf(step).comesFirst; };
+        const auto end = std::find_if(passes.rbegin(), passes.rend(), comesFirst).base();
+        std::vector<Step> taken(passes.begin(), end);
+        passes.erase(passes.begin(), end);
+        return taken;
+    }
+
+    /// A pass that cannot be read declares nothing, and fails when it is run.
+    Pass declarationOf(const Step& step) const
+    {
+        if (step.kind == Step::Kind::Script)
+            return loadPass(step.source, step.name, m_pipeline.limits()).value_or(Pass());
+        const Result<const Pass*> pass = findBuiltInPass(step.name);
+        return pass ? **pass : Pass();
     }
 
     Result<> fitTo(const OutputFiles& files)

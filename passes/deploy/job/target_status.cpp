@@ -3,6 +3,7 @@
 #include "base/containers.h"
 #include "base/text.h"
 #include "deploy/job/deployment_plan.h"
+#include "deploy/verify/runner.h"
 #include "formats/origin.h"
 
 namespace gm {
@@ -45,6 +46,11 @@ std::string TargetStatus::text() const
     constexpr std::array kStarts{"loads",       "repairable with one click", "needs ", "needs a split: ",
                                  "not known: ", "no repair helps: ",         "fails: "};
     return kStarts.at(static_cast<std::size_t>(kind)) + reason;
+}
+
+std::string caveatOf(const Analysis& model)
+{
+    return hasOwnOps(model) ? "with its own detection layer" : model.target().caveat;
 }
 
 bool isTooLargeToTry(const Snapshot& snapshot)

@@ -19,6 +19,9 @@ struct TargetStatus {
     std::string text() const;
 };
 
+/// What a verdict on the model rests on, such as "with built-in ops only". Empty for nothing.
+std::string caveatOf(const Analysis& model);
+
 /// Each trial takes as long as a repair, and as much memory.
 bool isTooLargeToTry(const Snapshot& snapshot);
 

@@ -55,16 +55,22 @@ std::string inProse(std::vector<std::string> words)
 std::string shortly(const std::vector<std::string>& tensors, const GraphIndex& whole)
 {
     constexpr std::size_t kLongest = 32;
-    return joinFirst(mapped(tensors, [&](std::string name) {
-        while (contains(name, "/") && (name.size() > kLongest || name.starts_with("StatefulPartitionedCall/"))) {
-            const std::string rest = name.substr(name.find('/'));
-            const auto endsAlike = [&](NodeId id) { return ("/" + whole[id].name).ends_with(rest); };
-            if (std::ranges::count_if(whole.ids(), endsAlike) > 1)
-                break;
-            name = rest.substr(1);
+    constexpr std::size_t kMostNamed = 3;
+    std::vector<std::string> names = tensors;
+    for (std::string& name : names | std::views::take(kMostNamed)) {
+        // The most characters in which another name ends alike.
+        std::size_t shared = 0;
+        for (const NodeId id : whole.ids()) {
+            const std::string other = "/" + whole[id].name;
+            const auto ending = std::mismatch(name.rbegin(), name.rend(), other.rbegin(), other.rend()).first;
+            if (whole[id].name != name)
+                shared = std::max<std::size_t>(shared, ending - name.rbegin());
         }
-        return name;
-    }));
+        while (contains(name, "/") && (name.size() > kLongest || name.starts_with("StatefulPartitionedCall/")) &&
+               name.size() - name.find('/') > shared)
+            name.erase(0, name.find('/') + 1);
+    }
+    return joinFirst(names, kMostNamed);
 }
 
 } // namespace
@@ -143,7 +149,9 @@ WorkShare shareOfTarget(const std::shared_ptr<const Analysis>& model, const std:
 
 Finding findingOfSplit(const std::string& sentence, const Findings& others)
 {
-    const bool isCertain = countOf(others, Severity::Error) > 0;
+    const bool isCertain = std::ranges::any_of(others, [](const Finding& other) {
+        return other.severity == Severity::Error && !other.is(CheckProperty::AboutFormat);
+    });
     const std::string text = sentence + "; --split writes these parts";
     return {.check = "host-code",
             .severity = errorIf(isCertain),

@@ -19,7 +19,17 @@ bool takesBatchStatistics(const Analysis& model)
                                [](const Finding& finding) { return finding.hasKind("batch-statistics"); });
 }
 
-/// A cut needs no replay in TensorFlow, which can feed and fetch any tensor of the original.
+/// TensorFlow can feed and fetch any tensor of the main graph, and none in a function.
+bool cutsInsideCall(const PassArguments& arguments, const Analysis& original)
+{
+    const GraphIndex& index = original.main().index;
+    return !index.callers().empty() && std::ranges::any_of(arguments, [&](const auto& side) {
+        return std::ranges::any_of(split(side.second, ','),
+                                   [&](const std::string& name) { return !index.findTensor(trimmed(name)).exists(); });
+    });
+}
+
+/// A cut needs no replay where the original's runtime can feed and fetch its tensors.
 bool isOwnEdit(const std::string& name, const PassArguments& arguments, const Analysis& original)
 {
     const auto isOnByDefault = [](const TrainingFlag& flag) { return flag.trainingDefault.has_value(); };
@@ -29,7 +39,7 @@ bool isOwnEdit(const std::string& name, const PassArguments& arguments, const An
     const Result<const Pass*> pass = findBuiltInPass(name);
     return (pass && (*pass)->isByHand) ||
            isOneOf(name, {"rename", "take-uint8", "expose-state", "switch-off-dropout", "dequantize-ops"}) ||
-           (name == "extract" && original.dialect().declaresEnds);
+           (name == "extract" && (original.dialect().declaresEnds || cutsInsideCall(arguments, original)));
 }
 
 std::vector<Step> ownEditsIn(const PerformedStep& performed, const Analysis& original)

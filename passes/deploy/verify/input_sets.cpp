@@ -24,6 +24,15 @@ Interval rangeOfType(DType type)
     return isSigned ? Interval{1 - (count / 2), (count / 2) - 1} : Interval{0, count - 1};
 }
 
+/// What the user has vouched for, and `ranges.bound_inputs` has noted. Ids are bounded by their table instead.
+std::optional<double> boundOf(const Pairing& pairing, const PairedInput& input)
+{
+    if (!input.own.exists() || input.role.kind == RoleKind::Ids)
+        return std::nullopt;
+    const auto largest = pairing.model.main().index[input.own.node].attrs["_largest_magnitude"].integer();
+    return largest ? std::optional(std::abs(static_cast<double>(*largest))) : std::nullopt;
+}
+
 class InputMaker {
 public:
     InputMaker(const Pairing& pairing, SizeGuess guess) : m_pairing(pairing), m_guess(guess) {}
@@ -77,6 +86,10 @@ private:
             const Dim step = shape.slice(2).elementCount();
             for (Dim at = 0; at < count; ++at)
                 numbers[at] = at / step % shape.dim(1) > shape.dim(1) / 2 ? 0 : numbers[at];
+        }
+        if (const std::optional<double> largest = boundOf(m_pairing, input)) {
+            for (double& number : numbers)
+                number = std::clamp(number, -*largest, *largest);
         }
         return roundedTensor(input.dtype, shape, numbers);
     }
@@ -318,6 +331,8 @@ std::vector<std::string> describeRoles(const Pairing& pairing, const std::vector
             roles.push_back(describeIds(input, nth, sets));
         else if (input.role.kind == RoleKind::Mask || input.role.kind == RoleKind::Count)
             roles.push_back(input.name + (input.role.kind == RoleKind::Mask ? " as a mask" : " as a length or count"));
+        else if (const std::optional<double> largest = boundOf(pairing, input))
+            roles.push_back(fmt::format("{} up to {} in magnitude", input.name, *largest));
     }
     return roles;
 }

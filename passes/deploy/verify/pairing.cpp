@@ -92,7 +92,9 @@ Port counterpartOfInput(const Analysis& model, NodeId input, const Analysis& ori
 Tensor asTakenBy(const Pairing& pairing, const PairedInput& input, const TensorFacts& facts, const Tensor& value)
 {
     const Dim period = std::min(pairing.ownBatch, pairing.originalBatch);
-    const Tensor batch = input.hasOtherBatch ? repeatedAlong(value, 0, period, facts.shape.dim(0)) : value;
+    Tensor batch = input.hasOtherBatch ? repeatedAlong(value, 0, period, facts.shape.dim(0)) : value;
+    if (facts.shape.elementCount() == 1 && batch.shape.elementCount() == 1)
+        batch.shape = facts.shape;
     return convertedTo(batch, baseType(facts.dtype)).value_or(batch);
 }
 
@@ -271,8 +273,11 @@ Result<> describe(const Pairing& pairing, PairedInput& input, const Arrays& give
     input.dtype = narrowerOf(baseType(ours.dtype), baseType(theirs.dtype));
     const Channels place = pairing.model.dialect().hasChannelsFirst ? Channels::First : Channels::Last;
     const Shape wanted = input.hasOtherBatch ? theirs.shape.withDim(0, pairing.ownBatch) : theirs.shape;
+    // For OpenCV, a scalar may have become a matrix.
     const std::optional<Shape> shape =
-        unify(ours.shape, pairing.channelsOfOriginal ? withChannels(wanted, place) : wanted);
+        wanted.rank() == 0 && ours.shape.elementCount() == 1
+            ? ours.shape
+            : unify(ours.shape, pairing.channelsOfOriginal ? withChannels(wanted, place) : wanted);
     if (!shape)
         return fail("it takes {} as {}, and the model as {}", input.name, toString(theirs), toString(ours));
     input.shape = *shape;

@@ -5,6 +5,8 @@ pass = {
   exactness = "conditional",
   condition = "only this target runs the result, and detections with equal scores may change places",
   models = "tensorflow",
+  -- The repairs would rewrite the suppression beyond recognition.
+  first = true,
   parameters = {
     { name = "min_score", kind = "number", help = "drop detections with a lower score, which is faster" },
     { name = "top_k", kind = "number", help = "for OpenCV: suppress among only so many boxes of each class" },

@@ -6,6 +6,8 @@ pass = {
   condition = "the model is run for inference",
   models = "tensorflow",
   repairs = { "converter-branch/flag", "converter-op/flag", "training-flag/flag", "training-mode/batch-statistics" },
+  -- A cut or a freeze drops the updates by which alone the moving statistics are found.
+  first_for = { "training-mode/batch-statistics" },
   parameters = {
     { name = "name", help = "the placeholder to fix; by default every flag that is found" },
     { name = "value", kind = "number", help = "its value; by default the one found, else false" },

@@ -2,8 +2,10 @@ pass = {
   name = "separate-outputs", title = "Give each output a node of its own",
   summary = "End each output of a node that has several in an Identity, which is called NODE_output_N.",
   exactness = "conditional",
-  condition = "the host asks for the outputs by their new names",
+  condition = "the host asks for the outputs by their new names, NODE_output_N",
   models = "tensorflow",
+  -- It changes the names that the host fetches, so no finding offers it.
+  advised_for = { "output-name" },
 }
 
 function run(graph)

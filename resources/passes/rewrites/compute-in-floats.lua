@@ -7,7 +7,9 @@ pass = {
   exactness = "exact",
   models = "tensorflow",
   repairs = { "unsupported-op/integer" },
-  parameters = { { name = "largest", kind = "number", help = "the largest magnitude that the host feeds" } },
+  parameters = {
+    { name = "largest", kind = "number", help = "the largest magnitude that the host feeds", example = "255" },
+  },
 }
 
 local ranges = lib.ranges
@@ -456,7 +458,7 @@ end
 
 function run(graph, parameters)
   if parameters.largest then
-    ranges.bound_inputs(parameters.largest)
+    ranges.bound_inputs(parameters.largest, graph)
     exactness("conditional", ("no input exceeds %s in magnitude"):format(parameters.largest))
   end
   for _, node in ipairs(graph:nodes()) do

@@ -9,6 +9,15 @@ pass = {
   parameters = { { name = "ops", kind = "list", help = "decompose every node with these ops, whatever the target" } },
 }
 
+local function sample_rate_of(mfcc)
+  local rate = mfcc:input(1)
+  if lib.producer(rate).op == "DecodeWav" then
+    decline(mfcc.name .. " takes the sample rate of a WAV file; to feed samples, give "
+      .. "--pass replace-input-pipeline:sample_rate=N before this pass")
+  end
+  return lib.values(rate)[1]
+end
+
 -- Each filter is a cosine or a sine of the transform, times the periodic Hann window.
 rewrite "AudioSpectrogram" { function(samples)
   local window, channels, length = this:attr("window_size"), (samples.shape or {})[2] or -1, 1
@@ -21,6 +30,12 @@ rewrite "AudioSpectrogram" { function(samples)
     exactness("conditional", "the audio is at least as long as the window")
   elseif samples.shape[1] < window then
     decline(samples.name .. " is shorter than the window")
+  end
+  -- Before an Mfcc that stays with the host, it would only become one more part of a split.
+  for _, use in ipairs((lib.takers(this:output(0)))) do
+    if use.node.op == "Mfcc" then
+      sample_rate_of(use.node)
+    end
   end
   local bins = length // 2 + 1
   local signal = Reshape(channels > 1 and Transpose(samples, { 1, 0 }) or samples, { channels, 1, -1, 1 })
@@ -50,13 +65,13 @@ local function mel_weights(bins, bands, rate)
   end)
 end
 
-rewrite "Mfcc" { function(power, rate)
+rewrite "Mfcc" { function(power)
   local channels, _, bins = table.unpack(power.shape or {})
   if not bins or channels < 1 or bins < 1 then
     decline("the shape of " .. power.name .. " is not known; give the shapes of the model's inputs")
   end
   local bands, count = this:attr("filterbank_channel_count"), this:attr("dct_coefficient_count")
-  local weights = mel_weights(bins, bands, lib.values(rate)[1])
+  local weights = mel_weights(bins, bands, sample_rate_of(this))
   local cosines = lib.matrix(bands, count, function(band, order)
     return math.sqrt(2 / bands) * math.cos(order * math.pi / bands * (band + 0.5))
   end)

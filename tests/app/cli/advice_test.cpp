@@ -1,5 +1,7 @@
 #include "app/cli/command_fixture.h"
 
+#include "diagnosis/overview.h"
+
 #include <fstream>
 
 namespace gm {
@@ -7,6 +9,7 @@ namespace {
 
 using testing::AllOf;
 using testing::EndsWith;
+using testing::SizeIs;
 using testing::StartsWith;
 
 class NextCommand : public CommandLine {
@@ -77,6 +80,42 @@ TEST_F(NextCommand, SplitsWhereNoRewriteHelps)
     EXPECT_EQ(follow(ask("check", layers, "opencv", {"--json"})).status, 0);
     EXPECT_THAT(scratch.names(), Contains("m-opencv.part2.pb"));
     EXPECT_EQ(follow(ask("repair", layers, "opencv", {"-o", output, "--json"})).json()["parts"].size(), 2);
+}
+
+TEST_F(NextCommand, LeavesOutAPassThatDeclines)
+{
+    const std::string layers = dense + "y = Zeta(b, b)";
+    for (const auto& pass :
+         {std::vector<std::string>{"--pass", "end-in-detection-layer"}, {"--pass=end-in-detection-layer:top_k=9"}}) {
+        std::vector<std::string> options{"-o", output, "--json"};
+        append(options, pass);
+        const Answer declined = ask("repair", layers, "opencv", options);
+        EXPECT_EQ(declined.status, 1);
+        EXPECT_EQ(follow(declined).json()["parts"].size(), 2);
+    }
+}
+
+TEST_F(NextCommand, NamesTheSplitBeforeARunHasFailed)
+{
+    const std::string layers = R"(x = Placeholder() {dtype: float64, shape: [1,4]}
+        narrow = Cast(x) {DstT: float32}
+        w = Const() {dtype: float32, shape: [4,4]}
+        y = MatMul(narrow, w))";
+    EXPECT_THAT(ask("check", layers, "openvino").out,
+                AllOf(HasSubstr("If the run fails, --split"), EndsWith("--verify\n")));
+}
+
+TEST_F(NextCommand, FollowsASummaryInWhichEachRepairFitsAllThatItStandsUnder)
+{
+    const Snapshot model = parseSketch("a = Tanh() \n b = Exp() \n c = Exp()");
+    const auto at = [&](NodeId node, const char* op, std::vector<std::string> repairs) {
+        return Finding{.node = node, .cause = std::string("It lacks ") + op, .repairs = std::move(repairs)};
+    };
+    EXPECT_THAT(groupByKindOfCause(model, {at(0, "Tanh", {"one"}), at(1, "Exp", {"one"})}), SizeIs(1));
+    EXPECT_THAT(groupByKindOfCause(model, {at(0, "Tanh", {"one"}), at(1, "Exp", {"one"}), at(2, "Exp", {"two"})}),
+                SizeIs(2));
+    EXPECT_THAT(groupByKindOfCause(model, {at(0, "Tanh", {}), at(1, "Exp", {})}, {{"It lacks Exp", "one declines"}}),
+                SizeIs(2));
 }
 
 TEST_F(NextCommand, GivesTheOpenSizeThatBlocksAFold)

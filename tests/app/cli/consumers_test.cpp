@@ -67,7 +67,10 @@ TEST_F(Consumers, OpenCvGetsNoSumOfIntegersThatMayCancel)
         axis = Const() {dtype: int32, values: 1}
         total = Sum(x, axis) {keep_dims: true}
         y = Cast(total) {DstT: float32})";
-    EXPECT_EQ(ask("repair", "opencv", model, {"--dry-run"}).status, 1);
+    const Answer plain = ask("repair", "opencv", model, {"--dry-run"});
+    EXPECT_EQ(plain.status, 1);
+    EXPECT_THAT(plain.out, testing::AllOf(HasSubstr("--dry-run --pass compute-in-floats:largest=255"),
+                                          HasSubstr("largest=255 is an example")));
     EXPECT_EQ(ask("repair", "opencv", model, {"--dry-run", "--pass", "compute-in-floats:largest=1"}).status, 0);
 }
 

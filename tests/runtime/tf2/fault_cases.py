@@ -389,6 +389,7 @@ OWN = {
         lambda x: convolved(tf.pad(x, [[0, 0], [1, 1], [1, 1], [0, 0]])), IMAGE),
     "opencv-product-before-input": lambda: model_of(lambda x, z: tf.abs(x) * tf.exp(x) + z, IMAGE, -IMAGE),
     "opencv-reshape-chain": lambda: model_of(lambda x: tf.reshape(tf.reshape(x, [4, 8]), [2, 16]), IMAGE),
+    "opencv-scalar-input": lambda: model_of(tf.add, noise(1, 3), np.float32(2)),
     "opencv-scalar-output": lambda: model_of(lambda x: tf.reshape(tf.tanh(x), []), noise(1, 1)),
     "opencv-shared-kernel": lambda: model_of(shared_kernel, IMAGE),
     "opencv-slice-operands": lambda: model_of(lambda x: tf.slice(x, [0, 0, 1, 2, 0], [1, 1, 2, 2, 1]), IMAGE[None]),

@@ -46,6 +46,15 @@ class Cutting(DeliveryTest):
                                  "openvino", "-o", self.path("out.pb"))
                 self.assertFalse({"StringLower", "HashTableV2"} & set(ops_of(read_graph(self.path("out.pb")))))
 
+    def test_a_cut_inside_a_call_is_verified(self):
+        module = tf.Module()
+        module.factor = tf.Variable(2.0)
+        serve = tf.function(lambda x: tf.tanh(tf.nn.relu(x - 1, "early") * module.factor, "late") + 1,
+                            [tf.TensorSpec([2, 3], name="x")])
+        tf.saved_model.save(module, self.path("model"), serve)
+        printed = self.deliver(self.path("model"), "opencv", "--pass", "extract:inputs=early,outputs=late")
+        self.assertIn("late agrees with the original", printed)
+
     def test_a_part_still_waits_for_the_write_to_its_own_variable(self):
         with tf.Graph().as_default(), v1.Session() as session:
             x, total = v1.placeholder(tf.float32, [2], "x"), v1.Variable([1.0, 2.0], use_resource=True)
@@ -88,6 +97,10 @@ class Cutting(DeliveryTest):
         expected = run_in("tf-2.18", graph, {"wav:0": wav.numpy()}, ["y:0"])
         fed = self.repair(graph, "--pass", "replace-input-pipeline:sample_rate=8000")
         self.assert_computes(fed, {"samples:0": tf.audio.decode_wav(wav)[0].numpy()}, ["y:0"], expected, ["tf-2.18"])
+
+    def test_a_spectrogram_stays_whole_before_an_mfcc_whose_rate_is_in_the_file(self):
+        self.assert_declined(keyword_spotter(), "replace-input-pipeline:sample_rate=N", "--target", "tflite", "--split",
+                             "--pass", "decompose-audio")
 
     def test_audio_keeps_its_open_length(self):
         def features(samples):

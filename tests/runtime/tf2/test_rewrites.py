@@ -55,6 +55,8 @@ def block_lstm(op, **attributes):
 MENDED_BY_A_PASS = {"tflite-grouped-conv3d": "split-grouped-convolutions"}
 # The dtype of the output, where a fix changes it.
 RETYPED = {"opencv-output-cast": np.float32}
+# What becomes of each feed, where a fix changes the inputs.
+REFED = {"opencv-scalar-input": np.atleast_2d}
 
 # An op whose inputs can all be floats of one shape needs no entry.
 USES = {
@@ -229,10 +231,11 @@ class Rewrites(FolderTest):
             return
         _, report, fixed = graphmedic("repair", graph, "--target", target, "--no-auto", "--force", "--pass", fix)
         self.assertLess([each["check"] for each in report["findings"]].count(name), found, report["passes"])
-        self.assert_same_result(fixed, graph, feeds, floor, RETYPED.get(name))
+        self.assert_same_result(fixed, graph, feeds, floor, RETYPED.get(name), REFED.get(name))
 
-    def assert_same_result(self, fixed, graph, feeds, floor, dtype=None):
-        actual, expected = (run_in("tf-2.18", each, feeds, ["y:0"])[0] for each in (fixed, graph))
+    def assert_same_result(self, fixed, graph, feeds, floor, dtype=None, as_fed=None):
+        given = {key: as_fed(value) for key, value in feeds.items()} if as_fed else feeds
+        actual, expected = (run_in("tf-2.18", *each, ["y:0"])[0] for each in ((fixed, given), (graph, feeds)))
         self.assertEqual((actual.shape, actual.dtype), (expected.shape, dtype or expected.dtype))
         if expected.dtype.kind == "f":
             np.testing.assert_allclose(actual, expected, rtol=1e-5, atol=floor)

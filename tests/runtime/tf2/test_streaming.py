@@ -99,6 +99,16 @@ class Streaming(DeliveryTest):
                 printed = self.deliver(self.path("model"), target, "--pass", "expose-state", *bound)
                 self.assertEqual(printed.count("its next value"), 2)
 
+    def test_the_next_command_brings_a_scalar_counter_into_opencv(self):
+        def running_mean(x, variables):
+            total, count = variables
+            return total.assign_add(tf.reshape(x, (1, 12))) / tf.cast(count.assign_add(1), "float32")
+        buffered(running_mean, tf.zeros((1, 12)), 0)(self.path("model"))
+        printed = self.run_program("check", self.path("model"), "--target", "opencv", "--json", status=1)
+        words = json.loads(printed)["next"]
+        self.assertIn("compute-in-floats:largest=255", words)
+        self.deliver(self.path("model"), "opencv", *words[words.index("--pass"):])
+
     def test_a_slice_at_a_counter_reaches_tensorflow_lite_and_openvino(self):
         buffered(indexed_buffer, tf.zeros((3, 2, 6)), 0)(self.path("model"))
         for target in ("tflite", "openvino"):

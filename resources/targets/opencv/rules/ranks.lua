@@ -12,7 +12,7 @@ end
 
 local function is_at_an_end(result)
   if this.op == "Placeholder" then
-    return result.rank > 0
+    return result.rank >= 0
   end
   return (this.op == "Reshape" and result.rank > 0 or importer.squeezes_to_scalar(this) or importer.guards_input(this))
     and only_reshapes_follow(result)
@@ -30,6 +30,29 @@ form "opencv-tensor-rank" {
   cause = "OpenCV is known to take only tensors of two, three or four axes",
   help = "The fixes of other rules remove most such tensors. An unknown rank counts too, so give the input shapes.",
   severity = "unknown",
+}
+
+form "opencv-scalar-input" {
+  ops = "Placeholder",
+  where = function()
+    local x = this:output(0)
+    return x.rank == 0 and (x.dtype == "float32" or lib.ranges.is_integer(x)) and #x:uses() > 0
+  end,
+  cause = "OpenCV has no scalars, and notes no shape for an input that is one",
+  help = "A streaming model's counter is such an input. The fix gives it the shape `[1,1]`.",
+  severity = "unknown",
+  automatic = false,
+  condition = "the host feeds each scalar as a matrix of 1 by 1",
+  fix = function()
+    local x = this:output(0)
+    local uses = lib.filter(x:uses(), function(use) return use.input end)
+    this:set_attr("shape", { 1, 1 })
+    this:set_attr("_output_shapes", nil)
+    local scalar = Reshape(x, Constant({}, "int32", { 0 }))
+    for _, use in ipairs(uses) do
+      use.node:set_input(use.input, scalar)
+    end
+  end,
 }
 
 local function is_vector_or_scalar(x) return (x.rank == 0 or x.rank == 1) and not lib.is_weight(x) end
