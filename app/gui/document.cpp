@@ -70,32 +70,66 @@ void Document::open(const Source& source, const Recipe& recipe)
     const TargetPtr chosen = m_library->targets().find(recipe.target).value_or(m_analysisOptions.target);
     if (!m_queue.isIdle())
         m_queue.abandon(" to open a model");
-    const auto read = [source, folder = m_samples, options = AnalysisOptions{chosen}, checks = m_checkOptions,
-                       library = m_library](const BackgroundJob::Stop&) {
-        const auto unpacked = source.isSample && !folder ? std::make_shared<const TemporaryFolder>() : folder;
+    const auto check = [options = AnalysisOptions{chosen}, checks = m_checkOptions,
+                        library = m_library](Snapshot snapshot) {
+        return withDiagnosis({}, diagnose(std::move(snapshot), options, checks, library));
+    };
+    readModel(source, "Opening " + toQt(source.path.filename().string()), check,
+              [this, recipe](const Source& completed, Revision revision) {
+                  m_source = completed;
+                  m_laterSources.clear();
+                  m_runs.clear();
+                  m_analysisOptions = revision.diagnosis->analysis->options();
+                  m_preview.reset();
+                  m_history.startAt(std::move(revision));
+                  emit opened();
+                  if (!recipe.steps.empty())
+                      replay(recipe);
+              });
+}
+
+void Document::readModel(const Source& source, const QString& activity,
+                         const std::function<Revision(Snapshot)>& examine,
+                         const std::function<void(const Source&, Revision)>& finish)
+{
+    struct Outcome {
+        ImportResult<Revision> revision;
+        std::vector<std::string> notes;
+        std::shared_ptr<const TemporaryFolder> samples;
+    };
+    const auto read = [source, examine, folder = m_samples,
+                       report = m_queue.progressReporter()](const BackgroundJob::Stop& stop) -> Result<Outcome> {
+        Outcome outcome{.samples = source.isSample && !folder ? std::make_shared<const TemporaryFolder>() : folder};
         const auto located = [&](const std::filesystem::path& path) {
-            return source.isSample && !path.empty() ? unpacked->path() / path : path;
+            return source.isSample && !path.empty() ? outcome.samples->path() / path : path;
         };
         if (source.isSample)
-            unpackSamples(unpacked->path());
-        return openModel(located(source.path), {source.options.tags, located(source.options.checkpoint)})
-            .map([&](Snapshot snapshot) {
-                return std::pair(withDiagnosis({}, diagnose(std::move(snapshot), options, checks, library)), unpacked);
-            });
+            unpackSamples(outcome.samples->path());
+        const Runtimes runtimes{
+            .python = source.python, .remembered = rememberedRuntimes().value_or(RuntimePaths()), .stop = &stop};
+        outcome.revision = importModel(located(source.path), {source.options.tags, located(source.options.checkpoint)},
+                                       {source.keras, runtimes, nullptr, report})
+                               .map([&](Imported imported) {
+                                   outcome.notes = imported.notes;
+                                   return examine(std::move(imported.snapshot));
+                               });
+        return outcome;
     };
-    m_queue.run(Work::Reading, "Opening " + toQt(source.path.filename().string()), read,
-                [this, source, recipe](auto result) {
-                    m_source = source;
-                    m_samples = result.second;
-                    m_laterSources.clear();
-                    m_runs.clear();
-                    m_analysisOptions = result.first.diagnosis->analysis->options();
-                    m_preview.reset();
-                    m_history.startAt(std::move(result.first));
-                    emit opened();
-                    if (!recipe.steps.empty())
-                        replay(recipe);
-                });
+    m_queue.run(Work::Reading, activity, read, [=, this](Outcome outcome) {
+        m_samples = outcome.samples;
+        if (outcome.revision) {
+            finish(source, *std::move(outcome.revision));
+            if (!outcome.notes.empty())
+                emit importNoted(outcome.notes);
+            return;
+        }
+        const ImportRefusal& refusal = outcome.revision.error();
+        if (refusal.need == ImportRefusal::Need::Nothing)
+            return m_queue.giveUp(refusal.message);
+        if (Source completed = source; m_importHelper && m_importHelper(refusal, completed))
+            return readModel(completed, activity, examine, finish);
+        m_queue.giveUp(refusal.message + ". It was not opened.");
+    });
 }
 
 void Document::useCheckpoint(const std::filesystem::path& path)
@@ -246,28 +280,27 @@ void Document::compareWith(const std::filesystem::path& other)
 {
     if (!m_queue.isIdle())
         return m_queue.enqueue(Work::Reading, [=, this] { compareWith(other); });
-    const auto compare = [other, present = diagnosis(), groups = current().groups](const BackgroundJob::Stop&) {
-        return openModel(other).map([&](const Snapshot& snapshot) {
-            const auto earlier = std::make_shared<const Diagnosis>(
-                diagnose(snapshot, {present->analysis->options().target}, {}, present->library));
-            auto comparison = std::make_shared<const Comparison>(
-                makeComparison(groupByCause(earlier->findings), *groups, *present,
-                               compareModels(snapshot, present->snapshot()), Removed::Hidden));
-            return Revision{.diagnosis = present,
-                            .comparison = comparison,
-                            .summary = fmt::format("From {} to this model: {}", other.filename().string(),
-                                                   summarize(comparison->marks)),
-                            .comparedWith = earlier,
-                            .comparedName = other.filename().string()};
-        });
+    const auto compare = [other, present = diagnosis(), groups = current().groups](const Snapshot& snapshot) {
+        const auto earlier = std::make_shared<const Diagnosis>(
+            diagnose(snapshot, {present->analysis->options().target}, {}, present->library));
+        auto comparison = std::make_shared<const Comparison>(
+            makeComparison(groupByCause(earlier->findings), *groups, *present,
+                           compareModels(snapshot, present->snapshot()), Removed::Hidden));
+        return Revision{.diagnosis = present,
+                        .comparison = comparison,
+                        .summary = fmt::format("From {} to this model: {}", other.filename().string(),
+                                               summarize(comparison->marks)),
+                        .comparedWith = earlier,
+                        .comparedName = other.filename().string()};
     };
-    m_queue.run(Work::Reading, "Comparing", compare, [this](const Revision& revision) {
-        if (revision.diagnosis != diagnosis())
-            return;
-        m_preview = revision;
-        emit changed();
-        emit edited(revision);
-    });
+    readModel({.path = other, .python = m_source.python}, "Comparing", compare,
+              [this](const Source&, const Revision& revision) {
+                  if (revision.diagnosis != diagnosis())
+                      return;
+                  m_preview = revision;
+                  emit changed();
+                  emit edited(revision);
+              });
 }
 
 void Document::applyPreview()

@@ -2,9 +2,9 @@
 
 #include "base/temporary_folder.h"
 #include "deploy/job/known_runs.h"
-#include "formats/open.h"
 #include "gui/history.h"
 #include "gui/work_queue.h"
+#include "import/import.h"
 #include "support/view_hub.h"
 
 namespace gm {
@@ -15,6 +15,9 @@ struct Source {
     OpenOptions options;
     /// `path` and the checkpoint then name files among the samples.
     bool isSample = false;
+    KerasChoices keras;
+    /// Loads a Keras file, in place of the remembered TensorFlow.
+    std::string python;
 };
 
 struct VerifyRequest {
@@ -55,6 +58,12 @@ public:
     History& history() { return m_history; }
     WorkQueue& queue() { return m_queue; }
 
+    /// It is asked when an import needs something of the user, and returns whether to try again with the changed
+    /// source.
+    void setImportHelper(std::function<bool(const ImportRefusal&, Source&)> helper)
+    {
+        m_importHelper = std::move(helper);
+    }
     /// Then replays the recipe. The model that is open stays so if the other cannot be read.
     void open(const Source& source, const Recipe& recipe = {});
     void useCheckpoint(const std::filesystem::path& path);
@@ -82,6 +91,8 @@ public:
 
 signals:
     void opened();
+    /// Sentences on how a model was read. It follows `opened`.
+    void importNoted(const std::vector<std::string>& notes);
     /// The diagnosis or the preview is another.
     void changed();
     void edited(const gm::Revision& revision);
@@ -102,12 +113,16 @@ private:
         }
     };
 
+    /// `examine` runs on the worker. `finish` gets the source with what the user has added to it.
+    void readModel(const Source& source, const QString& activity, const std::function<Revision(Snapshot)>& examine,
+                   const std::function<void(const Source&, Revision)>& finish);
     void append(Revision revision);
     void followHistory();
     void diagnoseAgain();
 
     std::shared_ptr<const Library> m_library;
     Source m_source;
+    std::function<bool(const ImportRefusal&, Source&)> m_importHelper;
     AnalysisOptions m_analysisOptions{defaultTarget()};
     CheckOptions m_checkOptions;
     std::optional<Revision> m_preview;

@@ -1,6 +1,8 @@
 #include "gui/file_actions.h"
 
 #include "canvas/canvas.h"
+#include "dialogs/import_dialogs.h"
+#include "formats/model_files.h"
 #include "formats/origin.h"
 #include "gui/document_output.h"
 #include "gui/samples.h"
@@ -19,7 +21,8 @@ namespace fs = std::filesystem;
 namespace {
 
 constexpr const char* kModelFilters =
-    "All files (*);;TensorFlow models (*.pb *.pbtxt *.meta *.index *tfevents*);;OpenVINO IR (*.xml)";
+    "All files (*);;Keras models (*.keras *.h5 *.hdf5);;TensorFlow models (*.pb *.pbtxt *.meta *.index *tfevents*);;"
+    "OpenVINO IR (*.xml);;Archives (*.zip *.tar.gz *.tgz *.tar *.tar.xz *.tar.bz2 *.tar.zst)";
 constexpr const char* kRecipeFilters = "Recipes (*.json);;All files (*)";
 
 } // namespace
@@ -30,19 +33,57 @@ FileActions::FileActions(Document& document, DocumentOutput& output, Settings& s
 {
     connect(&document, &Document::opened, this, &FileActions::watchSource);
     connect(&m_watcher, &QFileSystemWatcher::fileChanged, this, &FileActions::offerReload);
+    connect(&document, &Document::importNoted, this, &FileActions::showNotes);
+    // Nobody is there to answer for a screenshot.
+    if (settings.isKept())
+        document.setImportHelper(
+            [this](const ImportRefusal& refusal, Source& source) { return helpImport(refusal, source); });
+}
+
+bool FileActions::helpImport(const ImportRefusal& refusal, Source& source)
+{
+    if (refusal.need == ImportRefusal::Need::Consent) {
+        source.keras.trustedDigest = refusal.digest;
+        return askToTrust(
+            m_window,
+            refusal.message +
+                ". Open it only if you trust its author: the names below are no proof of what the code does.",
+            refusal.code);
+    }
+    if (refusal.need == ImportRefusal::Need::CustomObjects) {
+        source.keras.customObjects =
+            askForMissingFile(m_window, "Custom objects",
+                              refusal.message + ". Name a Python file with the code, which will be run.", "FILE.py");
+        return !source.keras.customObjects.empty();
+    }
+    source.python =
+        askForMissingFile(m_window, "A Python for Keras",
+                          refusal.message + ", or name another Python here. It is remembered as your TensorFlow.",
+                          "A Python that has TensorFlow");
+    if (source.python.empty())
+        return false;
+    // One that cannot be remembered is still tried, and then says what is wrong with it.
+    static_cast<void>(rememberRuntime(defaultTarget()->name, source.python));
+    return true;
+}
+
+void FileActions::showNotes(const std::vector<std::string>& notes)
+{
+    m_isNoticeOfFile = true;
+    m_notice.announce(Banner::Tone::Neutral, toQt(join(notes, " ")), {{"Close", [this] { m_notice.hide(); }}});
 }
 
 void FileActions::watchSource()
 {
-    if (std::exchange(m_offersReload, false))
+    if (std::exchange(m_isNoticeOfFile, false))
         m_notice.hide();
     for (const QString& path : m_watcher.files())
         m_watcher.removePath(path);
     if (m_document.source().isSample)
         return;
     const Origin& origin = *m_document.diagnosis()->snapshot().origin;
-    m_settings.addRecentFile(QFileInfo(toQtPath(origin.modelPath())).absoluteFilePath());
-    m_watcher.addPath(toQtPath(origin.path));
+    m_settings.addRecentFile(QFileInfo(toQtPath(origin.userPath())).absoluteFilePath());
+    m_watcher.addPath(toQtPath(origin.importedFrom.empty() ? origin.path : origin.importedFrom));
     if (origin.ir.weights)
         m_watcher.addPath(toQtPath(origin.ir.weightsPath));
 }
@@ -60,7 +101,7 @@ void FileActions::offerReload()
                                    m_document.open(m_document.source(), m_document.recipe());
                            }});
     choices.push_back({"Ignore", [this] { m_notice.hide(); }});
-    m_offersReload = true;
+    m_isNoticeOfFile = true;
     m_notice.announce(Banner::Tone::Neutral, m_document.name() + " has changed on the disk.", choices);
 }
 
@@ -157,10 +198,10 @@ void FileActions::fillRecentMenu(QMenu& menu)
 
 QString FileActions::suggestedPath(const std::string& ending) const
 {
-    const fs::path source = m_document.diagnosis()->snapshot().origin->modelPath();
+    const fs::path source = m_document.diagnosis()->snapshot().origin->userPath();
     const fs::path folder = m_document.source().isSample ? toPath(QDir::homePath()) : source.parent_path();
-    return toQtPath(folder /
-                    ((QFileInfo(toQtPath(source)).isDir() ? source.filename() : source.stem()).string() + ending));
+    return toQtPath(
+        folder / ((QFileInfo(toQtPath(source)).isDir() ? source.filename().string() : stemOfModel(source)) + ending));
 }
 
 FileActions::Output FileActions::askForOutput(const QString& title)
@@ -197,8 +238,8 @@ void FileActions::saveAs()
         return;
     const Origin& origin = *m_document.diagnosis()->snapshot().origin;
     std::error_code ignored;
-    if (!fs::equivalent(placeOf(path), origin.modelPath(), ignored) &&
-        !fs::equivalent(placeOf(path), origin.path, ignored))
+    if (!origin.importedFrom.empty() || (!fs::equivalent(placeOf(path), origin.modelPath(), ignored) &&
+                                         !fs::equivalent(placeOf(path), origin.path, ignored)))
         m_output.saveAs(path, format);
     else if (confirms(
                  m_window, "Replace the original?",

@@ -61,6 +61,8 @@ private:
     /// Returns once it is known whether the model has been saved.
     bool saveAndWait();
     bool isBusyWith(WorkQueue::Kind kind) const { return m_document.queue().isRunningOrWaiting(kind); }
+    bool helpImport(const ImportRefusal& refusal, Source& source);
+    void showNotes(const std::vector<std::string>& notes);
     void watchSource();
     void offerReload();
 
@@ -70,7 +72,8 @@ private:
     Banner& m_notice;
     QWidget* m_window;
     QFileSystemWatcher m_watcher;
-    bool m_offersReload = false;
+    /// The notice is about the file that is open, and goes with it.
+    bool m_isNoticeOfFile = false;
 };
 
 } // namespace gm

@@ -1,6 +1,7 @@
 #include "gui/main_window.h"
 
 #include "base/system.h"
+#include "formats/origin.h"
 #include "formats/save.h"
 #include "gui/samples.h"
 #include "script/library.h"
@@ -62,6 +63,14 @@ void saveScreenshotWhenSettled(gm::MainWindow& window, const QString& path)
     timer->start(kPollMilliseconds);
 }
 
+/// That frees it far sooner. But an imported model removes its temporary files as it is freed.
+void leaveToEndOfProcess(const gm::Revision& state)
+{
+    if (state.diagnosis && !state.diagnosis->snapshot().origin->importedFiles && !state.comparedWith) {
+        [[maybe_unused]] static const auto* const left = new gm::Revision(state);
+    }
+}
+
 } // namespace
 
 int main(int argc, char** argv)
@@ -69,10 +78,13 @@ int main(int argc, char** argv)
     gm::takeOverSignals();
     QCommandLineParser parser;
     parser.setApplicationDescription("Draws a model, marks its faults and repairs them.");
-    parser.addPositionalArgument("MODEL", "A GraphDef, MetaGraph, SavedModel, event file, checkpoint or IR.",
+    parser.addPositionalArgument("MODEL", "A Keras file, SavedModel, GraphDef, checkpoint or IR, or an archive of one.",
                                  "[MODEL...]");
     parser.addOptions({{"target", "The runtime that has to load the model.", "T"},
                        {"checkpoint", "The values of its variables.", "PREFIX"},
+                       {"python", "A Python that has TensorFlow, to load a Keras file.", "PATH"},
+                       {"custom-objects", "Python that defines the custom layers of a Keras file.", "FILE.py"},
+                       {"trust-code", "Let Keras run the code in the file, such as a Lambda's."},
                        {"theme", "The colours, for this run.", "light|dark"},
                        {"sample", "Open the built-in broken LSTM."},
                        {"screenshot", "Save the window once all is drawn, and exit.", "FILE.png"}});
@@ -111,14 +123,17 @@ int main(int argc, char** argv)
         window.document().setTarget(*target);
     }
     for (const QString& path : parser.positionalArguments())
-        window.open({gm::toPath(path), {.checkpoint = gm::toPath(parser.value("checkpoint"))}});
+        window.open({gm::toPath(path),
+                     {.checkpoint = gm::toPath(parser.value("checkpoint"))},
+                     false,
+                     {gm::toPath(parser.value("custom-objects")), parser.isSet("trust-code")},
+                     gm::toPath(parser.value("python"))});
     if (parser.positionalArguments().isEmpty() && parser.isSet("sample"))
         window.document().open({.path = gm::samples().front().file, .isSample = true});
     if (parser.isSet("screenshot"))
         saveScreenshotWhenSettled(window, parser.value("screenshot"));
     window.show();
     const int status = QApplication::exec();
-    // Never freed: the end of the process does that far sooner.
-    [[maybe_unused]] static const auto* const left = new gm::Revision(window.document().current());
+    leaveToEndOfProcess(window.document().current());
     return status;
 }

@@ -60,8 +60,10 @@ public:
                 continue;
             std::map<std::string, std::string>& opened = recipe->opened;
             const bool isSample = opened.contains("sample");
-            const Source source{
-                opened[isSample ? "sample" : "model"], {split(opened["tags"], ','), opened["checkpoint"]}, isSample};
+            const Source source{opened[isSample ? "sample" : "model"],
+                                {split(opened["tags"], ','), opened["checkpoint"]},
+                                isSample,
+                                {opened["custom_objects"]}};
             const auto restore = [this, file, source, steps = *recipe] {
                 if (!m_page.files().mayDropEdits())
                     return;
@@ -101,6 +103,8 @@ private:
         recipe.opened = {{source.isSample ? "sample" : "model", whole(source.path)},
                          {"tags", join(source.options.tags, ",")},
                          {"checkpoint", whole(source.options.checkpoint)}};
+        if (!source.keras.customObjects.empty())
+            recipe.opened["custom_objects"] = whole(source.keras.customObjects);
         m_job->start(
             [file = m_file, recipe = std::move(recipe)](const BackgroundJob::Stop&) {
                 if (recipe.steps.empty())

@@ -56,6 +56,7 @@ public:
         connect(&m_hub, &ViewHub::modelChanged, this, &StatusLine::showModel);
         connect(&m_document, &Document::runNoted, this, &StatusLine::showModel);
         connect(&m_document.queue(), &WorkQueue::activityChanged, this, &StatusLine::showActivity);
+        connect(&m_document.queue(), &WorkQueue::progressed, this, &StatusLine::showActivity);
         connect(m_views.canvas, &Canvas::pictureChanged, this, &StatusLine::showActivity);
         showActivity();
     }
@@ -86,7 +87,9 @@ private:
     void showActivity()
     {
         const WorkQueue& queue = m_document.queue();
-        const QString activity = queue.isIdle() && m_views.canvas->isDrawing() ? "Drawing" : queue.activity();
+        QString activity = queue.isIdle() && m_views.canvas->isDrawing() ? "Drawing" : queue.activity();
+        if (!queue.isIdle() && !queue.progress().isEmpty())
+            activity = queue.progress();
         m_activity->setText(m_activity->fontMetrics().elidedText(activity, Qt::ElideRight, m_page.width() / 3));
         m_progress->setVisible(!activity.isEmpty());
         m_cancel->setVisible(!queue.isIdle());

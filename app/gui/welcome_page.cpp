@@ -42,9 +42,9 @@ QWidget* makeWelcomePage(ModelPage& page)
 {
     FileActions& files = page.files();
     const QStringList recentFiles = page.settings().recentFiles();
-    auto* text = new QLabel(
-        "<h1>Open a model that will not load</h1>"
-        "<p>Drop a GraphDef, MetaGraph, SavedModel, event file, checkpoint or IR here. It stays as it is.</p>");
+    auto* text = new QLabel("<h1>Open a model that will not load</h1>"
+                            "<p>Drop a Keras file, SavedModel, GraphDef, checkpoint or IR here, or an archive of one. "
+                            "It stays as it is.</p>");
     QBoxLayout* column = makeColumn(
         {nullptr, text,
          makeRow({makeButton("openFile", "Open a file…", [&files] { files.openFile(); }),

@@ -1,5 +1,7 @@
 #include "gui/work_queue.h"
 
+#include "support/qt_text.h"
+
 namespace gm {
 
 void WorkQueue::enqueue(Kind kind, std::function<void()> start)
@@ -19,6 +21,18 @@ void WorkQueue::setActivity(const QString& activity)
         next.start();
     }
     emit activityChanged();
+}
+
+std::function<void(const std::string&)> WorkQueue::progressReporter()
+{
+    return [this, run = m_runCount + 1](const std::string& step) {
+        QMetaObject::invokeMethod(this, [this, run, step] {
+            if (run != m_runCount)
+                return;
+            m_progress = toQt(step);
+            emit progressed();
+        });
+    };
 }
 
 std::string WorkQueue::dropWaiting()

@@ -20,6 +20,8 @@ public:
 
     /// What the worker is doing; empty while it is idle.
     const QString& activity() const { return m_activity; }
+    /// The step of it that the work has last reported, if any.
+    const QString& progress() const { return m_progress; }
     bool isIdle() const { return m_activity.isEmpty(); }
     bool isRunning(Kind kind) const { return !isIdle() && m_kind == kind; }
     bool isRunningOrWaiting(Kind kind) const { return isRunning(kind) || contains(m_waiting, kind, &Request::kind); }
@@ -32,6 +34,11 @@ public:
     template <typename Task, typename Finish>
     void run(Kind kind, const QString& activity, Task task, const Finish& finish);
 
+    /// For the task that is run next, which may call it on its own thread.
+    std::function<void(const std::string&)> progressReporter();
+    /// For a `finish` to call, if the work has come to nothing.
+    void giveUp(const std::string& message) { emit failed(message + dropWaiting()); }
+
     /// A save that is already bringing its files into place still ends, and says so.
     void stop();
     /// Drops all work. `reason` goes into the middle of the sentence that tells the user.
@@ -41,6 +48,7 @@ public:
 
 signals:
     void activityChanged();
+    void progressed();
     /// Work has ended early because of something that the user did.
     void stopped(const std::string& message);
     void failed(const std::string& message);
@@ -58,6 +66,8 @@ private:
     std::string dropWaiting();
 
     QString m_activity;
+    QString m_progress;
+    int m_runCount = 0;
     Kind m_kind = Kind::Checking;
     std::deque<Request> m_waiting;
     BackgroundJob m_job;
@@ -67,6 +77,8 @@ template <typename Task, typename Finish>
 void WorkQueue::run(Kind kind, const QString& activity, Task task, const Finish& finish)
 {
     m_kind = kind;
+    m_progress.clear();
+    ++m_runCount;
     m_job.start(
         [task = std::move(task), kind,
          activity](const BackgroundJob::Stop& stop) mutable -> std::invoke_result_t<Task, decltype(stop)> {
@@ -87,7 +99,7 @@ void WorkQueue::run(Kind kind, const QString& activity, Task task, const Finish&
             if (result)
                 finish(*std::move(result));
             else
-                emit failed(result.error().message + dropWaiting());
+                giveUp(result.error().message);
             setActivity(m_activity);
         });
     setActivity(activity);

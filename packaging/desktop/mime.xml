@@ -14,6 +14,11 @@
     <glob pattern="*.ckpt.meta"/>
     <glob pattern="*.ckpt-*.meta"/>
   </mime-type>
+  <mime-type type="application/x-keras">
+    <comment>Keras model</comment>
+    <sub-class-of type="application/zip"/>
+    <glob pattern="*.keras"/>
+  </mime-type>
   <mime-type type="application/x-openvino-ir+xml">
     <comment>OpenVINO model</comment>
     <sub-class-of type="application/xml"/>

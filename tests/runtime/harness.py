@@ -246,7 +246,7 @@ class FolderTest(RuntimeTest):
         # `verify` keeps runs there, which `check` then goes by.
         configuration = tempfile.TemporaryDirectory()
         self.addCleanup(configuration.cleanup)
-        variables = mock.patch.dict(os.environ, XDG_CONFIG_HOME=configuration.name)
+        variables = mock.patch.dict(os.environ, XDG_CONFIG_HOME=configuration.name, XDG_CACHE_HOME=configuration.name)
         variables.start()
         self.addCleanup(variables.stop)
 

@@ -97,7 +97,8 @@ std::string writeModelForMyriad(const Scratch& scratch)
 
 OwnConfiguration::OwnConfiguration()
 {
-    setenv("XDG_CONFIG_HOME", (m_folder / "").c_str(), 1); // NOLINT(concurrency-mt-unsafe): no thread runs yet.
+    setenv("XDG_CONFIG_HOME", (m_folder / "").c_str(), 1);     // NOLINT(concurrency-mt-unsafe): no thread runs yet.
+    setenv("XDG_CACHE_HOME", (m_folder / "cache").c_str(), 1); // NOLINT(concurrency-mt-unsafe): as above.
 }
 
 std::filesystem::path OwnConfiguration::addAbacus() const
