@@ -44,11 +44,7 @@ bool FileActions::helpImport(const ImportRefusal& refusal, Source& source)
 {
     if (refusal.need == ImportRefusal::Need::Consent) {
         source.keras.trustedDigest = refusal.digest;
-        return askToTrust(
-            m_window,
-            refusal.message +
-                ". Open it only if you trust its author: the names below are no proof of what the code does.",
-            refusal.code);
+        return askToTrust(m_window, refusal.message + ". Open it only if you trust its author.", refusal.code);
     }
     if (refusal.need == ImportRefusal::Need::CustomObjects) {
         source.keras.customObjects =

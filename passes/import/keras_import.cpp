@@ -201,8 +201,8 @@ private:
 
     tl::unexpected<ImportRefusal> blameBytecode(const std::string& reason) const
     {
-        return refusal(fmt::format("{}. Bytecode runs only in the version of Python that wrote it: use that, or write "
-                                   "each Lambda ({}) as a function with the name of its layer",
+        return refusal(fmt::format("{}. A Lambda's code ({}) may need the Python that wrote it, or names from its "
+                                   "module; to replace it, define lambdas = {{\"LAYER\": function}}",
                                    reason, contentOrNothing(m_work.path() / "lambdas")),
                        Need::CustomObjects);
     }

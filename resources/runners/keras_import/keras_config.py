@@ -6,6 +6,8 @@ import re
 import sys
 from typing import Any, Dict, Iterator, List, Optional, Set, Tuple
 
+from keras_bytecode import recover, words_in
+
 Config = Dict[str, Any]
 
 PLAIN_DATA = set("""__bytes__ __ellipsis__ __keras_tensor__ __numpy__ __slice__ __tensor__ __tuple__ CompositeTensor
@@ -45,23 +47,26 @@ def objects_in(config: Any) -> Iterator[Tuple[Config, str, str]]:
             pending.extend((part, name, layer) for name, part in reversed(list(item.items())))
 
 
-def describe_bytecode(stored: Any) -> str:
-    """The file has no source. The names are picked out of the bytes, since even to unmarshal them is unsafe."""
-    while isinstance(stored, (list, dict)) and stored:
-        stored = stored[0] if isinstance(stored, list) else next(
-            (stored[key] for key in ("config", "items", "code", "value") if key in stored), "")
-    try:
-        data = base64.decodebytes(str(stored).encode("ascii"))
-    except ValueError:
-        data = str(stored).encode("raw_unicode_escape")
-    words = []  # type: List[str]
-    for start in re.finditer(rb"(?=[zZ\xfa\xda](.)|[aAut\xe1\xc1\xf5\xf4](.)\0\0\0)", data, re.DOTALL):
-        at, size = start.start() + (2 if start.group(1) else 5), (start.group(1) or start.group(2))[0]
-        word = data[at:at + size]
-        if len(word) == size and re.fullmatch(rb"[ -~]+", word) and not word.endswith(b"<lambda>"):
-            words.append(word.decode())
-    words = sorted(set(words), key=words.index)
-    return "Python bytecode" + (" that mentions " + ", ".join(words) if words else "")
+def renew_bytecode(holder: Any, key: Any) -> str:
+    """Describes a stored function. Where its source can be recovered, that is what will run."""
+    while isinstance(holder.get(key) if isinstance(holder, dict) else holder[key], (list, dict)) and holder[key]:
+        holder = holder[key]
+        places = [0] if isinstance(holder, list) else [
+            at for at in ("items", "code", "value") if at in holder]  # type: List[Any]
+        if len(places) != 1:
+            # Keras might run another than the one that is shown.
+            return "Python bytecode in a form that Keras does not write"
+        key = places[0]
+    stored = str(holder.get(key) if isinstance(holder, dict) else holder[key])
+    # Before Keras 2.1.2 it was not in Base64.
+    data = stored.encode("latin-1", "replace")
+    if re.fullmatch(r"([A-Za-z0-9+/=]{4}|\n)*", stored):
+        data = base64.decodebytes(data)
+    recovered = recover(data)
+    if recovered:
+        source, holder[key] = recovered
+        return source
+    return "Python bytecode without a source, which mentions " + (", ".join(words_in(data)) or "nothing")
 
 
 def public_members(module: Any) -> List[Tuple[str, Any]]:
@@ -120,8 +125,9 @@ def only_computes(node: Any) -> bool:
 class Inspection:
     """Changes the configuration so that each name in it leads to the object that was found for it here."""
 
-    def __init__(self, config: Config, own: OwnObjects, custom: Dict[str, Any]) -> None:
-        self.own, self.custom = own, custom
+    def __init__(self, config: Config, own: OwnObjects, custom: Dict[str, Any], functions: Dict[str, Any]) -> None:
+        """`functions` are for Lambda layers, by the layer's name."""
+        self.own, self.custom, self.functions = own, custom, functions
         self.code = []  # type: List[str]
         self.missing = []  # type: List[str]
         # The layers whose function is bytecode.
@@ -162,7 +168,7 @@ class Inspection:
     def inspect_object(self, item: Config, key: str, layer: str) -> None:
         name, module = str(item["class_name"]), item.get("module")
         if name == "__lambda__":
-            self.ask(layer, "its %s is %s" % (key, describe_bytecode(item)))
+            self.ask(layer, "its %s is %s" % (key, renew_bytecode(item, "config")))
             self.lambdas.append(layer)
         elif name == "function":
             self.inspect_function(item, layer)
@@ -220,18 +226,16 @@ class Inspection:
             member = str(arguments.get("method_name" if name == "ClassMethod" else "attr_name"))
             if member not in TENSOR_MEMBERS or not owner.endswith(("RaggedTensor", "SparseTensor")):
                 self.ask(layer, "calls %s.%s" % (arguments.get("cls_symbol", "a tensor"), member))
-        elif name == "Lambda" and layer in self.custom:
+        elif name == "Lambda" and layer in self.functions:
             self.replace_bytecode(arguments, layer)
 
     def replace_bytecode(self, arguments: Config, layer: str) -> None:
-        """By the user's function that has the name of the layer."""
         key = "function of " + layer
-        self.bound[key] = self.custom[layer]
+        self.custom[key] = self.functions[layer]
         if "function_type" in arguments:
             arguments.update(function=key, function_type="function", module=None)
         else:
             arguments["function"] = {"module": "builtins", "class_name": "function", "config": key}
-            self.custom[key] = self.custom[layer]
         # Keras works the shape out by itself.
         if arguments.get("output_shape_type") == "lambda":
             arguments.update(output_shape=None, output_shape_type="raw")
@@ -245,7 +249,7 @@ class Inspection:
                 # They only act in training.
                 arguments[key] = None
             elif key.endswith("_type") and value == "lambda":
-                self.ask(layer, "its %s is %s" % (subject, describe_bytecode(arguments.get(subject))))
+                self.ask(layer, "its %s is %s" % (subject, renew_bytecode(arguments, subject)))
                 self.lambdas.append(layer)
             elif key.endswith("_type") and value == "function" and isinstance(arguments.get(subject), str):
                 self.inspect_name(arguments, subject, arguments.get("module" if subject == "function" else

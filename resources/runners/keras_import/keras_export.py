@@ -139,7 +139,6 @@ def verify(interface: Interface, function: Any, config: Config, folder: str) -> 
     """The runs follow each other, so that state counts too. Returns the outputs that are random."""
     loaded = tf.saved_model.load(folder)
     served = loaded.signatures["serving_default"]
-    state = [variable for variable in function.variables if not variable.trainable]
     is_half = any(tensor.dtype in (tf.float16, tf.bfloat16) for op in function.graph.get_operations()
                   for tensor in op.outputs)
     is_open = any(size is None for spec in interface.inputs for size in spec.shape[1:])
@@ -147,7 +146,7 @@ def verify(interface: Interface, function: Any, config: Config, folder: str) -> 
     for size in (8, 64, 256) if is_open else (1,):
         for values in sample_inputs(interface, config, size):
             try:
-                expected, unsteady = run_keras(interface, state, values)
+                expected, unsteady = run_keras(interface, list(function.variables), values)
             except Exception as error:
                 failure = failure or gist_of(error)
                 continue

@@ -31,27 +31,31 @@ def lack(what: str, step: str) -> Refusal:
     return Refusal("needs %s, which %s lacks: %s" % (what, sys.executable, step), "python")
 
 
+def require(package: str) -> Any:
+    if not importlib.util.find_spec(package):
+        raise lack(package, "install it with pip install " + package)
+    try:
+        return importlib.import_module(package)
+    except Exception as error:
+        raise Refusal("needs %s, which does not start in %s (%s): install it again"
+                      % (package, sys.executable, gist_of(error)), "python") from None
+
+
 def import_keras(file: KerasFile) -> Any:
     """The other generation loads many a file too, and computes other numbers."""
     os.environ["TF_USE_LEGACY_KERAS"] = "0"
     if file.generation == 2 and importlib.util.find_spec("tf_keras"):
         os.environ["TF_USE_LEGACY_KERAS"] = "1"
-    try:
-        import tensorflow as tf
-    except ImportError as error:
-        if error.name != "tensorflow":
-            raise Refusal("needs TensorFlow, which does not start in %s (%s): install it again"
-                          % (sys.executable, gist_of(error)), "python") from None
-        raise lack("TensorFlow", "install it with pip install tensorflow") from None
+    tf = require("tensorflow")
     if release_of(tf) < (2, 4):
         raise lack("TensorFlow 2.4 or later", "upgrade its TensorFlow " + tf.__version__)
     if file.generation > 2:
-        if not importlib.util.find_spec("keras") or release_of(importlib.import_module("keras")) < (3,):
+        if release_of(tf) < (2, 15) or not importlib.util.find_spec("keras") or release_of(require("keras")) < (3,):
             raise lack("Keras 3", "install it with pip install --upgrade keras tensorflow")
-        return importlib.import_module("keras")
+        return require("keras")
     if os.environ["TF_USE_LEGACY_KERAS"] == "1":
-        return importlib.import_module("tf_keras")
-    if release_of(tf) >= (2, 16):
+        return require("tf_keras")
+    if release_of(tf) >= (2, 16) or hasattr(tf.keras, "ops"):
         raise lack("Keras 2", 'install it with pip install "tf-keras==%d.%d.*"' % release_of(tf))
     if file.path.is_dir() and release_of(tf) < (2, 13):
         raise lack("TensorFlow 2.13 or later", "upgrade its TensorFlow " + tf.__version__)
@@ -126,8 +130,9 @@ def load(file: KerasFile, keras: Any, inspection: Inspection, names: Dict[str, A
 
 
 def convert(request: Dict[str, Any]) -> Dict[str, Any]:
-    if not importlib.util.find_spec("h5py"):
-        raise lack("TensorFlow", "install it with pip install tensorflow h5py")
+    if not importlib.util.find_spec("tensorflow"):
+        raise lack("TensorFlow", "install it with pip install tensorflow")
+    require("h5py")
     file = KerasFile(FOLDER / request["model"])
     refuse_other_conventions(file)
     report("Starting Keras %d" % file.generation)
@@ -136,7 +141,8 @@ def convert(request: Dict[str, Any]) -> Dict[str, Any]:
     names = run_custom_objects(path, keras) if path else {}
     if file.generation == 2:
         update_old_layers(file.config)
-    inspection = Inspection(file.config, own, custom_objects_in(names, path, keras, own) if path else {})
+    inspection = Inspection(file.config, own, custom_objects_in(names, path, keras, own) if path else {},
+                            names.get("lambdas", {}))
     refuse_unless_allowed(file, inspection, request)
     # For the case that foreign bytecode crashes this Python.
     (FOLDER / "lambdas").write_text(", ".join(sorted(set(inspection.lambdas))), "utf-8")

@@ -1,5 +1,8 @@
 """Keras files of both generations, against Keras itself."""
+import base64
 import copy
+import marshal
+import subprocess
 import sys
 import zipfile
 from pathlib import Path
@@ -8,10 +11,11 @@ import h5py
 import keras
 import numpy as np
 import tf_keras
-from harness import HERE, FolderTest, tf
+from harness import HERE, RUNTIMES, FolderTest, tf
 
 sys.path.append(str(HERE.parent.parent / "resources/runners/keras_import"))
 import keras_export  # noqa: E402
+from keras_bytecode import recover, words_in  # noqa: E402
 from keras_config import Inspection, OwnObjects, update_old_layers  # noqa: E402
 from keras_file import KerasFile, Refusal  # noqa: E402
 
@@ -24,8 +28,7 @@ class Twice(keras.layers.Layer):
     def call(self, x):
         return 2 * x
 
-def scale(x):
-    return x / 4
+lambdas = {"scale": lambda x: x / 4}
 """
 
 
@@ -41,8 +44,8 @@ def model_of_everything(k):
 
 class KerasFiles(FolderTest):
     def convert(self, name, *options, status=0):
-        return self.run_program("convert", self.path(name), "-o", self.path("out-" + name.replace(".", "-")), "--python",
-                                sys.executable, *options, status=status)
+        return self.run_program("convert", self.path(name), "-o", self.path("out-" + name.replace(".", "-")),
+                                "--python", sys.executable, *options, status=status)
 
     def served(self, name, *options):
         self.convert(name, *options)
@@ -81,9 +84,9 @@ class KerasFiles(FolderTest):
         tf_keras.Sequential([tf_keras.Input((1,), name="x"), scale, Twice(name="y")]).save(self.path("code.h5"))
         Path(marker).unlink()
         Path(self.path("all.py")).write_text(CUSTOM_OBJECTS)
-        Path(self.path("layer.py")).write_text(CUSTOM_OBJECTS.split("def scale")[0])
+        Path(self.path("layer.py")).write_text(CUSTOM_OBJECTS.split("lambdas")[0])
         said = self.convert("code.h5", "--custom-objects", self.path("layer.py"), status=2)
-        self.assertRegex(said, "scale: its function is Python bytecode that mentions .*open")
+        self.assertRegex(said, "scale: its function is lambda x, path: .*open")
         self.assertEqual(self.served("code.h5", "--custom-objects", self.path("all.py"))(x=tf.ones((1, 1)))["y"], 0.5)
         self.assertFalse(Path(marker).exists())
         served = self.served("code.h5", "--custom-objects", self.path("layer.py"), "--trust-code")
@@ -136,7 +139,7 @@ class Configurations(FolderTest):
     def inspect(self, k, name, arguments, **more):
         layer = dict(class_name=name, config=dict(copy.deepcopy(arguments), name="inner"), **more)
         wrapper = {"class_name": "TimeDistributed", "config": {"layer": layer}}
-        return Inspection({"class_name": "Sequential", "config": {"layers": [wrapper]}}, OwnObjects(k), {})
+        return Inspection({"class_name": "Sequential", "config": {"layers": [wrapper]}}, OwnObjects(k), {}, {})
 
     def test_all_that_is_not_of_keras_needs_consent_or_custom_objects(self):
         bytecode = {"class_name": "__lambda__", "config": {"code": ""}}
@@ -174,11 +177,11 @@ class Configurations(FolderTest):
             x = k.Input((4, 4))
             y = k.layers.Dense(2, k.activations.gelu, kernel_regularizer="l2")(x[:, 1:] * 2.0)
             y = k.layers.Bidirectional(k.layers.RNN(k.layers.GRUCell(2)))(k.layers.MultiHeadAttention(1, 2)(y, y))
-            k.Model(x, k.layers.Lambda(k.activations.relu)(y)).save(self.path("own.keras"))
+            k.Model(x, k.layers.Activation(k.activations.relu)(y)).save(self.path("own.keras"))
             with zipfile.ZipFile(self.path("own.keras")) as archive:
                 archive.extractall(self.path(k.__name__))
             file = KerasFile(Path(self.path(k.__name__)))
-            inspection = Inspection(file.config, OwnObjects(k), {})
+            inspection = Inspection(file.config, OwnObjects(k), {}, {})
             self.assertEqual(inspection.code + inspection.missing, [], k.__name__)
             k.models.load_model(str(file.rewrite()), inspection.custom_objects(), compile=False)
 
@@ -188,3 +191,27 @@ class Configurations(FolderTest):
         self.assertEqual(layers, [
             {"class_name": "GRU", "config": {"reset_after": False}},
             {"class_name": "GRU", "config": {"reset_after": True, "recurrent_activation": "sigmoid"}}])
+
+
+class Bytecode(FolderTest):
+    SOURCES = ["lambda x: x / 127.5 - 1.0", "lambda x: -x[:, 1:, ..., 0] ** 2 + (-2) ** 2 - (x[1:, :1, 0] - 1)",
+               "lambda x: np.sum(np.transpose(x, [2, 0, 1]), axis=-1, keepdims=True) * (x.max() >= 3)",
+               "def f(x): a, b = x; a = a * 2; b = b // (a + 1); return np.stack((a, b), axis=0).astype('float32')"]
+    DUMP = ("import base64, marshal, sys\nfor text in sys.argv[1:]:\n"
+            "    print(base64.b64encode(marshal.dumps(compile(text, 'a', 'exec').co_consts[0])).decode())")
+
+    def test_the_recovered_source_computes_the_same(self):
+        x = np.arange(24.0).reshape(2, 3, 4)
+        for python in (RUNTIMES / "tf-1.10/bin/python", RUNTIMES / "tf-1.14/bin/python", sys.executable):
+            dumps = subprocess.check_output([str(python), "-c", self.DUMP, *self.SOURCES]).split()
+            for source, dump in zip(self.SOURCES, dumps):
+                with self.subTest((python, source)):
+                    codes = (marshal.loads(base64.b64decode(recover(base64.b64decode(dump))[1])),
+                             compile(source, "a", "exec").co_consts[0])
+                    np.testing.assert_array_equal(*(type(recover)(code, {"np": np})(x) for code in codes))
+
+    def test_a_branch_or_damage_gives_only_names(self):
+        data = marshal.dumps((lambda x: np.abs(x) if x else x).__code__)
+        self.assertIn("abs", words_in(data))
+        for end in range(len(data) + 1):
+            self.assertIsNone(recover(data[:end]))
