@@ -156,7 +156,7 @@ std::string describeChecksums(const JobResult& job)
         }
     };
     const Diagnosis& original = job.artifacts.front().original;
-    add("Original", original.snapshot().origin->modelPath(), original.snapshot().origin->modelPath(), original);
+    add("Original", original.snapshot().origin->userPath(), original.snapshot().origin->userPath(), original);
     for (const Artifact& artifact : job.artifacts)
         add("Result", artifact.output, artifact.stagedOutput, artifact.result);
     for (const PartFile& part : job.parts) {

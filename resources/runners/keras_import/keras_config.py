@@ -94,7 +94,8 @@ class OwnObjects:
         self.activations = {name: item for name, item in public_members(keras.activations)
                             if inspect.isfunction(item) and name not in ("get", "serialize", "deserialize")}
         self.known.update(id(item) for item in self.activations.values())
-        if hasattr(keras, "ops"):
+        self.is_keras_3 = hasattr(keras, "ops")
+        if self.is_keras_3:
             self.known.update(id(item) for _, item in public_members(keras.ops) if inspect.isfunction(item))
 
     def find(self, module: str, name: str) -> Any:
@@ -102,6 +103,10 @@ class OwnObjects:
         loaded = sys.modules.get(re.sub(r"^(tf_keras|keras)\b", self.package, module))
         found = vars(loaded).get(name) if loaded else None
         return found if id(found) in self.known else None
+
+
+def is_function(value: Any) -> bool:
+    return isinstance(value, dict) and value.get("class_name") == "function"
 
 
 def is_importable(module: Any) -> bool:
@@ -257,6 +262,10 @@ class Inspection:
             elif key in ("activation", "recurrent_activation") and isinstance(value, str):
                 if value not in self.own.activations and value not in self.own.classes and value != "leaky_relu":
                     self.inspect_name(arguments, key, None, layer)
+            elif key.endswith("activation") and is_function(value) and not self.own.is_keras_3:
+                # Keras 2 writes this form into an .h5 file, and reads only a name there.
+                self.inspect_function(value, layer)
+                arguments[key] = value["config"]
             elif key in ("vocabulary", "idf_weights") and isinstance(value, str):
                 self.ask(layer, "reads the file " + value)
 

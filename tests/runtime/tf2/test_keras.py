@@ -28,6 +28,9 @@ class Twice(keras.layers.Layer):
     def call(self, x):
         return 2 * x
 
+def same(x):
+    return x
+
 lambdas = {"scale": lambda x: x / 4}
 """
 
@@ -81,7 +84,12 @@ class KerasFiles(FolderTest):
                 return 2 * x
 
         scale = tf_keras.layers.Lambda(lambda x, path=marker: (open(path, "w").close(), x / 2)[1], name="scale")
-        tf_keras.Sequential([tf_keras.Input((1,), name="x"), scale, Twice(name="y")]).save(self.path("code.h5"))
+
+        def same(x):
+            return x
+
+        dense = tf_keras.layers.Dense(1, same, kernel_initializer="ones")
+        tf_keras.Sequential([tf_keras.Input((1,), name="x"), dense, scale, Twice(name="y")]).save(self.path("code.h5"))
         Path(marker).unlink()
         Path(self.path("all.py")).write_text(CUSTOM_OBJECTS)
         Path(self.path("layer.py")).write_text(CUSTOM_OBJECTS.split("lambdas")[0])
