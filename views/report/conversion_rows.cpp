@@ -1,8 +1,7 @@
 #include "report/conversion_rows.h"
 
 #include "base/text.h"
-#include "deploy/verify/loss.h"
-#include "deploy/verify/lossy_run.h"
+#include "deploy/verify/conversion_text.h"
 
 namespace gm {
 
@@ -14,7 +13,8 @@ std::vector<std::vector<std::string>> conversionRows(const Verification& verific
     std::vector<std::vector<std::string>> rows{{"Property", "Value"}, {"Size", asFileSize(facts.bytes)}};
     if (verification.conversion.precision)
         rows.push_back({"Precision", toString(*verification.conversion.precision)});
-    for (const auto& [name, dtype, shape, agreement] : verification.outputs) {
+    for (const auto& [tensor, dtype, shape, agreement] : verification.outputs) {
+        const std::string name = nameForHost(tensor, verification.conversion);
         if (agreement.loss)
             rows.push_back({"Error of " + name, asPercent(*agreement.loss) + " of its spread"});
         if (agreement.topClassShare)

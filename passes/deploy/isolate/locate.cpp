@@ -4,7 +4,7 @@
 #include "base/containers.h"
 #include "base/text.h"
 #include "deploy/isolate/scan.h"
-#include "deploy/verify/lossy_run.h"
+#include "deploy/verify/conversion_text.h"
 #include "edits/nodes/provenance.h"
 #include "ops/dialect.h"
 

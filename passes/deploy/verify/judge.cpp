@@ -2,6 +2,7 @@
 
 #include "base/containers.h"
 #include "base/text.h"
+#include "deploy/verify/conversion_text.h"
 #include "deploy/verify/variants.h"
 
 #include <algorithm>
@@ -362,7 +363,7 @@ std::size_t judgeOutput(const ComparedRun& run, const Reference& reference, Judg
     // For an original that computes in floats of 16 bits, and a model that does not round as it does.
     constexpr double kHalfTolerance = 1e-2;
     Verification& result = run.verification;
-    const std::string& name = result.outputs[nth].name;
+    const std::string name = nameForHost(result.outputs[nth].name, run.options.conversion);
     const bool isHalf = roundsUnlikeOriginal(run, reference, nth);
     Judgement judgement = judge.judge(nth, isHalf ? kHalfTolerance : run.options.tolerance);
     const Agreement& agreement = result.outputs[nth].agreement = std::move(judgement.agreement);

@@ -1,6 +1,7 @@
 #include "deploy/verify/loss.h"
 
 #include "base/text.h"
+#include "deploy/verify/conversion_text.h"
 
 #include <algorithm>
 #include <cmath>
@@ -137,7 +138,7 @@ Agreement compareLossyChoices(const std::vector<Tensor>& values, const std::vect
 
 LossLimits LossLimits::of(Precision precision, std::optional<double> tolerance)
 {
-    // Good conversions of deep networks come to about half of these, and ruined ones to several times as much.
+    // They tell a ruined conversion from a working one. Whether that is good enough is for the user to say.
     const LossLimits usual = precision == Precision::Int8 ? LossLimits{0.25, 0.2} : LossLimits{0.05, 0.05};
     return tolerance ? LossLimits{*tolerance, std::clamp(*tolerance, usual.changedClasses, 1.0)} : usual;
 }
@@ -153,13 +154,6 @@ Agreement compareLossy(const std::vector<Tensor>& values, const std::vector<Tens
     }
     return isFloat(originals.front().dtype) ? compareLossyFloats(values, originals, limits)
                                             : compareLossyChoices(values, originals, limits);
-}
-
-std::string asPercent(double share)
-{
-    // 99.96% is not all of them.
-    const bool isNearlyAll = share < 1 && share > 0.999;
-    return share >= 1 ? fmt::format("{:.0f}%", 100 * share) : fmt::format("{:.3g}%", isNearlyAll ? 99.9 : 100 * share);
 }
 
 } // namespace gm

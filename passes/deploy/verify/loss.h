@@ -22,7 +22,4 @@ struct LossLimits {
 Agreement compareLossy(const std::vector<Tensor>& values, const std::vector<Tensor>& originals,
                        const LossLimits& limits);
 
-/// "2.5%"
-std::string asPercent(double share);
-
 } // namespace gm

@@ -1,6 +1,7 @@
 #include "deploy/verify/lossy_run.h"
 
 #include "base/text.h"
+#include "deploy/verify/conversion_text.h"
 #include "deploy/verify/loss.h"
 
 #include <algorithm>
@@ -158,7 +159,7 @@ private:
 
     void tell(const SampleGroup& group, std::size_t nth, Agreement agreement)
     {
-        const std::string name = tensorName(m_exact.model.main().index, m_request.outputs[nth]);
+        const std::string name = nameForHost(tensorName(m_exact.model.main().index, m_request.outputs[nth]), m_request.conversion);
         const bool isRuined = agreement.kind == Agreement::Kind::Differs;
         const std::string sentence = fmt::format("In {}, {} {} on {}: {}.", m_name, name,
                                                  isRuined ? "LOSES TOO MUCH" : "agrees", group.title, agreement.detail);
@@ -194,36 +195,6 @@ void verifyLossy(const ComparedRun& exact, const std::vector<NamedTensors>& cali
     else
         run.useCalibration(calibration);
     run.verify();
-}
-
-std::vector<std::string> describeFacts(const ConversionFacts& facts)
-{
-    if (facts.bytes == 0 || !facts.hasFixedSizes)
-        return facts.notes;
-    std::vector<std::string> lines{
-        fmt::format("The converted file has {}. {}", asFileSize(facts.bytes),
-                    *facts.hasFixedSizes
-                        ? "Every tensor in it has a fixed size."
-                        : "Some tensors get their size only in a run, which delegates and Lite Micro may refuse.")};
-    append(lines, facts.notes);
-    return lines;
-}
-
-std::vector<std::string> describeLayers(const ConversionFacts& facts)
-{
-    std::vector<std::string> lines = mapped(facts.layers, [](const ConversionFacts::Layer& layer) {
-        return fmt::format("  {} ({}): from {} to {}", layer.name, layer.op, asPercent(layer.inputError),
-                           asPercent(layer.error));
-    });
-    if (!lines.empty())
-        lines.insert(lines.begin(), "The layers that lose most, with the error before and after each:");
-    return lines;
-}
-
-std::string asFileSize(std::size_t bytes)
-{
-    const auto size = static_cast<double>(bytes);
-    return size < 1e6 ? fmt::format("{:.1f} kB", size / 1e3) : fmt::format("{:.1f} MB", size / 1e6);
 }
 
 } // namespace gm

@@ -12,11 +12,4 @@ namespace gm {
 void verifyLossy(const ComparedRun& exact, const std::vector<NamedTensors>& calibration,
                  const std::vector<bool>& isOrdinary);
 
-/// The size of the file and what its converter tells of it, a sentence each.
-std::vector<std::string> describeFacts(const ConversionFacts& facts);
-/// The same for the layers that lose most.
-std::vector<std::string> describeLayers(const ConversionFacts& facts);
-/// "12.3 kB"
-std::string asFileSize(std::size_t bytes);
-
 } // namespace gm

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "deploy/verify/calibration.h"
 #include "deploy/verify/comparison.h"
+#include "deploy/verify/conversion_text.h"
 #include "deploy/verify/lossy_run.h"
 #include "formats/npy.h"
 #include "formats/origin.h"
@@ -277,7 +278,7 @@ private:
             const std::string name = tensorName(m_model.main().index, m_request.outputs[results.size()]);
             m_result.outputs.push_back({name, value.dtype, value.shape});
             results.push_back(
-                fmt::format("{} {}{}", name, toString(value.shape),
+                fmt::format("{} {}{}", nameForHost(name, m_options.conversion), toString(value.shape),
                             statisticsOf(value).value_or(Statistics()).others > 0 ? " with NaN or infinity" : ""));
         }
         m_result.seen.push_back(fmt::format("It runs on {} inputs, and gives {}.", isSeeded() ? "seeded" : "the given",

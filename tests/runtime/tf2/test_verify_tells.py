@@ -1,10 +1,10 @@
 """Wrong models that a careless comparison would pass, and right ones that a strict one would fail."""
 import json
 import subprocess
-import sys
 from pathlib import Path
 
-from harness import HERE, PROGRAM, FolderTest, noise, np, openvino_library, tf, v1
+from harness import PROGRAM, FolderTest, noise, np, openvino_library, tf, v1
+from warm import warm_python
 
 TRANSPOSED = """<net name="m" version="11"><layers>
 <layer id="0" name="x" type="Parameter" version="opset1"><data shape="1,3,3,3" element_type="f32"/>
@@ -17,18 +17,6 @@ TRANSPOSED = """<net name="m" version="11"><layers>
 <edge from-layer="0" from-port="0" to-layer="2" to-port="0"/>
 <edge from-layer="1" from-port="0" to-layer="2" to-port="1"/>
 <edge from-layer="2" from-port="2" to-layer="3" to-port="0"/></edges></net>"""
-
-
-def setUpModule():
-    """One TensorFlow serves all tests, since starting it takes longer than any of them."""
-    global server, PYTHON
-    server = subprocess.Popen([sys.executable, "-B", HERE.parent / "verify/warm_python.py"], stdin=subprocess.PIPE,
-                              stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
-    PYTHON = server.stdout.readline().strip()
-
-
-def tearDownModule():
-    server.communicate()
 
 
 def x_of(shape=(1, 4), dtype=tf.float32, name="x"):
@@ -55,7 +43,7 @@ class Tells(FolderTest):
         return path
 
     def expect(self, verdict, words, *arguments, command="verify"):
-        done = subprocess.run([PROGRAM, command, *map(str, arguments), "--python", PYTHON, "--json"],
+        done = subprocess.run([PROGRAM, command, *map(str, arguments), "--python", warm_python(), "--json"],
                               capture_output=True)
         seen = json.loads(done.stdout)
         seen = seen.get("verification") or seen
@@ -137,7 +125,7 @@ class Tells(FolderTest):
         def detector(threshold):
             scores = x_of((40,))
             return tf.gather(scores, tf.image.non_max_suppression(corners, scores, 3, score_threshold=threshold))
-        self.expect("failed", "y DIFFERS", self.graph(lambda: detector(0.3)), "--target", "tflite", "--runtime", PYTHON)
+        self.expect("failed", "y DIFFERS", self.graph(lambda: detector(0.3)), "--target", "tflite", "--runtime", warm_python())
         full = self.graph(lambda: detector(-np.inf))
         self.expect("incomplete", "partly empty", full, "--against", full)
 
@@ -147,7 +135,7 @@ class Tells(FolderTest):
             return tf.nn.conv2d(image, noise(3, 3, 3, 6), 4, "SAME")
         for others in ({}, {"other": tf.tanh}):
             model = self.saved(tf.Module(), serving_default=strided, **others)
-            self.expect("failed", "DIFFERS", model, "--target", "tflite", "--runtime", PYTHON)
+            self.expect("failed", "DIFFERS", model, "--target", "tflite", "--runtime", warm_python())
 
     def counter(self, step):
         module = tf.Module()
@@ -347,6 +335,6 @@ class Tells(FolderTest):
     def test_what_grappler_or_saturation_does_to_ties_is_no_difference(self):
         for build in (lambda: tf.argmax(tf.nn.relu6(x_of((40, 6))), 1),
                       lambda: tf.math.top_k(tf.sigmoid(x_of((1, 400))), 30).indices):
-            self.expect("passed", "y agrees", self.graph(build), "--target", "tflite", "--runtime", PYTHON)
+            self.expect("passed", "y agrees", self.graph(build), "--target", "tflite", "--runtime", warm_python())
         self.assert_told_apart(*(lambda most=most: tf.argmax(tf.sigmoid(tf.minimum(x_of((40, 6)) * 2, most)), 1)
                                  for most in (1e3, 9.0)))
