@@ -117,6 +117,19 @@ Json toJson(const Diagnosis& diagnosis)
             {"findings", toJson(diagnosis.snapshot(), diagnosis.findings)}};
 }
 
+Json toJson(const ConversionOptions& options, const ConversionFacts& facts)
+{
+    const auto entryOf = [](const ConversionFacts::Layer& layer) {
+        return Json{{"name", layer.name}, {"op", layer.op}, {"error", layer.error}, {"input_error", layer.inputError}};
+    };
+    return {{"precision", options.precision ? Json(toString(*options.precision)) : Json()},
+            {"bytes", facts.bytes},
+            {"ops", facts.ops},
+            {"fixed_sizes", facts.hasFixedSizes ? Json(*facts.hasFixedSizes) : Json()},
+            {"host_needs", facts.hostNeeds},
+            {"layers", mapped(facts.layers, entryOf)}};
+}
+
 Json toJson(const Snapshot& snapshot, const Verification& verification)
 {
     // In the order of Verification::Verdict.
@@ -138,7 +151,13 @@ Json toJson(const Snapshot& snapshot, const Verification& verification)
         record["cosine"] = agreement.cosine ? Json(*agreement.cosine) : Json();
         record["same_top_class"] = agreement.isTopClassSame ? Json(*agreement.isTopClassSame) : Json();
         record["scale"] = agreement.scale ? Json(*agreement.scale) : Json();
+        if (verification.conversion.isLossy()) {
+            record["error"] = agreement.loss ? Json(*agreement.loss) : Json();
+            record["top_class_agreement"] = agreement.topClassShare ? Json(*agreement.topClassShare) : Json();
+        }
     }
+    if (verification.facts.bytes > 0)
+        json["conversion"] = toJson(verification.conversion, verification.facts);
     return json;
 }
 

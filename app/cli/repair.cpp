@@ -26,6 +26,8 @@ Plan readPlan(const Options& options)
 {
     if (options.output.empty() && options.checkpointOutput.empty() && !options.isDryRun)
         throw CannotWork("repair needs -o OUT or --checkpoint-out PREFIX, or --dry-run to write nothing.");
+    if (options.conversion.measuresLayers && !options.conversion.isLossy())
+        throw CannotWork("Here --locate needs --precision fp16 or int8. To find a difference in a model, use verify.");
     Plan plan{{.time = toDuration(options.timeLimit), .memory = static_cast<std::size_t>(options.memoryLimit) << 20}};
     plan.outputs = {.model = options.output,
                     .format = formatOf(options),
@@ -107,7 +109,7 @@ Review reviewOutcome(const Options& options, JobResult& job, ReviewRequest reque
 
 int printOutcome(const Options& options, const JobResult& job, const Review& review, Console& console)
 {
-    const Advice advice = adviceAfterRepair(review, options);
+    const Advice advice = adviceWithSelectOps(review, options, adviceAfterRepair);
     if (options.isJson)
         printRepairJson(console, job, job.isWritten() ? options.output : "", advice);
     const Listing listing{options.listsAll, review.remarks, review.next.has_value() && !job.isWritten()};

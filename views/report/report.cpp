@@ -10,6 +10,7 @@
 #include "formats/origin.h"
 #include "picture/dot.h"
 #include "picture/picture_maker.h"
+#include "report/conversion_rows.h"
 #include "report/folders.h"
 
 #include <algorithm>
@@ -227,6 +228,8 @@ std::string reportAsHtml(const JobResult& job)
         return element("p", part.verification ? join(part.verification->lines(), "\n")
                                               : "Nothing: the result was not run in a real runtime.");
     });
+    if (const auto rows = conversionRows(first.verification.value_or(Verification())); !rows.empty())
+        html += element("h2", "The converted file") + table(rows);
     if (job.split)
         html += element("h2", "The parts") + element("p", join(describeParts(job), "\n"));
     for (const std::string& warning : job.warnings)

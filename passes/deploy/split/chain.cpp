@@ -12,10 +12,30 @@ public:
 
     RunResult run(Runners& runners, const Launch& launch, const RunRequest& request) const
     {
-        // For each run: the tensors by name, or nothing once it has failed.
-        std::vector<std::optional<Arrays>> known;
-        for (const NamedTensors& feeds : request.feeds)
-            known.emplace_back(Arrays(feeds.begin(), feeds.end()));
+        // A part is calibrated on what those before it compute from the samples.
+        Known samples = knownOf(request.calibration);
+        if (!samples.empty()) {
+            RunRequest exact{.continuesAfterFailure = true, .conversion = request.conversion};
+            exact.conversion.precision = Precision::Fp32;
+            runParts(runners, launch, exact, samples, {});
+        }
+        Known known = knownOf(request.feeds);
+        return runParts(runners, launch, request, known, samples);
+    }
+
+private:
+    /// For each run: the tensors by name, or nothing once it has failed.
+    using Known = std::vector<std::optional<Arrays>>;
+
+    static Known knownOf(const std::vector<NamedTensors>& runs)
+    {
+        return mapped(runs,
+                      [](const NamedTensors& feeds) { return std::optional(Arrays(feeds.begin(), feeds.end())); });
+    }
+
+    RunResult runParts(Runners& runners, const Launch& launch, const RunRequest& request, Known& known,
+                       const Known& samples) const
+    {
         RunResult whole;
         std::optional<RunResult> refusal;
         for (std::size_t nth = 0; nth < m_files.size(); ++nth) {
@@ -23,8 +43,8 @@ public:
             const Launch own = m_split.parts[nth].runsInTarget
                                    ? launch
                                    : referenceLaunch(model.target(), Dialect::TensorFlow, runners.runtimes());
-            RunResult result = runPart(runners, own, nth, request, known);
-            if (m_files[nth].converted.empty())
+            RunResult result = runPart(runners, own, nth, request, known, samples);
+            if (m_files[nth].converted.empty() || request.conversion.isLossy())
                 m_files[nth].converted = result.converted;
             if (!refusal &&
                 (result.ending != RunResult::Ending::Finished || result.progress < RunResult::Progress::Loaded)) {
@@ -44,9 +64,8 @@ public:
         return whole;
     }
 
-private:
-    RunResult runPart(Runners& runners, const Launch& launch, std::size_t nth, const RunRequest& ofWhole,
-                      std::vector<std::optional<Arrays>>& known) const
+    RunResult runPart(Runners& runners, const Launch& launch, std::size_t nth, const RunRequest& ofWhole, Known& known,
+                      const Known& samples) const
     {
         const Analysis& model = *m_files[nth].model.analysis;
         const GraphIndex& index = model.main().index;
@@ -54,18 +73,27 @@ private:
         RunRequest request{.outputs = mapped(outputs, [&](const std::string& name) { return index.findTensor(name); }),
                            .continuesAfterFailure = ofWhole.continuesAfterFailure,
                            .fetchesAsHost = ofWhole.fetchesAsHost};
-        if (m_split.parts[nth].runsInTarget)
+        const auto feedsOf = [&](const Arrays& values) {
+            NamedTensors feeds;
+            for (const NodeId id : inputsToFeed(model, request.outputs, values)) {
+                if (const Tensor* value = givenFor(values, index[id].name))
+                    feeds.emplace_back(index[id].name, asDeclared(*value, model.main().facts({id, 0})));
+            }
+            return feeds;
+        };
+        if (m_split.parts[nth].runsInTarget) {
             request.conversion = ofWhole.conversion;
+            for (const std::optional<Arrays>& values : samples) {
+                if (values)
+                    request.calibration.push_back(feedsOf(*values));
+            }
+        }
         std::vector<std::optional<Arrays>*> runs;
         for (std::optional<Arrays>& values : known) {
             if (!values)
                 continue;
             runs.push_back(&values);
-            NamedTensors& feeds = request.feeds.emplace_back();
-            for (const NodeId id : inputsToFeed(model, request.outputs, *values)) {
-                if (const Tensor* value = givenFor(*values, index[id].name))
-                    feeds.emplace_back(index[id].name, asDeclared(*value, model.main().facts({id, 0})));
-            }
+            request.feeds.push_back(feedsOf(*values));
         }
         RunResult result = runners.run(launch, model, request);
         for (std::size_t run = 0; run < runs.size(); ++run) {

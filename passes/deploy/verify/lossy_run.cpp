@@ -159,7 +159,8 @@ private:
 
     void tell(const SampleGroup& group, std::size_t nth, Agreement agreement)
     {
-        const std::string name = nameForHost(tensorName(m_exact.model.main().index, m_request.outputs[nth]), m_request.conversion);
+        const std::string name =
+            nameForHost(tensorName(m_exact.model.main().index, m_request.outputs[nth]), m_request.conversion);
         const bool isRuined = agreement.kind == Agreement::Kind::Differs;
         const std::string sentence = fmt::format("In {}, {} {} on {}: {}.", m_name, name,
                                                  isRuined ? "LOSES TOO MUCH" : "agrees", group.title, agreement.detail);

@@ -125,7 +125,8 @@ class Tells(FolderTest):
         def detector(threshold):
             scores = x_of((40,))
             return tf.gather(scores, tf.image.non_max_suppression(corners, scores, 3, score_threshold=threshold))
-        self.expect("failed", "y DIFFERS", self.graph(lambda: detector(0.3)), "--target", "tflite", "--runtime", warm_python())
+        self.expect("failed", "y DIFFERS", self.graph(lambda: detector(0.3)), "--target", "tflite",
+                    "--runtime", warm_python())
         full = self.graph(lambda: detector(-np.inf))
         self.expect("incomplete", "partly empty", full, "--against", full)
 
