@@ -14,4 +14,5 @@ target_link_libraries(graphmedic_passes PUBLIC graphmedic_graph
 graphmedic_embed_folder(graphmedic_passes embeddedRunners runners)
 graphmedic_embed_folder(graphmedic_passes embeddedPrelude prelude)
 graphmedic_embed_folder(graphmedic_passes embeddedPasses passes)
+graphmedic_embed_folder(graphmedic_passes embeddedLayers layers)
 graphmedic_embed_folder(graphmedic_passes embeddedHelp help)

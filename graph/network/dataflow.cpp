@@ -58,14 +58,77 @@ Port predicateOf(const GraphIndex& index, NodeId merge)
     return {};
 }
 
+/// Makes the regions of the frames and the layers in one call of a graph. Either can lie in the other.
+class RegionMaker {
+public:
+    RegionMaker(std::vector<Dataflow::Region>& regions, const GraphAnalysis& graph, InstanceId base, int whole,
+                std::span<const RecognisedLayer* const> layers)
+        : m_regions(regions), m_graph(graph), m_base(base), m_layers(layers),
+          m_layerOfNode(layers.empty() ? 0 : graph.index.idLimit(), -1), m_regionOfLayer(layers.size()),
+          m_regionOfFrame{whole}
+    {
+        for (int layer = 0; layer < std::ssize(layers); ++layer) {
+            m_outerLayers.push_back(m_layerOfNode[layers[layer]->last]);
+            for (const NodeId node : layers[layer]->nodes)
+                m_layerOfNode[node] = layer;
+        }
+        for (const Frame& frame : std::span(graph.frames.all()).subspan(1)) {
+            const NodeId head = frame.conditions.empty() ? frame.enters.front() : frame.conditions.front();
+            m_regionOfFrame.push_back(add({RegionKind::Loop, regionIn(frame.parent, layerOf(head)), base + head}));
+        }
+        for (const Loop& loop : findLoops(graph))
+            m_regions[m_regionOfFrame[loop.frame]].trips = tripCount(graph, loop);
+    }
+
+    int regionOf(NodeId node) { return regionIn(m_graph.frames.of(node), layerOf(node)); }
+
+private:
+    int layerOf(NodeId node) const { return m_layers.empty() ? -1 : m_layerOfNode[node]; }
+
+    int add(const Dataflow::Region& region)
+    {
+        m_regions.push_back(region);
+        return static_cast<int>(m_regions.size()) - 1;
+    }
+
+    /// Layers lie only a few deep in each other.
+    int regionIn(FrameId frame, int layer)
+    {
+        if (layer < 0 || m_graph.frames.of(m_layers[layer]->last) != frame)
+            return m_regionOfFrame[frame];
+        if (m_regionOfLayer[layer] == 0)
+            m_regionOfLayer[layer] = add({.kind = RegionKind::Layer,
+                                          .parent = regionIn(frame, m_outerLayers[layer]),
+                                          .instance = m_base + m_layers[layer]->last,
+                                          .layer = m_layers[layer]});
+        return m_regionOfLayer[layer];
+    }
+
+    std::vector<Dataflow::Region>& m_regions;
+    const GraphAnalysis& m_graph;
+    InstanceId m_base;
+    std::span<const RecognisedLayer* const> m_layers;
+    /// The innermost.
+    std::vector<int> m_layerOfNode;
+    std::vector<int> m_outerLayers;
+    std::vector<int> m_regionOfLayer;
+    std::vector<int> m_regionOfFrame;
+};
+
 } // namespace
 
 class DataflowBuilder {
 public:
-    DataflowBuilder(Dataflow& flow, const std::vector<bool>& isNeeded)
+    DataflowBuilder(Dataflow& flow, const std::vector<bool>& isNeeded, std::span<const RecognisedLayer> layers)
         : m_flow(flow), m_analysis(flow.m_analysis), m_isNeeded(isNeeded),
-          m_isPlaced(m_analysis.snapshot().graphs.size()), m_isOpen(m_isPlaced)
+          m_isPlaced(m_analysis.snapshot().graphs.size()), m_isOpen(m_isPlaced), m_openingLayers(m_isPlaced.size())
     {
+        for (const RecognisedLayer& layer : layers) {
+            if (layer.opens)
+                m_openingLayers[layer.graph].push_back(&layer);
+            else
+                flow.m_layersByLast.emplace(NodeRef{layer.graph, layer.last}, &layer);
+        }
     }
 
     /// Returns where its instances begin.
@@ -76,11 +139,10 @@ public:
         m_repeatedInstances += m_isPlaced[id] ? graph.index.idLimit() : 0;
         m_isPlaced[id] = m_isOpen[id] = true;
         m_flow.m_instances.resize(base + graph.index.idLimit());
-        const std::vector<int> regions = addFrames(graph, base, region);
+        RegionMaker regions(m_flow.m_regions, graph, base, region, m_openingLayers[id]);
         std::vector<Value> operands;
         for (const NodeId node : graph.index.ids()) {
-            m_flow.m_instances[base + node] = {
-                .at = {id, node}, .region = regions[graph.frames.of(node)], .base = base};
+            m_flow.m_instances[base + node] = {.at = {id, node}, .region = regions.regionOf(node), .base = base};
             operands.clear();
             for (const Port& port : graph.index.inputs(node))
                 operands.push_back(port.exists() ? Value{base + port.node, port.index} : Value());
@@ -118,19 +180,6 @@ private:
     {
         m_flow.m_regions.push_back(region);
         return static_cast<int>(m_flow.m_regions.size()) - 1;
-    }
-
-    /// By frame.
-    std::vector<int> addFrames(const GraphAnalysis& graph, InstanceId base, int region)
-    {
-        std::vector<int> regions{region};
-        for (const Frame& frame : std::span(graph.frames.all()).subspan(1)) {
-            const NodeId head = frame.conditions.empty() ? frame.enters.front() : frame.conditions.front();
-            regions.push_back(addRegion({RegionKind::Loop, regions[frame.parent], base + head}));
-        }
-        for (const Loop& loop : findLoops(graph))
-            m_flow.m_regions[regions[loop.frame]].trips = tripCount(graph, loop);
-        return regions;
     }
 
     void chooseRole(const GraphAnalysis& graph, InstanceId id)
@@ -264,15 +313,18 @@ private:
     const std::vector<bool>& m_isNeeded;
     std::vector<bool> m_isPlaced;
     std::vector<bool> m_isOpen;
+    /// By graph.
+    std::vector<std::vector<const RecognisedLayer*>> m_openingLayers;
     int m_repeatedInstances = 0;
     std::vector<InstanceId> m_states;
     std::vector<InstanceId> m_exits;
 };
 
-Dataflow::Dataflow(const Analysis& analysis, const std::vector<bool>& isNeeded, const std::vector<NodeRef>& kept)
+Dataflow::Dataflow(const Analysis& analysis, const std::vector<bool>& isNeeded, const std::vector<NodeRef>& kept,
+                   std::span<const RecognisedLayer> layers)
     : m_analysis(analysis)
 {
-    DataflowBuilder builder(*this, isNeeded);
+    DataflowBuilder builder(*this, isNeeded, layers);
     builder.place(kMainGraph, 0, 0);
     for (InstanceId id = 0; id < size(); ++id) {
         if (m_instances[id].role == Role::Forward && std::ranges::binary_search(kept, m_instances[id].at))
@@ -311,12 +363,24 @@ bool Dataflow::readsOnlyShapes(InstanceId id) const
     return isKnown ? is(id, OpKind::ReadsOnlyShape) : opIs(op(id), OpKind::ReadsOnlyShape);
 }
 
-int Dataflow::controlRegionOf(InstanceId id) const
+int Dataflow::controlRegionOf(InstanceId id, bool orLayer) const
 {
     int region = m_instances[id].region;
-    while (m_regions[region].kind == Region::Kind::Call)
+    while (m_regions[region].kind == Region::Kind::Call || (!orLayer && m_regions[region].layer != nullptr))
         region = m_regions[region].parent;
     return region;
+}
+
+bool Dataflow::opensRegion(InstanceId id) const
+{
+    const Region& region = m_regions[m_instances[id].region];
+    return region.instance == id && region.layer == nullptr;
+}
+
+const RecognisedLayer* Dataflow::layerEndingAt(InstanceId id) const
+{
+    const auto found = m_layersByLast.find(m_instances[id].at);
+    return found != m_layersByLast.end() ? found->second : nullptr;
 }
 
 std::span<const Value> Dataflow::operands(InstanceId id) const

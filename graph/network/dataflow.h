@@ -3,6 +3,7 @@
 #include "analysis/analysis.h"
 #include "analysis/calls.h"
 #include "network/node_ref.h"
+#include "network/recognised_layer.h"
 
 namespace gm {
 
@@ -47,19 +48,22 @@ public:
     };
 
     struct Region {
-        enum class Kind : std::uint8_t { Whole, Call, Loop, Branches };
+        enum class Kind : std::uint8_t { Whole, Call, Loop, Branches, Layer };
 
         Kind kind = Kind::Whole;
         int parent = 0;
-        /// The call, or the LoopCond of a frame.
+        /// The call, the LoopCond of a frame, or the last node of a layer.
         InstanceId instance = kNoInstance;
         std::optional<std::int64_t> trips;
         /// The function that decides whether a loop continues.
         GraphId condition = kNoGraph;
+        const RecognisedLayer* layer = nullptr;
     };
 
-    /// By node of the main graph, `isNeeded` tells which calls to follow. `kept` are not looked through.
-    Dataflow(const Analysis& analysis, const std::vector<bool>& isNeeded, const std::vector<NodeRef>& kept);
+    /// By node of the main graph, `isNeeded` tells which calls to follow. `kept` are not looked through. The
+    /// layers must outlive it.
+    Dataflow(const Analysis& analysis, const std::vector<bool>& isNeeded, const std::vector<NodeRef>& kept,
+             std::span<const RecognisedLayer> layers);
 
     int size() const { return static_cast<int>(m_instances.size()); }
     const Instance& operator[](InstanceId id) const { return m_instances[id]; }
@@ -70,9 +74,13 @@ public:
     bool readsOnlyShapes(InstanceId id) const;
     const Node& node(InstanceId id) const { return graphOf(id).index[m_instances[id].at.node]; }
     const TensorFacts& facts(Value value) const;
-    /// The innermost loop or branch around the instance, or the whole.
-    int controlRegionOf(InstanceId id) const;
-    bool opensRegion(InstanceId id) const { return m_regions[m_instances[id].region].instance == id; }
+    bool isIr() const { return m_analysis.snapshot().dialect == Dialect::OpenVino; }
+    /// The innermost loop or branch around the instance, or the whole. With `orLayer`, a layer that opens counts too.
+    int controlRegionOf(InstanceId id, bool orLayer = false) const;
+    /// Whether it is the call, the loop or the choice of a branch.
+    bool opensRegion(InstanceId id) const;
+    /// The layer that does not open and has its result there, or null.
+    const RecognisedLayer* layerEndingAt(InstanceId id) const;
 
     std::span<const Value> operands(InstanceId id) const;
     /// Where the operand in `slot` really comes from, upstream of all that only hands it on.
@@ -91,6 +99,7 @@ private:
     std::vector<Instance> m_instances;
     std::vector<Value> m_operands;
     std::vector<Region> m_regions{1};
+    std::map<NodeRef, const RecognisedLayer*> m_layersByLast;
     /// By instance that forwards: what `resolve` has found.
     mutable std::vector<std::optional<Value>> m_resolved;
 };

@@ -18,31 +18,14 @@ using Kind = NetworkBox::Kind;
 constexpr std::size_t kMostInGroup = 60;
 constexpr std::size_t kMostParts = 16;
 
-/// By box: the links between its members, as positions among them.
-std::map<BoxId, std::vector<std::pair<int, int>>> linksByParent(const Network& network)
-{
-    std::vector<int> positions(network.boxes.size());
-    for (const NetworkBox& box : network.boxes) {
-        for (int position = 0; position < std::ssize(box.members); ++position)
-            positions[box.members[position]] = position;
-    }
-    std::map<BoxId, std::vector<std::pair<int, int>>> links;
-    for (const NetworkLink& link : network.links) {
-        if (const auto [from, to] = network.siblingsAround(link.from, link.to); !link.isBack && from != to)
-            links[network[from].parent].emplace_back(positions[from], positions[to]);
-    }
-    return links;
-}
-
 class Grouper {
 public:
     Grouper(Network& network, BoxId whole, const std::vector<std::pair<int, int>>& links) : m_network(network)
     {
+        const MemberLine line(network, whole, links);
         const std::vector<BoxId> all = std::exchange(network.boxes[whole].members, {});
-        const std::vector<int> crossings = crossingsOf(lastUsesOf(all.size(), links));
         std::vector<Item> items;
         std::vector<BoxId> last;
-        std::map<std::string, int> patterns;
         for (std::size_t position = 0; position < all.size(); ++position) {
             const NetworkBox& box = network[all[position]];
             if (box.kind == Kind::Input || box.kind == Kind::LoopInput) {
@@ -50,11 +33,7 @@ public:
             } else if (box.kind == Kind::Output || box.kind == Kind::Side) {
                 last.push_back(all[position]);
             } else {
-                std::string pattern = box.title + box.details;
-                for (const NetworkBox::Row& row : box.rows)
-                    pattern += row.isStacked ? row.text : "";
-                items.push_back({all[position], crossings[position],
-                                 patterns.try_emplace(pattern, static_cast<int>(patterns.size())).first->second});
+                items.push_back({all[position], line.crossings[position], line.patterns[position]});
             }
         }
         fill(whole, items);
@@ -64,21 +43,9 @@ public:
 private:
     struct Item {
         BoxId box;
-        /// How many tensors are in flight after it.
         int crossing;
-        /// Equal for layers that are built alike.
         int pattern;
     };
-
-    /// A hub is drawn beside each of its consumers, and so ties no groups together.
-    static std::vector<int> lastUsesOf(std::size_t count, const std::vector<std::pair<int, int>>& links)
-    {
-        std::vector<int> lastUses(count);
-        std::vector<int> consumers(count);
-        for (const auto& [from, to] : links)
-            lastUses[from] = ++consumers[from] <= kMostLongLinks ? std::max(lastUses[from], to) : 0;
-        return lastUses;
-    }
 
     /// How often the shortest block that makes up the items is repeated.
     static std::size_t repeatsIn(std::span<const Item> items)
@@ -161,6 +128,39 @@ private:
 };
 
 } // namespace
+
+MemberLinks linksByParent(const Network& network)
+{
+    std::vector<int> positions(network.boxes.size());
+    for (const NetworkBox& box : network.boxes) {
+        for (int position = 0; position < std::ssize(box.members); ++position)
+            positions[box.members[position]] = position;
+    }
+    MemberLinks links;
+    for (const NetworkLink& link : network.links) {
+        if (const auto [from, to] = network.siblingsAround(link.from, link.to); !link.isBack && from != to)
+            links[network[from].parent].emplace_back(positions[from], positions[to]);
+    }
+    return links;
+}
+
+MemberLine::MemberLine(const Network& network, BoxId parent, const std::vector<std::pair<int, int>>& links)
+{
+    const std::vector<BoxId>& members = network[parent].members;
+    std::vector<int> lastUses(members.size());
+    std::vector<int> consumers(members.size());
+    // A hub is drawn beside each of its consumers, and so ties no groups together.
+    for (const auto& [from, to] : links)
+        lastUses[from] = ++consumers[from] <= kMostLongLinks ? std::max(lastUses[from], to) : 0;
+    crossings = crossingsOf(lastUses);
+    std::map<std::string, int> numbers;
+    for (const BoxId id : members) {
+        std::string pattern = network[id].title + network[id].details;
+        for (const NetworkBox::Row& row : network[id].rows)
+            pattern += row.isStacked ? row.text : "";
+        patterns.push_back(numbers.try_emplace(pattern, static_cast<int>(numbers.size())).first->second);
+    }
+}
 
 void sortMembers(Network& network)
 {

@@ -87,15 +87,16 @@ public:
                  .name = m_flow.node(first.head).name,
                  .head = head,
                  .tail = m_flow[stack.back().instances.back()].at};
-        if (first.name == m_flow.op(first.head)) {
+        if (first.layer != nullptr) {
+            describeLayer(first);
+        } else if (first.name == m_flow.op(first.head)) {
             m_box.details = detailsOf(m_flow.graphOf(first.head), head.node);
-            addDilation(first);
             if (!detailsCoverOperands(m_flow.graphOf(first.head), head.node))
                 addOperands(first.head);
         } else if (first.name == "Repeat") {
             addOperands(first.head);
         } else if (first.kind == Stage::Kind::Norm) {
-            addNormWeights(first);
+            addFirstWeight(first, "scale");
         }
         for (std::size_t nth = 1; nth < stack.size(); ++nth)
             addFollower(stack[nth], stack[nth - 1]);
@@ -116,15 +117,13 @@ private:
         });
     }
 
-    void addDilation(const Stage& stage)
+    void describeLayer(const Stage& stage)
     {
-        if (m_flow.op(stage.instances.front()) != "SpaceToBatchND" || stage.instances.size() == 1)
-            return;
-        // The padding is then the work of the SpaceToBatchND, and the convolution's own VALID would mislead.
-        const TensorFacts& rates = m_flow.facts(m_flow.source(stage.instances.front(), 1));
-        const double rate = rates.hasAllValues() && !rates.values->empty() ? std::ranges::max(*rates.values) : 0;
-        m_box.details = m_box.details.substr(0, m_box.details.find(',')) +
-                        (rate > 0 ? fmt::format(", dilation {}", rate) : ", dilated");
+        m_box.details = stage.layer->details;
+        if (stage.family == Family::Convolution || stage.family == Family::Normalization)
+            addFirstWeight(stage, stage.family == Family::Convolution ? "kernel" : "scale");
+        for (const std::string& note : stage.layer->notes)
+            m_box.rows.push_back({m_box.head, note});
     }
 
     void addOperands(InstanceId id)
@@ -141,13 +140,13 @@ private:
                 {m_flow[id].at, fmt::format("{}, {} bytes", blob.tag, blob.integer("size").value_or(0))});
     }
 
-    void addNormWeights(const Stage& stage)
+    void addFirstWeight(const Stage& stage, const std::string& role)
     {
         for (const InstanceId id : stage.instances) {
             for (const int slot : weightSlotsOf(id)) {
                 const TensorFacts& facts = m_flow.facts(m_flow.operands(id)[slot]);
                 if (isFloat(facts.dtype) && facts.shape.elementCount() > 1)
-                    return m_box.rows.push_back(rowOfOperand(m_flow, m_flow.operands(id)[slot], "scale"));
+                    return m_box.rows.push_back(rowOfOperand(m_flow, m_flow.operands(id)[slot], role));
             }
         }
     }

@@ -14,7 +14,8 @@ namespace {
 Use entryOfLayer(const Network& network, BoxId box)
 {
     const auto link = std::ranges::find_if(network.links, [&](const NetworkLink& one) {
-        return one.to == box && !one.isBack && one.consumer.graph == network[box].head.graph;
+        return network.holds(box, one.to) && !network.holds(box, one.from) && !one.isBack &&
+               one.consumer.graph == network[box].head.graph;
     });
     return link != network.links.end() ? Use{link->consumer.node, link->slot} : Use{network[box].head.node};
 }
@@ -31,7 +32,7 @@ std::vector<NodeId> nodesOfLayer(const Network& network, BoxId box, const GraphI
         // A frozen function has a NoOp that waits for every weight.
         const auto isTakenInLayer = [&](const Use& use) { return isInLayer[use.node] && !use.isControl(); };
         const auto mayGo = [&](const Use& use) { return isTakenInLayer(use) || use.isControl(); };
-        const bool servesOnlyLayer = network.boxOf({graph, id}) == box && !isOnWayIn[id] &&
+        const bool servesOnlyLayer = network.holds(box, network.boxOf({graph, id})) && !isOnWayIn[id] &&
                                      index[id].role == NodeRole::Operation && !isPlaceholder(index.op(id)) &&
                                      std::ranges::any_of(index.uses(id), isTakenInLayer) &&
                                      std::ranges::all_of(index.uses(id), mayGo);
@@ -68,14 +69,32 @@ std::vector<Port> resultsOfLoop(const Network& network, BoxId box, const GraphIn
     return filtered(ports, &Port::exists);
 }
 
+/// The outermost recognised layer for which the node stands, else the box that has the node.
+BoxId boxSelectedBy(const Network& network, NodeRef selected)
+{
+    BoxId found = network.boxOf(selected);
+    for (BoxId id = found; id != kNoBox; id = network[id].parent) {
+        if (network[id].kind == NetworkBox::Kind::Recognised && network[id].head == selected)
+            found = id;
+    }
+    return found;
+}
+
+bool isWholeLayer(const Network& network, BoxId id)
+{
+    const auto isPlain = [&](BoxId box) { return network[box].kind == NetworkBox::Kind::Layer; };
+    return isPlain(id) ||
+           (network[id].kind == NetworkBox::Kind::Recognised && std::ranges::all_of(network[id].members, isPlain));
+}
+
 } // namespace
 
 Result<LayerExtent> extentOf(const Network* network, const Analysis& model, NodeRef selected)
 {
     const GraphIndex& index = model.graph(selected.graph).index;
-    const BoxId id = network != nullptr ? network->boxOf(selected) : kNoBox;
+    const BoxId id = network != nullptr ? boxSelectedBy(*network, selected) : kNoBox;
     const bool isBox = id != kNoBox && (*network)[id].head == selected;
-    if (!isBox || (*network)[id].kind != NetworkBox::Kind::Layer) {
+    if (!isBox || !isWholeLayer(*network, id)) {
         const bool holdsBoxes = isBox && (*network)[id].opens();
         std::vector<Port> results = holdsBoxes ? resultsOfLoop(*network, id, index) : std::vector<Port>();
         if (results.empty())

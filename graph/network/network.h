@@ -5,6 +5,7 @@
 #include "analysis/analysis.h"
 #include "analysis/cost.h"
 #include "network/node_ref.h"
+#include "network/recognised_layer.h"
 #include "ops/op_kinds.h"
 
 namespace gm {
@@ -38,6 +39,10 @@ struct NetworkBox {
         Loop,
         Branches,
         Call,
+        /// A layer such as an LSTM, around its ops.
+        Recognised,
+        /// Transformer blocks that are built alike.
+        Blocks,
         Group,
     };
 
@@ -99,6 +104,7 @@ struct NetworkOptions {
     std::vector<NodeRef> edited;
     /// The nodes that have a fault. The plumbing of a loop gets a box only if it is among them.
     std::vector<NodeRef> faulty;
+    RecognisedLayers layers;
 };
 
 struct Network {

@@ -40,9 +40,9 @@ public:
           m_ends(findNetworkEnds(options.result ? *options.result : m_analysis, options.signature)),
           m_isNeeded(
               upstreamOf(m_analysis.main().index, nodesOf(mapped(m_ends.outputs, &ModelInterface::Entry::port)))),
-          m_faulty(plumbingAmong(m_analysis, options.faulty)), m_flow(m_analysis, m_isNeeded, m_faulty),
-          m_pathEnds(choosePathEnds(options)), m_path(m_flow, m_pathEnds),
-          m_network{std::move(analysis), m_ends.name, {{.kind = Kind::Group}}}
+          m_faulty(plumbingAmong(m_analysis, options.faulty)), m_layers(options.layers),
+          m_flow(m_analysis, m_isNeeded, m_faulty, m_layers.all), m_pathEnds(choosePathEnds(options)),
+          m_path(m_flow, m_pathEnds), m_network{std::move(analysis), m_ends.name, {{.kind = Kind::Group}}}
     {
         m_placement.boxOfInstance.resize(m_flow.size(), kNoBox);
     }
@@ -66,6 +66,8 @@ public:
         }
         assignNodes(m_network, m_flow, m_placement);
         describeRegions();
+        tellProblems();
+        groupRepeatedBlocks(m_network);
         groupCrowdedBoxes(m_network);
         sumCosts();
         return std::move(m_network);
@@ -147,6 +149,8 @@ private:
             return m_placement.boxOfRegion[id];
         if (!m_hasBox[id])
             return boxOfRegion(region.parent);
+        if (region.layer != nullptr)
+            return m_placement.boxOfRegion[id] = add(boxOfLayer(region), region.parent);
         constexpr std::array kKinds{Kind::Group, Kind::Call, Kind::Loop, Kind::Branches};
         const std::string& op = m_flow.op(region.instance);
         NetworkBox box{.kind = kKinds.at(static_cast<std::size_t>(region.kind)),
@@ -161,6 +165,44 @@ private:
         if (region.kind == RegionKind::Loop)
             box.details = region.trips ? counted(*region.trips, "step") : "steps not known";
         return m_placement.boxOfRegion[id] = add(std::move(box), region.parent);
+    }
+
+    NetworkBox boxOfLayer(const Dataflow::Region& region)
+    {
+        const RecognisedLayer& layer = *region.layer;
+        const NodeRef last{layer.graph, layer.last};
+        const GraphIndex& index = m_analysis.graph(layer.graph).index;
+        const std::string& name = index[layer.last].name;
+        NetworkBox box{.kind = Kind::Recognised,
+                       .family = layer.family,
+                       .key = m_network[boxOfRegion(region.parent)].key + "\n" + layer.title + " " + name,
+                       .title = layer.title,
+                       .details = layer.details,
+                       .name = name.substr(0, sharedScopeOf(name, index[layer.head].name)),
+                       .rows =
+                           mapped(layer.notes, [&](const std::string& note) { return NetworkBox::Row{last, note}; }),
+                       .head = last,
+                       .tail = last,
+                       .ops = mapped(layer.nodes, [&](NodeId node) { return NodeRef{layer.graph, node}; })};
+        // Keras 2 has a function for each recurrent layer, and only its call has the layer's name.
+        const Dataflow::Region& around = m_flow.regions()[region.parent];
+        if (box.name.empty() && around.kind == RegionKind::Call)
+            box.name = m_flow.node(around.instance).name;
+        // A function that is called twice may have no box around either of its layers.
+        if (const int earlier = m_keyCounts[box.key]++; earlier > 0)
+            box.key += fmt::format(" {}", earlier);
+        return box;
+    }
+
+    void tellProblems()
+    {
+        if (m_layers.problems.empty())
+            return;
+        BoxId side = indexOf(m_network.boxes, Kind::Side, &NetworkBox::kind);
+        if (side < 0)
+            side = add({.kind = Kind::Side, .title = "Layers were not recognised"}, 0);
+        for (const std::string& problem : m_layers.problems)
+            m_network.boxes[side].rows.push_back({.text = problem});
     }
 
     BoxId add(NetworkBox box, int region)
@@ -275,7 +317,8 @@ private:
     void describeRegions()
     {
         for (int region = 1; region < std::ssize(m_hasBox); ++region) {
-            if (!m_hasBox[region] || m_placement.boxOfRegion[region] == kNoBox)
+            if (!m_hasBox[region] || m_placement.boxOfRegion[region] == kNoBox ||
+                m_flow.regions()[region].layer != nullptr)
                 continue;
             NetworkBox& box = m_network.boxes[m_placement.boxOfRegion[region]];
             if (const auto shapes = m_stateShapes.find(region); shapes != m_stateShapes.end())
@@ -299,6 +342,7 @@ private:
     NetworkEnds m_ends;
     std::vector<bool> m_isNeeded;
     std::vector<NodeRef> m_faulty;
+    const RecognisedLayers& m_layers;
     Dataflow m_flow;
     std::map<InstanceId, std::string> m_inputNames;
     PathEnds m_pathEnds;
@@ -308,6 +352,7 @@ private:
     /// By region.
     std::vector<bool> m_hasBox;
     std::map<int, std::vector<std::string>> m_stateShapes;
+    std::map<std::string, int> m_keyCounts;
 };
 
 } // namespace

@@ -75,6 +75,7 @@ struct Stage {
     InstanceId head = kNoInstance;
     /// In order, so the last gives the result.
     std::vector<InstanceId> instances;
+    const RecognisedLayer* layer = nullptr;
 };
 
 /// A layer, and what follows it in its box.
@@ -104,6 +105,23 @@ void assignNodes(Network& network, const Dataflow& flow, Placement placement);
 
 /// Sorts the members of every box so that each comes after those that feed it.
 void sortMembers(Network& network);
+
+/// By box: the links between its members, as positions among them.
+using MemberLinks = std::map<BoxId, std::vector<std::pair<int, int>>>;
+MemberLinks linksByParent(const Network& network);
+
+/// The members of a box in their order.
+struct MemberLine {
+    MemberLine(const Network& network, BoxId parent, const std::vector<std::pair<int, int>>& links);
+
+    /// How many tensors are in flight after each.
+    std::vector<int> crossings;
+    /// Equal for layers that are built alike.
+    std::vector<int> patterns;
+};
+
+/// Puts transformer blocks that follow each other into one box.
+void groupRepeatedBlocks(Network& network);
 
 /// Where a box has too many members to draw, puts runs of them into groups. Runs in the order of execution cannot
 /// form a cycle.

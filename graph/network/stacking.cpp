@@ -20,7 +20,7 @@ bool isScaling(std::string_view op)
     return opIs(op, OpKind::Multiply | OpKind::Divide);
 }
 
-/// The function that these ops, taking one tensor and giving one, spell. Empty if it is none that we know.
+/// A guess at the function that these layers of IR, taking one tensor and giving one, spell. Empty if there is none.
 std::string_view nameOfFormula(const std::multiset<std::string_view>& ops)
 {
     const auto has = [&](std::initializer_list<std::string_view> choices) {
@@ -44,6 +44,13 @@ std::string_view nameOfFormula(const std::multiset<std::string_view>& ops)
     if (ops.size() == 5 && ops.count("Relu") == 2 && has({"Neg"}) && has({"Add", "AddV2"}))
         return "PRelu";
     return ops.size() == 2 && has({"Maximum"}) ? "LeakyRelu" : "";
+}
+
+Stage::Kind kindOfStage(Family family)
+{
+    if (family == Family::Activation || family == Family::Normalization)
+        return family == Family::Activation ? Stage::Kind::Activation : Stage::Kind::Norm;
+    return family == Family::Convolution || family == Family::Dense ? Stage::Kind::Product : Stage::Kind::Other;
 }
 
 class Stacker {
@@ -108,15 +115,41 @@ private:
                    : kNoInstance;
     }
 
-    /// Whether it is an op with data of its own, in the same loop or branch as the other.
+    /// Whether it is an op with data of its own, in the same loop, branch or layer as the other.
     bool isPlainBeside(InstanceId id, InstanceId other) const
     {
         return m_flow[id].role == Dataflow::Role::Op && !m_path.feeds(id).empty() &&
-               m_flow.controlRegionOf(id) == m_flow.controlRegionOf(other) && !m_flow.opensRegion(id);
+               m_flow.controlRegionOf(id, true) == m_flow.controlRegionOf(other, true) && !m_flow.opensRegion(id);
+    }
+
+    /// Nothing if the path takes a value from inside the layer.
+    std::optional<Stage> recognisedStageEndingAt(InstanceId last) const
+    {
+        const RecognisedLayer* layer = m_flow.layerEndingAt(last);
+        if (layer == nullptr)
+            return std::nullopt;
+        const InstanceId base = m_flow[last].base;
+        std::vector<InstanceId> instances = filtered(mapped(layer->nodes, [&](NodeId node) { return base + node; }),
+                                                     [&](InstanceId id) { return m_path.positionOf(id) >= 0; });
+        std::ranges::sort(instances, {}, [&](InstanceId id) { return m_path.positionOf(id); });
+        std::map<InstanceId, int> uses{{last, m_path.useCount(last)}};
+        for (const InstanceId id : instances) {
+            for (const DataPath::Feed& feed : m_path.feeds(id))
+                ++uses[feed.source.instance];
+        }
+        const auto isInside = [&](InstanceId id) {
+            return m_stageOf[id] < 0 && uses[id] == m_path.useCount(id) && isPlainBeside(id, last);
+        };
+        if (!contains(instances, base + layer->head) || instances.back() != last ||
+            !std::ranges::all_of(instances, isInside))
+            return std::nullopt;
+        return Stage{kindOfStage(layer->family), layer->title, layer->family, base + layer->head, instances, layer};
     }
 
     Stage stageEndingAt(InstanceId last) const
     {
+        if (std::optional<Stage> layer = recognisedStageEndingAt(last))
+            return *std::move(layer);
         if (std::optional<Stage> formula = m_path.feeds(last).size() > 1 ? formulaEndingAt(last) : std::nullopt)
             return *std::move(formula);
         const std::vector<InstanceId> instances = wrappedLayerEndingAt(last);
@@ -162,7 +195,7 @@ private:
         const bool quantizes = isOneOf(m_flow.op(last), {"QuantizeV2", "Requantize"});
         const auto belongs = [&](InstanceId id) {
             return quantizes ? id == last || isOneOf(m_flow.op(id), {"Reshape", "Min", "Max", "RequantizationRange"})
-                             : isPartOfFormulas(m_flow.op(id));
+                             : m_flow.isIr() && isPartOfFormulas(m_flow.op(id));
         };
         std::vector<InstanceId> instances;
         std::multiset<std::string_view> ops;
@@ -208,8 +241,8 @@ private:
         return axis && (*axis == -1 || *axis == rank - 1) ? "LayerNorm" : "Normalize";
     }
 
-    /// A layer between an op that reshapes its input and one that undoes it, as for Conv1D, a dilation or
-    /// tf.repeat.
+    /// A layer between an op that reshapes its input and one that undoes it, as for a Dense on three axes, a pooling
+    /// along one, or tf.repeat.
     std::vector<InstanceId> wrappedLayerEndingAt(InstanceId last) const
     {
         const auto before = [&](InstanceId id) {
@@ -221,15 +254,14 @@ private:
                        : kNoInstance;
         };
         const std::string& op = m_flow.op(last);
-        const InstanceId layer = isOneOf(op, {"Squeeze", "Reshape", "BatchToSpaceND"}) ? before(last) : kNoInstance;
+        const InstanceId layer = isOneOf(op, {"Squeeze", "Reshape"}) ? before(last) : kNoInstance;
         const InstanceId first = before(layer);
         if (first == kNoInstance)
             return {last};
         const Family family = familyOf(m_flow.op(layer));
         const std::string& opening = m_flow.op(first);
         const bool repeats = op == "Reshape" && m_flow.op(layer) == "Tile" && opening == "ExpandDims";
-        const bool undoes = op == "Squeeze" ? isOneOf(opening, {"ExpandDims", "Unsqueeze"})
-                                            : opening == (op == "Reshape" ? "Reshape" : "SpaceToBatchND");
+        const bool undoes = op == "Squeeze" ? isOneOf(opening, {"ExpandDims", "Unsqueeze"}) : opening == "Reshape";
         const bool keepsRank =
             m_flow.facts(m_path.feeds(first)[0].source).shape.rank() == m_flow.facts({last, 0}).shape.rank();
         const bool isLayer = family == Family::Convolution || family == Family::Dense || family == Family::Pooling;

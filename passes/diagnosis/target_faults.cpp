@@ -13,9 +13,11 @@ namespace {
 /// Runs the rules of one script. Each worker takes the next rule that no other has taken.
 class FaultSearch {
 public:
-    FaultSearch(const Pass& rules, const std::shared_ptr<const Analysis>& analysis, FaultsWanted search)
-        : m_rules(rules), m_analysis(analysis), m_search(search), m_isNeeded(interfaceOf(*analysis).isNeeded),
-          m_graphs(analysis->snapshot().graphIds()), m_found(rules.rules.size())
+    FaultSearch(const Pass& rules, const std::shared_ptr<const Analysis>& analysis, const Library& library,
+                FaultsWanted search)
+        : m_rules(rules), m_library(library), m_analysis(analysis), m_search(search),
+          m_isNeeded(interfaceOf(*analysis).isNeeded), m_graphs(analysis->snapshot().graphIds()),
+          m_found(rules.rules.size())
     {
         const std::vector<bool> isGraphNeeded = graphsCalledBy(*analysis, m_isNeeded);
         std::erase_if(m_graphs, [&](GraphId graph) { return !isGraphNeeded[graph]; });
@@ -48,9 +50,10 @@ private:
     {
         Rewriter rewriter(m_analysis);
         PassReport unread;
-        ScriptLimits limits{.stop = stop != nullptr ? stop : StopScope::current(), .mayLoop = !isBuiltIn()};
+        ScriptLimits limits{.stop = stop != nullptr ? stop : StopScope::current(),
+                            .mayLoop = !isBuiltIn() || !m_library.userLayers().empty()};
         limits.time += std::chrono::milliseconds(m_analysis->snapshot().main().nodes.count());
-        LoadedScript script(m_rules, rewriter, unread, limits);
+        LoadedScript script(m_rules, rewriter, unread, limits, &m_library);
         std::size_t nth = 0;
         const auto isWorthSeeking = [&](const Finding& kind) {
             return m_search == FaultsWanted::Whole || kind.severity == Severity::Error ||
@@ -69,6 +72,7 @@ private:
     }
 
     const Pass& m_rules;
+    const Library& m_library;
     const std::shared_ptr<const Analysis>& m_analysis;
     FaultsWanted m_search;
     std::vector<bool> m_isNeeded;
@@ -89,7 +93,7 @@ Findings findTargetFaults(const std::shared_ptr<const Analysis>& analysis, const
     Findings all;
     for (const Result<const Pass*>& rules : library.rulesOf(analysis->target())) {
         Result<Findings> found = rules.and_then([&](const Pass* pass) {
-            return pass->isFor(dialect) ? FaultSearch(*pass, analysis, search).run(stop) : Findings();
+            return pass->isFor(dialect) ? FaultSearch(*pass, analysis, library, search).run(stop) : Findings();
         });
         if (found)
             std::ranges::move(*found, std::back_inserter(all));

@@ -62,6 +62,7 @@ std::optional<std::string> Pipeline::lastingErrorIn(const Diagnosis& edited) con
 Result<bool> Pipeline::apply(PassRequest request)
 {
     request.limits = m_limits;
+    request.library = m_diagnosis->library.get();
     Result<PassResult> result = runPass(m_diagnosis->analysis, request);
     if (!result)
         return failure(result);

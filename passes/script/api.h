@@ -10,6 +10,8 @@
 
 namespace gm {
 
+class Library;
+
 enum class ObjectType : std::uint8_t { Graph, Node, Tensor };
 
 /// What a graph, a node and a tensor are to Lua. Ids stay valid through edits, where pointers would not.
@@ -57,6 +59,8 @@ private:
 struct ScriptRun {
     Rewriter& rewriter;
     PassReport& report;
+    /// Where the user's layers come from. It may be null.
+    const Library* library = nullptr;
     std::unique_ptr<TrainingWrites> trainingWrites;
     /// Those in the report.
     std::set<std::string> declined;

@@ -3,6 +3,7 @@
 #include "base/containers.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "base/text_file.h"
 #include "base/write_plan.h"
 
 namespace gm {
@@ -37,10 +38,27 @@ UserPasses loadUserPasses(const fs::path& folder)
     return all;
 }
 
+std::map<std::string, Result<std::string>> loadUserLayers(const fs::path& folder)
+{
+    std::map<std::string, Result<std::string>> sources;
+    if (folder.empty())
+        return sources;
+    for (const fs::path& place : {folder, folder / "parts"}) {
+        for (const fs::path& file : filesIn(place, ".lua")) {
+            sources.emplace(file.lexically_relative(folder).generic_string(),
+                            readFile(file)
+                                .and_then([](const FileContent& content) { return decodeText(content.bytes); })
+                                .map([](const TextFile& text) { return std::string(text.text.view()); }));
+        }
+    }
+    return sources;
+}
+
 } // namespace
 
 Library::Library(const fs::path& configuration)
     : m_passFolder(configuration.empty() ? "" : configuration / "passes"),
+      m_layerFolder(configuration.empty() ? "" : configuration / "layers"),
       m_targets(configuration.empty() ? "" : configuration / "targets")
 {
 }
@@ -49,6 +67,12 @@ const UserPasses& Library::userPasses() const
 {
     const std::scoped_lock lock(m_mutex);
     return m_userPasses ? *m_userPasses : m_userPasses.emplace(loadUserPasses(m_passFolder));
+}
+
+const std::map<std::string, Result<std::string>>& Library::userLayers() const
+{
+    const std::scoped_lock lock(m_mutex);
+    return m_userLayers ? *m_userLayers : m_userLayers.emplace(loadUserLayers(m_layerFolder));
 }
 
 std::vector<Result<const Pass*>> Library::rulesOf(const Target& target) const

@@ -23,6 +23,8 @@ public:
 
     const TargetRegistry& targets() const { return m_targets; }
     const UserPasses& userPasses() const;
+    /// The text of each file that declares layers, by its path in that folder.
+    const std::map<std::string, Result<std::string>>& userLayers() const;
     /// The rules of the target and of those that it extends, each as the pass TARGET-rules.
     std::vector<Result<const Pass*>> rulesOf(const Target& target) const;
     /// Those of every target.
@@ -37,9 +39,11 @@ public:
 
 private:
     std::filesystem::path m_passFolder;
+    std::filesystem::path m_layerFolder;
     TargetRegistry m_targets;
     mutable std::mutex m_mutex;
     mutable std::optional<UserPasses> m_userPasses;
+    mutable std::optional<std::map<std::string, Result<std::string>>> m_userLayers;
     mutable std::map<std::string, Result<Pass>> m_rules;
 };
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "ops/dialect.h"
 #include "ops/op_kinds.h"
+#include "script/layers.h"
 #include "script/prelude.h"
 
 #include <iterator>
@@ -170,8 +171,9 @@ void setCurrentNode(lua_State* lua, GraphId graph, NodeId node)
     lua_pop(lua, 1);
 }
 
-LoadedScript::LoadedScript(const Pass& pass, Rewriter& rewriter, PassReport& report, const ScriptLimits& limits)
-    : m_pass(pass), m_run{rewriter, report}, m_sandbox(limits)
+LoadedScript::LoadedScript(const Pass& pass, Rewriter& rewriter, PassReport& report, const ScriptLimits& limits,
+                           const Library* library)
+    : m_pass(pass), m_run{rewriter, report, library}, m_sandbox(limits)
 {
 }
 
@@ -183,6 +185,7 @@ Result<> LoadedScript::run(const std::function<void(lua_State*)>& work)
             defineGraphType(lua);
             defineNodeType(lua);
             defineTensorType(lua);
+            defineLayerFiles(lua);
             lua_register(lua, "decline", guarded<declineFromScript>);
             lua_register(lua, "attempt", guarded<attemptFromScript>);
             lua_register(lua, "exactness", guarded<weakenFromScript>);

@@ -15,8 +15,9 @@ struct FaultFilter {
 /// A pass in its sandbox, with the whole API, at work on one rewriter. The script is executed on first use.
 class LoadedScript {
 public:
-    /// All three must outlive it. Reasons to decline go into `report`.
-    LoadedScript(const Pass& pass, Rewriter& rewriter, PassReport& report, const ScriptLimits& limits);
+    /// What it is given must outlive it. Reasons to decline go into `report`.
+    LoadedScript(const Pass& pass, Rewriter& rewriter, PassReport& report, const ScriptLimits& limits,
+                 const Library* library = nullptr);
 
     Result<> run(const std::function<void(lua_State*)>& work);
     const std::string& output() const { return m_sandbox.output(); }

@@ -206,7 +206,7 @@ Result<PassResult> runWith(Rewriter& rewriter, const PassRequest& request)
     PassReport report{.pass = pass.name, .exactness = pass.exactness, .condition = pass.condition};
     if (pass.exactness == Exactness::Exact && !pass.isByHand)
         rewriter.guardExactness();
-    LoadedScript script(pass, rewriter, report, request.limits);
+    LoadedScript script(pass, rewriter, report, request.limits, request.library);
     const Result<> outcome = script.run([&](lua_State* lua) {
         Dispatcher(lua, script, request).dispatch();
         if (rewriter.base().dialect().declaresPorts)

@@ -10,6 +10,7 @@
 namespace gm {
 
 class Analysis;
+class Library;
 
 struct PassReport {
     std::string pass;
@@ -37,6 +38,8 @@ struct PassRequest {
     /// Repair just these findings, even if the pass also has a `run` for the whole graph.
     bool isForFindingsOnly = false;
     ScriptLimits limits;
+    /// For the user's layers.
+    const Library* library = nullptr;
 };
 
 /// One transaction: a script that fails or is stopped changes nothing.

@@ -57,6 +57,8 @@ local function has_op(pattern, node)
   return op == pattern.op or op == "AddV2" and pattern.op == "Add"
 end
 
+host.has_op = has_op
+
 local match
 
 local function match_inputs(patterns, tensors, binding)
@@ -134,11 +136,95 @@ local function has_role(source, role)
   return lib.loop_role(source) == role
 end
 
+-- Where it stands twice in a pattern, it is the same choice in both places.
+local function match_either(pattern, tensor, binding)
+  if binding[pattern] then
+    return match(pattern.choices[binding[pattern]], tensor, binding)
+  end
+  local bindings = {}
+  for position, choice in ipairs(pattern.choices) do
+    for _, found in ipairs(match(choice, tensor, binding)) do
+      bindings[#bindings + 1] = extended(found, pattern, position)
+    end
+  end
+  return bindings
+end
+
+-- Authors write 1/6 as 0.16667, and a dtype of 16 bits rounds it further.
+local tolerances = { float16 = 2e-3, bfloat16 = 2e-2 }
+local USUAL_TOLERANCE = 3e-5
+
+host.DEEPEST_PRODUCT = 4
+
+local function number_in(tensor, product)
+  local values = lib.source(tensor).values
+  return values and #values == 1 and tensor.rank <= math.max(product.rank, 0) and values[1] or nil
+end
+
+-- Calls visit(number, factors) for each way to read the tensor as a number times at most `most` factors.
+local function each_factoring(tensor, most, depth, visit)
+  visit(1, { tensor })
+  local node = lib.producer(tensor)
+  local left, right = node:input(0), node:input(1)
+  local function times(number, rest)
+    each_factoring(rest, most, depth - 1, function(inner, factors) visit(inner * number, factors) end)
+  end
+  if depth == 0 or not left then
+    return
+  elseif node.op == "Neg" or node.op == "Negative" then
+    times(-1, left)
+  elseif right and node:is("divide") and number_in(right, left) then
+    times(1 / number_in(right, left), left)
+  elseif not (right and node:is("multiply")) then
+    return
+  elseif number_in(right, left) then
+    times(number_in(right, left), left)
+  elseif number_in(left, right) then
+    times(number_in(left, right), right)
+  elseif most > 1 then
+    each_factoring(left, most - 1, depth - 1, function(first, firsts)
+      each_factoring(right, most - #firsts, depth - 1, function(second, seconds)
+        visit(first * second, lib.append({ table.unpack(firsts) }, seconds))
+      end)
+    end)
+  end
+end
+
+local function match_in_any_order(patterns, first, tensors, binding, bindings)
+  if first > #patterns then
+    return table.insert(bindings, binding)
+  end
+  for position, tensor in ipairs(tensors) do
+    local rest = { table.unpack(tensors) }
+    table.remove(rest, position)
+    for _, found in ipairs(match(patterns[first], tensor, binding)) do
+      match_in_any_order(patterns, first + 1, rest, found, bindings)
+    end
+  end
+end
+
+local function match_product(pattern, tensor, binding)
+  local bindings, tolerance = {}, tolerances[tensor.dtype] or USUAL_TOLERANCE
+  each_factoring(tensor, #pattern.factors, host.DEEPEST_PRODUCT, function(number, factors)
+    if #factors == #pattern.factors and math.abs(number / pattern.number - 1) <= tolerance then
+      match_in_any_order(pattern.factors, 1, factors, binding, bindings)
+    end
+  end)
+  if #bindings == 0 then
+    return mismatch(binding, "%s is not %s times the factors that the pattern has", tensor, pattern.number)
+  end
+  return bindings
+end
+
 function match(pattern, tensor, binding)
   if not host.is_pattern(pattern) then
     return match_literal(pattern, lib.source(tensor), binding)
   elseif pattern.variable then
     return match_variable(pattern.variable, tensor, binding)
+  elseif pattern.choices then
+    return match_either(pattern, tensor, binding)
+  elseif pattern.factors then
+    return match_product(pattern, tensor, binding)
   end
   local source = lib.source(tensor)
   if pattern.role then
@@ -156,7 +242,7 @@ end
 
 -- The tensors that a further result can be, found downstream of what is bound. Nil if it has no part that is.
 local function candidates_for(pattern, binding)
-  if not host.is_pattern(pattern) then
+  if not host.is_pattern(pattern) or pattern.choices or pattern.factors then
     return nil
   elseif pattern.variable then
     return binding[pattern.variable] and { lib.source(binding[pattern.variable]) }
@@ -201,8 +287,27 @@ local function match_further_result(pattern, binding)
   return bindings
 end
 
--- Returns the patterns of its results.
-function host.patterns_of(describe)
+local function require_match(name)
+  if not host.is_describing then
+    host.fail(name .. " is for the match of a rule or a layer")
+  end
+end
+
+function host.exports.Either(...)
+  require_match("Either")
+  return host.pattern({ choices = { ... } })
+end
+
+function host.exports.Product(number, ...)
+  require_match("Product")
+  if type(number) ~= "number" or number == 0 or ... == nil then
+    host.fail("a Product takes a number other than 0, and then its factors")
+  end
+  return host.pattern({ number = number, factors = { ... } })
+end
+
+-- Returns the list of what the function of a `match` returns.
+function host.describe(describe)
   local variables = {}
   for number = 1, host.MOST_VARIABLES do
     variables[number] = host.pattern({ variable = number })
@@ -210,6 +315,12 @@ function host.patterns_of(describe)
   host.is_describing = true
   local results = { describe(table.unpack(variables)) }
   host.is_describing = false
+  return results
+end
+
+-- Returns the patterns of its results.
+function host.patterns_of(describe)
+  local results = host.describe(describe)
   for position = 1, math.max(#results, 1) do
     local result = results[position]
     if not (host.is_pattern(result) and (result.op or result.output_of)) then
@@ -242,6 +353,11 @@ function host.bindings_at(patterns, node)
     bindings = further
   end
   return bindings
+end
+
+-- Each way in which one pattern, of any form, is the tensor.
+function host.bindings_of(pattern, tensor)
+  return match(pattern, tensor, { size = 0 })
 end
 
 -- Nil if they match.

@@ -7,7 +7,8 @@ local lib = host.exports.lib
 
 local RULE_KEYS = "exact condition loss automatic match where help "
 local rewrite_keys = lib.set(RULE_KEYS .. "name dtypes becomes")
-local fault_keys = lib.set(RULE_KEYS .. "group ops only beside cause fix repairs unsupported severity runtime_message")
+local fault_keys = lib.set(RULE_KEYS .. "group layer ops only beside cause fix repairs unsupported severity "
+  .. "runtime_message")
 
 rewrite_keys[1] = true
 host.rules = {}
@@ -31,8 +32,9 @@ end
 
 local function declare_fault(names, declared)
   check_keys(names, declared, fault_keys)
-  if type(declared.match) ~= "function" and type(declared.ops) ~= "string" or type(declared.cause) ~= "string" then
-    host.fail("the fault " .. names .. " needs a function `match` or a text `ops`, and a text `cause`")
+  local has_subject = type(declared.match) == "function" or type(declared.ops or declared.layer) == "string"
+  if not has_subject or type(declared.cause) ~= "string" then
+    host.fail("the fault " .. names .. " needs a function `match` or a text `ops` or `layer`, and a text `cause`")
   elseif (declared.only or declared.beside) and not declared.ops then
     host.fail(("the fault %s has `%s`, which goes with `ops`"):format(names, declared.only and "only" or "beside"))
   end
@@ -78,15 +80,19 @@ local function is_for_op(rule, node)
     return rule.op:lower() == node.op:lower()
   elseif rule.ops then
     return rule.ops[node.op] or rule.ops["*"]
+  elseif rule.declared.layer then
+    return lib.layer_at(node, rule.declared.layer) ~= nil
   end
   local function is_its_op(op) return op == node.op or node.graph.is_ir and op:lower() == node.op:lower() end
   return lib.any(host.root_ops(patterns_of(rule), node.graph.is_ir), is_its_op)
 end
 
--- Without a pattern, the variables are the node's inputs.
+-- Without a pattern, the variables are the node's inputs, or the one variable is the layer.
 local function bindings_at(rule, node)
   if patterns_of(rule) then
     return host.bindings_at(rule.patterns, node)
+  elseif rule.declared.layer then
+    return { is_for_op(rule, node) and { lib.layer_at(node, rule.declared.layer) } or nil }
   end
   local bindings = {}
   if is_for_op(rule, node) then
@@ -114,10 +120,21 @@ function host.binding_at(rule, node)
   end
 end
 
+local function candidates_for(rule, graph)
+  if not rule.declared.layer then
+    -- IR spells a type in several ways.
+    return graph:nodes(table.unpack(graph.is_ir and {} or host.root_ops(patterns_of(rule))))
+  end
+  local nodes = {}
+  for position, layer in ipairs(lib.layers(graph, rule.declared.layer)) do
+    nodes[position] = layer.node
+  end
+  return nodes
+end
+
 function host.find_matches(rule, graph)
   local nodes = {}
-  -- IR spells a type in several ways.
-  for _, node in ipairs(graph:nodes(table.unpack(graph.is_ir and {} or host.root_ops(patterns_of(rule))))) do
+  for _, node in ipairs(candidates_for(rule, graph)) do
     if is_for_op(rule, node) and host.binding_at(rule, node) then
       table.insert(nodes, node)
     end
@@ -244,6 +261,8 @@ local function why_not(rule, node)
   local reason = patterns_of(rule) and host.why_no_match(rule.patterns, node)
   if reason then
     return reason
+  elseif declared.layer and not is_for_op(rule, node) then
+    return ("no complete %s ends at %s"):format(declared.layer, node.name)
   elseif not is_for_op(rule, node) then
     return ("it is for %s, and not for %s"):format(rule.op or declared.ops, node.op)
   elseif not host.is_among(node, declared.only) then

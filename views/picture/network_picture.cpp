@@ -9,13 +9,19 @@ namespace {
 
 using Kind = NetworkBox::Kind;
 
-/// The keys of the calls, for as long as the picture stays flat.
+/// The keys of the calls and the repeated blocks, for as long as the picture stays flat. The loop of a recurrent layer
+/// opens with it.
 std::set<std::string> openAtFirst(const Network& network)
 {
     std::set<std::string> keys;
+    for (const NetworkBox& box : network.boxes) {
+        if (box.kind == Kind::Loop && network[box.parent].kind == Kind::Recognised)
+            keys.insert(box.key);
+    }
     std::size_t shown = network[kWholeNetwork].members.size();
     for (std::vector<BoxId> level = network[kWholeNetwork].members; !level.empty();) {
-        std::erase_if(level, [&](BoxId id) { return network[id].kind != Kind::Call; });
+        std::erase_if(level,
+                      [&](BoxId id) { return network[id].kind != Kind::Call && network[id].kind != Kind::Blocks; });
         std::vector<BoxId> inner;
         for (const BoxId id : level)
             append(inner, network[id].members);

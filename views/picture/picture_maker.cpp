@@ -4,6 +4,7 @@
 #include "ops/op_kinds.h"
 #include "picture/composition.h"
 #include "picture/ops_boxes.h"
+#include "script/layers.h"
 
 namespace gm {
 namespace {
@@ -36,6 +37,7 @@ Network networkOf(const Diagnosis& diagnosis, NetworkOptions options)
         if (isFault(finding) && finding.node != kNoNode)
             options.faulty.push_back(nodeOf(finding));
     }
+    options.layers = recogniseLayers(diagnosis.analysis, diagnosis.library.get());
     return projectNetwork(diagnosis.analysis, options);
 }
 
