@@ -216,7 +216,7 @@ class Bytecode(FolderTest):
                 with self.subTest((python, source)):
                     codes = (marshal.loads(base64.b64decode(recover(base64.b64decode(dump))[1])),
                              compile(source, "a", "exec").co_consts[0])
-                    np.testing.assert_array_equal(*(type(recover)(code, {"np": np})(x) for code in codes))
+                    np.testing.assert_array_equal(*(type(recover)(code, globals())(x) for code in codes))
 
     def test_a_branch_or_damage_gives_only_names(self):
         data = marshal.dumps((lambda x: np.abs(x) if x else x).__code__)
