@@ -44,7 +44,11 @@ add_executable(graphmedic-window-tests ${window})
 graphmedic_units(graphmedic-window-tests "app|views")
 target_link_libraries(graphmedic-window-tests PRIVATE graphmedic_test_support graphmedic_window Qt6::Test)
 add_library(stand_in_openvino MODULE data/stand_in_openvino.cpp)
-set_target_properties(stand_in_openvino PROPERTIES LIBRARY_OUTPUT_DIRECTORY $<TARGET_FILE_DIR:graphmedic>)
+add_library(stand_in_openvino_saving MODULE data/stand_in_openvino.cpp data/stand_in_openvino_saving.cpp)
+target_compile_definitions(stand_in_openvino_saving PRIVATE _GLIBCXX_USE_CXX11_ABI=0)
+set_target_properties(stand_in_openvino stand_in_openvino_saving
+                      PROPERTIES LIBRARY_OUTPUT_DIRECTORY $<TARGET_FILE_DIR:graphmedic>)
+add_dependencies(graphmedic-tests stand_in_openvino stand_in_openvino_saving)
 add_dependencies(graphmedic-window-tests graphmedic graphmedic-gui stand_in_openvino)
 # tests/journeys/run.sh runs those that need the real runtimes.
 gtest_discover_tests(graphmedic-window-tests DISCOVERY_MODE PRE_TEST TEST_FILTER -Journey.* PROPERTIES TIMEOUT ${timeout})

@@ -113,7 +113,7 @@ private:
             ->type_name("PREFIX");
         app.add_option("--tags", m_options.tags, "The graph to take from a SavedModel that has several")
             ->type_name("TAG,...");
-        app.add_option("--python", m_options.python, "A Python that has TensorFlow; by default python3")
+        app.add_option("--python", m_options.python, "A Python that has TensorFlow; by default one is looked for")
             ->type_name("PATH");
         app.add_option("--timeout", m_options.runtimeLimit, "Seconds that the runtime may take")
             ->check(CLI::Range(0.001, 1e6))
@@ -176,9 +176,11 @@ private:
 
     void addRuntimeOptions(CLI::App& app)
     {
-        app.add_option("--runtime", m_options.runtime, "What the target needs, such as a Python or a library")
-            ->type_name("PATH");
-        app.add_option("--openvino", m_options.openVino, "OpenVINO's C library; by default libopenvino_c.so")
+        app.add_option("--runtime", m_options.runtimes,
+                       "What the target needs, such as a Python or a library; with NAME, that target's")
+            ->type_name("[NAME=]PATH")
+            ->allow_extra_args(false);
+        app.add_option("--openvino", m_options.openVino, "OpenVINO's C library; by default it is looked for")
             ->type_name("LIBRARY");
         app.add_option("--inputs", m_options.inputs, "An array for each input; by default seeded ones")
             ->type_name("FILE.npz");

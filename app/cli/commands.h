@@ -46,6 +46,8 @@ struct Options {
     KerasChoices keras;
     std::string openVino;
     std::string runtime;
+    /// Each PATH, for the target's own, or NAME=PATH.
+    std::vector<std::string> runtimes;
     std::string inputs;
     ConversionOptions conversion;
     std::vector<std::string> command;

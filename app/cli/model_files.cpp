@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 #include "base/text.h"
+#include "deploy/verify/runtime_search.h"
 #include "diagnosis/select_ops.h"
 #include "formats/origin.h"
 #include "script/library.h"
@@ -23,13 +24,36 @@ std::string withNextStep(const ImportRefusal& refusal)
     return refusal.message;
 }
 
+/// One that is named for this command takes the place of the one that is remembered.
+Runtimes runtimesOf(const Options& options, RuntimePaths remembered)
+{
+    Runtimes runtimes{.python = options.python,
+                      .openVino = options.openVino,
+                      .remembered = std::move(remembered),
+                      .timeLimit = toDuration(options.runtimeLimit),
+                      .search = std::make_shared<RuntimeSearch>(options.model)};
+    for (const std::string& text : options.runtimes) {
+        const std::string name = text.substr(0, text.find('='));
+        std::error_code ignored;
+        if (name == text || std::filesystem::exists(text, ignored)) {
+            if (!std::exchange(runtimes.ofTarget, text).empty())
+                throw CannotWork("Only one --runtime is the target's own. Give the others as NAME=PATH.");
+            continue;
+        }
+        orEnd(options.library->targets().find(name.substr(0, name.find('/'))));
+        runtimes.remembered[name] = text.substr(name.size() + 1);
+        if (rememberedAs(name, runtimes).empty())
+            throw CannotWork("--runtime {} names no file that exists.", text);
+    }
+    return runtimes;
+}
+
 } // namespace
 
 Snapshot openNamedModel(const std::string& path, const OpenOptions& opening, const Options& options, Console& console)
 {
     // Most models need no runtime, and so open whatever has become of the remembered ones.
-    const Runtimes runtimes{options.python, options.openVino, options.runtime,
-                            rememberedRuntimes().value_or(RuntimePaths()), toDuration(options.runtimeLimit)};
+    const Runtimes runtimes = runtimesOf(options, rememberedRuntimes().value_or(RuntimePaths()));
     const TargetPtr target =
         options.target.empty() ? nullptr : options.library->targets().find(options.target).value_or(nullptr);
     ImportResult<Imported> imported = importModel(
@@ -87,8 +111,7 @@ Diagnosis openAndDiagnose(const Options& options, Console& console)
 
 VerifyOptions verifyOptionsOf(const Options& options)
 {
-    return {.runtimes = {options.python, options.openVino, options.runtime, orEnd(rememberedRuntimes()),
-                         toDuration(options.runtimeLimit)},
+    return {.runtimes = runtimesOf(options, orEnd(rememberedRuntimes())),
             .inputs = options.inputs,
             .tolerance = options.tolerance,
             .conversion = options.conversion,

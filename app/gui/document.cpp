@@ -3,6 +3,7 @@
 #include "base/containers.h"
 #include "base/system.h"
 #include "deploy/verify/runtime_search.h"
+#include "formats/origin.h"
 #include "gui/samples.h"
 #include "script/library.h"
 #include "support/qt_text.h"
@@ -339,6 +340,7 @@ void Document::verify(const VerifyRequest& request)
     const auto run = [options = m_verifyRequest.options, model,
                       first = hasOriginal ? original : nullptr](const BackgroundJob::Stop& stop) mutable {
         options.runtimes.stop = &stop;
+        options.runtimes.search = std::make_shared<RuntimeSearch>(model->snapshot().origin->userPath());
         Result<Verification> verification = verifyModel(*model->analysis, first.get(), options);
         if (verification)
             rememberRun(*model, *verification, options);
@@ -346,6 +348,9 @@ void Document::verify(const VerifyRequest& request)
     };
     m_queue.run(Work::Reading, "Running the model", run, [this, state = shown()](Verification verification) {
         m_verification = std::move(verification);
+        // With those that were found, for what goes on from this run.
+        RuntimePaths& known = m_verifyRequest.options.runtimes.remembered;
+        known = rememberedRuntimes().value_or(known);
         m_verified = state.diagnosis;
         emit verified();
         noteRun(state, *m_verification);

@@ -86,9 +86,10 @@ int ov_compiled_model_input_by_name(void* model, const char* name, const char** 
     return ov_model_const_input_by_name(model, name, port);
 }
 
+/// In the IR that was saved it is "y".
 int ov_compiled_model_output_by_name(void* model, const char* name, const char** port)
 {
-    return ov_model_const_output_by_name(model, name, port);
+    return std::string_view(name) == "y" ? give(port, "output") : ov_model_const_output_by_name(model, name, port);
 }
 
 int ov_infer_request_get_tensor_by_const_port(Inference* inference, const char* port, Tensor** tensor)

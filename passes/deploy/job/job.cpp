@@ -9,6 +9,7 @@
 #include "deploy/job/part_writer.h"
 #include "deploy/job/staging.h"
 #include "deploy/job/steps.h"
+#include "deploy/verify/runtime_search.h"
 #include "formats/open.h"
 #include "formats/origin.h"
 #include "formats/save.h"
@@ -73,8 +74,13 @@ public:
     {
         m_result.recipe = recipeOf(m_request.model.steps, m_goesThroughOther ? *m_request.target : m_edited->target());
         m_result.command = m_request.command;
+        if (std::shared_ptr<RuntimeSearch>& search = m_request.verifying.runtimes.search; !search)
+            search = std::make_shared<RuntimeSearch>(m_source->snapshot().origin->userPath());
         ConversionOptions& conversion = m_request.verifying.conversion;
         conversion.isWanted = m_isNamedForConverter || m_goesThroughOther;
+        if (m_goesThroughOther && !conversion.precision &&
+            contains(m_request.target->stagesFor(m_edited->snapshot().dialect).front()->options, "default-fp16"))
+            conversion.precision = Precision::Fp16;
         // The parts of a chain go by the names of their nodes.
         if (!m_request.split)
             conversion.keys = keysOfEnds(*m_edited);

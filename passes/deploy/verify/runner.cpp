@@ -6,6 +6,7 @@
 #include "base/temporary_folder.h"
 #include "base/text.h"
 #include "deploy/verify/request.h"
+#include "deploy/verify/runtime_search.h"
 #include "formats/npy.h"
 
 namespace gm {
@@ -105,11 +106,16 @@ public:
                launch.runtime == m_launch.runtime && launch.location == m_launch.location;
     }
 
-    Result<RunResult> serve(const Analysis* model, const RunRequest& request, const Runtimes& runtimes)
+    Result<RunResult> serve(const Launch& launch, const Analysis* model, const RunRequest& request,
+                            const Runtimes& runtimes)
     {
+        // A search has started it without the stages that follow.
+        m_launch.later = launch.later;
         const fs::path folder = m_home.path() / "request";
         if (const Result<> ready =
-                writeRequest(model, request, folder).and_then([&] { return start(folder, runtimes); });
+                writeRequest(model, request, folder).and_then([&] { return writeScripts(); }).and_then([&] {
+                    return start(folder, runtimes);
+                });
             !ready)
             return failure(ready);
         m_process->sendLine();
@@ -190,12 +196,12 @@ private:
     /// As files of their own, so that Python imports nothing from the folder that the model came in.
     Result<> writeScripts() const
     {
-        if (fs::exists(hostScript()))
-            return {};
-        Result<> written =
-            writeNewFile(hostScript(), Rope(Bytes(nullptr, embeddedContent(embeddedRunners(), "host.py"))));
+        const auto write = [](const fs::path& file, const Bytes& script) {
+            return fs::exists(file) ? Result<>() : writeNewFile(file, Rope(script));
+        };
+        Result<> written = write(hostScript(), Bytes(nullptr, embeddedContent(embeddedRunners(), "host.py")));
         for (std::size_t stage = 0; written && stage <= m_launch.later.size(); ++stage)
-            written = writeNewFile(m_home.path() / (moduleOf(stage) + ".py"), Rope(launchOf(stage).stage.script));
+            written = write(m_home.path() / (moduleOf(stage) + ".py"), launchOf(stage).stage.script);
         return written;
     }
 
@@ -207,8 +213,7 @@ private:
         request.command.push_back(folder);
         request.timeLimit = runtimes.timeLimit;
         request.stop = runtimes.stop;
-        return writeScripts()
-            .and_then([&] { return ChildProcess::start(std::move(request), ChildProcess::Input::Lines); })
+        return ChildProcess::start(std::move(request), ChildProcess::Input::Lines)
             .map([&](std::unique_ptr<ChildProcess> process) { m_process = std::move(process); });
     }
 
@@ -219,11 +224,15 @@ private:
 
 RunResult Runners::serve(const Launch& launch, const Analysis* model, const RunRequest& request)
 {
+    if (m_runtimes.search) {
+        for (const Runners& started : m_runtimes.search->handOverStarted())
+            append(m_servers, started.m_servers);
+    }
     Result<RunResult> answer;
     try {
         const auto* known = findIf(m_servers, [&](const auto& server) { return server->serves(launch); });
         Server& server = known != nullptr ? **known : *m_servers.emplace_back(std::make_shared<Server>(launch));
-        answer = server.serve(model, request, m_runtimes);
+        answer = server.serve(launch, model, request, m_runtimes);
     } catch (const fs::filesystem_error& error) {
         answer = fail("no temporary folder could be made: {}", error.code().message());
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "deploy/verify/runtimes.h"
+#include "deploy/verify/runner.h"
 #include "targets/target_registry.h"
 
 namespace gm {
@@ -10,7 +10,7 @@ struct NeededRuntime {
     /// As runtimes.json has it.
     std::string name() const { return stage->runtime.empty() ? target->name : stage->runtime; }
     std::string title() const;
-    /// Whether a runtime that gives itself that name is this very one, and not another release.
+    /// Whether a runtime that gives itself that name is one of the releases that the target stands for.
     bool isMetBy(const std::string& version) const;
 
     TargetPtr target;
@@ -32,8 +32,32 @@ std::vector<NeededRuntime> ownRuntimesOf(const TargetPtr& target);
 /// target's own come last.
 std::vector<NeededRuntime> runtimesToRun(const TargetPtr& target, Dialect dialect);
 
-/// Starts the one that `runtimes` leads to. Where none is remembered it looks in the usual places, and prefers the
-/// target's own version.
+/// Looks in the usual places, for one command or one job of the window. It starts each candidate once, and the one that
+/// it takes goes on to do the work.
+class RuntimeSearch {
+public:
+    /// It starts no program that lies beside `model`.
+    explicit RuntimeSearch(std::filesystem::path model = {}) : m_model(std::move(model)) {}
+
+    /// Gives `usual` the best runtime, and remembers that if it is one of the target's releases. Where none answers,
+    /// it is the first that was tried.
+    Launch complete(const Launch& usual, const Target& target, const Runtimes& runtimes);
+    std::vector<Runners> handOverStarted() { return std::exchange(m_started, {}); }
+
+private:
+    friend FoundRuntime findRuntime(const NeededRuntime& needed, const Runtimes& runtimes);
+
+    struct Answer;
+
+    Answer search(const Launch& usual, const Target& target, const Runtimes& runtimes) const;
+
+    std::filesystem::path m_model;
+    /// By the names that they are remembered under.
+    std::map<std::string, Launch> m_found;
+    std::vector<Runners> m_started;
+};
+
+/// Starts the one that `runtimes` leads to, or else searches. It remembers nothing.
 FoundRuntime findRuntime(const NeededRuntime& needed, const Runtimes& runtimes);
 
 /// Stores the op signatures of the TensorFlow in the user's Python as a target, and remembers that Python for it.

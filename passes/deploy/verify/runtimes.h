@@ -11,6 +11,8 @@
 
 namespace gm {
 
+class RuntimeSearch;
+
 /// By the name of a target, or TARGET/RUNTIME for a further one that a stage needs.
 using RuntimePaths = std::map<std::string, std::string>;
 
@@ -30,6 +32,8 @@ struct Runtimes {
     RuntimePaths remembered;
     std::chrono::milliseconds timeLimit = std::chrono::minutes(5);
     const std::atomic<bool>* stop = nullptr;
+    /// Finds those that are neither given nor remembered, once they are needed. Without it, the usual one is tried.
+    std::shared_ptr<RuntimeSearch> search;
 };
 
 /// A stage with its runtime.
@@ -45,7 +49,10 @@ struct Launch {
     std::vector<Launch> later;
 };
 
-/// By the name that a runtime gives itself.
+/// Empty if there is none, or if its file is gone.
+std::string rememberedAs(const std::string& name, const Runtimes& runtimes);
+
+/// By the name that a runtime gives itself. A target may stand for a range of releases.
 bool isTargetItself(const Target& target, const std::string& runtime);
 
 Launch launchOfStage(const Target& target, const TargetStage& stage, const Runtimes& runtimes);

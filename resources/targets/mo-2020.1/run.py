@@ -30,6 +30,8 @@ def result_name(tensor: str) -> str:
 def options_for(request: Dict[str, Any]) -> List[str]:
     source = SOURCE_OPTIONS.get(request["kind"], "--input_model")
     options = ["%s=%s" % (source, request["model"]), "--output_dir=" + request["folder"], "--model_name=converted"]
+    if request["precision"] == "fp16":
+        options.append("--data_type=FP16")
     if request["is_text"]:
         options.append("--input_model_is_text")
     if request["kind"] == "SavedModel":
@@ -65,6 +67,26 @@ def ends_of(path: Path) -> Tuple[List[str], Dict[str, Dict[str, Any]]]:
     return [layer.attrib["name"] for layer in root.findall("layers/layer[@type='Parameter']")], results
 
 
+def name_ends(path: Path, request: Dict[str, Any]) -> None:
+    """In IR v10 a tensor goes by the name of its layer, with the port's number where that has several."""
+    tree = ElementTree.parse(str(path))
+    layers = {layer.attrib["id"]: layer for layer in tree.findall("layers/layer")}
+    by_name = {layer.attrib["name"]: layer for layer in layers.values()}
+    sources = {edge.attrib["to-layer"]: layers[edge.attrib["from-layer"]] for edge in tree.findall("edges/edge")}
+    ends = [(by_name[name], name) for name in request["inputs"] if name in by_name]
+    ends += [(sources[by_name[result_name(output["name"])].attrib["id"]], output["name"])
+             for output in request["outputs"]]
+    wanted = {}  # type: Dict[Any, str]
+    for layer, tensor in ends:
+        name = request["tensors"][tensor]["names"][0]
+        if len(layer.findall("output/port")) == 1 and layer not in wanted and name not in wanted.values():
+            wanted[layer] = name
+    for number, layer in layers.items():
+        own = layer.attrib["name"]
+        layer.set("name", wanted.get(layer, "%s/%s" % (own, number) if own in wanted.values() else own))
+    tree.write(str(path), encoding="utf-8", xml_declaration=True)
+
+
 def convert(request: Dict[str, Any]) -> Dict[str, Any]:
     """Naming the outputs cuts the model, so that is done only for tensors that are none of its own."""
     tensors, path = [output["name"] for output in request["outputs"]], Path(request["folder"], "converted.xml")
@@ -73,4 +95,6 @@ def convert(request: Dict[str, Any]) -> Dict[str, Any]:
         run_converter(options_for(request) + ["--output=" + ",".join(tensors)])
     path.with_suffix(".mapping").unlink()
     inputs, results = ends_of(path)
+    if request["converts"]:
+        name_ends(path, request)
     return {"inputs": inputs, "outputs": [results[result_name(tensor)] for tensor in tensors], "channels_first": True}

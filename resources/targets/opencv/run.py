@@ -4,7 +4,12 @@ from typing import Any, Dict, List
 
 def start(_location: str) -> str:
     import cv2
+    import numpy as np
 
+    if not hasattr(cv2, "Mat") and hasattr(cv2, "_registerMatType"):
+        # Debian's cv2 comes without its Python part, which would define and register this class.
+        cv2.Mat = type("Mat", (np.ndarray,), {})
+        cv2._registerMatType(cv2.Mat)
     return "OpenCV " + str(cv2.__version__)
 
 
@@ -44,14 +49,25 @@ def as_in_tensorflow(value: Any, tensor: Dict[str, Any]) -> Any:
     return value.transpose(0, 2, 3, 1) if value.ndim == 4 and not tensor["channels_first"] else value
 
 
-def run(model: Any, feeds: Dict[str, Any], outputs: List[str]) -> Any:
+def as_blob(value: Any) -> Any:
+    """Python's cv2 takes the last of three axes for the channels of an image, unless it is told otherwise."""
     import cv2
+    import numpy as np
+
+    blob = np.ascontiguousarray(value, np.float32)
+    if hasattr(cv2, "Mat"):
+        blob = blob.view(cv2.Mat)
+        blob.wrap_channels = False
+    return blob
+
+
+def run(model: Any, feeds: Dict[str, Any], outputs: List[str]) -> Any:
     import numpy as np
 
     net, request = model
     tensors = request["tensors"]
     for name, value in feeds.items():
         blob = value.transpose(0, 3, 1, 2) if value.ndim == 4 and not tensors[name]["channels_first"] else value
-        net.setInput(cv2.Mat(np.ascontiguousarray(blob, np.float32), wrap_channels=False), name)
+        net.setInput(as_blob(blob), name)
     results = net.forward(layers_to_fetch(net, request, outputs))
     return [as_in_tensorflow(np.asarray(value), tensors[name]) for name, value in zip(outputs, results)]

@@ -26,6 +26,18 @@ inline Answer run(std::vector<std::string> arguments)
 
 class CommandLine : public testing::Test {
 protected:
+    /// Or the search for runtimes would find this machine's.
+    CommandLine()
+    {
+        // NOLINTBEGIN(concurrency-mt-unsafe): no thread runs yet.
+        setenv("HOME", std::filesystem::path(home / "").parent_path().c_str(), 1);
+        for (const char* name : {"VIRTUAL_ENV", "CONDA_PREFIX", "CONDA_EXE", "MAMBA_ROOT_PREFIX", "MODEL_OPTIMIZER",
+                                 "INTEL_OPENVINO_DIR", "GRAPHMEDIC_RUNTIMES"})
+            unsetenv(name);
+        // NOLINTEND(concurrency-mt-unsafe)
+    }
+
+    const Scratch home;
     const Scratch scratch;
     const OwnConfiguration configuration;
     const std::string sample = scratch.write("modèle 1.pb", contentOf(samplePath()));

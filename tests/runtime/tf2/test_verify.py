@@ -1,8 +1,10 @@
 """What verify calls passed has been shown, and what it calls failed is the model's fault."""
 import json
+import os
 import sys
 import unittest
 from pathlib import Path
+from unittest import mock
 
 from harness import (HAS_MODEL_OPTIMIZER, MODEL_OPTIMIZER, RUNTIMES, FolderTest, graph_of, noise, np, openvino_library,
                      tf)
@@ -67,6 +69,7 @@ class Verify(FolderTest):
         self.assertFalse(seen["passed"])
         self.assertIn("were not compared", seen["not_verified"][0])
 
+    @mock.patch.dict(os.environ, HOME="", GRAPHMEDIC_RUNTIMES="", MODEL_OPTIMIZER="")
     def test_another_runtime_than_the_target_is_no_pass(self):
         model = self.graph("model.pb", tf.atan)
         self.assertEqual(self.verify(model, "--target", "tf-1.10", *PYTHON, status=0)["runtime"], "TensorFlow 1.10.0")
