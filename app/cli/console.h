@@ -77,6 +77,8 @@ void printCheckJson(Console& console, const Diagnosis& diagnosis, const Advice& 
 void printTargetChecksJson(Console& console, const std::vector<std::pair<Diagnosis, Advice>>& checks);
 /// `output` is empty if nothing was written.
 void printRepairJson(Console& console, const JobResult& job, const std::string& output, const Advice& advice);
+/// Its placeholders, and any other tensor that a signature feeds, such as the result of a queue.
+std::vector<Port> fedTensorsOf(const Analysis& model);
 void printInspectJson(Console& console, const Analysis& analysis, bool listsTensors);
 void printPassesJson(Console& console, const std::vector<Pass>& passes);
 void printDiffJson(Console& console, const std::vector<Difference>& differences);

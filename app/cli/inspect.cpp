@@ -49,6 +49,18 @@ void printOps(Console& console, const Snapshot& snapshot)
 
 } // namespace
 
+std::vector<Port> fedTensorsOf(const Analysis& model)
+{
+    std::vector<Port> inputs = firstOutputsOf(interfaceOf(model).inputs);
+    for (const ModelInterface::Signature& signature : interfaceOf(model).signatures) {
+        for (const ModelInterface::Entry& entry : signature.inputs) {
+            if (!contains(inputs, entry.port))
+                inputs.push_back(entry.port);
+        }
+    }
+    return inputs;
+}
+
 int runInspect(const Options& options, Console& console)
 {
     const std::shared_ptr<const Analysis> opened = openAndAnalyse(options, console);
@@ -71,7 +83,7 @@ int runInspect(const Options& options, Console& console)
     if (snapshot.metadata)
         printMetadata(console, *snapshot.metadata);
     const Endpoints& endpoints = interfaceOf(analysis);
-    printTensors(console, "Inputs", analysis.main(), firstOutputsOf(endpoints.inputs));
+    printTensors(console, "Inputs", analysis.main(), fedTensorsOf(analysis));
     printTensors(console, "Outputs", analysis.main(), endpoints.outputs);
     for (const GraphId id : snapshot.graphIds()) {
         if (id != kMainGraph)

@@ -249,7 +249,7 @@ void printInspectJson(Console& console, const Analysis& analysis, bool listsTens
     Json json{{"format", toString(snapshot.origin->format)},
               {"producer", snapshot.versions.producer},
               {"nodes", snapshot.main().nodes.count()},
-              {"inputs", toJson(main, firstOutputsOf(endpoints.inputs))},
+              {"inputs", toJson(main, fedTensorsOf(analysis))},
               {"outputs", toJson(main, endpoints.outputs)},
               {"ops", countOps(snapshot)},
               {"functions", Json::array()}};

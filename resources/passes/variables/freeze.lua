@@ -4,7 +4,7 @@ pass = {
   exactness = "exact",
   models = "tensorflow",
   repairs = { "unsupported-op/unused-beside-write", "variable-without-value/variable" },
-  replaces = { "variable" },
+  replaces = { "variable", "RefIdentity" },
   parameters = {
     { name = "outputs", kind = "list", help = "the nodes or tensors to keep; by default those that inspect lists" },
     { name = "signature", help = "keep only the outputs of this signature" },

@@ -3,6 +3,7 @@ import copy
 import hashlib
 import json
 import re
+import struct
 from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any, Dict, Iterable, Iterator, List, Tuple
@@ -12,6 +13,8 @@ Arrays = Dict[str, Any]
 
 # The last conversion to floats, since a verification asks for it again with other inputs.
 CACHE: Dict[str, bytes] = {}
+# The place of a Tensor's name in the flatbuffer's table of fields.
+NAME_FIELD = 10
 
 
 def start(_location: str) -> str:
@@ -72,6 +75,29 @@ def inputs_of(interpreter: Any, request: Request, signature: str) -> Dict[str, A
 
 # Conversion
 
+def without_newer_attributes(request: Request) -> str:
+    """An older converter refuses an attribute that it does not know, even one that is switched off, as grad_a is."""
+    import tensorflow as tf
+    from tensorflow.python.framework import op_def_registry
+
+    if request["is_text"]:
+        return str(request["model"])
+    graph, is_changed = tf.compat.v1.GraphDef.FromString(Path(request["model"]).read_bytes()), False
+    for node in list(graph.node) + [node for function in graph.library.function for node in function.node_def]:
+        op = op_def_registry.get(node.op)
+        for name in set(node.attr) - {attr.name for attr in op.attr} if op else ():
+            value = node.attr[name]
+            if not name.startswith("_") and value.WhichOneof("value") in ("b", "list") and not (
+                    value.b or value.list.ListFields()):
+                del node.attr[name]
+                is_changed = True
+    if not is_changed:
+        return str(request["model"])
+    file = Path(request["folder"], "older.pb")
+    file.write_bytes(graph.SerializeToString())
+    return str(file)
+
+
 def converter_for(request: Request) -> Any:
     import tensorflow as tf
 
@@ -81,7 +107,7 @@ def converter_for(request: Request) -> Any:
     if request["kind"] != "SavedModel":
         outputs = [plain(output["name"]) for output in request["outputs"]]
         return tf.compat.v1.lite.TFLiteConverter.from_frozen_graph(
-            request["model"], request["inputs"], outputs, request["input_shapes"])
+            without_newer_attributes(request), request["inputs"], outputs, request["input_shapes"])
     if request["has_own_ops"]:
         # from_saved_model opens a session, which has no kernel for the op.
         loaded = tf.saved_model.load(request["model"], request["tags"])
@@ -203,7 +229,7 @@ def paired_names(graph: Any, tensors: Any, known: Dict[str, str], wanted: List[s
 
 
 def ends_without_signature(graph: Any, request: Request) -> List[List[Tuple[str, int]]]:
-    """Of a GraphDef, and of a SavedModel in TensorFlow 2.4, which writes no signatures."""
+    """Of a GraphDef, and of a SavedModel in an older converter."""
     if request["kind"] == "SavedModel":
         signature = request["signatures"][signatures_of(request)[0]]
         sides = [dict(sorted(signature[side].items())) for side in ("inputs", "outputs")]
@@ -215,34 +241,50 @@ def ends_without_signature(graph: Any, request: Request) -> List[List[Tuple[str,
             for tensors, side in zip((graph.inputs, graph.outputs), sides)]
 
 
-def name_ends(model: Any, graph: Any, inputs: List[Tuple[str, int]], outputs: List[Tuple[str, int]]) -> None:
+def name_ends(model: Any, graph: Any, inputs: List[Tuple[str, int]], outputs: List[Tuple[str, int]]) -> Dict[int, str]:
+    """Gives each output a tensor of its own, and returns the names by tensor."""
     names = {int(tensor): name for name, tensor in inputs}
     graph.outputs = []
     for name, tensor in outputs:
         own = copy_of(model, graph, tensor) if names.get(tensor, name) != name else int(tensor)
         names[own] = name
         graph.outputs.append(own)
-    for tensor, name in names.items():
-        graph.tensors[tensor].name = name.encode()
+    return names
+
+
+def renamed(content: bytes, names: Dict[int, Dict[int, str]]) -> bytes:
+    """By graph and tensor. It appends each name and points to that, since not every TensorFlow can pack a model."""
+    model, edited = schema().Model.GetRootAsModel(content, 0), bytearray(content)
+    for graph, of_graph in names.items():
+        for tensor, name in of_graph.items():
+            table = model.Subgraphs(graph).Tensors(tensor)._tab
+            field, text = table.Pos + table.Offset(NAME_FIELD), name.encode()
+            edited += bytes(-len(edited) % 4)
+            struct.pack_into("<I", edited, field, len(edited) - field)
+            edited += struct.pack("<I", len(text)) + text + b"\0"
+    return bytes(edited)
 
 
 def with_names(content: bytes, request: Request) -> bytes:
     """Names the inputs and outputs by their keys or nodes, for hosts that know nothing of signatures."""
     import flatbuffers
 
-    model = unpacked(content)
-    signatures = getattr(model, "signatureDefs", None) or []
-    for signature in signatures:
-        graph = model.subgraphs[getattr(signature, "subgraphIndex", 0)]
-        sides = [entries or [] for entries in (signature.inputs, signature.outputs)]
-        name_ends(model, graph, *([(entry.name.decode(), entry.tensorIndex) for entry in side] for side in sides))
-        for entry, tensor in zip(sides[1], graph.outputs):
+    model, names = unpacked(content), {}
+    counts = [len(graph.tensors) for graph in model.subgraphs]
+    # The first form of a signature goes stale in the quantizer of its day.
+    for signature in [one for one in getattr(model, "signatureDefs", None) or [] if hasattr(one, "subgraphIndex")]:
+        nth, sides = signature.subgraphIndex, [signature.inputs or [], signature.outputs]
+        ends = [[(entry.name.decode(), entry.tensorIndex) for entry in side] for side in sides]
+        names[nth] = name_ends(model, model.subgraphs[nth], *ends)
+        for entry, tensor in zip(signature.outputs, model.subgraphs[nth].outputs):
             entry.tensorIndex = tensor
-    if not signatures:
-        name_ends(model, model.subgraphs[0], *ends_without_signature(model.subgraphs[0], request))
-    builder = flatbuffers.Builder(len(content) + 1024)
-    builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
-    return bytes(builder.Output())
+    if not names:
+        names[0] = name_ends(model, model.subgraphs[0], *ends_without_signature(model.subgraphs[0], request))
+    if counts != [len(graph.tensors) for graph in model.subgraphs]:
+        builder = flatbuffers.Builder(len(content) + 1024)
+        builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
+        content = bytes(builder.Output())
+    return renamed(content, names)
 
 
 def is_open(tensor: Any) -> bool:
@@ -339,7 +381,7 @@ def lossiest_layers(request: Request, content: bytes) -> List[Dict[str, Any]]:
         before = max((error_of[at] for at in op.inputs), default=0.0)
         for at in op.outputs:
             error_of[at] = sum(errors[at]) / len(errors[at]) if errors[at] else before
-            if error_of[at] > before:
+            if error_of[at] > before and not names[op.opcodeIndex].startswith("RANDOM"):
                 # A fused op has the names of all its nodes.
                 name = exact_model.subgraphs[0].tensors[pairs[at]].name.decode().split(";")[0]
                 layers.append({"name": name, "op": names[op.opcodeIndex], "error": error_of[at], "input_error": before})
