@@ -1,4 +1,5 @@
 """Converts models to TensorFlow Lite, and runs them, in TensorFlow 2.4 or later. docs/targets.md describes a runner."""
+import contextlib
 import copy
 import hashlib
 import json
@@ -326,8 +327,10 @@ def inner_values(request: Request, content: bytes, feeds: Arrays, tensors: Itera
     for detail in interpreter.get_tensor_details():
         scale, zero = detail["quantization"]
         if detail["index"] in wanted and (scale or detail["dtype"].__name__ == "float32") and all(detail["shape"]):
-            value = interpreter.get_tensor(detail["index"]).astype("float32")
-            values[detail["index"]] = (value - zero) * scale if scale else value
+            # The interpreter frees some tensors all the same.
+            with contextlib.suppress(ValueError):
+                value = interpreter.get_tensor(detail["index"]).astype("float32")
+                values[detail["index"]] = (value - zero) * scale if scale else value
     return values
 
 
@@ -335,8 +338,9 @@ def counterparts_of(lossy: Any, exact: Any) -> Dict[int, int]:
     """From the tensors of one first graph to those of the other. The converter adds digits to a name that is taken."""
     def results_of(model: Any) -> Dict[Tuple[str, str], int]:
         graph, names = model.subgraphs[0], op_names(model)
+        # Those digits are all that tells the results of a loop apart.
         return {(names[op.opcodeIndex], graph.tensors[at].name.decode()): int(at)
-                for op in graph.operators for at in op.outputs}
+                for op in graph.operators if names[op.opcodeIndex] != "WHILE" for at in op.outputs}
 
     known, pairs, graph = results_of(exact), {}, lossy.subgraphs[0]
     for (kind, name), tensor in results_of(lossy).items():
