@@ -198,7 +198,6 @@ struct Session {
                                library.get("infer_request_get_" + side + "_tensor_by_index", inference, position));
         const std::string known = isConverted ? request["tensors"][name]["names"][0].get<std::string>()
                                               : nameAsRead(library, model, request, side, name);
-        // An input and an output may have the same name.
         const void* port = library.own("output_const_port",
                                        library.get("compiled_model_" + side + "_by_name", compiled, known.c_str()));
         return library.own("tensor", library.get("infer_request_get_tensor_by_const_port", inference, port));

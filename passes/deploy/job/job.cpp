@@ -60,6 +60,24 @@ std::map<std::string, std::vector<std::string>> keysOfEnds(const Analysis& model
     return keys;
 }
 
+/// IR has one tensor to a name, so an output with the key of an input becomes KEY_1. Outputs have a colon.
+void numberSharedKeys(std::map<std::string, std::vector<std::string>>& keys)
+{
+    std::multiset<std::string> taken;
+    for (const auto& [tensor, own] : keys)
+        taken.insert(own.begin(), own.end());
+    for (auto& [tensor, own] : keys) {
+        for (std::string& key : own) {
+            if (!contains(tensor, ":") || taken.count(key) < 2)
+                continue;
+            int number = 1;
+            while (taken.contains(fmt::format("{}_{}", key, number)))
+                ++number;
+            key = *taken.insert(fmt::format("{}_{}", key, number));
+        }
+    }
+}
+
 const std::shared_ptr<const Analysis>& editedBy(const JobRequest& request)
 {
     return (request.split ? request.split->parts[request.split->main].model : request.model.result).analysis;
@@ -84,6 +102,8 @@ public:
         // The parts of a chain go by the names of their nodes.
         if (!m_request.split)
             conversion.keys = keysOfEnds(*m_edited);
+        if (contains(convertersOf(m_edited->target(), m_edited->snapshot().dialect), "ir", &TargetStage::writes))
+            numberSharedKeys(conversion.keys);
         m_result.split = m_request.split;
         m_result.artifacts.push_back(m_result.split ? asMainPart(std::move(m_request.model), *m_result.split)
                                                     : std::move(m_request.model));

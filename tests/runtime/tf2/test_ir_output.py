@@ -33,25 +33,25 @@ class IrOutput(FolderTest):
             session.run(v1.global_variables_initializer())
             v1.saved_model.simple_save(session, self.path("model"), {"pixels": x}, {"scores": y})
 
-    def test_the_ends_have_the_keys_of_the_signature_even_where_two_share_one(self):
+    def test_the_ends_have_the_keys_of_the_signature_and_a_shared_one_is_numbered(self):
         module = tf.Module()
         module.weights = tf.Variable(noise(3, 3))
         step = tf.function(lambda image, state: {"state": state + image, "z": image @ module.weights})
         specs = [tf.TensorSpec((None, 3), name=name) for name in ("image", "state")]
         tf.saved_model.save(module, self.path("model"), step.get_concrete_function(*specs))
         self.assertIn("Passed in OpenVINO", self.repair("model", "out.xml"))
-        self.assertEqual(names_of_ends(self.path("out.xml")), (["image", "state"], ["state", "z"]))
+        self.assertEqual(names_of_ends(self.path("out.xml")), (["image", "state"], ["state_1", "z"]))
 
     def test_a_split_names_its_ends_as_the_nodes_of_its_parts(self):
         with tf.Graph().as_default() as graph:
             numbers = tf.strings.to_number(v1.placeholder(tf.string, (1, 4), "text"), name="numbers")
-            tf.math.top_k(numbers @ tf.constant(noise(4, 5)), 2, name="best")
+            tf.split(numbers @ tf.constant(noise(4, 6)), 2, axis=1, name="half")
         Path(self.path("m.pb")).write_bytes(graph.as_graph_def().SerializeToString())
         printed = self.repair("m.pb", "out.xml", "--split", "--json")
         result = json.JSONDecoder().raw_decode(printed[printed.index("{"):])[0]
-        self.assertTrue(result["verification"]["passed"])
+        self.assertTrue(result["verification"]["passed"], printed)
         self.assertEqual([Path(part["file"]).name for part in result["parts"]], ["out.part1.pb", "out.xml"])
-        self.assertEqual(names_of_ends(self.path("out.xml")), (["numbers"], ["best", "best:1"]))
+        self.assertEqual(names_of_ends(self.path("out.xml")), (["numbers"], ["half", "half:1"]))
 
     def test_fp16_halves_the_weights(self):
         weights, x = noise(16, 32), noise(1, 16)
