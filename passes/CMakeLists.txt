@@ -12,6 +12,7 @@ target_link_libraries(graphmedic_passes PUBLIC graphmedic_graph
                               LibArchive::LibArchive)
 
 graphmedic_embed_folder(graphmedic_passes embeddedRunners runners)
+graphmedic_embed_folder(graphmedic_passes embeddedPackage package)
 graphmedic_embed_folder(graphmedic_passes embeddedPrelude prelude)
 graphmedic_embed_folder(graphmedic_passes embeddedPasses passes)
 graphmedic_embed_folder(graphmedic_passes embeddedLayers layers)

@@ -49,7 +49,7 @@ target_compile_definitions(stand_in_openvino_saving PRIVATE _GLIBCXX_USE_CXX11_A
 set_target_properties(stand_in_openvino stand_in_openvino_saving
                       PROPERTIES LIBRARY_OUTPUT_DIRECTORY $<TARGET_FILE_DIR:graphmedic>)
 add_dependencies(graphmedic-tests stand_in_openvino stand_in_openvino_saving)
-add_dependencies(graphmedic-window-tests graphmedic graphmedic-gui stand_in_openvino)
+add_dependencies(graphmedic-window-tests graphmedic graphmedic-gui stand_in_openvino stand_in_openvino_saving)
 # tests/journeys/run.sh runs those that need the real runtimes.
 gtest_discover_tests(graphmedic-window-tests DISCOVERY_MODE PRE_TEST TEST_FILTER -Journey.* PROPERTIES TIMEOUT ${timeout})
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")

@@ -26,6 +26,10 @@ public:
         check.add_flag("--no-trial", m_options.skipsTrials, "Try no repair, for a quick verdict");
         addRepairOptions(
             addModelCommand("repair", "Apply the automatic repairs and any named passes, and save", runRepair));
+        CLI::App& deploy =
+            addModelCommand("deploy", "Repair, convert and verify, and write a folder with code that runs", runDeploy);
+        addRepairOptions(deploy);
+        deploy.get_option("--output")->type_name("FOLDER")->description("For the model, its sample, run.py and report");
 
         CLI::App& inspect = addModelCommand("inspect", "Show inputs, outputs, ops and functions", runInspect);
         addAnalysisOptions(inspect);

@@ -72,6 +72,8 @@ struct Options {
     bool splits = false;
     bool verifies = false;
     bool anonymizes = false;
+    /// `output` is the folder of a package.
+    bool deploys = false;
     /// The command takes a model through a converter, to a target that does not read it.
     bool mayConvert = false;
 };
@@ -118,6 +120,7 @@ Advice adviceWithSelectOps(const Review& review, const Options& options, const A
 // Each returns the exit status.
 int runCheck(const Options& options, Console& console);
 int runRepair(const Options& given, Console& console);
+int runDeploy(const Options& given, Console& console);
 int runInspect(const Options& options, Console& console);
 int runExplain(const Options& options, Console& console);
 int runConvert(const Options& options, Console& console);

@@ -3,6 +3,7 @@
 #include "deploy/job/job.h"
 #include "deploy/job/steps.h"
 #include "deploy/job/target_status.h"
+#include "deploy/package/package.h"
 #include "pipeline/repair_policy.h"
 #include "report/report.h"
 #include "script/library.h"
@@ -137,11 +138,13 @@ int printOutcome(const Options& options, const JobResult& job, const Review& rev
 
 int runRepair(const Options& given, Console& console)
 {
-    const Plan plan = readPlan(given);
+    Plan plan = readPlan(given);
     Options options = given;
     options.target = given.target.empty() ? plan.recipe.target : given.target;
     options.mayConvert = true;
     Diagnosis start = openAndDiagnose(options, console);
+    if (options.deploys)
+        plan.outputs = asPackage(*start.analysis, options.output, plan.outputs);
     orEnd(checkOutputs(*start.analysis, plan.outputs));
     orEnd(checkConversion(options.conversion, start.analysis->target(), start.snapshot().dialect, plan.outputs.model));
     JobRequest request{.files = plan.outputs,
@@ -197,6 +200,15 @@ int runRepair(const Options& given, Console& console)
     console.showActivity("Looking for what would help");
     const Review reviewed = reviewOutcome(options, job, std::move(review), std::move(proposal));
     return printOutcome(options, job, reviewed, console);
+}
+
+int runDeploy(const Options& given, Console& console)
+{
+    if (given.output.empty())
+        throw CannotWork("deploy needs -o FOLDER.");
+    Options options = given;
+    options.deploys = options.verifies = true;
+    return runRepair(options, console);
 }
 
 } // namespace gm

@@ -109,7 +109,7 @@ private:
             m_files.fillRecentMenu(*recent);
         });
         QMenu* stories = file->addMenu("Open a sa&mple");
-        for (const Sample& sample : samples())
+        for (const SampleModel& sample : samples())
             stories->addAction(sample.title, this, [this, &sample] { m_files.openSample(sample); });
         file->addSeparator();
         m_modelActions << file->addAction("Use a chec&kpoint…", this, [this] { m_files.openCheckpoint({}); })

@@ -1,8 +1,12 @@
 #include "gui/page_parts.h"
 
+#include "deploy/package/host.h"
+#include "deploy/package/package.h"
 #include "deploy/verify/runtime_search.h"
 #include "dialogs/deployment_form.h"
 #include "dialogs/dialogs.h"
+#include "formats/origin.h"
+#include "gui/users_model.h"
 #include "panels/finding_text.h"
 #include "panels/verify_panel.h"
 #include "script/library.h"
@@ -42,7 +46,8 @@ public:
         m_code->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
         QPushButton* copy =
             makeButton("copyCode", "Copy", [this] { QGuiApplication::clipboard()->setText(m_code->toPlainText()); });
-        m_codePart = widgetOf(makeColumn({makeRow({new QLabel("<b>To load it</b>"), nullptr, copy}), m_code}));
+        m_codePart =
+            widgetOf(makeColumn({makeRow({new QLabel("<b>To load it</b>, as run.py does"), nullptr, copy}), m_code}));
         setLayout(makeColumn({{m_text, 3}, {m_codePart, 2}}));
     }
 
@@ -61,6 +66,10 @@ public:
             const std::string cause = last.result.hasErrors() ? ": " + last.result.findings.front().cause : "";
             html += "<p><b>Nothing was written, since " + toHtml(job.blocker + cause) + ".</b></p>";
         }
+        const auto names =
+            mapped(job.files, [](const std::filesystem::path& file) { return file.filename().string(); });
+        if (job.isWritten())
+            html += "<p><b>Written</b> to " + toHtml(job.package.string()) + ": " + toHtml(join(names)) + "</p>";
         if (job.artifacts.front().verification->verdict == Verification::Verdict::Failed)
             html += "<p>Close this and press F6: Verify then offers to find where it differs, or to cut it down.</p>";
         for (const Artifact& artifact : job.artifacts) {
@@ -70,14 +79,9 @@ public:
         }
         html += toParagraphs(describeParts(job));
         html += toParagraphs(job.warnings);
-        const auto names =
-            mapped(job.files, [](const std::filesystem::path& file) { return file.filename().string(); });
-        if (job.isWritten())
-            html += "<p><b>Written</b> to " + toHtml(job.files.front().parent_path().string()) + ": " +
-                    toHtml(join(names)) + "</p>";
         m_text->setHtml(html);
-        m_code->setPlainText(QString::fromStdString(job.codeToLoad()));
-        m_codePart->setVisible(!names.empty() && !m_code->toPlainText().isEmpty());
+        m_code->setPlainText(QString::fromStdString(job.isWritten() ? loadingCodeOf(job).python : ""));
+        m_codePart->setVisible(!m_code->toPlainText().isEmpty());
     }
 
 private:
@@ -86,7 +90,8 @@ private:
     QWidget* m_codePart;
 };
 
-/// The guided way from a model to files that are proved in a target. Its steps go into the document's history.
+/// The guided way from a model to files that are proved in a target. Its steps go into the history as one,
+/// which the next preparation leaves out.
 class DeploymentDialog : public QDialog {
 public:
     /// `verifying` has what the user has set under Verify.
@@ -97,7 +102,7 @@ public:
         setWindowTitle("Prepare for deployment");
         setObjectName("deployment");
         setAttribute(Qt::WA_DeleteOnClose);
-        resize(760, 580);
+        resize(800, 620);
         m_pages->addWidget(m_form);
         m_pages->addWidget(m_outcome);
         QBoxLayout* row = makeRow({nullptr});
@@ -110,8 +115,11 @@ public:
             emit page.openRequested({m_job->artifacts.back().output}, {m_form->choices().target->name});
             accept();
         });
-        add("openReport", "Open the &report",
-            [this] { QDesktopServices::openUrl(QUrl::fromLocalFile(toQtPath(m_form->output()) + ".html")); });
+        const auto browse = [](const std::filesystem::path& path) {
+            QDesktopServices::openUrl(QUrl::fromLocalFile(toQtPath(path)));
+        };
+        add("openPackage", "Open the &folder", [=, this] { browse(m_job->package); });
+        add("openReport", "Open the &report", [=, this] { browse(m_job->package / kReportOfPackage); });
         add("prepare", "&Prepare", [this] { prepare(); });
         add("close", "Close", [this] { reject(); });
         m_buttons["prepare"]->setDefault(true);
@@ -165,6 +173,7 @@ private:
         m_buttons["prepare"]->setEnabled(m_form->isReady() && !m_planning.isRunning());
         m_buttons["goBack"]->setVisible(!isAsking && !m_isRunning && !isWritten);
         m_buttons["writeAnyway"]->setVisible(!isAsking && m_job && !isWritten);
+        m_buttons["openPackage"]->setVisible(isWritten);
         m_buttons["openReport"]->setVisible(isWritten);
         m_buttons["openIr"]->setVisible(isWritten && m_job->artifacts.size() > 1);
         m_buttons["close"]->setText(m_isRunning ? "Stop" : "Close");
@@ -176,10 +185,16 @@ private:
             return;
         m_form->showPlanning();
         m_planning.start(
-            [model = m_document.diagnosis(), choices = m_form->choices()](const BackgroundJob::Stop& stop) {
-                return planDeployment(*model, choices, {.stop = &stop});
+            [model = UsersModel(m_document), choices = m_form->choices(),
+             dialect = m_document.diagnosis()->snapshot().dialect](const BackgroundJob::Stop& stop) {
+                UsersModel::Basis basis = model.basisFor(firstTargetFor(dialect, choices.target), {.stop = &stop});
+                Result<DeploymentPlan> plan = planDeployment(basis.model, choices, {.stop = &stop});
+                return std::pair(std::move(basis), std::move(plan));
             },
-            [this](const Result<DeploymentPlan>& plan) { m_form->showPlan(plan); });
+            [this](const auto& planned) {
+                m_basis = planned.first;
+                m_form->showPlan(planned.second, m_basis.keepsEarlierRepairs);
+            });
         showButtons();
     }
 
@@ -191,8 +206,10 @@ private:
         m_form->showRuntime("Looking for the runtime…");
         m_searching.start(
             [needed = runtimesToRun(firstTargetFor(dialect, target), dialect),
+             model = m_document.diagnosis()->snapshot().origin->userPath(),
              runtimes = m_verifying.runtimes](const BackgroundJob::Stop& stop) mutable {
                 runtimes.stop = &stop;
+                runtimes.search = std::make_shared<RuntimeSearch>(model);
                 Found found;
                 for (const NeededRuntime& one : needed) {
                     const FoundRuntime& runtime = found.emplace_back(one, findRuntime(one, runtimes)).second;
@@ -222,10 +239,9 @@ private:
         m_outcome->showMessage("Looking for the runtime…");
         m_isRunning = true;
         m_document.discardPreview();
-        const DeploymentPlan& plan = *m_form->plan();
-        m_document.setTarget(plan.result.analysis->options().target);
-        for (const PerformedStep& performed : plan.steps)
-            m_document.perform(performed.step);
+        m_document.adoptPreparation([basis = m_basis, plan = *m_form->plan()] {
+            return preparedRevision(basis.model, basis.steps, plan.result, plan.steps);
+        });
         m_awaitsRuntimes = m_searching.isRunning();
         if (!m_awaitsRuntimes)
             startJob(false);
@@ -239,12 +255,13 @@ private:
             static_cast<void>(rememberRuntime(name, path));
         m_job.reset();
         m_isRunning = true;
-        m_output.deploy(
-            {.files = {.model = m_form->output(), .format = m_form->plan()->format, .replacesConverted = true},
-             .target = m_form->choices().target,
-             .split = m_form->plan()->split,
-             .verifying = m_verifying,
-             .isForced = isForced});
+        const DeploymentChoices choices = m_form->choices();
+        m_verifying.conversion = choices.conversion;
+        m_output.deploy({.files = asPackage(*m_basis.model.analysis, m_form->output()),
+                         .target = choices.target,
+                         .split = m_form->plan()->split,
+                         .verifying = m_verifying,
+                         .isForced = isForced});
         showButtons();
     }
 
@@ -272,6 +289,7 @@ private:
     VerifyOptions m_verifying;
     /// Those that were found, and are remembered once they are used.
     RuntimePaths m_found;
+    UsersModel::Basis m_basis;
     DeploymentForm* m_form;
     JobResultPage* m_outcome = new JobResultPage;
     QStackedWidget* m_pages = new QStackedWidget;

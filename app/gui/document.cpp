@@ -277,6 +277,17 @@ void Document::edit(const QString& title, const std::function<Result<>(Pipeline&
         });
 }
 
+void Document::adoptPreparation(const std::function<Revision()>& make)
+{
+    if (!m_queue.isIdle())
+        return m_queue.enqueue(Work::Editing, [=, this] { adoptPreparation(make); });
+    const auto work = [make](const BackgroundJob::Stop&) -> Result<Revision> { return make(); };
+    m_queue.run(Work::Editing, "Preparing", work, [this](Revision revision) {
+        m_analysisOptions = revision.diagnosis->analysis->options();
+        append(std::move(revision));
+    });
+}
+
 void Document::compareWith(const std::filesystem::path& other)
 {
     if (!m_queue.isIdle())

@@ -81,6 +81,8 @@ public:
     void edit(const QString& title, const std::function<Result<>(Pipeline&)>& edit, EditMode mode = EditMode::Apply);
     /// Keeps the steps before one that does not fit.
     void replay(const Recipe& recipe);
+    /// Makes what `make` gives on the worker the next state, with its target.
+    void adoptPreparation(const std::function<Revision()>& make);
     void compareWith(const std::filesystem::path& other);
     void applyPreview();
     void discardPreview();

@@ -2,8 +2,10 @@
 
 #include "base/text.h"
 #include "deploy/job/steps.h"
+#include "deploy/package/package.h"
 #include "formats/origin.h"
 #include "gui/document.h"
+#include "gui/users_model.h"
 #include "keys/key_matching.h"
 #include "report/report.h"
 
@@ -19,28 +21,46 @@ Saved savedBy(const JobResult& job, const OutputFiles& files)
     const Artifact& last = job.artifacts.back();
     if (files.replacesSource)
         saved.what += ". The original is kept as " + job.backup.filename().string();
-    else if (!files.report.empty())
-        saved = {(last.output.empty() ? files.model : last.output).string() + ", with its report"};
+    else if (!files.package.empty())
+        saved = {"the package " + files.package.string()};
     if (!files.model.empty())
         saved.model = std::make_shared<const Diagnosis>(last.result);
     saved.verification = last.verification;
     return saved;
 }
 
-std::vector<std::string> commandToRepeat(const Source& source, const OutputFiles& files)
+std::vector<std::string> commandToRepeat(const Source& source, const JobRequest& request)
 {
-    std::vector<std::string> words{
-        "graphmedic",           "repair",  source.path, "--no-auto", "--recipe", files.recipe.filename(), "-o",
-        files.model.filename(), "--verify"};
+    std::vector<std::string> words{"graphmedic", "deploy", source.path, "--no-auto", "--recipe"};
+    append(words, {std::string(kRecipeOfPackage), "-o", placeOf(request.files.package).filename()});
     if (!source.options.checkpoint.empty())
         words.insert(words.end(), {"--checkpoint", source.options.checkpoint});
+    if (!source.keras.customObjects.empty())
+        append(words, {"--custom-objects", source.keras.customObjects});
     if (!source.options.tags.empty())
         words.insert(words.end(), {"--tags", join(source.options.tags, ",")});
-    for (const char* name : {"pb", "pbtxt", "meta", "saved-model"}) {
-        if (files.format == parseFormat(name))
-            words.insert(words.end(), {"--format", name});
-    }
+    const ConversionOptions& conversion = request.verifying.conversion;
+    if (conversion.precision)
+        append(words, {"--precision", toString(*conversion.precision)});
+    if (!conversion.calibration.empty())
+        append(words, {"--calibration", conversion.calibration});
+    if (conversion.allowsSelectOps)
+        words.emplace_back("--select-tf-ops");
+    if (!request.verifying.inputs.empty())
+        append(words, {"--inputs", request.verifying.inputs});
+    if (request.split)
+        words.emplace_back("--split");
+    for (const std::string& tensor : request.split ? request.split->cuts : std::vector<std::string>())
+        append(words, {"--cut", tensor});
     return words;
+}
+
+/// The package has the model in a format that the target reads, so that of the source is no fault any more.
+void forgetFormat(History& history)
+{
+    Diagnosis model = *history.current().diagnosis;
+    if (std::erase_if(model.findings, [](const Finding& one) { return one.is(CheckProperty::AboutFormat); }) > 0)
+        history.replaceCurrent(withDiagnosis(history.current(), std::move(model)));
 }
 
 } // namespace
@@ -75,20 +95,31 @@ void DocumentOutput::saveModel(const OutputFiles& files)
 void DocumentOutput::startJob(JobRequest request, const QString& activity)
 {
     request.files.inputs = m_document.laterSources();
-    request.files.inputs.push_back(request.verifying.inputs);
-    request.model = {*m_document.history().original().diagnosis, *m_document.diagnosis(), m_document.history().steps()};
+    append(request.files.inputs, {request.verifying.inputs, request.verifying.conversion.calibration});
+    request.model = {.result = *m_document.diagnosis(), .steps = m_document.history().steps()};
     request.verifying.isForTarget = true;
-    const auto work = [request](const BackgroundJob::Stop& stop) mutable {
+    const auto work = [request, model = UsersModel(m_document)](const BackgroundJob::Stop& stop) mutable {
         request.verifying.runtimes.stop = &stop;
-        return runJob(std::move(request));
+        return model.original().and_then([&](const Diagnosis& original) {
+            // The report says what was wrong for the target, and the model may have been opened for another.
+            const TargetPtr& target = request.model.result.analysis->options().target;
+            request.model.original = request.files.package.empty() ? original
+                                                                   : diagnose(original.analysis->forTarget(target),
+                                                                              original.options, original.library);
+            return runJob(std::move(request));
+        });
     };
     const auto finish = [this, files = request.files, state = m_document.current()](const JobResult& job) {
         if (const Artifact& model = job.artifacts.front(); model.verification && !job.split)
             m_document.noteRun(state, *model.verification);
         // A converted file alone does not keep the edits.
-        const bool keepsEdits = !job.artifacts.front().isTemporary || !files.recipe.empty();
-        if (job.isWritten() && keepsEdits && state.steps == m_document.current().steps)
+        const bool isPackage = !files.package.empty();
+        const bool keepsEdits = !job.artifacts.front().isTemporary || isPackage;
+        if (job.isWritten() && keepsEdits && state.steps == m_document.current().steps) {
             m_document.history().setClean();
+            if (isPackage)
+                forgetFormat(m_document.history());
+        }
         if (files.replacesSource) {
             // The history leads back to a file that is no longer there.
             m_document.open(m_document.source());
@@ -97,7 +128,7 @@ void DocumentOutput::startJob(JobRequest request, const QString& activity)
         } else if (job.isWritten()) {
             emit saved(savedBy(job, files));
         }
-        if (!files.report.empty())
+        if (isPackage)
             emit deployed(job);
     };
     m_document.queue().run(Work::Saving, activity, work, finish);
@@ -113,17 +144,10 @@ void DocumentOutput::deploy(JobRequest request)
 {
     if (!m_document.queue().isIdle())
         return m_document.queue().enqueue(Work::Saving, [=, this] { deploy(request); });
-    const std::string name = placeOf(request.files.model);
-    request.files.recipe = name + ".recipe.json";
-    request.files.report = name + ".html";
     request.renderReport = reportAsHtml;
-    request.run = JobRequest::Run::IfPossible;
-    request.command = commandToRepeat(m_document.source(), request.files);
-    if (request.split)
-        request.command.emplace_back("--split");
-    for (const std::string& tensor : request.split ? request.split->cuts : std::vector<std::string>())
-        append(request.command, {"--cut", tensor});
-    startJob(std::move(request), "Writing the file, and running it in the runtime");
+    request.run = JobRequest::Run::Always;
+    request.command = commandToRepeat(m_document.source(), request);
+    startJob(std::move(request), "Writing the package, and running it in the runtime");
 }
 
 void DocumentOutput::saveCheckpoint(const fs::path& prefix)

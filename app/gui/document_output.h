@@ -31,7 +31,7 @@ public:
     }
     /// Keeps a backup, and opens the result.
     void saveOverSource();
-    /// Runs the job on the present state, with a recipe and a report beside its model.
+    /// Runs the job of a package on the present state.
     void deploy(JobRequest request);
     void saveRecipe(const std::filesystem::path& path);
     /// With the keys that the graph asks for.

@@ -131,7 +131,7 @@ void FileActions::openFolder()
     openPath(QFileDialog::getExistingDirectory(m_window, "Open a SavedModel"));
 }
 
-void FileActions::openSample(const Sample& sample)
+void FileActions::openSample(const SampleModel& sample)
 {
     emit openRequested({sample.file, {.checkpoint = sample.checkpoint != nullptr ? sample.checkpoint : ""}, true},
                        {sample.target});

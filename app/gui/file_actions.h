@@ -15,7 +15,7 @@ class Banner;
 class Canvas;
 class DocumentOutput;
 class Settings;
-struct Sample;
+struct SampleModel;
 
 /// Asks the user for files, watches the open one, and keeps unsaved edits from being lost.
 class FileActions : public QObject {
@@ -26,7 +26,7 @@ public:
 
     void openFile();
     void openFolder();
-    void openSample(const Sample& sample);
+    void openSample(const SampleModel& sample);
     void openPath(const QString& path);
     /// With an empty path, it asks for one.
     void openCheckpoint(const QString& path);

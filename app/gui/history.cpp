@@ -38,11 +38,22 @@ Revision withShared(Revision revision, std::shared_ptr<const Diagnosis> diagnosi
 QString textOf(const Revision& revision)
 {
     constexpr qsizetype kLongestMenuText = 50;
-    const QString title = revision.hasChanges() ? toQt(titleOf(revision.steps->back().step)) : "Use a checkpoint";
+    QString title = revision.hasChanges() ? toQt(titleOf(revision.steps->back().step)) : "Use a checkpoint";
+    if (revision.basis)
+        title = "Prepare for " + toQt(revision.diagnosis->analysis->target().title);
     return title +
            toQt(revision.hasChanges() ? fmt::format("  —  {}; {}", exactnessOf(*revision.steps), revision.summary)
                                       : "") +
            "\n" + title.left(kLongestMenuText).replace("&", "&&");
+}
+
+Revision comparedWith(const Revision& before, Revision after, Removed removed)
+{
+    const Snapshot& earlier = before.diagnosis->snapshot();
+    after.summary = summarize(changesBetween(earlier, after.diagnosis->snapshot()));
+    after.comparison = freedOnWorker(makeComparison(*before.groups, *after.groups, *after.diagnosis,
+                                                    compareRevisions(earlier, after.diagnosis->snapshot()), removed));
+    return after;
 }
 
 } // namespace
@@ -54,14 +65,25 @@ Revision withDiagnosis(Revision revision, Diagnosis diagnosis)
 
 Revision revisionAfter(const Revision& before, const Pipeline& pipeline, Removed removed)
 {
-    const Snapshot& earlier = before.diagnosis->snapshot();
-    Revision after = withShared({.steps = std::make_shared<const std::vector<PerformedStep>>(pipeline.steps()),
-                                 .reports = std::make_shared<const std::vector<PassReport>>(pipeline.reports()),
-                                 .summary = summarize(changesBetween(earlier, pipeline.diagnosis().snapshot()))},
-                                pipeline.sharedDiagnosis());
-    after.comparison = freedOnWorker(makeComparison(*before.groups, *after.groups, *after.diagnosis,
-                                                    compareRevisions(earlier, after.diagnosis->snapshot()), removed));
-    return after;
+    return comparedWith(before,
+                        withShared({.steps = std::make_shared<const std::vector<PerformedStep>>(pipeline.steps()),
+                                    .reports = std::make_shared<const std::vector<PassReport>>(pipeline.reports())},
+                                   pipeline.sharedDiagnosis()),
+                        removed);
+}
+
+Revision preparedRevision(const Diagnosis& start, std::vector<PerformedStep> basis, Diagnosis result,
+                          std::vector<PerformedStep> steps)
+{
+    std::vector<PassReport> reports;
+    for (const PerformedStep& performed : steps)
+        append(reports, performed.reports);
+    return comparedWith(withDiagnosis({}, start),
+                        withDiagnosis({.steps = std::make_shared<const std::vector<PerformedStep>>(std::move(steps)),
+                                       .reports = std::make_shared<const std::vector<PassReport>>(std::move(reports)),
+                                       .basis = std::make_shared<const std::vector<PerformedStep>>(std::move(basis))},
+                                      std::move(result)),
+                        Removed::Hidden);
 }
 
 History::History()
@@ -75,19 +97,35 @@ History::~History()
     blockSignals(true);
 }
 
+std::vector<const Revision*> History::revisions() const
+{
+    return mapped(std::span(m_states).subspan(1, index()), [](const State& state) { return &state.revision; });
+}
+
+std::vector<const std::vector<PerformedStep>*> History::stepLists() const
+{
+    std::vector<const std::vector<PerformedStep>*> lists;
+    for (const Revision* revision : revisions()) {
+        if (revision->basis)
+            lists = {revision->basis.get()};
+        lists.push_back(revision->steps.get());
+    }
+    return lists;
+}
+
 std::vector<PerformedStep> History::steps() const
 {
     std::vector<PerformedStep> all;
-    for (const State& state : std::span(m_states).subspan(1, index()))
-        gm::append(all, *state.revision.steps);
+    for (const std::vector<PerformedStep>* list : stepLists())
+        gm::append(all, *list);
     return all;
 }
 
 Recipe History::recipe(const Target& target) const
 {
     Recipe whole{target.name};
-    for (const State& state : std::span(m_states).subspan(1, index()))
-        std::ranges::move(recipeOf(*state.revision.steps, target).steps, std::back_inserter(whole.steps));
+    for (const std::vector<PerformedStep>* list : stepLists())
+        std::ranges::move(recipeOf(*list, target).steps, std::back_inserter(whole.steps));
     return whole;
 }
 
@@ -107,6 +145,7 @@ void History::append(Revision revision)
         applied.shown.reset();
         revision.comparison = freedOnWorker(std::move(applied));
     }
+    revision.target = revision.diagnosis->analysis->target().name;
     m_states.resize(index() + 1);
     m_states.push_back({std::move(revision)});
     push(new QUndoCommand(textOf(m_states.back().revision)));

@@ -9,9 +9,9 @@ namespace gm {
 
 EmbeddedFiles embeddedSamples();
 
-std::span<const Sample> samples()
+std::span<const SampleModel> samples()
 {
-    static constexpr auto kSamples = std::to_array<Sample>({
+    static constexpr auto kSamples = std::to_array<SampleModel>({
         {"frozen-lstm.pb", "A frozen LSTM", "…incompatible with expected resource", "tf-2.18"},
         {"stale-shapes.pb", "After the popular patch", "_output_shapes attribute inconsistent…", "tf-2.18"},
         {"batch-norm.pb", "A frozen batch norm", "…incompatible with expected float_ref", "tf-2.18"},

@@ -6,7 +6,7 @@
 namespace gm {
 
 /// A built-in model that tells one story.
-struct Sample {
+struct SampleModel {
     const char* file;
     const char* title;
     /// What the runtime says.
@@ -15,7 +15,7 @@ struct Sample {
     const char* checkpoint = nullptr;
 };
 
-std::span<const Sample> samples();
+std::span<const SampleModel> samples();
 /// Writes the files of all samples.
 void unpackSamples(const std::filesystem::path& folder);
 

@@ -56,7 +56,7 @@ QWidget* makeWelcomePage(ModelPage& page)
                     [&files, path] { files.openPath(path); });
     }
     QGridLayout& stories = addSection(*column, "Or try a sample");
-    for (const Sample& sample : samples())
+    for (const SampleModel& sample : samples())
         addCard(stories, &sample == &samples().front() ? "sample" : sample.title, sample.title, sample.symptom,
                 [&files, &sample] { files.openSample(sample); });
     column->addStretch();

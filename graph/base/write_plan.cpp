@@ -200,7 +200,7 @@ Result<> WritePlan::checkDestination(const Entry& entry) const
     if ((existing.permissions() & (fs::perms::owner_write | fs::perms::group_write | fs::perms::others_write)) ==
         fs::perms::none)
         return fail("it is read-only; make it writable, or choose another output");
-    if (!entry.named.empty() && !fs::exists(entry.named, error))
+    if (!entry.named.empty() && !fs::exists(entry.named, error) && !liesInOneOf(m_folders, entry.place))
         return fail("it is there already, and is no part of an earlier {}; move it, or choose another output",
                     entry.named.filename().string());
     return {};

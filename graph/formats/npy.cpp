@@ -2,11 +2,13 @@
 
 #include "base/containers.h"
 #include "base/little_endian.h"
+#include "base/system.h"
 #include "base/text.h"
 #include "model/elements.h"
 
 #include <fmt/format.h>
 #include <minizip/unzip.h>
+#include <minizip/zip.h>
 
 namespace gm {
 namespace {
@@ -34,6 +36,28 @@ std::string inRowOrder(std::string_view columns, const Shape& shape, Dim size)
     return rows;
 }
 
+std::string withBytesReversed(std::string_view data, Dim width)
+{
+    std::string reversed(data);
+    for (auto word = reversed.begin(); word != reversed.end(); word += width)
+        std::reverse(word, word + width);
+    return reversed;
+}
+
+/// NumPy pads strings with zeros, and keeps those of Python in UTF-32.
+Result<Tensor> withStringsUnpacked(Tensor tensor, Dim size, bool isUnicode)
+{
+    for (std::string_view rest = tensor.data.view(); !rest.empty(); rest.remove_prefix(size)) {
+        const Result<std::string> text =
+            isUnicode ? transcode(rest.substr(0, size), "UTF-32LE", "UTF-8") : std::string(rest.substr(0, size));
+        if (!text)
+            return fail("holds a string that is no Unicode");
+        tensor.strings.push_back(text->substr(0, text->find_last_not_of('\0') + 1));
+    }
+    tensor.data = {};
+    return tensor;
+}
+
 } // namespace
 
 Result<Tensor> decodeNpy(const Bytes& file)
@@ -49,24 +73,26 @@ Result<Tensor> decodeNpy(const Bytes& file)
                                     : loadLittleEndian<std::uint32_t>(bytes.substr(kLengthAt)));
     const std::string_view code = entryOf(header, "descr", '\'', '\'');
     const DTypeRow* known = code.size() > 1 ? findBy(dtypeTable(), code.substr(1), &DTypeRow::npyCode) : nullptr;
-    const bool isText = code.starts_with("|S");
-    if ((known == nullptr && !isText) || code.starts_with('>'))
-        return fail("holds {}, and only little-endian numbers and byte strings can be read", code);
+    const bool isUnicode = code.starts_with("<U") || code.starts_with(">U");
+    const bool isText = isUnicode || code.starts_with("|S");
+    if (code == "|O")
+        return fail("holds Python objects, which are never unpickled; save it with a dtype such as float32 or str");
+    if (known == nullptr && !isText)
+        return fail("holds {}, and only numbers and strings can be read", code);
     std::string_view sizes = trimmed(entryOf(header, "shape", '(', ')'));
     sizes.remove_suffix(sizes.ends_with(',') ? 1 : 0);
     Tensor tensor{.dtype = isText ? DType::String : known->type,
                   .shape = parseShape(fmt::format("[{}]", sizes)).value_or(Shape()),
                   .data = file.share(bytes.substr(start + header.size()))};
-    const Dim size = isText ? parseInteger(code.substr(2)).value_or(0) : elementSize(tensor.dtype);
+    const Dim size =
+        isText ? multiplyDims(parseInteger(code.substr(2)).value_or(0), isUnicode ? 4 : 1) : elementSize(tensor.dtype);
     if (size <= 0 || multiplyDims(tensor.shape.elementCount(), size) != std::ssize(tensor.data.view()))
         return fail("is cut off, or its data does not fit its shape");
     if (entryOf(header, "fortran_order", ' ', ',') == "True")
         tensor.data = Bytes(inRowOrder(tensor.data.view(), tensor.shape, size));
-    for (std::string_view rest = isText ? tensor.data.view() : ""; !rest.empty(); rest.remove_prefix(size))
-        tensor.strings.emplace_back(rest.substr(0, rest.substr(0, size).find_last_not_of('\0') + 1));
-    if (isText)
-        tensor.data = {};
-    return tensor;
+    if (const Dim ofNumber = code[1] == 'c' ? size / 2 : size; code.starts_with('>'))
+        tensor.data = Bytes(withBytesReversed(tensor.data.view(), isUnicode ? 4 : ofNumber));
+    return isText ? withStringsUnpacked(std::move(tensor), size, isUnicode) : tensor;
 }
 
 Result<Rope> encodeNpy(const Tensor& tensor)
@@ -118,6 +144,28 @@ Result<std::map<std::string, Tensor>> readNpz(const std::filesystem::path& path)
         arrays[name.substr(0, name.rfind(".npy"))] = *std::move(array);
     }
     return arrays;
+}
+
+Result<> writeNpz(const std::filesystem::path& path, const std::map<std::string, Tensor>& arrays)
+{
+    constexpr int kNameIsUtf8 = 1 << 11;
+    // The same arrays give the same file.
+    const zip_fileinfo info{.tmz_date = {.tm_mday = 1, .tm_year = 1980}};
+    zipFile archive = zipOpen64(path.c_str(), APPEND_STATUS_CREATE);
+    Result<> done = archive != nullptr ? Result<>() : fail("it cannot be created");
+    for (const auto& entry : arrays) {
+        done = done.and_then([&] { return encodeNpy(entry.second); }).and_then([&](const Rope& content) {
+            const std::string bytes = content.flatten();
+            const bool isWritten =
+                bytes.size() <= kLargestExpandedTensor &&
+                zipOpenNewFileInZip4(archive, (entry.first + ".npy").c_str(), &info, nullptr, 0, nullptr, 0, nullptr, 0,
+                                     0, 0, 0, 0, 0, nullptr, 0, 0, kNameIsUtf8) == ZIP_OK &&
+                zipWriteInFileInZip(archive, bytes.data(), bytes.size()) == ZIP_OK &&
+                zipCloseFileInZip(archive) == ZIP_OK;
+            return isWritten ? Result<>() : fail("there is no room for {}", entry.first);
+        });
+    }
+    return zipClose(archive, nullptr) == ZIP_OK || !done ? done : fail("there is no room for it");
 }
 
 } // namespace gm

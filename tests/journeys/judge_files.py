@@ -1,5 +1,7 @@
 """Holds what the window has written against the outputs that the reference material records."""
 import os
+import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -24,22 +26,20 @@ def run_graph(path, value):
 
 
 class Files(unittest.TestCase):
-    def test_the_converted_lstm(self):
-        io = np.load(SHARED / "zoo/k3-lstm-sm/io.npz")
-        interpreter = tf.lite.Interpreter(str(RESULTS / "lstm.tflite"))
-        interpreter.allocate_tensors()
-        interpreter.set_tensor(interpreter.get_input_details()[0]["index"], io["in/serving_default_x"])
-        interpreter.invoke()
-        np.testing.assert_allclose(interpreter.get_tensor(interpreter.get_output_details()[0]["index"]),
-                                   io["out/StatefulPartitionedCall_1"], atol=1e-5)
+    def test_the_package_of_the_keras_file(self):
+        io = np.load(SHARED / "keras/tfk114-lstm.npz")
+        serve = tf.lite.Interpreter(str(RESULTS / "lstm-tflite/model.tflite")).get_signature_runner()
+        (key,) = serve.get_input_details()
+        np.testing.assert_allclose(*serve(**{key: io["x"][:1]}).values(), io["y"][:1], atol=1e-5)
+        subprocess.run([sys.executable, RESULTS / "lstm-tflite/run.py"], check=True)
 
     def test_the_cnn_in_opencv(self):
-        consume("opencv", "zoo/k3-cnn-sm", "cnn.pb")
+        consume("opencv", "zoo/k3-cnn-sm", "cnn/model.pb")
 
     @unittest.skipUnless("MODEL_OPTIMIZER" in os.environ, "there is no Model Optimizer")
     def test_the_ir_for_myriad(self):
         for consumer in ("myriad-rules", "openvino"):
-            consume(consumer, "cases/frozen-lstm", "myriad.xml")
+            consume(consumer, "cases/frozen-lstm", "myriad/model.xml")
 
     def test_the_input_that_takes_bytes(self):
         pixels = np.random.default_rng(0).integers(0, 256, (2, 16, 24, 3), np.uint8)

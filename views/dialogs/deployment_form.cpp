@@ -2,6 +2,7 @@
 
 #include "analysis/interface.h"
 #include "analysis/loading.h"
+#include "deploy/package/package.h"
 #include "formats/origin.h"
 #include "inspector/op_fields.h"
 #include "script/library.h"
@@ -11,7 +12,6 @@
 
 #include <QCheckBox>
 #include <QComboBox>
-#include <QDir>
 #include <QFileDialog>
 #include <QFormLayout>
 #include <QHeaderView>
@@ -20,15 +20,9 @@
 namespace gm {
 namespace {
 
-/// The model, and all that is written beside it.
-QStringList filesNamedLike(const QString& path)
-{
-    const QFileInfo file(path);
-    const QString stem = file.completeBaseName();
-    QStringList names = file.dir().entryList(QDir::AllEntries | QDir::NoDotAndDotDot);
-    names.removeIf([&](const QString& name) { return name != file.fileName() && !name.startsWith(stem + "."); });
-    return names;
-}
+/// In the order of Precision.
+constexpr auto kPrecisionTitles =
+    std::to_array({"fp32, as the original", "fp16, half the size", "int8, a quarter of the size, from your samples"});
 
 QWidget* besideButton(QWidget* widget, QPushButton* button)
 {
@@ -39,18 +33,23 @@ QWidget* besideButton(QWidget* widget, QPushButton* button)
 
 DeploymentForm::DeploymentForm(const Diagnosis& model, QString stem,
                                const std::optional<std::vector<std::string>>& cuts)
-    : m_library(model.library), m_stem(std::move(stem)), m_form(new QFormLayout),
+    : m_library(model.library), m_dialect(model.snapshot().dialect), m_stem(std::move(stem)), m_form(new QFormLayout),
       m_target(named(new QComboBox, "deploymentTarget")),
       m_splits(named(new QCheckBox("&Leave to the host what the target cannot compute"), "splits")),
-      m_cuts(cuts.value_or(std::vector<std::string>())),
+      m_cuts(cuts.value_or(std::vector<std::string>())), m_precision(named(new QComboBox, "precision")),
+      m_calibration(makeField("calibration", "An .npz with about 100 typical samples of each input")),
+      m_selectOps(named(new QCheckBox("Run in TensorFlow's kernels what it lacks; the host links the Fle&x delegate"),
+                        "selectOps")),
+      m_detectionLayer(
+          named(new QCheckBox("End in the target's own &detection layer, in place of a split"), "detectionLayer")),
       m_checkpoint(besideButton(new QLabel("The values of the variables are not in this file."),
                                 makeButton("chooseCheckpoint", "Choose…", [this] { emit checkpointRequested(); }))),
-      m_runtime(makePlainLabel("foundRuntime")), m_output(makeField("output", "The file to write")),
+      m_runtime(makePlainLabel("foundRuntime")),
+      m_output(makeField("output", "The folder for the model, its sample, run.py and the report")),
       m_steps(named(new QTreeWidget, "plannedSteps")), m_status(makePlainLabel("planStatus"))
 {
-    const Dialect dialect = model.snapshot().dialect;
     for (const TargetPtr& target : m_library->targets().all()) {
-        const TargetPtr first = firstTargetFor(dialect, target);
+        const TargetPtr first = firstTargetFor(m_dialect, target);
         if (!first)
             continue;
         m_targets.push_back(target);
@@ -60,20 +59,24 @@ DeploymentForm::DeploymentForm(const Diagnosis& model, QString stem,
     }
     m_form->addRow("&Target", m_target);
     addEnds(*model.analysis);
+    addConversion();
     m_splits->setChecked(cuts.has_value());
     m_form->addRow("Split",
                    besideButton(m_splits, makeButton("showCut", "Show the cut", [this] { emit cutRequested(); })));
     connect(m_splits, &QCheckBox::toggled, this, &DeploymentForm::choicesChanged);
+    m_form->addRow("Detector", m_detectionLayer);
+    m_form->setRowVisible(m_detectionLayer, false);
+    connect(m_detectionLayer, &QCheckBox::clicked, this, &DeploymentForm::choicesChanged);
     m_form->addRow("Checkpoint", m_checkpoint);
     m_form->setRowVisible(m_checkpoint, false);
     m_form->addRow("Verified in", besideButton(m_runtime, makeButton("chooseRuntimes", "Runtimes…",
                                                                      [this] { emit runtimesRequested(); })));
     QPushButton* browse = makeButton("chooseOutput", "Browse…", [this] {
-        const QString path = QFileDialog::getSaveFileName(this, "Save as", m_output->text(), {}, nullptr,
-                                                          QFileDialog::DontConfirmOverwrite);
+        const QString path =
+            QFileDialog::getExistingDirectory(this, "The folder of the package", QFileInfo(m_output->text()).path());
         m_output->setText(path.isEmpty() ? m_output->text() : path);
     });
-    m_form->addRow("Save as", besideButton(m_output, browse));
+    m_form->addRow("Package", besideButton(m_output, browse));
     m_steps->setHeaderLabels({"Step", "Its results"});
     m_steps->setRootIsDecorated(false);
     m_steps->setWordWrap(true);
@@ -90,18 +93,12 @@ DeploymentForm::DeploymentForm(const Diagnosis& model, QString stem,
         // What another target needed, this one may not.
         for (const auto& [name, field] : std::exchange(m_shapes, {}))
             m_form->removeRow(field);
+        offerConversions();
+        m_detectionLayer->setChecked(false);
         emit targetChanged();
         emit choicesChanged();
     });
-    connect(m_output, &QLineEdit::textChanged, this, [this] {
-        // The ending says which format is written, and that may take other steps.
-        const std::filesystem::path named = choices().output;
-        const std::optional<std::string> ending =
-            named.empty() ? std::nullopt : std::optional(named.extension().string());
-        if (std::exchange(m_plannedEnding, ending) != ending)
-            emit choicesChanged();
-        emit readinessChanged();
-    });
+    connect(m_output, &QLineEdit::textChanged, this, &DeploymentForm::readinessChanged);
     connect(m_steps, &QTreeWidget::itemChanged, this, [this](const QTreeWidgetItem* item) {
         m_consents[item->text(0) + item->text(1)] = item->checkState(0) == Qt::Checked;
         showStatus();
@@ -130,6 +127,42 @@ void DeploymentForm::addEnds(const Analysis& model)
     }
 }
 
+void DeploymentForm::addConversion()
+{
+    m_form->addRow("P&recision", m_precision);
+    m_form->addRow("Calibration", widgetOf(withBrowseButton(m_calibration)));
+    m_form->addRow("Select TF ops", m_selectOps);
+    connect(m_precision, &QComboBox::currentIndexChanged, this,
+            [this] { m_form->setRowVisible(m_calibration->parentWidget(), m_precision->currentData() == "int8"); });
+    connect(m_precision, &QComboBox::activated, this, &DeploymentForm::showStatus);
+    connect(m_calibration, &QLineEdit::textChanged, this, &DeploymentForm::showStatus);
+    connect(m_selectOps, &QCheckBox::clicked, this, &DeploymentForm::choicesChanged);
+    offerConversions();
+}
+
+void DeploymentForm::offerConversions()
+{
+    const Target& target = *m_targets[m_target->currentIndex()];
+    const auto isTaken = [&](const std::string& option) {
+        return std::ranges::any_of(target.stagesFor(m_dialect),
+                                   [&](const TargetStage* stage) { return contains(stage->options, option); });
+    };
+    m_precision->clear();
+    for (const Precision precision : {Precision::Fp32, Precision::Fp16, Precision::Int8}) {
+        if (precision == Precision::Fp32 || isTaken(toString(precision)))
+            m_precision->addItem(kPrecisionTitles.at(static_cast<std::size_t>(precision)), toQt(toString(precision)));
+    }
+    m_precision->setCurrentIndex(m_precision->findData(toQt(toString(usualPrecisionOf(target, m_dialect)))));
+    m_form->setRowVisible(m_precision, m_precision->count() > 1);
+    m_selectOps->setChecked(false);
+    m_form->setRowVisible(m_selectOps, isTaken("select-tf-ops"));
+}
+
+bool DeploymentForm::lacksCalibration() const
+{
+    return m_precision->currentData() == "int8" && !QFileInfo(m_calibration->text().trimmed()).isFile();
+}
+
 DeploymentChoices DeploymentForm::choices() const
 {
     DeploymentChoices choices{m_targets[m_target->currentIndex()],
@@ -141,8 +174,14 @@ DeploymentChoices DeploymentForm::choices() const
             shape && !typedIn(field).empty() && !field->text().contains('?'))
             choices.shapes[name] = *shape;
     }
-    if (m_output->text() != m_proposedOutput && !typedIn(m_output).empty())
-        choices.output = output();
+    choices.isForPackage = true;
+    const std::optional<Precision> precision = parsePrecision(m_precision->currentData().toString().toStdString());
+    if (precision != usualPrecisionOf(*choices.target, m_dialect))
+        choices.conversion.precision = precision;
+    if (precision == Precision::Int8)
+        choices.conversion.calibration = pathIn(m_calibration);
+    choices.conversion.allowsSelectOps = m_selectOps->isChecked();
+    choices.endsInDetectionLayer = m_detectionLayer->isChecked();
     choices.splits = m_splits->isChecked() && !choices.target->isReferenceFor(Dialect::TensorFlow);
     choices.cuts = m_cuts;
     return choices;
@@ -165,14 +204,16 @@ bool DeploymentForm::lacksConsent() const
 bool DeploymentForm::isReady() const
 {
     return m_plan && m_plan->errorCount == 0 && !m_plan->needsCheckpoint &&
-           choices().shapes.size() == m_shapes.size() && !lacksConsent() && !typedIn(m_output).empty();
+           choices().shapes.size() == m_shapes.size() && !lacksConsent() && !lacksCalibration() &&
+           !typedIn(m_output).empty();
 }
 
 bool DeploymentForm::mayReplaceFiles()
 {
-    const QStringList names = filesNamedLike(m_output->text().trimmed());
-    return names.isEmpty() || confirms(this, "Prepare for deployment",
-                                       "These may be replaced: " + names.mid(0, 8).join(", "), QMessageBox::Yes);
+    return !QFileInfo::exists(toQtPath(output() / kReportOfPackage)) ||
+           confirms(this, "Prepare for deployment",
+                    "An earlier package in this folder will be replaced. Files that you have added or changed stay.",
+                    QMessageBox::Yes);
 }
 
 void DeploymentForm::showRuntime(const QString& text)
@@ -187,8 +228,9 @@ void DeploymentForm::showPlanning()
     m_steps->setEnabled(false);
 }
 
-void DeploymentForm::showPlan(const Result<DeploymentPlan>& plan)
+void DeploymentForm::showPlan(const Result<DeploymentPlan>& plan, bool keepsEarlierRepairs)
 {
+    m_keepsEarlierRepairs = keepsEarlierRepairs;
     m_plan = plan ? std::optional(*plan) : std::nullopt;
     m_steps->clear();
     m_steps->setEnabled(true);
@@ -196,6 +238,8 @@ void DeploymentForm::showPlan(const Result<DeploymentPlan>& plan)
         m_form->setRowVisible(m_checkpoint, plan->needsCheckpoint);
         m_form->setRowVisible(m_splits->parentWidget(), plan->result.snapshot().dialect == Dialect::TensorFlow &&
                                                             !choices().target->isReferenceFor(Dialect::TensorFlow));
+        m_form->setRowVisible(m_detectionLayer, m_detectionLayer->isChecked() || plan->fitsDetectionLayer ||
+                                                    (plan->split && plan->split->fitsDetectionLayer));
         listInputs();
         listSteps();
         proposeOutput();
@@ -214,8 +258,9 @@ void DeploymentForm::listInputs()
             makeField("shape " + toQt(input.name), "Its sizes, batch included, as in 1,224,224,3");
         field->setText(input.chosen.hasRank() ? toQt(toString(input.chosen)) : "");
         const QString name = fontMetrics().elidedText(toQt(input.name), Qt::ElideLeft, 170);
-        m_form->insertRow(m_form->rowCount() - 4,
-                          "<qt>" + name.toHtmlEscaped() + " " + toHtml(toString(input.declared)) + "</qt>", field);
+        int row = 0;
+        m_form->getWidgetPosition(m_precision, &row, nullptr);
+        m_form->insertRow(row, "<qt>" + name.toHtmlEscaped() + " " + toHtml(toString(input.declared)) + "</qt>", field);
         setTabOrder(m_target, field);
         connect(field, &QLineEdit::textChanged, this, &DeploymentForm::choicesChanged);
     }
@@ -253,11 +298,23 @@ void DeploymentForm::proposeOutput()
     if (m_output->text() != m_proposedOutput)
         return;
     const QString stem = m_stem + "-" + toQt(choices().target->name).replace('.', '_');
-    const QString extension = toQt(usualEndingOf(m_plan->format));
-    m_proposedOutput = stem + extension;
-    for (int number = 2; !filesNamedLike(m_proposedOutput).isEmpty(); ++number)
-        m_proposedOutput = stem + "-" + QString::number(number) + extension;
+    m_proposedOutput = stem;
+    for (int number = 2; QFileInfo::exists(m_proposedOutput); ++number)
+        m_proposedOutput = stem + "-" + QString::number(number);
     m_output->setText(m_proposedOutput);
+}
+
+std::string DeploymentForm::describePackage() const
+{
+    if (m_plan->split)
+        return fmt::format("{}. The {} parts will be written, run as a chain and compared with the original.",
+                           m_plan->split->sentence(), m_plan->split->parts.size());
+    const std::filesystem::path model = asPackage(*m_plan->result.analysis, {}).model;
+    return fmt::format(
+        "{}{} will be run and compared with the original, and written with a sample, run.py and a report.{}",
+        m_plan->steps.empty() ? "The model needs no step. " : "",
+        model.has_extension() ? model.string() : "The SavedModel",
+        m_plan->result.isUncertain() ? " Only that run can tell whether it loads." : "");
 }
 
 void DeploymentForm::showStatus()
@@ -276,15 +333,12 @@ void DeploymentForm::showStatus()
             fmt::format("No repair brings it into {}: {}.", m_plan->result.analysis->target().title, m_plan->blocker);
     else if (lacksConsent())
         text = "The target needs all these steps. Tick those whose results you accept.";
-    else if (m_plan->split)
-        text = fmt::format("{}. The {} parts will be written, run as a chain and compared with the original.",
-                           m_plan->split->sentence(), m_plan->split->parts.size());
+    else if (lacksCalibration())
+        text = "For int8, choose an .npz with about 100 typical samples of each input.";
     else
-        text = fmt::format("{} will be written as {}, run and compared with the original.{}",
-                           m_plan->steps.empty() ? "The model needs no step. It" : "The result",
-                           toString(m_plan->format) +
-                               (namesConvertedFile(*m_plan->result.analysis, {output()}) ? " for the converter" : ""),
-                           m_plan->result.isUncertain() ? " Only that can tell whether it loads." : "");
+        text = describePackage();
+    if (m_plan && m_keepsEarlierRepairs)
+        text += " The repairs for an earlier target stay, since your later edits rest on them.";
     m_status->setText(toQt(text));
     QPalette colors;
     colors.setColor(QPalette::WindowText,

@@ -23,14 +23,15 @@ public:
 
     DeploymentChoices choices() const;
     const std::optional<DeploymentPlan>& plan() const { return m_plan; }
+    /// The folder of the package.
     std::filesystem::path output() const;
     /// Nothing stands in the way, and every step has its consent.
     bool isReady() const;
-    /// Asks, if there are any of those names.
+    /// Asks, if the folder has a package.
     bool mayReplaceFiles();
 
     void showPlanning();
-    void showPlan(const Result<DeploymentPlan>& plan);
+    void showPlan(const Result<DeploymentPlan>& plan, bool keepsEarlierRepairs);
     void showRuntime(const QString& text);
 
 signals:
@@ -43,6 +44,10 @@ signals:
 
 private:
     void addEnds(const Analysis& model);
+    void addConversion();
+    void offerConversions();
+    bool lacksCalibration() const;
+    std::string describePackage() const;
     void listInputs();
     void listSteps();
     void proposeOutput();
@@ -51,6 +56,7 @@ private:
 
     std::vector<TargetPtr> m_targets;
     std::shared_ptr<const Library> m_library;
+    Dialect m_dialect;
     QString m_stem;
     QFormLayout* m_form;
     QComboBox* m_target;
@@ -60,17 +66,20 @@ private:
     std::map<std::string, QLineEdit*> m_shapes;
     QCheckBox* m_splits;
     std::vector<std::string> m_cuts;
+    QComboBox* m_precision;
+    QLineEdit* m_calibration;
+    QCheckBox* m_selectOps;
+    QCheckBox* m_detectionLayer;
     QWidget* m_checkpoint;
     QLabel* m_runtime;
     QLineEdit* m_output;
     QString m_proposedOutput;
-    /// Nothing while the name is the proposed one.
-    std::optional<std::string> m_plannedEnding;
     QTreeWidget* m_steps;
     QLabel* m_status;
     /// By the text of a step: what the user has ticked or unticked.
     std::map<QString, bool> m_consents;
     std::optional<DeploymentPlan> m_plan;
+    bool m_keepsEarlierRepairs = false;
 };
 
 } // namespace gm

@@ -6,6 +6,7 @@
 #include "base/digest.h"
 #include "base/text.h"
 #include "deploy/job/target_status.h"
+#include "deploy/package/host.h"
 #include "formats/model_files.h"
 #include "formats/origin.h"
 #include "picture/dot.h"
@@ -171,6 +172,22 @@ std::string describeChecksums(const JobResult& job)
     return table(rows);
 }
 
+/// It names no folder, and a tensor whose name looks like a path has to keep that.
+std::string describeLoading(const JobResult& job)
+{
+    const auto block = [](const std::string& code) {
+        return "<pre>" + join(mapped(split(code, '\n'), escapedHtml), "\n") + "</pre>\n";
+    };
+    const LoadingCode code = loadingCodeOf(job);
+    if (code.python.empty())
+        return {};
+    std::string html = element("h2", "To load it");
+    if (!job.package.empty())
+        html +=
+            element("p", "To check the package on your own machine, run python run.py. It compares with sample.npz.");
+    return html + block(code.python) + (code.cpp.empty() ? "" : element("h3", "In C++") + block(code.cpp));
+}
+
 /// A section with a part for the model, and one for any IR that it has led to.
 std::string section(const char* heading, const JobResult& job,
                     const std::function<std::string(const Artifact&)>& describe)
@@ -234,8 +251,7 @@ std::string reportAsHtml(const JobResult& job)
         html += element("h2", "The parts") + element("p", join(describeParts(job), "\n"));
     for (const std::string& warning : job.warnings)
         html += element("p", warning);
-    if (const std::string code = job.codeToLoad(); !code.empty())
-        html += element("h2", "To load it") + element("pre", code);
+    const std::string start = withFileNamesInText(std::exchange(html, ""), paths) + describeLoading(job);
     html += section("Inputs and outputs", job,
                     [](const Artifact& part) { return describeEndpoints(*part.result.analysis); });
     html += element("h2", "The network") + describeNetwork(first.result);
@@ -249,7 +265,7 @@ std::string reportAsHtml(const JobResult& job)
             "</details>\n";
     html +=
         section("What was wrong", job, [](const Artifact& part) { return describeFaults(asReceived(part.original)); });
-    return withFileNamesInText(html, paths) + "</body></html>\n";
+    return start + withFileNamesInText(html, paths) + "</body></html>\n";
 }
 
 } // namespace gm

@@ -3,7 +3,9 @@
 #include "base/containers.h"
 #include "base/text.h"
 #include "checks/tensors/open_inputs.h"
+#include "deploy/package/package.h"
 #include "deploy/verify/feeds.h"
+#include "diagnosis/select_ops.h"
 #include "formats/origin.h"
 #include "script/library.h"
 
@@ -96,6 +98,7 @@ void proposeSplit(DeploymentPlan& plan, const PlanRequest& request, const std::m
         if (const Result<Split> split = planSplit(pipeline, steps, {}); split && split->merit() > best) {
             best = split->merit();
             plan.proposal = split->sentence();
+            plan.fitsDetectionLayer = split->fitsDetectionLayer;
             plan.guessedShapes = shapes;
         }
         if (best == Split::kBestMerit || guessed == request.steps.shapes)
@@ -204,23 +207,26 @@ std::string titleOfPass(const Library& library, const std::string& name)
 Result<DeploymentPlan> planDeployment(const Diagnosis& model, const DeploymentChoices& choices,
                                       const ScriptLimits& limits)
 {
-    const TargetPtr reader = firstTargetFor(model.snapshot().dialect, choices.target);
-    PlanRequest request{
-        .start = reader->name == model.analysis->target().name
-                     ? model
-                     : diagnose(model.analysis->forTarget(reader), model.options, model.library),
-        .steps = {.shapes = choices.shapes, .repairs = StepChoices::Repairs::All},
-        .files = {.model = choices.output.empty() ? "model" : choices.output, .suitsTarget = choices.output.empty()},
-        .splits = choices.splits,
-        .cuts = choices.cuts,
-        .limits = limits};
+    TargetPtr reader = firstTargetFor(model.snapshot().dialect, choices.target);
+    reader = choices.conversion.allowsSelectOps ? withSelectOps(reader) : reader;
+    PlanRequest request{.start = reader->name == model.analysis->target().name &&
+                                         hasSelectOps(*reader) == hasSelectOps(model.analysis->target())
+                                     ? model
+                                     : diagnose(model.analysis->forTarget(reader), model.options, model.library),
+                        .steps = {.shapes = choices.shapes, .repairs = StepChoices::Repairs::All},
+                        .files = {.model = "model", .suitsTarget = true},
+                        .splits = choices.splits,
+                        .cuts = choices.cuts,
+                        .limits = limits};
+    if (choices.endsInDetectionLayer)
+        request.steps.passes.push_back({Step::Kind::Pass, "end-in-detection-layer"});
+    if (choices.isForPackage)
+        request.files = asPackage(*request.start.analysis, "package");
     if (!choices.signature.empty())
         request.steps.cuts = {{Step::Kind::Pass, "freeze", {{"signature", choices.signature}}}};
     else if (!choices.outputs.empty())
         request.steps.cuts = {{Step::Kind::Pass, "extract", {{"outputs", join(choices.outputs, ",")}}}};
-    return checkOutputName(*request.start.analysis, request.files)
-        .and_then([&] { return attemptPlan(request); })
-        .map([&](DeploymentPlan plan) { return improvePlan(std::move(plan), request); });
+    return attemptPlan(request).map([&](DeploymentPlan plan) { return improvePlan(std::move(plan), request); });
 }
 
 } // namespace gm

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "deploy/job/steps.h"
+#include "deploy/verify/conversion.h"
 
 namespace gm {
 
@@ -11,11 +12,13 @@ struct DeploymentChoices {
     std::string signature;
     std::vector<std::string> outputs;
     std::map<std::string, Shape> shapes;
-    /// Its ending says which format is written. Without it, that is the one that suits the target.
-    std::filesystem::path output;
+    /// Otherwise the model is written in the format that suits the target, and not converted.
+    bool isForPackage = false;
     /// What the target cannot compute is left to the host, with the cut through these tensors if any are named.
     bool splits = false;
     std::vector<std::string> cuts;
+    ConversionOptions conversion;
+    bool endsInDetectionLayer = false;
 };
 
 /// The steps that bring a model into a target, tried out.
@@ -36,6 +39,8 @@ struct DeploymentPlan {
     std::shared_ptr<const Split> split;
     /// The sentence of a split that has not been chosen, and that would end the errors.
     std::string proposal;
+    /// The target would compute the whole model after end-in-detection-layer, in place of that split.
+    bool fitsDetectionLayer = false;
     /// The sizes that were made up for the steps, or for the proposal if there is one.
     std::map<std::string, Shape> guessedShapes;
 };

@@ -9,6 +9,7 @@
 #include "deploy/job/part_writer.h"
 #include "deploy/job/staging.h"
 #include "deploy/job/steps.h"
+#include "deploy/package/package.h"
 #include "deploy/verify/runtime_search.h"
 #include "formats/open.h"
 #include "formats/origin.h"
@@ -39,29 +40,8 @@ std::string blockerOf(const Artifact& artifact, JobRequest::Run run)
     return {};
 }
 
-/// Those of the default signature come first, and a key that an earlier signature has taken is left out.
-std::map<std::string, std::vector<std::string>> keysOfEnds(const Analysis& model)
-{
-    std::vector<ModelInterface::Signature> signatures = interfaceOf(model).signatures;
-    std::ranges::stable_partition(signatures, [](const auto& one) { return one.name == kDefaultSignature; });
-    std::map<std::string, std::vector<std::string>> keys;
-    std::set<std::pair<bool, std::string>> taken;
-    for (const ModelInterface::Signature& signature : signatures) {
-        std::map<std::string, std::vector<std::string>> own;
-        for (const bool isInput : {true, false}) {
-            for (const auto& [key, port] : isInput ? signature.inputs : signature.outputs) {
-                const std::string& node = model.main().index[port.node].name;
-                if (taken.emplace(isInput, key).second)
-                    own[isInput ? node : fmt::format("{}:{}", node, port.index)].push_back(key);
-            }
-        }
-        keys.merge(own);
-    }
-    return keys;
-}
-
 /// IR has one tensor to a name, so an output with the key of an input becomes KEY_1. Outputs have a colon.
-void numberSharedKeys(std::map<std::string, std::vector<std::string>>& keys)
+void numberSharedKeys(TensorKeys& keys)
 {
     std::multiset<std::string> taken;
     for (const auto& [tensor, own] : keys)
@@ -97,7 +77,7 @@ public:
         ConversionOptions& conversion = m_request.verifying.conversion;
         conversion.isWanted = m_isNamedForConverter || m_goesThroughOther;
         if (m_goesThroughOther && !conversion.precision &&
-            contains(m_request.target->stagesFor(m_edited->snapshot().dialect).front()->options, "default-fp16"))
+            usualPrecisionOf(*m_request.target, m_edited->snapshot().dialect) == Precision::Fp16)
             conversion.precision = Precision::Fp16;
         // The parts of a chain go by the names of their nodes.
         if (!m_request.split)
@@ -105,6 +85,8 @@ public:
         if (contains(convertersOf(m_edited->target(), m_edited->snapshot().dialect), "ir", &TargetStage::writes))
             numberSharedKeys(conversion.keys);
         m_result.split = m_request.split;
+        m_result.package = m_files.package;
+        m_request.verifying.isForPackage = !m_files.package.empty();
         m_result.artifacts.push_back(m_result.split ? asMainPart(std::move(m_request.model), *m_result.split)
                                                     : std::move(m_request.model));
     }
@@ -120,8 +102,11 @@ public:
         if (isBlocked() && m_request.run == JobRequest::Run::IfConverting)
             return std::move(m_result);
         protectInputs(m_plan, m_source->snapshot(), m_files);
+        if (!m_files.package.empty())
+            m_plan.makeFolder(m_files.package);
         return makeModel()
             .and_then([&] { return goOnFromConverter(); })
+            .map([&] { m_result.blocker = m_result.blocker.empty() ? lackOfSample(m_result) : m_result.blocker; })
             .and_then([&] { return mayWrite() ? commit() : Result<>(); })
             .map([&] { return std::move(m_result); });
     }
@@ -396,6 +381,8 @@ private:
         append(m_result.files, m_staged);
         append(m_result.files, {m_files.recipe, m_files.report});
         std::erase(m_result.files, "");
+        if (Result<> packed = completePackage(m_plan, m_result, m_request.renderReport); !packed)
+            return packed;
         if (!m_files.recipe.empty())
             m_plan.write(m_files.recipe, WritePlan::writerOf(Rope(Bytes(encodeRecipe(m_result.recipe)))));
         if (!m_files.report.empty())

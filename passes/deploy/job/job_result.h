@@ -30,8 +30,6 @@ struct Artifact {
 
 struct JobResult {
     bool isWritten() const { return !files.empty(); }
-    /// What consumes the files; empty if the target does not say.
-    std::string codeToLoad() const;
 
     /// The model, and then any IR that a converter has made of it for the target.
     std::vector<Artifact> artifacts;
@@ -53,6 +51,8 @@ struct JobResult {
     /// Those that were written.
     std::vector<std::filesystem::path> files;
     std::filesystem::path backup;
+    /// The folder that is to have them, if they are a package.
+    std::filesystem::path package;
 };
 
 /// A sentence on the split, and a line for each part. None for a model that was not split.

@@ -2,6 +2,7 @@
 
 #include "base/containers.h"
 #include "base/text.h"
+#include "deploy/package/package.h"
 #include "deploy/verify/conversion.h"
 #include "formats/model_files.h"
 #include "formats/origin.h"
@@ -93,6 +94,8 @@ Result<> checkOutputs(const Analysis& model, const OutputFiles& files)
 {
     WritePlan plan;
     protectInputs(plan, model.snapshot(), files);
+    if (Result<> reserved = reservePackage(plan, files); !reserved)
+        return reserved;
     const bool isFolder = !files.model.empty() && !namesConvertedFile(model, files) &&
                           formatOf(model, files).container == Container::SavedModel &&
                           !namesSavedModelFile(placeOf(files.model));

@@ -16,6 +16,8 @@ struct OutputFiles {
     std::filesystem::path checkpoint;
     std::filesystem::path recipe;
     std::filesystem::path report;
+    /// The folder of a package, which has `model`, and a recipe and a report of its own. asPackage sets it.
+    std::filesystem::path package;
     /// What has been read for it beside the model's own sources: scripts, a recipe, arrays.
     std::vector<std::filesystem::path> inputs;
     /// `model` is the source, of which a backup is made.

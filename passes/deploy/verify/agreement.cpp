@@ -77,7 +77,7 @@ Agreement compareFloats(const Tensor& value, const Tensor& original, const Toler
     const double scale = largestMagnitudeOf(original);
     const double bulk = bulkOf(values, originals);
     const double least = std::min(bulk, std::max(scale, tolerance.usualScale));
-    Agreement agreement{.scale = scale, .cosine = cosineOf(values, originals, bulk)};
+    Agreement agreement{.scale = scale, .cosine = cosineOf(values, originals, bulk), .unit = least};
     double largest = 0;
     for (std::size_t at = 0; at < values.size(); ++at) {
         if (values[at] == originals[at] || (std::isnan(values[at]) && std::isnan(originals[at])) ||

@@ -27,6 +27,8 @@ struct Agreement {
     std::optional<double> topClassShare;
     /// The largest difference of an element, as a share of what it is measured against.
     double error = 0;
+    /// What floats of a smaller magnitude are measured against.
+    double unit = 0;
     /// The places of the elements that differ by more than the tolerance.
     std::vector<Dim> differing;
 };

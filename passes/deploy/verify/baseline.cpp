@@ -42,10 +42,17 @@ bool isOwnEdit(const std::string& name, const PassArguments& arguments, const An
            (name == "extract" && (original.dialect().declaresEnds || cutsInsideCall(arguments, original)));
 }
 
-std::vector<Step> ownEditsIn(const PerformedStep& performed, const Analysis& original)
+bool isOwnScript(const Step& step, bool countsScripts)
+{
+    const Result<Pass> pass = loadPass(step.source, step.name);
+    return pass && (pass->isByHand || (countsScripts && pass->exactness == Exactness::Lossy && !pass->hasRules &&
+                                       pass->offeringChecks().empty()));
+}
+
+std::vector<Step> ownEditsIn(const PerformedStep& performed, const Analysis& original, bool countsScripts)
 {
     const Step& step = performed.step;
-    if (step.kind == Step::Kind::PairKeys ||
+    if (step.kind == Step::Kind::PairKeys || (step.kind == Step::Kind::Script && isOwnScript(step, countsScripts)) ||
         (step.kind == Step::Kind::Pass && isOwnEdit(step.name, step.arguments, original)))
         return {step};
     std::vector<Step> edits;
@@ -89,13 +96,13 @@ bool drawsRandomNumbers(const Analysis& model)
 } // namespace
 
 Baseline withOwnEdits(const Analysis& original, const std::vector<PerformedStep>& steps,
-                      const std::shared_ptr<const Library>& library)
+                      const std::shared_ptr<const Library>& library, bool countsScripts)
 {
     Baseline baseline{withDeclaredSizes(original)};
     std::vector<Step> edits;
     std::vector<Step> upToLastEdit;
     for (std::size_t nth = 0; nth < steps.size(); ++nth) {
-        const std::vector<Step> own = ownEditsIn(steps[nth], original);
+        const std::vector<Step> own = ownEditsIn(steps[nth], original, countsScripts);
         append(edits, own);
         while (!own.empty() && upToLastEdit.size() <= nth)
             upToLastEdit.push_back(steps[upToLastEdit.size()].step);

@@ -12,9 +12,10 @@ struct Baseline {
     std::vector<std::string> notes;
 };
 
-/// The original with those of the steps that are meant to change what it computes: the user's own edits.
+/// The original with those of the steps that are meant to change what it computes: the user's own edits. With
+/// `countsScripts`, so is each script that is no repair or rewrite, and does not call itself exact or conditional.
 Baseline withOwnEdits(const Analysis& original, const std::vector<PerformedStep>& steps,
-                      const std::shared_ptr<const Library>& library);
+                      const std::shared_ptr<const Library>& library, bool countsScripts = false);
 /// Where `model` draws no random numbers, the baseline without the augmentation and dropout that training has left on.
 Baseline withoutTrainingNoise(Baseline baseline, const Analysis& model, const std::shared_ptr<const Library>& library);
 /// With the automatic repairs for the runtime of that name. Nothing if there are none.

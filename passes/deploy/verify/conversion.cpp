@@ -1,5 +1,7 @@
 #include "deploy/verify/conversion.h"
 
+#include "analysis/interface.h"
+#include "analysis/loading.h"
 #include "base/json.h"
 #include "base/text.h"
 
@@ -29,6 +31,31 @@ tl::unexpected<Error> lacksOption(const std::string& flag, const std::string& op
 }
 
 } // namespace
+
+TensorKeys keysOfEnds(const Analysis& model)
+{
+    std::vector<ModelInterface::Signature> signatures = interfaceOf(model).signatures;
+    std::ranges::stable_partition(signatures, [](const auto& one) { return one.name == kDefaultSignature; });
+    TensorKeys keys;
+    std::set<std::pair<bool, std::string>> taken;
+    for (const ModelInterface::Signature& signature : signatures) {
+        TensorKeys own;
+        for (const bool isInput : {true, false}) {
+            for (const auto& [key, port] : isInput ? signature.inputs : signature.outputs) {
+                const std::string& node = model.main().index[port.node].name;
+                if (taken.emplace(isInput, key).second)
+                    own[isInput ? node : fmt::format("{}:{}", node, port.index)].push_back(key);
+            }
+        }
+        keys.merge(own);
+    }
+    return keys;
+}
+
+Precision usualPrecisionOf(const Target& target, Dialect dialect)
+{
+    return stageThatTakes("default-fp16", target, dialect) != nullptr ? Precision::Fp16 : Precision::Fp32;
+}
 
 bool convertsOnlyIfWanted(const TargetStage& stage)
 {

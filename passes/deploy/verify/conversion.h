@@ -16,6 +16,14 @@ enum class Precision : std::uint8_t { Fp32, Fp16, Int8 };
 std::string toString(Precision precision);
 std::optional<Precision> parsePrecision(std::string_view text);
 
+class Analysis;
+
+/// By input ("x") or output ("y:0").
+using TensorKeys = std::map<std::string, std::vector<std::string>>;
+
+/// Those of the default signature come first, and a key that an earlier signature has taken is left out.
+TensorKeys keysOfEnds(const Analysis& model);
+
 struct ConversionOptions {
     bool isLossy() const { return precision.value_or(Precision::Fp32) != Precision::Fp32; }
 
@@ -29,10 +37,12 @@ struct ConversionOptions {
     bool measuresLayers = false;
     /// The converted file is wanted, also of a stage that can run the model without it.
     bool isWanted = false;
-    /// What inputs ("x") and outputs ("y:0") are to be called in that file, where a signature has said so.
-    std::map<std::string, std::vector<std::string>> keys;
+    /// What inputs and outputs are to be called in that file, where a signature has said so.
+    TensorKeys keys;
 };
 
+/// Of such a model, where the user names none.
+Precision usualPrecisionOf(const Target& target, Dialect dialect);
 /// Such a stage runs a model as it is, unless the file that it can write is wanted.
 bool convertsOnlyIfWanted(const TargetStage& stage);
 /// Those on such a model's way through the target that can convert it, in order.

@@ -1,5 +1,6 @@
 #include "deploy/verify/coverage.h"
 
+#include "analysis/effects.h"
 #include "analysis/reachability.h"
 #include "base/containers.h"
 #include "base/text.h"
@@ -296,6 +297,25 @@ std::set<float> numbersOf(const GraphAnalysis& graph, NodeId id)
     return numbers;
 }
 
+/// A flow has all nodes of a function, also such as the step that Keras traces before its loop and then drops.
+std::vector<FlowNode> nodesThatCount(const ValueFlow& flow)
+{
+    const EffectAccount account(flow.model());
+    std::map<GraphId, std::vector<bool>> isLive;
+    for (const GraphId function : flow.graphs() | std::views::drop(1)) {
+        const GraphIndex& index = flow.model().graph(function).index;
+        std::vector<NodeId> roots = filtered(index.ids(), [&](NodeId id) { return account.of(index[id]).mustRun(); });
+        append(roots, nodesWithRole(index.graph(), NodeRole::Result));
+        isLive[function] = upstreamOf(index, std::move(roots));
+    }
+    std::vector<FlowNode> nodes;
+    for (const FlowNode& node : flow.nodes()) {
+        if (node.graph.id == kMainGraph || isLive.at(node.graph.id)[node.id])
+            nodes.push_back(node);
+    }
+    return nodes;
+}
+
 } // namespace
 
 std::vector<InputSet> coverBranches(Reference& reference, const Influences& influences,
@@ -332,7 +352,7 @@ std::vector<InputSet> coverBranches(Reference& reference, const Influences& infl
 std::vector<std::string> findLostClamps(const ValueFlow& original, const Influences& influences, const ValueFlow& model)
 {
     std::map<float, std::vector<std::string>> clampsByBound;
-    for (const auto& [graph, id] : original.nodes()) {
+    for (const auto& [graph, id] : nodesThatCount(original)) {
         const bool clamps = graph.index.is(id, OpKind::Clamp) || graph.index.op(id) == "Relu6";
         if (!clamps || !influences.on({graph.id, {id, 0}}).input)
             continue;

@@ -17,6 +17,25 @@ const Tensor* givenFor(const Arrays& given, const std::string& name)
     return findIn(given, given.contains(name) ? name : name + ":0");
 }
 
+void addNodeNames(Arrays& given, const Analysis& model)
+{
+    const auto add = [&](const std::string& name, NodeId input) {
+        const std::string& node = model.main().index[input].name;
+        for (const char* prefix : {"", "in/"}) {
+            if (const Tensor* value = givenFor(given, prefix + name); value && givenFor(given, node) == nullptr)
+                given.emplace(node, *value);
+        }
+    };
+    for (const NodeId input : interfaceOf(model).inputs)
+        add(model.main().index[input].name, input);
+    for (const ModelInterface::Signature& signature : interfaceOf(model).signatures) {
+        for (const auto& [key, port] : signature.inputs) {
+            add(signature.name + "/" + key, port.node);
+            add(key, port.node);
+        }
+    }
+}
+
 tl::unexpected<Error> lacksValue(const std::string& input, const TensorFacts& facts)
 {
     return fail("{} ({}) needs a value from an .npz file, under its name", input, toString(facts));

@@ -12,6 +12,9 @@ using Arrays = std::map<std::string, Tensor>;
 
 /// Under `name` or `name:0`; null for neither.
 const Tensor* givenFor(const Arrays& given, const std::string& name);
+/// Adds each array under the name of its input, where it has that input's key in a signature, or `in/` before either,
+/// as in the sample of a package.
+void addNodeNames(Arrays& given, const Analysis& model);
 tl::unexpected<Error> lacksValue(const std::string& input, const TensorFacts& facts);
 
 /// The inputs that have to be fed for these outputs, in the runtime's order. One with a default counts only if `given`

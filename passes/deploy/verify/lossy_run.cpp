@@ -104,6 +104,8 @@ public:
                             m_name == "int8" ? ", or samples without outliers" : ""));
     }
 
+    std::pair<RunRequest, RunResult> takeRuns() { return {std::move(m_request), std::move(m_run)}; }
+
 private:
     bool hasRunAll() const
     {
@@ -187,8 +189,8 @@ private:
 
 } // namespace
 
-void verifyLossy(const ComparedRun& exact, const std::vector<NamedTensors>& calibration,
-                 const std::vector<bool>& isOrdinary)
+std::pair<RunRequest, RunResult> verifyLossy(const ComparedRun& exact, const std::vector<NamedTensors>& calibration,
+                                             const std::vector<bool>& isOrdinary)
 {
     LossyRun run(exact);
     if (calibration.empty())
@@ -196,6 +198,7 @@ void verifyLossy(const ComparedRun& exact, const std::vector<NamedTensors>& cali
     else
         run.useCalibration(calibration);
     run.verify();
+    return run.takeRuns();
 }
 
 } // namespace gm

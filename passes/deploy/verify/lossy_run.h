@@ -8,8 +8,8 @@
 namespace gm {
 
 /// The second step, after `exact`. The verification then has the lossy files. `isOrdinary` is by run of `exact`:
-/// whether its inputs have the usual size.
-void verifyLossy(const ComparedRun& exact, const std::vector<NamedTensors>& calibration,
-                 const std::vector<bool>& isOrdinary);
+/// whether its inputs have the usual size. Returns the runs of the lossy file.
+std::pair<RunRequest, RunResult> verifyLossy(const ComparedRun& exact, const std::vector<NamedTensors>& calibration,
+                                             const std::vector<bool>& isOrdinary);
 
 } // namespace gm

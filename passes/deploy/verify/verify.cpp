@@ -6,6 +6,7 @@
 #include "deploy/verify/comparison.h"
 #include "deploy/verify/conversion_text.h"
 #include "deploy/verify/lossy_run.h"
+#include "deploy/verify/sample.h"
 #include "formats/npy.h"
 #include "formats/origin.h"
 #include "model/statistics.h"
@@ -37,7 +38,7 @@ public:
             !usable)
             return failure(usable);
         const std::string lack = chooseLaunch();
-        if (const Result<> prepared = prepare(); !prepared)
+        if (const Result<> prepared = prepare(original); !prepared)
             return failure(prepared);
         const bool isCompared = m_whyOnlyLoaded.empty() && (original != nullptr || m_isInOtherConsumer);
         if (isCompared && !m_isProof)
@@ -95,11 +96,15 @@ private:
     }
 
     /// Fails only for values that the user gave. Without values of its own, the model is still loaded.
-    Result<> prepare()
+    Result<> prepare(const Analysis* original)
     {
         Result<Arrays> given = m_options.inputs.empty() ? Arrays() : readNpz(m_options.inputs);
         if (!given)
             return fail("{} {}.", m_options.inputs.string(), given.error().message);
+        addNodeNames(*given, m_model);
+        // A GraphDef has lost the signatures of its original. A single array needs no name.
+        if (original != nullptr && given->size() > 1)
+            addNodeNames(*given, *original);
         m_asked = {chooseOutputs(), *std::move(given), !m_isInOtherConsumer};
         m_ownRuns.outputs = m_asked.outputs;
         const std::vector<NodeId> inputs = inputsToFeed(m_model, m_asked.outputs, m_asked.given);
@@ -169,8 +174,9 @@ private:
                                                          reference.error().message));
         };
         if (original != nullptr)
-            tryOut(withoutTrainingNoise(withOwnEdits(*original, m_options.steps, m_options.library), m_model,
-                                        m_options.library));
+            tryOut(withoutTrainingNoise(
+                withOwnEdits(*original, m_options.steps, m_options.library, m_options.isForPackage), m_model,
+                m_options.library));
         // The consumer can still be held to what the model itself computes.
         if (!m_reference && m_isInOtherConsumer) {
             m_title = original != nullptr ? "the repaired model" : m_title;
@@ -215,9 +221,12 @@ private:
     void concludeConversion()
     {
         if (m_options.conversion.isLossy() && m_run.progress >= Progress::Converted)
-            verifyLossy(comparedRun(), m_calibration,
-                        m_reference ? mapped(m_reference->sets, [](const InputSet& set) { return set.isOrdinary; })
-                                    : std::vector<bool>());
+            std::tie(m_request, m_run) =
+                verifyLossy(comparedRun(), m_calibration,
+                            m_reference ? mapped(m_reference->sets, [](const InputSet& set) { return set.isOrdinary; })
+                                        : std::vector<bool>());
+        if (m_options.isForPackage)
+            m_result.sample = takeSample(comparedRun(), m_reference ? &*m_reference : nullptr);
         append(m_result.seen, describeFacts(m_result.facts));
     }
 

@@ -11,6 +11,8 @@ namespace gm {
 
 constexpr double kUsualTolerance = 1e-4;
 
+struct Sample;
+
 struct VerifyOptions {
     Runtimes runtimes;
     /// An .npz with an array for each input. Without it, inputs are seeded.
@@ -26,6 +28,8 @@ struct VerifyOptions {
     std::shared_ptr<const Library> library;
     /// What was done to the original. The user's own edits among them belong to what the model is compared with.
     std::vector<PerformedStep> steps;
+    /// A sample is taken, and the user's scripts count as edits too, unless they are meant to keep what it computes.
+    bool isForPackage = false;
     /// What is run for a model that has been split.
     Runners::StandIn inPlaceOfModel;
 };
@@ -68,6 +72,8 @@ struct Verification {
     /// What it was compared with, after the user's edits or a least repair. Null if it was not.
     std::shared_ptr<const Analysis> original;
     Reference reference = Reference::Original;
+    /// Null unless it is for a package, and the model has run.
+    std::shared_ptr<const Sample> sample;
 
     void leaveOpen(std::string reason);
     void reportFailure(std::string sentence);

@@ -45,12 +45,14 @@ TEST_F(Cut, IsShownOnTheCanvasAndMovedWithAKey)
     find<QLineEdit>("python").setText(QString::fromStdString(scratch.writeProgram("python", "exit 1")));
     openDialog();
     EXPECT_TRUE(find<QCheckBox>("splits").isChecked());
-    fillIn("output", scratch / "out.pb");
+    fillIn("output", scratch / "out");
     clickOn("prepare");
-    EXPECT_THAT(outcome(), HasSubstr("out.part2.pb, in TensorFlow: b → y"));
-    EXPECT_THAT(openOrThrow(scratch / "out.part2.pb"),
+    EXPECT_THAT(outcome(), HasSubstr("Nothing was written"));
+    clickOn("writeAnyway");
+    EXPECT_THAT(outcome(), HasSubstr("model.part2.pb, in TensorFlow: b → y"));
+    EXPECT_THAT(openOrThrow(scratch / "out/model.part2.pb"),
                 equalsSketch("b = Placeholder() {dtype: float32, shape: [1,4]} \n c = Exp(b) \n y = Zeta(c, c)"));
-    EXPECT_THAT(contentOf(scratch / "out.pb.html"), HasSubstr("--split --cut b"));
+    EXPECT_THAT(contentOf(scratch / "out/report.html"), HasSubstr("--split --cut b"));
 }
 
 TEST_F(Cut, IsWhatTheBannerAndTheTargetsPanelLeadTo)

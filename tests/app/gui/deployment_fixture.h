@@ -43,6 +43,14 @@ protected:
         waitForPlan();
     }
 
+    void closeDialog()
+    {
+        QTest::mouseClick(find("deployment").findChild<QWidget*>("close"), Qt::LeftButton);
+        QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+        activate();
+        settle();
+    }
+
     void chooseInDialog(const QString& target)
     {
         clickOn("deploymentTarget");

@@ -54,17 +54,17 @@ TEST_F(Deployment, WritesNothingThatTheRuntimeRefusesUnlessAskedTo)
     chooseFile(Qt::Key_O, samplePath());
     find<QLineEdit>("python").setText(QString::fromStdString(python));
     openDialog();
-    fillIn("output", scratch / "out.pb");
+    fillIn("output", scratch / "out");
     clickOn("prepare");
     EXPECT_THAT(outcome(), HasSubstr("Out of patience"));
     EXPECT_THAT(scratch.names(), ElementsAre("python"));
 
     clickOn("writeAnyway");
     EXPECT_THAT(outcome(), HasSubstr("Failed in TensorFlow 2.18.0"));
-    EXPECT_THAT(contentOf(scratch / "out.pb.html"),
-                AllOf(HasSubstr("Out of patience"), HasSubstr("--no-auto --recipe out.pb.recipe.json -o out.pb")));
-    EXPECT_EQ(loadRecipe(scratch / "out.pb.recipe.json")->steps.size(), 1);
-    EXPECT_EQ(contentOf(scratch / "out.pb"), bytesOf(model()));
+    EXPECT_THAT(contentOf(scratch / "out/report.html"),
+                AllOf(HasSubstr("Out of patience"), HasSubstr("--no-auto --recipe recipe.json -o out")));
+    EXPECT_EQ(loadRecipe(scratch / "out/recipe.json")->steps.size(), 1);
+    EXPECT_EQ(contentOf(scratch / "out/model.pb"), bytesOf(model()));
 }
 
 TEST_F(Deployment, AsksForAShapeOnlyWhereTheTargetNeedsOne)
@@ -108,16 +108,42 @@ TEST_F(Deployment, LeavesAStepThatIsNotAutomaticUnticked)
     EXPECT_TRUE(find("prepare").isEnabled());
 }
 
+TEST_F(Deployment, OffersTheConversionsThatTheTargetHas)
+{
+    openSketch("x = Placeholder() {dtype: float32, shape: [4,4]} \n y = MatrixInverse(x)");
+    openDialog();
+    EXPECT_FALSE(find("precision").isVisible() || find("selectOps").isVisible());
+    chooseInDialog("TensorFlow Lite");
+    EXPECT_THAT(find<QComboBox>("precision").currentText().toStdString(), HasSubstr("fp32"));
+    EXPECT_FALSE(find("calibration").isVisible() || find("prepare").isEnabled());
+    clickOn("selectOps");
+    waitFor([&] { return find("prepare").isEnabled(); });
+    chooseInDialog("MYRIAD 2020.1");
+    EXPECT_THAT(find<QComboBox>("precision").currentText().toStdString(), HasSubstr("fp16"));
+}
+
+TEST_F(Deployment, AsksForSamplesBeforeInt8)
+{
+    openSketch("x = Placeholder() {dtype: float32, shape: [1,4]} \n y = Relu(x)");
+    openDialog();
+    chooseInDialog("TensorFlow Lite");
+    QTest::keyClick(&find("precision"), Qt::Key_End);
+    EXPECT_THAT(textOf("planStatus"), HasSubstr("For int8, choose an .npz"));
+    EXPECT_FALSE(find("prepare").isEnabled());
+    fillIn("calibration", scratch.write("samples.npz", ""));
+    EXPECT_TRUE(find("prepare").isEnabled());
+}
+
 TEST_F(Deployment, WritesNothingThatIsNotKnownToLoadAndWasNotRun)
 {
     openSketch("x = Placeholder() {dtype: float32, shape: []} \n y = Relu(x)");
     find<QLineEdit>("python").setText(QString::fromStdString(scratch.writeProgram("python", "exit 1")));
     openDialog();
     chooseInDialog("OpenCV");
-    fillIn("output", scratch / "out.pb");
+    fillIn("output", scratch / "out");
     clickOn("prepare");
-    EXPECT_THAT(outcome(), HasSubstr("it is not known whether the result loads"));
-    EXPECT_THAT(scratch.names(), Not(Contains("out.pb")));
+    EXPECT_THAT(outcome(), HasSubstr("Nothing was written, since"));
+    EXPECT_THAT(scratch.names(), Not(Contains("out")));
 }
 
 } // namespace

@@ -55,24 +55,49 @@ protected:
     }
 };
 
-TEST_F(Journey, AKerasLstmGoesToTensorFlowLite)
+TEST_F(Journey, AKerasFileBecomesAPackageForTensorFlowLiteInFiveClicks)
 {
-    open("openFolder", "zoo/k3-lstm-sm/saved_model");
+    std::filesystem::copy_file(sourcePath("tests/data/tfk114-lstm.h5"), result("lstm.h5"));
+    withDialogs([&] { clickOn("openFile"); }, {file(result("lstm.h5"))});
     openDialog();
     chooseInDialog("TensorFlow Lite");
-    EXPECT_THAT(deliverTo("lstm.pb"), AllOf(HasSubstr("Passed in TensorFlow Lite"), HasSubstr("lstm.tflite")));
-    EXPECT_THAT(contentOf(result("lstm.pb.html")), HasSubstr("Passed in TensorFlow Lite"));
-    EXPECT_LE(clicks, 6);
+    clickOn("prepare");
+    EXPECT_THAT(outcome(), AllOf(HasSubstr("Passed in TensorFlow Lite"), HasSubstr("model.tflite")));
+    EXPECT_THAT(contentOf(result("lstm-tflite/report.html")), HasSubstr("Passed in TensorFlow Lite"));
+    EXPECT_LE(clicks, 5);
 }
 
-TEST_F(Journey, AKerasCnnGoesToOpenCv)
+TEST_F(Journey, AKerasCnnGoesToOpenCvAndWithItsTwinSignatureToOpenVino)
 {
     open("openFolder", "zoo/k3-cnn-sm/saved_model");
     clickOnRow(find<QTreeWidget>("targets"), "OpenCV");
     openDialog();
-    EXPECT_THAT(deliverTo("cnn.pb"), HasSubstr("Passed in OpenCV"));
-    EXPECT_THAT(contentOf(result("cnn.pb.html")), HasSubstr("Passed in OpenCV"));
+    EXPECT_THAT(deliverTo("cnn"), HasSubstr("Passed in OpenCV"));
+    EXPECT_THAT(contentOf(result("cnn/report.html")), HasSubstr("Passed in OpenCV"));
     EXPECT_LE(clicks, 6);
+    closeDialog();
+    EXPECT_EQ(errorCount(), 0);
+
+    openDialog();
+    chooseInDialog("OpenVINO");
+    EXPECT_THAT(deliverTo("cnn-ir"), HasSubstr("Passed in OpenVINO"));
+    EXPECT_THAT(contentOf(result("cnn-ir/report.html")), Not(HasSubstr("opencv-rules")));
+}
+
+TEST_F(Journey, APackageIsComparedWithTheModelAsTheUserLeftIt)
+{
+    open("openFile", "zoo/k3-plain-cnn/model.pb");
+    select("op:Placeholder");
+    withDialogs([&] { press(Qt::Key_Insert); }, {typed("x * 2 - 1")});
+    select("op:Relu");
+    press(Qt::Key_O);
+    window->document().perform({Step::Kind::Pass, "rename", {{"from", "x"}, {"to", "pixels"}}});
+    window->document().perform({Step::Kind::Script, "negate", {}, R"(
+        function run(graph) graph:outputs()[1].node:become("Neg") end)"});
+    openDialog();
+    chooseInDialog("OpenCV");
+    EXPECT_THAT(deliverTo("edited"), AllOf(HasSubstr("Passed in OpenCV"), HasSubstr("taken with your edits")));
+    EXPECT_EQ(loadRecipe(result("edited/recipe.json"))->steps.at(3).name, "negate");
 }
 
 TEST_F(Journey, AFrozenLstmBecomesAnIrForMyriad)
@@ -83,7 +108,7 @@ TEST_F(Journey, AFrozenLstmBecomesAnIrForMyriad)
     openDialog();
     chooseInDialog("MYRIAD 2020.1");
     fillIn("shape input", "2,9,24");
-    EXPECT_THAT(deliverTo("myriad.pb"), AllOf(HasSubstr("converts the model"), HasSubstr("myriad.bin")));
+    EXPECT_THAT(deliverTo("myriad"), AllOf(HasSubstr("converts the model"), HasSubstr("model.bin")));
     clickOn("openIr");
     activate();
     settle();

@@ -2,6 +2,7 @@
 
 #include "base/system.h"
 #include "deploy/verify/runtime_search.h"
+#include "formats/save.h"
 #include "targets/target_registry.h"
 
 #include <QLineEdit>
@@ -10,19 +11,13 @@
 namespace gm {
 namespace {
 
-/// The name of a target, and of the output.
-using Choice = std::pair<std::string, std::string>;
-
-std::vector<Choice> allChoices()
+std::vector<std::string> allTargets()
 {
-    std::vector<Choice> choices{
-        {"tflite", "m.tflite"}, {"mo-2020.1", "m.xml"}, {"myriad-2020.1", "m.xml"}, {"tf-2.18", "m.pbtxt"}};
-    for (const TargetPtr& target : TargetRegistry({}).all())
-        choices.emplace_back(target->name, "m.pb");
-    return choices;
+    return mapped(TargetRegistry({}).all(), [](const TargetPtr& target) { return target->name; });
 }
 
-class OneJob : public Deployment, public testing::WithParamInterface<Choice> {
+/// Every runtime is a stand-in, which takes any model for the Relu of x.
+class Package : public Deployment {
 protected:
     void SetUp() override
     {
@@ -33,7 +28,7 @@ protected:
                                                        sourcePath("tests/data/stand_in.py").string(), target->title);
                 const bool isLibrary = !runtime.stage->program.empty();
                 ASSERT_TRUE(rememberRuntime(runtime.name(),
-                                            isLibrary ? helperProgram("libstand_in_openvino.so").string()
+                                            isLibrary ? helperProgram("libstand_in_openvino_saving.so").string()
                                                       : std::string(scratch.writeProgram(target->name, python))));
             }
         }
@@ -51,51 +46,41 @@ protected:
         }
         return files;
     }
+
+    void prepareFor(const QString& target, const Scratch& folder)
+    {
+        openDialog();
+        chooseInDialog(target);
+        fillIn("output", folder / ".");
+        clickOn("prepare");
+        ASSERT_THAT(outcome(), HasSubstr("Written"));
+        closeDialog();
+    }
 };
+
+class OneJob : public Package, public testing::WithParamInterface<std::string> {};
 
 TEST_P(OneJob, TheWindowAndTheCommandLineWriteTheSameFiles)
 {
-    const auto& [name, file] = GetParam();
-    const TargetPtr target = TargetRegistry({}).find(name).value();
+    const TargetPtr target = TargetRegistry({}).find(GetParam()).value();
     const std::string source = scratch.write(
         "stale.pb",
-        sketchToBytes("x = Placeholder() {dtype: float32, shape: [?,4]} \n y = Relu(x) {_output_shapes: [[7]]}"));
+        sketchToBytes("x = Placeholder() {dtype: float32, shape: [1,4]} \n y = Relu(x) {_output_shapes: [[7]]}"));
     const Scratch ofWindow;
     const Scratch ofCommand;
     chooseFile(Qt::Key_O, source);
-    openDialog();
-    chooseInDialog(QString::fromStdString(target->title));
-    const bool asksForShape = window->findChild<QWidget*>("shape x") != nullptr;
-    fillIn("output", ofWindow / file);
-    clickOn("prepare");
-    ASSERT_THAT(outcome(), HasSubstr("Written"));
+    prepareFor(QString::fromStdString(target->title), ofWindow);
+    EXPECT_EQ(runProgram("graphmedic", {"deploy", source.c_str(), "--target", target->name.c_str(), "-o",
+                                        QString::fromStdString(ofCommand / ".")}),
+              0);
 
-    const QString output = QString::fromStdString(ofCommand / file);
-    QStringList words{"repair", source.c_str(), "--target",       name.c_str(),    "-o",
-                      output,   "--report",     output + ".html", "--save-recipe", output + ".recipe.json"};
-    if (asksForShape)
-        words << "--input-shape" << "x=1,4";
-    // Unlike the window, --verify writes nothing without a run. A model that has to be converted is run without it.
-    if (target->reads(Dialect::TensorFlow))
-        words << "--verify";
-    EXPECT_EQ(runProgram("graphmedic", words), 0);
-
-    std::set<std::string> expected{file, file + ".html", file + ".recipe.json"};
-    const TargetStage& first = *target->stagesFor(Dialect::TensorFlow).front();
-    if (const std::string ending = first.ending(); !ending.empty() && !convertsOnlyIfWanted(first))
-        expected.insert({"m" + ending, ending == ".xml" ? "m.bin" : file});
+    const std::string ending = target->stagesFor(Dialect::TensorFlow).front()->ending();
+    const std::string file = "model" + (ending.empty() ? ".pb" : ending);
+    const std::set<std::string> expected{
+        file, ending == ".xml" ? "model.bin" : file, "recipe.json", "report.html", "run.py", "sample.npz"};
     EXPECT_THAT(ofWindow.names(), testing::UnorderedElementsAreArray(expected));
     EXPECT_EQ(contentsOf(ofWindow), contentsOf(ofCommand));
-    const std::string report = contentOf(ofWindow / (file + ".html"));
-    EXPECT_THAT(report, Not(HasSubstr("Not verified: there is no runtime")));
-    if (!target->stages.back().program.empty()) {
-        EXPECT_THAT(report, HasSubstr("OpenVINO 2026.4.0 loads the model."));
-        EXPECT_THAT(report, HasSubstr("y agrees with the original"));
-    }
-    if (file == "m.tflite")
-        EXPECT_THAT(contentOf(ofWindow / file), testing::StartsWith("TFL3"));
-    else
-        EXPECT_THAT(findingsOf(diagnose(openOrThrow(ofWindow / file))), IsEmpty());
+    EXPECT_THAT(contentOf(ofWindow / "report.html"), HasSubstr("y agrees with the original"));
 
     // The document now has the steps, and stands at the first target of the way.
     if (!target->reads(Dialect::TensorFlow))
@@ -106,7 +91,39 @@ TEST_P(OneJob, TheWindowAndTheCommandLineWriteTheSameFiles)
     EXPECT_EQ(contentOf(ofSaveAs / file), contentOf(ofCommand / file));
 }
 
-INSTANTIATE_TEST_SUITE_P(EveryTarget, OneJob, testing::ValuesIn(allChoices()));
+INSTANTIATE_TEST_SUITE_P(EveryTarget, OneJob, testing::ValuesIn(allTargets()));
+
+TEST_F(Package, ForASecondTargetStartsFromTheUsersOwnEdits)
+{
+    openSketch("x = Placeholder() {dtype: float32, shape: [1,4]} \n y = Relu(x)");
+    window->document().setTarget("opencv");
+    settle();
+    click(find("repairAll"));
+    window->document().perform({Step::Kind::Pass, "rename", {{"from", "y"}, {"to", "mine"}}});
+    const Scratch first;
+    const Scratch second;
+    prepareFor("OpenCV", first);
+    EXPECT_THAT(describeModel(openOrThrow(first / "model.pb")), HasSubstr("mine = ClipByValue("));
+    prepareFor("TensorFlow 2.18", second);
+    EXPECT_THAT(openOrThrow(second / "model.pb"),
+                equalsSketch("x = Placeholder() {dtype: float32, shape: [1,4]} \n mine = Relu(x)"));
+    EXPECT_THAT(mapped(loadRecipe(second / "recipe.json")->steps, &Step::name), ElementsAre("rename"));
+    window->document().history().undo();
+    EXPECT_THAT(describeModel(model()), HasSubstr("mine = ClipByValue("));
+}
+
+TEST_F(Package, LeavesNoErrorAboutTheFormatOfTheSource)
+{
+    const Snapshot relu = parseSketch("x = Placeholder() {dtype: float32, shape: [1,4]} \n y = Relu(x)");
+    ASSERT_TRUE(saveModel(relu, scratch / "text.pbtxt"));
+    chooseFile(Qt::Key_O, scratch / "text.pbtxt");
+    window->document().setTarget("opencv");
+    settle();
+    ASSERT_EQ(errorCount(), 1);
+    prepareFor("OpenCV", Scratch());
+    EXPECT_EQ(errorCount(), 0);
+    EXPECT_THAT(bannerText(), HasSubstr("Passed in OpenCV"));
+}
 
 class StoredRuntimes : public Window {
 protected:

@@ -1,5 +1,6 @@
 #include "app/gui/window_fixture.h"
 
+#include "deploy/package/package.h"
 #include "formats/save.h"
 
 #include <QAbstractButton>
@@ -36,7 +37,8 @@ protected:
 
     void deliver()
     {
-        window->output().deploy({.files = {.model = scratch / "out.pb"}, .target = defaultTarget()});
+        window->output().deploy(
+            {.files = asPackage(*document().diagnosis()->analysis, scratch / "."), .target = defaultTarget()});
         settle();
     }
 
@@ -59,10 +61,10 @@ TEST_F(Saving, AsAGraphDefFreezesFirstAndSpeaksOfTheFile)
 
 TEST_F(Saving, WritesNoPartOfAnExportThatCannotBeWhole)
 {
-    chooseFile(Qt::Key_O, scratch.write("out.pb.html", contentOf(samplePath())));
+    chooseFile(Qt::Key_O, scratch.write("report.html", contentOf(samplePath())));
     deliver();
     EXPECT_THAT(bannerText(), HasSubstr("never changed"));
-    EXPECT_THAT(scratch.names(), ElementsAre("out.pb.html"));
+    EXPECT_THAT(scratch.names(), ElementsAre("report.html"));
 }
 
 TEST_F(Saving, KeepsItsFailureWhateverIsDoneMeanwhile)

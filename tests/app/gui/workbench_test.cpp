@@ -303,7 +303,7 @@ TEST_F(Window, AsksBeforeItReplacesTheOriginalAndKeepsABackup)
 
 TEST_F(Window, OpensEverySample)
 {
-    for (const Sample& sample : samples()) {
+    for (const SampleModel& sample : samples()) {
         command(QString("sample ") + sample.title);
         EXPECT_EQ(window->document().name(), sample.file);
         EXPECT_EQ(window->document().target().name, sample.target);

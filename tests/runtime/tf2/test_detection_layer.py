@@ -200,7 +200,7 @@ class DetectionLayer(DeliveryTest):
     def test_the_code_in_the_report_converts_the_custom_op(self):
         self.run_program("repair", self.write(detector(plain)), "--target", "tflite", "--pass", PASS,
                          "-o", self.path("out.pb"), "--report", self.path("report.html"))
-        code = re.search(r"import tensorflow as tf[^<]*", Path(self.path("report.html")).read_text()).group()
+        code = re.search(r"from pathlib import[^<]*", Path(self.path("report.html")).read_text()).group()
         subprocess.run([PYTHON, "-c", html.unescape(code)], cwd=self.folder, check=True, stderr=subprocess.DEVNULL)
 
     def test_opencv_refuses_anchors_that_are_a_constant(self):

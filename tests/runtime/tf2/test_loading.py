@@ -53,7 +53,7 @@ class Loading(FolderTest):
 
     def code_of_report(self):
         blocks = re.findall(r"<pre[^>]*>(.*?)</pre>", Path(self.path("report.html")).read_text(), re.S)
-        return next(html.unescape(block) for block in blocks if "import " in block).split("// C++")[0]
+        return next(html.unescape(block) for block in blocks if "import " in block)
 
     def test_a_fixed_value_from_the_init_op_reaches_those_that_run_none(self):
         for build, resource in ((average_weights, False), (local_scale, False), (local_scale, True)):
@@ -106,9 +106,9 @@ class Loading(FolderTest):
             tf.lookup.KeyValueTensorInitializer([10, 20], [0, 1], tf.int64, tf.int64))
         printed = self.run_program("repair", model, "-o", self.path("out.pb"), "--report", self.path("report.html"))
         self.assertIn("until the host runs the node NoOp", printed)
-        scope = {"values": [keys]}
-        exec(self.code_of_report().replace('"out.pb"', repr(self.path("out.pb"))), scope)
-        np.testing.assert_array_equal(scope["results"][0], expected)
+        scope = {}
+        exec(self.code_of_report().replace('Path(".")', "Path(%r)" % self.folder), scope)
+        np.testing.assert_array_equal(*scope["run"]({"serving_default_x": keys}).values(), expected)
         self.run_program("repair", self.path("out.pb"), "-o", self.path("again"), "--format", "saved-model")
         again = tf.saved_model.load(self.path("again"))
         np.testing.assert_array_equal(*again.signatures["serving_default"](tf.constant(keys)).values(), expected)
@@ -126,8 +126,8 @@ class Loading(FolderTest):
             "verify", model, "--target", "opencv", "--runtime", OPENCV, "--python", PYTHON, status=1))
         self.run_program("repair", model, "--target", "opencv", "-o", self.path("out.pb"), "--report",
                          self.path("report.html"))
-        host = "import json, numpy\nblobs = [numpy.float32(%s)]\n%s\n%s" % (
-            X.tolist(), self.code_of_report(), "print(json.dumps({n: r.tolist() for n, r in zip(names, results)}))")
+        host = "import json\n%s\nprint(json.dumps({n: r.tolist() for n, r in run({'x': np.float32(%s)}).items()}))" % (
+            self.code_of_report(), X.tolist())
         results = json.loads(subprocess.check_output([str(OPENCV), "-c", host], cwd=self.folder))
         names = ["a_state", "b_twin", "c_logits", "d_leaky"]
         expected = run_in("tf-2.18", graph.as_graph_def(), {"x:0": X}, [name + ":0" for name in names])
