@@ -5,6 +5,7 @@ Usage: consumer_worker.py TOOLS MODULE
 import importlib
 import json
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,8 @@ sys.path.insert(0, sys.argv[1])
 consumer, runner = importlib.import_module(sys.argv[2]), importlib.import_module("runner")
 # OpenVINO's numbers for the dtypes that no reference case has.
 getattr(consumer, "DTYPES", {}).update({8: "int16", 17: "uint16", 18: "uint32", 19: "uint64"})
+# A consumer whose input is real has not been fed the complex numbers.
+warnings.filterwarnings("error", "Casting complex values to real")
 # The consumers print there too.
 answers, sys.stdout = sys.stdout, sys.stderr
 
@@ -35,6 +38,8 @@ def fault_of(model, arrays, tolerance, floor):
     for name, wanted in expected.items():
         if results[name].shape != wanted.shape:
             return "wrong: the shape %s for %s" % (results[name].shape, wanted.shape)
+        if wanted.dtype.kind == "c" and results[name].dtype.kind != "c":
+            return "wrong: real numbers for complex ones"
         if floor is not None or wanted.dtype.kind in "Sc":
             if off := difference(results[name], wanted, tolerance, tolerance if floor is None else floor):
                 return "wrong: " + off

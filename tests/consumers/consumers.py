@@ -15,6 +15,7 @@ SHARED = Path(os.environ.get("GRAPHMEDIC_SHARED", HERE.parents[2] / "shared"))
 SCRIPTS = {"tflite": ("tf-2.18", "run_tflite"), "opencv": ("opencv", "run_opencv"),
            "openvino": ("opencv", "run_openvino_tf")}
 OPERANDS = (2, 2, 4, 6, 4)
+ZERO_IN_32_BITS = {"int64": 2 ** 40, "uint64": 2 ** 40, "float64": 1e-60}
 v1 = tf.compat.v1
 PLAIN = v1.ConfigProto(intra_op_parallelism_threads=1)
 PLAIN.graph_options.rewrite_options.disable_meta_optimizer = True
@@ -48,16 +49,29 @@ class Consumer:
                 return json.loads(line[len("answer "):])
         return "refused: it crashed with %d" % self.process.wait()
 
-    def fault_on_hard_values(self, model, folder):
+    def fault_on_hard_values(self, model, folder, tolerance=1e-4):
         """On those that `save` has left in the folder, if any."""
         io = folder / "hard.npz"
         if not io.exists():
             return ""
-        # A float that is made of large integers has only their first digits.
-        largest = max((np.abs(value.astype(complex)).max() for name, value in np.load(io).items() if "in/" in name),
-                      default=0)
-        fault = self.fault_in(model, io, floor=max(1e-4, float(largest) / 2 ** 22))
+        arrays = np.load(io)
+        feeds = [value for name, value in arrays.items() if "in/" in name]
+        if arrays["out/out"].dtype == np.float64:
+            tolerance, floor = 1e-10, 0
+        else:
+            # A float that is made of large integers has only their first digits, and several steps round those.
+            largest = max((np.abs(value.astype(complex)).max(where=np.isfinite(value), initial=0) for value in feeds),
+                          default=0)
+            floor = max(tolerance, float(largest) / 2 ** 20)
+        fault = self.fault_in(model, io, tolerance, floor)
         return fault and "on hard values, " + fault
+
+
+def plain(value):
+    """As the consumers take it: bytes for strings, and integers for the codes of a quantized dtype."""
+    if value.dtype.names:
+        return value.view(value.dtype[0])
+    return value.astype("S") if value.dtype == object else value
 
 
 def save(folder, form, feeds, has_open_batch=False, hard_feeds=None):
@@ -73,8 +87,8 @@ def save(folder, form, feeds, has_open_batch=False, hard_feeds=None):
         def record(file, values):
             expected = np.asarray(session.run(output, dict(zip(inputs, values.values()))))
             folder.mkdir(parents=True, exist_ok=True)
-            np.savez(folder / file, **{"in/" + name: values[name] for name in used},
-                     **{"out/out": expected.astype("S") if expected.dtype == object else expected})
+            np.savez(folder / file, **{"in/" + name: plain(values[name]) for name in used},
+                     **{"out/out": plain(expected)})
 
         record("io.npz", feeds)
         for values in (hard_feeds, {name: abs(value) for name, value in hard_feeds.items()}) if hard_feeds else ():
@@ -89,7 +103,7 @@ def as_operands(values, dtype):
         values = values.astype(int).astype("S")
     elif dtype.startswith("complex"):
         values = values + 0.5j * values[..., ::-1]
-    return dict(zip("xy", values if dtype == "string" else values.astype(dtype)))
+    return dict(zip("xy", values if dtype == "string" else values.astype(tf.as_dtype(dtype).as_numpy_dtype)))
 
 
 def operands_of(dtype):
@@ -99,9 +113,9 @@ def operands_of(dtype):
     return as_operands(values > 0.5 if dtype == "bool" else values * 4 + 1 if is_whole else values, dtype)
 
 
-def hard_operands_of(dtype):
+def hard_operands_of(dtype, is_infinite=False):
     """Ties, zeros, and negative and large numbers. Only x has zeros, so that it can be divided by y."""
-    if dtype in ("bool", "string"):
+    if dtype in ("bool", "string") or dtype.startswith("q"):
         return None
     values = [-7, -2.5, -1, -0.25, 0.5, 1, 2, 3.75]
     if "int" in dtype:
@@ -111,13 +125,24 @@ def hard_operands_of(dtype):
     pools = (np.array(each, dtype if "int" in dtype else float) for each in ([0, *values], values))
     chosen = np.stack([random.choice(pool, OPERANDS[1:]) for pool in pools])
     # Some forms take no other element.
-    chosen[0, 0, 0, 0, 0] = max(values)
+    chosen[0, 0, 0, 0, 0] = ZERO_IN_32_BITS.get(dtype, max(values))
+    if dtype == "float64":
+        chosen *= 1 + random.integers(-1, 2, chosen.shape) * 2.0 ** -28
+        chosen[:, -1, -1, -1, -1] = 2 ** 24, 2 ** 24 + 0.5
+    if is_infinite and "float" in dtype:
+        chosen[0, 0, 0, 0, 1] = np.inf
     return as_operands(chosen, dtype)
 
 
 def made_inside(form, dtype):
-    """The model itself makes the strings or complex numbers from floats, for a consumer that cannot be fed them."""
+    """The model itself makes the operands from floats, for a consumer that cannot be fed them."""
     def of_floats(x, y):
+        if dtype == "bfloat16":
+            result = form(tf.cast(x, dtype), tf.cast(y, dtype))
+            return tf.cast(result, tf.float32) if result.dtype == dtype else result
+        if dtype.startswith("q"):
+            result = form(*(tf.bitcast(tf.cast(each * 4 + 1, dtype[1:]), dtype) for each in (x, y)))
+            return tf.bitcast(result, dtype[1:]) if result.dtype == dtype else result
         if dtype == "string":
             result = form(*(tf.gather(list("1234"), tf.cast(each * 4, tf.int32)) for each in (x, y)))
             return tf.equal(result, "2") if result.dtype == tf.string else result

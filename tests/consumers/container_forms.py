@@ -32,8 +32,8 @@ def stacked(items, x):
 define("TensorListFromTensor TensorListStack", lambda op, x, y: stacked(listed(x[::-1]), x))
 define("TensorListGetItem", lambda op, x, y: call(op, listed(x), 1, ITEM, x.dtype))
 define("TensorListSetItem", lambda op, x, y: stacked(call(op, listed(x), 1, y[0]), x))
-define("TensorListReserve", lambda op, x, y: stacked(R.TensorListSetItem(
-    input_handle=call(op, ITEM, 1, x.dtype), index=0, item=x[1]), x))
+define("TensorListReserve", lambda op, x, y: stacked(R.TensorListSetItem(input_handle=R.TensorListSetItem(
+    input_handle=call(op, ITEM, 2, x.dtype), index=0, item=x[1]), index=1, item=y[0]), x))
 define("TensorListPushBack", lambda op, x, y: stacked(call(op, listed(x), y[0]), x))
 define("EmptyTensorList", lambda op, x, y: stacked(R.TensorListPushBack(
     input_handle=call(op, ITEM, -1, x.dtype), tensor=x[1]), x))

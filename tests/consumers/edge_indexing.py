@@ -192,7 +192,8 @@ for length in (4, 6, 16):
          SIGNAL, floor=1e-5)
     case("RFFT2D, of length %d" % length, lambda op, x, length=length: parts(tf.signal.rfft2d(x, [4, length])), SIGNAL,
          floor=1e-5)
-add("float64, with a constant that needs its digits", lambda x: x - 1700000000.25, np.float64([1700000003.5]))
+add("float64, with a constant that needs its digits",
+    lambda x: tf.cast(x, tf.float64) + 1700000000.25 - 1700000003.5, np.float32([1.5]))
 
 for name, attributes in {"found": {}, "unsigned": dict(signed_input=False, range_given=True, num_bits=4),
                          "narrow": dict(narrow_range=True, range_given=True, round_mode="HALF_UP")}.items():

@@ -10,7 +10,7 @@ WIDE = np.float32([[0, *SIZES, *(-size for size in SIZES)]])
 SPECIAL = np.float32([[1, INF, -INF, np.nan, 3.4e38, 0]])
 SMALL_INTEGERS = [-7, -6, -1, 0, 1, 5, 6, 7, 100]
 LARGE = {"int32": [16777217, -16777217, 1700000001, -2000000001, 123456789, 3],
-         "int64": [16777217, 2 ** 31 + 5, -2 ** 40 - 1, 2 ** 53 + 1, 2 ** 32 + 9, 3]}
+         "int64": [16777217, 2 ** 31, -2 ** 40 - 1, 2 ** 53 + 1, 2 ** 32 + 9, 3]}
 CASES = {}
 
 
@@ -139,6 +139,16 @@ for name, form in {"along axis 0": lambda x: tf.nn.log_softmax(x, 0),
                    "of a transposed sum": lambda x: tf.nn.log_softmax(
                        tf.reduce_sum(tf.transpose(tf.stack([x, x * x]), [0, 2, 1]), 0))}.items():
     add("LogSoftmax, " + name, form, np.float32([[1, -2, 0.5], [3, 0, -1]]), floor=1e-6)
+DRAWS = np.random.default_rng(3).normal(size=(2, 6, 4, 5)).astype("f")
+for rank, values in {3: DRAWS[0], 4: DRAWS, 5: DRAWS[None]}.items():
+    for name, form in {"alone": tf.nn.log_softmax, "along axis 1": lambda x: tf.nn.log_softmax(x, 1),
+                       "behind a Transpose": lambda x: tf.nn.log_softmax(tf.transpose(x)),
+                       "before a Transpose": lambda x: tf.transpose(tf.nn.log_softmax(x))}.items():
+        add("LogSoftmax, rank %d, %s" % (rank, name), form, values, floor=1e-6)
+for name, form in {"a convolution": lambda x: tf.nn.conv2d(x, DRAWS[:1, :1, :1].repeat(5, 2), 1, "SAME"),
+                   "a product": lambda x: tf.matmul(tf.transpose(x, [0, 2, 1, 3]), DRAWS[0, 0], transpose_b=True) + 1,
+                   "an Einsum": lambda x: tf.einsum("abcd,ed->aebc", x, DRAWS[0, 0])}.items():
+    add("LogSoftmax, of " + name, lambda x, form=form: tf.nn.log_softmax(form(x)), DRAWS, floor=1e-5)
 add("LogSoftmax, wide, rank 3", tf.nn.log_softmax, LOGITS[None], floor=1e-6)
 add("reduce_logsumexp, wide", lambda x: tf.reduce_logsumexp(x, 1, True), LOGITS)
 add("SoftmaxCrossEntropyWithLogits, wide", lambda x, y: R.SoftmaxCrossEntropyWithLogits(features=x, labels=y)[0],
@@ -154,13 +164,14 @@ add("Cumsum, extremes", lambda x: tf.cumsum(x, 1, exclusive=True), row([1, 1e30,
 add("Max, of a mask", lambda x: tf.reduce_max(tf.where(x > 0, x, -INF), 1), np.float32([[-1, -2], [-1, 2]]))
 add("MaxPool, negative", lambda x: tf.nn.max_pool2d(x, 3, 2, "SAME"), np.full((1, 4, 6, 2), -1e30, "f"))
 
-for dtype in ("int32", "int64"):
+for dtype, beyond in {"int32": [], "int64": [2 ** 32 + 2 ** 24 + 1, -2 ** 40]}.items():
+    signed = SMALL_INTEGERS + beyond
     for name in "Div FloorDiv FloorMod Mod TruncateDiv TruncateMod".split():
-        add("%s, negative %s" % (name, dtype), by_name(name), *pairs(SMALL_INTEGERS, [-3, -1, 2, 7], dtype))
+        add("%s, negative %s" % (name, dtype), by_name(name), *pairs(signed, [-3, -1, 2, 7], dtype))
         add("%s, negative %s by a constant" % (name, dtype),
-            lambda x, name=name: getattr(R, name)(x=x, y=tf.constant(-2, x.dtype)), row(SMALL_INTEGERS, dtype))
+            lambda x, name=name: getattr(R, name)(x=x, y=tf.constant(-2, x.dtype)), row(signed, dtype))
         add("%s, %s by 49" % (name, dtype), lambda x, name=name: getattr(R, name)(x=x, y=tf.constant(49, x.dtype)),
-            row([49 * times + rest for times in (1, 2, 3, 1000, 99999) for rest in (-1, 0)], dtype))
+            row([49 * times + rest for times in (1, 2, 3, 1000, 99999) for rest in (-1, 0)] + beyond, dtype))
     large = row(LARGE[dtype], dtype)
     for name in """AddV2 Sub Div FloorDiv FloorMod Mod TruncateDiv Maximum Minimum BitwiseAnd BitwiseXor""".split():
         add("%s, large %s" % (name, dtype), lambda x, name=name: getattr(R, name)(x=x, y=tf.constant(60, x.dtype)),
@@ -175,7 +186,7 @@ for dtype in ("int32", "int64"):
     for name, form in {
             "Abs": tf.abs, "Neg": tf.negative, "Sign": tf.sign, "Relu": tf.nn.relu, "Transpose": tf.transpose,
             "Sum": lambda x: tf.reduce_sum(x[:, :3], 1), "Max": lambda x: tf.reduce_max(x, 1),
-            "Cumsum": lambda x: tf.cumsum(x[:, :3], 1), "Mul": lambda x: x[:, :1] * 3,
+            "Cumsum": lambda x: tf.cumsum(x[:, :3], 1), "Mul": lambda x: x[:, :2] * 3,
             "ConcatV2": lambda x: tf.concat([x, x], 0), "SelectV2": lambda x: tf.where(KEPT, x, x[:, ::-1]),
             "TopKV2": lambda x: tf.math.top_k(x, 3)[0], "ArgMax": lambda x: tf.argmax(tf.stack([x - 1, x]), 0),
             "Cast, to float": lambda x: tf.cast(x, tf.float32), "a mask": lambda x: tf.not_equal(x, 0),
@@ -188,18 +199,31 @@ for dtype in ("int32", "int64"):
             "ClipByValue": lambda x: R.ClipByValue(t=x, clip_value_min=-1700000001, clip_value_max=1600000001),
             "RightShift": lambda x: R.RightShift(x=x, y=tf.constant(3, x.dtype))}.items():
         add("%s, large %s" % (name, dtype), form, large)
-    add("Mean, negative " + dtype, lambda x: tf.reduce_mean(x, 1), np.array([[-7, 0], [7, 0], [5, 6]], dtype))
-    add("Pow, negative " + dtype, by_name("Pow"), *pairs([-3, 0, 7], [0, 1, 5], dtype))
-    add("a hash of small " + dtype, lambda x: (tf.minimum(x, 100) * 1000003 + 7) % 97, row(SMALL_INTEGERS, dtype))
-    add("Cast, to " + dtype, lambda x, dtype=dtype: tf.cast(x, dtype), row([-2.7, -0.5, 0.5, 1.5, 2.7, 1e9]))
+    add("Mean, negative " + dtype, lambda x: tf.reduce_mean(x, 1),
+        np.array([-7, 0, 7, 0, 5, 6, *beyond], dtype).reshape(-1, 2))
+    add("Pow, negative " + dtype, by_name("Pow"), *pairs([-3, 0, 7], [0, 1, 5, *([20] if beyond else [])], dtype))
+    add("a hash of small " + dtype, lambda x: (tf.minimum(x, 100) * 1000003 + 7) % 97, row(signed, dtype))
+    add("Cast, to " + dtype, lambda x, dtype=dtype: tf.cast(x, dtype), row([-2.7, -0.5, 0.5, 1.5, 2.7, 1e9, *beyond]))
     add("Cast, to %s and back" % dtype, lambda x, dtype=dtype: tf.cast(tf.cast(x, dtype), tf.float32) * 2,
-        row([-2.7, -0.5, 0.5, 1.5, 2.7]))
+        row([-2.7, -0.5, 0.5, 1.5, 2.7, *beyond]))
 
 for name in ("LeftShift", "RightShift"):
     add(name + ", by any count", by_name(name), *pairs([255, -5, 2 ** 30], [-1, 0, 2, 31, 32, 33, 2 ** 30], "int32"))
 
 for name, form in {"Abs": tf.abs, "Neg": tf.negative, "BiasAdd": lambda x: tf.nn.bias_add(x, x[0])}.items():
     add(name + ", at the ends of int8", form, row([-128, -3, 127], "int8"))
+
+for dtype, large in {"int8": 100, "int16": 30001, "uint16": 60001}.items():
+    add("a sum that wraps, of " + dtype, lambda x: tf.cast(x + x * x, tf.float32), row([0, 3, large], dtype))
+    add("a Cast that wraps, to " + dtype, lambda x, dtype=dtype: tf.cast(tf.cast(x, dtype), tf.float32),
+        row([3, -1, 40000, 70000, -2 ** 31], "int32"))
+WORDS = row([0, 3, 2 ** 24 + 1, 2 ** 31 - 1, 2 ** 31, 2 ** 31 + 129, 2 ** 32 - 1], "uint32")
+for dtype in ("float32", "int32", "int64", "uint8", "bool"):
+    add("Cast, of uint32 to " + dtype, lambda x, dtype=dtype: tf.cast(x, dtype), WORDS)
+    add("Cast, of a slice of uint32 to " + dtype, lambda x, dtype=dtype: tf.cast(x[:, 1:], dtype), WORDS)
+    add("Cast, of %s to uint32" % dtype, lambda x: tf.cast(x, tf.uint32), WORDS[:, :-1].astype(dtype))
+DOUBLES = row([1 + 2 ** -24 + 2 ** -40, 1e-60, -1700000001.5, 0.1], "float64")
+add("Cast, of a slice of float64", lambda x: tf.cast(tf.transpose(x)[1:], tf.float32) * 2, DOUBLES)
 
 BYTES = row([0, 1, 127, 128, 200, 255], "uint8")
 for name in "AddV2 Mul Div FloorDiv Maximum Less LeftShift".split():
@@ -222,6 +246,17 @@ for dtype in ("float16", "bfloat16"):
     add("arithmetic in " + dtype, lambda x, dtype=dtype: tf.cast(tf.cast(x, dtype) * 3 + 100, "float32"),
         row([0.1, -0.7, 1.3, 257]))
 add("Cast, from and to float16", lambda x: tf.cast(tf.cast(x, tf.float32) * 1.1, tf.float16), row([0.1, 3], "float16"))
+
+
+def used_twice(compare, *bounds):
+    def form(x):
+        draw = tf.random.uniform([1000], *bounds)
+        return x + tf.reduce_max(tf.abs(compare(draw, tf.minimum(draw * 2, draw))))
+    return form
+
+
+add("a draw that is used twice", used_twice(tf.subtract), row([1, 2]))
+add("a scaled draw that is used twice", used_twice(lambda a, b: (a * 2 + 1) - 1 - b - b, 0.5, 3), row([1, 2]))
 
 
 def standard_score(square, divide):

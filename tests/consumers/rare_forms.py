@@ -79,7 +79,7 @@ define("Cross", lambda op, x, y: call(op, x[..., :3], y[..., :3]))
 define("CumulativeLogsumexp", lambda op, x, y: call(op, x, 1))
 define("LinSpace", lambda op, x, y: call(op, x[0, 0, 0, 0], y[0, 0, 0, 0], 7))
 define("ToBool", lambda op, x, y: call(op, x[0, 0, 0, 0]))
-define("Empty", lambda op, x, y: x + call(op, [4], x.dtype, init=True))
+define("Empty", lambda op, x, y: tf.concat([vector(x), call(op, [4], x.dtype, init=True)], 0))
 
 define("SegmentMax SegmentMean SegmentMin SegmentProd", lambda op, x, y: call(op, x[0], [0, 0, 1, 3]))
 define("UnsortedSegmentMin UnsortedSegmentProd", lambda op, x, y: call(op, x[0], [1, 0, 1, 2], 3))

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Callable, NamedTuple, Optional
 
 import numpy as np
 import tensorflow as tf
@@ -22,6 +23,19 @@ from registered_ops import NO_TRANSLATION, ops_in_forms, ops_to_know, save_bare
 
 PROGRAM = os.environ.get("GRAPHMEDIC", str(HERE.parents[1] / "build/bin/graphmedic"))
 NOT_KNOWN, NEEDLESS = "not known", "declined, though it worked"
+# A few steps of the dtype's own rounding.
+TOLERANCES = {"float16": 2 ** -8, "bfloat16": 2 ** -5}
+
+
+class Model(NamedTuple):
+    name: str
+    form: Callable
+    feeds: dict
+    # By how much an element may be off. Without it, the tolerance is a share of the largest.
+    floor: Optional[float] = None
+    hard_feeds: Optional[dict] = None
+    tolerance: float = 1e-4
+    is_op: bool = False
 
 
 def in_call(form):
@@ -58,24 +72,28 @@ def chosen(names, pattern, options):
 
 def uses_of_ops(dtype, options):
     for name in chosen(FORMS, options.only, options):
-        use = "%s on %s" % (name, dtype)
-        yield use, FORMS[name], operands_of(dtype), None, hard_operands_of(dtype)
-        if dtype in ("complex64", "string"):
-            yield use + ", made inside", made_inside(FORMS[name], dtype), operands_of("float32"), None, None
+        use, shared = "%s on %s" % (name, dtype), dict(tolerance=TOLERANCES.get(dtype, 1e-4), is_op=True)
+        # NumPy stores no bfloat16.
+        if dtype != "bfloat16":
+            hard_feeds = hard_operands_of(dtype, is_infinite=name in ("IsFinite", "IsInf"))
+            yield Model(use, FORMS[name], operands_of(dtype), hard_feeds=hard_feeds, **shared)
+        if dtype in ("bfloat16", "complex64", "string") or dtype.startswith("q"):
+            hard_feeds = hard_operands_of("float32") if dtype in ("bfloat16", "complex64") else None
+            yield Model(use + ", made inside", made_inside(FORMS[name], dtype), operands_of("float32"),
+                        hard_feeds=hard_feeds, **shared)
 
 
 def models(options):
-    """Each is a name, a form, its feeds, by how much an element may be off, and for an op its harder feeds."""
     for dtype in options.ops:
         yield from uses_of_ops(dtype, options)
     for seed in range(options.first, options.first + options.count):
         network = Network(seed)
-        yield "network %d" % seed, network, network.feeds, None
+        yield Model("network %d" % seed, network, network.feeds)
     for seed in range(options.first, options.first + options.chains):
         chain = Chain(seed)
-        yield "chain %d" % seed, chain, chain.feeds, None
+        yield Model("chain %d" % seed, chain, chain.feeds)
     if options.edges is not None:
-        yield from ((name, *CASES[name]) for name in chosen(CASES, options.edges, options))
+        yield from (Model(name, *CASES[name]) for name in chosen(CASES, options.edges, options))
 
 
 def graphmedic(*words):
@@ -89,11 +107,11 @@ def check(model, target):
     return graphmedic("check", model, "--target", target, "--no-trial")
 
 
-def outcomes(folder, target, consumer, floor, is_hard):
+def outcomes(folder, target, consumer, case, is_hard):
     """Pairs of what happened and a detail. Those in capitals are failures."""
     def fault_in(model):
-        fault = consumer.fault_in(model, folder / "io.npz", floor=floor)
-        return consumer.fault_on_hard_values(model, folder) if is_hard and not fault else fault
+        fault = consumer.fault_in(model, folder / "io.npz", case.tolerance, case.floor)
+        return consumer.fault_on_hard_values(model, folder, case.tolerance) if is_hard and not fault else fault
 
     model, repaired = folder / "model.pb", folder / (target + ".pb")
     report, fault = check(model, target), fault_in(model)
@@ -117,7 +135,9 @@ def outcomes(folder, target, consumer, floor, is_hard):
     elif report["verdict"] != "loads":
         reasons = [reason for entry in report["passes"] for reason in entry["declined"]]
         detail = "; ".join([report["findings"][0]["cause"], *reasons[:1]])
-        yield "declined" if fault or consumer.fault_on_hard_values(model, folder) else NEEDLESS, detail
+        yield "declined" if fault or consumer.fault_on_hard_values(model, folder, case.tolerance) else NEEDLESS, detail
+        if report["verdict"] == "unknown":
+            yield NOT_KNOWN, detail
     else:
         fault = fault_in(repaired)
         yield "FALSE PROMISE of repair" if fault else "delivered", fault
@@ -135,21 +155,21 @@ def outcome_without_form(folder, target, consumer):
 def results(options, scratch):
     """Each is a model's name, whether it is the use of an op, a target, what happened and a detail."""
     consumers = {target: Consumer(target, options.cache) for target in options.targets}
-    for name, form, feeds, floor, *hard_feeds in models(options):
-        folder = scratch / name.replace(" ", "-")
+    for case in models(options):
+        folder = scratch / case.name.replace(" ", "-")
         try:
-            save(folder, WRAPPERS[options.inside](form), feeds, options.open_batch, *hard_feeds)
+            save(folder, WRAPPERS[options.inside](case.form), case.feeds, options.open_batch, case.hard_feeds)
         except (TypeError, ValueError, tf.errors.OpError) as error:
-            if floor is not None:
-                print("%s: TensorFlow cannot run it: %s" % (name, str(error)[:100]))
+            if case.floor is not None:
+                print("%s: TensorFlow cannot run it: %s" % (case.name, str(error)[:100]))
             continue
         for target, consumer in consumers.items():
             # The reference material's scripts feed strings only to TensorFlow Lite.
-            if target != "tflite" and any(value.dtype.kind == "S" for value in feeds.values()):
+            if target != "tflite" and any(value.dtype.kind == "S" for value in case.feeds.values()):
                 continue
-            for outcome, detail in outcomes(folder, target, consumer, floor, options.hard):
-                layers = getattr(form, "layers", ()) if detail else ()
-                yield name, bool(hard_feeds), target, outcome, " ".join(map(str, [detail, *layers]))
+            for outcome, detail in outcomes(folder, target, consumer, case, options.hard):
+                layers = getattr(case.form, "layers", ()) if detail else ()
+                yield case.name, case.is_op, target, outcome, " ".join(map(str, [detail, *layers]))
     if options.other_ops:
         ops = ops_to_know()
         for name in chosen(sorted(ops.keys() - ops_in_forms(FORMS)), options.only, options):

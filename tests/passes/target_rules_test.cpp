@@ -38,8 +38,11 @@ TEST(TargetRules, EachHasItsOwnNameAndHelp)
 
 TEST(TargetRules, AnswerToTheNameOfTheirGroup)
 {
-    const Diagnosis model =
-        diagnoseFor(parseSketch("x = Placeholder() {dtype: float32, shape: [1,2,3]} \n y = LogSoftmax(x)"), "openvino");
+    const Diagnosis model = diagnoseFor(parseSketch(R"(x = Placeholder() {dtype: float32, shape: [1,2,3]}
+        order = Const() {dtype: int32, values: [0, 2, 1]}
+        swapped = Transpose(x, order)
+        y = LogSoftmax(swapped))"),
+                                        "openvino");
     ASSERT_THAT(findingsOf(model), ElementsAre("error openvino-log-softmax-axis at y"));
     EXPECT_THAT(helpOn(model.findings.front(), &model.analysis->target()),
                 testing::AllOf(HasSubstr("Max, Exp, Sum and Log"), HasSubstr("verify --target openvino")));

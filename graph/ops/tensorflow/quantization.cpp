@@ -18,26 +18,29 @@ void quantizedBinary(OpContext& context)
     context.setShape(0, broadcast(context.shape(0), context.shape(1)));
 }
 
+/// In float32 as the kernel does, since its rounding is worth many codes of qint32.
 void foldDequantize(OpContext& context)
 {
     const DType type = context.input(0).dtype;
-    context.demand(elementSize(type) <= 2 && context.shape(1).elementCount() == 1);
-    const double lowest = Elements(context, 1)[0];
-    const double highest = Elements(context, 2)[0];
-    const double steps = std::ldexp(1, 8 * elementSize(type)) - 1;
-    const bool isSigned = type == DType::QInt8 || type == DType::QInt16;
-    const double firstCode = isSigned ? -(steps + 1) / 2 : 0;
-    double scale = (highest - lowest) / steps;
-    double zero = lowest - (firstCode * scale);
-    if (context.stringAttr("mode") == "MIN_FIRST" && scale != 0) {
-        // The kernel divides in float32, which decides a tie.
-        zero = (std::round(static_cast<float>(lowest) / static_cast<float>(scale)) - firstCode) * scale;
+    context.demand(context.shape(1).elementCount() == 1);
+    const auto lowest = static_cast<float>(Elements(context, 1)[0]);
+    const auto highest = static_cast<float>(Elements(context, 2)[0]);
+    const float count = std::ldexp(1.0F, 8 * elementSize(type));
+    const bool isSigned = type != DType::QUInt8 && type != DType::QUInt16;
+    const float firstCode = isSigned ? -count / 2 : 0;
+    float scale = (highest - lowest) / (count - 1);
+    float shift = -firstCode;
+    float zero = lowest;
+    if (context.stringAttr("mode") == "MIN_FIRST") {
+        zero = scale == 0 ? lowest : (std::round(lowest / scale) * scale) - (firstCode * scale);
+        shift = 0;
     } else if (context.stringAttr("mode") == "SCALED") {
-        scale = highest / (firstCode + steps);
-        scale = isSigned ? std::max(scale, lowest / (firstCode + (context.boolAttr("narrow_range") ? 1 : 0))) : scale;
-        zero = 0;
+        const float skipped = context.boolAttr("narrow_range") ? 1 : 0;
+        scale = highest / (firstCode + count - 1);
+        scale = isSigned ? std::max(scale, lowest / (firstCode + skipped)) : scale;
+        zero = shift = 0;
     }
-    mapElements(context, [&](double code, Dim) { return zero + (code * scale); });
+    mapElements(context, [&](double code, Dim) { return std::fma(static_cast<float>(code) + shift, scale, zero); });
 }
 
 /// In float32 throughout, since each rounding may decide a level.

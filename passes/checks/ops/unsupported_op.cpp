@@ -82,12 +82,15 @@ private:
         const bool isRefused = m_target.lists(dtype, "refused-dtypes");
         const bool isUntried = !isRefused && !m_target.lists(dtype, "tried-dtypes");
         Finding& finding = report(id, isUntried, describe(isRefused ? dtype : op + " on " + dtype, isUntried));
-        if (isOneOf(dtype, {"float16", "bfloat16"}))
+        if (m_context.index.is(id, OpKind::VariableWrite))
+            finding.isUnsupportedOp = true;
+        else if (isOneOf(dtype, {"float16", "bfloat16"}))
             finding.kinds.emplace_back("half");
         else if (isOneOf(dtype, {"bool", "int8", "uint8", "int16", "uint16"}) && m_target.lists(op, "int32"))
             finding.kinds.emplace_back("short-integer");
         else if (!isRefused && !isUntried && (dtype == "bool" || dtype.find("int") != std::string::npos))
-            finding.isUnsupportedOp = true;
+            // A list would become an array, and that a list again.
+            finding.isUnsupportedOp = !m_context.index.is(id, OpKind::TensorList);
     }
 
     std::string describe(const std::string& what, bool isUntried) const
@@ -103,7 +106,7 @@ private:
         finding.isUncertain = isUncertain;
         if (!m_context.isNeeded(id))
             finding.kinds = {"unneeded"};
-        else if (m_isConstant[id])
+        else if (m_isConstant[id] || isOnlyMeasured(id))
             finding.kinds = {"constant"};
         else if (m_idleNoises.contains(id))
             finding.kinds = {"idle-dropout"};
@@ -123,6 +126,16 @@ private:
                 finding.kinds.emplace_back(kind);
         }
         return finding;
+    }
+
+    /// Nothing reads its elements, and its shape folds.
+    bool isOnlyMeasured(NodeId id) const
+    {
+        const std::span<const Use> uses = m_context.index.uses(id);
+        return !uses.empty() && std::ranges::all_of(uses, [&](const Use& use) {
+            return !use.isControl() && m_context.index.is(use.node, OpKind::Measure) &&
+                   m_context.graph.facts({id, use.port}).shape.isFullyKnown();
+        });
     }
 
     /// Freezing shows whether the outputs read them.

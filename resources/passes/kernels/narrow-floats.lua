@@ -27,9 +27,7 @@ end
 
 -- Brings all into the main graph, and computes what depends on weights alone while it still has all its digits.
 local function flatten(graph)
-  if lib.any(graph:nodes_that_are("variable"), function(node) return node:attr("dtype") == "float64" end) then
-    graph:freeze_all_signatures()
-  end
+  lib.freeze_variables_of(graph, is_double)
   lib.inline_calls(graph)
   graph:lower_control_flow()
   graph:fold_weights()

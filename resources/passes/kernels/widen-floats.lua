@@ -42,7 +42,7 @@ local reshapes = lib.set("ExpandDims Reshape Slice Squeeze StridedSlice Transpos
 
 local function may_round(node)
   return not (keeps_values[node.op] or lib.handed_from(node:output(0)) or lib.holds_values(node)
-    or node:is("tensor_list") or node.effects.uses_array)
+    or node:is("tensor_list") or node.effects.uses_array or node.effects.draws_random)
 end
 
 -- The nodes that 16-bit tensors join to a layer. There they are for speed, and the last bits differ between processors.
@@ -111,6 +111,7 @@ local function plan(graph)
 end
 
 function run(graph)
+  lib.freeze_variables_of(graph, is_half)
   graph:lower_control_flow()
   for _, entry in ipairs(plan(graph)) do
     local computing = lib.move_to_float32(entry.node, entry.dtype, is_half)

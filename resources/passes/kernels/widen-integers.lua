@@ -21,7 +21,7 @@ local keeps_values = lib.set([[ArgMax ArgMin BatchToSpace BatchToSpaceND Broadca
   BitwiseAnd BitwiseOr BitwiseXor]])
 -- The lowest bits of their results are the same in any width.
 local wraps = lib.set([[Abs Add AddN AddV2 BatchMatMul BatchMatMulV2 BiasAdd Cumsum Div FloorDiv Invert MatMul Mul Neg
-  Prod ScatterNd SegmentSum SparseTensorDenseAdd Square Sub Sum TensorScatterAdd TruncateDiv
+  Pow Prod ScatterNd SegmentSum SparseTensorDenseAdd Square Sub Sum TensorScatterAdd TruncateDiv
   UnsortedSegmentProd UnsortedSegmentSum]])
 
 -- TensorFlow Lite would move a bare Cast behind a gather, which it lacks for uint16.

@@ -10,6 +10,7 @@ pass = {
 require "layers"
 require "outputs"
 require "integers"
+require "wrapping"
 require "forms"
 require "quantization"
 require "fusions"

@@ -94,7 +94,7 @@ TEST_F(Consumers, TheRepairsForOpenCvEndOnAFillOfOpenSizes)
 
 TEST_F(Consumers, AnUntriedDtypeIsNeitherAnErrorNorSaidToLoad)
 {
-    const std::string model = "x = Placeholder() {dtype: qint16, shape: [2, 3]} \n y = ZerosLike(x)";
+    const std::string model = "x = Placeholder() {dtype: variant, shape: [2, 3]} \n y = ZerosLike(x)";
     const Answer answer = ask("check", "tflite", model, {"--json"});
     EXPECT_EQ(answer.status, 1);
     EXPECT_EQ(answer.json()["verdict"], "unknown");
@@ -105,6 +105,23 @@ TEST_F(Consumers, AnUntriedDtypeIsNeitherAnErrorNorSaidToLoad)
     EXPECT_EQ(ask("repair", "tflite", model, {"-o", output}).status, 1);
     EXPECT_FALSE(std::filesystem::exists(output));
     EXPECT_EQ(ask("check", "tflite", kMatrix + "y = Digamma(x)", {"--json"}).json()["verdict"], "fails");
+}
+
+TEST_F(Consumers, OpenVinoTakesFloat64WhereItsDigitsDoNotMatterOrOnRequest)
+{
+    const std::string input = "x = Placeholder() {dtype: float64, shape: [2, 3]} \n";
+    EXPECT_EQ(ask("check", "openvino", input + "c = Cast(x) {DstT: float32} \n y = Tanh(c)").status, 0);
+    const std::string model = input + "y = Tanh(x)";
+    EXPECT_THAT(ask("check", "openvino", model).out,
+                testing::AllOf(HasSubstr("fails in OpenVINO"), HasSubstr("--pass narrow-floats\n")));
+    EXPECT_EQ(ask("repair", "openvino", model, {"-o", output}).status, 1);
+    EXPECT_EQ(ask("repair", "openvino", model, {"-o", output, "--pass", "narrow-floats"}).status, 0);
+}
+
+TEST_F(Consumers, AnOpOfWhichOnlyTheShapeIsReadNeedsNoKernel)
+{
+    EXPECT_EQ(repairedFault("tflite", "x = Placeholder() {dtype: float64, shape: [2]} \n t = Tanh(x) \n y = Shape(t)"),
+              "unsupported-op");
 }
 
 TEST_F(Consumers, AnOutputThatFoldsToAConstantIsNotPromisedToOpenCv)

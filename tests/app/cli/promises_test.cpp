@@ -44,7 +44,7 @@ private:
 TEST_F(Promises, TheRemainderOfAnInt64InputGoesToOpenVinoOnlyOnRequest)
 {
     const std::string model = idsOf("int64") + kTable + "row = FloorMod(x, ten) \n y = GatherV2(table, row, zero)";
-    EXPECT_EQ(verdictOf("openvino", model), "unknown");
+    EXPECT_EQ(verdictOf("openvino", model), "fails");
     EXPECT_THAT(repair("openvino", model).out, HasSubstr("narrow-integers"));
     EXPECT_FALSE(std::filesystem::exists(output));
     EXPECT_THAT(repaired("openvino", model, "narrow-integers"), Not(HasSubstr("= FloorMod(")));

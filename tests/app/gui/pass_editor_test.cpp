@@ -26,7 +26,10 @@ TEST_F(Window, ThePassEditorSaysWhyARuleDoesNotMatchTheSelectedNode)
 
 TEST_F(Window, ThePassEditorOpensTheRulesOfATargetAtTheRuleOfAFinding)
 {
-    openSketch("x = Placeholder() {dtype: float32, shape: [1,2,3]} \n y = LogSoftmax(x)");
+    openSketch(R"(x = Placeholder() {dtype: float32, shape: [1,2,3]}
+        order = Const() {dtype: int32, values: [0, 2, 1]}
+        swapped = Transpose(x, order)
+        y = LogSoftmax(swapped))");
     window->document().setTarget(window->document().library()->targets().find("openvino").value());
     settle();
     click(find("editPass"));

@@ -42,6 +42,7 @@ SURVEYED = {
     "opencv-lone-op": "On matrices, a lone Neg",
     "opencv-long-stride": "On matrices, a stride beyond the kernel",
     "opencv-matmul-operands": "On matrices, a product of a transposed matrix",
+    "opencv-negated-slopes": "PReLU, of as many rows as channels, added",
     "opencv-op-behind-product": "On matrices, an op behind a product",
     "opencv-mirror-pad": "MirrorPad, whole",
     "opencv-nchw-input": "BiasAdd, NCHW",
@@ -66,7 +67,7 @@ SURVEYED = {
     "opencv-squeeze-axes": "Squeeze, of all",
     "opencv-strided-slice": "StridedSlice, backwards and index on float32",
     "opencv-tensor-rank": "L2Loss on float32",
-    "opencv-training-batch-norm": "FusedBatchNormV3, in training on float32",
+    "opencv-training-batch": "FusedBatchNormV3, in training on float32",
     "opencv-transpose-rank": "Transpose on float32",
     "opencv-transposed-convolution": "Conv2DBackpropInput, SAME in strides of 2",
     "opencv-vector-add": "BiasAdd on float32",
@@ -76,6 +77,8 @@ SURVEYED = {
     "openvino-atan2-infinity-if-fed": "Atan2, zeros",
     "openvino-block-of-padding": "SpaceToBatchND, of one column",
     "openvino-blocks-of-matrix": "BatchToSpaceND, of a matrix",
+    "openvino-cast-of-uint32": "Cast, of a slice of uint32 to float32",
+    "openvino-cast-to-uint32": "Cast, of float32 to uint32",
     "openvino-channel-pooling": "MaxPool, over channels on float32",
     "openvino-complex-output": "complex, the output",
     "openvino-complex-source": "complex, a constant",
@@ -108,8 +111,11 @@ SURVEYED = {
     "openvino-gather-of-one-batch": "GatherV2, one batched index",
     "openvino-gelu-fusion": "GELU with rounded constants",
     "openvino-growing-list": "Loop, a growing array",
+    "openvino-half-precision": "arithmetic in float16",
     "openvino-infinite-maximum": "Max, of a mask",
     "openvino-infinite-maximum-if-fed": "Max, over []",
+    "openvino-int16-arithmetic": "a sum that wraps, of int16",
+    "openvino-int16-cast": "a Cast that wraps, to int16",
     "openvino-int64-cast": "Cast, of a slice, large int64",
     "openvino-int64-comparison": "a threshold, large int64",
     "openvino-int64-operand": "Abs, large int64",
@@ -130,7 +136,8 @@ SURVEYED = {
     "openvino-integer-sum": "Sum, large int32",
     "openvino-integer-weights": "Bincount on int32",
     "openvino-list-of-strings": "TensorListResize on string",
-    "openvino-log-softmax-axis": "LogSoftmax, wide, rank 3",
+    "openvino-repeated-draw": "a draw that is used twice",
+    "openvino-log-softmax-axis": "LogSoftmax, rank 3, along axis 1",
     "openvino-loop-in-branch": "Loop of TensorFlow 1, in a branch",
     "openvino-lrn": "LRN, wide",
     "openvino-nested-loop-slice": "Padded suppression of some, padded False",
@@ -212,6 +219,9 @@ SURVEYED = {
     "tflite-huge-logit": "Sigmoid, of a mask",
     "tflite-huge-logit-if-fed": "Sigmoid, wide",
     "tflite-infinite-constant": "Less, than infinity",
+    "tflite-list-of-int16": "TensorListResize on int16",
+    "tflite-long-sizes": "BroadcastArgs on int64",
+    "tflite-quantized-interface": "Reshape on qint8",
     "tflite-scatter-into-infinity": "TensorScatterUpdate, into a computed infinity",
     "tflite-scatter-into-infinity-if-fed": "TensorScatterAdd, into a fed infinity",
     "tflite-int64-split-sizes": "SplitV, of int64",
@@ -243,7 +253,7 @@ SURVEYED = {
     "tflite-sqrt-of-infinity-if-fed": "Sqrt, wide",
     "tflite-swapped-operands": "Behind a Transpose, RealDiv",
     "tflite-table-dtypes": "HashTableV2 on float32",
-    "tflite-tensor-rank": "Transpose, rank 7 on float32",
+    "tflite-transpose-rank": "Transpose, rank 7 on float32",
     "tflite-unary-einsum": "Einsum, of one on float32",
     "tflite-unfilled-table": "InitializeTableV2 on float32",
 }
@@ -290,6 +300,11 @@ def waiting(x):
         return tf.abs(x)
 
 
+def growing(x):
+    buffer = v1.Variable(IMAGE, shape=[None, 4, 4, 2], use_resource=True)
+    return buffer.assign(tf.concat([buffer, x], 0))
+
+
 def shared_kernel(x):
     kernel = tf.constant(noise(1, 1, 2, 2))
     return tf.nn.depthwise_conv2d(tf.nn.conv2d(x, kernel, 1, "SAME"), kernel, ONES, "SAME")
@@ -306,9 +321,9 @@ def through_list(x, written=None):
 
 
 def through_array(x):
-    handle, flow = raw.TensorArrayV3(size=1, dtype=tf.float32)
+    handle, flow = raw.TensorArrayV3(size=1, dtype=x.dtype)
     flow = raw.TensorArrayWriteV3(handle=handle, index=0, value=x, flow_in=flow)
-    return raw.TensorArrayReadV3(handle=handle, index=0, flow_in=flow, dtype=tf.float32)
+    return raw.TensorArrayReadV3(handle=handle, index=0, flow_in=flow, dtype=x.dtype)
 
 
 def like_keras_lstm(x):
@@ -371,10 +386,12 @@ OWN = {
     "opencv-computed-sizes": lambda: model_of(lambda x: tf.reshape(x, [tf.shape(x)[0], 16, 2]), IMAGE,
                                               shapes=[(None, 4, 4, 2)]),
     "opencv-concat-operands": lambda: model_of(lambda x: tf.concat([x, -x], 1), IMAGE[0]),
+    "opencv-constant-model": lambda: model_of(lambda _: tf.constant(IMAGE), IMAGE),
     "opencv-constant-output": lambda: beside(lambda _: tf.constant(7)),
     "opencv-empty-no-op": lambda: beside(lambda _: tf.no_op()),
     "opencv-grouped-outputs": lambda: beside(lambda x: tf.identity_n([x, -x])),
     "opencv-input-as-output": lambda: model_of(lambda x: x, IMAGE),
+    "opencv-integer-layer": lambda: model_of(tf.sign, INTEGERS),
     "opencv-nchw-output": lambda: model_of(lambda x: tf.tanh(tf.nn.bias_add(x, noise(4), "NCHW")), IMAGE),
     "opencv-output-cast": widened_output,
     "opencv-unequal-batches": lambda: model_of(tf.add, IMAGE, IMAGE, shapes=[(None, 4, 4, 2)] * 2),
@@ -396,12 +413,15 @@ OWN = {
     "opencv-split-output": lambda: beside(lambda x: tf.split(x, 2, 3)),
     "opencv-stripped-defaults": without_defaults,
     "opencv-uneven-dilation": lambda: model_of(cropped_dilation, IMAGE),
+    "opencv-training-batch-norm": lambda: model_of(lambda x: v1.nn.fused_batch_norm(x, noise(2), noise(2))[0], IMAGE),
     "opencv-unpooling": lambda: model_of(unpooled, IMAGE),
     "opencv-unused-input": lambda: model_of(lambda x, _: tf.abs(x), IMAGE, IMAGE),
     "opencv-unversioned-softmax": without_version,
+    "openvino-quantized-result": lambda: model_of(through_array, operands_of("quint8")["x"]),
     "openvino-atan2-infinity": lambda: model_of(lambda x: tf.atan2(1 / x, -2 / x), np.float32([0, 1, -3])),
     "openvino-constant-call-output": with_constant_call,
     "openvino-constant-output": lambda: beside(lambda _: tf.constant(7)),
+    "openvino-float64-cast-infinity": lambda: model_of(lambda x: tf.cast(1 / x, tf.float64), IMAGE),
     "openvino-forwarded-output": lambda: model_of(tf.stop_gradient, IMAGE),
     "openvino-further-outputs": lambda: beside(lambda x: tf.split(x, 2, 3)),
     "openvino-input-rank": lambda: model_of(tf.abs, IMAGE, shapes=[None]),
@@ -422,9 +442,11 @@ OWN = {
     "tflite-open-function-sizes": with_open_function,
     "tflite-pad-before-convolution": lambda: model_of(
         lambda x: convolved(tf.pad(x, [[0, 0], [1, 1], [1, 1], [0, 0]])), IMAGE),
+    "tflite-tensor-rank": lambda: model_of(tf.exp, IMAGE[None, None, None]),
     "tflite-vague-element-shape": lambda: model_of(lambda x: through_list(x, written=[1, 4, 4, 2]), IMAGE),
     "thin-depthwise": lambda: model_of(lambda x: tf.nn.depthwise_conv2d(x, noise(3, 3, 2, 1), ONES, "SAME"),
                                        noise(1, 1, 5, 2)),
+    "tflite-variable-shape": lambda: model_of(growing, IMAGE),
 }
 
 

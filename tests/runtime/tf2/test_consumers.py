@@ -79,7 +79,7 @@ class Consumers(DeliveryTest):
         self.assertIn("no-output", self.run_program("explain", model, refusal))
 
     def test_a_passed_verification_settles_what_the_rules_do_not_know(self):
-        model = self.write(graph_of(lambda x: tf.cast(tf.cast(tf.sign(x), tf.float16) * 2, tf.float32), (2, 2)))
+        model = self.write(graph_of(lambda x: tf.sign(x) % 3, (2, 2)))
         self.assertIn("not known", self.run_program("repair", model, "--target", "openvino", "--no-auto", "--dry-run",
                                                     status=1))
         self.deliver(model, "openvino", "--no-auto")
@@ -244,3 +244,9 @@ class FoldWeights(FolderTest):
                 for dtype, plain in ((tf.quint8, np.uint8), (tf.qint8, np.int8), (tf.qint16, np.int16))
                 for mode in ("MIN_COMBINED", "MIN_FIRST", "SCALED") for narrow in (False, True)])
         self.assert_folds(all_of)
+
+    def test_a_dequantize_of_32_bits_rounds_as_the_kernel_does(self):
+        codes = np.int32([0, 3, -700, 123457, 2 ** 31 - 1, -2 ** 31]).view(tf.qint32.as_numpy_dtype)
+        self.assert_folds(lambda: tf.stack([
+            raw.Dequantize(input=tf.constant(codes, tf.qint32), min_range=-limit, max_range=70001.3, mode=mode)
+            for mode in ("MIN_COMBINED", "MIN_FIRST", "SCALED") for limit in (70001.3, 9.7)])[:, :4])

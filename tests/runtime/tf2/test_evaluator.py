@@ -173,7 +173,7 @@ def inexact_arithmetic():
                 call("Einsum", [some(2, 3, 4), some(4, 5, 2)], equation="abc,cde->adbe"),
                 call("Einsum", [some(2, 1, 3, 4), some(5, 4)], equation="...ij,...j->i..."),
                 call("Einsum", [some(3, 3, 2)], equation="iij->j"))
-    for mode, dtype in itertools.product(("MIN_COMBINED", "MIN_FIRST", "SCALED"), (tf.quint8, tf.qint8)):
+    for mode, dtype in itertools.product(("MIN_COMBINED", "MIN_FIRST", "SCALED"), (tf.quint8, tf.qint8, tf.qint16)):
         yield call("Dequantize", tf.constant(np.arange(0, 120, 7), dtype), -1.7, 2.9, mode=mode)
     spectrum = call("RFFT", some(2, 13), [12])
     audio = call("AudioSpectrogram", some(100, 2) / 9, window_size=50, stride=20, magnitude_squared=True)

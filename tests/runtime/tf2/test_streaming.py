@@ -1,4 +1,4 @@
-"""Streaming models in TensorFlow Lite, OpenCV and OpenVINO, with their state exposed."""
+"""Streaming models in TensorFlow Lite, OpenCV and OpenVINO, mostly with their state exposed."""
 import json
 
 import keras
@@ -115,12 +115,20 @@ class Streaming(DeliveryTest):
             with self.subTest(target):
                 self.deliver(self.path("model"), target, "--pass", "expose-state")
 
+    def test_tensorflow_lite_keeps_state_itself_and_openvino_does_not(self):
+        for name in ("keras-2", "shifting"):
+            with self.subTest(name):
+                MODELS[name](self.path(name))
+                self.deliver(self.path(name), "tflite", output=name + ".tflite")
+        printed = self.run_program("check", self.path("shifting"), "--target", "openvino", status=1)
+        self.assertRegex(printed, "(?s)fails in OpenVINO.*--pass expose-state")
+
     def test_a_write_in_a_branch_is_declined(self):
         def gated(x, variables):
             (total,) = variables
             return x + tf.cond(tf.reduce_sum(x) > 0, lambda: total.assign_add(x) * 1, lambda: total * 1)
         buffered(gated, tf.zeros(FRAME))(self.path("model"))
-        printed = self.run_program("repair", self.path("model"), "--target", "tflite", "--pass", "expose-state",
+        printed = self.run_program("repair", self.path("model"), "--target", "openvino", "--pass", "expose-state",
                                    "--dry-run", status=1)
         self.assertRegex(printed, "declined expose-state: .* inside a loop or a branch")
         self.assertNotIn("[input-dtype]", printed)

@@ -46,11 +46,29 @@ fault "computed-shape" {
   repairs = { "fold-weights" },
 }
 
+-- Keras writes a PReLU as Relu(x) + -slopes * Relu(-x).
+local function negates_slopes()
+  local product = this.op == "Neg" and is_constant(this:input(0)) and lib.only_consumer(this, "^Mul$")
+  return product and lib.only_consumer(product, "^Add") and producer(product:input(1)).op == "Relu"
+    and producer(producer(product:input(1)):input(0)).op == "Neg"
+end
+
+form "opencv-negated-slopes" {
+  ops = "Neg",
+  where = negates_slopes,
+  cause = "OpenCV takes a Neg of weights only if it recognises the PReLU around it",
+  help = "`fold-weights` stores the negated slopes.",
+  severity = "unknown",
+  repairs = { "fold-weights" },
+}
+
 form "opencv-op-on-constants" {
-  ops = "Pack StridedSlice",
-  where = function() return this:output(0).is_weight and not fusions.is_in_keras_reshape(this) end,
+  ops = "Neg Pack StridedSlice",
+  where = function()
+    return this:output(0).is_weight and not fusions.is_in_keras_reshape(this) and not negates_slopes()
+  end,
   cause = "OpenCV 4.13 does not compute ops on constants",
-  help = "It takes this op on constants and sizes only where Keras keeps the batch in a Reshape.",
+  help = "It takes this op on constants only in a PReLU, or where Keras keeps the batch in a Reshape.",
   runtime_message = "Input layer not found",
   repairs = { "fold-weights" },
 }
@@ -76,6 +94,19 @@ form "opencv-integer-op" {
   cause = "OpenCV 4.13 does not support int32",
   help = "It takes this op on int32 only where Keras keeps the batch in a Reshape.",
   runtime_message = "Input layer not found",
+  repairs = { "compute-in-floats" },
+}
+
+-- They give the same for an integer as for the float that the host feeds in its place.
+form "opencv-integer-layer" {
+  ops = "Relu6 ResizeBilinear Sign",
+  only = "non-float",
+  where = function(x)
+    return (x.dtype == "int32" or x.dtype == "uint8" and this.op == "ResizeBilinear")
+      and not (producer(x).op == "Placeholder" and x.rank == 4)
+  end,
+  cause = "OpenCV 4.13 has {op} on integers only for an input of four axes, which the host feeds as floats",
+  help = "`compute-in-floats` writes it with floats.",
   repairs = { "compute-in-floats" },
 }
 

@@ -110,13 +110,31 @@ form "opencv-output-cast" {
   fix = function(x) this:become("Identity", { x }, { T = "float32" }) end,
 }
 
-form "opencv-constant-output" {
+local function is_constant_output(x)
+  return (this.is_public or x and #this:uses() == 0) and lib.is_constant(this:output(0))
+end
+
+local function has_other_outputs()
+  local own, count = lib.model_outputs(this)
+  return count > #own
+end
+
+local constant_output = lib.fault_group("opencv-form", {
   ops = "Const Identity",
   only = "ends",
-  where = function(x) return (this.is_public or x and #this:uses() == 0) and lib.is_constant(this:output(0)) end,
   cause = "OpenCV makes no layer for an output that is a constant",
+})
+
+-- The host may never ask for it.
+constant_output "opencv-constant-output" {
+  where = function(x) return is_constant_output(x) and has_other_outputs() end,
   help = "Keep the value in the host, and leave the output out with `extract`.",
   severity = "unknown",
+}
+
+constant_output "opencv-constant-model" {
+  where = function(x) return is_constant_output(x) and not has_other_outputs() end,
+  help = "The model has no other output, so keep the value in the host.",
 }
 
 form "opencv-input-as-output" {

@@ -11,6 +11,8 @@ float_form "opencv-channel-pooling" {
     return this:attr("data_format") == "NHWC" and window[1] * window[4] * strides[1] * strides[4] > 1
   end,
   help = "OpenCV pools only over rows and columns, and this node pools over the channels or the batch.",
+  cause = "OpenCV does not pool over the channels or the batch",
+  severity = "error",
 }
 
 form "opencv-volume" {
@@ -20,13 +22,22 @@ form "opencv-volume" {
   unsupported = true,
 }
 
-form "opencv-training-batch-norm" {
+local training_batch_norm = lib.fault_group("opencv-form", {
   ops = "FusedBatchNorm FusedBatchNormV3",
-  where = function() return this:attr("is_training") end,
   cause = "OpenCV normalizes each image by itself in a FusedBatchNorm with is_training=true",
   help = "`spell-out-batch-norms` computes the batch's mean and variance with other ops.",
-  severity = "unknown",
   repairs = { "spell-out-batch-norms" },
+})
+
+local function has_several_images(x) return ((x.shape or {})[1] or -1) > 1 end
+
+training_batch_norm "opencv-training-batch" {
+  where = function(x) return this:attr("is_training") and has_several_images(x) end,
+}
+
+training_batch_norm "opencv-training-batch-norm" {
+  where = function(x) return this:attr("is_training") and not has_several_images(x) end,
+  severity = "unknown",
 }
 
 float_form "opencv-batch-norm-operands" {
@@ -155,4 +166,5 @@ float_form "opencv-unpooling" {
   end,
   cause = "OpenCV takes MaxPoolGrad only to undo a MaxPool of one image, whose windows do not overlap",
   help = "OpenCV unpools with the places that the MaxPool itself has noted, and overwrites where TensorFlow adds.",
+  severity = "error",
 }

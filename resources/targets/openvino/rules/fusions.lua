@@ -169,3 +169,38 @@ form "openvino-prelu-axis" {
 }
 
 form "openvino-number-of-higher-rank" (lib.faults.number_of_higher_rank("OpenVINO"))
+
+local function uses_of_values(x)
+  return lib.filter(lib.consumers(x), function(use) return not use.node:is("measure") end)
+end
+
+local function is_data(x) return x.depends_on_inputs and not x.is_weight end
+
+-- Searches the tensors that are computed from these and from constants alone.
+local function search_noise(starts, test)
+  return lib.search(starts, function(x, visit)
+    for _, use in ipairs(uses_of_values(x)) do
+      if #use.node:outputs() > 0 and #lib.filter(use.node:inputs(), is_data) <= (is_data(x) and 1 or 0) then
+        visit(use.node:output(0))
+      end
+    end
+    return test(x)
+  end)
+end
+
+local function is_subtracted(x)
+  return lib.any(uses_of_values(x), function(use) return use.node.op == "Sub" and use.input == 1 end)
+end
+
+-- No op between the draw and its uses keeps them together, so there is no fix.
+form "openvino-repeated-draw" {
+  ops = "RandomUniform RandomUniformInt",
+  where = function()
+    local shared = {}
+    search_noise({ this:output(0) }, function(x) shared[#shared + 1] = #uses_of_values(x) > 1 and x or nil end)
+    return search_noise(shared, is_subtracted)
+  end,
+  cause = "OpenVINO can draw a {op} anew where it is subtracted, so that its other uses see other numbers",
+  help = "Have the host draw the noise, and feed it: `extract:inputs=NAME` makes it an input.",
+  severity = "unknown",
+}

@@ -104,19 +104,21 @@ wide "openvino-int64-cast" {
 local function needs_upper_bits(...)
   if this.op == "Cast" then
     -- A float that became an int64 has stopped at the end of int32, and has not kept its lower bits.
-    local wraps = ranges.LIMITS[this:attr("DstT")] and this:attr("DstT") ~= "bool"
+    local wraps = (this:attr("DstT"):match("int(%d+)") or "64") ~= "64"
       and not (lib.producer(...):attr("SrcT") or ""):find("float")
     return not wraps and not casts_input(...)
   elseif compares[this.op] then
     local x, y = ...
     return not (compares_input(x, y) or compares_input(y, x))
+  elseif this.op == "ResizeBilinear" then
+    -- It starts with a Cast to floats.
+    return not is_input(...)
   end
   return this.op ~= "ReverseSequence" or exceeds_int32(...)
 end
 
 local cut_to_32_bits = lib.fault_group("wide-integers", {
   cause = CUT .. ", and nothing bounds the values at this {op}",
-  severity = "unknown",
   repairs = { "narrow-integers" },
 })
 
@@ -125,7 +127,7 @@ cut_to_32_bits "openvino-int64-operand" {
   ops = table.concat({ COMPARISONS, DIVISIONS, IN_FLOAT32,
     "Abs ArgMax ArgMin Bucketize Cast Maximum Minimum RightShift Sign TopKV2 Unique Where",
     "Bincount ListDiff LookupTableFindV2 MaxPool MaxPoolV2 MaxPoolWithArgmax Relu6 ResizeBilinear SegmentMax ToBool",
-    "SparseFillEmptyRows UniqueWithCounts UnsortedSegmentMax" }, " "),
+    "BroadcastArgs SparseFillEmptyRows UniqueWithCounts UnsortedSegmentMax" }, " "),
   only = "non-float",
   where = function(...) return lib.any({ ... }, exceeds_int32) and needs_upper_bits(...) end,
   help = "The result of this op depends on the upper 32 bits of an operand.",
@@ -144,7 +146,7 @@ local function in_float32(name)
     local where = rule.where
     rule.where = function(...) return where(...) and not lib.any({ ... }, exceeds_int32) end
     rule.cause = "OpenVINO computes {op} of integers in float32, which is wrong beyond 2^24"
-    rule.only, rule.severity = "non-float", "unknown"
+    rule.only, rule.severity = "non-float", (rule.fix or rule.unsupported) and "unknown" or "error"
     return wide(name)(rule)
   end
 end
@@ -365,29 +367,4 @@ form "openvino-shift-count" {
   end,
 }
 
-form "openvino-int8-arithmetic" {
-  ops = "Abs BiasAdd Neg",
-  only = "non-float",
-  where = function(x) return x.dtype == "int8" end,
-  cause = "OpenVINO's {op} of int8 stops at -128 and 127",
-  help = "TensorFlow wraps around. `widen-integers` computes in int32, and keeps the lowest 8 bits.",
-  severity = "unknown",
-  repairs = { "widen-integers" },
-}
-
-form "openvino-uint8-arithmetic" {
-  ops = "Add AddN AddV2 BiasAdd Cumsum Div FloorDiv Mean Mul Prod Square Sum TruncateDiv",
-  only = "non-float",
-  where = function(x) return x.dtype == "uint8" end,
-  cause = "OpenVINO computes {op} of uint8 in floats, so it rounds, and stops at 255",
-  help = "TensorFlow wraps around. The fix computes in int32, and keeps the lowest 8 bits.",
-  severity = "unknown",
-  fix = function(...)
-    local inputs, attrs = { ... }, lib.attrs(this)
-    for position, input in ipairs(inputs) do
-      inputs[position] = input.dtype == "uint8" and Cast(input, "int32") or input
-    end
-    attrs.T = "int32"
-    return Cast(BitwiseAnd(this:add(this.op, inputs, attrs), 255), "uint8")
-  end,
-}
+return { is_input = is_input }

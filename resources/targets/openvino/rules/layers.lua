@@ -65,14 +65,6 @@ form "openvino-negative-hue" {
   unsupported = true,
 }
 
-form "openvino-log-softmax-axis" {
-  ops = "LogSoftmax",
-  where = function(x) return x.shape and #x.shape > 2 end,
-  cause = "OpenVINO computes a LogSoftmax along axis 1, and not along the last",
-  help = "The fix spells it out with Max, Exp, Sum and Log.",
-  fix = lib.log_softmax,
-}
-
 form "openvino-unique-order" {
   ops = "Unique UniqueWithCounts",
   cause = "OpenVINO can give the elements of {op} in another order",

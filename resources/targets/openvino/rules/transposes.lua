@@ -96,6 +96,25 @@ doubt "openvino-transposed-log-softmax" {
   fix = between_barriers,
 }
 
+local plain_families = { "constant", "elementwise", "pass_through", "placeholder", "reshape" }
+
+-- OpenVINO also writes other ops with transposes, such as an Einsum or a loop.
+local function may_have_transposes(node)
+  return has_transposes(node)
+    or not (node.op:find("MatMul") or lib.any(plain_families, function(family) return node:is(family) end))
+end
+
+local may_follow_transpose, may_precede_transpose = follows(may_have_transposes), precedes(may_have_transposes)
+
+doubt "openvino-log-softmax-axis" {
+  ops = "LogSoftmax",
+  where = function(x) return x.rank > 2 and (may_follow_transpose(this) or may_precede_transpose(this)) end,
+  cause = "OpenVINO can compute a LogSoftmax along another axis beside a Transpose or an op on images",
+  help = "The fix spells it out with Max, Exp, Sum and Log.",
+  severity = "error",
+  fix = lib.log_softmax,
+}
+
 local function has_blocks_of_channels() return (this:input(1).shape or {})[1] == this:input(0).rank - 1 end
 
 local function is_disturbed_before()

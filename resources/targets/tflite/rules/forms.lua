@@ -86,11 +86,10 @@ fault "lone-erf" {
   unsupported = true,
 }
 
-local broadcasts_six_axes = lib.set("Add AddV2 Mul Sub")
+local takes_any_rank, broadcasts_six_axes = lib.set("Cast Reshape Transpose"), lib.set("Add AddV2 Mul Sub")
 
 local function takes_six_axes(x)
-  return this.op == "Transpose"
-    or broadcasts_six_axes[this.op] and (x.dtype == "float32" or x.dtype == "int32") and this:input(1).rank <= 6
+  return broadcasts_six_axes[this.op] and (x.dtype == "float32" or x.dtype == "int32") and this:input(1).rank <= 6
 end
 
 form "tflite-tensor-rank" {
@@ -98,11 +97,37 @@ form "tflite-tensor-rank" {
   only = "unusual-rank",
   where = function(x)
     local rank = x and x.rank or 0
-    return rank > 5 and this.op ~= "Reshape" and (rank > 6 or not takes_six_axes(x))
+    return rank > 5 and not takes_any_rank[this.op] and (rank > 6 or not takes_six_axes(x))
   end,
   cause = "TensorFlow Lite can fail on a {op} of so many axes",
-  help = "Most built-in kernels take up to five axes. Reshape takes any number, and Transpose, Add, Mul and Sub six.",
+  help = "Most built-in kernels take up to five axes. Cast and Reshape take any number, and Add, Mul and Sub six.",
   severity = "unknown",
+}
+
+form "tflite-transpose-rank" {
+  ops = "Transpose",
+  where = function(x) return x.rank > 6 end,
+  cause = "TensorFlow Lite has no Transpose of more than six axes",
+  help = "The fix moves one axis at a time, with the others reshaped to three.",
+  fix = function(x, permutation)
+    local sizes, order = lib.sizes(x, 1), {}
+    for position = 1, #sizes do
+      order[position] = position - 1
+    end
+    for to, axis in ipairs(lib.values(permutation)) do
+      local from = to
+      while order[from] ~= axis % #sizes do
+        from = from < #sizes and from + 1 or decline(this.name .. " has no valid permutation")
+      end
+      if from > to then
+        local groups = { lib.product(sizes, 1, to - 1), lib.product(sizes, to, from - 1), sizes[from], -1 }
+        x = Transpose(Reshape(x, groups), { 0, 2, 1, 3 })
+        table.insert(order, to, table.remove(order, from))
+        table.insert(sizes, to, table.remove(sizes, from))
+      end
+    end
+    return Reshape(x, sizes)
+  end,
 }
 
 form "tflite-channel-pooling" (lib.faults.channel_pooling("TensorFlow Lite does not pool over channels"))

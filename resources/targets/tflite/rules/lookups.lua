@@ -72,6 +72,13 @@ form "tflite-list-of-strings" {
   help = "Process the strings in the host.",
 }
 
+form "tflite-list-of-int16" {
+  ops = "TensorListResize",
+  where = function(list) return lib.origin(list).node:attr("element_dtype") == "int16" end,
+  cause = "TensorFlow Lite cannot resize a TensorList of int16",
+  help = "Export the list with int32.",
+}
+
 form "tflite-table-dtypes" {
   ops = "HashTableV2",
   where = function()
