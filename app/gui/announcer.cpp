@@ -19,6 +19,7 @@ public:
         : PagePart(page), m_banner(banner), m_actions(std::move(actions))
     {
         connect(&m_hub, &ViewHub::modelChanged, this, &Announcer::followModel);
+        connect(&page, &ModelPage::cutToggled, this, &Announcer::followCut);
         connect(&m_document, &Document::runNoted, this, &Announcer::review);
         connect(&m_hub, &ViewHub::failed, this, &Announcer::announceFailure);
         connect(&m_document, &Document::edited, this, &Announcer::announceEdit);
@@ -120,7 +121,7 @@ private:
                 choices.push_back(offerOf({.node = input, .repairs = {"set-input-shape"}}));
         }
         if (next != nullptr && !next->proposal.empty())
-            append(choices, {Banner::Choice{"Show the cut", [this] { showCut(); }}, deploy});
+            append(choices, {Banner::Choice{"Show the cut", [this] { emit m_page.cutRequested(); }}, deploy});
         else if (const std::optional<Banner::Choice> repair = nextRepairChoice(*blocker, mayRepairAll))
             choices.push_back(*repair);
         else if (blocker->is(CheckProperty::AboutFormat) || blocker->isUncertain)
@@ -147,10 +148,10 @@ private:
     }
 
     /// The cut has a banner of its own, with the same sentence.
-    void showCut()
+    void followCut()
     {
-        emit m_page.cutRequested();
-        announceState();
+        if (nextRepair() != nullptr && m_banner.message() == m_stateMessage)
+            announceState();
     }
 
     std::string describeObstacle(const Finding& blocker) const

@@ -30,7 +30,8 @@ private:
     void close()
     {
         m_job.cancel();
-        m_page.cuts.reset();
+        if (std::exchange(m_page.cuts, std::nullopt))
+            emit m_page.cutToggled();
         m_places.clear();
         m_views.canvas->setSides({});
         m_banner.hide();
@@ -38,7 +39,8 @@ private:
 
     void cutAt(const Names& cuts)
     {
-        m_page.cuts = cuts;
+        if (!std::exchange(m_page.cuts, cuts))
+            emit m_page.cutToggled();
         m_banner.announce(Banner::Tone::Neutral, "Looking for the cut…", {{"Stop", [this] { close(); }}});
         m_job.start([model = m_document.diagnosis(),
                      cuts](const BackgroundJob::Stop& stop) { return splitModel(*model, cuts, {.stop = &stop}); },

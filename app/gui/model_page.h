@@ -44,6 +44,8 @@ public:
 
 signals:
     void cutRequested();
+    /// The cut is shown now, or no longer.
+    void cutToggled();
     void openRequested(const gm::Source& source, const gm::Recipe& recipe);
     void closeRequested();
     void themeChosen(const QString& name);
