@@ -1,6 +1,7 @@
 #include "deploy/job/job.h"
 
 #include "analysis/interface.h"
+#include "analysis/reachability.h"
 #include "base/containers.h"
 #include "base/system.h"
 #include "base/temporary_folder.h"
@@ -58,6 +59,21 @@ void numberSharedKeys(TensorKeys& keys)
     }
 }
 
+/// Whether the outputs are guessed, and are all losses. A host can fetch the logits of a GraphDef, but nothing but the
+/// outputs of a converted file. It asks the original, since a rewrite may have taken the cross entropy apart.
+bool givesOnlyLosses(const Analysis& original, const Analysis& edited)
+{
+    const GraphIndex& index = original.main().index;
+    const std::vector<bool> isLoss = downstreamOf(
+        index, index.withOp([](std::string_view op) { return op.ends_with("SoftmaxCrossEntropyWithLogits"); }));
+    const ModelInterface& interface = interfaceOf(edited);
+    return interface.signatures.empty() && !interface.outputs.empty() &&
+           std::ranges::all_of(interface.outputs, [&](Port output) {
+               const NodeId id = index.find(edited.main().index[output.node].name);
+               return id != kNoNode && isLoss[id];
+           });
+}
+
 const std::shared_ptr<const Analysis>& editedBy(const JobRequest& request)
 {
     return (request.split ? request.split->parts[request.split->main].model : request.model.result).analysis;
@@ -99,6 +115,9 @@ public:
             m_result.blocker = "errors remain";
         else if (m_request.hasDeclined)
             m_result.blocker = "a pass declined";
+        else if (const auto& original = m_result.artifacts.front().original.analysis;
+                 m_isNamedForConverter && original && givesOnlyLosses(*original, *m_source))
+            m_result.blocker = "the converted file would give only the loss; remove-loss ends it at the logits";
         if (isBlocked() && m_request.run == JobRequest::Run::IfConverting)
             return std::move(m_result);
         protectInputs(m_plan, m_source->snapshot(), m_files);

@@ -22,5 +22,27 @@ TEST_F(CommandLine, RefusesAConversionThatTheTargetOrTheEndingCannotHonour)
     }
 }
 
+TEST_F(CommandLine, ConvertsNoModelThatGivesOnlyItsLoss)
+{
+    const std::string model = scratch.write("training.pbtxt", R"(
+        node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }
+        node { name: "labels" op: "Placeholder" attr { key: "dtype" value { type: DT_INT64 } } }
+        node { name: "y" op: "Relu" input: "x" attr { key: "T" value { type: DT_FLOAT } } }
+        node { name: "loss" op: "SparseSoftmaxCrossEntropyWithLogits" input: "y" input: "labels"
+               attr { key: "T" value { type: DT_FLOAT } } attr { key: "Tlabels" value { type: DT_INT64 } } })");
+    std::vector<std::string> words{"repair",
+                                   model,
+                                   "--target=tflite",
+                                   "--input-shape=x=2,3",
+                                   "--input-shape=labels=2",
+                                   "-o",
+                                   scratch / "out.tflite"};
+    const Answer refused = run(words);
+    EXPECT_EQ(refused.status, 1);
+    EXPECT_THAT(refused.err, HasSubstr("would give only the loss; remove-loss"));
+    words.emplace_back("--pass=remove-loss");
+    EXPECT_THAT(run(words).err, HasSubstr("has not converted the model"));
+}
+
 } // namespace
 } // namespace gm
