@@ -86,7 +86,7 @@ void printPassPage(std::ostream& out)
             out << (pass.dialect ? "- For IR.\n" : "- For TensorFlow graphs and IR.\n");
         if (const std::string names = describeRules(pass, false); !names.empty())
             out << fmt::format("- Rewrites {}.\n", names);
-        if (!pass.target.empty())
+        if (!pass.target.empty() && pass.hasRules)
             out << fmt::format("- Has the [rules of {0}](checks.md#rules-of-{0}), with their fixes.\n", pass.target);
         if (!pass.offeringChecks().empty())
             out << fmt::format("- {} {}.\n", pass.isAutomatic ? "Automatic for" : "Offered by",

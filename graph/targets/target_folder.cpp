@@ -13,10 +13,15 @@ namespace fs = std::filesystem;
 Result<TargetFiles> readTargetFiles(const fs::path& folder)
 {
     std::vector<fs::path> paths;
-    for (const auto& [name, extension] :
-         {std::pair("help", ".md"), {"load", ".txt"}, {"load", ".py"}, {"rules", ".lua"}, {"stages", ".py"}})
+    for (const auto& [name, extension] : {std::pair("help", ".md"),
+                                          {"load", ".txt"},
+                                          {"load", ".py"},
+                                          {"rules", ".lua"},
+                                          {"fast", ".lua"},
+                                          {"stages", ".py"}})
         std::ranges::move(filesIn(folder / name, extension), std::back_inserter(paths));
-    for (const char* name : {"target.json", "ops.txt", "rules.lua", "errors.json", "run.py", "signatures.pb"}) {
+    for (const char* name :
+         {"target.json", "ops.txt", "rules.lua", "fast.lua", "errors.json", "run.py", "signatures.pb"}) {
         if (std::error_code ignored; fs::exists(folder / name, ignored))
             paths.push_back(folder / name);
     }

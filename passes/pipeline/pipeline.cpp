@@ -151,18 +151,72 @@ Result<> Pipeline::renameCheckpointKeys()
 
 Result<> Pipeline::repairAll()
 {
-    std::set<std::string> tried;
-    std::set<std::string> applied;
-    for (int count = 0; count < kMostRepairs;) {
-        const Pass* pass = nextAutomaticRepair(*m_diagnosis, tried);
-        if (pass == nullptr) {
-            const auto isLeft = [](const Finding& finding) { return finding.severity != Severity::Note; };
-            if (std::ranges::none_of(m_diagnosis->findings, isLeft))
-                forgetDeclines(m_reports, applied);
-            return {};
+    const Target& target = m_diagnosis->analysis->target();
+    const FindingTest all = [](const Finding&) { return true; };
+    m_applied.clear();
+    const bool mayBeFast = !m_isTrial && offersAutomaticRepair(*m_diagnosis);
+    const Result<const Pass*> forms = mayBeFast ? m_diagnosis->library->fastFormsOf(target) : nullptr;
+    if (!forms)
+        return fail("{}", errorInRules(target, forms.error()));
+    Result<> done;
+    bool isRepaired = false;
+    if (*forms != nullptr && (*forms)->isFor(m_diagnosis->snapshot().dialect)) {
+        // Both ways start with the passes that the target lists.
+        done = repairWhere(all, [&](const Pass& pass) { return !contains(target.automaticPasses, pass.name); });
+        isRepaired = done && repairWithFastForms(**forms);
+    }
+    if (done && !isRepaired)
+        done = repairWhere(all);
+    const auto isLeft = [](const Finding& finding) { return finding.severity != Severity::Note; };
+    if (done && std::ranges::none_of(m_diagnosis->findings, isLeft))
+        forgetDeclines(m_reports, m_applied);
+    return done;
+}
+
+bool Pipeline::repairWithFastForms(const Pass& forms)
+{
+    const auto isHopeless = [](const Finding& finding) {
+        return finding.severity == Severity::Error && finding.isUnsupportedOp && finding.repairs.empty();
+    };
+    if (!offersAutomaticRepair(*m_diagnosis) || std::ranges::any_of(m_diagnosis->findings, isHopeless))
+        return false;
+    Pipeline trial = *this;
+    trial.m_isTrial = true;
+    // The forms see what other passes have spelled out, and not yet what the target's own rules make of that.
+    const auto comesFirst = [&](const Finding& finding) {
+        const auto isOfTarget = [&](const std::string& name) {
+            const Result<const Pass*> pass = m_diagnosis->library->findPass(name);
+            return pass && !(*pass)->target.empty();
+        };
+        const Graph& graph = *trial.m_diagnosis->snapshot().graphs[finding.graph];
+        return (finding.repairs.empty() || !isOfTarget(finding.repairs.front())) &&
+               !(finding.isUnsupportedOp && forms.replacesOp(graph.nodes[finding.node].op));
+    };
+    if (!trial.repairWhere(comesFirst))
+        return false;
+    if (offersAutomaticRepair(*trial.m_diagnosis)) {
+        if (const Result<> written = trial.run(forms); !written) {
+            m_reports.push_back({.pass = forms.name, .declined = {written.error().message}});
+            return false;
         }
-        applied.insert(pass->name);
-        const auto counts = [&, isDue = dueFindings(*m_diagnosis)](const Finding& finding) {
+    }
+    if (!trial.repairWhere([](const Finding&) { return true; }) ||
+        std::ranges::any_of(trial.m_diagnosis->findings, blocksWriting))
+        return false;
+    trial.m_isTrial = false;
+    *this = std::move(trial);
+    return true;
+}
+
+Result<> Pipeline::repairWhere(const FindingTest& isWanted, const std::function<bool(const Pass&)>& endsAt)
+{
+    std::set<std::string> tried;
+    for (int count = 0; count < kMostRepairs;) {
+        const Pass* pass = nextAutomaticRepair(*m_diagnosis, tried, isWanted);
+        if (pass == nullptr || (endsAt && endsAt(*pass)))
+            return {};
+        m_applied.insert(pass->name);
+        const auto counts = [&, isDue = dueFindings(*m_diagnosis, isWanted)](const Finding& finding) {
             return isDue(finding) && (isAutomatic(*pass, finding.rule) || finding.isAutomatic(pass->name));
         };
         const std::shared_ptr<const Diagnosis> before = m_diagnosis;

@@ -49,7 +49,8 @@ public:
     Result<> mapKeys(const std::map<std::string, std::string>& pairs);
     /// Gives the checkpoint the keys that the graph asks for, as far as the pairs are certain.
     Result<> renameCheckpointKeys();
-    /// Applies the automatic repairs until none is left.
+    /// Applies the automatic repairs until none is left. Where the target's rules have to rewrite the model, its fast
+    /// forms come before them, provided that the model then loads.
     Result<> repairAll();
 
     Result<> run(const Pass& pass, const PassArguments& arguments = {});
@@ -57,6 +58,10 @@ public:
 private:
     /// Returns whether the model changed.
     Result<bool> apply(PassRequest request);
+    /// Leaves the findings that are not wanted. It ends early at a pass for which `endsAt` holds.
+    Result<> repairWhere(const FindingTest& isWanted, const std::function<bool(const Pass&)>& endsAt = {});
+    /// Returns whether they led to a model that loads. Otherwise the model is as it was.
+    bool repairWithFastForms(const Pass& forms);
     /// An error that the edit has made, and that the automatic repairs would leave.
     std::optional<std::string> lastingErrorIn(const Diagnosis& edited) const;
     void setVariables(Variables variables);
@@ -67,6 +72,8 @@ private:
     ScriptLimits m_limits;
     std::vector<PassReport> m_reports;
     std::vector<PerformedStep> m_steps;
+    /// The passes that the present `repairAll` has tried.
+    std::set<std::string> m_applied;
     bool m_isTrial = false;
 };
 

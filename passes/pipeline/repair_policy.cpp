@@ -13,19 +13,21 @@ bool isWriteToConstant(const Finding& finding)
 
 } // namespace
 
-FindingTest dueFindings(const Diagnosis& diagnosis)
+FindingTest dueFindings(const Diagnosis& diagnosis, const FindingTest& isWanted)
 {
-    return [hasWrites = std::ranges::any_of(diagnosis.findings, isWriteToConstant)](const Finding& finding) {
-        return finding.severity != Severity::Note && (!hasWrites || finding.is(CheckProperty::BeforeWrites));
+    return [isWanted, hasWrites = std::ranges::any_of(diagnosis.findings, isWriteToConstant)](const Finding& finding) {
+        return finding.severity != Severity::Note && (!hasWrites || finding.is(CheckProperty::BeforeWrites)) &&
+               (!isWanted || isWanted(finding));
     };
 }
 
-const Pass* nextAutomaticRepair(const Diagnosis& diagnosis, const std::set<std::string>& tried)
+const Pass* nextAutomaticRepair(const Diagnosis& diagnosis, const std::set<std::string>& tried,
+                                const FindingTest& isWanted)
 {
-    const FindingTest isDue = dueFindings(diagnosis);
+    const FindingTest isDue = dueFindings(diagnosis, isWanted);
     for (const std::string& name : diagnosis.analysis->target().automaticPasses) {
-        const auto isWanted = [&](const Finding& finding) { return finding.isAutomatic(name) && isDue(finding); };
-        if (tried.contains(name) || std::ranges::none_of(diagnosis.findings, isWanted))
+        const auto asksForIt = [&](const Finding& finding) { return finding.isAutomatic(name) && isDue(finding); };
+        if (tried.contains(name) || std::ranges::none_of(diagnosis.findings, asksForIt))
             continue;
         if (const Result<const Pass*> pass = diagnosis.library->findPass(name))
             return *pass;
@@ -53,6 +55,16 @@ void dropFindingsThatWait(Findings& findings)
 {
     if (std::ranges::any_of(findings, isWriteToConstant))
         std::erase_if(findings, [](const Finding& finding) { return !finding.is(CheckProperty::BeforeWrites); });
+}
+
+bool outlastsSaving(const Finding& finding)
+{
+    return finding.severity == Severity::Error && !finding.is(CheckProperty::AboutFormat);
+}
+
+bool blocksWriting(const Finding& finding)
+{
+    return outlastsSaving(finding) || finding.isUncertain;
 }
 
 bool isAutomatic(const Pass& pass, const std::optional<Rule>& rule)

@@ -31,6 +31,27 @@ void values(Method& call)
         call.give([&] { pushList(call.lua, *facts.values, pushValue); });
 }
 
+/// With 1 for each axis along which the constant only repeats itself.
+void varyingShape(Method& call)
+{
+    const Tensor* constant = factsOf(call).constant;
+    const std::optional<Bytes> data = constant != nullptr ? denseData(*constant) : std::nullopt;
+    if (!data || data->view().empty())
+        return;
+    const std::string_view bytes = data->view();
+    Dims sizes = constant->shape.dims();
+    std::size_t block = bytes.size();
+    for (Dim& size : sizes) {
+        const std::size_t item = block / static_cast<std::size_t>(size);
+        bool repeats = true;
+        for (std::size_t start = 0; repeats && start < bytes.size(); start += block)
+            repeats = bytes.substr(start, block - item) == bytes.substr(start + item, block - item);
+        size = repeats ? 1 : size;
+        block = item;
+    }
+    call.give(Shape(std::move(sizes)));
+}
+
 constexpr auto kTensorFields = std::to_array<Binding>({
     {"node", [](Method& call) { call.giveNode(call.id); }},
     {"index", [](Method& call) { call.give(call.self.port.index); }},
@@ -39,6 +60,7 @@ constexpr auto kTensorFields = std::to_array<Binding>({
     {"shape", [](Method& call) { giveKnownShape(call, factsOf(call).shape); }},
     {"rank", [](Method& call) { call.give(factsOf(call).shape.rank()); }},
     {"values", values},
+    {"varying_shape", varyingShape},
     {"stored",
      [](Method& call) {
          if (const Tensor* constant = factsOf(call).constant)

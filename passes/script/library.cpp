@@ -11,6 +11,7 @@ namespace fs = std::filesystem;
 namespace {
 
 constexpr std::string_view kRulesEnding = "-rules";
+constexpr std::string_view kFastFormsEnding = "-fast";
 
 Result<Pass> loadUserPass(const fs::path& folder, const std::string& name, const ScriptLimits& limits)
 {
@@ -90,16 +91,31 @@ std::vector<Result<const Pass*>> Library::rulesOf(const Target& target) const
     return all;
 }
 
+Result<const Pass*> Library::fastFormsOf(const Target& target) const
+{
+    if (!hasFastForms(target))
+        return target.base ? fastFormsOf(*target.base) : nullptr;
+    const std::scoped_lock lock(m_mutex);
+    const std::string name = target.name + std::string(kFastFormsEnding);
+    if (!m_rules.contains(name))
+        m_rules.emplace(name, loadFastForms(target, name));
+    return m_rules.at(name).map([](const Pass& pass) { return &pass; });
+}
+
 UserPasses Library::allRules() const
 {
     UserPasses all;
     for (const TargetPtr& target : m_targets.all()) {
-        if (!hasRules(*target))
-            continue;
-        if (const Result<const Pass*> rules = rulesOf(*target).front())
-            all.passes.push_back(**rules);
-        else
-            all.problems.push_back(errorInRules(*target, rules.error()));
+        const auto add = [&](const Result<const Pass*>& pass) {
+            if (pass)
+                all.passes.push_back(**pass);
+            else
+                all.problems.push_back(errorInRules(*target, pass.error()));
+        };
+        if (hasRules(*target))
+            add(rulesOf(*target).front());
+        if (hasFastForms(*target))
+            add(fastFormsOf(*target));
     }
     return all;
 }
@@ -132,8 +148,12 @@ Result<const Pass*> Library::findPass(const std::string& name) const
         return builtIn;
     if (const Pass* own = findBy(userPasses().passes, name, &Pass::name))
         return own;
-    const Result<TargetPtr> owner =
-        name.ends_with(kRulesEnding) ? m_targets.find(name.substr(0, name.size() - kRulesEnding.size())) : fail("");
+    const auto ownerBy = [&](std::string_view ending) {
+        return name.ends_with(ending) ? m_targets.find(name.substr(0, name.size() - ending.size())) : fail("");
+    };
+    if (const Result<TargetPtr> owner = ownerBy(kFastFormsEnding); owner && hasFastForms(**owner))
+        return fastFormsOf(**owner);
+    const Result<TargetPtr> owner = ownerBy(kRulesEnding);
     return owner && hasRules(**owner) ? rulesOf(**owner).front() : builtIn;
 }
 

@@ -27,7 +27,9 @@ public:
     const std::map<std::string, Result<std::string>>& userLayers() const;
     /// The rules of the target and of those that it extends, each as the pass TARGET-rules.
     std::vector<Result<const Pass*>> rulesOf(const Target& target) const;
-    /// Those of every target.
+    /// The pass TARGET-fast of the target, or of the nearest that it extends. Null if there is none.
+    Result<const Pass*> fastFormsOf(const Target& target) const;
+    /// The rules of every target, and its fast forms.
     UserPasses allRules() const;
     /// Those with rules or with `replaces`, in the order in which they are preferred.
     std::vector<const Pass*> passesThatRewrite(const Target& target) const;

@@ -17,33 +17,43 @@ EmbeddedFiles embeddedPasses();
 
 namespace {
 
-constexpr std::string_view kMainFile = "rules.lua";
-constexpr std::string_view kModuleFolder = "rules/";
-constexpr std::string_view kModuleEnding = ".lua";
+constexpr std::string_view kRules = "rules";
+constexpr std::string_view kFastForms = "fast";
+constexpr std::string_view kScriptEnding = ".lua";
 
-bool isModule(const std::pair<const std::string, Bytes>& file)
+std::string mainFileOf(std::string_view script)
 {
-    return file.first.starts_with(kModuleFolder) && file.first.ends_with(kModuleEnding);
+    return fmt::format("{}{}", script, kScriptEnding);
 }
 
-/// Sets the pass's `chunks` and `source`.
-void compileRules(lua_State* lua, const Target& target, Pass& pass)
+/// Empty unless the path is that of a module of the script.
+std::string moduleNameOf(const std::string& path, std::string_view script)
 {
-    const std::string main = std::string(target.file(std::string(kMainFile))) + '\n';
+    const std::string folder = fmt::format("{}/", script);
+    return path.starts_with(folder) && path.ends_with(kScriptEnding)
+               ? path.substr(folder.size(), path.size() - folder.size() - kScriptEnding.size())
+               : "";
+}
+
+/// Sets the pass's `chunks` and `source`. The modules of the rules are at hand in either script.
+void compileScript(lua_State* lua, const Target& target, std::string_view script, Pass& pass)
+{
+    const std::string mainFile = mainFileOf(script);
+    const std::string main = std::string(target.file(mainFile)) + '\n';
     std::string requests;
-    for (const auto& file : target.files) {
-        if (!isModule(file))
+    for (const auto& [path, content] : target.files) {
+        const std::string own = moduleNameOf(path, script);
+        const std::string name = own.empty() ? moduleNameOf(path, kRules) : own;
+        if (name.empty())
             continue;
-        const auto& [path, content] = file;
-        const std::string name =
-            path.substr(kModuleFolder.size(), path.size() - kModuleFolder.size() - kModuleEnding.size());
         pass.chunks.emplace_back(name, compileChunk(lua, content.view(), path));
         pass.source +=
             fmt::format("package.preload[{}] = function(...)\n{}\nend\n\n", stringLiteral(name), content.view());
-        requests += fmt::format("require {}\n", stringLiteral(name));
+        if (!own.empty())
+            requests += fmt::format("require {}\n", stringLiteral(name));
     }
-    pass.chunks.emplace_back("", compileChunk(lua, main, kMainFile));
-    pass.chunks.emplace_back("", compileChunk(lua, requests, kMainFile));
+    pass.chunks.emplace_back("", compileChunk(lua, main, mainFile));
+    pass.chunks.emplace_back("", compileChunk(lua, requests, mainFile));
     pass.source += main + requests;
 }
 
@@ -148,6 +158,17 @@ void readScript(lua_State* lua, Pass& pass, std::string_view name)
         pass.exactness = std::ranges::min(pass.rules, {}, &Rule::exactness).exactness;
 }
 
+Result<Pass> loadScriptOf(const Target& target, std::string_view script, const std::string& name)
+{
+    Pass pass{.target = target.name};
+    const auto read = [&](lua_State* lua) {
+        compileScript(lua, target, script, pass);
+        readScript(lua, pass, name);
+        pass.name = name;
+    };
+    return Sandbox({}).run(read).map([&] { return std::move(pass); });
+}
+
 } // namespace
 
 std::string_view toString(Exactness exactness)
@@ -206,18 +227,23 @@ Result<Pass> loadPass(std::string_view source, std::string_view fallbackName, co
 
 bool hasRules(const Target& target)
 {
-    return !target.file(std::string(kMainFile)).empty() || std::ranges::any_of(target.files, isModule);
+    const auto isModule = [](const auto& file) { return !moduleNameOf(file.first, kRules).empty(); };
+    return !target.file(mainFileOf(kRules)).empty() || std::ranges::any_of(target.files, isModule);
+}
+
+bool hasFastForms(const Target& target)
+{
+    return !target.file(mainFileOf(kFastForms)).empty();
 }
 
 Result<Pass> loadRules(const Target& target, const std::string& name)
 {
-    Pass pass{.target = target.name};
-    const auto read = [&](lua_State* lua) {
-        compileRules(lua, target, pass);
-        readScript(lua, pass, name);
-        pass.name = name;
-    };
-    return Sandbox({}).run(read).map([&] { return std::move(pass); });
+    return loadScriptOf(target, kRules, name);
+}
+
+Result<Pass> loadFastForms(const Target& target, const std::string& name)
+{
+    return loadScriptOf(target, kFastForms, name);
 }
 
 const std::vector<Pass>& builtInPasses()

@@ -90,6 +90,9 @@ Result<Pass> loadPass(std::string_view source, std::string_view fallbackName, co
 bool hasRules(const Target& target);
 /// The same as loadPass for rules.lua of a target, with its modules.
 Result<Pass> loadRules(const Target& target, const std::string& name);
+/// The same two for fast.lua.
+bool hasFastForms(const Target& target);
+Result<Pass> loadFastForms(const Target& target, const std::string& name);
 
 /// By name.
 const std::vector<Pass>& builtInPasses();

@@ -35,6 +35,14 @@ function lib.filter(list, test)
   return kept
 end
 
+function lib.map(list, change)
+  local changed = {}
+  for position, item in ipairs(list) do
+    changed[position] = change(item)
+  end
+  return changed
+end
+
 -- Of lists of numbers. One that is nil equals none.
 function lib.equal(left, right)
   return left ~= nil and right ~= nil and table.concat(left, ",") == table.concat(right, ",")

@@ -32,11 +32,6 @@ std::optional<Pipeline> afterPass(Pipeline pipeline, std::string_view pass)
     return pipeline;
 }
 
-bool blocksWriting(const Finding& finding)
-{
-    return outlastsSaving(finding) || finding.isUncertain;
-}
-
 class StepPlanner {
 public:
     StepPlanner(Pipeline& pipeline, StepChoices choices) : m_pipeline(pipeline), m_choices(std::move(choices)) {}
@@ -280,11 +275,6 @@ std::optional<Step> stepToKeepValues(const Analysis& model, const OutputFiles& f
     if (!failsOnSaver && std::ranges::none_of(index.withOp(isVariable), matters))
         return std::nullopt;
     return Step{Step::Kind::Pass, "freeze", {{"all_signatures", "true"}}};
-}
-
-bool outlastsSaving(const Finding& finding)
-{
-    return finding.severity == Severity::Error && !finding.is(CheckProperty::AboutFormat);
 }
 
 } // namespace gm

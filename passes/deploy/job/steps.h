@@ -57,7 +57,4 @@ std::optional<Step> stepToKeepValues(const Analysis& model, const OutputFiles& f
 /// The step that has a loader fill the tables of a model that becomes a SavedModel.
 std::optional<Step> stepToFillTables(const Analysis& model, const OutputFiles& files);
 
-/// Saving in another format mends a file's format.
-bool outlastsSaving(const Finding& finding);
-
 } // namespace gm

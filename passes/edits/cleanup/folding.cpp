@@ -263,21 +263,53 @@ private:
         hasNews = hasNews || !m_held.at(folded).isInferred;
     }
 
+    bool mayShare(NodeId folded, const Tensor& value) const
+    {
+        return m_limits.expandsWeights && value.shape.elementCount() > kFewElements && m_anchors[folded].empty() &&
+               m_index[folded].device.empty() && !m_rewriter.isPublic(m_graph.id(), folded) &&
+               std::ranges::none_of(m_index.uses(folded), &Use::isControl);
+    }
+
+    static auto keyOf(const Tensor& value) { return std::tuple(value.dtype, value.shape.dims(), value.data.view()); }
+
+    void keepForSharing(NodeId constant, NodeId folded, const Tensor& value)
+    {
+        if (mayShare(folded, value))
+            m_results.emplace(keyOf(value), constant);
+    }
+
+    /// Each step of an unrolled loop may compute the same from its weights.
+    bool shareWithEqual(Port result, const Tensor& value)
+    {
+        const NodeId folded = result.node;
+        const NodeId* equal = mayShare(folded, value) ? findIn(m_results, keyOf(value)) : nullptr;
+        if (equal != nullptr) {
+            m_graph.redirect(result, {*equal, 0});
+            m_loosened.push_back(folded);
+            hasFolded = true;
+        }
+        return equal != nullptr;
+    }
+
     void replace(NodeId id)
     {
         const Held& held = m_held.at(id);
         loosenInputsOf(id);
         if (const std::optional<Tensor>& value = held.outputs.front(); value && held.outputs.size() == 1) {
-            m_graph.becomeConstant(id, *value);
+            if (!shareWithEqual({id, 0}, *value)) {
+                m_graph.becomeConstant(id, *value);
+                keepForSharing(id, id, *value);
+            }
             return settle(id, id);
         }
         for (int output = 0; output < std::ssize(held.outputs); ++output) {
             const std::optional<Tensor>& value = held.outputs[output];
-            if (!value || m_graph.uses(Port{id, output}).empty())
+            if (!value || m_graph.uses(Port{id, output}).empty() || shareWithEqual({id, output}, *value))
                 continue;
             const NodeId constant = m_graph.addConstant(fmt::format("{}/folded_{}", m_index[id].name, output), *value,
                                                         m_graph.asSource(id));
             settle(constant, id);
+            keepForSharing(constant, id, *value);
             m_graph.redirect({id, output}, {constant, 0});
             m_loosened.push_back(constant);
         }
@@ -315,6 +347,8 @@ private:
     Dim m_bytesHeld = 0;
     /// Those that are Kept, and whose inputs have been kept in turn.
     std::set<NodeId> m_staying;
+    /// The constants that others may share, by their values.
+    std::map<std::tuple<DType, Dims, std::string_view>, NodeId> m_results;
 };
 
 } // namespace

@@ -134,11 +134,39 @@ private:
         }
     }
 
+    /// Whether the node gives a variable that each iteration only hands on, as a While does with its weights.
+    bool givesInvariant(NodeId id) const
+    {
+        const LoopVariable* variable = variableBehind(id);
+        return variable != nullptr && m_unchanged.contains(variable->merge);
+    }
+
+    void findUnchangedVariables()
+    {
+        const auto waitsOnlyForBody = [&](NodeId id) {
+            return std::ranges::all_of(m_index.controls(id),
+                                       [&](NodeId source) { return variableBehind(source) != nullptr; });
+        };
+        for (const LoopVariable& variable : m_loop.variables) {
+            NodeId source = variable.next;
+            for (std::size_t left = m_loop.nodes.size(); left > 0 && source != kNoNode && waitsOnlyForBody(source) &&
+                                                         (source == variable.next || m_index.op(source) == "Identity");
+                 --left)
+                source = m_index.producer(source, 0);
+            if (source == variable.branch)
+                m_unchanged.insert(variable.merge);
+        }
+    }
+
     /// Finds the nodes that the next iteration needs, and which of them differ from one iteration to the next.
     void sortNodes()
     {
         const std::vector<bool> needed = neededFor(&LoopVariable::next);
+        findUnchangedVariables();
         std::set<NodeId> varying;
+        const auto takesVarying = [&](Port port) {
+            return (m_pivots.contains(port.node) && !givesInvariant(port.node)) || varying.contains(port.node);
+        };
         for (const NodeId id : m_loop.nodes) {
             const auto isPivot = [&](NodeId source) { return m_pivots.contains(source); };
             const bool isEmpty = m_index[id].op == "NoOp" && waitsOnlyForPivots(id);
@@ -149,8 +177,7 @@ private:
                 continue;
             const bool varies =
                 !effectsOf(id).isPure() || m_facts.frames.of(id) != m_loop.frame ||
-                std::ranges::any_of(m_index.inputs(id),
-                                    [&](Port port) { return isPivot(port.node) || varying.contains(port.node); }) ||
+                std::ranges::any_of(m_index.inputs(id), takesVarying) ||
                 std::ranges::any_of(m_index.controls(id), [&](NodeId source) { return varying.contains(source); });
             (varies ? m_varying : m_invariant).push_back(id);
             if (varies)
@@ -221,6 +248,10 @@ private:
                 next[variable.merge] = copyOf({variable.next, 0});
                 continue;
             }
+            if (m_unchanged.contains(variable.merge)) {
+                next[variable.merge] = m_current.at(variable.merge);
+                continue;
+            }
             NodeBuilder build(m_graph, m_index[variable.next].name + "_" + suffix);
             Port value = copyOf(m_index.input(variable.next, 0));
             if (const std::optional<Counter> counter = counterOf(m_facts, variable);
@@ -241,6 +272,8 @@ private:
     bool m_keepsOrder = false;
     /// Nodes that only say "in this iteration".
     std::set<NodeId> m_pivots;
+    /// The Merge of each variable that keeps its first value.
+    std::set<NodeId> m_unchanged;
     std::vector<NodeId> m_invariant;
     std::vector<NodeId> m_test;
     std::vector<NodeId> m_varying;

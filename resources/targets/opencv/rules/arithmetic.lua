@@ -1,6 +1,6 @@
 -- Elementwise ops, and their broadcasting.
 
-local dims, importer, matrices = require "dims", require "importer", require "matrices"
+local dims, images, importer, matrices = require "dims", require "images", require "importer", require "matrices"
 local form, float_form, has_one_consumer = importer.form, importer.float_form, importer.has_one_consumer
 local as_result, broadcast, flatten, count = matrices.as_result, matrices.broadcast, matrices.flatten, dims.count
 local is_constant, producer, slope_of = lib.is_constant, lib.producer, require("fusions").slope_of
@@ -45,6 +45,40 @@ local function has_gain_per_channel(image, gains)
   return image.rank == 4 and lib.equal(gains.shape, { image.shape[1], 1, 1, image.shape[4] })
 end
 
+local function is_broadcast_as_image(x) return images.can_broadcast(x.shape, this:output(0).shape) end
+
+local function on_tensors(operator, x, y)
+  if is_broadcast_as_image(x) and is_broadcast_as_image(y) then
+    local wanted = this:output(0).shape
+    return operator(images.broadcast(x, x.shape, wanted), images.broadcast(y, y.shape, wanted))
+  end
+  local wanted = dims.of_result()
+  return as_result(operator(broadcast(x, wanted, wanted[1]), broadcast(y, wanted, wanted[1])))
+end
+
+local function with_constant(operator, x, constant)
+  local wanted = this:output(0).shape
+  local c, sizes = matrices.compacted(constant, wanted)
+  local first = 1
+  while first < #wanted and sizes[first] == 1 do
+    first = first + 1
+  end
+  if first == 4 and is_broadcast_as_image(x) then
+    return operator(images.broadcast(x, x.shape, wanted), Reshape(c, { sizes[4] }))
+  end
+  wanted = dims.of_result()
+  local row = { table.unpack(wanted, first) }
+  if not matrices.is_worth_computing(sizes, count(row)) then
+    -- The constant becomes one row, and all axes in front of its own become the batch.
+    c = Reshape(BroadcastTo(Reshape(c, { table.unpack(sizes, first) }), row), { dims.require_static(count(row)) })
+    return as_result(operator(flatten(broadcast(x, wanted, wanted[1]), wanted, first), c))
+  elseif is_broadcast_as_image(x) and images.can_hold_constant(sizes, wanted) then
+    return operator(images.broadcast(x, x.shape, wanted), images.of_constant(c, sizes, wanted))
+  end
+  c, sizes = matrices.computed(c, sizes, wanted)
+  return as_result(operator(broadcast(x, wanted, wanted[1]), broadcast(c, wanted, wanted[1], sizes)))
+end
+
 float_form "opencv-broadcasting" {
   ops = "Add AddV2 BiasAdd Sub Mul RealDiv",
   where = function(...)
@@ -57,24 +91,15 @@ float_form "opencv-broadcasting" {
     elseif is_constant(y) then
       return not is_scalar(y, x) and not (is_per_channel(y, x) and x.rank ~= 3)
     end
-    return not lib.equal(x.shape, y.shape)
+    -- What is computed from constants is folded first.
+    return not lib.equal(x.shape, y.shape) and not x.is_weight and not y.is_weight
       and not (this.op == "Mul" and (has_gain_per_channel(x, y) or has_gain_per_channel(y, x)))
   end,
-  help = "OpenCV broadcasts only a scalar, or one value for each channel. The fix computes on matrices of equal shape.",
+  help = "OpenCV broadcasts only a scalar, or one value for each channel. The fix computes on images or matrices of "
+    .. "equal shape.",
   fix = function(...)
-    local wanted, operator = dims.of_result(), operators[this.op]
     local x, y = constant_last(...)
-    if not is_constant(y) then
-      return as_result(operator(broadcast(x, wanted, wanted[1]), broadcast(y, wanted, wanted[1])))
-    end
-    -- The constant becomes one row, and all axes in front of its own become the batch.
-    local sizes, first = dims.to_rank_of(y.shape, wanted), 1
-    while first < #wanted and sizes[first] == 1 do
-      first = first + 1
-    end
-    local row = { table.unpack(wanted, first) }
-    y = Reshape(BroadcastTo(Reshape(y, { table.unpack(sizes, first) }), row), { dims.require_static(count(row)) })
-    return as_result(operator(flatten(broadcast(x, wanted, wanted[1]), wanted, first), y))
+    return (is_constant(y) and with_constant or on_tensors)(operators[this.op], x, y)
   end,
 }
 
@@ -257,6 +282,9 @@ fault "fused-sum" {
   cause = "OpenCV may take an Add behind a MatMul or a Mul for its bias",
   severity = "unknown",
   fix = function(x, y)
+    if are_computed(x, y) and lib.equal(x.shape, y.shape) and x.shape[1] ~= -1 then
+      return AddN({ x, y })
+    end
     local first, second = is_fused_badly(x, y), is_fused_badly(y, x)
     -- In place of the sum, the importer hands on its first operand.
     if not first and not second then

@@ -1,6 +1,6 @@
 -- Convolutions.
 
-local dims, importer = require "dims", require "importer"
+local dims, images, importer = require "dims", require "images", require "importer"
 local form, float_form, has_one_consumer = importer.form, importer.float_form, importer.has_one_consumer
 local count, with = dims.count, dims.with
 local equal, is_constant, producer = lib.equal, lib.is_constant, lib.producer
@@ -140,12 +140,12 @@ float_form "opencv-uneven-dilation" {
   ops = "BatchToSpaceND",
   where = function() return parts_of_dilation(this) and not is_native_dilation(this) end,
   help = "The importer fuses SpaceToBatchND, a convolution and BatchToSpaceND only with even padding and no crops. "
-    .. "The fix pads, convolves with a dilated kernel, and slices.",
+    .. "The fix pads before the three, and slices after them.",
   fix = function(_, rates, crops)
     local start, middle = parts_of_dilation(this)
     local pads, cuts, sizes = lib.values(start:input(2)), lib.values(crops), dims.of_result()
-    local padded = Pad(start:input(0), { { 0, 0 }, { pads[1], pads[2] }, { pads[3], pads[4] }, { 0, 0 } })
-    local whole = this:add(middle.op, { padded, dilated(middle:input(1), lib.values(rates)) }, lib.attrs(middle))
+    local whole = images.dilated(start:input(0), lib.values(rates), pads,
+      function(blocks) return this:add(middle.op, { blocks, middle:input(1) }, lib.attrs(middle)) end)
     return Slice(whole, { 0, cuts[1], cuts[3], 0 }, { -1, sizes[2], sizes[3], -1 })
   end,
 }

@@ -13,8 +13,20 @@ function importer.is_one_row_or_column(image)
   return image.rank == 4 and (image.shape[2] == 1 or image.shape[3] == 1)
 end
 
--- A layer that changes nothing, and whose data_format tells the importer that the image is NHWC.
-function importer.with_layout_hint(image)
+local SMALLEST_PLANE_FOR_BATCH_NORM = 32
+
+-- A layer that changes nothing, and whose data_format tells the importer that the image is NHWC. A MaxPool is ten times
+-- as slow as the others, but it needs no sizes, and it keeps the name of an output.
+function importer.with_layout_hint(image, sizes)
+  sizes = (this.op == "Placeholder" or not this.is_public) and sizes or { -1, -1, -1, -1 }
+  local channels, plane = sizes[4], dims.count(sizes, 2, 3)
+  if channels == 1 then
+    return BiasAdd(image, Constant({ -0.0 }, "float32"), { data_format = "NHWC" })
+  elseif channels > 1 and plane >= SMALLEST_PLANE_FOR_BATCH_NORM then
+    local function each_channel(value) return Constant(value, "float32", { channels }) end
+    local ones, attrs = each_channel(1), { data_format = "NHWC", is_training = false, epsilon = 0 }
+    return (FusedBatchNorm(image, ones, each_channel(-0.0), each_channel(0), ones, attrs))
+  end
   return MaxPool(image, { ksize = { 1, 1, 1, 1 }, strides = { 1, 1, 1, 1 }, padding = "VALID", data_format = "NHWC" })
 end
 
@@ -22,10 +34,21 @@ function importer.transposes_by(node, order)
   return node.op == "Transpose" and lib.equal(node:input(1).values, order)
 end
 
+local function holds_only(x, number)
+  local values = lib.is_constant(x) and lib.constant_values(x)
+  return values and not lib.any(values, function(value) return value ~= number end)
+end
+
 -- A layer that changes nothing, and only steers the importer's guess of the layout.
 function importer.is_hint(node)
   if node.op == "Transpose" then
     return node:input(0).rank ~= 4 and importer.transposes_by(node, dims.range(0, node:input(0).rank))
+  elseif node.op == "BiasAdd" then
+    return lib.equal(node:input(1).shape, { 1 }) and holds_only(node:input(1), 0)
+  elseif node.op == "FusedBatchNorm" then
+    local _, scale, offset, mean, variance = table.unpack(node:inputs())
+    return node:attr("epsilon") == 0 and node:attr("data_format") == "NHWC" and not node:attr("is_training")
+      and holds_only(scale, 1) and holds_only(offset, 0) and holds_only(mean, 0) and holds_only(variance, 1)
   end
   return node.op == "MaxPool" and lib.product(node:attr("ksize")) * lib.product(node:attr("strides")) == 1
     and node:attr("padding") == "VALID"

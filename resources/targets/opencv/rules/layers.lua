@@ -1,6 +1,6 @@
 -- Pooling, normalizing, reducing and resizing.
 
-local dims, importer, matrices = require "dims", require "importer", require "matrices"
+local dims, images, importer, matrices = require "dims", require "images", require "importer", require "matrices"
 local form, float_form = importer.form, importer.float_form
 local as_result, count, is_constant = matrices.as_result, dims.count, lib.is_constant
 
@@ -90,8 +90,14 @@ float_form "opencv-reduction-axes" {
   where = function(x, axes)
     return not is_constant(x) and not (x.rank == 4 and lib.equal(axes.values, { 1, 2 }) and axes.dtype == "int32")
   end,
-  help = "Only a reduction over the rows and columns of an image is known to work. The fix reshapes to such images.",
+  help = "Only a reduction over the rows and columns of an image is known to work. The fix reshapes to such images, "
+    .. "or sums an image's channels with a 1×1 convolution.",
   fix = function(x, axes)
+    local is_over_channels = x.rank == 4 and (lib.equal(axes.values, { 3 }) or lib.equal(axes.values, { -1 }))
+    if is_over_channels and this.op ~= "Max" and x.shape[4] > 1 then
+      local plane = images.reduced_channels(this.op, x, x.shape[4])
+      return this:attr("keep_dims") and plane or as_result(plane)
+    end
     local sizes, is_reduced = dims.of(x), {}
     for _, axis in ipairs(lib.values(axes)) do
       is_reduced[dims.axis(axis, sizes)] = true

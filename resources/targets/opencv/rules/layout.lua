@@ -76,7 +76,7 @@ layout "opencv-input-layout" {
   help = "The fix follows the input with a layer that changes nothing and has a data_format.",
   fix = function()
     local uses = this:uses()
-    local image = with_layout_hint(this:output(0))
+    local image = with_layout_hint(this:output(0), this:output(0).shape)
     for _, use in ipairs(uses) do
       use.node:set_input(use.input, image)
     end
@@ -117,6 +117,13 @@ local function is_single_reshape(x)
   return producer(x).op ~= "Reshape" and not lib.is_constant(x) and not all_consumers(is_reshape)
 end
 
+-- One that changes nothing may still stand in for an input, or keep the next layer from being fused.
+local function is_needless(x)
+  local node = producer(x)
+  return x.rank == 2 and lib.equal(x.shape, this:output(0).shape) and x.shape[2] > 0 and node.op ~= "Placeholder"
+    and not node:is("matrix_product") and not select(2, lib.takers(this:output(0)))
+end
+
 layout "opencv-reshape-of-non-image" {
   ops = "Reshape",
   where = function(x)
@@ -126,7 +133,12 @@ layout "opencv-reshape-of-non-image" {
   end,
   cause = MISTAKEN_AT .. "a Reshape of a tensor that is no image",
   help = "The fix puts a Transpose before it that moves nothing, after which the importer assumes no layout.",
-  fix = function(x) this:set_input(0, Transpose(x, dims.range(0, #dims.of(x)))) end,
+  fix = function(x)
+    if is_needless(x) then
+      return x
+    end
+    this:set_input(0, Transpose(x, dims.range(0, #dims.of(x))))
+  end,
 }
 
 layout "opencv-reshape-to-one-row" {
@@ -154,19 +166,22 @@ layout "opencv-reshape-to-image" {
     return is_single_reshape(x) and #wanted == 4 and x.rank ~= 4 and math.abs(wanted[1] * wanted[2]) ~= 1
   end,
   cause = MISTAKEN_AT .. "a Reshape that makes an image",
-  help = "The importer makes an image only of another image, or with a single pixel. The fix starts with that.",
-  fix = function(x) return as_result(with_layout_hint(Reshape(x, { -1, 1, 1, count(dims.of_result(), 2) }))) end,
+  help = "The importer makes an image only of another image, or with one row of one channel. The fix starts with that.",
+  fix = function(x)
+    local row = { -1, 1, count(dims.of_result(), 2), 1 }
+    return as_result(with_layout_hint(Reshape(x, row), row))
+  end,
 }
 
 layout "opencv-layout-after-reshape" {
   ops = "Reshape",
   where = function(x)
-    return is_single_reshape(x) and this:output(0).rank == 4
-      and not all_consumers(function(node) return is_reshape(node) or node:attr("data_format") end)
+    local function guesses_layout(use) return not is_reshape(use.node) and not use.node:attr("data_format") end
+    return is_single_reshape(x) and this:output(0).rank == 4 and lib.any(lib.takers(this:output(0)), guesses_layout)
   end,
   cause = MISTAKEN_AT .. "the ops behind a Reshape",
-  help = "The fix follows the Reshape with a 1×1 MaxPool, which has a data_format.",
-  fix = function(x, sizes) return with_layout_hint(Reshape(x, sizes)) end,
+  help = "The fix follows the Reshape with a layer that changes nothing and has a data_format.",
+  fix = function(x, sizes) return with_layout_hint(Reshape(x, sizes), this:output(0).shape) end,
 }
 
 layout "opencv-cancelling-transposes" {
@@ -191,23 +206,5 @@ layout "opencv-transpose-rank" {
   end,
   cause = MISTAKEN_AT .. "a Transpose of four or more axes",
   help = "The fix moves the axes with Transpose nodes of rank 3.",
-  -- Each round turns the axes after the finished ones until the next is in front.
-  fix = function(x, order)
-    local sizes, axes = dims.of(x), dims.range(0, x.rank)
-    for place, wanted in ipairs(lib.values(order)) do
-      local found = place
-      while axes[found] ~= wanted % #axes do
-        found = found + 1
-      end
-      if count(sizes, place, found - 1) ~= 1 and count(sizes, found) ~= 1 then
-        x = Transpose(Reshape(x, { count(sizes, 1, place - 1), count(sizes, place, found - 1), count(sizes, found) }),
-          { 0, 2, 1 })
-      end
-      for _ = place, found - 1 do
-        table.insert(axes, table.remove(axes, place))
-        table.insert(sizes, table.remove(sizes, place))
-      end
-    end
-    return as_result(x)
-  end,
+  fix = function(x, order) return as_result(matrices.transposed(x, dims.of(x), lib.values(order))) end,
 }

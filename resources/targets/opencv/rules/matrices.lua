@@ -4,7 +4,7 @@ local dims = require "dims"
 local count, require_static = dims.count, dims.require_static
 
 local matrices = { MOST_SLICES = 1024 }
-local FEW_SLICES = 4
+local FEW_SLICES, MOST_TILED = 4, 4096
 
 -- In the shape of the node's own result.
 function matrices.as_result(x)
@@ -78,7 +78,12 @@ end
 function matrices.tile(x, sizes, axis, times)
   local rows = matrices.flatten(x, sizes, axis)
   if count(sizes, axis) == 1 then
-    return MatMul(rows, Constant(1, "float32", { 1, times }))
+    rows = MatMul(rows, Constant(1, "float32", { 1, math.min(times, MOST_TILED) }))
+    if times <= MOST_TILED then
+      return rows
+    end
+    local wider = matrices.tile(rows, { count(sizes, 1, axis - 1), MOST_TILED }, 2, (times - 1) // MOST_TILED + 1)
+    return Slice(wider, { 0, 0 }, { -1, times })
   end
   local pieces = {}
   while times > 0 do
@@ -93,14 +98,79 @@ function matrices.tile(x, sizes, axis, times)
   return matrices.side_by_side(pieces)
 end
 
+-- With its elements in the order of a Transpose, and any shape. Each round turns the axes after the finished ones until
+-- the next is in front.
+function matrices.transposed(x, given_sizes, order)
+  local sizes, axes = { table.unpack(given_sizes) }, dims.range(0, #given_sizes)
+  for place, wanted in ipairs(order) do
+    local found = place
+    while axes[found] ~= wanted % #axes do
+      found = found + 1
+    end
+    if count(sizes, place, found - 1) ~= 1 and count(sizes, found) ~= 1 then
+      x = Transpose(Reshape(x, { count(sizes, 1, place - 1), count(sizes, place, found - 1), count(sizes, found) }),
+        { 0, 2, 1 })
+    end
+    for _ = place, found - 1 do
+      table.insert(axes, table.remove(axes, place))
+      table.insert(sizes, table.remove(sizes, place))
+    end
+  end
+  return x
+end
+
+-- A constant without the axes along which it repeats itself, and the sizes that are left, in the rank of `wanted`.
+function matrices.compacted(constant, wanted)
+  local sizes = constant.varying_shape or lib.sizes(constant)
+  if not lib.equal(sizes, constant.shape) then
+    constant = Slice(constant, dims.range(0, #sizes, 0), sizes)
+  end
+  return constant, dims.to_rank_of(sizes, wanted)
+end
+
+-- Whether a constant of these sizes would take too much room if it were stored with that many elements.
+function matrices.is_worth_computing(sizes, elements)
+  return elements > math.max(MOST_TILED, 2 * count(sizes))
+end
+
+-- As many rows of zeros as the matrix has. They are padded in, since a product with 0 would let NaN through.
+function matrices.zeros_beside(rows, width)
+  return Slice(Pad(Slice(rows, { 0, 0 }, { -1, 1 }), { { 0, 0 }, { 0, width } }), { 0, 1 }, { -1, width })
+end
+
+-- An operand of the node from which a layer can start, if possible with the batch of `wanted`.
+local function computed_operand(wanted)
+  local operands = lib.filter(this:inputs(), function(x) return x.dtype == "float32" and not x.is_weight end)
+  local batched = lib.filter(operands, function(x) return x.rank == #wanted and x.shape[1] == wanted[1] end)[1]
+  local operand = batched or operands[1] or decline(this.name .. " takes only constants")
+  return operand, #dims.of(operand), batched ~= nil
+end
+
+-- A constant as the result of layers, which other layers can then repeat. Returns a matrix, and the sizes that it
+-- stands for. These have the batch of `wanted` if an operand of the node has that.
+function matrices.computed(constant, sizes, wanted)
+  local x, rank, has_batch = computed_operand(wanted)
+  local rows = has_batch and sizes[1] == 1 and wanted[1] or 1
+  if rank > 0 then
+    x = Slice(x, dims.range(0, rank, 0), dims.with(dims.range(1, rank, 0), 1, rows))
+  end
+  local values = matrices.zeros_beside(Reshape(x, { rows, 1 }), count(sizes)) + Reshape(constant, { count(sizes) })
+  return values, dims.with(sizes, 1, rows * sizes[1])
+end
+
 -- To the sizes `wanted`, as a matrix with that many rows: one, one for each item of the batch, or for each element.
-function matrices.broadcast(x, wanted, rows)
-  local sizes = dims.to_rank_of(dims.of(x), wanted)
+-- `sizes` are for a tensor that is new.
+function matrices.broadcast(x, wanted, rows, sizes)
   if #wanted == 0 then
     return Reshape(x, { 1, 1 })
-  elseif lib.is_constant(x) then
-    return Reshape(BroadcastTo(x, dims.with(wanted, 1, require_static(wanted[1]))), { rows, count(wanted) // rows })
+  elseif not sizes and lib.is_constant(x) then
+    x, sizes = matrices.compacted(x, wanted)
+    if not matrices.is_worth_computing(sizes, count(wanted)) then
+      return Reshape(BroadcastTo(x, dims.with(wanted, 1, require_static(wanted[1]))), { rows, count(wanted) // rows })
+    end
+    x, sizes = matrices.computed(x, sizes, wanted)
   end
+  sizes = dims.to_rank_of(sizes or dims.of(x), wanted)
   for axis = #wanted, 1, -1 do
     if sizes[axis] ~= wanted[axis] then
       x, sizes = matrices.tile(x, sizes, axis, require_static(wanted[axis])), dims.with(sizes, axis, wanted[axis])

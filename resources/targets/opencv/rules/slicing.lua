@@ -1,9 +1,9 @@
 -- Ops that only move elements: joining, slicing, repeating and padding.
 
-local dims, importer, matrices = require "dims", require "importer", require "matrices"
+local dims, images, importer, matrices = require "dims", require "images", require "importer", require "matrices"
 local float_form, as_result, gather = importer.float_form, matrices.as_result, matrices.gather
 local count, range, require_static, with = dims.count, dims.range, dims.require_static, dims.with
-local equal, is_constant = lib.equal, lib.is_constant
+local equal, is_constant, ranges_of = lib.equal, lib.is_constant, require("strided_slices").ranges_of
 
 -- Of the importer's own knowledge.
 local function is_nhwc(x)
@@ -31,13 +31,42 @@ float_form "opencv-squeeze-axes" {
   fix = as_result,
 }
 
--- A constant does not reach a Concat reliably, so it is added to a gap that is padded in.
+-- Whether a constant of the size of the result would be far larger than what its constant parts have to tell.
+local function has_costly_gaps(parts)
+  local elements = 0
+  for _, part in ipairs(lib.filter(parts, is_constant)) do
+    elements = elements + count(part.varying_shape or lib.sizes(part))
+  end
+  return elements > 0 and matrices.is_worth_computing({ elements }, count(dims.of_result()))
+end
+
+local function as_image(part)
+  if not is_constant(part) then
+    return part
+  end
+  local constant, sizes = matrices.compacted(part, part.shape)
+  return images.of_constant(constant, sizes, part.shape)
+end
+
+local function as_computed(part)
+  local wanted = #part.shape > 0 and part.shape or { 1 }
+  local constant, sizes = matrices.compacted(part, wanted)
+  local values, batched = matrices.computed(constant, sizes, wanted)
+  return matrices.broadcast(values, wanted, wanted[1], batched)
+end
+
+-- A constant does not reach a Concat reliably, so it is added to a gap that is padded in, or computed by itself.
 local function concatenated(parts, axis)
   local computed, offsets, gap, rows = {}, {}, 0, count(dims.of_result(), 1, axis - 1)
-  local has_constant = lib.any(parts, is_constant)
+  local computes_constants = has_costly_gaps(parts)
+  local has_constant = not computes_constants and lib.any(parts, is_constant)
+  if computes_constants and this.op ~= "Pack" and this:output(0).rank == 4 and axis > 1 then
+    return ConcatV2(lib.map(parts, as_image), axis - 1)
+  end
   for position, part in ipairs(parts) do
-    local matrix, width = matrices.flatten(part, dims.of(part), axis), count(dims.of(part), axis)
-    if is_constant(part) then
+    local source = computes_constants and is_constant(part) and as_computed(part) or part
+    local matrix, width = matrices.flatten(source, dims.of(part), axis), count(dims.of(part), axis)
+    if has_constant and is_constant(part) then
       offsets[position], gap = matrix, gap + width
     else
       if has_constant then
@@ -81,6 +110,9 @@ float_form "opencv-concat-operands" {
     .. "to a gap that it pads in.",
   fix = function(...)
     local parts, given = parts_and_axis(...)
+    if this:output(0).rank == 2 and equal(given.values, { 1 }) and not lib.any(parts, is_constant) then
+      return ConcatV2(parts, -1)
+    end
     return concatenated(parts, dims.axis(lib.values(given)[1], dims.of_result()))
   end,
 }
@@ -126,57 +158,22 @@ float_form "opencv-split" {
   ops = "Split",
   where = function(axis, x)
     local is_fetched = lib.any(this:outputs(), function(part) return select(2, lib.takers(part)) end)
-    return not is_constant(x)
-      and (x.rank ~= 4 or this:attr("num_split") == 1 or is_fetched or equal(axis.values, { -4 }))
+    local has_known_axis = x.rank == 4 and not equal(axis.values, { -4 }) or x.rank == 2 and equal(axis.values, { -1 })
+    return not is_constant(x) and not (has_known_axis and this:attr("num_split") > 1 and not is_fetched)
   end,
-  help = "Only an image whose parts go to other layers is known to work. The fix takes each part with a Slice.",
-  fix = function(axis, x) return parts_of(x, lib.values(axis)[1]) end,
+  help = "Only an image, or a matrix along axis -1, whose parts go to other layers is known to work. The fix writes "
+    .. "that axis, or takes each part with a Slice.",
+  fix = function(axis, x)
+    if x.rank == 2 and equal(axis.values, { 1 }) then
+      this:set_input(0, Constant(-1, "int32"))
+      return this.graph:sweep({ axis })
+    end
+    return parts_of(x, lib.values(axis)[1])
+  end,
 }
 
 rewrite "SplitV" { function(x, _, axis) return parts_of(x, lib.values(axis)[1]) end }
 rewrite "Unpack" { function(x) return parts_of(x, this:attr("axis")) end }
-
-local function is_masked(mask, entry) return this:attr(mask .. "_mask") >> (entry - 1) & 1 == 1 end
-
--- Of one entry of a StridedSlice: the first index, how many, and the step.
-local function range_of(entry, size, start, stop, step)
-  if is_masked("shrink_axis", entry) then
-    return { start % require_static(size), 1, 1 }
-  elseif is_masked("begin", entry) and is_masked("end", entry) and step == 1 then
-    return { 0, size, 1 }
-  end
-  require_static(size)
-  local function bound(index, mask)
-    if is_masked(mask, entry) then
-      index = (mask == "end") == (step > 0) and size or -1
-    elseif index < 0 then
-      index = index + size
-    end
-    return step > 0 and math.max(math.min(index, size), 0) or math.max(math.min(index, size - 1), -1)
-  end
-  local first = bound(start, "begin")
-  return { first, -((first - bound(stop, "end")) // step), step }
-end
-
--- For each axis of the input, up to the last that the node names.
-local function ranges_of(sizes, starts, stops, steps)
-  local ranges, unnamed = {}, #sizes
-  for entry in ipairs(starts) do
-    if not is_masked("ellipsis", entry) and not is_masked("new_axis", entry) then
-      unnamed = unnamed - 1
-    end
-  end
-  for entry, step in ipairs(steps) do
-    if is_masked("ellipsis", entry) then
-      for _ = 1, unnamed do
-        table.insert(ranges, { 0, sizes[#ranges + 1], 1 })
-      end
-    elseif not is_masked("new_axis", entry) then
-      table.insert(ranges, range_of(entry, sizes[#ranges + 1], starts[entry], stops[entry], step))
-    end
-  end
-  return ranges
-end
 
 float_form "opencv-strided-slice" {
   ops = "StridedSlice",
