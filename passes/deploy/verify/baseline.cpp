@@ -100,10 +100,18 @@ Baseline withOwnEdits(const Analysis& original, const std::vector<PerformedStep>
 {
     Baseline baseline{withDeclaredSizes(original)};
     std::vector<Step> edits;
+    std::vector<Step> editsAndCuts;
     std::vector<Step> upToLastEdit;
     for (std::size_t nth = 0; nth < steps.size(); ++nth) {
         const std::vector<Step> own = ownEditsIn(steps[nth], original, countsScripts);
         append(edits, own);
+        append(editsAndCuts, own);
+        const Step& step = steps[nth].step;
+        if (own.empty() && step.kind == Step::Kind::Pass && choosesOutputs({steps[nth]}))
+            editsAndCuts.push_back(step);
+        // A script may go by the inputs and outputs, and has to find those that it found then.
+        if (!own.empty() && step.kind == Step::Kind::Script)
+            edits = editsAndCuts;
         while (!own.empty() && upToLastEdit.size() <= nth)
             upToLastEdit.push_back(steps[upToLastEdit.size()].step);
     }

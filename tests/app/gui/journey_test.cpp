@@ -25,6 +25,8 @@ protected:
     void SetUp() override
     {
         ASSERT_TRUE(qEnvironmentVariableIsSet("GRAPHMEDIC_RESULTS")) << "Use tests/journeys/run.sh.";
+        // Opening a Keras file finds and starts TensorFlow.
+        patience = 10 * kPatienceMilliseconds;
         Window::SetUp();
         window->resize(1366, 768);
     }

@@ -64,7 +64,7 @@ void Window::settle()
     if (!window->isActiveWindow() && QApplication::activeModalWidget() == nullptr &&
         QApplication::activePopupWidget() == nullptr)
         activate();
-    ASSERT_TRUE(QTest::qWaitFor([&] { return window->isSettled(); }, kPatienceMilliseconds));
+    ASSERT_TRUE(QTest::qWaitFor([&] { return window->isSettled(); }, patience));
     QCoreApplication::processEvents();
 }
 

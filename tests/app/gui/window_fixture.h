@@ -77,6 +77,8 @@ protected:
     void doubleClick(const std::string& name);
     void drag(QPoint from, QPoint to);
 
+    /// For the window to settle.
+    int patience = kPatienceMilliseconds;
     const Scratch scratch;
     const OwnConfiguration configuration;
     std::unique_ptr<MainWindow> window;
