@@ -94,7 +94,7 @@ private:
     /// Layers lie only a few deep in each other.
     int regionIn(FrameId frame, int layer)
     {
-        if (layer < 0 || m_graph.frames.of(m_layers[layer]->last) != frame)
+        if (layer < 0 || m_graph.frames.ofOutputs(m_layers[layer]->last) != frame)
             return m_regionOfFrame[frame];
         if (m_regionOfLayer[layer] == 0)
             m_regionOfLayer[layer] = add({.kind = RegionKind::Layer,

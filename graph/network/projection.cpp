@@ -33,6 +33,12 @@ std::vector<NodeRef> plumbingAmong(const Analysis& analysis, std::vector<NodeRef
     return nodes;
 }
 
+/// An optimizer, or a moving average, adds to its variable instead.
+bool storesState(std::string_view op)
+{
+    return op == "Assign" || op == "AssignVariableOp";
+}
+
 class Projector {
 public:
     Projector(std::shared_ptr<const Analysis> analysis, const NetworkOptions& options)
@@ -106,6 +112,8 @@ private:
                        !m_flow.opensRegion(id)) {
                 m_flow.keep(id, false);
                 ends.sinks.push_back(id);
+            } else if (at.exists() && storesState(m_flow.op(id)) && (at.graph != kMainGraph || m_isNeeded[at.node])) {
+                ends.sinks.push_back(id);
             }
         }
         return ends;
@@ -173,17 +181,17 @@ private:
         const NodeRef last{layer.graph, layer.last};
         const GraphIndex& index = m_analysis.graph(layer.graph).index;
         const std::string& name = index[layer.last].name;
-        NetworkBox box{.kind = Kind::Recognised,
-                       .family = layer.family,
-                       .key = m_network[boxOfRegion(region.parent)].key + "\n" + layer.title + " " + name,
-                       .title = layer.title,
-                       .details = layer.details,
-                       .name = name.substr(0, sharedScopeOf(name, index[layer.head].name)),
-                       .rows =
-                           mapped(layer.notes, [&](const std::string& note) { return NetworkBox::Row{last, note}; }),
-                       .head = last,
-                       .tail = last,
-                       .ops = mapped(layer.nodes, [&](NodeId node) { return NodeRef{layer.graph, node}; })};
+        NetworkBox box{
+            .kind = Kind::Recognised,
+            .family = layer.family,
+            .key = m_network[boxOfRegion(region.parent)].key + "\n" + layer.title + " " + index[layer.head].name,
+            .title = layer.title,
+            .details = layer.details,
+            .name = name.substr(0, sharedScopeOf(name, index[layer.head].name)),
+            .rows = mapped(layer.notes, [&](const std::string& note) { return NetworkBox::Row{last, note}; }),
+            .head = last,
+            .tail = last,
+            .ops = mapped(layer.nodes, [&](NodeId node) { return NodeRef{layer.graph, node}; })};
         // Keras 2 has a function for each recurrent layer, and only its call has the layer's name.
         const Dataflow::Region& around = m_flow.regions()[region.parent];
         if (box.name.empty() && around.kind == RegionKind::Call)
@@ -248,6 +256,10 @@ private:
             id = add(pill(Kind::LoopInput, head, title, toString(m_flow.facts({head, 0}))), instance.region);
         } else {
             NetworkBox box = boxOfStack(m_flow, m_path, stack);
+            if (storesState(box.title)) {
+                box.title = "State";
+                box.details = "kept for the next run";
+            }
             countSteps(box.cost, instance.region);
             id = add(std::move(box), instance.region);
         }

@@ -36,6 +36,17 @@ OpSignature floatOp(const char* name, std::initializer_list<const char*> inputs,
     return {name, mapped(inputs, asFloats), mapped(outputs, asFloats), std::move(attrs)};
 }
 
+/// Its attribute lists the places of the operands that count.
+OpSignature fusedLstmOp()
+{
+    constexpr int kInputCount = 20;
+    OpSignature op = floatOp("UnidirectionalSequenceLstm", {"x"}, {"concat", "last_state", "output"},
+                             {{"_tflite_input_indices", "list(int)"}});
+    for (int nth = 1; nth < kInputCount; ++nth)
+        op.inputs.push_back({"operand_" + std::to_string(nth), DType::Float32});
+    return op;
+}
+
 /// Ops that no TensorFlow has, and that a consumer reads from a GraphDef.
 const std::vector<OpSignature>& opsOfConsumers()
 {
@@ -63,7 +74,8 @@ const std::vector<OpSignature>& opsOfConsumers()
                                                        {"h_scale", "float"},
                                                        {"w_scale", "float"},
                                                        {"detections_per_class", "int", Attr::ofInt(100)},
-                                                       {"use_regular_nms", "bool", Attr::ofBool(false)}})};
+                                                       {"use_regular_nms", "bool", Attr::ofBool(false)}}),
+                                              fusedLstmOp()};
     return all;
 }
 

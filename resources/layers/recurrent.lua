@@ -21,17 +21,72 @@ local function read_block_lstm(node)
   return sequences.finish(found)
 end
 
+local kinds_of_cudnn = { lstm = "LSTM", gru = "GRU", rnn_tanh = "SimpleRNN", rnn_relu = "SimpleRNN" }
+
+local function read_cudnn(node)
+  local x, h = table.unpack(node:inputs())
+  local mode, time_axis = node:attr("rnn_mode"), node:attr("time_major") == false and 1 or 0
+  if not kinds_of_cudnn[mode] or tensors.size(h, time_axis) ~= 1 or tensors.size(h, -1) < 0 then
+    return nil
+  end
+  local found = sequences.layer(kinds_of_cudnn[mode], sequences.input(x, time_axis))
+  found.head, found.outputs.states = node, { node:output(1), node:output(2) }
+  found.doubt = "its weights are packed for cuDNN; apply lower-fused-rnns first"
+  found.cells[1] = { weights = {},
+    parameters = { units = tensors.size(h, -1), activation = mode:match("_(.*)") or "tanh" } }
+  table.insert(found.nodes, node)
+  sequences.add_output(found, node:output(0), time_axis)
+  return sequences.finish(found)
+end
+
+local readers = {
+  While = looped.read, StatelessWhile = looped.read, LoopCond = looped.read, BlockLSTM = read_block_lstm,
+  BlockLSTMV2 = read_block_lstm, CudnnRNN = read_cudnn, CudnnRNNV2 = read_cudnn, CudnnRNNV3 = read_cudnn,
+}
+
 local function find_loops(graph)
   local layers = {}
-  for _, node in ipairs(graph:nodes("While", "StatelessWhile", "LoopCond", "BlockLSTM", "BlockLSTMV2")) do
-    layers[#layers + 1] = lib.try(node.op:find("^Block") and read_block_lstm or looped.read, node)
+  for _, node in ipairs(graph:nodes("While", "StatelessWhile", "LoopCond", "BlockLSTM", "BlockLSTMV2", "CudnnRNN",
+    "CudnnRNNV2", "CudnnRNNV3")) do
+    layers[#layers + 1] = lib.try(readers[node.op], node)
   end
   return layers
 end
 
+local cells_of_ir = { LSTMCell = "LSTM", GRUCell = "GRU", RNNCell = "SimpleRNN" }
+local surrounds_cell = lib.set("Const Convert Parameter Reshape Result Squeeze Unsqueeze")
+
+local function read_tensor_iterator(node)
+  local body = node.graph:graph(node:attr("body").name)
+  local inner = lib.filter(body:nodes(), function(each) return not surrounds_cell[each.op] end)
+  local units = #inner == 1 and cells_of_ir[inner[1].op]
+    and tonumber(inner[1]:attr("hidden_size") or "")
+  for _, entry in ipairs(units and node:attr("_port_map") or {}) do
+    local axis, port = tonumber(entry:match(" axis=(%-?%d+)")), tonumber(entry:match(" external_port_id=(%d+)"))
+    if entry:find("^input") and axis and port and node:input(port) then
+      local gate, activation = (inner[1]:attr("activations") or ""):match("^(%a+),(%a+)")
+      return {
+        kind = cells_of_ir[inner[1].op], nodes = { node },
+        inputs = { x = node:input(port) }, outputs = { y = node:output(0) },
+        parameters = { steps = tensors.size(node:input(port), axis), reversed = entry:find(" stride=%-") ~= nil },
+        cells = { { weights = {}, parameters = { units = units, recurrent_activation = gate,
+          activation = activation or inner[1]:attr("activations") or "tanh" } } },
+        doubt = "in IR it is only drawn",
+      }
+    end
+  end
+end
+
 local function find_all(graph)
+  if graph.is_ir then
+    local layers = {}
+    for _, node in ipairs(graph:nodes("TensorIterator")) do
+      layers[#layers + 1] = node:attr("body") and lib.try(read_tensor_iterator, node)
+    end
+    return layers
+  end
   local around = graph.is_function and lib.loop_with_body(graph)
-  if graph.is_ir or around and lib.try(looped.read, around) then
+  if around and lib.try(looped.read, around) then
     return {}
   end
   return lib.append(find_loops(graph), unrolled.find(graph))
@@ -74,6 +129,19 @@ for _, kind in ipairs({ "LSTM", "GRU", "SimpleRNN" }) do
   }
 end
 
+-- By name. They are looked up once, since a model may have thousands of functions.
+local functions_with_loops
+
+local function function_with_loop(graph, name)
+  if not functions_with_loops then
+    functions_with_loops = {}
+    for _, each in ipairs(graph:graphs()) do
+      functions_with_loops[each.name] = #each:nodes("While", "StatelessWhile") > 0 and each or nil
+    end
+  end
+  return functions_with_loops[name]
+end
+
 -- Each half has the `layer`, its `x`, `y` and `last` as they are in this graph, and its `nodes` there.
 local function halves_in(graph)
   local halves = {}
@@ -90,8 +158,8 @@ local function halves_in(graph)
         end
       end
     end
-    local has_body, body = pcall(graph.graph, graph, (call:attr("f") or {}).name)
-    for _, found in ipairs(has_body and body ~= graph and find_loops(body) or {}) do
+    local body = function_with_loop(graph, (call:attr("f") or {}).name)
+    for _, found in ipairs(body and body ~= graph and find_loops(body) or {}) do
       local x, results = outside(found.inputs.x, body:nodes("_Arg")), body:nodes("_Retval")
       halves[#halves + 1] = x and { layer = found, x = x, y = outside(found.outputs.y, results),
         last = outside(found.outputs.last, results), nodes = { call }, is_called = true }

@@ -308,21 +308,29 @@ end
 
 function Layer:replace(values)
   local graph, reader, helpers = self.node.graph, reader_outside(self)
-  local is_placed, replacements = {}, {}
+  local is_placed, leftovers = {}, {}
+  -- A lowered While leaves an Identity behind each of its results, taken or not.
+  local _, copies = lib.search(lib.nodes_of(list_of(self.outputs)), function(node, visit)
+    for _, use in ipairs(node:uses()) do
+      visit(use.input and use.node.op == "Identity" and use.node or node)
+    end
+  end)
   for _, old in ipairs(list_of(self.outputs)) do
     local new = not is_placed[old] and values[old]
     if new and #old.node:outputs() == 1 then
+      lib.append(leftovers, old.node:inputs())
       old.node:become("Identity", { new }, { T = lib.base_dtype(new) })
     elseif new and old.node.is_public then
       decline("the host knows the outputs of " .. old.node.name .. " by their names")
     elseif new then
       old:replace_with(new)
     end
-    is_placed[old], replacements[#replacements + 1] = true, new or nil
+    is_placed[old], leftovers[#leftovers + 1] = true, new or nil
   end
-  local nodes = select(2, lib.search(lib.append(reader and {} or helpers, self.nodes), function() end))
+  lib.append(lib.append(copies, self.nodes), reader and {} or helpers)
+  local _, nodes = lib.search(copies, function() end)
   remove_unneeded(graph, nodes, self.node.is_guarded and (self.inputs.x or list_of(self.inputs)[1]))
-  graph:sweep(lib.filter(replacements, function(new) return new.node.exists end))
+  graph:sweep(lib.filter(leftovers, function(tensor) return tensor.node.exists end))
 end
 
 local function completed(kind, layer)

@@ -2,9 +2,11 @@
 #include "support/network_rules.h"
 
 #include "base/text.h"
+#include "base/write_plan.h"
 #include "network/layer_names.h"
 #include "picture/picture_maker.h"
 #include "picture/scope_tree.h"
+#include "script/library.h"
 
 namespace gm {
 namespace {
@@ -171,6 +173,64 @@ TEST(Network, CountsTheFaultsOfABodyOnItsTensorIterator)
     EXPECT_EQ(network[loop].title, "TensorIterator");
     EXPECT_THAT(network[loop].details, testing::MatchesRegex("[0-9]+ steps"));
     EXPECT_EQ(countFaults(network, diagnosis.findings)[loop].count, 1);
+}
+
+TEST(Network, DrawsAnLstmAsOneBoxAroundItsLoop)
+{
+    const Network network = networkOf(repairAll(openOrThrow(samplePath())).snapshot);
+    const BoxId lstm = firstOf(network, Kind::Recognised);
+    ASSERT_LT(lstm, std::ssize(network.boxes));
+    EXPECT_EQ(network[lstm].title, "LSTM");
+    EXPECT_THAT(network[lstm].details, testing::MatchesRegex("[0-9]+ units, [0-9]+ steps"));
+    EXPECT_EQ(network[firstOf(network, Kind::Loop)].parent, lstm);
+    EXPECT_EQ(network[lstm].cost.multiplyAdds, network[firstOf(network, Kind::Loop)].cost.multiplyAdds);
+}
+
+std::string attentionBlocks(int count, std::string_view weighing = "Softmax")
+{
+    std::string sketch = "s0 = Placeholder() {dtype: float32, shape: [1,5,4]}\n";
+    for (int block = 1; block <= count; ++block)
+        sketch += fmt::format("a{0} = BatchMatMulV2(s{1}, s{1}) {{adj_y: true}} \n b{0} = {2}(a{0}) \n "
+                              "c{0} = BatchMatMulV2(b{0}, s{1}) \n s{0} = AddV2(s{1}, c{0})\n",
+                              block, block - 1, weighing);
+    return sketch;
+}
+
+TEST(Network, PutsTransformerBlocksIntoOneBoxThatStartsOpen)
+{
+    const Network network = networkOf(attentionBlocks(12));
+    const BoxId blocks = firstOf(network, Kind::Blocks);
+    EXPECT_THAT(linesOf(network), ElementsAre("s0", "Transformer block × 12: Attention, AddV2", "s12"));
+    EXPECT_EQ(linesOf(network, blocks).front(), "Attention (1 head of 4, 5 steps)");
+    EXPECT_THAT(pictureForFile(diagnoseFor(parseSketch(attentionBlocks(12))), {}).openScopes,
+                ElementsAre(network[blocks].key));
+    EXPECT_THAT(linesOf(networkOf(attentionBlocks(1, "Tanh"))),
+                testing::Not(testing::Contains(testing::HasSubstr("Attention"))));
+}
+
+TEST(Network, ShowsWhatIsStoredForTheNextRun)
+{
+    const Network network = networkOf(R"(
+        x = Placeholder() {dtype: float32, shape: [2]}
+        total = VariableV2() {dtype: float32, shape: [2]}
+        sum = AddV2(x, total)
+        store = Assign(total, sum) {T: float32}
+        y = Identity(sum, ^store))");
+    EXPECT_THAT(linesOf(network), testing::Contains(testing::StartsWith("State (kept for the next run)")));
+}
+
+TEST(Network, TakesTheUsersLayersAndTellsOfAnErrorInOne)
+{
+    const Scratch scratch;
+    std::filesystem::create_directories(scratch / "layers");
+    ASSERT_TRUE(replaceFile(scratch / "layers/snake.lua",
+                            R"(layer "Snake" { match = function(x) return x + Square(Sin(x)) end })"));
+    ASSERT_TRUE(replaceFile(scratch / "layers/broken.lua", R"(layer "Broken" { colour = 1 })"));
+    Diagnosis diagnosis = diagnoseFor(parseSketch(kBatchOfImages + "s = Sin(x) \n q = Square(s) \n y = AddV2(q, x)"));
+    diagnosis.library = std::make_shared<const Library>(scratch / "");
+    EXPECT_THAT(
+        linesOf(gm::networkOf(diagnosis)),
+        ElementsAre("x", "Snake", "y", testing::HasSubstr("broken.lua:1: the layer Broken has no field colour")));
 }
 
 TEST(Network, SetsTheOptimizerAndItsGradientsAside)

@@ -166,7 +166,7 @@ std::vector<std::string> layersOf(const Network& network)
 {
     std::vector<std::string> layers;
     for (const NetworkBox& box : network.boxes) {
-        if (box.kind != Kind::Layer && box.kind != Kind::Loop)
+        if (box.kind != Kind::Layer && box.kind != Kind::Loop && box.kind != Kind::Recognised)
             continue;
         std::string& text = layers.emplace_back(box.title + " " + box.details);
         for (const NetworkBox::Row& row : box.rows)

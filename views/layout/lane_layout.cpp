@@ -131,23 +131,37 @@ private:
         return kGapBetweenColumns + (kGapInGutter * m_crossings[column.lastRow]);
     }
 
-    /// Each column ends near the height, where the fewest links cross.
+    /// Near the height, where the fewest links cross. Further off, if that lets it end at a single tensor.
+    int lastRowOfColumn(int first, double height) const
+    {
+        int last = rowCount() - 1;
+        std::tuple<bool, bool, int, double> lowest{true, true, 0, 0};
+        bool hasEnd = false;
+        double reached = 0;
+        for (int row = first; row < rowCount(); reached += m_gaps[row++]) {
+            reached += m_heights[row];
+            const bool isLast = row + 1 == rowCount();
+            const bool cutsBranch = !isLast && m_sources[row] > 1;
+            const bool isFarOff = (reached < height * 0.65 && !isLast) || reached > height * 1.15;
+            const int links = isLast ? 0 : m_sources[row] + m_crossings[row];
+            if (hasEnd && reached > height * 1.5)
+                break;
+            const std::tuple cost(cutsBranch, isFarOff, links, std::abs(reached - height));
+            const bool isLongEnough = isLast || reached >= height * (cutsBranch ? 0.65 : 0.4);
+            if (isLongEnough && links <= kWidestFold && (!hasEnd || cost < lowest)) {
+                lowest = cost;
+                last = row;
+                hasEnd = true;
+            }
+        }
+        return last;
+    }
+
     std::vector<Column> columnsOf(double height) const
     {
         std::vector<Column> columns;
         for (int first = 0; first < rowCount(); first = columns.back().lastRow + 1) {
-            Column column{first, rowCount() - 1};
-            std::pair<int, double> lowest{kWidestFold + 1, 0};
-            double reached = 0;
-            for (int row = first; row < rowCount(); reached += m_gaps[row++]) {
-                reached += m_heights[row];
-                if (reached > height * 1.15 && lowest.first <= kWidestFold)
-                    break;
-                const std::pair cost(row + 1 == rowCount() ? 0 : m_sources[row] + m_crossings[row],
-                                     std::abs(reached - height));
-                if (reached >= height * 0.65 ? cost < lowest : row + 1 == rowCount())
-                    std::tie(lowest, column.lastRow) = std::pair(cost, row);
-            }
+            Column column{first, lastRowOfColumn(first, height)};
             // An output does not get a column to itself.
             if (column.lastRow + 3 >= rowCount())
                 column.lastRow = rowCount() - 1;

@@ -316,6 +316,7 @@ void addNetworkOps(OpTable& ops)
     ops.add("BlockLSTMGrad BlockLSTMGradV2", "_ [A] [B] [C] [D] [E] [F] [G] [H] -> [A] [B] [C] [D] [E] [F] [G] [H]",
             Family::Recurrent, cellWork);
     ops.add("LSTMBlockCellGrad", "[b,?] [c,n] -> [b,n] [b,?] [n] [n] [n]", Family::Recurrent, cellWork);
+    ops.add("UnidirectionalSequenceLstm", "[t,b,?] -> [t,b,?]*", Family::Recurrent);
     ops.add("GRUBlockCell", "[b,?] [?,n] -> [b,n]*", Family::Recurrent, cellWork);
     ops.add("GRUBlockCellGrad", "[b,i] [c,n] -> [b,i] [b,n] [b,n] [b,?]", Family::Recurrent, cellWork);
 }

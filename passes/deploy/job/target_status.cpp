@@ -50,6 +50,8 @@ std::string TargetStatus::text() const
 
 std::string caveatOf(const Analysis& model)
 {
+    if (!model.main().index.withOp([](std::string_view op) { return op == "UnidirectionalSequenceLstm"; }).empty())
+        return "with its own LSTM, whose state the host resets";
     return hasOwnOps(model) ? "with its own detection layer" : model.target().caveat;
 }
 

@@ -221,6 +221,7 @@ end
 function cells.normal_form(cell)
   local scope, extras = cell.scope, cell.extras
   cell.parameters.channels = gates.term_of(cell.gates[1], cell.x).rows
+  cell.parameters.width = tensors.size(cell.new_h, -1)
   return { parameters = cell.parameters, weights = {
     kernel = function() return gates.kernel(terms_of(cell, cell.x), cell.units, scope) end,
     recurrent_kernel = function() return gates.kernel(terms_of(cell, cell.h), cell.units, scope) end,

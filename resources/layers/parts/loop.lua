@@ -46,11 +46,14 @@ end
 
 -- Nested loops and branches are cut off at their first Exit; a recurrent layer has none.
 local function nodes_of_frame(node)
-  return (select(2, lib.search((node:loop() or decline("it lies in no frame")).enters, function(each, visit)
-    for _, use in ipairs(each:is("exit") and {} or each:uses()) do
+  local _, nodes = lib.search((node:loop() or decline("it lies in no frame")).enters, function(each, visit)
+    local array = each:is("enter") and tensors.made_by(each:inputs()[1], "TensorArrayV3")
+    visit(array or each)
+    for _, use in ipairs((each:is("exit") or each.op == "TensorArrayV3") and {} or each:uses()) do
       visit(use.node)
     end
-  end)))
+  end)
+  return nodes
 end
 
 local function copy_of_constant(node)

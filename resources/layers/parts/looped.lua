@@ -133,11 +133,28 @@ local function masked_output(loop, written, old, top)
   return sequences.is_zeros(old) and "zeros"
 end
 
+-- Whether it is x times a factor and a random mask, as a DropoutWrapper has it.
+local function is_dropout_of(tensor, x)
+  local DEEPEST_MASK = 6
+  local function is_random(mask, depth)
+    return mask.node.effects.draws_random
+      or depth > 0 and lib.any(mask.node:inputs(), function(input) return is_random(input, depth - 1) end)
+  end
+  local function scales_x(factor)
+    local node = tensors.producer(factor)
+    return (node:is("divide") or node:is("multiply")) and tensors.source(node:input(0)) == x and node:input(1).rank <= 0
+  end
+  local mask = tensors.made_by(tensor, "Mul") and select(2, tensors.sides(tensors.producer(tensor), scales_x))
+  return mask and is_random(mask, DEEPEST_MASK)
+end
+
 local function take_outputs(found, loop, top)
   for _, variable in ipairs(loop.variables) do
     local written, keeps_last = loops.written_to(loop, variable)
     local new, old, masking = unmasked(loop, written or variable.next)
-    if written and new == top.new_h and is_same_mask(masking, top.masking) then
+    local has_dropout = written and new ~= top.new_h and is_dropout_of(new, top.new_h)
+    if written and (new == top.new_h or has_dropout) and is_same_mask(masking, top.masking) then
+      found.doubt = has_dropout and "its output has a dropout" or found.doubt
       local stacked, last = loops.read_from(loop, variable)
       found.parameters.masked_output = old and (masked_output(loop, written, old, top) or decline("it masks otherwise"))
       found.outputs.last = last

@@ -97,7 +97,7 @@ function sequences.add_cell(found, cell, h, c)
     normal["initial_" .. name] = not sequences.is_zeros(state.initial) and state.initial or nil
     normal["final_" .. name] = state.exit
     found.parameters.stateful = found.parameters.stateful or is_kept(state.initial, state.exit) or false
-    if not tensors.agree({ tensors.size(state.initial, 0) }, { tensors.size(cell.x, 0) }) then
+    if not tensors.agree({ tensors.size(state.initial, 0) }, { tensors.size(cell.x, -2) }) then
       found.doubt = "its state has another batch than its input"
     end
     table.insert(found.inputs.states, state.initial)

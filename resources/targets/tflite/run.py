@@ -16,6 +16,8 @@ Arrays = Dict[str, Any]
 CACHE: Dict[str, bytes] = {}
 # The place of a Tensor's name in the flatbuffer's table of fields.
 NAME_FIELD = 10
+# The same for cell_clip in the options of a fused LSTM.
+CELL_CLIP_FIELD = 6
 
 
 def start(_location: str) -> str:
@@ -99,10 +101,22 @@ def without_newer_attributes(request: Request) -> str:
     return str(file)
 
 
+def register_fused_lstm() -> None:
+    """The converter's own definition of the op demands an attribute that TensorFlow skips for its underscore."""
+    from tensorflow.lite.python.convert import register_custom_opdefs
+    from tensorflow.python.framework import op_def_registry
+
+    if op_def_registry.get("UnidirectionalSequenceLstm") is None:
+        ends = ["%s_arg { name: '%s_%d' type: DT_FLOAT }" % (side, side, at)
+                for side, count in (("input", 20), ("output", 3)) for at in range(count)]
+        register_custom_opdefs([" ".join(["name: 'UnidirectionalSequenceLstm'", *ends])])
+
+
 def converter_for(request: Request) -> Any:
     import tensorflow as tf
 
     if request["has_own_ops"]:
+        register_fused_lstm()
         # TensorFlow reads no graph with the detection op until a conversion has registered it.
         tf.lite.TFLiteConverter.from_concrete_functions([tf.function(tf.abs).get_concrete_function([1.0])]).convert()
     if request["kind"] != "SavedModel":
@@ -137,7 +151,7 @@ def run_converter(request: Request, precision: str, calibration: Any = None, low
         # Most of the converter's text is call sites.
         causes = re.findall(r"(?:error: |TF Select ops: |Custom ops: ).*", re.sub(r"loc\(.*\): ", "", str(error)))
         raise ValueError(" ".join(dict.fromkeys(causes)) or str(error)) from None
-    return with_names(content, request)
+    return with_names(without_cell_clips(content) if request["has_own_ops"] else content, request)
 
 
 def in_floats(request: Request) -> bytes:
@@ -266,6 +280,18 @@ def renamed(content: bytes, names: Dict[int, Dict[int, str]]) -> bytes:
     return bytes(edited)
 
 
+def without_cell_clips(content: bytes) -> bytes:
+    """The converter has each fused LSTM clip its cell state to 10, which the LSTM that it replaces does not."""
+    model, edited = schema().Model.GetRootAsModel(content, 0), bytearray(content)
+    for graph in map(model.Subgraphs, range(model.SubgraphsLength())):
+        for op in map(graph.Operators, range(graph.OperatorsLength())):
+            is_lstm = op.BuiltinOptionsType() == schema().BuiltinOptions.UnidirectionalSequenceLSTMOptions
+            if is_lstm and op.BuiltinOptions().Offset(CELL_CLIP_FIELD):
+                options = op.BuiltinOptions()
+                struct.pack_into("<f", edited, options.Pos + options.Offset(CELL_CLIP_FIELD), 0)
+    return bytes(edited)
+
+
 def with_names(content: bytes, request: Request) -> bytes:
     """Names the inputs and outputs by their keys or nodes, for hosts that know nothing of signatures."""
     import flatbuffers
@@ -308,6 +334,8 @@ def facts_of(model: Any, precision: str) -> Dict[str, Any]:
     flex = sorted(name[len("Flex"):] for name in ops if name.startswith("Flex"))
     if flex:
         facts["host_needs"] = ["the Flex delegate, for " + ", ".join(flex)]
+    if "UNIDIRECTIONAL_SEQUENCE_LSTM" in ops:
+        facts["host_needs"].append("a call of reset_all_variables() before each run")
     if precision == "int8":
         floats = sorted({name for name, results in nodes if name != "DEQUANTIZE"
                          and any(result.type == types.FLOAT32 for result in results)})
@@ -422,6 +450,9 @@ def run(model: Any, feeds: Arrays, outputs: List[str]) -> Any:
             # A signature runner alone would leave out XNNPACK, which this applies.
             interpreter.allocate_tensors()
             results[name] = dict(interpreter.get_signature_runner(name)(**values))
+    # Only where fuse-rnns was asked for does the host know of the fused LSTM's state.
+    if request["has_own_ops"]:
+        interpreter.reset_all_variables()
     if "" in results:
         return [results[""][name_of(request, name)] for name in outputs]
     return [results[request["tensors"][name]["signature"]][request["tensors"][name]["key"]] for name in outputs]

@@ -85,7 +85,7 @@ TEST_F(CommandLine, RenderDrawsABrokenModelWholeOrAroundANode)
 
     ASSERT_EQ(run({"render", sample, "-o", scratch / "a.svg", "--view", "network"}).status, 0);
     EXPECT_THAT(contentOf(scratch / "a.svg"),
-                AllOf(HasSubstr("▸ Loop"), HasSubstr("✖ 3"), Not(HasSubstr("NextIteration"))));
+                AllOf(HasSubstr("▸ LSTM"), HasSubstr("✖ 3"), Not(HasSubstr("NextIteration"))));
     EXPECT_THAT(run({"render", sample, "-o", scratch / "a.svg", "--view", "layers"}).err, HasSubstr("ops or network"));
 }
 

@@ -76,13 +76,13 @@ TEST_F(Window, ShowsAWeightAsATableAndAnOpsDefaults)
     EXPECT_EQ(table.index(1, 0).data().toString(), "4");
 }
 
-TEST_F(Window, OpensALoopInPlaceAndBringsItIntoSight)
+TEST_F(Window, OpensAnLstmInPlaceAndBringsItIntoSight)
 {
     click(find("sample"));
     click(find("repairAll"));
     press(Qt::Key_F4);
     press(Qt::Key_0, Qt::ControlModifier | Qt::ShiftModifier);
-    const std::string loop = "\nlstm/while/LoopCond";
+    const std::string loop = "\nLSTM lstm/while/LoopCond";
     drag({10, 10}, QPoint(10, 10) + QPoint(0, canvas().height() - 30 - spotOf(loop).y()));
     doubleClick(loop);
     EXPECT_EQ(boxOf(loop)->kind, Box::Kind::OpenScope);

@@ -333,6 +333,12 @@ def like_keras_lstm(x):
     return call(layer, x, *map(tf.constant, [noise(1, 2), noise(1, 2), noise(2, 8), noise(2, 8), noise(8)]))[0]
 
 
+def block_lstm(x):
+    zeros, peepholes = tf.zeros((x.shape[1], 2)), dict.fromkeys(("wci", "wcf", "wco"), tf.zeros(2))
+    return tf.raw_ops.BlockLSTM(seq_len_max=np.int64(x.shape[0]), x=x, cs_prev=zeros, h_prev=zeros, cell_clip=-1,
+                                w=noise(x.shape[2] + 2, 8), b=noise(8), **peepholes)[6]
+
+
 def with_open_function():
     graph, feeds = model_of(lambda x: call(tf.abs, x), IMAGE, shapes=[(None, 4, 4, 2)])
     noted = graph.library.function[0].arg_attr[0].attr["_output_shapes"].list
@@ -375,6 +381,7 @@ def cropped_dilation(x):
 OWN = {
     "control-input": lambda: model_of(waiting, IMAGE),
     "fused-lstm": lambda: model_of(like_keras_lstm, IMAGE[0]),
+    "unfused-lstm": lambda: model_of(block_lstm, IMAGE[0]),
     "open-element-shape": lambda: model_of(through_list, IMAGE),
     "open-rank": lambda: model_of(tf.squeeze, IMAGE, shapes=[(None, 4, 4, 2)]),
     "opencv-add-n-constant": lambda: model_of(lambda x: tf.add_n([x, tf.constant(IMAGE), x]), IMAGE),

@@ -13,6 +13,7 @@ OTHER_OPS = {"Add": "Sub", "AddV2": "Sub", "Sub": "AddV2", "Mul": "AddV2", "Real
              "Tanh": "Sigmoid", "Relu": "Abs", "Relu6": "Relu", "Rsqrt": "Sqrt", "Erf": "Tanh", "Neg": "Abs",
              "Exp": "Tanh", "Mean": "Max", "Sum": "Max", "Maximum": "Minimum", "Minimum": "Maximum",
              "Softmax": "LogSoftmax", "SquaredDifference": "Sub", "GreaterEqual": "Greater"}
+REPLACED = {"LoopCond", "While", "StatelessWhile", "TensorArrayV3", "Einsum"}
 ORDERED = {"Sub": (0, 1), "RealDiv": (0, 1), "ConcatV2": (0, 1), "Pack": (0, 1), "Select": (1, 2), "SelectV2": (1, 2)}
 
 
@@ -85,7 +86,7 @@ class LayersTest(unittest.TestCase):
             with self.subTest(name):
                 result = recomputed(graph_def, kind)
                 self.assertIsNotNone(result)
-                self.assertFalse({"LoopCond", "While", "StatelessWhile", "Einsum"} & set(ops_of(result)))
+                self.assertFalse(REPLACED & set(ops_of(result)))
                 np.testing.assert_allclose(output_of(result), output_of(graph_def), rtol=1e-4, atol=2e-5)
             changes = list(near_misses(graph_def))
             for change, at in random.Random(name).sample(changes, min(NEAR_MISSES, len(changes))):
