@@ -1,12 +1,12 @@
 #include "deploy/job/job.h"
 
 #include "analysis/interface.h"
-#include "analysis/reachability.h"
 #include "base/containers.h"
 #include "base/system.h"
 #include "base/temporary_folder.h"
 #include "base/text.h"
 #include "deploy/job/known_runs.h"
+#include "deploy/job/only_loss.h"
 #include "deploy/job/part_writer.h"
 #include "deploy/job/staging.h"
 #include "deploy/job/steps.h"
@@ -59,21 +59,6 @@ void numberSharedKeys(TensorKeys& keys)
     }
 }
 
-/// Whether the outputs are guessed, and are all losses. A host can fetch the logits of a GraphDef, but nothing but the
-/// outputs of a converted file. It asks the original, since a rewrite may have taken the cross entropy apart.
-bool givesOnlyLosses(const Analysis& original, const Analysis& edited)
-{
-    const GraphIndex& index = original.main().index;
-    const std::vector<bool> isLoss = downstreamOf(
-        index, index.withOp([](std::string_view op) { return op.ends_with("SoftmaxCrossEntropyWithLogits"); }));
-    const ModelInterface& interface = interfaceOf(edited);
-    return interface.signatures.empty() && !interface.outputs.empty() &&
-           std::ranges::all_of(interface.outputs, [&](Port output) {
-               const NodeId id = index.find(edited.main().index[output.node].name);
-               return id != kNoNode && isLoss[id];
-           });
-}
-
 const std::shared_ptr<const Analysis>& editedBy(const JobRequest& request)
 {
     return (request.split ? request.split->parts[request.split->main].model : request.model.result).analysis;
@@ -109,15 +94,20 @@ public:
 
     Result<JobResult> run()
     {
-        const Diagnosis& model = m_result.artifacts.front().result;
+        Diagnosis& model = m_result.artifacts.front().result;
+        const std::shared_ptr<const Analysis>& original = m_result.artifacts.front().original.analysis;
+        if (std::optional<Finding> loss = m_isNamedForConverter && original && !m_request.isForced
+                                              ? findOnlyLoss(*original, *m_source)
+                                              : std::nullopt) {
+            model.findings.insert(model.findings.begin(), *std::move(loss));
+            m_result.blocker = "it ends in its loss";
+            return std::move(m_result);
+        }
         const bool mayBeDisproved = m_request.run == JobRequest::Run::Always && hasOnlyRefusals(model);
         if (std::ranges::any_of(model.findings, outlastsSaving) && !mayBeDisproved)
             m_result.blocker = "errors remain";
         else if (m_request.hasDeclined)
             m_result.blocker = "a pass declined";
-        else if (const auto& original = m_result.artifacts.front().original.analysis;
-                 m_isNamedForConverter && original && givesOnlyLosses(*original, *m_source))
-            m_result.blocker = "the converted file would give only the loss; remove-loss ends it at the logits";
         if (isBlocked() && m_request.run == JobRequest::Run::IfConverting)
             return std::move(m_result);
         protectInputs(m_plan, m_source->snapshot(), m_files);

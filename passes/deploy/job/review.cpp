@@ -5,6 +5,7 @@
 #include "checks/tensors/open_inputs.h"
 #include "deploy/job/known_runs.h"
 #include "deploy/job/offer_trials.h"
+#include "deploy/job/only_loss.h"
 #include "deploy/job/target_status.h"
 #include "diagnosis/overview.h"
 #include "script/library.h"
@@ -299,6 +300,11 @@ Review reviewOfFindings(Diagnosis model, const ReviewRequest& request)
     // The repairs go by the rules, which a run has outranked.
     if (findingOfRun(diagnosis) != nullptr || (!hasObstacle && std::ranges::none_of(diagnosis.findings, hasOffer)))
         return review;
+    // Only the job finds this, so no trial would meet it.
+    if (!diagnosis.findings.empty() && diagnosis.findings.front().check == kOnlyLoss) {
+        review.next = NextRepair{.passes = diagnosis.findings.front().repairs};
+        return review;
+    }
     PlanRequest asked = request.asked
                             ? *request.asked
                             : PlanRequest{.start = diagnosis, .files = {.model = "model", .suitsTarget = true}};

@@ -39,7 +39,8 @@ TEST_F(CommandLine, ConvertsNoModelThatGivesOnlyItsLoss)
                                    scratch / "out.tflite"};
     const Answer refused = run(words);
     EXPECT_EQ(refused.status, 1);
-    EXPECT_THAT(refused.err, HasSubstr("would give only the loss; remove-loss"));
+    EXPECT_THAT(refused.out, HasSubstr("would give only the loss"));
+    EXPECT_THAT(refused.out + refused.err, HasSubstr("--pass remove-loss"));
     words.emplace_back("--pass=remove-loss");
     EXPECT_THAT(run(words).err, HasSubstr("has not converted the model"));
 }
