@@ -181,7 +181,7 @@ TEST(Network, DrawsAnLstmAsOneBoxAroundItsLoop)
     const BoxId lstm = firstOf(network, Kind::Recognised);
     ASSERT_LT(lstm, std::ssize(network.boxes));
     EXPECT_EQ(network[lstm].title, "LSTM");
-    EXPECT_THAT(network[lstm].details, testing::MatchesRegex("[0-9]+ units, [0-9]+ steps"));
+    EXPECT_EQ(network[lstm].details, "32 units");
     EXPECT_EQ(network[firstOf(network, Kind::Loop)].parent, lstm);
     EXPECT_EQ(network[lstm].cost.multiplyAdds, network[firstOf(network, Kind::Loop)].cost.multiplyAdds);
 }

@@ -12,6 +12,7 @@ unrolled.scope = { is_fixed = lib.is_fixed, hoisted = function(tensor) return te
 local leads_to_state = lib.set("Add AddV2 BiasAdd ClipByValue Elu Identity Maximum Minimum Mul RealDiv Relu Relu6 Selu "
   .. "Sigmoid Slice Softplus Softsign Split SplitV Squeeze StridedSlice Tanh")
 local gives_state = lib.set("Add AddV2 Elu GRUBlockCell LSTMBlockCell MatMul Mul Relu Relu6 Selu Sigmoid Softsign Tanh")
+local leads_to_sum = lib.set("Add AddV2 BiasAdd Slice Split SplitV Squeeze StridedSlice")
 local fused_outputs = { LSTMBlockCell = 6, GRUBlockCell = 3 }
 
 -- Whether the product is one of two in a sum, or takes two tensors side by side.
@@ -20,7 +21,7 @@ local function has_partner(node)
   local tensor = node:output(0)
   for _ = 1, tensors.made_by(node:inputs()[1], "ConcatV2") and 0 or LONGEST_WAY do
     local use = tensors.takers(tensor)[1]
-    if not (use and leads_to_state[use.node.op]) then
+    if not (use and leads_to_sum[use.node.op]) then
       return false
     elseif tensors.is_sum(use.node) and (use.input == 1 or not lib.is_fixed(use.node:inputs()[2])
       or tensors.made_by(use.node:input(1), "MatMul", "Squeeze")) then
