@@ -86,7 +86,9 @@ TEST_F(Window, OpensAnLstmInPlaceAndBringsItIntoSight)
     drag({10, 10}, QPoint(10, 10) + QPoint(0, canvas().height() - 30 - spotOf(loop).y()));
     doubleClick(loop);
     EXPECT_EQ(boxOf(loop)->kind, Box::Kind::OpenScope);
-    EXPECT_LT(spotOf(loop).y(), canvas().height() / 4);
+    EXPECT_EQ(boxOf(loop + "\nlstm/while/LoopCond")->kind, Box::Kind::ClosedScope);
+    const Point bottom = boxOf(loop)->rect.farCorner();
+    EXPECT_LE(canvas().mapFromScene(bottom.x, bottom.y).y(), canvas().height());
     EXPECT_GE(spotOf(loop).y(), 0);
 }
 
