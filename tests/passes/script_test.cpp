@@ -31,7 +31,7 @@ std::vector<std::string> examplesInTheManual()
 TEST(Scripts, InTheManualDoWhatItSays)
 {
     const std::vector<std::string> examples = examplesInTheManual();
-    ASSERT_EQ(examples.size(), 5);
+    ASSERT_EQ(examples.size(), 6);
     const std::string input = "x = Placeholder() {dtype: float32} \n c = Const() {dtype: float32, values: 2} \n";
     EXPECT_THAT(describeModel(applyScript(examples[0], parseSketch(input + "y = Softsign(x)")).snapshot),
                 HasSubstr("y = RealDiv(x, "));
@@ -41,13 +41,22 @@ TEST(Scripts, InTheManualDoWhatItSays)
                                       "gate = Sigmoid(parts:1) \n y = Mul(parts, gate)";
     EXPECT_THAT(describeModel(applyScript(examples[2], parseSketch(gated)).snapshot),
                 HasSubstr("y = RealDiv(y/Split, "));
-    EXPECT_THAT(applyScript(examples[3], parseSketch(kSketch)).snapshot, equalsSketch(R"(
+    const std::string gelu = input + R"(half = Const() {dtype: float32, values: 0.5}
+        one    = Const() {dtype: float32, values: 1}
+        root   = Const() {dtype: float32, values: 1.4142135}
+        scaled = RealDiv(x, root)
+        erf    = Erf(scaled)
+        gate   = AddV2(one, erf)
+        halved = Mul(half, x)
+        y      = Mul(halved, gate))";
+    EXPECT_THAT(describeModel(applyScript(examples[3], parseSketch(gelu)).snapshot), HasSubstr(" = Sigmoid("));
+    EXPECT_THAT(applyScript(examples[4], parseSketch(kSketch)).snapshot, equalsSketch(R"(
         x        = Placeholder() {dtype: float32, shape: [?,3]}
         x/factor = Const() {dtype: float32, values: 0.5}
         x/scaled = Mul(x, x/factor)
         y        = Neg(x/scaled))"));
     const Snapshot sample = openOrThrow(samplePath());
-    EXPECT_EQ(describeModel(applyScript(examples[4], sample).snapshot), describeModel(repairAll(sample).snapshot));
+    EXPECT_EQ(describeModel(applyScript(examples[5], sample).snapshot), describeModel(repairAll(sample).snapshot));
 }
 
 TEST(Scripts, AddNodesBesideAnotherAndKeepThemInItsBranch)

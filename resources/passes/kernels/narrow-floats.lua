@@ -6,6 +6,7 @@ pass = {
   condition = "the seven digits of float32 are enough between the model's inputs and outputs",
   models = "tensorflow",
   repairs = { "unsupported-op/double" },
+  advised_for = { "openvino-float64-input", "openvino-float64-digits" },
 }
 
 local is_double = lib.set("float64")

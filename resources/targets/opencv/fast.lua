@@ -22,7 +22,7 @@ local dense, walk = require "dense", require "walk"
 local function stop_waiting_for_weights(graph)
   local function is_computed(node) return #node:outputs() == 0 or not lib.is_constant(node:output(0)) end
   for _, node in ipairs(graph:nodes("NoOp")) do
-    if not node.is_public and not lib.any(node:controls(), is_computed) then
+    if not node.is_public and #node:controls() > 0 and not lib.any(node:controls(), is_computed) then
       for _, use in ipairs(node:uses()) do
         use.node:remove_control(node)
       end

@@ -97,10 +97,13 @@ TEST_F(NextCommand, LeavesOutAPassThatDeclines)
 
 TEST_F(NextCommand, NamesTheSplitBeforeARunHasFailed)
 {
-    const std::string layers = R"(x = Placeholder() {dtype: float64, shape: [1,4]}
-        narrow = Cast(x) {DstT: float32}
-        w = Const() {dtype: float32, shape: [4,4]}
-        y = MatMul(narrow, w))";
+    const std::string layers = R"(x = Placeholder() {dtype: float32, shape: [1,4]}
+        w     = Const() {dtype: float32, shape: [4,4]}
+        h     = MatMul(x, w)
+        sizes = Const() {dtype: int32, shape: [2], values: [1,4]}
+        noise = RandomUniform(sizes) {dtype: float32}
+        less  = Sub(h, noise)
+        y     = Mul(less, noise))";
     EXPECT_THAT(ask("check", layers, "openvino").out,
                 AllOf(HasSubstr("If the run fails, --split"), EndsWith("--verify\n")));
 }

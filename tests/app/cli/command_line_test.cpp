@@ -115,7 +115,7 @@ TEST_F(CommandLine, WhatCannotWorkGetsOneLineAndStatus2)
         {{"check", sample, "--target", "tf-3"}, "The targets are"},
         {{"check", sample, "--input-shape", "1,2"}, "NAME=1,5,24"},
         {{"check", sample, "--target", "myriad"}, "does not read"},
-        {{"convert", sample, "-o", scratch / "out.xml"}, "OpenVINO's converter"},
+        {{"convert", sample, "-o", scratch / "out.xml"}, "Repair it for the target openvino"},
         {{"repair", sample, "-o", output, "--pass", "renumber-ids"}, "for IR only"},
         {{"repair", sample}, "-o OUT"},
         {{"repair", sample, "-o", sample}, "never changed"},

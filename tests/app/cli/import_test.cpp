@@ -50,7 +50,7 @@ TEST_F(KerasIn, EveryCommandTakesTheFileAndKerasStartsOnce)
         EXPECT_EQ(answer.status, 0) << words.front() << answer.err;
     }
     EXPECT_EQ(keras.starts(), 1);
-    EXPECT_EQ(runWithKeras({"check", kerasFile("changed")}).status, 0);
+    EXPECT_EQ(runWithKeras({"check", kerasFile("other content")}).status, 0);
     EXPECT_EQ(keras.starts(), 2);
 }
 

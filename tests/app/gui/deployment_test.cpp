@@ -1,5 +1,7 @@
 #include "app/gui/deployment_fixture.h"
 
+#include "deploy/verify/runtimes.h"
+
 #include <QLineEdit>
 
 namespace gm {
@@ -137,7 +139,9 @@ TEST_F(Deployment, AsksForSamplesBeforeInt8)
 TEST_F(Deployment, WritesNothingThatIsNotKnownToLoadAndWasNotRun)
 {
     openSketch("x = Placeholder() {dtype: float32, shape: []} \n y = Relu(x)");
-    find<QLineEdit>("python").setText(QString::fromStdString(scratch.writeProgram("python", "exit 1")));
+    const std::string python = scratch.writeProgram("python", "exit 1");
+    find<QLineEdit>("python").setText(QString::fromStdString(python));
+    ASSERT_TRUE(rememberRuntime("opencv", python));
     openDialog();
     chooseInDialog("OpenCV");
     fillIn("output", scratch / "out");
