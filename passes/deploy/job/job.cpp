@@ -331,7 +331,7 @@ private:
     {
         const fs::path xml = temporary("converted.xml");
         for (const auto& [ending, content] : converted) {
-            if (Result<> written = writeNewFile(fs::path(xml).replace_extension(ending), Rope(content)); !written)
+            if (const Result<> written = writeNewFile(fs::path(xml).replace_extension(ending), Rope(content)); !written)
                 return failure(written);
         }
         return openModel(xml).map([&](Snapshot ir) {

@@ -136,7 +136,7 @@ TEST_F(Deployment, AsksForSamplesBeforeInt8)
     EXPECT_TRUE(find("prepare").isEnabled());
 }
 
-TEST_F(Deployment, WritesNothingThatIsNotKnownToLoadAndWasNotRun)
+TEST_F(Deployment, WritesNoPackageThatWasNotRun)
 {
     openSketch("x = Placeholder() {dtype: float32, shape: []} \n y = Relu(x)");
     const std::string python = scratch.writeProgram("python", "exit 1");
@@ -145,6 +145,8 @@ TEST_F(Deployment, WritesNothingThatIsNotKnownToLoadAndWasNotRun)
     openDialog();
     chooseInDialog("OpenCV");
     fillIn("output", scratch / "out");
+    for (QTreeWidgetItemIterator step(&find<QTreeWidget>("plannedSteps")); *step != nullptr; ++step)
+        (*step)->setCheckState(0, Qt::Checked);
     clickOn("prepare");
     EXPECT_THAT(outcome(), HasSubstr("Nothing was written, since"));
     EXPECT_THAT(scratch.names(), Not(Contains("out")));
