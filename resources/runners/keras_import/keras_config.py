@@ -83,12 +83,16 @@ class OwnObjects:
         pending = [keras.initializers.Initializer, keras.regularizers.Regularizer, keras.constraints.Constraint,
                    getattr(keras, "Operation", layer), policy]
         self.classes = {}  # type: Dict[str, Any]
+        # Keras 3 has those of keras.ops, some under the name of a layer.
+        self.operations = {}  # type: Dict[str, Any]
         self.known = set()  # type: Set[int]
         while pending:
             found = pending.pop()
             pending.extend(type.__subclasses__(found))
             self.classes.setdefault(found.__name__, found)
             self.known.add(id(found))
+            if found.__module__.startswith("keras.src.ops."):
+                self.operations[found.__name__] = found
         for module in (keras.initializers, keras.regularizers, keras.constraints, keras.layers):
             self.classes.update((name, item) for name, item in public_members(module) if id(item) in self.known)
         self.activations = {name: item for name, item in public_members(keras.activations)
@@ -202,6 +206,8 @@ class Inspection:
         if is_of_keras and not is_custom and name in self.own.classes and registered in (None, name):
             if module and not self.own.find(str(module), name):
                 item["module"] = self.own.classes[name].__module__
+            elif not module and self.own.is_keras_3 and key in ("layers", "layer"):
+                self.add_module(item, arguments)
             self.inspect_own_layer(item, arguments, layer)
         elif key.endswith("_initializer") and not is_custom:
             # The weights come from the file.
@@ -214,6 +220,14 @@ class Inspection:
             if module:
                 # Without it, Keras 2 takes the object for one of an .h5 file.
                 item["module"] = "builtins"
+
+    def add_module(self, item: Config, arguments: Config) -> None:
+        """Without one, as in an .h5 file, Keras 3 finds no operation, and drops an axis that is not one number."""
+        name = item["class_name"]
+        if name in self.own.operations and "trainable" not in arguments:
+            item["module"] = self.own.operations[name].__module__
+        elif not isinstance(arguments.get("axis", 0), int):
+            item["module"] = self.own.classes[name].__module__
 
     def inspect_own_layer(self, item: Config, arguments: Config, layer: str) -> None:
         name = item["class_name"]

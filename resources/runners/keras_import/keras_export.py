@@ -1,7 +1,10 @@
 """Exports a Keras model for inference, and holds the export against the model."""
+import contextlib
 import gc
 import re
+import sys
 from typing import Any, Dict, Iterator, List, Tuple
+from unittest import mock
 
 import numpy as np
 import tensorflow as tf
@@ -11,16 +14,16 @@ from keras_file import Refusal, gist_of
 
 
 def unique_names(names: List[str]) -> List[str]:
-    """They also become the names of nodes."""
-    taken = []  # type: List[str]
-    for name in names:
-        base = name = re.sub(r"[^A-Za-z0-9_.\-]", "_", name).lstrip("_-") or "tensor"
-        count = 0
-        while name in taken:
+    """They also become the names of nodes. A valid name stays with the first tensor that has it."""
+    bases = [re.sub(r"[^A-Za-z0-9_.\-]", "_", name).lstrip("_-") or "tensor" for name in names]
+    reserved, keys = {name for name, base in zip(names, bases) if name == base}, []  # type: Any, List[str]
+    for name, base in zip(names, bases):
+        key, count = base, 0
+        while key in keys or (key in reserved and key != name):
             count += 1
-            name = "%s_%d" % (base, count)
-        taken.append(name)
-    return taken
+            key = "%s_%d" % (base, count)
+        keys.append(key)
+    return keys
 
 
 def keys_in(structure: Any, key: str = "") -> Iterator[str]:
@@ -44,6 +47,8 @@ class Interface:
 
     def __init__(self, model: Any, config: Config) -> None:
         self.model = model
+        # By side, a sentence for each tensor whose key is not its name in Keras.
+        self.renames = {}  # type: Dict[str, List[str]]
         if getattr(model, "inputs", None):
             structure = getattr(model, "_inputs_struct", getattr(model, "_nested_inputs", model.inputs))
             names = layer_names(structure)
@@ -57,7 +62,7 @@ class Interface:
             structure, names, self.output_names = tf.TensorSpec([None] + shape[1:]), ["input"], []
         tensors = tf.nest.flatten(structure)
         self.structure = structure[0] if isinstance(structure, (list, tuple)) and len(structure) == 1 else structure
-        names = unique_names([key or name for key, name in zip(keys_in(structure), names)])
+        names = self.keys_of("input", structure, names)
         for name, tensor in zip(names, tensors):
             if re.match("Sparse|Ragged", type(tensor).__name__) or any(
                     getattr(tensor, kind, False) is True for kind in ("sparse", "ragged")):
@@ -65,17 +70,39 @@ class Interface:
                               "dense input, and save it again" % name)
         self.inputs = [tf.TensorSpec(tensor.shape, tensor.dtype, name) for name, tensor in zip(names, tensors)]
 
+    def keys_of(self, side: str, structure: Any, layers: List[str]) -> List[str]:
+        names = [key or name for key, name in zip(keys_in(structure), layers)]
+        keys = unique_names(names)
+        self.renames[side] = ['Keras\' %s %d, "%s", has the key %s.' % (side, nth + 1, name, key)
+                              for nth, (name, key) in enumerate(zip(names, keys)) if name != key]
+        return keys
+
     def compute(self, *values: Any) -> Dict[str, Any]:
         results = self.model(tf.nest.pack_sequence_as(self.structure, list(values)), training=False)
         tensors = tf.nest.flatten(results)
         layers = self.output_names if len(self.output_names) == len(tensors) else ["output"] * len(tensors)
-        names = unique_names([key or name for key, name in zip(keys_in(results), layers)])
+        names = self.keys_of("output", results, layers)
         return {name: tf.convert_to_tensor(tensor) for name, tensor in zip(names, tensors) if tensor is not None}
+
+
+def resizing_to_open_sizes() -> Any:
+    """Keras 3 checks the size of a resized image in Python, which fails for a tensor. Its backend takes one."""
+    if "keras.src.ops.image" not in sys.modules:
+        return contextlib.ExitStack()
+    images = sys.modules["keras.src.ops.image"]
+    checked = images.resize
+
+    def resize(x: Any, size: Any, *more: Any, **options: Any) -> Any:
+        is_open = any(map(tf.is_tensor, tf.nest.flatten(size)))
+        return (images.backend.image.resize if is_open else checked)(x, size, *more, **options)
+
+    return mock.patch.object(images, "resize", resize)
 
 
 def export(interface: Interface, folder: str) -> Any:
     """Saves only what the one signature uses. Keras' own export loses names, and TensorFlow 2.4 has none."""
-    function = tf.function(lambda *values: interface.compute(*values)).get_concrete_function(*interface.inputs)
+    with resizing_to_open_sizes():
+        function = tf.function(lambda *values: interface.compute(*values)).get_concrete_function(*interface.inputs)
     root = tf.Module()
     root.weights = list(function.variables)
     # No version of Keras lists the tables of its layers.

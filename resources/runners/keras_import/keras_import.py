@@ -10,7 +10,7 @@ import os
 import runpy
 import sys
 from pathlib import Path
-from typing import Any, Dict, List, Tuple
+from typing import Any, Dict, Tuple
 
 from keras_config import Inspection, OwnObjects, objects_in, update_old_layers
 from keras_file import KerasFile, Refusal, gist_of
@@ -167,8 +167,11 @@ def convert(request: Dict[str, Any]) -> Dict[str, Any]:
             file.version or "2", task, sys.modules["tensorflow"].__version__, gist_of(error))
         if inspection.lambdas:
             raise Refusal(reason, "lambdas") from None
+        if task == "exported" and any(None in tuple(x.shape)[1:] for x in getattr(model, "inputs", None) or []):
+            raise Refusal(reason + ": a layer may need fixed sizes, so call the model on a keras.Input that has them, "
+                          "make a keras.Model of that, and save it") from None
         raise Refusal(reason + ": save it as a SavedModel where it was trained, and open that") from None
-    notes = []  # type: List[str]
+    notes = interface.renames["input"] + interface.renames["output"]
     if noisy:
         notes.append("Random even in inference, and so not compared with Keras: %s." % ", ".join(noisy))
     return {"code": file.code + inspection.code, "notes": notes,

@@ -134,6 +134,14 @@ class Exports(FolderTest):
                 self.assertEqual({key: value.dtype for key, value in function.structured_outputs.items()},
                                  {"state": tf.float32, "half": tf.float16})
 
+    def test_valid_names_keep_their_tensors_and_open_images_are_resized(self):
+        inputs = {name: keras.Input((None, None, 1)) for name in ("z in", "z_in")}
+        larger = keras.layers.UpSampling2D(interpolation="bilinear")(inputs["z in"])
+        interface, _, function = self.export(keras.Model(inputs, {"b:0": larger, "b_0": -inputs["z_in"]}))
+        results = function(z_in=tf.ones((1, 1, 1, 1)), z_in_1=tf.ones((1, 2, 3, 1)))
+        self.assertEqual((results["b_0"], results["b_0_1"].shape), (-1, (1, 4, 6, 1)))
+        self.assertEqual(interface.renames["input"], ['Keras\' input 1, "z in", has the key z_in_1.'])
+
     def test_an_export_that_differs_is_an_error_and_noise_is_not(self):
         def sequence(function):
             return tf_keras.Sequential([tf_keras.Input((2,)), tf_keras.layers.Lambda(function, name="y")])
@@ -192,6 +200,20 @@ class Configurations(FolderTest):
             inspection = Inspection(file.config, OwnObjects(k), {}, {})
             self.assertEqual(inspection.code + inspection.missing, [], k.__name__)
             k.models.load_model(str(file.rewrite()), inspection.custom_objects(), compile=False)
+
+    def test_an_h5_file_of_keras_3_keeps_its_operations_and_axes(self):
+        x, layers = keras.Input((3, 3)), keras.layers
+        y = layers.Add()([layers.Softmax(axis=(1, 2))(x), (x * 2 + x)[:, ::-1]])
+        model = keras.Model(x, [y, keras.ops.mean(y, axis=(1, 2)), keras.ops.concatenate([x, y], 1),
+                                layers.LayerNormalization(axis=[1, 2])(y), layers.GRU(2)(layers.Masking()(x))])
+        model.save(self.path("own.h5"))
+        file = KerasFile(Path(self.path("own.h5")))
+        inspection = Inspection(file.config, OwnObjects(keras), {}, {})
+        self.assertEqual(inspection.code + inspection.missing, [])
+        loaded = keras.models.load_model(str(file.rewrite()), inspection.custom_objects(), compile=False)
+        value = np.float32([[[1, 2, 3], [-2, 1, 1], [0, 0, 0]]])
+        for actual, expected in zip(loaded(value), model(value)):
+            np.testing.assert_allclose(actual, expected, atol=1e-6)
 
     def test_layers_of_an_early_keras_keep_their_meaning(self):
         layers = [{"class_name": name, "config": {}} for name in ("GRU", "CuDNNGRU")]
