@@ -63,6 +63,7 @@ public:
 
     void useOwnInputs(const std::vector<bool>& isOrdinary)
     {
+        m_isSeeded = m_exact.isSeeded && !m_request.feeds.empty() && !m_request.feeds.front().empty();
         SampleGroup& group =
             m_groups.emplace_back(SampleGroup{m_exact.isSeeded ? "seeded inputs" : "the given inputs"});
         for (std::size_t run = 0; run < m_request.feeds.size(); ++run) {
@@ -92,10 +93,13 @@ public:
         if (m_run.ending == RunResult::Ending::LacksRuntime)
             return m_result.leaveOpen(fmt::format("What it loses in {} was not measured.", m_name));
         if (!hasRunAll())
-            return m_result.reportFailure(
-                fmt::format("In {}, {} {}", m_name, m_run.runtime, describeFailure(m_run, m_exact.options.runtimes)));
+            return reportRefusal();
         for (const SampleGroup& group : m_groups)
             judge(group);
+        if (m_isSeeded && !doOutputsVary(m_groups.front()))
+            m_result.leaveOpen(fmt::format("Seeded inputs hardly move the outputs, so they do not show what {} loses. "
+                                           "Give typical ones with --inputs.",
+                                           m_name));
         append(m_result.seen, describeLayers(m_run.facts));
         if (m_result.verdict == Verification::Verdict::Failed)
             m_result.seen.push_back(
@@ -107,6 +111,39 @@ public:
     std::pair<RunRequest, RunResult> takeRuns() { return {std::move(m_request), std::move(m_run)}; }
 
 private:
+    void reportRefusal()
+    {
+        m_result.reportFailure(
+            fmt::format("In {}, {} {}", m_name, m_run.runtime, describeFailure(m_run, m_exact.options.runtimes)));
+        if (m_name != "int8") {
+            m_result.seen.emplace_back("The model works in float32: give --precision fp32.");
+            return;
+        }
+        const std::map<std::string, int>& ops = m_exact.result.facts.ops;
+        m_result.seen.emplace_back("The model works in float32, so give --precision fp16, without --calibration.");
+        if (ops.contains("ASSIGN_VARIABLE"))
+            m_result.seen.emplace_back("For int8, add --pass expose-state, and put samples of each state into the "
+                                       "calibration file.");
+        if (ops.contains("WHILE"))
+            m_result.seen.emplace_back("The quantizer fails on many loops. For int8, try --pass unroll-loops, with "
+                                       "--input-shape for any open size.");
+    }
+
+    /// A model for inputs of another size may give seeded ones a single answer, also with its weights ruined.
+    bool doOutputsVary(const SampleGroup& group) const
+    {
+        constexpr LossLimits kLeastChange{1e-3, 1};
+        for (std::size_t output = 0; output < m_request.outputs.size(); ++output) {
+            const std::vector<Tensor> all = valuesOf(m_expected, group, output);
+            const auto values = filtered(all, [&](const Tensor& value) { return value.shape == all.front().shape; });
+            if (values.size() < 2 || !isFloat(values.front().dtype) ||
+                compareLossy(values, std::vector(values.size(), values.front()), kLeastChange).kind !=
+                    Agreement::Kind::Agrees)
+                return true;
+        }
+        return false;
+    }
+
     bool hasRunAll() const
     {
         for (std::size_t run = 0; run < m_expected.size(); ++run) {
@@ -184,6 +221,7 @@ private:
     /// What the conversion to float32 gives for that.
     RunValues m_expected;
     std::vector<SampleGroup> m_groups;
+    bool m_isSeeded = false;
     RunResult m_run;
 };
 

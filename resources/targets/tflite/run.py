@@ -151,6 +151,7 @@ def run_converter(request: Request, precision: str, calibration: Any = None, low
         # Most of the converter's text is call sites.
         causes = re.findall(r"(?:error: |TF Select ops: |Custom ops: ).*", re.sub(r"loc\(.*\): ", "", str(error)))
         raise ValueError(" ".join(dict.fromkeys(causes)) or str(error)) from None
+    content = with_open_selections(content)
     return with_names(without_cell_clips(content) if request["has_own_ops"] else content, request)
 
 
@@ -177,11 +178,17 @@ def calibration_for(request: Request) -> Iterator[Any]:
 
 def convert(request: Request) -> None:
     precision = request["precision"] or "fp32"
+    kept = unfit_for_fp16(unpacked(in_floats(request))) if precision == "fp16" else []
     if precision == "fp32":
         content = in_floats(request)
+    elif kept:
+        content = partly_in_fp16(unpacked(in_floats(request)))
     else:
         content = run_converter(request, precision, (lambda: calibration_for(request)) if precision == "int8" else None)
     facts = facts_of(unpacked(content), precision)
+    if kept:
+        facts["notes"].append("These constants stay in float32, since fp16 cannot hold their values: %s%s." % (
+            "; ".join(kept[:5]), "; and %d more" % (len(kept) - 5) if len(kept) > 5 else ""))
     # TensorFlow 2.4 cannot keep inner tensors.
     if request["measures_layers"] and precision != "fp32" and hasattr(interpreter_of(content), "get_signature_list"):
         facts["layers"] = lossiest_layers(request, content)
@@ -211,18 +218,35 @@ def op_names(model: Any) -> List[str]:
             for code in model.operatorCodes or []]
 
 
-def copy_of(model: Any, graph: Any, tensor: int) -> int:
-    """A tensor has one name, and the converter makes one tensor of equal outputs. An op that does nothing gives two."""
-    source, op, name = graph.tensors[tensor], schema().OperatorT(), "CAST"
-    if source.type == schema().TensorType.STRING:
-        name, op.builtinOptionsType = "RESHAPE", schema().BuiltinOptions.ReshapeOptions
-        op.builtinOptions = schema().ReshapeOptionsT()
-        op.builtinOptions.newShape = source.shape if source.shapeSignature is None else source.shapeSignature
+def packed(model: Any) -> bytes:
+    import flatbuffers
+
+    builder = flatbuffers.Builder(1024)
+    builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
+    return bytes(builder.Output())
+
+
+def new_op(model: Any, name: str, source: int, result: int) -> Any:
     if name not in op_names(model):
         code = schema().OperatorCodeT()
         code.builtinCode = code.deprecatedBuiltinCode = getattr(schema().BuiltinOperator, name)
+        # The first version that takes fp16.
+        code.version = 3 if name == "DEQUANTIZE" else 1
         model.operatorCodes = (model.operatorCodes or []) + [code]
-    op.opcodeIndex, op.inputs, op.outputs = op_names(model).index(name), [tensor], [len(graph.tensors)]
+    op = schema().OperatorT()
+    op.opcodeIndex, op.inputs, op.outputs = op_names(model).index(name), [source], [result]
+    return op
+
+
+def copy_of(model: Any, graph: Any, tensor: int) -> int:
+    """A tensor has one name, and the converter makes one tensor of equal outputs. An op that does nothing gives two."""
+    source = graph.tensors[tensor]
+    is_text = source.type == schema().TensorType.STRING
+    op = new_op(model, "RESHAPE" if is_text else "CAST", tensor, len(graph.tensors))
+    if is_text:
+        op.builtinOptionsType = schema().BuiltinOptions.ReshapeOptions
+        op.builtinOptions = schema().ReshapeOptionsT()
+        op.builtinOptions.newShape = source.shape if source.shapeSignature is None else source.shapeSignature
     graph.operators.append(op)
     graph.tensors.append(copy.copy(source))
     graph.tensors[-1].buffer = 0
@@ -292,10 +316,20 @@ def without_cell_clips(content: bytes) -> bytes:
     return bytes(edited)
 
 
+def with_open_selections(content: bytes) -> bytes:
+    """SELECT leaves a result of one element in the shape that the file has, which for an unknown rank is a scalar's."""
+    model = unpacked(content)
+    names = op_names(model)
+    results = [graph.tensors[op.outputs[0]] for graph in model.subgraphs for op in graph.operators
+               if names[op.opcodeIndex] in ("SELECT", "SELECT_V2")]
+    unranked = [tensor for tensor in results if not getattr(tensor, "hasRank", True)]
+    for tensor in unranked:
+        tensor.shape, tensor.shapeSignature = [2], [-1]
+    return packed(model) if unranked else content
+
+
 def with_names(content: bytes, request: Request) -> bytes:
     """Names the inputs and outputs by their keys or nodes, for hosts that know nothing of signatures."""
-    import flatbuffers
-
     model, names = unpacked(content), {}
     counts = [len(graph.tensors) for graph in model.subgraphs]
     # The first form of a signature goes stale in the quantizer of its day.
@@ -308,9 +342,7 @@ def with_names(content: bytes, request: Request) -> bytes:
     if not names:
         names[0] = name_ends(model, model.subgraphs[0], *ends_without_signature(model.subgraphs[0], request))
     if counts != [len(graph.tensors) for graph in model.subgraphs]:
-        builder = flatbuffers.Builder(len(content) + 1024)
-        builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
-        content = bytes(builder.Output())
+        content = packed(model)
     return renamed(content, names)
 
 
@@ -342,6 +374,68 @@ def facts_of(model: Any, precision: str) -> Dict[str, Any]:
         facts["notes"] += ["Inputs and outputs keep their dtypes. " + (
             "These ops still compute in float32: %s." % ", ".join(floats) if floats else "No op computes in float32.")]
     return facts
+
+
+# Constants in fp16
+
+def float_constants(model: Any, graph: Any) -> Dict[int, Any]:
+    import numpy as np
+
+    buffers = {at: model.buffers[tensor.buffer].data for at, tensor in enumerate(graph.tensors)
+               if tensor.type == schema().TensorType.FLOAT32}
+    return {at: np.frombuffer(data, "<f4").reshape(graph.tensors[at].shape)
+            for at, data in buffers.items() if data is not None and len(data)}
+
+
+def fits_fp16(value: Any) -> bool:
+    """Seeded inputs cannot tell, since such constants are there for inputs of another size."""
+    import numpy as np
+
+    value = np.where(np.isfinite(value), value, 0)
+    with np.errstate(over="ignore"):
+        error = np.abs(value.astype("float16") - value)
+    # Each feature may have a scale of its own. In a kernel or a large matrix, a tiny column is a dead channel.
+    columns = value.shape[-1] if 0 < value.ndim <= 2 and value.size <= 1 << 16 else 1
+    error, largest = (array.reshape(-1, columns).max(0) for array in (error, np.abs(value)))
+    # A mean is subtracted, so its error counts in full, however large it is.
+    is_vector = value.size == max(value.shape, default=1)
+    return bool(np.all(error <= 0.01 * (np.minimum(largest, 1) if is_vector else largest)))
+
+
+def unfit_for_fp16(model: Any) -> List[str]:
+    """Each constant by a node that takes it, since the converter drops its own name."""
+    found = []
+    for graph in model.subgraphs:
+        takers = {at: graph.tensors[op.outputs[0]] for op in graph.operators if len(op.outputs) for at in op.inputs}
+        for at, value in float_constants(model, graph).items():
+            if not fits_fp16(value):
+                name, sizes = takers.get(at, graph.tensors[at]).name.decode().split(";")[0], abs(value[value != 0])
+                ends = dict.fromkeys("%.3g" % size for size in (sizes.min(), sizes.max()))
+                found.append("%s for %s" % (" to ".join(ends), name))
+    return found
+
+
+def partly_in_fp16(model: Any) -> bytes:
+    """The converter rounds all constants or none. This rounds those that fit, and are large enough to save room."""
+    halves: Dict[int, int] = {}
+    for graph in model.subgraphs:
+        widenings = []
+        for at, value in float_constants(model, graph).items():
+            if value.size < 64 or not fits_fp16(value):
+                continue
+            tensor, half = graph.tensors[at], copy.copy(graph.tensors[at])
+            if tensor.buffer not in halves:
+                halves[tensor.buffer] = len(model.buffers)
+                model.buffers.append(schema().BufferT())
+                model.buffers[-1].data = value.astype("<f2").ravel().view("uint8")
+            half.type, half.buffer, half.name = schema().TensorType.FLOAT16, halves[tensor.buffer], tensor.name + b"/16"
+            tensor.buffer = 0
+            widenings.append(new_op(model, "DEQUANTIZE", len(graph.tensors), at))
+            graph.tensors.append(half)
+        graph.operators = widenings + graph.operators
+    for unused in set(halves) - {tensor.buffer for graph in model.subgraphs for tensor in graph.tensors}:
+        model.buffers[unused].data = None
+    return packed(model)
 
 
 # Layers

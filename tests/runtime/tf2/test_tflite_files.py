@@ -92,9 +92,23 @@ class TfLiteFile(FolderTest):
         told = self.verification(self.frozen(graph_of(with_outlier, [1, 4])), "--locate",
                                  *self.int8(x=noise(20, 4)), status=1)
         self.assertEqual(told["conversion"]["layers"][0]["name"], "wide")
-        beyond_half = graph_of(lambda x: x @ (noise(4, 4) * 1e6), [1, 4])
-        self.assertIn("In fp16, y LOSES TOO MUCH", self.repair(self.frozen(beyond_half), "--precision=fp16", status=1))
+        too_fine = graph_of(lambda x: tf.sin(x @ (noise(4, 4) * 1e4)), [1, 4])
+        self.assertIn("In fp16, y LOSES TOO MUCH", self.repair(self.frozen(too_fine), "--precision=fp16", status=1))
         self.assertFalse(os.path.exists(self.path("out.tflite")))
+
+    def test_constants_that_fp16_cannot_hold_stay_in_float32(self):
+        weights, first = noise(16, 512), noise(4, 16)
+        for mean, scale in (1e5, 1e3), (30008, 1), (0, 2 ** 31):
+            def model(x):
+                return (tf.tanh((x - np.float32([mean, 0, 0, 0])) @ (first / scale)) + 1) @ weights
+
+            with self.subTest((mean, scale)):
+                printed = self.repair(self.frozen(graph_of(model, [1, 4])), "--precision=fp16")
+                self.assertIn("These constants stay in float32", printed)
+                self.assertIn("Seeded inputs hardly move the outputs", printed)
+                self.assertLess(os.path.getsize(self.path("out.tflite")), 0.65 * weights.nbytes)
+                x = np.float32([[mean + scale / 2, scale / 4, 0, 0]])
+                np.testing.assert_allclose(self.run_file(x=x)["y"], model(x), atol=0.05)
 
     def test_each_signature_is_calibrated_by_its_keys(self):
         weights = noise(4, 4)
@@ -130,6 +144,19 @@ class TfLiteFile(FolderTest):
         }.items():
             with self.subTest(sentence):
                 self.assertIn(sentence, self.repair(model, *self.int8(**arrays), status=2))
+
+    def test_a_single_word_keeps_its_rank_behind_a_table(self):
+        root = tf.Module()
+        root.table = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(np.int64([7]), np.int64([1])), -1)
+
+        @tf.function(input_signature=[tf.TensorSpec([None, 1], tf.int64, "x")])
+        def serve(x):
+            ids = root.table.lookup(x)
+            return {"y": tf.gather([[1.0, 2], [3, 4]], tf.where(ids < 0, ids + 1, ids))}
+
+        tf.saved_model.save(root, self.path("saved"), serve)
+        self.repair(self.path("saved"), "--select-tf-ops")
+        self.assertEqual(self.run_file(x=np.int64([[7]]))["y"].tolist(), [[[3, 4]]])
 
     def test_select_ops_are_advised_and_run(self):
         model = self.frozen(graph_of(lambda x: tf.nn.softsign(tf.linalg.det(x)), [1, 3, 3]))
