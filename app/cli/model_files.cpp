@@ -1,5 +1,7 @@
 #include "cli/commands.h"
 
+#include "analysis/interface.h"
+#include "base/containers.h"
 #include "base/text.h"
 #include "deploy/verify/runtime_search.h"
 #include "diagnosis/select_ops.h"
@@ -8,6 +10,29 @@
 
 namespace gm {
 namespace {
+
+/// A name that is no input may be the key of one. It then means that of the default signature, and those like it.
+std::map<std::string, Shape> shapesByNode(const Analysis& model, const std::map<std::string, Shape>& given)
+{
+    const GraphAnalysis& main = model.main();
+    std::vector<ModelInterface::Signature> signatures = interfaceOf(model).signatures;
+    std::ranges::stable_partition(signatures, [](const auto& one) { return one.name == kDefaultSignature; });
+    std::map<std::string, Shape> shapes = given;
+    for (const auto& [name, shape] : given) {
+        if (main.index.is(main.index.findTensor(name).node, OpKind::Placeholder))
+            continue;
+        Port first;
+        for (const ModelInterface::Signature& signature : signatures) {
+            const ModelInterface::Entry* input = findBy(signature.inputs, name, &ModelInterface::Entry::key);
+            if (input == nullptr || (first.exists() && main.facts(input->port).shape != main.facts(first).shape))
+                continue;
+            first = input->port;
+            shapes.erase(name);
+            shapes.try_emplace(main.index[first.node].name, shape);
+        }
+    }
+    return shapes;
+}
 
 std::string withNextStep(const ImportRefusal& refusal)
 {
@@ -98,6 +123,8 @@ std::shared_ptr<const Analysis> openAndAnalyse(const Options& options, Console& 
         orEnd(checkConversion({.allowsSelectOps = true}, *target, snapshot.dialect));
         parsed.target = withSelectOps(target);
     }
+    if (!parsed.inputShapes.empty() && snapshot.metadata)
+        parsed.inputShapes = shapesByNode(Analysis(snapshot, {parsed.target}), parsed.inputShapes);
     return std::make_shared<const Analysis>(std::move(snapshot), std::move(parsed));
 }
 

@@ -287,6 +287,26 @@ void signatureKey(Method& call)
     renameSignatureKey(call.rewriter, call[1].string(), side, call[3].string(), call[4].string());
 }
 
+void moveSignatureOutputs(Method& call)
+{
+    const std::vector<Port> from = call.tensorsAt(1);
+    const std::vector<Port> to = call.tensorsAt(2);
+    const auto metadata = call.model().snapshot().metadata;
+    for (ServingSignature signature : metadata ? metadata->signatures : std::vector<ServingSignature>()) {
+        bool hasMoved = false;
+        for (SignatureTensor& entry : signature.outputs) {
+            const int nth = indexOf(from, tensorOf(call.model(), entry));
+            if (nth < 0 || nth >= std::ssize(to))
+                continue;
+            entry.tensor = fmt::format("{}:{}", call.rewriter.main()[to[nth].node].name, to[nth].index);
+            entry = withNameInFile(call.model().snapshot(), entry);
+            hasMoved = true;
+        }
+        if (hasMoved)
+            call.rewriter.editMetadata([&](Metadata& edited) { putSignature(edited, signature); });
+    }
+}
+
 void dropFromSignatures(Method& call)
 {
     const std::vector<Port> dropped = call.tensorsAt(1);
@@ -308,6 +328,7 @@ constexpr auto kMainGraphPrimitives = std::to_array<Binding>({
     {"drop_from_signatures", dropFromSignatures},
     {"training_flags", trainingFlags},
     {"nchw_tensors", nchwTensors},
+    {"move_signature_outputs", moveSignatureOutputs},
     {"keep_only", [](Method& call) { keepOnly(call.rewriter, call.tensorsAt(1)); }},
     {"prune_for_target", [](Method& call) { pruneForTarget(call.rewriter, call.tensorsAt(1)); }},
     {"freeze", [](Method& call) { freezeVariables(call.rewriter, call.tensorsAt(1)); }},

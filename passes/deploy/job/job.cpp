@@ -59,6 +59,18 @@ void numberSharedKeys(TensorKeys& keys)
     }
 }
 
+/// By itself, the converter cannot read the op, or has it clip its cell state. Only the target's stage mends that.
+Result<> checkFusedLstm(const Analysis& model, const OutputFiles& files)
+{
+    constexpr std::string_view kOp = "UnidirectionalSequenceLstm";
+    if (files.model.empty() || namesConvertedFile(model, files) || !model.target().lists(kOp, "own") ||
+        model.main().index.withOp([&](std::string_view op) { return op == kOp; }).empty())
+        return {};
+    return fail("Cannot write {}: a fused LSTM comes out right only where GraphMedic converts it. Name the output {}, "
+                "or leave out fuse-rnns.",
+                files.model.string(), fs::path(files.model).replace_extension(".tflite").string());
+}
+
 const std::shared_ptr<const Analysis>& editedBy(const JobRequest& request)
 {
     return (request.split ? request.split->parts[request.split->main].model : request.model.result).analysis;
@@ -76,18 +88,21 @@ public:
         if (std::shared_ptr<RuntimeSearch>& search = m_request.verifying.runtimes.search; !search)
             search = std::make_shared<RuntimeSearch>(m_source->snapshot().origin->userPath());
         ConversionOptions& conversion = m_request.verifying.conversion;
-        conversion.isWanted = m_isNamedForConverter || m_goesThroughOther;
+        const auto converters = convertersOf(m_edited->target(), m_edited->snapshot().dialect);
+        const bool isPackage = !m_files.package.empty();
+        // Where nothing converts, that only has the verification speak of the keys, as the package's code does.
+        conversion.isWanted = m_isNamedForConverter || m_goesThroughOther || (isPackage && converters.empty());
         if (m_goesThroughOther && !conversion.precision &&
             usualPrecisionOf(*m_request.target, m_edited->snapshot().dialect) == Precision::Fp16)
             conversion.precision = Precision::Fp16;
-        // The parts of a chain go by the names of their nodes.
-        if (!m_request.split)
-            conversion.keys = keysOfEnds(*m_edited);
-        if (contains(convertersOf(m_edited->target(), m_edited->snapshot().dialect), "ir", &TargetStage::writes))
+        // A chain has keys only through the code of a package.
+        if (!m_request.split || isPackage)
+            conversion.keys = keysOfEnds(*m_source);
+        if (!m_request.split && contains(converters, "ir", &TargetStage::writes))
             numberSharedKeys(conversion.keys);
         m_result.split = m_request.split;
         m_result.package = m_files.package;
-        m_request.verifying.isForPackage = !m_files.package.empty();
+        m_request.verifying.isForPackage = isPackage;
         m_result.artifacts.push_back(m_result.split ? asMainPart(std::move(m_request.model), *m_result.split)
                                                     : std::move(m_request.model));
     }
@@ -426,10 +441,11 @@ bool JobRequest::runs(const Analysis& edited) const
 Result<JobResult> runJob(JobRequest request)
 {
     const Analysis& model = *editedBy(request);
-    const Result<> usable = checkOutputs(model, request.files).and_then([&] {
-        return checkConversion(request.verifying.conversion, model.target(), model.snapshot().dialect,
-                               request.files.model);
-    });
+    const Result<> usable =
+        checkOutputs(model, request.files).and_then([&] { return checkFusedLstm(model, request.files); }).and_then([&] {
+            return checkConversion(request.verifying.conversion, model.target(), model.snapshot().dialect,
+                                   request.files.model);
+        });
     return usable ? Job(std::move(request)).run() : failure(usable);
 }
 

@@ -3,6 +3,7 @@
 #include "analysis/interface.h"
 #include "analysis/loading.h"
 #include "base/containers.h"
+#include "deploy/verify/conversion.h"
 #include "formats/origin.h"
 #include "ops/op_kinds.h"
 #include "pipeline/repair_policy.h"
@@ -54,6 +55,7 @@ public:
             // A pass can uncover faults, as inlining does with the ops of a function.
             .and_then([&] { return repairIf(!m_choices.passes.empty()); })
             .and_then([&] { return fitTo(files); })
+            .and_then([&] { return files.package.empty() ? Result<>() : separateOutputsIfNeeded(); })
             .and_then([&] { return isBatchFree ? fixBatchIfNeeded() : Result<>(); })
             .map([&] { return std::move(m_planned); });
     }
@@ -129,6 +131,28 @@ private:
         if (const std::optional<Step> fill = done && isDue() ? stepToFillTables(model(), files) : std::nullopt)
             done = performAsked({*fill});
         return done;
+    }
+
+    /// It changes the names of outputs, which costs nothing where the host of a package asks for them by their keys.
+    Result<> separateOutputsIfNeeded()
+    {
+        const Step step{Step::Kind::Pass, "separate-outputs"};
+        const std::vector<std::string> advised = declarationOf(step).advisedFor;
+        const auto isMeant = [&](const Finding& finding) {
+            return std::ranges::any_of(advised, std::bind_front(&Finding::isOf, &finding));
+        };
+        if (!m_planned.declined.empty() || m_choices.repairs < Repairs::Automatic ||
+            std::ranges::none_of(m_pipeline.diagnosis().findings, isMeant))
+            return {};
+        const GraphIndex& index = model().main().index;
+        const TensorKeys keys = keysOfEnds(model());
+        const auto wouldLoseName = [&](Port output) {
+            return index.outputTypes(output.node).size() > 1 &&
+                   !keys.contains(fmt::format("{}:{}", index[output.node].name, output.index));
+        };
+        if (std::ranges::any_of(interfaceOf(model()).outputs, wouldLoseName))
+            return {};
+        return m_pipeline.perform(step).and_then([&] { return repair(); });
     }
 
     /// The last resort of a target that lists the pass, taken only if nothing stands in the way after it.

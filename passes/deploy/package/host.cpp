@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "deploy/package/exposed_state.h"
 
+#include <ranges>
+
 namespace gm {
 namespace {
 
@@ -83,12 +85,72 @@ std::vector<HostTensor> endsOf(const HostInterface& interface)
     return ends;
 }
 
+/// Gives the tensors that a package's files know by their nodes the keys of the model's signature.
+HostInterface withKeys(const JobResult& job, const Analysis& model, HostInterface interface)
+{
+    const std::optional<Verification>& verification = job.artifacts.front().verification;
+    if (job.package.empty() || job.artifacts.size() > 1 || !verification || !interface.signatures.empty())
+        return interface;
+    const GraphIndex& index = model.main().index;
+    for (std::vector<HostTensor>* side : {&interface.inputs, &interface.outputs}) {
+        const bool isInput = side == &interface.inputs;
+        std::vector<HostTensor> keyed;
+        for (const HostTensor& tensor : *side) {
+            const std::string& node = index[tensor.port.node].name;
+            const auto* keys =
+                findIn(verification->conversion.keys, isInput ? node : fmt::format("{}:{}", node, tensor.port.index));
+            if (keys == nullptr || tensor.name != tensorName(index, tensor.port)) {
+                keyed.push_back(tensor);
+                continue;
+            }
+            for (const std::string& key : *keys | std::views::take(isInput ? 1 : std::ssize(*keys)))
+                keyed.push_back({key, tensor.port});
+        }
+        // A key may be the name of another tensor, which has none.
+        const std::vector<std::string> names = mapped(keyed, &HostTensor::name);
+        if (std::set(names.begin(), names.end()).size() == names.size())
+            *side = std::move(keyed);
+    }
+    return interface;
+}
+
+/// By what the host calls them, the tensors of one side as its files do.
+Json namesInFiles(const Host& host, std::vector<HostTensor> HostInterface::* side)
+{
+    Json names = Json::object();
+    const std::vector<HostTensor>& ofFile = host.files().front().interface().*side;
+    for (const HostTensor& tensor : host.interface().*side) {
+        const bool isOwn = !host.isChain() && std::ranges::any_of(ofFile, [&](const HostTensor& other) {
+            return other.port == tensor.port && other.name == tensor.name;
+        });
+        names[tensor.name] = isOwn ? tensor.name : tensorName(host.model().main().index, tensor.port);
+    }
+    return names;
+}
+
 /// `start` ends with the parenthesis. The arguments get a line each if one is too short for all.
 std::string callOf(const std::string& start, const std::vector<std::string>& arguments)
 {
     constexpr std::size_t kLongestLine = 120;
     const std::string line = start + join(arguments) + ")\n";
     return line.size() <= kLongestLine ? line : start + join(arguments, ",\n" + std::string(start.size(), ' ')) + ")\n";
+}
+
+/// The lines of load_model that take `run` from the names in the files to the keys; none if those are the same.
+std::string translateKeys(const Host& host, PythonScript& script)
+{
+    const std::vector<Json> sides{namesInFiles(host, &HostInterface::inputs),
+                                  namesInFiles(host, &HostInterface::outputs)};
+    for (const Json& side : sides) {
+        for (const auto& entry : side.items()) {
+            if (entry.value() == entry.key())
+                continue;
+            script.add(packageModule("keys"));
+            return callOf("    run = by_keys(",
+                          {"run", "takes=" + pythonLiteral(sides.front()), "gives=" + pythonLiteral(sides.back())});
+        }
+    }
+    return {};
 }
 
 } // namespace
@@ -102,6 +164,7 @@ Host::Host(const JobResult& job) : m_job(job), m_model(job.artifacts.back().resu
     } else if (m_files = wholeFileOf(job); !m_files.empty()) {
         m_interface = m_files.front().interface();
     }
+    m_interface = withKeys(job, *m_model, std::move(m_interface));
 }
 
 bool Host::hasCode() const
@@ -118,11 +181,16 @@ bool Host::isSharedWithTensorFlow(const std::string& name) const
 
 bool Host::holdsChannelsFirst(const HostTensor& tensor, int rank) const
 {
-    if (rank < 0 || isSharedWithTensorFlow(tensor.name))
+    if (rank < 0 || m_files.empty())
+        return false;
+    if (!isChain())
+        return m_files.front().movesChannels(tensor.port, rank);
+    const std::string name = tensorName(m_model->main().index, tensor.port);
+    if (isSharedWithTensorFlow(name))
         return false;
     return std::ranges::any_of(m_files, [&](const HostFile& file) {
         const std::vector<HostTensor> ends = endsOf(file.interface());
-        const HostTensor* own = findBy(ends, tensor.name, &HostTensor::name);
+        const HostTensor* own = findBy(ends, name, &HostTensor::name);
         return own != nullptr && file.movesChannels(own->port, rank);
     });
 }
@@ -205,7 +273,8 @@ void Host::addCodeTo(PythonScript& script) const
         for (std::size_t nth = 0; nth < m_files.size(); ++nth)
             parts += describePart(nth);
         script.add("# In the order in which they run.\nPARTS = [\n" + parts + "]");
-        loading = "    run = chain(PARTS, [load(folder, part) for part in PARTS])\n";
+        loading = callOf("    run = chain(", {"PARTS", "[load(folder, part) for part in PARTS]",
+                                              "outputs=" + pythonLiteral(m_job.split->outputs)});
     } else {
         const HostFile& file = m_files.front();
         std::vector<std::string> arguments{fmt::format("str(folder / {})", pythonLiteral(file.fileName()))};
@@ -213,6 +282,7 @@ void Host::addCodeTo(PythonScript& script) const
             arguments.push_back(entry.key() + "=" + pythonLiteral(entry.value()));
         loading = callOf(fmt::format("    run = {}(", file.function()), arguments);
     }
+    loading += translateKeys(*this, script);
     const std::string end = handOut(script);
     script.add(fmt::format("from pathlib import Path\nfrom typing import Any\n"
                            "def load_model(folder: Path{}) -> Any:\n"

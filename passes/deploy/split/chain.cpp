@@ -83,6 +83,8 @@ private:
         };
         if (m_split.parts[nth].runsInTarget) {
             request.conversion = ofWhole.conversion;
+            // The parts go by the names of their nodes.
+            request.conversion.keys.clear();
             for (const std::optional<Arrays>& values : samples) {
                 if (values)
                     request.calibration.push_back(feedsOf(*values));

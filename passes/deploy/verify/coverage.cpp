@@ -93,8 +93,16 @@ public:
         m_graph = &m_rewriter.main();
         m_anchor = kNoNode;
         const Port keys = add("LookupTableExportV2", {table()}, {{"Tkeys", kKeyType}, {"Tvalues", kKeyType}});
-        for (const NodeId id : nodesOf(outputs))
-            m_graph->addControl(keys.node, id);
+        // TensorFlow leaves out what only the unused results of a call need. It keeps what an Assert takes.
+        const Tensor truth = makeTensor(DType::Bool, Shape::scalar(), {{1.0}});
+        const Port holds = add("Const", {}, {{"dtype", Attr::ofType(DType::Bool)}, {"value", Attr::ofTensor(truth)}});
+        for (const Port output : outputs) {
+            const DType type = baseType(m_rewriter.base().main().facts(output).dtype);
+            const Port used = type == DType::Unknown
+                                  ? output
+                                  : add("Assert", {holds, output}, {{"T", Attr::ofList({Attr::ofType(type)})}});
+            m_graph->addControl(keys.node, used.node);
+        }
         for (const NodeId id : m_unawaited)
             m_graph->addControl(keys.node, id);
         return {std::make_shared<const Analysis>(m_rewriter.commit(), m_rewriter.base().options()), keys};

@@ -1,4 +1,6 @@
 """fuse-rnns, judged by TensorFlow Lite over several runs in a row."""
+import os
+
 from delivery import DeliveryTest
 from harness import graphmedic, tf, v1
 from spellings import CASES, in_session, joined, k2, k3, legacy_cells
@@ -48,6 +50,12 @@ class FusedLstmTest(DeliveryTest):
         self.assertNotIn("UnidirectionalSequenceLstm", [node.op for node in repaired.node])
         findings = graphmedic("check", graph_def, "--target", "tflite")[1]["findings"]
         self.assertEqual([each["check"] for each in findings].count("unfused-lstm"), 2)
+
+    def test_no_file_is_written_that_the_converter_alone_would_get_wrong(self):
+        model, output = self.write(in_session(forgetting_late, SHAPE)()), self.path("fused.pb")
+        printed = self.run_program("repair", model, "--target", "tflite", "--pass", "fuse-rnns", "-o", output, status=2)
+        self.assertIn("fused.tflite", printed)
+        self.assertFalse(os.path.exists(output))
 
     def test_it_declines_what_the_op_would_compute_otherwise(self):
         for name, reason in {"keras3-lstm-masked": "is masked", "block-lstm": "clips its cell state",

@@ -20,7 +20,7 @@ class Package(DeliveryTest):
         self.target, self.package = target, Path(self.path(target))
         printed = self.run_program("deploy", model, "--target", target, "-o", self.package, "--runtime",
                                    RUNTIME_OF.get(target, PYTHON), "--python", PYTHON, *options)
-        self.assertIn("Passed in", printed)
+        self.assertTrue("Passed in" in printed, printed)
         return dict(np.load(self.package / "sample.npz"))
 
     def run_script(self):
@@ -65,11 +65,12 @@ class Package(DeliveryTest):
                               (self.package / "run.py").read_text())
 
     def test_several_inputs_and_outputs_go_by_their_keys(self):
-        specs = [tf.TensorSpec([1, 3], name=name) for name in "zam"]
+        specs = [tf.TensorSpec([None, 3], name=name) for name in "zam"]
         model = self.save(tf.function(lambda z, a, m: {"y": z - 2 * a, ODD_KEY: a * m + z}, input_signature=specs))
-        for target in ("tflite", "openvino"):
+        for target in ("tflite", "opencv", "openvino"):
             with self.subTest(target):
-                sample = self.deploy(model, target)
+                sample = self.deploy(model, target, *[f"--input-shape={key}=2,3" for key in "zam"])
+                self.assertEqual(sample["in/m"].shape, (2, 3))
                 np.testing.assert_allclose(sample["out/y"], sample["in/z"] - 2 * sample["in/a"], atol=1e-5)
                 self.assertIn("out/" + ODD_KEY, sample)
                 self.assert_checks_itself(sample)
@@ -88,6 +89,23 @@ class Package(DeliveryTest):
         status, printed = self.run_script()
         self.assertEqual((status, printed.count("agrees")), (0, 3), printed)
         self.assertIn("model.part2.pb runs in", printed)
+
+    def test_a_chain_goes_by_the_keys_and_its_suppression_is_seen_inside_a_call(self):
+        weights = noise(4, 32)
+
+        def select(boxes, scores):
+            kept = tf.gather(tf.tanh(boxes @ weights), tf.image.non_max_suppression(boxes, scores, 4, 0.5, 0.5))
+            return {"kept": kept, "zeta": tf.math.zeta(tf.abs(kept) + 2, 1.5)}
+        specs = [tf.TensorSpec([6, 4], name="boxes"), tf.TensorSpec([6], name="scores")]
+        sample = self.deploy(self.save(tf.function(select, input_signature=specs)), "tflite", "--split")
+        self.assertEqual(sorted(sample), ["in/boxes", "in/scores", "out/kept", "out/zeta"])
+        run = runpy.run_path(str(self.package / "run.py"))["load_model"](self.package)
+        inputs = {key: sample["in/" + key] for key in ("boxes", "scores")}
+        outputs = run(inputs)
+        self.assertEqual(sorted(outputs), ["kept", "zeta"])
+        np.testing.assert_allclose(outputs["kept"], select(**inputs)["kept"], atol=1e-5)
+        with self.assertRaisesRegex(ValueError, r"as \[6, 4\], not \[3, 4\]"):
+            run({key: value[:3] for key, value in inputs.items()})
 
     def test_tags_tables_strings_and_several_signatures(self):
         module = tf.Module()

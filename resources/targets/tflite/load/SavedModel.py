@@ -1,5 +1,7 @@
 from typing import Any, Dict, List
 
+from sizes import check_sizes
+
 
 def load_as_tflite(path: str, tags: List[str], signatures: List[str], signature: str, own_ops: bool = False) -> Any:
     import tensorflow as tf
@@ -15,5 +17,7 @@ def load_as_tflite(path: str, tags: List[str], signatures: List[str], signature:
     interpreter = tf.lite.Interpreter(model_content=converter.convert())
 
     def run(inputs: Dict[str, Any], signature: str = signature) -> Any:
-        return interpreter.get_signature_runner(None if own_ops else signature)(**inputs)
+        runner = interpreter.get_signature_runner(None if own_ops else signature)
+        check_sizes(runner.get_input_details(), inputs)
+        return runner(**inputs)
     return run

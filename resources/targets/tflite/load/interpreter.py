@@ -1,11 +1,14 @@
 from typing import Any, Dict
 
+from sizes import check_sizes
+
 
 def function_of(interpreter: Any) -> Any:
     """The interpreter has an order of its own, so tensors go by name."""
     takes, gives = interpreter.get_input_details(), interpreter.get_output_details()
 
     def run(inputs: Dict[str, Any]) -> Dict[str, Any]:
+        check_sizes({detail["name"]: detail for detail in takes}, inputs)
         for detail in takes:
             interpreter.resize_tensor_input(detail["index"], inputs[detail["name"]].shape)
         interpreter.allocate_tensors()
