@@ -258,13 +258,33 @@ private:
     NextRepair m_next;
 };
 
-/// The repair without the pass that has declined. Nothing unless that gets the model into the target.
+/// The same repair with a batch of 1, if that is all that it has lacked.
+std::optional<NextRepair> nextWithFixedBatch(PlanRequest asked)
+{
+    NextRepair next{.prospect = Prospect::Loads};
+    for (const auto& [name, declared] : openInputsOf(*asked.start.analysis)) {
+        if (declared.rank() > 0 && declared.dim(0) < 0 && !asked.steps.shapes.contains(name)) {
+            asked.steps.shapes[name] = declared.withDim(0, 1);
+            next.inputs.push_back({name, declared, declared.withDim(0, 1)});
+        }
+    }
+    const Result<DeploymentPlan> plan = next.inputs.empty() ? fail("") : attemptPlan(asked);
+    if (!plan || !plan->blocker.empty() || prospectOf(*plan) != Prospect::Loads)
+        return std::nullopt;
+    next.format = plan->format;
+    return next;
+}
+
+/// The repair with what the declined pass needs, or else without it. Nothing unless that gets the model into the
+/// target.
 std::optional<NextRepair> nextAfterDecline(PlanRequest asked, const DeploymentPlan& done)
 {
     const auto hasDeclined = [&](const Step& step) { return done.blocker.starts_with(step.name + " declines"); };
     const Step* declined = findIf(asked.steps.passes, hasDeclined);
     if (declined == nullptr)
         return std::nullopt;
+    if (std::optional<NextRepair> next = nextWithFixedBatch(asked))
+        return next;
     const std::string name = declined->name;
     std::erase_if(asked.steps.passes, hasDeclined);
     const std::optional<DeploymentPlan> split = planEvidentSplit(asked);

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from harness import FolderTest, graph_of, noise, np, tf, v1
+from spellings import k2
 from warm import warm_python
 
 
@@ -157,6 +158,16 @@ class TfLiteFile(FolderTest):
         tf.saved_model.save(root, self.path("saved"), serve)
         self.repair(self.path("saved"), "--select-tf-ops")
         self.assertEqual(self.run_file(x=np.int64([[7]]))["y"].tolist(), [[[3, 4]]])
+
+    def test_a_pass_that_lacks_only_a_batch_stays_in_the_next_command(self):
+        lstm = k2.layers.LSTM(2)
+        lstm(tf.zeros([1, 4, 3]))
+        serve = tf.function(lambda x: lstm(x), input_signature=[tf.TensorSpec([None, 4, 3])])
+        root = tf.Module()
+        root.weights = lstm.weights
+        tf.saved_model.save(root, self.path("saved"), serve)
+        printed = self.repair(self.path("saved"), "--pass", "fuse-rnns", status=1)
+        self.assertRegex(printed.splitlines()[-1], r"--pass fuse-rnns .*--input-shape \w+=1,4,3")
 
     def test_select_ops_are_advised_and_run(self):
         model = self.frozen(graph_of(lambda x: tf.nn.softsign(tf.linalg.det(x)), [1, 3, 3]))
