@@ -2,6 +2,7 @@
 import importlib
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -31,7 +32,7 @@ def options_for(request: Dict[str, Any]) -> List[str]:
     source = SOURCE_OPTIONS.get(request["kind"], "--input_model")
     options = ["%s=%s" % (source, request["model"]), "--output_dir=" + request["folder"], "--model_name=converted"]
     if request["precision"] == "fp16":
-        options.append("--data_type=FP16")
+        options += ["--data_type=FP16", "--log_level=WARNING"]
     if request["is_text"]:
         options.append("--input_model_is_text")
     if request["kind"] == "SavedModel":
@@ -42,15 +43,25 @@ def options_for(request: Dict[str, Any]) -> List[str]:
     return options
 
 
-def run_converter(options: List[str]) -> None:
+def run_converter(options: List[str]) -> str:
     script = Path(str(importlib.import_module("mo").__path__[0])).parent / "mo_tf.py"
     # TensorFlow 2 sets this for all that it starts, and TensorFlow 1 would then run eagerly.
     variables = {name: value for name, value in os.environ.items() if name != "TF2_BEHAVIOR"}
     done = subprocess.run([sys.executable, "-B", str(script), *options], stdin=subprocess.DEVNULL, env=variables,
                           stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    printed = done.stdout.decode("utf-8", "replace")
     if done.returncode != 0:
-        printed = done.stdout.decode("utf-8", "replace")
         raise RuntimeError(printed[max(printed.find("[ ERROR ]"), 0):].replace("[ ERROR ]", "").strip())
+    return printed
+
+
+def notes_on_clipping(printed: str) -> List[str]:
+    """A few weights that become zero are usual, and harmless."""
+    found = re.findall(r"(\d+) elements of (\d+) were clipped to (\w+) while .* for node \[*'([^']*)", printed)
+    lost = sorted({"%s (to %s)" % (node, limit) for count, size, limit, node in found
+                   if limit != "zero" or 2 * int(count) > int(size)})
+    return ["FP16 has clipped constants of %s. Check the file on typical inputs with --inputs, or scale them in the "
+            "host." % ", ".join(lost[:5])] if lost else []
 
 
 def ends_of(path: Path) -> Tuple[List[str], Dict[str, Dict[str, Any]]]:
@@ -90,7 +101,8 @@ def name_ends(path: Path, request: Dict[str, Any]) -> None:
 def convert(request: Dict[str, Any]) -> Dict[str, Any]:
     """Naming the outputs cuts the model, so that is done only for tensors that are none of its own."""
     tensors, path = [output["name"] for output in request["outputs"]], Path(request["folder"], "converted.xml")
-    run_converter(options_for(request))
+    notes = notes_on_clipping(run_converter(options_for(request)))
+    Path(request["folder"], "facts.json").write_text(json.dumps({"notes": notes}))
     if not set(map(result_name, tensors)) <= set(ends_of(path)[1]):
         run_converter(options_for(request) + ["--output=" + ",".join(tensors)])
     path.with_suffix(".mapping").unlink()

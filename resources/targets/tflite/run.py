@@ -182,6 +182,9 @@ def convert(request: Request) -> None:
     if precision == "fp32":
         content = in_floats(request)
     elif kept:
+        if not hasattr(interpreter_of(in_floats(request)), "get_signature_list"):
+            raise ValueError("fp16 cannot hold these constants, and TensorFlow 2.4 cannot write a file that keeps them "
+                             "in float32: " + "; ".join(kept[:5]))
         content = partly_in_fp16(unpacked(in_floats(request)))
     else:
         content = run_converter(request, precision, (lambda: calibration_for(request)) if precision == "int8" else None)

@@ -64,9 +64,11 @@ class IrOutput(FolderTest):
     @unittest.skipUnless(HAS_MODEL_OPTIMIZER, "Model Optimizer is not there")
     def test_myriad_gets_fp16_and_the_keys_through_another_python_than_the_originals(self):
         weights, x = noise(16, 32), noise(1, 16)
+        weights[:, :20] *= 1e-10
         self.save_dense(weights)
-        self.repair("model", "out.xml", "--runtime", MODEL_OPTIMIZER, "--runtime",
-                    "tf-1.14=%s" % (RUNTIMES / "tf-1.14/bin/python"), target="myriad")
+        printed = self.repair("model", "out.xml", "--runtime", MODEL_OPTIMIZER, "--runtime",
+                              "tf-1.14=%s" % (RUNTIMES / "tf-1.14/bin/python"), target="myriad")
+        self.assertRegex(printed, r"FP16 has clipped constants of \S+ \(to zero\)")
         self.assertNotIn("FP32", Path(self.path("out.xml")).read_text().partition("<meta_data>")[0])
         (y,) = run_openvino(self.path("out.xml"), x, "pixels", "scores")
         np.testing.assert_allclose(y, np.maximum(x @ weights, 0), atol=0.02)
