@@ -84,8 +84,21 @@ local function restore(graph, wanted)
   end
 end
 
+-- The importer gives the rows of its detection layer no layout, and so moves what is made of them in other ways.
+local function behind_detections(graph)
+  local is_behind = {}
+  lib.search(graph:nodes("DetectionOutput"), function(node, visit)
+    is_behind[node] = true
+    for _, use in ipairs(node:uses()) do
+      visit(use.node)
+    end
+  end)
+  return is_behind
+end
+
 function walk.run(graph)
   require_marked_ends(graph)
+  local is_behind = behind_detections(graph)
   local nodes, is_original, replaced, wanted, is_wanted = graph:nodes(), {}, {}, {}, {}
   local function stored(tensor)
     lib.beside(tensor.node)
@@ -113,7 +126,7 @@ function walk.run(graph)
   for _, node in ipairs(in_order(nodes)) do
     local form, inputs = form_of(node), node:inputs()
     lib.beside(node)
-    local results = form and not has_to_stay(node) and { form(table.unpack(inputs)) } or {}
+    local results = form and not has_to_stay(node) and not is_behind[node] and { form(table.unpack(inputs)) } or {}
     if not results[1] then
       keep(node, inputs)
     else
