@@ -56,12 +56,15 @@ def run_converter(options: List[str]) -> str:
 
 
 def notes_on_clipping(printed: str) -> List[str]:
-    """A few weights that become zero are usual, and harmless."""
+    """A few weights that become zero are usual, and harmless. Seeded inputs may not show that a constant is lost."""
     found = re.findall(r"(\d+) elements of (\d+) were clipped to (\w+) while .* for node \[*'([^']*)", printed)
-    lost = sorted({"%s (to %s)" % (node, limit) for count, size, limit, node in found
-                   if limit != "zero" or 2 * int(count) > int(size)})
-    return ["FP16 has clipped constants of %s. Check the file on typical inputs with --inputs, or scale them in the "
-            "host." % ", ".join(lost[:5])] if lost else []
+    lost = sorted({node for count, size, limit, node in found if limit != "zero" or count == size})
+    if lost:
+        raise ValueError("FP16 cannot hold the constants of %s. MYRIAD computes in FP16, so have the host do that "
+                         "scaling, and cut it off with --pass extract:inputs=NAME." % ", ".join(lost[:5]))
+    thinned = sorted({node for count, size, _, node in found if 2 * int(count) > int(size)})
+    return ["FP16 has rounded most values of %s to zero. Check the file on typical inputs with --inputs."
+            % ", ".join(thinned[:5])] if thinned else []
 
 
 def ends_of(path: Path) -> Tuple[List[str], Dict[str, Dict[str, Any]]]:

@@ -68,7 +68,17 @@ class IrOutput(FolderTest):
         self.save_dense(weights)
         printed = self.repair("model", "out.xml", "--runtime", MODEL_OPTIMIZER, "--runtime",
                               "tf-1.14=%s" % (RUNTIMES / "tf-1.14/bin/python"), target="myriad")
-        self.assertRegex(printed, r"FP16 has clipped constants of \S+ \(to zero\)")
+        self.assertRegex(printed, r"FP16 has rounded most values of \S+ to zero")
         self.assertNotIn("FP32", Path(self.path("out.xml")).read_text().partition("<meta_data>")[0])
         (y,) = run_openvino(self.path("out.xml"), x, "pixels", "scores")
         np.testing.assert_allclose(y, np.maximum(x @ weights, 0), atol=0.02)
+
+    @unittest.skipUnless(HAS_MODEL_OPTIMIZER, "Model Optimizer is not there")
+    def test_myriad_gets_no_constant_that_fp16_loses(self):
+        self.save_dense(noise(16, 32) * 1e-10)
+        printed = self.run_program("repair", self.path("model"), "--target", "myriad", "-o", self.path("out.xml"),
+                                   "--python", RUNTIMES / "tf-2.18/bin/python", "--openvino", openvino_library(),
+                                   "--runtime", MODEL_OPTIMIZER, "--runtime",
+                                   "tf-1.14=%s" % (RUNTIMES / "tf-1.14/bin/python"), status=1)
+        self.assertIn("FP16 cannot hold the constants of", printed)
+        self.assertFalse(Path(self.path("out.xml")).exists())
