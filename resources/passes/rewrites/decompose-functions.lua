@@ -123,15 +123,17 @@ local function other_axes(x, axis)
   for each = 0, (x.rank >= 0 and x.rank or decline("the rank of " .. x.name .. " is not known")) - 1 do
     axes[#axes + 1], shape[each + 1] = each ~= axis and each or nil, each == axis and -1 or 1
   end
-  return Constant(axes, "int32", { #axes }), Constant(shape, "int32", { #shape })
+  return axes, shape
 end
 
 rewrite "QuantizeAndDequantizeV2 QuantizeAndDequantizeV3 QuantizeAndDequantizeV4" { dtypes = { "float32" },
   function(x, low, high, bits)
     local axes, shape = other_axes(x, this:attr("axis") or -1)
     if this:attr("range_given") then
+      shape = Constant(shape, "int32", { #shape })
       low, high = Reshape(low, shape), Reshape(high, shape)
     else
+      axes = Constant(axes, "int32", { #axes })
       low, high = Min(x, axes, { keep_dims = true }), Max(x, axes, { keep_dims = true })
     end
     local scale, step, lowest, highest = quantization_steps(low, high, bits and lib.values(bits)[1]
