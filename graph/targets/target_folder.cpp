@@ -66,11 +66,16 @@ TargetFiles describeTensorFlow(const std::string& name, const std::string& versi
             (!base || base->versions.at(Dialect::TensorFlow).newest < graphVersion))
             base = known;
     }
-    const nlohmann::ordered_json manifest{{"graphmedic_target", kTargetVersion},
-                                          {"title", fmt::format("TensorFlow {} ({})", version, name)},
-                                          {"extends", (base ? base : defaultTarget())->name},
-                                          {"reads", {{"tensorflow", {{"newest", graphVersion}}}}},
-                                          {"runtime_name", "TensorFlow " + version}};
+    nlohmann::ordered_json manifest{{"graphmedic_target", kTargetVersion},
+                                    {"title", fmt::format("TensorFlow {} ({})", version, name)},
+                                    {"extends", (base ? base : defaultTarget())->name},
+                                    {"reads", {{"tensorflow", {{"newest", graphVersion}}}}},
+                                    {"runtime_name", "TensorFlow " + version}};
+    // TensorFlow 2.4 still refuses an attribute that an op lacks, and 2.8 ignores it.
+    constexpr int kGraphVersionOf24 = 561;
+    constexpr int kGraphVersionOf28 = 987;
+    if (graphVersion < kGraphVersionOf28)
+        manifest["unknown_attributes"] = graphVersion <= kGraphVersionOf24 ? "refused" : "may-be-refused";
     return {{"target.json", Bytes(manifest.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n")},
             {"signatures.pb", std::move(opList)}};
 }

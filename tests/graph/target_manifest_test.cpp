@@ -58,6 +58,16 @@ TEST(TargetOfVersion1, GetsTheChecksOfTheBuiltInTargetThatHadItsTraits)
     }
 }
 
+TEST(OwnTensorFlow, RefusesUnknownAttributesIfItIsOld)
+{
+    const auto manifestOf = [](const std::string& version, int graphVersion) {
+        return std::string(describeTensorFlow("mine", version, graphVersion, {}).at("target.json").view());
+    };
+    EXPECT_THAT(manifestOf("2.4.3", 561), HasSubstr(R"("unknown_attributes": "refused")"));
+    EXPECT_THAT(manifestOf("2.6.0", 808), HasSubstr(R"("unknown_attributes": "may-be-refused")"));
+    EXPECT_THAT(manifestOf("2.8.0", 987), Not(HasSubstr("unknown_attributes")));
+}
+
 TEST(TargetOfVersion1, KeepsTheMeaningOfATraitThatIsNowAKey)
 {
     const auto read = [](std::string_view base, std::string_view traits) {
