@@ -41,10 +41,16 @@ def load(session, path, checkpoint):
     return {name: name + ":0" for name in names & {"x", "n", "p", "y", "z", "state"}}
 
 
+def as_fed(value, tensor):
+    """OpenCV's rules make a scalar input a matrix of 1 by 1, on the condition that the host feeds it so."""
+    return np.atleast_2d(value) if tensor.shape.ndims == 2 and value.ndim == 0 else value
+
+
 def run_in_session(path, checkpoint, optimizes):
     with tf.Graph().as_default(), v1.Session(config=config_of(optimizes)) as session:
         tensors = load(session, path, checkpoint)
-        fed = [{tensors[name]: feeds[name] for name in feeds if name in tensors} for feeds in FEEDS]
+        fed = [{tensors[name]: as_fed(feeds[name], session.graph.get_tensor_by_name(tensors[name]))
+                for name in feeds if name in tensors} for feeds in FEEDS]
         results = [session.run([tensors["y"], tensors["z"]], feeds) for feeds in fed]
         results.append([session.run(tensors["state"])] if "state" in tensors else [])
     return [value.tolist() for result in results for value in result]
@@ -55,6 +61,7 @@ def run_as_objects(path):
     serve, show = model.signatures["serving_default"], model.signatures["state"]
 
     def call(function, feeds):
-        return function(**{name: tf.constant(feeds[name]) for name in function.structured_input_signature[1]})
+        specs = function.structured_input_signature[1]
+        return function(**{name: tf.constant(as_fed(feeds[name], spec)) for name, spec in specs.items()})
     results = [result[name] for result in [call(serve, feeds) for feeds in FEEDS] for name in "yz"]
     return [value.numpy().tolist() for value in results + [call(show, FEEDS[0])["state"]]]
