@@ -54,7 +54,7 @@ def as_blob(value: Any) -> Any:
     import cv2
     import numpy as np
 
-    blob = np.ascontiguousarray(value, np.float32)
+    blob: Any = np.ascontiguousarray(value, np.float32)
     if hasattr(cv2, "Mat"):
         blob = blob.view(cv2.Mat)
         blob.wrap_channels = False

@@ -19,7 +19,7 @@ def load_opencv(path: str, ranks: Dict[str, int]) -> Any:
 
     def run(inputs: Dict[str, Any]) -> Dict[str, Any]:
         for name, value in inputs.items():
-            blob = np.ascontiguousarray(value, np.float32)
+            blob: Any = np.ascontiguousarray(value, np.float32)
             if hasattr(cv2, "Mat"):
                 # Or it would take the last of three axes for channels.
                 blob = blob.view(cv2.Mat)
