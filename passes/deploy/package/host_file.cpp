@@ -7,6 +7,7 @@
 #include "base/embedded.h"
 #include "base/temporary_folder.h"
 #include "base/text.h"
+#include "deploy/verify/layouts.h"
 #include "deploy/verify/request.h"
 #include "formats/model_files.h"
 #include "formats/origin.h"
@@ -233,7 +234,16 @@ bool HostFile::takeModule(std::string_view module)
     if (function.name.empty())
         return false;
     HostInterface interface = interfaceFor(module, function);
-    const Json offered = argumentsOnOffer(model(), interface);
+    Json offered = argumentsOnOffer(model(), interface);
+    const std::string_view former = std::exchange(m_module, module);
+    offered["shapes"] = Json::object();
+    for (const HostTensor& input : interface.inputs) {
+        const Shape& shape = model().main().facts(input.port).shape;
+        if (shape.hasRank())
+            offered["shapes"][input.name] =
+                (movesChannels(input.port, shape.rank()) ? withChannels(shape, Channels::First) : shape).dims();
+    }
+    m_module = former;
     Json arguments = Json::object();
     for (const auto& [name, isRequired] : function.parameters) {
         if (offered.contains(name))

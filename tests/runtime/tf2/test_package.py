@@ -64,6 +64,14 @@ class Package(DeliveryTest):
                 self.assertIn(pasted[pasted.index("def "):pasted.rindex("run = load_model")],
                               (self.package / "run.py").read_text())
 
+    def test_the_code_for_opencv_refuses_another_shape(self):
+        specs = [tf.TensorSpec([1, 4, 6, 3], name="x")]
+        self.assert_checks_itself(self.deploy(self.save(tf.function(lambda x: {"y": tf.nn.relu(x)}, specs)), "opencv"))
+        code = "import run; run.load_model(run.Path('.'))({'x': run.np.ones((1, 4, 6, 3))})"
+        done = subprocess.run([RUNTIME_OF["opencv"], "-B", "-c", code], cwd=self.package,
+                              capture_output=True, text=True)
+        self.assertIn("as [1, 3, 4, 6], not [1, 4, 6, 3]", done.stderr)
+
     def test_several_inputs_and_outputs_go_by_their_keys(self):
         specs = [tf.TensorSpec([None, 3], name=name) for name in "zam"]
         model = self.save(tf.function(lambda z, a, m: {"y": z - 2 * a, ODD_KEY: a * m + z}, input_signature=specs))

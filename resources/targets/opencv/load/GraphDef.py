@@ -1,10 +1,10 @@
 # graphmedic: images-nchw
-from typing import Any, Dict
+from typing import Any, Dict, List
 
 import numpy as np
 
 
-def load_opencv(path: str, ranks: Dict[str, int]) -> Any:
+def load_opencv(path: str, shapes: Dict[str, List[int]], ranks: Dict[str, int]) -> Any:
     """Images go in and come out as NCHW: make them with cv2.dnn.blobFromImage, or transpose(0, 3, 1, 2)."""
     import cv2
 
@@ -19,6 +19,11 @@ def load_opencv(path: str, ranks: Dict[str, int]) -> Any:
 
     def run(inputs: Dict[str, Any]) -> Dict[str, Any]:
         for name, value in inputs.items():
+            # OpenCV takes many another shape without an error, and computes something else.
+            given = list(np.shape(value))
+            wanted = shapes.get(name, given)
+            if len(given) != len(wanted) or any(size not in (-1, fed) for size, fed in zip(wanted, given)):
+                raise ValueError("The model takes %r as %s, not %s" % (name, wanted, given))
             blob: Any = np.ascontiguousarray(value, np.float32)
             if hasattr(cv2, "Mat"):
                 # Or it would take the last of three axes for channels.
